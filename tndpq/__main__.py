@@ -1,0 +1,3 @@
+from tndpq.cli import main
+
+main()

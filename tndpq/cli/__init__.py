@@ -1,0 +1,78 @@
+"""The `tndpq` command. Each subcommand is the `command` of the module of its name, loaded on use."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+import click
+
+from tndpq.cli.output import show, show_json
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.report.terminal import diagnostic
+from tndpq.text import suggest
+
+COMMANDS = ("check", "verify", "metrics", "repl", "prove", "graph", "export", "explain", "tradeoff", "demo")
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise TndpqError("usage", f"there is no command `{cmd_name}`", suggest(cmd_name, COMMANDS, "commands"))
+        command: click.Command = import_module(f"tndpq.cli.{cmd_name}").command
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tndpq", message="tndpq %(version)s")
+def tndpq() -> None:
+    """Check proofs about the fairness of classifiers, and audit their tables."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line and return its exit code. A command returns its own, or None for 0."""
+    try:
+        with tndpq.make_context("tndpq", list(arguments or ["--help"])) as context:
+            return int(tndpq.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as problem:
+        show(problem.format_message().splitlines(), err=True)
+        return 2
+    except click.ClickException as problem:
+        context_at_fault = getattr(problem, "ctx", None)
+        name = context_at_fault.command_path if context_at_fault else "tndpq"
+        found = Diagnostic("usage", problem.format_message(), f"see `{name} --help`")
+    except TndpqError as problem:
+        found = problem.diagnostic
+    except MemoryError:
+        found = Diagnostic("limit", "there is not enough memory for this input")
+    if "--json" in arguments:
+        show_json({"ok": False, "errors": [found.to_dict()]})
+    else:
+        show(diagnostic(found), err=True)
+    return 2
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except (KeyboardInterrupt, click.Abort):
+        show(["interrupted"], err=True)
+        status = _INTERRUPTED
+    except OSError as problem:
+        # Python flushes once more as it exits, and would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _PIPE_CLOSED if isinstance(problem, BrokenPipeError) else 2
+        if status == 2:
+            with suppress(OSError):
+                show(diagnostic(Diagnostic("file", f"input or output failed: {problem}")), err=True)
+    sys.exit(status)

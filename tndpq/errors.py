@@ -1,0 +1,75 @@
+"""The one family of errors that bad input raises."""
+
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Place:
+    """A span in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int = 1
+    width: int = 1
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """What is wrong, the facts that show it, and a way forward."""
+
+    code: str
+    message: str
+    help: str = ""
+    notes: tuple[str, ...] = ()
+    place: Place | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        place = self.place
+        return {
+            "file": place and place.file,
+            "line": place and place.line,
+            "column": place and place.column,
+            "code": self.code,
+            "message": self.message,
+            "notes": list(self.notes),
+            "help": self.help,
+        }
+
+
+class TndpqError(Exception):
+    """Bad syntax, declarations, data or usage, or a limit passed.
+
+    `about` is the thing at fault, such as a variable's name or a `Where`, so that the checker can
+    point at the statement that it came from.
+    """
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        help: str = "",
+        *,
+        notes: tuple[str, ...] = (),
+        place: Place | None = None,
+        about: object = None,
+    ) -> None:
+        super().__init__(code, message, help)
+        self.code = code
+        self.diagnostic = Diagnostic(code, message, help, notes, place)
+        self.about = about
+
+    def __str__(self) -> str:
+        found = self.diagnostic
+        where = f"{found.place.file}:{found.place.line}: " if found.place else ""
+        return "\n".join(filter(None, (where + found.message, *found.notes, found.help)))
+
+
+def missing_extra(extra: str, purpose: str) -> TndpqError:
+    """The error for an optional dependency that is not installed."""
+    return TndpqError(
+        "missing-extra",
+        f"{purpose} needs the `{extra}` extra",
+        f'in a checkout of tndpq, run: pip install ".[{extra}]"',
+    )

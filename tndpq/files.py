@@ -1,0 +1,94 @@
+"""Reading text as editors save it, and writing files whole or not at all."""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.errors import Place, TndpqError
+from tndpq.text import nearest
+
+
+def bundled(folder: str) -> Path:
+    """`grammar`, `proofs` or `examples`: inside an installed package, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def require_file(path: Path) -> None:
+    """Refuse what is not a regular file: a stranger's proof may name a device or a pipe."""
+    try:
+        regular = stat.S_ISREG(path.stat().st_mode)
+    except FileNotFoundError:
+        close = nearest(path.name, os.listdir(path.parent)) if os.access(path.parent, os.R_OK) else None
+        advice = f"did you mean `{path.with_name(close)}`?" if close and close != path.name else ""
+        raise TndpqError("file", f"there is no file `{path}`", advice) from None
+    except (OSError, ValueError) as problem:
+        raise TndpqError("file", f"cannot read `{path}`: {_reason(problem)}") from None
+    if not regular:
+        raise TndpqError("file", f"`{path}` is not a regular file")
+
+
+def read_text(path: Path) -> str:
+    """A proof or graph file, without its byte-order mark and with plain line ends."""
+    require_file(path)
+    try:
+        with path.open("rb") as file:
+            return decode(file.read(limits.TEXT_BYTES + 1), str(path))
+    except OSError as problem:
+        raise TndpqError("file", f"cannot read `{path}`: {_reason(problem)}") from None
+
+
+def decode(raw: bytes, name: str) -> str:
+    if len(raw) > limits.TEXT_BYTES:
+        raise TndpqError("limit", f"`{name}` is larger than the limit of {limits.TEXT_BYTES >> 20} MiB")
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as problem:
+        place = Place(name, raw.count(b"\n", 0, problem.start) + 1)
+        raise TndpqError("file", f"`{name}` is not UTF-8 text", "save it as UTF-8", place=place) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """No output may be an input, under any name, or another output."""
+    taken = list(inputs)
+    for output in outputs:
+        for other in taken:
+            linked = os.path.exists(output) and os.path.exists(other) and os.path.samefile(output, other)
+            if linked or os.path.realpath(output) == os.path.realpath(other):
+                raise TndpqError("file", f"writing `{output}` would overwrite `{other}`", "choose another name")
+        taken.append(output)
+
+
+def write_whole(contents: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:
+    """Write all of these files beside their places, and only then move them in."""
+    refuse_overwrite(contents, inputs)
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in contents.items():
+            final = Path(os.path.realpath(path))
+            if final.exists() and not final.is_file():
+                raise TndpqError("file", f"cannot write `{path}`: it is not a regular file")
+            drafts[final] = final.with_name(f".tndpq-{os.urandom(8).hex()}.part")
+            with drafts[final].open("xb") as file:
+                if final.exists():
+                    os.chmod(drafts[final], stat.S_IMODE(final.stat().st_mode))
+                file.write(content.encode(errors="backslashreplace") if isinstance(content, str) else content)
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except (OSError, ValueError) as problem:
+        raise TndpqError("file", f"cannot write `{path}`: {_reason(problem)}") from None
+    finally:
+        for draft in drafts.values():
+            if os.path.lexists(draft):
+                draft.unlink()
+
+
+def _reason(problem: Exception) -> str:
+    return (getattr(problem, "strerror", None) or str(problem)).lower()

@@ -1,0 +1,73 @@
+"""What the kernel takes on trust from outside: counting and statistics."""
+
+from collections.abc import Hashable, Mapping, Sequence, Set
+from fractions import Fraction
+from typing import NamedTuple, Protocol
+
+from tndpq.kernel.values import Value
+
+Weight = int | Fraction
+Chances = tuple[int, ...]
+"""One row's probabilities, one per target value, as numerators over their sum."""
+Cell = Value | Chances
+
+
+class Table(Protocol):
+    """The rows used, as weighted counts."""
+
+    @property
+    def chance_variable(self) -> str | None:
+        """The variable of the `probability` lines. Its cells are `Chances`, all with the same sum."""
+
+    @property
+    def chance_values(self) -> tuple[Value, ...]:
+        """The values that `Chances` are of, in order. An unnamed second value is `MISSING`."""
+
+    def has(self, variable: str) -> bool:
+        """Whether this is a column, a `let` or the chance variable."""
+
+    def found(self, variable: str) -> Set[Value]:
+        """The values that the variable takes anywhere in the table, in rows left out too."""
+
+    def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
+        """The positive weight of each combination of these variables among the rows used."""
+
+
+class Tally(NamedTuple):
+    """n draws between 0 and 1 that add up to `total`. Without `squares`, each is 0 or 1."""
+
+    n: Weight
+    total: Weight
+    squares: Weight | None = None
+
+    @property
+    def mean(self) -> Fraction:
+        return Fraction(self.total, self.n)
+
+
+Stratum = Mapping[Hashable, Mapping[Hashable, Weight]]
+"""For each group, the weight of each outcome."""
+
+
+class Statistics(Protocol):
+    """Tests and intervals. Each is a function of its arguments alone, whatever their order."""
+
+    def interval(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
+        """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
+
+    def binomial(self, tally: Tally, chance: Fraction) -> float:
+        """Twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""
+
+    def fisher(self, first: Tally, second: Tally, one_sided: bool) -> float:
+        """Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
+
+    def independence(self, strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
+        """The stratified test's p-value, fine enough to compare with `level`.
+
+        With `chances`, outcomes are `Chances` and their means are compared.
+        """
+
+    def average_gap(
+        self, pairs: Sequence[tuple[Tally, Tally]], level: Fraction
+    ) -> tuple[Fraction, Fraction, Fraction]:
+        """A weighted mean over strata of first minus second, and its limits, each at level/2."""

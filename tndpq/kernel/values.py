@@ -1,0 +1,102 @@
+"""Values, and the sets of values that a context gives its variables."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+# A leading zero makes a code, not a number: 007 is text.
+_NUMBER = re.compile(r"([+-]?)(?=\.?[0-9])(0|[1-9][0-9]*|)(?:\.([0-9]*))?(?:e([+-]?[0-9]{1,9}))?")
+
+
+class Value(str):
+    """An atomic value. The string itself is a canonical key, so `27.0 == 27` and `Sì == sì`.
+
+    `spelling` is the text as it was written, and `number` is set when that text is a number.
+    """
+
+    __slots__ = ("number", "spelling")
+    number: Decimal | None
+    spelling: str
+
+    def __new__(cls, spelling: str) -> "Value":
+        spelling = spelling.strip()
+        key = unicodedata.normalize("NFC", unicodedata.normalize("NFD", spelling).casefold())
+        number = None
+        if match := _NUMBER.fullmatch(key):
+            sign, whole, part, exponent = match.groups("")
+            digits = (whole + part).rstrip("0")
+            power = int(exponent or 0) + len(whole) - len(digits)
+            key = f"{sign.strip('+')}{digits.lstrip('0')}e{power}" if digits else "0"
+            number = Decimal(key)
+        value = super().__new__(cls, key)
+        value.spelling, value.number = spelling, number
+        return value
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.spelling,)
+
+    def __str__(self) -> str:
+        return self.spelling or "missing"
+
+    def __format__(self, spec: str) -> str:
+        return format(str(self), spec)
+
+    def __repr__(self) -> str:
+        return f"Value({self.spelling!r})"
+
+
+MISSING = Value("")
+"""An empty cell. The text "missing" is another value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Values:
+    """A set of values: `members`, or everything but them."""
+
+    members: frozenset[Value]
+    negated: bool = False
+    named: tuple[Value, ...] = field(default=(), compare=False)
+    """Every value written, so that a misspelling is seen even where it cancels out."""
+
+    @staticmethod
+    def of(*values: Value) -> "Values":
+        return Values(frozenset(values), False, values)
+
+    def __contains__(self, value: object) -> bool:
+        return (value in self.members) != self.negated
+
+    def __bool__(self) -> bool:
+        return self.negated or bool(self.members)
+
+    def __invert__(self) -> "Values":
+        return Values(self.members, not self.negated, self.named)
+
+    def __and__(self, other: "Values") -> "Values":
+        named = tuple(dict.fromkeys(self.named + other.named))
+        if self.negated and other.negated:
+            return Values(self.members | other.members, True, named)
+        finite, rest = (other, self) if self.negated else (self, other)
+        return Values(frozenset(value for value in finite.members if value in rest), False, named)
+
+    def __or__(self, other: "Values") -> "Values":
+        return ~(~self & ~other)
+
+    def within(self, declared: Iterable[Value]) -> "Values":
+        """The same set, with `not` taken within a declared range."""
+        return Values.of(*(value for value in declared if value in self))
+
+    @property
+    def single(self) -> Value | None:
+        """The only member, if there is just one."""
+        return next(iter(self.members)) if len(self.members) == 1 and not self.negated else None
+
+    @property
+    def blocks(self) -> bool:
+        """Whether knowing this blocks a path: only one value does, and `missing` hides its value."""
+        return bool(self.single)
+
+
+Assignments = tuple[tuple[str, Values], ...]
+"""A context or an event. The kernel keeps it sorted by variable."""

@@ -1,0 +1,14 @@
+"""Limits on input, set well above real use. docs/limits.md states them."""
+
+TEXT_BYTES = 64 * 2**20
+"""A proof or graph file."""
+NESTING = 100
+"""Brackets and `not`s inside one another, subgraphs, and `let`s that read one another."""
+GRAPH_NODES = 500_000
+GRAPH_EDGES = 2_000_000
+CELLS = 2_000_000
+"""Distinct combinations of the columns in use."""
+FINDINGS = 4_096
+"""Subsets of the protected variables, times subsets of the given ones."""
+SEARCH = 200_000
+"""States that one search by the prover or the graph tools may visit."""

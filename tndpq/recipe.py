@@ -1,0 +1,98 @@
+"""How a table becomes the rows used: plain descriptions, shared by the parser and the counting."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tndpq.kernel.values import Value
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    column: str
+    operator: Operator
+    value: Value
+
+
+@dataclass(frozen=True)
+class Membership:
+    column: str
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Condition"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Condition", ...]
+
+
+Condition = Comparison | Membership | Not | And | Or
+
+
+@dataclass(frozen=True)
+class Bins:
+    """`bins age at 25, 45`. The cuts are numbers, in rising order."""
+
+    column: str
+    cuts: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Let:
+    name: str
+    definition: Condition | Bins
+
+
+@dataclass(frozen=True)
+class Where:
+    condition: Condition
+
+
+@dataclass(frozen=True)
+class ProbabilityColumn:
+    """`probability variable: value = column`."""
+
+    variable: str
+    value: Value
+    column: str
+
+
+READ_OPTIONS = ("format", "encoding", "separator", "decimal", "header", "sheet", "escape")
+"""What settles an ambiguous file: `data "f.csv" separator ";"` in a proof, `--separator ';'` as a flag."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Every declaration that bears on counting."""
+
+    exact: bool = False
+    sha256: str | None = None
+    options: dict[str, str] = field(default_factory=dict)
+    target: str | None = None
+    weight: str | None = None
+    lets: tuple[Let, ...] = ()
+    wheres: tuple[Where, ...] = ()
+    probabilities: tuple[ProbabilityColumn, ...] = ()
+    missing: tuple[Value, ...] = ()
+    ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
+
+
+def columns_read(definition: Condition | Bins) -> list[str]:
+    """The variables that a condition or a `let` reads, each once."""
+    match definition:
+        case Not(part):
+            return columns_read(part)
+        case And(parts) | Or(parts):
+            return list(dict.fromkeys(column for part in parts for column in columns_read(part)))
+        case _:
+            return [definition.column]

@@ -1,0 +1,51 @@
+"""Lines for a terminal. Users' text passes through `printable`, so it cannot move the cursor."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from tndpq.errors import Diagnostic
+from tndpq.text import printable
+
+_SOURCE_WIDTH = 160
+
+
+def width(text: str) -> int:
+    """Terminal columns taken by `text`."""
+    return sum(
+        0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
+        for char in text
+    )
+
+
+def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
+    """Aligned columns: the first `left` flush left, the rest flush right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+
+    def padded(index: int, cell: str) -> str:
+        gap = " " * (widths[index] - width(cell))
+        return cell + gap if index < left else gap + cell
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]
+
+
+def diagnostic(found: Diagnostic) -> list[str]:
+    """An error with its source underlined."""
+    lines, margin = [f"error[{found.code}]: {found.message}"], "  "
+    if place := found.place:
+        margin = " " * (len(str(place.line)) + 2)
+        lines.append(f"{margin[1:]}--> {place.file}:{place.line}:{place.column}")
+        if place.source:
+            source, start = place.source.replace("\t", " "), place.column - 1
+            cut = max(0, start - _SOURCE_WIDTH // 2) if len(source) > _SOURCE_WIDTH else 0
+            end = cut + _SOURCE_WIDTH
+            before = "…" * bool(cut) + source[cut:start]
+            marked = source[start : min(start + place.width, end)]
+            lines += [
+                f"{margin}|",
+                f" {place.line} | {before}{source[start:end]}{'…' * (len(source) > end)}",
+                f"{margin}| {' ' * width(printable(before))}{'^' * max(1, width(printable(marked)))}",
+            ]
+    lines += [f"{margin}= note: {note}" for note in found.notes]
+    lines += [f"{margin}= help: {found.help}"] if found.help else []
+    return [printable(line) for line in lines]

@@ -1,0 +1,57 @@
+"""Small helpers for wording, shared by every message and report."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+
+def nearest(word: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `word` is most likely a misspelling of."""
+    from difflib import get_close_matches
+
+    folded = {str(candidate).casefold()[:100]: str(candidate) for candidate in candidates}
+    close = get_close_matches(str(word).casefold()[:100], folded, n=1)
+    return folded[close[0]] if close else None
+
+
+def suggest(word: str, candidates: Iterable[str], kind: str) -> str:
+    """Advice for an unknown name: the nearest one, or else the first few of that `kind`."""
+    known = [str(candidate) for candidate in candidates]
+    if (close := nearest(word, known)) is not None:
+        return f"did you mean `{close}`?"
+    return f"the {kind} are {listing(known)}" if known else f"there are no {kind}"
+
+
+def listing(items: Sequence[str], most: int = 12) -> str:
+    """`a, b and c`, cut short after `most`."""
+    shown = [str(item) for item in items[:most]]
+    if len(items) > most:
+        shown.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def amount(number: int | Fraction) -> str:
+    """A weighted count, with thousands separators."""
+    return f"{int(number):,}" if number == int(number) else f"{float(number):,.6g}"
+
+
+def counted(number: int | Fraction, noun: str, plural: str = "") -> str:
+    """`1 row`, `6,150 rows`."""
+    return f"{amount(number)} {noun if number == 1 else plural or noun + 's'}"
+
+
+def p_value(p: float) -> str:
+    """`p = 0.051`, or a bound where the float has run out."""
+    return "p < 1e-300" if p < 1e-300 else f"p = {p:.3g}"
+
+
+def printable(text: str) -> str:
+    """One line of users' text, with control and direction characters written as escapes."""
+    if text.isprintable():
+        return text
+    return "".join(
+        char
+        if char.isprintable() or unicodedata.category(char) == "Zs"
+        else char.encode("unicode_escape").decode()
+        for char in text
+    )
