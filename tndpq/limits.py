@@ -12,3 +12,7 @@ FINDINGS = 4_096
 """Subsets of the protected variables, times subsets of the given ones."""
 SEARCH = 200_000
 """States that one search by the prover or the graph tools may visit."""
+SAMPLE_ROWS = 10**18
+"""The total weight that a test or an interval takes."""
+TEST_CELLS = 5_000_000
+"""Groups times outcomes, summed over the strata of one stratified test."""

@@ -1,0 +1,165 @@
+"""The stratified test on counts. Under the null, outcomes are shuffled within each stratum.
+
+Up to three tests share the level equally:
+
+- *shift*: one group has more of one outcome, over all strata;
+- *pooled*: many groups and outcomes each differ a little, over all strata;
+- *scatter*: groups differ within strata, in any direction.
+"""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Stratum
+from tndpq.limits import TEST_CELLS
+from tndpq.stats.exact import Floats, sum_law
+from tndpq.stats.rates import require_size
+from tndpq.stats.tails import chi_square_tail, count_tail, normal_tail
+
+Integers = NDArray[np.int64]
+
+EXACT_VARIANCE = 250
+"""Up to this variance, a shift's law is worked out exactly."""
+CANDIDATES = 16
+"""How many of the largest shifts are tested. Leaving out the rest can only raise the p-value."""
+DAMPING = 0.5
+"""Added to Pearson's denominators: the least that keeps a rare cell's variance within twice its mean."""
+
+
+class Cells(NamedTuple):
+    """Every group of each stratum against every outcome of that stratum, empty cells too."""
+
+    group: Integers
+    outcome: Integers
+    count: Integers
+    total: Integers
+    row: Integers
+    column: Integers
+
+
+class Deviations(NamedTuple):
+    """For each cell, its count less its mean, its variance, and Pearson's denominator."""
+
+    excess: Floats
+    variance: Floats
+    scale: Floats
+
+
+def equal_distributions(strata: Sequence[Stratum]) -> float:
+    cells, informative = _cells(strata)
+    if not informative:
+        return 1.0
+    groups, outcomes = int(cells.group.max()) + 1, int(cells.outcome.max()) + 1
+    names, pair = np.unique(cells.group * outcomes + cells.outcome, return_inverse=True)
+    within = _deviations(cells)
+    pooled = Deviations(*(np.bincount(pair, part).astype(np.float64) for part in within))
+
+    # Of two groups or two outcomes, the second mirrors the first.
+    mirrored = ((groups == 2) & (names // outcomes == 1)) | ((outcomes == 2) & (names % outcomes == 1))
+    (shifts,) = (~mirrored).nonzero()
+    tests = [len(shifts) * _least_shift(cells, pair, pooled, shifts)]
+    if len(shifts) > 1:
+        tests.append(_pearson(pooled))
+    varied = cells.total > 2  # Two rows scatter alike however they are shuffled.
+    if informative > 1 and varied.any():
+        tests.append(_pearson(Deviations(*(part[varied] for part in within))))
+    return min(1.0, len(tests) * min(tests))
+
+
+def _cells(strata: Sequence[Stratum]) -> tuple[Cells, int]:
+    """The cells of the strata that hold two groups and two outcomes, and how many strata those are."""
+    groups: dict[Hashable, int] = {}
+    outcomes: dict[Hashable, int] = {}
+    group: list[int] = []
+    outcome: list[int] = []
+    count: list[int] = []
+    heights: list[int] = []
+    widths: list[int] = []
+    for stratum in strata:
+        if len(stratum) < 2:
+            continue
+        rows = {name: row for name, row in stratum.items() if any(row.values())}
+        seen = {value: None for row in rows.values() for value, weight in row.items() if weight}
+        if len(rows) < 2 or len(seen) < 2:
+            continue
+        if len(count) + len(rows) * len(seen) > TEST_CELLS:
+            raise TndpqError(
+                "limit",
+                f"the stratified test would compare more than {TEST_CELLS:,} cells of group by outcome",
+                "put a target or protected variable that has many values into `bins`",
+            )
+        group += [groups.setdefault(name, len(groups)) for name in rows]
+        outcome += [outcomes.setdefault(value, len(outcomes)) for value in seen] * len(rows)
+        count += [int(row.get(value, 0)) for row in rows.values() for value in seen]
+        heights.append(len(rows))
+        widths.append(len(seen))
+    require_size(sum(count))
+
+    counts, height, width = (np.array(part, dtype=np.int64) for part in (count, heights, widths))
+    stratum_of = np.repeat(np.arange(len(height)), height * width)
+    row_of = np.repeat(np.arange(len(group)), np.repeat(width, height))
+    place = np.arange(len(count)) - (np.cumsum(height * width) - height * width)[stratum_of]
+    column_of = (np.cumsum(width) - width)[stratum_of] + place % width[stratum_of]
+
+    def margin(index: Integers) -> Integers:
+        sums = np.zeros(len(count), dtype=np.int64)
+        np.add.at(sums, index, counts)
+        return sums[index]
+
+    labels = np.array(group, dtype=np.int64)[row_of], np.array(outcome, dtype=np.int64)
+    return Cells(*labels, counts, margin(stratum_of), margin(row_of), margin(column_of)), len(heights)
+
+
+def _deviations(cells: Cells) -> Deviations:
+    """Differences are taken in integers, so a small group beside a huge one keeps its precision."""
+    _, _, count, total, row, column = cells
+    n = total.astype(np.float64)
+    excess = count / n * (total - row - column + count) - (row - count) / n * (column - count)
+    scale = row / (n - 1) * column
+    return Deviations(excess, scale * ((total - row) / n) * ((total - column) / n), scale)
+
+
+def _least_shift(cells: Cells, pair: NDArray[np.intp], pooled: Deviations, shifts: NDArray[np.intp]) -> float:
+    """The least two-sided p-value of a group's count of an outcome: Cochran–Mantel–Haenszel, made exact."""
+    excess, variance = np.abs(pooled.excess[shifts]), pooled.variance[shifts]
+    evidence = _deviances(excess, variance)
+    least = min(1.0, 2 * math.exp(-evidence.max() / 2))  # Bennett's inequality.
+    if least < 1e-100:
+        return least
+    # Shifts that tie for the last place are all left out, since only their names could part them.
+    cut = np.sort(evidence)[-CANDIDATES - 1] * (1 + 1e-9) if len(shifts) > CANDIDATES else -1.0
+    for index in (evidence > cut).nonzero()[0]:
+        size, spread = float(excess[index]), float(variance[index])
+        if spread > EXACT_VARIANCE * (1 + 1e-9):
+            least = min(least, 2 * count_tail(size, spread))
+        elif len(shifts) * normal_tail(size / math.sqrt(spread)) < 0.49:  # Else it is plainly no evidence.
+            own = pair == shifts[index]
+            margins = (part[own].tolist() for part in (cells.total, cells.row, cells.column))
+            law = sum_law(zip(*margins, strict=True))
+            least = min(least, law.as_rare_as(int(cells.count[own].sum())))
+    return least
+
+
+def _pearson(cells: Deviations) -> float:
+    """Pearson's statistic, changed so that a χ² with its exact mean is safe however sparse the cells.
+
+    Damping bounds its variance, capping each term at the deviance bounds its far tail, and one more
+    degree of freedom allows for its steps.
+    """
+    excess, variance, scale = cells
+    terms = excess**2 / (scale + DAMPING)
+    over = excess > 0
+    terms[over] = np.minimum(terms[over], _deviances(excess[over], scale[over]))
+    return chi_square_tail(float(terms.sum()), float((variance / (scale + DAMPING)).sum()) + 1)
+
+
+def _deviances(excess: Floats, mean: Floats) -> Floats:
+    """`tails.deviance` for arrays, where no excess is negative."""
+    ratio = excess / mean
+    closed = 2 * ((mean + excess) * np.log1p(ratio) - excess)
+    return np.where(ratio < 1e-4, excess * ratio * (1 - ratio / 3 + ratio**2 / 6), closed)

@@ -1,0 +1,140 @@
+"""Gaps between the means of draws in [0, 1], over strata. Groups may differ in variance and shape.
+
+A sample's variance misleads when it has missed a rare, distant value. So each margin of error here is
+a normal one plus an allowance for such *unseen rows*: m of them are all missed with chance e⁻ᵐ.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, cast
+
+from tndpq.kernel.trusted import Chances, Stratum, Tally, Weight
+from tndpq.stats.rates import require_size
+from tndpq.stats.tails import boundary, normal_tail
+
+Sums = tuple[Weight, Weight, Weight]
+"""How many draws, their sum, and the sum of their squares."""
+FAR = 37.0
+"""Normal tails underflow soon after this many standard deviations."""
+
+
+class Gap(NamedTuple):
+    """One stratum's first mean less its second."""
+
+    size: float
+    weight: float
+    """Mantel and Haenszel's: n1·n2 / (n1 + n2)."""
+    variance: float | None
+    """Unbiased, so unknown where a group has one row."""
+    fewest: float
+    fall: float
+    """The most that an unseen row takes from weight × size."""
+    rise: float
+
+
+class Noise(NamedTuple):
+    """How far a sum may stray in one direction: its variance, and the pull of one unseen row."""
+
+    variance: float
+    pull: float
+
+    def margin(self, z: float) -> float:
+        return z * math.sqrt(self.variance) - self.pull * math.log(normal_tail(z))
+
+    def tail(self, excess: float) -> float:
+        if excess <= self.margin(0):
+            return 1.0
+        return normal_tail(boundary(lambda z: self.margin(z) <= excess, 0.0, FAR))
+
+
+def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[Fraction, Fraction, Fraction]:
+    """The Mantel–Haenszel mean over strata of first minus second, and its limits, each at level/2."""
+    gaps = [_gap(_sums(first), _sums(second), 1) for first, second in pairs if first.n and second.n]
+    if not gaps:
+        return Fraction(0), Fraction(-1), Fraction(1)
+    weight = math.fsum(gap.weight for gap in gaps)
+    estimate = math.fsum(gap.weight * gap.size for gap in gaps) / weight
+    z = boundary(lambda z: normal_tail(z) <= float(level / 2), FAR, 0.0)
+    down, up = (noise.margin(z) / weight for noise in _noise(gaps, estimate))
+    return Fraction(estimate), Fraction(max(-1.0, estimate - down)), Fraction(min(1.0, estimate + up))
+
+
+def equal_means(strata: Sequence[Stratum]) -> float:
+    """The stratified test on `Chances`: each group against the rest, for each target value."""
+    compared: defaultdict[tuple[Hashable, int], list[Gap]] = defaultdict(list)
+    for stratum in cast(Sequence[Mapping[Hashable, Mapping[Chances, int]]], strata):
+        rows = {group: row for group, row in stratum.items() if any(row.values())}
+        if len(rows) < 2:
+            continue
+        seen = {chances for row in rows.values() for chances, weight in row.items() if weight}
+        if len(seen) < 2:
+            continue
+        some = seen.pop()
+        for value in range(1 if len(some) == 2 else len(some)):  # The second of two mirrors the first.
+            sums = {group: _score_sums(row, value) for group, row in rows.items()}
+            n, total, squares = map(sum, zip(*sums.values(), strict=True))
+            for group, own in sums.items():
+                rest = n - own[0], total - own[1], squares - own[2]
+                compared[group, value].append(_gap(own, rest, sum(some)))
+    if not compared:
+        return 1.0
+    mirrors = 2 if len({group for group, _ in compared}) == 2 else 1
+    return min(1.0, len(compared) / mirrors * min(map(_no_gaps, compared.values())))
+
+
+def _no_gaps(gaps: Sequence[Gap]) -> float:
+    """The p-value of "every gap is 0", against a common shift and against gaps that cancel."""
+    shift = math.fsum(gap.weight * gap.size for gap in gaps)
+    down, up = _noise(gaps, 0.0)
+    tests = [2 * (down if shift > 0 else up).tail(abs(shift))]
+    measured = [(gap, gap.variance) for gap in gaps if gap.variance is not None]
+    if len(gaps) > 1 and measured:
+        # size² − variance is unbiased for the true gap², whatever the shapes. It is skewed like a χ².
+        excess = math.fsum(gap.weight * (gap.size**2 - v) for gap, v in measured)
+        variance = math.fsum(2 * (gap.weight * v) ** 2 * gap.fewest / (gap.fewest - 1) for gap, v in measured)
+        pull = max(max(gap.weight * v, abs(gap.size) * max(gap.fall, gap.rise)) for gap, v in measured)
+        tests.append(Noise(variance, 2 * pull).tail(excess))
+    return len(tests) * min(tests)
+
+
+def _noise(gaps: Sequence[Gap], centre: float) -> tuple[Noise, Noise]:
+    """The noise in Σ weight × size, downwards and upwards.
+
+    Where a stratum cannot show its own variance, its squared distance from `centre` overstates it.
+    """
+    variance = math.fsum(
+        gap.weight**2 * ((gap.size - centre) ** 2 if gap.variance is None else gap.variance) for gap in gaps
+    )
+    return Noise(variance, max(gap.fall for gap in gaps)), Noise(variance, max(gap.rise for gap in gaps))
+
+
+def _gap(first: Sums, second: Sums, unit: int) -> Gap:
+    """Draws are in multiples of 1/unit. Every difference is taken exactly, before it becomes a float."""
+    (n, total, _), (m, other, _) = first, second
+    require_size(n + m)
+    variance = None
+    if min(n, m) >= 2:
+        variance = math.fsum((k * q - t * t) / (k * k * (k - 1) * unit**2) for k, t, q in (first, second))
+    scale = n * m * (n + m) * unit
+    return Gap(
+        size=float((total * m - other * n) / (n * m * unit)),
+        weight=float(n * m / (n + m)),
+        variance=variance,
+        fewest=float(min(n, m)),
+        fall=float(max(m * m * total, n * n * (m * unit - other)) / scale),
+        rise=float(max(m * m * (n * unit - total), n * n * other) / scale),
+    )
+
+
+def _sums(tally: Tally) -> Sums:
+    return tally.n, tally.total, tally.total if tally.squares is None else tally.squares
+
+
+def _score_sums(row: Mapping[Chances, int], value: int) -> Sums:
+    n = total = squares = 0
+    for chances, weight in row.items():
+        part = int(weight) * chances[value]
+        n, total, squares = n + int(weight), total + part, squares + part * chances[value]
+    return n, total, squares

@@ -1,0 +1,125 @@
+"""One rate or two: intervals, the binomial test and Fisher's."""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Tally
+from tndpq.limits import SAMPLE_ROWS
+from tndpq.stats.tails import boundary, count_tail, deviance, normal_tail
+
+EXACT_VARIANCE = 10**8
+"""Counts that vary more than this are so nearly normal that a bound on the tail replaces its sum."""
+
+
+def require_size(rows: int | Fraction) -> None:
+    if rows > SAMPLE_ROWS:
+        raise TndpqError(
+            "limit",
+            f"the weights add up to more than {SAMPLE_ROWS:.0e} rows, too many to test as a sample",
+            "weights are counts of rows; if the table is the whole classifier, declare it `exact`",
+        )
+
+
+@lru_cache(maxsize=2**14)
+def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
+    """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
+    n, total, squares = tally
+    require_size(n)
+    if n == 0:
+        return Fraction(0), Fraction(1)
+    if 2 * total > n:  # Floats are finest near 0, so count from the nearer end.
+        low, high = interval(Tally(n, n - total, None if squares is None else n - 2 * total + squares), level)
+        return 1 - high, 1 - low
+    if squares is None:
+        limits = _clopper_pearson(*_counts(tally), float(level / 2))
+    else:
+        limits = _bounded_mean(tally, float(squares - total * tally.mean), float(level / 2))
+    return Fraction(limits[0]), Fraction(limits[1])
+
+
+def binomial(tally: Tally, chance: Fraction) -> float:
+    """Twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""
+    k, n = _counts(tally)
+    if 2 * chance > 1:
+        k, chance = n - k, 1 - chance
+    if float(chance) == 0:
+        return float(k == 0)
+    return min(1.0, 2 * _at_least(k, n, float(chance)), 2 * _at_most(k, n, float(chance)))
+
+
+def fisher(first: Tally, second: Tally, one_sided: bool) -> float:
+    """Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
+    from tndpq.stats.exact import hypergeometric
+
+    groups = [_counts(first), _counts(second)]
+    (k, n), (other_k, other_n) = groups if one_sided else sorted(groups)
+    total, column = n + other_n, k + other_k
+    if not (n and other_n and 0 < column < total):
+        return 1.0
+    variance = n * other_n * column * (total - column) / (total**2 * (total - 1))
+    if variance > EXACT_VARIANCE:
+        excess = (k * total - n * column) / total
+        return count_tail(excess, variance) if one_sided else min(1.0, 2 * count_tail(abs(excess), variance))
+    law = hypergeometric(total, n, column)
+    return law.at_least(k) if one_sided else law.as_rare_as(k)
+
+
+def _counts(tally: Tally) -> tuple[int, int]:
+    require_size(tally.n)
+    if tally.squares is not None or tally.n % 1 or tally.total % 1:
+        raise TndpqError(
+            "data",
+            "an exact test needs whole counts of runs",
+            "use whole weights, and a column of outcomes rather than of probabilities",
+        )
+    return int(tally.total), int(tally.n)
+
+
+def _clopper_pearson(k: int, n: int, tail: float) -> tuple[float, float]:
+    """Bisection on the tails: SciPy's inverse beta function goes astray at large counts."""
+    low = boundary(lambda p: _at_least(k, n, p) <= tail, 0.0, k / n) if k else 0.0
+    return low, boundary(lambda p: _at_most(k, n, p) <= tail, 1.0, k / n)
+
+
+def _at_least(k: int, n: int, p: float) -> float:
+    if k == 0:
+        return 1.0
+    if k > EXACT_VARIANCE and k < n:
+        return normal_tail(_signed_root((k - 1) / n, n, p))
+    from scipy.special import betainc
+
+    return float(betainc(float(k), float(n - k + 1), p))
+
+
+def _at_most(k: int, n: int, p: float) -> float:
+    if k == n:
+        return 1.0
+    if k > EXACT_VARIANCE:
+        return normal_tail(-_signed_root((k + 1) / n, n, p))
+    from scipy.special import betaincc
+
+    return float(betaincc(float(k + 1), float(n - k), p))
+
+
+def _signed_root(mean: float, n: float, p: float) -> float:
+    """±√(2n·KL(mean, p)). One step early, its normal tail bounds the binomial's (Zubkov and Serov)."""
+    if p in (0, 1):
+        return math.copysign(math.inf, mean - p)
+    return math.copysign(math.sqrt(n * (deviance(mean - p, p) + deviance(p - mean, 1 - p))), mean - p)
+
+
+def _bounded_mean(tally: Tally, scatter: float, tail: float) -> tuple[float, float]:
+    """The tighter of Hoeffding's KL bound and Maurer and Pontil's empirical Bernstein, each at tail/2."""
+    n, mean = float(tally.n), float(tally.mean)
+
+    def excluded(p: float) -> bool:
+        return abs(_signed_root(mean, n, p)) >= math.sqrt(2 * math.log(2 / tail))
+
+    low, high = boundary(excluded, 0.0, mean), boundary(excluded, 1.0, mean)
+    if n < 2:
+        return low, high
+    log = math.log(4 / tail)
+    margin = math.sqrt(2 * scatter / (n - 1) * log / n) + 7 * log / (3 * (n - 1))
+    return max(low, mean - margin), min(high, mean + margin)

@@ -1,0 +1,48 @@
+"""Tail probabilities that need only `math`."""
+
+import math
+from collections.abc import Callable
+
+
+def normal_tail(z: float) -> float:
+    return math.erfc(z / math.sqrt(2)) / 2
+
+
+def deviance(excess: float, mean: float) -> float:
+    """The Poisson deviance of `mean + excess`: about excess² / mean, but true to the skew."""
+    ratio = excess / mean
+    if abs(ratio) < 1e-4:  # The closed form cancels here.
+        return excess * ratio * (1 - ratio / 3 + ratio**2 / 6)
+    if ratio <= -1:
+        return 2 * mean
+    return 2 * ((mean + excess) * math.log1p(ratio) - excess)
+
+
+def count_tail(excess: float, variance: float) -> float:
+    """The chance that a count of large variance passes its mean by `excess` or more.
+
+    A sum of hypergeometric counts is a sum of independent coins, which is at its most skewed when it
+    is Poisson. So this is the Poisson tail, taken a whole step early.
+    """
+    if excess < 1:
+        return normal_tail((excess - 1) / math.sqrt(variance))
+    return normal_tail(math.sqrt(deviance(excess - 1, variance)))
+
+
+def chi_square_tail(x: float, degrees: float) -> float:
+    """The saddlepoint form of the χ² tail, for any real degrees from 1. Up to about the mean it is 1."""
+    standardised = (x - degrees) / math.sqrt(2 * degrees)
+    if standardised < 0.01:
+        return 1.0
+    root = math.sqrt(deviance(degrees - x, x) / 2)
+    return normal_tail(root + math.log(standardised / root) / root)
+
+
+def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
+    """The float nearest to `outside` at which `holds` is still true, by bisection."""
+    while (middle := (inside + outside) / 2) not in (inside, outside):
+        if holds(middle):
+            inside = middle
+        else:
+            outside = middle
+    return inside
