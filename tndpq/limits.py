@@ -16,3 +16,5 @@ SAMPLE_ROWS = 10**18
 """The total weight that a test or an interval takes."""
 TEST_CELLS = 5_000_000
 """Groups times outcomes, summed over the strata of one stratified test."""
+GRAPH_STEPS = 10_000_000
+"""Edges followed in one search for separating sets or for implied independences."""

@@ -1,0 +1,77 @@
+"""Graphs from files and from networkx. A dropped edge proves a false claim, so nothing is guessed."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from tndpq.errors import TndpqError
+from tndpq.files import read_text
+from tndpq.graphs.dot import read_dot
+from tndpq.graphs.dot_tokens import BLANK
+from tndpq.graphs.draft import DIRECT_IT, Draft
+from tndpq.graphs.gml import read_gml
+from tndpq.graphs.graphml import read_graphml
+from tndpq.kernel.graph import Graph
+
+_READERS = {"dot": read_dot, "gml": read_gml, "graphml": read_graphml}
+_NAME = r'(?:[^\s"{/#]++|"(?:[^"\\]|\\.)*+")'
+_OPENINGS = {
+    "dot": rf"(?i:(?:strict\b{BLANK})?(?:digraph|graph|p?dag|[mp]ag))\b{BLANK}{_NAME}?{BLANK}\{{",
+    "gml": rf'(?:\w++\s*+(?:"[^"]*+"|[0-9.]++){BLANK})*+graph{BLANK}\[',
+    "graphml": "<",
+}
+_PROOF_GRAPH_LINE = r"(?m)^graph[ \t]+(?![^\n]*[\[{])\S"
+_SUFFIXES = {
+    **dict.fromkeys((".dot", ".gv", ".dagitty", ".dag"), "dot"),
+    ".gml": "gml",
+    ".graphml": "graphml",
+}
+
+
+def is_graph_file(path: Path) -> bool:
+    """Whether this is DOT, dagitty, GML or GraphML, as opposed to tndpq's own `graph` lines."""
+    return _format(path, read_text(path)) is not None
+
+
+def read_graph(path: Path) -> Graph:
+    draft = Draft(str(path), read_text(path))
+    if (found := _format(path, draft.text)) is None:
+        advice = "a graph file reads: digraph { a -> b }"
+        raise draft.error(0, f"`{path}` is not DOT, dagitty, GML or GraphML", advice)
+    return _READERS[found](draft)
+
+
+def from_networkx(graph: Any) -> Graph:
+    """A directed networkx graph. Nodes may have `latent=True`, and edges `dir="both"`."""
+    draft = Draft()
+    if not all(hasattr(graph, part) for part in ("is_directed", "nodes", "edges", "graph")):
+        raise draft.error(
+            None, f"a {type(graph).__name__} is not a graph", "pass a file or a networkx DiGraph"
+        )
+    if not graph.is_directed():
+        raise draft.error(None, "the networkx graph is undirected", f"use a DiGraph, and {DIRECT_IT}")
+    # networkx keeps the defaults of a DOT file, but forgets what they applied to.
+    defaults = graph.graph.get("edge")
+    if isinstance(defaults, dict) and draft.arrow(_as_text(defaults), None) != "->":
+        raise draft.error(None, "the graph has a default direction for edges", "pass the DOT file itself")
+    names = {node: draft.new_node(str(node), _as_text(data), None) for node, data in graph.nodes(data=True)}
+    for tail, head, data in graph.edges(data=True):
+        try:
+            arrow = draft.arrow(_as_text(data), None)
+        except TndpqError as problem:
+            found = problem.diagnostic
+            raise draft.error(None, f"from `{tail}` to `{head}`: {found.message}", found.help) from None
+        draft.edge(names[tail], arrow, names[head], None)
+    return draft.finish(None)
+
+
+def _as_text(data: dict[object, object]) -> dict[str, str]:
+    return {str(key): str(value) for key, value in data.items() if value is not None}
+
+
+def _format(path: Path, text: str) -> str | None:
+    """What the content looks like. The suffix only chooses which reader explains a damaged file."""
+    for name, opening in _OPENINGS.items():
+        if re.match(BLANK + opening, text):
+            return name
+    return None if re.search(_PROOF_GRAPH_LINE, text) else _SUFFIXES.get(path.suffix.lower())

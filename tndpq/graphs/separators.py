@@ -1,0 +1,195 @@
+"""The smallest sets of observed variables that block every path, as minimum cuts.
+
+Two sets are d-separated exactly when they are disconnected in the moral graph of the ancestors of
+everything concerned, and a smallest separator lies among those ancestors.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from itertools import islice
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.graphs.paths import Trail, open_path, reachable
+from tndpq.kernel.graph import Graph
+
+_START, _END = 0, 1
+_UNBOUNDED = 1 << 60
+
+
+@dataclass(frozen=True)
+class Separators:
+    """`sets` is `()` when no set separates, and `((),)` when the empty set does."""
+
+    sets: tuple[tuple[str, ...], ...]
+    capped: bool = False
+
+
+def smallest_separators(
+    graph: Graph,
+    sources: Set[str],
+    targets: Set[str],
+    atomic: Set[str] = frozenset(),
+    compound: Set[str] = frozenset(),
+    *,
+    allowed: Set[str] | None = None,
+    limit: int = 10,
+) -> Separators:
+    """Up to `limit` of the smallest sets to add to `atomic`, the one nearest the targets first.
+
+    Members are observed, and in `allowed` if that is given. A `compound` variable may be one: that
+    means giving it a single value.
+    """
+    ancestors = reachable(graph.parents, sorted({*sources, *targets, *atomic, *compound}))
+    candidates = _candidates(graph, ancestors, sources | targets | atomic, allowed)
+    if not graph.separated(sources, targets, atomic | set(candidates), compound):
+        return Separators(())
+    if graph.separated(sources, targets, atomic, compound):
+        return Separators(((),))
+    network = _Network(graph, ancestors, sorted(targets), sorted(sources), atomic, candidates)
+    cuts = list(islice(network.minimum_cuts(), limit + 1))
+    return Separators(tuple(cuts[:limit]), capped=len(cuts) > limit)
+
+
+def unblockable_path(
+    graph: Graph,
+    source: str,
+    target: str,
+    atomic: Set[str] = frozenset(),
+    compound: Set[str] = frozenset(),
+    *,
+    allowed: Set[str] | None = None,
+) -> Trail | None:
+    """Why no set separates: a path that stays open when every ancestor that could be given is."""
+    ancestors = reachable(graph.parents, {source, target, *atomic, *compound})
+    candidates = _candidates(graph, ancestors, {source, target}, allowed)
+    return open_path(graph, source, target, atomic | set(candidates), compound)
+
+
+def _candidates(graph: Graph, nodes: Iterable[str], taken: Set[str], allowed: Set[str] | None) -> list[str]:
+    return [
+        node
+        for node in nodes
+        if node not in taken and node not in graph.latent and (allowed is None or node in allowed)
+    ]
+
+
+class _Network:
+    """The moral graph as a flow network, in which a candidate is an arc of capacity 1.
+
+    A hub stands for each clique: a set of nodes joined by `<->`, with their parents. That keeps the
+    network linear in the size of the graph. Arc `n ^ 1` is the reverse of arc `n`.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        ancestors: dict[str, None],
+        starts: list[str],
+        ends: list[str],
+        removed: Set[str],
+        candidates: list[str],
+    ) -> None:
+        self.arcs: list[list[int]] = [[], []]
+        self.head: list[int] = []
+        self.room: list[int] = []
+        self.steps_left = limits.GRAPH_STEPS
+        self.candidate_at: dict[int, str] = {}
+        """Each candidate by its entrance. Its exit is the next point."""
+        doors = dict.fromkeys(starts, (_START, _START)) | dict.fromkeys(ends, (_END, _END))
+        for node in candidates:
+            doors[node] = (self._point(), self._point())
+            self._arc(*doors[node], 1)
+            self.candidate_at[doors[node][0]] = node
+        for node in ancestors:
+            if node not in doors and node not in removed:
+                doors[node] = (self._point(),) * 2
+        spouses = {node: [one for one in graph.spouses[node] if one in ancestors] for node in ancestors}
+        placed: set[str] = set()
+        for node in ancestors:
+            if node not in placed:
+                district, hub = reachable(spouses, [node]), self._point()
+                placed.update(district)
+                for member in dict.fromkeys(
+                    one for child in district for one in (child, *graph.parents[child])
+                ):
+                    if member in doors:
+                        self._arc(hub, doors[member][0], _UNBOUNDED)
+                        self._arc(doors[member][1], hub, _UNBOUNDED)
+
+    def _point(self) -> int:
+        self.arcs.append([])
+        return len(self.arcs) - 1
+
+    def _arc(self, tail: int, head: int, capacity: int) -> None:
+        self.arcs[tail].append(len(self.head))
+        self.arcs[head].append(len(self.head) + 1)
+        self.head += (head, tail)
+        self.room += (capacity, 0)
+
+    def _spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            message = f"the search for a separating set passed the limit of {limits.GRAPH_STEPS:,} steps"
+            raise TndpqError("limit", message, "use a smaller graph")
+
+    def _push_flow(self) -> bool:
+        """One depth-first pass that sends a unit along every path that it finds."""
+        self._spend(len(self.head) // 2)
+        untried = [iter(arcs) for arcs in self.arcs]
+        seen, path, point, pushed = {_START}, list[int](), _START, False
+        retry: dict[int, int] = {}
+        while True:
+            if point == _END:
+                self._spend(len(path))
+                for arc in path:
+                    self.room[arc] -= 1
+                    self.room[arc ^ 1] += 1
+                    seen.remove(self.head[arc])
+                    retry[self.head[arc ^ 1]] = arc
+                path, point, pushed = [], _START, True
+            following = retry.pop(point) if point in retry else next(untried[point], None)
+            if following is None:
+                if not path:
+                    return pushed
+                point = self.head[path.pop() ^ 1]
+            elif self.room[following] and self.head[following] not in seen:
+                path.append(following)
+                point = self.head[following]
+                seen.add(point)
+
+    def _beyond(self, point: int, known: Set[int], backwards: bool = False) -> set[int]:
+        """The points outside `known` that more flow could reach from this one, or come from."""
+        found, queue = {point}, [point]
+        for current in queue:
+            self._spend(len(self.arcs[current]))
+            for arc in self.arcs[current]:
+                other = self.head[arc]
+                if self.room[arc ^ backwards] and other not in found and other not in known:
+                    found.add(other)
+                    queue.append(other)
+        return found
+
+    def minimum_cuts(self) -> Iterator[tuple[str, ...]]:
+        """Each once. The cuts after one are split by the first of its members that they leave out."""
+        while self._push_flow():
+            pass
+        # Each entry: the points on the near side of a cut, and those that must stay on the far side.
+        waiting = deque([(self._beyond(_START, set()), self._beyond(_END, set(), backwards=True))])
+        yield self._names(waiting[0][0])
+        while waiting:
+            near, far = waiting.popleft()
+            for entrance in self._cut(near):
+                if entrance + 1 not in far:
+                    nearer = near | self._beyond(entrance + 1, near)
+                    self._spend(len(self.arcs))
+                    yield self._names(nearer)
+                    waiting.append((nearer, far))
+                    far = far | self._beyond(entrance + 1, far, backwards=True)
+
+    def _cut(self, near: Set[int]) -> list[int]:
+        return [entrance for entrance in self.candidate_at if entrance in near and entrance + 1 not in near]
+
+    def _names(self, near: Set[int]) -> tuple[str, ...]:
+        return tuple(sorted(self.candidate_at[entrance] for entrance in self._cut(near)))
