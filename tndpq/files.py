@@ -60,7 +60,9 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         for other in taken:
             linked = os.path.exists(output) and os.path.exists(other) and os.path.samefile(output, other)
             if linked or os.path.realpath(output) == os.path.realpath(other):
-                raise TndpqError("file", f"writing `{output}` would overwrite `{other}`", "choose another name")
+                raise TndpqError(
+                    "file", f"writing `{output}` would overwrite `{other}`", "choose another name"
+                )
         taken.append(output)
 
 

@@ -18,3 +18,5 @@ TEST_CELLS = 5_000_000
 """Groups times outcomes, summed over the strata of one stratified test."""
 GRAPH_STEPS = 10_000_000
 """Edges followed in one search for separating sets or for implied independences."""
+DRAWING = 10_000
+"""Points in a drawing: one for each node, and one for each layer that an edge spans."""

@@ -1,8 +1,14 @@
 """Small helpers for wording, shared by every message and report."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from fractions import Fraction
+
+from tndpq.kernel.values import Value
+
+_BAND = re.compile(r"(<|\[|>=)([^,]+)")
 
 
 def nearest(word: str, candidates: Iterable[str]) -> str | None:
@@ -38,6 +44,15 @@ def amount(number: int | Fraction) -> str:
 def counted(number: int | Fraction, noun: str, plural: str = "") -> str:
     """`1 row`, `6,150 rows`."""
     return f"{amount(number)} {noun if number == 1 else plural or noun + 's'}"
+
+
+def value_order(value: Value) -> tuple[int, Decimal, str]:
+    """A sort key as people sort: numbers and bins by size, then text, then `missing`."""
+    if value.number is not None:
+        return 0, value.number, ""
+    if (band := _BAND.match(value)) and (edge := Value(band[2]).number) is not None:
+        return 0, edge, "" if band[1] == "<" else value
+    return 1 if value else 2, Decimal(0), value
 
 
 def p_value(p: float) -> str:

@@ -71,7 +71,5 @@ class Graph:
             risen |= up
             fallen |= down
             rising = set().union(*map(self.parents.__getitem__, up))
-            falling = set().union(
-                *map(self.children.__getitem__, down), *map(self.spouses.__getitem__, up)
-            )
+            falling = set().union(*map(self.children.__getitem__, down), *map(self.spouses.__getitem__, up))
         return True

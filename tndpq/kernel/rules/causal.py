@@ -1,0 +1,93 @@
+"""The causal labels: immediate causes, mediate causes and paths."""
+
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Cause, Mediate, Path
+from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.step import Step, Support
+from tndpq.kernel.theory import Theory
+
+
+def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
+    """The graph, which must have these nodes: a misspelt name would be independent of everything."""
+    if theory.graph is None:
+        raise Refusal("wrong-graph/none")
+    for node in nodes:
+        require(node in theory.graph.nodes, "wrong-graph/node", variable=node)
+    step.rests_on.append(Support("graph"))
+    return theory.graph
+
+
+def _path(nodes: tuple[str, ...], colliders: dict[str, frozenset[str]]) -> Path:
+    nodes = min(nodes, nodes[::-1])
+    via = frozenset(nodes[1:-1]).difference(colliders)
+    return Path((nodes[0], nodes[-1]), via, frozenset(colliders.items()), nodes)
+
+
+def edge(step: Step, theory: Theory) -> Cause:
+    """i -> j, if the graph has that edge."""
+    step.takes(0)
+    claim = step.claim_of(Cause)
+    graph = graph_of(step, theory, claim.cause, claim.effect)
+    require((claim.cause, claim.effect) in graph.edges, "wrong-graph/edge", edge=claim)
+    return claim
+
+
+def reflexive(step: Step, theory: Theory) -> Mediate:
+    """i ->* i via {i}, for a node i."""
+    step.takes(0)
+    node = step.claim_of(Mediate).cause
+    graph_of(step, theory, node)
+    return Mediate(node, node, frozenset([node]))
+
+
+def transitive(step: Step, theory: Theory) -> Mediate:
+    """From i ->* j via M and j -> k conclude i ->* k via M ∪ {k}."""
+    step.takes(2)
+    first, second = step.premise(0, Mediate), step.premise(1, Cause)
+    require(first.effect == second.cause, "premise/shape", shape="i ->* j, then j -> k")
+    return Mediate(first.cause, second.effect, first.via | {second.effect})
+
+
+def chain(step: Step, theory: Theory) -> Path:
+    """From i -> j and j -> k conclude i <> k via {j}."""
+    first, second = step.premises_of(Cause, 2)
+    require(first.effect == second.cause, "premise/shape", shape="i -> j, then j -> k")
+    return _path((first.cause, first.effect, second.effect), {})
+
+
+def fork(step: Step, theory: Theory) -> Path:
+    """From j -> i and j -> k, with i ≠ k, conclude i <> k via {j}."""
+    first, second = step.premises_of(Cause, 2)
+    fits = first.cause == second.cause and first.effect != second.effect
+    require(fits, "premise/shape", shape="j -> i, then j -> k, with i ≠ k")
+    return _path((first.effect, first.cause, second.effect), {})
+
+
+def collider(step: Step, theory: Theory) -> Path:
+    """From i -> j, k -> j and j ->* z via Q, with i ≠ k, conclude i <> k colliders {j: Q}."""
+    step.takes(3)
+    first, second, descent = step.premise(0, Cause), step.premise(1, Cause), step.premise(2, Mediate)
+    fits = first.effect == second.effect == descent.cause and first.cause != second.cause
+    require(fits, "premise/shape", shape="i -> j, then k -> j, then j ->* z, with i ≠ k")
+    return _path((first.cause, first.effect, second.cause), {first.effect: descent.via})
+
+
+def transitivity(step: Step, theory: Theory) -> Path:
+    """Join two paths that overlap, end to start, in at least one edge.
+
+    Either may be read in either direction. The result must be longer than both and repeat no node.
+    A collider of both paths gets the union of its two sets of descendants.
+    """
+    first, second = step.premises_of(Path, 2)
+    if first.nodes is None or second.nodes is None:
+        return step.claim_of(Path)  # Only a hole lacks its order of nodes, so this is a hole too.
+    colliders = dict(first.colliders)
+    for node, descendants in second.colliders:
+        colliders[node] = colliders.get(node, frozenset()) | descendants
+    shared = len(set(first.nodes) & set(second.nodes))
+    if 2 <= shared < min(len(first.nodes), len(second.nodes)):
+        for left in (first.nodes, first.nodes[::-1]):
+            for right in (second.nodes, second.nodes[::-1]):
+                if left[-shared:] == right[:shared]:
+                    return _path(left + right[shared:], colliders)
+    raise Refusal("premise/overlap", first=first.nodes, second=second.nodes)

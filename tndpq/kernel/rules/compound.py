@@ -1,0 +1,114 @@
+"""Compound queries. The first five rules apply alike to probabilities and to counts."""
+
+from fractions import Fraction
+
+from tndpq.kernel.judgments import Conditional, Frequency, Sequent
+from tndpq.kernel.refusal import require
+from tndpq.kernel.step import Step
+from tndpq.kernel.theory import Theory, join
+from tndpq.kernel.values import Assignments, Values
+
+Share = Sequent | Frequency
+
+
+def _shares(step: Step, count: int) -> list[Share]:
+    if isinstance(step.claim, Frequency):
+        return [*step.premises_of(Frequency, count)]
+    return [*step.premises_of(Sequent, count)]
+
+
+def _p(share: Share) -> Fraction:
+    return share.p if isinstance(share, Sequent) else Fraction(*share.counts)
+
+
+def _beside(premise: Share, event: Assignments, p: Fraction) -> Share:
+    """Another event's share of the premise's context."""
+    require(0 <= p <= 1, "probability/range", number=p)
+    if isinstance(premise, Sequent):
+        return Sequent(premise.context, event, p)
+    _, runs = premise.counts
+    return Frequency(premise.context, event, int(p * runs), runs)
+
+
+def _one_variable(premises: list[Share]) -> tuple[str, list[Values]]:
+    first = premises[0]
+    variable = first.event[0][0]
+    for premise in premises:
+        require(list(dict(premise.event)) == [variable], "premise/shape", shape="about one variable")
+        same_runs = getattr(premise, "runs", None) == getattr(first, "runs", None)
+        require(premise.context == first.context and same_runs, "premise/shape", shape="in the same context")
+    return variable, [premise.event[0][1] for premise in premises]
+
+
+def negation(step: Step, theory: Theory) -> Share:
+    """From σ |~ t: β @ p conclude σ |~ t: not β @ 1 − p."""
+    (premise,) = premises = _shares(step, 1)
+    variable, (values,) = _one_variable(premises)
+    return _beside(premise, ((variable, theory.values(variable, ~values)),), 1 - _p(premise))
+
+
+def sum_(step: Step, theory: Theory) -> Share:
+    """From σ |~ t: β @ p and σ |~ t: δ @ q, with β and δ disjoint, conclude σ |~ t: β + δ @ p + q."""
+    first, second = premises = _shares(step, 2)
+    variable, (one, other) = _one_variable(premises)
+    require(not one & other, "premise/not-disjoint", variable=variable, shared=one & other)
+    return _beside(first, ((variable, one | other),), _p(first) + _p(second))
+
+
+def difference(step: Step, theory: Theory) -> Share:
+    """From σ |~ t: γ @ r and σ |~ t: β @ p, with β a proper subset of γ, conclude γ less β @ r − p."""
+    first, second = premises = _shares(step, 2)
+    variable, (whole, part) = _one_variable(premises)
+    require(not part & ~whole and whole != part, "premise/not-subset", whole=whole, part=part)
+    return _beside(first, ((variable, whole & ~part),), _p(first) - _p(second))
+
+
+def product(step: Step, theory: Theory) -> Share:
+    """From σ |~ e1 @ p and σ, e1 |~ e2 @ q conclude σ |~ e1 * e2 @ p·q.
+
+    For counts, the second n must be the first k. For independent events, weaken and then multiply.
+    """
+    first, second = _shares(step, 2)
+    require(
+        second.context == join(first.context, first.event), "premise/shape", shape="σ |~ e1, then σ, e1 |~ e2"
+    )
+    if isinstance(first, Frequency) and isinstance(second, Frequency):
+        require(second.runs == first.hits, "premise/shape", shape="counts whose second n is the first k")
+    return _beside(first, join(first.event, second.event), _p(first) * _p(second))
+
+
+def quotient(step: Step, theory: Theory) -> Share:
+    """From σ |~ e1 * e2 @ r and either premise of `product`, which is not 0, conclude the other."""
+    joint, factor = _shares(step, 2)
+    rest = tuple(pair for pair in joint.event if pair not in factor.event)
+    first_factor = factor.context == joint.context
+    fits = rest and set(factor.event) < set(joint.event)
+    shape = "σ |~ e1 * e2, then σ |~ e1 or σ, e1 |~ e2"
+    require(
+        fits and (first_factor or factor.context == join(joint.context, rest)), "premise/shape", shape=shape
+    )
+    require(_p(factor), "premise/zero")
+    context = join(joint.context, factor.event) if first_factor else joint.context
+    if isinstance(joint, Frequency) and isinstance(factor, Frequency):
+        if first_factor:
+            require(factor.runs == joint.runs, "premise/shape", shape="counts of the same runs")
+            return Frequency(context, rest, joint.hits, factor.hits)
+        require(factor.hits == joint.hits, "premise/shape", shape="counts with the same k")
+        return Frequency(context, rest, factor.runs, joint.runs)
+    return Sequent(context, rest, _p(joint) / _p(factor))
+
+
+def abstraction(step: Step, theory: Theory) -> Conditional:
+    """From σ, e1 |~ e2 @ p conclude σ |~ e1 => e2 @ p."""
+    (premise,) = step.premises_of(Sequent, 1)
+    moved = dict(step.claim_of(Conditional).condition)
+    kept = tuple(pair for pair in premise.context if pair[0] not in moved)
+    condition = tuple(pair for pair in premise.context if pair[0] in moved)
+    require(condition, "premise/shape", shape="σ, e1 |~ e2, for the conclusion σ |~ e1 => e2")
+    return Conditional(kept, condition, premise.event, premise.p)
+
+
+def application(step: Step, theory: Theory) -> Sequent:
+    """From σ |~ e1 => e2 @ p conclude σ, e1 |~ e2 @ p."""
+    (premise,) = step.premises_of(Conditional, 1)
+    return Sequent(join(premise.context, premise.condition), premise.event, premise.probability)

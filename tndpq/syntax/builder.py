@@ -1,0 +1,301 @@
+"""Builds statements as Lark reduces them: one method for each rule of the grammar."""
+
+import unicodedata
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from lark import Token, Transformer
+
+from tndpq import limits
+from tndpq.kernel import judgments as j
+from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.recipe import (
+    READ_OPTIONS,
+    And,
+    Bins,
+    Comparison,
+    Condition,
+    Let,
+    Membership,
+    Not,
+    Or,
+    ProbabilityColumn,
+    Where,
+)
+from tndpq.syntax import statements as s
+from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
+from tndpq.text import suggest
+
+Parts = list[Any]
+_OPERATORS: dict[str, Any] = {"≠": "!=", "≤": "<=", "≥": ">="}
+
+
+class _Relation(NamedTuple):
+    edges: tuple[tuple[str, str], ...]
+    confounded: tuple[tuple[str, str], ...]
+    arrow: Token
+
+
+class _Implication(NamedTuple):
+    condition: Assignments
+    event: Assignments
+
+
+class _Nested(NamedTuple):
+    condition: Condition | Bins
+    depth: int = 0
+
+
+@lru_cache(maxsize=65_536)
+def _value(token: str) -> Value:
+    text = unquoted(token)
+    if NUMBER.fullmatch(token):
+        decimal(token)
+    return Value(text)
+
+
+def _name(token: str) -> str:
+    return unicodedata.normalize("NFC", unquoted(token))
+
+
+def _relations(parts: Parts) -> tuple[tuple[tuple[str, str], ...], tuple[tuple[str, str], ...]]:
+    relations = [part for part in parts if isinstance(part, _Relation)]
+    edges = tuple(edge for relation in relations for edge in relation.edges)
+    return edges, tuple(pair for relation in relations for pair in relation.confounded)
+
+
+def _context(left: Parts | None) -> Assignments:
+    for part in left or ():
+        if isinstance(part, _Relation):
+            raise Slip(part.arrow, "only a sequent carries causal relations", "move them to a `graph` line")
+    return tuple(left or ())
+
+
+def _labelled(left: Parts | None, kind: Any, *rest: object) -> j.Claim:
+    context = tuple(part for part in left or () if not isinstance(part, _Relation))
+    sequent: j.Sequent = kind(context, *rest)
+    return j.Labelled(*_relations(left), sequent) if left and len(left) > len(context) else sequent
+
+
+def _deeper(condition: Condition, parts: list[_Nested]) -> _Nested:
+    depth = 1 + max(part.depth for part in parts)
+    if depth > limits.NESTING:
+        raise Slip("", f"this condition passes the limit of {limits.NESTING} levels of nesting", code="limit")
+    return _Nested(condition, depth)
+
+
+class Builder(Transformer[Token, Any]):
+    def version(self, parts: Parts) -> s.Version:
+        number = whole(parts[0])
+        if not 1 <= number <= s.FORMAT_VERSION:
+            message = f"this file is in format version {parts[0]}, and this tndpq reads {s.FORMAT_VERSION}"
+            raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
+        return s.Version(number)
+
+    def protected(self, parts: Parts) -> s.Protected:
+        return s.Protected(*parts)
+
+    def target(self, parts: Parts) -> s.Target:
+        return s.Target(*parts)
+
+    def range(self, parts: Parts) -> s.Range:
+        return s.Range(*parts)
+
+    def graph(self, parts: Parts) -> s.GraphLine:
+        return s.GraphLine(*_relations(parts), tuple(part for part in parts if isinstance(part, str)))
+
+    def graph_from(self, parts: Parts) -> s.GraphFrom:
+        return s.GraphFrom(unquoted(parts[1]))
+
+    def latent(self, parts: Parts) -> s.Latent:
+        return s.Latent(*parts)
+
+    def ground(self, parts: Parts) -> s.Ground:
+        return s.Ground(*parts)
+
+    def observed(self, parts: Parts) -> s.ObservedLine:
+        return s.ObservedLine(*parts)
+
+    def data(self, parts: Parts) -> s.DataLine:
+        options: dict[str, str] = {}
+        for option, *setting in parts[1:]:
+            known = ("exact", "sha256", *READ_OPTIONS)
+            if option not in known:
+                raise Slip(option, f"`data` has no option `{option}`", suggest(option, known, "options"))
+            if option in options:
+                raise Slip(option, f"`{option}` is given twice", "keep one")
+            options[str(option)] = unquoted(setting[0]) if setting else ""
+        exact, sha256 = options.pop("exact", None) is not None, options.pop("sha256", None)
+        return s.DataLine(unquoted(parts[0]), exact, sha256, tuple(options.items()))
+
+    def weight(self, parts: Parts) -> s.WeightLine:
+        return s.WeightLine(*parts)
+
+    def probability(self, parts: Parts) -> ProbabilityColumn:
+        return ProbabilityColumn(*parts)
+
+    def missing(self, parts: Parts) -> s.MissingLine:
+        return s.MissingLine(*parts)
+
+    def let(self, parts: Parts) -> Let:
+        return Let(parts[0], parts[1].condition)
+
+    def where(self, parts: Parts) -> Where:
+        return Where(parts[0].condition)
+
+    def alpha(self, parts: Parts) -> s.Alpha:
+        return s.Alpha(parts[0], 1 if parts[1] is None else whole(parts[1]))
+
+    def bins(self, parts: Parts) -> _Nested:
+        keyword, column, cuts = parts
+        if any(cut.number is None for cut in cuts) or any(a.number >= b.number for a, b in pairwise(cuts)):
+            raise Slip(keyword, "bins are cut at numbers, in rising order", "write `bins age at 25, 45`")
+        return _Nested(Bins(column, cuts))
+
+    def either(self, parts: Parts) -> _Nested:
+        return _deeper(Or(tuple(part.condition for part in parts)), parts)
+
+    def both(self, parts: Parts) -> _Nested:
+        return _deeper(And(tuple(part.condition for part in parts)), parts)
+
+    def opposite(self, parts: Parts) -> _Nested:
+        return _deeper(Not(parts[0].condition), parts)
+
+    def comparison(self, parts: Parts) -> _Nested:
+        return _Nested(Comparison(parts[0], _OPERATORS.get(parts[1], str(parts[1])), parts[2]))
+
+    def membership(self, parts: Parts) -> _Nested:
+        return _Nested(Membership(*parts))
+
+    def exclusion(self, parts: Parts) -> _Nested:
+        return _Nested(Not(Membership(*parts)), 1)
+
+    def step(self, parts: Parts) -> s.StepLine:
+        theorem, label, (claim, justification) = parts
+        if justification is None:
+            raise Slip(label, "this step names no rule", "end it with `by RULE`, or `by auto`")
+        return s.StepLine(_name(label[:-1]), claim, justification[0], justification[1:], theorem is not None)
+
+    def assumption(self, parts: Parts) -> s.StepLine:
+        return s.StepLine(_name(parts[0][:-1]), parts[1], "assume")
+
+    def justification(self, parts: Parts) -> tuple[str, ...]:
+        return tuple(map(_name, parts))
+
+    def cause(self, parts: Parts) -> j.Cause:
+        edges, confounded, arrow = parts[0]
+        if confounded or len(edges) != 1:
+            raise Slip(arrow, "a step states one `->` edge", "write a step for each edge")
+        return j.Cause(*edges[0])
+
+    def mediate(self, parts: Parts) -> j.Mediate:
+        return j.Mediate(*parts)
+
+    def path(self, parts: Parts) -> j.Path:
+        start, end, via, colliders = parts
+        return j.Path((start, end), via or frozenset(), colliders or frozenset())
+
+    def fairness(self, parts: Parts) -> j.Fairness:
+        verdict, protected, given, tolerance = parts
+        return j.Fairness(verdict == "fair", protected, given or (), tolerance or Fraction(0))
+
+    def expectation(self, parts: Parts) -> j.Expectation:
+        _, (context, event), expected, runs = parts
+        return j.Expectation(context, event, expected, whole(runs))
+
+    def trust(self, parts: Parts) -> j.Trust:
+        verdict, (context, event), probability = parts
+        return j.Trust(verdict == "trust", context, event, probability)
+
+    def versus(self, parts: Parts) -> j.Versus:
+        return j.Versus(parts[0].value, _context(parts[1]), _context(parts[2]), parts[3])
+
+    def posterior(self, parts: Parts) -> j.Posterior:
+        keyword, (context, event), hypothesis, *beliefs, probability = parts
+        if len({weight is None for _, weight in beliefs}) > 1:
+            raise Slip(keyword, "only some rates of this prior have weights", "weigh all of them, or none")
+        even = Fraction(1, len(beliefs))
+        prior = tuple((rate, even if weight is None else weight) for rate, weight in beliefs)
+        return j.Posterior(context, event, hypothesis, prior, probability)
+
+    def sequent(self, parts: Parts) -> j.Claim:
+        left, right, probability = parts
+        if isinstance(right, _Implication):
+            return _labelled(left, j.Conditional, *right, probability)
+        return _labelled(left, j.Sequent, right, probability)
+
+    def interval(self, parts: Parts) -> j.Claim:
+        return _labelled(parts[0], j.Interval, *parts[1:])
+
+    def frequency(self, parts: Parts) -> j.Frequency:
+        (context, event), hits, runs = parts
+        return j.Frequency(context, event, hits, runs)
+
+    def uncounted(self, parts: Parts) -> j.Frequency:
+        return self.frequency([parts[0], None, None])
+
+    def runs(self, parts: Parts) -> tuple[Assignments, Assignments]:
+        return _context(parts[0]), parts[1]
+
+    def relation(self, parts: Parts) -> _Relation:
+        links = list(zip(parts[::2], parts[1::2], parts[2::2], strict=False))
+        edges = tuple((one, other) for one, arrow, other in links if arrow.type == "CAUSES")
+        confounded = tuple((one, other) for one, arrow, other in links if arrow.type != "CAUSES")
+        return _Relation(edges, confounded, parts[1])
+
+    def nodes(self, parts: Parts) -> frozenset[str]:
+        return frozenset(parts[0] or ())
+
+    def colliders(self, parts: Parts) -> frozenset[tuple[str, frozenset[str]]]:
+        return frozenset(zip(parts[::2], parts[1::2], strict=True))
+
+    def implication(self, parts: Parts) -> _Implication:
+        return _Implication(*parts)
+
+    def event(self, parts: Parts) -> Assignments:
+        return tuple(pair for factor in parts for pair in factor)
+
+    def union(self, parts: Parts) -> Values:
+        listed = {value for part in parts if not part.negated for value in part.members}
+        named = tuple(dict.fromkeys(value for part in parts for value in part.named))
+        if excluded := [part.members for part in parts if part.negated]:
+            return Values(frozenset.intersection(*excluded) - listed, True, named)
+        return Values(frozenset(listed), False, named)
+
+    def complement(self, parts: list[Values]) -> Values:
+        return ~parts[0]
+
+    def single(self, parts: Parts) -> Values:
+        return Values.of(*parts)
+
+    def atom(self, parts: Parts) -> Value:
+        return MISSING if parts[0].type == "MISSING" else _value(parts[0].value)
+
+    def name(self, parts: Parts) -> str:
+        return _name(parts[0])
+
+    def exact(self, parts: Parts) -> Fraction:
+        number = Fraction(decimal(parts[0]))
+        return number / 100 if parts[1] else number
+
+    def ratio(self, parts: Parts) -> Fraction:
+        if not decimal(parts[1]):
+            raise Slip(parts[1], "a fraction cannot have the denominator 0")
+        return Fraction(decimal(parts[0])) / Fraction(decimal(parts[1]))
+
+    def rounded(self, parts: Parts) -> j.Rounded:
+        places = -int(decimal(parts[0]).as_tuple().exponent) + (2 if parts[1] else 0)
+        return j.Rounded(self.exact(parts), max(places, 0))
+
+    def whole(self, parts: Parts) -> int:
+        return whole(parts[0])
+
+    def unknown(self, parts: Parts) -> None:
+        return None
+
+    def _as_tuple(self, parts: Parts) -> tuple[Any, ...]:
+        return tuple(parts)
+
+    names = atoms = left = lone = assignment = belief = data_option = inference = _as_tuple

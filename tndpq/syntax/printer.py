@@ -1,0 +1,215 @@
+"""Statements and judgments as text that parses back to the same thing."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+
+from tndpq.kernel import judgments as j
+from tndpq.kernel.refusal import DIGITS
+from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, ProbabilityColumn, Where
+from tndpq.syntax import statements as s
+from tndpq.syntax.words import NUMBER, is_word, quoted
+from tndpq.text import value_order
+
+_CLASHES = ("not", "missing")
+_SHORT_DECIMAL = 10**6
+
+
+def name(text: str) -> str:
+    # A long number is quoted, since a bare one counts towards the limit on digits.
+    vast = NUMBER.fullmatch(text) and (len(text) > DIGITS // 2 or len(text.lower().partition("e")[2]) > 3)
+    return text if is_word(text) and text not in _CLASHES and not vast else quoted(text)
+
+
+def names(texts: Iterable[str]) -> str:
+    return ", ".join(map(name, texts))
+
+
+def value(atom: Value) -> str:
+    return "missing" if atom == MISSING else name(atom.spelling)
+
+
+def _atoms(atoms: Iterable[Value]) -> str:
+    return ", ".join(map(value, atoms))
+
+
+def members(held: Values) -> list[Value]:
+    """The members as they were written, or else in their natural order."""
+    return [
+        atom
+        for atom in dict.fromkeys((*held.named, *sorted(held.members, key=value_order)))
+        if atom in held.members
+    ]
+
+
+def values(held: Values) -> str:
+    if not held.members:
+        some = value((*held.named, MISSING)[0])
+        return f"{some} + not {some}" if held.negated else f"not ({some} + not {some})"
+    text = " + ".join(map(value, members(held)))
+    if held.negated:
+        return f"not {text}" if len(held.members) == 1 else f"not ({text})"
+    return text
+
+
+def context(assignments: Assignments, between: str = ", ") -> str:
+    return between.join(f"{name(variable)}: {values(held)}" for variable, held in assignments)
+
+
+def event(assignments: Assignments) -> str:
+    return context(assignments, " * ")
+
+
+def ratio(exact: Fraction | int) -> str:
+    """`3/5`. Unlike `str`, a Decimal prints any number of digits."""
+    numerator = str(Decimal(exact.numerator))
+    return numerator if exact.denominator == 1 else f"{numerator}/{Decimal(exact.denominator)}"
+
+
+def _places(exact: Fraction, places: int) -> str:
+    sign, digits, _ = Decimal(int(exact * 10**places)).as_tuple()
+    return f"{Decimal((sign, digits, -places)):f}"
+
+
+def number(claimed: j.Number | int) -> str:
+    if claimed is None:
+        return "?"
+    if isinstance(claimed, j.Rounded):
+        return "~" + _places(claimed.value, claimed.places)
+    if claimed.denominator > 1 and _SHORT_DECIMAL % claimed.denominator == 0:
+        return _places(Fraction(claimed), 6).rstrip("0")
+    return ratio(claimed)
+
+
+def rounded(exact: Fraction) -> j.Number:
+    """Three significant digits or more, for a number whose exact form would say nothing."""
+    places = 3
+    while 0 < min(exact, 1 - exact) * 10**places < 100 and places < 15:
+        places += 1
+    return exact if exact.denominator == 1 else j.Rounded.of(exact, places)
+
+
+def nodes(texts: Iterable[str]) -> str:
+    return "{" + names(sorted(texts)) + "}"
+
+
+def relations(edges: Iterable[tuple[str, str]], confounded: Iterable[tuple[str, str]] = ()) -> list[str]:
+    return [
+        f"{name(one)} {arrow} {name(other)}"
+        for arrow, pairs in (("->", edges), ("<->", confounded))
+        for one, other in pairs
+    ]
+
+
+def _query(claim: j.Query, turnstile: str) -> str:
+    return f"{context(claim.context)} {turnstile} {event(claim.event)}".lstrip()
+
+
+def judgment(claim: j.Claim) -> str:
+    match claim:
+        case j.Sequent():
+            return f"{_query(claim, '|~')} @ {number(claim.probability)}"
+        case j.Conditional():
+            right = f"{event(claim.condition)} => {event(claim.event)}"
+            return f"{context(claim.context)} |~ {right} @ {number(claim.probability)}".lstrip()
+        case j.Interval(low=low, high=high):
+            if claim.level is not None:  # Derived limits are floats, whose exact digits mean nothing.
+                low, high = rounded(j.exact(low)), rounded(j.exact(high))
+            return f"{_query(claim, '|~')} @ [{number(low)}, {number(high)}]"
+        case j.Labelled(edges, confounded, sequent):
+            return (
+                ", ".join(relations(edges, confounded))
+                + (", " if sequent.context else " ")
+                + judgment(sequent)
+            )
+        case j.Cause(cause, effect):
+            return f"{name(cause)} -> {name(effect)}"
+        case j.Mediate(cause, effect, via):
+            return f"{name(cause)} ->* {name(effect)} via {nodes(via)}"
+        case j.Path((start, end), via, colliders):
+            each = sorted(f"{name(node)}: {nodes(descendants)}" for node, descendants in colliders)
+            text = f"{name(start)} <> {name(end)}" + (f" via {nodes(via)}" if via else "")
+            return text + (" colliders {" + ", ".join(each) + "}" if each else "")
+        case j.Fairness(fair, protected, given, tolerance):
+            text = f"{'fair' if fair else 'unfair'} {names(protected)}"
+            text += f" given {names(given)}" if given else ""
+            return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
+        case j.Frequency():
+            return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"
+        case j.Expectation():
+            return f"expect {_query(claim, '|-')} @ {number(claim.expected)} of {number(claim.runs)}"
+        case j.Trust():
+            verdict = "trust" if claim.trusted else "untrust"
+            return f"{verdict} {_query(claim, '|-')} against {number(claim.probability)}"
+        case j.Versus(verdict=said):
+            return f"{said} {context(claim.context)} vs {context(claim.other)} |- {event(claim.event)}"
+        case j.Posterior():
+            even = all(weight * len(claim.prior) == 1 for _, weight in claim.prior)
+            prior = ", ".join(
+                number(rate) + ("" if even else f": {number(weight)}") for rate, weight in claim.prior
+            )
+            asked = f"{_query(claim, '|-')} at {number(claim.hypothesis)}"
+            return f"posterior {asked} prior {{{prior}}} @ {number(claim.probability)}"
+
+
+def condition(tested: Condition | Bins) -> str:
+    def inside(part: Condition, loosest: tuple[type, ...]) -> str:
+        return f"({condition(part)})" if isinstance(part, loosest) else condition(part)
+
+    match tested:
+        case Comparison(column, operator, atom):
+            return f"{name(column)} {operator} {value(atom)}"
+        case Membership(column, atoms):
+            return f"{name(column)} in ({_atoms(atoms)})"
+        case Bins(column, cuts):
+            return f"bins {name(column)} at {_atoms(cuts)}"
+        case Not(part):
+            return "not " + inside(part, (And, Or))
+        case And(parts):
+            return " and ".join(inside(part, (And, Or)) for part in parts)
+        case Or(parts):
+            return " or ".join(inside(part, (Or,)) for part in parts)
+
+
+def statement(said: s.Statement) -> str:
+    match said:
+        case s.StepLine(rule="assume", theorem=False, premises=()):
+            return f"assume {said.name}. {judgment(said.claim)}"
+        case s.StepLine():
+            text = f"{said.name}. {judgment(said.claim)} by {said.rule} {', '.join(said.premises)}".rstrip()
+            return f"theorem {text}" if said.theorem else text
+        case s.Version(version):
+            return f"tndpq {version}"
+        case s.Protected(variables):
+            return f"protected {names(variables)}"
+        case s.Target(variable):
+            return f"target {name(variable)}"
+        case s.Range(variable, atoms):
+            return f"values {name(variable)} = {_atoms(atoms)}"
+        case s.GraphLine(edges, confounded, alone):
+            return "graph " + ", ".join([*relations(edges, confounded), *map(name, alone)])
+        case s.GraphFrom(path):
+            return f"graph from {quoted(path)}"
+        case s.Latent(variables):
+            return f"latent {names(variables)}"
+        case s.Ground(sequent):
+            return f"ground {judgment(sequent)}"
+        case s.ObservedLine(frequency):
+            return f"observed {judgment(frequency)}"
+        case s.DataLine(path, exact, sha256, options):
+            settings = [*options, *([] if sha256 is None else [("sha256", sha256)])]
+            text = f"data {quoted(path)}" + (" exact" if exact else "")
+            return text + "".join(f" {option} {quoted(setting)}" for option, setting in settings)
+        case s.WeightLine(variable):
+            return f"weight {name(variable)}"
+        case ProbabilityColumn(variable, atom, column):
+            return f"probability {name(variable)}: {value(atom)} = {name(column)}"
+        case s.MissingLine(spellings):
+            return f"missing {_atoms(spellings)}"
+        case Let(variable, definition):
+            return f"let {name(variable)} = {condition(definition)}"
+        case Where(tested):
+            return f"where {condition(tested)}"
+        case s.Alpha(alpha, family):
+            return f"alpha {number(alpha)}" + (f" over {family}" if family != 1 else "")

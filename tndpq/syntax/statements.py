@@ -1,0 +1,133 @@
+"""The statements of a proof file. `Let`, `Where` and `ProbabilityColumn` are in `tndpq.recipe`."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tndpq.kernel.judgments import Claim, Frequency
+from tndpq.kernel.values import Value
+from tndpq.recipe import Let, ProbabilityColumn, Where
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+
+
+@dataclass(frozen=True)
+class Protected:
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Target:
+    variable: str
+
+
+@dataclass(frozen=True)
+class Range:
+    variable: str
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class GraphLine:
+    edges: tuple[tuple[str, str], ...] = ()
+    confounded: tuple[tuple[str, str], ...] = ()
+    nodes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GraphFrom:
+    path: str
+
+
+@dataclass(frozen=True)
+class Latent:
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Ground:
+    sequent: Claim
+
+
+@dataclass(frozen=True)
+class ObservedLine:
+    frequency: Frequency
+
+
+@dataclass(frozen=True)
+class DataLine:
+    path: str
+    exact: bool = False
+    sha256: str | None = None
+    options: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class WeightLine:
+    variable: str
+
+
+@dataclass(frozen=True)
+class MissingLine:
+    spellings: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Alpha:
+    """`alpha 0.05 over 7` shares the level among seven claims."""
+
+    alpha: Fraction
+    family: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class StepLine:
+    """A proposed step. An `assume` line has the rule `assume`."""
+
+    name: str
+    claim: Claim
+    rule: str
+    premises: tuple[str, ...] = ()
+    theorem: bool = False
+
+
+Declaration = (
+    Version
+    | Protected
+    | Target
+    | Range
+    | GraphLine
+    | GraphFrom
+    | Latent
+    | Ground
+    | ObservedLine
+    | DataLine
+    | WeightLine
+    | ProbabilityColumn
+    | MissingLine
+    | Let
+    | Where
+    | Alpha
+)
+Statement = Declaration | StepLine
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A statement's text, from its first line to its last, and where that stands."""
+
+    file: str
+    line: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A statement, with its source if someone wrote it."""
+
+    statement: Statement
+    source: Source | None = None
