@@ -20,3 +20,18 @@ GRAPH_STEPS = 10_000_000
 """Edges followed in one search for separating sets or for implied independences."""
 DRAWING = 10_000
 """Points in a drawing: one for each node, and one for each layer that an edge spans."""
+CLOSURE = 20_000
+"""Judgments in the closure of a graph."""
+COLUMNS = 20_000
+ROW_BYTES = 2 * 2**20
+"""One row of a text table."""
+UNPACKED_BYTES = 2**30
+UNPACKED_RATIO = 100
+"""A gzipped table may unpack to the larger of so many bytes and so many times its size."""
+WORKBOOK_BYTES = 2**29
+SHEET_CELLS = 30_000_000
+"""A workbook once unpacked, and the rectangle that the cells of one sheet span."""
+CELL_DIGITS = 400
+"""Digits on either side of the point in a weight or a probability: enough for every float."""
+ROWS_IN_MEMORY = 5_000_000
+"""Rows of a table that a model is queried on."""

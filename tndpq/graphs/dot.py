@@ -179,8 +179,8 @@ class _Reader:
     ) -> None:
         arrow = self.draft.arrow(attributes, written.at) if attributes else "->"
         if self.dagitty or written.text != "->":
-            if arrow not in ("->", written.text):
-                message = f"this edge is written `{written.text}`, but its attributes draw it as `{arrow}`"
+            if arrow != "->" and not arrow == written.text == "<->":
+                message = f"this edge is written `{written.text}`, but its attributes give it a direction too"
                 raise self.draft.error(written.at, message, "let the arrow alone give the direction")
             arrow = written.text
         key = "" if self.strict else attributes.get("key")

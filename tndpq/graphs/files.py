@@ -20,7 +20,7 @@ _OPENINGS = {
     "gml": rf'(?:\w++\s*+(?:"[^"]*+"|[0-9.]++){BLANK})*+graph{BLANK}\[',
     "graphml": "<",
 }
-_PROOF_GRAPH_LINE = r"(?m)^graph[ \t]+(?![^\n]*[\[{])\S"
+_PROOF_GRAPH_LINE = r'(?m)^graph[ \t]+["\w]'
 _SUFFIXES = {
     **dict.fromkeys((".dot", ".gv", ".dagitty", ".dag"), "dot"),
     ".gml": "gml",

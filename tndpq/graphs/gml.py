@@ -95,11 +95,11 @@ def _parse(draft: Draft) -> _Block:
             block.blocks.append(stack[-1])
         elif key:
             value = match["number"] or _ENTITY.sub(lambda entity: html.unescape(entity[0]), match["text"])
-            if key in ("source", "target") and block.key not in ("edge", "node", "graph", "graphics"):
-                advice = "write each edge as `edge [ source 1 target 2 ]`"
-                raise draft.error(at, f"`{key}` stands outside an `edge`", advice)
             if block.values.setdefault(key, value) != value and key in _SINGLE:
                 raise draft.error(at, f"this {block.key or 'file'} has a second `{key}`", "keep one of them")
+            if block.key != "edge" and "source" in block.values and "target" in block.values:
+                advice = "write each edge as `edge [ source 1 target 2 ]`"
+                raise draft.error(at, "`source` and `target` stand outside an `edge`", advice)
         elif match["close"] and len(stack) > 1:
             stack.pop()
         elif match["end"] is None:
