@@ -19,7 +19,7 @@ from tndpq.kernel.trusted import Stratum
 from tndpq.limits import TEST_CELLS
 from tndpq.stats.exact import Floats, sum_law
 from tndpq.stats.rates import require_size
-from tndpq.stats.tails import chi_square_tail, count_tail, normal_tail
+from tndpq.stats.tails import chi_square_tail, count_tail, normal_tail, spread_or_stark
 
 Integers = NDArray[np.int64]
 
@@ -27,8 +27,8 @@ EXACT_VARIANCE = 250
 """Up to this variance, a shift's law is worked out exactly."""
 CANDIDATES = 16
 """How many of the largest shifts are tested. Leaving out the rest can only raise the p-value."""
-DAMPING = 0.5
-"""Added to Pearson's denominators: the least that keeps a rare cell's variance within twice its mean."""
+DAMPING = 1.0
+"""Added to Pearson's denominators. From 1/2 on, a rare cell's variance is within twice its mean."""
 
 
 class Cells(NamedTuple):
@@ -36,7 +36,7 @@ class Cells(NamedTuple):
 
     group: Integers
     outcome: Integers
-    count: Integers
+    observed: Integers
     total: Integers
     row: Integers
     column: Integers
@@ -67,7 +67,9 @@ def equal_distributions(strata: Sequence[Stratum]) -> float:
         tests.append(_pearson(pooled))
     varied = cells.total > 2  # Two rows scatter alike however they are shuffled.
     if informative > 1 and varied.any():
-        tests.append(_pearson(Deviations(*(part[varied] for part in within))))
+        within = Deviations(*(part[varied] for part in within))
+        starkest = float(_deviances(np.abs(within.excess), within.variance).max())
+        tests.append(spread_or_stark(_pearson(within), 2 * len(within.excess) * math.exp(-starkest / 2)))
     return min(1.0, len(tests) * min(tests))
 
 
@@ -141,7 +143,7 @@ def _least_shift(cells: Cells, pair: NDArray[np.intp], pooled: Deviations, shift
             own = pair == shifts[index]
             margins = (part[own].tolist() for part in (cells.total, cells.row, cells.column))
             law = sum_law(zip(*margins, strict=True))
-            least = min(least, law.as_rare_as(int(cells.count[own].sum())))
+            least = min(least, law.as_rare_as(int(cells.observed[own].sum())))
     return least
 
 

@@ -46,7 +46,7 @@ def hypergeometric(total: int, row: int, column: int) -> Law:
         first, second = (
             (float(f) - step) / (float(r) + 1 + step) for r, f in zip(rising, falling, strict=True)
         )
-        return np.cumprod(first * second)
+        return np.cumprod(first * second, dtype=np.float64)
 
     below, above = slope((b, c), (a, d)), slope((a, d), (b, c))
     chances = np.concatenate((below[::-1], [1.0], above))

@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 
 from tndpq.kernel.trusted import Chances, Stratum, Tally, Weight
 from tndpq.stats.rates import require_size
-from tndpq.stats.tails import boundary, normal_tail
+from tndpq.stats.tails import boundary, normal_tail, spread_or_stark
 
 Sums = tuple[Weight, Weight, Weight]
 """How many draws, their sum, and the sum of their squares."""
@@ -26,9 +26,10 @@ class Gap(NamedTuple):
     size: float
     weight: float
     """Mantel and Haenszel's: n1·n2 / (n1 + n2)."""
-    variance: float | None
-    """Unbiased, so unknown where a group has one row."""
+    variance: float
+    """Of the size. It is unbiased, but lacks the part of a group that has one row."""
     fewest: float
+    """The rows of the smaller group."""
     fall: float
     """The most that an unseen row takes from weight × size."""
     rise: float
@@ -47,6 +48,13 @@ class Noise(NamedTuple):
         if excess <= self.margin(0):
             return 1.0
         return normal_tail(boundary(lambda z: self.margin(z) <= excess, 0.0, FAR))
+
+    def bound(self, excess: float) -> float:
+        """At least `tail`, in closed form: the x with excess = √(2·variance·x) + pull·x gives e⁻ˣ."""
+        if excess <= 0:
+            return 1.0
+        half = self.variance / 2
+        return math.exp(-((excess / (math.sqrt(half) + math.sqrt(half + self.pull * excess))) ** 2))
 
 
 def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[Fraction, Fraction, Fraction]:
@@ -89,23 +97,27 @@ def _no_gaps(gaps: Sequence[Gap]) -> float:
     shift = math.fsum(gap.weight * gap.size for gap in gaps)
     down, up = _noise(gaps, 0.0)
     tests = [2 * (down if shift > 0 else up).tail(abs(shift))]
-    measured = [(gap, gap.variance) for gap in gaps if gap.variance is not None]
+    measured = [(gap, gap.variance) for gap in gaps if gap.fewest >= 2]
     if len(gaps) > 1 and measured:
         # size² − variance is unbiased for the true gap², whatever the shapes. It is skewed like a χ².
         excess = math.fsum(gap.weight * (gap.size**2 - v) for gap, v in measured)
         variance = math.fsum(2 * (gap.weight * v) ** 2 * gap.fewest / (gap.fewest - 1) for gap, v in measured)
         pull = max(max(gap.weight * v, abs(gap.size) * max(gap.fall, gap.rise)) for gap, v in measured)
-        tests.append(Noise(variance, 2 * pull).tail(excess))
+        starkest = min(
+            Noise(gap.weight**2 * v, gap.fall if gap.size > 0 else gap.rise).bound(abs(gap.weight * gap.size))
+            for gap, v in measured
+        )
+        tests.append(spread_or_stark(Noise(variance, 2 * pull).tail(excess), 2 * len(measured) * starkest))
     return len(tests) * min(tests)
 
 
 def _noise(gaps: Sequence[Gap], centre: float) -> tuple[Noise, Noise]:
     """The noise in Σ weight × size, downwards and upwards.
 
-    Where a stratum cannot show its own variance, its squared distance from `centre` overstates it.
+    Where a group has one row, the gap's squared distance from `centre` stands in for its variance.
     """
     variance = math.fsum(
-        gap.weight**2 * ((gap.size - centre) ** 2 if gap.variance is None else gap.variance) for gap in gaps
+        gap.weight**2 * max(gap.variance, (gap.size - centre) ** 2 if gap.fewest < 2 else 0) for gap in gaps
     )
     return Noise(variance, max(gap.fall for gap in gaps)), Noise(variance, max(gap.rise for gap in gaps))
 
@@ -114,9 +126,9 @@ def _gap(first: Sums, second: Sums, unit: int) -> Gap:
     """Draws are in multiples of 1/unit. Every difference is taken exactly, before it becomes a float."""
     (n, total, _), (m, other, _) = first, second
     require_size(n + m)
-    variance = None
-    if min(n, m) >= 2:
-        variance = math.fsum((k * q - t * t) / (k * k * (k - 1) * unit**2) for k, t, q in (first, second))
+    variance = math.fsum(
+        (k * q - t * t) / (k * k * (k - 1) * unit**2) for k, t, q in (first, second) if k >= 2
+    )
     scale = n * m * (n + m) * unit
     return Gap(
         size=float((total * m - other * n) / (n * m * unit)),

@@ -38,6 +38,11 @@ def chi_square_tail(x: float, degrees: float) -> float:
     return normal_tail(root + math.log(standardised / root) / root)
 
 
+def spread_or_stark(spread: float, stark: float) -> float:
+    """Join two p-values. A sum over many strata drowns one stark stratum, so that gets 1/20 of the level."""
+    return min(spread / 0.95, stark / 0.05)
+
+
 def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
     """The float nearest to `outside` at which `holds` is still true, by bisection."""
     while (middle := (inside + outside) / 2) not in (inside, outside):
