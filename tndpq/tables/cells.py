@@ -1,0 +1,212 @@
+"""From the texts in a column to its values."""
+
+import datetime
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Set
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Value
+from tndpq.tables.options import both_forms
+from tndpq.text import listing
+
+_NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
+_NAN = ("NaN", "nan")
+_TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_WRITTEN = {
+    mark: re.compile(
+        rf"([+−-]?)(?=[{mark}]?[0-9])"
+        rf"(0|[1-9][0-9]*|[1-9][0-9]{{0,2}}(?:[{other} '’\u00a0\u2009\u202f][0-9]{{3}})+|)"
+        rf"(?:[{mark}]([0-9]*))?(?:[eE]([+-]?[0-9]{{1,8}}))?\s?(%?)"
+    )
+    for mark, other in (".,", ",.")
+}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How a table writes its cells. `marks` are the decimal marks that its first rows show."""
+
+    missing: frozenset[Value] = frozenset()
+    decimal: str | None = None
+    marks: frozenset[str] = frozenset()
+    semicolons: bool = False
+    escaped: bool = False
+
+    def mark(self, own: Set[str]) -> str:
+        """The decimal mark of a column whose cells show `own`, or nothing if that is in doubt."""
+        shown = own or self.marks
+        if self.decimal or len(shown) == 1:
+            return self.decimal or min(shown)
+        return "" if shown or self.semicolons else "."
+
+
+class Reading(NamedTuple):
+    values: dict[str, Value]
+    notes: list[str]
+
+
+def read_column(name: str, texts: Collection[str], rules: Conventions, sample: Iterable[str] = ()) -> Reading:
+    """The value of each distinct text. What one means can depend on the others, and on the first rows."""
+    if rules.escaped:
+        literal = {text: Value(unescape(text)) for text in texts}
+        return Reading({t: MISSING if v in rules.missing else v for t, v in literal.items()}, [])
+    values = {text: Value(text) for text in texts}
+    given = {text: value for text, value in values.items() if value and value not in rules.missing}
+    words = {text: value for text, value in given.items() if value.number is None}
+    absent = {text for text, value in words.items() if value in _NO_NUMBER}
+    notes = []
+    if len(given) > len(absent) and all(_is_number(text, rules) for text in words if text not in absent):
+        doubtful = rules.decimal == "," or rules.mark(set()) != "." or len(words) > len(absent)
+        if doubtful:
+            numbers = _numbers(name, [text for text in given if text not in absent], rules, sample)
+            if changed := [text for text, value in numbers.items() if value != given[text]]:
+                text = min(changed)
+                notes.append(f"in `{name}`, `{text.strip()}` is read as {_tidy(numbers[text])}, and so on")
+            given.update(numbers)
+    else:
+        absent = {text for text in absent if text.strip() in _NAN}
+        kept = {
+            v.spelling for t, v in words.items() if t not in absent and (v in _NO_NUMBER or v == "missing")
+        }
+        if kept:
+            notes.append(
+                f"in `{name}`, {_quoted(kept)} is kept as a value; if it means an empty cell, "
+                f'add --missing \'"{min(kept)}"\', or the line `missing "{min(kept)}"`'
+            )
+    if absent:
+        notes.append(f"in `{name}`, {_quoted({text.strip() for text in absent})} is read as missing")
+    present = {t: v for t, v in given.items() if t not in absent and v not in rules.missing}
+    shown, merged = _spellings(present)
+    if merged:
+        sets = ["/".join(f"`{spelling}`" for spelling in spellings[:4]) for spellings in merged]
+        notes.append(f"in `{name}`, these spellings count as one value: {listing(sets, 5)}")
+    return Reading({text: shown[present[text]] if text in present else MISSING for text in values}, notes)
+
+
+def _spellings(values: dict[str, Value]) -> tuple[dict[Value, Value], list[list[str]]]:
+    """One spelling for each value, whatever the order of the rows, and the spellings that merged."""
+    first: dict[Value, str] = {}
+    several: dict[Value, set[str]] = {}
+    for text, value in values.items():
+        if first.setdefault(value, spelling := text.strip()) != spelling:
+            several.setdefault(value, {first[value]}).add(spelling)
+    shown = {}
+    for value in first:
+        if value.number is None and value in several:
+            shown[value] = _tidy(Value(min(several[value], key=_plainness)))
+        else:
+            shown[value] = _tidy(value)
+    return shown, sorted(sorted(spellings) for spellings in several.values())
+
+
+def _plainness(spelling: str) -> tuple[bool, bool, str]:
+    return spelling.isupper(), spelling.islower(), unicodedata.normalize("NFC", spelling)
+
+
+def _tidy(value: Value) -> Value:
+    """Spell a value as every format would: `1` for `1.0`, `true` for `TRUE`."""
+    if value.number is not None:
+        spelling = format(value.number, "f" if abs(value.number.adjusted()) < 25 else "e")
+    else:
+        spelling = value.spelling.lower() if value in ("true", "false") else value.spelling
+        spelling = unicodedata.normalize("NFC", spelling)
+    return value if spelling == value.spelling else Value(spelling)
+
+
+def _quoted(texts: Iterable[str]) -> str:
+    return " or ".join(f"`{text}`" for text in sorted(texts)[:5])
+
+
+def readings(text: str) -> dict[str, str]:
+    """The number that a text stands for, under each decimal mark that makes it one."""
+    found = {}
+    for mark, pattern in _WRITTEN.items():
+        if match := pattern.fullmatch(text.strip()):
+            sign, whole, part, power, percent = match.groups("")
+            whole = re.sub("[^0-9]", "", whole)
+            found[mark] = f"{sign.replace('−', '-')}{whole}.{part}e{int(power or 0) - 2 * len(percent)}"
+    return found
+
+
+def _is_number(text: str, rules: Conventions) -> bool:
+    return "." in readings(text) if rules.decimal == "." else bool(readings(text))
+
+
+def marks_shown(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that some of these texts cannot be read without."""
+    ways = (readings(text) for text in texts if "." in text or "," in text)
+    return {mark for found in ways if len(found) == 1 for mark in found}
+
+
+def all_numbers(texts: Iterable[str]) -> bool:
+    return all(not text.strip() or text.strip().lower() in _NO_NUMBER or readings(text) for text in texts)
+
+
+def _numbers(name: str, texts: list[str], rules: Conventions, sample: Iterable[str]) -> dict[str, Value]:
+    ways = {text: readings(text) for text in texts}
+    own = marks_shown(sample) | {mark for found in ways.values() if len(found) == 1 for mark in found}
+    mark, numbers = rules.mark(own), {}
+    for text in sorted(ways):
+        found = ways[text]
+        if len(set(found.values())) < 2:
+            numbers[text] = Value(next(iter(found.values()), text))
+        elif rules.decimal or (mark and mark in text) or (mark == "." and (own or rules.marks)):
+            numbers[text] = Value(found[mark])
+        else:
+            point, comma = (_tidy(Value(found[each])) for each in ".,")
+            raise TndpqError(
+                "ambiguous-number",
+                f"`{text.strip()}` in `{name}` can be read two ways: "
+                f"as {point} with decimal points, or as {comma} with decimal commas",
+                f"name the decimal mark: {both_forms('decimal', ',')}",
+            )
+    return numbers
+
+
+def first_text(values: Iterable[Value]) -> Value | None:
+    """The value most to blame for a column not being one of numbers."""
+    words = (value for value in values if value and value.number is None)
+    return min(words, key=lambda v: (bool(readings(v.spelling)), v in _NO_NUMBER, v), default=None)
+
+
+def exactly(number: Decimal, column: str, about: object) -> Fraction:
+    _, digits, power = number.as_tuple()
+    if max(len(digits) + int(power), -int(power)) > limits.CELL_DIGITS:
+        message = f"a number in `{column}` has more digits than the limit of {limits.CELL_DIGITS}"
+        raise TndpqError("limit", message, "round it", about=about)
+    return Fraction(number)
+
+
+def unescape(text: str) -> str:
+    try:
+        return unquote(text.strip(), errors="surrogatepass")
+    except UnicodeDecodeError:
+        message = f"`{text[:60]}` is not percent-encoded text"
+        raise TndpqError("data", message, "leave out the `escape` option") from None
+
+
+def number_text(text: str) -> str:
+    """A typed number's digits, with a zero added if its point might pass for a thousands separator."""
+    return text + "0" if _TWO_WAYS.fullmatch(text) else text
+
+
+def text_of(cell: object) -> str:
+    """A typed cell as a text file would hold it."""
+    if isinstance(cell, str):
+        return str.__str__(cell) if not isinstance(cell, Value) else cell.spelling
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
+        return ""
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if isinstance(cell, datetime.datetime):
+        moment = cell.astimezone(datetime.UTC) if cell.tzinfo else cell
+        return re.sub(r" 00:00:00$|(\.[0-9]*[1-9])0+(?![0-9])", r"\1", str(moment))
+    text = str(cell)
+    return "" if text in ("nan", "NaN", "NaT") else number_text(text)

@@ -1,0 +1,107 @@
+"""Probability columns, as whole numerators over one power of ten."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Chances
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import ProbabilityColumn, Recipe
+from tndpq.tables.cells import exactly, first_text
+from tndpq.text import listing, suggest
+
+ROUNDING = Fraction(1, 200)
+"""How far each column may move a row's sum from 1: what rounding to two decimals does."""
+
+
+def chance_values(recipe: Recipe) -> tuple[Value, ...]:
+    """The values that the probabilities are of, having checked the `probability` lines."""
+    if not recipe.probabilities:
+        return ()
+    first, listed = recipe.probabilities[0], dict[Value, None]()
+    declared = [value for value in recipe.ranges.get(first.variable, ()) if value]
+    for line in recipe.probabilities:
+        if line.variable != first.variable:
+            message = f"`{first.variable}` and `{line.variable}` both have probability columns"
+            raise TndpqError("probability", message, "only one variable may", about=line)
+        if line.value in listed or not line.value:
+            fault = "has two probability columns" if line.value else "cannot have a probability column"
+            raise TndpqError(
+                "probability", f"`{line.variable}: {line.value}` {fault}", "remove this one", about=line
+            )
+        if declared and line.value not in declared:
+            message = f"`{line.value}` is not a declared value of `{line.variable}`"
+            raise TndpqError(
+                "probability", message, suggest(line.value.spelling, declared, "values"), about=line
+            )
+        listed[line.value] = None
+    if len(without := [f"`{value}`" for value in declared if value not in listed]) > 1:
+        message = f"{listing(without)} of `{first.variable}` have no probability column"
+        raise TndpqError(
+            "probability", message, "all values but one need one", about=recipe.probabilities[-1]
+        )
+    return tuple(dict.fromkeys(declared)) or (*listed, MISSING)[: max(2, len(listed))]
+
+
+def read_chances(
+    lines: Sequence[ProbabilityColumn],
+    values: Sequence[Value],
+    columns: Sequence[Sequence[Value]],
+    as_written: bool,
+) -> tuple[list[Chances], list[str]]:
+    """Each row's chances, and a note if rounding was made up for. `as_written` keeps trailing zeros."""
+    shares = [_shares(line, set(cells)) for line, cells in zip(lines, columns, strict=True)]
+    numbers = (
+        Decimal(value.spelling) if as_written else value.number or Decimal(0)
+        for cells in (columns if as_written else shares)
+        for value in cells
+    )
+    places = max((-int(number.as_tuple().exponent) for number in numbers), default=0)
+    whole = int(1 / exactly(Decimal(f"1e-{max(places, 0)}"), lines[0].column, lines[0]))
+    numerators = [
+        {value: p.numerator * (whole // p.denominator) for value, p in each.items()} for each in shares
+    ]
+    order = [values.index(line.value) for line in lines]
+    rest = next((place for place in range(len(values)) if place not in order), None)
+    known: dict[tuple[Value, ...], Chances] = {}
+    worst = 0
+    for row in sorted(set(zip(*columns, strict=True))):
+        parts = [0] * len(values)
+        for place, each, value in zip(order, numerators, row, strict=True):
+            parts[place] = each[value]
+        slack = whole - sum(parts)
+        if rest is not None and slack >= 0:
+            parts[rest] = slack
+        elif slack:
+            if abs(slack) > ROUNDING * len(lines) * whole or max(parts) + slack < 0:
+                raise _not_one(lines, row, Fraction(whole - slack, whole))
+            parts[parts.index(max(parts))] += slack
+            worst = max(worst, abs(slack))
+        known[row] = tuple(parts)
+    note = (
+        f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to {worst / whole:.2g}; "
+        "in each such row the largest makes up the difference"
+    )
+    return [known[row] for row in zip(*columns, strict=True)], [note] if worst else []
+
+
+def _shares(line: ProbabilityColumn, values: set[Value]) -> dict[Value, Fraction]:
+    numbers = {value: value.number for value in values if value.number is not None}
+    outside = (value for value, number in numbers.items() if not 0 <= number <= 1)
+    if (bad := first_text(values) or min(outside, default=None)) is not None:
+        message = f"`{line.column}` holds `{bad.spelling[:80]}`, which is not a probability"
+        raise TndpqError(
+            "probability", message, "write a number from 0 to 1, or a percentage with its %", about=line
+        )
+    return {value: exactly(number, line.column, line) for value, number in numbers.items()}
+
+
+def _not_one(lines: Sequence[ProbabilityColumn], row: Sequence[Value], total: Fraction) -> TndpqError:
+    cells = ", ".join(f"{line.column} = {value}" for line, value in zip(lines, row, strict=True))
+    return TndpqError(
+        "probability",
+        f"the probabilities of `{lines[0].variable}` sum to {float(total):.6g} in a row with {cells}",
+        f"they must sum to 1, within {float(ROUNDING)} a column; if there is a further value, declare it with `values`",
+        about=lines[-1],
+    )

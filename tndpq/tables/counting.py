@@ -1,0 +1,185 @@
+"""From a scan to the counts of the rows used, with every other row accounted for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import compress, repeat
+from typing import Any
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.values import Value
+from tndpq.recipe import Recipe
+from tndpq.tables.chances import chance_values, read_chances
+from tndpq.tables.scanning import Scan, Scanner
+from tndpq.tables.source import Box, TooManyCells
+from tndpq.text import amount, counted, listing, suggest
+
+Counts = dict[tuple[Cell, ...], Weight]
+_MOST_BOXES = 50
+
+
+@dataclass(frozen=True)
+class RowAccount:
+    """Where every row went. The first three are weighted; the last two count lines of the table."""
+
+    used: Weight
+    filtered: Weight = 0
+    without_target: Weight = 0
+    empty: int = 0
+    zero_weight: int = 0
+
+    @property
+    def read(self) -> Weight:
+        return self.used + self.filtered + self.without_target
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = ("read", "used", "filtered", "without_target", "empty", "zero_weight")
+        numbers = {key: getattr(self, key) for key in keys}
+        return {key: int(n) if n == int(n) else float(n) for key, n in numbers.items()}
+
+    def sentence(self) -> str:
+        share = "" if self.used == self.read else f"{amount(self.used)} of "
+        parts = (
+            f"{share}{counted(self.read, 'row')} used",
+            self.filtered and f"{amount(self.filtered)} filtered out",
+            self.without_target and f"{amount(self.without_target)} without a target",
+            self.zero_weight and f"{counted(self.zero_weight, 'row')} of weight 0",
+            self.empty and f"{counted(self.empty, 'empty row')} skipped",
+        )
+        return "; ".join(str(part) for part in parts if part)
+
+
+@dataclass(frozen=True)
+class Counted:
+    counts: Counts
+    rows: RowAccount
+    found: dict[str, frozenset[Value]]
+
+
+def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
+    """Count `variables`, which include the recipe's target, ranges and chance variable."""
+    recipe, chance = scanner.recipe, scanner.names.chance
+    plain = [name for name in variables if name != chance]
+    probabilities = [line.column for line in recipe.probabilities]
+    try:
+        whole, scan = _scans(scanner, [*plain, *probabilities])
+    except TooManyCells:
+        raise too_many_cells(list(dict.fromkeys([*plain, *probabilities, *scanner.filters]))) from None
+    used = scan.kept
+    for name in (*probabilities, *({recipe.target} - {None, chance})):
+        used = [use and bool(value) for use, value in zip(used, scan.values[str(name)], strict=True)]
+    weights = list(compress(scan.weights, used))
+    read, kept, total = sum(whole.weights), sum(compress(scan.weights, scan.kept)), sum(weights)
+    rows = RowAccount(
+        plainly(total), plainly(read - kept), plainly(kept - total), whole.empty, whole.weightless
+    )
+    if not weights:
+        raise _no_rows(rows, recipe, label)
+    columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in plain}
+    if chance is not None:
+        shares = [list(compress(scan.values[name], used)) for name in probabilities]
+        as_written = "escape" in recipe.options
+        columns[chance], notes = read_chances(recipe.probabilities, chance_values(recipe), shares, as_written)
+        scanner.note(notes)
+    for name, declared in recipe.ranges.items():
+        if name != chance:
+            require_range(name, set(compress(scan.values[name], used)), declared)
+    cells = (
+        zip(*(columns[name] for name in variables), strict=True) if variables else repeat((), len(weights))
+    )
+    found = {name: frozenset(scan.values[name]) for name in plain} if whole is scan else {}
+    return Counted(add_up(cells, weights), rows, found)
+
+
+def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:
+    """A scan of all rows, and one with `wanted`. They are the same unless that takes too many cells."""
+    try:
+        scan = scanner.scan(wanted)
+    except TooManyCells:
+        if not scanner.recipe.wheres:
+            raise
+    else:
+        return scan, scan
+    whole = scanner.scan(())
+    if all(whole.kept):
+        raise TooManyCells
+    if not any(whole.kept):
+        raise _no_rows(RowAccount(0, sum(whole.weights)), scanner.recipe, scanner.source.name)
+    scan = scanner.scan(wanted, within=_boxes(scanner, whole))
+    if sum(compress(scan.weights, scan.kept)) != sum(compress(whole.weights, whole.kept)):
+        raise changed(scanner.source.name)
+    return whole, scan
+
+
+def _boxes(scanner: Scanner, scan: Scan) -> tuple[Box, ...]:
+    """The cells that `where` keeps, as a few products of sets of texts, for the engine to filter by."""
+    read = {
+        place for name in scanner.names.needed(scanner.filters)[0] for place in scanner.names.columns(name)
+    }
+    keys = [key for key in scan.texts if key.column in read]
+    cells = set(compress(zip(*(scan.texts[key] for key in keys), strict=True), scan.kept))
+    boxes = [tuple(frozenset([text]) for text in cell) for cell in cells]
+    for n in range(len(keys)):
+        merged: dict[tuple[frozenset[str], ...], set[str]] = {}
+        for box in boxes:
+            merged.setdefault(box[:n] + box[n + 1 :], set()).update(box[n])
+        boxes = [(*rest[:n], frozenset(texts), *rest[n:]) for rest, texts in merged.items()]
+    if len(boxes) > _MOST_BOXES:
+        boxes = [tuple(map(frozenset, zip(*cells, strict=True)))]
+    return tuple(dict(zip(keys, box, strict=True)) for box in boxes)
+
+
+def add_up(cells: Iterable[tuple[Cell, ...]], weights: Iterable[Weight]) -> Counts:
+    counts: Counts = {}
+    before = counts.get
+    for cell, weight in zip(cells, weights, strict=True):
+        counts[cell] = before(cell, 0) + weight
+    if Fraction in set(map(type, counts.values())):
+        return {cell: plainly(weight) for cell, weight in counts.items()}
+    return counts
+
+
+def plainly(weight: Weight) -> Weight:
+    return weight.numerator if weight.denominator == 1 else weight
+
+
+def require_range(name: str, found: set[Value], declared: Sequence[Value]) -> None:
+    if outside := sorted(found.difference(declared)):
+        shown = listing([f"`{value}`" for value in outside], 5)
+        raise TndpqError(
+            "undeclared-value",
+            f"`{name}` is {shown} in some of the rows used, which `values {name}` does not list",
+            f"list it, or leave those rows out with `where`; {suggest(str(outside[0]), declared, 'values listed')}",
+            about=("values", name),
+        )
+
+
+def too_many_cells(names: Sequence[str]) -> TndpqError:
+    return TndpqError(
+        "limit",
+        f"the values of {listing([f'`{name}`' for name in names])} make more than the limit of "
+        f"{limits.CELLS:,} combinations",
+        "use fewer columns, or group a continuous one: let band = bins income at 20000, 50000",
+    )
+
+
+def changed(name: str) -> TndpqError:
+    return TndpqError(
+        "data-changed", f"{name} changed between two counts", "count a table that stays as it is"
+    )
+
+
+def _no_rows(rows: RowAccount, recipe: Recipe, label: str) -> TndpqError:
+    about: object = None
+    if rows.without_target:
+        advice = "every row kept has an empty cell for its target"
+        about = recipe.probabilities[0] if recipe.probabilities else ("target", recipe.target)
+    elif rows.filtered:
+        advice, about = "loosen `where`", recipe.wheres[-1]
+    elif rows.zero_weight:
+        advice, about = "every weight is 0", ("weight", recipe.weight)
+    else:
+        return TndpqError("no-rows", f"{label} has column names but no rows", "export the table again")
+    return TndpqError("no-rows", f"no rows of {label} are left: {rows.sentence()}", advice, about=about)

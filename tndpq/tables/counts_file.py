@@ -1,0 +1,83 @@
+"""Counts written as a CSV file that reads back exactly, whatever its names and values hold."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from urllib.parse import quote
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.values import Value
+from tndpq.recipe import ProbabilityColumn, Recipe
+
+# What starts a formula, in a cell or after another locale's separator, and what reading would trim.
+_UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
+
+
+def write_counts(
+    variables: Sequence[str],
+    counts: Mapping[tuple[Cell, ...], Weight],
+    recipe: Recipe,
+    values: Sequence[Value],
+) -> tuple[bytes, Recipe]:
+    chance = recipe.probabilities[0].variable if recipe.probabilities else None
+    taken = list(variables)
+    lines = tuple(
+        ProbabilityColumn(chance, value, _unused(f"p_{value.spelling}", taken))
+        for value in values
+        if chance is not None and value
+    )
+    weight = _unused("n", taken)
+    header, columns = [], []
+    for name, cells in zip(variables, zip(*counts, strict=True), strict=True):
+        if name == chance:
+            header += [line.column for line in lines]
+            written = {cell: _chances(cell, values) for cell in set(cells)}
+        else:
+            header.append(name)
+            written = {cell: _value(cell) for cell in set(cells)}
+        columns.append(map(written.__getitem__, cells))
+    rows = sorted(map(",".join, zip(*columns, map(str, counts.values()), strict=True)))
+    content = "\n".join([",".join(map(_escape, [*header, weight])), *rows, ""]).encode()
+    return content, Recipe(
+        exact=recipe.exact,
+        sha256=hashlib.sha256(content).hexdigest(),
+        options={"escape": "percent"},
+        target=recipe.target,
+        weight=weight,
+        probabilities=lines,
+        ranges=dict(recipe.ranges),
+    )
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    while name.casefold() in {each.strip().casefold() for each in taken}:
+        name += "_"
+    taken.append(name)
+    return name
+
+
+def _value(value: Value) -> str:
+    return (
+        value.spelling if value.number is not None and value.spelling[0] != "+" else _escape(value.spelling)
+    )
+
+
+def _escape(text: str) -> str:
+    text = _UNSAFE.sub(lambda match: _encoded(match[0]), text)
+    if not text.isprintable():
+        text = "".join(char if char.isprintable() else quote(char, errors="surrogatepass") for char in text)
+    return f'"{text}"' if "," in text else text
+
+
+def _encoded(char: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in char.encode())
+
+
+def _chances(chances: Sequence[int], values: Iterable[Value]) -> str:
+    whole = sum(chances)
+    places = len(str(whole)) - 1
+    if whole != 10**places:
+        raise TndpqError("probability", f"probabilities out of {whole} cannot be written as decimals")
+    parts = (divmod(part, whole) for part, value in zip(chances, values, strict=True) if value)
+    return ",".join(f"{units}.{rest:0{places}}" if places else str(units) for units, rest in parts)

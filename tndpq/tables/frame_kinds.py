@@ -1,0 +1,166 @@
+"""Each kind of frame, as columns named c0, c1, … in types that its engine can group."""
+
+import operator
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+import narwhals as nw
+
+from tndpq.errors import TndpqError
+from tndpq.tables.cells import text_of
+from tndpq.tables.source import BLANK
+
+Blank = Callable[[nw.Expr, Any], nw.Expr]
+
+
+def columns_of(frame: Any) -> "Columns":
+    def is_a(module: str, *kinds: str) -> bool:
+        return module in sys.modules and isinstance(
+            frame, tuple(getattr(sys.modules[module], k) for k in kinds)
+        )
+
+    if isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        return columns_of(frame.to_native())
+    if is_a("pandas", "DataFrame"):
+        return PandasColumns(frame)
+    if is_a("polars", "DataFrame", "LazyFrame"):
+        header = frame.collect_schema().names()
+        return Columns(
+            "a Polars frame", header, frame.lazy().rename(dict(zip(header, _ids(header), strict=True)))
+        )
+    if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
+        return ArrowColumns(sys.modules["pyarrow"].table(frame))
+    if is_a("pyspark.sql", "DataFrame"):
+        return Columns("a Spark frame", frame.columns, frame.toDF(*_ids(frame.columns)))
+    advice = "give a path, or a pandas, Polars, Arrow or Spark frame"
+    raise TndpqError("data", f"an object of type `{type(frame).__name__}` is not a table", advice)
+
+
+def _ids(header: Sequence[object]) -> list[str]:
+    return [f"c{n}" for n in range(len(header))]
+
+
+class Columns:
+    def __init__(self, name: str, header: Iterable[object], frame: Any) -> None:
+        self.name, self._frame = name, frame
+        self.header = [str(each).strip() for each in header]
+        self.labels: dict[int, list[str]] = {}
+        """The texts of each column that `select` gives as codes."""
+        if not self.header:
+            raise TndpqError("data", f"{name} has no columns")
+
+    def select(self, columns: Sequence[int]) -> Any:
+        frame = nw.from_native(self._frame).select(*(f"c{n}" for n in columns))
+        coded = [name for name, kind in frame.collect_schema().items() if kind in (nw.Categorical, nw.Enum)]
+        return frame.with_columns(nw.col(coded).cast(nw.String)) if coded else frame
+
+    def empty_rows(self, blank: Blank) -> int:
+        frame = self.select(range(len(self.header)))
+        tests = [blank(nw.col(name), kind) for name, kind in frame.collect_schema().items()]
+        while len(tests) > 50:  # One long chain of `&` would overflow the stack.
+            tests = [reduce(operator.and_, tests[n : n + 50]) for n in range(0, len(tests), 50)]
+        return int(frame.filter(*tests).select(nw.len()).lazy().collect().item())
+
+    def series(self, column: int) -> Any:
+        return nw.from_native(self._frame).select(f"c{column}").lazy().collect().to_pandas().iloc[:, 0]
+
+
+class ArrowColumns(Columns):
+    def __init__(self, table: Any) -> None:
+        super().__init__("an Arrow table", table.column_names, table.rename_columns(_ids(table.column_names)))
+
+    def select(self, columns: Sequence[int]) -> Any:
+        import pyarrow as pa
+
+        def plain(cells: Any) -> Any:
+            if pa.types.is_dictionary(cells.type):
+                kind = cells.type.value_type
+                return plain(
+                    pa.chunked_array(
+                        [plain(c.dictionary).take(c.indices) for c in cells.chunks] or [[]],
+                        None if cells.chunks else kind,
+                    )
+                )
+            if pa.types.is_nested(cells.type) or pa.types.is_float16(cells.type):
+                return pa.array(map(text_of, cells.to_numpy(zero_copy_only=False)), pa.large_string())
+            return cells.cast(pa.large_string()) if str(cells.type) in ("null", "string_view") else cells
+
+        return nw.from_native(pa.table({f"c{n}": plain(self._frame.column(n)) for n in columns}))
+
+
+class PandasColumns(Columns):
+    """Named levels of the index are columns too."""
+
+    def __init__(self, frame: Any) -> None:
+        self._levels = [
+            n for n, name in enumerate(frame.index.names) if name is not None and name not in frame
+        ]
+        names = [*frame.columns, *(frame.index.names[n] for n in self._levels)]
+        header = (" ".join(map(str, name)) if isinstance(name, tuple) else name for name in names)
+        super().__init__("a pandas frame", header, frame)
+
+    def series(self, column: int) -> Any:
+        width = self._frame.shape[1]
+        if column < width:
+            return self._frame.iloc[:, column].reset_index(drop=True)
+        return (
+            self._frame.index.get_level_values(self._levels[column - width])
+            .to_series()
+            .reset_index(drop=True)
+        )
+
+    def select(self, columns: Sequence[int]) -> Any:
+        import pandas
+
+        return nw.from_native(pandas.DataFrame({f"c{n}": self._groupable(n) for n in columns}, copy=False))
+
+    def _groupable(self, column: int) -> Any:
+        import pandas
+
+        cells = self.series(column)
+        self.labels.pop(column, None)
+        if cells.dtype == object:
+            held = pandas.api.types.infer_dtype(cells)
+            if held == "floating" and {type(cell) for cell in cells} <= {float, type(None)}:
+                cells = cells.astype(float)
+            elif held not in ("string", "boolean", "integer"):
+                # To pandas True, 1 and 1.0 are one value, and a list is none.
+                cells = pandas.Series([text_of(cell) for cell in cells], dtype=object)
+        if isinstance(cells.dtype, pandas.SparseDtype):
+            cells = cells.sparse.to_dense()
+        kind = cells.dtype.kind
+        if (
+            kind in "iu"
+            or (kind == "f" and cells.dtype.itemsize in (4, 8))
+            or isinstance(cells.dtype, pandas.StringDtype)
+        ):
+            return cells
+        if kind == "f":
+            cells = pandas.Series([text_of(cell) for cell in cells.to_numpy()], dtype=object)
+        if isinstance(cells.dtype, pandas.CategoricalDtype):
+            codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
+        else:
+            codes, distinct = pandas.factorize(cells)
+        # A null has the code -1, the last label.
+        self.labels[column] = [
+            *map(text_of, distinct.to_numpy() if distinct.dtype.kind == "f" else distinct),
+            "",
+        ]
+        return codes
+
+    def empty_rows(self, blank: Blank) -> int:
+        import numpy
+
+        columns = sorted(
+            map(self.series, range(len(self.header))), key=lambda cells: cells.dtype.kind not in "biuf"
+        )
+        rows = numpy.arange(len(self._frame))
+        for column in columns:
+            cells = column.iloc[rows]
+            empty = cells.isna().to_numpy(bool, copy=True)
+            if cells.dtype.kind not in "biuf":
+                empty[~empty] = [not text_of(cell).strip(BLANK) for cell in cells[~empty]]
+            rows = rows[empty]
+        return len(rows)

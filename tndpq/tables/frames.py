@@ -1,0 +1,191 @@
+"""Grouping a pandas, Polars, Arrow or Spark frame in its own engine, through Narwhals."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+
+import narwhals as nw
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.progress import working
+from tndpq.tables.cells import text_of
+from tndpq.tables.frame_kinds import Columns, columns_of
+from tndpq.tables.source import BLANK, Grouped, Key, Query, Source, TooManyCells, too_many_rows
+
+_AS_IT_IS = -1
+"""The slot of a cell that no stand-in replaces."""
+
+
+def open_frame(frame: object) -> Source:
+    with _engine("the frame"):
+        return Frame(columns_of(frame))
+
+
+@contextmanager
+def _engine(name: str) -> Iterator[None]:
+    """Each engine has errors of its own, and a lazy frame may fail in any step that its author gave it."""
+    try:
+        with working(f"counting {name}"):
+            yield
+    except (TndpqError, TooManyCells):
+        raise
+    except Exception as problem:
+        reason = str(problem).strip().partition("\n")[0][:200] or type(problem).__name__
+        advice = "the columns in use must hold text, numbers, booleans or dates"
+        raise TndpqError("data", f"cannot count {name}: {reason}", advice) from problem
+
+
+class Frame(Source):
+    def __init__(self, columns: Columns) -> None:
+        self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
+        self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
+
+    def group(self, query: Query) -> Grouped:
+        asked = [*query.keys, *([query.weight] if query.weight else [])]
+        with _engine(self.name):
+            frame = self._columns.select([key.column for key in asked] or [0])
+            types = frame.collect_schema()
+            derived: dict[str, nw.Expr] = {}
+            for key in query.keys:
+                if key.cuts and key.column not in self._columns.labels:
+                    derived.update(_reduced(key, types[f"c{key.column}"]))
+            if query.weight and query.weight.column not in self._columns.labels:
+                derived.update(_summed(query.weight, types[f"c{query.weight.column}"]))
+            frame = frame.with_columns(**derived) if derived else frame
+            if query.within:
+                boxes = ([self._among(key, box[key], types) for key in box] for box in query.within)
+                frame = frame.filter(reduce(operator.or_, (reduce(operator.and_, box) for box in boxes)))
+            amount = (nw.col("share").sum() if "share" in derived else nw.len()).alias("amount")
+            keys = [
+                *(f"c{key.column}" for key in asked),
+                *(name for name in derived if name.startswith("slot")),
+            ]
+            cells = _collected(
+                frame.group_by(keys).agg(amount) if keys else frame.select(amount), limits.CELLS
+            )
+            if len(cells) > limits.CELLS:
+                raise TooManyCells
+            return Grouped(
+                [self._texts(key, cells, types) for key in asked], list(map(int, cells["amount"].to_list()))
+            )
+
+    def _texts(self, key: Key, cells: Any, types: Any) -> list[str]:
+        kind, slot = types[f"c{key.column}"], f"slot{key.column}"
+        natives = cells[f"c{key.column}"].to_list()
+        texts = self._spelt(key.column, natives, kind)
+        slots = cells[slot].to_list() if slot in cells.columns else []
+        if slots:
+            stand_ins = key.stand_ins(kind == nw.Float32) if key.cuts else ["1"]
+            texts = [text if n == _AS_IT_IS else stand_ins[n] for text, n in zip(texts, slots, strict=True)]
+        self._seen[key] = texts, slots, natives
+        return texts
+
+    def _spelt(self, column: int, natives: list[Any], kind: Any) -> list[str]:
+        spell: Callable[[Any], str] = text_of
+        if column in self._columns.labels:
+            spell = self._columns.labels[column].__getitem__
+        elif kind == nw.Float32:
+            spell = _single
+        if kind.is_nested() or kind == nw.Object:
+            return list(map(spell, natives))
+        return list(map({native: spell(native) for native in set(natives)}.__getitem__, natives))
+
+    def _among(self, key: Key, texts: Set[str], types: Any) -> nw.Expr:
+        """True of every row whose key had one of these texts in the last grouping."""
+        seen, slots, natives = self._seen[key]
+        cell, kind = nw.col(f"c{key.column}"), types[f"c{key.column}"]
+        places = [n for n, text in enumerate(seen) if text in texts]
+        listed = {natives[n] for n in places if text_of(natives[n]) or isinstance(natives[n], str)}
+        test = cell.is_null() | ~cell.is_null()
+        if kind.is_float() or kind.is_integer() or kind in (nw.String, nw.Boolean, nw.Date):
+            test = cell.is_null() if "" in texts else ~test
+            if kind.is_float():
+                cell = cell.cast(nw.Float64)
+                test = test | cell.is_nan() if "" in texts else test
+            test = test | cell.is_in(list(listed)) if listed else test
+        if not slots:
+            return test
+        slot = nw.col(f"slot{key.column}")
+        return slot.is_in(list({slots[n] for n in places})) & ((slot != _AS_IT_IS) | test)
+
+    def empty_rows(self) -> int:
+        with _engine(self.name):
+            return self._columns.empty_rows(_blank)
+
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        with _engine(self.name):
+            frame = self._columns.select(columns)
+            types, rows = frame.collect_schema(), _collected(frame, limits.ROWS_IN_MEMORY)
+            if len(rows) > limits.ROWS_IN_MEMORY:
+                raise too_many_rows(self.name)
+            return [self._spelt(n, rows[f"c{n}"].to_list(), types[f"c{n}"]) for n in columns]
+
+    def native(self, column: int) -> Any:
+        with _engine(self.name):
+            return self._columns.series(column)
+
+
+def _collected(frame: Any, most: int) -> Any:
+    return frame.head(most + 1).collect() if isinstance(frame, nw.LazyFrame) else frame
+
+
+def _single(number: object) -> str:
+    import numpy
+
+    return text_of(number) and text_of(numpy.float32(number))  # type: ignore[arg-type]
+
+
+def _blank(cell: nw.Expr, kind: Any) -> nw.Expr:
+    if kind == nw.String:
+        return cell.fill_null("").str.strip_chars(BLANK) == ""
+    return cell.is_null() | cell.is_nan() if kind.is_float() else cell.is_null()
+
+
+def _plain_numbers(key: Key, kind: Any) -> tuple[nw.Expr, nw.Expr, nw.Expr] | None:
+    """Whether a cell is a plain number, that number as a float, and a cell to stand where it is replaced."""
+    cell = nw.col(f"c{key.column}")
+    if kind == nw.String:
+        plain = cell.fill_null("").str.contains(f"^{key.plain}$")
+        digits = nw.when(plain).then(cell.str.strip_chars()).otherwise(nw.lit("0"))
+        digits = digits.str.replace_all(",", ".", literal=True) if key.mark == "," else digits
+        return plain, digits.cast(nw.Float64), nw.lit("0")
+    if kind.is_integer() or kind.is_float():
+        plain = ~cell.is_null() & cell.is_finite() if kind.is_float() else ~cell.is_null()
+        return plain, cell.cast(nw.Float64).fill_null(0.0), nw.lit(0, kind)
+    return None
+
+
+def _reduced(key: Key, kind: Any) -> dict[str, nw.Expr]:
+    """The slot of each plain number that is clear of the cuts, and every other cell as it is."""
+    if (found := _plain_numbers(key, kind)) is None:
+        return {}
+    plain, number, filler = found
+    bands = key.bands(kind == nw.Float32)
+    started, passed = (
+        nw.sum_horizontal(*(test.cast(nw.Int32) for test in tests))
+        for tests in ([number >= low for low, _ in bands], [number > high for _, high in bands])
+    )
+    return _replaced(key, plain & (started == passed), passed, filler)
+
+
+def _summed(key: Key, kind: Any) -> dict[str, nw.Expr]:
+    """Whole weights go into `share`, up to a size that every float holds and no sum overflows with."""
+    if (found := _plain_numbers(Key(key.column, mark=""), kind)) is None:
+        return {}
+    plain, number, filler = found
+    bounded = nw.when(plain & (number >= 1) & (number <= 2**24)).then(number).otherwise(0.5)
+    whole = bounded.round(0) == bounded
+    if kind == nw.String:
+        whole = whole & ~nw.col(f"c{key.column}").fill_null("").str.contains("[eE]")
+    share = nw.when(whole).then(bounded).otherwise(1.0).cast(nw.Int64)
+    return {**_replaced(key, whole, nw.lit(0), filler), "share": share}
+
+
+def _replaced(key: Key, clear: nw.Expr, slot: nw.Expr, filler: nw.Expr) -> dict[str, nw.Expr]:
+    return {
+        f"slot{key.column}": nw.when(clear).then(slot).otherwise(_AS_IT_IS).cast(nw.Int32),
+        f"c{key.column}": nw.when(~clear).then(nw.col(f"c{key.column}")).otherwise(filler),
+    }

@@ -1,0 +1,148 @@
+"""Which column or `let` each name stands for."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.recipe import Let, Recipe, columns_read
+from tndpq.text import listing, suggest
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
+
+
+class Names:
+    """Checks a recipe against a header, and keeps each column to one name."""
+
+    def __init__(self, header: Sequence[str], recipe: Recipe, label: str, notes: Sequence[str] = ()) -> None:
+        self.header, self._label, self._notes = header, label, tuple(notes)
+        self.chance = recipe.probabilities[0].variable if recipe.probabilities else None
+        self.lets: dict[str, Let] = {}
+        self._bound: dict[int, str] = {}
+        self._alike: dict[str, list[int]] = {}
+        for place, name in enumerate(header):
+            self._alike.setdefault(_folded(name), []).append(place)
+        for let in recipe.lets:
+            self._add(let)
+        for let in recipe.lets:
+            self._bind_read(columns_read(let.definition), let)
+        self._depths: dict[str, int] = {}
+        for let in recipe.lets:
+            self._depth(let, ())
+        for where in recipe.wheres:
+            self._bind_read(columns_read(where.condition), where)
+        if recipe.weight is not None:
+            self._bind_column(recipe.weight, ("weight", recipe.weight))
+        for line in recipe.probabilities:
+            self._bind_column(line.column, line)
+        if recipe.target is not None:
+            self.bind([recipe.target], "target")
+        self.bind(recipe.ranges, "values")
+
+    @property
+    def variables(self) -> list[str]:
+        chance = [] if self.chance is None else [self.chance]
+        return list(dict.fromkeys([*filter(None, self.header), *self.lets, *chance]))
+
+    def has(self, name: str) -> bool:
+        return name == self.chance or name in self.lets or bool(self.columns(name))
+
+    def columns(self, name: str) -> list[int]:
+        """The copies of the column of this name: spelt just so, or else the only one spelt alike."""
+        alike = self._alike.get(_folded(name), [])
+        exact = [place for place in alike if self.header[place] == name]
+        trimmed = [place for place in alike if self.header[place] == name.strip()]
+        return exact or trimmed or (alike if len({self.header[place] for place in alike}) == 1 else [])
+
+    def bind(self, names: Iterable[str], role: str = "variable") -> None:
+        bound = dict(self._bound)
+        for name in names:
+            if name != self.chance and name not in self.lets:
+                self._claim(name, (role, name), bound)
+        self._bound = bound
+
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """Forget the names bound within, if it fails."""
+        before = self._bound
+        try:
+            yield
+        except BaseException:
+            self._bound = before
+            raise
+
+    def needed(self, names: Sequence[str]) -> tuple[list[str], list[Let]]:
+        """The columns that these names come from, and the `let`s between, each after those it reads."""
+        seen, waiting = dict.fromkeys(names), list(names)
+        while waiting:
+            if let := self.lets.get(waiting.pop()):
+                new = [name for name in columns_read(let.definition) if name not in seen]
+                seen.update(dict.fromkeys(new))
+                waiting += new
+        lets = sorted((name for name in seen if name in self.lets), key=self._depths.__getitem__)
+        return [name for name in seen if name not in self.lets], [self.lets[name] for name in lets]
+
+    def _add(self, let: Let) -> None:
+        if let.name in self.lets:
+            raise TndpqError("let", f"`{let.name}` is defined twice", "rename or remove one", about=let)
+        if let.name == self.chance:
+            message = f"`{let.name}` is both a `let` and the variable of a `probability` line"
+            raise TndpqError("let", message, "give it another name", about=let)
+        if alike := self._alike.get(_folded(let.name)):
+            message = f"`let {let.name}` would shadow the column `{self.header[alike[0]]}`"
+            raise TndpqError("let", message, "give it another name", about=let)
+        self.lets[let.name] = let
+
+    def _depth(self, let: Let, above: tuple[str, ...]) -> int:
+        if let.name in above:
+            loop = " -> ".join((*above[above.index(let.name) :], let.name))
+            raise TndpqError(
+                "let", f"`{let.name}` depends on itself: {loop}", "define it from columns", about=let
+            )
+        if let.name not in self._depths and len(above) < limits.NESTING:
+            read = (self.lets[name] for name in columns_read(let.definition) if name in self.lets)
+            self._depths[let.name] = 1 + max(
+                (self._depth(each, (*above, let.name)) for each in read), default=0
+            )
+        if self._depths.get(let.name, limits.NESTING + 1) > limits.NESTING:
+            message = f"`let`s read one another deeper than the limit of {limits.NESTING}"
+            raise TndpqError("limit", message, "define them from columns", about=let)
+        return self._depths[let.name]
+
+    def _bind_read(self, names: Iterable[str], about: object) -> None:
+        for name in names:
+            if name == self.chance and not self.columns(name):
+                message = (
+                    f"`{name}` has probabilities, not one value in each row, so a condition cannot read it"
+                )
+                raise TndpqError(
+                    "unknown-column", message, "compare its probability column instead", about=about
+                )
+            if name not in self.lets:
+                self._claim(name, about, self._bound)
+
+    def _bind_column(self, name: str, about: object) -> None:
+        if name in self.lets:
+            raise TndpqError(
+                "let", f"`{name}` is a `let`, but a column of numbers is needed here", about=about
+            )
+        self._claim(name, about, self._bound)
+
+    def _claim(self, name: str, about: object, bound: dict[int, str]) -> None:
+        columns = self.columns(name)
+        if not columns and (alike := self._alike.get(_folded(name))):
+            spellings = listing([f"`{self.header[place]}`" for place in alike])
+            message = f"`{name}` could be any of the columns {spellings}"
+            raise TndpqError("ambiguous-column", message, "write it exactly as the header does", about=about)
+        if not columns:
+            advice = suggest(name, [each for each in self.variables if each != name], "columns")
+            message = f"{self._label} has no column `{name}`"
+            raise TndpqError("unknown-column", message, advice, notes=self._notes, about=about)
+        if bound.setdefault(columns[0], name) != name:
+            message = (
+                f"`{bound[columns[0]]}` and `{name}` are two names for the column `{self.header[columns[0]]}`"
+            )
+            raise TndpqError("two-names", message, "use one spelling throughout", about=about)

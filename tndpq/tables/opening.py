@@ -1,0 +1,102 @@
+"""The two ways to a counted table."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+from operator import itemgetter
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Cell, Weight
+from tndpq.recipe import Recipe
+from tndpq.tables import conditions, counting
+from tndpq.tables.counting import RowAccount
+from tndpq.tables.formats import open_file
+from tndpq.tables.names import Names
+from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
+from tndpq.tables.scanning import Scanner
+from tndpq.tables.source import Source
+from tndpq.tables.stored import Stored
+from tndpq.tables.table import CountedTable
+
+
+def open_table(source: object, recipe: Recipe) -> CountedTable:
+    """Read the header of a path, of standard input (the str "-") or of a frame, and check the recipe."""
+    options = parse_options(recipe.options)
+    for statement in (*recipe.lets, *recipe.wheres):
+        conditions.require_sensible(statement)
+    opened = _open(source, recipe, options)
+    hints = list(opened.notes)
+    if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
+        hints.append(f"if the columns are split wrongly, give {both_forms('separator', ';')}")
+    elif any("title row" in note for note in hints):
+        hints.append(f"if that is the wrong line, give {both_forms('header', '1')}")
+    names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
+    scanner = Scanner(opened, names, recipe, options)
+    if names.chance is not None and names.columns(names.chance):
+        scanner.note([f"`{names.chance}` stands for its probabilities, not for the column of that name"])
+    return CountedTable(opened.name, recipe, names, scanner)
+
+
+def _open(source: object, recipe: Recipe, options: Options) -> Source:
+    if not isinstance(source, str | os.PathLike):
+        from tndpq.tables.frames import open_frame
+
+        frame = open_frame(source)
+        require_applicable(recipe.options, "frame", frame.name)
+        if recipe.sha256 is not None:
+            raise TndpqError("sha256", f"{frame.name} has no bytes to compare with `sha256`", "give the file")
+        return frame
+    name = os.fsdecode(source)
+    if re.match("[a-z][a-z0-9]+://", name) and not os.path.exists(name):
+        raise TndpqError("file", f"`{name}` is a URL, and tndpq never uses the network", "download it first")
+    piped = isinstance(source, str) and source == "-"
+    stored = Stored(None, "standard input") if piped else Stored(Path(name), name)
+    if recipe.sha256 is not None and stored.sha256 != recipe.sha256.lower():
+        raise TndpqError(
+            "sha256",
+            f"{stored.label} is not the table that the proof was made from: its SHA-256 differs",
+            "get the original file, or run the audit again on this one",
+            notes=(f"expected {recipe.sha256}", f"found    {stored.sha256}"),
+        )
+    return open_file(stored, options, recipe.options)
+
+
+def table_of_counts(
+    name: str,
+    variables: Sequence[str],
+    cells: Mapping[tuple[Cell, ...], Weight],
+    recipe: Recipe,
+    *,
+    rows: RowAccount | None = None,
+    notes: Iterable[str] = (),
+) -> CountedTable:
+    """Counts that are already in memory. `rows` accounts for the rows that they were made from.
+
+    The recipe's `let`, `where`, `weight` and `missing` are taken as applied, and its probability
+    columns need not exist. `Chances` follow the order of `chance_values` and sum to a power of ten.
+    """
+    if len(cells) > limits.CELLS:
+        raise counting.too_many_cells(variables)
+    roles = Recipe(target=recipe.target, ranges=recipe.ranges)
+    names = Names(list(variables), roles, name)
+    names.chance = recipe.probabilities[0].variable if recipe.probabilities else None
+    table = CountedTable(name, replace(recipe, sha256=None, options={}), names, None)
+    counts = dict(cells) if all(cells.values()) else {cell: n for cell, n in cells.items() if n}
+    total = sum(counts.values())
+    if recipe.target in variables and recipe.target != names.chance:
+        present = list(map(itemgetter(variables.index(recipe.target)), counts))
+        counts = counts if all(present) else dict(compress(counts.items(), present))
+    if not counts:
+        raise TndpqError("no-rows", f"{name} has no rows with a target")
+    for variable, declared in recipe.ranges.items():
+        if variable != names.chance:
+            counting.require_range(
+                variable, set(map(itemgetter(variables.index(variable)), counts)), declared
+            )
+    used = sum(counts.values())
+    table.hold(variables, counts, rows or RowAccount(used, 0, total - used), notes)
+    return table

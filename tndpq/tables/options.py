@@ -1,0 +1,104 @@
+"""The read options: what each may be, and how a message names it."""
+
+import codecs
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tndpq.errors import TndpqError
+from tndpq.recipe import READ_OPTIONS
+from tndpq.text import listing, suggest
+
+_FORMATS = {
+    "csv": "csv",
+    "tsv": "csv",
+    "parquet": "parquet",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "xlsx": "xlsx",
+}
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
+_APPLY_TO = {
+    "csv": ("format", "encoding", "separator", "decimal", "header", "escape"),
+    "xlsx": ("format", "decimal", "header", "sheet"),
+    "jsonl": ("format", "encoding", "decimal"),
+    "parquet": ("format", "decimal"),
+    "frame": ("decimal",),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    sheet: str | None = None
+    escape: bool = False
+
+
+def both_forms(option: str, value: str) -> str:
+    flag = value if value.isalnum() else "'" + value.replace("'", "'\\''") + "'"
+    return f"--{option} {flag}, or `{option} {json.dumps(value, ensure_ascii=False)}` on the data line"
+
+
+def parse_options(given: Mapping[str, str]) -> Options:
+    """An escaped file is one that we wrote, so nothing about it is guessed."""
+    for option in given:
+        if option not in READ_OPTIONS:
+            raise TndpqError(
+                "option", f"there is no option `{option}`", suggest(option, READ_OPTIONS, "options")
+            )
+    text = {option: str(value) for option, value in given.items()}
+    if "escape" in text:
+        text = {"format": "csv", "encoding": "utf-8", "separator": ",", "header": "1", **text}
+    kind, separator, header = text.get("format"), text.get("separator"), text.get("header")
+    if kind is not None and kind.lower() not in _FORMATS:
+        raise _bad("format", kind, f"one of {listing(list(_FORMATS))}", "csv")
+    if separator is not None:
+        separator = _SEPARATORS.get(separator.lower(), separator)
+        if len(separator) != 1 or separator in '"\r\n\0' or not separator.isascii() or separator.isalnum():
+            raise _bad("separator", separator, "one punctuation mark, `tab` or `space`", ";")
+    elif kind and kind.lower() == "tsv":
+        separator = "\t"
+    if header is not None and not (header.isascii() and header.isdigit() and len(header) < 7 and int(header)):
+        raise _bad("header", header, "the number of the line that names the columns, from 1", "3")
+    if text.get("decimal", ".") not in (".", ","):
+        raise _bad("decimal", text["decimal"], "a point or a comma", ",")
+    if text.get("escape", "percent") != "percent":
+        raise _bad("escape", text["escape"], "`percent`", "percent")
+    return Options(
+        kind and _FORMATS[kind.lower()],
+        _encoding(text["encoding"]) if "encoding" in text else None,
+        separator,
+        text.get("decimal"),
+        int(header) if header else None,
+        text.get("sheet"),
+        "escape" in text,
+    )
+
+
+def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
+    for option in given:
+        if option not in _APPLY_TO[kind]:
+            read_as = "" if kind == "frame" else f", which is read as {kind}"
+            raise TndpqError(
+                "option", f"the option `{option}` does not apply to {name}{read_as}", "leave it out"
+            )
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+        found = codecs.lookup(name).name
+    except (LookupError, ValueError):
+        found = None
+    if found in (None, "idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7"):
+        raise _bad("encoding", name, "the name of a text encoding", "windows-1252")
+    return str(found)
+
+
+def _bad(option: str, value: str, expected: str, example: str) -> TndpqError:
+    message = f"the option `{option}` must be {expected}, not `{value}`"
+    return TndpqError("option", message, f"for example {both_forms(option, example)}")

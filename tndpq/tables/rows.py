@@ -1,0 +1,83 @@
+"""Single rows, for querying a model."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+from tndpq.errors import TndpqError, missing_extra
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import Value
+from tndpq.tables.scanning import Scan, Scanner
+from tndpq.tables.source import Grouped, Key
+from tndpq.tables.table import CountedTable
+
+
+def raw_rows(table: CountedTable, columns: Sequence[str]) -> tuple[Any, list[Weight]]:
+    """The rows that `where` keeps, as a pandas frame, and their weights, all positive.
+
+    Frames and Parquet keep their types. From text, numbers are numbers, and text is only trimmed.
+    """
+    try:
+        import pandas
+    except ImportError:
+        raise missing_extra("models", "querying a model") from None
+    scanner, scan = _scan(table, columns)
+    places = list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
+    series = {}
+    for name in columns:
+        values = list(compress(scan.values[name], scan.kept))
+        if name in scanner.names.lets:
+            series[name] = _typed(values, [value.spelling for value in values])
+            continue
+        column = scanner.names.columns(name)[0]
+        if (native := scanner.source.native(column)) is not None:
+            series[name] = native.iloc[places].reset_index(drop=True)
+        else:
+            series[name] = _typed(values, list(compress(scan.texts[Key(column)], scan.kept)))
+    return pandas.DataFrame(series, index=range(len(places))), list(compress(scan.weights, scan.kept))
+
+
+def row_values(table: CountedTable, variables: Sequence[str]) -> dict[str, list[Value]]:
+    """The values of these variables in the rows of `raw_rows`, in the same order."""
+    _, scan = _scan(table, variables)
+    return {name: list(compress(scan.values[name], scan.kept)) for name in variables}
+
+
+def _scan(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:
+    scanner, weight = table.scanner, table.recipe.weight
+    if scanner is None or table.chance_variable in names:
+        raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
+    table.bind(names)
+    columns, lets = scanner.names.needed([*names, *scanner.filters])
+    read = columns if weight is None else [*columns, weight]
+    places = list(dict.fromkeys(place for name in read for place in scanner.names.columns(name))) or [0]
+    texts = scanner.source.texts(places)
+    if not all(any(cell.strip() for cell in row) for row in zip(*texts, strict=True)):
+        # Which of these rows are empty shows only in the other columns.
+        others = [place for place in range(len(scanner.source.header)) if place not in places]
+        if others:
+            places, texts = places + others, texts + scanner.source.texts(others)
+    keys, grouped = [Key(place) for place in places], Grouped(texts, [1] * len(texts[0]))
+    scan = scanner.interpret(keys, grouped, columns, lets, table.recipe.wheres)
+    if not any(scan.kept):
+        advice = "loosen `where`" if scan.kept else ""
+        raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)
+    return scanner, scan
+
+
+def _typed(values: list[Value], texts: list[str]) -> Any:
+    import pandas
+
+    present = {value for value in set(values) if value}
+    numbers = {value: value.number for value in present if value.number is not None}
+    typed: dict[Value, object]
+    if len(numbers) == len(present):
+        whole = all(n.adjusted() < 18 and n == n.to_integral_value() for n in numbers.values())
+        typed = {value: int(n) if whole else float(n) for value, n in numbers.items()}
+    elif present <= {"true", "false"}:
+        typed = {value: value == "true" for value in present}
+    else:
+        return pandas.Series(
+            [t.strip() if value else float("nan") for value, t in zip(values, texts, strict=True)]
+        )
+    return pandas.Series([typed.get(value, float("nan")) for value in values])

@@ -1,0 +1,233 @@
+"""One pass over a source: have it group the columns that some names come from, then give the cells meaning."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from itertools import compress
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import Value
+from tndpq.recipe import Let, Recipe, Where, columns_read
+from tndpq.tables import conditions
+from tndpq.tables.cells import (
+    Conventions,
+    all_numbers,
+    exactly,
+    first_text,
+    marks_shown,
+    read_column,
+    readings,
+)
+from tndpq.tables.names import Names
+from tndpq.tables.options import Options
+from tndpq.tables.source import BLANK, Box, Grouped, Key, Query, Source, TooManyCells
+
+_MOST_CUTS = 200
+
+
+@dataclass(frozen=True)
+class Scan:
+    """Cells of positive weight, by column. `occurs` says which of the source's cells these are."""
+
+    values: dict[str, list[Value]]
+    weights: list[Weight]
+    kept: list[bool]
+    texts: dict[Key, list[str]]
+    occurs: list[bool]
+    empty: int
+    weightless: int
+
+
+class Scanner:
+    def __init__(self, source: Source, names: Names, recipe: Recipe, options: Options) -> None:
+        self.source, self.names, self.recipe = source, names, recipe
+        self.notes: dict[str, None] = {}
+        self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
+        self._empty_rows: int | None = None
+        self._sample = [set(cells) for cells in source.sample] or [set() for _ in source.header]
+        marks = marks_shown(text for cells in self._sample if all_numbers(cells) for text in cells)
+        self._rules = Conventions(
+            frozenset(recipe.missing),
+            options.decimal,
+            frozenset(marks),
+            source.separator == ";",
+            options.escape,
+        )
+
+    def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
+        """The values of `wanted` are exact. Other columns may hold stand-ins."""
+        wheres = self.recipe.wheres if filtered else ()
+        columns, lets = self.names.needed([*wanted, *(self.filters if filtered else ())])
+        keys = self._keys(columns, wanted, [*lets, *wheres])
+        weights = [] if self.recipe.weight is None else self.names.columns(self.recipe.weight)
+        summed = None
+        if len(weights) == 1 and weights[0] not in keys:
+            summed = Key(weights[0], mark=self._mark(weights[0]))
+        else:
+            keys.update({place: Key(place) for place in weights})
+        while True:
+            grouped = self.source.group(Query(tuple(keys.values()), summed, self.recipe.exact, within))
+            asked = [*keys.values(), *([summed] if summed else [])]
+            # A second decimal mark puts in doubt the numbers that the engine took for plain.
+            mixed = [
+                key
+                for key, texts in zip(asked, grouped.texts, strict=True)
+                if (key.cuts or key is summed) and self._other_mark(key, texts)
+            ]
+            if not mixed:
+                return self.interpret(asked, grouped, columns, lets, wheres, partial=bool(within))
+            keys.update({key.column: Key(key.column) for key in mixed})
+            summed = None if summed in mixed else summed
+
+    def _keys(
+        self, columns: list[str], wanted: Sequence[str], statements: list[Let | Where]
+    ) -> dict[int, Key]:
+        compared: dict[str, set[Value]] = {name: set() for name in columns if name not in wanted}
+        for statement in statements:
+            for atom in conditions.atoms(statement):
+                compared.get(atom.column, set()).update(conditions.named(atom))
+        keys = {}
+        for name in columns:
+            copies = self.names.columns(name)
+            keys.update({place: Key(place) for place in copies})
+            values = compared.get(name)
+            if values is None or len(copies) > 1 or all(value and value.number is None for value in values):
+                continue
+            if cuts := self._cuts(values):
+                keys[copies[0]] = Key(copies[0], cuts, self._mark(copies[0]))
+        return keys
+
+    def _cuts(self, values: Iterable[Value]) -> tuple[Decimal, ...]:
+        cuts = sorted({value.number for value in (*values, *self.recipe.missing) if value.number is not None})
+        if len(cuts) > _MOST_CUTS or any(cut.adjusted() > 200 for cut in cuts):
+            return ()
+        return tuple(cuts) or (Decimal(0),)
+
+    def _mark(self, column: int) -> str:
+        own = marks_shown(self._sample[column])
+        mark = self._rules.mark(own)
+        return "" if mark == "," and not own and not self._rules.decimal else mark
+
+    def _other_mark(self, key: Key, texts: list[str]) -> bool:
+        other = {".": ",", ",": "."}.get(key.mark)
+        return bool(other and not self._rules.decimal and any(other in t and readings(t) for t in set(texts)))
+
+    def interpret(
+        self,
+        keys: Sequence[Key],
+        grouped: Grouped,
+        columns: Sequence[str],
+        lets: Sequence[Let],
+        wheres: Sequence[Where],
+        partial: bool = False,
+    ) -> Scan:
+        """`partial` cells are of some rows only, so how a column is read takes a look at the others."""
+        amounts, empty = self._without_empty_rows(grouped, partial)
+        texts = {key.column: cells for key, cells in zip(keys, grouped.texts, strict=True)}
+        weights = self._weights(texts, amounts)
+        occurs = [weight > 0 for weight in weights]
+        weightless = sum(amounts) - sum(compress(amounts, occurs))
+        if not all(occurs):
+            texts = {place: list(compress(cells, occurs)) for place, cells in texts.items()}
+            weights = list(compress(weights, occurs))
+        values = {name: self._column(name, texts, self._rules, partial) for name in columns}
+        for let in lets:
+            values[let.name] = conditions.derive(let, values)
+        truths = [conditions.truth(where.condition, values, where) for where in wheres]
+        kept = [min(each) == conditions.TRUE for each in zip(*truths, strict=True)] or [True] * len(weights)
+        if weights and not partial:
+            declared = {name: set(values) for name, values in self.recipe.ranges.items()}
+            for statement in (*lets, *wheres):
+                self.note(conditions.absent_values(statement, values, declared))
+        return Scan(
+            values, weights, kept, {key: texts[key.column] for key in keys}, occurs, empty, weightless
+        )
+
+    def note(self, notes: Iterable[str]) -> None:
+        self.notes.update(dict.fromkeys(notes))
+
+    def _without_empty_rows(self, grouped: Grouped, partial: bool) -> tuple[list[int], int]:
+        """Only a cell that is blank in every key can hold empty rows, so only then are all columns read."""
+        blank: Sequence[int] = range(len(grouped.amounts))
+        for cells in grouped.texts:
+            blanks = {text for text in set(cells) if not text.strip(BLANK)}
+            blank = [cell for cell in blank if cells[cell] in blanks] if blanks else ()
+            if not blank:
+                break
+        if not blank:
+            return grouped.amounts, 0
+        if self._empty_rows is None:
+            self._empty_rows = self.source.empty_rows()
+        amounts, left = list(grouped.amounts), self._empty_rows
+        for cell in blank:
+            taken = min(left, amounts[cell])
+            amounts[cell], left = amounts[cell] - taken, left - taken
+        return amounts, self._empty_rows
+
+    def _column(
+        self, name: str, texts: dict[int, list[str]], rules: Conventions, partial: bool
+    ) -> list[Value]:
+        copies = []
+        for place in self.names.columns(name):
+            distinct = set(texts[place]) | (self._elsewhere(place) if partial else set())
+            reading = read_column(name, distinct, rules, self._sample[place])
+            self.note(reading.notes)
+            copies.append(list(map(reading.values.__getitem__, texts[place])))
+        for other in copies[1:]:
+            if other != copies[0]:
+                one, two = min(pair for pair in zip(copies[0], other, strict=True) if pair[0] != pair[1])
+                raise TndpqError(
+                    "repeated-column",
+                    f"there are {len(copies)} columns named `{name}`, and they disagree: a row has `{one}` and `{two}`",
+                    "rename or remove one of them",
+                    about=("variable", name),
+                )
+        return copies[0]
+
+    def _elsewhere(self, column: int) -> set[str]:
+        """Enough of a whole column's texts to tell whether it is one of numbers."""
+        key = Key(column, self._cuts(()), self._mark(column))
+        try:
+            texts = set(self.source.group(Query((key,))).texts[0])
+        except TooManyCells:
+            return {"some text"}
+        return texts
+
+    def _weights(self, texts: dict[int, list[str]], amounts: list[int]) -> list[Weight]:
+        name = self.recipe.weight
+        if name is None:
+            return list(amounts)
+        occurs = [amount > 0 for amount in amounts]
+        rules = Conventions(**{**vars(self._rules), "missing": frozenset()})
+        present = {place: list(compress(texts[place], occurs)) for place in self.names.columns(name)}
+        cells = self._column(name, present, rules, partial=False)
+        distinct = set(cells)
+        order = filter(None, [None if rules.escaped else first_text(distinct)])
+        units = {value: self._unit(name, value) for value in (*order, *sorted(distinct))}
+        each = map(units.__getitem__, cells)
+        return [amount * next(each) if amount else 0 for amount in amounts]
+
+    def _unit(self, name: str, value: Value) -> Weight:
+        about = ("weight", name)
+        if self._rules.escaped and re.fullmatch("[0-9]{1,2000}/[1-9][0-9]{0,2000}", value):
+            unit = Fraction(value.spelling)
+        elif value.number is None or value.number < 0:
+            held = f"holds `{value.spelling[:80]}`" if value else "has an empty cell"
+            advice = "a weight counts rows: it is a number, at least 0"
+            raise TndpqError("weight", f"the weight column `{name}` {held}", advice, about=about)
+        else:
+            unit = exactly(value.number, name, about)
+        if unit.denominator == 1:
+            return unit.numerator
+        if not self.recipe.exact:
+            raise TndpqError(
+                "weight",
+                f"the weight column `{name}` holds {value}, but in a sample weights are whole numbers of rows",
+                "survey weights are not supported; if the table is the classifier itself, "
+                "add --exact, or `exact` on the data line",
+                about=about,
+            )
+        return unit

@@ -1,0 +1,113 @@
+"""What an engine is asked to do: group rows by the text of some columns, and count. It gives no meaning."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+
+
+@dataclass(frozen=True)
+class Key:
+    """A column to group by.
+
+    With `cuts`, a plain number that is clear of them all may be replaced by a stand-in from the same
+    interval. `mark` is the decimal mark of a plain number; with none, only whole numbers are plain.
+    """
+
+    column: int
+    cuts: tuple[Decimal, ...] = ()
+    mark: str = "."
+
+    @property
+    def plain(self) -> str:
+        """The pattern of a plain number, in the syntax that all engines share."""
+        part = f"([{self.mark}][0-9]{{1,40}})?([eE][+-]?[0-9]{{1,2}})?" if self.mark else ""
+        return f" *-?(0|[1-9][0-9]{{0,40}}){part} *"
+
+    def bands(self, single: bool = False) -> list[tuple[float, float]]:
+        """Disjoint, rising ranges around the cuts, in which floats are too coarse to tell the side."""
+        bands: list[tuple[float, float]] = []
+        for cut in sorted(map(float, self.cuts)):
+            margin = abs(cut) * 1e-6 + 1e-37 if single else abs(cut) * 1e-14 + 1e-300
+            low = bands.pop()[0] if bands and cut - margin <= bands[-1][1] else cut - margin
+            bands.append((low, cut + margin))
+        return bands
+
+    def stand_ins(self, single: bool = False) -> list[str]:
+        """A number for below the first band and one for above each, written with no decimal mark."""
+        bands = self.bands(single)
+        edges = (Decimal(repr(edge)).as_tuple() for edge in (bands[0][0], *(high for _, high in bands)))
+        return [f"{'-' * sign}{''.join(map(str, digits))}e{power}" for sign, digits, power in edges]
+
+
+Box = dict[Key, frozenset[str]]
+"""The rows in which each of these keys has one of these texts."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """`weight` is one more key, whose positive plain numbers may be moved into the cells' amounts.
+
+    Rows that lie in none of the boxes of `within` may be left out.
+    """
+
+    keys: tuple[Key, ...]
+    weight: Key | None = None
+    fractions: bool = False
+    within: tuple[Box, ...] = ()
+
+
+class Grouped(NamedTuple):
+    """Cells, as one list of texts for each key. A cell weighs its amount times its weight key's number."""
+
+    texts: list[list[str]]
+    amounts: list[int]
+
+
+class TooManyCells(Exception):
+    """The grouping has more than `limits.CELLS` cells."""
+
+
+def too_many_rows(label: str) -> TndpqError:
+    message = f"{label} has more rows than the limit of {limits.ROWS_IN_MEMORY:,} for querying a model"
+    return TndpqError("limit", message, "use a sample of its rows")
+
+
+class Source(ABC):
+    """A table with its header read. A null is the empty text."""
+
+    name: str
+    header: list[str]
+    notes: list[str]
+    path: Path | None = None
+    sample: Sequence[Sequence[str]] = ()
+    """The first rows of a text file, by column."""
+    separator = ""
+
+    @property
+    def sha256(self) -> str | None:
+        return None
+
+    @abstractmethod
+    def group(self, query: Query) -> Grouped: ...
+
+    @abstractmethod
+    def empty_rows(self) -> int:
+        """How many rows are blank in every column."""
+
+    @abstractmethod
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        """These columns, row by row."""
+
+    def native(self, column: int) -> Any:
+        """A column as a pandas series, if the table has types of its own."""
+        return None
+
+
+BLANK = " \t\r\n\u00a0"
+"""What the cells of an empty row may hold."""

@@ -1,0 +1,128 @@
+"""A table's bytes: hashed, unpacked, and watched for changes."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import weakref
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.files import require_file
+from tndpq.progress import working
+
+CHUNK = 2**20
+_HASH_AGAIN_BYTES = 16 * 2**20
+
+
+class Stored:
+    """A regular file, or standard input when `path` is None. `content` is the file to parse."""
+
+    def __init__(self, path: Path | None, name: str) -> None:
+        self.path, self.name = path, name
+        self.label = f"`{name}`" if path else name
+        with self.guarded():
+            if path:
+                require_file(path)
+            self._file = self.content = path.absolute() if path else self._spool()
+            self._stamp = self._stat()
+            self._digest: str | None = None
+            self._hashing = threading.Thread(target=self._hash, daemon=True)
+            self._hashing.start()
+
+    @property
+    def sha256(self) -> str:
+        with working(f"hashing {self.name}"):
+            self._hashing.join()
+        if self._digest is None:
+            with self.guarded():
+                self._digest = self._hash_now()
+        return self._digest
+
+    @cached_property
+    def folder(self) -> Path:
+        """A private folder for copies, which goes when the table does."""
+        folder = tempfile.mkdtemp(prefix="tndpq-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as problem:
+            reason = (problem.strerror or str(problem)).lower()
+            advice = "free some space in the temporary folder, or set TMPDIR" if "space" in reason else ""
+            raise TndpqError("file", f"cannot read {self.label}: {reason}", advice) from None
+
+    def start(self, size: int) -> bytes:
+        with self.content.open("rb") as file:
+            return file.read(size)
+
+    def unpack(self) -> None:
+        if self.start(2) != b"\x1f\x8b":
+            return
+        import gzip
+
+        most = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * self._stamp[0])
+        unpacked = self.folder / "unpacked"
+        try:
+            with (
+                working(f"unpacking {self.name}"),
+                gzip.open(self._file) as packed,
+                unpacked.open("wb") as out,
+            ):
+                while chunk := packed.read(CHUNK):
+                    if out.tell() + len(chunk) > most:
+                        message = f"{self.label} unpacks to more than the limit of {most >> 20:,} MiB"
+                        raise TndpqError("limit", message, "if you trust it, unpack it first")
+                    out.write(chunk)
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise TndpqError(
+                "data", f"{self.label} is a damaged or cut-off gzip file", "copy it again"
+            ) from None
+        self.content = unpacked
+
+    def require_unchanged(self) -> None:
+        """Time stamps are coarse, so a file small enough to be read within one tick is hashed again."""
+        digest = self.sha256
+        try:
+            small = self._stamp[0] <= _HASH_AGAIN_BYTES
+            same = self._stat() == self._stamp and (not small or self._hash_now() == digest)
+        except OSError:
+            same = False
+        if not same:
+            message = f"{self.label} changed while it was being read"
+            raise TndpqError("data-changed", message, "run again when nothing is writing to it")
+
+    def _stat(self) -> tuple[int, ...]:
+        found = os.stat(self._file)
+        return found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
+
+    def _hash(self) -> None:
+        try:
+            self._digest = self._hash_now()
+        except OSError:
+            self._digest = None  # `sha256` tries again, and reports.
+
+    def _hash_now(self) -> str:
+        with self._file.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def _spool(self) -> Path:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise TndpqError("file", "there is no table on standard input", "pipe one in, or name a file")
+        copy = self.folder / "input"
+        with working("reading standard input"), copy.open("wb") as out:
+            if hasattr(sys.stdin, "buffer"):
+                shutil.copyfileobj(sys.stdin.buffer, out, CHUNK)
+            else:
+                out.write(sys.stdin.read().encode(errors="surrogatepass"))
+        return copy

@@ -1,0 +1,141 @@
+"""The table of weighted counts that everything else works from."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from operator import itemgetter
+from pathlib import Path
+from typing import cast
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.values import Value
+from tndpq.recipe import Recipe
+from tndpq.tables import counting
+from tndpq.tables.chances import chance_values
+from tndpq.tables.counting import Counts, RowAccount
+from tndpq.tables.counts_file import write_counts
+from tndpq.tables.names import Names
+from tndpq.tables.scanning import Scanner
+from tndpq.tables.source import TooManyCells
+from tndpq.text import listing
+
+
+class CountedTable:
+    """The rows used, counted when first asked for. Made by `open_table` or `table_of_counts`."""
+
+    def __init__(self, name: str, recipe: Recipe, names: Names, scanner: Scanner | None) -> None:
+        self.name, self.recipe, self.scanner, self._names = name, recipe, scanner, names
+        self.path: Path | None = scanner.source.path if scanner else None
+        self.options = dict(recipe.options)
+        self.variables = names.variables
+        self.chance_variable = names.chance
+        self.chance_values = chance_values(recipe)
+        self._notes: list[str] = []
+        self._rows: RowAccount | None = None
+        self._passes: dict[tuple[str, ...], Counts] = {}
+        self._marginals: dict[tuple[str, ...], Counts] = {}
+        self._marginal_cells = 0
+        self._found: dict[str, Set[Value]] = {}
+
+    @property
+    def sha256(self) -> str | None:
+        return self.scanner.source.sha256 if self.scanner else None
+
+    @property
+    def notes(self) -> list[str]:
+        """What reading has changed or assumed so far."""
+        return [*self.scanner.source.notes, *self.scanner.notes] if self.scanner else list(self._notes)
+
+    @property
+    def rows(self) -> RowAccount:
+        self.use(())
+        return cast(RowAccount, self._rows)
+
+    def has(self, variable: str) -> bool:
+        return self._names.has(variable)
+
+    def bind(self, names: Iterable[str]) -> None:
+        """Check that these names exist, and that no column gets two. Nothing is read."""
+        self._names.bind(names)
+
+    def use(self, names: Iterable[str]) -> None:
+        """Bind these names, and count them in one pass with the recipe's own."""
+        wanted = list(names)
+        with self._names.tentatively():
+            self.bind(wanted)
+            if self._covering(wanted) is None:
+                self._count(wanted)
+
+    def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
+        key = tuple(variables)
+        if key not in self._passes and key not in self._marginals:
+            self.use(key)
+        if (known := self._passes.get(key) or self._marginals.get(key)) is not None:
+            return known
+        order, counts = cast(tuple[tuple[str, ...], Counts], self._covering(key))
+        places = [order.index(name) for name in key]
+        cells: Iterable[tuple[Cell, ...]]
+        if len(places) > 1:
+            cells = map(itemgetter(*places), counts)
+        else:
+            cells = map(itemgetter(slice(places[0], places[0] + 1) if places else slice(0)), counts)
+        marginal = counting.add_up(cells, counts.values())
+        while self._marginals and self._marginal_cells + len(marginal) > limits.CELLS:
+            self._marginal_cells -= len(self._marginals.pop(next(iter(self._marginals))))
+        self._marginals[key] = marginal
+        self._marginal_cells += len(marginal)
+        return marginal
+
+    def found(self, variable: str) -> Set[Value]:
+        if variable == self.chance_variable:
+            return frozenset(self.chance_values)
+        if variable not in self._found:
+            self.bind([variable])
+            self._found[variable] = self._find(variable)
+        return self._found[variable]
+
+    def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
+        """A CSV of the counts over these variables and the recipe's own, and the recipe that reads it back."""
+        names = list(dict.fromkeys([*variables, *self._own()]))
+        return write_counts(names, self.count(names), self.recipe, self.chance_values)
+
+    def hold(
+        self, variables: Sequence[str], counts: Counts, rows: RowAccount, notes: Iterable[str] = ()
+    ) -> None:
+        self._passes[tuple(variables)], self._rows = counts, rows
+        self._notes += notes
+
+    def _own(self) -> list[str]:
+        own = (self.recipe.target, *self.recipe.ranges, self.chance_variable)
+        return [name for name in own if name is not None]
+
+    def _find(self, variable: str) -> Set[Value]:
+        try:
+            if self.scanner:
+                return frozenset(self.scanner.scan([variable], filtered=False).values[variable])
+        except TooManyCells:
+            pass  # The rows used may still be few enough.
+        return frozenset(cast(Value, value) for (value,) in self.count([variable]))
+
+    def _covering(self, names: Sequence[str]) -> tuple[tuple[str, ...], Counts] | None:
+        """The smallest count so far that has all of these variables."""
+        wanted = set(names)
+        known = (
+            item
+            for held in (self._passes, self._marginals)
+            for item in held.items()
+            if wanted.issubset(item[0])
+        )
+        return min(known, key=lambda item: len(item[1]), default=None)
+
+    def _count(self, names: Sequence[str]) -> None:
+        if self.scanner is None:
+            message = f"{self.name} has no counts of {listing([f'`{name}`' for name in names])}"
+            raise TndpqError("unknown-column", message, "spell each name exactly")
+        variables = tuple(dict.fromkeys([*names, *self._own()]))
+        counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
+        if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
+            raise counting.changed(self.name)
+        self._passes = {key: counts for key, counts in self._passes.items() if not set(key) <= set(variables)}
+        self.hold(variables, counted.counts, self._rows or counted.rows)
+        self._found.update(counted.found)
