@@ -60,6 +60,10 @@ class TndpqError(Exception):
         self.diagnostic = Diagnostic(code, message, help, notes, place)
         self.about = about
 
+    @classmethod
+    def of(cls, found: Diagnostic) -> "TndpqError":
+        return cls(found.code, found.message, found.help, notes=found.notes, place=found.place)
+
     def __str__(self) -> str:
         found = self.diagnostic
         where = f"{found.place.file}:{found.place.line}: " if found.place else ""

@@ -1,0 +1,1 @@
+"""Statements in, checked steps out: shared by proof files, the REPL and the audits."""

@@ -103,12 +103,17 @@ class Path:
 
 @dataclass(frozen=True, slots=True)
 class Fairness:
-    """fair A given X within ε, or unfair A given X beyond ε"""
+    """fair A given X within ε, or unfair A given X beyond ε
+
+    It is about the target unless it is `on` another variable, and about the rows `among` a context.
+    """
 
     fair: bool
     protected: tuple[str, ...]
     given: tuple[str, ...] = ()
     tolerance: Fraction = Fraction(0)
+    on: str | None = None
+    among: Assignments = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -179,6 +184,8 @@ def agrees(claim: Judgment, derived: Judgment) -> bool:
         claim = Interval(claim.context, claim.event, None, None)
     if type(claim) is not type(derived):
         return False
+    if isinstance(claim, Fairness):  # Here an unsaid variable is the target, not left open.
+        return claim == derived
     for name in claim.__slots__:
         said, found = getattr(claim, name), getattr(derived, name)
         if isinstance(said, Rounded):

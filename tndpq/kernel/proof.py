@@ -21,13 +21,17 @@ from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory, join
 
 
+def _scope(verdict: Fairness) -> tuple[object, ...]:
+    return verdict.given, verdict.on, verdict.among
+
+
 class Proof:
     """The steps accepted so far under one theory."""
 
     def __init__(self, theory: Theory) -> None:
         self.theory = theory
         self._accepted: set[Theorem] = set()
-        self._verdicts: dict[tuple[bool, tuple[str, ...]], dict[Fairness, Theorem]] = {}
+        self._verdicts: dict[tuple[object, ...], dict[Fairness, Theorem]] = {}
 
     def accept(self, name: str, claim: Claim, rule: str, premises: Sequence[Theorem] = ()) -> Theorem:
         """Apply the rule, and keep its conclusion if that is what was claimed. Raises `Refusal`."""
@@ -42,7 +46,7 @@ class Proof:
         theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole)
         self._accepted.add(theorem)
         if isinstance(derived, Fairness) and not hole:
-            self._verdicts.setdefault((derived.fair, derived.given), {}).setdefault(derived, theorem)
+            self._verdicts.setdefault((derived.fair, *_scope(derived)), {}).setdefault(derived, theorem)
         return theorem
 
     def fork(self) -> "Proof":
@@ -89,9 +93,9 @@ class Proof:
             require(tally and (tally.total, tally.n) == (hits, runs), "refuted/recount", tally=tally)
 
     def _refute_verdict(self, verdict: Fairness) -> None:
-        for earlier, theorem in self._verdicts.get((not verdict.fair, verdict.given), {}).items():
+        for earlier, theorem in self._verdicts.get((not verdict.fair, *_scope(verdict)), {}).items():
             fair, unfair = (verdict, earlier) if verdict.fair else (earlier, verdict)
             clash = set(unfair.protected) <= set(fair.protected) and unfair.tolerance >= fair.tolerance
             require(not clash, "refuted/verdict", earlier=earlier, name=theorem.name)
         if verdict.fair and not isinstance(source := self.theory.source, Data):
-            source.refute_fairness(verdict, str(self.theory.target))
+            source.refute_fairness(verdict, self.theory.about(verdict))

@@ -54,6 +54,13 @@ class Theory:
         """The level of a test that establishes a claim. One that may refute a claim keeps all of α."""
         return self.alpha / self.family
 
+    def about(self, claim: Fairness) -> str:
+        """The variable whose distribution a fairness judgment compares."""
+        variable = self.target if claim.on is None else claim.on
+        if variable is None:
+            raise Refusal("ill-formed/no-target")
+        return variable
+
     def values(self, variable: str, values: Values) -> Values:
         """A set of known values, within the variable's declared range."""
         if (declared := self.ranges.get(variable)) is not None:
@@ -86,13 +93,14 @@ class Theory:
                 return claim
             case Path(ends):
                 return replace(claim, ends=(min(ends), max(ends)))
-            case Fairness(fair, protected, given, tolerance):
-                require(self.target is not None, "ill-formed/no-target")
+            case Fairness(fair, protected, given, tolerance, on, among):
+                on, among = None if on == self.target else on, self.assignments(among)
                 require(protected and 0 <= tolerance <= 1, "probability/range", number=tolerance)
+                require(not among or isinstance(self.source, Data), "not-ground/no-data")
                 for variable in protected:
                     require(variable in self.protected, "ill-formed/unprotected", variable=variable)
-                join(tuple((name, Values.of()) for name in (*protected, *given, str(self.target))))
-                return Fairness(fair, tuple(sorted(protected)), tuple(sorted(given)), tolerance)
+                join(among, tuple((name, Values.of()) for name in (*protected, *given, self.about(claim))))
+                return Fairness(fair, tuple(sorted(protected)), tuple(sorted(given)), tolerance, on, among)
         context, event = self.assignments(claim.context), self.assignments(claim.event)
         require(event, "ill-formed/no-event")
         join(context, event)

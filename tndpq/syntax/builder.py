@@ -198,8 +198,10 @@ class Builder(Transformer[Token, Any]):
         return j.Path((start, end), via or frozenset(), colliders or frozenset())
 
     def fairness(self, parts: Parts) -> j.Fairness:
-        verdict, protected, given, tolerance = parts
-        return j.Fairness(verdict == "fair", protected, given or (), tolerance or Fraction(0))
+        verdict, (protected, on, given, among), tolerance = parts
+        return j.Fairness(
+            verdict == "fair", protected, given or (), tolerance or Fraction(0), on, _context(among)
+        )
 
     def expectation(self, parts: Parts) -> j.Expectation:
         _, (context, event), expected, runs = parts
@@ -298,4 +300,4 @@ class Builder(Transformer[Token, Any]):
     def _as_tuple(self, parts: Parts) -> tuple[Any, ...]:
         return tuple(parts)
 
-    names = atoms = left = lone = assignment = belief = data_option = inference = _as_tuple
+    names = atoms = left = lone = assignment = belief = scope = data_option = inference = _as_tuple

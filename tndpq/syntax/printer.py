@@ -131,9 +131,11 @@ def judgment(claim: j.Claim) -> str:
             each = sorted(f"{name(node)}: {nodes(descendants)}" for node, descendants in colliders)
             text = f"{name(start)} <> {name(end)}" + (f" via {nodes(via)}" if via else "")
             return text + (" colliders {" + ", ".join(each) + "}" if each else "")
-        case j.Fairness(fair, protected, given, tolerance):
+        case j.Fairness(fair, protected, given, tolerance, on, among):
             text = f"{'fair' if fair else 'unfair'} {names(protected)}"
+            text += "" if on is None else f" on {name(on)}"
             text += f" given {names(given)}" if given else ""
+            text += f" among {context(among)}" if among else ""
             return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
         case j.Frequency():
             return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"

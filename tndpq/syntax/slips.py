@@ -23,7 +23,21 @@ _SHOWN = {
     **{"LPAR": "`(`", "RPAR": "`)`", "LBRACE": "`{`", "RBRACE": "`}`", "LSQB": "`[`", "RSQB": "`]`"},
     **{"_AT": "`@`", "$END": "the end of the statement"},
 }
-_KEYWORDS = ("by", "of", "via", "colliders", "given", "within", "beyond", "against", "vs", "at", "prior")
+_KEYWORDS = (
+    "by",
+    "of",
+    "via",
+    "colliders",
+    "on",
+    "given",
+    "among",
+    "within",
+    "beyond",
+    "against",
+    "vs",
+    "at",
+    "prior",
+)
 _KEYWORDS_IN_CONDITIONS = ("and", "or", "in", "not", "over", "exact")
 
 
@@ -56,7 +70,7 @@ def explain(problem: UnexpectedInput | Slip, source: Source) -> TndpqError:
 def _expected(problem: UnexpectedInput) -> set[str]:
     """The terminals that could really come next; the parser's own table lists more."""
     try:
-        names = set(problem.interactive_parser.accepts())  # type: ignore[union-attr]
+        names = set(problem.interactive_parser.accepts())  # type: ignore[no-untyped-call]
     except (AttributeError, Slip, RecursionError):
         names = set(getattr(problem, "expected", None) or getattr(problem, "allowed", None) or ())
     return names

@@ -18,7 +18,7 @@ from tndpq.kernel.values import MISSING
 def _claim(step: Step, theory: Theory, fair: bool) -> tuple[Fairness, str]:
     claim = step.claim_of(Fairness)
     require(claim.fair == fair, "mismatch/verdict", verdict="fair" if fair else "unfair")
-    return claim, str(theory.target)
+    return claim, theory.about(claim)
 
 
 def _data(step: Step, theory: Theory) -> Data:
@@ -45,9 +45,10 @@ def separation(step: Step, theory: Theory) -> Fairness:
         )
     else:
         hidden = tuple(name for name in claim.given if name in source.hidden)
-    atomic = tuple(name for name in claim.given if name not in hidden)
+    hidden += tuple(name for name, values in claim.among if not values.blocks)
+    atomic = tuple(name for name in (*claim.given, *dict(claim.among)) if name not in hidden)
     require_separated(step, theory, claim.protected, (target,), atomic, hidden)
-    require_unrefuted(step, theory, claim.protected, (target,), claim.given, (), hidden=True)
+    require_unrefuted(step, theory, claim.protected, (target,), claim.given, claim.among, hidden=True)
     return claim
 
 
@@ -65,7 +66,7 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
         _exhaust_listed(claim, target, theory.source)
         return claim
     data = _data(step, theory)
-    strata = data.strata(claim.protected, (target,), claim.given)
+    strata = data.strata(claim.protected, (target,), claim.given, claim.among)
     groups = {group for stratum in strata.values() for group in stratum}
     require(len(groups) > 1, "no-evidence/one-group", protected=claim.protected)
     for index, variable in enumerate(claim.protected):
@@ -124,8 +125,11 @@ def witness(step: Step, theory: Theory) -> Fairness:
     about_target = list(dict(low.event)) == [target] and low.event[0][1].blocks
     require(low.event == high.event and about_target, "premise/shape", shape="about one value of the target")
     for sequent in (low, high):
-        atomic = all(values.blocks for _, values in sequent.context)
-        exactly = set(dict(sequent.context)) == {*claim.protected, *claim.given}
+        compared = dict(set(sequent.context) - set(claim.among))
+        atomic = all(values.blocks for values in compared.values())
+        exactly = compared.keys() == {*claim.protected, *claim.given} and set(claim.among) <= set(
+            sequent.context
+        )
         require(atomic and exactly, "premise/witness-context", sequent=sequent)
     for variable in claim.given:
         require(
@@ -135,7 +139,7 @@ def witness(step: Step, theory: Theory) -> Fairness:
     require(gap > claim.tolerance, "no-evidence/small-gap", size=gap)
     if isinstance(theory.source, Data) and not theory.source.exact:
         data = _data(step, theory)
-        pairs = count_pairs(data.strata(claim.protected, (target,), claim.given))
+        pairs = count_pairs(data.strata(claim.protected, (target,), claim.given, claim.among))
         choices = pairs * len(theory.ranges.get(target) or data.values(target))
         tallies = {premise.judgment: premise.evidence["tally"] for premise in step.premises}
         level = theory.level / choices
@@ -150,7 +154,7 @@ def test(step: Step, theory: Theory) -> Fairness:
     step.takes(0)
     claim, target = _claim(step, theory, fair=False)
     data = _data(step, theory)
-    p_value, _ = data.dependence(claim.protected, (target,), claim.given, (), True, theory.level)
+    p_value, _ = data.dependence(claim.protected, (target,), claim.given, claim.among, True, theory.level)
     require(
         p_value <= theory.level, "no-evidence/equal" if data.exact else "no-evidence/test", p_value=p_value
     )
@@ -168,7 +172,7 @@ def average(step: Step, theory: Theory) -> Fairness:
     step.takes(0)
     claim, target = _claim(step, theory, fair=False)
     data = _data(step, theory)
-    strata, values = data.strata(claim.protected, (target,), claim.given), data.values(target)
+    strata, values = data.strata(claim.protected, (target,), claim.given, claim.among), data.values(target)
     values = values[:1] if len(values) == 2 else values  # The second value's gap mirrors the first's.
     require(count_pairs(strata) * len(values) <= PAIRS, "limit/pairs")
     pairs, best = data.paired(strata), Fraction(0)
@@ -192,13 +196,13 @@ def subset(step: Step, theory: Theory) -> Fairness:
     No rule joins `fair a` and `fair b` into `fair a, b`: that is the paper's Observation 2.1.
     """
     (premise,) = step.premises_of(Fairness, 1)
-    claim, _ = _claim(step, theory, premise.fair)
+    claim, target = _claim(step, theory, premise.fair)
     smaller, larger = (claim, premise) if premise.fair else (premise, claim)
     require(set(smaller.protected) <= set(larger.protected), "premise/subset", premise=premise)
     if isinstance(theory.source, Data):
         for variable in claim.protected:
             require(theory.source.table.has(variable), "not-ground/column", variable=variable)
         if Support("strata") in step.premises[0].rests_on:  # Exhaustion says nothing of an absent group.
-            groups = theory.source.table.count(claim.protected)
+            groups = theory.source.strata((), (target,), claim.protected, claim.among)
             require(len(groups) > 1, "no-evidence/one-group", protected=claim.protected)
     return replace(premise, protected=claim.protected)

@@ -1,0 +1,24 @@
+"""Errors that point at a statement."""
+
+from dataclasses import replace
+
+from tndpq.errors import Place, TndpqError
+from tndpq.syntax.spans import locate
+from tndpq.syntax.statements import Line
+
+
+def place_of(line: Line | None, part: str = "", detail: object = None) -> Place | None:
+    return locate(line.source, part, detail) if line and line.source else None
+
+
+def invalid(line: Line | None, message: str, help: str = "", code: str = "declaration") -> TndpqError:
+    return TndpqError(code, message, help, place=place_of(line))
+
+
+def placed(problem: TndpqError, line: Line | None, variable: str | None = None) -> TndpqError:
+    """The error, at this statement. A place in another file, a table's or a graph's, becomes a note."""
+    found, place = problem.diagnostic, place_of(line, "variable" if variable else "", variable)
+    if place and not (found.place and found.place.file == place.file):
+        inner = (f"at line {found.place.line} of {found.place.file}",) if found.place else ()
+        problem.diagnostic = replace(found, place=place, notes=(*inner, *found.notes))
+    return problem

@@ -1,0 +1,104 @@
+"""Gathers a file's declarations, wherever they stand, and refuses those that clash."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TypeVar
+
+from tndpq.checker.blame import invalid
+from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where
+from tndpq.syntax import printer
+from tndpq.syntax import statements as s
+from tndpq.syntax.statements import Line
+
+T = TypeVar("T")
+LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
+_NEED_DATA = (s.WeightLine, ProbabilityColumn, s.MissingLine, Let, Where)
+
+
+def _only_once(statement: s.Statement) -> str | None:
+    match statement:
+        case s.StepLine(name):
+            return f"step named `{name}`"
+        case s.Target() | s.Alpha() | s.DataLine() | s.WeightLine():
+            return f"`{printer.statement(statement).split()[0]}` line"
+        case s.Range(variable):
+            return f"`values` line for `{variable}`"
+        case Let(name):
+            return f"`let` named `{name}`"
+    return None
+
+
+class Declarations:
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self.lines = [line for line in lines if not isinstance(line.statement, s.StepLine)]
+        seen: dict[str, Line] = {}
+        for line in lines:
+            if (what := _only_once(line.statement)) and (first := seen.setdefault(what, line)) is not line:
+                where = f"the first is at line {first.source.line}; " if first.source else ""
+                raise invalid(line, f"this is a second {what}", where + "remove or rename one")
+        self.data = next(iter(self.of(s.DataLine)), None)
+        self.target = next((said.variable for said in self.of(s.Target)), None)
+        self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
+        self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
+        self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
+        self._refuse_clashes()
+
+    def of(self, kind: type[T]) -> list[T]:
+        return [line.statement for line in self.lines if isinstance(line.statement, kind)]
+
+    def line_of(self, statement: object) -> Line | None:
+        return next((line for line in self.lines if line.statement == statement), None)
+
+    def _refuse_clashes(self) -> None:
+        counted = listed = False
+        roles: dict[str, type] = {}
+        for line in self.lines:
+            said = line.statement
+            counted |= isinstance(said, s.DataLine)
+            listed |= isinstance(said, s.Ground | s.ObservedLine)
+            if counted and listed:
+                message = "a file has `data` or listed `ground` and `observed` lines, not both"
+                raise invalid(line, message, "state a hypothesis about the data with `assume`")
+            if isinstance(said, _NEED_DATA) and self.data is None:
+                raise invalid(
+                    line, "this line describes a table, and there is none", 'add `data "table.csv"`'
+                )
+            if isinstance(said, s.Protected | s.Target):
+                for name in said.variables if isinstance(said, s.Protected) else [said.variable]:
+                    if roles.setdefault(name, type(said)) is not type(said):
+                        raise invalid(line, f"`{name}` cannot be both protected and the target")
+            if isinstance(said, s.Alpha):
+                if not LOWEST_ALPHA <= said.alpha <= HIGHEST_ALPHA:
+                    raise invalid(line, f"alpha must be from 0.001 to 0.2, not {printer.number(said.alpha)}")
+                if not 1 <= said.family <= LARGEST_FAMILY:
+                    raise invalid(line, f"alpha is shared over 1 to {LARGEST_FAMILY:,} claims")
+
+    def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
+        data = self.data or s.DataLine("")
+        return Recipe(
+            exact=data.exact,
+            sha256=data.sha256,
+            options=dict(data.options),
+            target=self.target,
+            weight=next((said.variable for said in self.of(s.WeightLine)), None),
+            lets=tuple(self.of(Let)),
+            wheres=tuple(self.of(Where)),
+            probabilities=tuple(self.of(ProbabilityColumn)),
+            missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),
+            ranges={name: values for name, values in self.ranges.items() if name not in latent},
+        )
+
+
+def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:
+    """The lines that declare this recipe for the table at `path`."""
+    lines: list[s.Declaration | None] = [
+        s.DataLine(path, recipe.exact, recipe.sha256, tuple(recipe.options.items())),
+        None if recipe.weight is None else s.WeightLine(recipe.weight),
+        s.MissingLine(recipe.missing) if recipe.missing else None,
+        *recipe.lets,
+        *recipe.wheres,
+        *recipe.probabilities,
+        *(s.Range(variable, values) for variable, values in recipe.ranges.items()),
+        None if recipe.target is None else s.Target(recipe.target),
+    ]
+    return [line for line in lines if line is not None]

@@ -1,0 +1,54 @@
+"""Checks a whole proof file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tndpq.checker.results import CheckResult
+from tndpq.checker.session import Session
+from tndpq.checker.setting import Setting
+from tndpq.errors import Diagnostic, Place, TndpqError
+from tndpq.files import read_text
+from tndpq.progress import working
+from tndpq.syntax.parser import parse_text
+from tndpq.syntax.statements import StepLine
+
+
+def check_file(path: Path, data: Path | None = None) -> CheckResult:
+    """Bad input does not raise: the result is then `invalid`."""
+    try:
+        text = read_text(path)
+    except TndpqError as problem:
+        return _invalid(problem.diagnostic, str(path))
+    return check_text(text, str(path), path.parent, data)
+
+
+def check_text(
+    text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None
+) -> CheckResult:
+    lines, errors = parse_text(text, file)
+    if errors:
+        return CheckResult(errors=errors, invalid=True)
+    steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
+    try:
+        setting = Setting(lines, folder, data)
+    except TndpqError as problem:
+        return _invalid(problem.diagnostic, file)
+    if not steps:
+        advice = "add one, such as `1. Age: 27 |~ Loan: yes @ ? by ground`"
+        return _invalid(
+            Diagnostic("declaration", "this file has no step, so it proves nothing", advice), file
+        )
+    session, stopped = Session(setting, frozenset(step.name for step, _ in steps)), CheckResult()
+    with working("Checking steps", len(steps)) as task:
+        try:
+            for step, source in steps:
+                session.add(step, source)
+                task.done += 1
+        except TndpqError as problem:
+            stopped = _invalid(problem.diagnostic, file)
+    checked = list(session.steps.values())
+    return CheckResult(checked, [step.error for step in checked if step.error], setting.notes) + stopped
+
+
+def _invalid(found: Diagnostic, file: str) -> CheckResult:
+    return CheckResult(errors=[replace(found, place=found.place or Place(file, 1))], invalid=True)

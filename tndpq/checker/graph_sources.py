@@ -1,0 +1,112 @@
+"""The causal graph of a proof file, a graph file or a networkx graph."""
+
+import os
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.checker.blame import invalid, placed
+from tndpq.errors import TndpqError
+from tndpq.files import read_text
+from tndpq.kernel.graph import CycleError, Edge, Graph
+from tndpq.kernel.judgments import Labelled
+from tndpq.recipe import Let, columns_read
+from tndpq.syntax import printer
+from tndpq.syntax.parser import parse_text
+from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, Latent, Line
+
+
+def declared_graph(lines: Sequence[Line], folder: Path) -> tuple[Graph | None, dict[str, Line]]:
+    """The graph that these statements declare, and the statement that first names each node."""
+    parts, latent = list[tuple[GraphLine, Line]](), list[str]()
+    for line in lines:
+        match line.statement:
+            case GraphLine() as part:
+                parts.append((part, line))
+            case Latent(variables):
+                latent += variables
+            case GraphFrom(path):
+                from tndpq.graphs.files import read_graph
+
+                try:
+                    read = read_graph(folder / path)
+                except TndpqError as problem:
+                    raise placed(problem, line) from None
+                parts.append((GraphLine(tuple(read.edges), tuple(read.confounded), tuple(read.nodes)), line))
+                latent += read.latent
+    for line in lines:
+        if not parts and isinstance(said := line.statement, Ground) and isinstance(said.sequent, Labelled):
+            parts.append((GraphLine(said.sequent.edges, said.sequent.confounded), line))
+    if not parts:
+        return None, {}
+    origins, edges, confounded = dict[str, Line](), dict[Edge, Line](), list[Edge]()
+    for part, line in parts:
+        for one, other in part.confounded:
+            if one == other:
+                raise invalid(line, f"`{one}` cannot share a hidden cause with itself")
+        for node in (*(node for pair in part.edges + part.confounded for node in pair), *part.nodes):
+            origins.setdefault(node, line)
+        for edge in part.edges:
+            edges.setdefault(edge, line)
+        confounded += part.confounded
+        if len(origins) > limits.GRAPH_NODES or len(edges) + len(confounded) > limits.GRAPH_EDGES:
+            limit = f"{limits.GRAPH_NODES:,} nodes or {limits.GRAPH_EDGES:,} edges"
+            raise invalid(line, f"the graph passes the limit of {limit}", code="limit")
+    try:
+        return Graph(edges, confounded, origins, latent), origins
+    except CycleError as found:
+        cycle = set(pairwise(found.cycle))
+        last = [line for edge, line in edges.items() if edge in cycle][-1]
+        shown = " -> ".join([*map(printer.name, found.cycle[:30]), *["…"][: len(found.cycle) > 30]])
+        advice = "remove an edge; for feedback over time, give each moment a node of its own"
+        raise invalid(last, f"the graph has a cycle: {shown}", advice, "cycle") from None
+
+
+def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
+    """A `let` that the graph does not name is a child of the columns it reads, if those are all nodes."""
+    waiting = {let.name: columns_read(let.definition) for let in lets if let.name not in graph.nodes}
+    nodes, edges = set(graph.nodes), list[Edge]()
+    while ready := [name for name, columns in waiting.items() if nodes.issuperset(columns)]:
+        nodes.update(ready)
+        edges += [(column, name) for name in ready for column in waiting.pop(name)]
+    return Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent) if edges else graph
+
+
+def graph_statements(graph: Graph) -> list[Declaration]:
+    """Lines that declare this graph: one for each cause, so that they can be read."""
+    lines: list[Declaration] = [Latent(tuple(sorted(graph.latent)))] if graph.latent else []
+    lines += [
+        GraphLine(tuple((cause, effect) for effect in effects))
+        for cause, effects in graph.children.items()
+        if effects
+    ]
+    alone = (
+        node
+        for node in graph.nodes
+        if not (graph.parents[node] or graph.children[node] or graph.spouses[node])
+    )
+    rest = GraphLine((), tuple(graph.confounded), tuple(alone))
+    return lines if rest == GraphLine() else [*lines, rest]
+
+
+def load_graph(source: object, lets: bool = True) -> Graph:
+    """The graph of a path or of a networkx graph. With `lets`, a proof file's `let`s join it."""
+    from tndpq.graphs.files import from_networkx, is_graph_file, read_graph
+
+    if isinstance(source, Graph):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return from_networkx(source)
+    path = Path(source)
+    if is_graph_file(path):
+        return read_graph(path)
+    lines, errors = parse_text(read_text(path), str(path))
+    if errors:
+        raise TndpqError.of(errors[0])
+    graph, _ = declared_graph(lines, path.parent)
+    if graph is None:
+        raise TndpqError(
+            "declaration", f"`{path}` declares no graph", "add a line such as `graph a -> b -> c`"
+        )
+    return with_lets(graph, (line.statement for line in lines if lets and isinstance(line.statement, Let)))

@@ -1,0 +1,93 @@
+"""What checking gives back."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any, Literal
+
+from tndpq.checker.evidence import evidence_dict
+from tndpq.errors import Diagnostic
+from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
+from tndpq.kernel.step import Theorem
+from tndpq.syntax import printer
+from tndpq.syntax.statements import Source, StepLine
+
+Status = Literal["ok", "rejected", "blocked", "hole"]
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedStep:
+    """One step and what became of it. For `by auto`, `expansion` holds the steps that were found."""
+
+    step: StepLine
+    source: Source | None
+    status: Status
+    theorem: Theorem | None = None
+    rests_on: tuple[str, ...] = ()
+    error: Diagnostic | None = None
+    expansion: tuple[StepLine, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.step.name
+
+    @property
+    def probability(self) -> str | None:
+        match self.theorem and self.theorem.judgment:
+            case Sequent(probability=p) | Conditional(probability=p) | Posterior(probability=p):
+                return printer.ratio(exact(p))
+            case Frequency() as frequency:
+                return printer.ratio(Fraction(*frequency.counts))
+        return None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "file": self.source and self.source.file,
+            "name": self.name,
+            "line": self.source and self.source.line,
+            "status": self.status,
+            "probability": self.probability,
+            "rests_on": list(self.rests_on),
+            "judgment": printer.judgment(self.theorem.judgment if self.theorem else self.step.claim),
+            "rule": self.step.rule,
+            "theorem": self.step.theorem,
+            "evidence": evidence_dict(self.theorem.evidence) if self.theorem else {},
+        }
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """The outcome of checking. `ok` means that every step was accepted and none is a hole."""
+
+    steps: list[CheckedStep] = field(default_factory=list)
+    errors: list[Diagnostic] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    invalid: bool = False
+
+    @property
+    def exit_code(self) -> int:
+        if self.invalid or self.errors:
+            return 2 if self.invalid else 1
+        return 0 if all(step.status == "ok" for step in self.steps) else 3
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __add__(self, other: "CheckResult") -> "CheckResult":
+        return CheckResult(
+            self.steps + other.steps,
+            self.errors + other.errors,
+            self.notes + other.notes,
+            self.invalid or other.invalid,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "steps": [step.to_dict() for step in self.steps],
+            "errors": [error.to_dict() for error in self.errors],
+            "notes": list(self.notes),
+        }

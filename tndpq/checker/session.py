@@ -1,0 +1,73 @@
+"""Hands steps to the kernel one at a time, by name."""
+
+from tndpq.checker.blame import place_of, placed
+from tndpq.checker.evidence import supports
+from tndpq.checker.results import CheckedStep
+from tndpq.checker.setting import Setting
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.step import Support, Theorem
+from tndpq.syntax.statements import Line, Source, StepLine
+from tndpq.text import nearest
+
+_MOST_SUGGESTIONS = 200
+
+
+class Session:
+    """`names` are all the step names of the file, so that a step cited too early is told apart."""
+
+    def __init__(self, setting: Setting, names: frozenset[str] = frozenset()) -> None:
+        self.setting, self.names = setting, names
+        self.proof = Proof(setting.theory)
+        self.steps: dict[str, CheckedStep] = {}
+        self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
+
+    def add(self, step: StepLine, source: Source | None = None) -> CheckedStep:
+        """Check a step and keep what became of it. A limit passed or a bad table raises `TndpqError`."""
+        try:
+            checked = self._check(step, source)
+        except TndpqError as problem:
+            raise (
+                self.setting.blamed(problem) if problem.about else placed(problem, Line(step, source))
+            ) from None
+        self.steps[step.name] = checked
+        return checked
+
+    def _check(self, step: StepLine, source: Source | None) -> CheckedStep:
+        premises: list[Theorem] = []
+        for index, name in enumerate(step.premises):
+            if name not in self.steps:
+                return CheckedStep(
+                    step, source, "rejected", error=self._uncited(Line(step, source), name, index)
+                )
+            if theorem := self.steps[name].theorem:
+                premises.append(theorem)
+        if len(premises) < len(step.premises):
+            return CheckedStep(step, source, "blocked")
+        try:
+            theorem = self.proof.accept(step.name, step.claim, step.rule, premises)
+        except Refusal as refusal:
+            from tndpq.checker.refusals import diagnose
+
+            error = diagnose(refusal, Line(step, source), self.setting, premises)
+            if refusal.code == "limit":
+                raise TndpqError.of(error) from None
+            return CheckedStep(step, source, "rejected", error=error)
+        return CheckedStep(step, source, "hole" if theorem.hole else "ok", theorem, self._rests_on(theorem))
+
+    def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
+        if theorem.rests_on not in self._worded:
+            self._worded[theorem.rests_on] = tuple(supports(theorem.rests_on, self.setting))
+        return self._worded[theorem.rests_on]
+
+    def _uncited(self, line: Line, name: str, index: int) -> Diagnostic:
+        place = place_of(line, "premise", index)
+        if name in self.names:
+            return Diagnostic(
+                "premise", f"step {name} does not come before this one", "cite an earlier step", (), place
+            )
+        recent = (earlier for earlier, _ in zip(reversed(self.steps), range(_MOST_SUGGESTIONS), strict=False))
+        close = nearest(name, recent)
+        advice = f"did you mean `{close}`?" if close else "cite an earlier step by its name"
+        return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

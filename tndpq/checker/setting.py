@@ -1,0 +1,159 @@
+"""From declarations to the kernel's theory: the graph, and the listed sequents or the counted table."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tndpq import stats
+from tndpq.checker.blame import invalid, placed
+from tndpq.checker.declarations import Declarations
+from tndpq.checker.graph_sources import declared_graph, with_lets
+from tndpq.errors import TndpqError
+from tndpq.kernel.data import Data
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Claim, Fairness, Frequency, Labelled, Sequent
+from tndpq.kernel.listed import Listed, Observed
+from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.theory import Theory
+from tndpq.recipe import Let
+from tndpq.syntax import statements as s
+from tndpq.syntax.statements import Line
+
+if TYPE_CHECKING:
+    from tndpq.tables import CountedTable
+
+
+def variables_of(claim: Claim) -> Iterator[str]:
+    """The variables whose values a claim speaks of."""
+    if isinstance(claim, Labelled):
+        claim = claim.sequent
+    if isinstance(claim, Fairness):
+        yield from claim.protected + claim.given + (() if claim.on is None else (claim.on,))
+    for part in ("context", "condition", "other", "event", "among"):
+        yield from (variable for variable, _ in getattr(claim, part, ()))
+
+
+class Setting:
+    """What a file's declarations amount to. Raises `TndpqError` where they are invalid.
+
+    `data` says where the table now lies. `table` is one already opened with these declarations.
+    """
+
+    def __init__(
+        self,
+        lines: Sequence[Line],
+        folder: Path,
+        data: Path | None = None,
+        table: "CountedTable | None" = None,
+    ) -> None:
+        self.declarations = declared = Declarations(lines)
+        self.table = table
+        graph, self._origins = declared_graph(declared.lines, folder)
+        whole = graph and with_lets(graph, declared.of(Let))
+        source: Listed | Data = Listed(declared.ranges)
+        if declared.data is not None:
+            source = self._count(lines, data or folder / declared.data.path, graph)
+        elif data is not None:
+            raise TndpqError("usage", "`--data` was given, but the proof has no `data` line")
+        self.theory = Theory(
+            source=source,
+            observed=Observed(declared.ranges),
+            statistics=stats,
+            ranges=declared.ranges,
+            graph=whole,
+            implied_edges=frozenset(whole.edges - graph.edges if whole and graph else ()),
+            protected=declared.protected,
+            target=declared.target,
+            alpha=declared.alpha.alpha,
+            family=declared.alpha.family,
+        )
+        if isinstance(source, Listed):
+            self._list(source)
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.table.notes) if self.table else []
+
+    def _list(self, listed: Listed) -> None:
+        def single(line: Line) -> bool:
+            said = line.statement
+            return not isinstance(said, s.ObservedLine) or all(
+                len(said.frequency.event) == 1 and values.single is not None
+                for _, values in said.frequency.event
+            )
+
+        # Counts of compound events come last, to be held against all the atomic ones.
+        for line in sorted(self.declarations.lines, key=single, reverse=True):
+            try:
+                if isinstance(line.statement, s.Ground):
+                    sequent = self.theory.normal(line.statement.sequent)
+                    if not isinstance(sequent, Sequent):
+                        raise Refusal("incoherent/compound")
+                    listed.add(sequent)
+                elif isinstance(line.statement, s.ObservedLine):
+                    frequency = self.theory.normal(line.statement.frequency)
+                    if isinstance(frequency, Frequency):
+                        hits, runs = frequency.counts
+                        require(runs > 0 and hits <= runs, "probability/runs")
+                        self.theory.observed.add(frequency)
+            except Refusal as refusal:
+                from tndpq.checker.refusals import diagnose
+
+                raise TndpqError.of(diagnose(refusal, line, self)) from None
+
+    def _count(self, lines: Sequence[Line], path: Path, graph: Graph | None) -> Data:
+        from tndpq.tables import open_table
+
+        latent = frozenset(graph.latent if graph else ()).union(
+            *(said.variables for said in self.declarations.of(s.Latent))
+        )
+        recipe = self.declarations.recipe(latent)
+        try:
+            table = self.table = self.table or open_table(path, recipe)
+        except TndpqError as problem:
+            raise self.blamed(problem) from None
+        for node, line in self._origins.items():
+            if node not in latent:
+                self._bind([node], line, f"if `{node}` has no column, declare it `latent`")
+        used: dict[str, None] = {}
+        for line in lines:
+            if isinstance(line.statement, s.Protected):
+                self._bind([name for name in line.statement.variables if name not in latent], line)
+            elif isinstance(line.statement, s.StepLine):
+                fresh = [name for name in variables_of(line.statement.claim) if name not in used]
+                used |= dict.fromkeys(self.bind_columns(fresh, line))
+        try:
+            table.use(list(used))
+        except TndpqError as problem:
+            raise self.blamed(problem) from None
+        return Data(table, recipe.exact, stats)
+
+    def bind_columns(self, names: Iterable[str], line: Line) -> list[str]:
+        """Those of a step's variables that are columns. The kernel refuses the others, step by step."""
+        columns = [name for name in names if self.table and self.table.has(name)]
+        self._bind(columns, line)
+        return columns
+
+    def _bind(self, names: list[str], line: Line, advice: str = "") -> None:
+        for name in names:
+            try:
+                if self.table:
+                    self.table.bind([name])
+            except TndpqError as problem:
+                if advice and self.table and not self.table.has(name):
+                    message = f"the graph's node `{name}` is not a column of {self.table.name}"
+                    problem = invalid(None, message, f"{problem.diagnostic.help.rstrip('.')} ({advice})")
+                raise placed(problem, line, name) from None
+
+    def blamed(self, problem: TndpqError) -> TndpqError:
+        """An error from the table, at the declaration that it is about."""
+        declared = self.declarations
+        about: object = problem.about
+        match about:
+            case ("target", str(name)):
+                about = s.Target(name)
+            case ("weight", str(name)):
+                about = s.WeightLine(name)
+            case ("values", str(name)):
+                about = next((said for said in declared.of(s.Range) if said.variable == name), None)
+        return placed(problem, declared.line_of(about) or declared.line_of(declared.data))

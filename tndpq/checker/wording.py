@@ -1,0 +1,282 @@
+"""The words for each of the kernel's refusals. Braces name the refusal's facts."""
+
+from typing import NamedTuple
+
+
+class Words(NamedTuple):
+    part: str
+    """What to underline: see `syntax.spans.locate`."""
+    message: str
+    help: str = ""
+    note: str = ""
+
+
+_FIX_GRAPH = "the graph lacks an edge or a hidden cause; add it, or give more variables"
+_MORE_ROWS = "a test that finds nothing proves nothing; more rows may decide it"
+_COARSER = "give fewer variables, or coarser ones: `let band = bins age at 25, 45`"
+
+WORDS: dict[str, Words] = {
+    "unknown-rule": Words("rule", "there is no rule `{rule}`"),
+    "inexact": Words(
+        "number", "this needs an exact number", "write one such as 0.6 or 3/5; `?` and `~` need a rule"
+    ),
+    "limit/digits": Words(
+        "claim", "a number here would pass the limit of 10,000 digits", "use fewer steps or runs"
+    ),
+    "limit/runs": Words("claim", "this passes the limit of 10^15 runs in a sample"),
+    "limit/pairs": Words("claim", "this passes the limit of 2,000,000 comparisons", _COARSER),
+    "ill-formed/twice": Words(
+        "variable",
+        "`{variable}` stands twice in this judgment",
+        "give it one value, on one side; in a fairness judgment, give it one role",
+    ),
+    "ill-formed/empty": Words(
+        "variable", "no value of `{variable}` fits this", "leave it at least one value"
+    ),
+    "ill-formed/no-event": Words("claim", "this judgment has nothing on its right"),
+    "ill-formed/no-target": Words(
+        "claim", "a fairness judgment needs a target", "add a line such as `target Loan`"
+    ),
+    "ill-formed/unprotected": Words(
+        "variable", "`{variable}` is not declared protected", "add `protected {variable}`"
+    ),
+    "unknown-value/undeclared": Words(
+        "variable", "`{value}` is not among the declared values of `{variable}`"
+    ),
+    "unknown-value/unseen": Words("variable", "`{value}` occurs nowhere in the column `{variable}`"),
+    "probability/range": Words(
+        "number", "{number} is not a probability", "it must lie from 0 to 1; check the premises"
+    ),
+    "probability/interval": Words(
+        "number", "this interval is empty, or reaches outside [0, 1]", "check its limits"
+    ),
+    "probability/runs": Words("number", "a count needs n > 0, and k from 0 to n", "check the numbers"),
+    "probability/prior": Words(
+        "claim",
+        "this prior is not a distribution over rates that includes the one asked about",
+        "list each rate once, from 0 to 1, with weights that sum to 1",
+    ),
+    "probability/impossible": Words(
+        "claim", "no rate of this prior could give this count", "widen the prior"
+    ),
+    "incoherent/compound": Words(
+        "claim", "a `ground` line is about one value of one variable", "derive the rest by `sum` or `product`"
+    ),
+    "incoherent/twice": Words("number", "one query has two probabilities", "keep one", "{sequents}"),
+    "incoherent/sum": Words(
+        "number",
+        "these probabilities sum to {sum}",
+        "a variable's values sum to at most 1, and to exactly 1 when all are listed",
+        "{sequents}",
+    ),
+    "not-ground/unlisted": Words(
+        "claim", "no `ground` line lists this sequent", "list it, or derive it from one by `weakening`"
+    ),
+    "not-ground/unobserved": Words(
+        "claim", "no `observed` line lists this count", "list it, or pool some by `update`"
+    ),
+    "not-ground/no-rows": Words(
+        "claim", "no row used matches {context}", "check the `where` lines, or " + _COARSER
+    ),
+    "not-ground/column": Words("variable", "the table has no column `{variable}`"),
+    "not-ground/chance": Words(
+        "variable",
+        "`{variable}` is known only by its probabilities, so no row matches a value of it",
+        "keep it on the right",
+    ),
+    "not-ground/no-counts": Words(
+        "claim", "probability columns and fractional weights give no counts of runs", "use `|~` and `ground`"
+    ),
+    "not-ground/no-data": Words("rule", "this needs a table", "add a `data` line, or use `witness`"),
+    "mismatch/kind": Words("rule", "this rule concludes {kind}", "see `tndpq explain {rule}`"),
+    "mismatch/verdict": Words(
+        "rule", "here this rule can only conclude `{verdict}`", "see `tndpq explain {rule}`"
+    ),
+    "mismatch/conclusion": Words(
+        "claim", "this is not what `{rule}` concludes", "claim what it concludes", "it concludes {derived}"
+    ),
+    "premise/foreign": Words("premises", "a premise was not accepted in this proof"),
+    "premise/count": Words(
+        "premises", "`{rule}` takes {wanted}, and this cites {cited}", "see `tndpq explain {rule}`"
+    ),
+    "premise/kind": Words(
+        "premise", "this premise must be {kind}", "see `tndpq explain {rule}`", "it is {found}"
+    ),
+    "premise/shape": Words(
+        "premises", "the premises of `{rule}` must be {shape}", "see `tndpq explain {rule}`"
+    ),
+    "premise/overlap": Words(
+        "premises",
+        "these paths do not join into a longer one",
+        "they must overlap, end to start, in at least one edge, and share no other node",
+        "one runs through {first}; the other through {second}",
+    ),
+    "premise/one-variable": Words(
+        "claim",
+        "`{rule}` must {verb} one variable and change no other",
+        "take a step for each, or write `by auto`",
+    ),
+    "premise/not-ground": Words(
+        "premise", "a witness must be proved `by ground`", "cite what the classifier says"
+    ),
+    "premise/witness-context": Words(
+        "premises",
+        "a witness gives one known value to each protected and given variable, and to no other",
+        "cite other sequents, or use `test`",
+        "that is not so of {sequent}",
+    ),
+    "premise/stratum": Words(
+        "premises", "the witnesses differ in `{variable}`, which is given", "compare like with like"
+    ),
+    "premise/subset": Words(
+        "claim",
+        "fairness passes only to a subset, and unfairness only to a superset",
+        "prove it directly: parts that are each fair can be unfair together",
+    ),
+    "premise/not-disjoint": Words(
+        "premises",
+        "both premises cover `{variable}: {shared}`",
+        "nothing may be counted twice; split the values first",
+    ),
+    "premise/not-subset": Words(
+        "premises", "`{part}` is not a proper subset of `{whole}`", "cite the larger set first"
+    ),
+    "premise/zero": Words(
+        "premises", "the second premise is 0, and cannot be divided by", "derive it another way"
+    ),
+    "premise/not-exclusive": Words(
+        "premises",
+        "these counts may share runs",
+        "their contexts must give a variable disjoint values and, for `update`, agree on the rest",
+    ),
+    "premise/other-process": Words(
+        "premises",
+        "the model is about another process than the count",
+        "each assignment of its context must be in the count's",
+    ),
+    "wrong-graph/none": Words(
+        "claim", "this needs a causal graph, and none is declared", "add `graph a -> b, …`"
+    ),
+    "wrong-graph/node": Words("variable", "`{variable}` is not a node of the graph"),
+    "wrong-graph/edge": Words(
+        "claim", "the graph has no edge {edge}", "`edge` is for immediate causes, in their direction"
+    ),
+    "wrong-graph/latent": Words(
+        "variable", "`{variable}` is latent, so no row says its value", "use observed variables"
+    ),
+    "wrong-graph/labels": Words(
+        "claim",
+        "the causal relations on the left are not the declared graph",
+        "write all of its edges, or none",
+    ),
+    "condition-1": Words(
+        "variable",
+        "`{variable}` and `{other}` are directly linked",
+        "no context blocks an edge; only the classifier's own answers can show fairness, by `exhaustion`",
+        "the graph has {edge}",
+    ),
+    "condition-2": Words("variable", "`{variable}` may tell us more about `{other}`"),
+    "refuted/listed": Words(
+        "claim", "the listed lines contradict this", "correct the step or them", "{sequents}"
+    ),
+    "refuted/pooled": Words(
+        "claim",
+        "the listed sequents show that `{variable}` depends on {added}",
+        _FIX_GRAPH,
+        "these would be one distribution: {sequents}",
+    ),
+    "refuted/gap": Words("claim", "in this table {right} depends on {added}", _FIX_GRAPH, "{gap}"),
+    "refuted/test": Words(
+        "claim",
+        "the data refute that {right} is independent of {added}",
+        _FIX_GRAPH,
+        "the stratified test gives {p_value} at α = {alpha}",
+    ),
+    "refuted/estimate": Words(
+        "number",
+        "{p} was estimated from other rows, and the rows of this context contradict it",
+        "start from a sequent that rests on more rows",
+        "they give {tally}, which allows {low} to {high}",
+    ),
+    "refuted/exact": Words("number", "the table contradicts this", "use `ground`", "it gives {tally}"),
+    "refuted/count": Words(
+        "number", "an `observed` line contradicts this", "a context has one n", "it says {found}"
+    ),
+    "refuted/recount": Words(
+        "number", "the table contradicts this count", "use `observation`", "it gives {tally}"
+    ),
+    "refuted/verdict": Words(
+        "claim",
+        "this contradicts step {name}",
+        "one of the two rests on a wrong graph or an unlucky test",
+        "that step proves {earlier}",
+    ),
+    "no-evidence/one-group": Words(
+        "claim", "there is only one group of {protected}", "fairness compares two or more"
+    ),
+    "no-evidence/absent-value": Words(
+        "variable",
+        "no row used has `{variable}` = {values}",
+        "an absent group cannot be shown to be treated alike",
+    ),
+    "no-evidence/sample": Words(
+        "claim",
+        "no sample can show that two probabilities are exactly equal",
+        "add `within 0.05`; or `exact` on the data line, if the table is the whole classifier",
+    ),
+    "no-evidence/absent-group": Words("claim", "no row with {stratum} has {group}", _COARSER),
+    "no-evidence/gap": Words(
+        "claim", "a gap is wider than {tolerance}", "prove `unfair`, or allow more", "{gap}"
+    ),
+    "no-evidence/bound": Words(
+        "claim",
+        "the sample cannot rule out a gap wider than {tolerance}",
+        "more rows, or a wider `within`",
+        "{gap}",
+    ),
+    "no-evidence/no-range": Words(
+        "variable", "the values of `{variable}` are not declared", "add `values {variable} = …`"
+    ),
+    "no-evidence/unlisted": Words(
+        "claim",
+        "the target's whole distribution is not listed for {context}",
+        "add `ground` lines, and the target's `values`",
+    ),
+    "no-evidence/listed-gap": Words(
+        "claim", "a gap is wider than {tolerance}", "prove `unfair` by `witness`", "{sequents}"
+    ),
+    "no-evidence/small-gap": Words(
+        "premises", "the witnesses differ by {size}, not beyond {tolerance}", "cite a wider gap"
+    ),
+    "no-evidence/witness": Words(
+        "premises",
+        "the gap of {size} may be chance",
+        "`test` and `average` pool the strata, and need fewer rows",
+        "its lower bound is {bound}, allowing for the {choices} comparisons that could have been picked",
+    ),
+    "no-evidence/equal": Words(
+        "claim", "no stratum of this table shows a difference", "try `fair` by `exhaustion`"
+    ),
+    "no-evidence/test": Words(
+        "claim", "the stratified test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"
+    ),
+    "no-evidence/average": Words(
+        "claim",
+        "no average gap is shown to exceed {tolerance}",
+        _MORE_ROWS,
+        "the highest lower bound is {bound}",
+    ),
+    "no-evidence/outside": Words(
+        "claim", "{p} lies outside the count's interval", "try `untrust`", "{evidence}"
+    ),
+    "no-evidence/inside": Words("claim", "{p} lies inside the count's interval", "try `trust`", "{evidence}"),
+    "no-evidence/differ": Words(
+        "claim", "Fisher's test finds that the rates differ", "try `untrust`", "{evidence}"
+    ),
+    "no-evidence/alike": Words(
+        "claim", "Fisher's test does not show this difference", _MORE_ROWS, "{evidence}"
+    ),
+    "no-evidence/level": Words(
+        "premises", "the levels add up to {level}, so this says nothing", "intersect fewer"
+    ),
+}

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from tndpq.checker.files import check_file
+from tndpq.checker.results import CheckResult
+from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.report.check_text import check_lines
+
+
+@click.command("check")
+@click.argument("files", nargs=-1, required=True, type=Path)
+@click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+@json_option
+def command(files: tuple[Path, ...], data: Path | None, as_json: bool) -> int:
+    """Check proof files, reporting every bad step.
+
+    Exits 0 if every step is accepted, 1 if one is rejected, 2 on bad input, 3 if a hole remains.
+    """
+    together = CheckResult()
+    for index, path in enumerate(files):
+        result = check_file(path, data)
+        together += result
+        show_notes(result.notes)
+        if not as_json:
+            show([""] * bool(index) + list(check_lines(result, str(path))))
+    if as_json:
+        show_json(together.to_dict())
+    return together.exit_code
