@@ -1,0 +1,1 @@
+"""Counts in, steps and findings out. Every verdict is proposed to the kernel."""

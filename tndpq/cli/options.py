@@ -46,7 +46,7 @@ _TABLE_OPTIONS = (
 
 
 def table_options(command: F) -> F:
-    """Adds the keywords of `audit.inputs.TableOptions`."""
+    """Adds the keywords of `audit.options.TableOptions`."""
     for option in reversed(_TABLE_OPTIONS):
         command = option(command)
     return command

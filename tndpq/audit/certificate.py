@@ -1,0 +1,58 @@
+"""An audit's steps as a proof file, which `tndpq check` recounts from the data."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tndpq.audit.auditor import Auditor
+from tndpq.checker.declarations import recipe_statements
+from tndpq.checker.graph_sources import graph_statements
+from tndpq.checker.setting import variables_of
+from tndpq.kernel.graph import Graph
+from tndpq.syntax import printer
+from tndpq.syntax.statements import FORMAT_VERSION, Alpha, Declaration, Protected, Version
+from tndpq.text import printable
+
+
+def counts_path(certificate: Path) -> Path:
+    """Where the counts go when the table is not a file that could be read again."""
+    return certificate.with_name(certificate.stem + ".counts.csv")
+
+
+def _comments(lines: Sequence[str]) -> list[str]:
+    return [f"# {printable(line)}".rstrip() for line in lines]
+
+
+def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ()) -> dict[Path, str | bytes]:
+    """The files to write, the certificate last. The auditor must have accepted at least one step."""
+    table, theory, graph = auditor.table, auditor.theory, auditor.graph
+    files: dict[Path, str | bytes] = {}
+    about = [
+        "A certificate. `tndpq check` recounts each step from the data.",
+        f"{table.name}: {table.rows.sentence()}.",
+    ]
+    if table.path:
+        recipe = replace(table.recipe, sha256=table.sha256, options=table.options)
+        place = os.path.relpath(table.path.parent.resolve() / table.path.name, path.parent.resolve())
+        said = recipe_statements(Path(place).as_posix(), recipe)
+    else:
+        stepped = (variable for step in auditor.steps.values() for variable in variables_of(step.claim))
+        variables = list(dict.fromkeys([*auditor.protected, *stepped]))
+        files[counts_path(path)], recipe = table.counts_file(variables)
+        said = recipe_statements(counts_path(path).name, recipe)
+        applied = [printer.statement(line) for line in (*table.recipe.lets, *table.recipe.wheres)]
+        about += ["Its counts stand in for its rows." + " They were taken after these lines:" * bool(applied)]
+        about += [f"  {line}" for line in applied]
+        if whole := theory.graph:  # The counts have no column for a node that no step mentions.
+            uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}
+            graph = Graph(whole.edges, whole.confounded, whole.nodes, whole.latent | uncounted)
+    declarations: list[Declaration] = [Version(FORMAT_VERSION), *said, Protected(auditor.protected)]
+    declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
+    parts = [
+        _comments(about),
+        [printer.statement(line) for line in declarations],
+        [printer.statement(step) for step in auditor.steps.values()],
+        _comments(remarks),
+    ]
+    return files | {path: "\n\n".join("\n".join(part) for part in parts if part) + "\n"}

@@ -1,0 +1,131 @@
+"""Flags and keywords, read as the declarations that they stand for."""
+
+import re
+import shlex
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from typing import Any
+
+from tndpq.checker.declarations import Declarations
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
+from tndpq.recipe import READ_OPTIONS, Recipe
+from tndpq.syntax import printer
+from tndpq.syntax.parser import parse_flag
+from tndpq.syntax.statements import Alpha, DataLine, Line, MissingLine, Statement, Target, WeightLine
+from tndpq.syntax.words import Slip, unquoted
+
+Texts = str | Iterable[str] | None
+Quantity = float | str | Fraction | None
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_ITEM = re.compile(rf"\s*({_STRING})\s*(?:,|$)|([^,]+),?")
+
+
+def one_name(given: object) -> str:
+    """A column's name. It may be quoted, as in a file."""
+    text = str(given).strip()
+    try:
+        return unicodedata.normalize("NFC", unquoted(text) if re.fullmatch(_STRING, text) else text)
+    except Slip as slip:
+        raise TndpqError("usage", f"{slip.message}: {text}", slip.help) from None
+
+
+def name_list(given: Texts) -> tuple[str, ...]:
+    """Names from a list, or from one text with commas between them."""
+    if isinstance(given, str):
+        given = [quoted or plain for quoted, plain in _ITEM.findall(given) if quoted or plain.strip()]
+    return tuple(dict.fromkeys(map(one_name, _each(given))))
+
+
+def _each(given: Any) -> list[Any]:
+    if isinstance(given, Mapping):
+        raise TndpqError(
+            "usage", "a dict was given where text or a list is wanted", "write it as in a proof file"
+        )
+    return (
+        []
+        if given is None
+        else [given]
+        if isinstance(given, str) or not isinstance(given, Iterable)
+        else [*given]
+    )
+
+
+def share(given: Quantity, flag: str) -> Fraction:
+    """A number from 0 to 1, exactly as it is written: the float 0.05 is 1/20."""
+    try:
+        said = parse_flag("alpha", str(given))
+    except TndpqError:
+        said = None
+    if said is None or said.family != 1 or not 0 <= said.alpha <= 1:
+        raise TndpqError(
+            "usage", f"--{flag} takes a number from 0 to 1, not `{given}`", "write one such as 0.05"
+        )
+    return Fraction(said.alpha)
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """The keywords that say how to read a table. `verify`, `metrics` and `graph` share them."""
+
+    let: Texts = None
+    where: Texts = None
+    weight: str | None = None
+    probability: Texts = None
+    missing: Texts = None
+    values: Texts = None
+    exact: bool = False
+    alpha: Quantity = None
+    format: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    header: int | str | None = None
+    sheet: int | str | None = None
+    escape: str | None = None
+
+    def level(self) -> Fraction:
+        """α, for all the verdicts together."""
+        alpha = Fraction(1, 20) if self.alpha is None else share(self.alpha, "alpha")
+        return Declarations([Line(Alpha(alpha))]).alpha.alpha
+
+    def recipe(self, target: str | None, *more: Statement) -> Recipe:
+        """`more` adds declarations, such as a `let` of the caller's own."""
+        if not isinstance(self.exact, bool):
+            raise TndpqError("usage", f"`exact` is True or False, not {self.exact!r}")
+        options = tuple(
+            (name, str(getattr(self, name))) for name in READ_OPTIONS if getattr(self, name) is not None
+        )
+        said: list[Statement] = [DataLine("", self.exact, None, options)]
+        for keyword in ("let", "where", "probability", "values"):
+            said += [parse_flag(keyword, str(text)) for text in _each(getattr(self, keyword))]
+        spellings = (Value(text) for given in _each(self.missing) for text in name_list(str(given)))
+        said.append(MissingLine(tuple(spellings)))
+        said += [] if self.weight is None else [WeightLine(one_name(self.weight))]
+        said += [] if target is None else [Target(target)]
+        recipe = Declarations([Line(statement) for statement in (*said, *more)]).recipe()
+        if len(columns := recipe.probabilities) > 2:  # More than two values can only mean the whole range.
+            return replace(
+                recipe, ranges={columns[0].variable: tuple(each.value for each in columns)} | recipe.ranges
+            )
+        return recipe
+
+    def flags(self) -> dict[str, object]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+def command_line(command: str, data: str, flags: Mapping[str, object]) -> str:
+    """The shell command with these flags."""
+    words = ["tndpq", command, data]
+    for name, given in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(given, bool):
+            words += [flag] * given
+        elif name in ("protected", "given", "inputs") and isinstance(given, tuple):
+            words += [flag, ",".join(map(printer.name, given))] * bool(given)
+        else:
+            words += [word for each in _each(given) for word in (flag, str(each))]
+    return shlex.join(words)
