@@ -35,3 +35,5 @@ CELL_DIGITS = 400
 """Digits on either side of the point in a weight or a probability: enough for every float."""
 ROWS_IN_MEMORY = 5_000_000
 """Rows of a table that a model is queried on."""
+LEAST_LEVEL = 1e-100
+"""The level of a test or an interval. Far below this, tails underflow."""

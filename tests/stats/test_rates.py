@@ -125,6 +125,8 @@ def test_what_cannot_be_tested_is_refused():
         stats.binomial(Tally(Fraction(5, 2), 1), ALPHA)
     with pytest.raises(TndpqError, match="too many to test"):
         stats.interval(Tally(10**400, 1), ALPHA)
+    with pytest.raises(TndpqError, match="finer than"):
+        stats.interval(Tally(9, 1, 1), Fraction(1, 10**400))
 
 
 @pytest.mark.parametrize("degrees", [1, 2.5, 30, 10**6])

@@ -8,13 +8,14 @@ from fractions import Fraction
 
 from tndpq.kernel.trusted import Stratum
 from tndpq.stats.means import average_gap, equal_means
-from tndpq.stats.rates import binomial, fisher, interval
+from tndpq.stats.rates import binomial, fisher, interval, require_level
 
 __all__ = ["average_gap", "binomial", "fisher", "holm", "independence", "interval"]
 
 
 def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
     """The stratified test's p-value. Nothing is drawn at random, so one value serves every `level`."""
+    require_level(level)
     if chances:
         p = equal_means(strata)
     else:

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import NamedTuple, cast
 
 from tndpq.kernel.trusted import Chances, Stratum, Tally, Weight
-from tndpq.stats.rates import require_size
+from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_tail, spread_or_stark
 
 Sums = tuple[Weight, Weight, Weight]
@@ -59,6 +59,7 @@ class Noise(NamedTuple):
 
 def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[Fraction, Fraction, Fraction]:
     """The Mantel–Haenszel mean over strata of first minus second, and its limits, each at level/2."""
+    require_level(level)
     gaps = [_gap(_sums(first), _sums(second), 1) for first, second in pairs if first.n and second.n]
     if not gaps:
         return Fraction(0), Fraction(-1), Fraction(1)

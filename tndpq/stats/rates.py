@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Tally
-from tndpq.limits import SAMPLE_ROWS
+from tndpq.limits import LEAST_LEVEL, SAMPLE_ROWS
 from tndpq.stats.tails import boundary, count_tail, deviance, normal_tail
 
 EXACT_VARIANCE = 10**8
@@ -22,11 +22,21 @@ def require_size(rows: int | Fraction) -> None:
         )
 
 
+def require_level(level: Fraction) -> None:
+    if level < LEAST_LEVEL:
+        raise TndpqError(
+            "limit",
+            f"a level below {LEAST_LEVEL:.0e} is finer than the tests resolve",
+            "use a larger `alpha`",
+        )
+
+
 @lru_cache(maxsize=2**14)
 def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
     """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
     n, total, squares = tally
     require_size(n)
+    require_level(level)
     if n == 0:
         return Fraction(0), Fraction(1)
     if 2 * total > n:  # Floats are finest near 0, so count from the nearer end.
