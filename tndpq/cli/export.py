@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import click
+
+from tndpq.checker.files import check_file
+from tndpq.cli.output import show, show_notes
+from tndpq.files import write_whole
+from tndpq.report.latex import latex_lines
+from tndpq.report.terminal import diagnostic
+from tndpq.report.tree import forest_lines
+from tndpq.report.tree_choice import chosen_steps, files_read
+
+
+@click.command("export")
+@click.argument("file", type=Path)
+@click.argument("steps", nargs=-1, metavar="[STEP]...")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["tree", "latex"]),
+    help="A tree for the terminal, or a document for pdflatex.  [default: latex if OUT ends in .tex]",
+)
+@click.option("-o", "--output", type=Path, metavar="OUT", help="Write to this file.")
+@click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+def command(
+    file: Path, steps: tuple[str, ...], form: str | None, output: Path | None, data: Path | None
+) -> int:
+    """Show derivations as trees, or as LaTeX: the theorems, or the STEPs named.
+
+    Exits as `check` does. A file with a rejected step is not exported, and holes are marked.
+    """
+    result = check_file(file, data)
+    show_notes(result.notes)
+    if result.errors:
+        for error in result.errors:
+            show([*diagnostic(error), ""], err=True)
+        show([f"{file} does not check, so nothing was exported"], err=True)
+        return result.exit_code
+    chosen = chosen_steps(result, steps)
+    latex = form == "latex" or (form is None and output is not None and output.suffix == ".tex")
+    text = "\n".join(latex_lines(chosen, file.name) if latex else forest_lines(chosen))
+    if output:
+        write_whole({output: text + "\n"}, files_read(file, data))
+    else:
+        show(text.split("\n"))
+    if result.exit_code:
+        show_notes([f"{file} is incomplete: a hole remains"])
+    return result.exit_code

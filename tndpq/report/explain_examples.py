@@ -1,0 +1,111 @@
+"""For each rule, a small proof file that checks and ends in that rule."""
+
+_LOAN = "ground Age: 27 |~ Loan: yes @ 0.6\n1. Age: 27 |~ Loan: yes @ 0.6 by ground\n"
+_CHAIN = "graph Gen -> Job -> Loan\n1. Gen -> Job by edge\n2. Job -> Loan by edge\n"
+_ROLES = "protected Gen\ntarget Loan\n"
+_COMPAS = """\
+data "examples/compas-counts.csv"
+weight n
+let flag = decile_score >= 5
+protected race
+target flag
+"""
+_JOB = "assume 1. |~ Job: yes @ 0.8\n"
+_LOAN_GIVEN_JOB = "Job: yes |~ Loan: yes @ 0.5"
+_MONDAY = """\
+observed day: mon |- face: six @ 12 of 60
+1. day: mon |- face: six @ 12 of 60 by observation
+"""
+_TWO_DAYS = f"""\
+observed day: tue |- face: six @ 30 of 60
+{_MONDAY}2. day: tue |- face: six @ 30 of 60 by observation
+"""
+
+EXAMPLES = {
+    "ground": _LOAN,
+    "observation": _MONDAY,
+    "assume": "assume even. |~ face: six @ 1/6",
+    "sorry": "1. Age: 27 |~ Loan: yes @ 0.6 by sorry",
+    "edge": _CHAIN,
+    "reflexive": "graph Gen -> Job\n1. Gen ->* Gen via {Gen} by reflexive",
+    "transitive": _CHAIN
+    + "3. Gen ->* Gen via {Gen} by reflexive\n4. Gen ->* Job via {Gen, Job} by transitive 3, 1",
+    "chain": _CHAIN + "3. Gen <> Loan via {Job} by chain 1, 2",
+    "fork": """\
+graph Age -> MS, Age -> Loan
+1. Age -> MS by edge
+2. Age -> Loan by edge
+3. MS <> Loan via {Age} by fork 1, 2""",
+    "collider": """\
+graph Gen -> Club, Skill -> Club
+1. Gen -> Club by edge
+2. Skill -> Club by edge
+3. Club ->* Club via {Club} by reflexive
+4. Gen <> Skill colliders {Club: {Club}} by collider 1, 2, 3""",
+    "transitivity": """\
+graph Gen -> Job -> Pay -> Loan
+1. Gen -> Job by edge
+2. Job -> Pay by edge
+3. Pay -> Loan by edge
+4. Gen <> Pay via {Job} by chain 1, 2
+5. Job <> Loan via {Pay} by chain 2, 3
+6. Gen <> Loan via {Job, Pay} by transitivity 4, 5""",
+    "weakening": f"graph Age -> MS, Age -> Loan\n{_LOAN}"
+    "2. Age: 27, MS: married |~ Loan: yes @ 0.6 by weakening 1",
+    "strengthening": """\
+graph Age -> MS, Age -> Loan
+assume 1. Age: 27, MS: married |~ Loan: yes @ 0.6
+2. Age: 27 |~ Loan: yes @ 0.6 by strengthening 1""",
+    "separation": _ROLES + "graph Gen -> Job -> Loan\n1. fair Gen given Job by separation",
+    "exhaustion": f"""\
+{_ROLES}values Gen = f, m
+values Loan = yes, no
+ground Gen: f |~ Loan: yes @ 0.60
+ground Gen: m |~ Loan: yes @ 0.62
+1. fair Gen within 0.05 by exhaustion""",
+    "witness": f"""\
+{_ROLES}ground Gen: f |~ Loan: yes @ 0.4
+ground Gen: m |~ Loan: yes @ 0.7
+1. Gen: f |~ Loan: yes @ 0.4 by ground
+2. Gen: m |~ Loan: yes @ 0.7 by ground
+3. unfair Gen beyond 0.1 by witness 1, 2""",
+    "test": _COMPAS + "1. unfair race given sex by test",
+    "average": _COMPAS + "1. unfair race given sex beyond 0.1 by average",
+    "subset": """\
+protected Gen, Etn
+target Loan
+graph Gen -> Job -> Loan, Etn -> Job
+1. fair Gen, Etn given Job by separation
+2. fair Gen given Job by subset 1""",
+    "negation": _JOB + "2. |~ Job: not yes @ 0.2 by negation 1",
+    "sum": """\
+assume 1. |~ Risk: low @ 1/2
+assume 2. |~ Risk: medium @ 1/3
+3. |~ Risk: low + medium @ 5/6 by sum 1, 2""",
+    "difference": """\
+assume 1. |~ Risk: low + medium @ 5/6
+assume 2. |~ Risk: low @ 1/2
+3. |~ Risk: medium @ 1/3 by difference 1, 2""",
+    "product": f"{_JOB}assume 2. {_LOAN_GIVEN_JOB}\n3. |~ Job: yes * Loan: yes @ 0.4 by product 1, 2",
+    "quotient": f"{_JOB}assume 2. |~ Job: yes * Loan: yes @ 0.4\n3. {_LOAN_GIVEN_JOB} by quotient 2, 1",
+    "abstraction": f"assume 1. {_LOAN_GIVEN_JOB}\n2. |~ Job: yes => Loan: yes @ 0.5 by abstraction 1",
+    "application": f"assume 1. |~ Job: yes => Loan: yes @ 0.5\n2. {_LOAN_GIVEN_JOB} by application 1",
+    "update": _TWO_DAYS + "3. day: mon + tue |- face: six @ 42 of 120 by update 1, 2",
+    "expectation": "assume 1. |~ face: six @ 1/6\n2. expect |- face: six @ 10 of 60 by expectation 1",
+    "trust": _MONDAY
+    + "assume even. |~ face: six @ 1/6\n2. trust day: mon |- face: six against 1/6 by trust even, 1",
+    "untrust": _TWO_DAYS + "3. untrust day: mon vs day: tue |- face: six by untrust 1, 2",
+    "excess": _TWO_DAYS + "3. excess day: tue vs day: mon |- face: six by excess 2, 1",
+    "interval": _MONDAY + "2. day: mon |~ face: six @ [~0.108, ~0.323] by interval 1",
+    "contraction": f"""\
+{_MONDAY}2. day: mon |~ face: six @ [?, ?] by interval 1
+3. day: mon |~ face: six @ [~0.108, ~0.323] by contraction 2, 2""",
+    "posterior": """\
+observed |- face: six @ 2 of 5
+1. |- face: six @ 2 of 5 by observation
+2. posterior |- face: six at 1/2 prior {1/6, 1/3, 1/2} @ 81/208 by posterior 1""",
+    "auto": """\
+graph Age -> MS, Age -> Loan
+ground Age: 27 |~ Loan: yes @ 0.6
+1. Age: 27, MS: married |~ Loan: not yes @ 0.4 by auto""",
+}
