@@ -1,0 +1,49 @@
+"""A proof checker for the fairness of classifiers.
+
+The names in `__all__`, and `tndpq.testing`, are the public surface. They load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tndpq.api.check import CheckResult, check
+    from tndpq.api.metrics import MetricsResult, metrics
+    from tndpq.api.verify import Finding, VerifyResult, verify
+    from tndpq.errors import TndpqError
+
+__all__ = [
+    "CheckResult",
+    "Finding",
+    "MetricsResult",
+    "TndpqError",
+    "VerifyResult",
+    "check",
+    "metrics",
+    "verify",
+]
+
+_HOMES = {
+    "check": "api.check",
+    "CheckResult": "api.check",
+    "verify": "api.verify",
+    "VerifyResult": "api.verify",
+    "Finding": "api.verify",
+    "metrics": "api.metrics",
+    "MetricsResult": "api.metrics",
+    "TndpqError": "errors",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "testing":
+        return import_module("tndpq.testing")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("tndpq")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tndpq' has no attribute {name!r}")
+    return getattr(import_module(f"tndpq.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "testing"]

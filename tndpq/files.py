@@ -17,6 +17,12 @@ def bundled(folder: str) -> Path:
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
+def as_path(given: object, what: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise TndpqError("usage", f"{what} must be the path of a file, not a {type(given).__name__}")
+    return Path(given)
+
+
 def require_file(path: Path) -> None:
     """Refuse what is not a regular file: a stranger's proof may name a device or a pipe."""
     try:

@@ -37,3 +37,7 @@ ROWS_IN_MEMORY = 5_000_000
 """Rows of a table that a model is queried on."""
 LEAST_LEVEL = 1e-100
 """The level of a test or an interval. Far below this, tails underflow."""
+TARGET_VALUES = 1_000
+"""Distinct values of the target of `verify`."""
+SCORE_VALUES = 100
+"""The same where some are fractions: such a column is a score, not a decision."""

@@ -96,3 +96,12 @@ def columns_read(definition: Condition | Bins) -> list[str]:
             return list(dict.fromkeys(column for part in parts for column in columns_read(part)))
         case _:
             return [definition.column]
+
+
+def source_columns(recipe: Recipe, name: str) -> list[str]:
+    """The columns that a variable is, or is derived from."""
+    reads = {let.name: columns_read(let.definition) for let in recipe.lets}
+    found = [name]
+    for each in found:
+        found += [column for column in reads.get(each, ()) if column not in found]
+    return [each for each in found if each not in reads]

@@ -20,6 +20,12 @@ def counts_path(certificate: Path) -> Path:
     return certificate.with_name(certificate.stem + ".counts.csv")
 
 
+def _seen_from(folder: Path, file: Path) -> Path:
+    """Relative where the two share a folder, and so may be moved together."""
+    folder, file = folder.resolve(), file.parent.resolve() / file.name
+    return Path(os.path.relpath(file, folder)) if folder.parts[:2] == file.parts[:2] else file
+
+
 def _comments(lines: Sequence[str]) -> list[str]:
     return [f"# {printable(line)}".rstrip() for line in lines]
 
@@ -34,14 +40,13 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
     ]
     if table.path:
         recipe = replace(table.recipe, sha256=table.sha256, options=table.options)
-        place = os.path.relpath(table.path.parent.resolve() / table.path.name, path.parent.resolve())
-        said = recipe_statements(Path(place).as_posix(), recipe)
+        said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
     else:
         stepped = (variable for step in auditor.steps.values() for variable in variables_of(step.claim))
         variables = list(dict.fromkeys([*auditor.protected, *stepped]))
         files[counts_path(path)], recipe = table.counts_file(variables)
         said = recipe_statements(counts_path(path).name, recipe)
-        applied = [printer.statement(line) for line in (*table.recipe.lets, *table.recipe.wheres)]
+        applied = [*map(printer.statement, table.recipe.lets), *map(printer.statement, table.recipe.wheres)]
         about += ["Its counts stand in for its rows." + " They were taken after these lines:" * bool(applied)]
         about += [f"  {line}" for line in applied]
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.

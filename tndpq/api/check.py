@@ -1,0 +1,56 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tndpq.checker import results
+from tndpq.checker.files import check_file
+from tndpq.errors import TndpqError
+from tndpq.files import as_path
+from tndpq.report.check_text import check_lines
+from tndpq.text import counted, printable
+
+__all__ = ["CheckResult", "check"]
+
+
+class CheckResult:
+    """A checked proof file. It is true, and `ok`, when every step was accepted and none is a hole."""
+
+    def __init__(self, checked: results.CheckResult, path: Path) -> None:
+        self._checked, self._path = checked, path
+
+    @property
+    def ok(self) -> bool:
+        return self._checked.ok
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        return [step.to_dict() for step in self._checked.steps]
+
+    @property
+    def errors(self) -> list[dict[str, Any]]:
+        return [error.to_dict() for error in self._checked.errors]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tndpq check --json` prints."""
+        return self._checked.to_dict()
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, check_lines(self._checked, str(self._path))))
+
+
+def check(path: str | os.PathLike[str], *, data: str | os.PathLike[str] | None = None) -> CheckResult:
+    """Check a proof file. `data` says where its table now lies.
+
+    A rejected step is a result. Bad syntax, declarations or data raise `TndpqError`.
+    """
+    file = as_path(path, "a proof")
+    checked = check_file(file, None if data is None else as_path(data, "`data`"))
+    if checked.invalid:
+        *others, error = checked.errors if checked.steps else checked.errors[::-1]
+        more = (f"`tndpq check` shows {counted(len(others), 'more error')}",) if others else ()
+        raise TndpqError.of(replace(error, notes=error.notes + more))
+    return CheckResult(checked, file)

@@ -1,0 +1,175 @@
+import html
+import os
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from tndpq.audit.auditor import Verdict
+from tndpq.audit.basis import basis
+from tndpq.audit.certificate import certificate_files, counts_path
+from tndpq.audit.findings import Finding
+from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.audit.verify import Audit, Request, audit_table
+from tndpq.checker.evidence import plain
+from tndpq.checker.graph_sources import load_graph
+from tndpq.errors import TndpqError
+from tndpq.files import as_path, refuse_overwrite, write_whole
+from tndpq.report import verify_text
+from tndpq.tables import open_table
+from tndpq.text import printable
+
+__all__ = ["Finding", "VerifyResult", "verify"]
+
+_COLUMNS = ("protected", "given", "verdict", "rule", "p_value", "coverage", "gap", "low", "high", "summary")
+
+
+class VerifyResult:
+    """The findings of `verify`. Its `verdict` is the worst of theirs."""
+
+    def __init__(self, result: dict[str, Any], findings: list[Finding]) -> None:
+        self._result = result
+        self.verdict: Verdict = result["verdict"]
+        self.rows: int | float = result["rows"]
+        self.notes: list[str] = list(result["notes"])
+        self.findings = findings
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tndpq verify --json` prints."""
+        return deepcopy(self._result)
+
+    def to_frame(self, backend: str | None = None) -> Any:
+        """One row for each finding, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+        from tndpq.api.frames import frame_of
+
+        rows = [
+            (finding.effect or {})
+            | finding.to_dict()
+            | {"protected": ", ".join(finding.protected), "given": ", ".join(finding.given)}
+            for finding in self.findings
+        ]
+        return frame_of({column: [row.get(column) for row in rows] for column in _COLUMNS}, backend)
+
+    def __bool__(self) -> bool:
+        """Only `fair` is true, so `assert verify(…)` cannot pass by accident."""
+        return self.verdict == "fair"
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, verify_text.verify_lines(self._result)))
+
+    def _repr_html_(self) -> str:
+        result = self._result
+
+        def tag(name: str, *lines: str) -> str:
+            text = "<br>".join(html.escape(printable(line)) for line in lines)
+            return f'<{name} style="text-align:left;vertical-align:top">{text}</{name}>'
+
+        rows = [tag("th", "Protected") + tag("th", "Verdict") + tag("th", "Why")]
+        for finding in result["findings"]:
+            why = tag("td", finding["summary"], *verify_text.finding_sentences(finding, result["target"]))
+            rows.append(tag("td", verify_text.title(finding)) + tag("th", finding["verdict"]) + why)
+        lead = f"Target {result['target']}: {result['basis']['rows_in_words']}."
+        after = [*verify_text.input_sentences(result), verify_text.basis_sentence(result), *self.notes]
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore">{tag("h4", f"Verdict: {self.verdict}")}'
+            f"{tag('p', lead, verify_text.comparison_sentence(result))}"
+            f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>{tag('p', *after)}</div>"
+        )
+
+
+def verify(
+    data: Any,
+    *,
+    target: str,
+    protected: Texts,
+    given: Texts = None,
+    graph: Any = None,
+    inputs: Texts = None,
+    model: Any = None,
+    tolerance: Quantity = None,
+    every_subset: bool = False,
+    certificate: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
+    let: Texts = None,
+    where: Texts = None,
+    weight: str | None = None,
+    probability: Texts = None,
+    missing: Texts = None,
+    values: Texts = None,
+    exact: bool = False,
+    alpha: Quantity = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | str | None = None,
+    sheet: int | str | None = None,
+    escape: str | None = None,
+) -> VerifyResult:
+    """Decide fairness for each non-empty subset of the protected variables.
+
+    `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
+    `tndpq verify`. `graph` may also be a networkx graph, and `model` a fitted estimator or a function
+    of a frame. Bad input raises `TndpqError`.
+    """
+    options = TableOptions(
+        let, where, weight, probability, missing, values, exact, alpha,
+        format, encoding, separator, decimal, header, sheet, escape,
+    )  # fmt: skip
+    request = Request(
+        target=one_name(target),
+        protected=name_list(protected),
+        given=name_list(given),
+        inputs=None if inputs is None else name_list(inputs),
+        graph=None if graph is None else load_graph(graph, lets=False),
+        tolerance=share(tolerance or 0, "tolerance"),
+        alpha=options.level(),
+        every_subset=bool(every_subset),
+    )
+    if request.inputs == ():
+        raise TndpqError("usage", "--inputs names no column", "list every column that the classifier reads")
+    proof = None if certificate is None else as_path(certificate, "`certificate`")
+    page = None if report is None else as_path(report, "`report`")
+    read = [Path(source) for source in (data, graph, model) if isinstance(source, str | os.PathLike)]
+    refuse_overwrite(filter(None, (proof, page)), read)
+
+    audit = audit_table(open_table(data, options.recipe(request.target)), request)
+
+    flags = {"target": request.target, "protected": request.protected, "given": request.given}
+    flags_too = {
+        "inputs": request.inputs,
+        "graph": graph,
+        "tolerance": tolerance,
+        "every_subset": request.every_subset,
+    }
+    result = _as_dict(audit) | {
+        "basis": basis(audit.auditor, "verify", flags | flags_too | options.flags(), proof)
+    }
+    if not (proof or graph is None or isinstance(graph, str | os.PathLike)):
+        result["basis"]["recheck"] = None  # No command line can name a graph that is not a file.
+    files: dict[Path, str | bytes] = {}
+    if page:
+        from tndpq.report.html import verify_page
+
+        files[page] = verify_page(result, audit)
+    if proof:
+        refuse_overwrite([counts_path(proof)], files)
+        undecided = [each for each in audit.findings if each.verdict == "undecided"]
+        files |= certificate_files(audit.auditor, proof, [f"Undecided: {each.summary}" for each in undecided])
+    write_whole(files, read)
+    return VerifyResult(result, audit.findings)
+
+
+def _as_dict(audit: Audit) -> dict[str, Any]:
+    request = audit.request
+    return {
+        "verdict": audit.verdict,
+        "rows": plain(audit.auditor.table.rows.used),
+        "target": request.target,
+        "protected": list(request.protected),
+        "given": list(request.given),
+        "tolerance": float(request.tolerance),
+        "every_subset": request.every_subset,
+        "findings": [finding.to_dict() for finding in audit.findings],
+        **audit.extras,
+        "notes": audit.notes,
+    }

@@ -1,0 +1,121 @@
+"""What would decide an undecided finding, or make a thin one stronger."""
+
+import shlex
+from collections.abc import Mapping
+from fractions import Fraction
+from math import ceil
+from typing import Any
+
+from tndpq.audit.auditor import Auditor, Decision
+from tndpq.kernel.data import Strata
+from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import Bins, Let
+from tndpq.syntax import printer
+
+LOW_COVERAGE = 0.8
+_MOST_CELLS_BOUNDED = 2_000
+
+
+def coverage(strata: Strata) -> float:
+    """The share of the rows that lie in strata with at least two groups."""
+    sizes = [
+        (len(stratum) > 1, sum(sum(cell.values()) for cell in stratum.values()))
+        for stratum in strata.values()
+    ]
+    return float(Fraction(sum(size for shared, size in sizes if shared), sum(size for _, size in sizes)))
+
+
+def quantile_cuts(counts: Mapping[Any, Weight], parts: int) -> tuple[Value, ...]:
+    """Cuts that split a counted column of numbers into about equal parts. Text has none."""
+    present = {value: weight for (value,), weight in counts.items() if value != MISSING}
+    if any(value.number is None for value in present):
+        return ()
+    cuts, reached, below, total = list[Value](), 0, Fraction(0), sum(present.values())
+    for value in sorted(present, key=lambda each: each.number):
+        if below * parts // total > reached:
+            reached = below * parts // total
+            cuts.append(value)
+        below += present[value]
+    return tuple(cuts)
+
+
+def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
+    question, refusals = decision.question, decision.refusals
+    several = len(auditor.table.count(question.protected)) > 1
+    thin = (
+        [_thin(auditor, question, covered)] if several and question.given and covered < LOW_COVERAGE else []
+    )
+    if decision.verdict != "undecided":
+        return thin
+    found = []
+    if refusal := refusals.get("separation"):
+        why = auditor.explain(refusal, question, "separation")
+        way = why.help.replace("a single known value for", "adding to --given").rstrip(".")
+        found.append(f"The graph does not settle it: {'; '.join([why.message, *why.notes[:2], way])}.")
+    if not several:
+        return [*found, "Rows from a second group would decide it; check --where."]
+    found += thin
+    exhaustion = refusals["exhaustion"]
+    if exhaustion.reason in ("no-evidence/sample", "no-evidence/bound"):
+        found.append(_tolerance(auditor, question))
+    else:
+        why = auditor.explain(exhaustion, question, "exhaustion")
+        found.append(
+            f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {_way_on(exhaustion.reason)}"
+        )
+    if (p := auditor.p_value(question)) is not None and auditor.theory.level < p <= auditor.theory.alpha:
+        level = f"{float(auditor.theory.level):.3g}"
+        found.append(
+            f"To hold α over all findings, a test must reach {level}; more rows may show a difference."
+        )
+    if auditor.graph is None and not auditor.data.exact:
+        found.append("A causal graph (--graph, --inputs) or the model itself (--model) could also decide it.")
+    return found
+
+
+def _way_on(reason: str) -> str:
+    if reason == "no-evidence/gap":
+        return "That gap involves a missing value; leave such rows out with --where."
+    return "Rows for that group, or fewer or coarser variables, would decide it."
+
+
+def _tolerance(auditor: Auditor, question: Fairness) -> str:
+    """The narrowest tolerance within which this sample would show fairness."""
+    strata, theory, data = auditor.strata(question), auditor.theory, auditor.data
+    lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
+    groups = len(auditor.table.count(question.protected))
+    if any(len(stratum) < groups for stratum in strata.values()):
+        return (
+            lead + "To show them close (--tolerance), every stratum must hold every group: use coarser ones."
+        )
+    if len(strata) * groups <= _MOST_CELLS_BOUNDED:
+        # With a tolerance every finding takes two tests, so each may get as little as half its level.
+        level = theory.level if question.tolerance else theory.level / 2
+        target = theory.about(question)
+        values = theory.ranges.get(target) or data.values(target)
+        if (widest := max(gap.size for gap in data.gaps(strata, target, values, level))) <= Fraction(1, 2):
+            enough = printer.number(Fraction(ceil(widest * 100), 100))
+            return (
+                lead
+                + f"These rows are enough to show fairness within --tolerance {enough}; more would narrow it."
+            )
+    return lead + "To show them close (--tolerance), each group needs more rows in every stratum."
+
+
+def _thin(auditor: Auditor, question: Fairness, covered: float) -> str:
+    """Names the given variable whose removal would raise coverage most."""
+    table, target = auditor.table, (auditor.theory.about(question),)
+
+    def without(name: str) -> float:
+        rest = tuple(other for other in question.given if other != name)
+        return coverage(auditor.data.strata(question.protected, target, rest, question.among))
+
+    gain, values, culprit = max((without(name), len(table.count([name])), name) for name in question.given)
+    lead = f"Coverage is low ({covered:.0%}), mostly because of {culprit} ({values:,} values; {gain:.0%} without it)."
+    if values > 4 and (cuts := quantile_cuts(table.count([culprit]), 4)):
+        band = Let(f"{culprit}_band", Bins(culprit, cuts))
+        flag = shlex.quote(printer.statement(band).removeprefix("let "))
+        return f"{lead} Try --let {flag} and give {band.name} instead."
+    return f"{lead} Merge its values with --let, or leave it out of --given."

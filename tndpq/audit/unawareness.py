@@ -1,0 +1,183 @@
+"""What follows from knowing the classifier's inputs: its graph, unawareness, and proxies."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from math import sqrt
+from typing import Any
+
+from tndpq.audit.advice import quantile_cuts
+from tndpq.checker.graph_sources import with_lets
+from tndpq.errors import TndpqError
+from tndpq.graphs.paths import Trail, open_path, reachable
+from tndpq.graphs.separators import smallest_separators
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import Recipe, source_columns
+from tndpq.syntax import printer
+from tndpq.tables import CountedTable
+from tndpq.text import suggest
+
+_BANDS = 10
+
+
+def _unused(name: str, taken: Any) -> str:
+    while taken(name):
+        name += "_"
+    return name
+
+
+def classifier_graph(
+    world: Graph | None, table: CountedTable, inputs: Sequence[str], others: Sequence[str]
+) -> tuple[Graph, list[str]]:
+    """The target as a new node whose parents are the inputs, and notes on what that changed.
+
+    With no graph of the `world`, the inputs and `others` share a hidden cause, so nothing is assumed of them.
+    """
+    recipe, notes = table.recipe, list[str]()
+    target = str(recipe.target)
+    lets = [let for let in recipe.lets if let.name != target]
+    if world is None:
+        hidden = _unused("hidden", table.has)
+        columns = dict.fromkeys(
+            column for name in (*others, *inputs) for column in source_columns(recipe, name)
+        )
+        world = Graph(((hidden, column) for column in columns if column != target), latent=[hidden])
+        lets = [let for let in lets if target not in source_columns(recipe, let.name)]
+    effects = world.children.get(target, [])
+    if target in world.nodes:
+        # The graph's own node may be the true outcome. It stays, hidden, so that no path is lost.
+        old = _unused(f"true_{target}", lambda name: table.has(name) or name in world.nodes)
+        notes.append(
+            f"the graph's `{target}` is kept as the latent `{old}`; the target is a new node fed by --inputs"
+        )
+        world = _renamed(world, target, old)
+    world = with_lets(world, lets)
+    for name in inputs:
+        if name not in world.nodes:
+            advice = suggest(name, world.nodes, "nodes")
+            raise TndpqError(
+                "wrong-graph",
+                f"the input `{name}` is not a node of the graph",
+                f"add it with its edges; {advice}",
+            )
+    ancestors = reachable(world.parents, inputs)
+    edges = [
+        *((name, target) for name in inputs),
+        *((target, node) for node in effects if node not in ancestors),
+    ]
+    return Graph([*world.edges, *edges], world.confounded, [*world.nodes, target], world.latent), notes
+
+
+def _renamed(graph: Graph, name: str, latent: str) -> Graph:
+    def pairs(edges: Any) -> list[Any]:
+        return [tuple(latent if node == name else node for node in edge) for edge in edges]
+
+    nodes = [node for node in graph.nodes if node != name]
+    return Graph(pairs(graph.edges), pairs(graph.confounded), nodes, graph.latent - {name} | {latent})
+
+
+def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str]) -> list[dict[str, Any]]:
+    """Definition 2.2: whether an input is a protected variable, or is derived from the same column."""
+    found = []
+    for name in protected:
+        through = [
+            each for each in inputs if set(source_columns(recipe, each)) & set(source_columns(recipe, name))
+        ]
+        found.append({"protected": name, "unaware": not through, "through": through})
+    return found
+
+
+def proxies(
+    graph: Graph, table: CountedTable, protected: Sequence[str], inputs: Sequence[str], given: Sequence[str]
+) -> list[dict[str, Any]]:
+    """Each input by which a protected variable can reach the target, the most strongly associated first."""
+    target, found = str(table.recipe.target), []
+    atomic, compound = _blocking(table, given)
+    for name in protected:
+        for column in inputs:
+            if column in protected or not {name, column} <= graph.nodes:
+                continue
+            # With this input as its only parent, every path into the target runs through it.
+            edges = [edge for edge in graph.edges if target not in edge or edge == (column, target)]
+            alone = Graph(edges, graph.confounded, graph.nodes, graph.latent)
+            still_open = open_path(alone, name, target, atomic, compound)
+            trail: Trail | None = still_open or open_path(alone, name, target, set(), set())
+            if trail:
+                about = {"protected": name, "input": column, "path": trail.text(printer.name)}
+                found.append(
+                    about | {"open": bool(still_open), "association": association(table, name, column)}
+                )
+    return sorted(found, key=lambda proxy: (protected.index(proxy["protected"]), -proxy["association"]))
+
+
+def _blocking(table: CountedTable, given: Sequence[str]) -> tuple[set[str], set[str]]:
+    compound = {name for name in given if (MISSING,) in table.count([name])}
+    return set(given) - compound, compound
+
+
+def closing(
+    graph: Graph, table: CountedTable, protected: Sequence[str], given: Sequence[str]
+) -> list[str] | None:
+    """The fewest variables to add to --given that block every path, if any would."""
+    if not graph.nodes >= {*protected, *given}:
+        return None
+    atomic, compound = _blocking(table, given)
+    allowed = graph.nodes - compound - graph.latent
+    while True:
+        found = smallest_separators(
+            graph, set(protected), {str(table.recipe.target)}, atomic, compound, allowed=allowed, limit=1
+        )
+        if not found.sets:
+            return None
+        if not (gappy := _blocking(table, found.sets[0])[1]):
+            return list(found.sets[0])
+        allowed -= gappy
+
+
+def association(table: CountedTable, first: str, second: str) -> float:
+    """Cramér's V with Bergsma's correction for bias: 0 for none, 1 where one gives the other away."""
+    one, other = _banded(table, first), _banded(table, second)
+    cells, rows, columns = (defaultdict[Any, float](float) for _ in range(3))
+    for (a, b), weight in table.count([first, second]).items():
+        for counter, key in ((cells, (one[a], other[b])), (rows, one[a]), (columns, other[b])):
+            counter[key] += float(weight)
+    n = sum(rows.values())
+    phi = sum(count * count / (rows[a] * columns[b]) for (a, b), count in cells.items()) - 1
+    free = [len(rows) - 1.0, len(columns) - 1.0]
+    if not table.recipe.exact and n > 1:
+        phi, free = phi - free[0] * free[1] / (n - 1), [each - each * each / (n - 1) for each in free]
+    return round(sqrt(phi / min(free)), 6) if min(free) > 0 and phi > 0 else 0.0
+
+
+def _banded(table: CountedTable, name: str) -> Mapping[Any, object]:
+    """Each value's band: a column of many numbers is read in tenths, any other as it is."""
+    counts: Mapping[Any, Any] = table.count([name])
+    cuts = [cut.number for cut in quantile_cuts(counts, _BANDS)] if len(counts) > 2 * _BANDS else []
+
+    def band(value: Value) -> object:
+        return (
+            sum(value.number >= cut for cut in cuts if cut is not None)
+            if cuts and value.number is not None
+            else value
+        )
+
+    return {value: band(value) for (value,) in counts}
+
+
+def describe(
+    graph: Graph, table: CountedTable, protected: Sequence[str], inputs: Sequence[str], given: Sequence[str]
+) -> dict[str, Any]:
+    """The keys that `--inputs` adds to the result."""
+    try:
+        table.use([*protected, *inputs])  # One pass, if the cells fit; else one for each pair.
+    except TndpqError as problem:
+        if problem.code != "limit":
+            raise
+    aware = unawareness(table.recipe, protected, inputs)
+    unread = [each["protected"] for each in aware if each["unaware"]]
+    return {
+        "inputs": list(inputs),
+        "unawareness": aware,
+        "proxies": proxies(graph, table, protected, inputs, given),
+        "add_to_given": closing(graph, table, unread, given) if unread else None,
+    }

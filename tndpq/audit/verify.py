@@ -1,0 +1,146 @@
+"""`verify`: a verdict for each subset of the protected variables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+from tndpq import limits
+from tndpq.audit.auditor import Auditor, Verdict, claims_in
+from tndpq.audit.contrasts import telling_values
+from tndpq.audit.findings import Finding, findings
+from tndpq.errors import TndpqError
+from tndpq.kernel.data import assign
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Fairness, Sequent
+from tndpq.kernel.values import MISSING
+from tndpq.recipe import source_columns
+from tndpq.tables import CountedTable
+from tndpq.text import listing
+
+
+@dataclass(frozen=True)
+class Request:
+    target: str
+    protected: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    inputs: tuple[str, ...] | None = None
+    graph: Graph | None = None
+    tolerance: Fraction = Fraction(0)
+    alpha: Fraction = Fraction(1, 20)
+    every_subset: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.protected:
+            raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+        if self.target in (*self.protected, *self.given, *(self.inputs or ())):
+            raise TndpqError("usage", f"`{self.target}` is the target, and can have no other role")
+        if both := [f"`{name}`" for name in self.protected if name in self.given]:
+            advice = "to hold one protected variable fixed, give it in a run that does not list it under --protected"
+            raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
+        if (2 ** len(self.protected) - 1) * 2 ** (len(self.given) * self.every_subset) > limits.FINDINGS:
+            message = f"these variables have more subsets than the limit of {limits.FINDINGS:,} findings"
+            raise TndpqError("limit", message, "audit fewer variables at a time")
+
+    def questions(self) -> list[Fairness]:
+        givens = list(subsets(self.given)) if self.every_subset else [self.given]
+        return [
+            Fairness(True, part, given, self.tolerance)
+            for given in givens
+            for part in subsets(self.protected)
+            if part
+        ]
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`extras` are further keys for `--json`, from `--inputs` and `--model`."""
+
+    request: Request
+    auditor: Auditor
+    findings: list[Finding]
+    notes: list[str]
+    extras: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {finding.verdict for finding in self.findings}
+        return "unfair" if "unfair" in verdicts else "undecided" if "undecided" in verdicts else "fair"
+
+
+def subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """All of them, the smallest first."""
+    for size in range(len(names) + 1):
+        yield from combinations(names, size)
+
+
+def audit_table(table: CountedTable, request: Request) -> Audit:
+    graph, notes, extras = request.graph, list[str](), dict[str, Any]()
+    if table.chance_variable not in (None, request.target):
+        advice = f"write --probability '{request.target}: VALUE = COLUMN'"
+        raise TndpqError(
+            "usage", f"the probabilities are of `{table.chance_variable}`, which is not the target", advice
+        )
+    table.bind(request.inputs or ())
+    table.use([*request.protected, *request.given])
+    _require_categories(table, request.target)
+    if request.inputs is not None:
+        from tndpq.audit import unawareness
+
+        graph, notes = unawareness.classifier_graph(
+            graph, table, request.inputs, request.protected + request.given
+        )
+    questions = request.questions()
+    auditor = start(table, request, questions, graph)
+    found = findings(auditor, questions, auditor.decide(questions))
+    if request.inputs is not None and (whole := auditor.theory.graph):
+        extras = unawareness.describe(whole, table, request.protected, request.inputs, request.given)
+    return Audit(request, auditor, found, [*table.notes, *notes, *_cautions(auditor, request)], extras)
+
+
+def start(
+    table: CountedTable, request: Request, questions: Sequence[Fairness], graph: Graph | None
+) -> Auditor:
+    """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
+    family = sum(claims_in(question, table) for question in questions)
+    auditor = Auditor(table, request.protected, request.alpha, family, graph)
+    value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
+    auditor.accept(Sequent((), assign([request.target], [value]), None), "ground")
+    return auditor
+
+
+def _cautions(auditor: Auditor, request: Request) -> Iterator[str]:
+    """What may make a true verdict say less than it seems to."""
+    recipe, graph = auditor.table.recipe, auditor.theory.graph
+    for name in request.given:
+        for other in (request.target, *request.protected):
+            if set(source_columns(recipe, name)) & set(source_columns(recipe, other)):
+                yield f"`{name}` is given but shares a column with `{other}`, so it may hide a gap"
+    for name in (request.target, *request.protected, *request.given):
+        if graph and name not in graph.nodes:
+            way = (
+                "name what the classifier reads with --inputs"
+                if name == request.target
+                else "add it with its edges"
+            )
+            yield f"the graph says nothing of `{name}`, which is not one of its nodes; {way}"
+
+
+def _require_categories(table: CountedTable, target: str) -> None:
+    """Scores read as labels would make every row a class of its own, and hide any difference."""
+    if target == table.chance_variable:
+        return
+    values: list[Any] = [value for (value,) in table.count([target])]
+    fractional = any(
+        value.number is not None and value.number != value.number.to_integral_value()
+        for value in values[: limits.TARGET_VALUES]
+    )
+    if len(values) > (limits.SCORE_VALUES if fractional else limits.TARGET_VALUES):
+        advice = (
+            f"for probabilities, --probability '{target}: yes = {target}'; "
+            f"for a score, --let 'flag = {target} >= CUTOFF' --target flag"
+        )
+        raise TndpqError(
+            "limit", f"the target `{target}` has {len(values):,} values, too many to be decisions", advice
+        )

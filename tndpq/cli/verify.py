@@ -1,0 +1,43 @@
+from typing import Any
+
+import click
+
+from tndpq.api.verify import verify
+from tndpq.cli.options import table_options
+from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.report.verify_text import verify_lines
+
+_EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
+
+
+@click.command("verify")
+@click.argument("data")
+@click.option("--target", required=True, metavar="T", help="The classifier's output.")
+@click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
+@click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option(
+    "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."
+)
+@click.option("--inputs", multiple=True, metavar="X,Y", help="The columns that the classifier reads.")
+@click.option("--model", metavar="FILE", help="Query this skops or ONNX model instead of reading its output.")
+@click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
+@click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
+@click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
+@click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
+@table_options
+@json_option
+def command(data: str, as_json: bool, **flags: Any) -> int:
+    """Decide fairness for each subset of the protected variables.
+
+    DATA is a table, or - for standard input. Exits 0 if every finding is fair, 1 if one is unfair,
+    2 on bad input, and otherwise 3: undecided.
+    """
+    for names in ("protected", "given", "inputs"):
+        flags[names] = ",".join(flags[names]) if flags[names] else None
+    result = verify(data, **flags)
+    show_notes(result.notes)
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(verify_lines(result.to_dict()))
+    return _EXIT[result.verdict]
