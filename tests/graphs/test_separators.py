@@ -67,3 +67,6 @@ def test_the_search_has_a_limit(monkeypatch):
     monkeypatch.setattr(limits, "GRAPH_STEPS", 10)
     with pytest.raises(TndpqError, match="limit of 10 steps"):
         smallest_separators(Graph(pairwise("abcdefgh")), {"a"}, {"h"})
+    monkeypatch.setattr(limits, "GRAPH_STEPS", 200)
+    found = smallest_separators(Graph(pairwise("abcdefgh")), {"a"}, {"h"})
+    assert found.capped and 0 < len(found.sets) < 6

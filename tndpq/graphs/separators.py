@@ -24,6 +24,7 @@ class Separators:
 
     sets: tuple[tuple[str, ...], ...]
     capped: bool = False
+    """There are more of this size, or the search for more reached its limit."""
 
 
 def smallest_separators(
@@ -48,7 +49,14 @@ def smallest_separators(
     if graph.separated(sources, targets, atomic, compound):
         return Separators(((),))
     network = _Network(graph, ancestors, sorted(targets), sorted(sources), atomic, candidates)
-    cuts = list(islice(network.minimum_cuts(), limit + 1))
+    cuts: list[tuple[str, ...]] = []
+    try:
+        for cut in islice(network.minimum_cuts(), limit + 1):
+            cuts.append(cut)
+    except TndpqError:
+        if not cuts:
+            raise
+        return Separators(tuple(cuts), capped=True)
     return Separators(tuple(cuts[:limit]), capped=len(cuts) > limit)
 
 
@@ -180,13 +188,15 @@ class _Network:
         yield self._names(waiting[0][0])
         while waiting:
             near, far = waiting.popleft()
-            for entrance in self._cut(near):
+            cut = self._cut(near)
+            for entrance in cut:
                 if entrance + 1 not in far:
                     nearer = near | self._beyond(entrance + 1, near)
-                    self._spend(len(self.arcs))
+                    self._spend(len(self.candidate_at) + len(nearer))
                     yield self._names(nearer)
                     waiting.append((nearer, far))
-                    far = far | self._beyond(entrance + 1, far, backwards=True)
+                    if entrance != cut[-1]:
+                        far = far | self._beyond(entrance + 1, far, backwards=True)
 
     def _cut(self, near: Set[int]) -> list[int]:
         return [entrance for entrance in self.candidate_at if entrance in near and entrance + 1 not in near]

@@ -1,0 +1,125 @@
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tndpq.audit.graph_queries import ask, find_paths, find_separators, nodes_listed
+from tndpq.audit.options import TableOptions
+from tndpq.checker.graph_sources import load_graph
+from tndpq.cli.options import F, table_options
+from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.files import write_whole
+from tndpq.report.graph_text import independences_lines, paths_lines, separators_lines
+
+_file = click.argument("file", type=Path)
+_given = click.option("--given", multiple=True, metavar="X,Y", help="Variables whose values are known.")
+
+
+def _limit(default: int, things: str) -> Callable[[F], F]:
+    return click.option(
+        "--limit",
+        type=click.IntRange(1, 10**6),
+        default=default,
+        show_default=True,
+        metavar="N",
+        help=f"The most {things} to list.",
+    )
+
+
+@click.group("graph")
+def command() -> None:
+    """Ask about a causal graph, test it against data, or draw it.
+
+    FILE is DOT, dagitty, GML, GraphML, or a proof file with `graph` lines.
+    """
+
+
+@command.command()
+@_file
+@click.argument("a")
+@click.argument("b")
+@_given
+@_limit(20, "paths")
+@json_option
+def paths(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """List the paths between A and B, open ones first."""
+    graph = load_graph(file)
+    answer = find_paths(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
+    show_json(answer.to_dict()) if as_json else show(paths_lines(answer))
+
+
+@command.command()
+@_file
+@click.argument("a")
+@click.argument("b")
+@_given
+@_limit(10, "sets")
+@json_option
+def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Find the smallest sets that block every path from A to B.
+
+    They hold observed variables only, and are on top of those given.
+    """
+    graph = load_graph(file)
+    answer = find_separators(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
+    show_json(answer.to_dict()) if as_json else show(separators_lines(answer))
+
+
+@command.command()
+@_file
+@json_option
+def closure(file: Path, as_json: bool) -> None:
+    """Print every causal label of a small graph, as a proof."""
+    from tndpq.audit.graph_closure import Closure
+
+    derived = Closure(load_graph(file))
+    show_json(derived.to_dict()) if as_json else show(derived.lines())
+
+
+@command.command()
+@_file
+@click.option("--data", metavar="TABLE", help="Test them against this table; - is standard input.")
+@table_options
+@_limit(1000, "independences")
+@json_option
+def independences(file: Path, data: str | None, limit: int, as_json: bool, **flags: Any) -> int:
+    """List and test the independences that it implies.
+
+    A proof file with a `data` line is tested against that table. Exits 1 if the data refute one.
+    """
+    from tndpq.audit.graph_evidence import examine_file
+
+    evidence = examine_file(file, data, TableOptions(**flags), limit)
+    show_notes(evidence.table.notes if evidence.table else ())
+    show_json(evidence.to_dict()) if as_json else show(independences_lines(evidence))
+    return evidence.exit_code
+
+
+@command.command()
+@_file
+@click.option("-o", "--output", type=Path, required=True, metavar="OUT.svg", help="Where to write it.")
+@click.option("--protected", multiple=True, metavar="A,B", help="The protected variables.")
+@click.option("--target", metavar="T", help="The target.")
+@_given
+def draw(
+    file: Path, output: Path, protected: tuple[str, ...], target: str | None, given: tuple[str, ...]
+) -> None:
+    """Draw the graph as SVG, with its roles and an open path.
+
+    The path is a shortest one from a protected variable to the target. A proof file's own `protected`
+    and `target` lines are the defaults.
+    """
+    from tndpq.audit.graph_roles import marked_graph
+    from tndpq.report import drawing
+
+    marked = marked_graph(file, protected, target, given)
+    picture = drawing.draw(
+        marked.graph,
+        protected=marked.protected,
+        target=marked.target,
+        given=marked.given,
+        open_path=marked.open_path,
+    )
+    write_whole({output: picture}, marked.files)
+    show_notes([f"wrote {output}"])
