@@ -1,8 +1,10 @@
 """Hands steps to the kernel one at a time, by name."""
 
+from typing import TYPE_CHECKING
+
 from tndpq.checker.blame import place_of, placed
 from tndpq.checker.evidence import supports
-from tndpq.checker.results import CheckedStep
+from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.proof import Proof
@@ -10,6 +12,9 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
 from tndpq.syntax.statements import Line, Source, StepLine
 from tndpq.text import nearest
+
+if TYPE_CHECKING:
+    from tndpq.checker.auto import Auto
 
 _MOST_SUGGESTIONS = 200
 
@@ -22,6 +27,7 @@ class Session:
         self.proof = Proof(setting.theory)
         self.steps: dict[str, CheckedStep] = {}
         self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
+        self._auto: Auto | None = None
 
     def add(self, step: StepLine, source: Source | None = None) -> CheckedStep:
         """Check a step and keep what became of it. A limit passed or a bad table raises `TndpqError`."""
@@ -46,15 +52,34 @@ class Session:
         if len(premises) < len(step.premises):
             return CheckedStep(step, source, "blocked")
         try:
-            theorem = self.proof.accept(step.name, step.claim, step.rule, premises)
+            outcome = self._accept(step, source, premises)
         except Refusal as refusal:
             from tndpq.checker.refusals import diagnose
 
-            error = diagnose(refusal, Line(step, source), self.setting, premises)
-            if refusal.code == "limit":
-                raise TndpqError.of(error) from None
-            return CheckedStep(step, source, "rejected", error=error)
-        return CheckedStep(step, source, "hole" if theorem.hole else "ok", theorem, self._rests_on(theorem))
+            outcome = diagnose(refusal, Line(step, source), self.setting, premises)
+        if isinstance(outcome, Diagnostic):
+            if outcome.code == "limit":
+                raise TndpqError.of(outcome)
+            return CheckedStep(step, source, "rejected", error=outcome)
+        theorem, expansion = outcome
+        if self._auto:
+            self._auto.learn(theorem)
+        status: Status = "hole" if theorem.hole else "ok"
+        return CheckedStep(step, source, status, theorem, self._rests_on(theorem), expansion=expansion)
+
+    def _accept(
+        self, step: StepLine, source: Source | None, premises: list[Theorem]
+    ) -> tuple[Theorem, tuple[StepLine, ...]] | Diagnostic:
+        if step.rule != "auto":
+            return self.proof.accept(step.name, step.claim, step.rule, premises), ()
+        if self._auto is None:
+            from tndpq.checker.auto import Auto
+
+            self._auto = Auto(self.proof, self.setting, lambda name: name in self.names or name in self.steps)
+            for earlier in self.steps.values():
+                if earlier.theorem:
+                    self._auto.learn(earlier.theorem)
+        return self._auto.prove(step, source, premises)
 
     def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
         if theorem.rests_on not in self._worded:

@@ -1,0 +1,137 @@
+"""What a search may start from, indexed so that a long file costs no more per step than a short one."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from tndpq import limits
+from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Judgment, Sequent, exact
+from tndpq.kernel.listed import Listed
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory, join
+from tndpq.kernel.values import Assignments
+from tndpq.prover.search import OutOfEffort, Search, Share
+
+Names = tuple[str, ...]
+
+
+class Fact(NamedTuple):
+    """A sequent or a count that an earlier step proves or, without a `theorem`, the classifier gives."""
+
+    share: Share
+    theorem: Theorem | None = None
+
+    def proved(self, search: Search) -> Theorem | None:
+        if self.theorem is None:
+            return search.attempt(self.share, "ground" if isinstance(self.share, Sequent) else "observation")
+        if isinstance(self.theorem.judgment, Conditional):
+            return search.attempt(self.share, "application", self.theorem)
+        return self.theorem
+
+
+Alike = dict[object, dict[Assignments, Fact]]
+"""Facts about one event whose contexts have one core: by their number, then by their context."""
+
+
+def number_of(share: Judgment) -> Fraction | tuple[int, int] | None:
+    if isinstance(share, Frequency):
+        return share.counts
+    return share.p if isinstance(share, Sequent) else None
+
+
+class Cores:
+    """The core of a context is the part that Weakening can neither add nor remove.
+
+    d-separation is a graphoid with intersection, and a compound value acts as an observed child.
+    So the core is unique, no Weakening changes it, and the rest can be removed in any order: the
+    graph admits a chain between two contexts exactly when they have the same core.
+    """
+
+    def __init__(self, theory: Theory) -> None:
+        self._graph = theory.graph
+        self._needed: dict[object, set[str]] = {}
+
+    def of(self, context: Assignments, right: Names) -> Assignments:
+        graph, names = self._graph, frozenset(dict(context))
+        if graph is None or not all(name in graph.nodes for name in (*names, *right)):
+            return context
+        atomic = frozenset(name for name, values in context if values.blocks)
+        if (key := (names, atomic, right)) not in self._needed:
+            if len(names) * (len(graph.edges) + len(names)) > 100 * limits.SEARCH:
+                raise OutOfEffort
+            self._needed[key] = {
+                name
+                for name in names
+                if not graph.separated({name}, set(right), atomic - {name}, names - atomic - {name})
+            }
+        return tuple(pair for pair in context if pair[0] in self._needed[key])
+
+
+class Shelf:
+    """Steps and listed lines that are equally welcome as premises."""
+
+    def __init__(self, cores: Cores, theorems: Iterable[Theorem] = ()) -> None:
+        self._cores = cores
+        self.theorems: dict[Judgment, Theorem] = {}
+        self.facts: dict[tuple[type, Names], list[Fact]] = {}
+        """By their kind and the variables on their right."""
+        self.others: dict[object, list[Theorem]] = {}
+        """Verdicts by their scope, and the other judgments by their kind."""
+        self._sorted: dict[tuple[type, Names], int] = {}
+        self._alike: dict[object, dict[Assignments, Alike]] = {}
+        for theorem in theorems:
+            self.add(theorem)
+
+    def __bool__(self) -> bool:
+        return bool(self.theorems or self.facts)
+
+    def add(self, theorem: Theorem) -> None:
+        judgment = theorem.judgment
+        if self.theorems.setdefault(judgment, theorem) is not theorem:
+            return
+        match judgment:
+            case Sequent() | Frequency():
+                self._keep(Fact(judgment, theorem))
+            case Conditional(context, condition, event, p):
+                self._keep(Fact(Sequent(join(context, condition), event, exact(p)), theorem))
+            case Fairness():
+                self.others.setdefault(scope(judgment), []).append(theorem)
+            case _:
+                self.others.setdefault(type(judgment), []).append(theorem)
+
+    def add_listed(self, theory: Theory) -> None:
+        for shapes in theory.source.index.values() if isinstance(theory.source, Listed) else ():
+            for contexts in shapes.values():
+                for distribution in contexts.values():
+                    for sequent in distribution.listed.values():
+                        self._keep(Fact(sequent))
+        for frequency in theory.observed.frequencies.values():
+            self._keep(Fact(frequency))
+
+    def _keep(self, fact: Fact) -> None:
+        self.facts.setdefault((type(fact.share), tuple(dict(fact.share.event))), []).append(fact)
+
+    def near(self, query: Share) -> dict[Assignments, Alike]:
+        """The facts about the query's variables that the graph lets move to its context, by event."""
+        kind, right = key = type(query), tuple(dict(query.event))
+
+        def place(share: Share) -> object:
+            return key, self._cores.of(share.context, right) if kind is Sequent else share.context
+
+        facts = self.facts.get(key, [])
+        for index in range(self._sorted.get(key, 0), len(facts)):
+            share = facts[index].share
+            alike = self._alike.setdefault(place(share), {}).setdefault(share.event, {})
+            alike.setdefault(number_of(share), {}).setdefault(share.context, facts[index])
+            self._sorted[key] = index + 1
+        return self._alike.get(place(query), {}) if facts else {}
+
+
+def scope(verdict: Fairness) -> tuple[object, ...]:
+    """All that `subset` leaves as it is."""
+    return verdict.fair, verdict.given, verdict.on, verdict.among, verdict.tolerance
+
+
+def facts_about(search: Search, kind: type, right: Names) -> Iterator[Fact]:
+    for shelf in search.shelves:
+        yield from shelf.facts.get((kind, right), ())

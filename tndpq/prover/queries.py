@@ -1,0 +1,92 @@
+"""Judgments with a context and an event: the last rule, over the sequents and counts that it needs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+
+from tndpq.kernel import judgments as j
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import join
+from tndpq.kernel.values import Assignments
+from tndpq.prover.facts import facts_about
+from tndpq.prover.search import Search, Share, fits
+from tndpq.prover.shares import shares
+
+
+def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
+    """Theorems about the claim's query. Their numbers may not be the claimed ones."""
+    if isinstance(claim, j.Sequent | j.Frequency):
+        yield from _needed(search, claim)
+        return
+    unsaid = {part: None for part in ("probability", "expected", "low", "high") if hasattr(claim, part)}
+    for rule, premises in _last_steps(search, claim):
+        yield from filter(None, [search.attempt(replace(claim, **unsaid), rule, *premises)])  # type: ignore[arg-type]
+
+
+def _needed(search: Search, query: Share) -> Iterator[Theorem]:
+    found = False
+    for theorem in shares(search, query):
+        found = True
+        yield theorem
+    if not found:
+        search.lacking.append(query)
+
+
+def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[Theorem, ...]]]:
+    def counts(context: Assignments) -> Iterator[Theorem]:
+        return _needed(search, j.Frequency(context, claim.event, None, None))
+
+    match claim:
+        case j.Conditional(context, condition, event, p):
+            for sequent in _needed(search, j.Sequent(join(context, condition), event, p)):
+                yield "abstraction", (sequent,)
+        case j.Expectation(context, event):
+            for sequent in _needed(search, j.Sequent(context, event, None)):
+                yield "expectation", (sequent,)
+        case j.Posterior(context):
+            for count in counts(context):
+                yield "posterior", (count,)
+        case j.Versus(verdict, context, other):
+            for first in counts(context):
+                for second in counts(other):
+                    yield verdict, (first, second)
+        case j.Trust(trusted, context):
+            for count in counts(context):
+                for model in _models(search, claim):
+                    yield "trust" if trusted else "untrust", (model, count)
+        case j.Interval(context, event):
+            known = [
+                theorem
+                for shelf in search.shelves
+                for theorem in shelf.others.get(j.Interval, ())
+                if j.agrees(j.Interval(context, event, None, None), theorem.judgment)
+            ]
+            for count in counts(context):
+                yield "interval", (count,)
+                known += filter(
+                    None, [search.attempt(j.Interval(context, event, None, None), "interval", count)]
+                )
+            for pair in combinations(known, 2):
+                yield "contraction", pair
+
+
+def _models(search: Search, claim: j.Trust) -> Iterator[Theorem]:
+    """Sequents that give the claimed probability, each about a part of the count's context."""
+    stated = (fact.share.context for fact in facts_about(search, j.Sequent, tuple(dict(claim.event))))
+    parts = [tuple(pair for pair in context if pair in claim.context) for context in stated]
+    leaves = search.leaves
+    for context in sorted(dict.fromkeys((*parts, claim.context, ())), key=len, reverse=True):
+        # Left to choose, `against ?` would hold a table's count against that same count.
+        search.leaves = leaves and claim.probability is not None
+        try:
+            models = list(_first_fitting(search, j.Sequent(context, claim.event, claim.probability)))
+        finally:
+            search.leaves = leaves
+        yield from models
+
+
+def _first_fitting(search: Search, query: j.Sequent) -> Iterator[Theorem]:
+    for model in shares(search, query):
+        if isinstance(model.judgment, j.Sequent) and fits(query.probability, model.judgment.p):
+            yield model
+            return

@@ -1,0 +1,125 @@
+"""One search: its tries, the effort that it has left, and what stood in its way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from tndpq import limits
+from tndpq.kernel.data import Data
+from tndpq.kernel.judgments import Fairness, Frequency, Judgment, Number, Rounded, Sequent
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.step import Theorem
+
+if TYPE_CHECKING:
+    from tndpq.prover.facts import Cores, Shelf
+
+Share = Sequent | Frequency
+
+# Effort is counted in states. A try is dearer than a state, and a statistical test dearer still.
+_TRY, _COUNT, _TEST = 10, 50, 1_000
+_TESTING = ("weakening", "strengthening", "separation", "test", "average", "exhaustion")
+
+
+class OutOfEffort(Exception):
+    """The search has passed `limits.SEARCH`."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Proposal:
+    """A step that the kernel has yet to accept."""
+
+    judgment: Judgment
+    rule: str
+    premises: tuple["Proposal | Theorem", ...] = field(default=(), repr=False)
+
+
+Derivation = Proposal | Theorem
+
+
+@dataclass(frozen=True)
+class Miss:
+    """A step that was refused. A `stray` one would not have given the claimed number anyway."""
+
+    refusal: Refusal
+    claim: Judgment
+    rule: str
+    premises: tuple[Theorem, ...] = ()
+    stray: bool = False
+
+
+def fits(wanted: Number, found: Fraction) -> bool:
+    if isinstance(wanted, Rounded):
+        return Rounded.of(found, wanted.places) == wanted
+    return wanted is None or wanted == found
+
+
+class Search:
+    """`shelves` hold the steps that may be cited. Without `leaves`, no rule may read the classifier."""
+
+    def __init__(self, proof: Proof, cores: "Cores") -> None:
+        self.proof, self.theory, self.core = proof, proof.theory, cores.of
+        self.shelves: Sequence[Shelf] = ()
+        self.leaves = True
+        self.misses: list[Miss] = []
+        self.lacking: list[Share] = []
+        """The premises that the claim needs and for which nothing was found."""
+        self.hopeless: set[object] = set()
+        """Queries without a derivation from these shelves."""
+        self._effort = limits.SEARCH
+        self._tried: dict[object, Theorem | Refusal] = {}
+
+    @property
+    def data(self) -> Data | None:
+        return self.theory.source if isinstance(self.theory.source, Data) else None
+
+    def spend(self, states: int = 1) -> None:
+        self._effort -= states
+        if self._effort < 0:
+            raise OutOfEffort
+
+    def outcome(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | Refusal:
+        """What the kernel says to a step. The proof remembers only verdicts, so none is tried in it."""
+        if isinstance(claim, Fairness):
+            raise TypeError("a verdict is rehearsed, since a try would count against later steps")
+        key = (claim, rule, premises)
+        if key not in self._tried:
+            self.spend(self._cost(rule) + len(getattr(claim, "context", ())) // 10)
+            try:
+                self._tried[key] = self.proof.accept("", claim, rule, premises)
+            except Refusal as refusal:
+                self._tried[key] = refusal
+        return self._tried[key]
+
+    def attempt(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | None:
+        outcome = self.outcome(claim, rule, *premises)
+        if isinstance(outcome, Theorem):
+            return outcome
+        self.misses.append(Miss(outcome, claim, rule, premises))
+        return None
+
+    def rehearse(self, proposal: Proposal) -> bool:
+        """Whether a few steps that cite nothing earlier hold in a proof of their own."""
+        aside = Proof(self.theory)
+
+        def accept(step: Derivation) -> Theorem:
+            premises = tuple(map(accept, step.premises))
+            self.spend(self._cost(step.rule))
+            try:
+                return aside.accept("", step.judgment, step.rule, premises)
+            except Refusal as refusal:
+                self.misses.append(Miss(refusal, step.judgment, step.rule, premises))
+                raise
+
+        try:
+            accept(proposal)
+        except Refusal:
+            return False
+        return True
+
+    def _cost(self, rule: str) -> int:
+        if rule not in _TESTING:
+            return _COUNT if self.data else _TRY
+        walk = len(self.theory.graph.edges) // 50 if self.theory.graph else 0
+        return walk + (_TRY if not self.data else _COUNT if self.data.exact else _TEST)

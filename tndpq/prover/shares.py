@@ -1,0 +1,227 @@
+"""Sequents and frequencies: from the classifier and earlier steps, by Weakening and the compound rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, combinations, islice
+
+from tndpq import limits
+from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import join
+from tndpq.kernel.values import Assignments, Values
+from tndpq.prover import value_sets
+from tndpq.prover.facts import Fact, facts_about, number_of
+from tndpq.prover.search import OutOfEffort, Search, Share, fits
+from tndpq.prover.weakening import carried, starts, table_starts
+
+QUOTIENTS = 2
+"""How many times `quotient` may stand on one branch."""
+
+
+def asking(like: Share, context: Assignments, event: Assignments) -> Share:
+    """A query of the same kind, with its number left open."""
+    if isinstance(like, Sequent):
+        return Sequent(context, event, None)
+    return Frequency(context, event, None, None)
+
+
+def shares(search: Search, query: Share, quotients: int = QUOTIENTS) -> Iterator[Theorem]:
+    """A theorem for each number that the query can be given, the plainest derivation first.
+
+    A sample's estimates differ from context to context, and hypotheses may differ from anything.
+    """
+    search.spend(1 + len(query.context))
+    if (query, quotients) in search.hopeless:
+        return
+    numbers = set()
+    for theorem in chain(
+        _direct(search, query), _by_values(search, query), _composed(search, query, quotients)
+    ):
+        if (number := number_of(theorem.judgment)) not in numbers:
+            numbers.add(number)
+            yield theorem
+            if _settled(search, query):
+                return
+    if not numbers:
+        search.hopeless.add((query, quotients))
+
+
+def _settled(search: Search, query: Share) -> bool:
+    """Whether the table refutes every number but one."""
+    data = search.data
+    if data is None or not (data.exact or isinstance(query, Frequency)):
+        return False
+    return data.answers(query.context, query.event) and data.tally(query.context, query.event) is not None
+
+
+def _direct(search: Search, query: Share) -> Iterator[Theorem]:
+    """The same event, as it stands or carried from another context."""
+    if search.leaves and search.data:
+        leaf = Fact(asking(query, query.context, query.event))
+        yield from filter(None, [leaf.proved(search)])
+    groups = [
+        starts(alike, query.context)
+        for shelf in search.shelves
+        for alike in sorted(
+            shelf.near(query).get(query.event, {}).values(), key=lambda alike: query.context not in alike
+        )
+    ]
+    if search.leaves and isinstance(query, Sequent):
+        groups = [*groups, *([table_starts(search, query)] if search.data else [])]
+    wanted = query.probability if isinstance(query, Sequent) else None
+    numbers, strays = set(), 0
+    for facts in groups:
+        for fact in facts:
+            search.spend()
+            stray = isinstance(fact.share, Sequent) and not fits(wanted, fact.share.p)
+            strays += stray
+            # One derivation of a wrong number is enough to say what the right one is.
+            if number_of(fact.share) in numbers or (stray and strays > 1):
+                continue
+            if (start := fact.proved(search)) and (found := carried(search, start, query.context, wanted)):
+                numbers.add(number_of(fact.share))
+                yield found
+
+
+def _by_values(search: Search, query: Share) -> Iterator[Theorem]:
+    """From other values of the same variable, by `negation`, `sum` and `difference`."""
+    if len(query.event) > 1:
+        return
+    ((variable, goal),) = query.event
+    declared = search.theory.ranges.get(variable)
+
+    def about(values: Values) -> Share:
+        return asking(query, query.context, ((variable, values),))
+
+    def follow(steps: value_sets.Plan, proved: dict[Values, Theorem]) -> Iterator[Theorem]:
+        for values, (rule, parts) in steps.items():
+            if not (theorem := search.attempt(about(values), rule, *(proved[part] for part in parts))):
+                return
+            proved[values] = theorem
+        yield proved[goal]
+
+    events = (event for shelf in search.shelves for event in shelf.near(query) if event != query.event)
+    given = [event[0][1] for event in dict.fromkeys(events)]
+    while given and (steps := value_sets.plan(goal, given, declared, search.spend)):
+        needed = [part for _, parts in steps.values() for part in parts if part not in steps]
+        choices = {part: _direct(search, about(part)) for part in needed}
+        first = {part: found for part in choices if (found := next(choices[part], None))}
+        if len(first) == len(choices):
+            yield from follow(steps, dict(first))
+            for part, others in choices.items():
+                for other in others:
+                    yield from follow(steps, first | {part: other})
+            return
+        given = [values for values in given if values in first or values not in choices]
+
+
+def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
+    context, event = query.context, query.event
+    if isinstance(query, Frequency):
+        yield from _pooled(search, query, quotients)
+    if not _has_facts(search, query, event) and not (search.leaves and search.data):
+        return
+    if len(event) > limits.NESTING:
+        raise OutOfEffort
+    for size in range(1, len(event)):
+        for first in combinations(event, size):
+            factors = (context, first), (join(context, first), _less(event, first))
+            yield from _from_two(search, query, "product", factors, quotients)
+    if not quotients:
+        return
+    yield from _divided(search, query, quotients - 1)
+    if len(event) == 1:
+        ((variable, values),) = event
+        if rest := value_sets.complement(values, search.theory.ranges.get(variable)):
+            for opposite in _divided(search, asking(query, context, ((variable, rest),)), quotients - 1):
+                yield from filter(None, [search.attempt(asking(query, context, event), "negation", opposite)])
+    if isinstance(query, Sequent) and (core := search.core(context, tuple(dict(event)))) != context:
+        for theorem in _divided(search, asking(query, core, event), quotients - 1):
+            yield from filter(None, [carried(search, theorem, context)])
+
+
+def _less(whole: Assignments, part: Assignments) -> Assignments:
+    return tuple(pair for pair in whole if pair not in part)
+
+
+def _has_facts(search: Search, query: Share, event: Assignments) -> bool:
+    """Whether each variable of the event stands on the right of some fact."""
+    rights = [right for shelf in search.shelves for kind, right in shelf.facts if kind is type(query)]
+    return all(any(name in right for right in rights) for name, _ in event)
+
+
+def _from_two(
+    search: Search,
+    query: Share,
+    rule: str,
+    premises: Sequence[tuple[Assignments, Assignments]],
+    quotients: int,
+) -> Iterator[Theorem]:
+    claim = asking(query, query.context, query.event)
+    one, other = (asking(query, *premise) for premise in premises)
+    if any(shares(search, other, quotients)):
+        for first in shares(search, one, quotients):
+            for second in shares(search, other, quotients):
+                yield from filter(None, [search.attempt(claim, rule, first, second)])
+
+
+def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
+    """By `quotient`: from a product that is known, or by Bayes's rule from one that can be made."""
+    context, event = query.context, query.event
+    if not _has_facts(search, query, event):
+        return
+    joints = (
+        fact.share.event
+        for shelf in search.shelves
+        for (kind, right), facts in shelf.facts.items()
+        if kind is type(query) and set(right) > dict(event).keys()
+        for fact in facts
+    )
+    rests = [_less(joint, event) for joint in dict.fromkeys(joints) if set(joint) > set(event)]
+    conditions = [pair for pair in context if _has_facts(search, query, (pair,))]
+    for rest in dict.fromkeys((*rests, *((pair,) for pair in conditions), tuple(conditions))):
+        search.spend()
+        if rest and set(rest) <= set(context):
+            outer = _less(context, rest)
+            premises = (outer, join(event, rest)), (outer, rest)
+            yield from _from_two(search, query, "quotient", premises, quotients)
+        elif rest and dict(rest).keys().isdisjoint(dict(context)):
+            premises = (context, join(event, rest)), (join(context, event), rest)
+            yield from _from_two(search, query, "quotient", premises, quotients)
+
+
+def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theorem]:
+    """By `update`, from counts whose contexts split one variable's values."""
+    for variable, whole in query.context:
+        if whole.single is not None:
+            continue
+        held = (
+            values
+            for name in dict(query.event)
+            for right in dict.fromkeys(((name,), tuple(dict(query.event))))
+            for fact in facts_about(search, Frequency, right)
+            if (values := dict(fact.share.context).get(variable)) and values != whole and not values & ~whole
+        )
+        parts: dict[Values, Theorem] = {}
+        for values in sorted(dict.fromkeys(held), key=lambda values: len(values.members)):
+            context = join(_less(query.context, ((variable, whole),)), ((variable, values),))
+            for theorem in islice(shares(search, asking(query, context, query.event), quotients), 1):
+                parts[values] = theorem
+        if cover := _cover(search, whole, list(parts)):
+            claim = replace(query, hits=None, runs=None)
+            yield from filter(None, [search.attempt(claim, "update", *(parts[part] for part in cover))])
+
+
+def _cover(search: Search, whole: Values, parts: Sequence[Values]) -> list[Values] | None:
+    """Disjoint parts that make up the whole."""
+    left: list[tuple[Values, list[Values]]] = [(whole, [])]
+    while left:
+        rest, chosen = left.pop()
+        search.spend(1 + len(parts) // 50)
+        if not rest:
+            return chosen
+        # Some part must hold the least value that is left, or the values that have no name.
+        least = None if rest.negated else min(rest.members)
+        fitting = (part for part in parts if (part.negated if least is None else least in part))
+        left += [(rest & ~part, [*chosen, part]) for part in fitting if not part & ~rest]
+    return None

@@ -1,0 +1,148 @@
+"""Chains of Weakening and strengthening."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import chain, combinations, islice
+
+from tndpq.kernel.data import assign
+from tndpq.kernel.judgments import Number, Sequent
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import join
+from tndpq.kernel.values import Assignments
+from tndpq.prover.facts import Fact, facts_about
+from tndpq.prover.search import Miss, Search, fits
+
+_COMPARED = 32
+"""Of many facts that would serve, the nearest of so many is tried first."""
+_SHAPES = 64
+"""Sets of further columns in which a sample is searched for a claimed estimate."""
+_OF_THE_CONTEXT = ("refuted/listed", "refuted/exact", "refuted/estimate")
+"""Refusals that no other route to the same context would escape."""
+
+
+def distance(one: Assignments, other: Assignments) -> int:
+    return len(set(one) ^ set(other))
+
+
+def carried(search: Search, start: Theorem, goal: Assignments, wanted: Number = None) -> Theorem | None:
+    """The sequent `start` in the context `goal`, which has the same core.
+
+    The graph admits any order, but the classifier may refute a step in one context and not in
+    another. So this backtracks through every order of the additions and removals.
+    """
+    sequent = start.judgment
+    if not isinstance(sequent, Sequent) or sequent.context == goal:
+        return start
+    seen = {sequent.context}
+    trail = [(start, _moves(sequent.context, goal))]
+    while trail:
+        premise, moves = trail[-1]
+        rule, context = next(moves, ("", ()))
+        search.spend()
+        if not rule:
+            trail.pop()
+        elif context not in seen:
+            claim = Sequent(context, sequent.event, sequent.p)
+            outcome = search.outcome(claim, rule, premise)
+            if isinstance(outcome, Theorem):
+                if context == goal:
+                    return outcome
+                seen.add(context)
+                trail.append((outcome, _moves(context, goal)))
+                continue
+            search.misses.append(Miss(outcome, claim, rule, (premise,), not fits(wanted, sequent.p)))
+            if outcome.reason in _OF_THE_CONTEXT:
+                seen.add(context)
+            if goal in seen or outcome.code in ("wrong-graph", "not-ground"):
+                return None
+    return None
+
+
+def _moves(context: Assignments, goal: Assignments) -> Iterator[tuple[str, Assignments]]:
+    held, wanted = dict(context), set(goal)
+    for pair in context:
+        if pair not in wanted:
+            yield "strengthening", tuple(other for other in context if other is not pair)
+    for pair in goal:
+        if pair[0] not in held:
+            yield "weakening", join(context, (pair,))
+
+
+def starts(alike: dict[Assignments, Fact], goal: Assignments) -> Iterator[Fact]:
+    """Facts that differ only in their context, the nearer ones first."""
+    if goal in alike:
+        yield alike[goal]
+    facts = iter(alike.values())
+    yield from sorted(islice(facts, _COMPARED), key=lambda fact: distance(fact.share.context, goal))
+    yield from facts
+
+
+def table_starts(search: Search, query: Sequent) -> Iterator[Fact]:
+    """The table's sequents in other contexts with the query's core, those with the most rows first."""
+    data, right = search.data, tuple(dict(query.event))
+    core = search.core(query.context, right)
+    if data is None or not data.answers(core, query.event) or not data.tally(core, query.event):
+        return
+    spare = [pair for pair in query.context if pair not in core and data.answers((pair,), query.event)]
+    for size in range(len(spare) + 1):
+        for extra in combinations(spare, size):
+            search.spend(50)
+            context = join(core, extra)
+            if context != query.context and (tally := data.tally(context, query.event)):
+                yield Fact(Sequent(context, query.event, tally.mean))
+    if not data.exact and isinstance(query.probability, Fraction):
+        yield from _other_estimates(search, query, core)
+
+
+def _other_estimates(search: Search, query: Sequent, core: Assignments) -> Iterator[Fact]:
+    """In a sample each context gives its own estimate. These give exactly the one that is claimed."""
+    data, graph, right = search.data, search.theory.graph, tuple(dict(query.event))
+    if data is None or graph is None or not all(name in graph.nodes for name in (*right, *dict(core))):
+        return
+    atomic = {name for name, values in core if values.blocks}
+    free = [
+        name
+        for name in dict.fromkeys((*dict(query.context), *islice(graph.nodes, _SHAPES)))
+        if name in graph.nodes and name not in (*right, *dict(core), data.table.chance_variable)
+        if data.table.has(name) and graph.separated({name}, set(right), atomic, dict(core).keys() - atomic)
+    ]
+    shapes = chain.from_iterable(combinations(free, size + 1) for size in range(len(free)))
+    for shape in islice(shapes, _SHAPES):
+        for key, stratum in data.strata((), right, shape, core).items():
+            search.spend()
+            if data.share(stratum[()], query.event).mean == query.probability:
+                yield Fact(Sequent(join(core, assign(shape, key)), query.event, query.probability))
+
+
+def obstacle(search: Search, query: Sequent) -> Miss | None:
+    """Why the likeliest starting point does not reach the query's context: the kernel's own refusal."""
+    goal, right = query.context, tuple(dict(query.event))
+    held = dict(goal)
+
+    def remoteness(fact: Fact) -> tuple[bool, bool, int]:
+        share = fact.share
+        same = share.event == query.event
+        fitting = same and isinstance(share, Sequent) and fits(query.probability, share.p)
+        return not fitting, not same, distance(share.context, goal)
+
+    # A fact about another value of a variable that matters is no starting point at all.
+    facts = [
+        fact
+        for fact in facts_about(search, Sequent, right)
+        if (core := search.core(fact.share.context, right)) != search.core(goal, right)
+        if all(held.get(name, values) == values for name, values in core)
+    ]
+    reached = min(facts, key=remoteness).proved(search) if facts else None
+    while reached and isinstance(sequent := reached.judgment, Sequent):
+        premise, reached, miss = reached, None, None
+        for rule, context in _moves(sequent.context, goal):
+            claim = Sequent(context, sequent.event, sequent.p)
+            outcome = search.outcome(claim, rule, premise)
+            if not isinstance(outcome, Refusal):
+                reached = outcome
+                break
+            miss = Miss(outcome, claim, rule, (premise,))
+        else:
+            return miss
+    return None
