@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
+from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,10 +14,11 @@ from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables import delimited, layout
 from tndpq.tables.cells import unescape
-from tndpq.tables.duck import Duck, Unreadable, literal
+from tndpq.tables.duck import Duck, Unreadable
 from tndpq.tables.layout import SAMPLE_ROWS, Record
 from tndpq.tables.options import Options, both_forms, require_applicable
 from tndpq.tables.source import Grouped, Query, Source
+from tndpq.tables.sql import literal
 from tndpq.tables.stored import Stored
 
 T = TypeVar("T")
@@ -77,7 +79,11 @@ class _File(Source):
         raise NotImplementedError
 
     def group(self, query: Query) -> Grouped:
-        return self._ask(lambda duck: duck.group(query))
+        parsed = [key for key in (*query.keys, query.weight) if key and (key.cuts or key is query.weight)]
+        repetitive = (
+            bool(parsed and self.sample) and prod(len(set(self.sample[k.column])) for k in parsed) < 100
+        )
+        return self._ask(lambda duck: duck.group(query, repetitive))
 
     def empty_rows(self) -> int:
         return self._ask(Duck.empty_rows)

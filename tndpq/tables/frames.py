@@ -13,10 +13,7 @@ from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.cells import text_of
 from tndpq.tables.frame_kinds import Columns, columns_of
-from tndpq.tables.source import BLANK, Grouped, Key, Query, Source, TooManyCells, too_many_rows
-
-_AS_IT_IS = -1
-"""The slot of a cell that no stand-in replaces."""
+from tndpq.tables.source import AS_IT_IS, BLANK, Grouped, Key, Query, Source, TooManyCells, too_many_rows
 
 
 def open_frame(frame: object) -> Source:
@@ -79,7 +76,7 @@ class Frame(Source):
         slots = cells[slot].to_list() if slot in cells.columns else []
         if slots:
             stand_ins = key.stand_ins(kind == nw.Float32) if key.cuts else ["1"]
-            texts = [text if n == _AS_IT_IS else stand_ins[n] for text, n in zip(texts, slots, strict=True)]
+            texts = [text if n == AS_IT_IS else stand_ins[n] for text, n in zip(texts, slots, strict=True)]
         self._seen[key] = texts, slots, natives
         return texts
 
@@ -109,7 +106,7 @@ class Frame(Source):
         if not slots:
             return test
         slot = nw.col(f"slot{key.column}")
-        return slot.is_in(list({slots[n] for n in places})) & ((slot != _AS_IT_IS) | test)
+        return slot.is_in(list({slots[n] for n in places})) & ((slot != AS_IT_IS) | test)
 
     def empty_rows(self) -> int:
         with _engine(self.name):
@@ -152,6 +149,9 @@ def _plain_numbers(key: Key, kind: Any) -> tuple[nw.Expr, nw.Expr, nw.Expr] | No
         digits = nw.when(plain).then(cell.str.strip_chars()).otherwise(nw.lit("0"))
         digits = digits.str.replace_all(",", ".", literal=True) if key.mark == "," else digits
         return plain, digits.cast(nw.Float64), nw.lit("0")
+    if kind in (nw.Int64, nw.UInt64):  # Arrow will not round a whole number to a float.
+        plain = ~cell.is_null() & cell.is_between(-(2**53) if kind == nw.Int64 else 0, 2**53)
+        return plain, nw.when(plain).then(cell).otherwise(nw.lit(0, kind)).cast(nw.Float64), nw.lit(0, kind)
     if kind.is_integer() or kind.is_float():
         plain = ~cell.is_null() & cell.is_finite() if kind.is_float() else ~cell.is_null()
         return plain, cell.cast(nw.Float64).fill_null(0.0), nw.lit(0, kind)
@@ -186,6 +186,6 @@ def _summed(key: Key, kind: Any) -> dict[str, nw.Expr]:
 
 def _replaced(key: Key, clear: nw.Expr, slot: nw.Expr, filler: nw.Expr) -> dict[str, nw.Expr]:
     return {
-        f"slot{key.column}": nw.when(clear).then(slot).otherwise(_AS_IT_IS).cast(nw.Int32),
+        f"slot{key.column}": nw.when(clear).then(slot).otherwise(AS_IT_IS).cast(nw.Int32),
         f"c{key.column}": nw.when(~clear).then(nw.col(f"c{key.column}")).otherwise(filler),
     }

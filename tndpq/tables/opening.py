@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 from operator import itemgetter
 from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
-from tndpq.recipe import Recipe
+from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables import conditions, counting
 from tndpq.tables.counting import RowAccount
 from tndpq.tables.formats import open_file
@@ -26,7 +26,7 @@ from tndpq.tables.table import CountedTable
 def open_table(source: object, recipe: Recipe) -> CountedTable:
     """Read the header of a path, of standard input (the str "-") or of a frame, and check the recipe."""
     options = parse_options(recipe.options)
-    for statement in (*recipe.lets, *recipe.wheres):
+    for statement in chain[Let | Where](recipe.lets, recipe.wheres):
         conditions.require_sensible(statement)
     opened = _open(source, recipe, options)
     hints = list(opened.notes)

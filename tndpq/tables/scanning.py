@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from itertools import compress
+from itertools import chain, compress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
@@ -140,7 +140,7 @@ class Scanner:
         kept = [min(each) == conditions.TRUE for each in zip(*truths, strict=True)] or [True] * len(weights)
         if weights and not partial:
             declared = {name: set(values) for name, values in self.recipe.ranges.items()}
-            for statement in (*lets, *wheres):
+            for statement in chain[Let | Where](lets, wheres):
                 self.note(conditions.absent_values(statement, values, declared))
         return Scan(
             values, weights, kept, {key: texts[key.column] for key in keys}, occurs, empty, weightless

@@ -10,6 +10,11 @@ from typing import Any, NamedTuple
 from tndpq import limits
 from tndpq.errors import TndpqError
 
+BLANK = " \t\r\n\u00a0"
+"""What the cells of an empty row may hold."""
+AS_IT_IS = -1
+"""An engine gives a plain number the slot of its stand-in, and any other cell this one."""
+
 
 @dataclass(frozen=True)
 class Key:
@@ -26,8 +31,8 @@ class Key:
     @property
     def plain(self) -> str:
         """The pattern of a plain number, in the syntax that all engines share."""
-        part = f"([{self.mark}][0-9]{{1,40}})?([eE][+-]?[0-9]{{1,2}})?" if self.mark else ""
-        return f" *-?(0|[1-9][0-9]{{0,40}}){part} *"
+        part = f"(?:[{self.mark}][0-9]{{1,40}})?(?:[eE][+-]?[0-9]{{1,2}})?" if self.mark else ""
+        return f" *-?(?:0|[1-9][0-9]{{0,40}}){part} *"
 
     def bands(self, single: bool = False) -> list[tuple[float, float]]:
         """Disjoint, rising ranges around the cuts, in which floats are too coarse to tell the side."""
@@ -107,7 +112,3 @@ class Source(ABC):
     def native(self, column: int) -> Any:
         """A column as a pandas series, if the table has types of its own."""
         return None
-
-
-BLANK = " \t\r\n\u00a0"
-"""What the cells of an empty row may hold."""

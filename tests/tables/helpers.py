@@ -1,0 +1,45 @@
+import pytest
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
+from tndpq.recipe import Bins, Comparison, Let, Membership, Recipe, Where
+from tndpq.tables import open_table
+
+
+def values(*texts):
+    return tuple(Value(str(text)) for text in texts)
+
+
+def compare(column, operator, value):
+    return Comparison(column, operator, Value(str(value)))
+
+
+def let(name, *comparison):
+    return Let(name, compare(*comparison))
+
+
+def where(*comparison):
+    return Where(compare(*comparison))
+
+
+def among(column, *texts):
+    return Membership(column, values(*texts))
+
+
+def bins(name, column, *cuts):
+    return Let(name, Bins(column, values(*cuts)))
+
+
+def spelt(counts):
+    """Counts keyed by their spellings, joined with `|`."""
+    return {"|".join(str(getattr(v, "spelling", v)) for v in cell): n for cell, n in counts.items()}
+
+
+def counts(source, *variables, **recipe):
+    return spelt(open_table(source, Recipe(**recipe)).count(variables))
+
+
+def refusal(source, *variables, **recipe):
+    with pytest.raises(TndpqError) as caught:
+        counts(source, *variables, **recipe)
+    return caught.value

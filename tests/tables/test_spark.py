@@ -1,0 +1,111 @@
+"""Spark gives what DuckDB gives, on a cluster of two workers on this machine."""
+
+import csv
+import datetime
+import os
+import random
+import sys
+
+import pytest
+
+import tndpq
+from tests.tables.helpers import among, bins, let, spelt, values, where
+from tndpq import limits
+from tndpq.kernel.values import Value
+from tndpq.recipe import ProbabilityColumn, Recipe, Where
+from tndpq.tables import open_table
+
+pytestmark = pytest.mark.spark
+
+SCHEMA = (
+    "race string, sex string, score float, age string, paid boolean, day date, `a.b` double, id long, n int"
+)
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_WORKER_DIR", str(tmp_path_factory.mktemp("workers")))
+        patch.setenv("SPARK_SCALA_VERSION", os.environ.get("SPARK_SCALA_VERSION", "2.13"))
+        session = (
+            SparkSession.builder.master("local-cluster[2,1,1024]")
+            .config("spark.driver.host", "127.0.0.1")
+            .config("spark.driver.bindAddress", "127.0.0.1")
+            .config("spark.ui.enabled", "false")
+            .config("spark.ui.showConsoleProgress", "false")
+            .config("spark.sql.shuffle.partitions", "2")
+            .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+            .getOrCreate()
+        )
+        yield session
+        session.stop()
+
+
+@pytest.fixture(scope="module")
+def both(spark, tmp_path_factory):
+    """The same rows as a Spark frame and as a CSV file."""
+    rng, rows = random.Random(1), [(None,) * 9]
+    for number in range(3000):
+        race = rng.choice(["Black", "black", " BLACK ", "White", "Métis", "Me\u0301tis", None])
+        score = rng.choice([round(rng.random() * (0.8 if race == "White" else 1), 4)] * 8 + [0.7, None])
+        age = rng.choice([str(rng.randrange(16, 70))] * 8 + ["25.0", "NA", None])
+        day = rng.choice([datetime.date(2024, 1, 1), None])
+        chance = rng.choice([0.25, 0.1, float("nan"), None])
+        paid = rng.choice([True, True, False, None])
+        rows.append((race, rng.choice("fFm"), score, age, paid, day, chance, number, rng.randrange(5)))
+    frame = spark.createDataFrame(rows, SCHEMA).repartition(4).cache()
+    path = tmp_path_factory.mktemp("spark") / "rows.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([frame.columns, *rows])
+    return frame, path
+
+
+FLAG = (let("flag", "score", ">=", "0.7"), bins("band", "age", 25, 45))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "variables"),
+    [
+        (Recipe(), ["race", "sex", "paid", "day", "a.b"]),
+        (Recipe(), ["score"]),
+        (Recipe(), []),
+        (Recipe(weight="n", target="flag", lets=FLAG), ["race", "band", "flag"]),
+        (Recipe(weight="n", lets=FLAG, wheres=(Where(among("race", "black", "métis")),)), ["sex", "flag"]),
+        (Recipe(missing=values("m", 30), wheres=(where("age", "<", 40),)), ["sex"]),
+        (Recipe(target="t", probabilities=(ProbabilityColumn("t", Value("yes"), "a.b"),)), ["race", "t"]),
+    ],
+)
+def test_counts_equal_duckdbs(both, recipe, variables):
+    cluster, file = (open_table(source, recipe) for source in both)
+    assert spelt(cluster.count(variables)) == spelt(file.count(variables))
+    assert cluster.rows == file.rows
+
+
+def test_only_counts_come_back(both, monkeypatch):
+    """With room for 200 cells of 3,000 rows, the cluster must both reduce and filter."""
+    recipe = Recipe(lets=FLAG, wheres=(where("age", "=", 30), where("sex", "=", "f")))
+    expected = open_table(both[1], recipe).count(["id", "flag"])
+    monkeypatch.setattr(limits, "CELLS", 200)
+    assert open_table(both[0], recipe).count(["id", "flag"]) == expected
+
+
+ASKED = {"target": "flag", "protected": ["race", "sex"], "weight": "n", "where": ["age >= 18"]}
+
+
+def test_verify_and_its_certificate(both, tmp_path):
+    asked = {**ASKED, "given": ["band"], "let": ["flag = score >= 0.7", "band = bins age at 25, 45"]}
+    cluster = tndpq.verify(both[0], certificate=tmp_path / "spark.tndpq", **asked).to_dict()
+    file = tndpq.verify(both[1], **asked).to_dict()
+    assert cluster["verdict"] == "unfair"
+    assert (cluster["rows"], cluster["findings"]) == (file["rows"], file["findings"])
+    assert tndpq.check(tmp_path / "spark.tndpq").ok
+
+
+def test_metrics(both):
+    asked = {**ASKED, "outcome": "paid", "let": ["flag = score >= 0.7"]}
+    cluster, file = (tndpq.metrics(source, **asked).to_dict() for source in both)
+    assert all(cluster[key] == file[key] for key in ("rows", "groups", "criteria"))

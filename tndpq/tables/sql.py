@@ -1,0 +1,108 @@
+"""A grouping as DuckDB's SQL, over the columns c0, c1, … Users' column names never appear in it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tndpq.tables.source import AS_IT_IS, Key, Query
+
+_NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
+
+
+class Grouping(NamedTuple):
+    """`SELECT keys, amount rows GROUP BY ALL` makes the cells, and `texts` reads their keys."""
+
+    keys: list[str]
+    amount: str
+    rows: str
+    texts: list[str]
+
+
+def literal(text: str) -> str:
+    """Text as SQL. Binding it as a parameter would make DuckDB import pandas."""
+    return " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0"))
+
+
+def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool) -> Grouping:
+    """A `repetitive` table is grouped as it is first, so that each distinct number is parsed once."""
+    asked = [*query.keys, *([query.weight] if query.weight else [])]
+    columns = [f"c{key.column}" for key in asked]
+    times = "count(*)" if repetitive else "1"
+    rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}" + " GROUP BY ALL" * repetitive
+    numbers, slots, keys, texts = ["*"], ["*"], [], {}
+    amount = "sum(times)" if repetitive else "count(*)"
+    for key, cell in zip(asked, columns, strict=True):
+        kind, slot = types[key.column], f"slot{key.column}"
+        texts[key] = as_text(cell, kind)
+        if key is query.weight:
+            case, stand_ins, share = _summed(key, kind, query.fractions)
+            amount = f"sum({share}{' * times::HUGEINT' * repetitive})"
+        elif key.cuts and (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)):
+            numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
+            case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
+        else:
+            keys.append(cell)
+            continue
+        slots.append(f"CAST({case} AS SMALLINT) AS {slot}")
+        keys += [slot, f"CASE WHEN {slot} = {AS_IT_IS} THEN {cell} END AS {cell}"]
+        texts[key] = f"CASE WHEN {slot} = {AS_IT_IS} THEN {texts[key]} ELSE {stand_ins}[{slot} + 1] END"
+    boxes = (
+        " AND ".join(f"{texts[key]} IN ({', '.join(map(literal, box[key]))})" for key in box)
+        for box in query.within
+    )
+    rows = f"FROM (SELECT {', '.join(slots)} FROM (SELECT {', '.join(numbers)} FROM ({rows})))"
+    kept = " OR ".join(f"({box})" for box in boxes) or "true"
+    return Grouping(keys, amount, f"{rows} WHERE {kept}", list(texts.values()))
+
+
+def _plain_number(key: Key, kind: str) -> str:
+    """The cell as a float if it is a plain number, and else null."""
+    cell = f"c{key.column}"
+    if kind == "VARCHAR":
+        digits = f"replace({cell}, ',', '.')" if key.mark == "," else cell
+        return f"CASE WHEN regexp_full_match({cell}, '{key.plain}') THEN TRY_CAST({digits} AS DOUBLE) END"
+    number = f"CAST({cell} AS DOUBLE)"
+    return f"CASE WHEN isfinite({cell}) THEN {number} END" if kind in ("FLOAT", "DOUBLE") else number
+
+
+def _reduced(key: Key, kind: str) -> str:
+    number, bands = f"number{key.column}", key.bands(kind == "FLOAT")
+    started = " + ".join(f"({number} >= '{low!r}'::DOUBLE)::SMALLINT" for low, _ in bands)
+    passed = " + ".join(f"({number} > '{high!r}'::DOUBLE)::SMALLINT" for _, high in bands)
+    return f"CASE WHEN {started} = {passed} THEN {passed} ELSE {AS_IT_IS} END"
+
+
+def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:
+    """A weight's slot, the unit that each slot stands for, and how many of its unit a row weighs."""
+    cell = f"c{key.column}"
+    text = as_text(cell, kind)
+    if _NUMERIC.fullmatch(kind):
+        whole = f"{cell} BETWEEN 1 AND {2**24 if kind == 'FLOAT' else 10**15} AND {cell} = trunc({cell})"
+    else:
+        cell, zero = text, "([.]0)?" if key.mark == "." else ""
+        whole = f"regexp_full_match({text}, ' *[1-9][0-9]{{0,14}}{zero} *')"
+    cases = [(whole, "1", f"CAST({cell} AS BIGINT)")]
+    if fractions and key.mark == ".":
+        plain = f"regexp_full_match({text}, '(0|[1-9][0-9]{{0,7}})[.][0-9]{{1,20}}')"
+        digits = f"split_part({text}, '.', 1) || rpad(split_part({text}, '.', 2), 20, '0')"
+        cases.append((f"{plain} AND trim({text}, '0.') != ''", "1e-20", f"CAST({digits} AS HUGEINT)"))
+    slots = " ".join(f"WHEN {test} THEN {slot}" for slot, (test, _, _) in enumerate(cases))
+    shares = " ".join(
+        f"WHEN slot{key.column} = {slot} THEN {share}" for slot, (_, _, share) in enumerate(cases)
+    )
+    return f"CASE {slots} ELSE {AS_IT_IS} END", [unit for _, unit, _ in cases], f"CASE {shares} ELSE 1 END"
+
+
+def as_text(cell: str, kind: str) -> str:
+    """The SQL counterpart of `cells.text_of`."""
+    text = cell if kind == "VARCHAR" else f"CAST({cell} AS VARCHAR)"
+    if kind in ("FLOAT", "DOUBLE") or (_NUMERIC.fullmatch(kind) and kind.startswith("DECIMAL")):
+        text = rf"regexp_replace({text}, '^(-?[1-9][0-9]{{0,2}}[.][0-9]{{3}})$', '\10')"
+        text = f"CASE WHEN NOT isnan({cell}) THEN {text} END"
+    elif kind == "TIMESTAMP WITH TIME ZONE":
+        text = f"CAST(make_timestamp(epoch_us({cell})) AS VARCHAR) || '+00:00'"
+    elif kind.startswith("TIMESTAMP"):
+        text = f"regexp_replace({text}, ' 00:00:00$', '')"
+    elif kind == "BLOB":
+        text = f"coalesce(try(decode({cell})), {text})"
+    return f"coalesce({text}, '')"
