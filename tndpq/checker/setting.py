@@ -15,6 +15,7 @@ from tndpq.kernel.judgments import Claim, Fairness, Frequency, Labelled, Sequent
 from tndpq.kernel.listed import Listed, Observed
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Assignments
 from tndpq.recipe import Let
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
@@ -75,15 +76,8 @@ class Setting:
         return list(self.table.notes) if self.table else []
 
     def _list(self, listed: Listed) -> None:
-        def single(line: Line) -> bool:
-            said = line.statement
-            return not isinstance(said, s.ObservedLine) or all(
-                len(said.frequency.event) == 1 and values.single is not None
-                for _, values in said.frequency.event
-            )
-
-        # Counts of compound events come last, to be held against all the atomic ones.
-        for line in sorted(self.declarations.lines, key=single, reverse=True):
+        compound: dict[Assignments, list[Frequency]] = {}
+        for line in self.declarations.lines:
             try:
                 if isinstance(line.statement, s.Ground):
                     sequent = self.theory.normal(line.statement.sequent)
@@ -96,6 +90,11 @@ class Setting:
                         hits, runs = frequency.counts
                         require(runs > 0 and hits <= runs, "probability/runs")
                         self.theory.observed.add(frequency)
+                        # A count of one value may contradict an earlier count of several.
+                        for earlier in compound.setdefault(frequency.context, []):
+                            self.theory.observed.refute(earlier)
+                        if len(frequency.event) > 1 or frequency.event[0][1].single is None:
+                            compound[frequency.context].append(frequency)
             except Refusal as refusal:
                 from tndpq.checker.refusals import diagnose
 

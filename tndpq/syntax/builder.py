@@ -292,6 +292,10 @@ class Builder(Transformer[Token, Any]):
         return j.Rounded(self.exact(parts), max(places, 0))
 
     def whole(self, parts: Parts) -> int:
+        if NUMBER.fullmatch(parts[0]) and "." in parts[0] and 0 < decimal(parts[0]) < 1:
+            raise Slip(
+                parts[0], f"`{parts[0]}` is not a count", "`|-` is for counts; for a probability write `|~`"
+            )
         return whole(parts[0])
 
     def unknown(self, parts: Parts) -> None:

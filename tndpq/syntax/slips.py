@@ -95,7 +95,11 @@ def _advice(text: str, start: int, before: list[str], after: list[str], expected
         if close and after[1:2] != [":"]:
             return f"did you mean `{close}`?"
         return "a step starts with its name and a full stop, as in `1. Age: 27 |~ Loan: yes @ ? by ground`"
-    if "OF" in expected or (found == "|-" and "_SEQUENT" in expected):
+    if (
+        "OF" in expected
+        or (found == "|-" and "_SEQUENT" in expected)
+        or ("|-" in before and found in ("~", "["))
+    ):
         return "`|-` is for counts, `@ 12 of 60`; for a probability write `|~`"
     if found == "of" or (found == "|~" and "_RUNS" in expected):
         return "`|~` is for probabilities; for a count write `|-`"

@@ -1,0 +1,41 @@
+# Each target makes the virtual environment that it needs.
+PYTHON ?= python3
+
+.PHONY: demo test lint test-spark bench simulate fuzz
+
+demo: .venv-demo/ready
+	mkdir -p build
+	.venv-demo/bin/tndpq demo --report build/compas-report.html
+
+test: .venv/ready
+	.venv/bin/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/ready
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+test-spark: .venv-spark/ready
+	.venv-spark/bin/pytest -q -m spark tests/tables/test_spark.py
+
+bench: .venv-bench/ready .venv-peers/ready
+	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
+
+simulate: .venv/ready
+	.venv/bin/python benchmarks/simulation.py
+
+fuzz: .venv/ready
+	.venv/bin/python -m tests.fuzz 600
+
+.venv/ready: INSTALL = -e '.[dev]'
+.venv-demo/ready: INSTALL = -e '.[report]'
+.venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
+.venv-bench/ready: INSTALL = -e . pandas pyarrow
+.venv-peers/ready: INSTALL = -r benchmarks/peers.txt
+.venv-peers/ready: benchmarks/peers.txt
+
+%/ready: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet $(INSTALL)
+	touch $@
