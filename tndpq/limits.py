@@ -41,3 +41,5 @@ TARGET_VALUES = 1_000
 """Distinct values of the target of `verify`."""
 SCORE_VALUES = 100
 """The same where some are fractions: such a column is a score, not a decision."""
+GROUPS = 50_000
+"""Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""

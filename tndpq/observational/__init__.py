@@ -1,0 +1,1 @@
+"""Observational criteria: rates by group, verdicts on them by the kernel, and how they conflict."""

@@ -1,0 +1,168 @@
+import html
+import os
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+from tndpq.audit.basis import basis
+from tndpq.audit.certificate import counts_path
+from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.files import as_path, refuse_overwrite, write_whole
+from tndpq.observational import request as asked
+from tndpq.observational.analysis import Analysis
+from tndpq.observational.rates import RATES
+from tndpq.observational.study import open_study
+from tndpq.report import metrics_text
+from tndpq.syntax import printer
+from tndpq.text import printable
+
+__all__ = ["MetricsResult", "metrics"]
+
+_COUNTS = ("n", "tp", "fp", "fn", "tn")
+
+
+class MetricsResult:
+    """The rates and criteria of `metrics`."""
+
+    def __init__(self, result: dict[str, Any]) -> None:
+        self._result = result
+        self.rows: int | float = result["rows"]
+        self.notes: list[str] = list(result["notes"])
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tndpq metrics --json` prints."""
+        return deepcopy(self._result)
+
+    def to_frame(self, backend: str | None = None) -> Any:
+        """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+        from tndpq.api.frames import frame_of
+
+        groups = self._result["groups"]
+        columns = {
+            "protected": [", ".join(group["protected"]) for group in groups],
+            "group": [group["label"] for group in groups],
+            **{name: [group[name] for group in groups] for name in _COUNTS},
+        }
+        for name in RATES:
+            rates = [group["rates"][name] or {} for group in groups]
+            for column, key in ((name, "value"), (f"{name}_low", "low"), (f"{name}_high", "high")):
+                columns[column] = [rate.get(key) for rate in rates]
+        return frame_of(columns, backend)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, metrics_text.metrics_lines(self._result)))
+
+    def _repr_html_(self) -> str:
+        def tag(name: str, text: str, side: str = "left") -> str:
+            return f'<{name} style="text-align:{side}">{html.escape(printable(text))}</{name}>'
+
+        def shown(block: str | metrics_text.Table) -> str:
+            if isinstance(block, str):
+                return tag("p", block) if block else ""
+            rows = (
+                "".join(
+                    tag(
+                        "th" if block.headed and not at else "td", cell, "left" if n < block.left else "right"
+                    )
+                    for n, cell in enumerate(row)
+                )
+                for at, row in enumerate(block.rows)
+            )
+            return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+        blocks = [*metrics_text.metrics_blocks(self._result), *self.notes]
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(shown, blocks))}</div>'
+
+
+def metrics(
+    data: Any,
+    *,
+    target: str,
+    protected: Texts,
+    outcome: str | None = None,
+    score: str | None = None,
+    given: Texts = None,
+    tolerance: Quantity = None,
+    favourable: object = None,
+    baseline: Any = None,
+    reference: Any = None,
+    every_subset: bool = False,
+    certificate: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
+    let: Texts = None,
+    where: Texts = None,
+    weight: str | None = None,
+    probability: Texts = None,
+    missing: Texts = None,
+    values: Texts = None,
+    exact: bool = False,
+    alpha: Quantity = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | str | None = None,
+    sheet: int | str | None = None,
+    escape: str | None = None,
+) -> MetricsResult:
+    """Rates by group, and the observational criteria, for each non-empty subset of the protected variables.
+
+    `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
+    `tndpq metrics`. `baseline` and `reference` may also be dicts. Bad input raises `TndpqError`.
+    """
+    options = TableOptions(
+        let, where, weight, probability, missing, values, exact, alpha,
+        format, encoding, separator, decimal, header, sheet, escape,
+    )  # fmt: skip
+    request = asked.Request(
+        target=asked.read_role(target, "target"),
+        protected=name_list(protected),
+        outcome=None if outcome is None else asked.read_role(outcome, "outcome"),
+        score=None if score is None else one_name(score),
+        given=name_list(given),
+        tolerance=share(tolerance or 0, "tolerance"),
+        favourable=None if favourable is None else asked.read_value(favourable),
+        baseline=asked.read_baseline(baseline),
+        reference=asked.read_reference(reference),
+        every_subset=bool(every_subset),
+    )
+    level = options.level()
+    proof = None if certificate is None else as_path(certificate, "`certificate`")
+    page = None if report is None else as_path(report, "`report`")
+    read = [Path(data)] if isinstance(data, str | os.PathLike) else []
+    refuse_overwrite(filter(None, (proof, page)), read)
+
+    analysis = Analysis(open_study(data, request, options), level)
+
+    flags = _flags(request) | options.flags()
+    result = analysis.to_dict() | {"basis": basis(analysis.auditor, "metrics", flags, proof)}
+    files: dict[Path, str | bytes] = {}
+    if page:
+        from tndpq.report.html import metrics_page
+
+        files[page] = metrics_page(result)
+    if proof:
+        from tndpq.observational.certificate import metrics_certificate
+
+        refuse_overwrite([counts_path(proof)], files)
+        files |= metrics_certificate(analysis, proof)
+    write_whole(files, read)
+    return MetricsResult(result)
+
+
+def _flags(request: asked.Request) -> dict[str, object]:
+    """The request as flags that ask for it again."""
+    baseline = [f"{printer.name(name)}: {printer.value(value)}" for name, value in request.baseline.items()]
+    reference = [f"{printer.value(value)}: {p}" for value, p in (request.reference or {}).items()]
+    return {
+        "target": str(request.target),
+        "protected": request.protected,
+        "outcome": request.outcome and str(request.outcome),
+        "score": None if request.score is None else printer.name(request.score),
+        "given": request.given,
+        "tolerance": printer.number(request.tolerance) if request.tolerance else None,
+        "favourable": None if request.favourable is None else printer.value(request.favourable),
+        "baseline": ", ".join(baseline) or None,
+        "reference": ", ".join(reference) or None,
+        "every_subset": request.every_subset,
+    }

@@ -1,0 +1,47 @@
+from typing import Any
+
+import click
+
+from tndpq.api.metrics import metrics
+from tndpq.audit.options import name_list
+from tndpq.cli.options import table_options
+from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.report.metrics_text import metrics_lines
+
+
+@click.command("metrics")
+@click.argument("data")
+@click.option(
+    "--target",
+    required=True,
+    metavar="T",
+    help="The flag: a column in which 1, true or yes is positive, or an event such as 'risk: High + Medium'.",
+)
+@click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
+@click.option("--outcome", metavar="Y", help="What then happened, written like the target. Adds error rates.")
+@click.option("--score", metavar="S", help="The score behind the flag. Adds calibration and cutoffs.")
+@click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option("--tolerance", metavar="E", help="Let rates differ by this much.")
+@click.option("--favourable", metavar="VALUE", help="The target value that people want. Adds impact ratios.")
+@click.option("--baseline", metavar="'A: VALUE'", help="The group to compare with.  [default: the largest]")
+@click.option(
+    "--reference", metavar="'V: SHARE, …'", help="A distribution of the target. Adds KL divergence."
+)
+@click.option("--every-subset", is_flag=True, help="Give distances in each cell of each subset of --given.")
+@click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts and rates as a proof file.")
+@click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
+@table_options
+@json_option
+def command(data: str, as_json: bool, **flags: Any) -> None:
+    """Give rates by group, and decide independence, separation and sufficiency.
+
+    DATA is a table, or - for standard input. Exits 0 whatever it finds, and 2 on bad input.
+    """
+    for names in ("protected", "given"):
+        flags[names] = name_list(",".join(flags[names]))
+    result = metrics(data, **flags)
+    show_notes(result.notes)
+    if as_json:
+        show_json(result.to_dict())
+    else:
+        show(metrics_lines(result.to_dict()))

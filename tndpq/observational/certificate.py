@@ -1,0 +1,114 @@
+"""The rates and gaps as statistical judgments, beside the theorems that the verdicts already are."""
+
+from pathlib import Path
+
+from tndpq.audit.certificate import certificate_files
+from tndpq.kernel.data import Key, assign
+from tndpq.kernel.judgments import Frequency, Sequent, Versus
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import join
+from tndpq.kernel.values import Assignments
+from tndpq.observational.analysis import Analysis
+from tndpq.observational.comparisons import Gap
+from tndpq.observational.criteria import Criterion
+from tndpq.observational.distances import target_values
+from tndpq.observational.rates import Group
+from tndpq.observational.study import Study
+from tndpq.syntax import printer
+
+Query = tuple[Assignments, Assignments]
+_SHOWN_BY = {
+    "independence": "selection",
+    "sufficiency": "npv",
+    "predictive_parity": "ppv",
+    "equal_fpr": "fpr",
+    "equal_fnr": "fnr",
+}
+"""For each rate, the narrowest criterion that asks it to be equal."""
+
+
+def _queries(study: Study) -> dict[str, Query]:
+    """Each rate as a context and an event. The other rates are one minus these."""
+    flag, outcome = study.flag, study.outcome
+    if flag is None:
+        return {value: ((), assign([study.target], [value])) for value in target_values(study)}
+    queries: dict[str, Query] = {"selection": ((), flag.event(True))}
+    if outcome:
+        queries |= {
+            "base": (study.known, outcome.event(True)),
+            "fpr": (outcome.event(False), flag.event(True)),
+            "fnr": (outcome.event(True), flag.event(False)),
+        }
+    if outcome and study.by_chance:
+        queries["tpr"] = (queries.pop("fnr")[0], flag.event(True))
+    elif outcome:
+        queries["ppv"] = (join(flag.event(True), study.known), outcome.event(True))
+        queries["npv"] = (join(flag.event(False), study.known), outcome.event(False))
+    return queries
+
+
+class _Counts:
+    """Proposes each count to the kernel once."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.auditor, self.study = analysis.auditor, analysis.study
+        self.queries = _queries(self.study)
+        self._accepted: dict[Query, Theorem | None] = {}
+
+    def observe(self, group: Group, name: str, stratum: Key = ()) -> Theorem | None:
+        """There is no step for a rate that is undefined, or about a value that no row has."""
+        given = self.study.request.given if stratum else ()
+        among, event = self.queries[name]
+        query = (join(assign((*group.protected, *given), (*group.key, *stratum)), among), event)
+        if query not in self._accepted:
+            self._accepted[query] = self._propose(*query)
+        return self._accepted[query]
+
+    def _propose(self, context: Assignments, event: Assignments) -> Theorem | None:
+        tally, ((variable, values),) = self.auditor.data.tally(context, event), event
+        if tally is None or values.single not in self.study.table.found(variable):
+            return None
+        if tally.squares is None and tally.n % 1 == 0 == tally.total % 1:
+            return self.auditor.accept(Frequency(context, event, None, None), "observation")
+        return self.auditor.accept(Sequent(context, event, None), "ground")
+
+    def compare(self, criterion: Criterion, gap: Gap) -> None:
+        """`untrust` only where the criterion fails and this pair shows it; `trust` only where it does not fail."""
+        theory = self.auditor.theory
+        if gap.p_value is None or gap.p_adjusted is None:
+            return
+        differ = criterion.verdict == "fails"
+        if gap.p_adjusted > theory.level if differ else gap.p_value <= theory.alpha:
+            return
+        first, second = (self.observe(group, gap.rate, gap.stratum) for group, _ in (gap.higher, gap.lower))
+        if (
+            first
+            and second
+            and isinstance(first.judgment, Frequency)
+            and isinstance(second.judgment, Frequency)
+        ):
+            one, other = first.judgment, second.judgment
+            claim = Versus("untrust" if differ else "trust", one.context, other.context, one.event)
+            self.auditor.accept(claim, claim.verdict, [first, second])
+
+
+def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | bytes]:
+    counts = _Counts(analysis)
+    for part in analysis.parts.values():
+        for group in part.groups:
+            for name in counts.queries:
+                counts.observe(group, name)
+    for criterion in analysis.criteria:
+        for gap in analysis.gaps_of(criterion):
+            if _SHOWN_BY.get(criterion.name) == gap.rate:
+                counts.compare(criterion, gap)
+    remarks = [
+        f"Undecided, so not claimed: {each.name}, {printer.judgment(each.question)}"
+        for each in analysis.criteria
+        if each.verdict == "undecided"
+    ]
+    if any(step.rule == "trust" for step in analysis.auditor.steps.values()):
+        remarks.append(
+            "`trust` says only that a test found no difference. It does not say that there is none."
+        )
+    return certificate_files(analysis.auditor, path, remarks)

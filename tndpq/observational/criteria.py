@@ -1,0 +1,120 @@
+"""Each criterion as a question of fairness, for the kernel to decide."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from tndpq.audit.auditor import Auditor, Decision, claims_in
+from tndpq.kernel.judgments import Fairness, Judgment
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import join
+from tndpq.kernel.values import Assignments, Value
+from tndpq.observational.study import Study
+
+RATES_OF = {
+    "independence": ("selection",),
+    "separation": ("fpr", "fnr"),
+    "sufficiency": ("ppv", "npv"),
+    "predictive_parity": ("ppv",),
+    "equal_fpr": ("fpr",),
+    "equal_fnr": ("fnr",),
+}
+"""The rates that each criterion for a flag asks to be equal."""
+VERDICTS = {"fair": "holds", "unfair": "fails", "undecided": "undecided"}
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """With an `obstacle`, the question is not put to the kernel. `cutoff` marks separation at a cutoff."""
+
+    name: str
+    question: Fairness
+    cutoff: Value | None = None
+    obstacle: str = ""
+    decision: Decision | None = None
+
+    @property
+    def protected(self) -> tuple[str, ...]:
+        return self.question.protected
+
+    @property
+    def verdict(self) -> str:
+        return VERDICTS[self.decision.verdict] if self.decision else "undecided"
+
+    @property
+    def theorem(self) -> Theorem | None:
+        return self.decision.theorem if self.decision else None
+
+
+class CriteriaAuditor(Auditor):
+    """Names each theorem after its criterion."""
+
+    titles: dict[Judgment, str]
+
+    def accept(
+        self, claim: Judgment, rule: str, premises: Sequence[Theorem] = (), title: str = ""
+    ) -> Theorem:
+        if title and isinstance(claim, Fairness):
+            title = f"{self.titles[replace(claim, fair=True)]}_{title}"
+        return super().accept(claim, rule, premises, title)
+
+
+def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criterion]]:
+    """All the verdicts share α. A question that the table cannot answer takes none of it."""
+    criteria = [_screened(study, each) for subset in study.subsets for each in _criteria(study, subset)]
+    asked = [criterion for criterion in criteria if not criterion.obstacle]
+    questions = list(dict.fromkeys(criterion.question for criterion in asked))
+    family = sum(claims_in(question, study.table) for question in questions)
+    auditor = CriteriaAuditor(study.table, study.request.protected, alpha, family)
+    auditor.titles = {
+        auditor.theory.normal(each.question): each.name + (f"_from_{each.cutoff}" if each.cutoff else "")
+        for each in reversed(asked)
+    }
+    decisions = dict(zip(questions, auditor.decide(questions), strict=True))
+    return auditor, [
+        each if each.obstacle else replace(each, decision=decisions[each.question]) for each in criteria
+    ]
+
+
+def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
+    request, flag, outcome, score = study.request, study.flag, study.outcome, study.score
+
+    def ask(name: str, on: str, held: str | None = None, *among: Assignments) -> Criterion:
+        given = request.given if held is None else (held, *request.given)
+        about = None if on == study.target else on
+        return Criterion(name, Fairness(True, protected, given, request.tolerance, about, join(*among)))
+
+    yield ask("independence", study.target)
+    if flag and outcome:
+        yield ask("separation", flag.variable, outcome.variable, study.known)
+        yield ask("sufficiency", outcome.variable, flag.variable, study.known)
+        yield ask("predictive_parity", outcome.variable, None, flag.event(True), study.known)
+        yield ask("equal_fpr", flag.variable, None, outcome.event(False))
+        yield ask("equal_fnr", flag.variable, None, outcome.event(True))
+    if score:
+        yield ask("score_independence", score.compared, None, score.known)
+    if score and outcome:
+        yield ask("score_separation", score.compared, outcome.variable, score.known, study.known)
+        yield ask("score_sufficiency", outcome.variable, score.held, score.known, study.known)
+        # Cutoffs of the intersections would take most of α from the criteria above.
+        for cutoff, variable in score.cutoffs.items() if len(protected) == 1 else ():
+            yield replace(
+                ask("separation", variable, outcome.variable, score.known, study.known), cutoff=cutoff
+            )
+
+
+def _screened(study: Study, criterion: Criterion) -> Criterion:
+    question = criterion.question
+    among, size = dict(question.among), len(question.protected)
+    if study.table.chance_variable in (*question.given, *among):
+        return replace(criterion, obstacle="it needs each row's flag, and the table has only its probability")
+    groups = {
+        cell[:size]
+        for cell in study.table.count((*question.protected, *among))
+        if all(value in values for value, values in zip(cell[size:], among.values(), strict=True))
+    }
+    if len(groups) > 1:
+        return criterion
+    if len(study.table.count(question.protected)) == 1:
+        return replace(criterion, obstacle="there is only one group")
+    return replace(criterion, obstacle="fewer than two groups have the rows that it compares")

@@ -1,0 +1,62 @@
+"""A counted table with further `let`s, which are chosen only once its values are known."""
+
+from dataclasses import replace
+from typing import cast
+
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import Value
+from tndpq.recipe import Bins, Condition, Let, Recipe
+from tndpq.tables import CountedTable, conditions, counting
+from tndpq.tables.names import Names
+
+
+class Cells:
+    """The counts of some variables, by column. A `let` is worked out on them as `check` would on rows."""
+
+    def __init__(self, table: CountedTable, variables: list[str]) -> None:
+        counts = table.count(variables)
+        self.table = table
+        self.lets: list[Let] = []
+        self.weights: list[Weight] = list(counts.values())
+        self.columns = self._by_column(variables, counts)
+
+    @staticmethod
+    def _by_column(variables: list[str], cells: object) -> dict[str, list[Value]]:
+        columns = zip(*cast(list[tuple[Value, ...]], cells), strict=True)
+        return dict(zip(variables, map(list, columns), strict=True))
+
+    def let(self, name: str, definition: Condition | Bins) -> str:
+        """Define a variable under this name, or under a longer one if that is taken."""
+        taken = {" ".join(each.casefold().split()) for each in (*self.table.variables, *self.columns)}
+        while " ".join(name.casefold().split()) in taken:
+            name += "_"
+        self.lets.append(Let(name, definition))
+        self.columns[name] = conditions.derive(self.lets[-1], self.columns)
+        return name
+
+    def merge(self, variable: str, stand_ins: dict[Value, Value]) -> None:
+        """Replace a variable's values by fewer. From now on only `let`s may read it."""
+        self.columns[variable] = [stand_ins.get(value, value) for value in self.columns[variable]]
+        counts = self.counts(list(self.columns))
+        self.columns, self.weights = self._by_column(list(self.columns), counts), list(counts.values())
+
+    def counts(self, variables: list[str]) -> counting.Counts:
+        return counting.add_up(zip(*(self.columns[name] for name in variables), strict=True), self.weights)
+
+
+class ExtendedTable(CountedTable):
+    """Stands for the same rows as the table of `cells`. Its recipe has the new `let`s and `target`."""
+
+    def __init__(self, cells: Cells, target: str, without: str | None = None) -> None:
+        self._base = base = cells.table
+        variables = [name for name in cells.columns if name != without]
+        names = Names(variables, Recipe(), base.name)
+        names.chance = base.chance_variable
+        recipe = replace(base.recipe, target=target, lets=(*base.recipe.lets, *cells.lets))
+        super().__init__(base.name, recipe, names, None)
+        self.path, self.options = base.path, base.options
+        self.hold(variables, cells.counts(variables), base.rows, base.notes)
+
+    @property
+    def sha256(self) -> str | None:
+        return self._base.sha256

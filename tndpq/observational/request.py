@@ -1,0 +1,99 @@
+"""What `metrics` is asked, and the reading of its flags."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from tndpq.audit.options import one_name, share
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Assignments, Value
+from tndpq.syntax import printer
+from tndpq.syntax.parser import parse
+from tndpq.syntax.statements import Source
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_PAIR = re.compile(rf'\s*({_STRING}|[^:=,"]+?)\s*[:=]\s*({_STRING}|[^,"]+?)\s*(?:,|$)')
+
+
+@dataclass(frozen=True)
+class Role:
+    """A target or an outcome: a column, or an event whose first variable is `variable`."""
+
+    flag: str
+    variable: str
+    event: Assignments = ()
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict(self.event)) or [self.variable]
+
+    def __str__(self) -> str:
+        return printer.event(self.event) if self.event else printer.name(self.variable)
+
+
+@dataclass(frozen=True)
+class Request:
+    target: Role
+    protected: tuple[str, ...]
+    outcome: Role | None = None
+    score: str | None = None
+    given: tuple[str, ...] = ()
+    tolerance: Fraction = Fraction(0)
+    favourable: Value | None = None
+    baseline: Mapping[str, Value] = field(default_factory=dict)
+    reference: Mapping[Value, Fraction] | None = None
+    every_subset: bool = False
+
+
+def read_role(given: object, flag: str) -> Role:
+    """Text with a colon is an event, unless it is all in quotes."""
+    text = str(given).strip()
+    if ":" not in text or re.fullmatch(_STRING, text):
+        return Role(flag, one_name(text))
+    event: Assignments = tuple(parse(Source(f"--{flag}", 1, text), "event"))
+    if len(dict(event)) < len(event):
+        raise TndpqError("usage", f"--{flag} names a variable twice", "join its values with +")
+    for variable, values in event:
+        if MISSING in values.named or not values.members:
+            message = f"--{flag} must name some known values of `{variable}`"
+            raise TndpqError("usage", message, "a row with an empty cell there is left out and counted")
+    return Role(flag, event[0][0], event)
+
+
+def read_value(given: object) -> Value:
+    return Value(one_name(given))
+
+
+def _pairs(given: object, flag: str, example: str) -> list[tuple[str, str]]:
+    if isinstance(given, Mapping):
+        return [(str(key), str(each)) for key, each in given.items()]
+    text = str(given)
+    if not re.fullmatch(f"(?:{_PAIR.pattern})+", text):
+        advice = f"write --{flag} '{example}', with \"quotes\" round a name that holds , : or ="
+        raise TndpqError("usage", f"cannot read --{flag} `{text}`", advice)
+    return _PAIR.findall(text)
+
+
+def read_baseline(given: object) -> dict[str, Value]:
+    """`race: white, sex: male`, or a dict."""
+    pairs = [] if given is None else _pairs(given, "baseline", "race: white, sex: male")
+    baseline = {one_name(variable): read_value(value) for variable, value in pairs}
+    if len(baseline) < len(pairs):
+        raise TndpqError("usage", "--baseline names a variable twice", "give each one value")
+    return baseline
+
+
+def read_reference(given: object) -> dict[Value, Fraction] | None:
+    """`low: 0.7, high: 0.3`, or a dict."""
+    if given is None:
+        return None
+    pairs = _pairs(given, "reference", "low: 0.7, high: 0.3")
+    shares = {read_value(value): share(number, "reference") for value, number in pairs}
+    if len(shares) < len(pairs):
+        raise TndpqError("usage", "--reference names a value twice", "give each one share")
+    total = sum(shares.values(), Fraction(0))
+    if abs(total - 1) > Fraction(1, 10**9):  # Three floats for 1/3 fall short by less than this.
+        advice = "they must add up to 1; a third may be written 1/3"
+        raise TndpqError("usage", f"the shares of --reference add up to {float(total):.6g}", advice)
+    return {value: part / total for value, part in shares.items()}

@@ -1,0 +1,125 @@
+"""A score, gathered into steps, so that all later work follows the steps and not its distinct values."""
+
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import accumulate, repeat
+from math import lcm
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.data import Key
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import Value
+from tndpq.observational.extended import Cells
+from tndpq.observational.sides import Sides
+from tndpq.tables.cells import exactly, first_text
+
+MOST_BANDS = 20
+"""A score with more values is put into bands at its deciles."""
+MOST_STEPS = 101
+"""A score with more values has its cutoffs at its percentiles."""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The rows of one intersection, outcome and flag in one step: their weight and their sum of scores."""
+
+    group: Key
+    outcome: bool | None
+    flagged: bool | None
+    step: int
+    weight: Weight
+    total: Fraction
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`steps` are the lowest scores of the steps, and `bands` the steps at which a band starts."""
+
+    variable: str
+    values: list[Value] = field(repr=False)
+    steps: list[Value]
+    bands: list[int]
+    median: Fraction
+    first_above_median: int
+    separates: bool
+    """Whether some cutoff parts the positive outcomes from the negative."""
+    slices: list[Slice] = field(repr=False)
+
+    @property
+    def banded(self) -> bool:
+        return len(self.values) > len(self.bands)
+
+    def band_floors(self) -> dict[Value, Value]:
+        """For each value, the lowest of its band."""
+        starts, floors = {self.steps[step] for step in self.bands}, {}
+        floor = self.values[0]
+        for value in self.values:
+            floors[value] = floor = value if value in starts else floor
+        return floors
+
+
+def read_scale(
+    cells: Cells, variable: str, protected: tuple[str, ...], outcome: Sides | None, flag: Sides | None
+) -> Scale:
+    column, weights = cells.columns[variable], dict[Value, Weight]()
+    for value, weight in zip(column, cells.weights, strict=True):
+        if value:
+            weights[value] = weights.get(value, 0) + weight
+    if (text := first_text(weights)) is not None:
+        message = f"the score `{variable}` holds the text `{text.spelling[:80]}`"
+        advice = "a score is a number; if that means an empty cell, list it under --missing"
+        raise TndpqError("not-a-number", message, advice)
+    if not weights:
+        raise TndpqError("no-rows", f"`{variable}` is empty in every row used", "drop --score")
+    numbers = {value: exactly(value.number, variable, None) for value in weights if value.number is not None}
+    unit = lcm(*{number.denominator for number in numbers.values()})
+    units = {value: number.numerator * (unit // number.denominator) for value, number in numbers.items()}
+    values = sorted(units, key=units.__getitem__)
+    running = list(accumulate(map(weights.__getitem__, values)))
+
+    def quantiles(parts: int) -> set[int]:
+        return {bisect_right(running, Fraction(running[-1] * part, parts)) for part in range(parts)}
+
+    half = Fraction(running[-1], 2)
+    lower, upper = bisect_left(running, half), bisect_right(running, half)
+    everything = set(range(min(len(values), MOST_STEPS)))
+    bands = everything if len(values) <= MOST_BANDS else quantiles(10)
+    starts = sorted(
+        (everything if len(values) <= MOST_STEPS else quantiles(100) | {lower + 1}) - {len(values)}
+    )
+    places = {value: (bisect_right(starts, at) - 1, units[value]) for at, value in enumerate(values)}
+
+    sums: dict[tuple[Key, bool | None, bool | None, int], list[Weight]] = {}
+    groups = zip(*(cells.columns[name] for name in protected), strict=True)
+    outcomes, flags = _truths(cells, outcome), _truths(cells, flag)
+    scored: dict[bool | None, list[int]] = {True: [], False: [], None: []}
+    for group, truth, flagged, value, weight in zip(
+        groups, outcomes, flags, column, cells.weights, strict=True
+    ):
+        if value:
+            step, score = places[value]
+            both = sums.setdefault((group, truth, flagged, step), [0, 0])
+            both[0] += weight
+            both[1] += weight * score
+            scored[truth].append(score)
+    positives, negatives = scored[True], scored[False]
+    overlap = (
+        positives and negatives and min(positives) <= max(negatives) and min(negatives) <= max(positives)
+    )
+    return Scale(
+        variable,
+        values,
+        steps=[values[at] for at in starts],
+        bands=[step for step, at in enumerate(starts) if at in bands],
+        median=(numbers[values[lower]] + numbers[values[upper]]) / 2,
+        first_above_median=bisect_right(starts, lower),
+        separates=not overlap,
+        slices=[Slice(*key, weight, Fraction(total, unit)) for key, (weight, total) in sums.items()],
+    )
+
+
+def _truths(cells: Cells, sides: Sides | None) -> list[bool | None]:
+    if sides is None or sides.variable == cells.table.chance_variable:
+        return list(repeat(None, len(cells.weights)))
+    return list(map({sides.positive: True, sides.negative: False}.get, cells.columns[sides.variable]))

@@ -1,0 +1,127 @@
+"""Which values of a target or an outcome count as positive. Nothing is guessed."""
+
+from dataclasses import dataclass
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.observational.extended import Cells
+from tndpq.observational.request import Role
+from tndpq.recipe import And, Condition, Membership, Not
+from tndpq.syntax import printer
+from tndpq.tables import CountedTable
+from tndpq.text import listing, suggest, value_order
+
+TRUE, FALSE = Value("true"), Value("false")
+_OPPOSITES = {Value("1"): Value("0"), TRUE: FALSE, Value("yes"): Value("no")}
+MOST_CLASSES = 200
+
+
+@dataclass(frozen=True)
+class Sides:
+    """A variable with two values. `written` is its positive side in the user's own terms."""
+
+    variable: str
+    positive: Value
+    negative: Value
+    written: Assignments
+
+    def event(self, positive: bool) -> Assignments:
+        return ((self.variable, Values.of(self.positive if positive else self.negative)),)
+
+    def label(self, positive: bool = True) -> str:
+        if positive:
+            return printer.event(self.written)
+        if self.written == self.event(True) and self.negative:
+            return printer.event(self.event(False))
+        (variable, values), *more = self.written
+        return f"not ({self.label()})" if more else printer.event(((variable, ~values),))
+
+
+def known_values(table: CountedTable, variable: str) -> list[Value]:
+    """The declared values, or else those of the rows used."""
+    if variable == table.chance_variable:
+        return list(table.chance_values)
+    values = table.recipe.ranges.get(variable) or [cell for (cell,) in table.count([variable])]
+    return sorted((value for value in values if isinstance(value, Value) and value), key=value_order)
+
+
+def require_value(table: CountedTable, variable: str, value: Value, flag: str) -> None:
+    known = known_values(table, variable)
+    if not value or (value not in known and value not in table.found(variable)):
+        advice = suggest(value.spelling, map(str, filter(None, known)), "values")
+        message = f"--{flag} names `{value}`, which never occurs in `{variable}`"
+        raise TndpqError("unknown-value", message, advice)
+
+
+def _fractional(values: list[Value]) -> bool:
+    return any(value.number is not None and value.number != value.number.to_integral() for value in values)
+
+
+def plain_sides(table: CountedTable, variable: str) -> Sides | None:
+    """The sides of a two-valued column in which 1, true or yes is positive."""
+    values = known_values(table, variable)
+    if len(values) == 1:
+        values = next((list(pair) for pair in _OPPOSITES.items() if values[0] in pair), values)
+    positives = [value for value in values if value in _OPPOSITES]
+    if variable == table.chance_variable and len(table.recipe.probabilities) == 1:
+        positives = positives or [table.recipe.probabilities[0].value]
+    if len(values) != 2 or len(positives) != 1 or _fractional(values):
+        return None
+    (negative,) = set(values) - set(positives)
+    return Sides(variable, positives[0], negative, ((variable, Values.of(positives[0])),))
+
+
+def event_sides(cells: Cells, role: Role, name: str) -> Sides:
+    """An event becomes a `let` of this name, which is `missing` where its column is."""
+    table, parts = cells.table, list[Condition]()
+    for variable, values in role.event:
+        for value in values.named:
+            require_value(table, variable, value, role.flag)
+        listed = Membership(variable, tuple(printer.members(values)))
+        parts.append(Not(listed) if values.negated else listed)
+    if table.chance_variable in role.variables:
+        chosen = [value for value in table.chance_values if value in role.event[0][1]]
+        if len(role.event) > 1 or len(table.chance_values) != 2 or len(chosen) != 1 or MISSING in chosen:
+            message = f"with --probability, --{role.flag} must be one value of a two-valued variable"
+            advice = f"give --target {role.variable} to compare whole distributions"
+            raise TndpqError("usage", message, advice)
+        (negative,) = set(table.chance_values) - set(chosen)
+        return Sides(role.variable, chosen[0], negative, ((role.variable, Values.of(chosen[0])),))
+    return Sides(cells.let(name, And(tuple(parts)) if parts[1:] else parts[0]), TRUE, FALSE, role.event)
+
+
+def are_classes(table: CountedTable, variable: str, fewest: int) -> bool:
+    values = known_values(table, variable)
+    return fewest <= len(values) <= MOST_CLASSES and not _fractional(values)
+
+
+def no_positive(table: CountedTable, role: Role) -> TndpqError:
+    values, name = known_values(table, role.variable), printer.name(role.variable)
+    if not values:
+        return TndpqError("no-rows", f"`{role.variable}` is empty in every row used", f"drop --{role.flag}")
+    shown = listing([f"`{value}`" for value in values], 4)
+    advice = f"name the positive value, as in --{role.flag} '{name}: {printer.value(values[0])}'"
+    if all(value.number is not None for value in values):
+        cut = "0.5" if 0 <= (values[0].number or 0) <= (values[-1].number or 0) <= 1 else None
+        cutoff = f"--let 'high = {name} >= {cut or values[len(values) // 2]}' --{role.flag} high"
+        advice = f"give a cutoff, as in {cutoff}, or name the positive value: --{role.flag} '{name}: VALUE'"
+    message = f"`{role.variable}` holds {shown}, so it is not plain which rows are positive"
+    return TndpqError("no-positive", message, advice)
+
+
+def is_positive(table: CountedTable, sides: Sides, favourable: Value) -> bool:
+    """Which side `--favourable` names: by a value of the target's column, or by true or false."""
+    (variable, values), *more = sides.written
+    known = known_values(table, variable)
+    if favourable in known and not more:
+        alike = [value for value in known if (value in values) == (favourable in values)]
+        if len(alike) == 1:
+            return favourable in values
+        side = "true" if favourable in values else "false"
+        message = f"`{favourable}` is only part of one side of `{sides.label()}`"
+        advice = f"give --favourable {side} for that whole side, or make --target that one value"
+        raise TndpqError("usage", message, advice)
+    if favourable in (*_OPPOSITES, *_OPPOSITES.values()):
+        return favourable in _OPPOSITES
+    advice = suggest(favourable.spelling, dict.fromkeys([*map(str, known), "true", "false"]), "choices")
+    raise TndpqError("unknown-value", f"--favourable `{favourable}` is not a value of the target", advice)

@@ -1,0 +1,159 @@
+"""From a request and a table to the variables that the criteria speak of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from tndpq import limits
+from tndpq.audit.options import TableOptions
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.observational import sides
+from tndpq.observational.extended import Cells, ExtendedTable
+from tndpq.observational.request import Request, Role
+from tndpq.observational.scale import Scale, read_scale
+from tndpq.observational.sides import TRUE, Sides
+from tndpq.recipe import Bins, Comparison, Let, Where
+from tndpq.tables import CountedTable, open_table
+
+MOST_SCORE_STRATA = 1_000
+"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """`compared` and `held` are the score or its bands: what groups are compared in, and what is held equal."""
+
+    scale: Scale
+    compared: str
+    held: str
+    known: Assignments
+    cutoffs: Mapping[Value, str] = field(default_factory=dict)
+    """The variable that is true from each band on."""
+
+
+@dataclass(frozen=True)
+class Study:
+    """Without a `flag`, the target is a set of classes. `known` is the context of rows with an outcome."""
+
+    request: Request
+    table: CountedTable
+    target: str
+    flag: Sides | None
+    favours_positive: bool
+    outcome: Sides | None
+    known: Assignments
+    score: Score | None
+
+    @property
+    def subsets(self) -> list[tuple[str, ...]]:
+        return subsets(self.request.protected)[1:]
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether the table holds the probability of the flag, and not the flag."""
+        return self.target == self.table.chance_variable
+
+
+def subsets(names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
+
+
+def open_study(data: object, request: Request, options: TableOptions) -> Study:
+    """Count the table once, over every column that the request names."""
+    _require_sensible(request)
+    target, role = request.target, request.outcome
+    complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
+    table = open_table(data, options.recipe(target.variable, *complete))
+    others = [*request.protected, *request.given, *(role.variables if role else ())]
+    others += [] if request.score is None else [request.score]
+    if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):
+        message = f"`{chance}` has a probability column, so it can only be the target"
+        raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
+    cells = Cells(table, list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges])))
+    for variable, value in request.baseline.items():
+        sides.require_value(table, variable, value, "baseline")
+
+    flag = _flag(cells, request)
+    favourable = request.favourable
+    favours_positive = favourable is None or flag is None or sides.is_positive(table, flag, favourable)
+    outcome = _sides(cells, role, "outcome") if role else None
+    if role and not outcome:
+        raise sides.no_positive(table, role)
+    known = _known(cells, outcome.variable) if outcome else ()
+    score, merged = None, None
+    if request.score is not None:
+        scale = read_scale(cells, request.score, request.protected, outcome, flag)
+        shared = others.count(request.score) > 1 or request.score in (*target.variables, *table.recipe.ranges)
+        if len(scale.values) > MOST_SCORE_STRATA and not shared:
+            cells.merge(merged := request.score, scale.band_floors())
+        score = _score(cells, scale, merged is not None, outcome is not None)
+    name = flag.variable if flag else target.variable
+    whole = ExtendedTable(cells, name, without=merged) if cells.lets else table
+    return Study(request, whole, name, flag, favours_positive, outcome, known, score)
+
+
+def _require_sensible(request: Request) -> None:
+    if not request.protected:
+        raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
+    roles = {"protected": request.protected, "given": request.given, "target": request.target.variables}
+    roles["outcome"] = request.outcome.variables if request.outcome else ()
+    roles["score"] = () if request.score is None else (request.score,)
+    for (first, names), (second, more) in combinations(roles.items(), 2):
+        if (both := set(names) & set(more)) and (first, second) != ("target", "score"):
+            message = f"`{min(both)}` is in both --{first} and --{second}"
+            raise TndpqError("usage", message, "give each column one role")
+    if stray := request.baseline.keys() - set(request.protected):
+        message = f"--baseline names `{min(stray)}`, which is not in --protected"
+        raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
+    if request.every_subset and not request.given:
+        raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
+    if (2 ** len(request.protected) - 1) * 2 ** (len(request.given) * request.every_subset) > limits.FINDINGS:
+        message = f"these variables have more than the limit of {limits.FINDINGS:,} subsets"
+        raise TndpqError("limit", message, "name fewer in --protected or --given")
+
+
+def _sides(cells: Cells, role: Role, name: str) -> Sides | None:
+    return (
+        sides.event_sides(cells, role, name) if role.event else sides.plain_sides(cells.table, role.variable)
+    )
+
+
+def _flag(cells: Cells, request: Request) -> Sides | None:
+    role, table = request.target, cells.table
+    if flag := _sides(cells, role, "flag"):
+        return flag
+    # Error rates depend on which side is positive. Nothing else does.
+    if request.outcome is None and request.favourable is not None:
+        event = ((role.variable, Values.of(request.favourable)),)
+        return sides.event_sides(cells, Role("favourable", role.variable, event), "favourable")
+    asked = (
+        request.reference is not None
+        or request.every_subset
+        or role.variable in map(_binned, table.recipe.lets)
+    )
+    if request.outcome is None and sides.are_classes(table, role.variable, 1 if asked else 3):
+        return None
+    raise sides.no_positive(table, role)
+
+
+def _binned(let: Let) -> str | None:
+    return let.name if isinstance(let.definition, Bins) else None
+
+
+def _known(cells: Cells, variable: str) -> Assignments:
+    """The context that leaves out a variable's empty cells, so that they never form a stratum."""
+    if all(cells.columns[variable]):
+        return ()
+    return ((cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING)), Values.of(TRUE)),)
+
+
+def _score(cells: Cells, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:
+    name, cuts = scale.variable, tuple(scale.steps[step] for step in scale.bands[1:])
+    # A nearly constant score has a single band, but `bins` needs a cut.
+    compared = cells.let(f"{name}_band", Bins(name, cuts or (scale.values[0],))) if scale.banded else name
+    known = _known(cells, name)
+    cutoffs = {
+        cut: cells.let(f"{name}_from_{cut}", Comparison(name, ">=", cut)) for cut in cuts if with_cutoffs
+    }
+    return Score(scale, compared, compared if merged else name, known, cutoffs)
