@@ -1,4 +1,4 @@
-"""Two groups' rates side by side: difference, ratio and Fisher's test. These describe; they decide nothing."""
+"""Two groups' rates side by side: difference, ratio and Fisher's test. They decide nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -43,7 +43,7 @@ def key_order(key: Key) -> list[Any]:
 
 @dataclass(frozen=True)
 class Rate:
-    """`sampled` says that the tally counts independent draws, so that it has an interval and can be tested."""
+    """`sampled` says that the tally counts independent draws, which a test can compare."""
 
     tally: Tally
     low: Fraction | None

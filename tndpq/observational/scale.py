@@ -1,23 +1,25 @@
 """A score, gathered into steps, so that all later work follows the steps and not its distinct values."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate, repeat
-from math import lcm
 
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.data import Key
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.observational.extended import Cells
 from tndpq.observational.sides import Sides
-from tndpq.tables.cells import exactly, first_text
+from tndpq.tables.cells import first_text
 
 MOST_BANDS = 20
 """A score with more values is put into bands at its deciles."""
 MOST_STEPS = 101
 """A score with more values has its cutoffs at its percentiles."""
+_LARGEST_POWER = 300
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,7 @@ def read_scale(
         raise TndpqError("not-a-number", message, advice)
     if not weights:
         raise TndpqError("no-rows", f"`{variable}` is empty in every row used", "drop --score")
-    numbers = {value: exactly(value.number, variable, None) for value in weights if value.number is not None}
-    unit = lcm(*{number.denominator for number in numbers.values()})
-    units = {value: number.numerator * (unit // number.denominator) for value, number in numbers.items()}
+    units, unit = _in_units(variable, weights)
     values = sorted(units, key=units.__getitem__)
     running = list(accumulate(map(weights.__getitem__, values)))
 
@@ -112,11 +112,27 @@ def read_scale(
         values,
         steps=[values[at] for at in starts],
         bands=[step for step, at in enumerate(starts) if at in bands],
-        median=(numbers[values[lower]] + numbers[values[upper]]) / 2,
+        median=Fraction(units[values[lower]] + units[values[upper]], 2 * unit),
         first_above_median=bisect_right(starts, lower),
         separates=not overlap,
         slices=[Slice(*key, weight, Fraction(total, unit)) for key, (weight, total) in sums.items()],
     )
+
+
+def _in_units(variable: str, values: Iterable[Value]) -> tuple[dict[Value, int], int]:
+    """Each score as a whole number of 1/unit, and that unit: sums stay exact, and quick."""
+    parts = {value: value.partition("e") for value in values}  # A number's key is its digits and its power.
+    powers = [int(power or 0) for _, _, power in parts.values()]
+    places, digits = (
+        max(0, -min(powers)),
+        max(value.number.adjusted() for value in parts if value.number is not None),
+    )
+    if places > limits.CELL_DIGITS or digits > _LARGEST_POWER:
+        raise TndpqError("limit", f"a score in `{variable}` has too many digits", "round or rescale it")
+    scaled = (
+        int(part[0]) * 10 ** (power + places) for part, power in zip(parts.values(), powers, strict=True)
+    )
+    return dict(zip(parts, scaled, strict=True)), 10**places
 
 
 def _truths(cells: Cells, sides: Sides | None) -> list[bool | None]:

@@ -22,7 +22,7 @@ MOST_SCORE_STRATA = 1_000
 
 @dataclass(frozen=True)
 class Score:
-    """`compared` and `held` are the score or its bands: what groups are compared in, and what is held equal."""
+    """`compared` and `held` are the score or its bands: what is compared, and what is held equal."""
 
     scale: Scale
     compared: str

@@ -168,11 +168,13 @@ def _conflicts(result: Json) -> Iterator[Block]:
             gap = conflict["base_rates"]
             rates = f"{gap['higher']['value']:.3f} vs {gap['lower']['value']:.3f}"
             p = f", {shown_p(gap['p_adjusted'])}" * (gap["p_adjusted"] is not None)
-            yield f"Base rates differ by {crossed(conflict)} in these rows ({rates}{p}), so {'; and '.join(ends)}."
+            differ = f"Base rates differ by {crossed(conflict)} in these rows ({rates}{p})"
+            yield f"{differ}, so {'; and '.join(ends)}."
         if ratio := conflict["fpr_ratio"]:
             yield (
                 f"FPR of {ratio['higher']['label']} over {ratio['lower']['label']}: {ratio['product']:.3f} = "
-                f"{ratio['base_odds']:.3f} (base odds) × {ratio['ppv_odds']:.3f} (PPV odds) × {ratio['tpr']:.3f} (TPR)."
+                f"{ratio['base_odds']:.3f} (base odds) × {ratio['ppv_odds']:.3f} (PPV odds) × "
+                f"{ratio['tpr']:.3f} (TPR)."
             )
 
 
@@ -194,7 +196,8 @@ def _basis(result: Json) -> Iterator[Block]:
         yield f"{within}The table is taken as the whole classifier, so there are no tests."
     else:
         tests = f"shared by {counted(basis['tests'], 'test')}: {basis['alpha'] / basis['tests']:.2g} each"
-        yield f"{within}The rows are taken as a sample, with α = {basis['alpha']:g}{f' {tests}' * (basis['tests'] > 1)}."
+        level = f"α = {basis['alpha']:g}" + f" {tests}" * (basis["tests"] > 1)
+        yield f"{within}The rows are taken as a sample, with {level}."
     if any(each["verdict"] == "undecided" for each in result["criteria"]):
         advice = (
             ""

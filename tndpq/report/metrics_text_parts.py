@@ -80,7 +80,8 @@ def _calibration(name: str, groups: Sequence[Json], score: Json) -> Iterator[Blo
         rates = {point["band"]: point["rate"] for point in group["calibration"]}
         shown = [f"{rate['value']:.2f}" if (rate := rates.get(band)) else "-" for band in bands]
         rows.append([group["label"], figure(group["mean_negative"]), figure(group["mean_positive"]), *shown])
-    yield f"Mean score by outcome Y (balance), then the rate of Y at each {'band' if score['banded'] else 'score'} (calibration)."
+    step = "band" if score["banded"] else "score"
+    yield f"Mean score by outcome Y (balance), then the rate of Y at each {step} (calibration)."
     yield Table(rows)
 
 
