@@ -1,0 +1,1 @@
+"""`tndpq repl`: the proof language, one statement at a time."""

@@ -1,0 +1,89 @@
+"""A proof file with each `auto` spelled out, and every other byte as it was."""
+
+import codecs
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.checker.files import check_text
+from tndpq.checker.results import CheckedStep, CheckResult
+from tndpq.errors import TndpqError
+from tndpq.files import decode, require_file
+from tndpq.syntax import printer
+from tndpq.syntax.parser import parse_text
+from tndpq.syntax.spans import tokens
+from tndpq.syntax.statements import DataLine, GraphFrom
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+@dataclass(frozen=True)
+class Spelled:
+    """Where the result is `invalid`, or an `auto` failed, that text is unchanged."""
+
+    content: bytes
+    result: CheckResult
+    path: Path
+    named: tuple[str, ...]
+    """The table and the graph files, as the proof names them."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [self.path, *(self.path.parent / name for name in self.named)]
+
+    def lost_from(self, output: Path) -> list[str]:
+        """The names that would mean another file in a copy written there."""
+        return [
+            name
+            for name in self.named
+            if os.path.realpath(output.parent / name) != os.path.realpath(self.path.parent / name)
+        ]
+
+
+def spell_out(path: Path, data: Path | None = None) -> Spelled:
+    require_file(path)
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limits.TEXT_BYTES + 1)
+    except OSError as problem:
+        raise TndpqError("file", f"cannot read `{path}`: {str(problem.strerror).lower()}") from None
+    plain = decode(raw, str(path))
+    result = check_text(plain, str(path), path.parent, data)
+    if result.invalid:
+        return Spelled(raw, result, path, ())
+    encoding = _WIDE.get(raw[:2], "utf-8")
+    text = raw.decode(encoding)
+    ends = list(_LINE_END.finditer(text))
+    starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]
+    pieces, copied = [], 0
+    for checked in result.steps:
+        if checked.expansion and (source := checked.source):
+            first, last = source.line - 1, source.line - 1 + source.text.count("\n")
+            start, stop = starts[first], ends[last].start() if last < len(ends) else len(text)
+            line_end = ends[min(first, len(ends) - 1)][0] if ends else "\n"
+            pieces += [text[copied:start], _explicit(text[start:stop], checked, line_end)]
+            copied = stop
+    said = (line.statement for line in parse_text(plain, str(path))[0])
+    named = tuple(statement.path for statement in said if isinstance(statement, DataLine | GraphFrom))
+    return Spelled("".join((*pieces, text[copied:])).encode(encoding), result, path, named)
+
+
+def _explicit(statement: str, checked: CheckedStep, line_end: str) -> str:
+    """The helper steps, then the statement with its rule and premises in place of `auto` and its hints."""
+    *helpers, last = checked.expansion
+    # A lone carriage return ends a comment too. This stand-in keeps every offset.
+    auto, *hints = tokens(statement.replace("\r", "\n"))[-max(1, 2 * len(checked.step.premises)) :]
+    pieces = [statement[: auto.start()], f"{last.rule} {', '.join(last.premises)}".rstrip()]
+    copied = auto.end()
+    for hint in hints:
+        between = statement[copied : hint.start()]
+        pieces.append(between if between.strip() else "")
+        copied = hint.end()
+    own = "".join((*pieces, statement[copied:]))
+    if not helpers:
+        return own
+    # A file's first statement may be indented, but after a helper it would be a continuation.
+    return line_end.join((*map(printer.statement, helpers), own.lstrip()))

@@ -1,0 +1,252 @@
+"""The `:commands`."""
+
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from tndpq.checker.results import CheckedStep
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.files import read_text
+from tndpq.kernel.graph import Graph
+from tndpq.repl.entries import Entry, chunks, is_command, is_remark
+from tndpq.repl.saving import Files, file_lines, set_aside
+from tndpq.repl.shell import Shell, brief, outcome_lines
+from tndpq.report.terminal import diagnostic, table
+from tndpq.syntax.parser import parse, parse_text
+from tndpq.syntax.spans import tokens
+from tndpq.syntax.statements import Source
+from tndpq.syntax.words import Slip, unquoted
+from tndpq.text import counted, suggest
+
+HELP = {
+    "help": ("[NAME]", "this list, or a rule or an error code explained"),
+    "show": ("[NAME]", "the work so far, or one step"),
+    "why": ("[NAME]", "what a step rests on, or why it fails; without a name, the last answer"),
+    "tree": ("[NAME]", "a step's whole derivation"),
+    "graph": ("", "the causal graph"),
+    "paths": ("A B [given X, Y]", "the paths between two variables, open or blocked"),
+    "undo": ("", "take back the last change"),
+    "drop": ("NAME | DECLARATION", "remove one step or declaration"),
+    "load": ("FILE", "add a file's statements; :load! replaces the work with them"),
+    "save": ("[FILE]", "write a file that checks; :save! overwrites another file"),
+    "quit": ("", "leave; so does Ctrl-D"),
+}
+_ALIASES = {"q": "quit", "exit": "quit", "h": "help", "?": "help"}
+_INTRODUCTION = (
+    "Type any statement of a proof file. A step may leave out its name, and `by auto`:",
+    "",
+    "  graph Age -> MS, Age -> Loan",
+    "  ground Age: 27 |~ Loan: yes @ 0.6",
+    "  Age: 27, MS: married |~ Loan: yes @ ?",
+    "",
+    "An indented line continues the one before. Tab completes, and Ctrl-C abandons a line or a search.",
+    "",
+)
+
+
+class Commands:
+    def __init__(self, shell: Shell) -> None:
+        self.shell, self.work, self.show = shell, shell.work, shell.show
+        self.files = Files(shell.work)
+        self.finished = False
+
+    def take(self, source: Source) -> None:
+        """A command, a statement or a remark."""
+        if not is_command(source.text):
+            self.shell.take(source)
+            return
+        self.shell.settle()
+        word, argument = (*source.text.strip()[1:].split(None, 1), "", "")[:2]
+        name = _ALIASES.get(word.removesuffix("!"), word.removesuffix("!"))
+        try:
+            if name not in HELP:
+                advice = suggest(f":{name}", [f":{known}" for known in HELP], "commands")
+                raise TndpqError("usage", f"there is no command `:{word}`", advice)
+            if name not in ("load", "save"):
+                argument = argument[: found[-1].end()] if (found := tokens(argument)) else ""
+            if bool(argument) != bool(HELP[name][0]) and not HELP[name][0].startswith("["):
+                raise _usage(name)
+            if name in ("load", "save"):
+                (self._load if name == "load" else self._save)(_path(argument), word.endswith("!"))
+            else:
+                run: Callable[[str], None] = getattr(self, f"_{name}")
+                run(argument)
+        except TndpqError as problem:
+            self.shell.complain(problem.diagnostic)
+
+    def start_from(self, path: Path) -> bool:
+        self._load(path, True)
+        return self.files.last is not None
+
+    def _help(self, name: str) -> None:
+        from tndpq.report.explain import explain_lines
+
+        if name and name.lstrip(":") not in HELP:
+            self.show(explain_lines(None if name == "rules" else name))
+            return
+        names = [name.lstrip(":")] if name else list(HELP)
+        rows = table([(f"  :{known} {HELP[known][0]}", HELP[known][1]) for known in names], left=2)
+        self.show(rows if name else [*_INTRODUCTION, *rows, "", "`:help rules` lists the rules and codes."])
+
+    def _show(self, name: str) -> None:
+        if name:
+            self.show(outcome_lines(self._step(name), in_full=True))
+        else:
+            lines = [line.expandtabs() for line in file_lines(self.work, Path())]
+            self.show(lines or ["There is nothing yet."])
+
+    def _why(self, name: str) -> None:
+        from tndpq.report.explain import explain_lines
+
+        subject = self._step(name) if name else self.shell.latest
+        if isinstance(subject, CheckedStep):
+            subject = self.work.session.steps.get(subject.name)
+        if subject is None:
+            raise TndpqError("usage", "there is no last answer to explain", "name a step: `:why 1`")
+        if isinstance(subject, Diagnostic):
+            self.show(diagnostic(subject))
+            topic = subject.code
+        else:
+            self.show(outcome_lines(subject, in_full=True))
+            topic = subject.error.code if subject.error else subject.theorem.rule if subject.theorem else ""
+        with suppress(TndpqError):
+            self.show(["", *explain_lines(topic)] if topic else [])
+
+    def _tree(self, name: str) -> None:
+        from tndpq.report.tree import tree_lines
+
+        proved = (checked for checked in reversed(self.work.session.steps.values()) if checked.theorem)
+        checked = self._step(name) if name else next(proved, None)
+        if checked is None:
+            raise TndpqError("usage", "there is no step yet", "`:help` shows how to begin")
+        if checked.theorem is None:
+            raise TndpqError("usage", f"step {name} does not hold", f"`:why {name}` says why")
+        self.show(tree_lines(checked.theorem))
+
+    def _graph(self, _: str) -> None:
+        from tndpq.report.graph_text import graph_lines
+
+        self.show(graph_lines(self._declared_graph()))
+
+    def _paths(self, argument: str) -> None:
+        from tndpq.audit.graph_queries import ask, find_paths
+        from tndpq.report.graph_text import paths_lines
+
+        words = [token[0] for token in tokens(argument) if token[0] not in (",", "{", "}")]
+        if len(words) < 2 or words[2:3] not in ([], ["given"]) or ":" in words:
+            raise _usage("paths")
+        try:
+            source, target, *given = map(unquoted, (*words[:2], *words[3:]))
+        except Slip as slip:
+            raise TndpqError("syntax", slip.message, slip.help) from None
+        graph = self._declared_graph()
+        self.show(paths_lines(find_paths(graph, ask(graph, source, target, given))))
+
+    def _undo(self, _: str) -> None:
+        if not self.work.marks:
+            self.show(["There is nothing to undo."])
+            return
+        with self.shell.watching():
+            self.work.back_to(mark := self.work.marks.pop())
+            self.show([f"undone: {brief(mark.change)}"])
+
+    def _drop(self, what: str) -> None:
+        if len(tokens(what)) == 1:
+            name = self._step(what).name
+            entry = next(entry for entry in self.work.entries if entry.step and entry.step.name == name)
+        else:
+            statement = parse(Source(":drop", 1, what))
+            if not (same := [entry for entry in self.work.kept if entry.statement == statement]):
+                raise TndpqError("usage", "the work has no such statement", "`:show` lists them")
+            entry = same[-1]
+        with self.shell.watching():
+            try:
+                self.work.change(
+                    [other for other in self.work.entries if other is not entry], f":drop {what}"
+                )
+            except TndpqError as problem:
+                found = problem.diagnostic
+                message = f"without it, {found.message}"
+                raise TndpqError(found.code, message, "drop this one first", place=found.place) from None
+            self.show([f"dropped: {brief(entry.source.text)}"])
+            self.shell.retry()
+
+    def _load(self, path: Path | None, replacing: bool) -> None:
+        if path is None:
+            raise _usage("load")
+        text = read_text(path)
+        lines, errors = parse_text(text, str(path))
+        for error in errors:
+            self.shell.complain(error)
+        if errors:
+            self.show([f"{path} was not loaded"])
+            return
+        statements = (line.statement for line in lines)
+        entries = [
+            Entry(source, None if is_remark(source.text) else next(statements), path.parent)
+            for source in chunks(text.lstrip(" \t").removesuffix("\n").split("\n"), str(path), commands=False)
+        ]
+        others = [] if replacing or self.files.holds_the_work(path) else self.work.entries
+        lost = replacing and self.files.unsaved
+        with self.shell.watching():
+            try:
+                self.work.change([*others, *entries], f":load {path}")
+            except TndpqError as problem:
+                self.shell.complain(problem.diagnostic)
+                clash = f"; `:load! {path}` would replace the work with it" if others else ""
+                self.show([f"{path} was not loaded{clash}"])
+                return
+            self.files.note(path, text, entries)
+        steps = self.work.session.steps
+        for found in filter(None, (steps[entry.step.name].error for entry in entries if entry.step)):
+            self.show(diagnostic(found))
+        self.show([f"loaded {path}: {'; '.join(self.shell.summary())}"])
+        self.show(["The work before it was not saved; `:undo` brings it back."] * lost)
+
+    def _save(self, path: Path | None, force: bool) -> None:
+        if (path := path or self.files.last) is None:
+            raise TndpqError("usage", "`:save` needs a name the first time", "write `:save proof.tndpq`")
+        self.files.save(path, force)
+        try:
+            parts, holding = self.shell.summary(), self.work.holding()
+        except TndpqError as problem:
+            self.show([f"saved {path}, unchecked: {problem.diagnostic.message}"])
+            return
+        if aside := len(set_aside(self.work)):
+            parts.append(f"{counted(aside, 'statement')} kept in comments")
+        if refused := len(self.work.entries) - len(self.work.kept):
+            parts.append(f"{counted(refused, 'refused statement')} left out")
+        self.show([f"saved {path}: {'; '.join(parts)}"])
+        self.show([] if holding else ["It will not check until it has a step that holds."])
+
+    def _quit(self, _: str) -> None:
+        self.finished = True
+
+    def _step(self, name: str) -> CheckedStep:
+        steps, name = self.work.session.steps, unicodedata.normalize("NFC", name.removesuffix("."))
+        if name not in steps:
+            raise TndpqError(
+                "usage", f"there is no step `{name}`", suggest(name, list(steps)[-200:], "steps")
+            )
+        return steps[name]
+
+    def _declared_graph(self) -> Graph:
+        if (graph := self.work.session.setting.theory.graph) is None:
+            raise TndpqError("usage", "no graph is declared", "add a line such as `graph a -> b -> c`")
+        return graph
+
+
+def _usage(name: str) -> TndpqError:
+    return TndpqError("usage", f"write it as `{f':{name} {HELP[name][0]}'.strip()}`", HELP[name][1])
+
+
+def _path(argument: str) -> Path | None:
+    """The rest of the line, with or without quotes."""
+    if len(argument) > 1 and argument[0] == argument[-1] and argument[0] in "\"'":
+        argument = argument[1:-1]
+    if "\0" in argument:
+        raise TndpqError("file", "a file's name cannot hold a null character")
+    with suppress(RuntimeError):
+        return Path(argument).expanduser() if argument else None
+    return Path(argument)

@@ -1,0 +1,134 @@
+"""Input, cut into statements, comments and commands, and written out as a file would have it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tndpq.errors import TndpqError
+from tndpq.syntax.parser import parse
+from tndpq.syntax.slips import STATEMENT_KEYWORDS
+from tndpq.syntax.spans import tokens
+from tndpq.syntax.statements import DataLine, GraphFrom, Line, Source, Statement, StepLine
+from tndpq.syntax.words import is_word
+from tndpq.text import nearest
+
+_LEADS = ("theorem", "assume")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A statement or, without one, a comment or a blank line. Its paths start from `folder`."""
+
+    source: Source
+    statement: Statement | None = None
+    folder: Path = Path()
+
+    @property
+    def step(self) -> StepLine | None:
+        return self.statement if isinstance(self.statement, StepLine) else None
+
+    @property
+    def declares(self) -> bool:
+        return self.statement is not None and self.step is None
+
+    @property
+    def file(self) -> Path | None:
+        """The table or the graph that it names."""
+        return self.folder / self.statement.path if isinstance(self.statement, DataLine | GraphFrom) else None
+
+    def lines(self) -> Iterator[Line]:
+        """Its statement, if any, with a path that starts from the working folder."""
+        if isinstance(self.statement, DataLine | GraphFrom):
+            yield Line(replace(self.statement, path=str(self.file)), self.source)
+        elif self.statement is not None:
+            yield Line(self.statement, self.source)
+
+
+def is_command(text: str) -> bool:
+    """An indented `:` may continue a statement, so only a letter after it makes a command."""
+    return text.startswith(":") or (text.lstrip()[:1] == ":" and text.lstrip()[1:2].isalpha())
+
+
+def is_remark(text: str) -> bool:
+    return text.lstrip()[:1] in ("", "#")
+
+
+def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = True) -> Iterator[Source]:
+    """Each command, remark and statement. A statement is whole only once the next one begins."""
+    held: list[str] = []
+    remarks: list[Source] = []
+
+    def finished() -> Iterator[Source]:
+        yield from [Source(file, start, "\n".join(held))] if held else []
+        yield from remarks
+        held.clear()
+        remarks.clear()
+
+    start = first
+    for number, line in enumerate(lines, first):
+        if is_remark(line):
+            remarks.append(Source(file, number, line))
+        elif commands and is_command(line):
+            yield from finished()
+            yield Source(file, number, line)
+        elif held and line[0].isspace():
+            held += [*(remark.text for remark in remarks), line]
+            remarks.clear()
+        else:
+            yield from finished()
+            held.append(line)
+            start = number
+    yield from finished()
+
+
+def understood(source: Source, name: str) -> Entry:
+    """A step without a name gets `name`, and one without a rule gets `by auto`."""
+    try:
+        return Entry(source, parse(source))
+    except TndpqError as problem:
+        failure = problem
+    text, found = source.text, tokens(source.text)
+    first, second, third = (*(token[0] for token in found[:3]), "", "", "")[:3]
+    led = first in _LEADS and second not in (":", "->", "<>", "->*")
+    if (third if led else second) == ".":
+        start, label = found[2 if led else 1].end(), ""
+    elif led:
+        start, label = found[0].end(), f" {name}."
+    else:
+        start, label = len(text) - len(text.lstrip()), f"{name}. "
+    try:
+        # Blanking the label keeps the columns of an error.
+        blank = "".join(char if char == "\n" else " " for char in text[:start])
+        _, justification = parse(replace(source, text=blank + text[start:]), "inference")
+    except TndpqError as problem:
+        if not label or (not led and _meant_as_declaration(first, second)):
+            raise _hinted(failure, text) from None
+        if place := problem.diagnostic.place:
+            shown = text.split("\n")[place.line - source.line]
+            problem.diagnostic = replace(problem.diagnostic, place=replace(place, source=shown))
+        raise _hinted(problem, text) from None
+    rule = "" if justification or (led and first == "assume") else " by auto"
+    end = found[-1].end()
+    whole = replace(source, text=(text[:start] + label + text[start:end] + rule + text[end:]).lstrip())
+    return Entry(whole, parse(whole))
+
+
+def parses(text: str) -> bool:
+    with suppress(TndpqError):
+        return bool(understood(Source("", 1, text), "1"))
+    return False
+
+
+def _meant_as_declaration(first: str, second: str) -> bool:
+    if first in STATEMENT_KEYWORDS:
+        return second != ":"
+    misspelt = first not in ("fair", "unfair", "trust", "untrust", "excess", "expect", "posterior")
+    return misspelt and (is_word(second) or second[:1] == '"') and bool(nearest(first, STATEMENT_KEYWORDS))
+
+
+def _hinted(problem: TndpqError, text: str) -> TndpqError:
+    if (word := text.strip().partition(" ")[0]) in ("help", "quit", "exit", "undo", "save", "load", "show"):
+        command = "quit" if word == "exit" else word
+        problem.diagnostic = replace(problem.diagnostic, help=f"a command starts with a colon: `:{command}`")
+    return problem

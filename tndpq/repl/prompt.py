@@ -1,0 +1,118 @@
+"""The REPL at a terminal."""
+
+import signal
+import sys
+from textwrap import dedent
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.output import create_output
+
+from tndpq.errors import TndpqError
+from tndpq.repl.commands import Commands
+from tndpq.repl.completion import Completions
+from tndpq.repl.entries import chunks, is_command, is_remark, parses
+from tndpq.repl.highlighting import STYLE, Highlighter
+from tndpq.repl.private import history, rescue
+from tndpq.repl.work import Mark
+from tndpq.syntax.spans import tokens
+
+PROMPT, NAME = "tndpq> ", "<input>"
+_UNFINISHED = (",", "(", "{", "[", "+", "*", "->", "<->")
+
+
+def converse(commands: Commands) -> int:
+    session = PromptSession[str](
+        PROMPT,
+        multiline=True,
+        prompt_continuation="...".ljust(len(PROMPT)),
+        history=history(),
+        completer=Completions(commands.work),
+        complete_while_typing=False,
+        lexer=Highlighter(),
+        style=STYLE,
+        key_bindings=_keys(),
+        output=create_output(always_prefer_tty=True),
+    )
+    typist = Typist(commands)
+    for name in ("SIGHUP", "SIGTERM"):  # A closed window must not lose the work either.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))
+    commands.show(["Type a statement, or :help. Ctrl-D leaves."])
+    try:
+        while not commands.finished:
+            try:
+                text = session.prompt()
+            except KeyboardInterrupt:
+                continue
+            except EOFError:
+                break
+            try:
+                typist.enter(text)
+            except KeyboardInterrupt:
+                commands.shell.interrupted()
+            except TndpqError as problem:
+                commands.shell.complain(problem.diagnostic)
+    finally:
+        if hasattr(signal, "SIGHUP"):  # Both the terminal and the shell may send it.
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        rescue(commands)
+    return 0
+
+
+class Typist:
+    """Takes what was typed or pasted. An indented line continues the last statement, which is then redone."""
+
+    def __init__(self, commands: Commands) -> None:
+        self._commands, self._line = commands, 1
+        self._last: tuple[str, Mark, int] | None = None
+        """The last statement, with the work and the number of things to undo from before it."""
+
+    def enter(self, text: str) -> None:
+        commands, work = self._commands, self._commands.work
+        text = text.replace("\r\n", "\n").replace("\r", "\n").strip("\n")
+        if not text.strip():
+            return
+        if self._last and text[0].isspace() and not is_command(text) and not is_remark(text):
+            last, mark, marks = self._last
+            if parses(f"{last}\n{text}") or not parses(dedent(text).partition("\n")[0]):
+                work.back_to(mark)
+                del work.marks[marks:]
+                text, self._line = f"{last}\n{text}", self._line - last.count("\n") - 1
+        lines = dedent(text).split("\n")
+        sources = list(chunks(lines, NAME, self._line))
+        self._line += len(lines)
+        for source in sources:
+            if source is sources[-1]:
+                commands.shell.settle()
+            mark = Mark(work.entries, len(work.entries), "")
+            continuable = source is sources[-1] and not is_command(source.text) and not is_remark(source.text)
+            self._last = (source.text, mark, len(work.marks)) if continuable else None
+            if not commands.finished:
+                commands.take(source)
+        commands.shell.settle()
+
+
+def _keys() -> KeyBindings:
+    keys = KeyBindings()
+
+    @keys.add("enter")
+    def enter(event: KeyPressEvent) -> None:
+        buffer = event.current_buffer
+        if buffer.complete_state and buffer.complete_state.current_completion:
+            buffer.complete_state = None
+        elif not is_command(buffer.text) and _unfinished(buffer.text.rpartition("\n")[2]):
+            buffer.cursor_position = len(buffer.text)
+            buffer.insert_text("\n  ")
+        else:
+            buffer.validate_and_handle()
+
+    @keys.add("escape", "enter")
+    def go_on(event: KeyPressEvent) -> None:
+        event.current_buffer.insert_text("\n  ")
+
+    return keys
+
+
+def _unfinished(line: str) -> bool:
+    return any(token[0] in _UNFINISHED for token in tokens(line)[-1:])

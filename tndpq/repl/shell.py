@@ -1,0 +1,173 @@
+"""Takes statements into the work, and says what became of each."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from tndpq.checker.results import CheckedStep
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.repl.entries import Entry, is_remark, understood
+from tndpq.repl.work import Stopped, Work
+from tndpq.report.check_text import step_lines
+from tndpq.report.terminal import diagnostic
+from tndpq.syntax.statements import Source, StepLine
+from tndpq.text import counted, listing
+
+Show = Callable[[Iterable[str]], None]
+
+
+class Shell:
+    def __init__(self, show: Show, show_notes: Show) -> None:
+        self.show, self._show_notes = show, show_notes
+        self.work = Work()
+        self.latest: CheckedStep | Diagnostic | None = None
+        """What `:why` is about."""
+        self._bad_input = False
+        self._batch: list[Entry] = []
+        self._noted: set[str] = set()
+
+    def take(self, source: Source) -> None:
+        """Declarations gather until `settle`, so that a long run of them is checked once."""
+        if is_remark(source.text):
+            self._batch.append(Entry(source))
+            return
+        try:
+            entry = understood(source, self.work.next_name)
+            if entry.step and self._batch:
+                self.settle()
+                entry = understood(source, self.work.next_name)  # A refused step may have come to hold.
+            if entry.step:
+                self._step(entry, entry.step)
+            else:
+                self._batch.append(entry)
+        except TndpqError as problem:
+            self.settle()
+            self.complain(problem.diagnostic)
+
+    def _step(self, entry: Entry, step: StepLine) -> None:
+        if step.name in self.work.session.steps:
+            with self.watching(step.name):
+                self._report(self.work.add_step(entry, step))
+        else:
+            self._report(self.work.add_step(entry, step))
+
+    def _report(self, checked: CheckedStep) -> None:
+        self.latest = checked
+        self._bad_input |= isinstance(checked, Stopped)
+        self._notes()
+        self.show(outcome_lines(checked, checked.step.theorem))
+
+    def settle(self) -> None:
+        batch, self._batch = self._batch, []
+        if not any(entry.declares for entry in batch):
+            self.work.declare(batch)
+            return
+        with self.watching():
+            errors = self.work.declare(batch)
+            refused = [entry for entry in batch if entry in self.work.refused]
+            self.retry(quiet=refused)
+            for entry, error in zip(refused, errors, strict=True):
+                if entry in self.work.refused:
+                    self.latest = error
+                    self.show([*diagnostic(error), *_blame(entry, error)])
+            if waiting := self.work.waiting().intersection(batch):
+                self.show([f"kept until there is a `data` line: {counted(len(waiting), 'declaration')}"])
+
+    def retry(self, quiet: Iterable[Entry] = ()) -> None:
+        unannounced = set(quiet)
+        admitted = [entry for entry in self.work.retry() if entry not in unannounced]
+        self.show(f"now accepted: {brief(entry.source.text)}" for entry in admitted)
+
+    @contextmanager
+    def watching(self, but: str = "") -> Iterator[None]:
+        """Says which steps a change broke or mended, which got another answer, and what the rows now are."""
+        before: dict[str, CheckedStep] = {}
+        rows = None
+        with suppress(TndpqError):
+            before, rows = dict(self.work.session.steps), self._rows()
+        yield
+        self._notes()
+        if (now := self._rows()) and now != rows:
+            self.show([now])
+        for name, checked in self.work.session.steps.items():
+            if name == but or name not in before or checked.step != before[name].step:
+                continue
+            was, theorem = before[name].theorem, checked.theorem
+            if was and not theorem:
+                self.latest = checked
+                self.show([f"step {name} no longer holds: {_reason(checked)}"])
+            elif theorem and (not was or was.judgment != theorem.judgment or was.hole != theorem.hole):
+                first, *_ = step_lines(checked)
+                self.show([f"{'changed' if was else 'now holds'}: {first}"])
+
+    def _rows(self) -> str | None:
+        table = self.work.session.setting.table
+        return f"{table.name}: {table.rows.sentence()}" if table else None
+
+    def _notes(self) -> None:
+        notes = [note for note in self.work.session.setting.notes if note not in self._noted]
+        self._noted.update(notes)
+        self._show_notes(notes)
+
+    def complain(self, found: Diagnostic) -> None:
+        self.latest, self._bad_input = found, True
+        self.show(diagnostic(found))
+
+    def interrupted(self) -> None:
+        self._batch = []
+        self.show(["interrupted; the work so far is kept"])
+
+    def summary(self) -> list[str]:
+        steps = self.work.session.steps
+        kept = [steps[entry.step.name] for entry in self.work.kept if entry.step]
+        failing = [checked.name for checked in kept if not checked.theorem]
+        parts = [f"{counted(sum(checked.status == 'ok' for checked in kept), 'step')} accepted"]
+        if holes := sum(checked.status == "hole" for checked in kept):
+            parts.append(f"{holes:,} resting on a hole")
+        return parts + [f"not holding: {listing(failing)}"] * bool(failing)
+
+    @property
+    def exit_code(self) -> int:
+        """As `check` would give for the same statements."""
+        work = self.work
+        if self._bad_input or work.waiting() or any(entry.declares for entry in work.refused):
+            return 2
+        steps = work.session.steps.values()
+        if any(isinstance(checked, Stopped) for checked in steps):
+            return 2
+        if work.refused or not all(checked.theorem for checked in steps):
+            return 1
+        return 3 if any(checked.status == "hole" for checked in steps) else 0
+
+
+def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:
+    """A hypothesis or a hole is always named among what a step rests on; the rest only `in_full`."""
+    if checked.error:
+        yield from diagnostic(checked.error)
+    elif checked.theorem is None:
+        yield from step_lines(checked)
+    else:
+        yield from step_lines(checked, supports=in_full)
+        shaky = sum(support.kind in ("assume", "sorry") for support in checked.theorem.rests_on)
+        if not in_full and checked.theorem.premises:
+            yield from (f"  rests on {support}" for support in checked.rests_on[:shaky])
+        if len(checked.expansion) > 1:
+            yield f"  found in {len(checked.expansion):,} steps; see `:tree {checked.name}`"
+
+
+def brief(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 100 else line[:99] + "…"
+
+
+def _reason(checked: CheckedStep) -> str:
+    return f"{checked.error.message} [{checked.error.code}]" if checked.error else "a premise does not hold"
+
+
+def _blame(entry: Entry, error: Diagnostic) -> list[str]:
+    """The way forward where a declaration is refused because of an earlier statement."""
+    place, source = error.place, entry.source
+    if place and (place.file != source.file or place.line < source.line):
+        return ["The new line waits until that one is mended, or removed with `:drop`."]
+    if error.message.startswith("this is a second"):
+        return ["To change the first, remove it with `:drop`."]
+    return []

@@ -1,0 +1,194 @@
+"""The statements so far, and what the checker makes of them. A change happens whole or not at all."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from tndpq.checker.results import CheckedStep
+from tndpq.checker.session import Session
+from tndpq.checker.setting import Setting, variables_of
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.progress import working
+from tndpq.recipe import Let, ProbabilityColumn, Where
+from tndpq.repl.entries import Entry
+from tndpq.syntax import statements as s
+
+_ABOUT_A_TABLE = (s.WeightLine, s.MissingLine, ProbabilityColumn, Let, Where)
+
+
+class Mark(NamedTuple):
+    """An earlier state: the first so many of these entries. A list only ever grows, so this is cheap."""
+
+    entries: list[Entry]
+    length: int
+    change: str
+
+
+class Work:
+    """A `refused` entry has never held. It is tried again after each declaration, and is never saved."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.refused: dict[Entry, None] = {}
+        self.marks: list[Mark] = []
+        self._session: Session | None = None
+        self._named: dict[str, Entry] = {}
+        self._number = 0
+
+    @property
+    def session(self) -> Session:
+        """Checked afresh after an undo or an interruption. Raises if the table has gone since."""
+        if self._session is None:
+            self._adopt(self.entries, self._setting(self.entries))
+        return self._session or self.session
+
+    @property
+    def kept(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry not in self.refused]
+
+    @property
+    def next_name(self) -> str:
+        return str(self._number + 1)
+
+    def holding(self) -> set[str]:
+        return {name for name, checked in self.session.steps.items() if checked.theorem}
+
+    def waiting(self, entries: Sequence[Entry] | None = None) -> set[Entry]:
+        """Declarations about a table, while there is none."""
+        kept = self.kept if entries is None else entries
+        if any(isinstance(entry.statement, s.DataLine) for entry in kept):
+            return set()
+        return {entry for entry in kept if isinstance(entry.statement, _ABOUT_A_TABLE)}
+
+    def add_step(self, entry: Entry, step: s.StepLine) -> CheckedStep:
+        """A step may take the name of one that does not hold. Raises `TndpqError` if it takes another's."""
+        session, before = self.session, self._named.get(step.name)
+        if before and session.steps[step.name].theorem:
+            advice = f"choose another name, or remove that one with `:drop {step.name}`"
+            raise TndpqError("declaration", f"there is already a step named `{step.name}`", advice)
+        if before and before not in self.refused:
+            return self._repair(before, entry, step)
+        self._session = None  # Until the step is both checked and recorded.
+        session.steps.pop(step.name, None)
+        checked = _checked(session, entry, step)
+        entries = [other for other in self.entries if other is not before] if before else self.entries
+        if checked.theorem:
+            self._mark(entry)
+            self._count(step.name)
+        else:
+            self.refused[entry] = None
+        entries.append(entry)
+        self._named[step.name] = entry
+        self.entries, self._session = entries, session
+        return checked
+
+    def _repair(self, before: Entry, entry: Entry, step: s.StepLine) -> CheckedStep:
+        """Put a step in the place of one that no longer holds, so that the steps that cite it follow."""
+        entries = [entry if other is before else other for other in self.entries]
+        session = _replayed(entries, self._setting(entries))
+        if (checked := session.steps[step.name]).theorem:
+            self.change(entries, entry.source.text)
+        else:
+            self.refused[entry] = None
+        return checked
+
+    def declare(self, batch: Sequence[Entry]) -> list[Diagnostic]:
+        """Add declarations and remarks, in one go if they allow it. Those that are invalid are refused."""
+        if not any(entry.declares for entry in batch):
+            self.entries += batch
+            return []
+        try:
+            setting = self._setting([*self.entries, *batch])
+        except TndpqError as problem:
+            if len(batch) > 1:
+                return self.declare(batch[: len(batch) // 2]) + self.declare(batch[len(batch) // 2 :])
+            self.refused[batch[0]] = None
+            self.entries += batch
+            return [problem.diagnostic]
+        self._session = None
+        for entry in batch:
+            if entry.declares:
+                self._mark(entry)
+            self.entries.append(entry)
+        self._adopt(self.entries, setting)
+        return []
+
+    def retry(self) -> list[Entry]:
+        """The refused declarations that later ones have made valid. They are now part of the work."""
+        admitted: list[Entry] = []
+        while True:
+            refused = [entry for entry in self.entries if entry.declares and entry in self.refused]
+            for group in (refused, *([entry] for entry in refused)) if refused else ():
+                with suppress(TndpqError):
+                    setting = self._setting(self.entries, group)
+                    self._session = None
+                    for entry in group:
+                        del self.refused[entry]
+                    self._adopt(self.entries, setting)
+                    admitted += group
+                    break
+            else:
+                return admitted
+
+    def change(self, entries: list[Entry], what: str) -> None:
+        """Replace the entries, as one thing to undo. Raises `TndpqError` if they are invalid."""
+        setting = self._setting(entries)
+        mark = Mark(self.entries, len(self.entries), what)
+        self._adopt(entries, setting)
+        self.marks.append(mark)
+
+    def back_to(self, mark: Mark) -> None:
+        self._session = None
+        self.entries = mark.entries[: mark.length]
+
+    def _mark(self, entry: Entry) -> None:
+        self.marks.append(Mark(self.entries, len(self.entries), entry.source.text))
+
+    def _count(self, name: str) -> None:
+        if name.isascii() and name.isdigit() and len(name) < 20:
+            self._number = max(self._number, int(name))
+
+    def _setting(self, entries: Sequence[Entry], admitted: Iterable[Entry] = ()) -> Setting:
+        refused = self.refused.keys() - set(admitted)
+        kept = [entry for entry in entries if entry not in refused]
+        waiting = self.waiting(kept)
+        return Setting([line for entry in kept if entry not in waiting for line in entry.lines()], Path())
+
+    def _adopt(self, entries: list[Entry], setting: Setting) -> None:
+        kept = {entry.step.name for entry in entries if entry.step and entry not in self.refused}
+        if any(entry.step.name in kept for entry in entries if entry.step and entry in self.refused):
+            entries = [e for e in entries if not (e.step and e.step.name in kept and e in self.refused)]
+        session = _replayed(entries, setting)
+        self._session, self._number = None, 0
+        self.entries, self._named = entries, {entry.step.name: entry for entry in entries if entry.step}
+        for name, entry in self._named.items():
+            if session.steps[name].theorem:
+                self.refused.pop(entry, None)
+            if entry not in self.refused:
+                self._count(name)
+        self._session = session
+
+
+def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
+    steps = [(entry, entry.step) for entry in entries if entry.step]
+    session = Session(setting, frozenset(step.name for _, step in steps))
+    with working("Checking steps", len(steps)) as task:
+        for entry, step in steps:
+            _checked(session, entry, step)
+            task.done += 1
+    return session
+
+
+def _checked(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
+    """What would make a whole file invalid, such as a limit passed, here stops only this step."""
+    try:
+        session.setting.bind_columns(variables_of(step.claim), s.Line(step, entry.source))
+        return session.add(step, entry.source)
+    except TndpqError as problem:
+        session.steps[step.name] = Stopped(step, entry.source, "rejected", error=problem.diagnostic)
+        return session.steps[step.name]
+
+
+class Stopped(CheckedStep):
+    """A step at which `check` would stop, with exit code 2."""
