@@ -43,3 +43,9 @@ SCORE_VALUES = 100
 """The same where some are fractions: such a column is a score, not a decision."""
 GROUPS = 50_000
 """Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""
+PIPED_BYTES = 16 * 2**30
+"""A table on standard input, which is copied to the temporary folder."""
+MODEL_BYTES = 2**30
+"""A model's file, packed or unpacked."""
+MODEL_SCORES = 50_000_000
+"""Queries of a model, times the numbers in each answer."""

@@ -9,7 +9,7 @@ import zipfile
 import duckdb
 import pytest
 
-from tests.tables.helpers import counts, let, refusal
+from tests.tables.helpers import counts, let, refusal, where
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.recipe import Recipe
@@ -115,9 +115,17 @@ def test_lets_of_lets(file, order):
     assert refusal(path, lets=chain(5000)).code == "limit"
 
 
-def test_a_count_that_outgrows_memory_goes_on(distinct, monkeypatch):
-    monkeypatch.setattr(duck, "_MEMORY", "16MiB")
-    assert refusal(distinct, "a").code == "limit"
+def test_a_count_that_outgrows_its_memory(distinct, monkeypatch):
+    monkeypatch.setattr(duck, "_MIB_A_THREAD", 4)
+    assert "combinations" in str(refusal(distinct, "a"))
+    assert len(counts(distinct, "a", wheres=(where("a", "<", 10),))) == 10
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(limits, "PIPED_BYTES", 2**21)
+    with open("/dev/zero") as endless:
+        monkeypatch.setattr(sys, "stdin", endless)
+        assert refusal("-").code == "limit"
 
 
 def test_frames_have_the_same_limits(monkeypatch):

@@ -167,7 +167,8 @@ def test_filtered_rows_do_not_spend_the_cell_limit(scratch, seed):
         keep, kept, rows = among("group", "z"), lambda row: row[0] == "z", [*rows, ["z", "1", "1", "1"]]
     with mock.patch.object(limits, "CELLS", 200):
         table = open_table(in_an_engine(rows, rng, scratch), Recipe(wheres=(Where(keep),)))
-        assert table.count(["n"]) == {(Value("1"),): sum(1 for row in rows if kept(row))}
+        expected = Counter((Value("1"), Value(row[2])) for row in rows if kept(row))
+        assert table.count(["n", "age"]) == expected
     assert table.rows.read == len(rows)
 
 

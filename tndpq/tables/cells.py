@@ -1,12 +1,13 @@
 """From the texts in a column to its values."""
 
 import datetime
+import json
 import re
+import shlex
 import unicodedata
+from collections import Counter
 from collections.abc import Collection, Iterable, Set
 from dataclasses import dataclass
-from decimal import Decimal
-from fractions import Fraction
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -17,6 +18,7 @@ from tndpq.tables.options import both_forms
 from tndpq.text import listing
 
 _NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
+_EMPTY_WORDS = _NO_NUMBER | {"missing"}
 _NAN = ("NaN", "nan")
 _TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _WRITTEN = {
@@ -58,52 +60,51 @@ def read_column(name: str, texts: Collection[str], rules: Conventions, sample: I
         literal = {text: Value(unescape(text)) for text in texts}
         return Reading({t: MISSING if v in rules.missing else v for t, v in literal.items()}, [])
     values = {text: Value(text) for text in texts}
-    given = {text: value for text, value in values.items() if value and value not in rules.missing}
-    words = {text: value for text, value in given.items() if value.number is None}
+    words = {t: v for t, v in values.items() if v.number is None and v and v not in rules.missing}
     absent = {text for text, value in words.items() if value in _NO_NUMBER}
+    written = [text for text in words if text not in absent]
+    plain = [text for text, value in values.items() if value.number is not None]
     notes = []
-    if len(given) > len(absent) and all(_is_number(text, rules) for text in words if text not in absent):
-        doubtful = rules.decimal == "," or rules.mark(set()) != "." or len(words) > len(absent)
-        if doubtful:
-            numbers = _numbers(name, [text for text in given if text not in absent], rules, sample)
-            if changed := [text for text, value in numbers.items() if value != given[text]]:
-                text = min(changed)
+    if (plain or written) and all(_is_number(text, rules) for text in written):
+        if written or rules.mark(set()) != ".":
+            numbers = _numbers(name, [*plain, *written], rules, sample)
+            if text := min((text for text, value in numbers.items() if value != values[text]), default=""):
                 notes.append(f"in `{name}`, `{text.strip()}` is read as {_tidy(numbers[text])}, and so on")
-            given.update(numbers)
+            values.update(numbers)
     else:
         absent = {text for text in absent if text.strip() in _NAN}
-        kept = {
-            v.spelling for t, v in words.items() if t not in absent and (v in _NO_NUMBER or v == "missing")
-        }
-        if kept:
-            notes.append(
-                f"in `{name}`, {_quoted(kept)} is kept as a value; if it means an empty cell, "
-                f'add --missing \'"{min(kept)}"\', or the line `missing "{min(kept)}"`'
-            )
+        if kept := {v.spelling for t, v in words.items() if v in _EMPTY_WORDS and t not in absent}:
+            notes.append(f"in `{name}`, {_quoted(kept)} is kept as a value; {how_to_drop(min(kept))}")
     if absent:
         notes.append(f"in `{name}`, {_quoted({text.strip() for text in absent})} is read as missing")
-    present = {t: v for t, v in given.items() if t not in absent and v not in rules.missing}
-    shown, merged = _spellings(present)
+    values.update(dict.fromkeys(absent, MISSING))
+    shown, merged = _spellings(values, rules.missing)
     if merged:
         sets = ["/".join(f"`{spelling}`" for spelling in spellings[:4]) for spellings in merged]
         notes.append(f"in `{name}`, these spellings count as one value: {listing(sets, 5)}")
-    return Reading({text: shown[present[text]] if text in present else MISSING for text in values}, notes)
+    return Reading(dict(zip(values, map(shown.__getitem__, values.values()), strict=True)), notes)
 
 
-def _spellings(values: dict[str, Value]) -> tuple[dict[Value, Value], list[list[str]]]:
+def how_to_drop(text: str) -> str:
+    quoted = json.dumps(text[:80], ensure_ascii=False)
+    return f"if it means an empty cell, add --missing {shlex.quote(quoted)}, or the line `missing {quoted}`"
+
+
+def _spellings(values: dict[str, Value], missing: Set[Value]) -> tuple[dict[Value, Value], list[list[str]]]:
     """One spelling for each value, whatever the order of the rows, and the spellings that merged."""
-    first: dict[Value, str] = {}
-    several: dict[Value, set[str]] = {}
-    for text, value in values.items():
-        if first.setdefault(value, spelling := text.strip()) != spelling:
-            several.setdefault(value, {first[value]}).add(spelling)
-    shown = {}
-    for value in first:
-        if value.number is None and value in several:
-            shown[value] = _tidy(Value(min(several[value], key=_plainness)))
-        else:
-            shown[value] = _tidy(value)
-    return shown, sorted(sorted(spellings) for spellings in several.values())
+    shown = {value: _tidy(value) for value in values.values()}
+    merged = []
+    if len(shown) < len(values):
+        spellings: dict[Value, set[str]] = {v: set() for v, n in Counter(values.values()).items() if n > 1}
+        for text, value in values.items():
+            if value in spellings:
+                spellings[value].add(text.strip())
+        for value, texts in spellings.items():
+            if value and value not in missing and len(texts) > 1:
+                merged.append(sorted(texts))
+                if value.number is None:
+                    shown[value] = _tidy(Value(min(texts, key=_plainness)))
+    return shown | dict.fromkeys(missing, MISSING), sorted(merged)
 
 
 def _plainness(spelling: str) -> tuple[bool, bool, str]:
@@ -176,12 +177,10 @@ def first_text(values: Iterable[Value]) -> Value | None:
     return min(words, key=lambda v: (bool(readings(v.spelling)), v in _NO_NUMBER, v), default=None)
 
 
-def exactly(number: Decimal, column: str, about: object) -> Fraction:
-    _, digits, power = number.as_tuple()
-    if max(len(digits) + int(power), -int(power)) > limits.CELL_DIGITS:
+def require_digits(digits: int, column: str, about: object) -> None:
+    if digits > limits.CELL_DIGITS:
         message = f"a number in `{column}` has more digits than the limit of {limits.CELL_DIGITS}"
         raise TndpqError("limit", message, "round it", about=about)
-    return Fraction(number)
 
 
 def unescape(text: str) -> str:
@@ -199,6 +198,8 @@ def number_text(text: str) -> str:
 
 def text_of(cell: object) -> str:
     """A typed cell as a text file would hold it."""
+    if type(cell) is int:
+        return str(cell)
     if isinstance(cell, str):
         return str.__str__(cell) if not isinstance(cell, Value) else cell.spelling
     if cell is None or type(cell).__name__ in ("NAType", "NaTType"):

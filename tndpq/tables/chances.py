@@ -1,14 +1,14 @@
 """Probability columns, as whole numerators over one power of ten."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import Context, Decimal
 from fractions import Fraction
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Chances
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
-from tndpq.tables.cells import exactly, first_text
+from tndpq.tables.cells import first_text, require_digits
 from tndpq.text import listing, suggest
 
 ROUNDING = Fraction(1, 200)
@@ -51,22 +51,16 @@ def read_chances(
     as_written: bool,
 ) -> tuple[list[Chances], list[str]]:
     """Each row's chances, and a note if rounding was made up for. `as_written` keeps trailing zeros."""
-    shares = [_shares(line, set(cells)) for line, cells in zip(lines, columns, strict=True)]
-    numbers = (
-        Decimal(value.spelling) if as_written else value.number or Decimal(0)
-        for cells in (columns if as_written else shares)
-        for value in cells
-    )
-    places = max((-int(number.as_tuple().exponent) for number in numbers), default=0)
-    whole = int(1 / exactly(Decimal(f"1e-{max(places, 0)}"), lines[0].column, lines[0]))
-    numerators = [
-        {value: p.numerator * (whole // p.denominator) for value, p in each.items()} for each in shares
-    ]
+    distinct = [set(cells) for cells in columns]
+    places = max(_places(line, cells, as_written) for line, cells in zip(lines, distinct, strict=True))
+    whole, scale = 10**places, Context(prec=places + 1).scaleb
+    numerators = [{value: int(scale(value.number or 0, places)) for value in cells} for cells in distinct]
     order = [values.index(line.value) for line in lines]
     rest = next((place for place in range(len(values)) if place not in order), None)
     known: dict[tuple[Value, ...], Chances] = {}
-    worst = 0
-    for row in sorted(set(zip(*columns, strict=True))):
+    allowed = int(ROUNDING * len(lines) * whole)
+    worst, wrong = 0, []
+    for row in dict.fromkeys(zip(*columns, strict=True)):
         parts = [0] * len(values)
         for place, each, value in zip(order, numerators, row, strict=True):
             parts[place] = each[value]
@@ -74,11 +68,13 @@ def read_chances(
         if rest is not None and slack >= 0:
             parts[rest] = slack
         elif slack:
-            if abs(slack) > ROUNDING * len(lines) * whole or max(parts) + slack < 0:
-                raise _not_one(lines, row, Fraction(whole - slack, whole))
+            if abs(slack) > allowed or max(parts) + slack < 0:
+                wrong.append((row, Fraction(whole - slack, whole)))
             parts[parts.index(max(parts))] += slack
             worst = max(worst, abs(slack))
         known[row] = tuple(parts)
+    if wrong:
+        raise _not_one(lines, *min(wrong))
     note = (
         f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to {worst / whole:.2g}; "
         "in each such row the largest makes up the difference"
@@ -86,15 +82,17 @@ def read_chances(
     return [known[row] for row in zip(*columns, strict=True)], [note] if worst else []
 
 
-def _shares(line: ProbabilityColumn, values: set[Value]) -> dict[Value, Fraction]:
-    numbers = {value: value.number for value in values if value.number is not None}
-    outside = (value for value, number in numbers.items() if not 0 <= number <= 1)
+def _places(line: ProbabilityColumn, values: set[Value], as_written: bool) -> int:
+    """The decimal places that a column needs, having checked that it holds probabilities."""
+    outside = (value for value in values if value.number is not None and not 0 <= value.number <= 1)
     if (bad := first_text(values) or min(outside, default=None)) is not None:
         message = f"`{line.column}` holds `{bad.spelling[:80]}`, which is not a probability"
-        raise TndpqError(
-            "probability", message, "write a number from 0 to 1, or a percentage with its %", about=line
-        )
-    return {value: exactly(number, line.column, line) for value, number in numbers.items()}
+        advice = "write a number from 0 to 1, or a percentage with its %"
+        raise TndpqError("probability", message, advice, about=line)
+    numbers = (Decimal(value.spelling) if as_written else value.number or Decimal(0) for value in values)
+    places = max(0, -min(int(number.as_tuple().exponent) for number in numbers))
+    require_digits(places, line.column, line)
+    return places
 
 
 def _not_one(lines: Sequence[ProbabilityColumn], row: Sequence[Value], total: Fraction) -> TndpqError:
@@ -102,6 +100,7 @@ def _not_one(lines: Sequence[ProbabilityColumn], row: Sequence[Value], total: Fr
     return TndpqError(
         "probability",
         f"the probabilities of `{lines[0].variable}` sum to {float(total):.6g} in a row with {cells}",
-        f"they must sum to 1, within {float(ROUNDING)} a column; if there is a further value, declare it with `values`",
+        f"they must sum to 1, within {float(ROUNDING)} a column; "
+        "if there is a further value, declare it with `values`",
         about=lines[-1],
     )

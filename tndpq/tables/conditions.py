@@ -9,7 +9,7 @@ from itertools import pairwise
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, Where
-from tndpq.tables.cells import first_text, readings
+from tndpq.tables.cells import first_text, how_to_drop, readings
 from tndpq.text import listing, nearest
 
 FALSE, UNKNOWN, TRUE = range(3)
@@ -100,8 +100,7 @@ def _numbers(column: str, cells: Sequence[Value], about: object) -> dict[Value, 
         raise TndpqError(
             "not-a-number",
             f"`{column}` is compared with a number, but holds the text `{text.spelling[:80]}`",
-            f"{zero}correct that cell, or if it means an empty one, "
-            f'add --missing \'"{text.spelling[:80]}"\', or the line `missing "{text.spelling[:80]}"`',
+            f"{zero}correct that cell, or {how_to_drop(text.spelling)}",
             about=about,
         )
     return {value: value.number for value in distinct if value.number is not None}

@@ -151,7 +151,8 @@ def require_range(name: str, found: set[Value], declared: Sequence[Value]) -> No
         raise TndpqError(
             "undeclared-value",
             f"`{name}` is {shown} in some of the rows used, which `values {name}` does not list",
-            f"list it, or leave those rows out with `where`; {suggest(str(outside[0]), declared, 'values listed')}",
+            "list it, or leave those rows out with `where`; "
+            + suggest(str(outside[0]), declared, "values listed"),
             about=("values", name),
         )
 
@@ -161,7 +162,7 @@ def too_many_cells(names: Sequence[str]) -> TndpqError:
         "limit",
         f"the values of {listing([f'`{name}`' for name in names])} make more than the limit of "
         f"{limits.CELLS:,} combinations",
-        "use fewer columns, or group a continuous one: let band = bins income at 20000, 50000",
+        "use fewer columns, round probabilities, or group a continuous column: let band = bins age at 25, 45",
     )
 
 

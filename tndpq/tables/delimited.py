@@ -51,11 +51,13 @@ def lines(stored: Stored, encoding: str) -> Iterator[str]:
         while line := _next_line(file, stored, encoding):
             number += 1
             if len(line) > limits.ROW_BYTES:
-                message = f"line {number} of {stored.label} is longer than the limit of {limits.ROW_BYTES >> 20} MiB"
-                raise TndpqError("limit", message, "is it a table?")
+                most = f"{limits.ROW_BYTES >> 20} MiB"
+                raise TndpqError(
+                    "limit", f"line {number} of {stored.label} is longer than the limit of {most}"
+                )
             if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
-                message = f"line {number} of {stored.label} is not {encoding} text"
-                raise TndpqError("encoding", message, _NAME_ENCODING)
+                fault = "holds a NUL byte, as no text does" if "\0" in line else f"is not {encoding} text"
+                raise TndpqError("encoding", f"line {number} of {stored.label} {fault}", _NAME_ENCODING)
             yield line.removeprefix("\ufeff") if number == 1 else line
 
 

@@ -15,8 +15,9 @@ from tndpq.tables.stored import Stored
 
 T = TypeVar("T")
 
-_MEMORY = "640MiB"
-_MEMORY_WITH_SPILL = "2GiB"
+_MOST_THREADS = 16
+_MIB_A_THREAD = 320
+"""Ample for the cells of any usual count; one that needs more is looked at before it gets more."""
 
 
 class Unreadable(Exception):
@@ -39,10 +40,12 @@ class Duck:
                 "python_enable_replacements": False,
                 "temp_directory": str(stored.folder / "spill"),
                 "max_temp_directory_size": "0KiB",
-                "memory_limit": _MEMORY,
             }
         )
+        threads = min(self.run("SELECT current_setting('threads')")[0][0], _MOST_THREADS)
+        self._memory = _MIB_A_THREAD * threads
         self.run(
+            f"SET threads = {threads}; SET memory_limit = '{self._memory}MiB'; "
             f"SET enable_progress_bar = false; SET allowed_paths = [{self.file}]; "
             "SET enable_external_access = false; SET enable_external_file_cache = false"
         )
@@ -93,7 +96,7 @@ class Duck:
 
     def _spill(self, query: Query) -> Grouping:
         """Out of memory: refuse at once if the first rows show too many cells, or else use the disk."""
-        self.run(f"SET memory_limit = '{_MEMORY_WITH_SPILL}'; SET max_temp_directory_size = '16GiB'")
+        self.run(f"SET memory_limit = '{self._memory + 1400}MiB'; SET max_temp_directory_size = '16GiB'")
         sql = grouping(query, self.relation, self.types, repetitive=False)
         first = f"SELECT {', '.join(sql.keys) or 0} {sql.rows} LIMIT {3 * limits.CELLS}"
         try:

@@ -1,6 +1,7 @@
 """A file of any format as a source. DuckDB reads it directly where it can, and else a clean copy."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -17,7 +18,7 @@ from tndpq.tables.cells import unescape
 from tndpq.tables.duck import Duck, Unreadable
 from tndpq.tables.layout import SAMPLE_ROWS, Record
 from tndpq.tables.options import Options, both_forms, require_applicable
-from tndpq.tables.source import Grouped, Query, Source
+from tndpq.tables.source import BLANK, Grouped, Query, Source
 from tndpq.tables.sql import literal
 from tndpq.tables.stored import Stored
 
@@ -64,6 +65,8 @@ def _guess_format(stored: Stored) -> str:
 
 
 class _File(Source):
+    """Whatever is read from the file is given out only if the file is still the one that was hashed."""
+
     def __init__(self, stored: Stored) -> None:
         self._stored, self.name, self.path, self.notes = stored, stored.name, stored.path, []
 
@@ -75,8 +78,8 @@ class _File(Source):
     def _duck(self) -> Duck:
         return self._connect()
 
-    def _connect(self) -> Duck:
-        raise NotImplementedError
+    @abstractmethod
+    def _connect(self) -> Duck: ...
 
     def group(self, query: Query) -> Grouped:
         parsed = [key for key in (*query.keys, query.weight) if key and (key.cuts or key is query.weight)]
@@ -116,9 +119,10 @@ class _File(Source):
         duck.types = ["VARCHAR"] * len(self.header)
         columns = ", ".join(f"'c{n}': 'VARCHAR'" for n in range(len(self.header)))
         duck.relation = (
-            f"read_csv({duck.file}, columns = {{{columns}}}, auto_detect = false, header = false, skip = {skip}, "
-            f"delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', strict_mode = true, "
-            f"compression = 'none', hive_partitioning = false, max_line_size = {limits.ROW_BYTES})"
+            f"read_csv({duck.file}, columns = {{{columns}}}, auto_detect = false, header = false, "
+            f"skip = {skip}, delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', "
+            "strict_mode = true, compression = 'none', hive_partitioning = false, "
+            f"max_line_size = {limits.ROW_BYTES})"
         )
         return duck
 
@@ -166,14 +170,15 @@ class DelimitedFile(_File):
             "\n" in cell or "\r" in cell for cell in self._header.cells
         )
         self._direct = plain and self._encoding == "utf-8" and self.separator != " " and len(self.header) > 1
+        if self._direct and not options.escape:
+            last = stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
+            self._direct = not (last and layout.TOTAL.match(last[-1].lstrip(' "')))
         self._note_encoding()
 
     def _note_encoding(self) -> None:
         if self._encoding == "cp1252" and not self._options.encoding:
             advice = both_forms("encoding", "windows-1250")
-            self.notes.append(
-                f"{self._stored.label} is read as Windows-1252; for another encoding, give {advice}"
-            )
+            self.notes.append(f"the text is read as Windows-1252; for another encoding, give {advice}")
 
     def _records(self) -> Iterator[Record]:
         text = delimited.lines(self._stored, self._encoding)

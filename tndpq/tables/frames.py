@@ -51,10 +51,10 @@ class Frame(Source):
                     derived.update(_reduced(key, types[f"c{key.column}"]))
             if query.weight and query.weight.column not in self._columns.labels:
                 derived.update(_summed(query.weight, types[f"c{query.weight.column}"]))
-            frame = frame.with_columns(**derived) if derived else frame
             if query.within:
                 boxes = ([self._among(key, box[key], types) for key in box] for box in query.within)
                 frame = frame.filter(reduce(operator.or_, (reduce(operator.and_, box) for box in boxes)))
+            frame = frame.with_columns(**derived) if derived else frame
             amount = (nw.col("share").sum() if "share" in derived else nw.len()).alias("amount")
             keys = [
                 *(f"c{key.column}" for key in asked),
@@ -95,17 +95,18 @@ class Frame(Source):
         seen, slots, natives = self._seen[key]
         cell, kind = nw.col(f"c{key.column}"), types[f"c{key.column}"]
         places = [n for n, text in enumerate(seen) if text in texts]
-        listed = {natives[n] for n in places if text_of(natives[n]) or isinstance(natives[n], str)}
         test = cell.is_null() | ~cell.is_null()
         if kind.is_float() or kind.is_integer() or kind in (nw.String, nw.Boolean, nw.Date):
+            as_they_are = (natives[n] for n in places if not slots or slots[n] == AS_IT_IS)
+            listed = [each for each in set(as_they_are) if isinstance(each, str) or text_of(each)]
             test = cell.is_null() if "" in texts else ~test
             if kind.is_float():
                 cell = cell.cast(nw.Float64)
                 test = test | cell.is_nan() if "" in texts else test
-            test = test | cell.is_in(list(listed)) if listed else test
+            test = test | cell.is_in(listed) if listed else test
         if not slots:
             return test
-        slot = nw.col(f"slot{key.column}")
+        slot = _reduced(key, kind)[f"slot{key.column}"]
         return slot.is_in(list({slots[n] for n in places})) & ((slot != AS_IT_IS) | test)
 
     def empty_rows(self) -> int:
@@ -173,15 +174,19 @@ def _reduced(key: Key, kind: Any) -> dict[str, nw.Expr]:
 
 def _summed(key: Key, kind: Any) -> dict[str, nw.Expr]:
     """Whole weights go into `share`, up to a size that every float holds and no sum overflows with."""
-    if (found := _plain_numbers(Key(key.column, mark=""), kind)) is None:
-        return {}
-    plain, number, filler = found
-    bounded = nw.when(plain & (number >= 1) & (number <= 2**24)).then(number).otherwise(0.5)
-    whole = bounded.round(0) == bounded
+    cell = nw.col(f"c{key.column}")
     if kind == nw.String:
-        whole = whole & ~nw.col(f"c{key.column}").fill_null("").str.contains("[eE]")
-    share = nw.when(whole).then(bounded).otherwise(1.0).cast(nw.Int64)
-    return {**_replaced(key, whole, nw.lit(0), filler), "share": share}
+        whole = cell.fill_null("").str.contains("^[1-9][0-9]{0,6}$")
+    elif kind.is_integer():
+        whole = ~cell.is_null() & (cell >= 1) & (cell <= 2**24)
+    elif kind.is_float():
+        whole = ~cell.is_null() & cell.is_between(1, 2**24) & (cell.floor() == cell)
+    else:
+        return {}
+    one = nw.lit("1" if kind == nw.String else 1, kind)
+    share = nw.when(whole).then(cell).otherwise(one)
+    share = share.str.strip_chars() if kind == nw.String else share
+    return {**_replaced(key, whole, nw.lit(0), one), "share": share.cast(nw.Int64)}
 
 
 def _replaced(key: Key, clear: nw.Expr, slot: nw.Expr, filler: nw.Expr) -> dict[str, nw.Expr]:

@@ -1,6 +1,7 @@
 """Rows of text as people lay them out: where the header is, and a clean copy of what follows."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,11 +9,13 @@ from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.tables.cells import readings
 from tndpq.tables.options import both_forms
 from tndpq.tables.source import BLANK
 from tndpq.text import counted
 
 SAMPLE_ROWS = 300
+TOTAL = re.compile(r" *(?:grand )?totals?:? *", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -83,11 +86,13 @@ def write_clean(
     records: Iterable[Record], header: Record, copy: Path, label: str, literal: bool
 ) -> list[str]:
     """Write the rows below the header as strict CSV, and say what was left out."""
-    width, repeats = len(header.cells), 0
+    width, repeats, total_rows, notes = len(header.cells), 0, 0, []
+    totals: list[Record] = []
     names = None if literal or width < 2 else header.cells
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        write = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL).writerow
+        writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
+        write, write_all = writer.writerow, writer.writerows
         for line, cells in records:
             if line <= header.line or not cells:
                 continue
@@ -97,9 +102,28 @@ def write_clean(
                 cells = (cells + [""] * width)[:width]
             if names and cells[1] == names[1] and [cells[0].lstrip("\ufeff"), *cells[1:]] == names:
                 repeats += 1
+            elif names and _is_total(cells):
+                write_all(each.cells for each in totals)
+                totals, total_rows = [Record(line, cells)], total_rows + 1
             else:
+                if totals and filled(cells):
+                    write(totals.pop().cells)
                 write(cells)
-    return [f"{counted(repeats, 'repeat')} of the header skipped"] if repeats else []
+        if totals and total_rows == 1:
+            notes.append(f"line {totals[0].line} is a row of totals, and is skipped")
+        elif total_rows:
+            write_all(each.cells for each in totals)
+            notes.append(
+                "rows that start with `Total` are counted; if they are sums, leave them out with `where`"
+            )
+    return notes + ([f"{counted(repeats, 'repeat')} of the header skipped"] if repeats else [])
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A label such as `Total`, and then only numbers."""
+    if not TOTAL.fullmatch(cells[0]):
+        return False
+    return all(not cell.strip() or readings(cell) for cell in cells[1:])
 
 
 def _ragged(record: Record, header: Record, label: str) -> TndpqError:
@@ -109,7 +133,7 @@ def _ragged(record: Record, header: Record, label: str) -> TndpqError:
         "ragged-row",
         f"line {record.line} of {label} has {counted(len(record.cells), 'field')}, "
         f"but the header on line {header.line} has {len(header.cells)}",
-        f"{fix}; if the header or the separator is the wrong one, give {both_forms('header', '3')}; "
-        f"or {both_forms('separator', ';')}",
+        f"{fix}; if the wrong separator or header line was taken, "
+        "give --separator or --header, or `separator` or `header` on the data line",
         notes=(f"its fields are {' | '.join(record.cells)[:200]}",),
     )

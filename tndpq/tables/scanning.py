@@ -1,8 +1,8 @@
-"""One pass over a source: have it group the columns that some names come from, then give the cells meaning."""
+"""One pass over a source: have it group the columns behind some names, then give the cells meaning."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import chain, compress
@@ -15,11 +15,11 @@ from tndpq.tables import conditions
 from tndpq.tables.cells import (
     Conventions,
     all_numbers,
-    exactly,
     first_text,
     marks_shown,
     read_column,
     readings,
+    require_digits,
 )
 from tndpq.tables.names import Names
 from tndpq.tables.options import Options
@@ -125,7 +125,7 @@ class Scanner:
         partial: bool = False,
     ) -> Scan:
         """`partial` cells are of some rows only, so how a column is read takes a look at the others."""
-        amounts, empty = self._without_empty_rows(grouped, partial)
+        amounts, empty = self._without_empty_rows(grouped)
         texts = {key.column: cells for key, cells in zip(keys, grouped.texts, strict=True)}
         weights = self._weights(texts, amounts)
         occurs = [weight > 0 for weight in weights]
@@ -149,7 +149,7 @@ class Scanner:
     def note(self, notes: Iterable[str]) -> None:
         self.notes.update(dict.fromkeys(notes))
 
-    def _without_empty_rows(self, grouped: Grouped, partial: bool) -> tuple[list[int], int]:
+    def _without_empty_rows(self, grouped: Grouped) -> tuple[list[int], int]:
         """Only a cell that is blank in every key can hold empty rows, so only then are all columns read."""
         blank: Sequence[int] = range(len(grouped.amounts))
         for cells in grouped.texts:
@@ -181,7 +181,8 @@ class Scanner:
                 one, two = min(pair for pair in zip(copies[0], other, strict=True) if pair[0] != pair[1])
                 raise TndpqError(
                     "repeated-column",
-                    f"there are {len(copies)} columns named `{name}`, and they disagree: a row has `{one}` and `{two}`",
+                    f"there are {len(copies)} columns named `{name}`, and they disagree: "
+                    f"a row has `{one}` and `{two}`",
                     "rename or remove one of them",
                     about=("variable", name),
                 )
@@ -191,17 +192,16 @@ class Scanner:
         """Enough of a whole column's texts to tell whether it is one of numbers."""
         key = Key(column, self._cuts(()), self._mark(column))
         try:
-            texts = set(self.source.group(Query((key,))).texts[0])
+            return set(self.source.group(Query((key,))).texts[0])
         except TooManyCells:
             return {"some text"}
-        return texts
 
     def _weights(self, texts: dict[int, list[str]], amounts: list[int]) -> list[Weight]:
         name = self.recipe.weight
         if name is None:
             return list(amounts)
         occurs = [amount > 0 for amount in amounts]
-        rules = Conventions(**{**vars(self._rules), "missing": frozenset()})
+        rules = replace(self._rules, missing=frozenset())
         present = {place: list(compress(texts[place], occurs)) for place in self.names.columns(name)}
         cells = self._column(name, present, rules, partial=False)
         distinct = set(cells)
@@ -219,13 +219,14 @@ class Scanner:
             advice = "a weight counts rows: it is a number, at least 0"
             raise TndpqError("weight", f"the weight column `{name}` {held}", advice, about=about)
         else:
-            unit = exactly(value.number, name, about)
+            require_digits(max(value.number.adjusted(), -int(value.number.as_tuple().exponent)), name, about)
+            unit = Fraction(value.number)
         if unit.denominator == 1:
             return unit.numerator
         if not self.recipe.exact:
             raise TndpqError(
                 "weight",
-                f"the weight column `{name}` holds {value}, but in a sample weights are whole numbers of rows",
+                f"the weight column `{name}` holds {value}, but a sample's weights are whole numbers",
                 "survey weights are not supported; if the table is the classifier itself, "
                 "add --exact, or `exact` on the data line",
                 about=about,

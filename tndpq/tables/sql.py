@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tndpq.tables.source import AS_IT_IS, Key, Query
+from tndpq.tables.source import AS_IT_IS, Box, Key, Query
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
 
@@ -28,31 +28,47 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     asked = [*query.keys, *([query.weight] if query.weight else [])]
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
+    relation = _filtered(relation, query.within, types) if query.within else relation
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}" + " GROUP BY ALL" * repetitive
-    numbers, slots, keys, texts = ["*"], ["*"], [], {}
+    numbers, slots, keys, texts = ["*"], ["*"], [], []
     amount = "sum(times)" if repetitive else "count(*)"
     for key, cell in zip(asked, columns, strict=True):
         kind, slot = types[key.column], f"slot{key.column}"
-        texts[key] = as_text(cell, kind)
         if key is query.weight:
             case, stand_ins, share = _summed(key, kind, query.fractions)
             amount = f"sum({share}{' * times::HUGEINT' * repetitive})"
-        elif key.cuts and (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)):
+        elif _reducible(key, kind):
             numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
             case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
         else:
             keys.append(cell)
+            texts.append(as_text(cell, kind))
             continue
         slots.append(f"CAST({case} AS SMALLINT) AS {slot}")
         keys += [slot, f"CASE WHEN {slot} = {AS_IT_IS} THEN {cell} END AS {cell}"]
-        texts[key] = f"CASE WHEN {slot} = {AS_IT_IS} THEN {texts[key]} ELSE {stand_ins}[{slot} + 1] END"
-    boxes = (
-        " AND ".join(f"{texts[key]} IN ({', '.join(map(literal, box[key]))})" for key in box)
-        for box in query.within
-    )
+        texts.append(_text_or_stand_in(as_text(cell, kind), slot, stand_ins))
     rows = f"FROM (SELECT {', '.join(slots)} FROM (SELECT {', '.join(numbers)} FROM ({rows})))"
-    kept = " OR ".join(f"({box})" for box in boxes) or "true"
-    return Grouping(keys, amount, f"{rows} WHERE {kept}", list(texts.values()))
+    return Grouping(keys, amount, rows, texts)
+
+
+def _filtered(relation: str, boxes: Sequence[Box], types: Sequence[str]) -> str:
+    numbers, texts = ["*"], {}
+    for key in boxes[0]:
+        kind = types[key.column]
+        texts[key] = as_text(f"c{key.column}", kind)
+        if _reducible(key, kind):
+            numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
+            texts[key] = _text_or_stand_in(texts[key], _reduced(key, kind), key.stand_ins(kind == "FLOAT"))
+    tests = (" AND ".join(f"{texts[k]} IN ({', '.join(map(literal, box[k]))})" for k in box) for box in boxes)
+    return f"(FROM (SELECT {', '.join(numbers)} FROM {relation}) WHERE {' OR '.join(tests)})"
+
+
+def _reducible(key: Key, kind: str) -> bool:
+    return bool(key.cuts and (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)))
+
+
+def _text_or_stand_in(text: str, slot: str, stand_ins: list[str]) -> str:
+    return f"CASE WHEN {slot} = {AS_IT_IS} THEN {text} ELSE {stand_ins}[{slot} + 1] END"
 
 
 def _plain_number(key: Key, kind: str) -> str:

@@ -66,6 +66,11 @@ class Stored:
         with self.content.open("rb") as file:
             return file.read(size)
 
+    def end(self, size: int) -> bytes:
+        with self.content.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+            return file.read()
+
     def unpack(self) -> None:
         if self.start(2) != b"\x1f\x8b":
             return
@@ -121,8 +126,9 @@ class Stored:
             raise TndpqError("file", "there is no table on standard input", "pipe one in, or name a file")
         copy = self.folder / "input"
         with working("reading standard input"), copy.open("wb") as out:
-            if hasattr(sys.stdin, "buffer"):
-                shutil.copyfileobj(sys.stdin.buffer, out, CHUNK)
-            else:
-                out.write(sys.stdin.read().encode(errors="surrogatepass"))
+            while chunk := getattr(sys.stdin, "buffer", sys.stdin).read(CHUNK):
+                out.write(chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else chunk)
+                if out.tell() > limits.PIPED_BYTES:
+                    message = f"standard input is longer than the limit of {limits.PIPED_BYTES >> 30} GiB"
+                    raise TndpqError("limit", message, "save it to a file, and name that")
         return copy

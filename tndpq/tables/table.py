@@ -1,6 +1,8 @@
 """The table of weighted counts that everything else works from."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from operator import itemgetter
 from pathlib import Path
 from typing import cast
@@ -9,6 +11,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
+from tndpq.progress import working
 from tndpq.recipe import Recipe
 from tndpq.tables import counting
 from tndpq.tables.chances import chance_values
@@ -18,6 +21,18 @@ from tndpq.tables.names import Names
 from tndpq.tables.scanning import Scanner
 from tndpq.tables.source import TooManyCells
 from tndpq.text import listing
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Counting makes up to millions of objects and no cycles; collecting among them doubles its time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class CountedTable:
@@ -95,7 +110,7 @@ class CountedTable:
         return self._found[variable]
 
     def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
-        """A CSV of the counts over these variables and the recipe's own, and the recipe that reads it back."""
+        """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
         names = list(dict.fromkeys([*variables, *self._own()]))
         return write_counts(names, self.count(names), self.recipe, self.chance_values)
 
@@ -115,17 +130,15 @@ class CountedTable:
                 return frozenset(self.scanner.scan([variable], filtered=False).values[variable])
         except TooManyCells:
             pass  # The rows used may still be few enough.
-        return frozenset(cast(Value, value) for (value,) in self.count([variable]))
+        self.use([variable])
+        order, counts = cast(tuple[tuple[str, ...], Counts], self._covering([variable]))
+        return frozenset(map(itemgetter(order.index(variable)), counts))
 
     def _covering(self, names: Sequence[str]) -> tuple[tuple[str, ...], Counts] | None:
         """The smallest count so far that has all of these variables."""
         wanted = set(names)
-        known = (
-            item
-            for held in (self._passes, self._marginals)
-            for item in held.items()
-            if wanted.issubset(item[0])
-        )
+        held = [*self._passes.items(), *self._marginals.items()]
+        known = [(order, counts) for order, counts in held if wanted.issubset(order)]
         return min(known, key=lambda item: len(item[1]), default=None)
 
     def _count(self, names: Sequence[str]) -> None:
@@ -133,7 +146,8 @@ class CountedTable:
             message = f"{self.name} has no counts of {listing([f'`{name}`' for name in names])}"
             raise TndpqError("unknown-column", message, "spell each name exactly")
         variables = tuple(dict.fromkeys([*names, *self._own()]))
-        counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
+        with working(f"counting {self.name}"), _collector_paused():
+            counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)
         self._passes = {key: counts for key, counts in self._passes.items() if not set(key) <= set(variables)}
