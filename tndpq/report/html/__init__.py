@@ -1,0 +1,33 @@
+"""A result as one HTML page, with no script and no request."""
+
+from importlib import import_module
+from typing import Any
+
+from tndpq.audit.verify import Audit
+from tndpq.errors import missing_extra
+
+__all__ = ["metrics_page", "verify_page"]
+
+
+def verify_page(result: dict[str, Any], audit: Audit) -> str:
+    """`result` is what `verify --json` prints. The pictures are counted from `audit`."""
+    _require_extra()
+    from tndpq.report.html import page, verify
+
+    return page.render(verify.content(result, audit))
+
+
+def metrics_page(result: dict[str, Any]) -> str:
+    """`result` is what `metrics --json` prints."""
+    _require_extra()
+    from tndpq.report.html import metrics, page
+
+    return page.render(metrics.content(result))
+
+
+def _require_extra() -> None:
+    try:
+        for name in ("jinja2", "matplotlib", "pygraphviz"):
+            import_module(name)
+    except ImportError:
+        raise missing_extra("report", "--report") from None

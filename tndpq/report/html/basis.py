@@ -1,0 +1,89 @@
+"""What the verdicts rest on, from a result's `basis`."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any
+
+from tndpq.text import counted, listing
+
+Json = Mapping[str, Any]
+NO_OPINION = "The verdicts are about these variables and these rows. They are not a legal opinion."
+PICTURES = "The pictures and tables describe the data; they are not verdicts."
+
+
+def points(tolerance: float) -> str:
+    return f"{100 * tolerance:.10g} percentage point{'s' * (tolerance != 0.01)}"
+
+
+def meanings(result: Json, verdicts: Sequence[str]) -> list[tuple[str, str]]:
+    """What the three verdicts mean and do not mean, the worst first."""
+    gap = f"gap of more than {points(result['tolerance'])}" if result["tolerance"] else "gap"
+    sure = ", and chance does not explain it" * (not result["basis"]["exact"])
+    said = (
+        f"There is a {gap} between the groups compared{sure}. That does not say why, that it was intended,"
+        " or that it is unlawful.",
+        "The evidence settles it neither way. Undecided is not fair: a real gap may be there, unseen.",
+        f"It is shown, on the assumptions below, that there is no {gap} between the groups compared."
+        " That says nothing of other groups, other people or other ideas of fairness.",
+    )
+    return list(zip(verdicts, said, strict=True))
+
+
+def facts(
+    basis: Json, notes: Sequence[str], more_rows: Iterable[str] = ()
+) -> Iterator[tuple[str, Sequence[str]]]:
+    kind = "taken as the whole classifier, with no chance in it" if basis["exact"] else "taken as a sample"
+    yield "Data", [f"{basis['data']}, {kind}"]
+    yield "SHA-256", [basis["sha256"] or "None: the data did not come from a file."]
+    weight = [f"Each line counts as many rows as its column {basis['weight']} says."] * bool(basis["weight"])
+    yield "Rows", [_rows(basis), *more_rows, *weight]
+    yield "Filters", basis["where"] or ["None"]
+    if defined := [*basis["let"], *basis["probability"]]:
+        yield "Definitions", defined
+    if basis["missing"]:
+        yield "Read as missing", [f"Empty cells, and {listing(basis['missing'], 100)}"]
+    yield "Causal graph", [_graph(basis["graph"])]
+    yield "Level α", [_level(basis)]
+    if notes:
+        yield "Notes", notes
+    yield "Version", [f"tndpq {_version()}"]
+
+
+def recheck(basis: Json) -> str:
+    if basis["certificate"]:
+        return "This command recounts the certificate's data and checks every step of its proof:"
+    if basis["recheck"]:
+        return "This command repeats the audit. Add --certificate for a proof that others can check."
+    return "No command can repeat this audit, since an input was not a file. Run it again with a certificate."
+
+
+def _rows(basis: Json) -> str:
+    some = any(basis["rows"][key] for key in ("filtered", "without_target", "empty", "zero_weight"))
+    return f"{basis['rows_in_words']}{'' if some else '; none left out'}."
+
+
+def _graph(graph: Json | None) -> str:
+    if not graph:
+        return "None"
+    size = f"{counted(len(graph['nodes']), 'variable')} and "
+    size += counted(len(graph["edges"]) + len(graph["confounded"]), "link")
+    return f"{size}. It is an assumption: a verdict drawn from it is wrong if a link is missing."
+
+
+def _level(basis: Json) -> str:
+    if basis["exact"]:
+        return "Not used: exact data need no statistical test."
+    if not basis["tests"]:
+        return f"α = {basis['alpha']:g}, but no test could be made."
+    alpha = basis["alpha"]
+    return (
+        f"α = {alpha:g}, shared by {counted(basis['tests'], 'test')}. If the rows are a random sample, the"
+        f" risk that chance alone makes any of them give a wrong verdict is held to {100 * alpha:g}%."
+    )
+
+
+def _version() -> str:
+    try:
+        return version("tndpq")
+    except PackageNotFoundError:
+        return "(not installed, so of unknown version)"

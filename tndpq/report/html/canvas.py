@@ -1,0 +1,143 @@
+"""A Matplotlib figure as inline SVG. Matplotlib never sees a user's text, which goes in afterwards.
+
+So no label is read as mathematics, dropped for its underscore, or looked up in a font that lacks it.
+"""
+
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from xml.etree import ElementTree as xml
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tndpq.text import printable
+
+WIDTH = 760
+FONT_SIZE = 11
+LINE = 13
+INK, QUIET, RULE, WASH = "#1c2128", "#535b66", "#d5d9de", "#f4f6f8"
+BLUE = "#0072b2"
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tndpq",
+    "font.size": FONT_SIZE,
+    "text.color": INK,
+    "axes.edgecolor": QUIET,
+    "axes.labelcolor": QUIET,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": RULE,
+    "grid.linewidth": 0.6,
+    **{f"{axis}tick.color": QUIET for axis in "xy"},
+    **{f"{axis}tick.labelsize": 10 for axis in "xy"},
+}
+_STAND_IN = re.compile(r"@(\d+)@")
+_LONGEST_READ = 400
+
+
+class Canvas:
+    """Places are in points from the top left corner."""
+
+    def __init__(self, height: float) -> None:
+        self.height = height
+        self.figure = Figure(figsize=(WIDTH / 72, height / 72), dpi=72)
+        self._texts: list[str] = []
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        bottom = self.height - top - height
+        return self.figure.add_axes((left / WIDTH, bottom / self.height, width / WIDTH, height / self.height))
+
+    def stand_in(self, text: str) -> str:
+        self._texts.append(printable(text))
+        return f"@{len(self._texts) - 1}@"
+
+    def write(self, x: float, y: float, lines: list[str], align: str = "left", **style: Any) -> None:
+        """Lines of text, centred on the height `y`."""
+        for index, line in enumerate(lines):
+            baseline = y + (index - (len(lines) - 1) / 2) * LINE + FONT_SIZE / 3
+            self.figure.text(x / WIDTH, 1 - baseline / self.height, self.stand_in(line), ha=align, **style)
+
+    def svg(self, description: str) -> xml.Element:
+        for axes in self.figure.axes:
+            for artist in axes.get_children():
+                artist.set_clip_on(False)  # A mark at 0% or 100% is drawn whole.
+        written = io.BytesIO()
+        self.figure.savefig(written, format="svg", transparent=True)
+        drawn = xml.fromstring(written.getvalue())
+        picture = xml.Element("svg", {"class": "chart", "role": "img", "viewBox": drawn.attrib["viewBox"]})
+        picture.set("stroke-linejoin", "round")
+        xml.SubElement(picture, "title").text = printable(description[:_LONGEST_READ])
+        picture.extend(self._tidied(drawn.findall("{*}g")))
+        return picture
+
+    def _tidied(self, elements: list[xml.Element]) -> Iterator[xml.Element]:
+        """Without the groups that only name things, or the `style` that the page's policy forbids."""
+        for element in elements:
+            tag = element.tag.rpartition("}")[2]
+            attributes = {name.rpartition("}")[2]: value for name, value in element.items()}
+            attributes |= _presentation(attributes.pop("style", ""))
+            if tag == "g" and set(attributes) <= {"id"}:
+                yield from self._tidied(list(element))
+                continue
+            tidy = xml.Element(tag, attributes)
+            tidy.extend(self._tidied(list(element)))
+            if tag == "text":
+                tidy.text = _STAND_IN.sub(lambda found: self._texts[int(found[1])], element.text or "")
+            yield tidy
+
+
+@contextmanager
+def canvas(height: float) -> Iterator[Canvas]:
+    """The user's own Matplotlib settings neither reach the picture nor change."""
+    with matplotlib.style.context(["default", _STYLE]):
+        yield Canvas(height)
+
+
+def _presentation(style: str) -> dict[str, str]:
+    found = dict(re.findall(r"([\w-]+): *([^;]+)", style))
+    if font := re.match(r"(?:(\d+) )?([\d.]+px)", found.pop("font", "")):  # Before Matplotlib 3.10.
+        found |= {"font-weight": font[1] or "400", "font-size": font[2]}
+    return {name: value for name, value in found.items() if name not in ("font-family", "white-space")}
+
+
+def text_width(text: str) -> float:
+    """A generous guess, since the reader's browser picks the font."""
+
+    def ems(char: str) -> float:
+        if unicodedata.combining(char):
+            return 0
+        if char in "MWmw@%…" or unicodedata.east_asian_width(char) in "WF":
+            return 1
+        return 0.33 if char in " .,:;'ijlft()-" else 0.58 if char.isascii() and not char.isupper() else 0.75
+
+    return FONT_SIZE * sum(map(ems, text))
+
+
+def fitted(text: str, room: float, most: int = 2) -> list[str]:
+    """At most so many lines. What does not fit is cut from the last line's middle, so that the end shows."""
+    if len(text) > _LONGEST_READ:
+        text = text[: _LONGEST_READ // 2] + text[-_LONGEST_READ // 2 :]
+    rest, lines = printable(text), list[str]()
+    while text_width(rest) > room and len(lines) < most - 1:
+        head = _start(rest, room)
+        cut = max(rest.rfind(" ", 0, len(head) + 1), *(head.rfind(mark) + 1 for mark in "-_")) or len(head)
+        lines.append(rest[:cut])
+        rest = rest[cut:].lstrip()
+    if text_width(rest) > room:
+        half = (room - FONT_SIZE) / 2
+        rest = f"{_start(rest, half)}…{_start(rest[::-1], half)[::-1]}"
+    return [*lines, rest]
+
+
+def _start(text: str, room: float) -> str:
+    for index, char in enumerate(text):
+        if (room := room - text_width(char)) < 0:
+            return text[:index]
+    return text

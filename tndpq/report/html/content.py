@@ -1,0 +1,82 @@
+"""What a page is made of. Every string here is plain text; only `page` makes markup."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+Cell = str | Sequence[str]
+"""A figure, or a figure and the small print under it."""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first `labels` columns name the row."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    labels: int = 1
+
+    def blocks(self, most: int = 10) -> list["Table"]:
+        """The table in parts of at most so many columns of figures, so that each fits the paper."""
+        at = self.labels
+        return [
+            Table(
+                [*self.columns[:at], *self.columns[start : start + most]],
+                [[*row[:at], *row[start : start + most]] for row in self.rows],
+                at,
+            )
+            for start in range(at, max(len(self.columns), at + 1), most)
+        ]
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    caption: str
+    table: Table
+    picture: Element | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    """One verdict, and what is said of it."""
+
+    verdict: str
+    title: str
+    summary: str
+    details: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    paragraphs: Sequence[str] = ()
+    figures: Sequence[Figure] = ()
+    cards: Sequence[Card] = ()
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Every cell of an `overview` after the first is a verdict."""
+
+    title: str
+    cards: Sequence[Card]
+    note: str = ""
+    overview: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    verdict: str
+    headline: str
+    lead: Sequence[str]
+    verdicts: Verdicts
+    meanings: Sequence[tuple[str, str]]
+    cautions: Sequence[str]
+    basis: Sequence[tuple[str, Sequence[str]]]
+    command: str | None
+    recheck: str
+    sections: Sequence[Section]

@@ -1,0 +1,133 @@
+"""The figures that both reports have, each with its table, and cut to a size that can be read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
+
+from tndpq.report.html.content import Cell, Figure, Table
+from tndpq.report.html.dots import rate_chart, ratio_chart
+from tndpq.report.html.heat import FEW_ROWS, heat_map
+from tndpq.report.html.rates import Group, Rate
+from tndpq.text import listing
+
+CHARTED = 50
+TABULATED = 200
+_HEAT_ROWS, _HEAT_COLUMNS = 40, 10
+
+Item = TypeVar("Item")
+
+
+def largest(items: Sequence[Item], most: int, size: Callable[[Item], float]) -> list[Item]:
+    """The `most` largest, in the order that they came in."""
+    kept = sorted(range(len(items)), key=lambda index: -size(items[index]))[:most]
+    return [items[index] for index in sorted(kept)]
+
+
+def left_out(total: int, charted: int | None, tabulated: int) -> str:
+    shown = {"the chart": charted, "the table": tabulated}
+    cut = [f"{where} shows the {most:,} largest" for where, most in shown.items() if most and total > most]
+    return f"Of {total:,} groups, {' and '.join(cut)}. The verdicts use them all." if cut else ""
+
+
+def interval_words(alpha: float) -> str:
+    return f"{100 * (1 - alpha):.10g}% interval" if alpha >= 1e-9 else f"interval at α = {alpha:g}"
+
+
+def strata_caption(given: Sequence[str], shown: int, strata: int) -> str:
+    which = f", in {shown} of the {strata:,} strata" * (shown < strata)
+    return f"“All rows” compares whole groups. The rest compare people alike in {listing(given)}{which}."
+
+
+def table_figure(
+    title: str, caption: str, columns: Sequence[str], rows: Sequence[tuple[float, Sequence[Cell]]]
+) -> Figure:
+    """Each row comes with the size of its group."""
+    kept = [cells for _, cells in largest(rows, TABULATED, lambda row: row[0])]
+    return Figure(title, caption, Table(columns, kept), note=left_out(len(rows), None, TABULATED))
+
+
+def rates_figure(
+    title: str, caption: str, by: str, panels: Sequence[str], groups: Sequence[Group], alpha: float
+) -> Figure:
+    charted, tabulated = (largest(groups, most, lambda group: group.rows) for most in (CHARTED, TABULATED))
+    rates = [rate for group in tabulated for rate in group.estimates]
+    sampled = any(rate.interval for rate in rates)
+    if sampled:
+        caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
+    if any(rate.value is None for rate in rates):
+        caption += " A rate with no rows to count is undefined, not 0."
+    if len(panels) > 1:
+        table = Table(
+            [by, *panels], [[each.label, *(rate.cell() for rate in each.estimates)] for each in tabulated]
+        )
+    else:
+        columns = [by, panels[0], "Rows", *[interval_words(alpha)] * sampled]
+        table = Table(
+            columns, [[each.label, *each.estimates[0].cell(), ""][: len(columns)] for each in tabulated]
+        )
+    picture = rate_chart(panels, [(group.label, group.estimates) for group in charted], title)
+    return Figure(title, caption.strip(), table, picture, left_out(len(groups), CHARTED, TABULATED))
+
+
+def ratios_figure(
+    title: str, by: str, panels: Sequence[str], groups: Sequence[Group], reference: Group, alpha: float
+) -> Figure:
+    charted, tabulated = (largest(groups, most, lambda group: group.rows) for most in (CHARTED, TABULATED))
+
+    def label(group: Group) -> str:
+        return group.label + " (reference)" * (group is reference)
+
+    ratios = [ratio for group in tabulated for ratio in group.estimates]
+    said = [
+        f"Each known group's rate divided by that of {reference.label}. 1× is the same rate; on this log"
+        " scale, half and double lie equally far from it."
+    ]
+    if any(ratio.interval for ratio in ratios):
+        said.append(f"A line is a {interval_words(alpha)}; an arrowhead means that it runs off the scale.")
+    if any(ratio.value == 0 for ratio in ratios):
+        said.append("A log scale has no 0, so a ratio of 0 is a cross to the left of it.")
+    if any(ratio.value is None for ratio in ratios):
+        said.append("A ratio is undefined where either rate is, or where the reference's rate is 0.")
+    return Figure(
+        title,
+        " ".join(said),
+        Table(
+            [by, *panels], [[label(each), *(ratio.cell() for ratio in each.estimates)] for each in tabulated]
+        ),
+        ratio_chart(panels, [(label(group), group.estimates) for group in charted], title),
+        left_out(len(groups), CHARTED, TABULATED),
+    )
+
+
+def heat_figure(
+    title: str,
+    names: Sequence[str],
+    labels: Sequence[Mapping[Item, str]],
+    sizes: Mapping[tuple[Item, Item], float],
+    rate_of: Callable[[tuple[Item, Item]], Rate | None],
+    sampled: bool,
+) -> Figure:
+    """`labels` name each of the two variables' values, in order. The one with more runs down the page."""
+    if len(labels[0]) < len(labels[1]):
+        swapped = {key[::-1]: size for key, size in sizes.items()}
+        return heat_figure(title, names[::-1], labels[::-1], swapped, lambda key: rate_of(key[::-1]), sampled)
+    totals = defaultdict[tuple[int, Item], float](float)
+    for key, size in sizes.items():
+        for side in (0, 1):
+            totals[side, key[side]] += size
+    down = largest(list(labels[0]), _HEAT_ROWS, lambda value: totals[0, value])
+    across = largest(list(labels[1]), _HEAT_COLUMNS, lambda value: totals[1, value])
+    grid = [[rate_of((row, column)) or Rate(None) for column in across] for row in down]
+    fewest = FEW_ROWS if sampled else 0
+    caption = f"Rows are {names[0]} and columns are {names[1]}. Darker is higher."
+    if any(0 < rate.n < fewest for row in grid for rate in row):
+        caption += f" A rate from fewer than {FEW_ROWS} rows is not shaded, since chance moves it so far."
+    cut = [
+        f"Only the {len(kept)} largest of the {len(every):,} values of {name} are shown."
+        for name, kept, every in zip(names, (down, across), labels, strict=True)
+        if len(kept) < len(every)
+    ]
+    rows, columns = [labels[0][value] for value in down], [labels[1][value] for value in across]
+    cells = [[rate.cell(brief=len(across) > 5) for rate in row] for row in grid]
+    table = Table([names[0], *columns], [[label, *row] for label, row in zip(rows, cells, strict=True)])
+    return Figure(title, caption, table, heat_map(rows, columns, grid, fewest, title), " ".join(cut))

@@ -1,0 +1,92 @@
+"""Rates and ratios as the charts and tables take them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil, floor, inf
+from typing import Any
+
+from tndpq.report.html.content import Cell
+from tndpq.text import amount
+
+UNDEFINED = "undefined"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A ratio, unless it is a `Rate`. `value` is None where it is undefined. Exact data have no interval."""
+
+    value: float | None
+    interval: tuple[float, float] | None = None
+
+    def cell(self) -> Cell:
+        return times(self.value), *([" to ".join(map(times, self.interval))] if self.interval else [])
+
+
+@dataclass(frozen=True)
+class Rate(Estimate):
+    """`k` of `n`. A mean of probabilities has no `k`."""
+
+    k: float | None = None
+    n: float = 0
+
+    def cell(self, brief: bool = False) -> Cell:
+        """The rate, its rows and its interval; for a narrow column, `brief`, and rounded outwards."""
+        if self.value is None:
+            return UNDEFINED, "no rows"
+        of = "/" if brief else " of "
+        rows = f"mean of {number(self.n)}" if self.k is None else f"{number(self.k)}{of}{number(self.n)}"
+        if not self.interval:
+            return percent(self.value), rows
+        low, high = self.interval
+        span = f"{floor(100 * low)}–{ceil(100 * high)}%" if brief else f"{percent(low)} to {percent(high)}"
+        return percent(self.value), rows, span
+
+
+@dataclass(frozen=True)
+class Group:
+    """`estimates` has one for each panel of a chart."""
+
+    label: str
+    rows: float
+    estimates: Sequence[Estimate]
+
+
+def rate_of(found: Mapping[str, Any] | None, exact: bool, by_chance: bool = False) -> Rate:
+    """From a rate as `metrics --json` has it."""
+    if not found:
+        return Rate(None)
+    interval = None if exact or found["low"] is None else (found["low"], found["high"])
+    return Rate(found["value"], interval, None if by_chance else found["k"], found["n"])
+
+
+def ratio_of(found: Mapping[str, Any] | None, exact: bool) -> Estimate:
+    """From a comparison as `metrics --json` has it."""
+    if not found or found["ratio"] is None:
+        return Estimate(None)
+    if exact or found["low"] is None:
+        return Estimate(found["ratio"])
+    return Estimate(found["ratio"], (found["low"], inf if found["high"] is None else found["high"]))
+
+
+def number(value: float) -> str:
+    return amount(Fraction(value))
+
+
+def decimal(value: float | None) -> str:
+    return UNDEFINED if value is None else f"{value:,.3f}" if 0.01 <= abs(value) < 1e9 else f"{value:.3g}"
+
+
+def percent(share: float | None) -> str:
+    """Only none is 0%, and only all is 100%. Rare events keep two digits, so that they can be compared."""
+    if share is None:
+        return UNDEFINED
+    if 0 < share < 0.001:
+        return f"{100 * share:.2g}%"
+    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
+
+
+def times(ratio: float | None) -> str:
+    if ratio is None:
+        return UNDEFINED
+    return "∞" if ratio == inf else f"{ratio:,.2f}×" if 0.1 <= ratio < 1000 else f"{ratio:.2g}×"
