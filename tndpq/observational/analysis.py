@@ -87,9 +87,15 @@ class Analysis:
     def _findings(self) -> Json:
         study, parts = self.study, list(self.parts.values())
         given, flag = study.request.given, study.flag
+        failed: dict[tuple[str, ...], set[str]] = {protected: set() for protected in self.parts}
+        for criterion in self.criteria:
+            if criterion.verdict == "fails" and criterion.cutoff is None:
+                failed[criterion.protected].add(criterion.name)
         return {
             "criteria": [
-                criterion_dict(study, self.auditor, criterion, self.gaps_of(criterion))
+                criterion_dict(
+                    study, self.auditor, criterion, self.gaps_of(criterion), failed[criterion.protected]
+                )
                 for criterion in self.criteria
                 if criterion.cutoff is None
             ],

@@ -73,7 +73,7 @@ class _Counts:
         return self.auditor.accept(Sequent(context, event, None), "ground")
 
     def compare(self, criterion: Criterion, gap: Gap) -> None:
-        """`untrust` needs a criterion that fails and a pair that shows it; `trust`, one that does not fail."""
+        """`untrust` needs a criterion that fails and a pair that shows it; `trust`, one that does not."""
         theory = self.auditor.theory
         if gap.p_value is None or gap.p_adjusted is None:
             return

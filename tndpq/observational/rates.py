@@ -17,6 +17,7 @@ from tndpq.observational.study import Study
 from tndpq.text import listing, value_order
 
 RATES = ("selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv")
+_BARE = ("true", "false", "yes", "no")
 NO_ROWS = Tally(0, 0)
 Json = dict[str, Any]
 
@@ -102,7 +103,11 @@ class Named:
 
     @property
     def label(self) -> str:
-        return ", ".join(map(str, self.key))
+        """Its values. One that says nothing alone, such as 1 or true, comes with its variable."""
+        return ", ".join(
+            str(value) if value[:1].isalpha() and value not in _BARE else f"{name}: {value}"
+            for name, value in zip(self.protected, self.key, strict=True)
+        )
 
     @property
     def values(self) -> dict[str, str]:

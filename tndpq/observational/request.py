@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from tndpq.audit.options import one_name, share
@@ -51,7 +51,10 @@ def read_role(given: object, flag: str) -> Role:
     text = str(given).strip()
     if ":" not in text or re.fullmatch(_STRING, text):
         return Role(flag, one_name(text))
-    event: Assignments = tuple(parse(Source(f"--{flag}", 1, text), "event"))
+    try:
+        event: Assignments = tuple(parse(Source(f"--{flag}", 1, text), "event"))
+    except TndpqError as problem:
+        raise with_colon_note(problem) from None
     if len(dict(event)) < len(event):
         raise TndpqError("usage", f"--{flag} names a variable twice", "join its values with +")
     for variable, values in event:
@@ -59,6 +62,11 @@ def read_role(given: object, flag: str) -> Role:
             message = f"--{flag} must name some known values of `{variable}`"
             raise TndpqError("usage", message, "a row with an empty cell there is left out and counted")
     return Role(flag, event[0][0], event)
+
+
+def with_colon_note(problem: TndpqError) -> TndpqError:
+    note = 'text with a colon is read as an event, so a column with one in its name goes in "quotes"'
+    return TndpqError.of(replace(problem.diagnostic, notes=(*problem.diagnostic.notes, note)))
 
 
 def read_value(given: object) -> Value:

@@ -10,7 +10,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Assignments, Value, Values
 from tndpq.observational import sides
 from tndpq.observational.extended import Cells, ExtendedTable
-from tndpq.observational.request import Request, Role
+from tndpq.observational.request import Request, Role, with_colon_note
 from tndpq.observational.scale import Scale, read_scale
 from tndpq.observational.sides import TRUE, Sides
 from tndpq.recipe import Bins, Comparison, Let, Where
@@ -62,6 +62,18 @@ def subsets(names: tuple[str, ...]) -> list[tuple[str, ...]]:
 def open_study(data: object, request: Request, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
     _require_sensible(request)
+    try:
+        return _study(data, request, options)
+    except TndpqError as problem:
+        events = [role for role in (request.target, request.outcome) if role and role.event]
+        if problem.code == "unknown-column" and any(
+            problem.about == (kind, role.variable) for role in events for kind in ("target", "variable")
+        ):
+            raise with_colon_note(problem) from None
+        raise
+
+
+def _study(data: object, request: Request, options: TableOptions) -> Study:
     target, role = request.target, request.outcome
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     table = open_table(data, options.recipe(target.variable, *complete))

@@ -1,6 +1,6 @@
 """A decided criterion with its evidence, and in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from tndpq.audit.auditor import Auditor
 from tndpq.kernel.data import count_pairs
@@ -38,6 +38,7 @@ _WORDS = {
     ),
     "score_sufficiency": ("score sufficiency", "A score means the same chance of the outcome in every group"),
 }
+_PARTS = {"separation": ("equal_fpr", "equal_fnr"), "sufficiency": ("predictive_parity",)}
 _CLASSES = "Every group gets each result equally often"
 
 
@@ -53,7 +54,10 @@ def verdict_dict(auditor: Auditor, criterion: Criterion) -> Json:
     }
 
 
-def criterion_dict(study: Study, auditor: Auditor, criterion: Criterion, gaps: Sequence[Gap]) -> Json:
+def criterion_dict(
+    study: Study, auditor: Auditor, criterion: Criterion, gaps: Sequence[Gap], failed: Set[str]
+) -> Json:
+    """`failed` names the criteria that fail for the same protected variables."""
     title, meaning = _WORDS[criterion.name]
     question, given, score = criterion.question, study.request.given, study.score
     of_score = criterion.name not in RATES_OF
@@ -61,15 +65,19 @@ def criterion_dict(study: Study, auditor: Auditor, criterion: Criterion, gaps: S
     banded = bool(
         score and score.scale.banded and of_score and score.compared in (question.on, *question.given)
     )
-    meaning += ", with the scores in bands" * banded
+    # A verdict on the bands is not one on the score, so it goes by another name.
+    title, meaning = "banded " * banded + title, meaning + ", with the scores in bands" * banded
     meaning += f", among people alike in {listing(given)}" * bool(given)
     reason = _reason(auditor, criterion)
+    parts = [name for name in _PARTS.get(criterion.name, ()) if name in failed]
+    if parts and criterion.verdict == "undecided":
+        reason = f"its own test is not decisive, but its part {_WORDS[parts[0]][0]} fails"
     lead = f"{title[0].upper()}{title[1:]} {'is ' * (criterion.verdict == 'undecided')}{criterion.verdict}"
     sentences = [f"{lead} for {' × '.join(criterion.protected)}: {reason}."]
     sentences += [_gap_sentence(gap, given) for gap in gaps]
     return {
         "protected": list(criterion.protected),
-        "name": criterion.name,
+        "name": "banded_" * banded + criterion.name,
         **verdict_dict(auditor, criterion),
         "of": "score" if of_score else "target",
         "given": list(given),
@@ -77,6 +85,7 @@ def criterion_dict(study: Study, auditor: Auditor, criterion: Criterion, gaps: S
         "title": title,
         "meaning": f"{meaning}.",
         "reason": reason,
+        "failed_parts": parts,
         "sentence": " ".join(sentences),
         "gaps": [gap.to_dict(given) for gap in gaps],
     }

@@ -1,19 +1,18 @@
 """The output of `tndpq metrics`, made from its `--json` object: the findings first, then the figures."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tndpq.report import metrics_text_parts as parts
-from tndpq.report.metrics_text_parts import Block, Json, Table, count, crossed, figure, place, shown_p
+from tndpq.report.metrics_text_findings import MARGIN, finding_blocks
+from tndpq.report.metrics_text_parts import HEADS, Block, Json, Table, count, crossed, figure
 from tndpq.report.terminal import table
-from tndpq.text import counted, listing
+from tndpq.text import counted, p_value, printable
 
 __all__ = ["Table", "metrics_blocks", "metrics_lines"]
 
 WIDTH = 100
 _GROUPS_WITH_INTERVALS = 6
-_VERDICTS = ("fails", "undecided", "holds")
-_HEADS = {"base": "base", "selection": "selected", "fpr": "FPR", "fnr": "FNR", "ppv": "PPV", "npv": "NPV"}
 
 
 def metrics_lines(result: Json) -> Iterator[str]:
@@ -21,18 +20,18 @@ def metrics_lines(result: Json) -> Iterator[str]:
         if isinstance(block, Table):
             yield from table(block.rows, block.left)
         else:
-            yield from textwrap.wrap(
-                block, WIDTH, subsequent_indent="  ", break_on_hyphens=False, break_long_words=False,
-                replace_whitespace=False, expand_tabs=False,
-            ) or [""]  # fmt: skip
+            hanging = " " * (MARGIN if block.startswith(("FAILS", "HOLDS", "UNDECIDED", " ")) else 2)
+            wrapper = textwrap.TextWrapper(WIDTH, "", hanging, break_on_hyphens=False, break_long_words=False)
+            yield from wrapper.wrap(printable(block)) or [""]
 
 
 def metrics_blocks(result: Json) -> Iterator[Block]:
     """Sentences and tables. An empty sentence parts the sections."""
     flag, score = result["positive"], result["score"]
-    distances = not flag or result["reference"] or result["every_subset"] or not result["outcome"]
+    bare = not (result["outcome"] or score or result["favourable"] or result["given"])
+    distances = bare or not flag or result["reference"] or result["every_subset"]
     sections: list[Iterator[Block] | None] = [
-        _findings(result),
+        finding_blocks(result),
         _rates(result) if flag else None,
         _conflicts(result),
         parts.score_blocks(result) if score else None,
@@ -52,82 +51,14 @@ def metrics_blocks(result: Json) -> Iterator[Block]:
             yield from ("", *blocks)
 
 
-def _findings(result: Json) -> Iterator[Block]:
-    criteria, several = result["criteria"], len(result["protected"]) > 1
-    if several and len(criteria) > 9:
-        yield from _findings_in_brief(criteria)
-    else:
-        rows = [
-            [each["verdict"].upper(), *[crossed(each)] * several, each["title"], _evidence(each)]
-            for each in criteria
-        ]
-        yield Table(rows, left=4, headed=False)
-    cutoffs = result["score"]["cutoffs"] if result["score"] else []
-    for name in result["protected"]:
-        own = [each for each in cutoffs if each["protected"] == [name]]
-        for verdict in _VERDICTS:
-            at = [f"{each['cutoff']:g}" for each in own if each["verdict"] == verdict]
-            span = (
-                f"every cutoff{' tried' * result['score']['banded']} from {at[0]} to {at[-1]}" if at else ""
-            )
-            where = span if len(at) == len(own) > 1 else f"cutoff{'s' * (len(at) > 1)} {listing(at, 20)}"
-            yield from [f"{verdict.upper():9}  {f'{name}: ' * several}separation at {where}"] * bool(at)
-
-
-def _findings_in_brief(criteria: Sequence[Json]) -> Iterator[Block]:
-    """For each subset, its criteria by verdict, and the clearest gap among those that fail."""
-    for name in dict.fromkeys(map(crossed, criteria)):
-        for verdict in _VERDICTS:
-            alike = [each for each in criteria if (crossed(each), each["verdict"]) == (name, verdict)]
-            if alike:
-                evidence = (
-                    f" ({shown_p(_p(alike[0]))})" if len(alike) == 1 and _p(alike[0]) is not None else ""
-                )
-                yield f"{verdict.upper():9}  {name}: {', '.join(each['title'] for each in alike)}{evidence}"
-            if verdict == "fails" and (gaps := [gap for each in alike for gap in each["gaps"]]):
-                yield f"{'':11}{_gap(_clearest(gaps))}"
-
-
-def _clearest(gaps: Sequence[Json]) -> Json:
-    return min(gaps, key=lambda gap: (gap["p_value"] or 0, -gap["difference"]))
-
-
-def _gap(gap: Json) -> str:
-    higher, lower = (f"{gap[end]['value']:.3f} {gap[end]['label']}" for end in ("higher", "lower"))
-    return f"{_HEADS[gap['rate']]} {higher} vs {lower}" + f" in {place(gap['stratum'])}" * bool(
-        gap["stratum"]
-    )
-
-
-def _p(criterion: Json) -> float | None:
-    """Fisher's where the gap is the only one that could be named, and else the stratified test's."""
-    gap = _clearest(criterion["gaps"]) if criterion["gaps"] else None
-    fisher = gap["p_value"] if gap and gap["pairs"] == 1 else None
-    p: float | None = criterion["p_value"] if fisher is None else fisher
-    return p
-
-
-def _evidence(criterion: Json) -> str:
-    gaps, p = criterion["gaps"], _p(criterion)
-    if criterion["verdict"] == "holds" or (
-        criterion["verdict"] == "undecided" and criterion["p_value"] is None
-    ):
-        return str(criterion["reason"])
-    said = [_gap(_clearest(gaps))] if gaps else ["the score in bands"] * criterion["banded"]
-    return ", ".join(filter(None, [*said, shown_p(p)])) or str(criterion["reason"])
-
-
 def _rates(result: Json) -> Iterator[Block]:
-    outcome, subsets = result["outcome"], dict[str, list[Json]]()
-    for group in result["groups"]:
-        subsets.setdefault(crossed(group), []).append(group)
-    shown = [group for groups in subsets.values() for group in parts.largest(groups)]
+    outcome, shown = result["outcome"], _fitting(result)
     sample = not result["basis"]["exact"]
     below = bool(outcome) and sample and len(shown) <= _GROUPS_WITH_INTERVALS
-    names = list(_HEADS) if outcome else ["selection"]
+    names = list(HEADS) if outcome else ["selection"]
     counts = ["n"] * (not below) + ["tp", "fn", "fp", "tn"] * bool(outcome)
     level = f"{1 - result['basis']['alpha']:.1%}".replace(".0%", "%") + " interval"
-    heads = [name if name == "n" else name.upper() for name in counts] + [_HEADS[name] for name in names]
+    heads = [name if name == "n" else name.upper() for name in counts] + [HEADS[name] for name in names]
     beside = sample and not outcome
     rows = [[", ".join(result["protected"]), *heads, *[level] * beside]]
     for group in shown:
@@ -135,18 +66,25 @@ def _rates(result: Json) -> Iterator[Block]:
         cells = [count(group[name]) for name in counts] + [figure(rate and rate["value"]) for rate in rates]
         if beside:
             cells.append(f"{rates[0]['low']:.3f} to {rates[0]['high']:.3f}")
-        rows.append([_name(group, result), *cells])
+        rows.append([group["label"], *cells])
         if below:
             rows.append([f"  {level}", *[""] * len(counts), *map(_interval, rates)])
     yield Table(rows)
-    yield from parts.more(len(result["groups"]) - len(shown), "smaller group")
+    yield from parts.more(len(result["groups"]) - len(shown), "more group")
 
 
-def _name(group: Json, result: Json) -> str:
-    """A value alone, unless it would not say which variable it is of."""
-    (name, *more), label = group["protected"], str(group["label"])
-    unclear = group["missing"] or not label[0].isalpha() or label in ("true", "false", "yes", "no")
-    return f"{name}: {label}" if unclear and not more and len(result["protected"]) > 1 else label
+def _fitting(result: Json) -> list[Json]:
+    """The largest groups of each variable, and in the room that is left those of the whole intersection."""
+    protected, shown = result["protected"], list[Json]()
+
+    def of(names: list[str]) -> list[Json]:
+        return [group for group in result["groups"] if group["protected"] == names]
+
+    for name in protected:
+        shown += parts.largest(of([name]), max(4, parts.MOST_ROWS // len(protected)))
+    if len(protected) > 1:
+        shown += parts.largest(of(protected), max(4, parts.MOST_ROWS - len(shown)))
+    return shown
 
 
 def _interval(rate: Json | None) -> str:
@@ -167,7 +105,7 @@ def _conflicts(result: Json) -> Iterator[Block]:
         if ends:
             gap = conflict["base_rates"]
             rates = f"{gap['higher']['value']:.3f} vs {gap['lower']['value']:.3f}"
-            p = f", {shown_p(gap['p_adjusted'])}" * (gap["p_adjusted"] is not None)
+            p = "" if gap["p_adjusted"] is None else f", {p_value(gap['p_adjusted'])}"
             differ = f"Base rates differ by {crossed(conflict)} in these rows ({rates}{p})"
             yield f"{differ}, so {'; and '.join(ends)}."
         if ratio := conflict["fpr_ratio"]:

@@ -1,13 +1,15 @@
 """The sections that the flags of `tndpq metrics` add to its output."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tndpq.text import counted, listing, p_value
+from tndpq.text import counted, listing
 
 Json = dict[str, Any]
 MOST_ROWS = 12
+HEADS = {"base": "base", "selection": "selected", "fpr": "FPR", "fnr": "FNR", "ppv": "PPV", "npv": "NPV"}
 _MOST_STRATA = 8
 
 
@@ -43,10 +45,11 @@ def more(left_out: int, noun: str, plural: str = "") -> list[Block]:
     return [f"… and {counted(left_out, noun, plural)}, which --json lists."] if left_out > 0 else []
 
 
-def largest(groups: Sequence[Json]) -> list[Json]:
-    """As many as fit, in their own order. The `missing` group is always among them."""
-    ranked = sorted(range(len(groups)), key=lambda at: (groups[at]["label"] != "missing", -groups[at]["n"]))
-    return [groups[at] for at in sorted(ranked[:MOST_ROWS])]
+def largest(groups: Sequence[Json], most: int = MOST_ROWS) -> list[Json]:
+    """As many as fit, in their own order. A variable's `missing` group is always among them."""
+    ranks = [(group["missing"] and len(group["group"]) == 1, group["n"]) for group in groups]
+    ranked = sorted(range(len(groups)), key=ranks.__getitem__, reverse=True)
+    return [groups[at] for at in sorted(ranked[:most])]
 
 
 def score_blocks(result: Json) -> Iterator[Block]:
@@ -74,20 +77,21 @@ def score_blocks(result: Json) -> Iterator[Block]:
 def _calibration(name: str, groups: Sequence[Json], score: Json) -> Iterator[Block]:
     bands = score["bands"][:: 2 if len(score["bands"]) > 11 else 1]
     heads = [band.strip("[]").split(",")[0] for band in bands]
-    heads = [f"≥{float(head):.3g}" for head in heads] if score["banded"] else heads
+    heads = [re.sub(r"^0[.]", ".", f"{float(head):.3g}") for head in heads] if score["banded"] else heads
     rows = [[name, "mean Y=0", "Y=1", *heads]]
     for group in groups:
         rates = {point["band"]: point["rate"] for point in group["calibration"]}
         shown = [f"{rate['value']:.2f}" if (rate := rates.get(band)) else "-" for band in bands]
         rows.append([group["label"], figure(group["mean_negative"]), figure(group["mean_positive"]), *shown])
-    step = "band" if score["banded"] else "score"
-    yield f"Mean score by outcome Y (balance), then the rate of Y at each {step} (calibration)."
+    step = "in each band, from its lowest score" if score["banded"] else "at each score"
+    yield f"Mean by outcome Y (balance), and rate of Y {step} (calibration)."
     yield Table(rows)
 
 
 def impact_blocks(audits: Sequence[Json], what: str) -> Iterator[Block]:
-    yield f"Impact ratios: each group's share {what}, over the highest."
-    for audit in audits:
+    yield f"Impact ratios: the share of all of a group's rows {what}, over the highest."
+    for at, audit in enumerate(audits):
+        yield from [""] * bool(at)
         categories = audit["categories"]
         small = any(each["small"] for each in categories)
         rows = [[crossed(audit), "n", "rate", "ratio", "", *["without those under 2%", ""] * small]]
@@ -97,8 +101,10 @@ def impact_blocks(audits: Sequence[Json], what: str) -> Iterator[Block]:
             if small:
                 cells += ["left out", ""] if each["small"] else _impact(each["impact_without_small"])
             rows.append([each["label"], *cells])
-        yield Table(rows)
-        yield from more(len(categories) - MOST_ROWS, "group with a higher rate", "groups with higher rates")
+        yield from (
+            Table(rows),
+            *more(len(categories) - MOST_ROWS, "group with a higher rate", "groups with higher rates"),
+        )
         if audit["unknown"]:
             yield f"Of unknown {crossed(audit)}, and so in no ratio: {count(audit['unknown'])}."
     yield "<4/5 marks a ratio below four fifths; * a gap that is significant, allowing for all the pairs."
@@ -147,6 +153,7 @@ def _selection_by_stratum(strata: Sequence[Json], disparity: Json) -> Iterator[B
         rows.append([place(stratum["stratum"]), *cells])
     yield Table(rows)
     yield from more(len(strata) - len(shown), "smaller stratum", "smaller strata")
+    yield ""
 
 
 def distance_blocks(result: Json) -> Iterator[Block]:
@@ -189,7 +196,3 @@ def distribution_blocks(result: Json) -> Iterator[Block]:
                 rows.append([group["label"], count(group["n"]), *cells])
             yield Table(rows)
             yield from more(len(entry["groups"]) - MOST_ROWS, "smaller group")
-
-
-def shown_p(p: float | None) -> str:
-    return "" if p is None else p_value(p)

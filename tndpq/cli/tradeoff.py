@@ -1,0 +1,37 @@
+import click
+
+from tndpq.cli.output import json_option, show, show_json
+from tndpq.report.metrics_text_tradeoff import tradeoff_lines
+
+
+@click.command("tradeoff")
+@click.option(
+    "--prevalence",
+    "--base-rate",
+    "-p",
+    multiple=True,
+    metavar="P[,P]",
+    help="The base rate of the outcome. Give two to see what has to differ between two groups.",
+)
+@click.option("--fpr", metavar="RATE", help="The false positive rate.")
+@click.option("--fnr", metavar="RATE", help="The false negative rate.")
+@click.option("--tpr", metavar="RATE", help="The true positive rate, in place of --fnr.")
+@click.option("--ppv", metavar="RATE", help="The positive predictive value.")
+@click.option(
+    "--solve",
+    type=click.Choice(["prevalence", "fpr", "fnr", "ppv"], case_sensitive=False),
+    help="Which to solve for, where several are left out.",
+)
+@json_option
+def command(prevalence: tuple[str, ...], solve: str | None, as_json: bool, **rates: str | None) -> None:
+    """Solve Chouldechova's identity for the rate that is left out.
+
+    Each rate is a number (0.1, 10%, 1/3) or a name, which stays a symbol.
+    """
+    from tndpq.observational.tradeoff import tradeoff
+
+    result = tradeoff([each for text in prevalence for each in text.split(",")], rates, solve)
+    if as_json:
+        show_json(result)
+    else:
+        show(tradeoff_lines(result))
