@@ -29,8 +29,9 @@ UNPACKED_BYTES = 2**30
 UNPACKED_RATIO = 100
 """A gzipped table may unpack to the larger of so many bytes and so many times its size."""
 WORKBOOK_BYTES = 2**29
-SHEET_CELLS = 30_000_000
-"""A workbook once unpacked, and the rectangle that the cells of one sheet span."""
+WORKBOOK_MEMORY = 2 * 2**30
+SHEET_CELLS = 20_000_000
+"""A workbook once unpacked, the memory that reading it takes, and the rectangle that a sheet spans."""
 CELL_DIGITS = 400
 """Digits on either side of the point in a weight or a probability: enough for every float."""
 ROWS_IN_MEMORY = 5_000_000

@@ -8,7 +8,7 @@ from tndpq.audit.auditor import Verdict
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files, counts_path
 from tndpq.audit.findings import Finding
-from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.audit.options import Quantity, TableOptions, Texts, command_line, name_list, one_name, share
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.evidence import plain
 from tndpq.checker.graph_sources import load_graph
@@ -42,12 +42,13 @@ class VerifyResult:
         from tndpq.api.frames import frame_of
 
         rows = [
-            (finding.effect or {})
+            (finding.effect or finding.individuals or {})
             | finding.to_dict()
             | {"protected": ", ".join(finding.protected), "given": ", ".join(finding.given)}
             for finding in self.findings
         ]
-        return frame_of({column: [row.get(column) for row in rows] for column in _COLUMNS}, backend)
+        columns = _COLUMNS + ("changed", "flipped", "largest") * ("model" in self._result)
+        return frame_of({column: [row.get(column) for row in rows] for column in columns}, backend)
 
     def __bool__(self) -> bool:
         """Only `fair` is true, so `assert verify(…)` cannot pass by accident."""
@@ -132,20 +133,35 @@ def verify(
     read = [Path(source) for source in (data, graph, model) if isinstance(source, str | os.PathLike)]
     refuse_overwrite(filter(None, (proof, page)), read)
 
-    audit = audit_table(open_table(data, options.recipe(request.target)), request)
+    if model is None:
+        source, remarks = open_table(data, options.recipe(request.target)), list[str]()
+        audit = audit_table(source, request)
+    else:
+        from tndpq.audit.model import audit_model
+
+        audit, source, remarks = audit_model(data, model, options.recipe(None), request)
+        if alpha is not None:
+            audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
 
     flags = {"target": request.target, "protected": request.protected, "given": request.given}
     flags_too = {
         "inputs": request.inputs,
         "graph": graph,
+        "model": model,
         "tolerance": tolerance,
         "every_subset": request.every_subset,
     }
-    result = _as_dict(audit) | {
-        "basis": basis(audit.auditor, "verify", flags | flags_too | options.flags(), proof)
-    }
-    if not (proof or graph is None or isinstance(graph, str | os.PathLike)):
-        result["basis"]["recheck"] = None  # No command line can name a graph that is not a file.
+    # No command line can name a graph or a model that is not a file.
+    nameable = all(each is None or isinstance(each, str | os.PathLike) for each in (graph, model))
+    flags_too = flags | flags_too | options.flags() if nameable else {}
+    result = _as_dict(audit) | {"basis": basis(audit.auditor, "verify", flags_too, proof)}
+    if model is not None:  # The auditor's table holds the model's answers; the individuals are the source's.
+        result["basis"] |= {"data": source.name, "sha256": source.sha256, "probability": []}
+        if source.path and not proof:
+            result["basis"]["recheck"] = command_line("verify", str(source.path), flags_too)
+        remarks += verify_text.model_sentences(result)
+    if not (proof or nameable):
+        result["basis"]["recheck"] = None
     files: dict[Path, str | bytes] = {}
     if page:
         from tndpq.report.html import verify_page
@@ -153,8 +169,8 @@ def verify(
         files[page] = verify_page(result, audit)
     if proof:
         refuse_overwrite([counts_path(proof)], files)
-        undecided = [each for each in audit.findings if each.verdict == "undecided"]
-        files |= certificate_files(audit.auditor, proof, [f"Undecided: {each.summary}" for each in undecided])
+        remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
+        files |= certificate_files(audit.auditor, proof, remarks)
     write_whole(files, read)
     return VerifyResult(result, audit.findings)
 

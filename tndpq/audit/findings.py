@@ -33,6 +33,8 @@ class Finding:
     advice: list[str]
     judgment: str | None
     rests_on: list[str]
+    individuals: dict[str, Any] | None = None
+    """With a model: the shares whose answer has `changed` and whose label has `flipped`."""
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -124,7 +126,8 @@ def _summary(auditor: Auditor, asked: Fairness, decision: Decision, coverage: fl
         lack = "No stratum holds two groups" if several else "There is only one group"
         return f"{lack} of {who}, so nothing can be compared."
     if asked.tolerance:
-        return f"A gap in {target} of more than {tolerance} with {who}{among} is neither shown nor ruled out{test}."
+        gap = f"A gap in {target} of more than {tolerance}"
+        return f"{gap} with {who}{among} is neither shown nor ruled out{test}."
     if p is None:
         return f"{target} does not differ with {who}{among} where groups can be compared, but not all can."
     return f"A difference in {target} with {who}{among} is neither shown nor ruled out{test}."
