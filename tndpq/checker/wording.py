@@ -21,9 +21,15 @@ WORDS: dict[str, Words] = {
         "number", "this needs an exact number", "write one such as 0.6 or 3/5; `?` and `~` need a rule"
     ),
     "limit/digits": Words(
-        "claim", "a number here would pass the limit of 10,000 digits", "use fewer steps or runs"
+        "claim",
+        "a number here would pass the limit of 10,000 digits",
+        "use shorter fractions, or for a posterior fewer runs",
     ),
-    "limit/runs": Words("claim", "this passes the limit of 10^15 runs in a sample"),
+    "limit/runs": Words(
+        "claim",
+        "this passes the limit of 10^15 runs in a sample",
+        "if the table is the whole classifier, add `exact` to its line",
+    ),
     "limit/pairs": Words("claim", "this passes the limit of 2,000,000 comparisons", _COARSER),
     "ill-formed/twice": Words(
         "variable",
@@ -48,9 +54,13 @@ WORDS: dict[str, Words] = {
         "number", "{number} is not a probability", "it must lie from 0 to 1; check the premises"
     ),
     "probability/interval": Words(
-        "number", "this interval is empty, or reaches outside [0, 1]", "check its limits"
+        "number",
+        "this interval is empty, or reaches outside [0, 1]",
+        "it needs 0 ≤ low ≤ high ≤ 1; two intervals must overlap to be contracted",
     ),
-    "probability/runs": Words("number", "a count needs n > 0, and k from 0 to n", "check the numbers"),
+    "probability/runs": Words(
+        "number", "this is not a count of runs", "in `k of n`, n must be above 0 and k from 0 to n"
+    ),
     "probability/prior": Words(
         "claim",
         "this prior is not a distribution over rates that includes the one asked about",
@@ -62,7 +72,9 @@ WORDS: dict[str, Words] = {
     "incoherent/compound": Words(
         "claim", "a `ground` line is about one value of one variable", "derive the rest by `sum` or `product`"
     ),
-    "incoherent/twice": Words("number", "one query has two probabilities", "keep one", "{sequents}"),
+    "incoherent/twice": Words(
+        "number", "one query has two probabilities", "remove one of the two lines", "they say {sequents}"
+    ),
     "incoherent/sum": Words(
         "number",
         "these probabilities sum to {sum}",
@@ -76,7 +88,9 @@ WORDS: dict[str, Words] = {
         "claim", "no `observed` line lists this count", "list it, or pool some by `update`"
     ),
     "not-ground/no-rows": Words(
-        "claim", "no row used matches {context}", "check the `where` lines, or " + _COARSER
+        "claim",
+        "none of the rows used has {context}",
+        "check the values and the `where` lines, or ask about fewer variables",
     ),
     "not-ground/column": Words("variable", "the table has no column `{variable}`"),
     "not-ground/chance": Words(
@@ -87,13 +101,18 @@ WORDS: dict[str, Words] = {
     "not-ground/no-counts": Words(
         "claim", "probability columns and fractional weights give no counts of runs", "use `|~` and `ground`"
     ),
-    "not-ground/no-data": Words("rule", "this needs a table", "add a `data` line, or use `witness`"),
+    "not-ground/no-data": Words(
+        "rule", "this needs a table", "add a `data` line; listed sequents show `unfair` by `witness`"
+    ),
     "mismatch/kind": Words("rule", "this rule concludes {kind}", "see `tndpq explain {rule}`"),
     "mismatch/verdict": Words(
         "rule", "here this rule can only conclude `{verdict}`", "see `tndpq explain {rule}`"
     ),
     "mismatch/conclusion": Words(
-        "claim", "this is not what `{rule}` concludes", "claim what it concludes", "it concludes {derived}"
+        "claim",
+        "this is not what `{rule}` concludes",
+        "correct the claim, or cite other premises",
+        "it concludes: {derived}",
     ),
     "premise/foreign": Words("premises", "a premise was not accepted in this proof"),
     "premise/count": Words(
@@ -117,7 +136,9 @@ WORDS: dict[str, Words] = {
         "take a step for each, or write `by auto`",
     ),
     "premise/not-ground": Words(
-        "premise", "a witness must be proved `by ground`", "cite what the classifier says"
+        "premise",
+        "a witness must be proved `by ground`",
+        "cite a step that is `by ground`, not a hypothesis or a derived one",
     ),
     "premise/witness-context": Words(
         "premises",
@@ -126,7 +147,9 @@ WORDS: dict[str, Words] = {
         "that is not so of {sequent}",
     ),
     "premise/stratum": Words(
-        "premises", "the witnesses differ in `{variable}`, which is given", "compare like with like"
+        "premises",
+        "the witnesses differ in `{variable}`, which is given",
+        "cite two sequents with the same `{variable}`",
     ),
     "premise/subset": Words(
         "claim",
@@ -135,24 +158,26 @@ WORDS: dict[str, Words] = {
     ),
     "premise/not-disjoint": Words(
         "premises",
-        "both premises cover `{variable}: {shared}`",
-        "nothing may be counted twice; split the values first",
+        "two premises cover `{variable}: {shared}`, so it would count twice",
+        "cite premises that share no value; `difference` can take the shared part out",
     ),
     "premise/not-subset": Words(
         "premises", "`{part}` is not a proper subset of `{whole}`", "cite the larger set first"
     ),
     "premise/zero": Words(
-        "premises", "the second premise is 0, and cannot be divided by", "derive it another way"
+        "premises",
+        "the second premise is 0, and cannot be divided by",
+        "these premises leave the conclusion open; cite others",
     ),
     "premise/not-exclusive": Words(
         "premises",
-        "these counts may share runs",
-        "their contexts must give a variable disjoint values and, for `update`, agree on the rest",
+        "the contexts of these counts do not keep their runs apart as `{rule}` needs",
+        "they must give one variable values that do not overlap and, for `update`, agree on the rest",
     ),
     "premise/other-process": Words(
         "premises",
         "the model is about another process than the count",
-        "each assignment of its context must be in the count's",
+        "everything left of the model's `|~` must also stand left of the count's `|-`",
     ),
     "wrong-graph/none": Words(
         "claim", "this needs a causal graph, and none is declared", "add `graph a -> b, …`"
@@ -177,13 +202,16 @@ WORDS: dict[str, Words] = {
     ),
     "condition-2": Words("variable", "`{variable}` may tell us more about `{other}`"),
     "refuted/listed": Words(
-        "claim", "the listed lines contradict this", "correct the step or them", "{sequents}"
+        "claim",
+        "the `ground` or `observed` lines contradict this",
+        "correct the step, or those lines",
+        "they give {sequents}",
     ),
     "refuted/pooled": Words(
         "claim",
         "the listed sequents show that `{variable}` depends on {added}",
         _FIX_GRAPH,
-        "these would be one distribution: {sequents}",
+        "if it did not, these could not all hold: {sequents}",
     ),
     "refuted/gap": Words("claim", "in this table {right} depends on {added}", _FIX_GRAPH, "{gap}"),
     "refuted/test": Words(
@@ -198,12 +226,29 @@ WORDS: dict[str, Words] = {
         "start from a sequent that rests on more rows",
         "they give {tally}, which allows {low} to {high}",
     ),
-    "refuted/exact": Words("number", "the table contradicts this", "use `ground`", "it gives {tally}"),
+    "refuted/impossible": Words(
+        "premises",
+        "this premise says nothing, since its value of `{variable}` has probability 0",
+        "start from a value that can occur",
+        "{sequents}",
+    ),
+    "refuted/exact": Words(
+        "number",
+        "the table contradicts this",
+        "write the table's number, or `@ ? by ground`",
+        "it gives {tally}",
+    ),
     "refuted/count": Words(
-        "number", "an `observed` line contradicts this", "a context has one n", "it says {found}"
+        "number",
+        "an `observed` line contradicts this",
+        "all counts of one context must be of the same n, and of one event the same k",
+        "it says {found}",
     ),
     "refuted/recount": Words(
-        "number", "the table contradicts this count", "use `observation`", "it gives {tally}"
+        "number",
+        "the table contradicts this count",
+        "write the table's count, or `@ ? by observation`",
+        "it gives {tally}",
     ),
     "refuted/verdict": Words(
         "claim",
@@ -217,21 +262,26 @@ WORDS: dict[str, Words] = {
     "no-evidence/absent-value": Words(
         "variable",
         "no row used has `{variable}` = {values}",
-        "an absent group cannot be shown to be treated alike",
+        "an absent group cannot be shown to be treated alike; add its rows, or take it out of `values`",
     ),
     "no-evidence/sample": Words(
         "claim",
         "no sample can show that two probabilities are exactly equal",
         "add `within 0.05`; or `exact` on the data line, if the table is the whole classifier",
     ),
-    "no-evidence/absent-group": Words("claim", "no row with {stratum} has {group}", _COARSER),
+    "no-evidence/absent-group": Words(
+        "claim", "no row with {stratum} has {group}, so the groups cannot be compared there", _COARSER
+    ),
     "no-evidence/gap": Words(
-        "claim", "a gap is wider than {tolerance}", "prove `unfair`, or allow more", "{gap}"
+        "claim",
+        "a gap is wider than {tolerance}",
+        "prove `unfair` by `test` or `witness`, or widen `within`",
+        "{gap}",
     ),
     "no-evidence/bound": Words(
         "claim",
         "the sample cannot rule out a gap wider than {tolerance}",
-        "more rows, or a wider `within`",
+        "use more rows or fewer given variables, or widen `within`",
         "{gap}",
     ),
     "no-evidence/no-range": Words(
@@ -246,16 +296,21 @@ WORDS: dict[str, Words] = {
         "claim", "a gap is wider than {tolerance}", "prove `unfair` by `witness`", "{sequents}"
     ),
     "no-evidence/small-gap": Words(
-        "premises", "the witnesses differ by {size}, not beyond {tolerance}", "cite a wider gap"
+        "premises",
+        "the witnesses differ by {size}, not beyond {tolerance}",
+        "cite two that differ more, or lower `beyond`",
     ),
     "no-evidence/witness": Words(
         "premises",
-        "the gap of {size} may be chance",
+        "this sample does not show that the true gap exceeds {tolerance}",
         "`test` and `average` pool the strata, and need fewer rows",
-        "its lower bound is {bound}, allowing for the {choices} comparisons that could have been picked",
+        "the gap seen is {size}, and its lower bound {bound}, "
+        "allowing for the {choices} comparisons that could have been picked",
     ),
     "no-evidence/equal": Words(
-        "claim", "no stratum of this table shows a difference", "try `fair` by `exhaustion`"
+        "claim",
+        "in this table, groups that agree on the given variables never differ",
+        "try `fair` by `exhaustion`",
     ),
     "no-evidence/test": Words(
         "claim", "the stratified test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"
@@ -267,9 +322,14 @@ WORDS: dict[str, Words] = {
         "the highest lower bound is {bound}",
     ),
     "no-evidence/outside": Words(
-        "claim", "{p} lies outside the count's interval", "try `untrust`", "{evidence}"
+        "claim", "the count rejects the model: {p} lies outside its interval", "try `untrust`", "{evidence}"
     ),
-    "no-evidence/inside": Words("claim", "{p} lies inside the count's interval", "try `trust`", "{evidence}"),
+    "no-evidence/inside": Words(
+        "claim",
+        "the count does not reject the model: {p} lies inside its interval",
+        "try `trust`",
+        "{evidence}",
+    ),
     "no-evidence/differ": Words(
         "claim", "Fisher's test finds that the rates differ", "try `untrust`", "{evidence}"
     ),

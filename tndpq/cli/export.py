@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import click
@@ -40,7 +41,7 @@ def command(
     latex = form == "latex" or (form is None and output is not None and output.suffix == ".tex")
     text = "\n".join(latex_lines(chosen, file.name) if latex else forest_lines(chosen))
     if output:
-        write_whole({output: text + "\n"}, files_read(file, data))
+        write_whole({output: text + "\n"}, files_read(file, data) if os.path.exists(output) else ())
     else:
         show(text.split("\n"))
     if result.exit_code:

@@ -56,12 +56,14 @@ class Listed:
         self.ranges = ranges
         self.index: dict[str, dict[frozenset[str], dict[Assignments, Distribution]]] = {}
         self.hidden = {variable for variable, values in ranges.items() if MISSING in values}
+        self._unrefuted: set[tuple[object, ...]] = set()
 
     def add(self, sequent: Sequent) -> None:
         variable, values = sequent.event[0]
         if len(sequent.event) > 1 or values.single is None:
             raise Refusal("incoherent/compound")
         require(0 <= sequent.p <= 1, "probability/range", number=sequent.p)
+        self._unrefuted.clear()
         shape = frozenset(dict(sequent.context))
         contexts = self.index.setdefault(variable, {}).setdefault(shape, {})
         distribution = contexts.setdefault(sequent.context, Distribution(self.ranges.get(variable)))
@@ -98,6 +100,8 @@ class Listed:
         hidden: bool,
     ) -> None:
         """Pool the contexts that differ only in `added`. With `hidden`, `missing` is a stratum too."""
+        if (question := (added, variable, atomic, compound, hidden)) in self._unrefuted:
+            return
         shape, pools = atomic | frozenset(dict(compound)), dict[Assignments, Distribution]()
         shapes = [shape, shape | added] if len(added) == 1 else list(self.index.get(variable, ()))
         for listed_shape in (candidate for candidate in shapes if candidate - added == shape):
@@ -119,6 +123,7 @@ class Listed:
                         raise Refusal(
                             "refuted/pooled", added=added, variable=variable, **clash.facts
                         ) from None
+        self._unrefuted.add(question)
 
     def refute_fairness(self, claim: Fairness, target: str) -> None:
         """No two listed answers for exactly these variables may be further apart than the claim allows."""
@@ -128,7 +133,9 @@ class Listed:
             if all(values.single is not None for _, values in stratum):
                 strata.setdefault(stratum, []).append(known)
         for answers in strata.values():
-            for value in sorted({value for known in answers for value in known.listed}):
+            for value in self.ranges.get(target) or sorted(
+                {value for known in answers for value in known.listed}
+            ):
                 bounds = {known: known.bounds(Values.of(value)) for known in answers}
                 high, low = (
                     max(answers, key=lambda known: bounds[known][0]),

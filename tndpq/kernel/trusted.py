@@ -45,6 +45,11 @@ class Tally(NamedTuple):
         return Fraction(self.total, self.n)
 
 
+def rejects(p_value: float, level: Fraction) -> bool:
+    """Whether p ≤ level. An exact p of 1/20 arrives as a float a little to either side of it."""
+    return p_value <= float(level) * (1 + 1e-9)
+
+
 Stratum = Mapping[Hashable, Mapping[Hashable, Weight]]
 """For each group, the weight of each outcome."""
 

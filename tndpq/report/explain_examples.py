@@ -98,8 +98,9 @@ assume 2. |~ Risk: low @ 1/2
     "excess": _TWO_DAYS + "3. excess day: tue vs day: mon |- face: six by excess 2, 1",
     "interval": _MONDAY + "2. day: mon |~ face: six @ [~0.108, ~0.323] by interval 1",
     "contraction": f"""\
-{_MONDAY}2. day: mon |~ face: six @ [?, ?] by interval 1
-3. day: mon |~ face: six @ [~0.108, ~0.323] by contraction 2, 2""",
+{_MONDAY}2. day: mon |~ face: six @ [~0.108, ~0.323] by interval 1
+assume 3. day: mon |~ face: six @ [0, 1/4]
+4. day: mon |~ face: six @ [~0.108, 1/4] by contraction 2, 3""",
     "posterior": """\
 observed |- face: six @ 2 of 5
 1. |- face: six @ 2 of 5 by observation

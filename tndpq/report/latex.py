@@ -11,7 +11,7 @@ from tndpq.report.latex_text import escaped, formula, prose, width
 from tndpq.syntax import printer
 
 # Sizes are in letters and lines. They are estimates, so a tree that still overflows is scaled down.
-_PAGE_WIDTH, _PAGE_HEIGHT = 125, 16
+_PAGE_WIDTH, _PAGE_HEIGHT = 115, 16
 _LINE, _LONGEST_FORMULA, _LONGEST_NUMBER, _GAP = 85, 300, 120, 5
 _INFERENCES = ("Unary", "Unary", "Binary", "Trinary", "Quaternary", "Quinary")
 
@@ -55,7 +55,7 @@ def latex_lines(steps: Sequence[CheckedStep], title: str) -> Iterator[str]:
         tree = _infer(theorem, [unplaced.get(premise) or _cited([premise]) for premise in theorem.premises])
         if step := results.get(theorem):
             yield from _section("Theorem" if step.step.theorem else "Step", theorem, tree)
-            yield from (_paragraphs(f"Rests on: {support}.") for support in step.rests_on)
+            yield _paragraphs(f"Rests on {'; '.join(step.rests_on)}.")
         elif citations[theorem] > 1 and (theorem.premises or tree.notes):
             yield from _section("Lemma", theorem, tree)
         else:
@@ -120,7 +120,7 @@ def _infer(theorem: Theorem, above: list[_Tree]) -> _Tree:
         rf"\RightLabel{{\scriptsize {marks.get(theorem.rule, f'{theorem.rule} ({escaped(name)})')}}}",
         rf"\{_INFERENCES[len(above)]}InfC{{{conclusion}}}",
     )
-    label = (len(theorem.rule) + width(name) + 3) * 3 // 4
+    label = len(theorem.rule) + width(name) + 3
     wide = max(min(size, _LINE) + label, sum(tree.width + _GAP for tree in above) - _GAP)
     high = max((tree.height for tree in above), default=0) + 1 + size // _LINE
     return _Tree(commands, wide, high, tuple(notes))

@@ -12,6 +12,7 @@ from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.structural import require_separated, require_unrefuted
 from tndpq.kernel.step import Step, Support
 from tndpq.kernel.theory import Theory, join
+from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING
 
 
@@ -155,9 +156,8 @@ def test(step: Step, theory: Theory) -> Fairness:
     claim, target = _claim(step, theory, fair=False)
     data = _data(step, theory)
     p_value, _ = data.dependence(claim.protected, (target,), claim.given, claim.among, True, theory.level)
-    require(
-        p_value <= theory.level, "no-evidence/equal" if data.exact else "no-evidence/test", p_value=p_value
-    )
+    reason = "no-evidence/equal" if data.exact else "no-evidence/test"
+    require(rejects(p_value, theory.level), reason, p_value=p_value)
     if not data.exact:
         step.evidence["p_value"] = p_value
     return replace(claim, tolerance=Fraction(0))

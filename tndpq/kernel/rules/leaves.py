@@ -51,7 +51,7 @@ def observation(step: Step, theory: Theory) -> Frequency:
 
 def assume(step: Step, theory: Theory) -> Judgment:
     """A sequent taken as a hypothesis, written `assume NAME. SEQUENT`. What cites it rests on it."""
-    if not isinstance(step.claim, Conditional):
+    if not isinstance(step.claim, Conditional | Interval):
         step.claim_of(Sequent)
     step.rests_on.append(Support("assume", step.name))
     return _supposed(step, theory)

@@ -7,7 +7,7 @@ from tndpq.kernel.judgments import Expectation, Frequency, Interval, Posterior, 
 from tndpq.kernel.refusal import BITS, RUNS, bounded, require, total
 from tndpq.kernel.step import Step, Support
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.trusted import Tally
+from tndpq.kernel.trusted import Tally, rejects
 from tndpq.kernel.values import Values
 
 
@@ -15,6 +15,15 @@ def _tally(frequency: Frequency) -> Tally:
     hits, runs = frequency.counts
     require(runs <= RUNS, "limit/runs")
     return Tally(runs, hits)
+
+
+def _disjoint_union(variable: str, sets: list[Values]) -> Values:
+    """By halves, so that thousands of runs pool quickly."""
+    if not (half := len(sets) // 2):
+        return sets[0]
+    one, other = _disjoint_union(variable, sets[:half]), _disjoint_union(variable, sets[half:])
+    require(not one & other, "premise/not-disjoint", variable=variable, shared=one & other)
+    return one | other
 
 
 def update(step: Step, theory: Theory) -> Frequency:
@@ -28,11 +37,8 @@ def update(step: Step, theory: Theory) -> Frequency:
     differing = {name for premise in premises for name, _ in set(premise.context) ^ set(first.context)}
     same_variables = all(dict(premise.context).keys() == dict(first.context).keys() for premise in premises)
     require(same_variables and len(differing) == 1, "premise/not-exclusive")
-    (variable,), pooled = differing, Values.of()
-    for premise in premises:
-        values = dict(premise.context)[variable]
-        require(not values & pooled, "premise/not-disjoint", variable=variable, shared=values & pooled)
-        pooled |= values
+    (variable,) = differing
+    pooled = _disjoint_union(variable, [dict(premise.context)[variable] for premise in premises])
     context = tuple((name, pooled if name == variable else values) for name, values in first.context)
     hits, runs = map(sum, zip(*(premise.counts for premise in premises), strict=True))
     return Frequency(context, first.event, hits, runs)
@@ -76,7 +82,7 @@ def _between_groups(step: Step, theory: Theory, verdict: str) -> Versus:
     step.evidence.update(tallies=tallies, intervals=intervals, p_value=p_value, level=level)
     step.rests_on.append(Support("test", level))
     reason = "no-evidence/differ" if verdict == "trust" else "no-evidence/alike"
-    require((p_value > level) == (verdict == "trust"), reason, evidence=step.evidence)
+    require(rejects(p_value, level) != (verdict == "trust"), reason, evidence=step.evidence)
     return Versus(claim.verdict, first.context, second.context, first.event)
 
 
@@ -85,6 +91,7 @@ def trust(step: Step, theory: Theory) -> Trust | Versus:
 
     From τ |~ e @ a and σ |- e @ k of n, with each assignment of τ in σ, conclude
     trust σ |- e against a, if a lies in the Clopper–Pearson interval.
+
     From two frequencies of e with exclusive contexts conclude trust σ1 vs σ2 |- e, unless Fisher's
     two-sided exact test rejects.
     """
@@ -130,11 +137,12 @@ def contraction(step: Step, theory: Theory) -> Interval:
     )
     low, high = max(exact(first.low), exact(second.low)), min(exact(first.high), exact(second.high))
     require(low <= high, "probability/interval")
-    level = (first.level or theory.level) + (second.level or theory.level)
+    level = total(premise.level for premise in (first, second) if premise.level)  # A hypothesis has none.
     require(level < 1, "no-evidence/level", level=level)
-    step.evidence["level"] = level
-    step.rests_on.append(Support("test", level))
-    return Interval(first.context, first.event, low, high, level)
+    if level:
+        step.evidence["level"] = level
+        step.rests_on.append(Support("test", level))
+    return Interval(first.context, first.event, low, high, level or None)
 
 
 def posterior(step: Step, theory: Theory) -> Posterior:

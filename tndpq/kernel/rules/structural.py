@@ -6,6 +6,7 @@ from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.causal import graph_of
 from tndpq.kernel.step import Step, Support
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Assignments
 
 Names = tuple[str, ...]
@@ -42,7 +43,7 @@ def require_unrefuted(
         tested.append(right)  # In exact data the conclusion itself is recounted.
     for variables in tested:
         p_value, gap = source.dependence(added, variables, given, within, hidden, theory.alpha)
-        if p_value <= theory.alpha:
+        if rejects(p_value, theory.alpha):
             facts = {"added": added, "right": variables, "given": given, "within": within}
             raise Refusal("refuted/gap" if gap else "refuted/test", gap=gap, p_value=p_value, **facts)
         if not source.exact:
@@ -68,11 +69,12 @@ def _move(step: Step, theory: Theory, adding: bool) -> Sequent:
     require_separated(step, theory, added, right, atomic, tuple(dict(within)))
     require_unrefuted(step, theory, added, right, atomic, within, hidden=False)
     source = theory.source
-    if (
-        isinstance(source, Data)
-        and not source.exact
-        and (tally := source.tally(conclusion.context, premise.event))
-    ):
+    if not isinstance(source, Data):
+        # A sequent about an impossible context says nothing, so nothing follows from it.
+        if not adding and (known := source.distribution(context, added[0])):
+            _, most = known.bounds(dict(larger)[added[0]])
+            require(most, "refuted/impossible", variable=added[0], sequents=list(known.listed.values()))
+    elif not source.exact and (tally := source.tally(conclusion.context, premise.event)):
         low, high = theory.statistics.interval(tally, theory.alpha / 100)
         require(low <= premise.p <= high, "refuted/estimate", p=premise.p, tally=tally, low=low, high=high)
     return conclusion
@@ -82,8 +84,10 @@ def weakening(step: Step, theory: Theory) -> Sequent:
     """From σ |~ t: δ @ p conclude σ, a: α |~ t: δ @ p.
 
     Condition 1: neither a -> t nor t -> a.
+
     Condition 2: σ blocks every path between a and t. A compound value, or `missing`, opens a
     collider but blocks nothing.
+
     Every variable must be a node of the graph, and the classifier must not refute the independence.
     For a product on the right, the conditions must hold for each of its variables.
     """
@@ -91,5 +95,8 @@ def weakening(step: Step, theory: Theory) -> Sequent:
 
 
 def strengthening(step: Step, theory: Theory) -> Sequent:
-    """From σ, a: α |~ t: δ @ p conclude σ |~ t: δ @ p, under the conditions of `weakening`."""
+    """From σ, a: α |~ t: δ @ p conclude σ |~ t: δ @ p, under the conditions of `weakening`.
+
+    The listed sequents must not give a: α probability 0 in σ, since the premise would then say nothing.
+    """
     return _move(step, theory, adding=False)

@@ -1,0 +1,234 @@
+"""For each reason to refuse, a proof that passes and, one edit away, one that fails: ⟨passes¦fails⟩.
+
+The failure is on the last line.
+"""
+
+TABLES = {
+    "even.csv": "Gen,Etn,Job,Loan,n\n"
+    + "".join(
+        f"{gen},{etn},{job},{loan},{n}\n"
+        for gen in "fm"
+        for etn, job, yes in (
+            ("a", "nurse", 400),
+            ("a", "clerk", 100),
+            ("b", "nurse", 400),
+            ("b", "clerk", 100),
+        )
+        for loan, n in (("yes", yes), ("no", 500 - yes))
+    ),
+    "biased.csv": "Gen,Site,Job,Loan,n\nf,x,nurse,yes,100\nf,x,nurse,no,300\nm,x,nurse,yes,300\n"
+    "m,x,nurse,no,100\nf,x,clerk,yes,1\n",
+    "few.csv": "Gen,Loan,n\nf,no,2\nm,yes,2\n",
+    "vast.csv": "Gen,Loan,n\nf,no,2000000000000000\n",
+    "wide.csv": "Gen,Id,Loan,n\n" + "".join(f"{'fm'[i % 2]},{i},{i % 2},1\n" for i in range(2001)),
+    "scores.csv": "Gen,p\nf,0.7\nm,0.6\n",
+}
+
+ROLES = "protected Gen, Etn\ntarget Loan\n"
+EVEN = f'data "even.csv"\nweight n\n{ROLES}'
+EVEN_EXACT = EVEN.replace('csv"', 'csv" exact')
+BIASED = 'data "biased.csv"\nweight n\nprotected Gen, Site\ntarget Loan\n'
+EXACT = BIASED.replace('csv"', 'csv" exact')
+EITHER = 'data "⟨even¦biased⟩.csv"{}\nweight n\nprotected Gen\ntarget Loan\ngraph Gen, Job -> Loan\n'
+SCORES = 'data "scores.csv"\nprobability Loan: yes = p\n'
+AGE = "ground Age: 27 |~ Loan: yes @ 0.6\n1. Age: 27 |~ Loan: yes @ 0.6 by ground\n"
+WEAKEN = "2. Age: 27, Gen: f |~ Loan: yes @ 0.6 by weakening 1"
+EDGES = "graph a -> b -> c -> d -> e\nab. a -> b by edge\nbc. b -> c by edge\ncd. c -> d by edge\n"
+PAIR = f"""{ROLES}values Loan = yes, no
+ground Gen: f, Job: x |~ Loan: yes @ 0.4
+ground Gen: m, Job: x |~ Loan: yes @ 0.6
+ground Gen: m, Job: y |~ Loan: yes @ 0.6
+f. Gen: f, Job: x |~ Loan: yes @ ? by ground
+m. Gen: m, Job: x |~ Loan: yes @ ? by ground
+y. Gen: m, Job: y |~ Loan: yes @ ? by ground
+"""
+LISTED = f"{ROLES}values Gen = f, m\nvalues Loan = yes, no\nground Gen: f |~ Loan: yes @ 0.4\n"
+RISKS = "assume a. |~ R: a @ 1/2\nassume b. |~ R: b @ 1/4\nassume ab. |~ R: a + b @ 3/4\n"
+DAYS = """observed day: 1 |- face: six @ 10 of 60
+observed day: 2 |- face: six @ 11 of 60
+observed day: 3 |- face: six @ 40 of 60
+observed die: red |- face: six @ 10 of 60
+1. day: 1 |- face: six @ ? by observation
+2. day: 2 |- face: six @ ? by observation
+3. day: 3 |- face: six @ ? by observation
+red. die: red |- face: six @ ? by observation
+assume even. |~ face: six @ 1/6
+"""
+POSTERIOR = DAYS + "4. posterior day: 1 |- face: six at "
+DOUBLED = "".join(f"i{k + 1}. day: 1 |~ face: six @ ? by contraction i{k}, i{k}\n" for k in range(4))
+
+CASES = [
+    ("unknown-rule", AGE + "2. Age: 27 |~ Loan: yes @ 0.6 by ⟨ground¦grund⟩"),
+    ("inexact", "assume 1. |~ Loan: yes @ ⟨0.6¦~0.6⟩"),
+    (
+        "limit/digits",
+        "observed |- a: b @ 2 of ⟨5¦1000000000000⟩\n1. |- a: b @ ? by observation\n"
+        "2. posterior |- a: b at 1/2 prior {1/3, 1/2} @ ? by posterior 1",
+    ),
+    ("limit/runs", 'data "⟨few¦vast⟩.csv"\nweight n\n1. |~ Loan: no @ ? by ground'),
+    ("limit/pairs", 'data "wide.csv"\nprotected Gen, Id\ntarget Loan\n1. unfair ⟨Gen¦Id⟩ by average'),
+    ("ill-formed/twice", "assume 1. ⟨Age¦Loan⟩: 27 |~ Loan: yes @ 0.6"),
+    ("ill-formed/empty", "values Loan = yes, no\nassume 1. |~ Loan: not (yes⟨¦ + no⟩) @ 0"),
+    ("ill-formed/no-target", "protected Gen\n⟨target Loan¦⟩\ngraph Gen, Loan\n1. fair Gen by separation"),
+    ("ill-formed/unprotected", ROLES + "graph Gen, Age, Loan\n1. fair ⟨Gen¦Age⟩ by separation"),
+    ("unknown-value/undeclared", "values Loan = yes, no\nassume 1. |~ Loan: ⟨yes¦yess⟩ @ 0.6"),
+    ("unknown-value/unseen", EVEN + "assume 1. Job: ⟨nurse¦nures⟩ |~ Loan: yes @ 0.6"),
+    ("probability/range", RISKS + "assume c. |~ R: c @ ⟨1/4¦1/3⟩\n1. |~ R: a + b + c @ ? by sum ab, c"),
+    ("probability/interval", "assume 1. |~ R: a @ [0.2, ⟨0.3¦0.1⟩]"),
+    (
+        "probability/interval",
+        "assume 1. |~ R: a @ [0.1, 0.2]\nassume 2. |~ R: a @ [⟨0.2¦0.3⟩, 0.4]\n"
+        "3. |~ R: a @ ? by contraction 1, 2",
+    ),
+    ("probability/runs", RISKS + "1. expect |- R: a @ ? of ⟨10¦0⟩ by expectation a"),
+    ("probability/runs", "assume 1. |~ R: a @ 0\nobserved |- R: a @ 0 of ⟨1¦0⟩"),
+    ("probability/prior", POSTERIOR + "1/2 prior {1/6: 0.5, 1/2: ⟨0.5¦0.6⟩} @ ? by posterior 1"),
+    ("probability/impossible", POSTERIOR + "0 prior {0, ⟨1/2¦1⟩} @ ? by posterior 1"),
+    ("incoherent/compound", AGE + "ground |~ Loan: yes⟨¦ + no⟩ @ 1"),
+    ("incoherent/twice", AGE + "ground Age: 27 |~ Loan: yes @ ⟨3/5¦0.7⟩"),
+    ("incoherent/sum", AGE + "ground Age: 27 |~ Loan: no @ ⟨0.4¦0.5⟩"),
+    ("not-ground/unlisted", AGE + "2. Age: ⟨27¦28⟩ |~ Loan: yes @ ? by ground"),
+    ("not-ground/unobserved", DAYS + "4. day: ⟨1¦4⟩ |- face: six @ ? by observation"),
+    ("not-ground/no-rows", BIASED + "1. Job: clerk, Gen: ⟨f¦m⟩ |~ Loan: yes @ ? by ground"),
+    ("not-ground/column", EVEN + "1. ⟨Job¦Jobb⟩: nurse |~ Loan: yes @ ? by ground"),
+    ("not-ground/chance", SCORES + "1. ⟨Gen: f |~ Loan: yes¦Loan: yes |~ Gen: f⟩ @ ? by ground"),
+    ("not-ground/no-counts", SCORES + "1. |- ⟨Gen: f¦Loan: yes⟩ @ ? by observation"),
+    ("not-ground/no-data", PAIR + "1. unfair Gen given Job by ⟨witness f, m¦test⟩"),
+    ("mismatch/kind", AGE + "2. Age: 27 |~ Loan: yes @ ? by ⟨ground¦edge⟩"),
+    ("mismatch/verdict", BIASED + "1. ⟨unfair¦fair⟩ Gen by test"),
+    ("mismatch/conclusion", BIASED + "1. unfair Gen beyond ⟨0¦0.1⟩ by test"),
+    ("premise/count", EDGES + "1. a <> c via {b} by chain ab⟨, bc¦⟩"),
+    ("premise/kind", DAYS + "4. day: 1 |~ face: six @ ? by interval ⟨1¦even⟩"),
+    ("premise/shape", EDGES + "1. a <> c via {b} by chain ⟨ab, bc¦bc, ab⟩"),
+    ("premise/shape", RISKS + "assume s. ⟨R: a¦⟩ |~ S: y @ 1/2\n1. |~ R: a * S: y @ 1/4 by product a, s"),
+    ("premise/shape", RISKS + "assume c. ⟨¦S: y⟩ |~ R: c @ 0\n1. |~ R: a + c @ ? by sum a, c"),
+    (
+        "premise/shape",
+        DAYS + "observed day: 1, face: six |- won: yes @ 5 of ⟨10¦11⟩\n"
+        "4. day: 1, face: six |- won: yes @ ? by observation\n"
+        "5. day: 1 |- face: six * won: yes @ ? by product 1, 4",
+    ),
+    (
+        "premise/overlap",
+        EDGES + "1. a <> c via {b} by chain ab, bc\n2. b <> d via {c} by chain bc, cd\n"
+        "3. a <> d via {b, c} by transitivity 1, ⟨2¦1⟩",
+    ),
+    ("premise/one-variable", "graph Age, Gen, Etn, Loan\n" + AGE + WEAKEN.replace("f |", "f⟨¦, Etn: a⟩ |")),
+    (
+        "premise/not-ground",
+        PAIR + "assume h. Gen: m, Job: x |~ Loan: yes @ 0.6\n1. unfair Gen given Job by witness f, ⟨m¦h⟩",
+    ),
+    ("premise/witness-context", PAIR + "1. unfair Gen⟨ given Job¦⟩ by witness f, m"),
+    ("premise/stratum", PAIR + "1. unfair Gen given Job by witness f, ⟨m¦y⟩"),
+    ("premise/subset", EVEN_EXACT + "1. fair Gen⟨, Etn¦⟩ by exhaustion\n2. fair Etn by subset 1"),
+    ("premise/not-disjoint", RISKS + "1. |~ R: a + b @ ? by sum a, ⟨b¦ab⟩"),
+    ("premise/not-disjoint", DAYS + "4. day: 1 + 2 + 3 |- face: six @ ? by update 1, 2, 3⟨¦, 1⟩"),
+    ("premise/not-subset", RISKS + "1. |~ R: b @ ? by difference ⟨ab, a¦a, ab⟩"),
+    (
+        "premise/zero",
+        "assume 1. |~ R: a * S: y @ 0\nassume 2. |~ R: a @ ⟨1/2¦0⟩\n3. R: a |~ S: y @ ? by quotient 1, 2",
+    ),
+    ("premise/not-exclusive", DAYS + "4. trust day: 1 vs ⟨day: 2¦die: red⟩ |- face: six by trust 1, ⟨2¦red⟩"),
+    (
+        "premise/other-process",
+        DAYS
+        + "assume h. day: ⟨1¦2⟩ |~ face: six @ 1/6\n4. trust day: 1 |- face: six against 1/6 by trust h, 1",
+    ),
+    ("wrong-graph/none", "⟨graph Age, Gen, Loan¦⟩\n" + AGE + WEAKEN),
+    ("wrong-graph/node", "graph Age, ⟨Gen¦Gender⟩, Loan\n" + AGE + WEAKEN),
+    ("wrong-graph/edge", EDGES + "1. ⟨d -> e¦e -> d⟩ by edge"),
+    (
+        "wrong-graph/latent",
+        EVEN + "latent U\ngraph Gen, Job, U, Loan\n1. fair Gen given ⟨Job¦U⟩ by separation",
+    ),
+    (
+        "wrong-graph/labels",
+        "graph Age -> Loan, Age -> MS\n"
+        + AGE
+        + "2. Age -> Loan, ⟨Age -> MS, ¦⟩Age: 27 |~ Loan: yes @ ? by ground",
+    ),
+    ("condition-1", "graph Age -> Loan, Gen -> ⟨Age¦Loan⟩\n" + AGE + WEAKEN),
+    ("condition-2", "graph Gen -> Age, Loan ⟨<-> U¦-> Age⟩\n" + AGE + WEAKEN),
+    ("condition-2", "graph Age -> Loan, Gen <-> ⟨Age¦Loan⟩\n" + AGE + WEAKEN),
+    ("refuted/listed", AGE + "assume 2. Age: 27 |~ Loan: not yes @ ⟨0.4¦0.3⟩"),
+    ("refuted/listed", AGE + "assume 2. Age: 27 |~ Loan: no @ ⟨0.3¦0.5⟩"),
+    ("refuted/listed", AGE + "assume 2. Age: 27 |~ Loan: yes @ [0.1, ⟨0.6¦0.5⟩]"),
+    (
+        "refuted/listed",
+        ROLES + "values Loan = a, b, c\nground Gen: f |~ Loan: a @ 0.3\nground Gen: f |~ Loan: b @ 0.3\n"
+        "ground Gen: m |~ Loan: a @ 0.2\nground Gen: m |~ Loan: b @ ⟨0.3¦0.2⟩\nvalues Gen = f, m\n"
+        "values Etn = x\n"
+        "ground Gen: f, Etn: x |~ Loan: a @ 1\nground Gen: m, Etn: x |~ Loan: a @ 1\n"
+        "1. fair Gen, Etn within 0.1 by exhaustion\n2. fair Gen within 0.1 by subset 1",
+    ),
+    (
+        "refuted/pooled",
+        "graph Age, Gen, Loan\nground Age: 27, Gen: m |~ Loan: yes @ ⟨0.6¦0.7⟩\n" + AGE + WEAKEN,
+    ),
+    ("refuted/gap", EITHER.format(" exact") + "1. fair Gen given Job by separation"),
+    ("refuted/test", EITHER.format("") + "1. fair Gen given Job by separation"),
+    (
+        "refuted/estimate",
+        EVEN
+        + "graph Gen, Loan\nassume 1. |~ Loan: yes @ ⟨0.51¦0.6⟩\n2. Gen: f |~ Loan: yes @ ? by weakening 1",
+    ),
+    (
+        "refuted/impossible",
+        "graph Age, Loan\nground |~ Age: 27 @ ⟨0.1¦0⟩\n" + AGE + "2. |~ Loan: yes @ 0.6 by strengthening 1",
+    ),
+    ("refuted/exact", EVEN_EXACT + "assume 1. |~ Loan: yes @ ⟨0.5¦0.51⟩"),
+    (
+        "refuted/count",
+        DAYS
+        + "observed day: 1 + 2 |- face: one @ 9 of ⟨120¦100⟩\n4. day: 1 + 2 |- face: six @ ? by update 1, 2",
+    ),
+    ("refuted/recount", EVEN + "1. |- Loan: yes @ ⟨2000¦2001⟩ of 4000 by sorry"),
+    (
+        "refuted/verdict",
+        LISTED
+        + "graph Gen, Etn, Loan\nground Gen: m |~ Loan: yes @ 0.6\nf. Gen: f |~ Loan: yes @ ? by ground\n"
+        "m. Gen: m |~ Loan: yes @ ? by ground\n1. unfair Gen beyond 0.1 by witness f, m\n"
+        "2. fair Gen, Etn within ⟨0.2¦0.1⟩ by sorry",
+    ),
+    ("no-evidence/one-group", EXACT + "1. fair ⟨Gen¦Site⟩ within 1 by exhaustion"),
+    (
+        "no-evidence/one-group",
+        EXACT + "1. fair Gen, Site within 1 by exhaustion\n2. fair ⟨Gen¦Site⟩ within 1 by subset 1",
+    ),
+    ("no-evidence/absent-value", EVEN_EXACT + "values Gen = f, m⟨¦, x⟩\n1. fair Gen by exhaustion"),
+    ("no-evidence/sample", EVEN + "1. fair Gen⟨ within 0.1¦⟩ by exhaustion"),
+    ("no-evidence/absent-group", EXACT + "1. fair Gen given ⟨Site¦Job⟩ within 1 by exhaustion"),
+    ("no-evidence/gap", EXACT + "1. fair Gen among Job: nurse within ⟨0.5¦0.49⟩ by exhaustion"),
+    ("no-evidence/bound", EVEN + "1. fair Gen on Job within ⟨0.1¦0.01⟩ by exhaustion"),
+    (
+        "no-evidence/no-range",
+        PAIR + "values Gen = f, m\nground Gen: f, Job: y |~ Loan: no @ 0.4\n⟨values Job = x, y¦⟩\n"
+        "1. fair Gen given Job within 0.2 by exhaustion",
+    ),
+    ("no-evidence/unlisted", LISTED + "⟨ground Gen: m |~ Loan: no @ 0.6¦⟩\n1. fair Gen by exhaustion"),
+    ("no-evidence/listed-gap", LISTED + "ground Gen: m |~ Loan: no @ ⟨0.6¦0.4⟩\n1. fair Gen by exhaustion"),
+    ("no-evidence/small-gap", PAIR + "1. unfair Gen given Job beyond ⟨0.19¦0.2⟩ by witness f, m"),
+    (
+        "no-evidence/witness",
+        BIASED + "f. Gen: f |~ Loan: yes @ ? by ground\nm. Gen: m |~ Loan: yes @ ? by ground\n"
+        "1. unfair Gen beyond ⟨0.3¦0.45⟩ by witness f, m",
+    ),
+    (
+        "no-evidence/equal",
+        EITHER.format(" exact").replace("even¦biased", "biased¦even") + "1. unfair Gen by test",
+    ),
+    (
+        "no-evidence/test",
+        'data "⟨biased¦few⟩.csv"\nweight n\nprotected Gen\ntarget Loan\n1. unfair Gen by test',
+    ),
+    ("no-evidence/average", BIASED + "1. unfair Gen given Job beyond ⟨0.3¦0.49⟩ by average"),
+    ("no-evidence/outside", DAYS + "4. trust day: ⟨1¦3⟩ |- face: six against 1/6 by trust even, ⟨1¦3⟩"),
+    ("no-evidence/inside", DAYS + "4. untrust day: ⟨3¦1⟩ |- face: six against 1/6 by untrust even, ⟨3¦1⟩"),
+    ("no-evidence/differ", DAYS + "4. trust day: 1 vs day: ⟨2¦3⟩ |- face: six by trust 1, ⟨2¦3⟩"),
+    ("no-evidence/alike", DAYS + "4. excess day: ⟨3¦2⟩ vs day: 1 |- face: six by excess ⟨3¦2⟩, 1"),
+    (
+        "no-evidence/level",
+        f"{DAYS}i0. day: 1 |~ face: six @ ? by interval 1\n"
+        f"{DOUBLED}4. day: 1 |~ face: six @ ? by contraction i4, ⟨i0¦i4⟩",
+    ),
+]

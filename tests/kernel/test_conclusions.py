@@ -1,0 +1,89 @@
+"""Changing any one part of an accepted conclusion gets it rejected."""
+
+from dataclasses import fields, replace
+from fractions import Fraction
+
+import pytest
+
+from tests.kernel.worlds import attempt
+from tndpq.checker.session import Session
+from tndpq.checker.setting import Setting
+from tndpq.files import bundled
+from tndpq.kernel.rules import RULES
+from tndpq.kernel.values import Value, Values
+from tndpq.report.explain_examples import EXAMPLES
+from tndpq.syntax.parser import parse_text
+from tndpq.syntax.statements import StepLine
+
+PROOFS = bundled("proofs")
+TEXTS = {rule: (EXAMPLES[rule], PROOFS.parent) for rule in RULES if rule not in ("assume", "sorry")}
+TEXTS |= {path.name: (path.read_text("utf-8"), PROOFS) for path in sorted(PROOFS.glob("*.tndpq"))}
+OTHER = Values.of(Value("other"))
+
+
+def changes(part):
+    """Each way to change one thing in this part of a judgment."""
+    match part:
+        case bool():
+            yield not part
+        case int():
+            yield from (part + 1, part * 2 + 2)
+        case Fraction():
+            yield from (part + Fraction(1, 10**9), 1 - part if part != Fraction(1, 2) else Fraction(0))
+        case "trust" | "untrust" | "excess":
+            yield from {"trust", "untrust", "excess"} - {part}
+        case str() | None:
+            yield "other"
+        case Values():
+            yield from (OTHER, ~part, part & ~OTHER if part.negated else part | OTHER)
+        case (str(), Values() | frozenset()) | (Fraction(), Fraction()):
+            yield from ((changed, part[1]) for changed in changes(part[0]))
+            yield from ((part[0], changed) for changed in changes(part[1]))
+        case _:
+            items = list(part)
+            for at, item in enumerate(items):
+                yield type(part)(items[:at] + items[at + 1 :])
+                yield from (type(part)([*items[:at], changed, *items[at + 1 :]]) for changed in changes(item))
+
+
+def altered(judgment):
+    for name in (field.name for field in fields(judgment) if field.name not in ("nodes", "level")):
+        part = getattr(judgment, name)
+        found = list(changes(part))
+        if name in ("context", "event", "condition", "other", "among"):
+            found.append((*part, ("other", OTHER)))
+        elif name in ("protected", "given"):
+            found.append((*part, "other"))
+        elif name == "via":
+            found.append(part | {"other"})
+        for changed in found:
+            if name != "ends" or len(changed) == 2:
+                yield name, replace(judgment, **{name: changed})
+
+
+def is_another_instance(theorem, name, claim):
+    """The few parts that a rule leaves to the claim, where a change can give another true theorem."""
+    if theorem.rule == "weakening" and name == "context":
+        same_variables = dict(claim.context).keys() == dict(theorem.judgment.context).keys()
+        return same_variables and set(theorem.premises[0].judgment.context) <= set(claim.context)
+    if theorem.rule in ("separation", "exhaustion", "test", "average"):
+        fewer = name in ("given", "protected") and set(getattr(claim, name)) < set(
+            getattr(theorem.judgment, name)
+        )
+        return fewer or (name == "tolerance" and theorem.rule != "test")
+    return theorem.rule == "witness" and name == "tolerance" and claim.tolerance < theorem.evidence["bound"]
+
+
+@pytest.mark.parametrize("example", TEXTS)
+def test_any_one_change_is_rejected(example):
+    text, folder = TEXTS[example]
+    lines, _ = parse_text(text, example)
+    session, tried = Session(Setting(lines, folder)), 0
+    for step in (line.statement for line in lines if isinstance(line.statement, StepLine)):
+        theorem = session.add(step).theorem
+        assert attempt(session.proof, theorem.judgment, theorem.rule, theorem.premises)
+        for name, claim in altered(theorem.judgment) if theorem.rule != "assume" else ():
+            if not is_another_instance(theorem, name, claim):
+                tried += 1
+                assert not attempt(session.proof.fork(), claim, theorem.rule, theorem.premises), (step, claim)
+    assert tried > 3

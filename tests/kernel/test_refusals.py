@@ -1,0 +1,70 @@
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+import tndpq.kernel
+from tests.kernel.refusal_cases import CASES, TABLES
+from tndpq.checker.files import check_text
+from tndpq.checker.setting import Setting
+from tndpq.checker.wording import WORDS
+from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.values import Value, Values
+
+EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
+NOT_FROM_A_FILE = {"premise/foreign", "ill-formed/no-event"}
+YES = (("Loan", Values.of(Value("yes"))),)
+
+
+@pytest.fixture(scope="module")
+def tables(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tables")
+    for name, text in TABLES.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture
+def reasons(monkeypatch):
+    """The reasons that the kernel gives, in order."""
+    given, make = [], Refusal.__init__
+
+    def recording(self, reason, /, **facts):
+        given.append(reason)
+        make(self, reason, **facts)
+
+    monkeypatch.setattr(Refusal, "__init__", recording)
+    return given
+
+
+@pytest.mark.parametrize(("reason", "case"), CASES, ids=[reason for reason, _ in CASES])
+def test_one_edit_turns_a_proof_into_this_refusal(reason, case, tables, reasons):
+    assert check_text(EDIT.sub(r"\1", case), folder=tables).errors == []
+    (error,) = check_text(EDIT.sub(r"\2", case), folder=tables).errors
+    assert (reasons[-1], error.code) == (reason, reason.partition("/")[0])
+    assert error.place.line == case.count("\n") + 1
+    assert error.message and error.help
+
+
+def test_every_reason_has_words_and_a_case():
+    source = "".join(path.read_text("utf-8") for path in Path(tndpq.kernel.__file__).parent.rglob("*.py"))
+    raised = set(re.findall(r'"([a-z-]+/[a-z-]+|condition-\d|unknown-rule|inexact)"', source))
+    assert raised == set(WORDS) == {reason for reason, _ in CASES} | NOT_FROM_A_FILE
+
+
+def test_a_theorem_counts_only_in_the_proof_that_accepted_it():
+    proof = Proof(Setting([], Path()).theory)
+    trial = proof.fork()
+    supposed = trial.accept("1", Sequent((), YES, Fraction(1, 3)), "assume")
+    opposite = Sequent((), (("Loan", ~YES[0][1]),), None)
+    assert trial.accept("2", opposite, "negation", [supposed]).judgment.p == Fraction(2, 3)
+    with pytest.raises(Refusal, match="premise/foreign"):
+        proof.accept("2", opposite, "negation", [supposed])
+
+
+def test_a_sequent_needs_an_event():
+    with pytest.raises(Refusal, match="ill-formed/no-event"):
+        Proof(Setting([], Path()).theory).accept("1", Sequent(YES, (), Fraction(1)), "assume")
