@@ -23,7 +23,7 @@ AWKWARD = {
     f"2. {ODD}: {ODD}, Età: 1 |~ 贷款: not (sì + missing) @ ? by weakening 名_1\n3. {ODD} -> 贷款 by edge",
     "hole": HOLE,
     "long text": f"assume {'h' * 500}. {'x' * 9000}: 1 |~ a: y @ 1/3\n"
-    "assume 2. {'贷' * 60}: 1 |~ a: y @ 1e-5000",
+    f"assume 2. {'贷' * 60}: 1 |~ a: y @ 1e-5000",
     "many premises": "".join(
         f"observed run: {at} |- e: y @ 1 of 1\nr{at}. run: {at} |- e: y @ ? by observation\n" for at in RUNS
     )

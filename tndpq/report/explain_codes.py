@@ -42,12 +42,12 @@ number out, so write an exact one, such as 0.6 or 3/5.""",
     "probability": """A number is out of range: a probability outside [0, 1], a count with no runs or more
 hits than runs, an empty interval, or a prior or a row of `probability` columns that is not a
 distribution. Nothing is clamped. If a rule gave the number, its premises contradict each other.""",
-    "auto": """The prover found no derivation. The error says what stood in its way. Outside causal labels
-and chains of Weakening its search is bounded, so explicit steps may still succeed.""",
     # A file or a command line cannot be used.
     "syntax": """The text is not a statement of the proof language. A statement starts in the first column,
 and an indented line continues it. Quote a name or value that holds a space or a hyphen:
 "African-American".""",
+    "version": """The file's `tndpq` line names a version of the format that this program does not know.
+Install a later tndpq.""",
     "declaration": """The declarations clash or lack something: a second `target`, `data`, `alpha` or step
 of one name, `data` beside `ground` lines, or a file with no step. Of two lines that clash, the error
 points at the later.""",
@@ -64,6 +64,11 @@ lists the options.""",
 a proof are relative to the proof file; `--data` says where its table now lies.""",
     "limit": """The input passes a limit on size, such as 10,000 digits in a number. The error names the
 limit. Split the job, or use fewer or coarser variables.""",
+    "model": """The model cannot be loaded or queried, or does not give one answer for each row. Give a
+fitted estimator or a function from Python, or a skops or ONNX file. A pickle is never loaded, since
+loading one runs its code.""",
+    "no-solution": """No classifier has all the rates that were given to `tndpq tradeoff`. Change one of
+them.""",
     "missing-extra": """This needs an optional dependency. The error gives the line that installs it.""",
     # A table cannot be counted.
     "data": """The table cannot be read: it is empty or damaged, or is not in the format that its name
@@ -95,6 +100,9 @@ it (`missing` too, if a cell is empty), or leave those rows out with `where`."""
 for an empty cell, declare it with `missing`.""",
     "no-rows": """No row is left to count: the table is empty, or `where`, weights of 0 and empty targets
 leave out every row. Loosen the filters.""",
+    "no-positive": """A rate needs to know which rows are positive, and the column's values do not say. Name
+the positive value, as in --target 'risk: High', or make a two-valued column with a cutoff: --let
+'high = score >= 5'.""",
     "let": """A `let` is defined twice, takes a column's name, depends on itself or has bad cut points.
 Rename or correct it.""",
     "weight": """A weight is not a count. Each says how many rows its row stands for: at least 0, and whole
