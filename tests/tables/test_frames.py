@@ -128,3 +128,8 @@ def test_pandas_names_and_index():
 
 def test_a_failing_lazy_frame():
     assert refusal(pl.LazyFrame({"a": ["x"]}).select(pl.col("a").cast(pl.Int64)), "a").code == "data"
+
+
+def test_polars_objects():
+    frame = pl.DataFrame({"a": pl.Series([1, 1.0, True, None], dtype=pl.Object), "b": 0})
+    assert counts(frame, "a") == {"1": 2, "true": 1, "": 1}

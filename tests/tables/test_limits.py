@@ -88,7 +88,9 @@ def book(cell, padding=0):
 
 
 def test_workbook_bombs(file):
-    assert "spans more cells than the limit" in capped(file(book("XFD1048576")))
+    assert "more memory than the limit" in capped(file(book("XFD1048576")))
+    assert "spans more cells than the limit" in capped(file(book("T1000001")))
+    assert "more memory than the limit" in capped(file(book("CA1000000")))
     assert "limit of 512 MiB" in capped(file(book("A2", padding=513)))
 
 

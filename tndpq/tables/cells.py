@@ -114,7 +114,7 @@ def _plainness(spelling: str) -> tuple[bool, bool, str]:
 def _tidy(value: Value) -> Value:
     """Spell a value as every format would: `1` for `1.0`, `true` for `TRUE`."""
     if value.number is not None:
-        spelling = format(value.number, "f" if abs(value.number.adjusted()) < 25 else "e")
+        spelling = format(value.number, "f" if abs(value.number.adjusted()) < 50 else "e")
     else:
         spelling = value.spelling.lower() if value in ("true", "false") else value.spelling
         spelling = unicodedata.normalize("NFC", spelling)
@@ -166,7 +166,7 @@ def _numbers(name: str, texts: list[str], rules: Conventions, sample: Iterable[s
                 "ambiguous-number",
                 f"`{text.strip()}` in `{name}` can be read two ways: "
                 f"as {point} with decimal points, or as {comma} with decimal commas",
-                f"name the decimal mark: {both_forms('decimal', ',')}",
+                f"name the decimal mark: {both_forms('decimal', '.')}; or {both_forms('decimal', ',')}",
             )
     return numbers
 

@@ -26,10 +26,7 @@ def columns_of(frame: Any) -> "Columns":
     if is_a("pandas", "DataFrame"):
         return PandasColumns(frame)
     if is_a("polars", "DataFrame", "LazyFrame"):
-        header = frame.collect_schema().names()
-        return Columns(
-            "a Polars frame", header, frame.lazy().rename(dict(zip(header, _ids(header), strict=True)))
-        )
+        return PolarsColumns(frame)
     if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
         return ArrowColumns(sys.modules["pyarrow"].table(frame))
     if is_a("pyspark.sql", "DataFrame"):
@@ -65,6 +62,22 @@ class Columns:
 
     def series(self, column: int) -> Any:
         return nw.from_native(self._frame).select(f"c{column}").lazy().collect().to_pandas().iloc[:, 0]
+
+
+class PolarsColumns(Columns):
+    def __init__(self, frame: Any) -> None:
+        import polars as pl
+
+        schema = frame.collect_schema()
+        header = schema.names()
+        # As objects, True and 1 would be one value.
+        columns = (
+            pl.nth(n).map_elements(text_of, pl.String) if kind == pl.Object else pl.nth(n)
+            for n, kind in enumerate(schema.dtypes())
+        )
+        super().__init__(
+            "a Polars frame", header, frame.lazy().select(**dict(zip(_ids(header), columns, strict=True)))
+        )
 
 
 class ArrowColumns(Columns):

@@ -86,7 +86,7 @@ class Frame(Source):
             spell = self._columns.labels[column].__getitem__
         elif kind == nw.Float32:
             spell = _single
-        if kind.is_nested() or kind == nw.Object:
+        if kind.is_nested():
             return list(map(spell, natives))
         return list(map({native: spell(native) for native in set(natives)}.__getitem__, natives))
 

@@ -32,8 +32,8 @@ def open_table(source: object, recipe: Recipe) -> CountedTable:
     hints = list(opened.notes)
     if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
         hints.append(f"if the columns are split wrongly, give {both_forms('separator', ';')}")
-    elif any("title row" in note for note in hints):
-        hints.append(f"if that is the wrong line, give {both_forms('header', '1')}")
+    elif opened.sample and (not all(opened.header[1:]) or any("title row" in note for note in hints)):
+        hints.append(f"if the column names are on another line, give its number: {both_forms('header', '2')}")
     names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
     scanner = Scanner(opened, names, recipe, options)
     if names.chance is not None and names.columns(names.chance):

@@ -1,60 +1,106 @@
-"""One sheet of an xlsx workbook, as records of text."""
+"""One sheet of an xlsx workbook, as records of text.
 
+A few bytes of xlsx can make the reader ask for terabytes, and abort when refused. So it runs in a
+process of its own, with a cap on memory.
+"""
+
+import json
 import re
+import subprocess
+import sys
 import zipfile
-import zlib
 from collections.abc import Iterator
-from typing import IO
+from contextlib import suppress
+from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.tables.cells import text_of
 from tndpq.tables.layout import Record
 from tndpq.tables.options import both_forms
-from tndpq.tables.stored import CHUNK, Stored
+from tndpq.tables.stored import Stored
 from tndpq.text import listing, suggest
 
-_FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)([0-9]+)["'][^<>]*+(?<!/)>""")
 _SAVE_AS_CSV = "save the sheet as CSV"
+_READER = (
+    "import json, sys; sys.path[:], *task = json.load(sys.stdin); "
+    "from tndpq.tables.workbook import write_sheet; write_sheet(*task)"
+)
 
 
 def sheet_records(stored: Stored, sheet: str | None, notes: list[str]) -> Iterator[Record]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    copy = stored.folder / "sheet"
+    task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, str(copy)]
+    command = [sys.executable, "-I", "-c", _READER]
+    ran = subprocess.run(command, input=json.dumps(task).encode(), capture_output=True)
+    if ran.returncode and (ran.returncode < 0 or re.search(b"(?i)memory|cell limit", ran.stderr)):
+        raise _too_large(f"reading {stored.label} takes more memory", f"{limits.WORKBOOK_MEMORY >> 30} GiB")
+    if ran.returncode:
+        reason = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2].partition(": ")[2]
+        raise TndpqError("data", f"cannot read {stored.label} as an xlsx workbook: {reason}", _SAVE_AS_CSV)
+    outcome = json.loads(ran.stdout)
+    if "error" in outcome:
+        raise TndpqError(*outcome["error"])
+    notes += outcome["notes"]
+    with copy.open() as rows:
+        yield from (Record(*json.loads(row)) for row in rows)
 
+
+def write_sheet(path: str, label: str, sheet: str | None, copy: str) -> None:
+    """In the reader's process: write each row as a line of JSON, and print the notes or the error."""
+    with suppress(ImportError, ValueError, OSError):  # Not every system has such caps.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_AS, (limits.WORKBOOK_MEMORY, limits.WORKBOOK_MEMORY))
+    notes: list[str] = []
     try:
-        _require_modest(stored)
-        with stored.content.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-        if sheet is None:
-            visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
-            names = [
-                name for name in visible if len(visible) == 1 or book.get_sheet_by_name(name).end is not None
-            ]
-            sheet = _only(names, stored.label)
-            if len(sheets) > 1:
-                notes.append(f"the sheet `{sheet}` is read; the others are empty or hidden")
-        found = book.get_sheet_by_name(_named(sheet, [each.name for each in sheets], stored.label))
-        top = found.start[0] if found.start else 0
-        if merged := found.merged_cell_ranges:
-            notes.append(
-                f"the sheet has {len(merged)} merged ranges; all but the first cell of each are empty"
-            )
-        rows = found.to_python(skip_empty_area=True)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as problem:
-        raise _damaged(stored, problem) from None
-    except BaseException as problem:
-        if type(problem).__name__ != "PanicException":
-            raise
-        raise _damaged(stored, problem) from None
-    for line, cells in enumerate(rows, top + 1):
-        yield Record(
-            line, [text_of(int(c) if type(c) is float and c % 1 == 0 and abs(c) < 1e15 else c) for c in cells]
+        found = _read_sheet(path, label, sheet, notes)
+    except TndpqError as error:
+        print(json.dumps({"error": error.args}))
+        return
+    with open(copy, "w") as out:
+        for line, cells in enumerate(found.to_python(skip_empty_area=True), (found.start or [0])[0] + 1):
+            print(json.dumps([line, list(map(_text, cells))]), file=out)
+    print(json.dumps({"notes": notes}))
+
+
+def _text(cell: object) -> str:
+    """A workbook has no whole numbers, only floats."""
+    return text_of(int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell)
+
+
+def _read_sheet(path: str, label: str, sheet: str | None, notes: list[str]) -> Any:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with zipfile.ZipFile(path) as archive:
+        parts = archive.infolist()
+    if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
+        message = f"{label} is a zip archive, but not an xlsx workbook"
+        raise TndpqError("data", message, "unpack it, or save it as xlsx or CSV")
+    if sum(part.file_size for part in parts) > limits.WORKBOOK_BYTES:
+        raise _too_large(f"{label} unpacks to more", f"{limits.WORKBOOK_BYTES >> 20} MiB")
+    with open(path, "rb") as file:
+        book = CalamineWorkbook.from_filelike(file)
+    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    if sheet is None:
+        visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        sheet = _only(
+            [name for name in visible if len(visible) == 1 or book.get_sheet_by_name(name).end], label
         )
+        if len(sheets) > 1:
+            notes.append(f"the sheet `{sheet}` is read; the others are empty or hidden")
+    found = book.get_sheet_by_name(_named(sheet, [each.name for each in sheets], label))
+    if found.height * found.width > limits.SHEET_CELLS:
+        raise _too_large(f"the sheet `{found.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
+    if found.merged_cell_ranges:
+        notes.append("the sheet has merged cells; all but the first of each group are read as empty")
+    return found
 
 
-def _damaged(stored: Stored, problem: BaseException) -> TndpqError:
-    return TndpqError("data", f"{stored.label} is not a readable xlsx workbook: {problem}", _SAVE_AS_CSV)
+def _too_large(what: str, limit: str) -> TndpqError:
+    advice = f"delete any stray cells far from the table, or {_SAVE_AS_CSV}"
+    return TndpqError("limit", f"{what} than the limit of {limit}", advice)
 
 
 def _only(names: list[str], label: str) -> str:
@@ -73,36 +119,3 @@ def _named(sheet: str, names: list[str], label: str) -> str:
     if sheet in map(str, range(1, len(names) + 1)):
         return names[int(sheet) - 1]
     raise TndpqError("option", f"{label} has no sheet `{sheet}`", suggest(sheet, names, "sheets"))
-
-
-def _require_modest(stored: Stored) -> None:
-    """The reader holds the whole rectangle that a sheet's cells span, however few they are."""
-    with zipfile.ZipFile(stored.content) as archive:
-        parts = archive.infolist()
-        if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
-            message = f"{stored.label} is a zip archive, but not an xlsx workbook"
-            raise TndpqError("data", message, "unpack it, or save it as xlsx or CSV")
-        if sum(part.file_size for part in parts) > limits.WORKBOOK_BYTES:
-            message = f"{stored.label} unpacks to more than the limit of {limits.WORKBOOK_BYTES >> 20} MiB"
-            raise TndpqError("limit", message, _SAVE_AS_CSV)
-        for part in parts:
-            with archive.open(part) as file:
-                if _span(file) > limits.SHEET_CELLS:
-                    message = (
-                        f"a sheet of {stored.label} spans more cells than the limit of {limits.SHEET_CELLS:,}"
-                    )
-                    raise TndpqError(
-                        "limit", message, f"delete any stray cells far from the table, or {_SAVE_AS_CSV}"
-                    )
-
-
-def _span(xml: IO[bytes]) -> int:
-    height, columns, tail = 0, set[bytes](), b""
-    while chunk := xml.read(CHUNK):
-        if cells := _FILLED_CELL.findall(tail + chunk):
-            letters, rows = zip(*cells, strict=True)
-            height = max(height, *map(int, set(rows)))
-            columns.update(letters)
-        tail = chunk[-1000:]
-    widths = (sum((c - 64) * 26**n for n, c in enumerate(reversed(each[:8].upper()))) for each in columns)
-    return height * max(1, *widths, 1)
