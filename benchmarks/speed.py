@@ -1,0 +1,220 @@
+"""tndpq beside its peers, as a Markdown table. Each pair must give the same answer before it is compared."""
+
+import argparse
+import json
+import math
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+INPUTS = HERE.parent / "build" / "bench"
+TNDPQ = str(Path(sys.executable).with_name("tndpq"))
+AUDIT = ["--target", "flag", "--protected", "race,sex", "--given", "x1,x2", "--json"]
+Row = tuple[str, str, str, str, str, bool | None]
+
+
+@dataclass(frozen=True)
+class Run:
+    output: Any
+    seconds: float
+    mebibytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{self.seconds * 1000:.3g} ms"
+
+
+def process(*command: object) -> Run:
+    with tempfile.TemporaryFile() as out:
+        start = time.perf_counter()
+        child = subprocess.Popen([str(word) for word in command], stdout=out)
+        _, status, usage = os.wait4(child.pid, 0)
+        seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        if child.returncode not in ((0, 1) if "verify" in command else (0,)):
+            sys.exit(f"{command} exited {child.returncode}")
+        out.seek(0)
+        return Run(out.read(), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+
+def in_turn(repeats: int, *commands: list[object]) -> list[Run]:
+    """Whole processes, alternating after one round to warm the caches: median time, and peak memory."""
+    rounds = [[process(*command) for command in commands] for _ in range(repeats + 1)][1:]
+    return [
+        Run(
+            runs[0].output, statistics.median(run.seconds for run in runs), max(run.mebibytes for run in runs)
+        )
+        for runs in zip(*rounds, strict=True)
+    ]
+
+
+def side(python: str, name: str, path: Path) -> Run:
+    run = process(python, HERE / "sides.py", name, path)
+    return Run(*json.loads(run.output.splitlines()[-1]), run.mebibytes)
+
+
+def made(name: str, size: int) -> Path:
+    path = INPUTS / f"{size}-{name}"
+    if not path.exists():
+        INPUTS.mkdir(parents=True, exist_ok=True)
+        process(sys.executable, HERE / "inputs.py", path, size)
+    return path
+
+
+def same(ours: Any, theirs: Any) -> bool:
+    if isinstance(ours, dict):
+        return ours.keys() == theirs.keys() and all(same(ours[key], theirs[key]) for key in ours)
+    if isinstance(ours, list):
+        return len(ours) == len(theirs) and all(map(same, ours, theirs))
+    return math.isclose(ours, theirs, abs_tol=1e-9)
+
+
+def agree(ours: Any, theirs: Any, work: str) -> None:
+    if not (ours and same(ours, theirs)):
+        sys.exit(f"{work}: the two sides give different answers")
+
+
+def slower(work: str, ours: Run, peer: str, theirs: Run, most: float, memory: int | None = None) -> Row:
+    ratio, peak = ours.seconds / theirs.seconds, f", {ours.mebibytes:.0f} MiB" if memory else ""
+    target = f"at most {most}×" + (f", {memory} MiB" if memory else "")
+    return (
+        work,
+        f"{ours}{peak}",
+        f"{peer}: {theirs}",
+        f"{ratio:.2f}× the time",
+        target,
+        ratio <= most and ours.mebibytes < (memory or math.inf),
+    )
+
+
+def faster(work: str, ours: Run, peer: str, theirs: Run, least: float | None) -> Row:
+    ratio = theirs.seconds / ours.seconds
+    return (
+        work,
+        str(ours),
+        f"{peer}: {theirs}",
+        f"{ratio:,.1f}× as fast",
+        f"at least {least}×" if least else "",
+        least and ratio >= least,
+    )
+
+
+def check(_: str) -> Iterator[Row]:
+    small = [TNDPQ, "check", HERE.parent / "proofs" / "loan.tndpq"]
+    ours, lark = in_turn(21, small, [sys.executable, "-c", "import lark"])
+    yield slower("`check`, a small proof", ours, "`import lark`", lark, 3)
+    long, short = made("steps.tndpq", 100_000), made("steps.tndpq", 10_000)
+    parse = [sys.executable, HERE / "sides.py", "parse", long]
+    ours, parsed, tenth = in_turn(3, [TNDPQ, "check", long], parse, [TNDPQ, "check", short])
+    agree(
+        [int(b"100,000 steps accepted" in ours.output), *json.loads(parsed.output)[0]],
+        [1, 100_002, 0],
+        "check",
+    )
+    yield slower("`check`, 100,000 steps", ours, "parsing alone", parsed, 2, 500)
+    yield slower("The same", ours, "10,000 steps", tenth, 12)
+
+
+def weakening(peers: str) -> Iterator[Row]:
+    for size in (1_000, 100_000):
+        path, work = made("graph.json", size), f"One Weakening decision, {size:,} nodes"
+        ours = side(sys.executable, "weakening_tndpq", path)
+        for peer in ("networkx", "pgmpy", "ciflypy"):
+            theirs = side(peers, f"weakening_{peer}", path)
+            agree(ours.output, theirs.output, work)
+            yield faster(
+                work if peer == "networkx" else "The same",
+                ours,
+                peer,
+                theirs,
+                15 if peer == "networkx" else None,
+            )
+
+
+def _named_cells(result: dict[str, Any], counts: list[list[Any]]) -> tuple[list[int], list[int]]:
+    """The rows, and k and n of each cell that `verify` names, by its count and by DuckDB's."""
+    rows = [
+        dict(zip(("race", "sex", "x1", "x2", "flag"), map(str, row), strict=False)) | {"n": row[-1]}
+        for row in counts
+    ]
+    ours, theirs = [result["rows"]], [sum(row["n"] for row in rows)]
+    for cell in (cell for finding in result["findings"] for cell in finding["cells"]):
+        for end in (cell["higher"], cell["lower"]):
+            matching = [row for row in rows if (cell["stratum"] | end["group"]).items() <= row.items()]
+            ours += [end["k"], end["n"]]
+            theirs += [
+                sum(row["n"] for row in matching if row["flag"] == cell["value"]),
+                sum(row["n"] for row in matching),
+            ]
+    return ours, theirs
+
+
+def verify(_: str) -> Iterator[Row]:
+    for name, suffix, most in (("CSV", "csv", 1.5), ("Parquet", "parquet", 2.5)):
+        path, work = made(f"rows.{suffix}", 10**7), f"`verify`, 10M rows of {name}"
+        bare = [sys.executable, HERE / "sides.py", "count_duckdb", path]
+        ours, theirs = in_turn(5, [TNDPQ, "verify", path, *AUDIT], bare)
+        agree(*_named_cells(json.loads(ours.output), json.loads(theirs.output)[0]), work)
+        yield slower(work, ours, "a DuckDB count", theirs, most, 400)
+
+
+def memory(_: str) -> Iterator[Row]:
+    path, work = made("rows.parquet", 10**8), "`verify`, 100M rows of Parquet, a continuous score under `let`"
+    ours = process(TNDPQ, "verify", path, "--let", "high = score >= 0.5", "--target", "high", *AUDIT[2:])
+    result = json.loads(ours.output)
+    for cell in (cell for finding in result["findings"] for cell in finding["cells"]):
+        cell["value"] = {"true": "1", "false": "0"}[cell["value"]]
+    agree(*_named_cells(result, side(sys.executable, "count_duckdb", path).output), work)
+    yield work, f"{ours}, {ours.mebibytes:.0f} MiB", "", "", "1,024 MiB", ours.mebibytes < 1024
+
+
+def metrics(peers: str) -> Iterator[Row]:
+    path, work = made("rows.parquet", 10**6), "`metrics` with intervals, 1M rows in pandas, race × sex"
+    ours = side(sys.executable, "metrics_tndpq", path)
+    for peer, least in (("fairlearn", 100), ("Aequitas", 1)):
+        theirs = side(peers, f"metrics_{peer.lower()}", path)
+        agree(ours.output, theirs.output, work)
+        yield faster(work if least > 1 else "The same", ours, peer, theirs, least)
+
+
+def subsets(peers: str) -> Iterator[Row]:
+    path = made("rows.parquet", 10**6)
+    theirs = side(peers, "subsets_brio", path)
+    for command in ("metrics", "verify"):
+        ours, work = (
+            side(sys.executable, f"subsets_{command}", path),
+            f"`{command}`, every subset of 5 columns, 1M rows",
+        )
+        # `verify` names only the most unequal cells.
+        agree(
+            ours.output,
+            theirs.output if command == "metrics" else {key: theirs.output[key] for key in ours.output},
+            work,
+        )
+        yield faster(work, ours, "BRIO", theirs, 20)
+
+
+def main() -> None:
+    cases = {case.__name__: case for case in (check, weakening, verify, memory, metrics, subsets)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", required=True, help="the Python that has benchmarks/peers.txt installed")
+    parser.add_argument("only", nargs="*", metavar="CASE", help=f"any of: {', '.join(cases)}")
+    arguments = parser.parse_args()
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
+    print("| Work | tndpq | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    for name in arguments.only or cases:
+        for *cells, met in cases[name](arguments.peers):
+            print(
+                "| " + " | ".join([*cells, {True: "yes", False: "**no**", None: ""}[met]]) + " |", flush=True
+            )
+
+
+if __name__ == "__main__":
+    main()
