@@ -1,5 +1,6 @@
 """The COMPAS dispute, from summary counts: both sides were right, and arithmetic says why."""
 
+import textwrap
 from pathlib import Path
 
 import tndpq
@@ -17,13 +18,18 @@ criteria = {criterion["name"]: criterion for criterion in result["criteria"]}
 (conflict,) = result["conflicts"]
 (nearest,) = result["score"]["nearest_cutoffs"]
 
+
+def tell(criterion):
+    print(textwrap.fill(criterion["sentence"], 100, initial_indent="   ", subsequent_indent="   "))
+
+
 print("1. ProPublica sorted defendants by what happened, and compared the errors.")
-print("  ", criteria["equal_fpr"]["sentence"])
-print("  ", criteria["equal_fnr"]["sentence"])
+tell(criteria["equal_fpr"])
+tell(criteria["equal_fnr"])
 
 print("\n2. The vendor sorted them by what the score said, and compared how often it was right.")
-print("  ", criteria["predictive_parity"]["sentence"])
-print("  ", criteria["score_sufficiency"]["sentence"])
+tell(criteria["predictive_parity"])
+tell(criteria["score_sufficiency"])
 
 print("\n3. The groups were re-arrested at different rates, so the two demands conflict.")
 for group in result["groups"]:

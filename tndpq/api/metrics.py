@@ -41,8 +41,11 @@ class MetricsResult:
         columns = {
             "protected": [", ".join(group["protected"]) for group in groups],
             "group": [group["label"] for group in groups],
-            **{name: [group[name] for group in groups] for name in _COUNTS},
         }
+        for name in _COUNTS:
+            counts = [group[name] for group in groups]
+            fractional = any(isinstance(count, float) for count in counts)  # A column has one type.
+            columns[name] = list(map(float, counts)) if fractional else counts
         for name in RATES:
             rates = [group["rates"][name] or {} for group in groups]
             for column, key in ((name, "value"), (f"{name}_low", "low"), (f"{name}_high", "high")):

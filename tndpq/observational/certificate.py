@@ -56,17 +56,21 @@ class _Counts:
         self._accepted: dict[Query, Theorem | None] = {}
 
     def observe(self, group: Group, name: str, stratum: Key = ()) -> Theorem | None:
-        """There is no step for a rate that is undefined, or about a value that no row has."""
+        """There is no step for a rate that is undefined."""
         given = self.study.request.given if stratum else ()
-        among, event = self.queries[name]
+        among, ((variable, values),) = self.queries[name]
+        present = [value for value in self.auditor.data.values(variable) if value]
+        if not present:
+            return None
+        # A step may not name a value that no row has, so it counts one that some row has.
+        event = assign([variable], [next((value for value in present if value in values), present[0])])
         query = (join(assign((*group.protected, *given), (*group.key, *stratum)), among), event)
         if query not in self._accepted:
             self._accepted[query] = self._propose(*query)
         return self._accepted[query]
 
     def _propose(self, context: Assignments, event: Assignments) -> Theorem | None:
-        tally, ((variable, values),) = self.auditor.data.tally(context, event), event
-        if tally is None or values.single not in self.study.table.found(variable):
+        if (tally := self.auditor.data.tally(context, event)) is None:
             return None
         if tally.squares is None and tally.n % 1 == 0 == tally.total % 1:
             return self.auditor.accept(Frequency(context, event, None, None), "observation")

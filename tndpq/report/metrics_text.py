@@ -76,14 +76,16 @@ def _rates(result: Json) -> Iterator[Block]:
 def _fitting(result: Json) -> list[Json]:
     """The largest groups of each variable, and in the room that is left those of the whole intersection."""
     protected, shown = result["protected"], list[Json]()
+    gaps = [gap for each in result["criteria"] if each["verdict"] == "fails" for gap in each["gaps"]]
+    named = {gap[end]["label"] for gap in gaps for end in ("higher", "lower")}
 
     def of(names: list[str]) -> list[Json]:
         return [group for group in result["groups"] if group["protected"] == names]
 
     for name in protected:
-        shown += parts.largest(of([name]), max(4, parts.MOST_ROWS // len(protected)))
+        shown += parts.largest(of([name]), max(4, parts.MOST_ROWS // len(protected)), named)
     if len(protected) > 1:
-        shown += parts.largest(of(protected), max(4, parts.MOST_ROWS - len(shown)))
+        shown += parts.largest(of(protected), max(4, parts.MOST_ROWS - len(shown)), named)
     return shown
 
 
@@ -106,8 +108,10 @@ def _conflicts(result: Json) -> Iterator[Block]:
             gap = conflict["base_rates"]
             rates = f"{gap['higher']['value']:.3f} vs {gap['lower']['value']:.3f}"
             p = "" if gap["p_adjusted"] is None else f", {p_value(gap['p_adjusted'])}"
+            doubt = (gap["p_adjusted"] or 0) > result["basis"]["alpha"]
+            link = ", perhaps by chance. If they truly do," if doubt else ", so"
             differ = f"Base rates differ by {crossed(conflict)} in these rows ({rates}{p})"
-            yield f"{differ}, so {'; and '.join(ends)}."
+            yield f"{differ}{link} {'; and '.join(ends)}."
         if ratio := conflict["fpr_ratio"]:
             yield (
                 f"FPR of {ratio['higher']['label']} over {ratio['lower']['label']}: {ratio['product']:.3f} = "

@@ -1,7 +1,7 @@
 """The sections that the flags of `tndpq metrics` add to its output."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,7 +30,7 @@ def figure(number: float | None, form: str = ".3f") -> str:
 
 
 def count(number: float) -> str:
-    return f"{number:,}" if isinstance(number, int) else f"{number:,.1f}"
+    return format(number, "," if isinstance(number, int) else ",.1f" if number >= 10 else ".3g")
 
 
 def crossed(entry: Json) -> str:
@@ -45,9 +45,12 @@ def more(left_out: int, noun: str, plural: str = "") -> list[Block]:
     return [f"… and {counted(left_out, noun, plural)}, which --json lists."] if left_out > 0 else []
 
 
-def largest(groups: Sequence[Json], most: int = MOST_ROWS) -> list[Json]:
-    """As many as fit, in their own order. A variable's `missing` group is always among them."""
-    ranks = [(group["missing"] and len(group["group"]) == 1, group["n"]) for group in groups]
+def largest(groups: Sequence[Json], most: int = MOST_ROWS, named: Container[str] = ()) -> list[Json]:
+    """As many as fit, in their own order. A `missing` group and those `named` come before size."""
+    ranks = [
+        (group["missing"] and len(group["group"]) == 1, group["label"] in named, group["n"])
+        for group in groups
+    ]
     ranked = sorted(range(len(groups)), key=ranks.__getitem__, reverse=True)
     return [groups[at] for at in sorted(ranked[:most])]
 
@@ -178,6 +181,9 @@ def distance_blocks(result: Json) -> Iterator[Block]:
 def distribution_blocks(result: Json) -> Iterator[Block]:
     """Each group's distribution of the target, and its divergence from the reference if there is one."""
     values, reference = result["values"][:8], bool(result["reference"])
+    if not result["positive"]:
+        advice = f"--target '{result['target']}: VALUE + VALUE'"
+        yield f"No value is positive, so whole distributions are compared. For rates, give {advice}."
     for entry in result["distances"]:
         if not entry["stratum"]:
             rows = [

@@ -27,7 +27,8 @@ def tradeoff_lines(result: Json) -> Iterator[str]:
     if two := result["two_base_rates"]:
         yield from ("", two["sentence"])
         if two["must_differ"]:
-            yield f"Were FNR and PPV equal, the second FPR would be {_term(two['odds_ratio'])} times the first."
+            times = _term(two["odds_ratio"])
+            yield f"Were FNR and PPV equal, the second FPR would be {times} times the first."
     yield from ("", f"Chouldechova's identity: {result['identity']}")
     if two or not result["solutions"][0]["given"]:
         for each in result["impossibilities"]:
