@@ -17,7 +17,7 @@ _WORDS = {
     "auto/unlisted": (
         "not-ground",
         "no `ground` line or earlier step leads to {needed}",
-        "list it in a `ground` line, or state it with `assume`",
+        "state it with `ground` or `assume`, or declare the `graph` or the `values` that would lead to it",
     ),
     "auto/unobserved": (
         "not-ground",
@@ -90,7 +90,7 @@ def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exh
 
 def _route(miss: Miss) -> list[str]:
     """Which step of the search was refused, where that is not the claim itself."""
-    if miss.rule in ("weakening", "strengthening"):
+    if miss.rule in ("weakening", "strengthening") and miss.premises:
         start = miss.premises[0]
         while start.rule in ("weakening", "strengthening") and not start.name:
             start = start.premises[0]

@@ -75,6 +75,8 @@ class Shelf:
         self.theorems: dict[Judgment, Theorem] = {}
         self.facts: dict[tuple[type, Names], list[Fact]] = {}
         """By their kind and the variables on their right."""
+        self.mentioned: dict[tuple[type, Names], set[str]] = {}
+        """The variables on either side of those facts."""
         self.others: dict[object, list[Theorem]] = {}
         """Verdicts by their scope, and the other judgments by their kind."""
         self._sorted: dict[tuple[type, Names], int] = {}
@@ -109,7 +111,9 @@ class Shelf:
             self._keep(Fact(frequency))
 
     def _keep(self, fact: Fact) -> None:
-        self.facts.setdefault((type(fact.share), tuple(dict(fact.share.event))), []).append(fact)
+        key = type(fact.share), tuple(dict(fact.share.event))
+        self.facts.setdefault(key, []).append(fact)
+        self.mentioned.setdefault(key, set()).update(dict(fact.share.context + fact.share.event))
 
     def near(self, query: Share) -> dict[Assignments, Alike]:
         """The facts about the query's variables that the graph lets move to its context, by event."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, combinations, islice
+from itertools import chain, islice
 
 from tndpq import limits
 from tndpq.kernel.judgments import Frequency, Sequent
@@ -16,6 +16,8 @@ from tndpq.prover.weakening import carried, starts, table_starts
 
 QUOTIENTS = 2
 """How many times `quotient` may stand on one branch."""
+_REORDERED = 4
+"""A product of more variables is multiplied out in the first order that works, and in no other."""
 
 
 def asking(like: Share, context: Assignments, event: Assignments) -> Share:
@@ -59,15 +61,18 @@ def _direct(search: Search, query: Share) -> Iterator[Theorem]:
     if search.leaves and search.data:
         leaf = Fact(asking(query, query.context, query.event))
         yield from filter(None, [leaf.proved(search)])
-    groups = [
-        starts(alike, query.context)
+    cited, *others = (
+        [
+            starts(alike, query.context)
+            for alike in sorted(
+                shelf.near(query).get(query.event, {}).values(), key=lambda alike: query.context not in alike
+            )
+        ]
         for shelf in search.shelves
-        for alike in sorted(
-            shelf.near(query).get(query.event, {}).values(), key=lambda alike: query.context not in alike
-        )
-    ]
-    if search.leaves and isinstance(query, Sequent):
-        groups = [*groups, *([table_starts(search, query)] if search.data else [])]
+    )
+    # The table's broadest estimate comes before earlier steps, which may hold narrow ones.
+    table = table_starts(search, query) if search.leaves and isinstance(query, Sequent) else iter(())
+    groups = [*cited, islice(table, 1), *chain.from_iterable(others), table]
     wanted = query.probability if isinstance(query, Sequent) else None
     numbers, strays = set(), 0
     for facts in groups:
@@ -123,10 +128,13 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
         return
     if len(event) > limits.NESTING:
         raise OutOfEffort
-    for size in range(1, len(event)):
-        for first in combinations(event, size):
-            factors = (context, first), (join(context, first), _less(event, first))
-            yield from _from_two(search, query, "product", factors, quotients)
+    for first in _first_factors(search, query):
+        factors, found = ((context, first), (join(context, first), _less(event, first))), False
+        for theorem in _from_two(search, query, "product", factors, quotients):
+            found = True
+            yield theorem
+        if found and len(event) > _REORDERED:
+            return
     if not quotients:
         return
     yield from _divided(search, query, quotients - 1)
@@ -138,6 +146,16 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     if isinstance(query, Sequent) and (core := search.core(context, tuple(dict(event)))) != context:
         for theorem in _divided(search, asking(query, core, event), quotients - 1):
             yield from filter(None, [carried(search, theorem, context)])
+
+
+def _first_factors(search: Search, query: Share) -> list[Assignments]:
+    """By the chain rule one variable at a time will do, except where a product is known whole."""
+    firsts: list[Assignments] = [(pair,) for pair in query.event]
+    for kind, right in (key for shelf in search.shelves for key in shelf.facts):
+        if kind is type(query) and len(right) > 1:
+            part = tuple(pair for pair in query.event if pair[0] in right)
+            firsts += [part, _less(query.event, part)]
+    return [first for first in dict.fromkeys(firsts) if first and first != query.event]
 
 
 def _less(whole: Assignments, part: Assignments) -> Assignments:
@@ -159,10 +177,9 @@ def _from_two(
 ) -> Iterator[Theorem]:
     claim = asking(query, query.context, query.event)
     one, other = (asking(query, *premise) for premise in premises)
-    if any(shares(search, other, quotients)):
-        for first in shares(search, one, quotients):
-            for second in shares(search, other, quotients):
-                yield from filter(None, [search.attempt(claim, rule, first, second)])
+    for first in shares(search, one, quotients):
+        for second in shares(search, other, quotients):
+            yield from filter(None, [search.attempt(claim, rule, first, second)])
 
 
 def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
@@ -178,7 +195,15 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
         for fact in facts
     )
     rests = [_less(joint, event) for joint in dict.fromkeys(joints) if set(joint) > set(event)]
-    conditions = [pair for pair in context if _has_facts(search, query, (pair,))]
+    # Bayes's rule turns round only what is known in the light of the event.
+    turned = {
+        name
+        for shelf in search.shelves
+        for (kind, right), mentioned in shelf.mentioned.items()
+        if kind is type(query) and not mentioned.isdisjoint(dict(event))
+        for name in right
+    }
+    conditions = [pair for pair in context if pair[0] in turned]
     for rest in dict.fromkeys((*rests, *((pair,) for pair in conditions), tuple(conditions))):
         search.spend()
         if rest and set(rest) <= set(context):

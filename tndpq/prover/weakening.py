@@ -133,7 +133,15 @@ def obstacle(search: Search, query: Sequent) -> Miss | None:
         if (core := search.core(fact.share.context, right)) != search.core(goal, right)
         if all(held.get(name, values) == values for name, values in core)
     ]
-    reached = min(facts, key=remoteness).proved(search) if facts else None
+    if not facts:
+        return None
+    nearest = min(facts, key=remoteness)
+    # Unless it gives the very number claimed, a lacking line may be the better explanation.
+    if query.probability is None or remoteness(nearest)[0]:
+        other_number = query.probability is not None and nearest.share.event == query.event
+        if other_number or search.theory.graph is None or any(shelf.near(query) for shelf in search.shelves):
+            return None
+    reached = nearest.proved(search)
     while reached and isinstance(sequent := reached.judgment, Sequent):
         premise, reached, miss = reached, None, None
         for rule, context in _moves(sequent.context, goal):

@@ -16,6 +16,7 @@ from tndpq.repl.highlighting import STYLE, Highlighter
 from tndpq.repl.private import history, rescue
 from tndpq.repl.work import Mark
 from tndpq.syntax.spans import tokens
+from tndpq.syntax.statements import Source
 
 PROMPT, NAME = "tndpq> ", "<input>"
 _UNFINISHED = (",", "(", "{", "[", "+", "*", "->", "<->")
@@ -64,33 +65,51 @@ class Typist:
     """Takes what was typed or pasted. An indented line continues the last statement, which is then redone."""
 
     def __init__(self, commands: Commands) -> None:
-        self._commands, self._line = commands, 1
-        self._last: tuple[str, Mark, int] | None = None
+        self._commands, self._work, self._line = commands, commands.work, 1
+        self._last: tuple[Source, Mark, int] | None = None
         """The last statement, with the work and the number of things to undo from before it."""
 
     def enter(self, text: str) -> None:
-        commands, work = self._commands, self._commands.work
         text = text.replace("\r\n", "\n").replace("\r", "\n").strip("\n")
         if not text.strip():
             return
-        if self._last and text[0].isspace() and not is_command(text) and not is_remark(text):
-            last, mark, marks = self._last
-            if parses(f"{last}\n{text}") or not parses(dedent(text).partition("\n")[0]):
-                work.back_to(mark)
-                del work.marks[marks:]
-                text, self._line = f"{last}\n{text}", self._line - last.count("\n") - 1
-        lines = dedent(text).split("\n")
-        sources = list(chunks(lines, NAME, self._line))
+        lines, first = text.split("\n"), self._line
         self._line += len(lines)
+        if self._last and text[0].isspace() and not is_command(text) and not is_remark(text):
+            last = self._last[0]
+            whole = next(chunks([*last.text.split("\n"), *lines], NAME, last.line))
+            if parses(whole.text) or not parses(lines[0].lstrip()):
+                self._redo(whole, *self._last[1:])
+                used = whole.text.count("\n") - last.text.count("\n")
+                lines, first = lines[used:], first + used
+        sources = list(chunks(dedent("\n".join(lines)).split("\n"), NAME, first)) if lines else []
         for source in sources:
-            if source is sources[-1]:
-                commands.shell.settle()
-            mark = Mark(work.entries, len(work.entries), "")
-            continuable = source is sources[-1] and not is_command(source.text) and not is_remark(source.text)
-            self._last = (source.text, mark, len(work.marks)) if continuable else None
-            if not commands.finished:
-                commands.take(source)
-        commands.shell.settle()
+            self._last = None
+            if source is sources[-1] and not is_command(source.text) and not is_remark(source.text):
+                self._commands.shell.settle()
+                self._last = source, self._now(), len(self._work.marks)
+            if not self._commands.finished:
+                self._commands.take(source)
+        self._commands.shell.settle()
+
+    def _redo(self, whole: Source, before: Mark, marks: int) -> None:
+        """If the longer statement is refused, the shorter one stands."""
+        work, shell = self._work, self._commands.shell
+        after, undoable = self._now(), work.marks[marks:]
+        self._last = whole, before, marks
+        try:
+            work.back_to(before)
+            del work.marks[marks:]
+            shell.take(whole)
+            shell.settle()
+        finally:
+            if undoable and len(work.marks) == marks:
+                work.back_to(after)
+                work.marks += undoable
+                shell.show(["The statement stands without this line."])
+
+    def _now(self) -> Mark:
+        return Mark(self._work.entries, len(self._work.entries), "")
 
 
 def _keys() -> KeyBindings:

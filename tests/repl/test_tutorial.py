@@ -1,0 +1,40 @@
+"""Types the examples of the docs into the REPL, and compares the answers with those shown."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tndpq.repl.commands import HELP, Commands
+from tndpq.repl.prompt import PROMPT, Typist
+from tndpq.repl.shell import Shell
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("page", ["tutorial.md", "repl.md"])
+def test_the_answers_are_those_shown(page, cli, monkeypatch, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    answers = []
+    typist = Typist(Commands(Shell(answers.extend, answers.extend)))
+    blocks = re.findall(r"(?ms)^```text\n((?:tndpq>|\$) .*?)^```", (ROOT / "docs" / page).read_text())
+    assert blocks
+    for block in blocks:
+        answers.clear()
+        for line in block.splitlines():
+            if line.startswith(PROMPT):
+                answers.append(line)
+                typist.enter(line.removeprefix(PROMPT))
+            elif line.startswith("$ tndpq "):
+                ran = cli(*shlex.split(line)[2:])
+                assert ran.status == 0
+                answers += [line, *ran.out.splitlines()]
+        assert "\n".join(answers) + "\n" == block
+
+
+def test_every_command_is_documented():
+    manual = (ROOT / "docs" / "repl.md").read_text()
+    assert [name for name in HELP if f"| `:{name}" not in manual] == []
