@@ -12,7 +12,7 @@ from tndpq.audit.options import Quantity, TableOptions, Texts, command_line, nam
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.evidence import plain
 from tndpq.checker.graph_sources import load_graph
-from tndpq.errors import TndpqError
+from tndpq.errors import TndpqError, missing_extra
 from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.report import verify_text
 from tndpq.tables import open_table
@@ -137,6 +137,10 @@ def verify(
         source, remarks = open_table(data, options.recipe(request.target)), list[str]()
         audit = audit_table(source, request)
     else:
+        try:
+            import pandas  # noqa: F401
+        except ImportError:
+            raise missing_extra("models", "querying a model") from None
         from tndpq.audit.model import audit_model
 
         audit, source, remarks = audit_model(data, model, options.recipe(None), request)

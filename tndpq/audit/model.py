@@ -22,6 +22,7 @@ from tndpq.tables import CountedTable, open_table, table_of_counts
 from tndpq.tables.scanning import Scanner
 
 _GIVES_AWAY = 0.95
+_SHARES = ("changed", "flipped")
 
 
 class ModelAudit(NamedTuple):
@@ -47,7 +48,7 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
         raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
     judge = Judge(model, source, twins, answers, request)
     found = judge.findings()
-    extras, graph_notes = _inputs(model, source, rows, roles, request, found, recipe.exact)
+    extras, graph_notes = _inputs(source, rows, roles, request, found, recipe.exact)
     extras["model"] = {
         "name": model.name,
         "kind": model.kind,
@@ -100,8 +101,9 @@ def _ask(model: Model, rows: Rows, roles: Roles) -> tuple[Twins, Answers]:
     if not written or padded:
         return twins, query(model, twins)
 
+    handed = list(filter(roles.reaches_model, roles.protected))
+
     def steady(reading: tuple[Twins, Answers]) -> int:
-        handed = filter(roles.reaches_model, roles.protected)
         return sum(not changes(*reading, [name], reading[1].noise).pairs for name in handed)
 
     def as_written() -> tuple[Twins, Answers] | None:
@@ -114,7 +116,7 @@ def _ask(model: Model, rows: Rows, roles: Roles) -> tuple[Twins, Answers]:
     try:
         trimmed = twins, query(model, twins)
     except TndpqError:
-        if (other := as_written()) is None:
+        if (other := as_written()) is None or steady(other) == len(handed):
             raise
         return other
     if steady(trimmed) and (other := as_written()) and steady(other) < steady(trimmed):
@@ -123,7 +125,6 @@ def _ask(model: Model, rows: Rows, roles: Roles) -> tuple[Twins, Answers]:
 
 
 def _inputs(
-    model: Model,
     source: CountedTable,
     rows: Rows,
     roles: Roles,
@@ -140,14 +141,13 @@ def _inputs(
     exact = exact or any(weight.denominator > 1 for weight in rows.weights)
     recipe = Recipe(exact=exact, target=request.target, lets=source.recipe.lets)
     people = table_of_counts(source.name, [*variables, request.target], cells, recipe)
-    own_names = model.names or roles.inputs
-    dropped = {name for name, own in zip(roles.inputs, own_names, strict=True) if own in model.dropped}
-    read = [name for name in roles.inputs if name not in dropped]
+    read = [name for name in roles.inputs if name not in roles.dropped]
     graph, notes = unawareness.classifier_graph(request.graph, people, read, roles.protected)
     aware = unawareness.unawareness(recipe, roles.protected, read)
     for each, finding in zip(aware, found, strict=False):  # Each variable alone comes first.
-        each["dropped"] = each["protected"] in dropped
-        each["affects"] = {"fair": False, "unfair": True}.get(finding.verdict)
+        each["dropped"] = each["protected"] in roles.dropped
+        moved = finding.verdict == "unfair" or any((finding.individuals or {}).get(key) for key in _SHARES)
+        each["affects"] = None if finding.verdict == "undecided" else moved
     if request.graph is not None:
         notes.append("with a model, the graph only serves to find proxies; no verdict rests on it")
     proxies = unawareness.proxies(graph, people, roles.protected, read, ())
@@ -170,7 +170,7 @@ def _cautions(judge: Judge, found: list[Finding], proxies: list[dict[str, Any]])
     fair = [each.protected[0] for each in found if each.verdict == "fair" and len(each.protected) == 1]
     for name in fair:
         cells = [cell for cell in twins.columns[name].distinct_cells() if isinstance(cell, str)]
-        handed = name in twins.roles.inputs and name not in model.dropped
+        handed = name in twins.roles.inputs and name not in twins.roles.dropped
         if handed and cells and model.categories and model.categories.isdisjoint(cells):
             yield f"no value of `{name}` is a category that the model knows; is it coded as in training?"
     for proxy in proxies:

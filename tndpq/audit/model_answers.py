@@ -31,7 +31,11 @@ class Reply:
 
 @dataclass(frozen=True)
 class Model:
-    """`names` are its own for its inputs. One that takes an array has a `width`, 0 if any will do."""
+    """`names` are its own for its inputs. One that takes an array has a `width`, 0 if any will do.
+
+    As far as can be seen into it, it never reads the `dropped` inputs, and looks up the `encoded` ones
+    among its `categories`.
+    """
 
     name: str
     kind: Literal["skops", "onnx", "estimator", "function"]
@@ -39,6 +43,7 @@ class Model:
     names: tuple[str, ...] | None = None
     width: int | None = None
     dropped: frozenset[str] = frozenset()
+    encoded: frozenset[str] = frozenset()
     categories: frozenset[object] = frozenset()
     sha256: str | None = None
 
@@ -125,9 +130,9 @@ def _probabilities(reply: Reply, individuals: int) -> Answers:
 
 
 def reach(numbers: Any, noise: float) -> Any:
-    """How far noise may move each number: in proportion to it, or near 0 to the typical one."""
+    """How far noise may move each number: in proportion to it, or near 0 to the typical one, up to 1."""
     sizes = abs(numbers.astype(float))
-    return noise * np.maximum(sizes, np.median(sizes))
+    return noise * np.maximum(sizes, min(np.median(sizes), 1))
 
 
 def _settled(numbers: Any, noise: float) -> Any:

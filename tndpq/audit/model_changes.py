@@ -54,8 +54,6 @@ def flipped_pairs(twins: Twins, answers: Answers, part: Sequence[str]) -> tuple[
     flips = _distances(twins, labels, axes, True)
     ranked = np.sort(answers.scores, axis=2)
     clear = flips * (ranked[..., -1] - ranked[..., -2] > 2 * int(answers.noise * WHOLE))
-    # Equal probabilities have no noise between them, so a label that differs is the model's own doing.
-    clear |= flips * (_distances(twins, answers.scores, axes, False) == 0)
     return _worst(twins, labels, axes, clear, 0), bool(flips.any() and not clear.any())
 
 

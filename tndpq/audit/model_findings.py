@@ -1,9 +1,9 @@
 """A model's answers as an exact table, and the kernel's verdicts on it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import chain, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -80,22 +80,25 @@ class Judge:
         columns = {name: self.twins.columns[name] for name in part}
         if all(len(set(filter(None, column.merged))) < 2 for column in columns.values()):
             return f"There is only one group of {listing(part)}. Rows from a second would decide it."
-        known = self.model.categories
-        spelt = {Value(str(category)): category for category in known}
         for name, column in columns.items():
             declared = self.source.recipe.ranges.get(name, ())
             if absent := [str(value) for value in declared if value not in column.merged]:
                 return f"No row used has {name} {listing(absent)}, so the model was not asked about that."
-            if name not in self.twins.roles.inputs or name in self.model.dropped:
-                continue
-            cells = column.distinct_cells()
-            for cell, value in zip(cells, column.merged, strict=True):
-                if value in spelt and spelt[value] not in cells and cell not in known:
-                    return (
-                        f"The model knows the category {spelt[value]!r}, but {name} holds {cell!r}, which it "
-                        "may ignore. Spell and type the column as it was in training."
-                    )
+            if name in self.twins.roles.encoded and (strange := self._strange(column.distinct_cells())):
+                return (
+                    f"The model's encoder does not know {name} {listing([*map(repr, strange)], 5)}, and may "
+                    "treat them all alike. Spell and type the column as it was in training."
+                )
         return None
+
+    def _strange(self, cells: list[Any]) -> list[Any]:
+        """The cells that are not categories, if they leave none to compare or look like misspelt ones."""
+        known = self.model.categories
+        strange = [cell for cell in cells if not isinstance(cell, Hashable) or cell not in known]
+        familiar = {Value(str(cell)) for cell in cells if isinstance(cell, Hashable) and cell in known}
+        unasked = {Value(str(category)) for category in known} - familiar
+        misspelt = any(Value(str(cell)) in unasked for cell in strange if isinstance(cell, str | int))
+        return strange if misspelt or len(familiar) < 2 else []
 
     def _table(self, strata: Sequence[int]) -> CountedTable:
         twins, answers, recipe = self.twins, self.answers, self.source.recipe
@@ -220,14 +223,13 @@ class Judge:
         verdict: Verdict = "undecided" if theorem is None else "unfair" if case.pairs else "fair"
         parts = [each for each in self.cases if set(each.question.protected) < set(question.protected)]
         cells = [self._cell(case, pair) for pair in case.pairs]
-        groups = chain.from_iterable(self.twins.columns[name].names for name in question.protected)
         return Finding(
             protected=list(question.protected),
             given=list(question.given),
             verdict=verdict,
             rule=theorem.rule if theorem else None,
             p_value=None,
-            coverage=float(len(list(groups)) > len(question.protected)),
+            coverage=float(any(len(self.twins.columns[name].names) > 1 for name in question.protected)),
             witness=cells[0] if cells else None,
             cells=cells,
             effect=None,

@@ -21,6 +21,8 @@ class Roles:
     protected: tuple[str, ...]
     held: tuple[str, ...]
     derived: tuple[Let, ...]
+    dropped: frozenset[str]
+    encoded: frozenset[str]
     notes: tuple[str, ...]
 
     def reaches_model(self, name: str) -> bool:
@@ -50,6 +52,9 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
         message = f"the model takes {counted(model.width, 'column')}, but --inputs names {len(inputs)}"
         raise TndpqError("model", message, "list them all, in the order that it was trained on")
     table.bind(inputs)
+    if len(set(inputs)) < len(inputs):
+        message = f"two of the model's inputs, {quoted(model.names or ())}, stand for one column"
+        raise TndpqError("model", message, "give the table a column for each")
     for name in (*inputs, *protected, *request.given):
         if name == request.target or (label and names.columns(name) == label):
             message = f"`{name}` is the target, but the model is handed it or it has another role"
@@ -69,7 +74,11 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
         notes.append(f"for each twin, {quoted(list(derived))} is worked out anew")
     if request.given:
         notes.append("with a model every other input is held fixed, as well as what --given names")
-    return Roles(inputs, protected, tuple(held), tuple(derived.values()), tuple(notes))
+    own = dict(zip(inputs, model.names or inputs, strict=True))
+    dropped, encoded = (
+        frozenset(name for name in inputs if own[name] in marked) for marked in (model.dropped, model.encoded)
+    )
+    return Roles(inputs, protected, tuple(held), tuple(derived.values()), dropped, encoded, tuple(notes))
 
 
 def _nameless(model: Model) -> TndpqError:

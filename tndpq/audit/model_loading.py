@@ -80,6 +80,8 @@ def _members(content: bytes) -> dict[str, int]:
 
 def _parses(content: bytes) -> bool:
     """Whether this is a pickle of an early protocol, which has no mark. Its opcodes are only listed."""
+    if content.startswith(b"PK"):
+        return False
     try:
         return sum(1 for _ in pickletools.genops(content)) > 1
     except ValueError:
@@ -134,14 +136,19 @@ def _estimator(estimator: Any) -> Model:
         return Reply(run("predict_proba"), labels, getattr(estimator, "classes_", None))
 
     name = type(estimator).__name__
-    return Model(name, "estimator", ask, names, width, _dropped(estimator, names), _categories(estimator))
+    return Model(
+        name, "estimator", ask, names, width, *_routes(estimator, names or ()), _categories(estimator)
+    )
 
 
 def _function(function: Any) -> Model:
     owner = getattr(function, "__self__", None)  # As in `model=pipeline.predict`.
     name = getattr(function, "__name__", type(function).__name__)
     classes = getattr(owner, "classes_", None) if name == "predict_proba" else None
-    return Model(name, "function", lambda frame: Reply(function(frame), None, classes), _names(owner))
+    model = Model(name, "function", lambda frame: Reply(function(frame), None, classes), _names(owner))
+    if model.names and name in ("predict", "predict_proba", "decision_function"):
+        return replace(model, encoded=_routes(owner, model.names)[1], categories=_categories(owner))
+    return model
 
 
 def _is_plain(estimator: Any, kind: str) -> bool:
@@ -156,19 +163,21 @@ def _end(estimator: Any, place: int) -> Any:
     return estimator
 
 
-def _dropped(estimator: Any, names: tuple[str, ...] | None) -> frozenset[str]:
-    """The columns that a pipeline's first step is handed, and passes to no later one."""
+def _routes(estimator: Any, names: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
+    """The columns that a pipeline's first step passes to no later one, and those that it encodes."""
     first = _end(estimator, 0)
-    if not names or not _is_plain(first, "ColumnTransformer"):
-        return frozenset()
+    if not _is_plain(first, "ColumnTransformer") or not names:
+        return frozenset(), frozenset(names if hasattr(first, "categories_") else ())
     import pandas
     from sklearn.utils import _safe_indexing  # Documented, for all its underscore.
 
-    header, unread = pandas.DataFrame([names], columns=names), set(names)
+    header, dropped, encoded = pandas.DataFrame([names], columns=names), set(names), set[str]()
     for _, step, columns in first.transformers_:
         if step != "drop":
-            unread -= set(_safe_indexing(header, columns, axis=1).to_numpy().ravel())
-    return frozenset(unread)
+            taken = set(_safe_indexing(header, columns, axis=1).to_numpy().ravel())
+            dropped -= taken
+            encoded |= taken if _categories(step) else set()
+    return frozenset(dropped), frozenset(encoded)
 
 
 def _categories(estimator: Any) -> frozenset[object]:

@@ -38,7 +38,9 @@ def onnx_model(path: Path, content: bytes) -> Model:
     inputs = session.get_inputs()
     if not inputs or any(not each.type.startswith("tensor") or len(each.shape) > 2 for each in inputs):
         raise TndpqError("model", f"the inputs of `{path}` are not columns of a table", _WRAP)
-    widths: list[Any] = [each.shape[1] if len(each.shape) == 2 else 1 if each.shape else None for each in inputs]
+    widths: list[Any] = [
+        each.shape[1] if len(each.shape) == 2 else 1 if each.shape else None for each in inputs
+    ]
     known = all(isinstance(width, int) for width in widths)
     if not known and len(inputs) > 1:
         raise TndpqError("model", f"`{path}` does not say how many columns each input takes", _WRAP)
@@ -46,7 +48,8 @@ def onnx_model(path: Path, content: bytes) -> Model:
     classes = next(
         (_texts(each.strings) or list(each.ints) for each in attributes if "classlabels" in each.name), None
     )
-    regressor = any(isinstance(part, onnx.NodeProto) and "Regressor" in part.op_type for part in parts)
+    nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
+    regressor = any("Regressor" in node.op_type for node in nodes)
     fixed = inputs[0].shape[0] if inputs[0].shape and isinstance(inputs[0].shape[0], int) else None
 
     def ask(frame: Any) -> Reply:
@@ -60,7 +63,11 @@ def onnx_model(path: Path, content: bytes) -> Model:
     names = tuple(each.name for each in inputs) if set(widths) == {1} else None
     words = [text for each in attributes if "classlabels" not in each.name for text in _texts(each.strings)]
     words += [text for tensor in tensors for text in _texts(tensor.string_data)]
-    return Model(str(path), "onnx", ask, names, sum(widths) if known else 0, categories=frozenset(words))
+    read = {name for node in nodes for name in node.input} | {each.name for each in session.get_outputs()}
+    dropped = frozenset(names or ()) - read
+    encoded = frozenset(each.name for each in inputs if words and each.type == "tensor(string)") - dropped
+    width = sum(widths) if known else 0
+    return Model(str(path), "onnx", ask, names, width, dropped, encoded, frozenset(words))
 
 
 def _messages(message: Any) -> Iterator[Any]:

@@ -81,7 +81,7 @@ def model_sentences(result: Json) -> list[str]:
         how = "Answers are compared exactly."
     return [
         f"Each individual is compared with twins that differ in nothing but {listing(result['protected'])}: "
-        f"{counted(model['distinct_rows'], 'distinct row')}, each in "
+        f"{counted(model['distinct_rows'], 'distinct row')} in "
         f"{counted(model['combinations'], 'combination')} of their values.",
         f"`fair` covers the rows tried, and no others. {how}",
     ]
@@ -148,7 +148,7 @@ def input_sentences(result: Json) -> Iterator[str]:
     for each in result.get("unawareness", ()):
         name = each["protected"]
         if each.get("dropped") and each["unaware"]:
-            yield f"Unaware of {name}: the pipeline is handed it, and its first step drops it."
+            yield f"Unaware of {name}: the model is handed it, and drops it unread."
         elif each["unaware"] and "model" in result:
             yield f"Unaware of {name}: the model is not handed it."
         elif "model" in result and not each["affects"]:
