@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
-from tndpq.text import counted, listing
+from tndpq.text import counted, listing, printable
 
 Json = Mapping[str, Any]
 NO_OPINION = "The verdicts are about these variables and these rows. They are not a legal opinion."
-PICTURES = "The pictures and tables describe the data; they are not verdicts."
+PICTURES = (
+    "The pictures describe the data, and are not verdicts. A verdict allows for the number of comparisons"
+    " made, which an interval in a picture does not."
+)
 
 
 def points(tolerance: float) -> str:
@@ -30,9 +33,10 @@ def meanings(result: Json, verdicts: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def facts(
-    basis: Json, notes: Sequence[str], more_rows: Iterable[str] = ()
+    basis: Json, notes: Sequence[str], more_rows: Iterable[str] = (), model: Json | None = None
 ) -> Iterator[tuple[str, Sequence[str]]]:
     kind = "taken as the whole classifier, with no chance in it" if basis["exact"] else "taken as a sample"
+    kind = "whose rows the model was asked about" if model else kind
     yield "Data", [f"{basis['data']}, {kind}"]
     yield "SHA-256", [basis["sha256"] or "None: the data did not come from a file."]
     weight = [f"Each line counts as many rows as its column {basis['weight']} says."] * bool(basis["weight"])
@@ -42,7 +46,7 @@ def facts(
         yield "Definitions", defined
     if basis["missing"]:
         yield "Read as missing", [f"Empty cells, and {listing(basis['missing'], 100)}"]
-    yield "Causal graph", [_graph(basis["graph"])]
+    yield "Causal graph", ["No verdict rests on one." if model else _graph(basis["graph"])]
     yield "Level α", [_level(basis)]
     if notes:
         yield "Notes", notes
@@ -50,11 +54,18 @@ def facts(
 
 
 def recheck(basis: Json) -> str:
+    escaped = basis["recheck"] and printable(basis["recheck"]) != basis["recheck"]
+    return _recheck(basis) + " (Its unprintable characters are written as escapes.)" * bool(escaped)
+
+
+def _recheck(basis: Json) -> str:
     if basis["certificate"]:
-        return "This command recounts the certificate's data and checks every step of its proof:"
+        return "This command recounts the certificate's data and checks every step of its proof."
     if basis["recheck"]:
         return "This command repeats the audit. Add --certificate for a proof that others can check."
-    return "No command can repeat this audit, since an input was not a file. Run it again with a certificate."
+    return (
+        "No command repeats this audit, since an input was not a file. Ask for a certificate, to check that."
+    )
 
 
 def _rows(basis: Json) -> str:

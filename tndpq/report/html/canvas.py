@@ -65,9 +65,6 @@ class Canvas:
             self.figure.text(x / WIDTH, 1 - baseline / self.height, self.stand_in(line), ha=align, **style)
 
     def svg(self, description: str) -> xml.Element:
-        for axes in self.figure.axes:
-            for artist in axes.get_children():
-                artist.set_clip_on(False)  # A mark at 0% or 100% is drawn whole.
         written = io.BytesIO()
         self.figure.savefig(written, format="svg", transparent=True)
         drawn = xml.fromstring(written.getvalue())
@@ -82,6 +79,7 @@ class Canvas:
         for element in elements:
             tag = element.tag.rpartition("}")[2]
             attributes = {name.rpartition("}")[2]: value for name, value in element.items()}
+            attributes.pop("clip-path", None)  # A mark at 0% or 100% is drawn whole.
             attributes |= _presentation(attributes.pop("style", ""))
             if tag == "g" and set(attributes) <= {"id"}:
                 yield from self._tidied(list(element))
@@ -127,7 +125,9 @@ def fitted(text: str, room: float, most: int = 2) -> list[str]:
     rest, lines = printable(text), list[str]()
     while text_width(rest) > room and len(lines) < most - 1:
         head = _start(rest, room)
-        cut = max(rest.rfind(" ", 0, len(head) + 1), *(head.rfind(mark) + 1 for mark in "-_")) or len(head)
+        cut = max(rest.rfind(" ", 0, len(head) + 1), *(head.rfind(mark) + 1 for mark in "-_"))
+        if cut < len(head) / 2:  # Half a line is too much to waste.
+            cut = len(head)
         lines.append(rest[:cut])
         rest = rest[cut:].lstrip()
     if text_width(rest) > room:

@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 from xml.etree.ElementTree import Element
+
+_CHARACTERS_ACROSS = 96
+_NEVER_SPLIT = 6
 
 Cell = str | Sequence[str]
 """A figure, or a figure and the small print under it."""
@@ -16,8 +20,8 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     labels: int = 1
 
-    def blocks(self, most: int = 10) -> list["Table"]:
-        """The table in parts of at most so many columns of figures, so that each fits the paper."""
+    def blocks(self, most: int) -> list["Table"]:
+        """The table in parts of at most so many columns of figures."""
         at = self.labels
         return [
             Table(
@@ -27,6 +31,18 @@ class Table:
             )
             for start in range(at, max(len(self.columns), at + 1), most)
         ]
+
+    def for_paper(self) -> list["Table"]:
+        """The table in as few equal parts as fit across a page."""
+        lines = [
+            [[cell] if isinstance(cell, str) else cell for cell in row[self.labels :]] for row in self.rows
+        ]
+        widths = [
+            1 + max(len(line) for cell in column for line in cell) for column in zip(*lines, strict=True)
+        ]
+        if len(widths) <= _NEVER_SPLIT:
+            return [self]
+        return self.blocks(ceil(len(widths) / ceil(sum(widths) / _CHARACTERS_ACROSS)))
 
 
 @dataclass(frozen=True)

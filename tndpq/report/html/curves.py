@@ -15,6 +15,7 @@ from tndpq.report.html.canvas import BLUE, LINE, QUIET, WIDTH, Canvas, canvas, f
 _OWN: dict[str, Any] = {"color": BLUE, "marker": "o", "linewidth": 1.6, "markersize": 4.5}
 _REFERENCE: dict[str, Any] = _OWN | {"color": "#b84e00", "marker": "s", "linestyle": "--", "mfc": "white"}
 _LEFT, _RIGHT, _BELOW = 56, 14, 50
+_MARGIN = 0.05
 _PERCENTS = [0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"]
 
 
@@ -78,7 +79,7 @@ def _frame(sheet: Canvas, axes: Axes, plane: Plane) -> None:
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}"))
     else:
         axes.set_xticks(*_PERCENTS)
-        axes.set_xlim(0, 1)
+        axes.set_xlim(-_MARGIN, 1)
     axes.grid()
     axes.set_xlabel(sheet.stand_in(fitted(plane.across, 190, 1)[0]), size=10)
     axes.set_ylabel(plane.up, size=10, labelpad=2)
@@ -101,7 +102,9 @@ def _draw(
         if point.interval:
             axes.plot([point.x] * 2, point.interval, color=style["color"], linewidth=0.9, alpha=0.7)
         place = point.x * size[0], point.y * size[1]
-        if point.name and all(dist(place, other) > 7 + 2.5 * len(point.name) for other in named):
+        room = 6 * len(point.name)
+        inside = side < 0 or place[0] + _MARGIN * size[0] > room
+        if point.name and inside and all(dist(place, other) > 4 + room for other in named):
             named.append(place)
             axes.annotate(
                 sheet.stand_in(point.name),

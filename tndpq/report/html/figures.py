@@ -12,6 +12,7 @@ from tndpq.text import listing
 
 CHARTED = 50
 TABULATED = 200
+_BY_NAME = 15
 _HEAT_ROWS, _HEAT_COLUMNS = 40, 10
 
 Item = TypeVar("Item")
@@ -46,25 +47,41 @@ def table_figure(
     return Figure(title, caption, Table(columns, kept), note=left_out(len(rows), None, TABULATED))
 
 
+def _shown(groups: Sequence[Group], most: int) -> list[Group]:
+    """Many groups are easier to read from the highest down than by name."""
+    kept = largest(groups, most, lambda group: group.rows)
+    if len(kept) <= _BY_NAME:
+        return kept
+    return sorted(
+        kept, key=lambda group: (group.estimates[0].value is None, -(group.estimates[0].value or 0))
+    )
+
+
+def _rates_table(by: str, panels: Sequence[str], groups: Sequence[Group], more: Sequence[str]) -> Table:
+    """Where there is room, a rate's `more` lines become columns."""
+    if len(panels) > 2:
+        return Table(
+            [by, *panels], [[each.label, *(rate.cell() for rate in each.estimates)] for each in groups]
+        )
+    columns = [by, *(column for panel in panels for column in (panel, *more))]
+    rows = [
+        [each.label, *(part for rate in each.estimates for part in [*rate.cell(), "–"][: 1 + len(more)])]
+        for each in groups
+    ]
+    return Table(columns, rows)
+
+
 def rates_figure(
     title: str, caption: str, by: str, panels: Sequence[str], groups: Sequence[Group], alpha: float
 ) -> Figure:
-    charted, tabulated = (largest(groups, most, lambda group: group.rows) for most in (CHARTED, TABULATED))
+    charted, tabulated = _shown(groups, CHARTED), _shown(groups, TABULATED)
     rates = [rate for group in tabulated for rate in group.estimates]
     sampled = any(rate.interval for rate in rates)
     if sampled:
         caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
     if any(rate.value is None for rate in rates):
         caption += " A rate with no rows to count is undefined, not 0."
-    if len(panels) > 1:
-        table = Table(
-            [by, *panels], [[each.label, *(rate.cell() for rate in each.estimates)] for each in tabulated]
-        )
-    else:
-        columns = [by, panels[0], "Rows", *[interval_words(alpha)] * sampled]
-        table = Table(
-            columns, [[each.label, *each.estimates[0].cell(), ""][: len(columns)] for each in tabulated]
-        )
+    table = _rates_table(by, panels, tabulated, ["Rows", *[interval_words(alpha)] * sampled])
     picture = rate_chart(panels, [(group.label, group.estimates) for group in charted], title)
     return Figure(title, caption.strip(), table, picture, left_out(len(groups), CHARTED, TABULATED))
 
@@ -72,7 +89,7 @@ def rates_figure(
 def ratios_figure(
     title: str, by: str, panels: Sequence[str], groups: Sequence[Group], reference: Group, alpha: float
 ) -> Figure:
-    charted, tabulated = (largest(groups, most, lambda group: group.rows) for most in (CHARTED, TABULATED))
+    charted, tabulated = _shown(groups, CHARTED), _shown(groups, TABULATED)
 
     def label(group: Group) -> str:
         return group.label + " (reference)" * (group is reference)

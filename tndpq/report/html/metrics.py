@@ -25,7 +25,7 @@ def content(result: Json) -> Page:
         title=f"Fairness report: {result['target']}",
         subtitle=f"{result['basis']['data']}: {result['basis']['rows_in_words']}",
         verdict=verdict,
-        headline=_headline(criteria, verdict),
+        headline=_headline(criteria, verdict, result["tolerance"]),
         lead=list(_lead(result)),
         verdicts=Verdicts("Criteria", _cards(criteria)) if alone else _overview(criteria),
         meanings=basis.meanings(result, _WORST_FIRST),
@@ -37,7 +37,7 @@ def content(result: Json) -> Page:
     )
 
 
-def _headline(criteria: Sequence[Json], verdict: str) -> str:
+def _headline(criteria: Sequence[Json], verdict: str, tolerance: float) -> str:
     who = [" × ".join(each["protected"]) for each in criteria if each["verdict"] == verdict]
     whom = listing(list(dict.fromkeys(who)), 4)
     checks = "The one check" if len(criteria) == 1 else f"{len(who):,} of {len(criteria):,} checks"
@@ -45,7 +45,8 @@ def _headline(criteria: Sequence[Json], verdict: str) -> str:
         return f"Results differ by {whom}. {checks} of fairness fail{'s' * (len(who) == 1)}."
     if verdict == "undecided":
         return f"Undecided by {whom}. {checks} of fairness could not be settled, and none fails."
-    return f"Every check of fairness made here holds, by {whom}."
+    within = f", within {basis.points(tolerance)}" * bool(tolerance)
+    return f"Every check of fairness made here holds by {whom}{within}."
 
 
 def _lead(result: Json) -> Iterator[str]:
@@ -82,7 +83,7 @@ def _overview(criteria: Sequence[Json]) -> Verdicts:
     subsets = list(dict.fromkeys(subset for _, subset in verdicts))
     shown = subsets[:_OVERVIEW_SUBSETS]
     rows = [[words, *(verdicts[name, subset] for subset in shown)] for name, words in names.items()]
-    note = "The evidence is under each variable's heading, further down."
+    note = "Further down is the evidence for each variable, and for all of them together."
     if len(subsets) > len(shown):
         note += f" These are {len(shown)} of the {len(subsets):,} subsets of the variables; --json has all."
     return Verdicts("Criteria", [], note, Table(["What is checked", *shown], rows).blocks(_OVERVIEW_COLUMNS))
@@ -98,6 +99,7 @@ def _cautions(result: Json) -> Iterator[str]:
             "Where the outcome is more common in one group than in another, as it is in these rows, the"
             " criteria conflict: a useful classifier cannot meet them all. Which matter most is a choice."
         )
+    yield basis.PICTURES
     yield basis.NO_OPINION
 
 
@@ -147,6 +149,4 @@ def _sections(result: Json) -> Iterator[Section]:
         figures += [*metrics_scores.figures(result, names), *metrics_tables.conflicts(result, names)]
         figures += metrics_tables.distances(result, names)
         criteria = about(result["criteria"], names)
-        groups = about(result["groups"], names)
-        said = [f"{counted(len(groups), 'group')}. {basis.PICTURES}"]
-        yield Section(f"By {by}", said, figures, _cards(criteria) if len(protected) > 1 else [])
+        yield Section(f"By {by}", [], figures, _cards(criteria) if len(protected) > 1 else [])

@@ -40,12 +40,6 @@ def identity(group: Json) -> tuple[object, ...]:
     return *group["group"].values(), group.get("missing", False)
 
 
-def label(group: Json) -> str:
-    if not group.get("missing"):
-        return str(group["label"])
-    return ", ".join("(missing)" if value == "missing" else value for value in group["group"].values())
-
-
 def rates(result: Json, names: list[str]) -> Iterator[Figure]:
     if not result["positive"]:
         yield from _classes(result, names)
@@ -54,7 +48,7 @@ def rates(result: Json, names: list[str]) -> Iterator[Figure]:
 
     def chart(title: str, caption: str, *shown: str) -> Figure:
         rows = [
-            Group(label(group), group["n"], [_rate(result, group, name) for name in shown])
+            Group(group["label"], group["n"], [_rate(result, group, name) for name in shown])
             for group in groups
         ]
         panels = [_NAMES[name] for name in shown]
@@ -88,10 +82,10 @@ def _ratios(result: Json, comparison: Json, groups: list[Json], by: str) -> Figu
     for group in groups:
         if identity(group) == identity(comparison["baseline"]):
             ones = [Estimate(1 if _rate(result, group, name).value else None) for name in shown]
-            rows.append(reference := Group(label(group), group["n"], ones))
+            rows.append(reference := Group(group["label"], group["n"], ones))
         elif found := compared.get(identity(group)):
             ratios = [ratio_of(found[name], result["basis"]["exact"]) for name in shown]
-            rows.append(Group(label(group), group["n"], ratios))
+            rows.append(Group(group["label"], group["n"], ratios))
     panels = [_NAMES[name] for name in shown]
     title = f"Ratios against a reference group, by {by}"
     return figures.ratios_figure(title, by, panels, rows, reference or rows[0], result["basis"]["alpha"])
@@ -99,11 +93,20 @@ def _ratios(result: Json, comparison: Json, groups: list[Json], by: str) -> Figu
 
 def _within_strata(result: Json, names: list[str], name: str) -> Figure:
     strata, by = about(result["strata"], names), " × ".join(names)
-    shown = figures.largest(strata, _STRATA, lambda stratum: stratum["rows"])
+    named = [
+        gap["stratum"]
+        for each in about(result["criteria"], names)
+        for gap in each["gaps"]
+        if gap["rate"] == name
+    ]
+    # A stratum that a verdict names comes before the largest.
+    shown = figures.largest(
+        strata, _STRATA, lambda each: each["rows"] + result["rows"] * (each["stratum"] in named)
+    )
     found = [{identity(group): group for group in stratum["groups"]} for stratum in shown]
     rows = [
         Group(
-            label(group),
+            group["label"],
             group["n"],
             [_rate(result, each, name) for each in (group, *(cells.get(identity(group)) for cells in found))],
         )
@@ -149,7 +152,9 @@ def _classes(result: Json, names: list[str]) -> Iterator[Figure]:
     )
     for start in range(0, len(places), _CLASSES_IN_A_CHART):
         shown = places[start : start + _CLASSES_IN_A_CHART]
-        rows = [Group(label(each), each["n"], [_share(result, each, at) for at in shown]) for each in groups]
+        rows = [
+            Group(each["label"], each["n"], [_share(result, each, at) for at in shown]) for each in groups
+        ]
         title, panels = f"Shares of {result['target']}, by {by}", [values[at] for at in shown]
         yield figures.rates_figure(title, caption, by, panels, rows, result["basis"]["alpha"])
 
@@ -160,7 +165,9 @@ def heat_maps(result: Json, pair: list[str]) -> Iterator[Figure]:
     cells = {(each["group"][pair[0]], each["group"][pair[1]]): each for each in groups}
     if len(cells) < len(groups):
         return  # A variable has both empty cells and the text "missing"; the charts tell them apart.
-    labels = [{each["label"]: label(each) for each in about(result["groups"], [name])} for name in pair]
+    labels = [
+        {each["group"][name]: each["label"] for each in about(result["groups"], [name])} for name in pair
+    ]
     sizes = {key: each["n"] for key, each in cells.items()}
     where, sampled = f"in each combination of {listing(pair)}", not result["basis"]["exact"]
     if not flagged:

@@ -6,12 +6,11 @@ from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Cell, Figure, Table
 from tndpq.report.html.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.figures import CHARTED, interval_words, largest, left_out, table_figure
-from tndpq.report.html.metrics_rates import about, identity, label
+from tndpq.report.html.metrics_rates import about, identity
 from tndpq.report.html.rates import decimal, number, percent, rate_of
 from tndpq.text import listing
 
 _PANELS = 12
-_CUTOFFS = 10
 
 
 def figures(result: Json, names: list[str]) -> Iterator[Figure]:
@@ -42,13 +41,13 @@ def _figure(
 ) -> Figure:
     def curve(group: Json, mark: str = "") -> Curve:
         found = points(group)
-        return Curve(label(group) + (mark if found else " (undefined)"), found)
+        return Curve(group["label"] + (mark if found else " (undefined)"), found)
 
     others = [group for group in groups if group is not reference]
     shown = largest(others, _PANELS, lambda group: group["n"])
     beside = curve(reference, " (reference)") if others else None
     picture = curve_chart([curve(group) for group in shown or groups], beside, plane, title)
-    rows = [[label(group), *cells(group)] for group in largest(groups, CHARTED, lambda group: group["n"])]
+    rows = [[group["label"], *cells(group)] for group in largest(groups, CHARTED, lambda group: group["n"])]
     return Figure(title, caption, Table(columns, rows), picture, left_out(len(groups), _PANELS + 1, CHARTED))
 
 
@@ -78,8 +77,8 @@ def _calibration(result: Json, groups: Sequence[Json], reference: Json, by: str)
 
 def _roc(score: Json, groups: Sequence[Json], reference: Json, names: list[str]) -> Figure:
     cutoffs, by = [each["cutoff"] for each in reference["roc"]], " × ".join(names)
-    most = min(_CUTOFFS, len(cutoffs))
-    marked = {at: f"{cutoffs[at]:.6g}" for at in (len(cutoffs) * part // most for part in range(most))}
+    tested = {cutoffs[0], *(each["cutoff"] for each in score["cutoffs"])}
+    marked = {at: f"{cutoff:.6g}" for at, cutoff in enumerate(cutoffs) if cutoff in tested}
 
     def points(group: Json) -> list[Point]:
         found = [
@@ -97,7 +96,7 @@ def _roc(score: Json, groups: Sequence[Json], reference: Json, names: list[str])
         " such cutoffs, above the solid line and below the dashed. Where one number lies in two places, that"
         " cutoff gives the groups different errors. The dotted line is guessing."
     ]
-    said += [f"{most} of {len(cutoffs)} cutoffs are marked."] * (most < len(cutoffs))
+    said += [f"{len(marked)} of {len(cutoffs)} cutoffs are marked."] * (len(marked) < len(cutoffs))
     for verdict, words in (("fails", "fails"), ("undecided", "is undecided"), ("holds", "holds")):
         at = [
             f"{each['cutoff']:.6g}" for each in about(score["cutoffs"], names) if each["verdict"] == verdict
@@ -122,7 +121,7 @@ def _means(result: Json, groups: Sequence[Json], by: str) -> Figure:
             "A score is balanced if people with the same outcome score alike, on average, in every group."
         )
     rows = [
-        (group["n"], [label(group), number(group["n"]), *(decimal(group[key]) for key in columns)])
+        (group["n"], [group["label"], number(group["n"]), *(decimal(group[key]) for key in columns)])
         for group in groups
     ]
     return table_figure(

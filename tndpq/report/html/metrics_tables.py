@@ -6,9 +6,8 @@ from tndpq.report import verify_text
 from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Cell, Figure, Table
 from tndpq.report.html.figures import table_figure
-from tndpq.report.html.metrics_rates import about, label, whole_distances
+from tndpq.report.html.metrics_rates import about, whole_distances
 from tndpq.report.html.rates import UNDEFINED, decimal, number, percent, rate_of, times
-from tndpq.text import p_value
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
@@ -17,15 +16,13 @@ _ANSWERS = {True: "yes", False: "no", None: "not known"}
 def selection(result: Json, names: list[str]) -> Iterator[Figure]:
     by, score = " × ".join(names), result["score"]
     for audit in about(result["impact"], names):
-        yield _impact(result, audit, by, result["favourable"], bool(result["basis"]["probability"]))
+        yield _impact(audit, by, result["favourable"], bool(result["basis"]["probability"]))
     for audit in about(score["impact"], names) if score else ():
-        yield _impact(
-            result, audit, by, f"{score['name']} above its median of {number(score['median'])}", False
-        )
+        yield _impact(audit, by, f"{score['name']} above its median of {number(score['median'])}", False)
     for disparity in about(result["disparity"], names):
         sizes = [group["n"] for group in about(result["groups"], names)]
         rows = [
-            [label(each), _points(each["overall"]), _points(each["conditional"])]
+            [each["label"], _points(each["overall"]), _points(each["conditional"])]
             for each in disparity["groups"]
         ]
         yield table_figure(
@@ -43,7 +40,7 @@ def _points(share: float | None) -> str:
     return UNDEFINED if share is None else f"{100 * share:+.1f} points"
 
 
-def _impact(result: Json, audit: Json, by: str, favourable: str, by_chance: bool) -> Figure:
+def _impact(audit: Json, by: str, favourable: str, by_chance: bool) -> Figure:
     small = any(each["small"] for each in audit["categories"])
 
     def ratio(found: Json | None) -> Cell:
@@ -51,16 +48,13 @@ def _impact(result: Json, audit: Json, by: str, favourable: str, by_chance: bool
             return UNDEFINED
         said = ["below four fifths"] * found["below_four_fifths"]
         if found["significant"] is not None:
-            said.append(f"{'not ' * (not found['significant'])}significant, {p_value(found['p_adjusted'])}")
-        return f"{found['ratio']:.3f}", *said
+            said.append("significant" if found["significant"] else "not significant")
+        return f"{found['ratio']:.3f}", *filter(None, [", ".join(said)])
 
     rows = []
     for each in audit["categories"]:
-        cells = [
-            label(each),
-            percent(each["share"]),
-            rate_of(each["rate"], result["basis"]["exact"], by_chance).cell(),
-        ]
+        rate = rate_of(each["rate"], exact=True, by_chance=by_chance).cell()
+        cells = [each["label"], percent(each["share"]), rate]
         cells.append(ratio(each["impact"]))
         cells += ["left out" if each["small"] else ratio(each["impact_without_small"])] * small
         rows.append((each["share"], cells))
@@ -106,7 +100,7 @@ def distances(result: Json, names: list[str]) -> Iterator[Figure]:
     if result["reference"]:
         shares = ", ".join(f"{value} {percent(share)}" for value, share in result["reference"].items())
         rows = [
-            (each["n"], [label(each), "infinite" if each["kl_infinite"] else decimal(each["kl"])])
+            (each["n"], [each["label"], "infinite" if each["kl_infinite"] else decimal(each["kl"])])
             for each in whole_distances(result, names)["groups"]
         ]
         caption = f"How far each group's results lie from {shares}. 0 is the same."

@@ -13,10 +13,26 @@ from tndpq.text import counted, listing
 _FULL_FINDINGS = 15
 _LISTED_FINDINGS = 500
 _WORST_FIRST = ("unfair", "undecided", "fair")
+_MODEL_MEANINGS = (
+    (
+        "unfair",
+        "Changing only protected variables changes the model's answer for some row. That does not say why,"
+        " that it was intended, or that it is unlawful.",
+    ),
+    ("undecided", "The model's answers settle it neither way. Undecided is not fair."),
+    (
+        "fair",
+        "On every row tried, changing only those variables leaves the answer as it was, within any tolerance."
+        " That says nothing of other rows, or of how whole groups fare.",
+    ),
+)
+_FROM_ANSWERS = (
+    "A certificate shows that the verdicts follow from its answers, not that the model gave them. "
+)
 
 
 def content(result: Json, audit: Audit) -> Page:
-    findings, target = result["findings"], result["target"]
+    findings, target, model = result["findings"], result["target"], result.get("model")
     many = len(findings) > _FULL_FINDINGS
     ordered = sorted(findings, key=lambda each: _WORST_FIRST.index(each["verdict"])) if many else findings
     note = f"These are the first {_FULL_FINDINGS}, the worst first. The others are listed further down."
@@ -32,16 +48,12 @@ def content(result: Json, audit: Audit) -> Page:
         headline=_headline(result),
         lead=[_tally(findings), verify_text.comparison_sentence(result)],
         verdicts=Verdicts("Findings", list(_cards(ordered[:_FULL_FINDINGS], result)), note * many),
-        meanings=basis.meanings(result, _WORST_FIRST),
-        cautions=[
-            f"The target, {target}, is taken as it was recorded. A recorded outcome may be only a proxy"
-            " for what matters, as an arrest is for an offence.",
-            *_terms(result),
-            basis.NO_OPINION,
-        ],
-        basis=[*_question(result), *basis.facts(result["basis"], result["notes"])],
+        meanings=_MODEL_MEANINGS if model else basis.meanings(result, _WORST_FIRST),
+        cautions=[*_cautions(result), basis.NO_OPINION],
+        basis=[*_question(result), *basis.facts(result["basis"], result["notes"], model=model)],
         command=result["basis"]["recheck"],
-        recheck=basis.recheck(result["basis"]),
+        recheck=_FROM_ANSWERS * bool(model and result["basis"]["certificate"])
+        + basis.recheck(result["basis"]),
         sections=sections,
     )
 
@@ -56,11 +68,15 @@ def _headline(result: Json) -> str:
     found = [each for each in result["findings"] if each["verdict"] == verdict]
     who = listing(list(dict.fromkeys(map(verify_text.title, found))), 4)
     if verdict == "unfair":
-        return f"Unfair: {target} differs by {who}."
+        return f"Unfair: {target} {'changes with' if 'model' in result else 'differs by'} {who}."
     if verdict == "undecided":
         return f"Undecided: the evidence shows neither fairness nor unfairness by {who}."
     within = f" by more than {basis.points(result['tolerance'])}" if result["tolerance"] else ""
     among = f", among people alike in {listing(result['given'])}" if result["given"] else ""
+    if "model" in result:
+        return (
+            f"Fair on the rows tried: {target} does not change{within} with {listing(result['protected'])}."
+        )
     assumed = ", if the causal graph is right" * any(each["rule"] == "separation" for each in found)
     return f"Fair{assumed}: {target} does not differ{within} with {listing(result['protected'])}{among}."
 
@@ -80,7 +96,14 @@ def _cards(findings: list[Json], result: Json) -> Iterator[Card]:
         yield Card(finding["verdict"], _title(finding, result), finding["summary"], said)
 
 
-def _terms(result: Json) -> Iterator[str]:
+def _cautions(result: Json) -> Iterator[str]:
+    if "model" in result:
+        yield "A model learns from recorded outcomes, which may be only a proxy for what matters."
+        return
+    yield (
+        f"The target, {result['target']}, is taken as it was recorded. A recorded outcome may be only a proxy"
+        " for what matters, as an arrest is for an offence."
+    )
     if any(finding["p_value"] is not None for finding in result["findings"]):
         yield "p is how often chance alone would give so large a gap; 3e-06 is 3 in a million."
     if result["given"]:
@@ -91,6 +114,11 @@ def _question(result: Json) -> Iterator[tuple[str, list[str]]]:
     given = f", given {listing(result['given'], 100)}" if result["given"] else ""
     within = f" by more than {basis.points(result['tolerance'])}" if result["tolerance"] else ""
     yield "Question", [f"Does {result['target']} differ{within} with {listing(result['protected'])}{given}?"]
+    if model := result.get("model"):
+        yield (
+            "Model",
+            [f"{model['name']} ({model['kind']})", *[f"SHA-256 {model['sha256']}"] * bool(model["sha256"])],
+        )
     if "inputs" in result:
         yield "Inputs", [f"The classifier is taken to read only {listing(result['inputs'], 100)}."]
 

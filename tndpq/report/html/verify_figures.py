@@ -13,14 +13,15 @@ from tndpq.kernel.data import Key, Outcomes
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.comparisons import ratio_limits
+from tndpq.observational.rates import Named, Ruler, as_dict, key_order
 from tndpq.observational.rates import Rate as Measured
-from tndpq.observational.rates import Ruler, as_dict
 from tndpq.report import verify_text
 from tndpq.report.drawing import draw
 from tndpq.report.html import figures
 from tndpq.report.html.basis import PICTURES, Json
 from tndpq.report.html.content import Figure, Section, Table
-from tndpq.report.html.rates import Estimate, Group, Rate, rate_of, ratio_of
+from tndpq.report.html.dots import rate_chart
+from tndpq.report.html.rates import Estimate, Group, Rate, percent, rate_of, ratio_of
 from tndpq.text import listing, value_order
 
 _VALUES = 3
@@ -32,23 +33,34 @@ _DRAWN_EDGES = 200
 
 def sections(result: Json, audit: Audit) -> Iterator[Section]:
     if "model" in result:
-        why = (
-            "The verdicts come from asking the model about altered copies of each row. Those answers are"
-            " not the outcomes of real people, so no rates by group are charted."
-        )
-        yield Section("Rates by group", [why])
+        yield _twins(result)
     else:
         yield from _Rates(result, audit).sections()
     if graph := audit.auditor.theory.graph:
         yield _graph_section(graph, audit)
 
 
-def _label(key: Key) -> str:
-    return ", ".join(str(value) if value != MISSING else "(missing)" for value in key)
-
-
-def _in_order(keys: Sequence[Key]) -> list[Key]:
-    return sorted(keys, key=lambda key: [value_order(value) for value in key])
+def _twins(result: Json) -> Section:
+    """The audit's table holds a model's answers about people who do not exist, so it gives no rates."""
+    findings = result["findings"][: figures.CHARTED]
+    shares = {"changed": "Output changes", "flipped": "Label flips"}
+    if all(each["individuals"]["flipped"] is None for each in findings):
+        del shares["flipped"]
+    rows = [
+        (verify_text.title(each), [Estimate(each["individuals"][key]) for key in shares]) for each in findings
+    ]
+    title, columns = "The share of individuals whose answer differs from a twin's", list(shares.values())
+    figure = Figure(
+        title,
+        "A twin is a copy of a row with only the named variables changed.",
+        Table(
+            ["Changed", *columns], [[name, *(percent(each.value) for each in found)] for name, found in rows]
+        ),
+        rate_chart(columns, rows, title),
+        f"These are the first {len(rows)} findings." * (len(rows) < len(result["findings"])),
+    )
+    why = "Twins are not real people, so no rates by group are charted. For those, audit the predictions."
+    return Section("Individuals and their twins", [why], [figure])
 
 
 def _rows(outcomes: Outcomes) -> float:
@@ -110,14 +122,14 @@ class _Rates:
             strata,
             key=lambda key: (labelled(given, key) not in named, -sum(map(_rows, strata[key].values())), key),
         )
-        shown = _in_order(ranked[:_STRATA])
+        shown = sorted(ranked[:_STRATA], key=key_order)
         caption = figures.strata_caption(given, len(shown), len(strata))
         titles = ["All rows", *(verify_text.group(labelled(given, key)) for key in shown)]
         return titles, [whole, *(strata[key] for key in shown)], caption
 
     def _figures(self, names: tuple[str, ...]) -> Iterator[Figure]:
         by, (titles, panels, caption) = " × ".join(names), self._panels(names)
-        sizes = {key: _rows(panels[0][key]) for key in _in_order(list(panels[0]))}
+        sizes = {key: _rows(panels[0][key]) for key in sorted(panels[0], key=key_order)}
         known, alpha = [key for key in sizes if MISSING not in key], float(self.request.alpha)
         # Intervals are slow, so only the groups that a table can show get them.
         shown = {
@@ -127,13 +139,20 @@ class _Rates:
         }
         for value in self.values:
             found = {key: [self._measured(panel.get(key), value) for panel in panels] for key in shown}
-            groups = [Group(_label(key), sizes[key], [*map(self._rate, found.get(key, ()))]) for key in sizes]
+            groups = [
+                Group(Named(names, key).label, sizes[key], [*map(self._rate, found.get(key, ()))])
+                for key in sizes
+            ]
             title, columns = f"how often {self.target} is {value}, by {by}", titles if caption else ["Rate"]
             yield figures.rates_figure(f"H{title[1:]}", caption, by, columns, groups, alpha)
             if len(known) > 1 and len(names) == 1:
                 base = max(known, key=sizes.__getitem__)
                 ratios = {
-                    key: Group(_label(key), sizes[key], [*map(self._ratio, found.get(key, ()), found[base])])
+                    key: Group(
+                        Named(names, key).label,
+                        sizes[key],
+                        [*map(self._ratio, found.get(key, ()), found[base])],
+                    )
                     for key in known
                 }
                 columns = titles if caption else ["Ratio"]
@@ -144,7 +163,10 @@ class _Rates:
     def _heat_map(self, pair: tuple[str, str], value: Value) -> Figure:
         whole = self.data.strata(pair, (self.target,), ())[()]
         labels = [
-            {each: _label((each,)) for each in sorted({key[side] for key in whole}, key=value_order)}
+            {
+                each: Named((pair[side],), (each,)).label
+                for each in sorted({key[side] for key in whole}, key=value_order)
+            }
             for side in (0, 1)
         ]
         return figures.heat_figure(

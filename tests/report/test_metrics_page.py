@@ -1,0 +1,146 @@
+import hashlib
+import shlex
+from importlib.metadata import version
+from math import log
+from pathlib import Path
+
+import pytest
+from scipy.stats import binomtest
+
+
+def counts(**groups):
+    """Rows of g, t, y and n, from each group's TP, FP, FN and TN."""
+    cells = ((1, 1), (1, 0), (0, 1), (0, 0))
+    rows = [
+        [name, *cell, n] for name, four in groups.items() for cell, n in zip(cells, four, strict=True) if n
+    ]
+    return [["g", "t", "y", "n"], *rows]
+
+
+ROLES = {"target": "t", "protected": "g", "weight": "n"}
+
+
+def dots(figure):
+    """The horizontal places of a chart's marks, from the top down. Ticks have no fill of that colour."""
+    marks = [each.attributes for each in figure.all("use") if each.attributes.get("fill") == "#0072b2"]
+    return [float(mark["x"]) for mark in sorted(marks, key=lambda mark: float(mark["y"]))]
+
+
+def test_verdicts_come_first_then_their_basis_then_pictures(compas):
+    ids = [section.attributes["id"] for section in compas.all("section")]
+    assert ids[:4] == ["verdicts", "meaning", "basis", "part-1"]
+    overview = list(compas.all("section")[0].rows.values())
+    criteria = compas.result["criteria"]
+    shown = [row[column].split()[-1].lower() for column in range(3) for row in overview]
+    assert shown == [each["verdict"] for each in criteria]
+    assert all(each["sentence"] in compas.text for each in criteria)
+    assert "Undecided is not fair" in compas.text and "may be a proxy" in compas.text
+
+
+def test_the_basis_names_the_data_and_its_command_repeats_the_audit(compas, cli):
+    facts, words = compas.facts, shlex.split(compas.all("pre")[0].text)
+    assert facts["SHA-256"] == hashlib.sha256(Path(words[2]).read_bytes()).hexdigest()
+    assert facts["Rows"].startswith("6,150 rows used; none left out")
+    assert facts["Definitions"] == "let flag = decile_score >= 5"
+    assert facts["Version"] == f"tndpq {version('tndpq')}"
+    assert cli(*words[1:], "--json").json["criteria"] == compas.result["criteria"]
+
+
+def test_the_tables_hold_the_published_figures(compas):
+    errors = compas.figure("The two kinds of error, by race").rows
+    low, high = binomtest(805, 1795).proportion_ci()
+    assert errors["African-American"][:4] == ["44.8%", "805 of 1,795", f"{low:.1%} to {high:.1%}", "28.0%"]
+    assert compas.figure("Ratios against").rows["Caucasian"][1].startswith("0.52×")
+    assert compas.figure("ROC curves").rows["Caucasian"][3] == "64.0% 35.0%"
+    assert compas.figure("Calibration").rows["Caucasian"][9].startswith("70.3% 45/64")
+    assert compas.figure("Mean decile_score").rows["Caucasian"][2:] == ["3.032", "4.818"]
+    assert "1.91× that of Caucasian: 1.63×" in compas.figure("Which criteria").text
+    cutoffs = {text.text for text in compas.figure("ROC curves").all("text")}
+    assert cutoffs >= set("23456789")
+
+
+def test_a_heat_map_shows_each_intersection(compas):
+    figure = compas.figure("Selection rate in each combination")
+    drawn = [text.text for text in figure.all("text")]
+    for group in (each for each in compas.result["groups"] if len(each["protected"]) == 2):
+        rate, (race, sex) = group["rates"]["selection"], group["group"].values()
+        assert figure.rows[race][sex == "Male"].startswith(f"{rate['value']:.1%} {rate['k']:,} of")
+        assert drawn[drawn.index(f"of {rate['n']:,}") - 1] == f"{rate['value']:.1%}"
+
+
+def test_rates_lie_on_a_straight_scale_and_ratios_on_a_log_scale(report):
+    page = report(
+        "metrics", counts(a=(10, 0, 0, 90), b=(40, 0, 0, 160), c=(80, 0, 0, 20), d=(0, 0, 0, 50)), **ROLES
+    )
+    a, b, c, d = dots(page.figure("Who is selected"))
+    assert [(x - d) / (c - d) for x in (a, b)] == pytest.approx([1 / 8, 2 / 8], abs=1e-3)
+
+    page = report("metrics", page.path.with_name("data.csv"), exact=True, **ROLES)
+    figure = page.figure("Ratios")
+    a, b, c, d = dots(figure)
+    assert (c - b) / (b - a) == pytest.approx(log(4) / log(2), abs=1e-3)
+    assert d < a and figure.rows["d"] == ["0×"] and "a ratio of 0 is a cross" in figure.text
+
+
+def test_an_undefined_rate_is_neither_drawn_nor_written_as_zero(report):
+    page = report("metrics", counts(a=(9, 0, 9, 20), b=(5, 0, 5, 0)), outcome="y", **ROLES)
+    errors = page.figure("The two kinds")
+    assert errors.rows["b"][:2] == ["undefined", "no rows"] and errors.rows["a"][0] == "0.0%"
+    assert len(dots(errors)) == 3 and "undefined" in errors.all("svg")[0].text
+    assert [row[1] for row in page.figure("Ratios").rows.values()] == ["undefined"] * 2
+
+
+@pytest.mark.parametrize(
+    ("groups", "flags", "headline"),
+    [
+        ({"a": (5, 5, 5, 5)}, {}, "Undecided by g."),
+        ({"a": (5, 5, 5, 5), "b": (5, 5, 5, 5)}, {"outcome": "y"}, "Undecided by g."),
+        ({"a": (5, 5, 5, 5), "b": (5, 5, 5, 5)}, {"exact": True}, "Every check of fairness made here holds"),
+        ({"": (5, 5, 5, 5)}, {"outcome": "y", "favourable": 1}, "Undecided by g."),
+        (
+            {"a": (1, 0, 0, 10**12), "b": (9, 9, 9, 9), "": (1, 1, 1, 1)},
+            {"outcome": "y"},
+            "Results differ by g.",
+        ),
+    ],
+)
+def test_the_headline_claims_no_more_than_the_verdicts(report, groups, flags, headline):
+    assert report("metrics", counts(**groups), **ROLES, **flags).all("strong")[0].text.startswith(headline)
+
+
+def test_strata_impact_ratios_and_rows_left_out(report):
+    rows = [["g", "d", "t", "n"], ["f", "x", 1, 8], ["f", "x", 0, 2], ["m", "x", 1, 70], ["m", "x", 0, 30]]
+    rows += [
+        ["f", "y", 1, 20],
+        ["f", "y", 0, 80],
+        ["m", "y", 1, 1],
+        ["m", "y", 0, 9],
+        ["m", "z", 1, 5],
+        ["m", "x", "", 3],
+    ]
+    page = report("metrics", rows, given="d", favourable=1, where="d != z", **ROLES)
+    assert [cell.split()[0] for cell in page.figure("Selection rate among").rows["f"]] == [
+        "25.5%",
+        "80.0%",
+        "20.0%",
+    ]
+    assert page.figure("Impact ratios").rows["f"][-1] == "0.394 below four fifths, significant"
+    assert "5 filtered out; 3 without a target" in page.facts["Rows"] and "d != z" in page.facts["Filters"]
+
+
+def test_a_target_of_many_classes(report):
+    rows = [
+        ["g", "h", "t"],
+        *([g, h, t] for g, classes in (("a", "PQ"), ("b", "RS")) for t in classes for h in "xy"),
+    ]
+    page = report("metrics", rows, target="t", protected="g,h", reference="P: 0.5, Q: 0.5, R: 0, S: 0")
+    assert page.figure("Shares of t").rows["a"] == ["50.0% 2 of 4"] * 2 + ["0.0% 0 of 4"] * 2
+    assert page.figure("Distances between").rows["a"] == ["b", "All rows", "1.000", "1.000"]
+    assert page.figure("Distance from the reference").rows == {"a": ["0"], "b": ["infinite"]}
+
+
+def test_forty_groups_are_all_shown_from_the_highest_down(report):
+    page = report("metrics", counts(**{f"g{i}": (i, 0, 0, 50 - i) for i in range(40)}), **ROLES)
+    figure = page.figure("Who is selected")
+    assert list(figure.rows) == [f"g{i}" for i in reversed(range(40))]
+    assert len(dots(figure)) == 40 and dots(figure) == sorted(dots(figure), reverse=True)
