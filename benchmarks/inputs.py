@@ -8,15 +8,15 @@ from pathlib import Path
 # A hash of the row's number stands in for a random draw, so every run makes the same table.
 _TABLE = """
     SELECT race, sex, x1, x2, x3, x4, x5, score, (score >= 0.5)::INT AS flag,
-           (hash(i, 9) % 1000 < 1000 * score)::INT AS outcome
+           (hash(i + 9) % 1000 < 1000 * score)::INT AS outcome
     FROM (
-        SELECT i, ['black', 'white', 'asian', 'hispanic', 'other'][1 + (hash(i, 1) % 5)::INT] AS race,
-               ['female', 'male'][1 + (hash(i, 2) % 2)::INT] AS sex,
-               (hash(i, 3) % 4)::INT AS x1, (hash(i, 4) % 3)::INT AS x2, (hash(i, 5) % 3)::INT AS x3,
-               (hash(i, 6) % 2)::INT AS x4, (hash(i, 7) % 2)::INT AS x5,
-               round((hash(i, 8) % 800000000) / 1e9 + 0.03 * x1 + 0.05 * (race = 'black')::INT
+        SELECT i, ['black', 'white', 'asian', 'hispanic', 'other'][1 + (hash(i + 1) % 5)::INT] AS race,
+               ['female', 'male'][1 + (hash(i + 2) % 2)::INT] AS sex,
+               (hash(i + 3) % 4)::INT AS x1, (hash(i + 4) % 3)::INT AS x2, (hash(i + 5) % 3)::INT AS x3,
+               (hash(i + 6) % 2)::INT AS x4, (hash(i + 7) % 2)::INT AS x5,
+               round((hash(i + 8) % 800000000) / 1e9 + 0.03 * x1 + 0.05 * (race = 'black')::INT
                      + 0.03 * (sex = 'male')::INT, 9) AS score
-        FROM (SELECT hash(range) AS i FROM range({rows}))
+        FROM (SELECT 16 * range AS i FROM range({rows}))
     )
 """
 

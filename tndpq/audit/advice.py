@@ -44,9 +44,7 @@ def quantile_cuts(counts: Mapping[Any, Weight], parts: int) -> tuple[Value, ...]
 def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     question, refusals = decision.question, decision.refusals
     several = len(auditor.table.count(question.protected)) > 1
-    thin = (
-        [_thin(auditor, question, covered)] if several and question.given and covered < LOW_COVERAGE else []
-    )
+    thin = [_thin(auditor, question)] if several and question.given and covered < LOW_COVERAGE else []
     if decision.verdict != "undecided":
         return thin
     found = []
@@ -104,7 +102,7 @@ def _tolerance(auditor: Auditor, question: Fairness) -> str:
     return lead + "To show them close (--tolerance), each group needs more rows in every stratum."
 
 
-def _thin(auditor: Auditor, question: Fairness, covered: float) -> str:
+def _thin(auditor: Auditor, question: Fairness) -> str:
     """Names the given variable whose removal would raise coverage most."""
     table, target = auditor.table, (auditor.theory.about(question),)
 
@@ -113,7 +111,7 @@ def _thin(auditor: Auditor, question: Fairness, covered: float) -> str:
         return coverage(auditor.data.strata(question.protected, target, rest, question.among))
 
     gain, values, culprit = max((without(name), len(table.count([name])), name) for name in question.given)
-    lead = f"Coverage is low ({covered:.0%}), mostly because of {culprit} ({values:,} values; {gain:.0%} without it)."
+    lead = f"Coverage is low mostly because of {culprit}, with {values:,} values; without it, {gain:.0%}."
     if values > 4 and (cuts := quantile_cuts(table.count([culprit]), 4)):
         band = Let(f"{culprit}_band", Bins(culprit, cuts))
         flag = shlex.quote(printer.statement(band).removeprefix("let "))

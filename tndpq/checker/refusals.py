@@ -157,7 +157,7 @@ def _advice(reason: str, facts: dict[str, Any], setting: "Setting", notes: list[
         case "not-ground/column" if setting.table:
             return suggest(variable, setting.table.variables, "columns")
         case "ill-formed/unprotected" if close := nearest(variable, sorted(theory.protected)):
-            return f"did you mean `{close}`?"
+            return f"add `protected {printer.name(variable)}`, unless you meant `{close}`"
         case "wrong-graph/node" if theory.graph:
             close = nearest(variable, list(theory.graph.nodes)[:_ADVISED_NODES])
             return (
