@@ -101,6 +101,8 @@ def test_verify_and_its_certificate(both, tmp_path):
     cluster = tndpq.verify(both[0], certificate=tmp_path / "spark.tndpq", **asked).to_dict()
     file = tndpq.verify(both[1], **asked).to_dict()
     assert cluster["verdict"] == "unfair"
+    for finding in (*cluster["findings"], *file["findings"]):
+        del finding["rests_on"]  # It names the source.
     assert (cluster["rows"], cluster["findings"]) == (file["rows"], file["findings"])
     assert tndpq.check(tmp_path / "spark.tndpq").ok
 

@@ -90,7 +90,8 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         zip(*(columns[name] for name in variables), strict=True) if variables else repeat((), len(weights))
     )
     found = {name: frozenset(scan.values[name]) for name in plain} if whole is scan else {}
-    return Counted(add_up(cells, weights), rows, found)
+    # Engines give cells in any order, and no result may depend on that.
+    return Counted(dict(sorted(add_up(cells, weights).items())), rows, found)
 
 
 def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:
