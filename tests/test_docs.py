@@ -33,7 +33,9 @@ def test_what_a_page_shows_works(page, tmp_path):
     script = ""
     for language, text in runnable(page):
         if language == "python":
-            script += text
+            script += text  # A block may use the names of those before it.
+            (tmp_path / "shown.py").write_text(script, encoding="utf-8")
+            run("python shown.py")
         elif language == "tndpq":
             (tmp_path / "shown.tndpq").write_text(text, encoding="utf-8")
             run("tndpq check shown.tndpq")
@@ -44,9 +46,6 @@ def test_what_a_page_shows_works(page, tmp_path):
                 elif not line.startswith("#"):
                     status = re.search(r"# exit (\d+)", line)
                     run(line, int(status[1]) if status else 0)
-    if script:
-        (tmp_path / "shown.py").write_text(script, encoding="utf-8")
-        run("python shown.py")
 
 
 def check_set_up(line):

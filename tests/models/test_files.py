@@ -11,7 +11,11 @@ import pytest
 import skops.io
 from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import FunctionTransformer
@@ -163,3 +167,27 @@ def test_the_adult_example(public_data, tmp_path):
     assert "Verdict: unfair" in aware and "Row " in aware
     assert all(text in unaware for text in ("Verdict: fair", "Unaware of sex", "0 to 1: relationship"))
     assert ran.stdout.count(".tndpq checks.") == 2
+
+
+def numbers(people):
+    return people[["age"]].assign(sex=(people["sex"] == people["sex"].iloc[0]).astype(int))
+
+
+@pytest.mark.parametrize("model", [RandomForestClassifier(3), GradientBoostingClassifier(n_estimators=3)])
+def test_a_skops_file_of_trees_is_read_unless_a_node_points_outside(model, people, saved):
+    rows = numbers(people)
+    model.set_params(random_state=0).fit(rows, rows["sex"])
+    roles = {"target": "hired", "protected": "sex"}
+    assert tndpq.verify(rows, model=saved(skops.io.dumps(model)), **roles).verdict == "unfair"
+    np.ravel(np.array(model.estimators_, dtype=object))[-1].tree_.children_left[0] = 10**6
+    with pytest.raises(tndpq.TndpqError, match="point outside"):
+        tndpq.verify(rows, model=saved(skops.io.dumps(model)), **roles)
+
+
+def test_other_types_need_the_trust_that_the_error_spells_out(people, saved):
+    rows = numbers(people)
+    path = saved(skops.io.dumps(HistGradientBoostingClassifier(max_iter=3).fit(rows, rows["sex"])))
+    with pytest.raises(tndpq.TndpqError, match="--trust") as refusal:
+        tndpq.verify(rows, model=path, target="hired", protected="sex")
+    trust = str(refusal.value).split("--trust ")[1]
+    assert tndpq.verify(rows, model=path, trust=trust, target="hired", protected="sex").verdict == "unfair"

@@ -86,6 +86,7 @@ def verify(
     graph: Any = None,
     inputs: Texts = None,
     model: Any = None,
+    trust: Texts = None,
     tolerance: Quantity = None,
     every_subset: bool = False,
     certificate: str | os.PathLike[str] | None = None,
@@ -125,6 +126,7 @@ def verify(
         tolerance=share(tolerance or 0, "tolerance"),
         alpha=options.level(),
         every_subset=bool(every_subset),
+        trust=name_list(trust),
     )
     if request.inputs == ():
         raise TndpqError("usage", "--inputs names no column", "list every column that the classifier reads")
@@ -152,6 +154,7 @@ def verify(
         "inputs": request.inputs,
         "graph": graph,
         "model": model,
+        "trust": ",".join(request.trust) or None,
         "tolerance": tolerance,
         "every_subset": request.every_subset,
     }

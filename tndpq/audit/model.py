@@ -36,7 +36,7 @@ class ModelAudit(NamedTuple):
 def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> ModelAudit:
     """`recipe` has no target, since the model supplies it."""
     _require_meaningful(recipe, request)
-    model, data = load_model(given), in_memory(data)
+    model, data = load_model(given, request.trust), in_memory(data)
     source = open_table(data, replace(recipe, exact=True))
     roles = assign_roles(model, source, cast(Scanner, source.scanner).names, request)
     if recipe.ranges:

@@ -5,15 +5,16 @@ import io
 import os
 import pickletools
 import zipfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tndpq import limits
 from tndpq.audit.model_answers import Model, Reply, reason
-from tndpq.errors import TndpqError, missing_extra
+from tndpq.audit.model_skops import load_skops, parts
+from tndpq.errors import TndpqError
 from tndpq.files import require_file
-from tndpq.text import listing
 
 # Pickle's own marks, then those of the formats that joblib compresses one with.
 _PICKLES = (b"\x80", b"ZF", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00\x00", b"\x04\x22\x4d\x18")
@@ -23,9 +24,9 @@ _CONVERT = (
 )
 
 
-def load_model(given: Any) -> Model:
+def load_model(given: Any, trust: Sequence[str] = ()) -> Model:
     if isinstance(given, str | os.PathLike):
-        return _from_file(Path(given))
+        return _from_file(Path(given), trust)
     if isinstance(given, type):
         raise TndpqError("model", f"`{given.__name__}` is a class, not a model", "give a fitted instance")
     if _is_estimator(given):
@@ -36,7 +37,7 @@ def load_model(given: Any) -> Model:
     raise TndpqError("model", f"an object of type `{type(given).__name__}` is not a model", advice)
 
 
-def _from_file(path: Path) -> Model:
+def _from_file(path: Path, trust: Sequence[str]) -> Model:
     require_file(path)
     try:
         with path.open("rb") as file:
@@ -52,7 +53,7 @@ def _from_file(path: Path) -> Model:
     if sum(members.values()) > limits.MODEL_BYTES:
         raise _too_large(path)
     if "schema.json" in members:
-        model = _skops(path, content)
+        model = _skops(path, content, trust)
     elif content.startswith(b"\x08"):  # An ONNX file opens with its version, the first field.
         from tndpq.audit.model_onnx import onnx_model
 
@@ -88,24 +89,8 @@ def _parses(content: bytes) -> bool:
         return content.startswith((b"ccopy_reg\n", b"ccopyreg\n"))  # joblib puts raw arrays among them.
 
 
-def _skops(path: Path, content: bytes) -> Model:
-    try:
-        import skops.io
-    except ImportError:
-        raise missing_extra("models", "reading a skops file") from None
-    try:
-        untrusted = skops.io.get_untrusted_types(data=content)
-        loaded = None if untrusted else skops.io.loads(content)
-    except Exception as problem:
-        advice = "save it again with the versions of skops and scikit-learn that are installed here"
-        raise TndpqError("model", f"cannot load the skops file `{path}`: {reason(problem)}", advice) from None
-    if untrusted:
-        raise TndpqError(
-            "model",
-            f"`{path}` holds types that skops does not trust: {listing([f'`{name}`' for name in untrusted])}",
-            "export the model to ONNX; or, if you trust them, load it in Python with "
-            "`skops.io.load(path, trusted=[…])` and pass it to `tndpq.verify` as `model`",
-        )
+def _skops(path: Path, content: bytes, trust: Sequence[str]) -> Model:
+    loaded = load_skops(path, content, trust)
     if isinstance(loaded, type) or not _is_estimator(loaded):
         message = f"`{path}` holds a `{type(loaded).__name__}`, which cannot predict"
         raise TndpqError("model", message, "save the fitted estimator or pipeline itself")
@@ -182,16 +167,9 @@ def _routes(estimator: Any, names: tuple[str, ...]) -> tuple[frozenset[str], fro
 
 def _categories(estimator: Any) -> frozenset[object]:
     """Every category that some encoder within the estimator was fitted on."""
-    found, seen, waiting = set[object](), set[int](), [estimator]
-    while waiting:
-        part = waiting.pop()
-        if id(part) in seen:
-            continue
-        seen.add(id(part))
-        if isinstance(part, list | tuple):
-            waiting += part
-        elif hasattr(part, "get_params") and hasattr(part, "__dict__"):
-            waiting += vars(part).values()
-            if type(part).__module__.startswith("sklearn.preprocessing"):
-                found.update(value for column in getattr(part, "categories_", ()) for value in column)
-    return frozenset(found)
+    encoders = (
+        part for part in parts(estimator) if type(part).__module__.startswith("sklearn.preprocessing")
+    )
+    return frozenset(
+        value for part in encoders for column in getattr(part, "categories_", ()) for value in column
+    )

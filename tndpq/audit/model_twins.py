@@ -20,7 +20,7 @@ from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Let, columns_read
 from tndpq.tables import CountedTable, RowAccount, conditions, raw_rows
 from tndpq.tables.counting import plainly
-from tndpq.tables.rows import _scan
+from tndpq.tables.rows import scan_rows
 from tndpq.tables.source import Key
 
 
@@ -55,7 +55,7 @@ class Rows:
 
 def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Rows:
     own = [*roles.protected, *roles.held]
-    scanner, scan = _scan(table, [*own, *roles.inputs])
+    scanner, scan = scan_rows(table, [*own, *roles.inputs])
     places = list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
     weights = list(compress(scan.weights, scan.kept))
     used = sum(weights)

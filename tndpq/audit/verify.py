@@ -30,6 +30,7 @@ class Request:
     tolerance: Fraction = Fraction(0)
     alpha: Fraction = Fraction(1, 20)
     every_subset: bool = False
+    trust: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.protected:

@@ -35,7 +35,7 @@ _TABLE_OPTIONS = (
         metavar="LEVEL",
         help="The chance of a false verdict allowed, from 0.001 to 0.2.  [default: 0.05]",
     ),
-    click.option("--format", metavar="NAME", help="The table's format, where its name does not say."),
+    click.option("--format", metavar="NAME", help="The table's format, where its content misleads."),
     click.option("--encoding", metavar="NAME", help="The encoding of a text table."),
     click.option("--separator", metavar="CHAR", help="What stands between its fields."),
     click.option("--decimal", metavar="CHAR", help="Its decimal mark, . or ,"),

@@ -20,6 +20,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 )
 @click.option("--inputs", multiple=True, metavar="X,Y", help="The columns that the classifier reads.")
 @click.option("--model", metavar="FILE", help="Query this skops or ONNX model instead of reading its output.")
+@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
 @click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
 @click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")

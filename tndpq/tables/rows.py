@@ -21,7 +21,7 @@ def raw_rows(table: CountedTable, columns: Sequence[str]) -> tuple[Any, list[Wei
         import pandas
     except ImportError:
         raise missing_extra("models", "querying a model") from None
-    scanner, scan = _scan(table, columns)
+    scanner, scan = scan_rows(table, columns)
     places = list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
     series = {}
     for name in columns:
@@ -39,11 +39,11 @@ def raw_rows(table: CountedTable, columns: Sequence[str]) -> tuple[Any, list[Wei
 
 def row_values(table: CountedTable, variables: Sequence[str]) -> dict[str, list[Value]]:
     """The values of these variables in the rows of `raw_rows`, in the same order."""
-    _, scan = _scan(table, variables)
+    _, scan = scan_rows(table, variables)
     return {name: list(compress(scan.values[name], scan.kept)) for name in variables}
 
 
-def _scan(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:
+def scan_rows(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:
     scanner, weight = table.scanner, table.recipe.weight
     if scanner is None or table.chance_variable in names:
         raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
