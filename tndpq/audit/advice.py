@@ -7,6 +7,7 @@ from math import ceil
 from typing import Any
 
 from tndpq.audit.auditor import Auditor, Decision
+from tndpq.audit.contrasts import loosest_strata
 from tndpq.kernel.data import Strata
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.trusted import Weight
@@ -15,7 +16,6 @@ from tndpq.recipe import Bins, Let
 from tndpq.syntax import printer
 
 LOW_COVERAGE = 0.8
-_MOST_CELLS_BOUNDED = 2_000
 
 
 def coverage(strata: Strata) -> float:
@@ -88,17 +88,16 @@ def _tolerance(auditor: Auditor, question: Fairness) -> str:
         return (
             lead + "To show them close (--tolerance), every stratum must hold every group: use coarser ones."
         )
-    if len(strata) * groups <= _MOST_CELLS_BOUNDED:
-        # With a tolerance every finding takes two tests, so each may get as little as half its level.
-        level = theory.level if question.tolerance else theory.level / 2
-        target = theory.about(question)
-        values = theory.ranges.get(target) or data.values(target)
-        if (widest := max(gap.size for gap in data.gaps(strata, target, values, level))) <= Fraction(1, 2):
-            enough = printer.number(Fraction(ceil(widest * 100), 100))
-            return (
-                lead
-                + f"These rows are enough to show fairness within --tolerance {enough}; more would narrow it."
-            )
+    # With a tolerance every finding takes two tests, so each may get as little as half its level.
+    level, target = theory.level if question.tolerance else theory.level / 2, theory.about(question)
+    loosest = loosest_strata(data, strata, target, level)
+    widest = max(
+        gap.size
+        for gap in data.gaps(loosest, target, theory.ranges.get(target) or data.values(target), level)
+    )
+    if widest <= Fraction(1, 2):
+        enough = printer.number(Fraction(ceil(widest * 100), 100))
+        return lead + f"These rows can show fairness within --tolerance {enough}; more rows would narrow it."
     return lead + "To show them close (--tolerance), each group needs more rows in every stratum."
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from heapq import nlargest
 from math import sqrt
 from statistics import NormalDist
 from typing import Any
@@ -19,6 +20,7 @@ FEWEST_ROWS = 5
 ENOUGH_ROWS = 10
 """In a sample, a smaller cell is named only if the kernel accepts it as a witness."""
 _COMPARED_GROUPS = 30
+_LOOSEST = 4
 _POSITIVE = {Value(text) for text in ("1", "true", "yes")}
 
 
@@ -148,6 +150,20 @@ def _in_stratum(
                 best = contrast
         if best:
             yield best
+
+
+def loosest_strata(data: Data, strata: Strata, target: str, level: Fraction) -> Strata:
+    """The few strata of a sample in which the widest gap is least ruled out."""
+    z, values = -NormalDist().inv_cdf(float(level) / 2), telling_values(data, target)[:_COMPARED_GROUPS]
+
+    def reach(key: Key) -> float:
+        limits = [
+            [_rough_limits(data.share_of(cell, target, value), z) for cell in strata[key].values()]
+            for value in values
+        ]
+        return max(max(high for _, high in each) - min(low for low, _ in each) for each in limits)
+
+    return {key: strata[key] for key in nlargest(_LOOSEST, strata, key=reach)}
 
 
 def effect(data: Data, strata: Strata, target: str, level: Fraction) -> Effect | None:

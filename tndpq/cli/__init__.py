@@ -1,5 +1,6 @@
 """The `tndpq` command. Each subcommand is the `command` of the module of its name, loaded on use."""
 
+import gc
 import io
 import os
 import sys
@@ -62,6 +63,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000, 20, 50)  # Steps and cells are many and long-lived, and hold no cycles.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -88,8 +88,11 @@ def _counts(tally: Tally) -> tuple[int, int]:
 
 
 def _clopper_pearson(k: int, n: int, tail: float) -> tuple[float, float]:
-    """Bisection on the tails: SciPy's inverse beta function goes astray at large counts."""
-    low = boundary(lambda p: _at_least(k, n, p) <= tail, 0.0, k / n) if k else 0.0
+    if k <= EXACT_VARIANCE:
+        from tndpq.stats.clopper_pearson import limits
+
+        return limits(k, n, tail)
+    low = boundary(lambda p: _at_least(k, n, p) <= tail, 0.0, k / n)
     return low, boundary(lambda p: _at_most(k, n, p) <= tail, 1.0, k / n)
 
 
