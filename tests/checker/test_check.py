@@ -84,7 +84,7 @@ def test_bad_input_raises_in_python(proof):
         ("ground |~ a: 1 + 2 @ 0.5\n", 1, "one value"),
         ("ground |~ a: 1 @ ?\n", 1, "exact"),
         ("observed |- a: 1 @ 3 of 2\n", 1, "k from 0 to n"),
-        ("observed |- a: 1 @ 0 of 0\n", 1, "n > 0"),
+        ("observed |- a: 1 @ 0 of 0\n", 1, "above 0"),
         ("observed |- a: 1 @ 1 of 2\nobserved |- a: 2 @ 1 of 3\n", 2, "contradicts"),
         ("observed |- a: 1 @ 3 of 4\nobserved |- a: 1 + 2 @ 1 of 4\n", 2, "contradict"),
         ("observed |- a: 1 + 2 @ 1 of 4\nobserved |- a: 1 @ 3 of 4\n", 2, "contradict"),
@@ -151,3 +151,35 @@ def test_control_characters_never_reach_the_terminal(proof, cli):
     ran = cli("check", proof('theorem t. "\\u001b[2J": "[red]\x1b]0;x\x07" |~ t: y @ 1 by ground\n'))
     assert ran.status == 1
     assert "[red]" in ran.out and "\x1b" not in ran.out and "\x07" not in ran.out
+
+
+@pytest.mark.parametrize(
+    "declarations",
+    [
+        "ground a -> t, a: x |~ t: y @ 0.5\ngraph t -> b",
+        "ground |~ t: y @ 0.5\nground |~ t: n @ 0.3\nvalues t = y, n",
+        "ground a: z |~ t: y @ 0.5\nvalues t = y, n\nvalues a = x, y",
+        "values t = y, n\ngraph a\nground |~ t: z @ 0.5",
+        'data "t.csv"\nprotected G\ngraph g -> t',
+    ],
+)
+def test_of_two_declarations_that_clash_the_later_is_blamed(tmp_path, declarations):
+    (tmp_path / "t.csv").write_text("g,t\nf,y\n")
+    (path := tmp_path / "p.tndpq").write_text(f"{declarations}\n1. |~ t: y @ ? by ground\n")
+    with pytest.raises(tndpq.TndpqError) as raised:
+        tndpq.check(path)
+    assert raised.value.diagnostic.place.line == len(declarations.splitlines())
+
+
+def test_auto_widens_a_gap_in_one_stratum(tmp_path):
+    (tmp_path / "t.csv").write_text("g,y,t\nf,0,0\nm,0,1\n")
+    (path := tmp_path / "p.tndpq").write_text(
+        'data "t.csv"\nprotected g\ntarget t\n1. unfair g among y: 0 by sorry\n2. unfair g given y by auto\n'
+    )
+    assert [step["status"] for step in tndpq.check(path).steps] == ["hole", "hole"]
+
+
+def test_a_frame_is_named_in_what_a_verdict_rests_on():
+    frame = pytest.importorskip("polars").DataFrame({"g": ["f", "m"], "t": [0, 1]})
+    (finding,) = tndpq.verify(frame, target="t", protected="g", exact=True).to_dict()["findings"]
+    assert finding["rests_on"][0].startswith("the data in a Polars frame (")

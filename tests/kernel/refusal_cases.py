@@ -18,6 +18,8 @@ TABLES = {
     ),
     "biased.csv": "Gen,Site,Job,Loan,n\nf,x,nurse,yes,100\nf,x,nurse,no,300\nm,x,nurse,yes,300\n"
     "m,x,nurse,no,100\nf,x,clerk,yes,1\n",
+    "masked.csv": "Gen,Job,Loan,n\nf,0,yes,28\nf,0,no,72\nm,0,yes,14\nm,0,no,86\n"
+    + "".join(f"{gen},{job},{loan},99\n" for gen in "fm" for job in "123" for loan in ("yes", "no")),
     "few.csv": "Gen,Loan,n\nf,no,2\nm,yes,2\n",
     "vast.csv": "Gen,Loan,n\nf,no,2000000000000000\n",
     "wide.csv": "Gen,Id,Loan,n\n" + "".join(f"{'fm'[i % 2]},{i},{i % 2},1\n" for i in range(2001)),
@@ -198,6 +200,26 @@ CASES = [
     ("no-evidence/absent-value", EVEN_EXACT + "values Gen = f, m⟨¦, x⟩\n1. fair Gen by exhaustion"),
     ("no-evidence/sample", EVEN + "1. fair Gen⟨ within 0.1¦⟩ by exhaustion"),
     ("no-evidence/absent-group", EXACT + "1. fair Gen given ⟨Site¦Job⟩ within 1 by exhaustion"),
+    ("no-evidence/absent-group", EXACT + "1. fair Gen among Job: ⟨nurse¦clerk⟩ within 1 by exhaustion"),
+    (
+        "not-ground/no-rows",
+        EVEN_EXACT + "values Job = nurse, clerk, cook\n1. fair Gen among Job: ⟨nurse¦cook⟩ by exhaustion",
+    ),
+    (
+        "mismatch/conclusion",
+        BIASED + "1. unfair Gen among Job: nurse⟨¦ + clerk⟩ by test\n2. unfair Gen given Job by subset 1",
+    ),
+    (
+        "mismatch/conclusion",
+        EXACT + "1. fair Gen among Job: nurse within 1 by exhaustion\n"
+        "2. fair Gen ⟨among Job: nurse¦given Job⟩ within 1 by subset 1",
+    ),
+    (
+        "refuted/verdict",
+        'data "masked.csv"\nweight n\nprotected Gen\ntarget Loan\ngraph Gen -> Job -> Loan\n'
+        "1. ⟨|~ Loan: yes @ ? by ground¦fair Gen given Job by separation⟩\n"
+        "2. unfair Gen among Job: 0 by test",
+    ),
     ("no-evidence/gap", EXACT + "1. fair Gen among Job: nurse within ⟨0.5¦0.49⟩ by exhaustion"),
     ("no-evidence/bound", EVEN + "1. fair Gen on Job within ⟨0.1¦0.01⟩ by exhaustion"),
     (

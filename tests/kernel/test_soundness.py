@@ -177,6 +177,9 @@ def verdicts(rng, proof, extended):
             yield theorem
             for others in (names[:1], names[:2], names):
                 yield attempt(alone, Fairness(claim.fair, tuple(others), *scope), "subset", [theorem])
+            if among:
+                wider = Fairness(claim.fair, protected, (*given, spare), scope[1])
+                yield attempt(alone, wider, "subset", [theorem])
 
 
 @pytest.mark.parametrize("source", ["graph alone", "listed", "exact", "exact, with a wrong graph"])

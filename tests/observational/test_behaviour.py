@@ -1,5 +1,6 @@
 import json
 import shlex
+import sys
 
 import narwhals
 import pandas
@@ -173,6 +174,46 @@ def test_the_default_output_fits_a_screen_and_leads_with_the_findings(cli, compa
     assert (ran.status, len(lines) <= 24, max(map(len, lines)) <= 100) == (0, True, True)
     assert [line.split()[0] for line in lines[2:6]] == ["FAILS", "FAILS", "FAILS", "UNDECIDED"]
     assert "p = 0.0508" in lines[5] and "proxy" in ran.out
+
+
+def test_several_protected_variables_fit_a_screen(cli, compas_arguments):
+    lines = cli(*compas_arguments, "--protected", "race,sex").out.splitlines()
+    assert len(lines) <= 26 and max(map(len, lines)) <= 100
+    assert lines[3].split() == ["race", "FAILS", "FAILS", "FAILS", "undecided", "FAILS", "FAILS"]
+
+
+def test_long_labels_run_on_and_lose_nothing():
+    names = [
+        f"{word} or else of some other origin not listed on the form at all" for word in ("This", "That")
+    ]
+    frame = pandas.DataFrame({"g": names * 4, "flag": [0, 0, 1, 1] * 2, "y": [0] * 4 + [1] * 4})
+    text = repr(tndpq.metrics(frame, target="flag", outcome="y", protected="g"))
+    assert max(map(len, text.splitlines())) <= 100
+    assert text.count("This") == text.count("That") == text.count("all") / 2 > 0
+
+
+@pytest.mark.parametrize("unknown", [[], [("a", 1, None, 3)]])
+def test_separation_fails_with_its_part(counted, tmp_path, unknown):
+    negatives = [("a", 1, 0, 30), ("a", 0, 0, 70), ("b", 1, 0, 12), ("b", 0, 0, 88)]
+    positives = [(group, flag, 1, 500) for group in "ab" for flag in (0, 1)]
+    found = counted(*negatives, *positives, *unknown, certificate=tmp_path / "c.tndpq")
+    whole = found.criterion("separation")
+    assert whole["p_value"] > 0.05 / found["basis"]["tests"]
+    assert (whole["verdict"], whole["rule"], whole["failed_parts"]) == ("fails", "subset", ["equal_fpr"])
+    assert tndpq.check(tmp_path / "c.tndpq").ok
+
+
+def test_a_criterion_does_not_hold_by_leaving_a_group_out(counted):
+    alike = [(group, flag, y, 2) for group in "ab" for flag in (0, 1) for y in (0, 1)]
+    verdicts = counted(*alike, ("c", 0, 1, 2), ("c", 1, 1, 2), exact=True).verdicts()
+    assert (verdicts["equal_fpr"], verdicts["equal_fnr"]) == ("undecided", "holds")
+
+
+def test_a_missing_extra_is_reported_before_the_table_is_read(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    with pytest.raises(tndpq.TndpqError, match="report") as raised:
+        tndpq.metrics(tmp_path / "absent.csv", target="t", protected="g", report=tmp_path / "r.html")
+    assert raised.value.code == "missing-extra"
 
 
 def test_forty_groups(cli, tmp_path):

@@ -134,6 +134,10 @@ def metrics(
     page = None if report is None else as_path(report, "`report`")
     read = [Path(data)] if isinstance(data, str | os.PathLike) else []
     refuse_overwrite(filter(None, (proof, page)), read)
+    if page:
+        from tndpq.report.html import metrics_page, require_extra
+
+        require_extra()  # Before the counting, which can be long.
 
     analysis = Analysis(open_study(data, request, options), level)
 
@@ -141,8 +145,6 @@ def metrics(
     result = analysis.to_dict() | {"basis": basis(analysis.auditor, "metrics", flags, proof)}
     files: dict[Path, str | bytes] = {}
     if page:
-        from tndpq.report.html import metrics_page
-
         files[page] = metrics_page(result)
     if proof:
         from tndpq.observational.certificate import metrics_certificate

@@ -15,7 +15,7 @@ from tndpq.errors import TndpqError
 from tndpq.graphs.independences import Independence, implied_independences
 from tndpq.kernel.data import Data, Strata
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.trusted import Weight
+from tndpq.kernel.trusted import Weight, rejects
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
@@ -117,7 +117,7 @@ def examine(
             task.done += 1
     tested = {index: found.p_value for index, found in enumerate(findings) if found.p_value is not None}
     for index, adjusted in zip(tested, stats.holm(list(tested.values())), strict=True):
-        refuted = adjusted <= alpha
+        refuted = rejects(adjusted, alpha)
         findings[index] = replace(
             findings[index], status="refuted" if refuted else "not refuted", adjusted=adjusted
         )

@@ -22,3 +22,11 @@ def placed(problem: TndpqError, line: Line | None, variable: str | None = None) 
         inner = (f"at line {found.place.line} of {found.place.file}",) if found.place else ()
         problem.diagnostic = replace(found, place=place, notes=(*inner, *found.notes))
     return problem
+
+
+def at_later(problem: TndpqError, line: Line, later: Line | None) -> TndpqError:
+    """Of two statements that clash, the later is at fault."""
+    if line.source and (place := place_of(later)):
+        found, note = problem.diagnostic, f"this line clashes with line {line.source.line}"
+        problem.diagnostic = replace(found, place=place, notes=(note, *found.notes))
+    return problem

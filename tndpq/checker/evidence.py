@@ -83,7 +83,7 @@ def _support(support: Support, setting: "Setting") -> list[str]:
         missing = [s.MissingLine(recipe.missing)] if recipe.missing else []
         lines: list[s.Statement] = [*recipe.wheres, *recipe.lets, *weight, *missing, *recipe.probabilities]
         return [
-            f"the data {table.name} ({role}{pinned}): {table.rows.sentence()}",
+            f"the data {'in ' * (table.path is None)}{table.name} ({role}{pinned}): {table.rows.sentence()}",
             *map(printer.statement, lines),
         ]
     if kind == "graph" and theory.graph:

@@ -1,11 +1,12 @@
 """From declarations to the kernel's theory: the graph, and the listed sequents or the counted table."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tndpq import stats
-from tndpq.checker.blame import invalid, placed
+from tndpq.checker.blame import at_later, invalid, placed
 from tndpq.checker.declarations import Declarations
 from tndpq.checker.graph_sources import declared_graph, with_lets
 from tndpq.errors import TndpqError
@@ -98,7 +99,23 @@ class Setting:
             except Refusal as refusal:
                 from tndpq.checker.refusals import diagnose
 
-                raise TndpqError.of(diagnose(refusal, line, self)) from None
+                problem = TndpqError.of(diagnose(refusal, line, self))
+                raise at_later(problem, line, self._clashing(refusal, line)) from None
+
+    def _clashing(self, refusal: Refusal, line: Line) -> Line | None:
+        """The first declaration below a listed line that makes it invalid."""
+        variable = refusal.facts.get("variable") if refusal.code == "unknown-value" else None
+        match refusal.facts:
+            case {"sum": Fraction() as total, "sequents": [Sequent(event=((name, _),)), *_]} if total < 1:
+                variable = name
+        lines = self.declarations.lines
+        for below in lines[lines.index(line) + 1 :]:
+            said = below.statement
+            if isinstance(said, s.Range) and said.variable == variable:
+                return below
+            if isinstance(said, s.GraphLine | s.GraphFrom) and refusal.code == "wrong-graph":
+                return below
+        return None
 
     def _count(self, lines: Sequence[Line], path: Path, graph: Graph | None) -> Data:
         from tndpq.tables import open_table
@@ -111,11 +128,13 @@ class Setting:
             table = self.table = self.table or open_table(path, recipe)
         except TndpqError as problem:
             raise self.blamed(problem) from None
+        nodes: dict[int, list[str]] = {}
         for node, line in self._origins.items():
-            if node not in latent:
-                self._bind([node], line, f"if `{node}` has no column, declare it `latent`")
+            nodes.setdefault(id(line), []).extend([node] * (node not in latent))
         used: dict[str, None] = {}
-        for line in lines:
+        for line in lines:  # In order, so that of two names for one column the later is blamed.
+            for node in nodes.get(id(line), ()):
+                self._bind([node], line, f"if `{node}` has no column, declare it `latent`")
             if isinstance(line.statement, s.Protected):
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):

@@ -1,6 +1,6 @@
 """What a step can claim. In a claim a number may be rounded, or `None` to leave it to the kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import floor
 from typing import Literal
@@ -114,6 +114,12 @@ class Fairness:
     tolerance: Fraction = Fraction(0)
     on: str | None = None
     among: Assignments = ()
+
+    def widened(self, given: tuple[str, ...]) -> "Fairness":
+        """The same, given those of these variables that `among` holds at one value. Sound for `unfair`."""
+        freed = {name for name, values in self.among if name in given and values.single is not None}
+        among = tuple(pair for pair in self.among if pair[0] not in freed)
+        return replace(self, given=tuple(sorted({*self.given, *freed})), among=among)
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ from tndpq.kernel.theory import Theory, join
 
 
 def _scope(verdict: Fairness) -> tuple[object, ...]:
-    return verdict.given, verdict.on, verdict.among
+    return verdict.on, frozenset((*verdict.given, *dict(verdict.among)))
 
 
 class Proof:
@@ -96,6 +96,8 @@ class Proof:
         for earlier, theorem in self._verdicts.get((not verdict.fair, *_scope(verdict)), {}).items():
             fair, unfair = (verdict, earlier) if verdict.fair else (earlier, verdict)
             clash = set(unfair.protected) <= set(fair.protected) and unfair.tolerance >= fair.tolerance
+            wide = unfair.widened(fair.given)
+            clash &= (wide.given, wide.among) == (fair.given, fair.among)
             require(not clash, "refuted/verdict", earlier=earlier, name=theorem.name)
         if verdict.fair and not isinstance(source := self.theory.source, Data):
             source.refute_fairness(verdict, self.theory.about(verdict))

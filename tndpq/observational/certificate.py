@@ -7,6 +7,7 @@ from tndpq.kernel.data import Key, assign
 from tndpq.kernel.judgments import Frequency, Sequent, Versus
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import join
+from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Assignments
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.comparisons import Gap
@@ -82,7 +83,7 @@ class _Counts:
         if gap.p_value is None or gap.p_adjusted is None:
             return
         differ = criterion.verdict == "fails"
-        if gap.p_adjusted > theory.level if differ else gap.p_value <= theory.alpha:
+        if not rejects(gap.p_adjusted, theory.level) if differ else rejects(gap.p_value, theory.alpha):
             return
         first, second = (self.observe(group, gap.rate, gap.stratum) for group, _ in (gap.higher, gap.lower))
         if (

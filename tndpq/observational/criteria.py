@@ -20,6 +20,8 @@ RATES_OF = {
     "equal_fnr": ("fnr",),
 }
 """The rates that each criterion for a flag asks to be equal."""
+PARTS = {"separation": ("equal_fpr", "equal_fnr"), "sufficiency": ("predictive_parity",)}
+"""The criteria that are one stratum of another, which so fails with them."""
 VERDICTS = {"fair": "holds", "unfair": "fails", "undecided": "undecided"}
 
 
@@ -71,9 +73,21 @@ def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criter
         for each in reversed(asked)
     }
     decisions = dict(zip(questions, auditor.decide(questions), strict=True))
-    return auditor, [
+    criteria = [
         each if each.obstacle else replace(each, decision=decisions[each.question]) for each in criteria
     ]
+    _fail_with_parts(auditor, criteria)
+    return auditor, criteria
+
+
+def _fail_with_parts(auditor: Auditor, criteria: Sequence[Criterion]) -> None:
+    """The test of the whole can miss a gap that lies in one stratum alone."""
+    failed = {(each.name, each.protected): each.theorem for each in criteria if each.verdict == "fails"}
+    for whole in criteria:
+        for name in PARTS.get(whole.name, ()) if whole.cutoff is None else ():
+            if (part := failed.get((name, whole.protected))) and whole.decision and not whole.theorem:
+                claim = replace(whole.decision.question, fair=False)
+                whole.decision.theorem = auditor.accept(claim, "subset", [part], "_".join(claim.protected))
 
 
 def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
@@ -89,8 +103,8 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
         yield ask("separation", flag.variable, outcome.variable, study.known)
         yield ask("sufficiency", outcome.variable, flag.variable, study.known)
         yield ask("predictive_parity", outcome.variable, None, flag.event(True), study.known)
-        yield ask("equal_fpr", flag.variable, None, outcome.event(False))
-        yield ask("equal_fnr", flag.variable, None, outcome.event(True))
+        yield ask("equal_fpr", flag.variable, None, outcome.event(False), study.known)
+        yield ask("equal_fnr", flag.variable, None, outcome.event(True), study.known)
     if score:
         yield ask("score_independence", score.compared, None, score.known)
     if score and outcome:

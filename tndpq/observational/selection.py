@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq.checker.evidence import plain
 from tndpq.kernel.data import Key
-from tndpq.kernel.trusted import Tally, Weight
+from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.observational.comparisons import adjusted
 from tndpq.observational.rates import (
     Group,
@@ -73,7 +73,7 @@ def _over_highest(
             "below_four_fifths": rate.value < FOUR_FIFTHS * best.value,
             "p_value": p,
             "p_adjusted": holm,
-            "significant": None if holm is None else holm <= alpha,
+            "significant": None if holm is None else rejects(holm, alpha),
         }
         for (group, rate), p, holm in zip(rated, tests, corrected, strict=True)
     }

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from tndpq.audit.auditor import Auditor
 from tndpq.kernel.data import count_pairs
 from tndpq.observational.comparisons import Gap
-from tndpq.observational.criteria import RATES_OF, Criterion
+from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.rates import Json
 from tndpq.observational.study import Study
 from tndpq.syntax import printer
@@ -38,7 +38,6 @@ _WORDS = {
     ),
     "score_sufficiency": ("score sufficiency", "A score means the same chance of the outcome in every group"),
 }
-_PARTS = {"separation": ("equal_fpr", "equal_fnr"), "sufficiency": ("predictive_parity",)}
 _CLASSES = "Every group gets each result equally often"
 
 
@@ -69,9 +68,9 @@ def criterion_dict(
     title, meaning = "banded " * banded + title, meaning + ", with the scores in bands" * banded
     meaning += f", among people alike in {listing(given)}" * bool(given)
     reason = _reason(auditor, criterion)
-    parts = [name for name in _PARTS.get(criterion.name, ()) if name in failed]
-    if parts and criterion.verdict == "undecided":
-        reason = f"its own test is not decisive, but its part {_WORDS[parts[0]][0]} fails"
+    parts = [name for name in PARTS.get(criterion.name, ()) if name in failed]
+    if parts and criterion.theorem and criterion.theorem.rule == "subset":
+        reason = f"its part {_WORDS[parts[0]][0]} fails"
     lead = f"{title[0].upper()}{title[1:]} {'is ' * (criterion.verdict == 'undecided')}{criterion.verdict}"
     sentences = [f"{lead} for {' × '.join(criterion.protected)}: {reason}."]
     sentences += [_gap_sentence(gap, given) for gap in gaps]
@@ -101,10 +100,7 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
             return f"groups differ by more than {limit}"
         return "groups differ" if auditor.data.exact else "groups differ by more than chance explains"
     if criterion.verdict == "holds":
-        compared = {group for stratum in strata.values() for group in stratum}
-        absent = len(auditor.table.count(decision.question.protected)) - len(compared)
-        reason = f"no gap exceeds {limit}" if tolerance else "there is no gap"
-        return reason + f", leaving out {absent} of the groups for lack of such rows" * bool(absent)
+        return f"no gap exceeds {limit}" if tolerance else "there is no gap"
     if not count_pairs(strata):
         return "no two groups have rows that can be compared"
     refusal = decision.refusals.get("exhaustion")

@@ -133,7 +133,7 @@ class Shelf:
 
 def scope(verdict: Fairness) -> tuple[object, ...]:
     """All that `subset` leaves as it is."""
-    return verdict.fair, verdict.given, verdict.on, verdict.among, verdict.tolerance
+    return verdict.fair, frozenset((*verdict.given, *dict(verdict.among))), verdict.on, verdict.tolerance
 
 
 def facts_about(search: Search, kind: type, right: Names) -> Iterator[Fact]:

@@ -42,8 +42,14 @@ def verdicts(search: Search, claim: Fairness, shelf: Shelf, afresh: bool) -> Ite
 
 
 def _passes_on(earlier: Theorem, claim: Fairness) -> bool:
-    theirs = set(earlier.judgment.protected) if isinstance(earlier.judgment, Fairness) else set()
-    return theirs >= set(claim.protected) if claim.fair else theirs <= set(claim.protected)
+    if not isinstance(verdict := earlier.judgment, Fairness):
+        return False
+    smaller, larger = (claim, verdict) if claim.fair else (verdict, claim)
+    reached = verdict if claim.fair else verdict.widened(claim.given)
+    return (
+        set(smaller.protected) <= set(larger.protected)
+        and replace(reached, protected=claim.protected) == claim
+    )
 
 
 def _own(search: Search, claim: Fairness) -> Iterator[Proposal]:

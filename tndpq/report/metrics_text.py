@@ -2,34 +2,56 @@
 
 import textwrap
 from collections.abc import Iterator
+from fractions import Fraction
 
+from tndpq.kernel.trusted import rejects
 from tndpq.report import metrics_text_parts as parts
 from tndpq.report.metrics_text_findings import MARGIN, finding_blocks
 from tndpq.report.metrics_text_parts import HEADS, Block, Json, Table, count, crossed, figure
-from tndpq.report.terminal import table
+from tndpq.report.terminal import table, width
 from tndpq.text import counted, p_value, printable
 
 __all__ = ["Table", "metrics_blocks", "metrics_lines"]
 
 WIDTH = 100
 _GROUPS_WITH_INTERVALS = 6
+_NARROWEST_TEXT = 16
+_ROWS_FOR_SEVERAL = 8
 
 
 def metrics_lines(result: Json) -> Iterator[str]:
     for block in metrics_blocks(result):
         if isinstance(block, Table):
-            yield from table(block.rows, block.left)
+            yield from _table_lines(block)
         else:
             hanging = " " * (MARGIN if block.startswith(("FAILS", "HOLDS", "UNDECIDED", " ")) else 2)
             wrapper = textwrap.TextWrapper(WIDTH, "", hanging, break_on_hyphens=False, break_long_words=False)
             yield from wrapper.wrap(printable(block)) or [""]
 
 
+def _table_lines(block: Table) -> list[str]:
+    """Where it is too wide, its widest column of text runs on in further lines."""
+    lines = table(block.rows, block.left)
+    if (excess := max(map(width, lines)) - WIDTH) <= 0:
+        return lines
+    widest, at = max(
+        (width(printable(cell)), at) for row in block.rows for at, cell in enumerate(row[: block.left])
+    )
+    room = max(widest - excess, _NARROWEST_TEXT)
+    wrapper = textwrap.TextWrapper(room, "", "  ", break_on_hyphens=False, break_long_words=False)
+    rows: list[list[str]] = []
+    for row in block.rows:
+        first, *rest = wrapper.wrap(printable(row[at])) or [""]
+        rows.append([*row[:at], first, *row[at + 1 :]])
+        rows += ([*[""] * at, part, *[""] * (len(row) - at - 1)] for part in rest)
+    return table(rows, block.left)
+
+
 def metrics_blocks(result: Json) -> Iterator[Block]:
     """Sentences and tables. An empty sentence parts the sections."""
     flag, score = result["positive"], result["score"]
     bare = not (result["outcome"] or score or result["favourable"] or result["given"])
-    distances = bare or not flag or result["reference"] or result["every_subset"]
+    asked = not flag or result["reference"] or result["every_subset"]
     sections: list[Iterator[Block] | None] = [
         finding_blocks(result),
         _rates(result) if flag else None,
@@ -39,7 +61,7 @@ def metrics_blocks(result: Json) -> Iterator[Block]:
         _score_impact(score) if score and score["impact"] else None,
         parts.strata_blocks(result) if result["disparity"] else None,
         parts.distribution_blocks(result) if not flag or result["reference"] else None,
-        parts.distance_blocks(result) if distances else None,
+        parts.distance_blocks(result, parts.MOST_ROWS if asked else 3) if bare or asked else None,
         _basis(result),
     ]
     against = f" against {result['outcome']}" if result["outcome"] else ""
@@ -56,11 +78,11 @@ def _rates(result: Json) -> Iterator[Block]:
     sample = not result["basis"]["exact"]
     below = bool(outcome) and sample and len(shown) <= _GROUPS_WITH_INTERVALS
     names = list(HEADS) if outcome else ["selection"]
-    counts = ["n"] * (not below) + ["tp", "fn", "fp", "tn"] * bool(outcome)
+    counts = ["tp", "fn", "fp", "tn"] if outcome else ["n"]
     level = f"{1 - result['basis']['alpha']:.1%}".replace(".0%", "%") + " interval"
     heads = [name if name == "n" else name.upper() for name in counts] + [HEADS[name] for name in names]
     beside = sample and not outcome
-    rows = [[", ".join(result["protected"]), *heads, *[level] * beside]]
+    rows = [["group" if result["protected"][1:] else result["protected"][0], *heads, *[level] * beside]]
     for group in shown:
         rates = [group["rates"][name] for name in names]
         cells = [count(group[name]) for name in counts] + [figure(rate and rate["value"]) for rate in rates]
@@ -82,11 +104,14 @@ def _fitting(result: Json) -> list[Json]:
     def of(names: list[str]) -> list[Json]:
         return [group for group in result["groups"] if group["protected"] == names]
 
-    for name in protected:
-        shown += parts.largest(of([name]), max(4, parts.MOST_ROWS // len(protected)), named)
-    if len(protected) > 1:
-        shown += parts.largest(of(protected), max(4, parts.MOST_ROWS - len(shown)), named)
-    return shown
+    if len(protected) == 1:
+        return parts.largest(of(protected), parts.MOST_ROWS, named)
+    # A variable with few groups leaves its room to the others.
+    for done, groups in enumerate(sorted((of([name]) for name in protected), key=len)):
+        share = (_ROWS_FOR_SEVERAL - len(shown)) // (len(protected) - done)
+        shown += parts.largest(groups, max(2, share), named)
+    shown += parts.largest(of(protected), max(0, _ROWS_FOR_SEVERAL - len(shown)), named)
+    return sorted(shown, key=result["groups"].index)
 
 
 def _interval(rate: Json | None) -> str:
@@ -108,7 +133,7 @@ def _conflicts(result: Json) -> Iterator[Block]:
             gap = conflict["base_rates"]
             rates = f"{gap['higher']['value']:.3f} vs {gap['lower']['value']:.3f}"
             p = "" if gap["p_adjusted"] is None else f", {p_value(gap['p_adjusted'])}"
-            doubt = (gap["p_adjusted"] or 0) > result["basis"]["alpha"]
+            doubt = not rejects(gap["p_adjusted"] or 0, Fraction(result["basis"]["alpha"]))
             link = ", perhaps by chance. If they truly do," if doubt else ", so"
             differ = f"Base rates differ by {crossed(conflict)} in these rows ({rates}{p})"
             yield f"{differ}{link} {'; and '.join(ends)}."

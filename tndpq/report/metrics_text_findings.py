@@ -1,19 +1,22 @@
 """The verdicts with which the output of `tndpq metrics` opens."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 
-from tndpq.report.metrics_text_parts import HEADS, Block, Json, Table, crossed, place
+from tndpq.kernel.trusted import rejects
+from tndpq.report.metrics_text_parts import HEADS, Block, Json, Table, crossed, more, place
 from tndpq.text import listing, p_value
 
 MARGIN = len("UNDECIDED  ")
 _VERDICTS = ("fails", "undecided", "holds")
-_MOST_LINES = 9
+_MOST_LINES, _MOST_SUBSETS = 3, 7
 
 
 def finding_blocks(result: Json) -> Iterator[Block]:
     criteria, several = result["criteria"], len(result["protected"]) > 1
-    if len(criteria) > _MOST_LINES:
-        yield from _in_brief(criteria, result)
+    if several and len(criteria) > _MOST_LINES:
+        yield from _grids(criteria)
+        yield from _clearest(criteria, result)
     else:
         rows = [
             [each["verdict"].upper(), *[crossed(each)] * several, each["title"], _evidence(each, result)]
@@ -41,25 +44,39 @@ def _at_cutoffs(cutoffs: Sequence[Json], lead: str, banded: bool) -> Iterator[st
             yield _line(verdict, f"{lead}separation at cutoff{'s' * (len(at) > 1)} {listing(at, 20)}")
 
 
-def _in_brief(criteria: Sequence[Json], result: Json) -> Iterator[str]:
-    """For each subset, its criteria by verdict, with the evidence on one of them."""
-    alike: dict[str, dict[str, list[Json]]] = {}
+def _grids(criteria: Sequence[Json]) -> Iterator[Block]:
+    """A row for each subset and a column for each criterion: those of the target, then of the score."""
+    for about in dict.fromkeys(each["of"] for each in criteria):
+        rows: dict[str, dict[str, str]] = {}
+        for each in (each for each in criteria if each["of"] == about):
+            verdict = "FAILS" if each["verdict"] == "fails" else each["verdict"]
+            rows.setdefault(crossed(each), {})[each["title"]] = verdict
+        titles = list(next(iter(rows.values())))
+        shown = [[name, *verdicts.values()] for name, verdicts in rows.items()][:_MOST_SUBSETS]
+        yield Table([["", *titles], *shown], left=len(titles) + 1)
+        failing = sum("FAILS" in verdicts.values() for verdicts in list(rows.values())[_MOST_SUBSETS:])
+        yield from (
+            f"{line} A criterion fails in {failing} of them."
+            for line in more(len(rows) - len(shown), "more row")
+        )
+
+
+def _clearest(criteria: Sequence[Json], result: Json) -> Iterator[str]:
+    """The evidence for one failure of each subset that has no smaller subset failing."""
+    shown: list[set[str]] = []
     for each in criteria:
-        alike.setdefault(crossed(each), {verdict: [] for verdict in _VERDICTS})[each["verdict"]].append(each)
-    for name, by_verdict in alike.items():
-        for verdict, those in by_verdict.items():
-            if those:
-                yield _line(verdict, f"{name}: {', '.join(each['title'] for each in those)}")
-            if those and those[0]["gaps"] and (verdict == "fails" or len(those) == 1):
-                yield _line("", _evidence(those[0], result))
+        if each["verdict"] == "fails" and not any(part <= set(each["protected"]) for part in shown):
+            shown.append(set(each["protected"]))
+            yield _line("fails", f"{crossed(each)}, {each['title']}: {_evidence(each, result)}")
 
 
 def _evidence(criterion: Json, result: Json) -> str:
     """The clearest gap. Its p is Fisher's, unless that would not be the one that the verdict turns on."""
     verdict, gaps, overall = criterion["verdict"], criterion["gaps"], criterion["p_value"]
-    level = result["basis"]["alpha"] / result["basis"]["tests"]
-    p_explains = overall is not None and not criterion["failed_parts"] and not result["tolerance"]
-    if verdict == "holds" or (verdict == "undecided" and not p_explains):
+    level = Fraction(result["basis"]["alpha"]) / result["basis"]["tests"]
+    p_explains = overall is not None and not result["tolerance"]
+    by_part = criterion["rule"] == "subset" and criterion["failed_parts"]
+    if verdict == "holds" or by_part or (verdict == "undecided" and not p_explains):
         return str(criterion["reason"])
     if not gaps:
         return str(criterion["reason"]) if overall is None else p_value(overall)
@@ -68,6 +85,6 @@ def _evidence(criterion: Json, result: Json) -> str:
     said = f"{HEADS[gap['rate']]} {higher} vs {lower}"
     said += f" in {place(gap['stratum'])}" if gap["stratum"] else ""
     fisher = gap["p_value"] if gap["pairs"] == 1 else None
-    if fisher is not None and (fisher <= level) == (overall <= level):
+    if fisher is not None and rejects(fisher, level) == rejects(overall, level):
         return f"{said}, {p_value(fisher)}"
     return said if overall is None else f"{said}; overall {p_value(overall)}"

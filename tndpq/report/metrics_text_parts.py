@@ -159,14 +159,15 @@ def _selection_by_stratum(strata: Sequence[Json], disparity: Json) -> Iterator[B
     yield ""
 
 
-def distance_blocks(result: Json) -> Iterator[Block]:
+def distance_blocks(result: Json, most: int) -> Iterator[Block]:
     widest = []
     for entry in result["distances"]:
         if pairs := [pair for pair in entry["pairs"] if pair["total_variation"] is not None]:
             widest.append((entry, max(pairs, key=lambda pair: pair["total_variation"])))
-    widest.sort(key=lambda each: (bool(each[0]["stratum"]), -each[1]["total_variation"]))
+    widest.sort(key=lambda each: -each[1]["total_variation"])
+    widest.sort(key=lambda each: (bool(each[0]["stratum"]), len(each[0]["protected"])))
     rows = [["furthest apart", "in", "fewest rows", "total variation", "Jensen–Shannon"]]
-    for entry, pair in widest[:MOST_ROWS]:
+    for entry, pair in widest[:most]:
         fewest = min(group["n"] for group in entry["groups"] if group["label"] in pair["groups"])
         sizes = [figure(pair[name], ".6f") for name in ("total_variation", "jensen_shannon")]
         rows.append(
@@ -175,7 +176,7 @@ def distance_blocks(result: Json) -> Iterator[Block]:
     yield (
         Table(rows, left=2) if widest else "No two known groups can be compared, so distances are undefined."
     )
-    yield from more(len(widest) - MOST_ROWS, "cell with smaller distances", "cells with smaller distances")
+    yield from more(len(widest) - most, "more cell")
 
 
 def distribution_blocks(result: Json) -> Iterator[Block]:

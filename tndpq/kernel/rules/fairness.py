@@ -68,7 +68,8 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
         return claim
     data = _data(step, theory)
     strata = data.strata(claim.protected, (target,), claim.given, claim.among)
-    groups = {group for stratum in strata.values() for group in stratum}
+    require(strata, "not-ground/no-rows", context=claim.among)
+    groups = data.strata((), (target,), claim.protected).keys()  # Also those that `among` leaves out.
     require(len(groups) > 1, "no-evidence/one-group", protected=claim.protected)
     for index, variable in enumerate(claim.protected):
         absent = set(theory.ranges.get(variable, ())) - {group[index] for group in groups}
@@ -77,7 +78,8 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
     for key, stratum in strata.items():
         if len(stratum) < len(groups):
             lacking = assign(claim.protected, min(groups - stratum.keys()))
-            raise Refusal("no-evidence/absent-group", stratum=assign(claim.given, key), group=lacking)
+            context = join(assign(claim.given, key), claim.among)
+            raise Refusal("no-evidence/absent-group", stratum=context, group=lacking)
     # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
     values = theory.ranges.get(target) or data.values(target)
     widest = Fraction(0)
@@ -193,6 +195,8 @@ def average(step: Step, theory: Theory) -> Fairness:
 def subset(step: Step, theory: Theory) -> Fairness:
     """Fairness for a set gives it for a subset, and unfairness for a superset, with the same X and ε.
 
+    Unfairness `among y: v`, for one value v, is a gap in one stratum, and so gives it `given y` too.
+
     No rule joins `fair a` and `fair b` into `fair a, b`: that is the paper's Observation 2.1.
     """
     (premise,) = step.premises_of(Fairness, 1)
@@ -203,6 +207,6 @@ def subset(step: Step, theory: Theory) -> Fairness:
         for variable in claim.protected:
             require(theory.source.table.has(variable), "not-ground/column", variable=variable)
         if Support("strata") in step.premises[0].rests_on:  # Exhaustion says nothing of an absent group.
-            groups = theory.source.strata((), (target,), claim.protected, claim.among)
+            groups = theory.source.strata((), (target,), claim.protected)
             require(len(groups) > 1, "no-evidence/one-group", protected=claim.protected)
-    return replace(premise, protected=claim.protected)
+    return replace(premise if premise.fair else premise.widened(claim.given), protected=claim.protected)

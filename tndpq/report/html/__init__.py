@@ -6,12 +6,12 @@ from typing import Any
 from tndpq.audit.verify import Audit
 from tndpq.errors import missing_extra
 
-__all__ = ["metrics_page", "verify_page"]
+__all__ = ["metrics_page", "require_extra", "verify_page"]
 
 
 def verify_page(result: dict[str, Any], audit: Audit) -> str:
     """`result` is what `verify --json` prints. The pictures are counted from `audit`."""
-    _require_extra()
+    require_extra()
     from tndpq.report.html import page, verify
 
     return page.render(verify.content(result, audit))
@@ -19,13 +19,14 @@ def verify_page(result: dict[str, Any], audit: Audit) -> str:
 
 def metrics_page(result: dict[str, Any]) -> str:
     """`result` is what `metrics --json` prints."""
-    _require_extra()
+    require_extra()
     from tndpq.report.html import metrics, page
 
     return page.render(metrics.content(result))
 
 
-def _require_extra() -> None:
+def require_extra() -> None:
+    """Raises `TndpqError` unless the libraries that draw a page are installed."""
     try:
         for name in ("jinja2", "matplotlib", "pygraphviz"):
             import_module(name)
