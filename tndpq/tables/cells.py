@@ -6,7 +6,7 @@ import re
 import shlex
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -19,7 +19,9 @@ from tndpq.text import listing
 
 _NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
 _EMPTY_WORDS = _NO_NUMBER | {"missing"}
+_SUMS = frozenset(map(Value, ("total", "totals", "subtotal", "grand total")))
 _NAN = ("NaN", "nan")
+_TIDY = re.compile(r"[1-9][0-9]{0,40}|(?:0|[1-9][0-9]{0,40})\.[0-9]{0,40}[1-9]")
 _TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _WRITTEN = {
     mark: re.compile(
@@ -75,6 +77,7 @@ def read_column(name: str, texts: Collection[str], rules: Conventions, sample: I
         absent = {text for text in absent if text.strip() in _NAN}
         if kept := {v.spelling for t, v in words.items() if v in _EMPTY_WORDS and t not in absent}:
             notes.append(f"in `{name}`, {_quoted(kept)} is kept as a value; {how_to_drop(min(kept))}")
+        notes += (f"in `{name}`, {doubt}" for doubt in _doubts(set(words.values()), set(values.values())))
     if absent:
         notes.append(f"in `{name}`, {_quoted({text.strip() for text in absent})} is read as missing")
     values.update(dict.fromkeys(absent, MISSING))
@@ -83,6 +86,23 @@ def read_column(name: str, texts: Collection[str], rules: Conventions, sample: I
         sets = ["/".join(f"`{spelling}`" for spelling in spellings[:4]) for spellings in merged]
         notes.append(f"in `{name}`, these spellings count as one value: {listing(sets, 5)}")
     return Reading(dict(zip(values, map(shown.__getitem__, values.values()), strict=True)), notes)
+
+
+def _doubts(words: Set[Value], values: Set[Value]) -> Iterator[str]:
+    """Values that are read as they stand, though they may not be what was meant."""
+    if sums := {word.spelling for word in words & _SUMS}:
+        yield f"{_quoted(sums)} is kept as a value; if such rows are sums, leave them out with `where`"
+    for word, number in (("true", "1"), ("false", "0")):
+        if word in words and Value(number) in values:
+            yield f"`{word}` and `{number}` are two values; if they mean the same, join them with `let`"
+    odd = sorted(word for word in words if not word.isprintable() or "  " in word)
+    if broken := next((word for word in odd if "\n" in word and re.search("[,;\t|]", word)), None):
+        yield f"the value {broken.spelling[:60]!r} spans lines; a stray quote can join rows in this way"
+    for word in odd:
+        seen = " ".join("".join(char for char in word if unicodedata.category(char) != "Cf").split())
+        if seen != word and seen in words:
+            yield f"{word.spelling[:60]!r} and {seen[:60]!r} look alike, but are two values"
+            break
 
 
 def how_to_drop(text: str) -> str:
@@ -114,6 +134,8 @@ def _plainness(spelling: str) -> tuple[bool, bool, str]:
 def _tidy(value: Value) -> Value:
     """Spell a value as every format would: `1` for `1.0`, `true` for `TRUE`."""
     if value.number is not None:
+        if _TIDY.fullmatch(value.spelling):
+            return value
         spelling = format(value.number, "f" if abs(value.number.adjusted()) < 50 else "e")
     else:
         spelling = value.spelling.lower() if value in ("true", "false") else value.spelling
@@ -209,5 +231,7 @@ def text_of(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         moment = cell.astimezone(datetime.UTC) if cell.tzinfo else cell
         return re.sub(r" 00:00:00$|(\.[0-9]*[1-9])0+(?![0-9])", r"\1", str(moment))
+    if isinstance(cell, datetime.timedelta) and not getattr(cell, "nanoseconds", 0):
+        return str(datetime.timedelta(cell.days, cell.seconds, cell.microseconds))
     text = str(cell)
     return "" if text in ("nan", "NaN", "NaT") else number_text(text)

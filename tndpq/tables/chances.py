@@ -1,8 +1,9 @@
 """Probability columns, as whole numerators over one power of ten."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
+from itertools import compress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Chances
@@ -51,38 +52,36 @@ def read_chances(
     as_written: bool,
 ) -> tuple[list[Chances], list[str]]:
     """Each row's chances, and a note if rounding was made up for. `as_written` keeps trailing zeros."""
-    distinct = [set(cells) for cells in columns]
+    distinct = [dict.fromkeys(cells) for cells in columns]
     places = max(_places(line, cells, as_written) for line, cells in zip(lines, distinct, strict=True))
     whole, scale = 10**places, Context(prec=places + 1).scaleb
-    numerators = [{value: int(scale(value.number or 0, places)) for value in cells} for cells in distinct]
-    order = [values.index(line.value) for line in lines]
-    rest = next((place for place in range(len(values)) if place not in order), None)
-    known: dict[tuple[Value, ...], Chances] = {}
+    by_value: dict[Value, list[int]] = {}
+    for line, cells, found in zip(lines, columns, distinct, strict=True):
+        numerators = {value: int(scale(value.number or 0, places)) for value in found}
+        by_value[line.value] = list(map(numerators.__getitem__, cells))
+    slacks = [whole - total for total in map(sum, zip(*by_value.values(), strict=True))]
+    if rest := [value for value in values if value not in by_value]:
+        by_value[rest[0]] = [max(slack, 0) for slack in slacks]
+        slacks = [min(slack, 0) for slack in slacks]
+    chances: list[Chances] = list(zip(*(by_value[value] for value in values), strict=True))
     allowed = int(ROUNDING * len(lines) * whole)
-    worst, wrong = 0, []
-    for row in dict.fromkeys(zip(*columns, strict=True)):
-        parts = [0] * len(values)
-        for place, each, value in zip(order, numerators, row, strict=True):
-            parts[place] = each[value]
-        slack = whole - sum(parts)
-        if rest is not None and slack >= 0:
-            parts[rest] = slack
-        elif slack:
-            if abs(slack) > allowed or max(parts) + slack < 0:
-                wrong.append((row, Fraction(whole - slack, whole)))
-            parts[parts.index(max(parts))] += slack
-            worst = max(worst, abs(slack))
-        known[row] = tuple(parts)
+    worst, wrong = max(map(abs, slacks)), []
+    for row, slack in compress(enumerate(slacks), slacks):
+        parts = list(chances[row])
+        if abs(slack) > allowed or max(parts) + slack < 0:
+            wrong.append((tuple(cells[row] for cells in columns), Fraction(whole - slack, whole)))
+        parts[parts.index(max(parts))] += slack
+        chances[row] = tuple(parts)
     if wrong:
         raise _not_one(lines, *min(wrong))
     note = (
         f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to {worst / whole:.2g}; "
         "in each such row the largest makes up the difference"
     )
-    return [known[row] for row in zip(*columns, strict=True)], [note] if worst else []
+    return chances, [note] if worst else []
 
 
-def _places(line: ProbabilityColumn, values: set[Value], as_written: bool) -> int:
+def _places(line: ProbabilityColumn, values: Collection[Value], as_written: bool) -> int:
     """The decimal places that a column needs, having checked that it holds probabilities."""
     outside = (value for value in values if value.number is not None and not 0 <= value.number <= 1)
     if (bad := first_text(values) or min(outside, default=None)) is not None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import compress, repeat
+from operator import itemgetter
 from typing import Any
 
 from tndpq import limits
@@ -91,7 +92,7 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     )
     found = {name: frozenset(scan.values[name]) for name in plain} if whole is scan else {}
     # Engines give cells in any order, and no result may depend on that.
-    return Counted(dict(sorted(add_up(cells, weights).items())), rows, found)
+    return Counted(dict(sorted(add_up(cells, weights).items(), key=itemgetter(0))), rows, found)
 
 
 def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:

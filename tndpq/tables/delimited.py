@@ -88,7 +88,9 @@ def records(text: Iterator[str], separator: str, label: str) -> Iterator[Record]
             "quotes",
             f"line {start} of {label} has a quoted field that is not closed where the field ends",
             'close the quote, and write a quote inside a field twice: "5"" nail"; '
-            f"if the separator is the wrong one, give {both_forms('separator', ';')}",
+            f"if the separator is the wrong one, give {both_forms('separator', ';')}"
+            + f"; if this line is a title, give {both_forms('header', '2')}"
+            * (start == 1),
         ) from None
 
 

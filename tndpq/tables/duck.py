@@ -81,8 +81,9 @@ class Duck:
             if self.run("SELECT count(*) FROM cells")[0][0] > limits.CELLS:
                 raise TooManyCells
             shown = [*sql.texts, "amount"]
+            # In order, a million cells are several times quicker to sort and to walk through later.
             *texts, amounts = self._columns(
-                f"SELECT {', '.join(shown)} FROM cells WHERE amount > 0", len(shown)
+                f"SELECT {', '.join(shown)} FROM cells WHERE amount > 0 ORDER BY ALL", len(shown)
             )
         finally:
             self.run("DROP TABLE cells")

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
-from tndpq.tables import delimited, layout
+from tndpq.tables import delimited, layout, totals
 from tndpq.tables.cells import unescape
 from tndpq.tables.duck import Duck, Unreadable
 from tndpq.tables.layout import SAMPLE_ROWS, Record
@@ -161,7 +161,7 @@ class DelimitedFile(_File):
             stored, self._encoding, options.header
         )
         first = first_records(self._records(), options.header)
-        self._header = layout.find_header(first, options.header, stored.label)
+        self._header = layout.find_header(first, 1 if options.escape else options.header, stored.label)
         self.header = [unescape(name) if options.escape else name.strip() for name in self._header.cells]
         self.sample = layout.sample_columns(first, self._header)
         self.notes += layout.title_notes(first, self._header)
@@ -172,7 +172,8 @@ class DelimitedFile(_File):
         self._direct = plain and self._encoding == "utf-8" and self.separator != " " and len(self.header) > 1
         if self._direct and not options.escape:
             last = stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
-            self._direct = not (last and layout.TOTAL.match(last[-1].lstrip(' "')))
+            cells = last[-1].replace('"', "").split(self.separator) if last else []
+            self._direct = not totals.label(cells)
         self._note_encoding()
 
     def _note_encoding(self) -> None:
@@ -182,6 +183,8 @@ class DelimitedFile(_File):
 
     def _records(self) -> Iterator[Record]:
         text = delimited.lines(self._stored, self._encoding)
+        if self._options.header:  # A title need not be well-formed CSV.
+            text = chain((line.replace('"', "") for line in islice(text, self._options.header - 1)), text)
         for record in delimited.records(text, self.separator, self._stored.label):
             hint = (
                 record.line == 1 and record.cells and re.fullmatch("sep=.?", record.cells[0], re.IGNORECASE)
@@ -231,10 +234,14 @@ class DelimitedFile(_File):
 
     def _irregular(self, columns: Sequence[int], texts: list[list[str]]) -> bool:
         """Whether DuckDB may have passed a repeated header, a padded quote or binary data as values."""
-        distinct = [{text.lstrip(" \ufeff") for text in set(cells)} for cells in texts]
-        if all(self._header.cells[column] in cells for column, cells in zip(columns, distinct, strict=True)):
+        distinct = [dict.fromkeys(cells) for cells in texts]
+        if all(
+            any(layout.plain_name(text) == name for text in cells)
+            for name, cells in zip((self.header[n].casefold() for n in columns), distinct, strict=True)
+        ):
             return not self._options.escape
-        return any(text.startswith('"') or "\0" in text for cells in distinct for text in cells)
+        marked = (text for cells in distinct for text in cells if '"' in text or "\0" in text)
+        return any("\0" in text or text.lstrip(" \ufeff").startswith('"') for text in marked)
 
 
 class ConvertedFile(_File):

@@ -70,11 +70,18 @@ class PolarsColumns(Columns):
 
         schema = frame.collect_schema()
         header = schema.names()
-        # As objects, True and 1 would be one value.
-        columns = (
-            pl.nth(n).map_elements(text_of, pl.String) if kind == pl.Object else pl.nth(n)
-            for n, kind in enumerate(schema.dtypes())
-        )
+
+        def plain(cells: Any, kind: Any) -> Any:
+            if kind == pl.Object:  # As objects, True and 1 would be one value.
+                return cells.map_elements(text_of, pl.String)
+            if kind == pl.Datetime and kind.time_unit == "ns" and not kind.time_zone:
+                # Python's own times end at microseconds.
+                return cells.dt.to_string("%F %T%.9f").str.replace(
+                    r"( 00:00:00)?\.0+$|(\.[0-9]*[1-9])0+$", "$2"
+                )
+            return cells
+
+        columns = (plain(pl.nth(n), kind) for n, kind in enumerate(schema.dtypes()))
         super().__init__(
             "a Polars frame", header, frame.lazy().select(**dict(zip(_ids(header), columns, strict=True)))
         )
@@ -96,6 +103,8 @@ class ArrowColumns(Columns):
                         None if cells.chunks else kind,
                     )
                 )
+            if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas's periods and intervals.
+                return pa.array(map(text_of, cells.to_pandas()), pa.large_string())
             if pa.types.is_nested(cells.type) or pa.types.is_float16(cells.type):
                 return pa.array(map(text_of, cells.to_numpy(zero_copy_only=False)), pa.large_string())
             return cells.cast(pa.large_string()) if str(cells.type) in ("null", "string_view") else cells

@@ -65,6 +65,8 @@ class Frame(Source):
             )
             if len(cells) > limits.CELLS:
                 raise TooManyCells
+            if keys and all(kind.is_numeric() or kind == nw.String for kind in cells.schema.dtypes()):
+                cells = cells.sort(keys)  # Many cells are quicker to work through in order.
             return Grouped(
                 [self._texts(key, cells, types) for key in asked], list(map(int, cells["amount"].to_list()))
             )
@@ -88,7 +90,7 @@ class Frame(Source):
             spell = _single
         if kind.is_nested():
             return list(map(spell, natives))
-        return list(map({native: spell(native) for native in set(natives)}.__getitem__, natives))
+        return list(map({native: spell(native) for native in dict.fromkeys(natives)}.__getitem__, natives))
 
     def _among(self, key: Key, texts: Set[str], types: Any) -> nw.Expr:
         """True of every row whose key had one of these texts in the last grouping."""

@@ -1,21 +1,22 @@
 """Rows of text as people lay them out: where the header is, and a clean copy of what follows."""
 
 import csv
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.cells import readings
+from tndpq.tables import totals
+from tndpq.tables.cells import all_numbers, readings
 from tndpq.tables.options import both_forms
 from tndpq.tables.source import BLANK
 from tndpq.text import counted
 
 SAMPLE_ROWS = 300
-TOTAL = re.compile(r" *(?:grand )?totals?:? *", re.IGNORECASE)
+_MOST_TITLES = 20
 
 
 class Record(NamedTuple):
@@ -33,20 +34,78 @@ def usual_width(records: Sequence[Record]) -> int:
 
 
 def guess_header(records: Sequence[Record]) -> Record | None:
-    """The first row that is neither empty nor a title, which is a row with too few cells to be the header."""
+    """The first row that is neither empty nor a title."""
     rows = [record for record in records if filled(record.cells)]
+    if not rows:
+        return None
     width, starts = usual_width(rows), {row.line for row in rows}
+    first = _first_full(rows, width, starts)
+    line, cells = rows[first]
+    if first and any(map(readings, cells)) and _names_columns(rows, first - 1, width):
+        above = rows[first - 1].cells
+        # Its first columns may have no names, as when pandas saves an index.
+        if filled(above) > 1 and not filled(above[: width - filled(above)]):
+            return rows[first - 1]
+    if _marked(cells) or filled(cells) != width or any(map(readings, cells)):
+        reach = _MOST_TITLES
+    else:
+        reach = line + 1 not in starts
+    # A title with commas in it has as many cells as a header. What lies below tells them apart.
+    for place in range(first + 1, min(first + 1 + reach, len(rows))):
+        row = rows[place].cells
+        if _is_repeat(row, cells):
+            break
+        if filled(row) >= max(2, width - 1) and _names_columns(rows, place, width):
+            return rows[place]
+        if filled(row) == width and not _marked(row):
+            break
+    return rows[first]
+
+
+def _marked(cells: Sequence[str]) -> bool:
+    """A comment, or a label such as `Exported:`."""
+    return cells[0].lstrip().startswith("#") or cells[0].rstrip().endswith(":")
+
+
+def _first_full(rows: Sequence[Record], width: int, starts: set[int]) -> int:
+    """The place of the first row that has enough cells to be the header."""
     body = [cells for _, cells in rows if len(cells) == width]
     in_use = sum(1 for column in zip(*body, strict=True) if 2 * filled(column) > len(body))
-    for line, cells in rows[:-1]:
+    for place, (line, cells) in enumerate(rows[:-1]):
         count, first = filled(cells), cells[0].strip()
         if first.startswith("#") and len(cells) != width:
             continue
         if count >= in_use - (not first) and (count > 1 or len(cells) == width):
-            return Record(line, cells)
+            return place
         if count > max(1, in_use / 2) and line + 1 in starts and not first.endswith(":"):
-            return Record(line, cells)
-    return rows[0] if rows else None
+            return place
+    return 0
+
+
+def _names_columns(rows: Sequence[Record], place: int, width: int) -> bool:
+    """Whether this row holds words that occur nowhere below it, over columns of numbers or of few values."""
+    if place + 1 >= len(rows) or len(cells := rows[place].cells) != width:
+        return False
+    below = [row.cells for row in rows[place + 1 :] if len(row.cells) == width]
+    telling = 0
+    above = {plain_name(cell) for row in rows[:place] if filled(row.cells) >= width - 1 for cell in row.cells}
+    if above >= set(map(plain_name, cells)):
+        return False
+    for cell, column in zip(cells, zip(*below, strict=True), strict=False):
+        if name := cell.strip().casefold():
+            texts = {text.strip().casefold() for text in column}
+            if name in texts or all_numbers([name]):
+                return False
+            telling += any(texts) and (all_numbers(texts) or 3 * len(texts) <= len(column))
+    return telling > 0
+
+
+def _is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
+    return list(map(plain_name, cells)) == list(map(plain_name, header))
+
+
+def plain_name(name: str) -> str:
+    return name.lstrip("\ufeff").strip().casefold()
 
 
 def find_header(records: Sequence[Record], line: int | None, label: str) -> Record:
@@ -86,44 +145,48 @@ def write_clean(
     records: Iterable[Record], header: Record, copy: Path, label: str, literal: bool
 ) -> list[str]:
     """Write the rows below the header as strict CSV, and say what was left out."""
-    width, repeats, total_rows, notes = len(header.cells), 0, 0, []
-    totals: list[Record] = []
-    names = None if literal or width < 2 else header.cells
+    width, repeats, guessing = len(header.cells), 0, not literal and len(header.cells) > 1
+    second = plain_name(header.cells[1]) if guessing else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
+    last, blanks, notes = Record(0, []), 0, []
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
-        write, write_all = writer.writerow, writer.writerows
-        for line, cells in records:
+        for record in records:
+            line, cells = record
             if line <= header.line or not cells:
                 continue
             if len(cells) != width:
                 if filled(cells[width:]) or (len(cells) < needed and filled(cells)):
-                    raise _ragged(Record(line, cells), header, label)
-                cells = (cells + [""] * width)[:width]
-            if names and cells[1] == names[1] and [cells[0].lstrip("\ufeff"), *cells[1:]] == names:
+                    raise _ragged(record, header, label)
+                record = Record(line, cells := (cells + [""] * width)[:width])
+            if guessing and cells[1].strip().casefold() == second and _is_repeat(cells, header.cells):
                 repeats += 1
-            elif names and _is_total(cells):
-                write_all(each.cells for each in totals)
-                totals, total_rows = [Record(line, cells)], total_rows + 1
-            else:
-                if totals and filled(cells):
-                    write(totals.pop().cells)
-                write(cells)
-        if totals and total_rows == 1:
-            notes.append(f"line {totals[0].line} is a row of totals, and is skipped")
-        elif total_rows:
-            write_all(each.cells for each in totals)
-            notes.append(
-                "rows that start with `Total` are counted; if they are sums, leave them out with `where`"
-            )
+            elif not cells[0].strip(BLANK) and not filled(cells):
+                blanks += 1
+            else:  # Each row is written when the next is seen, since the last may be totals.
+                if last.cells:
+                    writer.writerow(last.cells)
+                if blanks:
+                    writer.writerows(repeat([""] * width, blanks))
+                last, blanks = record, 0
+        file.flush()
+        word = totals.label(last.cells) if guessing else None
+        if word and _adds_up(last, copy):
+            notes.append(f"line {last.line} is a row of totals, and is skipped")
+        elif last.cells:
+            writer.writerow(last.cells)
+            if word:
+                notes.append(
+                    f"line {last.line} says `{word}`, but is counted: it is no sum of the rows above"
+                )
+        writer.writerows(repeat([""] * width, blanks))
     return notes + ([f"{counted(repeats, 'repeat')} of the header skipped"] if repeats else [])
 
 
-def _is_total(cells: list[str]) -> bool:
-    """A label such as `Total`, and then only numbers."""
-    if not TOTAL.fullmatch(cells[0]):
-        return False
-    return all(not cell.strip() or readings(cell) for cell in cells[1:])
+def _adds_up(last: Record, copy: Path) -> bool:
+    csv.field_size_limit(max(csv.field_size_limit(), 6 * limits.ROW_BYTES))
+    with copy.open(encoding="utf-8", newline="") as file:
+        return totals.adds_up(last.cells, csv.reader(file))
 
 
 def _ragged(record: Record, header: Record, label: str) -> TndpqError:

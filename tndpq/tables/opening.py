@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from operator import itemgetter
@@ -13,6 +13,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables import conditions, counting
+from tndpq.tables.cells import all_numbers, readings
 from tndpq.tables.counting import RowAccount
 from tndpq.tables.formats import open_file
 from tndpq.tables.names import Names
@@ -29,16 +30,22 @@ def open_table(source: object, recipe: Recipe) -> CountedTable:
     for statement in chain[Let | Where](recipe.lets, recipe.wheres):
         conditions.require_sensible(statement)
     opened = _open(source, recipe, options)
-    hints = list(opened.notes)
-    if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
-        hints.append(f"if the columns are split wrongly, give {both_forms('separator', ';')}")
-    elif opened.sample and (not all(opened.header[1:]) or any("title row" in note for note in hints)):
-        hints.append(f"if the column names are on another line, give its number: {both_forms('header', '2')}")
+    hints = [*opened.notes, *_hints(opened)]
     names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
     scanner = Scanner(opened, names, recipe, options)
     if names.chance is not None and names.columns(names.chance):
         scanner.note([f"`{names.chance}` stands for its probabilities, not for the column of that name"])
     return CountedTable(opened.name, recipe, names, scanner)
+
+
+def _hints(opened: Source) -> Iterator[str]:
+    """The options to try if a column is not found."""
+    if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
+        yield f"if the columns are split wrongly, give {both_forms('separator', ';')}"
+    doubtful = len(opened.header) == 1 or not all(opened.header[1:]) or any(map(readings, opened.header))
+    below = (cells[0] for cells in opened.sample if not all_numbers(cells) and all_numbers(cells[1:]))
+    if opened.sample and (doubtful or any(below) or any("title row" in note for note in opened.notes)):
+        yield f"if the column names are on another line, give its number: {both_forms('header', '2')}"
 
 
 def _open(source: object, recipe: Recipe, options: Options) -> Source:
@@ -53,7 +60,8 @@ def _open(source: object, recipe: Recipe, options: Options) -> Source:
     name = os.fsdecode(source)
     if re.match("[a-z][a-z0-9]+://", name) and not os.path.exists(name):
         raise TndpqError("file", f"`{name}` is a URL, and tndpq never uses the network", "download it first")
-    piped = isinstance(source, str) and source == "-"
+    # A certificate could not name any of these again. A proof's `data` line gives a Path, and never pipes.
+    piped = isinstance(source, str) and source in ("-", "/dev/stdin", "/dev/fd/0")
     stored = Stored(None, "standard input") if piped else Stored(Path(name), name)
     if recipe.sha256 is not None and stored.sha256 != recipe.sha256.lower():
         raise TndpqError(

@@ -153,8 +153,7 @@ class Scanner:
         """Only a cell that is blank in every key can hold empty rows, so only then are all columns read."""
         blank: Sequence[int] = range(len(grouped.amounts))
         for cells in grouped.texts:
-            blanks = {text for text in set(cells) if not text.strip(BLANK)}
-            blank = [cell for cell in blank if cells[cell] in blanks] if blanks else ()
+            blank = [cell for cell in blank if not cells[cell].strip(BLANK)]
             if not blank:
                 break
         if not blank:
@@ -172,7 +171,7 @@ class Scanner:
     ) -> list[Value]:
         copies = []
         for place in self.names.columns(name):
-            distinct = set(texts[place]) | (self._elsewhere(place) if partial else set())
+            distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place) if partial else ()))
             reading = read_column(name, distinct, rules, self._sample[place])
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))

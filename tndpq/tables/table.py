@@ -24,7 +24,7 @@ from tndpq.text import listing
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Counting makes up to millions of objects and no cycles; collecting among them doubles its time."""
     enabled = gc.isenabled()
     gc.disable()
@@ -146,7 +146,7 @@ class CountedTable:
             message = f"{self.name} has no counts of {listing([f'`{name}`' for name in names])}"
             raise TndpqError("unknown-column", message, "spell each name exactly")
         variables = tuple(dict.fromkeys([*names, *self._own()]))
-        with working(f"counting {self.name}"), _collector_paused():
+        with working(f"counting {self.name}"), collector_paused():
             counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)

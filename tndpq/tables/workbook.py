@@ -18,10 +18,14 @@ from tndpq.errors import TndpqError
 from tndpq.tables.cells import text_of
 from tndpq.tables.layout import Record
 from tndpq.tables.options import both_forms
-from tndpq.tables.stored import Stored
+from tndpq.tables.stored import CHUNK, Stored
 from tndpq.text import listing, suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"
+_UNREAD = {
+    "errors such as #DIV/0!": rb' t="e"',
+    "formulas with no saved result": rb"</f>(?:<v ?/>|<v></v>|</c>)",
+}
 _READER = (
     "import json, sys; sys.path[:], *task = json.load(sys.stdin); "
     "from tndpq.tables.workbook import write_sheet; write_sheet(*task)"
@@ -93,9 +97,23 @@ def _read_sheet(path: str, label: str, sheet: str | None, notes: list[str]) -> A
     found = book.get_sheet_by_name(_named(sheet, [each.name for each in sheets], label))
     if found.height * found.width > limits.SHEET_CELLS:
         raise _too_large(f"the sheet `{found.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
+    notes += _unread_cells(path)
     if found.merged_cell_ranges:
         notes.append("the sheet has merged cells; all but the first of each group are read as empty")
     return found
+
+
+def _unread_cells(path: str) -> list[str]:
+    """The reader gives these as empty, without a word."""
+    found = set()
+    with zipfile.ZipFile(path) as archive:
+        for name in (name for name in archive.namelist() if re.search(r"worksheets/[^/]*\.xml$", name)):
+            with archive.open(name) as part:
+                tail = b""
+                while chunk := part.read(CHUNK):
+                    found |= {what for what, pattern in _UNREAD.items() if re.search(pattern, tail + chunk)}
+                    tail = chunk[-20:]
+    return [f"the workbook has {what}; such cells are read as empty" for what in sorted(found)]
 
 
 def _too_large(what: str, limit: str) -> TndpqError:
