@@ -8,11 +8,11 @@ from tndpq.audit.auditor import Verdict
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files, counts_path
 from tndpq.audit.findings import Finding
-from tndpq.audit.options import Quantity, TableOptions, Texts, command_line, name_list, one_name, share
+from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.evidence import plain
 from tndpq.checker.graph_sources import load_graph
-from tndpq.errors import TndpqError, missing_extra
+from tndpq.errors import missing_extra
 from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.report import verify_text
 from tndpq.tables import open_table
@@ -128,47 +128,21 @@ def verify(
         every_subset=bool(every_subset),
         trust=name_list(trust),
     )
-    if request.inputs == ():
-        raise TndpqError("usage", "--inputs names no column", "list every column that the classifier reads")
     proof = None if certificate is None else as_path(certificate, "`certificate`")
     page = None if report is None else as_path(report, "`report`")
     read = [Path(source) for source in (data, graph, model) if isinstance(source, str | os.PathLike)]
     refuse_overwrite(filter(None, (proof, page)), read)
+    if page:
+        from tndpq.report.html import require_extra
+
+        require_extra()
 
     if model is None:
-        source, remarks = open_table(data, options.recipe(request.target)), list[str]()
-        audit = audit_table(source, request)
+        audit = audit_table(open_table(data, options.recipe(request.target)), request)
     else:
-        try:
-            import pandas  # noqa: F401
-        except ImportError:
-            raise missing_extra("models", "querying a model") from None
-        from tndpq.audit.model import audit_model
-
-        audit, source, remarks = audit_model(data, model, options.recipe(None), request)
-        if alpha is not None:
-            audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
-
-    flags = {"target": request.target, "protected": request.protected, "given": request.given}
-    flags_too = {
-        "inputs": request.inputs,
-        "graph": graph,
-        "model": model,
-        "trust": ",".join(request.trust) or None,
-        "tolerance": tolerance,
-        "every_subset": request.every_subset,
-    }
-    # No command line can name a graph or a model that is not a file.
-    nameable = all(each is None or isinstance(each, str | os.PathLike) for each in (graph, model))
-    flags_too = flags | flags_too | options.flags() if nameable else {}
-    result = _as_dict(audit) | {"basis": basis(audit.auditor, "verify", flags_too, proof)}
-    if model is not None:  # The auditor's table holds the model's answers; the individuals are the source's.
-        result["basis"] |= {"data": source.name, "sha256": source.sha256, "probability": []}
-        if source.path and not proof:
-            result["basis"]["recheck"] = command_line("verify", str(source.path), flags_too)
-        remarks += verify_text.model_sentences(result)
-    if not (proof or nameable):
-        result["basis"]["recheck"] = None
+        audit = _audit_model(data, model, options, request)
+    flags = _flags(request, options, graph, model, tolerance)
+    result = _as_dict(audit) | {"basis": basis(audit.auditor, "verify", flags, proof, audit.individuals)}
     files: dict[Path, str | bytes] = {}
     if page:
         from tndpq.report.html import verify_page
@@ -176,10 +150,44 @@ def verify(
         files[page] = verify_page(result, audit)
     if proof:
         refuse_overwrite([counts_path(proof)], files)
+        remarks = [*audit.remarks, *(verify_text.model_sentences(result) if "model" in result else ())]
         remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
         files |= certificate_files(audit.auditor, proof, remarks)
     write_whole(files, read)
     return VerifyResult(result, audit.findings)
+
+
+def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:
+    try:
+        import pandas  # noqa: F401
+    except ImportError:
+        raise missing_extra("models", "querying a model") from None
+    from tndpq.audit.model import audit_model
+
+    audit = audit_model(data, model, options.recipe(None), request)
+    if options.alpha is not None:
+        audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
+    return audit
+
+
+def _flags(
+    request: Request, options: TableOptions, graph: Any, model: Any, tolerance: Quantity
+) -> dict[str, object] | None:
+    """The flags that repeat this run. None can name a graph or a model that is not a file."""
+    if not all(each is None or isinstance(each, str | os.PathLike) for each in (graph, model)):
+        return None
+    return {
+        "target": request.target,
+        "protected": request.protected,
+        "given": request.given,
+        "inputs": request.inputs,
+        "graph": graph,
+        "model": model,
+        "trust": ",".join(request.trust) or None,
+        "tolerance": tolerance,
+        "every_subset": request.every_subset,
+        **options.flags(),
+    }
 
 
 def _as_dict(audit: Audit) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from tndpq.audit import unawareness
 from tndpq.audit.findings import Finding
@@ -25,15 +25,7 @@ _GIVES_AWAY = 0.95
 _SHARES = ("changed", "flipped")
 
 
-class ModelAudit(NamedTuple):
-    """`source` holds the individuals, and the auditor's table the answers. `remarks` go in a certificate."""
-
-    audit: Audit
-    source: CountedTable
-    remarks: list[str]
-
-
-def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> ModelAudit:
+def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Audit:
     """`recipe` has no target, since the model supplies it."""
     _require_meaningful(recipe, request)
     model, data = load_model(given, request.trust), in_memory(data)
@@ -62,8 +54,8 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
     # What the table's reader merges, a model's audit keeps apart.
     reading = [note for note in source.notes if "count as one value" not in note]
     notes = [*reading, *roles.notes, *graph_notes, *_cautions(judge, found, extras["proxies"])]
-    request = replace(request, given=roles.held, inputs=roles.inputs)
-    return ModelAudit(Audit(request, judge.auditor, found, notes, extras), source, _remarks(judge))
+    request = replace(request, given=roles.held, inputs=roles.inputs or None)
+    return Audit(request, judge.auditor, found, notes, extras, source, _remarks(judge))
 
 
 def _remarks(judge: Judge) -> list[str]:

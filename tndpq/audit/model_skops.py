@@ -37,8 +37,10 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
     if untrusted:
         raise TndpqError(
             "model",
-            f"`{path}` holds types that skops does not trust: {listing([f'`{name}`' for name in untrusted])}",
-            f"export the model to ONNX; or, if you trust the file's author, add --trust {','.join(untrusted)}",
+            f"`{path}` holds types that skops does not trust: "
+            + listing([f"`{name}`" for name in untrusted]),
+            "export the model to ONNX; or, if you trust the file's author, "
+            f"add --trust {','.join(untrusted)}",
         )
     for part in parts(loaded):
         if f"{type(part).__module__}.{type(part).__name__}" == _TREE and not _well_formed(part):

@@ -100,6 +100,9 @@ class TableOptions:
             (name, str(getattr(self, name))) for name in READ_OPTIONS if getattr(self, name) is not None
         )
         said: list[Statement] = [DataLine("", self.exact, None, options)]
+        if bare := [str(text) for text in _each(self.probability) if ":" not in str(text)]:
+            message = f"--probability needs a target and a value as well as a column, not just `{bare[0]}`"
+            raise TndpqError("usage", message, "write --probability 'TARGET: VALUE = COLUMN'")
         for keyword in ("let", "where", "probability", "values"):
             said += [parse_flag(keyword, str(text)) for text in _each(getattr(self, keyword))]
         spellings = (Value(text) for given in _each(self.missing) for text in name_list(str(given)))
@@ -119,7 +122,7 @@ class TableOptions:
 
 def command_line(command: str, data: str, flags: Mapping[str, object]) -> str:
     """The shell command with these flags."""
-    words = ["tndpq", command, data]
+    words = ["tndpq", command, "./" * data.startswith("-") + data]
     for name, given in flags.items():
         flag = "--" + name.replace("_", "-")
         if isinstance(given, bool):

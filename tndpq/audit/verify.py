@@ -1,23 +1,30 @@
 """`verify`: a verdict for each subset of the protected variables."""
 
+import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 from typing import Any
 
 from tndpq import limits
+from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.auditor import Auditor, Verdict, claims_in
-from tndpq.audit.contrasts import telling_values
+from tndpq.audit.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.audit.findings import Finding, findings
 from tndpq.errors import TndpqError
 from tndpq.kernel.data import assign
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness, Sequent
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.values import MISSING
-from tndpq.recipe import source_columns
+from tndpq.recipe import Bins, Let, columns_read, source_columns
+from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+from tndpq.tables.table import collector_paused
 from tndpq.text import listing
+
+_FEW_VALUES = 10
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,14 @@ class Request:
     def __post_init__(self) -> None:
         if not self.protected:
             raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+        if self.inputs == ():
+            raise TndpqError(
+                "usage", "--inputs names no column", "list every column that the classifier reads"
+            )
         if self.target in (*self.protected, *self.given, *(self.inputs or ())):
             raise TndpqError("usage", f"`{self.target}` is the target, and can have no other role")
         if both := [f"`{name}`" for name in self.protected if name in self.given]:
-            advice = "to hold one protected variable fixed, give it in a run that does not list it under --protected"
+            advice = "to hold one fixed, give it in a run that does not list it under --protected"
             raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
         if (2 ** len(self.protected) - 1) * 2 ** (len(self.given) * self.every_subset) > limits.FINDINGS:
             message = f"these variables have more subsets than the limit of {limits.FINDINGS:,} findings"
@@ -56,13 +67,18 @@ class Request:
 
 @dataclass(frozen=True)
 class Audit:
-    """`extras` are further keys for `--json`, from `--inputs` and `--model`."""
+    """`extras` are further keys for `--json`, from `--inputs` and `--model`.
+
+    With a model, the auditor's table holds its answers about `individuals`. `remarks` go in a certificate.
+    """
 
     request: Request
     auditor: Auditor
     findings: list[Finding]
     notes: list[str]
     extras: dict[str, Any] = field(default_factory=dict)
+    individuals: CountedTable | None = None
+    remarks: Sequence[str] = ()
 
     @property
     def verdict(self) -> Verdict:
@@ -76,6 +92,7 @@ def subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
         yield from combinations(names, size)
 
 
+@collector_paused()
 def audit_table(table: CountedTable, request: Request) -> Audit:
     graph, notes, extras = request.graph, list[str](), dict[str, Any]()
     if table.chance_variable not in (None, request.target):
@@ -95,6 +112,12 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     questions = request.questions()
     auditor = start(table, request, questions, graph)
     found = findings(auditor, questions, auditor.decide(questions))
+    if caution := _scattered(table, request):
+        notes.append(caution)
+        said = f"Caution: {caution}."
+        found = [
+            each if each.verdict == "unfair" else replace(each, advice=[said, *each.advice]) for each in found
+        ]
     if request.inputs is not None and (whole := auditor.theory.graph):
         extras = unawareness.describe(whole, table, request.protected, request.inputs, request.given)
     return Audit(request, auditor, found, [*table.notes, *notes, *_cautions(auditor, request)], extras)
@@ -107,7 +130,11 @@ def start(
     family = sum(claims_in(question, table) for question in questions)
     auditor = Auditor(table, request.protected, request.alpha, family, graph)
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
-    auditor.accept(Sequent((), assign([request.target], [value]), None), "ground")
+    overall = Sequent((), assign([request.target], [value]), None)
+    try:
+        auditor.accept(overall, "ground")
+    except Refusal as refusal:
+        raise TndpqError.of(auditor.explain(refusal, overall, "ground")) from None
     return auditor
 
 
@@ -126,6 +153,46 @@ def _cautions(auditor: Auditor, request: Request) -> Iterator[str]:
                 else "add it with its edges"
             )
             yield f"the graph says nothing of `{name}`, which is not one of its nodes; {way}"
+    yield from _unanswered(auditor.table, request)
+
+
+def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
+    """Rows without a target can take a whole group, or a whole answer, out of the comparison."""
+    if not table.rows.without_target:
+        return
+    if request.target != table.chance_variable and len(table.count([request.target])) == 1:
+        yield (
+            f"`{request.target}` has one value in the rows used; if an empty cell is a decision too, "
+            f"give --let {_flag(f'decided = {printer.name(request.target)} != missing')} --target decided"
+        )
+    filters = {name for where in table.recipe.wheres for name in columns_read(where.condition)}
+    for name in (name for name in request.protected if name not in filters):
+        if lost := sorted(set(table.found(name)) - {MISSING, *(value for (value,) in table.count([name]))}):
+            groups, kept = listing([f"`{value}`" for value in lost], 5), " kept" * bool(filters)
+            yield f"in `{name}`, no row{kept} of {groups} has a target, so no verdict covers them"
+
+
+def _flag(text: str) -> str:
+    return shlex.quote(text.removeprefix("let "))
+
+
+def _scattered(table: CountedTable, request: Request) -> str | None:
+    """A caution if most rows have a rare target value: rates of single values then show no shift."""
+    target, exact = request.target, table.recipe.exact
+    if target == table.chance_variable or (exact and not request.tolerance):
+        return None
+    counts = table.count([target])
+    rare = sum(n for n in counts.values() if n < ENOUGH_ROWS or n <= request.tolerance * table.rows.used)
+    if len(counts) <= _FEW_VALUES or 2 * rare < table.rows.used:
+        return None
+    way = f"group its values, as in --let {_flag(f'flag = {printer.name(target)} in (…)')} --target flag"
+    if cuts := quantile_cuts(counts, 4):
+        way = f"try --let {_flag(printer.statement(Let('band', Bins(target, cuts))))} --target band"
+        way += ", or --probability if it is one"
+    return (
+        f"`{target}` has {len(counts):,} values that seldom repeat, and each is compared alone, so even a "
+        f"wide gap would neither refute a graph nor exceed a tolerance; {way}"
+    )
 
 
 def _require_categories(table: CountedTable, target: str) -> None:

@@ -167,6 +167,8 @@ def input_sentences(result: Json) -> Iterator[str]:
         yield "Twins share their proxies, so whole groups may fare differently where no individual does."
     if add := result.get("add_to_given"):
         yield f"To close the open paths, add to --given: {','.join(add)}"
+        if both := [name for name in add if name in result["protected"]]:
+            yield f"  That takes a run of its own, without {listing(both)} under --protected."
     elif add is None and any(proxy["open"] for proxy in result.get("proxies", ())):
         yield "No more given variables would close every path; a column with empty cells blocks nothing."
 
