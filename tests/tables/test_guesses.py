@@ -121,3 +121,8 @@ def test_engines_agree_on_times_and_intervals(cells, engines):
     expected = counts(frame, "g")
     assert len(expected) == len(cells)
     assert [counts(engine(frame), "g") for engine in engines] == [expected] * len(engines)
+
+
+def test_polars_counts_a_column_of_intervals():
+    frame = pl.from_pandas(pd.DataFrame({"g": pd.interval_range(0, 2).repeat([1, 2])}))
+    assert sorted(counts(frame, "g").values()) == [1, 2]

@@ -88,7 +88,7 @@ class Frame(Source):
             spell = self._columns.labels[column].__getitem__
         elif kind == nw.Float32:
             spell = _single
-        if kind.is_nested():
+        if kind.is_nested() or kind == nw.Unknown:
             return list(map(spell, natives))
         return list(map({native: spell(native) for native in dict.fromkeys(natives)}.__getitem__, natives))
 
