@@ -3,6 +3,7 @@
 import codecs
 import os
 import stat
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -15,6 +16,19 @@ def bundled(folder: str) -> Path:
     """`grammar`, `proofs` or `examples`: inside an installed package, beside it in a checkout."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def private_folder(variable: str, default: str) -> Path | None:
+    """Our folder under this XDG variable, or under `default` at home, if only this user can open it."""
+    try:
+        base = Path(os.environ.get(variable, ""))
+        folder = (base if base.is_absolute() else Path.home() / default) / "tndpq"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        status = folder.lstat()
+    except (OSError, RuntimeError):
+        return None
+    mine = sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o077)
+    return folder if mine else None
 
 
 def as_path(given: object, what: str) -> Path:
@@ -37,14 +51,19 @@ def require_file(path: Path) -> None:
         raise TndpqError("file", f"`{path}` is not a regular file")
 
 
-def read_text(path: Path) -> str:
-    """A proof or graph file, without its byte-order mark and with plain line ends."""
+def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:
+    """Up to one byte more than `most`, so that the caller can tell that the file is too large."""
     require_file(path)
     try:
         with path.open("rb") as file:
-            return decode(file.read(limits.TEXT_BYTES + 1), str(path))
+            return file.read(most + 1)
     except OSError as problem:
         raise TndpqError("file", f"cannot read `{path}`: {_reason(problem)}") from None
+
+
+def read_text(path: Path) -> str:
+    """A proof or graph file, without its byte-order mark and with plain line ends."""
+    return decode(read_bytes(path), str(path))
 
 
 def decode(raw: bytes, name: str) -> str:

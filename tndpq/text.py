@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -36,9 +36,26 @@ def listing(items: Sequence[str], most: int = 12) -> str:
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
+def name_listing(names: Iterable[object], most: int = 12) -> str:
+    """A `listing` of names or values, each in backticks."""
+    return listing([f"`{name}`" for name in names], most)
+
+
+def unused(name: str, taken: Callable[[str], bool]) -> str:
+    """This name, lengthened until it is free."""
+    while taken(name):
+        name += "_"
+    return name
+
+
 def amount(number: int | Fraction) -> str:
     """A weighted count, with thousands separators."""
     return f"{int(number):,}" if number == int(number) else f"{float(number):,.6g}"
+
+
+def plain(weight: int | Fraction) -> int | float:
+    """A weighted count as JSON holds it."""
+    return int(weight) if weight == int(weight) else float(weight)
 
 
 def counted(number: int | Fraction, noun: str, plural: str = "") -> str:

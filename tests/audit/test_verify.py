@@ -92,6 +92,8 @@ def test_a_sample_is_fair_only_within_a_tolerance_that_the_advice_names():
 @pytest.mark.parametrize("exact", [True, False])
 def test_one_group_or_no_overlap_is_undecided(exact):
     assert audit(cells(("p", "f", 50, 50)), exact=exact, tolerance=0.9).verdict == "undecided"
+    beside_unknown = cells(("p", "f", 50, 50), ("p", None, 50, 50))
+    assert audit(beside_unknown, exact=exact, tolerance=0.9).verdict == "undecided"
     (finding,) = audit(cells(("p", "f", 50, 0), ("q", "m", 0, 50)), exact=exact, tolerance=0.9).findings
     assert (finding.verdict, finding.coverage) == ("undecided", 0)
 

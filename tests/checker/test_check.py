@@ -94,6 +94,7 @@ def test_bad_input_raises_in_python(proof):
         ('data "t.csv"\nweight Gen\n', 2, "f"),
         ('data "t.csv"\nvalues Gen = f\n', 2, "m"),
         ('data "t.csv"\nlet Age = Gen = f\n', 2, "Age"),
+        ('data "t.csv"\nlet a = b = true\nlet b = a = true\n', 3, "itself"),
         ('data "t.csv"\ngraph Gen, gen\n', 2, "gen"),
         ('graph from "none.dot"\n', 1, "no file"),
         ('data "."\n', 1, "not a regular file"),

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import pytest
 
+from tests.kernel.forking import fork
 from tests.kernel.worlds import attempt
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
@@ -85,5 +86,5 @@ def test_any_one_change_is_rejected(example):
         for name, claim in altered(theorem.judgment) if theorem.rule != "assume" else ():
             if not is_another_instance(theorem, name, claim):
                 tried += 1
-                assert not attempt(session.proof.fork(), claim, theorem.rule, theorem.premises), (step, claim)
+                assert not attempt(fork(session.proof), claim, theorem.rule, theorem.premises), (step, claim)
     assert tried > 3

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import tndpq.kernel
+from tests.kernel.forking import fork
 from tests.kernel.refusal_cases import CASES, TABLES
 from tndpq.checker.files import check_text
 from tndpq.checker.setting import Setting
@@ -57,7 +58,7 @@ def test_every_reason_has_words_and_a_case():
 
 def test_a_theorem_counts_only_in_the_proof_that_accepted_it():
     proof = Proof(Setting([], Path()).theory)
-    trial = proof.fork()
+    trial = fork(proof)
     supposed = trial.accept("1", Sequent((), YES, Fraction(1, 3)), "assume")
     opposite = Sequent((), (("Loan", ~YES[0][1]),), None)
     assert trial.accept("2", opposite, "negation", [supposed]).judgment.p == Fraction(2, 3)

@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from tests.kernel.forking import fork
 from tests.kernel.worlds import (
     RANGE,
     attempt,
@@ -172,7 +173,7 @@ def verdicts(rng, proof, extended):
         (unfair, "average", []),
     ]
     for claim, rule, premises in trials + [(unfair, "witness", pair)] * all(pair):
-        alone = proof.fork()  # so that no earlier verdict can refute a false one
+        alone = fork(proof)  # so that no earlier verdict can refute a false one
         if theorem := attempt(alone, claim, rule, premises):
             yield theorem
             for others in (names[:1], names[:2], names):

@@ -59,8 +59,14 @@ def test_refusals_name_the_cause(name, words):
 
 @pytest.mark.parametrize(
     ("name", "rows"),
-    {"compas": 7214, "credit-default-predictions": 9000, "adult": 32561, "law-school": 21791}.items()
-    | {"boston-mortgages": 1989, "berkeley": 4526}.items(),
+    [
+        ("compas", 7214),
+        ("credit-default-predictions", 9000),
+        ("adult", 32561),
+        ("law-school", 21791),
+        ("boston-mortgages", 1989),
+        ("berkeley", 4526),
+    ],
 )
 def test_public_tables_load(public_data, name, rows):
     table = open_table(public_data / f"{name}.csv", Recipe(weight="Freq" if name == "berkeley" else None))

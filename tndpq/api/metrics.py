@@ -1,18 +1,18 @@
 import html
 import os
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
+from tndpq.api.outputs import Outputs
 from tndpq.audit.basis import basis
-from tndpq.audit.certificate import counts_path
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
-from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.observational import request as asked
 from tndpq.observational.analysis import Analysis
+from tndpq.observational.certificate import metrics_certificate
 from tndpq.observational.rates import RATES
 from tndpq.observational.study import open_study
 from tndpq.report import metrics_text
+from tndpq.report.html import metrics_page
 from tndpq.syntax import printer
 from tndpq.text import printable
 
@@ -129,29 +129,13 @@ def metrics(
         reference=asked.read_reference(reference),
         every_subset=bool(every_subset),
     )
-    level = options.level()
-    proof = None if certificate is None else as_path(certificate, "`certificate`")
-    page = None if report is None else as_path(report, "`report`")
-    read = [Path(data)] if isinstance(data, str | os.PathLike) else []
-    refuse_overwrite(filter(None, (proof, page)), read)
-    if page:
-        from tndpq.report.html import metrics_page, require_extra
-
-        require_extra()  # Before the counting, which can be long.
+    level, outputs = options.level(), Outputs(certificate, report, data)
 
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) | options.flags()
-    result = analysis.to_dict() | {"basis": basis(analysis.auditor, "metrics", flags, proof)}
-    files: dict[Path, str | bytes] = {}
-    if page:
-        files[page] = metrics_page(result)
-    if proof:
-        from tndpq.observational.certificate import metrics_certificate
-
-        refuse_overwrite([counts_path(proof)], files)
-        files |= metrics_certificate(analysis, proof)
-    write_whole(files, read)
+    result = analysis.to_dict() | {"basis": basis(analysis.auditor, "metrics", flags, outputs.certificate)}
+    outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result))
     return MetricsResult(result)
 
 

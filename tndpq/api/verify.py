@@ -1,22 +1,21 @@
 import html
 import os
 from copy import deepcopy
-from pathlib import Path
 from typing import Any
 
+from tndpq.api.outputs import Outputs
 from tndpq.audit.auditor import Verdict
 from tndpq.audit.basis import basis
-from tndpq.audit.certificate import certificate_files, counts_path
+from tndpq.audit.certificate import certificate_files
 from tndpq.audit.findings import Finding
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
 from tndpq.audit.verify import Audit, Request, audit_table
-from tndpq.checker.evidence import plain
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import missing_extra
-from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.report import verify_text
+from tndpq.report.html import verify_page
 from tndpq.tables import open_table
-from tndpq.text import printable
+from tndpq.text import plain, printable
 
 __all__ = ["Finding", "VerifyResult", "verify"]
 
@@ -128,32 +127,20 @@ def verify(
         every_subset=bool(every_subset),
         trust=name_list(trust),
     )
-    proof = None if certificate is None else as_path(certificate, "`certificate`")
-    page = None if report is None else as_path(report, "`report`")
-    read = [Path(source) for source in (data, graph, model) if isinstance(source, str | os.PathLike)]
-    refuse_overwrite(filter(None, (proof, page)), read)
-    if page:
-        from tndpq.report.html import require_extra
-
-        require_extra()
+    outputs = Outputs(certificate, report, data, graph, model)
 
     if model is None:
         audit = audit_table(open_table(data, options.recipe(request.target)), request)
     else:
         audit = _audit_model(data, model, options, request)
     flags = _flags(request, options, graph, model, tolerance)
-    result = _as_dict(audit) | {"basis": basis(audit.auditor, "verify", flags, proof, audit.individuals)}
-    files: dict[Path, str | bytes] = {}
-    if page:
-        from tndpq.report.html import verify_page
-
-        files[page] = verify_page(result, audit)
-    if proof:
-        refuse_overwrite([counts_path(proof)], files)
-        remarks = [*audit.remarks, *(verify_text.model_sentences(result) if "model" in result else ())]
-        remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
-        files |= certificate_files(audit.auditor, proof, remarks)
-    write_whole(files, read)
+    result = _as_dict(audit)
+    result["basis"] = basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals)
+    remarks = [*audit.remarks, *(verify_text.model_sentences(result) if "model" in result else ())]
+    remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
+    outputs.write(
+        lambda path: certificate_files(audit.auditor, path, remarks), lambda: verify_page(result, audit)
+    )
     return VerifyResult(result, audit.findings)
 
 

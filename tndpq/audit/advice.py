@@ -32,7 +32,8 @@ def quantile_cuts(counts: Mapping[Any, Weight], parts: int) -> tuple[Value, ...]
     present = {value: weight for (value,), weight in counts.items() if value != MISSING}
     if any(value.number is None for value in present):
         return ()
-    cuts, reached, below, total = list[Value](), 0, Fraction(0), sum(present.values())
+    cuts, reached, total = list[Value](), 0, sum(present.values())
+    below: Weight = 0
     for value in sorted(present, key=lambda each: each.number):
         if below * parts // total > reached:
             reached = below * parts // total
@@ -43,7 +44,7 @@ def quantile_cuts(counts: Mapping[Any, Weight], parts: int) -> tuple[Value, ...]
 
 def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     question, refusals = decision.question, decision.refusals
-    several = len(auditor.table.count(question.protected)) > 1
+    several = auditor.known_groups(question) > 1
     thin = [_thin(auditor, question)] if several and question.given and covered < LOW_COVERAGE else []
     if decision.verdict != "undecided":
         return thin
@@ -53,7 +54,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
         way = why.help.replace("a single known value for", "adding to --given").rstrip(".")
         found.append(f"The graph does not settle it: {'; '.join([why.message, *why.notes[:2], way])}.")
     if not several:
-        return [*found, "Rows from a second group would decide it; check --where."]
+        return [*found, "Rows from a second known group would decide it; check --where."]
     found += thin
     exhaustion = refusals["exhaustion"]
     if exhaustion.reason in ("no-evidence/sample", "no-evidence/bound"):

@@ -17,6 +17,7 @@ from tndpq.kernel.judgments import Fairness, Judgment, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.syntax.statements import Alpha, Line, Protected, StepLine
 from tndpq.syntax.words import is_letter
@@ -102,6 +103,9 @@ class Auditor:
             question.protected, (self.theory.about(question),), question.given, question.among
         )
 
+    def known_groups(self, question: Fairness) -> int:
+        return sum(MISSING not in group for group in self.table.count(question.protected))
+
     def p_value(self, question: Fairness) -> float | None:
         """The stratified test's, before any allowance for other tests. Exact data have none."""
         if self.data.exact:
@@ -186,7 +190,8 @@ class Auditor:
             decision.refusals["separation"] = refuted[0]
         elif self.graph and self._try(decision, True, "separation"):
             return
-        self._try(decision, True, "exhaustion")
+        if self.known_groups(decision.question) > 1:  # One group beside rows of unknown group shows nothing.
+            self._try(decision, True, "exhaustion")
 
     def _ground(self, question: Fairness, contrast: Contrast) -> list[Theorem]:
         event, cells = assign([self.theory.about(question)], [contrast.value]), []

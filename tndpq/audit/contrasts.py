@@ -9,11 +9,10 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Any
 
-from tndpq.checker.evidence import plain
 from tndpq.kernel.data import Data, Key, Strata, count_pairs
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Value
-from tndpq.text import value_order
+from tndpq.text import plain, value_order
 
 FEWEST_ROWS = 5
 """In a sample, a smaller cell is never part of a witness."""

@@ -121,9 +121,8 @@ def _summary(auditor: Auditor, asked: Fairness, decision: Decision, coverage: fl
         same = f"differs by at most {tolerance}" if asked.tolerance else "is exactly the same"
         scope = ", in every stratum that occurs" if among else ""
         return f"{target} {same} across {who}{among}{scope}."
-    if not coverage:
-        several = len(auditor.table.count(decision.question.protected)) > 1
-        lack = "No stratum holds two groups" if several else "There is only one group"
+    if not ((several := auditor.known_groups(decision.question) > 1) and coverage):
+        lack = "No stratum holds two groups" if several else "There is at most one known group"
         return f"{lack} of {who}, so nothing can be compared."
     if asked.tolerance:
         gap = f"A gap in {target} of more than {tolerance}"

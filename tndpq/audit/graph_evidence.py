@@ -20,7 +20,7 @@ from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
-from tndpq.text import suggest
+from tndpq.text import plain, suggest
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class Finding:
             "status": self.status,
             "p_value": self.p_value,
             "adjusted_p_value": self.adjusted,
-            "rows_compared": _plain(self.compared),
-            "rows_missing": _plain(self.hidden),
+            "rows_compared": plain(self.compared),
+            "rows_missing": plain(self.hidden),
             "remark": self.remark or None,
         }
 
@@ -75,7 +75,7 @@ class Evidence:
         if self.table:
             found["refuted"] = len(self.with_status("refuted"))
             found["alpha"] = None if self.table.recipe.exact else str(self.alpha)
-            found["rows"] = _plain(self.table.rows.used)
+            found["rows"] = plain(self.table.rows.used)
             found["row_account"] = self.table.rows.to_dict()
         return found
 
@@ -174,7 +174,3 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
             remark = f"the share of {variable}: {gap.value} differs by {float(gap.size):.3g}"
             return replace(found, status="refuted", remark=f"{remark} at {where}" if where else remark)
     return replace(found, status="holds")
-
-
-def _plain(weight: Weight) -> int | float:
-    return int(weight) if weight == int(weight) else float(weight)

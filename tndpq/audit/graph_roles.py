@@ -29,7 +29,8 @@ def marked_graph(
     path: Path, protected: Sequence[str], target: str | None, given: Sequence[str]
 ) -> MarkedGraph:
     graph = load_graph(path)
-    declared = [line.statement for line in proof_lines(path)]
+    lines = proof_lines(path)
+    declared = [line.statement for line in lines]
     sources = nodes_listed(graph, protected) or [
         name for said in declared if isinstance(said, s.Protected) for name in said.variables
     ]
@@ -41,7 +42,7 @@ def marked_graph(
         questions = [ask(graph, source, target, known) for source in sources if source not in known]
         trails = [open_path(graph, question.source, target, question.atomic) for question in questions]
     shortest = min(filter(None, trails), key=lambda trail: len(trail.nodes), default=None)
-    named = [path.parent / said.path for said in declared if isinstance(said, s.GraphFrom | s.DataLine)]
+    named = [path.parent / name for name in s.files_named(lines)]
     return MarkedGraph(graph, tuple(sources), target, tuple(known), shortest, (path, *named))
 
 

@@ -10,7 +10,7 @@ from tndpq.audit.findings import Finding
 from tndpq.audit.model_answers import Answers, Model
 from tndpq.audit.model_changes import changes
 from tndpq.audit.model_findings import Judge
-from tndpq.audit.model_inputs import Roles, assign_roles, quoted
+from tndpq.audit.model_inputs import Roles, assign_roles
 from tndpq.audit.model_loading import load_model
 from tndpq.audit.model_queries import query
 from tndpq.audit.model_twins import Rows, Twins, in_memory, read_rows
@@ -20,6 +20,7 @@ from tndpq.kernel.values import Value
 from tndpq.recipe import Recipe
 from tndpq.tables import CountedTable, open_table, table_of_counts
 from tndpq.tables.scanning import Scanner
+from tndpq.text import name_listing
 
 _GIVES_AWAY = 0.95
 _SHARES = ("changed", "flipped")
@@ -150,7 +151,7 @@ def _cautions(judge: Judge, found: list[Finding], proxies: list[dict[str, Any]])
     twins, answers, model = judge.twins, judge.answers, judge.model
     if twins.rows.padded:
         how = "as it is written, with" if twins.padded else "without"
-        yield f"the model is handed the text of {quoted(list(twins.rows.padded))} {how} the spaces around it"
+        yield f"the model is handed the text of {name_listing(twins.rows.padded)} {how} the spaces around it"
     for name, column in twins.columns.items():
         if len(set(column.merged)) < len(column.merged):
             yield f"in `{name}`, cells that differ only in spelling or type are kept apart, and numbered"

@@ -13,8 +13,9 @@ from tndpq.audit.findings import Finding
 from tndpq.audit.model_answers import WHOLE, Answers, Model, labels_follow
 from tndpq.audit.model_changes import Changes, Pair, changes, flipped_pairs
 from tndpq.audit.model_twins import Twins
-from tndpq.audit.verify import Request, subsets
-from tndpq.checker.evidence import plain, supports
+from tndpq.audit.subsets import subsets
+from tndpq.audit.verify import Request
+from tndpq.checker.evidence import supports
 from tndpq.errors import TndpqError
 from tndpq.kernel.data import assign
 from tndpq.kernel.judgments import Fairness, Sequent
@@ -26,7 +27,7 @@ from tndpq.progress import working
 from tndpq.recipe import ProbabilityColumn
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable, table_of_counts
-from tndpq.text import listing
+from tndpq.text import listing, plain, unused
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,7 @@ class Judge:
         self.request, self.target = request, request.target
         self.chances = answers.kind == "probabilities"
         self.allowed = min(request.tolerance + answers.noise * self.chances, Fraction(1))
-        self.label = f"{self.target}_label"
-        while source.has(self.label):
-            self.label += "_"
+        self.label = unused(f"{self.target}_label", source.has)
         self.labels_count = (
             self.chances and answers.own_labels and not (request.tolerance and labels_follow(answers))
         )

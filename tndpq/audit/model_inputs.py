@@ -10,7 +10,7 @@ from tndpq.errors import TndpqError
 from tndpq.recipe import Let, columns_read, source_columns
 from tndpq.tables import CountedTable
 from tndpq.tables.names import Names
-from tndpq.text import counted, listing, suggest
+from tndpq.text import counted, name_listing, suggest
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,6 @@ class Roles:
 
     def reaches_model(self, name: str) -> bool:
         return name in self.inputs or any(name in columns_read(let.definition) for let in self.derived)
-
-
-def quoted(names: Sequence[str]) -> str:
-    return listing([f"`{name}`" for name in names])
 
 
 def assign_roles(model: Model, table: CountedTable, names: Names, request: Request) -> Roles:
@@ -53,7 +49,7 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
         raise TndpqError("model", message, "list them all, in the order that it was trained on")
     table.bind(inputs)
     if len(set(inputs)) < len(inputs):
-        message = f"two of the model's inputs, {quoted(model.names or ())}, stand for one column"
+        message = f"two of the model's inputs, {name_listing(model.names or ())}, stand for one column"
         raise TndpqError("model", message, "give the table a column for each")
     for name in (*inputs, *protected, *request.given):
         if name == request.target or (label and names.columns(name) == label):
@@ -71,7 +67,7 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
     held = list(dict.fromkeys([*held, *request.given]))
     _require_twins(table, protected, held)
     if derived:
-        notes.append(f"for each twin, {quoted(list(derived))} is worked out anew")
+        notes.append(f"for each twin, {name_listing(list(derived))} is worked out anew")
     if request.given:
         notes.append("with a model every other input is held fixed, as well as what --given names")
     own = dict(zip(inputs, model.names or inputs, strict=True))
@@ -109,7 +105,7 @@ def _named_inputs(
         advice = "add it with --let, or list with --inputs the columns to hand over, in the model's order"
         raise TndpqError(
             "unknown-column",
-            f"the model reads {quoted(absent)}, which {table.name} does not have",
+            f"the model reads {name_listing(absent)}, which {table.name} does not have",
             f"{suggest(absent[0], table.variables, 'columns').removesuffix('?')}; {advice}",
         )
     if stated is None or (len(inputs) == len(own) and set(stated) == set(inputs)):
@@ -118,7 +114,7 @@ def _named_inputs(
     others = [name for name in stated if name not in inputs]
     if len(stated) == len(own) and len(others) == found.count(None):
         return tuple(others.pop(0) if name is None else name for name in found)
-    message = f"--inputs names {quoted(stated)}, but the model says that it takes {quoted(own)}"
+    message = f"--inputs names {name_listing(stated)}, but the model says that it takes {name_listing(own)}"
     raise TndpqError("model", message, "leave out --inputs, or list all of those")
 
 

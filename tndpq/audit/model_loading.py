@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from tndpq import limits
-from tndpq.audit.model_answers import Model, Reply, reason
+from tndpq.audit.model_answers import Model, Reply
 from tndpq.audit.model_skops import load_skops, parts
 from tndpq.errors import TndpqError
-from tndpq.files import require_file
+from tndpq.files import read_bytes
 
 # Pickle's own marks, then those of the formats that joblib compresses one with.
 _PICKLES = (b"\x80", b"ZF", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00\x00", b"\x04\x22\x4d\x18")
@@ -38,12 +38,7 @@ def load_model(given: Any, trust: Sequence[str] = ()) -> Model:
 
 
 def _from_file(path: Path, trust: Sequence[str]) -> Model:
-    require_file(path)
-    try:
-        with path.open("rb") as file:
-            content = file.read(limits.MODEL_BYTES + 1)
-    except OSError as problem:
-        raise TndpqError("file", f"cannot read `{path}`: {reason(problem)}") from None
+    content = read_bytes(path, limits.MODEL_BYTES)
     if len(content) > limits.MODEL_BYTES:
         raise _too_large(path)
     members = _members(content)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tndpq.audit.model_answers import reason
 from tndpq.errors import TndpqError, missing_extra
-from tndpq.text import listing
+from tndpq.text import name_listing
 
 _TREE = "sklearn.tree._tree.Tree"
 # Common in fitted pipelines, and mere holders of settings. A tree's indices are checked below.
@@ -37,8 +37,7 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
     if untrusted:
         raise TndpqError(
             "model",
-            f"`{path}` holds types that skops does not trust: "
-            + listing([f"`{name}`" for name in untrusted]),
+            f"`{path}` holds types that skops does not trust: " + name_listing(untrusted),
             "export the model to ONNX; or, if you trust the file's author, "
             f"add --trust {','.join(untrusted)}",
         )

@@ -15,20 +15,19 @@ from tndpq.recipe import READ_OPTIONS, Recipe
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_flag
 from tndpq.syntax.statements import Alpha, DataLine, Line, MissingLine, Statement, Target, WeightLine
-from tndpq.syntax.words import Slip, unquoted
+from tndpq.syntax.words import STRING, Slip, unquoted
 
 Texts = str | Iterable[str] | None
 Quantity = float | str | Fraction | None
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_ITEM = re.compile(rf"\s*({_STRING})\s*(?:,|$)|([^,]+),?")
+_ITEM = re.compile(rf"\s*({STRING})\s*(?:,|$)|([^,]+),?")
 
 
 def one_name(given: object) -> str:
     """A column's name. It may be quoted, as in a file."""
     text = str(given).strip()
     try:
-        return unicodedata.normalize("NFC", unquoted(text) if re.fullmatch(_STRING, text) else text)
+        return unicodedata.normalize("NFC", unquoted(text) if re.fullmatch(STRING, text) else text)
     except Slip as slip:
         raise TndpqError("usage", f"{slip.message}: {text}", slip.help) from None
 

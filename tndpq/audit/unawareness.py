@@ -15,15 +15,9 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Recipe, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import suggest
+from tndpq.text import suggest, unused
 
 _BANDS = 10
-
-
-def _unused(name: str, taken: Any) -> str:
-    while taken(name):
-        name += "_"
-    return name
 
 
 def classifier_graph(
@@ -37,16 +31,16 @@ def classifier_graph(
     target = str(recipe.target)
     lets = [let for let in recipe.lets if let.name != target]
     if world is None:
-        hidden = _unused("hidden", table.has)
+        hidden = unused("hidden", table.has)
         columns = dict.fromkeys(
             column for name in (*others, *inputs) for column in source_columns(recipe, name)
         )
         world = Graph(((hidden, column) for column in columns if column != target), latent=[hidden])
         lets = [let for let in lets if target not in source_columns(recipe, let.name)]
-    effects = world.children.get(target, [])
-    if target in world.nodes:
+    nodes, effects = world.nodes, world.children.get(target, [])
+    if target in nodes:
         # The graph's own node may be the true outcome. It stays, hidden, so that no path is lost.
-        old = _unused(f"true_{target}", lambda name: table.has(name) or name in world.nodes)
+        old = unused(f"true_{target}", lambda name: table.has(name) or name in nodes)
         notes.append(
             f"the graph's `{target}` is kept as the latent `{old}`; the target is a new node fed by --inputs"
         )
@@ -92,7 +86,7 @@ def proxies(
 ) -> list[dict[str, Any]]:
     """Each input by which a protected variable can reach the target, the most strongly associated first."""
     target, found = str(table.recipe.target), []
-    atomic, compound = _blocking(table, given)
+    atomic, compound = blocking(table, given)
     for name in protected:
         for column in inputs:
             if column in protected or not {name, column} <= graph.nodes:
@@ -110,7 +104,8 @@ def proxies(
     return sorted(found, key=lambda proxy: (protected.index(proxy["protected"]), -proxy["association"]))
 
 
-def _blocking(table: CountedTable, given: Sequence[str]) -> tuple[set[str], set[str]]:
+def blocking(table: CountedTable, given: Sequence[str]) -> tuple[set[str], set[str]]:
+    """The given variables that block a path, and those that do not because some of their cells are empty."""
     compound = {name for name in given if (MISSING,) in table.count([name])}
     return set(given) - compound, compound
 
@@ -121,7 +116,7 @@ def closing(
     """The fewest variables to add to --given that block every path, if any would."""
     if not graph.nodes >= {*protected, *given}:
         return None
-    atomic, compound = _blocking(table, given)
+    atomic, compound = blocking(table, given)
     allowed = graph.nodes - compound - graph.latent
     while True:
         found = smallest_separators(
@@ -129,7 +124,7 @@ def closing(
         )
         if not found.sets:
             return None
-        if not (gappy := _blocking(table, found.sets[0])[1]):
+        if not (gappy := blocking(table, found.sets[0])[1]):
             return list(found.sets[0])
         allowed -= gappy
 

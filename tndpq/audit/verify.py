@@ -4,7 +4,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import combinations
 from typing import Any
 
 from tndpq import limits
@@ -12,6 +11,7 @@ from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.auditor import Auditor, Verdict, claims_in
 from tndpq.audit.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.audit.findings import Finding, findings
+from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.data import assign
 from tndpq.kernel.graph import Graph
@@ -21,8 +21,7 @@ from tndpq.kernel.values import MISSING
 from tndpq.recipe import Bins, Let, columns_read, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.tables.table import collector_paused
-from tndpq.text import listing
+from tndpq.text import listing, name_listing
 
 _FEW_VALUES = 10
 
@@ -51,12 +50,10 @@ class Request:
         if both := [f"`{name}`" for name in self.protected if name in self.given]:
             advice = "to hold one fixed, give it in a run that does not list it under --protected"
             raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
-        if (2 ** len(self.protected) - 1) * 2 ** (len(self.given) * self.every_subset) > limits.FINDINGS:
-            message = f"these variables have more subsets than the limit of {limits.FINDINGS:,} findings"
-            raise TndpqError("limit", message, "audit fewer variables at a time")
+        require_few_subsets(self.protected, self.given, self.every_subset)
 
     def questions(self) -> list[Fairness]:
-        givens = list(subsets(self.given)) if self.every_subset else [self.given]
+        givens = subsets(self.given) if self.every_subset else [self.given]
         return [
             Fairness(True, part, given, self.tolerance)
             for given in givens
@@ -86,13 +83,6 @@ class Audit:
         return "unfair" if "unfair" in verdicts else "undecided" if "undecided" in verdicts else "fair"
 
 
-def subsets(names: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    """All of them, the smallest first."""
-    for size in range(len(names) + 1):
-        yield from combinations(names, size)
-
-
-@collector_paused()
 def audit_table(table: CountedTable, request: Request) -> Audit:
     graph, notes, extras = request.graph, list[str](), dict[str, Any]()
     if table.chance_variable not in (None, request.target):
@@ -168,7 +158,7 @@ def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
     filters = {name for where in table.recipe.wheres for name in columns_read(where.condition)}
     for name in (name for name in request.protected if name not in filters):
         if lost := sorted(set(table.found(name)) - {MISSING, *(value for (value,) in table.count([name]))}):
-            groups, kept = listing([f"`{value}`" for value in lost], 5), " kept" * bool(filters)
+            groups, kept = name_listing(lost, 5), " kept" * bool(filters)
             yield f"in `{name}`, no row{kept} of {groups} has a target, so no verdict covers them"
 
 

@@ -6,15 +6,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tndpq import limits
 from tndpq.checker.files import check_text
 from tndpq.checker.results import CheckedStep, CheckResult
-from tndpq.errors import TndpqError
-from tndpq.files import decode, require_file
+from tndpq.files import decode, read_bytes
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import DataLine, GraphFrom
+from tndpq.syntax.statements import files_named
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -44,12 +42,7 @@ class Spelled:
 
 
 def spell_out(path: Path, data: Path | None = None) -> Spelled:
-    require_file(path)
-    try:
-        with path.open("rb") as file:
-            raw = file.read(limits.TEXT_BYTES + 1)
-    except OSError as problem:
-        raise TndpqError("file", f"cannot read `{path}`: {str(problem.strerror).lower()}") from None
+    raw = read_bytes(path)
     plain = decode(raw, str(path))
     result = check_text(plain, str(path), path.parent, data)
     if result.invalid:
@@ -66,8 +59,7 @@ def spell_out(path: Path, data: Path | None = None) -> Spelled:
             line_end = ends[min(first, len(ends) - 1)][0] if ends else "\n"
             pieces += [text[copied:start], _explicit(text[start:stop], checked, line_end)]
             copied = stop
-    said = (line.statement for line in parse_text(plain, str(path))[0])
-    named = tuple(statement.path for statement in said if isinstance(statement, DataLine | GraphFrom))
+    named = files_named(parse_text(plain, str(path))[0])
     return Spelled("".join((*pieces, text[copied:])).encode(encoding), result, path, named)
 
 

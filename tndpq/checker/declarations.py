@@ -12,7 +12,7 @@ from tndpq.syntax.statements import Line
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
-_NEED_DATA = (s.WeightLine, ProbabilityColumn, s.MissingLine, Let, Where)
+ABOUT_A_TABLE = (s.WeightLine, ProbabilityColumn, s.MissingLine, Let, Where)
 
 
 def _only_once(statement: s.Statement) -> str | None:
@@ -59,7 +59,7 @@ class Declarations:
             if counted and listed:
                 message = "a file has `data` or listed `ground` and `observed` lines, not both"
                 raise invalid(line, message, "state a hypothesis about the data with `assume`")
-            if isinstance(said, _NEED_DATA) and self.data is None:
+            if isinstance(said, ABOUT_A_TABLE) and self.data is None:
                 raise invalid(
                     line, "this line describes a table, and there is none", 'add `data "table.csv"`'
                 )

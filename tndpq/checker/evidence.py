@@ -8,7 +8,7 @@ from tndpq.kernel.step import Support
 from tndpq.kernel.trusted import Tally
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
-from tndpq.text import amount, counted, p_value
+from tndpq.text import amount, counted, p_value, plain
 
 if TYPE_CHECKING:
     from tndpq.checker.setting import Setting
@@ -59,11 +59,6 @@ def evidence_dict(evidence: Mapping[str, Any]) -> dict[str, Any]:
     if "intervals" in evidence:
         found["intervals"] = [[float(low), float(high)] for low, high in evidence["intervals"]]
     return found
-
-
-def plain(weight: int | Fraction) -> int | float:
-    """A weighted count as JSON holds it."""
-    return int(weight) if weight == int(weight) else float(weight)
 
 
 def supports(rests_on: frozenset[Support], setting: "Setting") -> list[str]:

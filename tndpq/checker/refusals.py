@@ -19,7 +19,7 @@ from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, StepLine
-from tndpq.text import counted, listing, nearest, p_value, suggest, value_order
+from tndpq.text import counted, listing, name_listing, nearest, p_value, suggest, value_order
 
 if TYPE_CHECKING:
     from tndpq.checker.setting import Setting
@@ -195,5 +195,5 @@ def _open_path(graph: Graph, facts: dict[str, Any]) -> tuple[list[str], str]:
         return notes, "no more observed variables would block every path"
     return (
         notes,
-        f"a single known value for {listing([f'`{node}`' for node in found.sets[0]])} would block every path",
+        f"a single known value for {name_listing(found.sets[0])} would block every path",
     )

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, compress, repeat
+from operator import mul
 from typing import Any, NamedTuple
 
 from tndpq.kernel.refusal import RUNS, require
@@ -66,22 +67,18 @@ class Data:
 
     def share(self, outcomes: Mapping[Any, Weight], event: Assignments) -> Tally:
         """How much of these outcomes lies in the event."""
-        runs, chance = sum(outcomes.values()), self.table.chance_variable
-        scale, hits, squares = 1, 0 * runs, 0 * runs
-        for outcome, weight in outcomes.items():
-            part = 1
-            for (name, values), cell in zip(event, (outcome,) if len(event) == 1 else outcome, strict=True):
-                if name == chance:
-                    scale = sum(cell)
-                    part *= sum(
-                        p for value, p in zip(self.table.chance_values, cell, strict=True) if value in values
-                    )
-                elif cell not in values:
-                    part = 0
-            hits, squares = hits + weight * part, squares + weight * part * part
-        if chance in dict(event):
-            return Tally(runs, Fraction(hits, scale), Fraction(squares, scale * scale))
-        return Tally(runs, hits)
+        scale, parts = 0, [1] * len(outcomes)
+        for at, (name, values) in enumerate(event):
+            cells = outcomes if len(event) == 1 else [outcome[at] for outcome in outcomes]
+            if name != self.table.chance_variable:
+                parts = [part * (cell in values) for part, cell in zip(parts, cells, strict=True)]
+                continue
+            scale, inside = sum(next(iter(cells))), [value in values for value in self.table.chance_values]
+            parts = list(map(mul, parts, map(sum, map(compress, cells, repeat(inside)))))
+        runs, weighted = sum(outcomes.values()), list(map(mul, parts, outcomes.values()))
+        if not scale:
+            return Tally(runs, sum(weighted))
+        return Tally(runs, Fraction(sum(weighted), scale), Fraction(sum(map(mul, weighted, parts)), scale**2))
 
     def share_of(self, outcomes: Outcomes, variable: str, value: Value) -> Tally:
         if variable == self.table.chance_variable:

@@ -49,13 +49,6 @@ class Proof:
             self._verdicts.setdefault((derived.fair, *_scope(derived)), {}).setdefault(derived, theorem)
         return theorem
 
-    def fork(self) -> "Proof":
-        """A copy for trying steps out. What it accepts does not count here."""
-        copy = Proof(self.theory)
-        copy._accepted = set(self._accepted)
-        copy._verdicts = {key: dict(verdicts) for key, verdicts in self._verdicts.items()}
-        return copy
-
     def _refute(self, derived: Judgment) -> None:
         """Whatever the rule: no number out of range, nothing against the classifier or an earlier verdict."""
         if hasattr(derived, "probability"):

@@ -5,7 +5,6 @@ from fractions import Fraction
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.contrasts import labelled
-from tndpq.checker.evidence import plain
 from tndpq.kernel.data import Key
 from tndpq.observational import scores
 from tndpq.observational.comparisons import Gap, against_baseline, clearest_gap
@@ -17,6 +16,7 @@ from tndpq.observational.selection import demographic_disparity, favoured, impac
 from tndpq.observational.study import Score, Study
 from tndpq.observational.verdicts import criterion_dict, verdict_dict
 from tndpq.progress import working
+from tndpq.text import plain
 
 PROXY = "The outcome is the one recorded, which may be a proxy for the one that matters."
 

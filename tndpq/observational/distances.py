@@ -7,15 +7,15 @@ from math import fsum, log2
 
 from tndpq import limits
 from tndpq.audit.contrasts import labelled
-from tndpq.checker.evidence import plain
+from tndpq.audit.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.data import Data, Outcomes
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.rates import Group, Json, key_order
 from tndpq.observational.sides import known_values
-from tndpq.observational.study import Study, subsets
-from tndpq.text import listing, suggest
+from tndpq.observational.study import Study
+from tndpq.text import name_listing, plain, suggest
 
 MOST_PAIRS = 20_000
 """Beyond this many pairs for one subset, each group is compared with the baseline only."""
@@ -62,7 +62,7 @@ def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[
     labels = [Value(value_label(study, value)) for value in target_values(study)]
     if unlisted := [label for label in labels if label not in reference]:
         stray = [str(value) for value in reference if value not in labels]
-        message = f"--reference gives no share to {listing([f'`{label}`' for label in unlisted], 5)}"
+        message = f"--reference gives no share to {name_listing(unlisted, 5)}"
         advice = "list every value of the target, with 0 where that is meant"
         if stray:
             advice = f"`{stray[0]}` is not a value of the target; {suggest(stray[0], labels, 'values')}"

@@ -7,7 +7,8 @@ from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Condition, Let, Recipe
 from tndpq.tables import CountedTable, conditions, counting
-from tndpq.tables.names import Names
+from tndpq.tables.names import Names, folded
+from tndpq.text import unused
 
 
 class Cells:
@@ -27,9 +28,8 @@ class Cells:
 
     def let(self, name: str, definition: Condition | Bins) -> str:
         """Define a variable under this name, or under a longer one if that is taken."""
-        taken = {" ".join(each.casefold().split()) for each in (*self.table.variables, *self.columns)}
-        while " ".join(name.casefold().split()) in taken:
-            name += "_"
+        taken = set(map(folded, (*self.table.variables, *self.columns)))
+        name = unused(name, lambda free: folded(free) in taken)
         self.lets.append(Let(name, definition))
         self.columns[name] = conditions.derive(self.lets[-1], self.columns)
         return name

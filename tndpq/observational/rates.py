@@ -8,13 +8,13 @@ from typing import Any
 
 from tndpq import limits, stats
 from tndpq.audit.contrasts import labelled
-from tndpq.checker.evidence import plain
 from tndpq.errors import TndpqError
 from tndpq.kernel.data import Data, Key
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING
 from tndpq.observational.study import Study
-from tndpq.text import listing, value_order
+from tndpq.stats.rates import complement
+from tndpq.text import name_listing, plain, value_order
 
 RATES = ("selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv")
 _BARE = ("true", "false", "yes", "no")
@@ -27,11 +27,6 @@ def pooled(tallies: Iterable[Tally]) -> Tally:
     squares = [tally.squares for tally in parts if tally.squares is not None]
     n, total = sum(tally.n for tally in parts), sum(tally.total for tally in parts)
     return Tally(n, total, sum(squares) if squares else None)
-
-
-def complement(tally: Tally) -> Tally:
-    n, total, squares = tally
-    return Tally(n, n - total, None if squares is None else n - 2 * total + squares)
 
 
 def approximate(number: Fraction | None) -> float | None:
@@ -152,7 +147,7 @@ Strata = dict[Key, list[Group]]
 
 def count_groups(study: Study, ruler: Ruler, protected: tuple[str, ...], given: tuple[str, ...]) -> Strata:
     if len(study.table.count((*given, *protected))) > limits.GROUPS:
-        names = listing([f"`{name}`" for name in (*protected, *given)])
+        names = name_listing((*protected, *given))
         message = f"the values of {names} make more than the limit of {limits.GROUPS:,} groups"
         raise TndpqError("limit", message, "group a column of many values: --let 'band = bins age at 25, 45'")
     data, outcome, flag = ruler.data, study.outcome, study.flag

@@ -11,9 +11,9 @@ from tndpq.kernel.values import MISSING, Assignments, Value
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse
 from tndpq.syntax.statements import Source
+from tndpq.syntax.words import STRING
 
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_PAIR = re.compile(rf'\s*({_STRING}|[^:=,"]+?)\s*[:=]\s*({_STRING}|[^,"]+?)\s*(?:,|$)')
+_PAIR = re.compile(rf'\s*({STRING}|[^:=,"]+?)\s*[:=]\s*({STRING}|[^,"]+?)\s*(?:,|$)')
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Request:
 def read_role(given: object, flag: str) -> Role:
     """Text with a colon is an event, unless it is all in quotes."""
     text = str(given).strip()
-    if ":" not in text or re.fullmatch(_STRING, text):
+    if ":" not in text or re.fullmatch(STRING, text):
         return Role(flag, one_name(text))
     try:
         event: Assignments = tuple(parse(Source(f"--{flag}", 1, text), "event"))

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from tndpq.checker.evidence import plain
 from tndpq.kernel.data import Key
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Value
 from tndpq.observational.rates import Json, Named, Ruler, approximate, as_dict, key_order
 from tndpq.observational.scale import Scale, Slice
+from tndpq.text import plain
 
 
 def number(value: Value) -> int | float:

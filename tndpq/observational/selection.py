@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from tndpq.checker.evidence import plain
 from tndpq.kernel.data import Key
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.observational.comparisons import adjusted
@@ -15,10 +14,11 @@ from tndpq.observational.rates import (
     Ruler,
     Strata,
     approximate,
-    complement,
     fisher,
     pooled,
 )
+from tndpq.stats.rates import complement
+from tndpq.text import plain
 
 FOUR_FIFTHS = Fraction(4, 5)
 SMALL_SHARE = Fraction(1, 50)

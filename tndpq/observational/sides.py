@@ -9,7 +9,7 @@ from tndpq.observational.request import Role
 from tndpq.recipe import And, Condition, Membership, Not
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import listing, suggest, value_order
+from tndpq.text import name_listing, suggest, value_order
 
 TRUE, FALSE = Value("true"), Value("false")
 _OPPOSITES = {Value("1"): Value("0"), TRUE: FALSE, Value("yes"): Value("no")}
@@ -99,7 +99,7 @@ def no_positive(table: CountedTable, role: Role) -> TndpqError:
     values, name = known_values(table, role.variable), printer.name(role.variable)
     if not values:
         return TndpqError("no-rows", f"`{role.variable}` is empty in every row used", f"drop --{role.flag}")
-    shown = listing([f"`{value}`" for value in values], 4)
+    shown = name_listing(values, 4)
     advice = f"name the positive value, as in --{role.flag} '{name}: {printer.value(values[0])}'"
     if all(value.number is not None for value in values):
         cut = "0.5" if 0 <= (values[0].number or 0) <= (values[-1].number or 0) <= 1 else None

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 
-from tndpq import limits
 from tndpq.audit.options import TableOptions
+from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Assignments, Value, Values
 from tndpq.observational import sides
@@ -53,10 +53,6 @@ class Study:
     def by_chance(self) -> bool:
         """Whether the table holds the probability of the flag, and not the flag."""
         return self.target == self.table.chance_variable
-
-
-def subsets(names: tuple[str, ...]) -> list[tuple[str, ...]]:
-    return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
 
 
 def open_study(data: object, request: Request, options: TableOptions) -> Study:
@@ -120,9 +116,7 @@ def _require_sensible(request: Request) -> None:
         raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
     if request.every_subset and not request.given:
         raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
-    if (2 ** len(request.protected) - 1) * 2 ** (len(request.given) * request.every_subset) > limits.FINDINGS:
-        message = f"these variables have more than the limit of {limits.FINDINGS:,} subsets"
-        raise TndpqError("limit", message, "name fewer in --protected or --given")
+    require_few_subsets(request.protected, request.given, request.every_subset)
 
 
 def _sides(cells: Cells, role: Role, name: str) -> Sides | None:

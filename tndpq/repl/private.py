@@ -1,7 +1,6 @@
 """What the REPL keeps between runs, where only its user can read it: history and unsaved work."""
 
 import os
-import sys
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,20 +9,13 @@ from pathlib import Path
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from tndpq.errors import TndpqError
+from tndpq.files import private_folder
 from tndpq.repl.commands import Commands
 from tndpq.repl.saving import file_lines
 
 
-def private_folder() -> Path | None:
-    try:
-        state = Path(os.environ.get("XDG_STATE_HOME", ""))
-        folder = (state if state.is_absolute() else Path.home() / ".local" / "state") / "tndpq"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.lstat()
-    except (OSError, RuntimeError):
-        return None
-    mine = sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o077)
-    return folder if mine else None
+def _state() -> Path | None:
+    return private_folder("XDG_STATE_HOME", ".local/state")
 
 
 class _History(FileHistory):
@@ -41,7 +33,7 @@ class _History(FileHistory):
 
 
 def history() -> History:
-    folder = private_folder()
+    folder = _state()
     return _History(folder / "history") if folder else InMemoryHistory()
 
 
@@ -49,7 +41,7 @@ def rescue(commands: Commands) -> None:
     """Put unsaved work in a file of its own and say where; failing that, print it."""
     if not commands.files.unsaved:
         return
-    if folder := private_folder():
+    if folder := _state():
         path = folder / f"unsaved-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.tndpq"
         with suppress(TndpqError):
             commands.files.save(path)

@@ -5,16 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tndpq.checker.declarations import ABOUT_A_TABLE
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting, variables_of
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.progress import working
-from tndpq.recipe import Let, ProbabilityColumn, Where
 from tndpq.repl.entries import Entry
 from tndpq.syntax import statements as s
-
-_ABOUT_A_TABLE = (s.WeightLine, s.MissingLine, ProbabilityColumn, Let, Where)
 
 
 class Mark(NamedTuple):
@@ -59,7 +57,7 @@ class Work:
         kept = self.kept if entries is None else entries
         if any(isinstance(entry.statement, s.DataLine) for entry in kept):
             return set()
-        return {entry for entry in kept if isinstance(entry.statement, _ABOUT_A_TABLE)}
+        return {entry for entry in kept if isinstance(entry.statement, ABOUT_A_TABLE)}
 
     def add_step(self, entry: Entry, step: s.StepLine) -> CheckedStep:
         """A step may take the name of one that does not hold. Raises `TndpqError` if it takes another's."""

@@ -71,8 +71,8 @@ loading one runs its code.""",
 them.""",
     "missing-extra": """This needs an optional dependency. The error gives the line that installs it.""",
     # A table cannot be counted.
-    "data": """The table cannot be read: it is empty or damaged, or is not in the format that its name
-says. `--format` names the format.""",
+    "data": """The table cannot be read: it is empty or damaged, or is not in the format that it
+seems to be. `--format` names the format.""",
     "data-changed": """The table changed while it was being counted. Run again on a copy that nothing is
 writing to.""",
     "sha256": """The table is not, byte for byte, the one that the proof pins. Find the original and pass it

@@ -7,7 +7,7 @@ from tndpq.checker.results import CheckedStep, CheckResult
 from tndpq.errors import TndpqError
 from tndpq.files import read_text
 from tndpq.syntax.parser import parse_text
-from tndpq.syntax.statements import DataLine, GraphFrom
+from tndpq.syntax.statements import files_named
 from tndpq.text import suggest
 
 
@@ -27,5 +27,4 @@ def chosen_steps(result: CheckResult, names: Sequence[str]) -> list[CheckedStep]
 def files_read(proof: Path, data: Path | None) -> list[Path]:
     """A proof file, with its table and its graph files."""
     lines, _ = parse_text(read_text(proof), str(proof))
-    named = [line.statement.path for line in lines if isinstance(line.statement, DataLine | GraphFrom)]
-    return [proof, *(proof.parent / path for path in named), *filter(None, [data])]
+    return [proof, *(proof.parent / path for path in files_named(lines)), *filter(None, [data])]

@@ -31,6 +31,12 @@ def require_level(level: Fraction) -> None:
         )
 
 
+def complement(tally: Tally) -> Tally:
+    """The tally of one minus each draw."""
+    n, total, squares = tally
+    return Tally(n, n - total, None if squares is None else n - 2 * total + squares)
+
+
 @lru_cache(maxsize=2**14)
 def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
     """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
@@ -40,7 +46,7 @@ def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
     if n == 0:
         return Fraction(0), Fraction(1)
     if 2 * total > n:  # Floats are finest near 0, so count from the nearer end.
-        low, high = interval(Tally(n, n - total, None if squares is None else n - 2 * total + squares), level)
+        low, high = interval(complement(tally), level)
         return 1 - high, 1 - low
     if squares is None:
         limits = _clopper_pearson(*_counts(tally), float(level / 2))

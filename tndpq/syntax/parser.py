@@ -1,17 +1,15 @@
 """Splits text into statements and parses each with the grammar in `grammar/`."""
 
-import os
 import sys
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
 from lark.lark import PostLex
 
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.files import bundled
+from tndpq.files import bundled, private_folder
 from tndpq.progress import working
 from tndpq.syntax.builder import Builder
 from tndpq.syntax.statements import Line, Source
@@ -31,15 +29,8 @@ class _WholeWords(PostLex):
 
 def _private_cache() -> str | bool:
     """Lark's cache is a pickle, so it may only lie where nobody else can write."""
-    try:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tndpq"
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        status = folder.lstat()
-    except (OSError, RuntimeError):
-        return False
-    mine = sys.platform == "win32" or (status.st_uid == os.getuid() and not status.st_mode & 0o077)
-    name = f"grammar-{sys.version_info.major}.{sys.version_info.minor}.pickle"
-    return str(folder / name) if mine and folder.is_absolute() else False
+    folder = private_folder("XDG_CACHE_HOME", ".cache")
+    return str(folder / f"grammar-{sys.implementation.cache_tag}.pickle") if folder else False
 
 
 def build(**options: Any) -> Lark:

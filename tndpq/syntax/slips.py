@@ -135,4 +135,4 @@ def _advice(text: str, start: int, before: list[str], after: list[str], expected
         return turnstile if "_SEQUENT" in expected else "put a comma here"
     if found and found not in ("|~", "|-", "@", ")", ",") and (is_word(last) or "WORD" in expected):
         return 'quote a name or value that holds spaces or punctuation: "African-American"'
-    return "docs/language.md shows the form of each statement"
+    return "compare it with a statement in `tndpq explain RULE`, or in the language's manual"

@@ -1,5 +1,6 @@
 """The statements of a proof file. `Let`, `Where` and `ProbabilityColumn` are in `tndpq.recipe`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -131,3 +132,8 @@ class Line:
 
     statement: Statement
     source: Source | None = None
+
+
+def files_named(lines: Iterable[Line]) -> tuple[str, ...]:
+    """The table and the graph files, as these statements name them."""
+    return tuple(line.statement.path for line in lines if isinstance(line.statement, DataLine | GraphFrom))

@@ -9,6 +9,7 @@ from fractions import Fraction
 from tndpq.kernel.refusal import DIGITS
 
 NUMBER = re.compile(r"-?(?:[0-9]*\.[0-9]+|[0-9]+)(?:[eE][+-]?[0-9]+)?")
+STRING = r'"(?:[^"\\]|\\.)*"'
 _PLAIN = re.compile(r"[A-Za-z0-9_]+")
 
 

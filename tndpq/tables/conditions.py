@@ -10,7 +10,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, Where
 from tndpq.tables.cells import first_text, how_to_drop, readings
-from tndpq.text import listing, nearest
+from tndpq.text import name_listing, nearest
 
 FALSE, UNKNOWN, TRUE = range(3)
 """In this order `and` is the least of its parts, and `or` the greatest."""
@@ -132,7 +132,7 @@ def absent_values(statement: Let | Where, columns: Columns, allowed: Mapping[str
                 "unknown-value", f"`{value}` never occurs in `{column}`", advice, about=statement
             )
         if absent:
-            notes.append(f"in `{column}`, no row has {listing([f'`{value}`' for value in absent], 5)}")
+            notes.append(f"in `{column}`, no row has {name_listing(absent, 5)}")
     return notes
 
 

@@ -15,7 +15,7 @@ from tndpq.recipe import Recipe
 from tndpq.tables.chances import chance_values, read_chances
 from tndpq.tables.scanning import Scan, Scanner
 from tndpq.tables.source import Box, TooManyCells
-from tndpq.text import amount, counted, listing, suggest
+from tndpq.text import amount, counted, name_listing, plain, suggest
 
 Counts = dict[tuple[Cell, ...], Weight]
 _MOST_BOXES = 50
@@ -37,8 +37,7 @@ class RowAccount:
 
     def to_dict(self) -> dict[str, Any]:
         keys = ("read", "used", "filtered", "without_target", "empty", "zero_weight")
-        numbers = {key: getattr(self, key) for key in keys}
-        return {key: int(n) if n == int(n) else float(n) for key, n in numbers.items()}
+        return {key: plain(getattr(self, key)) for key in keys}
 
     def sentence(self) -> str:
         share = "" if self.used == self.read else f"{amount(self.used)} of "
@@ -62,12 +61,12 @@ class Counted:
 def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     """Count `variables`, which include the recipe's target, ranges and chance variable."""
     recipe, chance = scanner.recipe, scanner.names.chance
-    plain = [name for name in variables if name != chance]
+    labels = [name for name in variables if name != chance]
     probabilities = [line.column for line in recipe.probabilities]
     try:
-        whole, scan = _scans(scanner, [*plain, *probabilities])
+        whole, scan = _scans(scanner, [*labels, *probabilities])
     except TooManyCells:
-        raise too_many_cells(list(dict.fromkeys([*plain, *probabilities, *scanner.filters]))) from None
+        raise too_many_cells(list(dict.fromkeys([*labels, *probabilities, *scanner.filters]))) from None
     used = scan.kept
     for name in (*probabilities, *({recipe.target} - {None, chance})):
         used = [use and bool(value) for use, value in zip(used, scan.values[str(name)], strict=True)]
@@ -78,7 +77,7 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     )
     if not weights:
         raise _no_rows(rows, recipe, label)
-    columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in plain}
+    columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in labels}
     if chance is not None:
         shares = [list(compress(scan.values[name], used)) for name in probabilities]
         as_written = "escape" in recipe.options
@@ -90,7 +89,7 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     cells = (
         zip(*(columns[name] for name in variables), strict=True) if variables else repeat((), len(weights))
     )
-    found = {name: frozenset(scan.values[name]) for name in plain} if whole is scan else {}
+    found = {name: frozenset(scan.values[name]) for name in labels} if whole is scan else {}
     # Engines give cells in any order, and no result may depend on that.
     return Counted(dict(sorted(add_up(cells, weights).items(), key=itemgetter(0))), rows, found)
 
@@ -149,7 +148,7 @@ def plainly(weight: Weight) -> Weight:
 
 def require_range(name: str, found: set[Value], declared: Sequence[Value]) -> None:
     if outside := sorted(found.difference(declared)):
-        shown = listing([f"`{value}`" for value in outside], 5)
+        shown = name_listing(outside, 5)
         raise TndpqError(
             "undeclared-value",
             f"`{name}` is {shown} in some of the rows used, which `values {name}` does not list",
@@ -162,8 +161,7 @@ def require_range(name: str, found: set[Value], declared: Sequence[Value]) -> No
 def too_many_cells(names: Sequence[str]) -> TndpqError:
     return TndpqError(
         "limit",
-        f"the values of {listing([f'`{name}`' for name in names])} make more than the limit of "
-        f"{limits.CELLS:,} combinations",
+        f"the values of {name_listing(names)} make more than the limit of {limits.CELLS:,} combinations",
         "use fewer columns, round probabilities, or group a continuous column: let band = bins age at 25, 45",
     )
 

@@ -9,6 +9,8 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.recipe import ProbabilityColumn, Recipe
+from tndpq.tables.names import folded
+from tndpq.text import unused
 
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.
 _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
@@ -23,11 +25,11 @@ def write_counts(
     chance = recipe.probabilities[0].variable if recipe.probabilities else None
     taken = list(variables)
     lines = tuple(
-        ProbabilityColumn(chance, value, _unused(f"p_{value.spelling}", taken))
+        ProbabilityColumn(chance, value, _new_column(f"p_{value.spelling}", taken))
         for value in values
         if chance is not None and value
     )
-    weight = _unused("n", taken)
+    weight = _new_column("n", taken)
     header, columns = [], []
     for name, cells in zip(variables, zip(*counts, strict=True), strict=True):
         if name == chance:
@@ -50,11 +52,9 @@ def write_counts(
     )
 
 
-def _unused(name: str, taken: list[str]) -> str:
-    while name.casefold() in {each.strip().casefold() for each in taken}:
-        name += "_"
-    taken.append(name)
-    return name
+def _new_column(name: str, taken: list[str]) -> str:
+    taken.append(unused(name, lambda free: folded(free) in map(folded, taken)))
+    return taken[-1]
 
 
 def _value(value: Value) -> str:

@@ -10,7 +10,7 @@ from tndpq.recipe import Let, Recipe, columns_read
 from tndpq.text import listing, suggest
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).split())
 
 
@@ -24,7 +24,7 @@ class Names:
         self._bound: dict[int, str] = {}
         self._alike: dict[str, list[int]] = {}
         for place, name in enumerate(header):
-            self._alike.setdefault(_folded(name), []).append(place)
+            self._alike.setdefault(folded(name), []).append(place)
         for let in recipe.lets:
             self._add(let)
         for let in recipe.lets:
@@ -52,7 +52,7 @@ class Names:
 
     def columns(self, name: str) -> list[int]:
         """The copies of the column of this name: spelt just so, or else the only one spelt alike."""
-        alike = self._alike.get(_folded(name), [])
+        alike = self._alike.get(folded(name), [])
         exact = [place for place in alike if self.header[place] == name]
         trimmed = [place for place in alike if self.header[place] == name.strip()]
         return exact or trimmed or (alike if len({self.header[place] for place in alike}) == 1 else [])
@@ -91,17 +91,17 @@ class Names:
         if let.name == self.chance:
             message = f"`{let.name}` is both a `let` and the variable of a `probability` line"
             raise TndpqError("let", message, "give it another name", about=let)
-        if alike := self._alike.get(_folded(let.name)):
+        if alike := self._alike.get(folded(let.name)):
             message = f"`let {let.name}` would shadow the column `{self.header[alike[0]]}`"
             raise TndpqError("let", message, "give it another name", about=let)
         self.lets[let.name] = let
 
     def _depth(self, let: Let, above: tuple[str, ...]) -> int:
         if let.name in above:
-            loop = " -> ".join((*above[above.index(let.name) :], let.name))
-            raise TndpqError(
-                "let", f"`{let.name}` depends on itself: {loop}", "define it from columns", about=let
-            )
+            loop = above[above.index(let.name) :]
+            last = next(each for each in reversed(self.lets.values()) if each.name in loop)
+            message = f"`{let.name}` depends on itself: {' -> '.join((*loop, let.name))}"
+            raise TndpqError("let", message, "define it from columns", about=last)
         if let.name not in self._depths and len(above) < limits.NESTING:
             read = (self.lets[name] for name in columns_read(let.definition) if name in self.lets)
             self._depths[let.name] = 1 + max(
@@ -133,7 +133,7 @@ class Names:
 
     def _claim(self, name: str, about: object, bound: dict[int, str]) -> None:
         columns = self.columns(name)
-        if not columns and (alike := self._alike.get(_folded(name))):
+        if not columns and (alike := self._alike.get(folded(name))):
             spellings = listing([f"`{self.header[place]}`" for place in alike])
             message = f"`{name}` could be any of the columns {spellings}"
             raise TndpqError("ambiguous-column", message, "write it exactly as the header does", about=about)

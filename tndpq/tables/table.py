@@ -20,7 +20,7 @@ from tndpq.tables.counts_file import write_counts
 from tndpq.tables.names import Names
 from tndpq.tables.scanning import Scanner
 from tndpq.tables.source import TooManyCells
-from tndpq.text import listing
+from tndpq.text import name_listing
 
 
 @contextmanager
@@ -143,7 +143,7 @@ class CountedTable:
 
     def _count(self, names: Sequence[str]) -> None:
         if self.scanner is None:
-            message = f"{self.name} has no counts of {listing([f'`{name}`' for name in names])}"
+            message = f"{self.name} has no counts of {name_listing(names)}"
             raise TndpqError("unknown-column", message, "spell each name exactly")
         variables = tuple(dict.fromkeys([*names, *self._own()]))
         with working(f"counting {self.name}"), collector_paused():

@@ -19,7 +19,7 @@ from tndpq.tables.cells import text_of
 from tndpq.tables.layout import Record
 from tndpq.tables.options import both_forms
 from tndpq.tables.stored import CHUNK, Stored
-from tndpq.text import listing, suggest
+from tndpq.text import name_listing, suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"
 _UNREAD = {
@@ -125,7 +125,7 @@ def _only(names: list[str], label: str) -> str:
     if not names:
         raise TndpqError("data", f"{label} has no sheet with cells in it")
     if len(names) > 1:
-        message = f"{label} has the sheets {listing([f'`{name}`' for name in names])}"
+        message = f"{label} has the sheets {name_listing(names)}"
         raise TndpqError("ambiguous-sheet", message, f"choose one: {both_forms('sheet', names[0])}")
     return names[0]
 

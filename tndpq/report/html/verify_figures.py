@@ -6,6 +6,7 @@ from xml.etree import ElementTree as xml
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.contrasts import labelled, telling_values
+from tndpq.audit.unawareness import blocking
 from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path
@@ -181,10 +182,9 @@ class _Rates:
 
 def _open_paths(graph: Graph, auditor: Auditor, target: str, given: Sequence[str]) -> dict[str, Trail | None]:
     """As the rule `separation` reads them: a given variable with empty cells blocks nothing."""
-    known = graph.nodes & set(given)
-    gappy = {name for name in known if MISSING in auditor.data.values(name)}
+    atomic, gappy = blocking(auditor.table, [name for name in given if name in graph.nodes])
     return {
-        name: open_path(graph, name, target, known - gappy, gappy)
+        name: open_path(graph, name, target, atomic, gappy)
         for name in auditor.protected
         if {name, target} <= graph.nodes
     }

@@ -1,0 +1,18 @@
+"""The subsets of variables that an audit goes through."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+
+
+def subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
+    """All of them, the smallest first."""
+    return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
+
+
+def require_few_subsets(protected: Sequence[str], given: Sequence[str], every_subset: bool) -> None:
+    if (2 ** len(protected) - 1) * 2 ** (len(given) * every_subset) > limits.FINDINGS:
+        message = f"these variables have more than the limit of {limits.FINDINGS:,} subsets"
+        raise TndpqError("limit", message, "name fewer in --protected or --given")
