@@ -3,6 +3,7 @@
 It prints its answer and, where only a call is timed, the median seconds of that call.
 """
 
+import gc
 import json
 import sys
 import time
@@ -17,6 +18,8 @@ def timed(call: Callable[[], Any], repeats: int = 5) -> Timed:
     """A call that takes under two seconds is repeated, and its first run, with its imports, is dropped."""
     seconds = []
     while len(seconds) <= repeats and (len(seconds) < 2 or seconds[-1] < 2):
+        if stats := sys.modules.get("tndpq.stats"):
+            stats.interval.cache_clear()  # Or a repeat would get its intervals for nothing.
         start = time.perf_counter()
         answer = call()
         seconds.append(time.perf_counter() - start)
@@ -26,6 +29,7 @@ def timed(call: Callable[[], Any], repeats: int = 5) -> Timed:
 def parse(path: str) -> Timed:
     from tndpq.syntax.parser import parse_text
 
+    gc.set_threshold(50_000, 20, 50)  # As the command does.
     with open(path) as file:
         lines, errors = parse_text(file.read(), path)
     return [len(lines), len(errors)], None

@@ -5,6 +5,7 @@ ten million rows.
 """
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 
@@ -30,15 +31,15 @@ def _lower_odds(k: int, n: int, tail: float) -> float:
     beyond = np.arange(min(n - k, int(10 * spread) + 50), dtype=float)
     ratios = (float(n - k) - beyond) / (float(k + 1) + beyond)
     constant = _stirling(n) - _stirling(k) - _stirling(n - k) - math.log(2 * math.pi * spread**2) / 2
-    odds = math.log(k / (n - k)) - min(math.sqrt(-2 * log_tail) / spread, 2)
+    odds = math.log(k / (n - k)) - min(-NormalDist().inv_cdf(tail) / spread, 2)
     for _ in range(100):
         p, q = _rate(odds), _rate(-odds)
         excess = k - n * p if p < q else n * q - (n - k)
         log_first = constant - (deviance(excess, n * p) + deviance(-excess, n * q)) / 2
-        terms = 1 + float(np.cumprod(ratios * (p / q)).sum())  # The tail, over its first term.
+        terms = 1 + float((ratios * (p / q)).cumprod().sum())  # The tail, over its first term.
         step = (log_tail - log_first - math.log(terms)) * terms / (k * q)
         odds += step
-        if abs(step) * (1 + spread) < 1e-8:
+        if abs(step) * (1 + spread) < 1e-6:  # What is left is about this squared.
             return odds
     raise ArithmeticError(f"no limit found for {k} of {n}")
 
