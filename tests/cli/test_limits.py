@@ -12,12 +12,13 @@ from tndpq import limits
 STEP = "assume h. |~ t: y @ 1\n"
 
 
-def capped(folder, *arguments, seconds=30):
+def capped(folder, *arguments, seconds=30, lowered=""):
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (seconds,) * 2)
 
-    command = [sys.executable, "-m", "tndpq", *arguments]
+    code = f"from tndpq import limits\n{lowered}\nfrom tndpq.cli import main\nmain()"
+    command = [sys.executable, "-c", code, *arguments]
     done = subprocess.run(command, cwd=folder, preexec_fn=cap, capture_output=True, text=True, check=False)
     assert "Traceback" not in done.stderr
     return done
@@ -100,6 +101,41 @@ def test_verify_refuses_what_passes_a_limit(flags, tmp_path):
     ]
     (tmp_path / "t.csv").write_text("\n".join(["id,score," + ",".join(f"c{n}" for n in range(40)), *rows]))
     done = capped(tmp_path, "verify", "t.csv", "--json", *flags)
+    assert (done.returncode, json.loads(done.stdout)["errors"][0]["code"]) == (2, "limit")
+
+
+AUDIT = ["t.csv", "--target", "t", "--protected", "a", "--given", "x"]
+
+
+@pytest.mark.parametrize(
+    ("lowered", "arguments"),
+    [
+        ("limits.GRAPH_EDGES = 9", ["graph", "paths", "g", "a0", "a9"]),
+        ("limits.GRAPH_STEPS = 9", ["graph", "separators", "g", "a0", "a9"]),
+        ("limits.SEARCH = 9", ["check", "auto"]),
+        ("limits.TEST_CELLS = 3", ["verify", *AUDIT]),
+        ("limits.SAMPLE_ROWS = 3", ["verify", *AUDIT]),
+        ("limits.LEAST_LEVEL = 0.5", ["verify", *AUDIT]),
+        ("limits.GROUPS = 3", ["metrics", *AUDIT]),
+        ("import tndpq.kernel.data; tndpq.kernel.data.PAIRS = 1", ["check", "average"]),
+        ("limits.MODEL_BYTES = 9", ["verify", *AUDIT, "--model", "model"]),
+        ("limits.MODEL_SCORES = 3", ["verify", *AUDIT, "--model", "model"]),
+    ],
+)
+def test_a_limit_too_high_to_reach_quickly_holds_when_lowered(lowered, arguments, tmp_path):
+    (tmp_path / "g").write_text(ladder(10))
+    (tmp_path / "t.csv").write_text("x,a,t\n" + "".join(f"{n % 2},{n // 2 % 2},{n // 4}\n" for n in range(8)))
+    (tmp_path / "auto").write_text("graph a, b, t\nground |~ t: y @ 1\n1. a: 1, b: 1 |~ t: y @ 1 by auto")
+    (tmp_path / "average").write_text('data "t.csv"\nprotected a\ntarget t\n1. unfair a given x by average')
+    if "--model" in arguments:
+        import pandas
+        import skops.io
+        from sklearn.linear_model import LogisticRegression
+
+        rows = pandas.read_csv(tmp_path / "t.csv")
+        skops.io.dump(LogisticRegression().fit(rows[["x", "a"]], rows["t"]), tmp_path / "model")
+    assert capped(tmp_path, *arguments).returncode != 2
+    done = capped(tmp_path, *arguments, "--json", lowered=lowered)
     assert (done.returncode, json.loads(done.stdout)["errors"][0]["code"]) == (2, "limit")
 
 

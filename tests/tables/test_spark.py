@@ -4,7 +4,9 @@ import csv
 import datetime
 import os
 import random
+import re
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +113,13 @@ def test_metrics(both):
     asked = {**ASKED, "outcome": "paid", "let": ["flag = score >= 0.7"]}
     cluster, file = (tndpq.metrics(source, **asked).to_dict() for source in both)
     assert all(cluster[key] == file[key] for key in ("rows", "groups", "criteria"))
+
+
+def test_the_manuals_example(spark, tmp_path, monkeypatch):
+    root = Path(__file__).parents[2]
+    (code,) = re.findall(r"```py\n(.*?)```", (root / "docs" / "spark.md").read_text(), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    names = {"spark": spark}
+    exec(code.replace("examples/", f"{root}/examples/"), names)
+    assert (names["result"].verdict, names["result"].rows) == ("unfair", 4000)
+    assert tndpq.check("loans.tndpq").ok

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tndpq.audit.certificate import counts_path
 from tndpq.files import as_path, refuse_overwrite, write_whole
+from tndpq.progress import working
 from tndpq.report.html import require_extra
 
 Files = dict[Path, str | bytes]
@@ -22,6 +23,7 @@ class Outputs:
         if self.report:
             require_extra()
 
+    @working("Writing")
     def write(self, proof: Callable[[Path], Files], page: Callable[[], str]) -> None:
         files: Files = {self.report: page()} if self.report else {}
         if self.certificate:

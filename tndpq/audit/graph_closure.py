@@ -12,6 +12,7 @@ from tndpq.kernel.listed import Listed, Observed
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
+from tndpq.progress import working
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 
@@ -24,6 +25,7 @@ _Paths = dict[_Nodes, list[tuple[_Colliders, Theorem]]]
 class Closure:
     """`theorems` holds each derivable label once, after its premises."""
 
+    @working("Deriving the closure")
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._proof = Proof(Theory(Listed({}), Observed({}), stats, {}, graph))

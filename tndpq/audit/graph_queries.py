@@ -12,6 +12,7 @@ from tndpq.graphs.paths import MarkedPath, PathListing, Trail, list_paths
 from tndpq.graphs.separators import Separators, smallest_separators, unblockable_path
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Path
+from tndpq.progress import working
 from tndpq.syntax import printer
 from tndpq.text import suggest
 
@@ -123,6 +124,7 @@ def ask(
     return question
 
 
+@working("Finding paths")
 def find_paths(graph: Graph, question: Question, limit: int = 20) -> PathsAnswer:
     source, target, atomic, compound = question.source, question.target, question.atomic, question.compound
     listing = list_paths(graph, source, target, atomic, compound, limit)
@@ -131,6 +133,7 @@ def find_paths(graph: Graph, question: Question, limit: int = 20) -> PathsAnswer
     return PathsAnswer(question, separated, listing, tuple(map(labeller.label, listing.paths)))
 
 
+@working("Finding separators")
 def find_separators(graph: Graph, question: Question, limit: int = 10) -> SeparatorsAnswer:
     source, target, atomic, compound = question.source, question.target, question.atomic, question.compound
     found = smallest_separators(graph, {source}, {target}, atomic, compound, limit=limit)

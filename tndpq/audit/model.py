@@ -17,6 +17,7 @@ from tndpq.audit.model_twins import Rows, Twins, in_memory, read_rows
 from tndpq.audit.verify import Audit, Request
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.progress import working
 from tndpq.recipe import Recipe
 from tndpq.tables import CountedTable, open_table, table_of_counts
 from tndpq.tables.scanning import Scanner
@@ -26,6 +27,7 @@ _GIVES_AWAY = 0.95
 _SHARES = ("changed", "flipped")
 
 
+@working("Auditing the model")
 def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Audit:
     """`recipe` has no target, since the model supplies it."""
     _require_meaningful(recipe, request)

@@ -18,6 +18,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness, Sequent
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.values import MISSING
+from tndpq.progress import working
 from tndpq.recipe import Bins, Let, columns_read, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
@@ -83,6 +84,7 @@ class Audit:
         return "unfair" if "unfair" in verdicts else "undecided" if "undecided" in verdicts else "fair"
 
 
+@working("Auditing")
 def audit_table(table: CountedTable, request: Request) -> Audit:
     graph, notes, extras = request.graph, list[str](), dict[str, Any]()
     if table.chance_variable not in (None, request.target):

@@ -11,6 +11,7 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
+from tndpq.progress import working
 from tndpq.prover.prover import Prover
 from tndpq.prover.search import Derivation, Miss, OutOfEffort, Proposal, Search
 from tndpq.syntax import printer
@@ -30,6 +31,7 @@ class Auto:
         self._citable.add(theorem)
         self._prover.learn(theorem)
 
+    @working("Searching for steps")
     def prove(
         self, step: StepLine, source: Source | None, cited: Sequence[Theorem]
     ) -> tuple[Theorem, tuple[StepLine, ...]] | Diagnostic:

@@ -11,12 +11,14 @@ from tndpq.errors import TndpqError
 from tndpq.files import read_text
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import Labelled
+from tndpq.progress import working
 from tndpq.recipe import Let, columns_read
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, Latent, Line
 
 
+@working("Building the graph")
 def declared_graph(lines: Sequence[Line], folder: Path) -> tuple[Graph | None, dict[str, Line]]:
     """The graph that these statements declare, and the statement that first names each node."""
     parts, latent = list[tuple[GraphLine, Line]](), list[str]()

@@ -12,6 +12,7 @@ from tndpq.graphs.draft import DIRECT_IT, Draft
 from tndpq.graphs.gml import read_gml
 from tndpq.graphs.graphml import read_graphml
 from tndpq.kernel.graph import Graph
+from tndpq.progress import working
 
 _READERS = {"dot": read_dot, "gml": read_gml, "graphml": read_graphml}
 _NAME = r'(?:[^\s"{/#]++|"(?:[^"\\]|\\.)*+")'
@@ -33,6 +34,7 @@ def is_graph_file(path: Path) -> bool:
     return _format(path, read_text(path)) is not None
 
 
+@working("Reading the graph")
 def read_graph(path: Path) -> Graph:
     draft = Draft(str(path), read_text(path))
     if (found := _format(path, draft.text)) is None:

@@ -13,6 +13,7 @@ from tndpq.observational.extended import Cells, ExtendedTable
 from tndpq.observational.request import Request, Role, with_colon_note
 from tndpq.observational.scale import Scale, read_scale
 from tndpq.observational.sides import TRUE, Sides
+from tndpq.progress import working
 from tndpq.recipe import Bins, Comparison, Let, Where
 from tndpq.tables import CountedTable, open_table
 
@@ -55,6 +56,7 @@ class Study:
         return self.target == self.table.chance_variable
 
 
+@working("Reading the table")
 def open_study(data: object, request: Request, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
     _require_sensible(request)

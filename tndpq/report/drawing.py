@@ -10,6 +10,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
+from tndpq.progress import working
 from tndpq.report.terminal import width
 from tndpq.text import counted, printable
 
@@ -39,6 +40,7 @@ class _Node:
 _Edge = tuple[int, int, Mapping[str, str]]
 
 
+@working("Drawing the graph")
 def draw(
     graph: Graph,
     *,
