@@ -1,9 +1,12 @@
+from itertools import compress
+
 import pytest
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Comparison, Let, Membership, Recipe, Where
-from tndpq.tables import open_table
+from tndpq.tables import open_table, scan_rows
+from tndpq.tables.rows import typed_frame
 
 
 def values(*texts):
@@ -43,3 +46,14 @@ def refusal(source, *variables, **recipe):
     with pytest.raises(TndpqError) as caught:
         counts(source, *variables, **recipe)
     return caught.value
+
+
+def raw_rows(table, columns):
+    """The rows that a model would be handed, and their weights."""
+    scanner, scan = scan_rows(table, columns)
+    return typed_frame(scanner, scan, columns), list(compress(scan.weights, scan.kept))
+
+
+def row_values(table, variables):
+    _, scan = scan_rows(table, variables)
+    return {name: list(compress(scan.values[name], scan.kept)) for name in variables}

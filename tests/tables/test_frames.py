@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.tables.helpers import counts, let, refusal, where
+from tests.tables.helpers import counts, let, raw_rows, refusal, where
 from tndpq.recipe import Recipe
-from tndpq.tables import open_table, raw_rows
+from tndpq.tables import open_table
 
 DAY, NOON = datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 12, 0, 0, 500_000)
 

@@ -13,7 +13,7 @@ from tests.tables.helpers import counts, let, refusal, where
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.recipe import Recipe
-from tndpq.tables import duck, open_table, raw_rows
+from tndpq.tables import duck, open_table, scan_rows
 
 SCRIPT = """
 import resource, sys
@@ -57,7 +57,7 @@ def test_a_column_that_is_only_compared_takes_few_cells(distinct):
 
 
 def test_rows_for_a_model(distinct):
-    assert capped(distinct, 'raw_rows(open_table(path, Recipe()), ["a"])').startswith("limit")
+    assert capped(distinct, 'scan_rows(open_table(path, Recipe()), ["a"])').startswith("limit")
 
 
 def test_ctrl_c(distinct):
@@ -138,4 +138,4 @@ def test_frames_have_the_same_limits(monkeypatch):
     frame = polars.LazyFrame({"a": range(6)})
     assert refusal(frame, "a").code == "limit"
     with pytest.raises(TndpqError, match="limit of 5"):
-        raw_rows(open_table(frame, Recipe()), ["a"])
+        scan_rows(open_table(frame, Recipe()), ["a"])

@@ -2,11 +2,23 @@ from fractions import Fraction
 
 import pytest
 
-from tests.tables.helpers import among, bins, compare, counts, let, refusal, spelt, values, where
+from tests.tables.helpers import (
+    among,
+    bins,
+    compare,
+    counts,
+    let,
+    raw_rows,
+    refusal,
+    row_values,
+    spelt,
+    values,
+    where,
+)
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import And, Let, Not, Or, ProbabilityColumn, Recipe, Where
-from tndpq.tables import RowAccount, open_table, raw_rows, row_values, table_of_counts
+from tndpq.tables import RowAccount, open_table, table_of_counts
 from tndpq.tables.duck import Duck
 
 

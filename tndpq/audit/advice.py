@@ -18,6 +18,11 @@ from tndpq.syntax import printer
 LOW_COVERAGE = 0.8
 
 
+def let_flag(definition: str) -> str:
+    """`--let` with this definition, ready to paste into a shell."""
+    return f"--let {shlex.quote(definition.removeprefix('let '))}"
+
+
 def coverage(strata: Strata) -> float:
     """The share of the rows that lie in strata with at least two groups."""
     sizes = [
@@ -114,6 +119,5 @@ def _thin(auditor: Auditor, question: Fairness) -> str:
     lead = f"Coverage is low mostly because of {culprit}, with {values:,} values; without it, {gain:.0%}."
     if values > 4 and (cuts := quantile_cuts(table.count([culprit]), 4)):
         band = Let(f"{culprit}_band", Bins(culprit, cuts))
-        flag = shlex.quote(printer.statement(band).removeprefix("let "))
-        return f"{lead} Try --let {flag} and give {band.name} instead."
+        return f"{lead} Try {let_flag(printer.statement(band))} and give {band.name} instead."
     return f"{lead} Merge its values with --let, or leave it out of --given."

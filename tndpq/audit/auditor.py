@@ -98,6 +98,12 @@ class Auditor:
         )
         return theorem
 
+    def ground(self, query: Sequent) -> Theorem:
+        """The kernel's count for a query. Findings that rest on the same cell share one step."""
+        if query not in self._cells:
+            self._cells[query] = self.accept(query, "ground")
+        return self._cells[query]
+
     def strata(self, question: Fairness) -> Strata:
         return self.data.strata(
             question.protected, (self.theory.about(question),), question.given, question.among
@@ -197,8 +203,5 @@ class Auditor:
         event, cells = assign([self.theory.about(question)], [contrast.value]), []
         for group in (contrast.higher, contrast.lower):
             context = assign(question.protected + question.given, group + contrast.stratum) + question.among
-            query = Sequent(context, event, None)
-            if query not in self._cells:
-                self._cells[query] = self.accept(query, "ground")
-            cells.append(self._cells[query])
+            cells.append(self.ground(Sequent(context, event, None)))
         return cells

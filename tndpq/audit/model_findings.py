@@ -61,7 +61,6 @@ class Judge:
         witnesses = sorted({pair.stratum for case in self.cases for pair in case.pairs}) or [0]
         table = self._table(range(len(self.weights)) if self.complete else witnesses)
         self.auditor = Auditor(table, request.protected, request.alpha, 1)
-        self._grounded: dict[Sequent, Theorem] = {}
 
     def _case(self, part: tuple[str, ...]) -> Case:
         others = tuple(name for name in self.request.protected if name not in part)
@@ -170,10 +169,7 @@ class Judge:
     def _ground(self, case: Case, stratum: int, group: int, value: Value) -> Theorem:
         context = self.twins.stratum(stratum) | self.twins.group(group)
         event = assign([case.question.on or self.target], [value])
-        query = Sequent(assign(list(context), list(context.values())), event, None)
-        if query not in self._grounded:
-            self._grounded[query] = self.auditor.accept(query, "ground")
-        return self._grounded[query]
+        return self.auditor.ground(Sequent(assign(list(context), list(context.values())), event, None))
 
     def _compared(self, case: Case, pair: Pair) -> tuple[Value, list[float]]:
         """The target value on which a pair differs most, and its probability for each of the two."""

@@ -18,9 +18,9 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Let, columns_read
-from tndpq.tables import CountedTable, RowAccount, conditions, raw_rows
+from tndpq.tables import CountedTable, RowAccount, conditions, scan_rows
 from tndpq.tables.counting import plainly
-from tndpq.tables.rows import scan_rows
+from tndpq.tables.rows import kept_places, typed_frame
 from tndpq.tables.source import Key
 
 
@@ -56,7 +56,7 @@ class Rows:
 def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Rows:
     own = [*roles.protected, *roles.held]
     scanner, scan = scan_rows(table, [*own, *roles.inputs])
-    places = list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
+    places = kept_places(scan)
     weights = list(compress(scan.weights, scan.kept))
     used = sum(weights)
     account = RowAccount(plainly(used), plainly(sum(scan.weights) - used), 0, scan.empty, scan.weightless)
@@ -75,7 +75,7 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
             if name not in at
         }
     else:
-        backend, cells = nw.Implementation.PANDAS, dict(raw_rows(table, own)[0].items())
+        backend, cells = nw.Implementation.PANDAS, dict(typed_frame(scanner, scan, own).items())
     padded = {}
     for name, place in at.items():
         if not is_frame and cells[name].dtype.kind == "O":

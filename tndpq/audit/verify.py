@@ -1,13 +1,12 @@
 """`verify`: a verdict for each subset of the protected variables."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Any
 
 from tndpq import limits
-from tndpq.audit.advice import quantile_cuts
+from tndpq.audit.advice import let_flag, quantile_cuts
 from tndpq.audit.auditor import Auditor, Verdict, claims_in
 from tndpq.audit.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.audit.findings import Finding, findings
@@ -155,17 +154,13 @@ def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
     if request.target != table.chance_variable and len(table.count([request.target])) == 1:
         yield (
             f"`{request.target}` has one value in the rows used; if an empty cell is a decision too, "
-            f"give --let {_flag(f'decided = {printer.name(request.target)} != missing')} --target decided"
+            f"give {let_flag(f'decided = {printer.name(request.target)} != missing')} --target decided"
         )
     filters = {name for where in table.recipe.wheres for name in columns_read(where.condition)}
     for name in (name for name in request.protected if name not in filters):
         if lost := sorted(set(table.found(name)) - {MISSING, *(value for (value,) in table.count([name]))}):
             groups, kept = name_listing(lost, 5), " kept" * bool(filters)
             yield f"in `{name}`, no row{kept} of {groups} has a target, so no verdict covers them"
-
-
-def _flag(text: str) -> str:
-    return shlex.quote(text.removeprefix("let "))
 
 
 def _scattered(table: CountedTable, request: Request) -> str | None:
@@ -177,9 +172,9 @@ def _scattered(table: CountedTable, request: Request) -> str | None:
     rare = sum(n for n in counts.values() if n < ENOUGH_ROWS or n <= request.tolerance * table.rows.used)
     if len(counts) <= _FEW_VALUES or 2 * rare < table.rows.used:
         return None
-    way = f"group its values, as in --let {_flag(f'flag = {printer.name(target)} in (…)')} --target flag"
+    way = f"group its values, as in {let_flag(f'flag = {printer.name(target)} in (…)')} --target flag"
     if cuts := quantile_cuts(counts, 4):
-        way = f"try --let {_flag(printer.statement(Let('band', Bins(target, cuts))))} --target band"
+        way = f"try {let_flag(printer.statement(Let('band', Bins(target, cuts))))} --target band"
         way += ", or --probability if it is one"
     return (
         f"`{target}` has {len(counts):,} values that seldom repeat, and each is compared alone, so even a "

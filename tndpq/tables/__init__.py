@@ -5,7 +5,7 @@ Engines (`duck`, `frames`) only group raw cells. All meaning is given afterwards
 
 from tndpq.tables.counting import RowAccount
 from tndpq.tables.opening import open_table, table_of_counts
-from tndpq.tables.rows import raw_rows, row_values
+from tndpq.tables.rows import scan_rows
 from tndpq.tables.table import CountedTable
 
-__all__ = ["CountedTable", "RowAccount", "open_table", "raw_rows", "row_values", "table_of_counts"]
+__all__ = ["CountedTable", "RowAccount", "open_table", "scan_rows", "table_of_counts"]

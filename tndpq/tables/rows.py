@@ -4,25 +4,26 @@ from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
-from tndpq.errors import TndpqError, missing_extra
-from tndpq.kernel.trusted import Weight
+from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.tables.scanning import Scan, Scanner
 from tndpq.tables.source import Grouped, Key
 from tndpq.tables.table import CountedTable
 
 
-def raw_rows(table: CountedTable, columns: Sequence[str]) -> tuple[Any, list[Weight]]:
-    """The rows that `where` keeps, as a pandas frame, and their weights, all positive.
+def kept_places(scan: Scan) -> list[int]:
+    """Where in the source the rows that `where` keeps stand."""
+    return list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
+
+
+def typed_frame(scanner: Scanner, scan: Scan, columns: Sequence[str]) -> Any:
+    """The rows that `where` keeps, as a pandas frame.
 
     Frames and Parquet keep their types. From text, numbers are numbers, and text is only trimmed.
     """
-    try:
-        import pandas
-    except ImportError:
-        raise missing_extra("models", "querying a model") from None
-    scanner, scan = scan_rows(table, columns)
-    places = list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
+    import pandas
+
+    places = kept_places(scan)
     series = {}
     for name in columns:
         values = list(compress(scan.values[name], scan.kept))
@@ -34,13 +35,7 @@ def raw_rows(table: CountedTable, columns: Sequence[str]) -> tuple[Any, list[Wei
             series[name] = native.iloc[places].reset_index(drop=True)
         else:
             series[name] = _typed(values, list(compress(scan.texts[Key(column)], scan.kept)))
-    return pandas.DataFrame(series, index=range(len(places))), list(compress(scan.weights, scan.kept))
-
-
-def row_values(table: CountedTable, variables: Sequence[str]) -> dict[str, list[Value]]:
-    """The values of these variables in the rows of `raw_rows`, in the same order."""
-    _, scan = scan_rows(table, variables)
-    return {name: list(compress(scan.values[name], scan.kept)) for name in variables}
+    return pandas.DataFrame(series, index=range(len(places)))
 
 
 def scan_rows(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:
