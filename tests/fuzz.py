@@ -16,7 +16,7 @@ from tndpq.checker.files import check_text
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import TndpqError
 from tndpq.recipe import Recipe
-from tndpq.report.check_text import check_lines
+from tndpq.report.text.check import check_lines
 from tndpq.tables import open_table
 
 ROOT = Path(__file__).parent.parent

@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from tndpq.kernel.values import Value
+from tndpq.numerals import amount
 
 _BAND = re.compile(r"(<|\[|>=)([^,]+)")
 
@@ -48,11 +49,6 @@ def unused(name: str, taken: Callable[[str], bool]) -> str:
     return name
 
 
-def amount(number: int | Fraction) -> str:
-    """A weighted count, with thousands separators."""
-    return f"{int(number):,}" if number == int(number) else f"{float(number):,.6g}"
-
-
 def plain(weight: int | Fraction) -> int | float:
     """A weighted count as JSON holds it."""
     return int(weight) if weight == int(weight) else float(weight)
@@ -70,11 +66,6 @@ def value_order(value: Value) -> tuple[int, Decimal, str]:
     if (band := _BAND.match(value)) and (edge := Value(band[2]).number) is not None:
         return 0, edge, "" if band[1] == "<" else value
     return 1 if value else 2, Decimal(0), value
-
-
-def p_value(p: float) -> str:
-    """`p = 0.051`, or a bound where the float has run out."""
-    return "p < 1e-300" if p < 1e-300 else f"p = {p:.3g}"
 
 
 def printable(text: str) -> str:

@@ -3,15 +3,15 @@ from itertools import product
 import pytest
 
 from tndpq import limits, stats
-from tndpq.audit.graph_closure import Closure
-from tndpq.audit.graph_queries import ask, find_paths
 from tndpq.checker.files import check_text
 from tndpq.errors import TndpqError
+from tndpq.graph_tools.closure import Closure
+from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
-from tndpq.kernel.listed import Listed, Observed
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
+from tndpq.kernel.sources.listed import Listed, Observed
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 

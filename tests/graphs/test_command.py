@@ -1,8 +1,8 @@
 import pytest
 
-from tndpq.audit.graph_queries import ask, find_paths
+from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
-from tndpq.report.graph_text import graph_lines, paths_lines
+from tndpq.report.text.graph import graph_lines, paths_lines
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from tndpq.checker.setting import Setting
 from tndpq.files import bundled
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.values import Value, Values
-from tndpq.report.explain_examples import EXAMPLES
+from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import StepLine
 

@@ -9,11 +9,11 @@ from tests.kernel.forking import fork
 from tests.kernel.refusal_cases import CASES, TABLES
 from tndpq.checker.files import check_text
 from tndpq.checker.setting import Setting
-from tndpq.checker.wording import WORDS
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.values import Value, Values
+from tndpq.messages.wording import WORDS
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
 NOT_FROM_A_FILE = {"premise/foreign", "ill-formed/no-event"}

@@ -19,11 +19,11 @@ from tests.kernel.worlds import (
     theory_of,
 )
 from tndpq import stats
-from tndpq.kernel.data import Data, assign
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Sequent
-from tndpq.kernel.listed import Listed
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import Data, assign
+from tndpq.kernel.sources.listed import Listed
 
 NAMES = "abct"
 ARITHMETIC = ("sum", "difference", "product", "quotient")

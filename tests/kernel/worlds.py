@@ -9,9 +9,9 @@ from math import prod
 
 from tndpq import stats
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.listed import Listed, Observed
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
+from tndpq.kernel.sources.listed import Listed, Observed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value, Values

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tndpq import limits
-from tndpq.checker.auto_text import spell_out
 from tndpq.checker.files import check_file, check_text
+from tndpq.prover.auto.spelling import spell_out
 
 ROOT = Path(__file__).parents[2]
 LOAN = "graph Age -> MS, Age -> Loan, Zip\nprotected MS, Zip\ntarget Loan\n"

@@ -7,7 +7,7 @@ from tndpq.checker import results
 from tndpq.checker.files import check_file
 from tndpq.errors import TndpqError
 from tndpq.files import as_path
-from tndpq.report.check_text import check_lines
+from tndpq.report.text.check import check_lines
 from tndpq.text import counted, printable
 
 __all__ = ["CheckResult", "check"]

@@ -11,8 +11,8 @@ from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
 from tndpq.observational.rates import RATES
 from tndpq.observational.study import open_study
-from tndpq.report import metrics_text
 from tndpq.report.html import metrics_page
+from tndpq.report.text.metrics import summary as metrics_text
 from tndpq.syntax import printer
 from tndpq.text import printable
 

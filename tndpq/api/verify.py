@@ -12,8 +12,8 @@ from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_na
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import missing_extra
-from tndpq.report import verify_text
 from tndpq.report.html import verify_page
+from tndpq.report.text import verify as verify_text
 from tndpq.tables import open_table
 from tndpq.text import plain, printable
 
@@ -149,7 +149,7 @@ def _audit_model(data: Any, model: Any, options: TableOptions, request: Request)
         import pandas  # noqa: F401
     except ImportError:
         raise missing_extra("models", "querying a model") from None
-    from tndpq.audit.model import audit_model
+    from tndpq.models.audit import audit_model
 
     audit = audit_model(data, model, options.recipe(None), request)
     if options.alpha is not None:

@@ -8,8 +8,8 @@ from typing import Any
 
 from tndpq.audit.auditor import Auditor, Decision
 from tndpq.audit.contrasts import loosest_strata
-from tndpq.kernel.data import Strata
 from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.sources.data import Strata
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Bins, Let

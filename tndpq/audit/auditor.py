@@ -11,11 +11,11 @@ from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel.data import Data, Strata, assign
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness, Judgment, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import Data, Strata, assign
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
@@ -122,7 +122,7 @@ class Auditor:
         )[0]
 
     def explain(self, refusal: Refusal, claim: Judgment, rule: str) -> Diagnostic:
-        from tndpq.checker.refusals import diagnose
+        from tndpq.messages.refusals import diagnose
 
         return diagnose(refusal, Line(StepLine("", claim, rule)), self.setting)
 

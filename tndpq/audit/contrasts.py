@@ -9,7 +9,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import Any
 
-from tndpq.kernel.data import Data, Key, Strata, count_pairs
+from tndpq.kernel.sources.data import Data, Key, Strata, count_pairs
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Value
 from tndpq.text import plain, value_order

@@ -7,10 +7,11 @@ from typing import Any
 from tndpq.audit import advice
 from tndpq.audit.auditor import Auditor, Decision, Verdict
 from tndpq.audit.contrasts import ENOUGH_ROWS, Contrast, effect
-from tndpq.checker.evidence import supports
 from tndpq.kernel.judgments import Fairness
+from tndpq.messages.evidence import supports
+from tndpq.numerals import p_value
 from tndpq.syntax import printer
-from tndpq.text import listing, p_value
+from tndpq.text import listing
 
 _CELLS_SHOWN = 3
 

@@ -12,10 +12,10 @@ from tndpq.audit.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.audit.findings import Finding, findings
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel.data import assign
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness, Sequent
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import assign
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.recipe import Bins, Let, columns_read, source_columns

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
-from tndpq.checker.evidence import evidence_dict
 from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
 from tndpq.kernel.step import Theorem
+from tndpq.messages.evidence import evidence_dict
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Source, StepLine
 

@@ -3,18 +3,18 @@
 from typing import TYPE_CHECKING
 
 from tndpq.checker.blame import place_of, placed
-from tndpq.checker.evidence import supports
 from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
+from tndpq.messages.evidence import supports
 from tndpq.syntax.statements import Line, Source, StepLine
 from tndpq.text import nearest
 
 if TYPE_CHECKING:
-    from tndpq.checker.auto import Auto
+    from tndpq.prover.auto.replay import Auto
 
 _MOST_SUGGESTIONS = 200
 
@@ -54,7 +54,7 @@ class Session:
         try:
             outcome = self._accept(step, source, premises)
         except Refusal as refusal:
-            from tndpq.checker.refusals import diagnose
+            from tndpq.messages.refusals import diagnose
 
             outcome = diagnose(refusal, Line(step, source), self.setting, premises)
         if isinstance(outcome, Diagnostic):
@@ -73,7 +73,7 @@ class Session:
         if step.rule != "auto":
             return self.proof.accept(step.name, step.claim, step.rule, premises), ()
         if self._auto is None:
-            from tndpq.checker.auto import Auto
+            from tndpq.prover.auto.replay import Auto
 
             self._auto = Auto(self.proof, self.setting, lambda name: name in self.names or name in self.steps)
             for earlier in self.steps.values():

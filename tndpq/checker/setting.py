@@ -10,11 +10,11 @@ from tndpq.checker.blame import at_later, invalid, placed
 from tndpq.checker.declarations import Declarations
 from tndpq.checker.graph_sources import declared_graph, with_lets
 from tndpq.errors import TndpqError
-from tndpq.kernel.data import Data
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Fairness, Frequency, Labelled, Sequent
-from tndpq.kernel.listed import Listed, Observed
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.listed import Listed, Observed
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Assignments
 from tndpq.recipe import Let
@@ -97,7 +97,7 @@ class Setting:
                         if len(frequency.event) > 1 or frequency.event[0][1].single is None:
                             compound[frequency.context].append(frequency)
             except Refusal as refusal:
-                from tndpq.checker.refusals import diagnose
+                from tndpq.messages.refusals import diagnose
 
                 problem = TndpqError.of(diagnose(refusal, line, self))
                 raise at_later(problem, line, self._clashing(refusal, line)) from None

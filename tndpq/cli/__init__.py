@@ -11,7 +11,7 @@ import click
 
 from tndpq.cli.output import show, show_json
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.report.terminal import diagnostic
+from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
 COMMANDS = ("check", "verify", "metrics", "repl", "prove", "graph", "export", "explain", "tradeoff", "demo")

@@ -5,7 +5,7 @@ import click
 from tndpq.checker.files import check_file
 from tndpq.checker.results import CheckResult
 from tndpq.cli.output import json_option, show, show_json, show_notes
-from tndpq.report.check_text import check_lines
+from tndpq.report.text.check import check_lines
 
 
 @click.command("check")

@@ -1,7 +1,7 @@
 import click
 
 from tndpq.cli.output import show
-from tndpq.report.explain import explain_lines
+from tndpq.messages.explain.entries import explain_lines
 
 
 @click.command("explain")

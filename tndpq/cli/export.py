@@ -6,10 +6,10 @@ import click
 from tndpq.checker.files import check_file
 from tndpq.cli.output import show, show_notes
 from tndpq.files import write_whole
-from tndpq.report.latex import latex_lines
-from tndpq.report.terminal import diagnostic
-from tndpq.report.tree import forest_lines
-from tndpq.report.tree_choice import chosen_steps, files_read
+from tndpq.report.exported import chosen_steps, files_read
+from tndpq.report.latex.document import latex_lines
+from tndpq.report.text.terminal import diagnostic
+from tndpq.report.text.tree import forest_lines
 
 
 @click.command("export")

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from tndpq.audit.graph_queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.audit.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.cli.options import F, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.files import write_whole
-from tndpq.report.graph_text import independences_lines, paths_lines, separators_lines
+from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
+from tndpq.report.text.graph import independences_lines, paths_lines, separators_lines
 
 _file = click.argument("file", type=Path)
 _given = click.option("--given", multiple=True, metavar="X,Y", help="Variables whose values are known.")
@@ -71,7 +71,7 @@ def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, a
 @json_option
 def closure(file: Path, as_json: bool) -> None:
     """Print every causal label of a small graph, as a proof."""
-    from tndpq.audit.graph_closure import Closure
+    from tndpq.graph_tools.closure import Closure
 
     derived = Closure(load_graph(file))
     show_json(derived.to_dict()) if as_json else show(derived.lines())
@@ -88,7 +88,7 @@ def independences(file: Path, data: str | None, limit: int, as_json: bool, **fla
 
     A proof file with a `data` line is tested against that table. Exits 1 if the data refute one.
     """
-    from tndpq.audit.graph_evidence import examine_file
+    from tndpq.graph_tools.evidence import examine_file
 
     evidence = examine_file(file, data, TableOptions(**flags), limit)
     show_notes(evidence.table.notes if evidence.table else ())
@@ -110,7 +110,7 @@ def draw(
     The path is a shortest one from a protected variable to the target. A proof file's own `protected`
     and `target` lines are the defaults.
     """
-    from tndpq.audit.graph_roles import marked_graph
+    from tndpq.graph_tools.roles import marked_graph
     from tndpq.report import drawing
 
     marked = marked_graph(file, protected, target, given)

@@ -6,7 +6,7 @@ from tndpq.api.metrics import metrics
 from tndpq.audit.options import name_list
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
-from tndpq.report.metrics_text import metrics_lines
+from tndpq.report.text.metrics.summary import metrics_lines
 
 
 @click.command("metrics")

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import click
 
-from tndpq.checker.auto_text import spell_out
 from tndpq.cli.output import show, show_notes
 from tndpq.files import decode, write_whole
-from tndpq.report.terminal import diagnostic
+from tndpq.prover.auto.spelling import spell_out
+from tndpq.report.text.terminal import diagnostic
 
 
 @click.command("prove")

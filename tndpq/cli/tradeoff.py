@@ -1,7 +1,7 @@
 import click
 
 from tndpq.cli.output import json_option, show, show_json
-from tndpq.report.metrics_text_tradeoff import tradeoff_lines
+from tndpq.report.text.tradeoff import tradeoff_lines
 
 
 @click.command("tradeoff")

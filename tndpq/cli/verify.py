@@ -5,7 +5,7 @@ import click
 from tndpq.api.verify import verify
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
-from tndpq.report.verify_text import verify_lines
+from tndpq.report.text.verify import verify_lines
 
 _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from tndpq.errors import TndpqError
 from tndpq.files import read_text
-from tndpq.graphs.dot import read_dot
-from tndpq.graphs.dot_tokens import BLANK
-from tndpq.graphs.draft import DIRECT_IT, Draft
-from tndpq.graphs.gml import read_gml
-from tndpq.graphs.graphml import read_graphml
+from tndpq.graphs.formats.dot import read_dot
+from tndpq.graphs.formats.draft import DIRECT_IT, Draft
+from tndpq.graphs.formats.gml import read_gml
+from tndpq.graphs.formats.graphml import read_graphml
+from tndpq.graphs.formats.tokens import BLANK
 from tndpq.kernel.graph import Graph
 from tndpq.progress import working
 

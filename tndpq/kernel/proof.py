@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tndpq.kernel.data import Data
 from tndpq.kernel.judgments import (
     Claim,
     Conditional,
@@ -17,6 +16,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.refusal import bounded, require
 from tndpq.kernel.rules import RULES
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory, join
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tndpq.kernel.data import Data
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import (
     Cause,
@@ -18,8 +17,9 @@ from tndpq.kernel.judgments import (
     Sequent,
     Versus,
 )
-from tndpq.kernel.listed import Listed, Observed, Ranges
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.listed import Listed, Observed, Ranges
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Assignments, Values
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.contrasts import labelled
-from tndpq.kernel.data import Key
+from tndpq.kernel.sources.data import Key
 from tndpq.observational import scores
 from tndpq.observational.comparisons import Gap, against_baseline, clearest_gap
 from tndpq.observational.conflicts import conflicts

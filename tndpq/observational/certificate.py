@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tndpq.audit.certificate import certificate_files
-from tndpq.kernel.data import Key, assign
 from tndpq.kernel.judgments import Frequency, Sequent, Versus
+from tndpq.kernel.sources.data import Key, assign
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import join
 from tndpq.kernel.trusted import rejects

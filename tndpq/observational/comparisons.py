@@ -6,7 +6,7 @@ from math import sqrt
 
 from tndpq import stats
 from tndpq.audit.contrasts import labelled
-from tndpq.kernel.data import Key
+from tndpq.kernel.sources.data import Key
 from tndpq.observational.rates import RATES, Group, Json, Rate, Strata, defined, fisher
 
 _MIRRORS = {"fnr": "tpr", "tnr": "fpr"}

@@ -9,7 +9,7 @@ from tndpq import limits
 from tndpq.audit.contrasts import labelled
 from tndpq.audit.subsets import subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel.data import Data, Outcomes
+from tndpq.kernel.sources.data import Data, Outcomes
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.rates import Group, Json, key_order

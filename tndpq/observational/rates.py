@@ -9,7 +9,7 @@ from typing import Any
 from tndpq import limits, stats
 from tndpq.audit.contrasts import labelled
 from tndpq.errors import TndpqError
-from tndpq.kernel.data import Data, Key
+from tndpq.kernel.sources.data import Data, Key
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING
 from tndpq.observational.study import Study

@@ -8,7 +8,7 @@ from itertools import accumulate, repeat
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.data import Key
+from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.observational.extended import Cells

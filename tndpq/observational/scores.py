@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from tndpq.kernel.data import Key
+from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Value
 from tndpq.observational.rates import Json, Named, Ruler, approximate, as_dict, key_order

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from tndpq.kernel.data import Key
+from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.observational.comparisons import adjusted
 from tndpq.observational.rates import (

@@ -3,13 +3,14 @@
 from collections.abc import Sequence, Set
 
 from tndpq.audit.auditor import Auditor
-from tndpq.kernel.data import count_pairs
+from tndpq.kernel.sources.data import count_pairs
+from tndpq.numerals import amount
 from tndpq.observational.comparisons import Gap
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.rates import Json
 from tndpq.observational.study import Study
 from tndpq.syntax import printer
-from tndpq.text import amount, listing
+from tndpq.text import listing
 
 RATE_NAMES = {
     "selection": "selection rate",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Judgment, Sequent, exact
-from tndpq.kernel.listed import Listed
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory, join
 from tndpq.kernel.values import Assignments

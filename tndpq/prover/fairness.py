@@ -6,10 +6,10 @@ from fractions import Fraction
 from functools import cache
 from itertools import combinations
 
-from tndpq.kernel.data import Data, assign, count_pairs
 from tndpq.kernel.judgments import Fairness, Sequent
-from tndpq.kernel.listed import Listed
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import Data, assign, count_pairs
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import join
 from tndpq.kernel.trusted import Tally

@@ -6,10 +6,10 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from tndpq import limits
-from tndpq.kernel.data import Data
 from tndpq.kernel.judgments import Fairness, Frequency, Judgment, Number, Rounded, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Theorem
 
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, combinations, islice
 
-from tndpq.kernel.data import assign
 from tndpq.kernel.judgments import Number, Sequent
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import assign
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import join
 from tndpq.kernel.values import Assignments

@@ -12,7 +12,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.repl.entries import Entry, chunks, is_command, is_remark
 from tndpq.repl.saving import Files, file_lines, set_aside
 from tndpq.repl.shell import Shell, brief, outcome_lines
-from tndpq.report.terminal import diagnostic, table
+from tndpq.report.text.terminal import diagnostic, table
 from tndpq.syntax.parser import parse, parse_text
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Source
@@ -80,7 +80,7 @@ class Commands:
         return self.files.last is not None
 
     def _help(self, name: str) -> None:
-        from tndpq.report.explain import explain_lines
+        from tndpq.messages.explain.entries import explain_lines
 
         if name and name.lstrip(":") not in HELP:
             self.show(explain_lines(None if name == "rules" else name))
@@ -97,7 +97,7 @@ class Commands:
             self.show(lines or ["There is nothing yet."])
 
     def _why(self, name: str) -> None:
-        from tndpq.report.explain import explain_lines
+        from tndpq.messages.explain.entries import explain_lines
 
         subject = self._step(name) if name else self.shell.latest
         if isinstance(subject, CheckedStep):
@@ -114,7 +114,7 @@ class Commands:
             self.show(["", *explain_lines(topic)] if topic else [])
 
     def _tree(self, name: str) -> None:
-        from tndpq.report.tree import tree_lines
+        from tndpq.report.text.tree import tree_lines
 
         proved = (checked for checked in reversed(self.work.session.steps.values()) if checked.theorem)
         checked = self._step(name) if name else next(proved, None)
@@ -125,13 +125,13 @@ class Commands:
         self.show(tree_lines(checked.theorem))
 
     def _graph(self, _: str) -> None:
-        from tndpq.report.graph_text import graph_lines
+        from tndpq.report.text.graph import graph_lines
 
         self.show(graph_lines(self._declared_graph()))
 
     def _paths(self, argument: str) -> None:
-        from tndpq.audit.graph_queries import ask, find_paths
-        from tndpq.report.graph_text import paths_lines
+        from tndpq.graph_tools.queries import ask, find_paths
+        from tndpq.report.text.graph import paths_lines
 
         words = [token[0] for token in tokens(argument) if token[0] not in (",", "{", "}")]
         if len(words) < 2 or words[2:3] not in ([], ["given"]) or ":" in words:

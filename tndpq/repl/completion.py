@@ -64,7 +64,7 @@ class Completions(Completer):
 
     def _arguments(self, command: str) -> Iterable[str]:
         if command == "help":
-            from tndpq.report.explain_codes import CODES
+            from tndpq.messages.explain.codes import CODES
 
             return [*RULES, "auto", *CODES]
         return [*self._variables(), "given"] if command == "paths" else self._steps()

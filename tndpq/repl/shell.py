@@ -7,8 +7,8 @@ from tndpq.checker.results import CheckedStep
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.work import Stopped, Work
-from tndpq.report.check_text import step_lines
-from tndpq.report.terminal import diagnostic
+from tndpq.report.text.check import step_lines
+from tndpq.report.text.terminal import diagnostic
 from tndpq.syntax.statements import Source, StepLine
 from tndpq.text import counted, listing
 

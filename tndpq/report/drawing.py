@@ -11,7 +11,7 @@ from tndpq.errors import TndpqError, missing_extra
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.progress import working
-from tndpq.report.terminal import width
+from tndpq.report.text.terminal import width
 from tndpq.text import counted, printable
 
 _SVG = "http://www.w3.org/2000/svg"

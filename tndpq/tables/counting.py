@@ -11,11 +11,12 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
+from tndpq.numerals import amount
 from tndpq.recipe import Recipe
 from tndpq.tables.chances import chance_values, read_chances
 from tndpq.tables.scanning import Scan, Scanner
 from tndpq.tables.source import Box, TooManyCells
-from tndpq.text import amount, counted, name_listing, plain, suggest
+from tndpq.text import counted, name_listing, plain, suggest
 
 Counts = dict[tuple[Cell, ...], Weight]
 _MOST_BOXES = 50

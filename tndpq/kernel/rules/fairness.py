@@ -5,11 +5,11 @@ from fractions import Fraction
 from itertools import product
 from math import prod
 
-from tndpq.kernel.data import PAIRS, Data, assign, count_pairs
 from tndpq.kernel.judgments import Fairness, Sequent
-from tndpq.kernel.listed import Listed
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.structural import require_separated, require_unrefuted
+from tndpq.kernel.sources.data import PAIRS, Data, assign, count_pairs
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step, Support
 from tndpq.kernel.theory import Theory, join
 from tndpq.kernel.trusted import rejects

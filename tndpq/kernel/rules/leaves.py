@@ -1,6 +1,5 @@
 """Rules without premises: what the classifier says, what was observed, and what is supposed."""
 
-from tndpq.kernel.data import Data
 from tndpq.kernel.judgments import (
     Conditional,
     Expectation,
@@ -13,6 +12,7 @@ from tndpq.kernel.judgments import (
     exact,
 )
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step, Support
 from tndpq.kernel.theory import Theory
 

@@ -1,9 +1,9 @@
 """Weakening, and the conditions under which it is admissible."""
 
-from tndpq.kernel.data import Data
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.causal import graph_of
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects

@@ -12,7 +12,8 @@ __all__ = ["metrics_page", "require_extra", "verify_page"]
 def verify_page(result: dict[str, Any], audit: Audit) -> str:
     """`result` is what `verify --json` prints. The pictures are counted from `audit`."""
     require_extra()
-    from tndpq.report.html import page, verify
+    from tndpq.report.html import page
+    from tndpq.report.html.verify import sections as verify
 
     return page.render(verify.content(result, audit))
 
@@ -20,7 +21,8 @@ def verify_page(result: dict[str, Any], audit: Audit) -> str:
 def metrics_page(result: dict[str, Any]) -> str:
     """`result` is what `metrics --json` prints."""
     require_extra()
-    from tndpq.report.html import metrics, page
+    from tndpq.report.html import page
+    from tndpq.report.html.metrics import sections as metrics
 
     return page.render(metrics.content(result))
 

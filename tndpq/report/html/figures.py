@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from tndpq.report.html.charts.dots import rate_chart, ratio_chart
+from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Cell, Figure, Table
-from tndpq.report.html.dots import rate_chart, ratio_chart
-from tndpq.report.html.heat import FEW_ROWS, heat_map
 from tndpq.report.html.rates import Group, Rate
 from tndpq.text import listing
 

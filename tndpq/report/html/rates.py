@@ -6,8 +6,8 @@ from fractions import Fraction
 from math import ceil, floor, inf
 from typing import Any
 
+from tndpq.numerals import amount
 from tndpq.report.html.content import Cell
-from tndpq.text import amount
 
 UNDEFINED = "undefined"
 

@@ -1,0 +1,66 @@
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import tndpq
+from tndpq.checker.files import check_text
+from tndpq.files import bundled
+from tndpq.kernel.rules import RULES
+from tndpq.messages.explain.codes import CODES
+from tndpq.messages.explain.entries import explain_lines
+from tndpq.messages.wording import WORDS
+
+
+def codes_in_source():
+    """Every literal that is passed as an error's code, or is the default of a parameter `code`."""
+    trees = [ast.parse(path.read_text("utf-8")) for path in Path(tndpq.__file__).parent.rglob("*.py")]
+    nodes = [node for tree in trees for node in ast.walk(tree)]
+    places, found = {"TndpqError": 0, "Diagnostic": 0}, []
+    for node in nodes:
+        functions = [node] if isinstance(node, ast.FunctionDef) else []
+        if isinstance(node, ast.ClassDef):
+            functions = [part for part in node.body if getattr(part, "name", "") == "__init__"]
+        for function in functions:
+            parameters = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
+            if "code" in parameters:
+                places[node.name] = parameters.index("code")
+                defaults = zip(parameters[::-1], function.args.defaults[::-1], strict=False)
+                found += [default for parameter, default in defaults if parameter == "code"]
+    for call in (node for node in nodes if isinstance(node, ast.Call)):
+        found += [keyword.value for keyword in call.keywords if keyword.arg == "code"]
+        if (place := places.get(ast.unparse(call.func).rpartition(".")[2])) is not None:
+            found += call.args[place : place + 1]
+    found += [branch for node in found if isinstance(node, ast.IfExp) for branch in (node.body, node.orelse)]
+    literals = {str(node.value) for node in found if isinstance(node, ast.Constant)}
+    return {code for code in literals if re.fullmatch("[a-z][a-z0-9-]*", code)}
+
+
+def test_every_code_in_the_package_is_explained_and_no_other():
+    assert codes_in_source() | {reason.partition("/")[0] for reason in WORDS} == set(CODES)
+
+
+@pytest.mark.parametrize("rule", [*RULES, "auto"])
+def test_a_rule_has_an_example_that_checks(rule):
+    lines = explain_lines(rule)
+    example = "\n".join(line[4:] for line in lines[lines.index("Example:") + 1 :])
+    result = check_text(example, folder=bundled("examples").parent)
+    assert result.exit_code == (3 if rule == "sorry" else 0), result.errors
+    assert result.steps[-1].step.rule == rule
+    assert lines[2]
+
+
+def test_the_index_lists_every_entry(cli):
+    ran = cli("explain")
+    assert ran.status == 0
+    assert {*RULES, *CODES, "auto"} <= set(re.split(r"[,\s]+", ran.out))
+
+
+def test_a_code_may_be_pasted_as_it_was_printed(cli):
+    assert "collider" in cli("explain", "error[condition-2]").out
+
+
+def test_a_misspelt_name_suggests_the_nearest(cli):
+    ran = cli("explain", "weakning")
+    assert ran.status == 2 and "did you mean `weakening`?" in ran.err

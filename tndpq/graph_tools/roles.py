@@ -1,0 +1,51 @@
+"""What to mark in a drawing: the roles from the flags or the proof file, and an open path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tndpq.checker.graph_sources import load_graph
+from tndpq.files import read_text
+from tndpq.graph_tools.queries import ask, nodes_listed, nodes_named
+from tndpq.graphs.files import is_graph_file
+from tndpq.graphs.paths import Trail, open_path
+from tndpq.kernel.graph import Graph
+from tndpq.syntax import statements as s
+from tndpq.syntax.parser import parse_text
+
+
+@dataclass(frozen=True)
+class MarkedGraph:
+    graph: Graph
+    protected: tuple[str, ...]
+    target: str | None
+    given: tuple[str, ...]
+    open_path: Trail | None
+    files: tuple[Path, ...]
+    """Those that it was read from or that they name, which a drawing must not overwrite."""
+
+
+def marked_graph(
+    path: Path, protected: Sequence[str], target: str | None, given: Sequence[str]
+) -> MarkedGraph:
+    graph = load_graph(path)
+    lines = proof_lines(path)
+    declared = [line.statement for line in lines]
+    sources = nodes_listed(graph, protected) or [
+        name for said in declared if isinstance(said, s.Protected) for name in said.variables
+    ]
+    if target is None:
+        target = next((said.variable for said in declared if isinstance(said, s.Target)), None)
+    sources, known, trails = nodes_named(graph, sources), nodes_listed(graph, given), []
+    if target is not None:
+        (target,) = nodes_named(graph, [target])
+        questions = [ask(graph, source, target, known) for source in sources if source not in known]
+        trails = [open_path(graph, question.source, target, question.atomic) for question in questions]
+    shortest = min(filter(None, trails), key=lambda trail: len(trail.nodes), default=None)
+    named = [path.parent / name for name in s.files_named(lines)]
+    return MarkedGraph(graph, tuple(sources), target, tuple(known), shortest, (path, *named))
+
+
+def proof_lines(path: Path) -> list[s.Line]:
+    """The statements of a file whose graph has loaded: none, if it is a graph file."""
+    return [] if is_graph_file(path) else parse_text(read_text(path), str(path))[0]

@@ -1,0 +1,59 @@
+"""The manual's entry for a rule or an error code."""
+
+import inspect
+import textwrap
+from itertools import groupby
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.rules import RULES
+from tndpq.messages.explain.codes import CODES
+from tndpq.messages.explain.examples import EXAMPLES
+from tndpq.text import nearest
+
+_WIDTH = 92
+_FAMILIES = {
+    "leaves": "Without premises",
+    "causal": "Causal labels",
+    "structural": "Weakening",
+    "fairness": "Fairness",
+    "compound": "Compound queries",
+    "statistical": "Counts and trust",
+}
+_AUTO = """Not a rule: it asks the prover for steps, which the kernel then checks like any others.
+
+It finds causal labels, chains of `weakening` and `strengthening`, `negation`, and fairness
+judgments. Its search for other compound queries is bounded. Where it fails, it says why.
+`by auto NAME` suggests an earlier step to start from.
+`tndpq prove FILE` prints the file with the steps that it found."""
+
+
+def explain_lines(name: str | None = None) -> list[str]:
+    """The entry for `name`, or without one the list of entries. An unknown name raises `TndpqError`."""
+    if not name:
+        return _index()
+    key = name.strip().lower().removeprefix("error[").removesuffix("]")
+    if key in RULES or key == "auto":
+        text = _AUTO if key == "auto" else inspect.getdoc(RULES[key]) or ""
+        example = textwrap.indent(EXAMPLES[key], "    ").splitlines()
+        return [f"by {key}", "", *_wrapped(text), "", "Example:", "", *example]
+    if key in CODES:
+        return [f"Error code {key}", "", *_wrapped(CODES[key])]
+    close = nearest(key, [*RULES, "auto", *CODES])
+    advice = f"did you mean `{close}`?" if close else "`tndpq explain` lists them"
+    raise TndpqError("usage", f"there is no rule or error code `{name}`", advice)
+
+
+def _wrapped(text: str, indent: str = "") -> list[str]:
+    paragraphs = (
+        textwrap.fill(paragraph, _WIDTH, subsequent_indent=indent, break_on_hyphens=False)
+        for paragraph in text.split("\n\n")
+    )
+    return "\n\n".join(paragraphs).splitlines()
+
+
+def _index() -> list[str]:
+    lines = ["Rules"]
+    for family, names in groupby(RULES, lambda name: RULES[name].__module__.rpartition(".")[2]):
+        lines += _wrapped(f"  {_FAMILIES[family]:18}{', '.join(names)}", " " * 20)
+    lines += [f"  {'Search':18}auto", "", "Error codes", *_wrapped("  " + ", ".join(sorted(CODES)), "  ")]
+    return [*lines, "", "`tndpq explain NAME` explains one."]

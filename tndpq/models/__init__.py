@@ -1,0 +1,1 @@
+"""Loading a fitted model, querying it, and auditing its answers."""

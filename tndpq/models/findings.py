@@ -1,0 +1,254 @@
+"""A model's answers as an exact table, and the kernel's verdicts on it."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from tndpq.audit.auditor import Auditor, Verdict
+from tndpq.audit.findings import Finding
+from tndpq.audit.subsets import subsets
+from tndpq.audit.verify import Request
+from tndpq.errors import TndpqError
+from tndpq.kernel.judgments import Fairness, Sequent
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import assign
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.values import Value
+from tndpq.messages.evidence import supports
+from tndpq.models.answers import WHOLE, Answers, Model, labels_follow
+from tndpq.models.changes import Changes, Pair, changes, flipped_pairs
+from tndpq.models.twins import Twins
+from tndpq.progress import working
+from tndpq.recipe import ProbabilityColumn
+from tndpq.syntax import printer
+from tndpq.tables import CountedTable, table_of_counts
+from tndpq.text import listing, plain, unused
+
+
+@dataclass(frozen=True)
+class Case:
+    """What is to be put to the kernel. With `doubt`, `fair` would be true of the table but misleading."""
+
+    question: Fairness
+    changes: Changes
+    pairs: list[Pair]
+    doubt: str | None
+
+
+class Judge:
+    def __init__(
+        self, model: Model, source: CountedTable, twins: Twins, answers: Answers, request: Request
+    ) -> None:
+        self.model, self.source, self.twins, self.answers = model, source, twins, answers
+        self.request, self.target = request, request.target
+        self.chances = answers.kind == "probabilities"
+        self.allowed = min(request.tolerance + answers.noise * self.chances, Fraction(1))
+        self.label = unused(f"{self.target}_label", source.has)
+        self.labels_count = (
+            self.chances and answers.own_labels and not (request.tolerance and labels_follow(answers))
+        )
+        self.weights: list[Weight] = [0] * len(twins.first_rows)
+        for stratum, weight in zip(twins.stratum_of.tolist(), twins.rows.weights, strict=True):
+            self.weights[stratum] += weight
+        self.cases = [self._case(part) for part in subsets(request.protected) if part]
+        # Only `fair` needs every row. An exact table's witnesses stand without the rest.
+        self.complete = any(not case.pairs and not case.doubt for case in self.cases)
+        witnesses = sorted({pair.stratum for case in self.cases for pair in case.pairs}) or [0]
+        table = self._table(range(len(self.weights)) if self.complete else witnesses)
+        self.auditor = Auditor(table, request.protected, request.alpha, 1)
+
+    def _case(self, part: tuple[str, ...]) -> Case:
+        others = tuple(name for name in self.request.protected if name not in part)
+        question = Fairness(True, part, self.twins.roles.held + others, self.allowed)
+        found = changes(self.twins, self.answers, part, self.allowed)
+        if found.pairs:
+            return Case(question, found, found.pairs, None)
+        pairs, at_ties = flipped_pairs(self.twins, self.answers, part) if self.labels_count else ([], False)
+        if pairs:
+            return Case(replace(question, tolerance=Fraction(0), on=self.label), found, pairs, None)
+        tie = "Some labels flip, but only at ties that noise could tip. Leave those rows out with --where."
+        return Case(question, found, [], tie if at_ties else self._doubt(part))
+
+    def _doubt(self, part: tuple[str, ...]) -> str | None:
+        columns = {name: self.twins.columns[name] for name in part}
+        if all(len(set(filter(None, column.merged))) < 2 for column in columns.values()):
+            return f"There is only one group of {listing(part)}. Rows from a second would decide it."
+        for name, column in columns.items():
+            declared = self.source.recipe.ranges.get(name, ())
+            if absent := [str(value) for value in declared if value not in column.merged]:
+                return f"No row used has {name} {listing(absent)}, so the model was not asked about that."
+            if name in self.twins.roles.encoded and (strange := self._strange(column.distinct_cells())):
+                return (
+                    f"The model's encoder does not know {name} {listing([*map(repr, strange)], 5)}, and may "
+                    "treat them all alike. Spell and type the column as it was in training."
+                )
+        return None
+
+    def _strange(self, cells: list[Any]) -> list[Any]:
+        """The cells that are not categories, if they leave none to compare or look like misspelt ones."""
+        known = self.model.categories
+        strange = [cell for cell in cells if not isinstance(cell, Hashable) or cell not in known]
+        familiar = {Value(str(cell)) for cell in cells if isinstance(cell, Hashable) and cell in known}
+        unasked = {Value(str(category)) for category in known} - familiar
+        misspelt = any(Value(str(cell)) in unasked for cell in strange if isinstance(cell, str | int))
+        return strange if misspelt or len(familiar) < 2 else []
+
+    def _table(self, strata: Sequence[int]) -> CountedTable:
+        twins, answers, recipe = self.twins, self.answers, self.source.recipe
+        roles, chosen = twins.roles, np.asarray(strata)
+        rows = twins.first_rows[chosen]
+        held = [
+            [column.names[code] for code in column.codes[rows].tolist()]
+            for column in map(twins.columns.__getitem__, roles.held)
+        ]
+        groups = list(product(*(twins.columns[name].names for name in roles.protected)))
+        variables, outcomes = [*roles.held, *roles.protected, self.target], [self._outcomes(chosen)]
+        if any(case.question.on for case in self.cases):
+            variables.append(self.label)
+            outcomes.append([answers.label_values[code] for code in answers.labels[chosen].ravel().tolist()])
+        each = zip(*outcomes, strict=True)
+        cells = {
+            (*key, *group, *next(each)): self.weights[stratum]
+            for stratum, *key in zip(strata, *held, strict=True)
+            for group in groups
+        }
+        # Of two classes one is named, since the other mirrors it.
+        classes = answers.classes[1:] if len(answers.classes) == 2 else answers.classes
+        recipe = replace(
+            recipe,
+            target=self.target,
+            probabilities=tuple(ProbabilityColumn(self.target, value, f"p_{value}") for value in classes),
+            ranges={self.target: tuple(classes)} if len(classes) > 1 else {},
+        )
+        name = f"{self.model.name} asked about {self.source.name}"
+        return table_of_counts(name, variables, cells, recipe, rows=twins.rows.account)
+
+    def _outcomes(self, strata: Any) -> Sequence[Cell]:
+        scores = self.answers.scores[strata].reshape(-1, self.answers.scores.shape[2])
+        if self.chances:
+            return list(map(tuple, (scores[:, ::-1] if scores.shape[1] == 2 else scores).tolist()))
+        found, codes = np.unique(scores[:, 0], return_inverse=True)
+        values = [self._value(score) for score in found]
+        return [values[code] for code in codes.tolist()]
+
+    def _value(self, score: Any) -> Value:
+        if self.answers.kind == "numbers":
+            return Value(str(score).removesuffix(".0"))
+        return self.answers.label_values[int(score)]
+
+    def findings(self) -> list[Finding]:
+        theorems: list[Theorem | None] = []
+        with working("Deciding", len(self.cases)) as task:
+            for case in self.cases:
+                theorems.append(self._decide(case))
+                task.done += 1
+        if not self.auditor.steps:  # A certificate needs one.
+            self._ground(self.cases[0], 0, 0, self._compared(self.cases[0], Pair(0, 0, 0, None))[0])
+        return [self._finding(case, theorem) for case, theorem in zip(self.cases, theorems, strict=True)]
+
+    def _decide(self, case: Case) -> Theorem | None:
+        claim, title = replace(case.question, fair=not case.pairs), "_".join(case.question.protected)
+        rule = "witness" if case.pairs else "exhaustion"
+        if case.doubt:
+            return None
+        try:
+            premises = [
+                self._ground(case, pair.stratum, group, self._compared(case, pair)[0])
+                for pair in case.pairs[:1]
+                for group in (pair.own, pair.twin)
+            ]
+            return self.auditor.accept(claim, rule, premises, title)
+        except Refusal as refusal:
+            raise TndpqError.of(self.auditor.explain(refusal, claim, rule)) from None
+
+    def _ground(self, case: Case, stratum: int, group: int, value: Value) -> Theorem:
+        context = self.twins.stratum(stratum) | self.twins.group(group)
+        event = assign([case.question.on or self.target], [value])
+        return self.auditor.ground(Sequent(assign(list(context), list(context.values())), event, None))
+
+    def _compared(self, case: Case, pair: Pair) -> tuple[Value, list[float]]:
+        """The target value on which a pair differs most, and its probability for each of the two."""
+        scores = self.answers.scores[pair.stratum, [pair.own, pair.twin]]
+        if case.question.on:
+            return self.answers.label_values[self.answers.labels[pair.stratum, pair.own]], [1.0, 0.0]
+        if not self.chances:
+            return self._value(scores[0, 0]), [1.0, 0.0]
+        place = 1 if scores.shape[1] == 2 else int(abs(scores[0] - scores[1]).argmax())
+        return self.answers.classes[place], (scores[:, place] / WHOLE).tolist()
+
+    def _cell(self, case: Case, pair: Pair) -> dict[str, Any]:
+        answers, question = self.answers, case.question
+        value, rates = self._compared(case, pair)
+
+        def side(group: int, rate: float) -> dict[str, Any]:
+            values, at = self.twins.group(group), (pair.stratum, group)
+            answer = (
+                self._value(answers.scores[at][0])
+                if answers.labels is None
+                else answers.label_values[answers.labels[at]]
+            )
+            return {
+                "group": {name: str(values[name]) for name in question.protected},
+                "k": None,
+                "n": plain(self.weights[pair.stratum]),
+                "rate": rate,
+                "answer": str(answer),
+                "real": pair.row is not None and group == pair.own,
+            }
+
+        sides = sorted(map(side, (pair.own, pair.twin), rates), key=lambda each: -each["rate"])
+        known = self.twins.stratum(pair.stratum) | self.twins.group(pair.own)
+        return {
+            "stratum": {name: str(known[name]) for name in question.given},
+            "value": str(value),
+            "higher": sides[0],
+            "lower": sides[1],
+            "gap": round(abs(rates[0] - rates[1]), 12),
+            "proved": pair is case.pairs[0],
+            "row": None if pair.row is None else self.twins.rows.places[pair.row] + 1,
+        }
+
+    def _finding(self, case: Case, theorem: Theorem | None) -> Finding:
+        question, found = case.question, case.changes
+        verdict: Verdict = "undecided" if theorem is None else "unfair" if case.pairs else "fair"
+        parts = [each for each in self.cases if set(each.question.protected) < set(question.protected)]
+        cells = [self._cell(case, pair) for pair in case.pairs]
+        return Finding(
+            protected=list(question.protected),
+            given=list(question.given),
+            verdict=verdict,
+            rule=theorem.rule if theorem else None,
+            p_value=None,
+            coverage=float(any(len(self.twins.columns[name].names) > 1 for name in question.protected)),
+            witness=cells[0] if cells else None,
+            cells=cells,
+            effect=None,
+            gerrymandered=bool(case.pairs and parts) and not any(each.pairs for each in parts),
+            summary=self._summary(case, verdict),
+            advice=[case.doubt] if case.doubt else [],
+            judgment=printer.judgment(theorem.judgment) if theorem else None,
+            rests_on=supports(theorem.rests_on, self.auditor.setting) if theorem else [],
+            individuals={
+                "compared": "labels" if question.on else self.answers.kind,
+                "changed": float(found.changed),
+                "flipped": None if found.flipped is None else float(found.flipped),
+                "largest": None if self.answers.kind == "labels" else found.largest,
+            },
+        )
+
+    def _summary(self, case: Case, verdict: Verdict) -> str:
+        part, tolerance = case.question.protected, self.request.tolerance
+        who = listing(part) + " together" * (len(part) > 1)
+        by = f" by more than {printer.number(tolerance)}" if tolerance and self.chances else ""
+        if verdict == "undecided":
+            return f"Whether {self.target} changes with {who} is not decided."
+        if verdict == "fair":
+            return f"{self.target} never changes{by} with {who}, all else being equal, on the rows tried."
+        if case.question.on:
+            return f"The predicted label changes with {who}, though its probabilities do not change{by}."
+        return f"{self.target} changes{by} with {who}, all else being equal."

@@ -1,0 +1,136 @@
+"""Which variables a model is handed, and which of them vary between an individual and a twin."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tndpq.audit.verify import Request
+from tndpq.errors import TndpqError
+from tndpq.models.answers import Model
+from tndpq.recipe import Let, columns_read, source_columns
+from tndpq.tables import CountedTable
+from tndpq.tables.names import Names
+from tndpq.text import counted, name_listing, suggest
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`held` stay as they are in a twin, and `derived` are worked out anew, in this order."""
+
+    inputs: tuple[str, ...]
+    protected: tuple[str, ...]
+    held: tuple[str, ...]
+    derived: tuple[Let, ...]
+    dropped: frozenset[str]
+    encoded: frozenset[str]
+    notes: tuple[str, ...]
+
+    def reaches_model(self, name: str) -> bool:
+        return name in self.inputs or any(name in columns_read(let.definition) for let in self.derived)
+
+
+def assign_roles(model: Model, table: CountedTable, names: Names, request: Request) -> Roles:
+    protected, notes = request.protected, []
+    table.bind([*protected, *request.given, *(request.inputs or ())])
+    label = names.columns(request.target)
+    if model.names is not None:
+        inputs = _named_inputs(model, table, names, request.inputs)
+    elif request.inputs is not None:
+        inputs = request.inputs
+    elif model.width is None:
+        inputs = tuple(
+            dict.fromkeys(name for place, name in enumerate(names.header) if name and place not in label)
+        )
+        notes.append("the model is handed every column but the target; to narrow that, give --inputs")
+    else:
+        raise _nameless(model)
+    if model.width and len(inputs) != model.width:
+        message = f"the model takes {counted(model.width, 'column')}, but --inputs names {len(inputs)}"
+        raise TndpqError("model", message, "list them all, in the order that it was trained on")
+    table.bind(inputs)
+    if len(set(inputs)) < len(inputs):
+        message = f"two of the model's inputs, {name_listing(model.names or ())}, stand for one column"
+        raise TndpqError("model", message, "give the table a column for each")
+    for name in (*inputs, *protected, *request.given):
+        if name == request.target or (label and names.columns(name) == label):
+            message = f"`{name}` is the target, but the model is handed it or it has another role"
+            raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
+    if label or request.target in names.lets:
+        notes.append(f"`{request.target}` stands for the model's answer, not for the column of that name")
+
+    derived: dict[str, Let] = {}
+    for let in names.needed(inputs)[1]:
+        if let.name not in protected and {*protected, *derived} & set(columns_read(let.definition)):
+            derived[let.name] = let
+    read = (name for let in derived.values() for name in columns_read(let.definition))
+    held = [name for name in (*inputs, *read) if name not in protected and name not in derived]
+    held = list(dict.fromkeys([*held, *request.given]))
+    _require_twins(table, protected, held)
+    if derived:
+        notes.append(f"for each twin, {name_listing(list(derived))} is worked out anew")
+    if request.given:
+        notes.append("with a model every other input is held fixed, as well as what --given names")
+    own = dict(zip(inputs, model.names or inputs, strict=True))
+    dropped, encoded = (
+        frozenset(name for name in inputs if own[name] in marked) for marked in (model.dropped, model.encoded)
+    )
+    return Roles(inputs, protected, tuple(held), tuple(derived.values()), dropped, encoded, tuple(notes))
+
+
+def _nameless(model: Model) -> TndpqError:
+    columns = counted(model.width, "column") if model.width else "columns"
+    advice = "list them with --inputs, in the order that it was trained on"
+    return TndpqError("model", f"the model does not name its {columns}", advice)
+
+
+def _named_inputs(
+    model: Model, table: CountedTable, names: Names, stated: tuple[str, ...] | None
+) -> tuple[str, ...]:
+    """The variable for each of the model's own names, in its order."""
+
+    def variable(name: str) -> str | None:
+        if table.has(name):
+            place = names.columns(name)
+            same = [each for each in stated or () if place and names.columns(each) == place]
+            return same[0] if same else name if name in names.header else name.strip()
+        # Exporters to ONNX write `hours-per-week` as `hours_per_week`.
+        alike = [each for each in table.variables if _identifier(each) == _identifier(name)]
+        return alike[0] if model.kind == "onnx" and len(alike) == 1 else None
+
+    own = model.names or ()
+    found = [variable(name) for name in own]
+    inputs = tuple(name for name in found if name is not None)
+    if stated is None and len(inputs) < len(own):
+        absent = [name for name, each in zip(own, found, strict=True) if each is None]
+        advice = "add it with --let, or list with --inputs the columns to hand over, in the model's order"
+        raise TndpqError(
+            "unknown-column",
+            f"the model reads {name_listing(absent)}, which {table.name} does not have",
+            f"{suggest(absent[0], table.variables, 'columns').removesuffix('?')}; {advice}",
+        )
+    if stated is None or (len(inputs) == len(own) and set(stated) == set(inputs)):
+        return inputs
+    # Only a name that the table lacks may have another column stand in for it.
+    others = [name for name in stated if name not in inputs]
+    if len(stated) == len(own) and len(others) == found.count(None):
+        return tuple(others.pop(0) if name is None else name for name in found)
+    message = f"--inputs names {name_listing(stated)}, but the model says that it takes {name_listing(own)}"
+    raise TndpqError("model", message, "leave out --inputs, or list all of those")
+
+
+def _identifier(name: str) -> str:
+    return re.sub(r"\W+", "_", name).strip("_")
+
+
+def _require_twins(table: CountedTable, protected: Sequence[str], held: Sequence[str]) -> None:
+    """No one can differ in a variable and yet agree on the column that it comes from."""
+    for place, name in enumerate(protected):
+        sources = source_columns(table.recipe, name)
+        for other in (*protected[:place], *held):
+            if shared := [each for each in source_columns(table.recipe, other) if each in sources]:
+                advice = f"protect the column itself, with --protected {shared[0]}"
+                raise TndpqError(
+                    "usage",
+                    f"`{name}` cannot change while `{other}` stays as it is: both come from `{shared[0]}`",
+                    f"leave `{other}` out of --given" if sources == [name] and other in held else advice,
+                )

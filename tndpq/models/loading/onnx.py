@@ -1,0 +1,129 @@
+"""An ONNX graph as a `Model`. It is run from memory, and may name no other file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tndpq.errors import TndpqError, missing_extra
+from tndpq.models.answers import Model, Reply, reason
+
+_TYPES = {"float": "float32", "double": "float64", "string": "object"}
+_WRAP = "in Python, pass as `model` a function that runs it and returns the one output to audit"
+
+
+def onnx_model(path: Path, content: bytes) -> Model:
+    try:
+        import onnx
+        import onnxruntime
+    except ImportError:
+        raise missing_extra("models", "reading an ONNX file") from None
+    try:
+        parts = list(_messages(onnx.load_model_from_string(content)))
+        tensors = [part for part in parts if isinstance(part, onnx.TensorProto)]
+        if any(tensor.external_data or tensor.data_location for tensor in tensors):
+            message = f"`{path}` keeps its weights in other files, which tndpq never opens"
+            advice = "if you trust it, save it as one file: `onnx.save(onnx.load(path), 'whole.onnx')`"
+            raise TndpqError("model", message, advice)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # Threads add in a varying order.
+        options.log_severity_level = 4
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    except TndpqError:
+        raise
+    except Exception as problem:
+        message = f"cannot load `{path}` as ONNX: {reason(problem)}"
+        raise TndpqError("model", message, "export the model again") from None
+    inputs = session.get_inputs()
+    if not inputs or any(not each.type.startswith("tensor") or len(each.shape) > 2 for each in inputs):
+        raise TndpqError("model", f"the inputs of `{path}` are not columns of a table", _WRAP)
+    widths: list[Any] = [
+        each.shape[1] if len(each.shape) == 2 else 1 if each.shape else None for each in inputs
+    ]
+    known = all(isinstance(width, int) for width in widths)
+    if not known and len(inputs) > 1:
+        raise TndpqError("model", f"`{path}` does not say how many columns each input takes", _WRAP)
+    attributes = [part for part in parts if isinstance(part, onnx.AttributeProto)]
+    classes = next(
+        (_texts(each.strings) or list(each.ints) for each in attributes if "classlabels" in each.name), None
+    )
+    nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
+    regressor = any("Regressor" in node.op_type for node in nodes)
+    fixed = inputs[0].shape[0] if inputs[0].shape and isinstance(inputs[0].shape[0], int) else None
+
+    def ask(frame: Any) -> Reply:
+        feeds, start = {}, 0
+        for each, width in zip(inputs, widths, strict=True):
+            end = start + width if known else frame.shape[1]
+            cells = np.column_stack([_typed(frame.iloc[:, n], each.type) for n in range(start, end)])
+            feeds[each.name], start = cells[:, 0] if len(each.shape) == 1 else cells, end
+        return _reply(_run(session, feeds, len(frame), fixed), classes, regressor)
+
+    names = tuple(each.name for each in inputs) if set(widths) == {1} else None
+    words = [text for each in attributes if "classlabels" not in each.name for text in _texts(each.strings)]
+    words += [text for tensor in tensors for text in _texts(tensor.string_data)]
+    read = {name for node in nodes for name in node.input} | {each.name for each in session.get_outputs()}
+    dropped = frozenset(names or ()) - read
+    encoded = frozenset(each.name for each in inputs if words and each.type == "tensor(string)") - dropped
+    width = sum(widths) if known else 0
+    return Model(str(path), "onnx", ask, names, width, dropped, encoded, frozenset(words))
+
+
+def _messages(message: Any) -> Iterator[Any]:
+    """Every part of a protocol buffer, so that no subgraph or function is overlooked."""
+    yield message
+    for field, value in message.ListFields():
+        if field.message_type is not None:
+            for part in [value] if hasattr(value, "ListFields") else value:
+                yield from _messages(part)
+
+
+def _texts(strings: Any) -> list[str]:
+    return [text.decode(errors="replace") for text in strings]
+
+
+def _typed(column: Any, tensor: str) -> Any:
+    name = tensor.removeprefix("tensor(").removesuffix(")")
+    kind = np.dtype(_TYPES.get(name, name))
+    if name == "string":
+        cells = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in column)
+        return np.array(["" if gap else str(c) for c, gap in zip(cells, column.isna(), strict=True)], kind)
+    try:
+        numbers = column.to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError):
+        numbers = None
+    if numbers is not None and kind.kind == "f":
+        return numbers.astype(kind)
+    if numbers is not None and np.isfinite(numbers).all():
+        whole = column.to_numpy().astype(kind)
+        if (whole == numbers).all():
+            return whole
+    message = f"the model takes `{column.name}` as {name}, and not every cell of that column is one"
+    raise TndpqError("model", message, "check the order of --inputs, or leave such rows out with --where")
+
+
+def _run(session: Any, feeds: dict[str, Any], rows: int, fixed: int | None) -> list[Any]:
+    """A graph made for a fixed number of rows is run many times, the last filled up with repeats."""
+    if not fixed:
+        return list(session.run(None, feeds))
+    runs = [
+        session.run(None, {name: cells[np.arange(at, at + fixed) % rows] for name, cells in feeds.items()})
+        for at in range(0, rows, fixed)
+    ]
+    return [np.concatenate(parts)[:rows] for parts in zip(*runs, strict=True)]
+
+
+def _reply(outputs: list[Any], classes: Any, regressor: bool) -> Reply:
+    scores, labels = list[Any](), list[Any]()
+    for output in map(np.asarray, outputs):
+        if output.size and isinstance(output.flat[0], dict):  # ZipMap: a map from class to float, per row.
+            classes = list(output[0])
+            scores.append(np.array([[row[each] for each in classes] for row in output], np.float32))
+        else:
+            (scores if output.dtype.kind == "f" else labels).append(output)
+    if len(scores) > 1 or len(labels) > 1:
+        raise TndpqError("model", "the model has more outputs than a label and its probabilities", _WRAP)
+    if scores and labels:
+        return Reply(scores[0], labels[0], classes)
+    return Reply((scores or labels)[0], None, classes, numbers=regressor)

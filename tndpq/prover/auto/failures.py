@@ -1,0 +1,115 @@
+"""Why `by auto` found nothing, in words."""
+
+from dataclasses import replace
+
+from tndpq import limits
+from tndpq.checker.blame import place_of
+from tndpq.checker.setting import Setting
+from tndpq.errors import Diagnostic
+from tndpq.kernel import judgments as j
+from tndpq.prover.obstacles import explanation
+from tndpq.prover.search import Miss, Search
+from tndpq.syntax import printer
+from tndpq.syntax.statements import Line, StepLine
+
+_PATHS = "`tndpq graph paths` lists the paths that there are"
+_WORDS = {
+    "auto/unlisted": (
+        "not-ground",
+        "no `ground` line or earlier step leads to {needed}",
+        "state it with `ground` or `assume`, or declare the `graph` or the `values` that would lead to it",
+    ),
+    "auto/unobserved": (
+        "not-ground",
+        "no `observed` line or earlier step leads to {needed}",
+        "list it in an `observed` line, or add a `data` line",
+    ),
+    "auto/no-model": (
+        "not-ground",
+        "no sequent gives the probability to hold this count against",
+        "state the model first: `assume model. {needed}`",
+    ),
+    "auto/no-witness": (
+        "no-evidence",
+        "no two ground sequents agree on the given variables and differ in the protected ones",
+        "a witness gives one known value to each protected and given variable, and to no other",
+    ),
+    "auto/via-ends": (
+        "mismatch",
+        "the set after `via` must hold both ends",
+        "write `a ->* c via {{a, b, c}}`",
+    ),
+    "auto/no-chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
+    "auto/path-shape": (
+        "mismatch",
+        "a path has at least one node between its ends, and repeats none",
+        "name each inner node once, after `via` or as a collider",
+    ),
+    "auto/no-path": (
+        "wrong-graph",
+        "no path of `->` edges has exactly these non-colliders and colliders",
+        _PATHS,
+    ),
+    "auto/own-descendant": (
+        "mismatch",
+        "the set of the collider `{variable}` must hold `{variable}` itself",
+        "add it to the set",
+    ),
+    "auto/no-descendant": (
+        "wrong-graph",
+        "no chain of `->` edges within its set leads from `{collider}` to `{variable}`",
+        "add the nodes between them, or leave it out",
+    ),
+    "auto/crowded": (
+        "mismatch",
+        "the set of `{variable}` is a union of {chains} chains, more than the rules can unite on this path",
+        "prove a label for each chain",
+    ),
+}
+_CERTAIN = ("refuted", "mismatch")
+"""Reasons that are worth more than the news that the search was cut short."""
+
+
+def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exhausted: bool) -> Diagnostic:
+    """The diagnostic has the code `limit` if the search ran out with nothing better to say."""
+    stopped = f"the search passed its limit of {limits.SEARCH:,} states"
+    if exhausted and not any(miss.refusal.code in _CERTAIN for miss in search.misses):
+        advice = "prove a step on the way first, and cite it: `by auto NAME`"
+        return Diagnostic("limit", stopped, advice, (), place_of(line, "claim"))
+    first, *others = explanation(search, claim)
+    found = _worded(first, line, setting)
+    notes = [*_route(first), *found.notes]
+    for miss in others:
+        other = _worded(miss, line, setting)
+        if miss.refusal.reason == "wrong-graph/none":
+            notes.append("`separation` could show it from a causal graph, and none is declared")
+        elif other.message != found.message:
+            notes.append(f"`{miss.rule}` fails too: " + "; ".join((other.message, *other.notes[:1])))
+    return replace(found, notes=(*notes, *[stopped] * exhausted))
+
+
+def _route(miss: Miss) -> list[str]:
+    """Which step of the search was refused, where that is not the claim itself."""
+    if miss.rule in ("weakening", "strengthening") and miss.premises:
+        start = miss.premises[0]
+        while start.rule in ("weakening", "strengthening") and not start.name:
+            start = start.premises[0]
+        return [f"`{miss.rule}` is refused on the way from {printer.judgment(start.judgment)}"]
+    if miss.rule == "witness":
+        return [f"the widest gap has {printer.judgment(premise.judgment)}" for premise in miss.premises]
+    return []
+
+
+def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
+    from tndpq.messages.refusals import diagnose
+
+    reason, facts = miss.refusal.reason, miss.refusal.facts
+    if reason not in _WORDS:
+        name = line.statement.name if isinstance(line.statement, StepLine) else ""
+        return diagnose(miss.refusal, Line(StepLine(name, miss.claim, miss.rule), line.source), setting)
+    code, message, advice = _WORDS[reason]
+    shown = {
+        key: printer.judgment(fact) if isinstance(fact, j.Judgment) else fact for key, fact in facts.items()
+    }
+    place = place_of(line, "variable" if "variable" in facts else "claim", facts.get("variable"))
+    return Diagnostic(code, message.format_map(shown), advice.format_map(shown), (), place)

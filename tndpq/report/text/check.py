@@ -1,0 +1,72 @@
+"""The result of `check`, for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tndpq.checker.results import CheckedStep, CheckResult
+from tndpq.kernel import judgments as j
+from tndpq.messages.evidence import evidence_text
+from tndpq.report.text.terminal import diagnostic
+from tndpq.syntax import printer
+from tndpq.text import counted
+
+_STATISTICAL = (j.Trust, j.Versus, j.Interval, j.Posterior)
+
+
+def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
+    """A step's conclusion, what was measured for it, and what it rests on."""
+    label = f"{'theorem' if checked.step.theorem else 'step'} {checked.name}"
+    if checked.theorem is None:
+        why = "rejected" if checked.status == "rejected" else "it cites a rejected step"
+        yield f"{label} is NOT PROVED ({why}): {printer.judgment(checked.step.claim)}"
+        return
+    judgment = checked.theorem.judgment
+    text = printer.judgment(judgment)
+    if isinstance(judgment, j.Sequent | j.Conditional | j.Posterior) and "/" in text.rpartition("@")[2]:
+        text += f"  ({printer.number(printer.rounded(j.exact(judgment.probability)))})"
+    yield f"{label}{' is NOT PROVED (a hole)' if checked.theorem.hole else ''}: {text}"
+    measured = evidence_text(checked.theorem.evidence)
+    yield f"  by {checked.theorem.rule}" + (f": {measured}" if measured else "")
+    if isinstance(judgment, j.Trust | j.Versus) and checked.theorem.rule == "trust":
+        yield "  trust means not rejected at α; it does not show that the rates are equal"
+    for index, support in enumerate(checked.rests_on if supports else ()):
+        yield f"  {' ' * 8 if index else 'rests on'} {support}"
+
+
+def _reported(checked: CheckedStep) -> bool:
+    """Theorems, and the accepted steps whose result the file does not itself show."""
+    if checked.step.theorem or checked.theorem is None:
+        return checked.step.theorem
+    claim = checked.step.claim.sequent if isinstance(checked.step.claim, j.Labelled) else checked.step.claim
+    asked = any(getattr(claim, part, 0) is None for part in ("probability", "hits", "runs", "expected"))
+    return asked or checked.step.rule == "sorry" or isinstance(checked.theorem.judgment, _STATISTICAL)
+
+
+def check_lines(result: CheckResult, file: str) -> Iterator[str]:
+    for error in result.errors:
+        yield from diagnostic(error)
+        yield ""
+    if result.invalid:
+        yield f"{file}: invalid, so nothing in it is proved"
+        return
+    reported = [step for step in result.steps if _reported(step)]
+    if (
+        result.ok
+        and not any(step.step.theorem for step in reported)
+        and result.steps[-1] not in reported[-1:]
+    ):
+        reported.append(result.steps[-1])
+    before: CheckedStep | None = None
+    for checked in reported:
+        repeated = before is not None and len(checked.rests_on) > 1 and checked.rests_on == before.rests_on
+        yield from step_lines(checked, supports=not repeated)
+        if repeated and before:
+            yield f"  rests on the same as {before.name}"
+        else:
+            before = checked
+    statuses = Counter(step.status for step in result.steps)
+    parts = [f"{counted(statuses['ok'], 'step')} accepted"]
+    words = {"rejected": "rejected", "blocked": "blocked by a rejected step", "hole": "resting on a hole"}
+    parts += [f"{count:,} {words[status]}" for status, count in statuses.items() if status in words]
+    yield from [""] * bool(reported)
+    yield f"{file}: {({0: 'valid', 1: 'rejected', 3: 'incomplete'})[result.exit_code]}, {', '.join(parts)}"

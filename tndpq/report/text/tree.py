@@ -1,0 +1,64 @@
+"""A derivation as a tree for a terminal: each conclusion above its premises."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from tndpq.checker.results import CheckedStep
+from tndpq.kernel.step import Theorem
+from tndpq.messages.evidence import evidence_text
+from tndpq.syntax import printer
+from tndpq.text import printable
+
+_DEEPEST = 16
+"""A deeper branch goes on as a tree of its own, so that lines stay short."""
+_SHORT = 120
+"""A leaf no longer than this is repeated wherever it is cited."""
+
+
+def tree_lines(theorem: Theorem) -> list[str]:
+    """Every step that a theorem rests on. A shared derivation is written out once."""
+    return list(_tree(theorem, set()))
+
+
+def forest_lines(steps: Sequence[CheckedStep]) -> Iterator[str]:
+    """The trees of accepted steps, each with what it rests on."""
+    shown: set[Theorem] = set()
+    for index, step in enumerate(steps):
+        if step.theorem:
+            yield from [""] * bool(index)
+            yield from _tree(step.theorem, shown)
+            for place, support in enumerate(step.rests_on):
+                yield printable(f"{' ' * 8 if place else 'rests on'} {support}")
+
+
+def _tree(root: Theorem, shown: set[Theorem]) -> Iterator[str]:
+    waiting = deque([root])
+    while waiting:
+        top = waiting.popleft()
+        if top is not root:
+            if top in shown:
+                continue
+            yield ""
+        stack = [(top, "", "", 0)]
+        while stack:
+            theorem, branch, margin, depth = stack.pop()
+            if depth and theorem in shown and (theorem.premises or len(_line(theorem)) > _SHORT):
+                yield f"{branch}{printable(theorem.name)} (shown above)"
+            elif depth == _DEEPEST and theorem.premises:
+                waiting.append(theorem)
+                yield f"{branch}{printable(theorem.name)} (shown below)"
+            else:
+                shown.add(theorem)
+                yield branch + printable(_line(theorem))
+                for place, premise in enumerate(reversed(theorem.premises)):
+                    fork, stem = ("├─ ", "│  ") if place else ("└─ ", "   ")
+                    stack.append((premise, margin + fork, margin + stem, depth + 1))
+
+
+def _line(theorem: Theorem) -> str:
+    how = {"assume": "ASSUMED", "sorry": "HOLE: by sorry"}.get(theorem.rule, f"by {theorem.rule}")
+    if measured := evidence_text(theorem.evidence):
+        how += f" ({measured})"
+    if theorem.hole and theorem.premises:
+        how += ", NOT PROVED: it rests on a hole"
+    return f"{theorem.name}. {printer.judgment(theorem.judgment)}   {how}"
