@@ -9,7 +9,7 @@ from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, e
 from tndpq.kernel.step import Theorem
 from tndpq.messages.evidence import evidence_dict
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Source, StepLine
+from tndpq.syntax.statements import Passage, StepLine
 
 Status = Literal["ok", "rejected", "blocked", "hole"]
 
@@ -19,7 +19,7 @@ class CheckedStep:
     """One step and what became of it. For `by auto`, `expansion` holds the steps that were found."""
 
     step: StepLine
-    source: Source | None
+    source: Passage | None
     status: Status
     theorem: Theorem | None = None
     rests_on: tuple[str, ...] = ()

@@ -10,7 +10,7 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
 from tndpq.messages.evidence import supports
-from tndpq.syntax.statements import Line, Source, StepLine
+from tndpq.syntax.statements import Line, Passage, StepLine
 from tndpq.text import nearest
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Session:
         self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
         self._auto: Auto | None = None
 
-    def add(self, step: StepLine, source: Source | None = None) -> CheckedStep:
+    def add(self, step: StepLine, source: Passage | None = None) -> CheckedStep:
         """Check a step and keep what became of it. A limit passed or a bad table raises `TndpqError`."""
         try:
             checked = self._check(step, source)
@@ -40,7 +40,7 @@ class Session:
         self.steps[step.name] = checked
         return checked
 
-    def _check(self, step: StepLine, source: Source | None) -> CheckedStep:
+    def _check(self, step: StepLine, source: Passage | None) -> CheckedStep:
         premises: list[Theorem] = []
         for index, name in enumerate(step.premises):
             if name not in self.steps:
@@ -68,7 +68,7 @@ class Session:
         return CheckedStep(step, source, status, theorem, self._rests_on(theorem), expansion=expansion)
 
     def _accept(
-        self, step: StepLine, source: Source | None, premises: list[Theorem]
+        self, step: StepLine, source: Passage | None, premises: list[Theorem]
     ) -> tuple[Theorem, tuple[StepLine, ...]] | Diagnostic:
         if step.rule != "auto":
             return self.proof.accept(step.name, step.claim, step.rule, premises), ()

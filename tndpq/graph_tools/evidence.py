@@ -24,7 +24,7 @@ from tndpq.text import plain, suggest
 
 
 @dataclass(frozen=True)
-class Finding:
+class Examined:
     """`holds` is for exact data only: a test that finds nothing leaves it `not refuted`."""
 
     independence: Independence
@@ -53,13 +53,13 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Evidence:
-    findings: tuple[Finding, ...]
+class IndependencesAnswer:
+    findings: tuple[Examined, ...]
     capped: bool
     table: CountedTable | None = None
     alpha: Fraction | None = None
 
-    def with_status(self, *statuses: str) -> list[Finding]:
+    def with_status(self, *statuses: str) -> list[Examined]:
         return [finding for finding in self.findings if finding.status in statuses]
 
     @property
@@ -80,7 +80,7 @@ class Evidence:
         return found
 
 
-def examine_file(path: Path, data: str | None, options: TableOptions, limit: int) -> Evidence:
+def examine_file(path: Path, data: str | None, options: TableOptions, limit: int) -> IndependencesAnswer:
     """The graph at `path`, against the table that it declares or that `data` and `options` describe."""
     graph = load_graph(path, lets=False)
     used = [f"--{flag}" for flag, setting in options.flags().items() if setting]
@@ -100,14 +100,14 @@ def examine_file(path: Path, data: str | None, options: TableOptions, limit: int
 
 def examine(
     graph: Graph, table: CountedTable | None = None, alpha: Fraction = Fraction(1, 20), limit: int = 1000
-) -> Evidence:
+) -> IndependencesAnswer:
     """With a sample, the chance of refuting any true independence is at most `alpha`, by Holm's method."""
     if table:
         _require_columns(graph, table)
-    with working("Finding independences"):
+    with working("Examined independences"):
         implied = implied_independences(graph, limit)
     if table is None:
-        return Evidence(tuple(map(Finding, implied.independences)), implied.capped)
+        return IndependencesAnswer(tuple(map(Examined, implied.independences)), implied.capped)
     named = (name for said in implied.independences for name in (said.variable, *said.others, *said.given))
     table.use(dict.fromkeys(named))
     data, findings = Data(table, table.recipe.exact, stats), []
@@ -121,7 +121,7 @@ def examine(
         findings[index] = replace(
             findings[index], status="refuted" if refuted else "not refuted", adjusted=adjusted
         )
-    return Evidence(tuple(findings), implied.capped, table, alpha)
+    return IndependencesAnswer(tuple(findings), implied.capped, table, alpha)
 
 
 def _require_columns(graph: Graph, table: CountedTable) -> None:
@@ -137,13 +137,13 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
     table.bind(observed)
 
 
-def _test(graph: Graph, data: Data, independence: Independence, level: Fraction) -> Finding:
+def _test(graph: Graph, data: Data, independence: Independence, level: Fraction) -> Examined:
     variable, others, given = independence.variable, independence.others, independence.given
     chance = data.table.chance_variable
     if others == (chance,):
         variable, others = others[0], (variable,)
     if chance in (*others, *given):
-        return Finding(independence, "untested", remark=f"{chance} is known only by its probabilities")
+        return Examined(independence, "untested", remark=f"{chance} is known only by its probabilities")
 
     @cache
     def implied_without(unknown: frozenset[str]) -> bool:
@@ -161,7 +161,7 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
         elif len(stratum) > 1:
             strata[key] = stratum
             compared += rows
-    found = Finding(independence, "untested", compared=compared, hidden=hidden)
+    found = Examined(independence, "untested", compared=compared, hidden=hidden)
     if not strata:
         return replace(found, remark="no stratum holds two groups to compare")
     if not data.exact:

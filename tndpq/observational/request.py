@@ -10,7 +10,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Assignments, Value
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse
-from tndpq.syntax.statements import Source
+from tndpq.syntax.statements import Passage
 from tndpq.syntax.words import STRING
 
 _PAIR = re.compile(rf'\s*({STRING}|[^:=,"]+?)\s*[:=]\s*({STRING}|[^,"]+?)\s*(?:,|$)')
@@ -52,7 +52,7 @@ def read_role(given: object, flag: str) -> Role:
     if ":" not in text or re.fullmatch(STRING, text):
         return Role(flag, one_name(text))
     try:
-        event: Assignments = tuple(parse(Source(f"--{flag}", 1, text), "event"))
+        event: Assignments = tuple(parse(Passage(f"--{flag}", 1, text), "event"))
     except TndpqError as problem:
         raise with_colon_note(problem) from None
     if len(dict(event)) < len(event):

@@ -15,7 +15,7 @@ from tndpq.repl.shell import Shell, brief, outcome_lines
 from tndpq.report.text.terminal import diagnostic, table
 from tndpq.syntax.parser import parse, parse_text
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import Source
+from tndpq.syntax.statements import Passage
 from tndpq.syntax.words import Slip, unquoted
 from tndpq.text import counted, suggest
 
@@ -51,7 +51,7 @@ class Commands:
         self.files = Files(shell.work)
         self.finished = False
 
-    def take(self, source: Source) -> None:
+    def take(self, source: Passage) -> None:
         """A command, a statement or a remark."""
         if not is_command(source.text):
             self.shell.take(source)
@@ -156,7 +156,7 @@ class Commands:
             name = self._step(what).name
             entry = next(entry for entry in self.work.entries if entry.step and entry.step.name == name)
         else:
-            statement = parse(Source(":drop", 1, what))
+            statement = parse(Passage(":drop", 1, what))
             if not (same := [entry for entry in self.work.kept if entry.statement == statement]):
                 raise TndpqError("usage", "the work has no such statement", "`:show` lists them")
             entry = same[-1]

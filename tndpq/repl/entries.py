@@ -9,7 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.syntax.parser import parse
 from tndpq.syntax.slips import STATEMENT_KEYWORDS
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import DataLine, GraphFrom, Line, Source, Statement, StepLine
+from tndpq.syntax.statements import DataLine, GraphFrom, Line, Passage, Statement, StepLine
 from tndpq.syntax.words import is_word
 from tndpq.text import nearest
 
@@ -20,7 +20,7 @@ _LEADS = ("theorem", "assume")
 class Entry:
     """A statement or, without one, a comment or a blank line. Its paths start from `folder`."""
 
-    source: Source
+    source: Passage
     statement: Statement | None = None
     folder: Path = Path()
 
@@ -54,13 +54,13 @@ def is_remark(text: str) -> bool:
     return text.lstrip()[:1] in ("", "#")
 
 
-def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = True) -> Iterator[Source]:
+def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = True) -> Iterator[Passage]:
     """Each command, remark and statement. A statement is whole only once the next one begins."""
     held: list[str] = []
-    remarks: list[Source] = []
+    remarks: list[Passage] = []
 
-    def finished() -> Iterator[Source]:
-        yield from [Source(file, start, "\n".join(held))] if held else []
+    def finished() -> Iterator[Passage]:
+        yield from [Passage(file, start, "\n".join(held))] if held else []
         yield from remarks
         held.clear()
         remarks.clear()
@@ -68,10 +68,10 @@ def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = Tru
     start = first
     for number, line in enumerate(lines, first):
         if is_remark(line):
-            remarks.append(Source(file, number, line))
+            remarks.append(Passage(file, number, line))
         elif commands and is_command(line):
             yield from finished()
-            yield Source(file, number, line)
+            yield Passage(file, number, line)
         elif held and line[0].isspace():
             held += [*(remark.text for remark in remarks), line]
             remarks.clear()
@@ -82,7 +82,7 @@ def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = Tru
     yield from finished()
 
 
-def understood(source: Source, name: str) -> Entry:
+def understood(source: Passage, name: str) -> Entry:
     """A step without a name gets `name`, and one without a rule gets `by auto`."""
     try:
         return Entry(source, parse(source))
@@ -116,7 +116,7 @@ def understood(source: Source, name: str) -> Entry:
 
 def parses(text: str) -> bool:
     with suppress(TndpqError):
-        return bool(understood(Source("", 1, text), "1"))
+        return bool(understood(Passage("", 1, text), "1"))
     return False
 
 

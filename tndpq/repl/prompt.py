@@ -16,7 +16,7 @@ from tndpq.repl.highlighting import STYLE, Highlighter
 from tndpq.repl.private import history, rescue
 from tndpq.repl.work import Mark
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import Source
+from tndpq.syntax.statements import Passage
 
 PROMPT, NAME = "tndpq> ", "<input>"
 _UNFINISHED = (",", "(", "{", "[", "+", "*", "->", "<->")
@@ -66,7 +66,7 @@ class Typist:
 
     def __init__(self, commands: Commands) -> None:
         self._commands, self._work, self._line = commands, commands.work, 1
-        self._last: tuple[Source, Mark, int] | None = None
+        self._last: tuple[Passage, Mark, int] | None = None
         """The last statement, with the work and the number of things to undo from before it."""
 
     def enter(self, text: str) -> None:
@@ -92,7 +92,7 @@ class Typist:
                 self._commands.take(source)
         self._commands.shell.settle()
 
-    def _redo(self, whole: Source, before: Mark, marks: int) -> None:
+    def _redo(self, whole: Passage, before: Mark, marks: int) -> None:
         """If the longer statement is refused, the shorter one stands."""
         work, shell = self._work, self._commands.shell
         after, undoable = self._now(), work.marks[marks:]

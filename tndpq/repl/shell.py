@@ -9,7 +9,7 @@ from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
 from tndpq.report.text.terminal import diagnostic
-from tndpq.syntax.statements import Source, StepLine
+from tndpq.syntax.statements import Passage, StepLine
 from tndpq.text import counted, listing
 
 Show = Callable[[Iterable[str]], None]
@@ -25,7 +25,7 @@ class Shell:
         self._batch: list[Entry] = []
         self._noted: set[str] = set()
 
-    def take(self, source: Source) -> None:
+    def take(self, source: Passage) -> None:
         """Declarations gather until `settle`, so that a long run of them is checked once."""
         if is_remark(source.text):
             self._batch.append(Entry(source))

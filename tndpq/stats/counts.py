@@ -31,7 +31,7 @@ DAMPING = 1.0
 """Added to Pearson's denominators. From 1/2 on, a rare cell's variance is within twice its mean."""
 
 
-class Cells(NamedTuple):
+class StackedCells(NamedTuple):
     """Every group of each stratum against every outcome of that stratum, empty cells too."""
 
     group: Integers
@@ -73,7 +73,7 @@ def equal_distributions(strata: Sequence[Stratum]) -> float:
     return min(1.0, len(tests) * min(tests))
 
 
-def _cells(strata: Sequence[Stratum]) -> tuple[Cells, int]:
+def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
     """The cells of the strata that hold two groups and two outcomes, and how many strata those are."""
     groups: dict[Hashable, int] = {}
     outcomes: dict[Hashable, int] = {}
@@ -114,10 +114,10 @@ def _cells(strata: Sequence[Stratum]) -> tuple[Cells, int]:
         return sums[index]
 
     labels = np.array(group, dtype=np.int64)[row_of], np.array(outcome, dtype=np.int64)
-    return Cells(*labels, counts, margin(stratum_of), margin(row_of), margin(column_of)), len(heights)
+    return StackedCells(*labels, counts, margin(stratum_of), margin(row_of), margin(column_of)), len(heights)
 
 
-def _deviations(cells: Cells) -> Deviations:
+def _deviations(cells: StackedCells) -> Deviations:
     """Differences are taken in integers, so a small group beside a huge one keeps its precision."""
     _, _, count, total, row, column = cells
     n = total.astype(np.float64)
@@ -126,7 +126,9 @@ def _deviations(cells: Cells) -> Deviations:
     return Deviations(excess, scale * ((total - row) / n) * ((total - column) / n), scale)
 
 
-def _least_shift(cells: Cells, pair: NDArray[np.intp], pooled: Deviations, shifts: NDArray[np.intp]) -> float:
+def _least_shift(
+    cells: StackedCells, pair: NDArray[np.intp], pooled: Deviations, shifts: NDArray[np.intp]
+) -> float:
     """The least two-sided p-value of a group's count of an outcome: Cochran–Mantel–Haenszel, made exact."""
     excess, variance = np.abs(pooled.excess[shifts]), pooled.variance[shifts]
     evidence = _deviances(excess, variance)

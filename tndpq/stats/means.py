@@ -20,7 +20,7 @@ FAR = 37.0
 """Normal tails underflow soon after this many standard deviations."""
 
 
-class Gap(NamedTuple):
+class MeanGap(NamedTuple):
     """One stratum's first mean less its second."""
 
     size: float
@@ -72,7 +72,7 @@ def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[
 
 def equal_means(strata: Sequence[Stratum]) -> float:
     """The stratified test on `Chances`: each group against the rest, for each target value."""
-    compared: defaultdict[tuple[Hashable, int], list[Gap]] = defaultdict(list)
+    compared: defaultdict[tuple[Hashable, int], list[MeanGap]] = defaultdict(list)
     for stratum in cast(Sequence[Mapping[Hashable, Mapping[Chances, int]]], strata):
         rows = {group: row for group, row in stratum.items() if any(row.values())}
         if len(rows) < 2:
@@ -93,7 +93,7 @@ def equal_means(strata: Sequence[Stratum]) -> float:
     return min(1.0, len(compared) / mirrors * min(map(_no_gaps, compared.values())))
 
 
-def _no_gaps(gaps: Sequence[Gap]) -> float:
+def _no_gaps(gaps: Sequence[MeanGap]) -> float:
     """The p-value of "every gap is 0", against a common shift and against gaps that cancel."""
     shift = math.fsum(gap.weight * gap.size for gap in gaps)
     down, up = _noise(gaps, 0.0)
@@ -112,7 +112,7 @@ def _no_gaps(gaps: Sequence[Gap]) -> float:
     return len(tests) * min(tests)
 
 
-def _noise(gaps: Sequence[Gap], centre: float) -> tuple[Noise, Noise]:
+def _noise(gaps: Sequence[MeanGap], centre: float) -> tuple[Noise, Noise]:
     """The noise in Σ weight × size, downwards and upwards.
 
     Where a group has one row, the gap's squared distance from `centre` stands in for its variance.
@@ -123,7 +123,7 @@ def _noise(gaps: Sequence[Gap], centre: float) -> tuple[Noise, Noise]:
     return Noise(variance, max(gap.fall for gap in gaps)), Noise(variance, max(gap.rise for gap in gaps))
 
 
-def _gap(first: Sums, second: Sums, unit: int) -> Gap:
+def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
     """Draws are in multiples of 1/unit. Every difference is taken exactly, before it becomes a float."""
     (n, total, _), (m, other, _) = first, second
     require_size(n + m)
@@ -131,7 +131,7 @@ def _gap(first: Sums, second: Sums, unit: int) -> Gap:
         (k * q - t * t) / (k * k * (k - 1) * unit**2) for k, t, q in (first, second) if k >= 2
     )
     scale = n * m * (n + m) * unit
-    return Gap(
+    return MeanGap(
         size=float((total * m - other * n) / (n * m * unit)),
         weight=float(n * m / (n + m)),
         variance=variance,

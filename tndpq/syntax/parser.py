@@ -12,7 +12,7 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.files import bundled, private_folder
 from tndpq.progress import working
 from tndpq.syntax.builder import Builder
-from tndpq.syntax.statements import Line, Source
+from tndpq.syntax.statements import Line, Passage
 from tndpq.syntax.words import Slip
 
 MOST_ERRORS = 100
@@ -47,7 +47,7 @@ def _parser() -> Lark:
         return build()
 
 
-def parse(source: Source, start: str = "statement") -> Any:
+def parse(source: Passage, start: str = "statement") -> Any:
     """One `statement`, or an `event`, or an `inference`: a claim, and its rule and premises or None."""
     try:
         return _parser().parse(source.text, start)
@@ -57,7 +57,7 @@ def parse(source: Source, start: str = "statement") -> Any:
         raise explain(problem, source) from None
 
 
-def split(text: str, file: str) -> Iterator[Source]:
+def split(text: str, file: str) -> Iterator[Passage]:
     """Each statement's lines, without the comments and blank lines after its last."""
     lines = text.split("\n")
     first = last = -1
@@ -67,11 +67,11 @@ def split(text: str, file: str) -> Iterator[Source]:
             if first < 0:
                 first = number
             elif len(content) == len(line):
-                yield Source(file, first + 1, "\n".join(lines[first : last + 1]))
+                yield Passage(file, first + 1, "\n".join(lines[first : last + 1]))
                 first = number
             last = number
     if first >= 0:
-        yield Source(file, first + 1, "\n".join(lines[first : last + 1]))
+        yield Passage(file, first + 1, "\n".join(lines[first : last + 1]))
 
 
 def parse_text(text: str, file: str) -> tuple[list[Line], list[Diagnostic]]:
@@ -93,4 +93,4 @@ def parse_text(text: str, file: str) -> tuple[list[Line], list[Diagnostic]]:
 
 def parse_flag(keyword: str, text: str) -> Any:
     """The declaration that a flag such as `--where` stands for."""
-    return parse(Source(f"--{keyword}", 1, f"{keyword} {text}"))
+    return parse(Passage(f"--{keyword}", 1, f"{keyword} {text}"))

@@ -7,7 +7,7 @@ from lark import UnexpectedInput
 
 from tndpq.errors import TndpqError
 from tndpq.syntax.spans import place, tokens
-from tndpq.syntax.statements import Source
+from tndpq.syntax.statements import Passage
 from tndpq.syntax.words import Slip, is_word
 from tndpq.text import nearest
 
@@ -41,7 +41,7 @@ _KEYWORDS = (
 _KEYWORDS_IN_CONDITIONS = ("and", "or", "in", "not", "over", "exact")
 
 
-def explain(problem: UnexpectedInput | Slip, source: Source) -> TndpqError:
+def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
     text = source.text
     if isinstance(problem, Slip):
         start = getattr(problem.token, "start_pos", max(text.find(problem.token), 0))

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from tndpq.errors import Place
-from tndpq.syntax.statements import Source
+from tndpq.syntax.statements import Passage
 
 _TOKEN = re.compile(
     r'(?P<comment>#[^\n]*)|"(?:[^"\\\n]|\\.)*"|-?[0-9]*\.[0-9]+|[^\s\0-/:-@\[-^`{-~¬×→↔⇒∣∼≈⊢⊥▶▷◁◇♢]+'
@@ -17,7 +17,7 @@ def tokens(text: str) -> list[re.Match[str]]:
     return [token for token in _TOKEN.finditer(text) if not token["comment"]]
 
 
-def place(source: Source, start: int, end: int) -> Place:
+def place(source: Passage, start: int, end: int) -> Place:
     """The place of `source.text[start:end]`, cut at the end of its first line."""
     line_start = source.text.rfind("\n", 0, start) + 1
     line = source.text[line_start:].partition("\n")[0]
@@ -26,7 +26,7 @@ def place(source: Source, start: int, end: int) -> Place:
     return Place(source.file, source.line + source.text.count("\n", 0, start), column + 1, width, line)
 
 
-def locate(source: Source, part: str = "", detail: object = None) -> Place:
+def locate(source: Passage, part: str = "", detail: object = None) -> Place:
     """Where a `variable`, `number`, `rule`, `premise`, `premises` or `claim` is; else the whole statement."""
     found = tokens(source.text)
     words = [unicodedata.normalize("NFC", token[0]) for token in found]

@@ -118,7 +118,7 @@ Statement = Declaration | StepLine
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class Passage:
     """A statement's text, from its first line to its last, and where that stands."""
 
     file: str
@@ -131,7 +131,7 @@ class Line:
     """A statement, with its source if someone wrote it."""
 
     statement: Statement
-    source: Source | None = None
+    source: Passage | None = None
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:

@@ -15,7 +15,7 @@ from tndpq.prover.auto.failures import failure
 from tndpq.prover.prover import Prover
 from tndpq.prover.search import Derivation, Miss, OutOfEffort, Proposal, Search
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Line, Source, StepLine
+from tndpq.syntax.statements import Line, Passage, StepLine
 
 
 class Auto:
@@ -33,7 +33,7 @@ class Auto:
 
     @working("Searching for steps")
     def prove(
-        self, step: StepLine, source: Source | None, cited: Sequence[Theorem]
+        self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]
     ) -> tuple[Theorem, tuple[StepLine, ...]] | Diagnostic:
         """The theorem and the explicit steps, the last of which is `step`; or why there are none."""
         claim = self._proof.theory.normal(step.claim)

@@ -12,7 +12,7 @@ from tndpq.syntax.printer import judgment, name, names, nodes, relations
 from tndpq.text import counted, listing
 
 if TYPE_CHECKING:
-    from tndpq.graph_tools.evidence import Evidence, Finding
+    from tndpq.graph_tools.evidence import Examined, IndependencesAnswer
 
 _ORDER = ("refuted", "not refuted", "holds", "untested")
 
@@ -114,7 +114,7 @@ def separators_lines(answer: SeparatorsAnswer) -> list[str]:
     return lines
 
 
-def independences_lines(evidence: "Evidence") -> list[str]:
+def independences_lines(evidence: "IndependencesAnswer") -> list[str]:
     findings = evidence.findings
     if not findings and not evidence.capped:
         lines = ["Nothing testable: the graph implies no independence among its observed variables."]
@@ -132,7 +132,7 @@ def independences_lines(evidence: "Evidence") -> list[str]:
     return lines
 
 
-def _summary(evidence: "Evidence", exact: bool) -> str:
+def _summary(evidence: "IndependencesAnswer", exact: bool) -> str:
     refuted = len(evidence.with_status("refuted"))
     tested = len(evidence.findings) - len(evidence.with_status("untested"))
     if not tested:
@@ -148,13 +148,13 @@ def _summary(evidence: "Evidence", exact: bool) -> str:
     return f"The data do not refute the graph, which does not prove it: {count} fails."
 
 
-def _statement(finding: "Finding") -> str:
+def _statement(finding: "Examined") -> str:
     said = finding.independence
     others = name(said.others[0]) if len(said.others) == 1 else nodes(said.others)
     return f"{name(said.variable)} _||_ {others}" + (f" given {names(said.given)}" if said.given else "")
 
 
-def _detail(finding: "Finding") -> str:
+def _detail(finding: "Examined") -> str:
     parts = [finding.remark]
     if finding.adjusted is not None:
         parts.append(f"adjusted {p_value(finding.adjusted)}")
