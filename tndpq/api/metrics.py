@@ -59,7 +59,7 @@ class MetricsResult:
         def tag(name: str, text: str, side: str = "left") -> str:
             return f'<{name} style="text-align:{side}">{html.escape(printable(text))}</{name}>'
 
-        def shown(block: str | metrics_text.Table) -> str:
+        def shown(block: str | metrics_text.TextTable) -> str:
             if isinstance(block, str):
                 return tag("p", block) if block else ""
             rows = (
@@ -117,7 +117,7 @@ def metrics(
         let, where, weight, probability, missing, values, exact, alpha,
         format, encoding, separator, decimal, header, sheet, escape,
     )  # fmt: skip
-    request = asked.Request(
+    request = asked.MetricsRequest(
         target=asked.read_role(target, "target"),
         protected=name_list(protected),
         outcome=None if outcome is None else asked.read_role(outcome, "outcome"),
@@ -139,7 +139,7 @@ def metrics(
     return MetricsResult(result)
 
 
-def _flags(request: asked.Request) -> dict[str, object]:
+def _flags(request: asked.MetricsRequest) -> dict[str, object]:
     """The request as flags that ask for it again."""
     baseline = [f"{printer.name(name)}: {printer.value(value)}" for name, value in request.baseline.items()]
     reference = [f"{printer.value(value)}: {p}" for value, p in (request.reference or {}).items()]

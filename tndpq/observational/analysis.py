@@ -7,11 +7,11 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.contrasts import labelled
 from tndpq.kernel.sources.data import Key
 from tndpq.observational import scores
-from tndpq.observational.comparisons import Gap, against_baseline, clearest_gap
+from tndpq.observational.comparisons import RateGap, against_baseline, clearest_gap
 from tndpq.observational.conflicts import conflicts
 from tndpq.observational.criteria import RATES_OF, Criterion, decide_criteria
 from tndpq.observational.distances import distances, target_values, value_label
-from tndpq.observational.rates import Group, Json, Ruler, Strata, baseline_of, count_groups
+from tndpq.observational.rates import Group, GroupsByStratum, Json, Ruler, baseline_of, count_groups
 from tndpq.observational.selection import demographic_disparity, favoured, impact_ratios
 from tndpq.observational.study import Score, Study
 from tndpq.observational.verdicts import criterion_dict, verdict_dict
@@ -27,9 +27,9 @@ class Part:
 
     protected: tuple[str, ...]
     groups: list[Group]
-    strata: Strata
+    strata: GroupsByStratum
     baseline: Group | None
-    gaps: dict[str, Gap | None]
+    gaps: dict[str, RateGap | None]
 
     def heading(self) -> Json:
         return {"protected": list(self.protected)}
@@ -54,7 +54,7 @@ class Analysis:
         gaps = {name: clearest_gap(strata, name) for name in ("selection", "fpr", "fnr", "ppv", "npv")}
         return Part(protected, overall[()], strata, baseline_of(study, overall[()]), gaps)
 
-    def gaps_of(self, criterion: Criterion) -> list[Gap]:
+    def gaps_of(self, criterion: Criterion) -> list[RateGap]:
         names = () if criterion.cutoff else RATES_OF.get(criterion.name, ())
         return [gap for name in names if (gap := self.parts[criterion.protected].gaps[name])]
 

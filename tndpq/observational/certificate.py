@@ -10,7 +10,7 @@ from tndpq.kernel.theory import join
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Assignments
 from tndpq.observational.analysis import Analysis
-from tndpq.observational.comparisons import Gap
+from tndpq.observational.comparisons import RateGap
 from tndpq.observational.criteria import Criterion
 from tndpq.observational.distances import target_values
 from tndpq.observational.rates import Group
@@ -77,7 +77,7 @@ class _Counts:
             return self.auditor.accept(Frequency(context, event, None, None), "observation")
         return self.auditor.accept(Sequent(context, event, None), "ground")
 
-    def compare(self, criterion: Criterion, gap: Gap) -> None:
+    def compare(self, criterion: Criterion, gap: RateGap) -> None:
         """`untrust` needs a criterion that fails and a pair that shows it; `trust`, one that does not."""
         theory = self.auditor.theory
         if gap.p_value is None or gap.p_adjusted is None:

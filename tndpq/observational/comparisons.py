@@ -7,7 +7,7 @@ from math import sqrt
 from tndpq import stats
 from tndpq.audit.contrasts import labelled
 from tndpq.kernel.sources.data import Key
-from tndpq.observational.rates import RATES, Group, Json, Rate, Strata, defined, fisher
+from tndpq.observational.rates import RATES, Group, GroupsByStratum, Json, Rate, defined, fisher
 
 _MIRRORS = {"fnr": "tpr", "tnr": "fpr"}
 
@@ -68,7 +68,7 @@ def against_baseline(groups: Sequence[Group], baseline: Group) -> list[Json]:
 
 
 @dataclass(frozen=True)
-class Gap:
+class RateGap:
     """Two groups that differ in one rate, picked from `pairs` that share a stratum."""
 
     rate: str
@@ -98,7 +98,7 @@ class Gap:
         }
 
 
-def clearest_gap(strata: Strata, name: str) -> Gap | None:
+def clearest_gap(strata: GroupsByStratum, name: str) -> RateGap | None:
     """The two groups whose intervals lie furthest apart, so that a tiny group does not win by noise."""
 
     def ends(rate: Rate) -> tuple[float, float]:
@@ -115,4 +115,4 @@ def clearest_gap(strata: Strata, name: str) -> Gap | None:
                 clarity = higher[1].value > lower[1].value, ends(higher[1])[0] - ends(lower[1])[1]
                 if higher is not lower and higher[1].value >= lower[1].value and clarity > clearest:
                     best, clearest = (key, higher, lower), clarity
-    return best and Gap(name, *best, pairs, fisher(best[1][1], best[2][1]))
+    return best and RateGap(name, *best, pairs, fisher(best[1][1], best[2][1]))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import prod
 
-from tndpq.observational.comparisons import Gap
+from tndpq.observational.comparisons import RateGap
 from tndpq.observational.impossibilities import IMPOSSIBILITIES, applied
 from tndpq.observational.rates import Group, Json, defined, pooled
 from tndpq.observational.scale import Scale
@@ -24,7 +24,7 @@ def _product(parts: Sequence[Fraction]) -> Json:
     return dict(zip(_FACTORS, map(float, parts), strict=True)) | {"product": float(prod(parts))}
 
 
-def fpr_ratio(gap: Gap | None) -> Json | None:
+def fpr_ratio(gap: RateGap | None) -> Json | None:
     """The ratio of two groups' FPRs, split into the ratios of the identity's three factors."""
     if gap is None:
         return None
@@ -36,7 +36,7 @@ def fpr_ratio(gap: Gap | None) -> Json | None:
     return {"higher": higher.heading(), "lower": lower.heading(), **_product(ratios)}
 
 
-def conflicts(groups: Sequence[Group], gap: Gap | None, scale: Scale | None) -> Json:
+def conflicts(groups: Sequence[Group], gap: RateGap | None, scale: Scale | None) -> Json:
     """The hypotheses are checked on the counts as they stand, among the known groups that have outcomes."""
     rated = [(group, base) for group, base in defined(groups, "base") if group.known]
     positives, negatives = (pooled(group.flagged[truth] for group, _ in rated) for truth in (True, False))

@@ -11,7 +11,7 @@ from tndpq.tables.names import Names, folded
 from tndpq.text import unused
 
 
-class Cells:
+class CountedColumns:
     """The counts of some variables, by column. A `let` is worked out on them as `check` would on rows."""
 
     def __init__(self, table: CountedTable, variables: list[str]) -> None:
@@ -47,7 +47,7 @@ class Cells:
 class ExtendedTable(CountedTable):
     """Stands for the same rows as the table of `cells`. Its recipe has the new `let`s and `target`."""
 
-    def __init__(self, cells: Cells, target: str, without: str | None = None) -> None:
+    def __init__(self, cells: CountedColumns, target: str, without: str | None = None) -> None:
         self._base = base = cells.table
         variables = [name for name in cells.columns if name != without]
         names = Names(variables, Recipe(), base.name)

@@ -141,11 +141,13 @@ class Group(Named):
         }
 
 
-Strata = dict[Key, list[Group]]
+GroupsByStratum = dict[Key, list[Group]]
 """The groups of one subset of the protected variables, in each stratum."""
 
 
-def count_groups(study: Study, ruler: Ruler, protected: tuple[str, ...], given: tuple[str, ...]) -> Strata:
+def count_groups(
+    study: Study, ruler: Ruler, protected: tuple[str, ...], given: tuple[str, ...]
+) -> GroupsByStratum:
     if len(study.table.count((*given, *protected))) > limits.GROUPS:
         names = name_listing((*protected, *given))
         message = f"the values of {names} make more than the limit of {limits.GROUPS:,} groups"

@@ -33,7 +33,7 @@ class Role:
 
 
 @dataclass(frozen=True)
-class Request:
+class MetricsRequest:
     target: Role
     protected: tuple[str, ...]
     outcome: Role | None = None

@@ -11,7 +11,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.observational.extended import Cells
+from tndpq.observational.extended import CountedColumns
 from tndpq.observational.sides import Sides
 from tndpq.tables.cells import first_text
 
@@ -62,7 +62,11 @@ class Scale:
 
 
 def read_scale(
-    cells: Cells, variable: str, protected: tuple[str, ...], outcome: Sides | None, flag: Sides | None
+    cells: CountedColumns,
+    variable: str,
+    protected: tuple[str, ...],
+    outcome: Sides | None,
+    flag: Sides | None,
 ) -> Scale:
     column, weights = cells.columns[variable], dict[Value, Weight]()
     for value, weight in zip(column, cells.weights, strict=True):
@@ -135,7 +139,7 @@ def _in_units(variable: str, values: Iterable[Value]) -> tuple[dict[Value, int],
     return dict(zip(parts, scaled, strict=True)), 10**places
 
 
-def _truths(cells: Cells, sides: Sides | None) -> list[bool | None]:
+def _truths(cells: CountedColumns, sides: Sides | None) -> list[bool | None]:
     if sides is None or sides.variable == cells.table.chance_variable:
         return list(repeat(None, len(cells.weights)))
     return list(map({sides.positive: True, sides.negative: False}.get, cells.columns[sides.variable]))

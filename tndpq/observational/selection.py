@@ -8,11 +8,11 @@ from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.observational.comparisons import adjusted
 from tndpq.observational.rates import (
     Group,
+    GroupsByStratum,
     Json,
     Named,
     Rate,
     Ruler,
-    Strata,
     approximate,
     fisher,
     pooled,
@@ -79,7 +79,7 @@ def _over_highest(
     }
 
 
-def _disparities(strata: Strata, favours_positive: bool) -> tuple[dict[Key, Fraction], Weight]:
+def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[Key, Fraction], Weight]:
     """The size-weighted sums of each group's disparity, and the rows of the strata that have one."""
     sums: dict[Key, Fraction] = {}
     rows: Weight = 0
@@ -94,7 +94,7 @@ def _disparities(strata: Strata, favours_positive: bool) -> tuple[dict[Key, Frac
     return sums, rows
 
 
-def demographic_disparity(groups: list[Group], strata: Strata, favours_positive: bool) -> Json:
+def demographic_disparity(groups: list[Group], strata: GroupsByStratum, favours_positive: bool) -> Json:
     """A group's share of unfavourable results minus its share of favourable ones."""
     overall, rows = _disparities({(): groups}, favours_positive)
     conditional, covered = _disparities(strata, favours_positive)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Assignments, Value, Values
-from tndpq.observational.extended import Cells
+from tndpq.observational.extended import CountedColumns
 from tndpq.observational.request import Role
 from tndpq.recipe import And, Condition, Membership, Not
 from tndpq.syntax import printer
@@ -71,7 +71,7 @@ def plain_sides(table: CountedTable, variable: str) -> Sides | None:
     return Sides(variable, positives[0], negative, ((variable, Values.of(positives[0])),))
 
 
-def event_sides(cells: Cells, role: Role, name: str) -> Sides:
+def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
     """An event becomes a `let` of this name, which is `missing` where its column is."""
     table, parts = cells.table, list[Condition]()
     for variable, values in role.event:

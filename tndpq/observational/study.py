@@ -9,8 +9,8 @@ from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Assignments, Value, Values
 from tndpq.observational import sides
-from tndpq.observational.extended import Cells, ExtendedTable
-from tndpq.observational.request import Request, Role, with_colon_note
+from tndpq.observational.extended import CountedColumns, ExtendedTable
+from tndpq.observational.request import MetricsRequest, Role, with_colon_note
 from tndpq.observational.scale import Scale, read_scale
 from tndpq.observational.sides import TRUE, Sides
 from tndpq.progress import working
@@ -37,7 +37,7 @@ class Score:
 class Study:
     """Without a `flag`, the target is a set of classes. `known` is the context of rows with an outcome."""
 
-    request: Request
+    request: MetricsRequest
     table: CountedTable
     target: str
     flag: Sides | None
@@ -57,7 +57,7 @@ class Study:
 
 
 @working("Reading the table")
-def open_study(data: object, request: Request, options: TableOptions) -> Study:
+def open_study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
     _require_sensible(request)
     try:
@@ -71,7 +71,7 @@ def open_study(data: object, request: Request, options: TableOptions) -> Study:
         raise
 
 
-def _study(data: object, request: Request, options: TableOptions) -> Study:
+def _study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     target, role = request.target, request.outcome
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     table = open_table(data, options.recipe(target.variable, *complete))
@@ -80,7 +80,7 @@ def _study(data: object, request: Request, options: TableOptions) -> Study:
     if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):
         message = f"`{chance}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
-    cells = Cells(table, list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges])))
+    cells = CountedColumns(table, list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges])))
     for variable, value in request.baseline.items():
         sides.require_value(table, variable, value, "baseline")
 
@@ -103,7 +103,7 @@ def _study(data: object, request: Request, options: TableOptions) -> Study:
     return Study(request, whole, name, flag, favours_positive, outcome, known, score)
 
 
-def _require_sensible(request: Request) -> None:
+def _require_sensible(request: MetricsRequest) -> None:
     if not request.protected:
         raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
     roles = {"protected": request.protected, "given": request.given, "target": request.target.variables}
@@ -121,13 +121,13 @@ def _require_sensible(request: Request) -> None:
     require_few_subsets(request.protected, request.given, request.every_subset)
 
 
-def _sides(cells: Cells, role: Role, name: str) -> Sides | None:
+def _sides(cells: CountedColumns, role: Role, name: str) -> Sides | None:
     return (
         sides.event_sides(cells, role, name) if role.event else sides.plain_sides(cells.table, role.variable)
     )
 
 
-def _flag(cells: Cells, request: Request) -> Sides | None:
+def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
     role, table = request.target, cells.table
     if flag := _sides(cells, role, "flag"):
         return flag
@@ -149,14 +149,14 @@ def _binned(let: Let) -> str | None:
     return let.name if isinstance(let.definition, Bins) else None
 
 
-def _known(cells: Cells, variable: str) -> Assignments:
+def _known(cells: CountedColumns, variable: str) -> Assignments:
     """The context that leaves out a variable's empty cells, so that they never form a stratum."""
     if all(cells.columns[variable]):
         return ()
     return ((cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING)), Values.of(TRUE)),)
 
 
-def _score(cells: Cells, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:
+def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:
     name, cuts = scale.variable, tuple(scale.steps[step] for step in scale.bands[1:])
     # A nearly constant score has a single band, but `bins` needs a cut.
     compared = cells.let(f"{name}_band", Bins(name, cuts or (scale.values[0],))) if scale.banded else name

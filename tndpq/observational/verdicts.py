@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from tndpq.audit.auditor import Auditor
 from tndpq.kernel.sources.data import count_pairs
 from tndpq.numerals import amount
-from tndpq.observational.comparisons import Gap
+from tndpq.observational.comparisons import RateGap
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.rates import Json
 from tndpq.observational.study import Study
@@ -55,7 +55,7 @@ def verdict_dict(auditor: Auditor, criterion: Criterion) -> Json:
 
 
 def criterion_dict(
-    study: Study, auditor: Auditor, criterion: Criterion, gaps: Sequence[Gap], failed: Set[str]
+    study: Study, auditor: Auditor, criterion: Criterion, gaps: Sequence[RateGap], failed: Set[str]
 ) -> Json:
     """`failed` names the criteria that fail for the same protected variables."""
     title, meaning = _WORDS[criterion.name]
@@ -112,7 +112,7 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
     return "no difference is established, which does not show that there is none"
 
 
-def _gap_sentence(gap: Gap, given: Sequence[str]) -> str:
+def _gap_sentence(gap: RateGap, given: Sequence[str]) -> str:
     ends = [
         f"{float(rate.value):.1%} for {group.label} ({amount(rate.tally.total)} of {amount(rate.tally.n)})"
         for group, rate in (gap.higher, gap.lower)

@@ -8,23 +8,23 @@ from xml.etree.ElementTree import Element
 _CHARACTERS_ACROSS = 96
 _NEVER_SPLIT = 6
 
-Cell = str | Sequence[str]
+PageCell = str | Sequence[str]
 """A figure, or a figure and the small print under it."""
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """The first `labels` columns name the row."""
 
     columns: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
+    rows: Sequence[Sequence[PageCell]]
     labels: int = 1
 
-    def blocks(self, most: int) -> list["Table"]:
+    def blocks(self, most: int) -> list["PageTable"]:
         """The table in parts of at most so many columns of figures."""
         at = self.labels
         return [
-            Table(
+            PageTable(
                 [*self.columns[:at], *self.columns[start : start + most]],
                 [[*row[:at], *row[start : start + most]] for row in self.rows],
                 at,
@@ -32,7 +32,7 @@ class Table:
             for start in range(at, max(len(self.columns), at + 1), most)
         ]
 
-    def for_paper(self) -> list["Table"]:
+    def for_paper(self) -> list["PageTable"]:
         """The table in as few equal parts as fit across a page."""
         lines = [
             [[cell] if isinstance(cell, str) else cell for cell in row[self.labels :]] for row in self.rows
@@ -49,7 +49,7 @@ class Table:
 class Figure:
     title: str
     caption: str
-    table: Table
+    table: PageTable
     picture: Element | None = None
     note: str = ""
 
@@ -79,7 +79,7 @@ class Verdicts:
     title: str
     cards: Sequence[Card]
     note: str = ""
-    overview: Sequence[Table] = ()
+    overview: Sequence[PageTable] = ()
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
-from tndpq.report.html.content import Cell, Figure, Table
-from tndpq.report.html.rates import Group, Rate
+from tndpq.report.html.content import Figure, PageCell, PageTable
+from tndpq.report.html.rates import ChartRow, RateEstimate
 from tndpq.text import listing
 
 CHARTED = 50
@@ -40,14 +40,14 @@ def strata_caption(given: Sequence[str], shown: int, strata: int) -> str:
 
 
 def table_figure(
-    title: str, caption: str, columns: Sequence[str], rows: Sequence[tuple[float, Sequence[Cell]]]
+    title: str, caption: str, columns: Sequence[str], rows: Sequence[tuple[float, Sequence[PageCell]]]
 ) -> Figure:
     """Each row comes with the size of its group."""
     kept = [cells for _, cells in largest(rows, TABULATED, lambda row: row[0])]
-    return Figure(title, caption, Table(columns, kept), note=left_out(len(rows), None, TABULATED))
+    return Figure(title, caption, PageTable(columns, kept), note=left_out(len(rows), None, TABULATED))
 
 
-def _shown(groups: Sequence[Group], most: int) -> list[Group]:
+def _shown(groups: Sequence[ChartRow], most: int) -> list[ChartRow]:
     """Many groups are easier to read from the highest down than by name."""
     kept = largest(groups, most, lambda group: group.rows)
     if len(kept) <= _BY_NAME:
@@ -57,10 +57,12 @@ def _shown(groups: Sequence[Group], most: int) -> list[Group]:
     )
 
 
-def _rates_table(by: str, panels: Sequence[str], groups: Sequence[Group], more: Sequence[str]) -> Table:
+def _rates_table(
+    by: str, panels: Sequence[str], groups: Sequence[ChartRow], more: Sequence[str]
+) -> PageTable:
     """Where there is room, a rate's `more` lines become columns."""
     if len(panels) > 2:
-        return Table(
+        return PageTable(
             [by, *panels], [[each.label, *(rate.cell() for rate in each.estimates)] for each in groups]
         )
     columns = [by, *(column for panel in panels for column in (panel, *more))]
@@ -68,11 +70,11 @@ def _rates_table(by: str, panels: Sequence[str], groups: Sequence[Group], more: 
         [each.label, *(part for rate in each.estimates for part in [*rate.cell(), "–"][: 1 + len(more)])]
         for each in groups
     ]
-    return Table(columns, rows)
+    return PageTable(columns, rows)
 
 
 def rates_figure(
-    title: str, caption: str, by: str, panels: Sequence[str], groups: Sequence[Group], alpha: float
+    title: str, caption: str, by: str, panels: Sequence[str], groups: Sequence[ChartRow], alpha: float
 ) -> Figure:
     charted, tabulated = _shown(groups, CHARTED), _shown(groups, TABULATED)
     rates = [rate for group in tabulated for rate in group.estimates]
@@ -87,11 +89,11 @@ def rates_figure(
 
 
 def ratios_figure(
-    title: str, by: str, panels: Sequence[str], groups: Sequence[Group], reference: Group, alpha: float
+    title: str, by: str, panels: Sequence[str], groups: Sequence[ChartRow], reference: ChartRow, alpha: float
 ) -> Figure:
     charted, tabulated = _shown(groups, CHARTED), _shown(groups, TABULATED)
 
-    def label(group: Group) -> str:
+    def label(group: ChartRow) -> str:
         return group.label + " (reference)" * (group is reference)
 
     ratios = [ratio for group in tabulated for ratio in group.estimates]
@@ -108,7 +110,7 @@ def ratios_figure(
     return Figure(
         title,
         " ".join(said),
-        Table(
+        PageTable(
             [by, *panels], [[label(each), *(ratio.cell() for ratio in each.estimates)] for each in tabulated]
         ),
         ratio_chart(panels, [(label(group), group.estimates) for group in charted], title),
@@ -121,7 +123,7 @@ def heat_figure(
     names: Sequence[str],
     labels: Sequence[Mapping[Item, str]],
     sizes: Mapping[tuple[Item, Item], float],
-    rate_of: Callable[[tuple[Item, Item]], Rate | None],
+    rate_of: Callable[[tuple[Item, Item]], RateEstimate | None],
     sampled: bool,
 ) -> Figure:
     """`labels` name each of the two variables' values, in order. The one with more runs down the page."""
@@ -134,7 +136,7 @@ def heat_figure(
             totals[side, key[side]] += size
     down = largest(list(labels[0]), _HEAT_ROWS, lambda value: totals[0, value])
     across = largest(list(labels[1]), _HEAT_COLUMNS, lambda value: totals[1, value])
-    grid = [[rate_of((row, column)) or Rate(None) for column in across] for row in down]
+    grid = [[rate_of((row, column)) or RateEstimate(None) for column in across] for row in down]
     fewest = FEW_ROWS if sampled else 0
     caption = f"Rows are {names[0]} and columns are {names[1]}. Darker is higher."
     if any(0 < rate.n < fewest for row in grid for rate in row):
@@ -146,5 +148,5 @@ def heat_figure(
     ]
     rows, columns = [labels[0][value] for value in down], [labels[1][value] for value in across]
     cells = [[rate.cell(brief=len(across) > 5) for rate in row] for row in grid]
-    table = Table([names[0], *columns], [[label, *row] for label, row in zip(rows, cells, strict=True)])
+    table = PageTable([names[0], *columns], [[label, *row] for label, row in zip(rows, cells, strict=True)])
     return Figure(title, caption, table, heat_map(rows, columns, grid, fewest, title), " ".join(cut))

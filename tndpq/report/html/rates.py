@@ -7,30 +7,30 @@ from math import ceil, floor, inf
 from typing import Any
 
 from tndpq.numerals import amount
-from tndpq.report.html.content import Cell
+from tndpq.report.html.content import PageCell
 
 UNDEFINED = "undefined"
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A ratio, unless it is a `Rate`. `value` is None where it is undefined. Exact data have no interval."""
+    """A ratio, unless it is a `RateEstimate`. `value` is None where it is undefined. Exact data have no interval."""
 
     value: float | None
     interval: tuple[float, float] | None = None
 
-    def cell(self) -> Cell:
+    def cell(self) -> PageCell:
         return times(self.value), *([" to ".join(map(times, self.interval))] if self.interval else [])
 
 
 @dataclass(frozen=True)
-class Rate(Estimate):
+class RateEstimate(Estimate):
     """`k` of `n`. A mean of probabilities has no `k`."""
 
     k: float | None = None
     n: float = 0
 
-    def cell(self, brief: bool = False) -> Cell:
+    def cell(self, brief: bool = False) -> PageCell:
         """The rate, its rows and its interval; for a narrow column, `brief`, and rounded outwards."""
         if self.value is None:
             return UNDEFINED, "no rows"
@@ -44,7 +44,7 @@ class Rate(Estimate):
 
 
 @dataclass(frozen=True)
-class Group:
+class ChartRow:
     """`estimates` has one for each panel of a chart."""
 
     label: str
@@ -52,12 +52,12 @@ class Group:
     estimates: Sequence[Estimate]
 
 
-def rate_of(found: Mapping[str, Any] | None, exact: bool, by_chance: bool = False) -> Rate:
+def rate_of(found: Mapping[str, Any] | None, exact: bool, by_chance: bool = False) -> RateEstimate:
     """From a rate as `metrics --json` has it."""
     if not found:
-        return Rate(None)
+        return RateEstimate(None)
     interval = None if exact or found["low"] is None else (found["low"], found["high"])
-    return Rate(found["value"], interval, None if by_chance else found["k"], found["n"])
+    return RateEstimate(found["value"], interval, None if by_chance else found["k"], found["n"])
 
 
 def ratio_of(found: Mapping[str, Any] | None, exact: bool) -> Estimate:

@@ -7,7 +7,7 @@ from matplotlib import colormaps
 from matplotlib.patches import Rectangle
 
 from tndpq.report.html.charts.canvas import INK, LINE, QUIET, RULE, WIDTH, canvas, fitted, text_width
-from tndpq.report.html.rates import UNDEFINED, Rate, number, percent
+from tndpq.report.html.rates import UNDEFINED, RateEstimate, number, percent
 
 FEW_ROWS = 30
 """In a sample, a smaller cell is not shaded: chance alone would make it the darkest or the palest."""
@@ -17,7 +17,11 @@ _KEY_STEPS = 5
 
 
 def heat_map(
-    down: Sequence[str], across: Sequence[str], cells: Sequence[Sequence[Rate]], fewest: int, description: str
+    down: Sequence[str],
+    across: Sequence[str],
+    cells: Sequence[Sequence[RateEstimate]],
+    fewest: int,
+    description: str,
 ) -> Element:
     """A cell of under `fewest` rows is left white."""
     labels = [fitted(label, _LABEL_ROOM) for label in down]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tndpq.report.html import figures
 from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Figure
-from tndpq.report.html.rates import Estimate, Group, Rate, rate_of, ratio_of
+from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate, rate_of, ratio_of
 from tndpq.report.text import verify as verify_text
 from tndpq.text import listing
 
@@ -48,7 +48,7 @@ def rates(result: Json, names: list[str]) -> Iterator[Figure]:
 
     def chart(title: str, caption: str, *shown: str) -> Figure:
         rows = [
-            Group(group["label"], group["n"], [_rate(result, group, name) for name in shown])
+            ChartRow(group["label"], group["n"], [_rate(result, group, name) for name in shown])
             for group in groups
         ]
         panels = [_NAMES[name] for name in shown]
@@ -70,7 +70,7 @@ def rates(result: Json, names: list[str]) -> Iterator[Figure]:
             yield _within_strata(result, names, name)
 
 
-def _rate(result: Json, group: Json | None, name: str) -> Rate:
+def _rate(result: Json, group: Json | None, name: str) -> RateEstimate:
     by_chance = bool(result["basis"]["probability"]) and name != "base"
     return rate_of(group and group["rates"][name], result["basis"]["exact"], by_chance)
 
@@ -82,10 +82,10 @@ def _ratios(result: Json, comparison: Json, groups: list[Json], by: str) -> Figu
     for group in groups:
         if identity(group) == identity(comparison["baseline"]):
             ones = [Estimate(1 if _rate(result, group, name).value else None) for name in shown]
-            rows.append(reference := Group(group["label"], group["n"], ones))
+            rows.append(reference := ChartRow(group["label"], group["n"], ones))
         elif found := compared.get(identity(group)):
             ratios = [ratio_of(found[name], result["basis"]["exact"]) for name in shown]
-            rows.append(Group(group["label"], group["n"], ratios))
+            rows.append(ChartRow(group["label"], group["n"], ratios))
     panels = [_NAMES[name] for name in shown]
     title = f"Ratios against a reference group, by {by}"
     return figures.ratios_figure(title, by, panels, rows, reference or rows[0], result["basis"]["alpha"])
@@ -105,7 +105,7 @@ def _within_strata(result: Json, names: list[str], name: str) -> Figure:
     )
     found = [{identity(group): group for group in stratum["groups"]} for stratum in shown]
     rows = [
-        Group(
+        ChartRow(
             group["label"],
             group["n"],
             [_rate(result, each, name) for each in (group, *(cells.get(identity(group)) for cells in found))],
@@ -126,11 +126,11 @@ def whole_distances(result: Json, names: list[str]) -> Json:
     return next(each for each in about(result["distances"], names) if not each["stratum"])
 
 
-def _share(result: Json, group: Json | None, place: int) -> Rate:
+def _share(result: Json, group: Json | None, place: int) -> RateEstimate:
     if not (group and group["shares"]):
-        return Rate(None)
+        return RateEstimate(None)
     share = group["shares"][place]
-    return Rate(
+    return RateEstimate(
         share, None, None if result["basis"]["probability"] else round(share * group["n"], 6), group["n"]
     )
 
@@ -153,7 +153,7 @@ def _classes(result: Json, names: list[str]) -> Iterator[Figure]:
     for start in range(0, len(places), _CLASSES_IN_A_CHART):
         shown = places[start : start + _CLASSES_IN_A_CHART]
         rows = [
-            Group(each["label"], each["n"], [_share(result, each, at) for at in shown]) for each in groups
+            ChartRow(each["label"], each["n"], [_share(result, each, at) for at in shown]) for each in groups
         ]
         title, panels = f"Shares of {result['target']}, by {by}", [values[at] for at in shown]
         yield figures.rates_figure(title, caption, by, panels, rows, result["basis"]["alpha"])

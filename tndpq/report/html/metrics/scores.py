@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tndpq.report.html.basis import Json
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
-from tndpq.report.html.content import Cell, Figure, Table
+from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import CHARTED, interval_words, largest, left_out, table_figure
 from tndpq.report.html.metrics.rates import about, identity
 from tndpq.report.html.rates import decimal, number, percent, rate_of
@@ -37,7 +37,7 @@ def _figure(
     plane: Plane,
     points: Callable[[Json], list[Point]],
     columns: Sequence[str],
-    cells: Callable[[Json], list[Cell]],
+    cells: Callable[[Json], list[PageCell]],
 ) -> Figure:
     def curve(group: Json, mark: str = "") -> Curve:
         found = points(group)
@@ -48,7 +48,9 @@ def _figure(
     beside = curve(reference, " (reference)") if others else None
     picture = curve_chart([curve(group) for group in shown or groups], beside, plane, title)
     rows = [[group["label"], *cells(group)] for group in largest(groups, CHARTED, lambda group: group["n"])]
-    return Figure(title, caption, Table(columns, rows), picture, left_out(len(groups), _PANELS + 1, CHARTED))
+    return Figure(
+        title, caption, PageTable(columns, rows), picture, left_out(len(groups), _PANELS + 1, CHARTED)
+    )
 
 
 def _calibration(result: Json, groups: Sequence[Json], reference: Json, by: str) -> Figure:
@@ -58,7 +60,7 @@ def _calibration(result: Json, groups: Sequence[Json], reference: Json, by: str)
         rated = [(each["score"], rate_of(each["rate"], exact)) for each in group["calibration"]]
         return [Point(x, rate.value, rate.interval) for x, rate in rated if rate.value is not None]
 
-    def cells(group: Json) -> list[Cell]:
+    def cells(group: Json) -> list[PageCell]:
         found = {each["band"]: each["rate"] for each in group["calibration"]}
         return [rate_of(found.get(band), exact).cell(brief=True) for band in score["bands"]]
 
@@ -88,7 +90,7 @@ def _roc(score: Json, groups: Sequence[Json], reference: Json, names: list[str])
         ]
         return found and [*found, Point(0, 0, marked=False)]
 
-    def cells(group: Json) -> list[Cell]:
+    def cells(group: Json) -> list[PageCell]:
         return [(percent(group["roc"][at]["tpr"]), percent(group["roc"][at]["fpr"])) for at in marked]
 
     said = [

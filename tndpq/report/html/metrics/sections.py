@@ -6,7 +6,7 @@ from itertools import combinations
 
 from tndpq.report.html import basis
 from tndpq.report.html.basis import Json
-from tndpq.report.html.content import Card, Page, Section, Table, Verdicts
+from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
 from tndpq.report.html.metrics import rates as metrics_rates
 from tndpq.report.html.metrics import scores as metrics_scores
 from tndpq.report.html.metrics import tables as metrics_tables
@@ -89,7 +89,9 @@ def _overview(criteria: Sequence[Json]) -> Verdicts:
     note = "Further down is the evidence for each variable, and for all of them together."
     if len(subsets) > len(shown):
         note += f" These are {len(shown)} of the {len(subsets):,} subsets of the variables; --json has all."
-    return Verdicts("Criteria", [], note, Table(["What is checked", *shown], rows).blocks(_OVERVIEW_COLUMNS))
+    return Verdicts(
+        "Criteria", [], note, PageTable(["What is checked", *shown], rows).blocks(_OVERVIEW_COLUMNS)
+    )
 
 
 def _cautions(result: Json) -> Iterator[str]:

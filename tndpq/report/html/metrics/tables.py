@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tndpq.report.html.basis import Json
-from tndpq.report.html.content import Cell, Figure, Table
+from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import table_figure
 from tndpq.report.html.metrics.rates import about, whole_distances
 from tndpq.report.html.rates import UNDEFINED, decimal, number, percent, rate_of, times
@@ -43,7 +43,7 @@ def _points(share: float | None) -> str:
 def _impact(audit: Json, by: str, favourable: str, by_chance: bool) -> Figure:
     small = any(each["small"] for each in audit["categories"])
 
-    def ratio(found: Json | None) -> Cell:
+    def ratio(found: Json | None) -> PageCell:
         if not found:
             return UNDEFINED
         said = ["below four fifths"] * found["below_four_fifths"]
@@ -80,7 +80,7 @@ def conflicts(result: Json, names: list[str]) -> Iterator[Figure]:
                 f" {times(ratio['base_odds'])} from the base rates, {times(ratio['ppv_odds'])} from the PPVs"
                 f" and {times(ratio['tpr'])} from the true positive rates."
             )
-        rows: list[list[Cell]] = [
+        rows: list[list[PageCell]] = [
             [
                 (each["conclusion"], each["source"]),
                 (
@@ -91,7 +91,7 @@ def conflicts(result: Json, names: list[str]) -> Iterator[Figure]:
             for each in found["impossibilities"]
         ]
         title = f"Which criteria cannot hold together, by {' × '.join(names)}"
-        yield Figure(title, " ".join(said), Table(["Result", "Here"], rows, labels=2))
+        yield Figure(title, " ".join(said), PageTable(["Result", "Here"], rows, labels=2))
 
 
 def distances(result: Json, names: list[str]) -> Iterator[Figure]:
@@ -122,6 +122,8 @@ def distances(result: Json, names: list[str]) -> Iterator[Figure]:
         yield Figure(
             f"Distances between groups, by {by}",
             "0 means the same spread of results, and 1 none in common. Small groups lie far apart by chance.",
-            Table(["Group", "Against", "Among", "Total variation", "Jensen–Shannon, bits"], cells, labels=3),
+            PageTable(
+                ["Group", "Against", "Among", "Total variation", "Jensen–Shannon, bits"], cells, labels=3
+            ),
             note=f"These are the {_PAIRS} furthest of {len(pairs):,} pairs measured." * (len(pairs) > _PAIRS),
         )

@@ -20,8 +20,8 @@ from tndpq.report.drawing import draw
 from tndpq.report.html import figures
 from tndpq.report.html.basis import PICTURES, Json
 from tndpq.report.html.charts.dots import rate_chart
-from tndpq.report.html.content import Figure, Section, Table
-from tndpq.report.html.rates import Estimate, Group, Rate, percent, rate_of, ratio_of
+from tndpq.report.html.content import Figure, PageTable, Section
+from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate, percent, rate_of, ratio_of
 from tndpq.report.text import verify as verify_text
 from tndpq.text import listing, value_order
 
@@ -54,7 +54,7 @@ def _twins(result: Json) -> Section:
     figure = Figure(
         title,
         "A twin is a copy of a row with only the named variables changed.",
-        Table(
+        PageTable(
             ["Changed", *columns], [[name, *(percent(each.value) for each in found)] for name, found in rows]
         ),
         rate_chart(columns, rows, title),
@@ -98,7 +98,7 @@ class _Rates:
     def _measured(self, outcomes: Outcomes | None, value: Value) -> Measured | None:
         return self.ruler.rate(self.data.share_of(outcomes, self.target, value)) if outcomes else None
 
-    def _rate(self, measured: Measured | None) -> Rate:
+    def _rate(self, measured: Measured | None) -> RateEstimate:
         return rate_of(as_dict(measured), self.data.exact, self.target == self.data.table.chance_variable)
 
     def _ratio(self, own: Measured | None, base: Measured | None) -> Estimate:
@@ -141,7 +141,7 @@ class _Rates:
         for value in self.values:
             found = {key: [self._measured(panel.get(key), value) for panel in panels] for key in shown}
             groups = [
-                Group(Named(names, key).label, sizes[key], [*map(self._rate, found.get(key, ()))])
+                ChartRow(Named(names, key).label, sizes[key], [*map(self._rate, found.get(key, ()))])
                 for key in sizes
             ]
             title, columns = f"how often {self.target} is {value}, by {by}", titles if caption else ["Rate"]
@@ -149,7 +149,7 @@ class _Rates:
             if len(known) > 1 and len(names) == 1:
                 base = max(known, key=sizes.__getitem__)
                 ratios = {
-                    key: Group(
+                    key: ChartRow(
                         Named(names, key).label,
                         sizes[key],
                         [*map(self._ratio, found.get(key, ()), found[base])],
@@ -230,7 +230,7 @@ def _graph_section(graph: Graph, audit: Audit) -> Section:
         caption
         if picture is not None
         else "It is too large to read on a page; tndpq graph draw makes a file of it.",
-        Table(columns, [row[:width] for row in rows], width),
+        PageTable(columns, [row[:width] for row in rows], width),
         picture,
         f"The table lists {len(nodes)} of the {len(graph.nodes):,} variables."
         * (len(nodes) < len(graph.nodes)),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tndpq.audit.verify import Audit
 from tndpq.report.html import basis
 from tndpq.report.html.basis import Json
-from tndpq.report.html.content import Card, Figure, Page, Section, Table, Verdicts
+from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
 from tndpq.report.html.verify import figures as verify_figures
 from tndpq.report.text import verify as verify_text
 from tndpq.text import counted, listing
@@ -127,5 +127,5 @@ def _question(result: Json) -> Iterator[tuple[str, list[str]]]:
 def _listed(findings: list[Json], result: Json) -> Section:
     rows = [[_title(each, result), each["verdict"], each["summary"]] for each in findings[:_LISTED_FINDINGS]]
     cut = f"Only the first {_LISTED_FINDINGS} are listed; --json has all." * (len(findings) > len(rows))
-    table = Table(["Protected", "Verdict", "Why"], rows, labels=3)
+    table = PageTable(["Protected", "Verdict", "Why"], rows, labels=3)
     return Section("List of findings", figures=[Figure(_tally(findings), cut, table)])

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import p_value
-from tndpq.report.text.metrics.parts import HEADS, Block, Json, Table, crossed, more, place
+from tndpq.report.text.metrics.parts import HEADS, Block, Json, TextTable, crossed, more, place
 from tndpq.text import listing
 
 MARGIN = len("UNDECIDED  ")
@@ -23,7 +23,7 @@ def finding_blocks(result: Json) -> Iterator[Block]:
             [each["verdict"].upper(), *[crossed(each)] * several, each["title"], _evidence(each, result)]
             for each in criteria
         ]
-        yield Table(rows, left=4, headed=False)
+        yield TextTable(rows, left=4, headed=False)
     if score := result["score"]:
         for name in result["protected"]:
             cutoffs = [each for each in score["cutoffs"] if each["protected"] == [name]]
@@ -54,7 +54,7 @@ def _grids(criteria: Sequence[Json]) -> Iterator[Block]:
             rows.setdefault(crossed(each), {})[each["title"]] = verdict
         titles = list(next(iter(rows.values())))
         shown = [[name, *verdicts.values()] for name, verdicts in rows.items()][:_MOST_SUBSETS]
-        yield Table([["", *titles], *shown], left=len(titles) + 1)
+        yield TextTable([["", *titles], *shown], left=len(titles) + 1)
         failing = sum("FAILS" in verdicts.values() for verdicts in list(rows.values())[_MOST_SUBSETS:])
         yield from (
             f"{line} A criterion fails in {failing} of them."

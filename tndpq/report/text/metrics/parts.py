@@ -14,7 +14,7 @@ _MOST_STRATA = 8
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """The first `left` columns are flush left."""
 
     rows: Sequence[Sequence[str]]
@@ -22,7 +22,7 @@ class Table:
     headed: bool = True
 
 
-Block = str | Table
+Block = str | TextTable
 
 
 def figure(number: float | None, form: str = ".3f") -> str:
@@ -66,7 +66,7 @@ def score_blocks(result: Json) -> Iterator[Block]:
         if result["outcome"]:
             yield from _calibration(name, shown, score)
         else:
-            yield Table([[name, "mean"], *([group["label"], figure(group["mean"])] for group in shown)])
+            yield TextTable([[name, "mean"], *([group["label"], figure(group["mean"])] for group in shown)])
         yield from more(len(groups) - len(shown), "smaller group")
         for nearest in score["nearest_cutoffs"]:
             if nearest["protected"] == [name]:
@@ -88,7 +88,7 @@ def _calibration(name: str, groups: Sequence[Json], score: Json) -> Iterator[Blo
         rows.append([group["label"], figure(group["mean_negative"]), figure(group["mean_positive"]), *shown])
     step = "in each band, from its lowest score" if score["banded"] else "at each score"
     yield f"Mean by outcome Y (balance), and rate of Y {step} (calibration)."
-    yield Table(rows)
+    yield TextTable(rows)
 
 
 def impact_blocks(audits: Sequence[Json], what: str) -> Iterator[Block]:
@@ -105,7 +105,7 @@ def impact_blocks(audits: Sequence[Json], what: str) -> Iterator[Block]:
                 cells += ["left out", ""] if each["small"] else _impact(each["impact_without_small"])
             rows.append([each["label"], *cells])
         yield from (
-            Table(rows),
+            TextTable(rows),
             *more(len(categories) - MOST_ROWS, "group with a higher rate", "groups with higher rates"),
         )
         if audit["unknown"]:
@@ -131,7 +131,7 @@ def strata_blocks(result: Json) -> Iterator[Block]:
         rows = [[crossed(disparity), "disparity overall", f"given {', '.join(result['given'])}"]]
         for each in groups[:MOST_ROWS]:
             rows.append([each["label"], figure(each["overall"], "+.4f"), figure(each["conditional"], "+.4f")])
-        yield Table(rows)
+        yield TextTable(rows)
         yield from more(len(groups) - MOST_ROWS, "group")
         if disparity["coverage"] < 1:
             yield f"The strata that hold both results have {disparity['coverage']:.1%} of the rows."
@@ -154,7 +154,7 @@ def _selection_by_stratum(strata: Sequence[Json], disparity: Json) -> Iterator[B
             for own in found
         ]
         rows.append([place(stratum["stratum"]), *cells])
-    yield Table(rows)
+    yield TextTable(rows)
     yield from more(len(strata) - len(shown), "smaller stratum", "smaller strata")
     yield ""
 
@@ -174,7 +174,9 @@ def distance_blocks(result: Json, most: int) -> Iterator[Block]:
             [" vs ".join(pair["groups"]), place(entry["stratum"]) or "all rows", count(fewest), *sizes]
         )
     yield (
-        Table(rows, left=2) if widest else "No two known groups can be compared, so distances are undefined."
+        TextTable(rows, left=2)
+        if widest
+        else "No two known groups can be compared, so distances are undefined."
     )
     yield from more(len(widest) - most, "more cell")
 
@@ -201,5 +203,5 @@ def distribution_blocks(result: Json) -> Iterator[Block]:
                 if reference:
                     cells.append("infinite" if group["kl_infinite"] else figure(group["kl"], ".6f"))
                 rows.append([group["label"], count(group["n"]), *cells])
-            yield Table(rows)
+            yield TextTable(rows)
             yield from more(len(entry["groups"]) - MOST_ROWS, "smaller group")

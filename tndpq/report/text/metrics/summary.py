@@ -8,11 +8,11 @@ from tndpq.kernel.trusted import rejects
 from tndpq.numerals import p_value
 from tndpq.report.text.metrics import parts
 from tndpq.report.text.metrics.findings import MARGIN, finding_blocks
-from tndpq.report.text.metrics.parts import HEADS, Block, Json, Table, count, crossed, figure
+from tndpq.report.text.metrics.parts import HEADS, Block, Json, TextTable, count, crossed, figure
 from tndpq.report.text.terminal import table, width
 from tndpq.text import counted, printable
 
-__all__ = ["Table", "metrics_blocks", "metrics_lines"]
+__all__ = ["TextTable", "metrics_blocks", "metrics_lines"]
 
 WIDTH = 100
 _GROUPS_WITH_INTERVALS = 6
@@ -22,7 +22,7 @@ _ROWS_FOR_SEVERAL = 8
 
 def metrics_lines(result: Json) -> Iterator[str]:
     for block in metrics_blocks(result):
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             yield from _table_lines(block)
         else:
             hanging = " " * (MARGIN if block.startswith(("FAILS", "HOLDS", "UNDECIDED", " ")) else 2)
@@ -30,7 +30,7 @@ def metrics_lines(result: Json) -> Iterator[str]:
             yield from wrapper.wrap(printable(block)) or [""]
 
 
-def _table_lines(block: Table) -> list[str]:
+def _table_lines(block: TextTable) -> list[str]:
     """Where it is too wide, its widest column of text runs on in further lines."""
     lines = table(block.rows, block.left)
     if (excess := max(map(width, lines)) - WIDTH) <= 0:
@@ -92,7 +92,7 @@ def _rates(result: Json) -> Iterator[Block]:
         rows.append([group["label"], *cells])
         if below:
             rows.append([f"  {level}", *[""] * len(counts), *map(_interval, rates)])
-    yield Table(rows)
+    yield TextTable(rows)
     yield from parts.more(len(result["groups"]) - len(shown), "more group")
 
 
