@@ -1,8 +1,10 @@
 """The one formatter of numbers for readers. Numbers that must parse back are the printer's."""
 
 from fractions import Fraction
+from math import inf
 
 Real = int | float | Fraction
+UNDEFINED = "undefined"
 
 
 def amount(number: Real) -> str:
@@ -14,8 +16,30 @@ def significant(number: Real, digits: int = 3) -> str:
     return f"{float(number):.{digits}g}"
 
 
-def percent(share: Real) -> str:
+def fixed(number: Real | None, places: int = 3, signed: bool = False) -> str:
+    """For a column whose points line up."""
+    return UNDEFINED if number is None else f"{float(number):{'+' if signed else ''}.{places}f}"
+
+
+def decimal(number: Real | None) -> str:
+    """A number of any size."""
+    if number is None:
+        return UNDEFINED
+    return f"{float(number):,.3f}" if 0.01 <= abs(number) < 1e9 else significant(number)
+
+
+def times(ratio: Real | None) -> str:
+    if ratio is None:
+        return UNDEFINED
+    if ratio == inf:
+        return "∞"
+    return f"{float(ratio):,.2f}×" if 0.1 <= ratio < 1000 else f"{significant(ratio, 2)}×"
+
+
+def percent(share: Real | None) -> str:
     """Only none is 0%, and only all is 100%. Rare events keep two digits, so that they can be compared."""
+    if share is None:
+        return UNDEFINED
     if 0 < share < 0.001:
         return f"{significant(100 * share, 2)}%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{float(share):.1%}"

@@ -2,19 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from math import ceil, floor, inf
 from typing import Any
 
-from tndpq.numerals import amount
+from tndpq.numerals import UNDEFINED, amount, percent, times
 from tndpq.report.html.content import PageCell
-
-UNDEFINED = "undefined"
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A ratio, unless it is a `RateEstimate`. `value` is None where it is undefined. Exact data have no interval."""
+    """A ratio, or a `RateEstimate`. `value` is None where it is undefined. Exact data have no interval."""
 
     value: float | None
     interval: tuple[float, float] | None = None
@@ -35,7 +32,7 @@ class RateEstimate(Estimate):
         if self.value is None:
             return UNDEFINED, "no rows"
         of = "/" if brief else " of "
-        rows = f"mean of {number(self.n)}" if self.k is None else f"{number(self.k)}{of}{number(self.n)}"
+        rows = f"mean of {amount(self.n)}" if self.k is None else f"{amount(self.k)}{of}{amount(self.n)}"
         if not self.interval:
             return percent(self.value), rows
         low, high = self.interval
@@ -67,26 +64,3 @@ def ratio_of(found: Mapping[str, Any] | None, exact: bool) -> Estimate:
     if exact or found["low"] is None:
         return Estimate(found["ratio"])
     return Estimate(found["ratio"], (found["low"], inf if found["high"] is None else found["high"]))
-
-
-def number(value: float) -> str:
-    return amount(Fraction(value))
-
-
-def decimal(value: float | None) -> str:
-    return UNDEFINED if value is None else f"{value:,.3f}" if 0.01 <= abs(value) < 1e9 else f"{value:.3g}"
-
-
-def percent(share: float | None) -> str:
-    """Only none is 0%, and only all is 100%. Rare events keep two digits, so that they can be compared."""
-    if share is None:
-        return UNDEFINED
-    if 0 < share < 0.001:
-        return f"{100 * share:.2g}%"
-    return ">99.9%" if 0.9995 <= share < 1 else f"{share:.1%}"
-
-
-def times(ratio: float | None) -> str:
-    if ratio is None:
-        return UNDEFINED
-    return "∞" if ratio == inf else f"{ratio:,.2f}×" if 0.1 <= ratio < 1000 else f"{ratio:.2g}×"

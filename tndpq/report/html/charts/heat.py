@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element
 from matplotlib import colormaps
 from matplotlib.patches import Rectangle
 
+from tndpq.numerals import UNDEFINED, amount, percent
 from tndpq.report.html.charts.canvas import INK, LINE, QUIET, RULE, WIDTH, canvas, fitted, text_width
-from tndpq.report.html.rates import UNDEFINED, RateEstimate, number, percent
+from tndpq.report.html.rates import RateEstimate
 
 FEW_ROWS = 30
 """In a sample, a smaller cell is not shaded: chance alone would make it the darkest or the palest."""
@@ -58,7 +59,7 @@ def heat_map(
         for row, label in enumerate(labels):
             sheet.write(4, top + high * (row + 0.5), label)
             for column, rate in enumerate(cells[row]):
-                lines = [UNDEFINED] if rate.value is None else [percent(rate.value), f"of {number(rate.n)}"]
+                lines = [UNDEFINED] if rate.value is None else [percent(rate.value), f"of {amount(rate.n)}"]
                 lines = [fitted(line, wide + 6, 1)[0] for line in lines]
                 value = rate.value if rate.n >= fewest else None
                 box(left + wide * column, top + high * row, (wide, high), lines, value)

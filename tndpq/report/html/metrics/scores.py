@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from tndpq.numerals import amount, decimal, percent
 from tndpq.report.html.basis import Json
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import CHARTED, interval_words, largest, left_out, table_figure
 from tndpq.report.html.metrics.rates import about, identity
-from tndpq.report.html.rates import decimal, number, percent, rate_of
+from tndpq.report.html.rates import rate_of
 from tndpq.text import listing
 
 _PANELS = 12
@@ -123,7 +124,7 @@ def _means(result: Json, groups: Sequence[Json], by: str) -> Figure:
             "A score is balanced if people with the same outcome score alike, on average, in every group."
         )
     rows = [
-        (group["n"], [group["label"], number(group["n"]), *(decimal(group[key]) for key in columns)])
+        (group["n"], [group["label"], amount(group["n"]), *(decimal(group[key]) for key in columns)])
         for group in groups
     ]
     return table_figure(

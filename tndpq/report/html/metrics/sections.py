@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from tndpq.numerals import amount
 from tndpq.report.html import basis
 from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
@@ -11,7 +12,6 @@ from tndpq.report.html.metrics import rates as metrics_rates
 from tndpq.report.html.metrics import scores as metrics_scores
 from tndpq.report.html.metrics import tables as metrics_tables
 from tndpq.report.html.metrics.rates import about
-from tndpq.report.html.rates import number
 from tndpq.text import counted, listing
 
 _WORST_FIRST = ("fails", "undecided", "holds")
@@ -136,7 +136,7 @@ def _further_rows(result: Json) -> Iterator[str]:
     }
     for name, rows in lacking.items():
         if rows:
-            yield f"Of those used, {number(rows)} had no {name}, and count only where none is needed."
+            yield f"Of those used, {amount(rows)} had no {name}, and count only where none is needed."
 
 
 def _sections(result: Json) -> Iterator[Section]:

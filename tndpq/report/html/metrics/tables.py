@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from tndpq.numerals import UNDEFINED, amount, decimal, percent, times
 from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import table_figure
 from tndpq.report.html.metrics.rates import about, whole_distances
-from tndpq.report.html.rates import UNDEFINED, decimal, number, percent, rate_of, times
+from tndpq.report.html.rates import rate_of
 from tndpq.report.text import verify as verify_text
 
 _PAIRS = 20
@@ -18,7 +19,7 @@ def selection(result: Json, names: list[str]) -> Iterator[Figure]:
     for audit in about(result["impact"], names):
         yield _impact(audit, by, result["favourable"], bool(result["basis"]["probability"]))
     for audit in about(score["impact"], names) if score else ():
-        yield _impact(audit, by, f"{score['name']} above its median of {number(score['median'])}", False)
+        yield _impact(audit, by, f"{score['name']} above its median of {amount(score['median'])}", False)
     for disparity in about(result["disparity"], names):
         sizes = [group["n"] for group in about(result["groups"], names)]
         rows = [
@@ -62,7 +63,7 @@ def _impact(audit: Json, by: str, favourable: str, by_chance: bool) -> Figure:
     caption = (
         f"Each category's rate of {favourable}, divided by the highest{highest}. Four fifths is a rule of"
         " thumb: a ratio above it does not show fairness."
-        f" Rows of unknown category: {number(audit['unknown'])}."
+        f" Rows of unknown category: {amount(audit['unknown'])}."
     )
     if small and (top := audit["highest_without_small"]):
         caption += f" Without the categories under 2% of the rows, the highest is {top['label']}."

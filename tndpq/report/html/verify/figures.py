@@ -13,6 +13,7 @@ from tndpq.graphs.paths import Trail, open_path
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.data import Key, Outcomes
 from tndpq.kernel.values import MISSING, Value
+from tndpq.numerals import percent
 from tndpq.observational.comparisons import ratio_limits
 from tndpq.observational.rates import Named, Ruler, as_dict, key_order
 from tndpq.observational.rates import Rate as Measured
@@ -21,7 +22,7 @@ from tndpq.report.html import figures
 from tndpq.report.html.basis import PICTURES, Json
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
-from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate, percent, rate_of, ratio_of
+from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate, rate_of, ratio_of
 from tndpq.report.text import verify as verify_text
 from tndpq.text import listing, value_order
 
