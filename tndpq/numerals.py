@@ -25,7 +25,7 @@ def decimal(number: Real | None) -> str:
     """A number of any size."""
     if number is None:
         return UNDEFINED
-    return f"{float(number):,.3f}" if 0.01 <= abs(number) < 1e9 else significant(number)
+    return f"{float(number):,.3f}" if 0.01 <= abs(float(number)) < 1e9 else significant(number)
 
 
 def times(ratio: Real | None) -> str:
