@@ -6,6 +6,7 @@ from typing import Any
 from tndpq.api.outputs import Outputs
 from tndpq.audit.basis import basis
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.edge import as_json
 from tndpq.observational import request as asked
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
@@ -134,8 +135,9 @@ def metrics(
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) | options.flags()
-    result = analysis.to_dict() | {"basis": basis(analysis.auditor, "metrics", flags, outputs.certificate)}
-    outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result))
+    rests_on = basis(analysis.auditor, "metrics", flags, outputs.certificate)
+    result = analysis.to_dict() | {"basis": as_json(rests_on)}
+    outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result, rests_on))
     return MetricsResult(result)
 
 

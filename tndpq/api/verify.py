@@ -11,6 +11,7 @@ from tndpq.audit.findings import Finding
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
+from tndpq.edge import as_json
 from tndpq.errors import missing_extra
 from tndpq.report.html import verify_page
 from tndpq.report.text import verify as verify_text
@@ -135,11 +136,13 @@ def verify(
         audit = _audit_model(data, model, options, request)
     flags = _flags(request, options, graph, model, tolerance)
     result = _as_dict(audit)
-    result["basis"] = basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals)
+    rests_on = basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals)
+    result["basis"] = as_json(rests_on)
     remarks = [*audit.remarks, *(verify_text.model_sentences(result) if "model" in result else ())]
     remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
     outputs.write(
-        lambda path: certificate_files(audit.auditor, path, remarks), lambda: verify_page(result, audit)
+        lambda path: certificate_files(audit.auditor, path, remarks),
+        lambda: verify_page(result, audit, rests_on),
     )
     return VerifyResult(result, audit.findings)
 

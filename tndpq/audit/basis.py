@@ -1,13 +1,51 @@
 """What a whole audit rests on, as `--json` and the report give it."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.options import command_line
+from tndpq.kernel.graph import Edge, Graph
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+
+
+@dataclass(frozen=True)
+class RowTotals:
+    read: float
+    used: float
+    filtered: float
+    without_target: float
+    empty: int
+    zero_weight: int
+
+
+@dataclass(frozen=True)
+class AssumedGraph:
+    nodes: list[str]
+    edges: list[Edge]
+    confounded: list[Edge]
+    latent: list[str]
+
+
+@dataclass(frozen=True)
+class Basis:
+    data: str
+    sha256: str | None
+    exact: bool
+    rows: RowTotals
+    rows_in_words: str
+    let: list[str]
+    where: list[str]
+    weight: str | None
+    probability: list[str]
+    missing: list[str]
+    graph: AssumedGraph | None
+    alpha: float
+    tests: int
+    certificate: Path | None
+    recheck: str | None
 
 
 def basis(
@@ -16,35 +54,32 @@ def basis(
     flags: Mapping[str, object] | None,
     certificate: Path | None,
     individuals: CountedTable | None = None,
-) -> dict[str, Any]:
+) -> Basis:
     """`flags` repeat the run of `command`, if any can, for an audit that has no certificate to check.
 
     `individuals` are the rows that a model was asked about; the auditor's table then holds its answers.
     """
-    table, theory, graph = auditor.table, auditor.theory, auditor.theory.graph
-    source = individuals or table
+    table, theory = auditor.table, auditor.theory
+    source, recipe, rows = individuals or table, table.recipe, table.rows
     recheck = command_line(command, str(source.path), flags) if source.path and flags is not None else None
-    chances = () if individuals else table.recipe.probabilities
-    return {
-        "data": source.name,
-        "sha256": source.sha256,
-        "exact": table.recipe.exact,
-        "rows": table.rows.to_dict(),
-        "rows_in_words": table.rows.sentence(),
-        "let": [printer.statement(let) for let in table.recipe.lets],
-        "where": [printer.statement(where) for where in table.recipe.wheres],
-        "weight": table.recipe.weight,
-        "probability": [printer.statement(column) for column in chances],
-        "missing": [str(spelling) for spelling in table.recipe.missing],
-        "graph": graph
-        and {
-            "nodes": list(graph.nodes),
-            "edges": [list(edge) for edge in graph.edges],
-            "confounded": [list(pair) for pair in graph.confounded],
-            "latent": sorted(graph.latent),
-        },
-        "alpha": float(theory.alpha),
-        "tests": theory.family,
-        "certificate": certificate and str(certificate),
-        "recheck": command_line("check", str(certificate), {}) if certificate else recheck,
-    }
+    return Basis(
+        data=source.name,
+        sha256=source.sha256,
+        exact=recipe.exact,
+        rows=RowTotals(**rows.to_dict()),
+        rows_in_words=rows.sentence(),
+        let=[printer.statement(let) for let in recipe.lets],
+        where=[printer.statement(where) for where in recipe.wheres],
+        weight=recipe.weight,
+        probability=[] if individuals else [printer.statement(column) for column in recipe.probabilities],
+        missing=[str(spelling) for spelling in recipe.missing],
+        graph=_assumed(theory.graph) if theory.graph else None,
+        alpha=float(theory.alpha),
+        tests=theory.family,
+        certificate=certificate,
+        recheck=command_line("check", str(certificate), {}) if certificate else recheck,
+    )
+
+
+def _assumed(graph: Graph) -> AssumedGraph:
+    return AssumedGraph(list(graph.nodes), list(graph.edges), list(graph.confounded), sorted(graph.latent))

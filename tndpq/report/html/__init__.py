@@ -3,28 +3,29 @@
 from importlib import import_module
 from typing import Any
 
+from tndpq.audit.basis import Basis
 from tndpq.audit.verify import Audit
 from tndpq.errors import missing_extra
 
 __all__ = ["metrics_page", "require_extra", "verify_page"]
 
 
-def verify_page(result: dict[str, Any], audit: Audit) -> str:
+def verify_page(result: dict[str, Any], audit: Audit, basis: Basis) -> str:
     """`result` is what `verify --json` prints. The pictures are counted from `audit`."""
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.verify import sections as verify
 
-    return page.render(verify.content(result, audit))
+    return page.render(verify.content(result, audit, basis))
 
 
-def metrics_page(result: dict[str, Any]) -> str:
+def metrics_page(result: dict[str, Any], basis: Basis) -> str:
     """`result` is what `metrics --json` prints."""
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.metrics import sections as metrics
 
-    return page.render(metrics.content(result))
+    return page.render(metrics.content(result, basis))
 
 
 def require_extra() -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
+from tndpq.audit.basis import AssumedGraph, Basis
+from tndpq.numerals import significant
 from tndpq.text import counted, listing, printable
 
 Json = Mapping[str, Any]
@@ -15,13 +17,14 @@ PICTURES = (
 
 
 def points(tolerance: float) -> str:
-    return f"{100 * tolerance:.10g} percentage point{'s' * (tolerance != 0.01)}"
+    unit = "percentage point" if tolerance == 0.01 else "percentage points"
+    return f"{significant(100 * tolerance, 10)} {unit}"
 
 
-def meanings(result: Json, verdicts: Sequence[str]) -> list[tuple[str, str]]:
+def meanings(basis: Basis, tolerance: float, verdicts: Sequence[str]) -> list[tuple[str, str]]:
     """What the three verdicts mean and do not mean, the worst first."""
-    gap = f"gap of more than {points(result['tolerance'])}" if result["tolerance"] else "gap"
-    sure = ", and chance does not explain it" * (not result["basis"]["exact"])
+    gap = f"gap of more than {points(tolerance)}" if tolerance else "gap"
+    sure = "" if basis.exact else ", and chance does not explain it"
     said = (
         f"There is a {gap} between the groups compared{sure}. That does not say why, that it was intended,"
         " or that it is unlawful.",
@@ -33,63 +36,65 @@ def meanings(result: Json, verdicts: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def facts(
-    basis: Json, notes: Sequence[str], more_rows: Iterable[str] = (), model: Json | None = None
+    basis: Basis, notes: Sequence[str], more_rows: Iterable[str] = (), model: bool = False
 ) -> Iterator[tuple[str, Sequence[str]]]:
-    kind = "taken as the whole classifier, with no chance in it" if basis["exact"] else "taken as a sample"
+    kind = "taken as the whole classifier, with no chance in it" if basis.exact else "taken as a sample"
     kind = "whose rows the model was asked about" if model else kind
-    yield "Data", [f"{basis['data']}, {kind}"]
-    yield "SHA-256", [basis["sha256"] or "None: the data did not come from a file."]
-    weight = [f"Each line counts as many rows as its column {basis['weight']} says."] * bool(basis["weight"])
+    yield "Data", [f"{basis.data}, {kind}"]
+    yield "SHA-256", [basis.sha256 or "None: the data did not come from a file."]
+    weight = [f"Each line counts as many rows as its column {basis.weight} says."] if basis.weight else []
     yield "Rows", [_rows(basis), *more_rows, *weight]
-    yield "Filters", basis["where"] or ["None"]
-    if defined := [*basis["let"], *basis["probability"]]:
+    yield "Filters", basis.where or ["None"]
+    if defined := [*basis.let, *basis.probability]:
         yield "Definitions", defined
-    if basis["missing"]:
-        yield "Read as missing", [f"Empty cells, and {listing(basis['missing'], 100)}"]
-    yield "Causal graph", ["No verdict rests on one." if model else _graph(basis["graph"])]
+    if basis.missing:
+        yield "Read as missing", [f"Empty cells, and {listing(basis.missing, 100)}"]
+    yield "Causal graph", ["No verdict rests on one." if model else _graph(basis.graph)]
     yield "Level α", [_level(basis)]
     if notes:
         yield "Notes", notes
     yield "Version", [f"tndpq {_version()}"]
 
 
-def recheck(basis: Json) -> str:
-    escaped = basis["recheck"] and printable(basis["recheck"]) != basis["recheck"]
-    return _recheck(basis) + " (Its unprintable characters are written as escapes.)" * bool(escaped)
+def recheck(basis: Basis) -> str:
+    if basis.recheck and printable(basis.recheck) != basis.recheck:
+        return f"{_recheck(basis)} (Its unprintable characters are written as escapes.)"
+    return _recheck(basis)
 
 
-def _recheck(basis: Json) -> str:
-    if basis["certificate"]:
+def _recheck(basis: Basis) -> str:
+    if basis.certificate:
         return "This command recounts the certificate's data and checks every step of its proof."
-    if basis["recheck"]:
+    if basis.recheck:
         return "This command repeats the audit. Add --certificate for a proof that others can check."
     return (
         "No command repeats this audit, since an input was not a file. Ask for a certificate, to check that."
     )
 
 
-def _rows(basis: Json) -> str:
-    some = any(basis["rows"][key] for key in ("filtered", "without_target", "empty", "zero_weight"))
-    return f"{basis['rows_in_words']}{'' if some else '; none left out'}."
+def _rows(basis: Basis) -> str:
+    rows = basis.rows
+    some = rows.filtered or rows.without_target or rows.empty or rows.zero_weight
+    return f"{basis.rows_in_words}{'' if some else '; none left out'}."
 
 
-def _graph(graph: Json | None) -> str:
+def _graph(graph: AssumedGraph | None) -> str:
     if not graph:
         return "None"
-    size = f"{counted(len(graph['nodes']), 'variable')} and "
-    size += counted(len(graph["edges"]) + len(graph["confounded"]), "link")
+    size = f"{counted(len(graph.nodes), 'variable')} and "
+    size += counted(len(graph.edges) + len(graph.confounded), "link")
     return f"{size}. It is an assumption: a verdict drawn from it is wrong if a link is missing."
 
 
-def _level(basis: Json) -> str:
-    if basis["exact"]:
+def _level(basis: Basis) -> str:
+    if basis.exact:
         return "Not used: exact data need no statistical test."
-    if not basis["tests"]:
-        return f"α = {basis['alpha']:g}, but no test could be made."
-    alpha = basis["alpha"]
+    alpha, risk = significant(basis.alpha, 6), significant(100 * basis.alpha, 6)
+    if not basis.tests:
+        return f"α = {alpha}, but no test could be made."
     return (
-        f"α = {alpha:g}, shared by {counted(basis['tests'], 'test')}. If the rows are a random sample, the"
-        f" risk that chance alone makes any of them give a wrong verdict is held to {100 * alpha:g}%."
+        f"α = {alpha}, shared by {counted(basis.tests, 'test')}. If the rows are a random sample, the"
+        f" risk that chance alone makes any of them give a wrong verdict is held to {risk}%."
     )
 
 

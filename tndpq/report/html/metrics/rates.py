@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from tndpq.report import sentences
 from tndpq.report.html import figures
 from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Figure
 from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate, rate_of, ratio_of
-from tndpq.report.text import verify as verify_text
 from tndpq.text import listing
 
 _NAMES = {
@@ -116,7 +116,7 @@ def _within_strata(result: Json, names: list[str], name: str) -> Figure:
         f"{_NAMES[name]} among people alike in {listing(result['given'])}, by {by}",
         figures.strata_caption(result["given"], len(shown), len(strata)),
         by,
-        ["All rows", *(verify_text.group(stratum["stratum"]) for stratum in shown)],
+        ["All rows", *(sentences.group(stratum["stratum"]) for stratum in shown)],
         rows,
         result["basis"]["alpha"],
     )

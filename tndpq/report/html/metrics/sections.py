@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
+from tndpq.audit.basis import Basis
 from tndpq.numerals import amount
 from tndpq.report.html import basis
 from tndpq.report.html.basis import Json
@@ -20,7 +22,7 @@ _OVERVIEW_SUBSETS = 16
 _HEAT_MAPS = 6
 
 
-def content(result: Json) -> Page:
+def content(result: Json, rests_on: Basis) -> Page:
     criteria, protected = result["criteria"], result["protected"]
     verdict = min((each["verdict"] for each in criteria), key=_WORST_FIRST.index)
     alone = len(protected) == 1
@@ -31,11 +33,14 @@ def content(result: Json) -> Page:
         headline=_headline(criteria, verdict, result["tolerance"]),
         lead=list(_lead(result)),
         verdicts=Verdicts("Criteria", _cards(criteria)) if alone else _overview(criteria),
-        meanings=basis.meanings(result, _WORST_FIRST),
+        meanings=basis.meanings(rests_on, result["tolerance"], _WORST_FIRST),
         cautions=list(_cautions(result)),
-        basis=[*_roles(result), *basis.facts(_basis(result), result["notes"], _further_rows(result))],
+        basis=[
+            *_roles(result),
+            *basis.facts(_basis(result, rests_on), result["notes"], _further_rows(result)),
+        ],
         command=result["basis"]["recheck"],
-        recheck=basis.recheck(result["basis"]),
+        recheck=basis.recheck(rests_on),
         sections=list(_sections(result)),
     )
 
@@ -117,16 +122,16 @@ def _roles(result: Json) -> Iterator[tuple[str, list[str]]]:
     yield "Question", ["; ".join(parts) + "."]
 
 
-def _basis(result: Json) -> Json:
+def _basis(result: Json, rests_on: Basis) -> Basis:
     """Without the `let` that `metrics` adds for each cutoff of a score, which would bury the user's own."""
     score = result["score"]
     added = tuple(f"let {quote}{score['name']}_from_" for quote in ("", '"')) if score else ()
     lets = [
         let
-        for let in result["basis"]["let"]
+        for let in rests_on.let
         if not let.startswith(added) or let.startswith(f"let {result['target']} =")
     ]
-    return {**result["basis"], "let": lets}
+    return replace(rests_on, let=lets)
 
 
 def _further_rows(result: Json) -> Iterator[str]:

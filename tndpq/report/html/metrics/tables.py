@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from tndpq.numerals import UNDEFINED, amount, decimal, percent, times
+from tndpq.report import sentences
 from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import table_figure
 from tndpq.report.html.metrics.rates import about, whole_distances
 from tndpq.report.html.rates import rate_of
-from tndpq.report.text import verify as verify_text
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
@@ -114,7 +114,7 @@ def distances(result: Json, names: list[str]) -> Iterator[Figure]:
         cells = [
             [
                 *pair["groups"],
-                verify_text.group(entry["stratum"]) or "All rows",
+                sentences.group(entry["stratum"]) or "All rows",
                 decimal(pair["total_variation"]),
                 decimal(pair["jensen_shannon"]),
             ]

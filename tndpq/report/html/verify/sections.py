@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from tndpq.audit.basis import Basis
 from tndpq.audit.verify import Audit
 from tndpq.report.html import basis
 from tndpq.report.html.basis import Json
@@ -32,7 +33,7 @@ _FROM_ANSWERS = (
 )
 
 
-def content(result: Json, audit: Audit) -> Page:
+def content(result: Json, audit: Audit, rests_on: Basis) -> Page:
     findings, target, model = result["findings"], result["target"], result.get("model")
     many = len(findings) > _FULL_FINDINGS
     ordered = sorted(findings, key=lambda each: _WORST_FIRST.index(each["verdict"])) if many else findings
@@ -49,12 +50,11 @@ def content(result: Json, audit: Audit) -> Page:
         headline=_headline(result),
         lead=[_tally(findings), verify_text.comparison_sentence(result)],
         verdicts=Verdicts("Findings", list(_cards(ordered[:_FULL_FINDINGS], result)), note * many),
-        meanings=_MODEL_MEANINGS if model else basis.meanings(result, _WORST_FIRST),
+        meanings=_MODEL_MEANINGS if model else basis.meanings(rests_on, result["tolerance"], _WORST_FIRST),
         cautions=[*_cautions(result), basis.NO_OPINION],
-        basis=[*_question(result), *basis.facts(result["basis"], result["notes"], model=model)],
+        basis=[*_question(result), *basis.facts(rests_on, result["notes"], model=bool(model))],
         command=result["basis"]["recheck"],
-        recheck=_FROM_ANSWERS * bool(model and result["basis"]["certificate"])
-        + basis.recheck(result["basis"]),
+        recheck=_FROM_ANSWERS * bool(model and result["basis"]["certificate"]) + basis.recheck(rests_on),
         sections=sections,
     )
 
