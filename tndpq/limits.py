@@ -1,5 +1,7 @@
 """Limits on input, set well above real use. docs/limits.md states them."""
 
+from tndpq.kernel.refusal import RUNS
+
 TEXT_BYTES = 64 * 2**20
 """A proof or graph file."""
 NESTING = 100
@@ -12,8 +14,8 @@ FINDINGS = 4_096
 """Subsets of the protected variables, times subsets of the given ones."""
 SEARCH = 200_000
 """States that one search by the prover or the graph tools may visit."""
-SAMPLE_ROWS = 10**18
-"""The total weight that a test or an interval takes."""
+SAMPLE_ROWS = RUNS
+"""The total weight that a test or an interval takes: the kernel's limit, for callers that go round it."""
 TEST_CELLS = 5_000_000
 """Groups times outcomes, summed over the strata of one stratified test."""
 GRAPH_STEPS = 10_000_000

@@ -117,9 +117,9 @@ def test_many_groups_or_outcomes_that_each_differ_a_little_are_found():
 
 
 def test_huge_weights():
-    n = 10**15
+    n = 5 * 10**12
     assert p_value([[n, 3 * n], [2 * n, 6 * n]], [[n, n], [n, n]]) == 1
-    table = [[n + 10**8, n - 10**8], [n, n]]
+    table = [[n + 10**7, n - 10**7], [n, n]]
     assert p_value(table) == pytest.approx(oracle.chi2_contingency(np.array(table, float)).pvalue, rel=1e-4)
     assert p_value([[1, 0], [0, 100 * n]]) == pytest.approx(1 / (100 * n), abs=0)
     assert p_value([[n, 0], [0, n]]) == 0

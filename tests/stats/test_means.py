@@ -77,8 +77,8 @@ def test_equal_means_are_not_told_apart_by_shape_or_by_rounding():
     assert p_value() == p_value([[30] * 500, [30] * 7]) == 1
     assert p_value(*[[[0, 100] * 50, [50] * 900]] * 3) == 1
     unit, third = 10**400, 10**400 // 3
-    constant = {(third, unit - third): 10**15}
-    around = {(third + step, unit - third - step): 10**14 for step in (-1, 1)}
+    constant = {(third, unit - third): 10**14}
+    around = {(third + step, unit - third - step): 10**13 for step in (-1, 1)}
     assert stats.independence([{"f": constant, "m": around}] * 5, True, ALPHA) == 1
 
 
