@@ -1,12 +1,15 @@
 import json
 import os
+import random
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from tndpq.cli import run
+from tndpq.kernel.graph import Graph
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -43,3 +46,18 @@ def cli(capsys):
         return Ran(status, *capsys.readouterr())
 
     return call
+
+
+@pytest.fixture
+def random_graph():
+    def make(seed, size=7, hidden=True):
+        chance = random.Random(seed)
+        nodes = [f"v{index}" for index in range(size)]
+        chance.shuffle(nodes)
+        density = chance.uniform(0.2, 0.55)
+        edges = [pair for pair in combinations(nodes, 2) if chance.random() < density]
+        confounded = [pair for pair in combinations(nodes, 2) if hidden and chance.random() < 0.07]
+        latent = [node for node in nodes if hidden and node not in ("v0", "v1") and chance.random() < 0.15]
+        return Graph(edges, confounded, sorted(nodes), latent)
+
+    return make

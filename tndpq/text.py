@@ -54,7 +54,7 @@ def plain(weight: int | Fraction) -> int | float:
     return int(weight) if weight == int(weight) else float(weight)
 
 
-def counted(number: int | Fraction, noun: str, plural: str = "") -> str:
+def counted(number: float | Fraction, noun: str, plural: str = "") -> str:
     """`1 row`, `6,150 rows`."""
     return f"{amount(number)} {noun if number == 1 else plural or noun + 's'}"
 

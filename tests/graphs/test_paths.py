@@ -62,7 +62,7 @@ def test_a_trail_reads_as_arrows():
 def test_a_blocked_path_names_every_blocker():
     graph = Graph([("a", "m"), ("m", "c"), ("t", "c")])
     (path,) = list_paths(graph, "a", "t", {"m"}).paths
-    assert (path.given_blockers, path.collider_blockers) == (("m",), ("c",))
+    assert (path.blocked_by.given, path.blocked_by.colliders) == (("m",), ("c",))
 
 
 def test_the_one_open_path_among_a_trillion_comes_first():

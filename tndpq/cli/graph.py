@@ -1,16 +1,17 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from tndpq import edge
 from tndpq.audit.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.cli.options import F, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.files import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
-from tndpq.report.text.graph import independences_lines, paths_lines, separators_lines
+from tndpq.report.text.graph import closure_lines, independences_lines, paths_lines, separators_lines
 
 _file = click.argument("file", type=Path)
 _given = click.option("--given", multiple=True, metavar="X,Y", help="Variables whose values are known.")
@@ -25,6 +26,13 @@ def _limit(default: int, things: str) -> Callable[[F], F]:
         metavar="N",
         help=f"The most {things} to list.",
     )
+
+
+def _print(answer: object, lines: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        show_json(edge.as_json(answer))
+    else:
+        show(lines)
 
 
 @click.group("graph")
@@ -46,7 +54,7 @@ def paths(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, as_jso
     """List the paths between A and B, open ones first."""
     graph = load_graph(file)
     answer = find_paths(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
-    show_json(answer.to_dict()) if as_json else show(paths_lines(answer))
+    _print(answer, paths_lines(answer), as_json)
 
 
 @command.command()
@@ -63,7 +71,7 @@ def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, a
     """
     graph = load_graph(file)
     answer = find_separators(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
-    show_json(answer.to_dict()) if as_json else show(separators_lines(answer))
+    _print(answer, separators_lines(answer), as_json)
 
 
 @command.command()
@@ -71,10 +79,11 @@ def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, a
 @json_option
 def closure(file: Path, as_json: bool) -> None:
     """Print every causal label of a small graph, as a proof."""
-    from tndpq.graph_tools.closure import Closure
+    from tndpq.graph_tools.closure import find_closure
 
-    derived = Closure(load_graph(file))
-    show_json(derived.to_dict()) if as_json else show(derived.lines())
+    graph = load_graph(file)
+    answer = find_closure(graph)
+    _print(answer, closure_lines(graph, answer), as_json)
 
 
 @command.command()
@@ -90,10 +99,10 @@ def independences(file: Path, data: str | None, limit: int, as_json: bool, **fla
     """
     from tndpq.graph_tools.evidence import examine_file
 
-    evidence = examine_file(file, data, TableOptions(**flags), limit)
-    show_notes(evidence.table.notes if evidence.table else ())
-    show_json(evidence.to_dict()) if as_json else show(independences_lines(evidence))
-    return evidence.exit_code
+    answer = examine_file(file, data, TableOptions(**flags), limit)
+    show_notes(answer.trial.notes if answer.trial else ())
+    _print(answer, independences_lines(answer), as_json)
+    return 1 if answer.trial and answer.trial.refuted else 0
 
 
 @command.command()

@@ -1,9 +1,11 @@
-"""Every causal label that the kernel's rules derive from a graph, as a proof file."""
+"""Every causal label that the kernel's rules derive from a graph."""
 
 from collections import defaultdict
+from dataclasses import dataclass, field
 from itertools import combinations, pairwise, product
 
 from tndpq import limits, stats
+from tndpq.edge import HIDDEN
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
@@ -14,7 +16,6 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.progress import working
 from tndpq.syntax import printer
-from tndpq.syntax import statements as s
 
 _Nodes = tuple[str, ...]
 _Colliders = dict[str, frozenset[str]]
@@ -22,10 +23,28 @@ _Paths = dict[_Nodes, list[tuple[_Colliders, Theorem]]]
 """Paths of one length, under both readings of their nodes. Labels differ in their colliders' sets."""
 
 
+@dataclass(frozen=True)
+class ClosureStep:
+    name: str
+    judgment: str
+    rule: str
+    premises: tuple[str, ...]
+    trail: Trail | None = field(metadata=HIDDEN)
+
+
+@dataclass(frozen=True)
 class Closure:
+    steps: tuple[ClosureStep, ...]
+
+
+@working("Deriving the closure")
+def find_closure(graph: Graph) -> Closure:
+    return Closure(tuple(_step(graph, theorem) for theorem in Derivation(graph).theorems))
+
+
+class Derivation:
     """`theorems` holds each derivable label once, after its premises."""
 
-    @working("Deriving the closure")
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self._proof = Proof(Theory(Listed({}), Observed({}), stats, {}, graph))
@@ -101,37 +120,14 @@ class Closure:
                         self._add(longer, (*left, right[-1]), joined, "transitivity", one, other)
         return longer
 
-    def lines(self) -> list[str]:
-        """A proof file. A path's arrows follow it as a comment, since its label does not order its nodes."""
-        graph = self.graph
-        lines = ["tndpq 1"]
-        if graph.confounded:
-            lines.append("# No rule labels a path through `<->`, though Weakening heeds such paths too.")
-        lines += [f"graph {relation}" for relation in printer.relations(graph.edges, graph.confounded)]
-        joined = {node for pair in (*graph.edges, *graph.confounded) for node in pair}
-        lines += [f"graph {printer.name(node)}" for node in graph.nodes if node not in joined]
-        lines += [printer.statement(s.Latent(tuple(sorted(graph.latent))))] if graph.latent else []
-        lines.append("")
-        for theorem in self.theorems:
-            cited = ", ".join(premise.name for premise in theorem.premises)
-            line = f"{theorem.name}. {printer.judgment(theorem.judgment)} by {theorem.rule} {cited}".rstrip()
-            if isinstance(path := theorem.judgment, Path) and path.nodes:
-                arrows = tuple("->" if pair in graph.edges else "<-" for pair in pairwise(path.nodes))
-                line += f"  # {Trail(path.nodes, arrows).text(printer.name)}"
-            lines.append(line)
-        return lines
 
-    def to_dict(self) -> dict[str, object]:
-        steps = [
-            {
-                "name": theorem.name,
-                "judgment": printer.judgment(theorem.judgment),
-                "rule": theorem.rule,
-                "premises": [premise.name for premise in theorem.premises],
-            }
-            for theorem in self.theorems
-        ]
-        return {"steps": steps}
+def _step(graph: Graph, theorem: Theorem) -> ClosureStep:
+    claim, trail = theorem.judgment, None
+    if isinstance(claim, Path) and claim.nodes:
+        arrows = tuple("->" if pair in graph.edges else "<-" for pair in pairwise(claim.nodes))
+        trail = Trail(claim.nodes, arrows)
+    premises = tuple(premise.name for premise in theorem.premises)
+    return ClosureStep(theorem.name, printer.judgment(claim), theorem.rule, premises, trail)
 
 
 def _too_large(how: str) -> TndpqError:

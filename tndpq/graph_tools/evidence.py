@@ -1,6 +1,6 @@
 """Which of a graph's implied independences a table refutes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from tndpq import stats
 from tndpq.audit.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.checker.setting import Setting
+from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_lines
 from tndpq.graphs.independences import Independence, implied_independences
@@ -17,67 +18,54 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.data import Data, Strata
 from tndpq.kernel.trusted import Weight, rejects
 from tndpq.kernel.values import MISSING
+from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
+from tndpq.tables.counting import RowAccount
 from tndpq.text import plain, suggest
+
+_Status = Literal["refuted", "not refuted", "holds", "untested"]
+
+
+@dataclass(frozen=True)
+class IndependenceTest:
+    """`holds` is for exact data only: a test that finds nothing leaves it `not refuted`."""
+
+    status: _Status
+    p_value: float | None = None
+    adjusted_p_value: float | None = None
+    rows_compared: float = 0
+    """The rows in strata that hold at least two groups."""
+    rows_missing: float = 0
+    """The rows left out because a `missing` value blocks nothing."""
+    remark: str | None = None
 
 
 @dataclass(frozen=True)
 class Examined:
-    """`holds` is for exact data only: a test that finds nothing leaves it `not refuted`."""
+    independence: Independence = field(metadata=INLINE)
+    result: IndependenceTest | None = field(default=None, metadata=INLINE)
 
-    independence: Independence
-    status: Literal["implied", "refuted", "not refuted", "holds", "untested"] = "implied"
-    p_value: float | None = None
-    adjusted: float | None = None
-    compared: Weight = 0
-    """The rows in strata that hold at least two groups."""
-    hidden: Weight = 0
-    """The rows left out because a `missing` value blocks nothing."""
-    remark: str = ""
 
-    def to_dict(self) -> dict[str, Any]:
-        said = self.independence
-        found = {"variable": said.variable, "of": list(said.others), "given": list(said.given)}
-        if self.status == "implied":
-            return found
-        return found | {
-            "status": self.status,
-            "p_value": self.p_value,
-            "adjusted_p_value": self.adjusted,
-            "rows_compared": plain(self.compared),
-            "rows_missing": plain(self.hidden),
-            "remark": self.remark or None,
-        }
+@dataclass(frozen=True)
+class TableTrial:
+    """How the independences fared against a table. Exact data has no `alpha`."""
+
+    tested: int = field(metadata=HIDDEN)
+    refuted: int
+    alpha: str | None
+    rows: float
+    row_account: RowAccount
+    notes: list[str] = field(metadata=HIDDEN)
 
 
 @dataclass(frozen=True)
 class IndependencesAnswer:
-    findings: tuple[Examined, ...]
+    independences: tuple[Examined, ...]
     capped: bool
-    table: CountedTable | None = None
-    alpha: Fraction | None = None
-
-    def with_status(self, *statuses: str) -> list[Examined]:
-        return [finding for finding in self.findings if finding.status in statuses]
-
-    @property
-    def exit_code(self) -> int:
-        return 1 if self.with_status("refuted") else 0
-
-    def to_dict(self) -> dict[str, Any]:
-        found: dict[str, Any] = {
-            "independences": [finding.to_dict() for finding in self.findings],
-            "capped": self.capped,
-            "testable": len(self.with_status("untested")) < len(self.findings),
-        }
-        if self.table:
-            found["refuted"] = len(self.with_status("refuted"))
-            found["alpha"] = None if self.table.recipe.exact else str(self.alpha)
-            found["rows"] = plain(self.table.rows.used)
-            found["row_account"] = self.table.rows.to_dict()
-        return found
+    testable: bool
+    trial: TableTrial | None = field(default=None, metadata=INLINE)
 
 
 def examine_file(path: Path, data: str | None, options: TableOptions, limit: int) -> IndependencesAnswer:
@@ -106,22 +94,28 @@ def examine(
         _require_columns(graph, table)
     with working("Examined independences"):
         implied = implied_independences(graph, limit)
+    listed = implied.independences
     if table is None:
-        return IndependencesAnswer(tuple(map(Examined, implied.independences)), implied.capped)
-    named = (name for said in implied.independences for name in (said.variable, *said.others, *said.given))
-    table.use(dict.fromkeys(named))
-    data, findings = Data(table, table.recipe.exact, stats), []
-    with working("Testing independences", len(implied.independences)) as task:
-        for independence in implied.independences:
-            findings.append(_test(graph, data, independence, alpha / len(implied.independences)))
+        return IndependencesAnswer(tuple(map(Examined, listed)), implied.capped, testable=bool(listed))
+    table.use(dict.fromkeys(name for said in listed for name in (said.variable, *said.of, *said.given)))
+    data, results = Data(table, table.recipe.exact, stats), []
+    with working("Testing independences", len(listed)) as task:
+        for independence in listed:
+            results.append(_test(graph, data, independence, alpha / len(listed)))
             task.done += 1
-    tested = {index: found.p_value for index, found in enumerate(findings) if found.p_value is not None}
-    for index, adjusted in zip(tested, stats.holm(list(tested.values())), strict=True):
-        refuted = rejects(adjusted, alpha)
-        findings[index] = replace(
-            findings[index], status="refuted" if refuted else "not refuted", adjusted=adjusted
-        )
-    return IndependencesAnswer(tuple(findings), implied.capped, table, alpha)
+    p_values = {index: found.p_value for index, found in enumerate(results) if found.p_value is not None}
+    for index, adjusted in zip(p_values, stats.holm(list(p_values.values())), strict=True):
+        status: _Status = "refuted" if rejects(adjusted, alpha) else "not refuted"
+        results[index] = replace(results[index], status=status, adjusted_p_value=adjusted)
+    trial = TableTrial(
+        tested=sum(found.status != "untested" for found in results),
+        refuted=sum(found.status == "refuted" for found in results),
+        alpha=None if data.exact else str(alpha),
+        rows=plain(table.rows.used),
+        row_account=table.rows,
+        notes=table.notes,
+    )
+    return IndependencesAnswer(tuple(map(Examined, listed, results)), implied.capped, trial.tested > 0, trial)
 
 
 def _require_columns(graph: Graph, table: CountedTable) -> None:
@@ -137,13 +131,13 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
     table.bind(observed)
 
 
-def _test(graph: Graph, data: Data, independence: Independence, level: Fraction) -> Examined:
-    variable, others, given = independence.variable, independence.others, independence.given
+def _test(graph: Graph, data: Data, independence: Independence, level: Fraction) -> IndependenceTest:
+    variable, others, given = independence.variable, independence.of, independence.given
     chance = data.table.chance_variable
     if others == (chance,):
         variable, others = others[0], (variable,)
     if chance in (*others, *given):
-        return Examined(independence, "untested", remark=f"{chance} is known only by its probabilities")
+        return IndependenceTest("untested", remark=f"{chance} is known only by its probabilities")
 
     @cache
     def implied_without(unknown: frozenset[str]) -> bool:
@@ -161,7 +155,7 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
         elif len(stratum) > 1:
             strata[key] = stratum
             compared += rows
-    found = Examined(independence, "untested", compared=compared, hidden=hidden)
+    found = IndependenceTest("untested", rows_compared=plain(compared), rows_missing=plain(hidden))
     if not strata:
         return replace(found, remark="no stratum holds two groups to compare")
     if not data.exact:
@@ -171,6 +165,6 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
     for gap in data.gaps(strata, variable, data.values(variable), level):
         if gap.size:
             where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))
-            remark = f"the share of {variable}: {gap.value} differs by {float(gap.size):.3g}"
+            remark = f"the share of {variable}: {gap.value} differs by {significant(gap.size)}"
             return replace(found, status="refuted", remark=f"{remark} at {where}" if where else remark)
     return replace(found, status="holds")

@@ -2,14 +2,14 @@
 
 import unicodedata
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 from tndpq import limits
 from tndpq.audit.options import name_list
+from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
-from tndpq.graphs.paths import MarkedPath, PathListing, Trail, list_paths
-from tndpq.graphs.separators import Separators, smallest_separators, unblockable_path
+from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
+from tndpq.graphs.separators import smallest_separators, unblockable_path
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Path
 from tndpq.progress import working
@@ -21,69 +21,41 @@ _DESCENT_SHOWN = 4
 
 @dataclass(frozen=True)
 class Question:
-    """Two variables, and those known by an `atomic` or a `compound` value."""
-
     source: str
     target: str
-    atomic: frozenset[str]
-    compound: frozenset[str]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"source": self.source, "target": self.target, "given": sorted(self.atomic | self.compound)}
+    given: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class LabelledPath:
-    marked: MarkedPath
-    label: Cause | Path
+    trail: Trail = field(metadata=INLINE)
+    judgment: Cause | Path = field(metadata=HIDDEN)
+    label: str
+    open: bool
+    blocked_by: Blockers
     opened_by: dict[str, str]
     """For each open collider, the given variable that opens it: itself, or a descendant."""
-
-    def to_dict(self) -> dict[str, Any]:
-        marked = self.marked
-        return {
-            "nodes": list(marked.trail.nodes),
-            "arrows": list(marked.trail.arrows),
-            "label": printer.judgment(self.label),
-            "open": marked.is_open,
-            "blocked_by": {"given": list(marked.given_blockers), "colliders": list(marked.collider_blockers)},
-            "opened_by": self.opened_by,
-        }
 
 
 @dataclass(frozen=True)
 class PathsAnswer:
-    question: Question
+    question: Question = field(metadata=INLINE)
     separated: bool
     """The kernel's verdict, which never reads the list."""
-    listing: PathListing
     paths: tuple[LabelledPath, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        paths = [path.to_dict() for path in self.paths]
-        return self.question.to_dict() | {
-            "separated": self.separated,
-            "paths": paths,
-            "capped": self.listing.capped,
-        }
+    capped: bool
+    gave_up: bool = field(metadata=HIDDEN)
 
 
 @dataclass(frozen=True)
 class SeparatorsAnswer:
-    question: Question
-    found: Separators
+    question: Question = field(metadata=INLINE)
+    exists: bool
+    size: int | None
+    separators: tuple[tuple[str, ...], ...]
+    capped: bool
     obstacle: Trail | None
     """Where no set exists, a path that shows why."""
-
-    def to_dict(self) -> dict[str, Any]:
-        sets, obstacle = self.found.sets, self.obstacle
-        return self.question.to_dict() | {
-            "exists": bool(sets),
-            "size": len(sets[0]) if sets else None,
-            "separators": [list(members) for members in sets],
-            "capped": self.found.capped,
-            "obstacle": obstacle and {"nodes": list(obstacle.nodes), "arrows": list(obstacle.arrows)},
-        }
 
 
 def nodes_named(graph: Graph, names: Iterable[str]) -> list[str]:
@@ -106,39 +78,39 @@ def nodes_listed(graph: Graph, flags: Iterable[str]) -> list[str]:
     return nodes_named(graph, names)
 
 
-def ask(
-    graph: Graph, source: str, target: str, atomic: Iterable[str] = (), compound: Iterable[str] = ()
-) -> Question:
+def ask(graph: Graph, source: str, target: str, given: Iterable[str] = ()) -> Question:
     source, target = nodes_named(graph, (source, target))
-    single = frozenset(nodes_named(graph, atomic))
-    question = Question(source, target, single, frozenset(nodes_named(graph, compound)) - single)
+    known = set(nodes_named(graph, given))
     if source == target:
         raise TndpqError("usage", f"`{source}` is both ends of the path", "name two different variables")
     for end in (source, target):
-        if end in question.atomic | question.compound:
-            raise TndpqError(
-                "usage",
-                f"`{end}` is an end of the path, so it cannot be given",
-                "leave it out of those given",
-            )
-    return question
+        if end in known:
+            message = f"`{end}` is an end of the path, so it cannot be given"
+            raise TndpqError("usage", message, "leave it out of those given")
+    return Question(source, target, tuple(sorted(known)))
 
 
 @working("Finding paths")
 def find_paths(graph: Graph, question: Question, limit: int = 20) -> PathsAnswer:
-    source, target, atomic, compound = question.source, question.target, question.atomic, question.compound
-    listing = list_paths(graph, source, target, atomic, compound, limit)
-    labeller = _Labeller(graph, atomic | compound)
-    separated = graph.separated({source}, {target}, atomic, compound)
-    return PathsAnswer(question, separated, listing, tuple(map(labeller.label, listing.paths)))
+    source, target, given = question.source, question.target, set(question.given)
+    listing = list_paths(graph, source, target, given, limit=limit)
+    paths = tuple(map(_Labeller(graph, given).labelled, listing.paths))
+    separated = graph.separated({source}, {target}, given, set())
+    return PathsAnswer(question, separated, paths, listing.capped, listing.gave_up)
 
 
 @working("Finding separators")
 def find_separators(graph: Graph, question: Question, limit: int = 10) -> SeparatorsAnswer:
-    source, target, atomic, compound = question.source, question.target, question.atomic, question.compound
-    found = smallest_separators(graph, {source}, {target}, atomic, compound, limit=limit)
-    obstacle = None if found.sets else unblockable_path(graph, source, target, atomic, compound)
-    return SeparatorsAnswer(question, found, obstacle)
+    source, target, given = question.source, question.target, set(question.given)
+    found = smallest_separators(graph, {source}, {target}, given, limit=limit)
+    return SeparatorsAnswer(
+        question,
+        exists=bool(found.sets),
+        size=len(found.sets[0]) if found.sets else None,
+        separators=found.sets,
+        capped=found.capped,
+        obstacle=None if found.sets else unblockable_path(graph, source, target, given),
+    )
 
 
 class _Labeller:
@@ -169,17 +141,17 @@ class _Labeller:
             raise TndpqError("limit", message, "ask for fewer paths")
         return line
 
-    def label(self, marked: MarkedPath) -> LabelledPath:
+    def labelled(self, marked: MarkedPath) -> LabelledPath:
         trail = marked.trail
-        if trail.arrows in (("->",), ("<-",)):
-            cause, effect = trail.nodes if trail.arrows == ("->",) else trail.nodes[::-1]
-            return LabelledPath(marked, Cause(cause, effect), {})
         lines = {node: self.descent(node) for node, collider in trail.inner() if collider}
-        label = Path(
-            (trail.nodes[0], trail.nodes[-1]),
-            frozenset(trail.nodes[1:-1]).difference(lines),
-            frozenset((node, frozenset(line)) for node, line in lines.items()),
-        )
-        return LabelledPath(
-            marked, label, {node: line[-1] for node, line in lines.items() if node in self.towards_known}
-        )
+        label: Cause | Path
+        if trail.arrows == ("->",):
+            label = Cause(*trail.nodes)
+        elif trail.arrows == ("<-",):
+            label = Cause(*reversed(trail.nodes))
+        else:
+            via = frozenset(trail.nodes[1:-1]).difference(lines)
+            colliders = frozenset((node, frozenset(line)) for node, line in lines.items())
+            label = Path((trail.nodes[0], trail.nodes[-1]), via, colliders)
+        openers = {node: line[-1] for node, line in lines.items() if node in self.towards_known}
+        return LabelledPath(trail, label, printer.judgment(label), marked.is_open, marked.blocked_by, openers)

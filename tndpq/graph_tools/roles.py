@@ -40,7 +40,7 @@ def marked_graph(
     if target is not None:
         (target,) = nodes_named(graph, [target])
         questions = [ask(graph, source, target, known) for source in sources if source not in known]
-        trails = [open_path(graph, question.source, target, question.atomic) for question in questions]
+        trails = [open_path(graph, question.source, target, set(known)) for question in questions]
     shortest = min(filter(None, trails), key=lambda trail: len(trail.nodes), default=None)
     named = [path.parent / name for name in s.files_named(lines)]
     return MarkedGraph(graph, tuple(sources), target, tuple(known), shortest, (path, *named))

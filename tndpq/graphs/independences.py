@@ -11,10 +11,10 @@ from tndpq.kernel.graph import Graph
 
 @dataclass(frozen=True)
 class Independence:
-    """`variable` is independent of `others`, taken together, once `given` is known."""
+    """`variable` is independent `of` these others, taken together, once `given` is known."""
 
     variable: str
-    others: tuple[str, ...]
+    of: tuple[str, ...]
     given: tuple[str, ...]
 
 

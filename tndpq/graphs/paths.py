@@ -37,16 +37,21 @@ class Trail:
 
 
 @dataclass(frozen=True)
-class MarkedPath:
-    """A path with what blocks it: non-colliders that are given, and colliders that nothing opens."""
+class Blockers:
+    """What blocks a path: non-colliders that are given, and colliders that nothing opens."""
 
+    given: tuple[str, ...]
+    colliders: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class MarkedPath:
     trail: Trail
-    given_blockers: tuple[str, ...]
-    collider_blockers: tuple[str, ...]
+    blocked_by: Blockers
 
     @property
     def is_open(self) -> bool:
-        return not (self.given_blockers or self.collider_blockers)
+        return not (self.blocked_by.given or self.blocked_by.colliders)
 
 
 @dataclass(frozen=True)
@@ -101,14 +106,9 @@ def list_paths(
             for trail in _all_paths(graph, rule, source, target):
                 if trail not in found and len(found) >= limit:
                     return PathListing(tuple(found.values()), capped=True)
-                blockers = [
-                    (node, collider) for node, collider in trail.inner() if not passes(node, collider)
-                ]
-                found[trail] = MarkedPath(
-                    trail,
-                    tuple(node for node, collider in blockers if not collider),
-                    tuple(node for node, collider in blockers if collider),
-                )
+                given = (node for node, collider in trail.inner() if not collider and not passes(node, False))
+                closed = (node for node, collider in trail.inner() if collider and not passes(node, True))
+                found[trail] = MarkedPath(trail, Blockers(tuple(given), tuple(closed)))
     except _OutOfSteps:
         return PathListing(tuple(found.values()), capped=True, gave_up=True)
     return PathListing(tuple(found.values()), capped=False)

@@ -1,18 +1,21 @@
 """Answers about a graph, as lines for a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from tndpq.graph_tools.queries import LabelledPath, PathsAnswer, Question, SeparatorsAnswer
+from tndpq.graphs.independences import Independence
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause
-from tndpq.numerals import amount, p_value
+from tndpq.numerals import amount, p_value, significant
 from tndpq.report.text.terminal import table
-from tndpq.syntax.printer import judgment, name, names, nodes, relations
+from tndpq.syntax.printer import name, names, nodes, relations
 from tndpq.text import counted, listing
 
 if TYPE_CHECKING:
-    from tndpq.graph_tools.evidence import Examined, IndependencesAnswer
+    from tndpq.graph_tools.closure import Closure
+    from tndpq.graph_tools.evidence import IndependencesAnswer, IndependenceTest, TableTrial
 
 _ORDER = ("refuted", "not refuted", "holds", "untested")
 
@@ -23,74 +26,72 @@ def graph_lines(graph: Graph) -> list[str]:
     lines = [f"{counted(len(graph.nodes), 'node')}, {counted(edges, 'edge')}"]
     lines += [f"  {name(cause)} -> {names(effects)}" for cause, effects in graph.children.items() if effects]
     lines += [f"  {relation}" for relation in relations((), graph.confounded)]
-    joined = {node for pair in (*graph.edges, *graph.confounded) for node in pair}
-    for title, members in (("no edges", graph.nodes - joined), ("latent", graph.latent)):
-        lines += [f"  {title}: {names(sorted(members))}"] if members else []
+    for title, members in (("no edges", sorted(_alone(graph))), ("latent", sorted(graph.latent))):
+        if members:
+            lines.append(f"  {title}: {names(members)}")
     return lines
+
+
+def _alone(graph: Graph) -> list[str]:
+    joined = {node for pair in (*graph.edges, *graph.confounded) for node in pair}
+    return [node for node in graph.nodes if node not in joined]
+
+
+def closure_lines(graph: Graph, closure: "Closure") -> Iterator[str]:
+    """A proof file. A path's arrows follow it as a comment, since its label does not order its nodes."""
+    yield "tndpq 1"
+    if graph.confounded:
+        yield "# No rule labels a path through `<->`, though Weakening heeds such paths too."
+    for part in (*relations(graph.edges, graph.confounded), *map(name, _alone(graph))):
+        yield f"graph {part}"
+    if graph.latent:
+        yield f"latent {names(sorted(graph.latent))}"
+    yield ""
+    for step in closure.steps:
+        line = f"{step.name}. {step.judgment} by {step.rule} {', '.join(step.premises)}".rstrip()
+        yield f"{line}  # {step.trail.text(name)}" if step.trail else line
 
 
 def paths_lines(answer: PathsAnswer) -> list[str]:
-    question, found = answer.question, answer.listing
+    question = answer.question
     ends = f"{name(question.source)} and {name(question.target)}"
     if answer.separated:
-        why = "every path is blocked" if answer.paths or found.capped else "no path joins them"
+        why = "every path is blocked" if answer.paths or answer.capped else "no path joins them"
         lines = [f"{ends} are separated{_given(question)}: {why}."]
     else:
-        direct = any(isinstance(path.label, Cause) for path in answer.paths)
+        direct = any(isinstance(path.judgment, Cause) for path in answer.paths)
         why = "an edge joins them (Condition 1)" if direct else "a path is open (Condition 2)"
         lines = [f"{ends} are not separated{_given(question)}: {why}."]
     for path in answer.paths:
-        lines += ["", f"  {'open   ' if path.marked.is_open else 'blocked'}  {path.marked.trail.text(name)}"]
-        label = [] if isinstance(path.label, Cause) else [judgment(path.label)]
-        lines += [" " * 11 + line for line in (*label, *_reasons(path, question))]
-    if found.capped:
-        more = "the search stopped at its limit, so there may be more" if found.gave_up else "there are more"
-        lines += [
-            "",
-            f"The list is capped at {counted(len(answer.paths), 'path')}: {more}. The verdict covers all.",
-        ]
+        lines += ["", f"  {'open   ' if path.open else 'blocked'}  {path.trail.text(name)}"]
+        if not isinstance(path.judgment, Cause):
+            lines += [" " * 11 + line for line in (path.label, *_reasons(path))]
+    if answer.capped:
+        more = "the search stopped at its limit, so there may be more" if answer.gave_up else "there are more"
+        shown = counted(len(answer.paths), "path")
+        lines += ["", f"The list is capped at {shown}: {more}. The verdict covers all."]
     return lines
 
 
-def _given(question: Question) -> str:
-    known = question.atomic | question.compound
-    return f" given {nodes(known)}" if known else ""
+def _given(question: Question, lead: str = " given") -> str:
+    return f"{lead} {nodes(question.given)}" if question.given else ""
 
 
-def _reasons(path: LabelledPath, question: Question) -> list[str]:
+def _reasons(path: LabelledPath) -> Iterator[str]:
     """What blocks a path, or what keeps it open against first appearances."""
-    marked = path.marked
-    if not marked.is_open:
-        return [
-            *_each(marked.given_blockers, "{} is given", "{} are given"),
-            *_each(
-                marked.collider_blockers,
-                "the collider {} is not given, nor is any descendant",
-                "the colliders {} are not given, nor is any descendant",
-            ),
-        ]
-    vague = [node for node, collider in marked.trail.inner() if not collider and node in question.compound]
-    return [
-        *(
-            f"the collider {name(collider)} "
-            + ("is given" if opener == collider else f"has the given descendant {name(opener)}")
-            for collider, opener in path.opened_by.items()
-        ),
-        *_each(
-            vague,
-            "{} has a compound value, which blocks nothing",
-            "{} have compound values, which block nothing",
-        ),
-    ]
-
-
-def _each(variables: Sequence[str], one: str, several: str) -> list[str]:
-    wording = one if len(variables) == 1 else several
-    return [wording.format(listing([name(variable) for variable in variables]))] if variables else []
+    if given := list(map(name, path.blocked_by.given)):
+        yield f"{listing(given)} {'is' if len(given) == 1 else 'are'} given"
+    if closed := list(map(name, path.blocked_by.colliders)):
+        subject = f"collider {closed[0]} is" if len(closed) == 1 else f"colliders {listing(closed)} are"
+        yield f"the {subject} not given, nor is any descendant"
+    if path.open:
+        for collider, opener in path.opened_by.items():
+            how = "is given" if opener == collider else f"has the given descendant {name(opener)}"
+            yield f"the collider {name(collider)} {how}"
 
 
 def separators_lines(answer: SeparatorsAnswer) -> list[str]:
-    question, sets = answer.question, answer.found.sets
+    question, sets = answer.question, answer.separators
     ends = f"{name(question.source)} from {name(question.target)}"
     if not sets:
         lines = [f"No set of observed variables separates {ends}{_given(question)}."]
@@ -101,65 +102,57 @@ def separators_lines(answer: SeparatorsAnswer) -> list[str]:
         return lines
     if sets == ((),):
         return [f"The empty set separates {ends}{_given(question)}: nothing need be added."]
-    which = (
-        "The smallest set that separates"
-        if len(sets) == 1 and not answer.found.capped
-        else "The smallest sets that separate"
-    )
-    added = f", on top of{_given(question).removeprefix(' given')}" if _given(question) else ""
-    lines = [f"{which} {ends}{added} ({counted(len(sets[0]), 'variable')}):"]
+    which = "set that separates" if len(sets) == 1 and not answer.capped else "sets that separate"
+    added = _given(question, ", on top of")
+    lines = [f"The smallest {which} {ends}{added} ({counted(len(sets[0]), 'variable')}):"]
     lines += [f"  {nodes(members)}" for members in sets]
-    if answer.found.capped:
+    if answer.capped:
         lines.append(f"The list is capped at {counted(len(sets), 'set')}: there may be more of this size.")
     return lines
 
 
-def independences_lines(evidence: "IndependencesAnswer") -> list[str]:
-    findings = evidence.findings
-    if not findings and not evidence.capped:
+def independences_lines(answer: "IndependencesAnswer") -> list[str]:
+    listed = answer.independences
+    if not listed and not answer.capped:
         lines = ["Nothing testable: the graph implies no independence among its observed variables."]
-    elif evidence.table is None:
-        lines = [f"The graph implies {counted(len(findings), 'independence')} among its observed variables:"]
-        lines += [f"  {_statement(finding)}" for finding in findings]
+    elif answer.trial is None:
+        lines = [f"The graph implies {counted(len(listed), 'independence')} among its observed variables:"]
+        lines += [f"  {_statement(each.independence)}" for each in listed]
     else:
-        worst_first = sorted(findings, key=lambda found: (_ORDER.index(found.status), found.p_value or 0))
-        rows = [(f"  {finding.status}", _statement(finding), _detail(finding)) for finding in worst_first]
-        lines = [_summary(evidence, evidence.table.recipe.exact), *table(rows, left=3)]
-    if evidence.capped:
-        lines.append(f"The list is capped at {len(findings):,}: the graph may imply more.")
-    if evidence.table:
-        lines.append(evidence.table.rows.sentence() + ".")
+        results = [(each.result, each.independence) for each in listed if each.result]
+        results.sort(key=lambda pair: (_ORDER.index(pair[0].status), pair[0].p_value or 0))
+        rows = [(f"  {result.status}", _statement(said), _detail(result)) for result, said in results]
+        lines = [_summary(answer.trial), *table(rows, left=3)]
+    if answer.capped:
+        lines.append(f"The list is capped at {amount(len(listed))}: the graph may imply more.")
+    if answer.trial:
+        lines.append(answer.trial.row_account.sentence() + ".")
     return lines
 
 
-def _summary(evidence: "IndependencesAnswer", exact: bool) -> str:
-    refuted = len(evidence.with_status("refuted"))
-    tested = len(evidence.findings) - len(evidence.with_status("untested"))
-    if not tested:
+def _summary(trial: "TableTrial") -> str:
+    if not trial.tested:
         return "Nothing testable: these rows bear on none of the independences listed."
-    how = (
-        "compared exactly"
-        if exact
-        else f"tested at α = {float(evidence.alpha or 0):g} with Holm's correction"
-    )
-    count = f"{refuted or 'none'} of {counted(tested, 'independence')} {how}"
-    if refuted:
-        return f"The data refute the graph: {count} {'fails' if refuted == 1 else 'fail'}."
+    how = "compared exactly"
+    if trial.alpha:
+        how = f"tested at α = {significant(Fraction(trial.alpha), 6)} with Holm's correction"
+    count = f"{trial.refuted or 'none'} of {counted(trial.tested, 'independence')} {how}"
+    if trial.refuted:
+        return f"The data refute the graph: {count} {'fails' if trial.refuted == 1 else 'fail'}."
     return f"The data do not refute the graph, which does not prove it: {count} fails."
 
 
-def _statement(finding: "Examined") -> str:
-    said = finding.independence
-    others = name(said.others[0]) if len(said.others) == 1 else nodes(said.others)
+def _statement(said: Independence) -> str:
+    others = name(said.of[0]) if len(said.of) == 1 else nodes(said.of)
     return f"{name(said.variable)} _||_ {others}" + (f" given {names(said.given)}" if said.given else "")
 
 
-def _detail(finding: "Examined") -> str:
-    parts = [finding.remark]
-    if finding.adjusted is not None:
-        parts.append(f"adjusted {p_value(finding.adjusted)}")
-    if finding.compared:
-        parts.append(f"{counted(finding.compared, 'row')} compared")
-    if finding.hidden:
-        parts.append(f"{amount(finding.hidden)} left out for a missing value")
+def _detail(result: "IndependenceTest") -> str:
+    parts = [result.remark]
+    if result.adjusted_p_value is not None:
+        parts.append(f"adjusted {p_value(result.adjusted_p_value)}")
+    if result.rows_compared:
+        parts.append(f"{counted(result.rows_compared, 'row')} compared")
+    if result.rows_missing:
+        parts.append(f"{amount(result.rows_missing)} left out for a missing value")
     return "; ".join(filter(None, parts))

@@ -1,8 +1,7 @@
 import pytest
 
-from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
-from tndpq.report.text.graph import graph_lines, paths_lines
+from tndpq.report.text.graph import graph_lines
 
 
 @pytest.fixture
@@ -118,5 +117,3 @@ def test_lines_for_the_repl():
         "  no edges: z",
         "  latent: u",
     ]
-    lines = paths_lines(find_paths(graph, ask(graph, "a", "t", compound=["m"])))
-    assert lines[-1].strip() == "m has a compound value, which blocks nothing"

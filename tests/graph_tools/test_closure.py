@@ -5,7 +5,7 @@ import pytest
 from tndpq import limits, stats
 from tndpq.checker.files import check_text
 from tndpq.errors import TndpqError
-from tndpq.graph_tools.closure import Closure
+from tndpq.graph_tools.closure import Derivation, find_closure
 from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
@@ -14,6 +14,7 @@ from tndpq.kernel.rules import RULES
 from tndpq.kernel.sources.listed import Listed, Observed
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
+from tndpq.report.text.graph import closure_lines
 
 PREMISES = {
     "transitive": (Mediate, Cause),
@@ -44,20 +45,23 @@ def saturate(graph):
 def test_the_closure_is_all_that_the_rules_derive(random_graph):
     for graph in [TWO_DESCENTS, *(random_graph(seed, size=5 + seed % 2, hidden=False) for seed in range(16))]:
         if len(graph.edges) <= 7:
-            derived = [theorem.judgment for theorem in Closure(graph).theorems]
+            derived = [theorem.judgment for theorem in Derivation(graph).theorems]
             assert len(derived) == len(set(derived))
             assert set(derived) == saturate(graph)
 
 
 def test_a_collider_in_both_paths_gets_the_union():
-    assert any("a <> e via {b, d} colliders {c: {c, x, y}}" in line for line in Closure(TWO_DESCENTS).lines())
+    assert "a <> e via {b, d} colliders {c: {c, x, y}}" in [
+        step.judgment for step in find_closure(TWO_DESCENTS).steps
+    ]
 
 
 def test_the_closure_is_a_proof_that_checks(random_graph):
     for seed in range(8):
-        closure = Closure(random_graph(seed, size=6))
-        result = check_text("\n".join(closure.lines()))
-        assert result.ok and len(result.steps) == len(closure.theorems)
+        graph = random_graph(seed, size=6)
+        closure = find_closure(graph)
+        result = check_text("\n".join(closure_lines(graph, closure)))
+        assert result.ok and len(result.steps) == len(closure.steps)
 
 
 def test_every_label_of_a_listed_path_can_be_derived(random_graph):
@@ -66,11 +70,11 @@ def test_every_label_of_a_listed_path_can_be_derived(random_graph):
         graph = random_graph(seed, size=6, hidden=False)
         closure = {
             (judgment.ends, judgment.via, judgment.colliders)
-            for judgment in (theorem.judgment for theorem in Closure(graph).theorems)
+            for judgment in (theorem.judgment for theorem in Derivation(graph).theorems)
             if isinstance(judgment, Path)
         }
         for path in find_paths(graph, ask(graph, "v0", "v1", ["v2"])).paths:
-            if isinstance(label := path.label, Path):
+            if isinstance(label := path.judgment, Path):
                 assert (label.ends, label.via, label.colliders) in closure
                 labels += 1
     assert labels > 30
@@ -80,5 +84,5 @@ def test_every_label_of_a_listed_path_can_be_derived(random_graph):
 def test_a_large_closure_is_refused(monkeypatch, limit):
     monkeypatch.setattr(limits, limit, 30)
     with pytest.raises(TndpqError, match="limit") as caught:
-        Closure(TWO_DESCENTS)
+        find_closure(TWO_DESCENTS)
     assert caught.value.code == "limit"
