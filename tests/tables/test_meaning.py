@@ -114,7 +114,7 @@ def test_every_row_is_accounted_for(file):
     table = open_table(path, Recipe(target="t", weight="n", wheres=(where("g", "=", "a"),)))
     assert table.rows == RowAccount(used=1200, filtered=30, without_target=4, empty=1, zero_weight=1)
     assert table.rows.sentence().startswith("1,200 of 1,234 rows used; 30 filtered out; 4 without a target")
-    assert table.rows.to_dict()["read"] == 1234
+    assert table.rows.totals().read == 1234
     assert table.found("g") == set(values("a", "b"))
 
 

@@ -9,16 +9,7 @@ from tndpq.audit.options import command_line
 from tndpq.kernel.graph import Edge, Graph
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-
-
-@dataclass(frozen=True)
-class RowTotals:
-    read: float
-    used: float
-    filtered: float
-    without_target: float
-    empty: int
-    zero_weight: int
+from tndpq.tables.counting import RowTotals
 
 
 @dataclass(frozen=True)
@@ -66,7 +57,7 @@ def basis(
         data=source.name,
         sha256=source.sha256,
         exact=recipe.exact,
-        rows=RowTotals(**rows.to_dict()),
+        rows=rows.totals(),
         rows_in_words=rows.sentence(),
         let=[printer.statement(let) for let in recipe.lets],
         where=[printer.statement(where) for where in recipe.wheres],

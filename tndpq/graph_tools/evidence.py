@@ -22,7 +22,7 @@ from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
-from tndpq.tables.counting import RowAccount
+from tndpq.tables.counting import RowTotals
 from tndpq.text import plain, suggest
 
 _Status = Literal["refuted", "not refuted", "holds", "untested"]
@@ -56,7 +56,8 @@ class TableTrial:
     refuted: int
     alpha: str | None
     rows: float
-    row_account: RowAccount
+    row_account: RowTotals
+    rows_in_words: str = field(metadata=HIDDEN)
     notes: list[str] = field(metadata=HIDDEN)
 
 
@@ -112,7 +113,8 @@ def examine(
         refuted=sum(found.status == "refuted" for found in results),
         alpha=None if data.exact else str(alpha),
         rows=plain(table.rows.used),
-        row_account=table.rows,
+        row_account=table.rows.totals(),
+        rows_in_words=table.rows.sentence(),
         notes=table.notes,
     )
     return IndependencesAnswer(tuple(map(Examined, listed, results)), implied.capped, trial.tested > 0, trial)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import compress, repeat
 from operator import itemgetter
-from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -23,6 +22,18 @@ _MOST_BOXES = 50
 
 
 @dataclass(frozen=True)
+class RowTotals:
+    """A `RowAccount` as results give it."""
+
+    read: float
+    used: float
+    filtered: float
+    without_target: float
+    empty: int
+    zero_weight: int
+
+
+@dataclass(frozen=True)
 class RowAccount:
     """Where every row went. The first three are weighted; the last two count lines of the table."""
 
@@ -36,9 +47,9 @@ class RowAccount:
     def read(self) -> Weight:
         return self.used + self.filtered + self.without_target
 
-    def to_dict(self) -> dict[str, Any]:
-        keys = ("read", "used", "filtered", "without_target", "empty", "zero_weight")
-        return {key: plain(getattr(self, key)) for key in keys}
+    def totals(self) -> RowTotals:
+        weighted = (plain(self.read), plain(self.used), plain(self.filtered), plain(self.without_target))
+        return RowTotals(*weighted, self.empty, self.zero_weight)
 
     def sentence(self) -> str:
         share = "" if self.used == self.read else f"{amount(self.used)} of "

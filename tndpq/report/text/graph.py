@@ -126,7 +126,7 @@ def independences_lines(answer: "IndependencesAnswer") -> list[str]:
     if answer.capped:
         lines.append(f"The list is capped at {amount(len(listed))}: the graph may imply more.")
     if answer.trial:
-        lines.append(answer.trial.row_account.sentence() + ".")
+        lines.append(answer.trial.rows_in_words + ".")
     return lines
 
 
