@@ -138,7 +138,7 @@ def test_several_files_give_the_worst_exit_code(tmp_path, cli):
 
 
 def test_a_thousand_ground_steps_read_the_table_once(proof, monkeypatch):
-    from tndpq.tables.scanning import Scanner
+    from tndpq.tables.counts.scanning import Scanner
 
     scans, scan = [], Scanner.scan
     monkeypatch.setattr(Scanner, "scan", lambda *args, **more: scans.append(1) or scan(*args, **more))

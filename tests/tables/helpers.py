@@ -6,7 +6,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Comparison, Let, Membership, Recipe, Where
 from tndpq.tables import open_table, scan_rows
-from tndpq.tables.rows import typed_frame
+from tndpq.tables.counts.rows import typed_frame
 
 
 def values(*texts):

@@ -20,7 +20,7 @@ GROUPS = {"a": 1, "b": 3}
 def notes(source, *variables):
     table = open_table(source, Recipe())
     table.use(variables)
-    return " ".join(table.notes)
+    return " ".join(map(str, table.notes))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ from tests.tables.helpers import counts, let, refusal, where
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.recipe import Recipe
-from tndpq.tables import duck, open_table, scan_rows
+from tndpq.tables import open_table, scan_rows
+from tndpq.tables.engines import duck
 
 SCRIPT = """
 import resource, sys

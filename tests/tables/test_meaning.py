@@ -19,7 +19,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import And, Let, Not, Or, ProbabilityColumn, Recipe, Where
 from tndpq.tables import RowAccount, open_table, table_of_counts
-from tndpq.tables.duck import Duck
+from tndpq.tables.engines.duck import Duck
 
 
 def column(*cells, separator=","):
@@ -74,7 +74,10 @@ def test_notes(file):
         file("a,b\nYes,NA\nyes,EU\nno,missing\n"), Recipe(wheres=(where("a", "!=", "perhaps"),))
     )
     table.use(["a", "b"])
-    assert all(words in "\n".join(table.notes) for words in ("`Yes`/`yes`", "`NA`", "--missing", "`perhaps`"))
+    assert all(
+        words in "\n".join(map(str, table.notes))
+        for words in ("`Yes`/`yes`", "`NA`", "--missing", "`perhaps`")
+    )
 
 
 def test_declared_missing(file):
@@ -191,7 +194,7 @@ def test_chances(file):
     assert table.count(["t"]) == {((25, 75),): 1, ((10, 90),): 1}
     assert (table.chance_variable, table.chance_values) == ("t", (Value("yes"), MISSING))
     assert table.rows.without_target == 1
-    assert "not for the column" in table.notes[0]
+    assert "not for the column" in str(table.notes[0])
 
 
 def test_chances_of_several_values(file):

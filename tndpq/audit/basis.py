@@ -9,7 +9,7 @@ from tndpq.audit.options import command_line
 from tndpq.kernel.graph import Edge, Graph
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.tables.counting import RowTotals
+from tndpq.tables.counts.counting import RowTotals
 
 
 @dataclass(frozen=True)

@@ -111,7 +111,9 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         ]
     if request.inputs is not None and (whole := auditor.theory.graph):
         extras = unawareness.describe(whole, table, request.protected, request.inputs, request.given)
-    return Audit(request, auditor, found, [*table.notes, *notes, *_cautions(auditor, request)], extras)
+    return Audit(
+        request, auditor, found, [*map(str, table.notes), *notes, *_cautions(auditor, request)], extras
+    )
 
 
 def start(

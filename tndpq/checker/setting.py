@@ -74,7 +74,7 @@ class Setting:
 
     @property
     def notes(self) -> list[str]:
-        return list(self.table.notes) if self.table else []
+        return list(map(str, self.table.notes)) if self.table else []
 
     def _list(self, listed: Listed) -> None:
         compound: dict[Assignments, list[Frequency]] = {}

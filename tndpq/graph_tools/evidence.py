@@ -22,7 +22,7 @@ from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
-from tndpq.tables.counting import RowTotals
+from tndpq.tables.counts.counting import RowTotals
 from tndpq.text import plain, suggest
 
 _Status = Literal["refuted", "not refuted", "holds", "untested"]
@@ -115,7 +115,7 @@ def examine(
         rows=plain(table.rows.used),
         row_account=table.rows.totals(),
         rows_in_words=table.rows.sentence(),
-        notes=table.notes,
+        notes=list(map(str, table.notes)),
     )
     return IndependencesAnswer(tuple(map(Examined, listed, results)), implied.capped, trial.tested > 0, trial)
 

@@ -20,7 +20,8 @@ from tndpq.models.twins import Rows, Twins, in_memory, read_rows
 from tndpq.progress import working
 from tndpq.recipe import Recipe
 from tndpq.tables import CountedTable, open_table, table_of_counts
-from tndpq.tables.scanning import Scanner
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.notes import MergedSpellings
 from tndpq.text import name_listing
 
 _GIVES_AWAY = 0.95
@@ -55,7 +56,7 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Audi
         "queries": twins.queries,
     }
     # What the table's reader merges, a model's audit keeps apart.
-    reading = [note for note in source.notes if "count as one value" not in note]
+    reading = [str(note) for note in source.notes if not isinstance(note, MergedSpellings)]
     notes = [*reading, *roles.notes, *graph_notes, *_cautions(judge, found, extras["proxies"])]
     request = replace(request, given=roles.held, inputs=roles.inputs or None)
     return Audit(request, judge.auditor, found, notes, extras, source, _remarks(judge))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.kernel.values import Value
-from tndpq.tables.cells import text_of
+from tndpq.tables.read.cells import text_of
 
 EMPTY = Value("(empty)")
 """To a model an empty cell is one more definite input, whereas `missing` would hide a value."""

@@ -9,7 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.models.answers import Model
 from tndpq.recipe import Let, columns_read, source_columns
 from tndpq.tables import CountedTable
-from tndpq.tables.names import Names
+from tndpq.tables.counts.names import Names
 from tndpq.text import counted, name_listing, suggest
 
 

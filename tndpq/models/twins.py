@@ -18,10 +18,11 @@ from tndpq.models.answers import Model
 from tndpq.models.cells import distinct, listed, named
 from tndpq.models.inputs import Roles
 from tndpq.recipe import Bins, Let, columns_read
-from tndpq.tables import CountedTable, RowAccount, conditions, scan_rows
-from tndpq.tables.counting import plainly
-from tndpq.tables.rows import kept_places, typed_frame
-from tndpq.tables.source import Key
+from tndpq.tables import CountedTable, RowAccount, scan_rows
+from tndpq.tables.counts import conditions
+from tndpq.tables.counts.counting import plainly
+from tndpq.tables.counts.rows import kept_places, typed_frame
+from tndpq.tables.engines.raw import Key
 
 
 def in_memory(data: Any) -> Any:

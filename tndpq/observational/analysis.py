@@ -60,7 +60,7 @@ class Analysis:
 
     def to_dict(self) -> Json:
         with working("Comparing the groups"):
-            return self._roles() | self._findings() | {"notes": self.study.table.notes}
+            return self._roles() | self._findings() | {"notes": list(map(str, self.study.table.notes))}
 
     def _roles(self) -> Json:
         study, request = self.study, self.study.request

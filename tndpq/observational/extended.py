@@ -6,8 +6,9 @@ from typing import cast
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Condition, Let, Recipe
-from tndpq.tables import CountedTable, conditions, counting
-from tndpq.tables.names import Names, folded
+from tndpq.tables import CountedTable
+from tndpq.tables.counts import conditions, counting
+from tndpq.tables.counts.names import Names, folded
 from tndpq.text import unused
 
 

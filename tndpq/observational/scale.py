@@ -13,7 +13,7 @@ from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.observational.extended import CountedColumns
 from tndpq.observational.sides import Sides
-from tndpq.tables.cells import first_text
+from tndpq.tables.read.cells import first_text
 
 MOST_BANDS = 20
 """A score with more values is put into bands at its deciles."""

@@ -12,16 +12,21 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
-from tndpq.tables import conditions, counting
-from tndpq.tables.cells import all_numbers, readings
-from tndpq.tables.counting import RowAccount
-from tndpq.tables.formats import open_file
-from tndpq.tables.names import Names
+from tndpq.tables.counts import conditions, counting
+from tndpq.tables.counts.counting import RowAccount
+from tndpq.tables.counts.names import Names
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.table import CountedTable
+from tndpq.tables.engines.raw import RawTable
+from tndpq.tables.notes import (
+    Note,
+    Remark,
+    SkippedTitles,
+)
 from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
-from tndpq.tables.scanning import Scanner
-from tndpq.tables.source import Source
-from tndpq.tables.stored import Stored
-from tndpq.tables.table import CountedTable
+from tndpq.tables.read.cells import all_numbers, readings
+from tndpq.tables.read.files import open_file
+from tndpq.tables.read.stored import Stored
 
 
 def open_table(source: object, recipe: Recipe) -> CountedTable:
@@ -30,27 +35,30 @@ def open_table(source: object, recipe: Recipe) -> CountedTable:
     for statement in chain[Let | Where](recipe.lets, recipe.wheres):
         conditions.require_sensible(statement)
     opened = _open(source, recipe, options)
-    hints = [*opened.notes, *_hints(opened)]
+    hints = [*map(str, opened.notes), *_hints(opened)]
     names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
     scanner = Scanner(opened, names, recipe, options)
     if names.chance is not None and names.columns(names.chance):
-        scanner.note([f"`{names.chance}` stands for its probabilities, not for the column of that name"])
+        scanner.note(
+            [Remark(f"`{names.chance}` stands for its probabilities, not for the column of that name")]
+        )
     return CountedTable(opened.name, recipe, names, scanner)
 
 
-def _hints(opened: Source) -> Iterator[str]:
+def _hints(opened: RawTable) -> Iterator[str]:
     """The options to try if a column is not found."""
     if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
         yield f"if the columns are split wrongly, give {both_forms('separator', ';')}"
     doubtful = len(opened.header) == 1 or not all(opened.header[1:]) or any(map(readings, opened.header))
     below = (cells[0] for cells in opened.sample if not all_numbers(cells) and all_numbers(cells[1:]))
-    if opened.sample and (doubtful or any(below) or any("title row" in note for note in opened.notes)):
+    titled = any(isinstance(note, SkippedTitles) for note in opened.notes)
+    if opened.sample and (doubtful or any(below) or titled):
         yield f"if the column names are on another line, give its number: {both_forms('header', '2')}"
 
 
-def _open(source: object, recipe: Recipe, options: Options) -> Source:
+def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
     if not isinstance(source, str | os.PathLike):
-        from tndpq.tables.frames import open_frame
+        from tndpq.tables.engines.frames.grouping import open_frame
 
         frame = open_frame(source)
         require_applicable(recipe.options, "frame", frame.name)
@@ -80,7 +88,7 @@ def table_of_counts(
     recipe: Recipe,
     *,
     rows: RowAccount | None = None,
-    notes: Iterable[str] = (),
+    notes: Iterable[Note] = (),
 ) -> CountedTable:
     """Counts that are already in memory. `rows` accounts for the rows that they were made from.
 

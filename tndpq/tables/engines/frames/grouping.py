@@ -11,12 +11,21 @@ import narwhals as nw
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
-from tndpq.tables.cells import text_of
-from tndpq.tables.frame_kinds import Columns, columns_of
-from tndpq.tables.source import AS_IT_IS, BLANK, Grouped, Key, Query, Source, TooManyCells, too_many_rows
+from tndpq.tables.engines.frames.kinds import Columns, columns_of
+from tndpq.tables.engines.raw import (
+    AS_IT_IS,
+    BLANK,
+    Grouped,
+    Key,
+    Query,
+    RawTable,
+    TooManyCells,
+    too_many_rows,
+)
+from tndpq.tables.read.cells import text_of
 
 
-def open_frame(frame: object) -> Source:
+def open_frame(frame: object) -> RawTable:
     with _engine("the frame"):
         return Frame(columns_of(frame))
 
@@ -35,7 +44,7 @@ def _engine(name: str) -> Iterator[None]:
         raise TndpqError("data", f"cannot count {name}: {reason}", advice) from problem
 
 
-class Frame(Source):
+class Frame(RawTable):
     def __init__(self, columns: Columns) -> None:
         self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}

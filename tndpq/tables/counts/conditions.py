@@ -9,7 +9,10 @@ from itertools import pairwise
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, Where
-from tndpq.tables.cells import first_text, how_to_drop, readings
+from tndpq.tables.notes import (
+    Remark,
+)
+from tndpq.tables.read.cells import first_text, how_to_drop, readings
 from tndpq.text import name_listing, nearest
 
 FALSE, UNKNOWN, TRUE = range(3)
@@ -106,7 +109,9 @@ def _numbers(column: str, cells: Sequence[Value], about: object) -> dict[Value, 
     return {value: value.number for value in distinct if value.number is not None}
 
 
-def absent_values(statement: Let | Where, columns: Columns, allowed: Mapping[str, Set[Value]]) -> list[str]:
+def absent_values(
+    statement: Let | Where, columns: Columns, allowed: Mapping[str, Set[Value]]
+) -> list[Remark]:
     """Notes on the values tested for that never occur. One that looks misspelt is an error."""
     tested: dict[str, dict[Value, None]] = {}
     for atom in atoms(statement):
@@ -132,7 +137,7 @@ def absent_values(statement: Let | Where, columns: Columns, allowed: Mapping[str
                 "unknown-value", f"`{value}` never occurs in `{column}`", advice, about=statement
             )
         if absent:
-            notes.append(f"in `{column}`, no row has {name_listing(absent, 5)}")
+            notes.append(Remark(f"no row has {name_listing(absent, 5)}", column))
     return notes
 
 

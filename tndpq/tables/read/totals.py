@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from tndpq.tables.cells import readings
+from tndpq.tables.read.cells import readings
 
 LABEL = re.compile(r"(?:grand )?totals?|sum|all|overall|summe|gesamt|totale|totaal", re.IGNORECASE)
 _FILLER = ("", "-", "–", "—")

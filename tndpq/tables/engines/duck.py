@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tndpq import limits
-from tndpq.tables.source import BLANK, Grouped, Query, TooManyCells, too_many_rows
-from tndpq.tables.sql import Grouping, as_text, grouping, literal
-from tndpq.tables.stored import Stored
+from tndpq.tables.engines.raw import BLANK, Grouped, Query, TooManyCells, too_many_rows
+from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal
+from tndpq.tables.read.stored import Stored
 
 T = TypeVar("T")
 

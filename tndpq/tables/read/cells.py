@@ -14,8 +14,12 @@ from urllib.parse import unquote
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
+from tndpq.tables.notes import (
+    MergedSpellings,
+    Note,
+    Remark,
+)
 from tndpq.tables.options import both_forms
-from tndpq.text import listing
 
 _NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
 _EMPTY_WORDS = _NO_NUMBER | {"missing"}
@@ -53,7 +57,7 @@ class Conventions:
 
 class Reading(NamedTuple):
     values: dict[str, Value]
-    notes: list[str]
+    notes: list[Note]
 
 
 def read_column(name: str, texts: Collection[str], rules: Conventions, sample: Iterable[str] = ()) -> Reading:
@@ -66,25 +70,25 @@ def read_column(name: str, texts: Collection[str], rules: Conventions, sample: I
     absent = {text for text, value in words.items() if value in _NO_NUMBER}
     written = [text for text in words if text not in absent]
     plain = [text for text, value in values.items() if value.number is not None]
-    notes = []
+    remarks = []
     if (plain or written) and all(_is_number(text, rules) for text in written):
         if written or rules.mark(set()) != ".":
             numbers = _numbers(name, [*plain, *written], rules, sample)
             if text := min((text for text, value in numbers.items() if value != values[text]), default=""):
-                notes.append(f"in `{name}`, `{text.strip()}` is read as {_tidy(numbers[text])}, and so on")
+                remarks.append(f"`{text.strip()}` is read as {_tidy(numbers[text])}, and so on")
             values.update(numbers)
     else:
         absent = {text for text in absent if text.strip() in _NAN}
         if kept := {v.spelling for t, v in words.items() if v in _EMPTY_WORDS and t not in absent}:
-            notes.append(f"in `{name}`, {_quoted(kept)} is kept as a value; {how_to_drop(min(kept))}")
-        notes += (f"in `{name}`, {doubt}" for doubt in _doubts(set(words.values()), set(values.values())))
+            remarks.append(f"{_quoted(kept)} is kept as a value; {how_to_drop(min(kept))}")
+        remarks += _doubts(set(words.values()), set(values.values()))
     if absent:
-        notes.append(f"in `{name}`, {_quoted({text.strip() for text in absent})} is read as missing")
+        remarks.append(f"{_quoted({text.strip() for text in absent})} is read as missing")
     values.update(dict.fromkeys(absent, MISSING))
     shown, merged = _spellings(values, rules.missing)
+    notes: list[Note] = [Remark(remark, name) for remark in remarks]
     if merged:
-        sets = ["/".join(f"`{spelling}`" for spelling in spellings[:4]) for spellings in merged]
-        notes.append(f"in `{name}`, these spellings count as one value: {listing(sets, 5)}")
+        notes.append(MergedSpellings(name, tuple(map(tuple, merged))))
     return Reading(dict(zip(values, map(shown.__getitem__, values.values()), strict=True)), notes)
 
 

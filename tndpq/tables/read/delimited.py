@@ -10,10 +10,10 @@ from typing import TextIO
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.cells import readings
-from tndpq.tables.layout import SAMPLE_ROWS, Record, filled, guess_header, usual_width
 from tndpq.tables.options import both_forms
-from tndpq.tables.stored import CHUNK, Stored
+from tndpq.tables.read.cells import readings
+from tndpq.tables.read.layout import SAMPLE_ROWS, Record, filled, guess_header, usual_width
+from tndpq.tables.read.stored import CHUNK, Stored
 
 _MARKED = (
     (codecs.BOM_UTF32_LE, "utf-32"),

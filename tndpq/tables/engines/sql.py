@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tndpq.tables.source import AS_IT_IS, Box, Key, Query
+from tndpq.tables.engines.raw import AS_IT_IS, Box, Key, Query
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
 

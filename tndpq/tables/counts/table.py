@@ -13,13 +13,16 @@ from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.recipe import Recipe
-from tndpq.tables import counting
-from tndpq.tables.chances import chance_values
-from tndpq.tables.counting import Counts, RowAccount
-from tndpq.tables.counts_file import write_counts
-from tndpq.tables.names import Names
-from tndpq.tables.scanning import Scanner
-from tndpq.tables.source import TooManyCells
+from tndpq.tables.counts import counting
+from tndpq.tables.counts.chances import chance_values
+from tndpq.tables.counts.counting import Counts, RowAccount
+from tndpq.tables.counts.names import Names
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.writing import write_counts
+from tndpq.tables.engines.raw import TooManyCells
+from tndpq.tables.notes import (
+    Note,
+)
 from tndpq.text import name_listing
 
 
@@ -45,7 +48,7 @@ class CountedTable:
         self.variables = names.variables
         self.chance_variable = names.chance
         self.chance_values = chance_values(recipe)
-        self._notes: list[str] = []
+        self._notes: list[Note] = []
         self._rows: RowAccount | None = None
         self._passes: dict[tuple[str, ...], Counts] = {}
         self._marginals: dict[tuple[str, ...], Counts] = {}
@@ -57,7 +60,7 @@ class CountedTable:
         return self.scanner.source.sha256 if self.scanner else None
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What reading has changed or assumed so far."""
         return [*self.scanner.source.notes, *self.scanner.notes] if self.scanner else list(self._notes)
 
@@ -115,7 +118,7 @@ class CountedTable:
         return write_counts(names, self.count(names), self.recipe, self.chance_values)
 
     def hold(
-        self, variables: Sequence[str], counts: Counts, rows: RowAccount, notes: Iterable[str] = ()
+        self, variables: Sequence[str], counts: Counts, rows: RowAccount, notes: Iterable[Note] = ()
     ) -> None:
         self._passes[tuple(variables)], self._rows = counts, rows
         self._notes += notes

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.tables.notes import (
+    Note,
+)
 
 BLANK = " \t\r\n\u00a0"
 """What the cells of an empty row may hold."""
@@ -83,12 +86,12 @@ def too_many_rows(label: str) -> TndpqError:
     return TndpqError("limit", message, "use a sample of its rows")
 
 
-class Source(ABC):
+class RawTable(ABC):
     """A table with its header read. A null is the empty text."""
 
     name: str
     header: list[str]
-    notes: list[str]
+    notes: list[Note]
     path: Path | None = None
     sample: Sequence[Sequence[str]] = ()
     """The first rows of a text file, by column."""

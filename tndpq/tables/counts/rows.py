@@ -6,9 +6,9 @@ from typing import Any
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.tables.scanning import Scan, Scanner
-from tndpq.tables.source import Grouped, Key
-from tndpq.tables.table import CountedTable
+from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.counts.table import CountedTable
+from tndpq.tables.engines.raw import Grouped, Key
 
 
 def kept_places(scan: Scan) -> list[int]:

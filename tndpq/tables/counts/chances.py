@@ -9,7 +9,10 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Chances
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
-from tndpq.tables.cells import first_text, require_digits
+from tndpq.tables.notes import (
+    Remark,
+)
+from tndpq.tables.read.cells import first_text, require_digits
 from tndpq.text import listing, suggest
 
 ROUNDING = Fraction(1, 200)
@@ -50,7 +53,7 @@ def read_chances(
     values: Sequence[Value],
     columns: Sequence[Sequence[Value]],
     as_written: bool,
-) -> tuple[list[Chances], list[str]]:
+) -> tuple[list[Chances], list[Remark]]:
     """Each row's chances, and a note if rounding was made up for. `as_written` keeps trailing zeros."""
     distinct = [dict.fromkeys(cells) for cells in columns]
     places = max(_places(line, cells, as_written) for line, cells in zip(lines, distinct, strict=True))
@@ -78,7 +81,7 @@ def read_chances(
         f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to {worst / whole:.2g}; "
         "in each such row the largest makes up the difference"
     )
-    return chances, [note] if worst else []
+    return chances, [Remark(note)] if worst else []
 
 
 def _places(line: ProbabilityColumn, values: Collection[Value], as_written: bool) -> int:

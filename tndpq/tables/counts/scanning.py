@@ -11,8 +11,14 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.recipe import Let, Recipe, Where, columns_read
-from tndpq.tables import conditions
-from tndpq.tables.cells import (
+from tndpq.tables.counts import conditions
+from tndpq.tables.counts.names import Names
+from tndpq.tables.engines.raw import BLANK, Box, Grouped, Key, Query, RawTable, TooManyCells
+from tndpq.tables.notes import (
+    Note,
+)
+from tndpq.tables.options import Options
+from tndpq.tables.read.cells import (
     Conventions,
     all_numbers,
     first_text,
@@ -21,9 +27,6 @@ from tndpq.tables.cells import (
     readings,
     require_digits,
 )
-from tndpq.tables.names import Names
-from tndpq.tables.options import Options
-from tndpq.tables.source import BLANK, Box, Grouped, Key, Query, Source, TooManyCells
 
 _MOST_CUTS = 200
 
@@ -42,9 +45,9 @@ class Scan:
 
 
 class Scanner:
-    def __init__(self, source: Source, names: Names, recipe: Recipe, options: Options) -> None:
+    def __init__(self, source: RawTable, names: Names, recipe: Recipe, options: Options) -> None:
         self.source, self.names, self.recipe = source, names, recipe
-        self.notes: dict[str, None] = {}
+        self.notes: dict[Note, None] = {}
         self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
         self._empty_rows: int | None = None
         self._sample = [set(cells) for cells in source.sample] or [set() for _ in source.header]
@@ -146,7 +149,7 @@ class Scanner:
             values, weights, kept, {key: texts[key.column] for key in keys}, occurs, empty, weightless
         )
 
-    def note(self, notes: Iterable[str]) -> None:
+    def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))
 
     def _without_empty_rows(self, grouped: Grouped) -> tuple[list[int], int]:

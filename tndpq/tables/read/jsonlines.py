@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 
 from tndpq.errors import TndpqError
-from tndpq.tables.cells import number_text, text_of
-from tndpq.tables.delimited import guess_encoding, lines
-from tndpq.tables.layout import Record, require_width
-from tndpq.tables.stored import Stored
+from tndpq.tables.read.cells import number_text, text_of
+from tndpq.tables.read.delimited import guess_encoding, lines
+from tndpq.tables.read.layout import Record, require_width
+from tndpq.tables.read.stored import Stored
 
 
 def json_records(stored: Stored, encoding: str | None) -> Iterator[Record]:

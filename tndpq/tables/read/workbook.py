@@ -15,10 +15,14 @@ from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.cells import text_of
-from tndpq.tables.layout import Record
+from tndpq.tables.notes import (
+    Note,
+    Remark,
+)
 from tndpq.tables.options import both_forms
-from tndpq.tables.stored import CHUNK, Stored
+from tndpq.tables.read.cells import text_of
+from tndpq.tables.read.layout import Record
+from tndpq.tables.read.stored import CHUNK, Stored
 from tndpq.text import name_listing, suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"
@@ -28,11 +32,11 @@ _UNREAD = {
 }
 _READER = (
     "import json, sys; sys.path[:], *task = json.load(sys.stdin); "
-    "from tndpq.tables.workbook import write_sheet; write_sheet(*task)"
+    "from tndpq.tables.read.workbook import write_sheet; write_sheet(*task)"
 )
 
 
-def sheet_records(stored: Stored, sheet: str | None, notes: list[str]) -> Iterator[Record]:
+def sheet_records(stored: Stored, sheet: str | None, notes: list[Note]) -> Iterator[Record]:
     copy = stored.folder / "sheet"
     task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, str(copy)]
     command = [sys.executable, "-I", "-c", _READER]
@@ -45,7 +49,7 @@ def sheet_records(stored: Stored, sheet: str | None, notes: list[str]) -> Iterat
     outcome = json.loads(ran.stdout)
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
-    notes += outcome["notes"]
+    notes += map(Remark, outcome["notes"])
     with copy.open() as rows:
         yield from (Record(*json.loads(row)) for row in rows)
 

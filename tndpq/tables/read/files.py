@@ -13,14 +13,17 @@ from typing import Any, TypeVar
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
-from tndpq.tables import delimited, layout, totals
-from tndpq.tables.cells import unescape
-from tndpq.tables.duck import Duck, Unreadable
-from tndpq.tables.layout import SAMPLE_ROWS, Record
+from tndpq.tables.engines.duck import Duck, Unreadable
+from tndpq.tables.engines.raw import BLANK, Grouped, Query, RawTable
+from tndpq.tables.engines.sql import literal
+from tndpq.tables.notes import (
+    Remark,
+)
 from tndpq.tables.options import Options, both_forms, require_applicable
-from tndpq.tables.source import BLANK, Grouped, Query, Source
-from tndpq.tables.sql import literal
-from tndpq.tables.stored import Stored
+from tndpq.tables.read import delimited, layout, totals
+from tndpq.tables.read.cells import unescape
+from tndpq.tables.read.layout import SAMPLE_ROWS, Record
+from tndpq.tables.read.stored import Stored
 
 T = TypeVar("T")
 
@@ -37,7 +40,7 @@ _OTHER_FORMATS = {
 }
 
 
-def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> Source:
+def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> RawTable:
     with stored.guarded():
         stored.unpack()
         kind = options.format or ("csv" if options.separator else _guess_format(stored))
@@ -64,7 +67,7 @@ def _guess_format(stored: Stored) -> str:
     return "jsonl" if re.match(rb'\s*(\[\s*)?\{\s*["}]', plain) else "csv"
 
 
-class _File(Source):
+class _File(RawTable):
     """Whatever is read from the file is given out only if the file is still the one that was hashed."""
 
     def __init__(self, stored: Stored) -> None:
@@ -179,7 +182,9 @@ class DelimitedFile(_File):
     def _note_encoding(self) -> None:
         if self._encoding == "cp1252" and not self._options.encoding:
             advice = both_forms("encoding", "windows-1250")
-            self.notes.append(f"the text is read as Windows-1252; for another encoding, give {advice}")
+            self.notes.append(
+                Remark(f"the text is read as Windows-1252; for another encoding, give {advice}")
+            )
 
     def _records(self) -> Iterator[Record]:
         text = delimited.lines(self._stored, self._encoding)
@@ -252,14 +257,14 @@ class ConvertedFile(_File):
         self._copy = stored.folder / "clean"
         with working(f"reading {self.name}"):
             if kind == "xlsx":
-                from tndpq.tables.workbook import sheet_records
+                from tndpq.tables.read.workbook import sheet_records
 
                 records = sheet_records(stored, options.sheet, self.notes)
                 first = first_records(records, options.header)
                 header = layout.find_header(first, options.header, stored.label)
                 self.notes += layout.title_notes(first, header)
             else:
-                from tndpq.tables.jsonlines import json_records
+                from tndpq.tables.read.jsonlines import json_records
 
                 records = json_records(stored, options.encoding)
                 first = first_records(records, None)

@@ -9,7 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.recipe import ProbabilityColumn, Recipe
-from tndpq.tables.names import folded
+from tndpq.tables.counts.names import folded
 from tndpq.text import unused
 
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.

@@ -9,10 +9,17 @@ from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables import totals
-from tndpq.tables.cells import all_numbers, readings
+from tndpq.tables.engines.raw import BLANK
+from tndpq.tables.notes import (
+    CountedTotals,
+    Note,
+    SkippedRepeats,
+    SkippedTitles,
+    SkippedTotals,
+)
 from tndpq.tables.options import both_forms
-from tndpq.tables.source import BLANK
+from tndpq.tables.read import totals
+from tndpq.tables.read.cells import all_numbers, readings
 from tndpq.text import counted
 
 SAMPLE_ROWS = 300
@@ -128,11 +135,9 @@ def require_width(columns: int, label: str) -> None:
         raise TndpqError("limit", message, "save only the columns that you need")
 
 
-def title_notes(records: Sequence[Record], header: Record) -> list[str]:
+def title_notes(records: Sequence[Record], header: Record) -> list[Note]:
     titles = sum(1 for line, cells in records if line < header.line and filled(cells))
-    if not titles:
-        return []
-    return [f"the column names are on line {header.line}; {counted(titles, 'title row')} above them skipped"]
+    return [SkippedTitles(header.line, titles)] if titles else []
 
 
 def sample_columns(records: Sequence[Record], header: Record) -> list[Sequence[str]]:
@@ -143,12 +148,12 @@ def sample_columns(records: Sequence[Record], header: Record) -> list[Sequence[s
 
 def write_clean(
     records: Iterable[Record], header: Record, copy: Path, label: str, literal: bool
-) -> list[str]:
+) -> list[Note]:
     """Write the rows below the header as strict CSV, and say what was left out."""
     width, repeats, guessing = len(header.cells), 0, not literal and len(header.cells) > 1
     second = plain_name(header.cells[1]) if guessing else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
-    last, blanks, notes = Record(0, []), 0, []
+    last, blanks, notes = Record(0, []), 0, list[Note]()
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for record in records:
@@ -172,15 +177,13 @@ def write_clean(
         file.flush()
         word = totals.label(last.cells) if guessing else None
         if word and _adds_up(last, copy):
-            notes.append(f"line {last.line} is a row of totals, and is skipped")
+            notes.append(SkippedTotals(last.line))
         elif last.cells:
             writer.writerow(last.cells)
             if word:
-                notes.append(
-                    f"line {last.line} says `{word}`, but is counted: it is no sum of the rows above"
-                )
+                notes.append(CountedTotals(last.line, word))
         writer.writerows(repeat([""] * width, blanks))
-    return notes + ([f"{counted(repeats, 'repeat')} of the header skipped"] if repeats else [])
+    return notes + ([SkippedRepeats(repeats)] if repeats else [])
 
 
 def _adds_up(last: Record, copy: Path) -> bool:

@@ -1,7 +1,7 @@
 """From a scan to the counts of the rows used, with every other row accounted for."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import compress, repeat
 from operator import itemgetter
@@ -12,9 +12,9 @@ from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 from tndpq.recipe import Recipe
-from tndpq.tables.chances import chance_values, read_chances
-from tndpq.tables.scanning import Scan, Scanner
-from tndpq.tables.source import Box, TooManyCells
+from tndpq.tables.counts.chances import chance_values, read_chances
+from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.engines.raw import Box, TooManyCells
 from tndpq.text import counted, name_listing, plain, suggest
 
 Counts = dict[tuple[Cell, ...], Weight]
@@ -35,17 +35,17 @@ class RowTotals:
 
 @dataclass(frozen=True)
 class RowAccount:
-    """Where every row went. The first three are weighted; the last two count lines of the table."""
+    """Where every row went. The first four are weighted; the last two count lines of the table."""
 
+    read: Weight = field(init=False)
     used: Weight
     filtered: Weight = 0
     without_target: Weight = 0
     empty: int = 0
     zero_weight: int = 0
 
-    @property
-    def read(self) -> Weight:
-        return self.used + self.filtered + self.without_target
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "read", plainly(self.used + self.filtered + self.without_target))
 
     def totals(self) -> RowTotals:
         weighted = (plain(self.read), plain(self.used), plain(self.filtered), plain(self.without_target))

@@ -1,0 +1,1 @@
+"""From grouped cells and a recipe to weighted counts."""

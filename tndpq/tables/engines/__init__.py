@@ -1,0 +1,1 @@
+"""Groups raw cells, and gives them no meaning."""
