@@ -35,10 +35,8 @@ def test_the_smallest_sets_are_those_that_trying_every_subset_finds(random_graph
                 break
         found = smallest_separators(graph, sources, {"v1"}, atomic, compound, allowed=allowed, limit=1000)
         assert sorted(found.sets) == expected
-        if len(sources) == 1:
-            assert (unblockable_path(graph, "v0", "v1", atomic, compound, allowed=allowed) is None) == bool(
-                expected
-            )
+        if len(sources) == 1 and not compound and allowed is None:
+            assert (unblockable_path(graph, "v0", "v1", atomic) is None) == bool(expected)
         sizes.add((size, len(expected) > 1) if expected else None)
     assert sizes >= {None, (0, False), (1, True), (2, True), (3, True), (4, False)}
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeVar
 
-from tndpq.checker.blame import invalid
+from tndpq.checker.blame import invalid, place_of
+from tndpq.errors import TndpqError
 from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -13,6 +14,10 @@ from tndpq.syntax.statements import Line
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
 ABOUT_A_TABLE = (s.WeightLine, ProbabilityColumn, s.MissingLine, Let, Where)
+
+
+class RepeatedLine(TndpqError):
+    """A second statement of a kind that may stand only once."""
 
 
 def _only_once(statement: s.Statement) -> str | None:
@@ -35,7 +40,8 @@ class Declarations:
         for line in lines:
             if (what := _only_once(line.statement)) and (first := seen.setdefault(what, line)) is not line:
                 where = f"the first is at line {first.source.line}; " if first.source else ""
-                raise invalid(line, f"this is a second {what}", where + "remove or rename one")
+                advice = where + "remove or rename one"
+                raise RepeatedLine("declaration", f"this is a second {what}", advice, place=place_of(line))
         self.data = next(iter(self.of(s.DataLine)), None)
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)

@@ -23,7 +23,9 @@ def command(files: tuple[Path, ...], data: Path | None, as_json: bool) -> int:
         together += result
         show_notes(result.notes)
         if not as_json:
-            show([""] * bool(index) + list(check_lines(result, str(path))))
+            if index:
+                show([""])
+            show(check_lines(result, str(path)))
     if as_json:
         show_json(together.to_dict())
     return together.exit_code

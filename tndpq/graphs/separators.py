@@ -5,7 +5,7 @@ everything concerned, and a smallest separator lies among those ancestors.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 
@@ -43,7 +43,9 @@ def smallest_separators(
     means giving it a single value.
     """
     ancestors = reachable(graph.parents, sorted({*sources, *targets, *atomic, *compound}))
-    candidates = _candidates(graph, ancestors, sources | targets | atomic, allowed)
+    taken = sources | targets | atomic
+    observed = (node for node in ancestors if node not in taken and node not in graph.latent)
+    candidates = [node for node in observed if allowed is None or node in allowed]
     if not graph.separated(sources, targets, atomic | set(candidates), compound):
         return Separators(())
     if graph.separated(sources, targets, atomic, compound):
@@ -60,27 +62,10 @@ def smallest_separators(
     return Separators(tuple(cuts[:limit]), capped=len(cuts) > limit)
 
 
-def unblockable_path(
-    graph: Graph,
-    source: str,
-    target: str,
-    atomic: Set[str] = frozenset(),
-    compound: Set[str] = frozenset(),
-    *,
-    allowed: Set[str] | None = None,
-) -> Trail | None:
+def unblockable_path(graph: Graph, source: str, target: str, given: Set[str] = frozenset()) -> Trail | None:
     """Why no set separates: a path that stays open when every ancestor that could be given is."""
-    ancestors = reachable(graph.parents, {source, target, *atomic, *compound})
-    candidates = _candidates(graph, ancestors, {source, target}, allowed)
-    return open_path(graph, source, target, atomic | set(candidates), compound)
-
-
-def _candidates(graph: Graph, nodes: Iterable[str], taken: Set[str], allowed: Set[str] | None) -> list[str]:
-    return [
-        node
-        for node in nodes
-        if node not in taken and node not in graph.latent and (allowed is None or node in allowed)
-    ]
+    ancestors = reachable(graph.parents, {source, target, *given}).keys() - graph.latent - {source, target}
+    return open_path(graph, source, target, given | ancestors)
 
 
 class _Network:

@@ -8,11 +8,15 @@ from pathlib import Path
 from tndpq.checker.results import CheckedStep
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.files import read_text
+from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
+from tndpq.messages.explain.entries import explain_lines
 from tndpq.repl.entries import Entry, chunks, is_command, is_remark
 from tndpq.repl.saving import Files, file_lines, set_aside
 from tndpq.repl.shell import Shell, brief, outcome_lines
+from tndpq.report.text.graph import graph_lines, paths_lines
 from tndpq.report.text.terminal import diagnostic, table
+from tndpq.report.text.tree import tree_lines
 from tndpq.syntax.parser import parse, parse_text
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Passage
@@ -63,13 +67,14 @@ class Commands:
             if name not in HELP:
                 advice = suggest(f":{name}", [f":{known}" for known in HELP], "commands")
                 raise TndpqError("usage", f"there is no command `:{word}`", advice)
-            if name not in ("load", "save"):
-                argument = argument[: found[-1].end()] if (found := tokens(argument)) else ""
-            if bool(argument) != bool(HELP[name][0]) and not HELP[name][0].startswith("["):
-                raise _usage(name)
-            if name in ("load", "save"):
-                (self._load if name == "load" else self._save)(_path(argument), word.endswith("!"))
+            if name == "load":
+                self._load(_path(argument), word.endswith("!"))
+            elif name == "save":
+                self._save(_path(argument), word.endswith("!"))
             else:
+                argument = argument[: found[-1].end()] if (found := tokens(argument)) else ""
+                if bool(argument) != bool(HELP[name][0]) and not HELP[name][0].startswith("["):
+                    raise _usage(name)
                 run: Callable[[str], None] = getattr(self, f"_{name}")
                 run(argument)
         except TndpqError as problem:
@@ -80,8 +85,6 @@ class Commands:
         return self.files.last is not None
 
     def _help(self, name: str) -> None:
-        from tndpq.messages.explain.entries import explain_lines
-
         if name and name.lstrip(":") not in HELP:
             self.show(explain_lines(None if name == "rules" else name))
             return
@@ -97,8 +100,6 @@ class Commands:
             self.show(lines or ["There is nothing yet."])
 
     def _why(self, name: str) -> None:
-        from tndpq.messages.explain.entries import explain_lines
-
         subject = self._step(name) if name else self.shell.latest
         if isinstance(subject, CheckedStep):
             subject = self.work.session.steps.get(subject.name)
@@ -110,12 +111,11 @@ class Commands:
         else:
             self.show(outcome_lines(subject, in_full=True))
             topic = subject.error.code if subject.error else subject.theorem.rule if subject.theorem else ""
-        with suppress(TndpqError):
-            self.show(["", *explain_lines(topic)] if topic else [])
+        if topic:
+            with suppress(TndpqError):
+                self.show(["", *explain_lines(topic)])
 
     def _tree(self, name: str) -> None:
-        from tndpq.report.text.tree import tree_lines
-
         proved = (checked for checked in reversed(self.work.session.steps.values()) if checked.theorem)
         checked = self._step(name) if name else next(proved, None)
         if checked is None:
@@ -125,14 +125,9 @@ class Commands:
         self.show(tree_lines(checked.theorem))
 
     def _graph(self, _: str) -> None:
-        from tndpq.report.text.graph import graph_lines
-
         self.show(graph_lines(self._declared_graph()))
 
     def _paths(self, argument: str) -> None:
-        from tndpq.graph_tools.queries import ask, find_paths
-        from tndpq.report.text.graph import paths_lines
-
         words = [token[0] for token in tokens(argument) if token[0] not in (",", "{", "}")]
         if len(words) < 2 or words[2:3] not in ([], ["given"]) or ":" in words:
             raise _usage("paths")
@@ -202,7 +197,8 @@ class Commands:
         for found in filter(None, (steps[entry.step.name].error for entry in entries if entry.step)):
             self.show(diagnostic(found))
         self.show([f"loaded {path}: {'; '.join(self.shell.summary())}"])
-        self.show(["The work before it was not saved; `:undo` brings it back."] * lost)
+        if lost:
+            self.show(["The work before it was not saved; `:undo` brings it back."])
 
     def _save(self, path: Path | None, force: bool) -> None:
         if (path := path or self.files.last) is None:
@@ -218,7 +214,8 @@ class Commands:
         if refused := len(self.work.entries) - len(self.work.kept):
             parts.append(f"{counted(refused, 'refused statement')} left out")
         self.show([f"saved {path}: {'; '.join(parts)}"])
-        self.show([] if holding else ["It will not check until it has a step that holds."])
+        if not holding:
+            self.show(["It will not check until it has a step that holds."])
 
     def _quit(self, _: str) -> None:
         self.finished = True

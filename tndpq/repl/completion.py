@@ -11,7 +11,9 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Labelled
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.values import Assignments, Value
+from tndpq.messages.explain.codes import CODES
 from tndpq.repl.commands import HELP
+from tndpq.repl.entries import VERDICTS
 from tndpq.repl.work import Work
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -20,7 +22,6 @@ from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, is_word, unquoted
 from tndpq.text import printable, value_order
 
-VERDICTS = ("fair", "unfair", "trust", "untrust", "excess", "expect", "posterior")
 LINKS = (
     *("by", "given", "among", "on", "within", "beyond", "via", "colliders", "against", "vs", "of", "at"),
     *("prior", "not", "and", "or", "in", "bins", "from", "exact", "over"),
@@ -64,8 +65,6 @@ class Completions(Completer):
 
     def _arguments(self, command: str) -> Iterable[str]:
         if command == "help":
-            from tndpq.messages.explain.codes import CODES
-
             return [*RULES, "auto", *CODES]
         return [*self._variables(), "given"] if command == "paths" else self._steps()
 

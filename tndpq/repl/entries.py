@@ -13,6 +13,7 @@ from tndpq.syntax.statements import DataLine, GraphFrom, Line, Passage, Statemen
 from tndpq.syntax.words import is_word
 from tndpq.text import nearest
 
+VERDICTS = ("fair", "unfair", "trust", "untrust", "excess", "expect", "posterior")
 _LEADS = ("theorem", "assume")
 
 
@@ -60,7 +61,8 @@ def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = Tru
     remarks: list[Passage] = []
 
     def finished() -> Iterator[Passage]:
-        yield from [Passage(file, start, "\n".join(held))] if held else []
+        if held:
+            yield Passage(file, start, "\n".join(held))
         yield from remarks
         held.clear()
         remarks.clear()
@@ -123,7 +125,7 @@ def parses(text: str) -> bool:
 def _meant_as_declaration(first: str, second: str) -> bool:
     if first in STATEMENT_KEYWORDS:
         return second != ":"
-    misspelt = first not in ("fair", "unfair", "trust", "untrust", "excess", "expect", "posterior")
+    misspelt = first not in VERDICTS
     return misspelt and (is_word(second) or second[:1] == '"') and bool(nearest(first, STATEMENT_KEYWORDS))
 
 

@@ -7,7 +7,8 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
-from tndpq.repl.completion import LINKS, VERDICTS
+from tndpq.repl.completion import LINKS
+from tndpq.repl.entries import VERDICTS
 from tndpq.syntax.slips import STATEMENT_KEYWORDS
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import NUMBER, is_word

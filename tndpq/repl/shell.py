@@ -1,10 +1,12 @@
 """Takes statements into the work, and says what became of each."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
+from tndpq.checker.declarations import RepeatedLine
 from tndpq.checker.results import CheckedStep
 from tndpq.errors import Diagnostic, TndpqError
+from tndpq.numerals import amount
 from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
@@ -44,17 +46,11 @@ class Shell:
             self.complain(problem.diagnostic)
 
     def _step(self, entry: Entry, step: StepLine) -> None:
-        if step.name in self.work.session.steps:
-            with self.watching(step.name):
-                self._report(self.work.add_step(entry, step))
-        else:
-            self._report(self.work.add_step(entry, step))
-
-    def _report(self, checked: CheckedStep) -> None:
-        self.latest = checked
-        self._bad_input |= isinstance(checked, Stopped)
-        self._notes()
-        self.show(outcome_lines(checked, checked.step.theorem))
+        with self.watching(step.name) if step.name in self.work.session.steps else nullcontext():
+            self.latest = checked = self.work.add_step(entry, step)
+            self._bad_input |= isinstance(checked, Stopped)
+            self._notes()
+            self.show(outcome_lines(checked, checked.step.theorem))
 
     def settle(self) -> None:
         batch, self._batch = self._batch, []
@@ -62,13 +58,13 @@ class Shell:
             self.work.declare(batch)
             return
         with self.watching():
-            errors = self.work.declare(batch)
+            problems = self.work.declare(batch)
             refused = [entry for entry in batch if entry in self.work.refused]
             self.retry(quiet=refused)
-            for entry, error in zip(refused, errors, strict=True):
+            for entry, problem in zip(refused, problems, strict=True):
                 if entry in self.work.refused:
-                    self.latest = error
-                    self.show([*diagnostic(error), *_blame(entry, error)])
+                    self.latest = problem.diagnostic
+                    self.show([*diagnostic(problem.diagnostic), *_blame(entry, problem)])
             if waiting := self.work.waiting().intersection(batch):
                 self.show([f"kept until there is a `data` line: {counted(len(waiting), 'declaration')}"])
 
@@ -122,8 +118,10 @@ class Shell:
         failing = [checked.name for checked in kept if not checked.theorem]
         parts = [f"{counted(sum(checked.status == 'ok' for checked in kept), 'step')} accepted"]
         if holes := sum(checked.status == "hole" for checked in kept):
-            parts.append(f"{holes:,} resting on a hole")
-        return parts + [f"not holding: {listing(failing)}"] * bool(failing)
+            parts.append(f"{amount(holes)} resting on a hole")
+        if failing:
+            parts.append(f"not holding: {listing(failing)}")
+        return parts
 
     @property
     def exit_code(self) -> int:
@@ -151,7 +149,7 @@ def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:
         if not in_full and checked.theorem.premises:
             yield from (f"  rests on {support}" for support in checked.rests_on[:shaky])
         if len(checked.expansion) > 1:
-            yield f"  found in {len(checked.expansion):,} steps; see `:tree {checked.name}`"
+            yield f"  found in {amount(len(checked.expansion))} steps; see `:tree {checked.name}`"
 
 
 def brief(text: str) -> str:
@@ -163,11 +161,11 @@ def _reason(checked: CheckedStep) -> str:
     return f"{checked.error.message} [{checked.error.code}]" if checked.error else "a premise does not hold"
 
 
-def _blame(entry: Entry, error: Diagnostic) -> list[str]:
+def _blame(entry: Entry, problem: TndpqError) -> list[str]:
     """The way forward where a declaration is refused because of an earlier statement."""
-    place, source = error.place, entry.source
+    place, source = problem.diagnostic.place, entry.source
     if place and (place.file != source.file or place.line < source.line):
         return ["The new line waits until that one is mended, or removed with `:drop`."]
-    if error.message.startswith("this is a second"):
+    if isinstance(problem, RepeatedLine):
         return ["To change the first, remove it with `:drop`."]
     return []

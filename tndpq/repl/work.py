@@ -9,7 +9,7 @@ from tndpq.checker.declarations import ABOUT_A_TABLE
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting, variables_of
-from tndpq.errors import Diagnostic, TndpqError
+from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.repl.entries import Entry
 from tndpq.syntax import statements as s
@@ -91,7 +91,7 @@ class Work:
             self.refused[entry] = None
         return checked
 
-    def declare(self, batch: Sequence[Entry]) -> list[Diagnostic]:
+    def declare(self, batch: Sequence[Entry]) -> list[TndpqError]:
         """Add declarations and remarks, in one go if they allow it. Those that are invalid are refused."""
         if not any(entry.declares for entry in batch):
             self.entries += batch
@@ -103,7 +103,7 @@ class Work:
                 return self.declare(batch[: len(batch) // 2]) + self.declare(batch[len(batch) // 2 :])
             self.refused[batch[0]] = None
             self.entries += batch
-            return [problem.diagnostic]
+            return [problem]
         self._session = None
         for entry in batch:
             if entry.declares:

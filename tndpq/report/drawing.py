@@ -111,8 +111,10 @@ def _legend(roles: list[str], hidden_cause: bool, open_path: bool) -> list[xml.E
     """A row of nodes and a row of edges, drawn as they are in the picture."""
     small = {"fontsize": "11", "height": "0.3"}
     kinds = {"causes": _CAUSES}
-    kinds |= {"hidden common cause": _CAUSES | _HIDDEN_CAUSE} if hidden_cause else {}
-    kinds |= {"open path": _OPEN} if open_path else {}
+    if hidden_cause:
+        kinds["hidden common cause"] = _CAUSES | _HIDDEN_CAUSE
+    if open_path:
+        kinds["open path"] = _OPEN
     start = _Node((), {"shape": "point", "style": "invis", "width": "0.01"})
     words = [_Node((kind,), small | {"shape": "plaintext", "width": "0", "margin": "0.06"}) for kind in kinds]
     gap = {"style": "invis", "minlen": "1"}

@@ -1,6 +1,7 @@
 """Builds statements as Lark reduces them: one method for each rule of the grammar."""
 
 import unicodedata
+from collections.abc import Callable
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
@@ -86,7 +87,25 @@ def _deeper(condition: Condition, parts: list[_Nested]) -> _Nested:
     return _Nested(condition, depth)
 
 
+def _made_by(make: Callable[..., object]) -> Callable[[object, Parts], object]:
+    """The method for a rule whose parts are just `make`'s arguments."""
+    return lambda _, parts: make(*parts)
+
+
 class Builder(Transformer[Token, Any]):
+    protected = _made_by(s.Protected)
+    target = _made_by(s.Target)
+    range = _made_by(s.Range)
+    latent = _made_by(s.Latent)
+    ground = _made_by(s.Ground)
+    observed = _made_by(s.ObservedLine)
+    weight = _made_by(s.WeightLine)
+    probability = _made_by(ProbabilityColumn)
+    missing = _made_by(s.MissingLine)
+    mediate = _made_by(j.Mediate)
+    implication = _made_by(_Implication)
+    single = _made_by(Values.of)
+
     def version(self, parts: Parts) -> s.Version:
         number = whole(parts[0])
         if not 1 <= number <= s.FORMAT_VERSION:
@@ -94,29 +113,11 @@ class Builder(Transformer[Token, Any]):
             raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
         return s.Version(number)
 
-    def protected(self, parts: Parts) -> s.Protected:
-        return s.Protected(*parts)
-
-    def target(self, parts: Parts) -> s.Target:
-        return s.Target(*parts)
-
-    def range(self, parts: Parts) -> s.Range:
-        return s.Range(*parts)
-
     def graph(self, parts: Parts) -> s.GraphLine:
         return s.GraphLine(*_relations(parts), tuple(part for part in parts if isinstance(part, str)))
 
     def graph_from(self, parts: Parts) -> s.GraphFrom:
         return s.GraphFrom(unquoted(parts[1]))
-
-    def latent(self, parts: Parts) -> s.Latent:
-        return s.Latent(*parts)
-
-    def ground(self, parts: Parts) -> s.Ground:
-        return s.Ground(*parts)
-
-    def observed(self, parts: Parts) -> s.ObservedLine:
-        return s.ObservedLine(*parts)
 
     def data(self, parts: Parts) -> s.DataLine:
         options: dict[str, str] = {}
@@ -129,15 +130,6 @@ class Builder(Transformer[Token, Any]):
             options[str(option)] = unquoted(setting[0]) if setting else ""
         exact, sha256 = options.pop("exact", None) is not None, options.pop("sha256", None)
         return s.DataLine(unquoted(parts[0]), exact, sha256, tuple(options.items()))
-
-    def weight(self, parts: Parts) -> s.WeightLine:
-        return s.WeightLine(*parts)
-
-    def probability(self, parts: Parts) -> ProbabilityColumn:
-        return ProbabilityColumn(*parts)
-
-    def missing(self, parts: Parts) -> s.MissingLine:
-        return s.MissingLine(*parts)
 
     def let(self, parts: Parts) -> Let:
         return Let(parts[0], parts[1].condition)
@@ -189,9 +181,6 @@ class Builder(Transformer[Token, Any]):
         if confounded or len(edges) != 1:
             raise Slip(arrow, "a step states one `->` edge", "write a step for each edge")
         return j.Cause(*edges[0])
-
-    def mediate(self, parts: Parts) -> j.Mediate:
-        return j.Mediate(*parts)
 
     def path(self, parts: Parts) -> j.Path:
         start, end, via, colliders = parts
@@ -253,9 +242,6 @@ class Builder(Transformer[Token, Any]):
     def colliders(self, parts: Parts) -> frozenset[tuple[str, frozenset[str]]]:
         return frozenset(zip(parts[::2], parts[1::2], strict=True))
 
-    def implication(self, parts: Parts) -> _Implication:
-        return _Implication(*parts)
-
     def event(self, parts: Parts) -> Assignments:
         return tuple(pair for factor in parts for pair in factor)
 
@@ -268,9 +254,6 @@ class Builder(Transformer[Token, Any]):
 
     def complement(self, parts: list[Values]) -> Values:
         return ~parts[0]
-
-    def single(self, parts: Parts) -> Values:
-        return Values.of(*parts)
 
     def atom(self, parts: Parts) -> Value:
         return MISSING if parts[0].type == "MISSING" else _value(parts[0].value)

@@ -1,7 +1,7 @@
 """A graph as a reader gathers it: what attributes mean, the limits, and errors that point at a line."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from tndpq import limits
@@ -29,6 +29,7 @@ class Draft:
         self._edges: dict[Edge, int | None] = {}
         self._confounded: list[Edge] = []
         self._edges_written = 0
+        self._by_id: dict[str, str] = {}
 
     def error(self, at: int | None, message: str, help: str = "", code: str = "graph") -> TndpqError:
         if at is None:
@@ -67,6 +68,17 @@ class Draft:
         if unicodedata.normalize("NFC", name) in self._latent:
             raise self.error(at, f"two nodes are named `{name}`", "give each node its own name")
         return self.node(name, at, attributes)
+
+    def node_with_id(self, identity: str, name: str, attributes: Attributes, at: int) -> None:
+        if identity in self._by_id:
+            raise self.error(at, f"two nodes have the id `{identity}`", "give each node its own id")
+        self._by_id[identity] = self.new_node(name, attributes, at)
+
+    def names_of(self, identities: Sequence[str], at: int, advice: str) -> list[str]:
+        for identity in identities:
+            if identity not in self._by_id:
+                raise self.error(at, f"no node has the id `{identity}`", advice)
+        return [self._by_id[identity] for identity in identities]
 
     def describe(self, name: str, attributes: Attributes, at: int | None) -> None:
         said = set()

@@ -42,27 +42,20 @@ def read_gml(draft: Draft) -> Graph:
         raise draft.error(
             graph.at, "the graph is undirected", "add `directed 1`, if each source causes its target"
         )
-    names: dict[str, str] = {}
     for node in graph.each("node"):
         identity = _required(draft, node, "id")
-        if identity in names:
-            raise draft.error(node.at, f"two nodes have the id `{identity}`", "give each node its own id")
         if node.values.get("isGroup", "0") != "0":
             raise draft.error(
                 node.at, "this node is a group of nodes", "ungroup it, and draw each edge to a node"
             )
         name = node.values.get("label") or node.values.get("name") or identity
-        names[identity] = draft.new_node(name, node.values, node.at)
+        draft.node_with_id(identity, name, node.values, node.at)
     for edge in graph.each("edge"):
-        source, target = ends = _required(draft, edge, "source"), _required(draft, edge, "target")
-        for end in ends:
-            if end not in names:
-                raise draft.error(
-                    edge.at, f"no node has the id `{end}`", "an edge names its ends by their ids"
-                )
+        ends = _required(draft, edge, "source"), _required(draft, edge, "target")
+        source, target = draft.names_of(ends, edge.at, "an edge names its ends by their ids")
         if not draft.truth("directed", edge.values.get("directed", "1"), edge.at):
             raise draft.error(edge.at, "this edge is undirected", DIRECT_IT)
-        draft.edge(names[source], draft.arrow(_drawn(edge) | edge.values, edge.at), names[target], edge.at)
+        draft.edge(source, draft.arrow(_drawn(edge) | edge.values, edge.at), target, edge.at)
     return draft.finish(graph.at)
 
 

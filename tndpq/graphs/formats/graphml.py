@@ -53,25 +53,20 @@ def read_graphml(draft: Draft) -> Graph:
     nodes = graph.each("node")
     # Editors number their nodes and keep the names in labels; elsewhere the id is the name.
     numbered = all(_GENERATED_ID.fullmatch(_required(draft, node, "id")) for node in nodes)
-    names: dict[str, str] = {}
     for node in nodes:
         identity, data = _required(draft, node, "id"), keys.data(node)
-        if identity in names:
-            raise draft.error(node.at, f"two nodes have the id `{identity}`", "give each node its own id")
         labels = (data.get("name"), data.get("label"), *(label.text for label in node.within("NodeLabel")))
         name = next(filter(None, labels), identity) if numbered else identity
-        names[identity] = draft.new_node(name, data, node.at)
+        draft.node_with_id(identity, name, data, node.at)
     by_default = str(graph.attributes.get("edgedefault") == "directed")
     for edge in graph.each("edge"):
-        source, target = ends = _required(draft, edge, "source"), _required(draft, edge, "target")
-        for end in ends:
-            if end not in names:
-                raise draft.error(edge.at, f"no node has the id `{end}`", "declare it with <node>")
+        ends = _required(draft, edge, "source"), _required(draft, edge, "target")
+        source, target = draft.names_of(ends, edge.at, "declare it with <node>")
         if not draft.truth("directed", edge.attributes.get("directed", by_default), edge.at):
             advice = DIRECT_IT if "directed" in edge.attributes else 'write <graph edgedefault="directed">'
             raise draft.error(edge.at, "this edge is undirected", advice)
         arrow = draft.arrow(_drawn(edge) | edge.attributes | keys.data(edge), edge.at)
-        draft.edge(names[source], arrow, names[target], edge.at)
+        draft.edge(source, arrow, target, edge.at)
     return draft.finish(graph.at)
 
 

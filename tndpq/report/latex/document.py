@@ -114,16 +114,15 @@ def _infer(theorem: Theorem, above: list[_Tree]) -> _Tree:
     if measured := evidence_text(theorem.evidence):
         notes.append(_paragraphs(f"Step {name} measured: {measured}."))
     marks = {"assume": rf"\textbf{{assumed}} {escaped(name)}", "sorry": rf"\textbf{{HOLE}} {escaped(name)}"}
-    commands = (
-        *([command for tree in above for command in tree.commands] or [r"\AxiomC{}"]),
-        *[r"\dashedLine"] * (theorem.hole or theorem.rule == "assume"),
-        rf"\RightLabel{{\scriptsize {marks.get(theorem.rule, f'{theorem.rule} ({escaped(name)})')}}}",
-        rf"\{_INFERENCES[len(above)]}InfC{{{conclusion}}}",
-    )
+    commands = [command for tree in above for command in tree.commands] or [r"\AxiomC{}"]
+    if theorem.hole or theorem.rule == "assume":
+        commands.append(r"\dashedLine")
+    mark = marks.get(theorem.rule, f"{theorem.rule} ({escaped(name)})")
+    commands += [rf"\RightLabel{{\scriptsize {mark}}}", rf"\{_INFERENCES[len(above)]}InfC{{{conclusion}}}"]
     label = len(theorem.rule) + width(name) + 3
     wide = max(min(size, _LINE) + label, sum(tree.width + _GAP for tree in above) - _GAP)
     high = max((tree.height for tree in above), default=0) + 1 + size // _LINE
-    return _Tree(commands, wide, high, tuple(notes))
+    return _Tree(tuple(commands), wide, high, tuple(notes))
 
 
 def _paragraphs(text: str) -> str:

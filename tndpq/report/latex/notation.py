@@ -110,7 +110,9 @@ def _number(number: j.Number | int) -> str:
 
 def _query(claim: j.Query, index: str = "", labelled: bool = False) -> str:
     """σ, a turnstile, and the event with its probability or count as a subscript."""
-    left = [r"{\triangleright_{\hat f}}"] * labelled + [_context(claim.context)] * bool(claim.context)
+    left = [r"{\triangleright_{\hat f}}"] if labelled else []
+    if claim.context:
+        left.append(_context(claim.context))
     right = _event(claim.event)
     if isinstance(claim, j.Conditional):
         right = rf"{_event(claim.condition)} \Rightarrow {right}"
@@ -137,7 +139,7 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
             return rf"{_name(cause)} \blacktriangleright^{{{_set(via)}}} {_name(effect)}"
         case j.Path((start, end), via, colliders):
             each = ",".join(f"{_name(node)},{_set(found)}" for node, found in sorted(colliders))
-            labels = f"^{{{_set(via)}}}" * bool(via) + rf"_{{\{{{each}\}}}}" * bool(each)
+            labels = (f"^{{{_set(via)}}}" if via else "") + (rf"_{{\{{{each}\}}}}" if each else "")
             return rf"{_name(start)} \mathrel{{\Diamond{labels}}} {_name(end)}"
         case j.Fairness(fair, protected, given, tolerance, on, among):
             clauses = {

@@ -39,13 +39,14 @@ def diagnostic(found: Diagnostic) -> list[str]:
             source, start = place.source.replace("\t", " "), place.column - 1
             cut = max(0, start - _SOURCE_WIDTH // 2) if len(source) > _SOURCE_WIDTH else 0
             end = cut + _SOURCE_WIDTH
-            before = "…" * bool(cut) + source[cut:start]
+            before = ("…" if cut else "") + source[cut:start]
             marked = source[start : min(start + place.width, end)]
             lines += [
                 f"{margin}|",
-                f" {place.line} | {before}{source[start:end]}{'…' * (len(source) > end)}",
+                f" {place.line} | {before}{source[start:end]}{'…' if len(source) > end else ''}",
                 f"{margin}| {' ' * width(printable(before))}{'^' * max(1, width(printable(marked)))}",
             ]
     lines += [f"{margin}= note: {note}" for note in found.notes]
-    lines += [f"{margin}= help: {found.help}"] if found.help else []
+    if found.help:
+        lines.append(f"{margin}= help: {found.help}")
     return [printable(line) for line in lines]

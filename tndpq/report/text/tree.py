@@ -25,7 +25,8 @@ def forest_lines(steps: Sequence[CheckedStep]) -> Iterator[str]:
     shown: set[Theorem] = set()
     for index, step in enumerate(steps):
         if step.theorem:
-            yield from [""] * bool(index)
+            if index:
+                yield ""
             yield from _tree(step.theorem, shown)
             for place, support in enumerate(step.rests_on):
                 yield printable(f"{' ' * 8 if place else 'rests on'} {support}")
