@@ -61,7 +61,7 @@ class Commands:
             self.shell.take(source)
             return
         self.shell.settle()
-        word, argument = (*source.text.strip()[1:].split(None, 1), "", "")[:2]
+        word, argument, *_ = *source.text.strip()[1:].split(None, 1), "", ""
         name = _ALIASES.get(word.removesuffix("!"), word.removesuffix("!"))
         try:
             if name not in HELP:

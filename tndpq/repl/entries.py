@@ -91,7 +91,7 @@ def understood(source: Passage, name: str) -> Entry:
     except TndpqError as problem:
         failure = problem
     text, found = source.text, tokens(source.text)
-    first, second, third = (*(token[0] for token in found[:3]), "", "", "")[:3]
+    first, second, third = (found[at][0] if at < len(found) else "" for at in range(3))
     led = first in _LEADS and second not in (":", "->", "<>", "->*")
     if (third if led else second) == ".":
         start, label = found[2 if led else 1].end(), ""

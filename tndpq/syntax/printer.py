@@ -45,7 +45,7 @@ def members(held: Values) -> list[Value]:
 
 def values(held: Values) -> str:
     if not held.members:
-        some = value((*held.named, MISSING)[0])
+        some = value(held.named[0] if held.named else MISSING)
         return f"{some} + not {some}" if held.negated else f"not ({some} + not {some})"
     text = " + ".join(map(value, members(held)))
     if held.negated:

@@ -93,7 +93,7 @@ def _values(held: Values, bracketed: bool) -> str:
     text = " + ".join(map(_value, printer.members(held))) or r"\emptyset"
     if len(held.members) > 1 and (bracketed or held.negated):
         text = f"({text})"
-    return text + r"^{\bot}" * held.negated
+    return text + (r"^{\bot}" if held.negated else "")
 
 
 def _context(assignments: Assignments) -> str:
