@@ -45,6 +45,19 @@ def percent(share: Real | None) -> str:
     return ">99.9%" if 0.9995 <= share < 1 else f"{float(share):.1%}"
 
 
+def whole_percent(share: Real) -> str:
+    return f"{float(share):.0%}" if share in (0, 1) or 0.005 < share < 0.995 else percent(share)
+
+
+def in_points(gap: Real) -> str:
+    """A gap between shares, in percentage points. Only none is 0.0."""
+    return significant(100 * gap, 2) if 0 < abs(float(gap)) < 0.001 else fixed(100 * gap, 1)
+
+
+def power_of_ten(number: Real) -> str:
+    return f"{float(number):.0e}".replace("e-0", "e-")
+
+
 def p_value(p: float) -> str:
     """`p = 0.051`, or a bound where the float has run out."""
     return "p < 1e-300" if p < 1e-300 else f"p = {significant(p)}"

@@ -9,6 +9,7 @@ from fractions import Fraction
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 
+_BARE = ("true", "false", "yes", "no")
 _BAND = re.compile(r"(<|\[|>=)([^,]+)")
 
 
@@ -66,6 +67,18 @@ def value_order(value: Value) -> tuple[int, Decimal, str]:
     if (band := _BAND.match(value)) and (edge := Value(band[2]).number) is not None:
         return 0, edge, "" if band[1] == "<" else value
     return 1 if value else 2, Decimal(0), value
+
+
+def key_order(key: Iterable[Value]) -> list[tuple[int, Decimal, str]]:
+    return [value_order(value) for value in key]
+
+
+def group_label(names: Sequence[str], key: Sequence[Value]) -> str:
+    """A group's values. One that says nothing alone, such as 1 or true, comes with its variable."""
+    return ", ".join(
+        str(value) if value[:1].isalpha() and value not in _BARE else f"{name}: {value}"
+        for name, value in zip(names, key, strict=True)
+    )
 
 
 def printable(text: str) -> str:

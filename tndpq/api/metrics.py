@@ -115,8 +115,9 @@ def metrics(
     `tndpq metrics`. `baseline` and `reference` may also be dicts. Bad input raises `TndpqError`.
     """
     options = TableOptions(
-        let, where, weight, probability, missing, values, exact, alpha,
-        format, encoding, separator, decimal, header, sheet, escape,
+        let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
+        exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
+        header=header, sheet=sheet, escape=escape,
     )  # fmt: skip
     request = asked.MetricsRequest(
         target=asked.read_role(target, "target"),

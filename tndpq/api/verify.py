@@ -1,41 +1,68 @@
-import html
 import os
-from copy import deepcopy
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from tndpq.api.outputs import Outputs
 from tndpq.audit.auditor import Verdict
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
-from tndpq.audit.findings import Finding
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.audit.pictures import pictures
+from tndpq.audit.results import Verification
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import as_json
 from tndpq.errors import missing_extra
+from tndpq.report.findings import model_sentences
 from tndpq.report.html import verify_page
-from tndpq.report.text import verify as verify_text
+from tndpq.report.html.verify.snippet import verify_snippet
+from tndpq.report.text.verify import verify_lines
 from tndpq.tables import open_table
-from tndpq.text import plain, printable
+from tndpq.text import printable
 
 __all__ = ["Finding", "VerifyResult", "verify"]
 
 _COLUMNS = ("protected", "given", "verdict", "rule", "p_value", "coverage", "gap", "low", "high", "summary")
 
 
+@dataclass(frozen=True)
+class Finding:
+    """The verdict on one set of protected variables. docs/commands.md describes each field."""
+
+    protected: list[str]
+    given: list[str]
+    verdict: Verdict
+    rule: str | None
+    p_value: float | None
+    coverage: float
+    witness: dict[str, Any] | None
+    cells: list[dict[str, Any]]
+    effect: dict[str, Any] | None
+    gerrymandered: bool
+    summary: str
+    advice: list[str]
+    judgment: str | None
+    rests_on: list[str]
+    individuals: dict[str, Any] | None = None
+    """With a model: the shares whose answer has `changed` and whose label has `flipped`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
 class VerifyResult:
     """The findings of `verify`. Its `verdict` is the worst of theirs."""
 
-    def __init__(self, result: dict[str, Any], findings: list[Finding]) -> None:
+    def __init__(self, result: Verification) -> None:
         self._result = result
-        self.verdict: Verdict = result["verdict"]
-        self.rows: int | float = result["rows"]
-        self.notes: list[str] = list(result["notes"])
-        self.findings = findings
+        self.verdict: Verdict = result.verdict
+        self.rows: int | float = result.rows
+        self.notes: list[str] = list(result.notes)
+        self.findings = [Finding(**as_json(finding)) for finding in result.findings]
 
     def to_dict(self) -> dict[str, Any]:
         """What `tndpq verify --json` prints."""
-        return deepcopy(self._result)
+        return dict(as_json(self._result))
 
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each finding, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
@@ -47,7 +74,7 @@ class VerifyResult:
             | {"protected": ", ".join(finding.protected), "given": ", ".join(finding.given)}
             for finding in self.findings
         ]
-        columns = _COLUMNS + ("changed", "flipped", "largest") * ("model" in self._result)
+        columns = (*_COLUMNS, "changed", "flipped", "largest") if self._result.model else _COLUMNS
         return frame_of({column: [row.get(column) for row in rows] for column in columns}, backend)
 
     def __bool__(self) -> bool:
@@ -55,26 +82,10 @@ class VerifyResult:
         return self.verdict == "fair"
 
     def __repr__(self) -> str:
-        return "\n".join(map(printable, verify_text.verify_lines(self._result)))
+        return "\n".join(map(printable, verify_lines(self._result)))
 
     def _repr_html_(self) -> str:
-        result = self._result
-
-        def tag(name: str, *lines: str) -> str:
-            text = "<br>".join(html.escape(printable(line)) for line in lines)
-            return f'<{name} style="text-align:left;vertical-align:top">{text}</{name}>'
-
-        rows = [tag("th", "Protected") + tag("th", "Verdict") + tag("th", "Why")]
-        for finding in result["findings"]:
-            why = tag("td", finding["summary"], *verify_text.finding_sentences(finding, result["target"]))
-            rows.append(tag("td", verify_text.title(finding)) + tag("th", finding["verdict"]) + why)
-        lead = f"Target {result['target']}: {result['basis']['rows_in_words']}."
-        after = [*verify_text.input_sentences(result), verify_text.basis_sentence(result), *self.notes]
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore">{tag("h4", f"Verdict: {self.verdict}")}'
-            f"{tag('p', lead, verify_text.comparison_sentence(result))}"
-            f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>{tag('p', *after)}</div>"
-        )
+        return verify_snippet(self._result)
 
 
 def verify(
@@ -114,8 +125,9 @@ def verify(
     of a frame. Bad input raises `TndpqError`.
     """
     options = TableOptions(
-        let, where, weight, probability, missing, values, exact, alpha,
-        format, encoding, separator, decimal, header, sheet, escape,
+        let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
+        exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
+        header=header, sheet=sheet, escape=escape,
     )  # fmt: skip
     request = Request(
         target=one_name(target),
@@ -135,16 +147,14 @@ def verify(
     else:
         audit = _audit_model(data, model, options, request)
     flags = _flags(request, options, graph, model, tolerance)
-    result = _as_dict(audit)
-    rests_on = basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals)
-    result["basis"] = as_json(rests_on)
-    remarks = [*audit.remarks, *(verify_text.model_sentences(result) if "model" in result else ())]
+    result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals))
+    remarks = [*audit.remarks, *model_sentences(result)]
     remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
     outputs.write(
         lambda path: certificate_files(audit.auditor, path, remarks),
-        lambda: verify_page(result, audit, rests_on),
+        lambda: verify_page(result, pictures(audit)),
     )
-    return VerifyResult(result, audit.findings)
+    return VerifyResult(result)
 
 
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:
@@ -177,20 +187,4 @@ def _flags(
         "tolerance": tolerance,
         "every_subset": request.every_subset,
         **options.flags(),
-    }
-
-
-def _as_dict(audit: Audit) -> dict[str, Any]:
-    request = audit.request
-    return {
-        "verdict": audit.verdict,
-        "rows": plain(audit.auditor.table.rows.used),
-        "target": request.target,
-        "protected": list(request.protected),
-        "given": list(request.given),
-        "tolerance": float(request.tolerance),
-        "every_subset": request.every_subset,
-        "findings": [finding.to_dict() for finding in audit.findings],
-        **audit.extras,
-        "notes": audit.notes,
     }

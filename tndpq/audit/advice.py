@@ -12,8 +12,10 @@ from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.sources.data import Strata
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
+from tndpq.numerals import significant, whole_percent
 from tndpq.recipe import Bins, Let
 from tndpq.syntax import printer
+from tndpq.text import counted
 
 LOW_COVERAGE = 0.8
 
@@ -70,7 +72,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
             f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {_way_on(exhaustion.reason)}"
         )
     if (p := auditor.p_value(question)) is not None and auditor.theory.level < p <= auditor.theory.alpha:
-        level = f"{float(auditor.theory.level):.3g}"
+        level = significant(auditor.theory.level)
         found.append(
             f"To hold α over all findings, a test must reach {level}; more rows may show a difference."
         )
@@ -116,7 +118,8 @@ def _thin(auditor: Auditor, question: Fairness) -> str:
         return coverage(auditor.data.strata(question.protected, target, rest, question.among))
 
     gain, values, culprit = max((without(name), len(table.count([name])), name) for name in question.given)
-    lead = f"Coverage is low mostly because of {culprit}, with {values:,} values; without it, {gain:.0%}."
+    lead = f"Coverage is low mostly because of {culprit}, with {counted(values, 'value')};"
+    lead += f" without it, {whole_percent(gain)}."
     if values > 4 and (cuts := quantile_cuts(table.count([culprit]), 4)):
         band = Let(f"{culprit}_band", Bins(culprit, cuts))
         return f"{lead} Try {let_flag(printer.statement(band))} and give {band.name} instead."

@@ -1,116 +1,124 @@
 """A decision as an auditor reads it: the verdict, the cells that show it, and what would decide it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import replace
+from typing import cast
 
 from tndpq.audit import advice
-from tndpq.audit.auditor import Auditor, Decision, Verdict
+from tndpq.audit.auditor import Auditor, Decision
 from tndpq.audit.contrasts import ENOUGH_ROWS, Contrast, effect
+from tndpq.audit.results import AverageGap, CellPair, Labels, Side, SubsetFinding
 from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.values import Value
 from tndpq.messages.evidence import supports
 from tndpq.numerals import p_value
 from tndpq.syntax import printer
-from tndpq.text import listing
+from tndpq.text import listing, plain
 
 _CELLS_SHOWN = 3
 
 
-@dataclass(frozen=True)
-class Finding:
-    """The verdict on one set of protected variables. docs/commands.md describes each field."""
-
-    protected: list[str]
-    given: list[str]
-    verdict: Verdict
-    rule: str | None
-    p_value: float | None
-    coverage: float
-    witness: dict[str, Any] | None
-    cells: list[dict[str, Any]]
-    effect: dict[str, Any] | None
-    gerrymandered: bool
-    summary: str
-    advice: list[str]
-    judgment: str | None
-    rests_on: list[str]
-    individuals: dict[str, Any] | None = None
-    """With a model: the shares whose answer has `changed` and whose label has `flipped`."""
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-def findings(auditor: Auditor, questions: Sequence[Fairness], decisions: Sequence[Decision]) -> list[Finding]:
-    """`questions` give the variables in the user's order."""
-    verdicts = {(frozenset(each.question.protected), each.question.given): each.verdict for each in decisions}
-    found = []
-    for question, decision in zip(questions, decisions, strict=True):
-        whole, given = frozenset(question.protected), decision.question.given
-        parts = [verdict for (part, same), verdict in verdicts.items() if same == given and part < whole]
-        gerrymandered = decision.verdict == "unfair" and bool(parts) and "unfair" not in parts
-        found.append(_finding(auditor, question, decision, gerrymandered))
-    return found
-
-
-def _reordered(values: dict[str, str], names: Sequence[str]) -> dict[str, str]:
-    return {name: values[name] for name in names}
-
-
-def _finding(auditor: Auditor, asked: Fairness, decision: Decision, gerrymandered: bool) -> Finding:
-    question, theorem, data = decision.question, decision.theorem, auditor.data
-    target, strata = auditor.theory.about(question), auditor.strata(question)
-    coverage, p = advice.coverage(strata), auditor.p_value(question)
-
-    def described(contrast: Contrast) -> dict[str, Any]:
-        cell = contrast.to_dict(question.protected, question.given)
-        for side in (cell["higher"], cell["lower"]):
-            side["group"] = _reordered(side["group"], asked.protected)
-        stratum = _reordered(cell["stratum"], asked.given)
-        return cell | {"stratum": stratum, "proved": contrast is decision.witness}
-
-    large = [each for each in decision.contrasts if each.rows >= ENOUGH_ROWS and each is not decision.witness]
-    if data.exact:  # Every cell of an exact table is a fact, however small.
-        large += [
-            each for each in decision.contrasts if each.rows < ENOUGH_ROWS and each is not decision.witness
-        ]
-    shown = [*filter(None, [decision.witness]), *(each for each in large if each.gap > question.tolerance)]
-    cells = [described(each) for each in shown[:_CELLS_SHOWN]] if decision.verdict == "unfair" else []
-    size = (
-        effect(data, strata, target, auditor.theory.level) if decision.contrasts or not data.exact else None
-    )
-    average = size.to_dict(question.protected) if size else None
-    if average:
-        average |= {side: _reordered(average[side], asked.protected) for side in ("higher", "lower")}
-    return Finding(
-        protected=list(asked.protected),
-        given=list(asked.given),
-        verdict=decision.verdict,
+def finding_of(
+    auditor: Auditor,
+    asked: Fairness,
+    theorem: Theorem | None,
+    *,
+    summary: str,
+    coverage: float,
+    cells: Sequence[CellPair],
+) -> SubsetFinding:
+    """What the findings of a table and of a model have in common."""
+    claim = cast(Fairness, theorem.judgment) if theorem else None
+    return SubsetFinding(
+        protected=asked.protected,
+        given=asked.given,
+        verdict="undecided" if claim is None else "fair" if claim.fair else "unfair",
         rule=theorem.rule if theorem else None,
-        p_value=p,
         coverage=coverage,
         witness=cells[0] if cells else None,
         cells=cells,
-        effect=average,
-        gerrymandered=gerrymandered,
-        summary=_summary(auditor, asked, decision, coverage, p),
-        advice=advice.advise(auditor, decision, coverage),
-        judgment=printer.judgment(theorem.judgment) if theorem else None,
+        summary=summary,
+        judgment=printer.judgment(claim) if claim else None,
         rests_on=supports(theorem.rests_on, auditor.setting) if theorem else [],
     )
 
 
+def mark_gerrymandering(found: Sequence[SubsetFinding]) -> list[SubsetFinding]:
+    """Marks each unfair intersection of which no part is shown to be unfair."""
+    protected = {name for each in found for name in each.protected}
+    # A model's findings are given the other protected variables, which must not set them apart.
+    scopes = [(set(each.protected), set(each.given) - protected) for each in found]
+    unfair = [scope for each, scope in zip(found, scopes, strict=True) if each.verdict == "unfair"]
+    return [
+        replace(each, gerrymandered=not any(part < whole and same == given for part, same in unfair))
+        if each.verdict == "unfair" and len(whole) > 1
+        else each
+        for each, (whole, given) in zip(found, scopes, strict=True)
+    ]
+
+
+def together(protected: Sequence[str]) -> str:
+    return f"{listing(protected)} together" if len(protected) > 1 else protected[0]
+
+
+def table_finding(auditor: Auditor, asked: Fairness, decision: Decision) -> SubsetFinding:
+    """`asked` has the variables in the user's order."""
+    question, data, witness = decision.question, auditor.data, decision.witness
+    target, strata = auditor.theory.about(question), auditor.strata(question)
+    coverage, p = advice.coverage(strata), auditor.p_value(question)
+
+    def labels(key: Sequence[Value], names: Sequence[str], order: Sequence[str]) -> Labels:
+        return {name: str(key[names.index(name)]) for name in order}
+
+    def groups(*keys: Sequence[Value]) -> list[Labels]:
+        return [labels(key, question.protected, asked.protected) for key in keys]
+
+    def described(contrast: Contrast) -> CellPair:
+        higher, lower = (
+            Side(
+                group,
+                plain(tally.total) if tally.squares is None else None,
+                plain(tally.n),
+                float(tally.mean),
+            )
+            for group, tally in zip(groups(contrast.higher, contrast.lower), contrast.tallies, strict=True)
+        )
+        stratum = labels(contrast.stratum, question.given, asked.given)
+        return CellPair(stratum, str(contrast.value), higher, lower, float(contrast.gap), contrast is witness)
+
+    cells, average = [described(each) for each in _shown(decision, data.exact)], None
+    if (decision.contrasts or not data.exact) and (
+        size := effect(data, strata, target, auditor.theory.level)
+    ):
+        higher, lower = groups(size.higher, size.lower)
+        gap, low, high = float(size.gap), float(size.low), float(size.high)
+        average = AverageGap(str(size.value), higher, lower, gap, low, high, size.strata)
+    summary = _summary(auditor, asked, decision, coverage, p)
+    found = finding_of(auditor, asked, decision.theorem, summary=summary, coverage=coverage, cells=cells)
+    return replace(found, p_value=p, effect=average, advice=advice.advise(auditor, decision, coverage))
+
+
+def _shown(decision: Decision, exact: bool) -> list[Contrast]:
+    """The witness, and then large cells. Every cell of an exact table is a fact, however small."""
+    if decision.verdict != "unfair":
+        return []
+    witness, tolerance = decision.witness, decision.question.tolerance
+    wide = [each for each in decision.contrasts if each is not witness and each.gap > tolerance]
+    large = [each for each in wide if each.rows >= ENOUGH_ROWS]
+    small = [each for each in wide if exact and each.rows < ENOUGH_ROWS]
+    return [*filter(None, [witness]), *large, *small][:_CELLS_SHOWN]
+
+
 def _summary(auditor: Auditor, asked: Fairness, decision: Decision, coverage: float, p: float | None) -> str:
     target, tolerance = auditor.theory.about(asked), printer.number(asked.tolerance)
-    who = listing(asked.protected) + " together" * (len(asked.protected) > 1)
+    who = together(asked.protected)
     among = f" among people alike in {listing(asked.given)}" if asked.given else ""
     test = "" if p is None else f" ({p_value(p)})"
     rule = decision.theorem and decision.theorem.rule
     if decision.theorem and rule == "subset":
-        part = decision.theorem.premises[0].judgment
-        return (
-            f"{target} differs by {who}{among}, since it does by {listing(getattr(part, 'protected', ()))}."
-        )
+        part = cast(Fairness, decision.theorem.premises[0].judgment)
+        return f"{target} differs by {who}{among}, since it does by {listing(part.protected)}."
     if decision.verdict == "unfair":
         by = f" by more than {tolerance}" if asked.tolerance else ""
         return f"{target} differs{by} with {who}{among}{test if rule == 'test' else ''}."

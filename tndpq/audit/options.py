@@ -44,13 +44,9 @@ def _each(given: Any) -> list[Any]:
         raise TndpqError(
             "usage", "a dict was given where text or a list is wanted", "write it as in a proof file"
         )
-    return (
-        []
-        if given is None
-        else [given]
-        if isinstance(given, str) or not isinstance(given, Iterable)
-        else [*given]
-    )
+    if given is None:
+        return []
+    return [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def share(given: Quantity, flag: str) -> Fraction:
@@ -66,7 +62,7 @@ def share(given: Quantity, flag: str) -> Fraction:
     return Fraction(said.alpha)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TableOptions:
     """The keywords that say how to read a table. `verify`, `metrics` and `graph` share them."""
 
@@ -121,13 +117,13 @@ class TableOptions:
 
 def command_line(command: str, data: str, flags: Mapping[str, object]) -> str:
     """The shell command with these flags."""
-    words = ["tndpq", command, "./" * data.startswith("-") + data]
+    words = ["tndpq", command, f"./{data}" if data.startswith("-") else data]
     for name, given in flags.items():
         flag = "--" + name.replace("_", "-")
         if isinstance(given, bool):
-            words += [flag] * given
+            words += [flag] if given else []
         elif name in ("protected", "given", "inputs") and isinstance(given, tuple):
-            words += [flag, ",".join(map(printer.name, given))] * bool(given)
+            words += [flag, ",".join(map(printer.name, given))] if given else []
         else:
             words += [word for each in _each(given) for word in (flag, str(each))]
     return shlex.join(words)

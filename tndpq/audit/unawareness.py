@@ -6,6 +6,7 @@ from math import sqrt
 from typing import Any
 
 from tndpq.audit.advice import quantile_cuts
+from tndpq.audit.results import Awareness, InputReview, Proxy
 from tndpq.checker.graph_sources import with_lets
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path, reachable
@@ -70,20 +71,20 @@ def _renamed(graph: Graph, name: str, latent: str) -> Graph:
     return Graph(pairs(graph.edges), pairs(graph.confounded), nodes, graph.latent - {name} | {latent})
 
 
-def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str]) -> list[dict[str, Any]]:
+def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str]) -> list[Awareness]:
     """Definition 2.2: whether an input is a protected variable, or is derived from the same column."""
     found = []
     for name in protected:
         through = [
             each for each in inputs if set(source_columns(recipe, each)) & set(source_columns(recipe, name))
         ]
-        found.append({"protected": name, "unaware": not through, "through": through})
+        found.append(Awareness(name, unaware=not through, through=through))
     return found
 
 
 def proxies(
     graph: Graph, table: CountedTable, protected: Sequence[str], inputs: Sequence[str], given: Sequence[str]
-) -> list[dict[str, Any]]:
+) -> list[Proxy]:
     """Each input by which a protected variable can reach the target, the most strongly associated first."""
     target, found = str(table.recipe.target), []
     atomic, compound = blocking(table, given)
@@ -97,11 +98,9 @@ def proxies(
             still_open = open_path(alone, name, target, atomic, compound)
             trail: Trail | None = still_open or open_path(alone, name, target, set(), set())
             if trail:
-                about = {"protected": name, "input": column, "path": trail.text(printer.name)}
-                found.append(
-                    about | {"open": bool(still_open), "association": association(table, name, column)}
-                )
-    return sorted(found, key=lambda proxy: (protected.index(proxy["protected"]), -proxy["association"]))
+                path, strength = trail.text(printer.name), association(table, name, column)
+                found.append(Proxy(name, column, path, open=bool(still_open), association=strength))
+    return sorted(found, key=lambda proxy: (protected.index(proxy.protected), -proxy.association))
 
 
 def blocking(table: CountedTable, given: Sequence[str]) -> tuple[set[str], set[str]]:
@@ -159,20 +158,15 @@ def _banded(table: CountedTable, name: str) -> Mapping[Any, object]:
     return {value: band(value) for (value,) in counts}
 
 
-def describe(
+def review(
     graph: Graph, table: CountedTable, protected: Sequence[str], inputs: Sequence[str], given: Sequence[str]
-) -> dict[str, Any]:
-    """The keys that `--inputs` adds to the result."""
+) -> InputReview:
     try:
         table.use([*protected, *inputs])  # One pass, if the cells fit; else one for each pair.
     except TndpqError as problem:
         if problem.code != "limit":
             raise
     aware = unawareness(table.recipe, protected, inputs)
-    unread = [each["protected"] for each in aware if each["unaware"]]
-    return {
-        "inputs": list(inputs),
-        "unawareness": aware,
-        "proxies": proxies(graph, table, protected, inputs, given),
-        "add_to_given": closing(graph, table, unread, given) if unread else None,
-    }
+    unread = [each.protected for each in aware if each.unaware]
+    found = proxies(graph, table, protected, inputs, given)
+    return InputReview(inputs, aware, found, closing(graph, table, unread, given) if unread else None)

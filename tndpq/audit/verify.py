@@ -1,15 +1,17 @@
 """`verify`: a verdict for each subset of the protected variables."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
 from tndpq import limits
 from tndpq.audit.advice import let_flag, quantile_cuts
-from tndpq.audit.auditor import Auditor, Verdict, claims_in
+from tndpq.audit.auditor import Auditor, claims_in
+from tndpq.audit.basis import Basis
 from tndpq.audit.contrasts import ENOUGH_ROWS, telling_values
-from tndpq.audit.findings import Finding, findings
+from tndpq.audit.findings import mark_gerrymandering, table_finding
+from tndpq.audit.results import AskedModel, InputReview, SubsetFinding, Verification
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
@@ -64,28 +66,41 @@ class Request:
 
 @dataclass(frozen=True)
 class Audit:
-    """`extras` are further keys for `--json`, from `--inputs` and `--model`.
+    """With a model, the auditor's table holds its answers about `individuals`.
 
-    With a model, the auditor's table holds its answers about `individuals`. `remarks` go in a certificate.
+    `remarks` go in a certificate.
     """
 
     request: Request
     auditor: Auditor
-    findings: list[Finding]
+    findings: list[SubsetFinding]
     notes: list[str]
-    extras: dict[str, Any] = field(default_factory=dict)
+    review: InputReview | None = None
+    model: AskedModel | None = None
     individuals: CountedTable | None = None
     remarks: Sequence[str] = ()
 
-    @property
-    def verdict(self) -> Verdict:
-        verdicts = {finding.verdict for finding in self.findings}
-        return "unfair" if "unfair" in verdicts else "undecided" if "undecided" in verdicts else "fair"
+    def result(self, basis: Basis) -> Verification:
+        request, verdicts = self.request, {finding.verdict for finding in self.findings}
+        return Verification(
+            verdict="unfair" if "unfair" in verdicts else "undecided" if "undecided" in verdicts else "fair",
+            rows=basis.rows.used,
+            target=request.target,
+            protected=request.protected,
+            given=request.given,
+            tolerance=float(request.tolerance),
+            every_subset=request.every_subset,
+            findings=self.findings,
+            review=self.review,
+            model=self.model,
+            notes=self.notes,
+            basis=basis,
+        )
 
 
 @working("Auditing")
 def audit_table(table: CountedTable, request: Request) -> Audit:
-    graph, notes, extras = request.graph, list[str](), dict[str, Any]()
+    graph, notes, review = request.graph, list[str](), None
     if table.chance_variable not in (None, request.target):
         advice = f"write --probability '{request.target}: VALUE = COLUMN'"
         raise TndpqError(
@@ -102,7 +117,8 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         )
     questions = request.questions()
     auditor = start(table, request, questions, graph)
-    found = findings(auditor, questions, auditor.decide(questions))
+    decided = zip(questions, auditor.decide(questions), strict=True)
+    found = mark_gerrymandering([table_finding(auditor, asked, decision) for asked, decision in decided])
     if caution := _scattered(table, request):
         notes.append(caution)
         said = f"Caution: {caution}."
@@ -110,10 +126,9 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
             each if each.verdict == "unfair" else replace(each, advice=[said, *each.advice]) for each in found
         ]
     if request.inputs is not None and (whole := auditor.theory.graph):
-        extras = unawareness.describe(whole, table, request.protected, request.inputs, request.given)
-    return Audit(
-        request, auditor, found, [*map(str, table.notes), *notes, *_cautions(auditor, request)], extras
-    )
+        review = unawareness.review(whole, table, request.protected, request.inputs, request.given)
+    notes = [*map(str, table.notes), *notes, *_cautions(auditor, request)]
+    return Audit(request, auditor, found, notes, review)
 
 
 def start(
@@ -161,7 +176,7 @@ def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
     filters = {name for where in table.recipe.wheres for name in columns_read(where.condition)}
     for name in (name for name in request.protected if name not in filters):
         if lost := sorted(set(table.found(name)) - {MISSING, *(value for (value,) in table.count([name]))}):
-            groups, kept = name_listing(lost, 5), " kept" * bool(filters)
+            groups, kept = name_listing(lost, 5), " kept" if filters else ""
             yield f"in `{name}`, no row{kept} of {groups} has a target, so no verdict covers them"
 
 

@@ -5,7 +5,6 @@ import click
 from tndpq.api.verify import verify
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
-from tndpq.report.text.verify import verify_lines
 
 _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 
@@ -40,5 +39,5 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     if as_json:
         show_json(result.to_dict())
     else:
-        show(verify_lines(result.to_dict()))
+        show(repr(result).splitlines())
     return _EXIT[result.verdict]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, cast
 
 from tndpq.audit import unawareness
-from tndpq.audit.findings import Finding
+from tndpq.audit.results import AskedModel, InputReview, ModelAwareness, Proxy, SubsetFinding
 from tndpq.audit.verify import Audit, Request
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
@@ -19,13 +19,12 @@ from tndpq.models.queries import query
 from tndpq.models.twins import Rows, Twins, in_memory, read_rows
 from tndpq.progress import working
 from tndpq.recipe import Recipe
-from tndpq.tables import CountedTable, open_table, table_of_counts
+from tndpq.tables import open_table, table_of_counts
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.notes import MergedSpellings
 from tndpq.text import name_listing
 
 _GIVES_AWAY = 0.95
-_SHARES = ("changed", "flipped")
 
 
 @working("Auditing the model")
@@ -44,22 +43,22 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Audi
         raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
     judge = Judge(model, source, twins, answers, request)
     found = judge.findings()
-    extras, graph_notes = _inputs(source, rows, roles, request, found, recipe.exact)
-    extras["model"] = {
-        "name": model.name,
-        "kind": model.kind,
-        "sha256": model.sha256,
-        "answers": answers.kind,
-        "noise": float(answers.noise),
-        "distinct_rows": len(twins.first_rows),
-        "combinations": answers.scores.shape[1],
-        "queries": twins.queries,
-    }
+    review, graph_notes = _inputs(judge, found, recipe.exact)
+    asked = AskedModel(
+        name=model.name,
+        kind=model.kind,
+        sha256=model.sha256,
+        answers=answers.kind,
+        noise=float(answers.noise),
+        distinct_rows=len(twins.first_rows),
+        combinations=answers.scores.shape[1],
+        queries=twins.queries,
+    )
     # What the table's reader merges, a model's audit keeps apart.
     reading = [str(note) for note in source.notes if not isinstance(note, MergedSpellings)]
-    notes = [*reading, *roles.notes, *graph_notes, *_cautions(judge, found, extras["proxies"])]
+    notes = [*reading, *roles.notes, *graph_notes, *_cautions(judge, found, review.proxies)]
     request = replace(request, given=roles.held, inputs=roles.inputs or None)
-    return Audit(request, judge.auditor, found, notes, extras, source, _remarks(judge))
+    return Audit(request, judge.auditor, found, notes, review, asked, source, _remarks(judge))
 
 
 def _remarks(judge: Judge) -> list[str]:
@@ -120,15 +119,9 @@ def _ask(model: Model, rows: Rows, roles: Roles) -> tuple[Twins, Answers]:
     return trimmed
 
 
-def _inputs(
-    source: CountedTable,
-    rows: Rows,
-    roles: Roles,
-    request: Request,
-    found: list[Finding],
-    exact: bool,
-) -> tuple[dict[str, Any], list[str]]:
+def _inputs(judge: Judge, found: list[SubsetFinding], exact: bool) -> tuple[InputReview, list[str]]:
     """Unawareness and proxies, from the individuals themselves and not from their twins."""
+    source, request, rows, roles = judge.source, judge.request, judge.twins.rows, judge.twins.roles
     variables = list(dict.fromkeys([*roles.protected, *roles.inputs]))
     cells: Counter[Any] = Counter()
     answered = (Value("answered"),)
@@ -139,18 +132,20 @@ def _inputs(
     people = table_of_counts(source.name, [*variables, request.target], cells, recipe)
     read = [name for name in roles.inputs if name not in roles.dropped]
     graph, notes = unawareness.classifier_graph(request.graph, people, read, roles.protected)
-    aware = unawareness.unawareness(recipe, roles.protected, read)
-    for each, finding in zip(aware, found, strict=False):  # Each variable alone comes first.
-        each["dropped"] = each["protected"] in roles.dropped
-        moved = finding.verdict == "unfair" or any((finding.individuals or {}).get(key) for key in _SHARES)
-        each["affects"] = None if finding.verdict == "undecided" else moved
+    aware = []
+    # The findings on each variable alone come first.
+    for each, finding in zip(unawareness.unawareness(recipe, roles.protected, read), found, strict=False):
+        shares = finding.individuals
+        moved = finding.verdict == "unfair" or bool(shares and (shares.changed or shares.flipped))
+        affects, dropped = None if finding.verdict == "undecided" else moved, each.protected in roles.dropped
+        aware.append(ModelAwareness(each.protected, each.unaware, each.through, dropped, affects))
     if request.graph is not None:
         notes.append("with a model, the graph only serves to find proxies; no verdict rests on it")
     proxies = unawareness.proxies(graph, people, roles.protected, read, ())
-    return {"inputs": list(roles.inputs), "unawareness": aware, "proxies": proxies, "add_to_given": []}, notes
+    return InputReview(roles.inputs, aware, proxies, add_to_given=[]), notes
 
 
-def _cautions(judge: Judge, found: list[Finding], proxies: list[dict[str, Any]]) -> Iterator[str]:
+def _cautions(judge: Judge, found: list[SubsetFinding], proxies: list[Proxy]) -> Iterator[str]:
     twins, answers, model = judge.twins, judge.answers, judge.model
     if twins.rows.padded:
         how = "as it is written, with" if twins.padded else "without"
@@ -170,6 +165,6 @@ def _cautions(judge: Judge, found: list[Finding], proxies: list[dict[str, Any]])
         if handed and cells and model.categories and model.categories.isdisjoint(cells):
             yield f"no value of `{name}` is a category that the model knows; is it coded as in training?"
     for proxy in proxies:
-        name, column = proxy["protected"], proxy["input"]
-        if name in fair and column in twins.roles.held and proxy["association"] >= _GIVES_AWAY:
-            yield f"`{column}` all but gives `{name}` away, and is held fixed; if it codes it, protect it"
+        name, held = proxy.protected, proxy.input
+        if name in fair and held in twins.roles.held and proxy.association >= _GIVES_AWAY:
+            yield f"`{held}` all but gives `{name}` away, and is held fixed; if it codes it, protect it"

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.auditor import Auditor, Verdict
-from tndpq.audit.findings import Finding
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.findings import finding_of, mark_gerrymandering, together
+from tndpq.audit.results import Individuals, SubsetFinding, TwinPair, TwinSide
 from tndpq.audit.subsets import subsets
 from tndpq.audit.verify import Request
 from tndpq.errors import TndpqError
@@ -19,7 +20,6 @@ from tndpq.kernel.sources.data import assign
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
-from tndpq.messages.evidence import supports
 from tndpq.models.answers import WHOLE, Answers, Model, labels_follow
 from tndpq.models.changes import Changes, Pair, changes, flipped_pairs
 from tndpq.models.twins import Twins
@@ -47,7 +47,7 @@ class Judge:
         self.model, self.source, self.twins, self.answers = model, source, twins, answers
         self.request, self.target = request, request.target
         self.chances = answers.kind == "probabilities"
-        self.allowed = min(request.tolerance + answers.noise * self.chances, Fraction(1))
+        self.allowed = min(request.tolerance + (answers.noise if self.chances else 0), Fraction(1))
         self.label = unused(f"{self.target}_label", source.has)
         self.labels_count = (
             self.chances and answers.own_labels and not (request.tolerance and labels_follow(answers))
@@ -141,7 +141,7 @@ class Judge:
             return Value(str(score).removesuffix(".0"))
         return self.answers.label_values[int(score)]
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[SubsetFinding]:
         theorems: list[Theorem | None] = []
         with working("Deciding", len(self.cases)) as task:
             for case in self.cases:
@@ -149,7 +149,7 @@ class Judge:
                 task.done += 1
         if not self.auditor.steps:  # A certificate needs one.
             self._ground(self.cases[0], 0, 0, self._compared(self.cases[0], Pair(0, 0, 0, None))[0])
-        return [self._finding(case, theorem) for case, theorem in zip(self.cases, theorems, strict=True)]
+        return mark_gerrymandering(list(map(self._finding, self.cases, theorems)))
 
     def _decide(self, case: Case) -> Theorem | None:
         claim, title = replace(case.question, fair=not case.pairs), "_".join(case.question.protected)
@@ -181,73 +181,48 @@ class Judge:
         place = 1 if scores.shape[1] == 2 else int(abs(scores[0] - scores[1]).argmax())
         return self.answers.classes[place], (scores[:, place] / WHOLE).tolist()
 
-    def _cell(self, case: Case, pair: Pair) -> dict[str, Any]:
+    def _cell(self, case: Case, pair: Pair) -> TwinPair:
         answers, question = self.answers, case.question
         value, rates = self._compared(case, pair)
 
-        def side(group: int, rate: float) -> dict[str, Any]:
+        def side(group: int, rate: float) -> TwinSide:
             values, at = self.twins.group(group), (pair.stratum, group)
             answer = (
                 self._value(answers.scores[at][0])
                 if answers.labels is None
                 else answers.label_values[answers.labels[at]]
             )
-            return {
-                "group": {name: str(values[name]) for name in question.protected},
-                "k": None,
-                "n": plain(self.weights[pair.stratum]),
-                "rate": rate,
-                "answer": str(answer),
-                "real": pair.row is not None and group == pair.own,
-            }
+            labels = {name: str(values[name]) for name in question.protected}
+            rows, real = plain(self.weights[pair.stratum]), pair.row is not None and group == pair.own
+            return TwinSide(labels, k=None, n=rows, rate=rate, answer=str(answer), real=real)
 
-        sides = sorted(map(side, (pair.own, pair.twin), rates), key=lambda each: -each["rate"])
+        higher, lower = sorted(map(side, (pair.own, pair.twin), rates), key=lambda each: -each.rate)
         known = self.twins.stratum(pair.stratum) | self.twins.group(pair.own)
-        return {
-            "stratum": {name: str(known[name]) for name in question.given},
-            "value": str(value),
-            "higher": sides[0],
-            "lower": sides[1],
-            "gap": round(abs(rates[0] - rates[1]), 12),
-            "proved": pair is case.pairs[0],
-            "row": None if pair.row is None else self.twins.rows.places[pair.row] + 1,
-        }
+        stratum = {name: str(known[name]) for name in question.given}
+        row = None if pair.row is None else self.twins.rows.places[pair.row] + 1
+        gap = round(higher.rate - lower.rate, 12)
+        return TwinPair(stratum, str(value), higher, lower, gap, proved=pair is case.pairs[0], row=row)
 
-    def _finding(self, case: Case, theorem: Theorem | None) -> Finding:
-        question, found = case.question, case.changes
-        verdict: Verdict = "undecided" if theorem is None else "unfair" if case.pairs else "fair"
-        parts = [each for each in self.cases if set(each.question.protected) < set(question.protected)]
-        cells = [self._cell(case, pair) for pair in case.pairs]
-        return Finding(
-            protected=list(question.protected),
-            given=list(question.given),
-            verdict=verdict,
-            rule=theorem.rule if theorem else None,
-            p_value=None,
-            coverage=float(any(len(self.twins.columns[name].names) > 1 for name in question.protected)),
-            witness=cells[0] if cells else None,
-            cells=cells,
-            effect=None,
-            gerrymandered=bool(case.pairs and parts) and not any(each.pairs for each in parts),
-            summary=self._summary(case, verdict),
-            advice=[case.doubt] if case.doubt else [],
-            judgment=printer.judgment(theorem.judgment) if theorem else None,
-            rests_on=supports(theorem.rests_on, self.auditor.setting) if theorem else [],
-            individuals={
-                "compared": "labels" if question.on else self.answers.kind,
-                "changed": float(found.changed),
-                "flipped": None if found.flipped is None else float(found.flipped),
-                "largest": None if self.answers.kind == "labels" else found.largest,
-            },
+    def _finding(self, case: Case, theorem: Theorem | None) -> SubsetFinding:
+        question, moved = case.question, case.changes
+        coverage = float(any(len(self.twins.columns[name].names) > 1 for name in question.protected))
+        summary, cells = self._summary(case), [self._cell(case, pair) for pair in case.pairs]
+        individuals = Individuals(
+            compared="labels" if question.on else self.answers.kind,
+            changed=float(moved.changed),
+            flipped=None if moved.flipped is None else float(moved.flipped),
+            largest=None if self.answers.kind == "labels" else moved.largest,
         )
+        found = finding_of(self.auditor, question, theorem, summary=summary, coverage=coverage, cells=cells)
+        return replace(found, advice=[case.doubt] if case.doubt else [], individuals=individuals)
 
-    def _summary(self, case: Case, verdict: Verdict) -> str:
+    def _summary(self, case: Case) -> str:
         part, tolerance = case.question.protected, self.request.tolerance
-        who = listing(part) + " together" * (len(part) > 1)
+        who = together(part)
         by = f" by more than {printer.number(tolerance)}" if tolerance and self.chances else ""
-        if verdict == "undecided":
+        if case.doubt:
             return f"Whether {self.target} changes with {who} is not decided."
-        if verdict == "fair":
+        if not case.pairs:
             return f"{self.target} never changes{by} with {who}, all else being equal, on the rows tried."
         if case.question.on:
             return f"The predicted label changes with {who}, though its probabilities do not change{by}."

@@ -2,35 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
 
 from tndpq import stats
 from tndpq.audit.contrasts import labelled
 from tndpq.kernel.sources.data import Key
 from tndpq.observational.rates import RATES, Group, GroupsByStratum, Json, Rate, defined, fisher
+from tndpq.stats.rates import ratio_interval
 
 _MIRRORS = {"fnr": "tpr", "tnr": "fpr"}
 
 
 def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]:
-    """Limits for first / second, recovered from each rate's own (Donner and Zou's MOVER).
-
-    The second rate must not be 0.
-    """
-
-    def lowest(one: Rate, other: Rate) -> float:
-        p, low, q, high = float(one.value), float(one.low or 0), float(other.value), float(other.high or 1)
-        lead = low * (2 * p - low)
-        # The root is of (pq)² − lead·high·(2q − high), in a form that rounding cannot make negative.
-        root = sqrt((q * (p - low)) ** 2 + lead * (high - q) ** 2)
-        return lead and lead / (p * q + root)
-
+    """Limits for first / second. The second rate must not be 0."""
     if first.low is None or second.low is None:
         return None, None
     if not first.sampled:
         return (float(first.value / second.value),) * 2
-    inverse = lowest(second, first)
-    return lowest(first, second), 1 / inverse if inverse else None
+    one, other = (
+        [float(rate.value), float(rate.low or 0), float(rate.high or 1)] for rate in (first, second)
+    )
+    return ratio_interval(one, other)
 
 
 def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:

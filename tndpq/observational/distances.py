@@ -12,10 +12,10 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.sources.data import Data, Outcomes
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
-from tndpq.observational.rates import Group, Json, key_order
+from tndpq.observational.rates import Group, Json
 from tndpq.observational.sides import known_values
 from tndpq.observational.study import Study
-from tndpq.text import name_listing, plain, suggest
+from tndpq.text import key_order, name_listing, plain, suggest
 
 MOST_PAIRS = 20_000
 """Beyond this many pairs for one subset, each group is compared with the baseline only."""

@@ -14,10 +14,9 @@ from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING
 from tndpq.observational.study import Study
 from tndpq.stats.rates import complement
-from tndpq.text import name_listing, plain, value_order
+from tndpq.text import group_label, key_order, name_listing, plain
 
 RATES = ("selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv")
-_BARE = ("true", "false", "yes", "no")
 NO_ROWS = Tally(0, 0)
 Json = dict[str, Any]
 
@@ -31,10 +30,6 @@ def pooled(tallies: Iterable[Tally]) -> Tally:
 
 def approximate(number: Fraction | None) -> float | None:
     return None if number is None else float(number)
-
-
-def key_order(key: Key) -> list[Any]:
-    return [value_order(value) for value in key]
 
 
 @dataclass(frozen=True)
@@ -98,11 +93,7 @@ class Named:
 
     @property
     def label(self) -> str:
-        """Its values. One that says nothing alone, such as 1 or true, comes with its variable."""
-        return ", ".join(
-            str(value) if value[:1].isalpha() and value not in _BARE else f"{name}: {value}"
-            for name, value in zip(self.protected, self.key, strict=True)
-        )
+        return group_label(self.protected, self.key)
 
     @property
     def values(self) -> dict[str, str]:

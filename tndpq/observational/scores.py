@@ -9,9 +9,9 @@ from itertools import accumulate
 from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Value
-from tndpq.observational.rates import Json, Named, Ruler, approximate, as_dict, key_order
+from tndpq.observational.rates import Json, Named, Ruler, approximate, as_dict
 from tndpq.observational.scale import Scale, Slice
-from tndpq.text import plain
+from tndpq.text import key_order, plain
 
 
 def number(value: Value) -> int | float:

@@ -1,6 +1,7 @@
 """One rate or two: intervals, the binomial test and Fisher's."""
 
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 
@@ -142,3 +143,20 @@ def _bounded_mean(tally: Tally, scatter: float, tail: float) -> tuple[float, flo
     log = math.log(4 / tail)
     margin = math.sqrt(2 * scatter / (n - 1) * log / n) + 7 * log / (3 * (n - 1))
     return max(low, mean - margin), min(high, mean + margin)
+
+
+def ratio_interval(first: Sequence[float], second: Sequence[float]) -> tuple[float, float | None]:
+    """Limits for first / second, from each one's rate, low and high (Donner and Zou's MOVER).
+
+    The second rate must not be 0.
+    """
+
+    def lowest(one: Sequence[float], other: Sequence[float]) -> float:
+        (p, low, _), (q, _, high) = one, other
+        lead = low * (2 * p - low)
+        # The root is of (pq)² − lead·high·(2q − high), in a form that rounding cannot make negative.
+        root = math.sqrt((q * (p - low)) ** 2 + lead * (high - q) ** 2)
+        return lead and lead / (p * q + root)
+
+    inverse = lowest(second, first)
+    return lowest(first, second), 1 / inverse if inverse else None

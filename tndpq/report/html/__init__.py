@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import Any
 
 from tndpq.audit.basis import Basis
-from tndpq.audit.verify import Audit
+from tndpq.audit.pictures import Pictures
+from tndpq.audit.results import Verification
 from tndpq.errors import missing_extra
 
 __all__ = ["metrics_page", "require_extra", "verify_page"]
 
 
-def verify_page(result: dict[str, Any], audit: Audit, basis: Basis) -> str:
-    """`result` is what `verify --json` prints. The pictures are counted from `audit`."""
+def verify_page(result: Verification, pictures: Pictures) -> str:
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.verify import sections as verify
 
-    return page.render(verify.content(result, audit, basis))
+    return page.render(verify.content(result, pictures))
 
 
 def metrics_page(result: dict[str, Any], basis: Basis) -> str:

@@ -1,9 +1,9 @@
 """The figures that both reports have, each with its table, and cut to a size that can be read."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from tndpq.audit.largest import TABULATED, heat_axes, largest
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Figure, PageCell, PageTable
@@ -11,17 +11,9 @@ from tndpq.report.html.rates import ChartRow, RateEstimate
 from tndpq.text import listing
 
 CHARTED = 50
-TABULATED = 200
 _BY_NAME = 15
-_HEAT_ROWS, _HEAT_COLUMNS = 40, 10
 
 Item = TypeVar("Item")
-
-
-def largest(items: Sequence[Item], most: int, size: Callable[[Item], float]) -> list[Item]:
-    """The `most` largest, in the order that they came in."""
-    kept = sorted(range(len(items)), key=lambda index: -size(items[index]))[:most]
-    return [items[index] for index in sorted(kept)]
 
 
 def left_out(total: int, charted: int | None, tabulated: int) -> str:
@@ -130,12 +122,7 @@ def heat_figure(
     if len(labels[0]) < len(labels[1]):
         swapped = {key[::-1]: size for key, size in sizes.items()}
         return heat_figure(title, names[::-1], labels[::-1], swapped, lambda key: rate_of(key[::-1]), sampled)
-    totals = defaultdict[tuple[int, Item], float](float)
-    for key, size in sizes.items():
-        for side in (0, 1):
-            totals[side, key[side]] += size
-    down = largest(list(labels[0]), _HEAT_ROWS, lambda value: totals[0, value])
-    across = largest(list(labels[1]), _HEAT_COLUMNS, lambda value: totals[1, value])
+    down, across = heat_axes(labels[0], labels[1], sizes)
     grid = [[rate_of((row, column)) or RateEstimate(None) for column in across] for row in down]
     fewest = FEW_ROWS if sampled else 0
     caption = f"Rows are {names[0]} and columns are {names[1]}. Darker is higher."

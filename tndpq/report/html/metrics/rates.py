@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tndpq.audit.largest import largest
 from tndpq.report import sentences
 from tndpq.report.html import figures
 from tndpq.report.html.basis import Json
@@ -100,9 +101,7 @@ def _within_strata(result: Json, names: list[str], name: str) -> Figure:
         if gap["rate"] == name
     ]
     # A stratum that a verdict names comes before the largest.
-    shown = figures.largest(
-        strata, _STRATA, lambda each: each["rows"] + result["rows"] * (each["stratum"] in named)
-    )
+    shown = largest(strata, _STRATA, lambda each: each["rows"] + result["rows"] * (each["stratum"] in named))
     found = [{identity(group): group for group in stratum["groups"]} for stratum in shown]
     rows = [
         ChartRow(
@@ -139,7 +138,7 @@ def _commonest(result: Json, groups: Sequence[Json], most: int) -> list[int]:
     def rows(place: int) -> float:
         return sum(group["shares"][place] * group["n"] for group in groups if group["shares"])
 
-    return figures.largest(range(len(result["values"])), most, rows)
+    return largest(range(len(result["values"])), most, rows)
 
 
 def _classes(result: Json, names: list[str]) -> Iterator[Figure]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from tndpq.audit.largest import largest
 from tndpq.numerals import amount, decimal, percent
 from tndpq.report.html.basis import Json
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.content import Figure, PageCell, PageTable
-from tndpq.report.html.figures import CHARTED, interval_words, largest, left_out, table_figure
+from tndpq.report.html.figures import CHARTED, interval_words, left_out, table_figure
 from tndpq.report.html.metrics.rates import about, identity
 from tndpq.report.html.rates import rate_of
 from tndpq.text import listing

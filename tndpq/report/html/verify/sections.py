@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tndpq.audit.basis import Basis
-from tndpq.audit.verify import Audit
+from tndpq.audit.pictures import Pictures
+from tndpq.audit.results import SubsetFinding, Verification
+from tndpq.numerals import amount
+from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences
 from tndpq.report.html import basis
-from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
 from tndpq.report.html.verify import figures as verify_figures
-from tndpq.report.text import verify as verify_text
+from tndpq.report.sentences import crossed
 from tndpq.text import counted, listing
 
 _FULL_FINDINGS = 15
@@ -33,99 +34,96 @@ _FROM_ANSWERS = (
 )
 
 
-def content(result: Json, audit: Audit, rests_on: Basis) -> Page:
-    findings, target, model = result["findings"], result["target"], result.get("model")
+def content(result: Verification, pictures: Pictures) -> Page:
+    findings, target, model = result.findings, result.target, result.model
     many = len(findings) > _FULL_FINDINGS
-    ordered = sorted(findings, key=lambda each: _WORST_FIRST.index(each["verdict"])) if many else findings
+    ordered = sorted(findings, key=lambda each: _WORST_FIRST.index(each.verdict)) if many else findings
     note = f"These are the first {_FULL_FINDINGS}, the worst first. The others are listed further down."
-    sections = list(verify_figures.sections(result, audit))
-    if inputs := [sentence.strip() for sentence in verify_text.input_sentences(result)]:
+    sections = list(verify_figures.sections(result, pictures))
+    if inputs := [sentence.strip() for sentence in input_sentences(result)]:
         sections.insert(0, Section("What the classifier reads", inputs))
     if many:
         sections.append(_listed(ordered, result))
+    from_answers = _FROM_ANSWERS if model and result.basis.certificate else ""
     return Page(
         title=f"Fairness report: {target}",
-        subtitle=f"{result['basis']['data']}: {result['basis']['rows_in_words']}",
-        verdict=result["verdict"],
+        subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
+        verdict=result.verdict,
         headline=_headline(result),
-        lead=[_tally(findings), verify_text.comparison_sentence(result)],
-        verdicts=Verdicts("Findings", list(_cards(ordered[:_FULL_FINDINGS], result)), note * many),
-        meanings=_MODEL_MEANINGS if model else basis.meanings(rests_on, result["tolerance"], _WORST_FIRST),
+        lead=[_tally(findings), comparison_sentence(result)],
+        verdicts=Verdicts("Findings", list(_cards(ordered[:_FULL_FINDINGS], result)), note if many else ""),
+        meanings=_MODEL_MEANINGS if model else basis.meanings(result.basis, result.tolerance, _WORST_FIRST),
         cautions=[*_cautions(result), basis.NO_OPINION],
-        basis=[*_question(result), *basis.facts(rests_on, result["notes"], model=bool(model))],
-        command=result["basis"]["recheck"],
-        recheck=_FROM_ANSWERS * bool(model and result["basis"]["certificate"]) + basis.recheck(rests_on),
+        basis=[*_question(result), *basis.facts(result.basis, result.notes, model=bool(model))],
+        command=result.basis.recheck,
+        recheck=from_answers + basis.recheck(result.basis),
         sections=sections,
     )
 
 
-def _title(finding: Json, result: Json) -> str:
-    given = f" given {listing(finding['given']) or 'nothing'}" if result["every_subset"] else ""
-    return verify_text.title(finding) + given
+def _title(finding: SubsetFinding, result: Verification) -> str:
+    given = f" given {listing(finding.given) or 'nothing'}" if result.every_subset else ""
+    return crossed(finding.protected) + given
 
 
-def _headline(result: Json) -> str:
-    verdict, target = result["verdict"], result["target"]
-    found = [each for each in result["findings"] if each["verdict"] == verdict]
-    who = listing(list(dict.fromkeys(map(verify_text.title, found))), 4)
+def _headline(result: Verification) -> str:
+    verdict, target = result.verdict, result.target
+    found = [each for each in result.findings if each.verdict == verdict]
+    who = listing(list(dict.fromkeys(crossed(each.protected) for each in found)), 4)
     if verdict == "unfair":
-        return f"Unfair: {target} {'changes with' if 'model' in result else 'differs by'} {who}."
+        return f"Unfair: {target} {'changes with' if result.model else 'differs by'} {who}."
     if verdict == "undecided":
         return f"Undecided: the evidence shows neither fairness nor unfairness by {who}."
-    within = f" by more than {basis.points(result['tolerance'])}" if result["tolerance"] else ""
-    among = f", among people alike in {listing(result['given'])}" if result["given"] else ""
-    if "model" in result:
-        return (
-            f"Fair on the rows tried: {target} does not change{within} with {listing(result['protected'])}."
-        )
-    assumed = ", if the causal graph is right" * any(each["rule"] == "separation" for each in found)
-    return f"Fair{assumed}: {target} does not differ{within} with {listing(result['protected'])}{among}."
+    within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
+    among = f", among people alike in {listing(result.given)}" if result.given else ""
+    if result.model:
+        return f"Fair on the rows tried: {target} does not change{within} with {listing(result.protected)}."
+    assumed = ", if the causal graph is right" if any(each.rule == "separation" for each in found) else ""
+    return f"Fair{assumed}: {target} does not differ{within} with {listing(result.protected)}{among}."
 
 
-def _tally(findings: list[Json]) -> str:
-    found = Counter(each["verdict"] for each in findings)
-    parts = [f"{found[verdict]:,} {verdict}" for verdict in _WORST_FIRST if found[verdict]]
-    caution = " Undecided does not mean fair." * bool(found["undecided"])
+def _tally(findings: list[SubsetFinding]) -> str:
+    found = Counter[str](each.verdict for each in findings)
+    parts = [f"{amount(found[verdict])} {verdict}" for verdict in _WORST_FIRST if found[verdict]]
+    caution = " Undecided does not mean fair." if found["undecided"] else ""
     return f"{counted(len(findings), 'finding')}: {listing(parts)}.{caution}"
 
 
-def _cards(findings: list[Json], result: Json) -> Iterator[Card]:
+def _cards(findings: list[SubsetFinding], result: Verification) -> Iterator[Card]:
     told = set[str]()
     for finding in findings:
-        said = [each for each in verify_text.finding_sentences(finding, result["target"]) if each not in told]
-        told.update(finding["advice"])
-        yield Card(finding["verdict"], _title(finding, result), finding["summary"], said)
+        said = [each for each in finding_sentences(finding, result.target) if each not in told]
+        told.update(finding.advice)
+        yield Card(finding.verdict, _title(finding, result), finding.summary, said)
 
 
-def _cautions(result: Json) -> Iterator[str]:
-    if "model" in result:
+def _cautions(result: Verification) -> Iterator[str]:
+    if result.model:
         yield "A model learns from recorded outcomes, which may be only a proxy for what matters."
         return
     yield (
-        f"The target, {result['target']}, is taken as it was recorded. A recorded outcome may be only a proxy"
+        f"The target, {result.target}, is taken as it was recorded. A recorded outcome may be only a proxy"
         " for what matters, as an arrest is for an offence."
     )
-    if any(finding["p_value"] is not None for finding in result["findings"]):
+    if any(finding.p_value is not None for finding in result.findings):
         yield "p is how often chance alone would give so large a gap; 3e-06 is 3 in a million."
-    if result["given"]:
-        yield f"A stratum is a set of people with the same {listing(result['given'])}."
+    if result.given:
+        yield f"A stratum is a set of people with the same {listing(result.given)}."
 
 
-def _question(result: Json) -> Iterator[tuple[str, list[str]]]:
-    given = f", given {listing(result['given'], 100)}" if result["given"] else ""
-    within = f" by more than {basis.points(result['tolerance'])}" if result["tolerance"] else ""
-    yield "Question", [f"Does {result['target']} differ{within} with {listing(result['protected'])}{given}?"]
-    if model := result.get("model"):
-        yield (
-            "Model",
-            [f"{model['name']} ({model['kind']})", *[f"SHA-256 {model['sha256']}"] * bool(model["sha256"])],
-        )
-    if "inputs" in result:
-        yield "Inputs", [f"The classifier is taken to read only {listing(result['inputs'], 100)}."]
+def _question(result: Verification) -> Iterator[tuple[str, list[str]]]:
+    given = f", given {listing(result.given, 100)}" if result.given else ""
+    within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
+    yield "Question", [f"Does {result.target} differ{within} with {listing(result.protected)}{given}?"]
+    if model := result.model:
+        pin = [f"SHA-256 {model.sha256}"] if model.sha256 else []
+        yield "Model", [f"{model.name} ({model.kind})", *pin]
+    if result.review:
+        yield "Inputs", [f"The classifier is taken to read only {listing(result.review.inputs, 100)}."]
 
 
-def _listed(findings: list[Json], result: Json) -> Section:
-    rows = [[_title(each, result), each["verdict"], each["summary"]] for each in findings[:_LISTED_FINDINGS]]
-    cut = f"Only the first {_LISTED_FINDINGS} are listed; --json has all." * (len(findings) > len(rows))
+def _listed(findings: list[SubsetFinding], result: Verification) -> Section:
+    rows = [[_title(each, result), each.verdict, each.summary] for each in findings[:_LISTED_FINDINGS]]
+    cut = f"Only the first {len(rows)} are listed; --json has all." if len(findings) > len(rows) else ""
     table = PageTable(["Protected", "Verdict", "Why"], rows, labels=3)
     return Section("List of findings", figures=[Figure(_tally(findings), cut, table)])

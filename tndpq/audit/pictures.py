@@ -1,0 +1,162 @@
+"""What the report of `verify` pictures. It is counted only when a report is asked for."""
+
+from dataclasses import dataclass
+from itertools import combinations, islice, product
+from math import inf
+
+from tndpq.audit.contrasts import labelled, telling_values
+from tndpq.audit.largest import TABULATED, heat_axes, largest
+from tndpq.audit.results import Labels
+from tndpq.audit.unawareness import blocking
+from tndpq.audit.verify import Audit
+from tndpq.graphs.paths import Trail, open_path
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.sources.data import Key, Strata
+from tndpq.kernel.values import MISSING, Value
+from tndpq.stats.rates import ratio_interval
+from tndpq.text import key_order, value_order
+
+_VALUES = 3
+_STRATA = 3
+_HEAT_MAPS = 6
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A rate of `k` in `n` rows, or a ratio of two. Exact data have no interval."""
+
+    value: float | None = None
+    interval: tuple[float, float] | None = None
+    k: float | None = None
+    n: float = 0
+
+
+@dataclass(frozen=True)
+class RateChart:
+    """Each group's measures are for all rows, and then for each of `strata`. Ratios are to the `base`."""
+
+    names: tuple[str, ...]
+    value: Value
+    strata: list[Labels]
+    all_strata: int
+    sizes: dict[Key, float]
+    rates: dict[Key, list[Measure]]
+    base: Key | None
+    ratios: dict[Key, list[Measure]]
+
+
+@dataclass(frozen=True)
+class RateGrid:
+    """`names` are two. Its `axes` are their values, with the longer first, as the keys have them."""
+
+    names: tuple[str, ...]
+    value: Value
+    axes: dict[str, list[Value]]
+    sizes: dict[tuple[Value, Value], float]
+    rates: dict[tuple[Value, Value], Measure]
+
+
+@dataclass(frozen=True)
+class GroupRates:
+    charts: list[RateChart]
+    grids: list[RateGrid]
+    charted_values: int
+    all_values: int
+    more_grids: bool
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """`paths` has an open one, or None, for each protected variable that the graph relates to the target."""
+
+    rates: GroupRates | None
+    graph: Graph | None
+    paths: dict[str, Trail | None]
+
+
+def pictures(audit: Audit) -> Pictures:
+    request, graph, paths = audit.request, audit.auditor.theory.graph, {}
+    if graph and request.target in graph.nodes:
+        # As the rule `separation` reads them: a given variable with empty cells blocks nothing.
+        atomic, gappy = blocking(audit.auditor.table, [name for name in request.given if name in graph.nodes])
+        sources = [name for name in request.protected if name in graph.nodes]
+        paths = {name: open_path(graph, name, request.target, atomic, gappy) for name in sources}
+    # A model's table holds its answers about people who do not exist, so it gives no rates.
+    return Pictures(None if audit.model else _group_rates(audit), graph, paths)
+
+
+def _group_rates(audit: Audit) -> GroupRates:
+    protected = audit.request.protected
+    every = sorted(telling_values(audit.auditor.data, audit.request.target), key=value_order)
+    named = {about.value for each in audit.findings for about in (*each.cells, each.effect) if about}
+    values = sorted(every, key=lambda value: str(value) not in named)[:_VALUES]
+    subsets = dict.fromkeys([*combinations(protected, 1), protected])
+    charts = [_chart(audit, names, value) for names in subsets for value in values]
+    pairs = list(islice(combinations(protected, 2), _HEAT_MAPS + 1))
+    grids = [_grid(audit, pair, values[0]) for pair in pairs[:_HEAT_MAPS]]
+    return GroupRates(charts, grids, len(values), len(every), more_grids=len(pairs) > _HEAT_MAPS)
+
+
+def _strata(audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = ()) -> Strata:
+    return audit.auditor.data.strata(names, (audit.request.target,), given)
+
+
+def _rows(strata: Strata, key: Key, group: Key) -> float:
+    return float(sum(strata[key][group].values()))
+
+
+def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> Measure:
+    data = audit.auditor.data
+    if group not in strata[key]:
+        return Measure()
+    tally = data.share_of(strata[key][group], audit.request.target, value)
+    low, high = data.limits(tally, audit.request.alpha)
+    hits = float(tally.total) if tally.squares is None else None
+    return Measure(float(tally.mean), None if data.exact else (float(low), float(high)), hits, float(tally.n))
+
+
+def _ratio(own: Measure, base: Measure) -> Measure:
+    if own.value is None or not base.value:
+        return Measure()
+    if own is base or not (own.interval and base.interval):
+        return Measure(own.value / base.value)
+    low, high = ratio_interval((own.value, *own.interval), (base.value, *base.interval))
+    return Measure(own.value / base.value, (low, inf if high is None else high))
+
+
+def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
+    """It shows the strata that a finding names, and then the largest."""
+    given = audit.request.given
+    whole, strata = _strata(audit, names), _strata(audit, names, given)
+    named = [cell.stratum for each in audit.findings if each.protected == names for cell in each.cells]
+    ranked = sorted(
+        strata,
+        key=lambda key: (
+            labelled(given, key) not in named,
+            -sum(_rows(strata, key, g) for g in strata[key]),
+            key,
+        ),
+    )
+    shown = sorted(ranked[:_STRATA], key=key_order) if given else []
+    panels = [(whole, ()), *((strata, key) for key in shown)]
+    sizes = {group: _rows(whole, (), group) for group in sorted(whole[()], key=key_order)}
+    known = [group for group in sizes if MISSING not in group]
+    tabulated = {
+        group for groups in ([*sizes], known) for group in largest(groups, TABULATED, sizes.__getitem__)
+    }
+    rates = {group: [_rate(audit, *panel, group, value) for panel in panels] for group in tabulated}
+    base = max(known, key=sizes.__getitem__) if len(known) > 1 and len(names) == 1 else None
+    ratios = {group: [*map(_ratio, rates.get(group, ()), rates[base])] for group in known} if base else {}
+    labels = [labelled(given, key) for key in shown]
+    return RateChart(names, value, labels, len(strata), sizes, rates, base, ratios)
+
+
+def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
+    values = {name: sorted(audit.auditor.data.values(name), key=value_order) for name in pair}
+    axes = dict(sorted(values.items(), key=lambda axis: -len(axis[1])))
+    whole = _strata(audit, tuple(axes))
+    sizes = {(row, column): _rows(whole, (), (row, column)) for row, column in whole[()]}
+    rows, columns = axes.values()
+    down, across = heat_axes(rows, columns, sizes)
+    rates = {group: _rate(audit, whole, (), group, value) for group in product(down, across)}
+    return RateGrid(pair, value, axes, sizes, rates)

@@ -1,0 +1,150 @@
+"""What `verify` finds. The fields are the keys of `--json`, which docs/commands.md describes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tndpq.audit.auditor import Verdict
+from tndpq.audit.basis import Basis
+from tndpq.edge import IF_SET, INLINE
+
+Labels = dict[str, str]
+"""A value for each of some variables."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """`k` of `n` rows. A mean of probabilities has no `k`."""
+
+    group: Labels
+    k: float | None
+    n: float
+    rate: float
+
+
+@dataclass(frozen=True)
+class TwinSide(Side):
+    answer: str
+    real: bool
+
+
+@dataclass(frozen=True)
+class CellPair:
+    """Two groups in one stratum. It is `proved` if the kernel took it as the witness."""
+
+    stratum: Labels
+    value: str
+    higher: Side
+    lower: Side
+    gap: float
+    proved: bool
+
+
+@dataclass(frozen=True)
+class TwinPair(CellPair):
+    """An individual, in this `row` of the table if in any, and a twin."""
+
+    higher: TwinSide
+    lower: TwinSide
+    row: int | None
+
+
+@dataclass(frozen=True)
+class AverageGap:
+    value: str
+    higher: Labels
+    lower: Labels
+    gap: float
+    low: float
+    high: float
+    strata: int
+
+
+@dataclass(frozen=True)
+class Individuals:
+    """The shares whose answer has `changed` and whose label has `flipped`."""
+
+    compared: str
+    changed: float
+    flipped: float | None
+    largest: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubsetFinding:
+    """The verdict on one subset of the protected variables."""
+
+    protected: tuple[str, ...]
+    given: tuple[str, ...]
+    verdict: Verdict
+    rule: str | None
+    p_value: float | None = None
+    coverage: float
+    witness: CellPair | None
+    cells: Sequence[CellPair]
+    effect: AverageGap | None = None
+    gerrymandered: bool = False
+    summary: str
+    advice: Sequence[str] = ()
+    judgment: str | None
+    rests_on: list[str]
+    individuals: Individuals | None = None
+
+
+@dataclass(frozen=True)
+class Awareness:
+    protected: str
+    unaware: bool
+    through: list[str]
+
+
+@dataclass(frozen=True)
+class ModelAwareness(Awareness):
+    dropped: bool
+    affects: bool | None
+
+
+@dataclass(frozen=True)
+class Proxy:
+    protected: str
+    input: str
+    path: str
+    open: bool
+    association: float
+
+
+@dataclass(frozen=True)
+class InputReview:
+    """`add_to_given` would close the open paths. It is None if nothing would."""
+
+    inputs: Sequence[str]
+    unawareness: Sequence[Awareness]
+    proxies: list[Proxy]
+    add_to_given: list[str] | None
+
+
+@dataclass(frozen=True)
+class AskedModel:
+    name: str
+    kind: str
+    sha256: str | None
+    answers: str
+    noise: float
+    distinct_rows: int
+    combinations: int
+    queries: int
+
+
+@dataclass(frozen=True)
+class Verification:
+    verdict: Verdict
+    rows: float
+    target: str
+    protected: tuple[str, ...]
+    given: tuple[str, ...]
+    tolerance: float
+    every_subset: bool
+    findings: list[SubsetFinding]
+    review: InputReview | None = field(metadata=INLINE)
+    model: AskedModel | None = field(metadata=IF_SET)
+    notes: list[str]
+    basis: Basis

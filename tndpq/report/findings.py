@@ -1,0 +1,171 @@
+"""The result of `verify` in sentences, which the terminal, the page and a notebook lay out."""
+
+from collections.abc import Iterator
+
+from tndpq.audit.results import (
+    AverageGap,
+    CellPair,
+    Individuals,
+    ModelAwareness,
+    Side,
+    SubsetFinding,
+    TwinPair,
+    TwinSide,
+    Verification,
+)
+from tndpq.numerals import amount, fixed, in_points, percent, power_of_ten, significant
+from tndpq.report.sentences import group
+from tndpq.text import counted, listing
+
+_PROXIES_SHOWN = 6
+
+
+def _twin_sentence(cell: TwinPair, target: str, compared: str) -> str:
+    """An individual and a twin."""
+    own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
+    digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
+    labels = compared != "probabilities" and cell.gap == 1
+
+    def answer(side: TwinSide) -> str:
+        if labels:
+            return f"{target} is {side.answer}"
+        return f"P({target} is {cell.value}) = {fixed(side.rate, digits)}"
+
+    who = f"Row {amount(cell.row)}, with" if cell.row else "Between two twins, neither in the table: with"
+    flip = (
+        "" if labels or own.answer == twin.answer else f" The label goes from {own.answer} to {twin.answer}."
+    )
+    same = f" Both have {group(cell.stratum)}." if cell.stratum else ""
+    first, second = (f"{group(side.group)}: {answer(side)}." for side in (own, twin))
+    return f"{who} {first} With {second}{flip}{same}"
+
+
+def _change_sentence(found: Individuals) -> str:
+    said = f"The output changes for {percent(found.changed)} of the individuals"
+    if found.largest is not None and found.changed:
+        said += f" (largest gap between twins: {significant(found.largest)})"
+    if found.largest is not None and found.flipped is not None:
+        said += f", and the label flips for {percent(found.flipped)}"
+    return f"{said}."
+
+
+def model_sentences(result: Verification) -> list[str]:
+    """What was asked of the model, and how noise is allowed for."""
+    if not (model := result.model):
+        return []
+    noise = power_of_ten(model.noise)
+    if model.answers == "probabilities":
+        beyond = ", on top of the tolerance" if result.tolerance else ""
+        how = f"Probabilities may differ by {noise} as floating-point noise{beyond}."
+    elif model.noise:
+        how = f"Numbers within {noise} of each other, relative to their size, count as equal: that is noise."
+    else:
+        how = "Answers are compared exactly."
+    return [
+        f"Each individual is compared with twins that differ in nothing but {listing(result.protected)}: "
+        f"{counted(model.distinct_rows, 'distinct row')} in "
+        f"{counted(model.combinations, 'combination')} of their values.",
+        f"`fair` covers the rows tried, and no others. {how}",
+    ]
+
+
+def _cell_sentence(cell: CellPair, target: str) -> str:
+    def side(found: Side) -> str:
+        hits = "mean over" if found.k is None else f"{amount(found.k)} of"
+        return f"{percent(found.rate)} ({hits} {amount(found.n)}) for {group(found.group)}"
+
+    among = f"With {group(cell.stratum)}: " if cell.stratum else ""
+    return f"{among}{target} is {cell.value} in {side(cell.higher)}, against {side(cell.lower)}."
+
+
+def _effect_sentence(effect: AverageGap, target: str) -> str:
+    size = f"{in_points(effect.gap)} points"
+    if effect.low != effect.high:
+        size += f" (interval {in_points(effect.low)} to {in_points(effect.high)})"
+    over = f", on average over {amount(effect.strata)} strata" if effect.strata > 1 else ""
+    higher, lower = group(effect.higher), group(effect.lower)
+    return f"The rate of {target} {effect.value} is {size} higher for {higher} than for {lower}{over}."
+
+
+def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
+    """Everything that is said of a finding after its summary."""
+    cells, effect = finding.cells, finding.effect
+    if finding.gerrymandered:
+        yield "Gerrymandering: this intersection is unfair although none of its parts is shown to be."
+    if found := finding.individuals:
+        if found.changed or found.flipped:
+            yield _change_sentence(found)
+        yield from (
+            _twin_sentence(cell, target, found.compared) for cell in cells if isinstance(cell, TwinPair)
+        )
+    else:
+        repeats_cell = cells and effect and effect.strata == 1 and effect.low == effect.high
+        if effect and finding.verdict != "fair" and not repeats_cell:
+            yield _effect_sentence(effect, target)
+        yield from (_cell_sentence(cell, target) for cell in cells)
+        if finding.verdict == "unfair" and not cells:
+            yield "No cell has enough rows to show it alone; the evidence is pooled over the strata."
+        if finding.given:
+            yield f"Coverage: {percent(finding.coverage)} of the rows have a counterpart in another group."
+    yield from finding.advice
+
+
+def comparison_sentence(result: Verification) -> str:
+    if result.model:
+        return " ".join(model_sentences(result))
+    if result.every_subset:
+        return f"People are compared given each subset of {listing(result.given) or 'nothing'}."
+    if result.given:
+        return f"Like individuals are compared: those with the same {listing(result.given)}."
+    return (
+        "Whole groups are being compared, not like individuals: a gap may come from other differences"
+        " between the groups. Add --given to compare people who are alike."
+    )
+
+
+def input_sentences(result: Verification) -> Iterator[str]:
+    """Unawareness and proxies, where the classifier's inputs are known."""
+    if not (review := result.review):
+        return
+    for each in review.unawareness:
+        name = each.protected
+        if isinstance(each, ModelAwareness) and each.dropped and each.unaware:
+            yield f"Unaware of {name}: the model is handed it, and drops it unread."
+        elif each.unaware and result.model:
+            yield f"Unaware of {name}: the model is not handed it."
+        elif isinstance(each, ModelAwareness) and not each.affects:
+            yield f"Not shown to be unaware of {name}: the model is handed {listing(each.through)}."
+        elif each.unaware:
+            yield f"Unaware of {name}: it is not among the inputs. That alone is not individual fairness."
+        else:
+            yield f"Not unaware of {name}: the classifier reads {listing(each.through)}."
+        found = [proxy for proxy in review.proxies if proxy.protected == name]
+        shown = [f"{proxy.input} {fixed(proxy.association, 2)}" for proxy in found]
+        if found:
+            yield f"  Proxies for {name}, by association from 0 to 1: {listing(shown, _PROXIES_SHOWN)}."
+        if paths := [proxy.path for proxy in found if proxy.open]:
+            yield f"  Open paths: {listing(paths, 3)}."
+    if result.model and review.proxies:
+        yield "Twins share their proxies, so whole groups may fare differently where no individual does."
+    if add := review.add_to_given:
+        yield f"To close the open paths, add to --given: {','.join(add)}"
+        if both := [name for name in add if name in result.protected]:
+            yield f"  That takes a run of its own, without {listing(both)} under --protected."
+    elif add is None and any(proxy.open for proxy in review.proxies):
+        yield "No more given variables would close every path; a column with empty cells blocks nothing."
+
+
+def basis_sentence(result: Verification) -> str:
+    basis = result.basis
+    parts = [f"{basis.data} " + ("as the whole classifier" if basis.exact else "as a sample")]
+    if model := result.model:
+        pinned = f" (sha256 {model.sha256[:12]}…)" if model.sha256 else ""
+        parts = [f"the answers of {model.name}{pinned}", f"the rows of {basis.data}"]
+    parts += [f"sha256 {basis.sha256[:12]}…"] if basis.sha256 else []
+    parts += [*basis.let, *basis.where, *basis.probability]
+    parts += [f"weight {basis.weight}"] if basis.weight else []
+    if any(finding.rule == "separation" for finding in result.findings):
+        parts.append("the causal graph" + (" with the stated inputs" if result.review else ""))
+    if not basis.exact:
+        parts.append(f"α = {significant(basis.alpha, 6)} for all findings together")
+    return f"Rests on {'; '.join(parts)}."
