@@ -12,7 +12,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text, checked_json
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import TndpqError
 from tndpq.recipe import Recipe
@@ -110,7 +110,7 @@ def feed(draw, scratch):
     try:
         if folder:
             result = check_text(text, "f", folder)
-            assert list(check_lines(result, "f")) and json.dumps(result.to_dict(), allow_nan=False)
+            assert list(check_lines(result, "f")) and json.dumps(checked_json(result), allow_nan=False)
             return f"proof, exit {result.exit_code}"
         scratch.write_text(text, encoding="utf-8")
         if kind == "graph":

@@ -1,7 +1,6 @@
 """The one family of errors that bad input raises."""
 
 from dataclasses import dataclass
-from typing import Any
 
 
 @dataclass(frozen=True)
@@ -24,18 +23,6 @@ class Diagnostic:
     help: str = ""
     notes: tuple[str, ...] = ()
     place: Place | None = None
-
-    def to_dict(self) -> dict[str, Any]:
-        place = self.place
-        return {
-            "file": place and place.file,
-            "line": place and place.line,
-            "column": place and place.column,
-            "code": self.code,
-            "message": self.message,
-            "notes": list(self.notes),
-            "help": self.help,
-        }
 
 
 class TndpqError(Exception):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.kernel.marks import assert_as_marked
-from tndpq.checker.files import check_file
+from tndpq.api.proofs import check_file
 
 HERE = Path(__file__).parent
 

@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 
 from tndpq import limits, stats
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.closure import Derivation, find_closure
 from tndpq.graph_tools.queries import ask, find_paths
@@ -11,7 +11,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.listed import Listed, Observed
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.report.text.graph import closure_lines
@@ -28,7 +28,7 @@ TWO_DESCENTS = Graph(map(tuple, ["ab", "bc", "dc", "ed", "cx", "cy"]))
 
 def saturate(graph):
     """Try every rule on every choice of premises until nothing is new."""
-    theory = Theory(Listed({}), Observed({}), stats, {}, graph)
+    theory = Theory(Listed({}), stats, {}, graph)
     known = {Cause(*edge) for edge in graph.edges} | {Mediate(n, n, frozenset([n])) for n in graph.nodes}
     while True:
         before = [Theorem("", judgment, "", (), frozenset(), {}, False) for judgment in known]

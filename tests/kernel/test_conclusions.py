@@ -7,6 +7,7 @@ import pytest
 
 from tests.kernel.forking import fork
 from tests.kernel.worlds import attempt
+from tndpq.api.proofs import summon
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
 from tndpq.files import bundled
@@ -72,14 +73,14 @@ def is_another_instance(theorem, name, claim):
             getattr(theorem.judgment, name)
         )
         return fewer or (name == "tolerance" and theorem.rule != "test")
-    return theorem.rule == "witness" and name == "tolerance" and claim.tolerance < theorem.evidence["bound"]
+    return theorem.rule == "witness" and name == "tolerance" and claim.tolerance < theorem.evidence.bound
 
 
 @pytest.mark.parametrize("example", TEXTS)
 def test_any_one_change_is_rejected(example):
     text, folder = TEXTS[example]
     lines, _ = parse_text(text, example)
-    session, tried = Session(Setting(lines, folder)), 0
+    session, tried = Session(Setting(lines, folder), summon), 0
     for step in (line.statement for line in lines if isinstance(line.statement, StepLine)):
         theorem = session.add(step).theorem
         assert attempt(session.proof, theorem.judgment, theorem.rule, theorem.premises)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.kernel.marks import assert_as_marked
-from tndpq.checker.files import check_file
+from tndpq.api.proofs import check_file
 from tndpq.files import bundled
 
 PROOFS = bundled("proofs")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-import tndpq.kernel
 from tests.kernel.forking import fork
 from tests.kernel.refusal_cases import CASES, TABLES
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text
 from tndpq.checker.setting import Setting
+from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
@@ -16,7 +16,7 @@ from tndpq.kernel.values import Value, Values
 from tndpq.messages.wording import WORDS
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
-NOT_FROM_A_FILE = {"premise/foreign", "ill-formed/no-event"}
+NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent"}
 YES = (("Loan", Values.of(Value("yes"))),)
 
 
@@ -31,13 +31,13 @@ def tables(tmp_path_factory):
 @pytest.fixture
 def reasons(monkeypatch):
     """The reasons that the kernel gives, in order."""
-    given, make = [], Refusal.__init__
+    given, diagnose = [], Setting.diagnose
 
-    def recording(self, reason, /, **facts):
-        given.append(reason)
-        make(self, reason, **facts)
+    def recording(self, refusal, *arguments):
+        given.append(refusal)
+        return diagnose(self, refusal, *arguments)
 
-    monkeypatch.setattr(Refusal, "__init__", recording)
+    monkeypatch.setattr(Setting, "diagnose", recording)
     return given
 
 
@@ -45,15 +45,16 @@ def reasons(monkeypatch):
 def test_one_edit_turns_a_proof_into_this_refusal(reason, case, tables, reasons):
     assert check_text(EDIT.sub(r"\1", case), folder=tables).errors == []
     (error,) = check_text(EDIT.sub(r"\2", case), folder=tables).errors
-    assert (reasons[-1], error.code) == (reason, reason.partition("/")[0])
+    assert (type(reasons[-1]).__name__, error.code) == (reason, reasons[-1].code)
     assert error.place.line == case.count("\n") + 1
     assert error.message and error.help
 
 
 def test_every_reason_has_words_and_a_case():
-    source = "".join(path.read_text("utf-8") for path in Path(tndpq.kernel.__file__).parent.rglob("*.py"))
-    raised = set(re.findall(r'"([a-z-]+/[a-z-]+|condition-\d|unknown-rule|inexact)"', source))
-    assert raised == set(WORDS) == {reason for reason, _ in CASES} | NOT_FROM_A_FILE
+    kinds = {*Refusal.__subclasses__(), *no.WideGap.__subclasses__()}
+    raised = {kind for kind in kinds if kind.__module__.startswith("tndpq.kernel")}
+    assert raised == set(WORDS)
+    assert {kind.__name__ for kind in raised} == {reason for reason, _ in CASES} | NOT_FROM_A_FILE
 
 
 def test_a_theorem_counts_only_in_the_proof_that_accepted_it():
@@ -62,10 +63,10 @@ def test_a_theorem_counts_only_in_the_proof_that_accepted_it():
     supposed = trial.accept("1", Sequent((), YES, Fraction(1, 3)), "assume")
     opposite = Sequent((), (("Loan", ~YES[0][1]),), None)
     assert trial.accept("2", opposite, "negation", [supposed]).judgment.p == Fraction(2, 3)
-    with pytest.raises(Refusal, match="premise/foreign"):
+    with pytest.raises(no.ForeignPremise):
         proof.accept("2", opposite, "negation", [supposed])
 
 
 def test_a_sequent_needs_an_event():
-    with pytest.raises(Refusal, match="ill-formed/no-event"):
+    with pytest.raises(no.NoEvent):
         Proof(Setting([], Path()).theory).accept("1", Sequent(YES, (), Fraction(1)), "assume")

@@ -19,10 +19,11 @@ from tests.kernel.worlds import (
     theory_of,
 )
 from tndpq import stats
+from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Sequent
 from tndpq.kernel.proof import Proof
-from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.data import Data, assign
+from tndpq.kernel.reasons import AgainstLines
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
 
 NAMES = "abct"
@@ -75,7 +76,7 @@ def test_every_derivable_sequent_is_true():
             one, other = rng.choices(known, k=2)
             found = [conclude(proof, rule, [one, other]) for rule in ARITHMETIC]
             found += [conclude(proof, rule, [one]) for rule in ("negation", "application")]
-            hint = Conditional((), one.judgment.context[:1], (), None)
+            hint = Conditional((), Context(one.judgment.context[:1]), (), None)
             found += [
                 conclude(proof, "abstraction", [one], hint),
                 attempt(proof, *moved(rng, one.judgment), [one]),
@@ -92,7 +93,7 @@ def test_every_weakening_is_true_and_never_refuted_by_its_own_world():
     accepted = 0
     for rng, graph, world, ranges in worlds(60):
         blind = Proof(theory_of(graph, ranges=ranges))
-        counted = Proof(theory_of(graph, Data(world, True, stats), ranges))
+        counted = Proof(theory_of(graph, Data(world, True, stats, ranges), ranges))
         for _ in range(40):
             right, *rest = rng.sample(NAMES, rng.randint(1, 4))
             query = random_assignments(rng, rest), random_assignments(rng, right)
@@ -115,7 +116,7 @@ def test_every_derivable_count_is_true():
     used = Counter()
     for rng, _, world, ranges in worlds(60):
         proof, queries = Proof(theory_of(ranges=ranges)), list(related_queries(rng))
-        queries += [(random_assignments(rng, "a"), assign("t", RANGE[:1])) for _ in range(3)]
+        queries += [(random_assignments(rng, "a"), Context.of("t", RANGE[:1])) for _ in range(3)]
         known = [
             proof.accept("h", Frequency(context, event, world.mass(context + event), runs), "sorry")
             for context, event in queries
@@ -135,9 +136,12 @@ def widest_gap(world, claim):
     """The definition, by brute force."""
     gaps = [0]
     for stratum, value in product(product(RANGE, repeat=len(claim.given)), RANGE):
-        context, event = claim.among + assign(claim.given, stratum), assign([claim.on or "t"], [value])
+        context, event = (
+            claim.among + Context.of(claim.given, stratum),
+            Context.of([claim.on or "t"], [value]),
+        )
         groups = product(RANGE, repeat=len(claim.protected))
-        chances = [world.chance(context + assign(claim.protected, group), event) for group in groups]
+        chances = [world.chance(context + Context.of(claim.protected, group), event) for group in groups]
         if chances := [p for p in chances if p is not None]:
             gaps.append(max(chances) - min(chances))
     return max(gaps)
@@ -147,7 +151,7 @@ def listed_from(world, ranges):
     listed = Listed(ranges)
     for names in (names for size in range(4) for names in combinations("abc", size)):
         for key, value in product(product(RANGE, repeat=len(names)), RANGE[:2]):
-            query = assign(names, key), assign("t", [value])
+            query = Context.of(names, key), Context.of("t", [value])
             if (p := world.chance(*query)) is not None:
                 listed.add(Sequent(*query, p))
     return listed
@@ -163,9 +167,11 @@ def verdicts(rng, proof, extended):
         on, among = rng.choice([(None, ()), (spare, ()), (None, random_assignments(rng, spare))])
     scope = given, Fraction(rng.choice([0, 0, 1, 3, 6]), 12), on, among
     fair, unfair = Fairness(True, protected, *scope), Fairness(False, protected, *scope)
-    stratum = among + assign(given, rng.choices(RANGE, k=len(given)))
-    cells = [stratum + assign(protected, rng.choices(RANGE, k=size)) for _ in range(2)]
-    pair = [attempt(proof, Sequent(cell, assign([on or "t"], RANGE[:1]), None), "ground") for cell in cells]
+    stratum = among + Context.of(given, rng.choices(RANGE, k=len(given)))
+    cells = [stratum + Context.of(protected, rng.choices(RANGE, k=size)) for _ in range(2)]
+    pair = [
+        attempt(proof, Sequent(cell, Context.of([on or "t"], RANGE[:1]), None), "ground") for cell in cells
+    ]
     trials = [
         (fair, "separation", []),
         (fair, "exhaustion", []),
@@ -189,7 +195,7 @@ def test_every_verdict_is_true(source):
     for rng, graph, world, _ in worlds(20):
         ranges, counted = dict.fromkeys(NAMES, RANGE), source.startswith("exact")
         known = (
-            Data(world, True, stats)
+            Data(world, True, stats, ranges)
             if counted
             else listed_from(world, ranges)
             if source == "listed"
@@ -210,8 +216,8 @@ def test_true_listed_sequents_refute_no_true_hypothesis_and_every_false_one():
         ranges = dict.fromkeys(NAMES, RANGE)
         proof = Proof(theory_of(source=listed_from(world, ranges), ranges=ranges))
         for _ in range(10):
-            query = assign("ab", rng.choices(RANGE, k=2)), random_assignments(rng, "t")
+            query = Context.of("ab", rng.choices(RANGE, k=2)), random_assignments(rng, "t")
             if (p := world.chance(*query)) is not None:
                 proof.accept("h", Sequent(*query, p), "assume")
-                with pytest.raises(Refusal, match="refuted"):
+                with pytest.raises(AgainstLines):
                     proof.accept("h", Sequent(*query, abs(p - Fraction(1, 997))), "assume")

@@ -6,7 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text
 
 counts = st.integers(1, 200).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 
@@ -37,7 +37,7 @@ def test_swapping_the_groups_never_changes_a_verdict(first, second):
     verdict = "trust" if round(p, 10) > 0.05 else "untrust"
     accepted = {name for name, theorem in found.items() if theorem and "trust" in name}
     assert accepted == {verdict + order for order in ("00", "01", "10", "11")}
-    assert found[verdict + "01"].evidence["p_value"] == pytest.approx(p)
+    assert found[verdict + "01"].evidence.p_value == pytest.approx(p)
     assert bool(found["more"]) == (round(stats.fisher_exact(table, "greater").pvalue, 10) <= 0.05)
 
 

@@ -8,10 +8,11 @@ from itertools import combinations, product
 from math import prod
 
 from tndpq import stats
+from tndpq.kernel.context import Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.listed import Listed, Observed
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value, Values
@@ -21,7 +22,7 @@ RANGE = tuple(map(Value, "xyz"))
 
 def theory_of(graph=None, source=None, ranges=None, **roles):
     ranges = ranges or {}
-    return Theory(source or Listed(ranges), Observed(ranges), stats, ranges, graph, **roles)
+    return Theory(source or Listed(ranges), stats, ranges, graph, **roles)
 
 
 def attempt(proof, claim, rule, premises=()):
@@ -53,7 +54,7 @@ def random_values(rng):
 
 
 def random_assignments(rng, names):
-    return tuple((name, random_values(rng)) for name in sorted(names))
+    return Context((name, random_values(rng)) for name in sorted(names))
 
 
 @dataclass

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import tndpq
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text
 from tndpq.files import bundled
 from tndpq.kernel.rules import RULES
 from tndpq.messages.explain.codes import CODES
@@ -38,7 +38,7 @@ def codes_in_source():
 
 
 def test_every_code_in_the_package_is_explained_and_no_other():
-    assert codes_in_source() | {reason.partition("/")[0] for reason in WORDS} == set(CODES)
+    assert codes_in_source() | {reason.code for reason in WORDS} == set(CODES)
 
 
 @pytest.mark.parametrize("rule", [*RULES, "auto"])

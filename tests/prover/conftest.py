@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tndpq import limits
-from tndpq.checker.files import check_file, check_text
+from tndpq.api.proofs import check_file, check_text
 from tndpq.prover.auto.spelling import spell_out
 
 ROOT = Path(__file__).parents[2]

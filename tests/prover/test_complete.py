@@ -13,6 +13,7 @@ import pytest
 from tndpq.checker.setting import Setting
 from tndpq.kernel.judgments import Cause, Mediate, Path, Sequent
 from tndpq.kernel.proof import Proof
+from tndpq.kernel.reasons import OtherConclusion
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.values import Value, Values
 from tndpq.syntax import printer
@@ -89,9 +90,9 @@ def closure(declared):
         try:
             theorem = proof.accept("", claim or Cause("", ""), rule, premises)
         except Refusal as refusal:
-            if refusal.reason != "mismatch/conclusion" or refusal.facts["derived"] in found:
+            if not isinstance(refusal, OtherConclusion) or refusal.derived in found:
                 return []
-            theorem = proof.accept("", refusal.facts["derived"], rule, premises)
+            theorem = proof.accept("", refusal.derived, rule, premises)
         found[theorem.judgment] = theorem
         return [theorem]
 

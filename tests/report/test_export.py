@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tndpq.checker.files import check_text
+from tndpq.api.proofs import check_text
 from tndpq.checker.results import CheckedStep
 from tndpq.files import bundled
 from tndpq.kernel.judgments import Cause

@@ -3,8 +3,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tndpq.api.proofs import check_file, checked_json
 from tndpq.checker import results
-from tndpq.checker.files import check_file
 from tndpq.errors import TndpqError
 from tndpq.files import as_path
 from tndpq.report.text.check import check_lines
@@ -16,7 +16,7 @@ __all__ = ["CheckResult", "check"]
 class CheckResult:
     """A checked proof file. It is true, and `ok`, when every step was accepted and none is a hole."""
 
-    def __init__(self, checked: results.CheckResult, path: Path) -> None:
+    def __init__(self, checked: results.CheckedFile, path: Path) -> None:
         self._checked, self._path = checked, path
 
     @property
@@ -25,15 +25,15 @@ class CheckResult:
 
     @property
     def steps(self) -> list[dict[str, Any]]:
-        return [step.to_dict() for step in self._checked.steps]
+        return list(self.to_dict()["steps"])
 
     @property
     def errors(self) -> list[dict[str, Any]]:
-        return [error.to_dict() for error in self._checked.errors]
+        return list(self.to_dict()["errors"])
 
     def to_dict(self) -> dict[str, Any]:
         """What `tndpq check --json` prints."""
-        return self._checked.to_dict()
+        return checked_json(self._checked)
 
     def __bool__(self) -> bool:
         return self.ok

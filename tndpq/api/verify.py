@@ -3,7 +3,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tndpq.api.outputs import Outputs
-from tndpq.audit.auditor import Verdict
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
@@ -13,6 +12,7 @@ from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import as_json
 from tndpq.errors import missing_extra
+from tndpq.prover.decider import Verdict
 from tndpq.report.findings import model_sentences
 from tndpq.report.html import verify_page
 from tndpq.report.html.verify.snippet import verify_snippet

@@ -2,17 +2,20 @@
 
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from tndpq.audit.auditor import Auditor, Decision
-from tndpq.audit.contrasts import loosest_strata
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.effects import loosest_strata
+from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.sources.data import Strata
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.numerals import significant, whole_percent
+from tndpq.prover.decider import Decision
 from tndpq.recipe import Bins, Let
 from tndpq.syntax import printer
 from tndpq.text import counted
@@ -23,15 +26,6 @@ LOW_COVERAGE = 0.8
 def let_flag(definition: str) -> str:
     """`--let` with this definition, ready to paste into a shell."""
     return f"--let {shlex.quote(definition.removeprefix('let '))}"
-
-
-def coverage(strata: Strata) -> float:
-    """The share of the rows that lie in strata with at least two groups."""
-    sizes = [
-        (len(stratum) > 1, sum(sum(cell.values()) for cell in stratum.values()))
-        for stratum in strata.values()
-    ]
-    return float(Fraction(sum(size for shared, size in sizes if shared), sum(size for _, size in sizes)))
 
 
 def quantile_cuts(counts: Mapping[Any, Weight], parts: int) -> tuple[Value, ...]:
@@ -58,19 +52,16 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     found = []
     if refusal := refusals.get("separation"):
         why = auditor.explain(refusal, question, "separation")
-        way = why.help.replace("a single known value for", "adding to --given").rstrip(".")
-        found.append(f"The graph does not settle it: {'; '.join([why.message, *why.notes[:2], way])}.")
+        found.append(f"The graph does not settle it: {'; '.join([why.message, *why.notes[:2], why.help])}.")
     if not several:
         return [*found, "Rows from a second known group would decide it; check --where."]
     found += thin
     exhaustion = refusals["exhaustion"]
-    if exhaustion.reason in ("no-evidence/sample", "no-evidence/bound"):
+    if isinstance(exhaustion, no.NeverExactlyEqual | no.WideBound):
         found.append(_tolerance(auditor, question))
     else:
         why = auditor.explain(exhaustion, question, "exhaustion")
-        found.append(
-            f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {_way_on(exhaustion.reason)}"
-        )
+        found.append(f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {_way_on(exhaustion)}")
     if (p := auditor.p_value(question)) is not None and auditor.theory.level < p <= auditor.theory.alpha:
         level = significant(auditor.theory.level)
         found.append(
@@ -81,8 +72,8 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     return found
 
 
-def _way_on(reason: str) -> str:
-    if reason == "no-evidence/gap":
+def _way_on(refusal: Refusal) -> str:
+    if isinstance(refusal, no.WideGap):
         return "That gap involves a missing value; leave such rows out with --where."
     return "Rows for that group, or fewer or coarser variables, would decide it."
 
@@ -92,17 +83,14 @@ def _tolerance(auditor: Auditor, question: Fairness) -> str:
     strata, theory, data = auditor.strata(question), auditor.theory, auditor.data
     lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
     groups = len(auditor.table.count(question.protected))
-    if any(len(stratum) < groups for stratum in strata.values()):
+    if any(len(strata.groups(key)) < groups for key in strata.keys):
         return (
             lead + "To show them close (--tolerance), every stratum must hold every group: use coarser ones."
         )
     # With a tolerance every finding takes two tests, so each may get as little as half its level.
     level, target = theory.level if question.tolerance else theory.level / 2, theory.about(question)
-    loosest = loosest_strata(data, strata, target, level)
-    widest = max(
-        gap.size
-        for gap in data.gaps(loosest, target, theory.ranges.get(target) or data.values(target), level)
-    )
+    loosest = loosest_strata(data, strata, level)
+    widest = max(gap.size for gap in loosest.gaps(data.possible(target), level))
     if widest <= Fraction(1, 2):
         enough = printer.number(Fraction(ceil(widest * 100), 100))
         return lead + f"These rows can show fairness within --tolerance {enough}; more rows would narrow it."
@@ -111,11 +99,11 @@ def _tolerance(auditor: Auditor, question: Fairness) -> str:
 
 def _thin(auditor: Auditor, question: Fairness) -> str:
     """Names the given variable whose removal would raise coverage most."""
-    table, target = auditor.table, (auditor.theory.about(question),)
+    table = auditor.table
 
     def without(name: str) -> float:
         rest = tuple(other for other in question.given if other != name)
-        return coverage(auditor.data.strata(question.protected, target, rest, question.among))
+        return float(auditor.strata(replace(question, given=rest)).coverage)
 
     gain, values, culprit = max((without(name), len(table.count([name])), name) for name in question.given)
     lead = f"Coverage is low mostly because of {culprit}, with {counted(values, 'value')};"

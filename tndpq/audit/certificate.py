@@ -8,7 +8,6 @@ from pathlib import Path
 from tndpq.audit.auditor import Auditor
 from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
-from tndpq.checker.setting import variables_of
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import printer
 from tndpq.syntax.statements import FORMAT_VERSION, Alpha, Declaration, Protected, Version
@@ -42,7 +41,7 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
         recipe = replace(table.recipe, sha256=table.sha256, options=table.options)
         said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
     else:
-        stepped = (variable for step in auditor.steps.values() for variable in variables_of(step.claim))
+        stepped = (variable for step in auditor.steps.values() for variable in step.claim.variables)
         variables = list(dict.fromkeys([*auditor.protected, *stepped]))
         files[counts_path(path)], recipe = table.counts_file(variables)
         said = recipe_statements(counts_path(path).name, recipe)

@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import cast
 
 from tndpq.audit import advice
-from tndpq.audit.auditor import Auditor, Decision
-from tndpq.audit.contrasts import ENOUGH_ROWS, Contrast, effect
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.effects import effect, telling_cells
 from tndpq.audit.results import AverageGap, CellPair, Labels, Side, SubsetFinding
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Value
-from tndpq.messages.evidence import supports
 from tndpq.numerals import p_value
+from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast
+from tndpq.prover.decider import Decision
 from tndpq.syntax import printer
 from tndpq.text import listing, plain
 
@@ -40,7 +41,7 @@ def finding_of(
         cells=cells,
         summary=summary,
         judgment=printer.judgment(claim) if claim else None,
-        rests_on=supports(theorem.rests_on, auditor.setting) if theorem else [],
+        rests_on=auditor.setting.supports(theorem) if theorem else [],
     )
 
 
@@ -65,8 +66,11 @@ def together(protected: Sequence[str]) -> str:
 def table_finding(auditor: Auditor, asked: Fairness, decision: Decision) -> SubsetFinding:
     """`asked` has the variables in the user's order."""
     question, data, witness = decision.question, auditor.data, decision.witness
-    target, strata = auditor.theory.about(question), auditor.strata(question)
-    coverage, p = advice.coverage(strata), auditor.p_value(question)
+    strata, level = auditor.strata(question), auditor.theory.level
+    contrasts = (
+        telling_cells(data, strata, decision, level) if decision.verdict == "unfair" or data.exact else []
+    )
+    coverage, p = float(strata.coverage), auditor.p_value(question)
 
     def labels(key: Sequence[Value], names: Sequence[str], order: Sequence[str]) -> Labels:
         return {name: str(key[names.index(name)]) for name in order}
@@ -87,10 +91,8 @@ def table_finding(auditor: Auditor, asked: Fairness, decision: Decision) -> Subs
         stratum = labels(contrast.stratum, question.given, asked.given)
         return CellPair(stratum, str(contrast.value), higher, lower, float(contrast.gap), contrast is witness)
 
-    cells, average = [described(each) for each in _shown(decision, data.exact)], None
-    if (decision.contrasts or not data.exact) and (
-        size := effect(data, strata, target, auditor.theory.level)
-    ):
+    cells, average = [described(each) for each in _shown(decision, contrasts, data.exact)], None
+    if (contrasts or not data.exact) and (size := effect(data, strata, level)):
         higher, lower = groups(size.higher, size.lower)
         gap, low, high = float(size.gap), float(size.low), float(size.high)
         average = AverageGap(str(size.value), higher, lower, gap, low, high, size.strata)
@@ -99,12 +101,12 @@ def table_finding(auditor: Auditor, asked: Fairness, decision: Decision) -> Subs
     return replace(found, p_value=p, effect=average, advice=advice.advise(auditor, decision, coverage))
 
 
-def _shown(decision: Decision, exact: bool) -> list[Contrast]:
+def _shown(decision: Decision, contrasts: Sequence[Contrast], exact: bool) -> list[Contrast]:
     """The witness, and then large cells. Every cell of an exact table is a fact, however small."""
     if decision.verdict != "unfair":
         return []
     witness, tolerance = decision.witness, decision.question.tolerance
-    wide = [each for each in decision.contrasts if each is not witness and each.gap > tolerance]
+    wide = [each for each in contrasts if each is not witness and each.gap > tolerance]
     large = [each for each in wide if each.rows >= ENOUGH_ROWS]
     small = [each for each in wide if exact and each.rows < ENOUGH_ROWS]
     return [*filter(None, [witness]), *large, *small][:_CELLS_SHOWN]

@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from itertools import combinations, islice, product
 from math import inf
 
-from tndpq.audit.contrasts import labelled, telling_values
+from tndpq.audit.effects import labelled
 from tndpq.audit.largest import TABULATED, heat_axes, largest
 from tndpq.audit.results import Labels
 from tndpq.audit.unawareness import blocking
 from tndpq.audit.verify import Audit
 from tndpq.graphs.paths import Trail, open_path
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.sources.data import Key, Strata
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.prover.contrasts import telling_values
 from tndpq.stats.rates import ratio_interval
 from tndpq.text import key_order, value_order
 
@@ -98,18 +100,14 @@ def _group_rates(audit: Audit) -> GroupRates:
 
 
 def _strata(audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = ()) -> Strata:
-    return audit.auditor.data.strata(names, (audit.request.target,), given)
-
-
-def _rows(strata: Strata, key: Key, group: Key) -> float:
-    return float(sum(strata[key][group].values()))
+    return audit.auditor.data.strata(Scope(names, (audit.request.target,), given))
 
 
 def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> Measure:
     data = audit.auditor.data
-    if group not in strata[key]:
+    if group not in strata.groups(key):
         return Measure()
-    tally = data.share_of(strata[key][group], audit.request.target, value)
+    tally = strata.tally(key, group, value)
     low, high = data.limits(tally, audit.request.alpha)
     hits = float(tally.total) if tally.squares is None else None
     return Measure(float(tally.mean), None if data.exact else (float(low), float(high)), hits, float(tally.n))
@@ -129,17 +127,10 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
     given = audit.request.given
     whole, strata = _strata(audit, names), _strata(audit, names, given)
     named = [cell.stratum for each in audit.findings if each.protected == names for cell in each.cells]
-    ranked = sorted(
-        strata,
-        key=lambda key: (
-            labelled(given, key) not in named,
-            -sum(_rows(strata, key, g) for g in strata[key]),
-            key,
-        ),
-    )
+    ranked = sorted(strata.keys, key=lambda key: (labelled(given, key) not in named, -strata.rows(key), key))
     shown = sorted(ranked[:_STRATA], key=key_order) if given else []
     panels = [(whole, ()), *((strata, key) for key in shown)]
-    sizes = {group: _rows(whole, (), group) for group in sorted(whole[()], key=key_order)}
+    sizes = {group: float(whole.rows((), group)) for group in sorted(whole.groups(()), key=key_order)}
     known = [group for group in sizes if MISSING not in group]
     tabulated = {
         group for groups in ([*sizes], known) for group in largest(groups, TABULATED, sizes.__getitem__)
@@ -155,7 +146,7 @@ def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
     values = {name: sorted(audit.auditor.data.values(name), key=value_order) for name in pair}
     axes = dict(sorted(values.items(), key=lambda axis: -len(axis[1])))
     whole = _strata(audit, tuple(axes))
-    sizes = {(row, column): _rows(whole, (), (row, column)) for row, column in whole[()]}
+    sizes = {(row, column): float(whole.rows((), (row, column))) for row, column in whole.groups(())}
     rows, columns = axes.values()
     down, across = heat_axes(rows, columns, sizes)
     rates = {group: _rate(audit, whole, (), group, value) for group in product(down, across)}

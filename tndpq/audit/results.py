@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tndpq.audit.auditor import Verdict
 from tndpq.audit.basis import Basis
 from tndpq.edge import IF_SET, INLINE
+from tndpq.prover.decider import Verdict
 
 Labels = dict[str, str]
 """A value for each of some variables."""

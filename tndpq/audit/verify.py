@@ -7,19 +7,18 @@ from typing import Any
 
 from tndpq import limits
 from tndpq.audit.advice import let_flag, quantile_cuts
-from tndpq.audit.auditor import Auditor, claims_in
+from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
-from tndpq.audit.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.audit.findings import mark_gerrymandering, table_finding
 from tndpq.audit.results import AskedModel, InputReview, SubsetFinding, Verification
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness, Sequent
-from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.data import assign
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
+from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.recipe import Bins, Let, columns_read, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
@@ -135,14 +134,9 @@ def start(
     table: CountedTable, request: Request, questions: Sequence[Fairness], graph: Graph | None
 ) -> Auditor:
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
-    family = sum(claims_in(question, table) for question in questions)
-    auditor = Auditor(table, request.protected, request.alpha, family, graph)
+    auditor = Auditor(table, request.protected, request.alpha, questions, graph)
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
-    overall = Sequent((), assign([request.target], [value]), None)
-    try:
-        auditor.accept(overall, "ground")
-    except Refusal as refusal:
-        raise TndpqError.of(auditor.explain(refusal, overall, "ground")) from None
+    auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")
     return auditor
 
 

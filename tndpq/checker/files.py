@@ -3,8 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tndpq.checker.results import CheckResult
-from tndpq.checker.session import Session
+from tndpq.checker.results import CheckedFile
+from tndpq.checker.session import Session, Summons
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
@@ -13,21 +13,21 @@ from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import StepLine
 
 
-def check_file(path: Path, data: Path | None = None) -> CheckResult:
+def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> CheckedFile:
     """Bad input does not raise: the result is then `invalid`."""
     try:
         text = read_text(path)
     except TndpqError as problem:
         return _invalid(problem.diagnostic, str(path))
-    return check_text(text, str(path), path.parent, data)
+    return check_text(text, str(path), path.parent, data, summon=summon)
 
 
 def check_text(
-    text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None
-) -> CheckResult:
+    text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None, *, summon: Summons
+) -> CheckedFile:
     lines, errors = parse_text(text, file)
     if errors:
-        return CheckResult(errors=errors, invalid=True)
+        return CheckedFile(errors=errors, invalid=True)
     steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
     try:
         setting = Setting(lines, folder, data)
@@ -38,7 +38,7 @@ def check_text(
         return _invalid(
             Diagnostic("declaration", "this file has no step, so it proves nothing", advice), file
         )
-    session, stopped = Session(setting, frozenset(step.name for step, _ in steps)), CheckResult()
+    session, stopped = Session(setting, summon, frozenset(step.name for step, _ in steps)), CheckedFile()
     with working("Checking steps", len(steps)) as task:
         try:
             for step, source in steps:
@@ -47,8 +47,8 @@ def check_text(
         except TndpqError as problem:
             stopped = _invalid(problem.diagnostic, file)
     checked = list(session.steps.values())
-    return CheckResult(checked, [step.error for step in checked if step.error], setting.notes) + stopped
+    return CheckedFile(checked, [step.error for step in checked if step.error], setting.notes) + stopped
 
 
-def _invalid(found: Diagnostic, file: str) -> CheckResult:
-    return CheckResult(errors=[replace(found, place=found.place or Place(file, 1))], invalid=True)
+def _invalid(found: Diagnostic, file: str) -> CheckedFile:
+    return CheckedFile(errors=[replace(found, place=found.place or Place(file, 1))], invalid=True)

@@ -60,7 +60,7 @@ def declared_graph(lines: Sequence[Line], folder: Path) -> tuple[Graph | None, d
     except CycleError as found:
         cycle = set(pairwise(found.cycle))
         last = [line for edge, line in edges.items() if edge in cycle][-1]
-        shown = " -> ".join([*map(printer.name, found.cycle[:30]), *["…"][: len(found.cycle) > 30]])
+        shown = " -> ".join(map(printer.name, found.cycle[:30])) + (" -> …" if len(found.cycle) > 30 else "")
         advice = "remove an edge; for feedback over time, give each moment a node of its own"
         raise invalid(last, f"the graph has a cycle: {shown}", advice, "cycle") from None
 

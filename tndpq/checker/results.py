@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Literal
 
 from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
 from tndpq.kernel.step import Theorem
-from tndpq.messages.evidence import evidence_dict
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Passage, StepLine
 
@@ -39,23 +38,9 @@ class CheckedStep:
                 return printer.ratio(Fraction(*frequency.counts))
         return None
 
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "file": self.source and self.source.file,
-            "name": self.name,
-            "line": self.source and self.source.line,
-            "status": self.status,
-            "probability": self.probability,
-            "rests_on": list(self.rests_on),
-            "judgment": printer.judgment(self.theorem.judgment if self.theorem else self.step.claim),
-            "rule": self.step.rule,
-            "theorem": self.step.theorem,
-            "evidence": evidence_dict(self.theorem.evidence) if self.theorem else {},
-        }
-
 
 @dataclass(frozen=True)
-class CheckResult:
+class CheckedFile:
     """The outcome of checking. `ok` means that every step was accepted and none is a hole."""
 
     steps: list[CheckedStep] = field(default_factory=list)
@@ -76,18 +61,10 @@ class CheckResult:
     def __bool__(self) -> bool:
         return self.ok
 
-    def __add__(self, other: "CheckResult") -> "CheckResult":
-        return CheckResult(
+    def __add__(self, other: "CheckedFile") -> "CheckedFile":
+        return CheckedFile(
             self.steps + other.steps,
             self.errors + other.errors,
             self.notes + other.notes,
             self.invalid or other.invalid,
         )
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "ok": self.ok,
-            "steps": [step.to_dict() for step in self.steps],
-            "errors": [error.to_dict() for error in self.errors],
-            "notes": list(self.notes),
-        }

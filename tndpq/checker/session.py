@@ -1,6 +1,8 @@
 """Hands steps to the kernel one at a time, by name."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Protocol
 
 from tndpq.checker.blame import place_of, placed
 from tndpq.checker.results import CheckedStep, Status
@@ -9,25 +11,39 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
-from tndpq.messages.evidence import supports
 from tndpq.syntax.statements import Line, Passage, StepLine
 from tndpq.text import nearest
 
-if TYPE_CHECKING:
-    from tndpq.prover.auto.replay import Auto
-
 _MOST_SUGGESTIONS = 200
+
+
+Found = tuple[Theorem, tuple[StepLine, ...]]
+"""A theorem, and the explicit steps that end in it."""
+
+
+class Assistant(Protocol):
+    """What `by auto` calls. It can only propose steps to the session's proof."""
+
+    def learn(self, theorem: Theorem) -> None: ...
+
+    def prove(
+        self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]
+    ) -> Found | Diagnostic: ...
+
+
+Summons = Callable[["Session"], Assistant]
+"""Called at the first `by auto`, so that a proof without one loads no prover."""
 
 
 class Session:
     """`names` are all the step names of the file, so that a step cited too early is told apart."""
 
-    def __init__(self, setting: Setting, names: frozenset[str] = frozenset()) -> None:
-        self.setting, self.names = setting, names
+    def __init__(self, setting: Setting, summon: Summons, names: frozenset[str] = frozenset()) -> None:
+        self.setting, self._summon, self.names = setting, summon, names
         self.proof = Proof(setting.theory)
         self.steps: dict[str, CheckedStep] = {}
         self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
-        self._auto: Auto | None = None
+        self._auto: Assistant | None = None
 
     def add(self, step: StepLine, source: Passage | None = None) -> CheckedStep:
         """Check a step and keep what became of it. A limit passed or a bad table raises `TndpqError`."""
@@ -54,9 +70,7 @@ class Session:
         try:
             outcome = self._accept(step, source, premises)
         except Refusal as refusal:
-            from tndpq.messages.refusals import diagnose
-
-            outcome = diagnose(refusal, Line(step, source), self.setting, premises)
+            outcome = self.setting.diagnose(refusal, Line(step, source), premises)
         if isinstance(outcome, Diagnostic):
             if outcome.code == "limit":
                 raise TndpqError.of(outcome)
@@ -67,15 +81,11 @@ class Session:
         status: Status = "hole" if theorem.hole else "ok"
         return CheckedStep(step, source, status, theorem, self._rests_on(theorem), expansion=expansion)
 
-    def _accept(
-        self, step: StepLine, source: Passage | None, premises: list[Theorem]
-    ) -> tuple[Theorem, tuple[StepLine, ...]] | Diagnostic:
+    def _accept(self, step: StepLine, source: Passage | None, premises: list[Theorem]) -> Found | Diagnostic:
         if step.rule != "auto":
             return self.proof.accept(step.name, step.claim, step.rule, premises), ()
         if self._auto is None:
-            from tndpq.prover.auto.replay import Auto
-
-            self._auto = Auto(self.proof, self.setting, lambda name: name in self.names or name in self.steps)
+            self._auto = self._summon(self)
             for earlier in self.steps.values():
                 if earlier.theorem:
                     self._auto.learn(earlier.theorem)
@@ -83,7 +93,7 @@ class Session:
 
     def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
         if theorem.rests_on not in self._worded:
-            self._worded[theorem.rests_on] = tuple(supports(theorem.rests_on, self.setting))
+            self._worded[theorem.rests_on] = tuple(self.setting.supports(theorem))
         return self._worded[theorem.rests_on]
 
     def _uncited(self, line: Line, name: str, index: int) -> Diagnostic:
@@ -92,7 +102,7 @@ class Session:
             return Diagnostic(
                 "premise", f"step {name} does not come before this one", "cite an earlier step", (), place
             )
-        recent = (earlier for earlier, _ in zip(reversed(self.steps), range(_MOST_SUGGESTIONS), strict=False))
+        recent = islice(reversed(self.steps), _MOST_SUGGESTIONS)
         close = nearest(name, recent)
         advice = f"did you mean `{close}`?" if close else "cite an earlier step by its name"
         return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

@@ -1,7 +1,6 @@
 """From declarations to the kernel's theory: the graph, and the listed sequents or the counted table."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,30 +8,22 @@ from tndpq import stats
 from tndpq.checker.blame import at_later, invalid, placed
 from tndpq.checker.declarations import Declarations
 from tndpq.checker.graph_sources import declared_graph, with_lets
-from tndpq.errors import TndpqError
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Claim, Fairness, Frequency, Labelled, Sequent
-from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.listed import Listed, Observed
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.source import Source
+from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.values import Assignments
+from tndpq.messages.evidence import supports
 from tndpq.recipe import Let
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
-
-
-def variables_of(claim: Claim) -> Iterator[str]:
-    """The variables whose values a claim speaks of."""
-    if isinstance(claim, Labelled):
-        claim = claim.sequent
-    if isinstance(claim, Fairness):
-        yield from claim.protected + claim.given + (() if claim.on is None else (claim.on,))
-    for part in ("context", "condition", "other", "event", "among"):
-        yield from (variable for variable, _ in getattr(claim, part, ()))
 
 
 class Setting:
@@ -52,14 +43,14 @@ class Setting:
         self.table = table
         graph, self._origins = declared_graph(declared.lines, folder)
         whole = graph and with_lets(graph, declared.of(Let))
-        source: Listed | Data = Listed(declared.ranges)
+        listed = Listed(declared.ranges)
+        source: Source = listed
         if declared.data is not None:
             source = self._count(lines, data or folder / declared.data.path, graph)
         elif data is not None:
             raise TndpqError("usage", "`--data` was given, but the proof has no `data` line")
         self.theory = Theory(
             source=source,
-            observed=Observed(declared.ranges),
             statistics=stats,
             ranges=declared.ranges,
             graph=whole,
@@ -69,45 +60,38 @@ class Setting:
             alpha=declared.alpha.alpha,
             family=declared.alpha.family,
         )
-        if isinstance(source, Listed):
-            self._list(source)
+        self._list(listed)
 
     @property
     def notes(self) -> list[str]:
         return list(map(str, self.table.notes)) if self.table else []
 
+    def diagnose(
+        self, refusal: Refusal, line: Line, premises: Sequence[Theorem] = (), flags: bool = False
+    ) -> Diagnostic:
+        from tndpq.messages.refusals import diagnose
+
+        columns = self.table.variables if self.table else ()
+        return diagnose(refusal, line, self.theory, columns=columns, premises=premises, flags=flags)
+
+    def supports(self, theorem: Theorem) -> list[str]:
+        return supports(theorem.rests_on, self.theory, self.table)
+
     def _list(self, listed: Listed) -> None:
-        compound: dict[Assignments, list[Frequency]] = {}
         for line in self.declarations.lines:
             try:
-                if isinstance(line.statement, s.Ground):
-                    sequent = self.theory.normal(line.statement.sequent)
-                    if not isinstance(sequent, Sequent):
-                        raise Refusal("incoherent/compound")
-                    listed.add(sequent)
-                elif isinstance(line.statement, s.ObservedLine):
-                    frequency = self.theory.normal(line.statement.frequency)
-                    if isinstance(frequency, Frequency):
-                        hits, runs = frequency.counts
-                        require(runs > 0 and hits <= runs, "probability/runs")
-                        self.theory.observed.add(frequency)
-                        # A count of one value may contradict an earlier count of several.
-                        for earlier in compound.setdefault(frequency.context, []):
-                            self.theory.observed.refute(earlier)
-                        if len(frequency.event) > 1 or frequency.event[0][1].single is None:
-                            compound[frequency.context].append(frequency)
+                match line.statement:
+                    case s.Ground(claim) | s.ObservedLine(claim):
+                        listed.add(self.theory.normal(claim))
             except Refusal as refusal:
-                from tndpq.messages.refusals import diagnose
-
-                problem = TndpqError.of(diagnose(refusal, line, self))
+                problem = TndpqError.of(self.diagnose(refusal, line))
                 raise at_later(problem, line, self._clashing(refusal, line)) from None
 
     def _clashing(self, refusal: Refusal, line: Line) -> Line | None:
         """The first declaration below a listed line that makes it invalid."""
-        variable = refusal.facts.get("variable") if refusal.code == "unknown-value" else None
-        match refusal.facts:
-            case {"sum": Fraction() as total, "sequents": [Sequent(event=((name, _),)), *_]} if total < 1:
-                variable = name
+        variable = refusal.variable if isinstance(refusal, no.UndeclaredValue) else None
+        if isinstance(refusal, no.WrongSum) and refusal.total < 1:
+            (variable,) = refusal.sequents[0].event.variables
         lines = self.declarations.lines
         for below in lines[lines.index(line) + 1 :]:
             said = below.statement
@@ -130,7 +114,8 @@ class Setting:
             raise self.blamed(problem) from None
         nodes: dict[int, list[str]] = {}
         for node, line in self._origins.items():
-            nodes.setdefault(id(line), []).extend([node] * (node not in latent))
+            if node not in latent:
+                nodes.setdefault(id(line), []).append(node)
         used: dict[str, None] = {}
         for line in lines:  # In order, so that of two names for one column the later is blamed.
             for node in nodes.get(id(line), ()):
@@ -138,13 +123,13 @@ class Setting:
             if isinstance(line.statement, s.Protected):
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):
-                fresh = [name for name in variables_of(line.statement.claim) if name not in used]
+                fresh = [name for name in line.statement.claim.variables if name not in used]
                 used |= dict.fromkeys(self.bind_columns(fresh, line))
         try:
             table.use(list(used))
         except TndpqError as problem:
             raise self.blamed(problem) from None
-        return Data(table, recipe.exact, stats)
+        return Data(table, recipe.exact, stats, self.declarations.ranges)
 
     def bind_columns(self, names: Iterable[str], line: Line) -> list[str]:
         """Those of a step's variables that are columns. The kernel refuses the others, step by step."""

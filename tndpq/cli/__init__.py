@@ -56,7 +56,9 @@ def run(arguments: list[str]) -> int:
     except MemoryError:
         found = Diagnostic("limit", "there is not enough memory for this input")
     if "--json" in arguments:
-        show_json({"ok": False, "errors": [found.to_dict()]})
+        from tndpq.api.proofs import error_json
+
+        show_json({"ok": False, "errors": [error_json(found)]})
     else:
         show(diagnostic(found), err=True)
     return 2

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from tndpq.checker.files import check_file
-from tndpq.checker.results import CheckResult
+from tndpq.api.proofs import check_file, checked_json
+from tndpq.checker.results import CheckedFile
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.report.text.check import check_lines
 
@@ -17,7 +17,7 @@ def command(files: tuple[Path, ...], data: Path | None, as_json: bool) -> int:
 
     Exits 0 if every step is accepted, 1 if one is rejected, 2 on bad input, 3 if a hole remains.
     """
-    together = CheckResult()
+    together = CheckedFile()
     for index, path in enumerate(files):
         result = check_file(path, data)
         together += result
@@ -27,5 +27,5 @@ def command(files: tuple[Path, ...], data: Path | None, as_json: bool) -> int:
                 show([""])
             show(check_lines(result, str(path)))
     if as_json:
-        show_json(together.to_dict())
+        show_json(checked_json(together))
     return together.exit_code

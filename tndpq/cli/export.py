@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from tndpq.checker.files import check_file
+from tndpq.api.proofs import check_file
 from tndpq.cli.output import show, show_notes
 from tndpq.files import write_whole
 from tndpq.report.exported import chosen_steps, files_read

@@ -11,7 +11,7 @@ from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Judgment, Mediate, Path
 from tndpq.kernel.proof import Proof
-from tndpq.kernel.sources.listed import Listed, Observed
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.progress import working
@@ -47,7 +47,7 @@ class Derivation:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._proof = Proof(Theory(Listed({}), Observed({}), stats, {}, graph))
+        self._proof = Proof(Theory(Listed({}), stats, {}, graph))
         self._derived: dict[Judgment, Theorem] = {}
         self._work = 0
         self._edges = {edge: self._derive(Cause(*edge), "edge") for edge in graph.edges}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from tndpq import stats
 from tndpq.audit.options import TableOptions
@@ -14,10 +14,11 @@ from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_lines
 from tndpq.graphs.independences import Independence, implied_independences
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.sources.data import Data, Strata
-from tndpq.kernel.trusted import Weight, rejects
-from tndpq.kernel.values import MISSING
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import MISSING, Key
 from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
@@ -99,7 +100,7 @@ def examine(
     if table is None:
         return IndependencesAnswer(tuple(map(Examined, listed)), implied.capped, testable=bool(listed))
     table.use(dict.fromkeys(name for said in listed for name in (said.variable, *said.of, *said.given)))
-    data, results = Data(table, table.recipe.exact, stats), []
+    data, results = Data(table, table.recipe.exact, stats, {}), []
     with working("Testing independences", len(listed)) as task:
         for independence in listed:
             results.append(_test(graph, data, independence, alpha / len(listed)))
@@ -145,26 +146,21 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
     def implied_without(unknown: frozenset[str]) -> bool:
         return graph.separated(set(others), {variable}, set(given) - unknown, unknown)
 
-    strata: Strata = {}
-    compared: Weight = 0
-    hidden: Weight = 0
-    for key, stratum in data.strata(others, (variable,), given).items():
-        rows = sum(sum(outcomes.values()) for outcomes in stratum.values())
-        if not implied_without(
+    def promised(key: Key) -> bool:
+        return implied_without(
             frozenset(name for name, held in zip(given, key, strict=True) if held == MISSING)
-        ):
-            hidden += rows
-        elif len(stratum) > 1:
-            strata[key] = stratum
-            compared += rows
+        )
+
+    every = data.strata(Scope(others, (variable,), given))
+    strata = every.where(lambda key: promised(key) and len(every.groups(key)) > 1)
+    compared = sum(map(strata.rows, strata.keys))
+    hidden = sum(every.rows(key) for key in every.keys if not promised(key))
     found = IndependenceTest("untested", rows_compared=plain(compared), rows_missing=plain(hidden))
     if not strata:
         return replace(found, remark="no stratum holds two groups to compare")
     if not data.exact:
-        return replace(
-            found, p_value=stats.independence(list[Any](strata.values()), variable == chance, level)
-        )
-    for gap in data.gaps(strata, variable, data.values(variable), level):
+        return replace(found, p_value=strata.p_value(level))
+    for gap in strata.gaps(data.values(variable), level):
         if gap.size:
             where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))
             remark = f"the share of {variable}: {gap.value} differs by {significant(gap.size)}"

@@ -1,12 +1,13 @@
 """What a step can claim. In a claim a number may be rounded, or `None` to leave it to the kernel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from functools import cache
 from math import floor
 from typing import Literal
 
-from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.values import Assignments
+from tndpq.kernel.context import EVERYONE, Context, Names
+from tndpq.kernel.refusal import Inexact
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,16 +28,37 @@ Number = Fraction | Rounded | None
 
 def exact(number: Number) -> Fraction:
     if not isinstance(number, Fraction):
-        raise Refusal("inexact")
+        raise Inexact()
     return number
 
 
+@cache
+def _context_fields(kind: type) -> Names:
+    return tuple(each.name for each in fields(kind) if each.type is Context)
+
+
+class Said:
+    """A claim finds its own contexts and events, so that a new field escapes no check."""
+
+    __slots__ = ()
+
+    @property
+    def contexts(self) -> dict[str, Context]:
+        kind: type = type(self)
+        return {name: getattr(self, name) for name in _context_fields(kind)}
+
+    @property
+    def variables(self) -> Names:
+        """Those whose values it speaks of."""
+        return tuple(variable for context in self.contexts.values() for variable, _ in context)
+
+
 @dataclass(frozen=True, slots=True)
-class Sequent:
+class Sequent(Said):
     """σ |~ e @ p"""
 
-    context: Assignments
-    event: Assignments
+    context: Context
+    event: Context
     probability: Number
 
     @property
@@ -45,28 +67,28 @@ class Sequent:
 
 
 @dataclass(frozen=True, slots=True)
-class Conditional:
+class Conditional(Said):
     """σ |~ e1 => e2 @ p"""
 
-    context: Assignments
-    condition: Assignments
-    event: Assignments
+    context: Context
+    condition: Context
+    event: Context
     probability: Number
 
 
 @dataclass(frozen=True, slots=True)
-class Interval:
+class Interval(Said):
     """σ |~ e @ [low, high], wrong with chance at most `level`."""
 
-    context: Assignments
-    event: Assignments
+    context: Context
+    event: Context
     low: Number
     high: Number
     level: Fraction | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
+class Cause(Said):
     """i -> j"""
 
     cause: str
@@ -74,16 +96,20 @@ class Cause:
 
 
 @dataclass(frozen=True, slots=True)
-class Labelled:
+class Labelled(Said):
     """A sequent with the causal relations written on its left."""
 
     edges: tuple[tuple[str, str], ...]
     confounded: tuple[tuple[str, str], ...]
     sequent: Sequent | Conditional | Interval
 
+    @property
+    def variables(self) -> Names:
+        return self.sequent.variables
+
 
 @dataclass(frozen=True, slots=True)
-class Mediate:
+class Mediate(Said):
     """i ->* k via M"""
 
     cause: str
@@ -92,88 +118,92 @@ class Mediate:
 
 
 @dataclass(frozen=True, slots=True)
-class Path:
+class Path(Said):
     """x <> y via M colliders N. The kernel keeps the `nodes` of a derived path in order."""
 
     ends: tuple[str, str]
     via: frozenset[str]
     colliders: frozenset[tuple[str, frozenset[str]]]
-    nodes: tuple[str, ...] | None = None
+    nodes: Names | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Fairness:
+class Fairness(Said):
     """fair A given X within ε, or unfair A given X beyond ε
 
     It is about the target unless it is `on` another variable, and about the rows `among` a context.
     """
 
     fair: bool
-    protected: tuple[str, ...]
-    given: tuple[str, ...] = ()
+    protected: Names
+    given: Names = ()
     tolerance: Fraction = Fraction(0)
     on: str | None = None
-    among: Assignments = ()
+    among: Context = EVERYONE
 
-    def widened(self, given: tuple[str, ...]) -> "Fairness":
+    @property
+    def variables(self) -> Names:
+        about = () if self.on is None else (self.on,)
+        return (*self.protected, *self.given, *about, *self.among.variables)
+
+    def widened(self, given: Names) -> "Fairness":
         """The same, given those of these variables that `among` holds at one value. Sound for `unfair`."""
         freed = {name for name, values in self.among if name in given and values.single is not None}
-        among = tuple(pair for pair in self.among if pair[0] not in freed)
-        return replace(self, given=tuple(sorted({*self.given, *freed})), among=among)
+        return replace(self, given=tuple(sorted({*self.given, *freed})), among=self.among.without(freed))
 
 
 @dataclass(frozen=True, slots=True)
-class Frequency:
+class Frequency(Said):
     """σ |- e @ k of n"""
 
-    context: Assignments
-    event: Assignments
+    context: Context
+    event: Context
     hits: int | None
     runs: int | None
 
     @property
     def counts(self) -> tuple[int, int]:
         if self.hits is None or self.runs is None:
-            raise Refusal("inexact")
+            raise Inexact()
         return self.hits, self.runs
 
 
 @dataclass(frozen=True, slots=True)
-class Expectation:
+class Expectation(Said):
     """expect σ |- e @ a·n of n"""
 
-    context: Assignments
-    event: Assignments
+    context: Context
+    event: Context
     expected: Number
     runs: int
 
 
 @dataclass(frozen=True, slots=True)
-class Trust:
+class Trust(Said):
     """trust σ |- e against a, or untrust"""
 
     trusted: bool
-    context: Assignments
-    event: Assignments
+    context: Context
+    event: Context
     probability: Number
 
 
 @dataclass(frozen=True, slots=True)
-class Versus:
+class Versus(Said):
     """trust σ1 vs σ2 |- e, or untrust, or excess"""
 
     verdict: Literal["trust", "untrust", "excess"]
-    context: Assignments
-    other: Assignments
-    event: Assignments
+    context: Context
+    other: Context
+    event: Context
 
 
 @dataclass(frozen=True, slots=True)
-class Posterior:
+class Posterior(Said):
     """posterior σ |- e at a prior {a: weight, …} @ p"""
 
-    context: Assignments
-    event: Assignments
+    context: Context
+    event: Context
     hypothesis: Fraction
     prior: tuple[tuple[Fraction, Fraction], ...]
     probability: Number

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import (
     Claim,
     Conditional,
@@ -16,13 +17,12 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.refusal import bounded, require
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step, Theorem
-from tndpq.kernel.theory import Theory, join
+from tndpq.kernel.theory import Theory
 
 
 def _scope(verdict: Fairness) -> tuple[object, ...]:
-    return verdict.on, frozenset((*verdict.given, *dict(verdict.among)))
+    return verdict.on, frozenset((*verdict.given, *verdict.among.variables))
 
 
 class Proof:
@@ -35,11 +35,11 @@ class Proof:
 
     def accept(self, name: str, claim: Claim, rule: str, premises: Sequence[Theorem] = ()) -> Theorem:
         """Apply the rule, and keep its conclusion if that is what was claimed. Raises `Refusal`."""
-        require(rule in RULES, "unknown-rule", rule=rule)
-        require(self._accepted.issuperset(premises), "premise/foreign")
+        require(rule in RULES, no.UnknownRule(rule))
+        require(self._accepted.issuperset(premises), no.ForeignPremise())
         step = Step(name, self.theory.normal(claim), tuple(premises))
         derived = RULES[rule](step, self.theory)
-        require(agrees(step.claim, derived), "mismatch/conclusion", derived=derived)
+        require(agrees(step.claim, derived), no.OtherConclusion(derived))
         self._refute(derived)
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
         hole = rule == "sorry" or any(premise.hole for premise in premises)
@@ -53,37 +53,22 @@ class Proof:
         """Whatever the rule: no number out of range, nothing against the classifier or an earlier verdict."""
         if hasattr(derived, "probability"):
             p = bounded(exact(derived.probability))
-            require(0 <= p.numerator <= p.denominator, "probability/range", number=p)
+            require(0 <= p.numerator <= p.denominator, no.NotAProbability(p))
+        source = self.theory.source
         match derived:
             case Sequent(context, event):
-                self._refute_share(Interval(context, event, p, p))
+                source.refute_share(context, event, p, p)
             case Conditional(context, condition, event):
-                self._refute_share(Interval(join(context, condition), event, p, p))
-            case Interval():
-                self._refute_share(derived)
+                source.refute_share(context.join(condition), event, p, p)
+            case Interval(context, event, low, high):
+                source.refute_share(context, event, exact(low), exact(high))
             case Expectation(runs=runs):
-                require(runs > 0 and 0 <= exact(derived.expected) <= runs, "probability/runs")
-            case Frequency():
-                self._refute_count(derived)
+                require(runs > 0 and 0 <= exact(derived.expected) <= runs, no.NotACount())
+            case Frequency(counts=(hits, runs)):
+                require(runs > 0 and 0 <= hits <= runs, no.NotACount())
+                source.refute_count(derived)
             case Fairness():
                 self._refute_verdict(derived)
-
-    def _refute_share(self, share: Interval) -> None:
-        source, low, high = self.theory.source, exact(share.low), exact(share.high)
-        if not isinstance(source, Data):
-            source.refute(share.context, share.event, low, high)
-        elif source.exact and source.answers(share.context, share.event):
-            tally = source.tally(share.context, share.event)
-            require(tally is None or low <= tally.mean <= high, "refuted/exact", tally=tally)
-
-    def _refute_count(self, frequency: Frequency) -> None:
-        (hits, runs), source = frequency.counts, self.theory.source
-        require(runs > 0 and 0 <= hits <= runs, "probability/runs")
-        if not isinstance(source, Data):
-            self.theory.observed.refute(frequency)
-        elif source.answers(frequency.context, frequency.event):
-            tally = source.tally(frequency.context, frequency.event)
-            require(tally and (tally.total, tally.n) == (hits, runs), "refuted/recount", tally=tally)
 
     def _refute_verdict(self, verdict: Fairness) -> None:
         for earlier, theorem in self._verdicts.get((not verdict.fair, *_scope(verdict)), {}).items():
@@ -91,6 +76,6 @@ class Proof:
             clash = set(unfair.protected) <= set(fair.protected) and unfair.tolerance >= fair.tolerance
             wide = unfair.widened(fair.given)
             clash &= (wide.given, wide.among) == (fair.given, fair.among)
-            require(not clash, "refuted/verdict", earlier=earlier, name=theorem.name)
-        if verdict.fair and not isinstance(source := self.theory.source, Data):
-            source.refute_fairness(verdict, self.theory.about(verdict))
+            require(not clash, no.AgainstStep(theorem.name, earlier))
+        if verdict.fair:
+            self.theory.source.refute_fairness(self.theory.scope(verdict), verdict.tolerance)

@@ -1,7 +1,9 @@
 """How the kernel says no."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import ClassVar, dataclass_transform
 
 DIGITS = 10_000
 """The longest numerator or denominator, written or derived."""
@@ -10,22 +12,34 @@ RUNS = 10**15
 """The largest sample. Beyond it a float no longer tells counts apart."""
 
 
+@dataclass_transform(eq_default=False)
 class Refusal(Exception):
-    """A failed side condition, `code/case`, with the facts that show it. The checker words it."""
+    """A failed side condition. Each kind is a dataclass of the facts that show it; most are in `reasons`."""
 
-    def __init__(self, reason: str, /, **facts: object) -> None:
-        super().__init__(reason)
-        self.reason, self.facts = reason, facts
-        self.code = reason.partition("/")[0]
+    code: ClassVar[str]
+
+    def __init_subclass__(cls, code: str) -> None:
+        cls.code = code
+        dataclass(cls, eq=False, repr=False)
 
 
-def require(holds: object, reason: str, /, **facts: object) -> None:
+class Inexact(Refusal, code="inexact"): ...
+
+
+class TooManyDigits(Refusal, code="limit"): ...
+
+
+class Twice(Refusal, code="ill-formed"):
+    variable: str
+
+
+def require(holds: object, refusal: Refusal) -> None:
     if not holds:
-        raise Refusal(reason, **facts)
+        raise refusal
 
 
 def bounded(number: Fraction) -> Fraction:
-    require(max(number.numerator.bit_length(), number.denominator.bit_length()) <= BITS, "limit/digits")
+    require(max(number.numerator.bit_length(), number.denominator.bit_length()) <= BITS, TooManyDigits())
     return number
 
 

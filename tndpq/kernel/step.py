@@ -1,20 +1,24 @@
 """What a rule is given, and what an accepted step becomes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeVar
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeVar
 
+from tndpq.kernel import reasons as no
+from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
 from tndpq.kernel.judgments import Judgment
-from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.refusal import require
 
 J = TypeVar("J", bound=Judgment)
+Footing = Literal["sorry", "assume", "prior", "ground", "observed", "strata", "graph", "unrefuted", "test"]
+"""What a result can rest on, the shakiest first."""
 
 
 class Support(NamedTuple):
     """One thing that a result rests on. `detail` is a step's name, or a test's level."""
 
-    kind: Literal["ground", "observed", "strata", "graph", "unrefuted", "test", "prior", "assume", "sorry"]
-    detail: object = None
+    kind: Footing
+    detail: str | Fraction | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,7 +30,7 @@ class Theorem:
     rule: str
     premises: tuple["Theorem", ...] = field(repr=False)
     rests_on: frozenset[Support]
-    evidence: Mapping[str, Any]
+    evidence: Evidence
     hole: bool
 
 
@@ -38,21 +42,24 @@ class Step:
     claim: Judgment
     premises: tuple[Theorem, ...]
     rests_on: list[Support] = field(default_factory=list)
-    evidence: dict[str, Any] = field(default_factory=dict)
+    evidence: Evidence = NOTHING_MEASURED
+
+    def rest_on(self, kind: Footing, detail: str | Fraction | None = None) -> None:
+        self.rests_on.append(Support(kind, detail))
 
     def claim_of(self, kind: type[J]) -> J:
         if not isinstance(self.claim, kind):
-            raise Refusal("mismatch/kind", kind=kind)
+            raise no.OtherKind(kind)
         return self.claim
 
     def premise(self, index: int, kind: type[J]) -> J:
         judgment = self.premises[index].judgment
         if not isinstance(judgment, kind):
-            raise Refusal("premise/kind", index=index, kind=kind, found=judgment)
+            raise no.PremiseKind(index, kind, judgment)
         return judgment
 
     def takes(self, count: int) -> None:
-        require(len(self.premises) == count, "premise/count", wanted=count, cited=len(self.premises))
+        require(len(self.premises) == count, no.PremiseCount(count, len(self.premises)))
 
     def premises_of(self, kind: type[J], count: int) -> list[J]:
         self.takes(count)

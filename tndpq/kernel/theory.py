@@ -2,47 +2,37 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Any
 
-from tndpq.kernel.graph import Graph
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.graph import Edge, Graph
 from tndpq.kernel.judgments import (
     Cause,
     Claim,
-    Conditional,
     Fairness,
     Judgment,
     Labelled,
     Mediate,
     Path,
     Posterior,
-    Sequent,
+    Query,
     Versus,
 )
-from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.listed import Listed, Observed, Ranges
+from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.source import Source
 from tndpq.kernel.trusted import Statistics
-from tndpq.kernel.values import MISSING, Assignments, Values
-
-
-def join(*parts: Assignments) -> Assignments:
-    """One sorted context or event from several, which may not share a variable."""
-    joined: dict[str, Values] = {}
-    for part in parts:
-        for variable, values in part:
-            if variable in joined:
-                raise Refusal("ill-formed/twice", variable=variable)
-            joined[variable] = values
-    return tuple(sorted(joined.items()))
+from tndpq.kernel.values import Ranges, Values
 
 
 @dataclass(frozen=True)
 class Theory:
-    source: Listed | Data
-    observed: Observed
+    source: Source
     statistics: Statistics
     ranges: Ranges
     graph: Graph | None = None
-    implied_edges: frozenset[tuple[str, str]] = frozenset()
+    implied_edges: frozenset[Edge] = frozenset()
     """The graph's edges into `let` variables that it did not name."""
     protected: frozenset[str] = frozenset()
     target: str | None = None
@@ -58,61 +48,69 @@ class Theory:
         """The variable whose distribution a fairness judgment compares."""
         variable = self.target if claim.on is None else claim.on
         if variable is None:
-            raise Refusal("ill-formed/no-target")
+            raise no.NoTarget()
         return variable
+
+    def scope(self, claim: Fairness) -> Scope:
+        return Scope(claim.protected, (self.about(claim),), claim.given, claim.among)
 
     def values(self, variable: str, values: Values) -> Values:
         """A set of known values, within the variable's declared range."""
         if (declared := self.ranges.get(variable)) is not None:
             for value in values.named or values.members:
-                require(value in declared, "unknown-value/undeclared", variable=variable, value=value)
+                require(value in declared, no.UndeclaredValue(variable, value))
             if values.negated:
                 values = values.within(declared)
-        elif isinstance(self.source, Data) and (table := self.source.table).has(variable):
-            chance = variable == table.chance_variable
-            found = set(table.chance_values) - {MISSING} if chance else table.found(variable)
+        elif (known := self.source.known_values(variable)) is not None:
             for value in values.named or values.members:
-                require(value in found, "unknown-value/unseen", variable=variable, value=value, known=found)
-        require(values, "ill-formed/empty", variable=variable)
+                require(value in known, no.UnseenValue(variable, value, known))
+        require(values, no.NoValue(variable))
         return values
 
-    def assignments(self, written: Assignments) -> Assignments:
-        return join(tuple([(variable, self.values(variable, values)) for variable, values in written]))
+    def context(self, written: Context) -> Context:
+        return Context([(variable, self.values(variable, values)) for variable, values in written]).join()
 
     def normal(self, claim: Claim) -> Judgment:
         """The one form in which equal judgments are equal. Refuses what means nothing."""
         match claim:
-            case Labelled(edges, confounded, sequent):
-                if self.graph is None:
-                    raise Refusal("wrong-graph/none")
-                hidden = {(min(pair), max(pair)) for pair in confounded}
-                differ = set(edges) ^ (self.graph.edges - self.implied_edges), hidden ^ self.graph.confounded
-                require(not any(differ), "wrong-graph/labels", edges=differ[0], confounded=differ[1])
-                return self.normal(sequent)
+            case Labelled():
+                return self._unlabelled(claim)
             case Cause() | Mediate():
                 return claim
             case Path(ends):
                 return replace(claim, ends=(min(ends), max(ends)))
-            case Fairness(fair, protected, given, tolerance, on, among):
-                on, among = None if on == self.target else on, self.assignments(among)
-                require(protected and 0 <= tolerance <= 1, "probability/range", number=tolerance)
-                require(not among or isinstance(self.source, Data), "not-ground/no-data")
-                for variable in protected:
-                    require(variable in self.protected, "ill-formed/unprotected", variable=variable)
-                join(among, tuple((name, Values.of()) for name in (*protected, *given, self.about(claim))))
-                return Fairness(fair, tuple(sorted(protected)), tuple(sorted(given)), tolerance, on, among)
-        context, event = self.assignments(claim.context), self.assignments(claim.event)
-        require(event, "ill-formed/no-event")
-        join(context, event)
-        match claim:
-            case Sequent():
-                return Sequent(context, event, claim.probability)
-            case Conditional():
-                claim = replace(claim, condition=self.assignments(claim.condition))
-                join(context, claim.condition, event)
-            case Versus():
-                claim = replace(claim, other=self.assignments(claim.other))
-                join(claim.other, event)
-            case Posterior():
-                claim = replace(claim, prior=tuple(sorted(claim.prior)))
-        return replace(claim, context=context, event=event)
+            case Fairness():
+                return self._verdict(claim)
+        return self._query(claim)
+
+    def _unlabelled(self, claim: Labelled) -> Judgment:
+        if self.graph is None:
+            raise no.NoGraph()
+        edges = set(claim.edges) ^ (self.graph.edges - self.implied_edges)
+        confounded = {(min(pair), max(pair)) for pair in claim.confounded} ^ self.graph.confounded
+        require(not edges and not confounded, no.OtherGraph(edges, confounded))
+        return self.normal(claim.sequent)
+
+    def _verdict(self, claim: Fairness) -> Fairness:
+        among = self.context(claim.among)
+        require(claim.protected and 0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
+        require(not among or self.source.tabular, no.NoTable())
+        for variable in claim.protected:
+            require(variable in self.protected, no.Unprotected(variable))
+        among.join(
+            Context((name, Values.of()) for name in (*claim.protected, *claim.given, self.about(claim)))
+        )
+        protected, given = tuple(sorted(claim.protected)), tuple(sorted(claim.given))
+        on = None if claim.on == self.target else claim.on
+        return replace(claim, protected=protected, given=given, on=on, among=among)
+
+    def _query(self, claim: Query) -> Query:
+        contexts: dict[str, Any] = {name: self.context(each) for name, each in claim.contexts.items()}
+        claim = replace(claim, **contexts)
+        require(claim.event, no.NoEvent())
+        if isinstance(claim, Versus):  # Its two sides differ in some variable that they share.
+            claim.context.join(claim.event)
+            claim.other.join(claim.event)
+        else:
+            Context.join(*contexts.values())
+        return replace(claim, prior=tuple(sorted(claim.prior))) if isinstance(claim, Posterior) else claim

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -98,5 +98,8 @@ class Values:
         return bool(self.single)
 
 
-Assignments = tuple[tuple[str, Values], ...]
-"""A context or an event. The kernel keeps it sorted by variable."""
+Key = tuple[Value, ...]
+"""One value for each of some variables."""
+
+Ranges = Mapping[str, Key]
+"""The declared values of some variables."""

@@ -1,31 +1,31 @@
 """Turns a refusal of the kernel into a diagnostic, with the actual values and a way forward."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
 
-from tndpq.checker.blame import place_of
 from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.data import Data, Gap, assign
+from tndpq.kernel.sources.source import Source
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
 from tndpq.messages.wording import WORDS
-from tndpq.numerals import p_value
+from tndpq.numerals import p_value, significant
 from tndpq.syntax import printer
+from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, StepLine
 from tndpq.text import counted, listing, name_listing, nearest, suggest, value_order
 
-if TYPE_CHECKING:
-    from tndpq.checker.setting import Setting
-
-_KINDS = {
+_KINDS: dict[type, str] = {
     j.Sequent: "a sequent, `σ |~ e @ p`",
     j.Conditional: "a sequent with `=>`",
     j.Interval: "an interval, `σ |~ e @ [low, high]`",
@@ -43,158 +43,156 @@ _LONGEST = 600
 
 
 def diagnose(
-    refusal: Refusal, line: Line, setting: "Setting", premises: Sequence[Theorem] = ()
+    refusal: Refusal,
+    line: Line,
+    theory: Theory,
+    *,
+    columns: Sequence[str] = (),
+    premises: Sequence[Theorem] = (),
+    flags: bool = False,
 ) -> Diagnostic:
-    words, theory = WORDS[refusal.reason], setting.theory
-    step = line.statement if isinstance(line.statement, StepLine) else None
-    facts: dict[str, Any] = {"alpha": theory.alpha, "level": theory.level, "rule": step and step.rule}
-    if step and refusal.code == "no-evidence" and isinstance(claim := theory.normal(step.claim), j.Fairness):
-        facts |= {"tolerance": claim.tolerance, "right": (theory.about(claim),), "within": claim.among}
-        facts |= {"added": claim.protected, "given": claim.given}
-    facts |= refusal.facts
-    notes: list[str] = []
-    if refusal.reason == "condition-2" and theory.graph:
-        notes, advice = _open_path(theory.graph, facts)
-    else:
-        advice = _advice(refusal.reason, facts, setting, notes)
-    if refusal.reason == "mismatch/conclusion" and step and (number := _wrong_number(step, facts, setting)):
-        words = words._replace(
-            part="number", message=number, help="write that, or `?` to leave it to the kernel"
-        )
-    shown = {key: _shown(key, fact, facts, setting) for key, fact in facts.items() if key != "known"}
-    notes += [words.note.format_map(shown)] if words.note else []
-    if refusal.code == "premise" and "found" not in facts:
-        notes += [
-            f"step {premise.name} is {_cut(printer.judgment(premise.judgment))}" for premise in premises[:4]
-        ]
+    """With `flags`, advice is for someone who wrote a command, not a proof."""
+    words, step = WORDS[type(refusal)], line.statement if isinstance(line.statement, StepLine) else None
+    facts: dict[str, object] = {"alpha": theory.alpha, "rule": step and step.rule, **vars(refusal)}
+    advice, notes = _advice(refusal, theory, columns), list[str]()
+    match refusal:
+        case no.Connected() if theory.graph:
+            (facts["variable"], facts["other"]), notes = _open_path(theory.graph, refusal)
+            advice = _blocking(
+                theory.graph, refusal, "adding to --given" if flags else "a single known value for"
+            )
+        case no.OtherGraph(edges=edges, confounded=confounded):
+            notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
+        case no.OtherConclusion(derived=derived) if step and (
+            said := _wrong_number(theory.normal(step.claim), derived)
+        ):
+            words = words._replace(
+                part="number", message=said, help="write that, or `?` to leave it to the kernel"
+            )
+        case no.WideGap(scope=scope, gap=gap) | no.DependentTable(scope=scope, gap=gap):
+            facts |= scope._asdict() | {"gap": _gap(gap, scope, theory.source)}
+            if not theory.source.tabular:
+                words = words._replace(help="prove `unfair` by `witness`")
+        case no.DependentSample(scope=scope):
+            facts |= scope._asdict()
+        case no.PremiseCount(wanted=wanted):
+            facts["wanted"] = counted(wanted, "premise")
+    shown = {key: _shown(fact) for key, fact in facts.items() if key not in ("known", "scope")}
+    if words.note:
+        notes.append(words.note.format_map(shown))
+    if refusal.code == "premise" and not isinstance(refusal, no.PremiseKind):
+        notes += [f"step {premise.name} is {_shown(premise.judgment)}" for premise in premises[:4]]
     code = refusal.code
     if step and code == "unknown-value" and step.rule in ("ground", "observation"):
         code = "not-ground"
     elif not step and code == "refuted":
         code = "incoherent"
-    place = place_of(line, words.part, facts.get("index" if words.part == "premise" else "variable"))
-    return Diagnostic(
-        code, words.message.format_map(shown), advice or words.help.format_map(shown), tuple(notes), place
-    )
+    detail = facts.get("index" if words.part == "premise" else "variable")
+    place = locate(line.source, words.part, detail) if line.source else None
+    advice = advice or words.help.format_map(shown)
+    return Diagnostic(code, words.message.format_map(shown), advice, tuple(notes), place)
 
 
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
 
 
-def _wrong_number(step: StepLine, facts: dict[str, Any], setting: "Setting") -> str | None:
+def _wrong_number(claim: j.Judgment, derived: j.Judgment) -> str | None:
     """The message for a claim that is right in all but its number."""
-    claim, derived = setting.theory.normal(step.claim), facts["derived"]
-    if isinstance(claim, j.Sequent | j.Conditional | j.Posterior) and j.agrees(
-        replace(claim, probability=None), derived
-    ):
-        if isinstance(derived, j.Interval):
-            return None
-        return (
-            f"the probability is {figure(derived.probability)}, not {_cut(printer.number(claim.probability))}"
-        )
-    return None
+    numbered = (j.Sequent, j.Conditional, j.Posterior)
+    if not (isinstance(claim, numbered) and isinstance(derived, numbered)):
+        return None
+    found, said = figure(j.exact(derived.probability)), _cut(printer.number(claim.probability))
+    return (
+        f"the probability is {found}, not {said}"
+        if j.agrees(replace(claim, probability=None), derived)
+        else None
+    )
 
 
-def _shown(key: str, fact: Any, facts: dict[str, Any], setting: "Setting") -> str:
-    if key == "kind":
-        return _KINDS[fact]
-    if key in ("wanted", "p_value", "evidence"):
-        return (
-            counted(fact, "premise")
-            if key == "wanted"
-            else p_value(fact)
-            if key == "p_value"
-            else evidence_text(fact)
-        )
-    if key == "edge" and isinstance(fact, tuple):
-        fact = j.Cause(*fact)
+def _shown(fact: object) -> str:
     match fact:
         case None:
             return "no rows"
+        case type():
+            return _KINDS[fact]
+        case float():
+            return p_value(fact)
         case Fraction():
             return figure(fact)
+        case Evidence():
+            return evidence_text(fact)
         case Tally():
             return tally(fact)
-        case Gap():
-            return _gap(fact, facts, setting)
         case Values():
             return _cut(printer.values(fact))
-        case list():
-            return "; ".join(_cut(printer.judgment(sequent)) for sequent in list(dict.fromkeys(fact))[:6])
-        case tuple() if key in ("context", "stratum", "group", "within"):
+        case Context():
             return _cut(printer.context(fact)) or "the empty context"
-        case tuple() | frozenset() | set():
-            return listing([f"`{item}`" for item in (fact if isinstance(fact, tuple) else sorted(fact))])
+        case list():
+            return "; ".join(map(_shown, list(dict.fromkeys(fact))[:6]))
+        case tuple() | Set():
+            return name_listing(fact if isinstance(fact, tuple) else sorted(fact))
     return _cut(printer.judgment(fact) if isinstance(fact, j.Judgment) else str(fact))
 
 
-def _gap(gap: Gap, facts: dict[str, Any], setting: "Setting") -> str:
+def _gap(gap: Gap, scope: Scope, source: Source) -> object:
     """The two cells behind a gap."""
-    source = setting.theory.source
-    if not isinstance(source, Data):
-        return ""
-    added, given, (right,) = facts["added"], facts["given"], facts["right"]
-    strata = source.strata(added, (right,), given, facts["within"])
-    shares = {
-        group: source.share_of(strata[gap.stratum][group], right, gap.value)
-        for group in (gap.higher, gap.lower)
-    }
-    cells = [f"{tally(share)} for {printer.context(assign(added, group))}" for group, share in shares.items()]
-    among = f"among {printer.context(assign(given, gap.stratum))}, " if given else ""
-    size = f"a gap of {'' if source.exact else 'up to '}{float(gap.size):.3g}"
-    return f"{among}`{right}: {gap.value}` has {cells[0]} and {cells[1]}: {size}"
+    cells = list(zip((gap.higher, gap.lower), gap.tallies, strict=True))
+    if not source.tabular:
+        event = Context.of(scope.about, [gap.value])
+        return [j.Sequent(scope.cell(gap.stratum, group), event, share.mean) for group, share in cells[::-1]]
+    one, other = (
+        f"{tally(share)} for {printer.context(Context.of(scope.groups, group))}" for group, share in cells
+    )
+    among = f"among {printer.context(Context.of(scope.given, gap.stratum))}, " if scope.given else ""
+    size = f"a gap of {'up to ' if source.sampled else ''}{significant(gap.size)}"
+    return f"{among}`{scope.about[0]}: {gap.value}` has {one} and {other}: {size}"
 
 
-def _advice(reason: str, facts: dict[str, Any], setting: "Setting", notes: list[str]) -> str:
-    theory, variable = setting.theory, str(facts.get("variable"))
-    match reason:
-        case "unknown-rule":
-            return suggest(facts["rule"], [*RULES, "auto"], "rules")
-        case "unknown-value/undeclared":
-            return suggest(str(facts["value"]), theory.ranges[variable], "values")
-        case "unknown-value/unseen":
-            return suggest(str(facts["value"]), sorted(facts["known"], key=value_order)[:5_000], "values")
-        case "not-ground/column" if setting.table:
-            return suggest(variable, setting.table.variables, "columns")
-        case "ill-formed/unprotected" if close := nearest(variable, sorted(theory.protected)):
+def _advice(refusal: Refusal, theory: Theory, columns: Sequence[str]) -> str:
+    match refusal:
+        case no.UnknownRule(rule=rule):
+            return suggest(rule, [*RULES, "auto"], "rules")
+        case no.UndeclaredValue(variable=variable, value=value):
+            return suggest(str(value), theory.ranges[variable], "values")
+        case no.UnseenValue(value=value, known=known):
+            return suggest(str(value), sorted(known, key=value_order)[:5_000], "values")
+        case no.NoColumn(variable=variable):
+            return suggest(variable, columns, "columns")
+        case no.Unprotected(variable=variable) if close := nearest(variable, sorted(theory.protected)):
             return f"add `protected {printer.name(variable)}`, unless you meant `{close}`"
-        case "wrong-graph/node" if theory.graph:
+        case no.NoNode(variable=variable) if theory.graph:
             close = nearest(variable, list(theory.graph.nodes)[:_ADVISED_NODES])
             return (
                 f"did you mean `{close}`?" if close else "add it with all its edges, or alone if it has none"
             )
-        case "wrong-graph/labels":
-            differing = printer.relations(sorted(facts["edges"]), sorted(facts["confounded"]))
-            notes.append(f"they differ in {listing(differing)}")
     return ""
 
 
-def _open_path(graph: Graph, facts: dict[str, Any]) -> tuple[list[str], str]:
-    """An open path, and what would block every path. Adds the path's ends to the facts."""
+def _open_path(graph: Graph, open_: no.Connected) -> tuple[tuple[str, str], list[str]]:
+    """The ends of an open path, and notes on why it is open."""
     from tndpq.graphs.paths import open_path
+
+    atomic, compound = set(open_.atomic), set(open_.compound)
+    trails = (open_path(graph, one, other, atomic, compound) for one in open_.added for other in open_.right)
+    trail = next(trail for trail in trails if trail)
+    known = _cut(printer.nodes(atomic | compound))
+    notes = [f"the path {_cut(trail.text(printer.name))} is open given {known}"]
+    for node, collider in trail.inner():
+        if collider:
+            notes.append(f"the collider `{node}` is open, since it or a descendant is known")
+        elif node in compound:
+            notes.append(f"`{node}` blocks nothing, since its value is compound or may be `missing`")
+    return (trail.nodes[0], trail.nodes[-1]), notes[:4]
+
+
+def _blocking(graph: Graph, open_: no.Connected, how: str) -> str:
     from tndpq.graphs.separators import smallest_separators
 
-    atomic, compound = set(facts["atomic"]), set(facts["compound"])
-    trails = (
-        open_path(graph, one, other, atomic, compound) for one in facts["added"] for other in facts["right"]
-    )
-    trail = next(trail for trail in trails if trail)
-    facts |= {"variable": trail.nodes[0], "other": trail.nodes[-1]}
-    notes = [
-        f"the path {_cut(trail.text(printer.name))} is open given {_cut(printer.nodes(atomic | compound))}"
-    ]
-    for node, collider in trail.inner():
-        if collider and len(notes) < 4:
-            notes.append(f"the collider `{node}` is open, since it or a descendant is known")
-        elif node in compound and len(notes) < 4:
-            notes.append(f"`{node}` blocks nothing, since its value is compound or may be `missing`")
     if len(graph.nodes) > _ADVISED_NODES:
-        return notes, "`tndpq graph separators` looks for variables that would block it"
-    found = smallest_separators(graph, set(facts["added"]), set(facts["right"]), atomic, compound, limit=1)
+        return "`tndpq graph separators` looks for variables that would block it"
+    known = set(open_.atomic), set(open_.compound)
+    found = smallest_separators(graph, set(open_.added), set(open_.right), *known, limit=1)
     if not found.sets:
-        return notes, "no more observed variables would block every path"
-    return (
-        notes,
-        f"a single known value for {name_listing(found.sets[0])} would block every path",
-    )
+        return "no more observed variables would block every path"
+    return f"{how} {name_listing(found.sets[0])} would block every path"

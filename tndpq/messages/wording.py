@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from tndpq.kernel import reasons as no
+from tndpq.kernel.refusal import Inexact, Refusal, TooManyDigits, Twice
+
 
 class Words(NamedTuple):
     part: str
@@ -15,328 +18,305 @@ _FIX_GRAPH = "the graph lacks an edge or a hidden cause; add it, or give more va
 _MORE_ROWS = "a test that finds nothing proves nothing; more rows may decide it"
 _COARSER = "give fewer variables, or coarser ones: `let band = bins age at 25, 45`"
 
-WORDS: dict[str, Words] = {
-    "unknown-rule": Words("rule", "there is no rule `{rule}`"),
-    "inexact": Words(
+WORDS: dict[type[Refusal], Words] = {
+    no.UnknownRule: Words("rule", "there is no rule `{rule}`"),
+    Inexact: Words(
         "number", "this needs an exact number", "write one such as 0.6 or 3/5; `?` and `~` need a rule"
     ),
-    "limit/digits": Words(
+    TooManyDigits: Words(
         "claim",
         "a number here would pass the limit of 10,000 digits",
         "use shorter fractions, or for a posterior fewer runs",
     ),
-    "limit/runs": Words(
+    no.TooManyRuns: Words(
         "claim",
         "this passes the limit of 10^15 runs in a sample",
         "if the table is the whole classifier, add `exact` to its line",
     ),
-    "limit/pairs": Words("claim", "this passes the limit of 2,000,000 comparisons", _COARSER),
-    "ill-formed/twice": Words(
+    no.TooManyPairs: Words("claim", "this passes the limit of 2,000,000 comparisons", _COARSER),
+    Twice: Words(
         "variable",
         "`{variable}` stands twice in this judgment",
         "give it one value, on one side; in a fairness judgment, give it one role",
     ),
-    "ill-formed/empty": Words(
-        "variable", "no value of `{variable}` fits this", "leave it at least one value"
-    ),
-    "ill-formed/no-event": Words("claim", "this judgment has nothing on its right"),
-    "ill-formed/no-target": Words(
-        "claim", "a fairness judgment needs a target", "add a line such as `target Loan`"
-    ),
-    "ill-formed/unprotected": Words(
-        "variable", "`{variable}` is not declared protected", "add `protected {variable}`"
-    ),
-    "unknown-value/undeclared": Words(
-        "variable", "`{value}` is not among the declared values of `{variable}`"
-    ),
-    "unknown-value/unseen": Words("variable", "`{value}` occurs nowhere in the column `{variable}`"),
-    "probability/range": Words(
+    no.NoValue: Words("variable", "no value of `{variable}` fits this", "leave it at least one value"),
+    no.NoEvent: Words("claim", "this judgment has nothing on its right"),
+    no.NoTarget: Words("claim", "a fairness judgment needs a target", "add a line such as `target Loan`"),
+    no.Unprotected: Words("variable", "`{variable}` is not declared protected", "add `protected {variable}`"),
+    no.UndeclaredValue: Words("variable", "`{value}` is not among the declared values of `{variable}`"),
+    no.UnseenValue: Words("variable", "`{value}` occurs nowhere in the column `{variable}`"),
+    no.NotAProbability: Words(
         "number", "{number} is not a probability", "it must lie from 0 to 1; check the premises"
     ),
-    "probability/interval": Words(
+    no.EmptyInterval: Words(
         "number",
         "this interval is empty, or reaches outside [0, 1]",
         "it needs 0 ≤ low ≤ high ≤ 1; two intervals must overlap to be contracted",
     ),
-    "probability/runs": Words(
+    no.NotACount: Words(
         "number", "this is not a count of runs", "in `k of n`, n must be above 0 and k from 0 to n"
     ),
-    "probability/prior": Words(
+    no.ImproperPrior: Words(
         "claim",
         "this prior is not a distribution over rates that includes the one asked about",
         "list each rate once, from 0 to 1, with weights that sum to 1",
     ),
-    "probability/impossible": Words(
-        "claim", "no rate of this prior could give this count", "widen the prior"
-    ),
-    "incoherent/compound": Words(
+    no.ImpossibleCount: Words("claim", "no rate of this prior could give this count", "widen the prior"),
+    no.CompoundLine: Words(
         "claim", "a `ground` line is about one value of one variable", "derive the rest by `sum` or `product`"
     ),
-    "incoherent/twice": Words(
+    no.TwoAnswers: Words(
         "number", "one query has two probabilities", "remove one of the two lines", "they say {sequents}"
     ),
-    "incoherent/sum": Words(
+    no.WrongSum: Words(
         "number",
-        "these probabilities sum to {sum}",
+        "these probabilities sum to {total}",
         "a variable's values sum to at most 1, and to exactly 1 when all are listed",
         "{sequents}",
     ),
-    "not-ground/unlisted": Words(
+    no.Unlisted: Words(
         "claim", "no `ground` line lists this sequent", "list it, or derive it from one by `weakening`"
     ),
-    "not-ground/unobserved": Words(
-        "claim", "no `observed` line lists this count", "list it, or pool some by `update`"
-    ),
-    "not-ground/no-rows": Words(
+    no.Unobserved: Words("claim", "no `observed` line lists this count", "list it, or pool some by `update`"),
+    no.NoRows: Words(
         "claim",
         "none of the rows used has {context}",
         "check the values and the `where` lines, or ask about fewer variables",
     ),
-    "not-ground/column": Words("variable", "the table has no column `{variable}`"),
-    "not-ground/chance": Words(
+    no.NoColumn: Words("variable", "the table has no column `{variable}`"),
+    no.OnlyChances: Words(
         "variable",
         "`{variable}` is known only by its probabilities, so no row matches a value of it",
         "keep it on the right",
     ),
-    "not-ground/no-counts": Words(
+    no.NoCounts: Words(
         "claim", "probability columns and fractional weights give no counts of runs", "use `|~` and `ground`"
     ),
-    "not-ground/no-data": Words(
+    no.NoTable: Words(
         "rule", "this needs a table", "add a `data` line; listed sequents show `unfair` by `witness`"
     ),
-    "mismatch/kind": Words("rule", "this rule concludes {kind}", "see `tndpq explain {rule}`"),
-    "mismatch/verdict": Words(
+    no.OtherKind: Words("rule", "this rule concludes {kind}", "see `tndpq explain {rule}`"),
+    no.OtherVerdict: Words(
         "rule", "here this rule can only conclude `{verdict}`", "see `tndpq explain {rule}`"
     ),
-    "mismatch/conclusion": Words(
+    no.OtherConclusion: Words(
         "claim",
         "this is not what `{rule}` concludes",
         "correct the claim, or cite other premises",
         "it concludes: {derived}",
     ),
-    "premise/foreign": Words("premises", "a premise was not accepted in this proof"),
-    "premise/count": Words(
+    no.ForeignPremise: Words("premises", "a premise was not accepted in this proof"),
+    no.PremiseCount: Words(
         "premises", "`{rule}` takes {wanted}, and this cites {cited}", "see `tndpq explain {rule}`"
     ),
-    "premise/kind": Words(
+    no.PremiseKind: Words(
         "premise", "this premise must be {kind}", "see `tndpq explain {rule}`", "it is {found}"
     ),
-    "premise/shape": Words(
+    no.PremiseShape: Words(
         "premises", "the premises of `{rule}` must be {shape}", "see `tndpq explain {rule}`"
     ),
-    "premise/overlap": Words(
+    no.NoOverlap: Words(
         "premises",
         "these paths do not join into a longer one",
         "they must overlap, end to start, in at least one edge, and share no other node",
         "one runs through {first}; the other through {second}",
     ),
-    "premise/one-variable": Words(
+    no.NotOneVariable: Words(
         "claim",
         "`{rule}` must {verb} one variable and change no other",
         "take a step for each, or write `by auto`",
     ),
-    "premise/not-ground": Words(
+    no.DerivedWitness: Words(
         "premise",
         "a witness must be proved `by ground`",
         "cite a step that is `by ground`, not a hypothesis or a derived one",
     ),
-    "premise/witness-context": Words(
+    no.WitnessContext: Words(
         "premises",
         "a witness gives one known value to each protected and given variable, and to no other",
         "cite other sequents, or use `test`",
         "that is not so of {sequent}",
     ),
-    "premise/stratum": Words(
+    no.TwoStrata: Words(
         "premises",
         "the witnesses differ in `{variable}`, which is given",
         "cite two sequents with the same `{variable}`",
     ),
-    "premise/subset": Words(
+    no.WrongDirection: Words(
         "claim",
         "fairness passes only to a subset, and unfairness only to a superset",
         "prove it directly: parts that are each fair can be unfair together",
     ),
-    "premise/not-disjoint": Words(
+    no.NotDisjoint: Words(
         "premises",
         "two premises cover `{variable}: {shared}`, so it would count twice",
         "cite premises that share no value; `difference` can take the shared part out",
     ),
-    "premise/not-subset": Words(
+    no.NotASubset: Words(
         "premises", "`{part}` is not a proper subset of `{whole}`", "cite the larger set first"
     ),
-    "premise/zero": Words(
+    no.ZeroDivisor: Words(
         "premises",
         "the second premise is 0, and cannot be divided by",
         "these premises leave the conclusion open; cite others",
     ),
-    "premise/not-exclusive": Words(
+    no.NotExclusive: Words(
         "premises",
         "the contexts of these counts do not keep their runs apart as `{rule}` needs",
         "they must give one variable values that do not overlap and, for `update`, agree on the rest",
     ),
-    "premise/other-process": Words(
+    no.OtherProcess: Words(
         "premises",
         "the model is about another process than the count",
         "everything left of the model's `|~` must also stand left of the count's `|-`",
     ),
-    "wrong-graph/none": Words(
-        "claim", "this needs a causal graph, and none is declared", "add `graph a -> b, …`"
-    ),
-    "wrong-graph/node": Words("variable", "`{variable}` is not a node of the graph"),
-    "wrong-graph/edge": Words(
+    no.NoGraph: Words("claim", "this needs a causal graph, and none is declared", "add `graph a -> b, …`"),
+    no.NoNode: Words("variable", "`{variable}` is not a node of the graph"),
+    no.NoEdge: Words(
         "claim", "the graph has no edge {edge}", "`edge` is for immediate causes, in their direction"
     ),
-    "wrong-graph/latent": Words(
+    no.LatentNode: Words(
         "variable", "`{variable}` is latent, so no row says its value", "use observed variables"
     ),
-    "wrong-graph/labels": Words(
+    no.OtherGraph: Words(
         "claim",
         "the causal relations on the left are not the declared graph",
         "write all of its edges, or none",
     ),
-    "condition-1": Words(
+    no.Adjacent: Words(
         "variable",
         "`{variable}` and `{other}` are directly linked",
         "no context blocks an edge; only the classifier's own answers can show fairness, by `exhaustion`",
         "the graph has {edge}",
     ),
-    "condition-2": Words("variable", "`{variable}` may tell us more about `{other}`"),
-    "refuted/listed": Words(
+    no.Connected: Words("variable", "`{variable}` may tell us more about `{other}`"),
+    no.AgainstLines: Words(
         "claim",
         "the `ground` or `observed` lines contradict this",
         "correct the step, or those lines",
         "they give {sequents}",
     ),
-    "refuted/pooled": Words(
+    no.DependentLines: Words(
         "claim",
         "the listed sequents show that `{variable}` depends on {added}",
         _FIX_GRAPH,
         "if it did not, these could not all hold: {sequents}",
     ),
-    "refuted/gap": Words("claim", "in this table {right} depends on {added}", _FIX_GRAPH, "{gap}"),
-    "refuted/test": Words(
+    no.DependentTable: Words("claim", "in this table {about} depends on {groups}", _FIX_GRAPH, "{gap}"),
+    no.DependentSample: Words(
         "claim",
-        "the data refute that {right} is independent of {added}",
+        "the data refute that {about} is independent of {groups}",
         _FIX_GRAPH,
         "the stratified test gives {p_value} at α = {alpha}",
     ),
-    "refuted/estimate": Words(
+    no.AgainstRows: Words(
         "number",
         "{p} was estimated from other rows, and the rows of this context contradict it",
         "start from a sequent that rests on more rows",
         "they give {tally}, which allows {low} to {high}",
     ),
-    "refuted/impossible": Words(
+    no.ImpossibleContext: Words(
         "premises",
         "this premise says nothing, since its value of `{variable}` has probability 0",
         "start from a value that can occur",
         "{sequents}",
     ),
-    "refuted/exact": Words(
+    no.AgainstTable: Words(
         "number",
         "the table contradicts this",
         "write the table's number, or `@ ? by ground`",
         "it gives {tally}",
     ),
-    "refuted/count": Words(
+    no.AgainstObserved: Words(
         "number",
         "an `observed` line contradicts this",
         "all counts of one context must be of the same n, and of one event the same k",
         "it says {found}",
     ),
-    "refuted/recount": Words(
+    no.AgainstRecount: Words(
         "number",
         "the table contradicts this count",
         "write the table's count, or `@ ? by observation`",
         "it gives {tally}",
     ),
-    "refuted/verdict": Words(
+    no.AgainstStep: Words(
         "claim",
         "this contradicts step {name}",
         "one of the two rests on a wrong graph or an unlucky test",
         "that step proves {earlier}",
     ),
-    "no-evidence/one-group": Words(
-        "claim", "there is only one group of {protected}", "fairness compares two or more"
-    ),
-    "no-evidence/absent-value": Words(
+    no.OneGroup: Words("claim", "there is only one group of {protected}", "fairness compares two or more"),
+    no.AbsentValue: Words(
         "variable",
         "no row used has `{variable}` = {values}",
         "an absent group cannot be shown to be treated alike; add its rows, or take it out of `values`",
     ),
-    "no-evidence/sample": Words(
+    no.NeverExactlyEqual: Words(
         "claim",
         "no sample can show that two probabilities are exactly equal",
         "add `within 0.05`; or `exact` on the data line, if the table is the whole classifier",
     ),
-    "no-evidence/absent-group": Words(
+    no.AbsentGroup: Words(
         "claim", "no row with {stratum} has {group}, so the groups cannot be compared there", _COARSER
     ),
-    "no-evidence/gap": Words(
+    no.WideGap: Words(
         "claim",
         "a gap is wider than {tolerance}",
         "prove `unfair` by `test` or `witness`, or widen `within`",
         "{gap}",
     ),
-    "no-evidence/bound": Words(
+    no.WideBound: Words(
         "claim",
         "the sample cannot rule out a gap wider than {tolerance}",
         "use more rows or fewer given variables, or widen `within`",
         "{gap}",
     ),
-    "no-evidence/no-range": Words(
+    no.NoRange: Words(
         "variable", "the values of `{variable}` are not declared", "add `values {variable} = …`"
     ),
-    "no-evidence/unlisted": Words(
+    no.UnlistedGroup: Words(
         "claim",
         "the target's whole distribution is not listed for {context}",
         "add `ground` lines, and the target's `values`",
     ),
-    "no-evidence/listed-gap": Words(
-        "claim", "a gap is wider than {tolerance}", "prove `unfair` by `witness`", "{sequents}"
-    ),
-    "no-evidence/small-gap": Words(
+    no.SmallGap: Words(
         "premises",
         "the witnesses differ by {size}, not beyond {tolerance}",
         "cite two that differ more, or lower `beyond`",
     ),
-    "no-evidence/witness": Words(
+    no.WeakWitness: Words(
         "premises",
         "this sample does not show that the true gap exceeds {tolerance}",
         "`test` and `average` pool the strata, and need fewer rows",
         "the gap seen is {size}, and its lower bound {bound}, "
         "allowing for the {choices} comparisons that could have been picked",
     ),
-    "no-evidence/equal": Words(
+    no.NoDifference: Words(
         "claim",
         "in this table, groups that agree on the given variables never differ",
         "try `fair` by `exhaustion`",
     ),
-    "no-evidence/test": Words(
+    no.NotRejected: Words(
         "claim", "the stratified test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"
     ),
-    "no-evidence/average": Words(
+    no.SmallAverage: Words(
         "claim",
         "no average gap is shown to exceed {tolerance}",
         _MORE_ROWS,
         "the highest lower bound is {bound}",
     ),
-    "no-evidence/outside": Words(
+    no.ModelRejected: Words(
         "claim", "the count rejects the model: {p} lies outside its interval", "try `untrust`", "{evidence}"
     ),
-    "no-evidence/inside": Words(
+    no.ModelNotRejected: Words(
         "claim",
         "the count does not reject the model: {p} lies inside its interval",
         "try `trust`",
         "{evidence}",
     ),
-    "no-evidence/differ": Words(
+    no.RatesDiffer: Words(
         "claim", "Fisher's test finds that the rates differ", "try `untrust`", "{evidence}"
     ),
-    "no-evidence/alike": Words(
-        "claim", "Fisher's test does not show this difference", _MORE_ROWS, "{evidence}"
-    ),
-    "no-evidence/level": Words(
-        "premises", "the levels add up to {level}, so this says nothing", "intersect fewer"
-    ),
+    no.RatesAlike: Words("claim", "Fisher's test does not show this difference", _MORE_ROWS, "{evidence}"),
+    no.LevelSpent: Words("premises", "the levels add up to {level}, so this says nothing", "intersect fewer"),
 }

@@ -13,17 +13,15 @@ from tndpq.audit.findings import finding_of, mark_gerrymandering, together
 from tndpq.audit.results import Individuals, SubsetFinding, TwinPair, TwinSide
 from tndpq.audit.subsets import subsets
 from tndpq.audit.verify import Request
-from tndpq.errors import TndpqError
+from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Fairness, Sequent
-from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.data import assign
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.models.answers import WHOLE, Answers, Model, labels_follow
 from tndpq.models.changes import Changes, Pair, changes, flipped_pairs
 from tndpq.models.twins import Twins
-from tndpq.progress import working
+from tndpq.prover.decider import Witnesses
 from tndpq.recipe import ProbabilityColumn
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable, table_of_counts
@@ -60,7 +58,7 @@ class Judge:
         self.complete = any(not case.pairs and not case.doubt for case in self.cases)
         witnesses = sorted({pair.stratum for case in self.cases for pair in case.pairs}) or [0]
         table = self._table(range(len(self.weights)) if self.complete else witnesses)
-        self.auditor = Auditor(table, request.protected, request.alpha, 1)
+        self.auditor = Auditor(table, request.protected, request.alpha, ())
 
     def _case(self, part: tuple[str, ...]) -> Case:
         others = tuple(name for name in self.request.protected if name not in part)
@@ -142,34 +140,23 @@ class Judge:
         return self.answers.label_values[int(score)]
 
     def findings(self) -> list[SubsetFinding]:
-        theorems: list[Theorem | None] = []
-        with working("Deciding", len(self.cases)) as task:
-            for case in self.cases:
-                theorems.append(self._decide(case))
-                task.done += 1
+        leads = {case.question: self._lead(case) for case in self.cases if not case.doubt}
+        decided = zip(leads, self.auditor.decide(list(leads), leads=leads), strict=True)
+        theorems = {question: decision.theorem for question, decision in decided}
         if not self.auditor.steps:  # A certificate needs one.
-            self._ground(self.cases[0], 0, 0, self._compared(self.cases[0], Pair(0, 0, 0, None))[0])
-        return mark_gerrymandering(list(map(self._finding, self.cases, theorems)))
+            self.auditor.accept(self._queries(self.cases[0], Pair(0, 0, 0, None))[0], "ground")
+        return mark_gerrymandering([self._finding(case, theorems.get(case.question)) for case in self.cases])
 
-    def _decide(self, case: Case) -> Theorem | None:
-        claim, title = replace(case.question, fair=not case.pairs), "_".join(case.question.protected)
-        rule = "witness" if case.pairs else "exhaustion"
-        if case.doubt:
-            return None
-        try:
-            premises = [
-                self._ground(case, pair.stratum, group, self._compared(case, pair)[0])
-                for pair in case.pairs[:1]
-                for group in (pair.own, pair.twin)
-            ]
-            return self.auditor.accept(claim, rule, premises, title)
-        except Refusal as refusal:
-            raise TndpqError.of(self.auditor.explain(refusal, claim, rule)) from None
+    def _lead(self, case: Case) -> Witnesses | None:
+        return self._queries(case, case.pairs[0]) if case.pairs else None
 
-    def _ground(self, case: Case, stratum: int, group: int, value: Value) -> Theorem:
-        context = self.twins.stratum(stratum) | self.twins.group(group)
-        event = assign([case.question.on or self.target], [value])
-        return self.auditor.ground(Sequent(assign(list(context), list(context.values())), event, None))
+    def _queries(self, case: Case, pair: Pair) -> Witnesses:
+        event = Context.of([case.question.on or self.target], [self._compared(case, pair)[0]])
+        cells = (
+            self.twins.stratum(pair.stratum) | self.twins.group(group) for group in (pair.own, pair.twin)
+        )
+        own, twin = (Sequent(Context.of(list(cell), list(cell.values())), event, None) for cell in cells)
+        return own, twin
 
     def _compared(self, case: Case, pair: Pair) -> tuple[Value, list[float]]:
         """The target value on which a pair differs most, and its probability for each of the two."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.contrasts import labelled
-from tndpq.kernel.sources.data import Key
+from tndpq.audit.effects import labelled
+from tndpq.kernel.values import Key
 from tndpq.observational import scores
 from tndpq.observational.comparisons import RateGap, against_baseline, clearest_gap
 from tndpq.observational.conflicts import conflicts

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 from tndpq.audit.certificate import certificate_files
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Frequency, Sequent, Versus
-from tndpq.kernel.sources.data import Key, assign
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import join
 from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import Assignments
+from tndpq.kernel.values import Key
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.comparisons import RateGap
 from tndpq.observational.criteria import Criterion
@@ -17,7 +16,7 @@ from tndpq.observational.rates import Group
 from tndpq.observational.study import Study
 from tndpq.syntax import printer
 
-Query = tuple[Assignments, Assignments]
+Query = tuple[Context, Context]
 _SHOWN_BY = {
     "independence": "selection",
     "sufficiency": "npv",
@@ -32,8 +31,8 @@ def _queries(study: Study) -> dict[str, Query]:
     """Each rate as a context and an event. The other rates are one minus these."""
     flag, outcome = study.flag, study.outcome
     if flag is None:
-        return {value: ((), assign([study.target], [value])) for value in target_values(study)}
-    queries: dict[str, Query] = {"selection": ((), flag.event(True))}
+        return {value: (EVERYONE, Context.of([study.target], [value])) for value in target_values(study)}
+    queries: dict[str, Query] = {"selection": (EVERYONE, flag.event(True))}
     if outcome:
         queries |= {
             "base": (study.known, outcome.event(True)),
@@ -43,8 +42,8 @@ def _queries(study: Study) -> dict[str, Query]:
     if outcome and study.by_chance:
         queries["tpr"] = (queries.pop("fnr")[0], flag.event(True))
     elif outcome:
-        queries["ppv"] = (join(flag.event(True), study.known), outcome.event(True))
-        queries["npv"] = (join(flag.event(False), study.known), outcome.event(False))
+        queries["ppv"] = (flag.event(True).join(study.known), outcome.event(True))
+        queries["npv"] = (flag.event(False).join(study.known), outcome.event(False))
     return queries
 
 
@@ -64,13 +63,13 @@ class _Counts:
         if not present:
             return None
         # A step may not name a value that no row has, so it counts one that some row has.
-        event = assign([variable], [next((value for value in present if value in values), present[0])])
-        query = (join(assign((*group.protected, *given), (*group.key, *stratum)), among), event)
+        event = Context.of([variable], [next((value for value in present if value in values), present[0])])
+        query = (Context.of((*group.protected, *given), (*group.key, *stratum)).join(among), event)
         if query not in self._accepted:
             self._accepted[query] = self._propose(*query)
         return self._accepted[query]
 
-    def _propose(self, context: Assignments, event: Assignments) -> Theorem | None:
+    def _propose(self, context: Context, event: Context) -> Theorem | None:
         if (tally := self.auditor.data.tally(context, event)) is None:
             return None
         if tally.squares is None and tally.n % 1 == 0 == tally.total % 1:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tndpq import stats
-from tndpq.audit.contrasts import labelled
-from tndpq.kernel.sources.data import Key
+from tndpq.audit.effects import labelled
+from tndpq.kernel.values import Key
 from tndpq.observational.rates import RATES, Group, GroupsByStratum, Json, Rate, defined, fisher
 from tndpq.stats.rates import ratio_interval
 

@@ -1,15 +1,16 @@
 """Each criterion as a question of fairness, for the kernel to decide."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tndpq.audit.auditor import Auditor, Decision, claims_in
-from tndpq.kernel.judgments import Fairness, Judgment
+from tndpq.audit.auditor import Auditor
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import join
-from tndpq.kernel.values import Assignments, Value
+from tndpq.kernel.values import Value
 from tndpq.observational.study import Study
+from tndpq.prover.decider import Decision
 
 RATES_OF = {
     "independence": ("selection",),
@@ -48,55 +49,30 @@ class Criterion:
         return self.decision.theorem if self.decision else None
 
 
-class CriteriaAuditor(Auditor):
-    """Names each theorem after its criterion."""
-
-    titles: dict[Judgment, str]
-
-    def accept(
-        self, claim: Judgment, rule: str, premises: Sequence[Theorem] = (), title: str = ""
-    ) -> Theorem:
-        if title and isinstance(claim, Fairness):
-            title = f"{self.titles[replace(claim, fair=True)]}_{title}"
-        return super().accept(claim, rule, premises, title)
-
-
 def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criterion]]:
     """All the verdicts share α. A question that the table cannot answer takes none of it."""
     criteria = [_screened(study, each) for subset in study.subsets for each in _criteria(study, subset)]
     asked = [criterion for criterion in criteria if not criterion.obstacle]
     questions = list(dict.fromkeys(criterion.question for criterion in asked))
-    family = sum(claims_in(question, study.table) for question in questions)
-    auditor = CriteriaAuditor(study.table, study.request.protected, alpha, family)
-    auditor.titles = {
-        auditor.theory.normal(each.question): each.name + (f"_from_{each.cutoff}" if each.cutoff else "")
-        for each in reversed(asked)
+    titles = {
+        each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
     }
-    decisions = dict(zip(questions, auditor.decide(questions), strict=True))
-    criteria = [
+    auditor = Auditor(study.table, study.request.protected, alpha, questions)
+    decisions = dict(zip(questions, auditor.decide(questions, titles), strict=True))
+    return auditor, [
         each if each.obstacle else replace(each, decision=decisions[each.question]) for each in criteria
     ]
-    _fail_with_parts(auditor, criteria)
-    return auditor, criteria
-
-
-def _fail_with_parts(auditor: Auditor, criteria: Sequence[Criterion]) -> None:
-    """The test of the whole can miss a gap that lies in one stratum alone."""
-    failed = {(each.name, each.protected): each.theorem for each in criteria if each.verdict == "fails"}
-    for whole in criteria:
-        for name in PARTS.get(whole.name, ()) if whole.cutoff is None else ():
-            if (part := failed.get((name, whole.protected))) and whole.decision and not whole.theorem:
-                claim = replace(whole.decision.question, fair=False)
-                whole.decision.theorem = auditor.accept(claim, "subset", [part], "_".join(claim.protected))
 
 
 def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
     request, flag, outcome, score = study.request, study.flag, study.outcome, study.score
 
-    def ask(name: str, on: str, held: str | None = None, *among: Assignments) -> Criterion:
+    def ask(name: str, on: str, held: str | None = None, *among: Context) -> Criterion:
         given = request.given if held is None else (held, *request.given)
         about = None if on == study.target else on
-        return Criterion(name, Fairness(True, protected, given, request.tolerance, about, join(*among)))
+        return Criterion(
+            name, Fairness(True, protected, given, request.tolerance, about, EVERYONE.join(*among))
+        )
 
     yield ask("independence", study.target)
     if flag and outcome:

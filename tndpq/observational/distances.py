@@ -6,10 +6,11 @@ from itertools import combinations
 from math import fsum, log2
 
 from tndpq import limits
-from tndpq.audit.contrasts import labelled
+from tndpq.audit.effects import labelled
 from tndpq.audit.subsets import subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel.sources.data import Data, Outcomes
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.rates import Group, Json
@@ -76,11 +77,6 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
     request, values, protected = study.request, target_values(study), groups[0].protected
     reference = request.reference and reference_shares(study, request.reference)
 
-    def counts(results: Outcomes) -> Counts:
-        if study.by_chance:
-            return [data.share_of(results, study.target, value).total for value in values]
-        return [results.get(value, 0) for value in values]
-
     def distribution(group: Group, own: Counts | None) -> Json:
         entry = group.heading() | {"n": plain(sum(own)) if own else 0}
         entry["shares"] = own and [float(count / sum(own)) for count in own]
@@ -98,7 +94,7 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
 
     known = [group for group in groups if MISSING not in group.key]
     conditions = subsets(request.given) if request.every_subset else list(dict.fromkeys([(), request.given]))
-    tables = {given: data.strata(protected, (study.target,), given, ()) for given in conditions}
+    tables = {given: data.strata(Scope(protected, (study.target,), given)) for given in conditions}
     cells = sum(map(len, tables.values()))
     if cells * len(groups) > limits.CELLS:
         message = f"distances in these strata take more than the limit of {limits.CELLS:,} cells"
@@ -110,8 +106,11 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
         else [(baseline, group) for group in known if group is not baseline]
     )
     for given, strata in tables.items():
-        for key in sorted(strata, key=key_order):
-            found = {group: counts(results) for group, results in strata[key].items()}
+        for key in sorted(strata.keys, key=key_order):
+            found = {
+                group: [strata.tally(key, group, value).total for value in values]
+                for group in strata.groups(key)
+            }
             yield {
                 "protected": list(protected),
                 "stratum": labelled(given, key),

@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from tndpq import limits, stats
-from tndpq.audit.contrasts import labelled
+from tndpq.audit.effects import labelled
 from tndpq.errors import TndpqError
-from tndpq.kernel.sources.data import Data, Key
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Tally
-from tndpq.kernel.values import MISSING
+from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study import Study
 from tndpq.stats.rates import complement
 from tndpq.text import group_label, key_order, name_listing, plain
@@ -147,11 +148,12 @@ def count_groups(
     truths = {outcome.positive: True, outcome.negative: False} if outcome else {}
     split = (*given, outcome.variable) if outcome else given
     cells: dict[Key, dict[Key, dict[bool | None, Tally]]] = {}
-    for key, stratum in data.strata(protected, (study.target,), split, ()).items():
+    strata = data.strata(Scope(protected, (study.target,), split))
+    for key in strata.keys:
         truth = truths.get(key[-1]) if outcome else None
-        for group, results in stratum.items():
+        for group in strata.groups(key):
             tallies = cells.setdefault(key[: len(given)], {}).setdefault(group, {})
-            tallies[truth] = data.share_of(results, study.target, flag.positive if flag else MISSING)
+            tallies[truth] = strata.tally(key, group, flag.positive if flag else MISSING)
     return {
         key: [
             _group(study, ruler, protected, group, cells[key][group])

@@ -7,7 +7,8 @@ from fractions import Fraction
 
 from tndpq.audit.options import one_name, share
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import MISSING, Assignments, Value
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.values import MISSING, Value
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse
 from tndpq.syntax.statements import Passage
@@ -22,7 +23,7 @@ class Role:
 
     flag: str
     variable: str
-    event: Assignments = ()
+    event: Context = EVERYONE
 
     @property
     def variables(self) -> list[str]:
@@ -52,7 +53,7 @@ def read_role(given: object, flag: str) -> Role:
     if ":" not in text or re.fullmatch(STRING, text):
         return Role(flag, one_name(text))
     try:
-        event: Assignments = tuple(parse(Passage(f"--{flag}", 1, text), "event"))
+        event = Context(parse(Passage(f"--{flag}", 1, text), "event"))
     except TndpqError as problem:
         raise with_colon_note(problem) from None
     if len(dict(event)) < len(event):

@@ -8,9 +8,8 @@ from itertools import accumulate, repeat
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Weight
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Key, Value
 from tndpq.observational.extended import CountedColumns
 from tndpq.observational.sides import Sides
 from tndpq.tables.read.cells import first_text

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Tally, Weight
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Key, Value
 from tndpq.observational.rates import Json, Named, Ruler, approximate, as_dict
 from tndpq.observational.scale import Scale, Slice
 from tndpq.text import key_order, plain

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from tndpq.kernel.sources.data import Key
 from tndpq.kernel.trusted import Tally, Weight, rejects
+from tndpq.kernel.values import Key
 from tndpq.observational.comparisons import adjusted
 from tndpq.observational.rates import (
     Group,

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.kernel.context import Context
+from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.extended import CountedColumns
 from tndpq.observational.request import Role
 from tndpq.recipe import And, Condition, Membership, Not
@@ -23,10 +24,10 @@ class Sides:
     variable: str
     positive: Value
     negative: Value
-    written: Assignments
+    written: Context
 
-    def event(self, positive: bool) -> Assignments:
-        return ((self.variable, Values.of(self.positive if positive else self.negative)),)
+    def event(self, positive: bool) -> Context:
+        return Context.of([self.variable], [self.positive if positive else self.negative])
 
     def label(self, positive: bool = True) -> str:
         if positive:
@@ -34,7 +35,7 @@ class Sides:
         if self.written == self.event(True) and self.negative:
             return printer.event(self.event(False))
         (variable, values), *more = self.written
-        return f"not ({self.label()})" if more else printer.event(((variable, ~values),))
+        return f"not ({self.label()})" if more else printer.event(Context.one(variable, ~values))
 
 
 def known_values(table: CountedTable, variable: str) -> list[Value]:
@@ -68,7 +69,7 @@ def plain_sides(table: CountedTable, variable: str) -> Sides | None:
     if len(values) != 2 or len(positives) != 1 or _fractional(values):
         return None
     (negative,) = set(values) - set(positives)
-    return Sides(variable, positives[0], negative, ((variable, Values.of(positives[0])),))
+    return Sides(variable, positives[0], negative, Context.of([variable], positives))
 
 
 def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
@@ -86,7 +87,7 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
             advice = f"give --target {role.variable} to compare whole distributions"
             raise TndpqError("usage", message, advice)
         (negative,) = set(table.chance_values) - set(chosen)
-        return Sides(role.variable, chosen[0], negative, ((role.variable, Values.of(chosen[0])),))
+        return Sides(role.variable, chosen[0], negative, Context.of([role.variable], chosen))
     return Sides(cells.let(name, And(tuple(parts)) if parts[1:] else parts[0]), TRUE, FALSE, role.event)
 
 

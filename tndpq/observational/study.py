@@ -7,7 +7,8 @@ from itertools import combinations
 from tndpq.audit.options import TableOptions
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.values import MISSING, Value
 from tndpq.observational import sides
 from tndpq.observational.extended import CountedColumns, ExtendedTable
 from tndpq.observational.request import MetricsRequest, Role, with_colon_note
@@ -28,7 +29,7 @@ class Score:
     scale: Scale
     compared: str
     held: str
-    known: Assignments
+    known: Context
     cutoffs: Mapping[Value, str] = field(default_factory=dict)
     """The variable that is true from each band on."""
 
@@ -43,7 +44,7 @@ class Study:
     flag: Sides | None
     favours_positive: bool
     outcome: Sides | None
-    known: Assignments
+    known: Context
     score: Score | None
 
     @property
@@ -90,7 +91,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     outcome = _sides(cells, role, "outcome") if role else None
     if role and not outcome:
         raise sides.no_positive(table, role)
-    known = _known(cells, outcome.variable) if outcome else ()
+    known = _known(cells, outcome.variable) if outcome else EVERYONE
     score, merged = None, None
     if request.score is not None:
         scale = read_scale(cells, request.score, request.protected, outcome, flag)
@@ -133,7 +134,7 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
         return flag
     # Error rates depend on which side is positive. Nothing else does.
     if request.outcome is None and request.favourable is not None:
-        event = ((role.variable, Values.of(request.favourable)),)
+        event = Context.of([role.variable], [request.favourable])
         return sides.event_sides(cells, Role("favourable", role.variable, event), "favourable")
     asked = (
         request.reference is not None
@@ -149,11 +150,11 @@ def _binned(let: Let) -> str | None:
     return let.name if isinstance(let.definition, Bins) else None
 
 
-def _known(cells: CountedColumns, variable: str) -> Assignments:
+def _known(cells: CountedColumns, variable: str) -> Context:
     """The context that leaves out a variable's empty cells, so that they never form a stratum."""
     if all(cells.columns[variable]):
-        return ()
-    return ((cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING)), Values.of(TRUE)),)
+        return EVERYONE
+    return Context.of([cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING))], [TRUE])
 
 
 def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 
 from tndpq.audit.auditor import Auditor
-from tndpq.kernel.sources.data import count_pairs
+from tndpq.kernel import reasons as no
 from tndpq.numerals import amount
 from tndpq.observational.comparisons import RateGap
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
@@ -48,7 +48,7 @@ def verdict_dict(auditor: Auditor, criterion: Criterion) -> Json:
     return {
         "verdict": criterion.verdict,
         "rule": theorem and theorem.rule,
-        "theorem": theorem and theorem.name,
+        "theorem": theorem and auditor.name_of(theorem),
         "judgment": printer.judgment(theorem.judgment if theorem else criterion.question),
         "p_value": decision and auditor.p_value(decision.question),
     }
@@ -102,10 +102,10 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
         return "groups differ" if auditor.data.exact else "groups differ by more than chance explains"
     if criterion.verdict == "holds":
         return f"no gap exceeds {limit}" if tolerance else "there is no gap"
-    if not count_pairs(strata):
+    if not strata.pairs:
         return "no two groups have rows that can be compared"
     refusal = decision.refusals.get("exhaustion")
-    if refusal and refusal.reason.startswith("no-evidence/absent") and (auditor.data.exact or tolerance):
+    if isinstance(refusal, no.AbsentGroup | no.AbsentValue) and (auditor.data.exact or tolerance):
         return "some group lacks the rows to be compared"
     if tolerance:
         return f"the gaps are shown neither to exceed {limit} nor to lie within it"

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import pairwise
 from math import comb
 
+from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
-from tndpq.kernel.refusal import Refusal, require
-from tndpq.prover.search import Proposal, Search
+from tndpq.kernel.refusal import require
+from tndpq.prover.search import NotFound, Proposal, Search
 
 Chain = tuple[str, ...]
 """Nodes, each an immediate cause of the next."""
@@ -19,20 +20,20 @@ def label(search: Search, claim: Mediate | Path) -> Proposal:
     """Raises `Refusal`, in the kernel's words where a node or the graph is lacking."""
     graph = search.theory.graph
     if graph is None:
-        raise Refusal("wrong-graph/none")
+        raise no.NoGraph()
     if isinstance(claim, Mediate):
         nodes = [claim.cause, claim.effect, *sorted(claim.via)]
     else:
         below = sorted(node for collider, rest in claim.colliders for node in (collider, *rest))
         nodes = [*claim.ends, *sorted(claim.via), *below]
     for node in nodes:
-        require(node in graph.nodes, "wrong-graph/node", variable=node)
+        require(node in graph.nodes, no.NoNode(node))
     if isinstance(claim, Path):
         return _path(search, graph, claim)
-    require({claim.cause, claim.effect} <= claim.via, "auto/via-ends")
+    require({claim.cause, claim.effect} <= claim.via, NotFound("ends"))
     chain = _sorted(graph, claim.via)
     ends = (chain[0], chain[-1]) == (claim.cause, claim.effect)
-    require(ends and all(pair in graph.edges for pair in pairwise(chain)), "auto/no-chain")
+    require(ends and all(pair in graph.edges for pair in pairwise(chain)), NotFound("chain"))
     return _mediate(search, chain)
 
 
@@ -44,7 +45,8 @@ def _sorted(graph: Graph, nodes: Set[str]) -> Chain:
         for child in graph.children[node]:
             if child in waiting:
                 waiting[child] -= 1
-                ready += [child] * (not waiting[child])
+                if not waiting[child]:
+                    ready.append(child)
     return tuple(ready)
 
 
@@ -65,15 +67,15 @@ def _mediate(search: Search, chain: Chain) -> Proposal:
 def _path(search: Search, graph: Graph, claim: Path) -> Proposal:
     colliders = dict(claim.colliders)
     named = [*claim.ends, *claim.via, *(node for node, _ in claim.colliders)]
-    require(len(named) == len(set(named)) > 2, "auto/path-shape")
+    require(len(named) == len(set(named)) > 2, NotFound("shape"))
     descents = {node: _descents(search, graph, node, colliders[node]) for node in sorted(colliders)}
-    refusal = Refusal("auto/no-path")
+    refusal = NotFound("path")
     for nodes in _orders(search, graph, claim):
         several = [(at, node) for at, node in enumerate(nodes) if len(descents.get(node, ())) > 1]
         crowded = [node for at, node in several if len(descents[node]) > _room(at, len(nodes))]
         if not crowded:
             return _joined(search, graph, nodes, descents)
-        refusal = Refusal("auto/crowded", variable=crowded[0], chains=len(descents[crowded[0]]))
+        refusal = NotFound("room", variable=crowded[0], chains=len(descents[crowded[0]]))
     raise refusal
 
 
@@ -112,10 +114,10 @@ def _orders(search: Search, graph: Graph, claim: Path) -> Iterator[Chain]:
 def _descents(search: Search, graph: Graph, collider: str, nodes: Set[str]) -> tuple[Chain, ...]:
     """The fewest chains from the collider that cover these nodes and stay among them."""
     order = _sorted(graph, nodes)
-    require(collider in nodes, "auto/own-descendant", variable=collider)
+    require(collider in nodes, NotFound("self", variable=collider))
     for node in order:
         reached = node == collider or any(parent in nodes for parent in graph.parents[node])
-        require(reached, "auto/no-descendant", variable=node, collider=collider)
+        require(reached, NotFound("descent", variable=node, collider=collider))
     if all(pair in graph.edges for pair in pairwise(order)):
         return (order,)
     below: dict[str, dict[str, str]] = {}  # For each descendant, the first node on the way to it.

@@ -1,18 +1,22 @@
 """What a search may start from, indexed so that a long file costs no more per step than a short one."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from fractions import Fraction
+from itertools import chain
 from typing import NamedTuple
 
 from tndpq import limits
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Judgment, Sequent, exact
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import Theory, join
-from tndpq.kernel.values import Assignments
-from tndpq.prover.search import OutOfEffort, Search, Share
+from tndpq.kernel.theory import Theory
 
-Names = tuple[str, ...]
+Share = Sequent | Frequency
+
+
+class OutOfEffort(Exception):
+    """The search has passed `limits.SEARCH`."""
 
 
 class Fact(NamedTuple):
@@ -21,15 +25,8 @@ class Fact(NamedTuple):
     share: Share
     theorem: Theorem | None = None
 
-    def proved(self, search: Search) -> Theorem | None:
-        if self.theorem is None:
-            return search.attempt(self.share, "ground" if isinstance(self.share, Sequent) else "observation")
-        if isinstance(self.theorem.judgment, Conditional):
-            return search.attempt(self.share, "application", self.theorem)
-        return self.theorem
 
-
-Alike = dict[object, dict[Assignments, Fact]]
+Alike = dict[object, dict[Context, Fact]]
 """Facts about one event whose contexts have one core: by their number, then by their context."""
 
 
@@ -51,11 +48,11 @@ class Cores:
         self._graph = theory.graph
         self._needed: dict[object, set[str]] = {}
 
-    def of(self, context: Assignments, right: Names) -> Assignments:
-        graph, names = self._graph, frozenset(dict(context))
+    def of(self, context: Context, right: Names) -> Context:
+        graph, names = self._graph, frozenset(context.variables)
         if graph is None or not all(name in graph.nodes for name in (*names, *right)):
             return context
-        atomic = frozenset(name for name, values in context if values.blocks)
+        atomic = frozenset(context.atomic.variables)
         if (key := (names, atomic, right)) not in self._needed:
             if len(names) * (len(graph.edges) + len(names)) > 100 * limits.SEARCH:
                 raise OutOfEffort
@@ -64,7 +61,7 @@ class Cores:
                 for name in names
                 if not graph.separated({name}, set(right), atomic - {name}, names - atomic - {name})
             }
-        return tuple(pair for pair in context if pair[0] in self._needed[key])
+        return context.only(self._needed[key])
 
 
 class Shelf:
@@ -80,7 +77,7 @@ class Shelf:
         self.others: dict[object, list[Theorem]] = {}
         """Verdicts by their scope, and the other judgments by their kind."""
         self._sorted: dict[tuple[type, Names], int] = {}
-        self._alike: dict[object, dict[Assignments, Alike]] = {}
+        self._alike: dict[object, dict[Context, Alike]] = {}
         for theorem in theorems:
             self.add(theorem)
 
@@ -95,29 +92,27 @@ class Shelf:
             case Sequent() | Frequency():
                 self._keep(Fact(judgment, theorem))
             case Conditional(context, condition, event, p):
-                self._keep(Fact(Sequent(join(context, condition), event, exact(p)), theorem))
+                self._keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
             case Fairness():
                 self.others.setdefault(scope(judgment), []).append(theorem)
             case _:
                 self.others.setdefault(type(judgment), []).append(theorem)
 
     def add_listed(self, theory: Theory) -> None:
-        for shapes in theory.source.index.values() if isinstance(theory.source, Listed) else ():
-            for contexts in shapes.values():
-                for distribution in contexts.values():
-                    for sequent in distribution.listed.values():
-                        self._keep(Fact(sequent))
-        for frequency in theory.observed.frequencies.values():
-            self._keep(Fact(frequency))
+        if isinstance(listed := theory.source, Listed):
+            shapes = (shape for shapes in listed.lines.index.values() for shape in shapes.values())
+            sequents = (sequent for shape in shapes for known in shape.values() for sequent in known.sequents)
+            for share in chain[Share](sequents, listed.observed.frequencies.values()):
+                self._keep(Fact(share))
 
     def _keep(self, fact: Fact) -> None:
-        key = type(fact.share), tuple(dict(fact.share.event))
+        key = type(fact.share), fact.share.event.variables
         self.facts.setdefault(key, []).append(fact)
-        self.mentioned.setdefault(key, set()).update(dict(fact.share.context + fact.share.event))
+        self.mentioned.setdefault(key, set()).update(fact.share.variables)
 
-    def near(self, query: Share) -> dict[Assignments, Alike]:
+    def near(self, query: Share) -> dict[Context, Alike]:
         """The facts about the query's variables that the graph lets move to its context, by event."""
-        kind, right = key = type(query), tuple(dict(query.event))
+        kind, right = key = type(query), query.event.variables
 
         def place(share: Share) -> object:
             return key, self._cores.of(share.context, right) if kind is Sequent else share.context
@@ -133,9 +128,4 @@ class Shelf:
 
 def scope(verdict: Fairness) -> tuple[object, ...]:
     """All that `subset` leaves as it is."""
-    return verdict.fair, frozenset((*verdict.given, *dict(verdict.among))), verdict.on, verdict.tolerance
-
-
-def facts_about(search: Search, kind: type, right: Names) -> Iterator[Fact]:
-    for shelf in search.shelves:
-        yield from shelf.facts.get((kind, right), ())
+    return verdict.fair, frozenset((*verdict.given, *verdict.among.variables)), verdict.on, verdict.tolerance

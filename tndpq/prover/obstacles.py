@@ -3,9 +3,10 @@
 from contextlib import suppress
 
 from tndpq.kernel import judgments as j
-from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.theory import join
-from tndpq.prover.search import Miss, OutOfEffort, Search, Share
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.prover.facts import OutOfEffort, Share
+from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import asking, shares
 from tndpq.prover.weakening import obstacle
 
@@ -16,9 +17,9 @@ _ORDER = ("limit", "refuted", "no-evidence", "mismatch", "probability", "premise
 def explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     """The main reason first. For a verdict, one reason follows for each other rule."""
     if isinstance(claim, j.Fairness):
-        own = {miss.rule: miss for miss in search.misses if miss.claim == claim or miss.rule == "ground"}
-        clashes = [miss for miss in search.misses if miss.refusal.reason == "refuted/verdict"]
-        return clashes[:1] or sorted(own.values(), key=lambda miss: miss.refusal.reason == "wrong-graph/none")
+        own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
+        clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
+        return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
     if not isinstance(claim, j.Query):
         return search.misses[:1]
     telling = [miss for miss in search.misses if miss.refusal.code in _ORDER]
@@ -29,8 +30,8 @@ def explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     if search.lacking:
         return [_lack(search, search.lacking[0])]
     if isinstance(claim, j.Trust):
-        model = j.Sequent((), claim.event, claim.probability)
-        return [Miss(Refusal("auto/no-model", needed=model), claim, "auto")]
+        model = j.Sequent(EVERYONE, claim.event, claim.probability)
+        return [Miss(NotFound("model", needed=model), claim, "auto")]
     return search.misses[:1] or [_lack(search, j.Sequent(claim.context, claim.event, None))]
 
 
@@ -40,11 +41,12 @@ def _lack(search: Search, query: Share) -> Miss:
         return search.misses[0]
     with suppress(OutOfEffort):
         for at in range(len(query.event)) if len(query.event) > 1 else ():
-            factor = asking(query, join(query.context, query.event[:at]), query.event[at : at + 1])
+            factor = asking(
+                query, query.context.join(Context(query.event[:at])), Context.one(*query.event[at])
+            )
             if not any(shares(search, factor)):
                 return _lack(search, factor)
         if isinstance(query, j.Sequent) and (miss := obstacle(search, query)):
             return miss
     needed = asking(query, query.context, query.event)
-    reason = "auto/unlisted" if isinstance(query, j.Sequent) else "auto/unobserved"
-    return Miss(Refusal(reason, needed=needed), query, "auto")
+    return Miss(NotFound("line" if isinstance(query, j.Sequent) else "count", needed), query, "auto")

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from tndpq.kernel import judgments as j
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
@@ -39,7 +41,7 @@ class Prover:
                 if j.agrees(claim, found.judgment):
                     yield _restated(search, found)
                 else:
-                    wrong = Refusal("mismatch/conclusion", derived=found.judgment)
+                    wrong = no.OtherConclusion(found.judgment)
                     search.misses.append(Miss(wrong, claim, found.rule))
         if isinstance(claim, j.Sequent) and claim.probability is None and not search.data:
             # Where only counts are known, the answer to a query is an interval.
@@ -86,10 +88,10 @@ def _restated(search: Search, found: Derivation) -> Proposal:
             if isinstance(said, j.Sequent | j.Frequency) and len(said.event) == 1:
                 ((variable, values),) = said.event
                 rest = search.theory.values(variable, ~values)
-                opposite = asking(said, said.context, ((variable, rest),))
+                opposite = asking(said, said.context, Context.one(variable, rest))
                 if detour := search.attempt(opposite, "negation", found):
                     return Proposal(said, "negation", (detour,))
         if isinstance(said, j.Sequent) and said.context:
-            implication = j.Conditional((), said.context, said.event, said.p)
+            implication = j.Conditional(EVERYONE, said.context, said.event, said.p)
             return Proposal(said, "application", (Proposal(implication, "abstraction", (found,)),))
     return Proposal(said, found.rule, found.premises)

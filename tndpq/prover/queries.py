@@ -5,11 +5,10 @@ from dataclasses import replace
 from itertools import combinations
 
 from tndpq.kernel import judgments as j
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import join
-from tndpq.kernel.values import Assignments
-from tndpq.prover.facts import facts_about
-from tndpq.prover.search import Search, Share, fits
+from tndpq.prover.facts import Share
+from tndpq.prover.search import Search, fits
 from tndpq.prover.shares import shares
 
 
@@ -33,12 +32,12 @@ def _needed(search: Search, query: Share) -> Iterator[Theorem]:
 
 
 def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[Theorem, ...]]]:
-    def counts(context: Assignments) -> Iterator[Theorem]:
+    def counts(context: Context) -> Iterator[Theorem]:
         return _needed(search, j.Frequency(context, claim.event, None, None))
 
     match claim:
         case j.Conditional(context, condition, event, p):
-            for sequent in _needed(search, j.Sequent(join(context, condition), event, p)):
+            for sequent in _needed(search, j.Sequent(context.join(condition), event, p)):
                 yield "abstraction", (sequent,)
         case j.Expectation(context, event):
             for sequent in _needed(search, j.Sequent(context, event, None)):
@@ -72,10 +71,10 @@ def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[The
 
 def _models(search: Search, claim: j.Trust) -> Iterator[Theorem]:
     """Sequents that give the claimed probability, each about a part of the count's context."""
-    stated = (fact.share.context for fact in facts_about(search, j.Sequent, tuple(dict(claim.event))))
-    parts = [tuple(pair for pair in context if pair in claim.context) for context in stated]
+    stated = (fact.share.context for fact in search.facts_about(j.Sequent, claim.event.variables))
+    parts = [Context(pair for pair in context if pair in claim.context) for context in stated]
     leaves = search.leaves
-    for context in sorted(dict.fromkeys((*parts, claim.context, ())), key=len, reverse=True):
+    for context in sorted(dict.fromkeys((*parts, claim.context, EVERYONE)), key=len, reverse=True):
         # Left to choose, `against ?` would hold a table's count against that same count.
         search.leaves = leaves and claim.probability is not None
         try:

@@ -1,29 +1,45 @@
 """One search: its tries, the effort that it has left, and what stood in its way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import Literal
 
 from tndpq import limits
-from tndpq.kernel.judgments import Fairness, Frequency, Judgment, Number, Rounded, Sequent
+from tndpq.kernel.context import Names
+from tndpq.kernel.judgments import Conditional, Fairness, Judgment, Number, Rounded, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Theorem
-
-if TYPE_CHECKING:
-    from tndpq.prover.facts import Cores, Shelf
-
-Share = Sequent | Frequency
+from tndpq.prover.facts import Cores, Fact, OutOfEffort, Share, Shelf
 
 # Effort is counted in states. A try is dearer than a state, and a statistical test dearer still.
 _TRY, _COUNT, _TEST = 10, 50, 1_000
-_TESTING = ("weakening", "strengthening", "separation", "test", "average", "exhaustion")
+_TESTING = ("weakening", "strengthening")
 
 
-class OutOfEffort(Exception):
-    """The search has passed `limits.SEARCH`."""
+class NotFound(Refusal, code="auto"):
+    """The search lacks something, though the kernel refused nothing."""
+
+    lack: Literal[
+        "line",
+        "count",
+        "model",
+        "witness",
+        "fairness",
+        "ends",
+        "chain",
+        "shape",
+        "path",
+        "self",
+        "descent",
+        "room",
+    ]
+    needed: Judgment | None = None
+    variable: str = ""
+    collider: str = ""
+    chains: int = 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -58,7 +74,7 @@ def fits(wanted: Number, found: Fraction) -> bool:
 class Search:
     """`shelves` hold the steps that may be cited. Without `leaves`, no rule may read the classifier."""
 
-    def __init__(self, proof: Proof, cores: "Cores") -> None:
+    def __init__(self, proof: Proof, cores: Cores) -> None:
         self.proof, self.theory, self.core = proof, proof.theory, cores.of
         self.shelves: Sequence[Shelf] = ()
         self.leaves = True
@@ -82,7 +98,7 @@ class Search:
     def outcome(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | Refusal:
         """What the kernel says to a step. The proof remembers only verdicts, so none is tried in it."""
         if isinstance(claim, Fairness):
-            raise TypeError("a verdict is rehearsed, since a try would count against later steps")
+            raise TypeError("a verdict is the decider's, since a try would count against later steps")
         key = (claim, rule, premises)
         if key not in self._tried:
             self.spend(self._cost(rule) + len(getattr(claim, "context", ())) // 10)
@@ -99,24 +115,16 @@ class Search:
         self.misses.append(Miss(outcome, claim, rule, premises))
         return None
 
-    def rehearse(self, proposal: Proposal) -> bool:
-        """Whether a few steps that cite nothing earlier hold in a proof of their own."""
-        aside = Proof(self.theory)
+    def proved(self, fact: Fact) -> Theorem | None:
+        if fact.theorem is None:
+            return self.attempt(fact.share, "ground" if isinstance(fact.share, Sequent) else "observation")
+        if isinstance(fact.theorem.judgment, Conditional):
+            return self.attempt(fact.share, "application", fact.theorem)
+        return fact.theorem
 
-        def accept(step: Derivation) -> Theorem:
-            premises = tuple(map(accept, step.premises))
-            self.spend(self._cost(step.rule))
-            try:
-                return aside.accept("", step.judgment, step.rule, premises)
-            except Refusal as refusal:
-                self.misses.append(Miss(refusal, step.judgment, step.rule, premises))
-                raise
-
-        try:
-            accept(proposal)
-        except Refusal:
-            return False
-        return True
+    def facts_about(self, kind: type, right: Names) -> Iterator[Fact]:
+        for shelf in self.shelves:
+            yield from shelf.facts.get((kind, right), ())
 
     def _cost(self, rule: str) -> int:
         if rule not in _TESTING:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from tndpq import limits
+from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import join
-from tndpq.kernel.values import Assignments, Values
+from tndpq.kernel.values import Values
 from tndpq.prover import value_sets
-from tndpq.prover.facts import Fact, facts_about, number_of
-from tndpq.prover.search import OutOfEffort, Search, Share, fits
+from tndpq.prover.facts import Fact, OutOfEffort, Share, number_of
+from tndpq.prover.search import Search, fits
 from tndpq.prover.weakening import carried, starts, table_starts
 
 QUOTIENTS = 2
@@ -20,7 +20,7 @@ _REORDERED = 4
 """A product of more variables is multiplied out in the first order that works, and in no other."""
 
 
-def asking(like: Share, context: Assignments, event: Assignments) -> Share:
+def asking(like: Share, context: Context, event: Context) -> Share:
     """A query of the same kind, with its number left open."""
     if isinstance(like, Sequent):
         return Sequent(context, event, None)
@@ -60,7 +60,7 @@ def _direct(search: Search, query: Share) -> Iterator[Theorem]:
     """The same event, as it stands or carried from another context."""
     if search.leaves and search.data:
         leaf = Fact(asking(query, query.context, query.event))
-        yield from filter(None, [leaf.proved(search)])
+        yield from filter(None, [search.proved(leaf)])
     cited, *others = (
         [
             starts(alike, query.context)
@@ -83,7 +83,7 @@ def _direct(search: Search, query: Share) -> Iterator[Theorem]:
             # One derivation of a wrong number is enough to say what the right one is.
             if number_of(fact.share) in numbers or (stray and strays > 1):
                 continue
-            if (start := fact.proved(search)) and (found := carried(search, start, query.context, wanted)):
+            if (start := search.proved(fact)) and (found := carried(search, start, query.context, wanted)):
                 numbers.add(number_of(fact.share))
                 yield found
 
@@ -96,7 +96,7 @@ def _by_values(search: Search, query: Share) -> Iterator[Theorem]:
     declared = search.theory.ranges.get(variable)
 
     def about(values: Values) -> Share:
-        return asking(query, query.context, ((variable, values),))
+        return asking(query, query.context, Context.one(variable, values))
 
     def follow(steps: value_sets.Plan, proved: dict[Values, Theorem]) -> Iterator[Theorem]:
         for values, (rule, parts) in steps.items():
@@ -129,7 +129,7 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     if len(event) > limits.NESTING:
         raise OutOfEffort
     for first in _first_factors(search, query):
-        factors, found = ((context, first), (join(context, first), _less(event, first))), False
+        factors, found = ((context, first), (context.join(first), event.less(first))), False
         for theorem in _from_two(search, query, "product", factors, quotients):
             found = True
             yield theorem
@@ -141,28 +141,26 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     if len(event) == 1:
         ((variable, values),) = event
         if rest := value_sets.complement(values, search.theory.ranges.get(variable)):
-            for opposite in _divided(search, asking(query, context, ((variable, rest),)), quotients - 1):
+            for opposite in _divided(
+                search, asking(query, context, Context.one(variable, rest)), quotients - 1
+            ):
                 yield from filter(None, [search.attempt(asking(query, context, event), "negation", opposite)])
-    if isinstance(query, Sequent) and (core := search.core(context, tuple(dict(event)))) != context:
+    if isinstance(query, Sequent) and (core := search.core(context, event.variables)) != context:
         for theorem in _divided(search, asking(query, core, event), quotients - 1):
             yield from filter(None, [carried(search, theorem, context)])
 
 
-def _first_factors(search: Search, query: Share) -> list[Assignments]:
+def _first_factors(search: Search, query: Share) -> list[Context]:
     """By the chain rule one variable at a time will do, except where a product is known whole."""
-    firsts: list[Assignments] = [(pair,) for pair in query.event]
+    firsts = [Context.one(*pair) for pair in query.event]
     for kind, right in (key for shelf in search.shelves for key in shelf.facts):
         if kind is type(query) and len(right) > 1:
-            part = tuple(pair for pair in query.event if pair[0] in right)
-            firsts += [part, _less(query.event, part)]
+            part = query.event.only(right)
+            firsts += [part, query.event.less(part)]
     return [first for first in dict.fromkeys(firsts) if first and first != query.event]
 
 
-def _less(whole: Assignments, part: Assignments) -> Assignments:
-    return tuple(pair for pair in whole if pair not in part)
-
-
-def _has_facts(search: Search, query: Share, event: Assignments) -> bool:
+def _has_facts(search: Search, query: Share, event: Context) -> bool:
     """Whether each variable of the event stands on the right of some fact."""
     rights = [right for shelf in search.shelves for kind, right in shelf.facts if kind is type(query)]
     return all(any(name in right for right in rights) for name, _ in event)
@@ -172,7 +170,7 @@ def _from_two(
     search: Search,
     query: Share,
     rule: str,
-    premises: Sequence[tuple[Assignments, Assignments]],
+    premises: Sequence[tuple[Context, Context]],
     quotients: int,
 ) -> Iterator[Theorem]:
     claim = asking(query, query.context, query.event)
@@ -194,7 +192,7 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
         if kind is type(query) and set(right) > dict(event).keys()
         for fact in facts
     )
-    rests = [_less(joint, event) for joint in dict.fromkeys(joints) if set(joint) > set(event)]
+    rests = [joint.less(event) for joint in dict.fromkeys(joints) if set(joint) > set(event)]
     # Bayes's rule turns round only what is known in the light of the event.
     turned = {
         name
@@ -203,15 +201,15 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
         if kind is type(query) and not mentioned.isdisjoint(dict(event))
         for name in right
     }
-    conditions = [pair for pair in context if pair[0] in turned]
-    for rest in dict.fromkeys((*rests, *((pair,) for pair in conditions), tuple(conditions))):
+    conditions = context.only(turned)
+    for rest in dict.fromkeys((*rests, *(Context.one(*pair) for pair in conditions), conditions)):
         search.spend()
         if rest and set(rest) <= set(context):
-            outer = _less(context, rest)
-            premises = (outer, join(event, rest)), (outer, rest)
+            outer = context.less(rest)
+            premises = (outer, event.join(rest)), (outer, rest)
             yield from _from_two(search, query, "quotient", premises, quotients)
         elif rest and dict(rest).keys().isdisjoint(dict(context)):
-            premises = (context, join(event, rest)), (join(context, event), rest)
+            premises = (context, event.join(rest)), (context.join(event), rest)
             yield from _from_two(search, query, "quotient", premises, quotients)
 
 
@@ -223,13 +221,13 @@ def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theore
         held = (
             values
             for name in dict(query.event)
-            for right in dict.fromkeys(((name,), tuple(dict(query.event))))
-            for fact in facts_about(search, Frequency, right)
+            for right in dict.fromkeys(((name,), query.event.variables))
+            for fact in search.facts_about(Frequency, right)
             if (values := dict(fact.share.context).get(variable)) and values != whole and not values & ~whole
         )
         parts: dict[Values, Theorem] = {}
         for values in sorted(dict.fromkeys(held), key=lambda values: len(values.members)):
-            context = join(_less(query.context, ((variable, whole),)), ((variable, values),))
+            context = query.context.without([variable]).join(Context.one(variable, values))
             for theorem in islice(shares(search, asking(query, context, query.event), quotients), 1):
                 parts[values] = theorem
         if cover := _cover(search, whole, list(parts)):

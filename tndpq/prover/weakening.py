@@ -4,28 +4,28 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, combinations, islice
 
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Number, Sequent
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.data import assign
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import join
-from tndpq.kernel.values import Assignments
-from tndpq.prover.facts import Fact, facts_about
+from tndpq.prover.facts import Fact
 from tndpq.prover.search import Miss, Search, fits
 
 _COMPARED = 32
 """Of many facts that would serve, the nearest of so many is tried first."""
 _SHAPES = 64
 """Sets of further columns in which a sample is searched for a claimed estimate."""
-_OF_THE_CONTEXT = ("refuted/listed", "refuted/exact", "refuted/estimate")
+_OF_THE_CONTEXT = (no.AgainstLines, no.AgainstTable, no.AgainstRows)
 """Refusals that no other route to the same context would escape."""
 
 
-def distance(one: Assignments, other: Assignments) -> int:
+def distance(one: Context, other: Context) -> int:
     return len(set(one) ^ set(other))
 
 
-def carried(search: Search, start: Theorem, goal: Assignments, wanted: Number = None) -> Theorem | None:
+def carried(search: Search, start: Theorem, goal: Context, wanted: Number = None) -> Theorem | None:
     """The sequent `start` in the context `goal`, which has the same core.
 
     The graph admits any order, but the classifier may refute a step in one context and not in
@@ -38,7 +38,7 @@ def carried(search: Search, start: Theorem, goal: Assignments, wanted: Number = 
     trail = [(start, _moves(sequent.context, goal))]
     while trail:
         premise, moves = trail[-1]
-        rule, context = next(moves, ("", ()))
+        rule, context = next(moves, ("", EVERYONE))
         search.spend()
         if not rule:
             trail.pop()
@@ -52,24 +52,24 @@ def carried(search: Search, start: Theorem, goal: Assignments, wanted: Number = 
                 trail.append((outcome, _moves(context, goal)))
                 continue
             search.misses.append(Miss(outcome, claim, rule, (premise,), not fits(wanted, sequent.p)))
-            if outcome.reason in _OF_THE_CONTEXT:
+            if isinstance(outcome, _OF_THE_CONTEXT):
                 seen.add(context)
             if goal in seen or outcome.code in ("wrong-graph", "not-ground"):
                 return None
     return None
 
 
-def _moves(context: Assignments, goal: Assignments) -> Iterator[tuple[str, Assignments]]:
+def _moves(context: Context, goal: Context) -> Iterator[tuple[str, Context]]:
     held, wanted = dict(context), set(goal)
     for pair in context:
         if pair not in wanted:
-            yield "strengthening", tuple(other for other in context if other is not pair)
+            yield "strengthening", context.without(pair[:1])
     for pair in goal:
         if pair[0] not in held:
-            yield "weakening", join(context, (pair,))
+            yield "weakening", context.join(Context([pair]))
 
 
-def starts(alike: dict[Assignments, Fact], goal: Assignments) -> Iterator[Fact]:
+def starts(alike: dict[Context, Fact], goal: Context) -> Iterator[Fact]:
     """Facts that differ only in their context, the nearer ones first."""
     if goal in alike:
         yield alike[goal]
@@ -80,24 +80,26 @@ def starts(alike: dict[Assignments, Fact], goal: Assignments) -> Iterator[Fact]:
 
 def table_starts(search: Search, query: Sequent) -> Iterator[Fact]:
     """The table's sequents in other contexts with the query's core, those with the most rows first."""
-    data, right = search.data, tuple(dict(query.event))
+    data, right = search.data, query.event.variables
     core = search.core(query.context, right)
     if data is None or not data.answers(core, query.event) or not data.tally(core, query.event):
         return
-    spare = [pair for pair in query.context if pair not in core and data.answers((pair,), query.event)]
+    spare = [
+        pair for pair in query.context if pair not in core and data.answers(Context([pair]), query.event)
+    ]
     for size in range(len(spare) + 1):
         for extra in combinations(spare, size):
             search.spend(50)
-            context = join(core, extra)
+            context = core.join(Context(extra))
             if context != query.context and (tally := data.tally(context, query.event)):
                 yield Fact(Sequent(context, query.event, tally.mean))
     if not data.exact and isinstance(query.probability, Fraction):
         yield from _other_estimates(search, query, core)
 
 
-def _other_estimates(search: Search, query: Sequent, core: Assignments) -> Iterator[Fact]:
+def _other_estimates(search: Search, query: Sequent, core: Context) -> Iterator[Fact]:
     """In a sample each context gives its own estimate. These give exactly the one that is claimed."""
-    data, graph, right = search.data, search.theory.graph, tuple(dict(query.event))
+    data, graph, right = search.data, search.theory.graph, query.event.variables
     if data is None or graph is None or not all(name in graph.nodes for name in (*right, *dict(core))):
         return
     atomic = {name for name, values in core if values.blocks}
@@ -109,15 +111,16 @@ def _other_estimates(search: Search, query: Sequent, core: Assignments) -> Itera
     ]
     shapes = chain.from_iterable(combinations(free, size + 1) for size in range(len(free)))
     for shape in islice(shapes, _SHAPES):
-        for key, stratum in data.strata((), right, shape, core).items():
+        strata = data.strata(Scope((), right, shape, core))
+        for key in strata.keys:
             search.spend()
-            if data.share(stratum[()], query.event).mean == query.probability:
-                yield Fact(Sequent(join(core, assign(shape, key)), query.event, query.probability))
+            if strata.share(key, (), query.event).mean == query.probability:
+                yield Fact(Sequent(core.join(Context.of(shape, key)), query.event, query.probability))
 
 
 def obstacle(search: Search, query: Sequent) -> Miss | None:
     """Why the likeliest starting point does not reach the query's context: the kernel's own refusal."""
-    goal, right = query.context, tuple(dict(query.event))
+    goal, right = query.context, query.event.variables
     held = dict(goal)
 
     def remoteness(fact: Fact) -> tuple[bool, bool, int]:
@@ -129,7 +132,7 @@ def obstacle(search: Search, query: Sequent) -> Miss | None:
     # A fact about another value of a variable that matters is no starting point at all.
     facts = [
         fact
-        for fact in facts_about(search, Sequent, right)
+        for fact in search.facts_about(Sequent, right)
         if (core := search.core(fact.share.context, right)) != search.core(goal, right)
         if all(held.get(name, values) == values for name, values in core)
     ]
@@ -141,7 +144,7 @@ def obstacle(search: Search, query: Sequent) -> Miss | None:
         other_number = query.probability is not None and nearest.share.event == query.event
         if other_number or search.theory.graph is None or any(shelf.near(query) for shelf in search.shelves):
             return None
-    reached = nearest.proved(search)
+    reached = search.proved(nearest)
     while reached and isinstance(sequent := reached.judgment, Sequent):
         premise, reached, miss = reached, None, None
         for rule, context in _moves(sequent.context, goal):

@@ -8,9 +8,10 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.judgments import Labelled
+from tndpq.kernel.context import Context
+from tndpq.kernel.judgments import Labelled, Said
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.values import Assignments, Value
+from tndpq.kernel.values import Value
 from tndpq.messages.explain.codes import CODES
 from tndpq.repl.commands import HELP
 from tndpq.repl.entries import VERDICTS
@@ -92,15 +93,14 @@ class Completions(Completer):
             return sorted(setting.table.found(variable), key=value_order)
         return [value for name, values in self._assignments() if name == variable for value in values.named]
 
-    def _assignments(self) -> Assignments:
+    def _assignments(self) -> Context:
         """All that the statements so far give a value."""
-        claims: list[object] = []
+        claims: list[Said] = []
         for entry in self._work.kept:
             match entry.statement:
                 case s.Ground(claim) | s.ObservedLine(claim) | s.StepLine(claim=claim):
                     claims.append(claim.sequent if isinstance(claim, Labelled) else claim)
-        parts = ("context", "condition", "other", "event", "among")
-        return tuple(pair for claim in claims for part in parts for pair in getattr(claim, part, ()))
+        return Context(pair for claim in claims for context in claim.contexts.values() for pair in context)
 
 
 def _valued(words: list[str]) -> str | None:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from tndpq.api.proofs import summon
 from tndpq.checker.declarations import ABOUT_A_TABLE
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
-from tndpq.checker.setting import Setting, variables_of
+from tndpq.checker.setting import Setting
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.repl.entries import Entry
@@ -170,7 +171,7 @@ class Work:
 
 def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
     steps = [(entry, entry.step) for entry in entries if entry.step]
-    session = Session(setting, frozenset(step.name for _, step in steps))
+    session = Session(setting, summon, frozenset(step.name for _, step in steps))
     with working("Checking steps", len(steps)) as task:
         for entry, step in steps:
             _checked(session, entry, step)
@@ -181,7 +182,7 @@ def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
 def _checked(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
     """What would make a whole file invalid, such as a limit passed, here stops only this step."""
     try:
-        session.setting.bind_columns(variables_of(step.claim), s.Line(step, entry.source))
+        session.setting.bind_columns(step.claim.variables, s.Line(step, entry.source))
         return session.add(step, entry.source)
     except TndpqError as problem:
         session.steps[step.name] = Stopped(step, entry.source, "rejected", error=problem.diagnostic)

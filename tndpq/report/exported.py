@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tndpq.checker.results import CheckedStep, CheckResult
+from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.errors import TndpqError
 from tndpq.files import read_text
 from tndpq.syntax.parser import parse_text
@@ -11,7 +11,7 @@ from tndpq.syntax.statements import files_named
 from tndpq.text import suggest
 
 
-def chosen_steps(result: CheckResult, names: Sequence[str]) -> list[CheckedStep]:
+def chosen_steps(result: CheckedFile, names: Sequence[str]) -> list[CheckedStep]:
     """The named steps; or else the theorems; or else the steps that no other cites."""
     steps = {step.name: step for step in result.steps}
     for name in names:

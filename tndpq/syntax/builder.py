@@ -11,7 +11,8 @@ from lark import Token, Transformer
 
 from tndpq import limits
 from tndpq.kernel import judgments as j
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.kernel.context import Context
+from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.recipe import (
     READ_OPTIONS,
     And,
@@ -40,8 +41,8 @@ class _Relation(NamedTuple):
 
 
 class _Implication(NamedTuple):
-    condition: Assignments
-    event: Assignments
+    condition: Context
+    event: Context
 
 
 class _Nested(NamedTuple):
@@ -67,15 +68,15 @@ def _relations(parts: Parts) -> tuple[tuple[tuple[str, str], ...], tuple[tuple[s
     return edges, tuple(pair for relation in relations for pair in relation.confounded)
 
 
-def _context(left: Parts | None) -> Assignments:
+def _context(left: Parts | None) -> Context:
     for part in left or ():
         if isinstance(part, _Relation):
             raise Slip(part.arrow, "only a sequent carries causal relations", "move them to a `graph` line")
-    return tuple(left or ())
+    return Context(left or ())
 
 
 def _labelled(left: Parts | None, kind: Any, *rest: object) -> j.Claim:
-    context = tuple(part for part in left or () if not isinstance(part, _Relation))
+    context = Context(part for part in left or () if not isinstance(part, _Relation))
     sequent: j.Sequent = kind(context, *rest)
     return j.Labelled(*_relations(left), sequent) if left and len(left) > len(context) else sequent
 
@@ -227,7 +228,7 @@ class Builder(Transformer[Token, Any]):
     def uncounted(self, parts: Parts) -> j.Frequency:
         return self.frequency([parts[0], None, None])
 
-    def runs(self, parts: Parts) -> tuple[Assignments, Assignments]:
+    def runs(self, parts: Parts) -> tuple[Context, Context]:
         return _context(parts[0]), parts[1]
 
     def relation(self, parts: Parts) -> _Relation:
@@ -242,8 +243,8 @@ class Builder(Transformer[Token, Any]):
     def colliders(self, parts: Parts) -> frozenset[tuple[str, frozenset[str]]]:
         return frozenset(zip(parts[::2], parts[1::2], strict=True))
 
-    def event(self, parts: Parts) -> Assignments:
-        return tuple(pair for factor in parts for pair in factor)
+    def event(self, parts: Parts) -> Context:
+        return Context(pair for factor in parts for pair in factor)
 
     def union(self, parts: Parts) -> Values:
         listed = {value for part in parts if not part.negated for value in part.members}

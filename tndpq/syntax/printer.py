@@ -5,8 +5,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from tndpq.kernel import judgments as j
+from tndpq.kernel.context import Context
 from tndpq.kernel.refusal import DIGITS
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, ProbabilityColumn, Where
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, is_word, quoted
@@ -53,11 +54,11 @@ def values(held: Values) -> str:
     return text
 
 
-def context(assignments: Assignments, between: str = ", ") -> str:
+def context(assignments: Context, between: str = ", ") -> str:
     return between.join(f"{name(variable)}: {values(held)}" for variable, held in assignments)
 
 
-def event(assignments: Assignments) -> str:
+def event(assignments: Context) -> str:
     return context(assignments, " * ")
 
 

@@ -1,19 +1,20 @@
 """The causal labels: immediate causes, mediate causes and paths."""
 
+from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
-from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.step import Step, Support
+from tndpq.kernel.refusal import require
+from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
 
 def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
     """The graph, which must have these nodes: a misspelt name would be independent of everything."""
     if theory.graph is None:
-        raise Refusal("wrong-graph/none")
+        raise no.NoGraph()
     for node in nodes:
-        require(node in theory.graph.nodes, "wrong-graph/node", variable=node)
-    step.rests_on.append(Support("graph"))
+        require(node in theory.graph.nodes, no.NoNode(node))
+    step.rest_on("graph")
     return theory.graph
 
 
@@ -28,7 +29,7 @@ def edge(step: Step, theory: Theory) -> Cause:
     step.takes(0)
     claim = step.claim_of(Cause)
     graph = graph_of(step, theory, claim.cause, claim.effect)
-    require((claim.cause, claim.effect) in graph.edges, "wrong-graph/edge", edge=claim)
+    require((claim.cause, claim.effect) in graph.edges, no.NoEdge(claim))
     return claim
 
 
@@ -44,14 +45,14 @@ def transitive(step: Step, theory: Theory) -> Mediate:
     """From i ->* j via M and j -> k conclude i ->* k via M ∪ {k}."""
     step.takes(2)
     first, second = step.premise(0, Mediate), step.premise(1, Cause)
-    require(first.effect == second.cause, "premise/shape", shape="i ->* j, then j -> k")
+    require(first.effect == second.cause, no.PremiseShape("i ->* j, then j -> k"))
     return Mediate(first.cause, second.effect, first.via | {second.effect})
 
 
 def chain(step: Step, theory: Theory) -> Path:
     """From i -> j and j -> k conclude i <> k via {j}."""
     first, second = step.premises_of(Cause, 2)
-    require(first.effect == second.cause, "premise/shape", shape="i -> j, then j -> k")
+    require(first.effect == second.cause, no.PremiseShape("i -> j, then j -> k"))
     return _path((first.cause, first.effect, second.effect), {})
 
 
@@ -59,7 +60,7 @@ def fork(step: Step, theory: Theory) -> Path:
     """From j -> i and j -> k, with i ≠ k, conclude i <> k via {j}."""
     first, second = step.premises_of(Cause, 2)
     fits = first.cause == second.cause and first.effect != second.effect
-    require(fits, "premise/shape", shape="j -> i, then j -> k, with i ≠ k")
+    require(fits, no.PremiseShape("j -> i, then j -> k, with i ≠ k"))
     return _path((first.effect, first.cause, second.effect), {})
 
 
@@ -68,7 +69,7 @@ def collider(step: Step, theory: Theory) -> Path:
     step.takes(3)
     first, second, descent = step.premise(0, Cause), step.premise(1, Cause), step.premise(2, Mediate)
     fits = first.effect == second.effect == descent.cause and first.cause != second.cause
-    require(fits, "premise/shape", shape="i -> j, then k -> j, then j ->* z, with i ≠ k")
+    require(fits, no.PremiseShape("i -> j, then k -> j, then j ->* z, with i ≠ k"))
     return _path((first.cause, first.effect, second.cause), {first.effect: descent.via})
 
 
@@ -90,4 +91,4 @@ def transitivity(step: Step, theory: Theory) -> Path:
             for right in (second.nodes, second.nodes[::-1]):
                 if left[-shared:] == right[:shared]:
                     return _path(left + right[shared:], colliders)
-    raise Refusal("premise/overlap", first=first.nodes, second=second.nodes)
+    raise no.NoOverlap(first.nodes, second.nodes)

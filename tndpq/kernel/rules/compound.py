@@ -2,11 +2,13 @@
 
 from fractions import Fraction
 
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Frequency, Sequent
 from tndpq.kernel.refusal import require
 from tndpq.kernel.step import Step
-from tndpq.kernel.theory import Theory, join
-from tndpq.kernel.values import Assignments, Values
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Values
 
 Share = Sequent | Frequency
 
@@ -21,9 +23,9 @@ def _p(share: Share) -> Fraction:
     return share.p if isinstance(share, Sequent) else Fraction(*share.counts)
 
 
-def _beside(premise: Share, event: Assignments, p: Fraction) -> Share:
+def _beside(premise: Share, event: Context, p: Fraction) -> Share:
     """Another event's share of the premise's context."""
-    require(0 <= p <= 1, "probability/range", number=p)
+    require(0 <= p <= 1, no.NotAProbability(p))
     if isinstance(premise, Sequent):
         return Sequent(premise.context, event, p)
     _, runs = premise.counts
@@ -34,9 +36,9 @@ def _one_variable(premises: list[Share]) -> tuple[str, list[Values]]:
     first = premises[0]
     variable = first.event[0][0]
     for premise in premises:
-        require(list(dict(premise.event)) == [variable], "premise/shape", shape="about one variable")
+        require(premise.event.variables == (variable,), no.PremiseShape("about one variable"))
         same_runs = getattr(premise, "runs", None) == getattr(first, "runs", None)
-        require(premise.context == first.context and same_runs, "premise/shape", shape="in the same context")
+        require(premise.context == first.context and same_runs, no.PremiseShape("in the same context"))
     return variable, [premise.event[0][1] for premise in premises]
 
 
@@ -44,23 +46,23 @@ def negation(step: Step, theory: Theory) -> Share:
     """From σ |~ t: β @ p conclude σ |~ t: not β @ 1 − p."""
     (premise,) = premises = _shares(step, 1)
     variable, (values,) = _one_variable(premises)
-    return _beside(premise, ((variable, theory.values(variable, ~values)),), 1 - _p(premise))
+    return _beside(premise, Context.one(variable, theory.values(variable, ~values)), 1 - _p(premise))
 
 
 def sum_(step: Step, theory: Theory) -> Share:
     """From σ |~ t: β @ p and σ |~ t: δ @ q, with β and δ disjoint, conclude σ |~ t: β + δ @ p + q."""
     first, second = premises = _shares(step, 2)
     variable, (one, other) = _one_variable(premises)
-    require(not one & other, "premise/not-disjoint", variable=variable, shared=one & other)
-    return _beside(first, ((variable, one | other),), _p(first) + _p(second))
+    require(not one & other, no.NotDisjoint(variable, one & other))
+    return _beside(first, Context.one(variable, one | other), _p(first) + _p(second))
 
 
 def difference(step: Step, theory: Theory) -> Share:
     """From σ |~ t: γ @ r and σ |~ t: β @ p, with β a proper subset of γ, conclude γ less β @ r − p."""
     first, second = premises = _shares(step, 2)
     variable, (whole, part) = _one_variable(premises)
-    require(not part & ~whole and whole != part, "premise/not-subset", whole=whole, part=part)
-    return _beside(first, ((variable, whole & ~part),), _p(first) - _p(second))
+    require(not part & ~whole and whole != part, no.NotASubset(whole, part))
+    return _beside(first, Context.one(variable, whole & ~part), _p(first) - _p(second))
 
 
 def product(step: Step, theory: Theory) -> Share:
@@ -69,31 +71,27 @@ def product(step: Step, theory: Theory) -> Share:
     For counts, the second n must be the first k. For independent events, weaken and then multiply.
     """
     first, second = _shares(step, 2)
-    require(
-        second.context == join(first.context, first.event), "premise/shape", shape="σ |~ e1, then σ, e1 |~ e2"
-    )
+    require(second.context == first.context.join(first.event), no.PremiseShape("σ |~ e1, then σ, e1 |~ e2"))
     if isinstance(first, Frequency) and isinstance(second, Frequency):
-        require(second.runs == first.hits, "premise/shape", shape="counts whose second n is the first k")
-    return _beside(first, join(first.event, second.event), _p(first) * _p(second))
+        require(second.runs == first.hits, no.PremiseShape("counts whose second n is the first k"))
+    return _beside(first, first.event.join(second.event), _p(first) * _p(second))
 
 
 def quotient(step: Step, theory: Theory) -> Share:
     """From σ |~ e1 * e2 @ r and either premise of `product`, which is not 0, conclude the other."""
     joint, factor = _shares(step, 2)
-    rest = tuple(pair for pair in joint.event if pair not in factor.event)
+    rest = joint.event.less(factor.event)
     first_factor = factor.context == joint.context
     fits = rest and set(factor.event) < set(joint.event)
     shape = "σ |~ e1 * e2, then σ |~ e1 or σ, e1 |~ e2"
-    require(
-        fits and (first_factor or factor.context == join(joint.context, rest)), "premise/shape", shape=shape
-    )
-    require(_p(factor), "premise/zero")
-    context = join(joint.context, factor.event) if first_factor else joint.context
+    require(fits and (first_factor or factor.context == joint.context.join(rest)), no.PremiseShape(shape))
+    require(_p(factor), no.ZeroDivisor())
+    context = joint.context.join(factor.event) if first_factor else joint.context
     if isinstance(joint, Frequency) and isinstance(factor, Frequency):
         if first_factor:
-            require(factor.runs == joint.runs, "premise/shape", shape="counts of the same runs")
+            require(factor.runs == joint.runs, no.PremiseShape("counts of the same runs"))
             return Frequency(context, rest, joint.hits, factor.hits)
-        require(factor.hits == joint.hits, "premise/shape", shape="counts with the same k")
+        require(factor.hits == joint.hits, no.PremiseShape("counts with the same k"))
         return Frequency(context, rest, factor.runs, joint.runs)
     return Sequent(context, rest, _p(joint) / _p(factor))
 
@@ -101,14 +99,13 @@ def quotient(step: Step, theory: Theory) -> Share:
 def abstraction(step: Step, theory: Theory) -> Conditional:
     """From σ, e1 |~ e2 @ p conclude σ |~ e1 => e2 @ p."""
     (premise,) = step.premises_of(Sequent, 1)
-    moved = dict(step.claim_of(Conditional).condition)
-    kept = tuple(pair for pair in premise.context if pair[0] not in moved)
-    condition = tuple(pair for pair in premise.context if pair[0] in moved)
-    require(condition, "premise/shape", shape="σ, e1 |~ e2, for the conclusion σ |~ e1 => e2")
+    moved = step.claim_of(Conditional).condition.variables
+    kept, condition = premise.context.without(moved), premise.context.only(moved)
+    require(condition, no.PremiseShape("σ, e1 |~ e2, for the conclusion σ |~ e1 => e2"))
     return Conditional(kept, condition, premise.event, premise.p)
 
 
 def application(step: Step, theory: Theory) -> Sequent:
     """From σ |~ e1 => e2 @ p conclude σ, e1 |~ e2 @ p."""
     (premise,) = step.premises_of(Conditional, 1)
-    return Sequent(join(premise.context, premise.condition), premise.event, premise.probability)
+    return Sequent(premise.context.join(premise.condition), premise.event, premise.probability)

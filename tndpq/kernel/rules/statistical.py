@@ -3,9 +3,12 @@
 from dataclasses import replace
 from math import lcm
 
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Expectation, Frequency, Interval, Posterior, Sequent, Trust, Versus, exact
-from tndpq.kernel.refusal import BITS, RUNS, bounded, require, total
-from tndpq.kernel.step import Step, Support
+from tndpq.kernel.refusal import BITS, RUNS, TooManyDigits, bounded, require, total
+from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally, rejects
 from tndpq.kernel.values import Values
@@ -13,7 +16,7 @@ from tndpq.kernel.values import Values
 
 def _tally(frequency: Frequency) -> Tally:
     hits, runs = frequency.counts
-    require(runs <= RUNS, "limit/runs")
+    require(runs <= RUNS, no.TooManyRuns())
     return Tally(runs, hits)
 
 
@@ -22,7 +25,7 @@ def _disjoint_union(variable: str, sets: list[Values]) -> Values:
     if not (half := len(sets) // 2):
         return sets[0]
     one, other = _disjoint_union(variable, sets[:half]), _disjoint_union(variable, sets[half:])
-    require(not one & other, "premise/not-disjoint", variable=variable, shared=one & other)
+    require(not one & other, no.NotDisjoint(variable, one & other))
     return one | other
 
 
@@ -31,15 +34,13 @@ def update(step: Step, theory: Theory) -> Frequency:
     equal in the rest. Both k and n add up, so no run can be counted twice."""
     premises = step.premises_of(Frequency, max(2, len(step.premises)))
     first = premises[0]
-    require(
-        all(premise.event == first.event for premise in premises), "premise/shape", shape="about one event"
-    )
+    require(all(premise.event == first.event for premise in premises), no.PremiseShape("about one event"))
     differing = {name for premise in premises for name, _ in set(premise.context) ^ set(first.context)}
-    same_variables = all(dict(premise.context).keys() == dict(first.context).keys() for premise in premises)
-    require(same_variables and len(differing) == 1, "premise/not-exclusive")
+    same_variables = all(premise.context.variables == first.context.variables for premise in premises)
+    require(same_variables and len(differing) == 1, no.NotExclusive())
     (variable,) = differing
     pooled = _disjoint_union(variable, [dict(premise.context)[variable] for premise in premises])
-    context = tuple((name, pooled if name == variable else values) for name, values in first.context)
+    context = first.context.without([variable]).join(Context.one(variable, pooled))
     hits, runs = map(sum, zip(*(premise.counts for premise in premises), strict=True))
     return Frequency(context, first.event, hits, runs)
 
@@ -54,35 +55,35 @@ def expectation(step: Step, theory: Theory) -> Expectation:
 def _against_model(step: Step, theory: Theory, trusted: bool) -> Trust:
     step.takes(2)
     model, frequency = step.premise(0, Sequent), step.premise(1, Frequency)
-    require(model.event == frequency.event, "premise/shape", shape="about one event")
-    require(set(model.context) <= set(frequency.context), "premise/other-process", model=model)
+    require(model.event == frequency.event, no.PremiseShape("about one event"))
+    require(set(model.context) <= set(frequency.context), no.OtherProcess())
     tally, level = _tally(frequency), theory.alpha if trusted else theory.level
     low, high = theory.statistics.interval(tally, level)
     p_value = theory.statistics.binomial(tally, model.p)
-    step.evidence.update(tallies=[tally], intervals=[(low, high)], p_value=p_value, level=level)
-    step.rests_on.append(Support("test", level))
-    reason = "no-evidence/outside" if trusted else "no-evidence/inside"
-    require((low <= model.p <= high) == trusted, reason, p=model.p, evidence=step.evidence)
+    step.evidence = Evidence((tally,), ((low, high),), p_value=p_value, level=level)
+    step.rest_on("test", level)
+    refusal = no.ModelRejected if trusted else no.ModelNotRejected
+    require((low <= model.p <= high) == trusted, refusal(model.p, step.evidence))
     return Trust(trusted, frequency.context, frequency.event, model.p)
 
 
 def _between_groups(step: Step, theory: Theory, verdict: str) -> Versus:
     first, second = step.premises_of(Frequency, 2)
     claim = step.claim_of(Versus)
-    require(claim.verdict == verdict, "mismatch/verdict", verdict=verdict)
+    require(claim.verdict == verdict, no.OtherVerdict(verdict))
     if verdict != "excess" and claim.context == second.context:
         first, second = second, first
-    require(first.event == second.event, "premise/shape", shape="about one event")
+    require(first.event == second.event, no.PremiseShape("about one event"))
     other = dict(second.context)
     exclusive = any(name in other and not values & other[name] for name, values in first.context)
-    require(exclusive, "premise/not-exclusive")
-    tallies, level = [_tally(first), _tally(second)], theory.alpha if verdict == "trust" else theory.level
+    require(exclusive, no.NotExclusive())
+    tallies, level = (_tally(first), _tally(second)), theory.alpha if verdict == "trust" else theory.level
     p_value = theory.statistics.fisher(tallies[0], tallies[1], verdict == "excess")
-    intervals = [theory.statistics.interval(tally, level) for tally in tallies]
-    step.evidence.update(tallies=tallies, intervals=intervals, p_value=p_value, level=level)
-    step.rests_on.append(Support("test", level))
-    reason = "no-evidence/differ" if verdict == "trust" else "no-evidence/alike"
-    require(rejects(p_value, level) != (verdict == "trust"), reason, evidence=step.evidence)
+    intervals = tuple(theory.statistics.interval(tally, level) for tally in tallies)
+    step.evidence = Evidence(tallies, intervals, p_value=p_value, level=level)
+    step.rest_on("test", level)
+    refusal = no.RatesDiffer if verdict == "trust" else no.RatesAlike
+    require(rejects(p_value, level) != (verdict == "trust"), refusal(step.evidence))
     return Versus(claim.verdict, first.context, second.context, first.event)
 
 
@@ -122,8 +123,8 @@ def interval(step: Step, theory: Theory) -> Interval:
         cited = cited.premises[1]
     frequency = replace(step, premises=(cited,)).premise(0, Frequency)
     low, high = theory.statistics.interval(_tally(frequency), theory.level)
-    step.evidence.update(tallies=[_tally(frequency)], level=theory.level)
-    step.rests_on.append(Support("test", theory.level))
+    step.evidence = Evidence((_tally(frequency),), level=theory.level)
+    step.rest_on("test", theory.level)
     return Interval(frequency.context, frequency.event, low, high, theory.level)
 
 
@@ -132,16 +133,15 @@ def contraction(step: Step, theory: Theory) -> Interval:
     first, second = step.premises_of(Interval, 2)
     require(
         (first.context, first.event) == (second.context, second.event),
-        "premise/shape",
-        shape="about one query",
+        no.PremiseShape("about one query"),
     )
     low, high = max(exact(first.low), exact(second.low)), min(exact(first.high), exact(second.high))
-    require(low <= high, "probability/interval")
+    require(low <= high, no.EmptyInterval())
     level = total(premise.level for premise in (first, second) if premise.level)  # A hypothesis has none.
-    require(level < 1, "no-evidence/level", level=level)
+    require(level < 1, no.LevelSpent(level))
     if level:
-        step.evidence["level"] = level
-        step.rests_on.append(Support("test", level))
+        step.evidence = Evidence(level=level)
+        step.rest_on("test", level)
     return Interval(first.context, first.event, low, high, level or None)
 
 
@@ -152,17 +152,17 @@ def posterior(step: Step, theory: Theory) -> Posterior:
     claim = step.claim_of(Posterior)
     (hits, runs), prior = frequency.counts, dict(claim.prior)
     proper = all(0 <= number <= 1 for pair in claim.prior for number in pair) and total(prior.values()) == 1
-    require(proper and len(prior) == len(claim.prior) and claim.hypothesis in prior, "probability/prior")
+    require(proper and len(prior) == len(claim.prior) and claim.hypothesis in prior, no.ImproperPrior())
     scale = 1
     for rate in prior:
         scale = lcm(scale, rate.denominator)
-        require((scale.bit_length() - 1) * runs <= BITS, "limit/digits")
+        require((scale.bit_length() - 1) * runs <= BITS, TooManyDigits())
     likelihoods = {
         rate: int(rate * scale) ** hits * int((1 - rate) * scale) ** (runs - hits) for rate in prior
     }
     evidence = total(weight * likelihoods[rate] for rate, weight in prior.items())
-    require(evidence, "probability/impossible")
-    step.evidence["tallies"] = [Tally(runs, hits)]
-    step.rests_on.append(Support("prior", step.name))
+    require(evidence, no.ImpossibleCount())
+    step.evidence = Evidence((Tally(runs, hits),))
+    step.rest_on("prior", step.name)
     probability = prior[claim.hypothesis] * likelihoods[claim.hypothesis] / evidence
     return Posterior(frequency.context, frequency.event, claim.hypothesis, claim.prior, probability)

@@ -1,165 +1,144 @@
 """A classifier known by a table of counts: either all of it (`exact`), or a sample."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence, Set
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations, compress, repeat
-from operator import mul
-from typing import Any, NamedTuple
 
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Evidence, Gap, Scope
+from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.trusted import Statistics, Table, Tally, Weight
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
-
-Key = tuple[Value, ...]
-Outcomes = dict[Any, Weight]
-Strata = dict[Key, dict[Key, Outcomes]]
-"""Stratum, then group, then outcome. The first two are keyed by their variables' values."""
-
-PAIRS = 2_000_000
-"""The most comparisons of two groups that the rule `average` makes."""
+from tndpq.kernel.sources.source import Source
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.trusted import Statistics, Table, Tally, rejects
+from tndpq.kernel.values import MISSING, Key, Ranges, Value
 
 
-class Gap(NamedTuple):
-    """How far one group's share of a target value may lie above another's, in one stratum."""
+class Data(Source):
+    tabular = True
 
-    size: Fraction
-    stratum: Key
-    higher: Key
-    lower: Key
-    value: Value
+    def __init__(self, table: Table, exact: bool, statistics: Statistics, ranges: Ranges) -> None:
+        self.table, self.exact, self.statistics, self.ranges = table, exact, statistics, ranges
+        self.sampled = not exact
+        self._strata = lru_cache(maxsize=16)(self._counted)
+        self._dependence = lru_cache(maxsize=None)(self._tested)
 
+    def _counted(self, scope: Scope) -> Strata:
+        left, chance = (*scope.given, *scope.groups, *scope.among.variables), self.table.chance_variable
+        for name in (*left, *scope.about):
+            require(self.table.has(name), no.NoColumn(name))
+        require(chance not in left, no.OnlyChances(str(chance)))
+        rows = self.table.count((*left, *scope.about)).values()
+        require(self.exact or sum(rows) <= RUNS, no.TooManyRuns())
+        return Strata.counted(scope, self.exact, self.table, self.statistics)
 
-def assign(variables: Sequence[str], key: Sequence[Value]) -> Assignments:
-    return tuple(sorted((name, Values.of(value)) for name, value in zip(variables, key, strict=True)))
+    def _tested(self, scope: Scope, hidden: bool, level: Fraction) -> tuple[float, Gap | None]:
+        strata = self.strata(scope).where(lambda key: hidden or MISSING not in key)
+        if self.sampled:
+            return strata.p_value(level), None
+        gap = next((gap for gap in strata.gaps(self.values(scope.about[0]), level) if gap.size), None)
+        return float(gap is None), gap
 
+    def strata(self, scope: Scope) -> Strata:
+        return self._strata(scope)
 
-class Data:
-    def __init__(self, table: Table, exact: bool, statistics: Statistics) -> None:
-        self.table, self.exact, self.statistics = table, exact, statistics
-        self.strata = lru_cache(maxsize=16)(self._strata)
-        self.dependence = lru_cache(maxsize=None)(self._dependence)
-
-    def _strata(
-        self,
-        groups: tuple[str, ...],
-        right: tuple[str, ...],
-        given: tuple[str, ...],
-        within: Assignments = (),
-    ) -> Strata:
-        """The counts of `right` by `groups` in each stratum of `given`, among the rows `within`."""
-        left = (*given, *groups, *dict(within))
-        for name in (*left, *right):
-            require(self.table.has(name), "not-ground/column", variable=name)
-        require(
-            self.table.chance_variable not in left, "not-ground/chance", variable=self.table.chance_variable
-        )
-        strata: Strata = {}
-        group_at, within_at, right_at = len(given), len(given) + len(groups), len(left)
-        cells: Mapping[Any, Weight] = self.table.count((*left, *right))
-        require(self.exact or sum(cells.values()) <= RUNS, "limit/runs")
-        for cell, weight in cells.items():
-            if not within or all(cell[within_at + at] in values for at, (_, values) in enumerate(within)):
-                outcomes = strata.setdefault(cell[:group_at], {}).setdefault(cell[group_at:within_at], {})
-                outcome = cell[right_at] if len(right) == 1 else cell[right_at:]
-                outcomes[outcome] = outcomes.get(outcome, 0) + weight
-        return strata
-
-    def share(self, outcomes: Mapping[Any, Weight], event: Assignments) -> Tally:
-        """How much of these outcomes lies in the event."""
-        scale, parts = 0, [1] * len(outcomes)
-        for at, (name, values) in enumerate(event):
-            cells = outcomes if len(event) == 1 else [outcome[at] for outcome in outcomes]
-            if name != self.table.chance_variable:
-                parts = [part * (cell in values) for part, cell in zip(parts, cells, strict=True)]
-                continue
-            scale, inside = sum(next(iter(cells))), [value in values for value in self.table.chance_values]
-            parts = list(map(mul, parts, map(sum, map(compress, cells, repeat(inside)))))
-        runs, weighted = sum(outcomes.values()), list(map(mul, parts, outcomes.values()))
-        if not scale:
-            return Tally(runs, sum(weighted))
-        return Tally(runs, Fraction(sum(weighted), scale), Fraction(sum(map(mul, weighted, parts)), scale**2))
-
-    def share_of(self, outcomes: Outcomes, variable: str, value: Value) -> Tally:
-        if variable == self.table.chance_variable:
-            return self.share(outcomes, ((variable, Values.of(value)),))
-        return Tally(sum(outcomes.values()), outcomes.get(value, 0))
-
-    def answers(self, context: Assignments, event: Assignments) -> bool:
-        """Whether the table can be asked this query at all."""
-        return all(map(self.table.has, dict(context + event))) and self.table.chance_variable not in dict(
-            context
-        )
-
-    def tally(self, context: Assignments, event: Assignments) -> Tally | None:
-        """The event's share of the rows that match the context, if any do."""
-        single = {name: values.single for name, values in context if values.single is not None}
-        within = tuple(pair for pair in context if pair[0] not in single)
-        stratum = self.strata((), tuple(dict(event)), tuple(single), within).get(tuple(single.values()))
-        return self.share(stratum[()], event) if stratum else None
+    def dependence(self, scope: Scope, level: Fraction) -> float:
+        return self._dependence(scope, True, level)[0]
 
     def values(self, variable: str) -> list[Value]:
-        """The values that a variable takes in the rows used."""
         if variable == self.table.chance_variable:
             return list(self.table.chance_values)
         return sorted(cell for (cell,) in self.table.count((variable,)) if isinstance(cell, Value))
 
+    def possible(self, variable: str) -> Sequence[Value]:
+        return self.ranges.get(variable) or self.values(variable)
+
     def limits(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
-        return (tally.mean,) * 2 if self.exact else self.statistics.interval(tally, level)
+        return (tally.mean, tally.mean) if self.exact else self.statistics.interval(tally, level)
 
-    def gaps(self, strata: Strata, variable: str, values: Sequence[Value], level: Fraction) -> Iterator[Gap]:
-        """The widest gap for each stratum and value; in a sample, its upper confidence bound."""
-        for key, stratum in strata.items():
-            first = next(iter(stratum.values()))
-            if len(stratum) < 2 or (self.exact and all(outcomes == first for outcomes in stratum.values())):
-                continue
-            for value in values:
-                limits = {
-                    group: self.limits(self.share_of(outcomes, variable, value), level)
-                    for group, outcomes in stratum.items()
-                }
-                # A group is never compared with itself, so the runners-up count too.
-                highest = sorted(limits, key=lambda group: -limits[group][1])[:2]
-                lowest = sorted(limits, key=lambda group: limits[group][0])[:2]
-                yield max(
-                    Gap(limits[higher][1] - limits[lower][0], key, higher, lower, value)
-                    for higher in highest
-                    for lower in lowest
-                    if higher != lower
-                )
+    def answers(self, context: Context, event: Context) -> bool:
+        """Whether the table can be asked this query at all."""
+        left = context.variables
+        return all(map(self.table.has, left + event.variables)) and self.table.chance_variable not in left
 
-    def _dependence(
-        self,
-        groups: tuple[str, ...],
-        right: tuple[str, ...],
-        given: tuple[str, ...],
-        within: Assignments,
-        hidden: bool,
-        level: Fraction,
-    ) -> tuple[float, Gap | None]:
-        """The stratified test's p-value. Exact data give 0 with a gap, or 1.
+    def tally(self, context: Context, event: Context) -> Tally | None:
+        """The event's share of the rows that match the context, if any do."""
+        single = {name: values.single for name, values in context if values.single is not None}
+        strata = self.strata(Scope((), event.variables, tuple(single), context.without(single)))
+        key = tuple(single.values())
+        return strata.share(key, (), event) if key in strata.keys else None
 
-        With `hidden`, strata in which a given variable is `missing` count too.
-        """
-        strata = self.strata(groups, right, given, within)
-        strata = {key: stratum for key, stratum in strata.items() if hidden or MISSING not in key}
-        if not self.exact:
-            chances = right == (self.table.chance_variable,)
-            return self.statistics.independence(list[Any](strata.values()), chances, level), None
-        gap = next(
-            (gap for gap in self.gaps(strata, right[0], self.values(right[0]), level) if gap.size), None
-        )
-        return float(gap is None), gap
+    def _matched(self, context: Context, event: Context) -> Tally:
+        if (tally := self.tally(context, event)) is None:
+            raise no.NoRows(context)
+        return tally
 
-    def paired(self, strata: Strata) -> dict[tuple[Key, Key], list[tuple[Outcomes, Outcomes]]]:
-        """For each two groups, their outcomes in every stratum that holds both."""
-        pairs: dict[tuple[Key, Key], list[tuple[Outcomes, Outcomes]]] = {}
-        for stratum in strata.values():
-            for first, second in combinations(sorted(stratum), 2):
-                pairs.setdefault((first, second), []).append((stratum[first], stratum[second]))
-        return pairs
+    def lacks(self, variable: str) -> bool:
+        return not self.table.has(variable)
 
+    def hides(self, variable: str) -> bool:
+        return self.table.has(variable) and MISSING in self.values(variable)
 
-def count_pairs(strata: Strata) -> int:
-    """How many pairs of cells share a stratum."""
-    return sum(len(stratum) * (len(stratum) - 1) // 2 for stratum in strata.values())
+    def known_values(self, variable: str) -> Set[Value] | None:
+        if variable == self.table.chance_variable:
+            return set(self.table.chance_values) - {MISSING}
+        return self.table.found(variable) if self.table.has(variable) else None
+
+    def answer(self, context: Context, event: Context) -> tuple[Fraction, Evidence]:
+        tally = self._matched(context, event)
+        return tally.mean, Evidence((tally,))
+
+    def count(self, context: Context, event: Context) -> Frequency:
+        tally = self._matched(context, event)
+        require(tally.squares is None and tally.n % 1 == 0 == tally.total % 1, no.NoCounts())
+        return Frequency(context, event, int(tally.total), int(tally.n))
+
+    def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
+        if self.exact and self.answers(context, event) and (tally := self.tally(context, event)):
+            require(low <= tally.mean <= high, no.AgainstTable(tally))
+
+    def refute_count(self, frequency: Frequency) -> None:
+        if self.answers(frequency.context, frequency.event):
+            tally = self.tally(frequency.context, frequency.event)
+            require(tally and (tally.total, tally.n) == frequency.counts, no.AgainstRecount(tally))
+
+    def refute_fairness(self, scope: Scope, tolerance: Fraction) -> None:
+        """Every rule that gives `fair` has compared the rows already."""
+
+    def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
+        tested = [scope._replace(about=(variable,)) for variable in scope.about]
+        if len(tested) > 1 and self.sampled and self.table.chance_variable not in scope.about:
+            tested.append(scope)  # In exact data the conclusion itself is recounted.
+        least = 1.0
+        for each in tested:
+            p_value, gap = self._dependence(each, hidden, level)
+            if rejects(p_value, level):
+                raise no.DependentTable(each, gap) if gap else no.DependentSample(each, p_value)
+            least = min(least, p_value)
+        return least if self.sampled else None
+
+    def refute_move(self, premise: Sequent, conclusion: Sequent, level: Fraction) -> None:
+        if self.sampled and (tally := self.tally(conclusion.context, conclusion.event)):
+            low, high = self.statistics.interval(tally, level / 100)
+            require(low <= premise.p <= high, no.AgainstRows(premise.p, tally, low, high))
+
+    def _groups(self, scope: Scope) -> Set[Key]:
+        """Also those that `among` leaves out."""
+        return self.strata(Scope((), scope.about, scope.groups)).keys
+
+    def require_groups(self, scope: Scope) -> None:
+        require(self.strata(scope), no.NoRows(scope.among))
+        groups = self._groups(scope)
+        require(sum(MISSING not in group for group in groups) > 1, no.OneGroup(scope.groups))
+        for index, variable in enumerate(scope.groups):
+            absent = set(self.ranges.get(variable, ())) - {group[index] for group in groups}
+            require(not absent, no.AbsentValue(variable, absent))
+
+    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
+        strata, groups = self.strata(scope), self._groups(scope)
+        for key in strata.keys:
+            if len(strata.groups(key)) < len(groups):
+                stratum = Context.of(scope.given, key).join(scope.among)
+                raise no.AbsentGroup(stratum, Context.of(scope.groups, min(groups - strata.groups(key))))
+        return strata.gaps(self.possible(scope.about[0]), level)

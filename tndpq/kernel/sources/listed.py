@@ -1,172 +1,144 @@
-"""A classifier known by its `ground` lines, and counts known by `observed` lines."""
+"""A classifier known by its `ground` and `observed` lines."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import product
+from math import prod
 
-from tndpq.kernel.judgments import Fairness, Frequency, Sequent
-from tndpq.kernel.refusal import RUNS, Refusal, bounded, require, total
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
-
-Ranges = Mapping[str, tuple[Value, ...]]
-
-
-class Distribution:
-    """What is listed about one variable in one context. It refuses to become incoherent."""
-
-    def __init__(self, declared: tuple[Value, ...] | None) -> None:
-        self.declared = declared
-        self.listed: dict[Value, Sequent] = {}
-        self.sum = Fraction(0)
-
-    def add(self, value: Value, sequent: Sequent) -> None:
-        if value in self.listed:
-            earlier = self.listed[value]
-            require(earlier.p == sequent.p, "incoherent/twice", sequents=[earlier, sequent])
-            return
-        self.listed[value] = sequent
-        self.sum = bounded(self.sum + sequent.p)
-        complete = self.declared is not None and len(self.listed) == len(self.declared)
-        if self.sum > 1 or (complete and self.sum < 1):
-            raise Refusal("incoherent/sum", sequents=list(self.listed.values()), sum=self.sum)
-
-    def bounds(self, values: Values) -> tuple[Fraction, Fraction]:
-        """The least and the most that the probability of these values can be."""
-        low = total(sequent.p for value, sequent in self.listed.items() if value in values)
-        high = low + 1 - self.sum
-        rest = ~values if self.declared is None else (~values).within(self.declared)
-        if not values.negated and values.members <= self.listed.keys():
-            return low, low
-        if not rest.negated and rest.members <= self.listed.keys():
-            return high, high
-        return low, high
-
-    def whole(self) -> dict[Value, Fraction] | None:
-        """Every value's probability, if each is listed or implied by the rest."""
-        known = {value: sequent.p for value, sequent in self.listed.items()}
-        unlisted = [value for value in self.declared or () if value not in known]
-        if len(unlisted) == 1:
-            return known | {unlisted[0]: 1 - self.sum}
-        return known if self.sum == 1 else None
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Gap, Scope
+from tndpq.kernel.judgments import Frequency, Judgment, Sequent
+from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.lines import Distribution, Lines
+from tndpq.kernel.sources.observed import Observed
+from tndpq.kernel.sources.source import Source
+from tndpq.kernel.sources.strata import Strata, widest_pair
+from tndpq.kernel.trusted import Tally
+from tndpq.kernel.values import MISSING, Ranges, Value, Values
 
 
-class Listed:
-    """Sequents by their variable, then by the variables of their context, then by that context."""
+class Listed(Source):
+    tabular = sampled = False
 
     def __init__(self, ranges: Ranges) -> None:
-        self.ranges = ranges
-        self.index: dict[str, dict[frozenset[str], dict[Assignments, Distribution]]] = {}
-        self.hidden = {variable for variable, values in ranges.items() if MISSING in values}
-        self._unrefuted: set[tuple[object, ...]] = set()
+        self.ranges, self.lines, self.observed = ranges, Lines(ranges), Observed(ranges)
+        self._hidden = {variable for variable, values in ranges.items() if MISSING in values}
+        self._unrefuted: set[tuple[Scope, bool]] = set()
 
-    def add(self, sequent: Sequent) -> None:
-        variable, values = sequent.event[0]
-        if len(sequent.event) > 1 or values.single is None:
-            raise Refusal("incoherent/compound")
-        require(0 <= sequent.p <= 1, "probability/range", number=sequent.p)
-        self._unrefuted.clear()
-        shape = frozenset(dict(sequent.context))
-        contexts = self.index.setdefault(variable, {}).setdefault(shape, {})
-        distribution = contexts.setdefault(sequent.context, Distribution(self.ranges.get(variable)))
-        distribution.add(values.single, sequent)
-        self.hidden.update(name for name, held in sequent.context if MISSING in held.members)
+    def add(self, line: Judgment) -> None:
+        """A `ground` or `observed` line, in normal form."""
+        if isinstance(line, Frequency):
+            self.observed.add(line)
+        elif isinstance(line, Sequent):
+            self.lines.add(line)
+            self._hidden.update(name for name, held in line.context if MISSING in held.members)
+            self._unrefuted.clear()
+        else:
+            raise no.CompoundLine()
 
-    def contexts(self, variable: str, shape: Iterable[str]) -> Mapping[Assignments, Distribution]:
-        return self.index.get(variable, {}).get(frozenset(shape), {})
+    def lacks(self, variable: str) -> bool:
+        return False
 
-    def distribution(self, context: Assignments, variable: str) -> Distribution | None:
-        return self.contexts(variable, dict(context)).get(context)
+    def hides(self, variable: str) -> bool:
+        return variable in self._hidden
 
-    def probability(self, context: Assignments, event: Assignments) -> Fraction | None:
+    def known_values(self, variable: str) -> None:
+        return None
+
+    def values(self, variable: str) -> Sequence[Value]:
+        shapes = self.lines.index.get(variable, {}).values()
+        return sorted({value for shape in shapes for known in shape.values() for value in known.listed})
+
+    def possible(self, variable: str) -> Sequence[Value]:
+        return self.ranges.get(variable) or self.values(variable)
+
+    def answer(self, context: Context, event: Context) -> tuple[Fraction, Evidence]:
         variable, values = event[0]
-        known = self.distribution(context, variable)
-        if known is None or len(event) > 1 or values.single is None or values.single not in known.listed:
-            return None
-        return known.listed[values.single].p
+        known = self.lines.distribution(context, variable)
+        if known is None or len(event) > 1 or values.single not in known.listed:
+            raise no.Unlisted()
+        return known.listed[values.single].p, NOTHING_MEASURED
 
-    def refute(self, context: Assignments, event: Assignments, low: Fraction, high: Fraction) -> None:
-        """Refuse a probability within [low, high] where the listed sequents leave no room for one."""
-        for variable, values in event:
-            if known := self.distribution(context, variable):
-                least, most = known.bounds(values)
-                if low > most or (len(event) == 1 and high < least):
-                    raise Refusal("refuted/listed", sequents=list(known.listed.values()))
+    def count(self, context: Context, event: Context) -> Frequency:
+        require((context, event) in self.observed.frequencies, no.Unobserved())
+        return self.observed.frequencies[context, event]
 
-    def refute_independence(
-        self,
-        added: frozenset[str],
-        variable: str,
-        atomic: frozenset[str],
-        compound: Assignments,
-        hidden: bool,
-    ) -> None:
-        """Pool the contexts that differ only in `added`. With `hidden`, `missing` is a stratum too."""
-        if (question := (added, variable, atomic, compound, hidden)) in self._unrefuted:
-            return
-        shape, pools = atomic | frozenset(dict(compound)), dict[Assignments, Distribution]()
-        shapes = [shape, shape | added] if len(added) == 1 else list(self.index.get(variable, ()))
-        for listed_shape in (candidate for candidate in shapes if candidate - added == shape):
-            for context, known in self.contexts(variable, listed_shape).items():
-                stratum = tuple(pair for pair in context if pair[0] not in added)
-                if all(
-                    values.blocks or (hidden and values.single is not None)
-                    if name in atomic
-                    else (name, values) in compound
-                    for name, values in stratum
-                ):
-                    pool = pools.setdefault(stratum, Distribution(known.declared))
-                    try:
-                        for value, sequent in known.listed.items():
-                            pool.add(value, sequent)
-                    except Refusal as clash:
-                        if clash.code == "limit":
-                            raise
-                        raise Refusal(
-                            "refuted/pooled", added=added, variable=variable, **clash.facts
-                        ) from None
-        self._unrefuted.add(question)
+    def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
+        self.lines.refute(context, event, low, high)
 
-    def refute_fairness(self, claim: Fairness, target: str) -> None:
-        """No two listed answers for exactly these variables may be further apart than the claim allows."""
-        strata: dict[Assignments, list[Distribution]] = {}
-        for context, known in self.contexts(target, claim.protected + claim.given).items():
-            stratum = tuple(pair for pair in context if pair[0] in claim.given)
+    def refute_count(self, frequency: Frequency) -> None:
+        self.observed.refute(frequency)
+
+    def refute_fairness(self, scope: Scope, tolerance: Fraction) -> None:
+        (target,) = scope.about
+        strata: dict[Context, list[Distribution]] = {}
+        for context, known in self.lines.contexts(target, scope.groups + scope.given).items():
+            stratum = context.only(scope.given)
             if all(values.single is not None for _, values in stratum):
                 strata.setdefault(stratum, []).append(known)
-        for answers in strata.values():
-            for value in self.ranges.get(target) or sorted(
-                {value for known in answers for value in known.listed}
-            ):
+        for answers in (answers for answers in strata.values() if len(answers) > 1):
+            listed = sorted({value for known in answers for value in known.listed})
+            for value in self.ranges.get(target) or listed:
                 bounds = {known: known.bounds(Values.of(value)) for known in answers}
-                high, low = (
-                    max(answers, key=lambda known: bounds[known][0]),
-                    min(answers, key=lambda known: bounds[known][1]),
-                )
-                sequents = [*high.listed.values(), *low.listed.values()]
-                require(
-                    bounds[high][0] - bounds[low][1] <= claim.tolerance, "refuted/listed", sequents=sequents
-                )
+                size, high, low = widest_pair(bounds, surely=True)
+                require(size <= tolerance, no.AgainstLines(high.sequents + low.sequents))
 
+    def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> None:
+        """Lines whose contexts differ only in the groups would be of one distribution."""
+        if (scope, hidden) in self._unrefuted:
+            return
+        for variable in scope.about:
+            pools: dict[Context, Distribution] = {}
+            for stratum, known in self._comparable(scope, variable, hidden):
+                pool = pools.setdefault(stratum, Distribution(known.declared))
+                try:
+                    for value, sequent in known.listed.items():
+                        pool.add(value, sequent)
+                except (no.TwoAnswers, no.WrongSum) as clash:
+                    raise no.DependentLines(scope.groups, variable, clash.sequents) from None
+        self._unrefuted.add((scope, hidden))
 
-class Observed:
-    """The `observed` lines: one n for a context, one k for a query, and shares that are coherent."""
+    def _comparable(
+        self, scope: Scope, variable: str, hidden: bool
+    ) -> Iterator[tuple[Context, Distribution]]:
+        groups, shape = frozenset(scope.groups), frozenset(scope.given + scope.among.variables)
+        shapes = [shape, shape | groups] if len(groups) == 1 else list(self.lines.index.get(variable, ()))
+        for listed_shape in (candidate for candidate in shapes if candidate - groups == shape):
+            for context, known in self.lines.contexts(variable, listed_shape).items():
+                stratum = context.without(groups)
+                given = stratum.only(scope.given)
+                single = all(values.blocks or (hidden and values.single is not None) for _, values in given)
+                if single and stratum.less(given) == scope.among:
+                    yield stratum, known
 
-    def __init__(self, ranges: Ranges) -> None:
-        self.frequencies: dict[tuple[Assignments, Assignments], Frequency] = {}
-        self.by_context: dict[Assignments, Frequency] = {}
-        self.shares = Listed(ranges)
+    def refute_move(self, premise: Sequent, conclusion: Sequent, level: Fraction) -> None:
+        """A sequent about an impossible context says nothing, so nothing follows from it."""
+        for variable, values in premise.context.less(conclusion.context):
+            if known := self.lines.distribution(conclusion.context, variable):
+                require(known.bounds(values)[1], no.ImpossibleContext(variable, known.sequents))
 
-    def add(self, frequency: Frequency) -> None:
-        hits, runs = frequency.counts
-        require(runs <= RUNS, "limit/runs")
-        self.refute(frequency)
-        self.frequencies[frequency.context, frequency.event] = self.by_context[frequency.context] = frequency
-        if len(frequency.event) == 1 and frequency.event[0][1].single is not None:
-            self.shares.add(Sequent(frequency.context, frequency.event, Fraction(hits, runs)))
+    def require_groups(self, scope: Scope) -> None:
+        for variable in scope.groups + scope.given:
+            require(variable in self.ranges, no.NoRange(variable))
+        known = prod(len(set(self.ranges[variable]) - {MISSING}) for variable in scope.groups)
+        require(known > 1, no.OneGroup(scope.groups))
 
-    def refute(self, frequency: Frequency) -> None:
-        same_query = self.frequencies.get((frequency.context, frequency.event), frequency)
-        same_context = self.by_context.get(frequency.context, frequency)
-        require(same_context.runs == frequency.runs, "refuted/count", found=same_context)
-        require(same_query == frequency, "refuted/count", found=same_query)
-        share = Fraction(*frequency.counts)
-        self.shares.refute(frequency.context, frequency.event, share, share)
+    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
+        for key in product(*(self.ranges[variable] for variable in scope.given)):
+            answers = {}
+            for group in product(*(self.ranges[variable] for variable in scope.groups)):
+                context = scope.cell(key, group)
+                known = self.lines.distribution(context, scope.about[0])
+                answers[group] = (known and known.whole()) or {}
+                require(answers[group], no.UnlistedGroup(context))
+            for value in sorted({value for answer in answers.values() for value in answer}):
+                shares = {group: answer.get(value, Fraction(0)) for group, answer in answers.items()}
+                size, high, low = widest_pair({group: (p, p) for group, p in shares.items()}, surely=True)
+                yield Gap(size, key, high, low, value, (Tally(1, shares[high]), Tally(1, shares[low])))
+
+    def strata(self, scope: Scope) -> Strata:
+        raise no.NoTable()
+
+    def dependence(self, scope: Scope, level: Fraction) -> float:
+        raise no.NoTable()

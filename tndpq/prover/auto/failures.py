@@ -7,60 +7,62 @@ from tndpq.checker.blame import place_of
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
+from tndpq.kernel import reasons as no
 from tndpq.prover.obstacles import explanation
-from tndpq.prover.search import Miss, Search
+from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, StepLine
 
 _PATHS = "`tndpq graph paths` lists the paths that there are"
 _WORDS = {
-    "auto/unlisted": (
+    "line": (
         "not-ground",
         "no `ground` line or earlier step leads to {needed}",
         "state it with `ground` or `assume`, or declare the `graph` or the `values` that would lead to it",
     ),
-    "auto/unobserved": (
+    "count": (
         "not-ground",
         "no `observed` line or earlier step leads to {needed}",
         "list it in an `observed` line, or add a `data` line",
     ),
-    "auto/no-model": (
+    "model": (
         "not-ground",
         "no sequent gives the probability to hold this count against",
         "state the model first: `assume model. {needed}`",
     ),
-    "auto/no-witness": (
+    "witness": (
         "no-evidence",
         "no two ground sequents agree on the given variables and differ in the protected ones",
         "a witness gives one known value to each protected and given variable, and to no other",
     ),
-    "auto/via-ends": (
+    "fairness": ("refuted", "the classifier shows {needed}", "prove that by `auto`, or correct the graph"),
+    "ends": (
         "mismatch",
         "the set after `via` must hold both ends",
         "write `a ->* c via {{a, b, c}}`",
     ),
-    "auto/no-chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
-    "auto/path-shape": (
+    "chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
+    "shape": (
         "mismatch",
         "a path has at least one node between its ends, and repeats none",
         "name each inner node once, after `via` or as a collider",
     ),
-    "auto/no-path": (
+    "path": (
         "wrong-graph",
         "no path of `->` edges has exactly these non-colliders and colliders",
         _PATHS,
     ),
-    "auto/own-descendant": (
+    "self": (
         "mismatch",
         "the set of the collider `{variable}` must hold `{variable}` itself",
         "add it to the set",
     ),
-    "auto/no-descendant": (
+    "descent": (
         "wrong-graph",
         "no chain of `->` edges within its set leads from `{collider}` to `{variable}`",
         "add the nodes between them, or leave it out",
     ),
-    "auto/crowded": (
+    "room": (
         "mismatch",
         "the set of `{variable}` is a union of {chains} chains, more than the rules can unite on this path",
         "prove a label for each chain",
@@ -81,11 +83,11 @@ def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exh
     notes = [*_route(first), *found.notes]
     for miss in others:
         other = _worded(miss, line, setting)
-        if miss.refusal.reason == "wrong-graph/none":
+        if isinstance(miss.refusal, no.NoGraph):
             notes.append("`separation` could show it from a causal graph, and none is declared")
         elif other.message != found.message:
             notes.append(f"`{miss.rule}` fails too: " + "; ".join((other.message, *other.notes[:1])))
-    return replace(found, notes=(*notes, *[stopped] * exhausted))
+    return replace(found, notes=(*notes, stopped) if exhausted else tuple(notes))
 
 
 def _route(miss: Miss) -> list[str]:
@@ -101,15 +103,10 @@ def _route(miss: Miss) -> list[str]:
 
 
 def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
-    from tndpq.messages.refusals import diagnose
-
-    reason, facts = miss.refusal.reason, miss.refusal.facts
-    if reason not in _WORDS:
-        name = line.statement.name if isinstance(line.statement, StepLine) else ""
-        return diagnose(miss.refusal, Line(StepLine(name, miss.claim, miss.rule), line.source), setting)
-    code, message, advice = _WORDS[reason]
-    shown = {
-        key: printer.judgment(fact) if isinstance(fact, j.Judgment) else fact for key, fact in facts.items()
-    }
-    place = place_of(line, "variable" if "variable" in facts else "claim", facts.get("variable"))
+    refusal = miss.refusal
+    if not isinstance(refusal, NotFound):
+        return setting.diagnose(refusal, Line(StepLine("", miss.claim, miss.rule), line.source))
+    code, message, advice = _WORDS[refusal.lack]
+    shown = vars(refusal) | {"needed": refusal.needed and printer.judgment(refusal.needed)}
+    place = place_of(line, "variable" if refusal.variable else "claim", refusal.variable)
     return Diagnostic(code, message.format_map(shown), advice.format_map(shown), (), place)

@@ -1,29 +1,26 @@
 """`by auto`: has the kernel replay what the prover proposes, under names of their own."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
-from tndpq.checker.setting import Setting
+from tndpq.checker.session import Found, Session
 from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
-from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.progress import working
 from tndpq.prover.auto.failures import failure
+from tndpq.prover.facts import OutOfEffort
 from tndpq.prover.prover import Prover
-from tndpq.prover.search import Derivation, Miss, OutOfEffort, Proposal, Search
+from tndpq.prover.search import Derivation, Miss, Proposal, Search
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, Passage, StepLine
 
 
 class Auto:
-    """`taken` says whether the file has a step of that name."""
-
-    def __init__(self, proof: Proof, setting: Setting, taken: Callable[[str], bool]) -> None:
-        self._proof, self._setting, self._taken = proof, setting, taken
-        self._prover = Prover(proof)
+    def __init__(self, session: Session) -> None:
+        self._session, self._proof, self._prover = session, session.proof, Prover(session.proof)
         self._citable: set[Theorem] = set()
         self._helpers: set[str] = set()
 
@@ -32,9 +29,7 @@ class Auto:
         self._prover.learn(theorem)
 
     @working("Searching for steps")
-    def prove(
-        self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]
-    ) -> tuple[Theorem, tuple[StepLine, ...]] | Diagnostic:
+    def prove(self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]) -> Found | Diagnostic:
         """The theorem and the explicit steps, the last of which is `step`; or why there are none."""
         claim = self._proof.theory.normal(step.claim)
         search, exhausted = self._prover.search(), False
@@ -49,7 +44,7 @@ class Auto:
                     return last, (*lines, replace(_line(last, step.claim), theorem=step.theorem))
         except OutOfEffort:
             exhausted = True
-        return failure(search, claim, Line(step, source), self._setting, exhausted)
+        return failure(search, claim, Line(step, source), self._session.setting, exhausted)
 
     def _replay(self, last: Proposal, step: StepLine, claim: j.Judgment, search: Search) -> list[Theorem]:
         """The new steps, premises first, or none if the kernel refuses one."""
@@ -87,7 +82,8 @@ class Auto:
 
     def _fresh_names(self, stem: str) -> Iterator[str]:
         names = (f"{stem}_{number}" for number in count(1))
-        return (name for name in names if name not in self._helpers and not self._taken(name))
+        taken = (self._helpers, self._session.names, self._session.steps)
+        return (name for name in names if not any(name in each for each in taken))
 
 
 def _line(theorem: Theorem, claim: j.Claim) -> StepLine:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tndpq.checker.files import check_text
-from tndpq.checker.results import CheckedStep, CheckResult
+from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.files import decode, read_bytes
+from tndpq.prover.auto.replay import Auto
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.spans import tokens
@@ -23,7 +24,7 @@ class Spelled:
     """Where the result is `invalid`, or an `auto` failed, that text is unchanged."""
 
     content: bytes
-    result: CheckResult
+    result: CheckedFile
     path: Path
     named: tuple[str, ...]
     """The table and the graph files, as the proof names them."""
@@ -44,7 +45,7 @@ class Spelled:
 def spell_out(path: Path, data: Path | None = None) -> Spelled:
     raw = read_bytes(path)
     plain = decode(raw, str(path))
-    result = check_text(plain, str(path), path.parent, data)
+    result = check_text(plain, str(path), path.parent, data, summon=Auto)
     if result.invalid:
         return Spelled(raw, result, path, ())
     encoding = _WIDE.get(raw[:2], "utf-8")

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from tndpq.kernel import judgments as j
-from tndpq.kernel.values import MISSING, Assignments, Value, Values
+from tndpq.kernel.context import Context
+from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.syntax import printer
 
 _GREEK = (
@@ -96,11 +97,11 @@ def _values(held: Values, bracketed: bool) -> str:
     return text + (r"^{\bot}" if held.negated else "")
 
 
-def _context(assignments: Assignments) -> str:
+def _context(assignments: Context) -> str:
     return _COMMA.join(rf"{_name(name)}\,{{:}}\,{_values(held, False)}" for name, held in assignments)
 
 
-def _event(assignments: Assignments) -> str:
+def _event(assignments: Context) -> str:
     return r" \times ".join(rf"{_name(name)}\,{{:}}\,{_values(held, True)}" for name, held in assignments)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tndpq.checker.results import CheckedStep, CheckResult
+from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.kernel import judgments as j
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.text.terminal import diagnostic
@@ -42,7 +42,7 @@ def _reported(checked: CheckedStep) -> bool:
     return asked or checked.step.rule == "sorry" or isinstance(checked.theorem.judgment, _STATISTICAL)
 
 
-def check_lines(result: CheckResult, file: str) -> Iterator[str]:
+def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     for error in result.errors:
         yield from diagnostic(error)
         yield ""
@@ -68,5 +68,6 @@ def check_lines(result: CheckResult, file: str) -> Iterator[str]:
     parts = [f"{counted(statuses['ok'], 'step')} accepted"]
     words = {"rejected": "rejected", "blocked": "blocked by a rejected step", "hole": "resting on a hole"}
     parts += [f"{count:,} {words[status]}" for status, count in statuses.items() if status in words]
-    yield from [""] * bool(reported)
+    if reported:
+        yield ""
     yield f"{file}: {({0: 'valid', 1: 'rejected', 3: 'incomplete'})[result.exit_code]}, {', '.join(parts)}"

@@ -1,0 +1,61 @@
+"""The checker with a prover at hand, and what it finds as JSON."""
+
+from functools import partial
+from typing import Any
+
+from tndpq.checker import files
+from tndpq.checker.results import CheckedFile, CheckedStep
+from tndpq.checker.session import Assistant, Session
+from tndpq.edge import as_json
+from tndpq.errors import Diagnostic
+from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
+from tndpq.syntax import printer
+from tndpq.text import plain
+
+
+def summon(session: Session) -> Assistant:
+    from tndpq.prover.auto.replay import Auto
+
+    return Auto(session)
+
+
+check_file = partial(files.check_file, summon=summon)
+check_text = partial(files.check_text, summon=summon)
+
+
+def checked_json(checked: CheckedFile) -> dict[str, Any]:
+    return {
+        "ok": checked.ok,
+        "steps": [_step_json(step) for step in checked.steps],
+        "errors": [error_json(error) for error in checked.errors],
+        "notes": [str(note) for note in checked.notes],
+    }
+
+
+def error_json(error: Diagnostic) -> dict[str, Any]:
+    place = {key: getattr(error.place, key, None) for key in ("file", "line", "column")}
+    return place | {key: as_json(getattr(error, key)) for key in ("code", "message", "notes", "help")}
+
+
+def _step_json(checked: CheckedStep) -> dict[str, Any]:
+    source, theorem = checked.source, checked.theorem
+    return {
+        "file": source and source.file,
+        "name": checked.name,
+        "line": source and source.line,
+        "status": checked.status,
+        "probability": checked.probability,
+        "rests_on": list(checked.rests_on),
+        "judgment": printer.judgment(theorem.judgment if theorem else checked.step.claim),
+        "rule": checked.step.rule,
+        "theorem": checked.step.theorem,
+        "evidence": _evidence_json(theorem.evidence if theorem else NOTHING_MEASURED),
+    }
+
+
+def _evidence_json(evidence: Evidence) -> dict[str, Any]:
+    found = as_json(evidence)
+    tallies, intervals = found.pop("tallies"), found.pop("intervals")
+    counts = tallies and [{"k": plain(each.total), "n": plain(each.n)} for each in evidence.tallies]
+    found |= {"counts": counts, "intervals": intervals}
+    return {key: value for key, value in found.items() if value not in (None, [])}

@@ -1,0 +1,95 @@
+"""Where and by how much groups differ. This only describes a finding."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from heapq import nlargest
+from math import sqrt
+
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.values import Key, Value
+from tndpq.prover.contrasts import (
+    FEWEST_ROWS,
+    Contrast,
+    contrasts,
+    kernel_limits,
+    rough_limits,
+    telling_values,
+)
+from tndpq.prover.decider import Decision
+
+COMPARED = 30
+"""Of more groups, or values, the rest are left out."""
+
+_LOOSEST = 4
+
+
+def labelled(variables: Sequence[str], key: Key) -> dict[str, str]:
+    return {variable: str(value) for variable, value in zip(variables, key, strict=True)}
+
+
+def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fraction) -> list[Contrast]:
+    """The clearest pair of cells in each stratum, the strongest first. The witness stands for its own."""
+    values, witness = telling_values(data, *strata.scope.about), decision.witness
+    if data.exact:
+        found = contrasts(strata, values, kernel_limits(strata, level))
+    else:
+        found = contrasts(
+            strata, values, rough_limits(level / max(1, strata.pairs * len(values))), FEWEST_ROWS
+        )
+    return [witness if witness and each.known and each.stratum == witness.stratum else each for each in found]
+
+
+def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:
+    """The few strata of a sample in which the widest gap is least ruled out."""
+    rough, values = rough_limits(level), telling_values(data, *strata.scope.about)[:COMPARED]
+
+    def reach(key: Key) -> float:
+        limits = [
+            [rough(strata.tally(key, group, value)) for group in strata.groups(key)] for value in values
+        ]
+        return max(max(high for _, high in each) - min(low for low, _ in each) for each in limits)
+
+    return strata.where(set(nlargest(_LOOSEST, strata.keys, key=reach)).__contains__)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Two groups' gap in one target value, averaged over the strata that hold both."""
+
+    value: Value
+    higher: Key
+    lower: Key
+    gap: Fraction
+    low: Fraction
+    high: Fraction
+    strata: int
+
+
+def effect(data: Data, strata: Strata, level: Fraction) -> Effect | None:
+    """The clearest average gap. Its limits allow for its having been picked."""
+    sizes: Counter[Key] = Counter()
+    for key in strata.keys:
+        sizes.update({group: float(strata.rows(key, group)) for group in strata.groups(key)})
+    largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
+    pairs = strata.paired(largest.__contains__)
+    values, best, clearest = telling_values(data, *strata.scope.about)[:COMPARED], None, -1.0
+    for pair, keys in sorted(pairs.items()):
+        for value in values:
+            tallies = strata.tallies(pair, keys, value)
+            weights = [float(one.n * other.n / (one.n + other.n)) for one, other in tallies]
+            gaps = (float(one.total / one.n) - float(other.total / other.n) for one, other in tallies)
+            gap = sum(weight * each for weight, each in zip(weights, gaps, strict=True)) / sum(weights)
+            if (clarity := round(abs(gap) * (1 if data.exact else sqrt(sum(weights))), 9)) > clearest:
+                best, clearest = (value, pair, tallies, Fraction(round(gap, 12))), clarity
+    if best is None:
+        return None
+    value, (first, second), tallies, size = best
+    low = high = size
+    if not data.exact:
+        size, low, high = data.statistics.average_gap(tallies, level / (len(pairs) * len(values)))
+    if size < 0:
+        first, second, size, low, high = second, first, -size, -high, -low
+    return Effect(value, first, second, size, low, high, len(tallies))

@@ -1,0 +1,56 @@
+"""Contexts and events: sets of values for some variables."""
+
+from collections.abc import Container, Sequence
+
+from tndpq.kernel.refusal import Twice
+from tndpq.kernel.values import Value, Values
+
+Names = tuple[str, ...]
+
+
+class Context(tuple[tuple[str, Values], ...]):
+    """A claim holds its pairs as they were written. `join` sorts them, and so does the kernel."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def of(variables: Sequence[str], key: Sequence[Value]) -> "Context":
+        """One value for each variable."""
+        return Context(sorted((name, Values.of(value)) for name, value in zip(variables, key, strict=True)))
+
+    @staticmethod
+    def one(variable: str, values: Values) -> "Context":
+        return Context([(variable, values)])
+
+    @property
+    def variables(self) -> Names:
+        return tuple([variable for variable, _ in self])
+
+    @property
+    def atomic(self) -> "Context":
+        """The part that blocks paths. The rest is compound."""
+        return Context(pair for pair in self if pair[1].blocks)
+
+    def join(self, *others: "Context") -> "Context":
+        """One sorted context from several, which may not share a variable."""
+        joined: dict[str, Values] = {}
+        for part in (self, *others):
+            for variable, values in part:
+                if variable in joined:
+                    raise Twice(variable)
+                joined[variable] = values
+        return Context(sorted(joined.items()))
+
+    def only(self, variables: Container[str]) -> "Context":
+        return Context(pair for pair in self if pair[0] in variables)
+
+    def without(self, variables: Container[str]) -> "Context":
+        return Context(pair for pair in self if pair[0] not in variables)
+
+    def less(self, other: "Context") -> "Context":
+        """The pairs that the other does not have."""
+        held = set(other)
+        return Context(pair for pair in self if pair not in held)
+
+
+EVERYONE = Context()

@@ -1,0 +1,152 @@
+"""A table's counts by stratum and group. Only this file knows how they are held."""
+
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations, compress, repeat
+from operator import mul
+from typing import Any, TypeVar
+
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Gap, Scope
+from tndpq.kernel.trusted import Cell, Statistics, Table, Tally, Weight
+from tndpq.kernel.values import Key, Value
+
+T = TypeVar("T")
+N = TypeVar("N", float, Fraction)
+
+
+def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
+    """Of two or more groups with limits, those that may lie furthest apart, or that `surely` do.
+
+    It gives that distance, the higher group and the lower. Of equals, the first is taken.
+    """
+    top, bottom = (0, 1) if surely else (1, 0)
+    # A group is never compared with itself, so the runners-up count too.
+    highest = sorted(limits, key=lambda group: -limits[group][top])[:2]
+    lowest = sorted(limits, key=lambda group: limits[group][bottom])[:2]
+    pairs = ((one, other) for one in highest for other in lowest if one != other)
+    higher, lower = max(pairs, key=lambda pair: limits[pair[0]][top] - limits[pair[1]][bottom])
+    return limits[higher][top] - limits[lower][bottom], higher, lower
+
+
+@dataclass(frozen=True, eq=False)
+class Strata:
+    """Strata and groups are keyed by the values of the scope's `given` and `groups`."""
+
+    scope: Scope
+    exact: bool
+    _table: Table
+    _statistics: Statistics
+    _counts: Mapping[Key, Mapping[Key, Mapping[Any, Weight]]]
+
+    @staticmethod
+    def counted(scope: Scope, exact: bool, table: Table, statistics: Statistics) -> "Strata":
+        groups, about, given, among = scope
+        left = (*given, *groups, *among.variables)
+        group_at, among_at, about_at = len(given), len(given) + len(groups), len(left)
+        counts: dict[Any, dict[Any, dict[Cell | tuple[Cell, ...], Weight]]] = {}
+        for cell, weight in table.count((*left, *about)).items():
+            if not among or all(cell[among_at + at] in values for at, (_, values) in enumerate(among)):
+                outcomes = counts.setdefault(cell[:group_at], {}).setdefault(cell[group_at:among_at], {})
+                outcome = cell[about_at] if len(about) == 1 else cell[about_at:]
+                outcomes[outcome] = outcomes.get(outcome, 0) + weight
+        return Strata(scope, exact, table, statistics, counts)
+
+    def __len__(self) -> int:
+        return len(self._counts)
+
+    @property
+    def keys(self) -> KeysView[Key]:
+        return self._counts.keys()
+
+    @property
+    def by_chance(self) -> bool:
+        return self.scope.about == (self._table.chance_variable,)
+
+    @cached_property
+    def pairs(self) -> int:
+        """How many pairs of cells share a stratum."""
+        return sum(len(stratum) * (len(stratum) - 1) // 2 for stratum in self._counts.values())
+
+    @cached_property
+    def coverage(self) -> Fraction:
+        """The share of the rows that lie in strata with at least two groups."""
+        sizes = {key: self.rows(key) for key in self._counts}
+        compared = sum(size for key, size in sizes.items() if len(self._counts[key]) > 1)
+        return Fraction(compared, sum(sizes.values()) or 1)
+
+    def groups(self, key: Key) -> KeysView[Key]:
+        return self._counts[key].keys()
+
+    def rows(self, key: Key, group: Key | None = None) -> Weight:
+        """Of one cell, or of the whole stratum."""
+        cells = self._counts[key].values() if group is None else [self._counts[key][group]]
+        return sum(sum(outcomes.values()) for outcomes in cells)
+
+    def values(self, key: Key) -> list[Value]:
+        """The values that occur in a stratum."""
+        if self.by_chance:
+            return list(self._table.chance_values)
+        return sorted({value for outcomes in self._counts[key].values() for value in outcomes})
+
+    def alike(self, key: Key) -> bool:
+        """Whether all the groups of a stratum have the very same counts."""
+        first, *others = self._counts[key].values()
+        return all(outcomes == first for outcomes in others)
+
+    def where(self, keep: Callable[[Key], object]) -> "Strata":
+        return replace(self, _counts={key: stratum for key, stratum in self._counts.items() if keep(key)})
+
+    def tally(self, key: Key, group: Key, value: Value) -> Tally:
+        """One value's share of a cell."""
+        if self.by_chance:
+            return self.share(key, group, Context.of(self.scope.about, [value]))
+        outcomes = self._counts[key][group]
+        return Tally(sum(outcomes.values()), outcomes.get(value, 0))
+
+    def share(self, key: Key, group: Key, event: Context) -> Tally:
+        """An event's share of a cell. Its variables are those that the scope is about."""
+        outcomes = self._counts[key][group]
+        scale, parts = 0, [1] * len(outcomes)
+        for at, (name, values) in enumerate(event):
+            cells = outcomes if len(event) == 1 else [outcome[at] for outcome in outcomes]
+            if name != self._table.chance_variable:
+                parts = [part * (cell in values) for part, cell in zip(parts, cells, strict=True)]
+                continue
+            scale, inside = sum(next(iter(cells))), [value in values for value in self._table.chance_values]
+            parts = list(map(mul, parts, map(sum, map(compress, cells, repeat(inside)))))
+        runs, weighted = sum(outcomes.values()), list(map(mul, parts, outcomes.values()))
+        if not scale:
+            return Tally(runs, sum(weighted))
+        return Tally(runs, Fraction(sum(weighted), scale), Fraction(sum(map(mul, weighted, parts)), scale**2))
+
+    def limits(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
+        return (tally.mean, tally.mean) if self.exact else self._statistics.interval(tally, level)
+
+    def gaps(self, values: Sequence[Value], level: Fraction) -> Iterator[Gap]:
+        """The widest gap for each stratum and value; in a sample, its upper confidence bound."""
+        for key, stratum in self._counts.items():
+            if len(stratum) < 2 or (self.exact and self.alike(key)):
+                continue
+            for value in values:
+                tallies = {group: self.tally(key, group, value) for group in sorted(stratum, reverse=True)}
+                limits = {group: self.limits(tally, level) for group, tally in tallies.items()}
+                size, higher, lower = widest_pair(limits, surely=False)
+                yield Gap(size, key, higher, lower, value, (tallies[higher], tallies[lower]))
+
+    def p_value(self, level: Fraction) -> float:
+        """The stratified test's."""
+        return self._statistics.independence(list[Any](self._counts.values()), self.by_chance, level)
+
+    def paired(self, among: Callable[[Key], object] | None = None) -> dict[tuple[Key, Key], list[Key]]:
+        """For each two groups, the strata that hold both."""
+        pairs: dict[tuple[Key, Key], list[Key]] = {}
+        for key, stratum in self._counts.items():
+            for pair in combinations(sorted(filter(among, stratum) if among else stratum), 2):
+                pairs.setdefault(pair, []).append(key)
+        return pairs
+
+    def tallies(self, pair: tuple[Key, Key], keys: Iterable[Key], value: Value) -> list[tuple[Tally, Tally]]:
+        return [(self.tally(key, pair[0], value), self.tally(key, pair[1], value)) for key in keys]

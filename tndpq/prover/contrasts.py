@@ -1,0 +1,104 @@
+"""Which cells differ most. This only chooses what to show or to propose."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from math import sqrt
+from statistics import NormalDist
+from typing import cast
+
+from tndpq.kernel.sources.source import Source
+from tndpq.kernel.sources.strata import Strata, widest_pair
+from tndpq.kernel.trusted import Tally, Weight
+from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.text import value_order
+
+FEWEST_ROWS = 5
+"""In a sample, a smaller cell is never named, and is a witness only where nothing else decides."""
+
+ENOUGH_ROWS = 10
+"""In a sample, a smaller cell is named only if the kernel accepts it as a witness."""
+
+_POSITIVE = {Value(text) for text in ("1", "true", "yes")}
+
+Limits = Callable[[Tally], tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two groups' shares of one target value in one stratum. `score` is the gap's lower limit."""
+
+    stratum: Key
+    value: Value
+    higher: Key
+    lower: Key
+    tallies: tuple[Tally, Tally]
+    score: float
+
+    @property
+    def gap(self) -> Fraction:
+        return self.tallies[0].mean - self.tallies[1].mean
+
+    @property
+    def rows(self) -> Weight:
+        return min(tally.n for tally in self.tallies)
+
+    @property
+    def known(self) -> bool:
+        return MISSING not in (*self.stratum, *self.higher, *self.lower, self.value)
+
+
+def telling_values(source: Source, target: str) -> Sequence[Value]:
+    """The values worth comparing: of two, one mirrors the other."""
+    values = source.values(target)
+    if len(values) != 2:
+        return values
+    return [max(values, key=lambda value: (value != MISSING, value in _POSITIVE, value_order(value)))]
+
+
+def kernel_limits(strata: Strata, level: Fraction) -> Limits:
+    return cast(Limits, partial(strata.limits, level=level))
+
+
+def rough_limits(level: Fraction, narrowed: float = 1) -> Limits:
+    """Wilson's, or for a mean normal ones: far quicker than the kernel's."""
+    return partial(_rough, z=-narrowed * NormalDist().inv_cdf(float(level) / 2))
+
+
+def _rough(tally: Tally, z: float) -> tuple[float, float]:
+    n, mean = float(tally.n), float(tally.total / tally.n)
+    if tally.squares is not None:
+        reach = z * sqrt(max(float(tally.squares) / n - mean * mean, 0) / n) + z * z / (4 * n)
+        return mean - reach, mean + reach
+    centre, reach = mean + z * z / (2 * n), z * sqrt(mean * (1 - mean) / n + (z / n) ** 2 / 4)
+    return (centre - reach) / (1 + z * z / n), (centre + reach) / (1 + z * z / n)
+
+
+def contrasts(strata: Strata, values: Sequence[Value], limits: Limits, fewest: int = 0) -> list[Contrast]:
+    """The most telling pair of cells in each stratum, the strongest first."""
+    found = [each for key in strata.keys for each in _in_stratum(strata, key, values, limits, fewest)]
+    return sorted(found, key=lambda each: (-each.score, -each.rows, each.stratum, each.value, each.higher))
+
+
+def _in_stratum(
+    strata: Strata, key: Key, values: Sequence[Value], limits: Limits, fewest: int
+) -> Iterator[Contrast]:
+    if strata.alike(key):
+        return
+    every = sorted(group for group in strata.groups(key) if not fewest or strata.rows(key, group) >= fewest)
+    # Only known groups can be a witness, so a missing one must not crowd them out.
+    known = [group for group in every if MISSING not in group]
+    for groups in [known] if known == every else [known, every]:
+        found = []
+        for value in (strata.values(key) if len(values) > 2 else values) if len(groups) > 1 else ():
+            tallies = {group: strata.tally(key, group, value) for group in groups}
+            ends = {group: limits(tally) for group, tally in tallies.items()}
+            _, higher, lower = widest_pair(ends, surely=True)
+            if tallies[higher].mean < tallies[lower].mean:
+                higher, lower = lower, higher
+            score = float(ends[higher][0] - ends[lower][1])
+            found.append(Contrast(key, value, higher, lower, (tallies[higher], tallies[lower]), score))
+        found = [each for each in found if each.gap and (groups is known or not each.known)]
+        if found:
+            yield max(found, key=lambda each: each.score)

@@ -1,0 +1,202 @@
+"""The one decider of fairness. `verify`, `metrics`, model audits and `by auto` all ask it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, cast
+
+from tndpq.kernel.context import Context
+from tndpq.kernel.judgments import Fairness, Judgment, Sequent
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.trusted import Table
+from tndpq.kernel.values import MISSING
+from tndpq.progress import working
+from tndpq.prover.contrasts import (
+    FEWEST_ROWS,
+    Contrast,
+    contrasts,
+    kernel_limits,
+    rough_limits,
+    telling_values,
+)
+from tndpq.prover.search import Miss, NotFound
+
+Verdict = Literal["fair", "unfair", "undecided"]
+Witnesses = tuple[Sequent, Sequent]
+
+_NARROWED = 0.6
+"""Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
+
+
+@dataclass
+class Decision:
+    """What became of the question `fair A given X`. Its keys follow the sorted variables of `question`."""
+
+    question: Fairness
+    theorem: Theorem | None = None
+    witness: Contrast | None = None
+    """The cells that the kernel accepted as a witness, if they are large enough to name."""
+
+    refusals: dict[str, Refusal] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.theorem is None:
+            return "undecided"
+        return "fair" if cast(Fairness, self.theorem.judgment).fair else "unfair"
+
+
+def claims_in(question: Fairness, table: Table) -> int:
+    """How many tests may reach a verdict on this question about a sample, and so must share α.
+
+    `witness` is one; `test`, or with a tolerance `average`, is the other. `exhaustion` is free, since it
+    can only be wrong where those cannot. With just two cells, `witness` has nothing to add to `test`.
+    """
+    return 2 if question.tolerance or len(table.count(question.protected + question.given)) > 2 else 1
+
+
+class Decider:
+    """`proved` has each verdict that the kernel accepted, in order, and `misses` each step that it refused.
+
+    A caller that has already searched the cells gives `leads`: for a question, its witnesses or None.
+    """
+
+    def __init__(self, proof: Proof, leads: Mapping[Fairness, Witnesses | None] | None = None) -> None:
+        self.proof, self.theory, self.source = proof, proof.theory, proof.theory.source
+        self.proved: list[Theorem] = []
+        self.misses: list[Miss] = []
+        self._leads = leads or {}
+
+    def decide(self, questions: Sequence[Fairness]) -> list[Decision]:
+        """A verdict for each claim `fair A given X`, in normal form. Unfairness is sought first, and wins."""
+        decisions = [Decision(question) for question in questions]
+        related: dict[Fairness, list[Decision]] = {}
+        for decision in sorted(decisions, key=lambda each: len(each.question.protected)):
+            related.setdefault(replace(decision.question, protected=()), []).append(decision)
+        ordered = [decision for alike in related.values() for decision in alike]
+        with working("Deciding", 2 * len(ordered)) as task:
+            for decision in ordered:
+                self.seek_unfair(decision)
+                self._inherit(decision, related[replace(decision.question, protected=())])
+                task.done += 1
+            strata = [decision for decision in ordered if decision.question.among]
+            for decision in ordered:  # The test of the whole can miss a gap that lies in one stratum alone.
+                self._inherit(decision, strata)
+            for decision in ordered:
+                if decision.theorem is None:
+                    self.seek_fair(decision)
+                task.done += 1
+        return decisions
+
+    def seek_fair(self, decision: Decision) -> None:
+        if self.theory.graph:
+            self._try(decision, True, "separation")
+        if decision.theorem is None:
+            self._try(decision, True, "exhaustion")
+
+    def seek_unfair(self, decision: Decision) -> None:
+        question = decision.question
+        if question in self._leads:
+            if lead := self._leads[question]:
+                self._witness(decision, lead)
+        elif isinstance(self.source, Listed):
+            pairs = _listed_pairs(self.source, question, self.theory.about(question))
+            self._witness(decision, max(pairs, key=lambda pair: pair[0].p - pair[1].p, default=None))
+        else:
+            try:
+                self._seek_in_rows(decision)
+            except Refusal as refusal:
+                self._missed(decision, replace(question, fair=False), "witness", refusal)
+
+    def _seek_in_rows(self, decision: Decision) -> None:
+        question, sampled = decision.question, self.source.sampled
+        if sampled and not question.tolerance:
+            self._try(decision, False, "test")
+        found = self._candidates(question)
+        best = next((each for each in found if each.known), None)
+        named = best is not None and (not sampled or best.rows >= FEWEST_ROWS)
+        cells = self._cells(question, best) if best else None
+        if (named or not decision.theorem) and self._witness(decision, cells):
+            decision.witness = best if named else None
+        if decision.theorem:
+            return
+        # In exact data, what no witness shows can only lie in cells with a missing value.
+        if question.tolerance and (sampled or any(each.gap > question.tolerance for each in found)):
+            self._try(decision, False, "average")
+        elif not question.tolerance and not sampled:
+            self._try(decision, False, "test")
+
+    def _candidates(self, question: Fairness) -> list[Contrast]:
+        """Pairs of cells, ranked by the bound that `witness` would give them."""
+        strata, target = self.source.strata(self.theory.scope(question)), self.theory.about(question)
+        values = telling_values(self.source, target)
+        level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
+        if self.source.sampled:
+            rough = [each for each in contrasts(strata, values, rough_limits(level, _NARROWED)) if each.known]
+            keys = {
+                each.stratum for at, each in enumerate(rough) if at < 3 or each.score > question.tolerance
+            }
+            strata = strata.where(keys.__contains__)
+        return contrasts(strata, values, kernel_limits(strata, level))
+
+    def _cells(self, question: Fairness, contrast: Contrast) -> Witnesses:
+        scope = self.theory.scope(question)
+        event = Context.of(scope.about, [contrast.value])
+        higher, lower = (scope.cell(contrast.stratum, group) for group in (contrast.higher, contrast.lower))
+        return Sequent(higher, event, None), Sequent(lower, event, None)
+
+    def _witness(self, decision: Decision, cells: Witnesses | None) -> bool:
+        if cells is None:
+            self._missed(decision, replace(decision.question, fair=False), "witness", NotFound("witness"))
+            return False
+        return self._try(
+            decision, False, "witness", [self.proof.accept("", cell, "ground") for cell in cells]
+        )
+
+    def _inherit(self, decision: Decision, parts: Sequence[Decision]) -> None:
+        claim = replace(decision.question, fair=False)
+        for part in parts:
+            if not decision.theorem and part.theorem and passes_on(part.theorem.judgment, claim):
+                self._try(decision, False, "subset", [part.theorem])
+
+    def _try(self, decision: Decision, fair: bool, rule: str, premises: Sequence[Theorem] = ()) -> bool:
+        claim = replace(decision.question, fair=fair)
+        try:
+            self.proved.append(self.proof.accept("", claim, rule, premises))
+        except Refusal as refusal:
+            self._missed(decision, claim, rule, refusal, premises)
+            return False
+        decision.theorem = decision.theorem or self.proved[-1]
+        return True
+
+    def _missed(
+        self, decision: Decision, claim: Fairness, rule: str, refusal: Refusal, cited: Sequence[Theorem] = ()
+    ) -> None:
+        decision.refusals[rule] = refusal
+        self.misses.append(Miss(refusal, claim, rule, tuple(cited)))
+
+
+def passes_on(verdict: Judgment, claim: Fairness) -> bool:
+    """Whether `subset` leads from the verdict to the claim."""
+    if not isinstance(verdict, Fairness):
+        return False
+    smaller, larger = (claim, verdict) if claim.fair else (verdict, claim)
+    if not set(smaller.protected) <= set(larger.protected):
+        return False
+    return (
+        replace(verdict if claim.fair else verdict.widened(claim.given), protected=claim.protected) == claim
+    )
+
+
+def _listed_pairs(listed: Listed, question: Fairness, target: str) -> Iterator[Witnesses]:
+    """For each stratum and target value, the highest line and the lowest."""
+    comparable: dict[object, list[Sequent]] = {}
+    for context, known in listed.lines.contexts(target, question.protected + question.given).items():
+        for value in sorted(known.listed.keys() - {MISSING}) if context.atomic == context else ():
+            comparable.setdefault((context.only(question.given), value), []).append(known.listed[value])
+    for sequents in comparable.values():
+        if len(sequents) > 1:
+            highest, *_, lowest = sorted(sequents, key=lambda sequent: -sequent.p)
+            yield highest, lowest
