@@ -13,6 +13,7 @@ def subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
 
 
 def require_few_subsets(protected: Sequence[str], given: Sequence[str], every_subset: bool) -> None:
-    if (2 ** len(protected) - 1) * 2 ** (len(given) * every_subset) > limits.FINDINGS:
+    givens = 2 ** len(given) if every_subset else 1
+    if (2 ** len(protected) - 1) * givens > limits.FINDINGS:
         message = f"these variables have more than the limit of {limits.FINDINGS:,} subsets"
         raise TndpqError("limit", message, "name fewer in --protected or --given")

@@ -59,9 +59,9 @@ def _ask(model: Model, twins: Twins, queries: Any) -> Reply:
             f"check that it takes these columns, with these types{advice}",
             notes=(f"it was handed {', '.join(twins.roles.inputs)}",),
         ) from problem
-    for each, most in ((output, 2), (labels, 1))[: 1 + (labels is not None)]:
-        if each is None or not 1 <= each.ndim <= most or len(each) != len(queries) or not each.size:
-            got = f"an array of shape {each.shape}" if each is not None and each.ndim else "no array"
+    for each, most in [(output, 2)] if labels is None else [(output, 2), (labels, 1)]:
+        if not 1 <= each.ndim <= most or len(each) != len(queries) or not each.size:
+            got = f"an array of shape {each.shape}" if each.ndim else "no array"
             raise TndpqError("model", f"for {len(queries):,} rows the model returned {got}", ONE_ANSWER)
         unknown = ~np.isfinite(each) if each.dtype.kind == "f" else pandas.isna(each)
         if unknown.any():

@@ -116,9 +116,8 @@ def _estimator(estimator: Any) -> Model:
         return Reply(run("predict_proba"), labels, getattr(estimator, "classes_", None))
 
     name = type(estimator).__name__
-    return Model(
-        name, "estimator", ask, names, width, *_routes(estimator, names or ()), _categories(estimator)
-    )
+    dropped, encoded = _routes(estimator, names or ())
+    return Model(name, "estimator", ask, names, width, dropped, encoded, _categories(estimator))
 
 
 def _function(function: Any) -> Model:
