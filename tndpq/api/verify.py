@@ -6,7 +6,6 @@ from tndpq.api.outputs import Outputs
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
-from tndpq.audit.pictures import pictures
 from tndpq.audit.results import Verification
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
@@ -150,11 +149,14 @@ def verify(
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals))
     remarks = [*audit.remarks, *model_sentences(result)]
     remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
-    outputs.write(
-        lambda path: certificate_files(audit.auditor, path, remarks),
-        lambda: verify_page(result, pictures(audit)),
-    )
+    outputs.write(lambda path: certificate_files(audit.auditor, path, remarks), lambda: _page(result, audit))
     return VerifyResult(result)
+
+
+def _page(result: Verification, audit: Audit) -> str:
+    from tndpq.audit.pictures import pictures
+
+    return verify_page(result, pictures(audit))
 
 
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:

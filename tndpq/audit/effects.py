@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from heapq import nlargest
 from math import sqrt
 
+from tndpq.audit.results import AverageGap, Labels
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.values import Key
 from tndpq.prover.contrasts import (
     FEWEST_ROWS,
     Contrast,
@@ -26,8 +26,9 @@ COMPARED = 30
 _LOOSEST = 4
 
 
-def labelled(variables: Sequence[str], key: Key) -> dict[str, str]:
-    return {variable: str(value) for variable, value in zip(variables, key, strict=True)}
+def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> Labels:
+    """The kernel sorts variables; `order` is the user's."""
+    return {name: str(key[variables.index(name)]) for name in order or variables}
 
 
 def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fraction) -> list[Contrast]:
@@ -55,20 +56,7 @@ def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:
     return strata.where(set(nlargest(_LOOSEST, strata.keys, key=reach)).__contains__)
 
 
-@dataclass(frozen=True)
-class Effect:
-    """Two groups' gap in one target value, averaged over the strata that hold both."""
-
-    value: Value
-    higher: Key
-    lower: Key
-    gap: Fraction
-    low: Fraction
-    high: Fraction
-    strata: int
-
-
-def effect(data: Data, strata: Strata, level: Fraction) -> Effect | None:
+def effect(data: Data, strata: Strata, level: Fraction, order: Sequence[str]) -> AverageGap | None:
     """The clearest average gap. Its limits allow for its having been picked."""
     sizes: Counter[Key] = Counter()
     for key in strata.keys:
@@ -92,4 +80,5 @@ def effect(data: Data, strata: Strata, level: Fraction) -> Effect | None:
         size, low, high = data.statistics.average_gap(tallies, level / (len(pairs) * len(values)))
     if size < 0:
         first, second, size, low, high = second, first, -size, -high, -low
-    return Effect(value, first, second, size, low, high, len(tallies))
+    higher, lower = (labelled(strata.scope.groups, group, order) for group in (first, second))
+    return AverageGap(str(value), higher, lower, float(size), float(low), float(high), len(tallies))

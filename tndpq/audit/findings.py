@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from tndpq.audit import advice
+from tndpq.audit.advice import advise
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.effects import effect, telling_cells
-from tndpq.audit.results import AverageGap, CellPair, Labels, Side, SubsetFinding
+from tndpq.audit.effects import effect, labelled, telling_cells
+from tndpq.audit.results import CellPair, Side, SubsetFinding
 from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.step import Theorem
-from tndpq.kernel.values import Value
+from tndpq.kernel.trusted import Tally
+from tndpq.kernel.values import Key
 from tndpq.numerals import p_value
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast
 from tndpq.prover.decider import Decision
@@ -21,26 +21,19 @@ _CELLS_SHOWN = 3
 
 
 def finding_of(
-    auditor: Auditor,
-    asked: Fairness,
-    theorem: Theorem | None,
-    *,
-    summary: str,
-    coverage: float,
-    cells: Sequence[CellPair],
+    auditor: Auditor, asked: Fairness, decision: Decision, cells: Sequence[CellPair], summary: str
 ) -> SubsetFinding:
     """What the findings of a table and of a model have in common."""
-    claim = cast(Fairness, theorem.judgment) if theorem else None
+    theorem = decision.theorem
     return SubsetFinding(
         protected=asked.protected,
         given=asked.given,
-        verdict="undecided" if claim is None else "fair" if claim.fair else "unfair",
+        verdict=decision.verdict,
         rule=theorem.rule if theorem else None,
-        coverage=coverage,
         witness=cells[0] if cells else None,
         cells=cells,
         summary=summary,
-        judgment=printer.judgment(claim) if claim else None,
+        judgment=printer.judgment(theorem.judgment) if theorem else None,
         rests_on=auditor.setting.supports(theorem) if theorem else [],
     )
 
@@ -65,46 +58,29 @@ def together(protected: Sequence[str]) -> str:
 
 def table_finding(auditor: Auditor, asked: Fairness, decision: Decision) -> SubsetFinding:
     """`asked` has the variables in the user's order."""
-    question, data, witness = decision.question, auditor.data, decision.witness
+    question, data, unfair = decision.question, auditor.data, decision.verdict == "unfair"
     strata, level = auditor.strata(question), auditor.theory.level
-    contrasts = (
-        telling_cells(data, strata, decision, level) if decision.verdict == "unfair" or data.exact else []
-    )
+    contrasts = telling_cells(data, strata, decision, level) if unfair or data.exact else []
     coverage, p = float(strata.coverage), auditor.p_value(question)
 
-    def labels(key: Sequence[Value], names: Sequence[str], order: Sequence[str]) -> Labels:
-        return {name: str(key[names.index(name)]) for name in order}
+    def side(group: Key, tally: Tally) -> Side:
+        labels, hits = labelled(question.protected, group, asked.protected), plain(tally.total)
+        return Side(labels, hits if tally.squares is None else None, plain(tally.n), float(tally.mean))
 
-    def groups(*keys: Sequence[Value]) -> list[Labels]:
-        return [labels(key, question.protected, asked.protected) for key in keys]
+    def described(found: Contrast) -> CellPair:
+        higher, lower = map(side, (found.higher, found.lower), found.tallies)
+        stratum = labelled(question.given, found.stratum, asked.given)
+        return CellPair(stratum, str(found.value), higher, lower, float(found.gap), found is decision.witness)
 
-    def described(contrast: Contrast) -> CellPair:
-        higher, lower = (
-            Side(
-                group,
-                plain(tally.total) if tally.squares is None else None,
-                plain(tally.n),
-                float(tally.mean),
-            )
-            for group, tally in zip(groups(contrast.higher, contrast.lower), contrast.tallies, strict=True)
-        )
-        stratum = labels(contrast.stratum, question.given, asked.given)
-        return CellPair(stratum, str(contrast.value), higher, lower, float(contrast.gap), contrast is witness)
-
-    cells, average = [described(each) for each in _shown(decision, contrasts, data.exact)], None
-    if (contrasts or not data.exact) and (size := effect(data, strata, level)):
-        higher, lower = groups(size.higher, size.lower)
-        gap, low, high = float(size.gap), float(size.low), float(size.high)
-        average = AverageGap(str(size.value), higher, lower, gap, low, high, size.strata)
-    summary = _summary(auditor, asked, decision, coverage, p)
-    found = finding_of(auditor, asked, decision.theorem, summary=summary, coverage=coverage, cells=cells)
-    return replace(found, p_value=p, effect=average, advice=advice.advise(auditor, decision, coverage))
+    cells = [described(each) for each in _shown(decision, contrasts, data.exact)] if unfair else []
+    found = finding_of(auditor, asked, decision, cells, _summary(auditor, asked, decision, coverage, p))
+    average = effect(data, strata, level, asked.protected) if contrasts or not data.exact else None
+    advice = advise(auditor, decision, coverage)
+    return replace(found, p_value=p, coverage=coverage, effect=average, advice=advice)
 
 
 def _shown(decision: Decision, contrasts: Sequence[Contrast], exact: bool) -> list[Contrast]:
     """The witness, and then large cells. Every cell of an exact table is a fact, however small."""
-    if decision.verdict != "unfair":
-        return []
     witness, tolerance = decision.witness, decision.question.tolerance
     wide = [each for each in contrasts if each is not witness and each.gap > tolerance]
     large = [each for each in wide if each.rows >= ENOUGH_ROWS]

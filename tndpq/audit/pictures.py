@@ -104,13 +104,13 @@ def _strata(audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = ()) -
 
 
 def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> Measure:
-    data = audit.auditor.data
     if group not in strata.groups(key):
         return Measure()
     tally = strata.tally(key, group, value)
-    low, high = data.limits(tally, audit.request.alpha)
-    hits = float(tally.total) if tally.squares is None else None
-    return Measure(float(tally.mean), None if data.exact else (float(low), float(high)), hits, float(tally.n))
+    low, high = strata.limits(tally, audit.request.alpha)
+    hits = None if strata.by_chance else float(tally.total)
+    interval = None if strata.exact else (float(low), float(high))
+    return Measure(float(tally.mean), interval, hits, float(tally.n))
 
 
 def _ratio(own: Measure, base: Measure) -> Measure:

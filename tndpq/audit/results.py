@@ -50,6 +50,8 @@ class TwinPair(CellPair):
 
 @dataclass(frozen=True)
 class AverageGap:
+    """Two groups' gap in one target value, averaged over the strata that hold both."""
+
     value: str
     higher: Labels
     lower: Labels
@@ -78,7 +80,7 @@ class SubsetFinding:
     verdict: Verdict
     rule: str | None
     p_value: float | None = None
-    coverage: float
+    coverage: float = 0.0
     witness: CellPair | None
     cells: Sequence[CellPair]
     effect: AverageGap | None = None

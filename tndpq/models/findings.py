@@ -15,13 +15,12 @@ from tndpq.audit.subsets import subsets
 from tndpq.audit.verify import Request
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Fairness, Sequent
-from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.models.answers import WHOLE, Answers, Model, labels_follow
 from tndpq.models.changes import Changes, Pair, changes, flipped_pairs
 from tndpq.models.twins import Twins
-from tndpq.prover.decider import Witnesses
+from tndpq.prover.decider import Decision, Witnesses
 from tndpq.recipe import ProbabilityColumn
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable, table_of_counts
@@ -141,11 +140,10 @@ class Judge:
 
     def findings(self) -> list[SubsetFinding]:
         leads = {case.question: self._lead(case) for case in self.cases if not case.doubt}
-        decided = zip(leads, self.auditor.decide(list(leads), leads=leads), strict=True)
-        theorems = {question: decision.theorem for question, decision in decided}
+        decided = dict(zip(leads, self.auditor.decide(list(leads), leads=leads), strict=True))
         if not self.auditor.steps:  # A certificate needs one.
             self.auditor.accept(self._queries(self.cases[0], Pair(0, 0, 0, None))[0], "ground")
-        return mark_gerrymandering([self._finding(case, theorems.get(case.question)) for case in self.cases])
+        return mark_gerrymandering([self._finding(case, decided.get(case.question)) for case in self.cases])
 
     def _lead(self, case: Case) -> Witnesses | None:
         return self._queries(case, case.pairs[0]) if case.pairs else None
@@ -190,18 +188,19 @@ class Judge:
         gap = round(higher.rate - lower.rate, 12)
         return TwinPair(stratum, str(value), higher, lower, gap, proved=pair is case.pairs[0], row=row)
 
-    def _finding(self, case: Case, theorem: Theorem | None) -> SubsetFinding:
+    def _finding(self, case: Case, decision: Decision | None) -> SubsetFinding:
         question, moved = case.question, case.changes
         coverage = float(any(len(self.twins.columns[name].names) > 1 for name in question.protected))
-        summary, cells = self._summary(case), [self._cell(case, pair) for pair in case.pairs]
+        cells = [self._cell(case, pair) for pair in case.pairs]
         individuals = Individuals(
             compared="labels" if question.on else self.answers.kind,
             changed=float(moved.changed),
             flipped=None if moved.flipped is None else float(moved.flipped),
             largest=None if self.answers.kind == "labels" else moved.largest,
         )
-        found = finding_of(self.auditor, question, theorem, summary=summary, coverage=coverage, cells=cells)
-        return replace(found, advice=[case.doubt] if case.doubt else [], individuals=individuals)
+        found = finding_of(self.auditor, question, decision or Decision(question), cells, self._summary(case))
+        advice = [case.doubt] if case.doubt else []
+        return replace(found, coverage=coverage, advice=advice, individuals=individuals)
 
     def _summary(self, case: Case) -> str:
         part, tolerance = case.question.protected, self.request.tolerance

@@ -1,17 +1,19 @@
 """A result as one HTML page, with no script and no request."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tndpq.audit.basis import Basis
-from tndpq.audit.pictures import Pictures
 from tndpq.audit.results import Verification
 from tndpq.errors import missing_extra
+
+if TYPE_CHECKING:
+    from tndpq.audit.pictures import Pictures
 
 __all__ = ["metrics_page", "require_extra", "verify_page"]
 
 
-def verify_page(result: Verification, pictures: Pictures) -> str:
+def verify_page(result: Verification, pictures: "Pictures") -> str:
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.verify import sections as verify
