@@ -17,7 +17,7 @@ lint: .venv/ready
 	.venv/bin/lint-imports
 
 test-spark: .venv-spark/ready
-	.venv-spark/bin/pytest -q -m spark tests/tables/test_spark.py
+	.venv-spark/bin/pytest -q -m spark tests/tables/engines/test_spark.py
 
 bench: .venv-bench/ready .venv-peers/ready
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)

@@ -69,6 +69,9 @@ class ProbabilityColumn:
 
 READ_OPTIONS = ("format", "encoding", "separator", "decimal", "header", "sheet", "escape")
 """What settles an ambiguous file: `data "f.csv" separator ";"` in a proof, `--separator ';'` as a flag."""
+PIN_OPTIONS = ("commas", "totals")
+"""What a certificate may need besides. They have no flags, and came with format version 2."""
+DATA_OPTIONS = (*READ_OPTIONS, *PIN_OPTIONS)
 
 
 @dataclass(frozen=True)

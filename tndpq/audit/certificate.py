@@ -10,7 +10,7 @@ from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import printer
-from tndpq.syntax.statements import FORMAT_VERSION, Alpha, Declaration, Protected, Version
+from tndpq.syntax.statements import Alpha, Declaration, Protected, Version, lowest_version
 from tndpq.text import printable
 
 
@@ -38,7 +38,7 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
         f"{table.name}: {table.rows.sentence()}.",
     ]
     if table.path:
-        recipe = replace(table.recipe, sha256=table.sha256, options=table.options)
+        recipe = replace(table.recipe, sha256=table.sha256, options=table.pins)
         said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
     else:
         stepped = (variable for step in auditor.steps.values() for variable in step.claim.variables)
@@ -51,11 +51,12 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.
             uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}
             graph = Graph(whole.edges, whole.confounded, whole.nodes, whole.latent | uncounted)
-    declarations: list[Declaration] = [Version(FORMAT_VERSION), *said, Protected(auditor.protected)]
+    declarations: list[Declaration] = [*said, Protected(auditor.protected)]
     declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
+    version = Version(lowest_version([*declarations, *auditor.steps.values()]))
     parts = [
         _comments(about),
-        [printer.statement(line) for line in declarations],
+        [printer.statement(line) for line in (version, *declarations)],
         [printer.statement(step) for step in auditor.steps.values()],
         _comments(remarks),
     ]

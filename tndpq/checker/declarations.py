@@ -48,6 +48,11 @@ class Declarations:
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
         self._refuse_clashes()
+        if stated := min((said.number for said in self.of(s.Version)), default=None):
+            for line in lines:
+                if (needed := s.lowest_version([line.statement])) > stated:
+                    message = f"this line needs format version {needed}, but the file says `tndpq {stated}`"
+                    raise invalid(line, message, f"write `tndpq {needed}`")
 
     def of(self, kind: type[T]) -> list[T]:
         return [line.statement for line in self.lines if isinstance(line.statement, kind)]

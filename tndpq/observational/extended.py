@@ -55,9 +55,13 @@ class ExtendedTable(CountedTable):
         names.chance = base.chance_variable
         recipe = replace(base.recipe, target=target, lets=(*base.recipe.lets, *cells.lets))
         super().__init__(base.name, recipe, names, None)
-        self.path, self.options = base.path, base.options
+        self.path = base.path
         self.hold(variables, cells.counts(variables), base.rows, base.notes)
 
     @property
     def sha256(self) -> str | None:
         return self._base.sha256
+
+    @property
+    def pins(self) -> dict[str, str]:
+        return self._base.pins

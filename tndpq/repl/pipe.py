@@ -1,12 +1,12 @@
 """The REPL on a pipe: no prompts, and an exit code that follows `check`."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from typing import TextIO
 
 from tndpq import limits
 from tndpq.errors import Diagnostic, Place, TndpqError
+from tndpq.files import encoding_of
 from tndpq.repl.commands import Commands
 from tndpq.repl.entries import chunks
 
@@ -30,11 +30,11 @@ def follow(commands: Commands, stream: TextIO | None) -> int:
 def _lines(stream: TextIO) -> Iterator[str]:
     """Lines as they arrive, from text as editors save it."""
     if isinstance(stream, io.TextIOWrapper) and isinstance(stream.buffer, io.BufferedReader):
-        wide = stream.buffer.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        encoding, errors = ("utf-16", "replace") if wide else ("utf-8-sig", "surrogateescape")
+        encoding = encoding_of(stream.buffer.peek(2)[:2])  # No more may have arrived.
+        errors = "surrogateescape" if encoding == "utf-8" else "replace"
         stream.reconfigure(encoding=encoding, errors=errors, newline=None)
     left = limits.TEXT_BYTES
     while line := stream.readline(left + 1):
         if (left := left - len(line)) < 0:
             raise TndpqError("limit", f"the input is larger than the limit of {limits.TEXT_BYTES >> 20} MiB")
-        yield line.rstrip("\r\n")
+        yield line.rstrip("\r\n").removeprefix("\ufeff")

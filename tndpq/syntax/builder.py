@@ -14,7 +14,7 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.recipe import (
-    READ_OPTIONS,
+    DATA_OPTIONS,
     And,
     Bins,
     Comparison,
@@ -110,7 +110,9 @@ class Builder(Transformer[Token, Any]):
     def version(self, parts: Parts) -> s.Version:
         number = whole(parts[0])
         if not 1 <= number <= s.FORMAT_VERSION:
-            message = f"this file is in format version {parts[0]}, and this tndpq reads {s.FORMAT_VERSION}"
+            message = (
+                f"this file is in format version {parts[0]}, and this tndpq reads 1 to {s.FORMAT_VERSION}"
+            )
             raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
         return s.Version(number)
 
@@ -123,7 +125,7 @@ class Builder(Transformer[Token, Any]):
     def data(self, parts: Parts) -> s.DataLine:
         options: dict[str, str] = {}
         for option, *setting in parts[1:]:
-            known = ("exact", "sha256", *READ_OPTIONS)
+            known = ("exact", "sha256", *DATA_OPTIONS)
             if option not in known:
                 raise Slip(option, f"`data` has no option `{option}`", suggest(option, known, "options"))
             if option in options:

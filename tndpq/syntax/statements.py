@@ -6,9 +6,9 @@ from fractions import Fraction
 
 from tndpq.kernel.judgments import Claim, Frequency
 from tndpq.kernel.values import Value
-from tndpq.recipe import Let, ProbabilityColumn, Where
+from tndpq.recipe import PIN_OPTIONS, Let, ProbabilityColumn, Where
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -132,6 +132,16 @@ class Line:
 
     statement: Statement
     source: Passage | None = None
+
+
+def lowest_version(statements: Iterable[Statement]) -> int:
+    """The first format version that holds all of these. Each piece of later syntax has a case here."""
+    version = 1
+    for statement in statements:
+        match statement:
+            case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
+                version = max(version, 2)
+    return version
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:

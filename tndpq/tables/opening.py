@@ -25,8 +25,8 @@ from tndpq.tables.notes import (
 )
 from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
 from tndpq.tables.read.cells import all_numbers, readings
-from tndpq.tables.read.files import open_file
 from tndpq.tables.read.stored import Stored
+from tndpq.tables.settling import decimal_marks, open_file
 
 
 def open_table(source: object, recipe: Recipe) -> CountedTable:
@@ -37,7 +37,7 @@ def open_table(source: object, recipe: Recipe) -> CountedTable:
     opened = _open(source, recipe, options)
     hints = [*map(str, opened.notes), *_hints(opened)]
     names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
-    scanner = Scanner(opened, names, recipe, options)
+    scanner = Scanner(opened, names, recipe, decimal_marks(opened, options))
     if names.chance is not None and names.columns(names.chance):
         scanner.note(
             [Remark(f"`{names.chance}` stands for its probabilities, not for the column of that name")]

@@ -2,11 +2,12 @@
 
 import codecs
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
-from tndpq.recipe import READ_OPTIONS
+from tndpq.recipe import DATA_OPTIONS
 from tndpq.text import listing, suggest
 
 _FORMATS = {
@@ -19,8 +20,8 @@ _FORMATS = {
 }
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _APPLY_TO = {
-    "csv": ("format", "encoding", "separator", "decimal", "header", "escape"),
-    "xlsx": ("format", "decimal", "header", "sheet"),
+    "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
+    "xlsx": ("format", "decimal", "header", "sheet", "totals"),
     "jsonl": ("format", "encoding", "decimal"),
     "parquet": ("format", "decimal"),
     "frame": ("decimal",),
@@ -36,6 +37,9 @@ class Options:
     header: int | None = None
     sheet: str | None = None
     escape: bool = False
+    totals: str | None = None
+    commas: frozenset[int] = frozenset()
+    """Columns, from 0."""
 
 
 def both_forms(option: str, value: str) -> str:
@@ -46,9 +50,9 @@ def both_forms(option: str, value: str) -> str:
 def parse_options(given: Mapping[str, str]) -> Options:
     """An escaped file is one that we wrote, so nothing about it is guessed."""
     for option in given:
-        if option not in READ_OPTIONS:
+        if option not in DATA_OPTIONS:
             raise TndpqError(
-                "option", f"there is no option `{option}`", suggest(option, READ_OPTIONS, "options")
+                "option", f"there is no option `{option}`", suggest(option, DATA_OPTIONS, "options")
             )
     text = {option: str(value) for option, value in given.items()}
     if "escape" in text:
@@ -68,20 +72,30 @@ def parse_options(given: Mapping[str, str]) -> Options:
         raise _bad("decimal", text["decimal"], "a point or a comma", ",")
     if text.get("escape", "percent") != "percent":
         raise _bad("escape", text["escape"], "`percent`", "percent")
+    if not re.fullmatch("none|[1-9][0-9]{0,17}", totals := text.get("totals", "none")):
+        message = f"the option `totals` must be a line number or `none`, not `{totals}`"
+        raise TndpqError("option", message, 'for example `totals "none"`')
+    commas = text.get("commas", "").split()
+    numbered = all(re.fullmatch("[1-9][0-9]{0,5}", column) for column in commas)
+    if "commas" in text and not (numbered and text.get("decimal") == "."):
+        message = 'the option `commas` lists columns by their numbers from 1, and goes with `decimal "."`'
+        raise TndpqError("option", message, 'for example `decimal "." commas "2 5"`')
     return Options(
-        kind and _FORMATS[kind.lower()],
-        _encoding(text["encoding"]) if "encoding" in text else None,
-        separator,
-        text.get("decimal"),
-        int(header) if header else None,
-        text.get("sheet"),
-        "escape" in text,
+        format=kind and _FORMATS[kind.lower()],
+        encoding=_encoding(text["encoding"]) if "encoding" in text else None,
+        separator=separator,
+        decimal=text.get("decimal"),
+        header=int(header) if header else None,
+        sheet=text.get("sheet"),
+        escape="escape" in text,
+        totals=text.get("totals"),
+        commas=frozenset(int(column) - 1 for column in commas),
     )
 
 
 def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
     for option in given:
-        if option not in _APPLY_TO[kind]:
+        if option not in (*_APPLY_TO[kind], "commas"):
             read_as = "" if kind == "frame" else f", which is read as {kind}"
             raise TndpqError(
                 "option", f"the option `{option}` does not apply to {name}{read_as}", "leave it out"

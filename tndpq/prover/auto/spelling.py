@@ -1,6 +1,5 @@
 """A proof file with each `auto` spelled out, and every other byte as it was."""
 
-import codecs
 import os
 import re
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from tndpq.checker.files import check_text
 from tndpq.checker.results import CheckedFile, CheckedStep
-from tndpq.files import decode, read_bytes
+from tndpq.files import decode, encoding_of, read_bytes
 from tndpq.prover.auto.replay import Auto
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
@@ -16,7 +15,6 @@ from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import files_named
 
 _LINE_END = re.compile(r"\r\n?|\n")
-_WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,9 @@ def spell_out(path: Path, data: Path | None = None) -> Spelled:
     result = check_text(plain, str(path), path.parent, data, summon=Auto)
     if result.invalid:
         return Spelled(raw, result, path, ())
-    encoding = _WIDE.get(raw[:2], "utf-8")
+    encoding = encoding_of(
+        raw, ("utf_8", "utf_16_le", "utf_16_be")
+    )  # These keep the mark and the byte order.
     text = raw.decode(encoding)
     ends = list(_LINE_END.finditer(text))
     starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]

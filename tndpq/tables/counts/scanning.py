@@ -1,8 +1,9 @@
 """One pass over a source: have it group the columns behind some names, then give the cells meaning."""
 
+import functools
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import chain, compress
@@ -13,17 +14,16 @@ from tndpq.kernel.values import Value
 from tndpq.recipe import Let, Recipe, Where, columns_read
 from tndpq.tables.counts import conditions
 from tndpq.tables.counts.names import Names
-from tndpq.tables.engines.raw import BLANK, Box, Grouped, Key, Query, RawTable, TooManyCells
+from tndpq.tables.engines.raw import Box, Grouped, Key, Query, RawTable, TooManyCells
 from tndpq.tables.notes import (
     Note,
 )
-from tndpq.tables.options import Options
 from tndpq.tables.read.cells import (
-    Conventions,
-    all_numbers,
+    BLANK,
+    DecimalMarks,
     first_text,
-    marks_shown,
     read_column,
+    read_escaped,
     readings,
     require_digits,
 )
@@ -45,20 +45,12 @@ class Scan:
 
 
 class Scanner:
-    def __init__(self, source: RawTable, names: Names, recipe: Recipe, options: Options) -> None:
-        self.source, self.names, self.recipe = source, names, recipe
+    def __init__(self, source: RawTable, names: Names, recipe: Recipe, marks: DecimalMarks) -> None:
+        self.source, self.names, self.recipe, self.marks = source, names, recipe, marks
         self.notes: dict[Note, None] = {}
         self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
         self._empty_rows: int | None = None
-        self._sample = [set(cells) for cells in source.sample] or [set() for _ in source.header]
-        marks = marks_shown(text for cells in self._sample if all_numbers(cells) for text in cells)
-        self._rules = Conventions(
-            frozenset(recipe.missing),
-            options.decimal,
-            frozenset(marks),
-            source.separator == ";",
-            options.escape,
-        )
+        self._escaped = "escape" in recipe.options
 
     def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
         """The values of `wanted` are exact. Other columns may hold stand-ins."""
@@ -68,7 +60,7 @@ class Scanner:
         weights = [] if self.recipe.weight is None else self.names.columns(self.recipe.weight)
         summed = None
         if len(weights) == 1 and weights[0] not in keys:
-            summed = Key(weights[0], mark=self._mark(weights[0]))
+            summed = Key(weights[0], mark=self.marks.plain(weights[0]))
         else:
             keys.update({place: Key(place) for place in weights})
         while True:
@@ -78,7 +70,7 @@ class Scanner:
             mixed = [
                 key
                 for key, texts in zip(asked, grouped.texts, strict=True)
-                if (key.cuts or key is summed) and self._other_mark(key, texts)
+                if (key.cuts or key is summed) and self.marks.in_doubt(key.mark, texts)
             ]
             if not mixed:
                 return self.interpret(asked, grouped, columns, lets, wheres, partial=bool(within))
@@ -100,23 +92,17 @@ class Scanner:
             if values is None or len(copies) > 1 or all(value and value.number is None for value in values):
                 continue
             if cuts := self._cuts(values):
-                keys[copies[0]] = Key(copies[0], cuts, self._mark(copies[0]))
+                keys[copies[0]] = Key(copies[0], cuts, self.marks.plain(copies[0]))
         return keys
 
     def _cuts(self, values: Iterable[Value]) -> tuple[Decimal, ...]:
-        cuts = sorted({value.number for value in (*values, *self.recipe.missing) if value.number is not None})
+        named = [*values, *self.recipe.missing]
+        if any(value.number is None and readings(value.spelling) for value in named):
+            return ()  # An engine might take the text `1,5` for a number.
+        cuts = sorted({value.number for value in named if value.number is not None})
         if len(cuts) > _MOST_CUTS or any(cut.adjusted() > 200 for cut in cuts):
             return ()
         return tuple(cuts) or (Decimal(0),)
-
-    def _mark(self, column: int) -> str:
-        own = marks_shown(self._sample[column])
-        mark = self._rules.mark(own)
-        return "" if mark == "," and not own and not self._rules.decimal else mark
-
-    def _other_mark(self, key: Key, texts: list[str]) -> bool:
-        other = {".": ",", ",": "."}.get(key.mark)
-        return bool(other and not self._rules.decimal and any(other in t and readings(t) for t in set(texts)))
 
     def interpret(
         self,
@@ -136,7 +122,8 @@ class Scanner:
         if not all(occurs):
             texts = {place: list(compress(cells, occurs)) for place, cells in texts.items()}
             weights = list(compress(weights, occurs))
-        values = {name: self._column(name, texts, self._rules, partial) for name in columns}
+        missing = set(self.recipe.missing)
+        values = {name: self._column(name, texts, missing, partial) for name in columns}
         for let in lets:
             values[let.name] = conditions.derive(let, values)
         truths = [conditions.truth(where.condition, values, where) for where in wheres]
@@ -170,12 +157,15 @@ class Scanner:
         return amounts, self._empty_rows
 
     def _column(
-        self, name: str, texts: dict[int, list[str]], rules: Conventions, partial: bool
+        self, name: str, texts: dict[int, list[str]], missing: Set[Value], partial: bool
     ) -> list[Value]:
         copies = []
         for place in self.names.columns(name):
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place) if partial else ()))
-            reading = read_column(name, distinct, rules, self._sample[place])
+            if self._escaped:
+                reading = read_escaped(distinct, missing)
+            else:
+                reading = read_column(name, distinct, missing, functools.partial(self.marks.of, place, name))
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))
         for other in copies[1:]:
@@ -192,7 +182,7 @@ class Scanner:
 
     def _elsewhere(self, column: int) -> set[str]:
         """Enough of a whole column's texts to tell whether it is one of numbers."""
-        key = Key(column, self._cuts(()), self._mark(column))
+        key = Key(column, self._cuts(()), self.marks.plain(column))
         try:
             return set(self.source.group(Query((key,))).texts[0])
         except TooManyCells:
@@ -203,18 +193,17 @@ class Scanner:
         if name is None:
             return list(amounts)
         occurs = [amount > 0 for amount in amounts]
-        rules = replace(self._rules, missing=frozenset())
         present = {place: list(compress(texts[place], occurs)) for place in self.names.columns(name)}
-        cells = self._column(name, present, rules, partial=False)
+        cells = self._column(name, present, set(), partial=False)
         distinct = set(cells)
-        order = filter(None, [None if rules.escaped else first_text(distinct)])
+        order = filter(None, [None if self._escaped else first_text(distinct)])
         units = {value: self._unit(name, value) for value in (*order, *sorted(distinct))}
         each = map(units.__getitem__, cells)
         return [amount * next(each) if amount else 0 for amount in amounts]
 
     def _unit(self, name: str, value: Value) -> Weight:
         about = ("weight", name)
-        if self._rules.escaped and re.fullmatch("[0-9]{1,2000}/[1-9][0-9]{0,2000}", value):
+        if self._escaped and re.fullmatch("[0-9]{1,2000}/[1-9][0-9]{0,2000}", value):
             unit = Fraction(value.spelling)
         elif value.number is None or value.number < 0:
             held = f"holds `{value.spelling[:80]}`" if value else "has an empty cell"

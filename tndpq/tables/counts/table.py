@@ -12,7 +12,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Value
 from tndpq.progress import working
-from tndpq.recipe import Recipe
+from tndpq.recipe import DATA_OPTIONS, Recipe
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counts, RowAccount
@@ -20,9 +20,7 @@ from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.writing import write_counts
 from tndpq.tables.engines.raw import TooManyCells
-from tndpq.tables.notes import (
-    Note,
-)
+from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
 from tndpq.text import name_listing
 
 
@@ -44,7 +42,6 @@ class CountedTable:
     def __init__(self, name: str, recipe: Recipe, names: Names, scanner: Scanner | None) -> None:
         self.name, self.recipe, self.scanner, self._names = name, recipe, scanner, names
         self.path: Path | None = scanner.source.path if scanner else None
-        self.options = dict(recipe.options)
         self.variables = names.variables
         self.chance_variable = names.chance
         self.chance_values = chance_values(recipe)
@@ -63,6 +60,17 @@ class CountedTable:
     def notes(self) -> list[Note]:
         """What reading has changed or assumed so far."""
         return [*self.scanner.source.notes, *self.scanner.notes] if self.scanner else list(self._notes)
+
+    @property
+    def pins(self) -> dict[str, str]:
+        """The options, given or guessed, under which the columns counted so far are read with no guess."""
+        self.use(())
+        pins = {**self.scanner.source.pins, **self.scanner.marks.pins()} if self.scanner else {}
+        for note in self.notes:
+            if isinstance(note, SkippedTotals | CountedTotals):
+                pins["totals"] = str(note.line) if isinstance(note, SkippedTotals) else "none"
+        pins |= self.recipe.options
+        return {option: pins[option] for option in DATA_OPTIONS if option in pins}
 
     @property
     def rows(self) -> RowAccount:

@@ -1,10 +1,11 @@
 """What an engine is asked to do: group rows by the text of some columns, and count. It gives no meaning."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from tndpq import limits
@@ -13,8 +14,6 @@ from tndpq.tables.notes import (
     Note,
 )
 
-BLANK = " \t\r\n\u00a0"
-"""What the cells of an empty row may hold."""
 AS_IT_IS = -1
 """An engine gives a plain number the slot of its stand-in, and any other cell this one."""
 
@@ -96,6 +95,8 @@ class RawTable(ABC):
     sample: Sequence[Sequence[str]] = ()
     """The first rows of a text file, by column."""
     separator = ""
+    pins: Mapping[str, str] = MappingProxyType({})
+    """The options that were guessed to open it."""
 
     @property
     def sha256(self) -> str | None:

@@ -6,8 +6,7 @@ import re
 import shlex
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -19,8 +18,9 @@ from tndpq.tables.notes import (
     Note,
     Remark,
 )
-from tndpq.tables.options import both_forms
 
+BLANK = " \t\r\n\u00a0"
+"""What the cells of an empty row may hold."""
 _NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
 _EMPTY_WORDS = _NO_NUMBER | {"missing"}
 _SUMS = frozenset(map(Value, ("total", "totals", "subtotal", "grand total")))
@@ -37,22 +37,27 @@ _WRITTEN = {
 }
 
 
-@dataclass(frozen=True)
-class Conventions:
-    """How a table writes its cells. `marks` are the decimal marks that its first rows show."""
+class DecimalMarks:
+    """The decimal mark of each column, as the options give it."""
 
-    missing: frozenset[Value] = frozenset()
-    decimal: str | None = None
-    marks: frozenset[str] = frozenset()
-    semicolons: bool = False
-    escaped: bool = False
+    def __init__(self, decimal: str, commas: Set[int]) -> None:
+        self._decimal, self._commas = decimal, commas
 
-    def mark(self, own: Set[str]) -> str:
-        """The decimal mark of a column whose cells show `own`, or nothing if that is in doubt."""
-        shown = own or self.marks
-        if self.decimal or len(shown) == 1:
-            return self.decimal or min(shown)
-        return "" if shown or self.semicolons else "."
+    def plain(self, column: int) -> str:
+        """The mark of the numbers that an engine may compare by itself."""
+        return "," if column in self._commas else self._decimal
+
+    def in_doubt(self, mark: str, texts: Iterable[str]) -> bool:
+        """Whether these texts put in doubt the numbers that an engine took for plain."""
+        return False
+
+    def of(self, column: int, name: str, plain: Sequence[str], written: Sequence[str]) -> str:
+        """The mark of a column that holds these numbers: plain ones, and those written in other ways."""
+        return self.plain(column)
+
+    def pins(self) -> dict[str, str]:
+        """The options to add, so that the columns read so far are read in the same way again."""
+        return {}
 
 
 class Reading(NamedTuple):
@@ -60,22 +65,28 @@ class Reading(NamedTuple):
     notes: list[Note]
 
 
-def read_column(name: str, texts: Collection[str], rules: Conventions, sample: Iterable[str] = ()) -> Reading:
-    """The value of each distinct text. What one means can depend on the others, and on the first rows."""
-    if rules.escaped:
-        literal = {text: Value(unescape(text)) for text in texts}
-        return Reading({t: MISSING if v in rules.missing else v for t, v in literal.items()}, [])
+def read_escaped(texts: Collection[str], missing: Set[Value]) -> Reading:
+    literal = {text: Value(unescape(text)) for text in texts}
+    return Reading({text: MISSING if value in missing else value for text, value in literal.items()}, [])
+
+
+def read_column(
+    name: str, texts: Collection[str], missing: Set[Value], mark_of: Callable[[list[str], list[str]], str]
+) -> Reading:
+    """The value of each distinct text. What one means can depend on the others."""
     values = {text: Value(text) for text in texts}
-    words = {t: v for t, v in values.items() if v.number is None and v and v not in rules.missing}
+    words = {t: v for t, v in values.items() if v.number is None and v and v not in missing}
     absent = {text for text, value in words.items() if value in _NO_NUMBER}
     written = [text for text in words if text not in absent]
     plain = [text for text, value in values.items() if value.number is not None]
     remarks = []
-    if (plain or written) and all(_is_number(text, rules) for text in written):
-        if written or rules.mark(set()) != ".":
-            numbers = _numbers(name, [*plain, *written], rules, sample)
+    numeric = bool(plain or written) and all(map(readings, written))
+    mark = mark_of(plain, written) if numeric else ""
+    if numeric and (mark != "." or all("." in readings(text) for text in written)):
+        if written or mark != ".":
+            numbers = {text: _number(text, mark) for text in (*plain, *written)}
             if text := min((text for text, value in numbers.items() if value != values[text]), default=""):
-                remarks.append(f"`{text.strip()}` is read as {_tidy(numbers[text])}, and so on")
+                remarks.append(f"`{text.strip()}` is read as {tidy(numbers[text])}, and so on")
             values.update(numbers)
     else:
         absent = {text for text in absent if text.strip() in _NAN}
@@ -85,7 +96,7 @@ def read_column(name: str, texts: Collection[str], rules: Conventions, sample: I
     if absent:
         remarks.append(f"{_quoted({text.strip() for text in absent})} is read as missing")
     values.update(dict.fromkeys(absent, MISSING))
-    shown, merged = _spellings(values, rules.missing)
+    shown, merged = _spellings(values, missing)
     notes: list[Note] = [Remark(remark, name) for remark in remarks]
     if merged:
         notes.append(MergedSpellings(name, tuple(map(tuple, merged))))
@@ -116,7 +127,7 @@ def how_to_drop(text: str) -> str:
 
 def _spellings(values: dict[str, Value], missing: Set[Value]) -> tuple[dict[Value, Value], list[list[str]]]:
     """One spelling for each value, whatever the order of the rows, and the spellings that merged."""
-    shown = {value: _tidy(value) for value in values.values()}
+    shown = {value: tidy(value) for value in values.values()}
     merged = []
     if len(shown) < len(values):
         spellings: dict[Value, set[str]] = {v: set() for v, n in Counter(values.values()).items() if n > 1}
@@ -127,7 +138,7 @@ def _spellings(values: dict[str, Value], missing: Set[Value]) -> tuple[dict[Valu
             if value and value not in missing and len(texts) > 1:
                 merged.append(sorted(texts))
                 if value.number is None:
-                    shown[value] = _tidy(Value(min(texts, key=_plainness)))
+                    shown[value] = tidy(Value(min(texts, key=_plainness)))
     return shown | dict.fromkeys(missing, MISSING), sorted(merged)
 
 
@@ -135,7 +146,7 @@ def _plainness(spelling: str) -> tuple[bool, bool, str]:
     return spelling.isupper(), spelling.islower(), unicodedata.normalize("NFC", spelling)
 
 
-def _tidy(value: Value) -> Value:
+def tidy(value: Value) -> Value:
     """Spell a value as every format would: `1` for `1.0`, `true` for `TRUE`."""
     if value.number is not None:
         if _TIDY.fullmatch(value.spelling):
@@ -162,39 +173,13 @@ def readings(text: str) -> dict[str, str]:
     return found
 
 
-def _is_number(text: str, rules: Conventions) -> bool:
-    return "." in readings(text) if rules.decimal == "." else bool(readings(text))
-
-
-def marks_shown(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some of these texts cannot be read without."""
-    ways = (readings(text) for text in texts if "." in text or "," in text)
-    return {mark for found in ways if len(found) == 1 for mark in found}
+def _number(text: str, mark: str) -> Value:
+    found = readings(text)
+    return Value(found.get(mark) or next(iter(found.values()), text))
 
 
 def all_numbers(texts: Iterable[str]) -> bool:
     return all(not text.strip() or text.strip().lower() in _NO_NUMBER or readings(text) for text in texts)
-
-
-def _numbers(name: str, texts: list[str], rules: Conventions, sample: Iterable[str]) -> dict[str, Value]:
-    ways = {text: readings(text) for text in texts}
-    own = marks_shown(sample) | {mark for found in ways.values() if len(found) == 1 for mark in found}
-    mark, numbers = rules.mark(own), {}
-    for text in sorted(ways):
-        found = ways[text]
-        if len(set(found.values())) < 2:
-            numbers[text] = Value(next(iter(found.values()), text))
-        elif rules.decimal or (mark and mark in text) or (mark == "." and (own or rules.marks)):
-            numbers[text] = Value(found[mark])
-        else:
-            point, comma = (_tidy(Value(found[each])) for each in ".,")
-            raise TndpqError(
-                "ambiguous-number",
-                f"`{text.strip()}` in `{name}` can be read two ways: "
-                f"as {point} with decimal points, or as {comma} with decimal commas",
-                f"name the decimal mark: {both_forms('decimal', '.')}; or {both_forms('decimal', ',')}",
-            )
-    return numbers
 
 
 def first_text(values: Iterable[Value]) -> Value | None:

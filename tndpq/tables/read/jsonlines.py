@@ -5,14 +5,13 @@ from collections.abc import Iterator
 
 from tndpq.errors import TndpqError
 from tndpq.tables.read.cells import number_text, text_of
-from tndpq.tables.read.delimited import guess_encoding, lines
+from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.layout import Record, require_width
 from tndpq.tables.read.stored import Stored
 
 
-def json_records(stored: Stored, encoding: str | None) -> Iterator[Record]:
+def json_records(stored: Stored, encoding: str) -> Iterator[Record]:
     """First the header, which is every key that any line has."""
-    encoding = encoding or guess_encoding(stored, whole=True)
     keys: dict[str, object] = {}
     for _, row in _objects(stored, encoding):
         keys.update(row)

@@ -1,15 +1,13 @@
-"""Rows of text as people lay them out: where the header is, and a clean copy of what follows."""
+"""Rows of text as people lay them out: titles, the header, and a clean copy of what follows."""
 
 import csv
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import repeat
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.engines.raw import BLANK
 from tndpq.tables.notes import (
     CountedTotals,
     Note,
@@ -19,11 +17,10 @@ from tndpq.tables.notes import (
 )
 from tndpq.tables.options import both_forms
 from tndpq.tables.read import totals
-from tndpq.tables.read.cells import all_numbers, readings
+from tndpq.tables.read.cells import BLANK
 from tndpq.text import counted
 
 SAMPLE_ROWS = 300
-_MOST_TITLES = 20
 
 
 class Record(NamedTuple):
@@ -35,79 +32,7 @@ def filled(cells: Sequence[str]) -> int:
     return sum(1 for cell in cells if cell.strip(BLANK))
 
 
-def usual_width(records: Sequence[Record]) -> int:
-    widths = Counter(len(cells) for _, cells in records if filled(cells))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def guess_header(records: Sequence[Record]) -> Record | None:
-    """The first row that is neither empty nor a title."""
-    rows = [record for record in records if filled(record.cells)]
-    if not rows:
-        return None
-    width, starts = usual_width(rows), {row.line for row in rows}
-    first = _first_full(rows, width, starts)
-    line, cells = rows[first]
-    if first and any(map(readings, cells)) and _names_columns(rows, first - 1, width):
-        above = rows[first - 1].cells
-        # Its first columns may have no names, as when pandas saves an index.
-        if filled(above) > 1 and not filled(above[: width - filled(above)]):
-            return rows[first - 1]
-    if _marked(cells) or filled(cells) != width or any(map(readings, cells)):
-        reach = _MOST_TITLES
-    else:
-        reach = line + 1 not in starts
-    # A title with commas in it has as many cells as a header. What lies below tells them apart.
-    for place in range(first + 1, min(first + 1 + reach, len(rows))):
-        row = rows[place].cells
-        if _is_repeat(row, cells):
-            break
-        if filled(row) >= max(2, width - 1) and _names_columns(rows, place, width):
-            return rows[place]
-        if filled(row) == width and not _marked(row):
-            break
-    return rows[first]
-
-
-def _marked(cells: Sequence[str]) -> bool:
-    """A comment, or a label such as `Exported:`."""
-    return cells[0].lstrip().startswith("#") or cells[0].rstrip().endswith(":")
-
-
-def _first_full(rows: Sequence[Record], width: int, starts: set[int]) -> int:
-    """The place of the first row that has enough cells to be the header."""
-    body = [cells for _, cells in rows if len(cells) == width]
-    in_use = sum(1 for column in zip(*body, strict=True) if 2 * filled(column) > len(body))
-    for place, (line, cells) in enumerate(rows[:-1]):
-        count, first = filled(cells), cells[0].strip()
-        if first.startswith("#") and len(cells) != width:
-            continue
-        if count >= in_use - (not first) and (count > 1 or len(cells) == width):
-            return place
-        if count > max(1, in_use / 2) and line + 1 in starts and not first.endswith(":"):
-            return place
-    return 0
-
-
-def _names_columns(rows: Sequence[Record], place: int, width: int) -> bool:
-    """Whether this row holds words that occur nowhere below it, over columns of numbers or of few values."""
-    if place + 1 >= len(rows) or len(cells := rows[place].cells) != width:
-        return False
-    below = [row.cells for row in rows[place + 1 :] if len(row.cells) == width]
-    telling = 0
-    above = {plain_name(cell) for row in rows[:place] if filled(row.cells) >= width - 1 for cell in row.cells}
-    if above >= set(map(plain_name, cells)):
-        return False
-    for cell, column in zip(cells, zip(*below, strict=True), strict=False):
-        if name := cell.strip().casefold():
-            texts = {text.strip().casefold() for text in column}
-            if name in texts or all_numbers([name]):
-                return False
-            telling += any(texts) and (all_numbers(texts) or 3 * len(texts) <= len(column))
-    return telling > 0
-
-
-def _is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
+def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
     return list(map(plain_name, cells)) == list(map(plain_name, header))
 
 
@@ -115,13 +40,18 @@ def plain_name(name: str) -> str:
     return name.lstrip("\ufeff").strip().casefold()
 
 
-def find_header(records: Sequence[Record], line: int | None, label: str) -> Record:
-    if line is None:
-        header = guess_header(records)
-    else:
-        header = next((record for record in records if record.line == line and filled(record.cells)), None)
-    if header is None and line is None:
-        raise TndpqError("data", f"{label} is empty", "a table needs a line of column names, and then rows")
+def first_records(records: Iterator[Record], header: int | None) -> list[Record]:
+    first, size = [], 0
+    for record in islice(records, SAMPLE_ROWS + (header or 0)):
+        first.append(record)
+        size += sum(map(len, record.cells)) + len(record.cells)
+        if size > 2 * limits.ROW_BYTES and record.line >= (header or 0):
+            break
+    return first
+
+
+def header_at(records: Sequence[Record], line: int, label: str) -> Record:
+    header = next((record for record in records if record.line == line and filled(record.cells)), None)
     if header is None:
         advice = f"give the number of the line that names the columns: {both_forms('header', '1')}"
         raise TndpqError("data", f"{label} has no column names on line {line}", advice)
@@ -147,11 +77,14 @@ def sample_columns(records: Sequence[Record], header: Record) -> list[Sequence[s
 
 
 def write_clean(
-    records: Iterable[Record], header: Record, copy: Path, label: str, literal: bool
+    records: Iterable[Record], header: Record, copy: Path, label: str, literal: bool, last_row: str | None
 ) -> list[Note]:
-    """Write the rows below the header as strict CSV, and say what was left out."""
-    width, repeats, guessing = len(header.cells), 0, not literal and len(header.cells) > 1
-    second = plain_name(header.cells[1]) if guessing else None
+    """Write the rows below the header as strict CSV, and say what was left out.
+
+    In a `literal` file no row is a repeated header or totals. `last_row` is the `totals` option.
+    """
+    width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
+    second = plain_name(header.cells[1]) if tidying else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
     last, blanks, notes = Record(0, []), 0, list[Note]()
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
@@ -164,7 +97,7 @@ def write_clean(
                 if filled(cells[width:]) or (len(cells) < needed and filled(cells)):
                     raise _ragged(record, header, label)
                 record = Record(line, cells := (cells + [""] * width)[:width])
-            if guessing and cells[1].strip().casefold() == second and _is_repeat(cells, header.cells):
+            if tidying and cells[1].strip().casefold() == second and is_repeat(cells, header.cells):
                 repeats += 1
             elif not cells[0].strip(BLANK) and not filled(cells):
                 blanks += 1
@@ -175,13 +108,17 @@ def write_clean(
                     writer.writerows(repeat([""] * width, blanks))
                 last, blanks = record, 0
         file.flush()
-        word = totals.label(last.cells) if guessing else None
-        if word and _adds_up(last, copy):
+        word = totals.label(last.cells) if tidying else None
+        adds_up = bool(word) and _adds_up(last, copy)
+        if last_row not in (None, "none") and not (adds_up and last_row == str(last.line)):
+            message = f"line {last_row} of {label} is not a last row of totals that adds up"
+            raise TndpqError("option", message, "leave out `totals`; to leave out other rows, use `where`")
+        if adds_up and last_row != "none":
             notes.append(SkippedTotals(last.line))
         elif last.cells:
             writer.writerow(last.cells)
             if word:
-                notes.append(CountedTotals(last.line, word))
+                notes.append(CountedTotals(last.line, word, adds_up))
         writer.writerows(repeat([""] * width, blanks))
     return notes + ([SkippedRepeats(repeats)] if repeats else [])
 

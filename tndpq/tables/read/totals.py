@@ -1,4 +1,7 @@
-"""A last row of totals. Its label is not enough, since `Total` may be a customer: it must add up."""
+"""A last row of totals. Its label is not enough, since `Total` may be a customer: it must add up.
+
+This rule is part of the proof format: a certificate with no `totals` option relies on it, so it never widens.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

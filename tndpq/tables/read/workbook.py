@@ -11,6 +11,8 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from tndpq import limits
@@ -19,11 +21,10 @@ from tndpq.tables.notes import (
     Note,
     Remark,
 )
-from tndpq.tables.options import both_forms
 from tndpq.tables.read.cells import text_of
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import CHUNK, Stored
-from tndpq.text import name_listing, suggest
+from tndpq.text import suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"
 _UNREAD = {
@@ -36,9 +37,10 @@ _READER = (
 )
 
 
-def sheet_records(stored: Stored, sheet: str | None, notes: list[Note]) -> Iterator[Record]:
+def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> tuple[str, list[Note], Iterator[Record]]:
+    """Its name, notes and rows. `chooser` names the function that the reader asks if no `sheet` is given."""
     copy = stored.folder / "sheet"
-    task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, str(copy)]
+    task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, chooser, str(copy)]
     command = [sys.executable, "-I", "-c", _READER]
     ran = subprocess.run(command, input=json.dumps(task).encode(), capture_output=True)
     if ran.returncode and (ran.returncode < 0 or re.search(b"(?i)memory|cell limit", ran.stderr)):
@@ -49,12 +51,15 @@ def sheet_records(stored: Stored, sheet: str | None, notes: list[Note]) -> Itera
     outcome = json.loads(ran.stdout)
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
-    notes += map(Remark, outcome["notes"])
+    return outcome["name"], list(map(Remark, outcome["notes"])), _records(copy)
+
+
+def _records(copy: Path) -> Iterator[Record]:
     with copy.open() as rows:
         yield from (Record(*json.loads(row)) for row in rows)
 
 
-def write_sheet(path: str, label: str, sheet: str | None, copy: str) -> None:
+def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: str) -> None:
     """In the reader's process: write each row as a line of JSON, and print the notes or the error."""
     with suppress(ImportError, ValueError, OSError):  # Not every system has such caps.
         import resource
@@ -63,14 +68,14 @@ def write_sheet(path: str, label: str, sheet: str | None, copy: str) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (limits.WORKBOOK_MEMORY, limits.WORKBOOK_MEMORY))
     notes: list[str] = []
     try:
-        found = _read_sheet(path, label, sheet, notes)
+        found = _read_sheet(path, label, sheet, chooser, notes)
     except TndpqError as error:
         print(json.dumps({"error": error.args}))
         return
     with open(copy, "w") as out:
         for line, cells in enumerate(found.to_python(skip_empty_area=True), (found.start or [0])[0] + 1):
             print(json.dumps([line, list(map(_text, cells))]), file=out)
-    print(json.dumps({"notes": notes}))
+    print(json.dumps({"name": found.name, "notes": notes}))
 
 
 def _text(cell: object) -> str:
@@ -78,8 +83,8 @@ def _text(cell: object) -> str:
     return text_of(int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell)
 
 
-def _read_sheet(path: str, label: str, sheet: str | None, notes: list[str]) -> Any:
-    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: list[str]) -> Any:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     with zipfile.ZipFile(path) as archive:
         parts = archive.infolist()
@@ -92,10 +97,7 @@ def _read_sheet(path: str, label: str, sheet: str | None, notes: list[str]) -> A
         book = CalamineWorkbook.from_filelike(file)
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if sheet is None:
-        visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
-        sheet = _only(
-            [name for name in visible if len(visible) == 1 or book.get_sheet_by_name(name).end], label
-        )
+        sheet = str(resolve_name(chooser)(book, sheets, label))
         if len(sheets) > 1:
             notes.append(f"the sheet `{sheet}` is read; the others are empty or hidden")
     found = book.get_sheet_by_name(_named(sheet, [each.name for each in sheets], label))
@@ -123,15 +125,6 @@ def _unread_cells(path: str) -> list[str]:
 def _too_large(what: str, limit: str) -> TndpqError:
     advice = f"delete any stray cells far from the table, or {_SAVE_AS_CSV}"
     return TndpqError("limit", f"{what} than the limit of {limit}", advice)
-
-
-def _only(names: list[str], label: str) -> str:
-    if not names:
-        raise TndpqError("data", f"{label} has no sheet with cells in it")
-    if len(names) > 1:
-        message = f"{label} has the sheets {name_listing(names)}"
-        raise TndpqError("ambiguous-sheet", message, f"choose one: {both_forms('sheet', names[0])}")
-    return names[0]
 
 
 def _named(sheet: str, names: list[str], label: str) -> str:

@@ -14,7 +14,6 @@ from tndpq.progress import working
 from tndpq.tables.engines.frames.kinds import Columns, columns_of
 from tndpq.tables.engines.raw import (
     AS_IT_IS,
-    BLANK,
     Grouped,
     Key,
     Query,
@@ -22,7 +21,7 @@ from tndpq.tables.engines.raw import (
     TooManyCells,
     too_many_rows,
 )
-from tndpq.tables.read.cells import text_of
+from tndpq.tables.read.cells import BLANK, text_of
 
 
 def open_frame(frame: object) -> RawTable:

@@ -9,8 +9,7 @@ from typing import Any
 import narwhals as nw
 
 from tndpq.errors import TndpqError
-from tndpq.tables.engines.raw import BLANK
-from tndpq.tables.read.cells import text_of
+from tndpq.tables.read.cells import BLANK, text_of
 
 Blank = Callable[[nw.Expr, Any], nw.Expr]
 

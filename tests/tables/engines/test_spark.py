@@ -116,7 +116,7 @@ def test_metrics(both):
 
 
 def test_the_manuals_example(spark, tmp_path, monkeypatch):
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     (code,) = re.findall(r"```py\n(.*?)```", (root / "docs" / "spark.md").read_text(), re.DOTALL)
     monkeypatch.chdir(tmp_path)
     names = {"spark": spark}

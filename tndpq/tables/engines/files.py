@@ -1,11 +1,10 @@
 """A file of any format as a source. DuckDB reads it directly where it can, and else a clean copy."""
 
-import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain
 from math import prod
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,57 +13,15 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.engines.duck import Duck, Unreadable
-from tndpq.tables.engines.raw import BLANK, Grouped, Query, RawTable
+from tndpq.tables.engines.raw import Grouped, Query, RawTable
 from tndpq.tables.engines.sql import literal
-from tndpq.tables.notes import (
-    Remark,
-)
-from tndpq.tables.options import Options, both_forms, require_applicable
+from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
-from tndpq.tables.read.cells import unescape
-from tndpq.tables.read.layout import SAMPLE_ROWS, Record
+from tndpq.tables.read.cells import BLANK, unescape
+from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
 
 T = TypeVar("T")
-
-_OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook",
-    b"%PDF-": "a PDF document",
-    b"SQLite format 3": "an SQLite database",
-    b"ARROW1": "an Arrow or Feather file",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd",
-    b"\xfd7zXZ": "compressed with xz",
-    b"BZh91AY": "compressed with bzip2",
-    b"\x80\x04\x95": "a pickle",
-    b"\x80\x05\x95": "a pickle",
-}
-
-
-def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> RawTable:
-    with stored.guarded():
-        stored.unpack()
-        kind = options.format or ("csv" if options.separator else _guess_format(stored))
-        require_applicable(given, kind, stored.label)
-        if kind == "parquet":
-            return ParquetFile(stored)
-        if kind == "csv":
-            return DelimitedFile(stored, options)
-        return ConvertedFile(stored, options, kind)
-
-
-def _guess_format(stored: Stored) -> str:
-    start = stored.start(4096)
-    if re.match(b"PAR1[\0-\x08\x0e-\x1f]", start):
-        return "parquet"
-    if start.startswith(b"PK\x03\x04"):
-        return "xlsx"
-    for magic, what in _OTHER_FORMATS.items():
-        if start.startswith(magic):
-            raise TndpqError(
-                "data", f"{stored.label} is {what}", "save it as CSV, Parquet, JSON Lines or xlsx"
-            )
-    plain = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
-    return "jsonl" if re.match(rb'\s*(\[\s*)?\{\s*["}]', plain) else "csv"
 
 
 class _File(RawTable):
@@ -153,61 +110,40 @@ class ParquetFile(_File):
         return self._ask(lambda duck: duck.native(column))
 
 
-class DelimitedFile(_File):
-    def __init__(self, stored: Stored, options: Options) -> None:
+class _TextFile(_File):
+    def __init__(self, stored: Stored, options: Options, first: Sequence[Record], header: Record) -> None:
         super().__init__(stored)
-        self._options = options
-        self._encoding = options.encoding or delimited.guess_encoding(stored, whole=False)
-        if not options.encoding and self._encoding == "cp1252":
-            self._encoding = delimited.guess_encoding(stored, whole=True)
-        self.separator = options.separator or delimited.guess_separator(
-            stored, self._encoding, options.header
-        )
-        first = first_records(self._records(), options.header)
-        self._header = layout.find_header(first, 1 if options.escape else options.header, stored.label)
-        self.header = [unescape(name) if options.escape else name.strip() for name in self._header.cells]
-        self.sample = layout.sample_columns(first, self._header)
-        self.notes += layout.title_notes(first, self._header)
+        self._options, self._header = options, header
+        self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
+        self.sample = layout.sample_columns(first, header)
+        self.notes += layout.title_notes(first, header)
+
+    def _clean_copy(self, records: Iterable[Record], literal: bool) -> Path:
+        copy, label = self._stored.folder / "clean", self._stored.label
+        self.notes += layout.write_clean(records, self._header, copy, label, literal, self._options.totals)
+        return copy
+
+
+class DelimitedFile(_TextFile):
+    """Its options give the encoding and the separator."""
+
+    def __init__(self, stored: Stored, options: Options, first: Sequence[Record], header: Record) -> None:
+        super().__init__(stored, options, first, header)
+        self._encoding, self.separator = str(options.encoding), str(options.separator)
         # DuckDB skips lines by rules of its own, so it is given only a header that is the plain first line.
-        plain = self._header.line == 1 and not any(
-            "\n" in cell or "\r" in cell for cell in self._header.cells
-        )
-        self._direct = plain and self._encoding == "utf-8" and self.separator != " " and len(self.header) > 1
+        plain = header.line == 1 and not any("\n" in cell or "\r" in cell for cell in header.cells)
+        plain = plain and self._encoding == "utf-8" and self.separator != " " and len(self.header) > 1
+        self._direct = plain and not options.totals
         if self._direct and not options.escape:
             last = stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
             cells = last[-1].replace('"', "").split(self.separator) if last else []
             self._direct = not totals.label(cells)
-        self._note_encoding()
-
-    def _note_encoding(self) -> None:
-        if self._encoding == "cp1252" and not self._options.encoding:
-            advice = both_forms("encoding", "windows-1250")
-            self.notes.append(
-                Remark(f"the text is read as Windows-1252; for another encoding, give {advice}")
-            )
-
-    def _records(self) -> Iterator[Record]:
-        text = delimited.lines(self._stored, self._encoding)
-        if self._options.header:  # A title need not be well-formed CSV.
-            text = chain((line.replace('"', "") for line in islice(text, self._options.header - 1)), text)
-        for record in delimited.records(text, self.separator, self._stored.label):
-            hint = (
-                record.line == 1 and record.cells and re.fullmatch("sep=.?", record.cells[0], re.IGNORECASE)
-            )
-            if not hint or self._options.header == 1:
-                yield record
 
     def _connect(self) -> Duck:
         if self._direct:
             return self._text(self._stored.content, self.separator, skip=1)
-        if self._encoding == "utf-8" and not self._options.encoding:
-            self._encoding = delimited.guess_encoding(self._stored, whole=True)
-            self._note_encoding()
-        copy = self._stored.folder / "clean"
-        self.notes += layout.write_clean(
-            self._records(), self._header, copy, self._stored.label, self._options.escape
-        )
-        return self._text(copy)
+        records = delimited.file_records(self._stored, self._encoding, self.separator, self._header.line)
+        return self._text(self._clean_copy(records, self._options.escape))
 
     def _ask(self, question: Callable[[Duck], T]) -> T:
         with self._reading():
@@ -249,40 +185,19 @@ class DelimitedFile(_File):
         return any("\0" in text or text.lstrip(" \ufeff").startswith('"') for text in marked)
 
 
-class ConvertedFile(_File):
+class ConvertedFile(_TextFile):
     """A workbook's sheet, or JSON Lines."""
 
-    def __init__(self, stored: Stored, options: Options, kind: str) -> None:
-        super().__init__(stored)
-        self._copy = stored.folder / "clean"
-        with working(f"reading {self.name}"):
-            if kind == "xlsx":
-                from tndpq.tables.read.workbook import sheet_records
-
-                records = sheet_records(stored, options.sheet, self.notes)
-                first = first_records(records, options.header)
-                header = layout.find_header(first, options.header, stored.label)
-                self.notes += layout.title_notes(first, header)
-            else:
-                from tndpq.tables.read.jsonlines import json_records
-
-                records = json_records(stored, options.encoding)
-                first = first_records(records, None)
-                header = first[0]
-            self.header = [name.strip() for name in header.cells]
-            self.sample = layout.sample_columns(first, header)
-            rows = (record for part in (first, records) for record in part)
-            self.notes += layout.write_clean(rows, header, self._copy, stored.label, kind == "jsonl")
+    def __init__(
+        self,
+        stored: Stored,
+        options: Options,
+        first: Sequence[Record],
+        header: Record,
+        rest: Iterator[Record],
+    ) -> None:
+        super().__init__(stored, options, first, header)
+        self._copy = self._clean_copy(chain(first, rest), literal=options.format == "jsonl")
 
     def _connect(self) -> Duck:
         return self._text(self._copy)
-
-
-def first_records(records: Iterator[Record], header: int | None) -> list[Record]:
-    first, size = [], 0
-    for record in islice(records, SAMPLE_ROWS + (header or 0)):
-        first.append(record)
-        size += sum(map(len, record.cells)) + len(record.cells)
-        if size > 2 * limits.ROW_BYTES and record.line >= (header or 0):
-            break
-    return first

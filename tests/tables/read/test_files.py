@@ -138,7 +138,7 @@ def test_options_settle_a_file_and_are_recorded(file):
     options = {"separator": ";", "header": "2", "encoding": "windows-1250", "decimal": ","}
     table = open_table(file("x;y\na;b,c\nŁódź;1.500\n".encode("cp1250")), Recipe(options=options))
     assert spelt(table.count(["a", "b,c"])) == {"Łódź|1500": 1}
-    assert table.options == options
+    assert table.pins == options
 
 
 @pytest.mark.parametrize(

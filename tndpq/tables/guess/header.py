@@ -1,0 +1,81 @@
+"""Which row names the columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tndpq.tables.read.cells import all_numbers, readings
+from tndpq.tables.read.layout import Record, filled, is_repeat, plain_name
+
+_MOST_TITLES = 20
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    widths = Counter(len(cells) for _, cells in records if filled(cells))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+def guess_header(records: Sequence[Record]) -> Record | None:
+    """The first row that is neither empty nor a title."""
+    rows = [record for record in records if filled(record.cells)]
+    if not rows:
+        return None
+    width, starts = usual_width(rows), {row.line for row in rows}
+    first = _first_full(rows, width, starts)
+    line, cells = rows[first]
+    if first and any(map(readings, cells)) and _names_columns(rows, first - 1, width):
+        above = rows[first - 1].cells
+        # Its first columns may have no names, as when pandas saves an index.
+        if filled(above) > 1 and not filled(above[: width - filled(above)]):
+            return rows[first - 1]
+    if _marked(cells) or filled(cells) != width or any(map(readings, cells)):
+        reach = _MOST_TITLES
+    else:
+        reach = line + 1 not in starts
+    # A title with commas in it has as many cells as a header. What lies below tells them apart.
+    for place in range(first + 1, min(first + 1 + reach, len(rows))):
+        row = rows[place].cells
+        if is_repeat(row, cells):
+            break
+        if filled(row) >= max(2, width - 1) and _names_columns(rows, place, width):
+            return rows[place]
+        if filled(row) == width and not _marked(row):
+            break
+    return rows[first]
+
+
+def _marked(cells: Sequence[str]) -> bool:
+    """A comment, or a label such as `Exported:`."""
+    return cells[0].lstrip().startswith("#") or cells[0].rstrip().endswith(":")
+
+
+def _first_full(rows: Sequence[Record], width: int, starts: set[int]) -> int:
+    """The place of the first row that has enough cells to be the header."""
+    body = [cells for _, cells in rows if len(cells) == width]
+    in_use = sum(1 for column in zip(*body, strict=True) if 2 * filled(column) > len(body))
+    for place, (line, cells) in enumerate(rows[:-1]):
+        count, first = filled(cells), cells[0].strip()
+        if first.startswith("#") and len(cells) != width:
+            continue
+        if count >= in_use - (not first) and (count > 1 or len(cells) == width):
+            return place
+        if count > max(1, in_use / 2) and line + 1 in starts and not first.endswith(":"):
+            return place
+    return 0
+
+
+def _names_columns(rows: Sequence[Record], place: int, width: int) -> bool:
+    """Whether this row holds words that occur nowhere below it, over columns of numbers or of few values."""
+    if place + 1 >= len(rows) or len(cells := rows[place].cells) != width:
+        return False
+    below = [row.cells for row in rows[place + 1 :] if len(row.cells) == width]
+    telling = 0
+    above = {plain_name(cell) for row in rows[:place] if filled(row.cells) >= width - 1 for cell in row.cells}
+    if above >= set(map(plain_name, cells)):
+        return False
+    for cell, column in zip(cells, zip(*below, strict=True), strict=False):
+        if name := cell.strip().casefold():
+            texts = {text.strip().casefold() for text in column}
+            if name in texts or all_numbers([name]):
+                return False
+            telling += any(texts) and (all_numbers(texts) or 3 * len(texts) <= len(column))
+    return telling > 0

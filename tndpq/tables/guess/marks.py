@@ -1,0 +1,72 @@
+"""The decimal mark of each column, by its own numbers or else by the first rows of the table."""
+
+from collections.abc import Iterable, Sequence, Set
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
+from tndpq.tables.options import both_forms
+from tndpq.tables.read.cells import DecimalMarks, all_numbers, readings, tidy
+
+
+class GuessedMarks(DecimalMarks):
+    """Empty text stands for a mark in doubt, which is no fault until a number can be read two ways."""
+
+    def __init__(self, sample: Sequence[Sequence[str]], separator: str) -> None:
+        self._sample = dict(enumerate(map(set, sample)))
+        numeric = filter(all_numbers, self._sample.values())
+        self._shown = _marks_shown(text for cells in numeric for text in cells)
+        self._semicolons = separator == ";"
+        self._chosen: dict[int, str] = {}
+
+    def plain(self, column: int) -> str:
+        own = _marks_shown(self._sample.get(column, ()))
+        mark = self._mark(own)
+        return "" if mark == "," and not own else mark
+
+    def in_doubt(self, mark: str, texts: Iterable[str]) -> bool:
+        other = {".": ",", ",": "."}.get(mark)
+        return bool(other and any(other in text and readings(text) for text in set(texts)))
+
+    def of(self, column: int, name: str, plain: Sequence[str], written: Sequence[str]) -> str:
+        own, mark = _marks_shown(self._sample.get(column, ())), self._mark(set())
+        if written or mark != "." or "," in own:
+            ways = {text: readings(text) for text in (*plain, *written) if "." in text or "," in text}
+            own |= {mark for found in ways.values() if len(found) == 1 for mark in found}
+            mark = self._mark(own)
+            for text, found in sorted(ways.items()):
+                settled = mark and (mark in text or (mark == "." and (own or self._shown)))
+                if len(set(found.values())) > 1 and not settled:
+                    raise _two_ways(text, name, found)
+        mark = "," if "," in own else mark
+        if mark:
+            self._chosen[column] = mark
+        return mark
+
+    def pins(self) -> dict[str, str]:
+        marks = set(self._chosen.values())
+        if len(marks) < 2:
+            return {"decimal": min(marks, default=self._mark(set()) or ".")}
+        commas = sorted(column + 1 for column, mark in self._chosen.items() if mark == ",")
+        return {"decimal": ".", "commas": " ".join(map(str, commas))}
+
+    def _mark(self, own: Set[str]) -> str:
+        shown = own or self._shown
+        if len(shown) == 1:
+            return min(shown)
+        return "" if shown or self._semicolons else "."
+
+
+def _marks_shown(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that some of these texts cannot be read without."""
+    ways = (readings(text) for text in texts if "." in text or "," in text)
+    return {mark for found in ways if len(found) == 1 for mark in found}
+
+
+def _two_ways(text: str, name: str, found: dict[str, str]) -> TndpqError:
+    point, comma = (tidy(Value(found[mark])) for mark in ".,")
+    return TndpqError(
+        "ambiguous-number",
+        f"`{text.strip()}` in `{name}` can be read two ways: "
+        f"as {point} with decimal points, or as {comma} with decimal commas",
+        f"name the decimal mark: {both_forms('decimal', '.')}; or {both_forms('decimal', ',')}",
+    )
