@@ -21,6 +21,20 @@ def fixed(number: Real | None, places: int = 3, signed: bool = False) -> str:
     return UNDEFINED if number is None else f"{float(number):{'+' if signed else ''}.{places}f}"
 
 
+def proportion(share: Real | None) -> str:
+    """A `percent` for a narrow column."""
+    if share is not None and 0 < share < 0.001:
+        return significant(share, 2)
+    return ">0.999" if share is not None and 0.9995 <= share < 1 else fixed(share)
+
+
+def rough_amount(number: float) -> str:
+    """An `amount` for a narrow column."""
+    return (
+        amount(number) if number == int(number) else f"{number:,.1f}" if number >= 10 else significant(number)
+    )
+
+
 def decimal(number: Real | None) -> str:
     """A number of any size."""
     if number is None:

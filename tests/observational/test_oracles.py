@@ -86,7 +86,7 @@ def test_intervals_tests_and_holm(counted):
 @pytest.mark.parametrize(("n", "m"), [(5, 8), (12, 40), (50, 50)])
 def test_a_ratios_interval_covers_it(n, m):
     def rate(k, n):
-        return Rate(Tally(n, k), *stats.interval(Tally(n, k), Fraction(1, 20)), True)
+        return Rate(Fraction(k, n), *stats.interval(Tally(n, k), Fraction(1, 20)), k, n, Tally(n, k), True)
 
     limits = {(k, j): ratio_limits(rate(k, n), rate(j, m)) for k in range(n + 1) for j in range(1, m + 1)}
     for p, q in product([0.03, 0.2, 0.5, 0.8, 0.97], repeat=2):

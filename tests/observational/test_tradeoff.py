@@ -29,11 +29,11 @@ def test_the_identity_follows_from_the_definitions():
 
 
 def test_each_symbolic_solution_is_the_rate_it_names():
-    solutions = tradeoff([], {})["solutions"]
-    assert [each["unknown"] for each in solutions] == list(DEFINITIONS)
+    solutions = tradeoff([], {}).solutions
+    assert [each.unknown for each in solutions] == list(DEFINITIONS)
     for each in solutions:
-        formula = sympy.sympify(each["result"]["exact"]).xreplace(DEFINED)
-        assert sympy.simplify(formula - DEFINITIONS[each["unknown"]]) == 0
+        formula = sympy.sympify(each.result.exact).xreplace(DEFINED)
+        assert sympy.simplify(formula - DEFINITIONS[each.unknown]) == 0
 
 
 @pytest.mark.parametrize("unknown", DEFINITIONS)
@@ -42,8 +42,8 @@ def test_each_rate_of_a_real_table_is_recovered(unknown):
         name: str(rate.subs({TP: 1369, FN: 532, FP: 805, TN: 990})) for name, rate in DEFINITIONS.items()
     }
     wanted = rates.pop(unknown)
-    (solution,) = tradeoff([rates.pop("prevalence")] if "prevalence" in rates else [], rates)["solutions"]
-    assert solution["result"]["exact"] == wanted
+    (solution,) = tradeoff([rates.pop("prevalence")] if "prevalence" in rates else [], rates).solutions
+    assert solution.result.exact == wanted
 
 
 def test_the_pairwise_impossibilities_on_a_grid():

@@ -1,6 +1,4 @@
-import html
 import os
-from copy import deepcopy
 from typing import Any
 
 from tndpq.api.outputs import Outputs
@@ -11,9 +9,11 @@ from tndpq.observational import request as asked
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
 from tndpq.observational.rates import RATES
+from tndpq.observational.results import Metrics
 from tndpq.observational.study import open_study
 from tndpq.report.html import metrics_page
-from tndpq.report.text.metrics import summary as metrics_text
+from tndpq.report.text.metrics.blocks import lines, snippet
+from tndpq.report.text.metrics.summary import metrics_blocks
 from tndpq.syntax import printer
 from tndpq.text import printable
 
@@ -25,20 +25,20 @@ _COUNTS = ("n", "tp", "fp", "fn", "tn")
 class MetricsResult:
     """The rates and criteria of `metrics`."""
 
-    def __init__(self, result: dict[str, Any]) -> None:
+    def __init__(self, result: Metrics) -> None:
         self._result = result
-        self.rows: int | float = result["rows"]
-        self.notes: list[str] = list(result["notes"])
+        self.rows: int | float = result.rows
+        self.notes: list[str] = list(result.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `tndpq metrics --json` prints."""
-        return deepcopy(self._result)
+        return dict(as_json(self._result))
 
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
         from tndpq.api.frames import frame_of
 
-        groups = self._result["groups"]
+        groups = as_json(self._result.groups)
         columns = {
             "protected": [", ".join(group["protected"]) for group in groups],
             "group": [group["label"] for group in groups],
@@ -54,28 +54,10 @@ class MetricsResult:
         return frame_of(columns, backend)
 
     def __repr__(self) -> str:
-        return "\n".join(map(printable, metrics_text.metrics_lines(self._result)))
+        return "\n".join(map(printable, lines(metrics_blocks(self._result))))
 
     def _repr_html_(self) -> str:
-        def tag(name: str, text: str, side: str = "left") -> str:
-            return f'<{name} style="text-align:{side}">{html.escape(printable(text))}</{name}>'
-
-        def shown(block: str | metrics_text.TextTable) -> str:
-            if isinstance(block, str):
-                return tag("p", block) if block else ""
-            rows = (
-                "".join(
-                    tag(
-                        "th" if block.headed and not at else "td", cell, "left" if n < block.left else "right"
-                    )
-                    for n, cell in enumerate(row)
-                )
-                for at, row in enumerate(block.rows)
-            )
-            return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
-
-        blocks = [*metrics_text.metrics_blocks(self._result), *self.notes]
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(shown, blocks))}</div>'
+        return snippet([*metrics_blocks(self._result), *self.notes])
 
 
 def metrics(
@@ -136,9 +118,8 @@ def metrics(
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) | options.flags()
-    rests_on = basis(analysis.auditor, "metrics", flags, outputs.certificate)
-    result = analysis.to_dict() | {"basis": as_json(rests_on)}
-    outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result, rests_on))
+    result = analysis.result(basis(analysis.auditor, "metrics", flags, outputs.certificate))
+    outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result))
     return MetricsResult(result)
 
 

@@ -10,9 +10,11 @@ _HEAT_ROWS, _HEAT_COLUMNS = 40, 10
 Item = TypeVar("Item")
 
 
-def largest(items: Sequence[Item], most: int, size: Callable[[Item], float]) -> list[Item]:
+def largest(
+    items: Sequence[Item], most: int, size: Callable[[Item], float | tuple[float, ...]]
+) -> list[Item]:
     """The `most` largest, in the order that they came in."""
-    kept = sorted(range(len(items)), key=lambda index: -size(items[index]))[:most]
+    kept = sorted(range(len(items)), key=lambda index: size(items[index]), reverse=True)[:most]
     return [items[index] for index in sorted(kept)]
 
 

@@ -6,7 +6,6 @@ from tndpq.api.metrics import metrics
 from tndpq.audit.options import name_list
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
-from tndpq.report.text.metrics.summary import metrics_lines
 
 
 @click.command("metrics")
@@ -44,4 +43,4 @@ def command(data: str, as_json: bool, **flags: Any) -> None:
     if as_json:
         show_json(result.to_dict())
     else:
-        show(metrics_lines(result.to_dict()))
+        show(str(result).split("\n"))

@@ -1,7 +1,7 @@
 import click
 
+from tndpq import edge
 from tndpq.cli.output import json_option, show, show_json
-from tndpq.report.text.tradeoff import tradeoff_lines
 
 
 @click.command("tradeoff")
@@ -29,9 +29,10 @@ def command(prevalence: tuple[str, ...], solve: str | None, as_json: bool, **rat
     Each rate is a number (0.1, 10%, 1/3) or a name, which stays a symbol.
     """
     from tndpq.observational.tradeoff import tradeoff
+    from tndpq.report.text.tradeoff import tradeoff_lines
 
     result = tradeoff([each for text in prevalence for each in text.split(",")], rates, solve)
     if as_json:
-        show_json(result)
+        show_json(edge.as_json(result))
     else:
         show(tradeoff_lines(result))

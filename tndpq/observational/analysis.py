@@ -1,198 +1,154 @@
 """The whole of `metrics`: from a study to everything that is reported about it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from tndpq.audit.auditor import Auditor
+from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
 from tndpq.kernel.values import Key
 from tndpq.observational import scores
-from tndpq.observational.comparisons import RateGap, against_baseline, clearest_gap
+from tndpq.observational.comparisons import against_baseline, clearest_gap
 from tndpq.observational.conflicts import conflicts
-from tndpq.observational.criteria import RATES_OF, Criterion, decide_criteria
+from tndpq.observational.criteria import RATES_OF, decide_criteria
 from tndpq.observational.distances import distances, target_values, value_label
-from tndpq.observational.rates import Group, GroupsByStratum, Json, Ruler, baseline_of, count_groups
-from tndpq.observational.selection import demographic_disparity, favoured, impact_ratios
-from tndpq.observational.study import Score, Study
-from tndpq.observational.verdicts import criterion_dict, verdict_dict
+from tndpq.observational.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups
+from tndpq.observational.results import (
+    Comparisons,
+    CutoffRuling,
+    InStratum,
+    Metrics,
+    OfSubset,
+    Part,
+    ScoreMetrics,
+    T,
+)
+from tndpq.observational.scale import Scale, number
+from tndpq.observational.selection import Impact, disparity, favoured, impact_ratios
+from tndpq.observational.study import Study
+from tndpq.observational.verdicts import Decided, decided, ruling
 from tndpq.progress import working
+from tndpq.syntax import printer
 from tndpq.text import plain
 
 PROXY = "The outcome is the one recorded, which may be a proxy for the one that matters."
 
 
-@dataclass(frozen=True)
-class Part:
-    """One subset of the protected variables: its groups in all the rows, and in each stratum."""
-
-    protected: tuple[str, ...]
-    groups: list[Group]
-    strata: GroupsByStratum
-    baseline: Group | None
-    gaps: dict[str, RateGap | None]
-
-    def heading(self) -> Json:
-        return {"protected": list(self.protected)}
-
-
 class Analysis:
     def __init__(self, study: Study, alpha: Fraction) -> None:
-        self.study = study
-        self.auditor: Auditor
+        self.study, given = study, study.request.given
         self.auditor, self.criteria = decide_criteria(study, alpha)
         self.ruler = Ruler(self.auditor.data, alpha)
-        self.parts: dict[tuple[str, ...], Part] = {}
+        counted = {}
         with working("Working out the rates", len(study.subsets)) as task:
             for protected in study.subsets:
-                self.parts[protected] = self._part(protected)
+                overall = count_groups(study, self.ruler, protected, ())
+                strata = count_groups(study, self.ruler, protected, given) if given else overall
+                counted[protected] = overall[()], strata
                 task.done += 1
-
-    def _part(self, protected: tuple[str, ...]) -> Part:
-        study, given = self.study, self.study.request.given
-        overall = count_groups(study, self.ruler, protected, ())
-        strata = count_groups(study, self.ruler, protected, given) if given else overall
-        gaps = {name: clearest_gap(strata, name) for name in ("selection", "fpr", "fnr", "ppv", "npv")}
-        return Part(protected, overall[()], strata, baseline_of(study, overall[()]), gaps)
-
-    def gaps_of(self, criterion: Criterion) -> list[RateGap]:
-        names = () if criterion.cutoff else RATES_OF.get(criterion.name, ())
-        return [gap for name in names if (gap := self.parts[criterion.protected].gaps[name])]
-
-    def to_dict(self) -> Json:
         with working("Comparing the groups"):
-            return self._roles() | self._findings() | {"notes": list(map(str, self.study.table.notes))}
+            self.parts = [self._part(protected, *counts) for protected, counts in counted.items()]
 
-    def _roles(self) -> Json:
-        study, request = self.study, self.study.request
-        flag, outcome = study.flag, study.outcome
-        without = sum(group.flagged[None].n for group in self.parts[study.subsets[0]].groups)
-        return {
-            "rows": plain(study.table.rows.used),
-            "target": str(request.target),
-            "positive": flag and flag.label(),
-            "values": [value_label(study, value) for value in target_values(study)],
-            "favourable": flag and flag.label(study.favours_positive)
-            if request.favourable is not None
+    def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
+        study, request, ruler = self.study, self.study.request, self.ruler
+        flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
+        scored = list(scores.scored(scale, request.protected, protected, ruler)) if scale else []
+        above = [(group.who, group.above_median) for group in scored]
+        return Part(
+            protected,
+            criteria=self._decided(protected, strata),
+            groups=groups,
+            comparisons=Comparisons(base.who, against_baseline(groups, base)) if flag and base else None,
+            conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome else None,
+            impact=self._impact(groups),
+            strata=[self._stratum(key, within, base) for key, within in strata.items() if request.given],
+            disparity=disparity(groups, strata, flag, study.favours_positive)
+            if request.given and flag
             else None,
-            "outcome": outcome and outcome.label(),
-            "outcome_note": outcome and PROXY,
-            "without_outcome": outcome and plain(without),
-            "protected": list(request.protected),
-            "given": list(request.given),
-            "tolerance": float(request.tolerance),
-            "every_subset": request.every_subset,
-            "reference": request.reference and {str(key): float(p) for key, p in request.reference.items()},
-        }
+            distances=list(distances(study, ruler.data, groups, base)),
+            scored=scored,
+            cutoffs=[
+                CutoffRuling(number(each.cutoff), ruling(self.auditor, each))
+                for each in self.criteria
+                if each.protected == protected and each.cutoff is not None
+            ],
+            nearest=scores.nearest_cutoffs(scored),
+            score_impact=impact_ratios(above, ruler) if scale and request.favourable is not None else None,
+        )
 
-    def _findings(self) -> Json:
-        study, parts = self.study, list(self.parts.values())
-        given, flag = study.request.given, study.flag
-        failed: dict[tuple[str, ...], set[str]] = {protected: set() for protected in self.parts}
-        for criterion in self.criteria:
-            if criterion.verdict == "fails" and criterion.cutoff is None:
-                failed[criterion.protected].add(criterion.name)
-        return {
-            "criteria": [
-                criterion_dict(
-                    study, self.auditor, criterion, self.gaps_of(criterion), failed[criterion.protected]
-                )
-                for criterion in self.criteria
-                if criterion.cutoff is None
-            ],
-            "groups": [group.to_dict(study) for part in parts for group in part.groups],
-            "comparisons": [
-                part.heading()
-                | {
-                    "baseline": part.baseline.heading(),
-                    "groups": against_baseline(part.groups, part.baseline),
-                }
-                for part in parts
-                if flag and part.baseline
-            ],
-            "conflicts": [self._conflicts(part) for part in parts if study.outcome],
-            "score": study.score and self._score(study.score),
-            "impact": [part.heading() | audit for part in parts if (audit := self._impact(part.groups))],
-            "strata": [self._stratum(part, key) for part in parts if given for key in part.strata],
-            "disparity": [
-                part.heading()
-                | {"favourable": flag.label(study.favours_positive)}
-                | demographic_disparity(part.groups, part.strata, study.favours_positive)
-                for part in parts
-                if given and flag
-            ],
-            "distances": [
-                entry
-                for part in parts
-                for entry in distances(study, self.ruler.data, part.groups, part.baseline)
-            ],
-        }
+    def _decided(self, protected: tuple[str, ...], strata: GroupsByStratum) -> list[Decided]:
+        own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
+        failed = {each.name for each in own if each.verdict == "fails"}
+        rates = {rate for each in own for rate in RATES_OF.get(each.name, ())}
+        gaps = {rate: clearest_gap(strata, rate, self.study.request.given) for rate in rates}
+        shown = [[gap for rate in RATES_OF.get(each.name, ()) if (gap := gaps[rate])] for each in own]
+        return [decided(self.study, self.auditor, *pair, failed) for pair in zip(own, shown, strict=True)]
 
-    def _conflicts(self, part: Part) -> Json:
-        known = [group for group in part.groups if group.known]
-        whole = not self.study.request.given and known == part.groups
-        fpr = part.gaps["fpr"] if whole else clearest_gap({(): known}, "fpr")
-        base = clearest_gap({(): known}, "base")
-        found = conflicts(part.groups, fpr, self.study.score.scale if self.study.score else None)
-        return part.heading() | {"base_rates": base and base.to_dict(())} | found
-
-    def _impact(self, groups: list[Group]) -> Json | None:
+    def _impact(self, groups: list[Group]) -> Impact | None:
         if self.study.request.favourable is None:
             return None
-        tallies = [(group, favoured(group, self.study.favours_positive)) for group in groups]
+        tallies = [(group.who, favoured(group, self.study.favours_positive)) for group in groups]
         return impact_ratios(tallies, self.ruler)
 
-    def _stratum(self, part: Part, key: Key) -> Json:
-        study, groups = self.study, part.strata[key]
-        baseline = next((each for each in groups if part.baseline and each.key == part.baseline.key), None)
-        return {
-            **part.heading(),
-            "stratum": labelled(study.request.given, key),
-            "rows": plain(sum(group.n for group in groups)),
-            "groups": [group.to_dict(study) for group in groups],
-            "comparisons": against_baseline(groups, baseline) if baseline and study.flag else [],
-            "impact": self._impact(groups),
-        }
+    def _stratum(self, key: Key, groups: list[Group], overall: Group | None) -> InStratum:
+        baseline = next((each for each in groups if overall and each.who.key == overall.who.key), None)
+        compared = against_baseline(groups, baseline) if baseline and self.study.flag else []
+        rows = plain(sum(group.weight for group in groups))
+        return InStratum(
+            labelled(self.study.request.given, key), rows, groups, compared, self._impact(groups)
+        )
 
-    def _score(self, score: Score) -> Json:
-        study, scale = self.study, score.scale
-        scored = {each: scores.scored_groups(scale, study.request.protected, each) for each in self.parts}
-        shown = {
-            protected: [scores.scored_dict(group, scale, self.ruler) for group in groups]
-            for protected, groups in scored.items()
-        }
-        return {
-            "name": scale.variable,
-            "without_score": plain(study.table.rows.used - sum(each.weight for each in scale.slices)),
-            "lowest": scores.number(scale.values[0]),
-            "highest": scores.number(scale.values[-1]),
-            "median": plain(scale.median),
-            "banded": scale.banded,
-            "bands": scores.band_labels(scale),
-            "groups": [group for groups in shown.values() for group in groups],
-            "cutoffs": [
-                {"protected": list(each.protected), "cutoff": scores.number(each.cutoff)}
-                | verdict_dict(self.auditor, each)
-                for each in self.criteria
-                if each.cutoff is not None
-            ],
-            "balance": [
-                {
-                    "protected": list(protected),
-                    "negative": scores.balance(groups, False),
-                    "positive": scores.balance(groups, True),
-                }
-                for protected, groups in scored.items()
-                if study.outcome
-            ],
-            "nearest_cutoffs": [
-                {"protected": list(protected)} | nearest
-                for protected, groups in shown.items()
-                if (nearest := scores.nearest_cutoffs(groups))
-            ],
-            "impact": [
-                {"protected": list(protected)}
-                | impact_ratios([(group, group.above_median(scale)) for group in groups], self.ruler)
-                for protected, groups in scored.items()
-                if study.request.favourable is not None
-            ],
-        }
+    def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:
+        return [OfSubset(part.protected, found) for part in self.parts for found in pick(part) if found]
+
+    def result(self, basis: Basis) -> Metrics:
+        study, request, parts = self.study, self.study.request, self.parts
+        flag, outcome, score = study.flag, study.outcome, study.score
+        added = set(score.cutoffs.values() if score else ())
+        return Metrics(
+            rows=plain(study.table.rows.used),
+            target=str(request.target),
+            positive=flag.label() if flag else None,
+            values=[value_label(study, value) for value in target_values(study)],
+            favourable=flag.label(study.favours_positive)
+            if flag and request.favourable is not None
+            else None,
+            outcome=outcome.label() if outcome else None,
+            outcome_note=PROXY if outcome else None,
+            without_outcome=plain(sum(each.flagged[None].n for each in parts[0].groups)) if outcome else None,
+            protected=request.protected,
+            given=request.given,
+            tolerance=float(request.tolerance),
+            every_subset=request.every_subset,
+            reference=request.reference,
+            criteria=[each for part in parts for each in part.criteria],
+            groups=[group for part in parts for group in part.groups],
+            comparisons=self._listed(lambda part: [part.comparisons]),
+            conflicts=self._listed(lambda part: [part.conflicts]),
+            score=self._score(score.scale) if score else None,
+            impact=self._listed(lambda part: [part.impact]),
+            strata=self._listed(lambda part: part.strata),
+            disparity=self._listed(lambda part: [part.disparity]),
+            distances=self._listed(lambda part: part.distances),
+            notes=list(map(str, study.table.notes)),
+            basis=basis,
+            parts={part.protected: part for part in parts},
+            level=self.auditor.theory.level,
+            definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
+        )
+
+    def _score(self, scale: Scale) -> ScoreMetrics:
+        return ScoreMetrics(
+            name=scale.variable,
+            without_score=plain(self.study.table.rows.used - sum(each.weight for each in scale.slices)),
+            lowest=number(scale.values[0]),
+            highest=number(scale.values[-1]),
+            median=plain(scale.median),
+            banded=scale.banded,
+            bands=scale.band_labels(),
+            groups=[group for part in self.parts for group in part.scored],
+            cutoffs=self._listed(lambda part: part.cutoffs),
+            balance=self._listed(lambda part: [scores.balance(part.scored)]) if self.study.outcome else [],
+            nearest_cutoffs=self._listed(lambda part: [part.nearest]),
+            impact=self._listed(lambda part: [part.score_impact]),
+            floors=scale.floors,
+        )

@@ -10,10 +10,10 @@ from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Key
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.comparisons import RateGap
-from tndpq.observational.criteria import Criterion
 from tndpq.observational.distances import target_values
-from tndpq.observational.rates import Group
+from tndpq.observational.rates import Named
 from tndpq.observational.study import Study
+from tndpq.observational.verdicts import Decided
 from tndpq.syntax import printer
 
 Query = tuple[Context, Context]
@@ -55,7 +55,7 @@ class _Counts:
         self.queries = _queries(self.study)
         self._accepted: dict[Query, Theorem | None] = {}
 
-    def observe(self, group: Group, name: str, stratum: Key = ()) -> Theorem | None:
+    def observe(self, who: Named, name: str, stratum: Key = ()) -> Theorem | None:
         """There is no step for a rate that is undefined."""
         given = self.study.request.given if stratum else ()
         among, ((variable, values),) = self.queries[name]
@@ -64,7 +64,7 @@ class _Counts:
             return None
         # A step may not name a value that no row has, so it counts one that some row has.
         event = Context.of([variable], [next((value for value in present if value in values), present[0])])
-        query = (Context.of((*group.protected, *given), (*group.key, *stratum)).join(among), event)
+        query = (Context.of((*who.group, *given), (*who.key, *stratum)).join(among), event)
         if query not in self._accepted:
             self._accepted[query] = self._propose(*query)
         return self._accepted[query]
@@ -76,15 +76,15 @@ class _Counts:
             return self.auditor.accept(Frequency(context, event, None, None), "observation")
         return self.auditor.accept(Sequent(context, event, None), "ground")
 
-    def compare(self, criterion: Criterion, gap: RateGap) -> None:
+    def compare(self, criterion: Decided, gap: RateGap) -> None:
         """`untrust` needs a criterion that fails and a pair that shows it; `trust`, one that does not."""
         theory = self.auditor.theory
         if gap.p_value is None or gap.p_adjusted is None:
             return
-        differ = criterion.verdict == "fails"
+        differ = criterion.ruling.verdict == "fails"
         if not rejects(gap.p_adjusted, theory.level) if differ else rejects(gap.p_value, theory.alpha):
             return
-        first, second = (self.observe(group, gap.rate, gap.stratum) for group, _ in (gap.higher, gap.lower))
+        first, second = (self.observe(end.who, gap.rate, gap.key) for end in (gap.higher, gap.lower))
         if (
             first
             and second
@@ -98,12 +98,12 @@ class _Counts:
 
 def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | bytes]:
     counts = _Counts(analysis)
-    for part in analysis.parts.values():
+    for part in analysis.parts:
         for group in part.groups:
             for name in counts.queries:
-                counts.observe(group, name)
-    for criterion in analysis.criteria:
-        for gap in analysis.gaps_of(criterion):
+                counts.observe(group.who, name)
+    for criterion in (each for part in analysis.parts for each in part.criteria):
+        for gap in criterion.gaps:
             if _SHOWN_BY.get(criterion.name) == gap.rate:
                 counts.compare(criterion, gap)
     remarks = [

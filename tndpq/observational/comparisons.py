@@ -1,15 +1,28 @@
 """Two groups' rates side by side: difference, ratio and Fisher's test. They decide nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fractions import Fraction
 
 from tndpq import stats
 from tndpq.audit.effects import labelled
+from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.values import Key
-from tndpq.observational.rates import RATES, Group, GroupsByStratum, Json, Rate, defined, fisher
+from tndpq.observational.rates import (
+    RATES,
+    Group,
+    GroupRate,
+    GroupsByStratum,
+    Named,
+    Rate,
+    RateName,
+    defined,
+    fisher,
+    known,
+)
 from tndpq.stats.rates import ratio_interval
 
-_MIRRORS = {"fnr": "tpr", "tnr": "fpr"}
+_MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
 
 
 def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]:
@@ -32,29 +45,40 @@ def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | 
     return [None if p is None else next(holm) for p in p_values]
 
 
-def against_baseline(groups: Sequence[Group], baseline: Group) -> list[Json]:
+@dataclass(frozen=True)
+class RateRatio:
+    """`low` and `high` bound the ratio. With a `low` but no `high`, it has no upper bound."""
+
+    difference: Fraction
+    ratio: Fraction | None
+    low: float | None
+    high: float | None
+    p_value: float | None
+    p_adjusted: float | None
+
+
+@dataclass(frozen=True)
+class Compared:
+    who: Named = field(metadata=INLINE)
+    rates: dict[RateName, RateRatio | None]
+
+
+def against_baseline(groups: Sequence[Group], baseline: Group) -> list[Compared]:
     """Each other known group against the baseline. For each rate, Holm's method corrects that list."""
-    others = [group for group in groups if group.known and group is not baseline]
-    entries = [{**group.heading(), "rates": dict.fromkeys(RATES)} for group in others]
-    p_values: dict[str, list[float | None]] = {}
+    others = [group for group in known(groups) if group is not baseline]
+    entries = [Compared(group.who, dict.fromkeys(RATES)) for group in others]
+    p_values: dict[RateName, list[float | None]] = {}
     for name in RATES:
-        if (base := baseline.rates.get(name)) is None:
+        if (base := baseline.rates[name]) is None:
             continue
-        rates = [group.rates.get(name) for group in others]
-        tests = p_values[name] = p_values.get(_MIRRORS.get(name, "")) or [
-            fisher(rate, base) if rate else None for rate in rates
-        ]
+        rates = [group.rates[name] for group in others]
+        mirrored = p_values.get(_MIRRORS.get(name, name))
+        tests = p_values[name] = mirrored or [fisher(rate, base) if rate else None for rate in rates]
         for entry, rate, p, holm in zip(entries, rates, tests, adjusted(tests), strict=True):
             if rate:
+                ratio = rate.value / base.value if base.value else None
                 low, high = ratio_limits(rate, base) if base.value else (None, None)
-                entry["rates"][name] = {
-                    "difference": float(rate.value - base.value),
-                    "ratio": float(rate.value / base.value) if base.value else None,
-                    "low": low,
-                    "high": high,
-                    "p_value": p,
-                    "p_adjusted": holm,
-                }
+                entry.rates[name] = RateRatio(rate.value - base.value, ratio, low, high, p, holm)
     return entries
 
 
@@ -62,34 +86,20 @@ def against_baseline(groups: Sequence[Group], baseline: Group) -> list[Json]:
 class RateGap:
     """Two groups that differ in one rate, picked from `pairs` that share a stratum."""
 
-    rate: str
-    stratum: Key
-    higher: tuple[Group, Rate]
-    lower: tuple[Group, Rate]
+    rate: RateName
+    stratum: dict[str, str]
+    higher: GroupRate
+    lower: GroupRate
+    difference: Fraction
+    ratio: Fraction | None
     pairs: int
     p_value: float | None
-
-    @property
-    def p_adjusted(self) -> float | None:
-        """Holm's first step, which bounds his p-value for whichever pair was picked."""
-        return None if self.p_value is None else min(1.0, self.pairs * self.p_value)
-
-    def to_dict(self, given: Sequence[str]) -> Json:
-        high, low = self.higher[1].value, self.lower[1].value
-        ends = {"higher": self.higher, "lower": self.lower}
-        return {
-            "rate": self.rate,
-            "stratum": labelled(given, self.stratum),
-            **{end: group.heading() | rate.to_dict() for end, (group, rate) in ends.items()},
-            "difference": float(high - low),
-            "ratio": float(high / low) if low else None,
-            "pairs": self.pairs,
-            "p_value": self.p_value,
-            "p_adjusted": self.p_adjusted,
-        }
+    p_adjusted: float | None
+    """Holm's first step, which bounds his p-value for whichever pair was picked."""
+    key: Key = field(metadata=HIDDEN)
 
 
-def clearest_gap(strata: GroupsByStratum, name: str) -> RateGap | None:
+def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] = ()) -> RateGap | None:
     """The two groups whose intervals lie furthest apart, so that a tiny group does not win by noise."""
 
     def ends(rate: Rate) -> tuple[float, float]:
@@ -101,9 +111,14 @@ def clearest_gap(strata: GroupsByStratum, name: str) -> RateGap | None:
     for key, groups in strata.items():
         rated = defined(groups, name)
         pairs += len(rated) * (len(rated) - 1) // 2
-        for higher in sorted(rated, key=lambda each: -ends(each[1])[0])[:2]:
-            for lower in sorted(rated, key=lambda each: ends(each[1])[1])[:2]:
-                clarity = higher[1].value > lower[1].value, ends(higher[1])[0] - ends(lower[1])[1]
-                if higher is not lower and higher[1].value >= lower[1].value and clarity > clearest:
+        for higher in sorted(rated, key=lambda each: -ends(each.rate)[0])[:2]:
+            for lower in sorted(rated, key=lambda each: ends(each.rate)[1])[:2]:
+                clarity = higher.rate.value > lower.rate.value, ends(higher.rate)[0] - ends(lower.rate)[1]
+                if higher is not lower and higher.rate.value >= lower.rate.value and clarity > clearest:
                     best, clearest = (key, higher, lower), clarity
-    return best and RateGap(name, *best, pairs, fisher(best[1][1], best[2][1]))
+    if best is None:
+        return None
+    key, higher, lower = best
+    high, low, p = higher.rate.value, lower.rate.value, fisher(higher.rate, lower.rate)
+    ratio, (holm,) = high / low if low else None, adjusted([p], pairs)
+    return RateGap(name, labelled(given, key), higher, lower, high - low, ratio, pairs, p, holm, key)

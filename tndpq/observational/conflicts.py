@@ -1,57 +1,82 @@
 """Chouldechova's identity on a table's own rates, and which impossibility results apply to its rows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
-from math import prod
 
-from tndpq.observational.comparisons import RateGap
-from tndpq.observational.impossibilities import IMPOSSIBILITIES, applied
-from tndpq.observational.rates import Group, Json, defined, pooled
+from tndpq.edge import HIDDEN, INLINE
+from tndpq.kernel.trusted import rejects
+from tndpq.observational.comparisons import RateGap, clearest_gap
+from tndpq.observational.impossibilities import OF_A_SCORE, Impossibility, impossibilities
+from tndpq.observational.rates import Group, Named, known, pooled
 from tndpq.observational.scale import Scale
 
-_FACTORS = ("base_odds", "ppv_odds", "tpr")
+
+@dataclass(frozen=True)
+class Factors:
+    """p/(1−p), (1−PPV)/PPV and 1−FNR, whose product is the FPR."""
+
+    base_odds: Fraction
+    ppv_odds: Fraction
+    tpr: Fraction
+    product: Fraction
 
 
-def factors(group: Group) -> list[Fraction] | None:
-    """p/(1−p), (1−PPV)/PPV and 1−FNR, whose product is the FPR, where all are defined."""
-    base, ppv, tpr = (group.rates.get(name) for name in ("base", "ppv", "tpr"))
+@dataclass(frozen=True)
+class GroupFactors:
+    who: Named = field(metadata=INLINE)
+    factors: Factors = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class FprRatio:
+    """The ratio of two groups' FPRs, split into the ratios of the identity's three factors."""
+
+    higher: Named
+    lower: Named
+    factors: Factors = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class Conflicts:
+    base_rates: RateGap | None
+    identity: list[GroupFactors]
+    fpr_ratio: FprRatio | None
+    impossibilities: list[Impossibility]
+    doubtful: bool = field(metadata=HIDDEN)
+    """Whether chance may explain the gap in base rates."""
+
+
+def _factors(group: Group) -> Factors | None:
+    base, ppv, tpr = group.rates["base"], group.rates["ppv"], group.rates["tpr"]
     if not (base and ppv and tpr and base.value < 1 and ppv.value):
         return None
-    return [base.value / (1 - base.value), (1 - ppv.value) / ppv.value, tpr.value]
+    base_odds, ppv_odds = base.value / (1 - base.value), (1 - ppv.value) / ppv.value
+    return Factors(base_odds, ppv_odds, tpr.value, base_odds * ppv_odds * tpr.value)
 
 
-def _product(parts: Sequence[Fraction]) -> Json:
-    return dict(zip(_FACTORS, map(float, parts), strict=True)) | {"product": float(prod(parts))}
-
-
-def fpr_ratio(gap: RateGap | None) -> Json | None:
-    """The ratio of two groups' FPRs, split into the ratios of the identity's three factors."""
-    if gap is None:
+def _fpr_ratio(gap: RateGap, identity: Sequence[GroupFactors]) -> FprRatio | None:
+    factors = {each.who.key: each.factors for each in identity}
+    a, b = factors.get(gap.higher.who.key), factors.get(gap.lower.who.key)
+    if not (a and b and b.product):
         return None
-    (higher, _), (lower, _) = gap.higher, gap.lower
-    above, below = factors(higher), factors(lower)
-    if not (above and below and all(below)):
-        return None
-    ratios = [one / other for one, other in zip(above, below, strict=True)]
-    return {"higher": higher.heading(), "lower": lower.heading(), **_product(ratios)}
+    ratios = Factors(a.base_odds / b.base_odds, a.ppv_odds / b.ppv_odds, a.tpr / b.tpr, a.product / b.product)
+    return FprRatio(gap.higher.who, gap.lower.who, ratios)
 
 
-def conflicts(groups: Sequence[Group], gap: RateGap | None, scale: Scale | None) -> Json:
+def conflicts(groups: Sequence[Group], scale: Scale | None, alpha: Fraction) -> Conflicts:
     """The hypotheses are checked on the counts as they stand, among the known groups that have outcomes."""
-    rated = [(group, base) for group, base in defined(groups, "base") if group.known]
-    positives, negatives = (pooled(group.flagged[truth] for group, _ in rated) for truth in (True, False))
-    fprs = [group.rates["fpr"] for group, _ in rated]
-    met = {
-        "base_rates_differ": len({base.value for _, base in rated}) > 1,
-        "informative": bool(positives.n and negatives.n) and positives.mean != negatives.mean,
-        "fpr_inside": bool(fprs) and all(rate and 0 < rate.value < 1 for rate in fprs),
-    }
-    if scale:
-        met["imperfect"] = not scale.separates
-    return {
-        "identity": [group.heading() | _product(parts) for group in groups if (parts := factors(group))],
-        "fpr_ratio": fpr_ratio(gap),
-        "impossibilities": [
-            applied(result, met) for result in IMPOSSIBILITIES if met.keys() >= set(result.hypotheses)
-        ],
-    }
+    rated = [group for group in known(groups) if group.rates["base"]]
+    base, fpr = clearest_gap({(): rated}, "base"), clearest_gap({(): rated}, "fpr")
+    identity = [GroupFactors(group.who, factors) for group in groups if (factors := _factors(group))]
+    positives, negatives = (pooled(group.flagged[truth] for group in rated) for truth in (True, False))
+    fprs = [group.rates["fpr"] for group in rated]
+    results = impossibilities(
+        differ=len({rate.value for group in rated if (rate := group.rates["base"])}) > 1,
+        informative=bool(positives.n and negatives.n) and positives.mean != negatives.mean,
+        fpr_inside=bool(fprs) and all(rate and 0 < rate.value < 1 for rate in fprs),
+        imperfect=not scale.separates if scale else None,
+    )
+    results = [each for each in results if scale or each.name != OF_A_SCORE]
+    doubtful = base is not None and not rejects(base.p_adjusted or 0, alpha)
+    return Conflicts(base, identity, _fpr_ratio(fpr, identity) if fpr else None, results, doubtful)

@@ -1,6 +1,7 @@
 """How far apart groups' whole distributions of the target lie, as in BRIO. Logarithms are to base 2."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import combinations
 from math import fsum, log2
@@ -8,12 +9,13 @@ from math import fsum, log2
 from tndpq import limits
 from tndpq.audit.effects import labelled
 from tndpq.audit.subsets import subsets
+from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Weight
-from tndpq.kernel.values import MISSING, Value
-from tndpq.observational.rates import Group, Json
+from tndpq.kernel.values import Value
+from tndpq.observational.rates import Group, Named, known
 from tndpq.observational.sides import known_values
 from tndpq.observational.study import Study
 from tndpq.text import key_order, name_listing, plain, suggest
@@ -21,6 +23,48 @@ from tndpq.text import key_order, name_listing, plain, suggest
 MOST_PAIRS = 20_000
 """Beyond this many pairs for one subset, each group is compared with the baseline only."""
 Counts = Sequence[Weight]
+
+
+@dataclass(frozen=True)
+class Divergence:
+    kl: float | None
+    kl_infinite: bool
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One group's distribution of the target, and how far it lies from the reference."""
+
+    who: Named = field(metadata=INLINE)
+    n: float
+    shares: list[float] | None
+    divergence: Divergence | None = field(metadata=INLINE)
+    counts: Counts = field(metadata=HIDDEN)
+
+
+@dataclass(frozen=True)
+class Distance:
+    groups: tuple[str, str]
+    total_variation: float | None
+    jensen_shannon: float | None
+    fewest: float = field(metadata=HIDDEN)
+
+
+@dataclass(frozen=True)
+class Distances:
+    stratum: dict[str, str]
+    groups: list[Spread]
+    every_pair: bool
+    pairs: list[Distance]
+
+    @property
+    def furthest(self) -> Distance | None:
+        measured = (pair for pair in self.pairs if pair.total_variation is not None)
+        return max(measured, key=lambda pair: pair.total_variation or 0, default=None)
+
+    def rows_with(self, place: int) -> float:
+        """The rows of all groups that have the value in this place."""
+        return float(sum(group.counts[place] for group in self.groups if group.counts))
 
 
 def total_variation(first: Counts, second: Counts) -> float:
@@ -72,49 +116,41 @@ def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[
     return [*shares, 1 - sum(shares, Fraction(0))]
 
 
-def distances(study: Study, data: Data, groups: list[Group], baseline: Group | None) -> Iterator[Json]:
-    """One entry for all the rows, and one for each stratum that occurs."""
+def distances(study: Study, data: Data, groups: list[Group], baseline: Group | None) -> Iterator[Distances]:
+    """First for all the rows, and then for each stratum that occurs."""
     request, values, protected = study.request, target_values(study), groups[0].protected
     reference = request.reference and reference_shares(study, request.reference)
 
-    def distribution(group: Group, own: Counts | None) -> Json:
-        entry = group.heading() | {"n": plain(sum(own)) if own else 0}
-        entry["shares"] = own and [float(count / sum(own)) for count in own]
+    def spread(who: Named, own: Counts) -> Spread:
+        n, divergence = sum(own), None
         if reference:
-            entry["kl"] = kullback_leibler([*own, 0], reference) if own else None
-            entry["kl_infinite"] = bool(own) and entry["kl"] is None
-        return entry
+            kl = kullback_leibler([*own, 0], reference) if own else None
+            divergence = Divergence(kl, bool(own) and kl is None)
+        return Spread(who, plain(n), [float(count / n) for count in own] or None, divergence, own)
 
-    def pair(first: Group, second: Group, one: Counts | None, other: Counts | None) -> Json:
-        return {
-            "groups": [first.label, second.label],
-            "total_variation": total_variation(one, other) if one and other else None,
-            "jensen_shannon": jensen_shannon(one, other) if one and other else None,
-        }
+    def distance(one: Spread, other: Spread) -> Distance:
+        labels, both = (one.who.label, other.who.label), (one.counts, other.counts)
+        if not all(both):
+            return Distance(labels, None, None, 0)
+        return Distance(labels, total_variation(*both), jensen_shannon(*both), min(one.n, other.n))
 
-    known = [group for group in groups if MISSING not in group.key]
+    keys = [group.who.key for group in known(groups)]
     conditions = subsets(request.given) if request.every_subset else list(dict.fromkeys([(), request.given]))
     tables = {given: data.strata(Scope(protected, (study.target,), given)) for given in conditions}
     cells = sum(map(len, tables.values()))
     if cells * len(groups) > limits.CELLS:
         message = f"distances in these strata take more than the limit of {limits.CELLS:,} cells"
         raise TndpqError("limit", message, "name fewer columns in --given, or put them into `bins`")
-    every_pair = len(known) < 3 or cells * len(known) * (len(known) - 1) // 2 <= MOST_PAIRS
-    pairs = (
-        list(combinations(known, 2))
-        if every_pair or baseline is None
-        else [(baseline, group) for group in known if group is not baseline]
-    )
+    every_pair = len(keys) < 3 or cells * len(keys) * (len(keys) - 1) // 2 <= MOST_PAIRS
+    if every_pair or baseline is None:
+        pairs = list(combinations(keys, 2))
+    else:
+        pairs = [(baseline.who.key, key) for key in keys if key != baseline.who.key]
     for given, strata in tables.items():
         for key in sorted(strata.keys, key=key_order):
             found = {
-                group: [strata.tally(key, group, value).total for value in values]
-                for group in strata.groups(key)
+                at: [strata.tally(key, at, value).total for value in values] for at in strata.groups(key)
             }
-            yield {
-                "protected": list(protected),
-                "stratum": labelled(given, key),
-                "groups": [distribution(group, found.get(group.key)) for group in groups],
-                "every_pair": every_pair,
-                "pairs": [pair(one, other, found.get(one.key), found.get(other.key)) for one, other in pairs],
-            }
+            spreads = {each.who.key: spread(each.who, found.get(each.who.key, ())) for each in groups}
+            apart = [distance(spreads[one], spreads[other]) for one, other in pairs]
+            yield Distances(labelled(given, key), list(spreads.values()), every_pair, apart)

@@ -1,62 +1,49 @@
 """The results that say which criteria cannot hold together, each with its hypotheses."""
 
 from dataclasses import dataclass
-from typing import Any
 
-HYPOTHESES = {
-    "base_rates_differ": "the base rates differ",
-    "informative": "the flag says something about the outcome",
-    "fpr_inside": "each group's FPR is strictly between 0 and 1",
-    "imperfect": "no cutoff of the score predicts the outcome perfectly",
-}
+_BOOK = "Barocas, Hardt and Narayanan (2023)"
+_PAPER = "Kleinberg, Mullainathan and Raghavan (2017)"
+OF_A_SCORE = "calibration_balance"
+
+
+@dataclass(frozen=True)
+class Assumption:
+    name: str
+    statement: str
+    met: bool | None
 
 
 @dataclass(frozen=True)
 class Impossibility:
     name: str
     conclusion: str
-    hypotheses: tuple[str, ...]
     source: str
+    applies: bool | None
+    hypotheses: tuple[Assumption, ...]
 
 
-_BOOK = "Barocas, Hardt and Narayanan (2023)"
-IMPOSSIBILITIES = (
-    Impossibility(
-        "independence_sufficiency",
-        "Independence and sufficiency cannot both hold",
-        ("base_rates_differ",),
-        _BOOK,
-    ),
-    Impossibility(
-        "independence_separation",
-        "Independence and separation cannot both hold",
-        ("base_rates_differ", "informative"),
-        _BOOK,
-    ),
-    Impossibility(
-        "separation_sufficiency",
-        "Separation and sufficiency cannot both hold",
-        ("base_rates_differ", "fpr_inside"),
-        _BOOK,
-    ),
-    Impossibility(
-        "calibration_balance",
-        "A score cannot be calibrated within groups and balanced for both classes",
-        ("base_rates_differ", "imperfect"),
-        "Kleinberg, Mullainathan and Raghavan (2017)",
-    ),
-)
+def impossibilities(
+    *, differ: bool | None, informative: bool | None, fpr_inside: bool | None, imperfect: bool | None = None
+) -> list[Impossibility]:
+    """A hypothesis that is `None` is open."""
+    bases = Assumption("base_rates_differ", "the base rates differ", differ)
+    informs = Assumption("informative", "the flag says something about the outcome", informative)
+    inside = Assumption("fpr_inside", "each group's FPR is strictly between 0 and 1", fpr_inside)
+    errs = Assumption("imperfect", "no cutoff of the score predicts the outcome perfectly", imperfect)
 
+    def result(name: str, conclusion: str, source: str, *hypotheses: Assumption) -> Impossibility:
+        met = {each.met for each in hypotheses}
+        applies = False if False in met else None if None in met else True
+        return Impossibility(name, conclusion, source, applies, hypotheses)
 
-def applied(result: Impossibility, met: dict[str, bool]) -> dict[str, Any]:
-    """A result with its hypotheses. One that `met` does not mention is open, and `None`."""
-    checks = [met.get(name) for name in result.hypotheses]
-    return {
-        "name": result.name,
-        "conclusion": result.conclusion,
-        "source": result.source,
-        "applies": False if False in checks else None if None in checks else True,
-        "hypotheses": [
-            {"name": name, "statement": HYPOTHESES[name], "met": met.get(name)} for name in result.hypotheses
-        ],
-    }
+    def not_both(one: str, other: str, *more: Assumption) -> Impossibility:
+        return result(f"{one}_{other}", f"{one.title()} and {other} cannot both hold", _BOOK, bases, *more)
+
+    unbalanced = "A score cannot be calibrated within groups and balanced for both classes"
+    return [
+        not_both("independence", "sufficiency"),
+        not_both("independence", "separation", informs),
+        not_both("separation", "sufficiency", inside),
+        result(OF_A_SCORE, unbalanced, _PAPER, bases, errs),
+    ]

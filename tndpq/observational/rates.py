@@ -1,25 +1,25 @@
-"""Each group's counts and rates. They stay exact until `to_dict`."""
+"""Each group's counts and rates. A count is an `int` where it is whole."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from typing import Literal, get_args
 
 from tndpq import limits, stats
 from tndpq.audit.effects import labelled
+from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
-from tndpq.kernel.trusted import Tally
+from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study import Study
 from tndpq.stats.rates import complement
 from tndpq.text import group_label, key_order, name_listing, plain
 
-RATES = ("selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv")
+RateName = Literal["selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv"]
+RATES: tuple[RateName, ...] = get_args(RateName)
 NO_ROWS = Tally(0, 0)
-Json = dict[str, Any]
 
 
 def pooled(tallies: Iterable[Tally]) -> Tally:
@@ -29,31 +29,17 @@ def pooled(tallies: Iterable[Tally]) -> Tally:
     return Tally(n, total, sum(squares) if squares else None)
 
 
-def approximate(number: Fraction | None) -> float | None:
-    return None if number is None else float(number)
-
-
 @dataclass(frozen=True)
 class Rate:
     """`sampled` says that the tally counts independent draws, which a test can compare."""
 
-    tally: Tally
+    value: Fraction
     low: Fraction | None
     high: Fraction | None
-    sampled: bool
-
-    @cached_property
-    def value(self) -> Fraction:
-        return self.tally.mean
-
-    def to_dict(self) -> Json:
-        return {
-            "value": float(self.value),
-            "low": approximate(self.low),
-            "high": approximate(self.high),
-            "k": plain(self.tally.total),
-            "n": plain(self.tally.n),
-        }
+    k: float
+    n: float
+    tally: Tally = field(metadata=HIDDEN)
+    sampled: bool = field(metadata=HIDDEN)
 
 
 @dataclass(frozen=True)
@@ -67,7 +53,8 @@ class Ruler:
         if not tally.n:
             return None
         low, high = self.data.limits(tally, self.alpha) if draws or self.data.exact else (None, None)
-        return Rate(tally, low, high, draws and not self.data.exact)
+        sampled = draws and not self.data.exact
+        return Rate(tally.mean, low, high, plain(tally.total), plain(tally.n), tally, sampled)
 
 
 def fisher(first: Rate, second: Rate) -> float | None:
@@ -77,60 +64,45 @@ def fisher(first: Rate, second: Rate) -> float | None:
     return None
 
 
-def as_dict(rate: Rate | None) -> Json | None:
-    return rate.to_dict() if rate else None
-
-
 @dataclass(frozen=True)
 class Named:
-    """A group: one value for each of some protected variables."""
+    """A group: one value for each of some protected variables. Only `key` tells groups apart for certain."""
 
-    protected: tuple[str, ...]
-    key: Key
+    group: dict[str, str]
+    label: str
+    missing: bool
+    key: Key = field(metadata=HIDDEN)
 
-    @property
-    def known(self) -> bool:
-        return MISSING not in self.key
 
-    @property
-    def label(self) -> str:
-        return group_label(self.protected, self.key)
-
-    @property
-    def values(self) -> dict[str, str]:
-        return labelled(self.protected, self.key)
-
-    def heading(self) -> Json:
-        return {"group": self.values, "label": self.label, "missing": not self.known}
+def named(protected: Sequence[str], key: Key) -> Named:
+    return Named(labelled(protected, key), group_label(protected, key), MISSING in key, key)
 
 
 @dataclass(frozen=True)
-class Group(Named):
+class GroupRate:
+    who: Named = field(metadata=INLINE)
+    rate: Rate = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class Group:
     """`flagged` tallies the flag among the rows of each outcome: positive, negative and unknown."""
 
-    flagged: Mapping[bool | None, Tally]
-    rates: Mapping[str, Rate | None]
+    who: Named = field(metadata=INLINE)
+    protected: tuple[str, ...]
+    n: float
+    tp: float | None
+    fp: float | None
+    fn: float | None
+    tn: float | None
+    without_outcome: float | None
+    rates: Mapping[RateName, Rate | None]
+    flagged: Mapping[bool | None, Tally] = field(metadata=HIDDEN)
 
     @property
-    def n(self) -> int | Fraction:
+    def weight(self) -> Weight:
+        """`n`, exactly."""
         return sum(tally.n for tally in self.flagged.values())
-
-    def to_dict(self, study: Study) -> Json:
-        positives, negatives = self.flagged[True], self.flagged[False]
-        counts = {
-            "tp": positives.total,
-            "fp": negatives.total,
-            "fn": positives.n - positives.total,
-            "tn": negatives.n - negatives.total,
-            "without_outcome": self.flagged[None].n,
-        }
-        return {
-            **self.heading(),
-            "protected": list(self.protected),
-            "n": plain(self.n),
-            **{name: plain(count) if study.outcome else None for name, count in counts.items()},
-            "rates": {name: as_dict(self.rates.get(name)) for name in RATES},
-        }
 
 
 GroupsByStratum = dict[Key, list[Group]]
@@ -167,10 +139,12 @@ def _group(
     study: Study, ruler: Ruler, protected: tuple[str, ...], key: Key, tallies: Mapping[bool | None, Tally]
 ) -> Group:
     flagged = {truth: tallies.get(truth, NO_ROWS) for truth in (True, False, None)}
-    rates = {"selection": ruler.rate(pooled(flagged.values()))} if study.flag else {}
+    positives, negatives, whole = flagged[True], flagged[False], pooled(flagged.values())
+    misses, passes = complement(positives), complement(negatives)
+    rates: dict[RateName, Rate | None] = dict.fromkeys(RATES)
+    if study.flag:
+        rates["selection"] = ruler.rate(whole)
     if study.outcome:
-        positives, negatives = flagged[True], flagged[False]
-        misses, passes = complement(positives), complement(negatives)
         draws = not study.by_chance  # A ratio of two sums of probabilities is no mean of draws.
         rates |= {
             "base": ruler.rate(Tally(positives.n + negatives.n, positives.n)),
@@ -181,19 +155,25 @@ def _group(
             "ppv": ruler.rate(Tally(positives.total + negatives.total, positives.total), draws),
             "npv": ruler.rate(Tally(misses.total + passes.total, passes.total), draws),
         }
-    return Group(protected, key, flagged, rates)
+    counts = positives.total, negatives.total, misses.total, passes.total, flagged[None].n
+    tp, fp, fn, tn, without = (plain(count) if study.outcome else None for count in counts)
+    return Group(named(protected, key), protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged)
 
 
-def defined(groups: Sequence[Group], name: str) -> list[tuple[Group, Rate]]:
-    return [(group, rate) for group in groups if (rate := group.rates.get(name))]
+def defined(groups: Sequence[Group], name: RateName) -> list[GroupRate]:
+    return [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
+
+
+def known(groups: Iterable[Group]) -> list[Group]:
+    return [group for group in groups if not group.who.missing]
 
 
 def baseline_of(study: Study, groups: Sequence[Group]) -> Group | None:
     """The group that others are compared with: the largest known one that agrees with `--baseline`."""
     wanted = study.request.baseline
 
-    def fit(group: Group) -> tuple[int, int | Fraction]:
-        pairs = zip(group.protected, group.key, strict=True)
-        return sum(wanted.get(variable) == value for variable, value in pairs), group.n
+    def fit(group: Group) -> tuple[int, Weight]:
+        pairs = zip(group.protected, group.who.key, strict=True)
+        return sum(wanted.get(variable) == value for variable, value in pairs), group.weight
 
-    return max((group for group in groups if group.known), key=fit, default=None)
+    return max(known(groups), key=fit, default=None)

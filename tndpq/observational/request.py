@@ -9,6 +9,7 @@ from tndpq.audit.options import one_name, share
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
+from tndpq.numerals import significant
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse
 from tndpq.syntax.statements import Passage
@@ -104,5 +105,5 @@ def read_reference(given: object) -> dict[Value, Fraction] | None:
     total = sum(shares.values(), Fraction(0))
     if abs(total - 1) > Fraction(1, 10**9):  # Three floats for 1/3 fall short by less than this.
         advice = "they must add up to 1; a third may be written 1/3"
-        raise TndpqError("usage", f"the shares of --reference add up to {float(total):.6g}", advice)
+        raise TndpqError("usage", f"the shares of --reference add up to {significant(total, 6)}", advice)
     return {value: part / total for value, part in shares.items()}

@@ -4,21 +4,27 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import accumulate, repeat
+from itertools import accumulate, pairwise, repeat
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
+from tndpq.numerals import significant
 from tndpq.observational.extended import CountedColumns
 from tndpq.observational.sides import Sides
 from tndpq.tables.read.cells import first_text
+from tndpq.text import plain
 
 MOST_BANDS = 20
 """A score with more values is put into bands at its deciles."""
 MOST_STEPS = 101
 """A score with more values has its cutoffs at its percentiles."""
 _LARGEST_POWER = 300
+
+
+def number(value: Value) -> float:
+    return plain(Fraction(value.number or 0))
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,16 @@ class Scale:
     @property
     def banded(self) -> bool:
         return len(self.values) > len(self.bands)
+
+    @property
+    def floors(self) -> list[float]:
+        return [number(self.steps[step]) for step in self.bands]
+
+    def band_labels(self) -> list[str]:
+        if not self.banded:
+            return [str(value) for value in self.values]
+        *floors, top = (significant(edge, 6) for edge in (*self.floors, number(self.values[-1])))
+        return [*(f"[{low}, {high})" for low, high in pairwise(floors)), f"[{floors[-1]}, {top}]"]
 
     def band_floors(self) -> dict[Value, Value]:
         """For each value, the lowest of its band."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -9,10 +10,9 @@ import sympy
 
 from tndpq.audit.options import share
 from tndpq.errors import TndpqError
-from tndpq.observational.impossibilities import IMPOSSIBILITIES, applied
+from tndpq.observational.impossibilities import Impossibility, impossibilities
 from tndpq.text import listing
 
-Json = dict[str, Any]
 NAMES = {"prevalence": "p", "fpr": "FPR", "fnr": "FNR", "ppv": "PPV"}
 SYMBOLS = {name: sympy.Symbol(letters) for name, letters in NAMES.items()}
 IDENTITY_TEXT = "FPR = p/(1 − p) · (1 − PPV)/PPV · (1 − FNR)"
@@ -22,6 +22,35 @@ IDENTITY = sympy.Eq(_FPR, _P / (1 - _P) * (1 - _PPV) / _PPV * (1 - _FNR))
 _CLEARED = sympy.numer(sympy.together(IDENTITY.lhs - IDENTITY.rhs))
 _FLAGGED = _P * (1 - _FNR) + (1 - _P) * _FPR
 _MOST_DIGITS = 100
+
+
+@dataclass(frozen=True)
+class Expression:
+    exact: str
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Solution:
+    given: dict[str, Expression]
+    unknown: str
+    result: Expression | None
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class TwoBaseRates:
+    odds_ratio: Expression
+    must_differ: list[str]
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    identity: str
+    solutions: list[Solution]
+    two_base_rates: TwoBaseRates | None
+    impossibilities: list[Impossibility]
 
 
 def _term(text: str, flag: str) -> Any:
@@ -37,10 +66,8 @@ def _term(text: str, flag: str) -> Any:
     return sympy.Rational(number.numerator, number.denominator)
 
 
-def _shown(term: Any) -> Json | None:
-    if term is None:
-        return None
-    return {"exact": str(term), "value": float(Fraction(term.p, term.q)) if term.is_Rational else None}
+def _shown(term: Any) -> Expression:
+    return Expression(str(term), float(Fraction(term.p, term.q)) if term.is_Rational else None)
 
 
 def _solve(unknown: str, known: Mapping[str, Any]) -> tuple[Any, str]:
@@ -70,7 +97,9 @@ def _readable(unknown: str, known: Mapping[str, Any]) -> Any:
     return sympy.solve(terms["ppv"] * false - rests["ppv"] * true, x)[0]
 
 
-def tradeoff(prevalences: Sequence[str], rates: Mapping[str, str | None], solve: str | None = None) -> Json:
+def tradeoff(
+    prevalences: Sequence[str], rates: Mapping[str, str | None], solve: str | None = None
+) -> Tradeoff:
     """`rates` are those shared by all the prevalences: `fpr`, `fnr` or `tpr`, and `ppv`."""
     shared = {name: _term(text, name) for name, text in rates.items() if text is not None}
     if "tpr" in shared:
@@ -92,60 +121,43 @@ def tradeoff(prevalences: Sequence[str], rates: Mapping[str, str | None], solve:
     found = (
         [known | {unknown: value} for unknown, known, value, _ in solved] if len(unknowns) == 1 else groups
     )
-    return {
-        "identity": IDENTITY_TEXT,
-        "solutions": [
-            {
-                "given": {name: _shown(known[name]) for name in NAMES if name in known},
-                "unknown": unknown,
-                "result": _shown(value),
-                "reason": reason or None,
-            }
-            for unknown, known, value, reason in solved
-        ],
-        "two_base_rates": _two_base_rates(found, shared) if len(bases) == 2 else None,
-        "impossibilities": [applied(result, _hypotheses(found)) for result in IMPOSSIBILITIES],
-    }
+    solutions = []
+    for unknown, known, value, reason in solved:
+        given = {name: _shown(known[name]) for name in NAMES if name in known}
+        solutions.append(Solution(given, unknown, None if value is None else _shown(value), reason or None))
+    two = _two_base_rates(found, shared) if len(bases) == 2 else None
+    return Tradeoff(IDENTITY_TEXT, solutions, two, _impossibilities(found))
 
 
-def _two_base_rates(groups: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> Json:
+def _two_base_rates(groups: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> TwoBaseRates:
     first, second = (group["prevalence"] for group in groups)
     odds_ratio = sympy.factor(second / (1 - second) * (1 - first) / first)
     free = [name for name in ("fpr", "fnr", "ppv") if name not in shared]
     equal, letters = (listing([NAMES[name] for name in names]) for names in (shared, free))
     # The identity has no hold on a flag that is never wrong or never right.
     edges = {"fpr": (0,), "fnr": (1,), "ppv": (0, 1)}
-    degenerate = any(term in edges[name] for name, term in shared.items())
     if first == second:
-        free, sentence = [], "The base rates are equal, so nothing has to differ."
-    elif degenerate:
-        free, sentence = (
-            [],
-            "A flag that is always right, or always wrong, can have these rates in both groups.",
-        )
-    else:
-        sentence = (
-            f"{letters} has to differ" if len(free) == 1 else f"at least one of {letters} has to differ"
-        )
-        sentence = f"With the same {equal} in both groups, {sentence}" if shared else f"A{sentence[1:]}"
-        certain = "ppv" in shared or len(free) == 1
-        sentence += "." if certain else ", unless PPV is 0 or 1."
-        sentence += "" if odds_ratio.is_Rational else " This takes the base rates to differ."
-    return {"odds_ratio": _shown(odds_ratio), "must_differ": free, "sentence": sentence}
+        return TwoBaseRates(_shown(odds_ratio), [], "The base rates are equal, so nothing has to differ.")
+    if any(term in edges[name] for name, term in shared.items()):
+        sentence = "A flag that is always right, or always wrong, can have these rates in both groups."
+        return TwoBaseRates(_shown(odds_ratio), [], sentence)
+    sentence = f"{letters} has to differ" if len(free) == 1 else f"at least one of {letters} has to differ"
+    sentence = f"With the same {equal} in both groups, {sentence}" if shared else f"A{sentence[1:]}"
+    sentence += "." if "ppv" in shared or len(free) == 1 else ", unless PPV is 0 or 1."
+    sentence += "" if odds_ratio.is_Rational else " This takes the base rates to differ."
+    return TwoBaseRates(_shown(odds_ratio), free, sentence)
 
 
-def _hypotheses(groups: Sequence[Mapping[str, Any]]) -> dict[str, bool]:
-    """Those that the numbers settle."""
+def _impossibilities(groups: Sequence[Mapping[str, Any]]) -> list[Impossibility]:
+    """With the hypotheses that the numbers settle."""
 
     def numbers(name: str) -> list[Any]:
         terms = [group.get(name) for group in groups]
         return terms if all(term is not None and term.is_Rational for term in terms) else []
 
-    bases, fprs, fnrs, met = numbers("prevalence"), numbers("fpr"), numbers("fnr"), {}
-    if len(bases) == 2:
-        met["base_rates_differ"] = bases[0] != bases[1]
-    if fprs:
-        met["fpr_inside"] = all(0 < fpr < 1 for fpr in fprs)
-    if fprs and fnrs:
-        met["informative"] = any(fpr + fnr != 1 for fpr, fnr in zip(fprs, fnrs, strict=True))
-    return met
+    bases, fprs, fnrs = numbers("prevalence"), numbers("fpr"), numbers("fnr")
+    return impossibilities(
+        differ=bases[0] != bases[1] if len(bases) == 2 else None,
+        informative=any(a + b != 1 for a, b in zip(fprs, fnrs, strict=True)) if fprs and fnrs else None,
+        fpr_inside=all(0 < fpr < 1 for fpr in fprs) if fprs else None,
+    )

@@ -1,17 +1,20 @@
 """A decided criterion with its evidence, and in plain words."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Set
+from dataclasses import dataclass, field
 
 from tndpq.audit.auditor import Auditor
+from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel import reasons as no
-from tndpq.numerals import amount
+from tndpq.kernel.trusted import rejects
+from tndpq.numerals import amount, percent, significant
 from tndpq.observational.comparisons import RateGap
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
-from tndpq.observational.rates import Json
 from tndpq.observational.study import Study
 from tndpq.syntax import printer
 from tndpq.text import listing
 
+WORST_FIRST = ("fails", "undecided", "holds")
 RATE_NAMES = {
     "selection": "selection rate",
     "base": "base rate",
@@ -42,60 +45,96 @@ _WORDS = {
 _CLASSES = "Every group gets each result equally often"
 
 
-def verdict_dict(auditor: Auditor, criterion: Criterion) -> Json:
+@dataclass(frozen=True)
+class Ruling:
     """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance."""
-    theorem, decision = criterion.theorem, criterion.decision
-    return {
-        "verdict": criterion.verdict,
-        "rule": theorem and theorem.rule,
-        "theorem": theorem and auditor.name_of(theorem),
-        "judgment": printer.judgment(theorem.judgment if theorem else criterion.question),
-        "p_value": decision and auditor.p_value(decision.question),
-    }
+
+    verdict: str
+    rule: str | None
+    theorem: str | None
+    judgment: str
+    p_value: float | None
 
 
-def criterion_dict(
-    study: Study, auditor: Auditor, criterion: Criterion, gaps: Sequence[RateGap], failed: Set[str]
-) -> Json:
+@dataclass(frozen=True)
+class Decided:
+    protected: tuple[str, ...]
+    name: str
+    ruling: Ruling = field(metadata=INLINE)
+    of: str
+    given: tuple[str, ...]
+    banded: bool
+    title: str
+    meaning: str
+    reason: str
+    failed_parts: list[str]
+    sentence: str
+    gaps: list[RateGap]
+    measured: bool = field(metadata=HIDDEN)
+    """Whether a gap or a p-value explains the verdict better than `reason`."""
+    clearest: RateGap | None = field(metadata=HIDDEN)
+    pair_p: float | None = field(metadata=HIDDEN)
+    """Fisher's p for `clearest`, if that is the only pair and agrees with the stratified test."""
+
+
+def ruling(auditor: Auditor, criterion: Criterion) -> Ruling:
+    p = auditor.p_value(criterion.decision.question) if criterion.decision else None
+    theorem = criterion.theorem
+    rule, name = (theorem.rule, auditor.name_of(theorem)) if theorem else (None, None)
+    judgment = printer.judgment(theorem.judgment if theorem else criterion.question)
+    return Ruling(criterion.verdict, rule, name, judgment, p)
+
+
+def decided(
+    study: Study, auditor: Auditor, criterion: Criterion, gaps: list[RateGap], failed: Set[str]
+) -> Decided:
     """`failed` names the criteria that fail for the same protected variables."""
-    title, meaning = _WORDS[criterion.name]
+    name, found, level = criterion.name, ruling(auditor, criterion), auditor.theory.level
     question, given, score = criterion.question, study.request.given, study.score
-    of_score = criterion.name not in RATES_OF
+    (title, meaning), of_score = _WORDS[name], name not in RATES_OF
     meaning = meaning if study.flag or of_score else _CLASSES
     banded = bool(
         score and score.scale.banded and of_score and score.compared in (question.on, *question.given)
     )
-    # A verdict on the bands is not one on the score, so it goes by another name.
-    title, meaning = "banded " * banded + title, meaning + ", with the scores in bands" * banded
-    meaning += f", among people alike in {listing(given)}" * bool(given)
-    reason = _reason(auditor, criterion)
-    parts = [name for name in PARTS.get(criterion.name, ()) if name in failed]
-    if parts and criterion.theorem and criterion.theorem.rule == "subset":
-        reason = f"its part {_WORDS[parts[0]][0]} fails"
-    lead = f"{title[0].upper()}{title[1:]} {'is ' * (criterion.verdict == 'undecided')}{criterion.verdict}"
-    sentences = [f"{lead} for {' × '.join(criterion.protected)}: {reason}."]
-    sentences += [_gap_sentence(gap, given) for gap in gaps]
-    return {
-        "protected": list(criterion.protected),
-        "name": "banded_" * banded + criterion.name,
-        **verdict_dict(auditor, criterion),
-        "of": "score" if of_score else "target",
-        "given": list(given),
-        "banded": banded,
-        "title": title,
-        "meaning": f"{meaning}.",
-        "reason": reason,
-        "failed_parts": parts,
-        "sentence": " ".join(sentences),
-        "gaps": [gap.to_dict(given) for gap in gaps],
-    }
+    if banded:  # A verdict on the bands is not one on the score, so it goes by another name.
+        name, title, meaning = f"banded_{name}", f"banded {title}", f"{meaning}, with the scores in bands"
+    if given:
+        meaning += f", among people alike in {listing(given)}"
+    parts = [part for part in PARTS.get(name, ()) if part in failed]
+    by_part = bool(parts) and found.rule == "subset"
+    reason = f"its part {_WORDS[parts[0]][0]} fails" if by_part else _reason(auditor, criterion)
+    verb = "is undecided" if found.verdict == "undecided" else found.verdict
+    lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}."
+    p_explains = found.verdict == "undecided" and found.p_value is not None and not question.tolerance
+    clearest = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
+    p = clearest.p_value if clearest and clearest.pairs == 1 else None
+    agrees = (
+        p is not None and found.p_value is not None and rejects(p, level) == rejects(found.p_value, level)
+    )
+    return Decided(
+        criterion.protected,
+        name,
+        found,
+        of="score" if of_score else "target",
+        given=given,
+        banded=banded,
+        title=title,
+        meaning=f"{meaning}.",
+        reason=reason,
+        failed_parts=parts,
+        sentence=" ".join([lead, *map(_gap_sentence, gaps)]),
+        gaps=gaps,
+        measured=p_explains or (found.verdict == "fails" and not by_part),
+        clearest=clearest,
+        pair_p=p if agrees else None,
+    )
 
 
 def _reason(auditor: Auditor, criterion: Criterion) -> str:
     decision, tolerance = criterion.decision, criterion.question.tolerance
     if decision is None:
         return criterion.obstacle
-    limit, strata = f"{float(tolerance):g}", auditor.strata(decision.question)
+    limit, strata = significant(tolerance, 6), auditor.strata(decision.question)
     if criterion.verdict == "fails":
         if tolerance:
             return f"groups differ by more than {limit}"
@@ -112,10 +151,10 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
     return "no difference is established, which does not show that there is none"
 
 
-def _gap_sentence(gap: RateGap, given: Sequence[str]) -> str:
-    ends = [
-        f"{float(rate.value):.1%} for {group.label} ({amount(rate.tally.total)} of {amount(rate.tally.n)})"
-        for group, rate in (gap.higher, gap.lower)
-    ]
-    stratum = listing([f"{name} is {value}" for name, value in zip(given, gap.stratum, strict=True)])
-    return f"{f'Where {stratum}, the' if given else 'The'} {RATE_NAMES[gap.rate]} is {ends[0]} and {ends[1]}."
+def _gap_sentence(gap: RateGap) -> str:
+    higher, lower = (
+        f"{percent(end.rate.value)} for {end.who.label} ({amount(end.rate.k)} of {amount(end.rate.n)})"
+        for end in (gap.higher, gap.lower)
+    )
+    where = listing([f"{name} is {value}" for name, value in gap.stratum.items()])
+    return f"{f'Where {where}, the' if where else 'The'} {RATE_NAMES[gap.rate]} is {higher} and {lower}."

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from tndpq.numerals import significant
+
 
 def group(values: Mapping[str, str]) -> str:
     """`sex f, race b`."""
@@ -10,3 +12,9 @@ def group(values: Mapping[str, str]) -> str:
 
 def crossed(protected: Sequence[str]) -> str:
     return " × ".join(protected)
+
+
+def interval_words(alpha: float) -> str:
+    if alpha < 1e-9:
+        return f"interval at α = {significant(alpha, 6)}"
+    return f"{significant(100 * (1 - alpha), 10)}% interval"

@@ -1,14 +1,14 @@
 """A result as one HTML page, with no script and no request."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from tndpq.audit.basis import Basis
 from tndpq.audit.results import Verification
 from tndpq.errors import missing_extra
 
 if TYPE_CHECKING:
     from tndpq.audit.pictures import Pictures
+    from tndpq.observational.results import Metrics
 
 __all__ = ["metrics_page", "require_extra", "verify_page"]
 
@@ -21,13 +21,12 @@ def verify_page(result: Verification, pictures: "Pictures") -> str:
     return page.render(verify.content(result, pictures))
 
 
-def metrics_page(result: dict[str, Any], basis: Basis) -> str:
-    """`result` is what `metrics --json` prints."""
+def metrics_page(result: "Metrics") -> str:
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.metrics import sections as metrics
 
-    return page.render(metrics.content(result, basis))
+    return page.render(metrics.content(result))
 
 
 def require_extra() -> None:

@@ -8,6 +8,7 @@ from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.rates import ChartRow, RateEstimate
+from tndpq.report.sentences import interval_words
 from tndpq.text import listing
 
 CHARTED = 50
@@ -22,12 +23,8 @@ def left_out(total: int, charted: int | None, tabulated: int) -> str:
     return f"Of {total:,} groups, {' and '.join(cut)}. The verdicts use them all." if cut else ""
 
 
-def interval_words(alpha: float) -> str:
-    return f"{100 * (1 - alpha):.10g}% interval" if alpha >= 1e-9 else f"interval at α = {alpha:g}"
-
-
 def strata_caption(given: Sequence[str], shown: int, strata: int) -> str:
-    which = f", in {shown} of the {strata:,} strata" * (shown < strata)
+    which = f", in {shown} of the {strata:,} strata" if shown < strata else ""
     return f"“All rows” compares whole groups. The rest compare people alike in {listing(given)}{which}."
 
 
@@ -75,7 +72,7 @@ def rates_figure(
         caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
     if any(rate.value is None for rate in rates):
         caption += " A rate with no rows to count is undefined, not 0."
-    table = _rates_table(by, panels, tabulated, ["Rows", *[interval_words(alpha)] * sampled])
+    table = _rates_table(by, panels, tabulated, ["Rows", interval_words(alpha)] if sampled else ["Rows"])
     picture = rate_chart(panels, [(group.label, group.estimates) for group in charted], title)
     return Figure(title, caption.strip(), table, picture, left_out(len(groups), CHARTED, TABULATED))
 
@@ -86,7 +83,7 @@ def ratios_figure(
     charted, tabulated = _shown(groups, CHARTED), _shown(groups, TABULATED)
 
     def label(group: ChartRow) -> str:
-        return group.label + " (reference)" * (group is reference)
+        return f"{group.label} (reference)" if group is reference else group.label
 
     ratios = [ratio for group in tabulated for ratio in group.estimates]
     said = [

@@ -1,12 +1,12 @@
 """Rates and ratios as the charts and tables take them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from math import ceil, floor, inf
-from typing import Any
 
 from tndpq.numerals import UNDEFINED, amount, percent, times
-from tndpq.report.html.content import PageCell
+from tndpq.observational.rates import Rate
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Estimate:
     value: float | None
     interval: tuple[float, float] | None = None
 
-    def cell(self) -> PageCell:
+    def cell(self) -> tuple[str, ...]:
         return times(self.value), *([" to ".join(map(times, self.interval))] if self.interval else [])
 
 
@@ -27,7 +27,7 @@ class RateEstimate(Estimate):
     k: float | None = None
     n: float = 0
 
-    def cell(self, brief: bool = False) -> PageCell:
+    def cell(self, brief: bool = False) -> tuple[str, ...]:
         """The rate, its rows and its interval; for a narrow column, `brief`, and rounded outwards."""
         if self.value is None:
             return UNDEFINED, "no rows"
@@ -49,18 +49,14 @@ class ChartRow:
     estimates: Sequence[Estimate]
 
 
-def rate_of(found: Mapping[str, Any] | None, exact: bool, by_chance: bool = False) -> RateEstimate:
-    """From a rate as `metrics --json` has it."""
-    if not found:
+def rate_of(rate: Rate | None, by_chance: bool = False) -> RateEstimate:
+    if rate is None:
         return RateEstimate(None)
-    interval = None if exact or found["low"] is None else (found["low"], found["high"])
-    return RateEstimate(found["value"], interval, None if by_chance else found["k"], found["n"])
+    interval = (float(rate.low or 0), float(rate.high or 0)) if rate.sampled else None
+    return RateEstimate(float(rate.value), interval, None if by_chance else rate.k, rate.n)
 
 
-def ratio_of(found: Mapping[str, Any] | None, exact: bool) -> Estimate:
-    """From a comparison as `metrics --json` has it."""
-    if not found or found["ratio"] is None:
+def ratio_of(ratio: Fraction | None, low: float | None, high: float | None, exact: bool) -> Estimate:
+    if ratio is None:
         return Estimate(None)
-    if exact or found["low"] is None:
-        return Estimate(found["ratio"])
-    return Estimate(found["ratio"], (found["low"], inf if found["high"] is None else found["high"]))
+    return Estimate(float(ratio), None if exact or low is None else (low, inf if high is None else high))

@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from tndpq.numerals import significant
 from tndpq.report.html.charts.canvas import BLUE, LINE, QUIET, WIDTH, Canvas, canvas, fitted
 
 # Blue and vermilion from Okabe and Ito's palette; line and mark differ too.
@@ -47,7 +48,7 @@ class Plane:
 def curve_chart(curves: Sequence[Curve], reference: Curve | None, plane: Plane, description: str) -> Element:
     columns = min(len(curves), 2 if len(curves) == 4 else 3)
     wide = min(WIDTH / columns, 440)
-    above = LINE * (1 + (reference is not None)) + 16
+    above = LINE * (2 if reference else 1) + 16
     size = wide - _LEFT - _RIGHT, min(wide - _LEFT - _RIGHT - 20, 270)
     high = above + size[1] + _BELOW
     with canvas(high * ceil(len(curves) / columns)) as sheet:
@@ -76,7 +77,7 @@ def _frame(sheet: Canvas, axes: Axes, plane: Plane) -> None:
         margin = (high - low) * 0.04 or abs(low) * 0.04 or 1
         axes.set_xlim(low - margin, high + margin)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:.6g}"))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: significant(value, 6)))
     else:
         axes.set_xticks(*_PERCENTS)
         axes.set_xlim(-_MARGIN, 1)

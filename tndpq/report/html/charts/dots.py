@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from matplotlib.axes import Axes
 
-from tndpq.numerals import percent, times
+from tndpq.numerals import percent, significant, times
 from tndpq.report.html.charts.canvas import BLUE, INK, LINE, QUIET, WASH, WIDTH, canvas, fitted, text_width
 from tndpq.report.html.rates import Estimate
 
@@ -29,7 +29,7 @@ def rate_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
     def draw(axes: Axes, found: Placed) -> None:
         parts = 2 if len(panels) > 2 else 5
         ticks = [top * part / parts for part in range(parts + 1)]
-        axes.set_xticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
+        axes.set_xticks(ticks, [f"{significant(100 * tick, 6)}%" for tick in ticks])
         axes.set_xlim(0, top)
         _intervals(axes, found, float)
         _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
@@ -41,7 +41,7 @@ def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
     """Half and double lie equally far from 1. A ratio of 0 has a place of its own, left of the scale."""
     ratios = [each.value for _, found in rows for each in found]
     reach = max([1, *(ceil(abs(log2(ratio)) + 0.02) for ratio in ratios if ratio)])
-    zero = -reach * _ZERO - reach * 0.3 * (len(panels) > 2)
+    zero = -reach * _ZERO - (reach * 0.3 if len(panels) > 2 else 0)
 
     def place(ratio: float) -> float:
         """An interval that leaves the scale stops at its edge, where an arrowhead says so."""
@@ -51,7 +51,7 @@ def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
         step = reach if len(panels) > 2 or reach > 3 else 1
         ticks: dict[float, str] = {zero: "0"} if 0 in ratios else {}
         for power in range(-reach, reach + 1, step):
-            ticks[power] = f"{2**power:.5g}×" if power >= 0 else f"1/{2**-power:.5g}"
+            ticks[power] = f"{significant(2**power, 5)}×" if power >= 0 else f"1/{significant(2**-power, 5)}"
         axes.set_xticks(list(ticks), list(ticks.values()))
         axes.set_xlim(min(ticks), reach)
         axes.spines["bottom"].set_bounds(-reach, reach)

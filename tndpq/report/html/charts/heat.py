@@ -64,7 +64,7 @@ def heat_map(
                 value = rate.value if rate.n >= fewest else None
                 box(left + wide * column, top + high * row, (wide, high), lines, value)
         steps = [least + spread * step / (_KEY_STEPS - 1) for step in range(_KEY_STEPS)] if most else []
-        sheet.write(left - 10, bottom + 23, ["Key"] * bool(steps), "right", color=QUIET, size=10)
+        sheet.write(left - 10, bottom + 23, ["Key"] if steps else [], "right", color=QUIET, size=10)
         for index, value in enumerate(steps):
             box(left + 52 * index, bottom + 14, (52, 18), [percent(value)], value)
         return sheet.svg(description)

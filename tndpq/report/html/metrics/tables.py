@@ -1,130 +1,113 @@
 """The report of `metrics`: the parts that are only tables."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from tndpq.numerals import UNDEFINED, amount, decimal, percent, times
+from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, times
+from tndpq.observational.results import Metrics, Part
+from tndpq.observational.selection import Impact, ImpactRatio
 from tndpq.report import sentences
-from tndpq.report.html.basis import Json
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import table_figure
-from tndpq.report.html.metrics.rates import about, whole_distances
 from tndpq.report.html.rates import rate_of
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
 
 
-def selection(result: Json, names: list[str]) -> Iterator[Figure]:
-    by, score = " × ".join(names), result["score"]
-    for audit in about(result["impact"], names):
-        yield _impact(audit, by, result["favourable"], bool(result["basis"]["probability"]))
-    for audit in about(score["impact"], names) if score else ():
-        yield _impact(audit, by, f"{score['name']} above its median of {amount(score['median'])}", False)
-    for disparity in about(result["disparity"], names):
-        sizes = [group["n"] for group in about(result["groups"], names)]
-        rows = [
-            [each["label"], _points(each["overall"]), _points(each["conditional"])]
-            for each in disparity["groups"]
-        ]
+def selection(result: Metrics, part: Part) -> Iterator[Figure]:
+    if part.impact and result.favourable:
+        yield _impact(part.impact, part.by, result.favourable, bool(result.basis.probability))
+    if part.score_impact and (score := result.score):
+        yield _impact(part.score_impact, part.by, f"{score.name} above its median of {amount(score.median)}")
+    if disparity := part.disparity:
         yield table_figure(
-            f"Demographic disparity, by {by}",
+            f"Demographic disparity, by {part.by}",
             "A group's share of the unfavourable results minus its share of the favourable ones, taking"
-            f" {disparity['favourable']} as favourable. Above 0 is to its disadvantage. The last column"
+            f" {disparity.favourable} as favourable. Above 0 is to its disadvantage. The last column"
             " averages over the strata that have both results, which hold"
-            f" {percent(disparity['coverage'])} of the rows.",
-            [by, "In all rows", "Among people who are alike"],
-            list(zip(sizes, rows, strict=True)),
+            f" {percent(disparity.coverage)} of the rows.",
+            [part.by, "In all rows", "Among people who are alike"],
+            [
+                (group.n, [each.who.label, _points(each.overall), _points(each.conditional)])
+                for group, each in zip(part.groups, disparity.groups, strict=True)
+            ],
         )
 
 
-def _points(share: float | None) -> str:
-    return UNDEFINED if share is None else f"{100 * share:+.1f} points"
+def _points(share: Real | None) -> str:
+    return UNDEFINED if share is None else f"{fixed(100 * float(share), 1, signed=True)} points"
 
 
-def _impact(audit: Json, by: str, favourable: str, by_chance: bool) -> Figure:
-    small = any(each["small"] for each in audit["categories"])
+def _ratio(found: ImpactRatio | None) -> PageCell:
+    if not found:
+        return UNDEFINED
+    said = ["below four fifths"] if found.below_four_fifths else []
+    if found.significant is not None:
+        said.append("significant" if found.significant else "not significant")
+    return [fixed(found.ratio), ", ".join(said)] if said else [fixed(found.ratio)]
 
-    def ratio(found: Json | None) -> PageCell:
-        if not found:
-            return UNDEFINED
-        said = ["below four fifths"] * found["below_four_fifths"]
-        if found["significant"] is not None:
-            said.append("significant" if found["significant"] else "not significant")
-        return f"{found['ratio']:.3f}", *filter(None, [", ".join(said)])
 
-    rows = []
-    for each in audit["categories"]:
-        rate = rate_of(each["rate"], exact=True, by_chance=by_chance).cell()
-        cells = [each["label"], percent(each["share"]), rate]
-        cells.append(ratio(each["impact"]))
-        cells += ["left out" if each["small"] else ratio(each["impact_without_small"])] * small
-        rows.append((each["share"], cells))
-    highest = f", that of {audit['highest']['label']}" if audit["highest"] else ""
+def _impact(audit: Impact, by: str, favourable: str, by_chance: bool = False) -> Figure:
+    columns, rows = [by, "Share of rows", "Rate", "Impact ratio"], []
+    if small := any(each.small for each in audit.categories):
+        columns.append("Without small categories")
+    for each in audit.categories:
+        rate = replace(rate_of(each.rate, by_chance), interval=None)
+        cells = [each.who.label, percent(each.share), rate.cell(), _ratio(each.impact)]
+        if small:
+            cells.append("left out" if each.small else _ratio(each.impact_without_small))
+        rows.append((each.share, cells))
+    highest = f", that of {audit.highest.label}" if audit.highest else ""
     caption = (
         f"Each category's rate of {favourable}, divided by the highest{highest}. Four fifths is a rule of"
-        " thumb: a ratio above it does not show fairness."
-        f" Rows of unknown category: {amount(audit['unknown'])}."
+        f" thumb: a ratio above it does not show fairness. Rows of unknown category: {amount(audit.unknown)}."
     )
-    if small and (top := audit["highest_without_small"]):
-        caption += f" Without the categories under 2% of the rows, the highest is {top['label']}."
-    columns = [by, "Share of rows", "Rate", "Impact ratio", *["Without small categories"] * small]
+    if small and (top := audit.highest_without_small):
+        caption += f" Without the categories under 2% of the rows, the highest is {top.label}."
     return table_figure(f"Impact ratios for {favourable}, by {by}", caption, columns, rows)
 
 
-def conflicts(result: Json, names: list[str]) -> Iterator[Figure]:
-    for found in about(result["conflicts"], names):
-        said = ["Each result applies if all its conditions are met in these rows."]
-        if ratio := found["fpr_ratio"]:
-            said.append(
-                f"By Chouldechova's identity, the false positive rate of {ratio['higher']['label']} is"
-                f" {times(ratio['product'])} that of {ratio['lower']['label']}:"
-                f" {times(ratio['base_odds'])} from the base rates, {times(ratio['ppv_odds'])} from the PPVs"
-                f" and {times(ratio['tpr'])} from the true positive rates."
-            )
-        rows: list[list[PageCell]] = [
-            [
-                (each["conclusion"], each["source"]),
-                (
-                    "Applies" if each["applies"] else "Does not apply",
-                    *(f"{part['statement']}: {_ANSWERS[part['met']]}" for part in each["hypotheses"]),
-                ),
-            ]
-            for each in found["impossibilities"]
-        ]
-        title = f"Which criteria cannot hold together, by {' × '.join(names)}"
-        yield Figure(title, " ".join(said), PageTable(["Result", "Here"], rows, labels=2))
-
-
-def distances(result: Json, names: list[str]) -> Iterator[Figure]:
-    """For a flag, a distance only repeats the gap in selection rates, so it is given on request."""
-    by, entries = " × ".join(names), about(result["distances"], names)
-    if result["reference"]:
-        shares = ", ".join(f"{value} {percent(share)}" for value, share in result["reference"].items())
-        rows = [
-            (each["n"], [each["label"], "infinite" if each["kl_infinite"] else decimal(each["kl"])])
-            for each in whole_distances(result, names)["groups"]
-        ]
-        caption = f"How far each group's results lie from {shares}. 0 is the same."
-        yield table_figure(
-            f"Distance from the reference shares, by {by}", caption, [by, "KL divergence, bits"], rows
+def conflicts(result: Metrics, part: Part) -> Iterator[Figure]:
+    if not (found := part.conflicts):
+        return
+    said, rows = "Each result applies if all its conditions are met in these rows.", []
+    if ratio := found.fpr_ratio:
+        said += (
+            f" By Chouldechova's identity, the false positive rate of {ratio.higher.label} is"
+            f" {times(ratio.factors.product)} that of {ratio.lower.label}:"
+            f" {times(ratio.factors.base_odds)} from the base rates, {times(ratio.factors.ppv_odds)} from the"
+            f" PPVs and {times(ratio.factors.tpr)} from the true positive rates."
         )
-    pairs = [(entry, pair) for entry in entries for pair in entry["pairs"]]
-    if pairs and (not result["positive"] or result["every_subset"] or result["reference"]):
-        pairs.sort(key=lambda each: (each[1]["total_variation"] is None, -(each[1]["total_variation"] or 0)))
-        cells = [
-            [
-                *pair["groups"],
-                sentences.group(entry["stratum"]) or "All rows",
-                decimal(pair["total_variation"]),
-                decimal(pair["jensen_shannon"]),
-            ]
-            for entry, pair in pairs[:_PAIRS]
+    for each in found.impossibilities:
+        met = [f"{hypothesis.statement}: {_ANSWERS[hypothesis.met]}" for hypothesis in each.hypotheses]
+        rows.append([[each.conclusion, each.source], ["Applies" if each.applies else "Does not apply", *met]])
+    title = f"Which criteria cannot hold together, by {part.by}"
+    yield Figure(title, said, PageTable(["Result", "Here"], rows, labels=2))
+
+
+def distances(result: Metrics, part: Part) -> Iterator[Figure]:
+    if result.reference:
+        shares = ", ".join(f"{value} {percent(share)}" for value, share in result.reference.items())
+        rows = [
+            (each.n, [each.who.label, "infinite" if apart.kl_infinite else decimal(apart.kl)])
+            for each in part.distances[0].groups
+            if (apart := each.divergence)
         ]
+        title = f"Distance from the reference shares, by {part.by}"
+        caption = f"How far each group's results lie from {shares}. 0 is the same."
+        yield table_figure(title, caption, [part.by, "KL divergence, bits"], rows)
+    pairs = [(pair, entry.stratum) for entry in part.distances for pair in entry.pairs]
+    if pairs and result.of_distributions:
+        pairs.sort(key=lambda each: (each[0].total_variation is None, -(each[0].total_variation or 0)))
+        columns, cells = ["Group", "Against", "Among", "Total variation", "Jensen–Shannon, bits"], []
+        for pair, stratum in pairs[:_PAIRS]:
+            sizes = decimal(pair.total_variation), decimal(pair.jensen_shannon)
+            cells.append([*pair.groups, sentences.group(stratum) or "All rows", *sizes])
+        note = f"These are the {_PAIRS} furthest of {len(pairs):,} pairs measured."
         yield Figure(
-            f"Distances between groups, by {by}",
+            f"Distances between groups, by {part.by}",
             "0 means the same spread of results, and 1 none in common. Small groups lie far apart by chance.",
-            PageTable(
-                ["Group", "Against", "Among", "Total variation", "Jensen–Shannon, bits"], cells, labels=3
-            ),
-            note=f"These are the {_PAIRS} furthest of {len(pairs):,} pairs measured." * (len(pairs) > _PAIRS),
+            PageTable(columns, cells, labels=3),
+            note=note if len(pairs) > _PAIRS else "",
         )

@@ -1,0 +1,90 @@
+"""What the output of `tndpq metrics` is made of, and how it fits a terminal or a notebook."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from tndpq.observational.rates import RateName
+from tndpq.report import notebook
+from tndpq.report.text.terminal import table, width
+from tndpq.text import counted, printable
+
+MOST_ROWS = 12
+MARGIN = len("UNDECIDED  ")
+HEADS: dict[RateName, str] = {
+    "base": "base",
+    "selection": "selected",
+    "fpr": "FPR",
+    "fnr": "FNR",
+    "ppv": "PPV",
+    "npv": "NPV",
+}
+_WIDTH = 100
+_NARROWEST_TEXT = 16
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """The first `left` columns are flush left."""
+
+    rows: Sequence[Sequence[str]]
+    left: int = 1
+    headed: bool = True
+
+
+class VerdictLine(str):
+    """A sentence whose verdict stands in the margin."""
+
+
+Block = str | TextTable
+
+
+def place(stratum: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in stratum.items())
+
+
+def more(left_out: int, noun: str, plural: str = "") -> list[str]:
+    return [f"… and {counted(left_out, noun, plural)}, which --json lists."] if left_out > 0 else []
+
+
+def lines(blocks: Iterable[Block]) -> Iterator[str]:
+    for block in blocks:
+        if isinstance(block, TextTable):
+            yield from _table_lines(block)
+        else:
+            yield from _wrapped(block, _WIDTH, MARGIN if isinstance(block, VerdictLine) else 2)
+
+
+def _wrapped(text: str, room: int, hanging: int = 2) -> list[str]:
+    wrapper = textwrap.TextWrapper(room, "", " " * hanging, break_on_hyphens=False, break_long_words=False)
+    return wrapper.wrap(printable(text)) or [""]
+
+
+def _table_lines(block: TextTable) -> list[str]:
+    """Where it is too wide, its widest column of text runs on in further lines."""
+    whole = table(block.rows, block.left)
+    if (excess := max(map(width, whole)) - _WIDTH) <= 0:
+        return whole
+    widest, at = max(
+        (width(printable(cell)), at) for row in block.rows for at, cell in enumerate(row[: block.left])
+    )
+    rows: list[list[str]] = []
+    for row in block.rows:
+        first, *rest = _wrapped(row[at], max(widest - excess, _NARROWEST_TEXT))
+        rows.append([*row[:at], first, *row[at + 1 :]])
+        rows += ([part if column == at else "" for column in range(len(row))] for part in rest)
+    return table(rows, block.left)
+
+
+def snippet(blocks: Iterable[Block]) -> str:
+    def cells(block: TextTable, row: int) -> Iterator[str]:
+        for column, cell in enumerate(block.rows[row]):
+            style = "text-align:left" if column < block.left else "text-align:right"
+            yield notebook.tag("th" if block.headed and not row else "td", cell, style=style)
+
+    def shown(block: Block) -> str:
+        if isinstance(block, TextTable):
+            return notebook.table(cells(block, row) for row in range(len(block.rows)))
+        return notebook.tag("p", block) if block else ""
+
+    return notebook.snippet(map(shown, blocks))
