@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from math import comb
 
 from tndpq import stats
 from tndpq.audit.effects import labelled
 from tndpq.edge import HIDDEN, INLINE
+from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import Key
 from tndpq.observational.rates import (
     RATES,
@@ -99,26 +101,34 @@ class RateGap:
     key: Key = field(metadata=HIDDEN)
 
 
+def _ends(rate: Rate) -> tuple[float, float]:
+    if rate.low is None or rate.high is None:
+        return float(rate.value), float(rate.value)
+    return float(rate.low), float(rate.high)
+
+
+def _clearest_pair(rated: Sequence[GroupRate]) -> tuple[GroupRate, GroupRate]:
+    _, one, other = widest_pair({at: _ends(each.rate) for at, each in enumerate(rated)}, surely=True)
+    pair = [rated[one], rated[other]]
+    if pair[0].rate.value == pair[1].rate.value:  # Two equal rates must not hide a third that differs.
+        pair += rated
+    higher = max(pair, key=lambda each: each.rate.value)
+    return higher, min((each for each in pair if each is not higher), key=lambda each: each.rate.value)
+
+
 def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] = ()) -> RateGap | None:
     """The two groups whose intervals lie furthest apart, so that a tiny group does not win by noise."""
 
-    def ends(rate: Rate) -> tuple[float, float]:
-        if rate.low is None or rate.high is None:
-            return float(rate.value), float(rate.value)
-        return float(rate.low), float(rate.high)
+    def clarity(key: Key) -> tuple[bool, float]:
+        higher, lower = (each.rate for each in found[key])
+        return higher.value > lower.value, _ends(higher)[0] - _ends(lower)[1]
 
-    best, clearest, pairs = None, (False, -2.0), 0
-    for key, groups in strata.items():
-        rated = defined(groups, name)
-        pairs += len(rated) * (len(rated) - 1) // 2
-        for higher in sorted(rated, key=lambda each: -ends(each.rate)[0])[:2]:
-            for lower in sorted(rated, key=lambda each: ends(each.rate)[1])[:2]:
-                clarity = higher.rate.value > lower.rate.value, ends(higher.rate)[0] - ends(lower.rate)[1]
-                if higher is not lower and higher.rate.value >= lower.rate.value and clarity > clearest:
-                    best, clearest = (key, higher, lower), clarity
-    if best is None:
+    rated = {key: defined(groups, name) for key, groups in strata.items()}
+    found = {key: _clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
+    if not found:
         return None
-    key, higher, lower = best
+    key, pairs = max(found, key=clarity), sum(comb(len(groups), 2) for groups in rated.values())
+    higher, lower = found[key]
     high, low, p = higher.rate.value, lower.rate.value, fisher(higher.rate, lower.rate)
     ratio, (holm,) = high / low if low else None, adjusted([p], pairs)
     return RateGap(name, labelled(given, key), higher, lower, high - low, ratio, pairs, p, holm, key)
