@@ -53,8 +53,8 @@ def audit(tmp_path):
         assert tndpq.check(proof).ok
         theorems = [line for line in proof.read_text().splitlines() if line.startswith("theorem")]
         decided = [each for each in result.findings if each.verdict != "undecided"]
-        assert len(theorems) == len(decided)
-        assert all(each.judgment in line for each, line in zip(decided, theorems, strict=True))
+        claims = [line.partition(". ")[2].rpartition(" by ")[0] for line in theorems]
+        assert sorted(claims) == sorted(each.judgment for each in decided)
         assert repr(result) and result._repr_html_()
         result.verdicts = [each.verdict for each in result.findings]
         return result

@@ -5,6 +5,7 @@ from itertools import combinations, islice, product
 from math import inf
 
 from tndpq.audit.effects import labelled
+from tndpq.audit.estimates import Estimate, RateEstimate
 from tndpq.audit.largest import TABULATED, heat_axes, largest
 from tndpq.audit.results import Labels
 from tndpq.audit.unawareness import blocking
@@ -24,27 +25,17 @@ _HEAT_MAPS = 6
 
 
 @dataclass(frozen=True)
-class Measure:
-    """A rate of `k` in `n` rows, or a ratio of two. Exact data have no interval."""
-
-    value: float | None = None
-    interval: tuple[float, float] | None = None
-    k: float | None = None
-    n: float = 0
-
-
-@dataclass(frozen=True)
 class RateChart:
-    """Each group's measures are for all rows, and then for each of `strata`. Ratios are to the `base`."""
+    """Each group's estimates are for all rows, and then for each of `strata`. Ratios are to the `base`."""
 
     names: tuple[str, ...]
     value: Value
     strata: list[Labels]
     all_strata: int
     sizes: dict[Key, float]
-    rates: dict[Key, list[Measure]]
+    rates: dict[Key, list[RateEstimate]]
     base: Key | None
-    ratios: dict[Key, list[Measure]]
+    ratios: dict[Key, list[Estimate]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +46,7 @@ class RateGrid:
     value: Value
     axes: dict[str, list[Value]]
     sizes: dict[tuple[Value, Value], float]
-    rates: dict[tuple[Value, Value], Measure]
+    rates: dict[tuple[Value, Value], RateEstimate]
 
 
 @dataclass(frozen=True)
@@ -103,23 +94,23 @@ def _strata(audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = ()) -
     return audit.auditor.data.strata(Scope(names, (audit.request.target,), given))
 
 
-def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> Measure:
+def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> RateEstimate:
     if group not in strata.groups(key):
-        return Measure()
+        return RateEstimate(None)
     tally = strata.tally(key, group, value)
     low, high = strata.limits(tally, audit.request.alpha)
     hits = None if strata.by_chance else float(tally.total)
     interval = None if strata.exact else (float(low), float(high))
-    return Measure(float(tally.mean), interval, hits, float(tally.n))
+    return RateEstimate(float(tally.mean), interval, hits, float(tally.n))
 
 
-def _ratio(own: Measure, base: Measure) -> Measure:
+def _ratio(own: RateEstimate, base: RateEstimate) -> Estimate:
     if own.value is None or not base.value:
-        return Measure()
+        return Estimate(None)
     if own is base or not (own.interval and base.interval):
-        return Measure(own.value / base.value)
+        return Estimate(own.value / base.value)
     low, high = ratio_interval((own.value, *own.interval), (base.value, *base.interval))
-    return Measure(own.value / base.value, (low, inf if high is None else high))
+    return Estimate(own.value / base.value, (low, inf if high is None else high))
 
 
 def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:

@@ -1,14 +1,12 @@
 """What the verdicts rest on, from a result's `basis`."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, version
-from typing import Any
 
 from tndpq.audit.basis import AssumedGraph, Basis
 from tndpq.numerals import significant
 from tndpq.text import counted, listing, printable
 
-Json = Mapping[str, Any]
 NO_OPINION = "The verdicts are about these variables and these rows. They are not a legal opinion."
 PICTURES = (
     "The pictures describe the data, and are not verdicts. A verdict allows for the number of comparisons"

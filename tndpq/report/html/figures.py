@@ -3,11 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
+from tndpq.audit.estimates import RateEstimate
 from tndpq.audit.largest import TABULATED, heat_axes, largest
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Figure, PageCell, PageTable
-from tndpq.report.html.rates import ChartRow, RateEstimate
+from tndpq.report.html.rates import ChartRow, cell_of
 from tndpq.report.sentences import interval_words
 from tndpq.text import listing
 
@@ -52,11 +53,11 @@ def _rates_table(
     """Where there is room, a rate's `more` lines become columns."""
     if len(panels) > 2:
         return PageTable(
-            [by, *panels], [[each.label, *(rate.cell() for rate in each.estimates)] for each in groups]
+            [by, *panels], [[each.label, *(cell_of(rate) for rate in each.estimates)] for each in groups]
         )
     columns = [by, *(column for panel in panels for column in (panel, *more))]
     rows = [
-        [each.label, *(part for rate in each.estimates for part in [*rate.cell(), "–"][: 1 + len(more)])]
+        [each.label, *(part for rate in each.estimates for part in [*cell_of(rate), "–"][: 1 + len(more)])]
         for each in groups
     ]
     return PageTable(columns, rows)
@@ -100,7 +101,8 @@ def ratios_figure(
         title,
         " ".join(said),
         PageTable(
-            [by, *panels], [[label(each), *(ratio.cell() for ratio in each.estimates)] for each in tabulated]
+            [by, *panels],
+            [[label(each), *(cell_of(ratio) for ratio in each.estimates)] for each in tabulated],
         ),
         ratio_chart(panels, [(label(group), group.estimates) for group in charted], title),
         left_out(len(groups), CHARTED, TABULATED),
@@ -131,6 +133,6 @@ def heat_figure(
         if len(kept) < len(every)
     ]
     rows, columns = [labels[0][value] for value in down], [labels[1][value] for value in across]
-    cells = [[rate.cell(brief=len(across) > 5) for rate in row] for row in grid]
+    cells = [[cell_of(rate, brief=len(across) > 5) for rate in row] for row in grid]
     table = PageTable([names[0], *columns], [[label, *row] for label, row in zip(rows, cells, strict=True)])
     return Figure(title, caption, table, heat_map(rows, columns, grid, fewest, title), " ".join(cut))

@@ -5,39 +5,24 @@ from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil, floor, inf
 
+from tndpq.audit.estimates import Estimate, RateEstimate
 from tndpq.numerals import UNDEFINED, amount, percent, times
 from tndpq.observational.rates import Rate
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A ratio, or a `RateEstimate`. `value` is None where it is undefined. Exact data have no interval."""
-
-    value: float | None
-    interval: tuple[float, float] | None = None
-
-    def cell(self) -> tuple[str, ...]:
-        return times(self.value), *([" to ".join(map(times, self.interval))] if self.interval else [])
-
-
-@dataclass(frozen=True)
-class RateEstimate(Estimate):
-    """`k` of `n`. A mean of probabilities has no `k`."""
-
-    k: float | None = None
-    n: float = 0
-
-    def cell(self, brief: bool = False) -> tuple[str, ...]:
-        """The rate, its rows and its interval; for a narrow column, `brief`, and rounded outwards."""
-        if self.value is None:
-            return UNDEFINED, "no rows"
-        of = "/" if brief else " of "
-        rows = f"mean of {amount(self.n)}" if self.k is None else f"{amount(self.k)}{of}{amount(self.n)}"
-        if not self.interval:
-            return percent(self.value), rows
-        low, high = self.interval
-        span = f"{floor(100 * low)}–{ceil(100 * high)}%" if brief else f"{percent(low)} to {percent(high)}"
-        return percent(self.value), rows, span
+def cell_of(found: Estimate, brief: bool = False) -> tuple[str, ...]:
+    """The figure, a rate's rows, and the interval; for a narrow column, `brief`, and rounded outwards."""
+    if not isinstance(found, RateEstimate):
+        return times(found.value), *([" to ".join(map(times, found.interval))] if found.interval else [])
+    if found.value is None:
+        return UNDEFINED, "no rows"
+    of = "/" if brief else " of "
+    rows = f"mean of {amount(found.n)}" if found.k is None else f"{amount(found.k)}{of}{amount(found.n)}"
+    if not found.interval:
+        return percent(found.value), rows
+    low, high = found.interval
+    span = f"{floor(100 * low)}–{ceil(100 * high)}%" if brief else f"{percent(low)} to {percent(high)}"
+    return percent(found.value), rows, span
 
 
 @dataclass(frozen=True)

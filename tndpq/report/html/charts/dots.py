@@ -7,9 +7,9 @@ from xml.etree.ElementTree import Element
 
 from matplotlib.axes import Axes
 
+from tndpq.audit.estimates import Estimate
 from tndpq.numerals import percent, significant, times
 from tndpq.report.html.charts.canvas import BLUE, INK, LINE, QUIET, WASH, WIDTH, canvas, fitted, text_width
-from tndpq.report.html.rates import Estimate
 
 Rows = Sequence[tuple[str, Sequence[Estimate]]]
 Placed = Sequence[tuple[float, Estimate]]

@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 from matplotlib import colormaps
 from matplotlib.patches import Rectangle
 
+from tndpq.audit.estimates import RateEstimate
 from tndpq.numerals import UNDEFINED, amount, percent
 from tndpq.report.html.charts.canvas import INK, LINE, QUIET, RULE, WIDTH, canvas, fitted, text_width
-from tndpq.report.html.rates import RateEstimate
 
 FEW_ROWS = 30
 """In a sample, a smaller cell is not shaded: chance alone would make it the darkest or the palest."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from tndpq.audit.estimates import Estimate, RateEstimate
 from tndpq.audit.largest import largest
 from tndpq.observational.distances import Spread
 from tndpq.observational.rates import Group, RateName
@@ -9,7 +10,7 @@ from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.report import sentences
 from tndpq.report.html import figures
 from tndpq.report.html.content import Figure
-from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate, rate_of, ratio_of
+from tndpq.report.html.rates import ChartRow, rate_of, ratio_of
 from tndpq.text import listing
 
 _NAMES = {

@@ -9,7 +9,7 @@ from tndpq.observational.scores import NearestCutoffs, Scored
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import CHARTED, left_out, table_figure
-from tndpq.report.html.rates import rate_of
+from tndpq.report.html.rates import cell_of, rate_of
 from tndpq.report.sentences import interval_words
 from tndpq.text import listing
 
@@ -57,7 +57,7 @@ def _calibration(result: Metrics, score: ScoreMetrics, part: Part) -> Figure:
 
     def cells(group: Scored) -> list[PageCell]:
         found = {each.band: each.rate for each in group.calibration}
-        return [rate_of(found.get(band)).cell(brief=True) for band in score.bands]
+        return [cell_of(rate_of(found.get(band)), brief=True) for band in score.bands]
 
     each = f"band of {score.name}" if score.banded else score.name
     said = [

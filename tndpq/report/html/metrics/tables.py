@@ -9,7 +9,7 @@ from tndpq.observational.selection import Impact, ImpactRatio
 from tndpq.report import sentences
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import table_figure
-from tndpq.report.html.rates import rate_of
+from tndpq.report.html.rates import cell_of, rate_of
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
@@ -54,7 +54,7 @@ def _impact(audit: Impact, by: str, favourable: str, by_chance: bool = False) ->
         columns.append("Without small categories")
     for each in audit.categories:
         rate = replace(rate_of(each.rate, by_chance), interval=None)
-        cells = [each.who.label, percent(each.share), rate.cell(), _ratio(each.impact)]
+        cells = [each.who.label, percent(each.share), cell_of(rate), _ratio(each.impact)]
         if small:
             cells.append("left out" if each.small else _ratio(each.impact_without_small))
         rows.append((each.share, cells))

@@ -1,10 +1,12 @@
 """The report of `verify`: its pictures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from xml.etree import ElementTree as xml
 
+from tndpq.audit.estimates import Estimate
 from tndpq.audit.largest import TABULATED
-from tndpq.audit.pictures import GroupRates, Measure, Pictures, RateChart, RateGrid
+from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.audit.results import Verification
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
@@ -15,7 +17,7 @@ from tndpq.report.html import figures
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
-from tndpq.report.html.rates import ChartRow, Estimate, RateEstimate
+from tndpq.report.html.rates import ChartRow
 from tndpq.report.sentences import crossed, group
 from tndpq.text import group_label, listing
 
@@ -64,10 +66,6 @@ def _rates(result: Verification, rates: GroupRates) -> Iterator[Section]:
         yield Section("Intersections", said, [*maps, *charts(*result.protected)])
 
 
-def _rate(found: Measure) -> RateEstimate:
-    return RateEstimate(found.value, found.interval, found.k, found.n)
-
-
 def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
     by, alpha = crossed(chart.names), result.basis.alpha
     title = f"often {result.target} is {chart.value}, by {by}"
@@ -75,22 +73,15 @@ def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
         figures.strata_caption(result.given, len(chart.strata), chart.all_strata) if chart.strata else ""
     )
     panels = ["All rows", *map(group, chart.strata)] if chart.strata else []
-    rows = [
-        ChartRow(group_label(chart.names, key), size, [*map(_rate, chart.rates.get(key, ()))])
+    rows = {
+        key: ChartRow(group_label(chart.names, key), size, chart.rates.get(key, ()))
         for key, size in chart.sizes.items()
-    ]
-    yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], rows, alpha)
+    }
+    yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], [*rows.values()], alpha)
     if chart.base:
-        ratios = {
-            key: ChartRow(
-                group_label(chart.names, key),
-                chart.sizes[key],
-                [Estimate(each.value, each.interval) for each in found],
-            )
-            for key, found in chart.ratios.items()
-        }
-        title, rows = f"Ratios of how {title}", list(ratios.values())
-        yield figures.ratios_figure(title, by, panels or ["Ratio"], rows, ratios[chart.base], alpha)
+        ratios = {key: replace(rows[key], estimates=found) for key, found in chart.ratios.items()}
+        title, base = f"Ratios of how {title}", ratios[chart.base]
+        yield figures.ratios_figure(title, by, panels or ["Ratio"], [*ratios.values()], base, alpha)
 
 
 def _heat_map(result: Verification, grid: RateGrid) -> Figure:
@@ -100,7 +91,7 @@ def _heat_map(result: Verification, grid: RateGrid) -> Figure:
         list(grid.axes),
         [{value: group_label([name], [value]) for value in values} for name, values in grid.axes.items()],
         grid.sizes,
-        lambda key: _rate(grid.rates[key]),
+        grid.rates.get,
         not result.basis.exact,
     )
 
