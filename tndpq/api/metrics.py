@@ -3,7 +3,7 @@ from typing import Any
 
 from tndpq.api.outputs import Outputs
 from tndpq.audit.basis import basis
-from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.edge import as_json
 from tndpq.observational import request as asked
 from tndpq.observational.analysis import Analysis
@@ -117,25 +117,25 @@ def metrics(
 
     analysis = Analysis(open_study(data, request, options), level)
 
-    flags = _flags(request) | options.flags()
+    flags = _flags(request) + options.flags()
     result = analysis.result(basis(analysis.auditor, "metrics", flags, outputs.certificate))
     outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result))
     return MetricsResult(result)
 
 
-def _flags(request: asked.MetricsRequest) -> dict[str, object]:
+def _flags(request: asked.MetricsRequest) -> list[str]:
     """The request as flags that ask for it again."""
     baseline = [f"{printer.name(name)}: {printer.value(value)}" for name, value in request.baseline.items()]
     reference = [f"{printer.value(value)}: {p}" for value, p in (request.reference or {}).items()]
-    return {
-        "target": str(request.target),
-        "protected": request.protected,
-        "outcome": request.outcome and str(request.outcome),
-        "score": None if request.score is None else printer.name(request.score),
-        "given": request.given,
-        "tolerance": printer.number(request.tolerance) if request.tolerance else None,
-        "favourable": None if request.favourable is None else printer.value(request.favourable),
-        "baseline": ", ".join(baseline) or None,
-        "reference": ", ".join(reference) or None,
-        "every_subset": request.every_subset,
-    }
+    return flag_words(
+        target=str(request.target),
+        protected=request.protected,
+        outcome=request.outcome and str(request.outcome),
+        score=None if request.score is None else printer.name(request.score),
+        given=request.given,
+        tolerance=printer.number(request.tolerance) if request.tolerance else None,
+        favourable=None if request.favourable is None else printer.value(request.favourable),
+        baseline=", ".join(baseline) or None,
+        reference=", ".join(reference) or None,
+        every_subset=request.every_subset,
+    )

@@ -5,7 +5,7 @@ from typing import Any
 from tndpq.api.outputs import Outputs
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
-from tndpq.audit.options import Quantity, TableOptions, Texts, name_list, one_name, share
+from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.audit.results import Verification
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
@@ -174,19 +174,19 @@ def _audit_model(data: Any, model: Any, options: TableOptions, request: Request)
 
 def _flags(
     request: Request, options: TableOptions, graph: Any, model: Any, tolerance: Quantity
-) -> dict[str, object] | None:
+) -> list[str] | None:
     """The flags that repeat this run. None can name a graph or a model that is not a file."""
     if not all(each is None or isinstance(each, str | os.PathLike) for each in (graph, model)):
         return None
-    return {
-        "target": request.target,
-        "protected": request.protected,
-        "given": request.given,
-        "inputs": request.inputs,
-        "graph": graph,
-        "model": model,
-        "trust": ",".join(request.trust) or None,
-        "tolerance": tolerance,
-        "every_subset": request.every_subset,
-        **options.flags(),
-    }
+    asked = flag_words(
+        target=request.target,
+        protected=request.protected,
+        given=request.given,
+        inputs=request.inputs,
+        graph=graph,
+        model=model,
+        trust=",".join(request.trust) or None,
+        tolerance=tolerance,
+        every_subset=request.every_subset,
+    )
+    return asked + options.flags()

@@ -1,11 +1,11 @@
 """What a whole audit rests on, as `--json` and the report give it."""
 
-from collections.abc import Mapping
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.options import command_line
 from tndpq.kernel.graph import Edge, Graph
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
@@ -42,7 +42,7 @@ class Basis:
 def basis(
     auditor: Auditor,
     command: str,
-    flags: Mapping[str, object] | None,
+    flags: Sequence[str] | None,
     certificate: Path | None,
     individuals: CountedTable | None = None,
 ) -> Basis:
@@ -52,7 +52,7 @@ def basis(
     """
     table, theory = auditor.table, auditor.theory
     source, recipe, rows = individuals or table, table.recipe, table.rows
-    recheck = command_line(command, str(source.path), flags) if source.path and flags is not None else None
+    recheck = _command_line(command, source.path, *flags) if source.path and flags is not None else None
     return Basis(
         data=source.name,
         sha256=source.sha256,
@@ -68,8 +68,12 @@ def basis(
         alpha=float(theory.alpha),
         tests=theory.family,
         certificate=certificate,
-        recheck=command_line("check", str(certificate), {}) if certificate else recheck,
+        recheck=_command_line("check", certificate) if certificate else recheck,
     )
+
+
+def _command_line(command: str, file: Path, *flags: str) -> str:
+    return shlex.join(["tndpq", command, f"./{file}" if str(file).startswith("-") else str(file), *flags])
 
 
 def _assumed(graph: Graph) -> AssumedGraph:

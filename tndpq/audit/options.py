@@ -1,10 +1,9 @@
 """Flags and keywords, read as the declarations that they stand for."""
 
 import re
-import shlex
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -111,14 +110,14 @@ class TableOptions:
             )
         return recipe
 
-    def flags(self) -> dict[str, object]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+    def flags(self) -> list[str]:
+        return flag_words(**vars(self))
 
 
-def command_line(command: str, data: str, flags: Mapping[str, object]) -> str:
-    """The shell command with these flags."""
-    words = ["tndpq", command, f"./{data}" if data.startswith("-") else data]
-    for name, given in flags.items():
+def flag_words(**keywords: object) -> list[str]:
+    """The flags that stand for these keywords."""
+    words = list[str]()
+    for name, given in keywords.items():
         flag = "--" + name.replace("_", "-")
         if isinstance(given, bool):
             words += [flag] if given else []
@@ -126,4 +125,4 @@ def command_line(command: str, data: str, flags: Mapping[str, object]) -> str:
             words += [flag, ",".join(map(printer.name, given))] if given else []
         else:
             words += [word for each in _each(given) for word in (flag, str(each))]
-    return shlex.join(words)
+    return words

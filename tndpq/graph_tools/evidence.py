@@ -73,7 +73,7 @@ class IndependencesAnswer:
 def examine_file(path: Path, data: str | None, options: TableOptions, limit: int) -> IndependencesAnswer:
     """The graph at `path`, against the table that it declares or that `data` and `options` describe."""
     graph = load_graph(path, lets=False)
-    used = [f"--{flag}" for flag, setting in options.flags().items() if setting]
+    used = [f"--{flag}" for flag, setting in vars(options).items() if setting]
     lines = proof_lines(path)
     if any(isinstance(line.statement, DataLine) for line in lines):
         if used:
