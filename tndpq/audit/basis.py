@@ -9,7 +9,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.kernel.graph import Edge, Graph
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.tables.counts.counting import RowTotals
+from tndpq.tables.counts.counting import RowAccount
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Basis:
     data: str
     sha256: str | None
     exact: bool
-    rows: RowTotals
+    rows: RowAccount
     rows_in_words: str
     let: list[str]
     where: list[str]
@@ -57,7 +57,7 @@ def basis(
         data=source.name,
         sha256=source.sha256,
         exact=recipe.exact,
-        rows=rows.totals(),
+        rows=rows,
         rows_in_words=rows.sentence(),
         let=[printer.statement(let) for let in recipe.lets],
         where=[printer.statement(where) for where in recipe.wheres],

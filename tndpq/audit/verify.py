@@ -22,7 +22,7 @@ from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.recipe import Bins, Let, columns_read, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import listing, name_listing
+from tndpq.text import listing, name_listing, plain
 
 _FEW_VALUES = 10
 
@@ -83,7 +83,7 @@ class Audit:
         request, verdicts = self.request, {finding.verdict for finding in self.findings}
         return Verification(
             verdict="unfair" if "unfair" in verdicts else "undecided" if "undecided" in verdicts else "fair",
-            rows=basis.rows.used,
+            rows=plain(basis.rows.used),
             target=request.target,
             protected=request.protected,
             given=request.given,

@@ -23,7 +23,7 @@ from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
-from tndpq.tables.counts.counting import RowTotals
+from tndpq.tables.counts.counting import RowAccount
 from tndpq.text import plain, suggest
 
 _Status = Literal["refuted", "not refuted", "holds", "untested"]
@@ -57,7 +57,7 @@ class TableTrial:
     refuted: int
     alpha: str | None
     rows: float
-    row_account: RowTotals
+    row_account: RowAccount
     rows_in_words: str = field(metadata=HIDDEN)
     notes: list[str] = field(metadata=HIDDEN)
 
@@ -114,7 +114,7 @@ def examine(
         refuted=sum(found.status == "refuted" for found in results),
         alpha=None if data.exact else str(alpha),
         rows=plain(table.rows.used),
-        row_account=table.rows.totals(),
+        row_account=table.rows,
         rows_in_words=table.rows.sentence(),
         notes=list(map(str, table.notes)),
     )

@@ -13,7 +13,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables.counts import conditions, counting
-from tndpq.tables.counts.counting import RowAccount
+from tndpq.tables.counts.counting import RowAccount, plainly
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
@@ -114,5 +114,5 @@ def table_of_counts(
                 variable, set(map(itemgetter(variables.index(variable)), counts)), declared
             )
     used = sum(counts.values())
-    table.hold(variables, counts, rows or RowAccount(used, 0, total - used), notes)
+    table.hold(variables, counts, rows or RowAccount(plainly(used), 0, plainly(total - used)), notes)
     return table

@@ -7,7 +7,7 @@ from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.engines.files import ConvertedFile, DelimitedFile, ParquetFile
 from tndpq.tables.engines.raw import RawTable
-from tndpq.tables.notes import Note, Remark
+from tndpq.tables.notes import Remark
 from tndpq.tables.options import Options, both_forms, require_applicable
 from tndpq.tables.read.cells import DecimalMarks
 from tndpq.tables.read.delimited import file_records
@@ -20,7 +20,10 @@ def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> Raw
         stored.unpack()
         opener = _Opener(stored, options)
         opened = opener.open(given)
-    opened.pins, opened.notes = opener.pins, [*opener.notes, *opened.notes]
+    opened.pins = opener.pins
+    if opened.pins.get("encoding") == "cp1252":
+        advice = both_forms("encoding", "windows-1250")
+        opened.notes.append(Remark(f"the text is read as Windows-1252; for another encoding, give {advice}"))
     return opened
 
 
@@ -36,7 +39,6 @@ class _Opener:
     def __init__(self, stored: Stored, options: Options) -> None:
         self.stored, self.options = stored, options
         self.pins: dict[str, str] = {}
-        self.notes: list[Note] = []
 
     def open(self, given: Mapping[str, str]) -> RawTable:
         stored, kind = self.stored, self._format()
@@ -55,14 +57,16 @@ class _Opener:
                 from tndpq.tables.read.workbook import open_sheet
 
                 chooser = "tndpq.tables.guess.sheet:guess_sheet"
-                self.pins["sheet"], self.notes, records = open_sheet(stored, options.sheet, chooser)
+                self.pins["sheet"], notes, records = open_sheet(stored, options.sheet, chooser)
             else:
                 from tndpq.tables.read.jsonlines import json_records
 
-                records = json_records(stored, self._encoding())
+                notes, records = [], json_records(stored, self._encoding())
             first = first_records(records, options.header)
             header = self._header(first) if kind == "xlsx" else first[0]
-            return ConvertedFile(stored, options, first, header, records)
+            converted = ConvertedFile(stored, options, first, header, records)
+        converted.notes[:0] = notes
+        return converted
 
     def _format(self) -> str:
         if self.options.format or self.options.separator:
@@ -79,13 +83,7 @@ class _Opener:
             return self.options.encoding
         from tndpq.tables.guess.encoding import guess_encoding
 
-        encoding = self.pins["encoding"] = guess_encoding(self.stored)
-        if encoding == "cp1252":
-            advice = both_forms("encoding", "windows-1250")
-            self.notes.append(
-                Remark(f"the text is read as Windows-1252; for another encoding, give {advice}")
-            )
-        return encoding
+        return self.pins.setdefault("encoding", guess_encoding(self.stored))
 
     def _separator(self, encoding: str) -> str:
         if self.options.separator:

@@ -15,6 +15,7 @@ from tests.tables.helpers import (
     values,
     where,
 )
+from tndpq.edge import as_json
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import And, Let, Not, Or, ProbabilityColumn, Recipe, Where
@@ -117,7 +118,8 @@ def test_every_row_is_accounted_for(file):
     table = open_table(path, Recipe(target="t", weight="n", wheres=(where("g", "=", "a"),)))
     assert table.rows == RowAccount(used=1200, filtered=30, without_target=4, empty=1, zero_weight=1)
     assert table.rows.sentence().startswith("1,200 of 1,234 rows used; 30 filtered out; 4 without a target")
-    assert table.rows.totals().read == 1234
+    keys = {"read": 1234, "used": 1200, "filtered": 30, "without_target": 4, "empty": 1, "zero_weight": 1}
+    assert list(as_json(table.rows).items()) == list(keys.items())
     assert table.found("g") == set(values("a", "b"))
 
 

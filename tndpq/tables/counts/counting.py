@@ -15,22 +15,10 @@ from tndpq.recipe import Recipe
 from tndpq.tables.counts.chances import chance_values, read_chances
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.engines.raw import Box, TooManyCells
-from tndpq.text import counted, name_listing, plain, suggest
+from tndpq.text import counted, name_listing, suggest
 
 Counts = dict[tuple[Cell, ...], Weight]
 _MOST_BOXES = 50
-
-
-@dataclass(frozen=True)
-class RowTotals:
-    """A `RowAccount` as results give it."""
-
-    read: float
-    used: float
-    filtered: float
-    without_target: float
-    empty: int
-    zero_weight: int
 
 
 @dataclass(frozen=True)
@@ -46,10 +34,6 @@ class RowAccount:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "read", plainly(self.used + self.filtered + self.without_target))
-
-    def totals(self) -> RowTotals:
-        weighted = (plain(self.read), plain(self.used), plain(self.filtered), plain(self.without_target))
-        return RowTotals(*weighted, self.empty, self.zero_weight)
 
     def sentence(self) -> str:
         share = "" if self.used == self.read else f"{amount(self.used)} of "
