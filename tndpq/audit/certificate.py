@@ -46,7 +46,8 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
         files[counts_path(path)], recipe = table.counts_file(variables)
         said = recipe_statements(counts_path(path).name, recipe)
         applied = [*map(printer.statement, table.recipe.lets), *map(printer.statement, table.recipe.wheres)]
-        about += ["Its counts stand in for its rows." + " They were taken after these lines:" * bool(applied)]
+        after = " They were taken after these lines:" if applied else ""
+        about.append(f"Its counts stand in for its rows.{after}")
         about += [f"  {line}" for line in applied]
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.
             uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}

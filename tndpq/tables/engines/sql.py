@@ -29,7 +29,9 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
     relation = _filtered(relation, query.within, types) if query.within else relation
-    rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}" + " GROUP BY ALL" * repetitive
+    rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
+    if repetitive:
+        rows += " GROUP BY ALL"
     numbers, slots, keys, texts = ["*"], ["*"], [], []
     amount = "sum(times)" if repetitive else "count(*)"
     for key, cell in zip(asked, columns, strict=True):

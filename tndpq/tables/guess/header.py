@@ -30,7 +30,7 @@ def guess_header(records: Sequence[Record]) -> Record | None:
     if _marked(cells) or filled(cells) != width or any(map(readings, cells)):
         reach = _MOST_TITLES
     else:
-        reach = line + 1 not in starts
+        reach = 0 if line + 1 in starts else 1
     # A title with commas in it has as many cells as a header. What lies below tells them apart.
     for place in range(first + 1, min(first + 1 + reach, len(rows))):
         row = rows[place].cells

@@ -120,7 +120,7 @@ def write_clean(
             if word:
                 notes.append(CountedTotals(last.line, word, adds_up))
         writer.writerows(repeat([""] * width, blanks))
-    return notes + ([SkippedRepeats(repeats)] if repeats else [])
+    return [*notes, SkippedRepeats(repeats)] if repeats else notes
 
 
 def _adds_up(last: Record, copy: Path) -> bool:
