@@ -6,7 +6,7 @@ import pyarrow
 import pytest
 from pytest import approx
 
-from tndpq import TndpqError
+from tndpq import TndpqError, metrics
 
 
 @pytest.mark.parametrize("outcome", [None, "y"])
@@ -121,3 +121,16 @@ def test_the_type_of_a_column_does_not_matter(measure):
     first, *others = (measure(frame.astype(kind), target="t", protected="g") for kind in kinds)
     assert first.group("true")["rates"]["selection"]["k"] == 2
     assert all(each == first for each in others)
+
+
+def test_two_equal_groups_do_not_hide_a_third(counted):
+    found = counted(("a", 1, 500), ("a", 0, 500), ("b", 1, 500), ("b", 0, 500), ("c", 1, 1), ("c", 0, 2))
+    (gap,) = found.criterion("independence")["gaps"]
+    assert (gap["higher"]["label"], gap["lower"]["label"], gap["difference"]) == ("a", "c", approx(1 / 6))
+
+
+def test_a_rare_rate_does_not_print_as_none():
+    cells = [("a", 1, 45), ("a", 0, 99_955), ("b", 1, 5), ("b", 0, 99_995)]
+    result = metrics(pandas.DataFrame(cells, columns=["g", "t", "n"]), target="t", protected="g", weight="n")
+    assert "selected 0.00045 (a) vs 5e-05 (b)" in str(result)
+    assert "0.045% for a (45 of 100,000)" in result.to_dict()["criteria"][0]["sentence"]

@@ -12,8 +12,8 @@ from scipy.spatial.distance import jensenshannon
 
 from tndpq import stats
 from tndpq.kernel.trusted import Tally
-from tndpq.observational.comparisons import ratio_limits
-from tndpq.observational.rates import Rate
+from tndpq.observational.measures.comparisons import ratio_limits
+from tndpq.observational.measures.rates import Rate
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ from tndpq.api.outputs import Outputs
 from tndpq.audit.basis import basis
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.edge import as_json
-from tndpq.observational import request as asked
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
-from tndpq.observational.rates import RATES
+from tndpq.observational.measures.rates import RATES
 from tndpq.observational.results import Metrics
-from tndpq.observational.study import open_study
+from tndpq.observational.study import request as asked
+from tndpq.observational.study.opening import open_study
 from tndpq.report.html import metrics_page
 from tndpq.report.text.metrics.blocks import lines, snippet
 from tndpq.report.text.metrics.summary import metrics_blocks

@@ -6,12 +6,13 @@ from fractions import Fraction
 from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
 from tndpq.kernel.values import Key
-from tndpq.observational import scores
-from tndpq.observational.comparisons import against_baseline, clearest_gap
-from tndpq.observational.conflicts import conflicts
 from tndpq.observational.criteria import RATES_OF, decide_criteria
-from tndpq.observational.distances import distances, target_values, value_label
-from tndpq.observational.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups
+from tndpq.observational.measures import scores
+from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
+from tndpq.observational.measures.conflicts import conflicts
+from tndpq.observational.measures.distances import distances, target_values, value_label
+from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups
+from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.results import (
     Comparisons,
     CutoffRuling,
@@ -22,9 +23,8 @@ from tndpq.observational.results import (
     ScoreMetrics,
     T,
 )
-from tndpq.observational.scale import Scale, number
-from tndpq.observational.selection import Impact, disparity, favoured, impact_ratios
-from tndpq.observational.study import Study
+from tndpq.observational.study.opening import Study
+from tndpq.observational.study.scale import Scale, number
 from tndpq.observational.verdicts import Decided, decided, ruling
 from tndpq.progress import working
 from tndpq.syntax import printer
@@ -49,7 +49,7 @@ class Analysis:
             self.parts = [self._part(protected, *counts) for protected, counts in counted.items()]
 
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
-        study, request, ruler = self.study, self.study.request, self.ruler
+        study, request, ruler, given = self.study, self.study.request, self.ruler, self.study.request.given
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(scale, request.protected, protected, ruler)) if scale else []
         above = [(group.who, group.above_median) for group in scored]
@@ -60,10 +60,8 @@ class Analysis:
             comparisons=Comparisons(base.who, against_baseline(groups, base)) if flag and base else None,
             conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome else None,
             impact=self._impact(groups),
-            strata=[self._stratum(key, within, base) for key, within in strata.items() if request.given],
-            disparity=disparity(groups, strata, flag, study.favours_positive)
-            if request.given and flag
-            else None,
+            strata=[self._stratum(key, within, base) for key, within in strata.items() if given],
+            disparity=disparity(groups, strata, flag, study.favours_positive) if given and flag else None,
             distances=list(distances(study, ruler.data, groups, base)),
             scored=scored,
             cutoffs=[
@@ -103,15 +101,14 @@ class Analysis:
     def result(self, basis: Basis) -> Metrics:
         study, request, parts = self.study, self.study.request, self.parts
         flag, outcome, score = study.flag, study.outcome, study.score
+        wanted = flag if request.favourable is not None else None
         added = set(score.cutoffs.values() if score else ())
         return Metrics(
             rows=plain(study.table.rows.used),
             target=str(request.target),
             positive=flag.label() if flag else None,
             values=[value_label(study, value) for value in target_values(study)],
-            favourable=flag.label(study.favours_positive)
-            if flag and request.favourable is not None
-            else None,
+            favourable=wanted.label(study.favours_positive) if wanted else None,
             outcome=outcome.label() if outcome else None,
             outcome_note=PROXY if outcome else None,
             without_outcome=plain(sum(each.flagged[None].n for each in parts[0].groups)) if outcome else None,

@@ -9,10 +9,10 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Key
 from tndpq.observational.analysis import Analysis
-from tndpq.observational.comparisons import RateGap
-from tndpq.observational.distances import target_values
-from tndpq.observational.rates import Named
-from tndpq.observational.study import Study
+from tndpq.observational.measures.comparisons import RateGap
+from tndpq.observational.measures.distances import target_values
+from tndpq.observational.measures.rates import Named
+from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts import Decided
 from tndpq.syntax import printer
 
@@ -82,18 +82,16 @@ class _Counts:
         if gap.p_value is None or gap.p_adjusted is None:
             return
         differ = criterion.ruling.verdict == "fails"
-        if not rejects(gap.p_adjusted, theory.level) if differ else rejects(gap.p_value, theory.alpha):
+        agrees = rejects(gap.p_adjusted, theory.level) if differ else not rejects(gap.p_value, theory.alpha)
+        if not agrees:
             return
-        first, second = (self.observe(end.who, gap.rate, gap.key) for end in (gap.higher, gap.lower))
-        if (
-            first
-            and second
-            and isinstance(first.judgment, Frequency)
-            and isinstance(second.judgment, Frequency)
-        ):
-            one, other = first.judgment, second.judgment
+        premises = [
+            step for end in (gap.higher, gap.lower) if (step := self.observe(end.who, gap.rate, gap.key))
+        ]
+        if len(counts := [step.judgment for step in premises if isinstance(step.judgment, Frequency)]) == 2:
+            one, other = counts
             claim = Versus("untrust" if differ else "trust", one.context, other.context, one.event)
-            self.auditor.accept(claim, claim.verdict, [first, second])
+            self.auditor.accept(claim, claim.verdict, premises)
 
 
 def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | bytes]:

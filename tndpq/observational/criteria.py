@@ -9,8 +9,8 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Value
-from tndpq.observational.rates import RateName
-from tndpq.observational.study import Study
+from tndpq.observational.measures.rates import RateName
+from tndpq.observational.study.opening import Study
 from tndpq.prover.decider import Decision
 
 RATES_OF: dict[str, tuple[RateName, ...]] = {

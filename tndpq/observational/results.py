@@ -8,12 +8,12 @@ from typing import Generic, TypeVar
 from tndpq.audit.basis import Basis
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.values import Value
-from tndpq.observational.comparisons import Compared
-from tndpq.observational.conflicts import Conflicts
-from tndpq.observational.distances import Distances
-from tndpq.observational.rates import Group, Named
-from tndpq.observational.scores import Balance, NearestCutoffs, Scored
-from tndpq.observational.selection import Disparity, Impact
+from tndpq.observational.measures.comparisons import Compared
+from tndpq.observational.measures.conflicts import Conflicts
+from tndpq.observational.measures.distances import Distances
+from tndpq.observational.measures.rates import Group, Named
+from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
+from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.verdicts import Decided, Ruling
 
 T = TypeVar("T")

@@ -8,9 +8,9 @@ from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel import reasons as no
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, percent, significant
-from tndpq.observational.comparisons import RateGap
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
-from tndpq.observational.study import Study
+from tndpq.observational.measures.comparisons import RateGap
+from tndpq.observational.study.opening import Study
 from tndpq.syntax import printer
 from tndpq.text import listing
 

@@ -1,10 +1,9 @@
 """The figures that both reports have, each with its table, and cut to a size that can be read."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeVar
 
 from tndpq.audit.estimates import RateEstimate
-from tndpq.audit.largest import TABULATED, heat_axes, largest
+from tndpq.audit.largest import TABULATED, Item, heat_axes, largest
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Figure, PageCell, PageTable
@@ -14,8 +13,6 @@ from tndpq.text import listing
 
 CHARTED = 50
 _BY_NAME = 15
-
-Item = TypeVar("Item")
 
 
 def left_out(total: int, charted: int | None, tabulated: int) -> str:
@@ -52,9 +49,7 @@ def _rates_table(
 ) -> PageTable:
     """Where there is room, a rate's `more` lines become columns."""
     if len(panels) > 2:
-        return PageTable(
-            [by, *panels], [[each.label, *(cell_of(rate) for rate in each.estimates)] for each in groups]
-        )
+        return PageTable([by, *panels], [[each.label, *map(cell_of, each.estimates)] for each in groups])
     columns = [by, *(column for panel in panels for column in (panel, *more))]
     rows = [
         [each.label, *(part for rate in each.estimates for part in [*cell_of(rate), "–"][: 1 + len(more)])]
@@ -102,7 +97,7 @@ def ratios_figure(
         " ".join(said),
         PageTable(
             [by, *panels],
-            [[label(each), *(cell_of(ratio) for ratio in each.estimates)] for each in tabulated],
+            [[label(each), *map(cell_of, each.estimates)] for each in tabulated],
         ),
         ratio_chart(panels, [(label(group), group.estimates) for group in charted], title),
         left_out(len(groups), CHARTED, TABULATED),

@@ -7,7 +7,7 @@ from math import ceil, floor, inf
 
 from tndpq.audit.estimates import Estimate, RateEstimate
 from tndpq.numerals import UNDEFINED, amount, percent, times
-from tndpq.observational.rates import Rate
+from tndpq.observational.measures.rates import Rate
 
 
 def cell_of(found: Estimate, brief: bool = False) -> tuple[str, ...]:
@@ -37,7 +37,7 @@ class ChartRow:
 def rate_of(rate: Rate | None, by_chance: bool = False) -> RateEstimate:
     if rate is None:
         return RateEstimate(None)
-    interval = (float(rate.low or 0), float(rate.high or 0)) if rate.sampled else None
+    interval = rate.ends if rate.sampled else None
     return RateEstimate(float(rate.value), interval, None if by_chance else rate.k, rate.n)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from tndpq.audit.estimates import Estimate, RateEstimate
 from tndpq.audit.largest import largest
-from tndpq.observational.distances import Spread
-from tndpq.observational.rates import Group, RateName
+from tndpq.observational.measures.distances import Spread
+from tndpq.observational.measures.rates import Group, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.report import sentences
 from tndpq.report.html import figures

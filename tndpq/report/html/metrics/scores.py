@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tndpq.audit.largest import largest
 from tndpq.numerals import amount, decimal, percent, significant
+from tndpq.observational.measures.scores import NearestCutoffs, Scored
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
-from tndpq.observational.scores import NearestCutoffs, Scored
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import CHARTED, left_out, table_figure

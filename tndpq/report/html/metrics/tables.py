@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, times
+from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.results import Metrics, Part
-from tndpq.observational.selection import Impact, ImpactRatio
 from tndpq.report import sentences
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import table_figure

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from tndpq.observational.rates import RateName
+from tndpq.observational.measures.rates import RateName
 from tndpq.report import notebook
 from tndpq.report.text.terminal import table, width
 from tndpq.text import counted, printable

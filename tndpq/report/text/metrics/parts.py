@@ -5,11 +5,11 @@ from typing import TypeVar
 
 from tndpq.audit.largest import largest
 from tndpq.numerals import UNDEFINED, fixed, percent, proportion, rough_amount, significant
-from tndpq.observational.distances import Spread
-from tndpq.observational.rates import Group
+from tndpq.observational.measures.distances import Spread
+from tndpq.observational.measures.rates import Group
+from tndpq.observational.measures.scores import Scored
+from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.results import Metrics, OfSubset, Part, ScoreMetrics
-from tndpq.observational.scores import Scored
-from tndpq.observational.selection import Impact, ImpactRatio
 from tndpq.report.sentences import crossed
 from tndpq.report.text.metrics.blocks import MOST_ROWS, Block, TextTable, more, place
 from tndpq.text import listing

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tndpq.numerals import UNDEFINED, fixed, p_value, proportion, rough_amount, significant
 from tndpq.observational.impossibilities import OF_A_SCORE
-from tndpq.observational.rates import Group, Rate, RateName
+from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Metrics, Part
 from tndpq.report.sentences import interval_words
 from tndpq.report.text.metrics import parts

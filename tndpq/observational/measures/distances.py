@@ -15,9 +15,9 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.observational.rates import Group, Named, known
-from tndpq.observational.sides import known_values
-from tndpq.observational.study import Study
+from tndpq.observational.measures.rates import Group, Named, known
+from tndpq.observational.study.opening import Study
+from tndpq.observational.study.sides import known_values
 from tndpq.text import key_order, name_listing, plain, suggest
 
 MOST_PAIRS = 20_000

@@ -11,8 +11,8 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.numerals import significant
-from tndpq.observational.extended import CountedColumns
-from tndpq.observational.sides import Sides
+from tndpq.observational.study.extended import CountedColumns
+from tndpq.observational.study.sides import Sides
 from tndpq.tables.read.cells import first_text
 from tndpq.text import plain
 

@@ -9,11 +9,11 @@ from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
-from tndpq.observational import sides
-from tndpq.observational.extended import CountedColumns, ExtendedTable
-from tndpq.observational.request import MetricsRequest, Role, with_colon_note
-from tndpq.observational.scale import Scale, read_scale
-from tndpq.observational.sides import TRUE, Sides
+from tndpq.observational.study import sides
+from tndpq.observational.study.extended import CountedColumns, ExtendedTable
+from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
+from tndpq.observational.study.scale import Scale, read_scale
+from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
 from tndpq.recipe import Bins, Comparison, Let, Where
 from tndpq.tables import CountedTable, open_table

@@ -9,8 +9,8 @@ from itertools import accumulate
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key
-from tndpq.observational.rates import Named, Rate, Ruler, named
-from tndpq.observational.scale import Scale, Slice, number
+from tndpq.observational.measures.rates import Named, Rate, Ruler, named
+from tndpq.observational.study.scale import Scale, Slice, number
 from tndpq.text import key_order, plain
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value
-from tndpq.observational.extended import CountedColumns
-from tndpq.observational.request import Role
+from tndpq.observational.study.extended import CountedColumns
+from tndpq.observational.study.request import Role
 from tndpq.recipe import And, Condition, Membership, Not
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable

@@ -6,10 +6,10 @@ from fractions import Fraction
 
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.trusted import rejects
-from tndpq.observational.comparisons import RateGap, clearest_gap
 from tndpq.observational.impossibilities import OF_A_SCORE, Impossibility, impossibilities
-from tndpq.observational.rates import Group, Named, known, pooled
-from tndpq.observational.scale import Scale
+from tndpq.observational.measures.comparisons import RateGap, clearest_gap
+from tndpq.observational.measures.rates import Group, Named, known, pooled
+from tndpq.observational.study.scale import Scale
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tndpq.audit.effects import labelled
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import Key
-from tndpq.observational.rates import (
+from tndpq.observational.measures.rates import (
     RATES,
     Group,
     GroupRate,
@@ -18,7 +18,6 @@ from tndpq.observational.rates import (
     Named,
     Rate,
     RateName,
-    defined,
     fisher,
     known,
 )
@@ -33,10 +32,7 @@ def ratio_limits(first: Rate, second: Rate) -> tuple[float | None, float | None]
         return None, None
     if not first.sampled:
         return (float(first.value / second.value),) * 2
-    one, other = (
-        [float(rate.value), float(rate.low or 0), float(rate.high or 1)] for rate in (first, second)
-    )
-    return ratio_interval(one, other)
+    return ratio_interval((float(first.value), *first.ends), (float(second.value), *second.ends))
 
 
 def adjusted(p_values: Sequence[float | None], family: int = 0) -> list[float | None]:
@@ -101,14 +97,8 @@ class RateGap:
     key: Key = field(metadata=HIDDEN)
 
 
-def _ends(rate: Rate) -> tuple[float, float]:
-    if rate.low is None or rate.high is None:
-        return float(rate.value), float(rate.value)
-    return float(rate.low), float(rate.high)
-
-
 def _clearest_pair(rated: Sequence[GroupRate]) -> tuple[GroupRate, GroupRate]:
-    _, one, other = widest_pair({at: _ends(each.rate) for at, each in enumerate(rated)}, surely=True)
+    _, one, other = widest_pair({at: each.rate.ends for at, each in enumerate(rated)}, surely=True)
     pair = [rated[one], rated[other]]
     if pair[0].rate.value == pair[1].rate.value:  # Two equal rates must not hide a third that differs.
         pair += rated
@@ -121,14 +111,17 @@ def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] =
 
     def clarity(key: Key) -> tuple[bool, float]:
         higher, lower = (each.rate for each in found[key])
-        return higher.value > lower.value, _ends(higher)[0] - _ends(lower)[1]
+        return higher.value > lower.value, higher.ends[0] - lower.ends[1]
 
-    rated = {key: defined(groups, name) for key, groups in strata.items()}
+    rated = {
+        key: [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
+        for key, groups in strata.items()
+    }
     found = {key: _clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
     if not found:
         return None
     key, pairs = max(found, key=clarity), sum(comb(len(groups), 2) for groups in rated.values())
     higher, lower = found[key]
     high, low, p = higher.rate.value, lower.rate.value, fisher(higher.rate, lower.rate)
-    ratio, (holm,) = high / low if low else None, adjusted([p], pairs)
+    ratio, holm = high / low if low else None, adjusted([p], pairs)[0]
     return RateGap(name, labelled(given, key), higher, lower, high - low, ratio, pairs, p, holm, key)

@@ -7,9 +7,9 @@ from fractions import Fraction
 from tndpq.edge import INLINE
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import Key
-from tndpq.observational.comparisons import adjusted
-from tndpq.observational.rates import Group, GroupsByStratum, Named, Rate, Ruler, fisher, pooled
-from tndpq.observational.sides import Sides
+from tndpq.observational.measures.comparisons import adjusted
+from tndpq.observational.measures.rates import Group, GroupsByStratum, Named, Rate, Ruler, fisher, pooled
+from tndpq.observational.study.sides import Sides
 from tndpq.stats.rates import complement
 from tndpq.text import plain
 

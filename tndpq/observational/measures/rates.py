@@ -13,7 +13,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
-from tndpq.observational.study import Study
+from tndpq.observational.study.opening import Study
 from tndpq.stats.rates import complement
 from tndpq.text import group_label, key_order, name_listing, plain
 
@@ -40,6 +40,13 @@ class Rate:
     n: float
     tally: Tally = field(metadata=HIDDEN)
     sampled: bool = field(metadata=HIDDEN)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """Of its interval. Without one, both are the rate."""
+        if self.low is None or self.high is None:
+            return float(self.value), float(self.value)
+        return float(self.low), float(self.high)
 
 
 @dataclass(frozen=True)
@@ -158,10 +165,6 @@ def _group(
     counts = positives.total, negatives.total, misses.total, passes.total, flagged[None].n
     tp, fp, fn, tn, without = (plain(count) if study.outcome else None for count in counts)
     return Group(named(protected, key), protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged)
-
-
-def defined(groups: Sequence[Group], name: RateName) -> list[GroupRate]:
-    return [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
 
 
 def known(groups: Iterable[Group]) -> list[Group]:

@@ -1,0 +1,1 @@
+"""What `metrics` measures beside its verdicts. Nothing here decides one."""

@@ -1,0 +1,1 @@
+"""From flags and a table to the variables that `metrics` studies."""
