@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-INPUTS = Path(__file__).parents[1] / "tables" / "inputs"
+INPUTS = Path(__file__).parents[1] / "tables" / "read" / "inputs"
 FLAGS = ["--let", "high = score >= 0.5", "--target", "high", "--outcome", "approved", "--protected", "group"]
 CAUSES = {
     "refuse-conflicting-columns.csv": "disagree",
