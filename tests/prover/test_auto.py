@@ -93,7 +93,8 @@ def test_a_sample_is_weakened_from_the_context_that_gives_the_claimed_estimate(c
     ("claim", "exact", "expected"),
     [
         ("unfair g", "", ["test"]),
-        ("unfair g beyond 0.1", "", ["average"]),
+        ("unfair g beyond 0.1", "", ["ground", "ground", "witness"]),
+        ("unfair g beyond 0.245", "", ["average"]),
         ("unfair g given z beyond 0.4", "", ["ground", "ground", "witness"]),
         ("unfair g", "exact", ["ground", "ground", "witness"]),
         ("unfair g on z", "exact", None),

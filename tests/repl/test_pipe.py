@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tndpq.checker import session
+from tndpq.checker import setting
 from tndpq.repl.commands import Commands
 from tndpq.repl.prompt import Typist
 from tndpq.repl.shell import Shell
@@ -165,7 +165,7 @@ def test_an_interruption_keeps_the_work_and_leaves_no_half_step(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(session, "supports", interrupt)  # By now the kernel has accepted the verdict.
+        patch.setattr(setting, "supports", interrupt)  # By now the kernel has accepted the verdict.
         typing.enter("fair g")
     typing.enter("unfair g by sorry")
     assert shown[0] == "step 1 is NOT PROVED (a hole): unfair g"

@@ -32,7 +32,7 @@ _WORDS = {
     ),
     "witness": (
         "no-evidence",
-        "no two ground sequents agree on the given variables and differ in the protected ones",
+        "no two ground sequents agree on the given variables and give two groups different answers",
         "a witness gives one known value to each protected and given variable, and to no other",
     ),
     "fairness": ("refuted", "the classifier shows {needed}", "prove that by `auto`, or correct the graph"),
