@@ -71,9 +71,8 @@ class Declarations:
                 message = "a file has `data` or listed `ground` and `observed` lines, not both"
                 raise invalid(line, message, "state a hypothesis about the data with `assume`")
             if isinstance(said, ABOUT_A_TABLE) and self.data is None:
-                raise invalid(
-                    line, "this line describes a table, and there is none", 'add `data "table.csv"`'
-                )
+                message = "this line describes a table, and there is none"
+                raise invalid(line, message, 'add `data "table.csv"`')
             if isinstance(said, s.Protected | s.Target):
                 for name in said.variables if isinstance(said, s.Protected) else [said.variable]:
                     if roles.setdefault(name, type(said)) is not type(said):

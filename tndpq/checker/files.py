@@ -35,9 +35,8 @@ def check_text(
         return _invalid(problem.diagnostic, file)
     if not steps:
         advice = "add one, such as `1. Age: 27 |~ Loan: yes @ ? by ground`"
-        return _invalid(
-            Diagnostic("declaration", "this file has no step, so it proves nothing", advice), file
-        )
+        message = "this file has no step, so it proves nothing"
+        return _invalid(Diagnostic("declaration", message, advice), file)
     session, stopped = Session(setting, summon, frozenset(step.name for step, _ in steps)), CheckedFile()
     with working("Checking steps", len(steps)) as task:
         try:

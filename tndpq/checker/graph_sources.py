@@ -78,16 +78,11 @@ def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
 def graph_statements(graph: Graph) -> list[Declaration]:
     """Lines that declare this graph: one for each cause, so that they can be read."""
     lines: list[Declaration] = [Latent(tuple(sorted(graph.latent)))] if graph.latent else []
-    lines += [
-        GraphLine(tuple((cause, effect) for effect in effects))
-        for cause, effects in graph.children.items()
-        if effects
-    ]
-    alone = (
-        node
-        for node in graph.nodes
-        if not (graph.parents[node] or graph.children[node] or graph.spouses[node])
-    )
+    for cause, effects in graph.children.items():
+        if effects:
+            lines.append(GraphLine(tuple((cause, effect) for effect in effects)))
+    linked = {node for pair in (*graph.edges, *graph.confounded) for node in pair}
+    alone = (node for node in graph.nodes if node not in linked)
     rest = GraphLine((), tuple(graph.confounded), tuple(alone))
     return lines if rest == GraphLine() else [*lines, rest]
 
@@ -108,7 +103,6 @@ def load_graph(source: object, lets: bool = True) -> Graph:
         raise TndpqError.of(errors[0])
     graph, _ = declared_graph(lines, path.parent)
     if graph is None:
-        raise TndpqError(
-            "declaration", f"`{path}` declares no graph", "add a line such as `graph a -> b -> c`"
-        )
+        advice = "add a line such as `graph a -> b -> c`"
+        raise TndpqError("declaration", f"`{path}` declares no graph", advice)
     return with_lets(graph, (line.statement for line in lines if lets and isinstance(line.statement, Let)))

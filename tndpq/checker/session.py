@@ -50,19 +50,16 @@ class Session:
         try:
             checked = self._check(step, source)
         except TndpqError as problem:
-            raise (
-                self.setting.blamed(problem) if problem.about else placed(problem, Line(step, source))
-            ) from None
+            line = Line(step, source)
+            raise (self.setting.blamed(problem) if problem.about else placed(problem, line)) from None
         self.steps[step.name] = checked
         return checked
 
     def _check(self, step: StepLine, source: Passage | None) -> CheckedStep:
-        premises: list[Theorem] = []
+        line, premises = Line(step, source), list[Theorem]()
         for index, name in enumerate(step.premises):
             if name not in self.steps:
-                return CheckedStep(
-                    step, source, "rejected", error=self._uncited(Line(step, source), name, index)
-                )
+                return CheckedStep(step, source, "rejected", error=self._uncited(line, name, index))
             if theorem := self.steps[name].theorem:
                 premises.append(theorem)
         if len(premises) < len(step.premises):
@@ -70,7 +67,7 @@ class Session:
         try:
             outcome = self._accept(step, source, premises)
         except Refusal as refusal:
-            outcome = self.setting.diagnose(refusal, Line(step, source), premises)
+            outcome = self.setting.diagnose(refusal, line, premises)
         if isinstance(outcome, Diagnostic):
             if outcome.code == "limit":
                 raise TndpqError.of(outcome)
@@ -99,10 +96,8 @@ class Session:
     def _uncited(self, line: Line, name: str, index: int) -> Diagnostic:
         place = place_of(line, "premise", index)
         if name in self.names:
-            return Diagnostic(
-                "premise", f"step {name} does not come before this one", "cite an earlier step", (), place
-            )
-        recent = islice(reversed(self.steps), _MOST_SUGGESTIONS)
-        close = nearest(name, recent)
+            message = f"step {name} does not come before this one"
+            return Diagnostic("premise", message, "cite an earlier step", (), place)
+        close = nearest(name, islice(reversed(self.steps), _MOST_SUGGESTIONS))
         advice = f"did you mean `{close}`?" if close else "cite an earlier step by its name"
         return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

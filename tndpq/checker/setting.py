@@ -104,9 +104,8 @@ class Setting:
     def _count(self, lines: Sequence[Line], path: Path, graph: Graph | None) -> Data:
         from tndpq.tables import open_table
 
-        latent = frozenset(graph.latent if graph else ()).union(
-            *(said.variables for said in self.declarations.of(s.Latent))
-        )
+        declared = (said.variables for said in self.declarations.of(s.Latent))
+        latent = frozenset(graph.latent if graph else ()).union(*declared)
         recipe = self.declarations.recipe(latent)
         try:
             table = self.table = self.table or open_table(path, recipe)

@@ -67,20 +67,18 @@ def _support(support: Support, theory: Theory, table: "CountedTable | None") -> 
         name = table.name if table.path else f"in {table.name}"
         return [f"the data {name} ({role}{pinned}): {table.rows.sentence()}", *map(printer.statement, lines)]
     if kind == "graph" and theory.graph:
+        nodes = counted(len(theory.graph.nodes), "node")
         edges = counted(len(theory.graph.edges) + len(theory.graph.confounded), "edge")
-        return [
-            f"the causal graph ({counted(len(theory.graph.nodes), 'node')}, {edges}), taken to be complete"
-        ]
+        return [f"the causal graph ({nodes}, {edges}), taken to be complete"]
     level = significant(detail) if isinstance(detail, Fraction) else ""
-    return [
-        {
-            "ground": "the listed ground sequents",
-            "observed": "the listed `observed` counts",
-            "strata": "the strata that occur in the data; it says nothing of others",
-            "unrefuted": f"a test at level α = {level} that did not refute the graph",
-            "test": f"a test at level α = {level}",
-            "prior": f"the prior of step {detail}",
-            "assume": f"the hypothesis `assume {detail}`",
-            "sorry": f"a hole: step {detail} is `by sorry`",
-        }[kind]
-    ]
+    words = {
+        "ground": "the listed ground sequents",
+        "observed": "the listed `observed` counts",
+        "strata": "the strata that occur in the data; it says nothing of others",
+        "unrefuted": f"a test at level α = {level} that did not refute the graph",
+        "test": f"a test at level α = {level}",
+        "prior": f"the prior of step {detail}",
+        "assume": f"the hypothesis `assume {detail}`",
+        "sorry": f"a hole: step {detail} is `by sorry`",
+    }
+    return [words[kind]]

@@ -18,7 +18,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
-from tndpq.messages.wording import WORDS
+from tndpq.messages.wording import WORDS, Words
 from tndpq.numerals import p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax.spans import locate
@@ -58,17 +58,13 @@ def diagnose(
     match refusal:
         case no.Connected() if theory.graph:
             (facts["variable"], facts["other"]), notes = _open_path(theory.graph, refusal)
-            advice = _blocking(
-                theory.graph, refusal, "adding to --given" if flags else "a single known value for"
-            )
+            how = "adding to --given" if flags else "a single known value for"
+            advice = _blocking(theory.graph, refusal, how)
         case no.OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
-        case no.OtherConclusion(derived=derived) if step and (
-            said := _wrong_number(theory.normal(step.claim), derived)
-        ):
-            words = words._replace(
-                part="number", message=said, help="write that, or `?` to leave it to the kernel"
-            )
+        case no.OtherConclusion(derived=derived) if step:
+            if said := _wrong_number(theory.normal(step.claim), derived):
+                words = Words("number", said, "write that, or `?` to leave it to the kernel", words.note)
         case no.WideGap(scope=scope, gap=gap) | no.DependentTable(scope=scope, gap=gap):
             facts |= scope._asdict() | {"gap": _gap(gap, scope, theory.source)}
             if not theory.source.tabular:
@@ -103,11 +99,8 @@ def _wrong_number(claim: j.Judgment, derived: j.Judgment) -> str | None:
     if not (isinstance(claim, numbered) and isinstance(derived, numbered)):
         return None
     found, said = figure(j.exact(derived.probability)), _cut(printer.number(claim.probability))
-    return (
-        f"the probability is {found}, not {said}"
-        if j.agrees(replace(claim, probability=None), derived)
-        else None
-    )
+    otherwise_right = j.agrees(replace(claim, probability=None), derived)
+    return f"the probability is {found}, not {said}" if otherwise_right else None
 
 
 def _shown(fact: object) -> str:
@@ -163,9 +156,8 @@ def _advice(refusal: Refusal, theory: Theory, columns: Sequence[str]) -> str:
             return f"add `protected {printer.name(variable)}`, unless you meant `{close}`"
         case no.NoNode(variable=variable) if theory.graph:
             close = nearest(variable, list(theory.graph.nodes)[:_ADVISED_NODES])
-            return (
-                f"did you mean `{close}`?" if close else "add it with all its edges, or alone if it has none"
-            )
+            add = "add it with all its edges, or alone if it has none"
+            return f"did you mean `{close}`?" if close else add
     return ""
 
 

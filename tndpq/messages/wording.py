@@ -1,5 +1,6 @@
 """The words for each of the kernel's refusals. Braces name the refusal's facts."""
 
+from functools import partial
 from typing import NamedTuple
 
 from tndpq.kernel import reasons as no
@@ -14,309 +15,241 @@ class Words(NamedTuple):
     note: str = ""
 
 
+_claim = partial(Words, "claim")
+_number = partial(Words, "number")
+_variable = partial(Words, "variable")
+_rule = partial(Words, "rule")
+_premise = partial(Words, "premise")
+_premises = partial(Words, "premises")
+
+_EXPLAIN = "see `tndpq explain {rule}`"
 _FIX_GRAPH = "the graph lacks an edge or a hidden cause; add it, or give more variables"
 _MORE_ROWS = "a test that finds nothing proves nothing; more rows may decide it"
 _COARSER = "give fewer variables, or coarser ones: `let band = bins age at 25, 45`"
 
 WORDS: dict[type[Refusal], Words] = {
-    no.UnknownRule: Words("rule", "there is no rule `{rule}`"),
-    Inexact: Words(
-        "number", "this needs an exact number", "write one such as 0.6 or 3/5; `?` and `~` need a rule"
-    ),
-    TooManyDigits: Words(
-        "claim",
+    no.UnknownRule: _rule("there is no rule `{rule}`"),
+    Inexact: _number("this needs an exact number", "write one such as 0.6 or 3/5; `?` and `~` need a rule"),
+    TooManyDigits: _claim(
         "a number here would pass the limit of 10,000 digits",
         "use shorter fractions, or for a posterior fewer runs",
     ),
-    no.TooManyRuns: Words(
-        "claim",
+    no.TooManyRuns: _claim(
         "this passes the limit of 10^15 runs in a sample",
         "if the table is the whole classifier, add `exact` to its line",
     ),
-    no.TooManyPairs: Words("claim", "this passes the limit of 2,000,000 comparisons", _COARSER),
-    Twice: Words(
-        "variable",
+    no.TooManyPairs: _claim("this passes the limit of 2,000,000 comparisons", _COARSER),
+    Twice: _variable(
         "`{variable}` stands twice in this judgment",
         "give it one value, on one side; in a fairness judgment, give it one role",
     ),
-    no.NoValue: Words("variable", "no value of `{variable}` fits this", "leave it at least one value"),
-    no.NoEvent: Words("claim", "this judgment has nothing on its right"),
-    no.NoTarget: Words("claim", "a fairness judgment needs a target", "add a line such as `target Loan`"),
-    no.Unprotected: Words("variable", "`{variable}` is not declared protected", "add `protected {variable}`"),
-    no.UndeclaredValue: Words("variable", "`{value}` is not among the declared values of `{variable}`"),
-    no.UnseenValue: Words("variable", "`{value}` occurs nowhere in the column `{variable}`"),
-    no.NotAProbability: Words(
-        "number", "{number} is not a probability", "it must lie from 0 to 1; check the premises"
+    no.NoValue: _variable("no value of `{variable}` fits this", "leave it at least one value"),
+    no.NoEvent: _claim("this judgment has nothing on its right"),
+    no.NoTarget: _claim("a fairness judgment needs a target", "add a line such as `target Loan`"),
+    no.Unprotected: _variable("`{variable}` is not declared protected", "add `protected {variable}`"),
+    no.UndeclaredValue: _variable("`{value}` is not among the declared values of `{variable}`"),
+    no.UnseenValue: _variable("`{value}` occurs nowhere in the column `{variable}`"),
+    no.NotAProbability: _number(
+        "{number} is not a probability", "it must lie from 0 to 1; check the premises"
     ),
-    no.EmptyInterval: Words(
-        "number",
+    no.EmptyInterval: _number(
         "this interval is empty, or reaches outside [0, 1]",
         "it needs 0 ≤ low ≤ high ≤ 1; two intervals must overlap to be contracted",
     ),
-    no.NotACount: Words(
-        "number", "this is not a count of runs", "in `k of n`, n must be above 0 and k from 0 to n"
-    ),
-    no.ImproperPrior: Words(
-        "claim",
+    no.NotACount: _number("this is not a count of runs", "in `k of n`, n must be above 0 and k from 0 to n"),
+    no.ImproperPrior: _claim(
         "this prior is not a distribution over rates that includes the one asked about",
         "list each rate once, from 0 to 1, with weights that sum to 1",
     ),
-    no.ImpossibleCount: Words("claim", "no rate of this prior could give this count", "widen the prior"),
-    no.CompoundLine: Words(
-        "claim", "a `ground` line is about one value of one variable", "derive the rest by `sum` or `product`"
+    no.ImpossibleCount: _claim("no rate of this prior could give this count", "widen the prior"),
+    no.CompoundLine: _claim(
+        "a `ground` line is about one value of one variable", "derive the rest by `sum` or `product`"
     ),
-    no.TwoAnswers: Words(
-        "number", "one query has two probabilities", "remove one of the two lines", "they say {sequents}"
+    no.TwoAnswers: _number(
+        "one query has two probabilities", "remove one of the two lines", "they say {sequents}"
     ),
-    no.WrongSum: Words(
-        "number",
+    no.WrongSum: _number(
         "these probabilities sum to {total}",
         "a variable's values sum to at most 1, and to exactly 1 when all are listed",
         "{sequents}",
     ),
-    no.Unlisted: Words(
-        "claim", "no `ground` line lists this sequent", "list it, or derive it from one by `weakening`"
+    no.Unlisted: _claim(
+        "no `ground` line lists this sequent", "list it, or derive it from one by `weakening`"
     ),
-    no.Unobserved: Words("claim", "no `observed` line lists this count", "list it, or pool some by `update`"),
-    no.NoRows: Words(
-        "claim",
+    no.Unobserved: _claim("no `observed` line lists this count", "list it, or pool some by `update`"),
+    no.NoRows: _claim(
         "none of the rows used has {context}",
         "check the values and the `where` lines, or ask about fewer variables",
     ),
-    no.NoColumn: Words("variable", "the table has no column `{variable}`"),
-    no.OnlyChances: Words(
-        "variable",
+    no.NoColumn: _variable("the table has no column `{variable}`"),
+    no.OnlyChances: _variable(
         "`{variable}` is known only by its probabilities, so no row matches a value of it",
         "keep it on the right",
     ),
-    no.NoCounts: Words(
-        "claim", "probability columns and fractional weights give no counts of runs", "use `|~` and `ground`"
+    no.NoCounts: _claim(
+        "probability columns and fractional weights give no counts of runs", "use `|~` and `ground`"
     ),
-    no.NoTable: Words(
-        "rule", "this needs a table", "add a `data` line; listed sequents show `unfair` by `witness`"
-    ),
-    no.OtherKind: Words("rule", "this rule concludes {kind}", "see `tndpq explain {rule}`"),
-    no.OtherVerdict: Words(
-        "rule", "here this rule can only conclude `{verdict}`", "see `tndpq explain {rule}`"
-    ),
-    no.OtherConclusion: Words(
-        "claim",
+    no.NoTable: _rule("this needs a table", "add a `data` line; listed sequents show `unfair` by `witness`"),
+    no.OtherKind: _rule("this rule concludes {kind}", _EXPLAIN),
+    no.OtherVerdict: _rule("here this rule can only conclude `{verdict}`", _EXPLAIN),
+    no.OtherConclusion: _claim(
         "this is not what `{rule}` concludes",
         "correct the claim, or cite other premises",
         "it concludes: {derived}",
     ),
-    no.ForeignPremise: Words("premises", "a premise was not accepted in this proof"),
-    no.PremiseCount: Words(
-        "premises", "`{rule}` takes {wanted}, and this cites {cited}", "see `tndpq explain {rule}`"
-    ),
-    no.PremiseKind: Words(
-        "premise", "this premise must be {kind}", "see `tndpq explain {rule}`", "it is {found}"
-    ),
-    no.PremiseShape: Words(
-        "premises", "the premises of `{rule}` must be {shape}", "see `tndpq explain {rule}`"
-    ),
-    no.NoOverlap: Words(
-        "premises",
+    no.ForeignPremise: _premises("a premise was not accepted in this proof"),
+    no.PremiseCount: _premises("`{rule}` takes {wanted}, and this cites {cited}", _EXPLAIN),
+    no.PremiseKind: _premise("this premise must be {kind}", _EXPLAIN, "it is {found}"),
+    no.PremiseShape: _premises("the premises of `{rule}` must be {shape}", _EXPLAIN),
+    no.NoOverlap: _premises(
         "these paths do not join into a longer one",
         "they must overlap, end to start, in at least one edge, and share no other node",
         "one runs through {first}; the other through {second}",
     ),
-    no.NotOneVariable: Words(
-        "claim",
-        "`{rule}` must {verb} one variable and change no other",
-        "take a step for each, or write `by auto`",
+    no.NotOneVariable: _claim(
+        "`{rule}` must {verb} one variable and change no other", "take a step for each, or write `by auto`"
     ),
-    no.DerivedWitness: Words(
-        "premise",
+    no.DerivedWitness: _premise(
         "a witness must be proved `by ground`",
         "cite a step that is `by ground`, not a hypothesis or a derived one",
     ),
-    no.WitnessContext: Words(
-        "premises",
+    no.WitnessContext: _premises(
         "a witness gives one known value to each protected and given variable, and to no other",
         "cite other sequents, or use `test`",
         "that is not so of {sequent}",
     ),
-    no.TwoStrata: Words(
-        "premises",
-        "the witnesses differ in `{variable}`, which is given",
-        "cite two sequents with the same `{variable}`",
+    no.TwoStrata: _premises(
+        "the witnesses differ in `{variable}`, which is given", "cite two sequents with the same `{variable}`"
     ),
-    no.WrongDirection: Words(
-        "claim",
+    no.WrongDirection: _claim(
         "fairness passes only to a subset, and unfairness only to a superset",
         "prove it directly: parts that are each fair can be unfair together",
     ),
-    no.NotDisjoint: Words(
-        "premises",
+    no.NotDisjoint: _premises(
         "two premises cover `{variable}: {shared}`, so it would count twice",
         "cite premises that share no value; `difference` can take the shared part out",
     ),
-    no.NotASubset: Words(
-        "premises", "`{part}` is not a proper subset of `{whole}`", "cite the larger set first"
-    ),
-    no.ZeroDivisor: Words(
-        "premises",
+    no.NotASubset: _premises("`{part}` is not a proper subset of `{whole}`", "cite the larger set first"),
+    no.ZeroDivisor: _premises(
         "the second premise is 0, and cannot be divided by",
         "these premises leave the conclusion open; cite others",
     ),
-    no.NotExclusive: Words(
-        "premises",
+    no.NotExclusive: _premises(
         "the contexts of these counts do not keep their runs apart as `{rule}` needs",
         "they must give one variable values that do not overlap and, for `update`, agree on the rest",
     ),
-    no.OtherProcess: Words(
-        "premises",
+    no.OtherProcess: _premises(
         "the model is about another process than the count",
         "everything left of the model's `|~` must also stand left of the count's `|-`",
     ),
-    no.NoGraph: Words("claim", "this needs a causal graph, and none is declared", "add `graph a -> b, …`"),
-    no.NoNode: Words("variable", "`{variable}` is not a node of the graph"),
-    no.NoEdge: Words(
-        "claim", "the graph has no edge {edge}", "`edge` is for immediate causes, in their direction"
+    no.NoGraph: _claim("this needs a causal graph, and none is declared", "add `graph a -> b, …`"),
+    no.NoNode: _variable("`{variable}` is not a node of the graph"),
+    no.NoEdge: _claim("the graph has no edge {edge}", "`edge` is for immediate causes, in their direction"),
+    no.LatentNode: _variable("`{variable}` is latent, so no row says its value", "use observed variables"),
+    no.OtherGraph: _claim(
+        "the causal relations on the left are not the declared graph", "write all of its edges, or none"
     ),
-    no.LatentNode: Words(
-        "variable", "`{variable}` is latent, so no row says its value", "use observed variables"
-    ),
-    no.OtherGraph: Words(
-        "claim",
-        "the causal relations on the left are not the declared graph",
-        "write all of its edges, or none",
-    ),
-    no.Adjacent: Words(
-        "variable",
+    no.Adjacent: _variable(
         "`{variable}` and `{other}` are directly linked",
         "no context blocks an edge; only the classifier's own answers can show fairness, by `exhaustion`",
         "the graph has {edge}",
     ),
-    no.Connected: Words("variable", "`{variable}` may tell us more about `{other}`"),
-    no.AgainstLines: Words(
-        "claim",
+    no.Connected: _variable("`{variable}` may tell us more about `{other}`"),
+    no.AgainstLines: _claim(
         "the `ground` or `observed` lines contradict this",
         "correct the step, or those lines",
         "they give {sequents}",
     ),
-    no.DependentLines: Words(
-        "claim",
+    no.DependentLines: _claim(
         "the listed sequents show that `{variable}` depends on {added}",
         _FIX_GRAPH,
         "if it did not, these could not all hold: {sequents}",
     ),
-    no.DependentTable: Words("claim", "in this table {about} depends on {groups}", _FIX_GRAPH, "{gap}"),
-    no.DependentSample: Words(
-        "claim",
+    no.DependentTable: _claim("in this table {about} depends on {groups}", _FIX_GRAPH, "{gap}"),
+    no.DependentSample: _claim(
         "the data refute that {about} is independent of {groups}",
         _FIX_GRAPH,
         "the stratified test gives {p_value} at α = {alpha}",
     ),
-    no.AgainstRows: Words(
-        "number",
+    no.AgainstRows: _number(
         "{p} was estimated from other rows, and the rows of this context contradict it",
         "start from a sequent that rests on more rows",
         "they give {tally}, which allows {low} to {high}",
     ),
-    no.ImpossibleContext: Words(
-        "premises",
+    no.ImpossibleContext: _premises(
         "this premise says nothing, since its value of `{variable}` has probability 0",
         "start from a value that can occur",
         "{sequents}",
     ),
-    no.AgainstTable: Words(
-        "number",
-        "the table contradicts this",
-        "write the table's number, or `@ ? by ground`",
-        "it gives {tally}",
+    no.AgainstTable: _number(
+        "the table contradicts this", "write the table's number, or `@ ? by ground`", "it gives {tally}"
     ),
-    no.AgainstObserved: Words(
-        "number",
+    no.AgainstObserved: _number(
         "an `observed` line contradicts this",
         "all counts of one context must be of the same n, and of one event the same k",
         "it says {found}",
     ),
-    no.AgainstRecount: Words(
-        "number",
+    no.AgainstRecount: _number(
         "the table contradicts this count",
         "write the table's count, or `@ ? by observation`",
         "it gives {tally}",
     ),
-    no.AgainstStep: Words(
-        "claim",
+    no.AgainstStep: _claim(
         "this contradicts step {name}",
         "one of the two rests on a wrong graph or an unlucky test",
         "that step proves {earlier}",
     ),
-    no.OneGroup: Words("claim", "there is only one group of {protected}", "fairness compares two or more"),
-    no.AbsentValue: Words(
-        "variable",
+    no.OneGroup: _claim("there is only one group of {protected}", "fairness compares two or more"),
+    no.AbsentValue: _variable(
         "no row used has `{variable}` = {values}",
         "an absent group cannot be shown to be treated alike; add its rows, or take it out of `values`",
     ),
-    no.NeverExactlyEqual: Words(
-        "claim",
+    no.NeverExactlyEqual: _claim(
         "no sample can show that two probabilities are exactly equal",
         "add `within 0.05`; or `exact` on the data line, if the table is the whole classifier",
     ),
-    no.AbsentGroup: Words(
-        "claim", "no row with {stratum} has {group}, so the groups cannot be compared there", _COARSER
+    no.AbsentGroup: _claim(
+        "no row with {stratum} has {group}, so the groups cannot be compared there", _COARSER
     ),
-    no.WideGap: Words(
-        "claim",
-        "a gap is wider than {tolerance}",
-        "prove `unfair` by `test` or `witness`, or widen `within`",
-        "{gap}",
+    no.WideGap: _claim(
+        "a gap is wider than {tolerance}", "prove `unfair` by `test` or `witness`, or widen `within`", "{gap}"
     ),
-    no.WideBound: Words(
-        "claim",
+    no.WideBound: _claim(
         "the sample cannot rule out a gap wider than {tolerance}",
         "use more rows or fewer given variables, or widen `within`",
         "{gap}",
     ),
-    no.NoRange: Words(
-        "variable", "the values of `{variable}` are not declared", "add `values {variable} = …`"
-    ),
-    no.UnlistedGroup: Words(
-        "claim",
+    no.NoRange: _variable("the values of `{variable}` are not declared", "add `values {variable} = …`"),
+    no.UnlistedGroup: _claim(
         "the target's whole distribution is not listed for {context}",
         "add `ground` lines, and the target's `values`",
     ),
-    no.SmallGap: Words(
-        "premises",
+    no.SmallGap: _premises(
         "the witnesses differ by {size}, not beyond {tolerance}",
         "cite two that differ more, or lower `beyond`",
     ),
-    no.WeakWitness: Words(
-        "premises",
+    no.WeakWitness: _premises(
         "this sample does not show that the true gap exceeds {tolerance}",
         "`test` and `average` pool the strata, and need fewer rows",
         "the gap seen is {size}, and its lower bound {bound}, "
         "allowing for the {choices} comparisons that could have been picked",
     ),
-    no.NoDifference: Words(
-        "claim",
-        "in this table, groups that agree on the given variables never differ",
-        "try `fair` by `exhaustion`",
+    no.NoDifference: _claim(
+        "in this table, groups that agree on the given variables never differ", "try `fair` by `exhaustion`"
     ),
-    no.NotRejected: Words(
-        "claim", "the stratified test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"
+    no.NotRejected: _claim(
+        "the stratified test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"
     ),
-    no.SmallAverage: Words(
-        "claim",
-        "no average gap is shown to exceed {tolerance}",
-        _MORE_ROWS,
-        "the highest lower bound is {bound}",
+    no.SmallAverage: _claim(
+        "no average gap is shown to exceed {tolerance}", _MORE_ROWS, "the highest lower bound is {bound}"
     ),
-    no.ModelRejected: Words(
-        "claim", "the count rejects the model: {p} lies outside its interval", "try `untrust`", "{evidence}"
+    no.ModelRejected: _claim(
+        "the count rejects the model: {p} lies outside its interval", "try `untrust`", "{evidence}"
     ),
-    no.ModelNotRejected: Words(
-        "claim",
-        "the count does not reject the model: {p} lies inside its interval",
-        "try `trust`",
-        "{evidence}",
+    no.ModelNotRejected: _claim(
+        "the count does not reject the model: {p} lies inside its interval", "try `trust`", "{evidence}"
     ),
-    no.RatesDiffer: Words(
-        "claim", "Fisher's test finds that the rates differ", "try `untrust`", "{evidence}"
-    ),
-    no.RatesAlike: Words("claim", "Fisher's test does not show this difference", _MORE_ROWS, "{evidence}"),
-    no.LevelSpent: Words("premises", "the levels add up to {level}, so this says nothing", "intersect fewer"),
+    no.RatesDiffer: _claim("Fisher's test finds that the rates differ", "try `untrust`", "{evidence}"),
+    no.RatesAlike: _claim("Fisher's test does not show this difference", _MORE_ROWS, "{evidence}"),
+    no.LevelSpent: _premises("the levels add up to {level}, so this says nothing", "intersect fewer"),
 }
