@@ -59,8 +59,5 @@ class TndpqError(Exception):
 
 def missing_extra(extra: str, purpose: str) -> TndpqError:
     """The error for an optional dependency that is not installed."""
-    return TndpqError(
-        "missing-extra",
-        f"{purpose} needs the `{extra}` extra",
-        f'in a checkout of tndpq, run: pip install ".[{extra}]"',
-    )
+    message = f"{purpose} needs the `{extra}` extra"
+    return TndpqError("missing-extra", message, f'in a checkout of tndpq, run: pip install ".[{extra}]"')

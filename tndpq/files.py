@@ -100,9 +100,8 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         for other in taken:
             linked = os.path.exists(output) and os.path.exists(other) and os.path.samefile(output, other)
             if linked or os.path.realpath(output) == os.path.realpath(other):
-                raise TndpqError(
-                    "file", f"writing `{output}` would overwrite `{other}`", "choose another name"
-                )
+                message = f"writing `{output}` would overwrite `{other}`"
+                raise TndpqError("file", message, "choose another name")
         taken.append(output)
 
 

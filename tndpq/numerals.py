@@ -30,9 +30,9 @@ def proportion(share: Real | None) -> str:
 
 def rough_amount(number: float) -> str:
     """An `amount` for a narrow column."""
-    return (
-        amount(number) if number == int(number) else f"{number:,.1f}" if number >= 10 else significant(number)
-    )
+    if number == int(number):
+        return amount(number)
+    return f"{number:,.1f}" if number >= 10 else significant(number)
 
 
 def decimal(number: Real | None) -> str:

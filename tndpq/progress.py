@@ -49,9 +49,8 @@ def _paint(finished: threading.Event) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    with Live(
-        console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
-    ) as live:
+    console = Console(stderr=True)
+    with Live(console=console, transient=True, auto_refresh=False, redirect_stdout=False) as live:
         while not finished.wait(0.1):
             task, row = _tasks[-1], Table.grid(padding=(0, 1))
             bar = ProgressBar(total=task.total, completed=task.done, width=30)

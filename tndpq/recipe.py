@@ -1,5 +1,6 @@
 """How a table becomes the rows used: plain descriptions, shared by the parser and the counting."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -90,15 +91,21 @@ class Recipe:
     ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
 
 
+def atoms(whole: Let | Where | Condition | Bins) -> Iterator[Comparison | Membership | Bins]:
+    waiting = [whole]
+    while waiting:
+        match waiting.pop():
+            case Let(_, part) | Where(part) | Not(part):
+                waiting.append(part)
+            case And(parts) | Or(parts):
+                waiting.extend(reversed(parts))
+            case atom:
+                yield atom
+
+
 def columns_read(definition: Condition | Bins) -> list[str]:
     """The variables that a condition or a `let` reads, each once."""
-    match definition:
-        case Not(part):
-            return columns_read(part)
-        case And(parts) | Or(parts):
-            return list(dict.fromkeys(column for part in parts for column in columns_read(part)))
-        case _:
-            return [definition.column]
+    return list(dict.fromkeys(atom.column for atom in atoms(definition)))
 
 
 def source_columns(recipe: Recipe, name: str) -> list[str]:

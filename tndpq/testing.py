@@ -15,7 +15,6 @@ def assert_fair(data: Any, *, allow_undecided: bool = False, **keywords: Any) ->
     __tracebackhide__ = True
     result = data if isinstance(data, VerifyResult) and not keywords else verify(data, **keywords)
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
-        raise AssertionError(
-            f"the classifier is not shown to be fair: the verdict is {result.verdict}\n\n{result}"
-        )
+        message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
+        raise AssertionError(f"{message}\n\n{result}")
     return result

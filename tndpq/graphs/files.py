@@ -22,11 +22,7 @@ _OPENINGS = {
     "graphml": "<",
 }
 _PROOF_GRAPH_LINE = r'(?m)^graph[ \t]+["\w]'
-_SUFFIXES = {
-    **dict.fromkeys((".dot", ".gv", ".dagitty", ".dag"), "dot"),
-    ".gml": "gml",
-    ".graphml": "graphml",
-}
+_SUFFIXES = dict.fromkeys((".dot", ".gv", ".dagitty", ".dag"), "dot") | {".gml": "gml", ".graphml": "graphml"}
 
 
 def is_graph_file(path: Path) -> bool:
@@ -47,9 +43,8 @@ def from_networkx(graph: Any) -> Graph:
     """A directed networkx graph. Nodes may have `latent=True`, and edges `dir="both"`."""
     draft = Draft()
     if not all(hasattr(graph, part) for part in ("is_directed", "nodes", "edges", "graph")):
-        raise draft.error(
-            None, f"a {type(graph).__name__} is not a graph", "pass a file or a networkx DiGraph"
-        )
+        message = f"a {type(graph).__name__} is not a graph"
+        raise draft.error(None, message, "pass a file or a networkx DiGraph")
     if not graph.is_directed():
         raise draft.error(None, "the networkx graph is undirected", f"use a DiGraph, and {DIRECT_IT}")
     # networkx keeps the defaults of a DOT file, but forgets what they applied to.

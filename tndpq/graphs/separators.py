@@ -104,9 +104,8 @@ class _Network:
             if node not in placed:
                 district, hub = reachable(spouses, [node]), self._point()
                 placed.update(district)
-                for member in dict.fromkeys(
-                    one for child in district for one in (child, *graph.parents[child])
-                ):
+                family = (one for child in district for one in (child, *graph.parents[child]))
+                for member in dict.fromkeys(family):
                     if member in doors:
                         self._arc(hub, doors[member][0], _UNBOUNDED)
                         self._arc(doors[member][1], hub, _UNBOUNDED)

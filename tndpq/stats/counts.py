@@ -90,11 +90,9 @@ def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
         if len(rows) < 2 or len(seen) < 2:
             continue
         if len(count) + len(rows) * len(seen) > TEST_CELLS:
-            raise TndpqError(
-                "limit",
-                f"the stratified test would compare more than {TEST_CELLS:,} cells of group by outcome",
-                "put a target or protected variable that has many values into `bins`",
-            )
+            message = f"the stratified test would compare more than {TEST_CELLS:,} cells of group by outcome"
+            advice = "put a target or protected variable that has many values into `bins`"
+            raise TndpqError("limit", message, advice)
         group += [groups.setdefault(name, len(groups)) for name in rows]
         outcome += [outcomes.setdefault(value, len(outcomes)) for value in seen] * len(rows)
         count += [int(row.get(value, 0)) for row in rows.values() for value in seen]

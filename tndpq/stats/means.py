@@ -127,9 +127,8 @@ def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
     """Draws are in multiples of 1/unit. Every difference is taken exactly, before it becomes a float."""
     (n, total, _), (m, other, _) = first, second
     require_size(n + m)
-    variance = math.fsum(
-        (k * q - t * t) / (k * k * (k - 1) * unit**2) for k, t, q in (first, second) if k >= 2
-    )
+    measured = (sums for sums in (first, second) if sums[0] >= 2)
+    variance = math.fsum((k * q - t * t) / (k * k * (k - 1) * unit**2) for k, t, q in measured)
     scale = n * m * (n + m) * unit
     return MeanGap(
         size=float((total * m - other * n) / (n * m * unit)),

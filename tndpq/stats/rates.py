@@ -16,20 +16,15 @@ EXACT_VARIANCE = 10**8
 
 def require_size(rows: int | Fraction) -> None:
     if rows > SAMPLE_ROWS:
-        raise TndpqError(
-            "limit",
-            f"the weights add up to more than {SAMPLE_ROWS:.0e} rows, too many to test as a sample",
-            "weights are counts of rows; if the table is the whole classifier, declare it `exact`",
-        )
+        message = f"the weights add up to more than {SAMPLE_ROWS:.0e} rows, too many to test as a sample"
+        advice = "weights are counts of rows; if the table is the whole classifier, declare it `exact`"
+        raise TndpqError("limit", message, advice)
 
 
 def require_level(level: Fraction) -> None:
     if level < LEAST_LEVEL:
-        raise TndpqError(
-            "limit",
-            f"a level below {LEAST_LEVEL:.0e} is finer than the tests resolve",
-            "use a larger `alpha`",
-        )
+        message = f"a level below {LEAST_LEVEL:.0e} is finer than the tests resolve"
+        raise TndpqError("limit", message, "use a larger `alpha`")
 
 
 def complement(tally: Tally) -> Tally:
@@ -86,11 +81,8 @@ def fisher(first: Tally, second: Tally, one_sided: bool) -> float:
 def _counts(tally: Tally) -> tuple[int, int]:
     require_size(tally.n)
     if tally.squares is not None or tally.n % 1 or tally.total % 1:
-        raise TndpqError(
-            "data",
-            "an exact test needs whole counts of runs",
-            "use whole weights, and a column of outcomes rather than of probabilities",
-        )
+        advice = "use whole weights, and a column of outcomes rather than of probabilities"
+        raise TndpqError("data", "an exact test needs whole counts of runs", advice)
     return int(tally.total), int(tally.n)
 
 

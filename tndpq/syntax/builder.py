@@ -10,22 +10,10 @@ from typing import Any, NamedTuple
 from lark import Token, Transformer
 
 from tndpq import limits
+from tndpq import recipe as r
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value, Values
-from tndpq.recipe import (
-    DATA_OPTIONS,
-    And,
-    Bins,
-    Comparison,
-    Condition,
-    Let,
-    Membership,
-    Not,
-    Or,
-    ProbabilityColumn,
-    Where,
-)
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
 from tndpq.text import suggest
@@ -46,7 +34,7 @@ class _Implication(NamedTuple):
 
 
 class _Nested(NamedTuple):
-    condition: Condition | Bins
+    condition: r.Condition | r.Bins
     depth: int = 0
 
 
@@ -81,7 +69,7 @@ def _labelled(left: Parts | None, kind: Any, *rest: object) -> j.Claim:
     return j.Labelled(*_relations(left), sequent) if left and len(left) > len(context) else sequent
 
 
-def _deeper(condition: Condition, parts: list[_Nested]) -> _Nested:
+def _deeper(condition: r.Condition, parts: list[_Nested]) -> _Nested:
     depth = 1 + max(part.depth for part in parts)
     if depth > limits.NESTING:
         raise Slip("", f"this condition passes the limit of {limits.NESTING} levels of nesting", code="limit")
@@ -101,7 +89,7 @@ class Builder(Transformer[Token, Any]):
     ground = _made_by(s.Ground)
     observed = _made_by(s.ObservedLine)
     weight = _made_by(s.WeightLine)
-    probability = _made_by(ProbabilityColumn)
+    probability = _made_by(r.ProbabilityColumn)
     missing = _made_by(s.MissingLine)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
@@ -110,9 +98,8 @@ class Builder(Transformer[Token, Any]):
     def version(self, parts: Parts) -> s.Version:
         number = whole(parts[0])
         if not 1 <= number <= s.FORMAT_VERSION:
-            message = (
-                f"this file is in format version {parts[0]}, and this tndpq reads 1 to {s.FORMAT_VERSION}"
-            )
+            known = f"1 to {s.FORMAT_VERSION}"
+            message = f"this file is in format version {parts[0]}, and this tndpq reads {known}"
             raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
         return s.Version(number)
 
@@ -125,7 +112,7 @@ class Builder(Transformer[Token, Any]):
     def data(self, parts: Parts) -> s.DataLine:
         options: dict[str, str] = {}
         for option, *setting in parts[1:]:
-            known = ("exact", "sha256", *DATA_OPTIONS)
+            known = ("exact", "sha256", *r.DATA_OPTIONS)
             if option not in known:
                 raise Slip(option, f"`data` has no option `{option}`", suggest(option, known, "options"))
             if option in options:
@@ -134,11 +121,11 @@ class Builder(Transformer[Token, Any]):
         exact, sha256 = options.pop("exact", None) is not None, options.pop("sha256", None)
         return s.DataLine(unquoted(parts[0]), exact, sha256, tuple(options.items()))
 
-    def let(self, parts: Parts) -> Let:
-        return Let(parts[0], parts[1].condition)
+    def let(self, parts: Parts) -> r.Let:
+        return r.Let(parts[0], parts[1].condition)
 
-    def where(self, parts: Parts) -> Where:
-        return Where(parts[0].condition)
+    def where(self, parts: Parts) -> r.Where:
+        return r.Where(parts[0].condition)
 
     def alpha(self, parts: Parts) -> s.Alpha:
         return s.Alpha(parts[0], 1 if parts[1] is None else whole(parts[1]))
@@ -147,25 +134,25 @@ class Builder(Transformer[Token, Any]):
         keyword, column, cuts = parts
         if any(cut.number is None for cut in cuts) or any(a.number >= b.number for a, b in pairwise(cuts)):
             raise Slip(keyword, "bins are cut at numbers, in rising order", "write `bins age at 25, 45`")
-        return _Nested(Bins(column, cuts))
+        return _Nested(r.Bins(column, cuts))
 
     def either(self, parts: Parts) -> _Nested:
-        return _deeper(Or(tuple(part.condition for part in parts)), parts)
+        return _deeper(r.Or(tuple(part.condition for part in parts)), parts)
 
     def both(self, parts: Parts) -> _Nested:
-        return _deeper(And(tuple(part.condition for part in parts)), parts)
+        return _deeper(r.And(tuple(part.condition for part in parts)), parts)
 
     def opposite(self, parts: Parts) -> _Nested:
-        return _deeper(Not(parts[0].condition), parts)
+        return _deeper(r.Not(parts[0].condition), parts)
 
     def comparison(self, parts: Parts) -> _Nested:
-        return _Nested(Comparison(parts[0], _OPERATORS.get(parts[1], str(parts[1])), parts[2]))
+        return _Nested(r.Comparison(parts[0], _OPERATORS.get(parts[1], str(parts[1])), parts[2]))
 
     def membership(self, parts: Parts) -> _Nested:
-        return _Nested(Membership(*parts))
+        return _Nested(r.Membership(*parts))
 
     def exclusion(self, parts: Parts) -> _Nested:
-        return _Nested(Not(Membership(*parts)), 1)
+        return _Nested(r.Not(r.Membership(*parts)), 1)
 
     def step(self, parts: Parts) -> s.StepLine:
         theorem, label, (claim, justification) = parts
@@ -191,9 +178,8 @@ class Builder(Transformer[Token, Any]):
 
     def fairness(self, parts: Parts) -> j.Fairness:
         verdict, (protected, on, given, among), tolerance = parts
-        return j.Fairness(
-            verdict == "fair", protected, given or (), tolerance or Fraction(0), on, _context(among)
-        )
+        fair = verdict == "fair"
+        return j.Fairness(fair, protected, given or (), tolerance or Fraction(0), on, _context(among))
 
     def expectation(self, parts: Parts) -> j.Expectation:
         _, (context, event), expected, runs = parts
@@ -279,9 +265,8 @@ class Builder(Transformer[Token, Any]):
 
     def whole(self, parts: Parts) -> int:
         if NUMBER.fullmatch(parts[0]) and "." in parts[0] and 0 < decimal(parts[0]) < 1:
-            raise Slip(
-                parts[0], f"`{parts[0]}` is not a count", "`|-` is for counts; for a probability write `|~`"
-            )
+            message = f"`{parts[0]}` is not a count"
+            raise Slip(parts[0], message, "`|-` is for counts; for a probability write `|~`")
         return whole(parts[0])
 
     def unknown(self, parts: Parts) -> None:

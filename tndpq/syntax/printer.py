@@ -37,11 +37,8 @@ def _atoms(atoms: Iterable[Value]) -> str:
 
 def members(held: Values) -> list[Value]:
     """The members as they were written, or else in their natural order."""
-    return [
-        atom
-        for atom in dict.fromkeys((*held.named, *sorted(held.members, key=value_order)))
-        if atom in held.members
-    ]
+    ordered = dict.fromkeys((*held.named, *sorted(held.members, key=value_order)))
+    return [atom for atom in ordered if atom in held.members]
 
 
 def values(held: Values) -> str:
@@ -96,11 +93,8 @@ def nodes(texts: Iterable[str]) -> str:
 
 
 def relations(edges: Iterable[tuple[str, str]], confounded: Iterable[tuple[str, str]] = ()) -> list[str]:
-    return [
-        f"{name(one)} {arrow} {name(other)}"
-        for arrow, pairs in (("->", edges), ("<->", confounded))
-        for one, other in pairs
-    ]
+    kinds = ("->", edges), ("<->", confounded)
+    return [f"{name(one)} {arrow} {name(other)}" for arrow, pairs in kinds for one, other in pairs]
 
 
 def _query(claim: j.Query, turnstile: str) -> str:
@@ -119,11 +113,8 @@ def judgment(claim: j.Claim) -> str:
                 low, high = rounded(j.exact(low)), rounded(j.exact(high))
             return f"{_query(claim, '|~')} @ [{number(low)}, {number(high)}]"
         case j.Labelled(edges, confounded, sequent):
-            return (
-                ", ".join(relations(edges, confounded))
-                + (", " if sequent.context else " ")
-                + judgment(sequent)
-            )
+            between = ", " if sequent.context else " "
+            return ", ".join(relations(edges, confounded)) + between + judgment(sequent)
         case j.Cause(cause, effect):
             return f"{name(cause)} -> {name(effect)}"
         case j.Mediate(cause, effect, via):
@@ -149,11 +140,9 @@ def judgment(claim: j.Claim) -> str:
             return f"{said} {context(claim.context)} vs {context(claim.other)} |- {event(claim.event)}"
         case j.Posterior():
             even = all(weight * len(claim.prior) == 1 for _, weight in claim.prior)
-            prior = ", ".join(
-                number(rate) + ("" if even else f": {number(weight)}") for rate, weight in claim.prior
-            )
+            beliefs = (number(rate) + ("" if even else f": {number(weight)}") for rate, weight in claim.prior)
             asked = f"{_query(claim, '|-')} at {number(claim.hypothesis)}"
-            return f"posterior {asked} prior {{{prior}}} @ {number(claim.probability)}"
+            return f"posterior {asked} prior {{{', '.join(beliefs)}}} @ {number(claim.probability)}"
 
 
 def condition(tested: Condition | Bins) -> str:

@@ -24,19 +24,8 @@ _SHOWN = {
     **{"_AT": "`@`", "$END": "the end of the statement"},
 }
 _KEYWORDS = (
-    "by",
-    "of",
-    "via",
-    "colliders",
-    "on",
-    "given",
-    "among",
-    "within",
-    "beyond",
-    "against",
-    "vs",
-    "at",
-    "prior",
+    *("by", "of", "via", "colliders", "on", "given", "among"),
+    *("within", "beyond", "against", "vs", "at", "prior"),
 )
 _KEYWORDS_IN_CONDITIONS = ("and", "or", "in", "not", "over", "exact")
 
@@ -54,9 +43,8 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
     after = [word[0] for word in tokens(text[start:])]
     found = after[0] if after else ""
     expected = _expected(problem)
-    shown = [
-        _SHOWN[name] for name in _SHOWN if name in expected and (name, "WORD" in expected) != ("STRING", True)
-    ]
+    hidden = {"STRING"} if "WORD" in expected else set()
+    shown = [_SHOWN[name] for name in _SHOWN if name in expected - hidden]
     shown += [f"`{word}`" for word in _KEYWORDS + _KEYWORDS_IN_CONDITIONS if word.upper() in expected]
     if not before and "LABEL" in expected:
         message = f"a statement cannot start with `{found[:40]}`"
@@ -70,10 +58,9 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
 def _expected(problem: UnexpectedInput) -> set[str]:
     """The terminals that could really come next; the parser's own table lists more."""
     try:
-        names = set(problem.interactive_parser.accepts())  # type: ignore[no-untyped-call]
+        return set(problem.interactive_parser.accepts())  # type: ignore[no-untyped-call]
     except (AttributeError, Slip, RecursionError):
-        names = set(getattr(problem, "expected", None) or getattr(problem, "allowed", None) or ())
-    return names
+        return set(getattr(problem, "expected", None) or getattr(problem, "allowed", None) or ())
 
 
 def _advice(text: str, start: int, before: list[str], after: list[str], expected: set[str]) -> str:
@@ -95,11 +82,8 @@ def _advice(text: str, start: int, before: list[str], after: list[str], expected
         if close and after[1:2] != [":"]:
             return f"did you mean `{close}`?"
         return "a step starts with its name and a full stop, as in `1. Age: 27 |~ Loan: yes @ ? by ground`"
-    if (
-        "OF" in expected
-        or (found == "|-" and "_SEQUENT" in expected)
-        or ("|-" in before and found in ("~", "["))
-    ):
+    probability = (found == "|-" and "_SEQUENT" in expected) or ("|-" in before and found in ("~", "["))
+    if "OF" in expected or probability:
         return "`|-` is for counts, `@ 12 of 60`; for a probability write `|~`"
     if found == "of" or (found == "|~" and "_RUNS" in expected):
         return "`|~` is for probabilities; for a count write `|-`"

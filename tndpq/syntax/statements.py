@@ -96,24 +96,9 @@ class StepLine:
     theorem: bool = False
 
 
-Declaration = (
-    Version
-    | Protected
-    | Target
-    | Range
-    | GraphLine
-    | GraphFrom
-    | Latent
-    | Ground
-    | ObservedLine
-    | DataLine
-    | WeightLine
-    | ProbabilityColumn
-    | MissingLine
-    | Let
-    | Where
-    | Alpha
-)
+_OfGraph = GraphLine | GraphFrom | Latent
+_OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | Let | Where
+Declaration = Version | Protected | Target | Range | Ground | ObservedLine | Alpha | _OfGraph | _OfTable
 Statement = Declaration | StepLine
 
 

@@ -43,9 +43,8 @@ def unquoted(token: str) -> str:
         for char in token:
             if not is_letter(char):
                 called = unicodedata.name(char, "a control character").lower()
-                raise Slip(
-                    token, f"a word cannot hold U+{ord(char):04X} ({called})", "remove it, or quote the word"
-                )
+                message = f"a word cannot hold U+{ord(char):04X} ({called})"
+                raise Slip(token, message, "remove it, or quote the word")
     return str(token)
 
 

@@ -16,14 +16,6 @@ class SkippedTitles:
 
 
 @dataclass(frozen=True)
-class SkippedRepeats:
-    rows: int
-
-    def __str__(self) -> str:
-        return f"{counted(self.rows, 'repeat')} of the header skipped"
-
-
-@dataclass(frozen=True)
 class SkippedTotals:
     line: int
 
@@ -67,4 +59,4 @@ class Remark:
         return self.words if self.column is None else f"in `{self.column}`, {self.words}"
 
 
-Note = SkippedTitles | SkippedRepeats | SkippedTotals | CountedTotals | MergedSpellings | Remark
+Note = SkippedTitles | SkippedTotals | CountedTotals | MergedSpellings | Remark

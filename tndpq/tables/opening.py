@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress
 from operator import itemgetter
@@ -18,11 +18,7 @@ from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import RawTable
-from tndpq.tables.notes import (
-    Note,
-    Remark,
-    SkippedTitles,
-)
+from tndpq.tables.notes import Remark, SkippedTitles
 from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
 from tndpq.tables.read.cells import all_numbers, readings
 from tndpq.tables.read.stored import Stored
@@ -39,9 +35,8 @@ def open_table(source: object, recipe: Recipe) -> CountedTable:
     names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
     scanner = Scanner(opened, names, recipe, decimal_marks(opened, options))
     if names.chance is not None and names.columns(names.chance):
-        scanner.note(
-            [Remark(f"`{names.chance}` stands for its probabilities, not for the column of that name")]
-        )
+        remark = f"`{names.chance}` stands for its probabilities, not for the column of that name"
+        scanner.note([Remark(remark)])
     return CountedTable(opened.name, recipe, names, scanner)
 
 
@@ -88,7 +83,6 @@ def table_of_counts(
     recipe: Recipe,
     *,
     rows: RowAccount | None = None,
-    notes: Iterable[Note] = (),
 ) -> CountedTable:
     """Counts that are already in memory. `rows` accounts for the rows that they were made from.
 
@@ -110,9 +104,8 @@ def table_of_counts(
         raise TndpqError("no-rows", f"{name} has no rows with a target")
     for variable, declared in recipe.ranges.items():
         if variable != names.chance:
-            counting.require_range(
-                variable, set(map(itemgetter(variables.index(variable)), counts)), declared
-            )
+            found = set(map(itemgetter(variables.index(variable)), counts))
+            counting.require_range(variable, found, declared)
     used = sum(counts.values())
-    table.hold(variables, counts, rows or RowAccount(plainly(used), 0, plainly(total - used)), notes)
+    table.hold(variables, counts, rows or RowAccount(plainly(used), 0, plainly(total - used)))
     return table

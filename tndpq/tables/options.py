@@ -10,14 +10,8 @@ from tndpq.errors import TndpqError
 from tndpq.recipe import DATA_OPTIONS
 from tndpq.text import listing, suggest
 
-_FORMATS = {
-    "csv": "csv",
-    "tsv": "csv",
-    "parquet": "parquet",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "xlsx": "xlsx",
-}
+_FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "xlsx")
+_READ_AS = {"tsv": "csv", "ndjson": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _APPLY_TO = {
     "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
@@ -51,15 +45,14 @@ def parse_options(given: Mapping[str, str]) -> Options:
     """An escaped file is one that we wrote, so nothing about it is guessed."""
     for option in given:
         if option not in DATA_OPTIONS:
-            raise TndpqError(
-                "option", f"there is no option `{option}`", suggest(option, DATA_OPTIONS, "options")
-            )
+            message = f"there is no option `{option}`"
+            raise TndpqError("option", message, suggest(option, DATA_OPTIONS, "options"))
     text = {option: str(value) for option, value in given.items()}
     if "escape" in text:
         text = {"format": "csv", "encoding": "utf-8", "separator": ",", "header": "1", **text}
     kind, separator, header = text.get("format"), text.get("separator"), text.get("header")
     if kind is not None and kind.lower() not in _FORMATS:
-        raise _bad("format", kind, f"one of {listing(list(_FORMATS))}", "csv")
+        raise _bad("format", kind, f"one of {listing(_FORMATS)}", "csv")
     if separator is not None:
         separator = _SEPARATORS.get(separator.lower(), separator)
         if len(separator) != 1 or separator in '"\r\n\0' or not separator.isascii() or separator.isalnum():
@@ -81,7 +74,7 @@ def parse_options(given: Mapping[str, str]) -> Options:
         message = 'the option `commas` lists columns by their numbers from 1, and goes with `decimal "."`'
         raise TndpqError("option", message, 'for example `decimal "." commas "2 5"`')
     return Options(
-        format=kind and _FORMATS[kind.lower()],
+        format=kind and _READ_AS.get(kind.lower(), kind.lower()),
         encoding=_encoding(text["encoding"]) if "encoding" in text else None,
         separator=separator,
         decimal=text.get("decimal"),
@@ -97,9 +90,8 @@ def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
     for option in given:
         if option not in (*_APPLY_TO[kind], "commas"):
             read_as = "" if kind == "frame" else f", which is read as {kind}"
-            raise TndpqError(
-                "option", f"the option `{option}` does not apply to {name}{read_as}", "leave it out"
-            )
+            message = f"the option `{option}` does not apply to {name}{read_as}"
+            raise TndpqError("option", message, "leave it out")
 
 
 def _encoding(name: str) -> str:

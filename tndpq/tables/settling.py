@@ -16,11 +16,13 @@ from tndpq.tables.read.stored import Stored
 
 
 def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> RawTable:
+    pins: dict[str, str] = {}
     with stored.guarded():
         stored.unpack()
-        opener = _Opener(stored, options)
-        opened = opener.open(given)
-    opened.pins = opener.pins
+        kind = _format(stored, options, pins)
+        require_applicable(given, kind, stored.label)
+        opened = _open(stored, replace(options, format=kind), pins)
+    opened.pins = pins
     if opened.pins.get("encoding") == "cp1252":
         advice = both_forms("encoding", "windows-1250")
         opened.notes.append(Remark(f"the text is read as Windows-1252; for another encoding, give {advice}"))
@@ -35,73 +37,65 @@ def decimal_marks(opened: RawTable, options: Options) -> DecimalMarks:
     return GuessedMarks(opened.sample, opened.separator)
 
 
-class _Opener:
-    def __init__(self, stored: Stored, options: Options) -> None:
-        self.stored, self.options = stored, options
-        self.pins: dict[str, str] = {}
+def _open(stored: Stored, options: Options, pins: dict[str, str]) -> RawTable:
+    """Each guess is added to `pins`."""
+    if options.format == "parquet":
+        return ParquetFile(stored)
+    if options.format == "csv":
+        encoding = options.encoding or _encoding(stored, pins)
+        separator = options.separator or _separator(stored, encoding, options.header, pins)
+        first = first_records(file_records(stored, encoding, separator, options.header), options.header)
+        options = replace(options, encoding=encoding, separator=separator)
+        return DelimitedFile(stored, options, first, _header(first, options.header, stored.label, pins))
+    with working(f"reading {stored.name}"):
+        if options.format == "xlsx":
+            from tndpq.tables.read.workbook import open_sheet
 
-    def open(self, given: Mapping[str, str]) -> RawTable:
-        stored, kind = self.stored, self._format()
-        require_applicable(given, kind, stored.label)
-        options = replace(self.options, format=kind)
-        if kind == "parquet":
-            return ParquetFile(stored)
-        if kind == "csv":
-            encoding = self._encoding()
-            separator = self._separator(encoding)
-            first = first_records(file_records(stored, encoding, separator, options.header), options.header)
-            options = replace(options, encoding=encoding, separator=separator)
-            return DelimitedFile(stored, options, first, self._header(first))
-        with working(f"reading {stored.name}"):
-            if kind == "xlsx":
-                from tndpq.tables.read.workbook import open_sheet
+            chooser = "tndpq.tables.guess.sheet:guess_sheet"
+            pins["sheet"], notes, records = open_sheet(stored, options.sheet, chooser)
+        else:
+            from tndpq.tables.read.jsonlines import json_records
 
-                chooser = "tndpq.tables.guess.sheet:guess_sheet"
-                self.pins["sheet"], notes, records = open_sheet(stored, options.sheet, chooser)
-            else:
-                from tndpq.tables.read.jsonlines import json_records
+            notes, records = [], json_records(stored, options.encoding or _encoding(stored, pins))
+        first = first_records(records, options.header)
+        header = _header(first, options.header, stored.label, pins) if options.format == "xlsx" else first[0]
+        converted = ConvertedFile(stored, options, first, header, records)
+    converted.notes[:0] = notes
+    return converted
 
-                notes, records = [], json_records(stored, self._encoding())
-            first = first_records(records, options.header)
-            header = self._header(first) if kind == "xlsx" else first[0]
-            converted = ConvertedFile(stored, options, first, header, records)
-        converted.notes[:0] = notes
-        return converted
 
-    def _format(self) -> str:
-        if self.options.format or self.options.separator:
-            return self.options.format or "csv"
-        from tndpq.tables.guess.format import guess_format
+def _format(stored: Stored, options: Options, pins: dict[str, str]) -> str:
+    if options.format or options.separator:
+        return options.format or "csv"
+    from tndpq.tables.guess.format import guess_format
 
-        kind = guess_format(self.stored)
-        if kind != "csv":  # A separator says as much.
-            self.pins["format"] = kind
-        return kind
+    kind = guess_format(stored)
+    if kind != "csv":  # A separator says as much.
+        pins["format"] = kind
+    return kind
 
-    def _encoding(self) -> str:
-        if self.options.encoding:
-            return self.options.encoding
-        from tndpq.tables.guess.encoding import guess_encoding
 
-        return self.pins.setdefault("encoding", guess_encoding(self.stored))
+def _encoding(stored: Stored, pins: dict[str, str]) -> str:
+    from tndpq.tables.guess.encoding import guess_encoding
 
-    def _separator(self, encoding: str) -> str:
-        if self.options.separator:
-            return self.options.separator
-        from tndpq.tables.guess.separator import guess_separator
+    return pins.setdefault("encoding", guess_encoding(stored))
 
-        separator = guess_separator(self.stored, encoding, self.options.header)
-        self.pins["separator"] = "tab" if separator == "\t" else separator
-        return separator
 
-    def _header(self, first: Sequence[Record]) -> Record:
-        line, label = self.options.header, self.stored.label
-        if line is None:
-            from tndpq.tables.guess.header import guess_header
+def _separator(stored: Stored, encoding: str, header: int | None, pins: dict[str, str]) -> str:
+    from tndpq.tables.guess.separator import guess_separator
 
-            if (header := guess_header(first)) is None:
-                advice = "a table needs a line of column names, and then rows"
-                raise TndpqError("data", f"{label} is empty", advice)
-            line = header.line
-            self.pins["header"] = str(line)
-        return header_at(first, line, label)
+    separator = guess_separator(stored, encoding, header)
+    pins["separator"] = "tab" if separator == "\t" else separator
+    return separator
+
+
+def _header(first: Sequence[Record], line: int | None, label: str, pins: dict[str, str]) -> Record:
+    if line is None:
+        from tndpq.tables.guess.header import guess_header
+
+        if (header := guess_header(first)) is None:
+            advice = "a table needs a line of column names, and then rows"
+            raise TndpqError("data", f"{label} is empty", advice)
+        line = header.line
+        pins["header"] = str(line)
+    return header_at(first, line, label)

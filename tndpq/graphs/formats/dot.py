@@ -7,14 +7,7 @@ from itertools import pairwise, product
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.graphs.formats.draft import (
-    DIRECT_IT,
-    DIRECTION_KEYS,
-    LATENT_KEYS,
-    MEANINGFUL_KEYS,
-    Attributes,
-    Draft,
-)
+from tndpq.graphs.formats.draft import DIRECT_IT, DIRECTION_KEYS, LATENT_KEYS, MEANINGFUL_KEYS, Draft
 from tndpq.graphs.formats.tokens import Token, tokens
 from tndpq.kernel.graph import Graph
 from tndpq.text import suggest
@@ -27,14 +20,8 @@ _NOT_DAGS = {
     "pag": "a partial ancestral graph, which leaves directions open",
 }
 _FLAGS = ("latent", "unobserved", "exposure", "outcome", "adjusted", "selected", "source", "target")
-_DAGITTY_LETTERS = {
-    "l": "latent",
-    "u": "latent",
-    "e": "exposure",
-    "o": "outcome",
-    "a": "adjusted",
-    "s": "selected",
-}
+_DAGITTY_LETTERS = {flag[0]: flag for flag in ("latent", "exposure", "outcome", "adjusted", "selected")}
+_DAGITTY_LETTERS["u"] = "latent"
 _MISPLACED = (*LATENT_KEYS, *DIRECTION_KEYS, "selected")
 
 
@@ -151,7 +138,7 @@ class _Reader:
             else:
                 self.chain(self.node_list(name, at), at)
 
-    def refuse_misplaced(self, attributes: Attributes, at: int) -> None:
+    def refuse_misplaced(self, attributes: dict[str, str], at: int) -> None:
         for key in attributes:
             if key.lower() in _MISPLACED:
                 kind = "edge" if key.lower() in DIRECTION_KEYS else "node"
@@ -182,7 +169,7 @@ class _Reader:
                 self.draft.describe(name, attributes, at)
 
     def join(
-        self, lefts: Iterable[str], written: Token, rights: Iterable[str], attributes: Attributes
+        self, lefts: Iterable[str], written: Token, rights: Iterable[str], attributes: dict[str, str]
     ) -> None:
         arrow = self.draft.arrow(attributes, written.at) if attributes else "->"
         if self.dagitty or written.text != "->":

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tndpq import limits
@@ -18,6 +19,30 @@ _TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("fal
 _DRAWN_ENDS = {"forward": (False, True), "back": (True, False), "both": (True, True), "none": (False, False)}
 _ARROWS = {(False, True): "->", (True, False): "<-", (True, True): "<->"}
 _CYCLE_SHOWN = 20
+
+
+@dataclass
+class Element:
+    """A block of GML or an element of GraphML."""
+
+    tag: str
+    at: int
+    attributes: dict[str, str] = field(default_factory=dict)
+    children: list["Element"] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.pieces).strip()
+
+    def each(self, tag: str) -> list["Element"]:
+        return [child for child in self.children if child.tag == tag]
+
+    def within(self, tag: str) -> list["Element"]:
+        found = list(self.children)
+        for element in found:
+            found.extend(element.children)
+        return [element for element in found if element.tag == tag]
 
 
 class Draft:
@@ -42,11 +67,17 @@ class Draft:
     def too_deep(self, at: int) -> TndpqError:
         return self.error(at, f"the nesting is deeper than the limit of {limits.NESTING}", code="limit")
 
+    def only_graph(self, root: Element, written: str) -> Element:
+        graphs = root.each("graph")
+        if len(graphs) != 1:
+            at = graphs[1].at if graphs else root.at
+            raise self.error(at, f"the file holds {len(graphs)} graphs", f"it needs exactly one {written}")
+        return graphs[0]
+
     def truth(self, key: str, value: str, at: int | None) -> bool:
         if (truth := _TRUTHS.get(value.strip().lower())) is None:
-            raise self.error(
-                at, f"`{key}` is `{value}`, which is neither true nor false", "write true or false"
-            )
+            message = f"`{key}` is `{value}`, which is neither true nor false"
+            raise self.error(at, message, "write true or false")
         return truth
 
     def node(self, name: str, at: int | None, defaults: Attributes | None = None) -> str:
@@ -86,11 +117,8 @@ class Draft:
             if value and key.lower() in LATENT_KEYS:
                 said.add(self.truth(key, value, at) != (key.lower() == "observed"))
             elif value and key.lower() == "selected" and self.truth(key, value, at):
-                raise self.error(
-                    at,
-                    f"`{name}` is marked as selected, and selection can open paths",
-                    "draw the graph of the rows used, with `<->` wherever selection ties two variables",
-                )
+                advice = "draw the graph of the rows used, with `<->` wherever selection ties two variables"
+                raise self.error(at, f"`{name}` is marked as selected, and selection can open paths", advice)
             elif key.lower() == "latent":
                 said.add(False)
         if len(said) > 1:

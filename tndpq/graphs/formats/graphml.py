@@ -1,12 +1,11 @@
 """GraphML, as networkx, igraph, Gephi and yEd write it."""
 
 import re
-from dataclasses import dataclass, field
 from itertools import accumulate
 from xml.parsers import expat
 
 from tndpq import limits
-from tndpq.graphs.formats.draft import DIRECT_IT, MEANINGFUL_KEYS, Draft
+from tndpq.graphs.formats.draft import DIRECT_IT, MEANINGFUL_KEYS, Draft, Element
 from tndpq.kernel.graph import Graph
 
 _CHILDREN = {
@@ -21,35 +20,9 @@ _CHILDREN = {
 _GENERATED_ID = re.compile(r"n?[0-9]+")
 
 
-@dataclass
-class _Element:
-    tag: str
-    attributes: dict[str, str]
-    at: int
-    children: list["_Element"] = field(default_factory=list)
-    pieces: list[str] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return "".join(self.pieces).strip()
-
-    def each(self, tag: str) -> list["_Element"]:
-        return [child for child in self.children if child.tag == tag]
-
-    def within(self, tag: str) -> list["_Element"]:
-        found = list(self.children)
-        for element in found:
-            found.extend(element.children)
-        return [element for element in found if element.tag == tag]
-
-
 def read_graphml(draft: Draft) -> Graph:
     root = _parse(draft)
-    graphs = root.each("graph")
-    if len(graphs) != 1:
-        at = graphs[1].at if graphs else root.at
-        raise draft.error(at, f"the file holds {len(graphs)} graphs", "it needs exactly one <graph>")
-    graph, keys = graphs[0], _Keys(draft, root)
+    graph, keys = draft.only_graph(root, "<graph>"), _Keys(draft, root)
     nodes = graph.each("node")
     # Editors number their nodes and keep the names in labels; elsewhere the id is the name.
     numbered = all(_GENERATED_ID.fullmatch(_required(draft, node, "id")) for node in nodes)
@@ -73,7 +46,7 @@ def read_graphml(draft: Draft) -> Graph:
 class _Keys:
     """The names and defaults that <key> elements give to <data>."""
 
-    def __init__(self, draft: Draft, root: _Element) -> None:
+    def __init__(self, draft: Draft, root: Element) -> None:
         self.draft = draft
         self.names: dict[tuple[str, str], str] = {}
         self.defaults: dict[str, dict[str, str]] = {"node": {}, "edge": {}}
@@ -88,25 +61,24 @@ class _Keys:
                     if name.lower() in MEANINGFUL_KEYS:
                         defaults.update((name, default.text) for default in key.each("default"))
 
-    def data(self, element: _Element) -> dict[str, str]:
+    def data(self, element: Element) -> dict[str, str]:
         found: dict[str, str] = {}
         for data in element.each("data"):
             key = _required(self.draft, data, "key")
             name = self.names.get((element.tag, key), key)
             if found.setdefault(name, data.text) != data.text:
-                raise self.draft.error(
-                    data.at, f"this {element.tag} has a second `{name}`", "keep one of them"
-                )
+                message = f"this {element.tag} has a second `{name}`"
+                raise self.draft.error(data.at, message, "keep one of them")
         return self.defaults[element.tag] | found
 
 
-def _required(draft: Draft, element: _Element, name: str) -> str:
+def _required(draft: Draft, element: Element, name: str) -> str:
     if name not in element.attributes:
         raise draft.error(element.at, f"this <{element.tag}> has no `{name}`", f'add {name}="…"')
     return element.attributes[name]
 
 
-def _drawn(edge: _Element) -> dict[str, str]:
+def _drawn(edge: Element) -> dict[str, str]:
     """yEd's arrowheads, as Graphviz's attributes."""
     for arrows in edge.within("Arrows"):
         tail, head = (arrows.attributes.get(end, "none") for end in ("source", "target"))
@@ -114,10 +86,10 @@ def _drawn(edge: _Element) -> dict[str, str]:
     return {}
 
 
-def _parse(draft: Draft) -> _Element:
+def _parse(draft: Draft) -> Element:
     line_starts = [0, *accumulate(len(line) + 1 for line in draft.text.split("\n"))]
     parser = expat.ParserCreate(namespace_separator=" ")
-    stack = [_Element("", {}, 0)]
+    stack = [Element("", 0)]
 
     def here() -> int:
         return min(line_starts[parser.CurrentLineNumber - 1] + parser.CurrentColumnNumber, len(draft.text))
@@ -132,7 +104,7 @@ def _parse(draft: Draft) -> _Element:
             inside = f"inside <{parent.tag}>" if parent.tag else "as the root of GraphML"
             advice = "only one flat <graph> of <node> and <edge> elements is read"
             raise draft.error(here(), f"<{tag}> is not understood {inside}", advice)
-        stack.append(_Element(tag, attributes, here()))
+        stack.append(Element(tag, here(), attributes))
         parent.children.append(stack[-1])
 
     def doctype(*_: object) -> None:

@@ -9,9 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Chances
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
-from tndpq.tables.notes import (
-    Remark,
-)
+from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import first_text, require_digits
 from tndpq.text import listing, suggest
 
@@ -31,20 +29,17 @@ def chance_values(recipe: Recipe) -> tuple[Value, ...]:
             raise TndpqError("probability", message, "only one variable may", about=line)
         if line.value in listed or not line.value:
             fault = "has two probability columns" if line.value else "cannot have a probability column"
-            raise TndpqError(
-                "probability", f"`{line.variable}: {line.value}` {fault}", "remove this one", about=line
-            )
+            message = f"`{line.variable}: {line.value}` {fault}"
+            raise TndpqError("probability", message, "remove this one", about=line)
         if declared and line.value not in declared:
             message = f"`{line.value}` is not a declared value of `{line.variable}`"
-            raise TndpqError(
-                "probability", message, suggest(line.value.spelling, declared, "values"), about=line
-            )
+            advice = suggest(line.value.spelling, declared, "values")
+            raise TndpqError("probability", message, advice, about=line)
         listed[line.value] = None
     if len(without := [f"`{value}`" for value in declared if value not in listed]) > 1:
         message = f"{listing(without)} of `{first.variable}` have no probability column"
-        raise TndpqError(
-            "probability", message, "all values but one need one", about=recipe.probabilities[-1]
-        )
+        advice = "all values but one need one"
+        raise TndpqError("probability", message, advice, about=recipe.probabilities[-1])
     return tuple(dict.fromkeys(declared)) or (*listed, MISSING)[: max(2, len(listed))]
 
 

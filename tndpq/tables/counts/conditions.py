@@ -2,16 +2,14 @@
 
 import operator
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import pairwise
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, Where
-from tndpq.tables.notes import (
-    Remark,
-)
+from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, Where, atoms
+from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import first_text, how_to_drop, readings
 from tndpq.text import name_listing, nearest
 
@@ -27,18 +25,6 @@ _ORDER: dict[str, Callable[[Decimal, Decimal], bool]] = {
 
 Atom = Comparison | Membership | Bins
 Columns = Mapping[str, Sequence[Value]]
-
-
-def atoms(statement: Let | Where) -> Iterator[Atom]:
-    waiting = [statement.definition if isinstance(statement, Let) else statement.condition]
-    while waiting:
-        match waiting.pop():
-            case Not(part):
-                waiting.append(part)
-            case And(parts) | Or(parts):
-                waiting.extend(reversed(parts))
-            case atom:
-                yield atom
 
 
 def named(atom: Atom) -> tuple[Value, ...]:
@@ -59,9 +45,8 @@ def require_sensible(statement: Let | Where) -> None:
             message = f"only numbers can be put in order, and `{text[0]}` is not one"
             raise TndpqError("not-a-number", message, "test text with `=`, `!=` or `in (…)`", about=statement)
         if not cuts or any(low >= high for low, high in pairwise(cuts)):
-            raise TndpqError(
-                "let", "the cuts of `bins` must rise", "write: bins age at 25, 45", about=statement
-            )
+            message = "the cuts of `bins` must rise"
+            raise TndpqError("let", message, "write: bins age at 25, 45", about=statement)
 
 
 def derive(let: Let, columns: Columns) -> list[Value]:
@@ -90,9 +75,8 @@ def truth(condition: Condition, columns: Columns, about: object) -> list[int]:
             known = {value: TRUE if _ORDER[symbol](number, cut) else FALSE for value, number in found.items()}
             return [known.get(cell, UNKNOWN) for cell in columns[column]]
     listed = set(named(condition))
-    yes, no = (
-        (FALSE, TRUE) if isinstance(condition, Comparison) and condition.operator == "!=" else (TRUE, FALSE)
-    )
+    unequal = isinstance(condition, Comparison) and condition.operator == "!="
+    yes, no = (FALSE, TRUE) if unequal else (TRUE, FALSE)
     return [yes if cell in listed else no if cell else UNKNOWN for cell in columns[condition.column]]
 
 
@@ -100,12 +84,9 @@ def _numbers(column: str, cells: Sequence[Value], about: object) -> dict[Value, 
     distinct = set(cells)
     if (text := first_text(distinct)) is not None:
         zero = "a number with a leading zero is a code; " if text.isdigit() else ""
-        raise TndpqError(
-            "not-a-number",
-            f"`{column}` is compared with a number, but holds the text `{text.spelling[:80]}`",
-            f"{zero}correct that cell, or {how_to_drop(text.spelling)}",
-            about=about,
-        )
+        message = f"`{column}` is compared with a number, but holds the text `{text.spelling[:80]}`"
+        advice = f"{zero}correct that cell, or {how_to_drop(text.spelling)}"
+        raise TndpqError("not-a-number", message, advice, about=about)
     return {value: value.number for value in distinct if value.number is not None}
 
 
@@ -120,11 +101,10 @@ def absent_values(
     notes = []
     for column, listed in tested.items():
         found = set(columns[column])
-        absent = [
-            value for value in listed if value and value not in found and value not in allowed.get(column, ())
-        ]
+        known = found.union(allowed.get(column, ()))
+        absent = [value for value in listed if value and value not in known]
         others = sorted(
-            value.spelling for value in found if value and value.number is None and value not in listed
+            value.spelling for value in found.difference(listed) if value and value.number is None
         )
         for value in [value for value in absent if value.number is None][:20]:
             if readings(value.spelling) and not others:
@@ -133,9 +113,8 @@ def absent_values(
                 advice = f"did you mean `{close}`? If not, declare it with `values {column} = …`"
             else:
                 continue
-            raise TndpqError(
-                "unknown-value", f"`{value}` never occurs in `{column}`", advice, about=statement
-            )
+            message = f"`{value}` never occurs in `{column}`"
+            raise TndpqError("unknown-value", message, advice, about=statement)
         if absent:
             notes.append(Remark(f"no row has {name_listing(absent, 5)}", column))
     return notes
@@ -146,12 +125,10 @@ def _near_miss(word: str, candidates: Sequence[str]) -> str | None:
     from difflib import SequenceMatcher
 
     digits = [char for char in word if char.isdigit()]
-    close = nearest(
-        word, (each for each in candidates[:20_000] if [c for c in each if c.isdigit()] == digits)
-    )
+    kin = (each for each in candidates[:20_000] if [char for char in each if char.isdigit()] == digits)
+    close = nearest(word, kin)
     if close is None:
         return None
     one, other = word.casefold()[:100], close.casefold()[:100]
-    return (
-        close if sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.75 else None
-    )
+    slip = sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= 0.75
+    return close if slip else None

@@ -68,9 +68,8 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         used = [use and bool(value) for use, value in zip(used, scan.values[str(name)], strict=True)]
     weights = list(compress(scan.weights, used))
     read, kept, total = sum(whole.weights), sum(compress(scan.weights, scan.kept)), sum(weights)
-    rows = RowAccount(
-        plainly(total), plainly(read - kept), plainly(kept - total), whole.empty, whole.weightless
-    )
+    filtered, without_target = plainly(read - kept), plainly(kept - total)
+    rows = RowAccount(plainly(total), filtered, without_target, whole.empty, whole.weightless)
     if not weights:
         raise _no_rows(rows, recipe, label)
     columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in labels}
@@ -82,9 +81,8 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     for name, declared in recipe.ranges.items():
         if name != chance:
             require_range(name, set(compress(scan.values[name], used)), declared)
-    cells = (
-        zip(*(columns[name] for name in variables), strict=True) if variables else repeat((), len(weights))
-    )
+    ordered = [columns[name] for name in variables]
+    cells = zip(*ordered, strict=True) if variables else repeat((), len(weights))
     found = {name: frozenset(scan.values[name]) for name in labels} if whole is scan else {}
     # Engines give cells in any order, and no result may depend on that.
     return Counted(dict(sorted(add_up(cells, weights).items(), key=itemgetter(0))), rows, found)
@@ -112,9 +110,8 @@ def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:
 
 def _boxes(scanner: Scanner, scan: Scan) -> tuple[Box, ...]:
     """The cells that `where` keeps, as a few products of sets of texts, for the engine to filter by."""
-    read = {
-        place for name in scanner.names.needed(scanner.filters)[0] for place in scanner.names.columns(name)
-    }
+    columns, _ = scanner.names.needed(scanner.filters)
+    read = {place for name in columns for place in scanner.names.columns(name)}
     keys = [key for key in scan.texts if key.column in read]
     cells = set(compress(zip(*(scan.texts[key] for key in keys), strict=True), scan.kept))
     boxes = [tuple(frozenset([text]) for text in cell) for cell in cells]
@@ -163,9 +160,8 @@ def too_many_cells(names: Sequence[str]) -> TndpqError:
 
 
 def changed(name: str) -> TndpqError:
-    return TndpqError(
-        "data-changed", f"{name} changed between two counts", "count a table that stays as it is"
-    )
+    message = f"{name} changed between two counts"
+    return TndpqError("data-changed", message, "count a table that stays as it is")
 
 
 def _no_rows(rows: RowAccount, recipe: Recipe, label: str) -> TndpqError:

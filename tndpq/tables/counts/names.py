@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.recipe import Let, Recipe, columns_read
-from tndpq.text import listing, suggest
+from tndpq.text import name_listing, suggest
 
 
 def folded(name: str) -> str:
@@ -104,9 +104,8 @@ class Names:
             raise TndpqError("let", message, "define it from columns", about=last)
         if let.name not in self._depths and len(above) < limits.NESTING:
             read = (self.lets[name] for name in columns_read(let.definition) if name in self.lets)
-            self._depths[let.name] = 1 + max(
-                (self._depth(each, (*above, let.name)) for each in read), default=0
-            )
+            below = max((self._depth(each, (*above, let.name)) for each in read), default=0)
+            self._depths[let.name] = 1 + below
         if self._depths.get(let.name, limits.NESTING + 1) > limits.NESTING:
             message = f"`let`s read one another deeper than the limit of {limits.NESTING}"
             raise TndpqError("limit", message, "define them from columns", about=let)
@@ -115,34 +114,28 @@ class Names:
     def _bind_read(self, names: Iterable[str], about: object) -> None:
         for name in names:
             if name == self.chance and not self.columns(name):
-                message = (
-                    f"`{name}` has probabilities, not one value in each row, so a condition cannot read it"
-                )
-                raise TndpqError(
-                    "unknown-column", message, "compare its probability column instead", about=about
-                )
+                fault = "has probabilities, not one value in each row, so a condition cannot read it"
+                advice = "compare its probability column instead"
+                raise TndpqError("unknown-column", f"`{name}` {fault}", advice, about=about)
             if name not in self.lets:
                 self._claim(name, about, self._bound)
 
     def _bind_column(self, name: str, about: object) -> None:
         if name in self.lets:
-            raise TndpqError(
-                "let", f"`{name}` is a `let`, but a column of numbers is needed here", about=about
-            )
+            message = f"`{name}` is a `let`, but a column of numbers is needed here"
+            raise TndpqError("let", message, about=about)
         self._claim(name, about, self._bound)
 
     def _claim(self, name: str, about: object, bound: dict[int, str]) -> None:
         columns = self.columns(name)
         if not columns and (alike := self._alike.get(folded(name))):
-            spellings = listing([f"`{self.header[place]}`" for place in alike])
+            spellings = name_listing(self.header[place] for place in alike)
             message = f"`{name}` could be any of the columns {spellings}"
             raise TndpqError("ambiguous-column", message, "write it exactly as the header does", about=about)
         if not columns:
             advice = suggest(name, [each for each in self.variables if each != name], "columns")
             message = f"{self._label} has no column `{name}`"
             raise TndpqError("unknown-column", message, advice, notes=self._notes, about=about)
-        if bound.setdefault(columns[0], name) != name:
-            message = (
-                f"`{bound[columns[0]]}` and `{name}` are two names for the column `{self.header[columns[0]]}`"
-            )
+        if (first := bound.setdefault(columns[0], name)) != name:
+            message = f"`{first}` and `{name}` are two names for the column `{self.header[columns[0]]}`"
             raise TndpqError("two-names", message, "use one spelling throughout", about=about)

@@ -72,7 +72,6 @@ def _typed(values: list[Value], texts: list[str]) -> Any:
     elif present <= {"true", "false"}:
         typed = {value: value == "true" for value in present}
     else:
-        return pandas.Series(
-            [t.strip() if value else float("nan") for value, t in zip(values, texts, strict=True)]
-        )
+        pairs = zip(values, texts, strict=True)
+        return pandas.Series([text.strip() if value else float("nan") for value, text in pairs])
     return pandas.Series([typed.get(value, float("nan")) for value in values])

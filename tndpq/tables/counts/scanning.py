@@ -11,22 +11,12 @@ from itertools import chain, compress
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.recipe import Let, Recipe, Where, columns_read
+from tndpq.recipe import Let, Recipe, Where, atoms, columns_read
 from tndpq.tables.counts import conditions
 from tndpq.tables.counts.names import Names
 from tndpq.tables.engines.raw import Box, Grouped, Key, Query, RawTable, TooManyCells
-from tndpq.tables.notes import (
-    Note,
-)
-from tndpq.tables.read.cells import (
-    BLANK,
-    DecimalMarks,
-    first_text,
-    read_column,
-    read_escaped,
-    readings,
-    require_digits,
-)
+from tndpq.tables.notes import Note
+from tndpq.tables.read import cells
 
 _MOST_CUTS = 200
 
@@ -45,7 +35,7 @@ class Scan:
 
 
 class Scanner:
-    def __init__(self, source: RawTable, names: Names, recipe: Recipe, marks: DecimalMarks) -> None:
+    def __init__(self, source: RawTable, names: Names, recipe: Recipe, marks: cells.DecimalMarks) -> None:
         self.source, self.names, self.recipe, self.marks = source, names, recipe, marks
         self.notes: dict[Note, None] = {}
         self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
@@ -82,7 +72,7 @@ class Scanner:
     ) -> dict[int, Key]:
         compared: dict[str, set[Value]] = {name: set() for name in columns if name not in wanted}
         for statement in statements:
-            for atom in conditions.atoms(statement):
+            for atom in atoms(statement):
                 compared.get(atom.column, set()).update(conditions.named(atom))
         keys = {}
         for name in columns:
@@ -97,7 +87,7 @@ class Scanner:
 
     def _cuts(self, values: Iterable[Value]) -> tuple[Decimal, ...]:
         named = [*values, *self.recipe.missing]
-        if any(value.number is None and readings(value.spelling) for value in named):
+        if any(value.number is None and cells.readings(value.spelling) for value in named):
             return ()  # An engine might take the text `1,5` for a number.
         cuts = sorted({value.number for value in named if value.number is not None})
         if len(cuts) > _MOST_CUTS or any(cut.adjusted() > 200 for cut in cuts):
@@ -115,12 +105,12 @@ class Scanner:
     ) -> Scan:
         """`partial` cells are of some rows only, so how a column is read takes a look at the others."""
         amounts, empty = self._without_empty_rows(grouped)
-        texts = {key.column: cells for key, cells in zip(keys, grouped.texts, strict=True)}
+        texts = {key.column: column for key, column in zip(keys, grouped.texts, strict=True)}
         weights = self._weights(texts, amounts)
         occurs = [weight > 0 for weight in weights]
         weightless = sum(amounts) - sum(compress(amounts, occurs))
         if not all(occurs):
-            texts = {place: list(compress(cells, occurs)) for place, cells in texts.items()}
+            texts = {place: list(compress(column, occurs)) for place, column in texts.items()}
             weights = list(compress(weights, occurs))
         missing = set(self.recipe.missing)
         values = {name: self._column(name, texts, missing, partial) for name in columns}
@@ -132,9 +122,8 @@ class Scanner:
             declared = {name: set(values) for name, values in self.recipe.ranges.items()}
             for statement in chain[Let | Where](lets, wheres):
                 self.note(conditions.absent_values(statement, values, declared))
-        return Scan(
-            values, weights, kept, {key: texts[key.column] for key in keys}, occurs, empty, weightless
-        )
+        by_key = {key: texts[key.column] for key in keys}
+        return Scan(values, weights, kept, by_key, occurs, empty, weightless)
 
     def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))
@@ -142,8 +131,8 @@ class Scanner:
     def _without_empty_rows(self, grouped: Grouped) -> tuple[list[int], int]:
         """Only a cell that is blank in every key can hold empty rows, so only then are all columns read."""
         blank: Sequence[int] = range(len(grouped.amounts))
-        for cells in grouped.texts:
-            blank = [cell for cell in blank if not cells[cell].strip(BLANK)]
+        for column in grouped.texts:
+            blank = [cell for cell in blank if not column[cell].strip(cells.BLANK)]
             if not blank:
                 break
         if not blank:
@@ -163,9 +152,10 @@ class Scanner:
         for place in self.names.columns(name):
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place) if partial else ()))
             if self._escaped:
-                reading = read_escaped(distinct, missing)
+                reading = cells.read_escaped(distinct, missing)
             else:
-                reading = read_column(name, distinct, missing, functools.partial(self.marks.of, place, name))
+                mark_of = functools.partial(self.marks.of, place, name)
+                reading = cells.read_column(name, distinct, missing, mark_of)
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))
         for other in copies[1:]:
@@ -194,11 +184,11 @@ class Scanner:
             return list(amounts)
         occurs = [amount > 0 for amount in amounts]
         present = {place: list(compress(texts[place], occurs)) for place in self.names.columns(name)}
-        cells = self._column(name, present, set(), partial=False)
-        distinct = set(cells)
-        order = filter(None, [None if self._escaped else first_text(distinct)])
+        values = self._column(name, present, set(), partial=False)
+        distinct = set(values)
+        order = filter(None, [None if self._escaped else cells.first_text(distinct)])
         units = {value: self._unit(name, value) for value in (*order, *sorted(distinct))}
-        each = map(units.__getitem__, cells)
+        each = map(units.__getitem__, values)
         return [amount * next(each) if amount else 0 for amount in amounts]
 
     def _unit(self, name: str, value: Value) -> Weight:
@@ -210,7 +200,8 @@ class Scanner:
             advice = "a weight counts rows: it is a number, at least 0"
             raise TndpqError("weight", f"the weight column `{name}` {held}", advice, about=about)
         else:
-            require_digits(max(value.number.adjusted(), -int(value.number.as_tuple().exponent)), name, about)
+            digits = max(value.number.adjusted(), -int(value.number.as_tuple().exponent))
+            cells.require_digits(digits, name, about)
             unit = Fraction(value.number)
         if unit.denominator == 1:
             return unit.numerator

@@ -58,20 +58,15 @@ def _new_column(name: str, taken: list[str]) -> str:
 
 
 def _value(value: Value) -> str:
-    return (
-        value.spelling if value.number is not None and value.spelling[0] != "+" else _escape(value.spelling)
-    )
+    plain = value.number is not None and value.spelling[0] != "+"
+    return value.spelling if plain else _escape(value.spelling)
 
 
 def _escape(text: str) -> str:
-    text = _UNSAFE.sub(lambda match: _encoded(match[0]), text)
+    text = _UNSAFE.sub(lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), text)
     if not text.isprintable():
         text = "".join(char if char.isprintable() else quote(char, errors="surrogatepass") for char in text)
     return f'"{text}"' if "," in text else text
-
-
-def _encoded(char: str) -> str:
-    return "".join(f"%{byte:02X}" for byte in char.encode())
 
 
 def _chances(chances: Sequence[int], values: Iterable[Value]) -> str:

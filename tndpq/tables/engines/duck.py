@@ -83,9 +83,8 @@ class Duck:
                 raise TooManyCells
             shown = [*sql.texts, "amount"]
             # In order, a million cells are several times quicker to sort and to walk through later.
-            *texts, amounts = self._columns(
-                f"SELECT {', '.join(shown)} FROM cells WHERE amount > 0 ORDER BY ALL", len(shown)
-            )
+            ordered = f"SELECT {', '.join(shown)} FROM cells WHERE amount > 0 ORDER BY ALL"
+            *texts, amounts = self._columns(ordered, len(shown))
         finally:
             self.run("DROP TABLE cells")
         return Grouped(texts, amounts)

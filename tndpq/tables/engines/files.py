@@ -43,9 +43,8 @@ class _File(RawTable):
 
     def group(self, query: Query) -> Grouped:
         parsed = [key for key in (*query.keys, query.weight) if key and (key.cuts or key is query.weight)]
-        repetitive = (
-            bool(parsed and self.sample) and prod(len(set(self.sample[k.column])) for k in parsed) < 100
-        )
+        sampled = bool(parsed and self.sample)
+        repetitive = sampled and prod(len(set(self.sample[key.column])) for key in parsed) < 100
         return self._ask(lambda duck: duck.group(query, repetitive))
 
     def empty_rows(self) -> int:
@@ -111,7 +110,7 @@ class ParquetFile(_File):
 
 
 class _TextFile(_File):
-    def __init__(self, stored: Stored, options: Options, first: Sequence[Record], header: Record) -> None:
+    def __init__(self, stored: Stored, options: Options, first: list[Record], header: Record) -> None:
         super().__init__(stored)
         self._options, self._header = options, header
         self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
@@ -127,7 +126,7 @@ class _TextFile(_File):
 class DelimitedFile(_TextFile):
     """Its options give the encoding and the separator."""
 
-    def __init__(self, stored: Stored, options: Options, first: Sequence[Record], header: Record) -> None:
+    def __init__(self, stored: Stored, options: Options, first: list[Record], header: Record) -> None:
         super().__init__(stored, options, first, header)
         self._encoding, self.separator = str(options.encoding), str(options.separator)
         # DuckDB skips lines by rules of its own, so it is given only a header that is the plain first line.
@@ -176,10 +175,8 @@ class DelimitedFile(_TextFile):
     def _irregular(self, columns: Sequence[int], texts: list[list[str]]) -> bool:
         """Whether DuckDB may have passed a repeated header, a padded quote or binary data as values."""
         distinct = [dict.fromkeys(cells) for cells in texts]
-        if all(
-            any(layout.plain_name(text) == name for text in cells)
-            for name, cells in zip((self.header[n].casefold() for n in columns), distinct, strict=True)
-        ):
+        named = zip((self.header[n].casefold() for n in columns), distinct, strict=True)
+        if all(name in map(layout.plain_name, cells) for name, cells in named):
             return not self._options.escape
         marked = (text for cells in distinct for text in cells if '"' in text or "\0" in text)
         return any("\0" in text or text.lstrip(" \ufeff").startswith('"') for text in marked)
@@ -189,12 +186,7 @@ class ConvertedFile(_TextFile):
     """A workbook's sheet, or JSON Lines."""
 
     def __init__(
-        self,
-        stored: Stored,
-        options: Options,
-        first: Sequence[Record],
-        header: Record,
-        rest: Iterator[Record],
+        self, stored: Stored, options: Options, first: list[Record], header: Record, rest: Iterator[Record]
     ) -> None:
         super().__init__(stored, options, first, header)
         self._copy = self._clean_copy(chain(first, rest), literal=options.format == "jsonl")

@@ -10,9 +10,7 @@ from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.notes import (
-    Note,
-)
+from tndpq.tables.notes import Note
 
 AS_IT_IS = -1
 """An engine gives a plain number the slot of its stand-in, and any other cell this one."""

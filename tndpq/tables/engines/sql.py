@@ -105,9 +105,7 @@ def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:
         digits = f"split_part({text}, '.', 1) || rpad(split_part({text}, '.', 2), 20, '0')"
         cases.append((f"{plain} AND trim({text}, '0.') != ''", "1e-20", f"CAST({digits} AS HUGEINT)"))
     slots = " ".join(f"WHEN {test} THEN {slot}" for slot, (test, _, _) in enumerate(cases))
-    shares = " ".join(
-        f"WHEN slot{key.column} = {slot} THEN {share}" for slot, (_, _, share) in enumerate(cases)
-    )
+    shares = " ".join(f"WHEN slot{key.column} = {n} THEN {share}" for n, (_, _, share) in enumerate(cases))
     return f"CASE {slots} ELSE {AS_IT_IS} END", [unit for _, unit, _ in cases], f"CASE {shares} ELSE 1 END"
 
 

@@ -26,8 +26,7 @@ def guess_format(stored: Stored) -> str:
         return "xlsx"
     for magic, what in _OTHER_FORMATS.items():
         if start.startswith(magic):
-            raise TndpqError(
-                "data", f"{stored.label} is {what}", "save it as CSV, Parquet, JSON Lines or xlsx"
-            )
+            message = f"{stored.label} is {what}"
+            raise TndpqError("data", message, "save it as CSV, Parquet, JSON Lines or xlsx")
     plain = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     return "jsonl" if re.match(rb'\s*(\[\s*)?\{\s*["}]', plain) else "csv"

@@ -13,11 +13,7 @@ from urllib.parse import unquote
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.tables.notes import (
-    MergedSpellings,
-    Note,
-    Remark,
-)
+from tndpq.tables.notes import MergedSpellings, Note, Remark
 
 BLANK = " \t\r\n\u00a0"
 """What the cells of an empty row may hold."""

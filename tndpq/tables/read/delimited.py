@@ -3,8 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
-from typing import TextIO
+from itertools import chain, count, islice
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -18,25 +17,22 @@ _NAME_ENCODING = f"save it as UTF-8, or name its encoding: {both_forms('encoding
 def lines(stored: Stored, encoding: str) -> Iterator[str]:
     """The file's lines, with their ends, whichever those are."""
     with stored.content.open(encoding=encoding, errors="surrogateescape", newline="") as file:
-        number = 0
-        while line := _next_line(file, stored, encoding):
-            number += 1
+        for number in count(1):
+            try:
+                line = file.readline(limits.ROW_BYTES + 1)
+            except UnicodeError:
+                message = f"{stored.label} is not {encoding} text"
+                raise TndpqError("encoding", message, _NAME_ENCODING) from None
+            if not line:
+                return
             if len(line) > limits.ROW_BYTES:
                 most = f"{limits.ROW_BYTES >> 20} MiB"
-                raise TndpqError(
-                    "limit", f"line {number} of {stored.label} is longer than the limit of {most}"
-                )
+                message = f"line {number} of {stored.label} is longer than the limit of {most}"
+                raise TndpqError("limit", message)
             if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
                 fault = "holds a NUL byte, as no text does" if "\0" in line else f"is not {encoding} text"
                 raise TndpqError("encoding", f"line {number} of {stored.label} {fault}", _NAME_ENCODING)
             yield line.removeprefix("\ufeff") if number == 1 else line
-
-
-def _next_line(file: TextIO, stored: Stored, encoding: str) -> str:
-    try:
-        return file.readline(limits.ROW_BYTES + 1)
-    except UnicodeError:
-        raise TndpqError("encoding", f"{stored.label} is not {encoding} text", _NAME_ENCODING) from None
 
 
 def records(text: Iterator[str], separator: str, label: str) -> Iterator[Record]:

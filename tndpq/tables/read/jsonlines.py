@@ -17,20 +17,16 @@ def json_records(stored: Stored, encoding: str) -> Iterator[Record]:
         keys.update(row)
         require_width(len(keys), stored.label)
     if not keys:
-        raise TndpqError(
-            "data", f"{stored.label} is empty", "each line needs an object with a key for each column"
-        )
+        message = f"{stored.label} is empty"
+        raise TndpqError("data", message, "each line needs an object with a key for each column")
     yield Record(0, list(keys))
     for line, row in _objects(stored, encoding):
         yield Record(line, [cell if type(cell) is str else _text(cell) for cell in map(row.get, keys)])
 
 
 def _text(cell: object) -> str:
-    return (
-        json.dumps(cell, ensure_ascii=False, sort_keys=True)
-        if isinstance(cell, list | dict)
-        else text_of(cell)
-    )
+    nested = isinstance(cell, list | dict)
+    return json.dumps(cell, ensure_ascii=False, sort_keys=True) if nested else text_of(cell)
 
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:

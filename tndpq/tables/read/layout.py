@@ -8,13 +8,7 @@ from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.notes import (
-    CountedTotals,
-    Note,
-    SkippedRepeats,
-    SkippedTitles,
-    SkippedTotals,
-)
+from tndpq.tables.notes import CountedTotals, Note, Remark, SkippedTitles, SkippedTotals
 from tndpq.tables.options import both_forms
 from tndpq.tables.read import totals
 from tndpq.tables.read.cells import BLANK
@@ -120,7 +114,7 @@ def write_clean(
             if word:
                 notes.append(CountedTotals(last.line, word, adds_up))
         writer.writerows(repeat([""] * width, blanks))
-    return [*notes, SkippedRepeats(repeats)] if repeats else notes
+    return [*notes, Remark(f"{counted(repeats, 'repeat')} of the header skipped")] if repeats else notes
 
 
 def _adds_up(last: Record, copy: Path) -> bool:

@@ -9,7 +9,7 @@ import threading
 import weakref
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -77,22 +77,17 @@ class Stored:
         import gzip
 
         most = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * self._stamp[0])
-        unpacked = self.folder / "unpacked"
+        unpacked, label = self.folder / "unpacked", f"unpacking {self.name}"
         try:
-            with (
-                working(f"unpacking {self.name}"),
-                gzip.open(self._file) as packed,
-                unpacked.open("wb") as out,
-            ):
+            with working(label), gzip.open(self._file) as packed, unpacked.open("wb") as out:
                 while chunk := packed.read(CHUNK):
                     if out.tell() + len(chunk) > most:
                         message = f"{self.label} unpacks to more than the limit of {most >> 20:,} MiB"
                         raise TndpqError("limit", message, "if you trust it, unpack it first")
                     out.write(chunk)
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise TndpqError(
-                "data", f"{self.label} is a damaged or cut-off gzip file", "copy it again"
-            ) from None
+            message = f"{self.label} is a damaged or cut-off gzip file"
+            raise TndpqError("data", message, "copy it again") from None
         self.content = unpacked
 
     def require_unchanged(self) -> None:
@@ -112,10 +107,8 @@ class Stored:
         return found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
 
     def _hash(self) -> None:
-        try:
+        with suppress(OSError):  # `sha256` tries again, and reports.
             self._digest = self._hash_now()
-        except OSError:
-            self._digest = None  # `sha256` tries again, and reports.
 
     def _hash_now(self) -> str:
         with self._file.open("rb") as file:

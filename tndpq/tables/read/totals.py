@@ -21,9 +21,7 @@ def label(cells: Sequence[str]) -> str | None:
 
 def adds_up(last: Sequence[str], rows: Iterable[Sequence[str]]) -> bool:
     """Whether some cell is its column's sum, or the count of rows, and is too large to be one more value."""
-    claims = {
-        (place, mark): number for place, cell in enumerate(last) for mark, number in _numbers(cell).items()
-    }
+    claims = {(place, mark): n for place, cell in enumerate(last) for mark, n in _numbers(cell).items()}
     sums, largest, count = dict.fromkeys(claims, Decimal(0)), dict.fromkeys(claims, Decimal(0)), 0
     labels = {place: cell for place, cell in enumerate(last) if LABEL.match(cell.strip())}
     for cells in rows:

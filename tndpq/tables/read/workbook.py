@@ -17,10 +17,7 @@ from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.tables.notes import (
-    Note,
-    Remark,
-)
+from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.cells import text_of
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import CHUNK, Stored

@@ -12,15 +12,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.engines.frames.kinds import Columns, columns_of
-from tndpq.tables.engines.raw import (
-    AS_IT_IS,
-    Grouped,
-    Key,
-    Query,
-    RawTable,
-    TooManyCells,
-    too_many_rows,
-)
+from tndpq.tables.engines.raw import AS_IT_IS, Grouped, Key, Query, RawTable, TooManyCells, too_many_rows
 from tndpq.tables.read.cells import BLANK, text_of
 
 
@@ -64,20 +56,15 @@ class Frame(RawTable):
                 frame = frame.filter(reduce(operator.or_, (reduce(operator.and_, box) for box in boxes)))
             frame = frame.with_columns(**derived) if derived else frame
             amount = (nw.col("share").sum() if "share" in derived else nw.len()).alias("amount")
-            keys = [
-                *(f"c{key.column}" for key in asked),
-                *(name for name in derived if name.startswith("slot")),
-            ]
-            cells = _collected(
-                frame.group_by(keys).agg(amount) if keys else frame.select(amount), limits.CELLS
-            )
+            keys = [f"c{key.column}" for key in asked] + [name for name in derived if name.startswith("slot")]
+            totals = frame.group_by(keys).agg(amount) if keys else frame.select(amount)
+            cells = _collected(totals, limits.CELLS)
             if len(cells) > limits.CELLS:
                 raise TooManyCells
             if keys and all(kind.is_numeric() or kind == nw.String for kind in cells.schema.dtypes()):
                 cells = cells.sort(keys)  # Many cells are quicker to work through in order.
-            return Grouped(
-                [self._texts(key, cells, types) for key in asked], list(map(int, cells["amount"].to_list()))
-            )
+            texts = [self._texts(key, cells, types) for key in asked]
+            return Grouped(texts, list(map(int, cells["amount"].to_list())))
 
     def _texts(self, key: Key, cells: Any, types: Any) -> list[str]:
         kind, slot = types[f"c{key.column}"], f"slot{key.column}"
@@ -175,10 +162,8 @@ def _reduced(key: Key, kind: Any) -> dict[str, nw.Expr]:
         return {}
     plain, number, filler = found
     bands = key.bands(kind == nw.Float32)
-    started, passed = (
-        nw.sum_horizontal(*(test.cast(nw.Int32) for test in tests))
-        for tests in ([number >= low for low, _ in bands], [number > high for _, high in bands])
-    )
+    started = nw.sum_horizontal(*((number >= low).cast(nw.Int32) for low, _ in bands))
+    passed = nw.sum_horizontal(*((number > high).cast(nw.Int32) for _, high in bands))
     return _replaced(key, plain & (started == passed), passed, filler)
 
 

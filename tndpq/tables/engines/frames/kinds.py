@@ -16,9 +16,8 @@ Blank = Callable[[nw.Expr, Any], nw.Expr]
 
 def columns_of(frame: Any) -> "Columns":
     def is_a(module: str, *kinds: str) -> bool:
-        return module in sys.modules and isinstance(
-            frame, tuple(getattr(sys.modules[module], k) for k in kinds)
-        )
+        loaded = sys.modules.get(module)
+        return loaded is not None and isinstance(frame, tuple(getattr(loaded, kind) for kind in kinds))
 
     if isinstance(frame, nw.DataFrame | nw.LazyFrame):
         return columns_of(frame.to_native())
@@ -68,22 +67,18 @@ class PolarsColumns(Columns):
         import polars as pl
 
         schema = frame.collect_schema()
-        header = schema.names()
 
         def plain(cells: Any, kind: Any) -> Any:
             if kind == pl.Object:  # As objects, True and 1 would be one value.
                 return cells.map_elements(text_of, pl.String)
             if kind == pl.Datetime and kind.time_unit == "ns" and not kind.time_zone:
                 # Python's own times end at microseconds.
-                return cells.dt.to_string("%F %T%.9f").str.replace(
-                    r"( 00:00:00)?\.0+$|(\.[0-9]*[1-9])0+$", "$2"
-                )
+                text = cells.dt.to_string("%F %T%.9f")
+                return text.str.replace(r"( 00:00:00)?\.0+$|(\.[0-9]*[1-9])0+$", "$2")
             return cells
 
-        columns = (plain(pl.nth(n), kind) for n, kind in enumerate(schema.dtypes()))
-        super().__init__(
-            "a Polars frame", header, frame.lazy().select(**dict(zip(_ids(header), columns, strict=True)))
-        )
+        columns = {f"c{n}": plain(pl.nth(n), kind) for n, kind in enumerate(schema.dtypes())}
+        super().__init__("a Polars frame", schema.names(), frame.lazy().select(**columns))
 
 
 class ArrowColumns(Columns):
@@ -95,13 +90,8 @@ class ArrowColumns(Columns):
 
         def plain(cells: Any) -> Any:
             if pa.types.is_dictionary(cells.type):
-                kind = cells.type.value_type
-                return plain(
-                    pa.chunked_array(
-                        [plain(c.dictionary).take(c.indices) for c in cells.chunks] or [[]],
-                        None if cells.chunks else kind,
-                    )
-                )
+                chunks = [plain(chunk.dictionary).take(chunk.indices) for chunk in cells.chunks]
+                return plain(pa.chunked_array(chunks or [[]], None if chunks else cells.type.value_type))
             if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas's periods and intervals.
                 return pa.array(map(text_of, cells.to_pandas()), pa.large_string())
             if pa.types.is_nested(cells.type) or pa.types.is_float16(cells.type):
@@ -115,10 +105,9 @@ class PandasColumns(Columns):
     """Named levels of the index are columns too."""
 
     def __init__(self, frame: Any) -> None:
-        self._levels = [
-            n for n, name in enumerate(frame.index.names) if name is not None and name not in frame
-        ]
-        names = [*frame.columns, *(frame.index.names[n] for n in self._levels)]
+        levels = frame.index.names
+        self._levels = [n for n, name in enumerate(levels) if name is not None and name not in frame]
+        names = [*frame.columns, *(levels[n] for n in self._levels)]
         header = (" ".join(map(str, name)) if isinstance(name, tuple) else name for name in names)
         super().__init__("a pandas frame", header, frame)
 
@@ -126,11 +115,8 @@ class PandasColumns(Columns):
         width = self._frame.shape[1]
         if column < width:
             return self._frame.iloc[:, column].reset_index(drop=True)
-        return (
-            self._frame.index.get_level_values(self._levels[column - width])
-            .to_series()
-            .reset_index(drop=True)
-        )
+        level = self._frame.index.get_level_values(self._levels[column - width])
+        return level.to_series().reset_index(drop=True)
 
     def select(self, columns: Sequence[int]) -> Any:
         import pandas
@@ -152,11 +138,8 @@ class PandasColumns(Columns):
         if isinstance(cells.dtype, pandas.SparseDtype):
             cells = cells.sparse.to_dense()
         kind = cells.dtype.kind
-        if (
-            kind in "iu"
-            or (kind == "f" and cells.dtype.itemsize in (4, 8))
-            or isinstance(cells.dtype, pandas.StringDtype)
-        ):
+        number = kind in "iu" or (kind == "f" and cells.dtype.itemsize in (4, 8))
+        if number or isinstance(cells.dtype, pandas.StringDtype):
             return cells
         if kind == "f":
             cells = pandas.Series([text_of(cell) for cell in cells.to_numpy()], dtype=object)
@@ -164,21 +147,16 @@ class PandasColumns(Columns):
             codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
         else:
             codes, distinct = pandas.factorize(cells)
-        # A null has the code -1, the last label.
-        self.labels[column] = [
-            *map(text_of, distinct.to_numpy() if distinct.dtype.kind == "f" else distinct),
-            "",
-        ]
+        labels = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct
+        self.labels[column] = [*map(text_of, labels), ""]  # A null has the code -1, the last label.
         return codes
 
     def empty_rows(self, blank: Blank) -> int:
         import numpy
 
-        columns = sorted(
-            map(self.series, range(len(self.header))), key=lambda cells: cells.dtype.kind not in "biuf"
-        )
+        columns = map(self.series, range(len(self.header)))
         rows = numpy.arange(len(self._frame))
-        for column in columns:
+        for column in sorted(columns, key=lambda cells: cells.dtype.kind not in "biuf"):
             cells = column.iloc[rows]
             empty = cells.isna().to_numpy(bool, copy=True)
             if cells.dtype.kind not in "biuf":
