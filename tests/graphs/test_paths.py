@@ -44,9 +44,10 @@ def test_paths_agree_with_networkx(random_graph, d_separated):
             assert expected[shortest]
             assert len(shortest.nodes) == min(len(path.nodes) for path in expected if expected[path])
 
+        expected = every_path(graph, "v0", "v1", atomic, set())
         order = sorted((not is_open, len(path.nodes)) for path, is_open in expected.items())
         for limit in (1, 3, 10_000):
-            listing = list_paths(graph, "v0", "v1", atomic, compound, limit)
+            listing = list_paths(graph, "v0", "v1", atomic, limit)
             assert [(not path.is_open, len(path.trail.nodes)) for path in listing.paths] == order[:limit]
             assert all(expected[path.trail] == path.is_open for path in listing.paths)
             assert listing.capped == (len(expected) > limit)

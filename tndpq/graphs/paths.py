@@ -90,16 +90,9 @@ def open_path(
     return None if steps is None else _trail(source, steps)
 
 
-def list_paths(
-    graph: Graph,
-    source: str,
-    target: str,
-    atomic: Set[str],
-    compound: Set[str] = frozenset(),
-    limit: int = 20,
-) -> PathListing:
+def list_paths(graph: Graph, source: str, target: str, atomic: Set[str], limit: int = 20) -> PathListing:
     """At most `limit` paths. If any path is open, the first is."""
-    passes = _opening(graph, atomic, compound)
+    passes = _opening(graph, atomic, set())
     found: dict[Trail, MarkedPath] = {}
     try:
         for rule in (passes, lambda node, collider: True):
