@@ -11,7 +11,6 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import loosest_strata
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.numerals import significant, whole_percent
@@ -61,32 +60,25 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
         found.append(_tolerance(auditor, question))
     else:
         why = auditor.explain(exhaustion, question, "exhaustion")
-        found.append(f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {_way_on(exhaustion)}")
+        way_on = "Rows for that group, or fewer or coarser variables, would decide it."
+        if isinstance(exhaustion, no.WideGap):
+            way_on = "That gap involves a missing value; leave such rows out with --where."
+        found.append(f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {way_on}")
     if (p := auditor.p_value(question)) is not None and auditor.theory.level < p <= auditor.theory.alpha:
-        level = significant(auditor.theory.level)
-        found.append(
-            f"To hold α over all findings, a test must reach {level}; more rows may show a difference."
-        )
+        held = f"To hold α over all findings, a test must reach {significant(auditor.theory.level)}"
+        found.append(f"{held}; more rows may show a difference.")
     if auditor.graph is None and not auditor.data.exact:
         found.append("A causal graph (--graph, --inputs) or the model itself (--model) could also decide it.")
     return found
-
-
-def _way_on(refusal: Refusal) -> str:
-    if isinstance(refusal, no.WideGap):
-        return "That gap involves a missing value; leave such rows out with --where."
-    return "Rows for that group, or fewer or coarser variables, would decide it."
 
 
 def _tolerance(auditor: Auditor, question: Fairness) -> str:
     """The narrowest tolerance within which this sample would show fairness."""
     strata, theory, data = auditor.strata(question), auditor.theory, auditor.data
     lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
-    groups = len(auditor.table.count(question.protected))
+    close, groups = "To show them close (--tolerance)", len(auditor.table.count(question.protected))
     if any(len(strata.groups(key)) < groups for key in strata.keys):
-        return (
-            lead + "To show them close (--tolerance), every stratum must hold every group: use coarser ones."
-        )
+        return f"{lead}{close}, every stratum must hold every group: use coarser ones."
     # With a tolerance every finding takes two tests, so each may get as little as half its level.
     level, target = theory.level if question.tolerance else theory.level / 2, theory.about(question)
     loosest = loosest_strata(data, strata, level)
@@ -94,7 +86,7 @@ def _tolerance(auditor: Auditor, question: Fairness) -> str:
     if widest <= Fraction(1, 2):
         enough = printer.number(Fraction(ceil(widest * 100), 100))
         return lead + f"These rows can show fairness within --tolerance {enough}; more rows would narrow it."
-    return lead + "To show them close (--tolerance), each group needs more rows in every stratum."
+    return f"{lead}{close}, each group needs more rows in every stratum."
 
 
 def _thin(auditor: Auditor, question: Fairness) -> str:

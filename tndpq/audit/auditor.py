@@ -37,12 +37,8 @@ class Auditor:
         graph: Graph | None = None,
     ) -> None:
         family = 0 if table.recipe.exact else sum(claims_in(question, table) for question in questions)
-        said = [
-            *recipe_statements(table.name, table.recipe),
-            Protected(tuple(protected)),
-            Alpha(alpha, family or 1),
-        ]
-        said += graph_statements(graph) if graph else []
+        said = [*recipe_statements(table.name, table.recipe), Protected(tuple(protected))]
+        said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
         self.table, self.protected, self.graph = table, tuple(protected), graph
         self.setting = Setting([Line(statement) for statement in said], Path(), table=table)
         self.theory = self.setting.theory
@@ -65,9 +61,8 @@ class Auditor:
         key = theorem.judgment if theorem.rule == "ground" else theorem
         if key not in self._names:
             cited = tuple(map(self.name_of, theorem.premises))
-            stem = "".join(char if is_letter(char) else "_" for char in title[:60]) or str(
-                len(self.steps) + 1
-            )
+            word = "".join(char if is_letter(char) else "_" for char in title[:60])
+            stem = word or str(len(self.steps) + 1)
             names = (stem if copy == 1 else f"{stem}_{copy}" for copy in count(1))
             name = self._names[key] = next(name for name in names if name not in self.steps)
             self.steps[name] = StepLine(name, theorem.judgment, theorem.rule, cited, bool(title))
@@ -89,12 +84,10 @@ class Auditor:
         for miss in decider.misses:
             if miss.refusal.code == "limit" and not isinstance(miss.refusal, no.TooManyPairs):
                 raise TndpqError.of(self.explain(miss.refusal, miss.claim, miss.rule))
-        headlines = {
-            decision.theorem: "_".join(
-                filter(None, ((titles or {}).get(asked), *decision.question.protected))
-            )
-            for asked, decision in zip(questions, decisions, strict=True)
-        }
+        headlines = {}
+        for asked, decision in zip(questions, decisions, strict=True):
+            words = (titles or {}).get(asked), *decision.question.protected
+            headlines[decision.theorem] = "_".join(filter(None, words))
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
         return decisions
@@ -107,9 +100,8 @@ class Auditor:
 
     def p_value(self, question: Fairness) -> float | None:
         """The stratified test's, before any allowance for other tests. Exact data have none."""
-        return (
-            None if self.data.exact else self.data.dependence(self.theory.scope(question), self.theory.level)
-        )
+        theory = self.theory
+        return None if self.data.exact else self.data.dependence(theory.scope(question), theory.level)
 
     def explain(self, refusal: Refusal, claim: Judgment, rule: str) -> Diagnostic:
         return self.setting.diagnose(refusal, Line(StepLine("", claim, rule)), flags=True)

@@ -33,10 +33,8 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
     """The files to write, the certificate last. The auditor must have accepted at least one step."""
     table, theory, graph = auditor.table, auditor.theory, auditor.graph
     files: dict[Path, str | bytes] = {}
-    about = [
-        "A certificate. `tndpq check` recounts each step from the data.",
-        f"{table.name}: {table.rows.sentence()}.",
-    ]
+    about = ["A certificate. `tndpq check` recounts each step from the data."]
+    about.append(f"{table.name}: {table.rows.sentence()}.")
     if table.path:
         recipe = replace(table.recipe, sha256=table.sha256, options=table.pins)
         said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
@@ -55,10 +53,7 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
     declarations: list[Declaration] = [*said, Protected(auditor.protected)]
     declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
     version = Version(lowest_version([*declarations, *auditor.steps.values()]))
-    parts = [
-        _comments(about),
-        [printer.statement(line) for line in (version, *declarations)],
-        [printer.statement(step) for step in auditor.steps.values()],
-        _comments(remarks),
-    ]
+    declared = [printer.statement(line) for line in (version, *declarations)]
+    steps = [printer.statement(step) for step in auditor.steps.values()]
+    parts = [_comments(about), declared, steps, _comments(remarks)]
     return files | {path: "\n\n".join("\n".join(part) for part in parts if part) + "\n"}

@@ -10,14 +10,7 @@ from tndpq.audit.results import AverageGap, Labels
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import Key
-from tndpq.prover.contrasts import (
-    FEWEST_ROWS,
-    Contrast,
-    contrasts,
-    kernel_limits,
-    rough_limits,
-    telling_values,
-)
+from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
 from tndpq.prover.decider import Decision
 
 COMPARED = 30
@@ -35,11 +28,10 @@ def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fractio
     """The clearest pair of cells in each stratum, the strongest first. The witness stands for its own."""
     values, witness = telling_values(data, *strata.scope.about), decision.witness
     if data.exact:
-        found = contrasts(strata, values, kernel_limits(strata, level))
+        found = ranked(strata, values, kernel_limits(strata, level))
     else:
-        found = contrasts(
-            strata, values, rough_limits(level / max(1, strata.pairs * len(values))), FEWEST_ROWS
-        )
+        limits = rough_limits(level / max(1, strata.pairs * len(values)))
+        found = ranked(strata, values, limits, FEWEST_ROWS)
     return [witness if witness and each.known and each.stratum == witness.stratum else each for each in found]
 
 
@@ -48,9 +40,8 @@ def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:
     rough, values = rough_limits(level), telling_values(data, *strata.scope.about)[:COMPARED]
 
     def reach(key: Key) -> float:
-        limits = [
-            [rough(strata.tally(key, group, value)) for group in strata.groups(key)] for value in values
-        ]
+        groups = strata.groups(key)
+        limits = [[rough(strata.tally(key, group, value)) for group in groups] for value in values]
         return max(max(high for _, high in each) - min(low for low, _ in each) for each in limits)
 
     return strata.where(set(nlargest(_LOOSEST, strata.keys, key=reach)).__contains__)

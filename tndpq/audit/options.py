@@ -40,9 +40,8 @@ def name_list(given: Texts) -> tuple[str, ...]:
 
 def _each(given: Any) -> list[Any]:
     if isinstance(given, Mapping):
-        raise TndpqError(
-            "usage", "a dict was given where text or a list is wanted", "write it as in a proof file"
-        )
+        advice = "write it as in a proof file"
+        raise TndpqError("usage", "a dict was given where text or a list is wanted", advice)
     if given is None:
         return []
     return [*given] if isinstance(given, Iterable) and not isinstance(given, str) else [given]
@@ -55,9 +54,8 @@ def share(given: Quantity, flag: str) -> Fraction:
     except TndpqError:
         said = None
     if said is None or said.family != 1 or not 0 <= said.alpha <= 1:
-        raise TndpqError(
-            "usage", f"--{flag} takes a number from 0 to 1, not `{given}`", "write one such as 0.05"
-        )
+        advice = "write one such as 0.05"
+        raise TndpqError("usage", f"--{flag} takes a number from 0 to 1, not `{given}`", advice)
     return Fraction(said.alpha)
 
 
@@ -90,9 +88,8 @@ class TableOptions:
         """`more` adds declarations, such as a `let` of the caller's own."""
         if not isinstance(self.exact, bool):
             raise TndpqError("usage", f"`exact` is True or False, not {self.exact!r}")
-        options = tuple(
-            (name, str(getattr(self, name))) for name in READ_OPTIONS if getattr(self, name) is not None
-        )
+        stated = {name: getattr(self, name) for name in READ_OPTIONS}
+        options = tuple((name, str(option)) for name, option in stated.items() if option is not None)
         said: list[Statement] = [DataLine("", self.exact, None, options)]
         if bare := [str(text) for text in _each(self.probability) if ":" not in str(text)]:
             message = f"--probability needs a target and a value as well as a column, not just `{bare[0]}`"
@@ -105,9 +102,8 @@ class TableOptions:
         said += [] if target is None else [Target(target)]
         recipe = Declarations([Line(statement) for statement in (*said, *more)]).recipe()
         if len(columns := recipe.probabilities) > 2:  # More than two values can only mean the whole range.
-            return replace(
-                recipe, ranges={columns[0].variable: tuple(each.value for each in columns)} | recipe.ranges
-            )
+            whole = {columns[0].variable: tuple(each.value for each in columns)}
+            return replace(recipe, ranges=whole | recipe.ranges)
         return recipe
 
     def flags(self) -> list[str]:

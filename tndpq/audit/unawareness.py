@@ -33,33 +33,25 @@ def classifier_graph(
     lets = [let for let in recipe.lets if let.name != target]
     if world is None:
         hidden = unused("hidden", table.has)
-        columns = dict.fromkeys(
-            column for name in (*others, *inputs) for column in source_columns(recipe, name)
-        )
+        named = (*others, *inputs)
+        columns = dict.fromkeys(column for name in named for column in source_columns(recipe, name))
         world = Graph(((hidden, column) for column in columns if column != target), latent=[hidden])
         lets = [let for let in lets if target not in source_columns(recipe, let.name)]
     nodes, effects = world.nodes, world.children.get(target, [])
     if target in nodes:
         # The graph's own node may be the true outcome. It stays, hidden, so that no path is lost.
         old = unused(f"true_{target}", lambda name: table.has(name) or name in nodes)
-        notes.append(
-            f"the graph's `{target}` is kept as the latent `{old}`; the target is a new node fed by --inputs"
-        )
+        kept = f"the graph's `{target}` is kept as the latent `{old}`"
+        notes.append(f"{kept}; the target is a new node fed by --inputs")
         world = _renamed(world, target, old)
     world = with_lets(world, lets)
     for name in inputs:
         if name not in world.nodes:
-            advice = suggest(name, world.nodes, "nodes")
-            raise TndpqError(
-                "wrong-graph",
-                f"the input `{name}` is not a node of the graph",
-                f"add it with its edges; {advice}",
-            )
+            advice = f"add it with its edges; {suggest(name, world.nodes, 'nodes')}"
+            raise TndpqError("wrong-graph", f"the input `{name}` is not a node of the graph", advice)
     ancestors = reachable(world.parents, inputs)
-    edges = [
-        *((name, target) for name in inputs),
-        *((target, node) for node in effects if node not in ancestors),
-    ]
+    edges = [(name, target) for name in inputs]
+    edges += [(target, node) for node in effects if node not in ancestors]
     return Graph([*world.edges, *edges], world.confounded, [*world.nodes, target], world.latent), notes
 
 
@@ -75,9 +67,8 @@ def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str])
     """Definition 2.2: whether an input is a protected variable, or is derived from the same column."""
     found = []
     for name in protected:
-        through = [
-            each for each in inputs if set(source_columns(recipe, each)) & set(source_columns(recipe, name))
-        ]
+        columns = set(source_columns(recipe, name))
+        through = [each for each in inputs if columns.intersection(source_columns(recipe, each))]
         found.append(Awareness(name, unaware=not through, through=through))
     return found
 
@@ -117,10 +108,9 @@ def closing(
         return None
     atomic, compound = blocking(table, given)
     allowed = graph.nodes - compound - graph.latent
+    ends = set(protected), {str(table.recipe.target)}
     while True:
-        found = smallest_separators(
-            graph, set(protected), {str(table.recipe.target)}, atomic, compound, allowed=allowed, limit=1
-        )
+        found = smallest_separators(graph, *ends, atomic, compound, allowed=allowed, limit=1)
         if not found.sets:
             return None
         if not (gappy := blocking(table, found.sets[0])[1]):
@@ -149,11 +139,9 @@ def _banded(table: CountedTable, name: str) -> Mapping[Any, object]:
     cuts = [cut.number for cut in quantile_cuts(counts, _BANDS)] if len(counts) > 2 * _BANDS else []
 
     def band(value: Value) -> object:
-        return (
-            sum(value.number >= cut for cut in cuts if cut is not None)
-            if cuts and value.number is not None
-            else value
-        )
+        if not cuts or value.number is None:
+            return value
+        return sum(value.number >= cut for cut in cuts if cut is not None)
 
     return {value: band(value) for (value,) in counts}
 

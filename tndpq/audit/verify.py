@@ -43,9 +43,8 @@ class Request:
         if not self.protected:
             raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
         if self.inputs == ():
-            raise TndpqError(
-                "usage", "--inputs names no column", "list every column that the classifier reads"
-            )
+            advice = "list every column that the classifier reads"
+            raise TndpqError("usage", "--inputs names no column", advice)
         if self.target in (*self.protected, *self.given, *(self.inputs or ())):
             raise TndpqError("usage", f"`{self.target}` is the target, and can have no other role")
         if both := [f"`{name}`" for name in self.protected if name in self.given]:
@@ -55,12 +54,8 @@ class Request:
 
     def questions(self) -> list[Fairness]:
         givens = subsets(self.given) if self.every_subset else [self.given]
-        return [
-            Fairness(True, part, given, self.tolerance)
-            for given in givens
-            for part in subsets(self.protected)
-            if part
-        ]
+        parts = [part for part in subsets(self.protected) if part]
+        return [Fairness(True, part, given, self.tolerance) for given in givens for part in parts]
 
 
 @dataclass(frozen=True)
@@ -102,18 +97,16 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     graph, notes, review = request.graph, list[str](), None
     if table.chance_variable not in (None, request.target):
         advice = f"write --probability '{request.target}: VALUE = COLUMN'"
-        raise TndpqError(
-            "usage", f"the probabilities are of `{table.chance_variable}`, which is not the target", advice
-        )
+        message = f"the probabilities are of `{table.chance_variable}`, which is not the target"
+        raise TndpqError("usage", message, advice)
     table.bind(request.inputs or ())
     table.use([*request.protected, *request.given])
     _require_categories(table, request.target)
     if request.inputs is not None:
         from tndpq.audit import unawareness
 
-        graph, notes = unawareness.classifier_graph(
-            graph, table, request.inputs, request.protected + request.given
-        )
+        others = request.protected + request.given
+        graph, notes = unawareness.classifier_graph(graph, table, request.inputs, others)
     questions = request.questions()
     auditor = start(table, request, questions, graph)
     decided = zip(questions, auditor.decide(questions), strict=True)
@@ -149,11 +142,8 @@ def _cautions(auditor: Auditor, request: Request) -> Iterator[str]:
                 yield f"`{name}` is given but shares a column with `{other}`, so it may hide a gap"
     for name in (request.target, *request.protected, *request.given):
         if graph and name not in graph.nodes:
-            way = (
-                "name what the classifier reads with --inputs"
-                if name == request.target
-                else "add it with its edges"
-            )
+            inputs = "name what the classifier reads with --inputs"
+            way = inputs if name == request.target else "add it with its edges"
             yield f"the graph says nothing of `{name}`, which is not one of its nodes; {way}"
     yield from _unanswered(auditor.table, request)
 
@@ -198,15 +188,12 @@ def _require_categories(table: CountedTable, target: str) -> None:
     if target == table.chance_variable:
         return
     values: list[Any] = [value for (value,) in table.count([target])]
-    fractional = any(
-        value.number is not None and value.number != value.number.to_integral_value()
-        for value in values[: limits.TARGET_VALUES]
-    )
+    numbers = (value.number for value in values[: limits.TARGET_VALUES])
+    fractional = any(number is not None and number != number.to_integral_value() for number in numbers)
     if len(values) > (limits.SCORE_VALUES if fractional else limits.TARGET_VALUES):
         advice = (
             f"for probabilities, --probability '{target}: yes = {target}'; "
             f"for a score, --let 'flag = {target} >= CUTOFF' --target flag"
         )
-        raise TndpqError(
-            "limit", f"the target `{target}` has {len(values):,} values, too many to be decisions", advice
-        )
+        message = f"the target `{target}` has {len(values):,} values, too many to be decisions"
+        raise TndpqError("limit", message, advice)

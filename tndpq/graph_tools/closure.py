@@ -74,9 +74,8 @@ class Derivation:
             for child in self.graph.children[descent.effect]:
                 self._spend(len(descent.via))
                 longer = Mediate(node, child, descent.via | {child})
-                found.append(
-                    (longer, self._derive(longer, "transitive", theorem, self._edges[descent.effect, child]))
-                )
+                edge = self._edges[descent.effect, child]
+                found.append((longer, self._derive(longer, "transitive", theorem, edge)))
         return found
 
     def _add(

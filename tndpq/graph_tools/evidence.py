@@ -125,12 +125,10 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
     observed = [node for node in graph.nodes if node not in graph.latent]
     for node in observed:
         if not table.has(node):
-            raise TndpqError(
-                "unknown-column",
-                f"the graph's node `{node}` is not a column of {table.name}",
-                suggest(node, table.variables, "columns"),
-                notes=("a node with no column must be marked as latent",),
-            )
+            message = f"the graph's node `{node}` is not a column of {table.name}"
+            notes = ("a node with no column must be marked as latent",)
+            advice = suggest(node, table.variables, "columns")
+            raise TndpqError("unknown-column", message, advice, notes=notes)
     table.bind(observed)
 
 
@@ -147,9 +145,8 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
         return graph.separated(set(others), {variable}, set(given) - unknown, unknown)
 
     def promised(key: Key) -> bool:
-        return implied_without(
-            frozenset(name for name, held in zip(given, key, strict=True) if held == MISSING)
-        )
+        unknown = (name for name, held in zip(given, key, strict=True) if held == MISSING)
+        return implied_without(frozenset(unknown))
 
     every = data.strata(Scope(others, (variable,), given))
     strata = every.where(lambda key: promised(key) and len(every.groups(key)) > 1)

@@ -63,9 +63,8 @@ def nodes_named(graph: Graph, names: Iterable[str]) -> list[str]:
     nodes = [unicodedata.normalize("NFC", name) for name in names]
     for node in nodes:
         if node not in graph.nodes:
-            raise TndpqError(
-                "wrong-graph", f"the graph has no node `{node}`", suggest(node, graph.nodes, "nodes")
-            )
+            advice = suggest(node, graph.nodes, "nodes")
+            raise TndpqError("wrong-graph", f"the graph has no node `{node}`", advice)
     return nodes
 
 

@@ -28,12 +28,10 @@ class MarkedGraph:
 def marked_graph(
     path: Path, protected: Sequence[str], target: str | None, given: Sequence[str]
 ) -> MarkedGraph:
-    graph = load_graph(path)
-    lines = proof_lines(path)
+    graph, lines = load_graph(path), proof_lines(path)
     declared = [line.statement for line in lines]
-    sources = nodes_listed(graph, protected) or [
-        name for said in declared if isinstance(said, s.Protected) for name in said.variables
-    ]
+    stated = [name for said in declared if isinstance(said, s.Protected) for name in said.variables]
+    sources = nodes_listed(graph, protected) or stated
     if target is None:
         target = next((said.variable for said in declared if isinstance(said, s.Target)), None)
     sources, known, trails = nodes_named(graph, sources), nodes_listed(graph, given), []

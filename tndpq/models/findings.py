@@ -46,9 +46,8 @@ class Judge:
         self.chances = answers.kind == "probabilities"
         self.allowed = min(request.tolerance + (answers.noise if self.chances else 0), Fraction(1))
         self.label = unused(f"{self.target}_label", source.has)
-        self.labels_count = (
-            self.chances and answers.own_labels and not (request.tolerance and labels_follow(answers))
-        )
+        own = self.chances and answers.own_labels
+        self.labels_count = own and not (request.tolerance and labels_follow(answers))
         self.weights: list[Weight] = [0] * len(twins.first_rows)
         for stratum, weight in zip(twins.stratum_of.tolist(), twins.rows.weights, strict=True):
             self.weights[stratum] += weight
@@ -99,10 +98,8 @@ class Judge:
         twins, answers, recipe = self.twins, self.answers, self.source.recipe
         roles, chosen = twins.roles, np.asarray(strata)
         rows = twins.first_rows[chosen]
-        held = [
-            [column.names[code] for code in column.codes[rows].tolist()]
-            for column in map(twins.columns.__getitem__, roles.held)
-        ]
+        columns = [twins.columns[name] for name in roles.held]
+        held = [[column.names[code] for code in column.codes[rows].tolist()] for column in columns]
         groups = list(product(*(twins.columns[name].names for name in roles.protected)))
         variables, outcomes = [*roles.held, *roles.protected, self.target], [self._outcomes(chosen)]
         if any(case.question.on for case in self.cases):
@@ -150,9 +147,8 @@ class Judge:
 
     def _queries(self, case: Case, pair: Pair) -> Witnesses:
         event = Context.of([case.question.on or self.target], [self._compared(case, pair)[0]])
-        cells = (
-            self.twins.stratum(pair.stratum) | self.twins.group(group) for group in (pair.own, pair.twin)
-        )
+        stratum = self.twins.stratum(pair.stratum)
+        cells = (stratum | self.twins.group(group) for group in (pair.own, pair.twin))
         own, twin = (Sequent(Context.of(list(cell), list(cell.values())), event, None) for cell in cells)
         return own, twin
 
@@ -172,11 +168,10 @@ class Judge:
 
         def side(group: int, rate: float) -> TwinSide:
             values, at = self.twins.group(group), (pair.stratum, group)
-            answer = (
-                self._value(answers.scores[at][0])
-                if answers.labels is None
-                else answers.label_values[answers.labels[at]]
-            )
+            if answers.labels is None:
+                answer = self._value(answers.scores[at][0])
+            else:
+                answer = answers.label_values[answers.labels[at]]
             labels = {name: str(values[name]) for name in question.protected}
             rows, real = plain(self.weights[pair.stratum]), pair.row is not None and group == pair.own
             return TwinSide(labels, k=None, n=rows, rate=rate, answer=str(answer), real=real)

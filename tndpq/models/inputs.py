@@ -38,12 +38,13 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
     elif request.inputs is not None:
         inputs = request.inputs
     elif model.width is None:
-        inputs = tuple(
-            dict.fromkeys(name for place, name in enumerate(names.header) if name and place not in label)
-        )
+        columns = (name for place, name in enumerate(names.header) if name and place not in label)
+        inputs = tuple(dict.fromkeys(columns))
         notes.append("the model is handed every column but the target; to narrow that, give --inputs")
     else:
-        raise _nameless(model)
+        how_many = counted(model.width, "column") if model.width else "columns"
+        advice = "list them with --inputs, in the order that it was trained on"
+        raise TndpqError("model", f"the model does not name its {how_many}", advice)
     if model.width and len(inputs) != model.width:
         message = f"the model takes {counted(model.width, 'column')}, but --inputs names {len(inputs)}"
         raise TndpqError("model", message, "list them all, in the order that it was trained on")
@@ -71,16 +72,9 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
     if request.given:
         notes.append("with a model every other input is held fixed, as well as what --given names")
     own = dict(zip(inputs, model.names or inputs, strict=True))
-    dropped, encoded = (
-        frozenset(name for name in inputs if own[name] in marked) for marked in (model.dropped, model.encoded)
-    )
+    dropped = frozenset(name for name in inputs if own[name] in model.dropped)
+    encoded = frozenset(name for name in inputs if own[name] in model.encoded)
     return Roles(inputs, protected, tuple(held), tuple(derived.values()), dropped, encoded, tuple(notes))
-
-
-def _nameless(model: Model) -> TndpqError:
-    columns = counted(model.width, "column") if model.width else "columns"
-    advice = "list them with --inputs, in the order that it was trained on"
-    return TndpqError("model", f"the model does not name its {columns}", advice)
 
 
 def _named_inputs(
@@ -103,11 +97,9 @@ def _named_inputs(
     if stated is None and len(inputs) < len(own):
         absent = [name for name, each in zip(own, found, strict=True) if each is None]
         advice = "add it with --let, or list with --inputs the columns to hand over, in the model's order"
-        raise TndpqError(
-            "unknown-column",
-            f"the model reads {name_listing(absent)}, which {table.name} does not have",
-            f"{suggest(absent[0], table.variables, 'columns').removesuffix('?')}; {advice}",
-        )
+        message = f"the model reads {name_listing(absent)}, which {table.name} does not have"
+        guess = suggest(absent[0], table.variables, "columns").removesuffix("?")
+        raise TndpqError("unknown-column", message, f"{guess}; {advice}")
     if stated is None or (len(inputs) == len(own) and set(stated) == set(inputs)):
         return inputs
     # Only a name that the table lacks may have another column stand in for it.
@@ -129,8 +121,7 @@ def _require_twins(table: CountedTable, protected: Sequence[str], held: Sequence
         for other in (*protected[:place], *held):
             if shared := [each for each in source_columns(table.recipe, other) if each in sources]:
                 advice = f"protect the column itself, with --protected {shared[0]}"
-                raise TndpqError(
-                    "usage",
-                    f"`{name}` cannot change while `{other}` stays as it is: both come from `{shared[0]}`",
-                    f"leave `{other}` out of --given" if sources == [name] and other in held else advice,
-                )
+                if sources == [name] and other in held:
+                    advice = f"leave `{other}` out of --given"
+                message = f"`{name}` cannot change while `{other}` stays as it is"
+                raise TndpqError("usage", f"{message}: both come from `{shared[0]}`", advice)

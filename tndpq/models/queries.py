@@ -52,25 +52,21 @@ def _ask(model: Model, twins: Twins, queries: Any) -> Reply:
         if any(kind.__name__ == "NotFittedError" for kind in type(problem).__mro__):
             raise TndpqError("model", "the model is not fitted", "call its `fit` first") from problem
         gappy = [f"`{name}`" for name in twins.roles.inputs if not all(twins.rows.values[name])]
-        advice = f"; {', '.join(gappy)} has empty cells, which --where can leave out" if gappy else ""
-        raise TndpqError(
-            "model",
-            f"the model failed with {reason(problem)}",
-            f"check that it takes these columns, with these types{advice}",
-            notes=(f"it was handed {', '.join(twins.roles.inputs)}",),
-        ) from problem
+        gaps = f"; {', '.join(gappy)} has empty cells, which --where can leave out" if gappy else ""
+        notes = (f"it was handed {', '.join(twins.roles.inputs)}",)
+        advice = f"check that it takes these columns, with these types{gaps}"
+        message = f"the model failed with {reason(problem)}"
+        raise TndpqError("model", message, advice, notes=notes) from problem
     for each, most in [(output, 2)] if labels is None else [(output, 2), (labels, 1)]:
         if not 1 <= each.ndim <= most or len(each) != len(queries) or not each.size:
             got = f"an array of shape {each.shape}" if each.ndim else "no array"
             raise TndpqError("model", f"for {len(queries):,} rows the model returned {got}", ONE_ANSWER)
         unknown = ~np.isfinite(each) if each.dtype.kind == "f" else pandas.isna(each)
         if unknown.any():
-            raise TndpqError(
-                "model",
-                "the model returned NaN, an infinity or nothing for some rows",
-                "it must answer for every row; leave out with --where those that it cannot",
-                notes=(f"one is {_described(twins, queries[np.nonzero(unknown)[0][0]])}",),
-            )
+            message = "the model returned NaN, an infinity or nothing for some rows"
+            advice = "it must answer for every row; leave out with --where those that it cannot"
+            row = _described(twins, queries[np.nonzero(unknown)[0][0]])
+            raise TndpqError("model", message, advice, notes=(f"one is {row}",))
         if each.dtype.kind == "O" and not all(map(pandas.api.types.is_scalar, each.flat)):
             raise TndpqError("model", "the model returned a collection for a row", ONE_ANSWER)
     classes = getattr(reply.output, "column_names", getattr(reply.output, "columns", reply.classes))

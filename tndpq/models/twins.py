@@ -70,11 +70,8 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
     if model.kind == "function" and is_frame and not frame.implementation.is_pandas():
         backend = frame.implementation
         cells = {name: frame[:, place][places].to_native() for name, place in at.items()}
-        cells |= {
-            name: _let_cells(scanner.names.lets[name], values[name], backend)
-            for name in own
-            if name not in at
-        }
+        lets = scanner.names.lets
+        cells |= {name: _let_cells(lets[name], values[name], backend) for name in own if name not in at}
     else:
         backend, cells = nw.Implementation.PANDAS, dict(typed_frame(scanner, scan, own).items())
     padded = {}
@@ -151,13 +148,10 @@ class Twins:
                 f"protected values make more than the limit of {limits.CELLS:,} answers",
                 "keep fewer rows with --where, or protect fewer variables at a time",
             )
-        self.group_of = np.ravel_multi_index(
-            [self.columns[name].codes for name in roles.protected], self.sizes
-        )
-        self.asked = tuple(
-            size if roles.reaches_model(name) else 1
-            for name, size in zip(roles.protected, self.sizes, strict=True)
-        )
+        codes = [self.columns[name].codes for name in roles.protected]
+        self.group_of = np.ravel_multi_index(codes, self.sizes)
+        sizes = zip(roles.protected, self.sizes, strict=True)
+        self.asked = tuple(size if roles.reaches_model(name) else 1 for name, size in sizes)
         self.queries = len(self.first_rows) * prod(self.asked)
 
     def frame(self, queries: Any) -> Any:

@@ -13,14 +13,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
-from tndpq.prover.contrasts import (
-    FEWEST_ROWS,
-    Contrast,
-    contrasts,
-    kernel_limits,
-    rough_limits,
-    telling_values,
-)
+from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
 from tndpq.prover.search import Miss, NotFound
 
 Verdict = Literal["fair", "unfair", "undecided"]
@@ -134,12 +127,11 @@ class Decider:
         values = telling_values(self.source, target)
         level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
         if self.source.sampled:
-            rough = [each for each in contrasts(strata, values, rough_limits(level, _NARROWED)) if each.known]
-            keys = {
-                each.stratum for at, each in enumerate(rough) if at < 3 or each.score > question.tolerance
-            }
+            rough = [each for each in ranked(strata, values, rough_limits(level, _NARROWED)) if each.known]
+            promising = [*rough[:3], *(each for each in rough if each.score > question.tolerance)]
+            keys = {each.stratum for each in promising}
             strata = strata.where(keys.__contains__)
-        return contrasts(strata, values, kernel_limits(strata, level))
+        return ranked(strata, values, kernel_limits(strata, level))
 
     def _cells(self, question: Fairness, contrast: Contrast) -> Witnesses:
         scope = self.theory.scope(question)
@@ -151,9 +143,8 @@ class Decider:
         if cells is None:
             self._missed(decision, replace(decision.question, fair=False), "witness", NotFound("witness"))
             return False
-        return self._try(
-            decision, False, "witness", [self.proof.accept("", cell, "ground") for cell in cells]
-        )
+        premises = [self.proof.accept("", cell, "ground") for cell in cells]
+        return self._try(decision, False, "witness", premises)
 
     def _inherit(self, decision: Decision, parts: Sequence[Decision]) -> None:
         claim = replace(decision.question, fair=False)
@@ -185,9 +176,8 @@ def passes_on(verdict: Judgment, claim: Fairness) -> bool:
     smaller, larger = (claim, verdict) if claim.fair else (verdict, claim)
     if not set(smaller.protected) <= set(larger.protected):
         return False
-    return (
-        replace(verdict if claim.fair else verdict.widened(claim.given), protected=claim.protected) == claim
-    )
+    alike = verdict if claim.fair else verdict.widened(claim.given)
+    return replace(alike, protected=claim.protected) == claim
 
 
 def _listed_pairs(listed: Listed, question: Fairness, target: str) -> Iterator[Witnesses]:

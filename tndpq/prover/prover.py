@@ -6,9 +6,9 @@ from contextlib import suppress
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, fairness, queries
 from tndpq.prover.facts import Cores, Shelf
 from tndpq.prover.search import Derivation, Miss, Proposal, Search
@@ -16,11 +16,11 @@ from tndpq.prover.shares import asking
 
 
 class Prover:
-    def __init__(self, proof: Proof) -> None:
-        self._proof, self._cores = proof, Cores(proof.theory)
-        self._listed = Shelf(self._cores)
-        self._listed.add_listed(proof.theory)
-        self._proved, self._assumed, self._holes = (Shelf(self._cores) for _ in range(3))
+    def __init__(self, theory: Theory) -> None:
+        self.cores = Cores(theory)
+        self._listed = Shelf(self.cores)
+        self._listed.add_listed(theory)
+        self._proved, self._assumed, self._holes = (Shelf(self.cores) for _ in range(3))
 
     def learn(self, theorem: Theorem) -> None:
         """Let later derivations cite this step."""
@@ -30,9 +30,6 @@ class Prover:
     def proved(self, judgment: j.Judgment) -> Theorem | None:
         """An earlier step that says just this, and rests on no hole and no assumption."""
         return self._proved.theorems.get(judgment)
-
-    def search(self) -> Search:
-        return Search(self._proof, self._cores)
 
     def proposals(self, search: Search, claim: j.Judgment, cited: Sequence[Theorem]) -> Iterator[Proposal]:
         """Derivations of a claim in normal form. Raises `OutOfEffort`; `search` keeps what was refused."""
@@ -52,7 +49,7 @@ class Prover:
 
     def _widening(self, search: Search, cited: Sequence[Theorem]) -> Iterator[Shelf]:
         """Lets the search use more and more. Each round yields the steps that it adds."""
-        first = Shelf(self._cores, cited)
+        first = Shelf(self.cores, cited)
         search.shelves, search.leaves = [first], False
         if cited:
             yield first

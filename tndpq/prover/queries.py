@@ -54,17 +54,12 @@ def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[The
                 for model in _models(search, claim):
                     yield "trust" if trusted else "untrust", (model, count)
         case j.Interval(context, event):
-            known = [
-                theorem
-                for shelf in search.shelves
-                for theorem in shelf.others.get(j.Interval, ())
-                if j.agrees(j.Interval(context, event, None, None), theorem.judgment)
-            ]
+            query = j.Interval(context, event, None, None)
+            earlier = (step for shelf in search.shelves for step in shelf.others.get(j.Interval, ()))
+            known = [step for step in earlier if j.agrees(query, step.judgment)]
             for count in counts(context):
                 yield "interval", (count,)
-                known += filter(
-                    None, [search.attempt(j.Interval(context, event, None, None), "interval", count)]
-                )
+                known += filter(None, [search.attempt(query, "interval", count)])
             for pair in combinations(known, 2):
                 yield "contraction", pair
 

@@ -19,23 +19,14 @@ _TRY, _COUNT, _TEST = 10, 50, 1_000
 _TESTING = ("weakening", "strengthening")
 
 
+_Premise = Literal["line", "count", "model", "witness", "fairness"]
+_Label = Literal["ends", "chain", "shape", "path", "self", "descent", "room"]
+
+
 class NotFound(Refusal, code="auto"):
     """The search lacks something, though the kernel refused nothing."""
 
-    lack: Literal[
-        "line",
-        "count",
-        "model",
-        "witness",
-        "fairness",
-        "ends",
-        "chain",
-        "shape",
-        "path",
-        "self",
-        "descent",
-        "room",
-    ]
+    lack: _Premise | _Label
     needed: Judgment | None = None
     variable: str = ""
     collider: str = ""

@@ -36,9 +36,8 @@ def shares(search: Search, query: Share, quotients: int = QUOTIENTS) -> Iterator
     if (query, quotients) in search.hopeless:
         return
     numbers = set()
-    for theorem in chain(
-        _direct(search, query), _by_values(search, query), _composed(search, query, quotients)
-    ):
+    found = chain(_direct(search, query), _by_values(search, query), _composed(search, query, quotients))
+    for theorem in found:
         if (number := number_of(theorem.judgment)) not in numbers:
             numbers.add(number)
             yield theorem
@@ -61,15 +60,7 @@ def _direct(search: Search, query: Share) -> Iterator[Theorem]:
     if search.leaves and search.data:
         leaf = Fact(asking(query, query.context, query.event))
         yield from filter(None, [search.proved(leaf)])
-    cited, *others = (
-        [
-            starts(alike, query.context)
-            for alike in sorted(
-                shelf.near(query).get(query.event, {}).values(), key=lambda alike: query.context not in alike
-            )
-        ]
-        for shelf in search.shelves
-    )
+    cited, *others = (starts(shelf, query) for shelf in search.shelves)
     # The table's broadest estimate comes before earlier steps, which may hold narrow ones.
     table = table_starts(search, query) if search.leaves and isinstance(query, Sequent) else iter(())
     groups = [*cited, islice(table, 1), *chain.from_iterable(others), table]
@@ -124,7 +115,7 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     context, event = query.context, query.event
     if isinstance(query, Frequency):
         yield from _pooled(search, query, quotients)
-    if not _has_facts(search, query, event) and not (search.leaves and search.data):
+    if not _has_facts(search, query) and not (search.leaves and search.data):
         return
     if len(event) > limits.NESTING:
         raise OutOfEffort
@@ -141,9 +132,8 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     if len(event) == 1:
         ((variable, values),) = event
         if rest := value_sets.complement(values, search.theory.ranges.get(variable)):
-            for opposite in _divided(
-                search, asking(query, context, Context.one(variable, rest)), quotients - 1
-            ):
+            negated = asking(query, context, Context.one(variable, rest))
+            for opposite in _divided(search, negated, quotients - 1):
                 yield from filter(None, [search.attempt(asking(query, context, event), "negation", opposite)])
     if isinstance(query, Sequent) and (core := search.core(context, event.variables)) != context:
         for theorem in _divided(search, asking(query, core, event), quotients - 1):
@@ -160,18 +150,14 @@ def _first_factors(search: Search, query: Share) -> list[Context]:
     return [first for first in dict.fromkeys(firsts) if first and first != query.event]
 
 
-def _has_facts(search: Search, query: Share, event: Context) -> bool:
+def _has_facts(search: Search, query: Share) -> bool:
     """Whether each variable of the event stands on the right of some fact."""
     rights = [right for shelf in search.shelves for kind, right in shelf.facts if kind is type(query)]
-    return all(any(name in right for right in rights) for name, _ in event)
+    return all(any(name in right for right in rights) for name, _ in query.event)
 
 
 def _from_two(
-    search: Search,
-    query: Share,
-    rule: str,
-    premises: Sequence[tuple[Context, Context]],
-    quotients: int,
+    search: Search, query: Share, rule: str, premises: Sequence[tuple[Context, Context]], quotients: int
 ) -> Iterator[Theorem]:
     claim = asking(query, query.context, query.event)
     one, other = (asking(query, *premise) for premise in premises)
@@ -183,7 +169,7 @@ def _from_two(
 def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
     """By `quotient`: from a product that is known, or by Bayes's rule from one that can be made."""
     context, event = query.context, query.event
-    if not _has_facts(search, query, event):
+    if not _has_facts(search, query):
         return
     joints = (
         fact.share.event

@@ -5,7 +5,8 @@ from itertools import islice
 
 from tndpq.kernel.values import Value, Values
 
-Plan = dict[Values, tuple[str, tuple[Values, ...]]]
+_How = tuple[str, tuple[Values, ...]]
+Plan = dict[Values, _How]
 """For each set, in an order that works: its rule and its premises. The other sets are given."""
 
 _COMBINATIONS = 4_000
@@ -49,9 +50,7 @@ def _summed(goal: Values, given: Sequence[Values]) -> Plan | None:
     return steps if total == goal else None
 
 
-def _combinations(
-    known: list[Values], declared: Sequence[Value] | None
-) -> Iterator[tuple[Values, tuple[str, tuple[Values, ...]]]]:
+def _combinations(known: list[Values], declared: Sequence[Value] | None) -> Iterator[tuple[Values, _How]]:
     """Breadth first. Two sets that make nothing give the empty set, so that every look is counted."""
     seen = set(known)
     for index, one in enumerate(known):
@@ -63,7 +62,7 @@ def _combinations(
                 known.append(values)
 
 
-def _combined(one: Values, other: Values) -> tuple[Values, tuple[str, tuple[Values, ...]]]:
+def _combined(one: Values, other: Values) -> tuple[Values, _How]:
     shared = one & other
     if not shared:
         return one | other, ("sum", (other, one))

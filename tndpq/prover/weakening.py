@@ -10,7 +10,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Number, Sequent
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
-from tndpq.prover.facts import Fact
+from tndpq.prover.facts import Fact, Share, Shelf
 from tndpq.prover.search import Miss, Search, fits
 
 _COMPARED = 32
@@ -69,7 +69,14 @@ def _moves(context: Context, goal: Context) -> Iterator[tuple[str, Context]]:
             yield "weakening", context.join(Context([pair]))
 
 
-def starts(alike: dict[Context, Fact], goal: Context) -> Iterator[Fact]:
+def starts(shelf: Shelf, query: Share) -> list[Iterator[Fact]]:
+    """The facts about the query's event, by their number. A number that its own context has comes first."""
+    groups = shelf.near(query).get(query.event, {}).values()
+    ordered = sorted(groups, key=lambda alike: query.context not in alike)
+    return [_nearest(alike, query.context) for alike in ordered]
+
+
+def _nearest(alike: dict[Context, Fact], goal: Context) -> Iterator[Fact]:
     """Facts that differ only in their context, the nearer ones first."""
     if goal in alike:
         yield alike[goal]
@@ -84,9 +91,8 @@ def table_starts(search: Search, query: Sequent) -> Iterator[Fact]:
     core = search.core(query.context, right)
     if data is None or not data.answers(core, query.event) or not data.tally(core, query.event):
         return
-    spare = [
-        pair for pair in query.context if pair not in core and data.answers(Context([pair]), query.event)
-    ]
+    outside = (pair for pair in query.context if pair not in core)
+    spare = [pair for pair in outside if data.answers(Context([pair]), query.event)]
     for size in range(len(spare) + 1):
         for extra in combinations(spare, size):
             search.spend(50)

@@ -155,11 +155,10 @@ class Commands:
             if not (same := [entry for entry in self.work.kept if entry.statement == statement]):
                 raise TndpqError("usage", "the work has no such statement", "`:show` lists them")
             entry = same[-1]
+        others = [other for other in self.work.entries if other is not entry]
         with self.shell.watching():
             try:
-                self.work.change(
-                    [other for other in self.work.entries if other is not entry], f":drop {what}"
-                )
+                self.work.change(others, f":drop {what}")
             except TndpqError as problem:
                 found = problem.diagnostic
                 message = f"without it, {found.message}"
@@ -223,9 +222,8 @@ class Commands:
     def _step(self, name: str) -> CheckedStep:
         steps, name = self.work.session.steps, unicodedata.normalize("NFC", name.removesuffix("."))
         if name not in steps:
-            raise TndpqError(
-                "usage", f"there is no step `{name}`", suggest(name, list(steps)[-200:], "steps")
-            )
+            advice = suggest(name, list(steps)[-200:], "steps")
+            raise TndpqError("usage", f"there is no step `{name}`", advice)
         return steps[name]
 
     def _declared_graph(self) -> Graph:

@@ -45,9 +45,8 @@ class Completions(Completer):
         before = text[: len(text) - len(typed)]
         start = typed.lstrip('"').casefold()
         with suppress(TndpqError, Slip):
-            offers = (
-                offer for offer in self._offers(before) if offer.lstrip('"').casefold().startswith(start)
-            )
+            every = self._offers(before)
+            offers = (offer for offer in every if offer.lstrip('"').casefold().startswith(start))
             for offer in list(dict.fromkeys(offers))[:_MOST]:
                 yield Completion(offer, -len(typed), printable(offer))
 

@@ -36,15 +36,12 @@ def fragments(line: str) -> StyleAndTextTuples:
     copied = 0
     for index, token in enumerate(found):
         before, word, after = words[index : index + 3]
+        valued = before in (":", "+") and is_word(word) and word != "not"
         if words[1] == ":":
             style = "keyword" if index < 2 else ""
         elif before == "by":
             style = "rule"
-        elif (
-            word[0] == '"'
-            or NUMBER.fullmatch(word)
-            or (before in (":", "+") and is_word(word) and word != "not")
-        ):
+        elif valued or word[0] == '"' or NUMBER.fullmatch(word):
             style = "value"
         elif after != ":" and (word in LINKS + VERDICTS or (not index and word in STATEMENT_KEYWORDS)):
             style = "keyword"

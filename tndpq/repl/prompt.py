@@ -1,19 +1,26 @@
-"""The REPL at a terminal."""
+"""The REPL at a terminal, which keeps its history and unsaved work where only its user can read them."""
 
+import os
 import signal
 import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from textwrap import dedent
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.history import FileHistory, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.output import create_output
 
 from tndpq.errors import TndpqError
+from tndpq.files import private_folder
 from tndpq.repl.commands import Commands
 from tndpq.repl.completion import Completions
 from tndpq.repl.entries import chunks, is_command, is_remark, parses
 from tndpq.repl.highlighting import STYLE, Highlighter
-from tndpq.repl.private import history, rescue
+from tndpq.repl.saving import file_lines
 from tndpq.repl.work import Mark
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Passage
@@ -27,7 +34,7 @@ def converse(commands: Commands) -> int:
         PROMPT,
         multiline=True,
         prompt_continuation="...".ljust(len(PROMPT)),
-        history=history(),
+        history=_History(folder / "history") if (folder := _state()) else InMemoryHistory(),
         completer=Completions(commands.work),
         complete_while_typing=False,
         lexer=Highlighter(),
@@ -57,7 +64,7 @@ def converse(commands: Commands) -> int:
     finally:
         if hasattr(signal, "SIGHUP"):  # Both the terminal and the shell may send it.
             signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        rescue(commands)
+        _rescue(commands)
     return 0
 
 
@@ -135,3 +142,34 @@ def _keys() -> KeyBindings:
 
 def _unfinished(line: str) -> bool:
     return any(token[0] in _UNFINISHED for token in tokens(line)[-1:])
+
+
+def _state() -> Path | None:
+    return private_folder("XDG_STATE_HOME", ".local/state")
+
+
+class _History(FileHistory):
+    """A full disk costs only the history."""
+
+    def load_history_strings(self) -> Iterable[str]:
+        with suppress(OSError):
+            return super().load_history_strings()
+        return ()
+
+    def store_string(self, string: str) -> None:
+        with suppress(OSError, UnicodeError):
+            os.close(os.open(self.filename, os.O_WRONLY | os.O_CREAT, 0o600))
+            super().store_string(string)
+
+
+def _rescue(commands: Commands) -> None:
+    """Put unsaved work in a file of its own and say where; failing that, print it."""
+    if not commands.files.unsaved:
+        return
+    if folder := _state():
+        path = folder / f"unsaved-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.tndpq"
+        with suppress(TndpqError):
+            commands.files.save(path)
+            commands.show([f"Your unsaved work is in {path}"])
+            return
+    commands.show(["This work was not saved:", *file_lines(commands.work, Path())])

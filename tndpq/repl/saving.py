@@ -70,11 +70,9 @@ class Files:
         refuse_overwrite([path], inputs)
         if not force and os.path.lexists(path) and not self._own(path):
             changed = os.path.realpath(path) in self._known
-            raise TndpqError(
-                "file",
-                f"`{path}` " + ("is not as this work left it" if changed else "exists already"),
-                f"choose another name, or overwrite it with `:save! {path}`",
-            )
+            state = "is not as this work left it" if changed else "exists already"
+            advice = f"choose another name, or overwrite it with `:save! {path}`"
+            raise TndpqError("file", f"`{path}` {state}", advice)
         text = "\n".join(file_lines(self._work, path.parent)).strip("\n") + "\n"
         write_whole({path: text}, inputs)
         self.note(path, text, self._work.kept)

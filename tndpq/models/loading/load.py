@@ -18,6 +18,7 @@ from tndpq.models.loading.skops import load_skops, parts
 
 # Pickle's own marks, then those of the formats that joblib compresses one with.
 _PICKLES = (b"\x80", b"ZF", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00\x00", b"\x04\x22\x4d\x18")
+_ENCODERS = "sklearn.preprocessing"
 _CONVERT = (
     "if you trust it, load it yourself in Python and save it with `skops.io.dump(model, 'model.skops')`, "
     "or export it to ONNX with skl2onnx"
@@ -161,9 +162,6 @@ def _routes(estimator: Any, names: tuple[str, ...]) -> tuple[frozenset[str], fro
 
 def _categories(estimator: Any) -> frozenset[object]:
     """Every category that some encoder within the estimator was fitted on."""
-    encoders = (
-        part for part in parts(estimator) if type(part).__module__.startswith("sklearn.preprocessing")
-    )
-    return frozenset(
-        value for part in encoders for column in getattr(part, "categories_", ()) for value in column
-    )
+    encoders = (part for part in parts(estimator) if type(part).__module__.startswith(_ENCODERS))
+    columns = (column for part in encoders for column in getattr(part, "categories_", ()))
+    return frozenset(value for column in columns for value in column)

@@ -38,19 +38,17 @@ def onnx_model(path: Path, content: bytes) -> Model:
     inputs = session.get_inputs()
     if not inputs or any(not each.type.startswith("tensor") or len(each.shape) > 2 for each in inputs):
         raise TndpqError("model", f"the inputs of `{path}` are not columns of a table", _WRAP)
-    widths: list[Any] = [
-        each.shape[1] if len(each.shape) == 2 else 1 if each.shape else None for each in inputs
-    ]
+    shapes = [each.shape for each in inputs]
+    widths: list[Any] = [shape[1] if len(shape) == 2 else 1 if shape else None for shape in shapes]
     known = all(isinstance(width, int) for width in widths)
     if not known and len(inputs) > 1:
         raise TndpqError("model", f"`{path}` does not say how many columns each input takes", _WRAP)
     attributes = [part for part in parts if isinstance(part, onnx.AttributeProto)]
-    classes = next(
-        (_texts(each.strings) or list(each.ints) for each in attributes if "classlabels" in each.name), None
-    )
+    labels = (each for each in attributes if "classlabels" in each.name)
+    classes = next((_texts(each.strings) or list(each.ints) for each in labels), None)
     nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
     regressor = any("Regressor" in node.op_type for node in nodes)
-    fixed = inputs[0].shape[0] if inputs[0].shape and isinstance(inputs[0].shape[0], int) else None
+    fixed = shapes[0][0] if shapes[0] and isinstance(shapes[0][0], int) else None
 
     def ask(frame: Any) -> Reply:
         feeds, start = {}, 0

@@ -35,12 +35,9 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
         advice = "save it again with the versions of skops and scikit-learn that are installed here"
         raise TndpqError("model", f"cannot load the skops file `{path}`: {reason(problem)}", advice) from None
     if untrusted:
-        raise TndpqError(
-            "model",
-            f"`{path}` holds types that skops does not trust: " + name_listing(untrusted),
-            "export the model to ONNX; or, if you trust the file's author, "
-            f"add --trust {','.join(untrusted)}",
-        )
+        message = f"`{path}` holds types that skops does not trust: {name_listing(untrusted)}"
+        advice = "export the model to ONNX; or, if you trust the file's author, add --trust "
+        raise TndpqError("model", message, advice + ",".join(untrusted))
     for part in parts(loaded):
         if f"{type(part).__module__}.{type(part).__name__}" == _TREE and not _well_formed(part):
             message = f"`{path}` holds a tree whose nodes point outside it"

@@ -1,5 +1,6 @@
-"""Why `by auto` found nothing, in words."""
+"""Why `by auto` found nothing: of all that the search met, what best explains it, in words."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from tndpq import limits
@@ -8,8 +9,11 @@ from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
-from tndpq.prover.obstacles import explanation
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Miss, NotFound, Search
+from tndpq.prover.shares import asking, shares
+from tndpq.prover.weakening import obstacle
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, StepLine
 
@@ -36,22 +40,14 @@ _WORDS = {
         "a witness gives one known value to each protected and given variable, and to no other",
     ),
     "fairness": ("refuted", "the classifier shows {needed}", "prove that by `auto`, or correct the graph"),
-    "ends": (
-        "mismatch",
-        "the set after `via` must hold both ends",
-        "write `a ->* c via {{a, b, c}}`",
-    ),
+    "ends": ("mismatch", "the set after `via` must hold both ends", "write `a ->* c via {{a, b, c}}`"),
     "chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
     "shape": (
         "mismatch",
         "a path has at least one node between its ends, and repeats none",
         "name each inner node once, after `via` or as a collider",
     ),
-    "path": (
-        "wrong-graph",
-        "no path of `->` edges has exactly these non-colliders and colliders",
-        _PATHS,
-    ),
+    "path": ("wrong-graph", "no path of `->` edges has exactly these non-colliders and colliders", _PATHS),
     "self": (
         "mismatch",
         "the set of the collider `{variable}` must hold `{variable}` itself",
@@ -68,6 +64,8 @@ _WORDS = {
         "prove a label for each chain",
     ),
 }
+_ORDER = ("limit", "refuted", "no-evidence", "mismatch", "probability", "premise")
+"""Refusals that say more than that a premise was not found, the most telling first."""
 _CERTAIN = ("refuted", "mismatch")
 """Reasons that are worth more than the news that the search was cut short."""
 
@@ -78,7 +76,7 @@ def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exh
     if exhausted and not any(miss.refusal.code in _CERTAIN for miss in search.misses):
         advice = "prove a step on the way first, and cite it: `by auto NAME`"
         return Diagnostic("limit", stopped, advice, (), place_of(line, "claim"))
-    first, *others = explanation(search, claim)
+    first, *others = _explanation(search, claim)
     found = _worded(first, line, setting)
     notes = [*_route(first), *found.notes]
     for miss in others:
@@ -110,3 +108,40 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
     shown = vars(refusal) | {"needed": refusal.needed and printer.judgment(refusal.needed)}
     place = place_of(line, "variable" if refusal.variable else "claim", refusal.variable)
     return Diagnostic(code, message.format_map(shown), advice.format_map(shown), (), place)
+
+
+def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
+    """The main reason first. For a verdict, one reason follows for each other rule."""
+    if isinstance(claim, j.Fairness):
+        own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
+        clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
+        return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
+    if not isinstance(claim, j.Query):
+        return search.misses[:1]
+    telling = [miss for miss in search.misses if miss.refusal.code in _ORDER]
+    if isinstance(claim, j.Trust):  # A model that was not the claimed one says nothing.
+        telling = [miss for miss in telling if not miss.stray]
+    if telling:
+        return [min(telling, key=lambda miss: (miss.stray, _ORDER.index(miss.refusal.code)))]
+    if search.lacking:
+        return [_lack(search, search.lacking[0])]
+    if isinstance(claim, j.Trust):
+        model = j.Sequent(EVERYONE, claim.event, claim.probability)
+        return [Miss(NotFound("model", needed=model), claim, "auto")]
+    return search.misses[:1] or [_lack(search, j.Sequent(claim.context, claim.event, None))]
+
+
+def _lack(search: Search, query: Share) -> Miss:
+    """Why a sequent or a count has no derivation."""
+    if search.data and search.misses:
+        return search.misses[0]
+    with suppress(OutOfEffort):
+        for at in range(len(query.event)) if len(query.event) > 1 else ():
+            context = query.context.join(Context(query.event[:at]))
+            factor = asking(query, context, Context.one(*query.event[at]))
+            if not any(shares(search, factor)):
+                return _lack(search, factor)
+        if isinstance(query, j.Sequent) and (miss := obstacle(search, query)):
+            return miss
+    needed = asking(query, query.context, query.event)
+    return Miss(NotFound("line" if isinstance(query, j.Sequent) else "count", needed), query, "auto")

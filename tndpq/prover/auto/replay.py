@@ -20,7 +20,7 @@ from tndpq.syntax.statements import Line, Passage, StepLine
 
 class Auto:
     def __init__(self, session: Session) -> None:
-        self._session, self._proof, self._prover = session, session.proof, Prover(session.proof)
+        self._session, self._proof, self._prover = session, session.proof, Prover(session.proof.theory)
         self._citable: set[Theorem] = set()
         self._helpers: set[str] = set()
 
@@ -32,7 +32,7 @@ class Auto:
     def prove(self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]) -> Found | Diagnostic:
         """The theorem and the explicit steps, the last of which is `step`; or why there are none."""
         claim = self._proof.theory.normal(step.claim)
-        search, exhausted = self._prover.search(), False
+        search, exhausted = Search(self._proof, self._prover.cores), False
         try:
             for proposal in self._prover.proposals(search, claim, cited):
                 if theorems := self._replay(proposal, step, claim, search):

@@ -33,11 +33,8 @@ class Spelled:
 
     def lost_from(self, output: Path) -> list[str]:
         """The names that would mean another file in a copy written there."""
-        return [
-            name
-            for name in self.named
-            if os.path.realpath(output.parent / name) != os.path.realpath(self.path.parent / name)
-        ]
+        real = os.path.realpath
+        return [name for name in self.named if real(output.parent / name) != real(self.path.parent / name)]
 
 
 def spell_out(path: Path, data: Path | None = None) -> Spelled:
@@ -46,9 +43,8 @@ def spell_out(path: Path, data: Path | None = None) -> Spelled:
     result = check_text(plain, str(path), path.parent, data, summon=Auto)
     if result.invalid:
         return Spelled(raw, result, path, ())
-    encoding = encoding_of(
-        raw, ("utf_8", "utf_16_le", "utf_16_be")
-    )  # These keep the mark and the byte order.
+    # These keep the mark and the byte order.
+    encoding = encoding_of(raw, ("utf_8", "utf_16_le", "utf_16_be"))
     text = raw.decode(encoding)
     ends = list(_LINE_END.finditer(text))
     starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]
