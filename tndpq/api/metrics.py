@@ -1,7 +1,7 @@
 import os
 from typing import Any
 
-from tndpq.api.outputs import Outputs
+from tndpq.api.outputs import Outputs, frame_of
 from tndpq.audit.basis import basis
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.edge import as_json
@@ -36,8 +36,6 @@ class MetricsResult:
 
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
-        from tndpq.api.frames import frame_of
-
         groups = as_json(self._result.groups)
         columns = {
             "protected": [", ".join(group["protected"]) for group in groups],

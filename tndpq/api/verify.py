@@ -1,11 +1,13 @@
 import os
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
-from tndpq.api.outputs import Outputs
+from tndpq.api.outputs import Outputs, frame_of
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
+from tndpq.audit.pictures import pictures
 from tndpq.audit.results import Verification
 from tndpq.audit.verify import Audit, Request, audit_table
 from tndpq.checker.graph_sources import load_graph
@@ -14,8 +16,7 @@ from tndpq.errors import missing_extra
 from tndpq.prover.decider import Verdict
 from tndpq.report.findings import model_sentences
 from tndpq.report.html import verify_page
-from tndpq.report.html.verify.snippet import verify_snippet
-from tndpq.report.text.verify import verify_lines
+from tndpq.report.text.verify import verify_lines, verify_snippet
 from tndpq.tables import open_table
 from tndpq.text import printable
 
@@ -65,8 +66,6 @@ class VerifyResult:
 
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each finding, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
-        from tndpq.api.frames import frame_of
-
         rows = [
             (finding.effect or finding.individuals or {})
             | finding.to_dict()
@@ -149,14 +148,9 @@ def verify(
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals))
     remarks = [*audit.remarks, *model_sentences(result)]
     remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
-    outputs.write(lambda path: certificate_files(audit.auditor, path, remarks), lambda: _page(result, audit))
+    proof = partial(certificate_files, audit.auditor, remarks=remarks)
+    outputs.write(proof, lambda: verify_page(result, pictures(audit)))
     return VerifyResult(result)
-
-
-def _page(result: Verification, audit: Audit) -> str:
-    from tndpq.audit.pictures import pictures
-
-    return verify_page(result, pictures(audit))
 
 
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:

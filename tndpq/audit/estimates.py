@@ -1,6 +1,12 @@
-"""Rates and ratios, as a page takes them."""
+"""Rates and ratios as a page takes them, and which groups it has room for."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+TABULATED = 200
+"""Intervals are slow, so only so many groups get them."""
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -17,3 +23,20 @@ class RateEstimate(Estimate):
 
     k: float | None = None
     n: float = 0
+
+
+@dataclass(frozen=True)
+class ChartRow:
+    """`estimates` has one for each panel of a chart."""
+
+    label: str
+    rows: float
+    estimates: Sequence[Estimate]
+
+
+def largest(
+    items: Sequence[Item], most: int, size: Callable[[Item], float | tuple[float, ...]]
+) -> list[Item]:
+    """The `most` largest, in the order that they came in."""
+    kept = sorted(range(len(items)), key=lambda index: size(items[index]), reverse=True)[:most]
+    return [items[index] for index in sorted(kept)]

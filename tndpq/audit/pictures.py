@@ -1,12 +1,12 @@
 """What the report of `verify` pictures. It is counted only when a report is asked for."""
 
-from dataclasses import dataclass
-from itertools import combinations, islice, product
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
 from math import inf
 
 from tndpq.audit.effects import labelled
-from tndpq.audit.estimates import Estimate, RateEstimate
-from tndpq.audit.largest import TABULATED, heat_axes, largest
+from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
 from tndpq.audit.results import Labels
 from tndpq.audit.unawareness import blocking
 from tndpq.audit.verify import Audit
@@ -17,7 +17,7 @@ from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import telling_values
 from tndpq.stats.rates import ratio_interval
-from tndpq.text import key_order, value_order
+from tndpq.text import group_label, key_order, value_order
 
 _VALUES = 3
 _STRATA = 3
@@ -26,27 +26,26 @@ _HEAT_MAPS = 6
 
 @dataclass(frozen=True)
 class RateChart:
-    """Each group's estimates are for all rows, and then for each of `strata`. Ratios are to the `base`."""
+    """Each group's estimates are for all rows, and then for each of `strata`. Ratios are to `base`."""
 
     names: tuple[str, ...]
     value: Value
     strata: list[Labels]
     all_strata: int
-    sizes: dict[Key, float]
-    rates: dict[Key, list[RateEstimate]]
-    base: Key | None
-    ratios: dict[Key, list[Estimate]]
+    rates: list[ChartRow]
+    ratios: list[ChartRow]
+    base: ChartRow | None
 
 
 @dataclass(frozen=True)
 class RateGrid:
-    """`names` are two. Its `axes` are their values, with the longer first, as the keys have them."""
+    """`names` are two. A cell's `rate` is worked out only if the page has room for it."""
 
     names: tuple[str, ...]
     value: Value
-    axes: dict[str, list[Value]]
+    labels: list[dict[Value, str]]
     sizes: dict[tuple[Value, Value], float]
-    rates: dict[tuple[Value, Value], RateEstimate]
+    rate: Callable[[Key], RateEstimate]
 
 
 @dataclass(frozen=True)
@@ -123,22 +122,22 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
     panels = [(whole, ()), *((strata, key) for key in shown)]
     sizes = {group: float(whole.rows((), group)) for group in sorted(whole.groups(()), key=key_order)}
     known = [group for group in sizes if MISSING not in group]
-    tabulated = {
-        group for groups in ([*sizes], known) for group in largest(groups, TABULATED, sizes.__getitem__)
-    }
+    tabulated = {key for keys in ([*sizes], known) for key in largest(keys, TABULATED, sizes.__getitem__)}
     rates = {group: [_rate(audit, *panel, group, value) for panel in panels] for group in tabulated}
-    base = max(known, key=sizes.__getitem__) if len(known) > 1 and len(names) == 1 else None
-    ratios = {group: [*map(_ratio, rates.get(group, ()), rates[base])] for group in known} if base else {}
+    rows = {key: ChartRow(group_label(names, key), size, rates.get(key, ())) for key, size in sizes.items()}
+    ratios, base = {}, None
+    if len(known) > 1 and len(names) == 1:
+        most = max(known, key=sizes.__getitem__)
+        for key in known:
+            ratios[key] = replace(rows[key], estimates=[*map(_ratio, rates.get(key, ()), rates[most])])
+        base = ratios[most]
     labels = [labelled(given, key) for key in shown]
-    return RateChart(names, value, labels, len(strata), sizes, rates, base, ratios)
+    return RateChart(names, value, labels, len(strata), [*rows.values()], [*ratios.values()], base)
 
 
 def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
-    values = {name: sorted(audit.auditor.data.values(name), key=value_order) for name in pair}
-    axes = dict(sorted(values.items(), key=lambda axis: -len(axis[1])))
-    whole = _strata(audit, tuple(axes))
+    axes = {name: sorted(audit.auditor.data.values(name), key=value_order) for name in pair}
+    labels = [{each: group_label([name], [each]) for each in values} for name, values in axes.items()]
+    whole = _strata(audit, pair)
     sizes = {(row, column): float(whole.rows((), (row, column))) for row, column in whole.groups(())}
-    rows, columns = axes.values()
-    down, across = heat_axes(rows, columns, sizes)
-    rates = {group: _rate(audit, whole, (), group, value) for group in product(down, across)}
-    return RateGrid(pair, value, axes, sizes, rates)
+    return RateGrid(pair, value, labels, sizes, lambda group: _rate(audit, whole, (), group, value))

@@ -24,9 +24,8 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         if cmd_name not in COMMANDS:
-            raise TndpqError(
-                "usage", f"there is no command `{cmd_name}`", suggest(cmd_name, COMMANDS, "commands")
-            )
+            advice = suggest(cmd_name, COMMANDS, "commands")
+            raise TndpqError("usage", f"there is no command `{cmd_name}`", advice)
         command: click.Command = import_module(f"tndpq.cli.{cmd_name}").command
         return command
 

@@ -19,18 +19,11 @@ def command(report: Path | None) -> int:
     show(str(proof).splitlines())
 
     show(["", "2. Auditing the COMPAS risk score, from counts of ProPublica's data.", ""])
-    counts, flag = bundled("examples") / "compas-counts.csv", "flag = decile_score >= 5"
+    counts = bundled("examples") / "compas-counts.csv"
+    asked: dict[str, Any] = {"let": "flag = decile_score >= 5", "weight": "n", "protected": "race,sex"}
     with tempfile.TemporaryDirectory() as folder:
         certificate = Path(folder) / "compas.tndpq"
-        audit = verify(
-            counts,
-            let=flag,
-            weight="n",
-            target="flag",
-            protected="race,sex",
-            given="two_year_recid",
-            certificate=certificate,
-        )
+        audit = verify(counts, target="flag", given="two_year_recid", certificate=certificate, **asked)
         show(line for line in str(audit).splitlines() if str(certificate) not in line)
         recheck = check(certificate)
     show(["", "3. Recounting that audit's certificate from the data.", ""])
@@ -39,7 +32,6 @@ def command(report: Path | None) -> int:
     if report:
         from tndpq.api.metrics import metrics
 
-        roles: dict[str, Any] = {"target": "flag", "outcome": "two_year_recid", "score": "decile_score"}
-        metrics(counts, let=flag, weight="n", protected="race,sex", report=report, **roles)
+        metrics(counts, target="flag", outcome="two_year_recid", score="decile_score", report=report, **asked)
         show(["", f"4. Wrote the observational metrics to {report}."])
     return 0 if proof and recheck else 1

@@ -4,12 +4,16 @@ from pathlib import Path
 import click
 
 from tndpq.api.proofs import check_file
+from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.cli.output import show, show_notes
-from tndpq.files import write_whole
-from tndpq.report.exported import chosen_steps, files_read
+from tndpq.errors import TndpqError
+from tndpq.files import read_text, write_whole
 from tndpq.report.latex.document import latex_lines
 from tndpq.report.text.terminal import diagnostic
 from tndpq.report.text.tree import forest_lines
+from tndpq.syntax.parser import parse_text
+from tndpq.syntax.statements import files_named
+from tndpq.text import suggest
 
 
 @click.command("export")
@@ -37,13 +41,32 @@ def command(
             show([*diagnostic(error), ""], err=True)
         show([f"{file} does not check, so nothing was exported"], err=True)
         return result.exit_code
-    chosen = chosen_steps(result, steps)
+    chosen = _chosen_steps(result, steps)
     latex = form == "latex" or (form is None and output is not None and output.suffix == ".tex")
     text = "\n".join(latex_lines(chosen, file.name) if latex else forest_lines(chosen))
     if output:
-        write_whole({output: text + "\n"}, files_read(file, data) if os.path.exists(output) else ())
+        write_whole({output: text + "\n"}, _files_read(file, data) if os.path.exists(output) else ())
     else:
         show(text.split("\n"))
     if result.exit_code:
         show_notes([f"{file} is incomplete: a hole remains"])
     return result.exit_code
+
+
+def _chosen_steps(result: CheckedFile, names: tuple[str, ...]) -> list[CheckedStep]:
+    """The named steps; or else the theorems; or else the steps that no other cites."""
+    steps = {step.name: step for step in result.steps}
+    for name in names:
+        if name not in steps:
+            raise TndpqError("usage", f"there is no step `{name}`", suggest(name, steps, "steps"))
+    if names:
+        return [steps[name] for name in dict.fromkeys(names)]
+    cited = {premise for step in result.steps if step.theorem for premise in step.theorem.premises}
+    theorems = [step for step in result.steps if step.step.theorem]
+    return theorems or [step for step in result.steps if step.theorem not in cited]
+
+
+def _files_read(proof: Path, data: Path | None) -> list[Path]:
+    """A proof file, with its table and its graph files."""
+    lines, _ = parse_text(read_text(proof), str(proof))
+    return [proof, *(proof.parent / path for path in files_named(lines)), *filter(None, [data])]

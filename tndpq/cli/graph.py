@@ -1,14 +1,13 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tndpq import edge
 from tndpq.audit.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.cli.options import F, table_options
-from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.output import json_option, show_answer, show_notes
 from tndpq.files import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.report.text.graph import closure_lines, independences_lines, paths_lines, separators_lines
@@ -18,21 +17,8 @@ _given = click.option("--given", multiple=True, metavar="X,Y", help="Variables w
 
 
 def _limit(default: int, things: str) -> Callable[[F], F]:
-    return click.option(
-        "--limit",
-        type=click.IntRange(1, 10**6),
-        default=default,
-        show_default=True,
-        metavar="N",
-        help=f"The most {things} to list.",
-    )
-
-
-def _print(answer: object, lines: Iterable[str], as_json: bool) -> None:
-    if as_json:
-        show_json(edge.as_json(answer))
-    else:
-        show(lines)
+    most, help = click.IntRange(1, 10**6), f"The most {things} to list."
+    return click.option("--limit", type=most, default=default, show_default=True, metavar="N", help=help)
 
 
 @click.group("graph")
@@ -54,7 +40,7 @@ def paths(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, as_jso
     """List the paths between A and B, open ones first."""
     graph = load_graph(file)
     answer = find_paths(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
-    _print(answer, paths_lines(answer), as_json)
+    show_answer(answer, paths_lines(answer), as_json)
 
 
 @command.command()
@@ -71,7 +57,7 @@ def separators(file: Path, a: str, b: str, given: tuple[str, ...], limit: int, a
     """
     graph = load_graph(file)
     answer = find_separators(graph, ask(graph, a, b, nodes_listed(graph, given)), limit)
-    _print(answer, separators_lines(answer), as_json)
+    show_answer(answer, separators_lines(answer), as_json)
 
 
 @command.command()
@@ -83,7 +69,7 @@ def closure(file: Path, as_json: bool) -> None:
 
     graph = load_graph(file)
     answer = find_closure(graph)
-    _print(answer, closure_lines(graph, answer), as_json)
+    show_answer(answer, closure_lines(graph, answer), as_json)
 
 
 @command.command()
@@ -101,7 +87,7 @@ def independences(file: Path, data: str | None, limit: int, as_json: bool, **fla
 
     answer = examine_file(file, data, TableOptions(**flags), limit)
     show_notes(answer.trial.notes if answer.trial else ())
-    _print(answer, independences_lines(answer), as_json)
+    show_answer(answer, independences_lines(answer), as_json)
     return 1 if answer.trial and answer.trial.refuted else 0
 
 

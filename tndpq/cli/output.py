@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from tndpq import edge
 from tndpq.text import printable
 
 _LEAD = re.compile(r"(error\[[\w-]+\]|UNFAIR|FAILS|FAIR|HOLDS|UNDECIDED)(?=[: ])")
@@ -32,3 +33,10 @@ def show_notes(notes: Iterable[str]) -> None:
 def show_json(result: dict[str, Any]) -> None:
     json.dump(result, sys.stdout, indent=2, allow_nan=False)
     sys.stdout.write("\n")
+
+
+def show_answer(answer: object, lines: Iterable[str], as_json: bool) -> None:
+    if as_json:
+        show_json(edge.as_json(answer))
+    else:
+        show(lines)

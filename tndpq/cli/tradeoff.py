@@ -1,7 +1,6 @@
 import click
 
-from tndpq import edge
-from tndpq.cli.output import json_option, show, show_json
+from tndpq.cli.output import json_option, show_answer
 
 
 @click.command("tradeoff")
@@ -32,7 +31,4 @@ def command(prevalence: tuple[str, ...], solve: str | None, as_json: bool, **rat
     from tndpq.report.text.tradeoff import tradeoff_lines
 
     result = tradeoff([each for text in prevalence for each in text.split(",")], rates, solve)
-    if as_json:
-        show_json(edge.as_json(result))
-    else:
-        show(tradeoff_lines(result))
+    show_answer(result, tradeoff_lines(result), as_json)

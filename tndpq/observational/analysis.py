@@ -6,6 +6,7 @@ from fractions import Fraction
 from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
 from tndpq.kernel.values import Key
+from tndpq.observational import results
 from tndpq.observational.criteria import RATES_OF, decide_criteria
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
@@ -13,16 +14,7 @@ from tndpq.observational.measures.conflicts import conflicts
 from tndpq.observational.measures.distances import distances, target_values, value_label
 from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
-from tndpq.observational.results import (
-    Comparisons,
-    CutoffRuling,
-    InStratum,
-    Metrics,
-    OfSubset,
-    Part,
-    ScoreMetrics,
-    T,
-)
+from tndpq.observational.results import Metrics, OfSubset, Part, T
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, number
 from tndpq.observational.verdicts import Decided, decided, ruling
@@ -53,11 +45,12 @@ class Analysis:
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(scale, request.protected, protected, ruler)) if scale else []
         above = [(group.who, group.above_median) for group in scored]
+        comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
         return Part(
             protected,
             criteria=self._decided(protected, strata),
             groups=groups,
-            comparisons=Comparisons(base.who, against_baseline(groups, base)) if flag and base else None,
+            comparisons=comparisons,
             conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome else None,
             impact=self._impact(groups),
             strata=[self._stratum(key, within, base) for key, within in strata.items() if given],
@@ -65,7 +58,7 @@ class Analysis:
             distances=list(distances(study, ruler.data, groups, base)),
             scored=scored,
             cutoffs=[
-                CutoffRuling(number(each.cutoff), ruling(self.auditor, each))
+                results.CutoffRuling(number(each.cutoff), ruling(self.auditor, each))
                 for each in self.criteria
                 if each.protected == protected and each.cutoff is not None
             ],
@@ -87,13 +80,11 @@ class Analysis:
         tallies = [(group.who, favoured(group, self.study.favours_positive)) for group in groups]
         return impact_ratios(tallies, self.ruler)
 
-    def _stratum(self, key: Key, groups: list[Group], overall: Group | None) -> InStratum:
+    def _stratum(self, key: Key, groups: list[Group], overall: Group | None) -> results.InStratum:
         baseline = next((each for each in groups if overall and each.who.key == overall.who.key), None)
         compared = against_baseline(groups, baseline) if baseline and self.study.flag else []
-        rows = plain(sum(group.weight for group in groups))
-        return InStratum(
-            labelled(self.study.request.given, key), rows, groups, compared, self._impact(groups)
-        )
+        stratum, rows = labelled(self.study.request.given, key), plain(sum(group.weight for group in groups))
+        return results.InStratum(stratum, rows, groups, compared, self._impact(groups))
 
     def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:
         return [OfSubset(part.protected, found) for part in self.parts for found in pick(part) if found]
@@ -133,8 +124,8 @@ class Analysis:
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
         )
 
-    def _score(self, scale: Scale) -> ScoreMetrics:
-        return ScoreMetrics(
+    def _score(self, scale: Scale) -> results.ScoreMetrics:
+        return results.ScoreMetrics(
             name=scale.variable,
             without_score=plain(self.study.table.rows.used - sum(each.weight for each in scale.slices)),
             lowest=number(scale.values[0]),

@@ -17,6 +17,7 @@ from tndpq.observational.verdicts import Decided
 from tndpq.syntax import printer
 
 Query = tuple[Context, Context]
+_TRUST = "`trust` says only that a test found no difference. It does not say that there is none."
 _SHOWN_BY = {
     "independence": "selection",
     "sufficiency": "npv",
@@ -85,9 +86,8 @@ class _Counts:
         agrees = rejects(gap.p_adjusted, theory.level) if differ else not rejects(gap.p_value, theory.alpha)
         if not agrees:
             return
-        premises = [
-            step for end in (gap.higher, gap.lower) if (step := self.observe(end.who, gap.rate, gap.key))
-        ]
+        observed = (self.observe(end.who, gap.rate, gap.key) for end in (gap.higher, gap.lower))
+        premises = [step for step in observed if step]
         if len(counts := [step.judgment for step in premises if isinstance(step.judgment, Frequency)]) == 2:
             one, other = counts
             claim = Versus("untrust" if differ else "trust", one.context, other.context, one.event)
@@ -110,7 +110,5 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
         if each.verdict == "undecided"
     ]
     if any(step.rule == "trust" for step in analysis.auditor.steps.values()):
-        remarks.append(
-            "`trust` says only that a test found no difference. It does not say that there is none."
-        )
+        remarks.append(_TRUST)
     return certificate_files(analysis.auditor, path, remarks)

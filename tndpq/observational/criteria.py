@@ -7,7 +7,6 @@ from fractions import Fraction
 from tndpq.audit.auditor import Auditor
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Value
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
@@ -45,10 +44,6 @@ class Criterion:
     def verdict(self) -> str:
         return VERDICTS[self.decision.verdict] if self.decision else "undecided"
 
-    @property
-    def theorem(self) -> Theorem | None:
-        return self.decision.theorem if self.decision else None
-
 
 def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criterion]]:
     """All the verdicts share α. A question that the table cannot answer takes none of it."""
@@ -71,9 +66,8 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
     def ask(name: str, on: str, held: str | None = None, *among: Context) -> Criterion:
         given = request.given if held is None else (held, *request.given)
         about = None if on == study.target else on
-        return Criterion(
-            name, Fairness(True, protected, given, request.tolerance, about, EVERYONE.join(*among))
-        )
+        question = Fairness(True, protected, given, request.tolerance, about, EVERYONE.join(*among))
+        return Criterion(name, question)
 
     yield ask("independence", study.target)
     if flag and outcome:
@@ -89,9 +83,8 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
         yield ask("score_sufficiency", outcome.variable, score.held, score.known, study.known)
         # Cutoffs of the intersections would take most of α from the criteria above.
         for cutoff, variable in score.cutoffs.items() if len(protected) == 1 else ():
-            yield replace(
-                ask("separation", variable, outcome.variable, score.known, study.known), cutoff=cutoff
-            )
+            separation = ask("separation", variable, outcome.variable, score.known, study.known)
+            yield replace(separation, cutoff=cutoff)
 
 
 def _screened(study: Study, criterion: Criterion) -> Criterion:

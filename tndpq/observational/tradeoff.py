@@ -118,9 +118,8 @@ def tradeoff(
     solved = [(unknown, known, *_solve(unknown, known)) for unknown in unknowns for known in groups]
     if all(value is None for *_, value, _ in solved):
         raise TndpqError("no-solution", solved[0][3], "change one of the rates")
-    found = (
-        [known | {unknown: value} for unknown, known, value, _ in solved] if len(unknowns) == 1 else groups
-    )
+    completed = [known | {unknown: value} for unknown, known, value, _ in solved]
+    found = completed if len(unknowns) == 1 else groups
     solutions = []
     for unknown, known, value, reason in solved:
         given = {name: _shown(known[name]) for name in NAMES if name in known}

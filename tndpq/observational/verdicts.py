@@ -15,33 +15,26 @@ from tndpq.syntax import printer
 from tndpq.text import listing
 
 WORST_FIRST = ("fails", "undecided", "holds")
-RATE_NAMES = {
+_RATE_NAMES = {
     "selection": "selection rate",
-    "base": "base rate",
-    "tpr": "true positive rate",
     "fnr": "false negative rate",
     "fpr": "false positive rate",
-    "tnr": "true negative rate",
     "ppv": "positive predictive value",
     "npv": "negative predictive value",
 }
-_WORDS = {
-    "independence": ("independence", "Every group is selected equally often"),
-    "separation": ("separation", "Both kinds of error are equally common in every group"),
-    "sufficiency": ("sufficiency", "A result, positive or negative, is right equally often in every group"),
-    "predictive_parity": ("predictive parity", "A positive result is right equally often in every group"),
-    "equal_fpr": (
-        "equal FPR",
-        "People without the outcome are wrongly selected equally often in every group",
-    ),
-    "equal_fnr": ("equal FNR", "People with the outcome are missed equally often in every group"),
-    "score_independence": ("score independence", "Every group gets the same spread of scores"),
-    "score_separation": (
-        "score separation",
-        "People with the same outcome get the same spread of scores in every group",
-    ),
-    "score_sufficiency": ("score sufficiency", "A score means the same chance of the outcome in every group"),
+_MEANINGS = {
+    "independence": "Every group is selected equally often",
+    "separation": "Both kinds of error are equally common in every group",
+    "sufficiency": "A result, positive or negative, is right equally often in every group",
+    "predictive_parity": "A positive result is right equally often in every group",
+    "equal_fpr": "People without the outcome are wrongly selected equally often in every group",
+    "equal_fnr": "People with the outcome are missed equally often in every group",
+    "score_independence": "Every group gets the same spread of scores",
+    "score_separation": "People with the same outcome get the same spread of scores in every group",
+    "score_sufficiency": "A score means the same chance of the outcome in every group",
 }
+_TITLES = {name: name.replace("_", " ") for name in _MEANINGS}
+_TITLES |= {"equal_fpr": "equal FPR", "equal_fnr": "equal FNR"}
 _CLASSES = "Every group gets each result equally often"
 
 
@@ -79,7 +72,7 @@ class Decided:
 
 def ruling(auditor: Auditor, criterion: Criterion) -> Ruling:
     p = auditor.p_value(criterion.decision.question) if criterion.decision else None
-    theorem = criterion.theorem
+    theorem = criterion.decision.theorem if criterion.decision else None
     rule, name = (theorem.rule, auditor.name_of(theorem)) if theorem else (None, None)
     judgment = printer.judgment(theorem.judgment if theorem else criterion.question)
     return Ruling(criterion.verdict, rule, name, judgment, p)
@@ -91,26 +84,24 @@ def decided(
     """`failed` names the criteria that fail for the same protected variables."""
     name, found, level = criterion.name, ruling(auditor, criterion), auditor.theory.level
     question, given, score = criterion.question, study.request.given, study.score
-    (title, meaning), of_score = _WORDS[name], name not in RATES_OF
-    meaning = meaning if study.flag or of_score else _CLASSES
-    banded = bool(
-        score and score.scale.banded and of_score and score.compared in (question.on, *question.given)
-    )
+    title, of_score = _TITLES[name], name not in RATES_OF
+    meaning = _MEANINGS[name] if study.flag or of_score else _CLASSES
+    bands = score.compared if score and score.scale.banded else None
+    banded = of_score and bands is not None and bands in (question.on, *question.given)
     if banded:  # A verdict on the bands is not one on the score, so it goes by another name.
         name, title, meaning = f"banded_{name}", f"banded {title}", f"{meaning}, with the scores in bands"
     if given:
         meaning += f", among people alike in {listing(given)}"
     parts = [part for part in PARTS.get(name, ()) if part in failed]
     by_part = bool(parts) and found.rule == "subset"
-    reason = f"its part {_WORDS[parts[0]][0]} fails" if by_part else _reason(auditor, criterion)
+    reason = f"its part {_TITLES[parts[0]]} fails" if by_part else _reason(auditor, criterion)
     verb = "is undecided" if found.verdict == "undecided" else found.verdict
     lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}."
     p_explains = found.verdict == "undecided" and found.p_value is not None and not question.tolerance
     clearest = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
     p = clearest.p_value if clearest and clearest.pairs == 1 else None
-    agrees = (
-        p is not None and found.p_value is not None and rejects(p, level) == rejects(found.p_value, level)
-    )
+    overall = found.p_value
+    agrees = p is not None and overall is not None and rejects(p, level) == rejects(overall, level)
     return Decided(
         criterion.protected,
         name,
@@ -157,4 +148,4 @@ def _gap_sentence(gap: RateGap) -> str:
         for end in (gap.higher, gap.lower)
     )
     where = listing([f"{name} is {value}" for name, value in gap.stratum.items()])
-    return f"{f'Where {where}, the' if where else 'The'} {RATE_NAMES[gap.rate]} is {higher} and {lower}."
+    return f"{f'Where {where}, the' if where else 'The'} {_RATE_NAMES[gap.rate]} is {higher} and {lower}."

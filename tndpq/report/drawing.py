@@ -57,13 +57,7 @@ def draw(
             f"the graph is too large to draw: it needs {size:,} points, and the limit is {limits.DRAWING:,}",
             "`tndpq graph paths` works at any size",
         )
-    members: dict[str, Set[str | None]] = {
-        "protected": set(protected),
-        "target": {target},
-        "given": set(given),
-        "latent": graph.latent,
-    }
-    roles = {node: [role for role in _ROLES if node in members[role]] for node in graph.nodes}
+    roles = roles_of(graph, protected, target, given)
     number = {node: index for index, node in enumerate(graph.nodes)}
     lit = _edges_of(open_path) if open_path else set()
     edges = [
@@ -71,14 +65,20 @@ def draw(
         for pairs, arrow, style in ((graph.edges, "->", {}), (graph.confounded, "<->", _HIDDEN_CAUSE))
         for one, other in pairs
     ]
-    picture = _render(
-        [_node(node, roles[node]) for node in graph.nodes], edges, quick=size > _QUICK_LAYOUT_FROM
-    )
+    picture = _render([_node(*each) for each in roles.items()], edges, quick=size > _QUICK_LAYOUT_FROM)
     used = [role for role in _ROLES if any(role in found for found in roles.values())]
     summary = f"Causal graph of {counted(len(graph.nodes), 'variable')}"
     if open_path:
         summary += f", with the open path {open_path.text(printable)}"
     return _stack([picture, *_legend(used, bool(graph.confounded), bool(lit))], summary)
+
+
+def roles_of(
+    graph: Graph, protected: Iterable[str], target: str | None, given: Iterable[str]
+) -> dict[str, list[str]]:
+    members: dict[str, Set[str | None]]
+    members = {"protected": {*protected}, "target": {target}, "given": {*given}, "latent": graph.latent}
+    return {node: [role for role in _ROLES if node in members[role]] for node in graph.nodes}
 
 
 def _layout_size(graph: Graph) -> int:
@@ -179,11 +179,8 @@ def _stack(parts: list[xml.Element], summary: str) -> str:
             rule = f"M{margin},{down + margin:g} H{across - margin:g}"
             xml.SubElement(sheet, "path", d=rule, stroke="#cccccc")
             down += 2 * margin
-        place = {
-            "class": "legend" if index else "causal-graph",
-            "transform": f"translate({(across - wide) / 2:g} {down:g})",
-        }
-        xml.SubElement(sheet, "g", place).extend(part)
+        place = {"transform": f"translate({(across - wide) / 2:g} {down:g})"}
+        xml.SubElement(sheet, "g", {"class": "legend" if index else "causal-graph"} | place).extend(part)
         down += high
     down += margin
     sheet.attrib |= {"width": f"{across:g}pt", "height": f"{down:g}pt", "viewBox": f"0 0 {across:g} {down:g}"}

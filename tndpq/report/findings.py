@@ -2,17 +2,8 @@
 
 from collections.abc import Iterator
 
-from tndpq.audit.results import (
-    AverageGap,
-    CellPair,
-    Individuals,
-    ModelAwareness,
-    Side,
-    SubsetFinding,
-    TwinPair,
-    TwinSide,
-    Verification,
-)
+from tndpq.audit import results
+from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount, fixed, in_points, percent, power_of_ten, significant
 from tndpq.report.sentences import group
 from tndpq.text import counted, listing
@@ -20,27 +11,27 @@ from tndpq.text import counted, listing
 _PROXIES_SHOWN = 6
 
 
-def _twin_sentence(cell: TwinPair, target: str, compared: str) -> str:
+def _twin_sentence(cell: results.TwinPair, target: str, compared: str) -> str:
     """An individual and a twin."""
     own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
     digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
     labels = compared != "probabilities" and cell.gap == 1
 
-    def answer(side: TwinSide) -> str:
+    def answer(side: results.TwinSide) -> str:
         if labels:
             return f"{target} is {side.answer}"
         return f"P({target} is {cell.value}) = {fixed(side.rate, digits)}"
 
     who = f"Row {amount(cell.row)}, with" if cell.row else "Between two twins, neither in the table: with"
-    flip = (
-        "" if labels or own.answer == twin.answer else f" The label goes from {own.answer} to {twin.answer}."
-    )
+    flip = ""
+    if not labels and own.answer != twin.answer:
+        flip = f" The label goes from {own.answer} to {twin.answer}."
     same = f" Both have {group(cell.stratum)}." if cell.stratum else ""
     first, second = (f"{group(side.group)}: {answer(side)}." for side in (own, twin))
     return f"{who} {first} With {second}{flip}{same}"
 
 
-def _change_sentence(found: Individuals) -> str:
+def _change_sentence(found: results.Individuals) -> str:
     said = f"The output changes for {percent(found.changed)} of the individuals"
     if found.largest is not None and found.changed:
         said += f" (largest gap between twins: {significant(found.largest)})"
@@ -69,8 +60,8 @@ def model_sentences(result: Verification) -> list[str]:
     ]
 
 
-def _cell_sentence(cell: CellPair, target: str) -> str:
-    def side(found: Side) -> str:
+def _cell_sentence(cell: results.CellPair, target: str) -> str:
+    def side(found: results.Side) -> str:
         hits = "mean over" if found.k is None else f"{amount(found.k)} of"
         return f"{percent(found.rate)} ({hits} {amount(found.n)}) for {group(found.group)}"
 
@@ -78,7 +69,7 @@ def _cell_sentence(cell: CellPair, target: str) -> str:
     return f"{among}{target} is {cell.value} in {side(cell.higher)}, against {side(cell.lower)}."
 
 
-def _effect_sentence(effect: AverageGap, target: str) -> str:
+def _effect_sentence(effect: results.AverageGap, target: str) -> str:
     size = f"{in_points(effect.gap)} points"
     if effect.low != effect.high:
         size += f" (interval {in_points(effect.low)} to {in_points(effect.high)})"
@@ -95,9 +86,8 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     if found := finding.individuals:
         if found.changed or found.flipped:
             yield _change_sentence(found)
-        yield from (
-            _twin_sentence(cell, target, found.compared) for cell in cells if isinstance(cell, TwinPair)
-        )
+        twins = [cell for cell in cells if isinstance(cell, results.TwinPair)]
+        yield from (_twin_sentence(cell, target, found.compared) for cell in twins)
     else:
         repeats_cell = cells and effect and effect.strata == 1 and effect.low == effect.high
         if effect and finding.verdict != "fair" and not repeats_cell:
@@ -129,11 +119,11 @@ def input_sentences(result: Verification) -> Iterator[str]:
         return
     for each in review.unawareness:
         name = each.protected
-        if isinstance(each, ModelAwareness) and each.dropped and each.unaware:
+        if isinstance(each, results.ModelAwareness) and each.dropped and each.unaware:
             yield f"Unaware of {name}: the model is handed it, and drops it unread."
         elif each.unaware and result.model:
             yield f"Unaware of {name}: the model is not handed it."
-        elif isinstance(each, ModelAwareness) and not each.affects:
+        elif isinstance(each, results.ModelAwareness) and not each.affects:
             yield f"Not shown to be unaware of {name}: the model is handed {listing(each.through)}."
         elif each.unaware:
             yield f"Unaware of {name}: it is not among the inputs. That alone is not individual fairness."

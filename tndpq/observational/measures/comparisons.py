@@ -10,17 +10,8 @@ from tndpq.audit.effects import labelled
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import Key
-from tndpq.observational.measures.rates import (
-    RATES,
-    Group,
-    GroupRate,
-    GroupsByStratum,
-    Named,
-    Rate,
-    RateName,
-    fisher,
-    known,
-)
+from tndpq.observational.measures import rates
+from tndpq.observational.measures.rates import Group, GroupRate, GroupsByStratum, Named, Rate, RateName
 from tndpq.stats.rates import ratio_interval
 
 _MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
@@ -63,16 +54,16 @@ class Compared:
 
 def against_baseline(groups: Sequence[Group], baseline: Group) -> list[Compared]:
     """Each other known group against the baseline. For each rate, Holm's method corrects that list."""
-    others = [group for group in known(groups) if group is not baseline]
-    entries = [Compared(group.who, dict.fromkeys(RATES)) for group in others]
+    others = [group for group in rates.known(groups) if group is not baseline]
+    entries = [Compared(group.who, dict.fromkeys(rates.RATES)) for group in others]
     p_values: dict[RateName, list[float | None]] = {}
-    for name in RATES:
+    for name in rates.RATES:
         if (base := baseline.rates[name]) is None:
             continue
-        rates = [group.rates[name] for group in others]
+        own = [group.rates[name] for group in others]
         mirrored = p_values.get(_MIRRORS.get(name, name))
-        tests = p_values[name] = mirrored or [fisher(rate, base) if rate else None for rate in rates]
-        for entry, rate, p, holm in zip(entries, rates, tests, adjusted(tests), strict=True):
+        tests = p_values[name] = mirrored or [rates.fisher(rate, base) if rate else None for rate in own]
+        for entry, rate, p, holm in zip(entries, own, tests, adjusted(tests), strict=True):
             if rate:
                 ratio = rate.value / base.value if base.value else None
                 low, high = ratio_limits(rate, base) if base.value else (None, None)
@@ -122,6 +113,6 @@ def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] =
         return None
     key, pairs = max(found, key=clarity), sum(comb(len(groups), 2) for groups in rated.values())
     higher, lower = found[key]
-    high, low, p = higher.rate.value, lower.rate.value, fisher(higher.rate, lower.rate)
+    high, low, p = higher.rate.value, lower.rate.value, rates.fisher(higher.rate, lower.rate)
     ratio, holm = high / low if low else None, adjusted([p], pairs)[0]
     return RateGap(name, labelled(given, key), higher, lower, high - low, ratio, pairs, p, holm, key)

@@ -92,9 +92,8 @@ def kullback_leibler(counts: Counts, reference: Counts) -> float | None:
 
 
 def target_values(study: Study) -> list[Value]:
-    return (
-        [study.flag.negative, study.flag.positive] if study.flag else known_values(study.table, study.target)
-    )
+    flag = study.flag
+    return [flag.negative, flag.positive] if flag else known_values(study.table, study.target)
 
 
 def value_label(study: Study, value: Value) -> str:

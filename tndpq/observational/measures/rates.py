@@ -133,13 +133,11 @@ def count_groups(
         for group in strata.groups(key):
             tallies = cells.setdefault(key[: len(given)], {}).setdefault(group, {})
             tallies[truth] = strata.tally(key, group, flag.positive if flag else MISSING)
-    return {
-        key: [
-            _group(study, ruler, protected, group, cells[key][group])
-            for group in sorted(cells[key], key=key_order)
-        ]
-        for key in sorted(cells, key=key_order)
-    }
+    found: GroupsByStratum = {}
+    for key in sorted(cells, key=key_order):
+        groups = sorted(cells[key], key=key_order)
+        found[key] = [_group(study, ruler, protected, group, cells[key][group]) for group in groups]
+    return found
 
 
 def _group(

@@ -118,11 +118,6 @@ def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[
 def disparity(groups: list[Group], strata: GroupsByStratum, flag: Sides, favours_positive: bool) -> Disparity:
     overall, _ = _disparities({(): groups}, favours_positive)
     conditional, covered = _disparities(strata, favours_positive)
-    return Disparity(
-        flag.label(favours_positive),
-        float(covered / sum(group.weight for group in groups)),
-        [
-            GroupDisparity(each.who, overall.get(each.who.key), conditional.get(each.who.key))
-            for each in groups
-        ],
-    )
+    found = [GroupDisparity(g.who, overall.get(g.who.key), conditional.get(g.who.key)) for g in groups]
+    coverage = float(covered / sum(group.weight for group in groups))
+    return Disparity(flag.label(favours_positive), coverage, found)

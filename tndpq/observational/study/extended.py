@@ -1,7 +1,8 @@
 """A counted table with further `let`s, which are chosen only once its values are known."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import cast
+from typing import Any
 
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
@@ -16,16 +17,14 @@ class CountedColumns:
     """The counts of some variables, by column. A `let` is worked out on them as `check` would on rows."""
 
     def __init__(self, table: CountedTable, variables: list[str]) -> None:
-        counts = table.count(variables)
         self.table = table
         self.lets: list[Let] = []
-        self.weights: list[Weight] = list(counts.values())
-        self.columns = self._by_column(variables, counts)
+        self._hold(variables, table.count(variables))
 
-    @staticmethod
-    def _by_column(variables: list[str], cells: object) -> dict[str, list[Value]]:
-        columns = zip(*cast(list[tuple[Value, ...]], cells), strict=True)
-        return dict(zip(variables, map(list, columns), strict=True))
+    def _hold(self, variables: list[str], counts: Mapping[Any, Weight]) -> None:
+        columns = zip(*counts, strict=True)
+        self.columns: dict[str, list[Value]] = dict(zip(variables, map(list, columns), strict=True))
+        self.weights: list[Weight] = list(counts.values())
 
     def let(self, name: str, definition: Condition | Bins) -> str:
         """Define a variable under this name, or under a longer one if that is taken."""
@@ -38,8 +37,7 @@ class CountedColumns:
     def merge(self, variable: str, stand_ins: dict[Value, Value]) -> None:
         """Replace a variable's values by fewer. From now on only `let`s may read it."""
         self.columns[variable] = [stand_ins.get(value, value) for value in self.columns[variable]]
-        counts = self.counts(list(self.columns))
-        self.columns, self.weights = self._by_column(list(self.columns), counts), list(counts.values())
+        self._hold(list(self.columns), self.counts(list(self.columns)))
 
     def counts(self, variables: list[str]) -> counting.Counts:
         return counting.add_up(zip(*(self.columns[name] for name in variables), strict=True), self.weights)

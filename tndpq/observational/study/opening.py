@@ -15,7 +15,7 @@ from tndpq.observational.study.request import MetricsRequest, Role, with_colon_n
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
-from tndpq.recipe import Bins, Comparison, Let, Where
+from tndpq.recipe import Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
 
 MOST_SCORE_STRATA = 1_000
@@ -123,9 +123,9 @@ def _require_sensible(request: MetricsRequest) -> None:
 
 
 def _sides(cells: CountedColumns, role: Role, name: str) -> Sides | None:
-    return (
-        sides.event_sides(cells, role, name) if role.event else sides.plain_sides(cells.table, role.variable)
-    )
+    if role.event:
+        return sides.event_sides(cells, role, name)
+    return sides.plain_sides(cells.table, role.variable)
 
 
 def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
@@ -136,18 +136,11 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
     if request.outcome is None and request.favourable is not None:
         event = Context.of([role.variable], [request.favourable])
         return sides.event_sides(cells, Role("favourable", role.variable, event), "favourable")
-    asked = (
-        request.reference is not None
-        or request.every_subset
-        or role.variable in map(_binned, table.recipe.lets)
-    )
+    binned = any(let.name == role.variable and isinstance(let.definition, Bins) for let in table.recipe.lets)
+    asked = request.reference is not None or request.every_subset or binned
     if request.outcome is None and sides.are_classes(table, role.variable, 1 if asked else 3):
         return None
     raise sides.no_positive(table, role)
-
-
-def _binned(let: Let) -> str | None:
-    return let.name if isinstance(let.definition, Bins) else None
 
 
 def _known(cells: CountedColumns, variable: str) -> Context:

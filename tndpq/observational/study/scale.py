@@ -104,28 +104,24 @@ def read_scale(
     lower, upper = bisect_left(running, half), bisect_right(running, half)
     everything = set(range(min(len(values), MOST_STEPS)))
     bands = everything if len(values) <= MOST_BANDS else quantiles(10)
-    starts = sorted(
-        (everything if len(values) <= MOST_STEPS else quantiles(100) | {lower + 1}) - {len(values)}
-    )
+    steps = everything if len(values) <= MOST_STEPS else quantiles(100) | {lower + 1}
+    starts = sorted(steps - {len(values)})
     places = {value: (bisect_right(starts, at) - 1, units[value]) for at, value in enumerate(values)}
 
     sums: dict[tuple[Key, bool | None, bool | None, int], list[Weight]] = {}
     groups = zip(*(cells.columns[name] for name in protected), strict=True)
     outcomes, flags = _truths(cells, outcome), _truths(cells, flag)
     scored: dict[bool | None, list[int]] = {True: [], False: [], None: []}
-    for group, truth, flagged, value, weight in zip(
-        groups, outcomes, flags, column, cells.weights, strict=True
-    ):
+    rows = zip(groups, outcomes, flags, column, cells.weights, strict=True)
+    for group, truth, flagged, value, weight in rows:
         if value:
             step, score = places[value]
             both = sums.setdefault((group, truth, flagged, step), [0, 0])
             both[0] += weight
             both[1] += weight * score
             scored[truth].append(score)
-    positives, negatives = scored[True], scored[False]
-    overlap = (
-        positives and negatives and min(positives) <= max(negatives) and min(negatives) <= max(positives)
-    )
+    with_it, without = scored[True], scored[False]
+    overlap = with_it and without and min(with_it) <= max(without) and min(without) <= max(with_it)
     return Scale(
         variable,
         values,
@@ -141,17 +137,12 @@ def read_scale(
 def _in_units(variable: str, values: Iterable[Value]) -> tuple[dict[Value, int], int]:
     """Each score as a whole number of 1/unit, and that unit: sums stay exact, and quick."""
     parts = {value: value.partition("e") for value in values}  # A number's key is its digits and its power.
-    powers = [int(power or 0) for _, _, power in parts.values()]
-    places, digits = (
-        max(0, -min(powers)),
-        max(value.number.adjusted() for value in parts if value.number is not None),
-    )
+    powers = {value: int(power or 0) for value, (_, _, power) in parts.items()}
+    places = max(0, -min(powers.values()))
+    digits = max(value.number.adjusted() for value in parts if value.number is not None)
     if places > limits.CELL_DIGITS or digits > _LARGEST_POWER:
         raise TndpqError("limit", f"a score in `{variable}` has too many digits", "round or rescale it")
-    scaled = (
-        int(part[0]) * 10 ** (power + places) for part, power in zip(parts.values(), powers, strict=True)
-    )
-    return dict(zip(parts, scaled, strict=True)), 10**places
+    return {value: int(parts[value][0]) * 10 ** (powers[value] + places) for value in parts}, 10**places
 
 
 def _truths(cells: CountedColumns, sides: Sides | None) -> list[bool | None]:

@@ -19,7 +19,7 @@ def points(tolerance: float) -> str:
     return f"{significant(100 * tolerance, 10)} {unit}"
 
 
-def meanings(basis: Basis, tolerance: float, verdicts: Sequence[str]) -> list[tuple[str, str]]:
+def meanings(basis: Basis, tolerance: float, verdicts: Sequence[str]) -> dict[str, str]:
     """What the three verdicts mean and do not mean, the worst first."""
     gap = f"gap of more than {points(tolerance)}" if tolerance else "gap"
     sure = "" if basis.exact else ", and chance does not explain it"
@@ -30,7 +30,7 @@ def meanings(basis: Basis, tolerance: float, verdicts: Sequence[str]) -> list[tu
         f"It is shown, on the assumptions below, that there is no {gap} between the groups compared."
         " That says nothing of other groups, other people or other ideas of fairness.",
     )
-    return list(zip(verdicts, said, strict=True))
+    return dict(zip(verdicts, said, strict=True))
 
 
 def facts(
@@ -55,19 +55,15 @@ def facts(
 
 
 def recheck(basis: Basis) -> str:
-    if basis.recheck and printable(basis.recheck) != basis.recheck:
-        return f"{_recheck(basis)} (Its unprintable characters are written as escapes.)"
-    return _recheck(basis)
-
-
-def _recheck(basis: Basis) -> str:
+    if not basis.recheck:
+        why = "No command repeats this audit, since an input was not a file."
+        return f"{why} Ask for a certificate, to check that."
+    said = "This command repeats the audit. Add --certificate for a proof that others can check."
     if basis.certificate:
-        return "This command recounts the certificate's data and checks every step of its proof."
-    if basis.recheck:
-        return "This command repeats the audit. Add --certificate for a proof that others can check."
-    return (
-        "No command repeats this audit, since an input was not a file. Ask for a certificate, to check that."
-    )
+        said = "This command recounts the certificate's data and checks every step of its proof."
+    if printable(basis.recheck) != basis.recheck:
+        said += " (Its unprintable characters are written as escapes.)"
+    return said
 
 
 def _rows(basis: Basis) -> str:

@@ -34,12 +34,9 @@ class PageTable:
 
     def for_paper(self) -> list["PageTable"]:
         """The table in as few equal parts as fit across a page."""
-        lines = [
-            [[cell] if isinstance(cell, str) else cell for cell in row[self.labels :]] for row in self.rows
-        ]
-        widths = [
-            1 + max(len(line) for cell in column for line in cell) for column in zip(*lines, strict=True)
-        ]
+        cells = [[[cell] if isinstance(cell, str) else cell for cell in row] for row in self.rows]
+        columns = list(zip(*cells, strict=True))[self.labels :]
+        widths = [1 + max(len(line) for cell in column for line in cell) for column in columns]
         if len(widths) <= _NEVER_SPLIT:
             return [self]
         return self.blocks(ceil(len(widths) / ceil(sum(widths) / _CHARACTERS_ACROSS)))
@@ -90,7 +87,7 @@ class Page:
     headline: str
     lead: Sequence[str]
     verdicts: Verdicts
-    meanings: Sequence[tuple[str, str]]
+    meanings: dict[str, str]
     cautions: Sequence[str]
     basis: Sequence[tuple[str, Sequence[str]]]
     command: str | None

@@ -1,18 +1,35 @@
 """The figures that both reports have, each with its table, and cut to a size that can be read."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from math import ceil, floor
 
-from tndpq.audit.estimates import RateEstimate
-from tndpq.audit.largest import TABULATED, Item, heat_axes, largest
+from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
+from tndpq.numerals import UNDEFINED, amount, percent, times
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Figure, PageCell, PageTable
-from tndpq.report.html.rates import ChartRow, cell_of
 from tndpq.report.sentences import interval_words
 from tndpq.text import listing
 
 CHARTED = 50
 _BY_NAME = 15
+_HEAT_ROWS, _HEAT_COLUMNS = 40, 10
+
+
+def cell_of(found: Estimate, brief: bool = False) -> tuple[str, ...]:
+    """The figure, a rate's rows, and the interval; for a narrow column, `brief`, and rounded outwards."""
+    if not isinstance(found, RateEstimate):
+        return times(found.value), *([" to ".join(map(times, found.interval))] if found.interval else [])
+    if found.value is None:
+        return UNDEFINED, "no rows"
+    of = "/" if brief else " of "
+    rows = f"mean of {amount(found.n)}" if found.k is None else f"{amount(found.k)}{of}{amount(found.n)}"
+    if not found.interval:
+        return percent(found.value), rows
+    low, high = found.interval
+    span = f"{floor(100 * low)}–{ceil(100 * high)}%" if brief else f"{percent(low)} to {percent(high)}"
+    return percent(found.value), rows, span
 
 
 def left_out(total: int, charted: int | None, tabulated: int) -> str:
@@ -39,14 +56,10 @@ def _shown(groups: Sequence[ChartRow], most: int) -> list[ChartRow]:
     kept = largest(groups, most, lambda group: group.rows)
     if len(kept) <= _BY_NAME:
         return kept
-    return sorted(
-        kept, key=lambda group: (group.estimates[0].value is None, -(group.estimates[0].value or 0))
-    )
+    return sorted(kept, key=lambda each: (each.estimates[0].value is None, -(each.estimates[0].value or 0)))
 
 
-def _rates_table(
-    by: str, panels: Sequence[str], groups: Sequence[ChartRow], more: Sequence[str]
-) -> PageTable:
+def _table(by: str, panels: Sequence[str], groups: Sequence[ChartRow], more: Sequence[str]) -> PageTable:
     """Where there is room, a rate's `more` lines become columns."""
     if len(panels) > 2:
         return PageTable([by, *panels], [[each.label, *map(cell_of, each.estimates)] for each in groups])
@@ -68,7 +81,7 @@ def rates_figure(
         caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
     if any(rate.value is None for rate in rates):
         caption += " A rate with no rows to count is undefined, not 0."
-    table = _rates_table(by, panels, tabulated, ["Rows", interval_words(alpha)] if sampled else ["Rows"])
+    table = _table(by, panels, tabulated, ["Rows", interval_words(alpha)] if sampled else ["Rows"])
     picture = rate_chart(panels, [(group.label, group.estimates) for group in charted], title)
     return Figure(title, caption.strip(), table, picture, left_out(len(groups), CHARTED, TABULATED))
 
@@ -92,16 +105,9 @@ def ratios_figure(
         said.append("A log scale has no 0, so a ratio of 0 is a cross to the left of it.")
     if any(ratio.value is None for ratio in ratios):
         said.append("A ratio is undefined where either rate is, or where the reference's rate is 0.")
-    return Figure(
-        title,
-        " ".join(said),
-        PageTable(
-            [by, *panels],
-            [[label(each), *map(cell_of, each.estimates)] for each in tabulated],
-        ),
-        ratio_chart(panels, [(label(group), group.estimates) for group in charted], title),
-        left_out(len(groups), CHARTED, TABULATED),
-    )
+    table = PageTable([by, *panels], [[label(each), *map(cell_of, each.estimates)] for each in tabulated])
+    picture = ratio_chart(panels, [(label(group), group.estimates) for group in charted], title)
+    return Figure(title, " ".join(said), table, picture, left_out(len(groups), CHARTED, TABULATED))
 
 
 def heat_figure(
@@ -116,11 +122,16 @@ def heat_figure(
     if len(labels[0]) < len(labels[1]):
         swapped = {key[::-1]: size for key, size in sizes.items()}
         return heat_figure(title, names[::-1], labels[::-1], swapped, lambda key: rate_of(key[::-1]), sampled)
-    down, across = heat_axes(labels[0], labels[1], sizes)
+    in_row, in_column = defaultdict[Item, float](float), defaultdict[Item, float](float)
+    for (row, column), size in sizes.items():
+        in_row[row] += size
+        in_column[column] += size
+    down = largest([*labels[0]], _HEAT_ROWS, in_row.__getitem__)
+    across = largest([*labels[1]], _HEAT_COLUMNS, in_column.__getitem__)
     grid = [[rate_of((row, column)) or RateEstimate(None) for column in across] for row in down]
     fewest = FEW_ROWS if sampled else 0
     caption = f"Rows are {names[0]} and columns are {names[1]}. Darker is higher."
-    if any(0 < rate.n < fewest for row in grid for rate in row):
+    if any(0 < rate.n < fewest for line in grid for rate in line):
         caption += f" A rate from fewer than {FEW_ROWS} rows is not shaded, since chance moves it so far."
     cut = [
         f"Only the {len(kept)} largest of the {len(every):,} values of {name} are shown."
@@ -128,6 +139,6 @@ def heat_figure(
         if len(kept) < len(every)
     ]
     rows, columns = [labels[0][value] for value in down], [labels[1][value] for value in across]
-    cells = [[cell_of(rate, brief=len(across) > 5) for rate in row] for row in grid]
-    table = PageTable([names[0], *columns], [[label, *row] for label, row in zip(rows, cells, strict=True)])
+    cells = [[cell_of(rate, brief=len(across) > 5) for rate in line] for line in grid]
+    table = PageTable([names[0], *columns], [[label, *line] for label, line in zip(rows, cells, strict=True)])
     return Figure(title, caption, table, heat_map(rows, columns, grid, fewest, title), " ".join(cut))

@@ -23,16 +23,10 @@ _SPELT = (
     | {"ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}", "£": r"\textit{\char36}"}
     | {chr(ord("α") + place): rf"\ensuremath{{\{name}}}" for place, name in enumerate(_GREEK.split())}
 )
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+_COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
+_ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvc", strict=True))
 _UNBROKEN = 24
 _COMMA = r",\ \allowbreak "
-_TURNSTILES = {j.Sequent: r"\nmvdash", j.Conditional: r"\nmvdash", j.Interval: r"\nmvdash"}
 
 
 def _char(char: str) -> str:
@@ -55,9 +49,8 @@ def escaped(text: str) -> str:
 def prose(text: str) -> str:
     """Escaped text that can be broken into lines, even inside a long word."""
     pieces = re.findall(rf"[!-~]{{1,{_UNBROKEN}}}|\s+|.", unicodedata.normalize("NFC", text))
-    return "".join(
-        "\n" if piece.isspace() else escaped(piece) + r"\allowbreak{}" for piece in pieces
-    ).replace("\\allowbreak{}\n", "\n")
+    text = "".join("\n" if piece.isspace() else escaped(piece) + r"\allowbreak{}" for piece in pieces)
+    return text.replace("\\allowbreak{}\n", "\n")
 
 
 def width(text: str) -> int:
@@ -69,9 +62,8 @@ def _word(text: str, font: str) -> str:
     # Quotes stay where a file needs them, so that a value cannot pass for a piece of notation.
     text = printer.name(text)
     step = _UNBROKEN if text.isascii() else _UNBROKEN // 3
-    return r"\allowbreak ".join(
-        rf"\{font}{{{escaped(text[start : start + step])}}}" for start in range(0, len(text), step)
-    )
+    parts = (escaped(text[start : start + step]) for start in range(0, len(text), step))
+    return r"\allowbreak ".join(rf"\{font}{{{part}}}" for part in parts)
 
 
 def _name(text: str) -> str:
@@ -121,7 +113,7 @@ def _query(claim: j.Query, index: str = "", labelled: bool = False) -> str:
         right = f"({right})"
     if isinstance(claim, j.Versus):
         left = [rf"{_context(claim.context)} \keyword{{vs}} {_context(claim.other)}"]
-    turnstile = _TURNSTILES.get(type(claim), r"\vdash")
+    turnstile = r"\nmvdash" if isinstance(claim, j.Sequent | j.Conditional | j.Interval) else r"\vdash"
     return f"{_COMMA.join(left)} {turnstile} {right}" + (rf"{{}}_{{\,{index}}}" if index else "")
 
 

@@ -50,11 +50,8 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
         yield f"{file}: invalid, so nothing in it is proved"
         return
     reported = [step for step in result.steps if _reported(step)]
-    if (
-        result.ok
-        and not any(step.step.theorem for step in reported)
-        and result.steps[-1] not in reported[-1:]
-    ):
+    no_theorem = not any(step.step.theorem for step in reported)
+    if result.ok and no_theorem and result.steps[-1] not in reported[-1:]:
         reported.append(result.steps[-1])
     before: CheckedStep | None = None
     for checked in reported:

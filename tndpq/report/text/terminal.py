@@ -1,11 +1,13 @@
 """Lines for a terminal. Users' text passes through `printable`, so it cannot move the cursor."""
 
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 
 from tndpq.errors import Diagnostic
 from tndpq.text import printable
 
+WIDTH = 100
 _SOURCE_WIDTH = 160
 
 
@@ -15,6 +17,12 @@ def width(text: str) -> int:
         0 if unicodedata.combining(char) else 2 if unicodedata.east_asian_width(char) in "WF" else 1
         for char in text
     )
+
+
+def wrapped(text: str, first: str = "", rest: str = "", room: int = WIDTH) -> list[str]:
+    """`first` and `rest` stand before the first line and the others."""
+    wrapper = textwrap.TextWrapper(room, first, rest, break_on_hyphens=False, break_long_words=False)
+    return wrapper.wrap(printable(text)) or [""]
 
 
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:

@@ -23,9 +23,8 @@ def _given(term: Expression) -> str:
 def tradeoff_lines(result: Tradeoff) -> Iterator[str]:
     for solution in result.solutions:
         given = ", ".join(f"{NAMES[name]} = {_given(term)}" for name, term in solution.given.items())
-        found = (
-            f"{NAMES[solution.unknown]} = {_term(solution.result)}" if solution.result else solution.reason
-        )
+        answer = solution.result
+        found = f"{NAMES[solution.unknown]} = {_term(answer)}" if answer else solution.reason
         yield f"With {given}: {found}" if given else str(found)
     if two := result.two_base_rates:
         yield from ("", two.sentence)

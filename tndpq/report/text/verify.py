@@ -1,26 +1,22 @@
-"""The result of `verify`, for a terminal."""
+"""The result of `verify`, for a terminal or a notebook."""
 
-import textwrap
 from collections.abc import Iterator
 from functools import partial
 
 from tndpq.audit.results import SubsetFinding, Verification
+from tndpq.report import notebook
 from tndpq.report.findings import basis_sentence, comparison_sentence, finding_sentences, input_sentences
 from tndpq.report.sentences import crossed
-from tndpq.text import printable
+from tndpq.report.text.terminal import wrapped
 
 _FULL_FINDINGS = 8
-_wrap = partial(textwrap.wrap, width=100, break_long_words=False, break_on_hyphens=False)
-
-
-def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
-    return _wrap(printable(text), initial_indent=first, subsequent_indent=rest)
+_tag = partial(notebook.tag, style="text-align:left;vertical-align:top")
 
 
 def verify_lines(result: Verification) -> Iterator[str]:
     target, findings = result.target, result.findings
-    yield from _wrapped(f"Target {target}: {result.basis.rows_in_words}.")
-    yield from _wrapped(comparison_sentence(result))
+    yield from wrapped(f"Target {target}: {result.basis.rows_in_words}.")
+    yield from wrapped(comparison_sentence(result))
     brief, told = len(findings) > _FULL_FINDINGS, set[str]()
     if brief:
         yield ""
@@ -38,9 +34,9 @@ def verify_lines(result: Verification) -> Iterator[str]:
     if inputs := list(input_sentences(result)):
         yield ""
         for sentence in inputs:
-            yield from _wrapped(sentence, rest="    ")
+            yield from wrapped(sentence, rest="    ")
     yield ""
-    yield from _wrapped(basis_sentence(result))
+    yield from wrapped(basis_sentence(result))
     if result.basis.certificate:
         yield f"To re-check the certificate: {result.basis.recheck}"
     yield f"Verdict: {result.verdict}"
@@ -48,8 +44,18 @@ def verify_lines(result: Verification) -> Iterator[str]:
 
 def _details(finding: SubsetFinding, target: str, told: set[str]) -> Iterator[str]:
     """Advice that was `told` for an earlier finding is not repeated."""
-    yield from _wrapped(finding.summary, "  ", "  ")
+    yield from wrapped(finding.summary, "  ", "  ")
     for sentence in finding_sentences(finding, target):
         if sentence not in told:
-            yield from _wrapped(sentence, "  - ", "    ")
+            yield from wrapped(sentence, "  - ", "    ")
     told.update(finding.advice)
+
+
+def verify_snippet(result: Verification) -> str:
+    rows = [[_tag("th", head) for head in ("Protected", "Verdict", "Why")]]
+    for each in result.findings:
+        why = _tag("td", each.summary, *finding_sentences(each, result.target))
+        rows.append([_tag("td", crossed(each.protected)), _tag("th", each.verdict), why])
+    lead = _tag("p", f"Target {result.target}: {result.basis.rows_in_words}.", comparison_sentence(result))
+    after = _tag("p", *input_sentences(result), basis_sentence(result), *result.notes)
+    return notebook.snippet([_tag("h4", f"Verdict: {result.verdict}"), lead, notebook.table(rows), after])

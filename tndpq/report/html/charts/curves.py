@@ -95,9 +95,8 @@ def _draw(
     """One curve's names go above it and the other's below. A name that would cover another is left out."""
     points, layer = curve.points, 3 + side / 2
     marked = [index for index, point in enumerate(points) if point.marked]
-    axes.plot(
-        [each.x for each in points], [each.y for each in points], markevery=marked, zorder=layer, **style
-    )
+    across, up = [each.x for each in points], [each.y for each in points]
+    axes.plot(across, up, markevery=marked, zorder=layer, **style)
     named: list[tuple[float, float]] = []
     for point in points:
         if point.interval:

@@ -1,16 +1,16 @@
 """The report of `metrics`: rates, ratios and intersections."""
 
 from collections.abc import Iterator, Sequence
+from math import inf
 
-from tndpq.audit.estimates import Estimate, RateEstimate
-from tndpq.audit.largest import largest
+from tndpq.audit.estimates import ChartRow, Estimate, RateEstimate, largest
+from tndpq.observational.measures.comparisons import RateRatio
 from tndpq.observational.measures.distances import Spread
-from tndpq.observational.measures.rates import Group, RateName
+from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.report import sentences
 from tndpq.report.html import figures
 from tndpq.report.html.content import Figure
-from tndpq.report.html.rates import ChartRow, rate_of, ratio_of
 from tndpq.text import listing
 
 _NAMES = {
@@ -61,8 +61,22 @@ def rates(result: Metrics, part: Part) -> Iterator[Figure]:
             yield _within_strata(result, part, name)
 
 
+def rate_of(rate: Rate | None, by_chance: bool = False) -> RateEstimate:
+    if rate is None:
+        return RateEstimate(None)
+    interval = rate.ends if rate.sampled else None
+    return RateEstimate(float(rate.value), interval, None if by_chance else rate.k, rate.n)
+
+
 def _rate(result: Metrics, group: Group | None, name: RateName) -> RateEstimate:
     return rate_of(group.rates[name] if group else None, bool(result.basis.probability) and name != "base")
+
+
+def _ratio(found: RateRatio | None, exact: bool) -> Estimate:
+    if found is None or found.ratio is None:
+        return Estimate(None)
+    high = inf if found.high is None else found.high
+    return Estimate(float(found.ratio), None if exact or found.low is None else (found.low, high))
 
 
 def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
@@ -73,11 +87,7 @@ def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
             ones = [Estimate(1 if _rate(result, group, name).value else None) for name in shown]
             rows.append(reference := ChartRow(group.who.label, group.n, ones))
         elif found := compared.get(group.who.key):
-            ratios = [
-                ratio_of(each.ratio, each.low, each.high, exact) if (each := found[name]) else Estimate(None)
-                for name in shown
-            ]
-            rows.append(ChartRow(group.who.label, group.n, ratios))
+            rows.append(ChartRow(group.who.label, group.n, [_ratio(found[name], exact) for name in shown]))
     title, panels = f"Ratios against a reference group, by {part.by}", [_NAMES[name] for name in shown]
     return figures.ratios_figure(title, part.by, panels, rows, reference, result.basis.alpha)
 
@@ -88,19 +98,13 @@ def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
     shown = largest(part.strata, _STRATA, lambda each: (each.stratum in named, each.rows))
     panels = [{g.who.key: g for g in groups} for groups in (part.groups, *(each.groups for each in shown))]
     rows = [
-        ChartRow(
-            group.who.label, group.n, [_rate(result, panel.get(group.who.key), name) for panel in panels]
-        )
-        for group in part.groups
+        ChartRow(g.who.label, g.n, [_rate(result, panel.get(g.who.key), name) for panel in panels])
+        for g in part.groups
     ]
-    return figures.rates_figure(
-        f"{_NAMES[name]} among people alike in {listing(result.given)}, by {part.by}",
-        figures.strata_caption(result.given, len(shown), len(part.strata)),
-        part.by,
-        ["All rows", *(sentences.group(each.stratum) for each in shown)],
-        rows,
-        result.basis.alpha,
-    )
+    title = f"{_NAMES[name]} among people alike in {listing(result.given)}, by {part.by}"
+    caption = figures.strata_caption(result.given, len(shown), len(part.strata))
+    headings = ["All rows", *(sentences.group(each.stratum) for each in shown)]
+    return figures.rates_figure(title, caption, part.by, headings, rows, result.basis.alpha)
 
 
 def _share(result: Metrics, group: Spread, place: int) -> RateEstimate:

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tndpq.audit.largest import largest
+from tndpq.audit.estimates import largest
 from tndpq.numerals import amount, decimal, percent, significant
 from tndpq.observational.measures.scores import NearestCutoffs, Scored
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.content import Figure, PageCell, PageTable
-from tndpq.report.html.figures import CHARTED, left_out, table_figure
-from tndpq.report.html.rates import cell_of, rate_of
+from tndpq.report.html.figures import CHARTED, cell_of, left_out, table_figure
+from tndpq.report.html.metrics.rates import rate_of
 from tndpq.report.sentences import interval_words
 from tndpq.text import listing
 
 _PANELS = 12
+_BALANCE = "A score is balanced if people with the same outcome score alike, on average, in every group."
 
 
 def figures(result: Metrics, part: Part) -> Iterator[Figure]:
@@ -109,9 +110,7 @@ def _means(result: Metrics, score: ScoreMetrics, part: Part) -> Figure:
     columns, caption, rows = [part.by, "Rows", "Mean score"], "Rows without a score are left out.", []
     if result.outcome:
         columns += ["Among those without the outcome", "Among those with it"]
-        caption = (
-            "A score is balanced if people with the same outcome score alike, on average, in every group."
-        )
+        caption = _BALANCE
     for group in part.scored:
         means = [group.mean, group.mean_negative, group.mean_positive] if result.outcome else [group.mean]
         rows.append((group.n, [group.who.label, amount(group.n), *map(decimal, means)]))

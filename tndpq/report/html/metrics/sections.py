@@ -86,9 +86,8 @@ def _overview(criteria: Sequence[Decided]) -> Verdicts:
     note = "Further down is the evidence for each variable, and for all of them together."
     if len(subsets) > len(shown):
         note += f" These are {len(shown)} of the {len(subsets):,} subsets of the variables; --json has all."
-    return Verdicts(
-        "Criteria", [], note, PageTable(["What is checked", *shown], rows).blocks(_OVERVIEW_COLUMNS)
-    )
+    table = PageTable(["What is checked", *shown], rows)
+    return Verdicts("Criteria", [], note, table.blocks(_OVERVIEW_COLUMNS))
 
 
 def _cautions(result: Metrics) -> Iterator[str]:

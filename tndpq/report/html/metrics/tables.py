@@ -8,8 +8,8 @@ from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.results import Metrics, Part
 from tndpq.report import sentences
 from tndpq.report.html.content import Figure, PageCell, PageTable
-from tndpq.report.html.figures import table_figure
-from tndpq.report.html.rates import cell_of, rate_of
+from tndpq.report.html.figures import cell_of, table_figure
+from tndpq.report.html.metrics.rates import rate_of
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}

@@ -1,25 +1,22 @@
 """The report of `verify`: its pictures."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from xml.etree import ElementTree as xml
 
-from tndpq.audit.estimates import Estimate
-from tndpq.audit.largest import TABULATED
+from tndpq.audit.estimates import TABULATED, Estimate
 from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.audit.results import Verification
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.numerals import amount, percent
-from tndpq.report.drawing import draw
+from tndpq.report.drawing import draw, roles_of
 from tndpq.report.html import figures
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
-from tndpq.report.html.rates import ChartRow
 from tndpq.report.sentences import crossed, group
-from tndpq.text import group_label, listing
+from tndpq.text import listing
 
 _DRAWN_NODES = 60
 _DRAWN_EDGES = 200
@@ -44,9 +41,8 @@ def _twins(result: Verification) -> Section:
     caption = "A twin is a copy of a row with only the named variables changed."
     cells = [[name, *(percent(each.value) for each in found)] for name, found in rows]
     cut = f"These are the first {len(rows)} findings." if len(rows) < len(result.findings) else ""
-    figure = Figure(
-        title, caption, PageTable(["Changed", *columns], cells), rate_chart(columns, rows, title), cut
-    )
+    table = PageTable(["Changed", *columns], cells)
+    figure = Figure(title, caption, table, rate_chart(columns, rows, title), cut)
     why = "Twins are not real people, so no rates by group are charted. For those, audit the predictions."
     return Section("Individuals and their twins", [why], [figure])
 
@@ -69,31 +65,20 @@ def _rates(result: Verification, rates: GroupRates) -> Iterator[Section]:
 def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
     by, alpha = crossed(chart.names), result.basis.alpha
     title = f"often {result.target} is {chart.value}, by {by}"
-    caption = (
-        figures.strata_caption(result.given, len(chart.strata), chart.all_strata) if chart.strata else ""
-    )
-    panels = ["All rows", *map(group, chart.strata)] if chart.strata else []
-    rows = {
-        key: ChartRow(group_label(chart.names, key), size, chart.rates.get(key, ()))
-        for key, size in chart.sizes.items()
-    }
-    yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], [*rows.values()], alpha)
+    caption, panels = "", []
+    if chart.strata:
+        caption = figures.strata_caption(result.given, len(chart.strata), chart.all_strata)
+        panels = ["All rows", *map(group, chart.strata)]
+    yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], chart.rates, alpha)
     if chart.base:
-        ratios = {key: replace(rows[key], estimates=found) for key, found in chart.ratios.items()}
-        title, base = f"Ratios of how {title}", ratios[chart.base]
-        yield figures.ratios_figure(title, by, panels or ["Ratio"], [*ratios.values()], base, alpha)
+        title = f"Ratios of how {title}"
+        yield figures.ratios_figure(title, by, panels or ["Ratio"], chart.ratios, chart.base, alpha)
 
 
 def _heat_map(result: Verification, grid: RateGrid) -> Figure:
     where = f"in each combination of {listing(grid.names)}, over all rows"
-    return figures.heat_figure(
-        f"How often {result.target} is {grid.value} {where}",
-        list(grid.axes),
-        [{value: group_label([name], [value]) for value in values} for name, values in grid.axes.items()],
-        grid.sizes,
-        grid.rates.get,
-        not result.basis.exact,
-    )
+    title = f"How often {result.target} is {grid.value} {where}"
+    return figures.heat_figure(title, grid.names, grid.labels, grid.sizes, grid.rate, not result.basis.exact)
 
 
 def _paths(result: Verification, graph: Graph, paths: dict[str, Trail | None]) -> Section:
@@ -110,48 +95,35 @@ def _paths(result: Verification, graph: Graph, paths: dict[str, Trail | None]) -
             said.append(f"From {name}, a path is open{given}: {arrows.text()}.")
         else:
             said.append(f"From {name}, every path is blocked{given}.")
-    unfair = [
-        each.protected[0] for each in result.findings if each.verdict == "unfair" and len(each.protected) == 1
-    ]
+    singles = [each for each in result.findings if len(each.protected) == 1]
+    unfair = [each.protected[0] for each in singles if each.verdict == "unfair"]
     shown = next(filter(None, (paths.get(name) for name in (*unfair, *paths))), None)
     return Section("Causal paths", said, [_graph_figure(result, graph, shown)])
 
 
 def _graph_figure(result: Verification, graph: Graph, trail: Trail | None) -> Figure:
-    caption = (
-        f"The thick line is the open path from {trail.nodes[0]}." if trail else "No open path is marked."
-    )
+    said = f"The thick line is the open path from {trail.nodes[0]}." if trail else "No open path is marked."
     if (picture := _drawing(result, graph, trail)) is None:
-        caption = "It is too large to read on a page; tndpq graph draw makes a file of it."
-    roles = {
-        "protected": result.protected,
-        "target": [result.target],
-        "given": result.given,
-        "latent": graph.latent,
-    }
-    columns = [
-        "Variable",
-        "Role",
-        "Direct causes",
-        *(["Shares a hidden cause with"] if graph.confounded else []),
-    ]
+        said = "It is too large to read on a page; tndpq graph draw makes a file of it."
+    roles = roles_of(graph, result.protected, result.target, result.given)
+    columns = ["Variable", "Role", "Direct causes"]
+    if graph.confounded:
+        columns.append("Shares a hidden cause with")
     rows = []
     for node in list(graph.nodes)[:TABULATED]:
-        role = ", ".join(role for role, names in roles.items() if node in names)
-        cells = role, listing(graph.parents[node]), listing(graph.spouses[node])
+        cells = ", ".join(roles[node]), listing(graph.parents[node]), listing(graph.spouses[node])
         rows.append([node, *(cell or "–" for cell in cells)][: len(columns)])
     cut = f"The table lists {len(rows)} of the {amount(len(graph.nodes))} variables."
     table = PageTable(columns, rows, len(columns))
-    return Figure("The causal graph", caption, table, picture, cut if len(rows) < len(graph.nodes) else "")
+    return Figure("The causal graph", said, table, picture, cut if len(rows) < len(graph.nodes) else "")
 
 
 def _drawing(result: Verification, graph: Graph, trail: Trail | None) -> xml.Element | None:
     if len(graph.nodes) > _DRAWN_NODES or len(graph.edges) + len(graph.confounded) > _DRAWN_EDGES:
         return None
+    protected, target, given = result.protected, result.target, result.given
     try:
-        drawn = draw(
-            graph, protected=result.protected, target=result.target, given=result.given, open_path=trail
-        )
+        drawn = draw(graph, protected=protected, target=target, given=given, open_path=trail)
     except TndpqError as problem:
         if problem.code != "limit":
             raise

@@ -9,26 +9,20 @@ from tndpq.numerals import amount
 from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences
 from tndpq.report.html import basis
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
-from tndpq.report.html.verify import figures as verify_figures
+from tndpq.report.html.verify import figures
 from tndpq.report.sentences import crossed
 from tndpq.text import counted, listing
 
 _FULL_FINDINGS = 15
 _LISTED_FINDINGS = 500
 _WORST_FIRST = ("unfair", "undecided", "fair")
-_MODEL_MEANINGS = (
-    (
-        "unfair",
-        "Changing only protected variables changes the model's answer for some row. That does not say why,"
-        " that it was intended, or that it is unlawful.",
-    ),
-    ("undecided", "The model's answers settle it neither way. Undecided is not fair."),
-    (
-        "fair",
-        "On every row tried, changing only those variables leaves the answer as it was, within any tolerance."
-        " That says nothing of other rows, or of how whole groups fare.",
-    ),
-)
+_MODEL_MEANINGS = {
+    "unfair": "Changing only protected variables changes the model's answer for some row. That does not say"
+    " why, that it was intended, or that it is unlawful.",
+    "undecided": "The model's answers settle it neither way. Undecided is not fair.",
+    "fair": "On every row tried, changing only those variables leaves the answer as it was, within any"
+    " tolerance. That says nothing of other rows, or of how whole groups fare.",
+}
 _FROM_ANSWERS = (
     "A certificate shows that the verdicts follow from its answers, not that the model gave them. "
 )
@@ -39,7 +33,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
     many = len(findings) > _FULL_FINDINGS
     ordered = sorted(findings, key=lambda each: _WORST_FIRST.index(each.verdict)) if many else findings
     note = f"These are the first {_FULL_FINDINGS}, the worst first. The others are listed further down."
-    sections = list(verify_figures.sections(result, pictures))
+    sections = list(figures.sections(result, pictures))
     if inputs := [sentence.strip() for sentence in input_sentences(result)]:
         sections.insert(0, Section("What the classifier reads", inputs))
     if many:

@@ -1,12 +1,11 @@
 """What the output of `tndpq metrics` is made of, and how it fits a terminal or a notebook."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tndpq.observational.measures.rates import RateName
 from tndpq.report import notebook
-from tndpq.report.text.terminal import table, width
+from tndpq.report.text.terminal import WIDTH, table, width, wrapped
 from tndpq.text import counted, printable
 
 MOST_ROWS = 12
@@ -19,7 +18,6 @@ HEADS: dict[RateName, str] = {
     "ppv": "PPV",
     "npv": "NPV",
 }
-_WIDTH = 100
 _NARROWEST_TEXT = 16
 
 
@@ -52,25 +50,19 @@ def lines(blocks: Iterable[Block]) -> Iterator[str]:
         if isinstance(block, TextTable):
             yield from _table_lines(block)
         else:
-            yield from _wrapped(block, _WIDTH, MARGIN if isinstance(block, VerdictLine) else 2)
-
-
-def _wrapped(text: str, room: int, hanging: int = 2) -> list[str]:
-    wrapper = textwrap.TextWrapper(room, "", " " * hanging, break_on_hyphens=False, break_long_words=False)
-    return wrapper.wrap(printable(text)) or [""]
+            yield from wrapped(block, rest=" " * (MARGIN if isinstance(block, VerdictLine) else 2))
 
 
 def _table_lines(block: TextTable) -> list[str]:
     """Where it is too wide, its widest column of text runs on in further lines."""
     whole = table(block.rows, block.left)
-    if (excess := max(map(width, whole)) - _WIDTH) <= 0:
+    if (excess := max(map(width, whole)) - WIDTH) <= 0:
         return whole
-    widest, at = max(
-        (width(printable(cell)), at) for row in block.rows for at, cell in enumerate(row[: block.left])
-    )
+    texts = [(at, printable(cell)) for row in block.rows for at, cell in enumerate(row[: block.left])]
+    widest, at = max((width(cell), at) for at, cell in texts)
     rows: list[list[str]] = []
     for row in block.rows:
-        first, *rest = _wrapped(row[at], max(widest - excess, _NARROWEST_TEXT))
+        first, *rest = wrapped(row[at], rest="  ", room=max(widest - excess, _NARROWEST_TEXT))
         rows.append([*row[:at], first, *row[at + 1 :]])
         rows += ([part if column == at else "" for column in range(len(row))] for part in rest)
     return table(rows, block.left)

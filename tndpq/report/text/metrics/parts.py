@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import TypeVar
 
-from tndpq.audit.largest import largest
+from tndpq.audit.estimates import largest
 from tndpq.numerals import UNDEFINED, fixed, percent, proportion, rough_amount, significant
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group
@@ -24,11 +24,7 @@ def fitting(groups: Sequence[G], most: int = MOST_ROWS, named: Container[str] = 
 
 
 def score_blocks(result: Metrics, score: ScoreMetrics) -> Iterator[Block]:
-    yield (
-        f"The score {score.name}, in {len(score.bands)} bands:"
-        if score.banded
-        else f"The score {score.name}:"
-    )
+    yield f"The score {score.name}" + (f", in {len(score.bands)} bands:" if score.banded else ":")
     for part in result.singles:
         shown = fitting(part.scored)
         if result.outcome:
@@ -94,9 +90,8 @@ def strata_blocks(result: Metrics) -> Iterator[Block]:
             yield from _selection_by_stratum(part)
         rows = [[part.by, "disparity overall", f"given {', '.join(result.given)}"]]
         for each in sorted(disparity.groups, key=lambda each: -abs(float(each.conditional or 0)))[:MOST_ROWS]:
-            rows.append(
-                [each.who.label, *(fixed(x, 4, signed=True) for x in (each.overall, each.conditional))]
-            )
+            gaps = [fixed(gap, 4, signed=True) for gap in (each.overall, each.conditional)]
+            rows.append([each.who.label, *gaps])
         yield TextTable(rows)
         yield from more(len(disparity.groups) - MOST_ROWS, "group")
         if disparity.coverage < 1:
@@ -142,11 +137,10 @@ def distribution_blocks(result: Metrics) -> Iterator[Block]:
         advice = f"--target '{result.target}: VALUE + VALUE'"
         yield f"No value is positive, so whole distributions are compared. For rates, give {advice}."
     cut = ["…"] if len(result.values) > _MOST_VALUES else []
+    heads = [*result.values[:_MOST_VALUES], *cut, *(["KL, bits"] if result.reference else [])]
     for part in result.parts.values():
         groups = part.distances[0].groups
-        rows = [
-            [part.by, "n", *result.values[:_MOST_VALUES], *cut, *(["KL, bits"] if result.reference else [])]
-        ]
+        rows = [[part.by, "n", *heads]]
         for group in fitting(groups):
             cells = [*map(proportion, (group.shares or [])[:_MOST_VALUES]), *cut]
             if apart := group.divergence:
