@@ -8,6 +8,7 @@ import pytest
 from tndpq.api.proofs import check_text
 from tndpq.checker.results import CheckedStep
 from tndpq.files import bundled
+from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import Cause
 from tndpq.kernel.step import Theorem
 from tndpq.report.latex.document import latex_lines
@@ -47,9 +48,10 @@ def proof(tmp_path):
 
 def ladder(height, citations):
     """A chain in which each step cites the one before it so many times."""
-    theorem = Theorem("0", Cause("a", "b"), "edge", (), frozenset(), {}, False)
+    theorem = Theorem("0", Cause("a", "b"), "edge", (), frozenset(), NOTHING_MEASURED, False)
     for at in range(1, height):
-        theorem = Theorem(str(at), theorem.judgment, "chain", (theorem,) * citations, frozenset(), {}, False)
+        cited = (theorem,) * citations
+        theorem = Theorem(str(at), theorem.judgment, "chain", cited, frozenset(), NOTHING_MEASURED, False)
     return CheckedStep(StepLine(theorem.name, theorem.judgment, theorem.rule), None, "ok", theorem)
 
 
