@@ -48,7 +48,8 @@ LOADED = """
 import sys, tndpq
 for path in sys.argv[1:]:
     assert tndpq.check(path).ok, path
-print([name for name in sys.modules if name.startswith(("tndpq.tables.guess", "charset_normalizer"))])
+untrusted = ("tndpq.tables.guess", "charset_normalizer", "tndpq.prover", "tndpq.audit")
+print([name for name in sys.modules if name.startswith(untrusted)])
 """
 
 
