@@ -20,6 +20,9 @@ TABLES = {
     "m,x,nurse,no,100\nf,x,clerk,yes,1\n",
     "masked.csv": "Gen,Job,Loan,n\nf,0,yes,28\nf,0,no,72\nm,0,yes,14\nm,0,no,86\n"
     + "".join(f"{gen},{job},{loan},99\n" for gen in "fm" for job in "123" for loan in ("yes", "no")),
+    "small.csv": "Gen,Loan,n\nm,yes,7\nm,no,3\nf,yes,3\nf,no,7\n",
+    "blanks.csv": "Gen,Job,Loan,n\nf,a,yes,60\nf,a,no,20\nm,a,yes,60\nm,a,no,20\nf,b,,20\n",
+    "spelt.csv": "Gen,Loan,n\nAA,yes,90\nAA,no,10\naa,yes,10\naa,no,90\nb,yes,50\nb,no,50\n",
     "few.csv": "Gen,Loan,n\nf,no,2\nm,yes,2\n",
     "vast.csv": "Gen,Loan,n\nf,no,2000000000000000\n",
     "wide.csv": "Gen,Id,Loan,n\n" + "".join(f"{'fm'[i % 2]},{i},{i % 2},1\n" for i in range(2001)),
@@ -59,7 +62,35 @@ assume even. |~ face: six @ 1/6
 POSTERIOR = DAYS + "4. posterior day: 1 |- face: six at "
 DOUBLED = "".join(f"i{k + 1}. day: 1 |~ face: six @ ? by contraction i{k}, i{k}\n" for k in range(4))
 
+SMALL = 'data "small.csv"\nweight n\ngraph Gen, Loan\n' + "".join(
+    f"{gen}{loan}. Gen: {gen} |~ Loan: {loan} @ ? by ground\n"
+    f"all{gen}{loan}. |~ Loan: {loan} @ ? by strengthening {gen}{loan}\n"
+    for gen in "fm"
+    for loan in ("yes", "no")
+)
+BLANKS = 'data "blanks.csv" exact\nweight n\nprotected Gen\ntarget Loan\n⟨where Loan != missing¦⟩\n'
+
 CASES = [
+    ("NotCertain", SMALL + "1. |~ Loan: yes + no @ ? by sum allfyes, all⟨f¦m⟩no"),
+    ("Misspelt", "graph Gen, Loan\nassume 1. ⟨Gen¦Gne⟩: f |~ Loan: yes @ 0.5"),
+    (
+        "AgainstDefinition",
+        EVEN
+        + "let nurse = Job = nurse\ngraph Gen, Loan, ⟨Job -> nurse¦nurse -> Job⟩\n1. fair Gen by separation",
+    ),
+    (
+        "PickedStratum",
+        'data "masked.csv"\nweight n\nprotected Gen\ntarget Loan\nalpha ⟨0.2¦0.05⟩\n'
+        "1. unfair Gen among Job: 0 by test\n2. unfair Gen given Job by subset 1",
+    ),
+    ("BlankGap", BLANKS + "1. fair Gen within 0.05 by exhaustion"),
+    ("BlankCell", BLANKS + "1. fair Gen given Job within 0.05 by exhaustion"),
+    ("UnevenBlanks", BLANKS + "graph Gen, Loan\n1. fair Gen by separation"),
+    (
+        "SpellingsDiffer",
+        'data "spelt.csv" exact\nweight n\nprotected Gen\ntarget Loan\n'
+        "1. fair Gen within ⟨0.8¦0.1⟩ by exhaustion",
+    ),
     ("UnknownRule", AGE + "2. Age: 27 |~ Loan: yes @ 0.6 by ⟨ground¦grund⟩"),
     ("Inexact", "assume 1. |~ Loan: yes @ ⟨0.6¦~0.6⟩"),
     (
@@ -106,9 +137,9 @@ CASES = [
     ("PremiseShape", RISKS + "assume c. ⟨¦S: y⟩ |~ R: c @ 0\n1. |~ R: a + c @ ? by sum a, c"),
     (
         "PremiseShape",
-        DAYS + "observed day: 1, face: six |- won: yes @ 5 of ⟨10¦11⟩\n"
+        DAYS + "observed day: 1, face: six |- won: yes @ 5 of 10\n"
         "4. day: 1, face: six |- won: yes @ ? by observation\n"
-        "5. day: 1 |- face: six * won: yes @ ? by product 1, 4",
+        "5. day: ⟨1¦2⟩ |- face: six * won: yes @ ? by product ⟨1¦2⟩, 4",
     ),
     (
         "NoOverlap",
@@ -157,11 +188,10 @@ CASES = [
     ("AgainstLines", AGE + "assume 2. Age: 27 |~ Loan: yes @ [0.1, ⟨0.6¦0.5⟩]"),
     (
         "AgainstLines",
-        ROLES + "values Loan = a, b, c\nground Gen: f |~ Loan: a @ 0.3\nground Gen: f |~ Loan: b @ 0.3\n"
-        "ground Gen: m |~ Loan: a @ 0.2\nground Gen: m |~ Loan: b @ ⟨0.3¦0.2⟩\nvalues Gen = f, m\n"
-        "values Etn = x\n"
+        ROLES + "values Gen = f, m\nvalues Etn = x\nvalues Loan = a, b\n"
+        "ground Gen: f |~ Loan: a @ ⟨1¦0.8⟩\n"
         "ground Gen: f, Etn: x |~ Loan: a @ 1\nground Gen: m, Etn: x |~ Loan: a @ 1\n"
-        "1. fair Gen, Etn within 0.1 by exhaustion\n2. fair Gen within 0.1 by subset 1",
+        "1. fair Gen, Etn within 0.1 by exhaustion",
     ),
     (
         "DependentLines",
@@ -181,8 +211,7 @@ CASES = [
     ("AgainstTable", EVEN_EXACT + "assume 1. |~ Loan: yes @ ⟨0.5¦0.51⟩"),
     (
         "AgainstObserved",
-        DAYS
-        + "observed day: 1 + 2 |- face: one @ 9 of ⟨120¦100⟩\n4. day: 1 + 2 |- face: six @ ? by update 1, 2",
+        DAYS + "4. day: 1, die: blue |- face: six @ ⟨10¦11⟩ of 30 by sorry",
     ),
     ("AgainstRecount", EVEN + "1. |- Loan: yes @ ⟨2000¦2001⟩ of 4000 by sorry"),
     (

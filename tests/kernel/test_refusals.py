@@ -17,6 +17,7 @@ from tndpq.messages.wording import WORDS
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
 NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent"}
+IN_CONFORMANCE = {"HiddenValues"}
 YES = (("Loan", Values.of(Value("yes"))),)
 
 
@@ -54,7 +55,9 @@ def test_every_reason_has_words_and_a_case():
     kinds = {*Refusal.__subclasses__(), *no.WideGap.__subclasses__()}
     raised = {kind for kind in kinds if kind.__module__.startswith("tndpq.kernel")}
     assert raised == set(WORDS)
-    assert {kind.__name__ for kind in raised} == {reason for reason, _ in CASES} | NOT_FROM_A_FILE
+    assert {kind.__name__ for kind in raised} == {
+        reason for reason, _ in CASES
+    } | NOT_FROM_A_FILE | IN_CONFORMANCE
 
 
 def test_a_theorem_counts_only_in_the_proof_that_accepted_it():

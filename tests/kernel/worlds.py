@@ -63,11 +63,17 @@ class World:
 
     names: str
     weights: dict
-    chance_variable = None
+    target = chance_variable = None
     chance_values = ()
 
     def has(self, variable):
         return variable in self.names
+
+    def unanswered(self, variables):
+        return {}
+
+    def as_written(self, variable):
+        return None
 
     def found(self, variable):
         return set(RANGE)

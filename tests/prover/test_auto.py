@@ -44,14 +44,14 @@ def test_the_theorem_has_its_real_premises_under_fresh_names(checked):
     assert steps["2"].error.message == "there is no step `1_1`"
 
 
-def test_another_order_is_tried_where_the_classifier_refutes_one(checked):
+def test_no_other_order_gets_round_what_the_classifier_refutes(checked):
     step = checked("""
         graph a, b, t
         ground a: x |~ t: y @ 0.6
         ground a: z |~ t: y @ 0.7
         1. b: x |~ t: y @ 0.6 by auto
     """)["1"]
-    assert rules(step) == ["ground", "weakening", "strengthening"]
+    assert step.error.code == "refuted"
 
 
 def test_what_rests_on_less_is_preferred_unless_a_premise_is_cited(checked):

@@ -58,4 +58,6 @@ def _evidence_json(evidence: Evidence) -> dict[str, Any]:
     tallies, intervals = found.pop("tallies"), found.pop("intervals")
     counts = tallies and [{"k": plain(each.total), "n": plain(each.n)} for each in evidence.tallies]
     found |= {"counts": counts, "intervals": intervals}
-    return {key: value for key, value in found.items() if value not in (None, [])}
+    return {
+        key: value for key, value in found.items() if value is not None and value is not False and value != []
+    }

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from tndpq.checker.blame import invalid, place_of
 from tndpq.errors import TndpqError
-from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where
+from tndpq.kernel.context import Names
+from tndpq.recipe import And, Let, ProbabilityColumn, Recipe, Where, columns_read
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
@@ -82,6 +83,21 @@ class Declarations:
                     raise invalid(line, f"alpha must be from 0.001 to 0.2, not {printer.number(said.alpha)}")
                 if not 1 <= said.family <= LARGEST_FAMILY:
                     raise invalid(line, f"alpha is shared over 1 to {LARGEST_FAMILY:,} claims")
+
+    def definitions(self) -> dict[str, Names]:
+        defined = {let.name: tuple(columns_read(let.definition)) for let in self.of(Let)}
+        for line in self.of(ProbabilityColumn):
+            if line.column != line.variable:
+                defined[line.variable] = (*defined.get(line.variable, ()), line.column)
+        return defined
+
+    def selections(self) -> dict[str, Names]:
+        """Conditions that are joined by `and` select apart, so they open no path between their columns."""
+        conditions = [where.condition for where in self.of(Where)]
+        for condition in conditions:
+            conditions += condition.parts if isinstance(condition, And) else ()
+        apart = (each for each in conditions if not isinstance(each, And))
+        return {printer.statement(Where(each)): tuple(columns_read(each)) for each in apart}
 
     def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
         data = self.data or s.DataLine("")

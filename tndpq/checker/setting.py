@@ -1,6 +1,7 @@
 """From declarations to the kernel's theory: the graph, and the listed sequents or the counted table."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +12,10 @@ from tndpq.checker.graph_sources import declared_graph, with_lets
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Judgment
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.source import Source
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.evidence import supports
@@ -44,13 +45,8 @@ class Setting:
         graph, self._origins = declared_graph(declared.lines, folder)
         whole = graph and with_lets(graph, declared.of(Let))
         listed = Listed(declared.ranges)
-        source: Source = listed
-        if declared.data is not None:
-            source = self._count(lines, data or folder / declared.data.path, graph)
-        elif data is not None:
-            raise TndpqError("usage", "`--data` was given, but the proof has no `data` line")
         self.theory = Theory(
-            source=source,
+            source=listed,
             statistics=stats,
             ranges=declared.ranges,
             graph=whole,
@@ -59,8 +55,17 @@ class Setting:
             target=declared.target,
             alpha=declared.alpha.alpha,
             family=declared.alpha.family,
+            defined=declared.definitions(),
+            selected=declared.selections(),
         )
-        self._list(listed)
+        if declared.data is not None:
+            self.theory = replace(
+                self.theory, source=self._count(lines, data or folder / declared.data.path, graph)
+            )
+        elif data is not None:
+            raise TndpqError("usage", "`--data` was given, but the proof has no `data` line")
+        else:
+            self._list(listed)
 
     @property
     def notes(self) -> list[str]:
@@ -78,14 +83,19 @@ class Setting:
         return supports(theorem.rests_on, self.theory, self.table)
 
     def _list(self, listed: Listed) -> None:
+        said: dict[Judgment, Line] = {}
         for line in self.declarations.lines:
             try:
                 match line.statement:
                     case s.Ground(claim) | s.ObservedLine(claim):
-                        listed.add(self.theory.normal(claim))
+                        said.setdefault(judgment := self.theory.line(claim), line)
+                        listed.add(judgment)
             except Refusal as refusal:
                 problem = TndpqError.of(self.diagnose(refusal, line))
                 raise at_later(problem, line, self._clashing(refusal, line)) from None
+        if clash := listed.observed.clash:
+            earlier, later = sorted(clash, key=list(said).index)
+            raise TndpqError.of(self.diagnose(no.AgainstObserved(earlier), said[later]))
 
     def _clashing(self, refusal: Refusal, line: Line) -> Line | None:
         """The first declaration below a listed line that makes it invalid."""
@@ -97,7 +107,7 @@ class Setting:
             said = below.statement
             if isinstance(said, s.Range) and said.variable == variable:
                 return below
-            if isinstance(said, s.GraphLine | s.GraphFrom) and refusal.code == "wrong-graph":
+            if isinstance(said, s.GraphLine | s.GraphFrom) and isinstance(refusal, no.OtherGraph):
                 return below
         return None
 
@@ -126,9 +136,12 @@ class Setting:
                 used |= dict.fromkeys(self.bind_columns(fresh, line))
         try:
             table.use(list(used))
+            return Data(table, recipe.exact, stats, self.declarations.ranges)
         except TndpqError as problem:
             raise self.blamed(problem) from None
-        return Data(table, recipe.exact, stats, self.declarations.ranges)
+        except no.HiddenValues as refusal:
+            ranges = {line.statement.variable: line for line in lines if isinstance(line.statement, s.Range)}
+            raise TndpqError.of(self.diagnose(refusal, ranges[refusal.variable])) from None
 
     def bind_columns(self, names: Iterable[str], line: Line) -> list[str]:
         """Those of a step's variables that are columns. The kernel refuses the others, step by step."""

@@ -31,6 +31,11 @@ class Context(tuple[tuple[str, Values], ...]):
         """The part that blocks paths. The rest is compound."""
         return Context(pair for pair in self if pair[1].blocks)
 
+    @property
+    def single(self) -> "Context":
+        """The part with one value, though that may be `missing`."""
+        return Context(pair for pair in self if pair[1].single is not None)
+
     def join(self, *others: "Context") -> "Context":
         """One sorted context from several, which may not share a variable."""
         joined: dict[str, Values] = {}
@@ -44,7 +49,7 @@ class Context(tuple[tuple[str, Values], ...]):
     def only(self, variables: Container[str]) -> "Context":
         return Context(pair for pair in self if pair[0] in variables)
 
-    def without(self, variables: Container[str]) -> "Context":
+    def without(self, variables: Container[str | None]) -> "Context":
         return Context(pair for pair in self if pair[0] not in variables)
 
     def less(self, other: "Context") -> "Context":

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tndpq.kernel.context import EVERYONE, Context, Names
-from tndpq.kernel.trusted import Tally
+from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key, Value
 
 
@@ -21,6 +21,13 @@ class Scope(NamedTuple):
         return Context.of(self.given + self.groups, stratum + group).join(self.among)
 
 
+class Promise(NamedTuple):
+    """What a `fair` says: no gap in this scope exceeds the tolerance."""
+
+    scope: Scope
+    tolerance: Fraction
+
+
 class Gap(NamedTuple):
     """How far one group's share of a value may lie above another's, in one stratum."""
 
@@ -30,6 +37,21 @@ class Gap(NamedTuple):
     lower: Key
     value: Value
     tallies: tuple[Tally, Tally]
+    blanks: tuple[Weight, Weight] = (0, 0)
+    """The two groups' rows without a target, if the size allows for their worst filling."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scrutiny:
+    """How hard a source could test an independence that the graph promises.
+
+    `coverage` is the share of the rows that were compared with another group's, and `missed` the widest
+    average gap that they leave open. Listed lines have neither.
+    """
+
+    untested: bool
+    coverage: Fraction | None = None
+    missed: Fraction | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +65,9 @@ class Evidence:
     gap: Fraction | None = None
     bound: Fraction | None = None
     widest: Fraction | None = None
+    scrutiny: Scrutiny | None = None
+    disputed: bool = False
+    """Other lines leave no room for this one."""
 
 
 NOTHING_MEASURED = Evidence()

@@ -48,6 +48,11 @@ class UnseenValue(Refusal, code="unknown-value"):
     known: Set[Value]
 
 
+class HiddenValues(Refusal, code="undeclared-value"):
+    variable: str
+    values: Set[Value]
+
+
 class NotAProbability(Refusal, code="probability"):
     number: Fraction
 
@@ -180,6 +185,15 @@ class NoNode(Refusal, code="wrong-graph"):
     variable: str
 
 
+class Misspelt(Refusal, code="wrong-graph"):
+    variable: str
+    node: str
+
+
+class AgainstDefinition(Refusal, code="wrong-graph"):
+    cycle: Names
+
+
 class NoEdge(Refusal, code="wrong-graph"):
     edge: Cause
 
@@ -238,6 +252,10 @@ class ImpossibleContext(Refusal, code="refuted"):
     sequents: Sequence[Sequent]
 
 
+class NotCertain(Refusal, code="refuted"):
+    p: Fraction
+
+
 class AgainstTable(Refusal, code="refuted"):
     tally: Tally
 
@@ -279,6 +297,26 @@ class WideGap(Refusal, code="no-evidence"):
 
 
 class WideBound(WideGap, code="no-evidence"): ...
+
+
+class BlankGap(WideGap, code="no-evidence"): ...
+
+
+class BlankCell(Refusal, code="no-evidence"):
+    context: Context
+
+
+class UnevenBlanks(Refusal, code="no-evidence"):
+    groups: Names
+
+
+class SpellingsDiffer(Refusal, code="no-evidence"):
+    variable: str
+
+
+class PickedStratum(Refusal, code="no-evidence"):
+    variables: Names
+    choices: int
 
 
 class NoRange(Refusal, code="no-evidence"):

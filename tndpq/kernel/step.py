@@ -6,19 +6,33 @@ from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
-from tndpq.kernel.judgments import Judgment
+from tndpq.kernel.judgments import Fairness, Judgment
 from tndpq.kernel.refusal import require
 
 J = TypeVar("J", bound=Judgment)
-Footing = Literal["sorry", "assume", "prior", "ground", "observed", "strata", "graph", "unrefuted", "test"]
+Footing = Literal[
+    "sorry",
+    "disputed",
+    "assume",
+    "prior",
+    "untested",
+    "estimate",
+    "ground",
+    "observed",
+    "strata",
+    "graph",
+    "unrefuted",
+    "test",
+    "picked",
+]
 """What a result can rest on, the shakiest first."""
 
 
 class Support(NamedTuple):
-    """One thing that a result rests on. `detail` is a step's name, or a test's level."""
+    """One thing that a result rests on. `detail` is a step's name, a test's level, or a count."""
 
     kind: Footing
-    detail: str | Fraction | None = None
+    detail: str | Fraction | int | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -32,6 +46,21 @@ class Theorem:
     rests_on: frozenset[Support]
     evidence: Evidence
     hole: bool
+    tests: int
+    """How many shares of α the step itself takes."""
+
+    def rests(self, kind: Footing) -> bool:
+        return any(support.kind == kind for support in self.rests_on)
+
+    @property
+    def estimated(self) -> bool:
+        """Whether its number comes from a sample's shares."""
+        return self.rests("estimate")
+
+    @property
+    def assumed(self) -> bool:
+        """Whether it is a `fair` that the graph gives, and the classifier merely does not refute."""
+        return isinstance(self.judgment, Fairness) and self.judgment.fair and self.rests("graph")
 
 
 @dataclass(slots=True)
@@ -43,9 +72,14 @@ class Step:
     premises: tuple[Theorem, ...]
     rests_on: list[Support] = field(default_factory=list)
     evidence: Evidence = NOTHING_MEASURED
+    tests: int = 0
 
-    def rest_on(self, kind: Footing, detail: str | Fraction | None = None) -> None:
+    def rest_on(self, kind: Footing, detail: str | Fraction | int | None = None) -> None:
         self.rests_on.append(Support(kind, detail))
+
+    def tested(self, level: Fraction, shared: bool = True) -> None:
+        self.rest_on("test", level)
+        self.tests = int(shared)
 
     def claim_of(self, kind: type[J]) -> J:
         if not isinstance(self.claim, kind):

@@ -1,13 +1,15 @@
 """The declarations that hold for a whole file, and the normal form of a judgment under them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache, cached_property
 from typing import Any
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.graph import Edge, Graph
+from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import (
     Cause,
     Claim,
@@ -22,6 +24,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.refusal import require
 from tndpq.kernel.sources.source import Source
+from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import Ranges, Values
 
@@ -38,11 +41,57 @@ class Theory:
     target: str | None = None
     alpha: Fraction = Fraction(1, 20)
     family: int = 1
+    defined: Mapping[str, Names] = field(default_factory=dict)
+    """What each `let`, and the variable of the `probability` lines, is worked out from."""
+    selected: Mapping[str, Names] = field(default_factory=dict)
+    """What each condition of `where` reads, under a name that no variable has."""
+
+    def __post_init__(self) -> None:
+        require(0 < self.alpha < 1 and self.family >= 1, no.NotAProbability(self.alpha))
+
+    @cached_property
+    def bound_graph(self) -> Graph:
+        """The graph, with what the file itself says. Each selection is a known child of what it reads."""
+        if self.graph is None:
+            raise no.NoGraph()
+        graph, said = self.graph, {**self.defined, **self.selected}
+        edges = [(read, name) for name, reads in said.items() for read in reads]
+        unnamed = {node for edge in edges for node in edge} - graph.nodes
+        try:
+            return (
+                Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent | unnamed)
+                if edges
+                else graph
+            )
+        except CycleError as found:
+            raise no.AgainstDefinition(tuple(found.cycle[1:])) from None
+
+    def separated(self, added: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
+        return self.bound_graph.separated(set(added), set(right), set(atomic), {*compound, *self.selected})
+
+    def require_spelt(self, claim: Judgment) -> None:
+        """Under a slip for a node's name, a line would escape the refutation of the graph."""
+        for variable in claim.variables if self.graph else ():
+            if (node := self._meant(variable)) is not None and node not in claim.variables:
+                raise no.Misspelt(variable, node)
+
+    @cached_property
+    def _meant(self) -> Callable[[str], str | None]:
+        nodes = self.graph.nodes if self.graph else ()
+        return cache(
+            lambda name: None if name in nodes else next((n for n in nodes if is_slip(name, n)), None)
+        )
 
     @property
     def level(self) -> Fraction:
         """The level of a test that establishes a claim. One that may refute a claim keeps all of α."""
         return self.alpha / self.family
+
+    def line(self, claim: Claim) -> Judgment:
+        """A `ground` or `observed` line in normal form."""
+        line = self.normal(claim)
+        self.require_spelt(line)
+        return line
 
     def about(self, claim: Fairness) -> str:
         """The variable whose distribution a fairness judgment compares."""

@@ -16,6 +16,10 @@ class Table(Protocol):
     """The rows used, as weighted counts."""
 
     @property
+    def target(self) -> str | None:
+        """The variable without which a row is not used."""
+
+    @property
     def chance_variable(self) -> str | None:
         """The variable of the `probability` lines. Its cells are `Chances`, all with the same sum."""
 
@@ -31,6 +35,12 @@ class Table(Protocol):
 
     def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
         """The positive weight of each combination of these variables among the rows used."""
+
+    def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
+        """The same among the rows that pass `where` and have no target."""
+
+    def as_written(self, variable: str) -> str | None:
+        """If reading merged some of its spellings, a name under which `count` keeps them apart."""
 
 
 class Tally(NamedTuple):

@@ -72,6 +72,10 @@ def _support(support: Support, theory: Theory, table: "CountedTable | None") -> 
         return [f"the causal graph ({nodes}, {edges}), taken to be complete"]
     level = significant(detail) if isinstance(detail, Fraction) else ""
     words = {
+        "disputed": "a listed line that other lines contradict, so that they cannot all be true",
+        "untested": "an independence that is untested: the classifier's answers could hardly have refuted it",
+        "estimate": "shares of a sample, so its number is an estimate",
+        "picked": f"a stratum picked from {detail}, which its test allows for",
         "ground": "the listed ground sequents",
         "observed": "the listed `observed` counts",
         "strata": "the strata that occur in the data; it says nothing of others",

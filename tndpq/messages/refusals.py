@@ -19,7 +19,7 @@ from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
 from tndpq.messages.wording import WORDS, Words
-from tndpq.numerals import p_value, significant
+from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, StepLine
@@ -56,10 +56,13 @@ def diagnose(
     facts: dict[str, object] = {"alpha": theory.alpha, "rule": step and step.rule, **vars(refusal)}
     advice, notes = _advice(refusal, theory, columns), list[str]()
     match refusal:
-        case no.Connected() if theory.graph:
-            (facts["variable"], facts["other"]), notes = _open_path(theory.graph, refusal)
+        case no.Connected():
+            refusal = no.Connected(
+                refusal.added, refusal.right, refusal.atomic, (*refusal.compound, *theory.selected)
+            )
+            (facts["variable"], facts["other"]), notes = _open_path(theory.bound_graph, refusal)
             how = "adding to --given" if flags else "a single known value for"
-            advice = _blocking(theory.graph, refusal, how)
+            advice = _blocking(theory.bound_graph, refusal, how)
         case no.OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
         case no.OtherConclusion(derived=derived) if step:
@@ -138,7 +141,11 @@ def _gap(gap: Gap, scope: Scope, source: Source) -> object:
         f"{tally(share)} for {printer.context(Context.of(scope.groups, group))}" for group, share in cells
     )
     among = f"among {printer.context(Context.of(scope.given, gap.stratum))}, " if scope.given else ""
-    size = f"a gap of {'up to ' if source.sampled else ''}{significant(gap.size)}"
+    size = f"a gap of {'up to ' if source.sampled or any(gap.blanks) else ''}{significant(gap.size)}"
+    if any(gap.blanks):
+        size = (
+            f"with {amount(gap.blanks[0])} and {amount(gap.blanks[1])} more rows that have no target, {size}"
+        )
     return f"{among}`{scope.about[0]}: {gap.value}` has {one} and {other}: {size}"
 
 

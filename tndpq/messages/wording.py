@@ -26,6 +26,7 @@ _EXPLAIN = "see `tndpq explain {rule}`"
 _FIX_GRAPH = "the graph lacks an edge or a hidden cause; add it, or give more variables"
 _MORE_ROWS = "a test that finds nothing proves nothing; more rows may decide it"
 _COARSER = "give fewer variables, or coarser ones: `let band = bins age at 25, 45`"
+_BLANKS = "fill them in, count a blank as a decision with `let`, or leave them out with `where`"
 
 WORDS: dict[type[Refusal], Words] = {
     no.UnknownRule: _rule("there is no rule `{rule}`"),
@@ -49,6 +50,11 @@ WORDS: dict[type[Refusal], Words] = {
     no.Unprotected: _variable("`{variable}` is not declared protected", "add `protected {variable}`"),
     no.UndeclaredValue: _variable("`{value}` is not among the declared values of `{variable}`"),
     no.UnseenValue: _variable("`{value}` occurs nowhere in the column `{variable}`"),
+    no.HiddenValues: Words(
+        "",
+        "`{variable}` is {values} in some of the rows used, which `values {variable}` does not list",
+        "list it; neither `latent` nor `probability` takes a value out of a table",
+    ),
     no.NotAProbability: _number(
         "{number} is not a probability", "it must lie from 0 to 1; check the premises"
     ),
@@ -144,6 +150,14 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     no.NoGraph: _claim("this needs a causal graph, and none is declared", "add `graph a -> b, …`"),
     no.NoNode: _variable("`{variable}` is not a node of the graph"),
+    no.Misspelt: _variable(
+        "`{variable}` is not a node of the graph, but `{node}` is",
+        "write `{node}`; if `{variable}` is another variable, add it to the graph with its edges",
+    ),
+    no.AgainstDefinition: _claim(
+        "the graph and the `let` lines together make a cycle through {cycle}",
+        "a `let` is an effect of the columns that it reads; turn the edge that says otherwise",
+    ),
     no.NoEdge: _claim("the graph has no edge {edge}", "`edge` is for immediate causes, in their direction"),
     no.LatentNode: _variable("`{variable}` is latent, so no row says its value", "use observed variables"),
     no.OtherGraph: _claim(
@@ -156,7 +170,7 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     no.Connected: _variable("`{variable}` may tell us more about `{other}`"),
     no.AgainstLines: _claim(
-        "the `ground` or `observed` lines contradict this",
+        "the listed lines, or earlier steps, contradict this",
         "correct the step, or those lines",
         "they give {sequents}",
     ),
@@ -181,12 +195,16 @@ WORDS: dict[type[Refusal], Words] = {
         "start from a value that can occur",
         "{sequents}",
     ),
+    no.NotCertain: _number(
+        "these estimates add up to {p} for an event that every row has",
+        "they come from different rows; take them all from one context",
+    ),
     no.AgainstTable: _number(
         "the table contradicts this", "write the table's number, or `@ ? by ground`", "it gives {tally}"
     ),
     no.AgainstObserved: _number(
         "an `observed` line contradicts this",
-        "all counts of one context must be of the same n, and of one event the same k",
+        "the same runs have one count, and the counts of parts add up to that of their whole",
         "it says {found}",
     ),
     no.AgainstRecount: _number(
@@ -218,6 +236,22 @@ WORDS: dict[type[Refusal], Words] = {
         "the sample cannot rule out a gap wider than {tolerance}",
         "use more rows or fewer given variables, or widen `within`",
         "{gap}",
+    ),
+    no.BlankGap: _claim(
+        "the rows without a target could hide a gap wider than {tolerance}", _BLANKS, "{gap}"
+    ),
+    no.BlankCell: _claim("no row with {context} has a target, so they could hide any gap", _BLANKS),
+    no.UnevenBlanks: _claim(
+        "some groups of {groups} lack a target far more often, so the other rows cannot test the graph",
+        _BLANKS,
+    ),
+    no.SpellingsDiffer: _variable(
+        "spellings of `{variable}` that count as one value hide a gap far beyond chance",
+        "keep them apart with `distinct {variable}`, or merge them on purpose with `let`",
+    ),
+    no.PickedStratum: _premises(
+        "this stratum of {variables} is one of {choices}, and its test does not survive having been picked",
+        "prove it directly, `by test` or `by witness`",
     ),
     no.NoRange: _variable("the values of `{variable}` are not declared", "add `values {variable} = …`"),
     no.UnlistedGroup: _claim(

@@ -1,6 +1,7 @@
 """What a search may start from, indexed so that a long file costs no more per step than a short one."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from fractions import Fraction
 from itertools import chain
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from tndpq import limits
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Judgment, Sequent, exact
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -45,7 +47,9 @@ class Cores:
     """
 
     def __init__(self, theory: Theory) -> None:
-        self._graph = theory.graph
+        self._theory, self._graph = theory, None
+        with suppress(Refusal):
+            self._graph = theory.bound_graph
         self._needed: dict[object, set[str]] = {}
 
     def of(self, context: Context, right: Names) -> Context:
@@ -59,7 +63,9 @@ class Cores:
             self._needed[key] = {
                 name
                 for name in names
-                if not graph.separated({name}, set(right), atomic - {name}, names - atomic - {name})
+                if not self._theory.separated(
+                    (name,), right, (*atomic - {name},), (*names - atomic - {name},)
+                )
             }
         return context.only(self._needed[key])
 

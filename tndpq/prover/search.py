@@ -94,7 +94,7 @@ class Search:
         if key not in self._tried:
             self.spend(self._cost(rule) + len(getattr(claim, "context", ())) // 10)
             try:
-                self._tried[key] = self.proof.accept("", claim, rule, premises)
+                self._tried[key] = self.proof.accept("", claim, rule, premises, trial=True)
             except Refusal as refusal:
                 self._tried[key] = refusal
         return self._tried[key]

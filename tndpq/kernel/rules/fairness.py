@@ -3,20 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, product
+from itertools import combinations
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
-from tndpq.kernel.judgments import Fairness, Sequent
-from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.structural import require_separated, require_unrefuted
-from tndpq.kernel.step import Step, Support
+from tndpq.kernel.judgments import Fairness, Judgment, Sequent
+from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.rules.structural import record_scrutiny, require_separated, require_unrefuted
+from tndpq.kernel.sources.strata import PAIRS
+from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
-
-PAIRS = 2_000_000
-"""The most comparisons of two groups that the rule `average` makes."""
 
 _PARTED = 12
 
@@ -36,7 +34,7 @@ def _claim(step: Step, theory: Theory, fair: bool) -> tuple[Fairness, Scope]:
 def _compares(step: Step, theory: Theory) -> None:
     step.rest_on("ground")
     if theory.source.sampled:
-        step.rest_on("test", theory.level)
+        step.tested(theory.level)
 
 
 def separation(step: Step, theory: Theory) -> Fairness:
@@ -53,6 +51,9 @@ def separation(step: Step, theory: Theory) -> Fairness:
         for part in parts_of(claim.protected):
             require_unrefuted(step, theory, scope._replace(groups=part), hidden=True)
     require_unrefuted(step, theory, scope, hidden=True)
+    theory.source.require_unmerged(scope, Fraction(0), theory.alpha)
+    theory.source.require_even_blanks(scope, theory.alpha)
+    record_scrutiny(step, theory, scope)
     return claim
 
 
@@ -61,7 +62,8 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
 
     Listed sequents must cover the declared `values`. With data it speaks of the strata that occur,
     and needs two known combinations or more. A sample needs ε > 0, and each gap's upper confidence bound
-    within it.
+    within it. No filling of the rows without a target may widen a gap beyond ε, and spellings that
+    count as one value may not fare far apart.
     """
     step.takes(0)
     claim, scope = _claim(step, theory, fair=True)
@@ -71,8 +73,10 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
     # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
     for gap in source.gaps(scope, theory.level):
         if gap.size > claim.tolerance:
-            raise (no.WideBound if source.sampled else no.WideGap)(scope, gap, claim.tolerance)
+            refusal = no.BlankGap if any(gap.blanks) else no.WideBound if source.sampled else no.WideGap
+            raise refusal(scope, gap, claim.tolerance)
         widest = max(widest, gap.size)
+    source.require_unmerged(scope, claim.tolerance, theory.alpha)
     _compares(step, theory)
     if source.tabular:
         step.evidence = Evidence(widest=widest)
@@ -97,6 +101,7 @@ def witness(step: Step, theory: Theory) -> Fairness:
         cell = sequent.context.only(claim.protected + claim.given).atomic
         whole = len(cell) == len(claim.protected + claim.given)
         require(whole and sequent.context.less(cell) == claim.among, no.WitnessContext(sequent))
+        theory.source.require_possible(sequent.context)
     for variable in claim.given:
         require(low.context.only([variable]) == high.context.only([variable]), no.TwoStrata(variable))
     gap = bound = high.p - low.p
@@ -140,14 +145,8 @@ def average(step: Step, theory: Theory) -> Fairness:
     strata, values = theory.source.strata(scope), theory.source.values(*scope.about)
     values = values[:1] if len(values) == 2 else values  # The second value's gap mirrors the first's.
     require(strata.pairs * len(values) <= PAIRS, no.TooManyPairs())
-    pairs, best = strata.paired(), Fraction(0)
-    for (pair, keys), value in product(pairs.items(), values):
-        tallies = strata.tallies(pair, keys, value)
-        if strata.exact:
-            low = high = sum((one.mean - other.mean for one, other in tallies), Fraction(0)) / len(tallies)
-        else:
-            _, low, high = theory.statistics.average_gap(tallies, theory.level / (len(pairs) * len(values)))
-        best = max(best, low, -high)
+    level = theory.level / max(1, len(strata.paired()) * len(values))
+    best = max([Fraction(0), *(max(low, -high) for _, low, high in strata.averages(values, level))])
     require(best > claim.tolerance, no.SmallAverage(best, claim.tolerance))
     _compares(step, theory)
     step.evidence = Evidence(bound=best)
@@ -158,6 +157,8 @@ def subset(step: Step, theory: Theory) -> Fairness:
     """Fairness for a set gives it for a subset, and unfairness for a superset, with the same X and ε.
 
     Unfairness `among y: v`, for one value v, is a gap in one stratum, and so gives it `given y` too.
+    In a sample, its test must then pass at α divided by the number of y's values, if that is stricter.
+    `fair` for the subset must meet the conditions of the rule that first gave it.
 
     No rule joins `fair a` and `fair b` into `fair a, b`: that is the paper's Observation 2.1.
     """
@@ -165,8 +166,39 @@ def subset(step: Step, theory: Theory) -> Fairness:
     claim, scope = _claim(step, theory, premise.fair)
     smaller, larger = (claim, premise) if premise.fair else (premise, claim)
     require(set(smaller.protected) <= set(larger.protected), no.WrongDirection())
-    for variable in claim.protected:
-        require(not theory.source.lacks(variable), no.NoColumn(variable))
-    if Support("strata") in step.premises[0].rests_on:  # Exhaustion says nothing of an absent group.
+    conclusion = replace(premise if premise.fair else premise.widened(claim.given), protected=claim.protected)
+    first = step.premises[0]
+    while first.rule == "subset":
+        first = first.premises[0]
+    if theory.source.tabular:
+        theory.source.strata(scope)  # It refuses what the table cannot be asked.
+    if first.rule == "separation":
+        step.evidence = _again(first, conclusion, theory).evidence
+    elif first.rule == "exhaustion" and theory.source.tabular:
+        _again(first, conclusion, theory)
+    elif first.rule == "exhaustion":  # Lines about finer groups are no ground sequents of the subset's own.
         theory.source.require_groups(scope)
-    return replace(premise if premise.fair else premise.widened(claim.given), protected=claim.protected)
+    elif first.rule != "sorry" and theory.source.sampled:
+        _pay_for_picking(step, theory, first, conclusion)
+    return conclusion
+
+
+def _again(theorem: Theorem, claim: Judgment, theory: Theory) -> Step:
+    """Apply a theorem's rule once more, to another claim or at another level."""
+    rules = {rule.__name__: rule for rule in (separation, exhaustion, witness, test, average)}
+    step = Step(theorem.name, claim, theorem.premises)
+    rules[theorem.rule](step, theory)
+    return step
+
+
+def _pay_for_picking(step: Step, theory: Theory, first: Theorem, conclusion: Fairness) -> None:
+    """Of many strata some will pass by luck, so the one that was picked takes a share of α for each."""
+    freed = first.judgment.contexts["among"].less(conclusion.among).variables
+    choices = len(theory.source.strata(Scope((), (theory.about(conclusion),), freed, conclusion.among)))
+    if choices > 1:
+        try:
+            _again(first, first.judgment, replace(theory, family=max(theory.family, choices)))
+        except Refusal:
+            raise no.PickedStratum(freed, choices) from None
+        step.rest_on("picked", choices)
+        step.tests = choices - 1

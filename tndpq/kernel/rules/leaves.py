@@ -23,6 +23,10 @@ def ground(step: Step, theory: Theory) -> Sequent:
     claim = step.claim_of(Sequent)
     probability, step.evidence = theory.source.answer(claim.context, claim.event)
     step.rest_on("ground")
+    if step.evidence.disputed:
+        step.rest_on("disputed")
+    if theory.source.sampled:
+        step.rest_on("estimate")
     return Sequent(claim.context, claim.event, probability)
 
 
@@ -62,4 +66,6 @@ def _supposed(step: Step, theory: Theory) -> Judgment:
         for variable in context.variables:
             is_node = theory.graph and variable in theory.graph.nodes
             require(is_node or not theory.source.lacks(variable), no.NoColumn(variable))
+    if not theory.source.tabular:
+        theory.require_spelt(claim)
     return claim

@@ -61,7 +61,7 @@ def _against_model(step: Step, theory: Theory, trusted: bool) -> Trust:
     low, high = theory.statistics.interval(tally, level)
     p_value = theory.statistics.binomial(tally, model.p)
     step.evidence = Evidence((tally,), ((low, high),), p_value=p_value, level=level)
-    step.rest_on("test", level)
+    step.tested(level, shared=not trusted)
     refusal = no.ModelRejected if trusted else no.ModelNotRejected
     require((low <= model.p <= high) == trusted, refusal(model.p, step.evidence))
     return Trust(trusted, frequency.context, frequency.event, model.p)
@@ -81,7 +81,7 @@ def _between_groups(step: Step, theory: Theory, verdict: str) -> Versus:
     p_value = theory.statistics.fisher(tallies[0], tallies[1], verdict == "excess")
     intervals = tuple(theory.statistics.interval(tally, level) for tally in tallies)
     step.evidence = Evidence(tallies, intervals, p_value=p_value, level=level)
-    step.rest_on("test", level)
+    step.tested(level, shared=verdict != "trust")
     refusal = no.RatesDiffer if verdict == "trust" else no.RatesAlike
     require(rejects(p_value, level) != (verdict == "trust"), refusal(step.evidence))
     return Versus(claim.verdict, first.context, second.context, first.event)
@@ -124,7 +124,7 @@ def interval(step: Step, theory: Theory) -> Interval:
     frequency = replace(step, premises=(cited,)).premise(0, Frequency)
     low, high = theory.statistics.interval(_tally(frequency), theory.level)
     step.evidence = Evidence((_tally(frequency),), level=theory.level)
-    step.rest_on("test", theory.level)
+    step.tested(theory.level)
     return Interval(frequency.context, frequency.event, low, high, theory.level)
 
 

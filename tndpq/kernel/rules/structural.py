@@ -1,5 +1,7 @@
 """Weakening, and the conditions under which it is admissible."""
 
+from dataclasses import replace
+
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
@@ -15,24 +17,36 @@ def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names)
     added, right = scope.groups, scope.about
     atomic = tuple(name for name in scope.given + scope.among.variables if name not in compound)
     variables = (*added, *right, *atomic, *compound)
-    graph = graph_of(step, theory, *variables)
+    graph_of(step, theory, *variables)
+    graph = theory.bound_graph
     for variable in variables:
         require(not (theory.source.tabular and variable in graph.latent), no.LatentNode(variable))
     for variable in added:
         for other in right:
             for edge in ((variable, other), (other, variable)):
                 require(edge not in graph.edges, no.Adjacent(variable, other, Cause(*edge)))
-    separated = graph.separated(set(added), set(right), set(atomic), set(compound))
-    require(separated, no.Connected(added, right, atomic, compound))
+    require(theory.separated(added, right, atomic, compound), no.Connected(added, right, atomic, compound))
 
 
 def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) -> None:
     """The classifier does not contradict the independence."""
-    p_value = theory.source.refute_independence(scope, hidden, theory.alpha)
-    if theory.source.tabular:
+    source, nodes = theory.source, theory.bound_graph.nodes
+    p_value = source.refute_independence(scope, hidden, theory.alpha)
+    for given in source.other_strata(scope):  # There the graph may promise as much, and be caught out.
+        if nodes >= set(given) and theory.separated(scope.groups, scope.about, given):
+            source.refute_independence(Scope(scope.groups, scope.about, given), False, theory.alpha)
+    if source.tabular:
         step.rest_on("ground")
-    if p_value is not None:
-        step.evidence = Evidence(p_value=p_value)
+    step.evidence = Evidence(p_value=p_value)
+
+
+def record_scrutiny(step: Step, theory: Theory, scope: Scope) -> None:
+    """Not being refuted says little where little was compared."""
+    scrutiny = theory.source.scrutiny(scope, theory.alpha)
+    step.evidence = replace(step.evidence, scrutiny=scrutiny)
+    if scrutiny.untested:
+        step.rest_on("untested")
+    elif theory.source.sampled:
         step.rest_on("unrefuted", theory.alpha)
 
 
@@ -48,7 +62,11 @@ def _move(step: Step, theory: Theory, adding: bool) -> Sequent:
     scope = Scope(added, premise.event.variables, atomic.variables, context.less(atomic))
     require_separated(step, theory, scope, scope.among.variables)
     require_unrefuted(step, theory, scope, hidden=False)
-    theory.source.refute_move(premise, conclusion, theory.alpha)
+    if not adding:
+        theory.source.require_possible(premise.context)
+    if theory.source.sampled:
+        record_scrutiny(step, theory, scope._replace(about=scope.about[:1]))
+    theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion
 
 
@@ -61,6 +79,7 @@ def weakening(step: Step, theory: Theory) -> Sequent:
     collider but blocks nothing.
 
     Every variable must be a node of the graph, and the classifier must not refute the independence.
+    What `let` defines depends on what it reads, and what `where` reads is known.
     For a product on the right, the conditions must hold for each of its variables.
     """
     return _move(step, theory, adding=True)
@@ -69,6 +88,6 @@ def weakening(step: Step, theory: Theory) -> Sequent:
 def strengthening(step: Step, theory: Theory) -> Sequent:
     """From σ, a: α |~ t: δ @ p conclude σ |~ t: δ @ p, under the conditions of `weakening`.
 
-    The listed sequents must not give a: α probability 0 in σ, since the premise would then say nothing.
+    The listed sequents must not make σ, a: α impossible, since the premise would then say nothing.
     """
     return _move(step, theory, adding=False)

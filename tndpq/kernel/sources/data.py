@@ -1,18 +1,24 @@
 """A classifier known by a table of counts: either all of it (`exact`), or a sample."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from fractions import Fraction
 from functools import lru_cache
+from itertools import compress
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import Evidence, Gap, Scope
-from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
+from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.trusted import Statistics, Table, Tally, rejects
+from tndpq.kernel.sources.strata import PAIRS, Blanks, Strata
+from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
+
+FAR = 50
+"""What is far beyond chance shows at α over this."""
+
+_FEWEST_COMPARED, _WIDEST_MISSED = Fraction(1, 20), Fraction(1, 2)
 
 
 class Data(Source):
@@ -23,6 +29,10 @@ class Data(Source):
         self.sampled = not exact
         self._strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
+        self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
+        for variable in filter(table.has, ranges):  # `not` and the gaps go by the range, so it must be whole.
+            outside = set(self.values(variable)).difference(ranges[variable])
+            require(not outside, no.HiddenValues(variable, outside))
 
     def _counted(self, scope: Scope) -> Strata:
         left, chance = (*scope.given, *scope.groups, *scope.among.variables), self.table.chance_variable
@@ -74,6 +84,12 @@ class Data(Source):
             raise no.NoRows(context)
         return tally
 
+    def for_proof(self) -> Source:
+        return self
+
+    def remember(self, judgment: Judgment | Promise) -> None:
+        """Exact rows are recounted for every step, and a sample's estimates may differ."""
+
     def lacks(self, variable: str) -> bool:
         return not self.table.has(variable)
 
@@ -118,10 +134,50 @@ class Data(Source):
             least = min(least, p_value)
         return least if self.sampled else None
 
-    def refute_move(self, premise: Sequent, conclusion: Sequent, level: Fraction) -> None:
-        if self.sampled and (tally := self.tally(conclusion.context, conclusion.event)):
+    def other_strata(self, scope: Scope) -> Iterable[Names]:
+        return ()
+
+    def scrutiny(self, scope: Scope, level: Fraction) -> Scrutiny:
+        return self._scrutiny(scope, level)
+
+    def _scrutinised(self, scope: Scope, level: Fraction) -> Scrutiny:
+        strata, values = self.strata(scope), self.values(*scope.about)
+        thin = strata.coverage < _FEWEST_COMPARED
+        if self.exact or not 0 < strata.pairs * len(values) <= PAIRS:
+            return Scrutiny(thin, strata.coverage, Fraction(0 if self.exact and strata.pairs else 1))
+        missed: dict[tuple[Key, Key], Fraction] = {}
+        for pair, low, high in strata.averages(values, level):
+            missed[pair] = max(missed.get(pair, high), high, -low)
+        return Scrutiny(thin or min(missed.values()) >= _WIDEST_MISSED, strata.coverage, max(missed.values()))
+
+    def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
+        asked = self.sampled and self.answers(sequent.context, sequent.event)
+        if asked and (tally := self.tally(sequent.context, sequent.event)):
             low, high = self.statistics.interval(tally, level / 100)
-            require(low <= premise.p <= high, no.AgainstRows(premise.p, tally, low, high))
+            require(low <= sequent.p <= high, no.AgainstRows(sequent.p, tally, low, high))
+
+    def require_possible(self, context: Context) -> None:
+        """A ground sequent has rows, and whatever follows from a hypothesis is recounted."""
+
+    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        for variable in scope.groups + scope.about + scope.given:
+            if written := self.table.as_written(variable):
+                groups, about, given = (
+                    tuple(written if n == variable else n for n in part) for part in scope[:3]
+                )
+                strata = self.strata(Scope(groups, about, given, scope.among))
+                require(
+                    not strata.stark(self.values(*about), tolerance, level / FAR),
+                    no.SpellingsDiffer(variable),
+                )
+
+    def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
+        whole = Scope(
+            scope.groups, scope.about, tuple(n for n in scope.given if n != self.table.target), scope.among
+        )
+        if blanks := self._blanks(whole):
+            p_value = self.strata(whole).blanks_p_value(blanks, level / FAR)
+            require(not rejects(p_value, level / FAR), no.UnevenBlanks(scope.groups))
 
     def _groups(self, scope: Scope) -> Set[Key]:
         """Also those that `among` leaves out."""
@@ -141,4 +197,29 @@ class Data(Source):
             if len(strata.groups(key)) < len(groups):
                 stratum = Context.of(scope.given, key).join(scope.among)
                 raise no.AbsentGroup(stratum, Context.of(scope.groups, min(groups - strata.groups(key))))
-        return strata.gaps(self.possible(scope.about[0]), level)
+        yield from strata.gaps(self.possible(*scope.about), level)
+        if blanks := self._blanks(scope):
+            yield from strata.gaps(self.possible(*scope.about), level, self._spread(strata, blanks))
+
+    def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
+        """The rows without a target, by stratum and group. They may have any value of the target."""
+        target, blanks = self.table.target, dict[Key, dict[Key, Weight]]()
+        given, among = [name for name in scope.given if name != target], scope.among.without([target])
+        for cell, weight in self.table.unanswered((*given, *scope.groups, *among.variables)).items():
+            stratum, group = cell[: len(given)], cell[len(given) : len(cell) - len(among)]
+            if all(value in values for value, (_, values) in zip(cell[::-1], among[::-1], strict=False)):
+                groups = blanks.setdefault(stratum, {})
+                groups[group] = groups.get(group, 0) + weight
+        return blanks
+
+    def _spread(self, strata: Strata, blanks: Blanks) -> Blanks:
+        """The blanks that could fall in each stratum. A cell of nothing else could hold any share."""
+        scope = strata.scope
+        kept = [name != self.table.target for name in scope.given]
+        keys = {key: tuple(compress(key, kept)) for key in strata.keys}
+        groups, occurring = self._groups(scope), set(keys.values())
+        for key, stratum in blanks.items():
+            for group in stratum:
+                cell = Context.of((*compress(scope.given, kept), *scope.groups), key + group)
+                require(key in occurring and group in groups, no.BlankCell(cell))
+        return {key: blanks[part] for key, part in keys.items() if part in blanks}

@@ -1,7 +1,9 @@
-"""Listed probabilities, indexed, and held against one another."""
+"""Probabilities that are listed or derived, held against one another within and across contexts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from fractions import Fraction
+from typing import NamedTuple
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
@@ -9,29 +11,45 @@ from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import bounded, require, total
 from tndpq.kernel.values import Key, Ranges, Value, Values
 
+NONE, ALL = Fraction(0), Fraction(1)
+
+LONGEST = 16
+"""A context of more variables is held only against itself."""
+
+EFFORT = 20_000
+"""How many contexts are looked at to bound one probability. Whole coherence is NP-hard."""
+
 
 class Distribution:
-    """What is listed about one variable in one context. It refuses to become incoherent."""
+    """What is known of one variable in one context. It refuses to become incoherent."""
 
     def __init__(self, declared: Key | None) -> None:
         self.declared = declared
         self.listed: dict[Value, Sequent] = {}
+        self.compound: dict[Values, Sequent] = {}
         self.sum = Fraction(0)
 
     @property
     def sequents(self) -> list[Sequent]:
-        return list(self.listed.values())
+        return [*self.listed.values(), *self.compound.values()]
 
-    def add(self, value: Value, sequent: Sequent) -> None:
-        if value in self.listed:
-            earlier = self.listed[value]
-            require(earlier.p == sequent.p, no.TwoAnswers([earlier, sequent]))
-            return
-        self.listed[value] = sequent
-        self.sum = bounded(self.sum + sequent.p)
-        complete = self.declared is not None and len(self.listed) == len(self.declared)
-        if self.sum > 1 or (complete and self.sum < 1):
-            raise no.WrongSum(self.sequents, self.sum)
+    def copy(self) -> "Distribution":
+        twin = copy(self)
+        twin.listed, twin.compound = dict(self.listed), dict(self.compound)
+        return twin
+
+    def add(self, sequent: Sequent) -> None:
+        values = sequent.event[0][1]
+        if (value := values.single) is None:
+            self.compound[values] = sequent
+        elif value in self.listed:
+            require(self.listed[value].p == sequent.p, no.TwoAnswers([self.listed[value], sequent]))
+        else:
+            self.listed[value] = sequent
+            self.sum = bounded(self.sum + sequent.p)
+            complete = self.declared is not None and len(self.listed) == len(self.declared)
+            if self.sum > 1 or (complete and self.sum < 1):
+                raise no.WrongSum(self.sequents, self.sum)
 
     def bounds(self, values: Values) -> tuple[Fraction, Fraction]:
         """The least and the most that the probability of these values can be."""
@@ -42,6 +60,9 @@ class Distribution:
             return low, low
         if not rest.negated and rest.members <= self.listed.keys():
             return high, high
+        for held, sequent in self.compound.items():
+            low = max(low, NONE if held & rest else sequent.p, NONE if rest & ~held else 1 - sequent.p)
+            high = min(high, ALL if values & ~held else sequent.p, ALL if values & held else 1 - sequent.p)
         return low, high
 
     def whole(self) -> dict[Value, Fraction] | None:
@@ -53,21 +74,55 @@ class Distribution:
         return known if self.sum == 1 else None
 
 
+class Room(NamedTuple):
+    """Where a probability must lie, and some of the sequents that say so. It may be empty."""
+
+    low: Fraction = NONE
+    high: Fraction = ALL
+    sequents: Sequence[Sequent] = ()
+
+    def within(self, other: "Room") -> "Room":
+        if other.low <= self.low and self.high <= other.high:
+            return self
+        return Room(max(self.low, other.low), min(self.high, other.high), [*self.sequents, *other.sequents])
+
+
 class Lines:
-    """Sequents by their variable, then by the variables of their context, then by that context."""
+    """Sequents about one variable each: by that variable, by the variables of their context, and by it."""
 
     def __init__(self, ranges: Ranges) -> None:
         self.ranges = ranges
         self.index: dict[str, dict[frozenset[str], dict[Context, Distribution]]] = {}
+        self._holding: dict[tuple[str, object], list[Context]] = {}
+        """The contexts that give a variable some values, under that pair; and all of them, under None."""
+        self._divisible = set(ranges)
+        """Variables whose values could be known to cover a context, or to weigh its parts."""
+        self._effort = 0
+
+    def copy(self) -> "Lines":
+        twin = Lines(self.ranges)
+        for variable, shapes in self.index.items():
+            for contexts in shapes.values():
+                for context, known in contexts.items():
+                    twin.put(context, variable, known)
+        return twin
 
     def add(self, sequent: Sequent) -> None:
+        """A line of the file."""
         variable, values = sequent.event[0]
-        if len(sequent.event) > 1 or values.single is None:
-            raise no.CompoundLine()
+        require(len(sequent.event) == 1 and values.single is not None, no.CompoundLine())
         require(0 <= sequent.p <= 1, no.NotAProbability(sequent.p))
-        contexts = self.index.setdefault(variable, {}).setdefault(frozenset(sequent.context.variables), {})
-        distribution = contexts.setdefault(sequent.context, Distribution(self.ranges.get(variable)))
-        distribution.add(values.single, sequent)
+        known = self.distribution(sequent.context, variable) or Distribution(self.ranges.get(variable))
+        known.add(sequent)
+        self.put(sequent.context, variable, known)
+
+    def put(self, context: Context, variable: str, known: Distribution) -> None:
+        contexts = self.index.setdefault(variable, {}).setdefault(frozenset(context.variables), {})
+        if context not in contexts and len(context) <= LONGEST:
+            for key in (None, *context):
+                self._holding.setdefault((variable, key), []).append(context)
+            self._divisible.update([variable], (name for name, values in context if values.single is None))
+        contexts[context] = known
 
     def contexts(self, variable: str, shape: Iterable[str]) -> Mapping[Context, Distribution]:
         return self.index.get(variable, {}).get(frozenset(shape), {})
@@ -75,9 +130,74 @@ class Lines:
     def distribution(self, context: Context, variable: str) -> Distribution | None:
         return self.contexts(variable, context.variables).get(context)
 
-    def refute(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
-        for variable, values in event:
-            if known := self.distribution(context, variable):
-                least, most = known.bounds(values)
-                if low > most or (len(event) == 1 and high < least):
-                    raise no.AgainstLines(known.sequents)
+    def coarser(self, context: Context, variable: str) -> Iterator[tuple[Context, Distribution]]:
+        """What is known of the variable in contexts that are a part of this one, itself included."""
+        names = set(context.variables)
+        for shape, contexts in self.index.get(variable, {}).items():
+            if shape <= names and (known := contexts.get(part := context.only(shape))):
+                yield part, known
+
+    def divisible(self, context: Context, finer: Context) -> bool:
+        return self._divisible.issuperset(finer.less(context).variables)
+
+    def own(self, context: Context, variable: str, values: Values) -> Room:
+        known = self.distribution(context, variable)
+        return Room(*known.bounds(values), known.sequents) if known else Room()
+
+    def room(self, context: Context, variable: str, values: Values) -> Room:
+        """By total probability, a context's chance is a mixture of those of its parts."""
+        names, shapes = set(context.variables), self.index.get(variable, {})
+        whole = (
+            context.single == context
+            and len(shapes) < EFFORT // 100
+            and not any(names < each for each in shapes)
+        )
+        if whole or len(context) > LONGEST:
+            return self.own(context, variable, values)
+        keys: list[object] = [*context.single] or [None]
+        near = min((self._holding.get((variable, key), []) for key in keys), key=len)[:EFFORT]
+        self._effort, finer = EFFORT, [each for each in near if self.divisible(context, each)]
+        return self._room(context, variable, values, finer)
+
+    def _room(self, context: Context, variable: str, values: Values, near: list[Context]) -> Room:
+        room, held = self.own(context, variable, values), dict(context)
+        self._effort -= len(near) + 1
+        near = [each for each in near if each != context and _compatible(each, held)]
+        cuts: dict[str, dict[Values, list[Context]]] = {}
+        for each in near:
+            for name, part in each.less(context):
+                cuts.setdefault(name, {}).setdefault(part, []).append(each)
+        for name, parts in cuts.items():
+            if self._effort < 0:
+                break
+            others = [each for each in near if name not in each.variables]
+            whole = held.get(name) or ~Values.of()
+            left = whole.within(self.ranges[name]) if name in self.ranges else whole
+            rooms = []
+            for part, inside in parts.items():
+                if not part & ~left:  # Only parts that do not overlap.
+                    left &= ~part
+                    finer = context.without([name]).join(Context.one(name, part))
+                    rooms.append(
+                        (
+                            self.own(context, name, part).low,
+                            self._room(finer, variable, values, inside + others),
+                        )
+                    )
+            room = room.within(_mixture(rooms, covered=not left))
+        return room
+
+
+def _compatible(context: Context, held: Mapping[str, Values]) -> bool:
+    """Whether a context could be reached by dividing the one that is held."""
+    own = dict(context)
+    return all(name in own and not own[name] & ~values for name, values in held.items())
+
+
+def _mixture(parts: Sequence[tuple[Fraction, Room]], covered: bool) -> Room:
+    """Each part has at least its weight. The rest of the weight may go to any, or outside them all."""
+    rooms = [room for _, room in parts] + ([] if covered else [Room()])
+    spare = max(1 - total(weight for weight, _ in parts), NONE)
+    low = total(weight * room.low for weight, room in parts) + spare * min(room.low for room in rooms)
+    high = total(weight * room.high for weight, room in parts) + spare * max(room.high for room in rooms)
+    return Room(low, high, [sequent for room in rooms[:6] for sequent in room.sequents[:6]])

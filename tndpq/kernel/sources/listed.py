@@ -1,16 +1,18 @@
 """A classifier known by its `ground` and `observed` lines."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from fractions import Fraction
 from itertools import product
 from math import prod
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Gap, Scope
-from tndpq.kernel.judgments import Frequency, Judgment, Sequent
-from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.lines import Distribution, Lines
+from tndpq.kernel.context import EVERYONE, Context, Names
+from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
+from tndpq.kernel.judgments import Conditional, Frequency, Judgment, Sequent
+from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.sources.lines import LONGEST, Distribution, Lines
 from tndpq.kernel.sources.observed import Observed
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import Strata, widest_pair
@@ -25,6 +27,10 @@ class Listed(Source):
         self.ranges, self.lines, self.observed = ranges, Lines(ranges), Observed(ranges)
         self._hidden = {variable for variable, values in ranges.items() if MISSING in values}
         self._unrefuted: set[tuple[Scope, bool]] = set()
+        self._known = self.lines
+        """The lines and, once there are some, the sequents that were derived."""
+        self._products: dict[tuple[Context, Context], Sequent] = {}
+        self._verdicts: list[Promise] = []
 
     def add(self, line: Judgment) -> None:
         """A `ground` or `observed` line, in normal form."""
@@ -36,6 +42,11 @@ class Listed(Source):
             self._unrefuted.clear()
         else:
             raise no.CompoundLine()
+
+    def for_proof(self) -> Source:
+        own = copy(self)
+        own._known, own._products, own._verdicts = self.lines, {}, []
+        return own
 
     def lacks(self, variable: str) -> bool:
         return False
@@ -58,31 +69,96 @@ class Listed(Source):
         known = self.lines.distribution(context, variable)
         if known is None or len(event) > 1 or values.single not in known.listed:
             raise no.Unlisted()
-        return known.listed[values.single].p, NOTHING_MEASURED
+        room = self.lines.room(context, variable, values)
+        return known.listed[values.single].p, Evidence(disputed=room.low > room.high)
 
     def count(self, context: Context, event: Context) -> Frequency:
         require((context, event) in self.observed.frequencies, no.Unobserved())
+        if clash := self.observed.clash:
+            raise no.AgainstObserved(clash[1])
         return self.observed.frequencies[context, event]
 
     def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
-        self.lines.refute(context, event, low, high)
+        for variable, values in event:
+            # A `ground` step only reports its line, which a step that uses it must square with the others.
+            own = self.lines.distribution(context, variable)
+            listed = own and len(event) == 1 and values.single in own.listed
+            room = (self._known.own if listed else self._known.room)(context, variable, values)
+            if low > room.high or (len(event) == 1 and high < room.low) or room.low > room.high:
+                raise no.AgainstLines(room.sequents)
+        if earlier := self._products.get((context, event)):
+            require(low <= earlier.p <= high, no.AgainstLines([earlier]))
+
+    def remember(self, judgment: Judgment | Promise) -> None:
+        if isinstance(judgment, Promise):
+            self._verdicts.append(judgment)
+        if isinstance(judgment, Conditional):
+            judgment = Sequent(
+                judgment.context.join(judgment.condition), judgment.event, judgment.probability
+            )
+        if not isinstance(judgment, Sequent):
+            return
+        context, (variable, values) = judgment.context, judgment.event[0]
+        if len(judgment.event) > 1:
+            self._products[context, judgment.event] = judgment
+            return
+        if self._known.own(context, variable, values)[:2] == (judgment.p, judgment.p):
+            return
+        self._known = self.lines.copy() if self._known is self.lines else self._known
+        before = self._known.distribution(context, variable) or Distribution(self.ranges.get(variable))
+        after = before.copy()
+        try:
+            after.add(judgment)
+            self._known.put(context, variable, after)
+            self._refute_around(judgment)
+        except Refusal as clash:
+            self._known.put(context, variable, before)
+            raise no.AgainstLines(clash.sequents) if isinstance(clash, no.WrongSum) else clash from None
+
+    def _refute_around(self, new: Sequent) -> None:
+        """A new part may contradict its whole, or an earlier `fair`."""
+        ((variable, values),) = new.event
+        for context, known in (
+            self._known.coarser(new.context, variable) if len(new.context) <= LONGEST else ()
+        ):
+            low, high = known.bounds(values)
+            if not low <= new.p <= high and self._known.divisible(context, new.context):
+                room = self._known.room(context, variable, values)
+                require(room.low <= room.high, no.AgainstLines(room.sequents))
+        for scope, tolerance in self._verdicts:
+            if scope.about == (variable,) and not set(scope.groups).isdisjoint(new.context.variables):
+                self._refute_gaps(scope, tolerance, new.context)
 
     def refute_count(self, frequency: Frequency) -> None:
         self.observed.refute(frequency)
 
     def refute_fairness(self, scope: Scope, tolerance: Fraction) -> None:
+        self._refute_gaps(scope, tolerance)
+
+    def _cells(self, scope: Scope) -> dict[Context, list[Context]]:
+        """In each stratum, the groups that are known or that finer contexts may bound, and their union."""
+        known, given = scope.given + scope.among.variables, set(scope.given)
+        strata: dict[Context, dict[Context, None]] = {}
+        for shape, contexts in self._known.index.get(scope.about[0], {}).items():
+            for context in contexts if shape >= given else ():
+                stratum = context.only(known)
+                if stratum.less(stratum.only(given).single) == scope.among:
+                    cell = context.only(known + scope.groups)
+                    strata.setdefault(stratum, {stratum: None}).setdefault(cell)
+        return {stratum: list(cells) for stratum, cells in strata.items()}
+
+    def _refute_gaps(
+        self, scope: Scope, tolerance: Fraction, near: Context | None = None, hidden: bool = True
+    ) -> None:
+        """Any two sets of people in one stratum that differ only in their groups lie within the tolerance."""
         (target,) = scope.about
-        strata: dict[Context, list[Distribution]] = {}
-        for context, known in self.lines.contexts(target, scope.groups + scope.given).items():
-            stratum = context.only(scope.given)
-            if all(values.single is not None for _, values in stratum):
-                strata.setdefault(stratum, []).append(known)
-        for answers in (answers for answers in strata.values() if len(answers) > 1):
-            listed = sorted({value for known in answers for value in known.listed})
-            for value in self.ranges.get(target) or listed:
-                bounds = {known: known.bounds(Values.of(value)) for known in answers}
-                size, high, low = widest_pair(bounds, surely=True)
-                require(size <= tolerance, no.AgainstLines(high.sequents + low.sequents))
+        for stratum, cells in self._cells(scope).items():
+            if (near and stratum.less(near)) or not (hidden or stratum.less(stratum.atomic) == scope.among):
+                continue
+            for value in self.possible(target) if len(cells) > 1 else ():
+                rooms = {cell: self._known.room(cell, target, Values.of(value)) for cell in cells}
+                size, high, low = widest_pair({cell: room[:2] for cell, room in rooms.items()}, surely=True)
+                require(size <= tolerance, no.AgainstLines([*rooms[high].sequents, *rooms[low].sequents]))
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> None:
         """Lines whose contexts differ only in the groups would be of one distribution."""
@@ -93,10 +169,14 @@ class Listed(Source):
             for stratum, known in self._comparable(scope, variable, hidden):
                 pool = pools.setdefault(stratum, Distribution(known.declared))
                 try:
-                    for value, sequent in known.listed.items():
-                        pool.add(value, sequent)
+                    for sequent in known.sequents:
+                        pool.add(sequent)
                 except (no.TwoAnswers, no.WrongSum) as clash:
                     raise no.DependentLines(scope.groups, variable, clash.sequents) from None
+            try:
+                self._refute_gaps(scope._replace(about=(variable,)), Fraction(0), hidden=hidden)
+            except no.AgainstLines as clash:
+                raise no.DependentLines(scope.groups, variable, clash.sequents) from None
         self._unrefuted.add((scope, hidden))
 
     def _comparable(
@@ -112,11 +192,31 @@ class Listed(Source):
                 if single and stratum.less(given) == scope.among:
                     yield stratum, known
 
-    def refute_move(self, premise: Sequent, conclusion: Sequent, level: Fraction) -> None:
-        """A sequent about an impossible context says nothing, so nothing follows from it."""
-        for variable, values in premise.context.less(conclusion.context):
-            if known := self.lines.distribution(conclusion.context, variable):
-                require(known.bounds(values)[1], no.ImpossibleContext(variable, known.sequents))
+    def other_strata(self, scope: Scope) -> Iterable[Names]:
+        shapes = (shape for variable in scope.about for shape in self.lines.index.get(variable, ()))
+        rests = (shape.difference(scope.groups) for shape in shapes if not shape.isdisjoint(scope.groups))
+        return dict.fromkeys(tuple(sorted(rest)) for rest in rests if rest.isdisjoint(scope.about))
+
+    def scrutiny(self, scope: Scope, level: Fraction) -> Scrutiny:
+        strata = Counter(stratum for stratum, _ in self._comparable(scope, scope.about[0], hidden=True))
+        return Scrutiny(untested=max(strata.values(), default=0) < 2)
+
+    def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
+        """Lines are exact."""
+
+    def require_possible(self, context: Context) -> None:
+        for variable, values in context:
+            if variable in self._known.index:
+                rest = context.without([variable])
+                for wider in (rest, *(part for part, _ in self._known.coarser(rest, variable)), EVERYONE):
+                    room = self._known.room(wider, variable, values)
+                    require(room.high, no.ImpossibleContext(variable, room.sequents))
+
+    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        """Two spellings of a value in one query cannot be given two numbers."""
+
+    def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
+        """There are no rows."""
 
     def require_groups(self, scope: Scope) -> None:
         for variable in scope.groups + scope.given:

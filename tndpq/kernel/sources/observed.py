@@ -1,41 +1,84 @@
-"""Counts known by `observed` lines."""
+"""Counts known by `observed` lines. Each gives the sizes of sets of runs, which must fit together."""
 
-from fractions import Fraction
+from collections.abc import Iterator
+from functools import cached_property
+from math import prod
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.judgments import Frequency
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.sources.lines import Lines
-from tndpq.kernel.values import Ranges
+from tndpq.kernel.values import Ranges, Values
 
 
 class Observed:
-    """One n for a context, one k for a query, and shares that are coherent."""
-
     def __init__(self, ranges: Ranges) -> None:
+        self.ranges = ranges
         self.frequencies: dict[tuple[Context, Context], Frequency] = {}
-        self._by_context: dict[Context, Frequency] = {}
-        self._compound: dict[Context, list[Frequency]] = {}
-        self._shares = Lines(ranges)
+        self._sizes: dict[Context, tuple[int, Frequency]] = {}
+        self._index: dict[Names, dict[Context, list[Context]]] = {}
+        """The sets of runs, by the variables that have one value, and by those values."""
 
     def add(self, frequency: Frequency) -> None:
-        (hits, runs), context, event = frequency.counts, frequency.context, frequency.event
+        hits, runs = frequency.counts
         require(runs > 0 and 0 <= hits <= runs, no.NotACount())
         require(runs <= RUNS, no.TooManyRuns())
-        self.refute(frequency)
-        self.frequencies[context, event] = self._by_context[context] = frequency
-        if len(event) > 1 or event[0][1].single is None:
-            self._compound.setdefault(context, []).append(frequency)
-            return
-        self._shares.add(Sequent(context, event, Fraction(hits, runs)))
-        for earlier in self._compound.get(context, ()):  # A count of one value may contradict one of several.
-            self.refute(earlier)
+        self.frequencies[frequency.context, frequency.event] = frequency
+        vars(self).pop("clash", None)
+        for runs_of, size in self._sets(frequency):
+            known, earlier = self._sizes.setdefault(runs_of, (size, frequency))
+            require(known == size, no.AgainstObserved(earlier))
+            if earlier is frequency:
+                single = runs_of.single
+                self._index.setdefault(single.variables, {}).setdefault(single, []).append(runs_of)
+
+    @cached_property
+    def clash(self) -> tuple[Frequency, Frequency] | None:
+        """Two lines that clash: a part larger than its whole, or parts that do not add up to it."""
+        sums: dict[tuple[Context, Names], tuple[int, int]] = {}
+        for part, (size, line) in self._sizes.items():
+            for whole in self._around(part):
+                cut = part.less(whole)
+                parts, summed = 1, size
+                if cut.single == cut:  # Such parts of one whole share no run.
+                    before = sums.get((whole, cut.variables), (0, 0))
+                    parts, summed = sums[whole, cut.variables] = before[0] + 1, before[1] + size
+                runs, other = self._sizes[whole]
+                complete = cut.single == cut and parts == prod(
+                    self._width(whole, name) for name in cut.variables
+                )
+                if summed > runs or (complete and summed < runs):
+                    return line, other
+        return None
 
     def refute(self, frequency: Frequency) -> None:
-        same_query = self.frequencies.get((frequency.context, frequency.event), frequency)
-        same_context = self._by_context.get(frequency.context, frequency)
-        require(same_context.runs == frequency.runs, no.AgainstObserved(same_context))
-        require(same_query == frequency, no.AgainstObserved(same_query))
-        share = Fraction(*frequency.counts)
-        self._shares.refute(frequency.context, frequency.event, share, share)
+        for part, size in self._sets(frequency):
+            known, line = self._sizes.get(part, (size, frequency))
+            require(known == size, no.AgainstObserved(line))
+            for whole in self._around(part):
+                require(size <= self._sizes[whole][0], no.AgainstObserved(self._sizes[whole][1]))
+
+    def _sets(self, frequency: Frequency) -> Iterator[tuple[Context, int]]:
+        (hits, runs), context, event = frequency.counts, frequency.context, frequency.event
+        yield context, runs
+        yield context.join(event), hits
+        if len(event) == 1:
+            ((name, values),) = event
+            rest = (~values).within(self.ranges[name]) if name in self.ranges else ~values
+            require(rest or hits == runs, no.NotACount())
+            if rest:
+                yield context.join(Context.one(name, rest)), runs - hits
+
+    def _around(self, part: Context) -> Iterator[Context]:
+        """The other sets that hold all of these runs."""
+        held = dict(part)
+        for names, sets in self._index.items():
+            for whole in sets.get(part.only(names), ()):
+                inside = (name in held and not held[name] & ~values for name, values in whole)
+                if whole != part and all(inside):
+                    yield whole
+
+    def _width(self, whole: Context, name: str) -> int:
+        """How many values the variable can have in these runs; 0 if that is not known."""
+        values = dict(whole).get(name) or Values.of(*self.ranges.get(name, ()))
+        return 0 if values.negated else len(values.members)

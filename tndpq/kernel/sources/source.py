@@ -1,12 +1,12 @@
 """What the rules may ask of a classifier, however it is known."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from fractions import Fraction
 from typing import Protocol
 
-from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import Evidence, Gap, Scope
-from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
+from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import Value
 
@@ -19,6 +19,12 @@ class Source(Protocol):
 
     sampled: bool
     """Its answers are estimates, so comparing two takes a test."""
+
+    def for_proof(self) -> "Source":
+        """Itself, or a copy if it will `remember`."""
+
+    def remember(self, judgment: Judgment | Promise) -> None:
+        """Hold later steps to this theorem, and it to the earlier ones."""
 
     def lacks(self, variable: str) -> bool:
         """Whether it names all its variables, and this is not one."""
@@ -45,14 +51,28 @@ class Source(Protocol):
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
         """The p-value, if a test was made. With `hidden`, `missing` is a stratum too."""
 
-    def refute_move(self, premise: Sequent, conclusion: Sequent, level: Fraction) -> None:
-        """Refuse to carry this probability to another context, though the independence may hold."""
+    def other_strata(self, scope: Scope) -> Iterable[Names]:
+        """Other sets of variables in whose strata it has answers for these groups."""
+
+    def scrutiny(self, scope: Scope, level: Fraction) -> Scrutiny: ...
+
+    def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
+        """Refuse a number from a sample that the rows of its own context rule out."""
+
+    def require_possible(self, context: Context) -> None:
+        """A sequent about an impossible context says nothing, so nothing follows from it."""
+
+    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        """No gap far beyond chance lies hidden among spellings that count as one value."""
+
+    def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
+        """Groups lack a target about equally often."""
 
     def require_groups(self, scope: Scope) -> None:
         """It speaks of two known groups or more, and of every declared value. `missing` is no group."""
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        """Bounds on every gap, which need every group in every stratum."""
+        """Bounds on every gap, which need every group in every stratum. Blanks count at their worst."""
 
     def strata(self, scope: Scope) -> Strata:
         """The counts, for the rules that pool them."""
@@ -64,4 +84,4 @@ class Source(Protocol):
         """The values that the variable takes in its answers."""
 
     def possible(self, variable: str) -> Sequence[Value]:
-        """The declared values, or else those."""
+        """The declared values, and those."""

@@ -4,17 +4,24 @@ from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Seq
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, compress, repeat
+from itertools import combinations, compress, product, repeat
+from math import ceil
 from operator import mul
 from typing import Any, TypeVar
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.trusted import Cell, Statistics, Table, Tally, Weight
+from tndpq.kernel.trusted import Cell, Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
 N = TypeVar("N", float, Fraction)
+Pair = tuple[Key, Key]
+Blanks = Mapping[Key, Mapping[Key, Weight]]
+"""Rows without a target, by stratum and group."""
+
+PAIRS = 2_000_000
+"""The most comparisons of two cells that are averaged."""
 
 
 def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
@@ -125,28 +132,81 @@ class Strata:
     def limits(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
         return (tally.mean, tally.mean) if self.exact else self._statistics.interval(tally, level)
 
-    def gaps(self, values: Sequence[Value], level: Fraction) -> Iterator[Gap]:
-        """The widest gap for each stratum and value; in a sample, its upper confidence bound."""
-        for key, stratum in self._counts.items():
-            if len(stratum) < 2 or (self.exact and self.alike(key)):
+    def gaps(self, values: Sequence[Value], level: Fraction, blanks: Blanks | None = None) -> Iterator[Gap]:
+        """The widest gap for each stratum and value; in a sample, its upper confidence bound.
+
+        With `blanks`, only where there are some, and however they might be filled.
+        """
+        for key in self._counts if blanks is None else blanks:
+            stratum, blank = self._counts[key], blanks[key] if blanks else {}
+            if len(stratum) < 2 or (self.exact and not blank and self.alike(key)):
                 continue
             for value in values:
                 tallies = {group: self.tally(key, group, value) for group in sorted(stratum, reverse=True)}
-                limits = {group: self.limits(tally, level) for group, tally in tallies.items()}
-                size, higher, lower = widest_pair(limits, surely=False)
-                yield Gap(size, key, higher, lower, value, (tallies[higher], tallies[lower]))
+                limits = {
+                    group: self._filled(each, blank.get(group, 0), level) for group, each in tallies.items()
+                }
+                size, high, low = widest_pair(limits, surely=False)
+                unknown = blank.get(high, 0), blank.get(low, 0)
+                yield Gap(size, key, high, low, value, (tallies[high], tallies[low]), unknown)
+
+    def _filled(self, tally: Tally, blank: Weight, level: Fraction) -> tuple[Fraction, Fraction]:
+        if not blank:
+            return self.limits(tally, level)
+        n, total, squares = tally
+        most = Tally(n + blank, total + blank, None if squares is None else squares + blank)
+        return self.limits(Tally(n + blank, total, squares), level)[0], self.limits(most, level)[1]
+
+    def stark(self, values: Sequence[Value], tolerance: Fraction, level: Fraction) -> bool:
+        """Whether a gap exceeds the tolerance by more than chance would explain if the rows were a sample."""
+        if any(self.rows(key, group) % 1 for key in self.keys for group in self.groups(key)):
+            return any(
+                gap.size > tolerance for gap in self.gaps(values, level)
+            )  # Such weights are no counts.
+        if not tolerance:
+            return rejects(self.p_value(level), level)
+        level /= max(1, self.pairs * len(values))
+        for key, value in product(self.keys, values):
+            limits = {
+                each: self._statistics.interval(self.tally(key, each, value), level)
+                for each in self.groups(key)
+            }
+            if len(limits) > 1 and widest_pair(limits, surely=True)[0] > tolerance:
+                return True
+        return False
+
+    def blanks_p_value(self, blanks: Blanks, level: Fraction) -> float:
+        """The stratified test of whether a row has a target at all. Part of a row counts as one."""
+        strata: list[Any] = []
+        for key, blank in blanks.items():
+            rows = {group: self.rows(key, group) for group in self._counts.get(key, ())}
+            groups = {**rows, **blank}
+            strata.append(
+                {each: {True: ceil(rows.get(each, 0)), False: ceil(blank.get(each, 0))} for each in groups}
+            )
+        return self._statistics.independence(strata, False, level)
+
+    def averages(self, values: Sequence[Value], level: Fraction) -> Iterator[tuple[Pair, Fraction, Fraction]]:
+        """Limits for each two groups' gap in each value, averaged over the strata that hold both."""
+        for (pair, keys), value in product(self.paired().items(), values):
+            tallies = self.tallies(pair, keys, value)
+            if self.exact:
+                mean = sum((one.mean - other.mean for one, other in tallies), Fraction(0)) / len(tallies)
+                yield pair, mean, mean
+            else:
+                yield pair, *self._statistics.average_gap(tallies, level)[1:]
 
     def p_value(self, level: Fraction) -> float:
         """The stratified test's."""
         return self._statistics.independence(list[Any](self._counts.values()), self.by_chance, level)
 
-    def paired(self, among: Callable[[Key], object] | None = None) -> dict[tuple[Key, Key], list[Key]]:
+    def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""
-        pairs: dict[tuple[Key, Key], list[Key]] = {}
+        pairs: dict[Pair, list[Key]] = {}
         for key, stratum in self._counts.items():
             for pair in combinations(sorted(filter(among, stratum) if among else stratum), 2):
                 pairs.setdefault(pair, []).append(key)
         return pairs
 
-    def tallies(self, pair: tuple[Key, Key], keys: Iterable[Key], value: Value) -> list[tuple[Tally, Tally]]:
+    def tallies(self, pair: Pair, keys: Iterable[Key], value: Value) -> list[tuple[Tally, Tally]]:
         return [(self.tally(key, pair[0], value), self.tally(key, pair[1], value)) for key in keys]

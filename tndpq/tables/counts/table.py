@@ -120,6 +120,16 @@ class CountedTable:
             self._found[variable] = self._find(variable)
         return self._found[variable]
 
+    @property
+    def target(self) -> str | None:
+        return self.recipe.target
+
+    def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
+        return {}
+
+    def as_written(self, variable: str) -> str | None:
+        return None
+
     def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
         """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
         names = list(dict.fromkeys([*variables, *self._own()]))
