@@ -117,7 +117,7 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     no.DerivedWitness: _premise(
         "a witness must be proved `by ground`",
-        "cite a step that is `by ground`, not a hypothesis or a derived one",
+        "cite a step that is `by ground`, or that follows from `ground` lines alone",
     ),
     no.WitnessContext: _premises(
         "a witness gives one known value to each protected and given variable, and to no other",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, cast
 
 from tndpq.kernel.context import Context
@@ -91,17 +92,22 @@ class Decider:
 
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
-        if question in self._leads:
-            if lead := self._leads[question]:
-                self._witness(decision, lead)
-        elif isinstance(self.source, Listed):
-            pairs = _listed_pairs(self.source, question, self.theory.about(question))
-            self._witness(decision, max(pairs, key=lambda pair: pair[0].p - pair[1].p, default=None))
-        else:
-            try:
+        try:
+            if question in self._leads:
+                if lead := self._leads[question]:
+                    self._witness(decision, lead)
+            elif isinstance(self.source, Listed):
+                target = self.theory.about(question)
+                pairs = (
+                    pair
+                    for implied in (False, True)
+                    for pair in _listed_pairs(self.source, question, target, implied)
+                )
+                self._witness(decision, max(pairs, key=lambda pair: pair[0].p - pair[1].p, default=None))
+            else:
                 self._seek_in_rows(decision)
-            except Refusal as refusal:
-                self._missed(decision, replace(question, fair=False), "witness", refusal)
+        except Refusal as refusal:
+            self._missed(decision, replace(question, fair=False), "witness", refusal)
 
     def _seek_in_rows(self, decision: Decision) -> None:
         question, sampled = decision.question, self.source.sampled
@@ -143,8 +149,25 @@ class Decider:
         if cells is None:
             self._missed(decision, replace(decision.question, fair=False), "witness", NotFound("witness"))
             return False
-        premises = [self.proof.accept("", cell, "ground") for cell in cells]
+        premises = [self._answer(cell) for cell in cells]
         return self._try(decision, False, "witness", premises)
+
+    def _answer(self, cell: Sequent) -> Theorem:
+        """By `ground`, or as what the lines for all the other values leave."""
+        ((target, values),), accept = cell.event, partial(self.proof.accept, "", trial=True)
+        known = (
+            self.source.lines.distribution(cell.context, target) if isinstance(self.source, Listed) else None
+        )
+        if known is None or values.single in known.listed:
+            return accept(cell, "ground")
+        first, *others = known.sequents
+        rest, union = accept(first, "ground"), first.event[0][1]
+        for line in others:
+            union |= line.event[0][1]
+            rest = accept(
+                Sequent(cell.context, Context.one(target, union), None), "sum", [rest, accept(line, "ground")]
+            )
+        return accept(cell, "negation", [rest])
 
     def _inherit(self, decision: Decision, parts: Sequence[Decision]) -> None:
         claim = replace(decision.question, fair=False)
@@ -180,12 +203,16 @@ def passes_on(verdict: Judgment, claim: Fairness) -> bool:
     return replace(alike, protected=claim.protected) == claim
 
 
-def _listed_pairs(listed: Listed, question: Fairness, target: str) -> Iterator[Witnesses]:
+def _listed_pairs(listed: Listed, question: Fairness, target: str, implied: bool) -> Iterator[Witnesses]:
     """For each stratum and target value, the highest line and the lowest."""
     comparable: dict[object, list[Sequent]] = {}
     for context, known in listed.lines.contexts(target, question.protected + question.given).items():
-        for value in sorted(known.listed.keys() - {MISSING}) if context.atomic == context else ():
-            comparable.setdefault((context.only(question.given), value), []).append(known.listed[value])
+        shares = {value: line.p for value, line in known.listed.items()}
+        if implied and known.declared and len(shares) == len(known.declared) - 1:
+            shares = known.whole() or shares
+        for value in sorted(shares.keys() - {MISSING}) if context.atomic == context else ():
+            cell = Sequent(context, Context.of([target], [value]), shares[value])
+            comparable.setdefault((context.only(question.given), value), []).append(cell)
     for sequents in comparable.values():
         if len(sequents) > 1:
             highest, *_, lowest = sorted(sequents, key=lambda sequent: -sequent.p)

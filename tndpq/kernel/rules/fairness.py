@@ -17,6 +17,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 
 _PARTED = 12
+_LISTED = ("ground", "disputed")
 
 
 def parts_of(protected: Names) -> Iterator[Names]:
@@ -87,14 +88,15 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
 def witness(step: Step, theory: Theory) -> Fairness:
     """unfair A given X beyond ε, from two `ground` sequents that agree on X and differ by more than ε.
 
-    They must be about one atomic target value, with atomic values for exactly A and X. In a sample
-    the gap's lower confidence bound must exceed ε, at α divided by the number of pairs and target
-    values that could have been picked.
+    They must be about one atomic target value, with atomic values for exactly A and X. A sequent
+    that follows from listed lines alone will do too. In a sample the gap's lower confidence bound must
+    exceed ε, at α divided by the number of pairs and target values that could have been picked.
     """
     low, high = sorted(step.premises_of(Sequent, 2), key=lambda sequent: sequent.p)
     claim, scope = _claim(step, theory, fair=False)
     for index, premise in enumerate(step.premises):
-        require(premise.rule == "ground", no.DerivedWitness(index))
+        implied = not theory.source.tabular and all(each.kind in _LISTED for each in premise.rests_on)
+        require(premise.rule == "ground" or implied, no.DerivedWitness(index))
     one_value = low.event == high.event == low.event.atomic and low.event.variables == scope.about
     require(one_value, no.PremiseShape("about one value of the target"))
     for sequent in (low, high):
