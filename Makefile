@@ -27,6 +27,7 @@ simulate: .venv/ready
 
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
+	.venv/bin/python -m tests.kernel.test_recount 600
 
 .venv/ready: INSTALL = -e '.[dev]'
 .venv-demo/ready: INSTALL = -e '.[report]'
