@@ -47,7 +47,7 @@ class Claim:
 
 @dataclass
 class World:
-    """A table and the declarations that change its meaning. The variable `q` has the chances of column `p`."""
+    """A table and the declarations that change its meaning. `q` has the chances of column `p`."""
 
     rows: list
     target: str

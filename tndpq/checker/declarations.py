@@ -78,6 +78,8 @@ class Declarations:
                 for name in said.variables if isinstance(said, s.Protected) else [said.variable]:
                     if roles.setdefault(name, type(said)) is not type(said):
                         raise invalid(line, f"`{name}` cannot be both protected and the target")
+            if isinstance(said, s.WeightLine) and said.variable == self.target:
+                raise invalid(line, f"`{said.variable}` cannot be both the weight and the target")
             if isinstance(said, s.Alpha):
                 if not LOWEST_ALPHA <= said.alpha <= HIGHEST_ALPHA:
                     raise invalid(line, f"alpha must be from 0.001 to 0.2, not {printer.number(said.alpha)}")
@@ -97,7 +99,9 @@ class Declarations:
         for condition in conditions:
             conditions += condition.parts if isinstance(condition, And) else ()
         apart = (each for each in conditions if not isinstance(each, And))
-        return {printer.statement(Where(each)): tuple(columns_read(each)) for each in apart}
+        selected = {printer.statement(Where(each)): tuple(columns_read(each)) for each in apart}
+        # A weight selects too: a row of weight 0 does not occur.
+        return selected | {printer.statement(said): (said.variable,) for said in self.of(s.WeightLine)}
 
     def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
         data = self.data or s.DataLine("")

@@ -1,11 +1,17 @@
 """Whether one name looks like a slip for another."""
 
 import re
+import unicodedata
 from itertools import zip_longest
 
 
 def _shared(one: str, other: str) -> int:
     return next((at for at, pair in enumerate(zip_longest(one, other)) if pair[0] != pair[1]), len(one))
+
+
+def folded(name: str) -> str:
+    """Without letter case, spaces or Unicode form, as a name finds its column."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def is_slip(one: str, other: str) -> bool:

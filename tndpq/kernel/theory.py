@@ -24,7 +24,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.refusal import require
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.spelling import is_slip
+from tndpq.kernel.spelling import folded, is_slip
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import Ranges, Values
 
@@ -57,6 +57,9 @@ class Theory:
         graph, said = self.graph, {**self.defined, **self.selected}
         edges = [(read, name) for name, reads in said.items() for read in reads]
         unnamed = {node for edge in edges for node in edge} - graph.nodes
+        nodes = {folded(node): node for node in graph.nodes}
+        for name in unnamed.difference(said):  # A column answers to both names, and a latent node to neither.
+            require(folded(name) not in nodes, no.Misspelt(name, nodes.get(folded(name), name)))
         try:
             return (
                 Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent | unnamed)

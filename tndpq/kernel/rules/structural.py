@@ -37,6 +37,10 @@ def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) ->
             source.refute_independence(Scope(scope.groups, scope.about, given), False, theory.alpha)
     if source.tabular:
         step.rest_on("ground")
+    else:  # Independence is symmetric, and lines may give the groups' chances for each outcome.
+        source.refute_independence(
+            scope._replace(groups=scope.about, about=scope.groups), hidden, theory.alpha
+        )
     step.evidence = Evidence(p_value=p_value)
 
 

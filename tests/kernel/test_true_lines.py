@@ -1,0 +1,68 @@
+"""Lines that one joint distribution makes true are never held against each other."""
+
+import random
+from fractions import Fraction
+from itertools import product
+
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.values import Value, Values
+
+RANGES = {name: tuple(map(Value, values)) for name, values in {"a": "xy", "b": "xyz", "t": "xyz"}.items()}
+
+
+def some(chance, name, declared):
+    values = Values.of(*chance.sample(RANGES[name], chance.randint(1, len(RANGES[name]) - 1)))
+    if chance.random() < 0.8:
+        return values
+    return (~values).within(RANGES[name]) if name in declared else ~values
+
+
+def size(people, context):
+    return sum(n for person, n in people if all(person[name] in values for name, values in context))
+
+
+def queries(chance, people, declared, count):
+    for _ in range(count):
+        about, *others = chance.sample(sorted(RANGES), chance.randint(1, 3))
+        context = Context(sorted((name, some(chance, name, declared)) for name in others))
+        event = Context.one(about, some(chance, about, declared))
+        if runs := size(people, context):
+            yield context, event, size(people, context.join(event)), runs
+
+
+def test_true_lines_are_never_refused_and_their_bounds_hold():
+    narrowed = 0
+    for seed in range(100):
+        chance = random.Random(seed)
+        cells = [dict(zip(RANGES, key, strict=True)) for key in product(*RANGES.values())]
+        people = [(cell, chance.choice([0, 0, 1, 2, 9])) for cell in cells]
+        declared = {name: values for name, values in RANGES.items() if chance.random() < 0.7}
+        listed = Listed(declared)
+        lines = list(queries(chance, people, declared, 60))
+        for context, event, hits, runs in lines:
+            listed.add(Frequency(context, event, hits, runs))
+            if event[0][1].single is not None:
+                listed.add(Sequent(context, event, Fraction(hits, runs)))
+        for context, event, hits, runs in lines:
+            assert listed.count(context, event).counts == (hits, runs)
+            assert event[0][1].single is None or not listed.answer(context, event)[1].disputed
+        proof = listed.for_proof()
+        for context, event, hits, runs in queries(chance, people, declared, 20):
+            p, room = Fraction(hits, runs), listed.lines.room(context, *event[0])
+            assert room.low <= p <= room.high, seed
+            narrowed += room[:2] != listed.lines.own(context, *event[0])[:2]
+            proof.require_possible(context)
+            proof.refute_count(Frequency(context, event, hits, runs))
+            proof.refute_share(context, event, p, p)
+            proof.remember(Sequent(context, event, p))
+        groups = [Context.of(["a"], [value]) for value in RANGES["a"]]
+        if all(size(people, group) for group in groups):
+            rates = [
+                [Fraction(size(people, g.join(Context.of(["t"], [t]))), size(people, g)) for g in groups]
+                for t in RANGES["t"]
+            ]
+            proof.refute_fairness(Scope(("a",), ("t",)), max(abs(one - other) for one, other in rates))
+    assert narrowed > 100
