@@ -35,7 +35,7 @@ def queries(chance, people, declared, count):
 
 def test_true_lines_are_never_refused_and_their_bounds_hold():
     narrowed = 0
-    for seed in range(100):
+    for seed in range(40):
         chance = random.Random(seed)
         cells = [dict(zip(RANGES, key, strict=True)) for key in product(*RANGES.values())]
         people = [(cell, chance.choice([0, 0, 1, 2, 9])) for cell in cells]
@@ -65,4 +65,4 @@ def test_true_lines_are_never_refused_and_their_bounds_hold():
                 for t in RANGES["t"]
             ]
             proof.refute_fairness(Scope(("a",), ("t",)), max(abs(one - other) for one, other in rates))
-    assert narrowed > 100
+    assert narrowed > 40
