@@ -79,9 +79,10 @@ def declarations(chance, world):
     if chance.random() < 0.15:
         yield f"graph g, h, x -> y, x -> {world.target}, y -> {world.target}"
     # These may lie. A lie may stop the file, but never change what is true of the rows.
-    for name in chance.sample([world.target, "g", "x", "y"], chance.choice([0, 0, 1, 2])):
+    others = chance.sample("gxy", chance.choice([0, 0, 0, 1]))
+    for name in [world.target, *others] if chance.random() < 0.4 else others:
         true = values_of(world, name) or ["other"]
-        said = chance.choice([true, true, true, [*true, "other"], true[:1], ["other"]])
+        said = chance.choice([true, true, true, [*true, "other"], true[:1], ["other"], ["other"]])
         yield f"values {name} = {', '.join(said)}"
         if chance.random() < (0.1 if said == true else 0.7):
             yield f"latent {name}"
