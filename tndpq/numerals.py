@@ -1,5 +1,6 @@
 """The one formatter of numbers for readers. Numbers that must parse back are the printer's."""
 
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from math import inf
 
@@ -57,6 +58,25 @@ def percent(share: Real | None) -> str:
     if 0 < share < 0.001:
         return f"{significant(100 * share, 2)}%"
     return ">99.9%" if 0.9995 <= share < 1 else f"{float(share):.1%}"
+
+
+def _apart(shares: Sequence[Real], usual: Callable[[Real], str], scale: int, unit: str) -> list[str]:
+    shown, distinct = [usual(share) for share in shares], len(set(shares))
+    for places in range(4 if scale == 1 else 2, 16):
+        if len(set(shown)) == distinct:
+            break
+        shown = [fixed(scale * share, places) + unit for share in shares]
+    return shown
+
+
+def proportions_apart(*shares: Real) -> list[str]:
+    """Each as a `proportion`, with more digits if two that differ would look alike."""
+    return _apart(shares, proportion, 1, "")
+
+
+def percents_apart(*shares: Real) -> list[str]:
+    """Each as a `percent`, with more digits if two that differ would look alike."""
+    return _apart(shares, percent, 100, "%")
 
 
 def whole_percent(share: Real) -> str:

@@ -1,0 +1,28 @@
+import random
+from fractions import Fraction
+
+import pytest
+
+from tndpq.numerals import percents_apart
+
+
+@pytest.mark.parametrize(
+    ("rates", "shown"),
+    [
+        ((0.04, 0.005), ["4.0%", "0.5%"]),
+        ((0.5001, 0.5004), ["50.01%", "50.04%"]),
+        ((0.00045, 0.00004), ["0.045%", "0.004%"]),
+        ((0.3, 0.3), ["30.0%", "30.0%"]),
+    ],
+)
+def test_two_rates(rates, shown):
+    assert percents_apart(*rates) == shown
+
+
+def test_different_rates_never_look_equal():
+    draw = random.Random(0)
+    for _ in range(2000):
+        n = 10 ** draw.randint(1, 12) + 3
+        k = draw.choice([0, n - 1, draw.randint(1, n - 2)])
+        low, high = percents_apart(Fraction(k, n), Fraction(k + 1, n))
+        assert low != high
