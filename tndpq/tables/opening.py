@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables.counts import conditions, counting
-from tndpq.tables.counts.counting import RowAccount, plainly
+from tndpq.tables.counts.counting import Counted, RowAccount, plainly
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
@@ -96,16 +96,16 @@ def table_of_counts(
     names.chance = recipe.probabilities[0].variable if recipe.probabilities else None
     table = CountedTable(name, replace(recipe, sha256=None, options={}), names, None)
     counts = dict(cells) if all(cells.values()) else {cell: n for cell, n in cells.items() if n}
-    total = sum(counts.values())
+    blanks: counting.Counts = {}
     if recipe.target in variables and recipe.target != names.chance:
-        present = list(map(itemgetter(variables.index(recipe.target)), counts))
-        counts = counts if all(present) else dict(compress(counts.items(), present))
+        place = variables.index(recipe.target)
+        blanks = {cell: counts.pop(cell) for cell in list(counts) if not cell[place]}
     if not counts:
         raise TndpqError("no-rows", f"{name} has no rows with a target")
     for variable, declared in recipe.ranges.items():
         if variable != names.chance:
             found = set(map(itemgetter(variables.index(variable)), counts))
             counting.require_range(variable, found, declared)
-    used = sum(counts.values())
-    table.hold(variables, counts, rows or RowAccount(plainly(used), 0, plainly(total - used)))
+    account = RowAccount(plainly(sum(counts.values())), 0, plainly(sum(blanks.values())))
+    table.hold(Counted(tuple(variables), counts, rows or account, blanks))
     return table

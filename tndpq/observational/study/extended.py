@@ -1,16 +1,24 @@
 """A counted table with further `let`s, which are chosen only once its values are known."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from tndpq.kernel.trusted import Weight
-from tndpq.kernel.values import Value
-from tndpq.recipe import Bins, Condition, Let, Recipe
+from tndpq.kernel.values import Key, Value
+from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions, counting
 from tndpq.tables.counts.names import Names, folded
+from tndpq.tables.counts.spellings import plain_name, written_columns
 from tndpq.text import unused
+
+
+def _derived(variables: list[str], counts: Mapping[Any, Weight], lets: list[Let]) -> dict[str, list[Value]]:
+    columns: dict[str, list[Value]] = dict(zip(variables, map(list, zip(*counts, strict=True)), strict=True))
+    for let in lets:
+        columns[let.name] = conditions.derive(let, columns)
+    return columns
 
 
 class CountedColumns:
@@ -22,8 +30,7 @@ class CountedColumns:
         self._hold(variables, table.count(variables))
 
     def _hold(self, variables: list[str], counts: Mapping[Any, Weight]) -> None:
-        columns = zip(*counts, strict=True)
-        self.columns: dict[str, list[Value]] = dict(zip(variables, map(list, columns), strict=True))
+        self.columns = _derived(variables, counts, [])
         self.weights: list[Weight] = list(counts.values())
 
     def let(self, name: str, definition: Condition | Bins) -> str:
@@ -54,7 +61,48 @@ class ExtendedTable(CountedTable):
         recipe = replace(base.recipe, target=target, lets=(*base.recipe.lets, *cells.lets))
         super().__init__(base.name, recipe, names, None)
         self.path = base.path
-        self.hold(variables, cells.counts(variables), base.rows, base.notes)
+        self._lets = cells.lets
+        self.hold(counting.Counted(tuple(variables), cells.counts(variables), base.rows), base.notes)
+
+    def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
+        sources, lets = self._behind(variables)
+        if not (blanks := self._base.unanswered(sources)):
+            return {}
+        columns = _derived(sources, blanks, lets)
+        counts = counting.add_columns([columns[name] for name in variables], list(blanks.values()))
+        return cast(dict[Key, Weight], counts)
+
+    def as_written(self, variable: str) -> str | None:
+        if any(map(self._base.as_written, self._behind([variable])[0])):
+            self._count_written([variable])
+        return super().as_written(variable)
+
+    def _count(self, names: Sequence[str]) -> None:
+        if self._hidden.isdisjoint(names):
+            super()._count(names)
+        else:
+            self._count_written(list(dict.fromkeys(map(plain_name, names))))
+
+    def _count_written(self, variables: list[str]) -> None:
+        sources, lets = self._behind(variables)
+        hidden = {name: written for name in sources if (written := self._base.as_written(name))}
+        counts = self._base.count(counted := [*sources, *hidden.values()])
+        columns = _derived(counted, counts, lets)
+        spellings = {name: columns[written] for name, written in hidden.items()}
+        written_ones = written_columns(variables, columns, spellings, lets, every_value=True)
+        order, columns = (*variables, *written_ones), columns | written_ones
+        cells = counting.add_columns([columns[name] for name in order], list(counts.values()))
+        self.hold(counting.Counted(order, cells, self.rows))
+
+    def _behind(self, variables: Sequence[str]) -> tuple[list[str], list[Let]]:
+        """The base's variables that these come from, and the new `let`s between, in order."""
+        names, lets = dict.fromkeys(variables), list[Let]()
+        for let in reversed(self._lets):
+            if let.name in names:
+                del names[let.name]
+                names.update(dict.fromkeys(columns_read(let.definition)))
+                lets.insert(0, let)
+        return list(names), lets
 
     @property
     def sha256(self) -> str | None:

@@ -9,11 +9,12 @@ from operator import itemgetter
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import MISSING, Value
 from tndpq.numerals import amount
 from tndpq.recipe import Recipe
 from tndpq.tables.counts.chances import chance_values, read_chances
 from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.counts.spellings import written_columns
 from tndpq.tables.engines.raw import Box, TooManyCells
 from tndpq.text import counted, name_listing, suggest
 
@@ -49,13 +50,20 @@ class RowAccount:
 
 @dataclass(frozen=True)
 class Counted:
+    """`blanks` are the rows without a target, over the same variables. What they lack is `MISSING`."""
+
+    variables: tuple[str, ...]
     counts: Counts
     rows: RowAccount
-    found: dict[str, frozenset[Value]]
+    blanks: Counts = field(default_factory=dict)
+    found: dict[str, frozenset[Value]] = field(default_factory=dict)
 
 
 def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
-    """Count `variables`, which include the recipe's target, ranges and chance variable."""
+    """Count `variables`, which include the recipe's target, ranges and chance variable.
+
+    The hidden variable of each that has merged spellings is counted with them.
+    """
     recipe, chance = scanner.recipe, scanner.names.chance
     labels = [name for name in variables if name != chance]
     probabilities = [line.column for line in recipe.probabilities]
@@ -81,11 +89,46 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     for name, declared in recipe.ranges.items():
         if name != chance:
             require_range(name, set(compress(scan.values[name], used)), declared)
-    ordered = [columns[name] for name in variables]
-    cells = zip(*ordered, strict=True) if variables else repeat((), len(weights))
+    written = _written(scanner, scan, labels, used)
+    columns |= written
+    order = (*variables, *written)
     found = {name: frozenset(scan.values[name]) for name in labels} if whole is scan else {}
+    blanks: Counts = {}
+    if without_target:
+        blank = [kept and not use for kept, use in zip(scan.kept, used, strict=True)]
+        unknown = [MISSING] * len(blank)
+        left = [list(compress(scan.values[name] if name in labels else unknown, blank)) for name in order]
+        blanks = add_columns(left, list(compress(scan.weights, blank)))
+    return Counted(order, add_columns([columns[name] for name in order], weights), rows, blanks, found)
+
+
+def _written(scanner: Scanner, scan: Scan, labels: list[str], used: list[bool]) -> dict[str, list[Value]]:
+    columns, lets = scanner.names.needed(labels)
+    spellings = {
+        name: list(compress(scan.spellings[name], used)) for name in columns if name in scan.spellings
+    }
+    if not spellings:
+        return {}
+    names = [*spellings, *(let.name for let in lets)]
+    values = {name: list(compress(scan.values[name], used)) for name in names}
+    return written_columns(labels, values, spellings, lets)
+
+
+def add_columns(columns: Sequence[Sequence[Cell]], weights: Sequence[Weight]) -> Counts:
+    cells = zip(*columns, strict=True) if columns else repeat((), len(weights))
     # Engines give cells in any order, and no result may depend on that.
-    return Counted(dict(sorted(add_up(cells, weights).items(), key=itemgetter(0))), rows, found)
+    return dict(sorted(add_up(cells, weights).items(), key=itemgetter(0)))
+
+
+def marginal(order: Sequence[str], counts: Counts, variables: Sequence[str]) -> Counts:
+    """Counts over `order`, added up over all but these variables."""
+    places = [order.index(name) for name in variables]
+    cells: Iterable[tuple[Cell, ...]]
+    if len(places) > 1:
+        cells = map(itemgetter(*places), counts)
+    else:
+        cells = map(itemgetter(slice(places[0], places[0] + 1) if places else slice(0)), counts)
+    return add_up(cells, counts.values())
 
 
 def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:

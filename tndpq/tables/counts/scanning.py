@@ -23,9 +23,13 @@ _MOST_CUTS = 200
 
 @dataclass(frozen=True)
 class Scan:
-    """Cells of positive weight, by column. `occurs` says which of the source's cells these are."""
+    """Cells of positive weight, by column. `occurs` says which of the source's cells these are.
+
+    `spellings` has only the columns in which reading merged some.
+    """
 
     values: dict[str, list[Value]]
+    spellings: dict[str, list[str]]
     weights: list[Weight]
     kept: list[bool]
     texts: dict[Key, list[str]]
@@ -113,7 +117,9 @@ class Scanner:
             texts = {place: list(compress(column, occurs)) for place, column in texts.items()}
             weights = list(compress(weights, occurs))
         missing = set(self.recipe.missing)
-        values = {name: self._column(name, texts, missing, partial) for name in columns}
+        read = {name: self._column(name, texts, missing, partial) for name in columns}
+        values = {name: column for name, (column, _) in read.items()}
+        spellings = {name: spelt for name, (_, spelt) in read.items() if spelt}
         for let in lets:
             values[let.name] = conditions.derive(let, values)
         truths = [conditions.truth(where.condition, values, where) for where in wheres]
@@ -123,7 +129,7 @@ class Scanner:
             for statement in chain[Let | Where](lets, wheres):
                 self.note(conditions.absent_values(statement, values, declared))
         by_key = {key: texts[key.column] for key in keys}
-        return Scan(values, weights, kept, by_key, occurs, empty, weightless)
+        return Scan(values, spellings, weights, kept, by_key, occurs, empty, weightless)
 
     def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))
@@ -147,17 +153,20 @@ class Scanner:
 
     def _column(
         self, name: str, texts: dict[int, list[str]], missing: Set[Value], partial: bool
-    ) -> list[Value]:
-        copies = []
+    ) -> tuple[list[Value], list[str]]:
+        """Each cell's value, and its spelling if any were merged."""
+        copies, spellings = [], list[str]()
         for place in self.names.columns(name):
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place) if partial else ()))
             if self._escaped:
-                reading = cells.read_escaped(distinct, missing)
+                reading = cells.read_escaped(name, distinct, missing)
             else:
                 mark_of = functools.partial(self.marks.of, place, name)
                 reading = cells.read_column(name, distinct, missing, mark_of)
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))
+            if reading.spellings and not spellings:
+                spellings = list(map(reading.spellings.__getitem__, texts[place]))
         for other in copies[1:]:
             if other != copies[0]:
                 one, two = min(pair for pair in zip(copies[0], other, strict=True) if pair[0] != pair[1])
@@ -168,7 +177,7 @@ class Scanner:
                     "rename or remove one of them",
                     about=("variable", name),
                 )
-        return copies[0]
+        return copies[0], spellings
 
     def _elsewhere(self, column: int) -> set[str]:
         """Enough of a whole column's texts to tell whether it is one of numbers."""
@@ -184,7 +193,7 @@ class Scanner:
             return list(amounts)
         occurs = [amount > 0 for amount in amounts]
         present = {place: list(compress(texts[place], occurs)) for place in self.names.columns(name)}
-        values = self._column(name, present, set(), partial=False)
+        values, _ = self._column(name, present, set(), partial=False)
         distinct = set(values)
         order = filter(None, [None if self._escaped else cells.first_text(distinct)])
         units = {value: self._unit(name, value) for value in (*order, *sorted(distinct))}

@@ -10,14 +10,15 @@ from typing import cast
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.recipe import DATA_OPTIONS, Recipe
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
-from tndpq.tables.counts.counting import Counts, RowAccount
+from tndpq.tables.counts.counting import Counted, Counts, RowAccount
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.spellings import hidden_name, plain_name
 from tndpq.tables.counts.writing import write_counts
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
@@ -48,6 +49,8 @@ class CountedTable:
         self._notes: list[Note] = []
         self._rows: RowAccount | None = None
         self._passes: dict[tuple[str, ...], Counts] = {}
+        self._blanks: dict[tuple[str, ...], Counts] = {}
+        self._hidden: set[str] = set()
         self._marginals: dict[tuple[str, ...], Counts] = {}
         self._marginal_cells = 0
         self._found: dict[str, Set[Value]] = {}
@@ -78,11 +81,11 @@ class CountedTable:
         return cast(RowAccount, self._rows)
 
     def has(self, variable: str) -> bool:
-        return self._names.has(variable)
+        return variable in self._hidden or self._names.has(variable)
 
     def bind(self, names: Iterable[str]) -> None:
         """Check that these names exist, and that no column gets two. Nothing is read."""
-        self._names.bind(names)
+        self._names.bind(name for name in names if name not in self._hidden)
 
     def use(self, names: Iterable[str]) -> None:
         """Bind these names, and count them in one pass with the recipe's own."""
@@ -99,13 +102,7 @@ class CountedTable:
         if (known := self._passes.get(key) or self._marginals.get(key)) is not None:
             return known
         order, counts = cast(tuple[tuple[str, ...], Counts], self._covering(key))
-        places = [order.index(name) for name in key]
-        cells: Iterable[tuple[Cell, ...]]
-        if len(places) > 1:
-            cells = map(itemgetter(*places), counts)
-        else:
-            cells = map(itemgetter(slice(places[0], places[0] + 1) if places else slice(0)), counts)
-        marginal = counting.add_up(cells, counts.values())
+        marginal = counting.marginal(order, counts, key)
         while self._marginals and self._marginal_cells + len(marginal) > limits.CELLS:
             self._marginal_cells -= len(self._marginals.pop(next(iter(self._marginals))))
         self._marginals[key] = marginal
@@ -125,20 +122,31 @@ class CountedTable:
         return self.recipe.target
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
-        return {}
+        if self._blanks and not any(self._blanks.values()):
+            return {}
+        self.use(variables)
+        order = next(order for order in self._blanks if set(variables).issubset(order))
+        return cast(dict[Key, Weight], counting.marginal(order, self._blanks[order], variables))
 
     def as_written(self, variable: str) -> str | None:
-        return None
+        if not self._names.has(variable):
+            return None
+        self.use([variable])
+        return hidden_name(variable) if hidden_name(variable) in self._hidden else None
 
     def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
         """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
         names = list(dict.fromkeys([*variables, *self._own()]))
-        return write_counts(names, self.count(names), self.recipe, self.chance_values)
+        return write_counts(names, self.count(names), self.unanswered(names), self.recipe, self.chance_values)
 
-    def hold(
-        self, variables: Sequence[str], counts: Counts, rows: RowAccount, notes: Iterable[Note] = ()
-    ) -> None:
-        self._passes[tuple(variables)], self._rows = counts, rows
+    def hold(self, counted: Counted, notes: Iterable[Note] = ()) -> None:
+        variables = counted.variables
+        for covered in [order for order in self._passes if set(order) <= set(variables)]:
+            del self._passes[covered], self._blanks[covered]
+        self._passes[variables], self._blanks[variables] = counted.counts, counted.blanks
+        self._hidden.update(set(variables).intersection(map(hidden_name, variables)))
+        self._rows = self._rows or counted.rows
+        self._found.update(counted.found)
         self._notes += notes
 
     def _own(self) -> list[str]:
@@ -166,11 +174,10 @@ class CountedTable:
         if self.scanner is None:
             message = f"{self.name} has no counts of {name_listing(names)}"
             raise TndpqError("unknown-column", message, "spell each name exactly")
-        variables = tuple(dict.fromkeys([*names, *self._own()]))
+        plain = (plain_name(name) if name in self._hidden else name for name in names)
+        variables = tuple(dict.fromkeys([*plain, *self._own()]))
         with working(f"counting {self.name}"), collector_paused():
             counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)
-        self._passes = {key: counts for key, counts in self._passes.items() if not set(key) <= set(variables)}
-        self.hold(variables, counted.counts, self._rows or counted.rows)
-        self._found.update(counted.found)
+        self.hold(counted)

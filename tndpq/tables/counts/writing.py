@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Key, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
 from tndpq.tables.counts.names import folded
 from tndpq.text import unused
@@ -19,9 +19,11 @@ _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
 def write_counts(
     variables: Sequence[str],
     counts: Mapping[tuple[Cell, ...], Weight],
+    blanks: Mapping[Key, Weight],
     recipe: Recipe,
     values: Sequence[Value],
 ) -> tuple[bytes, Recipe]:
+    """`blanks` are the rows without a target. They stay, since they bear on what may be called fair."""
     chance = recipe.probabilities[0].variable if recipe.probabilities else None
     taken = list(variables)
     lines = tuple(
@@ -31,15 +33,18 @@ def write_counts(
     )
     weight = _new_column("n", taken)
     header, columns = [], []
-    for name, cells in zip(variables, zip(*counts, strict=True), strict=True):
+    for name, cells in zip(variables, zip(*counts, *blanks, strict=True), strict=True):
         if name == chance:
             header += [line.column for line in lines]
-            written = {cell: _chances(cell, values) for cell in set(cells)}
+            written = {
+                cell: _chances(cell, values) if cell else "," * (len(lines) - 1) for cell in set(cells)
+            }
         else:
             header.append(name)
             written = {cell: _value(cell) for cell in set(cells)}
         columns.append(map(written.__getitem__, cells))
-    rows = sorted(map(",".join, zip(*columns, map(str, counts.values()), strict=True)))
+    weights = map(str, [*counts.values(), *blanks.values()])
+    rows = sorted(map(",".join, zip(*columns, weights, strict=True)))
     content = "\n".join([",".join(map(_escape, [*header, weight])), *rows, ""]).encode()
     return content, Recipe(
         exact=recipe.exact,

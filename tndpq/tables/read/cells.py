@@ -59,11 +59,24 @@ class DecimalMarks:
 class Reading(NamedTuple):
     values: dict[str, Value]
     notes: list[Note]
+    spellings: dict[str, str]
+    """How each text is spelt, if some value has several spellings. Otherwise it is empty."""
 
 
-def read_escaped(texts: Collection[str], missing: Set[Value]) -> Reading:
+def read_escaped(name: str, texts: Collection[str], missing: Set[Value]) -> Reading:
     literal = {text: Value(unescape(text)) for text in texts}
-    return Reading({text: MISSING if value in missing else value for text, value in literal.items()}, [])
+    values = {text: MISSING if value in missing else value for text, value in literal.items()}
+    return _reading(name, values, {text: value.spelling for text, value in literal.items()}, [])
+
+
+def _reading(name: str, values: dict[str, Value], spellings: dict[str, str], notes: list[Note]) -> Reading:
+    merged = {value: set[str]() for value, ways in Counter(values.values()).items() if ways > 1}
+    for text, spelling in spellings.items():
+        merged.get(values[text], set()).add(spelling)
+    groups = {value: tuple(sorted(ways)) for value, ways in merged.items() if len(ways) > 1}
+    if present := sorted(group for value, group in groups.items() if value):
+        notes = [*notes, MergedSpellings(name, tuple(present))]
+    return Reading(values, notes, spellings if groups else {})
 
 
 def read_column(
@@ -92,11 +105,14 @@ def read_column(
     if absent:
         remarks.append(f"{_quoted({text.strip() for text in absent})} is read as missing")
     values.update(dict.fromkeys(absent, MISSING))
-    shown, merged = _spellings(values, missing)
+    shown = _shown(values, missing)
     notes: list[Note] = [Remark(remark, name) for remark in remarks]
-    if merged:
-        notes.append(MergedSpellings(name, tuple(map(tuple, merged))))
-    return Reading(dict(zip(values, map(shown.__getitem__, values.values()), strict=True)), notes)
+    read = dict(zip(values, map(shown.__getitem__, values.values()), strict=True))
+    if len(set(shown.values())) == len(values):
+        return Reading(read, notes, {})
+    return _reading(
+        name, read, {text: text.strip() if value else "" for text, value in values.items()}, notes
+    )
 
 
 def _doubts(words: Set[Value], values: Set[Value]) -> Iterator[str]:
@@ -121,21 +137,18 @@ def how_to_drop(text: str) -> str:
     return f"if it means an empty cell, add --missing {shlex.quote(quoted)}, or the line `missing {quoted}`"
 
 
-def _spellings(values: dict[str, Value], missing: Set[Value]) -> tuple[dict[Value, Value], list[list[str]]]:
-    """One spelling for each value, whatever the order of the rows, and the spellings that merged."""
+def _shown(values: dict[str, Value], missing: Set[Value]) -> dict[Value, Value]:
+    """One spelling for each value, whatever the order of the rows."""
     shown = {value: tidy(value) for value in values.values()}
-    merged = []
     if len(shown) < len(values):
         spellings: dict[Value, set[str]] = {v: set() for v, n in Counter(values.values()).items() if n > 1}
         for text, value in values.items():
             if value in spellings:
                 spellings[value].add(text.strip())
         for value, texts in spellings.items():
-            if value and value not in missing and len(texts) > 1:
-                merged.append(sorted(texts))
-                if value.number is None:
-                    shown[value] = tidy(Value(min(texts, key=_plainness)))
-    return shown | dict.fromkeys(missing, MISSING), sorted(merged)
+            if value and value.number is None:
+                shown[value] = tidy(Value(min(texts, key=_plainness)))
+    return shown | {value: MISSING for value in missing if value in shown}
 
 
 def _plainness(spelling: str) -> tuple[bool, bool, str]:

@@ -1,0 +1,59 @@
+"""Hidden variables that tell apart the spellings which reading has merged."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import Let, atoms
+from tndpq.tables.counts import conditions
+
+_SUFFIX = "\0as written"
+
+
+def hidden_name(variable: str) -> str:
+    return variable + _SUFFIX
+
+
+def plain_name(variable: str) -> str:
+    return variable.removesuffix(_SUFFIX)
+
+
+def written_columns(
+    variables: Iterable[str],
+    values: conditions.Columns,
+    spellings: Mapping[str, Sequence[str]],
+    lets: Iterable[Let],
+    every_value: bool = False,
+) -> dict[str, list[Value]]:
+    """The hidden column of each of these variables in which some value is spelt in several ways.
+
+    A `let` takes over the spellings of the values that it names, or with `every_value` of all that it
+    tests for equality. To one that puts numbers in order, their form means nothing.
+    """
+    marks = {name: found for name, texts in spellings.items() if (found := _telling(values[name], texts))}
+    derived = set[str]()
+    for let in lets:
+        parts = []
+        for atom in (atom for atom in atoms(let) if atom.column in marks):
+            equality = not conditions.orders(atom)
+            named = {MISSING, *conditions.named(atom)} if equality else {MISSING}
+            whole = atom.column in derived or (every_value and equality)
+            cells = zip(values[atom.column], marks[atom.column], strict=True)
+            parts.append([mark if whole or value in named else "" for value, mark in cells])
+        if parts and (found := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):
+            marks[let.name] = found
+        derived.add(let.name)
+    columns = {}
+    for name in (name for name in variables if name in marks):
+        pairs = list(zip(values[name], marks[name], strict=True))
+        numbered = {pair: Value(str(place)) for place, pair in enumerate(sorted(set(pairs)))}
+        columns[hidden_name(name)] = list(map(numbered.__getitem__, pairs))
+    return columns
+
+
+def _telling(values: Sequence[Value], texts: Sequence[str]) -> list[str]:
+    """The texts of the values that have several, and "" for the others. Empty if no value has."""
+    ways = Counter(value for value, _ in set(zip(values, texts, strict=True)))
+    if max(ways.values(), default=1) == 1:
+        return []
+    return [f"={text}" if ways[value] > 1 else "" for value, text in zip(values, texts, strict=True)]
