@@ -1,7 +1,6 @@
 """Small helpers for wording, shared by every message and report."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -10,6 +9,11 @@ from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 
 _BARE = ("true", "false", "yes", "no")
+# Unicode's default-ignorable letters and marks, and the symbols that are drawn as a blank.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\ufffc"
+    "\U00016fe4\U0001d159\U000e0100-\U000e01ef]"
+)
 _BAND = re.compile(r"(<|\[|>=)([^,]+)")
 
 
@@ -81,13 +85,13 @@ def group_label(names: Sequence[str], key: Sequence[Value]) -> str:
     )
 
 
+def is_visible(text: str) -> bool:
+    """Whether it has no control, format or direction character, no filler, and no space but the plain one."""
+    return text.isprintable() and (text.isascii() or not _BLANK.search(text))
+
+
 def printable(text: str) -> str:
-    """One line of users' text, with control and direction characters written as escapes."""
-    if text.isprintable():
+    """One line of users' text, with all that is not visible written as escapes."""
+    if is_visible(text):
         return text
-    return "".join(
-        char
-        if char.isprintable() or unicodedata.category(char) == "Zs"
-        else char.encode("unicode_escape").decode()
-        for char in text
-    )
+    return "".join(char if is_visible(char) else char.encode("unicode_escape").decode() for char in text)

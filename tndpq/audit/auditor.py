@@ -21,7 +21,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING
 from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
 from tndpq.syntax.statements import Alpha, Line, Protected, StepLine
-from tndpq.syntax.words import is_letter
+from tndpq.syntax.words import is_word
 from tndpq.tables import CountedTable
 
 
@@ -61,7 +61,7 @@ class Auditor:
         key = theorem.judgment if theorem.rule == "ground" else theorem
         if key not in self._names:
             cited = tuple(map(self.name_of, theorem.premises))
-            word = "".join(char if is_letter(char) else "_" for char in title[:60])
+            word = "".join(char if is_word(char) else "_" for char in title[:60])
             stem = word or str(len(self.steps) + 1)
             names = (stem if copy == 1 else f"{stem}_{copy}" for copy in count(1))
             name = self._names[key] = next(name for name in names if name not in self.steps)

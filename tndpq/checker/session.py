@@ -11,6 +11,7 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
+from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, Passage, StepLine
 from tndpq.text import nearest
 
@@ -43,6 +44,7 @@ class Session:
         self.proof = Proof(setting.theory)
         self.steps: dict[str, CheckedStep] = {}
         self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
+        self._supposed: dict[str, str] = {}
         self._auto: Assistant | None = None
 
     def add(self, step: StepLine, source: Passage | None = None) -> CheckedStep:
@@ -89,8 +91,10 @@ class Session:
         return self._auto.prove(step, source, premises)
 
     def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
+        if theorem.rule in ("assume", "sorry"):
+            self._supposed[theorem.name] = printer.judgment(theorem.judgment)
         if theorem.rests_on not in self._worded:
-            self._worded[theorem.rests_on] = tuple(self.setting.supports(theorem))
+            self._worded[theorem.rests_on] = tuple(self.setting.supports(theorem, self._supposed))
         return self._worded[theorem.rests_on]
 
     def _uncited(self, line: Line, name: str, index: int) -> Diagnostic:

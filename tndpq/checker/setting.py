@@ -1,6 +1,6 @@
 """From declarations to the kernel's theory: the graph, and the listed sequents or the counted table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,8 +79,8 @@ class Setting:
         columns = self.table.variables if self.table else ()
         return diagnose(refusal, line, self.theory, columns=columns, premises=premises, flags=flags)
 
-    def supports(self, theorem: Theorem) -> list[str]:
-        return supports(theorem.rests_on, self.theory, self.table)
+    def supports(self, theorem: Theorem, supposed: Mapping[str, str] | None = None) -> list[str]:
+        return supports(theorem.rests_on, self.theory, self.table, supposed or {})
 
     def _list(self, listed: Listed) -> None:
         said: dict[Judgment, Line] = {}

@@ -1,5 +1,6 @@
 """Numbers, counts and supports in words."""
 
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, get_args
 
@@ -7,6 +8,7 @@ from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.step import Footing, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
+from tndpq.messages.caveats import reading_caveats, scrutiny_text
 from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -37,26 +39,38 @@ def evidence_text(evidence: Evidence) -> str:
         shown[index] += f", interval [{significant(low)}, {significant(high)}]"
     parts = [" against ".join(shown)] if shown else []
     if evidence.gap is not None:
-        parts.append(f"gap {significant(evidence.gap)}")
+        sampled = evidence.bound not in (None, evidence.gap)
+        parts.append(f"{'estimated gap' if sampled else 'gap'} {significant(evidence.gap)}")
     if evidence.bound is not None and evidence.bound != evidence.gap:
         parts.append(f"gap at least {significant(evidence.bound)}")
     if evidence.widest is not None:
         parts.append(f"every gap at most {significant(evidence.widest)}")
-    if evidence.p_value is not None:
+    if evidence.scrutiny:
+        parts.append(scrutiny_text(evidence.scrutiny))
+    # Where little was compared, a large p-value would reassure for no reason.
+    if evidence.p_value is not None and not (evidence.scrutiny and evidence.scrutiny.untested):
         parts.append(p_value(evidence.p_value))
     if evidence.level is not None:
         parts.append(f"α = {significant(evidence.level)}")
     return "; ".join(parts)
 
 
-def supports(rests_on: frozenset[Support], theory: Theory, table: "CountedTable | None") -> list[str]:
-    """What a result rests on, the shakiest first."""
+def supports(
+    rests_on: frozenset[Support], theory: Theory, table: "CountedTable | None", supposed: Mapping[str, str]
+) -> list[str]:
+    """What a result rests on, the shakiest first. `supposed` has the text of each hypothesis and hole."""
     ordered = sorted(rests_on, key=lambda each: (get_args(Footing).index(each.kind), str(each.detail)))
-    return [text for support in ordered for text in _support(support, theory, table)]
+    return [text for support in ordered for text in _support(support, theory, table, supposed)]
 
 
-def _support(support: Support, theory: Theory, table: "CountedTable | None") -> list[str]:
+def _support(
+    support: Support, theory: Theory, table: "CountedTable | None", supposed: Mapping[str, str]
+) -> list[str]:
     kind, detail = support
+    if kind == "assume":
+        return [f"the hypothesis `assume {detail}`: {supposed[str(detail)]}"]
+    if kind == "sorry":
+        return [f"a hole: step {detail} is `by sorry`: {supposed[str(detail)]}"]
     if kind == "ground" and table:
         recipe = table.recipe
         role = "exact: the table is the classifier" if recipe.exact else "a sample"
@@ -65,7 +79,8 @@ def _support(support: Support, theory: Theory, table: "CountedTable | None") -> 
         missing = [s.MissingLine(recipe.missing)] if recipe.missing else []
         lines: list[s.Statement] = [*recipe.wheres, *recipe.lets, *weight, *missing, *recipe.probabilities]
         name = table.name if table.path else f"in {table.name}"
-        return [f"the data {name} ({role}{pinned}): {table.rows.sentence()}", *map(printer.statement, lines)]
+        data = f"the data {name} ({role}{pinned}): {table.rows.sentence()}"
+        return [data, *map(printer.statement, lines), *reading_caveats(table, sorted(theory.protected))]
     if kind == "graph" and theory.graph:
         nodes = counted(len(theory.graph.nodes), "node")
         edges = counted(len(theory.graph.edges) + len(theory.graph.confounded), "edge")
@@ -82,7 +97,5 @@ def _support(support: Support, theory: Theory, table: "CountedTable | None") -> 
         "unrefuted": f"a test at level α = {level} that did not refute the graph",
         "test": f"a test at level α = {level}",
         "prior": f"the prior of step {detail}",
-        "assume": f"the hypothesis `assume {detail}`",
-        "sorry": f"a hole: step {detail} is `by sorry`",
     }
     return [words[kind]]

@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from tndpq.kernel.refusal import DIGITS
+from tndpq.text import is_visible
 
 NUMBER = re.compile(r"-?(?:[0-9]*\.[0-9]+|[0-9]+)(?:[eE][+-]?[0-9]+)?")
 STRING = r'"(?:[^"\\]|\\.)*"'
@@ -29,7 +30,7 @@ def is_word(text: str) -> bool:
     """Whether this can be written without quotes."""
     if text.isascii():
         return bool(_PLAIN.fullmatch(text) or NUMBER.fullmatch(text))
-    return all(map(is_letter, text))
+    return is_visible(text) and all(map(is_letter, text))
 
 
 def unquoted(token: str) -> str:
@@ -51,7 +52,7 @@ def unquoted(token: str) -> str:
 def quoted(text: str) -> str:
     """A string that stays on one line and hides nothing."""
     string = json.dumps(text, ensure_ascii=False)
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in string)
+    return "".join(char if is_visible(char) else json.dumps(char)[1:-1] for char in string)
 
 
 def decimal(token: str) -> Decimal:

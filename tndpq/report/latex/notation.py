@@ -48,8 +48,8 @@ def escaped(text: str) -> str:
 
 def prose(text: str) -> str:
     """Escaped text that can be broken into lines, even inside a long word."""
-    pieces = re.findall(rf"[!-~]{{1,{_UNBROKEN}}}|\s+|.", unicodedata.normalize("NFC", text))
-    text = "".join("\n" if piece.isspace() else escaped(piece) + r"\allowbreak{}" for piece in pieces)
+    pieces = re.findall(rf"[!-~]{{1,{_UNBROKEN}}}|[ \n]+|.", unicodedata.normalize("NFC", text))
+    text = "".join("\n" if piece[0] in " \n" else escaped(piece) + r"\allowbreak{}" for piece in pieces)
     return text.replace("\\allowbreak{}\n", "\n")
 
 

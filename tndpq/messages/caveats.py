@@ -1,0 +1,102 @@
+"""What a reader must know beside a result. `check` and the audits say it in the same words."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
+from tndpq.numerals import amount, in_points, whole_percent
+from tndpq.syntax import printer
+from tndpq.text import listing, value_order
+
+if TYPE_CHECKING:
+    from tndpq.tables import CountedTable
+
+_MOST_CAUSES, _MOST_GROUPS = 6, 8
+
+
+def assumption_text(verdict: Fairness, theory: Theory) -> str:
+    """What a `fair` from the graph takes on trust: "that the only cause of hired is job"."""
+    graph, about = theory.graph, theory.about(verdict)
+    whole = "that the causal graph lacks no edge"
+    if graph is None or about not in graph.nodes:
+        return whole
+    held = {name for name in verdict.given if not theory.source.hides(name)}
+    held |= set(verdict.among.atomic.variables)
+    # What a `let` reads is no assumption, so the question moves back to the causes of that.
+    outputs, causes = [about], dict[str, None]()
+    for node in outputs:
+        for parent in graph.parents[node]:
+            if parent not in theory.defined.get(node, ()) or parent in held:
+                causes[parent] = None
+            elif parent not in outputs:
+                outputs.append(parent)
+    hidden = any(graph.spouses[node] for node in outputs)
+    names = [*map(printer.name, causes), *(["a hidden cause"] if hidden else [])]
+    if len(names) > _MOST_CAUSES:
+        named = f"the only causes of {printer.name(about)} are its {len(names):,} parents in the graph"
+    elif len(names) > 1:
+        named = f"the only causes of {printer.name(about)} are {listing(names)}"
+    elif names:
+        named = f"the only cause of {printer.name(about)} is {names[0]}"
+    else:
+        named = f"nothing in the graph is a cause of {printer.name(about)}"
+    effects = {child for node in outputs for child in graph.children[node]} - {*outputs, *theory.defined}
+    fixed = all(name in held or held.issuperset(theory.defined.get(name, [name])) for name in causes)
+    # Unless its causes are all held fixed, the verdict also needs the paths to them to be closed.
+    enough = fixed and not hidden and not effects
+    return f"that {named}" if enough else f"that {named}, and that the graph lacks no other edge"
+
+
+def scrutiny_text(scrutiny: Scrutiny) -> str:
+    """How far an assumption was put to the test. It starts with "untested" where it hardly was."""
+    coverage, missed = scrutiny.coverage, scrutiny.missed
+    if coverage is None or missed is None:
+        return (
+            "untested: no listed lines compare two groups" if scrutiny.untested else "the listed lines agree"
+        )
+    if not coverage:
+        return "untested: no row could test it, so any gap could have been missed"
+    if missed >= 1:
+        left = "could have missed any gap"
+    elif missed:
+        left = f"could have missed an average gap of {in_points(missed)} points"
+    else:
+        left = "they show no gap"
+    tested = f"{whole_percent(coverage)} of the rows could test it, and {left}"
+    return f"untested: {tested}" if scrutiny.untested else tested
+
+
+def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
+    """What must stand beside a judgment wherever it is shown."""
+    said = ["an estimate from a sample"] if theorem.estimated else []
+    if theory and isinstance(verdict := theorem.judgment, Fairness):
+        if verdict.on is None:
+            said.append(f"target {printer.name(theory.about(verdict))}")
+        if theorem.assumed:
+            said.append(f"ASSUMED {assumption_text(verdict, theory)}")
+    return [*said, "untested"] if theorem.rests("untested") else said
+
+
+def blanks_by_group(table: "CountedTable", protected: Iterable[str]) -> Iterator[str]:
+    """A sentence for each protected variable, if some rows have no target. The worst group is first."""
+    for name in protected if table.rows.without_target else ():
+        if not table.has(name) or name == table.chance_variable:
+            continue
+        blanks, used = table.unanswered([name]), table.count([name])
+        groups = sorted({*table.found(name), *(value for (value,) in blanks)}, key=value_order)
+        counts = [(group, blanks.get((group,), 0), used.get((group,), 0)) for group in groups]
+        sizes = [(group, blank, blank + rest) for group, blank, rest in counts if blank + rest]
+        sizes.sort(key=lambda each: -Fraction(each[1], each[2]))
+        shares = [
+            f"{amount(blank)} of {amount(rows)} for {printer.value(group)}" for group, blank, rows in sizes
+        ]
+        yield f"rows without a target, by {printer.name(name)}: {listing(shares, _MOST_GROUPS)}"
+
+
+def reading_caveats(table: "CountedTable", protected: Iterable[str]) -> list[str]:
+    """The rows that were left out or skipped, and the spellings that were merged."""
+    return [*blanks_by_group(table, protected), *map(str, table.notes)]
