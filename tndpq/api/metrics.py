@@ -55,7 +55,7 @@ class MetricsResult:
         return "\n".join(map(printable, lines(metrics_blocks(self._result))))
 
     def _repr_html_(self) -> str:
-        return snippet([*metrics_blocks(self._result), *self.notes])
+        return snippet(metrics_blocks(self._result))
 
 
 def metrics(

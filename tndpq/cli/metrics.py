@@ -39,8 +39,8 @@ def command(data: str, as_json: bool, **flags: Any) -> None:
     for names in ("protected", "given"):
         flags[names] = name_list(",".join(flags[names]))
     result = metrics(data, **flags)
-    show_notes(result.notes)
     if as_json:
+        show_notes(result.notes)
         show_json(result.to_dict())
     else:
         show(str(result).split("\n"))

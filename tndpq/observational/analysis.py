@@ -1,26 +1,28 @@
 """The whole of `metrics`: from a study to everything that is reported about it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 
 from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
 from tndpq.kernel.values import Key
 from tndpq.observational import results
+from tndpq.observational.cited import cited_rates
 from tndpq.observational.criteria import RATES_OF, decide_criteria
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
 from tndpq.observational.measures.distances import distances, target_values, value_label
-from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups
+from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups, named
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
+from tndpq.observational.measures.stratified import impact_given
 from tndpq.observational.results import Metrics, OfSubset, Part, T
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, number
 from tndpq.observational.verdicts import Decided, decided, ruling
 from tndpq.progress import working
 from tndpq.syntax import printer
-from tndpq.text import plain
+from tndpq.text import key_order, name_listing, plain, printable
 
 PROXY = "The outcome is the one recorded, which may be a proxy for the one that matters."
 
@@ -46,6 +48,8 @@ class Analysis:
         scored = list(scores.scored(scale, request.protected, protected, ruler)) if scale else []
         above = [(group.who, group.above_median) for group in scored]
         comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
+        within = [self._stratum(key, each, base) for key, each in strata.items() if given]
+        audits = {each.key: each.impact for each in within if each.impact}
         return Part(
             protected,
             criteria=self._decided(protected, strata),
@@ -53,12 +57,17 @@ class Analysis:
             comparisons=comparisons,
             conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome else None,
             impact=self._impact(groups),
-            strata=[self._stratum(key, within, base) for key, within in strata.items() if given],
+            impact_given=impact_given(study, ruler, groups, strata, audits) if audits else None,
+            strata=within,
             disparity=disparity(groups, strata, flag, study.favours_positive) if given and flag else None,
             distances=list(distances(study, ruler.data, groups, base)),
             scored=scored,
             cutoffs=[
-                results.CutoffRuling(number(each.cutoff), ruling(self.auditor, each))
+                results.CutoffRuling(
+                    number(each.cutoff),
+                    ruling(self.auditor, each),
+                    cited_rates(study, self.auditor, each, []),
+                )
                 for each in self.criteria
                 if each.protected == protected and each.cutoff is not None
             ],
@@ -84,7 +93,38 @@ class Analysis:
         baseline = next((each for each in groups if overall and each.who.key == overall.who.key), None)
         compared = against_baseline(groups, baseline) if baseline and self.study.flag else []
         stratum, rows = labelled(self.study.request.given, key), plain(sum(group.weight for group in groups))
-        return results.InStratum(stratum, rows, groups, compared, self._impact(groups))
+        return results.InStratum(stratum, rows, groups, compared, self._impact(groups), key)
+
+    def _lacking(self, part: Part) -> Iterator[results.Lacking]:
+        """If any group lacks something, every group is listed, so that they can be compared."""
+        used = {group.who.key: group.weight for group in part.groups}
+        blank = dict(self.study.table.unanswered(part.protected))
+        unscored = dict(used) if self.study.score else {}
+        at = self.study.request.protected.index(part.protected[0])
+        for each in self.study.score.scale.slices if self.study.score else ():
+            unscored[each.group[at],] -= each.weight
+        counts = {
+            "target": blank,
+            "outcome": {group.who.key: group.flagged[None].n for group in part.groups if self.study.outcome},
+            "score": unscored,
+        }
+        for what, lacking in counts.items():
+            if any(lacking.values()):
+                for key in sorted({*used, *lacking}, key=key_order):
+                    rows = lacking.get(key, 0)
+                    whole = used.get(key, 0) + (rows if what == "target" else 0)
+                    yield results.Lacking(what, named(part.protected, key), plain(rows), plain(whole))
+
+    def _invisible(self, singles: list[Part]) -> Iterator[str]:
+        """Two names that differ only in such characters would pass for one."""
+        request = self.study.request
+        names = [*request.target.variables, *request.protected, *request.given, request.score or ""]
+        names += request.outcome.variables if request.outcome else ()
+        for part in singles:
+            names += (name for group in part.groups for name in group.who.group.values())
+        names += (name for each in singles[0].strata for name in each.stratum.values())
+        if odd := [printable(name) for name in dict.fromkeys(names) if printable(name) != name]:
+            yield f"invisible or direction-changing characters are shown as escapes in {name_listing(odd, 5)}"
 
     def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:
         return [OfSubset(part.protected, found) for part in self.parts for found in pick(part) if found]
@@ -93,6 +133,7 @@ class Analysis:
         study, request, parts = self.study, self.study.request, self.parts
         flag, outcome, score = study.flag, study.outcome, study.score
         wanted = flag if request.favourable is not None else None
+        singles = [part for part in parts if len(part.protected) == 1]
         added = set(score.cutoffs.values() if score else ())
         return Metrics(
             rows=plain(study.table.rows.used),
@@ -114,10 +155,12 @@ class Analysis:
             conflicts=self._listed(lambda part: [part.conflicts]),
             score=self._score(score.scale) if score else None,
             impact=self._listed(lambda part: [part.impact]),
+            impact_given=self._listed(lambda part: [part.impact_given]),
             strata=self._listed(lambda part: part.strata),
             disparity=self._listed(lambda part: [part.disparity]),
             distances=self._listed(lambda part: part.distances),
-            notes=list(map(str, study.table.notes)),
+            lacking_by_group=[each for part in singles for each in self._lacking(part)],
+            notes=[*map(str, study.table.notes), *self._invisible(singles)],
             basis=basis,
             parts={part.protected: part for part in parts},
             level=self.auditor.theory.level,

@@ -15,6 +15,7 @@ from tndpq.observational.measures.rates import Named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts import Decided
 from tndpq.syntax import printer
+from tndpq.text import counted
 
 Query = tuple[Context, Context]
 _TRUST = "`trust` says only that a test found no difference. It does not say that there is none."
@@ -111,4 +112,9 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
     ]
     if any(step.rule == "trust" for step in analysis.auditor.steps.values()):
         remarks.append(_TRUST)
+    if untrusts := sum(step.rule == "untrust" for step in analysis.auditor.steps.values()):
+        remarks += [
+            f"α is shared by the {counted(analysis.auditor.theory.family, 'test')} behind the verdicts.",
+            f"`untrust` makes {untrusts} more at that level, which α does not cover. No theorem cites one.",
+        ]
     return certificate_files(analysis.auditor, path, remarks)

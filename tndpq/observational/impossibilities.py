@@ -38,9 +38,11 @@ def impossibilities(
         return Impossibility(name, conclusion, source, applies, hypotheses)
 
     def not_both(one: str, other: str, *more: Assumption) -> Impossibility:
-        return result(f"{one}_{other}", f"{one.title()} and {other} cannot both hold", _BOOK, bases, *more)
+        return result(
+            f"{one}_{other}", f"{one.title()} and {other} cannot both hold exactly", _BOOK, bases, *more
+        )
 
-    unbalanced = "A score cannot be calibrated within groups and balanced for both classes"
+    unbalanced = "A score cannot be exactly calibrated within groups and exactly balanced for both classes"
     return [
         not_both("independence", "sufficiency"),
         not_both("independence", "separation", informs),

@@ -7,13 +7,15 @@ from typing import Generic, TypeVar
 
 from tndpq.audit.basis import Basis
 from tndpq.edge import HIDDEN, INLINE
-from tndpq.kernel.values import Value
-from tndpq.observational.measures.comparisons import Compared
+from tndpq.kernel.values import Key, Value
+from tndpq.observational.cited import CitedRates, starkness
+from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distances
-from tndpq.observational.measures.rates import Group, Named
+from tndpq.observational.measures.rates import Group, Named, RateName
 from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
+from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.verdicts import Decided, Ruling
 
 T = TypeVar("T")
@@ -38,6 +40,17 @@ class InStratum:
     groups: list[Group]
     comparisons: list[Compared]
     impact: Impact | None
+    key: Key = field(metadata=HIDDEN)
+
+
+@dataclass(frozen=True)
+class Lacking:
+    """How many of a group's rows have no target, no outcome or no score."""
+
+    what: str
+    who: Named = field(metadata=INLINE)
+    rows: float
+    of: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,7 @@ class CutoffRuling:
 
     cutoff: float
     ruling: Ruling = field(metadata=INLINE)
+    cited: CitedRates | None
 
 
 @dataclass(frozen=True)
@@ -58,6 +72,7 @@ class Part:
     comparisons: Comparisons | None
     conflicts: Conflicts | None
     impact: Impact | None
+    impact_given: ImpactGiven | None
     strata: list[InStratum]
     disparity: Disparity | None
     distances: list[Distances]
@@ -76,6 +91,14 @@ class Part:
         """The baseline if it has scores, or else the largest known group that has."""
         baseline = self.comparisons.baseline if self.comparisons else None
         return max(self.scored, key=lambda each: (each.who == baseline, not each.who.missing, each.n))
+
+    def worst_strata(self, name: RateName) -> list[InStratum]:
+        """By the clearest gap in this rate, after any stratum that a failing verdict cites for it."""
+        strata = {each.key: each for each in self.strata}
+        ranked = [strata[key] for key in worst_first({key: strata[key].groups for key in strata}, name)]
+        failures = [each.cited for each in self.criteria if each.ruling.verdict == "fails"]
+        cited = [each.stratum for each in failures if each and each.rate == name]
+        return sorted(ranked, key=lambda each: each.stratum not in cited)
 
     def cutoffs_where(self, verdict: str) -> list[float]:
         return [each.cutoff for each in self.cutoffs if each.ruling.verdict == verdict]
@@ -119,9 +142,11 @@ class Metrics:
     conflicts: list[OfSubset[Conflicts]]
     score: ScoreMetrics | None
     impact: list[OfSubset[Impact]]
+    impact_given: list[OfSubset[ImpactGiven]]
     strata: list[OfSubset[InStratum]]
     disparity: list[OfSubset[Disparity]]
     distances: list[OfSubset[Distances]]
+    lacking_by_group: list[Lacking]
     notes: list[str]
     basis: Basis
     parts: dict[tuple[str, ...], Part] = field(metadata=HIDDEN)
@@ -135,12 +160,12 @@ class Metrics:
         return [self.parts[name,] for name in self.protected]
 
     @property
+    def tolerated(self) -> list[Decided]:
+        """The criteria that hold within a tolerance, the lowest ratio first."""
+        held = [(each, each.cited) for each in self.criteria if each.tolerated and each.cited]
+        return [each for each, _ in sorted(held, key=lambda pair: starkness(pair[1]))]
+
+    @property
     def of_distributions(self) -> bool:
         """For a flag, a distance only repeats the gap in selection rates, so it is shown on request."""
         return not self.positive or bool(self.reference) or self.every_subset
-
-    @property
-    def lacking(self) -> dict[str, float]:
-        """How many rows have no outcome, and how many no score, where any do."""
-        counts = {"outcome": self.without_outcome, "score": self.score.without_score if self.score else 0}
-        return {what: rows for what, rows in counts.items() if rows}

@@ -1,16 +1,27 @@
 """A decided criterion with its evidence, and in plain words."""
 
-from collections.abc import Set
+import shlex
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
+from decimal import ROUND_FLOOR, Context, Decimal
+from fractions import Fraction
+from typing import cast
 
 from tndpq.audit.auditor import Auditor
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel import reasons as no
+from tndpq.kernel.evidence import NOTHING_MEASURED
+from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
-from tndpq.numerals import amount, percent, significant
+from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
+from tndpq.observational.caveats import binned_controls, only_unknown
+from tndpq.observational.cited import CitedRates, cited_rates
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
+from tndpq.recipe import source_columns
 from tndpq.syntax import printer
 from tndpq.text import listing
 
@@ -40,13 +51,18 @@ _CLASSES = "Every group gets each result equally often"
 
 @dataclass(frozen=True)
 class Ruling:
-    """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance."""
+    """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance.
+
+    That test decided only if the rule is `test`. The other rules bound a gap.
+    """
 
     verdict: str
     rule: str | None
     theorem: str | None
     judgment: str
     p_value: float | None
+    gap_at_least: Fraction | None
+    gap_at_most: Fraction | None
 
 
 @dataclass(frozen=True)
@@ -63,11 +79,19 @@ class Decided:
     failed_parts: list[str]
     sentence: str
     gaps: list[RateGap]
+    cited: CitedRates | None
+    evidence: str
+    """The p-value or the bound that decided it, or the test that fell short."""
+    only_unknown: list[str]
+    """The protected variables with empty cells, if only their unknown groups are shown to differ."""
+    binned: list[str]
+    caveats: list[str]
     measured: bool = field(metadata=HIDDEN)
-    """Whether a gap or a p-value explains the verdict better than `reason`."""
-    clearest: RateGap | None = field(metadata=HIDDEN)
-    pair_p: float | None = field(metadata=HIDDEN)
-    """Fisher's p for `clearest`, if that is the only pair and agrees with the stratified test."""
+    """Whether `cited` and `evidence` explain the verdict better than `reason`."""
+    hindered: bool = field(metadata=HIDDEN)
+    """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
+    tolerated: bool = field(metadata=HIDDEN)
+    """Whether it holds, but only within a tolerance."""
 
 
 def ruling(auditor: Auditor, criterion: Criterion) -> Ruling:
@@ -75,14 +99,15 @@ def ruling(auditor: Auditor, criterion: Criterion) -> Ruling:
     theorem = criterion.decision.theorem if criterion.decision else None
     rule, name = (theorem.rule, auditor.name_of(theorem)) if theorem else (None, None)
     judgment = printer.judgment(theorem.judgment if theorem else criterion.question)
-    return Ruling(criterion.verdict, rule, name, judgment, p)
+    evidence = theorem.evidence if theorem else NOTHING_MEASURED
+    return Ruling(criterion.verdict, rule, name, judgment, p, evidence.bound, evidence.widest)
 
 
 def decided(
     study: Study, auditor: Auditor, criterion: Criterion, gaps: list[RateGap], failed: Set[str]
 ) -> Decided:
     """`failed` names the criteria that fail for the same protected variables."""
-    name, found, level = criterion.name, ruling(auditor, criterion), auditor.theory.level
+    name, found = criterion.name, ruling(auditor, criterion)
     question, given, score = criterion.question, study.request.given, study.score
     title, of_score = _TITLES[name], name not in RATES_OF
     meaning = _MEANINGS[name] if study.flag or of_score else _CLASSES
@@ -93,15 +118,21 @@ def decided(
     if given:
         meaning += f", among people alike in {listing(given)}"
     parts = [part for part in PARTS.get(name, ()) if part in failed]
-    by_part = bool(parts) and found.rule == "subset"
-    reason = f"its part {_TITLES[parts[0]]} fails" if by_part else _reason(auditor, criterion)
+    decision = criterion.decision
+    fails, tolerated = found.verdict == "fails", found.verdict == "holds" and bool(question.tolerance)
+    inherited = _inherited(decision.theorem, decision.question, parts) if decision else ""
+    hindered = _hindrance(study, decision.refusals.get("exhaustion"), question) if decision else ""
+    reason = inherited or hindered or _reason(auditor, criterion)
+    cited = cited_rates(study, auditor, criterion, gaps)
+    evidence = "" if inherited or hindered else _evidence(auditor, criterion, found)
+    unknown = only_unknown(auditor, decision.question) if decision and fails else []
+    binned = binned_controls(study, question) if fails else []
+    caveats = list(_caveats(unknown, binned, question))
     verb = "is undecided" if found.verdict == "undecided" else found.verdict
-    lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}."
-    p_explains = found.verdict == "undecided" and found.p_value is not None and not question.tolerance
-    clearest = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
-    p = clearest.p_value if clearest and clearest.pairs == 1 else None
-    overall = found.p_value
-    agrees = p is not None and overall is not None and rejects(p, level) == rejects(overall, level)
+    lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}"
+    lead += f" ({evidence})." if evidence else "."
+    others = [gap for gap in gaps if not cited or gap.rate != (cited.rate or "selection")]
+    rates = [rates_sentence(cited, tolerated)] if cited else []
     return Decided(
         criterion.protected,
         name,
@@ -113,12 +144,75 @@ def decided(
         meaning=f"{meaning}.",
         reason=reason,
         failed_parts=parts,
-        sentence=" ".join([lead, *map(_gap_sentence, gaps)]),
+        sentence=" ".join([lead, *caveats, *rates, *map(rates_sentence, others)]),
         gaps=gaps,
-        measured=p_explains or (found.verdict == "fails" and not by_part),
-        clearest=clearest,
-        pair_p=p if agrees else None,
+        cited=cited,
+        evidence=evidence,
+        only_unknown=unknown,
+        binned=binned,
+        caveats=caveats,
+        measured=bool(evidence) or (fails and not inherited),
+        hindered=bool(hindered),
+        tolerated=tolerated,
     )
+
+
+def _inherited(theorem: Theorem | None, question: Fairness, parts: list[str]) -> str:
+    """A failure that follows from another has no evidence of its own."""
+    if theorem is None or theorem.rule != "subset":
+        return ""
+    smaller = cast(Fairness, theorem.premises[0].judgment).protected
+    if smaller != question.protected:
+        return f"it fails for {' × '.join(smaller)} alone"
+    return f"its part {_TITLES[parts[0]]} fails" if parts else "it fails in one stratum"
+
+
+def _hindrance(study: Study, refusal: Refusal | None, question: Fairness) -> str:
+    """What in the table itself keeps the criterion from holding, and the flag that would settle that."""
+    if isinstance(refusal, no.SpellingsDiffer):
+        columns = ",".join(map(printer.name, source_columns(study.table.recipe, refusal.variable)))
+        said = f"spellings of {refusal.variable} that count as one value fare far apart"
+        return f"{said}; --distinct {shlex.quote(columns)} keeps them apart"
+    if isinstance(refusal, no.BlankGap | no.BlankCell):
+        target = study.request.target.variable
+        gap = f"a gap beyond {significant(question.tolerance, 6)}" if question.tolerance else "a gap"
+        where = shlex.quote(f"{printer.name(target)} != missing")
+        return f"the rows without {target} could hide {gap}; --where {where} leaves them out"
+    return ""
+
+
+def _evidence(auditor: Auditor, criterion: Criterion, found: Ruling) -> str:
+    decision, theory = criterion.decision, auditor.theory
+    if decision is None or auditor.data.exact:
+        return ""
+    if found.gap_at_least is not None:
+        strata = len(auditor.strata(decision.question))
+        gap = "average gap" if found.rule == "average" and strata > 1 else "gap"
+        return f"{gap} at least {_rounded_down(found.gap_at_least, criterion.question.tolerance)}"
+    pairs, p = auditor.strata(decision.question).pairs, found.p_value
+    if p is None or not pairs or criterion.question.tolerance:
+        return ""
+    said = p_value(p) if pairs == 1 else f"joint {p_value(p)}"
+    if found.verdict == "undecided" and rejects(p, theory.alpha):
+        return f"{said}, above this test's {significant(theory.level, 2)}"
+    return said
+
+
+def _rounded_down(bound: Fraction, tolerance: Fraction) -> str:
+    """With digits enough to show that it exceeds the tolerance."""
+    for digits in range(2, 16):
+        rounded = Context(digits, ROUND_FLOOR).divide(Decimal(bound.numerator), bound.denominator)
+        if rounded > tolerance:
+            break
+    return f"{rounded:f}"
+
+
+def _caveats(unknown: list[str], binned: list[str], question: Fairness) -> Iterator[str]:
+    if unknown:
+        much = " that much" if question.tolerance else ""
+        yield f"Only the group of unknown {' or '.join(unknown)} is shown to differ{much}."
+    if binned:
+        yield f"The bins of {listing(binned)} may be the cause: people who share a bin can still differ."
 
 
 def _reason(auditor: Auditor, criterion: Criterion) -> str:
@@ -142,10 +236,13 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
     return "no difference is established, which does not show that there is none"
 
 
-def _gap_sentence(gap: RateGap) -> str:
+def rates_sentence(gap: RateGap | CitedRates, with_ratio: bool = False) -> str:
+    ends = gap.higher, gap.lower
     higher, lower = (
-        f"{percent(end.rate.value)} for {end.who.label} ({amount(end.rate.k)} of {amount(end.rate.n)})"
-        for end in (gap.higher, gap.lower)
+        f"{rate} for {end.who.label} ({amount(end.rate.k)} of {amount(end.rate.n)})"
+        for end, rate in zip(ends, percents_apart(*(end.rate.value for end in ends)), strict=True)
     )
     where = listing([f"{name} is {value}" for name, value in gap.stratum.items()])
-    return f"{f'Where {where}, the' if where else 'The'} {_RATE_NAMES[gap.rate]} is {higher} and {lower}."
+    what = _RATE_NAMES[gap.rate] if gap.rate else f"share with {gap.event}"
+    ratio = f", a ratio of {proportion(gap.ratio)}" if with_ratio and gap.ratio is not None else ""
+    return f"{f'Where {where}, the' if where else 'The'} {what} is {higher} and {lower}{ratio}."

@@ -121,10 +121,12 @@ def test_strata_impact_ratios_and_rows_left_out(report):
     page = report("metrics", rows, given="d", favourable=1, where="d != z", **ROLES)
     assert [cell.split()[0] for cell in page.figure("Selection rate among").rows["f"]] == [
         "25.5%",
-        "80.0%",
         "20.0%",
+        "80.0%",
     ]
-    assert page.figure("Impact ratios").rows["f"][-1] == "0.394 below four fifths, significant"
+    whole = page.figure("Impact ratios for t: 1, by g, ignoring d")
+    assert whole.rows["f"][-1] == "0.394 below four fifths, significant"
+    assert page.figure("Impact ratios for t: 1 among people alike").rows["f"][-2] == "1.000"
     assert "5 filtered out; 3 without a target" in page.facts["Rows"] and "d != z" in page.facts["Filters"]
 
 

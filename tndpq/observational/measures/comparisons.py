@@ -97,21 +97,33 @@ def _clearest_pair(rated: Sequence[GroupRate]) -> tuple[GroupRate, GroupRate]:
     return higher, min((each for each in pair if each is not higher), key=lambda each: each.rate.value)
 
 
-def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] = ()) -> RateGap | None:
-    """The two groups whose intervals lie furthest apart, so that a tiny group does not win by noise."""
-
-    def clarity(key: Key) -> tuple[bool, float]:
-        higher, lower = (each.rate for each in found[key])
-        return higher.value > lower.value, higher.ends[0] - lower.ends[1]
-
+def _clearest_pairs(strata: GroupsByStratum, name: RateName) -> dict[Key, tuple[GroupRate, GroupRate]]:
     rated = {
         key: [GroupRate(group.who, rate) for group in groups if (rate := group.rates[name])]
         for key, groups in strata.items()
     }
-    found = {key: _clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
+    return {key: _clearest_pair(groups) for key, groups in rated.items() if len(groups) > 1}
+
+
+def _clarity(pair: tuple[GroupRate, GroupRate]) -> tuple[bool, float]:
+    higher, lower = (each.rate for each in pair)
+    return higher.value > lower.value, higher.ends[0] - lower.ends[1]
+
+
+def worst_first(strata: GroupsByStratum, name: RateName) -> list[Key]:
+    """The strata by their clearest gap. Those with no two groups to compare come last."""
+    found = _clearest_pairs(strata, name)
+    ranked = sorted(found, key=lambda key: _clarity(found[key]), reverse=True)
+    return [*ranked, *(key for key in strata if key not in found)]
+
+
+def clearest_gap(strata: GroupsByStratum, name: RateName, given: Sequence[str] = ()) -> RateGap | None:
+    """The two groups whose intervals lie furthest apart, so that a tiny group does not win by noise."""
+    found = _clearest_pairs(strata, name)
     if not found:
         return None
-    key, pairs = max(found, key=clarity), sum(comb(len(groups), 2) for groups in rated.values())
+    key = max(found, key=lambda each: _clarity(found[each]))
+    pairs = sum(comb(sum(bool(group.rates[name]) for group in groups), 2) for groups in strata.values())
     higher, lower = found[key]
     high, low, p = higher.rate.value, lower.rate.value, rates.fisher(higher.rate, lower.rate)
     ratio, holm = high / low if low else None, adjusted([p], pairs)[0]

@@ -139,7 +139,9 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
     cells = sum(map(len, tables.values()))
     if cells * len(groups) > limits.CELLS:
         message = f"distances in these strata take more than the limit of {limits.CELLS:,} cells"
-        raise TndpqError("limit", message, "name fewer columns in --given, or put them into `bins`")
+        raise TndpqError(
+            "limit", message, "name fewer columns in --given, or study part of the rows with --where"
+        )
     every_pair = len(keys) < 3 or cells * len(keys) * (len(keys) - 1) // 2 <= MOST_PAIRS
     if every_pair or baseline is None:
         pairs = list(combinations(keys, 2))

@@ -122,7 +122,7 @@ def count_groups(
     if len(study.table.count((*given, *protected))) > limits.GROUPS:
         names = name_listing((*protected, *given))
         message = f"the values of {names} make more than the limit of {limits.GROUPS:,} groups"
-        raise TndpqError("limit", message, "group a column of many values: --let 'band = bins age at 25, 45'")
+        raise TndpqError("limit", message, "name fewer columns, or study part of the rows with --where")
     data, outcome, flag = ruler.data, study.outcome, study.flag
     truths = {outcome.positive: True, outcome.negative: False} if outcome else {}
     split = (*given, outcome.variable) if outcome else given

@@ -93,9 +93,7 @@ def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
 
 
 def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
-    """A stratum that a verdict names comes before the largest."""
-    named = [gap.stratum for each in part.criteria for gap in each.gaps if gap.rate == name]
-    shown = largest(part.strata, _STRATA, lambda each: (each.stratum in named, each.rows))
+    shown = part.worst_strata(name)[:_STRATA]
     panels = [{g.who.key: g for g in groups} for groups in (part.groups, *(each.groups for each in shown))]
     rows = [
         ChartRow(g.who.label, g.n, [_rate(result, panel.get(g.who.key), name) for panel in panels])
@@ -103,6 +101,7 @@ def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
     ]
     title = f"{_NAMES[name]} among people alike in {listing(result.given)}, by {part.by}"
     caption = figures.strata_caption(result.given, len(shown), len(part.strata))
+    caption += " The strata with the clearest gaps come first."
     headings = ["All rows", *(sentences.group(each.stratum) for each in shown)]
     return figures.rates_figure(title, caption, part.by, headings, rows, result.basis.alpha)
 

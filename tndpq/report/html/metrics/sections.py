@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from tndpq.numerals import amount
 from tndpq.observational.results import Metrics
-from tndpq.observational.verdicts import WORST_FIRST, Decided
+from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
 from tndpq.report.html import basis
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
 from tndpq.report.html.metrics import rates, scores, tables
+from tndpq.report.lacking import lacking_sentences
 from tndpq.report.sentences import crossed
 from tndpq.text import counted, listing
 
@@ -21,17 +21,15 @@ _HEAT_MAPS = 6
 def content(result: Metrics) -> Page:
     criteria = result.criteria
     verdict = min((each.ruling.verdict for each in criteria), key=WORST_FIRST.index)
-    lacking = [
-        f"Of those used, {amount(rows)} had no {name}, and count only where none is needed."
-        for name, rows in result.lacking.items()
-    ]
-    facts = basis.facts(replace(result.basis, let=result.definitions), result.notes, lacking)
+    facts = basis.facts(
+        replace(result.basis, let=result.definitions), result.notes, lacking_sentences(result)
+    )
     return Page(
         title=f"Fairness report: {result.target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
         verdict=verdict,
-        headline=_headline(criteria, verdict, result.tolerance),
-        lead=list(_lead(result)),
+        headline=_headline(result, verdict),
+        lead=list(_lead(result, verdict)),
         verdicts=_overview(criteria) if result.protected[1:] else Verdicts("Criteria", _cards(criteria)),
         meanings=basis.meanings(result.basis, result.tolerance, WORST_FIRST),
         cautions=list(_cautions(result)),
@@ -42,19 +40,38 @@ def content(result: Metrics) -> Page:
     )
 
 
-def _headline(criteria: Sequence[Decided], verdict: str, tolerance: float) -> str:
+def _headline(result: Metrics, verdict: str) -> str:
+    criteria, tolerance = result.criteria, result.tolerance
     who = [crossed(each.protected) for each in criteria if each.ruling.verdict == verdict]
     whom = listing(list(dict.fromkeys(who)), 4)
     checks = "The one check" if len(criteria) == 1 else f"{len(who):,} of {len(criteria):,} checks"
     if verdict == "fails":
-        return f"Results differ by {whom}. {checks} of fairness {'fails' if len(who) == 1 else 'fail'}."
+        failures = [each for each in criteria if each.ruling.verdict == "fails"]
+        said = f"Results differ by {whom}."
+        if all(each.only_unknown for each in failures):
+            names = dict.fromkeys(name for each in failures for name in each.only_unknown)
+            said = f"Only the group of unknown {' or '.join(names)} is shown to differ."
+        said += f" {checks} of fairness {'fails' if len(who) == 1 else 'fail'}."
+        return f"{said} Bins may be the cause." if all(each.binned for each in failures) else said
     if verdict == "undecided":
         return f"Undecided by {whom}. {checks} of fairness could not be settled, and none fails."
     within = f", within {basis.points(tolerance)}" if tolerance else ""
-    return f"Every check of fairness made here holds by {whom}{within}."
+    said = f"Every check of fairness made here holds by {whom}{within}."
+    lowest = result.tolerated[0].cited if result.tolerated else None
+    return f"{said} {rates_sentence(lowest, with_ratio=True)}" if lowest else said
 
 
-def _lead(result: Metrics) -> Iterator[str]:
+def _lead(result: Metrics, verdict: str) -> Iterator[str]:
+    failures = [each for each in result.criteria if each.ruling.verdict == "fails"]
+    for caveat in dict.fromkeys(caveat for each in failures for caveat in each.caveats):
+        concerned = sum(caveat in each.caveats for each in failures)
+        yield caveat if concerned == len(failures) else f"{caveat} This concerns {concerned} of the failures."
+    if verdict != "holds" and result.tolerated and (cited := (held := result.tolerated[0]).cited):
+        within = f"by {crossed(held.protected)} holds only within {basis.points(result.tolerance)}"
+        yield f"The check of {held.title} {within}. {rates_sentence(cited, with_ratio=True)}"
+    for reason in dict.fromkeys(each.reason for each in result.criteria if each.hindered):
+        yield f"{reason[0].upper()}{reason[1:]}."
+    yield from lacking_sentences(result)
     if undecided := sum(each.ruling.verdict == "undecided" for each in result.criteria):
         yield f"{counted(undecided, 'check is', 'checks are')} undecided. Undecided does not mean fair."
     if result.positive:
@@ -98,7 +115,8 @@ def _cautions(result: Metrics) -> Iterator[str]:
     if any(each.applies for part in result.conflicts for each in part.found.impossibilities):
         yield (
             "Where the outcome is more common in one group than in another, as it is in these rows, the"
-            " criteria conflict: a useful classifier cannot meet them all. Which matter most is a choice."
+            " criteria conflict: a useful classifier cannot meet them all exactly."
+            " Which matter most is a choice."
         )
     yield basis.PICTURES
     yield basis.NO_OPINION

@@ -3,23 +3,30 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tndpq.audit.estimates import TABULATED
 from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, times
 from tndpq.observational.measures.selection import Impact, ImpactRatio
+from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.results import Metrics, Part
 from tndpq.report import sentences
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import cell_of, table_figure
 from tndpq.report.html.metrics.rates import rate_of
+from tndpq.text import listing
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
 
 
 def selection(result: Metrics, part: Part) -> Iterator[Figure]:
+    if part.impact_given:
+        yield _impact_given(result, part, part.impact_given)
+    by = f"{part.by}, ignoring {listing(result.given)}" if result.given else part.by
     if part.impact and result.favourable:
-        yield _impact(part.impact, part.by, result.favourable, bool(result.basis.probability))
+        yield _impact(part.impact, part.by, by, result.favourable, bool(result.basis.probability))
     if part.score_impact and (score := result.score):
-        yield _impact(part.score_impact, part.by, f"{score.name} above its median of {amount(score.median)}")
+        above = f"{score.name} above its median of {amount(score.median)}"
+        yield _impact(part.score_impact, part.by, by, above)
     if disparity := part.disparity:
         yield table_figure(
             f"Demographic disparity, by {part.by}",
@@ -48,8 +55,23 @@ def _ratio(found: ImpactRatio | None) -> PageCell:
     return [fixed(found.ratio), ", ".join(said)] if said else [fixed(found.ratio)]
 
 
-def _impact(audit: Impact, by: str, favourable: str, by_chance: bool = False) -> Figure:
-    columns, rows = [by, "Share of rows", "Rate", "Impact ratio"], []
+def _impact_given(result: Metrics, part: Part, audit: ImpactGiven) -> Figure:
+    rows = []
+    for each in sorted(audit.categories, key=lambda each: each.lowest):
+        worst = [sentences.group(each.worst.stratum), _ratio(each.worst.impact)] if each.worst else ["–", "–"]
+        rows.append([each.who.label, *worst, _ratio(each.impact), percent(each.coverage)])
+    columns = [part.by, "Worst stratum", "Ratio there", "Over all strata", "Rows compared"]
+    return Figure(
+        f"Impact ratios for {result.favourable} among people alike in {listing(result.given)}, by {part.by}",
+        "In one stratum, a category's rate is divided by the highest there. Over all strata, it is set"
+        f" against that of {audit.highest.label}, in the strata that hold both.",
+        PageTable(columns, rows[:TABULATED], labels=2),
+        note=f"These are the {TABULATED} lowest of {len(rows):,} groups." if len(rows) > TABULATED else "",
+    )
+
+
+def _impact(audit: Impact, column: str, by: str, favourable: str, by_chance: bool = False) -> Figure:
+    columns, rows = [column, "Share of rows", "Rate", "Impact ratio"], []
     if small := any(each.small for each in audit.categories):
         columns.append("Without small categories")
     for each in audit.categories:
@@ -82,7 +104,7 @@ def conflicts(result: Metrics, part: Part) -> Iterator[Figure]:
     for each in found.impossibilities:
         met = [f"{hypothesis.statement}: {_ANSWERS[hypothesis.met]}" for hypothesis in each.hypotheses]
         rows.append([[each.conclusion, each.source], ["Applies" if each.applies else "Does not apply", *met]])
-    title = f"Which criteria cannot hold together, by {part.by}"
+    title = f"Which criteria cannot hold exactly together, by {part.by}"
     yield Figure(title, said, PageTable(["Result", "Here"], rows, labels=2))
 
 

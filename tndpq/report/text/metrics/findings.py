@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tndpq.numerals import p_value, proportion, significant
+from tndpq.numerals import proportion, proportions_apart, significant
+from tndpq.observational.cited import CitedRates, starkness
 from tndpq.observational.results import Metrics, Part
 from tndpq.observational.verdicts import WORST_FIRST, Decided
 from tndpq.report.sentences import crossed
@@ -17,12 +18,15 @@ def finding_blocks(result: Metrics) -> Iterator[Block]:
     if several and len(result.criteria) > _MOST_LINES:
         yield from _grids(result.criteria)
         yield from _clearest(result.criteria)
+        yield from _tolerated(result)
+        yield from _hindered(result.criteria)
     else:
         rows = []
         for each in result.criteria:
             subset = [crossed(each.protected)] if several else []
             rows.append([each.ruling.verdict.upper(), *subset, each.title, _evidence(each)])
         yield TextTable(rows, left=4, headed=False)
+    yield from _caveats(result)
     if result.score:
         for part in result.singles:
             yield from _at_cutoffs(part, f"{part.by}: " if several else "", result.score.banded)
@@ -40,6 +44,11 @@ def _at_cutoffs(part: Part, lead: str, banded: bool) -> Iterator[str]:
             yield _line(verdict, f"{lead}separation at {every} from {at[0]} to {at[-1]}")
         elif at:
             yield _line(verdict, f"{lead}separation at {'cutoffs' if at[1:] else 'cutoff'} {listing(at, 20)}")
+    if held := [
+        (each.cited, each.cutoff) for each in part.cutoffs if each.cited and each.ruling.verdict == "holds"
+    ]:
+        cited, cutoff = min(held, key=lambda pair: starkness(pair[0]))
+        yield _line("", f"That is within the tolerance; at {significant(cutoff, 6)}, {_with_ratio(cited)}.")
 
 
 def _grids(criteria: Sequence[Decided]) -> Iterator[Block]:
@@ -66,14 +75,52 @@ def _clearest(criteria: Sequence[Decided]) -> Iterator[str]:
             yield _line("fails", f"{crossed(each.protected)}, {each.title}: {_evidence(each)}")
 
 
+def _tolerated(result: Metrics) -> Iterator[str]:
+    """A grid's `holds` says nothing of the rates, so each variable's lowest ratio follows it."""
+    lowest: dict[tuple[str, ...], Decided] = {}
+    for each in result.tolerated:
+        lowest.setdefault(each.protected, each)
+    for each in list(lowest.values())[:_MOST_LINES]:
+        yield _line("holds", f"{crossed(each.protected)}, {each.title}: {_evidence(each)}")
+
+
+def _hindered(criteria: Sequence[Decided]) -> Iterator[str]:
+    for reason in dict.fromkeys(each.reason for each in criteria if each.hindered):
+        yield _line("undecided", reason)
+
+
+def _caveats(result: Metrics) -> Iterator[str]:
+    """Each once, with the failures that it concerns unless that is all of them."""
+    failures = [each for each in result.criteria if each.ruling.verdict == "fails"]
+    for caveat in dict.fromkeys(caveat for each in failures for caveat in each.caveats):
+        names = [
+            f"{each.title} by {crossed(each.protected)}" if result.protected[1:] else each.title
+            for each in failures
+            if caveat in each.caveats
+        ]
+        which = f" This concerns {listing(names, 4)}." if len(names) < len(failures) else ""
+        yield _line("", caveat + which)
+
+
 def _evidence(criterion: Decided) -> str:
-    gap, overall = criterion.clearest, criterion.ruling.p_value
+    cited, evidence = criterion.cited, criterion.evidence
+    if criterion.tolerated and cited:
+        return f"{criterion.reason}; {_with_ratio(cited)}"
     if not criterion.measured:
         return criterion.reason
-    if gap is None:
-        return criterion.reason if overall is None else p_value(overall)
-    higher, lower = (f"{proportion(end.rate.value)} ({end.who.label})" for end in (gap.higher, gap.lower))
-    said = f"{HEADS[gap.rate]} {higher} vs {lower}" + (f" in {place(gap.stratum)}" if gap.stratum else "")
-    if criterion.pair_p is not None:
-        return f"{said}, {p_value(criterion.pair_p)}"
-    return said if overall is None else f"{said}; overall {p_value(overall)}"
+    if cited is None:
+        return evidence or criterion.reason
+    if not evidence:
+        return _rates(cited)
+    return f"{_rates(cited)}{',' if evidence.startswith('p ') else ';'} {evidence}"
+
+
+def _with_ratio(cited: CitedRates) -> str:
+    return _rates(cited) if cited.ratio is None else f"{_rates(cited)}, ratio {proportion(cited.ratio)}"
+
+
+def _rates(cited: CitedRates) -> str:
+    higher, lower = proportions_apart(cited.higher.rate.value, cited.lower.rate.value)
+    what = HEADS[cited.rate] if cited.rate else f"{cited.event} in"
+    said = f"{what} {higher} ({cited.higher.who.label}) vs {lower} ({cited.lower.who.label})"
+    return f"{said} in {place(cited.stratum)}" if cited.stratum else said

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import TypeVar
 
 from tndpq.audit.estimates import largest
-from tndpq.numerals import UNDEFINED, fixed, percent, proportion, rough_amount, significant
+from tndpq.numerals import UNDEFINED, fixed, percent, proportion, proportions_apart, rough_amount, significant
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group
 from tndpq.observational.measures.scores import Scored
@@ -53,8 +53,26 @@ def _calibration(name: str, groups: Sequence[Scored], score: ScoreMetrics) -> It
     yield TextTable(rows)
 
 
-def impact_blocks(audits: Sequence[OfSubset[Impact]], what: str) -> Iterator[Block]:
-    yield f"Impact ratios: the share of all of a group's rows {what}, over the highest."
+def impact_given_blocks(result: Metrics) -> Iterator[Block]:
+    yield f"Impact ratios for {result.favourable}, among people alike in {listing(result.given)}:"
+    for audit in result.impact_given:
+        rows = [[crossed(audit.protected), "worst stratum", "ratio there", "", "over all strata", ""]]
+        categories = sorted(audit.found.categories, key=lambda each: each.lowest)
+        for each in categories[:MOST_ROWS]:
+            worst = [place(each.worst.stratum), *_impact(each.worst.impact)] if each.worst else ["-", "-", ""]
+            rows.append([each.who.label, *worst, *_impact(each.impact)])
+        yield TextTable(rows, left=2)
+        yield from more(len(categories) - MOST_ROWS, "group with higher ratios", "groups with higher ratios")
+        if (thinnest := min(categories, key=lambda each: each.coverage)).coverage < 1:
+            yield (
+                f"Of the rows of {thinnest.who.label}, {percent(thinnest.coverage)} share a stratum with"
+                f" {audit.found.highest.label}."
+            )
+
+
+def impact_blocks(audits: Sequence[OfSubset[Impact]], what: str, given: Sequence[str]) -> Iterator[Block]:
+    ignoring = f", ignoring {listing(given)}" if given else ""
+    yield f"Impact ratios{ignoring}: the share of all of a group's rows {what}, over the highest."
     for at, audit in enumerate(audits):
         if at:
             yield ""
@@ -62,8 +80,9 @@ def impact_blocks(audits: Sequence[OfSubset[Impact]], what: str) -> Iterator[Blo
         small = any(each.small for each in categories)
         rows = [[by, "n", "rate", "ratio", "", *(("without those under 2%", "") if small else ())]]
         ranked = sorted(categories, key=lambda each: each.rate.value)
-        for each in categories if len(categories) <= MOST_ROWS else ranked[:MOST_ROWS]:
-            cells = [rough_amount(each.rate.n), proportion(each.rate.value), *_impact(each.impact)]
+        shown = categories if len(categories) <= MOST_ROWS else ranked[:MOST_ROWS]
+        for each, rate in zip(shown, proportions_apart(*(each.rate.value for each in shown)), strict=True):
+            cells = [rough_amount(each.rate.n), rate, *_impact(each.impact)]
             if small:
                 cells += ["left out", ""] if each.small else _impact(each.impact_without_small)
             rows.append([each.who.label, *cells])
@@ -104,7 +123,7 @@ def strata_blocks(result: Metrics) -> Iterator[Block]:
 
 def _selection_by_stratum(part: Part) -> Iterator[Block]:
     rows = [["selection rate in", *(group.who.label for group in part.groups)]]
-    for stratum in largest(part.strata, _MOST_STRATA, lambda each: each.rows):
+    for stratum in part.worst_strata("selection")[:_MOST_STRATA]:
         cells = {
             group.who.key: f"{proportion(rate.value)} of {rough_amount(group.n)}"
             for group in stratum.groups
@@ -112,7 +131,7 @@ def _selection_by_stratum(part: Part) -> Iterator[Block]:
         }
         rows.append([place(stratum.stratum), *(cells.get(group.who.key, "-") for group in part.groups)])
     yield TextTable(rows)
-    yield from more(len(part.strata) - _MOST_STRATA, "smaller stratum", "smaller strata")
+    yield from more(len(part.strata) - _MOST_STRATA, "stratum with no worse gap", "strata with no worse gap")
     yield ""
 
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from tndpq.numerals import UNDEFINED, fixed, p_value, proportion, rough_amount, significant
+from tndpq.numerals import UNDEFINED, fixed, p_value, proportion, proportions_apart, rough_amount, significant
 from tndpq.observational.impossibilities import OF_A_SCORE
 from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Metrics, Part
+from tndpq.report.lacking import lacking_sentences
 from tndpq.report.sentences import interval_words
 from tndpq.report.text.metrics import parts
 from tndpq.report.text.metrics.blocks import HEADS, MOST_ROWS, Block, TextTable, more
@@ -22,6 +23,8 @@ def metrics_blocks(result: Metrics) -> Iterator[Block]:
     given = f", given {', '.join(result.given)}" if result.given else ""
     lead = f"Target {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
     yield f"{lead}. {result.basis.rows_in_words}."
+    yield from lacking_sentences(result)
+    yield from (f"note: {note}" for note in result.notes)
     for section in _sections(result):
         if blocks := list(section):
             yield from ("", *blocks)
@@ -35,11 +38,13 @@ def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
     yield _conflicts(result.singles[0])  # Of the first variable alone, so that the output stays short.
     if score:
         yield parts.score_blocks(result, score)
+    if result.impact_given:
+        yield parts.impact_given_blocks(result)
     if result.impact:
-        yield parts.impact_blocks(result.impact, f"with {result.favourable}")
+        yield parts.impact_blocks(result.impact, f"with {result.favourable}", result.given)
     if score and score.impact:
         what = f"with {score.name} above its median of {significant(score.median, 6)}"
-        yield parts.impact_blocks(score.impact, f"{what} (as if higher were better)")
+        yield parts.impact_blocks(score.impact, f"{what} (as if higher were better)", result.given)
     if result.disparity:
         yield parts.strata_blocks(result)
     if not result.positive or result.reference:
@@ -59,11 +64,13 @@ def _rates(result: Metrics) -> Iterator[Block]:
     if sample and not outcome:
         heads.append(level)
     rows = [["group" if result.protected[1:] else result.protected[0], *heads]]
+    values = [[rate.value for group in shown if (rate := group.rates[name])] for name in names]
+    digits = [dict(zip(column, proportions_apart(*column), strict=True)) for column in values]
     for group in shown:
         counts = (group.tp, group.fn, group.fp, group.tn) if outcome else (group.n,)
         rates = [group.rates[name] for name in names]
         cells = [rough_amount(count or 0) for count in counts]
-        cells += [proportion(rate.value) if rate else UNDEFINED for rate in rates]
+        cells += [words[rate.value] if rate else UNDEFINED for words, rate in zip(digits, rates, strict=True)]
         if sample and not outcome and (rate := rates[0]):
             cells.append(f"{proportion(rate.low)} to {proportion(rate.high)}")
         rows.append([group.who.label, *cells])
@@ -100,9 +107,9 @@ def _conflicts(part: Part) -> Iterator[Block]:
     applying = [each for each in found.impossibilities if each.applies]
     ends = [each.conclusion.lower() for each in applying]
     if sum(each.name != OF_A_SCORE for each in applying) == 3:
-        ends[:3] = ["at most one of independence, separation and sufficiency can hold"]
+        ends[:3] = ["at most one of independence, separation and sufficiency can hold exactly"]
     if ends and (gap := found.base_rates):
-        rates = f"{proportion(gap.higher.rate.value)} vs {proportion(gap.lower.rate.value)}"
+        rates = " vs ".join(proportions_apart(gap.higher.rate.value, gap.lower.rate.value))
         p = "" if gap.p_adjusted is None else f", {p_value(gap.p_adjusted)}"
         link = ", perhaps by chance. If they truly do," if found.doubtful else ", so"
         yield f"Base rates differ by {part.by} in these rows ({rates}{p}){link} {'; and '.join(ends)}."
@@ -117,8 +124,6 @@ def _conflicts(part: Part) -> Iterator[Block]:
 
 def _basis(result: Metrics) -> Iterator[Block]:
     basis = result.basis
-    for what, rows in result.lacking.items():
-        yield f"Rows with no {what}, left out of all that needs one: {rough_amount(rows)}."
     if result.outcome_note:
         yield result.outcome_note
     within = f"Gaps up to {significant(result.tolerance, 6)} are allowed. " if result.tolerance else ""

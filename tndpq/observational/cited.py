@@ -1,0 +1,125 @@
+"""The two rates that are shown beside a verdict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.effects import labelled
+from tndpq.edge import HIDDEN
+from tndpq.kernel.context import Context
+from tndpq.kernel.judgments import Fairness, Sequent
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.values import Key, Value
+from tndpq.observational.criteria import RATES_OF, Criterion
+from tndpq.observational.measures.comparisons import RateGap
+from tndpq.observational.measures.rates import GroupRate, RateName, Ruler, named
+from tndpq.observational.study.opening import Study
+from tndpq.observational.study.sides import FALSE, TRUE
+from tndpq.syntax import printer
+from tndpq.text import key_order
+
+
+@dataclass(frozen=True)
+class CitedRates:
+    """Either a `rate` that has a name, or the share of an `event`. `ratio` is the lower over the higher."""
+
+    rate: RateName | None
+    event: str | None
+    stratum: dict[str, str]
+    higher: GroupRate
+    lower: GroupRate
+    ratio: Fraction | None
+    ceiling: float = field(metadata=HIDDEN)
+    """The most that the two intervals let the ratio be."""
+
+
+def _pair(
+    rate: RateName | None, event: str | None, stratum: dict[str, str], higher: GroupRate, lower: GroupRate
+) -> CitedRates:
+    ratio = lower.rate.value / higher.rate.value if higher.rate.value else None
+    floor = higher.rate.ends[0]
+    ceiling = lower.rate.ends[1] / floor if floor else float("inf")
+    return CitedRates(rate, event, stratum, higher, lower, ratio, ceiling)
+
+
+def starkness(cited: CitedRates) -> tuple[float, Fraction]:
+    """A sort key: the ratio that is most surely low comes first."""
+    return min(cited.ceiling, 1), Fraction(1) if cited.ratio is None else cited.ratio
+
+
+def cited_rates(
+    study: Study, auditor: Auditor, criterion: Criterion, gaps: list[RateGap]
+) -> CitedRates | None:
+    """The kernel's witnesses; the lowest ratio, where gaps lie within a tolerance; or the clearest gap."""
+    decision = criterion.decision
+    theorem = decision.theorem if decision else None
+    if decision and theorem:
+        cells = _Cells(study, auditor, criterion, decision.question)
+        if theorem.rule == "witness":
+            return cells.witnessed(theorem)
+        if criterion.verdict == "holds" and criterion.question.tolerance:
+            return min(cells.extremes(), key=starkness, default=None)
+    gap = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
+    return _pair(gap.rate, None, gap.stratum, gap.higher, gap.lower) if gap else None
+
+
+class _Cells:
+    """The cells that the kernel compared, in the terms of the report."""
+
+    def __init__(self, study: Study, auditor: Auditor, criterion: Criterion, question: Fairness) -> None:
+        self.study, self.criterion = study, criterion
+        self.strata, self.ruler = auditor.strata(question), Ruler(auditor.data, auditor.theory.alpha)
+        self.scope = self.strata.scope
+
+    def witnessed(self, theorem: Theorem) -> CitedRates:
+        cells = [premise.judgment for premise in theorem.premises if isinstance(premise.judgment, Sequent)]
+        key = _values(cells[0].context, self.scope.given)
+        groups = [_values(cell.context, self.scope.groups) for cell in cells]
+        return self._extremes(key, groups, *_values(cells[0].event, self.scope.about))
+
+    def extremes(self) -> Iterator[CitedRates]:
+        of_flag = self.study.flag and self.criterion.name in RATES_OF
+        for key in sorted(self.strata.keys, key=key_order):
+            groups = sorted(self.strata.groups(key), key=key_order)
+            if len(groups) > 1:
+                for value in self.strata.values(key)[: 1 if of_flag else None]:
+                    yield self._extremes(key, groups, value)
+
+    def _extremes(self, key: Key, groups: list[Key], value: Value) -> CitedRates:
+        """Of a flag's two values, the one that the criterion's rate counts stands in for `value`."""
+        held, protected = dict(zip(self.scope.given, key, strict=True)), self.criterion.protected
+        name, event, counted, shown = self._rate(held, value)
+        rated = [
+            GroupRate(named(protected, _values(Context.of(self.scope.groups, group), protected)), rate)
+            for group in groups
+            if (rate := self.ruler.rate(self.strata.tally(key, group, counted)))
+        ]
+        stratum = labelled(shown, tuple(held[variable] for variable in shown))
+        top, bottom = max(rated, key=lambda g: g.rate.ends[0]), min(rated, key=lambda g: g.rate.ends[1])
+        pair = [top, bottom] if top.rate.value > bottom.rate.value else rated
+        lower, *_, higher = sorted(pair, key=lambda each: each.rate.value)
+        return _pair(name, event, stratum, higher, lower)
+
+    def _rate(
+        self, held: dict[str, Value], value: Value
+    ) -> tuple[RateName | None, str | None, Value, tuple[str, ...]]:
+        """The rate's name or else its event, the value that it counts, and the variables of its stratum."""
+        flag, outcome, given = self.study.flag, self.study.outcome, self.study.request.given
+        names = RATES_OF.get(self.criterion.name, ()) if flag else ()
+        if flag and names == ("selection",):
+            if self.study.favours_positive:
+                return "selection", None, flag.positive, given
+            return None, flag.label(False), flag.negative, given
+        if not (flag and outcome and names):
+            return None, printer.event(Context.of(self.scope.about, [value])), value, self.scope.given
+        second = held.get(outcome.variable) == outcome.positive or held.get(flag.variable) == flag.negative
+        name = names[-1] if second else names[0]
+        yes, no = (flag.positive, flag.negative) if self.criterion.cutoff is None else (TRUE, FALSE)
+        counts = {"fpr": yes, "fnr": no, "ppv": outcome.positive, "npv": outcome.negative}
+        return name, None, counts[name], given
+
+
+def _values(context: Context, variables: tuple[str, ...]) -> Key:
+    values = dict(context)
+    return tuple(value for variable in variables if (value := values[variable].single) is not None)

@@ -1,0 +1,119 @@
+"""Impact ratios among people who are alike in the given variables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from math import comb
+from typing import Any
+
+from tndpq import stats
+from tndpq.audit.effects import labelled
+from tndpq.edge import INLINE
+from tndpq.kernel.trusted import Tally, rejects
+from tndpq.kernel.values import Key
+from tndpq.observational.measures.rates import Group, GroupsByStratum, Named, Ruler, known, pooled
+from tndpq.observational.measures.selection import FOUR_FIFTHS, Impact, ImpactRatio, favoured
+from tndpq.observational.study.opening import Study
+
+Tallies = dict[Key, dict[Key, Tally]]
+"""For each known group, its favourable results in each stratum."""
+
+
+@dataclass(frozen=True)
+class WorstStratum:
+    stratum: dict[str, str]
+    impact: ImpactRatio = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class CategoryGiven:
+    """`coverage` is the share of its rows in strata that also hold the highest group."""
+
+    who: Named = field(metadata=INLINE)
+    impact: ImpactRatio | None
+    coverage: float
+    worst: WorstStratum | None
+
+    @property
+    def lowest(self) -> Fraction:
+        """Of its two ratios."""
+        found = (self.impact, self.worst.impact if self.worst else None)
+        return min((each.ratio for each in found if each), default=Fraction(1))
+
+
+@dataclass(frozen=True)
+class ImpactGiven:
+    highest: Named
+    categories: list[CategoryGiven]
+
+
+def impact_given(
+    study: Study, ruler: Ruler, groups: list[Group], strata: GroupsByStratum, audits: Mapping[Key, Impact]
+) -> ImpactGiven | None:
+    """Mantel and Haenszel's ratio against the group that fares best, and each group's worst stratum."""
+    tallies: Tallies = {group.who.key: {} for group in known(groups)}
+    if len(tallies) < 2:
+        return None
+    for key, within in strata.items():
+        for group in known(within):
+            tallies[group.who.key][key] = favoured(group, study.favours_positive)
+    top, pairs = _highest(tallies), comb(len(tallies), 2)
+    worst, categories = _worst_strata(study, ruler, audits), []
+    for group in known(groups):
+        own = tallies[group.who.key]
+        shared = [(tally, tallies[top][key]) for key, tally in own.items() if key in tallies[top]]
+        above = sum(Fraction(one.total * best.n, one.n + best.n) for one, best in shared)
+        below = sum(Fraction(best.total * one.n, one.n + best.n) for one, best in shared)
+        tested = ruler.data.sampled and not study.by_chance and group.who.key != top
+        p = _p_value(shared, ruler) if tested and below else None
+        impact = _ratio(Fraction(above, below), p, pairs, ruler) if below else None
+        coverage = float(sum(one.n for one, _ in shared) / group.weight)
+        categories.append(CategoryGiven(group.who, impact, coverage, worst.get(group.who.key)))
+    return ImpactGiven(next(each.who for each in categories if each.who.key == top), categories)
+
+
+def _highest(tallies: Tallies) -> Key:
+    """The group with the most favourable results for what its strata would lead one to expect."""
+    by_stratum: dict[Key, list[Tally]] = {}
+    for own in tallies.values():
+        for key, tally in own.items():
+            by_stratum.setdefault(key, []).append(tally)
+    rates = {key: pooled(cells).mean for key, cells in by_stratum.items() if len(cells) > 1}
+
+    def standing(group: Key) -> tuple[float, float]:
+        compared = [(tally, rates[key]) for key, tally in tallies[group].items() if key in rates]
+        expected = sum(float(tally.n * rate) for tally, rate in compared)
+        seen = float(sum(tally.total for tally, _ in compared))
+        return round(seen / expected, 12) if expected else 0, float(sum(tally.n for tally, _ in compared))
+
+    return max(tallies, key=standing)
+
+
+def _p_value(shared: list[tuple[Tally, Tally]], ruler: Ruler) -> float:
+    strata: list[Any] = [
+        {at: {True: tally.total, False: tally.n - tally.total} for at, tally in enumerate(pair)}
+        for pair in shared
+    ]
+    return stats.independence(strata, False, ruler.alpha)
+
+
+def _ratio(ratio: Fraction, p: float | None, choices: int, ruler: Ruler) -> ImpactRatio:
+    adjusted = None if p is None else min(1.0, p * choices)
+    significant = None if adjusted is None else rejects(adjusted, ruler.alpha)
+    return ImpactRatio(ratio, ratio < FOUR_FIFTHS, p, adjusted, significant)
+
+
+def _worst_strata(study: Study, ruler: Ruler, audits: Mapping[Key, Impact]) -> dict[Key, WorstStratum]:
+    """In a sample the surest shortfall is the worst, since a tiny stratum can have any ratio."""
+    choices = sum(comb(len(audit.categories), 2) for audit in audits.values())
+    short: dict[Key, list[tuple[ImpactRatio, Key]]] = {}
+    for key, audit in audits.items():
+        for each in audit.categories:
+            if each.impact and each.impact.ratio < 1:
+                short.setdefault(each.who.key, []).append((each.impact, key))
+    worst = {}
+    for group, found in short.items():
+        impact, key = min(found, key=lambda each: (each[0].p_value or 0, each[0].ratio))
+        picked = _ratio(impact.ratio, impact.p_value, choices, ruler)
+        worst[group] = WorstStratum(labelled(study.request.given, key), picked)
+    return worst
