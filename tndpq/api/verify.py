@@ -147,8 +147,7 @@ def verify(
     flags = _flags(request, options, graph, model, tolerance)
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals))
     remarks = [*audit.remarks, *model_sentences(result)]
-    remarks += [f"Undecided: {each.summary}" for each in audit.findings if each.verdict == "undecided"]
-    proof = partial(certificate_files, audit.auditor, remarks=remarks)
+    proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
     outputs.write(proof, lambda: verify_page(result, pictures(audit)))
     return VerifyResult(result)
 

@@ -9,8 +9,9 @@ from tndpq.audit.auditor import Auditor
 from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Claim
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Alpha, Declaration, Protected, Version, lowest_version
+from tndpq.syntax.statements import Alpha, Declaration, OpenLine, Protected, Version, lowest_version
 from tndpq.text import printable
 
 
@@ -29,8 +30,13 @@ def _comments(lines: Sequence[str]) -> list[str]:
     return [f"# {printable(line)}".rstrip() for line in lines]
 
 
-def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ()) -> dict[Path, str | bytes]:
-    """The files to write, the certificate last. The auditor must have accepted at least one step."""
+def certificate_files(
+    auditor: Auditor, path: Path, remarks: Sequence[str] = (), undecided: Sequence[tuple[Claim, str]] = ()
+) -> dict[Path, str | bytes]:
+    """The files to write, the certificate last. The auditor must have accepted at least one step.
+
+    `undecided` has each question that is left open, with a comment on it.
+    """
     table, theory, graph = auditor.table, auditor.theory, auditor.graph
     files: dict[Path, str | bytes] = {}
     about = ["A certificate. `tndpq check` recounts each step from the data."]
@@ -52,8 +58,10 @@ def certificate_files(auditor: Auditor, path: Path, remarks: Sequence[str] = ())
             graph = Graph(whole.edges, whole.confounded, whole.nodes, whole.latent | uncounted)
     declarations: list[Declaration] = [*said, Protected(auditor.protected)]
     declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
-    version = Version(lowest_version([*declarations, *auditor.steps.values()]))
+    questions = {OpenLine(claim): comment for claim, comment in undecided}
+    version = Version(lowest_version([*declarations, *auditor.steps.values(), *questions]))
     declared = [printer.statement(line) for line in (version, *declarations)]
     steps = [printer.statement(step) for step in auditor.steps.values()]
-    parts = [_comments(about), declared, steps, _comments(remarks)]
+    left = [line for said, why in questions.items() for line in (*_comments([why]), printer.statement(said))]
+    parts = [_comments(about), declared, steps, left, _comments(remarks)]
     return files | {path: "\n\n".join("\n".join(part) for part in parts if part) + "\n"}

@@ -74,6 +74,14 @@ class Audit:
     individuals: CountedTable | None = None
     remarks: Sequence[str] = ()
 
+    def open_questions(self) -> list[tuple[Fairness, str]]:
+        """What a certificate must not pass over: each finding that no theorem settles."""
+        return [
+            (Fairness(True, each.protected, each.given, self.request.tolerance), each.summary)
+            for each in self.findings
+            if each.verdict == "undecided" or each.judgment is None
+        ]
+
     def result(self, basis: Basis) -> Verification:
         request, verdicts = self.request, {finding.verdict for finding in self.findings}
         return Verification(

@@ -14,7 +14,6 @@ from tndpq.observational.measures.distances import target_values
 from tndpq.observational.measures.rates import Named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts import Decided
-from tndpq.syntax import printer
 from tndpq.text import counted
 
 Query = tuple[Context, Context]
@@ -105,11 +104,12 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
         for gap in criterion.gaps:
             if _SHOWN_BY.get(criterion.name) == gap.rate:
                 counts.compare(criterion, gap)
-    remarks = [
-        f"Undecided, so not claimed: {each.name}, {printer.judgment(each.question)}"
+    undecided = [
+        (each.question, f"Neither shown nor ruled out: {each.name}")
         for each in analysis.criteria
         if each.verdict == "undecided"
     ]
+    remarks = []
     if any(step.rule == "trust" for step in analysis.auditor.steps.values()):
         remarks.append(_TRUST)
     if untrusts := sum(step.rule == "untrust" for step in analysis.auditor.steps.values()):
@@ -117,4 +117,4 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
             f"α is shared by the {counted(analysis.auditor.theory.family, 'test')} behind the verdicts.",
             f"`untrust` makes {untrusts} more at that level, which α does not cover. No theorem cites one.",
         ]
-    return certificate_files(analysis.auditor, path, remarks)
+    return certificate_files(analysis.auditor, path, remarks, undecided)

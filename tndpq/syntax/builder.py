@@ -91,6 +91,7 @@ class Builder(Transformer[Token, Any]):
     weight = _made_by(s.WeightLine)
     probability = _made_by(r.ProbabilityColumn)
     missing = _made_by(s.MissingLine)
+    question = _made_by(s.OpenLine)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)

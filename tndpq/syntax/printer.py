@@ -171,6 +171,8 @@ def statement(said: s.Statement) -> str:
         case s.StepLine():
             text = f"{said.name}. {judgment(said.claim)} by {said.rule} {', '.join(said.premises)}".rstrip()
             return f"theorem {text}" if said.theorem else text
+        case s.OpenLine(claim):
+            return f"open {judgment(claim)}"
         case s.Version(version):
             return f"tndpq {version}"
         case s.Protected(variables):

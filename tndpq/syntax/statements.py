@@ -85,6 +85,13 @@ class Alpha:
     family: int = 1
 
 
+@dataclass(frozen=True)
+class OpenLine:
+    """A question that was asked and not decided. It claims nothing."""
+
+    claim: Claim
+
+
 @dataclass(frozen=True, slots=True)
 class StepLine:
     """A proposed step. An `assume` line has the rule `assume`."""
@@ -99,7 +106,7 @@ class StepLine:
 _OfGraph = GraphLine | GraphFrom | Latent
 _OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | Let | Where
 Declaration = Version | Protected | Target | Range | Ground | ObservedLine | Alpha | _OfGraph | _OfTable
-Statement = Declaration | StepLine
+Statement = Declaration | OpenLine | StepLine
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +131,8 @@ def lowest_version(statements: Iterable[Statement]) -> int:
     version = 1
     for statement in statements:
         match statement:
+            case OpenLine():
+                version = max(version, 2)
             case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
                 version = max(version, 2)
     return version
