@@ -25,8 +25,6 @@ from tndpq.kernel.sources import data
 
 COLUMNS = ("g", "h", "x", "y", "t", "p", "n")
 MOST_BLANKS = 3
-FILL_BLANKS = False
-"""Whether a `fair` is also recounted under every filling of the blank targets."""
 
 
 class FalseVerdictError(AssertionError):
@@ -187,7 +185,7 @@ def trial(seed, folder):
         if step["status"] == "ok" and (claim := steps.claims.get(step["name"])):
             # What the graph gives must still be true of the rows that have a target.
             assumed = any("graph" in support for support in step["rests_on"])
-            if not world.holds(claim, filled=FILL_BLANKS and not assumed):
+            if not world.holds(claim, filled=not assumed):
                 raise FalseVerdictError(f"seed {seed}, {step['name']}. {written(claim)}\n{proof}\n{table}")
             counts[f"{'fair' if claim.fair else 'unfair'} by {step['rule']}"] += 1
             counts["fair despite blanks"] += bool(claim.fair and blanks and not assumed)
