@@ -1,6 +1,6 @@
 """How a table becomes the rows used: plain descriptions, shared by the parser and the counting."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -115,3 +115,12 @@ def source_columns(recipe: Recipe, name: str) -> list[str]:
     for each in found:
         found += [column for column in reads.get(each, ()) if column not in found]
     return [each for each in found if each not in reads]
+
+
+def following(recipe: Recipe, names: Iterable[str]) -> frozenset[str]:
+    """These variables, and every `let` that reads one of them, however indirectly."""
+    reads = {let.name: columns_read(let.definition) for let in recipe.lets}
+    found = list(names)
+    for each in found:
+        found += [name for name, read in reads.items() if each in read and name not in found]
+    return frozenset(found)

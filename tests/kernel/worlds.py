@@ -63,7 +63,8 @@ class World:
 
     names: str
     weights: dict
-    target = chance_variable = None
+    chance_variable = None
+    outputs = frozenset()
     chance_values = ()
 
     def has(self, variable):

@@ -16,8 +16,8 @@ class Table(Protocol):
     """The rows used, as weighted counts."""
 
     @property
-    def target(self) -> str | None:
-        """The variable without which a row is not used."""
+    def outputs(self) -> Set[str]:
+        """The target, without which a row is not used, and each `let` that follows from it."""
 
     @property
     def chance_variable(self) -> str | None:

@@ -172,9 +172,7 @@ class Data(Source):
                 )
 
     def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
-        whole = Scope(
-            scope.groups, scope.about, tuple(n for n in scope.given if n != self.table.target), scope.among
-        )
+        whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))
         if blanks := self._blanks(whole):
             p_value = self.strata(whole).blanks_p_value(blanks, level / FAR)
             require(not rejects(p_value, level / FAR), no.UnevenBlanks(scope.groups))
@@ -203,8 +201,8 @@ class Data(Source):
 
     def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
         """The rows without a target, by stratum and group. They may have any value of the target."""
-        target, blanks = self.table.target, dict[Key, dict[Key, Weight]]()
-        given, among = [name for name in scope.given if name != target], scope.among.without([target])
+        outputs, blanks = self.table.outputs, dict[Key, dict[Key, Weight]]()
+        given, among = [name for name in scope.given if name not in outputs], scope.among.without(outputs)
         for cell, weight in self.table.unanswered((*given, *scope.groups, *among.variables)).items():
             stratum, group = cell[: len(given)], cell[len(given) : len(cell) - len(among)]
             if all(value in values for value, (_, values) in zip(cell[::-1], among[::-1], strict=False)):
@@ -215,7 +213,7 @@ class Data(Source):
     def _spread(self, strata: Strata, blanks: Blanks) -> Blanks:
         """The blanks that could fall in each stratum. A cell of nothing else could hold any share."""
         scope = strata.scope
-        kept = [name != self.table.target for name in scope.given]
+        kept = [name not in self.table.outputs for name in scope.given]
         keys = {key: tuple(compress(key, kept)) for key in strata.keys}
         groups, occurring = self._groups(scope), set(keys.values())
         for key, stratum in blanks.items():

@@ -1,12 +1,12 @@
 """A counted table with further `let`s, which are chosen only once its values are known."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any, cast
 
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
-from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read
+from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read, following
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions, counting
 from tndpq.tables.counts.names import Names, folded
@@ -63,6 +63,10 @@ class ExtendedTable(CountedTable):
         self.path = base.path
         self._lets = cells.lets
         self.hold(counting.Counted(tuple(variables), cells.counts(variables), base.rows), base.notes)
+
+    @property
+    def outputs(self) -> Set[str]:
+        return following(self.recipe, super().outputs | self._base.outputs)
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
         sources, lets = self._behind(variables)

@@ -12,7 +12,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
-from tndpq.recipe import DATA_OPTIONS, Recipe
+from tndpq.recipe import DATA_OPTIONS, Recipe, following
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, RowAccount
@@ -118,8 +118,8 @@ class CountedTable:
         return self._found[variable]
 
     @property
-    def target(self) -> str | None:
-        return self.recipe.target
+    def outputs(self) -> Set[str]:
+        return following(self.recipe, [] if self.recipe.target is None else [self.recipe.target])
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
         if self._blanks and not any(self._blanks.values()):
