@@ -45,7 +45,7 @@ def test_empty_outcomes_are_neither_negative_nor_a_stratum(counted):
         10000,
     )
     verdicts = result.verdicts()
-    assert (verdicts.pop("independence"), set(verdicts.values())) == ("fails", {"holds"})
+    assert (verdicts.pop("independence"), set(verdicts.values())) == ("fails", {"undecided"})
 
 
 def test_empty_scores_are_counted_and_decide_nothing(measure):
@@ -56,7 +56,7 @@ def test_empty_scores_are_counted_and_decide_nothing(measure):
     frame = pandas.DataFrame(cells, columns=["g", "f", "y", "s", "n"])
     result = measure(frame, weight="n", exact=True, target="f", outcome="y", score="s", protected="g")
     assert result["score"]["without_score"] == 805
-    assert [verdict for name, verdict in result.verdicts().items() if "score" in name] == ["holds"] * 3
+    assert [verdict for name, verdict in result.verdicts().items() if "score" in name] == ["undecided"] * 3
     assert [each["verdict"] for each in result["score"]["cutoffs"]] == ["holds"]
 
 

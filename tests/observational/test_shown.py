@@ -9,10 +9,6 @@ import pytest
 from pytest import approx
 
 import tndpq
-from tndpq.kernel import reasons
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.values import Value
-from tndpq.tables import CountedTable
 
 
 def cells(*rates):
@@ -162,13 +158,12 @@ def test_bands_are_blamed_only_where_they_are_held_equal(shown):
 def test_rows_without_an_outcome_or_a_score_are_counted_by_group(shown):
     rows = cells((1, 3, "a", 5, 10), (0, "", "a", 5, 10), (1, 2, "b", 5, 10), ("", 1, "b", 4, 30))
     text, result, headline, _ = shown("y s g", rows, "--outcome", "y", "--score", "s")
-    for said in ("30 (30 of 40 for b and 0 of 20 for a)", "10 (10 of 20 for a and 0 of 40 for b)"):
+    for said in ("an outcome, by g: 30 of 40 for b and 0 of 20 for a", "a score, by g: 10 of 20 for a and 0"):
         assert said in text and said in headline
     assert [each["what"] for each in result["lacking_by_group"]] == ["outcome"] * 2 + ["score"] * 2
 
 
-def test_blanks_that_leave_a_criterion_open_are_named_with_their_flag(shown, monkeypatch):
-    monkeypatch.setattr(CountedTable, "unanswered", lambda *_: {(Value("b"),): 4000})
+def test_blanks_that_leave_a_criterion_open_are_named_with_their_flag(shown):
     rows = [*cells(("a", 15000, 20000), ("b", 12000, 16000)), ("b", "", 4000)]
     text, result, headline, _ = shown("g", rows, "--tolerance", "0.05")
     assert result["criteria"][0]["verdict"] == "undecided"
@@ -176,11 +171,7 @@ def test_blanks_that_leave_a_criterion_open_are_named_with_their_flag(shown, mon
         assert said in text and said in headline
 
 
-def test_spellings_that_leave_a_criterion_open_are_named_with_their_flag(shown, monkeypatch):
-    def refuse(*_):
-        raise reasons.SpellingsDiffer("g")
-
-    monkeypatch.setattr(Data, "require_unmerged", refuse)
+def test_spellings_that_leave_a_criterion_open_are_named_with_their_flag(shown):
     text, _, headline, _ = shown("g", cells(("AA", 90, 100), ("aa", 10, 100), ("u", 50, 100)), "--exact")
     assert "UNDECIDED" in text and "--distinct g" in text and "--distinct g" in headline
 

@@ -8,6 +8,7 @@ from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Value
 from tndpq.numerals import amount, in_points, whole_percent
 from tndpq.syntax import printer
 from tndpq.text import listing, value_order
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from tndpq.tables import CountedTable
 
 _MOST_CAUSES, _MOST_GROUPS = 6, 8
+Rows = Fraction | float
 
 
 def assumption_text(verdict: Fairness, theory: Theory) -> str:
@@ -89,12 +91,14 @@ def blanks_by_group(table: "CountedTable", protected: Iterable[str]) -> Iterator
         blanks, used = table.unanswered([name]), table.count([name])
         groups = sorted({*table.found(name), *(value for (value,) in blanks)}, key=value_order)
         counts = [(group, blanks.get((group,), 0), used.get((group,), 0)) for group in groups]
-        sizes = [(group, blank, blank + rest) for group, blank, rest in counts if blank + rest]
-        sizes.sort(key=lambda each: -Fraction(each[1], each[2]))
-        shares = [
-            f"{amount(blank)} of {amount(rows)} for {printer.value(group)}" for group, blank, rows in sizes
-        ]
-        yield f"rows without a target, by {printer.name(name)}: {listing(shares, _MOST_GROUPS)}"
+        yield blanks_text("a target", name, [(group, blank, blank + rest) for group, blank, rest in counts])
+
+
+def blanks_text(lacking: str, name: str, counts: Iterable[tuple[Value, Rows, Rows]]) -> str:
+    """From each group of a variable, its rows that lack something, and all its rows."""
+    sizes = sorted((each for each in counts if each[2]), key=lambda each: -each[1] / each[2])
+    shares = [f"{amount(blank)} of {amount(rows)} for {printer.value(group)}" for group, blank, rows in sizes]
+    return f"rows without {lacking}, by {printer.name(name)}: {listing(shares, _MOST_GROUPS)}"
 
 
 def reading_caveats(table: "CountedTable", protected: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
+from tndpq.observational.blanks import hiding_columns
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
 from tndpq.prover.decider import Decision
@@ -35,6 +36,8 @@ class Criterion:
     cutoff: Value | None = None
     obstacle: str = ""
     decision: Decision | None = None
+    hiding: tuple[str, ...] = ()
+    """The columns whose empty cells keep it from holding, though it does in the complete rows."""
 
     @property
     def protected(self) -> tuple[str, ...]:
@@ -55,9 +58,31 @@ def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criter
     }
     auditor = Auditor(study.table, study.request.protected, alpha, questions)
     decisions = dict(zip(questions, auditor.decide(questions, titles), strict=True))
-    return auditor, [
-        each if each.obstacle else replace(each, decision=decisions[each.question]) for each in criteria
-    ]
+    fair = [question for question in questions if decisions[question].verdict == "fair"]
+    hiding = {each: columns for each in fair if (columns := hiding_columns(study, auditor, each))}
+    _withdraw(auditor, [decisions[question] for question in hiding])
+
+    def settled(criterion: Criterion) -> Criterion:
+        question = criterion.question
+        if question not in hiding:
+            return replace(criterion, decision=decisions[question])
+        whole = replace(question, among=question.among.less(study.markers))
+        undecided = Decision(decisions[question].question)
+        return replace(criterion, question=whole, decision=undecided, hiding=hiding[question])
+
+    return auditor, [each if each.obstacle else settled(each) for each in criteria]
+
+
+def _withdraw(auditor: Auditor, decisions: list[Decision]) -> None:
+    """These theorems are true of the complete rows, but a certificate would pass them off as criteria."""
+    names = {auditor.name_of(each.theorem) for each in decisions if each.theorem}
+    cited = set[str]()
+    for name, step in reversed(list(auditor.steps.items())):
+        if name in names and name not in cited:
+            del auditor.steps[name]
+            continue
+        auditor.steps[name] = replace(step, theorem=step.theorem and name not in names)
+        cited.update(step.premises)
 
 
 def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:

@@ -12,7 +12,6 @@ from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
@@ -121,7 +120,7 @@ def decided(
     decision = criterion.decision
     fails, tolerated = found.verdict == "fails", found.verdict == "holds" and bool(question.tolerance)
     inherited = _inherited(decision.theorem, decision.question, parts) if decision else ""
-    hindered = _hindrance(study, decision.refusals.get("exhaustion"), question) if decision else ""
+    hindered = _hindrance(study, criterion)
     reason = inherited or hindered or _reason(auditor, criterion)
     cited = cited_rates(study, auditor, criterion, gaps)
     evidence = "" if inherited or hindered else _evidence(auditor, criterion, found)
@@ -167,17 +166,20 @@ def _inherited(theorem: Theorem | None, question: Fairness, parts: list[str]) ->
     return f"its part {_TITLES[parts[0]]} fails" if parts else "it fails in one stratum"
 
 
-def _hindrance(study: Study, refusal: Refusal | None, question: Fairness) -> str:
+def _hindrance(study: Study, criterion: Criterion) -> str:
     """What in the table itself keeps the criterion from holding, and the flag that would settle that."""
+    question, empty = criterion.question, criterion.hiding
+    refusal = criterion.decision.refusals.get("exhaustion") if criterion.decision else None
     if isinstance(refusal, no.SpellingsDiffer):
         columns = ",".join(map(printer.name, source_columns(study.table.recipe, refusal.variable)))
         said = f"spellings of {refusal.variable} that count as one value fare far apart"
         return f"{said}; --distinct {shlex.quote(columns)} keeps them apart"
     if isinstance(refusal, no.BlankGap | no.BlankCell):
-        target = study.request.target.variable
+        empty = (study.request.target.variable,)
+    if empty:
         gap = f"a gap beyond {significant(question.tolerance, 6)}" if question.tolerance else "a gap"
-        where = shlex.quote(f"{printer.name(target)} != missing")
-        return f"the rows without {target} could hide {gap}; --where {where} leaves them out"
+        where = shlex.quote(" and ".join(f"{printer.name(column)} != missing" for column in empty))
+        return f"the rows without {' or '.join(empty)} could hide {gap}; --where {where} leaves them out"
     return ""
 
 

@@ -1,22 +1,15 @@
 """The rows of `metrics` that have no target, outcome or score, in words."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
-from tndpq.numerals import rough_amount
+from tndpq.messages.caveats import blanks_text
 from tndpq.observational.results import Metrics
-from tndpq.text import listing
 
-_MOST_GROUPS = 6
+_NOUNS = {"target": "a target", "outcome": "an outcome", "score": "a score"}
 
 
 def lacking_sentences(result: Metrics) -> Iterator[str]:
-    """The groups that lack most, for their size, come first."""
-    for what in dict.fromkeys(each.what for each in result.lacking_by_group):
-        groups = [each for each in result.lacking_by_group if each.what == what]
-        total = sum(each.rows for each in groups if result.protected[0] in each.who.group)
-        groups.sort(key=lambda each: -each.rows / each.of)
-        shares = [
-            f"{rough_amount(each.rows)} of {rough_amount(each.of)} for {each.who.label}" for each in groups
-        ]
-        left_out = "left out" if what == "target" else "left out of all that needs one"
-        yield f"Rows with no {what}, {left_out}: {rough_amount(total)} ({listing(shares, _MOST_GROUPS)})."
+    for (what, name), groups in groupby(result.lacking_by_group, lambda each: (each.what, *each.who.group)):
+        said = blanks_text(_NOUNS[what], name, [(each.who.key[0], each.rows, each.of) for each in groups])
+        yield f"{said[0].upper()}{said[1:]}."

@@ -15,7 +15,7 @@ from tndpq.observational.study.request import MetricsRequest, Role, with_colon_n
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
-from tndpq.recipe import Bins, Comparison, Where
+from tndpq.recipe import And, Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
 
 MOST_SCORE_STRATA = 1_000
@@ -46,6 +46,13 @@ class Study:
     outcome: Sides | None
     known: Context
     score: Score | None
+    unplaced: tuple[str, ...]
+    """The target's further columns, if rows were filtered out uncounted for being empty there."""
+
+    @property
+    def markers(self) -> Context:
+        """The conditions that only leave out the rows without an outcome or a score."""
+        return self.known.join(self.score.known) if self.score else self.known
 
     @property
     def subsets(self) -> list[tuple[str, ...]]:
@@ -101,7 +108,14 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
         score = _score(cells, scale, merged is not None, outcome is not None)
     name = flag.variable if flag else target.variable
     whole = ExtendedTable(cells, name, without=merged) if cells.lets else table
-    return Study(request, whole, name, flag, favours_positive, outcome, known, score)
+    conditions = [where.condition for where in options.recipe(target.variable).wheres]
+    chosen = [part for each in conditions for part in (each.parts if isinstance(each, And) else [each])]
+    unplaced = tuple(
+        column
+        for column, where in zip(target.variables[1:], complete, strict=True)
+        if where.condition not in chosen and MISSING in table.found(column)
+    )
+    return Study(request, whole, name, flag, favours_positive, outcome, known, score, unplaced)
 
 
 def _require_sensible(request: MetricsRequest) -> None:
