@@ -57,7 +57,7 @@ def test_empty_scores_are_counted_and_decide_nothing(measure):
     result = measure(frame, weight="n", exact=True, target="f", outcome="y", score="s", protected="g")
     assert result["score"]["without_score"] == 805
     assert [verdict for name, verdict in result.verdicts().items() if "score" in name] == ["undecided"] * 3
-    assert [each["verdict"] for each in result["score"]["cutoffs"]] == ["holds"]
+    assert [each["verdict"] for each in result["score"]["cutoffs"]] == ["undecided"]
 
 
 def test_a_verdict_on_bands_is_not_named_as_one_on_the_score(measure):
