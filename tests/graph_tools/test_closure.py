@@ -28,7 +28,7 @@ TWO_DESCENTS = Graph(map(tuple, ["ab", "bc", "dc", "ed", "cx", "cy"]))
 
 def saturate(graph):
     """Try every rule on every choice of premises until nothing is new."""
-    theory = Theory(Listed({}), stats, {}, graph)
+    theory = Theory(Listed({}, stats), stats, {}, graph)
     known = {Cause(*edge) for edge in graph.edges} | {Mediate(n, n, frozenset([n])) for n in graph.nodes}
     while True:
         before = [Theorem("", judgment, "", (), frozenset(), {}, False) for judgment in known]

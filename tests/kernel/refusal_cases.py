@@ -22,6 +22,8 @@ TABLES = {
     + "".join(f"{gen},{job},{loan},99\n" for gen in "fm" for job in "123" for loan in ("yes", "no")),
     "small.csv": "Gen,Loan,n\nm,yes,7\nm,no,3\nf,yes,3\nf,no,7\n",
     "blanks.csv": "Gen,Job,Loan,n\nf,a,yes,60\nf,a,no,20\nm,a,yes,60\nm,a,no,20\nf,b,,20\n",
+    "unscored.csv": "Gen,Score,Paid,n\nf,9,yes,50\nf,9,no,50\nm,9,yes,50\nm,9,no,50\n"
+    "f,1,no,9\nm,1,no,9\nf,,no,80\n",
     "spelt.csv": "Gen,Loan,n\nAA,yes,90\nAA,no,10\naa,yes,10\naa,no,90\nb,yes,50\nb,no,50\n",
     "few.csv": "Gen,Loan,n\nf,no,2\nm,yes,2\n",
     "vast.csv": "Gen,Loan,n\nf,no,2000000000000000\n",
@@ -85,6 +87,16 @@ CASES = [
     ),
     ("BlankGap", BLANKS + "1. fair Gen within 0.05 by exhaustion"),
     ("BlankCell", BLANKS + "1. fair Gen given Job within 0.05 by exhaustion"),
+    (
+        "BlankGap",
+        'data "unscored.csv" exact\nweight n\nlet High = Score > 5\nprotected Gen\ntarget Score\n'
+        "1. fair Gen on Paid among High: true within ⟨0.3¦0.1⟩ by exhaustion",
+    ),
+    (
+        "ObservedGap",
+        "protected Gen\ntarget Loan\ngraph Gen, Loan\nobserved Gen: m |- Loan: yes @ 90 of 100\n"
+        "observed Gen: f |- Loan: yes @ ⟨80¦10⟩ of 100\n1. fair Gen by separation",
+    ),
     ("UnevenBlanks", BLANKS + "graph Gen, Loan\n1. fair Gen by separation"),
     (
         "SpellingsDiffer",

@@ -148,7 +148,7 @@ def widest_gap(world, claim):
 
 
 def listed_from(world, ranges):
-    listed = Listed(ranges)
+    listed = Listed(ranges, stats)
     for names in (names for size in range(4) for names in combinations("abc", size)):
         for key, value in product(product(RANGE, repeat=len(names)), RANGE[:2]):
             query = Context.of(names, key), Context.of("t", [value])

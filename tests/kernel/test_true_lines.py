@@ -4,6 +4,7 @@ import random
 from fractions import Fraction
 from itertools import product
 
+from tndpq import stats
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency, Sequent
@@ -40,7 +41,7 @@ def test_true_lines_are_never_refused_and_their_bounds_hold():
         cells = [dict(zip(RANGES, key, strict=True)) for key in product(*RANGES.values())]
         people = [(cell, chance.choice([0, 0, 1, 2, 9])) for cell in cells]
         declared = {name: values for name, values in RANGES.items() if chance.random() < 0.7}
-        listed = Listed(declared)
+        listed = Listed(declared, stats)
         lines = list(queries(chance, people, declared, 60))
         for context, event, hits, runs in lines:
             listed.add(Frequency(context, event, hits, runs))
@@ -64,5 +65,7 @@ def test_true_lines_are_never_refused_and_their_bounds_hold():
                 [Fraction(size(people, g.join(Context.of(["t"], [t]))), size(people, g)) for g in groups]
                 for t in RANGES["t"]
             ]
-            proof.refute_fairness(Scope(("a",), ("t",)), max(abs(one - other) for one, other in rates))
+            proof.refute_fairness(
+                Scope(("a",), ("t",)), max(abs(one - other) for one, other in rates), Fraction(1, 20)
+            )
     assert narrowed > 40

@@ -22,7 +22,7 @@ RANGE = tuple(map(Value, "xyz"))
 
 def theory_of(graph=None, source=None, ranges=None, **roles):
     ranges = ranges or {}
-    return Theory(source or Listed(ranges), stats, ranges, graph, **roles)
+    return Theory(source or Listed(ranges, stats), stats, ranges, graph, **roles)
 
 
 def attempt(proof, claim, rule, premises=()):

@@ -44,7 +44,7 @@ class Setting:
         self.table = table
         graph, self._origins = declared_graph(declared.lines, folder)
         whole = graph and with_lets(graph, declared.of(Let))
-        listed = Listed(declared.ranges)
+        listed = Listed(declared.ranges, stats)
         self.theory = Theory(
             source=listed,
             statistics=stats,

@@ -47,7 +47,7 @@ class Derivation:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self._proof = Proof(Theory(Listed({}), stats, {}, graph))
+        self._proof = Proof(Theory(Listed({}, stats), stats, {}, graph))
         self._derived: dict[Judgment, Theorem] = {}
         self._work = 0
         self._edges = {edge: self._derive(Cause(*edge), "edge") for edge in graph.edges}

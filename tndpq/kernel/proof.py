@@ -108,4 +108,5 @@ class Proof:
             clash &= (wide.given, wide.among) == (fair.given, fair.among)
             require(not clash, no.AgainstStep(theorem.name, earlier))
         if verdict.fair:
-            self.theory.source.refute_fairness(self.theory.scope(verdict), verdict.tolerance)
+            theory = self.theory
+            theory.source.refute_fairness(theory.scope(verdict), verdict.tolerance, theory.alpha)

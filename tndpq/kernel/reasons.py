@@ -264,6 +264,11 @@ class AgainstObserved(Refusal, code="refuted"):
     found: Frequency
 
 
+class ObservedGap(Refusal, code="refuted"):
+    higher: Frequency
+    lower: Frequency
+
+
 class AgainstRecount(Refusal, code="refuted"):
     tally: Tally | None
 

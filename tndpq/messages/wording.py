@@ -207,6 +207,11 @@ WORDS: dict[type[Refusal], Words] = {
         "the same runs have one count, and the counts of parts add up to that of their whole",
         "it says {found}",
     ),
+    no.ObservedGap: _number(
+        "the `observed` runs differ between the groups by more than chance allows",
+        "the graph or the `ground` lines are not those of the classifier that made these runs",
+        "one line says {higher}, and another {lower}",
+    ),
     no.AgainstRecount: _number(
         "the table contradicts this count",
         "write the table's count, or `@ ? by observation`",

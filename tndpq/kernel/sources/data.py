@@ -1,5 +1,6 @@
 """A classifier known by a table of counts: either all of it (`exact`), or a sample."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from fractions import Fraction
 from functools import lru_cache
@@ -119,7 +120,7 @@ class Data(Source):
             tally = self.tally(frequency.context, frequency.event)
             require(tally and (tally.total, tally.n) == frequency.counts, no.AgainstRecount(tally))
 
-    def refute_fairness(self, scope: Scope, tolerance: Fraction) -> None:
+    def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         """Every rule that gives `fair` has compared the rows already."""
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
@@ -215,9 +216,11 @@ class Data(Source):
         scope = strata.scope
         kept = [name not in self.table.outputs for name in scope.given]
         keys = {key: tuple(compress(key, kept)) for key in strata.keys}
-        groups, occurring = self._groups(scope), set(keys.values())
+        groups, occurring = self._groups(scope), Counter(keys.values())
+        answers = tuple(name for name in scope.given if name in self.table.outputs)
+        fillings = len(self.strata(Scope((), scope.about, answers, scope.among.only(self.table.outputs))))
         for key, stratum in blanks.items():
             for group in stratum:
                 cell = Context.of((*compress(scope.given, kept), *scope.groups), key + group)
-                require(key in occurring and group in groups, no.BlankCell(cell))
+                require(occurring[key] == fillings and group in groups, no.BlankCell(cell))
         return {key: blanks[part] for key, part in keys.items() if part in blanks}

@@ -16,15 +16,15 @@ from tndpq.kernel.sources.lines import LONGEST, Distribution, Lines
 from tndpq.kernel.sources.observed import Observed
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import Strata, widest_pair
-from tndpq.kernel.trusted import Tally
+from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import MISSING, Ranges, Value, Values
 
 
 class Listed(Source):
     tabular = sampled = False
 
-    def __init__(self, ranges: Ranges) -> None:
-        self.ranges, self.lines, self.observed = ranges, Lines(ranges), Observed(ranges)
+    def __init__(self, ranges: Ranges, statistics: Statistics) -> None:
+        self.ranges, self.lines, self.observed = ranges, Lines(ranges), Observed(ranges, statistics)
         self._hidden = {variable for variable, values in ranges.items() if MISSING in values}
         self._unrefuted: set[tuple[Scope, bool]] = set()
         self._known = self.lines
@@ -132,8 +132,9 @@ class Listed(Source):
     def refute_count(self, frequency: Frequency) -> None:
         self.observed.refute(frequency)
 
-    def refute_fairness(self, scope: Scope, tolerance: Fraction) -> None:
+    def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         self._refute_gaps(scope, tolerance)
+        self.observed.refute_gaps(scope, tolerance, level)
 
     def _cells(self, scope: Scope) -> dict[Context, list[Context]]:
         """In each stratum, the groups that are known or that finer contexts may bound, and their union."""
@@ -164,6 +165,7 @@ class Listed(Source):
         """Lines whose contexts differ only in the groups would be of one distribution."""
         if (scope, hidden) in self._unrefuted:
             return
+        self.observed.refute_gaps(scope, Fraction(0), level)
         for variable in scope.about:
             pools: dict[Context, Distribution] = {}
             for stratum, known in self._comparable(scope, variable, hidden):

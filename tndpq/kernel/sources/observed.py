@@ -1,19 +1,23 @@
 """Counts known by `observed` lines. Each gives the sizes of sets of runs, which must fit together."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cached_property
 from math import prod
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency
 from tndpq.kernel.refusal import RUNS, require
+from tndpq.kernel.sources.strata import widest_pair
+from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import Ranges, Values
 
 
 class Observed:
-    def __init__(self, ranges: Ranges) -> None:
-        self.ranges = ranges
+    def __init__(self, ranges: Ranges, statistics: Statistics) -> None:
+        self.ranges, self.statistics = ranges, statistics
         self.frequencies: dict[tuple[Context, Context], Frequency] = {}
         self._sizes: dict[Context, tuple[int, Frequency]] = {}
         self._index: dict[Names, dict[Context, list[Context]]] = {}
@@ -57,6 +61,24 @@ class Observed:
             require(known == size, no.AgainstObserved(line))
             for whole in self._around(part):
                 require(size <= self._sizes[whole][0], no.AgainstObserved(self._sizes[whole][1]))
+
+    def refute_gaps(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        """Runs that differ only in their groups do not lie further apart than chance allows."""
+        strata: dict[tuple[Context, Context], list[Frequency]] = {}
+        for (context, event), line in self.frequencies.items():
+            stratum = context.without(scope.groups)
+            given = stratum.only(scope.given).single
+            if len(given) == len(scope.given) and stratum.less(given) == scope.among:
+                for name, values in event if len(event) == 1 else ():
+                    # A tolerance bounds the gap in each value, and not in a set of them.
+                    if name in scope.about and (values.single is not None or not tolerance):
+                        strata.setdefault((stratum, event), []).append(line)
+        compared = [lines for lines in strata.values() if len(lines) > 1]
+        level /= sum(map(len, compared)) or 1
+        for lines in compared:
+            limits = {line: self.statistics.interval(Tally(*line.counts[::-1]), level) for line in lines}
+            gap, higher, lower = widest_pair(limits, surely=True)
+            require(gap <= tolerance, no.ObservedGap(higher, lower))
 
     def _sets(self, frequency: Frequency) -> Iterator[tuple[Context, int]]:
         (hits, runs), context, event = frequency.counts, frequency.context, frequency.event

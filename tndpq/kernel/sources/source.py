@@ -45,7 +45,7 @@ class Source(Protocol):
 
     def refute_count(self, frequency: Frequency) -> None: ...
 
-    def refute_fairness(self, scope: Scope, tolerance: Fraction) -> None:
+    def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         """Refuse `fair`, by whatever rule, against answers that lie further apart."""
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
