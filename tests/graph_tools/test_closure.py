@@ -31,7 +31,7 @@ def saturate(graph):
     theory = Theory(Listed({}, stats), stats, {}, graph)
     known = {Cause(*edge) for edge in graph.edges} | {Mediate(n, n, frozenset([n])) for n in graph.nodes}
     while True:
-        before = [Theorem("", judgment, "", (), frozenset(), {}, False) for judgment in known]
+        before = [Theorem("", judgment, "", (), frozenset(), {}, False, 0) for judgment in known]
         for rule, kinds in PREMISES.items():
             for premises in product(*([t for t in before if isinstance(t.judgment, kind)] for kind in kinds)):
                 try:
