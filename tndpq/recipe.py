@@ -89,6 +89,7 @@ class Recipe:
     probabilities: tuple[ProbabilityColumn, ...] = ()
     missing: tuple[Value, ...] = ()
     ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
+    distinct: tuple[str, ...] = ()
 
 
 def atoms(whole: Let | Where | Condition | Bins) -> Iterator[Comparison | Membership | Bins]:

@@ -67,7 +67,7 @@ def counted(number: float | Fraction, noun: str, plural: str = "") -> str:
 def value_order(value: Value) -> tuple[int, Decimal, str]:
     """A sort key as people sort: numbers and bins by size, then text, then `missing`."""
     if value.number is not None:
-        return 0, value.number, ""
+        return 0, value.number, value
     if (band := _BAND.match(value)) and (edge := Value(band[2]).number) is not None:
         return 0, edge, "" if band[1] == "<" else value
     return 1 if value else 2, Decimal(0), value

@@ -78,6 +78,7 @@ def metrics(
     weight: str | None = None,
     probability: Texts = None,
     missing: Texts = None,
+    distinct: Texts = None,
     values: Texts = None,
     exact: bool = False,
     alpha: Quantity = None,
@@ -97,18 +98,20 @@ def metrics(
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape,
+        header=header, sheet=sheet, escape=escape, distinct=distinct,
     )  # fmt: skip
+    apart = set(options.distinct_columns())
+    role = asked.read_role(target, "target", apart)
     request = asked.MetricsRequest(
-        target=asked.read_role(target, "target"),
+        target=role,
         protected=name_list(protected),
-        outcome=None if outcome is None else asked.read_role(outcome, "outcome"),
+        outcome=None if outcome is None else asked.read_role(outcome, "outcome", apart),
         score=None if score is None else one_name(score),
         given=name_list(given),
         tolerance=share(tolerance or 0, "tolerance"),
-        favourable=None if favourable is None else asked.read_value(favourable),
-        baseline=asked.read_baseline(baseline),
-        reference=asked.read_reference(reference),
+        favourable=None if favourable is None else asked.read_value(favourable, role.variable in apart),
+        baseline=asked.read_baseline(baseline, apart),
+        reference=asked.read_reference(reference, role.variable in apart),
         every_subset=bool(every_subset),
     )
     level, outputs = options.level(), Outputs(certificate, report, data)

@@ -105,6 +105,7 @@ def verify(
     weight: str | None = None,
     probability: Texts = None,
     missing: Texts = None,
+    distinct: Texts = None,
     values: Texts = None,
     exact: bool = False,
     alpha: Quantity = None,
@@ -125,7 +126,7 @@ def verify(
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape,
+        header=header, sheet=sheet, escape=escape, distinct=distinct,
     )  # fmt: skip
     request = Request(
         target=one_name(target),

@@ -32,6 +32,7 @@ class Basis:
     weight: str | None
     probability: list[str]
     missing: list[str]
+    distinct: list[str]
     graph: AssumedGraph | None
     alpha: float
     tests: int
@@ -64,6 +65,7 @@ def basis(
         weight=recipe.weight,
         probability=[] if individuals else [printer.statement(column) for column in recipe.probabilities],
         missing=[str(spelling) for spelling in recipe.missing],
+        distinct=list(recipe.distinct),
         graph=_assumed(theory.graph) if theory.graph else None,
         alpha=float(theory.alpha),
         tests=theory.family,

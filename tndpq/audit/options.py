@@ -13,7 +13,16 @@ from tndpq.kernel.values import Value
 from tndpq.recipe import READ_OPTIONS, Recipe
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_flag
-from tndpq.syntax.statements import Alpha, DataLine, Line, MissingLine, Statement, Target, WeightLine
+from tndpq.syntax.statements import (
+    Alpha,
+    DataLine,
+    DistinctLine,
+    Line,
+    MissingLine,
+    Statement,
+    Target,
+    WeightLine,
+)
 from tndpq.syntax.words import STRING, Slip, unquoted
 
 Texts = str | Iterable[str] | None
@@ -68,6 +77,7 @@ class TableOptions:
     weight: str | None = None
     probability: Texts = None
     missing: Texts = None
+    distinct: Texts = None
     values: Texts = None
     exact: bool = False
     alpha: Quantity = None
@@ -84,6 +94,9 @@ class TableOptions:
         alpha = Fraction(1, 20) if self.alpha is None else share(self.alpha, "alpha")
         return Declarations([Line(Alpha(alpha))]).alpha.alpha
 
+    def distinct_columns(self) -> tuple[str, ...]:
+        return tuple({name: None for given in _each(self.distinct) for name in name_list(str(given))})
+
     def recipe(self, target: str | None, *more: Statement) -> Recipe:
         """`more` adds declarations, such as a `let` of the caller's own."""
         if not isinstance(self.exact, bool):
@@ -94,8 +107,10 @@ class TableOptions:
         if bare := [str(text) for text in _each(self.probability) if ":" not in str(text)]:
             message = f"--probability needs a target and a value as well as a column, not just `{bare[0]}`"
             raise TndpqError("usage", message, "write --probability 'TARGET: VALUE = COLUMN'")
+        if distinct := self.distinct_columns():
+            said.append(DistinctLine(distinct))
         for keyword in ("let", "where", "probability", "values"):
-            said += [parse_flag(keyword, str(text)) for text in _each(getattr(self, keyword))]
+            said += [parse_flag(keyword, str(text), set(distinct)) for text in _each(getattr(self, keyword))]
         spellings = (Value(text) for given in _each(self.missing) for text in name_list(str(given)))
         said.append(MissingLine(tuple(spellings)))
         said += [] if self.weight is None else [WeightLine(one_name(self.weight))]

@@ -14,7 +14,7 @@ from tndpq.syntax.statements import Line
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
-ABOUT_A_TABLE = (s.WeightLine, ProbabilityColumn, s.MissingLine, Let, Where)
+ABOUT_A_TABLE = (s.WeightLine, ProbabilityColumn, s.MissingLine, s.DistinctLine, Let, Where)
 
 
 class RepeatedLine(TndpqError):
@@ -46,6 +46,7 @@ class Declarations:
         self.data = next(iter(self.of(s.DataLine)), None)
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
+        self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
         self._refuse_clashes()
@@ -115,6 +116,7 @@ class Declarations:
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),
+            distinct=self.distinct,
             ranges={name: values for name, values in self.ranges.items() if name not in latent},
         )
 
@@ -125,6 +127,7 @@ def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:
         s.DataLine(path, recipe.exact, recipe.sha256, tuple(recipe.options.items())),
         None if recipe.weight is None else s.WeightLine(recipe.weight),
         s.MissingLine(recipe.missing) if recipe.missing else None,
+        s.DistinctLine(recipe.distinct) if recipe.distinct else None,
         *recipe.lets,
         *recipe.wheres,
         *recipe.probabilities,

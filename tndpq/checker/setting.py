@@ -169,6 +169,8 @@ class Setting:
                 about = s.Target(name)
             case ("weight", str(name)):
                 about = s.WeightLine(name)
+            case ("distinct", str(name)):
+                about = next((said for said in declared.of(s.DistinctLine) if name in said.columns), None)
             case ("values", str(name)):
                 about = next((said for said in declared.of(s.Range) if said.variable == name), None)
         return placed(problem, declared.line_of(about) or declared.line_of(declared.data))

@@ -22,6 +22,7 @@ _TABLE_OPTIONS = (
     _once("--weight", "COLUMN", "Each row stands for this many."),
     _many("--probability", "'T: VALUE = COLUMN'", "A column that holds the probability of a target value."),
     _many("--missing", "TEXT,…", "More spellings of an empty cell."),
+    _many("--distinct", "COLUMN,…", "Keep these columns' spellings apart: AA and aa, 1.1 and 1.10."),
     _many("--values", "'NAME = A, B'", "A variable's whole range."),
     click.option("--exact", is_flag=True, help="The table is the whole classifier, not a sample."),
     _once("--alpha", "LEVEL", "The chance of a false verdict allowed, from 0.001 to 0.2.  [default: 0.05]"),

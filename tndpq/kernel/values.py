@@ -47,6 +47,18 @@ class Value(str):
         return f"Value({self.spelling!r})"
 
 
+class Verbatim(Value):
+    """A value of a `distinct` column. It equals only another that is spelt just the same."""
+
+    __slots__ = ()
+
+    def __new__(cls, spelling: str) -> "Verbatim":
+        plain = Value(spelling)
+        value = str.__new__(cls, plain + "\0" + plain.spelling if plain else "")
+        value.spelling, value.number = plain.spelling, plain.number
+        return value
+
+
 MISSING = Value("")
 """An empty cell. The text "missing" is another value."""
 

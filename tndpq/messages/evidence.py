@@ -78,6 +78,7 @@ def _support(
         weight = [] if recipe.weight is None else [s.WeightLine(recipe.weight)]
         missing = [s.MissingLine(recipe.missing)] if recipe.missing else []
         lines: list[s.Statement] = [*recipe.wheres, *recipe.lets, *weight, *missing, *recipe.probabilities]
+        lines += [s.DistinctLine(recipe.distinct)] if recipe.distinct else []
         name = table.name if table.path else f"in {table.name}"
         data = f"the data {name} ({role}{pinned}): {table.rows.sentence()}"
         return [data, *map(printer.statement, lines), *reading_caveats(table, sorted(theory.protected))]

@@ -25,6 +25,10 @@ _POSITIVE = {Value(text) for text in ("1", "true", "yes")}
 Limits = Callable[[Tally], tuple[float, float]]
 
 
+def _is_positive(value: Value) -> bool:
+    return Value(value.spelling) in _POSITIVE
+
+
 @dataclass(frozen=True)
 class Contrast:
     """Two groups' shares of one target value in one stratum. `score` is the gap's lower limit."""
@@ -54,7 +58,7 @@ def telling_values(source: Source, target: str) -> Sequence[Value]:
     values = source.values(target)
     if len(values) != 2:
         return values
-    return [max(values, key=lambda value: (value != MISSING, value in _POSITIVE, value_order(value)))]
+    return [max(values, key=lambda value: (value != MISSING, _is_positive(value), value_order(value)))]
 
 
 def kernel_limits(strata: Strata, level: Fraction) -> Limits:

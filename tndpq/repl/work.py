@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import ABOUT_A_TABLE
@@ -14,6 +14,7 @@ from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.repl.entries import Entry
 from tndpq.syntax import statements as s
+from tndpq.syntax.parser import respelt, under_distinct
 
 
 class Mark(NamedTuple):
@@ -152,7 +153,8 @@ class Work:
         refused = self.refused.keys() - set(admitted)
         kept = [entry for entry in entries if entry not in refused]
         waiting = self.waiting(kept)
-        return Setting([line for entry in kept if entry not in waiting for line in entry.lines()], Path())
+        lines = [line for entry in kept if entry not in waiting for line in entry.lines()]
+        return Setting(under_distinct(lines), Path())
 
     def _adopt(self, entries: list[Entry], setting: Setting) -> None:
         kept = {entry.step.name for entry in entries if entry.step and entry not in self.refused}
@@ -181,8 +183,10 @@ def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
 
 def _checked(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
     """What would make a whole file invalid, such as a limit passed, here stops only this step."""
+    line = respelt(s.Line(step, entry.source), set(session.setting.declarations.distinct))
+    step = cast(s.StepLine, line.statement)
     try:
-        session.setting.bind_columns(step.claim.variables, s.Line(step, entry.source))
+        session.setting.bind_columns(step.claim.variables, line)
         return session.add(step, entry.source)
     except TndpqError as problem:
         session.steps[step.name] = Stopped(step, entry.source, "rejected", error=problem.diagnostic)

@@ -1,7 +1,9 @@
 """Builds statements as Lark reduces them: one method for each rule of the grammar."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Set
+from contextvars import ContextVar
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
@@ -13,13 +15,24 @@ from tndpq import limits
 from tndpq import recipe as r
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
-from tndpq.kernel.values import MISSING, Value, Values
+from tndpq.kernel.values import MISSING, Value, Values, Verbatim
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
 from tndpq.text import suggest
 
 Parts = list[Any]
 _OPERATORS: dict[str, Any] = {"≠": "!=", "≤": "<=", "≥": ">="}
+
+
+@dataclass
+class Naming:
+    """The state of one parse. In every rule, a value belongs to the last name before it."""
+
+    distinct: Set[str]
+    last: str | None = None
+
+
+NAMING: ContextVar[Naming] = ContextVar("naming")
 
 
 class _Relation(NamedTuple):
@@ -92,6 +105,7 @@ class Builder(Transformer[Token, Any]):
     probability = _made_by(r.ProbabilityColumn)
     missing = _made_by(s.MissingLine)
     question = _made_by(s.OpenLine)
+    distinct = _made_by(s.DistinctLine)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)
@@ -246,10 +260,15 @@ class Builder(Transformer[Token, Any]):
         return ~parts[0]
 
     def atom(self, parts: Parts) -> Value:
-        return MISSING if parts[0].type == "MISSING" else _value(parts[0].value)
+        value = MISSING if parts[0].type == "MISSING" else _value(parts[0].value)
+        naming = NAMING.get(None)
+        return Verbatim(value.spelling) if naming and naming.last in naming.distinct else value
 
     def name(self, parts: Parts) -> str:
-        return _name(parts[0])
+        name = _name(parts[0])
+        if naming := NAMING.get(None):
+            naming.last = name
+        return name
 
     def exact(self, parts: Parts) -> Fraction:
         number = Fraction(decimal(parts[0]))

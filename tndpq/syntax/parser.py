@@ -1,7 +1,7 @@
 """Splits text into statements and parses each with the grammar in `grammar/`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Set
 from functools import cache
 from typing import Any
 
@@ -11,11 +11,13 @@ from lark.lark import PostLex
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.files import bundled, private_folder
 from tndpq.progress import working
-from tndpq.syntax.builder import Builder
-from tndpq.syntax.statements import Line, Passage
+from tndpq.recipe import Let, ProbabilityColumn, Where
+from tndpq.syntax.builder import NAMING, Builder, Naming
+from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, StepLine
 from tndpq.syntax.words import Slip
 
 MOST_ERRORS = 100
+_WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn)
 
 
 class _WholeWords(PostLex):
@@ -47,14 +49,34 @@ def _parser() -> Lark:
         return build()
 
 
-def parse(source: Passage, start: str = "statement") -> Any:
-    """One `statement`, or an `event`, or an `inference`: a claim, and its rule and premises or None."""
+def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozenset()) -> Any:
+    """One `statement`, or an `event`, or an `inference`: a claim, and its rule and premises or None.
+
+    The values of the `distinct` variables keep their spellings apart.
+    """
+    before = NAMING.set(Naming(distinct))
     try:
         return _parser().parse(source.text, start)
     except (UnexpectedInput, Slip) as problem:
         from tndpq.syntax.slips import explain
 
         raise explain(problem, source) from None
+    finally:
+        NAMING.reset(before)
+
+
+def respelt(line: Line, distinct: Set[str]) -> Line:
+    """The line as it reads once these variables are known to be `distinct`."""
+    if distinct and line.source and isinstance(line.statement, _WITH_VALUES):
+        return Line(parse(line.source, distinct=distinct), line.source)
+    return line
+
+
+def under_distinct(lines: Sequence[Line]) -> list[Line]:
+    """A `distinct` line bears on all the others, wherever it stands."""
+    said = (line.statement for line in lines if isinstance(line.statement, DistinctLine))
+    distinct = {column for each in said for column in each.columns}
+    return [respelt(line, distinct) for line in lines]
 
 
 def split(text: str, file: str) -> Iterator[Passage]:
@@ -88,9 +110,9 @@ def parse_text(text: str, file: str) -> tuple[list[Line], list[Diagnostic]]:
                 errors.append(problem.diagnostic)
                 if len(errors) == MOST_ERRORS:
                     break
-    return lines, errors
+    return under_distinct(lines), errors
 
 
-def parse_flag(keyword: str, text: str) -> Any:
+def parse_flag(keyword: str, text: str, distinct: Set[str] = frozenset()) -> Any:
     """The declaration that a flag such as `--where` stands for."""
-    return parse(Passage(f"--{keyword}", 1, f"{keyword} {text}"))
+    return parse(Passage(f"--{keyword}", 1, f"{keyword} {text}"), distinct=distinct)

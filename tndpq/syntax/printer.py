@@ -199,6 +199,8 @@ def statement(said: s.Statement) -> str:
             return f"weight {name(variable)}"
         case ProbabilityColumn(variable, atom, column):
             return f"probability {name(variable)}: {value(atom)} = {name(column)}"
+        case s.DistinctLine(columns):
+            return f"distinct {names(columns)}"
         case s.MissingLine(spellings):
             return f"missing {_atoms(spellings)}"
         case Let(variable, definition):

@@ -13,7 +13,7 @@ from tndpq.text import nearest
 
 STATEMENT_KEYWORDS = (
     *("tndpq", "protected", "target", "values", "graph", "latent", "ground", "observed", "data", "weight"),
-    *("probability", "missing", "let", "where", "alpha", "theorem", "assume", "open"),
+    *("probability", "missing", "distinct", "let", "where", "alpha", "theorem", "assume", "open"),
 )
 _SHOWN = {
     **{"WORD": "a name, value or number", "STRING": 'a "string"', "LABEL": "a step's name and a full stop"},

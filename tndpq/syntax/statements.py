@@ -78,6 +78,11 @@ class MissingLine:
 
 
 @dataclass(frozen=True)
+class DistinctLine:
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Alpha:
     """`alpha 0.05 over 7` shares the level among seven claims."""
 
@@ -104,7 +109,7 @@ class StepLine:
 
 
 _OfGraph = GraphLine | GraphFrom | Latent
-_OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | Let | Where
+_OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
 Declaration = Version | Protected | Target | Range | Ground | ObservedLine | Alpha | _OfGraph | _OfTable
 Statement = Declaration | OpenLine | StepLine
 
@@ -132,6 +137,8 @@ def lowest_version(statements: Iterable[Statement]) -> int:
     for statement in statements:
         match statement:
             case OpenLine():
+                version = max(version, 2)
+            case DistinctLine():
                 version = max(version, 2)
             case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
                 version = max(version, 2)

@@ -52,15 +52,17 @@ def _open(stored: Stored, options: Options, pins: dict[str, str]) -> RawTable:
             from tndpq.tables.read.workbook import open_sheet
 
             chooser = "tndpq.tables.guess.sheet:guess_sheet"
-            pins["sheet"], notes, records = open_sheet(stored, options.sheet, chooser)
+            pins["sheet"], notes, records, formulas = open_sheet(stored, options.sheet, chooser)
         else:
             from tndpq.tables.read.jsonlines import json_records
 
-            notes, records = [], json_records(stored, options.encoding or _encoding(stored, pins))
+            notes, formulas = [], []
+            records = json_records(stored, options.encoding or _encoding(stored, pins))
         first = first_records(records, options.header)
         header = _header(first, options.header, stored.label, pins) if options.format == "xlsx" else first[0]
         converted = ConvertedFile(stored, options, first, header, records)
     converted.notes[:0] = notes
+    converted.uncalculated = {each.column: each.cell for each in formulas if each.line > header.line}
     return converted
 
 

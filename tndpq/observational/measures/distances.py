@@ -103,7 +103,7 @@ def value_label(study: Study, value: Value) -> str:
 
 def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[Fraction]:
     """The reference in the order of `target_values`, and then its share of values that no row has."""
-    labels = [Value(value_label(study, value)) for value in target_values(study)]
+    labels = [value or Value(value_label(study, value)) for value in target_values(study)]
     if unlisted := [label for label in labels if label not in reference]:
         stray = [str(value) for value in reference if value not in labels]
         message = f"--reference gives no share to {name_listing(unlisted, 5)}"

@@ -1,14 +1,14 @@
 """What `metrics` is asked, and the reading of its flags."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from tndpq.audit.options import one_name, share
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.numerals import significant
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse
@@ -48,13 +48,13 @@ class MetricsRequest:
     every_subset: bool = False
 
 
-def read_role(given: object, flag: str) -> Role:
+def read_role(given: object, flag: str, distinct: Set[str] = frozenset()) -> Role:
     """Text with a colon is an event, unless it is all in quotes."""
     text = str(given).strip()
     if ":" not in text or re.fullmatch(STRING, text):
         return Role(flag, one_name(text))
     try:
-        event = Context(parse(Passage(f"--{flag}", 1, text), "event"))
+        event = Context(parse(Passage(f"--{flag}", 1, text), "event", distinct))
     except TndpqError as problem:
         raise with_colon_note(problem) from None
     if len(dict(event)) < len(event):
@@ -71,8 +71,8 @@ def with_colon_note(problem: TndpqError) -> TndpqError:
     return TndpqError.of(replace(problem.diagnostic, notes=(*problem.diagnostic.notes, note)))
 
 
-def read_value(given: object) -> Value:
-    return Value(one_name(given))
+def read_value(given: object, distinct: bool = False) -> Value:
+    return (Verbatim if distinct else Value)(one_name(given))
 
 
 def _pairs(given: object, flag: str, example: str) -> list[tuple[str, str]]:
@@ -85,21 +85,21 @@ def _pairs(given: object, flag: str, example: str) -> list[tuple[str, str]]:
     return _PAIR.findall(text)
 
 
-def read_baseline(given: object) -> dict[str, Value]:
+def read_baseline(given: object, distinct: Set[str] = frozenset()) -> dict[str, Value]:
     """`race: white, sex: male`, or a dict."""
     pairs = [] if given is None else _pairs(given, "baseline", "race: white, sex: male")
-    baseline = {one_name(variable): read_value(value) for variable, value in pairs}
+    baseline = {one_name(name): read_value(value, one_name(name) in distinct) for name, value in pairs}
     if len(baseline) < len(pairs):
         raise TndpqError("usage", "--baseline names a variable twice", "give each one value")
     return baseline
 
 
-def read_reference(given: object) -> dict[Value, Fraction] | None:
+def read_reference(given: object, distinct: bool = False) -> dict[Value, Fraction] | None:
     """`low: 0.7, high: 0.3`, or a dict."""
     if given is None:
         return None
     pairs = _pairs(given, "reference", "low: 0.7, high: 0.3")
-    shares = {read_value(value): share(number, "reference") for value, number in pairs}
+    shares = {read_value(value, distinct): share(number, "reference") for value, number in pairs}
     if len(shares) < len(pairs):
         raise TndpqError("usage", "--reference names a value twice", "give each one share")
     total = sum(shares.values(), Fraction(0))

@@ -63,7 +63,7 @@ def plain_sides(table: CountedTable, variable: str) -> Sides | None:
     values = known_values(table, variable)
     if len(values) == 1:
         values = next((list(pair) for pair in _OPPOSITES.items() if values[0] in pair), values)
-    positives = [value for value in values if value in _OPPOSITES]
+    positives = [value for value in values if Value(value.spelling) in _OPPOSITES]
     if variable == table.chance_variable and len(table.recipe.probabilities) == 1:
         positives = positives or [table.recipe.probabilities[0].value]
     if len(values) != 2 or len(positives) != 1 or _fractional(values):
@@ -122,7 +122,7 @@ def is_positive(table: CountedTable, sides: Sides, favourable: Value) -> bool:
         message = f"`{favourable}` is only part of one side of `{sides.label()}`"
         advice = f"give --favourable {side} for that whole side, or make --target that one value"
         raise TndpqError("usage", message, advice)
-    if favourable in (*_OPPOSITES, *_OPPOSITES.values()):
-        return favourable in _OPPOSITES
+    if (word := Value(favourable.spelling)) in (*_OPPOSITES, *_OPPOSITES.values()):
+        return word in _OPPOSITES
     advice = suggest(favourable.spelling, dict.fromkeys([*map(str, known), "true", "false"]), "choices")
     raise TndpqError("unknown-value", f"--favourable `{favourable}` is not a value of the target", advice)

@@ -47,6 +47,8 @@ def facts(
         yield "Definitions", defined
     if basis.missing:
         yield "Read as missing", [f"Empty cells, and {listing(basis.missing, 100)}"]
+    if basis.distinct:
+        yield "Spellings kept apart", [f"In {listing(basis.distinct, 100)}"]
     yield "Causal graph", ["No verdict rests on one." if model else _graph(basis.graph)]
     yield "Level α", [_level(basis)]
     if notes:

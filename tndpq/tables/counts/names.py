@@ -41,6 +41,14 @@ class Names:
         if recipe.target is not None:
             self.bind([recipe.target], "target")
         self.bind(recipe.ranges, "values")
+        numbers = {recipe.weight, self.chance, *(line.column for line in recipe.probabilities)}
+        for name in recipe.distinct:
+            if name in self.lets or name in numbers:
+                kind = "is a `let`" if name in self.lets else "stands for weights or probabilities"
+                message = f"`{name}` {kind}, so it has no spellings to keep apart"
+                advice = "name the column that it reads" if name in self.lets else "leave it out"
+                raise TndpqError("declaration", message, advice, about=("distinct", name))
+        self.bind(recipe.distinct, "distinct")
 
     @property
     def variables(self) -> list[str]:

@@ -69,8 +69,8 @@ def _typed(values: list[Value], texts: list[str]) -> Any:
     if len(numbers) == len(present):
         whole = all(n.adjusted() < 18 and n == n.to_integral_value() for n in numbers.values())
         typed = {value: int(n) if whole else float(n) for value, n in numbers.items()}
-    elif present <= {"true", "false"}:
-        typed = {value: value == "true" for value in present}
+    elif {Value(value.spelling) for value in present} <= {"true", "false"}:
+        typed = {value: Value(value.spelling) == "true" for value in present}
     else:
         pairs = zip(values, texts, strict=True)
         return pandas.Series([text.strip() if value else float("nan") for value, text in pairs])

@@ -85,7 +85,7 @@ class Scanner:
             values = compared.get(name)
             if values is None or len(copies) > 1 or all(value and value.number is None for value in values):
                 continue
-            if cuts := self._cuts(values):
+            if name not in self.recipe.distinct and (cuts := self._cuts(values)):
                 keys[copies[0]] = Key(copies[0], cuts, self.marks.plain(copies[0]))
         return keys
 
@@ -157,11 +157,21 @@ class Scanner:
         """Each cell's value, and its spelling if any were merged."""
         copies, spellings = [], list[str]()
         for place in self.names.columns(name):
+            if cell := self.source.uncalculated.get(place):
+                raise TndpqError(
+                    "data",
+                    f"the formulas in `{name}`, such as the one in {cell}, were never calculated: "
+                    f"{self.source.name} holds no results for them",
+                    "open it in a spreadsheet program, recalculate it and save it, or write values instead",
+                    about=("variable", name),
+                )
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place) if partial else ()))
+            mark_of = functools.partial(self.marks.of, place, name)
             if self._escaped:
-                reading = cells.read_escaped(name, distinct, missing)
+                reading = cells.read_escaped(name, distinct, missing, name in self.recipe.distinct)
+            elif name in self.recipe.distinct:
+                reading = cells.read_distinct(name, distinct, self.recipe.missing, mark_of)
             else:
-                mark_of = functools.partial(self.marks.of, place, name)
                 reading = cells.read_column(name, distinct, missing, mark_of)
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))

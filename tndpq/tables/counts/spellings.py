@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.recipe import Let, atoms
 from tndpq.tables.counts import conditions
 
@@ -16,6 +16,23 @@ def hidden_name(variable: str) -> str:
 
 def plain_name(variable: str) -> str:
     return variable.removesuffix(_SUFFIX)
+
+
+def texts_apart(pairs: Iterable[tuple[Value, Value]]) -> dict[tuple[Value, Value], str]:
+    """For each value and hidden value, a text of its own that reads as the value.
+
+    It is the original spelling if that does, and else the usual one with spaces added.
+    """
+    texts, taken = {}, set[str]()
+    for value, hidden in sorted(pairs):
+        original = hidden.spelling.partition("=")[2]
+        text = original if type(value)(original) == value else value.spelling
+        while hidden and text in taken:
+            text += " "
+        texts[value, hidden] = text
+        if hidden:
+            taken.add(text)
+    return texts
 
 
 def written_columns(
@@ -46,7 +63,7 @@ def written_columns(
     columns = {}
     for name in (name for name in variables if name in marks):
         pairs = list(zip(values[name], marks[name], strict=True))
-        numbered = {pair: Value(str(place)) for place, pair in enumerate(sorted(set(pairs)))}
+        numbered = {pair: Verbatim(f"{place}{pair[1]}") for place, pair in enumerate(sorted(set(pairs)))}
         columns[hidden_name(name)] = list(map(numbered.__getitem__, pairs))
     return columns
 

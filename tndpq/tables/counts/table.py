@@ -137,7 +137,10 @@ class CountedTable:
     def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
         """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
         names = list(dict.fromkeys([*variables, *self._own()]))
-        return write_counts(names, self.count(names), self.unanswered(names), self.recipe, self.chance_values)
+        self.use(names)
+        hidden = [written for name in names if (written := self.as_written(name))]
+        counts, blanks = self.count([*names, *hidden]), self.unanswered(names)
+        return write_counts(names, hidden, counts, blanks, self.recipe, self.chance_values)
 
     def hold(self, counted: Counted, notes: Iterable[Note] = ()) -> None:
         variables = counted.variables

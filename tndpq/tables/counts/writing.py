@@ -3,13 +3,15 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 from urllib.parse import quote
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
 from tndpq.tables.counts.names import folded
+from tndpq.tables.counts.spellings import hidden_name, texts_apart
 from tndpq.text import unused
 
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.
@@ -18,12 +20,16 @@ _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
 
 def write_counts(
     variables: Sequence[str],
+    hidden: Sequence[str],
     counts: Mapping[tuple[Cell, ...], Weight],
     blanks: Mapping[Key, Weight],
     recipe: Recipe,
     values: Sequence[Value],
 ) -> tuple[bytes, Recipe]:
-    """`blanks` are the rows without a target. They stay, since they bear on what may be called fair."""
+    """`blanks` are the rows without a target. They stay, since they bear on what may be called fair.
+
+    So do merged spellings: `counts` are over the variables and then the `hidden` ones.
+    """
     chance = recipe.probabilities[0].variable if recipe.probabilities else None
     taken = list(variables)
     lines = tuple(
@@ -33,15 +39,23 @@ def write_counts(
     )
     weight = _new_column("n", taken)
     header, columns = [], []
-    for name, cells in zip(variables, zip(*counts, *blanks, strict=True), strict=True):
+    padded = (cell + (MISSING,) * len(hidden) for cell in blanks)
+    by_column: Iterable[Sequence[Any]] = zip(*counts, *padded, strict=True)
+    held = dict(zip([*variables, *hidden], by_column, strict=True))
+    for name in variables:
+        cells = held[name]
         if name == chance:
             header += [line.column for line in lines]
             written = {
                 cell: _chances(cell, values) if cell else "," * (len(lines) - 1) for cell in set(cells)
             }
+        elif hidden_name(name) in held:
+            header.append(name)
+            cells = list(zip(cells, held[hidden_name(name)], strict=True))
+            written = {pair: _cell(text) for pair, text in texts_apart(set(cells)).items()}
         else:
             header.append(name)
-            written = {cell: _value(cell) for cell in set(cells)}
+            written = {cell: _cell(cell.spelling) for cell in set(cells)}
         columns.append(map(written.__getitem__, cells))
     weights = map(str, [*counts.values(), *blanks.values()])
     rows = sorted(map(",".join, zip(*columns, weights, strict=True)))
@@ -54,6 +68,7 @@ def write_counts(
         weight=weight,
         probabilities=lines,
         ranges=dict(recipe.ranges),
+        distinct=tuple(name for name in recipe.distinct if name in variables),
     )
 
 
@@ -62,9 +77,9 @@ def _new_column(name: str, taken: list[str]) -> str:
     return taken[-1]
 
 
-def _value(value: Value) -> str:
-    plain = value.number is not None and value.spelling[0] != "+"
-    return value.spelling if plain else _escape(value.spelling)
+def _cell(text: str) -> str:
+    plain = Value(text).number is not None and text[0] != "+" and text[-1] != " "
+    return text if plain else _escape(text)
 
 
 def _escape(text: str) -> str:

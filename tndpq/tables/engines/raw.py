@@ -95,6 +95,8 @@ class RawTable(ABC):
     separator = ""
     pins: Mapping[str, str] = MappingProxyType({})
     """The options that were guessed to open it."""
+    uncalculated: Mapping[int, str] = MappingProxyType({})
+    """The columns whose formulas were never calculated, each with one such cell."""
 
     @property
     def sha256(self) -> str | None:

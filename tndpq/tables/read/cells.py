@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.tables.notes import MergedSpellings, Note, Remark
 
 BLANK = " \t\r\n\u00a0"
@@ -63,10 +63,39 @@ class Reading(NamedTuple):
     """How each text is spelt, if some value has several spellings. Otherwise it is empty."""
 
 
-def read_escaped(name: str, texts: Collection[str], missing: Set[Value]) -> Reading:
-    literal = {text: Value(unescape(text)) for text in texts}
-    values = {text: MISSING if value in missing else value for text, value in literal.items()}
-    return _reading(name, values, {text: value.spelling for text, value in literal.items()}, [])
+def read_escaped(name: str, texts: Collection[str], missing: Set[Value], distinct: bool = False) -> Reading:
+    """Here spaces that were escaped make another spelling of a value."""
+    spellings = {text: unescape(text) for text in texts}
+    literal = {text: Value(spelling) for text, spelling in spellings.items()}
+    shown = _shown({spellings[text]: value for text, value in literal.items()}, missing)
+    ways = Counter(literal.values())
+    values: dict[str, Value] = {}
+    for text, value in literal.items():
+        if value in missing:
+            values[text] = MISSING
+        elif distinct:
+            values[text] = Verbatim(value.spelling) or MISSING
+        else:
+            values[text] = shown[value] if ways[value] > 1 else value
+    return _reading(name, values, spellings, [])
+
+
+def read_distinct(
+    name: str,
+    texts: Collection[str],
+    missing: Iterable[Value],
+    mark_of: Callable[[list[str], list[str]], str],
+) -> Reading:
+    """A value for each spelling. What is empty, and what number a text stands for, is as in any column."""
+    empty = {value.spelling for value in missing}
+    usual = read_column(name, [text for text in texts if text.strip() not in empty], set(), mark_of)
+    values = dict.fromkeys(texts, MISSING)
+    for text, value in usual.values.items():
+        if value:
+            values[text] = Verbatim(text)
+            values[text].number = value.number
+    spellings = {text: text.strip() if values[text] or text.strip() in empty else "" for text in texts}
+    return _reading(name, values, spellings, [n for n in usual.notes if not isinstance(n, MergedSpellings)])
 
 
 def _reading(name: str, values: dict[str, Value], spellings: dict[str, str], notes: list[Note]) -> Reading:

@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.cells import text_of
+from tndpq.tables.read.formulas import Formula, uncalculated
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import CHUNK, Stored
 from tndpq.text import suggest
@@ -34,8 +35,15 @@ _READER = (
 )
 
 
-def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> tuple[str, list[Note], Iterator[Record]]:
-    """Its name, notes and rows. `chooser` names the function that the reader asks if no `sheet` is given."""
+class Sheet(NamedTuple):
+    name: str
+    notes: list[Note]
+    records: Iterator[Record]
+    uncalculated: list[Formula]
+
+
+def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
+    """`chooser` names the function that the reader asks if no `sheet` is given."""
     copy = stored.folder / "sheet"
     task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, chooser, str(copy)]
     command = [sys.executable, "-I", "-c", _READER]
@@ -48,7 +56,8 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> tuple[str, li
     outcome = json.loads(ran.stdout)
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
-    return outcome["name"], list(map(Remark, outcome["notes"])), _records(copy)
+    formulas = [Formula(*each) for each in outcome["formulas"]]
+    return Sheet(outcome["name"], list(map(Remark, outcome["notes"])), _records(copy), formulas)
 
 
 def _records(copy: Path) -> Iterator[Record]:
@@ -72,7 +81,9 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
     with open(copy, "w") as out:
         for line, cells in enumerate(found.to_python(skip_empty_area=True), (found.start or [0])[0] + 1):
             print(json.dumps([line, list(map(_text, cells))]), file=out)
-    print(json.dumps({"name": found.name, "notes": notes}))
+    first = found.start[1] if found.start else 0
+    formulas = [each._replace(column=each.column - first) for each in uncalculated(path, found.name, notes)]
+    print(json.dumps({"name": found.name, "notes": notes, "formulas": formulas}))
 
 
 def _text(cell: object) -> str:

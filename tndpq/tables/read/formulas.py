@@ -1,0 +1,84 @@
+"""Finds the formulas that a program wrote into a workbook, and that no spreadsheet has calculated since.
+
+Such a program saves 0 or nothing as each result, and sets `fullCalcOnLoad`. It sets that on workbooks
+without formulas too, so the mark alone says nothing.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from tndpq.tables.read.stored import CHUNK
+
+
+class Formula(NamedTuple):
+    column: int
+    """From 0."""
+    line: int
+    cell: str
+
+
+def uncalculated(path: str, sheet: str, notes: list[str]) -> list[Formula]:
+    """The last formula of each column in which none has a result other than 0."""
+    last, calculated = dict[int, Formula](), set[int]()
+    with ZipFile(path) as archive:
+        part = _marked_part(archive, sheet)
+        if part and _has_formulas(archive, part):
+            for formula, result in _formulas(archive, part):
+                last[formula.column] = formula
+                if result not in ("", "0"):
+                    calculated.add(formula.column)
+    if calculated:
+        notes.append("the workbook asks to be recalculated; its formulas are read as their saved results")
+    return [formula for column, formula in last.items() if column not in calculated]
+
+
+def _marked_part(archive: ZipFile, sheet: str) -> str | None:
+    """The sheet's file, if the workbook asks to be calculated on opening."""
+    parts = {name.lower(): name for name in archive.namelist()}
+    folder, file = posixpath.split(min((name for name in parts if name.endswith("workbook.xml")), key=len))
+    book = ElementTree.fromstring(archive.read(parts[posixpath.join(folder, file)]))
+    if not any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr")):
+        return None
+    entry = next(each for each in book.iterfind("{*}sheets/{*}sheet") if each.get("name") == sheet)
+    link = next(value for key, value in entry.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read(parts[posixpath.join(folder, "_rels", f"{file}.rels")]))
+    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    return parts[posixpath.normpath(posixpath.join(folder, target)).lstrip("/").lower()]
+
+
+def _has_formulas(archive: ZipFile, part: str) -> bool:
+    """Much quicker than parsing the sheet."""
+    with archive.open(part) as content:
+        tail = b""
+        while chunk := content.read(CHUNK):
+            if re.search(rb"[/:]f>", tail + chunk):
+                return True
+            tail = chunk[-2:]
+    return False
+
+
+def _formulas(archive: ZipFile, part: str) -> Iterator[tuple[Formula, str]]:
+    """Each with its saved result. A row or a cell that gives no address follows the one before."""
+    line = 0
+    with archive.open(part) as content:
+        for _, row in ElementTree.iterparse(content):
+            if row.tag.rpartition("}")[2] != "row":
+                continue
+            line, column = int(row.get("r", line + 1)), -1
+            for cell in row.iterfind("{*}c"):
+                address = cell.get("r")
+                column = _column(address) if address else column + 1
+                if cell.find("{*}f") is not None:
+                    yield Formula(column, line, address or f"row {line}"), cell.findtext("{*}v", "").strip()
+            row.clear()
+
+
+def _column(address: str) -> int:
+    number = 0
+    for letter in filter(str.isalpha, address.upper()):
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1
