@@ -104,7 +104,7 @@ def test_conditions_and_missing_go_by_the_spelling(tmp_path):
 )
 def test_each_audit_shows_and_writes_the_spellings(table, tmp_path, capsys, flags):
     command = [flags[0], table, *flags[1:], "--weight", "n", "--distinct", "g", "--distinct", "t"]
-    assert run([*command, "--certificate", "proof.tndpq", "--report", "page.html"]) == 1
+    assert run([*command, "--certificate", "proof.tndpq", "--report", "page.html"]) == (flags[0] == "verify")
     text = capsys.readouterr().out
     run([*command, "--json"])
     for shown in (text, capsys.readouterr().out, (tmp_path / "page.html").read_text()):

@@ -7,7 +7,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study.extended import CountedColumns
 from tndpq.observational.study.request import Role
-from tndpq.recipe import And, Condition, Membership, Not
+from tndpq.recipe import And, Condition, Membership, Not, Or
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
 from tndpq.text import name_listing, suggest, value_order
@@ -88,7 +88,11 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
             raise TndpqError("usage", message, advice)
         (negative,) = set(table.chance_values) - set(chosen)
         return Sides(role.variable, chosen[0], negative, Context.of([role.variable], chosen))
-    return Sides(cells.let(name, And(tuple(parts)) if parts[1:] else parts[0]), TRUE, FALSE, role.event)
+    whole = And(tuple(parts)) if parts[1:] else parts[0]
+    if parts[1:] and role.variable == table.recipe.target and table.rows.without_target:
+        # A false part would settle the event in a row that has no target. This keeps it `missing` there.
+        whole = Or((whole, And((parts[0], Not(parts[0])))))
+    return Sides(cells.let(name, whole), TRUE, FALSE, role.event)
 
 
 def are_classes(table: CountedTable, variable: str, fewest: int) -> bool:

@@ -60,7 +60,7 @@ def written_columns(
         if parts and (found := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):
             marks[let.name] = found
         derived.add(let.name)
-    columns = {}
+    columns: dict[str, list[Value]] = {}
     for name in (name for name in variables if name in marks):
         pairs = list(zip(values[name], marks[name], strict=True))
         numbered = {pair: Verbatim(f"{place}{pair[1]}") for place, pair in enumerate(sorted(set(pairs)))}
