@@ -176,6 +176,31 @@ def test_spellings_that_leave_a_criterion_open_are_named_with_their_flag(shown):
     assert "UNDECIDED" in text and "--distinct g" in text and "--distinct g" in headline
 
 
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (("--where", "t = 1"), "A filter reads the column behind t"),
+        (("--where", "z > 0"), "No row of g f is left to compare"),
+        (("--where", "z > 0", "--target", "t: 0"), "No row of g f is left to compare"),
+        (("--let", "c = t = 1", "--given", "c"), "c is given but shares a column with t"),
+        (("--let", "c = g = f", "--given", "c", "--where", "g != f"), "shares a column with g"),
+    ],
+)
+def test_what_holds_by_the_question_asked_says_so(shown, flags, said):
+    rows = cells((1, "m", 90, 100), ("", "f", 10, 100), (1, "u", 90, 100))
+    text, result, headline, _ = shown("z g", rows, "--exact", *flags)
+    (criterion,) = result["criteria"]
+    assert criterion["verdict"] == "holds"
+    assert all(said in each for each in (text, headline, criterion["sentence"]))
+    assert all(where in text for where in result["basis"]["where"])
+
+
+def test_leaving_out_empty_targets_needs_no_caveat(shown):
+    rows = [*cells(("m", 9, 10), ("f", 9, 10)), ("f", "", 5)]
+    (criterion,) = shown("g", rows, "--exact", "--where", "t != missing")[1]["criteria"]
+    assert (criterion["verdict"], criterion["caveats"]) == ("holds", [])
+
+
 def test_what_reading_did_is_on_standard_output_and_in_the_report(shown):
     text, _, _, page = shown("g", cells(("AA", 9, 10), ("aa", 1, 10), ("u\u202ev", 5, 10)))
     for said in ("`AA`/`aa`", "direction-changing characters are shown as escapes in `u\\u202ev`"):

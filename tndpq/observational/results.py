@@ -160,6 +160,12 @@ class Metrics:
         return [self.parts[name,] for name in self.protected]
 
     @property
+    def narrowings(self) -> list[str]:
+        """The caveats of the criteria that hold, each once."""
+        held = (each for each in self.criteria if each.ruling.verdict == "holds")
+        return list(dict.fromkeys(caveat for each in held for caveat in each.caveats))
+
+    @property
     def tolerated(self) -> list[Decided]:
         """The criteria that hold within a tolerance, the lowest ratio first."""
         held = [(each, each.cited) for each in self.criteria if each.tolerated and each.cited]

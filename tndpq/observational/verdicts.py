@@ -15,7 +15,7 @@ from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
-from tndpq.observational.caveats import binned_controls, only_unknown
+from tndpq.observational.caveats import binned_controls, narrowings, only_unknown
 from tndpq.observational.cited import CitedRates, cited_rates
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.measures.comparisons import RateGap
@@ -127,6 +127,8 @@ def decided(
     unknown = only_unknown(auditor, decision.question) if decision and fails else []
     binned = binned_controls(study, question) if fails else []
     caveats = list(_caveats(unknown, binned, question))
+    if found.verdict == "holds":
+        caveats += dict.fromkeys(narrowings(study, question))
     verb = "is undecided" if found.verdict == "undecided" else found.verdict
     lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}"
     lead += f" ({evidence})." if evidence else "."

@@ -68,6 +68,10 @@ class ExtendedTable(CountedTable):
     def outputs(self) -> Set[str]:
         return following(self.recipe, super().outputs | self._base.outputs)
 
+    def found(self, variable: str) -> Set[Value]:
+        """Only the base has seen the rows that were left out."""
+        return self._base.found(variable) if self._base.has(variable) else super().found(variable)
+
     def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
         sources, lets = self._behind(variables)
         if not (blanks := self._base.unanswered(sources)):

@@ -57,6 +57,7 @@ def _headline(result: Metrics, verdict: str) -> str:
         return f"Undecided by {whom}. {checks} of fairness could not be settled, and none fails."
     within = f", within {basis.points(tolerance)}" if tolerance else ""
     said = f"Every check of fairness made here holds by {whom}{within}."
+    said = " ".join([said, *result.narrowings])
     lowest = result.tolerated[0].cited if result.tolerated else None
     return f"{said} {rates_sentence(lowest, with_ratio=True)}" if lowest else said
 
@@ -69,6 +70,8 @@ def _lead(result: Metrics, verdict: str) -> Iterator[str]:
     if verdict != "holds" and result.tolerated and (cited := (held := result.tolerated[0]).cited):
         within = f"by {crossed(held.protected)} holds only within {basis.points(result.tolerance)}"
         yield f"The check of {held.title} {within}. {rates_sentence(cited, with_ratio=True)}"
+    if verdict != "holds":
+        yield from result.narrowings
     for reason in dict.fromkeys(each.reason for each in result.criteria if each.hindered):
         yield f"{reason[0].upper()}{reason[1:]}."
     yield from lacking_sentences(result)

@@ -100,6 +100,7 @@ def _caveats(result: Metrics) -> Iterator[str]:
         ]
         which = f" This concerns {listing(names, 4)}." if len(names) < len(failures) else ""
         yield _line("", caveat + which)
+    yield from (_line("", caveat) for caveat in result.narrowings)
 
 
 def _evidence(criterion: Decided) -> str:

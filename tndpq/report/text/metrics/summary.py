@@ -23,6 +23,8 @@ def metrics_blocks(result: Metrics) -> Iterator[Block]:
     given = f", given {', '.join(result.given)}" if result.given else ""
     lead = f"Target {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
     yield f"{lead}. {result.basis.rows_in_words}."
+    if result.basis.where:
+        yield f"Filters: {'; '.join(result.basis.where)}."
     yield from lacking_sentences(result)
     yield from (f"note: {note}" for note in result.notes)
     for section in _sections(result):
