@@ -128,8 +128,8 @@ class Path(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Fairness(Said):
-    """fair A given X within ε, or unfair A given X beyond ε
+class Ruling(Said):
+    """Any kind of `fair` or `unfair`. Each meaning is a subclass, so that no rule vouches for another's.
 
     It is about the target unless it is `on` another variable, and about the rows `among` a context.
     """
@@ -145,6 +145,11 @@ class Fairness(Said):
     def variables(self) -> Names:
         about = () if self.on is None else (self.on,)
         return (*self.protected, *self.given, *about, *self.among.variables)
+
+
+@dataclass(frozen=True, slots=True)
+class Fairness(Ruling):
+    """fair A given X within ε, or unfair A given X beyond ε"""
 
     def widened(self, given: Names) -> "Fairness":
         """The same, given those of these variables that `among` holds at one value. Sound for `unfair`."""
@@ -220,7 +225,7 @@ def agrees(claim: Judgment, derived: Judgment) -> bool:
         claim = Interval(claim.context, claim.event, None, None)
     if type(claim) is not type(derived):
         return False
-    if isinstance(claim, Fairness):  # Here an unsaid variable is the target, not left open.
+    if isinstance(claim, Ruling):  # Here an unsaid variable is the target, not left open.
         return claim == derived
     for name in claim.__slots__:
         said, found = getattr(claim, name), getattr(derived, name)

@@ -13,6 +13,7 @@ from tndpq.kernel.judgments import (
     Frequency,
     Interval,
     Judgment,
+    Ruling,
     Sequent,
     agrees,
     exact,
@@ -49,7 +50,7 @@ class Proof:
         require(agrees(step.claim, derived), no.OtherConclusion(derived))
         self._refute(derived)
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
-        if isinstance(derived, Fairness):  # A verdict has no number, and its test allows for the sample.
+        if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
         theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, step.tests)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
-from tndpq.kernel.judgments import Fairness, Judgment
+from tndpq.kernel.judgments import Judgment, Ruling
 from tndpq.kernel.refusal import require
 
 J = TypeVar("J", bound=Judgment)
@@ -60,7 +60,7 @@ class Theorem:
     @property
     def assumed(self) -> bool:
         """Whether it is a `fair` that the graph gives, and the classifier merely does not refute."""
-        return isinstance(self.judgment, Fairness) and self.judgment.fair and self.rests("graph")
+        return isinstance(self.judgment, Ruling) and self.judgment.fair and self.rests("graph")
 
 
 @dataclass(slots=True)

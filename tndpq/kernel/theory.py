@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
@@ -13,13 +13,13 @@ from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import (
     Cause,
     Claim,
-    Fairness,
     Judgment,
     Labelled,
     Mediate,
     Path,
     Posterior,
     Query,
+    Ruling,
     Versus,
 )
 from tndpq.kernel.refusal import require
@@ -27,6 +27,8 @@ from tndpq.kernel.sources.source import Source
 from tndpq.kernel.spelling import folded, is_slip
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import Ranges, Values
+
+R = TypeVar("R", bound=Ruling)
 
 
 @dataclass(frozen=True)
@@ -96,14 +98,14 @@ class Theory:
         self.require_spelt(line)
         return line
 
-    def about(self, claim: Fairness) -> str:
+    def about(self, claim: Ruling) -> str:
         """The variable whose distribution a fairness judgment compares."""
         variable = self.target if claim.on is None else claim.on
         if variable is None:
             raise no.NoTarget()
         return variable
 
-    def scope(self, claim: Fairness) -> Scope:
+    def scope(self, claim: Ruling) -> Scope:
         return Scope(claim.protected, (self.about(claim),), claim.given, claim.among)
 
     def values(self, variable: str, values: Values) -> Values:
@@ -131,7 +133,7 @@ class Theory:
                 return claim
             case Path(ends):
                 return replace(claim, ends=(min(ends), max(ends)))
-            case Fairness():
+            case Ruling():
                 return self._verdict(claim)
         return self._query(claim)
 
@@ -143,7 +145,7 @@ class Theory:
         require(not edges and not confounded, no.OtherGraph(edges, confounded))
         return self.normal(claim.sequent)
 
-    def _verdict(self, claim: Fairness) -> Fairness:
+    def _verdict(self, claim: R) -> R:
         among = self.context(claim.among)
         require(claim.protected and 0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
