@@ -57,7 +57,7 @@ def test_python_and_json_agree(proof, cli):
     hypothesis, ground, bad = result.steps
     assert (ground["probability"], bad["status"]) == ("2/3", "rejected")
     assert "assume h" in hypothesis["rests_on"][0]
-    assert "1 filtered out" in ground["rests_on"][0] and "where Age < 40" in ground["rests_on"]
+    assert "1 filtered out" in ground["rests_on"][1] and "where Age < 40" in ground["rests_on"]
 
 
 def test_bad_input_raises_in_python(proof):

@@ -168,4 +168,4 @@ def test_an_interruption_keeps_the_work_and_leaves_no_half_step(monkeypatch):
         patch.setattr(setting, "supports", interrupt)  # By now the kernel has accepted the verdict.
         typing.enter("fair g")
     typing.enter("unfair g by sorry")
-    assert shown[0] == "step 1 is NOT PROVED (a hole): unfair g"
+    assert shown[0] == "step 1 is NOT PROVED (a hole): unfair g  [target t]"

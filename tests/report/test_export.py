@@ -48,10 +48,10 @@ def proof(tmp_path):
 
 def ladder(height, citations):
     """A chain in which each step cites the one before it so many times."""
-    theorem = Theorem("0", Cause("a", "b"), "edge", (), frozenset(), NOTHING_MEASURED, False)
+    theorem = Theorem("0", Cause("a", "b"), "edge", (), frozenset(), NOTHING_MEASURED, False, 0)
     for at in range(1, height):
         cited = (theorem,) * citations
-        theorem = Theorem(str(at), theorem.judgment, "chain", cited, frozenset(), NOTHING_MEASURED, False)
+        theorem = Theorem(str(at), theorem.judgment, "chain", cited, frozenset(), NOTHING_MEASURED, False, 0)
     return CheckedStep(StepLine(theorem.name, theorem.judgment, theorem.rule), None, "ok", theorem)
 
 

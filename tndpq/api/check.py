@@ -1,12 +1,14 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tndpq.api.proofs import check_file, checked_json
 from tndpq.checker import results
+from tndpq.checker.standing import Outcome
 from tndpq.errors import TndpqError
 from tndpq.files import as_path
+from tndpq.report.notebook import snippet, tag
 from tndpq.report.text.check import check_lines
 from tndpq.text import counted, printable
 
@@ -14,7 +16,10 @@ __all__ = ["CheckResult", "check"]
 
 
 class CheckResult:
-    """A checked proof file. It is true, and `ok`, when every step was accepted and none is a hole."""
+    """A checked proof file. It is true, and `ok`, when every step was accepted and none is a hole.
+
+    With `expect="fair"`, its `verdict` must also be `fair`.
+    """
 
     def __init__(self, checked: results.CheckedFile, path: Path) -> None:
         self._checked, self._path = checked, path
@@ -22,6 +27,11 @@ class CheckResult:
     @property
     def ok(self) -> bool:
         return self._checked.ok
+
+    @property
+    def verdict(self) -> Outcome | None:
+        """`fair`, `unfair` or `undecided`. None if a step is rejected, or nothing is about fairness."""
+        return self._checked.verdict
 
     @property
     def steps(self) -> list[dict[str, Any]]:
@@ -38,19 +48,31 @@ class CheckResult:
     def __bool__(self) -> bool:
         return self.ok
 
+    def _repr_html_(self) -> str:
+        lines = check_lines(self._checked, str(self._path))
+        return snippet([tag("pre", *lines, style="white-space:pre-wrap")])
+
     def __repr__(self) -> str:
         return "\n".join(map(printable, check_lines(self._checked, str(self._path))))
 
 
-def check(path: str | os.PathLike[str], *, data: str | os.PathLike[str] | None = None) -> CheckResult:
+def check(
+    path: str | os.PathLike[str],
+    *,
+    data: str | os.PathLike[str] | None = None,
+    expect: Literal["fair"] | None = None,
+) -> CheckResult:
     """Check a proof file. `data` says where its table now lies.
 
+    With `expect="fair"` it is `ok` only if it proves a `fair` and no `unfair`, and leaves nothing open.
     A rejected step is a result. Bad syntax, declarations or data raise `TndpqError`.
     """
+    if expect not in (None, "fair"):
+        raise TndpqError("usage", f"`expect` cannot be {expect!r}", 'give "fair", or leave it out')
     file = as_path(path, "a proof")
     checked = check_file(file, None if data is None else as_path(data, "`data`"))
     if checked.invalid:
         *others, error = checked.errors if checked.steps else checked.errors[::-1]
         more = (f"`tndpq check` shows {counted(len(others), 'more error')}",) if others else ()
         raise TndpqError.of(replace(error, notes=error.notes + more))
-    return CheckResult(checked, file)
+    return CheckResult(replace(checked, expects_fair=bool(expect)), file)

@@ -6,9 +6,11 @@ from typing import Any
 from tndpq.checker import files
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.session import Assistant, Session
+from tndpq.checker.standing import Standing
 from tndpq.edge import as_json
 from tndpq.errors import Diagnostic
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
+from tndpq.report.text.standing import cautions, reach
 from tndpq.syntax import printer
 from tndpq.text import plain
 
@@ -26,9 +28,26 @@ check_text = partial(files.check_text, summon=summon)
 def checked_json(checked: CheckedFile) -> dict[str, Any]:
     return {
         "ok": checked.ok,
+        "verdict": checked.verdict,
+        "open": [as_json(question) for standing in checked.standings for question in standing.open],
+        "files": [_standing_json(standing) for standing in checked.standings],
         "steps": [_step_json(step) for step in checked.steps],
         "errors": [error_json(error) for error in checked.errors],
         "notes": [str(note) for note in checked.notes],
+    }
+
+
+def _standing_json(standing: Standing) -> dict[str, Any]:
+    return {
+        "file": standing.file,
+        "target": standing.theory.target,
+        "fair": [theorem.name for theorem in standing.fair],
+        "unfair": [theorem.name for theorem in standing.unfair],
+        "assumed": any(theorem.assumed for theorem in standing.fair),
+        "without_verdict": list(standing.without_verdict),
+        "tests": as_json(standing.tests),
+        "cautions": cautions(standing),
+        "reach": reach(standing),
     }
 
 
@@ -49,6 +68,9 @@ def _step_json(checked: CheckedStep) -> dict[str, Any]:
         "judgment": printer.judgment(theorem.judgment if theorem else checked.step.claim),
         "rule": checked.step.rule,
         "theorem": checked.step.theorem,
+        "assumed": bool(theorem and theorem.assumed),
+        "estimated": bool(theorem and theorem.estimated),
+        "qualifiers": checked.qualifiers,
         "evidence": _evidence_json(theorem.evidence if theorem else NOTHING_MEASURED),
     }
 

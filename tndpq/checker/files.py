@@ -6,9 +6,11 @@ from pathlib import Path
 from tndpq.checker.results import CheckedFile
 from tndpq.checker.session import Session, Summons
 from tndpq.checker.setting import Setting
+from tndpq.checker.standing import open_questions, standing
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
 from tndpq.progress import working
+from tndpq.syntax.invisible import invisible_lines, invisible_notes
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import StepLine
 
@@ -46,7 +48,15 @@ def check_text(
         except TndpqError as problem:
             stopped = _invalid(problem.diagnostic, file)
     checked = list(session.steps.values())
-    return CheckedFile(checked, [step.error for step in checked if step.error], setting.notes) + stopped
+    errors, notes = (
+        [step.error for step in checked if step.error],
+        setting.notes + invisible_notes(text, file),
+    )
+    if stopped.invalid:
+        return CheckedFile(checked, errors, notes) + stopped
+    theorems = [step.theorem for step in checked if step.theorem]
+    whole = standing(file, theorems, setting, open_questions(lines, text, file), [*invisible_lines(text)])
+    return CheckedFile(checked, errors, notes, standings=[whole])
 
 
 def _invalid(found: Diagnostic, file: str) -> CheckedFile:

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, get_args
 
+from tndpq.checker.standing import Outcome, Standing
 from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
+from tndpq.messages.caveats import qualifiers
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Passage, StepLine
 
@@ -24,6 +27,11 @@ class CheckedStep:
     rests_on: tuple[str, ...] = ()
     error: Diagnostic | None = None
     expansion: tuple[StepLine, ...] = ()
+    theory: Theory | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def qualifiers(self) -> list[str]:
+        return qualifiers(self.theorem, self.theory) if self.theorem else []
 
     @property
     def name(self) -> str:
@@ -41,15 +49,37 @@ class CheckedStep:
 
 @dataclass(frozen=True)
 class CheckedFile:
-    """The outcome of checking. `ok` means that every step was accepted and none is a hole."""
+    """The outcome of checking. `ok` means that every step was accepted and none is a hole.
+
+    With `expects_fair` it also means that each file's outcome is `fair`. An invalid file has no standing.
+    """
 
     steps: list[CheckedStep] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     invalid: bool = False
+    standings: list[Standing] = field(default_factory=list)
+    expects_fair: bool = False
+
+    @property
+    def verdict(self) -> Outcome | None:
+        """The worst of the files'. None if one has an error, or if none is about fairness."""
+        outcomes = {standing.outcome for standing in self.standings}
+        if self.invalid or self.errors or outcomes <= {None}:
+            return None
+        return min((outcome or "undecided" for outcome in outcomes), key=get_args(Outcome).index)
 
     @property
     def exit_code(self) -> int:
+        if not self.expects_fair:
+            return self.validity
+        if self.invalid or self.errors or self.verdict == "unfair":
+            return 1
+        return 0 if self.verdict == "fair" else 3
+
+    @property
+    def validity(self) -> int:
+        """The exit code when no verdict is expected."""
         if self.invalid or self.errors:
             return 2 if self.invalid else 1
         return 0 if all(step.status == "ok" for step in self.steps) else 3
@@ -67,4 +97,6 @@ class CheckedFile:
             self.errors + other.errors,
             self.notes + other.notes,
             self.invalid or other.invalid,
+            self.standings + other.standings,
+            self.expects_fair or other.expects_fair,
         )

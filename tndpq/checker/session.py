@@ -78,7 +78,8 @@ class Session:
         if self._auto:
             self._auto.learn(theorem)
         status: Status = "hole" if theorem.hole else "ok"
-        return CheckedStep(step, source, status, theorem, self._rests_on(theorem), expansion=expansion)
+        rests_on = self._rests_on(theorem)
+        return CheckedStep(step, source, status, theorem, rests_on, None, expansion, self.setting.theory)
 
     def _accept(self, step: StepLine, source: Passage | None, premises: list[Theorem]) -> Found | Diagnostic:
         if step.rule != "auto":

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -11,15 +12,22 @@ from tndpq.report.text.check import check_lines
 @click.command("check")
 @click.argument("files", nargs=-1, required=True, type=Path)
 @click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+@click.option(
+    "--expect",
+    type=click.Choice(["fair"]),
+    help="Pass only if each file proves a `fair` and no `unfair`, and leaves nothing open.",
+)
 @json_option
-def command(files: tuple[Path, ...], data: Path | None, as_json: bool) -> int:
+def command(files: tuple[Path, ...], data: Path | None, expect: str | None, as_json: bool) -> int:
     """Check proof files, reporting every bad step.
 
     Exits 0 if every step is accepted, 1 if one is rejected, 2 on bad input, 3 if a hole remains.
+
+    With --expect fair: 0 if it is met, 1 if a file proves `unfair` or is not valid, and else 3.
     """
     together = CheckedFile()
     for index, path in enumerate(files):
-        result = check_file(path, data)
+        result = replace(check_file(path, data), expects_fair=bool(expect))
         together += result
         show_notes(result.notes)
         if not as_json:

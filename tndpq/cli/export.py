@@ -9,11 +9,12 @@ from tndpq.cli.output import show, show_notes
 from tndpq.errors import TndpqError
 from tndpq.files import read_text, write_whole
 from tndpq.report.latex.document import latex_lines
+from tndpq.report.text.standing import file_remarks
 from tndpq.report.text.terminal import diagnostic
 from tndpq.report.text.tree import forest_lines
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import files_named
-from tndpq.text import suggest
+from tndpq.text import printable, suggest
 
 
 @click.command("export")
@@ -43,7 +44,9 @@ def command(
         return result.exit_code
     chosen = _chosen_steps(result, steps)
     latex = form == "latex" or (form is None and output is not None and output.suffix == ".tex")
-    text = "\n".join(latex_lines(chosen, file.name) if latex else forest_lines(chosen))
+    remarks = file_remarks(*result.standings)
+    footer = ["", *map(printable, remarks)] if remarks else []
+    text = "\n".join(latex_lines(chosen, file.name, remarks) if latex else [*forest_lines(chosen), *footer])
     if output:
         write_whole({output: text + "\n"}, _files_read(file, data) if os.path.exists(output) else ())
     else:

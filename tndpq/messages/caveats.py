@@ -16,6 +16,7 @@ from tndpq.text import listing, value_order
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
 
+ESTIMATE = "an estimate from a sample"
 _MOST_CAUSES, _MOST_GROUPS = 6, 8
 Rows = Fraction | float
 
@@ -74,7 +75,7 @@ def scrutiny_text(scrutiny: Scrutiny) -> str:
 
 def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
     """What must stand beside a judgment wherever it is shown."""
-    said = ["an estimate from a sample"] if theorem.estimated else []
+    said = [ESTIMATE] if theorem.estimated else []
     if theory and isinstance(verdict := theorem.judgment, Fairness):
         if verdict.on is None:
             said.append(f"target {printer.name(theory.about(verdict))}")

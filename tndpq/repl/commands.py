@@ -122,7 +122,7 @@ class Commands:
             raise TndpqError("usage", "there is no step yet", "`:help` shows how to begin")
         if checked.theorem is None:
             raise TndpqError("usage", f"step {name} does not hold", f"`:why {name}` says why")
-        self.show(tree_lines(checked.theorem))
+        self.show(tree_lines(checked.theorem, checked.theory))
 
     def _graph(self, _: str) -> None:
         self.show(graph_lines(self._declared_graph()))
@@ -192,6 +192,7 @@ class Commands:
                 self.show([f"{path} was not loaded{clash}"])
                 return
             self.files.note(path, text, entries)
+        self.shell.note_invisible(Passage(str(path), 1, text))
         steps = self.work.session.steps
         for found in filter(None, (steps[entry.step.name].error for entry in entries if entry.step)):
             self.show(diagnostic(found))

@@ -13,6 +13,7 @@ from tndpq.kernel.judgments import Labelled, Said
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.values import Value
 from tndpq.messages.explain.codes import CODES
+from tndpq.messages.explain.topics import TOPICS
 from tndpq.repl.commands import HELP
 from tndpq.repl.entries import VERDICTS
 from tndpq.repl.work import Work
@@ -65,7 +66,7 @@ class Completions(Completer):
 
     def _arguments(self, command: str) -> Iterable[str]:
         if command == "help":
-            return [*RULES, "auto", *CODES]
+            return [*RULES, "auto", *CODES, *TOPICS]
         return [*self._variables(), "given"] if command == "paths" else self._steps()
 
     def _steps(self) -> list[str]:

@@ -5,13 +5,17 @@ from contextlib import contextmanager, nullcontext, suppress
 
 from tndpq.checker.declarations import RepeatedLine
 from tndpq.checker.results import CheckedStep
+from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.numerals import amount
 from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
+from tndpq.report.text.standing import cautions, tests_text
 from tndpq.report.text.terminal import diagnostic
-from tndpq.syntax.statements import Passage, StepLine
+from tndpq.syntax.invisible import invisible_notes
+from tndpq.syntax.printer import judgment
+from tndpq.syntax.statements import OpenLine, Passage, StepLine
 from tndpq.text import counted, listing
 
 Show = Callable[[Iterable[str]], None]
@@ -29,6 +33,7 @@ class Shell:
 
     def take(self, source: Passage) -> None:
         """Declarations gather until `settle`, so that a long run of them is checked once."""
+        self.note_invisible(source)
         if is_remark(source.text):
             self._batch.append(Entry(source))
             return
@@ -51,6 +56,13 @@ class Shell:
             self._bad_input |= isinstance(checked, Stopped)
             self._notes()
             self.show(outcome_lines(checked, checked.step.theorem))
+            tested = (
+                checked.theorem
+                and (checked.theorem.tests or checked.expansion)
+                and checked.theorem.rests("test")
+            )
+            if tested and (tests := self._standing().tests).made > tests.over:
+                self.show([f"  {tests_text(tests)}"])
 
     def settle(self) -> None:
         batch, self._batch = self._batch, []
@@ -65,6 +77,8 @@ class Shell:
                 if entry in self.work.refused:
                     self.latest = problem.diagnostic
                     self.show([*diagnostic(problem.diagnostic), *_blame(entry, problem)])
+            asked = (entry.statement for entry in batch if entry not in self.work.refused)
+            self.show(f"left open: {judgment(said.claim)}" for said in asked if isinstance(said, OpenLine))
             if waiting := self.work.waiting().intersection(batch):
                 self.show([f"kept until there is a `data` line: {counted(len(waiting), 'declaration')}"])
 
@@ -104,6 +118,9 @@ class Shell:
         self._noted.update(notes)
         self._show_notes(notes)
 
+    def note_invisible(self, source: Passage) -> None:
+        self._show_notes(invisible_notes(source.text, source.file, source.line))
+
     def complain(self, found: Diagnostic) -> None:
         self.latest, self._bad_input = found, True
         self.show(diagnostic(found))
@@ -121,7 +138,14 @@ class Shell:
             parts.append(f"{amount(holes)} resting on a hole")
         if failing:
             parts.append(f"not holding: {listing(failing)}")
-        return parts
+        return [*parts, *cautions(self._standing())]
+
+    def _standing(self) -> Standing:
+        session, kept = self.work.session, self.work.kept
+        lines = [line for entry in kept for line in entry.lines()]
+        questions = open_questions(lines, "\n".join(entry.source.text for entry in kept), "")
+        theorems = [checked.theorem for checked in session.steps.values() if checked.theorem]
+        return standing("", theorems, session.setting, questions)
 
     @property
     def exit_code(self) -> int:

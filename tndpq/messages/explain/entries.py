@@ -1,4 +1,4 @@
-"""The manual's entry for a rule or an error code."""
+"""The manual's entry for a rule, an error code or a word in a result."""
 
 import inspect
 import textwrap
@@ -8,6 +8,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.rules import RULES
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.examples import EXAMPLES
+from tndpq.messages.explain.topics import TOPICS
 from tndpq.text import nearest
 
 _WIDTH = 92
@@ -38,7 +39,9 @@ def explain_lines(name: str | None = None) -> list[str]:
         return [f"by {key}", "", *_wrapped(text), "", "Example:", "", *example]
     if key in CODES:
         return [f"Error code {key}", "", *_wrapped(CODES[key])]
-    close = nearest(key, [*RULES, "auto", *CODES])
+    if key in TOPICS:
+        return [key, "", *_wrapped(TOPICS[key])]
+    close = nearest(key, [*RULES, "auto", *CODES, *TOPICS])
     advice = f"did you mean `{close}`?" if close else "`tndpq explain` lists them"
     raise TndpqError("usage", f"there is no rule or error code `{name}`", advice)
 
@@ -56,4 +59,4 @@ def _index() -> list[str]:
     for family, names in groupby(RULES, lambda name: RULES[name].__module__.rpartition(".")[2]):
         lines += _wrapped(f"  {_FAMILIES[family]:18}{', '.join(names)}", " " * 20)
     lines += [f"  {'Search':18}auto", "", "Error codes", *_wrapped("  " + ", ".join(sorted(CODES)), "  ")]
-    return [*lines, "", "`tndpq explain NAME` explains one."]
+    return [*lines, "", "Results", "  " + ", ".join(TOPICS), "", "`tndpq explain NAME` explains one."]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tndpq.checker.results import CheckedStep
 from tndpq.kernel.step import Support, Theorem
+from tndpq.kernel.theory import Theory
+from tndpq.messages.caveats import ESTIMATE, qualifiers
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.latex.notation import escaped, formula, prose, width
 from tndpq.syntax import printer
@@ -41,18 +43,24 @@ class _Tree(NamedTuple):
     """Paragraphs that go under the tree."""
 
 
-def latex_lines(steps: Sequence[CheckedStep], title: str) -> Iterator[str]:
-    """A whole document. Each step is derived once, before any tree that cites it."""
+def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str] = ()) -> Iterator[str]:
+    """A whole document. Each step is derived once, before any tree that cites it.
+
+    The `remarks` are about the file as a whole, and stand under the title.
+    """
+    theory = next((step.theory for step in steps), None)
     results = {step.theorem: step for step in steps if step.theorem}
     order = _premises_first(list(results))
     citations = Counter(premise for theorem in order for premise in theorem.premises)
     yield _PREAMBLE
     yield rf"\section*{{{prose(title)}}}"
+    yield from (_paragraphs(f"{remark[0].upper()}{remark[1:]}.") for remark in remarks)
     unplaced: dict[Theorem, _Tree] = {}
     for theorem in order:
         for premise in _too_large(theorem, unplaced):
             yield from _section("Lemma", premise, unplaced.pop(premise))
-        tree = _infer(theorem, [unplaced.get(premise) or _cited([premise]) for premise in theorem.premises])
+        above = [unplaced.get(premise) or _cited([premise]) for premise in theorem.premises]
+        tree = _infer(theorem, above, theory)
         if step := results.get(theorem):
             yield from _section("Theorem" if step.step.theorem else "Step", theorem, tree)
             yield _paragraphs(f"Rests on {'; '.join(step.rests_on)}.")
@@ -99,7 +107,7 @@ def _cited(premises: Sequence[Theorem]) -> _Tree:
     return _Tree((rf"\AxiomC{{{escaped(text)}}}",), width(text), 1)
 
 
-def _infer(theorem: Theorem, above: list[_Tree]) -> _Tree:
+def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree:
     if len(above) >= len(_INFERENCES):
         above = [_cited(theorem.premises)]
     notes = [note for tree in above for note in tree.notes]
@@ -111,6 +119,9 @@ def _infer(theorem: Theorem, above: list[_Tree]) -> _Tree:
         notes.append(_paragraphs(f"Step {name} concludes: {text}"))
     elif size > _LINE:
         conclusion = rf"\wrapped{{{conclusion}}}"
+    # An estimate is marked in the tree itself, since nearly every step of a derivation may be one.
+    if said := [each for each in qualifiers(theorem, theory) if each != ESTIMATE]:
+        notes.append(_paragraphs(f"Step {name}: {'; '.join(said)}."))
     if measured := evidence_text(theorem.evidence):
         notes.append(_paragraphs(f"Step {name} measured: {measured}."))
     marks = {"assume": rf"\textbf{{assumed}} {escaped(name)}", "sorry": rf"\textbf{{HOLE}} {escaped(name)}"}
@@ -118,8 +129,12 @@ def _infer(theorem: Theorem, above: list[_Tree]) -> _Tree:
     if theorem.hole or theorem.rule == "assume":
         commands.append(r"\dashedLine")
     mark = marks.get(theorem.rule, f"{theorem.rule} ({escaped(name)})")
-    commands += [rf"\RightLabel{{\scriptsize {mark}}}", rf"\{_INFERENCES[len(above)]}InfC{{{conclusion}}}"]
-    label = len(theorem.rule) + width(name) + 3
+    estimate = ", estimate" if theorem.estimated else ""
+    commands += [
+        rf"\RightLabel{{\scriptsize {mark}{estimate}}}",
+        rf"\{_INFERENCES[len(above)]}InfC{{{conclusion}}}",
+    ]
+    label = len(theorem.rule) + width(name) + len(estimate) + 3
     wide = max(min(size, _LINE) + label, sum(tree.width + _GAP for tree in above) - _GAP)
     high = max((tree.height for tree in above), default=0) + 1 + size // _LINE
     return _Tree(tuple(commands), wide, high, tuple(notes))
@@ -137,6 +152,10 @@ def _section(kind: str, theorem: Theorem, tree: _Tree) -> Iterator[str]:
         heading = f"NOT PROVED ({_label(theorem)}): it rests on a hole"
     elif any(support.kind == "assume" for support in theorem.rests_on):
         heading += ", under assumptions"
+    elif theorem.assumed:
+        heading += ", assumed from the graph"
+    if theorem.rests("untested"):
+        heading += ", untested"
     yield rf"\par\bigbreak\textbf{{{prose(heading)}}}"
     yield r"\begin{derivation}"
     yield from tree.commands

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tndpq.checker.results import CheckedFile, CheckedStep
+from tndpq.checker.standing import stance_of
 from tndpq.kernel import judgments as j
 from tndpq.messages.evidence import evidence_text
-from tndpq.report.text.terminal import diagnostic
+from tndpq.report.text.standing import cautions, expectation_lines, open_lines, tests_text
+from tndpq.report.text.terminal import bracketed, diagnostic
 from tndpq.syntax import printer
 from tndpq.text import counted
 
@@ -24,6 +26,7 @@ def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
     text = printer.judgment(judgment)
     if isinstance(judgment, j.Sequent | j.Conditional | j.Posterior) and "/" in text.rpartition("@")[2]:
         text += f"  ({printer.number(printer.rounded(j.exact(judgment.probability)))})"
+    text += bracketed(checked.qualifiers)
     yield f"{label}{' is NOT PROVED (a hole)' if checked.theorem.hole else ''}: {text}"
     measured = evidence_text(checked.theorem.evidence)
     yield f"  by {checked.theorem.rule}" + (f": {measured}" if measured else "")
@@ -31,6 +34,22 @@ def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
         yield "  trust means not rejected at α; it does not show that the rates are equal"
     for index, support in enumerate(checked.rests_on if supports else ()):
         yield f"  {' ' * 8 if index else 'rests on'} {support}"
+
+
+def _unreported_verdicts(steps: list[CheckedStep], reported: list[CheckedStep]) -> Iterator[CheckedStep]:
+    """A verdict is shown even if it is no `theorem`, unless another step states or cites it."""
+    stated = {step.theorem.judgment for step in reported if step.theorem}
+    cited = {premise for step in steps if step.theorem for premise in step.theorem.premises}
+    for step in steps:
+        theorem = step.theorem
+        if (
+            theorem
+            and stance_of(theorem.judgment)
+            and theorem not in cited
+            and theorem.judgment not in stated
+        ):
+            stated.add(theorem.judgment)
+            yield step
 
 
 def _reported(checked: CheckedStep) -> bool:
@@ -51,7 +70,9 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
         return
     reported = [step for step in result.steps if _reported(step)]
     no_theorem = not any(step.step.theorem for step in reported)
-    if result.ok and no_theorem and result.steps[-1] not in reported[-1:]:
+    names = {step.name for step in (*reported, *_unreported_verdicts(result.steps, reported))}
+    reported = [step for step in result.steps if step.name in names]
+    if result.validity == 0 and no_theorem and result.steps[-1] not in reported[-1:]:
         reported.append(result.steps[-1])
     before: CheckedStep | None = None
     for checked in reported:
@@ -67,4 +88,11 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     parts += [f"{count:,} {words[status]}" for status, count in statuses.items() if status in words]
     if reported:
         yield ""
-    yield f"{file}: {({0: 'valid', 1: 'rejected', 3: 'incomplete'})[result.exit_code]}, {', '.join(parts)}"
+    (standing,) = result.standings
+    yield from open_lines(standing)
+    if 0 < standing.tests.made <= standing.tests.over:
+        yield tests_text(standing.tests)
+    state = {0: "valid", 1: "rejected", 3: "incomplete"}[result.validity]
+    yield "; ".join([f"{file}: {state}, {', '.join(parts)}", *cautions(standing)])
+    if result.expects_fair and not result.errors:
+        yield from expectation_lines(standing)

@@ -25,6 +25,11 @@ def wrapped(text: str, first: str = "", rest: str = "", room: int = WIDTH) -> li
     return wrapper.wrap(printable(text)) or [""]
 
 
+def bracketed(remarks: Sequence[str]) -> str:
+    """What follows a judgment on its line, if anything."""
+    return f"  [{'; '.join(remarks)}]" if remarks else ""
+
+
 def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     """Aligned columns: the first `left` flush left, the rest flush right."""
     cells = [[printable(cell) for cell in row] for row in rows]

@@ -1,0 +1,158 @@
+"""What a whole file amounts to: its verdicts, the questions that it leaves open, and its tests."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from tndpq.checker.setting import Setting
+from tndpq.kernel.context import Names
+from tndpq.kernel.judgments import Claim, Fairness
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
+from tndpq.syntax import printer
+from tndpq.syntax.statements import Line, OpenLine
+
+Outcome = Literal["unfair", "undecided", "fair"]
+"""The worst first."""
+
+# How a certificate of version 1 records an open question.
+_UNDECIDED = re.compile(r"#\s*Undecided(?::|, so not claimed:)(.*)")
+
+
+class Stance(NamedTuple):
+    fair: bool
+    protected: Names
+
+
+def stance_of(claim: Claim) -> Stance | None:
+    """Whether a judgment is a `fair`, an `unfair` or neither. Each kind of verdict has its case here."""
+    match claim:
+        case Fairness():
+            return Stance(claim.fair, claim.protected)
+    return None
+
+
+def is_proved(theorem: Theorem) -> bool:
+    return not (theorem.hole or theorem.rests("assume") or theorem.rests("disputed"))
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    file: str
+    line: int
+    question: str
+
+
+@dataclass(frozen=True)
+class TestCount:
+    """The tests `made` that take a share of α, against the N of `alpha … over N`."""
+
+    made: int
+    over: int
+    alpha: Fraction
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`fair` and `unfair` are proved outright, and the `supposed` verdicts are not.
+
+    `framing` says how the table's rows and variables were chosen, and `invisible` has the lines that
+    hold a character which cannot be seen.
+    """
+
+    file: str
+    theory: Theory = field(repr=False)
+    fair: Sequence[Theorem]
+    unfair: Sequence[Theorem]
+    supposed: Sequence[Theorem]
+    open: Sequence[OpenQuestion]
+    without_verdict: Names
+    holes: bool
+    tests: TestCount
+    framing: Sequence[str]
+    invisible: Sequence[int]
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """None if the file neither asks nor answers a question of fairness."""
+        if self.unfair:
+            return "unfair"
+        if not (self.fair or self.supposed or self.open):
+            return None
+        doubted = any(not stance.fair for stance in stances(self.supposed))
+        unsettled = self.open or self.without_verdict or self.holes or doubted
+        return "fair" if self.fair and not unsettled else "undecided"
+
+
+def stances(theorems: Iterable[Theorem]) -> list[Stance]:
+    return [stance for theorem in theorems if (stance := stance_of(theorem.judgment))]
+
+
+def open_questions(lines: Iterable[Line], text: str, file: str) -> list[OpenQuestion]:
+    """The `open` lines, and the comments of `text` that stand for them."""
+    found = [
+        OpenQuestion(file, line.source.line if line.source else 0, printer.judgment(line.statement.claim))
+        for line in lines
+        if isinstance(line.statement, OpenLine)
+    ]
+    for number, row in enumerate(text.split("\n") if "Undecided" in text else (), 1):
+        if comment := _UNDECIDED.match(row.strip()):
+            found.append(OpenQuestion(file, number, comment[1].strip()))
+    return sorted(found, key=lambda each: each.line)
+
+
+def standing(
+    file: str,
+    theorems: Sequence[Theorem],
+    setting: Setting,
+    questions: Sequence[OpenQuestion],
+    invisible: Sequence[int] = (),
+) -> Standing:
+    theory = setting.theory
+    fair, unfair, supposed = list[Theorem](), list[Theorem](), list[Theorem]()
+    for theorem in theorems:
+        if stance := stance_of(theorem.judgment):
+            (supposed if not is_proved(theorem) else fair if stance.fair else unfair).append(theorem)
+    # `fair a, b` gives `fair a`, but `unfair a, b` says nothing of either alone.
+    judged = {name for stance in stances(fair) for name in stance.protected}
+    judged |= {stance.protected[0] for stance in stances(unfair) if len(stance.protected) == 1}
+    # A test that is written twice is made once.
+    tests = {(each.judgment, each.rule): each.tests for each in _with_premises(theorems) if each.tests}
+    return Standing(
+        file=file,
+        theory=theory,
+        fair=fair,
+        unfair=unfair,
+        supposed=supposed,
+        open=questions,
+        without_verdict=tuple(sorted(theory.protected - judged)),
+        holes=any(theorem.hole for theorem in theorems),
+        tests=TestCount(sum(tests.values()), theory.family, theory.alpha),
+        framing=list(_framing(setting, fair)),
+        invisible=invisible,
+    )
+
+
+def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
+    if (table := setting.table) is None:
+        yield "of the listed lines, which are taken on trust"
+        return
+    if wheres := table.recipe.wheres:
+        yield f"only {' and '.join(map(printer.statement, wheres))} ({table.rows.sentence()})"
+    elif table.rows.without_target:
+        yield f"only of the rows that have a target ({table.rows.sentence()})"
+    named = {setting.theory.target, *(name for each in verdicts for name in each.judgment.variables)}
+    yield from (f"after `{printer.statement(let)}`" for let in table.recipe.lets if let.name in named)
+    if table.recipe.exact:
+        yield "of a table that is taken to be the whole classifier"
+
+
+def _with_premises(theorems: Sequence[Theorem]) -> Iterator[Theorem]:
+    """The steps that `auto` found are among the premises only."""
+    seen, waiting = set(theorems), list(theorems)
+    while waiting:
+        yield (theorem := waiting.pop())
+        waiting += (fresh := set(theorem.premises) - seen)
+        seen |= fresh

@@ -1,0 +1,22 @@
+"""Words in the output of `check` that are neither a rule nor an error code."""
+
+TOPICS = {
+    "open": """`open JUDGMENT` records a question that was asked and not decided. It claims nothing, and
+needs `tndpq 2`. An audit writes one into its certificate for each undecided finding. `check` lists them,
+and says "undecided" in its headline. The line stays open until it is removed, even if a step answers it.""",
+    "expect": """The word "valid" says only that every step was accepted: a valid file may prove
+`unfair`, or nothing.
+`tndpq check --expect fair` exits 0 only if the file proves a `fair` and no `unfair`, has no hole and no
+open question, and has a verdict on every protected variable. It exits 1 if the file proves `unfair` or is
+not valid, and else 3.
+
+The file's author chose the question. So read the lines under the answer: they say how `among`, `on`,
+`given`, `where` or a tolerance narrowed it.""",
+    "assumed": """A `fair` by `separation` is true if the causal graph lacks no edge. The classifier's answers
+can refute that, but cannot prove it. `check` says what is assumed, what share of the rows could be compared
+with another group's, and how wide an average gap they could have missed. "Untested" means that almost
+nothing was compared. `exhaustion` proves `fair` with no graph.""",
+    "estimate": """Unless its `data` line says `exact`, a table is a sample, and a share of its rows only
+estimates the classifier's probability. So does every number derived from one. A verdict or an interval
+allows for the sample by a test, and is not marked.""",
+}

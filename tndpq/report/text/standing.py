@@ -1,0 +1,106 @@
+"""What a whole proof file amounts to, in words."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from tndpq.checker.standing import Standing, TestCount, stances
+from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.step import Theorem
+from tndpq.messages.caveats import assumption_text, scrutiny_text
+from tndpq.messages.reach import narrowings
+from tndpq.numerals import significant
+from tndpq.syntax import printer
+from tndpq.text import counted, listing
+
+_MOST = 6
+
+
+def _names(names: tuple[str, ...]) -> str:
+    return listing([printer.name(name) for name in names], _MOST)
+
+
+def tests_text(tests: TestCount) -> str:
+    made, alpha = f"the file makes {counted(tests.made, 'test')}", significant(tests.alpha)
+    if tests.made <= tests.over:
+        return f"{made}, and shares α = {alpha} over {tests.over:,}"
+    risk = significant(min(Fraction(1), tests.alpha * tests.made / tests.over))
+    shared = f"shares α = {alpha} over only {tests.over:,}"
+    return f"{made} but {shared}, so the risk of a false result is up to {risk}"
+
+
+def open_lines(standing: Standing) -> Iterator[str]:
+    return (f"open question (line {each.line}), undecided: {each.question}" for each in standing.open)
+
+
+def file_remarks(standing: Standing) -> list[str]:
+    """What stands beside derivations that are shown apart from their file. Each marks its own assumption."""
+    within = 0 < standing.tests.made <= standing.tests.over
+    return [*open_lines(standing), *([tests_text(standing.tests)] if within else []), *_gaps(standing)]
+
+
+def cautions(standing: Standing) -> list[str]:
+    """All that keeps "valid" from meaning "fair", for the headline."""
+    return [*_gaps(standing), *_assumptions(standing)]
+
+
+def _gaps(standing: Standing) -> list[str]:
+    said = []
+    if standing.open:
+        said.append(f"undecided: {counted(len(standing.open), 'question')} left open")
+    if standing.without_verdict:
+        said.append(f"no verdict on {_names(standing.without_verdict)}")
+    if standing.supposed:
+        said.append(f"{counted(len(standing.supposed), 'verdict')} supposed, not proved")
+    if standing.tests.made > standing.tests.over:
+        said.append(tests_text(standing.tests))
+    if lines := standing.invisible:
+        numbers = listing([str(line) for line in lines], _MOST)
+        said.append(f"invisible characters on line{'s' if lines[1:] else ''} {numbers}")
+    return said
+
+
+def _assumptions(standing: Standing) -> Iterator[str]:
+    """Each assumption once, with the weakest test of it."""
+    tested: dict[str, list[Scrutiny]] = {}
+    for theorem in standing.fair:
+        if theorem.assumed and isinstance(theorem.judgment, Fairness):
+            found = tested.setdefault(assumption_text(theorem.judgment, standing.theory), [])
+            found += filter(None, [theorem.evidence.scrutiny])
+    for assumption, found in tested.items():
+        weakest = max(found, key=lambda each: (each.untested, each.missed or 0), default=None)
+        yield f"fair only if it is assumed {assumption}" + (f" ({scrutiny_text(weakest)})" if weakest else "")
+
+
+def reach(standing: Standing) -> list[str]:
+    """How the questions behind the proved `fair`s were narrowed. Each phrase follows the word "fair"."""
+    said = [phrase for theorem in standing.fair for phrase in narrowings(theorem.judgment, standing.theory)]
+    sets = {frozenset(stance.protected) for stance in stances(standing.fair)}
+    if sets and (every := frozenset[str]().union(*sets)) not in sets:
+        said.append(f"not shown for {_names(tuple(sorted(every)))} together")
+    return list(dict.fromkeys([*said, *(standing.framing if standing.fair else ())]))
+
+
+def _verdicts(theorems: list[Theorem]) -> str:
+    return listing([*dict.fromkeys(f"`{printer.judgment(each.judgment)}`" for each in theorems)], _MOST)
+
+
+def expectation_lines(standing: Standing) -> Iterator[str]:
+    """The answer to `--expect fair`, for a file whose steps were all accepted."""
+    if standing.outcome == "unfair":
+        yield f"UNFAIR: expected fair, but the file proves {_verdicts([*standing.unfair])}"
+    elif standing.outcome == "fair":
+        how = ", on an assumption" if any(theorem.assumed for theorem in standing.fair) else ""
+        target = standing.theory.target
+        about = "" if target is None else f" (target {printer.name(target)})"
+        yield f"FAIR as expected{how}: the file proves {_verdicts([*standing.fair])}{about}, and no more"
+        yield from (f"  {phrase}" for phrase in reach(standing))
+    else:
+        lacks = {
+            "proves no `fair`": not standing.fair,
+            f"leaves {counted(len(standing.open), 'question')} open": standing.open,
+            f"has no verdict on {_names(standing.without_verdict)}": standing.without_verdict,
+            "has a hole": standing.holes,
+            "supposes a verdict that it does not prove": standing.supposed,
+        }
+        yield f"UNDECIDED: expected fair, but the file {listing([why for why in lacks if lacks[why]])}"

@@ -1,0 +1,44 @@
+"""Finds the characters by which a proof file could look other than it reads."""
+
+import unicodedata
+from contextlib import suppress
+
+from tndpq.syntax.spans import tokens
+from tndpq.syntax.words import Slip, unquoted
+from tndpq.text import is_visible, listing, printable
+
+_MOST_NOTES, _LONGEST = 10, 120
+
+
+def invisible_lines(text: str, first: int = 1) -> dict[int, str]:
+    """For each line that has any, its invisible and direction-changing characters."""
+    if text.isascii() and "\\u" not in text and text.replace("\n", "").replace("\t", "").isprintable():
+        return {}
+    found = {number: _invisible(line) for number, line in enumerate(text.split("\n"), first)}
+    return {number: chars for number, chars in found.items() if chars}
+
+
+def _invisible(line: str) -> str:
+    # An odd space only parts words, unless it stands in a string.
+    chars = [char for char in line if char != "\t" and unicodedata.category(char) != "Zs"]
+    for token in tokens(line):
+        if token[0].startswith('"'):
+            with suppress(Slip):
+                chars += unquoted(token[0])
+    return "".join(char for char in dict.fromkeys(chars) if not is_visible(char))
+
+
+def invisible_notes(text: str, file: str, first: int = 1) -> list[str]:
+    """Each names the characters, and shows the line with them escaped."""
+    found = invisible_lines(text, first)
+    lines, notes = text.split("\n") if found else [], []
+    for number, chars in list(found.items())[:_MOST_NOTES]:
+        names = [f"U+{ord(char):04X} ({unicodedata.name(char, 'unnamed').lower()})" for char in chars]
+        line = printable(lines[number - first].strip())
+        shown = line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"
+        notes.append(
+            f"{file}:{number} holds the invisible or direction-changing {listing(names, 3)}: {shown}"
+        )
+    if len(found) > _MOST_NOTES:
+        notes.append(f"{file} has such characters on {len(found):,} lines in all")
+    return notes
