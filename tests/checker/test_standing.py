@@ -35,7 +35,7 @@ def proof(tmp_path):
         ("1. fair g on y by exhaustion\n", 0, "on y, not on the target t"),
         ("1. fair g within 1 by exhaustion\n", 0, "which any classifier is"),
         ("1. fair g within 0.9 by exhaustion\n", 0, "up to 90.0 points"),
-        ("where job = clerk\n1. fair g by exhaustion\n", 0, "only where job = clerk (40 rows used"),
+        ("where job = clerk\n1. fair g by exhaustion\n", 0, "only where job = clerk (40 of 400 rows used"),
         ("graph g -> desk -> t\n1. fair g given desk by separation\n", 0, "cause of t is desk (untested"),
         (FAIR + "2. unfair g by test\n3. |~ t: 1 @ ? by ground\n", 1, "step 2: unfair g"),
         (FAIR + "2. fair g by exhaustion\n", 1, "1 rejected"),
@@ -113,8 +113,8 @@ def test_every_form_says_what_a_result_means(proof, cli, tmp_path):
             "spellings",
             "1 of 201 for b",
         ):
-            assert said in shown
-        assert "p = 1" not in shown
+            assert said in " ".join(shown.split())
+        assert "p = 1" not in " ".join(shown.split())
     assert [(step["estimated"], step["assumed"]) for step in result.steps[1:]] == [
         (True, False),
         (False, True),
