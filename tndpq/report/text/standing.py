@@ -1,6 +1,6 @@
 """What a whole proof file amounts to, in words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from tndpq.checker.standing import Standing, TestCount, stances
@@ -41,7 +41,8 @@ def file_remarks(standing: Standing) -> list[str]:
 
 def cautions(standing: Standing) -> list[str]:
     """All that keeps "valid" from meaning "fair", for the headline."""
-    return [*_gaps(standing), *_assumptions(standing)]
+    unfair = [f"proves {_verdicts(standing.unfair, 2)}"] if standing.unfair else []
+    return [*unfair, *_gaps(standing), *_assumptions(standing)]
 
 
 def _gaps(standing: Standing) -> list[str]:
@@ -81,19 +82,19 @@ def reach(standing: Standing) -> list[str]:
     return list(dict.fromkeys([*said, *(standing.framing if standing.fair else ())]))
 
 
-def _verdicts(theorems: list[Theorem]) -> str:
-    return listing([*dict.fromkeys(f"`{printer.judgment(each.judgment)}`" for each in theorems)], _MOST)
+def _verdicts(theorems: Sequence[Theorem], most: int = _MOST) -> str:
+    return listing([*dict.fromkeys(f"`{printer.judgment(each.judgment)}`" for each in theorems)], most)
 
 
 def expectation_lines(standing: Standing) -> Iterator[str]:
     """The answer to `--expect fair`, for a file whose steps were all accepted."""
     if standing.outcome == "unfair":
-        yield f"UNFAIR: expected fair, but the file proves {_verdicts([*standing.unfair])}"
+        yield f"UNFAIR: expected fair, but the file proves {_verdicts(standing.unfair)}"
     elif standing.outcome == "fair":
         how = ", on an assumption" if any(theorem.assumed for theorem in standing.fair) else ""
         target = standing.theory.target
         about = "" if target is None else f" (target {printer.name(target)})"
-        yield f"FAIR as expected{how}: the file proves {_verdicts([*standing.fair])}{about}, and no more"
+        yield f"FAIR as expected{how}: the file proves {_verdicts(standing.fair)}{about}, and no more"
         yield from (f"  {phrase}" for phrase in reach(standing))
     else:
         lacks = {
