@@ -25,6 +25,8 @@ TABLES = {
     "unscored.csv": "Gen,Score,Paid,n\nf,9,yes,50\nf,9,no,50\nm,9,yes,50\nm,9,no,50\n"
     "f,1,no,9\nm,1,no,9\nf,,no,80\n",
     "spelt.csv": "Gen,Loan,n\nAA,yes,90\nAA,no,10\naa,yes,10\naa,no,90\nb,yes,50\nb,no,50\n",
+    "crossed.csv": "Gen,Job,Loan,n\nm,AA,yes,90\nm,AA,no,10\nf,AA,yes,10\nf,AA,no,90\n"
+    "m,aa,yes,10\nm,aa,no,90\nf,aa,yes,90\nf,aa,no,10\n",
     "few.csv": "Gen,Loan,n\nf,no,2\nm,yes,2\n",
     "vast.csv": "Gen,Loan,n\nf,no,2000000000000000\n",
     "wide.csv": "Gen,Id,Loan,n\n" + "".join(f"{'fm'[i % 2]},{i},{i % 2},1\n" for i in range(2001)),
@@ -102,6 +104,17 @@ CASES = [
         "SpellingsDiffer",
         'data "spelt.csv" exact\nweight n\nprotected Gen\ntarget Loan\n'
         "1. fair Gen within ⟨0.8¦0.1⟩ by exhaustion",
+    ),
+    (
+        "SpellingsDiffer",
+        'data "crossed.csv" exact\nweight n\nprotected Gen\ntarget Loan\n'
+        "1. fair Gen among Job: AA within ⟨0.8¦0.1⟩ by exhaustion",
+    ),
+    (
+        "AgainstLines",
+        "protected Gen\ntarget Loan\nvalues Gen = f, m\nvalues Loan = yes, no\n"
+        "ground Gen: f |~ Loan: yes @ 0.5\nground Gen: m |~ Loan: yes @ 0.5\n"
+        "ground Loan: yes |~ Gen: m @ 0.9\nground Loan: no |~ Gen: m @ ⟨0.9¦0.1⟩\n1. fair Gen by exhaustion",
     ),
     ("UnknownRule", AGE + "2. Age: 27 |~ Loan: yes @ 0.6 by ⟨ground¦grund⟩"),
     ("Inexact", "assume 1. |~ Loan: yes @ ⟨0.6¦~0.6⟩"),

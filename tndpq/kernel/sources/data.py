@@ -143,13 +143,18 @@ class Data(Source):
 
     def _scrutinised(self, scope: Scope, level: Fraction) -> Scrutiny:
         strata, values = self.strata(scope), self.values(*scope.about)
-        thin = strata.coverage < _FEWEST_COMPARED
         if self.exact or not 0 < strata.pairs * len(values) <= PAIRS:
-            return Scrutiny(thin, strata.coverage, Fraction(0 if self.exact and strata.pairs else 1))
-        missed: dict[tuple[Key, Key], Fraction] = {}
-        for pair, low, high in strata.averages(values, level):
-            missed[pair] = max(missed.get(pair, high), high, -low)
-        return Scrutiny(thin or min(missed.values()) >= _WIDEST_MISSED, strata.coverage, max(missed.values()))
+            gaps = [Fraction(0 if self.exact and strata.pairs else 1)]
+        else:
+            widest: dict[tuple[Key, Key], Fraction] = {}
+            for pair, low, high in strata.averages(values, level):
+                widest[pair] = max(widest.get(pair, high), high, -low)
+            gaps = list(widest.values())
+        # A row without a target tests nothing, and could hold any gap.
+        blank = sum(n for groups in self._blanks(scope).values() for n in groups.values())
+        seen = 1 - Fraction(blank, blank + sum(map(strata.rows, strata.keys))) if blank else 1
+        coverage, missed = seen * strata.coverage, [seen * gap + 1 - seen for gap in gaps]
+        return Scrutiny(coverage < _FEWEST_COMPARED or min(missed) >= _WIDEST_MISSED, coverage, max(missed))
 
     def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
         asked = self.sampled and self.answers(sequent.context, sequent.event)
@@ -161,16 +166,18 @@ class Data(Source):
         """A ground sequent has rows, and whatever follows from a hypothesis is recounted."""
 
     def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        for variable in scope.groups + scope.about + scope.given:
-            if written := self.table.as_written(variable):
-                groups, about, given = (
-                    tuple(written if n == variable else n for n in part) for part in scope[:3]
-                )
-                strata = self.strata(Scope(groups, about, given, scope.among))
-                require(
-                    not strata.stark(self.values(*about), tolerance, level / FAR),
-                    no.SpellingsDiffer(variable),
-                )
+        named = (*scope.groups, *scope.about, *scope.given, *scope.among.variables)
+        written = {name: apart for name in named if (apart := self.table.as_written(name))}
+        # Each alone has more rows to a cell, and all together show a gap that needs two of them.
+        for split in dict.fromkeys([*((name,) for name in written), *([tuple(written)] if written else [])]):
+            groups, about, given = (
+                tuple(written[n] if n in split else n for n in part) for part in scope[:3]
+            )
+            given += tuple(written[name] for name in scope.among.variables if name in split)
+            strata = self.strata(Scope(groups, about, given, scope.among))
+            require(
+                not strata.stark(self.values(*about), tolerance, level / FAR), no.SpellingsDiffer(split[0])
+            )
 
     def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
         whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))

@@ -134,6 +134,9 @@ class Listed(Source):
 
     def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         self._refute_gaps(scope, tolerance)
+        if not tolerance:  # Independence is symmetric, and lines may give a group's chance for each outcome.
+            for variable in scope.groups:
+                self._refute_gaps(scope._replace(groups=scope.about, about=(variable,)), tolerance)
         self.observed.refute_gaps(scope, tolerance, level)
 
     def _cells(self, scope: Scope) -> dict[Context, list[Context]]:

@@ -159,10 +159,9 @@ class Strata:
 
     def stark(self, values: Sequence[Value], tolerance: Fraction, level: Fraction) -> bool:
         """Whether a gap exceeds the tolerance by more than chance would explain if the rows were a sample."""
-        if any(self.rows(key, group) % 1 for key in self.keys for group in self.groups(key)):
-            return any(
-                gap.size > tolerance for gap in self.gaps(values, level)
-            )  # Such weights are no counts.
+        cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
+        if any(weight % 1 for outcomes in cells for weight in outcomes.values()):  # These are no counts.
+            return any(gap.size > tolerance for gap in self.gaps(values, level))
         if not tolerance:
             return rejects(self.p_value(level), level)
         level /= max(1, self.pairs * len(values))
