@@ -3,18 +3,27 @@
 from typing import Any
 
 from tndpq.api.verify import VerifyResult, verify
+from tndpq.text import printable
 
 __all__ = ["assert_fair"]
 
 
-def assert_fair(data: Any, *, allow_undecided: bool = False, **keywords: Any) -> VerifyResult:
+def assert_fair(
+    data: Any, *, allow_undecided: bool = False, allow_assumed: bool = True, **keywords: Any
+) -> VerifyResult:
     """Fail, with the findings and their witnesses, unless `tndpq.verify(data, **keywords)` says fair.
 
-    `data` may also be a result of `verify`. Undecided fails too, unless `allow_undecided`.
+    `data` may also be a result of `verify`. Undecided fails too, unless `allow_undecided`. A `fair` that
+    rests on a graph or on `inputs` prints what it assumes, and fails unless `allow_assumed`.
     """
     __tracebackhide__ = True
     result = data if isinstance(data, VerifyResult) and not keywords else verify(data, **keywords)
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
         message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
-        raise AssertionError(f"{message}\n\n{result}")
+        raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result}")
+    if assumed := [finding.summary for finding in result.findings if finding.assumed]:
+        said = printable(result.headline if result.assumed else assumed[0])
+        if not allow_assumed:
+            raise AssertionError(f"the classifier is fair only on an assumption\n{said}\n\n{result}")
+        print(said)
     return result

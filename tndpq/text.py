@@ -1,7 +1,7 @@
 """Small helpers for wording, shared by every message and report."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -75,6 +75,11 @@ def value_order(value: Value) -> tuple[int, Decimal, str]:
 
 def key_order(key: Iterable[Value]) -> list[tuple[int, Decimal, str]]:
     return [value_order(value) for value in key]
+
+
+def group(values: Mapping[str, str]) -> str:
+    """`sex f, race b`."""
+    return ", ".join(f"{name} {value}" for name, value in values.items())
 
 
 def group_label(names: Sequence[str], key: Sequence[Value]) -> str:

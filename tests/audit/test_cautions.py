@@ -15,20 +15,20 @@ AMOUNTS = pd.DataFrame({"sex": ["f"] * 300 + ["m"] * 300, "job": "x", "amount": 
 @pytest.mark.parametrize("grounds", [{"inputs": "job", "given": "job"}, {"tolerance": 0.1}])
 def test_a_target_that_seldom_repeats_is_not_called_fair_in_silence(grounds):
     result = tndpq.verify(AMOUNTS, target="amount", protected="sex", **grounds)
-    assert "seldom repeat" in result.findings[0].advice[0]
-    words = shlex.split(result.notes[0].partition("try ")[2].partition(", or")[0])
-    banded = tndpq.verify(AMOUNTS, let=words[1], target=words[3], protected="sex", **grounds)
-    assert (banded.verdict, banded.notes) == ("unfair", [])
+    assert "seldom repeat" in result.headline
+    words = shlex.split(result.findings[0].advice[0].partition("as in ")[2].partition(", or")[0])
+    cut = tndpq.verify(AMOUNTS, let=words[1], target=words[3], protected="sex", **grounds)
+    assert (cut.verdict, cut.notes) == ("unfair", [])
 
 
 def test_text_that_seldom_repeats_gets_the_caution_too():
     frame = AMOUNTS.assign(amount=[f"letter {n}" for n in range(600)])
-    assert "group its values" in tndpq.verify(frame, target="amount", protected="sex").notes[0]
+    assert "flag = amount in" in tndpq.verify(frame, target="amount", protected="sex").findings[0].advice[0]
 
 
 def test_a_group_or_an_answer_with_no_target_is_named():
     frame = pd.DataFrame({"race": list("aabbcc"), "hired": [1, 1, 1, 1, None, None]})
-    one, other = tndpq.verify(frame, target="hired", protected="race", exact=True).notes
+    _, one, other = tndpq.verify(frame, target="hired", protected="race", exact=True).notes
     assert "no row of `c` has a target" in other
     let = shlex.split(one.partition("give ")[2])[1]
     assert tndpq.verify(frame, let=let, target="decided", protected="race", exact=True).verdict == "unfair"

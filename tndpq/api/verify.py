@@ -1,5 +1,5 @@
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -8,8 +8,9 @@ from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.audit.pictures import pictures
+from tndpq.audit.request import Request
 from tndpq.audit.results import Verification
-from tndpq.audit.verify import Audit, Request, audit_table
+from tndpq.audit.verify import Audit, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import as_json
 from tndpq.errors import missing_extra
@@ -22,7 +23,19 @@ from tndpq.text import printable
 
 __all__ = ["Finding", "VerifyResult", "verify"]
 
-_COLUMNS = ("protected", "given", "verdict", "rule", "p_value", "coverage", "gap", "low", "high", "summary")
+_COLUMNS = (
+    "protected",
+    "given",
+    "verdict",
+    "rule",
+    "p_value",
+    "coverage",
+    "gap",
+    "low",
+    "high",
+    "summary",
+    "assumed",
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,12 @@ class Finding:
     rests_on: list[str]
     individuals: dict[str, Any] | None = None
     """With a model: the shares whose answer has `changed` and whose label has `flipped`."""
+    assumed: bool = False
+    assumption: dict[str, Any] | None = None
+    rates: dict[str, Any] | None = None
+    only_unknown: list[str] = field(default_factory=list)
+    binned: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -56,6 +75,8 @@ class VerifyResult:
     def __init__(self, result: Verification) -> None:
         self._result = result
         self.verdict: Verdict = result.verdict
+        self.assumed: bool = result.assumed
+        self.headline: str = result.headline
         self.rows: int | float = result.rows
         self.notes: list[str] = list(result.notes)
         self.findings = [Finding(**as_json(finding)) for finding in result.findings]

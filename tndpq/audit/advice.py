@@ -8,14 +8,15 @@ from math import ceil
 from typing import Any
 
 from tndpq.audit.auditor import Auditor
+from tndpq.audit.caveats import obstacle, seldom_repeats
 from tndpq.audit.effects import loosest_strata
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.numerals import significant, whole_percent
 from tndpq.prover.decider import Decision
-from tndpq.recipe import Bins, Let
 from tndpq.syntax import printer
 from tndpq.text import counted
 
@@ -46,9 +47,13 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     question, refusals = decision.question, decision.refusals
     several = auditor.known_groups(question) > 1
     thin = [_thin(auditor, question)] if several and question.given and covered < LOW_COVERAGE else []
+    target, found = auditor.theory.about(question), []
+    if decision.verdict != "unfair" and seldom_repeats(auditor.table, target, question.tolerance):
+        found.append(_cutoff(auditor, target))
     if decision.verdict != "undecided":
-        return thin
-    found = []
+        return found + thin
+    if in_the_way := obstacle(auditor, decision):
+        return [*found, _way_round(auditor, question, in_the_way)]
     if refusal := refusals.get("separation"):
         why = auditor.explain(refusal, question, "separation")
         found.append(f"The graph does not settle it: {'; '.join([why.message, *why.notes[:2], why.help])}.")
@@ -60,7 +65,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
         found.append(_tolerance(auditor, question))
     else:
         why = auditor.explain(exhaustion, question, "exhaustion")
-        way_on = "Rows for that group, or fewer or coarser variables, would decide it."
+        way_on = "Rows for that group, or fewer variables, would decide it."
         if isinstance(exhaustion, no.WideGap):
             way_on = "That gap involves a missing value; leave such rows out with --where."
         found.append(f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {way_on}")
@@ -72,17 +77,45 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     return found
 
 
+def _cutoff(auditor: Auditor, target: str) -> str:
+    name = printer.name(target)
+    if cuts := quantile_cuts(auditor.table.count([target]), 2):
+        flag = let_flag(f"flag = {name} >= {printer.value(cuts[0])}")
+        return (
+            f"Audit the cutoff that decides, as in {flag} --target flag, or use --probability if it is one."
+        )
+    return f"Audit the decision that it stands for, as in {let_flag(f'flag = {name} in (…)')} --target flag."
+
+
+def _way_round(auditor: Auditor, question: Fairness, refusal: Refusal) -> str:
+    if isinstance(refusal, no.SpellingsDiffer):
+        flag = f"--distinct {shlex.quote(refusal.variable)}"
+        return f"Keep the spellings apart with {flag}, or merge them on purpose with --let."
+    why = auditor.explain(refusal, question, "exhaustion")
+    answered = f"{printer.name(auditor.theory.about(question))} != missing"
+    return (
+        f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. Fill them in, or leave them out "
+        f"with --where {shlex.quote(answered)}. If an empty cell is a decision too, count it with --let."
+    )
+
+
 def _tolerance(auditor: Auditor, question: Fairness) -> str:
     """The narrowest tolerance within which this sample would show fairness."""
     strata, theory, data = auditor.strata(question), auditor.theory, auditor.data
     lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
     close, groups = "To show them close (--tolerance)", len(auditor.table.count(question.protected))
     if any(len(strata.groups(key)) < groups for key in strata.keys):
-        return f"{lead}{close}, every stratum must hold every group: use coarser ones."
+        return f"{lead}{close}, every stratum must hold every group: give fewer variables."
     # With a tolerance every finding takes two tests, so each may get as little as half its level.
     level, target = theory.level if question.tolerance else theory.level / 2, theory.about(question)
-    loosest = loosest_strata(data, strata, level)
-    widest = max(gap.size for gap in loosest.gaps(data.possible(target), level))
+    if auditor.table.rows.without_target:  # The kernel's bounds allow for their worst filling.
+        try:
+            widest = max(gap.size for gap in data.gaps(strata.scope, level))
+        except Refusal:
+            widest = Fraction(1)
+    else:
+        loosest = loosest_strata(data, strata, level)
+        widest = max(gap.size for gap in loosest.gaps(data.possible(target), level))
     if widest <= Fraction(1, 2):
         enough = printer.number(Fraction(ceil(widest * 100), 100))
         return lead + f"These rows can show fairness within --tolerance {enough}; more rows would narrow it."
@@ -100,7 +133,4 @@ def _thin(auditor: Auditor, question: Fairness) -> str:
     gain, values, culprit = max((without(name), len(table.count([name])), name) for name in question.given)
     lead = f"Coverage is low mostly because of {culprit}, with {counted(values, 'value')};"
     lead += f" without it, {whole_percent(gain)}."
-    if values > 4 and (cuts := quantile_cuts(table.count([culprit]), 4)):
-        band = Let(f"{culprit}_band", Bins(culprit, cuts))
-        return f"{lead} Try {let_flag(printer.statement(band))} and give {band.name} instead."
-    return f"{lead} Merge its values with --let, or leave it out of --given."
+    return f"{lead} Leave it out of --given, or ask the classifier itself with --model."

@@ -10,6 +10,7 @@ from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
+from tndpq.graphs.paths import reachable
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness, Judgment
@@ -91,6 +92,20 @@ class Auditor:
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
         return decisions
+
+    @property
+    def bound_graph(self) -> Graph | None:
+        """The graph that the rules read, with `let` and `where`. If those contradict it, the graph alone."""
+        try:
+            whole = self.theory.bound_graph
+        except Refusal:
+            return self.theory.graph
+        # A filter or a weight that touches nothing in the graph would only clutter it.
+        near = {node: [*whole.parents[node], *whole.children[node]] for node in whole.nodes}
+        named = list(cast(Graph, self.theory.graph).nodes)
+        kept = {*named, *reachable(near, named)}
+        edges = [edge for edge in whole.edges if edge[0] in kept]
+        return Graph(edges, whole.confounded, named, whole.latent & kept)
 
     def strata(self, question: Fairness) -> Strata:
         return self.data.strata(self.theory.scope(question))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from heapq import nlargest
-from math import sqrt
+from math import inf, sqrt
 
 from tndpq.audit.results import AverageGap, Labels
 from tndpq.kernel.sources.data import Data
@@ -17,6 +17,7 @@ COMPARED = 30
 """Of more groups, or values, the rest are left out."""
 
 _LOOSEST = 4
+_FOUR_FIFTHS = 0.8
 
 
 def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> Labels:
@@ -33,6 +34,34 @@ def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fractio
         limits = rough_limits(level / max(1, strata.pairs * len(values)))
         found = ranked(strata, values, limits, FEWEST_ROWS)
     return [witness if witness and each.known and each.stratum == witness.stratum else each for each in found]
+
+
+def lowest_ratio(data: Data, strata: Strata, level: Fraction) -> Contrast | None:
+    """The two cells whose ratio is most surely low: a small gap between rare outcomes can be a large one."""
+    limits = kernel_limits(strata, level) if data.exact else rough_limits(level)
+    telling, found = telling_values(data, *strata.scope.about), []
+    for key in (key for key in strata.keys if not strata.alike(key)):
+        for value in data.possible(*strata.scope.about) if len(telling) == 1 else strata.values(key):
+            tallies = {group: strata.tally(key, group, value) for group in sorted(strata.groups(key))}
+            ends = {group: limits(tally) for group, tally in tallies.items()}
+            higher = max(ends, key=lambda group: ends[group][0])
+            if below := [group for group in ends if tallies[group].mean < tallies[higher].mean]:
+                lower = min(below, key=lambda group: ends[group][1])
+                most = float(ends[lower][1] / ends[higher][0]) if ends[higher][0] > 0 else inf
+                found.append(Contrast(key, value, higher, lower, (tallies[higher], tallies[lower]), most))
+    # Of two values the usual one is named, unless the other shows more.
+    return min(
+        found,
+        key=lambda each: (
+            min(each.score, _FOUR_FIFTHS),
+            each.value not in telling,
+            each.score,
+            -each.gap,
+            each.stratum,
+            each.value,
+        ),
+        default=None,
+    )
 
 
 def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:

@@ -64,17 +64,21 @@ class Pictures:
     rates: GroupRates | None
     graph: Graph | None
     paths: dict[str, Trail | None]
+    selected: list[str]
+    """The nodes that stand for conditions of `where`."""
 
 
 def pictures(audit: Audit) -> Pictures:
-    request, graph, paths = audit.request, audit.auditor.theory.graph, {}
+    request, graph, paths = audit.request, audit.auditor.bound_graph, {}
+    selected = [name for name in audit.auditor.theory.selected if graph and name in graph.nodes]
     if graph and request.target in graph.nodes:
         # As the rule `separation` reads them: a given variable with empty cells blocks nothing.
-        atomic, gappy = blocking(audit.auditor.table, [name for name in request.given if name in graph.nodes])
+        given = [name for name in request.given if name in graph.nodes]
+        atomic, gappy = blocking(audit.auditor.table, given, selected)
         sources = [name for name in request.protected if name in graph.nodes]
         paths = {name: open_path(graph, name, request.target, atomic, gappy) for name in sources}
     # A model's table holds its answers about people who do not exist, so it gives no rates.
-    return Pictures(None if audit.model else _group_rates(audit), graph, paths)
+    return Pictures(None if audit.model else _group_rates(audit), graph, paths, selected)
 
 
 def _group_rates(audit: Audit) -> GroupRates:

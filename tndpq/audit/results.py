@@ -38,6 +38,11 @@ class CellPair:
     gap: float
     proved: bool
 
+    @property
+    def ratio(self) -> float:
+        """The lower rate over the higher."""
+        return self.lower.rate / self.higher.rate if self.higher.rate else 1.0
+
 
 @dataclass(frozen=True)
 class TwinPair(CellPair):
@@ -71,13 +76,26 @@ class Individuals:
     largest: float | None
 
 
+@dataclass(frozen=True)
+class Assumption:
+    """What a `fair` takes on trust, the share of rows that could test it, and the gap they could miss."""
+
+    on: str
+    untested: bool
+    coverage: float
+    missed: float
+    scrutiny: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class SubsetFinding:
-    """The verdict on one subset of the protected variables."""
+    """The verdict on one subset of the protected variables. Its `summary` ends with its `caveats`."""
 
     protected: tuple[str, ...]
     given: tuple[str, ...]
     verdict: Verdict
+    assumed: bool = False
+    assumption: Assumption | None = None
     rule: str | None
     p_value: float | None = None
     coverage: float = 0.0
@@ -85,7 +103,11 @@ class SubsetFinding:
     cells: Sequence[CellPair]
     effect: AverageGap | None = None
     gerrymandered: bool = False
+    rates: CellPair | None = None
+    only_unknown: Sequence[str] = ()
+    binned: Sequence[str] = ()
     summary: str
+    caveats: Sequence[str] = ()
     advice: Sequence[str] = ()
     judgment: str | None
     rests_on: list[str]
@@ -138,7 +160,13 @@ class AskedModel:
 
 @dataclass(frozen=True)
 class Verification:
+    """The `headline` says what a `fair` is `assuming`, and ends with the `caveats`."""
+
     verdict: Verdict
+    assumed: bool
+    assuming: str | None
+    headline: str
+    caveats: list[str]
     rows: float
     target: str
     protected: tuple[str, ...]

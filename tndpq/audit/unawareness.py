@@ -1,7 +1,7 @@
 """What follows from knowing the classifier's inputs: its graph, unawareness, and proxies."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import sqrt
 from typing import Any
 
@@ -74,11 +74,16 @@ def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str])
 
 
 def proxies(
-    graph: Graph, table: CountedTable, protected: Sequence[str], inputs: Sequence[str], given: Sequence[str]
+    graph: Graph,
+    table: CountedTable,
+    protected: Sequence[str],
+    inputs: Sequence[str],
+    given: Sequence[str],
+    selected: Collection[str] = (),
 ) -> list[Proxy]:
     """Each input by which a protected variable can reach the target, the most strongly associated first."""
     target, found = str(table.recipe.target), []
-    atomic, compound = blocking(table, given)
+    atomic, compound = blocking(table, given, selected)
     for name in protected:
         for column in inputs:
             if column in protected or not {name, column} <= graph.nodes:
@@ -94,19 +99,25 @@ def proxies(
     return sorted(found, key=lambda proxy: (protected.index(proxy.protected), -proxy.association))
 
 
-def blocking(table: CountedTable, given: Sequence[str]) -> tuple[set[str], set[str]]:
-    """The given variables that block a path, and those that do not because some of their cells are empty."""
+def blocking(
+    table: CountedTable, given: Sequence[str], selected: Collection[str] = ()
+) -> tuple[set[str], set[str]]:
+    """The known nodes that block a path, and those that do not: with empty cells, or `selected`."""
     compound = {name for name in given if (MISSING,) in table.count([name])}
-    return set(given) - compound, compound
+    return set(given) - compound, compound.union(selected)
 
 
 def closing(
-    graph: Graph, table: CountedTable, protected: Sequence[str], given: Sequence[str]
+    graph: Graph,
+    table: CountedTable,
+    protected: Sequence[str],
+    given: Sequence[str],
+    selected: Collection[str],
 ) -> list[str] | None:
     """The fewest variables to add to --given that block every path, if any would."""
     if not graph.nodes >= {*protected, *given}:
         return None
-    atomic, compound = blocking(table, given)
+    atomic, compound = blocking(table, given, selected)
     allowed = graph.nodes - compound - graph.latent
     ends = set(protected), {str(table.recipe.target)}
     while True:
@@ -147,7 +158,12 @@ def _banded(table: CountedTable, name: str) -> Mapping[Any, object]:
 
 
 def review(
-    graph: Graph, table: CountedTable, protected: Sequence[str], inputs: Sequence[str], given: Sequence[str]
+    graph: Graph,
+    table: CountedTable,
+    protected: Sequence[str],
+    inputs: Sequence[str],
+    given: Sequence[str],
+    selected: Collection[str],
 ) -> InputReview:
     try:
         table.use([*protected, *inputs])  # One pass, if the cells fit; else one for each pair.
@@ -156,5 +172,7 @@ def review(
             raise
     aware = unawareness(table.recipe, protected, inputs)
     unread = [each.protected for each in aware if each.unaware]
-    found = proxies(graph, table, protected, inputs, given)
-    return InputReview(inputs, aware, found, closing(graph, table, unread, given) if unread else None)
+    found = proxies(graph, table, protected, inputs, given, selected)
+    return InputReview(
+        inputs, aware, found, closing(graph, table, unread, given, selected) if unread else None
+    )

@@ -17,7 +17,7 @@ def _many(flag: str, metavar: str, help: str) -> Callable[[F], F]:
 
 
 _TABLE_OPTIONS = (
-    _many("--let", "'NAME = …'", "A derived column: 'flag = score >= 5', 'band = bins age at 25, 45'."),
+    _many("--let", "'NAME = …'", "A derived column: 'flag = score >= 5', 'older = age >= 45'."),
     _many("--where", "CONDITION", "Keep only these rows: 'race in (a, b) and age >= 18'."),
     _once("--weight", "COLUMN", "Each row stands for this many."),
     _many("--probability", "'T: VALUE = COLUMN'", "A column that holds the probability of a target value."),

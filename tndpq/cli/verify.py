@@ -35,8 +35,8 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     for names in ("protected", "given", "inputs"):
         flags[names] = ",".join(flags[names]) if flags[names] else None
     result = verify(data, **flags)
-    show_notes(result.notes)
     if as_json:
+        show_notes(result.notes)
         show_json(result.to_dict())
     else:
         show(repr(result).splitlines())

@@ -21,11 +21,14 @@ from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key
 from tndpq.numerals import significant
 from tndpq.progress import working
+from tndpq.recipe import And, Where, columns_read, source_columns
+from tndpq.syntax import printer
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.counting import RowAccount
 from tndpq.text import plain, suggest
 
+_FEW_ROWS = 1000
 _Status = Literal["refuted", "not refuted", "holds", "untested"]
 
 
@@ -101,14 +104,16 @@ def examine(
         return IndependencesAnswer(tuple(map(Examined, listed)), implied.capped, testable=bool(listed))
     table.use(dict.fromkeys(name for said in listed for name in (said.variable, *said.of, *said.given)))
     data, results = Data(table, table.recipe.exact, stats, {}), []
+    whole, selected = _with_selections(graph, table)
     with working("Testing independences", len(listed)) as task:
         for independence in listed:
-            results.append(_test(graph, data, independence, alpha / len(listed)))
+            results.append(_test(whole, selected, data, independence, alpha / len(listed)))
             task.done += 1
     p_values = {index: found.p_value for index, found in enumerate(results) if found.p_value is not None}
     for index, adjusted in zip(p_values, stats.holm(list(p_values.values())), strict=True):
         status: _Status = "refuted" if rejects(adjusted, alpha) else "not refuted"
-        results[index] = replace(results[index], status=status, adjusted_p_value=adjusted)
+        if status == "refuted" or not results[index].remark:
+            results[index] = replace(results[index], status=status, adjusted_p_value=adjusted, remark=None)
     trial = TableTrial(
         tested=sum(found.status != "untested" for found in results),
         refuted=sum(found.status == "refuted" for found in results),
@@ -132,7 +137,26 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
     table.bind(observed)
 
 
-def _test(graph: Graph, data: Data, independence: Independence, level: Fraction) -> IndependenceTest:
+def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozenset[str]]:
+    """The graph with a known child for each condition of `where`, as the kernel reads it."""
+    conditions = [where.condition for where in table.recipe.wheres]
+    for condition in conditions:
+        conditions += condition.parts if isinstance(condition, And) else ()
+    edges = [
+        (node, printer.statement(Where(condition)))
+        for condition in conditions
+        if not isinstance(condition, And)
+        for name in columns_read(condition)
+        for node in ([name] if name in graph.nodes else source_columns(table.recipe, name))
+        if node in graph.nodes
+    ]
+    whole = Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent)
+    return whole, frozenset(child for _, child in edges)
+
+
+def _test(
+    graph: Graph, selected: frozenset[str], data: Data, independence: Independence, level: Fraction
+) -> IndependenceTest:
     variable, others, given = independence.variable, independence.of, independence.given
     chance = data.table.chance_variable
     if others == (chance,):
@@ -140,9 +164,12 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
     if chance in (*others, *given):
         return IndependenceTest("untested", remark=f"{chance} is known only by its probabilities")
 
+    if selected and not graph.separated(set(others), {variable}, set(given), selected):
+        return IndependenceTest("untested", remark="`where` opens a path, so these rows need not show it")
+
     @cache
     def implied_without(unknown: frozenset[str]) -> bool:
-        return graph.separated(set(others), {variable}, set(given) - unknown, unknown)
+        return graph.separated(set(others), {variable}, set(given) - unknown, unknown | selected)
 
     def promised(key: Key) -> bool:
         unknown = (name for name, held in zip(given, key, strict=True) if held == MISSING)
@@ -156,7 +183,10 @@ def _test(graph: Graph, data: Data, independence: Independence, level: Fraction)
     if not strata:
         return replace(found, remark="no stratum holds two groups to compare")
     if not data.exact:
-        return replace(found, p_value=strata.p_value(level))
+        few = compared < max(_FEW_ROWS, data.table.rows.used / 2)  # Only then is it worth the time to ask.
+        thin = few and data.scrutiny(every.scope, level).untested
+        remark = "too little was compared to tell" if thin else None
+        return replace(found, p_value=strata.p_value(level), remark=remark)
     for gap in strata.gaps(data.values(variable), level):
         if gap.size:
             where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))

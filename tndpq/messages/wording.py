@@ -25,7 +25,7 @@ _premises = partial(Words, "premises")
 _EXPLAIN = "see `tndpq explain {rule}`"
 _FIX_GRAPH = "the graph lacks an edge or a hidden cause; add it, or give more variables"
 _MORE_ROWS = "a test that finds nothing proves nothing; more rows may decide it"
-_COARSER = "give fewer variables, or coarser ones: `let band = bins age at 25, 45`"
+_FEWER = "give fewer variables"
 _BLANKS = "fill them in, count a blank as a decision with `let`, or leave them out with `where`"
 
 WORDS: dict[type[Refusal], Words] = {
@@ -39,7 +39,7 @@ WORDS: dict[type[Refusal], Words] = {
         "this passes the limit of 10^15 runs in a sample",
         "if the table is the whole classifier, add `exact` to its line",
     ),
-    no.TooManyPairs: _claim("this passes the limit of 2,000,000 comparisons", _COARSER),
+    no.TooManyPairs: _claim("this passes the limit of 2,000,000 comparisons", _FEWER),
     Twice: _variable(
         "`{variable}` stands twice in this judgment",
         "give it one value, on one side; in a fairness judgment, give it one role",
@@ -232,7 +232,7 @@ WORDS: dict[type[Refusal], Words] = {
         "add `within 0.05`; or `exact` on the data line, if the table is the whole classifier",
     ),
     no.AbsentGroup: _claim(
-        "no row with {stratum} has {group}, so the groups cannot be compared there", _COARSER
+        "no row with {stratum} has {group}, so the groups cannot be compared there", _FEWER
     ),
     no.WideGap: _claim(
         "a gap is wider than {tolerance}", "prove `unfair` by `test` or `witness`, or widen `within`", "{gap}"

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any, cast
 
 from tndpq.audit import unawareness
+from tndpq.audit.notes import invisible
+from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, InputReview, ModelAwareness, Proxy, SubsetFinding
-from tndpq.audit.verify import Audit, Request
+from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.answers import Answers, Model
@@ -57,6 +59,8 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Audi
     # What the table's reader merges, a model's audit keeps apart.
     reading = [str(note) for note in source.notes if not isinstance(note, MergedSpellings)]
     notes = [*reading, *roles.notes, *graph_notes, *_cautions(judge, found, review.proxies)]
+    values = (str(value) for column in twins.columns.values() for value in column.names)
+    notes += invisible([*request.variables, *roles.inputs, *values])
     request = replace(request, given=roles.held, inputs=roles.inputs or None)
     return Audit(request, judge.auditor, found, notes, review, asked, source, _remarks(judge))
 

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.findings import finding_of, mark_gerrymandering, together
+from tndpq.audit.findings import finding_of, mark_gerrymandering
+from tndpq.audit.headlines import together
+from tndpq.audit.request import Request
 from tndpq.audit.results import Individuals, SubsetFinding, TwinPair, TwinSide
 from tndpq.audit.subsets import subsets
-from tndpq.audit.verify import Request
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Fairness, Sequent
 from tndpq.kernel.trusted import Cell, Weight

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tndpq.audit.verify import Request
+from tndpq.audit.request import Request
 from tndpq.errors import TndpqError
 from tndpq.models.answers import Model
 from tndpq.recipe import Let, columns_read, source_columns

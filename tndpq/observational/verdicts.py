@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
+from tndpq.audit.caveats import only_unknown
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
@@ -15,7 +16,7 @@ from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
-from tndpq.observational.caveats import binned_controls, narrowings, only_unknown
+from tndpq.observational.caveats import binned_controls, narrowings
 from tndpq.observational.cited import CitedRates, cited_rates
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
 from tndpq.observational.measures.comparisons import RateGap

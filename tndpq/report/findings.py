@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tndpq.audit import results
+from tndpq.audit.caveats import cell_words
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount, fixed, in_points, percent, power_of_ten, significant
-from tndpq.report.sentences import group
-from tndpq.text import counted, listing
+from tndpq.text import counted, group, listing
 
 _PROXIES_SHOWN = 6
 
@@ -60,15 +60,6 @@ def model_sentences(result: Verification) -> list[str]:
     ]
 
 
-def _cell_sentence(cell: results.CellPair, target: str) -> str:
-    def side(found: results.Side) -> str:
-        hits = "mean over" if found.k is None else f"{amount(found.k)} of"
-        return f"{percent(found.rate)} ({hits} {amount(found.n)}) for {group(found.group)}"
-
-    among = f"With {group(cell.stratum)}: " if cell.stratum else ""
-    return f"{among}{target} is {cell.value} in {side(cell.higher)}, against {side(cell.lower)}."
-
-
 def _effect_sentence(effect: results.AverageGap, target: str) -> str:
     size = f"{in_points(effect.gap)} points"
     if effect.low != effect.high:
@@ -92,12 +83,30 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
         repeats_cell = cells and effect and effect.strata == 1 and effect.low == effect.high
         if effect and finding.verdict != "fair" and not repeats_cell:
             yield _effect_sentence(effect, target)
-        yield from (_cell_sentence(cell, target) for cell in cells)
+        yield from (f"{cell_words(cell, target)}." for cell in cells)
         if finding.verdict == "unfair" and not cells:
             yield "No cell has enough rows to show it alone; the evidence is pooled over the strata."
-        if finding.given:
+        if finding.given and not finding.assumed:
             yield f"Coverage: {percent(finding.coverage)} of the rows have a counterpart in another group."
     yield from finding.advice
+
+
+def verdict_sentence(result: Verification) -> str:
+    """The headline, for a reader who has the question before them."""
+    assuming = f", assuming that {result.assuming}" if result.assuming else ""
+    said = f"Verdict: {result.verdict}{assuming}"
+    return " ".join([f"{said}.", *result.caveats]) if result.caveats else said
+
+
+def marks(finding: SubsetFinding) -> str:
+    """What stands beside a finding's name, even where there is no room for its summary."""
+    said = {
+        "assumed": finding.assumed,
+        "untested": finding.assumption and finding.assumption.untested,
+        "only the unknown group": finding.only_unknown,
+        "bins may be the cause": finding.binned,
+    }
+    return f" ({', '.join(filter(said.get, said))})" if any(said.values()) else ""
 
 
 def comparison_sentence(result: Verification) -> str:
@@ -154,8 +163,9 @@ def basis_sentence(result: Verification) -> str:
     parts += [f"sha256 {basis.sha256[:12]}…"] if basis.sha256 else []
     parts += [*basis.let, *basis.where, *basis.probability]
     parts += [f"weight {basis.weight}"] if basis.weight else []
-    if any(finding.rule == "separation" for finding in result.findings):
-        parts.append("the causal graph" + (" with the stated inputs" if result.review else ""))
+    if any(finding.assumed for finding in result.findings):
+        parts.append("the assumption about the inputs" if result.review else "the causal graph")
     if not basis.exact:
-        parts.append(f"α = {significant(basis.alpha, 6)} for all findings together")
+        tests = counted(basis.tests, "test")
+        parts.append(f"α = {significant(basis.alpha, 6)} for all findings together, shared by {tests}")
     return f"Rests on {'; '.join(parts)}."

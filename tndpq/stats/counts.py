@@ -91,7 +91,7 @@ def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
             continue
         if len(count) + len(rows) * len(seen) > TEST_CELLS:
             message = f"the stratified test would compare more than {TEST_CELLS:,} cells of group by outcome"
-            advice = "put a target or protected variable that has many values into `bins`"
+            advice = "compare fewer groups, or audit the decision: let flag = score >= 5"
             raise TndpqError("limit", message, advice)
         group += [groups.setdefault(name, len(groups)) for name in rows]
         outcome += [outcomes.setdefault(value, len(outcomes)) for value in seen] * len(rows)

@@ -63,7 +63,7 @@ lists the options.""",
     "file": """A file cannot be read or written, is not a regular file, or would overwrite an input. Paths in
 a proof are relative to the proof file; `--data` says where its table now lies.""",
     "limit": """The input passes a limit on size, such as 10,000 digits in a number. The error names the
-limit. Split the job, or use fewer or coarser variables.""",
+limit. Split the job, or use fewer variables.""",
     "model": """The model cannot be loaded or queried, or does not give one answer for each row. Give a
 fitted estimator or a function from Python, or a skops or ONNX file. A pickle is never loaded, since
 loading one runs its code.""",

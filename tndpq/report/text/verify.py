@@ -5,7 +5,14 @@ from functools import partial
 
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.report import notebook
-from tndpq.report.findings import basis_sentence, comparison_sentence, finding_sentences, input_sentences
+from tndpq.report.findings import (
+    basis_sentence,
+    comparison_sentence,
+    finding_sentences,
+    input_sentences,
+    marks,
+    verdict_sentence,
+)
 from tndpq.report.sentences import crossed
 from tndpq.report.text.terminal import wrapped
 
@@ -23,7 +30,7 @@ def verify_lines(result: Verification) -> Iterator[str]:
     for finding in findings:
         given = f" given {', '.join(finding.given) or 'nothing'}" if result.every_subset else ""
         mark = " (gerrymandering)" if brief and finding.gerrymandered else ""
-        heading = f"{finding.verdict.upper():<9} {crossed(finding.protected)}{given}{mark}"
+        heading = f"{finding.verdict.upper():<9} {crossed(finding.protected)}{given}{marks(finding)}{mark}"
         if brief:
             yield heading
         else:
@@ -36,10 +43,12 @@ def verify_lines(result: Verification) -> Iterator[str]:
         for sentence in inputs:
             yield from wrapped(sentence, rest="    ")
     yield ""
+    for note in result.notes:
+        yield from wrapped(note, "Note: ", "  ")
     yield from wrapped(basis_sentence(result))
     if result.basis.certificate:
         yield f"To re-check the certificate: {result.basis.recheck}"
-    yield f"Verdict: {result.verdict}"
+    yield from wrapped(verdict_sentence(result), rest="  ")
 
 
 def _details(finding: SubsetFinding, target: str, told: set[str]) -> Iterator[str]:
@@ -55,7 +64,7 @@ def verify_snippet(result: Verification) -> str:
     rows = [[_tag("th", head) for head in ("Protected", "Verdict", "Why")]]
     for each in result.findings:
         why = _tag("td", each.summary, *finding_sentences(each, result.target))
-        rows.append([_tag("td", crossed(each.protected)), _tag("th", each.verdict), why])
+        rows.append([_tag("td", crossed(each.protected)), _tag("th", each.verdict + marks(each)), why])
     lead = _tag("p", f"Target {result.target}: {result.basis.rows_in_words}.", comparison_sentence(result))
     after = _tag("p", *input_sentences(result), basis_sentence(result), *result.notes)
-    return notebook.snippet([_tag("h4", f"Verdict: {result.verdict}"), lead, notebook.table(rows), after])
+    return notebook.snippet([_tag("h4", verdict_sentence(result)), lead, notebook.table(rows), after])

@@ -198,7 +198,7 @@ def too_many_cells(names: Sequence[str]) -> TndpqError:
     return TndpqError(
         "limit",
         f"the values of {name_listing(names)} make more than the limit of {limits.CELLS:,} combinations",
-        "use fewer columns, round probabilities, or group a continuous column: let band = bins age at 25, 45",
+        "use fewer columns, leave out a continuous one, or round probabilities",
     )
 
 

@@ -15,8 +15,8 @@ from tndpq.report.html import figures
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
-from tndpq.report.sentences import crossed, group
-from tndpq.text import listing
+from tndpq.report.sentences import crossed
+from tndpq.text import group, listing
 
 _DRAWN_NODES = 60
 _DRAWN_EDGES = 200
@@ -26,7 +26,7 @@ _SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
 def sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
     yield from _rates(result, pictures.rates) if pictures.rates else [_twins(result)]
     if pictures.graph:
-        yield _paths(result, pictures.graph, pictures.paths)
+        yield _paths(result, pictures.graph, pictures)
 
 
 def _twins(result: Verification) -> Section:
@@ -81,12 +81,15 @@ def _heat_map(result: Verification, grid: RateGrid) -> Figure:
     return figures.heat_figure(title, grid.names, grid.labels, grid.sizes, grid.rate, not result.basis.exact)
 
 
-def _paths(result: Verification, graph: Graph, paths: dict[str, Trail | None]) -> Section:
+def _paths(result: Verification, graph: Graph, pictures: Pictures) -> Section:
+    paths, known = pictures.paths, (*result.given, *pictures.selected)
     given = f" given {listing(result.given)}" if result.given else ""
     said = [
         "An arrow says that one variable may affect another. Along an open path, a protected variable can"
         " be related to the target; an open path alone does not show that it is."
     ]
+    if pictures.selected:
+        said.append(f"The rows are chosen by {listing(pictures.selected)}, and that can open a path.")
     for name in result.protected:
         if name not in paths:
             said.append(f"The graph says nothing of {name} and {result.target}: it lacks one of them.")
@@ -98,14 +101,14 @@ def _paths(result: Verification, graph: Graph, paths: dict[str, Trail | None]) -
     singles = [each for each in result.findings if len(each.protected) == 1]
     unfair = [each.protected[0] for each in singles if each.verdict == "unfair"]
     shown = next(filter(None, (paths.get(name) for name in (*unfair, *paths))), None)
-    return Section("Causal paths", said, [_graph_figure(result, graph, shown)])
+    return Section("Causal paths", said, [_graph_figure(result, graph, known, shown)])
 
 
-def _graph_figure(result: Verification, graph: Graph, trail: Trail | None) -> Figure:
+def _graph_figure(result: Verification, graph: Graph, given: tuple[str, ...], trail: Trail | None) -> Figure:
     said = f"The thick line is the open path from {trail.nodes[0]}." if trail else "No open path is marked."
-    if (picture := _drawing(result, graph, trail)) is None:
+    if (picture := _drawing(result, graph, given, trail)) is None:
         said = "It is too large to read on a page; tndpq graph draw makes a file of it."
-    roles = roles_of(graph, result.protected, result.target, result.given)
+    roles = roles_of(graph, result.protected, result.target, given)
     columns = ["Variable", "Role", "Direct causes"]
     if graph.confounded:
         columns.append("Shares a hidden cause with")
@@ -118,10 +121,12 @@ def _graph_figure(result: Verification, graph: Graph, trail: Trail | None) -> Fi
     return Figure("The causal graph", said, table, picture, cut if len(rows) < len(graph.nodes) else "")
 
 
-def _drawing(result: Verification, graph: Graph, trail: Trail | None) -> xml.Element | None:
+def _drawing(
+    result: Verification, graph: Graph, given: tuple[str, ...], trail: Trail | None
+) -> xml.Element | None:
     if len(graph.nodes) > _DRAWN_NODES or len(graph.edges) + len(graph.confounded) > _DRAWN_EDGES:
         return None
-    protected, target, given = result.protected, result.target, result.given
+    protected, target = result.protected, result.target
     try:
         drawn = draw(graph, protected=protected, target=target, given=given, open_path=trail)
     except TndpqError as problem:

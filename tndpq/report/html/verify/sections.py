@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tndpq.audit.pictures import Pictures
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount
-from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences
+from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences, marks
 from tndpq.report.html import basis
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
 from tndpq.report.html.verify import figures
@@ -43,7 +43,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
         title=f"Fairness report: {target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
         verdict=result.verdict,
-        headline=_headline(result),
+        headline=result.headline,
         lead=[_tally(findings), comparison_sentence(result)],
         verdicts=Verdicts("Findings", list(_cards(ordered[:_FULL_FINDINGS], result)), note if many else ""),
         meanings=_MODEL_MEANINGS if model else basis.meanings(result.basis, result.tolerance, _WORST_FIRST),
@@ -57,23 +57,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
 
 def _title(finding: SubsetFinding, result: Verification) -> str:
     given = f" given {listing(finding.given) or 'nothing'}" if result.every_subset else ""
-    return crossed(finding.protected) + given
-
-
-def _headline(result: Verification) -> str:
-    verdict, target = result.verdict, result.target
-    found = [each for each in result.findings if each.verdict == verdict]
-    who = listing(list(dict.fromkeys(crossed(each.protected) for each in found)), 4)
-    if verdict == "unfair":
-        return f"Unfair: {target} {'changes with' if result.model else 'differs by'} {who}."
-    if verdict == "undecided":
-        return f"Undecided: the evidence shows neither fairness nor unfairness by {who}."
-    within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
-    among = f", among people alike in {listing(result.given)}" if result.given else ""
-    if result.model:
-        return f"Fair on the rows tried: {target} does not change{within} with {listing(result.protected)}."
-    assumed = ", if the causal graph is right" if any(each.rule == "separation" for each in found) else ""
-    return f"Fair{assumed}: {target} does not differ{within} with {listing(result.protected)}{among}."
+    return crossed(finding.protected) + given + marks(finding)
 
 
 def _tally(findings: list[SubsetFinding]) -> str:

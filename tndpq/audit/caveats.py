@@ -1,0 +1,177 @@
+"""What would change the mind of someone who read only a verdict. `qualified` attaches it to a finding."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.request import Request
+from tndpq.audit.results import Assumption, CellPair, Side, SubsetFinding
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import MISSING, Values
+from tndpq.messages.caveats import assumption_text, scrutiny_text
+from tndpq.numerals import amount, percents_apart, proportions_apart
+from tndpq.prover.contrasts import ENOUGH_ROWS
+from tndpq.prover.decider import Decision
+from tndpq.recipe import Bins, Comparison, atoms, source_columns
+from tndpq.tables import CountedTable
+from tndpq.text import group, listing
+
+_FEW_VALUES = 10
+_RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+[)\]]))\s*(\d+(?:\.\d+)?)")
+
+
+def qualified(
+    found: SubsetFinding,
+    auditor: Auditor,
+    request: Request,
+    decision: Decision,
+    earlier: Iterable[SubsetFinding],
+) -> SubsetFinding:
+    """The finding with its caveats. The findings on the parts of its variables are among the `earlier`."""
+    if found.verdict == "unfair":
+        alike = [each for each in earlier if each.verdict == "unfair" and each.given == found.given]
+        parts = [each for each in alike if set(each.protected) < set(found.protected)]
+        known = found.rule == "witness" or decision.witness or not all(each.only_unknown for each in parts)
+        unknown = [] if known else only_unknown(auditor, decision.question)
+        found = replace(found, only_unknown=unknown, binned=binned(auditor.table, found.given))
+        return replace(found, caveats=list(_against_unfair(found, auditor.table)))
+    found = replace(found, assumption=_assumption(auditor, request, decision))
+    return replace(found, caveats=list(_against_fair(found, auditor, request, decision)))
+
+
+def _against_unfair(found: SubsetFinding, table: CountedTable) -> Iterator[str]:
+    if unknown := listing(found.only_unknown):
+        yield f"The known groups of {unknown} are not shown to differ, only the unknown one."
+    if bins := listing(found.binned):
+        yield f"The bins of {bins} may be the cause: people who share a bin can still differ."
+    for name in found.given:
+        if name not in found.binned and (loose := _loose_columns(table, name, found.given)):
+            yield f"Merging may be the cause: people alike in {name} can still differ in {listing(loose)}."
+
+
+def _against_fair(
+    found: SubsetFinding, auditor: Auditor, request: Request, decision: Decision
+) -> Iterator[str]:
+    table, target = auditor.table, request.target
+    if assumed := found.assumption:
+        yield f"The assumption is {'' if assumed.untested else 'not contradicted: '}{assumed.scrutiny}."
+    if found.rates:
+        yield f"Within the tolerance, {cell_words(found.rates, target, 'with')}."
+    if isinstance(refusal := obstacle(auditor, decision), no.SpellingsDiffer):
+        yield f"Spellings of {refusal.variable} that count as one value differ far beyond chance."
+    elif refusal:
+        yield f"The rows without a target, {amount(table.rows.without_target)} in all, could hide a gap."
+    if seldom_repeats(table, target, request.tolerance):
+        yield (
+            f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
+            "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."
+        )
+    for name in found.given:
+        for other in (target, *found.protected):
+            if set(source_columns(table.recipe, name)) & set(source_columns(table.recipe, other)):
+                yield f"Holding {name} equal may hide a gap, since it shares a column with {other}."
+
+
+def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
+    """Both rates, with digits enough to tell them apart, and the lower over the higher."""
+
+    def side(found: Side, rate: str) -> str:
+        hits = "mean over" if found.k is None else f"{amount(found.k)} of"
+        return f"{rate} ({hits} {amount(found.n)}) for {group(found.group)}"
+
+    higher, lower = map(side, (cell.higher, cell.lower), percents_apart(cell.higher.rate, cell.lower.rate))
+    among = f"{lead} {group(cell.stratum)}: " if cell.stratum else ""
+    ratio = proportions_apart(cell.ratio, 1)[0]
+    return f"{among}{target} is {cell.value} in {higher}, against {lower}, a ratio of {ratio}"
+
+
+def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Assumption | None:
+    theorem = decision.theorem
+    if not (theorem and theorem.assumed and (scrutiny := theorem.evidence.scrutiny)):
+        return None
+    if request.inputs:
+        on = f"the classifier reads only {listing(request.inputs)} (--inputs)"
+        on += ", and that the causal graph lacks no edge (--graph)" if request.graph else ""
+    else:
+        on = assumption_text(decision.question, auditor.theory).removeprefix("that ") + " (--graph)"
+    coverage, missed = float(scrutiny.coverage or 0), min(float(scrutiny.missed or 0), 1.0)
+    return Assumption(on, scrutiny.untested, coverage, missed, scrutiny_text(scrutiny))
+
+
+def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
+    """The refusal, if merged spellings or rows without a target stand in the way of `fair`."""
+    if decision.verdict != "undecided":
+        return None
+    question, theory = decision.question, auditor.theory
+    try:  # A rule may have stopped before it came to the spellings.
+        auditor.data.require_unmerged(theory.scope(question), question.tolerance, theory.alpha)
+    except no.SpellingsDiffer as refusal:
+        return refusal
+    kinds = no.SpellingsDiffer | no.BlankGap | no.BlankCell | no.UnevenBlanks
+    return next((each for each in decision.refusals.values() if isinstance(each, kinds)), None)
+
+
+def only_unknown(auditor: Auditor, question: Fairness) -> list[str]:
+    """The protected variables with empty cells, if nothing shows such a gap between the known groups."""
+    data, theory = auditor.data, auditor.theory
+    unknown = [name for name in question.protected if data.hides(name)]
+    if not unknown:
+        return []
+    scope = theory.scope(question)
+    known = scope.among.join(*(Context.one(name, ~Values.of(MISSING)) for name in unknown))
+    strata = data.strata(scope._replace(among=known))
+    # The whole of α, so that a gap that merely misses one test's share of it is not called absent.
+    if not strata.pairs or (data.sampled and not rejects(strata.p_value(theory.alpha), theory.alpha)):
+        return unknown
+    for key in strata.keys:
+        for value in strata.values(key):
+            rates = [strata.tally(key, each, value).mean for each in strata.groups(key)]
+            if max(rates) - min(rates) > question.tolerance:
+                return []
+    return unknown
+
+
+def binned(table: CountedTable, given: Sequence[str]) -> list[str]:
+    """The given variables that were cut from numbers: by `let`, or before, if they read like `25-45`."""
+    lets = {let.name: let for let in table.recipe.lets}
+
+    def cut(name: str) -> bool:
+        return name in lets and any(
+            isinstance(atom, Bins)
+            or (isinstance(atom, Comparison) and atom.operator not in ("=", "!="))
+            or cut(atom.column)
+            for atom in atoms(lets[name])
+        )
+
+    def ranges(name: str) -> bool:
+        values = [value for (value,) in table.count([name]) if value != MISSING]
+        if not all(value.number is None and any(map(str.isdigit, value)) for value in values):
+            return False
+        found = [ends for value in values if len(ends := _RANGE.findall(value[:100])) == 1]
+        return bool(found) and all(float(low) < float(high) for ((low, high),) in found)
+
+    return [
+        name
+        for name in given
+        if (cut(name) and _loose_columns(table, name, given)) or (name not in lets and ranges(name))
+    ]
+
+
+def _loose_columns(table: CountedTable, name: str, given: Sequence[str]) -> list[str]:
+    """What a given `let` reads, and is not itself given."""
+    return [column for column in source_columns(table.recipe, name) if column not in given]
+
+
+def seldom_repeats(table: CountedTable, target: str, tolerance: Fraction) -> bool:
+    """Whether most rows have a rare target value: rates of single values then show no shift."""
+    if target == table.chance_variable or (table.recipe.exact and not tolerance):
+        return False
+    counts = table.count([target])
+    rare = sum(n for n in counts.values() if n < ENOUGH_ROWS or n <= tolerance * table.rows.used)
+    return len(counts) > _FEW_VALUES and 2 * rare >= table.rows.used

@@ -1,0 +1,117 @@
+"""A verdict in words, for one finding and for a whole audit. Every report shows these as they are."""
+
+from collections.abc import Iterator, Sequence
+from typing import cast
+
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.request import Request
+from tndpq.audit.results import SubsetFinding
+from tndpq.kernel.judgments import Fairness
+from tndpq.numerals import p_value, significant
+from tndpq.prover.decider import Decision, Verdict
+from tndpq.syntax import printer
+from tndpq.text import listing
+
+
+def together(protected: Sequence[str]) -> str:
+    return f"{listing(protected)} together" if len(protected) > 1 else protected[0]
+
+
+def summary(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
+    """A table's finding: what it says, and then its caveats."""
+    return " ".join([_claim(found, auditor, decision), *found.caveats])
+
+
+def _claim(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
+    target, tolerance = auditor.theory.about(decision.question), decision.question.tolerance
+    who, most = together(found.protected), printer.number(tolerance)
+    among = f" among people alike in {listing(found.given)}" if found.given else ""
+    test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
+    if found.verdict == "unfair":
+        by, test = f" by more than {most}" if tolerance else "", test if found.rule == "test" else ""
+        if found.only_unknown:
+            return f"{target} differs{by} only for {_unknown_group([found])}{among}{test}."
+        if decision.theorem and found.rule == "subset":
+            part = cast(Fairness, decision.theorem.premises[0].judgment)
+            return f"{target} differs by {who}{among}, since it does by {listing(part.protected)}."
+        return f"{target} differs{by} with {who}{among}{test}."
+    if found.assumption:
+        return f"Assuming that {found.assumption.on}, {target} cannot depend on {who}{among}."
+    if found.verdict == "fair":
+        same = f"differs by at most {most}" if tolerance else "is exactly the same"
+        scope = ", in every stratum that occurs" if among else ""
+        return f"{target} {same} across {who}{among}{scope}."
+    if not ((several := auditor.known_groups(decision.question) > 1) and found.coverage):
+        lack = "No stratum holds two groups" if several else "There is at most one known group"
+        return f"{lack} of {who}, so nothing can be compared."
+    if tolerance:
+        return (
+            f"A gap in {target} of more than {most} with {who}{among} is neither shown nor ruled out{test}."
+        )
+    if found.p_value is None and not found.caveats:
+        return f"{target} does not differ with {who}{among} where groups can be compared, but not all can."
+    return f"A difference in {target} with {who}{among} is neither shown nor ruled out{test}."
+
+
+def _unknown_group(findings: Sequence[SubsetFinding]) -> str:
+    names = dict.fromkeys(name for each in findings for name in each.only_unknown)
+    return f"the group whose {' or '.join(names)} is unknown"
+
+
+def assumed_by(findings: Sequence[SubsetFinding]) -> str | None:
+    """All that these findings assume. They share one graph, so the longest account holds the others."""
+    return max((each.assumption.on for each in findings if each.assumption), key=len, default=None)
+
+
+def headline(verdict: Verdict, findings: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
+    """The whole audit in a sentence, and then its caveats."""
+    alike = [each for each in findings if each.verdict == verdict]
+    return " ".join([_overall(verdict, alike, request, of_model), *overall_caveats(verdict, findings)])
+
+
+def _overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
+    target, protected = request.target, listing(request.protected)
+    named = [" × ".join(each.protected) for each in found if not each.only_unknown]
+    who = listing(list(dict.fromkeys(named)), 4)
+    if verdict == "unfair" and not who:
+        return f"Unfair: {target} differs only for {_unknown_group(found)}."
+    if verdict == "unfair":
+        return f"Unfair: {target} {'changes with' if of_model else 'differs by'} {who}."
+    if verdict == "undecided":
+        return f"Undecided: the evidence shows neither fairness nor unfairness by {who}."
+    points = significant(100 * request.tolerance, 10)
+    within = f" by more than {points} percentage point{'s' * (points != '1')}" if request.tolerance else ""
+    if of_model:
+        return f"Fair on the rows tried: {target} does not change{within} with {protected}."
+    among = f", among people alike in {listing(request.given)}" if request.given else ""
+    assuming = f", assuming that {on}" if (on := assumed_by(found)) else ""
+    return f"Fair{assuming}: {target} does not differ{within} with {protected}{among}."
+
+
+def overall_caveats(verdict: Verdict, findings: Sequence[SubsetFinding]) -> list[str]:
+    """Of the findings' caveats, those that bear on the verdict of the whole audit."""
+    alike = [each for each in findings if each.verdict == verdict]
+    if verdict == "unfair":  # One finding is enough for this verdict, so the firmest speaks.
+        speakers = [min(alike, key=lambda each: (bool(each.only_unknown), len(each.caveats)))]
+    else:
+        speakers = list(_weakest(alike))
+        speakers.append(max([*speakers, *alike], key=lambda each: len(each.caveats)))
+    said: dict[str, str] = {}
+    for found in speakers:
+        for caveat in found.caveats:
+            shared = all(caveat in each.caveats for each in findings)
+            given = (
+                ""
+                if all(each.given == found.given for each in findings)
+                else " given " + (listing(found.given) or "nothing")
+            )
+            said.setdefault(caveat, caveat if shared else f"For {together(found.protected)}{given}: {caveat}")
+    return list(said.values())
+
+
+def _weakest(findings: Sequence[SubsetFinding]) -> Iterator[SubsetFinding]:
+    """The least tested of the assumed findings, and of those within a tolerance the lowest ratio."""
+    if assumed := [(each.assumption, each) for each in findings if each.assumption]:
+        yield max(assumed, key=lambda pair: (pair[0].untested, pair[0].missed, -pair[0].coverage))[1]
+    if within := [(each.rates.ratio, each) for each in findings if each.rates]:
+        yield min(within, key=lambda pair: pair[0])[1]

@@ -1,0 +1,45 @@
+"""What `verify` is asked, and what it is told to assume."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tndpq.audit.subsets import require_few_subsets, subsets
+from tndpq.errors import TndpqError
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Fairness
+from tndpq.text import listing
+
+
+@dataclass(frozen=True)
+class Request:
+    target: str
+    protected: tuple[str, ...]
+    given: tuple[str, ...] = ()
+    inputs: tuple[str, ...] | None = None
+    graph: Graph | None = None
+    tolerance: Fraction = Fraction(0)
+    alpha: Fraction = Fraction(1, 20)
+    every_subset: bool = False
+    trust: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.protected:
+            raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+        if self.inputs == ():
+            advice = "list every column that the classifier reads"
+            raise TndpqError("usage", "--inputs names no column", advice)
+        if self.target in (*self.protected, *self.given, *(self.inputs or ())):
+            raise TndpqError("usage", f"`{self.target}` is the target, and can have no other role")
+        if both := [f"`{name}`" for name in self.protected if name in self.given]:
+            advice = "to hold one fixed, give it in a run that does not list it under --protected"
+            raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
+        require_few_subsets(self.protected, self.given, self.every_subset)
+
+    def questions(self) -> list[Fairness]:
+        givens = subsets(self.given) if self.every_subset else [self.given]
+        parts = [part for part in subsets(self.protected) if part]
+        return [Fairness(True, part, given, self.tolerance) for given in givens for part in parts]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.target, *self.protected, *self.given
