@@ -119,13 +119,13 @@ def test_thin_strata_can_pass_a_tolerance_on_average():
     assert finding.effect["low"] < 0.2 < finding.effect["high"]
 
 
-def test_low_coverage_names_the_column_and_a_bins_line_that_works():
+def test_low_coverage_names_the_column():
     frame = pd.DataFrame(
         {"pay": range(400), "job": [0, 0, 1, 1] * 100, "a": ["f", "m"] * 200, "t": [0, 1] * 200}
     )
     advice = " ".join(audit(frame, given=["job", "pay"], weight=None).findings[0].advice)
     assert "because of pay" in advice
-    assert audit(frame, let=advice.split("'")[1], given=["job", "pay_band"], weight=None).verdict == "unfair"
+    assert "Leave it out of --given" in advice
 
 
 small_tables = st.lists(

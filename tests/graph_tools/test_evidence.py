@@ -46,6 +46,17 @@ def test_a_sample_is_tested_and_exact_data_is_compared(examine, leak, flags, sta
     assert ran.json["rows"] == 3200 + 4 * leak
 
 
+def test_where_almost_nothing_is_compared_it_is_untested(examine):
+    rows = [(0, 0, 0, 900), (1, 1, 1, 900), (0, 2, 1, 1), (1, 2, 1, 1)]
+    assert statuses(examine("a -> m -> t", "a,m,t,n", rows, "--weight", "n", "--json")) == {"at": "untested"}
+
+
+def test_a_filter_on_a_collider_refutes_no_graph(examine):
+    rows = [(a, b, a | b, 500) for a, b in product((0, 1), repeat=2)]
+    ran = examine("a -> c; b -> c", "a,b,c,n", rows, "--weight", "n", "--where", "c = 1", "--json")
+    assert statuses(ran) == {"ab": "untested"}
+
+
 def test_an_effect_that_no_pair_shows_is_found(examine):
     ran = examine("a b t", "a,b,t", [(a, b, a ^ b) for a, b in product((0, 1), repeat=2)] * 50, "--json")
     assert statuses(ran) == {"ab": "not refuted", "at": "not refuted", "bt": "not refuted", "abt": "refuted"}

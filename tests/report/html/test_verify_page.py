@@ -50,7 +50,7 @@ def test_fair_by_the_graph_says_so_in_the_headline(report):
     page = report(
         "verify", LOANS, target="approved", protected="gender", given="job", graph=EXAMPLES / "loans.dot"
     )
-    assert page.all("strong")[0].text.startswith("Fair, if the causal graph is right") and not lit_edges(page)
+    assert page.all("strong")[0].text.startswith("Fair, assuming that") and not lit_edges(page)
 
 
 def test_a_given_variable_with_empty_cells_blocks_no_path(report):
