@@ -77,7 +77,7 @@ def key_order(key: Iterable[Value]) -> list[tuple[int, Decimal, str]]:
     return [value_order(value) for value in key]
 
 
-def group(values: Mapping[str, str]) -> str:
+def group_words(values: Mapping[str, str]) -> str:
     """`sex f, race b`."""
     return ", ".join(f"{name} {value}" for name, value in values.items())
 

@@ -4,23 +4,24 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import cast
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.request import Request
-from tndpq.audit.results import Assumption, CellPair, Side, SubsetFinding
+from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import MISSING, Values
+from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
 from tndpq.numerals import amount, percents_apart, proportions_apart
 from tndpq.prover.contrasts import ENOUGH_ROWS
 from tndpq.prover.decider import Decision
 from tndpq.recipe import Bins, Comparison, atoms, source_columns
 from tndpq.tables import CountedTable
-from tndpq.text import group, listing
+from tndpq.text import group_words, listing
 
 _FEW_VALUES = 10
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+[)\]]))\s*(\d+(?:\.\d+)?)")
@@ -83,15 +84,15 @@ def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
 
     def side(found: Side, rate: str) -> str:
         hits = "mean over" if found.k is None else f"{amount(found.k)} of"
-        return f"{rate} ({hits} {amount(found.n)}) for {group(found.group)}"
+        return f"{rate} ({hits} {amount(found.n)}) for {group_words(found.group)}"
 
     higher, lower = map(side, (cell.higher, cell.lower), percents_apart(cell.higher.rate, cell.lower.rate))
-    among = f"{lead} {group(cell.stratum)}: " if cell.stratum else ""
+    among = f"{lead} {group_words(cell.stratum)}: " if cell.stratum else ""
     ratio = proportions_apart(cell.ratio, 1)[0]
     return f"{among}{target} is {cell.value} in {higher}, against {lower}, a ratio of {ratio}"
 
 
-def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Assumption | None:
+def _assumption(auditor: Auditor, request: Request, decision: Decision) -> GraphAssumption | None:
     theorem = decision.theorem
     if not (theorem and theorem.assumed and (scrutiny := theorem.evidence.scrutiny)):
         return None
@@ -101,7 +102,7 @@ def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Assum
     else:
         on = assumption_text(decision.question, auditor.theory).removeprefix("that ") + " (--graph)"
     coverage, missed = float(scrutiny.coverage or 0), min(float(scrutiny.missed or 0), 1.0)
-    return Assumption(on, scrutiny.untested, coverage, missed, scrutiny_text(scrutiny))
+    return GraphAssumption(on, scrutiny.untested, coverage, missed, scrutiny_text(scrutiny))
 
 
 def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
@@ -150,7 +151,7 @@ def binned(table: CountedTable, given: Sequence[str]) -> list[str]:
         )
 
     def ranges(name: str) -> bool:
-        values = [value for (value,) in table.count([name]) if value != MISSING]
+        values = [cast(Value, value) for (value,) in table.count([name]) if value != MISSING]
         if not all(value.number is None and any(map(str.isdigit, value)) for value in values):
             return False
         found = [ends for value in values if len(ends := _RANGE.findall(value[:100])) == 1]

@@ -77,7 +77,7 @@ class Individuals:
 
 
 @dataclass(frozen=True)
-class Assumption:
+class GraphAssumption:
     """What a `fair` takes on trust, the share of rows that could test it, and the gap they could miss."""
 
     on: str
@@ -95,7 +95,7 @@ class SubsetFinding:
     given: tuple[str, ...]
     verdict: Verdict
     assumed: bool = False
-    assumption: Assumption | None = None
+    assumption: GraphAssumption | None = None
     rule: str | None
     p_value: float | None = None
     coverage: float = 0.0

@@ -183,7 +183,7 @@ def _test(
     if not strata:
         return replace(found, remark="no stratum holds two groups to compare")
     if not data.exact:
-        few = compared < max(_FEW_ROWS, data.table.rows.used / 2)  # Only then is it worth the time to ask.
+        few = compared < max(_FEW_ROWS, sum(map(every.rows, every.keys)) / 2)  # Asking takes time.
         thin = few and data.scrutiny(every.scope, level).untested
         remark = "too little was compared to tell" if thin else None
         return replace(found, p_value=strata.p_value(level), remark=remark)

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
+from tndpq.audit.notes import invisible
 from tndpq.kernel.values import Key
 from tndpq.observational import results
 from tndpq.observational.cited import cited_rates
@@ -22,7 +23,7 @@ from tndpq.observational.study.scale import Scale, number
 from tndpq.observational.verdicts import Decided, decided, ruling
 from tndpq.progress import working
 from tndpq.syntax import printer
-from tndpq.text import key_order, name_listing, plain, printable
+from tndpq.text import key_order, plain
 
 PROXY = "The outcome is the one recorded, which may be a proxy for the one that matters."
 
@@ -123,8 +124,7 @@ class Analysis:
         for part in singles:
             names += (name for group in part.groups for name in group.who.group.values())
         names += (name for each in singles[0].strata for name in each.stratum.values())
-        if odd := [printable(name) for name in dict.fromkeys(names) if printable(name) != name]:
-            yield f"invisible or direction-changing characters are shown as escapes in {name_listing(odd, 5)}"
+        yield from invisible(names)
 
     def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:
         return [OfSubset(part.protected, found) for part in self.parts for found in pick(part) if found]

@@ -6,7 +6,7 @@ from tndpq.audit import results
 from tndpq.audit.caveats import cell_words
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount, fixed, in_points, percent, power_of_ten, significant
-from tndpq.text import counted, group, listing
+from tndpq.text import counted, group_words, listing
 
 _PROXIES_SHOWN = 6
 
@@ -26,8 +26,8 @@ def _twin_sentence(cell: results.TwinPair, target: str, compared: str) -> str:
     flip = ""
     if not labels and own.answer != twin.answer:
         flip = f" The label goes from {own.answer} to {twin.answer}."
-    same = f" Both have {group(cell.stratum)}." if cell.stratum else ""
-    first, second = (f"{group(side.group)}: {answer(side)}." for side in (own, twin))
+    same = f" Both have {group_words(cell.stratum)}." if cell.stratum else ""
+    first, second = (f"{group_words(side.group)}: {answer(side)}." for side in (own, twin))
     return f"{who} {first} With {second}{flip}{same}"
 
 
@@ -65,7 +65,7 @@ def _effect_sentence(effect: results.AverageGap, target: str) -> str:
     if effect.low != effect.high:
         size += f" (interval {in_points(effect.low)} to {in_points(effect.high)})"
     over = f", on average over {amount(effect.strata)} strata" if effect.strata > 1 else ""
-    higher, lower = group(effect.higher), group(effect.lower)
+    higher, lower = group_words(effect.higher), group_words(effect.lower)
     return f"The rate of {target} {effect.value} is {size} higher for {higher} than for {lower}{over}."
 
 

@@ -8,10 +8,9 @@ from tndpq.observational.measures.comparisons import RateRatio
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
-from tndpq.report import sentences
 from tndpq.report.html import figures
 from tndpq.report.html.content import Figure
-from tndpq.text import listing
+from tndpq.text import group_words, listing
 
 _NAMES = {
     "selection": "Selection rate",
@@ -102,7 +101,7 @@ def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
     title = f"{_NAMES[name]} among people alike in {listing(result.given)}, by {part.by}"
     caption = figures.strata_caption(result.given, len(shown), len(part.strata))
     caption += " The strata with the clearest gaps come first."
-    headings = ["All rows", *(sentences.group(each.stratum) for each in shown)]
+    headings = ["All rows", *(group_words(each.stratum) for each in shown)]
     return figures.rates_figure(title, caption, part.by, headings, rows, result.basis.alpha)
 
 

@@ -8,11 +8,10 @@ from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, tim
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.results import Metrics, Part
-from tndpq.report import sentences
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import cell_of, table_figure
 from tndpq.report.html.metrics.rates import rate_of
-from tndpq.text import listing
+from tndpq.text import group_words, listing
 
 _PAIRS = 20
 _ANSWERS = {True: "yes", False: "no", None: "not known"}
@@ -58,7 +57,7 @@ def _ratio(found: ImpactRatio | None) -> PageCell:
 def _impact_given(result: Metrics, part: Part, audit: ImpactGiven) -> Figure:
     rows = []
     for each in sorted(audit.categories, key=lambda each: each.lowest):
-        worst = [sentences.group(each.worst.stratum), _ratio(each.worst.impact)] if each.worst else ["–", "–"]
+        worst = [group_words(each.worst.stratum), _ratio(each.worst.impact)] if each.worst else ["–", "–"]
         rows.append([each.who.label, *worst, _ratio(each.impact), percent(each.coverage)])
     columns = [part.by, "Worst stratum", "Ratio there", "Over all strata", "Rows compared"]
     return Figure(
@@ -125,7 +124,7 @@ def distances(result: Metrics, part: Part) -> Iterator[Figure]:
         columns, cells = ["Group", "Against", "Among", "Total variation", "Jensen–Shannon, bits"], []
         for pair, stratum in pairs[:_PAIRS]:
             sizes = decimal(pair.total_variation), decimal(pair.jensen_shannon)
-            cells.append([*pair.groups, sentences.group(stratum) or "All rows", *sizes])
+            cells.append([*pair.groups, group_words(stratum) or "All rows", *sizes])
         note = f"These are the {_PAIRS} furthest of {len(pairs):,} pairs measured."
         yield Figure(
             f"Distances between groups, by {part.by}",

@@ -16,7 +16,7 @@ from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
 from tndpq.report.sentences import crossed
-from tndpq.text import group, listing
+from tndpq.text import group_words, listing
 
 _DRAWN_NODES = 60
 _DRAWN_EDGES = 200
@@ -68,7 +68,7 @@ def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
     caption, panels = "", []
     if chart.strata:
         caption = figures.strata_caption(result.given, len(chart.strata), chart.all_strata)
-        panels = ["All rows", *map(group, chart.strata)]
+        panels = ["All rows", *map(group_words, chart.strata)]
     yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], chart.rates, alpha)
     if chart.base:
         title = f"Ratios of how {title}"
