@@ -97,6 +97,11 @@ def test_merged_spellings_that_fare_apart_leave_it_undecided(file, target, name,
     assert result.verdict == "undecided" and says(result, f"Spellings of {name}")
     assert f"--distinct {name}" in result.findings[0].advice[0]
     assert f"Note: in `{name}`, these spellings count as one" in repr(result)
+    assert audit(f"{file}.csv", target, name, exact=exact, distinct=name).verdict == "unfair"
+
+
+def test_a_filter_on_the_target_may_hide_a_gap():
+    assert says(audit("lowrate.csv", "hired", exact=True, where="hired = 1"), "may hide a gap")
 
 
 def test_rare_rates_are_told_apart():

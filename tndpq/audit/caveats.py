@@ -20,10 +20,11 @@ from tndpq.numerals import amount, percents_apart, proportions_apart
 from tndpq.prover.contrasts import ENOUGH_ROWS
 from tndpq.prover.decider import Decision
 from tndpq.recipe import Bins, Comparison, atoms, source_columns
+from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import group_words, listing
+from tndpq.text import group_words, listing, value_order
 
-_FEW_VALUES = 10
+_FEW_VALUES, _MOST_GROUPS = 10, 6
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+[)\]]))\s*(\d+(?:\.\d+)?)")
 
 
@@ -73,10 +74,32 @@ def _against_fair(
             f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
             "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."
         )
-    for name in found.given:
-        for other in (target, *found.protected):
-            if set(source_columns(table.recipe, name)) & set(source_columns(table.recipe, other)):
-                yield f"Holding {name} equal may hide a gap, since it shares a column with {other}."
+    if found.verdict == "fair":
+        yield from narrowings(table, [target], found.protected, found.given)
+
+
+def narrowings(
+    table: CountedTable, compared: Sequence[str], protected: Sequence[str], given: Sequence[str]
+) -> Iterator[str]:
+    """How the user's own `given` and `where` may have hidden a gap in what is `compared`."""
+    recipe = table.recipe
+
+    def shared(one: str, other: str) -> bool:
+        return not set(source_columns(recipe, one)).isdisjoint(source_columns(recipe, other))
+
+    for name in given:
+        for other in (*compared, *protected):
+            if shared(name, other):
+                yield f"{name} is given but shares a column with {other}, so it may hide a gap."
+    for where in recipe.wheres:
+        read = [atom.column for atom in atoms(where) if atom != Comparison(atom.column, "!=", MISSING)]
+        for other in compared:
+            if any(shared(name, other) for name in read):
+                yield f"A filter reads the column behind {other}, so it may hide a gap."
+    for name in protected if recipe.wheres else ():
+        if gone := table.found(name) - {MISSING, *(value for (value,) in table.count([name]))}:
+            groups = listing([printer.value(each) for each in sorted(gone, key=value_order)], _MOST_GROUPS)
+            yield f"No row of {name} {groups} is left to compare."
 
 
 def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
