@@ -105,7 +105,7 @@ class Auditor:
         named = list(cast(Graph, self.theory.graph).nodes)
         kept = {*named, *reachable(near, named)}
         edges = [edge for edge in whole.edges if edge[0] in kept]
-        return Graph(edges, whole.confounded, named, whole.latent & kept)
+        return Graph(edges, whole.confounded, named, whole.latent & kept - set(self.theory.selected))
 
     def strata(self, question: Fairness) -> Strata:
         return self.data.strata(self.theory.scope(question))

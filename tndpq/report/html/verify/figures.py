@@ -89,7 +89,7 @@ def _paths(result: Verification, graph: Graph, pictures: Pictures) -> Section:
         " be related to the target; an open path alone does not show that it is."
     ]
     if pictures.selected:
-        said.append(f"The rows are chosen by {listing(pictures.selected)}, and that can open a path.")
+        said.append(f"The choice of rows ({listing(pictures.selected)}) can open a path.")
     for name in result.protected:
         if name not in paths:
             said.append(f"The graph says nothing of {name} and {result.target}: it lacks one of them.")
