@@ -71,9 +71,9 @@ class CheckedFile:
 
     @property
     def exit_code(self) -> int:
-        if not self.expects_fair:
+        if self.invalid or not self.expects_fair:
             return self.validity
-        if self.invalid or self.errors or self.verdict == "unfair":
+        if self.errors or self.verdict == "unfair":
             return 1
         return 0 if self.verdict == "fair" else 3
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
-from tndpq.kernel.judgments import Claim, Fairness
+from tndpq.kernel.judgments import Claim, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.syntax import printer
@@ -27,11 +27,8 @@ class Stance(NamedTuple):
 
 
 def stance_of(claim: Claim) -> Stance | None:
-    """Whether a judgment is a `fair`, an `unfair` or neither. Each kind of verdict has its case here."""
-    match claim:
-        case Fairness():
-            return Stance(claim.fair, claim.protected)
-    return None
+    """Whether a judgment is a `fair`, an `unfair` or neither."""
+    return Stance(claim.fair, claim.protected) if isinstance(claim, Ruling) else None
 
 
 def is_proved(theorem: Theorem) -> bool:

@@ -23,7 +23,7 @@ def command(files: tuple[Path, ...], data: Path | None, expect: str | None, as_j
 
     Exits 0 if every step is accepted, 1 if one is rejected, 2 on bad input, 3 if a hole remains.
 
-    With --expect fair: 0 if it is met, 1 if a file proves `unfair` or is not valid, and else 3.
+    With --expect fair: 0 if it is met, 1 if a file proves `unfair` or has a bad step, and else 3.
     """
     together = CheckedFile()
     for index, path in enumerate(files):

@@ -5,10 +5,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
+from tndpq.messages.reach import blind_spots
 from tndpq.numerals import amount, in_points, whole_percent
 from tndpq.syntax import printer
 from tndpq.text import listing, value_order
@@ -21,7 +22,7 @@ _MOST_CAUSES, _MOST_GROUPS = 6, 8
 Rows = Fraction | float
 
 
-def assumption_text(verdict: Fairness, theory: Theory) -> str:
+def assumption_text(verdict: Ruling, theory: Theory) -> str:
     """What a `fair` from the graph takes on trust: "that the only cause of hired is job"."""
     graph, about = theory.graph, theory.about(verdict)
     whole = "that the causal graph lacks no edge"
@@ -76,9 +77,10 @@ def scrutiny_text(scrutiny: Scrutiny) -> str:
 def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
     """What must stand beside a judgment wherever it is shown."""
     said = [ESTIMATE] if theorem.estimated else []
-    if theory and isinstance(verdict := theorem.judgment, Fairness):
+    if theory and isinstance(verdict := theorem.judgment, Ruling):
         if verdict.on is None:
             said.append(f"target {printer.name(theory.about(verdict))}")
+        said += blind_spots(verdict, theory) if verdict.fair else ()
         if theorem.assumed:
             said.append(f"ASSUMED {assumption_text(verdict, theory)}")
     return [*said, "untested"] if theorem.rests("untested") else said

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 
-from tndpq.kernel.context import EVERYONE
-from tndpq.kernel.judgments import Fairness, Judgment
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.judgments import Judgment, Ruling
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import MISSING
 from tndpq.numerals import in_points, percent
 from tndpq.syntax import printer
-from tndpq.text import listing
+from tndpq.text import listing, value_order
 
 
 def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     """Each follows the word "fair": "only among job: pilot (2.0% of the rows)"."""
-    if not isinstance(verdict, Fairness):
+    if not isinstance(verdict, Ruling):
         return
     about = theory.about(verdict)
     if verdict.on is not None:
@@ -26,15 +28,34 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
         yield f"only among {printer.context(verdict.among)}{share}"
     if verdict.given:
         yield f"only between people alike in {listing([*map(printer.name, verdict.given)], 6)}"
-    for name in verdict.given:
-        for other in (about, *verdict.protected):
-            if _read(name, theory) & _read(other, theory):
-                shared = f"{printer.name(name)}, which shares a column with {printer.name(other)}"
-                yield f"given {shared} and so may hide any gap"
+    yield from blind_spots(verdict, theory)
     if verdict.tolerance >= 1:
         yield "within 100 points, which any classifier is"
     elif verdict.tolerance:
         yield f"with gaps of up to {in_points(verdict.tolerance)} points allowed"
+
+
+def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
+    """Where a `fair` may be true only because of how it was asked. These stand beside it everywhere."""
+    about, source = theory.about(verdict), theory.source
+    for way, names in (("given", verdict.given), ("among", verdict.among.variables)):
+        for name, other in product(names, (about, *verdict.protected)):
+            if _read(name, theory) & _read(other, theory):
+                shared = f"{printer.name(name)}, which shares a column with {printer.name(other)}"
+                yield f"{way} {shared} and so may hide any gap"
+    if not isinstance(source, Data):
+        return
+    if any(
+        _read(name, theory) & _read(about, theory) for names in theory.selected.values() for name in names
+    ):
+        yield f"on rows that were picked by {printer.name(about)} itself, which may hide any gap"
+    for name in verdict.protected:
+        if gone := source.table.found(name) - {MISSING, *source.values(name)}:
+            groups = listing([printer.value(each) for each in sorted(gone, key=value_order)], 6)
+            yield f"with no row of {printer.name(name)} {groups} left to compare"
+    if about != source.table.chance_variable and source.hides(about):
+        empty = source.answer(EVERYONE, Context.of([about], [MISSING]))[0]
+        yield f"with the empty cells of {printer.name(about)} ({percent(empty)} of the rows) as one value"
 
 
 def _read(variable: str, theory: Theory) -> set[str]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq.checker.standing import Standing, TestCount, stances
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import assumption_text, scrutiny_text
 from tndpq.messages.reach import narrowings
@@ -65,7 +65,7 @@ def _assumptions(standing: Standing) -> Iterator[str]:
     """Each assumption once, with the weakest test of it."""
     tested: dict[str, list[Scrutiny]] = {}
     for theorem in standing.fair:
-        if theorem.assumed and isinstance(theorem.judgment, Fairness):
+        if theorem.assumed and isinstance(theorem.judgment, Ruling):
             found = tested.setdefault(assumption_text(theorem.judgment, standing.theory), [])
             found += filter(None, [theorem.evidence.scrutiny])
     for assumption, found in tested.items():
