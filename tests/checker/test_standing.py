@@ -38,7 +38,7 @@ def proof(tmp_path):
         ("where job = clerk\n1. fair g by exhaustion\n", 0, "only where job = clerk (40 of 400 rows used"),
         ("where t = 1\n1. fair g by exhaustion\n", 0, "[target t; on rows that were picked by t itself"),
         ("let c = t = 1\n1. fair g given c within 1 by exhaustion\n", 0, "[target t; given c, which shares"),
-        ("missing 0\n1. fair g on y by exhaustion\n", 0, "empty cells of y (50.0% of the rows)"),
+        ("missing clerk\n1. fair g on job by exhaustion\n", 0, "empty cells of job (10.0% of the rows)"),
         ("graph g -> desk -> t\n1. fair g given desk by separation\n", 0, "cause of t is desk (untested"),
         (FAIR + "2. unfair g by test\n3. |~ t: 1 @ ? by ground\n", 1, "step 2: unfair g"),
         (FAIR + "2. fair g by exhaustion\n", 1, "1 rejected"),

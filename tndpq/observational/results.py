@@ -16,7 +16,7 @@ from tndpq.observational.measures.rates import Group, Named, RateName
 from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
-from tndpq.observational.verdicts import Decided, Ruling
+from tndpq.observational.verdicts import Adjudication, Decided
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class CutoffRuling:
     """Separation, were a score from this cutoff upwards flagged."""
 
     cutoff: float
-    ruling: Ruling = field(metadata=INLINE)
+    ruling: Adjudication = field(metadata=INLINE)
     cited: CitedRates | None
 
 

@@ -50,7 +50,7 @@ _CLASSES = "Every group gets each result equally often"
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Adjudication:
     """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance.
 
     That test decided only if the rule is `test`. The other rules bound a gap.
@@ -69,7 +69,7 @@ class Ruling:
 class Decided:
     protected: tuple[str, ...]
     name: str
-    ruling: Ruling = field(metadata=INLINE)
+    ruling: Adjudication = field(metadata=INLINE)
     of: str
     given: tuple[str, ...]
     banded: bool
@@ -94,13 +94,13 @@ class Decided:
     """Whether it holds, but only within a tolerance."""
 
 
-def ruling(auditor: Auditor, criterion: Criterion) -> Ruling:
+def ruling(auditor: Auditor, criterion: Criterion) -> Adjudication:
     p = auditor.p_value(criterion.decision.question) if criterion.decision else None
     theorem = criterion.decision.theorem if criterion.decision else None
     rule, name = (theorem.rule, auditor.name_of(theorem)) if theorem else (None, None)
     judgment = printer.judgment(theorem.judgment if theorem else criterion.question)
     evidence = theorem.evidence if theorem else NOTHING_MEASURED
-    return Ruling(criterion.verdict, rule, name, judgment, p, evidence.bound, evidence.widest)
+    return Adjudication(criterion.verdict, rule, name, judgment, p, evidence.bound, evidence.widest)
 
 
 def decided(
@@ -186,7 +186,7 @@ def _hindrance(study: Study, criterion: Criterion) -> str:
     return ""
 
 
-def _evidence(auditor: Auditor, criterion: Criterion, found: Ruling) -> str:
+def _evidence(auditor: Auditor, criterion: Criterion, found: Adjudication) -> str:
     decision, theory = criterion.decision, auditor.theory
     if decision is None or auditor.data.exact:
         return ""
