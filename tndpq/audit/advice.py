@@ -11,7 +11,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import obstacle, seldom_repeats
 from tndpq.audit.effects import loosest_strata
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
@@ -87,7 +87,7 @@ def _cutoff(auditor: Auditor, target: str) -> str:
     return f"Audit the decision that it stands for, as in {let_flag(f'flag = {name} in (…)')} --target flag."
 
 
-def _way_round(auditor: Auditor, question: Fairness, refusal: Refusal) -> str:
+def _way_round(auditor: Auditor, question: Ruling, refusal: Refusal) -> str:
     if isinstance(refusal, no.SpellingsDiffer):
         flag = f"--distinct {shlex.quote(refusal.variable)}"
         return f"Keep the spellings apart with {flag}, or merge them on purpose with --let."
@@ -99,7 +99,7 @@ def _way_round(auditor: Auditor, question: Fairness, refusal: Refusal) -> str:
     )
 
 
-def _tolerance(auditor: Auditor, question: Fairness) -> str:
+def _tolerance(auditor: Auditor, question: Ruling) -> str:
     """The narrowest tolerance within which this sample would show fairness."""
     strata, theory, data = auditor.strata(question), auditor.theory, auditor.data
     lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
@@ -122,7 +122,7 @@ def _tolerance(auditor: Auditor, question: Fairness) -> str:
     return f"{lead}{close}, each group needs more rows in every stratum."
 
 
-def _thin(auditor: Auditor, question: Fairness) -> str:
+def _thin(auditor: Auditor, question: Ruling) -> str:
     """Names the given variable whose removal would raise coverage most."""
     table = auditor.table
 

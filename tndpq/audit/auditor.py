@@ -13,7 +13,7 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.graphs.paths import reachable
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Fairness, Judgment
+from tndpq.kernel.judgments import Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -21,6 +21,7 @@ from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING
 from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
+from tndpq.prover.decision import Q
 from tndpq.syntax.statements import Alpha, Line, Protected, StepLine
 from tndpq.syntax.words import is_word
 from tndpq.tables import CountedTable
@@ -34,7 +35,7 @@ class Auditor:
         table: CountedTable,
         protected: Sequence[str],
         alpha: Fraction,
-        questions: Sequence[Fairness],
+        questions: Sequence[Ruling],
         graph: Graph | None = None,
     ) -> None:
         family = 0 if table.recipe.exact else sum(claims_in(question, table) for question in questions)
@@ -71,13 +72,13 @@ class Auditor:
 
     def decide(
         self,
-        questions: Sequence[Fairness],
-        titles: Mapping[Fairness, str] | None = None,
-        leads: Mapping[Fairness, Witnesses | None] | None = None,
+        questions: Sequence[Q],
+        titles: Mapping[Q, str] | None = None,
+        leads: Mapping[Q, Witnesses | None] | None = None,
     ) -> list[Decision]:
         """A theorem is named after its protected variables, behind its question's title if it has one."""
         try:
-            normal = {question: cast(Fairness, self.theory.normal(question)) for question in questions}
+            normal = {question: self._normal(question) for question in questions}
         except Refusal as refusal:
             raise TndpqError.of(self.explain(refusal, questions[0], "")) from None
         decider = Decider(self.proof, {normal[question]: lead for question, lead in (leads or {}).items()})
@@ -93,6 +94,9 @@ class Auditor:
             self.name_of(theorem, headlines.get(theorem, ""))
         return decisions
 
+    def _normal(self, question: Ruling) -> Ruling:
+        return cast(Ruling, self.theory.normal(cast(Judgment, question)))
+
     @property
     def bound_graph(self) -> Graph | None:
         """The graph that the rules read, with `let` and `where`. If those contradict it, the graph alone."""
@@ -107,16 +111,16 @@ class Auditor:
         edges = [edge for edge in whole.edges if edge[0] in kept]
         return Graph(edges, whole.confounded, named, whole.latent & kept - set(self.theory.selected))
 
-    def strata(self, question: Fairness) -> Strata:
+    def strata(self, question: Ruling) -> Strata:
         return self.data.strata(self.theory.scope(question))
 
-    def known_groups(self, question: Fairness) -> int:
+    def known_groups(self, question: Ruling) -> int:
         return sum(MISSING not in group for group in self.table.count(question.protected))
 
-    def p_value(self, question: Fairness) -> float | None:
+    def p_value(self, question: Ruling) -> float | None:
         """The stratified test's, before any allowance for other tests. Exact data have none."""
         theory = self.theory
         return None if self.data.exact else self.data.dependence(theory.scope(question), theory.level)
 
-    def explain(self, refusal: Refusal, claim: Judgment, rule: str) -> Diagnostic:
-        return self.setting.diagnose(refusal, Line(StepLine("", claim, rule)), flags=True)
+    def explain(self, refusal: Refusal, claim: Judgment | Ruling, rule: str) -> Diagnostic:
+        return self.setting.diagnose(refusal, Line(StepLine("", cast(Judgment, claim), rule)), flags=True)

@@ -11,7 +11,7 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
@@ -141,7 +141,7 @@ def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
     return next((each for each in decision.refusals.values() if isinstance(each, kinds)), None)
 
 
-def only_unknown(auditor: Auditor, question: Fairness) -> list[str]:
+def only_unknown(auditor: Auditor, question: Ruling) -> list[str]:
     """The protected variables with empty cells, if nothing shows such a gap between the known groups."""
     data, theory = auditor.data, auditor.theory
     unknown = [name for name in question.protected if data.hides(name)]

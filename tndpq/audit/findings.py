@@ -10,7 +10,7 @@ from tndpq.audit.effects import effect, labelled, lowest_ratio, telling_cells
 from tndpq.audit.headlines import summary
 from tndpq.audit.request import Request
 from tndpq.audit.results import CellPair, Side, SubsetFinding
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast
@@ -22,7 +22,7 @@ _CELLS_SHOWN = 3
 
 
 def finding_of(
-    auditor: Auditor, asked: Fairness, decision: Decision, cells: Sequence[CellPair], said: str = ""
+    auditor: Auditor, asked: Ruling, decision: Decision, cells: Sequence[CellPair], said: str = ""
 ) -> SubsetFinding:
     """What the findings of a table and of a model have in common."""
     theorem = decision.theorem
@@ -55,7 +55,7 @@ def mark_gerrymandering(found: Sequence[SubsetFinding]) -> list[SubsetFinding]:
 
 
 def table_finding(
-    auditor: Auditor, request: Request, asked: Fairness, decision: Decision, earlier: Sequence[SubsetFinding]
+    auditor: Auditor, request: Request, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]
 ) -> SubsetFinding:
     """`asked` has the variables in the user's order."""
     question, data, unfair = decision.question, auditor.data, decision.verdict == "unfair"

@@ -63,13 +63,8 @@ def assumed_by(findings: Sequence[SubsetFinding]) -> str | None:
     return max((each.assumption.on for each in findings if each.assumption), key=len, default=None)
 
 
-def headline(verdict: Verdict, findings: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
-    """The whole audit in a sentence, and then its caveats."""
-    alike = [each for each in findings if each.verdict == verdict]
-    return " ".join([_overall(verdict, alike, request, of_model), *overall_caveats(verdict, findings)])
-
-
-def _overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
+def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
+    """The whole audit in a sentence, from the findings that have its verdict."""
     target, protected = request.target, listing(request.protected)
     named = [" × ".join(each.protected) for each in found if not each.only_unknown]
     who = listing(list(dict.fromkeys(named)), 4)

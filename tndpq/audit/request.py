@@ -6,7 +6,7 @@ from fractions import Fraction
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Fairness, Ruling
 from tndpq.text import listing
 
 
@@ -35,10 +35,14 @@ class Request:
             raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
         require_few_subsets(self.protected, self.given, self.every_subset)
 
-    def questions(self) -> list[Fairness]:
+    def questions(self) -> list[Ruling]:
         givens = subsets(self.given) if self.every_subset else [self.given]
         parts = [part for part in subsets(self.protected) if part]
-        return [Fairness(True, part, given, self.tolerance) for given in givens for part in parts]
+        return [self.question(part, given) for given in givens for part in parts]
+
+    def question(self, protected: tuple[str, ...], given: tuple[str, ...]) -> Ruling:
+        """The flags choose the class of the question."""
+        return Fairness(True, protected, given, self.tolerance)
 
     @property
     def variables(self) -> tuple[str, ...]:

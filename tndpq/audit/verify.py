@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from tndpq import limits
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
-from tndpq.audit.findings import mark_gerrymandering, table_finding
-from tndpq.audit.headlines import assumed_by, headline, overall_caveats
+from tndpq.audit.findings import mark_gerrymandering
+from tndpq.audit.headlines import assumed_by, overall_caveats
+from tndpq.audit.kinds import KINDS
 from tndpq.audit.notes import table_notes
 from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, InputReview, SubsetFinding, Verification
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Fairness, Sequent
+from tndpq.kernel.judgments import Claim, Ruling, Sequent
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
@@ -42,10 +43,10 @@ class Audit:
     individuals: CountedTable | None = None
     remarks: Sequence[str] = ()
 
-    def open_questions(self) -> list[tuple[Fairness, str]]:
+    def open_questions(self) -> list[tuple[Claim, str]]:
         """What a certificate must not pass over: each finding that no theorem settles."""
         return [
-            (Fairness(True, each.protected, each.given, self.request.tolerance), each.summary)
+            (cast(Claim, self.request.question(each.protected, each.given)), each.summary)
             for each in self.findings
             if each.verdict == "undecided" or each.judgment is None
         ]
@@ -54,12 +55,16 @@ class Audit:
         request, verdicts = self.request, {finding.verdict for finding in self.findings}
         verdict = next(each for each in _WORST_FIRST if each in verdicts)
         assuming = assumed_by(self.findings) if verdict == "fair" else None
+        kind = KINDS[type(request.question(request.protected, request.given))]
+        alike = [each for each in self.findings if each.verdict == verdict]
+        lead = kind.overall(verdict, alike, request, of_model=self.model is not None)
+        caveats = overall_caveats(verdict, self.findings)
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,
             assuming=assuming,
-            headline=headline(verdict, self.findings, request, of_model=self.model is not None),
-            caveats=overall_caveats(verdict, self.findings),
+            headline=" ".join([lead, *caveats]),
+            caveats=caveats,
             rows=plain(basis.rows.used),
             target=request.target,
             protected=request.protected,
@@ -93,7 +98,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     auditor = start(table, request, questions, graph)
     found: list[SubsetFinding] = []
     for asked, decision in zip(questions, auditor.decide(questions), strict=True):
-        found.append(table_finding(auditor, request, asked, decision, found))
+        found.append(KINDS[type(asked)].finding(auditor, request, asked, decision, found))
     if request.inputs is not None and (whole := auditor.bound_graph):
         selected = set(auditor.theory.selected) & whole.nodes
         review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)
@@ -101,9 +106,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     return Audit(request, auditor, mark_gerrymandering(found), notes, review)
 
 
-def start(
-    table: CountedTable, request: Request, questions: Sequence[Fairness], graph: Graph | None
-) -> Auditor:
+def start(table: CountedTable, request: Request, questions: Sequence[Ruling], graph: Graph | None) -> Auditor:
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
     auditor = Auditor(table, request.protected, request.alpha, questions, graph)
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from tndpq.audit.auditor import Auditor
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.observational.study.opening import Study
@@ -12,7 +12,7 @@ from tndpq.observational.study.opening import Study
 Row = Mapping[str, Value]
 
 
-def hiding_columns(study: Study, auditor: Auditor, question: Fairness) -> tuple[str, ...]:
+def hiding_columns(study: Study, auditor: Auditor, question: Ruling) -> tuple[str, ...]:
     """For a question proved `fair` of the complete rows, the columns whose empty cells could undo that."""
     request, theory = study.request, auditor.theory
     scope = theory.scope(question)
@@ -42,7 +42,7 @@ def _incomplete(study: Study, asked: list[str], needed: list[str]) -> Iterator[t
         yield {study.target: MISSING, **dict(zip(names, key, strict=True))}, weight
 
 
-def _could_hide(study: Study, auditor: Auditor, question: Fairness, rows: list[tuple[Row, Weight]]) -> bool:
+def _could_hide(study: Study, auditor: Auditor, question: Ruling, rows: list[tuple[Row, Weight]]) -> bool:
     """Each row counts, at its worst, in every stratum that some filling would put it in."""
     strata = auditor.strata(question)
     scope, among = strata.scope, strata.scope.among.less(study.markers)

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from tndpq.audit import caveats
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.observational.study.opening import Study
 
 
-def binned_controls(study: Study, question: Fairness) -> list[str]:
+def binned_controls(study: Study, question: Ruling) -> list[str]:
     """The variables held equal that were cut from numbers. People who share a bin may still differ."""
     # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
     controls = {*study.request.given, study.score.held} if study.score else set(study.request.given)
     return [name for name in caveats.binned(study.table, question.given) if name in controls]
 
 
-def narrowings(study: Study, question: Fairness) -> Iterator[str]:
+def narrowings(study: Study, question: Ruling) -> Iterator[str]:
     """How the user's own `given` and `where` may have made a criterion hold."""
     request = study.request
     compared = [*request.target.variables, *(request.outcome.variables if request.outcome else ())]

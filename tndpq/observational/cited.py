@@ -8,7 +8,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import labelled
 from tndpq.edge import HIDDEN
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Fairness, Sequent
+from tndpq.kernel.judgments import Ruling, Sequent
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.criteria import RATES_OF, Criterion
@@ -67,7 +67,7 @@ def cited_rates(
 class _Cells:
     """The cells that the kernel compared, in the terms of the report."""
 
-    def __init__(self, study: Study, auditor: Auditor, criterion: Criterion, question: Fairness) -> None:
+    def __init__(self, study: Study, auditor: Auditor, criterion: Criterion, question: Ruling) -> None:
         self.study, self.criterion = study, criterion
         self.strata, self.ruler = auditor.strata(question), Ruler(auditor.data, auditor.theory.alpha)
         self.scope = self.strata.scope

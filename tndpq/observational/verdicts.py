@@ -12,7 +12,7 @@ from tndpq.audit.caveats import only_unknown
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
@@ -159,11 +159,11 @@ def decided(
     )
 
 
-def _inherited(theorem: Theorem | None, question: Fairness, parts: list[str]) -> str:
+def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> str:
     """A failure that follows from another has no evidence of its own."""
     if theorem is None or theorem.rule != "subset":
         return ""
-    smaller = cast(Fairness, theorem.premises[0].judgment).protected
+    smaller = cast(Ruling, theorem.premises[0].judgment).protected
     if smaller != question.protected:
         return f"it fails for {' × '.join(smaller)} alone"
     return f"its part {_TITLES[parts[0]]} fails" if parts else "it fails in one stratum"
@@ -212,7 +212,7 @@ def _rounded_down(bound: Fraction, tolerance: Fraction) -> str:
     return f"{rounded:f}"
 
 
-def _caveats(unknown: list[str], binned: list[str], question: Fairness) -> Iterator[str]:
+def _caveats(unknown: list[str], binned: list[str], question: Ruling) -> Iterator[str]:
     if unknown:
         much = " that much" if question.tolerance else ""
         yield f"Only the group of unknown {' or '.join(unknown)} is shown to differ{much}."

@@ -1,12 +1,11 @@
 """The one decider of fairness. `verify`, `metrics`, model audits and `by auto` all ask it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
-from typing import Literal, cast
 
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Fairness, Judgment, Sequent
+from tndpq.kernel.judgments import Fairness, Judgment, Ruling, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.listed import Listed
@@ -15,58 +14,43 @@ from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
-from tndpq.prover.search import Miss, NotFound
+from tndpq.prover.decision import Attempts, Decision, Verdict
+from tndpq.prover.search import NotFound
+from tndpq.prover.strategies import STRATEGIES
 
-Verdict = Literal["fair", "unfair", "undecided"]
+__all__ = ["Decider", "Decision", "Verdict", "Witnesses", "claims_in", "passes_on"]
+
 Witnesses = tuple[Sequent, Sequent]
 
 _NARROWED = 0.6
 """Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
 
 
-@dataclass
-class Decision:
-    """What became of the question `fair A given X`. Its keys follow the sorted variables of `question`."""
-
-    question: Fairness
-    theorem: Theorem | None = None
-    witness: Contrast | None = None
-    """The cells that the kernel accepted as a witness, if they are large enough to name."""
-
-    refusals: dict[str, Refusal] = field(default_factory=dict)
-
-    @property
-    def verdict(self) -> Verdict:
-        if self.theorem is None:
-            return "undecided"
-        return "fair" if cast(Fairness, self.theorem.judgment).fair else "unfair"
-
-
-def claims_in(question: Fairness, table: Table) -> int:
+def claims_in(question: Ruling, table: Table) -> int:
     """How many tests may reach a verdict on this question about a sample, and so must share α.
 
     `witness` is one; `test`, or with a tolerance `average`, is the other. `exhaustion` is free, since it
     can only be wrong where those cannot. With just two cells, `witness` has nothing to add to `test`.
     """
+    if strategy := STRATEGIES.get(type(question)):
+        return strategy.claims(question, table)
     return 2 if question.tolerance or len(table.count(question.protected + question.given)) > 2 else 1
 
 
-class Decider:
-    """`proved` has each verdict that the kernel accepted, in order, and `misses` each step that it refused.
+class Decider(Attempts):
+    """Decides plain `Fairness` itself, and any other question by the strategy for its class.
 
     A caller that has already searched the cells gives `leads`: for a question, its witnesses or None.
     """
 
-    def __init__(self, proof: Proof, leads: Mapping[Fairness, Witnesses | None] | None = None) -> None:
-        self.proof, self.theory, self.source = proof, proof.theory, proof.theory.source
-        self.proved: list[Theorem] = []
-        self.misses: list[Miss] = []
+    def __init__(self, proof: Proof, leads: Mapping[Ruling, Witnesses | None] | None = None) -> None:
+        super().__init__(proof)
         self._leads = leads or {}
 
-    def decide(self, questions: Sequence[Fairness]) -> list[Decision]:
+    def decide(self, questions: Sequence[Ruling]) -> list[Decision]:
         """A verdict for each claim `fair A given X`, in normal form. Unfairness is sought first, and wins."""
         decisions = [Decision(question) for question in questions]
-        related: dict[Fairness, list[Decision]] = {}
+        related: dict[Ruling, list[Decision]] = {}
         for decision in sorted(decisions, key=lambda each: len(each.question.protected)):
             related.setdefault(replace(decision.question, protected=()), []).append(decision)
         ordered = [decision for alike in related.values() for decision in alike]
@@ -85,13 +69,17 @@ class Decider:
         return decisions
 
     def seek_fair(self, decision: Decision) -> None:
+        if strategy := STRATEGIES.get(type(decision.question)):
+            return strategy.seek_fair(self, decision.question, decision)
         if self.theory.graph:
-            self._try(decision, True, "separation")
+            self.attempt(decision, True, "separation")
         if decision.theorem is None:
-            self._try(decision, True, "exhaustion")
+            self.attempt(decision, True, "exhaustion")
 
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
+        if strategy := STRATEGIES.get(type(question)):
+            return strategy.seek_unfair(self, question, decision)
         try:
             if question in self._leads:
                 if lead := self._leads[question]:
@@ -107,12 +95,12 @@ class Decider:
             else:
                 self._seek_in_rows(decision)
         except Refusal as refusal:
-            self._missed(decision, replace(question, fair=False), "witness", refusal)
+            self.missed(decision, replace(question, fair=False), "witness", refusal)
 
     def _seek_in_rows(self, decision: Decision) -> None:
         question, sampled = decision.question, self.source.sampled
         if sampled and not question.tolerance:
-            self._try(decision, False, "test")
+            self.attempt(decision, False, "test")
         found = self._candidates(question)
         best = next((each for each in found if each.known), None)
         named = best is not None and (not sampled or best.rows >= FEWEST_ROWS)
@@ -123,11 +111,11 @@ class Decider:
             return
         # In exact data, what no witness shows can only lie in cells with a missing value.
         if question.tolerance and (sampled or any(each.gap > question.tolerance for each in found)):
-            self._try(decision, False, "average")
+            self.attempt(decision, False, "average")
         elif not question.tolerance and not sampled:
-            self._try(decision, False, "test")
+            self.attempt(decision, False, "test")
 
-    def _candidates(self, question: Fairness) -> list[Contrast]:
+    def _candidates(self, question: Ruling) -> list[Contrast]:
         """Pairs of cells, ranked by the bound that `witness` would give them."""
         strata, target = self.source.strata(self.theory.scope(question)), self.theory.about(question)
         values = telling_values(self.source, target)
@@ -139,7 +127,7 @@ class Decider:
             strata = strata.where(keys.__contains__)
         return ranked(strata, values, kernel_limits(strata, level))
 
-    def _cells(self, question: Fairness, contrast: Contrast) -> Witnesses:
+    def _cells(self, question: Ruling, contrast: Contrast) -> Witnesses:
         scope = self.theory.scope(question)
         event = Context.of(scope.about, [contrast.value])
         higher, lower = (scope.cell(contrast.stratum, group) for group in (contrast.higher, contrast.lower))
@@ -147,10 +135,10 @@ class Decider:
 
     def _witness(self, decision: Decision, cells: Witnesses | None) -> bool:
         if cells is None:
-            self._missed(decision, replace(decision.question, fair=False), "witness", NotFound("witness"))
+            self.missed(decision, replace(decision.question, fair=False), "witness", NotFound("witness"))
             return False
         premises = [self._answer(cell) for cell in cells]
-        return self._try(decision, False, "witness", premises)
+        return self.attempt(decision, False, "witness", premises)
 
     def _answer(self, cell: Sequent) -> Theorem:
         """By `ground`, or as what the lines for all the other values leave."""
@@ -173,26 +161,10 @@ class Decider:
         claim = replace(decision.question, fair=False)
         for part in parts:
             if not decision.theorem and part.theorem and passes_on(part.theorem.judgment, claim):
-                self._try(decision, False, "subset", [part.theorem])
-
-    def _try(self, decision: Decision, fair: bool, rule: str, premises: Sequence[Theorem] = ()) -> bool:
-        claim = replace(decision.question, fair=fair)
-        try:
-            self.proved.append(self.proof.accept("", claim, rule, premises))
-        except Refusal as refusal:
-            self._missed(decision, claim, rule, refusal, premises)
-            return False
-        decision.theorem = decision.theorem or self.proved[-1]
-        return True
-
-    def _missed(
-        self, decision: Decision, claim: Fairness, rule: str, refusal: Refusal, cited: Sequence[Theorem] = ()
-    ) -> None:
-        decision.refusals[rule] = refusal
-        self.misses.append(Miss(refusal, claim, rule, tuple(cited)))
+                self.attempt(decision, False, "subset", [part.theorem])
 
 
-def passes_on(verdict: Judgment, claim: Fairness) -> bool:
+def passes_on(verdict: Judgment, claim: Ruling) -> bool:
     """Whether `subset` leads from the verdict to the claim."""
     if not isinstance(verdict, Fairness):
         return False
@@ -203,7 +175,7 @@ def passes_on(verdict: Judgment, claim: Fairness) -> bool:
     return replace(alike, protected=claim.protected) == claim
 
 
-def _listed_pairs(listed: Listed, question: Fairness, target: str, implied: bool) -> Iterator[Witnesses]:
+def _listed_pairs(listed: Listed, question: Ruling, target: str, implied: bool) -> Iterator[Witnesses]:
     """For each stratum and target value, the highest line and the lowest."""
     comparable: dict[object, list[Sequent]] = {}
     for context, known in listed.lines.contexts(target, question.protected + question.given).items():

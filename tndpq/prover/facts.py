@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Judgment, Sequent, exact
+from tndpq.kernel.judgments import Conditional, Frequency, Judgment, Ruling, Sequent, exact
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
@@ -99,7 +99,7 @@ class Shelf:
                 self._keep(Fact(judgment, theorem))
             case Conditional(context, condition, event, p):
                 self._keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
-            case Fairness():
+            case Ruling():
                 self.others.setdefault(scope(judgment), []).append(theorem)
             case _:
                 self.others.setdefault(type(judgment), []).append(theorem)
@@ -132,6 +132,6 @@ class Shelf:
         return self._alike.get(place(query), {}) if facts else {}
 
 
-def scope(verdict: Fairness) -> tuple[object, ...]:
+def scope(verdict: Ruling) -> tuple[object, ...]:
     """All that `subset` leaves as it is."""
     return verdict.fair, frozenset((*verdict.given, *verdict.among.variables)), verdict.on, verdict.tolerance

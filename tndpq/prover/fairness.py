@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
+from typing import cast
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Fairness, Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.fairness import parts_of
 from tndpq.kernel.sources.listed import Listed
@@ -14,8 +15,11 @@ from tndpq.prover.facts import Shelf, scope
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 
-def verdicts(search: Search, claim: Fairness, shelf: Shelf, afresh: bool) -> Iterator[Derivation]:
+def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Iterator[Derivation]:
     """From the steps on a shelf and, if `afresh`, from the classifier."""
+    if not isinstance(claim, Fairness):
+        yield from _by_strategy(search, claim) if afresh else ()
+        return
     if afresh:
         yield from _decided(search, claim)
     elif not search.leaves and not claim.fair:
@@ -25,6 +29,22 @@ def verdicts(search: Search, claim: Fairness, shelf: Shelf, afresh: bool) -> Ite
     for earlier in shelf.others.get(scope(claim), ()):
         if passes_on(earlier.judgment, claim):
             yield Proposal(claim, "subset", (earlier,))
+
+
+def _by_strategy(search: Search, claim: Ruling) -> Iterator[Derivation]:
+    decider, own = Decider(Proof(search.theory)), Decision(replace(claim, fair=True))
+    decider.seek_unfair(own)
+    if claim.fair and own.theorem:
+        unfair = NotFound("fairness", needed=own.theorem.judgment)
+        search.misses.append(Miss(unfair, cast(Judgment, claim), "auto"))
+        return
+    if claim.fair:
+        decider.seek_fair(own)
+    search.misses += decider.misses
+    if own.theorem:
+        yield own.theorem
+    elif not any(miss.claim == claim for miss in search.misses):
+        search.misses.append(Miss(NotFound("rule"), cast(Judgment, claim), "auto"))
 
 
 def _decided(search: Search, claim: Fairness) -> Iterator[Derivation]:

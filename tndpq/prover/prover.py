@@ -61,7 +61,7 @@ class Prover:
                 yield shelf
 
     def _candidates(self, search: Search, claim: j.Judgment, shelf: Shelf) -> Iterator[Derivation]:
-        if isinstance(claim, j.Fairness):
+        if isinstance(claim, j.Ruling):
             yield from fairness.verdicts(search, claim, shelf, afresh=shelf is self._proved)
             return
         if isinstance(claim, j.Query):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tndpq import limits
 from tndpq.kernel.context import Names
-from tndpq.kernel.judgments import Conditional, Fairness, Judgment, Number, Rounded, Sequent
+from tndpq.kernel.judgments import Conditional, Judgment, Number, Rounded, Ruling, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -19,7 +19,7 @@ _TRY, _COUNT, _TEST = 10, 50, 1_000
 _TESTING = ("weakening", "strengthening")
 
 
-_Premise = Literal["line", "count", "model", "witness", "fairness"]
+_Premise = Literal["line", "count", "model", "witness", "fairness", "rule"]
 _Label = Literal["ends", "chain", "shape", "path", "self", "descent", "room"]
 
 
@@ -88,7 +88,7 @@ class Search:
 
     def outcome(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | Refusal:
         """What the kernel says to a step. The proof remembers only verdicts, so none is tried in it."""
-        if isinstance(claim, Fairness):
+        if isinstance(claim, Ruling):
             raise TypeError("a verdict is the decider's, since a try would count against later steps")
         key = (claim, rule, premises)
         if key not in self._tried:

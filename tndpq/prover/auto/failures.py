@@ -40,6 +40,7 @@ _WORDS = {
         "a witness gives one known value to each protected and given variable, and to no other",
     ),
     "fairness": ("refuted", "the classifier shows {needed}", "prove that by `auto`, or correct the graph"),
+    "rule": ("no-evidence", "no rule gives this verdict here", "`tndpq explain` lists the rules"),
     "ends": ("mismatch", "the set after `via` must hold both ends", "write `a ->* c via {{a, b, c}}`"),
     "chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
     "shape": (
@@ -112,7 +113,7 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
 
 def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     """The main reason first. For a verdict, one reason follows for each other rule."""
-    if isinstance(claim, j.Fairness):
+    if isinstance(claim, j.Ruling):
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
         clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
         return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))

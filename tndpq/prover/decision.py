@@ -1,0 +1,77 @@
+"""A question's fate, and what each kind of question needs in order to be decided."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, Literal, TypeVar, cast
+
+from tndpq.kernel.judgments import Judgment, Ruling
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.trusted import Table
+from tndpq.prover.contrasts import Contrast
+from tndpq.prover.search import Miss
+
+Verdict = Literal["fair", "unfair", "undecided"]
+Q = TypeVar("Q", bound=Ruling)
+
+
+@dataclass
+class Decision:
+    """What became of a question, which is a `fair`. Its keys follow the question's sorted variables."""
+
+    question: Ruling
+    theorem: Theorem | None = None
+    witness: Contrast | None = None
+    """The cells that the kernel accepted as a witness, if they are large enough to name."""
+
+    refusals: dict[str, Refusal] = field(default_factory=dict)
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.theorem is None:
+            return "undecided"
+        return "fair" if cast(Ruling, self.theorem.judgment).fair else "unfair"
+
+
+class Attempts:
+    """`proved` has each verdict that the kernel accepted, in order, and `misses` each refused step."""
+
+    def __init__(self, proof: Proof) -> None:
+        self.proof, self.theory, self.source = proof, proof.theory, proof.theory.source
+        self.proved: list[Theorem] = []
+        self.misses: list[Miss] = []
+
+    def attempt(self, decision: Decision, fair: bool, rule: str, premises: Sequence[Theorem] = ()) -> bool:
+        """Propose the question, or its denial."""
+        return self.propose(decision, replace(decision.question, fair=fair), rule, premises)
+
+    def propose(self, decision: Decision, claim: Ruling, rule: str, premises: Sequence[Theorem] = ()) -> bool:
+        """The first claim that the kernel accepts is the decision's theorem."""
+        try:
+            self.proved.append(self.proof.accept("", cast(Judgment, claim), rule, premises))
+        except Refusal as refusal:
+            self.missed(decision, claim, rule, refusal, premises)
+            return False
+        decision.theorem = decision.theorem or self.proved[-1]
+        return True
+
+    def missed(
+        self, decision: Decision, claim: Ruling, rule: str, refusal: Refusal, cited: Sequence[Theorem] = ()
+    ) -> None:
+        decision.refusals[rule] = refusal
+        self.misses.append(Miss(refusal, cast(Judgment, claim), rule, tuple(cited)))
+
+
+class Strategy(Generic[Q]):
+    """How one class of question is decided. A side that it has no rule for is left alone."""
+
+    def claims(self, question: Q, table: Table) -> int:
+        """How many tests may reach a verdict on this question about a sample, and so must share α."""
+        return 1
+
+    def seek_unfair(self, attempts: Attempts, question: Q, decision: Decision) -> None:
+        pass
+
+    def seek_fair(self, attempts: Attempts, question: Q, decision: Decision) -> None:
+        pass
