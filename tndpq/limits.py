@@ -52,3 +52,9 @@ MODEL_BYTES = 2**30
 """A model's file, packed or unpacked."""
 MODEL_SCORES = 50_000_000
 """Queries of a model, times the numbers in each answer."""
+PLAIN_BYTES = 128 * 2**20
+"""A plain model's file, or a file of splits."""
+MODEL_NODES = 2_000_000
+MODEL_CATEGORIES = 100_000
+MODEL_DIGITS = 1_100
+"""In a plain model: nodes of all trees, values of one input, and digits in a row, enough for every float."""

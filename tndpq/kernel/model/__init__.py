@@ -1,0 +1,1 @@
+"""A fitted model as a source. Start reading at `plain.py`."""

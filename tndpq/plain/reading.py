@@ -1,0 +1,102 @@
+"""From a file to a plain model."""
+
+from fractions import Fraction
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.kernel.model.plain import (
+    CategoryInput,
+    CategorySplit,
+    CategoryTerm,
+    Leaf,
+    LinearTerm,
+    MalformedModel,
+    ModelInput,
+    NumberInput,
+    NumberSplit,
+    NumberTerm,
+    PlainModel,
+    TreeNode,
+)
+from tndpq.plain.documents import Part, document, pinned_bytes
+
+FORMAT = "tndpq model"
+
+
+def read_model(path: Path, sha256: str | None = None) -> PlainModel:
+    return parse_model(pinned_bytes(path, sha256), str(path))
+
+
+def parse_model(raw: bytes, name: str) -> PlainModel:
+    optional = ("trees", "terms", "base", "divisor", "classes", "cutoff")
+    top = document(raw, name, FORMAT).fields(("format", "version", "inputs", "link"), optional)
+    trees = top["trees"].items(limits.MODEL_NODES) if "trees" in top else []
+    if sum(len(tree.of(list)) for tree in trees) > limits.MODEL_NODES:
+        top["trees"].fail(f"has more than the limit of {limits.MODEL_NODES:,} nodes", "limit")
+    classes = top["classes"].pair() if "classes" in top else None
+    try:
+        return PlainModel(
+            tuple(map(_input, top["inputs"].items(limits.COLUMNS))),
+            tuple(tuple(map(_node, tree.items())) for tree in trees),
+            tuple(map(_term, top["terms"].items(limits.COLUMNS))) if "terms" in top else (),
+            _number(top, "base"),
+            top["divisor"].whole() if "divisor" in top else 1,
+            "logistic" if _choice(top["link"], "logistic", "identity") else "identity",
+            (classes[0].of(str), classes[1].of(str)) if classes else None,
+            _number(top, "cutoff", Fraction(1, 2)),
+        )
+    except MalformedModel as problem:
+        raise TndpqError("model", f"`{name}` is not a sound model: {problem}") from None
+
+
+def _number(fields: dict[str, Part], key: str, default: Fraction = Fraction(0)) -> Fraction:
+    return fields[key].number() if key in fields else default
+
+
+def _choice(part: Part, first: str, second: str) -> bool:
+    if part.value not in (first, second):
+        part.fail(f'must be "{first}" or "{second}"')
+    return part.value == first
+
+
+def _left(part: Part) -> bool:
+    return _choice(part, "left", "right")
+
+
+def _input(part: Part) -> ModelInput:
+    if "values" not in part.of(dict):
+        said = part.fields(("name", "missing"))
+        return NumberInput(said["name"].of(str), said["missing"].of(bool))
+    said = part.fields(("name", "values", "other", "missing"))
+    values = tuple(value.of(str) for value in said["values"].items(limits.MODEL_CATEGORIES))
+    return CategoryInput(said["name"].of(str), values, said["other"].of(bool), said["missing"].of(bool))
+
+
+def _node(part: Part) -> TreeNode:
+    if not isinstance(part.value, dict):
+        return Leaf(part.number())
+    common = ("input", "missing", "left", "right")
+    test = next((key for key in ("in", "<") if key in part.value), "<=")
+    said = (
+        part.fields((*common, "in", "other"))
+        if test == "in"
+        else part.fields((*common, test), ["as missing"])
+    )
+    name, missing = said["input"].of(str), _left(said["missing"])
+    left, right = said["left"].whole(), said["right"].whole()
+    if test == "in":
+        values = frozenset(value.of(str) for value in said["in"].items())
+        return CategorySplit(name, values, _left(said["other"]), missing, left, right)
+    ends = said["as missing"].pair() if "as missing" in said else None
+    as_missing = (ends[0].number(), ends[1].number()) if ends else None
+    return NumberSplit(name, said[test].number(), test == "<", missing, left, right, as_missing)
+
+
+def _term(part: Part) -> LinearTerm:
+    if "table" not in part.of(dict):
+        said = part.fields(("input", "coefficient"), ["missing"])
+        return NumberTerm(said["input"].of(str), said["coefficient"].number(), _number(said, "missing"))
+    said = part.fields(("input", "table"), ("other", "missing"))
+    table = {value: entry.number() for value, entry in said["table"].entries().items()}
+    return CategoryTerm(said["input"].of(str), table, _number(said, "other"), _number(said, "missing"))
