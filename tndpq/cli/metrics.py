@@ -6,10 +6,12 @@ from tndpq.api.metrics import metrics
 from tndpq.audit.options import name_list
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.sections import OUTPUT, Sectioned, section
 
 
-@click.command("metrics")
+@click.command("metrics", cls=Sectioned)
 @click.argument("data")
+@section("Who is compared")
 @click.option(
     "--target",
     required=True,
@@ -17,19 +19,22 @@ from tndpq.cli.output import json_option, show, show_json, show_notes
     help="The flag: a column in which 1, true or yes is positive, or an event such as 'risk: High + Medium'.",
 )
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
-@click.option("--outcome", metavar="Y", help="What then happened, written like the target. Adds error rates.")
-@click.option("--score", metavar="S", help="The score behind the flag. Adds calibration and cutoffs.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option("--baseline", metavar="'A: VALUE'", help="The group to compare with.  [default: the largest]")
+@section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let rates differ by this much.")
 @click.option("--favourable", metavar="VALUE", help="The target value that people want. Adds impact ratios.")
-@click.option("--baseline", metavar="'A: VALUE'", help="The group to compare with.  [default: the largest]")
+@section("More measures")
+@click.option("--outcome", metavar="Y", help="What then happened, written like the target. Adds error rates.")
+@click.option("--score", metavar="S", help="The score behind the flag. Adds calibration and cutoffs.")
 @click.option(
     "--reference", metavar="'V: SHARE, …'", help="A distribution of the target. Adds KL divergence."
 )
 @click.option("--every-subset", is_flag=True, help="Give distances in each cell of each subset of --given.")
+@table_options
+@section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts and rates as a proof file.")
 @click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
-@table_options
 @json_option
 def command(data: str, as_json: bool, **flags: Any) -> None:
     """Give rates by group, and decide independence, separation and sufficiency.

@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from tndpq.cli.sections import section
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -17,6 +19,7 @@ def _many(flag: str, metavar: str, help: str) -> Callable[[F], F]:
 
 
 _TABLE_OPTIONS = (
+    section("Rows and variables"),
     _many("--let", "'NAME = …'", "A derived column: 'flag = score >= 5', 'older = age >= 45'."),
     _many("--where", "CONDITION", "Keep only these rows: 'race in (a, b) and age >= 18'."),
     _once("--weight", "COLUMN", "Each row stands for this many."),
@@ -24,8 +27,10 @@ _TABLE_OPTIONS = (
     _many("--missing", "TEXT,…", "More spellings of an empty cell."),
     _many("--distinct", "COLUMN,…", "Keep these columns' spellings apart: AA and aa, 1.1 and 1.10."),
     _many("--values", "'NAME = A, B'", "A variable's whole range."),
+    section("Chance"),
     click.option("--exact", is_flag=True, help="The table is the whole classifier, not a sample."),
     _once("--alpha", "LEVEL", "The chance of a false verdict allowed, from 0.001 to 0.2.  [default: 0.05]"),
+    section("Reading the file"),
     _once("--format", "NAME", "The table's format, where its content misleads."),
     _once("--encoding", "NAME", "The encoding of a text table."),
     _once("--separator", "CHAR", "What stands between its fields."),

@@ -5,26 +5,31 @@ import click
 from tndpq.api.verify import verify
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.sections import OUTPUT, Sectioned, section
 
 _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 
 
-@click.command("verify")
+@click.command("verify", cls=Sectioned)
 @click.argument("data")
+@section("Who is compared")
 @click.option("--target", required=True, metavar="T", help="The classifier's output.")
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
+@section("What counts as fair")
+@click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
+@section("What is known of the classifier")
 @click.option(
     "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."
 )
 @click.option("--inputs", multiple=True, metavar="X,Y", help="The columns that the classifier reads.")
 @click.option("--model", metavar="FILE", help="Query this skops or ONNX model instead of reading its output.")
 @click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
-@click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
-@click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
+@table_options
+@section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
 @click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
-@table_options
 @json_option
 def command(data: str, as_json: bool, **flags: Any) -> int:
     """Decide fairness for each subset of the protected variables.
