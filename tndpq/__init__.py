@@ -7,23 +7,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tndpq.api.causes import CausesResult, causes
     from tndpq.api.check import CheckResult, check
     from tndpq.api.metrics import MetricsResult, metrics
     from tndpq.api.verify import Finding, VerifyResult, verify
     from tndpq.errors import TndpqError
 
 __all__ = [
+    "CausesResult",
     "CheckResult",
     "Finding",
     "MetricsResult",
     "TndpqError",
     "VerifyResult",
+    "causes",
     "check",
     "metrics",
     "verify",
 ]
 
 _HOMES = {
+    "causes": "api.causes",
+    "CausesResult": "api.causes",
     "check": "api.check",
     "CheckResult": "api.check",
     "verify": "api.verify",

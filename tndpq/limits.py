@@ -46,6 +46,8 @@ SCORE_VALUES = 100
 """The same where some are fractions: such a column is a score, not a decision."""
 GROUPS = 50_000
 """Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""
+SPLIT_GROUPS = 200
+"""Groups of one protected variable whose gaps `causes` splits."""
 PIPED_BYTES = 16 * 2**30
 """A table on standard input, which is copied to the temporary folder."""
 MODEL_BYTES = 2**30

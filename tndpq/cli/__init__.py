@@ -14,7 +14,19 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
-COMMANDS = ("check", "verify", "metrics", "repl", "prove", "graph", "export", "explain", "tradeoff", "demo")
+COMMANDS = (
+    "check",
+    "verify",
+    "metrics",
+    "causes",
+    "repl",
+    "prove",
+    "graph",
+    "export",
+    "explain",
+    "tradeoff",
+    "demo",
+)
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 

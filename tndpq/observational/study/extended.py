@@ -54,7 +54,7 @@ class ExtendedTable(CountedTable):
     """Stands for the same rows as the table of `cells`. Its recipe has the new `let`s and `target`."""
 
     def __init__(self, cells: CountedColumns, target: str, without: str | None = None) -> None:
-        self._base = base = cells.table
+        self.base = base = cells.table
         variables = [name for name in cells.columns if name != without]
         names = Names(variables, Recipe(), base.name)
         names.chance = base.chance_variable
@@ -66,22 +66,22 @@ class ExtendedTable(CountedTable):
 
     @property
     def outputs(self) -> Set[str]:
-        return following(self.recipe, super().outputs | self._base.outputs)
+        return following(self.recipe, super().outputs | self.base.outputs)
 
     def found(self, variable: str) -> Set[Value]:
         """Only the base has seen the rows that were left out."""
-        return self._base.found(variable) if self._base.has(variable) else super().found(variable)
+        return self.base.found(variable) if self.base.has(variable) else super().found(variable)
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
         sources, lets = self._behind(variables)
-        if not (blanks := self._base.unanswered(sources)):
+        if not (blanks := self.base.unanswered(sources)):
             return {}
         columns = _derived(sources, blanks, lets)
         counts = counting.add_columns([columns[name] for name in variables], list(blanks.values()))
         return cast(dict[Key, Weight], counts)
 
     def as_written(self, variable: str) -> str | None:
-        if any(map(self._base.as_written, self._behind([variable])[0])):
+        if any(map(self.base.as_written, self._behind([variable])[0])):
             self._count_written([variable])
         return super().as_written(variable)
 
@@ -93,8 +93,8 @@ class ExtendedTable(CountedTable):
 
     def _count_written(self, variables: list[str]) -> None:
         sources, lets = self._behind(variables)
-        hidden = {name: written for name in sources if (written := self._base.as_written(name))}
-        counts = self._base.count(counted := [*sources, *hidden.values()])
+        hidden = {name: written for name in sources if (written := self.base.as_written(name))}
+        counts = self.base.count(counted := [*sources, *hidden.values()])
         columns = _derived(counted, counts, lets)
         spellings = {name: columns[written] for name, written in hidden.items()}
         written_ones = written_columns(variables, columns, spellings, lets, every_value=True)
@@ -114,8 +114,8 @@ class ExtendedTable(CountedTable):
 
     @property
     def sha256(self) -> str | None:
-        return self._base.sha256
+        return self.base.sha256
 
     @property
     def pins(self) -> dict[str, str]:
-        return self._base.pins
+        return self.base.pins

@@ -1,0 +1,88 @@
+import os
+from typing import Any
+
+from tndpq.api.outputs import Outputs, frame_of
+from tndpq.audit.basis import basis
+from tndpq.audit.options import TableOptions, Texts, flag_words, name_list
+from tndpq.checker.graph_sources import load_graph
+from tndpq.edge import as_json
+from tndpq.observational.causes.analysis import Attribution
+from tndpq.observational.causes.results import PARTS, Causes
+from tndpq.observational.study import request as asked
+from tndpq.observational.study.opening import open_study
+from tndpq.report.text.causes import causes_blocks
+from tndpq.report.text.metrics.blocks import lines, snippet
+from tndpq.syntax import printer
+from tndpq.text import printable
+
+__all__ = ["CausesResult", "causes"]
+
+
+class CausesResult:
+    """Each group's gap from the baseline, in parts. They are estimates under the graph, not theorems."""
+
+    def __init__(self, result: Causes) -> None:
+        self._result = result
+        self.identified: bool = result.identified
+        self.headline: str = result.headline
+        self.parts: list[dict[str, Any]] = as_json(result.parts)
+        self.notes: list[str] = list(result.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tndpq causes --json` prints."""
+        return dict(as_json(self._result))
+
+    def to_frame(self, backend: str | None = None) -> Any:
+        """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+        columns = {key: [each[key] for each in self.parts] for key in ("protected", "group", "baseline")}
+        for name in ("total", *PARTS):
+            for column, key in ((name, "value"), (f"{name}_low", "low"), (f"{name}_high", "high")):
+                columns[column] = [each[name] and each[name][key] for each in self.parts]
+        return frame_of(columns, backend)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, lines(causes_blocks(self._result))))
+
+    def _repr_html_(self) -> str:
+        return snippet(causes_blocks(self._result))
+
+
+def causes(
+    data: Any,
+    *,
+    target: str,
+    protected: Texts,
+    graph: Any,
+    baseline: Any = None,
+    favourable: object = None,
+    report: str | os.PathLike[str] | None = None,
+    **table: Any,
+) -> CausesResult:
+    """Split each group's gap into direct, indirect and spurious parts, under a causal graph.
+
+    The keywords are the flags of `tndpq causes`, and `table` takes those that say how to read the data,
+    as in `verify`. Bad input raises `TndpqError`.
+    """
+    options = TableOptions(**table)
+    apart = set(options.distinct_columns())
+    role = asked.read_role(target, "target", apart)
+    request = asked.MetricsRequest(
+        target=role,
+        protected=name_list(protected),
+        favourable=None if favourable is None else asked.read_value(favourable, role.variable in apart),
+        baseline=asked.read_baseline(baseline, apart),
+    )
+    level, outputs = options.level(), Outputs(None, report, data, graph)
+    loaded = load_graph(graph, lets=False)
+
+    attribution = Attribution(open_study(data, request, options), loaded, level)
+
+    chosen = ", ".join(
+        f"{printer.name(name)}: {printer.value(each)}" for name, each in request.baseline.items()
+    )
+    said = flag_words(target=role, protected=request.protected, graph=graph, baseline=chosen or None)
+    said += flag_words(favourable=request.favourable and printer.value(request.favourable)) + options.flags()
+    flags = said if isinstance(graph, str | os.PathLike) else None
+    result = attribution.result(basis(attribution.auditor, "causes", flags, None))
+    outputs.write(lambda _: {}, lambda: "")
+    return CausesResult(result)

@@ -1,0 +1,1 @@
+"""`tndpq causes`: where a gap comes from, under a causal graph."""

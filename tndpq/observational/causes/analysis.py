@@ -1,0 +1,182 @@
+"""From a table and a graph to the parts of each group's gap."""
+
+from collections.abc import Iterator, Set
+from dataclasses import replace
+from fractions import Fraction
+from typing import cast
+
+from tndpq import limits
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.basis import Basis
+from tndpq.audit.caveats import binned
+from tndpq.errors import TndpqError
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.trusted import Tally
+from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.messages.caveats import reading_caveats
+from tndpq.numerals import amount, in_points, whole_percent
+from tndpq.observational.causes.results import Causes, GapParts
+from tndpq.observational.causes.routes import Routes, routes
+from tndpq.observational.study import sides
+from tndpq.observational.study.extended import ExtendedTable
+from tndpq.observational.study.opening import Study
+from tndpq.recipe import source_columns
+from tndpq.stats.mediation import NO_ROWS, Counterparts, decompose
+from tndpq.stats.rates import complement
+from tndpq.syntax import printer
+from tndpq.text import counted, group_label, listing, plain, suggest, value_order
+
+_ENOUGH_OVERLAP = 0.95
+_ESTIMATES = "These are estimates under the causal graph, not theorems: another graph gives other parts."
+
+
+class Attribution:
+    def __init__(self, study: Study, graph: Graph, alpha: Fraction) -> None:
+        request = study.request
+        table = study.table.base if isinstance(study.table, ExtendedTable) else study.table
+        if len(request.target.variables) > 1:
+            raise TndpqError("usage", "the target must be one node of the graph", "define one with --let")
+        if study.flag is None:
+            raise sides.no_positive(table, request.target)
+        self.study, self.table, self.flag, self.target = study, table, study.flag, request.target.variable
+        self.auditor = Auditor(table, request.protected, alpha, [], graph)
+        try:
+            self.auditor.theory.bound_graph  # noqa: B018
+        except Refusal as refusal:
+            raise TndpqError.of(
+                self.auditor.explain(refusal, Fairness(True, request.protected), "")
+            ) from None
+        self.graph = cast(Graph, self.auditor.bound_graph)
+        self.nodes = {name: self._node(name, graph) for name in request.protected}
+        self.outcome = self._node(self.target, graph, {*self.nodes, *self.nodes.values()})
+        for name in (*self.nodes.values(), self.outcome):
+            if name not in self.graph.nodes or name in self.graph.latent:
+                advice = f"add it with its edges; {suggest(name, graph.nodes, 'nodes')}"
+                raise TndpqError("wrong-graph", f"`{name}` is not an observed node of the graph", advice)
+
+    def _node(self, name: str, declared: Graph, taken: Set[str] = frozenset()) -> str:
+        """A `let` of one column stands for that column, unless the graph gives it a node of its own."""
+        defined = self.auditor.theory.defined
+        while name not in declared.nodes and len(reads := set(defined.get(name, ()))) == 1:
+            if reads <= taken:
+                break
+            (name,) = reads
+        return name
+
+    def _routes(self, name: str) -> Routes:
+        theory, recipe = self.auditor.theory, self.table.recipe
+        # Leaving out empty cells picks no value of a variable.
+        filters = {each for each in theory.selected if each in self.graph.nodes}
+        filters -= {each for each in filters if each.endswith("!= missing") and " or " not in each}
+        node = self.nodes[name]
+        copies = {let.name for let in recipe.lets if source_columns(recipe, let.name) == [node]}
+        return replace(
+            routes(self.graph, node, self.outcome, filters, copies - {self.outcome}), protected=name
+        )
+
+    def result(self, basis: Basis) -> Causes:
+        request = self.study.request
+        found = [self._routes(name) for name in request.protected]
+        parts = [each for route in found for each in self._parts(route)]
+        notes = reading_caveats(self.table, request.protected)
+        if self.outcome != self.target:
+            edge = f"{printer.name(self.outcome)} -> {printer.name(request.target.variable)}"
+            notes.append(
+                f"the target stands for `{self.outcome}`; to make that a mediator, add the edge {edge}"
+            )
+        return Causes(
+            target=request.target.variable,
+            event=self.flag.label(self.study.favours_positive),
+            protected=request.protected,
+            rows=plain(basis.rows.used),
+            identified=all(route.identified for route in found),
+            headline=" ".join(self._headline(found, parts)),
+            routes=found,
+            parts=parts,
+            notes=notes,
+            basis=basis,
+            graph=self.graph,
+        )
+
+    def _headline(self, found: list[Routes], parts: list[GapParts]) -> Iterator[str]:
+        for route in found:
+            if route.obstacle:
+                yield f"No table can split the gap by {route.protected}: {route.obstacle}."
+        if known := [each for each in parts if each.parts]:
+            # By what the interval assures, so that a tiny group does not lead by chance.
+            widest = max(known, key=lambda each: max(each.total.low, -each.total.high))
+            yield _sentence(widest, self.flag.label(self.study.favours_positive))
+            yield from widest.caveats
+            yield _ESTIMATES
+        if blank := self.table.rows.without_target:
+            yield f"The rows without a target, {amount(blank)} in all, are left out."
+
+    def _parts(self, route: Routes) -> Iterator[GapParts]:
+        name = route.protected
+        sizes = {
+            cast(Value, value): n for (value,), n in self.table.count([name]).items() if value != MISSING
+        }
+        if not 2 <= len(sizes) <= limits.SPLIT_GROUPS:
+            message = f"`{name}` has {counted(len(sizes), 'known value')} in the rows used"
+            raise TndpqError("data", message, f"a gap needs from 2 to {limits.SPLIT_GROUPS} groups")
+        groups = sorted(sizes, key=value_order)
+        asked = self.study.request.baseline.get(name)
+        if asked is not None and asked not in sizes:
+            raise TndpqError("no-rows", f"no row used has the baseline `{asked}`", "choose another")
+        baseline = max(groups, key=lambda group: (group == asked, sizes[group]))
+        held = (*route.confounders, *route.mediators) if route.identified else ()
+        strata = self.auditor.data.strata(Scope((name,), (self.target,), held))
+        level = None if self.auditor.data.exact else self.auditor.theory.alpha
+        for group in (group for group in groups if group != baseline):
+            pairs = (
+                (key, *(self._tally(strata, key, each) for each in (baseline, group))) for key in strata.keys
+            )
+            cells = [Counterparts(key[: len(route.confounders)], *both) for key, *both in pairs]
+            split = decompose([cell for cell in cells if cell.baseline.n or cell.group.n], level)
+            first, *_, last = (rate.value for rate in split.rates)
+            rows = plain(sizes[group]), plain(sizes[baseline])
+            found = GapParts(name, str(group), str(baseline), *rows, last, first, split.total)
+            if route.identified:
+                rates = {f"A{index}": rate for index, rate in enumerate(split.rates)}
+                found = replace(found, direct=split.direct, indirect=split.indirect, spurious=split.spurious)
+                found = replace(found, rates=rates, overlap=split.overlap)
+                found = replace(found, caveats=list(self._caveats(found, route, held)))
+            yield found
+
+    def _tally(self, strata: Strata, key: Key, group: Value) -> Tally:
+        if (group,) not in strata.groups(key):
+            return NO_ROWS
+        positive = strata.share(key, (group,), self.flag.written)
+        return positive if self.study.favours_positive else complement(positive)
+
+    def _caveats(self, found: GapParts, route: Routes, held: tuple[str, ...]) -> Iterator[str]:
+        if found.overlap is not None and found.overlap < _ENOUGH_OVERLAP:
+            yield (
+                f"Only {whole_percent(found.overlap)} of the baseline's rows have a counterpart"
+                " in this group, so the parts are known only as ranges."
+            )
+        for part in route.absent:
+            if not found.parts[part].low - 1e-9 <= 0 <= found.parts[part].high + 1e-9:
+                yield f"The graph has no {part} path, yet the rows show such a part, so it may lack an edge."
+        if gappy := [name for name in held if self.auditor.data.hides(name)]:
+            yield f"People with an empty cell in {listing(gappy)} count as alike, though they may differ."
+        if bins := binned(self.table, held):
+            yield f"People who share a bin of {listing(bins)} can still differ, which counts as direct."
+        if route.unrecorded:
+            yield f"The direct part includes what passes through the latent {listing(route.unrecorded)}."
+
+
+def _sentence(found: GapParts, event: str) -> str:
+    def points(name: str) -> str:
+        span = found.parts[name]
+        if span.low == span.high:
+            return f"{in_points(span.value)} {name}"
+        return f"{in_points(span.low)} to {in_points(span.high)} {name}"
+
+    base, own = (group_label([found.protected], [Value(each)]) for each in (found.baseline, found.group))
+    gap = f"{in_points(found.total.value)} points from {base} to {own}"
+    return f"The rate of {event} changes by {gap}: {listing([*map(points, found.parts)])}."

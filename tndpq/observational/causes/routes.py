@@ -1,0 +1,82 @@
+"""The confounders and mediators that a graph gives, and whether they fix the parts of a gap."""
+
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
+
+from tndpq.edge import HIDDEN
+from tndpq.graphs.paths import open_path, reachable
+from tndpq.kernel.graph import Graph
+from tndpq.text import listing
+
+
+@dataclass(frozen=True)
+class Routes:
+    """From one protected variable to the target. `obstacle` says why the parts are not `identified`.
+
+    `absent` names the parts for which the graph has no path. `unrecorded` mediators are latent, so the
+    direct part takes in their effect.
+    """
+
+    protected: str
+    confounders: list[str]
+    mediators: list[str]
+    unrecorded: list[str]
+    identified: bool
+    obstacle: str | None
+    absent: list[str] = field(metadata=HIDDEN)
+
+
+def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies: Set[str]) -> Routes:
+    """`selected` are the nodes that stand for filters, and `copies` the `let`s of the protected variable."""
+    own = {protected, *copies}
+    effects = reachable(graph.children, [protected])
+    causes = reachable(graph.parents, [target])
+    between = [
+        node for node in graph.nodes if node in effects and node in causes and node not in {*own, target}
+    ]
+    mediators = [node for node in between if node not in graph.latent]
+    earlier = [node for node in reachable(graph.parents, [target, protected]) if node not in effects]
+    nearest = _nearest(graph, [target, *mediators])
+    recorded = [node for node in graph.nodes if node in earlier and node not in graph.latent]
+    back = _cut(graph, own, {*selected, *copies})
+
+    def hidden_cause(confounders: list[str]) -> str | None:
+        searches = [(back, protected, end, set(confounders)) for end in (target, *mediators)]
+        beside = _cut(graph, set(mediators), selected)
+        searches += [(beside, mediator, target, {*confounders, *own}) for mediator in mediators]
+        for within, start, end, known in searches:
+            if trail := open_path(within, start, end, known, selected):
+                return f"no recorded variable blocks the path {trail.text()}"
+        return None
+
+    # The fewer the confounders, the more rows have a counterpart.
+    choices = [[node for node in recorded if node in nearest], recorded]
+    confounders = next((each for each in choices if not hidden_cause(each)), choices[0])
+    obstacle = hidden_cause(confounders)
+    if filtered := [
+        read for node in selected for read in graph.parents[node] if read in effects.keys() - own
+    ]:
+        obstacle = f"the rows were chosen by {listing(sorted(set(filtered)))}, which {protected} affects"
+    if target in reachable(graph.parents, [protected]):
+        obstacle = f"the graph makes {target} a cause of {protected}"
+    paths = {
+        "direct": not own.isdisjoint(_nearest(graph, [target])),
+        "indirect": mediators,
+        "spurious": any(open_path(back, protected, end, set(), selected) for end in (target, *mediators)),
+    }
+    unrecorded = [node for node in between if node in graph.latent]
+    absent = [part for part, present in paths.items() if not present]
+    return Routes(protected, confounders, mediators, unrecorded, obstacle is None, obstacle, absent)
+
+
+def _nearest(graph: Graph, nodes: Iterable[str]) -> set[str]:
+    """The direct causes of these nodes, looking through latent ones."""
+    found = list(dict.fromkeys(parent for node in nodes for parent in graph.parents[node]))
+    through = {node: graph.parents[node] if node in graph.latent else [] for node in graph.nodes}
+    return set(reachable(through, found))
+
+
+def _cut(graph: Graph, causes: Set[str], spared: Set[str]) -> Graph:
+    """Without the effects of these nodes, so that only their back doors remain."""
+    edges = [(cause, effect) for cause, effect in graph.edges if cause not in causes or effect in spared]
+    return Graph(edges, graph.confounded, graph.nodes, graph.latent)

@@ -1,0 +1,69 @@
+"""The result of `causes`, for a terminal or a notebook."""
+
+from collections.abc import Iterator
+
+from tndpq.numerals import amount, fixed, percents_apart, significant
+from tndpq.observational.causes.results import Causes, GapParts
+from tndpq.observational.causes.routes import Routes
+from tndpq.report.text.metrics.blocks import Block, TextTable, more
+from tndpq.stats.mediation import Span
+from tndpq.text import listing
+
+_SHOWN = 3
+_WIDEST_RANGE = 0.95
+"""With less overlap than this, one number for a part would claim too much."""
+
+
+def signed_points(share: float) -> str:
+    return fixed(100 * share, 1, signed=True) if share else "0"
+
+
+def span_text(span: Span) -> str:
+    if span.low == span.high:
+        return ""
+    return f"{signed_points(span.low)} to {signed_points(span.high)}"
+
+
+def meanings(route: Routes) -> dict[str, str]:
+    alike = listing([*route.confounders, *route.mediators], 6)
+    shared = f"from {listing(route.confounders, 6)}, which {route.protected} does not cause"
+    return {
+        "total": "the gap itself",
+        "direct": f"between people alike in {alike}" if alike else f"from {route.protected} itself",
+        "indirect": f"through {listing(route.mediators, 6)}"
+        if route.mediators
+        else "the graph has no mediator",
+        "spurious": shared if route.confounders else "the graph has no confounder",
+    }
+
+
+def gap_sentence(found: GapParts) -> str:
+    own, base = percents_apart(found.rate, found.baseline_rate)
+    return (
+        f"{found.protected} {found.group}: {own} of {amount(found.rows)} rows, against {base} of"
+        f" {amount(found.baseline_rows)} for {found.baseline}"
+    )
+
+
+def part_rows(found: GapParts, route: Routes, result: Causes) -> list[list[str]]:
+    """A table with its heading."""
+    limits = "range" if result.basis.exact else f"{significant(100 - 100 * result.basis.alpha, 6)}% interval"
+    rows, said = [["part", "meaning", "points", limits]], meanings(route)
+    for name, span in {"total": found.total, **found.parts}.items():
+        vague = name != "total" and (found.overlap or 0) < _WIDEST_RANGE and span.low < span.high
+        rows.append([name, said[name], "" if vague else signed_points(span.value), span_text(span)])
+    return rows
+
+
+def causes_blocks(result: Causes) -> Iterator[Block]:
+    yield f"Rates of {result.event}: {result.basis.rows_in_words}."
+    for route in result.routes:
+        gaps = [each for each in result.parts if each.protected == route.protected]
+        gaps.sort(key=lambda each: -each.rows)
+        for found in gaps[:_SHOWN]:
+            yield from ["", gap_sentence(found), TextTable(part_rows(found, route, result), left=2)]
+            yield from (caveat for caveat in found.caveats if caveat not in result.headline)
+        yield from more(len(gaps) - _SHOWN, "smaller group")
+    yield ""
+    yield from (f"Note: {note}" for note in result.notes)
+    yield result.headline
