@@ -48,6 +48,9 @@ GROUPS = 50_000
 """Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""
 SPLIT_GROUPS = 200
 """Groups of one protected variable whose gaps `causes` splits."""
+ABOUT_LINES = 20
+ABOUT_CHARACTERS = 1_000
+"""The lines of `--about`, and the length of one, or of `--title`."""
 PIPED_BYTES = 16 * 2**30
 """A table on standard input, which is copied to the temporary folder."""
 MODEL_BYTES = 2**30

@@ -11,6 +11,7 @@ from tndpq.observational.measures.rates import RATES
 from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
+from tndpq.report.cover import About
 from tndpq.report.html import metrics_page
 from tndpq.report.text.metrics.blocks import lines, snippet
 from tndpq.report.text.metrics.summary import metrics_blocks
@@ -73,6 +74,8 @@ def metrics(
     every_subset: bool = False,
     certificate: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
+    title: str | None = None,
+    about: About = None,
     let: Texts = None,
     where: Texts = None,
     weight: str | None = None,
@@ -114,13 +117,15 @@ def metrics(
         reference=asked.read_reference(reference, role.variable in apart),
         every_subset=bool(every_subset),
     )
-    level, outputs = options.level(), Outputs(certificate, report, data)
+    level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
 
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) + options.flags()
     result = analysis.result(basis(analysis.auditor, "metrics", flags, outputs.certificate))
-    outputs.write(lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result))
+    outputs.write(
+        lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result, outputs.cover)
+    )
     return MetricsResult(result)
 
 

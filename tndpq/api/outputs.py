@@ -10,6 +10,7 @@ from tndpq.audit.certificate import counts_path
 from tndpq.errors import TndpqError
 from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.progress import working
+from tndpq.report.cover import About, read_cover
 from tndpq.report.html import require_extra
 from tndpq.text import listing
 
@@ -20,7 +21,12 @@ _BACKENDS = ("pandas", "polars", "pyarrow")
 class Outputs:
     """Refuses at once what could not be written, since the audit itself can be long."""
 
-    def __init__(self, certificate: object, report: object, *inputs: object) -> None:
+    def __init__(
+        self, certificate: object, report: object, *inputs: object, title: object = None, about: About = None
+    ) -> None:
+        self.cover = read_cover(title, about)
+        if self.cover and report is None:
+            raise TndpqError("usage", "--title and --about head a report", "add --report OUT.html")
         self.certificate = None if certificate is None else as_path(certificate, "`certificate`")
         self.report = None if report is None else as_path(report, "`report`")
         self._read = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]

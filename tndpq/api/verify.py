@@ -15,6 +15,7 @@ from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import as_json
 from tndpq.errors import missing_extra
 from tndpq.prover.decider import Verdict
+from tndpq.report.cover import About
 from tndpq.report.findings import model_sentences
 from tndpq.report.html import verify_page
 from tndpq.report.text.verify import verify_lines, verify_snippet
@@ -121,6 +122,8 @@ def verify(
     every_subset: bool = False,
     certificate: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
+    title: str | None = None,
+    about: About = None,
     let: Texts = None,
     where: Texts = None,
     weight: str | None = None,
@@ -160,7 +163,7 @@ def verify(
         every_subset=bool(every_subset),
         trust=name_list(trust),
     )
-    outputs = Outputs(certificate, report, data, graph, model)
+    outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
 
     if model is None:
         audit = audit_table(open_table(data, options.recipe(request.target)), request)
@@ -170,7 +173,7 @@ def verify(
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals))
     remarks = [*audit.remarks, *model_sentences(result)]
     proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
-    outputs.write(proof, lambda: verify_page(result, pictures(audit)))
+    outputs.write(proof, lambda: verify_page(result, pictures(audit), outputs.cover))
     return VerifyResult(result)
 
 

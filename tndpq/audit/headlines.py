@@ -110,3 +110,11 @@ def _weakest(findings: Sequence[SubsetFinding]) -> Iterator[SubsetFinding]:
         yield max(assumed, key=lambda pair: (pair[0].untested, pair[0].missed, -pair[0].coverage))[1]
     if within := [(each.rates.ratio, each) for each in findings if each.rates]:
         yield min(within, key=lambda pair: pair[0])[1]
+
+
+def leading(findings: Sequence[SubsetFinding]) -> SubsetFinding:
+    """The finding that speaks for the audit: the firmest of the worst, or the lowest ratio of the fair."""
+    for verdict in ("unfair", "undecided"):
+        if alike := [each for each in findings if each.verdict == verdict]:
+            return min(alike, key=lambda each: bool(each.only_unknown))
+    return min(findings, key=lambda each: each.rates.ratio if each.rates else 1)

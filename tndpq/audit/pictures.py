@@ -7,6 +7,8 @@ from math import inf
 
 from tndpq.audit.effects import labelled
 from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
+from tndpq.audit.glance import SHOWN, GlancedGroup, KeyRates, key_rates
+from tndpq.audit.headlines import leading
 from tndpq.audit.results import Labels
 from tndpq.audit.unawareness import blocking
 from tndpq.audit.verify import Audit
@@ -15,7 +17,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.prover.contrasts import telling_values
+from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.stats.rates import ratio_interval
 from tndpq.text import group_label, key_order, value_order
 
@@ -66,6 +68,7 @@ class Pictures:
     paths: dict[str, Trail | None]
     selected: list[str]
     """The nodes that stand for conditions of `where`."""
+    key_rates: KeyRates | None
 
 
 def pictures(audit: Audit) -> Pictures:
@@ -78,7 +81,34 @@ def pictures(audit: Audit) -> Pictures:
         sources = [name for name in request.protected if name in graph.nodes]
         paths = {name: open_path(graph, name, request.target, atomic, gappy) for name in sources}
     # A model's table holds its answers about people who do not exist, so it gives no rates.
-    return Pictures(None if audit.model else _group_rates(audit), graph, paths, selected)
+    if audit.model:
+        return Pictures(None, graph, paths, selected, None)
+    return Pictures(_group_rates(audit), graph, paths, selected, _key_rates(audit))
+
+
+def _key_rates(audit: Audit) -> KeyRates:
+    """In the cell that the leading finding names, or else in its largest stratum if that is large."""
+    found, target = leading(audit.findings), audit.request.target
+    names, cell = found.protected, found.witness or found.rates
+    strata, about = _strata(audit, names, found.given), cell or found.effect
+    named = [key for key in strata.keys if cell and labelled(found.given, key) == cell.stratum]
+    compared = [key for key in sorted(strata.keys) if len(strata.groups(key)) > 1]
+    large = [key for key in compared if strata.exact or strata.rows(key) >= 2 * ENOUGH_ROWS]
+    if (key := max(named or large, key=strata.rows, default=None)) is None:
+        strata, key = _strata(audit, names), ()
+    values = [*telling_values(audit.auditor.data, target), *audit.auditor.data.possible(target)]
+    value = next((each for each in values if about and str(each) == about.value), values[0])
+    ends = [cell.higher.group, cell.lower.group] if cell else []
+    cited = [group for group in strata.groups(key) if labelled(names, group) in ends]
+    every = sorted(strata.groups(key), key=key_order)
+    groups = [
+        GlancedGroup(group_label(names, group), _rate(audit, strata, key, group, value), MISSING not in group)
+        for group in largest(every, SHOWN, lambda group: (group in cited, float(strata.rows(key, group))))
+    ]
+    stratum, labels = labelled(strata.scope.given, key), [group_label(names, group) for group in cited]
+    return replace(
+        key_rates(f"How often {target} is {value}", stratum, groups, labels), all_groups=len(every)
+    )
 
 
 def _group_rates(audit: Audit) -> GroupRates:

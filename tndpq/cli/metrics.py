@@ -4,7 +4,7 @@ import click
 
 from tndpq.api.metrics import metrics
 from tndpq.audit.options import name_list
-from tndpq.cli.options import table_options
+from tndpq.cli.options import report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
@@ -34,7 +34,7 @@ from tndpq.cli.sections import OUTPUT, Sectioned, section
 @table_options
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts and rates as a proof file.")
-@click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
+@report_options
 @json_option
 def command(data: str, as_json: bool, **flags: Any) -> None:
     """Give rates by group, and decide independence, separation and sufficiency.

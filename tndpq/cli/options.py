@@ -1,4 +1,4 @@
-"""Flags that every command with a table takes."""
+"""Flags that several commands take."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -44,5 +44,16 @@ _TABLE_OPTIONS = (
 def table_options(command: F) -> F:
     """Adds the keywords of `audit.options.TableOptions`."""
     for option in reversed(_TABLE_OPTIONS):
+        command = option(command)
+    return command
+
+
+def report_options(command: F) -> F:
+    """Adds `report`, and the `title` and `about` that `api.outputs.Outputs` takes."""
+    for option in (
+        _many("--about", "'KEY: TEXT'", "A line under that heading: 'Auditor: …', 'Tool: …', 'Date: …'."),
+        _once("--title", "TEXT", "The page's heading."),
+        _once("--report", "OUT.html", "Write a page to hand over."),
+    ):
         command = option(command)
     return command

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.verify import verify
-from tndpq.cli.options import table_options
+from tndpq.cli.options import report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
@@ -29,7 +29,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @table_options
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
-@click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
+@report_options
 @json_option
 def command(data: str, as_json: bool, **flags: Any) -> int:
     """Decide fairness for each subset of the protected variables.

@@ -26,10 +26,10 @@ def dots(figure):
     return [float(mark["x"]) for mark in sorted(marks, key=lambda mark: float(mark["y"]))]
 
 
-def test_verdicts_come_first_then_their_basis_then_pictures(compas):
+def test_verdicts_come_first_then_pictures_then_their_basis(compas):
     ids = [section.attributes["id"] for section in compas.all("section")]
-    assert ids[:4] == ["verdicts", "meaning", "basis", "part-1"]
-    overview = list(compas.all("section")[0].rows.values())
+    assert ids[:3] == ["summary", "verdicts", "part-1"] and ids[-2:] == ["meaning", "basis"]
+    overview = list(compas.all("section")[1].rows.values())
     criteria = compas.result["criteria"]
     shown = [row[column].split()[-1].lower() for column in range(3) for row in overview]
     assert shown == [each["verdict"] for each in criteria]

@@ -25,7 +25,24 @@ TAGS = {
         "section",
         "article",
     ),
-    *("h1", "h2", "h3", "p", "div", "span", "strong", "small", "a", "ul", "li", "dl", "dt", "dd", "pre"),
+    *(
+        "h1",
+        "h2",
+        "h3",
+        "p",
+        "div",
+        "span",
+        "strong",
+        "small",
+        "a",
+        "ul",
+        "ol",
+        "li",
+        "dl",
+        "dt",
+        "dd",
+        "pre",
+    ),
     *("figure", "figcaption", "table", "thead", "tbody", "tr", "th", "td"),
     *("svg", "g", "defs", "use", "path", "text", "rect", "polygon", "ellipse"),
 }
@@ -56,7 +73,7 @@ def test_the_page_needs_nothing_else(compas):
 
 def test_every_chart_has_a_name_a_table_and_its_own_marks(compas):
     charts = [figure for figure in compas.all("figure") if figure.all("svg")]
-    assert len(charts) == len(compas.all("svg")) > 10
+    assert len(charts) == len(compas.all("svg")) - 1 > 10  # The first screen's has its numbers beside it.
     for figure in charts:
         assert figure.rows and figure.all("title")[0].text == figure.all("h3")[0].text
         own = {f"#{node.attributes['id']}" for node in figure.all() if "id" in node.attributes}

@@ -23,7 +23,7 @@ def lit_edges(page):
 def test_each_finding_has_its_verdict_and_its_words(loans):
     for card, finding in zip(loans.all("article"), loans.result["findings"], strict=True):
         assert card.all("span")[0].text.split()[-1].lower() == finding["verdict"]
-        assert finding["summary"] in card.text
+        assert finding["summary"].replace(" (--graph)", "") in card.text
     assert loans.all("strong")[0].text == "Unfair: approved differs by ethnicity and gender × ethnicity."
 
 

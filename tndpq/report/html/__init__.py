@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from tndpq.audit.results import Verification
 from tndpq.errors import missing_extra
+from tndpq.report.cover import Cover
 
 if TYPE_CHECKING:
     from tndpq.audit.pictures import Pictures
@@ -13,20 +14,20 @@ if TYPE_CHECKING:
 __all__ = ["metrics_page", "require_extra", "verify_page"]
 
 
-def verify_page(result: Verification, pictures: "Pictures") -> str:
+def verify_page(result: Verification, pictures: "Pictures", cover: Cover | None = None) -> str:
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.verify import sections as verify
 
-    return page.render(verify.content(result, pictures))
+    return page.render(verify.content(result, pictures), cover)
 
 
-def metrics_page(result: "Metrics") -> str:
+def metrics_page(result: "Metrics", cover: Cover | None = None) -> str:
     require_extra()
     from tndpq.report.html import page
     from tndpq.report.html.metrics import sections as metrics
 
-    return page.render(metrics.content(result))
+    return page.render(metrics.content(result), cover)
 
 
 def require_extra() -> None:

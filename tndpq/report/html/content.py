@@ -77,10 +77,35 @@ class Verdicts:
     cards: Sequence[Card]
     note: str = ""
     overview: Sequence[PageTable] = ()
+    intro: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One number in large print."""
+
+    number: str
+    label: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Glance:
+    """The numbers behind the verdict, and one chart of width `canvas.NARROW`."""
+
+    title: str
+    tiles: Sequence[Tile]
+    picture: Element | None
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class Page:
+    """The first screen has the `headline`, the `lead`, the `glance` and the `steps` to take next.
+
+    `meanings`, `cautions` and `basis` come last. No flag or backtick is shown: see `plain`.
+    """
+
     title: str
     subtitle: str
     verdict: str
@@ -93,3 +118,5 @@ class Page:
     command: str | None
     recheck: str
     sections: Sequence[Section]
+    glance: Glance | None = None
+    steps: Sequence[str] = ()

@@ -97,7 +97,8 @@ def ratios_figure(
     ratios = [ratio for group in tabulated for ratio in group.estimates]
     said = [
         f"Each known group's rate divided by that of {reference.label}. 1× is the same rate; on this log"
-        " scale, half and double lie equally far from it."
+        " scale, half and double lie equally far from it. The dashed line marks 0.8, the rule of thumb for a"
+        " favourable result."
     ]
     if any(ratio.interval for ratio in ratios):
         said.append(f"A line is a {interval_words(alpha)}; an arrowhead means that it runs off the scale.")

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 from importlib.resources import files
 from itertools import count
@@ -11,34 +12,45 @@ from xml.etree import ElementTree as xml
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
+from tndpq.report.cover import Cover
 from tndpq.report.html.content import Page
+from tndpq.report.html.plain import in_plain_words, looks_typed
 from tndpq.text import printable
 
 _LONGEST_SENTENCE = 1_500
 _LONGEST_CELL = 160
+_AS_TYPED = ("Data", "Filters", "Definitions")
 # A verdict's sign says what its colour does.
 _TONES = {"fair": "good", "holds": "good", "unfair": "bad", "fails": "bad", "undecided": "open"}
 _SIGNS = {"good": "✓", "bad": "✕", "open": "?"}
 
 
-def render(page: Page) -> str:
-    folder, numbers = files(__package__), count(1)
+def render(page: Page, cover: Cover | None = None) -> str:
+    folder, numbers, own = files(__package__), count(1), set(filter(looks_typed, _users_words(page)))
+
+    def shown(value: object) -> str:
+        """Every expression in the template passes through here, before it is escaped."""
+        if isinstance(value, Markup):
+            return value
+        return printable(_shortened(in_plain_words(str(value), own), _LONGEST_SENTENCE))
+
     style = (folder / "page.css").read_text(encoding="utf-8")
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_shown,
+        finalize=shown,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "cell": lambda text: _shortened(text, _LONGEST_CELL),
+        "cell": lambda text: escape(printable(_shortened(in_plain_words(text, own), _LONGEST_CELL))),
         "whole": lambda text: escape(printable(text)),
         "inline": lambda picture: _inline(picture, next(numbers)),
     }
     return environment.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
         page=page,
+        cover=cover or Cover(),
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         tones=_TONES,
@@ -46,9 +58,13 @@ def render(page: Page) -> str:
     )
 
 
-def _shown(value: object) -> str:
-    """Every expression in the template passes through here, before it is escaped."""
-    return value if isinstance(value, Markup) else printable(_shortened(str(value), _LONGEST_SENTENCE))
+def _users_words(page: Page) -> Iterator[str]:
+    """The names of variables and groups, and the lines that the user typed."""
+    yield page.subtitle
+    yield from (fact for term, facts in page.basis if term in _AS_TYPED for fact in facts)
+    for figure in (figure for section in page.sections for figure in section.figures):
+        yield from figure.table.columns
+        yield from (row[0] for row in figure.table.rows if isinstance(row[0], str))
 
 
 def _shortened(text: str, most: int) -> str:

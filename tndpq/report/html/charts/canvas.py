@@ -18,10 +18,12 @@ from matplotlib.figure import Figure
 from tndpq.text import printable
 
 WIDTH = 760
+NARROW = 400
+"""The width of the chart on the first screen, which a phone shows whole."""
 FONT_SIZE = 11
 LINE = 13
 INK, QUIET, RULE, WASH = "#1c2128", "#535b66", "#d5d9de", "#f4f6f8"
-BLUE = "#0072b2"
+BLUE, ORANGE = "#0072b2", "#b84e00"
 
 _STYLE = {
     "svg.fonttype": "none",
@@ -45,14 +47,15 @@ _LONGEST_READ = 400
 class Canvas:
     """Places are in points from the top left corner."""
 
-    def __init__(self, height: float) -> None:
-        self.height = height
-        self.figure = Figure(figsize=(WIDTH / 72, height / 72), dpi=72)
+    def __init__(self, height: float, width: float) -> None:
+        self.height, self.width = height, width
+        self.figure = Figure(figsize=(width / 72, height / 72), dpi=72)
         self._texts: list[str] = []
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         bottom = self.height - top - height
-        return self.figure.add_axes((left / WIDTH, bottom / self.height, width / WIDTH, height / self.height))
+        across, up = self.width, self.height
+        return self.figure.add_axes((left / across, bottom / up, width / across, height / up))
 
     def stand_in(self, text: str) -> str:
         self._texts.append(printable(text))
@@ -62,7 +65,8 @@ class Canvas:
         """Lines of text, centred on the height `y`."""
         for index, line in enumerate(lines):
             baseline = y + (index - (len(lines) - 1) / 2) * LINE + FONT_SIZE / 3
-            self.figure.text(x / WIDTH, 1 - baseline / self.height, self.stand_in(line), ha=align, **style)
+            place = x / self.width, 1 - baseline / self.height
+            self.figure.text(*place, self.stand_in(line), ha=align, **style)
 
     def svg(self, description: str) -> xml.Element:
         written = io.BytesIO()
@@ -92,10 +96,10 @@ class Canvas:
 
 
 @contextmanager
-def canvas(height: float) -> Iterator[Canvas]:
+def canvas(height: float, width: float = WIDTH) -> Iterator[Canvas]:
     """The user's own Matplotlib settings neither reach the picture nor change."""
     with matplotlib.style.context(["default", _STYLE]):
-        yield Canvas(height)
+        yield Canvas(height, width)
 
 
 def _presentation(style: str) -> dict[str, str]:

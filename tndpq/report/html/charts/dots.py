@@ -9,7 +9,18 @@ from matplotlib.axes import Axes
 
 from tndpq.audit.estimates import Estimate
 from tndpq.numerals import percent, significant, times
-from tndpq.report.html.charts.canvas import BLUE, INK, LINE, QUIET, WASH, WIDTH, canvas, fitted, text_width
+from tndpq.report.html.charts.canvas import (
+    BLUE,
+    INK,
+    LINE,
+    ORANGE,
+    QUIET,
+    WASH,
+    WIDTH,
+    canvas,
+    fitted,
+    text_width,
+)
 
 Rows = Sequence[tuple[str, Sequence[Estimate]]]
 Placed = Sequence[tuple[float, Estimate]]
@@ -17,24 +28,25 @@ Placed = Sequence[tuple[float, Estimate]]
 _LABEL_ROOM, _NARROW_LABEL_ROOM = 270, 160
 _FIGURE_ROOM = 46
 _GAP = 20
+FOUR_FIFTHS = 0.8
 _AXIS_ROOM = 26
 _ZERO = 1.3
 """Where a ratio of 0 is drawn, as a multiple of the log scale's reach."""
 
 
-def rate_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
+def rate_chart(panels: Sequence[str], rows: Rows, description: str, whole: float = WIDTH) -> Element:
     highest = max(max(each.interval or [each.value or 0]) for _, found in rows for each in found)
     top = next((top for top in (0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5) if 0 < highest <= top), 1)
 
     def draw(axes: Axes, found: Placed) -> None:
-        parts = 2 if len(panels) > 2 else 5
+        parts = 2 if len(panels) > 2 or whole < WIDTH else 5
         ticks = [top * part / parts for part in range(parts + 1)]
         axes.set_xticks(ticks, [f"{significant(100 * tick, 6)}%" for tick in ticks])
         axes.set_xlim(0, top)
         _intervals(axes, found, float)
         _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
 
-    return _chart(panels, rows, draw, percent, description)
+    return _chart(panels, rows, draw, percent, description, whole)
 
 
 def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
@@ -56,6 +68,8 @@ def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
         axes.set_xlim(min(ticks), reach)
         axes.spines["bottom"].set_bounds(-reach, reach)
         axes.axvline(0, color=INK, linewidth=1)
+        axes.axvline(log2(FOUR_FIFTHS), color=ORANGE, linewidth=1, linestyle="--")
+        axes.text(log2(FOUR_FIFTHS), -2, "0.8", color=ORANGE, size=9, ha="right")
         _intervals(axes, found, place)
         spans = [(y, *each.interval) for y, each in found if each.interval]
         _marks(axes, [(-reach, y) for y, low, high in spans if low < 2**-reach < high], "<")
@@ -63,7 +77,7 @@ def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
         _marks(axes, [(place(each.value), y) for y, each in found if each.value], "o")
         _marks(axes, [(zero, y) for y, each in found if each.value == 0], "X")
 
-    return _chart(panels, rows, draw, times, description)
+    return _chart(panels, rows, draw, times, description, headroom=10)
 
 
 def _intervals(axes: Axes, found: Placed, place: Callable[[float], float]) -> None:
@@ -83,20 +97,23 @@ def _chart(
     draw: Callable[[Axes, Placed], None],
     worded: Callable[[float | None], str],
     description: str,
+    whole: float = WIDTH,
+    headroom: float = 0,
 ) -> Element:
-    labels = [fitted(label, _LABEL_ROOM if len(panels) <= 2 else _NARROW_LABEL_ROOM) for label, _ in rows]
+    roomy = len(panels) <= 2 and whole >= WIDTH
+    labels = [fitted(label, _LABEL_ROOM if roomy else _NARROW_LABEL_ROOM) for label, _ in rows]
     left = max(text_width(line) for label in labels for line in label) + _GAP + 4
-    across = (WIDTH - left) / len(panels)
+    across = (whole - left) / len(panels)
     headings = [fitted(panel, (across - _GAP) / 1.08, 3) for panel in panels]
-    top = LINE * max(map(len, headings)) + 10
+    top = LINE * max(map(len, headings)) * any(panels) + 10 + headroom
     padding = 9 if len(rows) <= 16 else 3
     edges = [0, *accumulate(LINE * len(label) + padding for label in labels)]
     middles = [(above + below) / 2 for above, below in pairwise(edges)]
     height, width = edges[-1], across - _FIGURE_ROOM - _GAP
-    with canvas(top + height + _AXIS_ROOM) as sheet:
-        stripes = sheet.axes(0, top, WIDTH, height)
+    with canvas(top + height + _AXIS_ROOM, whole) as sheet:
+        stripes = sheet.axes(0, top, whole, height)
         stripes.set_axis_off()
-        stripes.set(xlim=(0, WIDTH), ylim=(height, 0))
+        stripes.set(xlim=(0, whole), ylim=(height, 0))
         for above, below in list(pairwise(edges))[::2]:
             stripes.axhspan(above, below, color=WASH, linewidth=0)
         for y, label in zip(middles, labels, strict=True):
@@ -106,7 +123,7 @@ def _chart(
             found = [(y, estimates[index]) for y, (_, estimates) in zip(middles, rows, strict=True)]
             if index:  # A gutter, so that a figure is not read with the next panel.
                 stripes.axvspan(start - _GAP + 3, start - 3, color="white", linewidth=0)
-            sheet.write(start, top - 6 - LINE * len(heading) / 2, heading, weight="bold")
+            sheet.write(start, top - headroom - 6 - LINE * len(heading) / 2, heading, weight="bold")
             axes = sheet.axes(start, top, width, height)
             axes.set(ylim=(height, 0), yticks=[])
             axes.spines["left"].set_visible(False)

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from tndpq.audit.estimates import ChartRow, Estimate, RateEstimate, largest
+from tndpq.observational.glance import rate_of
 from tndpq.observational.measures.comparisons import RateRatio
 from tndpq.observational.measures.distances import Spread
-from tndpq.observational.measures.rates import Group, Rate, RateName
+from tndpq.observational.measures.rates import Group, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.report.html import figures
 from tndpq.report.html.content import Figure
@@ -19,6 +20,12 @@ _NAMES = {
     "fnr": "False negative rate",
     "ppv": "Right when selected (PPV)",
     "npv": "Right when not selected (NPV)",
+}
+_RATIOS = {
+    "selection": "Ratio of selection rates",
+    "fpr": "Ratio of false positive rates",
+    "fnr": "Ratio of false negative rates",
+    "ppv": "Ratio of PPVs",
 }
 _ERRORS = (
     "The false positive rate is the share of people without the outcome who are selected. The false negative"
@@ -60,13 +67,6 @@ def rates(result: Metrics, part: Part) -> Iterator[Figure]:
             yield _within_strata(result, part, name)
 
 
-def rate_of(rate: Rate | None, by_chance: bool = False) -> RateEstimate:
-    if rate is None:
-        return RateEstimate(None)
-    interval = rate.ends if rate.sampled else None
-    return RateEstimate(float(rate.value), interval, None if by_chance else rate.k, rate.n)
-
-
 def _rate(result: Metrics, group: Group | None, name: RateName) -> RateEstimate:
     return rate_of(group.rates[name] if group else None, bool(result.basis.probability) and name != "base")
 
@@ -87,7 +87,7 @@ def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
             rows.append(reference := ChartRow(group.who.label, group.n, ones))
         elif found := compared.get(group.who.key):
             rows.append(ChartRow(group.who.label, group.n, [_ratio(found[name], exact) for name in shown]))
-    title, panels = f"Ratios against a reference group, by {part.by}", [_NAMES[name] for name in shown]
+    title, panels = f"Ratios against a reference group, by {part.by}", [_RATIOS[name] for name in shown]
     return figures.ratios_figure(title, part.by, panels, rows, reference, result.basis.alpha)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from tndpq.audit.estimates import largest
 from tndpq.numerals import amount, decimal, percent, significant
+from tndpq.observational.glance import rate_of
 from tndpq.observational.measures.scores import NearestCutoffs, Scored
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import CHARTED, cell_of, left_out, table_figure
-from tndpq.report.html.metrics.rates import rate_of
 from tndpq.report.sentences import interval_words
 from tndpq.text import listing
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from tndpq.observational.glance import rates_behind
 from tndpq.observational.results import Metrics
 from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
-from tndpq.report.html import basis
+from tndpq.report.html import basis, opening
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
 from tndpq.report.html.metrics import rates, scores, tables
 from tndpq.report.lacking import lacking_sentences
@@ -24,20 +25,46 @@ def content(result: Metrics) -> Page:
     facts = basis.facts(
         replace(result.basis, let=result.definitions), result.notes, lacking_sentences(result)
     )
+    verdicts = _overview(criteria) if result.protected[1:] else Verdicts("Criteria", _cards(criteria))
+    leading = _leading(result, verdict)
     return Page(
         title=f"Fairness report: {result.target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
         verdict=verdict,
         headline=_headline(result, verdict),
         lead=list(_lead(result, verdict)),
-        verdicts=_overview(criteria) if result.protected[1:] else Verdicts("Criteria", _cards(criteria)),
+        verdicts=replace(verdicts, intro=list(_intro(result))),
         meanings=basis.meanings(result.basis, result.tolerance, WORST_FIRST),
         cautions=list(_cautions(result)),
-        basis=[("Question", ["; ".join(_roles(result)) + "."]), *facts],
+        basis=[("Question", list(_roles(result))), *facts],
         command=result.basis.recheck,
         recheck=basis.recheck(result.basis),
         sections=list(_sections(result)),
+        glance=opening.glance(rates_behind(result, leading), result.basis.alpha, result.given),
+        steps=_steps(result, verdict),
     )
+
+
+def _leading(result: Metrics, verdict: str) -> Decided:
+    """The criterion whose rates stand on the first screen."""
+    if verdict == "holds" and result.tolerated:
+        return result.tolerated[0]
+    alike = [each for each in result.criteria if each.ruling.verdict == verdict]
+    return min(alike, key=lambda each: bool(each.only_unknown))
+
+
+def _steps(result: Metrics, verdict: str) -> list[str]:
+    if verdict == "holds":
+        return opening.after_no_gap(result.tolerance)
+    if verdict == "fails":
+        steps = opening.after_a_gap(result.given, not result.basis.exact)
+        conflict = any(each.applies for part in result.conflicts for each in part.found.impossibilities)
+        return ["Choose which checks matter most: here they cannot all hold exactly."] * conflict + steps
+    more = "Gather more rows, above all for the smallest groups, and audit again."
+    if result.basis.exact:
+        more = "Make sure that every group has rows to compare, and audit again."
+    agree = "Agree on the largest gap that you would accept. No sample can show that there is none at all."
+    return opening.after_no_answer([more] if result.tolerance or result.basis.exact else [agree, more])
 
 
 def _headline(result: Metrics, verdict: str) -> str:
@@ -75,6 +102,9 @@ def _lead(result: Metrics, verdict: str) -> Iterator[str]:
     for reason in dict.fromkeys(each.reason for each in result.criteria if each.hindered):
         yield f"{reason[0].upper()}{reason[1:]}."
     yield from lacking_sentences(result)
+
+
+def _intro(result: Metrics) -> Iterator[str]:
     if undecided := sum(each.ruling.verdict == "undecided" for each in result.criteria):
         yield f"{counted(undecided, 'check is', 'checks are')} undecided. Undecided does not mean fair."
     if result.positive:
@@ -125,16 +155,14 @@ def _cautions(result: Metrics) -> Iterator[str]:
     yield basis.NO_OPINION
 
 
-def _roles(result: Metrics) -> list[str]:
-    roles = {
-        "Target": result.target,
-        "protected": listing(result.protected),
-        "outcome": result.outcome,
-        "score": result.score.name if result.score else None,
-        "given": listing(result.given, 100),
-        "tolerance": basis.points(result.tolerance) if result.tolerance else None,
-    }
-    return [f"{role} {words}" for role, words in roles.items() if words]
+def _roles(result: Metrics) -> Iterator[str]:
+    within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
+    given = f", given {listing(result.given, 100)}" if result.given else ""
+    yield f"Does {result.target} differ{within} with {listing(result.protected)}{given}?"
+    if result.outcome:
+        yield f"Results are held against what then happened: {result.outcome}."
+    if result.score:
+        yield f"Scores are read from the column “{result.score.name}”."
 
 
 def _sections(result: Metrics) -> Iterator[Section]:

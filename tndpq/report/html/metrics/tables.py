@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from tndpq.audit.estimates import TABULATED
 from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, times
+from tndpq.observational.glance import rate_of
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.results import Metrics, Part
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import cell_of, table_figure
-from tndpq.report.html.metrics.rates import rate_of
 from tndpq.text import group_words, listing
 
 _PAIRS = 20
@@ -59,7 +59,7 @@ def _impact_given(result: Metrics, part: Part, audit: ImpactGiven) -> Figure:
     for each in sorted(audit.categories, key=lambda each: each.lowest):
         worst = [group_words(each.worst.stratum), _ratio(each.worst.impact)] if each.worst else ["–", "–"]
         rows.append([each.who.label, *worst, _ratio(each.impact), percent(each.coverage)])
-    columns = [part.by, "Worst stratum", "Ratio there", "Over all strata", "Rows compared"]
+    columns = [part.by, "Worst stratum", "Ratio there", "Ratio over all strata", "Rows compared"]
     return Figure(
         f"Impact ratios for {result.favourable} among people alike in {listing(result.given)}, by {part.by}",
         "In one stratum, a category's rate is divided by the highest there. Over all strata, it is set"
@@ -72,7 +72,7 @@ def _impact_given(result: Metrics, part: Part, audit: ImpactGiven) -> Figure:
 def _impact(audit: Impact, column: str, by: str, favourable: str, by_chance: bool = False) -> Figure:
     columns, rows = [column, "Share of rows", "Rate", "Impact ratio"], []
     if small := any(each.small for each in audit.categories):
-        columns.append("Without small categories")
+        columns.append("Ratio without small categories")
     for each in audit.categories:
         rate = replace(rate_of(each.rate, by_chance), interval=None)
         cells = [each.who.label, percent(each.share), cell_of(rate), _ratio(each.impact)]

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from xml.etree import ElementTree as xml
 
 from tndpq.audit.estimates import TABULATED, Estimate
+from tndpq.audit.glance import SHOWN
+from tndpq.audit.headlines import leading
 from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.audit.results import Verification
 from tndpq.errors import TndpqError
@@ -11,10 +13,11 @@ from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.numerals import amount, percent
 from tndpq.report.drawing import draw, roles_of
-from tndpq.report.html import figures
+from tndpq.report.html import figures, opening
 from tndpq.report.html.basis import PICTURES
+from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
-from tndpq.report.html.content import Figure, PageTable, Section
+from tndpq.report.html.content import Figure, Glance, PageTable, Section, Tile
 from tndpq.report.sentences import crossed
 from tndpq.text import group_words, listing
 
@@ -27,6 +30,22 @@ def sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
     yield from _rates(result, pictures.rates) if pictures.rates else [_twins(result)]
     if pictures.graph:
         yield _paths(result, pictures.graph, pictures)
+
+
+def glance(result: Verification, pictures: Pictures) -> Glance | None:
+    found = leading(result.findings)
+    if pictures.key_rates:
+        return opening.glance(pictures.key_rates, result.basis.alpha, found.given)
+    if not (twins := found.individuals):
+        return None
+    tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]
+    if twins.flipped is not None:
+        tiles.append(Tile(percent(twins.flipped), "Label flips", "of the individuals"))
+    shown = [(each.protected, each.individuals) for each in result.findings[:SHOWN] if each.individuals]
+    rows = [(crossed(names), [Estimate(each.changed)]) for names, each in shown]
+    title = f"What happens when only {listing(found.protected)} is changed"
+    note = "The chart has the share whose output changes with each variable."
+    return Glance(title, tiles, rate_chart([""], rows, title, NARROW), note)
 
 
 def _twins(result: Verification) -> Section:
@@ -71,8 +90,8 @@ def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
         panels = ["All rows", *map(group_words, chart.strata)]
     yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], chart.rates, alpha)
     if chart.base:
-        title = f"Ratios of how {title}"
-        yield figures.ratios_figure(title, by, panels or ["Ratio"], chart.ratios, chart.base, alpha)
+        title, headings = f"Ratios of how {title}", [f"Ratio: {panel}" for panel in panels]
+        yield figures.ratios_figure(title, by, headings or ["Ratio"], chart.ratios, chart.base, alpha)
 
 
 def _heat_map(result: Verification, grid: RateGrid) -> Figure:

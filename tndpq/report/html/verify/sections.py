@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from tndpq.audit.headlines import leading
 from tndpq.audit.pictures import Pictures
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount
 from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences, marks
-from tndpq.report.html import basis
+from tndpq.report.html import basis, opening
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
 from tndpq.report.html.verify import figures
 from tndpq.report.sentences import crossed
@@ -39,20 +40,39 @@ def content(result: Verification, pictures: Pictures) -> Page:
     if many:
         sections.append(_listed(ordered, result))
     from_answers = _FROM_ANSWERS if model and result.basis.certificate else ""
+    cards = list(_cards(ordered[:_FULL_FINDINGS], result))
+    intro = [_tally(findings), comparison_sentence(result)]
     return Page(
         title=f"Fairness report: {target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
         verdict=result.verdict,
         headline=result.headline,
-        lead=[_tally(findings), comparison_sentence(result)],
-        verdicts=Verdicts("Findings", list(_cards(ordered[:_FULL_FINDINGS], result)), note if many else ""),
+        lead=[],
+        verdicts=Verdicts("Findings", cards, note if many else "", intro=intro),
         meanings=_MODEL_MEANINGS if model else basis.meanings(result.basis, result.tolerance, _WORST_FIRST),
         cautions=[*_cautions(result), basis.NO_OPINION],
         basis=[*_question(result), *basis.facts(result.basis, result.notes, model=bool(model))],
         command=result.basis.recheck,
         recheck=from_answers + basis.recheck(result.basis),
         sections=sections,
+        glance=figures.glance(result, pictures),
+        steps=_steps(result),
     )
+
+
+def _steps(result: Verification) -> list[str]:
+    if result.verdict == "fair":
+        groups = ["Audit the model's decisions too: whole groups may still fare differently."]
+        return groups * bool(result.model) + opening.after_no_gap(result.tolerance, result.assuming)
+    if result.verdict == "undecided":
+        return opening.after_no_answer(leading(result.findings).advice)
+    if result.model:
+        return [
+            "Read the example under Findings: two people who differ in nothing else get different answers.",
+            "Decide, with whoever answers for the model, whether it may use what sets them apart.",
+            "If it may not, train it without that, and audit it again.",
+        ]
+    return opening.after_a_gap(leading(result.findings).given, not result.basis.exact)
 
 
 def _title(finding: SubsetFinding, result: Verification) -> str:

@@ -1,0 +1,78 @@
+"""The rates behind the worst verdict of `metrics`, for a report's first screen."""
+
+from tndpq.audit.estimates import RateEstimate
+from tndpq.audit.glance import GlancedGroup, KeyRates, key_rates
+from tndpq.kernel.trusted import Weight
+from tndpq.observational.measures.rates import Group, Named, Rate, RateName
+from tndpq.observational.measures.selection import Impact
+from tndpq.observational.results import Metrics
+from tndpq.observational.verdicts import Decided
+
+_WHAT = {
+    "fpr": "Share wrongly selected, of people without the outcome",
+    "fnr": "Share missed, of people with the outcome",
+    "ppv": "Share with the outcome, of those selected",
+    "npv": "Share without the outcome, of those not selected",
+}
+
+
+def rate_of(rate: Rate | None, by_chance: bool = False) -> RateEstimate:
+    if rate is None:
+        return RateEstimate(None)
+    interval = rate.ends if rate.sampled else None
+    return RateEstimate(float(rate.value), interval, None if by_chance else rate.k, rate.n)
+
+
+def _glanced(who: Named, rate: Rate | None) -> GlancedGroup:
+    by_chance = rate is not None and rate.tally.squares is not None
+    return GlancedGroup(who.label, rate_of(rate, by_chance), not who.missing)
+
+
+def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
+    part, cited = result.parts[criterion.protected], criterion.cited
+    ends = [cited.higher, cited.lower] if cited else []
+    labels, stratum = [end.who.label for end in ends], cited.stratum if cited else {}
+    within = next((each for each in part.strata if each.stratum == stratum), None)
+    name: RateName = cited.rate if cited and cited.rate else "selection"
+
+    def of_groups(groups: list[Group]) -> KeyRates:
+        what = _WHAT.get(name, f"Share with {result.positive}")
+        return key_rates(what, stratum, [_glanced(each.who, each.rates[name]) for each in groups], labels)
+
+    def of_impact(what: str, impact: Impact) -> KeyRates:
+        return key_rates(what, stratum, [_glanced(each.who, each.rate) for each in impact.categories], labels)
+
+    impact = within.impact if within else part.impact
+    wanted = criterion.of == "target" and name == "selection" and not any(end.who.missing for end in ends)
+    if impact and wanted:
+        return of_impact(f"Share with {result.favourable}", impact)
+    if cited and not cited.rate:
+        return key_rates(
+            f"Share with {cited.event}", stratum, [_glanced(e.who, e.rate) for e in ends], labels
+        )
+    if result.score and (criterion.of == "score" or not result.positive):
+        groups = [
+            GlancedGroup(
+                each.who.label, _share(each.above_median.total, each.above_median.n), not each.who.missing
+            )
+            for each in part.scored
+        ]
+        return key_rates(f"Share with {result.score.name} above its median", {}, groups)
+    if result.positive:
+        return of_groups(within.groups if within else part.groups)
+    whole = part.distances[0]
+    spreads = [each for each in whole.groups if each.shares]
+
+    def spread_at(place: int) -> float:
+        shares = [each.shares[place] for each in spreads if each.shares]
+        return max(shares) - min(shares)
+
+    at = max(range(len(result.values)), key=spread_at)
+    groups = [
+        GlancedGroup(g.who.label, _share(g.counts[at], sum(g.counts)), not g.who.missing) for g in spreads
+    ]
+    return key_rates(f"Share with {result.target}: {result.values[at]}", {}, groups)
+
+
+def _share(hits: Weight, rows: Weight) -> RateEstimate:
+    return RateEstimate(float(hits / rows) if rows else None, None, float(hits), float(rows))
