@@ -42,7 +42,8 @@ def test_a_fair_from_inputs_says_what_it_assumes_everywhere(tmp_path, capsys):
     on = "assuming that the classifier reads only job (--inputs)"
     assert result.assumed and result.findings[0].assumed and result.to_frame("pandas").assumed.all()
     assert says(result, on, "100% of the rows could test it", "could have missed an average gap")
-    assert f"<strong>{result.headline}</strong>" in html.unescape((tmp_path / "r.html").read_text())
+    plain = result.headline.replace(" (--inputs)", "")
+    assert f"<strong>{plain}</strong>" in html.unescape((tmp_path / "r.html").read_text())
     assert 0.03 < result.findings[0].assumption["missed"] < 0.04  # 1.96 × √(2 × 0.25 / 2000) is 0.031.
     assert_fair(result)
     assert on in capsys.readouterr().out

@@ -167,13 +167,13 @@ def test_blanks_that_leave_a_criterion_open_are_named_with_their_flag(shown):
     rows = [*cells(("a", 15000, 20000), ("b", 12000, 16000)), ("b", "", 4000)]
     text, result, headline, _ = shown("g", rows, "--tolerance", "0.05")
     assert result["criteria"][0]["verdict"] == "undecided"
-    for said in ("4,000 of 20,000 for b", "--where 't != missing'"):
-        assert said in text and said in headline
+    assert "4,000 of 20,000 for b" in text and "4,000 of 20,000 for b" in headline
+    assert "--where 't != missing'" in text and "the filter “t != missing”" in headline
 
 
 def test_spellings_that_leave_a_criterion_open_are_named_with_their_flag(shown):
     text, _, headline, _ = shown("g", cells(("AA", 90, 100), ("aa", 10, 100), ("u", 50, 100)), "--exact")
-    assert "UNDECIDED" in text and "--distinct g" in text and "--distinct g" in headline
+    assert "UNDECIDED" in text and "--distinct g" in text and "keep them apart in g" in headline
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_leaving_out_empty_targets_needs_no_caveat(shown):
 def test_what_reading_did_is_on_standard_output_and_in_the_report(shown):
     text, _, _, page = shown("g", cells(("AA", 9, 10), ("aa", 1, 10), ("u\u202ev", 5, 10)))
     for said in ("`AA`/`aa`", "direction-changing characters are shown as escapes in `u\\u202ev`"):
-        assert said in text and said in page
+        assert said in text and re.sub("`(.*?)`", r"“\1”", said) in page
 
 
 def test_a_certificate_says_how_many_tests_lie_outside_its_alpha(compas, tmp_path):
