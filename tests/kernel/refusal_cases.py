@@ -27,6 +27,7 @@ TABLES = {
     "spelt.csv": "Gen,Loan,n\nAA,yes,90\nAA,no,10\naa,yes,10\naa,no,90\nb,yes,50\nb,no,50\n",
     "crossed.csv": "Gen,Job,Loan,n\nm,AA,yes,90\nm,AA,no,10\nf,AA,yes,10\nf,AA,no,90\n"
     "m,aa,yes,10\nm,aa,no,90\nf,aa,yes,90\nf,aa,no,10\n",
+    "versions.csv": "Gen,Old,New,Coded,n\nf,y,y,1,3\nf,y,n,1,2\nf,n,n,0,5\nm,y,y,1,5\nm,n,n,0,5\n",
     "few.csv": "Gen,Loan,n\nf,no,2\nm,yes,2\n",
     "vast.csv": "Gen,Loan,n\nf,no,2000000000000000\n",
     "wide.csv": "Gen,Id,Loan,n\n" + "".join(f"{'fm'[i % 2]},{i},{i % 2},1\n" for i in range(2001)),
@@ -72,6 +73,7 @@ SMALL = 'data "small.csv"\nweight n\ngraph Gen, Loan\n' + "".join(
     for gen in "fm"
     for loan in ("yes", "no")
 )
+VERSIONS = 'tndpq 2\ndata "versions.csv" exact\nweight n\nprotected Gen\n'
 BLANKS = 'data "blanks.csv" exact\nweight n\nprotected Gen\ntarget Loan\n⟨where Loan != missing¦⟩\n'
 
 CASES = [
@@ -115,6 +117,16 @@ CASES = [
         "protected Gen\ntarget Loan\nvalues Gen = f, m\nvalues Loan = yes, no\n"
         "ground Gen: f |~ Loan: yes @ 0.5\nground Gen: m |~ Loan: yes @ 0.5\n"
         "ground Loan: yes |~ Gen: m @ 0.9\nground Loan: no |~ Gen: m @ ⟨0.9¦0.1⟩\n1. fair Gen by exhaustion",
+    ),
+    ("OtherValues", VERSIONS + "1. worse Gen on New than ⟨Old¦Coded⟩ by widening"),
+    ("NotWidened", VERSIONS + "1. worse Gen on New than Old beyond ⟨0.1¦0.2⟩ by widening"),
+    ("MayHaveWidened", VERSIONS + "1. no worse Gen on New than Old within ⟨0.2¦0.1⟩ by containment"),
+    ("Unmatched", VERSIONS + "1. copy New of Old given Gen within ⟨0.2¦0.1⟩ by matching"),
+    (
+        "PremiseShape",
+        VERSIONS
+        + "1. fair Gen on Old by exhaustion\n2. copy New of Old ⟨given Gen¦⟩ within 0.2 by matching\n"
+        "3. fair Gen on New within 0.4 by transfer 1, 2",
     ),
     ("UnknownRule", AGE + "2. Age: 27 |~ Loan: yes @ 0.6 by ⟨ground¦grund⟩"),
     ("Inexact", "assume 1. |~ Loan: yes @ ⟨0.6¦~0.6⟩"),

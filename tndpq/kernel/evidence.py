@@ -65,6 +65,9 @@ class Evidence:
     gap: Fraction | None = None
     bound: Fraction | None = None
     widest: Fraction | None = None
+    least_change: Fraction | None = None
+    most_change: Fraction | None = None
+    """Between two classifiers, bounds on the largest widening of a gap."""
     scrutiny: Scrutiny | None = None
     disputed: bool = False
     """Other lines leave no room for this one."""

@@ -8,6 +8,7 @@ from typing import Literal
 
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.refusal import Inexact
+from tndpq.kernel.values import Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +159,39 @@ class Fairness(Ruling):
 
 
 @dataclass(frozen=True, slots=True)
+class Change(Said):
+    """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε"""
+
+    worse: bool
+    protected: Names
+    old: str
+    new: str
+    given: Names = ()
+    tolerance: Fraction = Fraction(0)
+    among: Context = EVERYONE
+
+    @property
+    def variables(self) -> Names:
+        return (*self.protected, *self.given, self.old, self.new, *self.among.variables)
+
+
+@dataclass(frozen=True, slots=True)
+class Copy(Said):
+    """copy new of old given X within δ, in all values or `at_least` as high in some"""
+
+    old: str
+    new: str
+    given: Names = ()
+    tolerance: Fraction = Fraction(0)
+    among: Context = EVERYONE
+    at_least: tuple[Value, ...] = ()
+
+    @property
+    def variables(self) -> Names:
+        return (*self.given, self.old, self.new, *self.among.variables)
+
+
+@dataclass(frozen=True, slots=True)
 class Frequency(Said):
     """σ |- e @ k of n"""
 
@@ -215,7 +249,7 @@ class Posterior(Said):
 
 
 Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Versus | Posterior
-Judgment = Query | Cause | Mediate | Path | Fairness
+Judgment = Query | Cause | Mediate | Path | Change | Copy | Fairness
 Claim = Judgment | Labelled
 
 

@@ -357,6 +357,29 @@ class SmallAverage(Refusal, code="no-evidence"):
     tolerance: Fraction
 
 
+class OtherValues(Refusal, code="mismatch"):
+    variable: str
+    other: str
+
+
+class NotWidened(Refusal, code="no-evidence"):
+    tolerance: Fraction
+
+
+class MayHaveWidened(Refusal, code="no-evidence"):
+    context: Context
+    other: Context
+    bound: Fraction
+    tolerance: Fraction
+
+
+class Unmatched(Refusal, code="no-evidence"):
+    context: Context
+    value: Value
+    bound: Fraction
+    tolerance: Fraction
+
+
 class ModelRejected(Refusal, code="no-evidence"):
     p: Fraction
     evidence: Evidence

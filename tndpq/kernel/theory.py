@@ -12,7 +12,9 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import (
     Cause,
+    Change,
     Claim,
+    Copy,
     Judgment,
     Labelled,
     Mediate,
@@ -135,7 +137,22 @@ class Theory:
                 return replace(claim, ends=(min(ends), max(ends)))
             case Ruling():
                 return self._verdict(claim)
+            case Change() | Copy():
+                return self._versions(claim)
         return self._query(claim)
+
+    def _versions(self, claim: Change | Copy) -> Change | Copy:
+        among = self.context(claim.among)
+        require(0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
+        require(not among or self.source.tabular, no.NoTable())
+        Context((name, Values.of()) for name in claim.variables).join()
+        claim = replace(claim, given=tuple(sorted(claim.given)), among=among)
+        if isinstance(claim, Copy):
+            chosen = claim.at_least and self.values(claim.new, Values.of(*claim.at_least)).members
+            return replace(claim, at_least=tuple(sorted(chosen)))
+        for variable in claim.protected:
+            require(variable in self.protected, no.Unprotected(variable))
+        return replace(claim, protected=tuple(sorted(claim.protected)))
 
     def _unlabelled(self, claim: Labelled) -> Judgment:
         if self.graph is None:

@@ -55,6 +55,18 @@ class Tally(NamedTuple):
         return Fraction(self.total, self.n)
 
 
+class Swing(NamedTuple):
+    """n draws, of which so many are 1 and so many are -1. The others are 0."""
+
+    n: Weight
+    up: Weight
+    down: Weight
+
+    @property
+    def mean(self) -> Fraction:
+        return Fraction(self.up - self.down, self.n)
+
+
 def rejects(p_value: float, level: Fraction) -> bool:
     """Whether p ≤ level. An exact p of 1/20 arrives as a float a little to either side of it."""
     return p_value <= float(level) * (1 + 1e-9)
@@ -69,6 +81,9 @@ class Statistics(Protocol):
 
     def interval(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
         """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
+
+    def swing_floor(self, swings: tuple[Swing, ...], level: Fraction) -> Fraction:
+        """A lower limit for the sum of independent groups' means, at level/2."""
 
     def binomial(self, tally: Tally, chance: Fraction) -> float:
         """Twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""

@@ -45,6 +45,10 @@ def evidence_text(evidence: Evidence) -> str:
         parts.append(f"gap at least {significant(evidence.bound)}")
     if evidence.widest is not None:
         parts.append(f"every gap at most {significant(evidence.widest)}")
+    if evidence.least_change is not None:
+        parts.append(f"a gap widens by at least {significant(evidence.least_change)}")
+    if evidence.most_change is not None:
+        parts.append(f"no gap widens by more than {significant(max(evidence.most_change, Fraction(0)))}")
     if evidence.scrutiny:
         parts.append(scrutiny_text(evidence.scrutiny))
     # Where little was compared, a large p-value would reassure for no reason.

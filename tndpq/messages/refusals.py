@@ -33,6 +33,8 @@ _KINDS: dict[type, str] = {
     j.Mediate: "a mediate cause, `i ->* j via {…}`",
     j.Path: "a path, `i <> j`",
     j.Fairness: "`fair` or `unfair`",
+    j.Change: "`worse` or `no worse`",
+    j.Copy: "`copy new of old`",
     j.Frequency: "a frequency, `σ |- e @ k of n`",
     j.Expectation: "an expectation, `expect σ |- e @ m of n`",
     j.Versus: "a comparison, `σ1 vs σ2 |- e`",

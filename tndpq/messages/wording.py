@@ -282,6 +282,21 @@ WORDS: dict[type[Refusal], Words] = {
     no.SmallAverage: _claim(
         "no average gap is shown to exceed {tolerance}", _MORE_ROWS, "the highest lower bound is {bound}"
     ),
+    no.OtherValues: _variable(
+        "`{variable}` and `{other}` do not give their decisions in the same values",
+        "define each decision with `let`, so that both are true or false",
+    ),
+    no.NotWidened: _claim("no gap is shown to have widened by more than {tolerance}", _MORE_ROWS),
+    no.MayHaveWidened: _claim(
+        "a gap may have widened by more than {tolerance}",
+        "allow more, or bring more rows",
+        "between {context} and {other}, the change may be as much as {bound}",
+    ),
+    no.Unmatched: _claim(
+        "the two classifiers are not shown to lie within {tolerance}",
+        "allow more, or give fewer variables",
+        "for {context}, their shares of {value} may be {bound} apart",
+    ),
     no.ModelRejected: _claim(
         "the count rejects the model: {p} lies outside its interval", "try `untrust`", "{evidence}"
     ),

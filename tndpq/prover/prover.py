@@ -9,7 +9,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.prover import causal, fairness, queries
+from tndpq.prover import causal, fairness, queries, versions
 from tndpq.prover.facts import Cores, Shelf
 from tndpq.prover.search import Derivation, Miss, Proposal, Search
 from tndpq.prover.shares import asking
@@ -61,6 +61,11 @@ class Prover:
                 yield shelf
 
     def _candidates(self, search: Search, claim: j.Judgment, shelf: Shelf) -> Iterator[Derivation]:
+        if isinstance(claim, j.Change | j.Copy):
+            yield from versions.direct(search, claim) if shelf is self._proved else ()
+            return
+        if isinstance(claim, j.Fairness):
+            yield from versions.transfers(search, claim)
         if isinstance(claim, j.Ruling):
             yield from fairness.verdicts(search, claim, shelf, afresh=shelf is self._proved)
             return

@@ -8,9 +8,10 @@ from fractions import Fraction
 
 from tndpq.kernel.trusted import Stratum
 from tndpq.stats.means import average_gap, equal_means
+from tndpq.stats.paired import swing_floor
 from tndpq.stats.rates import binomial, fisher, interval, require_level
 
-__all__ = ["average_gap", "binomial", "fisher", "holm", "independence", "interval"]
+__all__ = ["average_gap", "binomial", "fisher", "holm", "independence", "interval", "swing_floor"]
 
 
 def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:

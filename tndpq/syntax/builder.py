@@ -196,6 +196,20 @@ class Builder(Transformer[Token, Any]):
         fair = verdict == "fair"
         return j.Fairness(fair, protected, given or (), tolerance or Fraction(0), on, _context(among))
 
+    def change(self, parts: Parts) -> j.Change:
+        *words, (protected, new, given, among), old, tolerance = parts
+        if new is None:
+            raise Slip(words[-1], "the new classifier is not named", "write `worse sex on NEW than OLD`")
+        worse, allowed = len(words) == 1, tolerance or Fraction(0)
+        return j.Change(worse, protected, old, new, given or (), allowed, _context(among))
+
+    def at_least(self, parts: Parts) -> object:
+        return parts[0]
+
+    def copy(self, parts: Parts) -> j.Copy:
+        _, new, old, given, among, chosen, tolerance = parts
+        return j.Copy(old, new, given or (), tolerance or Fraction(0), _context(among), tuple(chosen or ()))
+
     def expectation(self, parts: Parts) -> j.Expectation:
         _, (context, event), expected, runs = parts
         return j.Expectation(context, event, expected, whole(runs))

@@ -1,6 +1,6 @@
 """Statements and judgments as text that parses back to the same thing."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -101,6 +101,26 @@ def _query(claim: j.Query, turnstile: str) -> str:
     return f"{context(claim.context)} {turnstile} {event(claim.event)}".lstrip()
 
 
+def version_clauses(
+    claim: j.Change | j.Copy,
+    names: Callable[[Sequence[str]], str],
+    context: Callable[[Context], str],
+    atoms: Callable[[Sequence[Value]], str],
+    number: Callable[[Fraction], str],
+) -> dict[str, str]:
+    """Each keyword and what follows it, in the caller's notation. Empty ones are left out."""
+    rows = {"given": names(claim.given), "among": context(claim.among)}
+    old, new, allowed = (
+        names([claim.old]),
+        names([claim.new]),
+        number(claim.tolerance) if claim.tolerance else "",
+    )
+    if isinstance(claim, j.Copy):
+        return {"copy": new, "of": old, **rows, "at least for": atoms(claim.at_least), "within": allowed}
+    verdict, bound = ("worse", "beyond") if claim.worse else ("no worse", "within")
+    return {verdict: names(claim.protected), "on": new, **rows, "than": old, bound: allowed}
+
+
 def judgment(claim: j.Claim) -> str:
     match claim:
         case j.Sequent():
@@ -129,6 +149,9 @@ def judgment(claim: j.Claim) -> str:
             text += f" given {names(given)}" if given else ""
             text += f" among {context(among)}" if among else ""
             return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
+        case j.Change() | j.Copy():
+            clauses = version_clauses(claim, names, context, _atoms, number)
+            return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
         case j.Frequency():
             return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"
         case j.Expectation():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tndpq.kernel.judgments import Claim, Frequency
+from tndpq.kernel.judgments import Change, Claim, Copy, Frequency
 from tndpq.kernel.values import Value
 from tndpq.recipe import PIN_OPTIONS, Let, ProbabilityColumn, Where
 
@@ -137,6 +137,8 @@ def lowest_version(statements: Iterable[Statement]) -> int:
     for statement in statements:
         match statement:
             case OpenLine():
+                version = max(version, 2)
+            case StepLine(claim=Change() | Copy()):
                 version = max(version, 2)
             case DistinctLine():
                 version = max(version, 2)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tndpq.kernel.judgments import Judgment
-from tndpq.kernel.rules import causal, compound, fairness, leaves, statistical, structural
+from tndpq.kernel.rules import causal, compound, fairness, leaves, statistical, structural, versions
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
@@ -27,6 +27,10 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "test": fairness.test,
     "average": fairness.average,
     "subset": fairness.subset,
+    "widening": versions.widening,
+    "containment": versions.containment,
+    "matching": versions.matching,
+    "transfer": versions.transfer,
     "negation": compound.negation,
     "sum": compound.sum_,
     "difference": compound.difference,

@@ -165,8 +165,9 @@ class Data(Source):
     def require_possible(self, context: Context) -> None:
         """A ground sequent has rows, and whatever follows from a hypothesis is recounted."""
 
-    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        named = (*scope.groups, *scope.about, *scope.given, *scope.among.variables)
+    def respelt(self, scope: Scope, with_outputs: bool = True) -> Iterator[tuple[str, Scope]]:
+        """The scope with a variable's merged spellings kept apart, for each variable that has some."""
+        named = (*scope.groups, *(scope.about if with_outputs else ()), *scope.given, *scope.among.variables)
         written = {name: apart for name in named if (apart := self.table.as_written(name))}
         # Each alone has more rows to a cell, and all together show a gap that needs two of them.
         for split in dict.fromkeys([*((name,) for name in written), *([tuple(written)] if written else [])]):
@@ -174,10 +175,12 @@ class Data(Source):
                 tuple(written[n] if n in split else n for n in part) for part in scope[:3]
             )
             given += tuple(written[name] for name in scope.among.variables if name in split)
-            strata = self.strata(Scope(groups, about, given, scope.among))
-            require(
-                not strata.stark(self.values(*about), tolerance, level / FAR), no.SpellingsDiffer(split[0])
-            )
+            yield split[0], Scope(groups, about, given, scope.among)
+
+    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        for variable, apart in self.respelt(scope):
+            stark = self.strata(apart).stark(self.values(*apart.about), tolerance, level / FAR)
+            require(not stark, no.SpellingsDiffer(variable))
 
     def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
         whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))
@@ -197,15 +200,18 @@ class Data(Source):
             absent = set(self.ranges.get(variable, ())) - {group[index] for group in groups}
             require(not absent, no.AbsentValue(variable, absent))
 
-    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
+    def require_every_group(self, scope: Scope) -> None:
         strata, groups = self.strata(scope), self._groups(scope)
         for key in strata.keys:
             if len(strata.groups(key)) < len(groups):
                 stratum = Context.of(scope.given, key).join(scope.among)
                 raise no.AbsentGroup(stratum, Context.of(scope.groups, min(groups - strata.groups(key))))
+
+    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
+        self.require_every_group(scope)
+        strata = self.strata(scope)
         yield from strata.gaps(self.possible(*scope.about), level)
-        if blanks := self._blanks(scope):
-            yield from strata.gaps(self.possible(*scope.about), level, self._spread(strata, blanks))
+        yield from strata.gaps(self.possible(*scope.about), level, self.blank_rows(strata))
 
     def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
         """The rows without a target, by stratum and group. They may have any value of the target."""
@@ -218,9 +224,10 @@ class Data(Source):
                 groups[group] = groups.get(group, 0) + weight
         return blanks
 
-    def _spread(self, strata: Strata, blanks: Blanks) -> Blanks:
+    def blank_rows(self, strata: Strata) -> Blanks:
         """The blanks that could fall in each stratum. A cell of nothing else could hold any share."""
-        scope = strata.scope
+        if not (blanks := self._blanks(scope := strata.scope)):
+            return {}
         kept = [name not in self.table.outputs for name in scope.given]
         keys = {key: tuple(compress(key, kept)) for key in strata.keys}
         groups, occurring = self._groups(scope), Counter(keys.values())

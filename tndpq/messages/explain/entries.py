@@ -17,6 +17,7 @@ _FAMILIES = {
     "causal": "Causal labels",
     "structural": "Weakening",
     "fairness": "Fairness",
+    "versions": "Two classifiers",
     "compound": "Compound queries",
     "statistical": "Counts and trust",
 }

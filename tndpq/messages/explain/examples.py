@@ -21,6 +21,20 @@ observed day: tue |- face: six @ 30 of 60
 {_MONDAY}2. day: tue |- face: six @ 30 of 60 by observation
 """
 
+_VERSIONS = _COMPAS + "let lenient = decile_score >= 8\n"
+_COPY = """\
+tndpq 2
+protected Gen
+values Gen = f, m
+values Old = yes, no
+values New = yes, no
+ground Gen: f |~ Old: yes @ 0.5
+ground Gen: m |~ Old: yes @ 0.6
+ground Gen: f |~ New: yes @ 0.48
+ground Gen: m |~ New: yes @ 0.61
+1. copy New of Old given Gen within 0.02 by matching
+"""
+
 EXAMPLES = {
     "ground": _LOAN,
     "observation": _MONDAY,
@@ -71,6 +85,12 @@ ground Gen: m |~ Loan: yes @ 0.7
 3. unfair Gen beyond 0.1 by witness 1, 2""",
     "test": _COMPAS + "1. unfair race given sex by test",
     "average": _COMPAS + "1. unfair race given sex beyond 0.1 by average",
+    "widening": f"tndpq 2\n{_VERSIONS}1. worse race on flag than lenient by widening",
+    "containment": f"tndpq 2\n{_VERSIONS}protected sex\n"
+    "1. no worse sex on lenient than flag within 0.1 by containment",
+    "matching": _COPY,
+    "transfer": _COPY + "2. fair Gen on Old within 0.1 by exhaustion\n"
+    "3. fair Gen on New within 0.14 by transfer 2, 1",
     "subset": """\
 protected Gen, Etn
 target Loan

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Set
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import cast
 
 from tndpq import limits
@@ -130,12 +131,13 @@ class Attribution:
         baseline = max(groups, key=lambda group: (group == asked, sizes[group]))
         held = (*route.confounders, *route.mediators) if route.identified else ()
         strata = self.auditor.data.strata(Scope((name,), (self.target,), held))
+        tally = partial(self._tally, strata)
         level = None if self.auditor.data.exact else self.auditor.theory.alpha
         for group in (group for group in groups if group != baseline):
-            pairs = (
-                (key, *(self._tally(strata, key, each) for each in (baseline, group))) for key in strata.keys
-            )
-            cells = [Counterparts(key[: len(route.confounders)], *both) for key, *both in pairs]
+            cells = [
+                Counterparts(key[: len(route.confounders)], tally(key, baseline), tally(key, group))
+                for key in strata.keys
+            ]
             split = decompose([cell for cell in cells if cell.baseline.n or cell.group.n], level)
             first, *_, last = (rate.value for rate in split.rates)
             rows = plain(sizes[group]), plain(sizes[baseline])

@@ -143,6 +143,11 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
                 "within" if fair else "beyond": _number(tolerance) if tolerance else "",
             }
             return " ".join(rf"\keyword{{{word}}} {text}" for word, text in clauses.items() if text)
+        case j.Change() | j.Copy():
+            said = printer.version_clauses(
+                claim, _names, _context, lambda atoms: _COMMA.join(map(_value, atoms)), _number
+            )
+            return " ".join(rf"\keyword{{{word}}} {text}" for word, text in said.items() if text)
         case j.Frequency():
             return _query(claim, rf"{_number(claim.hits)}\textrm{{ of }}{_number(claim.runs)}")
         case j.Expectation():

@@ -61,7 +61,8 @@ def causes_blocks(result: Causes) -> Iterator[Block]:
         gaps = [each for each in result.parts if each.protected == route.protected]
         gaps.sort(key=lambda each: -each.rows)
         for found in gaps[:_SHOWN]:
-            yield from ["", gap_sentence(found), TextTable(part_rows(found, route, result), left=2)]
+            yield from ["", gap_sentence(found)]
+            yield TextTable(part_rows(found, route, result), left=2)
             yield from (caveat for caveat in found.caveats if caveat not in result.headline)
         yield from more(len(gaps) - _SHOWN, "smaller group")
     yield ""

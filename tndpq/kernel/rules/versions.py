@@ -1,0 +1,140 @@
+"""Rules about two classifiers: whether a gap has widened, and whether one is a copy of the other."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Evidence, Scope
+from tndpq.kernel.judgments import Change, Copy, Fairness
+from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.data import FAR, Data
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.pairs import Paired
+from tndpq.kernel.step import Step
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Key, Value
+
+
+def paired(theory: Theory, claim: Change | Copy) -> Paired:
+    if not isinstance(theory.source, Data):
+        raise no.NoTable()
+    groups = claim.protected if isinstance(claim, Change) else ()
+    return Paired(theory.source, Scope(groups, (claim.old, claim.new), claim.given, claim.among))
+
+
+def _change(step: Step, theory: Theory, worse: bool) -> tuple[Change, Paired]:
+    step.takes(0)
+    claim = step.claim_of(Change)
+    require(claim.worse == worse, no.OtherVerdict("worse" if worse else "no worse"))
+    step.rest_on("ground")
+    if theory.source.sampled:
+        step.tested(theory.level)
+    return claim, paired(theory, claim)
+
+
+def _surest(pairs: Paired, level: Fraction) -> Fraction:
+    places = pairs.places()
+    return max((pairs.least_change(place, level / len(places)) for place in places), default=Fraction(-1))
+
+
+def widening(step: Step, theory: Theory) -> Change:
+    """worse A on new given X than old beyond ε, if some gap is wider by more than ε under the new classifier.
+
+    A gap is the distance between two groups' shares of one value, in one stratum. In a sample the change's
+    lower confidence bound must exceed ε, at α divided by the number of gaps.
+    """
+    claim, pairs = _change(step, theory, worse=True)
+    least = _surest(pairs, theory.level)
+    require(least > claim.tolerance, no.NotWidened(claim.tolerance))
+    step.evidence = Evidence(least_change=least)
+    return claim
+
+
+def containment(step: Step, theory: Theory) -> Change:
+    """no worse A on new given X than old within ε, if no gap is wider by more than ε under the new one.
+
+    Every stratum must hold every combination of A, as for `exhaustion`. In a sample each change's upper
+    confidence bound must be within ε. It does not say that either classifier is fair.
+    """
+    claim, pairs = _change(step, theory, worse=False)
+    data, scope = pairs.data, pairs.scope
+    data.require_groups(scope)
+    data.require_every_group(scope)
+    # The claim is false only if some one change exceeds ε, so the bounds need not share the level.
+    most, place = max((pairs.most_change(place, theory.level), place) for place in pairs.places())
+    one, other = (scope.cell(place.stratum, group) for group in (place.one, place.other))
+    require(most <= claim.tolerance, no.MayHaveWidened(one, other, most, claim.tolerance))
+    for variable, apart in data.respelt(scope, with_outputs=False):
+        hidden = _surest(Paired(data, apart), theory.alpha / FAR)
+        require(hidden <= claim.tolerance, no.SpellingsDiffer(variable))
+    step.rest_on("strata")
+    step.evidence = Evidence(most_change=most)
+    return claim
+
+
+def drifts(theory: Theory, claim: Copy) -> Iterator[tuple[Fraction, Key, Value]]:
+    """How far each share of the new classifier may lie from the old one's, in the ways that are claimed."""
+    signs = (-1,) if claim.at_least else (1, -1)
+    if not isinstance(listed := theory.source, Listed):
+        pairs = paired(theory, claim)
+        for key, value, sign in product(pairs.strata.keys, claim.at_least or pairs.values, signs):
+            yield pairs.drift(key, value, sign, theory.level), key, value
+        return
+    for variable in claim.given:
+        require(variable in theory.ranges, no.NoRange(variable))
+    for key in product(*(theory.ranges[variable] for variable in claim.given)):
+        context = Context.of(claim.given, key)
+        known = (listed.lines.distribution(context, name) for name in (claim.old, claim.new))
+        old, new = ((each and each.whole()) or {} for each in known)
+        require(old and new, no.UnlistedGroup(context))
+        for value, sign in product(claim.at_least or sorted({*old, *new}), signs):
+            yield sign * (new.get(value, Fraction(0)) - old.get(value, Fraction(0))), key, value
+
+
+def matching(step: Step, theory: Theory) -> Copy:
+    """copy new of old given X within δ, if in each stratum their shares of each value are within δ.
+
+    With `at least for` some values, only those count, and the new share may be higher by any amount.
+    Listed sequents must cover the declared `values`. In a sample, confidence bounds must be within δ.
+    """
+    step.takes(0)
+    claim = step.claim_of(Copy)
+    most, key, value = max(drifts(theory, claim))
+    stratum = Context.of(claim.given, key).join(claim.among)
+    require(most <= claim.tolerance, no.Unmatched(stratum, value, most, claim.tolerance))
+    step.rest_on("ground")
+    if theory.source.tabular:
+        step.rest_on("strata")
+    if theory.source.sampled:
+        step.tested(theory.level)
+    step.evidence = Evidence(widest=max(most, Fraction(0)))
+    return claim
+
+
+def carried(original: Fairness, copy: Copy) -> Fairness:
+    return replace(original, on=copy.new, tolerance=min(Fraction(1), original.tolerance + 2 * copy.tolerance))
+
+
+def transfer(step: Step, theory: Theory) -> Fairness:
+    """From `fair A on old given X within ε` and `copy new of old given A, X within δ`, conclude
+    `fair A on new given X within ε + 2δ`, or within more.
+
+    Each of two groups' shares moves by at most δ. The copy must match given A as well as X, since one that
+    matches only overall can move decisions from one group to another.
+    """
+    step.takes(2)
+    original, copy, claim = step.premise(0, Fairness), step.premise(1, Copy), step.claim_of(Fairness)
+    fits = original.fair and copy.old == theory.about(original) and copy.among == original.among
+    fits &= not copy.at_least and set(copy.given) == {*original.protected, *original.given}
+    require(
+        fits, no.PremiseShape("`fair A on old given X`, and `copy new of old given A, X` of the same rows")
+    )
+    least = carried(original, copy)
+    on = None if copy.new == theory.target else copy.new
+    conclusion = replace(least, on=on, tolerance=max(least.tolerance, claim.tolerance))
+    theory.source.require_unmerged(theory.scope(conclusion), conclusion.tolerance, theory.alpha)
+    step.evidence = Evidence(scrutiny=step.premises[0].evidence.scrutiny)
+    return conclusion
