@@ -4,8 +4,10 @@ from tndpq.kernel.refusal import RUNS
 
 TEXT_BYTES = 64 * 2**20
 """A proof or graph file."""
+IMPORTS = 1_000
+"""Files that one proof imports, which together may be as large as one file."""
 NESTING = 100
-"""Brackets and `not`s inside one another, subgraphs, and `let`s that read one another."""
+"""Brackets and `not`s inside one another, subgraphs, imports, and `let`s that read one another."""
 GRAPH_NODES = 500_000
 GRAPH_EDGES = 2_000_000
 CELLS = 2_000_000

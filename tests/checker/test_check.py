@@ -102,7 +102,7 @@ def test_bad_input_raises_in_python(proof):
 )
 def test_invalid_declarations(text, line, said, proof, cli):
     ran = cli("check", "--json", proof(text + STEP))
-    (error,) = ran.json["errors"]
+    (error,) = (each for each in ran.json["errors"] if each["code"] != "not-ground")
     assert (ran.status, error["line"]) == (2, line)
     assert said in error["message"] + error["help"]
 

@@ -11,7 +11,8 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.values import Value, Values
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
-from tndpq.syntax.parser import build, parse_text
+from tndpq.syntax.grammar import build
+from tndpq.syntax.parser import parse_text
 
 KEYWORDS = sorted(
     term.pattern.value

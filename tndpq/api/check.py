@@ -71,8 +71,8 @@ def check(
         raise TndpqError("usage", f"`expect` cannot be {expect!r}", 'give "fair", or leave it out')
     file = as_path(path, "a proof")
     checked = check_file(file, None if data is None else as_path(data, "`data`"))
-    if checked.invalid:
-        *others, error = checked.errors if checked.steps else checked.errors[::-1]
-        more = (f"`tndpq check` shows {counted(len(others), 'more error')}",) if others else ()
+    if error := checked.fault:
+        others = len(checked.errors) - 1
+        more = (f"`tndpq check` shows {counted(others, 'more error')}",) if others else ()
         raise TndpqError.of(replace(error, notes=error.notes + more))
     return CheckResult(replace(checked, expects_fair=bool(expect)), file)

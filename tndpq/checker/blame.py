@@ -4,11 +4,16 @@ from dataclasses import replace
 
 from tndpq.errors import Place, TndpqError
 from tndpq.syntax.spans import locate
-from tndpq.syntax.statements import Line
+from tndpq.syntax.statements import Line, Passage
 
 
 def place_of(line: Line | None, part: str = "", detail: object = None) -> Place | None:
     return locate(line.source, part, detail) if line and line.source else None
+
+
+def line_words(source: Passage, beside: Passage | None) -> str:
+    """`line 3`, with its file if that is not the one being spoken of."""
+    return f"line {source.line}" + (f" of {source.file}" if beside and beside.file != source.file else "")
 
 
 def invalid(line: Line | None, message: str, help: str = "", code: str = "declaration") -> TndpqError:
@@ -26,7 +31,7 @@ def placed(problem: TndpqError, line: Line | None, variable: str | None = None) 
 
 def at_later(problem: TndpqError, line: Line, later: Line | None) -> TndpqError:
     """Of two statements that clash, the later is at fault."""
-    if line.source and (place := place_of(later)):
-        found, note = problem.diagnostic, f"this line clashes with line {line.source.line}"
+    if line.source and later and (place := place_of(later)):
+        found, note = problem.diagnostic, f"this line clashes with {line_words(line.source, later.source)}"
         problem.diagnostic = replace(found, place=place, notes=(note, *found.notes))
     return problem

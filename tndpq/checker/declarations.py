@@ -1,10 +1,10 @@
 """Gathers a file's declarations, wherever they stand, and refuses those that clash."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TypeVar
 
-from tndpq.checker.blame import invalid, place_of
+from tndpq.checker.blame import invalid, line_words, place_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
 from tndpq.recipe import And, Let, ProbabilityColumn, Recipe, Where, columns_read
@@ -34,15 +34,38 @@ def _only_once(statement: s.Statement) -> str | None:
     return None
 
 
+def _repeated(what: str, first: Line, line: Line) -> RepeatedLine:
+    where = f"the first is at {line_words(first.source, line.source)}; " if first.source else ""
+    advice = where + "remove or rename one"
+    return RepeatedLine("declaration", f"this is a second {what}", advice, place=place_of(line))
+
+
+def repeated_steps(lines: Sequence[Line]) -> dict[int, RepeatedLine]:
+    """The places among these lines of the steps whose names were taken."""
+    seen, repeated = dict[str, Line](), dict[int, RepeatedLine]()
+    for index, line in enumerate(lines):
+        if isinstance(step := line.statement, s.StepLine) and seen.setdefault(step.name, line) is not line:
+            repeated[index] = _repeated(f"step named `{step.name}`", seen[step.name], line)
+    return repeated
+
+
+def version_faults(lines: Sequence[Line]) -> Iterator[TndpqError]:
+    """One file's first line that its `tndpq` line is too low for."""
+    stated = [line.statement.number for line in lines if isinstance(line.statement, s.Version)]
+    for line in lines if stated and min(stated) < s.FORMAT_VERSION else ():
+        if (needed := s.lowest_version([line.statement])) > min(stated):
+            message = f"this line needs format version {needed}, but the file says `tndpq {min(stated)}`"
+            yield invalid(line, message, f"write `tndpq {needed}`")
+            return
+
+
 class Declarations:
     def __init__(self, lines: Sequence[Line]) -> None:
         self.lines = [line for line in lines if not isinstance(line.statement, s.StepLine)]
         seen: dict[str, Line] = {}
         for line in lines:
             if (what := _only_once(line.statement)) and (first := seen.setdefault(what, line)) is not line:
-                where = f"the first is at line {first.source.line}; " if first.source else ""
-                advice = where + "remove or rename one"
-                raise RepeatedLine("declaration", f"this is a second {what}", advice, place=place_of(line))
+                raise _repeated(what, first, line)
         self.data = next(iter(self.of(s.DataLine)), None)
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
@@ -50,11 +73,8 @@ class Declarations:
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
         self._refuse_clashes()
-        if stated := min((said.number for said in self.of(s.Version)), default=None):
-            for line in lines:
-                if (needed := s.lowest_version([line.statement])) > stated:
-                    message = f"this line needs format version {needed}, but the file says `tndpq {stated}`"
-                    raise invalid(line, message, f"write `tndpq {needed}`")
+        for fault in version_faults(lines):
+            raise fault
 
     def of(self, kind: type[T]) -> list[T]:
         return [line.statement for line in self.lines if isinstance(line.statement, kind)]

@@ -1,18 +1,77 @@
-"""Checks a whole proof file."""
+"""Checks a whole proof file. A broken statement makes it invalid, but does not silence the others."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tndpq.checker.results import CheckedFile
+from tndpq.checker.declarations import repeated_steps
+from tndpq.checker.imports import Development, developed
+from tndpq.checker.results import CheckedFile, CheckedStep
+from tndpq.checker.salvage import despite
 from tndpq.checker.session import Session, Summons
 from tndpq.checker.setting import Setting
-from tndpq.checker.standing import open_questions, standing
+from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
 from tndpq.progress import working
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
-from tndpq.syntax.parser import parse_text
-from tndpq.syntax.statements import StepLine
+from tndpq.syntax.parser import Broken, parse_all
+from tndpq.syntax.statements import DataLine, Line, StepLine, files_named
+
+_MOST_DROPPED = 10
+"""Invalid declarations. Each costs another attempt at the theory."""
+
+
+class Checker:
+    """Does everything afresh. `Rechecker` remembers what it can."""
+
+    def __init__(self, summon: Summons) -> None:
+        self.summon = summon
+
+    def parse(self, text: str, file: str) -> tuple[list[Line], list[Broken]]:
+        return parse_all(text, file)
+
+    def session(self, lines: Sequence[Line], folder: Path, data: Path | None = None) -> Session:
+        """One that has taken no step yet. Raises `TndpqError` if the declarations are invalid."""
+        return Session(Setting(lines, folder, data), self.summon)
+
+
+@dataclass
+class Examined:
+    """All that became of a text. `faults` make it invalid, and so does a step at which checking `stopped`."""
+
+    text: str
+    file: str
+    whole: Development
+    faults: list[Diagnostic]
+    session: Session | None = None
+    steps: list[CheckedStep] = field(default_factory=list)
+    stopped: Diagnostic | None = None
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        rejected = [step.error for step in self.steps if step.error]
+        errors = [*self.faults, *rejected, *filter(None, [self.stopped])]
+        return [error if error.place else replace(error, place=Place(self.file, 1)) for error in errors]
+
+    @property
+    def notes(self) -> list[str]:
+        texts = {**self.whole.texts, self.file: self.text}
+        unseen = [note for file, text in texts.items() for note in invisible_notes(text, file)]
+        return [*(self.session.setting.notes if self.session else ()), *unseen]
+
+    def standing(self) -> Standing | None:
+        if self.faults or self.stopped or self.session is None:
+            return None
+        texts = {**self.whole.texts, self.file: self.text}
+        invisible = [
+            line if file == self.file else f"{line} of {file}"
+            for file, text in texts.items()
+            for line in invisible_lines(text)
+        ]
+        theorems = [step.theorem for step in self.steps if step.theorem]
+        questions = open_questions(self.whole.lines, texts)
+        return standing(self.file, theorems, self.session.setting, questions, invisible)
 
 
 def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> CheckedFile:
@@ -20,44 +79,85 @@ def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> Chec
     try:
         text = read_text(path)
     except TndpqError as problem:
-        return _invalid(problem.diagnostic, str(path))
+        found = replace(problem.diagnostic, place=problem.diagnostic.place or Place(str(path), 1))
+        return CheckedFile(errors=[found], fault=found)
     return check_text(text, str(path), path.parent, data, summon=summon)
 
 
 def check_text(
     text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None, *, summon: Summons
 ) -> CheckedFile:
-    lines, errors = parse_text(text, file)
-    if errors:
-        return CheckedFile(errors=errors, invalid=True)
-    steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
-    try:
-        setting = Setting(lines, folder, data)
-    except TndpqError as problem:
-        return _invalid(problem.diagnostic, file)
-    if not steps:
+    found = examined(text, file, folder, data, Checker(summon))
+    errors, whole = found.errors, found.standing()
+    return CheckedFile(
+        found.steps,
+        errors,
+        found.notes,
+        fault=None if whole else errors[0 if found.faults else -1],
+        standings=[whole] if whole else [],
+        inputs=[*found.whole.paths, *(folder / name for name in files_named(found.whole.lines))],
+    )
+
+
+def examined(text: str, file: str, folder: Path, data: Path | None, checker: Checker) -> Examined:
+    lines, broken = checker.parse(text, file)
+    whole = developed(lines, file, folder, checker.parse)
+    broken, lines = [*whole.broken, *broken], whole.lines
+    found = Examined(text, file, whole, [each.error for each in broken])
+    if any(each.last for each in broken):
+        return found
+    if repeated := repeated_steps(lines):
+        found.faults += (problem.diagnostic for problem in repeated.values())
+        lines = [line for index, line in enumerate(lines) if index not in repeated]
+    lost = [each for each in broken if each.step is None]
+    tabular = any(type(line.statement) is DataLine for line in lines)
+    for _ in range(_MOST_DROPPED):
+        try:
+            found.session = checker.session(lines, folder, data)
+            break
+        except TndpqError as problem:
+            found.faults += filter(None, [despite(lost, problem.diagnostic, tabular)])
+            if not (culprit := _blamed(lines, problem.diagnostic.place)) or not culprit.source:
+                break
+            lines = [line for line in lines if line is not culprit]
+            dropped = Broken.of(culprit.source, problem.diagnostic)
+            if isinstance(culprit.statement, StepLine):
+                broken.append(replace(dropped, step=culprit.statement.name))
+            else:
+                lost.append(dropped)
+    if found.session:
+        found.session.broken = frozenset(each.step for each in broken if each.step)
+        found.session.imported = whole.texts.keys()
+        _take_steps(found, found.session, lines)
+        if lost:
+            found.steps = list(_unvouched(found.steps, lost, tabular))
+    if not (found.faults or found.steps or found.stopped):
         advice = "add one, such as `1. Age: 27 |~ Loan: yes @ ? by ground`"
-        message = "this file has no step, so it proves nothing"
-        return _invalid(Diagnostic("declaration", message, advice), file)
-    session, stopped = Session(setting, summon, frozenset(step.name for step, _ in steps)), CheckedFile()
+        found.faults.append(Diagnostic("declaration", "this file has no step, so it proves nothing", advice))
+    return found
+
+
+def _take_steps(found: Examined, session: Session, lines: Sequence[Line]) -> None:
+    steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
+    session.names = frozenset([step.name for step, _ in steps])
     with working("Checking steps", len(steps)) as task:
         try:
             for step, source in steps:
-                session.add(step, source)
+                found.steps.append(session.add(step, source))
                 task.done += 1
         except TndpqError as problem:
-            stopped = _invalid(problem.diagnostic, file)
-    checked = list(session.steps.values())
-    errors, notes = (
-        [step.error for step in checked if step.error],
-        setting.notes + invisible_notes(text, file),
-    )
-    if stopped.invalid:
-        return CheckedFile(checked, errors, notes) + stopped
-    theorems = [step.theorem for step in checked if step.theorem]
-    whole = standing(file, theorems, setting, open_questions(lines, text, file), [*invisible_lines(text)])
-    return CheckedFile(checked, errors, notes, standings=[whole])
+            found.stopped = problem.diagnostic
 
 
-def _invalid(found: Diagnostic, file: str) -> CheckedFile:
-    return CheckedFile(errors=[replace(found, place=found.place or Place(file, 1))], invalid=True)
+def _blamed(lines: Sequence[Line], place: Place | None) -> Line | None:
+    for line in lines:
+        if place and line.source and line.source.file == place.file and place.line in line.source.lines:
+            return line
+    return None
+
+
+def _unvouched(steps: Sequence[CheckedStep], lost: Sequence[Broken], tabular: bool) -> Iterator[CheckedStep]:
+    """What holds without a declaration need not hold with it, so no step keeps its theorem."""
+    for each in steps:
+        error = each.error and despite(lost, each.error, tabular)
+        yield CheckedStep(each.step, each.source, "rejected" if error else "blocked", error=error)

@@ -7,14 +7,13 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.checker.blame import invalid, placed
+from tndpq.checker.imports import read_development
 from tndpq.errors import TndpqError
-from tndpq.files import read_text
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import Labelled
 from tndpq.progress import working
 from tndpq.recipe import Let, columns_read
 from tndpq.syntax import printer
-from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, Latent, Line
 
 
@@ -98,9 +97,7 @@ def load_graph(source: object, lets: bool = True) -> Graph:
     path = Path(source)
     if is_graph_file(path):
         return read_graph(path)
-    lines, errors = parse_text(read_text(path), str(path))
-    if errors:
-        raise TndpqError.of(errors[0])
+    lines = read_development(path).lines
     graph, _ = declared_graph(lines, path.parent)
     if graph is None:
         advice = "add a line such as `graph a -> b -> c`"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import Literal, get_args
 
 from tndpq.checker.standing import Outcome, Standing
@@ -57,9 +58,16 @@ class CheckedFile:
     steps: list[CheckedStep] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    invalid: bool = False
+    fault: Diagnostic | None = None
+    """The first of the errors that make it invalid."""
     standings: list[Standing] = field(default_factory=list)
     expects_fair: bool = False
+    inputs: list[Path] = field(default_factory=list)
+    """The files that it names or imports."""
+
+    @property
+    def invalid(self) -> bool:
+        return self.fault is not None
 
     @property
     def verdict(self) -> Outcome | None:
@@ -96,7 +104,8 @@ class CheckedFile:
             self.steps + other.steps,
             self.errors + other.errors,
             self.notes + other.notes,
-            self.invalid or other.invalid,
+            self.fault or other.fault,
             self.standings + other.standings,
             self.expects_fair or other.expects_fair,
+            self.inputs + other.inputs,
         )

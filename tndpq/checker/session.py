@@ -1,6 +1,6 @@
 """Hands steps to the kernel one at a time, by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from itertools import islice
 from typing import Protocol
 
@@ -37,10 +37,17 @@ Summons = Callable[["Session"], Assistant]
 
 
 class Session:
-    """`names` are all the step names of the file, so that a step cited too early is told apart."""
+    """`names` are all the step names of the file, so that a step cited too early is told apart.
 
-    def __init__(self, setting: Setting, summon: Summons, names: frozenset[str] = frozenset()) -> None:
+    A step that cites one of the `broken` is blocked. The steps of `imported` files are private to them,
+    unless they are theorems.
+    """
+
+    def __init__(self, setting: Setting, summon: Summons, names: Set[str] = frozenset()) -> None:
         self.setting, self._summon, self.names = setting, summon, names
+        self.broken: Set[str] = frozenset()
+        self.imported: Set[str] = frozenset()
+        self._scope = ""
         self.proof = Proof(setting.theory)
         self.steps: dict[str, CheckedStep] = {}
         self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
@@ -60,12 +67,14 @@ class Session:
     def _check(self, step: StepLine, source: Passage | None) -> CheckedStep:
         line, premises = Line(step, source), list[Theorem]()
         for index, name in enumerate(step.premises):
-            if name not in self.steps:
+            if name not in self.steps and name not in self.broken:
                 return CheckedStep(step, source, "rejected", error=self._uncited(line, name, index))
-            if theorem := self.steps[name].theorem:
+            if name in self.steps and (theorem := self.steps[name].theorem):
                 premises.append(theorem)
         if len(premises) < len(step.premises):
             return CheckedStep(step, source, "blocked")
+        if self.imported and self._scope != self._scope_of(source):
+            self._scope, self._auto = self._scope_of(source), None
         try:
             outcome = self._accept(step, source, premises)
         except Refusal as refusal:
@@ -78,6 +87,9 @@ class Session:
         if self._auto:
             self._auto.learn(theorem)
         status: Status = "hole" if theorem.hole else "ok"
+        # `auto` repeats a hypothesis or a hole that it may not cite.
+        supposed = (helper for helper in expansion if helper.rule in ("assume", "sorry"))
+        self._supposed |= {helper.name: printer.judgment(helper.claim) for helper in supposed}
         rests_on = self._rests_on(theorem)
         return CheckedStep(step, source, status, theorem, rests_on, None, expansion, self.setting.theory)
 
@@ -87,9 +99,14 @@ class Session:
         if self._auto is None:
             self._auto = self._summon(self)
             for earlier in self.steps.values():
-                if earlier.theorem:
+                if earlier.theorem and (
+                    earlier.step.theorem or self._scope_of(earlier.source) == self._scope
+                ):
                     self._auto.learn(earlier.theorem)
         return self._auto.prove(step, source, premises)
+
+    def _scope_of(self, source: Passage | None) -> str:
+        return source.file if source and source.file in self.imported else ""
 
     def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
         if theorem.rule in ("assume", "sorry"):
@@ -103,6 +120,9 @@ class Session:
         if name in self.names:
             message = f"step {name} does not come before this one"
             return Diagnostic("premise", message, "cite an earlier step", (), place)
-        close = nearest(name, islice(reversed(self.steps), _MOST_SUGGESTIONS))
+        recent = list(islice(reversed(self.steps), _MOST_SUGGESTIONS))
+        close = nearest(name, (each for each in recent if ":" not in each))
         advice = f"did you mean `{close}`?" if close else "cite an earlier step by its name"
+        if private := next((each for each in recent if each.endswith(f":{name}")), None):
+            advice = f"only theorems are imported; write `theorem {name}.` in {private.rpartition(':')[0]}"
         return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

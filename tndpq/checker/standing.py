@@ -1,7 +1,7 @@
 """What a whole file amounts to: its verdicts, the questions that it leaves open, and its tests."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple
@@ -69,7 +69,7 @@ class Standing:
     holes: bool
     tests: TestCount
     framing: Sequence[str]
-    invisible: Sequence[int]
+    invisible: Sequence[int | str]
 
     @property
     def outcome(self) -> Outcome | None:
@@ -87,17 +87,19 @@ def stances(theorems: Iterable[Theorem]) -> list[Stance]:
     return [stance for theorem in theorems if (stance := stance_of(theorem.judgment))]
 
 
-def open_questions(lines: Iterable[Line], text: str, file: str) -> list[OpenQuestion]:
-    """The `open` lines, and the comments of `text` that stand for them."""
+def open_questions(lines: Iterable[Line], texts: Mapping[str, str]) -> list[OpenQuestion]:
+    """The `open` lines, and the comments that stand for them in the texts of these files."""
     found = [
-        OpenQuestion(file, line.source.line if line.source else 0, printer.judgment(line.statement.claim))
+        OpenQuestion(line.source.file, line.source.line, printer.judgment(line.statement.claim))
         for line in lines
-        if isinstance(line.statement, OpenLine)
+        if isinstance(line.statement, OpenLine) and line.source
     ]
-    for number, row in enumerate(text.split("\n") if "Undecided" in text else (), 1):
-        if comment := _UNDECIDED.match(row.strip()):
-            found.append(OpenQuestion(file, number, comment[1].strip()))
-    return sorted(found, key=lambda each: each.line)
+    for file, text in texts.items():
+        for number, row in enumerate(text.split("\n") if "Undecided" in text else (), 1):
+            if comment := _UNDECIDED.match(row.strip()):
+                found.append(OpenQuestion(file, number, comment[1].strip()))
+    order = {file: index for index, file in enumerate(texts)}
+    return sorted(found, key=lambda each: (order.get(each.file, 0), each.line))
 
 
 def standing(
@@ -105,7 +107,7 @@ def standing(
     theorems: Sequence[Theorem],
     setting: Setting,
     questions: Sequence[OpenQuestion],
-    invisible: Sequence[int] = (),
+    invisible: Sequence[int | str] = (),
 ) -> Standing:
     theory = setting.theory
     fair, unfair, supposed = list[Theorem](), list[Theorem](), list[Theorem]()

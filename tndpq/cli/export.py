@@ -1,4 +1,3 @@
-import os
 from pathlib import Path
 
 import click
@@ -7,13 +6,11 @@ from tndpq.api.proofs import check_file
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.cli.output import show, show_notes
 from tndpq.errors import TndpqError
-from tndpq.files import read_text, write_whole
+from tndpq.files import write_whole
 from tndpq.report.latex.document import latex_lines
 from tndpq.report.text.standing import file_remarks
 from tndpq.report.text.terminal import diagnostic
 from tndpq.report.text.tree import forest_lines
-from tndpq.syntax.parser import parse_text
-from tndpq.syntax.statements import files_named
 from tndpq.text import printable, suggest
 
 
@@ -48,7 +45,7 @@ def command(
     footer = ["", *map(printable, remarks)] if remarks else []
     text = "\n".join(latex_lines(chosen, file.name, remarks) if latex else [*forest_lines(chosen), *footer])
     if output:
-        write_whole({output: text + "\n"}, _files_read(file, data) if os.path.exists(output) else ())
+        write_whole({output: text + "\n"}, [file, *result.inputs, *filter(None, [data])])
     else:
         show(text.split("\n"))
     if result.exit_code:
@@ -67,9 +64,3 @@ def _chosen_steps(result: CheckedFile, names: tuple[str, ...]) -> list[CheckedSt
     cited = {premise for step in result.steps if step.theorem for premise in step.theorem.premises}
     theorems = [step for step in result.steps if step.step.theorem]
     return theorems or [step for step in result.steps if step.theorem not in cited]
-
-
-def _files_read(proof: Path, data: Path | None) -> list[Path]:
-    """A proof file, with its table and its graph files."""
-    lines, _ = parse_text(read_text(proof), str(proof))
-    return [proof, *(proof.parent / path for path in files_named(lines)), *filter(None, [data])]

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tndpq.checker.graph_sources import load_graph
-from tndpq.files import read_text
+from tndpq.checker.imports import read_development
 from tndpq.graph_tools.queries import ask, nodes_listed, nodes_named
 from tndpq.graphs.files import is_graph_file
 from tndpq.graphs.paths import Trail, open_path
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import statements as s
-from tndpq.syntax.parser import parse_text
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,10 @@ def marked_graph(
         trails = [open_path(graph, question.source, target, set(known)) for question in questions]
     shortest = min(filter(None, trails), key=lambda trail: len(trail.nodes), default=None)
     named = [path.parent / name for name in s.files_named(lines)]
+    named += read_development(path).paths if lines else ()
     return MarkedGraph(graph, tuple(sources), target, tuple(known), shortest, (path, *named))
 
 
 def proof_lines(path: Path) -> list[s.Line]:
     """The statements of a file whose graph has loaded: none, if it is a graph file."""
-    return [] if is_graph_file(path) else parse_text(read_text(path), str(path))[0]
+    return [] if is_graph_file(path) else read_development(path).lines

@@ -15,11 +15,10 @@ from tndpq.kernel.values import Value
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.topics import TOPICS
 from tndpq.repl.commands import HELP
-from tndpq.repl.entries import VERDICTS
 from tndpq.repl.work import Work
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
-from tndpq.syntax.slips import STATEMENT_KEYWORDS
+from tndpq.syntax.grammar import judgment_keywords, statement_keywords
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, is_word, unquoted
 from tndpq.text import printable, value_order
@@ -61,7 +60,13 @@ class Completions(Completer):
             return self._steps()
         if variable := _valued(words):
             return map(printer.value, self._values(unquoted(variable)))
-        keywords = STATEMENT_KEYWORDS + VERDICTS if not words else VERDICTS if words[-1] == "." else LINKS
+        keywords = (
+            statement_keywords() + judgment_keywords()
+            if not words
+            else judgment_keywords()
+            if words[-1] == "."
+            else LINKS
+        )
         return [*self._variables(), *keywords]
 
     def _arguments(self, command: str) -> Iterable[str]:

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tndpq.errors import TndpqError
+from tndpq.syntax.grammar import judgment_keywords, statement_keywords
 from tndpq.syntax.parser import parse
-from tndpq.syntax.slips import STATEMENT_KEYWORDS
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import DataLine, GraphFrom, Line, Passage, Statement, StepLine
+from tndpq.syntax.statements import NAMES_A_FILE, Line, Passage, Statement, StepLine, relocated
 from tndpq.syntax.words import is_word
 from tndpq.text import nearest
 
-VERDICTS = ("fair", "unfair", "trust", "untrust", "excess", "expect", "posterior")
 _LEADS = ("theorem", "assume")
 
 
@@ -35,15 +34,13 @@ class Entry:
 
     @property
     def file(self) -> Path | None:
-        """The table or the graph that it names."""
-        return self.folder / self.statement.path if isinstance(self.statement, DataLine | GraphFrom) else None
+        """The file that it names."""
+        return self.folder / self.statement.path if isinstance(self.statement, NAMES_A_FILE) else None
 
     def lines(self) -> Iterator[Line]:
         """Its statement, if any, with a path that starts from the working folder."""
-        if isinstance(self.statement, DataLine | GraphFrom):
-            yield Line(replace(self.statement, path=str(self.file)), self.source)
-        elif self.statement is not None:
-            yield Line(self.statement, self.source)
+        if self.statement is not None:
+            yield Line(relocated(self.statement, self.folder), self.source)
 
 
 def is_command(text: str) -> bool:
@@ -123,10 +120,10 @@ def parses(text: str) -> bool:
 
 
 def _meant_as_declaration(first: str, second: str) -> bool:
-    if first in STATEMENT_KEYWORDS:
+    if first in statement_keywords():
         return second != ":"
-    misspelt = first not in VERDICTS
-    return misspelt and (is_word(second) or second[:1] == '"') and bool(nearest(first, STATEMENT_KEYWORDS))
+    misspelt = first not in judgment_keywords()
+    return misspelt and (is_word(second) or second[:1] == '"') and bool(nearest(first, statement_keywords()))
 
 
 def _hinted(problem: TndpqError, text: str) -> TndpqError:

@@ -8,8 +8,7 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.styles import Style
 
 from tndpq.repl.completion import LINKS
-from tndpq.repl.entries import VERDICTS
-from tndpq.syntax.slips import STATEMENT_KEYWORDS
+from tndpq.syntax.grammar import judgment_keywords, statement_keywords
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import NUMBER, is_word
 
@@ -43,7 +42,9 @@ def fragments(line: str) -> StyleAndTextTuples:
             style = "rule"
         elif valued or word[0] == '"' or NUMBER.fullmatch(word):
             style = "value"
-        elif after != ":" and (word in LINKS + VERDICTS or (not index and word in STATEMENT_KEYWORDS)):
+        elif after != ":" and (
+            word in LINKS + judgment_keywords() or (not index and word in statement_keywords())
+        ):
             style = "keyword"
         else:
             style = "" if is_word(word) or word in ",.:" else "symbol"

@@ -10,7 +10,7 @@ from tndpq.files import read_text, refuse_overwrite, write_whole
 from tndpq.repl.entries import Entry
 from tndpq.repl.work import Work
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import DataLine, GraphFrom
+from tndpq.syntax.statements import NAMES_A_FILE
 from tndpq.syntax.words import quoted
 
 
@@ -34,7 +34,7 @@ def file_lines(work: Work, folder: Path) -> Iterator[str]:
 
 def _relocated(entry: Entry, folder: Path) -> str:
     text, said = entry.source.text, entry.statement
-    if not isinstance(said, DataLine | GraphFrom) or entry.file is None:
+    if not isinstance(said, NAMES_A_FILE) or entry.file is None:
         return text
     if os.path.isabs(said.path) or os.path.realpath(folder) == os.path.realpath(entry.folder):
         return text

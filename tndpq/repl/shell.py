@@ -143,7 +143,7 @@ class Shell:
     def _standing(self) -> Standing:
         session, kept = self.work.session, self.work.kept
         lines = [line for entry in kept for line in entry.lines()]
-        questions = open_questions(lines, "\n".join(entry.source.text for entry in kept), "")
+        questions = open_questions(lines, {"": "\n".join(entry.source.text for entry in kept)})
         theorems = [checked.theorem for checked in session.steps.values() if checked.theorem]
         return standing("", theorems, session.setting, questions)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import ABOUT_A_TABLE
+from tndpq.checker.imports import developed
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
@@ -154,7 +155,10 @@ class Work:
         kept = [entry for entry in entries if entry not in refused]
         waiting = self.waiting(kept)
         lines = [line for entry in kept if entry not in waiting for line in entry.lines()]
-        return Setting(under_distinct(lines), Path())
+        whole = developed(under_distinct(lines), "", Path())
+        if whole.broken:
+            raise TndpqError.of(whole.broken[0].error)
+        return Setting(whole.lines, Path())
 
     def _adopt(self, entries: list[Entry], setting: Setting) -> None:
         kept = {entry.step.name for entry in entries if entry.step and entry not in self.refused}
@@ -174,6 +178,11 @@ class Work:
 def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
     steps = [(entry, entry.step) for entry in entries if entry.step]
     session = Session(setting, summon, frozenset(step.name for _, step in steps))
+    whole = developed([line for entry in entries for line in entry.lines()], "", Path())
+    session.imported = whole.texts.keys()
+    for line in whole.lines:
+        if isinstance(line.statement, s.StepLine) and line.source and line.source.file in whole.texts:
+            _checked(session, Entry(line.source), line.statement)
     with working("Checking steps", len(steps)) as task:
         for entry, step in steps:
             _checked(session, entry, step)

@@ -118,6 +118,12 @@ class Builder(Transformer[Token, Any]):
             raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
         return s.Version(number)
 
+    def imported(self, parts: Parts) -> s.Import:
+        path, option, digest = parts
+        if option is not None and option != "sha256":
+            raise Slip(option, f"`import` has no option `{option}`", 'its only option is `sha256 "…"`')
+        return s.Import(unquoted(path), None if digest is None else unquoted(digest))
+
     def graph(self, parts: Parts) -> s.GraphLine:
         return s.GraphLine(*_relations(parts), tuple(part for part in parts if isinstance(part, str)))
 

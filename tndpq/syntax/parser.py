@@ -1,52 +1,48 @@
 """Splits text into statements and parses each with the grammar in `grammar/`."""
 
-import sys
-from collections.abc import Iterator, Sequence, Set
-from functools import cache
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from typing import Any
 
-from lark import Lark, Token, UnexpectedInput
-from lark.lark import PostLex
+from lark import UnexpectedInput
 
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.files import bundled, private_folder
 from tndpq.progress import working
 from tndpq.recipe import Let, ProbabilityColumn, Where
-from tndpq.syntax.builder import NAMING, Builder, Naming
+from tndpq.syntax.builder import NAMING, Naming
+from tndpq.syntax.grammar import statement_keywords, statement_parser
+from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, StepLine
 from tndpq.syntax.words import Slip
+from tndpq.text import nearest
 
 MOST_ERRORS = 100
 _WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn)
 
 
-class _WholeWords(PostLex):
-    """Lets the lexer see a word everywhere, so that `byground` is never read as `by ground`."""
+@dataclass(frozen=True)
+class Broken:
+    """A statement that cannot be used, and what it seems to have been meant as.
 
-    always_accept = ("WORD",)
+    `step` is a step's name, "" if it has none, and None for anything else. Nothing is read after the `last`.
+    """
 
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        return stream
+    error: Diagnostic
+    keyword: str | None = None
+    step: str | None = None
+    last: bool = False
 
-
-def _private_cache() -> str | bool:
-    """Lark's cache is a pickle, so it may only lie where nobody else can write."""
-    folder = private_folder("XDG_CACHE_HOME", ".cache")
-    return str(folder / f"grammar-{sys.implementation.cache_tag}.pickle") if folder else False
-
-
-def build(**options: Any) -> Lark:
-    grammar = (bundled("grammar") / "tndpq.lark").read_text(encoding="utf-8")
-    starts = ["statement", "inference", "event"]
-    return Lark(grammar, parser="lalr", start=starts, transformer=Builder(), postlex=_WholeWords(), **options)
-
-
-@cache
-def _parser() -> Lark:
-    try:
-        return build(cache=_private_cache())
-    except OSError:  # A full disk only costs the cache.
-        return build()
+    @staticmethod
+    def of(source: Passage, error: Diagnostic) -> "Broken":
+        words = [*(unicodedata.normalize("NFC", token[0]) for token in tokens(source.text)), "", "", ""]
+        keyword = words[0] if words[0] in statement_keywords() else nearest(words[0], statement_keywords())
+        if words[1] == ".":
+            return Broken(error, None, words[0])
+        if keyword in ("theorem", "assume"):
+            return Broken(error, keyword, words[1])
+        unnamed = words[0] not in statement_keywords() and (words[0].isdigit() or "by" in words[1:])
+        return Broken(error, None, "") if unnamed else Broken(error, keyword)
 
 
 def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozenset()) -> Any:
@@ -56,7 +52,7 @@ def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozen
     """
     before = NAMING.set(Naming(distinct))
     try:
-        return _parser().parse(source.text, start)
+        return statement_parser().parse(source.text, start)
     except (UnexpectedInput, Slip) as problem:
         from tndpq.syntax.slips import explain
 
@@ -98,19 +94,30 @@ def split(text: str, file: str) -> Iterator[Passage]:
 
 def parse_text(text: str, file: str) -> tuple[list[Line], list[Diagnostic]]:
     """The statements that parse, and an error for each that does not."""
-    lines, errors = list[Line](), list[Diagnostic]()
+    lines, broken = parse_all(text, file)
+    return lines, [each.error for each in broken]
+
+
+def parse_all(text: str, file: str) -> tuple[list[Line], list[Broken]]:
+    lines, broken = parse_each(text, file, lambda source: Line(parse(source), source))
+    return under_distinct(lines), broken
+
+
+def parse_each(text: str, file: str, read: Callable[[Passage], Line]) -> tuple[list[Line], list[Broken]]:
+    lines, broken = list[Line](), list[Broken]()
     with working("Reading the proof", text.count("\n")) as task:
         for source in split(text, file):
             task.done = source.line
             try:
-                lines.append(Line(parse(source), source))
+                lines.append(read(source))
             except TndpqError as problem:
                 if problem.code == "version":  # The rest is in a language that we do not know.
-                    return [], [problem.diagnostic]
-                errors.append(problem.diagnostic)
-                if len(errors) == MOST_ERRORS:
+                    return [], [Broken(problem.diagnostic, last=True)]
+                broken.append(Broken.of(source, problem.diagnostic))
+                if len(broken) == MOST_ERRORS:
+                    broken[-1] = replace(broken[-1], last=True)
                     break
-    return under_distinct(lines), errors
+    return lines, broken
 
 
 def parse_flag(keyword: str, text: str, distinct: Set[str] = frozenset()) -> Any:

@@ -198,6 +198,8 @@ def statement(said: s.Statement) -> str:
             return f"open {judgment(claim)}"
         case s.Version(version):
             return f"tndpq {version}"
+        case s.Import(path, sha256):
+            return f"import {quoted(path)}" + ("" if sha256 is None else f" sha256 {quoted(sha256)}")
         case s.Protected(variables):
             return f"protected {names(variables)}"
         case s.Target(variable):

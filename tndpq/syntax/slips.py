@@ -6,15 +6,12 @@ import unicodedata
 from lark import UnexpectedInput
 
 from tndpq.errors import TndpqError
+from tndpq.syntax.grammar import keywords, next_keywords, statement_keywords
 from tndpq.syntax.spans import place, tokens
 from tndpq.syntax.statements import Passage
 from tndpq.syntax.words import Slip, is_word
 from tndpq.text import nearest
 
-STATEMENT_KEYWORDS = (
-    *("tndpq", "protected", "target", "values", "graph", "latent", "ground", "observed", "data", "weight"),
-    *("probability", "missing", "distinct", "let", "where", "alpha", "theorem", "assume", "open"),
-)
 _SHOWN = {
     **{"WORD": "a name, value or number", "STRING": 'a "string"', "LABEL": "a step's name and a full stop"},
     **{"_SEQUENT": "`|~`", "_RUNS": "`|-`", "CAUSES": "`->`", "CONFOUNDED": "`<->`", "_MEDIATE": "`->*`"},
@@ -23,11 +20,8 @@ _SHOWN = {
     **{"LPAR": "`(`", "RPAR": "`)`", "LBRACE": "`{`", "RBRACE": "`}`", "LSQB": "`[`", "RSQB": "`]`"},
     **{"_AT": "`@`", "$END": "the end of the statement"},
 }
-_KEYWORDS = (
-    *("by", "of", "via", "colliders", "on", "given", "among"),
-    *("within", "beyond", "against", "vs", "at", "prior"),
-)
-_KEYWORDS_IN_CONDITIONS = ("and", "or", "in", "not", "over", "exact")
+_QUANTIFIERS = ("forall", "exists", "all", "every", "any", "∀", "∃")
+_COMPARISONS = (">", "<", "!", "≥", "≤", "≠")
 
 
 def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
@@ -43,15 +37,16 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
     after = [word[0] for word in tokens(text[start:])]
     found = after[0] if after else ""
     expected = _expected(problem)
+    links = _links(problem, expected)
     hidden = {"STRING"} if "WORD" in expected else set()
     shown = [_SHOWN[name] for name in _SHOWN if name in expected - hidden]
-    shown += [f"`{word}`" for word in _KEYWORDS + _KEYWORDS_IN_CONDITIONS if word.upper() in expected]
+    shown += [f"`{word}`" for word in links]
     if not before and "LABEL" in expected:
         message = f"a statement cannot start with `{found[:40]}`"
     else:
         choices = " or ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
         message = f"expected {choices}, but " + (f"found `{found[:40]}`" if found else "the statement ends")
-    advice = _advice(text, start, before, after, expected)
+    advice = _advice(text, start, before, after, expected, links)
     return TndpqError("syntax", message, advice, place=place(source, start, start + len(found)))
 
 
@@ -63,7 +58,61 @@ def _expected(problem: UnexpectedInput) -> set[str]:
         return set(getattr(problem, "expected", None) or getattr(problem, "allowed", None) or ())
 
 
-def _advice(text: str, start: int, before: list[str], after: list[str], expected: set[str]) -> str:
+def _links(problem: UnexpectedInput, expected: set[str]) -> list[str]:
+    """The keywords that could come next. Where a name or a value could, they would only crowd it."""
+    if "WORD" in expected:
+        return []
+    try:
+        words = next_keywords(problem.interactive_parser)
+    except (AttributeError, Slip, RecursionError):
+        words = [word for name, word in keywords().items() if name in expected]
+    return sorted(words, key=lambda word: word != "by")
+
+
+def _borrowed(before: list[str], after: list[str], expected: set[str]) -> str:
+    """Advice for notation from logic, arithmetic or programming that this language writes otherwise."""
+    found, last = after[0] if after else "", before[-1] if before else ""
+    in_condition = before[:1] in (["where"], ["let"])
+    if found[:1] in ("∀", "∃") or (last in _QUANTIFIERS and before[-2:-1] != [":"] and found != "-"):
+        return "there are no quantifiers: `fair a given x` speaks of every value of `a` and of `x`"
+    if found == "(" and last == "do":
+        if "do" in keywords().values():
+            return "`do` takes no brackets, and `:` gives the value, as in `do a: 1 |~ t: yes @ ?`"
+        return "a context says what is observed, and there is no `do(…)`; write `a: 1`"
+    if found == "(" and last in ("P", "p", "Pr"):
+        return "write P(t = yes | a = 1) as the sequent `a: 1 |~ t: yes @ ?`"
+    if found == "(" and is_word(last) and not in_condition and "COLON" not in expected:
+        return f"leave out the brackets after `{last}`"
+    if found in _COMPARISONS and not in_condition:
+        if "@" in before or last in ("within", "beyond", "against"):
+            return "a step states a number, not a bound: write `@ ?`, `@ ~0.6` or `@ [0.5, 0.7]`"
+        if found == "!" and after[1:2] != ["="]:
+            return "write `not` before a value, as in `a: not x`"
+        if after[1:2] == ["="] and found == "!":
+            return "write `a: not x` for every value but one"
+        if before[:1] == ["graph"] or before[-1:] == ["-"]:
+            return "write an edge as `cause -> effect`"
+        return "a context holds no comparison; define `let older = age > 30`, and write `older: true`"
+    if found in ("*", "×") and last in (":", "given", "protected", "=", ","):
+        return "there is no wildcard: list the values or variables, or ask the REPL with `a: ?`"
+    if found in ("*", "×", "+", "/", "^") and ("@" in before or in_condition):
+        return "there is no arithmetic: write the result, as in 0.3 or 3/10, or `?` in a step"
+    if found in ("*", "×", "&", "∧", "and") and "COMMA" in expected:
+        return "put `,` between the parts of a context or a list; `*` joins events, after `|~`"
+    if found in ("&", "∧", "and", ",") and "_TIMES" in expected:
+        return "join events with `*`, as in `a: x * b: y`"
+    if found in ("|", "∨", "or") and "PLUS" in expected and not in_condition:
+        return "join values with `+`, as in `a: x + y`; the turnstile is `|~`"
+    if found == "?" and last == ":":
+        return "`a: ?` asks the REPL for a table; a file needs a step for each value"
+    if found == ";":
+        return "put each statement on a line of its own, with no `;`"
+    return ""
+
+
+def _advice(
+    text: str, start: int, before: list[str], after: list[str], expected: set[str], links: list[str]
+) -> str:
     found, last = after[0] if after else "", before[-1] if before else ""
     rest, line_so_far = text[start:], text[:start].rpartition("\n")[2]
     in_condition = before[:1] in (["where"], ["let"])
@@ -73,12 +122,12 @@ def _advice(text: str, start: int, before: list[str], after: list[str], expected
         return 'close this string with `"` on the same line'
     if found and not found.isprintable():
         return f"remove the invisible character, {unicodedata.name(found[0], 'a control character').lower()}"
-    if before and not line_so_far.strip() and (found in STATEMENT_KEYWORDS or after[1:2] == ["."]):
+    if before and not line_so_far.strip() and (found in statement_keywords() or after[1:2] == ["."]):
         return "an indented line continues the one before; start a new statement in the first column"
     if "LABEL" in expected:
         if found == "by" or found in ("|~", "|-", "@", "vs"):
             return "indent this line, so that it continues the statement before"
-        close = None if before else nearest(found, STATEMENT_KEYWORDS)
+        close = None if before else nearest(found, statement_keywords())
         if close and after[1:2] != [":"]:
             return f"did you mean `{close}`?"
         return "a step starts with its name and a full stop, as in `1. Age: 27 |~ Loan: yes @ ? by ground`"
@@ -99,6 +148,8 @@ def _advice(text: str, start: int, before: list[str], after: list[str], expected
         return "write the cause first: `cause -> effect`"
     if rest.startswith("--") or found[:1] in tuple("–—−"):
         return "write an edge as `->`, and a minus sign as `-`"
+    if advice := _borrowed(before, after, expected):
+        return advice
     if found in ("=>", "⇒") and {"=>", "⇒"} & set(before):
         return "`=>` does not nest; move the first event into the context"
     if last in ("not", "missing") and ("WORD" in expected or found == ":"):
@@ -106,17 +157,19 @@ def _advice(text: str, start: int, before: list[str], after: list[str], expected
     if found == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
         return "write a decimal point, as in 0.6"
     if "BY" in expected and is_word(found) and not text[start - 1 : start].strip():
-        close = nearest(found, [word for word in _KEYWORDS if word.upper() in expected])
+        close = nearest(found, links)
         return f"did you mean `{close}`?" if close else f"write `by` before the rule: `by {found}`"
     if "by" in before[-4:] and "COMMA" in expected:
         return "put commas between the premises"
     if last == "," and not found:
         return "remove the comma, or indent the next line to continue this statement"
-    if before == ["data"] or before[:2] == ["graph", "from"]:
+    if before[:1] in (["data"], ["import"]) or before[:2] == ["graph", "from"]:
         return 'quote the name of the file: "loans.csv"'
     if is_word(last) and after[1:2] == [":"] and "COMMA" in expected:
         turnstile = "put `|~` before the conclusion, and `,` between the values of a context"
         return turnstile if "_SEQUENT" in expected else "put a comma here"
-    if found and found not in ("|~", "|-", "@", ")", ",") and (is_word(last) or "WORD" in expected):
+    # Only what could be the inside of one name: a space between words, or punctuation that touches them.
+    touching = found in tuple("-./&$%") and text[start + 1 : start + 2].strip()
+    if (is_word(last) and (is_word(found) or touching)) or ("WORD" in expected and touching):
         return 'quote a name or value that holds spaces or punctuation: "African-American"'
     return "compare it with a statement in `tndpq explain RULE`, or in the language's manual"

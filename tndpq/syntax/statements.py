@@ -1,8 +1,9 @@
 """The statements of a proof file. `Let`, `Where` and `ProbabilityColumn` are in `tndpq.recipe`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from pathlib import Path
 
 from tndpq.kernel.judgments import Change, Claim, Copy, Frequency
 from tndpq.kernel.values import Value
@@ -14,6 +15,12 @@ FORMAT_VERSION = 2
 @dataclass(frozen=True)
 class Version:
     number: int
+
+
+@dataclass(frozen=True)
+class Import:
+    path: str
+    sha256: str | None = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +118,9 @@ class StepLine:
 _OfGraph = GraphLine | GraphFrom | Latent
 _OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
 Declaration = Version | Protected | Target | Range | Ground | ObservedLine | Alpha | _OfGraph | _OfTable
-Statement = Declaration | OpenLine | StepLine
+Statement = Declaration | Import | OpenLine | StepLine
+NAMES_A_FILE = (DataLine, GraphFrom, Import)
+"""Each has a `path`, which starts from the folder of the file that it stands in."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,6 +130,10 @@ class Passage:
     file: str
     line: int
     text: str
+
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.line + self.text.count("\n") + 1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +149,7 @@ def lowest_version(statements: Iterable[Statement]) -> int:
     version = 1
     for statement in statements:
         match statement:
-            case OpenLine():
+            case OpenLine() | Import():
                 version = max(version, 2)
             case StepLine(claim=Change() | Copy()):
                 version = max(version, 2)
@@ -148,5 +161,12 @@ def lowest_version(statements: Iterable[Statement]) -> int:
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:
-    """The table and the graph files, as these statements name them."""
-    return tuple(line.statement.path for line in lines if isinstance(line.statement, DataLine | GraphFrom))
+    """The files that these statements read, as they name them."""
+    return tuple(line.statement.path for line in lines if isinstance(line.statement, NAMES_A_FILE))
+
+
+def relocated(statement: Statement, folder: Path) -> Statement:
+    """The statement of a file in that folder, as one outside it would say it."""
+    if isinstance(statement, NAMES_A_FILE):
+        return replace(statement, path=str(folder / statement.path))
+    return statement

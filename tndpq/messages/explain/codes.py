@@ -51,6 +51,8 @@ Install a later tndpq.""",
     "declaration": """The declarations clash or lack something: a second `target`, `data`, `alpha` or step
 of one name, `data` beside `ground` lines, or a file with no step. Of two lines that clash, the error
 points at the later.""",
+    "import": """Files import one another in a cycle, which the error shows. Move what they share into a
+file of its own, and import that from each.""",
     "incoherent": """No classifier could give these `ground` or `observed` lines. A query has one
 probability, a context has one number of runs, and a variable's values sum to at most 1, or to exactly 1
 when all its declared values are listed. Correct one of the lines shown.""",

@@ -25,11 +25,11 @@ class Spelled:
     result: CheckedFile
     path: Path
     named: tuple[str, ...]
-    """The table and the graph files, as the proof names them."""
+    """The files that it reads, as the proof names them."""
 
     @property
     def inputs(self) -> list[Path]:
-        return [self.path, *(self.path.parent / name for name in self.named)]
+        return [self.path, *self.result.inputs]
 
     def lost_from(self, output: Path) -> list[str]:
         """The names that would mean another file in a copy written there."""
@@ -50,7 +50,7 @@ def spell_out(path: Path, data: Path | None = None) -> Spelled:
     starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]
     pieces, copied = [], 0
     for checked in result.steps:
-        if checked.expansion and (source := checked.source):
+        if checked.expansion and (source := checked.source) and source.file == str(path):
             first, last = source.line - 1, source.line - 1 + source.text.count("\n")
             start, stop = starts[first], ends[last].start() if last < len(ends) else len(text)
             line_end = ends[min(first, len(ends) - 1)][0] if ends else "\n"

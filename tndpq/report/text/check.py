@@ -78,6 +78,8 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     for checked in reported:
         repeated = before is not None and len(checked.rests_on) > 1 and checked.rests_on == before.rests_on
         yield from step_lines(checked, supports=not repeated)
+        if (source := checked.source) and source.file != result.standings[0].file:
+            yield f"  imported from line {source.line} of {source.file}, and checked again here"
         if repeated and before:
             yield f"  rests on the same as {before.name}"
         else:

@@ -30,7 +30,9 @@ def tests_text(tests: TestCount) -> str:
 
 
 def open_lines(standing: Standing) -> Iterator[str]:
-    return (f"open question (line {each.line}), undecided: {each.question}" for each in standing.open)
+    for each in standing.open:
+        where = f"line {each.line}" + ("" if each.file == standing.file else f" of {each.file}")
+        yield f"open question ({where}), undecided: {each.question}"
 
 
 def file_remarks(standing: Standing) -> list[str]:

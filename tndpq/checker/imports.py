@@ -1,0 +1,174 @@
+"""`import`: several files as one development, under one theory.
+
+No theorem is carried over. An imported file's steps are checked again under the declarations of all
+the files, so each holds in the very theory that cites it, and all share one α.
+"""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tndpq import limits
+from tndpq.checker.blame import invalid, placed
+from tndpq.checker.declarations import version_faults
+from tndpq.errors import TndpqError
+from tndpq.files import decode, read_bytes, read_text
+from tndpq.syntax import statements as s
+from tndpq.syntax.parser import Broken, parse_all, respelt
+from tndpq.syntax.statements import Line
+
+Parse = Callable[[str, str], tuple[list[Line], list[Broken]]]
+
+
+@dataclass
+class Development:
+    """The statements of all the files, each file after those that it imports.
+
+    Every path starts from the first file's folder. An imported step that is no `theorem` is private:
+    it is named `FILE:NAME`, which nothing can cite.
+    """
+
+    lines: list[Line]
+    broken: list[Broken] = field(default_factory=list)
+    texts: dict[str, str] = field(default_factory=dict)
+    """The imported files, under the names that errors give them."""
+    paths: list[Path] = field(default_factory=list)
+    """Every file that an `import` names, even if it could not be read."""
+
+
+@dataclass
+class _Imported:
+    route: Path
+    """From the first file's folder."""
+    lines: list[Line]
+    broken: list[Broken]
+    theorems: set[str]
+    """Its own, and those that it imports."""
+
+
+def developed(lines: list[Line], file: str, folder: Path, parse: Parse = parse_all) -> Development:
+    """These statements of `file`, after all that they import."""
+    if not any(type(line.statement) is s.Import for line in lines):
+        return Development(lines)
+    walk = _Walk(folder, parse)
+    walk.follow(lines, Path(), {os.path.realpath(folder / Path(file).name): file})
+    files = list(walk.done.values())
+    every = [*(line for each in files for line in each.lines), *lines]
+    said = (line.statement for line in every if isinstance(line.statement, s.DistinctLine))
+    distinct = {column for each in said for column in each.columns}
+    whole = walk.whole
+    for each in files:
+        whole.lines += _carried(each, distinct, whole.broken)
+    whole.lines += (respelt(line, distinct) for line in lines)
+    whole.lines = _merged(whole.lines, folder, whole.texts)
+    return whole
+
+
+def read_development(path: Path) -> Development:
+    """For those who need only the declarations. Raises the first fault."""
+    lines, broken = parse_all(read_text(path), str(path))
+    whole = developed(lines, str(path), path.parent)
+    if faults := broken + whole.broken:
+        raise TndpqError.of(faults[0].error)
+    return whole
+
+
+class _Walk:
+    def __init__(self, folder: Path, parse: Parse) -> None:
+        self._folder, self._parse, self._bytes = folder, parse, 0
+        self._digests: dict[str, str] = {}
+        self.done: dict[str, _Imported] = {}
+        self.whole = Development([])
+
+    def follow(self, lines: Sequence[Line], route: Path, above: dict[str, str]) -> set[str]:
+        """Read what these lines import, and return the theorems that they can cite."""
+        theorems: set[str] = set()
+        for line in lines:
+            if isinstance(said := line.statement, s.Import):
+                try:
+                    theorems |= self._read(said, route / said.path, above).theorems
+                except TndpqError as problem:
+                    self.whole.broken.append(Broken(placed(problem, line).diagnostic, keyword="import"))
+        return theorems
+
+    def _read(self, said: s.Import, route: Path, above: dict[str, str]) -> _Imported:
+        if "\0" in said.path:
+            raise TndpqError("file", "a file's name cannot hold a null character")
+        path = self._folder / route
+        real, name = os.path.realpath(path), os.path.normpath(path)
+        if real in above:
+            cycle = " -> ".join([*list(above.values())[list(above).index(real) :], name])
+            advice = "move what they share into a file of its own"
+            raise invalid(None, f"the imports form a cycle: {cycle}", advice, "import")
+        if real in self.done:
+            self._require_pinned(said, real, name)
+            return self.done[real]
+        if len(above) > limits.NESTING or len(self._digests) >= limits.IMPORTS:
+            most = f"{limits.IMPORTS:,} files, or {limits.NESTING} inside one another"
+            raise TndpqError("limit", f"the imports pass the limit of {most}")
+        self.whole.paths.append(path)
+        raw = read_bytes(path, max(limits.TEXT_BYTES - self._bytes, 0))
+        self._bytes += len(raw)
+        if self._bytes > limits.TEXT_BYTES:
+            raise TndpqError("limit", f"the imports pass the limit of {limits.TEXT_BYTES >> 20} MiB in all")
+        self._digests[real] = hashlib.sha256(raw).hexdigest()
+        self._require_pinned(said, real, name)
+        self.whole.texts[name] = text = decode(raw, name)
+        lines, broken = self._parse(text, name)
+        broken = [*broken, *(Broken(fault.diagnostic, keyword="tndpq") for fault in version_faults(lines))]
+        theorems = self.follow(lines, route.parent, above | {real: name})
+        steps = (line.statement for line in lines if isinstance(line.statement, s.StepLine))
+        theorems |= {step.name for step in steps if step.theorem}
+        theorems |= {each.step for each in broken if each.step and each.keyword == "theorem"}
+        self.done[real] = _Imported(route, lines, broken, theorems)
+        return self.done[real]
+
+    def _require_pinned(self, said: s.Import, real: str, name: str) -> None:
+        if said.sha256 is not None and said.sha256.lower() != self._digests[real]:
+            raise TndpqError(
+                "sha256",
+                f"`{name}` is not the file that this line pins: its SHA-256 differs",
+                "get the original file, or read the new one and pin that",
+                notes=(f"expected {said.sha256}", f"found    {self._digests[real]}"),
+            )
+
+
+def _carried(file: _Imported, distinct: set[str], broken: list[Broken]) -> Iterator[Line]:
+    """A file's statements as the development holds them. Its faults join `broken`."""
+    prefix = Path(os.path.normpath(file.route)).as_posix()
+    own = {line.statement.name for line in file.lines if isinstance(line.statement, s.StepLine)}
+    own |= {each.step for each in file.broken if each.step}
+
+    def named(name: str) -> str:
+        return f"{prefix}:{name}" if name in own and name not in file.theorems else name
+
+    broken += (replace(each, step=each.step and named(each.step)) for each in file.broken)
+    for line in file.lines:
+        match said := respelt(line, distinct).statement:
+            case s.Version() | s.Import():
+                continue
+            case s.StepLine(name=name, premises=premises):
+                said = replace(said, name=named(name), premises=tuple(map(named, premises)))
+        yield Line(s.relocated(said, file.route.parent), line.source)
+
+
+def _merged(lines: list[Line], folder: Path, imported: dict[str, str]) -> list[Line]:
+    """What two files both declare is declared once. Of one α shared over two counts, the larger holds."""
+    alphas = [line.statement for line in lines if isinstance(line.statement, s.Alpha)]
+    kept: list[Line] = []
+    homes: dict[object, str] = {}
+    for line in lines:
+        said = line.statement
+        if isinstance(said, s.Alpha):
+            said = replace(said, family=max(each.family for each in alphas if each.alpha == said.alpha))
+            line = Line(said, line.source)
+        if not isinstance(said, s.StepLine):
+            if isinstance(said, s.NAMES_A_FILE) and "\0" not in said.path:
+                said = replace(said, path=os.path.realpath(folder / said.path))
+            home = line.source.file if line.source and line.source.file in imported else ""
+            if homes.setdefault(said, home) != home:
+                continue
+        kept.append(line)
+    return kept
