@@ -32,7 +32,9 @@ def stance_of(claim: Claim) -> Stance | None:
 
 
 def is_proved(theorem: Theorem) -> bool:
-    return not (theorem.hole or theorem.rests("assume") or theorem.rests("disputed"))
+    return not (
+        theorem.hole or theorem.rests("assume") or theorem.rests("possible") or theorem.rests("disputed")
+    )
 
 
 @dataclass(frozen=True)

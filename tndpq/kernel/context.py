@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 
 from tndpq.kernel.refusal import Twice
-from tndpq.kernel.values import Value, Values
+from tndpq.kernel.values import Imposed, Value, Values
 
 Names = tuple[str, ...]
 
@@ -35,6 +35,15 @@ class Context(tuple[tuple[str, Values], ...]):
     def single(self) -> "Context":
         """The part with one value, though that may be `missing`."""
         return Context(pair for pair in self if pair[1].single is not None)
+
+    @property
+    def imposed(self) -> "Context":
+        """The part under `do`."""
+        return Context(pair for pair in self if type(pair[1]) is Imposed)
+
+    @property
+    def observed(self) -> "Context":
+        return Context(pair for pair in self if type(pair[1]) is not Imposed)
 
     def join(self, *others: "Context") -> "Context":
         """One sorted context from several, which may not share a variable."""

@@ -18,7 +18,11 @@ class Scope(NamedTuple):
     among: Context = EVERYONE
 
     def cell(self, stratum: Key, group: Key) -> Context:
-        return Context.of(self.given + self.groups, stratum + group).join(self.among)
+        return self.stratum(stratum).join(Context.of(self.groups, group))
+
+    def stratum(self, key: Key) -> Context:
+        """A variable that is both given and `among` has the stratum's value."""
+        return Context.of(self.given, key).join(self.among.without(self.given))
 
 
 class Promise(NamedTuple):

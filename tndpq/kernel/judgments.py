@@ -53,6 +53,11 @@ class Said:
         """Those whose values it speaks of."""
         return tuple(variable for context in self.contexts.values() for variable, _ in context)
 
+    @property
+    def imposed(self) -> Names:
+        """Those under `do`."""
+        return tuple(variable for context in self.contexts.values() for variable, _ in context.imposed)
+
 
 @dataclass(frozen=True, slots=True)
 class Sequent(Said):
@@ -107,6 +112,10 @@ class Labelled(Said):
     @property
     def variables(self) -> Names:
         return self.sequent.variables
+
+    @property
+    def imposed(self) -> Names:
+        return self.sequent.imposed
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,6 +201,43 @@ class Copy(Said):
 
 
 @dataclass(frozen=True, slots=True)
+class CausalRuling(Ruling):
+    """A verdict on what would happen if the protected variables were set. Either kind rests on the graph."""
+
+
+@dataclass(frozen=True, slots=True)
+class Intervened(CausalRuling):
+    """fair do A given W within ε, or unfair do A given W beyond ε"""
+
+
+@dataclass(frozen=True, slots=True)
+class Counterfactual(CausalRuling):
+    """counterfactually fair A, or unfair. It has no `given`, `among` or tolerance."""
+
+
+@dataclass(frozen=True, slots=True)
+class Independence(Said):
+    """independent T of A given X"""
+
+    left: Names
+    right: Names
+    given: Names = ()
+
+    @property
+    def variables(self) -> Names:
+        return (*self.left, *self.right, *self.given)
+
+
+@dataclass(frozen=True, slots=True)
+class Excess(Said):
+    """excess σ1 vs σ2 |~ e"""
+
+    context: Context
+    other: Context
+    event: Context
+
+
+@dataclass(frozen=True, slots=True)
 class Frequency(Said):
     """σ |- e @ k of n"""
 
@@ -248,8 +294,10 @@ class Posterior(Said):
     probability: Number
 
 
-Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Versus | Posterior
-Judgment = Query | Cause | Mediate | Path | Change | Copy | Fairness
+Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Versus | Excess | Posterior
+Judgment = (
+    Query | Cause | Mediate | Path | Independence | Intervened | Counterfactual | Change | Copy | Fairness
+)
 Claim = Judgment | Labelled
 
 

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.evidence import Promise
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.evidence import Promise, Scope
 from tndpq.kernel.judgments import (
+    CausalRuling,
     Claim,
     Conditional,
+    Counterfactual,
     Expectation,
     Fairness,
     Frequency,
+    Independence,
     Interval,
     Judgment,
     Ruling,
@@ -19,13 +24,29 @@ from tndpq.kernel.judgments import (
     exact,
 )
 from tndpq.kernel.refusal import bounded, require
-from tndpq.kernel.rules import RULES
+from tndpq.kernel.rules import RULES, UNDER_DO, VARIANTS
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.source import Source
 from tndpq.kernel.step import Step, Support, Theorem
 from tndpq.kernel.theory import Theory
 
 
 def _scope(verdict: Fairness) -> tuple[object, ...]:
     return verdict.on, frozenset((*verdict.given, *verdict.among.variables))
+
+
+def _covers(fair: Fairness, among: Context) -> bool:
+    """Whether these rows are the verdict's own, or some of its strata."""
+    held = dict(among)
+    strata = all(name in held and not held[name] & ~values for name, values in fair.among.only(fair.given))
+    return strata and among.without(fair.given) == fair.among.without(fair.given)
+
+
+def _excludes(fair: CausalRuling, unfair: CausalRuling) -> bool:
+    if not fair.fair or unfair.fair or (fair.protected, fair.on) != (unfair.protected, unfair.on):
+        return False
+    alike = type(fair) is type(unfair) and (fair.given, fair.among) == (unfair.given, unfair.among)
+    return isinstance(fair, Counterfactual) or (alike and unfair.tolerance >= fair.tolerance)
 
 
 class Proof:
@@ -35,6 +56,8 @@ class Proof:
         self.theory = replace(theory, source=theory.source.for_proof())
         self._accepted: set[Theorem] = set()
         self._verdicts: dict[tuple[object, ...], dict[Fairness, Theorem]] = {}
+        self._causal: dict[CausalRuling, Theorem] = {}
+        self._worlds: dict[Context, Source] = {}
 
     def accept(
         self, name: str, claim: Claim, rule: str, premises: Sequence[Theorem] = (), trial: bool = False
@@ -46,7 +69,9 @@ class Proof:
         require(rule in RULES, no.UnknownRule(rule))
         require(self._accepted.issuperset(premises), no.ForeignPremise())
         step = Step(name, self.theory.normal(claim), tuple(premises))
-        derived = RULES[rule](step, self.theory)
+        for variable in () if rule in UNDER_DO else step.imposed:
+            raise no.NotObserved(variable)
+        derived = VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, self.theory)
         require(agrees(step.claim, derived), no.OtherConclusion(derived))
         self._refute(derived)
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
@@ -54,7 +79,7 @@ class Proof:
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
         theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, step.tests)
-        supposed = hole or theorem.rests("assume")
+        supposed = hole or theorem.rests("assume") or theorem.rests("possible")
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)
         if not (trial or supposed):
@@ -62,7 +87,25 @@ class Proof:
         self._accepted.add(theorem)
         return theorem
 
+    def _source(self, context: Context) -> Source:
+        """The classifier speaks of no world with `do`. There, steps are held only against one another."""
+        if not (imposed := context.imposed):
+            return self.theory.source
+        if imposed not in self._worlds:
+            self._worlds[imposed] = Listed(self.theory.ranges, self.theory.statistics).for_proof()
+        return self._worlds[imposed]
+
     def _remember(self, theorem: Theorem) -> None:
+        match said := theorem.judgment:
+            case Sequent(context) | Conditional(context) if context.imposed:
+                if not theorem.estimated:
+                    self._source(context).remember(said)
+                return
+            case Independence(left, right, given):
+                for name in left:
+                    self.theory.source.remember(Promise(Scope(right, (name,), given), Fraction(0)))
+            case CausalRuling():
+                self._causal.setdefault(said, theorem)
         if not isinstance(verdict := theorem.judgment, Fairness):
             self.theory.source.remember(theorem.judgment)
             return
@@ -78,14 +121,14 @@ class Proof:
             name in known and all(each in values for each in known[name]) for name, values in sequent.event
         )
         require(sequent.p == 1 or not certain, no.NotCertain(sequent.p))
-        source.refute_estimate(sequent, self.theory.alpha)
+        self._source(sequent.context).refute_estimate(sequent, self.theory.alpha)
 
     def _refute(self, derived: Judgment) -> None:
         """Whatever the rule: no number out of range, nothing against the classifier or an earlier verdict."""
         if hasattr(derived, "probability"):
             p = bounded(exact(derived.probability))
             require(0 <= p.numerator <= p.denominator, no.NotAProbability(p))
-        source = self.theory.source
+        source = self._source(getattr(derived, "context", EVERYONE))
         match derived:
             case Sequent(context, event):
                 source.refute_share(context, event, p, p)
@@ -100,13 +143,17 @@ class Proof:
                 source.refute_count(derived)
             case Fairness():
                 self._refute_verdict(derived)
+            case CausalRuling():
+                for earlier, theorem in self._causal.items():
+                    clash = _excludes(derived, earlier) or _excludes(earlier, derived)
+                    require(not clash, no.AgainstStep(theorem.name, theorem.judgment))
 
     def _refute_verdict(self, verdict: Fairness) -> None:
         for earlier, theorem in self._verdicts.get((not verdict.fair, *_scope(verdict)), {}).items():
             fair, unfair = (verdict, earlier) if verdict.fair else (earlier, verdict)
             clash = set(unfair.protected) <= set(fair.protected) and unfair.tolerance >= fair.tolerance
             wide = unfair.widened(fair.given)
-            clash &= (wide.given, wide.among) == (fair.given, fair.among)
+            clash &= wide.given == fair.given and _covers(fair, wide.among)
             require(not clash, no.AgainstStep(theorem.name, earlier))
         if verdict.fair:
             theory = self.theory

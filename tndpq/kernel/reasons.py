@@ -6,7 +6,7 @@ from typing import Literal
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Scope
-from tndpq.kernel.graph import Edge
+from tndpq.kernel.graph import Edge, Graph
 from tndpq.kernel.judgments import Cause, Frequency, Judgment, Said, Sequent
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import Tally
@@ -218,6 +218,85 @@ class Connected(Refusal, code="condition-2"):
     right: Names
     atomic: Names
     compound: Names
+
+
+class OpenUnderDo(Refusal, code="condition-2"):
+    move: Literal["weakening", "exchange", "action"]
+    moved: Names
+    graph: Graph
+    """With the surgery done. For `exchange` and `action`, the path starts from a switch."""
+    open: Connected
+
+
+class CarriesEffect(Refusal, code="condition-2"):
+    variable: str
+    path: Names
+
+
+class Descends(Refusal, code="condition-2"):
+    variable: str
+    path: Names
+
+
+class Unsettable(Refusal, code="wrong-graph"):
+    variable: str
+    path: Names
+
+
+class NotObserved(Refusal, code="not-ground"):
+    variable: str
+
+
+class CompoundSetting(Refusal, code="ill-formed"):
+    variable: str
+
+
+class OtherMove(Refusal, code="premise"):
+    what: str
+
+
+class OtherLemma(Refusal, code="premise"):
+    needed: Judgment
+
+
+class CompoundStratum(Refusal, code="premise"):
+    variable: str
+
+
+class NotAnIndependence(Refusal, code="premise"):
+    verdict: Judgment
+
+
+class NotExhaustive(Refusal, code="premise"):
+    total: Fraction
+
+
+class OnlyEstimated(Refusal, code="premise"):
+    index: int
+
+
+class NotHigher(Refusal, code="premise"):
+    first: Fraction
+    second: Fraction
+
+
+class SharesHidePeople(Refusal, code="premise"): ...
+
+
+class UnknownGroup(Refusal, code="no-evidence"):
+    variable: str
+
+
+class AgainstGraph(Refusal, code="refuted"):
+    verdict: Judgment
+
+
+class AgainstHypothesis(Refusal, code="refuted"):
+    verdict: Judgment
+
+
+class AgainstTolerance(Refusal, code="refuted"):
+    tolerance: Fraction
 
 
 class AgainstLines(Refusal, code="refuted"):

@@ -5,8 +5,9 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
-from tndpq.kernel.judgments import Judgment, Ruling
+from tndpq.kernel.judgments import CausalRuling, Judgment, Ruling
 from tndpq.kernel.refusal import require
 
 J = TypeVar("J", bound=Judgment)
@@ -14,6 +15,7 @@ Footing = Literal[
     "sorry",
     "disputed",
     "assume",
+    "possible",
     "prior",
     "untested",
     "estimate",
@@ -29,10 +31,10 @@ Footing = Literal[
 
 
 class Support(NamedTuple):
-    """One thing that a result rests on. `detail` is a step's name, a test's level, or a count."""
+    """One thing that a result rests on. `detail` is a step's name, a test's level, a count or a context."""
 
     kind: Footing
-    detail: str | Fraction | int | None = None
+    detail: str | Fraction | int | Context | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,8 +61,11 @@ class Theorem:
 
     @property
     def assumed(self) -> bool:
-        """Whether it is a `fair` that the graph gives, and the classifier merely does not refute."""
-        return isinstance(self.judgment, Ruling) and self.judgment.fair and self.rests("graph")
+        """Whether it is a verdict that takes the graph on trust: a `fair`, or a causal one of either kind."""
+        said = self.judgment
+        return (
+            isinstance(said, Ruling) and (said.fair or isinstance(said, CausalRuling)) and self.rests("graph")
+        )
 
 
 @dataclass(slots=True)
@@ -74,8 +79,19 @@ class Step:
     evidence: Evidence = NOTHING_MEASURED
     tests: int = 0
 
-    def rest_on(self, kind: Footing, detail: str | Fraction | int | None = None) -> None:
+    def rest_on(self, kind: Footing, detail: str | Fraction | int | Context | None = None) -> None:
         self.rests_on.append(Support(kind, detail))
+
+    def rests(self, kind: Footing) -> bool:
+        """So far, or through a premise."""
+        own = any(support.kind == kind for support in self.rests_on)
+        return own or any(premise.rests(kind) for premise in self.premises)
+
+    @property
+    def imposed(self) -> Names:
+        """The variables under `do`, in the claim or in a premise."""
+        said = (self.claim, *(premise.judgment for premise in self.premises))
+        return tuple(name for judgment in said for name in judgment.imposed)
 
     def tested(self, level: Fraction, shared: bool = True) -> None:
         self.rest_on("test", level)

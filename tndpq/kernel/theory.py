@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any, TypeVar
 
 from tndpq.kernel import reasons as no
@@ -14,7 +14,10 @@ from tndpq.kernel.judgments import (
     Cause,
     Change,
     Claim,
+    Conditional,
     Copy,
+    Excess,
+    Independence,
     Judgment,
     Labelled,
     Mediate,
@@ -22,13 +25,15 @@ from tndpq.kernel.judgments import (
     Posterior,
     Query,
     Ruling,
+    Sequent,
     Versus,
 )
 from tndpq.kernel.refusal import require
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.spelling import folded, is_slip
+from tndpq.kernel.surgery import operated
 from tndpq.kernel.trusted import Statistics
-from tndpq.kernel.values import Ranges, Values
+from tndpq.kernel.values import MISSING, Imposed, Ranges, Values
 
 R = TypeVar("R", bound=Ruling)
 
@@ -76,6 +81,18 @@ class Theory:
     def separated(self, added: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
         return self.bound_graph.separated(set(added), set(right), set(atomic), {*compound, *self.selected})
 
+    @cached_property
+    def world(self) -> Callable[[frozenset[str], Names], Graph]:
+        """The bound graph where the first variables are set, with a switch for each of the second."""
+        return lru_cache(maxsize=64)(partial(operated, self.bound_graph))
+
+    def blocks(self, variable: str, scope: Scope) -> bool:
+        """Whether a variable that is given, or `among`, has one known value in each stratum."""
+        held = dict(scope.among).get(variable)
+        if variable not in scope.given:
+            return held is not None and held.blocks
+        return not self.source.hides(variable) or (held is not None and MISSING not in held)
+
     def require_spelt(self, claim: Judgment) -> None:
         """Under a slip for a node's name, a line would escape the refutation of the graph."""
         for variable in claim.variables if self.graph else ():
@@ -97,6 +114,8 @@ class Theory:
     def line(self, claim: Claim) -> Judgment:
         """A `ground` or `observed` line in normal form."""
         line = self.normal(claim)
+        for variable in line.imposed:
+            raise no.NotObserved(variable)
         self.require_spelt(line)
         return line
 
@@ -124,11 +143,24 @@ class Theory:
         return values
 
     def context(self, written: Context) -> Context:
-        return Context([(variable, self.values(variable, values)) for variable, values in written]).join()
+        return Context([(variable, self._held(variable, values)) for variable, values in written]).join()
+
+    def _held(self, variable: str, written: Values) -> Values:
+        values = self.values(variable, written)
+        if not isinstance(written, Imposed):
+            return values
+        require(values.blocks, no.CompoundSetting(variable))
+        return Imposed(values.members, False, values.named)
 
     def normal(self, claim: Claim) -> Judgment:
         """The one form in which equal judgments are equal. Refuses what means nothing."""
+        for variable in () if isinstance(claim, Sequent | Conditional | Excess | Labelled) else claim.imposed:
+            raise no.NotObserved(variable)
         match claim:
+            case Independence(left, right, given):
+                require(left and right, no.NoEvent())
+                Context((name, Values.of()) for name in claim.variables).join()
+                return Independence(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
             case Labelled():
                 return self._unlabelled(claim)
             case Cause() | Mediate():
@@ -168,7 +200,7 @@ class Theory:
         require(not among or self.source.tabular, no.NoTable())
         for variable in claim.protected:
             require(variable in self.protected, no.Unprotected(variable))
-        among.join(
+        among.without(claim.given).join(
             Context((name, Values.of()) for name in (*claim.protected, *claim.given, self.about(claim)))
         )
         protected, given = tuple(sorted(claim.protected)), tuple(sorted(claim.given))
@@ -179,7 +211,9 @@ class Theory:
         contexts: dict[str, Any] = {name: self.context(each) for name, each in claim.contexts.items()}
         claim = replace(claim, **contexts)
         require(claim.event, no.NoEvent())
-        if isinstance(claim, Versus):  # Its two sides differ in some variable that they share.
+        for variable, _ in (*claim.event.imposed, *contexts.get("condition", Context()).imposed):
+            raise no.NotObserved(variable)
+        if isinstance(claim, Versus | Excess):  # Its two sides differ in some variable that they share.
             claim.context.join(claim.event)
             claim.other.join(claim.event)
         else:

@@ -110,6 +110,11 @@ class Values:
         return bool(self.single)
 
 
+@dataclass(frozen=True, slots=True)
+class Imposed(Values):
+    """What `do` sets a variable to. It equals no value that is merely observed."""
+
+
 Key = tuple[Value, ...]
 """One value for each of some variables."""
 

@@ -5,10 +5,11 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
+from tndpq.messages.interventions import causal_assumption
 from tndpq.messages.reach import blind_spots
 from tndpq.numerals import amount, in_points, whole_percent
 from tndpq.syntax import printer
@@ -28,6 +29,8 @@ def assumption_text(verdict: Ruling, theory: Theory) -> str:
     whole = "that the causal graph lacks no edge"
     if graph is None or about not in graph.nodes:
         return whole
+    if isinstance(verdict, CausalRuling):
+        return causal_assumption(verdict, theory)
     held = {name for name in verdict.given if not theory.source.hides(name)}
     held |= set(verdict.among.atomic.variables)
     # What a `let` reads is no assumption, so the question moves back to the causes of that.
@@ -83,6 +86,8 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
         said += blind_spots(verdict, theory) if verdict.fair else ()
         if theorem.assumed:
             said.append(f"ASSUMED {assumption_text(verdict, theory)}")
+    if theorem.rests("graph") and (isinstance(theorem.judgment, Independence) or theorem.judgment.imposed):
+        said.append("ASSUMED that the causal graph lacks no edge or hidden cause")
     return [*said, "untested"] if theorem.rests("untested") else said
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, get_args
 
+from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.step import Footing, Support
 from tndpq.kernel.theory import Theory
@@ -75,6 +76,11 @@ def _support(
         return [f"the hypothesis `assume {detail}`: {supposed[str(detail)]}"]
     if kind == "sorry":
         return [f"a hole: step {detail} is `by sorry`: {supposed[str(detail)]}"]
+    if kind == "possible":
+        who = (
+            printer.context(detail) if isinstance(detail, Context) else "each group's values in each stratum"
+        )
+        return [f"its being possible to have {who}"]
     if kind == "ground" and table:
         recipe = table.recipe
         role = "exact: the table is the classifier" if recipe.exact else "a sample"
@@ -91,6 +97,7 @@ def _support(
         edges = counted(len(theory.graph.edges) + len(theory.graph.confounded), "edge")
         return [f"the causal graph ({nodes}, {edges}), taken to be complete"]
     level = significant(detail) if isinstance(detail, Fraction) else ""
+    trusted = "graph" if theory.graph else "hypothesis"
     words = {
         "disputed": "a listed line that other lines contradict, so that they cannot all be true",
         "untested": "an independence that is untested: the classifier's answers could hardly have refuted it",
@@ -99,7 +106,7 @@ def _support(
         "ground": "the listed ground sequents",
         "observed": "the listed `observed` counts",
         "strata": "the strata that occur in the data; it says nothing of others",
-        "unrefuted": f"a test at level α = {level} that did not refute the graph",
+        "unrefuted": f"a test at level α = {level} that did not refute the {trusted}",
         "test": f"a test at level α = {level}",
         "prior": f"the prior of step {detail}",
     }

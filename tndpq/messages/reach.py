@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Judgment, Ruling
+from tndpq.kernel.judgments import Intervened, Judgment, Ruling
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
@@ -22,6 +22,8 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     if verdict.on is not None:
         target = "" if theory.target is None else f", not on the target {printer.name(theory.target)}"
         yield f"on {printer.name(about)}{target}"
+    if isinstance(verdict, Intervened):
+        yield "only in the shares that setting it would give, while each person's result may still change"
     if verdict.among:
         tally = theory.source.tally(EVERYONE, verdict.among) if isinstance(theory.source, Data) else None
         share = f" ({percent(Fraction(tally.mean))} of the rows)" if tally else ""

@@ -18,6 +18,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
+from tndpq.messages.interventions import chain_text, open_under_do
 from tndpq.messages.wording import WORDS, Words
 from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
@@ -35,11 +36,16 @@ _KINDS: dict[type, str] = {
     j.Fairness: "`fair` or `unfair`",
     j.Change: "`worse` or `no worse`",
     j.Copy: "`copy new of old`",
+    j.Independence: "an independence, `independent T of A given X`",
+    j.Intervened: "`fair do` or `unfair do`",
+    j.Counterfactual: "`counterfactually fair` or `counterfactually unfair`",
+    j.Excess: "a comparison, `excess σ1 vs σ2 |~ e`",
     j.Frequency: "a frequency, `σ |- e @ k of n`",
     j.Expectation: "an expectation, `expect σ |- e @ m of n`",
     j.Versus: "a comparison, `σ1 vs σ2 |- e`",
     j.Posterior: "a posterior",
 }
+_DEPENDENT = (no.DependentLines, no.DependentTable, no.DependentSample)
 _ADVISED_NODES = 3_000
 _LONGEST = 600
 
@@ -65,6 +71,10 @@ def diagnose(
             (facts["variable"], facts["other"]), notes = _open_path(theory.bound_graph, refusal)
             how = "adding to --given" if flags else "a single known value for"
             advice = _blocking(theory.bound_graph, refusal, how)
+        case no.OpenUnderDo():
+            facts["variable"], facts["fault"], notes, advice = open_under_do(refusal)
+        case no.CarriesEffect(path=path) | no.Descends(path=path) | no.Unsettable(path=path):
+            facts["path"] = chain_text(path)
         case no.OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
         case no.OtherConclusion(derived=derived) if step:
@@ -78,6 +88,8 @@ def diagnose(
             facts |= scope._asdict()
         case no.PremiseCount(wanted=wanted):
             facts["wanted"] = counted(wanted, "premise")
+    if step and step.rule == "assume" and isinstance(refusal, _DEPENDENT):
+        advice = "correct the hypothesis, or give more variables"
     shown = {key: _shown(fact) for key, fact in facts.items() if key not in ("known", "scope")}
     if words.note:
         notes.append(words.note.format_map(shown))

@@ -169,6 +169,60 @@ WORDS: dict[type[Refusal], Words] = {
         "the graph has {edge}",
     ),
     no.Connected: _variable("`{variable}` may tell us more about `{other}`"),
+    no.OpenUnderDo: _variable("{fault}"),
+    no.CarriesEffect: _variable(
+        "the graph lets `{variable}` affect the target",
+        "`exchange` shows what setting it does to the shares; no table shows that it moves nobody",
+        "the path {path} is directed",
+    ),
+    no.Descends: _variable(
+        "`{variable}` descends from a variable that is set, so it cannot single out the people compared",
+        "give, and select by, only what the protected variables do not cause",
+        "the path {path} is directed",
+    ),
+    no.Unsettable: _variable(
+        "`{variable}` cannot be set apart from the columns that its `let` reads",
+        "set the column itself, or draw its effects from `{variable}`",
+        "the graph has {path}, which passes `{variable}` by",
+    ),
+    no.NotObserved: _variable(
+        "this needs `{variable}` to be observed, and here it is set by `do`",
+        "no row, count or independence speaks of that world; reach it by `exchange`, `action` or `by auto`",
+    ),
+    no.CompoundSetting: _variable("`do` sets `{variable}` to one known value", "write a step for each value"),
+    no.OtherMove: _claim("`{rule}` must move {what}", _EXPLAIN),
+    no.OtherLemma: _premises(
+        "this step needs `{needed}`", "derive that by `subset`, `union` and `symmetry`, or `by auto`"
+    ),
+    no.CompoundStratum: _variable(
+        "an independence speaks of single known values of `{variable}`, and may fail in a mixture of them",
+        "take a step for each value",
+    ),
+    no.NotAnIndependence: _premises(
+        "`{verdict}` is not an independence",
+        "`{rule}` needs `fair` with no tolerance; `definition`, no `among`",
+    ),
+    no.NotExhaustive: _premises(
+        "the cases have probability {total} in all, not 1", "add a pair for each other case"
+    ),
+    no.OnlyEstimated: _premise(
+        "this is a sample's estimate, so it may be the higher by chance",
+        "compare counts, with `excess σ1 vs σ2 |- e`; or add `exact`, if the table is the whole classifier",
+    ),
+    no.NotHigher: _premises("{first} is not higher than {second}", "cite the higher sequent first"),
+    no.SharesHidePeople: _premises(
+        "`fair do` does not give `counterfactually fair`",
+        "shares can stay put while every person's result changes; only `action` shows that none does",
+    ),
+    no.UnknownGroup: _variable(
+        "the gap may lie only with the rows that lack `{variable}`, and nothing can be set to `missing`",
+        "show a gap between known groups, by `witness`",
+    ),
+    no.AgainstGraph: _claim("the graph leaves no way for `{verdict}` to hold", _FIX_GRAPH),
+    no.AgainstHypothesis: _claim(
+        "the table has no gap that would make it `{verdict}`", "correct the hypothesis"
+    ),
+    no.AgainstTolerance: _claim("the data show a gap wider than {tolerance}", "correct the hypothesis"),
     no.AgainstLines: _claim(
         "the listed lines, or earlier steps, contradict this",
         "correct the step, or those lines",

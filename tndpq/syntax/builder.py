@@ -15,12 +15,13 @@ from tndpq import limits
 from tndpq import recipe as r
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
-from tndpq.kernel.values import MISSING, Value, Values, Verbatim
+from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
 from tndpq.text import suggest
 
 Parts = list[Any]
+_ASSUMABLE = (j.Sequent, j.Conditional, j.Interval, j.Labelled, j.Independence, j.Ruling)
 _OPERATORS: dict[str, Any] = {"≠": "!=", "≤": "<=", "≥": ">="}
 
 
@@ -182,6 +183,9 @@ class Builder(Transformer[Token, Any]):
         return s.StepLine(_name(label[:-1]), claim, justification[0], justification[1:], theorem is not None)
 
     def assumption(self, parts: Parts) -> s.StepLine:
+        if not isinstance(parts[1], _ASSUMABLE):
+            message = "only a sequent, an independence or a verdict can be assumed"
+            raise Slip(parts[0], message, "prove it, or leave a hole with `by sorry`")
         return s.StepLine(_name(parts[0][:-1]), parts[1], "assume")
 
     def justification(self, parts: Parts) -> tuple[str, ...]:
@@ -226,6 +230,24 @@ class Builder(Transformer[Token, Any]):
 
     def versus(self, parts: Parts) -> j.Versus:
         return j.Versus(parts[0].value, _context(parts[1]), _context(parts[2]), parts[3])
+
+    def excess(self, parts: Parts) -> j.Excess:
+        return j.Excess(_context(parts[1]), _context(parts[2]), parts[3])
+
+    def independence(self, parts: Parts) -> j.Independence:
+        return j.Independence(parts[1], parts[2], parts[3] or ())
+
+    def intervened(self, parts: Parts) -> j.Intervened:
+        verdict, _, (protected, on, given, among), tolerance = parts
+        fair = verdict == "fair"
+        return j.Intervened(fair, protected, given or (), tolerance or Fraction(0), on, _context(among))
+
+    def counterfactual(self, parts: Parts) -> j.Counterfactual:
+        return j.Counterfactual(parts[1] == "fair", parts[2], on=parts[3])
+
+    def imposed(self, parts: Parts) -> tuple[str, Values]:
+        variable, values = parts[1]
+        return variable, Imposed(values.members, values.negated, values.named)
 
     def posterior(self, parts: Parts) -> j.Posterior:
         keyword, (context, event), hypothesis, *beliefs, probability = parts

@@ -7,13 +7,15 @@ from fractions import Fraction
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.refusal import DIGITS
-from tndpq.kernel.values import MISSING, Value, Values
+from tndpq.kernel.values import MISSING, Imposed, Value, Values
 from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, ProbabilityColumn, Where
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, is_word, quoted
 from tndpq.text import value_order
 
 _CLASHES = ("not", "missing")
+_AFTER_A_NAME = ("on", "given", "among", "within", "beyond", "by", "at", "adjusting", "ratio", "searching")
+"""After `fair do`, such a word would make `do` the name of the protected variable."""
 _SHORT_DECIMAL = 10**6
 
 
@@ -52,7 +54,10 @@ def values(held: Values) -> str:
 
 
 def context(assignments: Context, between: str = ", ") -> str:
-    return between.join(f"{name(variable)}: {values(held)}" for variable, held in assignments)
+    return between.join(
+        f"{'do ' if isinstance(held, Imposed) else ''}{name(variable)}: {values(held)}"
+        for variable, held in assignments
+    )
 
 
 def event(assignments: Context) -> str:
@@ -161,6 +166,20 @@ def judgment(claim: j.Claim) -> str:
             return f"{verdict} {_query(claim, '|-')} against {number(claim.probability)}"
         case j.Versus(verdict=said):
             return f"{said} {context(claim.context)} vs {context(claim.other)} |- {event(claim.event)}"
+        case j.Excess():
+            return f"excess {context(claim.context)} vs {context(claim.other)} |~ {event(claim.event)}"
+        case j.Independence(left, right, given):
+            return f"independent {names(left)} of {names(right)}" + (
+                f" given {names(given)}" if given else ""
+            )
+        case j.Intervened(fair, protected, given, tolerance, on, among):
+            plain = judgment(j.Fairness(fair, protected, given, tolerance, on, among))
+            verdict, _, rest = plain.partition(" ")
+            if protected[0] in _AFTER_A_NAME:
+                rest = quoted(protected[0]) + rest.removeprefix(protected[0])
+            return f"{verdict} do {rest}"
+        case j.Counterfactual(fair, protected, on=on):
+            return "counterfactually " + judgment(j.Fairness(fair, protected, on=on))
         case j.Posterior():
             even = all(weight * len(claim.prior) == 1 for _, weight in claim.prior)
             beliefs = (number(rate) + ("" if even else f": {number(weight)}") for rate, weight in claim.prior)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from tndpq.kernel.judgments import Change, Claim, Copy, Frequency
+from tndpq.kernel.judgments import CausalRuling, Change, Claim, Copy, Excess, Frequency, Independence, Ruling
 from tndpq.kernel.values import Value
 from tndpq.recipe import PIN_OPTIONS, Let, ProbabilityColumn, Where
 
@@ -153,11 +153,21 @@ def lowest_version(statements: Iterable[Statement]) -> int:
                 version = max(version, 2)
             case StepLine(claim=Change() | Copy()):
                 version = max(version, 2)
+            case StepLine() if _is_causal(statement):
+                version = max(version, 2)
             case DistinctLine():
                 version = max(version, 2)
             case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
                 version = max(version, 2)
     return version
+
+
+def _is_causal(step: StepLine) -> bool:
+    """Whether it uses the notation that came with independence and `do`."""
+    claim = step.claim
+    if isinstance(claim, Ruling) and (step.rule == "assume" or claim.among.only(claim.given)):
+        return True
+    return isinstance(claim, Independence | Excess | CausalRuling) or bool(claim.imposed)
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:

@@ -2,8 +2,19 @@
 
 from collections.abc import Callable
 
-from tndpq.kernel.judgments import Judgment
-from tndpq.kernel.rules import causal, compound, fairness, leaves, statistical, structural, versions
+from tndpq.kernel.judgments import Counterfactual, Excess, Fairness, Independence, Intervened, Judgment
+from tndpq.kernel.rules import (
+    causal,
+    causal_fairness,
+    compound,
+    fairness,
+    independence,
+    interventions,
+    leaves,
+    moves,
+    statistical,
+    versions,
+)
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
@@ -19,8 +30,8 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "fork": causal.fork,
     "collider": causal.collider,
     "transitivity": causal.transitivity,
-    "weakening": structural.weakening,
-    "strengthening": structural.strengthening,
+    "weakening": moves.weakening,
+    "strengthening": moves.strengthening,
     "separation": fairness.separation,
     "exhaustion": fairness.exhaustion,
     "witness": fairness.witness,
@@ -38,6 +49,13 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "quotient": compound.quotient,
     "abstraction": compound.abstraction,
     "application": compound.application,
+    "total": compound.total_,
+    "symmetry": independence.symmetry,
+    "union": independence.union,
+    "definition": independence.definition,
+    "exchange": interventions.exchange,
+    "action": interventions.action,
+    "counterfactual": causal_fairness.counterfactual,
     "update": statistical.update,
     "expectation": statistical.expectation,
     "trust": statistical.trust,
@@ -47,3 +65,28 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "contraction": statistical.contraction,
     "posterior": statistical.posterior,
 }
+
+VARIANTS: dict[tuple[str, type], Callable[[Step, Theory], Judgment]] = {
+    ("assume", Independence): independence.assume,
+    ("assume", Fairness): independence.assume_verdict,
+    ("assume", Intervened): causal_fairness.assume,
+    ("assume", Counterfactual): causal_fairness.assume,
+    ("separation", Independence): independence.separation,
+    ("exhaustion", Independence): independence.exhaustion,
+    ("subset", Independence): independence.subset,
+    ("contraction", Independence): independence.contraction,
+    ("contraction", Fairness): independence.contraction,
+    ("excess", Excess): compound.excess,
+    ("exchange", Intervened): causal_fairness.exchange,
+    ("action", Intervened): causal_fairness.action,
+    ("action", Counterfactual): causal_fairness.action,
+}
+"""What a rule's name stands for when the claim is of this class. Each docstring adds to the rule's entry."""
+
+UNDER_DO = frozenset(
+    (
+        *("assume", "sorry", "weakening", "strengthening", "exchange", "action", "total", "excess"),
+        *("negation", "sum", "difference", "product", "quotient", "abstraction", "application"),
+    )
+)
+"""The rules that know `do`. No other is shown one, so none can take it for an observation."""

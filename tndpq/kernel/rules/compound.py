@@ -1,11 +1,12 @@
 """Compound queries. The first five rules apply alike to probabilities and to counts."""
 
 from fractions import Fraction
+from itertools import combinations
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Conditional, Frequency, Sequent
-from tndpq.kernel.refusal import require
+from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
+from tndpq.kernel.refusal import require, total
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
@@ -102,6 +103,7 @@ def abstraction(step: Step, theory: Theory) -> Conditional:
     moved = step.claim_of(Conditional).condition.variables
     kept, condition = premise.context.without(moved), premise.context.only(moved)
     require(condition, no.PremiseShape("σ, e1 |~ e2, for the conclusion σ |~ e1 => e2"))
+    require(not condition.imposed, no.PremiseShape("σ, e1 |~ e2, with no `do` in e1"))
     return Conditional(kept, condition, premise.event, premise.p)
 
 
@@ -109,3 +111,47 @@ def application(step: Step, theory: Theory) -> Sequent:
     """From σ |~ e1 => e2 @ p conclude σ, e1 |~ e2 @ p."""
     (premise,) = step.premises_of(Conditional, 1)
     return Sequent(premise.context.join(premise.condition), premise.event, premise.probability)
+
+
+def total_(step: Step, theory: Theory) -> Sequent:
+    """From pairs σ |~ z: v @ q and σ, z: v |~ e @ p conclude σ |~ e @ the sum of each q·p.
+
+    The values of z must be disjoint, and the q must sum to 1. z may be a product of variables.
+    """
+    premises = step.premises_of(Sequent, max(2, len(step.premises) + len(step.premises) % 2))
+    weights, parts = premises[::2], premises[1::2]
+    context, names, event = weights[0].context, weights[0].event.variables, parts[0].event
+    for weight, part in zip(weights, parts, strict=True):
+        alike = (weight.context, weight.event.variables, part.event) == (context, names, event)
+        fits = alike and part.context == context.join(weight.event)
+        require(fits, no.PremiseShape("pairs σ |~ z: v and σ, z: v |~ e, with one σ, z and e"))
+    _require_disjoint([weight.event for weight in weights])
+    covered = total(weight.p for weight in weights)
+    require(covered == 1, no.NotExhaustive(covered))
+    return Sequent(
+        context, event, total(weight.p * part.p for weight, part in zip(weights, parts, strict=True))
+    )
+
+
+def _require_disjoint(events: list[Context]) -> None:
+    if len(set(events)) == len(events) and all(event.single == event for event in events):
+        return
+    for one, other in combinations(events, 2):
+        shared = [mine & theirs for (_, mine), (_, theirs) in zip(one, other, strict=True)]
+        require(not all(shared), no.NotDisjoint(one[0][0], shared[0]))
+
+
+def excess(step: Step, theory: Theory) -> Excess:
+    """From σ1 |~ e @ p and σ2 |~ e @ q, with p > q, conclude excess σ1 vs σ2 |~ e.
+
+    Neither may be a sample's estimate: compare those by their counts, with `|-`.
+    """
+    first, second = step.premises_of(Sequent, 2)
+    require(first.event == second.event, no.PremiseShape("about one event"))
+    require(first.context != second.context, no.PremiseShape("about two contexts"))
+    for index, sequent in enumerate((first, second)):
+        require(not step.premises[index].estimated, no.OnlyEstimated(index))
+        if not sequent.imposed:
+            theory.source.require_possible(sequent.context)
+    require(first.p > second.p, no.NotHigher(first.p, second.p))
+    return Excess(first.context, second.context, first.event)

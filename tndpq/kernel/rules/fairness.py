@@ -46,16 +46,54 @@ def separation(step: Step, theory: Theory) -> Fairness:
     """
     step.takes(0)
     claim, scope = _claim(step, theory, fair=True)
-    compound = (*filter(theory.source.hides, claim.given), *claim.among.less(claim.among.atomic).variables)
-    require_separated(step, theory, scope, compound)
+    known = dict.fromkeys((*claim.given, *claim.among.variables))
+    require_separated(step, theory, scope, tuple(name for name in known if not theory.blocks(name, scope)))
+    require_assumable(step, theory, scope)
+    return claim
+
+
+def require_assumable(step: Step, theory: Theory, scope: Scope, tolerance: Fraction = Fraction(0)) -> None:
+    """What the classifier must allow of a `fair` that it does not itself show."""
+    if tolerance:
+        _require_no_wider(theory, scope, tolerance)
+        return
     if theory.source.sampled:  # The test of the whole has less power, and must not overrule that of a part.
-        for part in parts_of(claim.protected):
+        for part in parts_of(scope.groups):
             require_unrefuted(step, theory, scope._replace(groups=part), hidden=True)
     require_unrefuted(step, theory, scope, hidden=True)
     theory.source.require_unmerged(scope, Fraction(0), theory.alpha)
     theory.source.require_even_blanks(scope, theory.alpha)
-    record_scrutiny(step, theory, scope)
-    return claim
+    if theory.source.tabular or step.rests("graph"):
+        record_scrutiny(step, theory, scope)
+
+
+def _require_no_wider(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
+    source = theory.source
+    if source.tabular:  # Lines are held against every `fair`, by whatever rule.
+        strata, values = source.strata(scope), source.values(*scope.about)
+        if source.sampled:
+            wider = strata.stark(values, tolerance, theory.alpha)
+        else:
+            wider = any(gap.size > tolerance for gap in strata.gaps(values, theory.alpha))
+        require(not wider, no.AgainstTolerance(tolerance))
+    source.require_unmerged(scope, tolerance, theory.alpha)
+    source.require_even_blanks(scope, theory.alpha)
+
+
+def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairness:
+    """A `fair` that follows from other judgments meets the conditions of one that is proved outright.
+
+    They are those of `separation` if it takes anything on trust, and else those of `exhaustion`.
+    """
+    source, scope = theory.source, theory.scope(verdict)
+    trusting = step.rests("graph") or step.rests("assume") or step.rests("sorry")
+    if source.tabular or not trusting or theory.ranges.keys() >= {*scope.groups, *scope.given}:
+        source.require_groups(scope)
+    if trusting:
+        require_assumable(step, theory, scope, verdict.tolerance)
+    elif source.tabular:
+        require_within(step, theory, scope, verdict.tolerance)
+    return verdict
 
 
 def exhaustion(step: Step, theory: Theory) -> Fairness:
@@ -68,21 +106,26 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
     """
     step.takes(0)
     claim, scope = _claim(step, theory, fair=True)
+    require_within(step, theory, scope, claim.tolerance)
+    return claim
+
+
+def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction) -> None:
+    """The conditions of `exhaustion`."""
     source, widest = theory.source, Fraction(0)
     source.require_groups(scope)
-    require(claim.tolerance > 0 or not source.sampled, no.NeverExactlyEqual())
+    require(tolerance > 0 or not source.sampled, no.NeverExactlyEqual())
     # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
     for gap in source.gaps(scope, theory.level):
-        if gap.size > claim.tolerance:
+        if gap.size > tolerance:
             refusal = no.BlankGap if any(gap.blanks) else no.WideBound if source.sampled else no.WideGap
-            raise refusal(scope, gap, claim.tolerance)
+            raise refusal(scope, gap, tolerance)
         widest = max(widest, gap.size)
-    source.require_unmerged(scope, claim.tolerance, theory.alpha)
+    source.require_unmerged(scope, tolerance, theory.alpha)
     _compares(step, theory)
     if source.tabular:
         step.evidence = Evidence(widest=widest)
         step.rest_on("strata")
-    return claim
 
 
 def witness(step: Step, theory: Theory) -> Fairness:
@@ -102,7 +145,9 @@ def witness(step: Step, theory: Theory) -> Fairness:
     for sequent in (low, high):
         cell = sequent.context.only(claim.protected + claim.given).atomic
         whole = len(cell) == len(claim.protected + claim.given)
-        require(whole and sequent.context.less(cell) == claim.among, no.WitnessContext(sequent))
+        inside = all(not values & ~dict(claim.among).get(name, values) for name, values in cell)
+        rest = sequent.context.less(cell) == claim.among.without(claim.given)
+        require(whole and inside and rest, no.WitnessContext(sequent))
         theory.source.require_possible(sequent.context)
     for variable in claim.given:
         require(low.context.only([variable]) == high.context.only([variable]), no.TwoStrata(variable))
@@ -180,7 +225,9 @@ def subset(step: Step, theory: Theory) -> Fairness:
         _again(first, conclusion, theory)
     elif first.rule == "exhaustion":  # Lines about finer groups are no ground sequents of the subset's own.
         theory.source.require_groups(scope)
-    elif first.rule != "sorry" and theory.source.sampled:
+    elif premise.fair and first.rule in ("assume", "definition", "union", "contraction"):
+        require_inheritable(step, theory, conclusion)
+    elif first.rule not in ("sorry", "assume") and theory.source.sampled:
         _pay_for_picking(step, theory, first, conclusion)
     return conclusion
 

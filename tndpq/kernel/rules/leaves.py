@@ -1,5 +1,7 @@
 """Rules without premises: what the classifier says, what was observed, and what is supposed."""
 
+from collections.abc import Iterable
+
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import (
     Conditional,
@@ -61,11 +63,14 @@ def _supposed(step: Step, theory: Theory) -> Judgment:
             require(0 <= exact(claim.low) <= exact(claim.high) <= 1, no.EmptyInterval())
         case Expectation():
             exact(claim.expected)
-    # Under a misspelt name, a hypothesis would escape refutation by the data.
-    for context in claim.contexts.values():
-        for variable in context.variables:
-            is_node = theory.graph and variable in theory.graph.nodes
-            require(is_node or not theory.source.lacks(variable), no.NoColumn(variable))
+    require_known(theory, claim, [name for each in claim.contexts.values() for name in each.variables])
+    return claim
+
+
+def require_known(theory: Theory, claim: Judgment, variables: Iterable[str] | None = None) -> None:
+    """Under a misspelt name, a hypothesis would escape refutation by the data."""
+    for variable in claim.variables if variables is None else variables:
+        is_node = theory.graph and variable in theory.graph.nodes
+        require(is_node or not theory.source.lacks(variable), no.NoColumn(variable))
     if not theory.source.tabular:
         theory.require_spelt(claim)
-    return claim

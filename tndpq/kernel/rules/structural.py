@@ -30,10 +30,12 @@ def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names)
 
 def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) -> None:
     """The classifier does not contradict the independence."""
-    source, nodes = theory.source, theory.bound_graph.nodes
+    source, nodes = theory.source, theory.bound_graph.nodes if step.rests("graph") else frozenset[str]()
     p_value = source.refute_independence(scope, hidden, theory.alpha)
     for given in source.other_strata(scope):  # There the graph may promise as much, and be caught out.
-        if nodes >= set(given) and theory.separated(scope.groups, scope.about, given):
+        if nodes >= {*given, *scope.groups, *scope.about} and theory.separated(
+            scope.groups, scope.about, given
+        ):
             source.refute_independence(Scope(scope.groups, scope.about, given), False, theory.alpha)
     if source.tabular:
         step.rest_on("ground")
@@ -54,14 +56,20 @@ def record_scrutiny(step: Step, theory: Theory, scope: Scope) -> None:
         step.rest_on("unrefuted", theory.alpha)
 
 
-def _move(step: Step, theory: Theory, adding: bool) -> Sequent:
+def moved_variable(smaller: Sequent, larger: Sequent, adding: bool) -> str:
+    """The one variable by which the two contexts differ."""
+    added = larger.context.less(smaller.context).variables
+    by_one = len(added) == 1 and len(larger.context) == len(smaller.context) + 1
+    require(by_one, no.NotOneVariable("add" if adding else "remove"))
+    require(added[0] not in smaller.event.variables, Twice(added[0]))
+    return added[0]
+
+
+def move_by_graph(step: Step, theory: Theory, adding: bool) -> Sequent:
     (premise,) = step.premises_of(Sequent, 1)
     conclusion = Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
     smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
-    context, added = smaller.context, larger.context.less(smaller.context).variables
-    by_one = len(added) == 1 and len(larger.context) == len(context) + 1
-    require(by_one, no.NotOneVariable("add" if adding else "remove"))
-    require(added[0] not in premise.event.variables, Twice(added[0]))
+    context, added = smaller.context, (moved_variable(smaller, larger, adding),)
     atomic = context.atomic
     scope = Scope(added, premise.event.variables, atomic.variables, context.less(atomic))
     require_separated(step, theory, scope, scope.among.variables)
@@ -72,26 +80,3 @@ def _move(step: Step, theory: Theory, adding: bool) -> Sequent:
         record_scrutiny(step, theory, scope._replace(about=scope.about[:1]))
     theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion
-
-
-def weakening(step: Step, theory: Theory) -> Sequent:
-    """From σ |~ t: δ @ p conclude σ, a: α |~ t: δ @ p.
-
-    Condition 1: neither a -> t nor t -> a.
-
-    Condition 2: σ blocks every path between a and t. A compound value, or `missing`, opens a
-    collider but blocks nothing.
-
-    Every variable must be a node of the graph, and the classifier must not refute the independence.
-    What `let` defines depends on what it reads, and what `where` reads is known.
-    For a product on the right, the conditions must hold for each of its variables.
-    """
-    return _move(step, theory, adding=True)
-
-
-def strengthening(step: Step, theory: Theory) -> Sequent:
-    """From σ, a: α |~ t: δ @ p conclude σ |~ t: δ @ p, under the conditions of `weakening`.
-
-    The listed sequents must not make σ, a: α impossible, since the premise would then say nothing.
-    """
-    return _move(step, theory, adding=False)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import compress
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context, Names
+from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
@@ -93,6 +93,14 @@ class Data(Source):
 
     def lacks(self, variable: str) -> bool:
         return not self.table.has(variable)
+
+    def tells(self, variable: str) -> bool:
+        return self.table.has(variable) and variable != self.table.chance_variable
+
+    def occurs(self, context: Context) -> bool:
+        if told := all(map(self.tells, context.variables)):
+            require(self._matched(EVERYONE, context).total, no.NoRows(context))
+        return told
 
     def hides(self, variable: str) -> bool:
         return self.table.has(variable) and MISSING in self.values(variable)
@@ -204,8 +212,8 @@ class Data(Source):
         strata, groups = self.strata(scope), self._groups(scope)
         for key in strata.keys:
             if len(strata.groups(key)) < len(groups):
-                stratum = Context.of(scope.given, key).join(scope.among)
-                raise no.AbsentGroup(stratum, Context.of(scope.groups, min(groups - strata.groups(key))))
+                absent = Context.of(scope.groups, min(groups - strata.groups(key)))
+                raise no.AbsentGroup(scope.stratum(key), absent)
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
         self.require_every_group(scope)

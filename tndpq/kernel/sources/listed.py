@@ -51,6 +51,9 @@ class Listed(Source):
     def lacks(self, variable: str) -> bool:
         return False
 
+    def occurs(self, context: Context) -> bool:
+        return any(self.lines.distribution(context, variable) for variable in self.lines.index)
+
     def hides(self, variable: str) -> bool:
         return variable in self._hidden
 

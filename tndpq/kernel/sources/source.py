@@ -29,6 +29,14 @@ class Source(Protocol):
     def lacks(self, variable: str) -> bool:
         """Whether it names all its variables, and this is not one."""
 
+    def tells(self, variable: str) -> bool:
+        """Whether it can be asked about people with a given value of the variable."""
+        return not self.lacks(variable)
+
+    def occurs(self, context: Context) -> bool:
+        """Whether it shows that someone has this context. It refuses one that it shows nobody has."""
+        return False
+
     def hides(self, variable: str) -> bool:
         """Whether the variable is ever `missing`."""
 

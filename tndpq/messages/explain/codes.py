@@ -11,7 +11,10 @@ the context, or when one of its colliders is not in the context and has no desce
 value, or `missing`, opens a collider but blocks nothing.
 
 The error shows an open path. Give one of its non-colliders a value, or leave out the collider that
-opens it. `tndpq graph` lists the paths and the sets that block them all.""",
+opens it. `tndpq graph` lists the paths and the sets that block them all.
+
+After `exchange` the open path is a back door: the variable goes with the outcome for another reason than
+causing it. After `action` it is a way in which setting the variable could matter.""",
     "wrong-graph": """The graph does not cover the step: there is none, a variable is not one of its nodes
 or is latent, an edge is not in it, or the relations on a sequent's left are not exactly the declared
 ones. A name outside the graph is refused because it would be independent of everything. Correct the

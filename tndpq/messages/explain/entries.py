@@ -5,7 +5,7 @@ import textwrap
 from itertools import groupby
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.rules import RULES
+from tndpq.kernel.rules import RULES, VARIANTS
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
@@ -15,10 +15,13 @@ _WIDTH = 92
 _FAMILIES = {
     "leaves": "Without premises",
     "causal": "Causal labels",
-    "structural": "Weakening",
+    "moves": "Weakening",
     "fairness": "Fairness",
     "versions": "Two classifiers",
     "compound": "Compound queries",
+    "independence": "Independence",
+    "interventions": "Interventions",
+    "causal_fairness": "Causal fairness",
     "statistical": "Counts and trust",
 }
 _AUTO = """Not a rule: it asks the prover for steps, which the kernel then checks like any others.
@@ -35,7 +38,7 @@ def explain_lines(name: str | None = None) -> list[str]:
         return _index()
     key = name.strip().lower().removeprefix("error[").removesuffix("]")
     if key in RULES or key == "auto":
-        text = _AUTO if key == "auto" else inspect.getdoc(RULES[key]) or ""
+        text = _AUTO if key == "auto" else _described(key)
         example = textwrap.indent(EXAMPLES[key], "    ").splitlines()
         return [f"by {key}", "", *_wrapped(text), "", "Example:", "", *example]
     if key in CODES:
@@ -45,6 +48,11 @@ def explain_lines(name: str | None = None) -> list[str]:
     close = nearest(key, [*RULES, "auto", *CODES, *TOPICS])
     advice = f"did you mean `{close}`?" if close else "`tndpq explain` lists them"
     raise TndpqError("usage", f"there is no rule or error code `{name}`", advice)
+
+
+def _described(rule: str) -> str:
+    forms = dict.fromkeys([RULES[rule], *(form for (name, _), form in VARIANTS.items() if name == rule)])
+    return "\n\n".join(inspect.getdoc(form) or "" for form in forms)
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:

@@ -110,6 +110,26 @@ assume 2. |~ Risk: low @ 1/2
     "quotient": f"{_JOB}assume 2. |~ Job: yes * Loan: yes @ 0.4\n3. {_LOAN_GIVEN_JOB} by quotient 2, 1",
     "abstraction": f"assume 1. {_LOAN_GIVEN_JOB}\n2. |~ Job: yes => Loan: yes @ 0.5 by abstraction 1",
     "application": f"assume 1. |~ Job: yes => Loan: yes @ 0.5\n2. {_LOAN_GIVEN_JOB} by application 1",
+    "total": f"""\
+{_JOB}assume 2. {_LOAN_GIVEN_JOB}
+3. |~ Job: not yes @ 0.2 by negation 1
+assume 4. Job: not yes |~ Loan: yes @ 0.1
+5. |~ Loan: yes @ 0.42 by total 1, 2, 3, 4""",
+    "symmetry": "assume 1. independent Loan of Gen given Age\n"
+    "2. independent Gen of Loan given Age by symmetry 1",
+    "union": "assume 1. independent Loan of Gen, Etn\n2. independent Loan of Gen given Etn by union 1",
+    "definition": _ROLES
+    + "assume 1. independent Loan of Gen given Age\n2. fair Gen given Age by definition 1",
+    "exchange": """\
+graph Age -> Job -> Loan, Age -> Loan
+assume 1. Age: 27, Job: yes |~ Loan: yes @ 0.6
+2. Age: 27, do Job: yes |~ Loan: yes @ 0.6 by exchange 1""",
+    "action": f"graph Job -> Loan\n{_JOB}2. do Loan: yes |~ Job: yes @ 0.8 by action 1",
+    "counterfactual": f"""\
+{_ROLES}graph Gen -> Job -> Loan
+assume 1. unfair Gen
+2. unfair do Gen by exchange 1
+3. counterfactually unfair Gen by counterfactual 2""",
     "update": _TWO_DAYS + "3. day: mon + tue |- face: six @ 42 of 120 by update 1, 2",
     "expectation": "assume 1. |~ face: six @ 1/6\n2. expect |- face: six @ 10 of 60 by expectation 1",
     "trust": _MONDAY

@@ -150,7 +150,7 @@ def _section(kind: str, theorem: Theorem, tree: _Tree) -> Iterator[str]:
     heading = f"{kind} ({_label(theorem)})"
     if theorem.hole:
         heading = f"NOT PROVED ({_label(theorem)}): it rests on a hole"
-    elif any(support.kind == "assume" for support in theorem.rests_on):
+    elif theorem.rests("assume") or theorem.rests("possible"):
         heading += ", under assumptions"
     elif theorem.assumed:
         heading += ", assumed from the graph"

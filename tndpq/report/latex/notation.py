@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
-from tndpq.kernel.values import MISSING, Value, Values
+from tndpq.kernel.values import MISSING, Imposed, Value, Values
 from tndpq.syntax import printer
 
 _GREEK = (
@@ -90,7 +90,11 @@ def _values(held: Values, bracketed: bool) -> str:
 
 
 def _context(assignments: Context) -> str:
-    return _COMMA.join(rf"{_name(name)}\,{{:}}\,{_values(held, False)}" for name, held in assignments)
+    def shown(name: str, held: Values) -> str:
+        text = rf"{_name(name)}\,{{:}}\,{_values(held, False)}"
+        return rf"\textsf{{do}}({text})" if isinstance(held, Imposed) else text
+
+    return _COMMA.join(shown(name, held) for name, held in assignments)
 
 
 def _event(assignments: Context) -> str:
@@ -111,9 +115,10 @@ def _query(claim: j.Query, index: str = "", labelled: bool = False) -> str:
         right = rf"{_event(claim.condition)} \Rightarrow {right}"
     if index and (isinstance(claim, j.Conditional) or len(claim.event) > 1):
         right = f"({right})"
-    if isinstance(claim, j.Versus):
+    if isinstance(claim, j.Versus | j.Excess):
         left = [rf"{_context(claim.context)} \keyword{{vs}} {_context(claim.other)}"]
-    turnstile = r"\nmvdash" if isinstance(claim, j.Sequent | j.Conditional | j.Interval) else r"\vdash"
+    of_chances = isinstance(claim, j.Sequent | j.Conditional | j.Interval | j.Excess)
+    turnstile = r"\nmvdash" if of_chances else r"\vdash"
     return f"{_COMMA.join(left)} {turnstile} {right}" + (rf"{{}}_{{\,{index}}}" if index else "")
 
 
@@ -158,6 +163,16 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
             return rf"\keyword{{{verdict}}} {_query(claim)} \keyword{{against}} {model}"
         case j.Versus():
             return rf"\keyword{{{claim.verdict}}} {_query(claim)}"
+        case j.Excess():
+            return rf"\keyword{{excess}} {_query(claim)}"
+        case j.Independence(left, right, given):
+            condition = rf" \mid {_names(given)}" if given else ""
+            return rf"{_names(left)} \mathrel{{\perp\!\!\!\perp}} {_names(right)}{condition}"
+        case j.Intervened(fair, protected, given, tolerance, on, among):
+            plain = formula(j.Fairness(fair, protected, given, tolerance, on, among))
+            return plain.replace("fair}", "fair do}", 1)
+        case j.Counterfactual(fair, protected, on=on):
+            return formula(j.Fairness(fair, protected, on=on)).replace("{", "{counterfactually ", 1)
         case j.Posterior():
             prior = _COMMA.join(f"{_number(rate)}{{:}}{_number(weight)}" for rate, weight in claim.prior)
             asked = rf"{_query(claim)} \keyword{{at}} {_number(claim.hypothesis)} \keyword{{prior}}"

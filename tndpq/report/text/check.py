@@ -12,7 +12,7 @@ from tndpq.report.text.terminal import bracketed, diagnostic
 from tndpq.syntax import printer
 from tndpq.text import counted
 
-_STATISTICAL = (j.Trust, j.Versus, j.Interval, j.Posterior)
+_STATISTICAL = (j.Trust, j.Versus, j.Excess, j.Interval, j.Posterior)
 
 
 def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:

@@ -73,6 +73,8 @@ def _assumptions(standing: Standing) -> Iterator[str]:
     for assumption, found in tested.items():
         weakest = max(found, key=lambda each: (each.untested, each.missed or 0), default=None)
         yield f"fair only if it is assumed {assumption}" + (f" ({scrutiny_text(weakest)})" if weakest else "")
+    if any(theorem.assumed for theorem in standing.unfair):
+        yield "the causal `unfair` holds only if the graph is right"
 
 
 def reach(standing: Standing) -> list[str]:

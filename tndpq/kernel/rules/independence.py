@@ -1,0 +1,200 @@
+"""Independence as a judgment: the semigraphoid rules, and the ways between it and `fair`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.judgments import Fairness, Independence, Sequent
+from tndpq.kernel.refusal import require
+from tndpq.kernel.rules import fairness
+from tndpq.kernel.rules.leaves import require_known
+from tndpq.kernel.rules.structural import moved_variable, require_separated, require_unrefuted
+from tndpq.kernel.step import Step
+from tndpq.kernel.theory import Theory
+
+
+def _said(left: Names, right: Names, given: Names) -> Independence:
+    return Independence(*(tuple(sorted(names)) for names in (left, right, given)))
+
+
+def _scopes(theory: Theory, claim: Independence) -> Iterator[Scope]:
+    """The claim as comparisons of one variable each, by the chain rule.
+
+    A variable that rows give only by its chances cannot divide them, so it is compared, and last.
+    """
+    tells = theory.source.tells
+    left, right = (claim.left, claim.right) if all(map(tells, claim.right)) else (claim.right, claim.left)
+    about = sorted(left, key=lambda name: not tells(name))
+    for at, name in enumerate(about):
+        yield Scope(right, (name,), tuple(sorted((*claim.given, *about[:at]))))
+
+
+def _unrefuted(step: Step, theory: Theory, claim: Independence) -> Independence:
+    """The classifier does not contradict as much of the claim as it can speak of."""
+    source = theory.source
+    left, right = (
+        tuple(name for name in side if not source.lacks(name)) for side in (claim.left, claim.right)
+    )
+    if left and right and all(map(source.tells, claim.given)):
+        for scope in _scopes(theory, Independence(left, right, claim.given)):
+            for part in fairness.parts_of(scope.groups) if source.sampled else ():
+                require_unrefuted(step, theory, scope._replace(groups=part), hidden=True)
+            require_unrefuted(step, theory, scope, hidden=True)
+        for name in left if not source.tabular else ():  # Lines need not follow the chain rule's order.
+            require_unrefuted(step, theory, Scope(right, (name,), claim.given), hidden=True)
+    return claim
+
+
+def assume(step: Step, theory: Theory) -> Independence:
+    """An independence may be assumed. The classifier refutes it as it refutes a graph."""
+    step.takes(0)
+    claim = step.claim_of(Independence)
+    require_known(theory, claim)
+    step.rest_on("assume", step.name)
+    return _unrefuted(step, theory, claim)
+
+
+def assume_verdict(step: Step, theory: Theory) -> Fairness:
+    """So may `fair`, under the conditions of `separation`, and `unfair`, unless exact rows show no gap."""
+    step.takes(0)
+    claim, source = step.claim_of(Fairness), theory.source
+    require_known(theory, claim)
+    step.rest_on("assume", step.name)
+    scope = theory.scope(claim)
+    if claim.fair:
+        fairness.require_assumable(step, theory, scope, claim.tolerance)
+    elif source.tabular and not source.sampled:
+        gaps = source.strata(scope).gaps(source.values(*scope.about), theory.alpha)
+        require(any(gap.size > claim.tolerance for gap in gaps), no.AgainstHypothesis(claim))
+    return claim
+
+
+def separation(step: Step, theory: Theory) -> Independence:
+    """It gives independent T of A given X under the same conditions, for any sets of nodes."""
+    step.takes(0)
+    claim = step.claim_of(Independence)
+    compound = tuple(filter(theory.source.hides, claim.given))
+    require_separated(step, theory, Scope(claim.right, claim.left, claim.given), compound)
+    for scope in _scopes(theory, claim):
+        fairness.require_assumable(step, theory, scope)
+    return claim if theory.source.tabular else _unrefuted(step, theory, claim)
+
+
+def exhaustion(step: Step, theory: Theory) -> Independence:
+    """It gives independent T of A given X under the same conditions, with ε = 0."""
+    step.takes(0)
+    claim = step.claim_of(Independence)
+    for scope in _scopes(theory, claim):
+        fairness.require_within(step, theory, scope, Fraction(0))
+    return claim
+
+
+def symmetry(step: Step, theory: Theory) -> Independence:
+    """From independent T of A given X conclude independent A of T given X."""
+    (premise,) = step.premises_of(Independence, 1)
+    return Independence(premise.right, premise.left, premise.given)
+
+
+def subset(step: Step, theory: Theory) -> Independence:
+    """From independent T of A, B given X conclude independent T of A given X."""
+    (premise,), claim = step.premises_of(Independence, 1), step.claim_of(Independence)
+    require(set(claim.right) <= set(premise.right), no.PremiseShape("T of A, B given X, for T of A given X"))
+    return _unrefuted(step, theory, replace(premise, right=claim.right))
+
+
+def _of_verdict(theory: Theory, verdict: Fairness) -> Independence:
+    require(verdict.fair and not verdict.tolerance, no.NotAnIndependence(verdict))
+    return Independence((theory.about(verdict),), verdict.protected, verdict.given)
+
+
+def _premises(step: Step, theory: Theory, count: int) -> list[Independence]:
+    """A rule that concludes `fair` takes `fair`s, all about the same rows."""
+    if isinstance(step.claim, Independence):
+        return step.premises_of(Independence, count)
+    verdicts = step.premises_of(Fairness, count)
+    require(len({verdict.among for verdict in verdicts}) == 1, no.PremiseShape("among the same rows"))
+    return [_of_verdict(theory, verdict) for verdict in verdicts]
+
+
+def _conclusion(step: Step, theory: Theory, derived: Independence) -> Independence | Fairness:
+    if isinstance(step.claim, Independence):
+        return _unrefuted(step, theory, derived)
+    verdict = replace(step.premise(0, Fairness), protected=derived.right, given=derived.given)
+    return fairness.require_inheritable(step, theory, verdict)
+
+
+def union(step: Step, theory: Theory) -> Independence | Fairness:
+    """From independent T of A, B given X conclude independent T of A given X, B.
+
+    Likewise from fair A, B given X, with no tolerance, conclude fair A given X, B.
+    """
+    claim = step.claim if isinstance(step.claim, Fairness) else step.claim_of(Independence)
+    (premise,) = _premises(step, theory, 1)
+    kept = claim.protected if isinstance(claim, Fairness) else claim.right
+    require(set(kept) <= set(premise.right), no.PremiseShape("T of A, B given X, for T of A given X, B"))
+    moved = set(premise.right).difference(kept)
+    return _conclusion(step, theory, _said(premise.left, kept, (*premise.given, *moved)))
+
+
+def contraction(step: Step, theory: Theory) -> Independence | Fairness:
+    """From independent T of A given X and T of B given X, A conclude independent T of A, B given X.
+
+    Likewise for `fair` with no tolerance: the sound way to intersectional fairness.
+    """
+    first, second = _premises(step, theory, 2)
+    fits = first.left == second.left and set(second.given) == {*first.given, *first.right}
+    shape = "fair A given X, then fair B given X, A"
+    if isinstance(step.claim, Independence):
+        shape = "T of A given X, then T of B given X, A"
+    require(fits, no.PremiseShape(shape))
+    return _conclusion(step, theory, _said(first.left, first.right + second.right, first.given))
+
+
+def definition(step: Step, theory: Theory) -> Independence | Fairness:
+    """From independent T of A given X, for the target T and protected A, conclude fair A given X; and back.
+
+    The `fair` has no tolerance and no `among`. Like any other it needs two known groups, and rows without
+    a target or spellings that count as one value may hide no gap.
+    """
+    if isinstance(step.claim, Independence):
+        (verdict,) = step.premises_of(Fairness, 1)
+        require(not verdict.among, no.NotAnIndependence(verdict))
+        return _of_verdict(theory, verdict)
+    claim, (premise,) = step.claim_of(Fairness), step.premises_of(Independence, 1)
+    fits = premise.left == (theory.about(claim),) and theory.protected.issuperset(premise.right)
+    require(fits, no.PremiseShape("an independence of the target from protected variables"))
+    return fairness.require_inheritable(
+        step, theory, Fairness(True, premise.right, premise.given, on=claim.on)
+    )
+
+
+def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
+    """Weakening or strengthening that an independence licenses."""
+    step.takes(2)
+    premise, lemma = step.premise(0, Sequent), step.premise(1, Independence)
+    conclusion = Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
+    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
+    variable, context = moved_variable(smaller, larger, adding), smaller.context
+    for name, _ in larger.context.imposed:
+        raise no.NotObserved(name)
+    needed = _said(premise.event.variables, (variable,), context.variables)
+    require(lemma == needed, no.OtherLemma(needed))
+    for name, _ in context.less(context.atomic):
+        raise no.CompoundStratum(name)
+    _require_occurring(step, theory, larger.context)
+    theory.source.refute_estimate(conclusion, theory.alpha)
+    return conclusion
+
+
+def _require_occurring(step: Step, theory: Theory, context: Context) -> None:
+    """Two independences can each be true and give a context that nobody has two different chances."""
+    theory.source.require_possible(context)
+    cited = step.premises[0]
+    asserted = cited.rule == "assume" and cited.judgment.contexts["context"] == context
+    if not (theory.source.occurs(context) or asserted):
+        step.rest_on("possible", context)
+    elif theory.source.tabular:
+        step.rest_on("ground")

@@ -1,0 +1,149 @@
+"""Sequents with `do`: Pearl's three rules, each decided by the graph's reachability."""
+
+from typing import Literal
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.refusal import require
+from tndpq.kernel.rules.causal import graph_of
+from tndpq.kernel.rules.structural import moved_variable, record_scrutiny, require_unrefuted
+from tndpq.kernel.step import Step
+from tndpq.kernel.surgery import chains_from, directed_path, switch
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Values
+
+Move = Literal["weakening", "exchange", "action"]
+
+
+def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
+    graph_of(step, theory, *variables)
+    for variable in variables:
+        require(
+            not (theory.source.tabular and variable in theory.bound_graph.latent), no.LatentNode(variable)
+        )
+
+
+def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
+    """To set a `let` is to change what it reads, so that may have no way of its own to the `others`."""
+    for variable in filter(theory.defined.__contains__, imposed):
+        read = [name for name in chains_from(theory.defined, [variable]) if name not in imposed]
+        path = directed_path(theory.bound_graph, read, others, set(imposed))
+        require(not path, no.Unsettable(variable, path))
+
+
+def obstacle(
+    theory: Theory, move: Move, moved: Names, right: Names, imposed: Names, atomic: Names, compound: Names
+) -> no.OpenUnderDo | None:
+    """Why the graph does not admit this move, among variables that are set, and known in either way."""
+    switched = () if move == "weakening" else moved
+    graph = theory.world(frozenset(imposed), switched)
+    sources = set(map(switch, switched)) or set(moved)
+    blocking = {*imposed, *atomic, *(moved if move == "exchange" else ())}
+    opening = {*compound, *theory.selected}
+    if graph.separated(sources, set(right), blocking, opening):
+        return None
+    known = no.Connected(tuple(sorted(sources)), right, tuple(sorted(blocking)), tuple(sorted(opening)))
+    return no.OpenUnderDo(move, moved, graph, known)
+
+
+def promised(theory: Theory, scope: Scope) -> bool:
+    """Whether the graph says that this independence holds of what is observed, and it can be tested."""
+    source, known = theory.source, (*scope.given, *scope.among.variables)
+    compound = tuple(name for name in known if not theory.blocks(name, scope))
+    atomic = tuple(name for name in known if name not in compound)
+    askable = not any(map(source.lacks, scope.about)) and all(map(source.tells, (*scope.groups, *known)))
+    return askable and theory.separated(scope.groups, scope.about, atomic, compound)
+
+
+def given_parents(theory: Theory, variables: Names, about: Names) -> Scope:
+    """Whatever a variable does not cause is independent of it here, unless they share a hidden cause."""
+    graph = theory.bound_graph
+    parents = {parent for name in variables for parent in graph.parents[name]} - {*variables, *about}
+    seen = (name for name in parents if not (theory.source.tabular and name in graph.latent))
+    return Scope(variables, about, tuple(sorted(seen)))
+
+
+def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context, premise: Sequent) -> None:
+    """`rest` is the context without the variable that moves."""
+    right, seen = premise.event.variables, rest.observed
+    require_nodes(step, theory, (variable, *rest.variables, *right))
+    imposed = rest.imposed.variables
+    settings = imposed if move == "weakening" else (*imposed, variable)
+    require_settable(theory, settings, (*right, *seen.variables))
+    compound = seen.less(seen.atomic)
+    if found := obstacle(
+        theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables
+    ):
+        raise found
+    if not premise.context.imposed:
+        theory.source.require_possible(premise.context)
+    if move == "exchange":  # It says nothing of what is observed.
+        return
+    scopes = [Scope((variable,), right, rest.atomic.variables, compound)]
+    if move == "action":
+        scopes.append(given_parents(theory, (variable,), right))
+    for scope in dict.fromkeys(scopes):
+        if promised(theory, scope):
+            require_unrefuted(step, theory, scope, hidden=False)
+            if theory.source.sampled:
+                record_scrutiny(step, theory, scope._replace(about=right[:1]))
+
+
+def _sequents(step: Step) -> tuple[Sequent, Sequent]:
+    (premise,) = step.premises_of(Sequent, 1)
+    return premise, Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
+
+
+def move_under_do(step: Step, theory: Theory, adding: bool) -> Sequent:
+    """Weakening or strengthening, where some variable is set."""
+    premise, conclusion = _sequents(step)
+    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
+    variable = moved_variable(smaller, larger, adding)
+    require(
+        variable not in larger.context.imposed.variables,
+        no.OtherMove("a variable that is observed; `action` moves one under `do`"),
+    )
+    _admit(step, theory, "weakening", variable, smaller.context, premise)
+    return conclusion
+
+
+def exchange(step: Step, theory: Theory) -> Sequent:
+    """From σ, z: v |~ e @ p conclude σ, do z: v |~ e @ p, and back: to see z is as good as to set it.
+
+    Take the graph without the edges and hidden causes that enter the variables already under `do`, and
+    give z a new parent. Then σ and z must block every path from that parent to e: no back door is open.
+    A compound value, or `missing`, blocks nothing, and what `where` reads is known.
+    """
+    premise, conclusion = _sequents(step)
+    seen, set_ = sorted((premise.context, conclusion.context), key=lambda each: len(each.imposed))
+    moved, rest = set_.less(seen), set_.less(set_.less(seen))
+    fits = len(moved.imposed) == len(moved) == 1 and seen == rest.join(
+        Context.one(moved[0][0], Values(moved[0][1].members))
+    )
+    require(fits, no.OtherMove("one value, from observed to `do` or back, and change nothing else"))
+    _admit(step, theory, "exchange", moved[0][0], rest, premise)
+    if not conclusion.context.imposed:
+        theory.source.refute_estimate(conclusion, theory.alpha)
+    return conclusion
+
+
+def action(step: Step, theory: Theory) -> Sequent:
+    """From σ |~ e @ p conclude σ, do z: v |~ e @ p, and back: setting z changes nothing.
+
+    In the graph that `exchange` uses, σ must block every path from z's new parent to e. The classifier must
+    not refute the graph, where that makes e independent of z given σ, or given z's parents.
+    """
+    premise, conclusion = _sequents(step)
+    adding = len(conclusion.context) >= len(premise.context)
+    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
+    variable = moved_variable(smaller, larger, adding)
+    require(
+        variable in larger.context.imposed.variables,
+        no.OtherMove("a variable under `do`; `weakening` moves one that is observed"),
+    )
+    _admit(step, theory, "action", variable, smaller.context, premise)
+    if not conclusion.context.imposed:
+        theory.source.refute_estimate(conclusion, theory.alpha)
+    return conclusion

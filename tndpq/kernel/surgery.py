@@ -1,0 +1,44 @@
+"""The graph of a world in which some variables are set, and what may be set at all."""
+
+from collections.abc import Iterable, Mapping, Set
+
+from tndpq.kernel.context import Names
+from tndpq.kernel.graph import Graph
+
+
+def switch(variable: str) -> str:
+    """The new parent that stands for setting a variable. No column's name holds this character."""
+    return f"\0{variable}"
+
+
+def operated(graph: Graph, imposed: Set[str], switched: Iterable[str] = ()) -> Graph:
+    """Without the edges and hidden causes that enter the `imposed`, and with a switch for each `switched`."""
+    edges = [edge for edge in graph.edges if edge[1] not in imposed]
+    confounded = (pair for pair in graph.confounded if imposed.isdisjoint(pair))
+    return Graph(
+        [*edges, *((switch(name), name) for name in switched)], confounded, graph.nodes, graph.latent
+    )
+
+
+def chains_from(links: Mapping[str, Iterable[str]], starts: Iterable[str]) -> dict[str, str | None]:
+    """These nodes and all that the links lead to, each with the node before it on a shortest way."""
+    before: dict[str, str | None] = dict.fromkeys(starts)
+    queue = list(before)
+    for node in queue:
+        for other in links.get(node, ()):
+            if other not in before:
+                before[other] = node
+                queue.append(other)
+    return before
+
+
+def directed_path(
+    graph: Graph, causes: Iterable[str], effects: Iterable[str], avoided: Set[str] = frozenset()
+) -> Names:
+    """A chain of `->` edges from a cause to an effect, through no `avoided` node. Empty if there is none."""
+    before = chains_from({node: graph.children[node] for node in graph.nodes - avoided}, causes)
+    path, node = list[str](), next((effect for effect in effects if effect in before), None)
+    while node is not None:
+        path.append(node)
+        node = before[node]
+    return tuple(reversed(path))
