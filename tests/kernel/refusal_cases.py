@@ -3,7 +3,10 @@
 The failure is on the last line.
 """
 
+from tests.kernel import causal_refusal_cases
+
 TABLES = {
+    **causal_refusal_cases.TABLES,
     "even.csv": "Gen,Etn,Job,Loan,n\n"
     + "".join(
         f"{gen},{etn},{job},{loan},{n}\n"
@@ -77,6 +80,7 @@ VERSIONS = 'tndpq 2\ndata "versions.csv" exact\nweight n\nprotected Gen\n'
 BLANKS = 'data "blanks.csv" exact\nweight n\nprotected Gen\ntarget Loan\n⟨where Loan != missing¦⟩\n'
 
 CASES = [
+    *causal_refusal_cases.CASES,
     ("NotCertain", SMALL + "1. |~ Loan: yes + no @ ? by sum allfyes, all⟨f¦m⟩no"),
     ("Misspelt", "graph Gen, Loan\nassume 1. ⟨Gen¦Gne⟩: f |~ Loan: yes @ 0.5"),
     (

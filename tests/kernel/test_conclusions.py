@@ -68,6 +68,8 @@ def is_another_instance(theorem, name, claim):
     if theorem.rule == "weakening" and name == "context":
         same_variables = dict(claim.context).keys() == dict(theorem.judgment.context).keys()
         return same_variables and set(theorem.premises[0].judgment.context) <= set(claim.context)
+    if theorem.rule == "action" and name == "context":  # Any value may be set.
+        return dict(claim.context).keys() == dict(theorem.judgment.context).keys()
     if theorem.rule in ("separation", "exhaustion", "test", "average"):
         fewer = name in ("given", "protected") and set(getattr(claim, name)) < set(
             getattr(theorem.judgment, name)

@@ -13,7 +13,7 @@ from tndpq.checker.setting import Setting
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_lines
-from tndpq.graphs.independences import Independence, implied_independences
+from tndpq.graphs.independences import Testable, implied_independences
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.data import Data
@@ -48,7 +48,7 @@ class IndependenceTest:
 
 @dataclass(frozen=True)
 class Examined:
-    independence: Independence = field(metadata=INLINE)
+    independence: Testable = field(metadata=INLINE)
     result: IndependenceTest | None = field(default=None, metadata=INLINE)
 
 
@@ -155,7 +155,7 @@ def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozense
 
 
 def _test(
-    graph: Graph, selected: frozenset[str], data: Data, independence: Independence, level: Fraction
+    graph: Graph, selected: frozenset[str], data: Data, independence: Testable, level: Fraction
 ) -> IndependenceTest:
     variable, others, given = independence.variable, independence.of, independence.given
     chance = data.table.chance_variable

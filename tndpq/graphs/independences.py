@@ -10,7 +10,7 @@ from tndpq.kernel.graph import Graph
 
 
 @dataclass(frozen=True)
-class Independence:
+class Testable:
     """`variable` is independent `of` these others, taken together, once `given` is known."""
 
     variable: str
@@ -20,7 +20,7 @@ class Independence:
 
 @dataclass(frozen=True)
 class Implied:
-    independences: tuple[Independence, ...]
+    independences: tuple[Testable, ...]
     capped: bool
     """There are more, or the search stopped before it had tried every pair."""
 
@@ -31,7 +31,7 @@ def implied_independences(graph: Graph, limit: int = 1000) -> Implied:
     Pairs alone miss an effect that shows only in an intersection. So each variable is also stated to
     be independent of all the earlier ones together, given those of them that cannot be left out.
     """
-    found: list[Independence] = []
+    found: list[Testable] = []
     size, steps = len(graph.nodes) + len(graph.edges) + len(graph.confounded), 0
     for independence in _attempts(graph):
         steps += size
@@ -42,7 +42,7 @@ def implied_independences(graph: Graph, limit: int = 1000) -> Implied:
     return Implied(tuple(found), capped=False)
 
 
-def _attempts(graph: Graph) -> Iterator[Independence | None]:
+def _attempts(graph: Graph) -> Iterator[Testable | None]:
     """One item for each search of the graph, so that the caller can bound the work."""
     order = [node for node in TopologicalSorter(graph.parents).static_order() if node not in graph.latent]
 
@@ -53,7 +53,7 @@ def _attempts(graph: Graph) -> Iterator[Independence | None]:
     for index, variable in enumerate(order):
         for other in apart(index):
             sets = smallest_separators(graph, {other}, {variable}, limit=1).sets
-            yield Independence(variable, (other,), sets[0]) if sets else None
+            yield Testable(variable, (other,), sets[0]) if sets else None
     for index, variable in enumerate(order):
         earlier, others = set(order[:index]), []
         for other in apart(index):
@@ -61,4 +61,4 @@ def _attempts(graph: Graph) -> Iterator[Independence | None]:
                 others.append(other)
             yield None
         if len(others) > 1:
-            yield Independence(variable, tuple(sorted(others)), tuple(sorted(earlier.difference(others))))
+            yield Testable(variable, tuple(sorted(others)), tuple(sorted(earlier.difference(others))))

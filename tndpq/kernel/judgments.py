@@ -8,7 +8,7 @@ from typing import Literal
 
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.refusal import Inexact
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Imposed, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,8 @@ class Said:
     @property
     def imposed(self) -> Names:
         """Those under `do`."""
-        return tuple(variable for context in self.contexts.values() for variable, _ in context.imposed)
+        pairs = (pair for context in self.contexts.values() for pair in context)
+        return tuple(variable for variable, values in pairs if isinstance(values, Imposed))
 
 
 @dataclass(frozen=True, slots=True)

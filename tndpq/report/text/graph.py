@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from tndpq.graph_tools.queries import LabelledPath, PathsAnswer, Question, SeparatorsAnswer
-from tndpq.graphs.independences import Independence
+from tndpq.graphs.independences import Testable
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause
 from tndpq.numerals import amount, p_value, significant
@@ -142,7 +142,7 @@ def _summary(trial: "TableTrial") -> str:
     return f"The data do not refute the graph, which does not prove it: {count} fails."
 
 
-def _statement(said: Independence) -> str:
+def _statement(said: Testable) -> str:
     others = name(said.of[0]) if len(said.of) == 1 else nodes(said.of)
     return f"{name(said.variable)} _||_ {others}" + (f" given {names(said.given)}" if said.given else "")
 
