@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tndpq.api.causes import CausesResult, causes
     from tndpq.api.check import CheckResult, check
+    from tndpq.api.compare import CompareResult, compare
     from tndpq.api.metrics import MetricsResult, metrics
     from tndpq.api.verify import Finding, VerifyResult, verify
     from tndpq.errors import TndpqError
@@ -16,12 +17,14 @@ if TYPE_CHECKING:
 __all__ = [
     "CausesResult",
     "CheckResult",
+    "CompareResult",
     "Finding",
     "MetricsResult",
     "TndpqError",
     "VerifyResult",
     "causes",
     "check",
+    "compare",
     "metrics",
     "verify",
 ]
@@ -31,6 +34,8 @@ _HOMES = {
     "CausesResult": "api.causes",
     "check": "api.check",
     "CheckResult": "api.check",
+    "compare": "api.compare",
+    "CompareResult": "api.compare",
     "verify": "api.verify",
     "VerifyResult": "api.verify",
     "Finding": "api.verify",

@@ -88,6 +88,10 @@ def in_points(gap: Real) -> str:
     return significant(100 * gap, 2) if 0 < abs(float(gap)) < 0.001 else fixed(100 * gap, 1)
 
 
+def signed_points(gap: Real) -> str:
+    return f"{'+' * (gap > 0)}{in_points(gap)}" if gap else "0"
+
+
 def power_of_ten(number: Real) -> str:
     return f"{float(number):.0e}".replace("e-0", "e-")
 

@@ -10,6 +10,8 @@ from tndpq.observational.causes.analysis import Attribution
 from tndpq.observational.causes.results import PARTS, Causes
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
+from tndpq.report.cover import About
+from tndpq.report.html import causes_page
 from tndpq.report.text.causes import causes_blocks
 from tndpq.report.text.metrics.blocks import lines, snippet
 from tndpq.syntax import printer
@@ -56,6 +58,8 @@ def causes(
     baseline: Any = None,
     favourable: object = None,
     report: str | os.PathLike[str] | None = None,
+    title: str | None = None,
+    about: About = None,
     **table: Any,
 ) -> CausesResult:
     """Split each group's gap into direct, indirect and spurious parts, under a causal graph.
@@ -72,7 +76,7 @@ def causes(
         favourable=None if favourable is None else asked.read_value(favourable, role.variable in apart),
         baseline=asked.read_baseline(baseline, apart),
     )
-    level, outputs = options.level(), Outputs(None, report, data, graph)
+    level, outputs = options.level(), Outputs(None, report, data, graph, title=title, about=about)
     loaded = load_graph(graph, lets=False)
 
     attribution = Attribution(open_study(data, request, options), loaded, level)
@@ -84,5 +88,5 @@ def causes(
     said += flag_words(favourable=request.favourable and printer.value(request.favourable)) + options.flags()
     flags = said if isinstance(graph, str | os.PathLike) else None
     result = attribution.result(basis(attribution.auditor, "causes", flags, None))
-    outputs.write(lambda _: {}, lambda: "")
+    outputs.write(lambda _: {}, lambda: causes_page(result, outputs.cover))
     return CausesResult(result)

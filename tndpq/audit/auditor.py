@@ -37,8 +37,13 @@ class Auditor:
         alpha: Fraction,
         questions: Sequence[Ruling],
         graph: Graph | None = None,
+        other_tests: int = 0,
     ) -> None:
-        family = 0 if table.recipe.exact else sum(claims_in(question, table) for question in questions)
+        family = (
+            0
+            if table.recipe.exact
+            else other_tests + sum(claims_in(question, table) for question in questions)
+        )
         said = [*recipe_statements(table.name, table.recipe), Protected(tuple(protected))]
         said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
         self.table, self.protected, self.graph = table, tuple(protected), graph

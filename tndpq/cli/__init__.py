@@ -18,6 +18,7 @@ COMMANDS = (
     "check",
     "verify",
     "metrics",
+    "compare",
     "causes",
     "repl",
     "prove",

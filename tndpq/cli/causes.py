@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.causes import causes
-from tndpq.cli.options import table_options
+from tndpq.cli.options import report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
@@ -18,7 +18,7 @@ from tndpq.cli.sections import OUTPUT, Sectioned, section
 @click.option("--favourable", metavar="VALUE", help="The target value that people want.")
 @table_options
 @section(OUTPUT)
-@click.option("--report", metavar="OUT.html", help="Write a page to hand over.")
+@report_options
 @json_option
 def command(data: str, as_json: bool, protected: tuple[str, ...], **flags: Any) -> int:
     """Split a gap into direct, indirect and spurious parts.

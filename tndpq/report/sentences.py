@@ -1,12 +1,18 @@
-"""Phrases that the reports of `verify` and `metrics` share, in text and in HTML."""
+"""Phrases that reports share, in text and in HTML."""
 
 from collections.abc import Sequence
 
-from tndpq.numerals import significant
+from tndpq.numerals import signed_points, significant
+from tndpq.stats.mediation import Span
 
 
 def crossed(protected: Sequence[str]) -> str:
     return " × ".join(protected)
+
+
+def span_text(span: Span) -> str:
+    """In points. An exact figure has none."""
+    return f"{signed_points(span.low)} to {signed_points(span.high)}" if span.low < span.high else ""
 
 
 def interval_words(alpha: float) -> str:

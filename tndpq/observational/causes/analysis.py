@@ -20,7 +20,7 @@ from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import reading_caveats
 from tndpq.numerals import amount, in_points, whole_percent
-from tndpq.observational.causes.results import Causes, GapParts
+from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import ExtendedTable
@@ -31,7 +31,6 @@ from tndpq.stats.rates import complement
 from tndpq.syntax import printer
 from tndpq.text import counted, group_label, listing, plain, suggest, value_order
 
-_ENOUGH_OVERLAP = 0.95
 _ESTIMATES = "These are estimates under the causal graph, not theorems: another graph gives other parts."
 
 
@@ -83,6 +82,9 @@ class Attribution:
         request = self.study.request
         found = [self._routes(name) for name in request.protected]
         parts = [each for route in found for each in self._parts(route)]
+        # By what the interval assures, so that a tiny group does not lead by chance.
+        known = [each for each in parts if each.parts]
+        widest = max(known, key=lambda each: max(each.total.low, -each.total.high), default=None)
         notes = reading_caveats(self.table, request.protected)
         if self.outcome != self.target:
             edge = f"{printer.name(self.outcome)} -> {printer.name(request.target.variable)}"
@@ -95,21 +97,20 @@ class Attribution:
             protected=request.protected,
             rows=plain(basis.rows.used),
             identified=all(route.identified for route in found),
-            headline=" ".join(self._headline(found, parts)),
+            headline=" ".join(self._headline(found, widest)),
             routes=found,
             parts=parts,
             notes=notes,
             basis=basis,
             graph=self.graph,
+            leading=widest,
         )
 
-    def _headline(self, found: list[Routes], parts: list[GapParts]) -> Iterator[str]:
+    def _headline(self, found: list[Routes], widest: GapParts | None) -> Iterator[str]:
         for route in found:
             if route.obstacle:
                 yield f"No table can split the gap by {route.protected}: {route.obstacle}."
-        if known := [each for each in parts if each.parts]:
-            # By what the interval assures, so that a tiny group does not lead by chance.
-            widest = max(known, key=lambda each: max(each.total.low, -each.total.high))
+        if widest:
             yield _sentence(widest, self.flag.label(self.study.favours_positive))
             yield from widest.caveats
             yield _ESTIMATES
@@ -156,7 +157,7 @@ class Attribution:
         return positive if self.study.favours_positive else complement(positive)
 
     def _caveats(self, found: GapParts, route: Routes, held: tuple[str, ...]) -> Iterator[str]:
-        if found.overlap is not None and found.overlap < _ENOUGH_OVERLAP:
+        if found.overlap is not None and found.overlap < ENOUGH_OVERLAP:
             yield (
                 f"Only {whole_percent(found.overlap)} of the baseline's rows have a counterpart"
                 " in this group, so the parts are known only as ranges."

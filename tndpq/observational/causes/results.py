@@ -9,6 +9,7 @@ from tndpq.observational.causes.routes import Routes
 from tndpq.stats.mediation import Span
 
 PARTS = ("direct", "indirect", "spurious")
+ENOUGH_OVERLAP = 0.95
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,11 @@ class GapParts:
     def parts(self) -> dict[str, Span]:
         return {name: span for name in PARTS if (span := getattr(self, name))}
 
+    def sharp(self, name: str) -> bool:
+        """Whether one number may stand for the total or a part, and not only a range."""
+        span = getattr(self, name)
+        return name == "total" or (self.overlap or 0) >= ENOUGH_OVERLAP or span.low == span.high
+
 
 @dataclass(frozen=True)
 class Causes:
@@ -53,3 +59,5 @@ class Causes:
     notes: list[str]
     basis: Basis
     graph: Graph = field(metadata=HIDDEN)
+    leading: GapParts | None = field(metadata=HIDDEN)
+    """The gap that the headline speaks of."""

@@ -9,9 +9,11 @@ from tndpq.report.cover import Cover
 
 if TYPE_CHECKING:
     from tndpq.audit.pictures import Pictures
+    from tndpq.observational.causes.results import Causes
+    from tndpq.observational.compare.results import Contrasted
     from tndpq.observational.results import Metrics
 
-__all__ = ["metrics_page", "require_extra", "verify_page"]
+__all__ = ["causes_page", "compare_page", "metrics_page", "require_extra", "verify_page"]
 
 
 def verify_page(result: Verification, pictures: "Pictures", cover: Cover | None = None) -> str:
@@ -28,6 +30,18 @@ def metrics_page(result: "Metrics", cover: Cover | None = None) -> str:
     from tndpq.report.html.metrics import sections as metrics
 
     return page.render(metrics.content(result), cover)
+
+
+def compare_page(result: "Contrasted", cover: Cover) -> str:
+    from tndpq.report.html import compare, page
+
+    return page.render(compare.content(result), cover)
+
+
+def causes_page(result: "Causes", cover: Cover) -> str:
+    from tndpq.report.html import causes, page
+
+    return page.render(causes.content(result), cover)
 
 
 def require_extra() -> None:

@@ -22,7 +22,8 @@ _LONGEST_CELL = 160
 _AS_TYPED = ("Data", "Filters", "Definitions")
 # A verdict's sign says what its colour does.
 _TONES = {"fair": "good", "holds": "good", "unfair": "bad", "fails": "bad", "undecided": "open"}
-_SIGNS = {"good": "✓", "bad": "✕", "open": "?"}
+_TONES |= {"not-worse": "good", "worse": "bad", "estimate": "rough"}
+_SIGNS = {"rough": "≈", "good": "✓", "bad": "✕", "open": "?"}
 
 
 def render(page: Page, cover: Cover | None = None) -> str:

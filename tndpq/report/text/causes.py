@@ -2,26 +2,14 @@
 
 from collections.abc import Iterator
 
-from tndpq.numerals import amount, fixed, percents_apart, significant
+from tndpq.numerals import amount, percents_apart, signed_points, significant
 from tndpq.observational.causes.results import Causes, GapParts
 from tndpq.observational.causes.routes import Routes
+from tndpq.report.sentences import span_text
 from tndpq.report.text.metrics.blocks import Block, TextTable, more
-from tndpq.stats.mediation import Span
 from tndpq.text import listing
 
 _SHOWN = 3
-_WIDEST_RANGE = 0.95
-"""With less overlap than this, one number for a part would claim too much."""
-
-
-def signed_points(share: float) -> str:
-    return fixed(100 * share, 1, signed=True) if share else "0"
-
-
-def span_text(span: Span) -> str:
-    if span.low == span.high:
-        return ""
-    return f"{signed_points(span.low)} to {signed_points(span.high)}"
 
 
 def meanings(route: Routes) -> dict[str, str]:
@@ -50,8 +38,9 @@ def part_rows(found: GapParts, route: Routes, result: Causes) -> list[list[str]]
     limits = "range" if result.basis.exact else f"{significant(100 - 100 * result.basis.alpha, 6)}% interval"
     rows, said = [["part", "meaning", "points", limits]], meanings(route)
     for name, span in {"total": found.total, **found.parts}.items():
-        vague = name != "total" and (found.overlap or 0) < _WIDEST_RANGE and span.low < span.high
-        rows.append([name, said[name], "" if vague else signed_points(span.value), span_text(span)])
+        rows.append(
+            [name, said[name], signed_points(span.value) if found.sharp(name) else "", span_text(span)]
+        )
     return rows
 
 

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from matplotlib.axes import Axes
 
 from tndpq.audit.estimates import Estimate
-from tndpq.numerals import percent, significant, times
+from tndpq.numerals import percent, signed_points, significant, times
 from tndpq.report.html.charts.canvas import (
     BLUE,
     INK,
@@ -47,6 +47,25 @@ def rate_chart(panels: Sequence[str], rows: Rows, description: str, whole: float
         _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
 
     return _chart(panels, rows, draw, percent, description, whole)
+
+
+def points_chart(panels: Sequence[str], rows: Rows, description: str, whole: float = WIDTH) -> Element:
+    """Differences between rates, to either side of zero. A range without a value has no dot."""
+    widest = max(
+        abs(end) for _, found in rows for each in found for end in each.interval or [each.value or 0]
+    )
+    reach = next((top for top in (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5) if widest <= top), 1)
+
+    def draw(axes: Axes, found: Placed) -> None:
+        axes.set_xticks([-reach, 0, reach], [significant(100 * tick) for tick in (-reach, 0, reach)])
+        axes.set_xlim(-reach, reach)
+        axes.axvline(0, color=INK, linewidth=1)
+        _intervals(axes, found, float)
+        _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
+
+    return _chart(
+        panels, rows, draw, lambda gap: "range" if gap is None else signed_points(gap), description, whole
+    )
 
 
 def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:

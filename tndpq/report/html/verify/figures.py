@@ -1,28 +1,24 @@
 """The report of `verify`: its pictures."""
 
 from collections.abc import Iterator
-from xml.etree import ElementTree as xml
 
-from tndpq.audit.estimates import TABULATED, Estimate
+from tndpq.audit.estimates import Estimate
 from tndpq.audit.glance import SHOWN
 from tndpq.audit.headlines import leading
 from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.audit.results import Verification
-from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.numerals import amount, percent
-from tndpq.report.drawing import draw, roles_of
 from tndpq.report.html import figures, opening
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, Glance, PageTable, Section, Tile
+from tndpq.report.html.graph import graph_figure
 from tndpq.report.sentences import crossed
 from tndpq.text import group_words, listing
 
-_DRAWN_NODES = 60
-_DRAWN_EDGES = 200
 _SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
@@ -120,36 +116,4 @@ def _paths(result: Verification, graph: Graph, pictures: Pictures) -> Section:
     singles = [each for each in result.findings if len(each.protected) == 1]
     unfair = [each.protected[0] for each in singles if each.verdict == "unfair"]
     shown = next(filter(None, (paths.get(name) for name in (*unfair, *paths))), None)
-    return Section("Causal paths", said, [_graph_figure(result, graph, known, shown)])
-
-
-def _graph_figure(result: Verification, graph: Graph, given: tuple[str, ...], trail: Trail | None) -> Figure:
-    said = f"The thick line is the open path from {trail.nodes[0]}." if trail else "No open path is marked."
-    if (picture := _drawing(result, graph, given, trail)) is None:
-        said = "It is too large to read on a page; tndpq graph draw makes a file of it."
-    roles = roles_of(graph, result.protected, result.target, given)
-    columns = ["Variable", "Role", "Direct causes"]
-    if graph.confounded:
-        columns.append("Shares a hidden cause with")
-    rows = []
-    for node in list(graph.nodes)[:TABULATED]:
-        cells = ", ".join(roles[node]), listing(graph.parents[node]), listing(graph.spouses[node])
-        rows.append([node, *(cell or "–" for cell in cells)][: len(columns)])
-    cut = f"The table lists {len(rows)} of the {amount(len(graph.nodes))} variables."
-    table = PageTable(columns, rows, len(columns))
-    return Figure("The causal graph", said, table, picture, cut if len(rows) < len(graph.nodes) else "")
-
-
-def _drawing(
-    result: Verification, graph: Graph, given: tuple[str, ...], trail: Trail | None
-) -> xml.Element | None:
-    if len(graph.nodes) > _DRAWN_NODES or len(graph.edges) + len(graph.confounded) > _DRAWN_EDGES:
-        return None
-    protected, target = result.protected, result.target
-    try:
-        drawn = draw(graph, protected=protected, target=target, given=given, open_path=trail)
-    except TndpqError as problem:
-        if problem.code != "limit":
-            raise
-        return None
-    return xml.fromstring(drawn)
+    return Section("Causal paths", said, [graph_figure(graph, result.protected, result.target, known, shown)])

@@ -1,0 +1,107 @@
+import os
+from functools import partial
+from typing import Any
+
+from tndpq.api.outputs import Outputs, frame_of
+from tndpq.audit.basis import basis
+from tndpq.audit.certificate import certificate_files
+from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, share
+from tndpq.edge import as_json
+from tndpq.observational.compare.analysis import Comparer
+from tndpq.observational.compare.request import CompareRequest
+from tndpq.observational.compare.results import Contrasted, Shift
+from tndpq.observational.study.request import read_role, read_value
+from tndpq.report.cover import About
+from tndpq.report.html import compare_page
+from tndpq.report.text.compare import compare_blocks
+from tndpq.report.text.metrics.blocks import lines, snippet
+from tndpq.syntax import printer
+from tndpq.tables import open_table
+from tndpq.text import group_words, printable
+
+__all__ = ["CompareResult", "compare"]
+
+
+class CompareResult:
+    """The findings of `compare`. Its `verdict` is the worst of theirs."""
+
+    def __init__(self, result: Contrasted) -> None:
+        self._result = result
+        self.verdict: Shift = result.verdict
+        self.headline: str = result.headline
+        self.findings: list[dict[str, Any]] = as_json(result.findings)
+        self.notes: list[str] = list(result.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `tndpq compare --json` prints."""
+        return dict(as_json(self._result))
+
+    def to_frame(self, backend: str | None = None) -> Any:
+        """One row for each gap, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+        rows = [
+            (", ".join(found.protected), found.measure, found.verdict)
+            + tuple(map(group_words, (gap.stratum, gap.higher.group, gap.lower.group)))
+            + (gap.value, gap.old_gap, gap.new_gap, gap.change.value, gap.change.low, gap.change.high)
+            for found in self._result.findings
+            for gap in found.gaps
+        ]
+        names = "protected measure verdict stratum higher lower value old_gap new_gap change low high"
+        return frame_of({name: [row[at] for row in rows] for at, name in enumerate(names.split())}, backend)
+
+    def __bool__(self) -> bool:
+        """Only `not-worse` is true, so `assert compare(…)` cannot pass by accident."""
+        return self.verdict == "not-worse"
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, lines(compare_blocks(self._result))))
+
+    def _repr_html_(self) -> str:
+        return snippet(compare_blocks(self._result))
+
+
+def compare(
+    data: Any,
+    *,
+    target: Texts,
+    protected: Texts,
+    given: Texts = None,
+    outcome: str | None = None,
+    tolerance: Quantity = None,
+    favourable: object = None,
+    certificate: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
+    title: str | None = None,
+    about: About = None,
+    **table: Any,
+) -> CompareResult:
+    """Decide whether a gap between groups is wider under a new classifier than under an old one.
+
+    `target` names the old decisions and then the new. The keywords are the flags of `tndpq compare`, and
+    `table` takes those that say how to read the data, as in `verify`. Bad input raises `TndpqError`.
+    """
+    options = TableOptions(**table)
+    targets, apart = name_list(target), set(options.distinct_columns())
+    request = CompareRequest(
+        targets=targets,
+        protected=name_list(protected),
+        given=name_list(given),
+        outcome=None if outcome is None else read_role(outcome, "outcome", apart),
+        tolerance=share(tolerance or 0, "tolerance"),
+        favourable=None if favourable is None else read_value(favourable, not apart.isdisjoint(targets)),
+    )
+    level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
+
+    comparer = Comparer(open_table(data, options.recipe(None)), request, level)
+
+    flags = flag_words(
+        target=",".join(map(printer.name, targets)),
+        protected=request.protected,
+        given=request.given,
+        outcome=request.outcome,
+        tolerance=tolerance,
+        favourable=request.favourable and printer.value(request.favourable),
+    )
+    result = comparer.result(basis(comparer.auditor, "compare", flags + options.flags(), outputs.certificate))
+    proof = partial(certificate_files, comparer.auditor, undecided=comparer.undecided)
+    outputs.write(proof, lambda: compare_page(result, outputs.cover))
+    return CompareResult(result)

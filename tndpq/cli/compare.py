@@ -1,0 +1,41 @@
+from typing import Any
+
+import click
+
+from tndpq.api.compare import compare
+from tndpq.cli.options import report_options, table_options
+from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.sections import OUTPUT, Sectioned, section
+
+_EXIT = {"not-worse": 0, "worse": 1, "undecided": 3}
+
+
+@click.command("compare", cls=Sectioned)
+@click.argument("data")
+@section("What is compared")
+@click.option("--target", required=True, multiple=True, metavar="OLD,NEW", help="The two decisions.")
+@click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
+@click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option("--outcome", metavar="Y", help="What then happened. Adds the gaps in error rates.")
+@click.option("--tolerance", metavar="E", help="Let a gap widen by this much.")
+@click.option("--favourable", metavar="VALUE", help="The decision whose rates are shown.")
+@table_options
+@section(OUTPUT)
+@click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
+@report_options
+@json_option
+def command(data: str, as_json: bool, **flags: Any) -> int:
+    """Decide whether a new classifier has widened a gap.
+
+    DATA is a table, or - for standard input. Exits 0 if it is not worse, 1 if it is worse, 2 on bad input,
+    and otherwise 3: undecided.
+    """
+    for names in ("target", "protected", "given"):
+        flags[names] = ",".join(flags[names])
+    result = compare(data, **flags)
+    if as_json:
+        show_notes(result.notes)
+        show_json(result.to_dict())
+    else:
+        show(repr(result).split("\n"))
+    return _EXIT[result.verdict]

@@ -1,0 +1,1 @@
+"""`tndpq compare`: whether a new classifier has widened a gap."""

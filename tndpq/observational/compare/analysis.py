@@ -1,0 +1,161 @@
+"""A verdict on each gap's change, from the kernel, with the figures behind it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from math import ceil
+from typing import cast
+
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.basis import Basis
+from tndpq.audit.caveats import narrowings
+from tndpq.errors import TndpqError
+from tndpq.kernel import reasons as no
+from tndpq.kernel.judgments import Change, Claim, Copy
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.versions import drifts, paired
+from tndpq.kernel.sources.pairs import Paired, Place
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.values import Key
+from tndpq.messages.caveats import reading_caveats
+from tndpq.observational.compare import words
+from tndpq.observational.compare.request import CompareRequest, Question
+from tndpq.observational.compare.results import (
+    Contrasted,
+    GapShift,
+    GroupShift,
+    Likeness,
+    Shift,
+    ShiftFinding,
+)
+from tndpq.progress import working
+from tndpq.prover.versions import rule_for
+from tndpq.stats.mediation import Span
+from tndpq.syntax import printer
+from tndpq.tables import CountedTable
+from tndpq.text import plain
+
+_KEPT_GAPS = 200
+_WORST_FIRST: tuple[Shift, ...] = ("worse", "undecided", "not-worse")
+
+
+class Comparer:
+    """`undecided` has the questions that a certificate must leave open."""
+
+    @working("Comparing")
+    def __init__(self, table: CountedTable, request: CompareRequest, alpha: Fraction) -> None:
+        questions = request.questions(table)
+        self.table, self.request = table, request
+        self.auditor = Auditor(table, request.protected, alpha, [], other_tests=len(questions) + 1)
+        self.theory = self.auditor.theory
+        self.undecided: list[tuple[Claim, str]] = []
+        self.copy = self._likeness()
+        self.findings = [self._finding(question) for question in questions]
+
+    def _likeness(self) -> Likeness:
+        old, new = self.request.targets
+        claim = Copy(old, new, tuple(sorted((*self.request.protected, *self.request.given))))
+        try:
+            most = max(drifts(self.theory, claim))[0]
+        except Refusal as refusal:
+            raise TndpqError.of(self.auditor.explain(refusal, claim, "matching")) from None
+        within = min(Fraction(ceil(1000 * most), 1000), Fraction(1))
+        theorem = self.auditor.accept(replace(claim, tolerance=within), "matching")
+        both = {cells: n for cells, n in self.table.count([old, new]).items() if all(cells)}
+        same = Fraction(sum(n for (one, other), n in both.items() if one == other), sum(both.values()) or 1)
+        return Likeness(float(same), float(within), printer.judgment(theorem.judgment))
+
+    def _decide(self, claim: Change) -> Theorem | Refusal:
+        """That it is worse is tried first, and wins."""
+        for each in (replace(claim, worse=True), claim):
+            try:
+                return self.auditor.proof.accept("", each, rule_for(each))
+            except Refusal as refusal:
+                if refusal.code == "limit":
+                    raise TndpqError.of(self.auditor.explain(refusal, each, rule_for(each))) from None
+                last = refusal
+        return last
+
+    def _finding(self, question: Question) -> ShiftFinding:
+        claim = cast(Change, self.theory.normal(question.claim))
+        outcome, pairs = self._decide(claim), paired(self.theory, claim)
+        theorem = outcome if isinstance(outcome, Theorem) else None
+        verdict: Shift = "undecided"
+        if theorem:
+            verdict = "worse" if cast(Change, theorem.judgment).worse else "not-worse"
+            self.auditor.name_of(theorem, "_".join((question.measure, *claim.protected)))
+        places, level = pairs.places(), self.theory.level
+        limits = {
+            place: (pairs.least_change(place, level / len(places)), pairs.most_change(place, level))
+            for place in places
+        }
+        ranked = sorted(places, key=lambda place: -limits[place][verdict != "worse"])[:_KEPT_GAPS]
+        gaps = [_gap(pairs, place, question, *limits[place]) for place in ranked]
+        found = ShiftFinding(
+            protected=question.claim.protected,
+            measure=question.measure,
+            verdict=verdict,
+            rule=theorem and theorem.rule,
+            judgment=theorem and printer.judgment(theorem.judgment),
+            summary="",
+            advice=list(self._advice(outcome, claim, gaps)) if isinstance(outcome, Refusal) else [],
+            gaps=gaps,
+            all_gaps=len(places),
+        )
+        found = replace(found, summary=words.summary(found, self.request))
+        if theorem is None:
+            self.undecided.append((claim, found.summary))
+        return found
+
+    def _advice(self, refusal: Refusal, claim: Change, gaps: list[GapShift]) -> Iterator[str]:
+        if isinstance(refusal, no.MayHaveWidened):
+            yield words.way_on(gaps[0], exact=self.auditor.data.exact)
+        else:
+            why = self.auditor.explain(refusal, claim, "containment")
+            yield f"That it is no worse is not shown: {'; '.join([why.message, *why.notes])}."
+
+    def _caveats(self, verdict: Shift) -> Iterator[str]:
+        request, table = self.request, self.table
+        if blank := sum(n for cells, n in table.count(request.targets).items() if not all(cells)):
+            yield words.blank_decisions(blank)
+        outcomes = table.count(request.outcome.variables) if request.outcome else {}
+        if unknown := sum(n for cells, n in outcomes.items() if not all(cells)):
+            yield words.blank_outcomes(unknown)
+        if verdict == "not-worse":
+            yield from narrowings(table, request.targets, request.protected, request.given)
+
+    def result(self, basis: Basis) -> Contrasted:
+        request = self.request
+        verdict = min((each.verdict for each in self.findings), key=_WORST_FIRST.index)
+        return Contrasted(
+            verdict=verdict,
+            headline=" ".join([words.headline(verdict, self.findings, request), *self._caveats(verdict)]),
+            old=request.targets[0],
+            new=request.targets[1],
+            protected=request.protected,
+            given=request.given,
+            outcome=request.outcome and str(request.outcome),
+            tolerance=float(request.tolerance),
+            rows=plain(basis.rows.used),
+            findings=self.findings,
+            copy=self.copy,
+            notes=reading_caveats(self.table, request.protected),
+            basis=basis,
+        )
+
+
+def _gap(pairs: Paired, place: Place, question: Question, low: Fraction, high: Fraction) -> GapShift:
+    scope, shown = pairs.scope, question.shown
+    value = shown if shown in pairs.values and len(pairs.values) == 2 and shown else place.value
+
+    def side(group: Key) -> GroupShift:
+        _, both, new, old, neither = pairs.crossing(place.stratum, group, value)
+        rows = both + new + old + neither
+        before, after = (float((both + only) / rows) if rows else None for only in (old, new))
+        return GroupShift(dict(zip(scope.groups, map(str, group), strict=True)), plain(rows), before, after)
+
+    lower, higher = sorted(map(side, (place.one, place.other)), key=lambda each: each.new or 0)
+    old_gap, new_gap = (higher.old or 0) - (lower.old or 0), (higher.new or 0) - (lower.new or 0)
+    change = Span(new_gap - abs(old_gap), max(float(low), -1.0), min(float(high), 1.0))
+    stratum = dict(zip(scope.given, map(str, place.stratum), strict=True))
+    return GapShift(stratum, str(value), higher, lower, old_gap, new_gap, change)

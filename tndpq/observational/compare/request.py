@@ -1,0 +1,103 @@
+"""What `compare` is asked, as claims about a table."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tndpq.audit.subsets import require_few_subsets, subsets
+from tndpq.errors import TndpqError
+from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.judgments import Change
+from tndpq.kernel.values import MISSING, Value, Values
+from tndpq.observational.compare.results import Measure
+from tndpq.observational.study import sides
+from tndpq.observational.study.request import Role
+from tndpq.syntax import printer
+from tndpq.tables import CountedTable
+
+
+@dataclass(frozen=True)
+class Question:
+    """With two decisions, `shown` is the one whose rates are given. The other's gaps are as wide."""
+
+    claim: Change
+    measure: Measure
+    shown: Value | None
+
+
+@dataclass(frozen=True)
+class CompareRequest:
+    targets: tuple[str, ...]
+    protected: tuple[str, ...]
+    given: tuple[str, ...]
+    outcome: Role | None
+    tolerance: Fraction
+    favourable: Value | None
+
+    def __post_init__(self) -> None:
+        if len(self.targets) != 2:
+            advice = "write --target OLD,NEW"
+            raise TndpqError("usage", "--target must name two columns of decisions", advice)
+        if not self.protected:
+            raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+        if self.outcome and len(self.outcome.variables) > 1:
+            raise TndpqError("usage", "--outcome must be of one column", "define one with --let")
+        if twice := [name for name in self.variables if self.variables.count(name) > 1]:
+            raise TndpqError("usage", f"`{twice[0]}` has two roles", "give each column one role")
+        require_few_subsets(self.protected, self.given, False)
+
+    @property
+    def variables(self) -> list[str]:
+        return [
+            *self.targets,
+            *self.protected,
+            *self.given,
+            *(self.outcome.variables if self.outcome else ()),
+        ]
+
+    def questions(self, table: CountedTable) -> list[Question]:
+        old, new = self.targets
+        if table.chance_variable is not None:
+            advice = "define each decision with --let, as in --let 'approved = p >= 0.5'"
+            raise TndpqError("usage", "compare takes decisions, not --probability", advice)
+        table.use(self.variables)
+        for name in self.targets:
+            if not sides.are_classes(table, name, 1):
+                message = (
+                    f"`{name}` does not hold decisions: it is empty, or has fractions or too many values"
+                )
+                advice = f"give a cutoff, as in --let 'flag = {printer.name(name)} >= 0.5'"
+                raise TndpqError("data", message, advice)
+        flag = sides.plain_sides(table, new)
+        if self.favourable is not None:
+            sides.require_value(table, new, self.favourable, "favourable")
+        shown = self.favourable or (flag.positive if flag else None)
+        measures: list[tuple[Measure, Context, Value | None]] = [("selection", EVERYONE, shown)]
+        if self.outcome:
+            if flag is None:
+                advice = f"define both decisions with --let, as in --let 'flag = {printer.name(new)} = VALUE'"
+                raise TndpqError("no-positive", f"it is not plain which value of `{new}` is positive", advice)
+            positive, negative = _outcomes(table, self.outcome)
+            measures += [("fpr", negative, flag.positive), ("fnr", positive, flag.negative)]
+        return [
+            Question(Change(False, part, old, new, self.given, self.tolerance, among), measure, value)
+            for part in subsets(self.protected)[1:]
+            for measure, among, value in measures
+        ]
+
+
+def _outcomes(table: CountedTable, role: Role) -> tuple[Context, Context]:
+    """The rows with a positive outcome, and those with a negative one."""
+    if role.event:
+        ((_, positive),) = role.event
+        for value in positive.named:
+            sides.require_value(table, role.variable, value, role.flag)
+    elif plain := sides.plain_sides(table, role.variable):
+        positive = Values.of(plain.positive)
+    else:
+        raise sides.no_positive(table, role)
+    known = [value for value in sides.known_values(table, role.variable) if value != MISSING]
+    halves = [values.within(known) for values in (positive, ~positive)]
+    if not all(halves):
+        message = f"`{role.variable}` has only one outcome in the rows used, so there are no two error rates"
+        raise TndpqError("no-rows", message, "drop --outcome")
+    return Context.one(role.variable, halves[0]), Context.one(role.variable, halves[1])

@@ -1,0 +1,81 @@
+"""What `compare` finds. The fields are the keys of `--json`, which docs/compare.md describes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from tndpq.audit.basis import Basis
+from tndpq.stats.mediation import Span
+
+Shift = Literal["worse", "undecided", "not-worse"]
+"""The worst first."""
+Measure = Literal["selection", "fpr", "fnr"]
+
+MEASURES: dict[Measure, str] = {
+    "selection": "selection rate",
+    "fpr": "false positive rate",
+    "fnr": "false negative rate",
+}
+
+
+@dataclass(frozen=True)
+class GroupShift:
+    """A group's rate under each classifier, among its `n` rows that have both decisions."""
+
+    group: dict[str, str]
+    n: float
+    old: float | None
+    new: float | None
+
+
+@dataclass(frozen=True)
+class GapShift:
+    """Each gap is `higher` minus `lower`, as the new classifier ranks them. `change` is that of its size."""
+
+    stratum: dict[str, str]
+    value: str
+    higher: GroupShift
+    lower: GroupShift
+    old_gap: float
+    new_gap: float
+    change: Span
+
+
+@dataclass(frozen=True)
+class ShiftFinding:
+    """`gaps` has those that bear most on the verdict, the first most, of `all_gaps` in all."""
+
+    protected: tuple[str, ...]
+    measure: Measure
+    verdict: Shift
+    rule: str | None
+    judgment: str | None
+    summary: str
+    advice: list[str]
+    gaps: list[GapShift]
+    all_gaps: int
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """The share of rows with the `same` decision, and the theorem that the new classifier is a copy."""
+
+    same: float
+    within: float
+    judgment: str
+
+
+@dataclass(frozen=True)
+class Contrasted:
+    verdict: Shift
+    headline: str
+    old: str
+    new: str
+    protected: tuple[str, ...]
+    given: tuple[str, ...]
+    outcome: str | None
+    tolerance: float
+    rows: float
+    findings: list[ShiftFinding]
+    copy: Likeness
+    notes: list[str]
+    basis: Basis

@@ -1,0 +1,75 @@
+"""The verdicts of `compare` in words. Every report shows these as they are."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import ceil
+
+from tndpq.audit.headlines import together
+from tndpq.numerals import amount, in_points, significant
+from tndpq.observational.compare.request import CompareRequest
+from tndpq.observational.compare.results import MEASURES, GapShift, Shift, ShiftFinding
+from tndpq.text import group_words, listing
+
+
+def between(gap: GapShift) -> str:
+    among = f", with {group_words(gap.stratum)}" if gap.stratum else ""
+    return f"{group_words(gap.higher.group)} against {group_words(gap.lower.group)}{among}"
+
+
+def _course(gap: GapShift) -> str:
+    turned = ", and changed sides" if gap.old_gap < 0 < gap.new_gap else ""
+    return f"went from {in_points(abs(gap.old_gap))} to {in_points(gap.new_gap)} points{turned}"
+
+
+def _beyond(request: CompareRequest) -> str:
+    points = significant(100 * request.tolerance, 10)
+    return f" by more than {points} point{'s' * (points != '1')}" if request.tolerance else ""
+
+
+def summary(found: ShiftFinding, request: CompareRequest) -> str:
+    what = f"gap in {MEASURES[found.measure]} by {together(found.protected)}"
+    if not found.gaps:
+        return f"No two groups share a stratum, so no {what} can be compared."
+    gap = found.gaps[0]
+    example = f"For {between(gap)}, it {_course(gap)}."
+    if found.verdict == "worse":
+        return f"A {what} has widened{_beyond(request)}. {example}"
+    if found.verdict == "not-worse":
+        return f"No {what} has widened{_beyond(request)}. {example}"
+    return f"That a {what} has widened{_beyond(request)} is neither shown nor ruled out. {example}"
+
+
+def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
+    old, new = request.targets
+    alike = [each for each in findings if each.verdict == verdict]
+    among = f", among people alike in {listing(request.given)}" if request.given else ""
+    if verdict == "worse":
+        worst = max(alike, key=lambda each: each.gaps[0].change.low)
+        gap = worst.gaps[0]
+        return f"Worse: from {old} to {new}, the gap in {MEASURES[worst.measure]} for {between(gap)} {_course(gap)}."
+    if verdict == "undecided":
+        who = listing(list(dict.fromkeys(" × ".join(each.protected) for each in alike)), 4)
+        return (
+            f"Undecided: from {old} to {new}, a gap by {who} may or may not have widened{_beyond(request)}."
+        )
+    measures = listing(list(dict.fromkeys(MEASURES[each.measure] for each in findings)))
+    widest = max(gap.new_gap for each in findings for gap in each.gaps)
+    return (
+        f"Not worse: from {old} to {new}, no gap in {measures} by {listing(request.protected)} has"
+        f" widened{_beyond(request)}{among}. That does not make {new} fair: in these rows it has a gap of"
+        f" {in_points(widest)} points."
+    )
+
+
+def way_on(gap: GapShift, exact: bool) -> str:
+    enough = significant(ceil(1000 * gap.change.high) / 1000)
+    more = "Fill in the empty decisions" if exact else "More rows may settle it"
+    return f"{more}. These rows rule out only a widening of more than {enough}."
+
+
+def blank_decisions(rows: int | Fraction) -> str:
+    return f"The rows that lack a decision, {amount(rows)} in all, count against either verdict."
+
+
+def blank_outcomes(rows: int | Fraction) -> str:
+    return f"The error rates leave out the rows without an outcome, {amount(rows)} in all."
