@@ -159,3 +159,9 @@ def test_compas(public_data):
     ends = [round(rate[end], 4) for rate in rates.values() for end in ("low", "high")]
     assert ends == [0.348, 0.348, 0.4405, 0.4478, 0.5473, 0.5473, 0.5882, 0.5882]
     assert len(found.to_frame()) == 5
+
+
+def test_the_report_has_the_chart_and_the_graph(berkeley, tmp_path):
+    assert berkeley(FULL, "--report", tmp_path / "r.html").status == 0
+    page = (tmp_path / "r.html").read_text()
+    assert "not theorems" in page and "The causal graph" in page and page.count("<svg") >= 3

@@ -39,14 +39,15 @@ class CompareResult:
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each gap, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
         rows = [
-            (", ".join(found.protected), found.measure, found.verdict)
-            + tuple(map(group_words, (gap.stratum, gap.higher.group, gap.lower.group)))
-            + (gap.value, gap.old_gap, gap.new_gap, gap.change.value, gap.change.low, gap.change.high)
+            {"protected": ", ".join(found.protected), "measure": found.measure, "verdict": found.verdict}
+            | {"stratum": group_words(gap.stratum), "value": gap.value}
+            | {"higher": group_words(gap.higher.group), "lower": group_words(gap.lower.group)}
+            | {"old_gap": gap.old_gap, "new_gap": gap.new_gap}
+            | {"change": gap.change.value, "low": gap.change.low, "high": gap.change.high}
             for found in self._result.findings
             for gap in found.gaps
         ]
-        names = "protected measure verdict stratum higher lower value old_gap new_gap change low high"
-        return frame_of({name: [row[at] for row in rows] for at, name in enumerate(names.split())}, backend)
+        return frame_of({name: [row[name] for row in rows] for name in (rows[0] if rows else ())}, backend)
 
     def __bool__(self) -> bool:
         """Only `not-worse` is true, so `assert compare(…)` cannot pass by accident."""

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
-from tndpq.kernel.judgments import Claim, Ruling
+from tndpq.kernel.judgments import Change, Claim, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.syntax import printer
@@ -65,6 +65,7 @@ class Standing:
     theory: Theory = field(repr=False)
     fair: Sequence[Theorem]
     unfair: Sequence[Theorem]
+    worse: Sequence[Theorem]
     supposed: Sequence[Theorem]
     open: Sequence[OpenQuestion]
     without_verdict: Names
@@ -81,7 +82,7 @@ class Standing:
         if not (self.fair or self.supposed or self.open):
             return None
         doubted = any(not stance.fair for stance in stances(self.supposed))
-        unsettled = self.open or self.without_verdict or self.holes or doubted
+        unsettled = self.open or self.without_verdict or self.holes or self.worse or doubted
         return "fair" if self.fair and not unsettled else "undecided"
 
 
@@ -119,6 +120,11 @@ def standing(
     # `fair a, b` gives `fair a`, but `unfair a, b` says nothing of either alone.
     judged = {name for stance in stances(fair) for name in stance.protected}
     judged |= {stance.protected[0] for stance in stances(unfair) if len(stance.protected) == 1}
+    changes = [
+        (each, each.judgment) for each in theorems if isinstance(each.judgment, Change) and is_proved(each)
+    ]
+    if not (fair or unfair):  # The file only compares two classifiers.
+        judged |= {name for _, change in changes for name in change.protected}
     # A test that is written twice is made once.
     tests = {(each.judgment, each.rule): each.tests for each in _with_premises(theorems) if each.tests}
     return Standing(
@@ -126,6 +132,7 @@ def standing(
         theory=theory,
         fair=fair,
         unfair=unfair,
+        worse=[each for each, change in changes if change.worse],
         supposed=supposed,
         open=questions,
         without_verdict=tuple(sorted(theory.protected - judged)),

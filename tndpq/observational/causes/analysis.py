@@ -19,7 +19,7 @@ from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import reading_caveats
-from tndpq.numerals import amount, in_points, whole_percent
+from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
@@ -176,10 +176,11 @@ class Attribution:
 def _sentence(found: GapParts, event: str) -> str:
     def points(name: str) -> str:
         span = found.parts[name]
-        if span.low == span.high:
-            return f"{in_points(span.value)} {name}"
-        return f"{in_points(span.low)} to {in_points(span.high)} {name}"
+        ends = f"{signed_points(span.low)} to {signed_points(span.high)}"
+        if not found.sharp(name):
+            return f"from {ends} is {name}"
+        return f"{signed_points(span.value)} is {name}" + (f" ({ends})" if span.low < span.high else "")
 
     base, own = (group_label([found.protected], [Value(each)]) for each in (found.baseline, found.group))
-    gap = f"{in_points(found.total.value)} points from {base} to {own}"
-    return f"The rate of {event} changes by {gap}: {listing([*map(points, found.parts)])}."
+    gap = f"From {base} to {own}, the rate of {event} changes by {signed_points(found.total.value)} points."
+    return f"{gap} Of that, {listing([*map(points, found.parts)])}."

@@ -5,15 +5,19 @@ from fractions import Fraction
 from math import ceil
 
 from tndpq.audit.headlines import together
+from tndpq.kernel.values import Value
 from tndpq.numerals import amount, in_points, significant
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import MEASURES, GapShift, Shift, ShiftFinding
-from tndpq.text import group_words, listing
+from tndpq.text import group_label, group_words, listing
 
 
 def between(gap: GapShift) -> str:
     among = f", with {group_words(gap.stratum)}" if gap.stratum else ""
-    return f"{group_words(gap.higher.group)} against {group_words(gap.lower.group)}{among}"
+    higher, lower = (
+        group_label([*side.group], [*map(Value, side.group.values())]) for side in (gap.higher, gap.lower)
+    )
+    return f"{higher} against {lower}{among}"
 
 
 def _course(gap: GapShift) -> str:
@@ -46,7 +50,8 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
     if verdict == "worse":
         worst = max(alike, key=lambda each: each.gaps[0].change.low)
         gap = worst.gaps[0]
-        return f"Worse: from {old} to {new}, the gap in {MEASURES[worst.measure]} for {between(gap)} {_course(gap)}."
+        what = f"the gap in {MEASURES[worst.measure]} for {between(gap)}"
+        return f"Worse: from {old} to {new}, {what} {_course(gap)}."
     if verdict == "undecided":
         who = listing(list(dict.fromkeys(" × ".join(each.protected) for each in alike)), 4)
         return (

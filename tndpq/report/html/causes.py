@@ -14,7 +14,7 @@ from tndpq.report.text.causes import gap_sentence, part_rows
 
 _GROUPS = 12
 _MEANINGS = {
-    "estimate": "A figure that holds if the causal graph is right. It is no theorem, and no verdict on fairness.",
+    "estimate": "A figure that holds if the causal graph is right. It is no theorem and no verdict.",
     "undecided": "Under this graph, no table could split the gap.",
 }
 _CAUTIONS = (

@@ -3,7 +3,6 @@
 from tndpq.audit.estimates import Estimate
 from tndpq.numerals import in_points, percent, signed_points
 from tndpq.observational.compare.results import Contrasted, GapShift, ShiftFinding
-from tndpq.observational.compare.words import between
 from tndpq.report.html import basis
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import points_chart, rate_chart
@@ -79,7 +78,9 @@ def _glance(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> Glance:
     sides = gap.higher, gap.lower
     rows = [(f"{result.old}: {group_words(side.group)}", [Estimate(side.old)]) for side in sides]
     rows += [(f"{result.new}: {group_words(side.group)}", [Estimate(side.new)]) for side in sides]
-    return Glance(_title(finding), tiles, rate_chart([""], rows, _title(finding), NARROW), between(gap) + ".")
+    return Glance(
+        _title(finding), tiles, rate_chart([""], rows, _title(finding), NARROW), group_words(gap.stratum)
+    )
 
 
 def _figure(finding: ShiftFinding) -> Figure:

@@ -30,7 +30,7 @@ def gap_rows(gaps: Sequence[GapShift]) -> list[list[str]]:
 
 def copy_sentence(result: Contrasted) -> str:
     said = f"The two decide alike in {percent(result.copy.same)} of the rows."
-    if result.copy.within >= 1:
+    if result.copy.within >= 0.5:  # Some group is too small for a bound that says anything.
         return said
     cell = listing([*result.protected, *result.given])
     return f"{said} For each {cell}, their rates are within {in_points(result.copy.within)} points."

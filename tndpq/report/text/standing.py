@@ -43,7 +43,8 @@ def file_remarks(standing: Standing) -> list[str]:
 
 def cautions(standing: Standing) -> list[str]:
     """All that keeps "valid" from meaning "fair", for the headline."""
-    unfair = [f"proves {_verdicts(standing.unfair, 2)}"] if standing.unfair else []
+    bad = [*standing.unfair, *standing.worse]
+    unfair = [f"proves {_verdicts(bad, 2)}"] if bad else []
     return [*unfair, *_gaps(standing), *_assumptions(standing)]
 
 
@@ -105,6 +106,7 @@ def expectation_lines(standing: Standing) -> Iterator[str]:
             "proves no `fair`": not standing.fair,
             f"leaves {counted(len(standing.open), 'question')} open": standing.open,
             f"has no verdict on {_names(standing.without_verdict)}": standing.without_verdict,
+            "proves that a gap has widened": standing.worse,
             "has a hole": standing.holes,
             "supposes a verdict that it does not prove": standing.supposed,
         }

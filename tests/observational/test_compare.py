@@ -1,0 +1,137 @@
+"""`compare` and the rules for copies, against plain recounts of exact tables."""
+
+import random
+from fractions import Fraction
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tndpq
+from tndpq.api.proofs import check_text
+from tndpq.kernel.trusted import Swing
+from tndpq.stats import swing_floor
+
+HEAD = 'tndpq 2\ndata "t.csv" exact\nweight n\nprotected g\n'
+
+
+def random_rows(chance):
+    values = "ynm"[: chance.choice([2, 2, 3])]
+    cells = product("abc"[: chance.choice([2, 3])], "pq", values, values)
+    return [(*cell, chance.randint(4, 9) if cell[2] == cell[3] else chance.randint(0, 2)) for cell in cells]
+
+
+def share(rows, g, x, column, value):
+    cell = [row for row in rows if row[:2] == (g, x)]
+    return Fraction(sum(row[4] for row in cell if row[column] == value), sum(row[4] for row in cell))
+
+
+def gaps(rows, column):
+    groups, values = (sorted({row[at] for row in rows}) for at in (0, 2))
+    places = product(combinations(groups, 2), "pq", values)
+    return [abs(share(rows, a, x, column, v) - share(rows, b, x, column, v)) for (a, b), x, v in places]
+
+
+def accepted(folder, rows, *steps):
+    (folder / "t.csv").write_text("g,x,old,new,n\n" + "".join(",".join(map(str, r)) + "\n" for r in rows))
+    text = HEAD + "".join(f"{at}. {step}\n" for at, step in enumerate(steps, 1))
+    return [step.status == "ok" for step in check_text(text, folder=folder).steps]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_rules_hold_to_the_last_fraction(seed, tmp_path):
+    rows, hair = random_rows(random.Random(seed)), Fraction(1, 10**9)
+    old, new = gaps(rows, 2), gaps(rows, 3)
+    change = max(Fraction(0), *(after - before for before, after in zip(old, new, strict=True)))
+    moves = {(r[:2], r[2]): share(rows, *r[:2], 3, r[2]) - share(rows, *r[:2], 2, r[2]) for r in rows}
+    delta, fall = max(map(abs, moves.values())), max(0, *(-by for (_, v), by in moves.items() if v == "y"))
+    carried = min(1, max(old) + 2 * delta)
+    assert max(new) <= carried
+    steps = {
+        f"fair g on old given x within {max(old)} by exhaustion": True,
+        f"copy new of old given g, x within {delta} by matching": True,
+        f"fair g on new given x within {carried} by transfer 1, 2": True,
+        f"fair g on new given x within {carried - hair} by transfer 1, 2": False,
+        f"fair g on new within {carried} by transfer 1, 2": False,
+        f"copy new of old given g, x within {delta - hair} by auto": False,
+        f"copy new of old given g, x at least for y within {fall} by auto": True,
+        "fair g on new given x within 1 by transfer 1, 7": False,
+        f"copy new of old given g, x at least for y within {abs(fall - hair)} by matching": not fall,
+        f"no worse g on new given x than old within {change} by containment": True,
+        f"worse g on new given x than old beyond {change} by widening": False,
+        f"no worse g on new given x than old within {abs(change - hair)} by auto": not change,
+        f"worse g on new given x than old beyond {abs(change - hair)} by auto": bool(change),
+    }
+    assert dict(zip(steps, accepted(tmp_path, rows, *steps), strict=True)) == steps
+
+
+@pytest.mark.parametrize(("up", "down", "n"), [(0.05, 0.05, 30), (0.3, 0.01, 12), (0.002, 0.0, 400)])
+def test_a_floor_is_seldom_above_the_mean(up, down, n):
+    draws = np.random.default_rng(n).multinomial(n, [up, down, 1 - up - down], 1500)
+    floors = [swing_floor((Swing(n, int(a), int(b)),), Fraction(1, 10)) for a, b, _ in draws]
+    assert np.mean([floor > up - down for floor in floors]) <= 0.05
+
+
+def table(**cells):
+    """A keyword spells the group, the old decision and the new. `_` is an empty cell."""
+    rows = [(*(None if char == "_" else char for char in key), n) for key, n in cells.items()]
+    return pd.DataFrame(rows, columns=["g", "old", "new", "n"])
+
+
+def compared(rows, **options):
+    return tndpq.compare(rows, target="old,new", protected="g", weight="n", **options)
+
+
+SPELT = {"a11": 500, "a01": 500, "A10": 500, "A00": 500, "b11": 999, "b00": 999}
+EVEN = {"a11": 1200, "a00": 1200, "b11": 1000, "b00": 1400}
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "verdict", "said"),
+    [
+        (EVEN | {"b10": 150, "b11": 850}, {}, "worse", "went from 8.3 to 14.6 points"),
+        (EVEN, {}, "undecided", "may or may not"),
+        (EVEN, {"exact": True}, "not-worse", "does not make new fair"),
+        (EVEN, {"tolerance": 0.01}, "not-worse", "a gap of 8.3 points"),
+        (EVEN | {"b1_": 300}, {"tolerance": 0.01}, "undecided", "lack a decision, 300 in all"),
+        (EVEN | {"b01": 600, "b00": 800}, {"exact": True}, "worse", "changed sides"),
+        ({"a11": 50, "a00": 50}, {"tolerance": 0.5}, "undecided", ""),
+        (SPELT, {"tolerance": 0.05}, "undecided", ""),
+        (SPELT, {"tolerance": 0.05, "distinct": "g"}, "worse", ""),
+    ],
+)
+def test_verdicts_and_their_certificates(cells, options, verdict, said, tmp_path):
+    result = compared(table(**cells), certificate=tmp_path / "c.tndpq", **options)
+    assert result.verdict == verdict and said in result.headline and bool(result) == (verdict == "not-worse")
+    checked = tndpq.check(tmp_path / "c.tndpq")
+    assert checked.ok and ("undecided" in repr(checked)) == (verdict == "undecided")
+    assert not tndpq.check(tmp_path / "c.tndpq", expect="fair").ok
+
+
+def test_error_rates_can_widen_while_selection_does_not(cli, tmp_path):
+    rows = ["g,y,old,new,n"]
+    for g, y, old in product("ab", "01", "01"):
+        rows.append(f"{g},{y},{old},{old if g == 'a' else 1 - int(old)},{900 if y == old else 100}")
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    asked = ["compare", tmp_path / "t.csv", "--target", "old,new", "--protected", "g", "--weight", "n"]
+    assert cli(*asked, "--tolerance", "0.1").status == 0
+    ran = cli(*asked, "--tolerance", "0.1", "--outcome", "y", "--json", "--report", tmp_path / "r.html")
+    found = {each["measure"]: each for each in ran.json["findings"]}
+    assert ran.status == 1 and [each["verdict"] for each in found.values()] == ["not-worse", "worse", "worse"]
+    assert found["fpr"]["gaps"][0]["higher"] == {"group": {"g": "b"}, "n": 1000, "old": 0.1, "new": 0.9}
+    assert "False positive rate by g" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("cells", "target", "said"),
+    [
+        (EVEN, "old", "two columns"),
+        (EVEN, "old,g", "two roles"),
+        ({"a1y": 5, "b0n": 5}, "old,new", "same values"),
+        ({"a1_": 5, "b0_": 5}, "old,new", "does not hold decisions"),
+    ],
+)
+def test_bad_input(cells, target, said):
+    with pytest.raises(tndpq.TndpqError, match=said):
+        tndpq.compare(table(**cells), target=target, protected="g", weight="n")
