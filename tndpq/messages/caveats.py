@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
@@ -58,6 +58,14 @@ def assumption_text(verdict: Ruling, theory: Theory) -> str:
     return f"that {named}" if enough else f"that {named}, and that the graph lacks no other edge"
 
 
+def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
+    """The same for a step. What a copy's `fair` assumes is about its original."""
+    step = theorem
+    while step.rule in ("transfer", "subset"):
+        step, theorem = step.premises[0], step.premises[0] if step.rule == "transfer" else theorem
+    return assumption_text(cast(Ruling, theorem.judgment), theory)
+
+
 def scrutiny_text(scrutiny: Scrutiny) -> str:
     """How far an assumption was put to the test. It starts with "untested" where it hardly was."""
     coverage, missed = scrutiny.coverage, scrutiny.missed
@@ -85,7 +93,7 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
             said.append(f"target {printer.name(theory.about(verdict))}")
         said += blind_spots(verdict, theory) if verdict.fair else ()
         if theorem.assumed:
-            said.append(f"ASSUMED {assumption_text(verdict, theory)}")
+            said.append(f"ASSUMED {theorem_assumption(theorem, theory)}")
     if theorem.rests("graph") and (isinstance(theorem.judgment, Independence) or theorem.judgment.imposed):
         said.append("ASSUMED that the causal graph lacks no edge or hidden cause")
     return [*said, "untested"] if theorem.rests("untested") else said

@@ -96,6 +96,15 @@ def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairne
     return verdict
 
 
+def require_carried(step: Step, theory: Theory, verdict: Fairness) -> None:
+    """A `fair` that comes from another classifier's. The copy has allowed for the blanks."""
+    scope = theory.scope(verdict)
+    theory.source.require_groups(scope)
+    theory.source.require_unmerged(scope, verdict.tolerance, theory.alpha)
+    if step.rests("graph") or step.rests("assume"):
+        _require_no_wider(theory, scope, verdict.tolerance)
+
+
 def exhaustion(step: Step, theory: Theory) -> Fairness:
     """fair A given X within ε, if every stratum of X holds every combination of A and no gap exceeds ε.
 
@@ -225,6 +234,8 @@ def subset(step: Step, theory: Theory) -> Fairness:
         _again(first, conclusion, theory)
     elif first.rule == "exhaustion":  # Lines about finer groups are no ground sequents of the subset's own.
         theory.source.require_groups(scope)
+    elif first.rule == "transfer":
+        require_carried(step, theory, conclusion)
     elif premise.fair and first.rule in ("assume", "definition", "union", "contraction"):
         require_inheritable(step, theory, conclusion)
     elif first.rule not in ("sorry", "assume") and theory.source.sampled:

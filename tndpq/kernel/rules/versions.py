@@ -10,6 +10,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.refusal import require
+from tndpq.kernel.rules.fairness import require_carried
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.pairs import Paired
@@ -135,6 +136,6 @@ def transfer(step: Step, theory: Theory) -> Fairness:
     least = carried(original, copy)
     on = None if copy.new == theory.target else copy.new
     conclusion = replace(least, on=on, tolerance=max(least.tolerance, claim.tolerance))
-    theory.source.require_unmerged(theory.scope(conclusion), conclusion.tolerance, theory.alpha)
+    require_carried(step, theory, conclusion)
     step.evidence = Evidence(scrutiny=step.premises[0].evidence.scrutiny)
     return conclusion

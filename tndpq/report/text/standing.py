@@ -7,7 +7,7 @@ from tndpq.checker.standing import Standing, TestCount, stances
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.step import Theorem
-from tndpq.messages.caveats import assumption_text, scrutiny_text
+from tndpq.messages.caveats import scrutiny_text, theorem_assumption
 from tndpq.messages.reach import narrowings
 from tndpq.numerals import significant
 from tndpq.syntax import printer
@@ -69,7 +69,7 @@ def _assumptions(standing: Standing) -> Iterator[str]:
     tested: dict[str, list[Scrutiny]] = {}
     for theorem in standing.fair:
         if theorem.assumed and isinstance(theorem.judgment, Ruling):
-            found = tested.setdefault(assumption_text(theorem.judgment, standing.theory), [])
+            found = tested.setdefault(theorem_assumption(theorem, standing.theory), [])
             found += filter(None, [theorem.evidence.scrutiny])
     for assumption, found in tested.items():
         weakest = max(found, key=lambda each: (each.untested, each.missed or 0), default=None)
