@@ -141,7 +141,8 @@ def test_a_copy_of_an_assumed_fair_is_assumed_about_the_original(cli, tmp_path):
     rows = [(g, x, old, old, 5) for g, x, old in product("ab", "pq", "yn")]
     steps = "fair g on old given x by separation", "copy new of old given g, x by matching"
     assert accepted(tmp_path, rows, steps[1]) == [True]
-    text = f"graph g -> x -> old\n1. {steps[0]}\n2. {steps[1]}\ntheorem t. fair g on new given x by transfer 1, 2\n"
+    text = f"graph g -> x -> old\n1. {steps[0]}\n2. {steps[1]}\n"
+    text += "theorem t. fair g on new given x by transfer 1, 2\n"
     (tmp_path / "p.tndpq").write_text(HEAD + text)
     assert (
         "on new given x  [ASSUMED that the only cause of old is x" in cli("check", tmp_path / "p.tndpq").out
