@@ -43,7 +43,8 @@ def classifier_graph(
         old = unused(f"true_{target}", lambda name: table.has(name) or name in nodes)
         kept = f"the graph's `{target}` is kept as the latent `{old}`"
         notes.append(f"{kept}; the target is a new node fed by --inputs")
-        world = _renamed(world, target, old)
+        world = world.renamed({target: old})
+        world = Graph(world.edges, world.confounded, world.nodes, world.latent | {old})
     world = with_lets(world, lets)
     for name in inputs:
         if name not in world.nodes:
@@ -53,14 +54,6 @@ def classifier_graph(
     edges = [(name, target) for name in inputs]
     edges += [(target, node) for node in effects if node not in ancestors]
     return Graph([*world.edges, *edges], world.confounded, [*world.nodes, target], world.latent), notes
-
-
-def _renamed(graph: Graph, name: str, latent: str) -> Graph:
-    def pairs(edges: Any) -> list[Any]:
-        return [tuple(latent if node == name else node for node in edge) for edge in edges]
-
-    nodes = [node for node in graph.nodes if node != name]
-    return Graph(pairs(graph.edges), pairs(graph.confounded), nodes, graph.latent - {name} | {latent})
 
 
 def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str]) -> list[Awareness]:

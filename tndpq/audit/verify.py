@@ -13,6 +13,7 @@ from tndpq.audit.kinds import KINDS
 from tndpq.audit.notes import table_notes
 from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, InputReview, SubsetFinding, Verification
+from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
@@ -89,6 +90,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     table.bind(request.inputs or ())
     table.use([*request.protected, *request.given])
     _require_categories(table, request.target)
+    graph = graph and respelt(graph, table.spelling)
     if request.inputs is not None:
         from tndpq.audit import unawareness
 

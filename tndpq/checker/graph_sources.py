@@ -1,7 +1,7 @@
 """The causal graph of a proof file, a graph file or a networkx graph."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -72,6 +72,12 @@ def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
         nodes.update(ready)
         edges += [(column, name) for name in ready for column in waiting.pop(name)]
     return Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent) if edges else graph
+
+
+def respelt(graph: Graph, spelling: Callable[[str], str]) -> Graph:
+    """A graph file's `Sex` and a flag's `sex` are one variable if they name one column."""
+    names = {node: spelling(node) for node in graph.nodes if node not in graph.latent}
+    return graph.renamed(names) if len({*names.values(), *graph.latent}) == len(graph.nodes) else graph
 
 
 def graph_statements(graph: Graph) -> list[Declaration]:

@@ -6,27 +6,33 @@ from typing import Any
 
 from tndpq.errors import TndpqError
 from tndpq.files import read_text
-from tndpq.graphs.formats.dot import read_dot
+from tndpq.graphs.formats.dot import read_dagitty_body, read_dot
 from tndpq.graphs.formats.draft import DIRECT_IT, Draft
 from tndpq.graphs.formats.gml import read_gml
 from tndpq.graphs.formats.graphml import read_graphml
+from tndpq.graphs.formats.lists import MODEL_STRING, read_bnlearn, read_tetrad, refuse_bif
 from tndpq.graphs.formats.tokens import BLANK
 from tndpq.kernel.graph import Graph
 from tndpq.progress import working
 
-_READERS = {"dot": read_dot, "gml": read_gml, "graphml": read_graphml}
+_READERS = {"dot": read_dot, "gml": read_gml, "graphml": read_graphml, "dagitty": read_dagitty_body}
+_READERS |= {"tetrad": read_tetrad, "bnlearn": read_bnlearn, "bif": refuse_bif}
 _NAME = r'(?:[^\s"{/#]++|"(?:[^"\\]|\\.)*+")'
 _OPENINGS = {
     "dot": rf"(?i:(?:strict\b{BLANK})?(?:digraph|graph|p?dag|[mp]ag))\b{BLANK}{_NAME}?{BLANK}\{{",
     "gml": rf'(?:\w++\s*+(?:"[^"]*+"|[0-9.]++){BLANK})*+graph{BLANK}\[',
     "graphml": "<",
+    "tetrad": "Graph Nodes:",
+    "bnlearn": rf"{MODEL_STRING}\[",
+    "bif": rf"network\s{BLANK}{_NAME}?{BLANK}\{{\s*+(?:\}}|property\b)",
 }
 _PROOF_GRAPH_LINE = r'(?m)^graph[ \t]+["\w]'
+_BARE_EDGE = r'(?m)^[ \t]*+(?:[\w.]++|"[^"\n]*+")[ \t]*+(?:->|<-)'
 _SUFFIXES = dict.fromkeys((".dot", ".gv", ".dagitty", ".dag"), "dot") | {".gml": "gml", ".graphml": "graphml"}
 
 
 def is_graph_file(path: Path) -> bool:
-    """Whether this is DOT, dagitty, GML or GraphML, as opposed to tndpq's own `graph` lines."""
+    """Whether this is a graph in another program's format, as opposed to tndpq's own `graph` lines."""
     return _format(path, read_text(path)) is not None
 
 
@@ -35,7 +41,9 @@ def read_graph(path: Path) -> Graph:
     draft = Draft(str(path), read_text(path))
     if (found := _format(path, draft.text)) is None:
         advice = "a graph file reads: digraph { a -> b }"
-        raise draft.error(0, f"`{path}` is not DOT, dagitty, GML or GraphML", advice)
+        raise draft.error(
+            0, f"`{path}` is not DOT, dagitty, GML, GraphML, or a list from Tetrad or bnlearn", advice
+        )
     return _READERS[found](draft)
 
 
@@ -52,6 +60,8 @@ def from_networkx(graph: Any) -> Graph:
     if isinstance(defaults, dict) and draft.arrow(_as_text(defaults), None) != "->":
         raise draft.error(None, "the graph has a default direction for edges", "pass the DOT file itself")
     names = {node: draft.new_node(str(node), _as_text(data), None) for node, data in graph.nodes(data=True)}
+    for node in getattr(graph, "latents", ()):  # pgmpy keeps them beside the nodes.
+        draft.describe(names[node], {"latent": "true"}, None)
     for tail, head, data in graph.edges(data=True):
         try:
             arrow = draft.arrow(_as_text(data), None)
@@ -71,4 +81,7 @@ def _format(path: Path, text: str) -> str | None:
     for name, opening in _OPENINGS.items():
         if re.match(BLANK + opening, text):
             return name
-    return None if re.search(_PROOF_GRAPH_LINE, text) else _SUFFIXES.get(path.suffix.lower())
+    if re.search(_PROOF_GRAPH_LINE, text):
+        return None
+    bare = re.search(_BARE_EDGE, text) and "|~" not in text and text.count("{") == text.count("}")
+    return "dagitty" if bare else _SUFFIXES.get(path.suffix.lower())

@@ -1,6 +1,6 @@
 """The causal graph, and Condition 2 decided by reachability."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Mapping, Set
 
 Edge = tuple[str, str]
 
@@ -36,6 +36,13 @@ class Graph:
             self.spouses[one].append(other)
             self.spouses[other].append(one)
         self._refuse_cycles()
+
+    def renamed(self, names: Mapping[str, str]) -> "Graph":
+        def new(nodes: Iterable[str]) -> list[str]:
+            return [names.get(node, node) for node in nodes]
+
+        edges, confounded = ([(a, b) for a, b in map(new, pairs)] for pairs in (self.edges, self.confounded))
+        return Graph(edges, confounded, new(self.nodes), new(self.latent))
 
     def _refuse_cycles(self) -> None:
         waiting = {node: len(parents) for node, parents in self.parents.items()}

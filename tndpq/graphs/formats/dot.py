@@ -39,6 +39,16 @@ def read_dot(draft: Draft) -> Graph:
     return _Reader(draft).graph()
 
 
+def read_dagitty_body(draft: Draft) -> Graph:
+    """What stands between the braces of `dag { }`, which dagitty takes on its own too."""
+    reader = _Reader(draft)
+    reader.dagitty = True
+    while reader.next.kind != "end":
+        if not reader.skip(";"):
+            reader.statement()
+    return draft.finish(0)
+
+
 class _Reader:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
@@ -49,6 +59,7 @@ class _Reader:
         self.clusters: dict[str, int] = {}
         self.merged: dict[tuple[str, str, str], str] = {}
         self.defaults_set = False
+        self.labels: dict[str, str] = {}
 
     def take(self) -> Token:
         taken, self.next = self.next, next(self.tokens)
@@ -104,7 +115,15 @@ class _Reader:
             if cluster in self.open[0].nodes:
                 advice = "an edge cannot end at a cluster: draw one to each of its nodes, as in `a -> {b c}`"
                 raise self.draft.error(at, f"`{cluster}` is both a cluster and a node", advice)
-        return self.draft.finish(start)
+        graph = self.draft.finish(start)
+        return self.labelled(graph, start) if all(map(str.isdecimal, graph.nodes)) else graph
+
+    def labelled(self, graph: Graph, at: int) -> Graph:
+        """Programs that number their nodes put the names in the labels."""
+        names = Draft(self.draft.file, self.draft.text)
+        return graph.renamed(
+            {node: names.new_node(self.labels.get(node, node), {}, at) for node in graph.nodes}
+        )
 
     def body(self) -> None:
         self.expect("{")
@@ -167,6 +186,8 @@ class _Reader:
         else:
             for name in first:
                 self.draft.describe(name, attributes, at)
+                if (label := attributes.get("label") or attributes.get("name")) and label != "\\N":
+                    self.labels[name] = label
 
     def join(
         self, lefts: Iterable[str], written: Token, rights: Iterable[str], attributes: dict[str, str]
@@ -217,7 +238,7 @@ class _Reader:
         return scope
 
     def attributes(self) -> dict[str, str]:
-        """Those that bear on the graph's meaning. Colours, labels and positions are passed over."""
+        """Those that bear on the graph's meaning. Colours and positions are passed over."""
         found = {}
         while self.skip("["):
             while not self.skip("]"):
@@ -229,7 +250,7 @@ class _Reader:
                     value = "true"
                 else:
                     raise self.draft.error(at, f"`{key}` is not a known mark", suggest(key, _FLAGS, "marks"))
-                if key.lower() in MEANINGFUL_KEYS:
+                if key.lower() in MEANINGFUL_KEYS or key in ("label", "name"):
                     found[key] = value
                 self.skip(",", ";")
         return found

@@ -8,7 +8,7 @@ from tndpq.graphs.formats.draft import DIRECT_IT, DIRECTION_KEYS, LATENT_KEYS, D
 from tndpq.kernel.graph import Graph
 
 _BLANK = r"(?:\s++|#[^\n]*+)*+"
-_NUMBER = r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?|(?i:inf|nan))(?![\w.])"
+_NUMBER = r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?+(?!\.)|(?i:inf|nan)(?![\w.]))"
 _ITEM = re.compile(
     rf'{_BLANK}(?P<item>(?P<key>[A-Za-z_]\w*+){_BLANK}(?:(?P<open>\[)|"(?P<text>[^"]*+)"|(?P<number>{_NUMBER}))'
     r"|(?P<close>\])|(?P<end>\Z)|.)"

@@ -10,6 +10,7 @@ from tndpq import limits
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.caveats import binned
+from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
@@ -43,6 +44,7 @@ class Attribution:
         if study.flag is None:
             raise sides.no_positive(table, request.target)
         self.study, self.table, self.flag, self.target = study, table, study.flag, request.target.variable
+        graph = respelt(graph, table.spelling)
         self.auditor = Auditor(table, request.protected, alpha, [], graph)
         try:
             self.auditor.theory.bound_graph  # noqa: B018

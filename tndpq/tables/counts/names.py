@@ -65,6 +65,10 @@ class Names:
         trimmed = [place for place in alike if self.header[place] == name.strip()]
         return exact or trimmed or (alike if len({self.header[place] for place in alike}) == 1 else [])
 
+    def spelling(self, name: str) -> str:
+        """The name under which this one's column is already in use, if it is."""
+        return next((self._bound.get(place, name) for place in self.columns(name)), name)
+
     def bind(self, names: Iterable[str], role: str = "variable") -> None:
         bound = dict(self._bound)
         for name in names:

@@ -83,6 +83,9 @@ class CountedTable:
     def has(self, variable: str) -> bool:
         return variable in self._hidden or self._names.has(variable)
 
+    def spelling(self, name: str) -> str:
+        return self._names.spelling(name)
+
     def bind(self, names: Iterable[str]) -> None:
         """Check that these names exist, and that no column gets two. Nothing is read."""
         self._names.bind(name for name in names if name not in self._hidden)
