@@ -1,16 +1,29 @@
 """Reading text as editors save it, and writing files whole or not at all."""
 
 import codecs
+import hashlib
 import math
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import Place, TndpqError
 from tndpq.text import nearest
+
+TEMPORARY: set[Path] = set()
+"""Copies and drafts that must not outlive the process, however it is asked to end."""
+
+
+def discard(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):
+        path.unlink()
+    TEMPORARY.discard(path)
 
 
 def bundled(folder: str) -> Path:
@@ -93,6 +106,22 @@ def encoding_of(raw: bytes, among: Sequence[str] = ("utf_8", "utf_16")) -> str:
     return codecs.lookup(max(filter(shares.get, shares), key=shares.__getitem__, default="utf-8")).name
 
 
+def other_hash(path: Path, expected: str, found: str, message: str, advice: str) -> TndpqError:
+    """The error for a file that fails its pin. Git may only have changed its line ends."""
+    unix, windows = hashlib.sha256(), hashlib.sha256()
+    with suppress(OSError), path.open("rb") as file:
+        while chunk := file.read(2**20) + file.readline(2**20):
+            unix.update(plain := chunk.replace(b"\r\n", b"\n"))
+            windows.update(plain.replace(b"\n", b"\r\n"))
+    why = "its SHA-256 differs"
+    if expected.lower() in (unix.hexdigest(), windows.hexdigest()):
+        why += ", but only because its line ends were changed, as git may do"
+        advice = "restore them; with git, mark the file `-text` in .gitattributes and check it out again"
+    return TndpqError(
+        "sha256", f"{message}: {why}", advice, notes=(f"expected {expected}", f"found    {found}")
+    )
+
+
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """No output may be an input, under any name, or another output."""
     taken = list(inputs)
@@ -115,6 +144,7 @@ def write_whole(contents: Mapping[Path, str | bytes], inputs: Iterable[Path] = (
             if final.exists() and not final.is_file():
                 raise TndpqError("file", f"cannot write `{path}`: it is not a regular file")
             drafts[final] = final.with_name(f".tndpq-{os.urandom(8).hex()}.part")
+            TEMPORARY.add(drafts[final])
             with drafts[final].open("xb") as file:
                 if final.exists():
                     os.chmod(drafts[final], stat.S_IMODE(final.stat().st_mode))
@@ -127,8 +157,7 @@ def write_whole(contents: Mapping[Path, str | bytes], inputs: Iterable[Path] = (
         raise TndpqError("file", f"cannot write `{path}`: {_reason(problem)}") from None
     finally:
         for draft in drafts.values():
-            if os.path.lexists(draft):
-                draft.unlink()
+            discard(draft)
 
 
 def _reason(problem: Exception) -> str:

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pexpect
@@ -127,3 +128,45 @@ def test_the_demo_runs_anywhere(tmp_path):
     done = subprocess.run([*TNDPQ, "demo"], cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0 and "ok: unfair race" in done.stdout
     assert not list(tmp_path.iterdir())
+
+
+ROWS = "g,t\n" + "a,1\nb,0\n" * 30
+PIPED = [*TNDPQ, "verify", "-", "--target", "t", "--protected", "g"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_leaves_no_copy_of_piped_data(number, tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(
+        PIPED,
+        stdin=subprocess.PIPE,
+        env=environment,
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    ) as process:
+        process.stdin.write(ROWS.encode())
+        process.stdin.flush()
+        while not list(tmp_path.glob("*/input")) and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(number)
+        assert process.wait() == -number
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_closed_standard_output_is_no_verdict():
+    done = subprocess.run(
+        PIPED, input=ROWS, text=True, stderr=subprocess.PIPE, preexec_fn=lambda: os.close(1)
+    )
+    assert done.returncode == 2 and "is closed" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(("before", "after"), [("\n", "\r\n"), ("\r\n", "\n")])
+def test_a_changed_or_absent_table_is_explained(before, after, cli, tmp_path):
+    table, proof = tmp_path / "t.csv", tmp_path / "c.tndpq"
+    table.write_bytes(ROWS.replace("\n", before).encode())
+    cli("verify", table, "--target", "t", "--protected", "g", "--certificate", proof)
+    table.write_bytes(ROWS.replace("\n", after).encode())
+    assert (ran := cli("check", proof)).status == 2 and "line ends" in ran.out
+    table.write_bytes((ROWS + "a,0\n").replace("\n", after).encode())
+    assert "line ends" not in cli("check", proof).out
+    table.unlink()
+    assert "--data" in cli("check", proof).out

@@ -14,7 +14,7 @@ from tndpq import limits
 from tndpq.checker.blame import invalid, placed
 from tndpq.checker.declarations import version_faults
 from tndpq.errors import TndpqError
-from tndpq.files import decode, read_bytes, read_text
+from tndpq.files import decode, other_hash, read_bytes, read_text
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import Broken, parse_all, respelt
 from tndpq.syntax.statements import Line
@@ -127,12 +127,9 @@ class _Walk:
 
     def _require_pinned(self, said: s.Import, real: str, name: str) -> None:
         if said.sha256 is not None and said.sha256.lower() != self._digests[real]:
-            raise TndpqError(
-                "sha256",
-                f"`{name}` is not the file that this line pins: its SHA-256 differs",
-                "get the original file, or read the new one and pin that",
-                notes=(f"expected {said.sha256}", f"found    {self._digests[real]}"),
-            )
+            message = f"`{name}` is not the file that this line pins"
+            advice = "get the original file, or read the new one and pin that"
+            raise other_hash(Path(real), said.sha256, self._digests[real], message, advice)
 
 
 def _carried(file: _Imported, distinct: set[str], broken: list[Broken]) -> Iterator[Line]:

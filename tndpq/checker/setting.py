@@ -1,5 +1,6 @@
 """From declarations to the kernel's theory: the graph, and the listed sequents or the counted table."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -120,6 +121,9 @@ class Setting:
         try:
             table = self.table = self.table or open_table(path, recipe)
         except TndpqError as problem:
+            if problem.code == "file" and not os.path.lexists(path):
+                ways = problem.diagnostic.help, "if the table lies elsewhere, name it with --data PATH"
+                problem = TndpqError.of(replace(problem.diagnostic, help=" ".join(filter(None, ways))))
             raise self.blamed(problem) from None
         nodes: dict[int, list[str]] = {}
         for node, line in self._origins.items():

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -11,6 +12,7 @@ import click
 
 from tndpq.cli.output import show, show_json
 from tndpq.errors import Diagnostic, TndpqError
+from tndpq.files import TEMPORARY, discard
 from tndpq.report.text.terminal import diagnostic
 from tndpq.text import suggest
 
@@ -76,7 +78,21 @@ def run(arguments: list[str]) -> int:
     return 2
 
 
+def _end(number: int, _: object) -> None:
+    for path in list(TEMPORARY):
+        discard(path)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
 def main() -> None:
+    for number in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+        if signal.getsignal(number) == signal.SIG_DFL:  # Under nohup it is ignored, and stays so.
+            signal.signal(number, _end)
+    sys.stderr = sys.stderr or io.StringIO()
+    if sys.stdout is None:
+        show(diagnostic(Diagnostic("file", "standard output is closed", "send it to /dev/null")), err=True)
+        sys.exit(2)
     gc.set_threshold(50_000, 20, 50)  # Steps and cells are many and long-lived, and hold no cycles.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.files import other_hash
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables.counts import conditions, counting
@@ -67,12 +68,9 @@ def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
     piped = isinstance(source, str) and source in ("-", "/dev/stdin", "/dev/fd/0")
     stored = Stored(None, "standard input") if piped else Stored(Path(name), name)
     if recipe.sha256 is not None and stored.sha256 != recipe.sha256.lower():
-        raise TndpqError(
-            "sha256",
-            f"{stored.label} is not the table that the proof was made from: its SHA-256 differs",
-            "get the original file, or run the audit again on this one",
-            notes=(f"expected {recipe.sha256}", f"found    {stored.sha256}"),
-        )
+        message = f"{stored.label} is not the table that the proof was made from"
+        advice = "get the original file, or run the audit again on this one"
+        raise other_hash(stored.content, recipe.sha256, stored.sha256, message, advice)
     return open_file(stored, options, recipe.options)
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 import sys
 import tempfile
 import threading
@@ -15,7 +14,7 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import require_file
+from tndpq.files import TEMPORARY, discard, require_file
 from tndpq.progress import working
 
 CHUNK = 2**20
@@ -49,9 +48,9 @@ class Stored:
     @cached_property
     def folder(self) -> Path:
         """A private folder for copies, which goes when the table does."""
-        folder = tempfile.mkdtemp(prefix="tndpq-")
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
+        TEMPORARY.add(folder := Path(tempfile.mkdtemp(prefix="tndpq-")))
+        weakref.finalize(self, discard, folder)
+        return folder
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
