@@ -50,6 +50,9 @@ GROUPS = 50_000
 """Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""
 SPLIT_GROUPS = 200
 """Groups of one protected variable whose gaps `causes` splits."""
+SLICES = 500
+SLICED_QUESTIONS = 10_000
+"""The values of `--by`, and those times the questions that are asked of each."""
 ABOUT_LINES = 20
 ABOUT_CHARACTERS = 1_000
 """The lines of `--about`, and the length of one, or of `--title`."""

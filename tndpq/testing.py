@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from tndpq.api.metrics import MetricsResult, metrics
 from tndpq.api.verify import VerifyResult, verify
+from tndpq.errors import TndpqError
 from tndpq.text import printable
 
-__all__ = ["assert_fair"]
+__all__ = ["assert_criteria", "assert_fair"]
 
 
 def assert_fair(
@@ -21,9 +23,25 @@ def assert_fair(
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
         message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
         raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result}")
-    if assumed := [finding.summary for finding in result.findings if finding.assumed]:
+    findings = [*map(vars, result.findings), *(found for each in result.slices for found in each["findings"])]
+    if assumed := [finding["summary"] for finding in findings if finding["assumed"]]:
         said = printable(result.headline if result.assumed else assumed[0])
         if not allow_assumed:
             raise AssertionError(f"the classifier is fair only on an assumption\n{said}\n\n{result}")
         print(said)
+    return result
+
+
+def assert_criteria(data: Any, *, allow_undecided: bool = False, **keywords: Any) -> MetricsResult:
+    """Fail, with the rates, unless the criteria in `require` hold in `tndpq.metrics(data, **keywords)`.
+
+    `data` may also be a result of `metrics` with `require`. Undecided fails too, unless `allow_undecided`.
+    """
+    __tracebackhide__ = True
+    result = data if isinstance(data, MetricsResult) and not keywords else metrics(data, **keywords)
+    if result.verdict is None:
+        raise TndpqError("usage", "no criterion is required", 'name some, as in require="independence"')
+    if result.verdict == "fails" or (result.verdict == "undecided" and not allow_undecided):
+        summary = printable(result.to_dict()["required"]["summary"])
+        raise AssertionError(f"the required criteria are not shown to hold\n{summary}\n\n{result}")
     return result

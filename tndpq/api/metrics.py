@@ -5,8 +5,10 @@ from tndpq.api.outputs import Outputs, frame_of
 from tndpq.audit.basis import basis
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.edge import as_json
+from tndpq.errors import TndpqError
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
+from tndpq.observational.gate import criterion_names
 from tndpq.observational.measures.rates import RATES
 from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
@@ -24,12 +26,18 @@ _COUNTS = ("n", "tp", "fp", "fn", "tn")
 
 
 class MetricsResult:
-    """The rates and criteria of `metrics`."""
+    """The rates and criteria of `metrics`. With `require`, `verdict` is the worst of those criteria's."""
 
     def __init__(self, result: Metrics) -> None:
         self._result = result
         self.rows: int | float = result.rows
         self.notes: list[str] = list(result.notes)
+        self.verdict: str | None = result.required.verdict if result.required else None
+        self.slices: list[dict[str, Any]] = as_json(result.slices or [])
+
+    def __bool__(self) -> bool:
+        """With `require`, only `holds` is true, so `assert metrics(…)` cannot pass by accident."""
+        return self.verdict in (None, "holds")
 
     def to_dict(self) -> dict[str, Any]:
         """What `tndpq metrics --json` prints."""
@@ -62,11 +70,13 @@ class MetricsResult:
 def metrics(
     data: Any,
     *,
-    target: str,
+    target: str | None = None,
     protected: Texts,
     outcome: str | None = None,
     score: str | None = None,
     given: Texts = None,
+    by: str | None = None,
+    require: Texts = None,
     tolerance: Quantity = None,
     favourable: object = None,
     baseline: Any = None,
@@ -104,7 +114,12 @@ def metrics(
         header=header, sheet=sheet, escape=escape, distinct=distinct,
     )  # fmt: skip
     apart = set(options.distinct_columns())
-    role = asked.read_role(target, "target", apart)
+    if target is None and score is None:
+        advice = "give --target for its decision, --score for its score, or both"
+        raise TndpqError("usage", "the classifier's output is not named", advice)
+    role = (
+        asked.Role("score", one_name(score)) if target is None else asked.read_role(target, "target", apart)
+    )
     request = asked.MetricsRequest(
         target=role,
         protected=name_list(protected),
@@ -116,6 +131,8 @@ def metrics(
         baseline=asked.read_baseline(baseline, apart),
         reference=asked.read_reference(reference, role.variable in apart),
         every_subset=bool(every_subset),
+        by=None if by is None else one_name(by),
+        required=() if require is None else criterion_names(name_list(require)),
     )
     level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
 
@@ -134,11 +151,13 @@ def _flags(request: asked.MetricsRequest) -> list[str]:
     baseline = [f"{printer.name(name)}: {printer.value(value)}" for name, value in request.baseline.items()]
     reference = [f"{printer.value(value)}: {p}" for value, p in (request.reference or {}).items()]
     return flag_words(
-        target=str(request.target),
+        target=None if request.score_alone else str(request.target),
         protected=request.protected,
         outcome=request.outcome and str(request.outcome),
         score=None if request.score is None else printer.name(request.score),
         given=request.given,
+        by=None if request.by is None else printer.name(request.by),
+        require=",".join(request.required) or None,
         tolerance=printer.number(request.tolerance) if request.tolerance else None,
         favourable=None if request.favourable is None else printer.value(request.favourable),
         baseline=", ".join(baseline) or None,

@@ -13,12 +13,13 @@ from tndpq.audit.results import Verification
 from tndpq.audit.verify import Audit, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import as_json
-from tndpq.errors import missing_extra
+from tndpq.errors import TndpqError, missing_extra
 from tndpq.prover.decider import Verdict
 from tndpq.report.cover import About
 from tndpq.report.findings import model_sentences
 from tndpq.report.html import verify_page
 from tndpq.report.text.verify import verify_lines, verify_snippet
+from tndpq.syntax import printer
 from tndpq.tables import open_table
 from tndpq.text import printable
 
@@ -81,6 +82,7 @@ class VerifyResult:
         self.rows: int | float = result.rows
         self.notes: list[str] = list(result.notes)
         self.findings = [Finding(**as_json(finding)) for finding in result.findings]
+        self.slices: list[dict[str, Any]] = as_json(result.slices or [])
 
     def to_dict(self) -> dict[str, Any]:
         """What `tndpq verify --json` prints."""
@@ -88,13 +90,18 @@ class VerifyResult:
 
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each finding, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+        parts = [(None, finding) for finding in self.findings]
+        parts += [(each["slice"], Finding(**found)) for each in self.slices for found in each["findings"]]
+        ratios = {(s["slice"], *r["protected"]): r["ratio"] for s in self.slices for r in s["rates"]}
         rows = [
             (finding.effect or finding.individuals or {})
             | finding.to_dict()
             | {"protected": ", ".join(finding.protected), "given": ", ".join(finding.given)}
-            for finding in self.findings
+            | {"slice": name, "slice_ratio": ratios.get((name, *finding.protected))}
+            for name, finding in parts
         ]
-        columns = (*_COLUMNS, "changed", "flipped", "largest") if self._result.model else _COLUMNS
+        columns = [*_COLUMNS, *(("changed", "flipped", "largest") if self._result.model else ())]
+        columns = ["slice", *columns, "slice_ratio"] if self.slices else columns
         return frame_of({column: [row.get(column) for row in rows] for column in columns}, backend)
 
     def __bool__(self) -> bool:
@@ -114,6 +121,7 @@ def verify(
     target: str,
     protected: Texts,
     given: Texts = None,
+    by: str | None = None,
     graph: Any = None,
     inputs: Texts = None,
     model: Any = None,
@@ -162,7 +170,11 @@ def verify(
         alpha=options.level(),
         every_subset=bool(every_subset),
         trust=name_list(trust),
+        by=None if by is None else one_name(by),
     )
+    if by is not None and model is not None:
+        advice = "choose rows with --where, or audit the model's decisions with `tndpq metrics --by`"
+        raise TndpqError("usage", "--by compares groups of rows, and --model each row with its twins", advice)
     outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
 
     if model is None:
@@ -200,6 +212,7 @@ def _flags(
         target=request.target,
         protected=request.protected,
         given=request.given,
+        by=None if request.by is None else printer.name(request.by),
         inputs=request.inputs,
         graph=graph,
         model=model,

@@ -1,6 +1,7 @@
 """One table's proof: the decider's verdicts on it, and the steps that a certificate will hold."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
@@ -98,6 +99,17 @@ class Auditor:
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
         return decisions
+
+    def withdraw(self, decisions: Sequence[Decision]) -> None:
+        """Their theorems are true, but a certificate would pass them off as answers to the question."""
+        names = {self.name_of(each.theorem) for each in decisions if each.theorem}
+        cited = set[str]()
+        for name, step in reversed(list(self.steps.items())) if names else ():
+            if name in names and name not in cited:
+                del self.steps[name]
+                continue
+            self.steps[name] = replace(step, theorem=step.theorem and name not in names)
+            cited.update(step.premises)
 
     def _normal(self, question: Ruling) -> Ruling:
         return cast(Ruling, self.theory.normal(cast(Judgment, question)))

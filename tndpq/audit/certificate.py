@@ -45,7 +45,8 @@ def certificate_files(
         recipe = replace(table.recipe, sha256=table.sha256, options=table.pins)
         said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
     else:
-        stepped = (variable for step in auditor.steps.values() for variable in step.claim.variables)
+        claims = [*(step.claim for step in auditor.steps.values()), *(claim for claim, _ in undecided)]
+        stepped = (variable for claim in claims for variable in claim.variables)
         variables = list(dict.fromkeys([*auditor.protected, *stepped]))
         files[counts_path(path)], recipe = table.counts_file(variables)
         said = recipe_statements(counts_path(path).name, recipe)

@@ -10,9 +10,11 @@ from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, RateEstimate, l
 from tndpq.audit.glance import SHOWN, GlancedGroup, KeyRates, key_rates
 from tndpq.audit.headlines import leading
 from tndpq.audit.results import Labels
+from tndpq.audit.slices.findings import speaking_slice
 from tndpq.audit.unawareness import blocking
 from tndpq.audit.verify import Audit
 from tndpq.graphs.paths import Trail, open_path
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.strata import Strata
@@ -88,14 +90,18 @@ def pictures(audit: Audit) -> Pictures:
 
 def _key_rates(audit: Audit) -> KeyRates:
     """In the cell that the leading finding names, or else in its largest stratum if that is large."""
-    found, target = leading(audit.findings), audit.request.target
+    found, target, among = leading(audit.findings), audit.request.target, EVERYONE
+    worst = leading([found, *(leading(each.findings) for each in audit.slices or ())]).verdict
+    speaker = speaking_slice(worst, audit.slices or ())
+    if speaker and (worst == "unfair" or worst != found.verdict) and speaker.rows:
+        found, among = leading(speaker.findings), Context.of([str(audit.request.by)], [speaker.value])
     names, cell = found.protected, found.witness or found.rates
-    strata, about = _strata(audit, names, found.given), cell or found.effect
+    strata, about = _strata(audit, names, found.given, among), cell or found.effect
     named = [key for key in strata.keys if cell and labelled(found.given, key) == cell.stratum]
     compared = [key for key in sorted(strata.keys) if len(strata.groups(key)) > 1]
     large = [key for key in compared if strata.exact or strata.rows(key) >= 2 * ENOUGH_ROWS]
     if (key := max(named or large, key=strata.rows, default=None)) is None:
-        strata, key = _strata(audit, names), ()
+        strata, key = _strata(audit, names, (), among), ()
     values = [*telling_values(audit.auditor.data, target), *audit.auditor.data.possible(target)]
     value = next((each for each in values if about and str(each) == about.value), values[0])
     ends = [cell.higher.group, cell.lower.group] if cell else []
@@ -105,7 +111,8 @@ def _key_rates(audit: Audit) -> KeyRates:
         GlancedGroup(group_label(names, group), _rate(audit, strata, key, group, value), MISSING not in group)
         for group in largest(every, SHOWN, lambda group: (group in cited, float(strata.rows(key, group))))
     ]
-    stratum, labels = labelled(strata.scope.given, key), [group_label(names, group) for group in cited]
+    stratum = {name: str(values.single) for name, values in among} | labelled(strata.scope.given, key)
+    labels = [group_label(names, group) for group in cited]
     return replace(
         key_rates(f"How often {target} is {value}", stratum, groups, labels), all_groups=len(every)
     )
@@ -123,8 +130,10 @@ def _group_rates(audit: Audit) -> GroupRates:
     return GroupRates(charts, grids, len(values), len(every), more_grids=len(pairs) > _HEAT_MAPS)
 
 
-def _strata(audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = ()) -> Strata:
-    return audit.auditor.data.strata(Scope(names, (audit.request.target,), given))
+def _strata(
+    audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = (), among: Context = EVERYONE
+) -> Strata:
+    return audit.auditor.data.strata(Scope(names, (audit.request.target,), given, among))
 
 
 def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> RateEstimate:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
@@ -21,6 +22,7 @@ class Request:
     alpha: Fraction = Fraction(1, 20)
     every_subset: bool = False
     trust: tuple[str, ...] = ()
+    by: str | None = None
 
     def __post_init__(self) -> None:
         if not self.protected:
@@ -33,6 +35,9 @@ class Request:
         if both := [f"`{name}`" for name in self.protected if name in self.given]:
             advice = "to hold one fixed, give it in a run that does not list it under --protected"
             raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
+        if self.by is not None:
+            roles = {"target": [self.target], "protected": self.protected, "given": self.given}
+            require_own_column(self.by, roles)
         require_few_subsets(self.protected, self.given, self.every_subset)
 
     def questions(self) -> list[Ruling]:
@@ -46,4 +51,4 @@ class Request:
 
     @property
     def variables(self) -> tuple[str, ...]:
-        return self.target, *self.protected, *self.given
+        return self.target, *self.protected, *self.given, *filter(None, [self.by])

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tndpq.audit.basis import Basis
-from tndpq.edge import IF_SET, INLINE
+from tndpq.audit.slices.results import SliceVerdict
+from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.kernel.values import Value
 from tndpq.prover.decider import Verdict
 
 Labels = dict[str, str]
@@ -114,6 +116,12 @@ class SubsetFinding:
     individuals: Individuals | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class SlicedFindings(SliceVerdict):
+    findings: list[SubsetFinding]
+    value: Value = field(metadata=HIDDEN)
+
+
 @dataclass(frozen=True)
 class Awareness:
     protected: str
@@ -178,3 +186,5 @@ class Verification:
     model: AskedModel | None = field(metadata=IF_SET)
     notes: list[str]
     basis: Basis
+    by: str | None = field(default=None, metadata=IF_SET)
+    slices: list[SlicedFindings] | None = field(default=None, metadata=IF_SET)

@@ -8,11 +8,13 @@ from tndpq import limits
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.findings import mark_gerrymandering
-from tndpq.audit.headlines import assumed_by, overall_caveats
+from tndpq.audit.headlines import assumed_by, leading, overall_caveats
 from tndpq.audit.kinds import KINDS
 from tndpq.audit.notes import table_notes
 from tndpq.audit.request import Request
-from tndpq.audit.results import AskedModel, InputReview, SubsetFinding, Verification
+from tndpq.audit.results import AskedModel, InputReview, SlicedFindings, SubsetFinding, Verification
+from tndpq.audit.slices.findings import slice_caveats, sliced_findings
+from tndpq.audit.slices.slicing import Slicing, within
 from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
@@ -21,11 +23,8 @@ from tndpq.kernel.judgments import Claim, Ruling, Sequent
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
-from tndpq.prover.decider import Verdict
 from tndpq.tables import CountedTable
 from tndpq.text import plain
-
-_WORST_FIRST: tuple[Verdict, ...] = ("unfair", "undecided", "fair")
 
 
 @dataclass(frozen=True)
@@ -43,23 +42,30 @@ class Audit:
     model: AskedModel | None = None
     individuals: CountedTable | None = None
     remarks: Sequence[str] = ()
+    slices: list[SlicedFindings] | None = None
 
     def open_questions(self) -> list[tuple[Claim, str]]:
         """What a certificate must not pass over: each finding that no theorem settles."""
+        request, parts = self.request, [(EVERYONE, self.findings)]
+        parts += [(Context.of([str(request.by)], [each.value]), each.findings) for each in self.slices or ()]
         return [
-            (cast(Claim, self.request.question(each.protected, each.given)), each.summary)
-            for each in self.findings
+            (cast(Claim, within(request.question(each.protected, each.given), among)), each.summary)
+            for among, findings in parts
+            for each in findings
             if each.verdict == "undecided" or each.judgment is None
         ]
 
     def result(self, basis: Basis) -> Verification:
-        request, verdicts = self.request, {finding.verdict for finding in self.findings}
-        verdict = next(each for each in _WORST_FIRST if each in verdicts)
-        assuming = assumed_by(self.findings) if verdict == "fair" else None
+        request, whole = self.request, leading(self.findings).verdict
+        every = [*self.findings, *(found for each in self.slices or () for found in each.findings)]
+        verdict = leading(every).verdict
+        assuming = assumed_by(every) if verdict == "fair" else None
         kind = KINDS[type(request.question(request.protected, request.given))]
-        alike = [each for each in self.findings if each.verdict == verdict]
+        alike = [each for each in every if each.verdict == verdict]
         lead = kind.overall(verdict, alike, request, of_model=self.model is not None)
-        caveats = overall_caveats(verdict, self.findings)
+        caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
+        if self.slices:
+            caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,
@@ -77,6 +83,8 @@ class Audit:
             model=self.model,
             notes=self.notes,
             basis=basis,
+            by=request.by,
+            slices=self.slices,
         )
 
 
@@ -88,16 +96,17 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         message = f"the probabilities are of `{table.chance_variable}`, which is not the target"
         raise TndpqError("usage", message, advice)
     table.bind(request.inputs or ())
-    table.use([*request.protected, *request.given])
+    table.use([*request.protected, *request.given, *filter(None, [request.by])])
     _require_categories(table, request.target)
     graph = graph and respelt(graph, table.spelling)
     if request.inputs is not None:
         from tndpq.audit import unawareness
 
-        others = request.protected + request.given
+        others = (*request.protected, *request.given, *filter(None, [request.by]))
         graph, notes = unawareness.classifier_graph(graph, table, request.inputs, others)
     questions = request.questions()
-    auditor = start(table, request, questions, graph)
+    slicing = None if request.by is None else Slicing(table, request.by, len(questions))
+    auditor = start(table, request, [*questions, *(slicing.asked(questions) if slicing else ())], graph)
     found: list[SubsetFinding] = []
     for asked, decision in zip(questions, auditor.decide(questions), strict=True):
         found.append(KINDS[type(asked)].finding(auditor, request, asked, decision, found))
@@ -105,7 +114,8 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         selected = set(auditor.theory.selected) & whole.nodes
         review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)
     notes = [*table_notes(auditor, request), *notes]
-    return Audit(request, auditor, mark_gerrymandering(found), notes, review)
+    slices = sliced_findings(auditor, request, slicing) if slicing else None
+    return Audit(request, auditor, mark_gerrymandering(found), notes, review, slices=slices)
 
 
 def start(table: CountedTable, request: Request, questions: Sequence[Ruling], graph: Graph | None) -> Auditor:

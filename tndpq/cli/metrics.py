@@ -8,25 +8,34 @@ from tndpq.cli.options import report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
+_EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
+
 
 @click.command("metrics", cls=Sectioned)
 @click.argument("data")
 @section("Who is compared")
 @click.option(
     "--target",
-    required=True,
     metavar="T",
     help="The flag: a column in which 1, true or yes is positive, or an event such as 'risk: High + Medium'.",
 )
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
 @click.option("--baseline", metavar="'A: VALUE'", help="The group to compare with.  [default: the largest]")
 @section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let rates differ by this much.")
-@click.option("--favourable", metavar="VALUE", help="The target value that people want. Adds impact ratios.")
+@click.option(
+    "--favourable",
+    metavar="VALUE",
+    help="The target value that people want, or for a score alone high or low. Adds impact ratios.",
+)
+@click.option(
+    "--require", multiple=True, metavar="NAME,…", help="Exit 0 only if these criteria hold: independence, …"
+)
 @section("More measures")
 @click.option("--outcome", metavar="Y", help="What then happened, written like the target. Adds error rates.")
-@click.option("--score", metavar="S", help="The score behind the flag. Adds calibration and cutoffs.")
+@click.option("--score", metavar="S", help="A score, beside the flag or alone. Adds calibration and cutoffs.")
 @click.option(
     "--reference", metavar="'V: SHARE, …'", help="A distribution of the target. Adds KL divergence."
 )
@@ -36,16 +45,19 @@ from tndpq.cli.sections import OUTPUT, Sectioned, section
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts and rates as a proof file.")
 @report_options
 @json_option
-def command(data: str, as_json: bool, **flags: Any) -> None:
+def command(data: str, as_json: bool, **flags: Any) -> int:
     """Give rates by group, and decide independence, separation and sufficiency.
 
-    DATA is a table, or - for standard input. Exits 0 whatever it finds, and 2 on bad input.
+    DATA is a table, or - for standard input. Give --target, --score or both. Exits 2 on bad input, and
+    otherwise 0. With --require it exits 1 if one of those criteria fails, and 3 if one is undecided.
     """
     for names in ("protected", "given"):
         flags[names] = name_list(",".join(flags[names]))
+    flags["require"] = ",".join(flags["require"]) if flags["require"] else None
     result = metrics(data, **flags)
     if as_json:
         show_notes(result.notes)
         show_json(result.to_dict())
     else:
         show(str(result).split("\n"))
+    return _EXIT[result.verdict]

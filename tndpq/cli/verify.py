@@ -16,6 +16,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @click.option("--target", required=True, metavar="T", help="The classifier's output.")
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
 @click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
 @section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")

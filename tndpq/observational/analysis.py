@@ -1,15 +1,24 @@
 """The whole of `metrics`: from a study to everything that is reported about it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
 from tndpq.audit.notes import invisible
+from tndpq.audit.slices.slicing import Slicing, slices_sentence
 from tndpq.kernel.values import Key
 from tndpq.observational import results
 from tndpq.observational.cited import cited_rates
-from tndpq.observational.criteria import RATES_OF, decide_criteria
+from tndpq.observational.criteria import (
+    RATES_OF,
+    Criterion,
+    decide_criteria,
+    public_name,
+    sliced_criteria,
+    whole_criteria,
+)
+from tndpq.observational.gate import gate, require_computed, worst_of
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
@@ -18,6 +27,7 @@ from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, ba
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.measures.stratified import impact_given
 from tndpq.observational.results import Metrics, OfSubset, Part, T
+from tndpq.observational.slices import SliceAnalysis
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, number
 from tndpq.observational.verdicts import Decided, decided, ruling
@@ -31,7 +41,15 @@ PROXY = "The outcome is the one recorded, which may be a proxy for the one that 
 class Analysis:
     def __init__(self, study: Study, alpha: Fraction) -> None:
         self.study, given = study, study.request.given
-        self.auditor, self.criteria = decide_criteria(study, alpha)
+        criteria, request, slicing = whole_criteria(study), study.request, None
+        names = {each: public_name(study, each) for each in criteria if each.cutoff is None}
+        require_computed(request.required, list(dict.fromkeys(names.values())))
+        if request.by is not None:
+            judged = [each for each, name in names.items() if name in (request.required or [name])]
+            slicing = Slicing(study.table, request.by, len(judged))
+            criteria += sliced_criteria(study, slicing, judged)
+        self.auditor, self.every_criterion = decide_criteria(study, alpha, criteria, slicing)
+        self.criteria = [each for each in self.every_criterion if each.slice is None]
         self.ruler = Ruler(self.auditor.data, alpha)
         counted = {}
         with working("Working out the rates", len(study.subsets)) as task:
@@ -42,21 +60,28 @@ class Analysis:
                 task.done += 1
         with working("Comparing the groups"):
             self.parts = [self._part(protected, *counts) for protected, counts in counted.items()]
+        self.slices = None
+        if slicing:
+            with working("Comparing the groups in each slice"):
+                sliced = SliceAnalysis(study, self.auditor, self.ruler, slicing, self._decided, self._impact)
+                self.slices = sliced.slices(self.every_criterion)
 
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
         study, request, ruler, given = self.study, self.study.request, self.ruler, self.study.request.given
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(scale, request.protected, protected, ruler)) if scale else []
-        above = [(group.who, group.above_median) for group in scored]
+        above = [(group.who, group.better_half(study.favours_positive or bool(flag))) for group in scored]
+        rated = scale and (request.favourable is not None or request.score_alone)
+        own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
         comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
         within = [self._stratum(key, each, base) for key, each in strata.items() if given]
         audits = {each.key: each.impact for each in within if each.impact}
         return Part(
             protected,
-            criteria=self._decided(protected, strata),
+            criteria=self._decided(own, strata),
             groups=groups,
             comparisons=comparisons,
-            conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome else None,
+            conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome and flag else None,
             impact=self._impact(groups),
             impact_given=impact_given(study, ruler, groups, strata, audits) if audits else None,
             strata=within,
@@ -73,11 +98,10 @@ class Analysis:
                 if each.protected == protected and each.cutoff is not None
             ],
             nearest=scores.nearest_cutoffs(scored),
-            score_impact=impact_ratios(above, ruler) if scale and request.favourable is not None else None,
+            score_impact=impact_ratios(above, ruler) if rated else None,
         )
 
-    def _decided(self, protected: tuple[str, ...], strata: GroupsByStratum) -> list[Decided]:
-        own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
+    def _decided(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
         failed = {each.name for each in own if each.verdict == "fails"}
         rates = {rate for each in own for rate in RATES_OF.get(each.name, ())}
         gaps = {rate: clearest_gap(strata, rate, self.study.request.given) for rate in rates}
@@ -85,7 +109,7 @@ class Analysis:
         return [decided(self.study, self.auditor, *pair, failed) for pair in zip(own, shown, strict=True)]
 
     def _impact(self, groups: list[Group]) -> Impact | None:
-        if self.study.request.favourable is None:
+        if self.study.request.favourable is None or not self.study.flag:
             return None
         tallies = [(group.who, favoured(group, self.study.favours_positive)) for group in groups]
         return impact_ratios(tallies, self.ruler)
@@ -114,12 +138,14 @@ class Analysis:
                 for key in sorted({*used, *lacking}, key=key_order):
                     rows = lacking.get(key, 0)
                     whole = used.get(key, 0) + (rows if what == "target" else 0)
-                    yield results.Lacking(what, named(part.protected, key), plain(rows), plain(whole))
+                    thing = "score" if what == "target" and self.study.request.score_alone else what
+                    yield results.Lacking(thing, named(part.protected, key), plain(rows), plain(whole))
 
     def _invisible(self, singles: list[Part]) -> Iterator[str]:
         """Two names that differ only in such characters would pass for one."""
         request = self.study.request
         names = [*request.target.variables, *request.protected, *request.given, request.score or ""]
+        names += [request.by or "", *(each.slice for each in self.slices or ())]
         names += request.outcome.variables if request.outcome else ()
         for part in singles:
             names += (name for group in part.groups for name in group.who.group.values())
@@ -135,6 +161,13 @@ class Analysis:
         wanted = flag if request.favourable is not None else None
         singles = [part for part in parts if len(part.protected) == 1]
         added = set(score.cutoffs.values() if score else ())
+        judged = [
+            each for part in parts for each in part.criteria if each.name in (request.required or [each.name])
+        ]
+        sliced = None
+        if request.by and self.slices:
+            sliced = slices_sentence(request.by, self.slices, worst_of(judged).ruling.verdict)
+            judged += [each for found in self.slices for each in found.criteria]
         return Metrics(
             rows=plain(study.table.rows.used),
             target=str(request.target),
@@ -165,9 +198,15 @@ class Analysis:
             parts={part.protected: part for part in parts},
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
+            required=gate(request.required, judged, sliced) if request.required else None,
+            by=request.by,
+            slices=self.slices,
+            slices_summary=sliced,
         )
 
     def _score(self, scale: Scale) -> results.ScoreMetrics:
+        request = self.study.request
+        told = request.score_alone and request.favourable is not None
         return results.ScoreMetrics(
             name=scale.variable,
             without_score=plain(self.study.table.rows.used - sum(each.weight for each in scale.slices)),
@@ -182,4 +221,6 @@ class Analysis:
             nearest_cutoffs=self._listed(lambda part: [part.nearest]),
             impact=self._listed(lambda part: [part.score_impact]),
             floors=scale.floors,
+            alone=request.score_alone,
+            favourable=("high" if self.study.favours_positive else "low") if told else None,
         )

@@ -18,4 +18,5 @@ def narrowings(study: Study, question: Ruling) -> Iterator[str]:
     """How the user's own `given` and `where` may have made a criterion hold."""
     request = study.request
     compared = [*request.target.variables, *(request.outcome.variables if request.outcome else ())]
-    return caveats.narrowings(study.table, compared, question.protected, request.given)
+    held = [*request.given, *(name for name in question.among.variables if name == request.by)]
+    return caveats.narrowings(study.table, compared, question.protected, held)

@@ -106,7 +106,7 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
                 counts.compare(criterion, gap)
     undecided = [
         (each.question, f"Neither shown nor ruled out: {each.name}")
-        for each in analysis.criteria
+        for each in analysis.every_criterion
         if each.verdict == "undecided"
     ]
     remarks = []

@@ -1,10 +1,11 @@
 """Each criterion as a question of fairness, for the kernel to decide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from tndpq.audit.auditor import Auditor
+from tndpq.audit.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
@@ -38,6 +39,9 @@ class Criterion:
     decision: Decision | None = None
     hiding: tuple[str, ...] = ()
     """The columns whose empty cells keep it from holding, though it does in the complete rows."""
+    slice: Value | None = None
+    lack: str = ""
+    """What its slice lacks, and so cannot be fair."""
 
     @property
     def protected(self) -> tuple[str, ...]:
@@ -48,19 +52,56 @@ class Criterion:
         return VERDICTS[self.decision.verdict] if self.decision else "undecided"
 
 
-def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criterion]]:
+def is_banded(study: Study, criterion: Criterion) -> bool:
+    """A verdict on a score's bands is not one on the score, so it goes by another name."""
+    score, question = study.score, criterion.question
+    if criterion.name in RATES_OF or not (score and score.scale.banded):
+        return False
+    return score.compared in (question.on or study.target, *question.given)
+
+
+def public_name(study: Study, criterion: Criterion) -> str:
+    return "banded_" * is_banded(study, criterion) + criterion.name
+
+
+def whole_criteria(study: Study) -> list[Criterion]:
+    return [_screened(study, each) for subset in study.subsets for each in _criteria(study, subset)]
+
+
+def sliced_criteria(study: Study, slicing: Slicing, criteria: Sequence[Criterion]) -> Iterator[Criterion]:
+    for value in slicing.values:
+        for each in criteria:
+            question, lack = slicing.within(each.question, value), slicing.lack_words(each.protected, value)
+            sliced = replace(each, question=question, slice=value, lack=lack)
+            yield (
+                _screened(study, sliced)
+                if slicing.compares(each.protected, value)
+                else replace(sliced, obstacle=lack)
+            )
+
+
+def decide_criteria(
+    study: Study, alpha: Fraction, criteria: Sequence[Criterion], slicing: Slicing | None = None
+) -> tuple[Auditor, list[Criterion]]:
     """All the verdicts share α. A question that the table cannot answer takes none of it."""
-    criteria = [_screened(study, each) for subset in study.subsets for each in _criteria(study, subset)]
     asked = [criterion for criterion in criteria if not criterion.obstacle]
     questions = list(dict.fromkeys(criterion.question for criterion in asked))
     titles = {
         each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
     }
     auditor = Auditor(study.table, study.request.protected, alpha, questions)
-    decisions = dict(zip(questions, auditor.decide(questions, titles), strict=True))
+    batches: dict[Value | None, list[Fairness]] = {}
+    for question, value in {each.question: each.slice for each in asked}.items():
+        batches.setdefault(value, []).append(question)
+    decisions: dict[Fairness, Decision] = {}
+    for value, batch in batches.items():
+        if slicing and value is not None:
+            decisions |= dict(zip(batch, slicing.decide(auditor, value, batch, titles), strict=True))
+        else:
+            decisions |= dict(zip(batch, auditor.decide(batch, titles), strict=True))
     fair = [question for question in questions if decisions[question].verdict == "fair"]
     hiding = {each: columns for each in fair if (columns := hiding_columns(study, auditor, each))}
-    _withdraw(auditor, [decisions[question] for question in hiding])
+    auditor.withdraw([decisions[question] for question in hiding])
 
     def settled(criterion: Criterion) -> Criterion:
         question = criterion.question
@@ -73,18 +114,6 @@ def decide_criteria(study: Study, alpha: Fraction) -> tuple[Auditor, list[Criter
     return auditor, [each if each.obstacle else settled(each) for each in criteria]
 
 
-def _withdraw(auditor: Auditor, decisions: list[Decision]) -> None:
-    """These theorems are true of the complete rows, but a certificate would pass them off as criteria."""
-    names = {auditor.name_of(each.theorem) for each in decisions if each.theorem}
-    cited = set[str]()
-    for name, step in reversed(list(auditor.steps.items())):
-        if name in names and name not in cited:
-            del auditor.steps[name]
-            continue
-        auditor.steps[name] = replace(step, theorem=step.theorem and name not in names)
-        cited.update(step.premises)
-
-
 def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
     request, flag, outcome, score = study.request, study.flag, study.outcome, study.score
 
@@ -94,7 +123,8 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
         question = Fairness(True, protected, given, request.tolerance, about, EVERYONE.join(*among))
         return Criterion(name, question)
 
-    yield ask("independence", study.target)
+    if not request.score_alone:
+        yield ask("independence", study.target)
     if flag and outcome:
         yield ask("separation", flag.variable, outcome.variable, study.known)
         yield ask("sufficiency", outcome.variable, flag.variable, study.known)

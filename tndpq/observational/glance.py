@@ -1,11 +1,14 @@
 """The rates behind the worst verdict of `metrics`, for a report's first screen."""
 
+from collections.abc import Sequence
+
 from tndpq.audit.estimates import RateEstimate
 from tndpq.audit.glance import GlancedGroup, KeyRates, key_rates
 from tndpq.kernel.trusted import Weight
+from tndpq.observational.gate import worst_of
 from tndpq.observational.measures.rates import Group, Named, Rate, RateName
 from tndpq.observational.measures.selection import Impact
-from tndpq.observational.results import Metrics
+from tndpq.observational.results import Metrics, SlicedCriteria
 from tndpq.observational.verdicts import Decided
 
 _WHAT = {
@@ -28,6 +31,25 @@ def _glanced(who: Named, rate: Rate | None) -> GlancedGroup:
     return GlancedGroup(who.label, rate_of(rate, by_chance), not who.missing)
 
 
+def rates_in_slice(by: str, found: SlicedCriteria, given: Sequence[str]) -> KeyRates:
+    """The two cells that its worst verdict cites, unless the slice's own rates show the same."""
+    where, cited = {by: found.label}, worst_of(found.criteria).cited
+    if cited and (given or cited.rate != "selection"):
+        what = _WHAT.get(cited.rate or "", f"Share with {cited.event}" if cited.event else "Share selected")
+        ends = [_glanced(end.who, end.rate) for end in (cited.higher, cited.lower)]
+        return key_rates(what, where | cited.stratum, ends, [end.label for end in ends])
+    groups = [
+        GlancedGroup(
+            g.label,
+            RateEstimate(g.rate, (g.low, g.high) if g.low < g.high else None, g.k, g.n),
+            not g.missing,
+        )
+        for g in found.speaking.groups
+    ]
+    labels = [end.who.label for end in (cited.higher, cited.lower)] if cited else []
+    return key_rates(f"How often {found.speaking.of}", where, groups, labels)
+
+
 def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     part, cited = result.parts[criterion.protected], criterion.cited
     ends = [cited.higher, cited.lower] if cited else []
@@ -46,18 +68,16 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     wanted = criterion.of == "target" and name == "selection" and not any(end.who.missing for end in ends)
     if impact and wanted:
         return of_impact(f"Share with {result.favourable}", impact)
-    if cited and not cited.rate:
+    if cited and not cited.rate and not criterion.name.endswith("score_independence"):
         return key_rates(
             f"Share with {cited.event}", stratum, [_glanced(e.who, e.rate) for e in ends], labels
         )
-    if result.score and (criterion.of == "score" or not result.positive):
+    if (score := result.score) and (criterion.of == "score" or not result.positive):
+        halves = [(each.who, each.better_half(score.side == "above")) for each in part.scored]
         groups = [
-            GlancedGroup(
-                each.who.label, _share(each.above_median.total, each.above_median.n), not each.who.missing
-            )
-            for each in part.scored
+            GlancedGroup(who.label, _share(half.total, half.n), not who.missing) for who, half in halves
         ]
-        return key_rates(f"Share with {result.score.name} above its median", {}, groups)
+        return key_rates(f"Share with {score.name} {score.side} its median", {}, groups)
     if result.positive:
         return of_groups(within.groups if within else part.groups)
     whole = part.distances[0]

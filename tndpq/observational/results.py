@@ -6,9 +6,11 @@ from fractions import Fraction
 from typing import Generic, TypeVar
 
 from tndpq.audit.basis import Basis
-from tndpq.edge import HIDDEN, INLINE
+from tndpq.audit.slices.results import SliceVerdict
+from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.cited import CitedRates, starkness
+from tndpq.observational.gate import Gate
 from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distances
@@ -41,6 +43,13 @@ class InStratum:
     comparisons: list[Compared]
     impact: Impact | None
     key: Key = field(metadata=HIDDEN)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SlicedCriteria(SliceVerdict):
+    criteria: list[Decided]
+    groups: list[Group]
+    impact: list[OfSubset[Impact]]
 
 
 @dataclass(frozen=True)
@@ -119,6 +128,15 @@ class ScoreMetrics:
     nearest_cutoffs: list[OfSubset[NearestCutoffs]]
     impact: list[OfSubset[Impact]]
     floors: list[float] = field(metadata=HIDDEN)
+    alone: bool = field(metadata=HIDDEN)
+    """Whether there is no target but the score."""
+    favourable: str | None = field(metadata=IF_SET)
+    """`high` or `low`, if that was said."""
+
+    @property
+    def side(self) -> str:
+        """The side of the median that `impact` counts."""
+        return "below" if self.favourable == "low" else "above"
 
 
 @dataclass(frozen=True)
@@ -154,6 +172,15 @@ class Metrics:
     """Each test's share of α."""
     definitions: list[str] = field(metadata=HIDDEN)
     """The `let`s, less one for each cutoff of a score, which would bury the user's own."""
+    required: Gate | None = field(default=None, metadata=IF_SET)
+    by: str | None = field(default=None, metadata=IF_SET)
+    slices: list[SlicedCriteria] | None = field(default=None, metadata=IF_SET)
+    slices_summary: str | None = field(default=None, metadata=IF_SET)
+
+    @property
+    def judged(self) -> list[Decided]:
+        """The criteria that the verdict on all rows rests on: the required ones, or else all."""
+        return [each for each in self.criteria if not self.required or each.name in self.required.criteria]
 
     @property
     def singles(self) -> list[Part]:
@@ -174,4 +201,5 @@ class Metrics:
     @property
     def of_distributions(self) -> bool:
         """For a flag, a distance only repeats the gap in selection rates, so it is shown on request."""
-        return not self.positive or bool(self.reference) or self.every_subset
+        classes = not (self.positive or (self.score and self.score.alone))
+        return classes or bool(self.reference) or self.every_subset

@@ -18,7 +18,7 @@ from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
 from tndpq.observational.caveats import binned_controls, narrowings
 from tndpq.observational.cited import CitedRates, cited_rates
-from tndpq.observational.criteria import PARTS, RATES_OF, Criterion
+from tndpq.observational.criteria import PARTS, RATES_OF, Criterion, is_banded
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
 from tndpq.recipe import source_columns
@@ -108,12 +108,10 @@ def decided(
 ) -> Decided:
     """`failed` names the criteria that fail for the same protected variables."""
     name, found = criterion.name, ruling(auditor, criterion)
-    question, given, score = criterion.question, study.request.given, study.score
+    question, given = criterion.question, study.request.given
     title, of_score = _TITLES[name], name not in RATES_OF
     meaning = _MEANINGS[name] if study.flag or of_score else _CLASSES
-    bands = score.compared if score and score.scale.banded else None
-    banded = of_score and bands is not None and bands in (question.on, *question.given)
-    if banded:  # A verdict on the bands is not one on the score, so it goes by another name.
+    if banded := is_banded(study, criterion):
         name, title, meaning = f"banded_{name}", f"banded {title}", f"{meaning}, with the scores in bands"
     if given:
         meaning += f", among people alike in {listing(given)}"
@@ -231,6 +229,8 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
         return "groups differ" if auditor.data.exact else "groups differ by more than chance explains"
     if criterion.verdict == "holds":
         return f"no gap exceeds {limit}" if tolerance else "there is no gap"
+    if criterion.lack:
+        return criterion.lack
     if not strata.pairs:
         return "no two groups have rows that can be compared"
     refusal = decision.refusals.get("exhaustion")

@@ -150,9 +150,10 @@ def _group(
     if study.flag:
         rates["selection"] = ruler.rate(whole)
     if study.outcome:
+        rates["base"] = ruler.rate(Tally(positives.n + negatives.n, positives.n))
+    if errors := study.outcome and study.flag:
         draws = not study.by_chance  # A ratio of two sums of probabilities is no mean of draws.
         rates |= {
-            "base": ruler.rate(Tally(positives.n + negatives.n, positives.n)),
             "tpr": ruler.rate(positives),
             "fnr": ruler.rate(misses),
             "fpr": ruler.rate(negatives),
@@ -160,8 +161,10 @@ def _group(
             "ppv": ruler.rate(Tally(positives.total + negatives.total, positives.total), draws),
             "npv": ruler.rate(Tally(misses.total + passes.total, passes.total), draws),
         }
-    counts = positives.total, negatives.total, misses.total, passes.total, flagged[None].n
-    tp, fp, fn, tn, without = (plain(count) if study.outcome else None for count in counts)
+    tp, fp, fn, tn = (
+        plain(each.total) if errors else None for each in (positives, negatives, misses, passes)
+    )
+    without = plain(flagged[None].n) if study.outcome else None
     return Group(named(protected, key), protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged)
 
 

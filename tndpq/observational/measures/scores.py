@@ -51,6 +51,10 @@ class Scored:
     calibration: list[Band]
     roc: list[AtCutoff]
     above_median: Tally = field(metadata=HIDDEN)
+    below_median: Tally = field(metadata=HIDDEN)
+
+    def better_half(self, higher_is_better: bool) -> Tally:
+        return self.above_median if higher_is_better else self.below_median
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,7 @@ def scored(scale: Scale, whole: Sequence[str], protected: tuple[str, ...], ruler
             calibration=list(_calibration(slices, scale, ruler)),
             roc=list(_cutoffs(slices, scale)),
             above_median=Tally(n, _weight(each for each in slices if each.step >= scale.first_above_median)),
+            below_median=Tally(n, _weight(each for each in slices if each.step < scale.first_from_median)),
         )
 
 

@@ -1,10 +1,13 @@
 """From a request and a table to the variables that the criteria speak of."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import combinations
 
 from tndpq.audit.options import TableOptions
+from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
@@ -32,6 +35,8 @@ class Score:
     known: Context
     cutoffs: Mapping[Value, str] = field(default_factory=dict)
     """The variable that is true from each band on."""
+    better_half: Context | None = None
+    """For the slices of a score alone: that it lies on the favourable side of its median."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     table = open_table(data, options.recipe(target.variable, *complete))
     others = [*request.protected, *request.given, *(role.variables if role else ())]
-    others += [] if request.score is None else [request.score]
+    others += [name for name in (request.score, request.by) if name is not None]
     if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):
         message = f"`{chance}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
@@ -92,9 +97,11 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     for variable, value in request.baseline.items():
         sides.require_value(table, variable, value, "baseline")
 
-    flag = _flag(cells, request)
+    flag = None if request.score_alone else _flag(cells, request)
     favourable = request.favourable
     favours_positive = favourable is None or flag is None or sides.is_positive(table, flag, favourable)
+    if request.score_alone and favourable is not None:
+        favours_positive = sides.higher_is_better(favourable)
     outcome = _sides(cells, role, "outcome") if role else None
     if role and not outcome:
         raise sides.no_positive(table, role)
@@ -102,11 +109,13 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     score, merged = None, None
     if request.score is not None:
         scale = read_scale(cells, request.score, request.protected, outcome, flag)
-        shared = others.count(request.score) > 1 or request.score in (*target.variables, *table.recipe.ranges)
+        read = (*(() if request.score_alone else target.variables), *table.recipe.ranges)
+        shared = others.count(request.score) > 1 or request.score in read
+        half = _better_half(cells, scale, favours_positive) if request.score_alone and request.by else None
         if len(scale.values) > MOST_SCORE_STRATA and not shared:
             cells.merge(merged := request.score, scale.band_floors())
-        score = _score(cells, scale, merged is not None, outcome is not None)
-    name = flag.variable if flag else target.variable
+        score = replace(_score(cells, scale, merged is not None, outcome is not None), better_half=half)
+    name = flag.variable if flag else score.compared if score and request.score_alone else target.variable
     whole = ExtendedTable(cells, name, without=merged) if cells.lets else table
     conditions = [where.condition for where in options.recipe(target.variable).wheres]
     chosen = [part for each in conditions for part in (each.parts if isinstance(each, And) else [each])]
@@ -121,13 +130,18 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
 def _require_sensible(request: MetricsRequest) -> None:
     if not request.protected:
         raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
-    roles = {"protected": request.protected, "given": request.given, "target": request.target.variables}
+    roles: dict[str, Sequence[str]] = {"protected": request.protected, "given": request.given}
+    roles["target"] = () if request.score_alone else request.target.variables
     roles["outcome"] = request.outcome.variables if request.outcome else ()
     roles["score"] = () if request.score is None else (request.score,)
     for (first, names), (second, more) in combinations(roles.items(), 2):
         if (both := set(names) & set(more)) and (first, second) != ("target", "score"):
             message = f"`{min(both)}` is in both --{first} and --{second}"
             raise TndpqError("usage", message, "give each column one role")
+    if request.by is not None:
+        require_own_column(request.by, roles)
+    if request.score_alone and request.reference is not None:
+        raise TndpqError("usage", "--reference is a distribution of the target", "add --target T")
     if stray := request.baseline.keys() - set(request.protected):
         message = f"--baseline names `{min(stray)}`, which is not in --protected"
         raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
@@ -162,6 +176,16 @@ def _known(cells: CountedColumns, variable: str) -> Context:
     if all(cells.columns[variable]):
         return EVERYONE
     return Context.of([cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING))], [TRUE])
+
+
+def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
+    """It is made before the scores are merged into bands, which would move the median."""
+    lower = scale.values[
+        bisect_right(scale.values, scale.median, key=lambda each: Fraction(each.number or 0)) - 1
+    ]
+    upper = scale.steps[scale.first_from_median]
+    test = Comparison(scale.variable, ">", lower) if higher else Comparison(scale.variable, "<", upper)
+    return Context.of([cells.let(f"{scale.variable}_{'above' if higher else 'below'}_median", test)], [TRUE])
 
 
 def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:

@@ -46,6 +46,13 @@ class MetricsRequest:
     baseline: Mapping[str, Value] = field(default_factory=dict)
     reference: Mapping[Value, Fraction] | None = None
     every_subset: bool = False
+    by: str | None = None
+    required: tuple[str, ...] = ()
+
+    @property
+    def score_alone(self) -> bool:
+        """Whether the tool gives no decision. Its score is then the target."""
+        return self.target.flag == "score"
 
 
 def read_role(given: object, flag: str, distinct: Set[str] = frozenset()) -> Role:

@@ -49,6 +49,7 @@ class Scale:
     bands: list[int]
     median: Fraction
     first_above_median: int
+    first_from_median: int
     separates: bool
     """Whether some cutoff parts the positive outcomes from the negative."""
     slices: list[Slice] = field(repr=False)
@@ -129,6 +130,7 @@ def read_scale(
         bands=[step for step, at in enumerate(starts) if at in bands],
         median=Fraction(units[values[lower]] + units[values[upper]], 2 * unit),
         first_above_median=bisect_right(starts, lower),
+        first_from_median=bisect_left(starts, upper),
         separates=not overlap,
         slices=[Slice(*key, weight, Fraction(total, unit)) for key, (weight, total) in sums.items()],
     )

@@ -130,3 +130,12 @@ def is_positive(table: CountedTable, sides: Sides, favourable: Value) -> bool:
         return word in _OPPOSITES
     advice = suggest(favourable.spelling, dict.fromkeys([*map(str, known), "true", "false"]), "choices")
     raise TndpqError("unknown-value", f"--favourable `{favourable}` is not a value of the target", advice)
+
+
+def higher_is_better(favourable: Value) -> bool:
+    """What `--favourable` says of a score that has no flag."""
+    word = Value(favourable.spelling)
+    if word not in ("high", "higher", "low", "lower"):
+        message = f"without --target, --favourable says which scores people want, not `{favourable}`"
+        raise TndpqError("usage", message, "write --favourable high or --favourable low")
+    return word.startswith("high")

@@ -17,7 +17,7 @@ def glance(rates: KeyRates, alpha: float, given: Sequence[str] = ()) -> Glance |
     where = listing([f"{name} is {value}" for name, value in rates.stratum.items()])
     title = f"{rates.what}, where {where}" if where else rates.what
     said = []
-    if given and not where:
+    if not rates.stratum.keys() >= set(given):
         said.append(f"These are whole groups, while the verdict compares people alike in {listing(given)}.")
     if any(group.rate.interval for group in rates.groups):
         said.append(f"A line is a {interval_words(alpha)}.")

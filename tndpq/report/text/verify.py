@@ -14,6 +14,8 @@ from tndpq.report.findings import (
     verdict_sentence,
 )
 from tndpq.report.sentences import crossed
+from tndpq.report.text.metrics.blocks import lines, snippet
+from tndpq.report.text.slices import slice_blocks
 from tndpq.report.text.terminal import wrapped
 
 _FULL_FINDINGS = 8
@@ -38,6 +40,8 @@ def verify_lines(result: Verification) -> Iterator[str]:
     if brief and (first := next((each for each in findings if each.verdict == result.verdict), None)):
         yield from ["", f"For example, {crossed(first.protected)} (--json has every finding in full):"]
         yield from _details(first, target, told)
+    if result.by and result.slices:
+        yield from ["", *lines(slice_blocks(result.by, result.slices, result.given))]
     if inputs := list(input_sentences(result)):
         yield ""
         for sentence in inputs:
@@ -67,4 +71,6 @@ def verify_snippet(result: Verification) -> str:
         rows.append([_tag("td", crossed(each.protected)), _tag("th", each.verdict + marks(each)), why])
     lead = _tag("p", f"Target {result.target}: {result.basis.rows_in_words}.", comparison_sentence(result))
     after = _tag("p", *input_sentences(result), basis_sentence(result), *result.notes)
+    if result.by and result.slices:
+        after = snippet(slice_blocks(result.by, result.slices, result.given)) + after
     return notebook.snippet([_tag("h4", verdict_sentence(result)), lead, notebook.table(rows), after])

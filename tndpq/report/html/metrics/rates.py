@@ -43,6 +43,8 @@ _CLASSES = 12
 
 
 def rates(result: Metrics, part: Part) -> Iterator[Figure]:
+    if result.score and result.score.alone:
+        return
     if not result.positive:
         yield from _classes(result, part)
         return
@@ -140,7 +142,7 @@ def heat_maps(result: Metrics, pair: tuple[str, str]) -> Iterator[Figure]:
     if result.positive:
         for name in _TELLING[: 2 if result.outcome else 1]:
             yield heat(_NAMES[name], [_rate(result, each, name) for each in part.groups])
-    else:
+    elif not (result.score and result.score.alone):
         whole = part.distances[0]
         at = max(range(len(result.values)), key=whole.rows_with)
         title = f"How often {result.target} is {result.values[at]}"

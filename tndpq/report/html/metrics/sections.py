@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from tndpq.observational.glance import rates_behind
+from tndpq.audit.slices.slicing import worst_verdict
+from tndpq.observational.cited import starkness
+from tndpq.observational.gate import worst_of
+from tndpq.observational.glance import rates_behind, rates_in_slice
 from tndpq.observational.results import Metrics
 from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
-from tndpq.report.html import basis, opening
+from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
 from tndpq.report.html.metrics import rates, scores, tables
 from tndpq.report.lacking import lacking_sentences
@@ -21,12 +24,19 @@ _HEAT_MAPS = 6
 
 def content(result: Metrics) -> Page:
     criteria = result.criteria
-    verdict = min((each.ruling.verdict for each in criteria), key=WORST_FIRST.index)
+    whole = worst_of(result.judged).ruling.verdict
+    worst = result.slices[0] if result.slices else None
+    verdict = worst_verdict([whole, worst.verdict if worst else whole])
     facts = basis.facts(
         replace(result.basis, let=result.definitions), result.notes, lacking_sentences(result)
     )
     verdicts = _overview(criteria) if result.protected[1:] else Verdicts("Criteria", _cards(criteria))
-    leading = _leading(result, verdict)
+    if result.by:
+        verdicts = replace(verdicts, title="Criteria over all rows")
+    if result.by and worst and worst.verdict == verdict and (verdict == "fails" or verdict != whole):
+        behind = rates_in_slice(result.by, worst, result.given)
+    else:
+        behind = rates_behind(result, _leading(result, whole))
     return Page(
         title=f"Fairness report: {result.target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
@@ -40,17 +50,15 @@ def content(result: Metrics) -> Page:
         command=result.basis.recheck,
         recheck=basis.recheck(result.basis),
         sections=list(_sections(result)),
-        glance=opening.glance(rates_behind(result, leading), result.basis.alpha, result.given),
-        steps=_steps(result, verdict),
+        glance=opening.glance(behind, result.basis.alpha, result.given),
+        steps=[*slices.first_step(str(result.by), result.slices or ()), *_steps(result, verdict)],
     )
 
 
 def _leading(result: Metrics, verdict: str) -> Decided:
     """The criterion whose rates stand on the first screen."""
-    if verdict == "holds" and result.tolerated:
-        return result.tolerated[0]
-    alike = [each for each in result.criteria if each.ruling.verdict == verdict]
-    return min(alike, key=lambda each: bool(each.only_unknown))
+    held = [each for each in result.tolerated if each in result.judged]
+    return held[0] if verdict == "holds" and held else worst_of(result.judged)
 
 
 def _steps(result: Metrics, verdict: str) -> list[str]:
@@ -67,8 +75,18 @@ def _steps(result: Metrics, verdict: str) -> list[str]:
     return opening.after_no_answer([more] if result.tolerance or result.basis.exact else [agree, more])
 
 
+def _every_criterion(result: Metrics) -> list[Decided]:
+    return [*result.criteria, *(each for found in result.slices or () for each in found.criteria)]
+
+
 def _headline(result: Metrics, verdict: str) -> str:
-    criteria, tolerance = result.criteria, result.tolerance
+    if result.required:
+        return result.required.summary
+    return " ".join(filter(None, [_checks(result, verdict), result.slices_summary]))
+
+
+def _checks(result: Metrics, verdict: str) -> str:
+    criteria, tolerance = _every_criterion(result), result.tolerance
     who = [crossed(each.protected) for each in criteria if each.ruling.verdict == verdict]
     whom = listing(list(dict.fromkeys(who)), 4)
     checks = "The one check" if len(criteria) == 1 else f"{len(who):,} of {len(criteria):,} checks"
@@ -84,13 +102,19 @@ def _headline(result: Metrics, verdict: str) -> str:
         return f"Undecided by {whom}. {checks} of fairness could not be settled, and none fails."
     within = f", within {basis.points(tolerance)}" if tolerance else ""
     said = f"Every check of fairness made here holds by {whom}{within}."
-    said = " ".join([said, *result.narrowings])
-    lowest = result.tolerated[0].cited if result.tolerated else None
+    said = " ".join([said, *dict.fromkeys(caveat for each in criteria for caveat in each.caveats)])
+    lowest = min(
+        (each.cited for each in criteria if each.tolerated and each.cited), key=starkness, default=None
+    )
     return f"{said} {rates_sentence(lowest, with_ratio=True)}" if lowest else said
 
 
 def _lead(result: Metrics, verdict: str) -> Iterator[str]:
-    failures = [each for each in result.criteria if each.ruling.verdict == "fails"]
+    failures = [each for each in _every_criterion(result) if each.ruling.verdict == "fails"]
+    if result.required and (
+        others := [each for each in failures if each.name not in result.required.criteria]
+    ):
+        yield f"Not required, but failing: {listing(list(dict.fromkeys(each.title for each in others)))}."
     for caveat in dict.fromkeys(caveat for each in failures for caveat in each.caveats):
         concerned = sum(caveat in each.caveats for each in failures)
         yield caveat if concerned == len(failures) else f"{caveat} This concerns {concerned} of the failures."
@@ -167,6 +191,8 @@ def _roles(result: Metrics) -> Iterator[str]:
 
 def _sections(result: Metrics) -> Iterator[Section]:
     several = len(result.protected) > 1
+    if result.by and result.slices:
+        yield slices.section(result.by, result.slices, result.given, result.basis.alpha)
     for part in [*result.singles, result.parts[result.protected]] if several else result.singles:
         pairs = list(combinations(part.protected, 2))[:_HEAT_MAPS]
         figures = [each for pair in pairs for each in rates.heat_maps(result, pair)]

@@ -24,7 +24,7 @@ def selection(result: Metrics, part: Part) -> Iterator[Figure]:
     if part.impact and result.favourable:
         yield _impact(part.impact, part.by, by, result.favourable, bool(result.basis.probability))
     if part.score_impact and (score := result.score):
-        above = f"{score.name} above its median of {amount(score.median)}"
+        above = f"{score.name} {score.side} its median of {amount(score.median)}"
         yield _impact(part.score_impact, part.by, by, above)
     if disparity := part.disparity:
         yield table_figure(

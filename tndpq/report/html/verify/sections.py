@@ -8,7 +8,7 @@ from tndpq.audit.pictures import Pictures
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount
 from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences, marks
-from tndpq.report.html import basis, opening
+from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
 from tndpq.report.html.verify import figures
 from tndpq.report.sentences import crossed
@@ -37,6 +37,8 @@ def content(result: Verification, pictures: Pictures) -> Page:
     sections = list(figures.sections(result, pictures))
     if inputs := [sentence.strip() for sentence in input_sentences(result)]:
         sections.insert(0, Section("What the classifier reads", inputs))
+    if result.by and result.slices:
+        sections.insert(0, slices.section(result.by, result.slices, result.given, result.basis.alpha))
     if many:
         sections.append(_listed(ordered, result))
     from_answers = _FROM_ANSWERS if model and result.basis.certificate else ""
@@ -48,7 +50,9 @@ def content(result: Verification, pictures: Pictures) -> Page:
         verdict=result.verdict,
         headline=result.headline,
         lead=[],
-        verdicts=Verdicts("Findings", cards, note if many else "", intro=intro),
+        verdicts=Verdicts(
+            "Findings over all rows" if result.by else "Findings", cards, note if many else "", intro=intro
+        ),
         meanings=_MODEL_MEANINGS if model else basis.meanings(result.basis, result.tolerance, _WORST_FIRST),
         cautions=[*_cautions(result), basis.NO_OPINION],
         basis=[*_question(result), *basis.facts(result.basis, result.notes, model=bool(model))],
@@ -56,7 +60,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
         recheck=from_answers + basis.recheck(result.basis),
         sections=sections,
         glance=figures.glance(result, pictures),
-        steps=_steps(result),
+        steps=[*slices.first_step(str(result.by), result.slices or ()), *_steps(result)],
     )
 
 
@@ -65,7 +69,10 @@ def _steps(result: Verification) -> list[str]:
         groups = ["Audit the model's decisions too: whole groups may still fare differently."]
         return groups * bool(result.model) + opening.after_no_gap(result.tolerance, result.assuming)
     if result.verdict == "undecided":
-        return opening.after_no_answer(leading(result.findings).advice)
+        every = [*result.findings, *(found for each in result.slices or () for found in each.findings)]
+        return opening.after_no_answer(
+            leading(every).advice or ["Gather rows of every group, and audit again."]
+        )
     if result.model:
         return [
             "Read the example under Findings: two people who differ in nothing else get different answers.",

@@ -24,7 +24,7 @@ def fitting(groups: Sequence[G], most: int = MOST_ROWS, named: Container[str] = 
 
 
 def score_blocks(result: Metrics, score: ScoreMetrics) -> Iterator[Block]:
-    yield f"The score {score.name}" + (f", in {len(score.bands)} bands:" if score.banded else ":")
+    yield f"Scores in {score.name}" + (f", in {len(score.bands)} bands:" if score.banded else ":")
     for part in result.singles:
         shown = fitting(part.scored)
         if result.outcome:

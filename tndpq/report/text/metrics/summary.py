@@ -9,8 +9,9 @@ from tndpq.observational.results import Metrics, Part
 from tndpq.report.lacking import lacking_sentences
 from tndpq.report.sentences import interval_words
 from tndpq.report.text.metrics import parts
-from tndpq.report.text.metrics.blocks import HEADS, MOST_ROWS, Block, TextTable, more
+from tndpq.report.text.metrics.blocks import HEADS, MARGIN, MOST_ROWS, Block, TextTable, VerdictLine, more
 from tndpq.report.text.metrics.findings import finding_blocks
+from tndpq.report.text.slices import slice_blocks
 from tndpq.text import counted
 
 _GROUPS_WITH_INTERVALS = 6
@@ -21,7 +22,8 @@ def metrics_blocks(result: Metrics) -> Iterator[Block]:
     """Sentences and tables. An empty sentence parts the sections."""
     against = f" against {result.outcome}" if result.outcome else ""
     given = f", given {', '.join(result.given)}" if result.given else ""
-    lead = f"Target {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
+    role = "Scores in" if result.score and result.score.alone else "Target"
+    lead = f"{role} {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
     yield f"{lead}. {result.basis.rows_in_words}."
     if result.basis.where:
         yield f"Filters: {'; '.join(result.basis.where)}."
@@ -35,6 +37,8 @@ def metrics_blocks(result: Metrics) -> Iterator[Block]:
 def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
     score = result.score
     yield finding_blocks(result)
+    if result.by and result.slices and result.slices_summary:
+        yield iter([*slice_blocks(result.by, result.slices, result.given), result.slices_summary])
     if result.positive:
         yield _rates(result)
     yield _conflicts(result.singles[0])  # Of the first variable alone, so that the output stays short.
@@ -45,17 +49,20 @@ def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
     if result.impact:
         yield parts.impact_blocks(result.impact, f"with {result.favourable}", result.given)
     if score and score.impact:
-        what = f"with {score.name} above its median of {significant(score.median, 6)}"
-        yield parts.impact_blocks(score.impact, f"{what} (as if higher were better)", result.given)
+        what = f"with {score.name} {score.side} its median of {significant(score.median, 6)}"
+        what += "" if score.favourable else " (as if higher were better)"
+        yield parts.impact_blocks(score.impact, what, result.given)
     if result.disparity:
         yield parts.strata_blocks(result)
-    if not result.positive or result.reference:
+    if not (result.positive or (score and score.alone)) or result.reference:
         yield parts.distribution_blocks(result)
     if result.of_distributions:
         yield parts.distance_blocks(result, MOST_ROWS)
     elif not (result.outcome or score or result.favourable or result.given):
         yield parts.distance_blocks(result, 3)
     yield _basis(result)
+    if result.required:
+        yield iter([VerdictLine(f"{result.required.verdict.upper():{MARGIN}}{result.required.summary}")])
 
 
 def _rates(result: Metrics) -> Iterator[Block]:

@@ -1,0 +1,88 @@
+"""The findings of `verify` in each slice."""
+
+from collections.abc import Sequence
+
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.caveats import narrowings
+from tndpq.audit.findings import finding_of, mark_gerrymandering
+from tndpq.audit.headlines import leading, overall_caveats
+from tndpq.audit.kinds import KINDS
+from tndpq.audit.request import Request
+from tndpq.audit.results import SlicedFindings, SubsetFinding
+from tndpq.audit.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
+from tndpq.kernel.context import Context
+from tndpq.kernel.values import Value
+from tndpq.progress import working
+from tndpq.prover.contrasts import telling_values
+from tndpq.prover.decision import Decision, Verdict
+
+
+def sliced_findings(auditor: Auditor, request: Request, slicing: Slicing) -> list[SlicedFindings]:
+    found = {}
+    with working("Auditing the slices", len(slicing.values)) as task:
+        for value in slicing.values:
+            found[value] = _findings(auditor, request, slicing, value)
+            task.done += 1
+    speakers = {value: leading(findings) for value, findings in found.items()}
+    counted = _counted_value(auditor, request, leading([*speakers.values()]))
+    event, of = Context.of([request.target], [counted]), f"{request.target} is {counted}"
+    subsets = list(dict.fromkeys(each.protected for each in request.questions()))
+    slices = []
+    for value, speaker in speakers.items():
+        rates = [slicing.rates(auditor, protected, event, of, value) for protected in subsets]
+        verdict = slicing.verdict(value, speaker.verdict, speaker.summary, rates, speaker.protected)
+        slices.append(SlicedFindings(**vars(verdict), findings=found[value], value=value))
+    return worst_slices_first(slices)
+
+
+def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value) -> list[SubsetFinding]:
+    asked = slicing.asked(request.questions(), value)
+    decisions = dict(zip(asked, slicing.decide(auditor, value, asked), strict=True))
+    found: list[SubsetFinding] = []
+    for question in (slicing.within(each, value) for each in request.questions()):
+        decision = decisions.get(question) or Decision(question)
+        if decision.verdict == "undecided" and (lack := slicing.lack_words(question.protected, value)):
+            found.append(finding_of(auditor, question, decision, [], f"Fairness is not shown: {lack}."))
+        else:
+            found.append(KINDS[type(question)].finding(auditor, request, question, decision, found))
+    return mark_gerrymandering(found)
+
+
+def _counted_value(auditor: Auditor, request: Request, speaker: SubsetFinding) -> Value:
+    """One value of the target for every slice: the one that the worst finding is about."""
+    values = [*telling_values(auditor.data, request.target), *auditor.data.possible(request.target)]
+    about = speaker.witness or speaker.effect or speaker.rates
+    return next((each for each in values if about and str(each) == about.value), values[0])
+
+
+def speaking_slice(verdict: Verdict, slices: Sequence[SlicedFindings]) -> SlicedFindings | None:
+    """The worst with this verdict. Of fair ones, that which is least tested, or has the lowest ratio."""
+
+    def weakness(each: SlicedFindings) -> tuple[bool, float]:
+        untested = any(found.assumption and found.assumption.untested for found in each.findings)
+        return not untested, min((found.rates.ratio for found in each.findings if found.rates), default=1)
+
+    alike = [each for each in slices if each.verdict == verdict]
+    return min(alike, key=weakness) if alike and verdict == "fair" else next(iter(alike), None)
+
+
+def slice_caveats(
+    auditor: Auditor,
+    request: Request,
+    slices: Sequence[SlicedFindings],
+    of_all_rows: tuple[Verdict, list[str]],
+    verdict: Verdict,
+) -> list[str]:
+    """The headline's caveats: those that the verdict on all rows has, with what the slices add."""
+    by, (whole, caveats) = str(request.by), of_all_rows
+    said = [slices_sentence(by, slices, whole), *caveats]
+    if speaker := speaking_slice(verdict, slices):
+        where = where_words(by, [speaker])
+        if verdict == "undecided" and speaker.lacks:
+            said.append(f"The slice {where} lacks a group.")
+        own = overall_caveats(verdict, speaker.findings)
+        said += [f"In the slice {where}: {caveat}" for caveat in own if caveat not in caveats]
+    if any(each.verdict == "fair" for each in slices):
+        narrowed = narrowings(auditor.table, [request.target], request.protected, [by])
+        said += [each for each in narrowed if each.startswith(f"{by} is given")]
+    return said

@@ -1,0 +1,57 @@
+"""Whether slices follow one another, so that a trend can be drawn. Nothing ambiguous is ordered."""
+
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+
+from tndpq.kernel.values import Value
+from tndpq.text import value_order
+
+Place = tuple[Decimal | int | str, ...]
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_DATE = re.compile(r"([0-9]{4})[-/]([0-9]{1,2})(?:[-/]([0-9]{1,2})(?:[t ]([0-9].*))?)?")
+_MONTH = re.compile(r"(?:([0-9]{4})[ /-])?([a-z]{3,9})\.?(?:,?[ /-]([0-9]{4}))?")
+_PERIOD = re.compile(r"(?:([0-9]{4})[ -]?)?([qwh])([0-9]{1,2})(?:[ -]([0-9]{4}))?")
+
+
+def _text(value: Value) -> str:
+    return value.spelling.casefold()
+
+
+def _number(value: Value) -> Place | None:
+    """Also a bin, and a code such as 07."""
+    if (place := value_order(value))[0] == 0:
+        return place
+    return (0, Decimal(value.spelling), "") if re.fullmatch("[0-9]+", value.spelling) else None
+
+
+def _date(value: Value) -> Place | None:
+    found = _DATE.fullmatch(_text(value))
+    return (int(found[1]), int(found[2]), int(found[3] or 0), found[4] or "") if found else None
+
+
+def _month(value: Value) -> Place | None:
+    if not (found := _MONTH.fullmatch(_text(value))):
+        return None
+    months = [at for at, name in enumerate(_MONTHS) if found[2] in (name, name[:3], name[:4])]
+    return (int(found[1] or found[3] or 0), months[0]) if months else None
+
+
+def _period(value: Value) -> Place | None:
+    """A quarter, a week or a half."""
+    found = _PERIOD.fullmatch(_text(value))
+    return (int(found[1] or found[4] or 0), found[2], int(found[3])) if found else None
+
+
+def in_sequence(values: Sequence[Value]) -> list[Value] | None:
+    """The known values from first to last, if all are numbers, ISO dates, months or quarters."""
+    known = [value for value in values if value]
+    readers: tuple[Callable[[Value], Place | None], ...] = (_number, _date, _month, _period)
+    for read in readers:
+        places = {value: place for value in known if (place := read(value))}
+        if known and len(places) == len(known):
+            return sorted(known, key=places.__getitem__)
+    return None

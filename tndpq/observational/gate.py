@@ -1,0 +1,71 @@
+"""`--require`: one verdict on the criteria that a build must meet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tndpq.errors import TndpqError
+from tndpq.observational.cited import starkness
+from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
+from tndpq.text import listing, nearest
+
+_NEEDS = {
+    **dict.fromkeys(("separation", "sufficiency", "predictive_parity"), "--target and --outcome"),
+    **dict.fromkeys(("equal_fpr", "equal_fnr"), "--target and --outcome"),
+    **dict.fromkeys(("score_separation", "score_sufficiency"), "--score and --outcome"),
+    "score_independence": "--score",
+    "independence": "--target",
+    "impact_ratio": "--favourable",
+}
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The worst verdict of the required `criteria`, for any subset of the variables and in any slice."""
+
+    criteria: tuple[str, ...]
+    verdict: str
+    summary: str
+
+
+def criterion_names(names: Sequence[str]) -> tuple[str, ...]:
+    """As `criteria[].name` spells them. `Equal FPR` and `equal-fpr` will do."""
+    if not names:
+        raise TndpqError("usage", "--require names no criterion", "give one or more, such as independence")
+    return tuple(dict.fromkeys(re.sub(r"[\s-]+", "_", name.casefold()) for name in names))
+
+
+def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
+    """A criterion that was never asked must not pass."""
+    for name in (name for name in required if name not in computed):
+        advice = f"this run decides {listing(computed, 20)}"
+        if f"banded_{name}" in computed:
+            advice = f"the score is compared in bands, which says less; require banded_{name}"
+        elif name in _NEEDS:
+            advice = f"it needs {_NEEDS[name]}; {advice}"
+        elif close := nearest(name, [*computed, *_NEEDS]):
+            advice = f"did you mean `{close}`? {advice}"
+        raise TndpqError("usage", f"--require names `{name}`, which this run does not decide", advice)
+
+
+def worst_of(criteria: Sequence[Decided]) -> Decided:
+    """The firmest of those with the worst verdict."""
+    return min(criteria, key=lambda each: (WORST_FIRST.index(each.ruling.verdict), bool(each.only_unknown)))
+
+
+def gate(required: tuple[str, ...], criteria: Sequence[Decided], of_slices: str | None) -> Gate:
+    """`criteria` are the required ones, of all rows and of each slice."""
+    verdict = worst_of(criteria).ruling.verdict
+    alike = [each for each in criteria if each.ruling.verdict == verdict]
+    titles = list(dict.fromkeys(each.title for each in alike))
+    whom = listing(list(dict.fromkeys(" × ".join(each.protected) for each in alike)), 4)
+    verbs = {"fails": ("fails", "fail"), "undecided": ("is undecided", "are undecided")}
+    verb = verbs.get(verdict, ("holds", "hold"))[len(titles) > 1]
+    said = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
+    if verdict == "fails":  # One failure is enough, so the firmest speaks.
+        said += worst_of(alike).caveats
+    elif verdict == "holds":
+        said += [caveat for each in alike for caveat in each.caveats]
+        if within := [each.cited for each in alike if each.tolerated and each.cited]:
+            said += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
+    return Gate(required, verdict, " ".join(dict.fromkeys(said)))

@@ -1,0 +1,35 @@
+"""The slices of `verify` or `metrics`, for a terminal or a notebook."""
+
+from collections.abc import Iterator, Sequence
+
+from tndpq.audit.slices.results import SliceVerdict
+from tndpq.audit.slices.slicing import where_words
+from tndpq.numerals import proportions_apart, rough_amount
+from tndpq.report.sentences import crossed
+from tndpq.report.text.metrics.blocks import MOST_ROWS, Block, TextTable, more
+from tndpq.text import listing
+
+_EXPLAINED = 3
+
+
+def slice_blocks(by: str, slices: Sequence[SliceVerdict], given: Sequence[str]) -> Iterator[Block]:
+    several = len(slices[0].rates) > 1
+    ignoring = f", ignoring {listing(given)}" if given else ""
+    yield f"By {by}, the worst first. The rates are of how often {slices[0].speaking.of}{ignoring}."
+    rows = [["", by, *["by"] * several, "highest", "lowest", "ratio", "rows"]]
+    for each in slices[:MOST_ROWS]:
+        subset = [crossed(each.speaking.protected)] * several
+        rows.append([each.verdict.upper(), each.label, *subset, *_rates(each), rough_amount(each.rows)])
+    yield TextTable(rows, left=4 + several)
+    yield from more(len(slices) - MOST_ROWS, "slice with no worse verdict", "slices with no worse verdict")
+    telling = [each for each in slices if each.verdict in ("unfair", "fails") or each.lacks]
+    for each in (telling or [each for each in slices[:1] if each.verdict == "undecided"])[:_EXPLAINED]:
+        yield f"In the slice {where_words(by, [each])}: {each.summary}"
+
+
+def _rates(found: SliceVerdict) -> list[str]:
+    if not (ends := found.speaking.ends):
+        return ["-", "-", "-"]
+    shares = proportions_apart(*(each.rate for each in ends))
+    ratio = "-" if found.ratio is None else proportions_apart(found.ratio, 0.8, 1)[0]
+    return [*(f"{share} ({each.label})" for share, each in zip(shares, ends, strict=True)), ratio]
