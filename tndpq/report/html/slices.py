@@ -19,9 +19,7 @@ _BAD = ("unfair", "fails")
 
 
 def section(by: str, slices: Sequence[SliceVerdict], given: Sequence[str], alpha: float) -> Section:
-    said = [
-        "Each slice has its own verdict. Each allows for the number of slices, since among many some stand out by luck."
-    ]
+    said = ["Each slice's verdict allows for the number of slices, since among many some stand out by luck."]
     if given:
         said.append(f"The verdicts compare people alike in {listing(given)}. The rates are of whole groups.")
     telling = [each for each in slices if each.verdict in _BAD or each.lacks][:_CARDS]
