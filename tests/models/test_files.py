@@ -2,6 +2,7 @@ import hashlib
 import pickle
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -13,11 +14,11 @@ from skl2onnx import to_onnx
 from skl2onnx.common.data_types import FloatTensorType
 from sklearn.ensemble import (
     GradientBoostingClassifier,
-    HistGradientBoostingClassifier,
     RandomForestClassifier,
 )
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
@@ -186,7 +187,8 @@ def test_a_skops_file_of_trees_is_read_unless_a_node_points_outside(model, peopl
 
 def test_other_types_need_the_trust_that_the_error_spells_out(people, saved):
     rows = numbers(people)
-    path = saved(skops.io.dumps(HistGradientBoostingClassifier(max_iter=3).fit(rows, rows["sex"])))
+    model = make_pipeline(FunctionTransformer(partial(np.multiply, 2)), LogisticRegression())
+    path = saved(skops.io.dumps(model.fit(rows, rows["sex"])))
     with pytest.raises(tndpq.TndpqError, match="--trust") as refusal:
         tndpq.verify(rows, model=path, target="hired", protected="sex")
     trust = str(refusal.value).split("--trust ")[1]

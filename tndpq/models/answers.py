@@ -38,7 +38,7 @@ class Model:
     """
 
     name: str
-    kind: Literal["skops", "onnx", "estimator", "function"]
+    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "estimator", "function"]
     ask: Callable[[Any], Reply]
     names: tuple[str, ...] | None = None
     width: int | None = None
@@ -46,6 +46,8 @@ class Model:
     encoded: frozenset[str] = frozenset()
     categories: frozenset[object] = frozenset()
     sha256: str | None = None
+    fitted: Any = None
+    """The estimator or function itself."""
 
 
 @dataclass(frozen=True)

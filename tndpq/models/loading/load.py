@@ -1,5 +1,6 @@
 """From a file, an estimator or a function to a `Model`. Nothing is ever unpickled."""
 
+import codecs
 import hashlib
 import io
 import os
@@ -8,13 +9,17 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
 from tndpq.models.answers import Model, Reply
-from tndpq.models.loading.skops import load_skops, parts
+from tndpq.models.loading.boosters import Boosting, load_booster
+from tndpq.models.loading.lightgbm import is_lightgbm
+from tndpq.models.loading.skops import load_skops
+from tndpq.models.loading.structure import is_plain, library_of, parts, stages
+from tndpq.models.loading.xgboost import is_xgboost
 
 # Pickle's own marks, then those of the formats that joblib compresses one with.
 _PICKLES = (b"\x80", b"ZF", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00\x00", b"\x04\x22\x4d\x18")
@@ -31,10 +36,10 @@ def load_model(given: Any, trust: Sequence[str] = ()) -> Model:
     if isinstance(given, type):
         raise TndpqError("model", f"`{given.__name__}` is a class, not a model", "give a fitted instance")
     if _is_estimator(given):
-        return _estimator(given)
+        return replace(_estimator(given), fitted=given)
     if callable(given):
-        return _function(given)
-    advice = "give a fitted estimator, a function of a frame, or the path of a skops or ONNX file"
+        return replace(_function(given), fitted=given)
+    advice = "give a fitted estimator, a function of a frame, or the path of a model's file"
     raise TndpqError("model", f"an object of type `{type(given).__name__}` is not a model", advice)
 
 
@@ -55,9 +60,21 @@ def _from_file(path: Path, trust: Sequence[str]) -> Model:
 
         model = onnx_model(path, content)
     else:
-        advice = "save the model with `skops.io.dump`, or export it to ONNX"
-        raise TndpqError("model", f"`{path}` is neither a skops file nor an ONNX file", advice)
+        model = _booster(path, content.removeprefix(codecs.BOM_UTF8).lstrip())
     return replace(model, name=str(path), sha256=hashlib.sha256(content).hexdigest())
+
+
+def _booster(path: Path, content: bytes) -> Model:
+    if not is_xgboost(content) and not is_lightgbm(content):
+        message = f"`{path}` is neither a skops nor an ONNX file, nor one that XGBoost or LightGBM loads"
+        advice = (
+            "save the model with `skops.io.dump`, export it to ONNX, or use a booster's `save_model` "
+            "(for XGBoost, with a name that ends in .json or .ubj); `dump_model` leaves too much out"
+        )
+        raise TndpqError("model", message, advice)
+    library: Literal["xgboost", "lightgbm"] = "xgboost" if is_xgboost(content) else "lightgbm"
+    loaded = load_booster(path, content, library)
+    return replace(_estimator(loaded), kind=library, fitted=loaded)
 
 
 def _too_large(path: Path) -> TndpqError:
@@ -90,7 +107,7 @@ def _skops(path: Path, content: bytes, trust: Sequence[str]) -> Model:
     if isinstance(loaded, type) or not _is_estimator(loaded):
         message = f"`{path}` holds a `{type(loaded).__name__}`, which cannot predict"
         raise TndpqError("model", message, "save the fitted estimator or pipeline itself")
-    return replace(_estimator(loaded), kind="skops")
+    return replace(_estimator(loaded), kind="skops", fitted=loaded)
 
 
 def _is_estimator(given: Any) -> bool:
@@ -106,11 +123,17 @@ def _estimator(estimator: Any) -> Model:
     names = _names(estimator)
     width = None if names else getattr(estimator, "n_features_in_", None)
     regressor = any(kind.__name__ == "RegressorMixin" for kind in type(_end(estimator, -1)).__mro__)
+    boosting = _boosting(estimator)
 
     def ask(frame: Any) -> Reply:
         def run(method: str) -> Any:  # A step may change its rows in place, so each call gets its own.
-            return getattr(estimator, method)(frame.to_numpy(copy=True) if width else frame.copy())
+            if boosting and boosting.by_itself:
+                return boosting.call(method, frame.copy())
+            rows = frame.to_numpy(copy=True) if width else frame.copy()
+            return boosting.call(method, rows) if boosting else getattr(estimator, method)(rows)
 
+        if boosting and boosting.bare:
+            return boosting.reply(run("predict"))
         if not hasattr(estimator, "predict_proba"):
             return Reply(run("predict"), numbers=regressor)
         labels = run("predict") if hasattr(estimator, "predict") else None
@@ -118,7 +141,12 @@ def _estimator(estimator: Any) -> Model:
 
     name = type(estimator).__name__
     dropped, encoded = _routes(estimator, names or ())
-    return Model(name, "estimator", ask, names, width, dropped, encoded, _categories(estimator))
+    model = Model(name, "estimator", ask, names, width, dropped, encoded, _categories(estimator))
+    return boosting.described(model) if boosting else model
+
+
+def _boosting(estimator: Any) -> Boosting | None:
+    return Boosting(estimator) if library_of(stages(estimator)[1]) else None
 
 
 def _function(function: Any) -> Model:
@@ -126,19 +154,19 @@ def _function(function: Any) -> Model:
     name = getattr(function, "__name__", type(function).__name__)
     classes = getattr(owner, "classes_", None) if name == "predict_proba" else None
     model = Model(name, "function", lambda frame: Reply(function(frame), None, classes), _names(owner))
+    if name in ("predict", "predict_proba") and library_of(owner) and getattr(owner, name, None) == function:
+        boosting = Boosting(owner)
+        return boosting.described(
+            replace(model, ask=lambda frame: Reply(boosting.call(name, frame), None, classes))
+        )
     if model.names and name in ("predict", "predict_proba", "decision_function"):
         return replace(model, encoded=_routes(owner, model.names)[1], categories=_categories(owner))
     return model
 
 
-def _is_plain(estimator: Any, kind: str) -> bool:
-    """Whether this is scikit-learn's own class. A subclass might do anything."""
-    return type(estimator).__name__ == kind and type(estimator).__module__.startswith("sklearn.")
-
-
 def _end(estimator: Any, place: int) -> Any:
     """A pipeline's first or last step."""
-    while _is_plain(estimator, "Pipeline") and estimator.steps:
+    while is_plain(estimator, "Pipeline") and estimator.steps:
         estimator = estimator.steps[place][1]
     return estimator
 
@@ -146,7 +174,7 @@ def _end(estimator: Any, place: int) -> Any:
 def _routes(estimator: Any, names: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
     """The columns that a pipeline's first step passes to no later one, and those that it encodes."""
     first = _end(estimator, 0)
-    if not _is_plain(first, "ColumnTransformer") or not names:
+    if not is_plain(first, "ColumnTransformer") or not names:
         return frozenset(), frozenset(names if hasattr(first, "categories_") else ())
     import pandas
     from sklearn.utils import _safe_indexing  # Documented, for all its underscore.

@@ -1,23 +1,41 @@
 """Reading a skops file, with no type that could run its author's code."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.models.answers import reason
+from tndpq.models.loading.shapes import DamagedModel, require, require_tree
+from tndpq.models.loading.structure import is_plain, parts
 from tndpq.text import name_listing
 
-_TREE = "sklearn.tree._tree.Tree"
-# Common in fitted pipelines, and mere holders of settings. A tree's indices are checked below.
+_PARTIAL = "functools.partial"
+# Common in fitted pipelines, and mere holders of settings. Trees and partials are checked below.
 _ALSO_TRUSTED = (
-    _TREE,
+    _PARTIAL,
     "numpy.dtype",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.compose._column_transformer.make_column_selector",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.metrics._scorer._MultimetricScorer",
+    "sklearn.metrics._scorer._PassthroughScorer",
+    "sklearn.metrics._scorer._Scorer",
     "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
     "sklearn.neural_network._stochastic_optimizers.SGDOptimizer",
+    "sklearn.tree._tree.Tree",
+    "sklearn.utils.validation.check_array",
+)
+# What a search or a selector keeps from its fitting: how it split the rows, and how it scored them.
+_FROM_FITTING = re.compile(
+    r"sklearn\.model_selection\._split\.[A-Z]\w*(Fold|Split|Out)"
+    r"|sklearn\.metrics\._(classification|ranking|regression)\.[a-z]\w*_(score|error|loss|deviance|corrcoef)"
+    r"|sklearn\.feature_selection\._(univariate_selection|mutual_info)\.(chi2|\w+_classif|\w+_regression)"
 )
 
 
@@ -30,7 +48,15 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
     try:
         unusual = skops.io.get_untrusted_types(data=content)
         untrusted = [name for name in unusual if name not in (*_ALSO_TRUSTED, *trust)]
+        untrusted = [name for name in untrusted if not _FROM_FITTING.fullmatch(name)]
         loaded = None if untrusted else skops.io.loads(content, trusted=unusual)
+        for part in parts(loaded):
+            _require_sound(part)
+            if type(part) is partial and _PARTIAL not in trust and not _checks_an_array(part):
+                untrusted = [_PARTIAL]
+    except DamagedModel as problem:
+        advice = "the file is damaged; save the model again"
+        raise TndpqError("model", f"`{path}` holds {problem}", advice) from None
     except Exception as problem:
         advice = "save it again with the versions of skops and scikit-learn that are installed here"
         raise TndpqError("model", f"cannot load the skops file `{path}`: {reason(problem)}", advice) from None
@@ -38,38 +64,50 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
         message = f"`{path}` holds types that skops does not trust: {name_listing(untrusted)}"
         advice = "export the model to ONNX; or, if you trust the file's author, add --trust "
         raise TndpqError("model", message, advice + ",".join(untrusted))
-    for part in parts(loaded):
-        if f"{type(part).__module__}.{type(part).__name__}" == _TREE and not _well_formed(part):
-            message = f"`{path}` holds a tree whose nodes point outside it"
-            raise TndpqError("model", message, "the file is damaged; save the model again")
     return loaded
 
 
-def parts(estimator: Any) -> Iterator[Any]:
-    """The estimator, and every object that it holds."""
-    seen, waiting = dict[int, Any](), [estimator]
-    while waiting:
-        if id(part := waiting.pop()) in seen or isinstance(part, type):
-            continue
-        seen[id(part)] = part
-        yield part
-        if isinstance(part, list | tuple | set):
-            waiting += part
-        elif isinstance(part, dict):
-            waiting += part.values()
-        elif hasattr(part, "flat") and getattr(part, "dtype", None) == "object":
-            waiting += part.flat
-        elif type(part).__module__.startswith("sklearn.") or hasattr(part, "get_params"):
-            waiting += getattr(part, "__dict__", {}).values()
+def _checks_an_array(call: partial[Any]) -> bool:
+    """The histogram booster keeps one such."""
+    from sklearn.utils import check_array
+
+    return call.func is check_array and not call.args
 
 
-def _well_formed(tree: Any) -> bool:
-    """scikit-learn follows a tree's indices without checking them."""
-    import numpy
+def _require_sound(part: Any) -> None:
+    """A tree is held to the width that its owner checks rows against."""
+    own = getattr(part, "__dict__", {}) if type(part).__module__.startswith("sklearn.") else {}
+    if is_plain(part, "Tree"):
+        _require_sound_tree(part, part.n_features)
+    elif is_plain(part, "TreePredictor"):
+        _require_sound_predictor(part, np.inf, None)
+    elif is_plain(own.get("tree_"), "Tree"):
+        _require_sound_tree(part.tree_, part.n_features_in_)
+    elif is_plain(part, "GradientBoostingClassifier", "GradientBoostingRegressor") and "estimators_" in own:
+        require(part.estimators_.shape[1] == part.n_trees_per_iteration_, "a class that lacks its trees")
+        for member in part.estimators_.flat:
+            _require_sound_tree(member.tree_, part.estimators_[0, 0].n_features_in_)
+    elif "_predictors" in own:
+        width, encoder = part.n_features_in_, part._preprocessor
+        if encoder is not None:
+            width = min(width, sum(map(len, encoder._transformer_to_input_indices.values())))
+        for predictor in (each for iteration in part._predictors for each in iteration):
+            _require_sound_predictor(predictor, width, part._bin_mapper.is_categorical_)
 
-    if not 0 < tree.node_count <= tree.capacity:
-        return False
-    (inner,) = numpy.nonzero(tree.children_left != -1)
-    children, features = numpy.stack([tree.children_left, tree.children_right])[:, inner], tree.feature[inner]
-    onward = (inner < children) & (children < tree.node_count)
-    return bool(onward.all() and ((features >= 0) & (features < tree.n_features)).all())
+
+def _require_sound_tree(tree: Any, width: int) -> None:
+    require(0 < tree.node_count <= tree.capacity, "a tree whose nodes point outside it")
+    inner = tree.children_left != -1
+    children = np.stack([tree.children_left[inner], tree.children_right[inner]])
+    require_tree(children, tree.feature[inner], tree.node_count, width)
+
+
+def _require_sound_predictor(predictor: Any, width: Any, categorical: Any) -> None:
+    splits = predictor.nodes[predictor.nodes["is_leaf"] == 0]
+    require_tree(
+        np.stack([splits["left"], splits["right"]]), splits["feature_idx"], len(predictor.nodes), width
+    )
+    listed, sets = splits[splits["is_categorical"] != 0], predictor.raw_left_cat_bitsets
+    fitting = sets.shape[1:] == (8,) and (listed["bitset_idx"] < len(sets)).all()
+    known = categorical is None or categorical[listed["feature_idx"]].all()
+    require(not len(listed) or (fitting and known), "a split with no categories")

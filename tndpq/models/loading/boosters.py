@@ -1,0 +1,136 @@
+"""XGBoost and LightGBM as a `Model`: their own files, their Boosters and their estimators."""
+
+import importlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas
+from scipy.special import softmax
+
+from tndpq.errors import TndpqError
+from tndpq.models.answers import Model, Reply, reason
+from tndpq.models.loading.categories import restored
+from tndpq.models.loading.lightgbm import LightgbmParts, lightgbm_parts, lightgbm_text, parse_lightgbm
+from tndpq.models.loading.shapes import DamagedModel
+from tndpq.models.loading.structure import library_of, stages
+from tndpq.models.loading.xgboost import XgboostParts, parse_xgboost, xgboost_parts
+from tndpq.text import name_listing
+
+_TITLES = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
+_PACKAGES = {"xgboost": "xgboost-cpu (or xgboost)", "lightgbm": "lightgbm"}
+
+
+def load_booster(path: Path, content: bytes, library: str) -> Any:
+    """The file is checked before its library is handed it."""
+    try:
+        module = importlib.import_module(library)
+    except ImportError:
+        message = f"`{path}` is a model of {_TITLES[library]}, which is not installed"
+        raise TndpqError("missing-extra", message, f"pip install {_PACKAGES[library]}") from None
+    try:
+        if library == "lightgbm":
+            parse_lightgbm(text := lightgbm_text(content))
+            return module.Booster(model_str=text)
+        # An estimator stops at its best iteration, and a Booster does not, so each is loaded as it was saved.
+        kind = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
+        loaded = getattr(module, kind.get(parse_xgboost(content).wrapper or "", "Booster"))()
+        loaded.load_model(bytearray(content))
+        return loaded
+    except DamagedModel as problem:
+        raise TndpqError("model", f"`{path}` holds {problem}", "the file is damaged; save it again") from None
+    except Exception as problem:
+        message = f"cannot load `{path}` as a model of {_TITLES[library]}: {reason(problem)}"
+        raise TndpqError("model", message, "save it again with `save_model`") from None
+
+
+class Boosting:
+    """A model that ends in a booster. That is handed its columns by name, and its categories as fitted."""
+
+    def __init__(self, estimator: Any) -> None:
+        self._transformers, self._last = stages(estimator)
+        self.by_itself = not self._transformers
+        self.bare = not hasattr(self._last, "get_params")
+        read = xgboost_parts if library_of(self._last) == "xgboost" else lightgbm_parts
+        try:
+            self._parts: XgboostParts | LightgbmParts = read(self._last)
+        except DamagedModel as problem:
+            raise TndpqError("model", f"the model holds {problem}", "it is damaged; fit it again") from None
+        except Exception as problem:
+            if any(kind.__name__ == "NotFittedError" for kind in type(problem).__mro__):
+                raise TndpqError("model", "the model is not fitted", "call its `fit` first") from problem
+            raise TndpqError("model", f"the model cannot be read: {reason(problem)}") from problem
+
+    def described(self, model: Model) -> Model:
+        """With what the booster itself knows of its inputs, if they reach it as they are."""
+        parts = self._parts
+        if self._transformers:
+            known = frozenset(each for own in parts.categories.values() for each in own)
+            return replace(model, categories=model.categories | known)
+        return replace(
+            model,
+            names=parts.names,
+            width=None if parts.names else parts.width,
+            encoded=frozenset(parts.names[place] for place in parts.categories)
+            if parts.names
+            else frozenset(),
+            categories=frozenset(each for own in parts.categories.values() for each in own),
+        )
+
+    def call(self, method: str, rows: Any) -> Any:
+        for transformer in self._transformers:
+            rows = transformer.transform(rows)
+        if self.bare and isinstance(self._parts, XgboostParts):
+            return self._xgboost(self._typed(rows))
+        return getattr(self._last, method)(self._typed(rows))
+
+    def reply(self, output: Any) -> Reply:
+        """From a bare Booster's `predict`, which gives probabilities or numbers."""
+        classes = self._parts.classes
+        if not classes:
+            return Reply(output, numbers=True)
+        chances = np.column_stack([1 - output, output]) if output.ndim == 1 else output
+        return Reply(chances, chances.argmax(axis=1), classes)
+
+    def _xgboost(self, rows: Any) -> Any:
+        parts, module = self._parts, importlib.import_module("xgboost")
+        assert isinstance(parts, XgboostParts)
+        kinds = None if isinstance(rows, pandas.DataFrame) else self._last.feature_types
+        matrix = module.DMatrix(rows, feature_types=kinds, enable_categorical=True)
+        if parts.objective == "multi:softmax":
+            return softmax(self._last.predict(matrix, output_margin=True), axis=1)
+        return self._last.predict(matrix)
+
+    def _typed(self, rows: Any) -> Any:
+        parts = self._parts
+        if not isinstance(rows, pandas.DataFrame):
+            return rows.astype(float) if getattr(rows, "dtype", None) == "object" else rows
+        if parts.names and not self._transformers:
+            rows = _by_name(rows, parts.names)
+        if not parts.names and not parts.categories and not parts.lost:
+            return restored(rows, {}).to_numpy(float, na_value=np.nan)
+        if not parts.lost:
+            return restored(rows, parts.categories)
+        typed = [place for place, kind in enumerate(rows.dtypes) if kind == "category"]
+        if isinstance(parts, XgboostParts):
+            if set(typed).issuperset(parts.listed):
+                return rows
+        else:
+            for places in (
+                typed,
+                [place for place, kind in enumerate(rows.dtypes) if kind.kind not in "fiu"],
+            ):
+                if len(places) == len(parts.frame_categories):
+                    return restored(rows, dict(zip(places, parts.frame_categories, strict=True)))
+        advice = "in Python, pass a frame with the category types that it was fitted on"
+        raise TndpqError("model", f"the model cannot be handed its categories: {parts.lost}", advice)
+
+
+def _by_name(frame: Any, names: tuple[str, ...]) -> Any:
+    """LightGBM would take the columns as they come. It writes a space in a name as `_`."""
+    places = {str(column).replace(" ", "_"): place for place, column in enumerate(frame.columns)}
+    places |= {str(column): place for place, column in enumerate(frame.columns)}
+    if absent := [name for name in names if name not in places]:
+        raise TndpqError("model", f"the model reads {name_listing(absent)}, which it was not handed")
+    return frame.iloc[:, [places[name] for name in names]].set_axis(names, axis=1)

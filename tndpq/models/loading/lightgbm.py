@@ -1,0 +1,163 @@
+"""LightGBM's models, from their own text."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from tndpq.models.loading.shapes import require, require_tree
+
+
+@dataclass(frozen=True)
+class LightgbmTree:
+    """Arrays by split, and `values` by leaf. A child below 0 is the leaf of its complement."""
+
+    left: Any
+    right: Any
+    feature: Any
+    threshold: Any
+    decision: Any
+    values: Any
+    sets: Mapping[int, frozenset[int]]
+    linear: bool
+
+
+@dataclass(frozen=True)
+class LightgbmParts:
+    """`codes` are those seen in each column that it splits as a category.
+
+    `frame_categories` are those of the frame that it was fitted on. `categories` are the same by column,
+    unless `lost` says why not.
+    """
+
+    names: tuple[str, ...] | None
+    width: int
+    objective: Sequence[str]
+    groups: int
+    averaged: bool
+    trees: Sequence[LightgbmTree]
+    codes: Mapping[int, Sequence[int]]
+    frame_categories: Sequence[Sequence[Any]]
+    categories: Mapping[int, Sequence[Any]]
+    lost: str | None
+
+    @property
+    def classes(self) -> list[int]:
+        """Those of a bare Booster."""
+        if self.objective[0] in ("multiclass", "multiclassova"):
+            return list(range(self.groups))
+        return [0, 1] if self.objective[0] == "binary" else []
+
+
+def is_lightgbm(content: bytes) -> bool:
+    return re.match(rb"tree\r?\nversion=", content) is not None
+
+
+def lightgbm_text(content: bytes) -> str:
+    """Given the sizes of its trees, LightGBM reads them in threads, where any complaint ends the process."""
+    return re.sub(r"(?m)^tree_sizes=.*\n", "", content.decode().replace("\r\n", "\n"))
+
+
+def lightgbm_parts(estimator: Any) -> LightgbmParts:
+    """The text holds the trees up to the best iteration, which are those that it predicts with."""
+    return parse_lightgbm(getattr(estimator, "booster_", estimator).model_to_string())
+
+
+def _fields(block: str) -> dict[str, str]:
+    return {key: value for key, _, value in (line.partition("=") for line in block.split("\n"))}
+
+
+def parse_lightgbm(text: str) -> LightgbmParts:
+    body, end, rest = text.partition("\nend of trees\n")
+    require(end, "no end to its trees")
+    top, *blocks = map(_fields, body.split("\nTree="))
+    names, seen = tuple(top["feature_names"].split(" ")), top["feature_infos"].split(" ")
+    width, groups = int(top["max_feature_idx"]) + 1, int(top["num_tree_per_iteration"])
+    require(len(names) == len(seen) == width, "names that do not match its columns")
+    require(0 < groups == int(top["num_class"]) and not len(blocks) % groups, "a class that lacks its trees")
+    objective = top.get("objective", "custom").split(" ")
+    stated = [int(each[10:]) for each in objective if each.startswith("num_class:")]
+    require(stated in ([], [groups]), "a class that lacks its trees")
+    codes = {
+        place: [code for code in map(int, each.split(":")) if code >= 0]
+        for place, each in enumerate(seen)
+        if each != "none" and not each.startswith("[")
+    }
+    stored = re.search(r"(?m)^pandas_categorical:(.*)$", rest)
+    require(
+        stored or "\nparameters:" not in rest or "\nend of parameters" in rest, "no end to its parameters"
+    )
+    lists = (json.loads(stored[1]) if stored else None) or []
+    declared = re.search(r"(?m)^\[categorical_feature: ([0-9,]+)\]$", rest)
+    places = _places(lists, seen, {*codes, *map(int, declared[1].split(",") if declared else ())})
+    return LightgbmParts(
+        names=None if names == tuple(f"Column_{place}" for place in range(width)) else names,
+        width=width,
+        objective=objective,
+        groups=groups,
+        averaged="average_output" in top,
+        trees=[_tree(block, width) for block in blocks],
+        codes=codes,
+        frame_categories=lists,
+        categories={} if places is None else dict(zip(places, lists, strict=True)),
+        lost="it lists categories, and does not say which columns they are of" if places is None else None,
+    )
+
+
+def _tree(block: Mapping[str, str], width: int) -> LightgbmTree:
+    def numbers(key: str, kind: type = np.int64) -> Any:
+        return np.array(block.get(key, "").split(), kind)
+
+    left, right, feature = map(numbers, ("left_child", "right_child", "split_feature"))
+    threshold, decision, values = (
+        numbers("threshold", float),
+        numbers("decision_type"),
+        numbers("leaf_value", float),
+    )
+    splits = int(block["num_leaves"]) - 1
+    lengths = {len(values) - 1, *map(len, (left, right, feature, threshold, decision))}
+    require(lengths == {splits} and splits >= 0, "a tree whose lists differ in length")
+    children = np.stack([left, right])
+    require((children < splits).all(), "a tree whose nodes point outside it")
+    require_tree(np.where(children < 0, splits + ~children, children), feature, 2 * splits + 1, width)
+    read = numbers("leaf_features")
+    require(((read >= 0) & (read < width)).all(), "a tree that reads a column which is not there")
+    require(((decision >= 0) & (decision < 12)).all(), "a split of no known kind")
+    bounds, words = numbers("cat_boundaries").tolist() or [0], numbers("cat_threshold").astype("<u4")
+    whole = bounds == sorted(bounds) and bounds[0] == 0 and bounds[-1] == len(words)
+    require(whole and len(bounds) == int(block["num_cat"]) + 1, "a split with no categories")
+    bits = [
+        np.unpackbits(words[start:end].view(np.uint8), bitorder="little") for start, end in pairwise(bounds)
+    ]
+    sets = {}
+    for node in np.flatnonzero(decision & 1).tolist():
+        require(0 <= threshold[node] < len(bits), "a split with no categories")
+        sets[node] = frozenset(np.flatnonzero(bits[int(threshold[node])]).tolist())
+    return LightgbmTree(
+        left, right, feature, threshold, decision, values, sets, block.get("is_linear") == "1"
+    )
+
+
+def _places(lists: Sequence[Sequence[Any]], seen: Sequence[str], declared: set[int]) -> list[int] | None:
+    """The column of each list of categories, if only one choice fits the values that were seen.
+
+    An ordered category is split as a number, and a column of codes has no list, so counting is not enough.
+    """
+
+    def fits(known: Sequence[Any], place: int) -> bool:
+        values = [] if seen[place] == "none" else [float(each) for each in seen[place].strip("[]").split(":")]
+        least = 0 if seen[place].startswith("[") else -1
+        return all(value.is_integer() and least <= value < len(known) for value in values)
+
+    def earliest(lists: Sequence[Sequence[Any]], columns: Iterator[int]) -> list[int]:
+        return [next((place for place in columns if fits(known, place)), -1) for known in lists]
+
+    for columns in (sorted(declared), range(len(seen))):
+        first = earliest(lists, iter(columns))
+        if -1 not in first:
+            return first if first == earliest(lists[::-1], reversed(columns))[::-1] else None
+    return None

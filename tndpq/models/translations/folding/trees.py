@@ -1,0 +1,159 @@
+"""Trees over lanes as trees over the raw inputs. Branches that no input reaches are left out."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from tndpq import limits
+from tndpq.kernel.model.plain import CategoryInput, CategorySplit, Leaf, ModelInput, NumberSplit, PlainTree
+from tndpq.models.translations.anatomy import LaneTree
+from tndpq.models.translations.coding import Coding, decimal
+from tndpq.models.translations.folding.boundaries import (
+    Condition,
+    NumberTest,
+    Thresholds,
+    goes_left,
+    number_tests,
+)
+from tndpq.models.translations.lanes import Lane, Untranslatable
+
+_Span = tuple[float, float, bool]
+"""The numbers above one cut and up to another, and whether the input may be missing."""
+_Way = tuple[bool | None, Any]
+"""A side of the library's split, or None for that split again, and what the input can then hold."""
+_Fork = tuple[Callable[..., NumberSplit | CategorySplit], _Way, _Way]
+
+
+class TreeFolder:
+    """What a category can hold is a whole number, with a bit for each of its marks."""
+
+    def __init__(
+        self,
+        lanes: Sequence[Lane],
+        trees: Sequence[LaneTree],
+        codings: Sequence[Coding],
+        inputs: Sequence[ModelInput],
+    ) -> None:
+        self._lanes, self._codings = lanes, codings
+        self._whole = [_everything(each) for each in inputs]
+        self._thresholds = [Thresholds() for _ in inputs]
+        self._tests: dict[tuple[int, Condition], Any] = {}
+        self._pivots: dict[int, float] = {}
+        self._leaf = cache(lambda value: Leaf(decimal(value)))
+        self._listed = cache(self._texts)
+        self._room = limits.MODEL_NODES
+        if sum(len(tree.left) for tree in trees) > self._room:
+            raise _too_large()
+        conditions: dict[int, dict[Condition, None]] = defaultdict(dict)
+        for tree in trees:
+            for node, left in enumerate(tree.left):
+                if left >= 0:
+                    conditions[tree.lane[node]][_condition(tree, node)] = None
+        for lane, own in conditions.items():
+            tests = self._on_input(lanes[lane], list(own))
+            self._tests.update(((lane, each), test) for each, test in zip(own, tests, strict=True))
+
+    def _on_input(self, lane: Lane, conditions: list[Condition]) -> Sequence[NumberTest | int]:
+        coding = self._codings[lane.source]
+        if coding.levels is not None:
+            values = lane(coding.cells)
+            packed = (np.packbits(goes_left(values, each), bitorder="little") for each in conditions)
+            return [int.from_bytes(each.tobytes(), "little") for each in packed]
+        tests = number_tests(lane, conditions)
+        for test in tests:
+            if (at := test.island) is not None:
+                self._thresholds[lane.source].closed(*test.cuts[at : at + 2])
+            if test.cuts and abs(test.cuts[0]) < 1e30:
+                self._pivots.setdefault(lane.source, test.cuts[0])
+        return tests
+
+    def fold(self, tree: LaneTree) -> PlainTree:
+        nodes: list[Any] = [None]
+        waiting: list[tuple[int, int, dict[int, Any]]] = [(0, 0, {})]
+        while waiting:
+            place, node, box = waiting.pop()
+            if tree.left[node] < 0:
+                nodes[place] = self._leaf(tree.value[node])
+                continue
+            source = self._lanes[tree.lane[node]].source
+            test = self._tests[tree.lane[node], _condition(tree, node)]
+            held = box.get(source, self._whole[source])
+            fork = (self._category if isinstance(test, int) else self._number)(source, test, held)
+            onward = {True: tree.left[node], False: tree.right[node], None: node}
+            if isinstance(fork, bool):
+                waiting.append((place, onward[fork], box))
+                continue
+            split, *ways = fork
+            nodes[place] = split(left=len(nodes), right=len(nodes) + 1)
+            for side, narrowed in ways:
+                waiting.append((len(nodes), onward[side], {**box, source: narrowed}))
+                nodes.append(None)
+            if len(nodes) > self._room:
+                raise _too_large()
+        self._room -= len(nodes)
+        return tuple(nodes)
+
+    def _texts(self, source: int, marks: int) -> frozenset[str]:
+        return frozenset(text for mark, text in enumerate(self._codings[source].texts) if marks >> mark & 1)
+
+    def _category(self, source: int, left: int, held: int) -> _Fork | bool:
+        if not held & left or not held & ~left:
+            return bool(held & left)
+        coding, whole = self._codings[source], self._whole[source]
+        side = (whole & left).bit_count() <= (whole & ~left).bit_count()  # The shorter list is written.
+        marks = whole & (left if side else ~left)
+        other, missing = (bool(marks >> (coding.other + extra) & 1) for extra in (0, 1))
+        split = partial(CategorySplit, coding.name, self._listed(source, marks), other, missing)
+        return split, (side, held & marks), (not side, held & ~marks)
+
+    def _number(self, source: int, test: NumberTest, held: _Span) -> _Fork | bool:
+        low, high, missing = held
+        if low >= high:
+            return test.missing
+        name, thresholds = self._codings[source].name, self._thresholds[source]
+        passed = bisect_right(test.cuts, low)
+        cuts, first = test.cuts[passed : bisect_left(test.cuts, high)], test.first ^ bool(passed % 2)
+
+        def at(cut: float, below: bool | None, above: bool | None) -> _Fork:
+            blank_left = below is None or below == test.missing
+            split = partial(NumberSplit, name, *thresholds.of(cut), blank_left)
+            spans = (low, cut, missing and blank_left), (cut, high, missing and not blank_left)
+            return split, (below, spans[0]), (above, spans[1])
+
+        if len(cuts) == 1:
+            return at(cuts[0], first, not first)
+        if not cuts:
+            if not missing or test.missing == first:
+                return first
+            # Only a missing value goes the other way. A threshold that no number here passes says so.
+            if high < inf or low > -inf:
+                return at(high, first, not first) if high < inf else at(low, not first, first)
+            return at(self._pivots.get(source, 0.0), None, None)
+        if len(cuts) == 3 and (island := test.island) is not None:
+            side, ends = first == bool(island), thresholds.closed(*cuts[island : island + 2])
+            if ends and (not missing or side == test.missing):
+                cut = thresholds.of(cuts[0 if island else 2])
+                split = partial(NumberSplit, name, *cut, side == first, as_missing=ends)
+                below, above = ((low, high, missing and side == each) for each in (first, not first))
+                return split, (first, below), (not first, above)
+        return at(cuts[len(cuts) // 2], None, None)
+
+
+def _condition(tree: LaneTree, node: int) -> Condition:
+    return tree.sets.get(node, tree.threshold[node]), bool(tree.missing_left[node])
+
+
+def _everything(known: ModelInput) -> Any:
+    if not isinstance(known, CategoryInput):
+        return -inf, inf, known.missing
+    size = len(known.values)
+    return (1 << size) - 1 | known.other << size | known.missing << size + 1
+
+
+def _too_large() -> Untranslatable:
+    return Untranslatable(f"its trees have more than the limit of {limits.MODEL_NODES:,} nodes")

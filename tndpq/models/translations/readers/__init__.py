@@ -1,0 +1,1 @@
+"""What each library's models compute, read from their fitted parts."""

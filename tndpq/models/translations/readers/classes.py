@@ -1,0 +1,42 @@
+"""Only a library's own classes are read: a subclass, or a patched instance, might do anything."""
+
+import sys
+from typing import Any
+
+from tndpq.models.loading.structure import parts
+from tndpq.models.translations.lanes import Untranslatable
+
+_LIBRARIES = ("sklearn", "xgboost", "lightgbm")
+
+
+def _is_own(kind: type) -> bool:
+    home = sys.modules.get(kind.__module__)
+    return kind.__module__.partition(".")[0] in _LIBRARIES and getattr(home, kind.__name__, None) is kind
+
+
+def class_of(part: Any) -> str:
+    """The name of a library's own class."""
+    kind = type(part)
+    if _is_own(kind):
+        return kind.__name__
+    for parent in kind.__mro__:
+        if (
+            _is_own(parent)
+            and not parent.__name__.startswith(("_", "Base"))
+            and "Mixin" not in parent.__name__
+        ):
+            raise Untranslatable(
+                f"`{kind.__name__}` is a subclass of `{parent.__name__}`, and may answer otherwise"
+            )
+    raise unknown(part)
+
+
+def unknown(part: Any) -> Untranslatable:
+    return Untranslatable(f"it uses `{type(part).__name__}`, which tndpq cannot read")
+
+
+def require_unpatched(estimator: Any) -> None:
+    for part in parts(estimator):
+        for name in getattr(part, "__dict__", ()) if _is_own(type(part)) else ():
+            if callable(getattr(type(part), name, None)):
+                raise Untranslatable(f"this `{type(part).__name__}` has had its `{name}` replaced")

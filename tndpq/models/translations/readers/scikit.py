@@ -1,0 +1,161 @@
+"""scikit-learn's trees, forests, gradient boosters and linear models."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from tndpq.models.translations.anatomy import (
+    EXPONENTIAL,
+    LOGISTIC,
+    MARGIN,
+    SOFTMAX,
+    VALUE,
+    VOTES,
+    Anatomy,
+    Ending,
+    LaneSum,
+    LaneTree,
+)
+from tndpq.models.translations.lanes import SINGLE, Lane, Untranslatable
+from tndpq.models.translations.readers.classes import class_of, unknown
+from tndpq.models.translations.readers.transformers import Block, transformed
+
+_TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
+_FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
+_LINKS = {
+    "IdentityLink": VALUE,
+    "LogLink": EXPONENTIAL,
+    "LogitLink": LOGISTIC,
+    "HalfLogitLink": LOGISTIC,
+    "MultinomialLogit": SOFTMAX,
+}
+
+
+def read_estimator(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+    name = class_of(estimator)
+    linear = type(estimator).__module__.startswith("sklearn.linear_model.")
+    if (name not in _READERS and not linear) or name in ("RANSACRegressor", "SGDOneClassSVM"):
+        raise unknown(estimator)
+    if getattr(estimator, "n_outputs_", 1) != 1:
+        raise _several()
+    return _READERS.get(name, _linear)(estimator, lanes)
+
+
+def _several() -> Untranslatable:
+    return Untranslatable("it predicts several targets at once")
+
+
+def _classes(estimator: Any) -> list[Any]:
+    classes = np.asarray(getattr(estimator, "classes_", [])).tolist()
+    if len(classes) == 1:
+        raise Untranslatable("it was fitted on one class only")
+    return list(classes)
+
+
+def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> LaneTree:
+    if class_of(estimator) not in _TREES:
+        raise unknown(estimator)
+    tree = estimator.tree_
+    ways = tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.missing_go_to_left
+    left, right, lane, threshold, missing_left = (each.tolist() for each in ways)
+    return LaneTree(left, right, lane, threshold, missing_left, (tree.value[:, 0, column] * factor).tolist())
+
+
+def _forest(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+    members, classes = getattr(estimator, "estimators_", [estimator]), _classes(estimator)
+    columns = [1] if len(classes) == 2 else range(len(classes) or 1)
+    sums = [LaneSum(0.0, [_tree(each, column) for each in members], (), len(members)) for column in columns]
+    return Anatomy([lane.then(SINGLE) for lane in lanes], sums, VOTES if classes else VALUE, classes)
+
+
+def _link(loss: Any) -> str:
+    class_of(loss)
+    if class_of(loss.link) not in _LINKS:
+        raise unknown(loss.link)
+    return class_of(loss.link)
+
+
+def _boosted(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+    start, classes, link = estimator.init_, _classes(estimator), _link(estimator._loss)
+    if start != "zero" and (
+        class_of(start) not in ("DummyClassifier", "DummyRegressor")
+        or start.strategy in ("stratified", "uniform")
+    ):
+        raise Untranslatable(f"its boosting starts from a `{type(start).__name__}`, and not from a constant")
+    factor = 2.0 if link == "HalfLogitLink" else 1.0
+    bases = estimator._raw_predict_init(np.zeros((1, len(lanes)), np.float32))[0].tolist()
+    sums = [
+        LaneSum(base * factor, [_tree(each, 0, estimator.learning_rate * factor) for each in column])
+        for base, column in zip(bases, estimator.estimators_.T, strict=True)
+    ]
+    margin = 1 / factor if classes else None
+    return Anatomy([lane.then(SINGLE) for lane in lanes], sums, _LINKS[link], classes, margin)
+
+
+def _histogram(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+    """Its own encoder puts the categories first, and makes those that it does not know missing."""
+    lanes, classes = transformed(estimator._preprocessor, Block(lanes)).lanes, _classes(estimator)
+    sums = [
+        LaneSum(base, [_predictor(each[column]) for each in estimator._predictors])
+        for column, base in enumerate(estimator._baseline_prediction.ravel().tolist())
+    ]
+    return Anatomy(lanes, sums, _LINKS[_link(estimator._loss)], classes, 1.0 if classes else None)
+
+
+def _predictor(predictor: Any) -> LaneTree:
+    class_of(predictor)
+    nodes, sets = predictor.nodes, {}
+    for node in np.flatnonzero((nodes["is_categorical"] != 0) & (nodes["is_leaf"] == 0)).tolist():
+        words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4")
+        sets[node] = frozenset(
+            np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
+        )
+    left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)).tolist()
+    fields = ("right", "feature_idx", "num_threshold", "missing_go_to_left", "value")
+    right, lane, threshold, missing_left, value = (nodes[name].tolist() for name in fields)
+    return LaneTree(left, right, lane, threshold, missing_left, value, sets)
+
+
+def _linear(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+    coefficients = estimator.coef_
+    weights = np.atleast_2d(coefficients.toarray() if hasattr(coefficients, "toarray") else coefficients)
+    classes = _classes(estimator)
+    multilabel = getattr(getattr(estimator, "_label_binarizer", None), "y_type_", "").startswith("multilabel")
+    if multilabel or len(weights) != (len(classes) if len(classes) > 2 else 1):
+        raise _several()
+    bases = np.broadcast_to(np.ravel(estimator.intercept_), len(weights)).tolist()
+    sums = [LaneSum(base, (), row) for base, row in zip(bases, weights.tolist(), strict=True)]
+    if not classes:
+        loss = getattr(estimator, "_base_loss", None)
+        return Anatomy(lanes, sums, VALUE if loss is None else _LINKS[_link(loss)])
+    return Anatomy(lanes, sums, _linear_ending(estimator, len(classes) == 2), classes, 1.0)
+
+
+def _linear_ending(estimator: Any, two: bool) -> Ending:
+    if not hasattr(estimator, "predict_proba"):
+        return MARGIN
+    if getattr(estimator, "loss", None) == "modified_huber":
+        return Ending("score", "identity", lambda scores: _shares((np.clip(scores, -1, 1) + 1) / 2))
+    if two:
+        return LOGISTIC
+    kind = getattr(estimator, "multi_class", "auto")
+    against_rest = class_of(estimator) == "SGDClassifier" or kind == "ovr" or estimator.solver == "liblinear"
+    return Ending("score", "identity", lambda scores: _shares(expit(scores))) if against_rest else SOFTMAX
+
+
+def _shares(each: Any) -> Any:
+    """Each class against the rest, scaled to add up to 1."""
+    if each.shape[1] == 1:
+        return np.hstack([1 - each, each])
+    each = np.where(each.sum(axis=1, keepdims=True) == 0, 1, each)
+    return each / each.sum(axis=1, keepdims=True)
+
+
+_READERS: dict[str, Callable[[Any, Sequence[Lane]], Anatomy]] = {
+    **dict.fromkeys((*_TREES, *_FORESTS), _forest),
+    **dict.fromkeys(("GradientBoostingClassifier", "GradientBoostingRegressor"), _boosted),
+    **dict.fromkeys(("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"), _histogram),
+    **dict.fromkeys(("LinearSVC", "LinearSVR"), _linear),
+}

@@ -1,0 +1,196 @@
+"""scikit-learn's transformers, as steps on lanes."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from tndpq.models.translations import lanes as steps
+from tndpq.models.translations.lanes import Lane, LaneStep, Untranslatable
+from tndpq.models.translations.readers.classes import class_of, unknown
+
+
+@dataclass(frozen=True)
+class Block:
+    """The columns between two steps. It matters whether they are `sparse`: XGBoost then misses zeros.
+
+    `dropped` lanes came this far and no further. They still say what their inputs must hold.
+    """
+
+    lanes: Sequence[Lane]
+    sparse: bool = False
+    dropped: Sequence[Lane] = ()
+
+
+def transformed(transformer: Any, block: Block) -> Block:
+    if transformer is None or transformer == "passthrough":
+        return block
+    after = _through(transformer, Block(block.lanes, block.sparse))
+    kept = {lane.source for lane in after.lanes}
+    dropped = [lane for lane in block.lanes if lane.steps and lane.source not in kept]
+    return Block(after.lanes, after.sparse, [*block.dropped, *after.dropped, *dropped])
+
+
+def _through(transformer: Any, block: Block) -> Block:
+    name = class_of(transformer)
+    if name in _SCALERS:
+        each = (_SCALERS[name](transformer, place, block.sparse) for place in range(len(block.lanes)))
+        return Block([lane.then(*own) for lane, own in zip(block.lanes, each, strict=True)], block.sparse)
+    if name not in _READERS:
+        raise unknown(transformer)
+    return _READERS[name](transformer, block)
+
+
+def _pipeline(pipeline: Any, block: Block) -> Block:
+    for _, step in pipeline.steps:
+        block = transformed(step, block)
+    return block
+
+
+def _stacked(union: Any, blocks: Mapping[str, Block], is_sparse: bool) -> Block:
+    lanes = []
+    for name, block in blocks.items():
+        weight = (union.transformer_weights or {}).get(name)
+        last = [] if weight is None else [steps.times(float(weight))]
+        last += [steps.STORED] if is_sparse and not block.sparse else []
+        lanes += [lane.then(*last) for lane in block.lanes]
+    return Block(lanes, is_sparse, [lane for block in blocks.values() for lane in block.dropped])
+
+
+def _columns(union: Any, block: Block) -> Block:
+    blocks = {}
+    for name, step, _ in union.transformers_:
+        taken = [block.lanes[place] for place in union._transformer_to_input_indices[name]]
+        if step != "drop" and taken:
+            blocks[name] = transformed(step, Block(taken, block.sparse))
+    return _stacked(union, blocks, bool(union.sparse_output_))
+
+
+def _union(union: Any, block: Block) -> Block:
+    blocks = {name: transformed(step, block) for name, step in union.transformer_list if step != "drop"}
+    return _stacked(union, blocks, any(each.sparse for each in blocks.values()))
+
+
+def _function(transformer: Any, block: Block) -> Block:
+    from sklearn.utils import check_array
+
+    function = transformer.func
+    checks = type(function) is partial and function.func is check_array  # As inside the histogram booster.
+    if function is not None and not (checks and function.keywords.get("dtype") == [np.float64]):
+        called = getattr(function, "__name__", type(function).__name__)
+        raise Untranslatable(f"a `FunctionTransformer` in it calls `{called}`, which tndpq cannot read")
+    return block
+
+
+def _selector(selector: Any, block: Block) -> Block:
+    return Block([block.lanes[place] for place in selector.get_support(indices=True)], block.sparse)
+
+
+def _standard(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+    if scaler.with_mean:
+        yield steps.plus(-float(scaler.mean_[place]))
+    if scaler.with_std:
+        yield _divided(scaler.scale_[place], is_sparse)
+
+
+def _robust(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+    if scaler.with_centering and not is_sparse:
+        yield steps.plus(-float(scaler.center_[place]))
+    if scaler.with_scaling:
+        yield _divided(scaler.scale_[place], is_sparse)
+
+
+def _max_abs(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+    yield _divided(scaler.scale_[place], is_sparse)
+    if getattr(scaler, "clip", False):
+        yield steps.clip(-1.0, 1.0)
+
+
+def _min_max(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+    yield steps.times(float(scaler.scale_[place]))
+    yield steps.plus(float(scaler.min_[place]))
+    if scaler.clip:
+        yield steps.clip(*scaler.feature_range)
+
+
+def _divided(scale: Any, is_sparse: bool) -> LaneStep:
+    """A sparse matrix is multiplied by the inverse, which rounds otherwise."""
+    return steps.times(float(1 / scale)) if is_sparse else steps.over(float(scale))
+
+
+def _imputer(imputer: Any, block: Block) -> Block:
+    lanes = []
+    kind = getattr(imputer, "_fill_dtype", imputer.statistics_.dtype)
+    for place, lane in enumerate(block.lanes):
+        fill = imputer.statistics_[place : place + 1]
+        if imputer.keep_empty_features or not steps.is_nan(fill[0]):  # An empty column is dropped.
+            lanes.append(lane.then(steps.replace(imputer.missing_values, fill.astype(kind).tolist()[0])))
+    if imputer.add_indicator:
+        lanes += transformed(imputer.indicator_, block).lanes
+    return Block(lanes, block.sparse)
+
+
+def _indicator(indicator: Any, block: Block) -> Block:
+    flag = steps.flag(indicator.missing_values)
+    is_sparse = block.sparse if indicator.sparse == "auto" else indicator.sparse
+    return Block([block.lanes[place].then(flag) for place in indicator.features_], is_sparse)
+
+
+def _encoded(encoder: Any) -> Any:
+    """The encoder's own output: a row for each place among the categories, then one for an unknown value.
+
+    So what it drops, groups as infrequent or ignores is never worked out a second time.
+    """
+    longest = max(map(len, encoder.categories_))
+    cells = np.empty((longest + 1, len(encoder.categories_)), object)
+    for place, known in enumerate(encoder.categories_):
+        cells[:, place] = known[0]
+        cells[: len(known), place] = known
+        if encoder.handle_unknown != "error":
+            cells[len(known), place] = "?" * (1 + max(len(str(each)) for each in known))
+    output = encoder.transform(cells)
+    return output if sparse.issparse(output) else np.asarray(output)
+
+
+def _looked_up(encoder: Any, block: Block) -> Iterator[tuple[Lane, int]]:
+    for lane, known in zip(block.lanes, encoder.categories_, strict=True):
+        yield lane.then(steps.encode(known.tolist(), len(known))), len(known) + 1
+
+
+def _ordinal(encoder: Any, block: Block) -> Block:
+    columns = zip(_looked_up(encoder, block), _encoded(encoder).astype(float).T, strict=True)
+    return Block([lane.then(steps.pick(column[:size])) for (lane, size), column in columns])
+
+
+def _one_hot(encoder: Any, block: Block) -> Block:
+    output, lanes = sparse.csc_array(_encoded(encoder).astype(float)), list[Lane]()
+    dropped = []
+    for (lane, size), width in zip(_looked_up(encoder, block), encoder._n_features_outs, strict=True):
+        dropped += [] if width else [lane]
+        for column in range(len(lanes), len(lanes) + width):
+            hot = output.indices[output.indptr[column] : output.indptr[column + 1]]
+            lanes.append(lane.then(steps.among(hot[hot < size])))
+    return Block(lanes, encoder.sparse_output, dropped)
+
+
+_SCALERS: dict[str, Callable[[Any, int, bool], Iterator[LaneStep]]] = {
+    "StandardScaler": _standard,
+    "RobustScaler": _robust,
+    "MaxAbsScaler": _max_abs,
+    "MinMaxScaler": _min_max,
+}
+_SELECTORS = ("VarianceThreshold", "SelectKBest", "SelectPercentile", "SelectFromModel", "RFE", "RFECV")
+_READERS: dict[str, Callable[[Any, Block], Block]] = {
+    "Pipeline": _pipeline,
+    "ColumnTransformer": _columns,
+    "FeatureUnion": _union,
+    "FunctionTransformer": _function,
+    "SimpleImputer": _imputer,
+    "MissingIndicator": _indicator,
+    "OrdinalEncoder": _ordinal,
+    "OneHotEncoder": _one_hot,
+    **dict.fromkeys(_SELECTORS, _selector),
+}

@@ -1,0 +1,105 @@
+"""A plain model's scores for many rows at once, in floating point."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cache
+from math import inf, nextafter
+from typing import Any
+
+import numpy as np
+
+from tndpq.kernel.model.plain import CategorySplit, Leaf, NumberSplit, NumberTerm, PlainModel, PlainTree
+from tndpq.models.translations.coding import Coding, decimal
+
+
+def last_left(threshold: Fraction, strict: bool) -> float:
+    """The largest float whose decimal passes the test."""
+    near = float(threshold)
+    passes = decimal(near) < threshold if strict else decimal(near) <= threshold
+    return near if passes else nextafter(near, -inf)
+
+
+class TreeArrays:
+    """By node. A split on a category has its sides, one for each mark, from `start` on in `sides`."""
+
+    def __init__(self, tree: PlainTree, scorer: "Scorer") -> None:
+        rows: list[tuple[Any, ...]] = []
+        sides, size = [np.zeros(0, bool)], 0
+        for node in tree:
+            if isinstance(node, Leaf):
+                rows.append((-1, -1, 0, -1, False, float(node.value), inf, -inf))
+                continue
+            ways = node.left, node.right, scorer.places[node.input]
+            if isinstance(node, NumberSplit):
+                low, high = map(float, node.as_missing or (inf, -inf))
+                rows.append((*ways, -1, node.missing_left, scorer.cut(node), low, high))
+            else:
+                rows.append((*ways, size, False, 0.0, inf, -inf))
+                sides.append(scorer.sides(node))
+                size += len(sides[-1])
+        (
+            self.left,
+            self.right,
+            self.source,
+            self.start,
+            self.missing_left,
+            self.number,
+            self.low,
+            self.high,
+        ) = map(np.array, zip(*rows, strict=True))
+        self.sides = np.concatenate(sides)
+        self.islands = bool((self.low <= self.high).any())
+
+    def leaves(self, marks: Any) -> Any:
+        found = np.zeros(len(marks), int)
+        rows = np.arange(len(marks) if self.left[0] >= 0 else 0)
+        nodes, flat = found[rows], marks.ravel()
+        while rows.size:
+            cells = flat[rows * marks.shape[1] + self.source[nodes]]
+            left, blank = cells <= self.number[nodes], np.isnan(cells)
+            if self.islands:
+                blank |= (self.low[nodes] <= cells) & (cells <= self.high[nodes])
+            left[blank] = self.missing_left[nodes[blank]]
+            if self.sides.size:
+                (listed,) = np.nonzero(self.start[nodes] >= 0)
+                left[listed] = self.sides[self.start[nodes[listed]] + cells[listed].astype(int)]
+            found[rows] = nodes = np.where(left, self.left[nodes], self.right[nodes])
+            inner = self.left[nodes] >= 0
+            rows, nodes = rows[inner], nodes[inner]
+        return self.number[found]
+
+
+class Scorer:
+    def __init__(self, plain: PlainModel, codings: Sequence[Coding]) -> None:
+        self.plain, self.codings = plain, codings
+        self.places = {coding.name: place for place, coding in enumerate(codings)}
+        self._cut = cache(lambda ratio, strict: last_left(Fraction(*ratio), strict))
+        self._sides = cache(self._by_mark)
+        self.trees = [TreeArrays(tree, self) for tree in plain.trees]
+
+    def cut(self, split: NumberSplit) -> float:
+        return self._cut(split.threshold.as_integer_ratio(), split.strict)
+
+    def sides(self, split: CategorySplit) -> Any:
+        return self._sides(split.input, split.values, split.other_left, split.missing_left)
+
+    def _by_mark(self, name: str, values: frozenset[str], other: bool, missing: bool) -> Any:
+        return np.array([*(text in values for text in self.codings[self.places[name]].texts), other, missing])
+
+    def scores(self, marks: Any) -> tuple[Any, Any]:
+        """Each row's score, and the summed sizes of its parts, which rounding is in proportion to."""
+        marks, plain = np.ascontiguousarray(marks), self.plain
+        total = np.full(len(marks), float(plain.base))
+        size = abs(total)
+        for tree in self.trees:
+            part = tree.leaves(marks)
+            total, size = total + part, size + abs(part)
+        for term in plain.terms:
+            cells = marks[:, self.places[term.input]]
+            if isinstance(term, NumberTerm):
+                part = np.where(np.isnan(cells), float(term.missing), cells * float(term.coefficient))
+            else:
+                listed = (term.table.get(text, 0) for text in self.codings[self.places[term.input]].texts)
+                part = np.array([*listed, term.other, term.missing], float)[cells.astype(int)]
+            total, size = total + part, size + abs(part)
+        return total / plain.divisor, size / plain.divisor
