@@ -25,6 +25,7 @@ bench: .venv-bench/ready .venv-peers/ready
 simulate: .venv/ready
 	.venv/bin/python benchmarks/simulation.py
 	.venv/bin/python -m benchmarks.changes
+	.venv/bin/python -m benchmarks.slices
 
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600

@@ -1,6 +1,7 @@
 import os
 from typing import Any
 
+from tndpq.api.group_frame import group_columns
 from tndpq.api.outputs import Outputs, frame_of
 from tndpq.audit.basis import basis
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
@@ -9,7 +10,6 @@ from tndpq.errors import TndpqError
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
 from tndpq.observational.gate import criterion_names
-from tndpq.observational.measures.rates import RATES
 from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
@@ -21,8 +21,6 @@ from tndpq.syntax import printer
 from tndpq.text import printable
 
 __all__ = ["MetricsResult", "metrics"]
-
-_COUNTS = ("n", "tp", "fp", "fn", "tn")
 
 
 class MetricsResult:
@@ -45,20 +43,7 @@ class MetricsResult:
 
     def to_frame(self, backend: str | None = None) -> Any:
         """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
-        groups = as_json(self._result.groups)
-        columns = {
-            "protected": [", ".join(group["protected"]) for group in groups],
-            "group": [group["label"] for group in groups],
-        }
-        for name in _COUNTS:
-            counts = [group[name] for group in groups]
-            fractional = any(isinstance(count, float) for count in counts)  # A column has one type.
-            columns[name] = list(map(float, counts)) if fractional else counts
-        for name in RATES:
-            rates = [group["rates"][name] or {} for group in groups]
-            for column, key in ((name, "value"), (f"{name}_low", "low"), (f"{name}_high", "high")):
-                columns[column] = [rate.get(key) for rate in rates]
-        return frame_of(columns, backend)
+        return frame_of(group_columns(self._result), backend)
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, lines(metrics_blocks(self._result))))
@@ -82,6 +67,7 @@ def metrics(
     baseline: Any = None,
     reference: Any = None,
     every_subset: bool = False,
+    risk: str | None = None,
     certificate: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
@@ -132,6 +118,7 @@ def metrics(
         reference=asked.read_reference(reference, role.variable in apart),
         every_subset=bool(every_subset),
         by=None if by is None else one_name(by),
+        risk=risk,
         required=() if require is None else criterion_names(name_list(require)),
     )
     level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
@@ -163,4 +150,5 @@ def _flags(request: asked.MetricsRequest) -> list[str]:
         baseline=", ".join(baseline) or None,
         reference=", ".join(reference) or None,
         every_subset=request.every_subset,
+        risk=request.risk,
     )

@@ -40,6 +40,7 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
     "--reference", metavar="'V: SHARE, …'", help="A distribution of the target. Adds KL divergence."
 )
 @click.option("--every-subset", is_flag=True, help="Give distances in each cell of each subset of --given.")
+@click.option("--risk", metavar="group|individual", help="Add BRIO's hazard and risk: an index, no verdict.")
 @table_options
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts and rates as a proof file.")

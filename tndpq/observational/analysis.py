@@ -24,6 +24,7 @@ from tndpq.observational.measures.comparisons import against_baseline, clearest_
 from tndpq.observational.measures.conflicts import conflicts
 from tndpq.observational.measures.distances import distances, target_values, value_label
 from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups, named
+from tndpq.observational.measures.risk import risk
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.measures.stratified import impact_given
 from tndpq.observational.results import Metrics, OfSubset, Part, T
@@ -198,6 +199,7 @@ class Analysis:
             parts={part.protected: part for part in parts},
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
+            risk=risk(study, self.auditor.data),
             required=gate(request.required, judged, sliced) if request.required else None,
             by=request.by,
             slices=self.slices,

@@ -15,6 +15,7 @@ from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distances
 from tndpq.observational.measures.rates import Group, Named, RateName
+from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
@@ -172,6 +173,7 @@ class Metrics:
     """Each test's share of α."""
     definitions: list[str] = field(metadata=HIDDEN)
     """The `let`s, less one for each cutoff of a score, which would bury the user's own."""
+    risk: Risk | None = field(default=None, metadata=IF_SET)
     required: Gate | None = field(default=None, metadata=IF_SET)
     by: str | None = field(default=None, metadata=IF_SET)
     slices: list[SlicedCriteria] | None = field(default=None, metadata=IF_SET)

@@ -19,3 +19,10 @@ def interval_words(alpha: float) -> str:
     if alpha < 1e-9:
         return f"interval at α = {significant(alpha, 6)}"
     return f"{significant(100 * (1 - alpha), 10)}% interval"
+
+
+BRIO_DISTANCES = {
+    "total_variation": "largest difference in a share",
+    "jensen_shannon": "Jensen–Shannon",
+    "kl": "KL, from the reference",
+}

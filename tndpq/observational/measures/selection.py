@@ -35,6 +35,8 @@ class Category:
     small: bool
     impact: ImpactRatio | None
     impact_without_small: ImpactRatio | None
+    shortfall: float | None
+    """How many more favourable results would match the highest rate. A small category does not set that."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,13 @@ def impact_ratios(tallies: Sequence[tuple[Named, Tally]], ruler: Ruler) -> Impac
     large = [(who, rate) for who, rate in known if rate.tally.n >= SMALL_SHARE * rows]
     highest, ratios = _over_highest(known, ruler.alpha)
     highest_large, large_ratios = (highest, ratios) if large == known else _over_highest(large, ruler.alpha)
+    best = next((rate.value for who, rate in known if who == (highest_large or highest)), None)
     categories = []
     for who, rate in known:
         share, small = float(rate.tally.n / rows), rate.tally.n < SMALL_SHARE * rows
-        categories.append(Category(who, rate, share, small, ratios.get(who.key), large_ratios.get(who.key)))
+        shortfall = None if best is None else float(max(best - rate.value, 0) * rate.tally.n)
+        both = ratios.get(who.key), large_ratios.get(who.key)
+        categories.append(Category(who, rate, share, small, *both, shortfall))
     unknown = rows - sum(rate.tally.n for _, rate in known)
     return Impact(plain(rows), plain(unknown), highest, highest_large, categories)
 

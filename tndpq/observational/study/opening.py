@@ -147,7 +147,10 @@ def _require_sensible(request: MetricsRequest) -> None:
         raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
     if request.every_subset and not request.given:
         raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
-    require_few_subsets(request.protected, request.given, request.every_subset)
+    if request.risk not in (None, "group", "individual"):
+        advice = "group weighs the whole table most, and individual its finest cells"
+        raise TndpqError("usage", f"--risk is group or individual, not `{request.risk}`", advice)
+    require_few_subsets(request.protected, request.given, request.every_subset or bool(request.risk))
 
 
 def _sides(cells: CountedColumns, role: Role, name: str) -> Sides | None:
@@ -165,7 +168,7 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
         event = Context.of([role.variable], [request.favourable])
         return sides.event_sides(cells, Role("favourable", role.variable, event), "favourable")
     binned = any(let.name == role.variable and isinstance(let.definition, Bins) for let in table.recipe.lets)
-    asked = request.reference is not None or request.every_subset or binned
+    asked = request.reference is not None or request.every_subset or request.risk or binned
     if request.outcome is None and sides.are_classes(table, role.variable, 1 if asked else 3):
         return None
     raise sides.no_positive(table, role)

@@ -48,6 +48,7 @@ class MetricsRequest:
     every_subset: bool = False
     by: str | None = None
     required: tuple[str, ...] = ()
+    risk: str | None = None
 
     @property
     def score_alone(self) -> bool:

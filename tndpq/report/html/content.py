@@ -63,10 +63,13 @@ class Card:
 
 @dataclass(frozen=True)
 class Section:
+    """A `sheet` is printed on a page of its own, under the report's heading, so that it can stand alone."""
+
     title: str
     paragraphs: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     cards: Sequence[Card] = ()
+    sheet: bool = False
 
 
 @dataclass(frozen=True)

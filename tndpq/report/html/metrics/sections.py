@@ -12,7 +12,7 @@ from tndpq.observational.results import Metrics
 from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
 from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
-from tndpq.report.html.metrics import rates, scores, tables
+from tndpq.report.html.metrics import publication, rates, scores, tables
 from tndpq.report.lacking import lacking_sentences
 from tndpq.report.sentences import crossed
 from tndpq.text import counted, listing
@@ -199,3 +199,6 @@ def _sections(result: Metrics) -> Iterator[Section]:
         for more in (rates.rates, tables.selection, scores.figures, tables.conflicts, tables.distances):
             figures += more(result, part)
         yield Section(f"By {part.by}", [], figures, _cards(part.criteria) if several else [])
+    if result.risk:
+        yield Section("BRIO's index", [result.risk.note], [tables.risk(result.risk)])
+    yield from publication.sheets(result)

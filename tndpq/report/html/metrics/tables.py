@@ -6,11 +6,13 @@ from dataclasses import replace
 from tndpq.audit.estimates import TABULATED
 from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, times
 from tndpq.observational.glance import rate_of
+from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.results import Metrics, Part
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import cell_of, table_figure
+from tndpq.report.sentences import BRIO_DISTANCES
 from tndpq.text import group_words, listing
 
 _PAIRS = 20
@@ -132,3 +134,10 @@ def distances(result: Metrics, part: Part) -> Iterator[Figure]:
             PageTable(columns, cells, labels=3),
             note=note if len(pairs) > _PAIRS else "",
         )
+
+
+def risk(found: Risk) -> Figure:
+    rows = [[each.protected, BRIO_DISTANCES[each.distance], fixed(each.hazard, 4)] for each in found.hazards]
+    most = "the whole table" if found.weights == "group" else "the finest cells"
+    caption = f"The risk is the mean of these hazards. Its {found.weights} weights count {most} most."
+    return Figure(f"Risk: {fixed(found.risk, 4)}", caption, PageTable(["By", "Distance", "Hazard"], rows, 2))

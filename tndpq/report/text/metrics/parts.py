@@ -7,10 +7,11 @@ from tndpq.audit.estimates import largest
 from tndpq.numerals import UNDEFINED, fixed, percent, proportion, proportions_apart, rough_amount, significant
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group
+from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.scores import Scored
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.results import Metrics, OfSubset, Part, ScoreMetrics
-from tndpq.report.sentences import crossed
+from tndpq.report.sentences import BRIO_DISTANCES, crossed
 from tndpq.report.text.metrics.blocks import MOST_ROWS, Block, TextTable, more, place
 from tndpq.text import listing
 
@@ -167,3 +168,10 @@ def distribution_blocks(result: Metrics) -> Iterator[Block]:
             rows.append([group.who.label, rough_amount(group.n), *cells])
         yield TextTable(rows)
         yield from more(len(groups) - MOST_ROWS, "smaller group")
+
+
+def risk_blocks(found: Risk) -> Iterator[Block]:
+    yield f"BRIO's risk, with {found.weights} weights, is {fixed(found.risk, 8)}: the mean of these hazards."
+    rows = [[each.protected, BRIO_DISTANCES[each.distance], fixed(each.hazard, 8)] for each in found.hazards]
+    yield TextTable([["by", "distance", "hazard"], *rows], left=2)
+    yield found.note

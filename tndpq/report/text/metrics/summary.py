@@ -60,6 +60,8 @@ def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
         yield parts.distance_blocks(result, MOST_ROWS)
     elif not (result.outcome or score or result.favourable or result.given):
         yield parts.distance_blocks(result, 3)
+    if result.risk:
+        yield parts.risk_blocks(result.risk)
     yield _basis(result)
     if result.required:
         yield iter([VerdictLine(f"{result.required.verdict.upper():{MARGIN}}{result.required.summary}")])
