@@ -69,14 +69,17 @@ def test_the_witness_is_a_real_row_and_its_twin(audit, people, fit, monkeypatch)
 
 
 def test_an_unaware_model_is_fair_and_its_proxies_are_named(audit, people, fit):
-    people["job"] = np.where(male(people), "pilot", "cook")
+    people["job"] = np.where(male(people) ^ (people.index == 0), "pilot", "cook")
     result = audit(people, fit(people, ["job"]))
     found = result.to_dict()
     assert result.verdicts == FAIR and {each.rule for each in result.findings} == {"exhaustion"}
     assert all(each["unaware"] for each in found["unawareness"])
-    assert (found["proxies"][0]["input"], found["proxies"][0]["association"]) == ("job", 1)
+    assert (found["proxies"][0]["input"], found["proxies"][0]["association"]) == (
+        "job",
+        pytest.approx(1, abs=0.03),
+    )
     assert "covers the rows tried" in " ".join(repr(result).split())
-    assert any("all but gives `sex` away" in note for note in result.notes)
+    assert "all but gives `sex` away" in result.headline
 
 
 def test_handed_is_not_read(audit, people, fit):
@@ -181,7 +184,9 @@ def test_merged_values_are_never_averaged(audit, one, other):
         return np.array([repr(cell) == repr(one) for cell in f["x"]]) ^ male(f)
 
     assert audit(frame, cancelling, ["sex"]).findings[0].individuals["changed"] == 1
-    assert audit(frame, lambda f: cancelling(f) ^ male(f), ["sex"]).verdict == "fair"
+    # A model that knows one spelling may not know the other.
+    unmoved = "undecided" if isinstance(other, str) and other.lower().strip() == str(one) else "fair"
+    assert audit(frame, lambda f: cancelling(f) ^ male(f), ["sex"]).verdict == unmoved
 
 
 def test_spellings_of_a_protected_value(audit):

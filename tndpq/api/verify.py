@@ -16,8 +16,8 @@ from tndpq.edge import as_json
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.prover.decider import Verdict
 from tndpq.report.cover import About
-from tndpq.report.findings import model_sentences
 from tndpq.report.html import verify_page
+from tndpq.report.models import model_sentences
 from tndpq.report.text.verify import verify_lines, verify_snippet
 from tndpq.syntax import printer
 from tndpq.tables import open_table
@@ -66,6 +66,11 @@ class Finding:
     only_unknown: list[str] = field(default_factory=list)
     binned: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    everywhere: dict[str, Any] | None = None
+    """With a model: the widest gap between twins that was found, `low`, and the proved bound, `high`."""
+    worst: dict[str, Any] | None = None
+    where: list[dict[str, Any]] | None = None
+    groups: list[dict[str, Any]] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -23,6 +23,7 @@ class Request:
     every_subset: bool = False
     trust: tuple[str, ...] = ()
     by: str | None = None
+    everywhere: bool = False
 
     def __post_init__(self) -> None:
         if not self.protected:

@@ -79,6 +79,50 @@ class Individuals:
 
 
 @dataclass(frozen=True)
+class Everywhere:
+    """The widest gap between twins over all inputs: `low` was seen, and `high`, if any, is proved."""
+
+    low: float
+    high: float | None
+
+
+@dataclass(frozen=True)
+class Region:
+    """A rule for who gets less than a twin. It covers this `share` of the rows, if there are rows.
+
+    Of the rows that it covers, or failing those of the inputs tried, `gap` is the mean shortfall and
+    `flipped` the share whose label differs.
+    """
+
+    rule: str
+    share: float | None
+    gap: float | None
+    flipped: float | None
+    on_rows: bool
+
+
+@dataclass(frozen=True)
+class GroupRate:
+    """The share of a group's `n` rows that a model gives the label `value`, or with none its mean answer."""
+
+    group: Labels
+    n: float
+    value: str | None
+    rate: float
+
+
+@dataclass(frozen=True)
+class TriedRange:
+    """An input held `count` different cells: numbers from `low` to `high`, or else `values` and more."""
+
+    input: str
+    count: int
+    low: float | None = None
+    high: float | None = None
+    values: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class GraphAssumption:
     """What a `fair` takes on trust, the share of rows that could test it, and the gap they could miss."""
 
@@ -114,6 +158,10 @@ class SubsetFinding:
     judgment: str | None
     rests_on: list[str]
     individuals: Individuals | None = None
+    everywhere: Everywhere | None = field(default=None, metadata=IF_SET)
+    worst: TwinPair | None = field(default=None, metadata=IF_SET)
+    where: Sequence[Region] | None = field(default=None, metadata=IF_SET)
+    groups: Sequence[GroupRate] | None = field(default=None, metadata=IF_SET)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,6 +212,15 @@ class AskedModel:
     distinct_rows: int
     combinations: int
     queries: int
+    scope: str = "on the rows tried"
+    """What a `fair` covers."""
+    opaque: str | None = None
+    """Why the model could not be read, if it could not."""
+    new_inputs: int = 0
+    tried: Sequence[TriedRange] = ()
+    coded: Labels = field(default_factory=dict)
+    """The inputs that move with a protected variable, each with that variable."""
+    unknown: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ class Audit:
     individuals: CountedTable | None = None
     remarks: Sequence[str] = ()
     slices: list[SlicedFindings] | None = None
+    asides: Sequence[str] = ()
+    """What the headline adds to the findings' caveats."""
 
     def open_questions(self) -> list[tuple[Claim, str]]:
         """What a certificate must not pass over: each finding that no theorem settles."""
@@ -66,6 +68,7 @@ class Audit:
         caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
+        caveats = [*caveats, *self.asides]
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,

@@ -27,6 +27,8 @@ class Reply:
     labels: Any = None
     classes: Any = None
     numbers: bool = False
+    noise: Fraction | None = None
+    """As measured, where that has been done."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,13 @@ def are_probabilities(reply: Reply) -> bool:
     return reply.labels is not None or not _whole(output)
 
 
+def fit_as_probabilities(output: Any) -> Any:
+    """Which rows could be probabilities."""
+    rows, slack = output.reshape(len(output), -1).astype(float), float(SINGLE_NOISE)
+    within = ((rows >= -slack) & (rows <= 1 + slack)).all(axis=1)
+    return within if output.ndim == 1 else within & (abs(rows.sum(axis=1) - 1) <= _ROUNDING)
+
+
 def _whole(output: Any) -> bool:
     return output.dtype.kind != "f" or bool((output == output.round()).all())
 
@@ -105,7 +114,7 @@ def exact_answers(reply: Reply, individuals: int) -> Answers:
         message = f"the model returns {output.shape[1]} values for a row, and they are not probabilities"
         raise TndpqError("model", message, ONE_ANSWER)
     if output.dtype.kind == "f" and (reply.numbers or not _whole(output)):
-        noise = Fraction(0) if _whole(output) else noise_of(output)
+        noise = Fraction(0) if _whole(output) else reply.noise or noise_of(output)
         return Answers("numbers", _settled(output.reshape(individuals, -1), float(noise))[..., None], noise)
     codes, values = _coded(output, individuals)
     return Answers("labels", codes[..., None], Fraction(0), (), codes, values, True)
@@ -128,7 +137,7 @@ def _probabilities(reply: Reply, individuals: int) -> Answers:
     own = reply.labels is not None
     labels = _coded(reply.labels, individuals) if own else (likeliest.reshape(individuals, -1), classes)
     scores = parts.reshape(individuals, -1, width)
-    return Answers("probabilities", scores, noise_of(reply.output), classes, *labels, own)
+    return Answers("probabilities", scores, reply.noise or noise_of(reply.output), classes, *labels, own)
 
 
 def reach(numbers: Any, noise: float) -> Any:

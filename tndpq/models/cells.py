@@ -1,9 +1,13 @@
 """Cells as a model sees them. It may tell apart what tndpq merges, so here nothing is merged."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+import pandas
 
 from tndpq.kernel.values import Value
 from tndpq.tables.read.cells import text_of
@@ -22,9 +26,17 @@ def distinct(column: Any) -> tuple[Any, Any]:
     """A code for each cell, and the first place of each code. `1`, `1.0` and `True` all differ."""
     if hasattr(column, "gather"):  # Python's times are coarser than those of Polars.
         column = column.to_physical() if column.dtype.is_temporal() else column
-    codes: dict[object, int] = {}
-    keys = (_key(cell, place) for place, cell in enumerate(listed(column)))
-    coded = np.array([codes.setdefault(key, len(codes)) for key in keys], np.int64)
+    kind = getattr(column, "dtype", None)
+    if isinstance(kind, np.dtype) and kind.kind in "fiub" and kind.itemsize <= 8:
+        numbers = np.ascontiguousarray(column)
+        numbers = np.where(np.isnan(numbers), kind.type("nan"), numbers) if kind.kind == "f" else numbers
+        coded = pandas.factorize(numbers.view(f"u{kind.itemsize}"))[0]  # By their bits: -0.0 is not 0.0.
+    elif isinstance(kind, pandas.CategoricalDtype):
+        coded = pandas.factorize(column.cat.codes)[0]
+    else:
+        codes: dict[object, int] = {}
+        keys = (_key(cell, place) for place, cell in enumerate(listed(column)))
+        coded = np.array([codes.setdefault(key, len(codes)) for key in keys], np.int64)
     return coded, np.unique(coded, return_index=True)[1]
 
 
@@ -37,14 +49,19 @@ def _key(cell: Any, place: int) -> object:
     return (type(cell), repr(cell)) if plain and whole else (place,)
 
 
+def value_of(cell: Any) -> Value:
+    if isinstance(cell, float) and cell == cell:
+        return Value(repr(float(cell)).removesuffix(".0"))
+    return Value(text_of(cell))
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, int | float) and not isinstance(cell, bool) and bool(np.isfinite(float(cell)))
+
+
 def named(cells: Sequence[Any], values: Sequence[Value] | None = None) -> list[Value]:
     """A value of its own for each distinct cell: the usual one, or if that is taken, a numbered one."""
-    if values is None:
-        values = [
-            Value(repr(cell).removesuffix(".0") if isinstance(cell, float) else text_of(cell))
-            for cell in cells
-        ]
-    usual = [value or EMPTY for value in values]
+    usual = [value or EMPTY for value in (map(value_of, cells) if values is None else values)]
     taken, names, copies = set(usual), [], dict[Value, int]()
     for cell, value in zip(cells, usual, strict=True):
         name = value
@@ -57,3 +74,54 @@ def named(cells: Sequence[Any], values: Sequence[Value] | None = None) -> list[V
             name = Value(cell)
         names.append(name)
     return names
+
+
+def taken(column: Any, places: Any) -> Any:
+    cells = column.gather(places) if hasattr(column, "gather") else column.take(places)
+    return cells.reset_index(drop=True) if isinstance(cells, pandas.Series) else cells
+
+
+def series_like(column: Any, cells: Sequence[Any]) -> Any:
+    """These cells in the library of that column, and in its type if they are of its kind."""
+    own = next((cell for cell in listed(column[:50]) if value_of(cell)), None)
+    alike = all(type(cell) is type(own) or not value_of(cell) for cell in cells)
+    if not isinstance(column, pandas.Series):
+        wrapped = nw.from_native(column, series_only=True)
+        kind = wrapped.dtype if alike and wrapped.dtype not in (nw.Enum, nw.Categorical) else None
+        return nw.new_series("", list(cells), kind, backend=wrapped.implementation).to_native()
+    if isinstance(column.dtype, pandas.CategoricalDtype):
+        known = list(column.cat.categories)
+        known = list(dict.fromkeys([*known, *(cell for cell in cells if value_of(cell))]))
+        return pandas.Series(pandas.Categorical(cells, known, column.dtype.ordered))
+    return pandas.Series(cells, dtype=column.dtype if alike else None)
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's distinct `cells`, in their own library, and the value that tndpq reads each as."""
+
+    cells: Any
+    merged: list[Value]
+
+    @cached_property
+    def items(self) -> list[Any]:
+        return listed(self.cells)
+
+    @cached_property
+    def names(self) -> list[Value]:
+        return named(self.items, self.merged)
+
+    def __len__(self) -> int:
+        return len(self.merged)
+
+    def extended(self, more: Sequence[Any]) -> "Column":
+        """With further cells at its end. The others keep their codes and their names."""
+        if not more:
+            return self
+        return Column(series_like(self.cells, [*self.items, *more]), [*self.merged, *map(value_of, more)])
+
+
+def coded_column(cells: Any, values: Sequence[Value]) -> tuple[Column, Any]:
+    """The distinct cells, and each row's code."""
+    codes, firsts = distinct(cells)
+    return Column(taken(cells, firsts), [values[row] for row in firsts.tolist()]), codes

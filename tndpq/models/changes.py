@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from tndpq.audit.results import GroupRate
+from tndpq.kernel.values import Value
 from tndpq.models.answers import WHOLE, Answers
-from tndpq.models.twins import Twins
+from tndpq.models.twins import Twins, first_places, joint_codes
+from tndpq.text import key_order, value_order
 
 PAIRS_SHOWN = 3
+_CLASSES_COMPARED = 20
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,20 @@ class Pair:
 class Changes:
     """Weighted shares of the rows. `pairs` differ by more than is allowed, the worst first."""
 
-    changed: Fraction
-    flipped: Fraction | None
+    changed: float
+    flipped: float | None
     largest: float
     pairs: list[Pair]
+    largest_anywhere: float
+    worst: Pair | None
+    """These two take in the new inputs."""
+    new_pairs: list[Pair]
 
 
-def changes(twins: Twins, answers: Answers, part: Sequence[str], allowed: Fraction) -> Changes:
+def changes(
+    twins: Twins, answers: Answers, part: Sequence[str], allowed: Fraction, oddness: Any = None
+) -> Changes:
+    """`oddness` says how far beyond the rows' ranges each new input lies."""
     axes = [twins.roles.protected.index(name) for name in part]
     unit = WHOLE if answers.kind == "probabilities" else 1
     distance = _distances(twins, answers.scores, axes, answers.kind == "labels")
@@ -44,17 +54,41 @@ def changes(twins: Twins, answers: Answers, part: Sequence[str], allowed: Fracti
     if answers.labels is not None:
         flips = _distances(twins, answers.labels[..., None], axes, True) > 0
         flipped = _share(twins, flips if answers.own_labels else flips & changed)
-    pairs = _worst(twins, answers.scores, axes, distance, most)
-    return Changes(_share(twins, changed), flipped, float(distance.max() / unit), pairs)
+    on_rows, scores = distance[: twins.real], answers.scores
+    pairs = _worst(twins, scores, axes, on_rows, most)
+    worst = _pair(twins, scores, axes, *np.unravel_index(distance.argmax(), distance.shape))
+    worst = pairs[0] if pairs and distance[pairs[0].stratum, pairs[0].own] == distance.max() else worst
+    return Changes(
+        changed=_share(twins, changed),
+        flipped=flipped,
+        largest=float(on_rows.max() / unit),
+        pairs=pairs,
+        largest_anywhere=float(distance.max() / unit) if changed.any() else 0.0,
+        worst=worst if changed.any() else None,
+        new_pairs=_tamest(twins, scores, axes, distance, most, oddness),
+    )
 
 
-def flipped_pairs(twins: Twins, answers: Answers, part: Sequence[str]) -> tuple[list[Pair], bool]:
-    """Pairs whose labels differ, and whether noise around a tie could account for them all."""
+def _tamest(
+    twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: int, oddness: Any
+) -> list[Pair]:
+    """Of the new inputs that show a good part of the widest gap, the one nearest to the rows' ranges."""
+    gaps = distance[twins.real :].max(axis=1)
+    if not (gaps > most).any():
+        return []
+    telling = np.flatnonzero((gaps > most) & (gaps >= gaps.max() / 2))
+    stratum = twins.real + telling[np.lexsort([-gaps[telling], oddness[telling]])[0]]
+    return [_pair(twins, scores, axes, stratum, distance[stratum].argmax())]
+
+
+def flipped_pairs(twins: Twins, answers: Answers, part: Sequence[str], new: bool) -> tuple[list[Pair], bool]:
+    """Pairs whose labels differ, among the `new` inputs too, and whether noise around a tie is to blame."""
     axes, labels = [twins.roles.protected.index(name) for name in part], answers.labels[..., None]
     flips = _distances(twins, labels, axes, True)
     ranked = np.sort(answers.scores, axis=2)
     clear = flips * (ranked[..., -1] - ranked[..., -2] > 2 * int(answers.noise * WHOLE))
-    return _worst(twins, labels, axes, clear, 0), bool(flips.any() and not clear.any())
+    pairs = _worst(twins, labels, axes, clear if new else clear[: twins.real], 0)
+    return pairs, bool(flips[: twins.real].any() and not pairs)
 
 
 def _distances(twins: Twins, scores: Any, axes: Sequence[int], labels: bool) -> Any:
@@ -66,9 +100,8 @@ def _distances(twins: Twins, scores: Any, axes: Sequence[int], labels: bool) -> 
     return (distance > 0).astype(np.int64) if labels else distance
 
 
-def _share(twins: Twins, marked: Any) -> Fraction:
-    weights = compress(twins.rows.weights, marked[twins.stratum_of, twins.group_of].tolist())
-    return Fraction(sum(weights), twins.rows.account.used)
+def _share(twins: Twins, marked: Any) -> float:
+    return twins.rows.share(marked[twins.stratum_of, twins.group_of])
 
 
 def _worst(twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: int) -> list[Pair]:
@@ -82,10 +115,80 @@ def _worst(twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: 
     if not chosen and distance.max() > most:
         stratum, group = map(int, np.unravel_index(distance.argmax(), distance.shape))
         chosen[stratum] = group, None
-    grid = np.indices(twins.sizes).reshape(len(twins.sizes), -1)
-    fixed, pairs = np.delete(grid, list(axes), axis=0), []
-    for stratum, (own, row) in chosen.items():
-        alike = np.flatnonzero((fixed == fixed[:, [own]]).all(axis=0))
-        gaps = abs(scores[stratum, alike] - scores[stratum, own]).max(axis=1)
-        pairs.append(Pair(stratum, own, int(alike[gaps.argmax()]), row))
-    return pairs
+    return [_pair(twins, scores, axes, stratum, own, row) for stratum, (own, row) in chosen.items()]
+
+
+def _pair(
+    twins: Twins, scores: Any, axes: Sequence[int], stratum: Any, own: Any, row: int | None = None
+) -> Pair:
+    """This group, and its furthest twin."""
+    fixed = np.delete(np.indices(twins.sizes).reshape(len(twins.sizes), -1), list(axes), axis=0)
+    alike = np.flatnonzero((fixed == fixed[:, [own]]).all(axis=0))
+    gaps = abs(scores[stratum, alike] - scores[stratum, own]).max(axis=1)
+    return Pair(int(stratum), int(own), int(alike[gaps.argmax()]), row)
+
+
+def losses(twins: Twins, answers: Answers, part: Sequence[str]) -> tuple[Any, Any]:
+    """By stratum and group: how much higher a twin's answer is, and whether a twin has the favoured label.
+
+    With more than two classes none is favoured, and any difference counts.
+    """
+    axes = [twins.roles.protected.index(name) for name in part]
+
+    def shortfall(numbers: Any) -> Any:
+        grid = numbers.astype(float).reshape(len(numbers), *twins.sizes)
+        return (grid.max(tuple(axis + 1 for axis in axes), keepdims=True) - grid).reshape(len(numbers), -1)
+
+    favoured, flips = favoured_label(answers), None
+    if answers.labels is not None:
+        flips = _distances(twins, answers.labels[..., None], axes, True) > 0
+        if favoured is not None:
+            flips = shortfall(answers.labels == _code_of(answers, favoured)) > 0
+    if answers.kind == "labels":
+        return np.asarray(flips, float), flips
+    if answers.kind == "numbers":
+        return shortfall(answers.scores[..., 0]), None
+    two = answers.scores.shape[2] == 2
+    gaps = shortfall(answers.scores[..., 1]) if two else _distances(twins, answers.scores, axes, False)
+    gaps = np.where(gaps > int(answers.noise * WHOLE), gaps / WHOLE, 0)
+    return gaps, flips if answers.own_labels else np.logical_and(np.asarray(flips), gaps > 0)
+
+
+def favoured_label(answers: Answers) -> Value | None:
+    """Of two labels, the one that rates are given for: the second class, as in scikit-learn."""
+    labels = answers.classes if answers.kind == "probabilities" else answers.label_values
+    if not 1 <= len(labels) <= 2:
+        return None
+    if answers.kind == "probabilities" and set(answers.label_values) <= set(labels):
+        return labels[-1]
+    return max(answers.label_values, key=value_order) if len(answers.label_values) <= 2 else None
+
+
+def _code_of(answers: Answers, label: Value) -> int:
+    return answers.label_values.index(label) if label in answers.label_values else -1
+
+
+def group_rates(twins: Twins, answers: Answers, part: Sequence[str]) -> list[GroupRate]:
+    """What the model gives the rows themselves, in each group that occurs."""
+    rows, at = twins.rows, (twins.stratum_of, twins.group_of)
+    group_of = joint_codes([rows.codes[name] for name in part], len(rows.weights))
+    sizes, firsts = np.bincount(group_of, rows.sizes), first_places(group_of).tolist()
+
+    def means(numbers: Any) -> Any:
+        return np.bincount(group_of, rows.sizes * numbers) / sizes
+
+    if answers.labels is None:
+        label, rates = None, means(answers.scores[at][:, 0].astype(float))
+    else:
+        labels = answers.labels[at]
+        if (label := favoured_label(answers)) is None:
+            common = np.argsort(-np.bincount(labels, rows.sizes), kind="stable")[:_CLASSES_COMPARED]
+            label = answers.label_values[max(common.tolist(), key=lambda code: np.ptp(means(labels == code)))]
+        rates = means(labels == _code_of(answers, label))
+    keys = [[rows.columns[name].names[rows.codes[name][row]] for name in part] for row in firsts]
+    return [
+        GroupRate(dict(zip(part, map(str, key), strict=True)), n, label and str(label), round(rate, 12))
+        for key, n, rate in sorted(
+            zip(keys, sizes.tolist(), rates.tolist(), strict=True), key=lambda each: key_order(each[0])
+        )
+    ]

@@ -1,10 +1,10 @@
 """Which variables a model is handed, and which of them vary between an individual and a twin."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tndpq.audit.request import Request
 from tndpq.errors import TndpqError
 from tndpq.models.answers import Model
 from tndpq.recipe import Let, columns_read, source_columns
@@ -14,8 +14,21 @@ from tndpq.text import counted, name_listing, suggest
 
 
 @dataclass(frozen=True)
+class Casting:
+    """The parts that the user gave to the variables."""
+
+    target: str
+    protected: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    inputs: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Roles:
-    """`held` stay as they are in a twin, and `derived` are worked out anew, in this order."""
+    """`held` stay as they are in a twin, and `derived` are worked out anew, in this order.
+
+    Each of the `coded` columns moves with the protected variable that it codes.
+    """
 
     inputs: tuple[str, ...]
     protected: tuple[str, ...]
@@ -24,13 +37,26 @@ class Roles:
     dropped: frozenset[str]
     encoded: frozenset[str]
     notes: tuple[str, ...]
+    coded: Mapping[str, str]
+
+    def carriers(self, name: str) -> list[str]:
+        """The inputs that move when this variable does."""
+        moving = [name, *(column for column, coder in self.coded.items() if coder == name)]
+        for let in self.derived:
+            moving += [let.name] if set(moving) & set(columns_read(let.definition)) else []
+        return [each for each in self.inputs if each in moving]
 
     def reaches_model(self, name: str) -> bool:
-        return name in self.inputs or any(name in columns_read(let.definition) for let in self.derived)
+        return bool(self.carriers(name))
+
+    def is_read(self, name: str) -> bool:
+        return not self.dropped.issuperset(self.carriers(name))
 
 
-def assign_roles(model: Model, table: CountedTable, names: Names, request: Request) -> Roles:
-    protected, notes = request.protected, []
+def assign_roles(
+    model: Model, table: CountedTable, names: Names, request: Casting, coded: Mapping[str, str] | None = None
+) -> Roles:
+    protected, notes, coded = request.protected, [], coded or {}
     table.bind([*protected, *request.given, *(request.inputs or ())])
     label = names.columns(request.target)
     if model.names is not None:
@@ -61,10 +87,11 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
 
     derived: dict[str, Let] = {}
     for let in names.needed(inputs)[1]:
-        if let.name not in protected and {*protected, *derived} & set(columns_read(let.definition)):
+        moved = {*protected, *coded, *derived} & set(columns_read(let.definition))
+        if moved and let.name not in (*protected, *coded):
             derived[let.name] = let
     read = (name for let in derived.values() for name in columns_read(let.definition))
-    held = [name for name in (*inputs, *read) if name not in protected and name not in derived]
+    held = [name for name in (*inputs, *read) if name not in (*protected, *derived, *coded)]
     held = list(dict.fromkeys([*held, *request.given]))
     _require_twins(table, protected, held)
     if derived:
@@ -74,7 +101,8 @@ def assign_roles(model: Model, table: CountedTable, names: Names, request: Reque
     own = dict(zip(inputs, model.names or inputs, strict=True))
     dropped = frozenset(name for name in inputs if own[name] in model.dropped)
     encoded = frozenset(name for name in inputs if own[name] in model.encoded)
-    return Roles(inputs, protected, tuple(held), tuple(derived.values()), dropped, encoded, tuple(notes))
+    lets = tuple(derived.values())
+    return Roles(inputs, protected, tuple(held), lets, dropped, encoded, tuple(notes), coded)
 
 
 def _named_inputs(
@@ -87,9 +115,11 @@ def _named_inputs(
             place = names.columns(name)
             same = [each for each in stated or () if place and names.columns(each) == place]
             return same[0] if same else name if name in names.header else name.strip()
-        # Exporters to ONNX write `hours-per-week` as `hours_per_week`.
-        alike = [each for each in table.variables if _identifier(each) == _identifier(name)]
-        return alike[0] if model.kind == "onnx" and len(alike) == 1 else None
+        free = [each for each in table.variables if each not in own]
+        for spell in (identifier, _ascii_identifier):
+            if spell(name) and (alike := [each for each in free if spell(each) == spell(name)]):
+                return alike[0] if len(alike) == 1 else None
+        return None
 
     own = model.names or ()
     found = [variable(name) for name in own]
@@ -110,8 +140,13 @@ def _named_inputs(
     raise TndpqError("model", message, "leave out --inputs, or list all of those")
 
 
-def _identifier(name: str) -> str:
-    return re.sub(r"\W+", "_", name).strip("_")
+def identifier(name: str) -> str:
+    """What survives an exporter, which may write `Age (in years)` as `Age__in_years_` or `age_in_years`."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
+
+
+def _ascii_identifier(name: str) -> str:
+    return identifier(re.sub(r"[^\x00-\x7f]", "_", unicodedata.normalize("NFC", name)))
 
 
 def _require_twins(table: CountedTable, protected: Sequence[str], held: Sequence[str]) -> None:

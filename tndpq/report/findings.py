@@ -5,59 +5,11 @@ from collections.abc import Iterator
 from tndpq.audit import results
 from tndpq.audit.caveats import cell_words
 from tndpq.audit.results import SubsetFinding, Verification
-from tndpq.numerals import amount, fixed, in_points, percent, power_of_ten, significant
+from tndpq.numerals import amount, fixed, in_points, percent, significant
+from tndpq.report.models import model_sentences, twin_sentences
 from tndpq.text import counted, group_words, listing
 
 _PROXIES_SHOWN = 6
-
-
-def _twin_sentence(cell: results.TwinPair, target: str, compared: str) -> str:
-    """An individual and a twin."""
-    own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
-    digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
-    labels = compared != "probabilities" and cell.gap == 1
-
-    def answer(side: results.TwinSide) -> str:
-        if labels:
-            return f"{target} is {side.answer}"
-        return f"P({target} is {cell.value}) = {fixed(side.rate, digits)}"
-
-    who = f"Row {amount(cell.row)}, with" if cell.row else "Between two twins, neither in the table: with"
-    flip = ""
-    if not labels and own.answer != twin.answer:
-        flip = f" The label goes from {own.answer} to {twin.answer}."
-    same = f" Both have {group_words(cell.stratum)}." if cell.stratum else ""
-    first, second = (f"{group_words(side.group)}: {answer(side)}." for side in (own, twin))
-    return f"{who} {first} With {second}{flip}{same}"
-
-
-def _change_sentence(found: results.Individuals) -> str:
-    said = f"The output changes for {percent(found.changed)} of the individuals"
-    if found.largest is not None and found.changed:
-        said += f" (largest gap between twins: {significant(found.largest)})"
-    if found.largest is not None and found.flipped is not None:
-        said += f", and the label flips for {percent(found.flipped)}"
-    return f"{said}."
-
-
-def model_sentences(result: Verification) -> list[str]:
-    """What was asked of the model, and how noise is allowed for."""
-    if not (model := result.model):
-        return []
-    noise = power_of_ten(model.noise)
-    if model.answers == "probabilities":
-        beyond = ", on top of the tolerance" if result.tolerance else ""
-        how = f"Probabilities may differ by {noise} as floating-point noise{beyond}."
-    elif model.noise:
-        how = f"Numbers within {noise} of each other, relative to their size, count as equal: that is noise."
-    else:
-        how = "Answers are compared exactly."
-    return [
-        f"Each individual is compared with twins that differ in nothing but {listing(result.protected)}: "
-        f"{counted(model.distinct_rows, 'distinct row')} in "
-        f"{counted(model.combinations, 'combination')} of their values.",
-        f"`fair` covers the rows tried, and no others. {how}",
-    ]
 
 
 def _effect_sentence(effect: results.AverageGap, target: str) -> str:
@@ -74,11 +26,8 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     cells, effect = finding.cells, finding.effect
     if finding.gerrymandered:
         yield "Gerrymandering: this intersection is unfair although none of its parts is shown to be."
-    if found := finding.individuals:
-        if found.changed or found.flipped:
-            yield _change_sentence(found)
-        twins = [cell for cell in cells if isinstance(cell, results.TwinPair)]
-        yield from (_twin_sentence(cell, target, found.compared) for cell in twins)
+    if finding.individuals or finding.everywhere:
+        yield from twin_sentences(finding, target)
     else:
         repeats_cell = cells and effect and effect.strata == 1 and effect.low == effect.high
         if effect and finding.verdict != "fair" and not repeats_cell:
@@ -94,7 +43,8 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
 def verdict_sentence(result: Verification) -> str:
     """The headline, for a reader who has the question before them."""
     assuming = f", assuming that {result.assuming}" if result.assuming else ""
-    said = f"Verdict: {result.verdict}{assuming}"
+    scope = f" {result.model.scope}" if result.model and result.verdict == "fair" else ""
+    said = f"Verdict: {result.verdict}{scope}{assuming}"
     return " ".join([f"{said}.", *result.caveats]) if result.caveats else said
 
 

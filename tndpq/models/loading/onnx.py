@@ -49,6 +49,8 @@ def onnx_model(path: Path, content: bytes) -> Model:
     nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
     regressor = any("Regressor" in node.op_type for node in nodes)
     fixed = shapes[0][0] if shapes[0] and isinstance(shapes[0][0], int) else None
+    # skl2onnx can add the list of classes as an output, which has no row for each individual.
+    answers = [each.name for each in session.get_outputs() if each.name != "class_labels"]
 
     def ask(frame: Any) -> Reply:
         feeds, start = {}, 0
@@ -56,7 +58,7 @@ def onnx_model(path: Path, content: bytes) -> Model:
             end = start + width if known else frame.shape[1]
             cells = np.column_stack([_typed(frame.iloc[:, n], each.type) for n in range(start, end)])
             feeds[each.name], start = cells[:, 0] if len(each.shape) == 1 else cells, end
-        return _reply(_run(session, feeds, len(frame), fixed), classes, regressor)
+        return _reply(_run(session, answers, feeds, len(frame), fixed), classes, regressor)
 
     names = tuple(each.name for each in inputs) if set(widths) == {1} else None
     words = [text for each in attributes if "classlabels" not in each.name for text in _texts(each.strings)]
@@ -101,12 +103,12 @@ def _typed(column: Any, tensor: str) -> Any:
     raise TndpqError("model", message, "check the order of --inputs, or leave such rows out with --where")
 
 
-def _run(session: Any, feeds: dict[str, Any], rows: int, fixed: int | None) -> list[Any]:
+def _run(session: Any, outputs: list[str], feeds: dict[str, Any], rows: int, fixed: int | None) -> list[Any]:
     """A graph made for a fixed number of rows is run many times, the last filled up with repeats."""
     if not fixed:
-        return list(session.run(None, feeds))
+        return list(session.run(outputs, feeds))
     runs = [
-        session.run(None, {name: cells[np.arange(at, at + fixed) % rows] for name, cells in feeds.items()})
+        session.run(outputs, {name: cells[np.arange(at, at + fixed) % rows] for name, cells in feeds.items()})
         for at in range(0, rows, fixed)
     ]
     return [np.concatenate(parts)[:rows] for parts in zip(*runs, strict=True)]

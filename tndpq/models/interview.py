@@ -1,0 +1,47 @@
+"""A model and a table, made ready for each other: which column is which input, and in what form."""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from tndpq.models.answers import Model
+from tndpq.models.coding import coded_columns
+from tndpq.models.inputs import Casting, assign_roles
+from tndpq.models.rows import in_memory, read_rows
+from tndpq.models.spellings import as_the_model_reads, spelling_notes
+from tndpq.models.twins import Twins, twins_of
+from tndpq.models.vocabulary import Vocabulary, vocabulary
+from tndpq.recipe import Recipe
+from tndpq.tables import CountedTable, open_table
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.notes import MergedSpellings
+
+
+@dataclass(frozen=True)
+class Interview:
+    model: Model
+    source: CountedTable
+    twins: Twins
+    known: Vocabulary
+
+    @property
+    def notes(self) -> list[str]:
+        # What the table's reader merges, a model's audit keeps apart.
+        reading = [str(note) for note in self.source.notes if not isinstance(note, MergedSpellings)]
+        return [*reading, *self.twins.roles.notes, *spelling_notes(self.twins.rows)]
+
+
+def open_interview(data: Any, model: Model, recipe: Recipe, casting: Casting) -> Interview:
+    """`recipe` has no target, since the model supplies it."""
+    data = in_memory(data)
+    source = open_table(data, replace(recipe, exact=True))
+    names = cast(Scanner, source.scanner).names
+    roles = assign_roles(model, source, names, casting)
+    if recipe.ranges:
+        source.use(())  # Holds the rows to their declared values.
+    rows = read_rows(data, source, roles, model)
+    if coded := coded_columns(rows, roles, casting.given):
+        roles = assign_roles(model, source, names, casting, coded)
+        if not rows.columns.keys() >= set(roles.held):
+            rows = read_rows(data, source, roles, model)
+    known = vocabulary(model, roles, rows.headings)
+    return Interview(model, source, twins_of(as_the_model_reads(model, rows, roles, known), roles), known)

@@ -1,0 +1,114 @@
+"""The texts and categories that can be seen inside a model. Nothing here runs it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from tndpq.models.answers import Model
+from tndpq.models.cells import value_of
+from tndpq.models.inputs import Roles
+
+_PARTS = 50_000
+_LONGEST = 80
+_LIBRARIES = ("numpy", "pandas", "polars", "pyarrow", "scipy", "builtins", "logging", "_pytest", "tndpq")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """`own` has the categories that an encoder keeps for an input, and `categories` those of any encoder.
+
+    `words` are these and every other short text in the model, such as the constants of a function.
+    """
+
+    own: Mapping[str, Sequence[Any]]
+    categories: frozenset[object]
+    words: Sequence[str]
+
+
+def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> Vocabulary:
+    by_heading: dict[Any, dict[Any, None]] = {}
+    categories, texts = dict.fromkeys(sorted(model.categories, key=repr)), dict[str, None]()
+    for part, written in _parts(model.fitted):
+        if isinstance(part, str):
+            texts |= {part: None} if written and 0 < len(part) <= _LONGEST else {}
+        elif type(part).__module__.startswith("sklearn."):
+            categories |= {each: None for column in _categories(part) for each in column}
+            for heading, column in _encoded(part):
+                by_heading.setdefault(heading, {}).update(dict.fromkeys(column))
+    own = {}
+    for name, heading in zip(roles.inputs, headings, strict=True):
+        if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
+            own[name] = list(known)
+    words = [word for word in (*categories, *texts) if isinstance(word, str) and word not in headings]
+    return Vocabulary(own, frozenset(categories), list(dict.fromkeys(words)))
+
+
+def _categories(step: Any) -> list[list[Any]]:
+    columns = vars(step).get("categories_", ()) if hasattr(step, "__dict__") else ()
+    return [[each for each in column.tolist() if value_of(each)] for column in columns]
+
+
+def _encoded(step: Any) -> Iterator[tuple[Any, list[Any]]]:
+    """The categories of each named column that this step encodes, if need be after an imputer."""
+    first, *later = [each for _, each in step.steps] if type(step).__name__ == "Pipeline" else [step]
+    names = list(getattr(first, "__dict__", {}).get("feature_names_in_", ()))
+    encoder = later[0] if later and type(first).__name__ == "SimpleImputer" else first
+    if names and len(columns := _categories(encoder)) == len(names):
+        yield from zip(names, columns, strict=True)
+
+
+def _parts(model: Any) -> Iterator[tuple[Any, bool]]:
+    """What the model holds or refers to, and whether that is in its author's code rather than a library's."""
+    waiting, seen = [(model, True)], set[int]()
+    for part, written in waiting:
+        if id(part) in seen or isinstance(part, type | ModuleType):
+            continue
+        seen.add(id(part))
+        yield part, written
+        own = written and not type(part).__module__.startswith(("sklearn.", "xgboost", "lightgbm"))
+        room = max(_PARTS - len(waiting), 0)
+        waiting += ((each, own) for each in islice(_held(part), room) if not isinstance(each, int | float))
+
+
+def _held(part: Any) -> Iterable[Any]:
+    match part:
+        case dict():
+            return [*islice(part, _PARTS), *islice(part.values(), _PARTS)]
+        case list() | tuple():
+            return part
+        case set() | frozenset():
+            return sorted(each for each in part if isinstance(each, str))
+        case MethodType():
+            return part.__self__, part.__func__
+        case partial():
+            return part.func, part.args, part.keywords
+        case CodeType():
+            return part.co_consts
+        case FunctionType() if _is_own(part.__module__):
+            named = [part.__globals__.get(name) for name in _names(part.__code__)]
+            return [part.__code__, part.__defaults__, *named, *_enclosed(part)]
+    module = type(part).__module__
+    if module.partition(".")[0] in _LIBRARIES:
+        return ()
+    methods = [each for each in vars(type(part)).values() if isinstance(each, FunctionType)]
+    return [*getattr(part, "__dict__", {}).values(), *(methods if _is_own(module) else ())]
+
+
+def _is_own(module: str | None) -> bool:
+    return (module or "").partition(".")[0] not in (*_LIBRARIES, "sklearn", "xgboost", "lightgbm", "torch")
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    yield from (name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each))
+
+
+def _enclosed(function: FunctionType) -> Iterator[Any]:
+    for cell in function.__closure__ or ():
+        try:
+            yield cell.cell_contents
+        except ValueError:  # Not yet assigned.
+            continue

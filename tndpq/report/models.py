@@ -1,0 +1,123 @@
+"""The audit of a model in sentences."""
+
+from collections.abc import Iterator
+
+from tndpq.audit.results import (
+    AskedModel,
+    Everywhere,
+    Individuals,
+    Region,
+    SubsetFinding,
+    TriedRange,
+    TwinPair,
+    TwinSide,
+    Verification,
+)
+from tndpq.numerals import amount, fixed, percent, power_of_ten, significant
+from tndpq.text import counted, group_words, listing
+
+_RANGES, _VALUES = 20, 3
+
+
+def twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -> str:
+    """An individual and a twin."""
+    own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
+    digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
+    labels = compared != "probabilities" and cell.gap == 1
+
+    def answer(side: TwinSide) -> str:
+        if labels:
+            return f"{target} is {side.answer}"
+        return f"P({target} is {cell.value}) = {fixed(side.rate, digits)}"
+
+    who = (
+        f"Row {amount(cell.row)}, with"
+        if cell.row
+        else f"{lead or 'Between two twins, neither in the table'}: with"
+    )
+    flip = ""
+    if not labels and own.answer != twin.answer:
+        flip = f" The label goes from {own.answer} to {twin.answer}."
+    same = f" Both have {group_words(cell.stratum)}." if cell.stratum else ""
+    first, second = (f"{group_words(side.group)}: {answer(side)}." for side in (own, twin))
+    return f"{who} {first} With {second}{flip}{same}"
+
+
+def _change_sentence(found: Individuals) -> str:
+    said = f"The output changes for {percent(found.changed)} of the individuals"
+    if found.largest is not None and found.changed:
+        said += f" (largest gap between twins: {significant(found.largest)})"
+    if found.largest is not None and found.flipped is not None:
+        said += f", and the label flips for {percent(found.flipped)}"
+    return f"{said}."
+
+
+def region_sentence(region: Region) -> str:
+    share = "" if region.share is None else f" ({percent(region.share)} of the rows)"
+    effects = [] if region.gap is None else [f"the gap to a twin averages {significant(region.gap)}"]
+    effects += [f"the label flips for {percent(region.flipped)}"] if region.flipped else []
+    there = "There" if region.on_rows else "On the inputs tried there"
+    return f"Where: {region.rule}{share}" + (f". {there}, {listing(effects)}." if effects else ".")
+
+
+def bounds_sentence(bounds: Everywhere) -> str:
+    low, high = significant(bounds.low, 4), significant(bounds.high or 0, 4)
+    if not bounds.high:
+        return "It is proved that no twins differ at all, whatever the other inputs."
+    return f"Over all inputs, a gap of {low} is found, and it is proved that none exceeds {high}."
+
+
+def twin_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
+    found, worst, bounds = finding.individuals, finding.worst, finding.everywhere
+    compared = found.compared if found else "numbers" if worst and worst.gap == 1 else "probabilities"
+    if found and (found.changed or found.flipped):
+        yield _change_sentence(found)
+    if bounds and bounds.high is not None:
+        yield bounds_sentence(bounds)
+    yield from map(region_sentence, finding.where or ())
+    pairs = [cell for cell in finding.cells if isinstance(cell, TwinPair)]
+    apart = worst is not None and all(worst.stratum != pair.stratum for pair in pairs)
+    apart = apart and not (pairs and compared == "labels" and pairs[0].gap == 1)
+    lead = "" if found else "Between two twins"
+    yield from (
+        twin_sentence(cell, target, compared, lead) for cell in pairs[: 1 if apart or finding.where else None]
+    )
+    if worst and apart:
+        yield twin_sentence(worst, target, compared, "The worst pair found")
+
+
+def _range_words(tried: TriedRange) -> str:
+    if tried.low is not None and tried.high is not None:
+        ends = dict.fromkeys(significant(end, 10) for end in (tried.low, tried.high))
+        return f"{tried.input} {' to '.join(ends)}"
+    if tried.count > _VALUES:
+        return f"{counted(tried.count, 'value')} of {tried.input}"
+    return f"{tried.input} {' or '.join(tried.values)}"
+
+
+def _noise_sentence(model: AskedModel, tolerance: float) -> str:
+    noise = power_of_ten(model.noise)
+    if model.answers == "probabilities":
+        beyond = ", on top of the tolerance" if tolerance else ""
+        return f"Probabilities may differ by {noise} as floating-point noise{beyond}."
+    if model.noise:
+        return f"Numbers within {noise} of each other, relative to their size, count as equal: that is noise."
+    return "Answers are compared exactly."
+
+
+def model_sentences(result: Verification) -> list[str]:
+    """What was asked of the model, and how noise is allowed for."""
+    if not (model := result.model):
+        return []
+    new = f" and {counted(model.new_inputs, 'new input')}" if model.new_inputs else ""
+    said = [
+        f"Each individual is compared with twins that differ in nothing but {listing(result.protected)}: "
+        f"{counted(model.distinct_rows, 'distinct row')}{new} in "
+        f"{counted(model.combinations, 'combination')} of their values."
+    ]
+    if model.opaque:
+        said.append(f"The model is opaque ({model.opaque}), so nothing is proved of other inputs.")
+    said.append(f"`fair` covers the rows tried, and no others. {_noise_sentence(model, result.tolerance)}")
+    if model.tried and any(each.verdict == "fair" for each in result.findings):
+        said.append(f"Tried: {listing([*map(_range_words, model.tried)], _RANGES)}.")
+    return said
