@@ -62,6 +62,9 @@ MODEL_BYTES = 2**30
 """A model's file, packed or unpacked."""
 MODEL_SCORES = 50_000_000
 """Queries of a model, times the numbers in each answer."""
+EFFORT = 20_000
+SPLITS = 1_000_000
+"""Boxes that the search of a model splits unless it is told, and the most in any tree of splits."""
 PLAIN_BYTES = 128 * 2**20
 """A plain model's file, or a file of splits."""
 MODEL_NODES = 2_000_000

@@ -3,10 +3,11 @@
 The failure is on the last line.
 """
 
-from tests.kernel import causal_refusal_cases
+from tests.kernel import causal_refusal_cases, model_refusal_cases
 
 TABLES = {
     **causal_refusal_cases.TABLES,
+    **model_refusal_cases.TABLES,
     "even.csv": "Gen,Etn,Job,Loan,n\n"
     + "".join(
         f"{gen},{etn},{job},{loan},{n}\n"
@@ -81,6 +82,7 @@ BLANKS = 'data "blanks.csv" exact\nweight n\nprotected Gen\ntarget Loan\n⟨wher
 
 CASES = [
     *causal_refusal_cases.CASES,
+    *model_refusal_cases.CASES,
     ("NotCertain", SMALL + "1. |~ Loan: yes + no @ ? by sum allfyes, all⟨f¦m⟩no"),
     ("Misspelt", "graph Gen, Loan\nassume 1. ⟨Gen¦Gne⟩: f |~ Loan: yes @ 0.5"),
     (

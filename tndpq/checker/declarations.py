@@ -25,7 +25,7 @@ def _only_once(statement: s.Statement) -> str | None:
     match statement:
         case s.StepLine(name):
             return f"step named `{name}`"
-        case s.Target() | s.Alpha() | s.DataLine() | s.WeightLine():
+        case s.Target() | s.Alpha() | s.DataLine() | s.ModelLine() | s.WeightLine():
             return f"`{printer.statement(statement).split()[0]}` line"
         case s.Range(variable):
             return f"`values` line for `{variable}`"
@@ -67,6 +67,7 @@ class Declarations:
             if (what := _only_once(line.statement)) and (first := seen.setdefault(what, line)) is not line:
                 raise _repeated(what, first, line)
         self.data = next(iter(self.of(s.DataLine)), None)
+        self.model = next(iter(self.of(s.ModelLine)), None)
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
         self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
@@ -83,16 +84,21 @@ class Declarations:
         return next((line for line in self.lines if line.statement == statement), None)
 
     def _refuse_clashes(self) -> None:
-        counted = listed = False
+        counted = listed = modelled = False
         roles: dict[str, type] = {}
         for line in self.lines:
             said = line.statement
             counted |= isinstance(said, s.DataLine)
             listed |= isinstance(said, s.Ground | s.ObservedLine)
+            modelled |= isinstance(said, s.ModelLine)
+            if modelled and (counted or listed):
+                message = "a file with a `model` has no `data`, `ground` or `observed` line"
+                raise invalid(line, message, "ask the model with a step `by ground`")
             if counted and listed:
                 message = "a file has `data` or listed `ground` and `observed` lines, not both"
                 raise invalid(line, message, "state a hypothesis about the data with `assume`")
-            if isinstance(said, ABOUT_A_TABLE) and self.data is None:
+            narrows = self.model is not None and isinstance(said, Where)
+            if isinstance(said, ABOUT_A_TABLE) and self.data is None and not narrows:
                 message = "this line describes a table, and there is none"
                 raise invalid(line, message, 'add `data "table.csv"`')
             if isinstance(said, s.Protected | s.Target):

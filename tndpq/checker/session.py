@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Protocol
 
 from tndpq.checker.blame import place_of, placed
+from tndpq.checker.model_sources import stated_splits
 from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
@@ -95,7 +96,8 @@ class Session:
 
     def _accept(self, step: StepLine, source: Passage | None, premises: list[Theorem]) -> Found | Diagnostic:
         if step.rule != "auto":
-            return self.proof.accept(step.name, step.claim, step.rule, premises), ()
+            splits = stated_splits(step.splits, self.setting.folder) if step.splits else None
+            return self.proof.accept(step.name, step.claim, step.rule, premises, splits=splits), ()
         if self._auto is None:
             self._auto = self._summon(self)
             for earlier in self.steps.values():

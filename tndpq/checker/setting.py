@@ -10,17 +10,20 @@ from tndpq import stats
 from tndpq.checker.blame import at_later, invalid, placed
 from tndpq.checker.declarations import Declarations
 from tndpq.checker.graph_sources import declared_graph, with_lets
+from tndpq.checker.model_sources import model_source
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Judgment
+from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.evidence import supports
-from tndpq.recipe import Let
+from tndpq.recipe import Let, Where, columns_read
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 
@@ -31,7 +34,8 @@ if TYPE_CHECKING:
 class Setting:
     """What a file's declarations amount to. Raises `TndpqError` where they are invalid.
 
-    `data` says where the table now lies. `table` is one already opened with these declarations.
+    `data` says where the table now lies. `table` is one already opened with these declarations, and
+    `model` the one that the `model` line names.
     """
 
     def __init__(
@@ -40,9 +44,10 @@ class Setting:
         folder: Path,
         data: Path | None = None,
         table: "CountedTable | None" = None,
+        model: PlainModel | None = None,
     ) -> None:
         self.declarations = declared = Declarations(lines)
-        self.table = table
+        self.table, self.folder = table, folder
         graph, self._origins = declared_graph(declared.lines, folder)
         whole = graph and with_lets(graph, declared.of(Let))
         listed = Listed(declared.ranges, stats)
@@ -65,6 +70,9 @@ class Setting:
             )
         elif data is not None:
             raise TndpqError("usage", "`--data` was given, but the proof has no `data` line")
+        elif declared.model is not None:
+            source = self._model(declared.model, model)
+            self.theory = replace(self.theory, source=source, ranges=source.ranges)
         else:
             self._list(listed)
 
@@ -82,6 +90,20 @@ class Setting:
 
     def supports(self, theorem: Theorem, supposed: Mapping[str, str] | None = None) -> list[str]:
         return supports(theorem.rests_on, self.theory, self.table, supposed or {})
+
+    def _model(self, said: s.ModelLine, plain: PlainModel | None) -> ModelSource:
+        declared = self.declarations
+        try:
+            return model_source(declared, said, self.folder, plain)
+        except Refusal as refusal:
+            variable, blamed = getattr(refusal, "variable", None), declared.line_of(said) or Line(said)
+            for line in declared.lines:
+                match line.statement:
+                    case s.Range(name) if name == variable:
+                        blamed = line
+                    case Where(condition) if variable in columns_read(condition):
+                        blamed = line
+            raise TndpqError.of(self.diagnose(refusal, blamed)) from None
 
     def _list(self, listed: Listed) -> None:
         said: dict[Judgment, Line] = {}

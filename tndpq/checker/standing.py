@@ -9,8 +9,10 @@ from typing import Literal, NamedTuple
 from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Change, Claim, Ruling
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
+from tndpq.messages.models import model_text
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, OpenLine
 
@@ -144,6 +146,9 @@ def standing(
 
 
 def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
+    if isinstance(source := setting.theory.source, ModelSource):
+        yield f"of {model_text(source)}"
+        return
     if (table := setting.table) is None:
         yield "of the listed lines, which are taken on trust"
         return

@@ -18,14 +18,14 @@ def command(file: Path, output: Path | None, data: Path | None) -> int:
 
     All else stays as it is, and so does an `auto` that fails. Exits as `check` does.
     """
-    spelled = spell_out(file, data)
+    spelled = spell_out(file, data, output)
     show_notes(spelled.result.notes)
     show((line for error in spelled.result.errors for line in (*diagnostic(error), "")), err=True)
     if spelled.result.invalid:
         return 2
     if output:
-        write_whole({output: spelled.content}, [*spelled.inputs, *filter(None, [data])])
-        show_notes([f"wrote {output}"])
+        write_whole({output: spelled.content, **spelled.beside}, [*spelled.inputs, *filter(None, [data])])
+        show_notes(f"wrote {path}" for path in (output, *spelled.beside))
         show_notes(f"{output} looks for `{name}` in its own folder" for name in spelled.lost_from(output))
     elif sys.stdout.isatty():
         show(decode(spelled.content, str(file)).expandtabs().removesuffix("\n").split("\n"))

@@ -239,6 +239,24 @@ class Excess(Said):
 
 
 @dataclass(frozen=True, slots=True)
+class ValueFairness(Ruling):
+    """fair A given X within ε in value: a regression's predictions, in the target's own units"""
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction(Said):
+    """σ |~ t = v"""
+
+    context: Context
+    variable: str
+    value: Number
+
+    @property
+    def variables(self) -> Names:
+        return (*self.context.variables, self.variable)
+
+
+@dataclass(frozen=True, slots=True)
 class Frequency(Said):
     """σ |- e @ k of n"""
 
@@ -297,15 +315,29 @@ class Posterior(Said):
 
 Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Versus | Excess | Posterior
 Judgment = (
-    Query | Cause | Mediate | Path | Independence | Intervened | Counterfactual | Change | Copy | Fairness
+    Query
+    | Cause
+    | Mediate
+    | Path
+    | Prediction
+    | ValueFairness
+    | Independence
+    | Intervened
+    | Counterfactual
+    | Change
+    | Copy
+    | Fairness
 )
 Claim = Judgment | Labelled
 
 
 def agrees(claim: Judgment, derived: Judgment) -> bool:
     """Whether a claim says what was derived, in every field that it does not leave open."""
-    if isinstance(claim, Sequent) and isinstance(derived, Interval) and claim.probability is None:
-        claim = Interval(claim.context, claim.event, None, None)
+    if isinstance(claim, Sequent) and isinstance(derived, Interval):
+        # Bounds that are never wrong show what an irrational probability rounds to.
+        rounds = derived.level == 0 and isinstance(claim.probability, Rounded)
+        if rounds or claim.probability is None:
+            claim = Interval(claim.context, claim.event, claim.probability, claim.probability)
     if type(claim) is not type(derived):
         return False
     if isinstance(claim, Ruling):  # Here an unsaid variable is the target, not left open.

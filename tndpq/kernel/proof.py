@@ -23,6 +23,7 @@ from tndpq.kernel.judgments import (
     agrees,
     exact,
 )
+from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import bounded, require
 from tndpq.kernel.rules import RULES, UNDER_DO, VARIANTS
 from tndpq.kernel.sources.listed import Listed
@@ -60,7 +61,13 @@ class Proof:
         self._worlds: dict[Context, Source] = {}
 
     def accept(
-        self, name: str, claim: Claim, rule: str, premises: Sequence[Theorem] = (), trial: bool = False
+        self,
+        name: str,
+        claim: Claim,
+        rule: str,
+        premises: Sequence[Theorem] = (),
+        trial: bool = False,
+        splits: Splits | None = None,
     ) -> Theorem:
         """Apply the rule, and keep its conclusion if that is what was claimed. Raises `Refusal`.
 
@@ -68,7 +75,7 @@ class Proof:
         """
         require(rule in RULES, no.UnknownRule(rule))
         require(self._accepted.issuperset(premises), no.ForeignPremise())
-        step = Step(name, self.theory.normal(claim), tuple(premises))
+        step = Step(name, self.theory.normal(claim), tuple(premises), splits=splits)
         for variable in () if rule in UNDER_DO else step.imposed:
             raise no.NotObserved(variable)
         derived = VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, self.theory)
@@ -78,7 +85,9 @@ class Proof:
         if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
-        theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, step.tests)
+        theorem = Theorem(
+            name, derived, rule, step.premises, rests_on, step.evidence, hole, step.tests, splits
+        )
         supposed = hole or theorem.rests("assume") or theorem.rests("possible")
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)

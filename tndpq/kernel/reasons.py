@@ -149,7 +149,7 @@ class DerivedWitness(Refusal, code="premise"):
 
 
 class WitnessContext(Refusal, code="premise"):
-    sequent: Sequent
+    sequent: Judgment
 
 
 class TwoStrata(Refusal, code="premise"):

@@ -8,6 +8,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
 from tndpq.kernel.judgments import CausalRuling, Judgment, Ruling
+from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import require
 
 J = TypeVar("J", bound=Judgment)
@@ -50,6 +51,7 @@ class Theorem:
     hole: bool
     tests: int
     """How many shares of α the step itself takes."""
+    splits: Splits | None = field(default=None, repr=False)
 
     def rests(self, kind: Footing) -> bool:
         return any(support.kind == kind for support in self.rests_on)
@@ -78,6 +80,8 @@ class Step:
     rests_on: list[Support] = field(default_factory=list)
     evidence: Evidence = NOTHING_MEASURED
     tests: int = 0
+    splits: Splits | None = None
+    """Where to cut, for the one rule that needs telling."""
 
     def rest_on(self, kind: Footing, detail: str | Fraction | int | Context | None = None) -> None:
         self.rests_on.append(Support(kind, detail))

@@ -23,9 +23,11 @@ from tndpq.kernel.judgments import (
     Mediate,
     Path,
     Posterior,
+    Prediction,
     Query,
     Ruling,
     Sequent,
+    ValueFairness,
     Versus,
 )
 from tndpq.kernel.refusal import require
@@ -131,6 +133,7 @@ class Theory:
 
     def values(self, variable: str, values: Values) -> Values:
         """A set of known values, within the variable's declared range."""
+        values = self.source.spelt(variable, values)
         if (declared := self.ranges.get(variable)) is not None:
             for value in values.named or values.members:
                 require(value in declared, no.UndeclaredValue(variable, value))
@@ -165,6 +168,8 @@ class Theory:
                 return self._unlabelled(claim)
             case Cause() | Mediate():
                 return claim
+            case Prediction():
+                return replace(claim, context=self.context(claim.context))
             case Path(ends):
                 return replace(claim, ends=(min(ends), max(ends)))
             case Ruling():
@@ -196,7 +201,8 @@ class Theory:
 
     def _verdict(self, claim: R) -> R:
         among = self.context(claim.among)
-        require(claim.protected and 0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
+        bounded = claim.tolerance <= 1 or isinstance(claim, ValueFairness)
+        require(claim.protected and claim.tolerance >= 0 and bounded, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
         for variable in claim.protected:
             require(variable in self.protected, no.Unprotected(variable))

@@ -16,12 +16,14 @@ class Value(str):
     `spelling` is the text as it was written, and `number` is set when that text is a number.
     """
 
-    __slots__ = ("number", "spelling")
+    __slots__ = ("number", "spelling", "written")
     number: Decimal | None
     spelling: str
+    written: str
+    """With the spaces around it."""
 
     def __new__(cls, spelling: str) -> "Value":
-        spelling = spelling.strip()
+        written, spelling = spelling, spelling.strip()
         key = unicodedata.normalize("NFC", unicodedata.normalize("NFD", spelling).casefold())
         number = None
         if match := _NUMBER.fullmatch(key):
@@ -31,7 +33,7 @@ class Value(str):
             key = f"{sign.strip('+')}{digits.lstrip('0')}e{power}" if digits else "0"
             number = Decimal(key)
         value = super().__new__(cls, key)
-        value.spelling, value.number = spelling, number
+        value.spelling, value.number, value.written = spelling, number, written
         return value
 
     def __getnewargs__(self) -> tuple[str]:
@@ -55,7 +57,18 @@ class Verbatim(Value):
     def __new__(cls, spelling: str) -> "Verbatim":
         plain = Value(spelling)
         value = str.__new__(cls, plain + "\0" + plain.spelling if plain else "")
-        value.spelling, value.number = plain.spelling, plain.number
+        value.spelling, value.number, value.written = plain.spelling, plain.number, spelling
+        return value
+
+
+class Exact(Value):
+    """A category of a model, to which even a space before it makes it another."""
+
+    __slots__ = ()
+
+    def __new__(cls, spelling: str) -> "Exact":
+        value = str.__new__(cls, "\0" + spelling if spelling else "")
+        value.spelling, value.number, value.written = spelling, Value(spelling).number, spelling
         return value
 
 

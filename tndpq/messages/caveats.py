@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
 from tndpq.messages.interventions import causal_assumption
+from tndpq.messages.models import model_caveats
 from tndpq.messages.reach import blind_spots
 from tndpq.numerals import amount, in_points, whole_percent
 from tndpq.syntax import printer
@@ -88,6 +90,8 @@ def scrutiny_text(scrutiny: Scrutiny) -> str:
 def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
     """What must stand beside a judgment wherever it is shown."""
     said = [ESTIMATE] if theorem.estimated else []
+    if theory and isinstance(theory.source, ModelSource) and not isinstance(theorem.judgment, Ruling):
+        said += model_caveats(theorem.judgment, theory.source)
     if theory and isinstance(verdict := theorem.judgment, Ruling):
         if verdict.on is None:
             said.append(f"target {printer.name(theory.about(verdict))}")

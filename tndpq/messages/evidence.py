@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, get_args
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Footing, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.messages.caveats import reading_caveats, scrutiny_text
+from tndpq.messages.models import model_text
 from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -81,6 +83,8 @@ def _support(
             printer.context(detail) if isinstance(detail, Context) else "each group's values in each stratum"
         )
         return [f"its being possible to have {who}"]
+    if kind == "ground" and isinstance(theory.source, ModelSource):
+        return [model_text(theory.source)]
     if kind == "ground" and table:
         recipe = table.recipe
         role = "exact: the table is the classifier" if recipe.exact else "a sample"

@@ -5,10 +5,12 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Intervened, Judgment, Ruling
+from tndpq.kernel.judgments import Intervened, Judgment, Ruling, ValueFairness
 from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
+from tndpq.messages.models import model_caveats
 from tndpq.numerals import in_points, percent
 from tndpq.syntax import printer
 from tndpq.text import listing, value_order
@@ -31,7 +33,9 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     if verdict.given:
         yield f"only between people alike in {listing([*map(printer.name, verdict.given)], 6)}"
     yield from blind_spots(verdict, theory)
-    if verdict.tolerance >= 1:
+    if isinstance(verdict, ValueFairness):
+        yield f"with gaps of up to {printer.number(verdict.tolerance)} in {printer.name(about)} allowed"
+    elif verdict.tolerance >= 1:
         yield "within 100 points, which any classifier is"
     elif verdict.tolerance:
         yield f"with gaps of up to {in_points(verdict.tolerance)} points allowed"
@@ -45,6 +49,8 @@ def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
             if _read(name, theory) & _read(other, theory):
                 shared = f"{printer.name(name)}, which shares a column with {printer.name(other)}"
                 yield f"{way} {shared} and so may hide any gap"
+    if isinstance(source, ModelSource):
+        yield from model_caveats(verdict, source)
     if not isinstance(source, Data):
         return
     if any(

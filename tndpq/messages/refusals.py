@@ -10,6 +10,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.model import reasons as model
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.sources.source import Source
@@ -77,6 +78,8 @@ def diagnose(
             facts["path"] = chain_text(path)
         case no.OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
+        case no.OtherConclusion(derived=j.Interval(level=0) | j.Prediction()):
+            words = words._replace(help="state it rounded, as `~0.73`, or leave it to the kernel with `?`")
         case no.OtherConclusion(derived=derived) if step:
             if said := _wrong_number(theory.normal(step.claim), derived):
                 words = Words("number", said, "write that, or `?` to leave it to the kernel", words.note)
@@ -171,6 +174,11 @@ def _advice(refusal: Refusal, theory: Theory, columns: Sequence[str]) -> str:
             return suggest(str(value), theory.ranges[variable], "values")
         case no.UnseenValue(value=value, known=known):
             return suggest(str(value), sorted(known, key=value_order)[:5_000], "values")
+        case model.NoInput(variable=variable, inputs=inputs):
+            unread = f"for a variable that it does not read, declare `values {printer.name(variable)} = …`"
+            return suggest(variable, inputs, "inputs") + ("" if nearest(variable, inputs) else f"; {unread}")
+        case model.NoSuchEntry(spelling=spelling, known=known) if known:
+            return suggest(spelling, known[:5_000], "values")
         case no.NoColumn(variable=variable):
             return suggest(variable, columns, "columns")
         case no.Unprotected(variable=variable) if close := nearest(variable, sorted(theory.protected)):

@@ -4,6 +4,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.model import reasons as model
 from tndpq.kernel.refusal import Inexact, Refusal, TooManyDigits, Twice
 
 
@@ -43,6 +44,55 @@ WORDS: dict[type[Refusal], Words] = {
     Twice: _variable(
         "`{variable}` stands twice in this judgment",
         "give it one value, on one side; in a fairness judgment, give it one role",
+    ),
+    model.NoModel: _claim("this needs a model", 'add a line such as `model "lender.model.json"`'),
+    model.NoDistribution: _rule(
+        "a model has no rows, and says nothing of how its inputs are distributed",
+        "ask about one input by `ground`, or about all by `splits` or `auto`",
+    ),
+    model.NoInput: _variable("the model has no input `{variable}`"),
+    model.NoSuchEntry: _variable(
+        "to the model, `{spelling}` is no value of `{variable}`", "this input takes a number"
+    ),
+    model.NoInputLeft: _variable(
+        "`values` and `where` leave no value of `{variable}` that the model takes", "widen them"
+    ),
+    model.NarrowedAway: _variable(
+        "this value of `{variable}` is not among the inputs in question",
+        "the model does not take it, or `values` or `where` leaves it out",
+    ),
+    model.OpenInput: _claim(
+        "the model's answer may depend on `{variable}`, which this context leaves open", "give it one value"
+    ),
+    model.NotTheOutput: _claim(
+        "a model speaks only of its output, which the target names",
+        "declare a `target` that is no input, and ask about that alone",
+    ),
+    model.OtherOutput: _claim(
+        "a classifier gives probabilities and a regression gives values, and this model is the other kind",
+        "for a regression write `σ |~ t = v` and `within ε in value`; for a classifier, `@ p` and `within ε`",
+    ),
+    model.AgainstModel: _number("the model gives {p} here", "ask it with `@ ? by ground`"),
+    model.NotAllInputs: _claim(
+        "a verdict on a model must be given all its other inputs, and this lacks {lacking}",
+        "add them after `given`: a model does not say how its inputs are distributed",
+    ),
+    model.OneGroupLeft: _variable(
+        "`{variable}` is left fewer than two values that the model knows, so no groups are compared",
+        "widen its `values` or `where`",
+    ),
+    model.BadSplit: _rule(
+        "the tree of splits does not fit this model, at its entry {place}",
+        "find the splits again with `by auto`",
+    ),
+    model.WideBox: _claim(
+        "these splits do not bound every gap by {tolerance}",
+        "`by auto` looks for finer splits, or for a witness",
+        "the box at entry {place} allows a gap of {bound}",
+    ),
+    model.ModelTooLarge: _claim(
+        "this model's trees have more cells than the limit for a proof",
+        "narrow the inputs with `where`, or fit shallower trees",
     ),
     no.NoValue: _variable("no value of `{variable}` fits this", "leave it at least one value"),
     no.NoEvent: _claim("this judgment has nothing on its right"),

@@ -26,12 +26,12 @@ class Numeral(str):
 
 
 @dataclass(slots=True)
-class Part:
+class JsonPart:
     """A value in a document, and the way to it."""
 
     value: object
     key: str | int
-    parent: "Part | None" = None
+    parent: "JsonPart | None" = None
 
     def fail(self, problem: str, code: str = "model") -> NoReturn:
         part, way = self, ""
@@ -45,7 +45,7 @@ class Part:
             self.fail(f"must be {_KINDS[kind]}")
         return self.value
 
-    def fields(self, needed: Collection[str], optional: Collection[str] = ()) -> dict[str, "Part"]:
+    def fields(self, needed: Collection[str], optional: Collection[str] = ()) -> dict[str, "JsonPart"]:
         """An unknown key is refused: it may be a slip for one that would change the meaning."""
         found = self.entries()
         for key in needed:
@@ -56,15 +56,15 @@ class Part:
                 self.fail(f"has the unknown key `{key[:40]}`")
         return found
 
-    def entries(self) -> dict[str, "Part"]:
-        return {key: Part(value, key, self) for key, value in self.of(dict).items()}
+    def entries(self) -> dict[str, "JsonPart"]:
+        return {key: JsonPart(value, key, self) for key, value in self.of(dict).items()}
 
-    def items(self, most: int | None = None) -> list["Part"]:
+    def items(self, most: int | None = None) -> list["JsonPart"]:
         if most is not None and len(self.of(list)) > most:
             self.fail(f"is longer than the limit of {most:,}", "limit")
-        return [Part(value, place, self) for place, value in enumerate(self.of(list))]
+        return [JsonPart(value, place, self) for place, value in enumerate(self.of(list))]
 
-    def pair(self) -> tuple["Part", "Part"]:
+    def pair(self) -> tuple["JsonPart", "JsonPart"]:
         if len(self.of(list)) != 2:
             self.fail("must be a list of two")
         first, second = self.items()
@@ -92,7 +92,9 @@ def pinned_bytes(path: Path, sha256: str | None) -> bytes:
     _require_small(raw, str(path))
     if sha256 is not None and (found := hashlib.sha256(raw).hexdigest()) != sha256.lower():
         message = f"`{path}` is not the file that the proof is about"
-        raise TndpqError("hash", message, notes=(f"its SHA-256 is {found}",))
+        raise TndpqError(
+            "sha256", message, "find the original", notes=(f"expected {sha256}", f"found    {found}")
+        )
     return raw
 
 
@@ -101,7 +103,7 @@ def _require_small(raw: bytes, name: str) -> None:
         raise TndpqError("limit", f"`{name}` is larger than the limit of {limits.PLAIN_BYTES >> 20} MiB")
 
 
-def document(raw: bytes, name: str, kind: str) -> Part:
+def document(raw: bytes, name: str, kind: str) -> JsonPart:
     """The whole of a file whose `format` is this kind, in the one version that there is."""
 
     def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -129,7 +131,7 @@ def document(raw: bytes, name: str, kind: str) -> Part:
         raise TndpqError("model", f'`{name}` does not say `"format": "{kind}"`')
     if value.get("version") != "1":
         raise TndpqError("model", f"`{name}` is not of version 1, the only one that this tndpq reads")
-    return Part(value, name)
+    return JsonPart(value, name)
 
 
 def written(number: Fraction) -> int | float | str:

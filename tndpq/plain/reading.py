@@ -19,7 +19,7 @@ from tndpq.kernel.model.plain import (
     PlainModel,
     TreeNode,
 )
-from tndpq.plain.documents import Part, document, pinned_bytes
+from tndpq.plain.documents import JsonPart, document, pinned_bytes
 
 FORMAT = "tndpq model"
 
@@ -50,21 +50,21 @@ def parse_model(raw: bytes, name: str) -> PlainModel:
         raise TndpqError("model", f"`{name}` is not a sound model: {problem}") from None
 
 
-def _number(fields: dict[str, Part], key: str, default: Fraction = Fraction(0)) -> Fraction:
+def _number(fields: dict[str, JsonPart], key: str, default: Fraction = Fraction(0)) -> Fraction:
     return fields[key].number() if key in fields else default
 
 
-def _choice(part: Part, first: str, second: str) -> bool:
+def _choice(part: JsonPart, first: str, second: str) -> bool:
     if part.value not in (first, second):
         part.fail(f'must be "{first}" or "{second}"')
     return part.value == first
 
 
-def _left(part: Part) -> bool:
+def _left(part: JsonPart) -> bool:
     return _choice(part, "left", "right")
 
 
-def _input(part: Part) -> ModelInput:
+def _input(part: JsonPart) -> ModelInput:
     if "values" not in part.of(dict):
         said = part.fields(("name", "missing"))
         return NumberInput(said["name"].of(str), said["missing"].of(bool))
@@ -73,7 +73,7 @@ def _input(part: Part) -> ModelInput:
     return CategoryInput(said["name"].of(str), values, said["other"].of(bool), said["missing"].of(bool))
 
 
-def _node(part: Part) -> TreeNode:
+def _node(part: JsonPart) -> TreeNode:
     if not isinstance(part.value, dict):
         return Leaf(part.number())
     common = ("input", "missing", "left", "right")
@@ -93,7 +93,7 @@ def _node(part: Part) -> TreeNode:
     return NumberSplit(name, said[test].number(), test == "<", missing, left, right, as_missing)
 
 
-def _term(part: Part) -> LinearTerm:
+def _term(part: JsonPart) -> LinearTerm:
     if "table" not in part.of(dict):
         said = part.fields(("input", "coefficient"), ["missing"])
         return NumberTerm(said["input"].of(str), said["coefficient"].number(), _number(said, "missing"))

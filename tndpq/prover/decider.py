@@ -5,16 +5,18 @@ from dataclasses import replace
 from functools import partial
 
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Fairness, Judgment, Ruling, Sequent
+from tndpq.kernel.judgments import Fairness, Judgment, Ruling, Sequent, ValueFairness
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
 from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
 from tndpq.prover.decision import Attempts, Decision, Verdict
+from tndpq.prover.everywhere import deciding
 from tndpq.prover.search import NotFound
 from tndpq.prover.strategies import STRATEGIES
 
@@ -22,6 +24,7 @@ __all__ = ["Decider", "Decision", "Verdict", "Witnesses", "claims_in", "passes_o
 
 Witnesses = tuple[Sequent, Sequent]
 
+_OF_MODELS = (Fairness, ValueFairness)
 _NARROWED = 0.6
 """Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
 
@@ -69,8 +72,13 @@ class Decider(Attempts):
         return decisions
 
     def seek_fair(self, decision: Decision) -> None:
+        if isinstance(self.source, ModelSource) and type(decision.question) in _OF_MODELS:
+            return deciding.seek(self, self.source, decision, fair=True)
         if strategy := STRATEGIES.get(type(decision.question)):
             return strategy.seek_fair(self, decision.question, decision)
+        if isinstance(decision.question, ValueFairness):
+            self.attempt(decision, True, "splits")
+            return
         if self.theory.graph:
             self.attempt(decision, True, "separation")
         if decision.theorem is None:
@@ -78,6 +86,8 @@ class Decider(Attempts):
 
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
+        if isinstance(self.source, ModelSource) and type(question) in _OF_MODELS:
+            return deciding.seek(self, self.source, decision, fair=False)
         if strategy := STRATEGIES.get(type(question)):
             return strategy.seek_unfair(self, question, decision)
         try:

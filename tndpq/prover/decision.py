@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, Literal, TypeVar, cast
 
+from tndpq import limits
 from tndpq.kernel.judgments import Judgment, Ruling
+from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Table
 from tndpq.prover.contrasts import Contrast
+from tndpq.prover.everywhere.results import GapBounds
 from tndpq.prover.search import Miss
 
 Verdict = Literal["fair", "unfair", "undecided"]
@@ -26,6 +29,8 @@ class Decision:
     """The cells that the kernel accepted as a witness, if they are large enough to name."""
 
     refusals: dict[str, Refusal] = field(default_factory=dict)
+    everywhere: GapBounds | None = None
+    """For a model, what the search found. One that is set beforehand spares the search."""
 
     @property
     def verdict(self) -> Verdict:
@@ -41,15 +46,24 @@ class Attempts:
         self.proof, self.theory, self.source = proof, proof.theory, proof.theory.source
         self.proved: list[Theorem] = []
         self.misses: list[Miss] = []
+        self.effort, self.thorough = limits.EFFORT, False
+        """How many boxes of a model may be split, and whether to go on once it is decided."""
 
     def attempt(self, decision: Decision, fair: bool, rule: str, premises: Sequence[Theorem] = ()) -> bool:
         """Propose the question, or its denial."""
         return self.propose(decision, replace(decision.question, fair=fair), rule, premises)
 
-    def propose(self, decision: Decision, claim: Ruling, rule: str, premises: Sequence[Theorem] = ()) -> bool:
+    def propose(
+        self,
+        decision: Decision,
+        claim: Ruling,
+        rule: str,
+        premises: Sequence[Theorem] = (),
+        splits: Splits | None = None,
+    ) -> bool:
         """The first claim that the kernel accepts is the decision's theorem."""
         try:
-            self.proved.append(self.proof.accept("", cast(Judgment, claim), rule, premises))
+            self.proved.append(self.proof.accept("", cast(Judgment, claim), rule, premises, splits=splits))
         except Refusal as refusal:
             self.missed(decision, claim, rule, refusal, premises)
             return False

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
-from typing import cast
+from typing import Literal, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Fairness, Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.fairness import parts_of
 from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.prover.decider import Decider, Decision, passes_on
 from tndpq.prover.facts import Shelf, scope
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
@@ -17,7 +18,7 @@ from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Iterator[Derivation]:
     """From the steps on a shelf and, if `afresh`, from the classifier."""
-    if not isinstance(claim, Fairness):
+    if not isinstance(claim, Fairness) or isinstance(search.theory.source, ModelSource):
         yield from _by_strategy(search, claim) if afresh else ()
         return
     if afresh:
@@ -35,8 +36,10 @@ def _by_strategy(search: Search, claim: Ruling) -> Iterator[Derivation]:
     decider, own = Decider(Proof(search.theory)), Decision(replace(claim, fair=True))
     decider.seek_unfair(own)
     if claim.fair and own.theorem:
-        unfair = NotFound("fairness", needed=own.theorem.judgment)
-        search.misses.append(Miss(unfair, cast(Judgment, claim), "auto"))
+        lack: Literal["model's", "fairness"] = "model's" if own.everywhere else "fairness"
+        unfair = NotFound(lack, needed=own.theorem.judgment)
+        shown = own.theorem.premises if isinstance(search.theory.source, ModelSource) else ()
+        search.misses.append(Miss(unfair, cast(Judgment, claim), "witness" if shown else "auto", shown))
         return
     if claim.fair:
         decider.seek_fair(own)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, fairness, queries, versions
@@ -69,6 +71,11 @@ class Prover:
         if isinstance(claim, j.Ruling):
             yield from fairness.verdicts(search, claim, shelf, afresh=shelf is self._proved)
             return
+        if isinstance(claim, j.Prediction):
+            yield from filter(None, [search.leaves and search.attempt(replace(claim, value=None), "ground")])
+            return
+        if isinstance(claim, j.Sequent) and search.leaves and isinstance(search.theory.source, ModelSource):
+            yield from filter(None, [search.attempt(replace(claim, probability=None), "ground")])
         if isinstance(claim, j.Query):
             yield from queries.answers(search, claim)
         elif shelf is self._proved and isinstance(claim, j.Cause):
@@ -96,4 +103,4 @@ def _restated(search: Search, found: Derivation) -> Proposal:
         if isinstance(said, j.Sequent) and said.context:
             implication = j.Conditional(EVERYONE, said.context, said.event, said.p)
             return Proposal(said, "application", (Proposal(implication, "abstraction", (found,)),))
-    return Proposal(said, found.rule, found.premises)
+    return Proposal(said, found.rule, found.premises, found.splits)

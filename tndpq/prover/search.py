@@ -8,6 +8,7 @@ from typing import Literal
 from tndpq import limits
 from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Conditional, Judgment, Number, Rounded, Ruling, Sequent
+from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -19,7 +20,7 @@ _TRY, _COUNT, _TEST = 10, 50, 1_000
 _TESTING = ("weakening", "strengthening")
 
 
-_Premise = Literal["line", "count", "model", "witness", "fairness", "rule"]
+_Premise = Literal["line", "count", "model", "witness", "fairness", "model's", "twins", "effort", "rule"]
 _Label = Literal["ends", "chain", "shape", "path", "self", "descent", "room"]
 
 
@@ -31,6 +32,8 @@ class NotFound(Refusal, code="auto"):
     variable: str = ""
     collider: str = ""
     chains: int = 0
+    low: Fraction | None = None
+    high: Fraction | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -40,6 +43,7 @@ class Proposal:
     judgment: Judgment
     rule: str
     premises: tuple["Proposal | Theorem", ...] = field(default=(), repr=False)
+    splits: Splits | None = field(default=None, repr=False)
 
 
 Derivation = Proposal | Theorem

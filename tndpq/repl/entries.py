@@ -9,7 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.syntax.grammar import judgment_keywords, statement_keywords
 from tndpq.syntax.parser import parse
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import NAMES_A_FILE, Line, Passage, Statement, StepLine, relocated
+from tndpq.syntax.statements import Line, Passage, Statement, StepLine, file_named, relocated
 from tndpq.syntax.words import is_word
 from tndpq.text import nearest
 
@@ -35,7 +35,8 @@ class Entry:
     @property
     def file(self) -> Path | None:
         """The file that it names."""
-        return self.folder / self.statement.path if isinstance(self.statement, NAMES_A_FILE) else None
+        path = file_named(self.statement)
+        return None if path is None else self.folder / path
 
     def lines(self) -> Iterator[Line]:
         """Its statement, if any, with a path that starts from the working folder."""

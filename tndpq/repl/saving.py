@@ -10,8 +10,8 @@ from tndpq.files import read_text, refuse_overwrite, write_whole
 from tndpq.repl.entries import Entry
 from tndpq.repl.work import Work
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import NAMES_A_FILE
-from tndpq.syntax.words import quoted
+from tndpq.syntax.statements import file_named
+from tndpq.syntax.words import quoted, unquoted
 
 
 def set_aside(work: Work) -> dict[Entry, str]:
@@ -33,15 +33,16 @@ def file_lines(work: Work, folder: Path) -> Iterator[str]:
 
 
 def _relocated(entry: Entry, folder: Path) -> str:
-    text, said = entry.source.text, entry.statement
-    if not isinstance(said, NAMES_A_FILE) or entry.file is None:
+    text, named = entry.source.text, file_named(entry.statement)
+    if named is None or entry.file is None:
         return text
-    if os.path.isabs(said.path) or os.path.realpath(folder) == os.path.realpath(entry.folder):
+    if os.path.isabs(named) or os.path.realpath(folder) == os.path.realpath(entry.folder):
         return text
     path = Path(os.path.realpath(entry.file.parent), entry.file.name)
     with suppress(ValueError):  # No relative path leads to another drive.
         path = Path(os.path.relpath(path, os.path.realpath(folder)))
-    string = next(token for token in tokens(text) if token[0].startswith('"'))
+    strings = [token for token in tokens(text) if token[0].startswith('"') and unquoted(token[0]) == named]
+    string = strings[-1 if entry.step else 0]
     return text[: string.start()] + quoted(path.as_posix()) + text[string.end() :]
 
 

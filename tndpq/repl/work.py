@@ -13,6 +13,7 @@ from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
 from tndpq.errors import TndpqError
 from tndpq.progress import working
+from tndpq.recipe import Where
 from tndpq.repl.entries import Entry
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import respelt, under_distinct
@@ -60,7 +61,10 @@ class Work:
         kept = self.kept if entries is None else entries
         if any(isinstance(entry.statement, s.DataLine) for entry in kept):
             return set()
-        return {entry for entry in kept if isinstance(entry.statement, ABOUT_A_TABLE)}
+        about = {entry for entry in kept if isinstance(entry.statement, ABOUT_A_TABLE)}
+        if any(isinstance(entry.statement, s.ModelLine) for entry in kept):
+            return {entry for entry in about if not isinstance(entry.statement, Where)}
+        return about
 
     def add_step(self, entry: Entry, step: s.StepLine) -> CheckedStep:
         """A step may take the name of one that does not hold. Raises `TndpqError` if it takes another's."""
@@ -193,7 +197,7 @@ def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
 def _checked(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
     """What would make a whole file invalid, such as a limit passed, here stops only this step."""
     line = respelt(s.Line(step, entry.source), set(session.setting.declarations.distinct))
-    step = cast(s.StepLine, line.statement)
+    step = cast(s.StepLine, s.relocated(line.statement, entry.folder))
     try:
         session.setting.bind_columns(step.claim.variables, line)
         return session.add(step, entry.source)

@@ -47,6 +47,10 @@ class _Implication(NamedTuple):
     event: Context
 
 
+class _BySplits(NamedTuple):
+    splits: s.SplitsText | s.SplitsFile
+
+
 class _Nested(NamedTuple):
     condition: r.Condition | r.Bins
     depth: int = 0
@@ -88,6 +92,18 @@ def _deeper(condition: r.Condition, parts: list[_Nested]) -> _Nested:
     if depth > limits.NESTING:
         raise Slip("", f"this condition passes the limit of {limits.NESTING} levels of nesting", code="limit")
     return _Nested(condition, depth)
+
+
+def _pin(option: Token | None, setting: Token) -> str | None:
+    if option is not None and option != "sha256":
+        raise Slip(option, f"there is no option `{option}` here", 'the only one is `sha256 "…"`')
+    return None if option is None else unquoted(setting)
+
+
+def _by_splits(rule: Token, splits: s.SplitsText | s.SplitsFile) -> _BySplits:
+    if rule != "splits":
+        raise Slip(rule, "only the rule `splits` takes a string", "cite a step by its name, without quotes")
+    return _BySplits(splits)
 
 
 def _made_by(make: Callable[..., object]) -> Callable[[object, Parts], object]:
@@ -143,6 +159,27 @@ class Builder(Transformer[Token, Any]):
         exact, sha256 = options.pop("exact", None) is not None, options.pop("sha256", None)
         return s.DataLine(unquoted(parts[0]), exact, sha256, tuple(options.items()))
 
+    def model(self, parts: Parts) -> s.ModelLine:
+        return s.ModelLine(unquoted(parts[0]), _pin(*parts[1:]))
+
+    def splits_text(self, parts: Parts) -> _BySplits:
+        return _by_splits(parts[0], s.SplitsText(unquoted(parts[1])))
+
+    def splits_file(self, parts: Parts) -> _BySplits:
+        rule, word, path, *pin = parts
+        found = _by_splits(rule, s.SplitsFile(unquoted(path), _pin(*pin)))
+        if word != "from":
+            raise Slip(word, "a file of splits follows `from`", 'write `by splits from "FILE"`')
+        return found
+
+    def value_fairness(self, parts: Parts) -> j.ValueFairness | j.Fairness:
+        verdict, (protected, on, given, among), tolerance = parts
+        kind = j.ValueFairness if tolerance else j.Fairness
+        return kind(verdict == "fair", protected, given or (), tolerance, on, _context(among))
+
+    def prediction(self, parts: Parts) -> j.Prediction:
+        return j.Prediction(_context(parts[0]), parts[1], parts[3])
+
     def let(self, parts: Parts) -> r.Let:
         return r.Let(parts[0], parts[1].condition)
 
@@ -180,6 +217,10 @@ class Builder(Transformer[Token, Any]):
         theorem, label, (claim, justification) = parts
         if justification is None:
             raise Slip(label, "this step names no rule", "end it with `by RULE`, or `by auto`")
+        if isinstance(justification, _BySplits):
+            return s.StepLine(
+                _name(label[:-1]), claim, "splits", (), theorem is not None, justification.splits
+            )
         return s.StepLine(_name(label[:-1]), claim, justification[0], justification[1:], theorem is not None)
 
     def assumption(self, parts: Parts) -> s.StepLine:
@@ -293,7 +334,7 @@ class Builder(Transformer[Token, Any]):
 
     def union(self, parts: Parts) -> Values:
         listed = {value for part in parts if not part.negated for value in part.members}
-        named = tuple(dict.fromkeys(value for part in parts for value in part.named))
+        named = tuple({value.written: value for part in parts for value in part.named}.values())
         if excluded := [part.members for part in parts if part.negated]:
             return Values(frozenset.intersection(*excluded) - listed, True, named)
         return Values(frozenset(listed), False, named)

@@ -93,6 +93,17 @@ def rounded(exact: Fraction) -> j.Number:
     return exact if exact.denominator == 1 else j.Rounded.of(exact, places)
 
 
+def irrational(interval: j.Interval) -> j.Sequent | None:
+    """A model's probability that lies between two bounds, as the sequent that rounds it."""
+    if interval.level != 0:
+        return None
+    low, high = j.exact(interval.low), j.exact(interval.high)
+    short = rounded(low if low else high)
+    places = short.places + 1 if isinstance(short, j.Rounded) else 4
+    one, other = j.Rounded.of(low, places), j.Rounded.of(high, places)
+    return j.Sequent(interval.context, interval.event, one) if one == other else None
+
+
 def nodes(texts: Iterable[str]) -> str:
     return "{" + names(sorted(texts)) + "}"
 
@@ -133,6 +144,13 @@ def judgment(claim: j.Claim) -> str:
         case j.Conditional():
             right = f"{event(claim.condition)} => {event(claim.event)}"
             return f"{context(claim.context)} |~ {right} @ {number(claim.probability)}".lstrip()
+        case j.Prediction():
+            return f"{context(claim.context)} |~ {name(claim.variable)} = {number(claim.value)}".lstrip()
+        case j.ValueFairness(fair, protected, given, tolerance, on, among):
+            plain = judgment(j.Fairness(fair, protected, given, tolerance, on, among))
+            return f"{plain} in value" if tolerance else plain
+        case j.Interval() if sequent := irrational(claim):
+            return judgment(sequent)
         case j.Interval(low=low, high=high):
             if claim.level is not None:  # Derived limits are floats, whose exact digits mean nothing.
                 low, high = rounded(j.exact(low)), rounded(j.exact(high))
@@ -206,12 +224,23 @@ def condition(tested: Condition | Bins) -> str:
             return " or ".join(inside(part, (Or,)) for part in parts)
 
 
+def _file(path: str, sha256: str | None) -> str:
+    return quoted(path) + ("" if sha256 is None else f" sha256 {quoted(sha256)}")
+
+
+def justification(step: s.StepLine) -> str:
+    """What follows `by`."""
+    if isinstance(step.splits, s.SplitsFile):
+        return f"{step.rule} from {_file(step.splits.path, step.splits.sha256)}"
+    return f"{step.rule} {quoted(step.splits.text) if step.splits else ', '.join(step.premises)}".rstrip()
+
+
 def statement(said: s.Statement) -> str:
     match said:
         case s.StepLine(rule="assume", theorem=False, premises=()):
             return f"assume {said.name}. {judgment(said.claim)}"
         case s.StepLine():
-            text = f"{said.name}. {judgment(said.claim)} by {said.rule} {', '.join(said.premises)}".rstrip()
+            text = f"{said.name}. {judgment(said.claim)} by {justification(said)}"
             return f"theorem {text}" if said.theorem else text
         case s.OpenLine(claim):
             return f"open {judgment(claim)}"
@@ -239,6 +268,8 @@ def statement(said: s.Statement) -> str:
             settings = [*options, *([] if sha256 is None else [("sha256", sha256)])]
             text = f"data {quoted(path)}" + (" exact" if exact else "")
             return text + "".join(f" {option} {quoted(setting)}" for option, setting in settings)
+        case s.ModelLine(path, sha256):
+            return f"model {_file(path, sha256)}"
         case s.WeightLine(variable):
             return f"weight {name(variable)}"
         case ProbabilityColumn(variable, atom, column):

@@ -5,7 +5,18 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from tndpq.kernel.judgments import CausalRuling, Change, Claim, Copy, Excess, Frequency, Independence, Ruling
+from tndpq.kernel.judgments import (
+    CausalRuling,
+    Change,
+    Claim,
+    Copy,
+    Excess,
+    Frequency,
+    Independence,
+    Prediction,
+    Ruling,
+    ValueFairness,
+)
 from tndpq.kernel.values import Value
 from tndpq.recipe import PIN_OPTIONS, Let, ProbabilityColumn, Where
 
@@ -75,6 +86,23 @@ class DataLine:
 
 
 @dataclass(frozen=True)
+class ModelLine:
+    path: str
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class SplitsText:
+    text: str
+
+
+@dataclass(frozen=True)
+class SplitsFile:
+    path: str
+    sha256: str | None = None
+
+
+@dataclass(frozen=True)
 class WeightLine:
     variable: str
 
@@ -113,13 +141,16 @@ class StepLine:
     rule: str
     premises: tuple[str, ...] = ()
     theorem: bool = False
+    splits: SplitsText | SplitsFile | None = None
 
 
 _OfGraph = GraphLine | GraphFrom | Latent
 _OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
-Declaration = Version | Protected | Target | Range | Ground | ObservedLine | Alpha | _OfGraph | _OfTable
+Declaration = (
+    Version | Protected | Target | Range | Ground | ObservedLine | ModelLine | Alpha | _OfGraph | _OfTable
+)
 Statement = Declaration | Import | OpenLine | StepLine
-NAMES_A_FILE = (DataLine, GraphFrom, Import)
+NAMES_A_FILE = (DataLine, ModelLine, SplitsFile, GraphFrom, Import)
 """Each has a `path`, which starts from the folder of the file that it stands in."""
 
 
@@ -155,6 +186,8 @@ def lowest_version(statements: Iterable[Statement]) -> int:
                 version = max(version, 2)
             case StepLine() if _is_causal(statement):
                 version = max(version, 2)
+            case ModelLine() | StepLine(claim=Prediction() | ValueFairness()) | StepLine(rule="splits"):
+                version = max(version, 2)
             case DistinctLine():
                 version = max(version, 2)
             case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
@@ -172,11 +205,18 @@ def _is_causal(step: StepLine) -> bool:
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:
     """The files that these statements read, as they name them."""
-    return tuple(line.statement.path for line in lines if isinstance(line.statement, NAMES_A_FILE))
+    return tuple(path for line in lines if (path := file_named(line.statement)) is not None)
+
+
+def file_named(statement: Statement | None) -> str | None:
+    said = statement.splits if isinstance(statement, StepLine) else statement
+    return said.path if isinstance(said, NAMES_A_FILE) else None
 
 
 def relocated(statement: Statement, folder: Path) -> Statement:
     """The statement of a file in that folder, as one outside it would say it."""
+    if isinstance(statement, StepLine) and isinstance(said := statement.splits, SplitsFile):
+        return replace(statement, splits=replace(said, path=str(folder / said.path)))
     if isinstance(statement, NAMES_A_FILE):
         return replace(statement, path=str(folder / statement.path))
     return statement

@@ -10,7 +10,9 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Fairness, Judgment, Sequent
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.rules.model import model_witness
 from tndpq.kernel.rules.structural import record_scrutiny, require_separated, require_unrefuted
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.strata import PAIRS
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
@@ -137,13 +139,17 @@ def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction
         step.rest_on("strata")
 
 
-def witness(step: Step, theory: Theory) -> Fairness:
+def witness(step: Step, theory: Theory) -> Judgment:
     """unfair A given X beyond ε, from two `ground` sequents that agree on X and differ by more than ε.
 
     They must be about one atomic target value, with atomic values for exactly A and X. A sequent
     that follows from listed lines alone will do too. In a sample the gap's lower confidence bound must
     exceed ε, at α divided by the number of pairs and target values that could have been picked.
+
+    For a `model`, `missing` is a value too, and the gap is the least that the two answers' bounds allow.
     """
+    if isinstance(theory.source, ModelSource):
+        return model_witness(step, theory)
     low, high = sorted(step.premises_of(Sequent, 2), key=lambda sequent: sequent.p)
     claim, scope = _claim(step, theory, fair=False)
     for index, premise in enumerate(step.premises):

@@ -10,18 +10,27 @@ from tndpq.kernel.judgments import (
     Interval,
     Judgment,
     Posterior,
+    Prediction,
     Sequent,
     Trust,
     exact,
 )
 from tndpq.kernel.refusal import require
+from tndpq.kernel.rules.model import model_ground
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
 
-def ground(step: Step, theory: Theory) -> Sequent:
-    """σ |~ e @ p, as a `ground` line lists it, or as the share of the rows matching σ that have e."""
+def ground(step: Step, theory: Theory) -> Judgment:
+    """σ |~ e @ p, as a `ground` line lists it, or as the share of the rows matching σ that have e.
+
+    A `model` answers wherever σ fixes the inputs that matter. A logistic probability is irrational, so
+    state it rounded, as `~0.73`, or leave it as `?`. A regression gives a value: σ |~ t = v.
+    """
     step.takes(0)
+    if isinstance(theory.source, ModelSource) or isinstance(step.claim, Prediction):
+        return model_ground(step, theory)
     claim = step.claim_of(Sequent)
     probability, step.evidence = theory.source.answer(claim.context, claim.event)
     step.rest_on("ground")
@@ -61,6 +70,8 @@ def _supposed(step: Step, theory: Theory) -> Judgment:
             exact(claim.probability)
         case Interval():
             require(0 <= exact(claim.low) <= exact(claim.high) <= 1, no.EmptyInterval())
+        case Prediction():
+            exact(claim.value)
         case Expectation():
             exact(claim.expected)
     require_known(theory, claim, [name for each in claim.contexts.values() for name in each.variables])

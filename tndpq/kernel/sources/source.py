@@ -8,7 +8,7 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Value, Values
 
 
 class Source(Protocol):
@@ -25,6 +25,10 @@ class Source(Protocol):
 
     def remember(self, judgment: Judgment | Promise) -> None:
         """Hold later steps to this theorem, and it to the earlier ones."""
+
+    def spelt(self, variable: str, values: Values) -> Values:
+        """These values as it tells them apart."""
+        return values
 
     def lacks(self, variable: str) -> bool:
         """Whether it names all its variables, and this is not one."""

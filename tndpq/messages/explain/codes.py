@@ -80,8 +80,8 @@ them.""",
 seems to be. `--format` names the format.""",
     "data-changed": """The table changed while it was being counted. Run again on a copy that nothing is
 writing to.""",
-    "sha256": """The table is not, byte for byte, the one that the proof pins. Find the original and pass it
-with `--data`, or run `tndpq verify` again on the new one.""",
+    "sha256": """A table, a model or a file of splits is not, byte for byte, the one that the proof
+pins. Find the original (`--data` says where a table lies), or run `tndpq verify` again on the new one.""",
     "encoding": """The table's bytes are not text in the encoding tried. Name the right one with
 `--encoding`, or save the table as UTF-8.""",
     "quotes": """A quoted field is not closed where the field ends, so rows could run together. Close it,

@@ -18,6 +18,7 @@ _FAMILIES = {
     "moves": "Weakening",
     "fairness": "Fairness",
     "versions": "Two classifiers",
+    "model": "Models",
     "compound": "Compound queries",
     "independence": "Independence",
     "interventions": "Interventions",

@@ -40,6 +40,12 @@ EXAMPLES = {
     "observation": _MONDAY,
     "assume": "assume even. |~ face: six @ 1/6",
     "sorry": "1. Age: 27 |~ Loan: yes @ 0.6 by sorry",
+    "splits": """\
+model "proofs/lender.model.json"
+protected sex
+target loan
+1. fair sex given age, degree within 0.1 by splits "0:0-1 . ."
+""",
     "edge": _CHAIN,
     "reflexive": "graph Gen -> Job\n1. Gen ->* Gen via {Gen} by reflexive",
     "transitive": _CHAIN

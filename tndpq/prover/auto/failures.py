@@ -10,6 +10,8 @@ from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.sources.model import ModelSource
+from tndpq.messages.evidence import figure
 from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import asking, shares
@@ -40,6 +42,13 @@ _WORDS = {
         "a witness gives one known value to each protected and given variable, and to no other",
     ),
     "fairness": ("refuted", "the classifier shows {needed}", "prove that by `auto`, or correct the graph"),
+    "model's": ("refuted", "the model shows {needed}", "prove that by `auto`, or allow a wider gap"),
+    "twins": ("no-evidence", "no two twins were found that get different answers", "try `fair`"),
+    "effort": (
+        "no-evidence",
+        "the search stopped with the widest gap between {low} and {high}",
+        "allow a wider gap, narrow the inputs with `where`, or give `verify --model` a higher `--effort`",
+    ),
     "rule": ("no-evidence", "no rule gives this verdict here", "`tndpq explain` lists the rules"),
     "ends": ("mismatch", "the set after `via` must hold both ends", "write `a ->* c via {{a, b, c}}`"),
     "chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
@@ -107,6 +116,11 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
         return setting.diagnose(refusal, Line(StepLine("", miss.claim, miss.rule), line.source))
     code, message, advice = _WORDS[refusal.lack]
     shown = vars(refusal) | {"needed": refusal.needed and printer.judgment(refusal.needed)}
+    if refusal.low is not None:
+        shown |= {
+            "low": figure(refusal.low),
+            "high": "no bound" if refusal.high is None else figure(refusal.high),
+        }
     place = place_of(line, "variable" if refusal.variable else "claim", refusal.variable)
     return Diagnostic(code, message.format_map(shown), advice.format_map(shown), (), place)
 
@@ -117,7 +131,7 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
         clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
         return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
-    if not isinstance(claim, j.Query):
+    if not isinstance(claim, j.Query) or (search.misses and isinstance(search.theory.source, ModelSource)):
         return search.misses[:1]
     telling = [miss for miss in search.misses if miss.refusal.code in _ORDER]
     if isinstance(claim, j.Trust):  # A model that was not the claimed one says nothing.

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
+from tndpq.checker.model_sources import stating
 from tndpq.checker.session import Found, Session
 from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
@@ -63,7 +64,7 @@ class Auto:
                 if (key := (node.judgment, node.rule, premises)) not in made:
                     name, said = (step.name, claim) if node is last else (next(names), node.judgment)
                     try:
-                        made[key] = self._proof.accept(name, said, node.rule, premises)
+                        made[key] = self._proof.accept(name, said, node.rule, premises, splits=node.splits)
                     except Refusal as refusal:
                         search.misses.append(Miss(refusal, said, node.rule, premises))
                         return []
@@ -87,7 +88,9 @@ class Auto:
 
 
 def _line(theorem: Theorem, claim: j.Claim) -> StepLine:
-    return StepLine(theorem.name, claim, theorem.rule, tuple(premise.name for premise in theorem.premises))
+    premises = tuple(premise.name for premise in theorem.premises)
+    splits = stating(theorem.splits)[0] if theorem.splits else None
+    return StepLine(theorem.name, claim, theorem.rule, premises, splits=splits)
 
 
 def _claimed(judgment: j.Judgment) -> j.Judgment:
@@ -95,6 +98,8 @@ def _claimed(judgment: j.Judgment) -> j.Judgment:
     match judgment:
         case j.Path():
             return replace(judgment, nodes=None)
+        case j.Interval() if sequent := printer.irrational(judgment):
+            return sequent
         case j.Interval(context, event, low, high):
             return j.Interval(context, event, printer.rounded(j.exact(low)), printer.rounded(j.exact(high)))
     return judgment

@@ -2,10 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tndpq.checker.files import check_text
+from tndpq.checker.model_sources import stating
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.files import decode, encoding_of, read_bytes
 from tndpq.prover.auto.replay import Auto
@@ -26,6 +28,7 @@ class Spelled:
     path: Path
     named: tuple[str, ...]
     """The files that it reads, as the proof names them."""
+    beside: Mapping[Path, bytes] = field(default_factory=dict)
 
     @property
     def inputs(self) -> list[Path]:
@@ -37,7 +40,8 @@ class Spelled:
         return [name for name in self.named if real(output.parent / name) != real(self.path.parent / name)]
 
 
-def spell_out(path: Path, data: Path | None = None) -> Spelled:
+def spell_out(path: Path, data: Path | None = None, output: Path | None = None) -> Spelled:
+    """With an `output`, a long tree of splits goes in a file beside it."""
     raw = read_bytes(path)
     plain = decode(raw, str(path))
     result = check_text(plain, str(path), path.parent, data, summon=Auto)
@@ -48,16 +52,22 @@ def spell_out(path: Path, data: Path | None = None) -> Spelled:
     text = raw.decode(encoding)
     ends = list(_LINE_END.finditer(text))
     starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]
-    pieces, copied = [], 0
+    pieces, copied, beside = [], 0, dict[Path, bytes]()
     for checked in result.steps:
         if checked.expansion and (source := checked.source) and source.file == str(path):
             first, last = source.line - 1, source.line - 1 + source.text.count("\n")
             start, stop = starts[first], ends[last].start() if last < len(ends) else len(text)
             line_end = ends[min(first, len(ends) - 1)][0] if ends else "\n"
+            *helpers, own = checked.expansion
+            if output and checked.theorem and checked.theorem.splits:
+                name = f"{output.stem}.{len(beside) + 1}.splits"
+                said, files = stating(checked.theorem.splits, output.with_name(name))
+                checked = replace(checked, expansion=(*helpers, replace(own, splits=said)))
+                beside |= files
             pieces += [text[copied:start], _explicit(text[start:stop], checked, line_end)]
             copied = stop
     named = files_named(parse_text(plain, str(path))[0])
-    return Spelled("".join((*pieces, text[copied:])).encode(encoding), result, path, named)
+    return Spelled("".join((*pieces, text[copied:])).encode(encoding), result, path, named, beside)
 
 
 def _explicit(statement: str, checked: CheckedStep, line_end: str) -> str:
@@ -65,7 +75,7 @@ def _explicit(statement: str, checked: CheckedStep, line_end: str) -> str:
     *helpers, last = checked.expansion
     # A lone carriage return ends a comment too. This stand-in keeps every offset.
     auto, *hints = tokens(statement.replace("\r", "\n"))[-max(1, 2 * len(checked.step.premises)) :]
-    pieces = [statement[: auto.start()], f"{last.rule} {', '.join(last.premises)}".rstrip()]
+    pieces = [statement[: auto.start()], printer.justification(last)]
     copied = auto.end()
     for hint in hints:
         between = statement[copied : hint.start()]

@@ -127,6 +127,12 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
     match claim:
         case j.Sequent() | j.Conditional():
             return _query(claim, _number(claim.probability), labelled)
+        case j.Prediction():
+            return rf"{_context(claim.context)} \nmvdash {_name(claim.variable)} = {_number(claim.value)}"
+        case j.ValueFairness(fair, protected, given, tolerance, on, among):
+            return formula(j.Fairness(fair, protected, given, tolerance, on, among)) + r" \keyword{in value}"
+        case j.Interval() if sequent := printer.irrational(claim):
+            return formula(sequent, labelled)
         case j.Interval(low=low, high=high):
             if isinstance(low, Fraction) and isinstance(high, Fraction) and claim.level is not None:
                 low, high = printer.rounded(low), printer.rounded(high)

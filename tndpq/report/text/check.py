@@ -26,6 +26,8 @@ def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
     text = printer.judgment(judgment)
     if isinstance(judgment, j.Sequent | j.Conditional | j.Posterior) and "/" in text.rpartition("@")[2]:
         text += f"  ({printer.number(printer.rounded(j.exact(judgment.probability)))})"
+    if isinstance(judgment, j.Prediction) and "/" in text.rpartition("=")[2]:
+        text += f"  ({printer.number(printer.rounded(j.exact(judgment.value)))})"
     text += bracketed(checked.qualifiers)
     yield f"{label}{' is NOT PROVED (a hole)' if checked.theorem.hole else ''}: {text}"
     measured = evidence_text(checked.theorem.evidence)
@@ -57,7 +59,9 @@ def _reported(checked: CheckedStep) -> bool:
     if checked.step.theorem or checked.theorem is None:
         return checked.step.theorem
     claim = checked.step.claim.sequent if isinstance(checked.step.claim, j.Labelled) else checked.step.claim
-    asked = any(getattr(claim, part, 0) is None for part in ("probability", "hits", "runs", "expected"))
+    asked = any(
+        getattr(claim, part, 0) is None for part in ("probability", "hits", "runs", "expected", "value")
+    )
     return asked or checked.step.rule == "sorry" or isinstance(checked.theorem.judgment, _STATISTICAL)
 
 

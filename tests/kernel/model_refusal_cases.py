@@ -1,0 +1,51 @@
+"""The cases of `refusal_cases` that need a model."""
+
+import json
+
+from tndpq.files import bundled
+
+_HEAD = {"format": "tndpq model", "version": 1, "link": "identity"}
+_MANY = [str(number) for number in range(100_000)]
+
+TABLES = {
+    "lender.json": (bundled("proofs") / "lender.model.json").read_text(),
+    "price.json": json.dumps(
+        _HEAD | {"inputs": [{"name": "age", "missing": False}], "terms": [{"input": "age", "coefficient": 3}]}
+    ),
+    "vast.json": json.dumps(
+        _HEAD
+        | {
+            "inputs": [{"name": "zip", "values": _MANY, "other": False, "missing": False}],
+            "terms": [{"input": "zip", "table": {"0": 1}}],
+        }
+    ),
+}
+
+LENDER = 'model "lender.json"\nprotected sex\ntarget loan\n'
+PRICE = 'model "price.json"\nprotected age\ntarget price\nwhere age >= 0 and age <= 10\n'
+AT = "1. age: 55, degree: none, sex: m |~ loan: yes"
+FAIR = "1. fair sex given age, degree within"
+
+CASES = [
+    ("NoModel", "protected sex\ntarget loan\n1. fair sex by ⟨sorry¦splits⟩"),
+    ("NoDistribution", f"{LENDER}{FAIR} 0.5 by ⟨splits¦exhaustion⟩"),
+    ("NoInput", f"{LENDER}1. fair sex given age, degree⟨¦, pay⟩ within 0.5 by splits"),
+    ("NoSuchEntry", f"{LENDER}{AT.replace('sex: m', 'sex: ⟨m¦M⟩')} @ ? by ground"),
+    ("NoSuchEntry", f"{LENDER}{AT.replace('55', '⟨55¦old⟩')} @ ? by ground"),
+    ("NoInputLeft", f"{LENDER}{FAIR} 0.5 by splits\nwhere age > 50 and age <= ⟨51¦50⟩"),
+    ("NarrowedAway", f"{LENDER}where age < ⟨60¦55⟩\n{AT} @ ? by ground"),
+    ("OpenInput", f"{LENDER}1. age: ⟨40¦55⟩, degree: none |~ loan: yes @ ? by ground"),
+    ("NotTheOutput", f"{LENDER}{AT.replace('loan', '⟨loan¦job⟩')} @ ? by ground"),
+    ("OtherOutput", f"{PRICE}1. fair age within ⟨30 in value¦1⟩ by splits"),
+    ("AgainstModel", f"{LENDER}assume {AT} @ [0.4, ⟨0.5¦0.45⟩]"),
+    ("NotAllInputs", f"{LENDER}1. fair sex given age⟨, degree¦⟩ within 0.5 by splits"),
+    ("OneGroupLeft", f"{LENDER}values sex = m, ⟨f¦female⟩\n{FAIR} 0.5 by splits"),
+    ("OneGroupLeft", f"{PRICE}where age >= ⟨9¦10⟩\n1. fair age within 30 in value by splits"),
+    ("BadSplit", f'{LENDER}{FAIR} 0.1 by splits "0:0-1 .⟨ .¦⟩"'),
+    ("WideBox", f'{LENDER}{FAIR} 0.1 by splits "⟨0¦1⟩:0-1 . ."'),
+    ("WideBox", f"{PRICE}1. fair age within ⟨30¦29.9⟩ in value by splits"),
+    (
+        "ModelTooLarge",
+        'model "vast.json"\nprotected zip\ntarget y\n1. fair zip within 1 in value by ⟨sorry¦splits⟩',
+    ),
+]

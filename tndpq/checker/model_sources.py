@@ -1,0 +1,90 @@
+"""From a `model` line, and the lines that narrow its inputs, to the kernel's source."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from tndpq.checker.blame import invalid, placed
+from tndpq.checker.declarations import Declarations
+from tndpq.errors import TndpqError
+from tndpq.kernel.model.plain import PlainModel
+from tndpq.kernel.model.space import Relation
+from tndpq.kernel.model.splits import Splits
+from tndpq.kernel.sources.model import ModelSource, Narrowing
+from tndpq.plain.documents import pinned_bytes
+from tndpq.plain.reading import parse_model
+from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text
+from tndpq.recipe import And, Comparison, Condition, Membership, Not, Or, Where
+from tndpq.syntax import statements as s
+
+_RELATIONS: dict[str, tuple[Relation, Relation]] = {
+    "<": ("<", ">="),
+    "<=": ("<=", ">"),
+    ">": (">", "<="),
+    ">=": (">=", "<"),
+    "=": ("in", "not in"),
+    "!=": ("not in", "in"),
+}
+"""Each operator as the kernel has it, and its denial."""
+_INLINE = 400
+
+
+def model_source(
+    declared: Declarations, said: s.ModelLine, folder: Path, plain: PlainModel | None = None
+) -> ModelSource:
+    """`plain` is the line's model, if it is already at hand. Raises the kernel's `Refusal` too."""
+    sha256 = said.sha256 or ""
+    if plain is None:
+        try:
+            raw = pinned_bytes(folder / said.path, said.sha256)
+            plain, sha256 = parse_model(raw, str(folder / said.path)), hashlib.sha256(raw).hexdigest()
+        except TndpqError as problem:
+            raise placed(problem, declared.line_of(said)) from None
+    narrowings: list[Narrowing] = []
+    for where in declared.of(Where):
+        try:
+            narrowings += narrowings_of(where.condition)
+        except TndpqError as problem:
+            found = problem.diagnostic
+            raise invalid(declared.line_of(where), found.message, found.help) from None
+    # As they were written: two spellings of one value may be two values to the model.
+    ranges = {each.variable: each.values for each in declared.of(s.Range)}
+    return ModelSource(plain, declared.target, ranges, narrowings, said.path, sha256)
+
+
+def narrowings_of(condition: Condition, denied: bool = False) -> Iterator[Narrowing]:
+    """Raises `TndpqError` if the inputs that meet the condition do not form a box."""
+    match condition:
+        case Not(part):
+            yield from narrowings_of(part, not denied)
+        case Comparison(column, operator, value):
+            yield Narrowing(column, _RELATIONS[operator][denied], (value,))
+        case Membership(column, values):
+            yield Narrowing(column, "not in" if denied else "in", values)
+        case And(parts) | Or(parts):
+            found = [list(narrowings_of(part, denied)) for part in parts]
+            every = [each for part in found for each in part]
+            if isinstance(condition, Or) == denied:
+                yield from every
+            elif len(every) == len(found) and {each[:2] for each in every} == {(every[0].variable, "in")}:
+                yield every[0]._replace(values=tuple(value for each in every for value in each.values))
+            else:
+                message = "with a model, `where` takes only bounds and sets on inputs, joined by `and`"
+                raise TndpqError("declaration", message, "prove each alternative in a file of its own")
+
+
+def stated_splits(said: s.SplitsText | s.SplitsFile, folder: Path) -> Splits:
+    if isinstance(said, s.SplitsText):
+        return parse_splits(said.text)
+    return read_splits(folder / said.path, said.sha256)
+
+
+def stating(
+    splits: Splits, beside: Path | None = None
+) -> tuple[s.SplitsText | s.SplitsFile, dict[Path, bytes]]:
+    """How a step gives these splits, and the file to write at `beside` if they are too long for its line."""
+    text = splits_text(splits)
+    if beside is None or len(text) <= _INLINE:
+        return s.SplitsText(text), {}
+    raw, sha256 = splits_bytes(splits)
+    return s.SplitsFile(beside.name, sha256), {beside: raw}

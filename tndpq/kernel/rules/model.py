@@ -1,0 +1,99 @@
+"""Rules that read a plain model."""
+
+from fractions import Fraction
+
+from tndpq.kernel import reasons
+from tndpq.kernel.evidence import Evidence
+from tndpq.kernel.judgments import Fairness, Interval, Judgment, Prediction, Sequent, ValueFairness, exact
+from tndpq.kernel.model import reasons as no
+from tndpq.kernel.model.link import Bounds
+from tndpq.kernel.model.splits import UNSPLIT, replay
+from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.step import Step
+from tndpq.kernel.theory import Theory
+
+
+def _model(theory: Theory) -> ModelSource:
+    if not isinstance(theory.source, ModelSource):
+        raise no.NoModel()
+    return theory.source
+
+
+def _verdict(step: Step, theory: Theory, fair: bool) -> Fairness | ValueFairness:
+    """A gap is in probability for a classifier, and in value for a regression. No gap is none in either."""
+    claim = step.claim if isinstance(step.claim, ValueFairness) else step.claim_of(Fairness)
+    require(claim.fair == fair, reasons.OtherVerdict("fair" if fair else "unfair"))
+    regression = _model(theory).plain.classes is None
+    in_value = isinstance(claim, ValueFairness)
+    require(in_value == regression or (regression and not claim.tolerance), no.OtherOutput())
+    return claim
+
+
+def model_ground(step: Step, theory: Theory) -> Judgment:
+    """An irrational probability stands between two bounds, as an interval that is never wrong."""
+    model, claim = _model(theory), step.claim
+    step.rest_on("ground")
+    if isinstance(claim, Prediction):
+        require(model.target is not None, reasons.NoTarget())
+        require(claim.variable == model.target, no.NotTheOutput())
+        require(model.plain.classes is None, no.OtherOutput())
+        return Prediction(claim.context, claim.variable, model.score(claim.context))
+    query = claim if isinstance(claim, Interval) else step.claim_of(Sequent)
+    low, high = model.chance(query.context, query.event)
+    if low == high:
+        return Sequent(query.context, query.event, low)
+    return Interval(query.context, query.event, low, high, Fraction(0))
+
+
+def model_witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
+    """To a model `missing` is a value like any other. The gap is the least that the bounds allow."""
+    step.takes(2)
+    claim, answers = (
+        _verdict(step, theory, fair=False),
+        list[tuple[Bounds, Sequent | Interval | Prediction]](),
+    )
+    require(theory.about(claim) == _model(theory).target, no.NotTheOutput())
+    for index, premise in enumerate(step.premises):
+        require(premise.rule == "ground", reasons.DerivedWitness(index))
+        if isinstance(said := premise.judgment, Prediction):
+            answers.append(((exact(said.value), exact(said.value)), said))
+        elif isinstance(said, Interval):
+            answers.append(((exact(said.low), exact(said.high)), said))
+        else:
+            said = step.premise(index, Sequent)
+            answers.append(((said.p, said.p), said))
+        named = said.context.single.variables == said.context.variables
+        whole = said.context.variables == tuple(sorted(claim.protected + claim.given))
+        require(named and whole, reasons.WitnessContext(said))
+    ((_, low), one), ((high, _), other) = sorted(answers, key=lambda answer: answer[0])
+    same = one.contexts.get("event") == other.contexts.get("event")
+    require(same, reasons.PremiseShape("about one value of the target"))
+    for variable in claim.given:
+        require(one.context.only([variable]) == other.context.only([variable]), reasons.TwoStrata(variable))
+    gap = max(high - low, Fraction(0))
+    require(gap > claim.tolerance, reasons.SmallGap(gap, claim.tolerance))
+    step.evidence = Evidence(gap=gap, bound=gap)
+    return claim
+
+
+def splits(step: Step, theory: Theory) -> Fairness | ValueFairness:
+    """fair A given X within ε, for every input of a `model`, if a tree of splits leaves no box beyond ε.
+
+    X must hold every input that is not in A. Twins agree on X, and may have any values of A. Within a
+    box, the gap between their scores is at most the sum of each tree's greatest difference there. A gap
+    of d moves a logistic probability by at most tanh(d/4), and by less where the box keeps the scores
+    from the middle. The step says only where to cut, as `by splits "…"` or `by splits from "FILE"`:
+    the kernel works out each box and each bound. Without either, all inputs are one box.
+
+    Missing values, and values that the model does not list, are among the inputs unless `values` or
+    `where` leaves them out. Each variable of A must be left two values. For a regression, write
+    `within ε in value`.
+    """
+    step.takes(0)
+    claim, model = _verdict(step, theory, fair=True), _model(theory)
+    model.require_groups(theory.scope(claim))
+    widest = replay(model.twins(claim.protected), step.splits or UNSPLIT, claim.tolerance)
+    step.rest_on("ground")
+    step.evidence = Evidence(widest=widest)
+    return claim

@@ -1,0 +1,55 @@
+"""What a reader must know beside a result about a model."""
+
+from collections.abc import Iterator
+
+from tndpq.kernel.judgments import Ruling, Said
+from tndpq.kernel.sources.model import ModelSource, Narrowing
+from tndpq.kernel.values import MISSING, Value
+from tndpq.syntax import printer
+from tndpq.text import listing
+
+_MOST = 12
+
+
+def model_text(source: ModelSource) -> str:
+    return f"the model {source.name}" + (f" (sha256 {source.sha256[:12]}…)" if source.sha256 else "")
+
+
+def domain_text(source: ModelSource) -> str:
+    """Which inputs a `fair` is about."""
+    declared = [Narrowing(name, "in", source.ranges[name]) for name in source.declared]
+    said = [_condition(each) for each in (*declared, *source.narrowings)]
+    return "only for inputs with " + " and ".join(said) if said else "for every input"
+
+
+def _condition(narrowing: Narrowing) -> str:
+    variable, relation, values = narrowing
+    shown = [printer.name(value.written) if value else "missing" for value in values]
+    if relation.endswith("in"):
+        more = f", and {len(shown) - _MOST:,} more" if len(shown) > _MOST else ""
+        return f"{printer.name(variable)} {relation} ({', '.join(shown[:_MOST])}{more})"
+    return f"{printer.name(variable)} {relation} {shown[0]}"
+
+
+def model_caveats(judgment: Said, source: ModelSource) -> Iterator[str]:
+    named = [
+        (name, value) for name, values in judgment.contexts.get("context", ()) for value in values.members
+    ]
+    if isinstance(judgment, Ruling):
+        if not judgment.fair:
+            return
+        yield domain_text(source)
+        if unread := [printer.name(name) for name in judgment.protected if name not in source.plain.named]:
+            yield f"the model has no input {listing(unread)}, though others may stand in for it"
+        named = [(name, value) for name in source.declared for value in source.ranges[name]]
+        named += [(each.variable, value) for each in source.narrowings for value in each.values]
+    if unlisted := [
+        f"{printer.name(name)} {printer.value(value)}"
+        for name, value in named
+        if _unlisted(source, name, value)
+    ]:
+        yield f"the model does not list {listing(unlisted, 6)}, and answers as for any other value"
+
+
+def _unlisted(source: ModelSource, name: str, value: Value) -> bool:
+    return name in source.plain.listed and value != MISSING and value.written not in source.plain.listed[name]

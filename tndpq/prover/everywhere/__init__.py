@@ -1,0 +1,1 @@
+"""The search for the widest gap between twins, over every input of a plain model."""

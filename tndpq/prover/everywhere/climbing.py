@@ -1,0 +1,202 @@
+"""Finds a pair of twins far apart, by moving one input at a time. It works in floats, and reports exactly."""
+
+import math
+from fractions import Fraction
+from functools import cache
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tndpq.kernel.model.cells import Box
+from tndpq.kernel.model.link import output
+from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm
+from tndpq.kernel.model.space import pieces_in
+from tndpq.kernel.model.twins import TwinSpace
+from tndpq.prover.everywhere.branching import approximate
+from tndpq.prover.everywhere.entries import entry_in
+from tndpq.prover.everywhere.results import WorstPair
+
+Floats = NDArray[np.float64]
+_Node = float | tuple[int, int, int, int]
+_SWEEPS = 6
+_ODD = 1e-11
+"""Of equal gaps, one without a missing or an unlisted value is the easier to believe."""
+_NEAR = Fraction(1, 10**4)
+"""How far a linear term may fall from the best, for the sake of a short number."""
+
+
+class _Twin:
+    """A piece for each input, what each linear term adds, and for each tree its leaf and the inputs read."""
+
+    def __init__(self, pieces: list[int]) -> None:
+        self.pieces, self.terms = pieces, dict[int, float]()
+        self.leaves, self.read = list[float](), list[set[int]]()
+
+
+class Climber:
+    """`far` is how much a linear term is made to add where its input has no end."""
+
+    def __init__(self, twins: TwinSpace, far: float) -> None:
+        self._twins, self._space, self._model, self._far = twins, twins.space, twins.model, far
+        self._nodes: list[list[_Node | None]] = [[None] * len(tree) for tree in self._model.trees]
+        self._terms = {self._space.place[term.input]: term for term in self._model.terms}
+        self._base = self._rough(self._model.base)
+        self._reach, self._oddness = cache(self._reach_of), cache(self._oddness_of)
+
+    def _rough(self, number: Fraction) -> float:
+        return approximate(number.numerator, number.denominator * self._model.divisor)
+
+    def _node(self, tree: int, at: int) -> _Node:
+        node = self._model.trees[tree][at]
+        made = (
+            self._rough(node.value)
+            if isinstance(node, Leaf)
+            else (*self._space.test(node), node.left, node.right)
+        )
+        self._nodes[tree][at] = made
+        return made
+
+    def _reach_of(self, place: int) -> tuple[Floats, Floats]:
+        """The least and the most that an input's term adds in each piece."""
+        size = self._space.axes[place].size
+        low, high = np.zeros(size), np.zeros(size)
+        for piece in range(size) if place in self._terms else ():
+            least, most = self._space.reach(self._terms[place], piece)
+            low[piece] = -math.inf if least is None else self._rough(least)
+            high[piece] = math.inf if most is None else self._rough(most)
+        return low, high
+
+    def _oddness_of(self, place: int) -> Floats:
+        axis = self._space.axes[place]
+        oddness = np.full(axis.size, math.inf)
+        oddness[list(pieces_in(axis.domain))] = 0
+        oddness[list(pieces_in(axis.unlisted))] += _ODD
+        oddness[-1] += 2 * _ODD
+        return oddness
+
+    def _walk(self, twin: _Twin, tree: int) -> tuple[float, set[int]]:
+        nodes, at, read = self._nodes[tree], 0, set[int]()
+        while isinstance(node := nodes[at] or self._node(tree, at), tuple):
+            read.add(node[0])
+            at = node[2] if node[1] >> twin.pieces[node[0]] & 1 else node[3]
+        return node, read
+
+    def _start(self, box: Box, second: bool) -> _Twin:
+        places = [self._twins.second(place) if second else place for place in range(self._twins.count)]
+        sets = (box.get(place) or self._twins.domains[place] for place in places)
+        twin = _Twin([(pieces & -pieces).bit_length() - 1 for pieces in sets])
+        for tree in range(len(self._nodes)):
+            leaf, read = self._walk(twin, tree)
+            twin.leaves.append(leaf)
+            twin.read.append(read)
+        for place in self._terms:
+            twin.terms[place] = float(self._added(place, second, 0.0)[twin.pieces[place]])
+        return twin
+
+    def _added(self, place: int, second: bool, wanted: float | Floats) -> Floats:
+        """What the term adds in each piece: near `wanted` or, if it is protected, the far end."""
+        low, high = self._reach(place)
+        if place not in self._twins.protected:
+            return np.clip(wanted, low, high)
+        end = low if second else high
+        return np.where(
+            np.isinf(end), np.clip(wanted, low, high) + (-self._far if second else self._far), end
+        )
+
+    def _score(self, twin: _Twin) -> float:
+        return self._base + math.fsum(twin.leaves) + math.fsum(twin.terms.values())
+
+    def _along(self, twin: _Twin, place: int) -> Floats:
+        """The twin's score at each piece of one input, without that input's term."""
+        axis, pieces = self._space.axes[place], twin.pieces
+        rest, sums = self._score(twin) - twin.terms.get(place, 0), dict[int, float]()
+        for tree, read in enumerate(twin.read):
+            if place not in read:
+                continue
+            rest -= twin.leaves[tree]
+            nodes, waiting = self._nodes[tree], [(0, axis.domain)]
+            while waiting:
+                at, here = waiting.pop()
+                while isinstance(node := nodes[at] or self._node(tree, at), tuple):
+                    tested, goes_left, left, right = node
+                    if tested != place:
+                        at = left if goes_left >> pieces[tested] & 1 else right
+                    elif here & goes_left:
+                        if here & ~goes_left:
+                            waiting.append((right, here & ~goes_left))
+                        at, here = left, here & goes_left
+                    else:
+                        at = right
+                sums[here] = sums.get(here, 0) + node
+        changes = [rest] + [0.0] * axis.size
+        for here, total in sums.items():
+            for number, edge in enumerate(pieces_in(here ^ here << 1)):
+                changes[edge] += -total if number & 1 else total
+        return np.array(list(accumulate(changes[:-1])))
+
+    def _move(self, twin: _Twin, place: int, piece: int, added: float) -> None:
+        if place in self._terms:
+            twin.terms[place] = added
+        if twin.pieces[place] != piece:
+            twin.pieces[place] = piece
+            for tree, read in enumerate(twin.read):
+                if place in read:
+                    twin.leaves[tree], twin.read[tree] = self._walk(twin, tree)
+
+    def _improve(
+        self, first: _Twin, second: _Twin, place: int, moving: tuple[bool, bool], linked: bool
+    ) -> bool:
+        pair, size = (first, second), self._space.axes[place].size
+        high, low = (
+            self._along(twin, place) if moves else np.full(size, self._score(twin))
+            for twin, moves in zip(pair, moving, strict=True)
+        )
+        rest = (high * moving[0] + low * moving[1]) / sum(moving)
+        added = self._added(place, not moving[0], -rest if linked else 0.0)
+        high, low = high + added * moving[0], low + added * moving[1]
+        gaps = (np.tanh(high / 2) - np.tanh(low / 2)) / 2 if linked else high - low
+        # Far from the middle every probability gap looks like 0, so nearing it counts for a little.
+        gaps = gaps - self._oddness(place) - (np.log1p(np.abs(high + low)) * _ODD / 100 if linked else 0)
+        now, best = pair[not moving[0]].pieces[place], int(gaps.argmax())
+        best = best if gaps[best] > gaps[now] + _ODD / 1000 else now
+        for twin, moves in zip(pair, moving, strict=True):
+            if moves:
+                self._move(twin, place, best, float(added[best]))
+        return best != now
+
+    def pairs(self, box: Box, linked: tuple[bool, ...]) -> list[WorstPair]:
+        """A pair in the box, and one after each climb: by the score or, if `linked`, by the output."""
+        first, second = self._start(box, False), self._start(box, True)
+        moves = [
+            (place, moving)
+            for place in range(self._twins.count)
+            for moving in (
+                [(True, False), (False, True)] if place in self._twins.protected else [(True, True)]
+            )
+        ]
+        found = [self._exact(first, second)]
+        for by_output in linked:
+            idle = 0
+            for place, moving in moves * _SWEEPS:
+                idle = 0 if self._improve(first, second, place, moving, by_output) else idle + 1
+                if idle == len(moves):
+                    break
+            found.append(self._exact(first, second))
+        return found
+
+    def _entry(self, twin: _Twin, place: int) -> Entry:
+        axis, term = self._space.axes[place], self._terms.get(place)
+        if not isinstance(term, NumberTerm) or not term.coefficient:
+            return entry_in(axis, twin.pieces[place])
+        slope = term.coefficient / self._model.divisor
+        return entry_in(axis, twin.pieces[place], Fraction(twin.terms[place]) / slope, _NEAR / abs(slope))
+
+    def _exact(self, first: _Twin, second: _Twin) -> WorstPair:
+        axes, model = self._space.axes, self._model
+        higher = {axis.name: self._entry(first, place) for place, axis in enumerate(axes)}
+        lower = higher | {axes[place].name: self._entry(second, place) for place in self._twins.protected}
+        high, low = model.score(higher), model.score(lower)
+        if high < low:
+            higher, lower, high, low = lower, higher, low, high
+        return WorstPair(higher, lower, (high, low), (output(model, high)[0], output(model, low)[1]))

@@ -1,0 +1,54 @@
+"""An entry for a piece of an input, as a person would write it, and as a proof does."""
+
+from decimal import Decimal
+from fractions import Fraction
+from math import floor
+
+from tndpq import limits
+from tndpq.kernel.model.plain import Entry
+from tndpq.kernel.model.space import Axis
+from tndpq.kernel.values import MISSING, Exact, Value
+
+OTHER = "(any other)"
+_LARGEST_FLOAT = 10**308
+
+
+def entry_in(axis: Axis, piece: int, near: Fraction | None = None, slack: Fraction = Fraction(1)) -> Entry:
+    """A number is the shortest decimal within `slack` of `near`, or else beside the piece's end."""
+    if piece == axis.size - 1:
+        return None
+    if not axis.numeric:
+        other = OTHER
+        while Value(other) in map(Value, axis.texts):
+            other += "'"
+        return axis.texts[piece] if piece < len(axis.texts) else other
+    low, high = axis.ends(piece)
+    anchor = next((each for each in (near, low, high) if each is not None), Fraction(0))
+    anchor = anchor if low is None else max(anchor, low)
+    anchor = anchor if high is None else min(anchor, high)
+    fallback = None
+    for places in range(limits.MODEL_DIGITS):
+        step = Fraction(1, 10**places)
+        below = floor(anchor / step) * step
+        for number in sorted((below, below + step, below - step), key=lambda each: abs(each - anchor)):
+            if axis.piece(number) == piece and (near is None or abs(number - anchor) <= slack):
+                # The library that the model came from will see the nearest float.
+                if abs(number) > _LARGEST_FLOAT or axis.piece(Fraction(float(number))) == piece:
+                    return number
+                fallback = number if fallback is None else fallback
+        if fallback is not None and places > 60:
+            break
+    return anchor if fallback is None else fallback
+
+
+def value_of(entry: Entry) -> Value:
+    """A number that is no finite decimal comes out as text, which the kernel refuses."""
+    if not isinstance(entry, Fraction):
+        return Exact(entry) if entry else MISSING
+    places = entry.denominator.bit_length()
+    digits, rest = divmod(entry.numerator * 10**places, entry.denominator)
+    if rest:
+        return Value(str(entry))
+    sign, figures, _ = Decimal(digits).as_tuple()
+    text = f"{Decimal((sign, figures, -places)):f}"
+    return Value(text.rstrip("0").rstrip("."))

@@ -1,0 +1,285 @@
+"""Splits the box with the highest bound, again and again. Stopped anywhere, it has a true bound."""
+
+import heapq
+import math
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+
+from tndpq import limits
+from tndpq.errors import TndpqError
+from tndpq.kernel.model.cells import Box
+from tndpq.kernel.model.reasons import ModelTooLarge
+from tndpq.kernel.model.space import pieces_in
+from tndpq.kernel.model.splits import DEPTH, Division
+from tndpq.kernel.model.twins import TwinSpace
+from tndpq.kernel.sources.model import ModelSource
+from tndpq.progress import Task, working
+from tndpq.prover.everywhere.branching import Brancher, Halving, approximate
+from tndpq.prover.everywhere.climbing import Climber
+from tndpq.prover.everywhere.regions import worst_boxes
+from tndpq.prover.everywhere.results import GapBounds, WorstPair
+
+_CLOSE = 0.97
+"""Under the logistic, the search ends once the witness has this share of the bound."""
+_NOISE = 1e-9
+"""More than a float bound on a probability can be wrong by."""
+_FAR = 20.0
+_PAIRS = 12
+
+
+def widest_gap(
+    source: ModelSource,
+    protected: Collection[str],
+    effort: int = limits.EFFORT,
+    goal: Fraction | None = None,
+    thorough: bool = True,
+) -> GapBounds:
+    """Bounds on the widest gap between twins, over every input that the source leaves.
+
+    It splits at most `effort` boxes, and always the same ones. It goes on until the bounds are close and
+    on one side of the `goal` or, unless `thorough`, only until the latter.
+    """
+    if not 0 <= effort <= limits.SPLITS:
+        raise TndpqError("limit", f"the effort must be from 0 to {limits.SPLITS:,} splits")
+    with working("Searching every input", effort) as task:
+        search = _GapSearch(source.twins(tuple(sorted(protected))), goal, thorough or goal is None, task)
+        try:
+            return search.run(effort)
+        except ModelTooLarge:
+            return search.unproved()
+
+
+@dataclass(slots=True, eq=False)
+class _Branch:
+    """`gap` bounds the score's gap in the box, and `bound` the output's, which is `refined` by the scores."""
+
+    box: Box
+    gap: int | None
+    depth: int = 0
+    bound: float = 1.0
+    refined: bool = False
+    halves: "tuple[Halving, _Branch, _Branch] | None" = None
+
+
+def _rough(number: Fraction) -> float:
+    return approximate(number.numerator, number.denominator)
+
+
+def _sigmoid(score: float) -> float:
+    return (1 + math.tanh(score / 2)) / 2
+
+
+class _GapSearch:
+    def __init__(self, twins: TwinSpace, goal: Fraction | None, thorough: bool, task: Task) -> None:
+        self._twins, self._goal, self._thorough, self._task = twins, goal, thorough, task
+        self._logistic = twins.model.link == "logistic"
+        self._climber = Climber(twins, _FAR + 2 * _rough(goal or Fraction(0)))
+        self._base = _rough(twins.model.base / twins.model.divisor)
+        self._widest = cache(twins.widest)
+        self._pairs: list[WorstPair] = []
+        self._low = self._score_low = Fraction(0)
+        self._made = self._next_try = 0
+
+    @cached_property
+    def _gap(self) -> Brancher:
+        return Brancher(self._twins, self._twins.gap)
+
+    @cached_property
+    def _scores(self) -> tuple[Brancher, Brancher]:
+        twins = self._twins
+        return Brancher(twins, twins.first_score), Brancher(twins, twins.second_score)
+
+    def run(self, effort: int) -> GapBounds:
+        root, finished = _Branch({}, self._gap.most({})), True
+        if not self._logistic:
+            finished = self._by_score(root, effort)
+        else:
+            if self._thorough:
+                finished = self._by_score(root, effort - effort // 10)
+            try:
+                finished &= self._by_output(root, effort)
+            except ModelTooLarge:  # The scores have too many cells, but the gap's own bound stands.
+                finished = False
+        leaves = list(_leaves(root))
+        gaps = [leaf.gap for leaf in leaves if leaf.gap is not None]
+        gap = max(0, *gaps) if len(gaps) == len(leaves) else None
+        high = self._widest(gap)
+        if any(leaf.refined for leaf in leaves):
+            top = max(map(self._bound, leaves))
+            high = max(self._exactly(leaf) for leaf in leaves if self._bound(leaf) >= top - _NOISE)
+        return GapBounds(
+            self._low,
+            high,
+            self._score_low,
+            None if gap is None else Fraction(gap, self._twins.unit),
+            self._pairs[0] if self._pairs else None,
+            tuple(worst_boxes(self._twins, self._pairs)),
+            tuple(self._divisions(root)),
+            self._made,
+            finished,
+        )
+
+    def unproved(self) -> GapBounds:
+        """A model that is too large for a proof may still have a witness."""
+        self._climb({})
+        high = Fraction(1) if self._twins.model.classes else None
+        witness = self._pairs[0] if self._pairs else None
+        return GapBounds(self._low, high, self._score_low, None, witness, (), None, self._made, False)
+
+    def _by_score(self, root: _Branch, effort: int) -> bool:
+        """Until the bound on the score's gap is reached. Of equal boxes the deepest goes first."""
+        unit, goal = self._twins.unit, None if self._thorough else self._goal
+
+        def entry(branch: _Branch, order: int) -> tuple[float, int, int, _Branch]:
+            return -math.inf if branch.gap is None else -branch.gap, -branch.depth, order, branch
+
+        def halving(box: Box) -> Halving | None:
+            return self._gap.halving(box, max(self._gap.roughly(box) - floor, 1e-12))
+
+        waiting = [entry(root, 0)]
+        while True:
+            top = waiting[0][-1]
+            enough = max(self._score_low, goal or 0)
+            floor = _rough(Fraction(enough))
+            if goal is not None and self._low > goal:
+                return True
+            if top.gap is not None and top.gap * enough.denominator <= enough.numerator * unit:
+                return True
+            if self._made >= self._next_try:
+                self._dive(top.box, halving)
+                continue
+            found = halving(top.box)
+            if found is None or self._made >= effort or top.depth >= DEPTH:
+                self._dive(top.box, halving)
+                return found is None
+            first, rest = self._split(top, found)
+            heapq.heapreplace(waiting, entry(first, 2 * self._made))
+            heapq.heappush(waiting, entry(rest, 2 * self._made + 1))
+
+    def _by_output(self, root: _Branch, effort: int) -> bool:
+        """Until the bounds on the probability's gap are close, or decide the goal."""
+        waiting = [(-self._bound(leaf), -leaf.depth, at, leaf) for at, leaf in enumerate(_leaves(root))]
+        heapq.heapify(waiting)
+        order, self._next_try, finished = len(waiting), self._made, True
+        while waiting and (aim := self._aim()) is not None and -waiting[0][0] > aim - _NOISE:
+            *_, top = heapq.heappop(waiting)
+            if top.bound <= aim + _NOISE and self._is_settled(top, aim):
+                continue
+            if not top.refined:
+                top.bound, top.refined = self._refined(top), True
+                fresh = [top]
+            elif self._made >= self._next_try:
+                self._dive(top.box, self._output_halving)
+                fresh = [top]
+            elif self._made >= effort:
+                return False
+            elif top.depth < DEPTH and (
+                found := self._output_halving(top.box) or self._scores[0].any_halving(top.box)
+            ):
+                fresh = list(self._split(top, found))
+            else:  # Every tree has one leaf here, so the box's own pair is as wide as any.
+                self._climb(top.box)
+                finished &= top.depth < DEPTH
+                fresh = []
+            for branch in fresh:
+                order += 1
+                heapq.heappush(waiting, (-self._bound(branch), -branch.depth, order, branch))
+        return finished
+
+    def _aim(self) -> float | None:
+        """The bound below which a box needs no more work. None if no box does."""
+        aims = [float(self._low) / _CLOSE] if self._thorough else []
+        if self._goal is not None and self._low <= self._goal:
+            aims.append(float(self._goal))
+        return min(aims, default=None)
+
+    def _is_settled(self, branch: _Branch, aim: float) -> bool:
+        """Where floats cannot tell."""
+        return self._exactly(branch) <= (self._goal if self._goal and aim == float(self._goal) else aim)
+
+    def _exactly(self, branch: _Branch) -> Fraction:
+        bound = self._twins.widest_in(branch.box, branch.gap) if branch.refined else self._widest(branch.gap)
+        return Fraction(1) if bound is None else bound
+
+    def _score_gap(self, branch: _Branch) -> float:
+        return math.inf if branch.gap is None else approximate(max(branch.gap, 0), self._twins.unit)
+
+    def _bound(self, branch: _Branch) -> float:
+        if not branch.refined:
+            branch.bound = math.tanh(self._score_gap(branch) / 4)
+        return branch.bound
+
+    def _refined(self, branch: _Branch) -> float:
+        """`TwinSpace.widest_in`, in floats."""
+        gap, (first, second) = self._score_gap(branch), self._scores
+        top, bottom = self._base + first.roughly(branch.box), self._base - second.roughly(branch.box)
+        if top < gap / 2:
+            bottom = max(bottom, top - gap)
+        elif bottom > -gap / 2:
+            top = min(top, bottom + gap)
+        else:
+            return branch.bound
+        return max(_sigmoid(top) - _sigmoid(bottom), 0.0)
+
+    def _output_halving(self, box: Box) -> Halving | None:
+        """A box is done with once its gap is small or its scores far from the middle: whichever is nearer."""
+        aim, gap = min(max(self._aim() or 0, 1e-300), 1 - 1e-9), max(self._gap.roughly(box), 1e-12)
+        chance = min(aim / -math.expm1(-gap), 1 - 1e-9)
+        edge = math.log(chance / (1 - chance))
+        first, second = self._scores
+        sides = [
+            (first.roughly(box) + self._base - edge, first),
+            (second.roughly(box) - self._base - edge, second),
+        ]
+        sides.sort(key=lambda side: side[0])
+        found: list[tuple[float, Halving]] = []
+        for needed, brancher in ((gap - 4 * math.atanh(aim), self._gap), *sides):
+            needed = max(needed, 1e-12)
+            if not (found and brancher is sides[1][1]) and (halving := brancher.halving(box, needed)):
+                found.append((halving.progress(needed), halving))
+        return max(found, default=(0, None))[1]
+
+    def _split(self, branch: _Branch, halving: Halving) -> tuple[_Branch, _Branch]:
+        boxes = ({**branch.box, halving.place: half} for half in (halving.first, halving.rest))
+        first, rest = (_Branch(box, self._gap.most(box), branch.depth + 1) for box in boxes)
+        branch.halves, branch.box = (halving, first, rest), {}
+        self._made += 1
+        self._task.done = self._made
+        return first, rest
+
+    def _dive(self, box: Box, halving: Callable[[Box], Halving | None]) -> None:
+        """Follow the higher half down to a box with no conflict, and climb from there."""
+        self._next_try = self._made + max(200, self._made // 16)
+        while found := halving(box):
+            box = {**box, found.place: found.first if found.falls[0] <= found.falls[1] else found.rest}
+        self._climb(self._gap.peak(box))
+
+    def _climb(self, box: Box) -> None:
+        found = self._climber.pairs(box, (False, True) if self._logistic else (False,))
+        found = [pair for pair in found if pair.scores[0] > pair.scores[1]]
+        self._score_low = max([self._score_low, *(pair.scores[0] - pair.scores[1] for pair in found)])
+        self._pairs = sorted([*self._pairs, *reversed(found)], key=lambda pair: -pair.gap)[:_PAIRS]
+        self._low = self._pairs[0].gap if self._pairs else self._low
+
+    def _divisions(self, root: _Branch) -> Iterator[Division | None]:
+        waiting, count = [root], self._twins.count
+        while waiting:
+            if (halves := waiting.pop().halves) is None:
+                yield None
+                continue
+            halving, first, rest = halves
+            edges = list(pieces_in(halving.first ^ halving.first << 1))
+            runs = tuple((low, end - 1) for low, end in zip(edges[::2], edges[1::2], strict=True))
+            yield halving.place % count, halving.place >= count, runs
+            waiting += rest, first
+
+
+def _leaves(root: _Branch) -> Iterator[_Branch]:
+    waiting = [root]
+    while waiting:
+        if (branch := waiting.pop()).halves:
+            waiting += branch.halves[1:]
+        else:
+            yield branch
