@@ -71,3 +71,12 @@ MODEL_NODES = 2_000_000
 MODEL_CATEGORIES = 100_000
 MODEL_DIGITS = 1_100
 """In a plain model: nodes of all trees, values of one input, and digits in a row, enough for every float."""
+CONTROLS = 60
+CONTROL_LEVELS = 1_000
+"""The controls of one adjusted test, given variables too, and the categories that they have together."""
+ADJUSTED_GROUPS = 200
+ADJUSTED_VALUES = 20
+"""The groups that an adjusted test compares, and the values of a target that is not compared by rank."""
+ARRAY_ROWS = 20_000_000
+"""Rows of a table that is held row by row, for an adjusted test or for `unit`."""
+LOOKS = 1_000_000

@@ -77,7 +77,7 @@ DATA_OPTIONS = (*READ_OPTIONS, *PIN_OPTIONS)
 
 @dataclass(frozen=True)
 class Recipe:
-    """Every declaration that bears on counting."""
+    """Every declaration that bears on counting, or on how the rows were sampled."""
 
     exact: bool = False
     sha256: str | None = None
@@ -90,6 +90,8 @@ class Recipe:
     missing: tuple[Value, ...] = ()
     ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
     distinct: tuple[str, ...] = ()
+    unit: str | None = None
+    looks: int = 1
 
 
 def atoms(whole: Let | Where | Condition | Bins) -> Iterator[Comparison | Membership | Bins]:

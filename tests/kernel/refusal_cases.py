@@ -3,7 +3,7 @@
 The failure is on the last line.
 """
 
-from tests.kernel import causal_refusal_cases, model_refusal_cases
+from tests.kernel import adjusted_refusal_cases, causal_refusal_cases, model_refusal_cases
 
 TABLES = {
     **causal_refusal_cases.TABLES,
@@ -326,3 +326,5 @@ CASES = [
         f"{DOUBLED}4. day: 1 |~ face: six @ ? by contraction i4, ⟨i0¦i4⟩",
     ),
 ]
+CASES += adjusted_refusal_cases.CASES
+TABLES |= adjusted_refusal_cases.TABLES

@@ -16,7 +16,7 @@ from tndpq.kernel.values import Value, Values
 from tndpq.messages.wording import WORDS
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
-NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent"}
+NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent", "NoFit"}
 IN_CONFORMANCE = {"HiddenValues"}
 YES = (("Loan", Values.of(Value("yes"))),)
 

@@ -62,6 +62,7 @@ def metrics(
     given: Texts = None,
     by: str | None = None,
     require: Texts = None,
+    adjust: Texts = None,
     tolerance: Quantity = None,
     favourable: object = None,
     baseline: Any = None,
@@ -81,6 +82,8 @@ def metrics(
     values: Texts = None,
     exact: bool = False,
     alpha: Quantity = None,
+    unit: str | None = None,
+    looks: int | str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -97,7 +100,7 @@ def metrics(
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape, distinct=distinct,
+        header=header, sheet=sheet, escape=escape, distinct=distinct, unit=unit, looks=looks,
     )  # fmt: skip
     apart = set(options.distinct_columns())
     if target is None and score is None:
@@ -112,6 +115,7 @@ def metrics(
         outcome=None if outcome is None else asked.read_role(outcome, "outcome", apart),
         score=None if score is None else one_name(score),
         given=name_list(given),
+        adjust=name_list(adjust),
         tolerance=share(tolerance or 0, "tolerance"),
         favourable=None if favourable is None else asked.read_value(favourable, role.variable in apart),
         baseline=asked.read_baseline(baseline, apart),
@@ -145,6 +149,7 @@ def _flags(request: asked.MetricsRequest) -> list[str]:
         given=request.given,
         by=None if request.by is None else printer.name(request.by),
         require=",".join(request.required) or None,
+        adjust=request.adjust,
         tolerance=printer.number(request.tolerance) if request.tolerance else None,
         favourable=None if request.favourable is None else printer.value(request.favourable),
         baseline=", ".join(baseline) or None,

@@ -71,6 +71,7 @@ class Finding:
     worst: dict[str, Any] | None = None
     where: list[dict[str, Any]] | None = None
     groups: list[dict[str, Any]] | None = None
+    adjusted: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -127,6 +128,7 @@ def verify(
     protected: Texts,
     given: Texts = None,
     by: str | None = None,
+    adjust: Texts = None,
     graph: Any = None,
     inputs: Texts = None,
     model: Any = None,
@@ -146,6 +148,8 @@ def verify(
     values: Texts = None,
     exact: bool = False,
     alpha: Quantity = None,
+    unit: str | None = None,
+    looks: int | str | None = None,
     format: str | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -163,12 +167,13 @@ def verify(
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape, distinct=distinct,
+        header=header, sheet=sheet, escape=escape, distinct=distinct, unit=unit, looks=looks,
     )  # fmt: skip
     request = Request(
         target=one_name(target),
         protected=name_list(protected),
         given=name_list(given),
+        adjust=name_list(adjust),
         inputs=None if inputs is None else name_list(inputs),
         graph=None if graph is None else load_graph(graph, lets=False),
         tolerance=share(tolerance or 0, "tolerance"),
@@ -195,6 +200,9 @@ def verify(
 
 
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:
+    if request.adjust or options.unit is not None or options.looks is not None:
+        message = "a model's answers are exact, so --adjust, --unit and --looks have nothing to test"
+        raise TndpqError("usage", message, "leave them out, or audit its recorded decisions without --model")
     try:
         import pandas  # noqa: F401
     except ImportError:
@@ -218,6 +226,7 @@ def _flags(
         protected=request.protected,
         given=request.given,
         by=None if request.by is None else printer.name(request.by),
+        adjust=request.adjust,
         inputs=request.inputs,
         graph=graph,
         model=model,

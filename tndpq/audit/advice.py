@@ -133,4 +133,11 @@ def _thin(auditor: Auditor, question: Ruling) -> str:
     gain, values, culprit = max((without(name), len(table.count([name])), name) for name in question.given)
     lead = f"Coverage is low mostly because of {culprit}, with {counted(values, 'value')};"
     lead += f" without it, {whole_percent(gain)}."
-    return f"{lead} Leave it out of --given, or ask the classifier itself with --model."
+    ways = "Leave it out of --given, or ask the classifier itself with --model."
+    if auditor.data.exact:
+        return f"{lead} {ways}"
+    flag = f"--adjust {shlex.quote(','.join(map(printer.name, question.given)))}"
+    alone = ", without --graph or --inputs" if auditor.graph else ""
+    return (
+        f"{lead} {ways} To compare people who are only nearly alike, give {flag} in place of --given{alone}."
+    )

@@ -2,10 +2,11 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tndpq.audit.auditor import Auditor
+from tndpq.edge import IF_SET
 from tndpq.kernel.graph import Edge, Graph
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
@@ -38,6 +39,8 @@ class Basis:
     tests: int
     certificate: Path | None
     recheck: str | None
+    unit: str | None = field(default=None, metadata=IF_SET)
+    looks: int | None = field(default=None, metadata=IF_SET)
 
 
 def basis(
@@ -71,6 +74,8 @@ def basis(
         tests=theory.family,
         certificate=certificate,
         recheck=_command_line("check", certificate) if certificate else recheck,
+        unit=recipe.unit,
+        looks=theory.looks if theory.looks > 1 else None,
     )
 
 

@@ -10,13 +10,14 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.request import Request
 from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
 from tndpq.kernel import reasons as no
+from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
-from tndpq.numerals import amount, percents_apart, proportions_apart
+from tndpq.numerals import amount, p_value, percents_apart, proportions_apart
 from tndpq.prover.contrasts import ENOUGH_ROWS
 from tndpq.prover.decider import Decision
 from tndpq.recipe import Bins, Comparison, atoms, source_columns
@@ -63,6 +64,13 @@ def _against_fair(
     table, target = auditor.table, request.target
     if assumed := found.assumption:
         yield f"The assumption is {'' if assumed.untested else 'not contradicted: '}{assumed.scrutiny}."
+    if found.adjusted and not found.adjusted.gaps[0].shown:
+        yield f"The adjusted test does not contradict it ({p_value(found.adjusted.gaps[0].p_value)})."
+    elif (
+        isinstance(refuted := decision.refusals.get("separation"), DependentAdjusted) and not decision.theorem
+    ):
+        told = "--inputs" if request.inputs else "the graph"
+        yield f"The rows contradict {told}: a gap remains after adjusting ({p_value(refuted.p_value)})."
     if found.rates:
         yield f"Within the tolerance, {cell_words(found.rates, target, 'with')}."
     if isinstance(refusal := obstacle(auditor, decision), no.SpellingsDiffer):

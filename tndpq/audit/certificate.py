@@ -11,7 +11,7 @@ from tndpq.checker.graph_sources import graph_statements
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Alpha, Declaration, OpenLine, Protected, Version, lowest_version
+from tndpq.syntax.statements import Alpha, Declaration, OpenLine, Protected, UnitLine, Version, lowest_version
 from tndpq.text import printable
 
 
@@ -51,6 +51,7 @@ def certificate_files(
         files[counts_path(path)], recipe = table.counts_file(variables)
         said = recipe_statements(counts_path(path).name, recipe)
         applied = [*map(printer.statement, table.recipe.lets), *map(printer.statement, table.recipe.wheres)]
+        applied += [] if table.recipe.unit is None else [printer.statement(UnitLine(table.recipe.unit))]
         after = " They were taken after these lines:" if applied else ""
         about.append(f"Its counts stand in for its rows.{after}")
         about += [f"  {line}" for line in applied]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tndpq.audit.adjusting import graph_check
 from tndpq.audit.advice import advise
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import qualified
@@ -79,6 +80,7 @@ def table_finding(
     tolerated = lowest_ratio(data, strata, level) if found.rule == "exhaustion" and asked.tolerance else None
     rates = described(tolerated) if tolerated else None
     found = replace(found, p_value=p, coverage=coverage, effect=average, rates=rates, advice=advice)
+    found = replace(found, adjusted=graph_check(auditor, asked, decision))
     found = qualified(found, auditor, request, decision, earlier)
     return replace(found, summary=summary(found, auditor, decision))
 

@@ -18,9 +18,11 @@ from tndpq.syntax.statements import (
     DataLine,
     DistinctLine,
     Line,
+    Looks,
     MissingLine,
     Statement,
     Target,
+    UnitLine,
     WeightLine,
 )
 from tndpq.syntax.words import STRING, Slip, unquoted
@@ -68,6 +70,12 @@ def share(given: Quantity, flag: str) -> Fraction:
     return Fraction(said.alpha)
 
 
+def _times(given: object) -> int:
+    if not re.fullmatch("[0-9]{1,18}", str(given).strip()):
+        raise TndpqError("usage", f"--looks takes a whole number, not `{given}`", "write one such as 52")
+    return int(str(given))
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
     """The keywords that say how to read a table. `verify`, `metrics` and `graph` share them."""
@@ -81,6 +89,8 @@ class TableOptions:
     values: Texts = None
     exact: bool = False
     alpha: Quantity = None
+    unit: str | None = None
+    looks: int | str | None = None
     format: str | None = None
     encoding: str | None = None
     separator: str | None = None
@@ -114,6 +124,8 @@ class TableOptions:
         spellings = (Value(text) for given in _each(self.missing) for text in name_list(str(given)))
         said.append(MissingLine(tuple(spellings)))
         said += [] if self.weight is None else [WeightLine(one_name(self.weight))]
+        said += [] if self.unit is None else [UnitLine(one_name(self.unit))]
+        said += [] if self.looks is None else [Looks(_times(self.looks))]
         said += [] if target is None else [Target(target)]
         recipe = Declarations([Line(statement) for statement in (*said, *more)]).recipe()
         if len(columns := recipe.probabilities) > 2:  # More than two values can only mean the whole range.
@@ -132,7 +144,7 @@ def flag_words(**keywords: object) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if isinstance(given, bool):
             words += [flag] if given else []
-        elif name in ("protected", "given", "inputs") and isinstance(given, tuple):
+        elif name in ("protected", "given", "adjust", "inputs") and isinstance(given, tuple):
             words += [flag, ",".join(map(printer.name, given))] if given else []
         else:
             words += [word for each in _each(given) for word in (flag, str(each))]

@@ -7,7 +7,7 @@ from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Fairness, Ruling
+from tndpq.kernel.judgments import Adjusted, Fairness, Ruling
 from tndpq.text import listing
 
 
@@ -24,6 +24,7 @@ class Request:
     trust: tuple[str, ...] = ()
     by: str | None = None
     everywhere: bool = False
+    adjust: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.protected:
@@ -39,6 +40,10 @@ class Request:
         if self.by is not None:
             roles = {"target": [self.target], "protected": self.protected, "given": self.given}
             require_own_column(self.by, roles)
+        if self.adjust and (self.graph or self.inputs):
+            message = "--adjust never shows fairness, so --graph and --inputs add nothing to it"
+            advice = "name the controls with --given: in thin strata the graph meets the adjusted test"
+            raise TndpqError("usage", message, advice)
         require_few_subsets(self.protected, self.given, self.every_subset)
 
     def questions(self) -> list[Ruling]:
@@ -48,6 +53,8 @@ class Request:
 
     def question(self, protected: tuple[str, ...], given: tuple[str, ...]) -> Ruling:
         """The flags choose the class of the question."""
+        if self.adjust:
+            return Adjusted(True, protected, given, self.tolerance, adjusting=self.adjust)
         return Fairness(True, protected, given, self.tolerance)
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from tndpq.audit.adjusted_results import AfterControls
 from tndpq.audit.basis import Basis
 from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE
@@ -158,6 +159,7 @@ class SubsetFinding:
     judgment: str | None
     rests_on: list[str]
     individuals: Individuals | None = None
+    adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
     everywhere: Everywhere | None = field(default=None, metadata=IF_SET)
     worst: TwinPair | None = field(default=None, metadata=IF_SET)
     where: Sequence[Region] | None = field(default=None, metadata=IF_SET)
@@ -245,3 +247,4 @@ class Verification:
     basis: Basis
     by: str | None = field(default=None, metadata=IF_SET)
     slices: list[SlicedFindings] | None = field(default=None, metadata=IF_SET)
+    adjust: tuple[str, ...] | None = field(default=None, metadata=IF_SET)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from tndpq import limits
+from tndpq.audit.adjusting import require_adjustable
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.findings import mark_gerrymandering
@@ -21,6 +22,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Ruling, Sequent
 from tndpq.kernel.values import MISSING
+from tndpq.messages.caveats import doubt_caveats
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.tables import CountedTable
@@ -69,6 +71,7 @@ class Audit:
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
         caveats = [*caveats, *self.asides]
+        caveats += [] if verdict == "undecided" else doubt_caveats(self.auditor.table)
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,
@@ -88,6 +91,7 @@ class Audit:
             basis=basis,
             by=request.by,
             slices=self.slices,
+            adjust=request.adjust or None,
         )
 
 
@@ -98,9 +102,11 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         advice = f"write --probability '{request.target}: VALUE = COLUMN'"
         message = f"the probabilities are of `{table.chance_variable}`, which is not the target"
         raise TndpqError("usage", message, advice)
-    table.bind(request.inputs or ())
+    require_adjustable(request.adjust, request.variables, table.recipe.exact)
+    table.bind([*(request.inputs or ()), *request.adjust])
     table.use([*request.protected, *request.given, *filter(None, [request.by])])
-    _require_categories(table, request.target)
+    if not request.adjust:  # That compares many numbers by rank, and has its own limit on labels.
+        _require_categories(table, request.target)
     graph = graph and respelt(graph, table.spelling)
     if request.inputs is not None:
         from tndpq.audit import unawareness

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import TypeVar
 
+from tndpq import limits
 from tndpq.checker.blame import invalid, line_words, place_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
@@ -14,7 +15,7 @@ from tndpq.syntax.statements import Line
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
-ABOUT_A_TABLE = (s.WeightLine, ProbabilityColumn, s.MissingLine, s.DistinctLine, Let, Where)
+ABOUT_A_TABLE = (s.UnitLine, s.WeightLine, ProbabilityColumn, s.MissingLine, s.DistinctLine, Let, Where)
 
 
 class RepeatedLine(TndpqError):
@@ -25,7 +26,9 @@ def _only_once(statement: s.Statement) -> str | None:
     match statement:
         case s.StepLine(name):
             return f"step named `{name}`"
-        case s.Target() | s.Alpha() | s.DataLine() | s.ModelLine() | s.WeightLine():
+        case (
+            s.Target() | s.Alpha() | s.DataLine() | s.ModelLine() | s.WeightLine() | s.UnitLine() | s.Looks()
+        ):
             return f"`{printer.statement(statement).split()[0]}` line"
         case s.Range(variable):
             return f"`values` line for `{variable}`"
@@ -73,6 +76,8 @@ class Declarations:
         self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
+        self.looks = next((said.times for said in self.of(s.Looks)), 1)
+        self.version = min((said.number for said in self.of(s.Version)), default=None)
         self._refuse_clashes()
         for fault in version_faults(lines):
             raise fault
@@ -107,11 +112,28 @@ class Declarations:
                         raise invalid(line, f"`{name}` cannot be both protected and the target")
             if isinstance(said, s.WeightLine) and said.variable == self.target:
                 raise invalid(line, f"`{said.variable}` cannot be both the weight and the target")
+            if isinstance(said, s.UnitLine | s.Looks):
+                self._refuse_sampling(line, said)
             if isinstance(said, s.Alpha):
                 if not LOWEST_ALPHA <= said.alpha <= HIGHEST_ALPHA:
                     raise invalid(line, f"alpha must be from 0.001 to 0.2, not {printer.number(said.alpha)}")
                 if not 1 <= said.family <= LARGEST_FAMILY:
                     raise invalid(line, f"alpha is shared over 1 to {LARGEST_FAMILY:,} claims")
+
+    def _refuse_sampling(self, line: Line, said: s.UnitLine | s.Looks) -> None:
+        if self.data and self.data.exact:
+            message = f"`{printer.statement(said)}` is for a sample, and an `exact` table is none"
+            raise invalid(line, message, "leave out one of the two")
+        if isinstance(said, s.Looks):
+            if not 1 <= said.times <= limits.LOOKS:
+                raise invalid(line, f"the number of looks must be from 1 to {limits.LOOKS:,}")
+        elif said.column in (
+            self.target,
+            *self.protected,
+            *(each.variable for each in self.of(s.WeightLine)),
+        ):
+            message = f"`{said.column}` is the unit, so it cannot be the target, protected or the weight"
+            raise invalid(line, message, "the unit is the column that says whose each row is")
 
     def definitions(self) -> dict[str, Names]:
         defined = {let.name: tuple(columns_read(let.definition)) for let in self.of(Let)}
@@ -143,6 +165,8 @@ class Declarations:
             probabilities=tuple(self.of(ProbabilityColumn)),
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),
             distinct=self.distinct,
+            unit=next((said.column for said in self.of(s.UnitLine)), None),
+            looks=self.looks,
             ranges={name: values for name, values in self.ranges.items() if name not in latent},
         )
 
@@ -154,6 +178,8 @@ def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:
         None if recipe.weight is None else s.WeightLine(recipe.weight),
         s.MissingLine(recipe.missing) if recipe.missing else None,
         s.DistinctLine(recipe.distinct) if recipe.distinct else None,
+        None if recipe.unit is None else s.UnitLine(recipe.unit),
+        s.Looks(recipe.looks) if recipe.looks > 1 else None,
         *recipe.lets,
         *recipe.wheres,
         *recipe.probabilities,

@@ -14,7 +14,7 @@ from tndpq.checker.model_sources import model_source
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Judgment
+from tndpq.kernel.judgments import Adjusted, Judgment
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -61,6 +61,8 @@ class Setting:
             target=declared.target,
             alpha=declared.alpha.alpha,
             family=declared.alpha.family,
+            looks=declared.looks,
+            version=declared.version,
             defined=declared.definitions(),
             selected=declared.selections(),
         )
@@ -158,8 +160,10 @@ class Setting:
             if isinstance(line.statement, s.Protected):
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):
-                fresh = [name for name in line.statement.claim.variables if name not in used]
-                used |= dict.fromkeys(self.bind_columns(fresh, line))
+                claim = line.statement.claim
+                fresh = self.bind_columns([name for name in claim.variables if name not in used], line)
+                uncounted = claim.adjusting if isinstance(claim, Adjusted) else ()
+                used |= dict.fromkeys(name for name in fresh if name not in uncounted)
         try:
             table.use(list(used))
             return Data(table, recipe.exact, stats, self.declarations.ranges)
@@ -191,6 +195,8 @@ class Setting:
         declared = self.declarations
         about: object = problem.about
         match about:
+            case ("unit", str(name)):
+                about = s.UnitLine(name)
             case ("target", str(name)):
                 about = s.Target(name)
             case ("weight", str(name)):

@@ -4,7 +4,7 @@ import click
 
 from tndpq.api.metrics import metrics
 from tndpq.audit.options import name_list
-from tndpq.cli.options import report_options, table_options
+from tndpq.cli.options import looks_option, report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
@@ -21,6 +21,9 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 )
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option(
+    "--adjust", multiple=True, metavar="X,Y", help="Allow for these by a fit: many or continuous controls."
+)
 @click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
 @click.option("--baseline", metavar="'A: VALUE'", help="The group to compare with.  [default: the largest]")
 @section("What counts as fair")
@@ -42,6 +45,7 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 @click.option("--every-subset", is_flag=True, help="Give distances in each cell of each subset of --given.")
 @click.option("--risk", metavar="group|individual", help="Add BRIO's hazard and risk: an index, no verdict.")
 @table_options
+@looks_option
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts and rates as a proof file.")
 @report_options
@@ -52,7 +56,7 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     DATA is a table, or - for standard input. Give --target, --score or both. Exits 2 on bad input, and
     otherwise 0. With --require it exits 1 if one of those criteria fails, and 3 if one is undecided.
     """
-    for names in ("protected", "given"):
+    for names in ("protected", "given", "adjust"):
         flags[names] = name_list(",".join(flags[names]))
     flags["require"] = ",".join(flags["require"]) if flags["require"] else None
     result = metrics(data, **flags)

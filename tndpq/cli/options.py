@@ -30,6 +30,7 @@ _TABLE_OPTIONS = (
     section("Chance"),
     click.option("--exact", is_flag=True, help="The table is the whole classifier, not a sample."),
     _once("--alpha", "LEVEL", "The chance of a false verdict allowed, from 0.001 to 0.2.  [default: 0.05]"),
+    _once("--unit", "ID", "The column that says whose each row is, if people have several rows."),
     section("Reading the file"),
     _once("--format", "NAME", "The table's format, where its content misleads."),
     _once("--encoding", "NAME", "The encoding of a text table."),
@@ -46,6 +47,11 @@ def table_options(command: F) -> F:
     for option in reversed(_TABLE_OPTIONS):
         command = option(command)
     return command
+
+
+def looks_option(command: F) -> F:
+    looks = _once("--looks", "N", "How many times in all this growing table is tested. They share α.")
+    return section("Chance")(looks(command))
 
 
 def report_options(command: F) -> F:

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.verify import verify
-from tndpq.cli.options import report_options, table_options
+from tndpq.cli.options import looks_option, report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
@@ -16,6 +16,9 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @click.option("--target", required=True, metavar="T", help="The classifier's output.")
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@click.option(
+    "--adjust", multiple=True, metavar="X,Y", help="Allow for these by a fit: many or continuous controls."
+)
 @click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
 @click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
 @section("What counts as fair")
@@ -28,6 +31,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @click.option("--model", metavar="FILE", help="Query this skops or ONNX model instead of reading its output.")
 @click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
 @table_options
+@looks_option
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
 @report_options
@@ -38,7 +42,7 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     DATA is a table, or - for standard input. Exits 0 if every finding is fair, 1 if one is unfair,
     2 on bad input, and otherwise 3: undecided.
     """
-    for names in ("protected", "given", "inputs"):
+    for names in ("protected", "given", "adjust", "inputs"):
         flags[names] = ",".join(flags[names]) if flags[names] else None
     result = verify(data, **flags)
     if as_json:

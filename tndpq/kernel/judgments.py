@@ -257,6 +257,17 @@ class Prediction(Said):
 
 
 @dataclass(frozen=True, slots=True)
+class Adjusted(Ruling):
+    """unfair A given X adjusting Z beyond ε: among people alike in X, and as far as a fit can tell in Z."""
+
+    adjusting: Names = ()
+
+    @property
+    def variables(self) -> Names:
+        return (*super(Adjusted, self).variables, *self.adjusting)
+
+
+@dataclass(frozen=True, slots=True)
 class Frequency(Said):
     """σ |- e @ k of n"""
 
@@ -326,6 +337,7 @@ Judgment = (
     | Counterfactual
     | Change
     | Copy
+    | Adjusted
     | Fairness
 )
 Claim = Judgment | Labelled

@@ -19,6 +19,7 @@ Footing = Literal[
     "possible",
     "prior",
     "untested",
+    "fitted",
     "estimate",
     "ground",
     "observed",

@@ -11,6 +11,7 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import (
+    Adjusted,
     Cause,
     Change,
     Claim,
@@ -52,13 +53,17 @@ class Theory:
     target: str | None = None
     alpha: Fraction = Fraction(1, 20)
     family: int = 1
+    looks: int = 1
+    """How many times the data are tested as they grow."""
+    version: int | None = None
+    """The format version that the file states."""
     defined: Mapping[str, Names] = field(default_factory=dict)
     """What each `let`, and the variable of the `probability` lines, is worked out from."""
     selected: Mapping[str, Names] = field(default_factory=dict)
     """What each condition of `where` reads, under a name that no variable has."""
 
     def __post_init__(self) -> None:
-        require(0 < self.alpha < 1 and self.family >= 1, no.NotAProbability(self.alpha))
+        require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))
 
     @cached_property
     def bound_graph(self) -> Graph:
@@ -111,7 +116,7 @@ class Theory:
     @property
     def level(self) -> Fraction:
         """The level of a test that establishes a claim. One that may refute a claim keeps all of α."""
-        return self.alpha / self.family
+        return self.alpha / (self.family * self.looks)
 
     def line(self, claim: Claim) -> Judgment:
         """A `ground` or `observed` line in normal form."""
@@ -172,6 +177,9 @@ class Theory:
                 return replace(claim, context=self.context(claim.context))
             case Path(ends):
                 return replace(claim, ends=(min(ends), max(ends)))
+            case Adjusted(adjusting=controls):
+                self._verdict(replace(claim, given=claim.given + controls))  # Each variable has one role.
+                return replace(self._verdict(claim), adjusting=tuple(sorted(controls)))
             case Ruling():
                 return self._verdict(claim)
             case Change() | Copy():

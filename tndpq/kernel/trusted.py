@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence, Set
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
+from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
 from tndpq.kernel.values import Value
 
 Weight = int | Fraction
@@ -38,6 +39,9 @@ class Table(Protocol):
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
         """The same among the rows that pass `where` and have no target."""
+
+    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+        """The rows that `count` counts, with the values of controls that may be continuous."""
 
     def as_written(self, variable: str) -> str | None:
         """If reading merged some of its spellings, a name under which `count` keeps them apart."""
@@ -96,6 +100,9 @@ class Statistics(Protocol):
 
         With `chances`, outcomes are `Chances` and their means are compared.
         """
+
+    def adjusted(self, compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:
+        """The adjusted test. Unless `by_value`, many numbers are compared by rank. It may refuse."""
 
     def average_gap(
         self, pairs: Sequence[tuple[Tally, Tally]], level: Fraction

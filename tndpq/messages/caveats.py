@@ -1,5 +1,6 @@
 """What a reader must know beside a result. `check` and the audits say it in the same words."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import TYPE_CHECKING, cast
@@ -68,6 +69,14 @@ def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
     return assumption_text(cast(Ruling, theorem.judgment), theory)
 
 
+def fit_assumption(controls: str) -> str:
+    """What an adjusted gap takes on trust."""
+    return (
+        f"that smooth curves in {controls}, alone and in pairs, capture how these go with the group or "
+        "with the target"
+    )
+
+
 def scrutiny_text(scrutiny: Scrutiny) -> str:
     """How far an assumption was put to the test. It starts with "untested" where it hardly was."""
     coverage, missed = scrutiny.coverage, scrutiny.missed
@@ -96,6 +105,8 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
         if verdict.on is None:
             said.append(f"target {printer.name(theory.about(verdict))}")
         said += blind_spots(verdict, theory) if verdict.fair else ()
+        if theorem.rests("fitted"):
+            said.append("assuming that the fit captures the controls")
         if theorem.assumed:
             said.append(f"ASSUMED {theorem_assumption(theorem, theory)}")
     if theorem.rests("graph") and (isinstance(theorem.judgment, Independence) or theorem.judgment.imposed):
@@ -123,4 +134,36 @@ def blanks_text(lacking: str, name: str, counts: Iterable[tuple[Value, Rows, Row
 
 def reading_caveats(table: "CountedTable", protected: Iterable[str]) -> list[str]:
     """The rows that were left out or skipped, and the spellings that were merged."""
-    return [*blanks_by_group(table, protected), *map(str, table.notes)]
+    return [*doubt_notes(table), *blanks_by_group(table, protected), *map(str, table.notes)]
+
+
+def doubt_notes(table: "CountedTable") -> Iterator[str]:
+    """Why the rows may not be independent, and what to do about it."""
+    from tndpq.tables.counts.doubts import RepeatedId
+
+    for doubt in table.doubts:
+        name = printer.name(doubt.column)
+        if isinstance(doubt, RepeatedId):
+            yield (
+                f"`{doubt.column}` looks like a repeated id: {amount(doubt.rows)} rows have "
+                f"{amount(doubt.people)} values. Tests take each row for another person, and may overstate "
+                f"the evidence; give --unit {shlex.quote(name)}, or the line `unit {name}`"
+            )
+        else:
+            yield (
+                f"`{doubt.column}` looks like survey weights: a line weighs {amount(round(doubt.mean))} on "
+                "average. Tests take weights for counts of people seen, and would overstate the evidence; "
+                "if each line is one person, leave out the weight"
+            )
+
+
+def doubt_caveats(table: "CountedTable") -> list[str]:
+    """The same in short, to stand beside a verdict."""
+    from tndpq.tables.counts.doubts import RepeatedId
+
+    return [
+        f"Caution: {doubt.column} looks like a repeated id, so this may be chance; see --unit."
+        if isinstance(doubt, RepeatedId)
+        else f"Caution: {doubt.column} looks like survey weights, not counts, so this may be chance."
+        for doubt in table.doubts
+    ]

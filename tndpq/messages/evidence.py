@@ -10,7 +10,7 @@ from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Footing, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
-from tndpq.messages.caveats import reading_caveats, scrutiny_text
+from tndpq.messages.caveats import fit_assumption, reading_caveats, scrutiny_text
 from tndpq.messages.models import model_text
 from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
@@ -93,6 +93,7 @@ def _support(
         missing = [s.MissingLine(recipe.missing)] if recipe.missing else []
         lines: list[s.Statement] = [*recipe.wheres, *recipe.lets, *weight, *missing, *recipe.probabilities]
         lines += [s.DistinctLine(recipe.distinct)] if recipe.distinct else []
+        lines += [] if recipe.unit is None else [s.UnitLine(recipe.unit)]
         name = table.name if table.path else f"in {table.name}"
         data = f"the data {name} ({role}{pinned}): {table.rows.sentence()}"
         return [data, *map(printer.statement, lines), *reading_caveats(table, sorted(theory.protected))]
@@ -100,6 +101,8 @@ def _support(
         nodes = counted(len(theory.graph.nodes), "node")
         edges = counted(len(theory.graph.edges) + len(theory.graph.confounded), "edge")
         return [f"the causal graph ({nodes}, {edges}), taken to be complete"]
+    if kind == "fitted":
+        return [f"the assumption {fit_assumption(str(detail))}"]
     level = significant(detail) if isinstance(detail, Fraction) else ""
     trusted = "graph" if theory.graph else "hypothesis"
     words = {
@@ -111,7 +114,7 @@ def _support(
         "observed": "the listed `observed` counts",
         "strata": "the strata that occur in the data; it says nothing of others",
         "unrefuted": f"a test at level α = {level} that did not refute the {trusted}",
-        "test": f"a test at level α = {level}",
+        "test": f"a test at level α = {level}" + (f", for one of {theory.looks} looks" * (theory.looks > 1)),
         "prior": f"the prior of step {detail}",
     }
     return [words[kind]]

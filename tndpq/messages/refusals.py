@@ -41,6 +41,7 @@ _KINDS: dict[type, str] = {
     j.Intervened: "`fair do` or `unfair do`",
     j.Counterfactual: "`counterfactually fair` or `counterfactually unfair`",
     j.Excess: "a comparison, `excess σ1 vs σ2 |~ e`",
+    j.Adjusted: "`unfair … adjusting …`",
     j.Frequency: "a frequency, `σ |- e @ k of n`",
     j.Expectation: "an expectation, `expect σ |- e @ m of n`",
     j.Versus: "a comparison, `σ1 vs σ2 |- e`",

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import NamedTuple
 
+from tndpq.kernel import adjustment as a
 from tndpq.kernel import reasons as no
 from tndpq.kernel.model import reasons as model
 from tndpq.kernel.refusal import Inexact, Refusal, TooManyDigits, Twice
@@ -382,6 +383,38 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     no.NotRejected: _claim(
         "the stratified test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"
+    ),
+    a.NotASample: _claim(
+        "only a sample's rows can be adjusted", "give the controls with `given`, or leave out `exact`"
+    ),
+    a.FewToAdjust: _claim("fewer than two groups have {fewest} rows, too few to adjust", "use more rows"),
+    a.SmallAdjusted: _claim(
+        "no adjusted gap is shown to exceed {tolerance}", _MORE_ROWS, "the highest lower bound is {bound}"
+    ),
+    a.ConstantControl: _variable(
+        "the control `{variable}` has one value in all the rows compared", "leave it out of the controls"
+    ),
+    a.FixedGroup: _variable(
+        "the control `{variable}` fixes the group, so no two people alike in it can be compared",
+        "leave it out of the controls",
+    ),
+    a.GroupsApart: _variable(
+        "the controls together fix the group, `{variable}` most of all, so nobody has a counterpart",
+        "use fewer controls, or more rows",
+    ),
+    a.NoFit: _variable(
+        "the fit to the controls does not converge, least of all for `{variable}`",
+        "leave it out of the controls, or cut it into bins with `let`",
+    ),
+    a.ManyLevels: _variable(
+        "the control `{variable}` is a category of {levels} values, more than the limit of {most}",
+        "if it is a number, correct its text cells or declare them `missing`; if not, leave it out",
+    ),
+    a.ManyToAdjust: _claim("an adjusted test has a limit of {most} {what}", "use fewer"),
+    a.DependentAdjusted: _claim(
+        "the sample contradicts the graph: adjusted for {given}, {about} still differs with {groups}",
+        _FIX_GRAPH,
+        "exact strata are too thin to tell, and the adjusted test gives {p_value}",
     ),
     no.SmallAverage: _claim(
         "no average gap is shown to exceed {tolerance}", _MORE_ROWS, "the highest lower bound is {bound}"

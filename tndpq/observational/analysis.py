@@ -8,7 +8,9 @@ from tndpq.audit.effects import labelled
 from tndpq.audit.notes import invisible
 from tndpq.audit.slices.slicing import Slicing, slices_sentence
 from tndpq.kernel.values import Key
+from tndpq.messages.caveats import doubt_caveats, doubt_notes
 from tndpq.observational import results
+from tndpq.observational.adjusted import decided_after_controls
 from tndpq.observational.cited import cited_rates
 from tndpq.observational.criteria import (
     RATES_OF,
@@ -103,6 +105,8 @@ class Analysis:
         )
 
     def _decided(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
+        if self.study.request.adjust:
+            return [decided_after_controls(self.study, self.auditor, each) for each in own]
         failed = {each.name for each in own if each.verdict == "fails"}
         rates = {rate for each in own for rate in RATES_OF.get(each.name, ())}
         gaps = {rate: clearest_gap(strata, rate, self.study.request.given) for rate in rates}
@@ -194,9 +198,11 @@ class Analysis:
             disparity=self._listed(lambda part: [part.disparity]),
             distances=self._listed(lambda part: part.distances),
             lacking_by_group=[each for part in singles for each in self._lacking(part)],
-            notes=[*map(str, study.table.notes), *self._invisible(singles)],
+            notes=[*doubt_notes(study.table), *map(str, study.table.notes), *self._invisible(singles)],
             basis=basis,
             parts={part.protected: part for part in parts},
+            adjust=request.adjust or None,
+            cautions=doubt_caveats(study.table) or None,
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
             risk=risk(study, self.auditor.data),

@@ -7,7 +7,7 @@ from fractions import Fraction
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.judgments import Adjusted, Fairness
 from tndpq.kernel.values import Value
 from tndpq.observational.blanks import hiding_columns
 from tndpq.observational.measures.rates import RateName
@@ -33,7 +33,7 @@ class Criterion:
     """With an `obstacle`, the question is not put to the kernel. `cutoff` marks separation at a cutoff."""
 
     name: str
-    question: Fairness
+    question: Fairness | Adjusted
     cutoff: Value | None = None
     obstacle: str = ""
     decision: Decision | None = None
@@ -120,8 +120,10 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
     def ask(name: str, on: str, held: str | None = None, *among: Context) -> Criterion:
         given = request.given if held is None else (held, *request.given)
         about = None if on == study.target else on
-        question = Fairness(True, protected, given, request.tolerance, about, EVERYONE.join(*among))
-        return Criterion(name, question)
+        scope = protected, given, request.tolerance, about, EVERYONE.join(*among)
+        return Criterion(
+            name, Adjusted(True, *scope, request.adjust) if request.adjust else Fairness(True, *scope)
+        )
 
     if not request.score_alone:
         yield ask("independence", study.target)
@@ -137,7 +139,7 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
         yield ask("score_separation", score.compared, outcome.variable, score.known, study.known)
         yield ask("score_sufficiency", outcome.variable, score.held, score.known, study.known)
         # Cutoffs of the intersections would take most of α from the criteria above.
-        for cutoff, variable in score.cutoffs.items() if len(protected) == 1 else ():
+        for cutoff, variable in score.cutoffs.items() if len(protected) == 1 and not request.adjust else ():
             separation = ask("separation", variable, outcome.variable, score.known, study.known)
             yield replace(separation, cutoff=cutoff)
 

@@ -173,6 +173,9 @@ class Metrics:
     """Each test's share of α."""
     definitions: list[str] = field(metadata=HIDDEN)
     """The `let`s, less one for each cutoff of a score, which would bury the user's own."""
+    adjust: tuple[str, ...] | None = field(default=None, metadata=IF_SET)
+    cautions: list[str] | None = field(default=None, metadata=IF_SET)
+    """Signs that the rows are not independent, which bear on every verdict."""
     risk: Risk | None = field(default=None, metadata=IF_SET)
     required: Gate | None = field(default=None, metadata=IF_SET)
     by: str | None = field(default=None, metadata=IF_SET)

@@ -7,9 +7,10 @@ from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import cast
 
+from tndpq.audit.adjusted_results import AfterControls
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import only_unknown
-from tndpq.edge import HIDDEN, INLINE
+from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import Ruling
@@ -92,6 +93,7 @@ class Decided:
     """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
     tolerated: bool = field(metadata=HIDDEN)
     """Whether it holds, but only within a tolerance."""
+    adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
 
 
 def ruling(auditor: Auditor, criterion: Criterion) -> Adjudication:
@@ -103,18 +105,24 @@ def ruling(auditor: Auditor, criterion: Criterion) -> Adjudication:
     return Adjudication(criterion.verdict, rule, name, judgment, p, evidence.bound, evidence.widest)
 
 
-def decided(
-    study: Study, auditor: Auditor, criterion: Criterion, gaps: list[RateGap], failed: Set[str]
-) -> Decided:
-    """`failed` names the criteria that fail for the same protected variables."""
-    name, found = criterion.name, ruling(auditor, criterion)
-    question, given = criterion.question, study.request.given
+def described(study: Study, criterion: Criterion) -> tuple[str, str, str, bool, bool]:
+    """Its name, title and meaning, whether it is of the score, and whether of the score's bands."""
+    name, given = criterion.name, study.request.given
     title, of_score = _TITLES[name], name not in RATES_OF
     meaning = _MEANINGS[name] if study.flag or of_score else _CLASSES
     if banded := is_banded(study, criterion):
         name, title, meaning = f"banded_{name}", f"banded {title}", f"{meaning}, with the scores in bands"
     if given:
         meaning += f", among people alike in {listing(given)}"
+    return name, title, meaning, of_score, banded
+
+
+def decided(
+    study: Study, auditor: Auditor, criterion: Criterion, gaps: list[RateGap], failed: Set[str]
+) -> Decided:
+    """`failed` names the criteria that fail for the same protected variables."""
+    found, question, given = ruling(auditor, criterion), criterion.question, study.request.given
+    name, title, meaning, of_score, banded = described(study, criterion)
     parts = [part for part in PARTS.get(name, ()) if part in failed]
     decision = criterion.decision
     fails, tolerated = found.verdict == "fails", found.verdict == "holds" and bool(question.tolerance)

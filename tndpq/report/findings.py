@@ -6,6 +6,7 @@ from tndpq.audit import results
 from tndpq.audit.caveats import cell_words
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount, fixed, in_points, percent, significant
+from tndpq.report.adjusted import adjusted_sentences, gap_sentence
 from tndpq.report.models import model_sentences, twin_sentences
 from tndpq.text import counted, group_words, listing
 
@@ -26,17 +27,21 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     cells, effect = finding.cells, finding.effect
     if finding.gerrymandered:
         yield "Gerrymandering: this intersection is unfair although none of its parts is shown to be."
-    if finding.individuals or finding.everywhere:
+    if finding.adjusted and finding.adjusted.controls != finding.given:
+        yield from adjusted_sentences(finding.adjusted)
+    elif finding.individuals or finding.everywhere:
         yield from twin_sentences(finding, target)
     else:
         repeats_cell = cells and effect and effect.strata == 1 and effect.low == effect.high
-        if effect and finding.verdict != "fair" and not repeats_cell:
+        if effect and finding.verdict != "fair" and not (repeats_cell or finding.adjusted):
             yield _effect_sentence(effect, target)
         yield from (f"{cell_words(cell, target)}." for cell in cells)
-        if finding.verdict == "unfair" and not cells:
+        if finding.verdict == "unfair" and not cells and finding.rule != "adjusted":
             yield "No cell has enough rows to show it alone; the evidence is pooled over the strata."
-        if finding.given and not finding.assumed:
+        if finding.given and not finding.assumed and finding.rule != "adjusted":
             yield f"Coverage: {percent(finding.coverage)} of the rows have a counterpart in another group."
+        if finding.adjusted:
+            yield gap_sentence(finding.adjusted.gaps[0], target)
     yield from finding.advice
 
 
@@ -53,6 +58,7 @@ def marks(finding: SubsetFinding) -> str:
     said = {
         "assumed": finding.assumed,
         "untested": finding.assumption and finding.assumption.untested,
+        "adjusted": finding.rule == "adjusted",
         "only the unknown group": finding.only_unknown,
         "bins may be the cause": finding.binned,
     }
@@ -62,13 +68,19 @@ def marks(finding: SubsetFinding) -> str:
 def comparison_sentence(result: Verification) -> str:
     if result.model:
         return " ".join(model_sentences(result))
+    if result.adjust:
+        each = "each subset of " if result.every_subset else ""
+        same = (
+            f" Only those with the same {each}{listing(result.given)} are compared." if result.given else ""
+        )
+        return f"Groups are compared after adjusting for {listing(result.adjust, 100)}.{same}"
     if result.every_subset:
         return f"People are compared given each subset of {listing(result.given) or 'nothing'}."
     if result.given:
         return f"Like individuals are compared: those with the same {listing(result.given)}."
     return (
         "Whole groups are being compared, not like individuals: a gap may come from other differences"
-        " between the groups. Add --given to compare people who are alike."
+        " between the groups. Add --given or --adjust to compare people who are alike."
     )
 
 
@@ -113,9 +125,11 @@ def basis_sentence(result: Verification) -> str:
     parts += [f"sha256 {basis.sha256[:12]}…"] if basis.sha256 else []
     parts += [*basis.let, *basis.where, *basis.probability]
     parts += [f"weight {basis.weight}"] if basis.weight else []
+    parts += [f"one row drawn for each {basis.unit}"] if basis.unit else []
     if any(finding.assumed for finding in result.findings):
         parts.append("the assumption about the inputs" if result.review else "the causal graph")
     if not basis.exact:
         tests = counted(basis.tests, "test")
         parts.append(f"α = {significant(basis.alpha, 6)} for all findings together, shared by {tests}")
+        parts += [f"{basis.looks} looks, which share it too"] if basis.looks else []
     return f"Rests on {'; '.join(parts)}."

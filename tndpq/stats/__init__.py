@@ -6,12 +6,13 @@ NumPy and SciPy are loaded by the functions that need them.
 from collections.abc import Sequence
 from fractions import Fraction
 
+from tndpq.kernel.adjustment import Adjustment, PosedSample
 from tndpq.kernel.trusted import Stratum
 from tndpq.stats.means import average_gap, equal_means
 from tndpq.stats.paired import swing_floor
 from tndpq.stats.rates import binomial, fisher, interval, require_level
 
-__all__ = ["average_gap", "binomial", "fisher", "holm", "independence", "interval", "swing_floor"]
+__all__ = ["adjusted", "average_gap", "binomial", "fisher", "holm", "independence", "interval", "swing_floor"]
 
 
 def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
@@ -25,6 +26,12 @@ def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> f
         p = equal_distributions(strata)
     # The last digits depend on the order of sums, and must not settle a tie with the level.
     return float(f"{p:.8g}")
+
+
+def adjusted(compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:
+    from tndpq.stats.adjusting.gaps import adjusted_gaps
+
+    return adjusted_gaps(compared, level, by_value)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

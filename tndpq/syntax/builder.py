@@ -123,6 +123,7 @@ class Builder(Transformer[Token, Any]):
     missing = _made_by(s.MissingLine)
     question = _made_by(s.OpenLine)
     distinct = _made_by(s.DistinctLine)
+    unit = _made_by(s.UnitLine)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)
@@ -188,6 +189,9 @@ class Builder(Transformer[Token, Any]):
 
     def alpha(self, parts: Parts) -> s.Alpha:
         return s.Alpha(parts[0], 1 if parts[1] is None else whole(parts[1]))
+
+    def looks(self, parts: Parts) -> s.Looks:
+        return s.Looks(whole(parts[0]))
 
     def bins(self, parts: Parts) -> _Nested:
         keyword, column, cuts = parts
@@ -260,6 +264,11 @@ class Builder(Transformer[Token, Any]):
     def copy(self, parts: Parts) -> j.Copy:
         _, new, old, given, among, chosen, tolerance = parts
         return j.Copy(old, new, given or (), tolerance or Fraction(0), _context(among), tuple(chosen or ()))
+
+    def adjusted(self, parts: Parts) -> j.Adjusted:
+        verdict, (protected, on, given, among), controls, tolerance = parts
+        fair, tolerance = verdict == "fair", tolerance or Fraction(0)
+        return j.Adjusted(fair, protected, given or (), tolerance, on, _context(among), controls)
 
     def expectation(self, parts: Parts) -> j.Expectation:
         _, (context, event), expected, runs = parts

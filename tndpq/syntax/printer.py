@@ -175,6 +175,10 @@ def judgment(claim: j.Claim) -> str:
         case j.Change() | j.Copy():
             clauses = version_clauses(claim, names, context, _atoms, number)
             return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
+        case j.Adjusted(fair, protected, given, tolerance, on, among, controls):
+            text = judgment(j.Fairness(fair, protected, given, on=on, among=among))
+            text += f" adjusting {names(controls)}"
+            return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
         case j.Frequency():
             return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"
         case j.Expectation():
@@ -276,6 +280,10 @@ def statement(said: s.Statement) -> str:
             return f"probability {name(variable)}: {value(atom)} = {name(column)}"
         case s.DistinctLine(columns):
             return f"distinct {names(columns)}"
+        case s.UnitLine(column):
+            return f"unit {name(column)}"
+        case s.Looks(times):
+            return f"looks {times}"
         case s.MissingLine(spellings):
             return f"missing {_atoms(spellings)}"
         case Let(variable, definition):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from tndpq.kernel.judgments import (
+    Adjusted,
     CausalRuling,
     Change,
     Claim,
@@ -118,6 +119,20 @@ class DistinctLine:
 
 
 @dataclass(frozen=True)
+class UnitLine:
+    """The column that says whose each row is."""
+
+    column: str
+
+
+@dataclass(frozen=True)
+class Looks:
+    """How many times the data are tested as they grow. Each time has its share of α."""
+
+    times: int
+
+
+@dataclass(frozen=True)
 class Alpha:
     """`alpha 0.05 over 7` shares the level among seven claims."""
 
@@ -145,7 +160,8 @@ class StepLine:
 
 
 _OfGraph = GraphLine | GraphFrom | Latent
-_OfTable = DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
+_OfSample = UnitLine | Looks
+_OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
 Declaration = (
     Version | Protected | Target | Range | Ground | ObservedLine | ModelLine | Alpha | _OfGraph | _OfTable
 )
@@ -187,6 +203,8 @@ def lowest_version(statements: Iterable[Statement]) -> int:
             case StepLine() if _is_causal(statement):
                 version = max(version, 2)
             case ModelLine() | StepLine(claim=Prediction() | ValueFairness()) | StepLine(rule="splits"):
+                version = max(version, 2)
+            case UnitLine() | Looks() | StepLine(claim=Adjusted()):
                 version = max(version, 2)
             case DistinctLine():
                 version = max(version, 2)

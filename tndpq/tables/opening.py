@@ -21,7 +21,7 @@ from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark, SkippedTitles
 from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
-from tndpq.tables.read.cells import all_numbers, readings
+from tndpq.tables.read.cells import DecimalMarks, all_numbers, readings
 from tndpq.tables.read.stored import Stored
 from tndpq.tables.settling import decimal_marks, open_file
 
@@ -33,8 +33,20 @@ def open_table(source: object, recipe: Recipe) -> CountedTable:
         conditions.require_sensible(statement)
     opened = _open(source, recipe, options)
     hints = [*map(str, opened.notes), *_hints(opened)]
+    return table_over(opened, recipe, decimal_marks(opened, options), hints)
+
+
+def table_over(
+    opened: RawTable, recipe: Recipe, marks: DecimalMarks, hints: Sequence[str] = ()
+) -> CountedTable:
+    """A source that is already open, under this recipe."""
     names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
-    scanner = Scanner(opened, names, recipe, decimal_marks(opened, options))
+    if recipe.unit is None:
+        scanner = Scanner(opened, names, recipe, marks)
+    else:
+        from tndpq.tables.counts.units import UnitScanner
+
+        scanner = UnitScanner(opened, names, recipe, marks)
     if names.chance is not None and names.columns(names.chance):
         remark = f"`{names.chance}` stands for its probabilities, not for the column of that name"
         scanner.note([Remark(remark)])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tndpq.kernel.judgments import Counterfactual, Excess, Fairness, Independence, Intervened, Judgment
 from tndpq.kernel.rules import (
+    adjusted,
     causal,
     causal_fairness,
     compound,
@@ -44,6 +45,7 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "matching": versions.matching,
     "transfer": versions.transfer,
     "splits": model.splits,
+    "adjusted": adjusted.adjusted,
     "negation": compound.negation,
     "sum": compound.sum_,
     "difference": compound.difference,

@@ -44,7 +44,8 @@ def separation(step: Step, theory: Theory) -> Fairness:
     """fair A given X, if Weakening by each variable of A is admissible at every value of X.
 
     A variable that is `missing` in some row blocks nothing. The classifier is tested against the
-    independence of A as a whole and, in a sample, of each part of A.
+    independence of A as a whole and, in a sample, of each part of A. Where under 80% of a sample's rows
+    have a counterpart in another group, it must also pass the test of `adjusted`, with X as the controls.
     """
     step.takes(0)
     claim, scope = _claim(step, theory, fair=True)

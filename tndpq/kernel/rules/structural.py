@@ -7,6 +7,7 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Cause, Sequent
 from tndpq.kernel.refusal import Twice, require
+from tndpq.kernel.rules.adjusted import require_unrefuted_where_thin
 from tndpq.kernel.rules.causal import graph_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
@@ -32,6 +33,8 @@ def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) ->
     """The classifier does not contradict the independence."""
     source, nodes = theory.source, theory.bound_graph.nodes if step.rests("graph") else frozenset[str]()
     p_value = source.refute_independence(scope, hidden, theory.alpha)
+    if hidden:
+        require_unrefuted_where_thin(scope, theory)
     for given in source.other_strata(scope):  # There the graph may promise as much, and be caught out.
         if nodes >= {*given, *scope.groups, *scope.about} and theory.separated(
             scope.groups, scope.about, given

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import compress
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.adjustment import Adjustment, CellRole, PosedSample
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
@@ -31,6 +32,7 @@ class Data(Source):
         self._strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
         self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
+        self.adjustment = lru_cache(maxsize=None)(self._adjusted)
         for variable in filter(table.has, ranges):  # `not` and the gaps go by the range, so it must be whole.
             outside = set(self.values(variable)).difference(ranges[variable])
             require(not outside, no.HiddenValues(variable, outside))
@@ -50,6 +52,28 @@ class Data(Source):
             return strata.p_value(level), None
         gap = next((gap for gap in strata.gaps(self.values(scope.about[0]), level) if gap.size), None)
         return float(gap is None), gap
+
+    def compared(self, scope: Scope, controls: Names) -> PosedSample:
+        """The rows of a question about one variable. What is given is a control too."""
+        groups, about, given, among = scope
+        self.strata(scope)  # It refuses what the table cannot be asked.
+        chance = self.table.chance_variable
+        for name in controls:
+            require(self.table.has(name), no.NoColumn(name))
+            require(name != chance, no.OnlyChances(name))
+        sample = self.table.sample((*among.variables, *given, *groups, *about), (*given, *controls))
+        start, split = len(among), len(among) + len(given)
+        roles = [
+            CellRole(cell[start:split], cell[split:-1], cell[-1])
+            if all(value in values for value, (_, values) in zip(cell, among, strict=False))
+            else None
+            for cell in sample.cells
+        ]
+        require(any(roles), no.NoRows(among))
+        return PosedSample(sample, roles, self.table.chance_values if about == (chance,) else ())
+
+    def _adjusted(self, scope: Scope, controls: Names, level: Fraction, by_value: bool) -> Adjustment:
+        return self.statistics.adjusted(self.compared(scope, controls), level, by_value)
 
     def strata(self, scope: Scope) -> Strata:
         return self._strata(scope)

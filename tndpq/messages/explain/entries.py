@@ -19,6 +19,7 @@ _FAMILIES = {
     "fairness": "Fairness",
     "versions": "Two classifiers",
     "model": "Models",
+    "adjusted": "Many controls",
     "compound": "Compound queries",
     "independence": "Independence",
     "interventions": "Interventions",

@@ -103,6 +103,7 @@ target Loan
 graph Gen -> Job -> Loan, Etn -> Job
 1. fair Gen, Etn given Job by separation
 2. fair Gen given Job by subset 1""",
+    "adjusted": _COMPAS + "1. unfair race adjusting sex, two_year_recid by adjusted",
     "negation": _JOB + "2. |~ Job: not yes @ 0.2 by negation 1",
     "sum": """\
 assume 1. |~ Risk: low @ 1/2

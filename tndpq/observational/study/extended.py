@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, cast
 
+from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read, following
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions, counting
+from tndpq.tables.counts.doubts import Doubt
 from tndpq.tables.counts.names import Names, folded
 from tndpq.tables.counts.spellings import plain_name, written_columns
+from tndpq.tables.opening import table_over
 from tndpq.text import unused
 
 
@@ -63,6 +67,26 @@ class ExtendedTable(CountedTable):
         self.path = base.path
         self._lets = cells.lets
         self.hold(counting.Counted(tuple(variables), cells.counts(variables), base.rows), base.notes)
+
+    @cached_property
+    def _whole(self) -> CountedTable:
+        """The base's source under this recipe, as `check` would open it. It has every column."""
+        scanner = self.base.scanner
+        return table_over(scanner.source, self.recipe, scanner.marks) if scanner else self.base
+
+    def has(self, variable: str) -> bool:
+        return super().has(variable) or self.base.has(variable)
+
+    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+        return self._whole.sample(variables, controls)
+
+    def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
+        held = all(self._names.has(name) for name in variables)
+        return super().counts_file(variables) if held else self._whole.counts_file(variables)
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        return self.base.doubts
 
     @property
     def outputs(self) -> Set[str]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 
+from tndpq.audit.adjusting import require_adjustable
 from tndpq.audit.options import TableOptions
 from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
@@ -73,6 +74,9 @@ class Study:
 def open_study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
     _require_sensible(request)
+    roles = (request.target, request.outcome)
+    taken = [*request.protected, *request.given, *(name for role in roles if role for name in role.variables)]
+    require_adjustable(request.adjust, [*taken, request.score or ""], options.exact)
     try:
         return _study(data, request, options)
     except TndpqError as problem:
@@ -88,6 +92,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     target, role = request.target, request.outcome
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     table = open_table(data, options.recipe(target.variable, *complete))
+    table.bind(request.adjust)
     others = [*request.protected, *request.given, *(role.variables if role else ())]
     others += [name for name in (request.score, request.by) if name is not None]
     if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):

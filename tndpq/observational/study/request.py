@@ -46,6 +46,7 @@ class MetricsRequest:
     baseline: Mapping[str, Value] = field(default_factory=dict)
     reference: Mapping[Value, Fraction] | None = None
     every_subset: bool = False
+    adjust: tuple[str, ...] = ()
     by: str | None = None
     required: tuple[str, ...] = ()
     risk: str | None = None

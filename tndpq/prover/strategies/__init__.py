@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.judgments import Adjusted, Ruling
 from tndpq.prover.decision import Strategy
+from tndpq.prover.strategies.adjusted import AdjustedStrategy
 
-STRATEGIES: dict[type[Ruling], Strategy[Any]] = {}
+STRATEGIES: dict[type[Ruling], Strategy[Any]] = {
+    Adjusted: AdjustedStrategy(),
+}

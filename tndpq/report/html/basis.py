@@ -41,7 +41,8 @@ def facts(
     yield "Data", [f"{basis.data}, {kind}"]
     yield "SHA-256", [basis.sha256 or "None: the data did not come from a file."]
     weight = [f"Each line counts as many rows as its column {basis.weight} says."] if basis.weight else []
-    yield "Rows", [_rows(basis), *more_rows, *weight]
+    unit = [f"One row was drawn for each {basis.unit}, so the rates are of people."] if basis.unit else []
+    yield "Rows", [_rows(basis), *more_rows, *weight, *unit]
     yield "Filters", basis.where or ["None"]
     if defined := [*basis.let, *basis.probability]:
         yield "Definitions", defined
@@ -50,7 +51,10 @@ def facts(
     if basis.distinct:
         yield "Spellings kept apart", [f"In {listing(basis.distinct, 100)}"]
     yield "Causal graph", ["No verdict rests on one." if model else _graph(basis.graph)]
-    yield "Level α", [_level(basis)]
+    yield (
+        "Level α",
+        [_level(basis), *([f"It is shared by {basis.looks} looks at the data."] if basis.looks else [])],
+    )
     if notes:
         yield "Notes", notes
     yield "Version", [f"tndpq {_version()}"]
@@ -70,7 +74,7 @@ def recheck(basis: Basis) -> str:
 
 def _rows(basis: Basis) -> str:
     rows = basis.rows
-    some = rows.filtered or rows.without_target or rows.empty or rows.zero_weight
+    some = rows.repeated or rows.filtered or rows.without_target or rows.empty or rows.zero_weight
     return f"{basis.rows_in_words}{'' if some else '; none left out'}."
 
 

@@ -159,6 +159,12 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
                 claim, _names, _context, lambda atoms: _COMMA.join(map(_value, atoms)), _number
             )
             return " ".join(rf"\keyword{{{word}}} {text}" for word, text in said.items() if text)
+        case j.Adjusted(fair, protected, given, tolerance, on, among, controls):
+            text = formula(j.Fairness(fair, protected, given, on=on, among=among))
+            limit = (
+                rf" \keyword{{{'within' if fair else 'beyond'}}} {_number(tolerance)}" if tolerance else ""
+            )
+            return rf"{text} \keyword{{adjusting}} {_names(controls)}{limit}"
         case j.Frequency():
             return _query(claim, rf"{_number(claim.hits)}\textrm{{ of }}{_number(claim.runs)}")
         case j.Expectation():

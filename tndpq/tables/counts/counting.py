@@ -7,6 +7,7 @@ from itertools import compress, repeat
 from operator import itemgetter
 
 from tndpq import limits
+from tndpq.edge import IF_SET
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING, Value
@@ -24,7 +25,10 @@ _MOST_BOXES = 50
 
 @dataclass(frozen=True)
 class RowAccount:
-    """Where every row went. The first four are weighted; the last two count lines of the table."""
+    """Where every row went. The first four are weighted; the next two count lines of the table.
+
+    The `repeated` rows are those that `unit` leaves out.
+    """
 
     read: Weight = field(init=False)
     used: Weight
@@ -32,14 +36,17 @@ class RowAccount:
     without_target: Weight = 0
     empty: int = 0
     zero_weight: int = 0
+    repeated: Weight | None = field(default=None, metadata=IF_SET)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "read", plainly(self.used + self.filtered + self.without_target))
+        left_out = self.filtered + self.without_target + (self.repeated or 0)
+        object.__setattr__(self, "read", plainly(self.used + left_out))
 
     def sentence(self) -> str:
         share = "" if self.used == self.read else f"{amount(self.used)} of "
         parts = (
             f"{share}{counted(self.read, 'row')} used",
+            self.repeated and f"{amount(self.repeated)} left out so that each person counts once",
             self.filtered and f"{amount(self.filtered)} filtered out",
             self.without_target and f"{amount(self.without_target)} without a target",
             self.zero_weight and f"{counted(self.zero_weight, 'row')} of weight 0",
@@ -71,21 +78,15 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         whole, scan = _scans(scanner, [*labels, *probabilities])
     except TooManyCells:
         raise too_many_cells(list(dict.fromkeys([*labels, *probabilities, *scanner.filters]))) from None
-    used = scan.kept
-    for name in (*probabilities, *({recipe.target} - {None, chance})):
-        used = [use and bool(value) for use, value in zip(used, scan.values[str(name)], strict=True)]
+    used = with_target(scanner, scan)
     weights = list(compress(scan.weights, used))
     read, kept, total = sum(whole.weights), sum(compress(scan.weights, scan.kept)), sum(weights)
     filtered, without_target = plainly(read - kept), plainly(kept - total)
-    rows = RowAccount(plainly(total), filtered, without_target, whole.empty, whole.weightless)
+    repeated = None if recipe.unit is None else scan.repeated
+    rows = RowAccount(plainly(total), filtered, without_target, whole.empty, whole.weightless, repeated)
     if not weights:
         raise _no_rows(rows, recipe, label)
-    columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in labels}
-    if chance is not None:
-        shares = [list(compress(scan.values[name], used)) for name in probabilities]
-        as_written = "escape" in recipe.options
-        columns[chance], notes = read_chances(recipe.probabilities, chance_values(recipe), shares, as_written)
-        scanner.note(notes)
+    columns = used_columns(scanner, scan, labels, used)
     for name, declared in recipe.ranges.items():
         if name != chance:
             require_range(name, set(compress(scan.values[name], used)), declared)
@@ -100,6 +101,29 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         left = [list(compress(scan.values[name] if name in labels else unknown, blank)) for name in order]
         blanks = add_columns(left, list(compress(scan.weights, blank)))
     return Counted(order, add_columns([columns[name] for name in order], weights), rows, blanks, found)
+
+
+def with_target(scanner: Scanner, scan: Scan) -> list[bool]:
+    """Which cells are used: those that `where` keeps, if they have a target."""
+    recipe, used = scanner.recipe, scan.kept
+    columns = [line.column for line in recipe.probabilities]
+    for name in (*columns, *({recipe.target} - {None, scanner.names.chance})):
+        used = [use and bool(value) for use, value in zip(used, scan.values[str(name)], strict=True)]
+    return used
+
+
+def used_columns(
+    scanner: Scanner, scan: Scan, labels: list[str], used: list[bool]
+) -> dict[str, Sequence[Cell]]:
+    """These variables in the cells used, and the chance variable."""
+    recipe = scanner.recipe
+    columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in labels}
+    if (chance := scanner.names.chance) is not None:
+        shares = [list(compress(scan.values[line.column], used)) for line in recipe.probabilities]
+        as_written = "escape" in recipe.options
+        columns[chance], notes = read_chances(recipe.probabilities, chance_values(recipe), shares, as_written)
+        scanner.note(notes)
+    return columns
 
 
 def _written(scanner: Scanner, scan: Scan, labels: list[str], used: list[bool]) -> dict[str, list[Value]]:

@@ -36,6 +36,8 @@ class Names:
             self._bind_read(columns_read(where.condition), where)
         if recipe.weight is not None:
             self._bind_column(recipe.weight, ("weight", recipe.weight))
+        if recipe.unit is not None:
+            self.bind([recipe.unit], "unit")
         for line in recipe.probabilities:
             self._bind_column(line.column, line)
         if recipe.target is not None:

@@ -36,6 +36,8 @@ class Scan:
     occurs: list[bool]
     empty: int
     weightless: int
+    repeated: Weight = 0
+    """The rows that `unit` did not draw. They are in no cell's weight."""
 
 
 class Scanner:
@@ -106,9 +108,13 @@ class Scanner:
         lets: Sequence[Let],
         wheres: Sequence[Where],
         partial: bool = False,
+        empty: int | None = None,
     ) -> Scan:
-        """`partial` cells are of some rows only, so how a column is read takes a look at the others."""
-        amounts, empty = self._without_empty_rows(grouped)
+        """`partial` cells are of some rows only, so how a column is read takes a look at the others.
+
+        A caller that has taken out the empty rows says how many were `empty`.
+        """
+        amounts, empty = self._without_empty_rows(grouped) if empty is None else (grouped.amounts, empty)
         texts = {key.column: column for key, column in zip(keys, grouped.texts, strict=True)}
         weights = self._weights(texts, amounts)
         occurs = [weight > 0 for weight in weights]
@@ -130,6 +136,14 @@ class Scanner:
                 self.note(conditions.absent_values(statement, values, declared))
         by_key = {key: texts[key.column] for key in keys}
         return Scan(values, spellings, weights, kept, by_key, occurs, empty, weightless)
+
+    def number_key(self, column: int) -> Key:
+        """A key under which an engine may read the column's plain numbers by itself."""
+        return Key(column, self._cuts(()), self.marks.plain(column))
+
+    def values_of(self, name: str, texts: dict[int, list[str]]) -> list[Value]:
+        """What the texts of a whole column mean."""
+        return self._column(name, texts, set(self.recipe.missing), partial=False)[0]
 
     def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))
@@ -191,9 +205,8 @@ class Scanner:
 
     def _elsewhere(self, column: int) -> set[str]:
         """Enough of a whole column's texts to tell whether it is one of numbers."""
-        key = Key(column, self._cuts(()), self.marks.plain(column))
         try:
-            return set(self.source.group(Query((key,))).texts[0])
+            return set(self.source.group(Query((self.number_key(column),))).texts[0])
         except TooManyCells:
             return {"some text"}
 

@@ -3,12 +3,14 @@
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
 from typing import cast
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
@@ -16,6 +18,7 @@ from tndpq.recipe import DATA_OPTIONS, Recipe, following
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, RowAccount
+from tndpq.tables.counts.doubts import Doubt, doubts_about
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.spellings import hidden_name, plain_name
@@ -54,6 +57,7 @@ class CountedTable:
         self._marginals: dict[tuple[str, ...], Counts] = {}
         self._marginal_cells = 0
         self._found: dict[str, Set[Value]] = {}
+        self._sampled: dict[tuple[tuple[str, ...], ...], Sample] = {}
 
     @property
     def sha256(self) -> str | None:
@@ -79,6 +83,11 @@ class CountedTable:
     def rows(self) -> RowAccount:
         self.use(())
         return cast(RowAccount, self._rows)
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """Signs that the rows are not independent draws."""
+        return list(doubts_about(self.scanner)) if self.scanner else []
 
     def has(self, variable: str) -> bool:
         return variable in self._hidden or self._names.has(variable)
@@ -111,6 +120,23 @@ class CountedTable:
         self._marginals[key] = marginal
         self._marginal_cells += len(marginal)
         return marginal
+
+    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+        from tndpq.tables.counts.samples import counted_sample, scanned_sample
+
+        if (key := (tuple(variables), tuple(controls))) not in self._sampled:
+            self._sampled.clear()  # One may be large, so only the last is kept.
+            self.bind([*variables, *controls])
+            if self.scanner is None:
+                sample = counted_sample(self.count([*variables, *controls]), len(variables), controls)
+            else:
+                used = self.rows.used
+                with working(f"reading {self.name}"), collector_paused():
+                    sample = scanned_sample(self.scanner, variables, controls)
+                if sample.weights.sum() != used:
+                    raise counting.changed(self.name)
+            self._sampled[key] = sample
+        return self._sampled[key]
 
     def found(self, variable: str) -> Set[Value]:
         if variable == self.chance_variable:

@@ -65,6 +65,7 @@ def write_counts(
         sha256=hashlib.sha256(content).hexdigest(),
         options={"escape": "percent"},
         target=recipe.target,
+        looks=recipe.looks,
         weight=weight,
         probabilities=lines,
         ranges=dict(recipe.ranges),

@@ -9,8 +9,17 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tndpq import limits
-from tndpq.tables.engines.raw import Grouped, Query, TooManyCells, too_many_rows
-from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal
+from tndpq.tables.engines.raw import (
+    AS_NUMBER,
+    Grouped,
+    Key,
+    Query,
+    RowColumn,
+    TooManyCells,
+    too_many_rows,
+    too_many_to_hold,
+)
+from tndpq.tables.engines.sql import Grouping, as_text, by_row, grouping, literal
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
 
@@ -117,6 +126,45 @@ class Duck:
             raise too_many_rows(self._stored.label)
         cells = ", ".join(as_text(f"c{n}", self.types[n]) for n in columns)
         return self._columns(f"SELECT {cells} FROM {self.relation}", len(columns))
+
+    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+        """One pass makes a table of these columns, from which each is then fetched."""
+        cells = [by_row(key, self.types[key.column]) for key in keys]
+        both = (
+            f"{text} AS t{n}, {number or 'NULL::DOUBLE'} AS x{n}" for n, (text, number) in enumerate(cells)
+        )
+        either = (f"CASE WHEN x{n} IS NULL THEN t{n} END AS t{n}, x{n}" for n in range(len(keys)))
+        self.run(f"SET memory_limit = '{self._memory + 400}MiB'; SET max_temp_directory_size = '16GiB'")
+        rows = f"SELECT {', '.join(either)} FROM (SELECT {', '.join(both)} FROM {self.relation})"
+        self.run(f"CREATE OR REPLACE TEMP TABLE held AS {rows} LIMIT {limits.ARRAY_ROWS + 1}")
+        try:
+            if (size := self.run("SELECT count(*) FROM held")[0][0]) > limits.ARRAY_ROWS:
+                raise too_many_to_hold(self._stored.label)
+            return [self._held(n, size, number is not None) for n, (_, number) in enumerate(cells)]
+        finally:
+            self.run("DROP TABLE held; DROP TABLE IF EXISTS words")
+
+    def _held(self, column: int, size: int, with_numbers: bool) -> RowColumn:
+        import numpy
+
+        def fetched(sql: str) -> Any:
+            return self._fetch(sql, lambda result: list(result.fetchnumpy().values()))
+
+        words = f"SELECT DISTINCT t{column} AS word FROM held WHERE t{column} IS NOT NULL"
+        self.run(f"CREATE OR REPLACE TEMP TABLE words AS {words}")
+        codes = numpy.full(size, AS_NUMBER, numpy.int32)
+        rows, places = fetched(
+            f"SELECT held.rowid AS a, words.rowid FROM held JOIN words ON t{column} = word"
+        )
+        codes[rows] = places
+        (texts,) = fetched("SELECT word FROM words ORDER BY rowid")
+        numbers = fetched(f"SELECT coalesce(x{column}, 0) FROM held")[0] if with_numbers else None
+        return RowColumn(texts.tolist(), codes, numbers)
+
+    def variety(self, column: int) -> tuple[int, int]:
+        cell = f"nullif(trim({as_text(f'c{column}', self.types[column])}), '')"
+        filled, different = self.run(f"SELECT count({cell}), count(DISTINCT {cell}) FROM {self.relation}")[0]
+        return filled, different
 
     def native(self, column: int) -> Any:
         return self._fetch(f"SELECT c{column} FROM {self.relation}", lambda result: result.df().iloc[:, 0])

@@ -13,7 +13,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.engines.duck import Duck, Unreadable
-from tndpq.tables.engines.raw import Grouped, Query, RawTable
+from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
@@ -52,6 +52,12 @@ class _File(RawTable):
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         return self._ask(lambda duck: duck.texts(columns))
+
+    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+        return self._ask(lambda duck: duck.arrays(keys))
+
+    def variety(self, column: int) -> tuple[int, int]:
+        return self._ask(lambda duck: duck.variety(column))
 
     def _ask(self, question: Callable[[Duck], T]) -> T:
         with self._reading():
@@ -171,6 +177,13 @@ class DelimitedFile(_TextFile):
             self._use_copy()
             return super().texts(columns)
         return texts
+
+    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+        columns = super().arrays(keys)
+        if self._direct and self._irregular([key.column for key in keys], [each.texts for each in columns]):
+            self._use_copy()
+            return super().arrays(keys)
+        return columns
 
     def _irregular(self, columns: Sequence[int], texts: list[list[str]]) -> bool:
         """Whether DuckDB may have passed a repeated header, a padded quote or binary data as values."""

@@ -14,6 +14,8 @@ from tndpq.tables.notes import Note
 
 AS_IT_IS = -1
 """An engine gives a plain number the slot of its stand-in, and any other cell this one."""
+AS_NUMBER = -1
+"""The code of a row whose cell is given as a number."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,14 @@ class Grouped(NamedTuple):
     amounts: list[int]
 
 
+class RowColumn(NamedTuple):
+    """A column row by row, in NumPy arrays: each row's place in `texts`, or else its number."""
+
+    texts: list[str]
+    codes: Any
+    numbers: Any = None
+
+
 class TooManyCells(Exception):
     """The grouping has more than `limits.CELLS` cells."""
 
@@ -81,6 +91,11 @@ class TooManyCells(Exception):
 def too_many_rows(label: str) -> TndpqError:
     message = f"{label} has more rows than the limit of {limits.ROWS_IN_MEMORY:,} for querying a model"
     return TndpqError("limit", message, "use a sample of its rows")
+
+
+def too_many_to_hold(label: str) -> TndpqError:
+    message = f"{label} has more rows than the limit of {limits.ARRAY_ROWS:,} for adjusting or for `unit`"
+    return TndpqError("limit", message, "use a sample of its people")
 
 
 class RawTable(ABC):
@@ -112,6 +127,17 @@ class RawTable(ABC):
     @abstractmethod
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         """These columns, row by row."""
+
+    @abstractmethod
+    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+        """These columns of the same rows. Where a key has cuts, its plain numbers may come as numbers."""
+
+    @abstractmethod
+    def variety(self, column: int) -> tuple[int, int]:
+        """How many cells of a column are filled, and how many different ones there are."""
+
+    def hold_rows(self) -> None:  # noqa: B027
+        """From now on, `arrays` gives the rows in one order. A file's always come in its own."""
 
     def native(self, column: int) -> Any:
         """A column as a pandas series, if the table has types of its own."""

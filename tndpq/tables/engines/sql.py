@@ -65,6 +65,16 @@ def _filtered(relation: str, boxes: Sequence[Box], types: Sequence[str]) -> str:
     return f"(FROM (SELECT {', '.join(numbers)} FROM {relation}) WHERE {' OR '.join(tests)})"
 
 
+def by_row(key: Key, kind: str) -> tuple[str, str | None]:
+    """A cell's text unless it is given as a number, and that number if it may be."""
+    cell = f"c{key.column}"
+    if not _reducible(key, kind):
+        return as_text(cell, kind), None
+    # A single-precision number means what it is written as, which is not its binary value.
+    number = _plain_number(key, kind).replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
+    return as_text(cell, kind), number if kind != "DOUBLE" else _plain_number(key, kind)
+
+
 def _reducible(key: Key, kind: str) -> bool:
     return bool(key.cuts and (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)))
 

@@ -10,6 +10,7 @@ from tndpq.observational.gate import worst_of
 from tndpq.observational.glance import rates_behind, rates_in_slice
 from tndpq.observational.results import Metrics
 from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
+from tndpq.report.adjusted import adjusted_sentences
 from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
 from tndpq.report.html.metrics import publication, rates, scores, tables
@@ -41,7 +42,7 @@ def content(result: Metrics) -> Page:
         title=f"Fairness report: {result.target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
         verdict=verdict,
-        headline=_headline(result, verdict),
+        headline=" ".join([_headline(result, verdict), *(result.cautions or ())]),
         lead=list(_lead(result, verdict)),
         verdicts=replace(verdicts, intro=list(_intro(result))),
         meanings=basis.meanings(result.basis, result.tolerance, WORST_FIRST),
@@ -65,7 +66,7 @@ def _steps(result: Metrics, verdict: str) -> list[str]:
     if verdict == "holds":
         return opening.after_no_gap(result.tolerance)
     if verdict == "fails":
-        steps = opening.after_a_gap(result.given, not result.basis.exact)
+        steps = opening.after_a_gap((*result.given, *(result.adjust or ())), not result.basis.exact)
         conflict = any(each.applies for part in result.conflicts for each in part.found.impossibilities)
         return ["Choose which checks matter most: here they cannot all hold exactly."] * conflict + steps
     more = "Gather more rows, above all for the smallest groups, and audit again."
@@ -92,7 +93,7 @@ def _checks(result: Metrics, verdict: str) -> str:
     checks = "The one check" if len(criteria) == 1 else f"{len(who):,} of {len(criteria):,} checks"
     if verdict == "fails":
         failures = [each for each in criteria if each.ruling.verdict == "fails"]
-        said = f"Results differ by {whom}."
+        said = f"Results differ by {whom}{', after adjusting' if result.adjust else ''}."
         if all(each.only_unknown for each in failures):
             names = dict.fromkeys(name for each in failures for name in each.only_unknown)
             said = f"Only the group of unknown {' or '.join(names)} is shown to differ."
@@ -134,9 +135,12 @@ def _intro(result: Metrics) -> Iterator[str]:
     if result.positive:
         outcome = f" “The outcome” means {result.outcome}." if result.outcome else ""
         yield f"“Selected” means {result.positive}, whether that helps or harms.{outcome}"
+    if result.adjust:
+        controls = listing(result.adjust, 100)
+        yield f"The checks adjust for {controls}. The rates and pictures on this page are not adjusted."
     if result.given:
         yield f"Like individuals are compared: those with the same {listing(result.given)}."
-    else:
+    elif not result.adjust:
         yield "Whole groups are compared, so a gap may come from other differences between them."
 
 
@@ -147,7 +151,11 @@ def _question(criterion: Decided) -> str:
 
 
 def _cards(criteria: Sequence[Decided]) -> list[Card]:
-    return [Card(each.ruling.verdict, _question(each), each.sentence) for each in criteria]
+    details = [list(adjusted_sentences(each.adjusted)) if each.adjusted else [] for each in criteria]
+    return [
+        Card(each.ruling.verdict, _question(each), each.sentence, said)
+        for each, said in zip(criteria, details, strict=True)
+    ]
 
 
 def _overview(criteria: Sequence[Decided]) -> Verdicts:

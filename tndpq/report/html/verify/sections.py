@@ -79,7 +79,9 @@ def _steps(result: Verification) -> list[str]:
             "Decide, with whoever answers for the model, whether it may use what sets them apart.",
             "If it may not, train it without that, and audit it again.",
         ]
-    return opening.after_a_gap(leading(result.findings).given, not result.basis.exact)
+    return opening.after_a_gap(
+        (*leading(result.findings).given, *(result.adjust or ())), not result.basis.exact
+    )
 
 
 def _title(finding: SubsetFinding, result: Verification) -> str:
@@ -118,6 +120,7 @@ def _cautions(result: Verification) -> Iterator[str]:
 
 def _question(result: Verification) -> Iterator[tuple[str, list[str]]]:
     given = f", given {listing(result.given, 100)}" if result.given else ""
+    given += f", adjusting for {listing(result.adjust, 100)}" if result.adjust else ""
     within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
     yield "Question", [f"Does {result.target} differ{within} with {listing(result.protected)}{given}?"]
     if model := result.model:

@@ -1,11 +1,14 @@
 """The verdicts with which the output of `tndpq metrics` opens."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
+from tndpq.audit.adjusted_results import AfterControls
 from tndpq.numerals import proportion, proportions_apart, significant
 from tndpq.observational.cited import CitedRates, starkness
 from tndpq.observational.results import Metrics, Part
 from tndpq.observational.verdicts import WORST_FIRST, Decided
+from tndpq.report.adjusted import adjusted_sentences
 from tndpq.report.sentences import crossed
 from tndpq.report.text.metrics.blocks import HEADS, MARGIN, Block, TextTable, VerdictLine, more, place
 from tndpq.text import listing
@@ -27,9 +30,24 @@ def finding_blocks(result: Metrics) -> Iterator[Block]:
             rows.append([each.ruling.verdict.upper(), *subset, each.title, _evidence(each)])
         yield TextTable(rows, left=4, headed=False)
     yield from _caveats(result)
+    if any(each.ruling.verdict != "undecided" for each in result.criteria):
+        yield from (_line("", caution) for caution in result.cautions or ())
+    yield from _adjusted(result)
     if result.score:
         for part in result.singles:
             yield from _at_cutoffs(part, f"{part.by}: " if several else "", result.score.banded)
+
+
+def _adjusted(result: Metrics) -> Iterator[str]:
+    """The overlap, the assumption and a pair, for the first criterion that fails or else the first."""
+    tested = sorted(result.criteria, key=lambda each: each.ruling.verdict != "fails")
+    if first := next((each for each in tested if each.adjusted), None):
+        yield f"On {first.title} by {crossed(first.protected)}:"
+        yield from (
+            _line("", said) for said in adjusted_sentences(cast(AfterControls, first.adjusted), pairs=2)
+        )
+    if result.adjust:
+        yield "The figures below are not adjusted."
 
 
 def _line(verdict: str, text: str) -> VerdictLine:

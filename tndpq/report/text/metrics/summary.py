@@ -22,6 +22,7 @@ def metrics_blocks(result: Metrics) -> Iterator[Block]:
     """Sentences and tables. An empty sentence parts the sections."""
     against = f" against {result.outcome}" if result.outcome else ""
     given = f", given {', '.join(result.given)}" if result.given else ""
+    given += f", adjusting for {', '.join(result.adjust)}" if result.adjust else ""
     role = "Scores in" if result.score and result.score.alone else "Target"
     lead = f"{role} {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
     yield f"{lead}. {result.basis.rows_in_words}."
@@ -142,11 +143,16 @@ def _basis(result: Metrics) -> Iterator[Block]:
         yield f"{within}The table is taken as the whole classifier, so there are no tests."
     else:
         level = f"α = {significant(basis.alpha, 6)}"
-        if basis.tests > 1:
+        if basis.tests > 1 or basis.looks:
             level += f" shared by {counted(basis.tests, 'test')}: {significant(result.level, 2)} each"
+        level += f", for one of {basis.looks} looks" if basis.looks else ""
         yield f"{within}The rows are taken as a sample, with {level}."
     if any(each.ruling.verdict == "undecided" for each in result.criteria):
         advice = "only --tolerance or --exact can show that a criterion holds"
-        yield "Undecided is not a pass." if basis.exact or within else f"Undecided is not a pass: {advice}."
+        yield (
+            "Undecided is not a pass."
+            if basis.exact or within or result.adjust
+            else f"Undecided is not a pass: {advice}."
+        )
     if basis.certificate:
         yield f"Check the certificate with: {basis.recheck}"

@@ -12,7 +12,18 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.engines.frames.kinds import Columns, columns_of
-from tndpq.tables.engines.raw import AS_IT_IS, Grouped, Key, Query, RawTable, TooManyCells, too_many_rows
+from tndpq.tables.engines.raw import (
+    AS_IT_IS,
+    AS_NUMBER,
+    Grouped,
+    Key,
+    Query,
+    RawTable,
+    RowColumn,
+    TooManyCells,
+    too_many_rows,
+    too_many_to_hold,
+)
 from tndpq.tables.read.cells import BLANK, text_of
 
 
@@ -39,6 +50,7 @@ class Frame(RawTable):
     def __init__(self, columns: Columns) -> None:
         self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
+        self._held: tuple[Any, Any] | None = None
 
     def group(self, query: Query) -> Grouped:
         asked = [*query.keys, *([query.weight] if query.weight else [])]
@@ -117,6 +129,43 @@ class Frame(RawTable):
             if len(rows) > limits.ROWS_IN_MEMORY:
                 raise too_many_rows(self.name)
             return [self._spelt(n, rows[f"c{n}"].to_list(), types[f"c{n}"]) for n in columns]
+
+    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+        with _engine(self.name):
+            types, rows = self._held or self._rows(list(dict.fromkeys(key.column for key in keys)))
+            return [self._by_row(key, rows[f"c{key.column}"], types[f"c{key.column}"]) for key in keys]
+
+    def hold_rows(self) -> None:
+        with _engine(self.name):
+            self._held = self._held or self._rows(range(len(self.header)))
+
+    def _rows(self, columns: Sequence[int]) -> tuple[Any, Any]:
+        frame = self._columns.select(columns)
+        if len(rows := _collected(frame, limits.ARRAY_ROWS)) > limits.ARRAY_ROWS:
+            raise too_many_to_hold(self.name)
+        return frame.collect_schema(), rows
+
+    def _by_row(self, key: Key, cells: Any, kind: Any) -> RowColumn:
+        import numpy
+
+        codes, numbers, others = numpy.full(len(cells), AS_NUMBER, numpy.int32), None, slice(None)
+        if key.cuts and key.column not in self._columns.labels and (kind.is_float() or kind.is_integer()):
+            numbers = cells.fill_null(0).to_numpy()
+            # A single-precision number means what it is written as, which is not its binary value.
+            numbers = (numbers.astype(str) if kind == nw.Float32 else numbers).astype(numpy.float64)
+            others = (cells.is_null().to_numpy() | ~numpy.isfinite(numbers)).nonzero()[0]
+            cells = cells[others]
+        texts = self._spelt(key.column, cells.to_list(), kind)
+        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+        codes[others] = numpy.fromiter(map(places.__getitem__, texts), numpy.int32, len(texts))
+        return RowColumn(list(places), codes, numbers)
+
+    def variety(self, column: int) -> tuple[int, int]:
+        with _engine(self.name):
+            frame, cell = self._columns.select([column]), nw.col(f"c{column}")
+            frame = frame.filter(~_blank(cell, frame.collect_schema()[f"c{column}"]))
+            filled, different = frame.select(nw.len(), cell.n_unique()).lazy().collect().row(0)
+            return int(filled), int(different)
 
     def native(self, column: int) -> Any:
         with _engine(self.name):

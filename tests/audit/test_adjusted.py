@@ -1,0 +1,188 @@
+"""`--adjust`, and the same test put to a graph whose strata are thin."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import tndpq
+from tndpq.api.proofs import check_text
+from tndpq.errors import TndpqError
+
+ASKED = {"target": "t", "protected": "g", "adjust": "x,y,job"}
+
+
+def people(rows=900, bias=1.2, seed=0):
+    random = np.random.default_rng(seed)
+    x, y = random.normal(size=(2, rows)).round(4)
+    job, b = random.choice(["cook", "nurse", "pilot"], rows), random.random(rows) < 1 / (1 + np.exp(-x))
+    p = 1 / (1 + np.exp(-(x + y + (job == "pilot") + bias * b)))
+    frame = pd.DataFrame({"x": x, "y": y, "job": job, "g": np.where(b, "b", "a"), "p": p.round(3)})
+    frame.loc[::17, "y"] = np.nan
+    return frame.assign(t=(random.random(rows) < p).astype(int), site=random.integers(0, 2, rows))
+
+
+def found(data, **keywords):
+    return tndpq.verify(data, **ASKED | keywords).findings[0]
+
+
+def test_a_gap_that_the_controls_explain_is_undecided():
+    fair = people(bias=0)
+    assert tndpq.verify(fair, target="t", protected="g").verdict == "unfair"
+    finding = found(fair)
+    assert finding.verdict == "undecided" and finding.effect["low"] < 0 < finding.effect["high"]
+
+
+def test_the_interval_holds_the_true_gap_and_the_pairs_are_rows():
+    random = np.random.default_rng(1)
+    x = random.random(6000).round(5)
+    b = random.random(6000) < x
+    frame = pd.DataFrame({"x": x, "g": np.where(b, "b", "a"), "t": random.random(6000) < 0.6 * x + 0.2 * b})
+    adjusted = found(frame, adjust="x").adjusted
+    (gap,) = adjusted["gaps"]
+    assert gap["higher"] == {"g": "b"} and gap["low"] < 0.2 < gap["high"] < gap["low"] + 0.08
+    for pair in adjusted["matches"]["closest"]:
+        for side, group, result in (("higher", "b", True), ("lower", "a", False)):
+            assert (
+                (frame.x == float(pair[side]["controls"]["x"])) & (frame.g == group) & (frame.t == result)
+            ).any()
+
+
+def test_every_form_of_the_rows_gives_one_result(tmp_path):
+    frame = people().drop(columns="p")
+    frame = pd.concat([frame, frame[:200]])
+    frame.to_csv(tmp_path / "plain.csv", index=False)
+    frame.to_csv(tmp_path / "german.csv", index=False, sep=";", decimal=",", na_rep="NA")
+    frame.fillna(-999).to_csv(tmp_path / "coded.csv", index=False)
+    single = frame.astype({"x": "float32", "job": "category"})
+    single.to_parquet(tmp_path / "single.parquet")
+    counts = frame.value_counts(dropna=False).reset_index(name="n")
+    forms = [
+        *(found(tmp_path / name) for name in ("plain.csv", "german.csv", "single.parquet")),
+        found(tmp_path / "coded.csv", missing="-999"),
+        found(frame.sample(frac=1, random_state=1)),
+        found(single),
+        found(pl.from_pandas(frame).lazy()),
+        found(counts, weight="n"),
+        found(pd.concat([frame, people(seed=5).assign(site=7)]), where="site < 7"),
+    ]
+    expected = found(frame).adjusted
+    assert [each.adjusted for each in forms] == [expected] * len(forms)
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"given": "site"},
+        {"tolerance": 0.02, "looks": 3},
+        {"target": "s", "probability": "s: yes = p"},
+        {"protected": "g,site", "let": "old = x > 0", "adjust": "old,y"},
+    ],
+)
+def test_certificates_check(tmp_path, as_file, more):
+    data, path = people(), tmp_path / "c.tndpq"
+    if as_file:
+        data.to_csv(data := tmp_path / "t.csv", index=False)
+    result = tndpq.verify(data, **ASKED | more, certificate=path)
+    text = path.read_text()
+    assert result.verdict == "unfair" and "tndpq 2" in text and "by adjusted" in text
+    assert check_text(text, folder=tmp_path).errors == []
+    assert check_text(text.replace("by adjusted\n", "by auto\n"), folder=tmp_path).errors == []
+    assert check_text(text.replace(". unfair", ". fair").replace("beyond", "within"), folder=tmp_path).errors
+
+
+def test_several_groups_values_and_scores():
+    frame = people(1500)
+    frame.loc[(frame.g == "a") & (frame.site == 1), "g"] = "c"
+    frame.loc[:3, "g"] = "rare"
+    frame = frame.assign(band=np.where(frame.t == 1, "in", np.where(frame.site, "out", "wait")))
+    assert found(frame).adjusted["passed_over"] == [{"g": "rare"}]
+    assert len(found(frame, target="band").adjusted["gaps"]) == 2 * 3
+    score = found(frame, target="p")
+    assert (score.verdict, score.adjusted["gaps"][0]["value"]) == ("unfair", None)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "words"),
+    [
+        ("one", lambda frame: 1, "has one value"),
+        ("title", lambda frame: frame.g.map({"a": "Ms", "b": "Mr"}), "fixes the group"),
+        ("height", lambda frame: (frame.g == "a") * 100 + frame.x, "fixes the group"),
+    ],
+)
+def test_a_bad_control_is_named_and_gets_no_verdict(column, cells, words):
+    frame = people().assign(**{column: cells})
+    for audit in (tndpq.verify, tndpq.metrics):
+        with pytest.raises(TndpqError, match=f"`{column}` {words}"):
+            audit(frame, **ASKED | {"adjust": ["x", column]})
+
+
+def test_a_fit_that_does_not_converge_names_a_control(monkeypatch):
+    monkeypatch.setattr("tndpq.stats.adjusting.logistic.STEPS", 1)
+    with pytest.raises(TndpqError, match=r"does not converge.*`(x|y|job)`"):
+        found(people())
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"exact": True}, {"inputs": "x"}, {"given": "x"}, {"adjust": "g"}, {"adjust": "nope"}, {"model": len}],
+)
+def test_what_does_not_combine_is_refused(more):
+    with pytest.raises(TndpqError) as caught:
+        found(people(60), **more)
+    assert caught.value.code in ("usage", "unknown-column")
+
+
+def test_thin_strata_put_a_graph_to_the_adjusted_test():
+    asked = {"adjust": None, "inputs": "x,job", "given": "x,job"}
+    refuted, upheld = found(people(), **asked), found(people(bias=0), **asked)
+    assert refuted.verdict == "undecided" and "contradict --inputs" in refuted.summary
+    assert "--adjust" in " ".join(refuted.advice)
+    assert upheld.verdict == "fair" and "adjusted test does not contradict" in upheld.summary
+
+
+def test_a_first_version_certificate_fails_only_far_beyond_chance(tmp_path):
+    proof = 'data "t.csv"\nprotected g\ntarget t\ngraph g -> x -> t\n1. fair g given x by separation'
+    for bias, p_values, passing in ((0.45, (0.001, 0.05), [1]), (1.2, (0, 0.001), [])):
+        people(bias=bias).to_csv(tmp_path / "t.csv", index=False)
+        assert p_values[0] < found(tmp_path / "t.csv", adjust="x").p_value < p_values[1]
+        assert [n for n in (1, 2) if not check_text(f"tndpq {n}\n{proof}", folder=tmp_path).errors] == passing
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+def test_metrics_adjusts_every_criterion(tmp_path, as_file):
+    data, path = (
+        people().assign(result=lambda frame: frame.t.map({1: "hired", 0: "no"})),
+        tmp_path / "c.tndpq",
+    )
+    data["repaid"] = (data.x + data.site > 0.5).astype(int).where(data.index % 50 > 0)
+    if as_file:
+        data.to_csv(data := tmp_path / "t.csv", index=False)
+    result = tndpq.metrics(data, **ASKED | {"target": "result: hired"}, outcome="repaid", certificate=path)
+    criteria = {each["name"]: each for each in result.to_dict()["criteria"]}
+    assert [criteria[name]["verdict"] for name in ("independence", "sufficiency")] == ["fails", "undecided"]
+    assert all("adjusting" in each["judgment"] for each in criteria.values())
+    assert criteria["independence"]["p_value"] == criteria["independence"]["adjusted"]["gaps"][0]["p_value"]
+    assert check_text(path.read_text(), folder=tmp_path).errors == []
+
+
+def test_the_reports_give_the_gap_and_the_assumption(tmp_path):
+    for audit in (tndpq.verify, tndpq.metrics):
+        audit(people(), **ASKED, report=tmp_path / "r.html")
+        page = (tmp_path / "r.html").read_text()
+        assert all(
+            words in page for words in ("after adjusting", "Adjusted, the rate", "It assumes", "Pair:")
+        )
+
+
+def test_public_tables(public_data, tmp_path):
+    boston, path = public_data / "boston-mortgages.csv", tmp_path / "c.tndpq"
+    controls = "hrat,obrat,loanprc,unem,male,married,dep,sch,cosign,chist,pubrec,mortlat1,mortlat2,vr"
+    asked = {"target": "approve", "protected": "white"}
+    assert tndpq.verify(boston, **asked, adjust=controls, certificate=path).verdict == "unfair"
+    assert check_text(path.read_text(), folder=tmp_path).errors == []
+    five = "hrat,obrat,loanprc,chist,pubrec"
+    assert tndpq.verify(boston, **asked, inputs=five, given=five).verdict == "undecided"
+    law = {"target": "first_pf", "protected": "race", "adjust": "LSAT,UGPA,ZFYA,region_first"}
+    assert tndpq.verify(public_data / "law-school.csv", **law).verdict == "undecided"

@@ -1,0 +1,79 @@
+"""The words for `--adjust`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+from tndpq.audit import adjusting
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.findings import finding_of
+from tndpq.audit.headlines import overall, together
+from tndpq.audit.kinds.plain import Kind
+from tndpq.audit.request import Request
+from tndpq.audit.results import AverageGap, SubsetFinding
+from tndpq.kernel.adjustment import SmallAdjusted
+from tndpq.kernel.judgments import Adjusted, Ruling
+from tndpq.kernel.reasons import NotRejected
+from tndpq.numerals import p_value
+from tndpq.prover.decision import Decision, Verdict
+from tndpq.syntax import printer
+from tndpq.text import listing
+
+
+class AdjustedKind(Kind):
+    def finding(
+        self,
+        auditor: Auditor,
+        request: Request,
+        asked: Ruling,
+        decision: Decision,
+        earlier: Sequence[SubsetFinding],
+    ) -> SubsetFinding:
+        asked, unfair = cast(Adjusted, asked), decision.verdict == "unfair"
+        if len(asked.protected) == 1:  # The groups of an intersection may just be too small.
+            adjusting.require_good_controls(auditor, decision)
+        after = adjusting.after_controls(auditor, asked, decision)
+        found = replace(
+            finding_of(auditor, asked, decision, []),
+            adjusted=after,
+            caveats=list(adjusting.adjusted_caveats(auditor, asked, after, unfair)),
+            only_unknown=adjusting.only_unknown_after(after),
+            advice=[] if unfair else list(_advice(auditor, decision)),
+        )
+        if after:
+            gap = after.gaps[0]
+            effect = AverageGap(gap.value or "rank", gap.higher, gap.lower, gap.gap, gap.low, gap.high, 1)
+            coverage = min(gap.higher_overlap, gap.lower_overlap)
+            found = replace(found, p_value=gap.p_value, coverage=coverage, effect=effect)
+        return replace(found, summary=" ".join([_claim(found, request, decision), *found.caveats]))
+
+    def overall(
+        self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
+    ) -> str:
+        said = overall(verdict, found, request, of_model).removesuffix(".")
+        return f"{said}, after adjusting for {adjusting.controls_in_words(request.adjust)}."
+
+
+def _claim(found: SubsetFinding, request: Request, decision: Decision) -> str:
+    who = together(found.protected) + (
+        f" among people alike in {listing(found.given)}" if found.given else ""
+    )
+    who += f", after adjusting for {adjusting.controls_in_words(request.adjust)}"
+    test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
+    most = f" by more than {printer.number(request.tolerance)}" if request.tolerance else ""
+    if decision.theorem is None:
+        return f"It is neither shown nor ruled out that {request.target} differs{most} with {who}{test}."
+    if decision.theorem.premises:
+        part = cast(Ruling, decision.theorem.premises[0].judgment)
+        test = f", since it does with {listing(part.protected)}"
+    return f"{request.target} differs{most} with {who}{test}."
+
+
+def _advice(auditor: Auditor, decision: Decision) -> Iterator[str]:
+    why = auditor.explain(decision.refusals["adjusted"], decision.question, "adjusted")
+    if not isinstance(decision.refusals["adjusted"], NotRejected | SmallAdjusted):
+        yield f"No test was made: {why.message}; {why.help}."
+    yield (
+        "Adjusting can show a gap, but never that there is none. More rows would narrow the interval; "
+        "the model itself (--model), or --given with --tolerance, could show fairness."
+    )

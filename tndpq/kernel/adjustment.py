@@ -1,0 +1,124 @@
+"""What the adjusted test is handed, what it finds, and why it may find nothing."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from tndpq.kernel.context import Names
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.values import Key, Value
+
+Array = Any
+"""Numbers in bulk. The kernel hands them from the table to the statistics unread."""
+
+
+class Control(NamedTuple):
+    """One number for each profile, NaN where it is empty. A category's are places in its `labels`."""
+
+    numbers: Array
+    labels: Key | None = None
+
+
+class Sample(NamedTuple):
+    """The rows used, in an order that depends on their values alone. Equal rows are one, with a weight.
+
+    A row has a place in `cells`, which hold the variables that are counted, and a `profile` of controls.
+    """
+
+    cells: Sequence[tuple[Any, ...]]
+    cell: Array
+    profile: Array
+    weights: Array
+    controls: Mapping[str, Control]
+
+
+class CellRole(NamedTuple):
+    """What a cell is to one question."""
+
+    stratum: Key
+    group: Key
+    outcome: Value | tuple[int, ...]
+
+
+class PosedSample(NamedTuple):
+    """A sample under one question. A cell that is left out has no role."""
+
+    sample: Sample
+    roles: Sequence[CellRole | None]
+    chance_values: Key
+    """What the outcomes are chances of, if they are."""
+
+
+class AdjustedGap(NamedTuple):
+    """A group's share of a value less the baseline's, where they overlap. With no `value`, its mean rank.
+
+    The limits and the p-value allow for every gap that was tried.
+    """
+
+    group: Key
+    baseline: Key
+    value: Value | None
+    size: float
+    low: float
+    high: float
+    p_value: float
+    overlap: tuple[float, float]
+    """The share of the group's rows, and of the baseline's, in strata that hold both."""
+
+    @property
+    def least(self) -> float:
+        return max(0.0, self.low, -self.high)
+
+
+class Adjustment(NamedTuple):
+    """The clearest gap is first. Groups too small, or too far from the baseline, are `passed_over`."""
+
+    controls: Names
+    gaps: tuple[AdjustedGap, ...]
+    passed_over: tuple[Key, ...]
+
+
+class NotASample(Refusal, code="no-evidence"): ...
+
+
+class FewToAdjust(Refusal, code="no-evidence"):
+    fewest: int
+
+
+class SmallAdjusted(Refusal, code="no-evidence"):
+    bound: Fraction
+    tolerance: Fraction
+
+
+class ConstantControl(Refusal, code="control"):
+    variable: str
+
+
+class FixedGroup(Refusal, code="control"):
+    variable: str
+
+
+class GroupsApart(Refusal, code="control"):
+    variable: str
+
+
+class NoFit(Refusal, code="control"):
+    variable: str
+
+
+class ManyLevels(Refusal, code="control"):
+    variable: str
+    levels: int
+    most: int
+
+
+class ManyToAdjust(Refusal, code="limit"):
+    what: str
+    most: int
+
+
+class DependentAdjusted(Refusal, code="refuted"):
+    groups: Names
+    about: Names
+    given: Names
+    p_value: float

@@ -1,0 +1,78 @@
+"""A criterion that was asked with `--adjust`. It fails or stays undecided."""
+
+from typing import cast
+
+from tndpq.audit import adjusting
+from tndpq.audit.auditor import Auditor
+from tndpq.kernel.judgments import Adjusted, Ruling
+from tndpq.numerals import in_points, p_value
+from tndpq.observational.criteria import Criterion
+from tndpq.observational.study.opening import Study
+from tndpq.observational.verdicts import Adjudication, Decided, described
+from tndpq.syntax import printer
+from tndpq.text import group_words
+
+
+def decided_after_controls(study: Study, auditor: Auditor, criterion: Criterion) -> Decided:
+    asked, decision = cast(Adjusted, criterion.question), criterion.decision
+    theorem, after, reason = decision.theorem if decision else None, None, criterion.obstacle
+    if decision:
+        # Within a part of the rows, a control may well be constant or fix the group.
+        if criterion.name == "independence" and len(asked.protected) == 1:
+            adjusting.require_good_controls(auditor, decision)
+        after = adjusting.after_controls(auditor, asked, decision)
+        if after is None:
+            reason = auditor.explain(decision.refusals["adjusted"], decision.question, "adjusted").message
+    p, evidence = after.gaps[0].p_value if after else None, ""
+    if after:
+        gap = after.gaps[0]
+        what = after.about if gap.value is None else f"{after.about} {gap.value}"
+        evidence = (
+            f"{what}: {in_points(gap.gap)} points ({in_points(gap.low)} to {in_points(gap.high)}) higher for "
+            f"{group_words(gap.higher)} than {group_words(gap.lower)}, {p_value(gap.p_value)}"
+        )
+        reason = (
+            "a gap remains" if theorem else "no gap is established, which does not show that there is none"
+        )
+    if theorem and theorem.premises:
+        reason, evidence = (
+            f"it fails for {' × '.join(cast(Ruling, theorem.premises[0].judgment).protected)} alone",
+            "",
+        )
+    ruling = Adjudication(
+        verdict=criterion.verdict,
+        rule=theorem.rule if theorem else None,
+        theorem=auditor.name_of(theorem) if theorem else None,
+        judgment=printer.judgment(theorem.judgment if theorem else asked),
+        p_value=p,
+        gap_at_least=theorem.evidence.bound if theorem else None,
+        gap_at_most=None,
+    )
+    name, title, meaning, of_score, banded = described(study, criterion)
+    controls = f"after adjusting for {adjusting.controls_in_words(asked.adjusting)}"
+    caveats = list(adjusting.adjusted_caveats(auditor, asked, after, unfair=bool(theorem)))
+    verb, who = "fails" if theorem else "is undecided", " × ".join(asked.protected)
+    lead = f"{title[0].upper()}{title[1:]} {verb} for {who}, {controls}: {reason}."
+    return Decided(
+        asked.protected,
+        name,
+        ruling,
+        of="score" if of_score else "target",
+        given=study.request.given,
+        banded=banded,
+        title=f"adjusted {title}",
+        meaning=f"{meaning}, {controls}.",
+        reason=reason,
+        failed_parts=[],
+        sentence=" ".join([lead, *caveats]),
+        gaps=[],
+        cited=None,
+        evidence=evidence,
+        only_unknown=adjusting.only_unknown_after(after),
+        binned=[],
+        caveats=caveats,
+        measured=bool(evidence),
+        hindered=False,
+        tolerated=False,
+        adjusted=after,
+    )

@@ -1,0 +1,67 @@
+"""The rows of one question as arrays, and the outcomes that are compared."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tndpq import limits
+from tndpq.kernel.adjustment import Control, ManyToAdjust, PosedSample
+from tndpq.kernel.values import Key, Value
+from tndpq.stats.adjusting.features import Places, midranks
+from tndpq.stats.exact import Floats
+
+UNRANKED = 4
+"""A target of numbers with more values than this is compared by rank."""
+
+
+class QuestionRows(NamedTuple):
+    """`group` and `outcome` are places in `groups` and `outcomes`. `controls` go by `profile`."""
+
+    stratum: Places
+    group: Places
+    outcome: Places
+    profile: Places
+    weights: Floats
+    groups: list[Key]
+    outcomes: list[Any]
+    controls: dict[str, Control]
+
+
+def rows_of(compared: PosedSample) -> QuestionRows:
+    (_, cell, profile, weights, held), roles, _ = compared
+    controls = dict(held)
+    if None in roles:
+        kept = np.array([role is not None for role in roles])[cell]
+        profiles, profile = np.unique(profile[kept], return_inverse=True)
+        cell, weights = cell[kept], weights[kept]
+        controls = {name: Control(each.numbers[profiles], each.labels) for name, each in held.items()}
+
+    def coded(part: int) -> tuple[Places, list[Any]]:
+        found = sorted({role[part] for role in roles if role})
+        places = {each: place for place, each in enumerate(found)}
+        return np.array([places[role[part]] if role else 0 for role in roles], np.intp)[cell], found
+
+    (stratum, _), (group, groups), (outcome, outcomes) = map(coded, range(3))
+    return QuestionRows(stratum, group, outcome, profile, weights, groups, outcomes, controls)
+
+
+def measures(rows: QuestionRows, chance_values: Key, by_value: bool) -> dict[Value | None, Floats]:
+    """What is compared, as a number from 0 to 1 for each of the `outcomes`. The rank goes under None."""
+    outcomes = rows.outcomes
+    if chance_values:
+        shares = np.array([[part / sum(chances) for part in chances] for chances in outcomes])
+        return {value: shares[:, chance_values.index(value)] for value in _telling(chance_values)}
+    if len(outcomes) > UNRANKED and not by_value and all(each.number is not None for each in outcomes):
+        order = sorted(range(len(outcomes)), key=lambda place: outcomes[place].number)
+        ranks = np.empty(len(order))
+        ranks[order] = midranks(np.bincount(rows.outcome, rows.weights)[order].astype(np.float64))
+        return {None: ranks}
+    places = np.arange(len(outcomes))
+    return {value: (places == outcomes.index(value)).astype(np.float64) for value in _telling(outcomes)}
+
+
+def _telling(values: Sequence[Value]) -> Sequence[Value]:
+    if len(values) > limits.ADJUSTED_VALUES:
+        raise ManyToAdjust("values of the target", limits.ADJUSTED_VALUES)
+    return [max(values)] if len(values) == 2 else values  # The second of two mirrors the first.

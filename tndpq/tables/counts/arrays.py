@@ -1,0 +1,71 @@
+"""A scan that also says which cell each row is in, so that the rows can be worked on as arrays."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tndpq import limits
+from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.engines.raw import Grouped, Key, RowColumn, TooManyCells
+from tndpq.tables.read.cells import BLANK
+
+Indices = NDArray[np.intp]
+Numbers = NDArray[np.float64]
+
+
+class ScannedRows(NamedTuple):
+    """Each row has a `cell` of the scan and a weight. An empty or weightless row never `occurs`."""
+
+    scan: Scan
+    cell: Indices
+    weights: Numbers
+    occurs: NDArray[np.bool_]
+    beside: list[RowColumn]
+
+
+def combinations_of(codes: Iterable[Indices], rows: int) -> tuple[Indices, Indices]:
+    """One row of each combination of these codes, in their order, and each row's combination."""
+    joined, size = np.zeros(rows, np.intp), 1
+    for column in codes:
+        width = int(column.max(initial=0)) + 1
+        if size * width >= 2**62:
+            joined, size = np.unique(joined, return_inverse=True)[1], rows
+        joined, size = joined * width + column, size * width
+    _, first, combination = np.unique(joined, return_index=True, return_inverse=True)
+    return first, combination
+
+
+def scan_by_row(
+    scanner: Scanner, wanted: Sequence[str], filtered: bool = True, beside: Sequence[Key] = ()
+) -> ScannedRows:
+    """The cells get their meaning as any scan's do. The columns `beside` are fetched for the same rows."""
+    recipe, names = scanner.recipe, scanner.names
+    columns, lets = names.needed([*wanted, *(scanner.filters if filtered else ())])
+    read = columns if recipe.weight is None else [*columns, recipe.weight]
+    keys = [Key(place) for place in dict.fromkeys(place for name in read for place in names.columns(name))]
+    keys = keys or [Key(0)]
+    fetched = scanner.source.arrays([*keys, *beside])
+    own, rows = fetched[: len(keys)], len(fetched[0].codes)
+    first, cell = combinations_of((column.codes for column in own), rows)
+    if len(first) > limits.CELLS:
+        raise TooManyCells
+    texts = [list(map(column.texts.__getitem__, column.codes[first].tolist())) for column in own]
+    present = np.ones(rows, bool)
+    blank = np.logical_and.reduce([_blank(column) for column in fetched]).nonzero()[0]
+    empty = blank[: scanner.source.empty_rows()] if len(blank) else blank  # Such rows are all alike.
+    present[empty] = False
+    amounts = np.bincount(cell[present], minlength=len(first))
+    wheres = recipe.wheres if filtered else ()
+    scan = scanner.interpret(keys, Grouped(texts, amounts.tolist()), columns, lets, wheres, empty=len(empty))
+    occurs, units = np.array(scan.occurs, bool), np.zeros(len(first))
+    units[occurs] = np.array(scan.weights, np.float64) / amounts[occurs]
+    places = np.maximum(np.cumsum(occurs) - 1, 0)
+    weights = units[cell].round() * present
+    return ScannedRows(scan, places[cell], weights, weights > 0, fetched[len(keys) :])
+
+
+def _blank(column: RowColumn) -> NDArray[np.bool_]:
+    blank = np.array([*(not text.strip(BLANK) for text in column.texts), False])
+    return blank.take(column.codes).astype(np.bool_)  # The last place is that of a number.
