@@ -3,6 +3,7 @@
 import lightgbm
 import numpy as np
 import pandas as pd
+import pytest
 import xgboost
 from sklearn import ensemble, linear_model, svm, tree
 from sklearn.base import clone
@@ -19,6 +20,9 @@ from sklearn.preprocessing import (
     RobustScaler,
     StandardScaler,
 )
+
+from tndpq.kernel.model.link import output
+from tndpq.models.translations import Translation, translate
 
 TEXTS, NUMBERS = ["sex", "job"], ["age", "debt"]
 AGES, DEBTS = [20.0, 31.0, 45.0, 50.0, 64.0], [-1.0, 0.0, 0.1, 0.15, 2.7]
@@ -200,3 +204,19 @@ def searched(seed):
     grid = {"pipeline__logisticregression__C": [0.1, 1]}
     search = GridSearchCV(pipeline, grid, cv=StratifiedKFold(2), scoring="roc_auc")
     return search.fit(frame, np.array(["no", "yes"])[targets["two"]]), frame
+
+
+def translated(model, names=None):
+    found = translate(model, names)
+    assert isinstance(found, Translation), found
+    return found
+
+
+def exact_outputs(found, frame):
+    """By the kernel's own arithmetic."""
+    points = found.points(frame)
+    return np.array([[float(output(each, each.score(point))[0]) for each in found.plains] for point in points])
+
+
+def assert_same(found, frame, answers):
+    assert exact_outputs(found, frame).ravel() == pytest.approx(np.ravel(answers), float(found.noise) * 5, float(found.noise))
