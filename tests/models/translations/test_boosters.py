@@ -40,7 +40,9 @@ def saved(model, folder, suffix):
     return path
 
 
-@pytest.mark.parametrize(("library", "suffix"), [("xgboost", "json"), ("xgboost", "ubj"), ("lightgbm", "txt")])
+@pytest.mark.parametrize(
+    ("library", "suffix"), [("xgboost", "json"), ("xgboost", "ubj"), ("lightgbm", "txt")]
+)
 def test_a_file_is_its_booster_whatever_the_order_and_types_of_the_columns(library, suffix, tmp_path):
     # Categories in no sorted order, of digits, and of whole numbers that are not their codes.
     frame = TYPED.rename(columns={"debt": "net debt"}).assign(
@@ -65,14 +67,18 @@ def test_a_file_is_its_booster_whatever_the_order_and_types_of_the_columns(libra
 
 def test_a_boosters_own_method_gets_its_columns_by_name():
     model = booster("lightgbm")
-    assert load_model(model.predict).ask(FRAME[FRAME.columns[::-1]]).output == pytest.approx(own(model, TYPED))
+    assert load_model(model.predict).ask(FRAME[FRAME.columns[::-1]]).output == pytest.approx(
+        own(model, TYPED)
+    )
 
 
 @pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
 @pytest.mark.parametrize("target", ["three", "number"])
 def test_boosters_of_many_classes_and_of_numbers(library, target):
     objectives = {"xgboost": ("multi:softmax", "reg:squarederror"), "lightgbm": ("multiclass", "regression")}
-    settings = {"objective": objectives[library][target == "number"]} | ({"num_class": 3} if target == "three" else {})
+    settings = {"objective": objectives[library][target == "number"]} | (
+        {"num_class": 3} if target == "three" else {}
+    )
     model = booster(library, target=TARGETS[target], **settings)
     found, answers = translated(model), own(model, TYPED)
     if target == "number":
@@ -84,14 +90,18 @@ def test_boosters_of_many_classes_and_of_numbers(library, target):
 
 def test_each_stops_at_the_iteration_that_its_own_predict_does(tmp_path):
     worse = [(TYPED, 1 - TWO)]
-    model = xgboost.XGBClassifier(**zoo.CAT, early_stopping_rounds=2).fit(TYPED, TWO, eval_set=worse, verbose=False)
+    model = xgboost.XGBClassifier(**zoo.CAT, early_stopping_rounds=2).fit(
+        TYPED, TWO, eval_set=worse, verbose=False
+    )
     bare = model.get_booster()
     assert [len(translated(each).plain.trees) for each in (model, bare)] == [1, 3]
     assert translated(saved(model, tmp_path, "json")).plain == translated(model).plain
     assert translated(saved(bare, tmp_path, "ubj")).plain == translated(bare).plain
     assert_same(translated(bare), FRAME, own(bare, TYPED))
     stop, rows = [lightgbm.early_stopping(2, verbose=False)], lightgbm.Dataset(TYPED, TWO)
-    model = lightgbm.train(LGB, rows, 9, [rows.create_valid(*worse[0])], callbacks=stop, keep_training_booster=True)
+    model = lightgbm.train(
+        LGB, rows, 9, [rows.create_valid(*worse[0])], callbacks=stop, keep_training_booster=True
+    )
     assert model.num_trees() == 3 and len(translated(model).plain.trees) == 1
     assert_same(translated(model), FRAME, own(model, TYPED))
 
@@ -100,7 +110,9 @@ def test_each_stops_at_the_iteration_that_its_own_predict_does(tmp_path):
 def test_categories_given_as_codes_in_an_array(library):
     frame = TYPED.assign(sex=TYPED["sex"].cat.codes, job=TYPED["job"].cat.codes.replace(-1, np.nan))
     if library == "xgboost":
-        model = xgboost.XGBClassifier(**zoo.CAT, feature_types=["c", "c", "q", "q"]).fit(frame.to_numpy(), TWO)
+        model = xgboost.XGBClassifier(**zoo.CAT, feature_types=["c", "c", "q", "q"]).fit(
+            frame.to_numpy(), TWO
+        )
     else:
         model = lightgbm.LGBMClassifier(**zoo.LGB).fit(frame.to_numpy(), TWO, categorical_feature=[0, 1])
     found = translated(model, list(frame))
@@ -124,7 +136,9 @@ def test_lightgbm_splits_an_ordered_category_as_a_number():
     frame = frame.assign(age=(frame["age"] > 40).astype(int))
     model = booster("lightgbm", frame)
     assert "which columns" in translate(model).reason
-    assert load_model(model).ask(FRAME.assign(age=frame["age"])).output[:, 1] == pytest.approx(own(model, frame))
+    assert load_model(model).ask(FRAME.assign(age=frame["age"])).output[:, 1] == pytest.approx(
+        own(model, frame)
+    )
 
 
 def test_categories_that_xgboost_has_lost_are_never_guessed():

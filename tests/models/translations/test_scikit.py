@@ -58,7 +58,12 @@ def test_a_skops_file_needs_no_trust_and_gives_the_same_bytes(fitted, tmp_path):
 
 @pytest.mark.parametrize(
     ("field", "value", "said"),
-    [("left", 0, "cycle"), ("right", 999, "point outside"), ("feature_idx", 4, "not there"), ("bitset_idx", 99, "no categories")],
+    [
+        ("left", 0, "cycle"),
+        ("right", 999, "point outside"),
+        ("feature_idx", 4, "not there"),
+        ("bitset_idx", 99, "no categories"),
+    ],
 )
 def test_a_damaged_histogram_booster_is_refused(field, value, said, tmp_path):
     model, _ = zoo.native("histogram", 0)
@@ -92,7 +97,9 @@ def test_a_threshold_is_the_very_float_at_which_the_answer_changes(last):
     least = model.predict(pd.DataFrame({"age": [low]}))[0]
     while nextafter(low, inf) < high:
         middle = (low + high) / 2
-        low, high = (middle, high) if model.predict(pd.DataFrame({"age": [middle]}))[0] == least else (low, middle)
+        low, high = (
+            (middle, high) if model.predict(pd.DataFrame({"age": [middle]}))[0] == least else (low, middle)
+        )
     root = translated(model).plain.trees[0][0]
     assert float(root.threshold) == (high if root.strict else low)
 
@@ -143,13 +150,25 @@ def patched(model, part, method):
         (lambda: Lenient().fit(AGE, TWO), "`Lenient` is a subclass of `DecisionTreeClassifier`"),
         (lambda: make_pipeline(Scaler(), LogisticRegression()).fit(AGE, TWO), "`Scaler` is a subclass"),
         (lambda: patched(LogisticRegression(), lambda m: m, "predict"), "`predict` replaced"),
-        (lambda: patched(RandomForestClassifier(2), lambda m: m[1], "predict_proba"), "`predict_proba` replaced"),
-        (lambda: patched(make_pipeline(StandardScaler(), LinearRegression()), lambda m: m[0], "transform"), "replaced"),
+        (
+            lambda: patched(RandomForestClassifier(2), lambda m: m[1], "predict_proba"),
+            "`predict_proba` replaced",
+        ),
+        (
+            lambda: patched(make_pipeline(StandardScaler(), LinearRegression()), lambda m: m[0], "transform"),
+            "replaced",
+        ),
         (lambda: KNeighborsClassifier().fit(AGE, TWO), "uses `KNeighborsClassifier`"),
-        (lambda: make_pipeline(PolynomialFeatures(), LinearRegression()).fit(AGE, TWO), "`PolynomialFeatures`"),
+        (
+            lambda: make_pipeline(PolynomialFeatures(), LinearRegression()).fit(AGE, TWO),
+            "`PolynomialFeatures`",
+        ),
         (lambda: make_pipeline(FunctionTransformer(np.log), LinearRegression()).fit(AGE, TWO), "calls `log`"),
         (lambda: make_pipeline(MinMaxScaler(clip=True), LinearRegression()).fit(AGE, TWO), "clips `age`"),
-        (lambda: GradientBoostingRegressor(n_estimators=1, init=LinearRegression()).fit(AGE, TWO), "starts from"),
+        (
+            lambda: GradientBoostingRegressor(n_estimators=1, init=LinearRegression()).fit(AGE, TWO),
+            "starts from",
+        ),
         (lambda: LinearRegression().fit(AGE, np.c_[TWO, TWO]), "several targets"),
         (lambda: DecisionTreeClassifier().fit(AGE, 0 * TWO), "one class"),
         (lambda: LogisticRegression(), "not fitted"),
@@ -185,4 +204,9 @@ def test_any_difference_from_the_library_makes_it_opaque():
     found, point = translated(rare), {"sex": "f", "job": "unheard of", "debt": None}
     assert found.compare(FRAME, [point | {"age": Fraction(33)}]) is None
     assert "age 33.25" in found.compare(witnesses=[point | {"age": Fraction(133, 4)}]).reason
-    assert "between" in found.compare(witnesses=[point | {"sex": sex, "age": 38 + Fraction(1, 10**30)} for sex in "fm"]).reason
+    assert (
+        "between"
+        in found.compare(
+            witnesses=[point | {"sex": sex, "age": 38 + Fraction(1, 10**30)} for sex in "fm"]
+        ).reason
+    )

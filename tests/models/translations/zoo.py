@@ -196,6 +196,18 @@ def native(name, seed):
     return clone(last).fit(typed(frame), targets[target]), frame
 
 
+def passed_on(name, seed):
+    """The categories pass through a pipeline, to be split by the booster itself."""
+    last, target = NATIVE[name]
+    frame, targets = table(seed)
+    first = make_column_transformer(
+        (StandardScaler(), NUMBERS), remainder="passthrough", verbose_feature_names_out=False
+    )
+    return make_pipeline(first.set_output(transform="pandas"), clone(last)).fit(
+        typed(frame), targets[target]
+    ), frame
+
+
 def searched(seed):
     frame, targets = table(seed)
     pipeline = make_pipeline(
@@ -215,8 +227,12 @@ def translated(model, names=None):
 def exact_outputs(found, frame):
     """By the kernel's own arithmetic."""
     points = found.points(frame)
-    return np.array([[float(output(each, each.score(point))[0]) for each in found.plains] for point in points])
+    return np.array(
+        [[float(output(each, each.score(point))[0]) for each in found.plains] for point in points]
+    )
 
 
 def assert_same(found, frame, answers):
-    assert exact_outputs(found, frame).ravel() == pytest.approx(np.ravel(answers), float(found.noise) * 5, float(found.noise))
+    assert exact_outputs(found, frame).ravel() == pytest.approx(
+        np.ravel(answers), float(found.noise) * 5, float(found.noise)
+    )

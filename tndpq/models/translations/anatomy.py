@@ -71,3 +71,4 @@ class Anatomy:
     classes: Sequence[Any] = ()
     margin: float | None = None
     single: bool = False
+    refuses_nan: bool = False

@@ -70,6 +70,17 @@ class Coding:
         floats = numbers and all(not isinstance(level, bool) and float(level) == level for level in levels)
         return cells.astype(float) if floats else cells
 
+    @cached_property
+    def _encoded(self) -> dict[Lane, Any]:
+        return {}
+
+    def through(self, lane: Lane) -> Any:
+        """A lane's value at each of a category's marks. The lanes of one encoder share its look-up."""
+        head = Lane(lane.source, _opening(lane))
+        if head not in self._encoded:
+            self._encoded[head] = head(self.cells)
+        return Lane(lane.source, lane.steps[len(head.steps) :])(self._encoded[head])
+
     def mark_of_cell(self, cell: Any) -> int:
         if cell is not None and pandas.isna(cell) is True:
             return self.other + 1

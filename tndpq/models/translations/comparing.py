@@ -30,7 +30,7 @@ def headings(model: Model, codings: Sequence[Coding]) -> Sequence[str]:
     return model.names or [coding.name for coding in codings]
 
 
-def accepted(model: Model, codings: Sequence[Coding]) -> tuple[ModelInput, ...]:
+def accepted(model: Model, anatomy: Anatomy, codings: Sequence[Coding]) -> tuple[ModelInput, ...]:
     """The inputs, each with whether the library answers for a missing value and for an unknown one."""
 
     def answers(changes: Sequence[tuple[int, float]]) -> bool:
@@ -51,7 +51,10 @@ def accepted(model: Model, codings: Sequence[Coding]) -> tuple[ModelInput, ...]:
         return {change[0] for change in changes if answers([change])}
 
     answers([])
-    missing = taken([(place, coding.missing) for place, coding in enumerate(codings)])
+    # A wide linear model is not asked input by input where the answer is known.
+    numbers = (lane for lane in anatomy.lanes if anatomy.refuses_nan and codings[lane.source].levels is None)
+    refused = {lane.source for lane in numbers if np.isnan(lane(np.array([np.nan]))[0])}
+    missing = taken([(place, each.missing) for place, each in enumerate(codings) if place not in refused])
     other = taken([(place, each.other) for place, each in enumerate(codings) if each.levels is not None])
     return tuple(
         NumberInput(coding.name, place in missing)
@@ -86,8 +89,7 @@ class Comparer:
         self._require_accepted(frame, marks)
         pairs = [scorer.scores(marks) for scorer in self.scorers]
         scores, sizes = (np.column_stack(each) for each in zip(*pairs, strict=True))
-        narrow = any(str(kind).lower() in ("float32", "float16") for kind in frame.dtypes)
-        noise = float(SINGLE_NOISE if narrow else self.noise)
+        noise = float(SINGLE_NOISE if _is_narrow(frame) else self.noise)
         trees = len(self.scorers[0].plain.trees)
         slack = noise * max(1, sqrt(trees) / 4) * sizes.max(axis=1, keepdims=True) + 1e-30
         if anatomy.margin is not None:
@@ -138,4 +140,9 @@ def _require_close(frame: Any, what: str, theirs: Any, ours: Any, room: Any) -> 
 def _differs(frame: Any, row: int, what: str, theirs: str, ours: str) -> Untranslatable:
     cells = [f"{name} {frame.iloc[row, place]}" for place, name in enumerate(frame.columns)]
     difference = f"its own {what} is {theirs} where the translation's is {ours}"
-    return Untranslatable(f"its translation differs from it: {difference}, for {listing(cells, 8)}")
+    hint = "; it is read for double precision, and these rows are in single" if _is_narrow(frame) else ""
+    return Untranslatable(f"its translation differs from it: {difference}, for {listing(cells, 8)}{hint}")
+
+
+def _is_narrow(frame: Any) -> bool:
+    return any(str(kind).lower() in ("float32", "float16") for kind in frame.dtypes)

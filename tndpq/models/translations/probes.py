@@ -17,10 +17,10 @@ _SPREAD = (0.0, 1.0, -1.0, 0.25, 2.0, 37.5, -412.0, 1e4)
 def probes(scorers: Sequence[Scorer]) -> Any:
     """Marks, by row and input. Each distinct split is tried on a row that is led down to it."""
     plain, codings = scorers[0].plain, scorers[0].codings
-    taken: list[list[float]] = []
+    taken: list[Any] = []
     for known, coding in zip(plain.inputs, codings, strict=True):
         listed = range(len(known.values) + known.other) if isinstance(known, CategoryInput) else _SPREAD
-        taken.append([*listed, *[coding.missing] * known.missing])
+        taken.append(np.array([*listed, *[coding.missing] * known.missing], float))
     choices, firsts = [list(each) for each in taken], {}
     for scorer in scorers:
         for tree in scorer.plain.trees:
@@ -32,7 +32,7 @@ def probes(scorers: Sequence[Scorer]) -> Any:
     random = np.random.default_rng(0)
     mixed = np.column_stack([random.choice(np.array(each, float), _MIXED) for each in choices])
     # Every input runs through all that it takes, side by side.
-    swept = np.column_stack([np.resize(np.array(each, float), max(map(len, taken))) for each in taken])
+    swept = np.column_stack([np.resize(each, max(map(len, taken))) for each in taken])
     rows, parents, last = [mixed, swept], dict[int, int](), None
     for number, (scorer, tree, place) in enumerate(firsts.values()):
         if tree is not last:
@@ -59,11 +59,11 @@ def _parents(tree: PlainTree) -> dict[int, int]:
     return {child: place for place, node in splits for child in (node.left, node.right)}
 
 
-def _around(scorer: Scorer, node: NumberSplit | CategorySplit, taken: list[float]) -> Iterator[float]:
+def _around(scorer: Scorer, node: NumberSplit | CategorySplit, taken: Any) -> Iterator[float]:
     if isinstance(node, CategorySplit):
         sides = scorer.sides(node)
         for side in (True, False):
-            yield from [mark for mark in taken if sides[int(mark)] == side][:4]
+            yield from taken[sides[taken.astype(int)] == side][:4]
         yield from taken[-2:]
         return
     cuts = [scorer.cut(node)]
@@ -81,22 +81,22 @@ def _lead(
     tree: PlainTree,
     place: int,
     parents: dict[int, int],
-    taken: Sequence[list[float]],
+    taken: Sequence[Any],
 ) -> None:
     """Changes the row where a split above this place would send it elsewhere."""
     path = [place]
     while path[-1] in parents:
         path.append(parents[path[-1]])
-    open_marks: dict[int, list[float]] = {}
+    open_marks: dict[int, Any] = {}
     for above, below in zip(path[:0:-1], path[-2::-1], strict=True):
         node = tree[above]
         assert not isinstance(node, Leaf)
         source, left = scorer.places[node.input], node.left == below
         if isinstance(node, CategorySplit):
             sides = scorer.sides(node)
-            marks = [mark for mark in open_marks.get(source, taken[source]) if sides[int(mark)] == left]
-            open_marks[source] = marks
-            if marks and sides[int(row[source])] != left:
+            marks = open_marks.get(source, taken[source])
+            open_marks[source] = marks = marks[sides[marks.astype(int)] == left]
+            if marks.size and sides[int(row[source])] != left:
                 row[source] = marks[0]
         elif left != (node.missing_left if row[source] != row[source] else row[source] <= scorer.cut(node)):
             row[source] = scorer.cut(node) if left else nextafter(scorer.cut(node), inf)

@@ -136,7 +136,7 @@ def _or_opaque(work: Callable[[], T]) -> T | Opaque:
 def _translation(model: Model, names: Sequence[str] | None) -> Translation:
     anatomy, inputs = read(model, names)
     classes = tuple(value.spelling for value in named(anatomy.classes))
-    plains = tuple(_plains(anatomy, inputs, accepted(model, inputs), classes))
+    plains = tuple(_plains(anatomy, inputs, accepted(model, anatomy, inputs), classes))
     scorers = [Scorer(plain, inputs) for plain in plains]
     comparer = Comparer(model, anatomy, scorers)
     comparer.on_marks(probes(scorers))

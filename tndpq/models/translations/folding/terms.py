@@ -1,7 +1,7 @@
 """Weights on lanes as linear terms on the raw inputs."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from math import inf, nextafter
 from typing import Any
@@ -29,7 +29,7 @@ def fold_weights(
     for source, own in sorted(by_input.items()):
         coding = codings[source]
         if coding.levels is not None:
-            *listed, other, missing = map(decimal, _added(own, coding.cells))
+            *listed, other, missing = map(decimal, _added(own, coding.through))
             table = {text: entry for text, entry in zip(coding.texts, listed, strict=True) if entry}
             terms.append(CategoryTerm(coding.name, table, other, missing))
             continue
@@ -39,22 +39,15 @@ def fold_weights(
             rise, start = _line(lane, coding.name)
             slope, intercept = slope + rise * Fraction(weight), intercept + start * Fraction(weight)
             trees += _exceptions(lane, weight, coding.name, thresholds)
-        (blank,) = _added(own, np.array([np.nan]))
+        (blank,) = _added(own, lambda lane: lane(np.array([np.nan])))
         terms.append(NumberTerm(coding.name, decimal(float(slope)), decimal(blank - float(intercept))))
         constant += intercept
     return constant, terms, trees
 
 
-def _added(own: _Weighted, cells: Any) -> Any:
+def _added(own: _Weighted, values: Callable[[Lane], Any]) -> Any:
     """A cell that reaches the weights as NaN is refused by the library, so its entry is never read."""
-    encoded: dict[Lane, Any] = {}
-    total = np.zeros(len(cells))
-    for lane, weight in own:
-        # The lanes of one encoder share its look-up.
-        at = next((place + 1 for place, step in enumerate(lane.steps) if step.role == "encode"), 0)
-        if (head := Lane(0, lane.steps[:at])) not in encoded:
-            encoded[head] = head(cells) if at else cells
-        total += weight * Lane(0, lane.steps[at:])(encoded[head])
+    total = sum(weight * values(lane) for lane, weight in own)
     return np.where(np.isnan(total), 0, total)
 
 

@@ -61,7 +61,7 @@ class TreeFolder:
     def _on_input(self, lane: Lane, conditions: list[Condition]) -> Sequence[NumberTest | int]:
         coding = self._codings[lane.source]
         if coding.levels is not None:
-            values = lane(coding.cells)
+            values = coding.through(lane)
             packed = (np.packbits(goes_left(values, each), bitorder="little") for each in conditions)
             return [int.from_bytes(each.tobytes(), "little") for each in packed]
         tests = number_tests(lane, conditions)

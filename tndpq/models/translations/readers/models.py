@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tndpq import limits
 from tndpq.models.answers import Model
 from tndpq.models.loading.structure import library_of, stages
 from tndpq.models.translations.anatomy import Anatomy
@@ -26,6 +27,8 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[Anatomy, list[Codin
     width = len(model.names) if model.names else model.width
     if not width:
         raise Untranslatable("it is not fitted, or does not say how many inputs it takes")
+    if width > limits.COLUMNS:
+        raise Untranslatable(f"it has more than the limit of {limits.COLUMNS:,} inputs")
     names = names or model.names or [f"x{place}" for place in range(width)]
     if len(names) != width:
         raise Untranslatable(f"it takes {width} inputs, and {len(names)} are named")

@@ -1,6 +1,7 @@
 """scikit-learn's trees, forests, gradient boosters and linear models."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ def read_estimator(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
         raise unknown(estimator)
     if getattr(estimator, "n_outputs_", 1) != 1:
         raise _several()
-    return _READERS.get(name, _linear)(estimator, lanes)
+    reader = _READERS.get(name, _linear)
+    return replace(reader(estimator, lanes), refuses_nan=reader is _linear)
 
 
 def _several() -> Untranslatable:
