@@ -93,8 +93,13 @@ class Theory:
         """The bound graph where the first variables are set, with a switch for each of the second."""
         return lru_cache(maxsize=64)(partial(operated, self.bound_graph))
 
-    def blocks(self, variable: str, scope: Scope) -> bool:
-        """Whether a variable that is given, or `among`, has one known value in each stratum."""
+    def known(self, scope: Scope) -> tuple[Names, Names]:
+        """Of the variables that are given or `among`, those that block a path, and the others."""
+        names = dict.fromkeys((*scope.given, *scope.among.variables))
+        atomic = tuple(name for name in names if self._blocks(name, scope))
+        return atomic, tuple(name for name in names if name not in atomic)
+
+    def _blocks(self, variable: str, scope: Scope) -> bool:
         held = dict(scope.among).get(variable)
         if variable not in scope.given:
             return held is not None and held.blocks

@@ -45,7 +45,10 @@ def trail_under_do(refusal: no.OpenUnderDo) -> Trail:
 def open_under_do(refusal: no.OpenUnderDo) -> tuple[str, str, list[str], str]:
     """The variable to blame, the message, notes on the path, and advice."""
     trail, (fault, advice) = trail_under_do(refusal), _FAULTS[refusal.move]
+    # A weight that has nothing to do with the graph would only clutter the list.
     known = {*refusal.open.atomic, *refusal.open.compound}.difference(refusal.moved)
+    parents, latent = refusal.graph.parents, refusal.graph.latent
+    known -= {node for node in known & latent if latent.issuperset(parents[node])}
     notes = [f"the path {trail.text(printer.name)} is open given {printer.nodes(known)}"]
     if refusal.move == "action" and trail.arrows[0] != "->":
         notes.append(f"a descendant of `{trail.nodes[0]}` is known, which opens it")

@@ -31,6 +31,8 @@ class Decision:
     refusals: dict[str, Refusal] = field(default_factory=dict)
     everywhere: GapBounds | None = None
     """For a model, what the search found. One that is set beforehand spares the search."""
+    basis: "Decision | None" = None
+    """The plain question that was put in order to answer this one."""
 
     @property
     def verdict(self) -> Verdict:
@@ -48,6 +50,13 @@ class Attempts:
         self.misses: list[Miss] = []
         self.effort, self.thorough = limits.EFFORT, False
         """How many boxes of a model may be split, and whether to go on once it is decided."""
+
+    def seek_unfair(self, decision: Decision) -> None:
+        """The decider's own search, for a strategy that builds on another question."""
+        raise NotImplementedError
+
+    def seek_fair(self, decision: Decision) -> None:
+        raise NotImplementedError
 
     def attempt(self, decision: Decision, fair: bool, rule: str, premises: Sequence[Theorem] = ()) -> bool:
         """Propose the question, or its denial."""

@@ -8,7 +8,16 @@ from typing import NamedTuple
 
 from tndpq import limits
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.judgments import Conditional, Frequency, Judgment, Ruling, Sequent, exact
+from tndpq.kernel.judgments import (
+    Conditional,
+    Fairness,
+    Frequency,
+    Independence,
+    Judgment,
+    Ruling,
+    Sequent,
+    exact,
+)
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
@@ -54,7 +63,7 @@ class Cores:
 
     def of(self, context: Context, right: Names) -> Context:
         graph, names = self._graph, frozenset(context.variables)
-        if graph is None or not all(name in graph.nodes for name in (*names, *right)):
+        if graph is None or context.imposed or not all(name in graph.nodes for name in (*names, *right)):
             return context
         atomic = frozenset(context.atomic.variables)
         if (key := (names, atomic, right)) not in self._needed:
@@ -81,7 +90,7 @@ class Shelf:
         self.mentioned: dict[tuple[type, Names], set[str]] = {}
         """The variables on either side of those facts."""
         self.others: dict[object, list[Theorem]] = {}
-        """Verdicts by their scope, and the other judgments by their kind."""
+        """Verdicts by their scope, and the others by their kind. An exact `fair` is an independence too."""
         self._sorted: dict[tuple[type, Names], int] = {}
         self._alike: dict[object, dict[Context, Alike]] = {}
         for theorem in theorems:
@@ -101,6 +110,12 @@ class Shelf:
                 self._keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
             case Ruling():
                 self.others.setdefault(scope(judgment), []).append(theorem)
+                if (
+                    isinstance(judgment, Fairness)
+                    and judgment.fair
+                    and not (judgment.tolerance or judgment.among)
+                ):
+                    self.others.setdefault(Independence, []).append(theorem)
             case _:
                 self.others.setdefault(type(judgment), []).append(theorem)
 

@@ -6,13 +6,14 @@ from itertools import combinations
 from typing import Literal, cast
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import Fairness, Judgment, Ruling
+from tndpq.kernel.judgments import Counterfactual, Fairness, Intervened, Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.fairness import parts_of
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.prover.decider import Decider, Decision, passes_on
 from tndpq.prover.facts import Shelf, scope
+from tndpq.prover.independences import fair_by_lemma
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 
@@ -20,6 +21,7 @@ def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Itera
     """From the steps on a shelf and, if `afresh`, from the classifier."""
     if not isinstance(claim, Fairness) or isinstance(search.theory.source, ModelSource):
         yield from _by_strategy(search, claim) if afresh else ()
+        yield from _from_plain(search, claim, shelf) if isinstance(claim, Intervened | Counterfactual) else ()
         return
     if afresh:
         yield from _decided(search, claim)
@@ -30,6 +32,29 @@ def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Itera
     for earlier in shelf.others.get(scope(claim), ()):
         if passes_on(earlier.judgment, claim):
             yield Proposal(claim, "subset", (earlier,))
+    yield from fair_by_lemma(search, claim)
+
+
+def _from_plain(search: Search, claim: Intervened | Counterfactual, shelf: Shelf) -> Iterator[Proposal]:
+    """A causal verdict from the verdicts and independences of earlier steps."""
+    if isinstance(claim, Intervened):
+        plain = Fairness(claim.fair, claim.protected, claim.given, claim.tolerance, claim.on, claim.among)
+        earlier: list[Derivation] = [*filter(None, [shelf.theorems.get(plain)])]
+        for premise in (*earlier, *verdicts(search, plain, shelf, afresh=False)):
+            yield Proposal(claim, "exchange", (premise,))
+        return
+    for said, theorem in shelf.theorems.items() if not claim.fair else ():
+        if not isinstance(said, Fairness | Intervened) or said.fair or said.on != claim.on:
+            continue
+        shown = Intervened(False, claim.protected, said.given, said.tolerance, said.on, said.among)
+        if said == shown:
+            yield Proposal(claim, "counterfactual", (theorem,))
+        elif isinstance(said, Fairness) and set(said.protected) <= set(claim.protected) - set(said.given):
+            alone = said.protected == claim.protected
+            whole = (
+                theorem if alone else Proposal(replace(said, protected=claim.protected), "subset", (theorem,))
+            )
+            yield Proposal(claim, "counterfactual", (Proposal(shown, "exchange", (whole,)),))
 
 
 def _by_strategy(search: Search, claim: Ruling) -> Iterator[Derivation]:

@@ -13,6 +13,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, fairness, queries, versions
 from tndpq.prover.facts import Cores, Shelf
+from tndpq.prover.independences import independences
 from tndpq.prover.search import Derivation, Miss, Proposal, Search
 from tndpq.prover.shares import asking
 
@@ -26,7 +27,7 @@ class Prover:
 
     def learn(self, theorem: Theorem) -> None:
         """Let later derivations cite this step."""
-        assumed = any(support.kind == "assume" for support in theorem.rests_on)
+        assumed = theorem.rests("assume") or theorem.rests("possible")
         (self._holes if theorem.hole else self._assumed if assumed else self._proved).add(theorem)
 
     def proved(self, judgment: j.Judgment) -> Theorem | None:
@@ -42,7 +43,7 @@ class Prover:
                 else:
                     wrong = no.OtherConclusion(found.judgment)
                     search.misses.append(Miss(wrong, claim, found.rule))
-        if isinstance(claim, j.Sequent) and claim.probability is None and not search.data:
+        if isinstance(claim, j.Sequent) and claim.probability is None and not (search.data or claim.imposed):
             # Where only counts are known, the answer to a query is an interval.
             lacking = list(search.lacking)
             for found in queries.answers(search, j.Interval(claim.context, claim.event, None, None)):
@@ -59,7 +60,8 @@ class Prover:
         for shelf in (self._proved, self._assumed, self._holes):
             if shelf or shelf is self._proved:
                 search.shelves, search.hopeless = [*search.shelves, shelf], set()
-                search.lacking = []
+                search.lacking, search.lacking_parts = [], []
+                search.supposing = shelf is not self._proved
                 yield shelf
 
     def _candidates(self, search: Search, claim: j.Judgment, shelf: Shelf) -> Iterator[Derivation]:
@@ -68,6 +70,9 @@ class Prover:
             return
         if isinstance(claim, j.Fairness):
             yield from versions.transfers(search, claim)
+        if isinstance(claim, j.Independence):
+            yield from independences(search, claim, afresh=shelf is self._proved)
+            return
         if isinstance(claim, j.Ruling):
             yield from fairness.verdicts(search, claim, shelf, afresh=shelf is self._proved)
             return

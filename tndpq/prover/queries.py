@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations, islice
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.step import Theorem
+from tndpq.prover.effects.steps import effects
 from tndpq.prover.facts import Share
 from tndpq.prover.search import Search, fits
 from tndpq.prover.shares import shares
@@ -24,7 +25,8 @@ def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
 
 def _needed(search: Search, query: Share) -> Iterator[Theorem]:
     found = False
-    for theorem in shares(search, query):
+    causal = effects(search, query) if isinstance(query, j.Sequent) else ()
+    for theorem in chain(shares(search, query), causal):
         found = True
         yield theorem
     if not found:
@@ -49,6 +51,12 @@ def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[The
             for first in counts(context):
                 for second in counts(other):
                     yield verdict, (first, second)
+        case j.Excess(context, other, event):
+            for higher in _needed(search, j.Sequent(context, event, None)):
+                for lower in islice(_needed(search, j.Sequent(other, event, None)), 1):
+                    yield "excess", (higher, lower)
+                if higher.estimated:  # So is every other number that the sample gives.
+                    return
         case j.Trust(trusted, context):
             for count in counts(context):
                 for model in _models(search, claim):

@@ -21,19 +21,22 @@ _TESTING = ("weakening", "strengthening")
 
 
 _Premise = Literal["line", "count", "model", "witness", "fairness", "model's", "twins", "effort", "rule"]
+_Effect = Literal["lemma", "rows", "unfixed", "unproved", "overlooked", "door"]
 _Label = Literal["ends", "chain", "shape", "path", "self", "descent", "room"]
 
 
 class NotFound(Refusal, code="auto"):
     """The search lacks something, though the kernel refused nothing."""
 
-    lack: _Premise | _Label
+    lack: _Premise | _Effect | _Label
     needed: Judgment | None = None
     variable: str = ""
     collider: str = ""
     chains: int = 0
     low: Fraction | None = None
     high: Fraction | None = None
+    path: str = ""
+    """A back door that nothing closes."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,9 +76,15 @@ class Search:
         self.proof, self.theory, self.core = proof, proof.theory, cores.of
         self.shelves: Sequence[Shelf] = ()
         self.leaves = True
+        self.supposing = False
+        """Whether hypotheses or holes are among the shelves."""
         self.misses: list[Miss] = []
         self.lacking: list[Share] = []
         """The premises that the claim needs and for which nothing was found."""
+        self.lacking_parts: list[Sequent] = []
+        """The same for a route that the graph gives to a sequent with `do`."""
+        self.pending: set[tuple[object, ...]] = set()
+        """Queries that are being reduced to others, which must not lead back to them."""
         self.hopeless: set[object] = set()
         """Queries without a derivation from these shelves."""
         self._effort = limits.SEARCH

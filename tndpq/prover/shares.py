@@ -5,17 +5,21 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from tndpq import limits
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Values
 from tndpq.prover import value_sets
 from tndpq.prover.facts import Fact, OutOfEffort, Share, number_of
+from tndpq.prover.independences import moved_by_lemma
 from tndpq.prover.search import Search, fits
+from tndpq.prover.totals import cases_of, summed
 from tndpq.prover.weakening import carried, starts, table_starts
 
 QUOTIENTS = 2
 """How many times `quotient` may stand on one branch."""
+_NESTED = 4
+"""How many times `total`, or Weakening by an independence, may stand on one branch."""
 _REORDERED = 4
 """A product of more variables is multiplied out in the first order that works, and in no other."""
 
@@ -33,10 +37,15 @@ def shares(search: Search, query: Share, quotients: int = QUOTIENTS) -> Iterator
     A sample's estimates differ from context to context, and hypotheses may differ from anything.
     """
     search.spend(1 + len(query.context))
-    if (query, quotients) in search.hopeless:
+    if (key := (query, quotients, len(search.pending))) in search.hopeless:
         return
     numbers = set()
-    found = chain(_direct(search, query), _by_values(search, query), _composed(search, query, quotients))
+    found = chain(
+        _direct(search, query),
+        _by_values(search, query),
+        _composed(search, query, quotients),
+        _by_other_contexts(search, query, quotients),
+    )
     for theorem in found:
         if (number := number_of(theorem.judgment)) not in numbers:
             numbers.add(number)
@@ -44,25 +53,26 @@ def shares(search: Search, query: Share, quotients: int = QUOTIENTS) -> Iterator
             if _settled(search, query):
                 return
     if not numbers:
-        search.hopeless.add((query, quotients))
+        search.hopeless.add(key)
 
 
 def _settled(search: Search, query: Share) -> bool:
     """Whether the table refutes every number but one."""
     data = search.data
-    if data is None or not (data.exact or isinstance(query, Frequency)):
+    if data is None or query.imposed or not (data.exact or isinstance(query, Frequency)):
         return False
     return data.answers(query.context, query.event) and data.tally(query.context, query.event) is not None
 
 
 def _direct(search: Search, query: Share) -> Iterator[Theorem]:
     """The same event, as it stands or carried from another context."""
-    if search.leaves and search.data:
+    leaves = search.leaves and not query.imposed
+    if leaves and search.data:
         leaf = Fact(asking(query, query.context, query.event))
         yield from filter(None, [search.proved(leaf)])
     cited, *others = (starts(shelf, query) for shelf in search.shelves)
     # The table's broadest estimate comes before earlier steps, which may hold narrow ones.
-    table = table_starts(search, query) if search.leaves and isinstance(query, Sequent) else iter(())
+    table = table_starts(search, query) if leaves and isinstance(query, Sequent) else iter(())
     groups = [*cited, islice(table, 1), *chain.from_iterable(others), table]
     wanted = query.probability if isinstance(query, Sequent) else None
     numbers, strays = set(), 0
@@ -115,7 +125,7 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     context, event = query.context, query.event
     if isinstance(query, Frequency):
         yield from _pooled(search, query, quotients)
-    if not _has_facts(search, query) and not (search.leaves and search.data):
+    if not _has_facts(search, query) and not (search.leaves and search.data and not query.imposed):
         return
     if len(event) > limits.NESTING:
         raise OutOfEffort
@@ -138,6 +148,35 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     if isinstance(query, Sequent) and (core := search.core(context, event.variables)) != context:
         for theorem in _divided(search, asking(query, core, event), quotients - 1):
             yield from filter(None, [carried(search, theorem, context)])
+
+
+def _by_other_contexts(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
+    """By an independence, or by `total` over a variable in whose light the event is known."""
+    key = query.context, query.event
+    if not isinstance(query, Sequent) or key in search.pending or len(search.pending) >= _NESTED:
+        return
+
+    def solve(context: Context, event: Context) -> Theorem | None:
+        search.pending.add(key)
+        try:
+            return next(shares(search, Sequent(context, event, None), min(quotients, 1)), None)
+        finally:
+            search.pending.discard(key)
+
+    yield from moved_by_lemma(search, query, solve)
+    # A sum of the table's own shares says nothing that it does not.
+    by_rows = search.data and search.leaves
+    if by_rows and not (
+        search.supposing and (query.imposed or any(map(search.theory.source.lacks, query.variables)))
+    ):
+        return
+    known = set[str]().union(
+        *(each.mentioned.get((Sequent, query.event.variables), ()) for each in search.shelves)
+    )
+    for name in sorted(known.difference(query.variables)):
+        weighed = _has_facts(search, Sequent(EVERYONE, Context.one(name, Values.of()), None))
+        if weighed or (by_rows and search.theory.source.tells(name)):
+            yield from filter(None, [summed(search, query, cases_of(search, (name,)), solve)])
 
 
 def _first_factors(search: Search, query: Share) -> list[Context]:
@@ -187,7 +226,7 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
         if kind is type(query) and not mentioned.isdisjoint(dict(event))
         for name in right
     }
-    conditions = context.only(turned)
+    conditions = context.observed.only(turned)
     for rest in dict.fromkeys((*rests, *(Context.one(*pair) for pair in conditions), conditions)):
         search.spend()
         if rest and set(rest) <= set(context):

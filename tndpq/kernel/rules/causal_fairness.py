@@ -17,6 +17,7 @@ from tndpq.kernel.rules.interventions import (
     require_nodes,
     require_settable,
 )
+from tndpq.kernel.sources.data import FAR
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import chains_from, directed_path
 from tndpq.kernel.theory import Theory
@@ -32,7 +33,7 @@ def require_meaningful(step: Step, theory: Theory, verdict: CausalRuling) -> Non
     require_settable(theory, protected, (about, *known))
     if isinstance(verdict, Intervened):
         # A selection that reads only the groups and the strata drops whole cells, and biases none.
-        cells = {*protected, *(name for name in known if theory.blocks(name, theory.scope(verdict)))}
+        cells = {*protected, *theory.known(theory.scope(verdict))[0]}
         selections = [name for name, reads in theory.selected.items() if not _fixed_by(theory, reads, cells)]
         path = directed_path(theory.bound_graph, protected, (*known, *selections))
         require(not path, no.Descends(path[-1] if path else "", path))
@@ -41,6 +42,11 @@ def require_meaningful(step: Step, theory: Theory, verdict: CausalRuling) -> Non
 def _fixed_by(theory: Theory, variables: tuple[str, ...], known: set[str]) -> bool:
     links = {name: reads for name, reads in theory.defined.items() if name not in known}
     return all(name in known or name in links for name in chains_from(links, variables))
+
+
+def require_closed_doors(theory: Theory, scope: Scope) -> None:
+    if found := obstacle(theory, "exchange", scope.groups, scope.about, (), *theory.known(scope)):
+        raise found
 
 
 def _origin(theorem: Theorem) -> Theorem:
@@ -62,12 +68,8 @@ def exchange(step: Step, theory: Theory) -> Intervened:
     )
     scope, source = theory.scope(verdict), theory.source
     require_meaningful(step, theory, verdict)
-    known = (*scope.given, *scope.among.variables)
-    compound = tuple(name for name in known if not theory.blocks(name, scope))
-    atomic = tuple(name for name in known if name not in compound)
-    if found := obstacle(theory, "exchange", scope.groups, scope.about, (), atomic, compound):
-        raise found
-    independent = theory.separated(scope.groups, scope.about, atomic, compound)
+    require_closed_doors(theory, scope)
+    independent = theory.separated(scope.groups, scope.about, *theory.known(scope))
     if verdict.fair and source.tabular:
         source.require_groups(scope)
     if verdict.fair and not independent:
@@ -75,7 +77,11 @@ def exchange(step: Step, theory: Theory) -> Intervened:
     if not verdict.fair:
         require(not independent, no.AgainstGraph(premise))
         source.require_even_blanks(scope, theory.alpha)
-        _require_known_gap(theory, scope, verdict.tolerance, _origin(step.premises[0]))
+        _require_known_gap(theory, scope, verdict.tolerance, origin := _origin(step.premises[0]))
+        for cell in origin.premises if origin.rule == "witness" and not source.tabular else ():
+            # A model answers for inputs that nobody has.
+            if not source.occurs(context := cell.judgment.contexts["context"]):
+                step.rest_on("possible", context)
     step.evidence = step.premises[0].evidence
     return verdict
 
@@ -111,8 +117,8 @@ def action(step: Step, theory: Theory) -> CausalRuling:
     """counterfactually fair A, or fair do A given W, if no directed path leads from A to the target.
 
     The classifier refutes it if the target depends on a member of A given that member's parents, where the
-    graph forbids that. It must also meet the conditions of `separation` on blanks and spellings, and a
-    table must hold two known groups.
+    graph forbids that, or far beyond chance given the target's own parents too. It must also meet the
+    conditions of `separation` on blanks and spellings, and a table must hold two known groups.
     """
     step.takes(0)
     claim = step.claim_of(Intervened) if isinstance(step.claim, Intervened) else step.claim_of(Counterfactual)
@@ -137,6 +143,13 @@ def _hold_to_classifier(step: Step, theory: Theory, claim: CausalRuling) -> None
             apart = step if scope in members else replace(step, rests_on=[])
             require_assumable(apart, theory, scope)
             found[scope] = apart.evidence
+    # Effects in opposite directions cancel out, and show only beside the target's own causes.
+    causes = given_parents(theory, own.about, claim.protected).given
+    beside = Scope(
+        claim.protected, own.about, tuple(sorted({*causes, *members[0].given} - {*claim.protected}))
+    )
+    if promised(theory, beside):
+        theory.source.refute_independence(beside, True, theory.alpha / FAR)
     if not found.keys() >= set(members):
         theory.source.require_even_blanks(own, theory.alpha)
         step.rest_on("untested")

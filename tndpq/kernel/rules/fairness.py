@@ -49,8 +49,7 @@ def separation(step: Step, theory: Theory) -> Fairness:
     """
     step.takes(0)
     claim, scope = _claim(step, theory, fair=True)
-    known = dict.fromkeys((*claim.given, *claim.among.variables))
-    require_separated(step, theory, scope, tuple(name for name in known if not theory.blocks(name, scope)))
+    require_separated(step, theory, scope, theory.known(scope)[1])
     require_assumable(step, theory, scope)
     return claim
 

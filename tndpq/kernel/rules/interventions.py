@@ -51,10 +51,8 @@ def obstacle(
 def promised(theory: Theory, scope: Scope) -> bool:
     """Whether the graph says that this independence holds of what is observed, and it can be tested."""
     source, known = theory.source, (*scope.given, *scope.among.variables)
-    compound = tuple(name for name in known if not theory.blocks(name, scope))
-    atomic = tuple(name for name in known if name not in compound)
     askable = not any(map(source.lacks, scope.about)) and all(map(source.tells, (*scope.groups, *known)))
-    return askable and theory.separated(scope.groups, scope.about, atomic, compound)
+    return askable and theory.separated(scope.groups, scope.about, *theory.known(scope))
 
 
 def given_parents(theory: Theory, variables: Names, about: Names) -> Scope:

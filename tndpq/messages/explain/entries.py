@@ -29,7 +29,8 @@ _FAMILIES = {
 _AUTO = """Not a rule: it asks the prover for steps, which the kernel then checks like any others.
 
 It finds causal labels, chains of `weakening` and `strengthening`, `negation`, and fairness
-judgments. Its search for other compound queries is bounded. Where it fails, it says why.
+judgments; independences; total probability and Bayes's rule; and effects, by a back door or a front door.
+Its search for other compound queries is bounded. Where it fails, it says why.
 `by auto NAME` suggests an earlier step to start from.
 `tndpq prove FILE` prints the file with the steps that it found."""
 

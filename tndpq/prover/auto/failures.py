@@ -10,8 +10,10 @@ from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.messages.evidence import figure
+from tndpq.prover.effects.steps import blame
 from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import asking, shares
@@ -50,6 +52,36 @@ _WORDS = {
         "allow a wider gap, narrow the inputs with `where`, or give `verify --model` a higher `--effort`",
     ),
     "rule": ("no-evidence", "no rule gives this verdict here", "`tndpq explain` lists the rules"),
+    "lemma": (
+        "premise",
+        "no `symmetry`, `subset`, `union` or `contraction` leads from the earlier steps to {needed}",
+        "assume it, or declare a `graph` that gives it",
+    ),
+    "rows": (
+        "not-ground",
+        "the graph fixes this effect, but by way of {needed}, which no row answers",
+        "every value that is set must occur beside every value of what closes the back doors",
+    ),
+    "unfixed": (
+        "condition-2",
+        "the graph does not fix this: models that give one table can give different effects",
+        "no table could settle it; measure the hidden cause, or what all of the effect passes through",
+    ),
+    "unproved": (
+        "condition-2",
+        "I did not find a proof, and cannot tell whether the graph fixes this",
+        "take the steps yourself, or ask without compound values, `missing` or `where`",
+    ),
+    "overlooked": (
+        "not-ground",
+        "I did not find a proof, though the graph fixes this",
+        "take the steps by `exchange`, `action` and `total`",
+    ),
+    "door": (
+        "condition-2",
+        "I did not find a proof: no set of measured variables, with no `missing`, closes every back door",
+        "a sequent with `do` may still give the effect, `by auto`",
+    ),
     "ends": ("mismatch", "the set after `via` must hold both ends", "write `a ->* c via {{a, b, c}}`"),
     "chain": ("wrong-graph", "no chain of `->` edges runs through exactly these nodes", _PATHS),
     "shape": (
@@ -83,6 +115,10 @@ _CERTAIN = ("refuted", "mismatch")
 def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exhausted: bool) -> Diagnostic:
     """The diagnostic has the code `limit` if the search ran out with nothing better to say."""
     stopped = f"the search passed its limit of {limits.SEARCH:,} states"
+    if exhausted and isinstance(claim, j.Sequent) and claim.imposed:
+        verdict = blame(search, claim)  # The graph may show that more effort would not have helped.
+        if isinstance(verdict.refusal, NotFound) and verdict.refusal.lack == "unfixed":
+            return _worded(verdict, line, setting)
     if exhausted and not any(miss.refusal.code in _CERTAIN for miss in search.misses):
         advice = "prove a step on the way first, and cite it: `by auto NAME`"
         return Diagnostic("limit", stopped, advice, (), place_of(line, "claim"))
@@ -122,7 +158,8 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
             "high": "no bound" if refusal.high is None else figure(refusal.high),
         }
     place = place_of(line, "variable" if refusal.variable else "claim", refusal.variable)
-    return Diagnostic(code, message.format_map(shown), advice.format_map(shown), (), place)
+    notes = (f"nothing closes the back door {refusal.path}",) if refusal.path else ()
+    return Diagnostic(code, message.format_map(shown), advice.format_map(shown), notes, place)
 
 
 def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
@@ -131,6 +168,9 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
         clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
         return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
+    if isinstance(claim, j.Independence):
+        found = {miss.rule: miss for miss in search.misses}.values()
+        return sorted(found, key=lambda miss: (miss.refusal.code != "refuted", _lacks_footing(miss.refusal)))
     if not isinstance(claim, j.Query) or (search.misses and isinstance(search.theory.source, ModelSource)):
         return search.misses[:1]
     telling = [miss for miss in search.misses if miss.refusal.code in _ORDER]
@@ -146,8 +186,14 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     return search.misses[:1] or [_lack(search, j.Sequent(claim.context, claim.event, None))]
 
 
+def _lacks_footing(refusal: Refusal) -> bool:
+    return isinstance(refusal, no.NoGraph | no.NoRange)
+
+
 def _lack(search: Search, query: Share) -> Miss:
     """Why a sequent or a count has no derivation."""
+    if isinstance(query, j.Sequent) and query.imposed:
+        return blame(search, query)
     if search.data and search.misses:
         return search.misses[0]
     with suppress(OutOfEffort):

@@ -1,0 +1,68 @@
+"""Back doors: the sets that close them, and the path that stays open when none does."""
+
+from collections.abc import Iterator, Set
+from itertools import chain, combinations, islice
+
+from tndpq.graphs.paths import Trail, reachable
+from tndpq.graphs.separators import smallest_separators
+from tndpq.kernel.context import Names
+from tndpq.kernel.rules.interventions import obstacle
+from tndpq.kernel.surgery import chains_from, switch
+from tndpq.kernel.theory import Theory
+from tndpq.messages.interventions import trail_under_do
+
+_SMALLEST, _OTHERS = 6, 64
+
+
+def measured(theory: Theory, variable: str) -> bool:
+    """Whether the classifier can be asked about each value of a node."""
+    latent = theory.source.tabular and variable in theory.bound_graph.latent
+    return not latent and variable not in theory.selected and theory.source.tells(variable)
+
+
+def controls(theory: Theory, causes: Names, right: Names) -> list[str]:
+    """What may close a door: measured, never `missing`, and no effect of the causes or their columns."""
+    graph = theory.bound_graph
+    effects = reachable(graph.children, chains_from(theory.defined, causes))
+    unmoved = (node for node in graph.nodes if node not in effects and node not in right)
+    return [node for node in unmoved if measured(theory, node) and not theory.source.hides(node)]
+
+
+def closes(theory: Theory, causes: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
+    return obstacle(theory, "exchange", causes, right, (), atomic, compound) is None
+
+
+def smallest_sets(
+    theory: Theory,
+    causes: Names,
+    right: Names,
+    atomic: Set[str] = frozenset(),
+    compound: Set[str] = frozenset(),
+) -> tuple[Names, ...]:
+    """The smallest sets that close every back door, beside what is known. The graph alone picks them."""
+    graph, allowed = theory.world(frozenset(), causes), set(controls(theory, causes, right)) - compound
+    ends, known = (set(map(switch, causes)), set(right)), ({*atomic, *causes}, {*compound, *theory.selected})
+    found = smallest_separators(graph, *ends, *known, allowed=allowed, limit=_SMALLEST)
+    return tuple(tuple(sorted(names)) for names in found.sets)
+
+
+def closing_sets(
+    theory: Theory, causes: Names, right: Names, atomic: Names, compound: Names
+) -> Iterator[Names]:
+    """The smallest first. A larger one may serve where rows or lines are lacking for those."""
+    yield from (smallest := smallest_sets(theory, causes, right, set(atomic), set(compound)))
+    pool = sorted({*controls(theory, causes, right)}.difference(atomic, compound)) if smallest else []
+    subsets = chain.from_iterable(combinations(pool, size + 1) for size in range(len(pool)))
+    for names in islice(subsets, _OTHERS):
+        if names not in smallest and closes(theory, causes, right, atomic + names, compound):
+            yield names
+
+
+def open_door(
+    theory: Theory, causes: Names, right: Names, atomic: Names = (), compound: Names = ()
+) -> Trail | None:
+    """A back door that stays open when every ancestor that could close one is given."""
+    ancestors = reachable(theory.bound_graph.parents, (*causes, *right, *atomic, *compound, *theory.selected))
+    given = [name for name in controls(theory, causes, right) if name in ancestors and name not in compound]
+    found = obstacle(theory, "exchange", causes, right, (), (*atomic, *given), compound)
+    return trail_under_do(found) if found else None

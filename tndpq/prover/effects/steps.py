@@ -1,0 +1,161 @@
+"""The steps to a sequent with `do`, or from one; and why there are none."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.interventions import require_nodes
+from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.values import Imposed, Values
+from tndpq.prover.effects.doors import open_door
+from tndpq.prover.effects.identification import is_fixed
+from tndpq.prover.effects.routes import Route, Routes, Shape
+from tndpq.prover.search import Miss, NotFound, Search
+from tndpq.prover.shares import shares
+from tndpq.prover.totals import cases_of, summed
+from tndpq.syntax import printer
+
+DEPTH = 4
+"""How many rules other than single moves may stand on one branch. A front door takes three."""
+_ESTIMATES = 8
+"""In a sample each route gives its own estimate. So many are tried against the one that is claimed."""
+
+
+def _as(kind: type[Values], context: Context, name: str) -> Context:
+    """The context with this variable observed, or set."""
+    held = dict(context)[name]
+    return context.without([name]).join(Context.one(name, kind(held.members, held.negated, held.named)))
+
+
+def _unanswerable(search: Search, query: Sequent) -> Refusal | None:
+    try:
+        require_nodes(Step("", query, ()), search.theory, query.variables)
+    except Refusal as refusal:
+        return refusal
+    return None
+
+
+def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
+    """Theorems about the query that need `exchange` or `action`, the plainest first."""
+    if _unanswerable(search, query):
+        return
+    solver = _Solver(search)
+    yield from solver.carried(query)
+    for depth in range(DEPTH + 1) if query.imposed else ():
+        found = list(islice(solver.along_routes(query, depth), 1))
+        yield from found
+        if found and search.theory.source.sampled:
+            yield from islice(solver.along_routes(query, depth), 1, _ESTIMATES)
+        if found:
+            return
+
+
+class _Solver:
+    def __init__(self, search: Search) -> None:
+        self._search, self._routes = search, Routes(search)
+        self._solved: dict[tuple[Context, Context, int], Theorem | None] = {}
+
+    def _solve(self, context: Context, event: Context, depth: int) -> Theorem | None:
+        if (key := (context, event, depth)) not in self._solved:
+            query = Sequent(context, event, None)
+            found = next(shares(self._search, query), None) or next(self.carried(query), None)
+            if not found and context.imposed:
+                found = next(self.along_routes(query, depth), None)
+            elif not found:
+                self._search.lacking_parts.append(query)
+            self._solved[key] = found
+        return self._solved[key]
+
+    def along_routes(self, query: Sequent, depth: int) -> Iterator[Theorem]:
+        for route in self._routes.of(Shape.of(query), depth):
+            yield from filter(None, [self._follow(query.context, query.event, route)])
+
+    def _follow(self, context: Context, event: Context, route: Route) -> Theorem | None:
+        (kind, names, depth), search = route, self._search
+
+        def solve(context: Context, event: Context = event) -> Theorem | None:
+            return self._solve(context, event, depth)
+
+        def conclude(rule: str, *premises: Theorem | None, left: Context = context) -> Theorem | None:
+            proved = list(filter(None, premises))
+            claim = Sequent(left, event, None)
+            return search.attempt(claim, rule, *proved) if len(proved) == len(premises) else None
+
+        if kind in ("action", "weakening"):
+            return conclude(kind, solve(context.without(names)))
+        if kind == "exchange":
+            return conclude(kind, solve(_as(Values, context, names[0])))
+        if kind == "total":
+            return summed(search, Sequent(context, event, None), cases_of(search, names), solve)
+        if kind == "quotient":
+            outer, known = context.without(names), context.only(names)
+            return conclude(kind, solve(outer, event.join(known)), solve(outer, known))
+        if kind == "product":
+            first = event.only(names)
+            return conclude(kind, solve(context, first), solve(context.join(first), event.less(first)))
+        if kind == "detour":
+            settings = (_as(Imposed, case, names[0]) for case in cases_of(search, names) if case.atomic)
+            return next(
+                filter(None, (conclude("action", solve(context.join(each))) for each in settings)), None
+            )
+        contexts = [context]
+        for name in names[1:]:
+            contexts.append(_as(Imposed, contexts[-1], name))
+        reached = conclude("action", solve(contexts[-1].without(names[:1])), left=contexts.pop())
+        while contexts:
+            reached = conclude("exchange", reached, left=contexts.pop())
+        return reached
+
+    def carried(self, query: Sequent) -> Iterator[Theorem]:
+        """From earlier steps about the same event, where they or the query have `do`."""
+        for fact in self._search.facts_about(Sequent, query.event.variables):
+            self._search.spend()
+            worlds = fact.share.imposed and fact.share.context != query.context
+            if worlds and fact.share.event == query.event and (start := self._search.proved(fact)):
+                yield from filter(None, [self._carry(start, fact.share.context, query, set())])
+
+    def _carry(self, start: Theorem, context: Context, goal: Sequent, seen: set[Context]) -> Theorem | None:
+        if context == goal.context:
+            return start
+        for rule, moved in _moves(context, goal.context):
+            if moved not in seen:
+                outcome = self._search.outcome(Sequent(moved, goal.event, None), rule, start)
+                if isinstance(outcome, Theorem):
+                    seen.add(moved)
+                    if found := self._carry(outcome, moved, goal, seen):
+                        return found
+        return None
+
+
+def _moves(context: Context, goal: Context) -> Iterator[tuple[str, Context]]:
+    held, wanted = dict(context), dict(goal)
+    for name, values in context.less(goal):
+        if name in wanted and values.blocks and wanted[name].single == values.single:
+            yield "exchange", context.without([name]).join(goal.only([name]))
+        else:
+            yield "action" if isinstance(values, Imposed) else "strengthening", context.without([name])
+    for name, values in goal.without(held):
+        yield "action" if isinstance(values, Imposed) else "weakening", context.join(goal.only([name]))
+
+
+def blame(search: Search, query: Sequent) -> Miss:
+    """Why a sequent with `do` was not derived: the graph, the classifier, or the search."""
+    if refusal := _unanswerable(search, query):
+        return Miss(refusal, query, "auto")
+    for miss in search.misses:
+        if isinstance(miss.refusal, no.Unsettable):
+            return miss
+    if search.lacking_parts:
+        lack = NotFound("rows" if search.data else "line", search.lacking_parts[0])
+        return Miss(lack, query, "auto")
+    theory = search.theory
+    right, imposed, atomic, compound = (tuple(sorted(names)) for names in Shape.of(query))
+    door = open_door(theory, imposed, right, atomic, compound)
+    path = door.text(printer.name) if door else ""
+    fixed = None if compound else is_fixed(theory, imposed, right, atomic)
+    if fixed is None:
+        return Miss(NotFound("unproved", path=path), query, "auto")
+    return Miss(NotFound("overlooked" if fixed else "unfixed", path=path), query, "auto")
