@@ -26,6 +26,8 @@ class KeyRates:
     ends: tuple[GlancedGroup, GlancedGroup] | None
     """The higher and the lower."""
     ratio: float | None
+    largest_of: int = 0
+    """The number of strata, if this one is shown only for being the largest."""
 
 
 def key_rates(

@@ -113,9 +113,8 @@ def _key_rates(audit: Audit) -> KeyRates:
     ]
     stratum = {name: str(values.single) for name, values in among} | labelled(strata.scope.given, key)
     labels = [group_label(names, group) for group in cited]
-    return replace(
-        key_rates(f"How often {target} is {value}", stratum, groups, labels), all_groups=len(every)
-    )
+    rates = key_rates(f"How often {target} is {value}", stratum, groups, labels)
+    return replace(rates, all_groups=len(every), largest_of=0 if named else len(strata))
 
 
 def _group_rates(audit: Audit) -> GroupRates:

@@ -105,6 +105,11 @@ def test_not_even_a_graph_makes_a_slice_without_a_group_fair(tmp_path):
         assert_fair(result, allow_undecided=True, allow_assumed=False)
 
 
+def test_a_tiny_group_does_not_set_the_ratio_of_a_sample():
+    data = frame(("x", "a", 500, 1000), ("x", "b", 300, 1000), ("x", "c", 0, 2))
+    assert [sliced("verify", data, exact=exact).slices[0]["ratio"] for exact in (False, True)] == [0.6, 0]
+
+
 def test_gaps_that_cancel_over_all_rows_are_not_fair():
     data = frame(("x", "a", 8, 10), ("x", "b", 2, 10), ("y", "a", 2, 10), ("y", "b", 8, 10))
     result = sliced("verify", data, exact=True)
@@ -138,7 +143,7 @@ def test_each_slice_has_the_rates_and_ratios_of_a_run_on_its_rows_alone():
             alone["impact"],
         )
         lowest = [min(each["impact"]["ratio"] for each in part["categories"]) for part in alone["impact"]]
-        assert [each["ratio"] for each in found["rates"]] == lowest
+        assert [min(g["ratio"] for g in each["groups"]) for each in found["rates"]] == lowest
 
 
 @pytest.mark.parametrize(

@@ -22,15 +22,15 @@ class SliceRate:
 
 @dataclass(frozen=True)
 class SliceRates:
-    """Each group's rate `of` an event, over all its rows in a slice. `ratio` is the lowest of theirs."""
+    """Each group's rate `of` an event, over all its rows in a slice. `ratio` is that of the `ends`."""
 
     protected: tuple[str, ...]
     of: str
     groups: list[SliceRate]
     ratio: float | None
     ratio_interval: tuple[float, float] | None = field(metadata=HIDDEN)
-    ends: tuple[SliceRate, SliceRate] | None = field(metadata=HIDDEN)
-    """The known groups with the highest rate and the lowest."""
+    ends: tuple[SliceRate, SliceRate] | None
+    """The two known groups that lie most clearly apart, so that a tiny one does not lead by noise."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from tndpq.audit.slices.results import SliceRate, SliceRates, SliceVerdict
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scope
+from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.decision import Decision, Q
 from tndpq.stats.rates import ratio_interval
@@ -114,12 +115,15 @@ class Slicing:
             )
         if not known[1:]:
             return SliceRates(protected, of, [*found.values()], None, None, None)
-        higher, *_, lower = sorted((found[group] for group in known), key=lambda each: -each.rate)
-        interval = None
-        if top and not strata.exact:
+        _, *pair = widest_pair({group: (found[group].low, found[group].high) for group in known}, surely=True)
+        if found[pair[0]].rate == found[pair[1]].rate:  # Two equal rates must not hide a third that differs.
+            pair = known
+        higher, *_, lower = sorted((found[group] for group in pair), key=lambda each: -each.rate)
+        ratio, interval = lower.rate / higher.rate if higher.rate else None, None
+        if higher.rate and not strata.exact:
             least, most = ratio_interval(*((each.rate, each.low, each.high) for each in (lower, higher)))
             interval = least, inf if most is None else most
-        return SliceRates(protected, of, [*found.values()], lower.ratio, interval, (higher, lower))
+        return SliceRates(protected, of, [*found.values()], ratio, interval, (higher, lower))
 
     def verdict(
         self, value: Value, verdict: str, summary: str, rates: list[SliceRates], speaking: tuple[str, ...]
@@ -182,4 +186,5 @@ def slices_sentence(by: str, slices: Sequence[SliceVerdict], whole: str) -> str:
         said = f"It {says(worst)} {where_words(by, alike)}: {len(alike):,} of {counted(len(slices), 'slice')}"
         if worst != "undecided" and (unsettled := sum(each.verdict == "undecided" for each in slices)):
             said += f", with {unsettled:,} more undecided"
-    return f"{said}. Over all rows together it {says(whole)}{' too' * (whole == worst)}."
+    together = f"Over all rows together it {says(whole)}{' too' * (whole == worst)}."
+    return f"{together} {said}." if _BADNESS[whole] < _BADNESS[worst] else f"{said}. {together}"

@@ -19,6 +19,8 @@ def glance(rates: KeyRates, alpha: float, given: Sequence[str] = ()) -> Glance |
     said = []
     if not rates.stratum.keys() >= set(given):
         said.append(f"These are whole groups, while the verdict compares people alike in {listing(given)}.")
+    if rates.largest_of > 1:
+        said.append(f"This is the largest of {rates.largest_of:,} sets of people who are alike.")
     if any(group.rate.interval for group in rates.groups):
         said.append(f"A line is a {interval_words(alpha)}.")
     if len(rates.groups) < rates.all_groups:

@@ -39,6 +39,8 @@ def _figure(by: str, slices: Sequence[SliceVerdict], at: int, alpha: float) -> F
     rates = [each.rates[at] for each in slices]
     title = f"How often {rates[0].of}, by {crossed(rates[0].protected)}, for each {by}"
     said, note = ["The dashed line marks a ratio of 0.8. The table has the worst slice first."], ""
+    if any(len(each.groups) > 2 for each in rates):
+        said.append("In each slice, the ratio is of the two known groups that lie most clearly apart.")
     if any(each.ratio_interval for each in rates):
         said.append(f"A line through a ratio is its {interval_words(alpha)}.")
     sequence = sorted((each for each in slices if each.place), key=lambda each: each.place or 0)
@@ -54,9 +56,9 @@ def _figure(by: str, slices: Sequence[SliceVerdict], at: int, alpha: float) -> F
         note = f"The {MOST_LINES} largest of {len(sizes):,} groups are drawn." * (len(sizes) > MOST_LINES)
     else:
         rows = [(each.label, [_ratio(each.rates[at])]) for each in slices[:CHARTED]]
-        picture = ratio_chart(["Ratio of the lowest rate to the highest"], rows, title)
+        picture = ratio_chart(["Ratio of the lower rate to the higher"], rows, title)
         note = f"The chart shows the {CHARTED} worst of {len(slices):,} slices." * (len(slices) > CHARTED)
-    columns = [by, "Verdict", "Rows", "Highest rate", "Lowest rate", "Ratio"]
+    columns = [by, "Verdict", "Rows", "Higher rate", "Lower rate", "Ratio"]
     cells = [[s.label, s.verdict.capitalize(), amount(s.rows), *_cells(s.rates[at])] for s in slices]
     return Figure(title, " ".join(said), PageTable(columns, cells, labels=2), picture, note)
 

@@ -16,7 +16,7 @@ def slice_blocks(by: str, slices: Sequence[SliceVerdict], given: Sequence[str]) 
     several = len(slices[0].rates) > 1
     ignoring = f", ignoring {listing(given)}" if given else ""
     yield f"By {by}, the worst first. The rates are of how often {slices[0].speaking.of}{ignoring}."
-    rows = [["", by, *["by"] * several, "highest", "lowest", "ratio", "rows"]]
+    rows = [["", by, *["by"] * several, "higher", "lower", "ratio", "rows"]]
     for each in slices[:MOST_ROWS]:
         subset = [crossed(each.speaking.protected)] * several
         rows.append([each.verdict.upper(), each.label, *subset, *_rates(each), rough_amount(each.rows)])

@@ -1,4 +1,4 @@
-"""Slices in sequence: each group's rate above, and the lowest ratio below, with 0.8 marked."""
+"""Slices in sequence: each group's rate above, and a ratio below, with 0.8 marked."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil, nan
@@ -40,7 +40,7 @@ def trend_chart(
     with canvas(lower + _PANEL + _BELOW) as sheet:
         rates, quotients = (sheet.axes(_LEFT, at, across, _PANEL) for at in (top, lower))
         sheet.write(4, 8, ["Rate"], weight="bold")
-        sheet.write(4, lower - 16, ["Ratio of the lowest rate to the highest"], weight="bold")
+        sheet.write(4, lower - 16, ["Ratio of the lower rate to the higher"], weight="bold")
         for index, (name, values) in enumerate(lines.items()):
             colour, marker, dashes = _STYLES[index]
             style: dict[str, Any] = {"color": colour, "marker": marker, "linestyle": dashes, "mfc": "none"}

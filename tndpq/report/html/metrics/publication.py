@@ -64,7 +64,7 @@ def _table(by: str, audit: Impact, rate: str, hits: str) -> Figure:
     def row(each: Category) -> list[str]:
         counts = [amount(each.rate.n), rough_amount(each.rate.k), percent(each.rate.value)]
         without = ["excluded" if each.small else _ratio(each.impact_without_small)] * small
-        shortfall = "–" if each.shortfall is None else rough_amount(round(each.shortfall, 1))
+        shortfall = "–" if each.shortfall is None else fixed(each.shortfall, 1)
         return [each.who.label, *counts, _ratio(each.impact), *without, shortfall]
 
     kept = largest(audit.categories, TABULATED, lambda each: each.share)
