@@ -30,7 +30,7 @@ class AdjustedKind(Kind):
         earlier: Sequence[SubsetFinding],
     ) -> SubsetFinding:
         asked, unfair = cast(Adjusted, asked), decision.verdict == "unfair"
-        if len(asked.protected) == 1:  # The groups of an intersection may just be too small.
+        if len(asked.protected) == 1 and not asked.among:  # An intersection or a slice may just be too small.
             adjusting.require_good_controls(auditor, decision)
         after = adjusting.after_controls(auditor, asked, decision)
         found = replace(

@@ -17,8 +17,8 @@ def glance(rates: KeyRates, alpha: float, given: Sequence[str] = ()) -> Glance |
     where = listing([f"{name} is {value}" for name, value in rates.stratum.items()])
     title = f"{rates.what}, where {where}" if where else rates.what
     said = []
-    if not rates.stratum.keys() >= set(given):
-        said.append(f"These are whole groups, while the verdict compares people alike in {listing(given)}.")
+    if ignored := [name for name in given if name not in rates.stratum]:
+        said.append(f"These rates ignore {listing(ignored)}, which the verdict allows for.")
     if rates.largest_of > 1:
         said.append(f"This is the largest of {rates.largest_of:,} sets of people who are alike.")
     if any(group.rate.interval for group in rates.groups):

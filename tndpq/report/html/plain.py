@@ -13,12 +13,17 @@ _FLAG = re.compile(rf"(?<![\w-])({_NAME})(?: ({_QUOTED}|\d+(?:\.\d+)?(?!\w)))?")
 _CODE = re.compile(r"`([^`]*)`")
 _PHRASES = {
     r"--json (has|lists)": r"the audit's JSON output \1",
-    r"Add --given to compare": "A further audit can compare",
+    r"Add --given(?: or --adjust)? to compare": "A further audit can compare",
     r"Add --certificate for": "Ask for a certificate to get",
     r"check --where": "check the filters",
     r"' --target (\w+)": r"', with “\1” as the target",
     r"with --distinct (\S+), or": r"in \1, or",
     r"--distinct (.+?) keeps them apart": r"a further audit can keep them apart in \1",
+    r"(?:see|give) --unit\b(?: .+?, or the line “unit .+?”)?": "say which column identifies a person",
+    r"give --adjust (.+?) in place of --given": r"adjust for \1 instead of holding them equal",
+    r"--given with --tolerance": "a comparison of like people within a tolerance",
+    r"--given would hold": "a further audit could hold",
+    r"what --given names": "the variables held equal",
     r"with --model": "by auditing the model",
     r"under --protected": "among the protected variables",
 }
@@ -29,6 +34,8 @@ _ALONE = {
     "--let": "a definition",
     "--tolerance": "a tolerance",
     "--alpha": "α",
+    "--adjust": "an adjustment",
+    "--model": "the model itself",
     "--graph": "a causal graph",
     "--inputs": "a list of inputs",
     "--probability": "a column of probabilities",

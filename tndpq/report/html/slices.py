@@ -21,7 +21,7 @@ _BAD = ("unfair", "fails")
 def section(by: str, slices: Sequence[SliceVerdict], given: Sequence[str], alpha: float) -> Section:
     said = ["Each slice's verdict allows for the number of slices, since among many some stand out by luck."]
     if given:
-        said.append(f"The verdicts compare people alike in {listing(given)}. The rates are of whole groups.")
+        said.append(f"The rates ignore {listing(given)}, which the verdicts allow for.")
     telling = [each for each in slices if each.verdict in _BAD or each.lacks][:_CARDS]
     cards = [Card(each.verdict, f"{by}: {each.label}", each.summary) for each in telling]
     subsets = [each.protected for each in slices[0].rates]

@@ -41,7 +41,10 @@ def verify_lines(result: Verification) -> Iterator[str]:
         yield from ["", f"For example, {crossed(first.protected)} (--json has every finding in full):"]
         yield from _details(first, target, told)
     if result.by and result.slices:
-        yield from ["", *lines(slice_blocks(result.by, result.slices, result.given))]
+        yield from [
+            "",
+            *lines(slice_blocks(result.by, result.slices, (*result.given, *(result.adjust or ())))),
+        ]
     if inputs := list(input_sentences(result)):
         yield ""
         for sentence in inputs:
@@ -72,5 +75,7 @@ def verify_snippet(result: Verification) -> str:
     lead = _tag("p", f"Target {result.target}: {result.basis.rows_in_words}.", comparison_sentence(result))
     after = _tag("p", *input_sentences(result), basis_sentence(result), *result.notes)
     if result.by and result.slices:
-        after = snippet(slice_blocks(result.by, result.slices, result.given)) + after
+        after = (
+            snippet(slice_blocks(result.by, result.slices, (*result.given, *(result.adjust or ())))) + after
+        )
     return notebook.snippet([_tag("h4", verdict_sentence(result)), lead, notebook.table(rows), after])

@@ -38,6 +38,7 @@ def content(result: Metrics) -> Page:
         behind = rates_in_slice(result.by, worst, result.given)
     else:
         behind = rates_behind(result, _leading(result, whole))
+    alike = (*result.given, *(result.adjust or ()))
     return Page(
         title=f"Fairness report: {result.target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
@@ -51,7 +52,7 @@ def content(result: Metrics) -> Page:
         command=result.basis.recheck,
         recheck=basis.recheck(result.basis),
         sections=list(_sections(result)),
-        glance=opening.glance(behind, result.basis.alpha, result.given),
+        glance=opening.glance(behind, result.basis.alpha, alike),
         steps=[*slices.first_step(str(result.by), result.slices or ()), *_steps(result, verdict)],
     )
 
@@ -200,7 +201,9 @@ def _roles(result: Metrics) -> Iterator[str]:
 def _sections(result: Metrics) -> Iterator[Section]:
     several = len(result.protected) > 1
     if result.by and result.slices:
-        yield slices.section(result.by, result.slices, result.given, result.basis.alpha)
+        yield slices.section(
+            result.by, result.slices, (*result.given, *(result.adjust or ())), result.basis.alpha
+        )
     for part in [*result.singles, result.parts[result.protected]] if several else result.singles:
         pairs = list(combinations(part.protected, 2))[:_HEAT_MAPS]
         figures = [each for pair in pairs for each in rates.heat_maps(result, pair)]

@@ -31,7 +31,7 @@ def sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
 def glance(result: Verification, pictures: Pictures) -> Glance | None:
     found = leading(result.findings)
     if pictures.key_rates:
-        return opening.glance(pictures.key_rates, result.basis.alpha, found.given)
+        return opening.glance(pictures.key_rates, result.basis.alpha, (*found.given, *(result.adjust or ())))
     if not (twins := found.individuals):
         return None
     tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]

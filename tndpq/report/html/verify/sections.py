@@ -38,7 +38,12 @@ def content(result: Verification, pictures: Pictures) -> Page:
     if inputs := [sentence.strip() for sentence in input_sentences(result)]:
         sections.insert(0, Section("What the classifier reads", inputs))
     if result.by and result.slices:
-        sections.insert(0, slices.section(result.by, result.slices, result.given, result.basis.alpha))
+        sections.insert(
+            0,
+            slices.section(
+                result.by, result.slices, (*result.given, *(result.adjust or ())), result.basis.alpha
+            ),
+        )
     if many:
         sections.append(_listed(ordered, result))
     from_answers = _FROM_ANSWERS if model and result.basis.certificate else ""

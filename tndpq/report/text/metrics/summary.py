@@ -39,7 +39,12 @@ def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
     score = result.score
     yield finding_blocks(result)
     if result.by and result.slices and result.slices_summary:
-        yield iter([*slice_blocks(result.by, result.slices, result.given), result.slices_summary])
+        yield iter(
+            [
+                *slice_blocks(result.by, result.slices, (*result.given, *(result.adjust or ()))),
+                result.slices_summary,
+            ]
+        )
     if result.positive:
         yield _rates(result)
     yield _conflicts(result.singles[0])  # Of the first variable alone, so that the output stays short.
@@ -65,7 +70,8 @@ def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
         yield parts.risk_blocks(result.risk)
     yield _basis(result)
     if result.required:
-        yield iter([VerdictLine(f"{result.required.verdict.upper():{MARGIN}}{result.required.summary}")])
+        said = " ".join([result.required.summary, *(result.cautions or ())])
+        yield iter([VerdictLine(f"{result.required.verdict.upper():{MARGIN}}{said}")])
 
 
 def _rates(result: Metrics) -> Iterator[Block]:
