@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 
-.PHONY: demo test lint test-spark bench simulate fuzz
+.PHONY: demo test lint test-spark bench bench-models simulate fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -21,6 +21,10 @@ test-spark: .venv-spark/ready
 
 bench: .venv-bench/ready .venv-peers/ready
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
+	$(if $(ONLY),,$(MAKE) bench-models)
+
+bench-models: .venv-models/ready
+	.venv-models/bin/python -m benchmarks.everywhere
 
 simulate: .venv/ready
 	.venv/bin/python benchmarks/simulation.py
@@ -35,6 +39,7 @@ fuzz: .venv/ready
 .venv-demo/ready: INSTALL = -e '.[report]'
 .venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
 .venv-bench/ready: INSTALL = -e . pandas pyarrow
+.venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas
 .venv-peers/ready: INSTALL = -r benchmarks/peers.txt
 .venv-peers/ready: benchmarks/peers.txt
 

@@ -15,6 +15,16 @@ def model_text(source: ModelSource) -> str:
     return f"the model {source.name}" + (f" (sha256 {source.sha256[:12]}…)" if source.sha256 else "")
 
 
+def inputs_text(source: ModelSource) -> str:
+    plain = source.plain
+    gives = (
+        f"the probability of {listing([*map(printer.name, plain.classes)])}" if plain.classes else "a value"
+    )
+    return (
+        f"{source.name}: reads {listing([*map(printer.name, plain.named)], 20) or 'nothing'}; gives {gives}"
+    )
+
+
 def domain_text(source: ModelSource) -> str:
     """Which inputs a `fair` is about."""
     declared = [Narrowing(name, "in", source.ranges[name]) for name in source.declared]

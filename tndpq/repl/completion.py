@@ -11,6 +11,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Labelled, Said
 from tndpq.kernel.rules import RULES
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.topics import TOPICS
@@ -82,6 +83,7 @@ class Completions(Completer):
         theory = setting.theory
         names = [
             *(setting.table.variables if setting.table else ()),
+            *(theory.source.plain.named if isinstance(theory.source, ModelSource) else ()),
             *(theory.graph.nodes if theory.graph else ()),
             *sorted(theory.protected),
             *filter(None, [theory.target]),
@@ -94,6 +96,8 @@ class Completions(Completer):
         setting = self._work.session.setting
         if declared := setting.theory.ranges.get(variable):
             return declared
+        if isinstance(source := setting.theory.source, ModelSource):
+            return source.values(variable)
         if setting.table and variable in setting.table.variables:
             return sorted(setting.table.found(variable), key=value_order)
         return [value for name, values in self._assignments() if name == variable for value in values.named]

@@ -7,6 +7,8 @@ from tndpq.checker.declarations import RepeatedLine
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, TndpqError
+from tndpq.kernel.sources.model import ModelSource
+from tndpq.messages.models import inputs_text
 from tndpq.numerals import amount
 from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.work import Stopped, Work
@@ -110,6 +112,8 @@ class Shell:
                 self.show([f"{'changed' if was else 'now holds'}: {first}"])
 
     def _rows(self) -> str | None:
+        if isinstance(source := self.work.session.setting.theory.source, ModelSource):
+            return inputs_text(source)
         table = self.work.session.setting.table
         return f"{table.name}: {table.rows.sentence()}" if table else None
 

@@ -17,7 +17,7 @@ from tndpq.kernel.model.twins import TwinSpace
 from tndpq.kernel.refusal import DIGITS, Inexact, TooManyDigits, bounded, require
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.spelling import folded, is_slip
+from tndpq.kernel.spelling import folded
 from tndpq.kernel.values import MISSING, Exact, Ranges, Value, Values
 
 
@@ -56,9 +56,8 @@ class ModelSource(Source):
         self.declared = tuple(name for name in ranges if name in plain.named)
         """The inputs that a `values` line narrows."""
         for variable in ranges.keys() - plain.named.keys() - {target}:
-            # Under a slip for an input's name, a variable would seem to have no effect.
+            # Under another spelling of an input's name, a variable would seem to have no effect.
             close = [name for name in plain.named if folded(name) == folded(variable)]
-            close += [name for name in plain.named if is_slip(name, variable)]
             require(not close, no.NoInput(variable, tuple(close)))
         if target is not None:
             require(target not in plain.named, no.NotTheOutput())

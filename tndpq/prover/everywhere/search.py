@@ -226,6 +226,10 @@ class _GapSearch:
     def _output_halving(self, box: Box) -> Halving | None:
         """A box is done with once its gap is small or its scores far from the middle: whichever is nearer."""
         aim, gap = min(max(self._aim() or 0, 1e-300), 1 - 1e-9), max(self._gap.roughly(box), 1e-12)
+        shortfall = max(gap - 4 * math.atanh(aim), 1e-12)
+        own = self._gap.halving(box, shortfall)
+        if own and math.tanh(_rough(self._score_low) / 4) <= aim:
+            return own  # No pair has shown that the gap's own bound cannot do.
         chance = min(aim / -math.expm1(-gap), 1 - 1e-9)
         edge = math.log(chance / (1 - chance))
         first, second = self._scores
@@ -234,12 +238,10 @@ class _GapSearch:
             (second.roughly(box) - self._base - edge, second),
         ]
         sides.sort(key=lambda side: side[0])
-        found: list[tuple[float, Halving]] = []
-        for needed, brancher in ((gap - 4 * math.atanh(aim), self._gap), *sides):
-            needed = max(needed, 1e-12)
-            if not (found and brancher is sides[1][1]) and (halving := brancher.halving(box, needed)):
-                found.append((halving.progress(needed), halving))
-        return max(found, default=(0, None))[1]
+        for needed, brancher in sides:
+            if other := brancher.halving(box, needed := max(needed, 1e-12)):
+                return own if own and own.progress(shortfall) >= other.progress(needed) else other
+        return own
 
     def _split(self, branch: _Branch, halving: Halving) -> tuple[_Branch, _Branch]:
         boxes = ({**branch.box, halving.place: half} for half in (halving.first, halving.rest))
