@@ -30,6 +30,7 @@ simulate: .venv/ready
 	.venv/bin/python benchmarks/simulation.py
 	.venv/bin/python -m benchmarks.changes
 	.venv/bin/python -m benchmarks.slices
+	.venv/bin/python -m benchmarks.adjusting
 
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600

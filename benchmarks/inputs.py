@@ -28,6 +28,18 @@ def table(path: Path, rows: int) -> None:
     (counted.write_csv if path.suffix == ".csv" else counted.write_parquet)(str(path))
 
 
+def controls(path: Path, rows: int) -> None:
+    """Fifteen continuous controls that go with the group and the target, and a small bias."""
+    import numpy as np
+    import pandas as pd
+
+    draw = np.random.default_rng(rows)
+    z = draw.normal(size=(15, rows)) + draw.normal(size=rows) / 2
+    g = draw.logistic(size=rows) < z[:5].sum(axis=0) / 3 - 1
+    t = draw.logistic(size=rows) < z[3:].sum(axis=0) / 4 + z[0] * z[1] / 2 + 0.2 * g
+    pd.DataFrame({f"z{n}": column for n, column in enumerate(z)} | {"g": g, "t": t}).to_parquet(path)
+
+
 def proof(path: Path, steps: int) -> None:
     """A chain that adds and removes a variable in turn, each step citing the one before."""
     lines = [

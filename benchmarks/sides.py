@@ -191,5 +191,45 @@ def subsets_brio(path: str) -> Timed:
     return {condition: found[1] for condition, found in result.items()}, seconds
 
 
+CONTROLS = [f"z{n}" for n in range(15)]
+
+
+def adjust_tndpq(path: str) -> Timed:
+    """In CPU seconds, as its peer is, and with the reading of the file."""
+    import tndpq
+
+    start = time.process_time()
+    (finding,) = tndpq.verify(path, target="t", protected="g", adjust=CONTROLS).findings
+    return finding.effect["gap"], time.process_time() - start
+
+
+def adjust_sklearn(path: str) -> Timed:
+    """Only the two fits are timed. The features are those of docs/statistics.md, in single precision."""
+    from itertools import combinations, pairwise
+
+    import numpy as np
+    from sklearn.linear_model import LogisticRegression
+
+    frame = _frame(path)
+    ranks = [((frame[name].rank(pct=True) - 0.5) * 12**0.5).to_numpy("float32") for name in CONTROLS]
+
+    def columns() -> Any:
+        yield from ranks
+        yield from (one * other for one, other in combinations(ranks, 2))
+        for name in CONTROLS:
+            for low, high in pairwise(frame[name].quantile([0, 0.05, 0.25, 0.5, 0.75, 0.95, 1])):
+                ramp = frame[name].clip(low, high)
+                yield ((ramp - ramp.mean()) / ramp.std()).to_numpy("float32")
+
+    features = np.empty((len(frame), 15 + 105 + 90), "float32")
+    for place, column in enumerate(columns()):
+        features[:, place] = column
+    start = time.process_time()
+    fits = {name: LogisticRegression(max_iter=1000).fit(features, frame[name]) for name in "gt"}
+    seconds = time.process_time() - start
+    group, target = (frame[name] - fit.predict_proba(features)[:, 1] for name, fit in fits.items())
+    return float(group @ target / (group @ group)), seconds
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))

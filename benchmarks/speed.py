@@ -201,8 +201,16 @@ def subsets(peers: str) -> Iterator[Row]:
         yield faster(work, ours, "BRIO", theirs, 20)
 
 
+def adjust(peers: str) -> Iterator[Row]:
+    path, work = made("controls.parquet", 10**6), "`verify --adjust`, 15 continuous controls, 1M rows"
+    ours, theirs = side(sys.executable, "adjust_tndpq", path), side(peers, "adjust_sklearn", path)
+    if abs(ours.output - theirs.output) > 0.001:
+        sys.exit(f"{work}: the two sides give different gaps")
+    yield slower(work, ours, "scikit-learn's two fits", theirs, 3, 2048)
+
+
 def main() -> None:
-    cases = {case.__name__: case for case in (check, weakening, verify, memory, metrics, subsets)}
+    cases = {case.__name__: case for case in (check, weakening, verify, memory, metrics, subsets, adjust)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has benchmarks/peers.txt installed")
     parser.add_argument("only", nargs="*", metavar="CASE", help=f"any of: {', '.join(cases)}")
