@@ -74,5 +74,6 @@ def graph(path: Path, size: int) -> None:
 if __name__ == "__main__":
     out = Path(sys.argv[1])
     draft = out.with_name(f"draft-{out.name}")
-    {".json": graph, ".tndpq": proof}.get(out.suffix, table)(draft, int(sys.argv[2]))
+    rows = controls if out.stem.endswith("controls") else table
+    {".json": graph, ".tndpq": proof}.get(out.suffix, rows)(draft, int(sys.argv[2]))
     draft.replace(out)

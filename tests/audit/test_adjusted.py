@@ -118,6 +118,28 @@ def test_a_bad_control_is_named_and_gets_no_verdict(column, cells, words):
             audit(frame, **ASKED | {"adjust": ["x", column]})
 
 
+def test_a_lone_constant_control_and_stray_text_are_named():
+    frame = people().assign(one=1, typed=lambda frame: frame.x.astype(str).where(frame.index > 0, "none"))
+    for column, words in (("one", "has one value"), ("typed", "is a column of numbers")):
+        with pytest.raises(TndpqError, match=f"`{column}` {words}"):
+            found(frame, adjust=column)
+    assert found(frame, adjust="typed", missing="none").verdict == "unfair"
+
+
+def test_a_frames_counts_give_the_very_same_test(tmp_path):
+    frame, path = people().assign(t=lambda frame: frame.t.where(frame.index % 40 > 0)), tmp_path / "c.tndpq"
+    frame = frame.assign(job=frame.job.replace("cook", "=cook, 2nd"), x=frame.x * 1e-7)
+    finding = found(frame, distinct="site", adjust="x,y,job,site", certificate=path)
+    read = {"weight": "n", "escape": "percent", "distinct": "site", "adjust": "x,y,job,site"}
+    assert found(tmp_path / "c.counts.csv", **read).adjusted == finding.adjusted
+
+
+def test_a_control_that_is_constant_in_a_slice_leaves_only_that_undecided():
+    frame = people().assign(extra=lambda frame: frame.site * (frame.index % 2))
+    slices = tndpq.verify(frame, **ASKED | {"adjust": "x,extra"}, by="site").to_dict()["slices"]
+    assert [each["verdict"] for each in slices] == ["undecided", "unfair"]
+
+
 def test_a_fit_that_does_not_converge_names_a_control(monkeypatch):
     monkeypatch.setattr("tndpq.stats.adjusting.logistic.STEPS", 1)
     with pytest.raises(TndpqError, match=r"does not converge.*`(x|y|job)`"):

@@ -6,12 +6,14 @@ from random import Random
 def _applicants():
     """Loans follow Pay and Gen. Even follows Pay alone, and Up and Down add up to a sign of Gen."""
     random, many = Random(1), [f"c{n}" for n in range(61)]
-    yield ",".join(["Gen,Loan,Even,Pay,Same,Title,Up,Down,Id", *many])
+    yield ",".join(["Gen,Loan,Even,Pay,Same,Title,Up,Down,Id,Typed", *many])
     for row in range(1200):
         pay, man, up = random.random(), random.random() < 0.5, random.random()
         loan, even = (int(random.random() < 0.2 + 0.3 * pay + gap) for gap in (0.3 * man, 0))
         cells = ["fm"[man], loan, even, f"{pay:.6f}", 1, ("Ms", "Mr")[man], f"{up:.4f}"]
-        yield ",".join(map(str, [*cells, f"{0.5 * man - up:.4f}", f"p{row}", *[row % 2] * len(many)]))
+        yield ",".join(
+            map(str, [*cells, f"{0.5 * man - up:.4f}", f"p{row}", row or "none", *[row % 2] * len(many)])
+        )
 
 
 TABLES = {"applicants.csv": "\n".join(_applicants()) + "\n"}
@@ -27,6 +29,7 @@ CASES = [
     ("FixedGroup", ASKED + "⟨¦, Title⟩ by adjusted"),
     ("GroupsApart", ASKED + ", Up⟨¦, Down⟩ by adjusted"),
     ("ManyLevels", ASKED + "⟨¦, Id⟩ by adjusted"),
+    ("TextInNumbers", ASKED + "⟨¦, Typed⟩ by adjusted"),
     ("ManyToAdjust", f"{ASKED}⟨¦{MANY}⟩ by adjusted"),
     (
         "DependentAdjusted",

@@ -9,7 +9,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Claim
+from tndpq.kernel.judgments import Claim, counted_variables
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Alpha, Declaration, OpenLine, Protected, UnitLine, Version, lowest_version
 from tndpq.text import printable
@@ -46,9 +46,10 @@ def certificate_files(
         said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
     else:
         claims = [*(step.claim for step in auditor.steps.values()), *(claim for claim, _ in undecided)]
-        stepped = (variable for claim in claims for variable in claim.variables)
+        stepped = (variable for claim in claims for variable in counted_variables(claim))
         variables = list(dict.fromkeys([*auditor.protected, *stepped]))
-        files[counts_path(path)], recipe = table.counts_file(variables)
+        controls = {name: None for claim in claims for name in claim.variables if name not in variables}
+        files[counts_path(path)], recipe = table.counts_file(variables, list(controls))
         said = recipe_statements(counts_path(path).name, recipe)
         applied = [*map(printer.statement, table.recipe.lets), *map(printer.statement, table.recipe.wheres)]
         applied += [] if table.recipe.unit is None else [printer.statement(UnitLine(table.recipe.unit))]

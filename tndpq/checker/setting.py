@@ -14,7 +14,7 @@ from tndpq.checker.model_sources import model_source
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Adjusted, Judgment
+from tndpq.kernel.judgments import Judgment, counted_variables
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -162,8 +162,7 @@ class Setting:
             elif isinstance(line.statement, s.StepLine):
                 claim = line.statement.claim
                 fresh = self.bind_columns([name for name in claim.variables if name not in used], line)
-                uncounted = claim.adjusting if isinstance(claim, Adjusted) else ()
-                used |= dict.fromkeys(name for name in fresh if name not in uncounted)
+                used |= dict.fromkeys(name for name in fresh if name in counted_variables(claim))
         try:
             table.use(list(used))
             return Data(table, recipe.exact, stats, self.declarations.ranges)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple
 
 from tndpq.checker.setting import Setting
+from tndpq.edge import IF_SET
 from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Change, Claim, Ruling
 from tndpq.kernel.sources.model import ModelSource
@@ -53,6 +54,7 @@ class TestCount:
     made: int
     over: int
     alpha: Fraction
+    looks: int | None = field(default=None, metadata=IF_SET)
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,9 @@ def standing(
         open=questions,
         without_verdict=tuple(sorted(theory.protected - judged)),
         holes=any(theorem.hole for theorem in theorems),
-        tests=TestCount(sum(tests.values()), theory.family, theory.alpha),
+        tests=TestCount(
+            sum(tests.values()), theory.family, theory.alpha, theory.looks if theory.looks > 1 else None
+        ),
         framing=list(_framing(setting, fair)),
         invisible=invisible,
     )
@@ -158,6 +162,8 @@ def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
         yield f"only of the rows that have a target ({table.rows.sentence()})"
     named = {setting.theory.target, *(name for each in verdicts for name in each.judgment.variables)}
     yield from (f"after `{printer.statement(let)}`" for let in table.recipe.lets if let.name in named)
+    if table.recipe.unit is not None:
+        yield f"of one row drawn for each {printer.name(table.recipe.unit)} ({table.rows.sentence()})"
     if table.recipe.exact:
         yield "of a table that is taken to be the whole classifier"
 

@@ -112,6 +112,11 @@ class ManyLevels(Refusal, code="control"):
     most: int
 
 
+class TextInNumbers(Refusal, code="control"):
+    variable: str
+    text: str
+
+
 class ManyToAdjust(Refusal, code="limit"):
     what: str
     most: int

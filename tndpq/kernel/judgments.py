@@ -343,6 +343,11 @@ Judgment = (
 Claim = Judgment | Labelled
 
 
+def counted_variables(claim: Claim) -> Names:
+    """All but its controls, which may have a value for every row."""
+    return (replace(claim, adjusting=()) if isinstance(claim, Adjusted) else claim).variables
+
+
 def agrees(claim: Judgment, derived: Judgment) -> bool:
     """Whether a claim says what was derived, in every field that it does not leave open."""
     if isinstance(claim, Sequent) and isinstance(derived, Interval):

@@ -408,7 +408,11 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     a.ManyLevels: _variable(
         "the control `{variable}` is a category of {levels} values, more than the limit of {most}",
-        "if it is a number, correct its text cells or declare them `missing`; if not, leave it out",
+        "merge its rare values with `let`, or leave it out of the controls",
+    ),
+    a.TextInNumbers: _variable(
+        "the control `{variable}` is a column of numbers, but holds the text `{text}`",
+        "correct it, or declare it `missing` (--missing); if the numbers are codes, say so with `distinct`",
     ),
     a.ManyToAdjust: _claim("an adjusted test has a limit of {most} {what}", "use fewer"),
     a.DependentAdjusted: _claim(

@@ -18,7 +18,7 @@ def decided_after_controls(study: Study, auditor: Auditor, criterion: Criterion)
     theorem, after, reason = decision.theorem if decision else None, None, criterion.obstacle
     if decision:
         # Within a part of the rows, a control may well be constant or fix the group.
-        if criterion.name == "independence" and len(asked.protected) == 1:
+        if criterion.name.endswith("independence") and len(asked.protected) == 1 and not asked.among:
             adjusting.require_good_controls(auditor, decision)
         after = adjusting.after_controls(auditor, asked, decision)
         if after is None:

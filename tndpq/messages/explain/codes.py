@@ -27,10 +27,12 @@ After `weakening` or `separation`, the graph most likely lacks an edge or a hidd
 or give more variables. After `assume`, correct the hypothesis.""",
     "control": """A control cannot be adjusted for: it has one value, it fixes the group alone or with the
 others, it is a category with too many values, or the fit does not converge. The error names the column.
-Leave it out. A column of numbers that holds some text is read as a category, until that text is
-declared `missing`.""",
-    "unit": """Some rows have an empty cell in the column that `unit` names, so it is not known whose they
-are. Fill them in, or leave them out with `where`.""",
+Leave it out. Stray text in a column of numbers is refused too: correct it, or declare it `missing`.""",
+    "unit": """`unit ID`, or `--unit ID`, says that a person may have several rows. One of each person's rows
+is then drawn, evenly and always the same, and every count and test sees only those.
+
+The error means that some rows have an empty cell in that column, so that it is not known whose they are.
+Fill them in, or leave them out with `where`.""",
     "not-ground": """The classifier does not answer this query: no line lists it, no row used matches its
 context, or it names a column or value that the table lacks. A sequent about one context says nothing of
 a larger or smaller one. List it, ask about a coarser context, or derive it by `weakening`.""",

@@ -4,6 +4,9 @@ TOPICS = {
     "open": """`open JUDGMENT` records a question that was asked and not decided. It claims nothing, and
 needs `tndpq 2`. An audit writes one into its certificate for each undecided finding. `check` lists them,
 and says "undecided" in its headline. The line stays open until it is removed, even if a step answers it.""",
+    "looks": """`looks N`, or `--looks N`, says that a growing table is tested N times in all. Each test then
+gets one Nth of its level, so that the chance of a false verdict at any of those times stays within α.
+Choose N before the first look. It needs `tndpq 2`.""",
     "expect": """The word "valid" says only that every step was accepted: a valid file may prove
 `unfair`, or nothing.
 `tndpq check --expect fair` exits 0 only if the file proves a `fair` and no `unfair`, has no hole and no

@@ -80,10 +80,6 @@ class ExtendedTable(CountedTable):
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         return self._whole.sample(variables, controls)
 
-    def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
-        held = all(self._names.has(name) for name in variables)
-        return super().counts_file(variables) if held else self._whole.counts_file(variables)
-
     @cached_property
     def doubts(self) -> list[Doubt]:
         return self.base.doubts

@@ -76,7 +76,7 @@ def open_study(data: object, request: MetricsRequest, options: TableOptions) -> 
     _require_sensible(request)
     roles = (request.target, request.outcome)
     taken = [*request.protected, *request.given, *(name for role in roles if role for name in role.variables)]
-    require_adjustable(request.adjust, [*taken, request.score or ""], options.exact)
+    require_adjustable(request.adjust, [*taken, request.score or "", request.by or ""], options.exact)
     try:
         return _study(data, request, options)
     except TndpqError as problem:

@@ -22,8 +22,9 @@ def _names(names: tuple[str, ...]) -> str:
 
 def tests_text(tests: TestCount) -> str:
     made, alpha = f"the file makes {counted(tests.made, 'test')}", significant(tests.alpha)
+    looks = f", at each of {tests.looks:,} looks" if tests.looks else ""
     if tests.made <= tests.over:
-        return f"{made}, and shares α = {alpha} over {tests.over:,}"
+        return f"{made}, and shares α = {alpha} over {tests.over:,}{looks}"
     risk = significant(min(Fraction(1), tests.alpha * tests.made / tests.over))
     shared = f"shares α = {alpha} over only {tests.over:,}"
     return f"{made} but {shared}, so the risk of a false result is up to {risk}"

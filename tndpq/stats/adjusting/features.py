@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tndpq import limits
-from tndpq.kernel.adjustment import Control, ManyLevels, ManyToAdjust
+from tndpq.kernel.adjustment import Control, ManyLevels, ManyToAdjust, TextInNumbers
+from tndpq.kernel.values import Key, Verbatim
 from tndpq.stats.exact import Floats
 
 Singles = NDArray[np.float32]
@@ -110,6 +111,7 @@ def features_of(controls: Mapping[str, Control], weights: Floats) -> Features:
         values, codes = np.unique(control.numbers, return_inverse=True)
         if len(values) < 2:
             continue
+        _require_no_stray_text(name, control.labels or ())
         varying.append(name)
         sizes, known = np.bincount(codes, weights).astype(np.float64), ~np.isnan(values)
         ordered = control.labels is None or len(values) == 2
@@ -148,6 +150,13 @@ def features_of(controls: Mapping[str, Control], weights: Floats) -> Features:
     return Features(
         main[: len(mains)], factors[: len(factored)], (first, second), indicators, owners, tuple(varying)
     )
+
+
+def _require_no_stray_text(name: str, labels: Key) -> None:
+    """One such cell would make a category of a number, which is then hardly adjusted for."""
+    words = [label for label in labels if label and label.number is None]
+    if words and len(labels) > FEW_VALUES * len(words) and not isinstance(words[0], Verbatim):
+        raise TextInNumbers(name, words[0].spelling[:80])
 
 
 def _spline(values: Floats, sizes: Floats) -> Iterator[Floats]:

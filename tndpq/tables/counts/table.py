@@ -163,13 +163,16 @@ class CountedTable:
         self.use([variable])
         return hidden_name(variable) if hidden_name(variable) in self._hidden else None
 
-    def counts_file(self, variables: Sequence[str]) -> tuple[bytes, Recipe]:
+    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
         """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
         names = list(dict.fromkeys([*variables, *self._own()]))
         self.use(names)
         hidden = [written for name in names if (written := self.as_written(name))]
+        if (controls := [name for name in controls if name not in names]) and hidden:
+            return self.counts_file([*names, *controls])  # Only counts keep spellings apart.
         counts, blanks = self.count([*names, *hidden]), self.unanswered(names)
-        return write_counts(names, hidden, counts, blanks, self.recipe, self.chance_values)
+        sample = self.sample(names, controls) if controls else None
+        return write_counts(names, hidden, counts, blanks, self.recipe, self.chance_values, sample)
 
     def hold(self, counted: Counted, notes: Iterable[Note] = ()) -> None:
         variables = counted.variables

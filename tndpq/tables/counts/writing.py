@@ -2,11 +2,13 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import isnan
 from typing import Any
 from urllib.parse import quote
 
 from tndpq.errors import TndpqError
+from tndpq.kernel.adjustment import Control, Sample
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
@@ -16,6 +18,7 @@ from tndpq.text import unused
 
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.
 _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
+_AT_ONCE = 50_000
 
 
 def write_counts(
@@ -25,13 +28,16 @@ def write_counts(
     blanks: Mapping[Key, Weight],
     recipe: Recipe,
     values: Sequence[Value],
+    sample: Sample | None = None,
 ) -> tuple[bytes, Recipe]:
     """`blanks` are the rows without a target. They stay, since they bear on what may be called fair.
 
     So do merged spellings: `counts` are over the variables and then the `hidden` ones.
+    A `sample` of the same variables adds its controls to each row that has a target.
     """
     chance = recipe.probabilities[0].variable if recipe.probabilities else None
-    taken = list(variables)
+    controls = list(sample.controls if sample else ())
+    taken = [*variables, *controls]
     lines = tuple(
         ProbabilityColumn(chance, value, _new_column(f"p_{value.spelling}", taken))
         for value in values
@@ -40,7 +46,7 @@ def write_counts(
     weight = _new_column("n", taken)
     header, columns = [], []
     padded = (cell + (MISSING,) * len(hidden) for cell in blanks)
-    by_column: Iterable[Sequence[Any]] = zip(*counts, *padded, strict=True)
+    by_column: Iterable[Sequence[Any]] = zip(*(sample.cells if sample else counts), *padded, strict=True)
     held = dict(zip([*variables, *hidden], by_column, strict=True))
     for name in variables:
         cells = held[name]
@@ -57,9 +63,12 @@ def write_counts(
             header.append(name)
             written = {cell: _cell(cell.spelling) for cell in set(cells)}
         columns.append(map(written.__getitem__, cells))
-    weights = map(str, [*counts.values(), *blanks.values()])
-    rows = sorted(map(",".join, zip(*columns, weights, strict=True)))
-    content = "\n".join([",".join(map(_escape, [*header, weight])), *rows, ""]).encode()
+    if sample:
+        rows = sorted(_with_controls([*map(",".join, zip(*columns, strict=True))], sample, blanks))
+    else:
+        weights = map(str, [*counts.values(), *blanks.values()])
+        rows = sorted(map(",".join, zip(*columns, weights, strict=True)))
+    content = "\n".join([",".join(map(_escape, [*header, *controls, weight])), *rows, ""]).encode()
     return content, Recipe(
         exact=recipe.exact,
         sha256=hashlib.sha256(content).hexdigest(),
@@ -69,8 +78,28 @@ def write_counts(
         weight=weight,
         probabilities=lines,
         ranges=dict(recipe.ranges),
-        distinct=tuple(name for name in recipe.distinct if name in variables),
+        distinct=tuple(name for name in recipe.distinct if name in taken),
     )
+
+
+def _with_controls(cells: list[str], sample: Sample, blanks: Mapping[Key, Weight]) -> Iterator[str]:
+    """`cells` are the sample's and then the blanks', as they are written."""
+    for start in range(0, len(sample.cell), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        own = map(cells.__getitem__, sample.cell[part].tolist())
+        controls = (_control_cells(each, sample.profile[part]) for each in sample.controls.values())
+        weights = (str(int(weight)) for weight in sample.weights[part].tolist())
+        yield from map(",".join, zip(own, *controls, weights, strict=True))
+    for cell, weight in zip(cells[len(sample.cells) :], blanks.values(), strict=True):
+        yield f"{cell}{',' * len(sample.controls)},{weight}"
+
+
+def _control_cells(control: Control, profiles: Sequence[int]) -> list[str]:
+    numbers = control.numbers[profiles].tolist()
+    if control.labels is None:
+        return ["" if isnan(number) else repr(number) for number in numbers]
+    written = [_cell(label.spelling) for label in control.labels]
+    return [written[int(number)] for number in numbers]
 
 
 def _new_column(name: str, taken: list[str]) -> str:
