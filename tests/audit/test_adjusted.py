@@ -137,7 +137,7 @@ def test_a_frames_counts_give_the_very_same_test(tmp_path):
 def test_a_control_that_is_constant_in_a_slice_leaves_only_that_undecided():
     frame = people().assign(extra=lambda frame: frame.site * (frame.index % 2))
     slices = tndpq.verify(frame, **ASKED | {"adjust": "x,extra"}, by="site").to_dict()["slices"]
-    assert [each["verdict"] for each in slices] == ["undecided", "unfair"]
+    assert sorted(each["verdict"] for each in slices) == ["undecided", "unfair"]
 
 
 def test_a_fit_that_does_not_converge_names_a_control(monkeypatch):

@@ -170,7 +170,7 @@ def _spline(values: Floats, sizes: Floats) -> Iterator[Floats]:
 def _standard(feature: Floats, sizes: Floats) -> Singles:
     """With mean 0 and variance 1. The empty cell, which is last in `sizes` if there is one, gets 0."""
     known = sizes[: len(feature)]
-    centred = feature - np.average(feature, weights=known)
+    centred = feature - feature @ known / (total := known.sum())
     standard = np.zeros(len(sizes), np.float32)
-    standard[: len(feature)] = centred / (np.sqrt(np.average(centred**2, weights=known)) or 1)
+    standard[: len(feature)] = centred / (np.sqrt(centred**2 @ known / total) or 1)
     return standard

@@ -130,12 +130,12 @@ class Duck:
     def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
         """One pass makes a table of these columns, from which each is then fetched."""
         cells = [by_row(key, self.types[key.column]) for key in keys]
-        both = (
-            f"{text} AS t{n}, {number or 'NULL::DOUBLE'} AS x{n}" for n, (text, number) in enumerate(cells)
+        numbers = (f"{number or 'NULL::DOUBLE'} AS x{n}" for n, (_, number) in enumerate(cells))
+        either = (
+            f"CASE WHEN x{n} IS NULL THEN {text} END AS t{n}, x{n}" for n, (text, _) in enumerate(cells)
         )
-        either = (f"CASE WHEN x{n} IS NULL THEN t{n} END AS t{n}, x{n}" for n in range(len(keys)))
         self.run(f"SET memory_limit = '{self._memory + 400}MiB'; SET max_temp_directory_size = '16GiB'")
-        rows = f"SELECT {', '.join(either)} FROM (SELECT {', '.join(both)} FROM {self.relation})"
+        rows = f"SELECT {', '.join(either)} FROM (SELECT *, {', '.join(numbers)} FROM {self.relation})"
         self.run(f"CREATE OR REPLACE TEMP TABLE held AS {rows} LIMIT {limits.ARRAY_ROWS + 1}")
         try:
             if (size := self.run("SELECT count(*) FROM held")[0][0]) > limits.ARRAY_ROWS:
