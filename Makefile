@@ -35,6 +35,7 @@ simulate: .venv/ready
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
 	.venv/bin/python -m tests.kernel.test_recount 600
+	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py
 
 .venv/ready: INSTALL = -e '.[dev]'
 .venv-demo/ready: INSTALL = -e '.[report]'

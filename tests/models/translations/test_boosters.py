@@ -141,6 +141,13 @@ def test_lightgbm_splits_an_ordered_category_as_a_number():
     )
 
 
+def test_a_list_of_categories_taken_for_the_wrong_column_is_caught_on_the_rows():
+    codes = pd.DataFrame({"sex": TYPED["sex"].cat.codes, "age": pd.Categorical(FRAME["age"], ordered=True)})
+    model = lightgbm.LGBMClassifier(**zoo.LGB).fit(codes, TWO, categorical_feature=["sex"])
+    assert load_model(model).ask(codes).output == pytest.approx(model.predict_proba(codes))
+    assert "differs" in translate(model, rows=codes).reason
+
+
 def test_categories_that_xgboost_has_lost_are_never_guessed():
     frame = TYPED.assign(job=TYPED["job"].cat.rename_categories({"vet": "vétérinaire"}))
     model = booster("xgboost", frame)
@@ -167,6 +174,12 @@ def test_categories_that_xgboost_has_lost_are_never_guessed():
 )
 def test_what_is_opaque(model, said):
     assert said in translate(model()).reason
+
+
+@pytest.mark.parametrize("model", [xgboost.XGBClassifier(), lightgbm.LGBMClassifier()])
+def test_one_that_is_not_fitted(model):
+    with pytest.raises(tndpq.TndpqError, match="not fitted"):
+        load_model(model)
 
 
 def test_a_file_as_windows_or_an_editor_saves_it(tmp_path):

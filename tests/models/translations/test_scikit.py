@@ -12,7 +12,7 @@ import skops.io
 import xgboost
 from sklearn.base import clone
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, TweedieRegressor
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, PolynomialFeatures, StandardScaler
@@ -129,6 +129,17 @@ def test_categories_that_are_not_text(kind):
     assert found.plain.named["sex"].values == (("false", "true") if kind is bool else ("0", "1"))
     assert found.compare(frame) is None
     assert_same(found, frame, model.predict_proba(frame)[:, 1])
+
+
+def test_a_loss_that_skops_does_not_list(tmp_path):
+    model = TweedieRegressor().fit(AGE, TWO)
+    assert_same(translated(reloaded(model, tmp_path)), AGE, model.predict(AGE))
+
+
+def test_single_precision_that_moves_a_row_over_a_threshold_is_named():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(len(TWO), 1)), columns=["x"], dtype="float32")
+    model = make_pipeline(StandardScaler(), xgboost.XGBClassifier(n_estimators=9, n_jobs=1)).fit(rows, TWO)
+    assert "these rows are in single" in translate(model, rows=rows).reason
 
 
 class Lenient(DecisionTreeClassifier):

@@ -110,9 +110,11 @@ class Boosting:
             rows = _by_name(rows, parts.names)
         if not parts.names and not parts.categories and not parts.lost:
             return restored(rows, {}).to_numpy(float, na_value=np.nan)
-        if not parts.lost:
-            return restored(rows, parts.categories)
         typed = [place for place, kind in enumerate(rows.dtypes) if kind == "category"]
+        # LightGBM does not record which columns its lists are of, so a frame that says so is believed.
+        stated = isinstance(parts, LightgbmParts) and len(typed) == len(parts.frame_categories) > 0
+        if not parts.lost and not stated:
+            return restored(rows, parts.categories)
         if isinstance(parts, XgboostParts):
             if set(typed).issuperset(parts.listed):
                 return rows

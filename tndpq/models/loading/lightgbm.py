@@ -64,7 +64,8 @@ def lightgbm_text(content: bytes) -> str:
 
 def lightgbm_parts(estimator: Any) -> LightgbmParts:
     """The text holds the trees up to the best iteration, which are those that it predicts with."""
-    return parse_lightgbm(getattr(estimator, "booster_", estimator).model_to_string())
+    booster = estimator.booster_ if hasattr(estimator, "get_params") else estimator
+    return parse_lightgbm(booster.model_to_string())
 
 
 def _fields(block: str) -> dict[str, str]:

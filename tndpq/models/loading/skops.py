@@ -19,6 +19,7 @@ _PARTIAL = "functools.partial"
 _ALSO_TRUSTED = (
     _PARTIAL,
     "numpy.dtype",
+    "sklearn._loss.loss.HalfTweedieLossIdentity",
     "sklearn.calibration._CalibratedClassifier",
     "sklearn.calibration._SigmoidCalibration",
     "sklearn.compose._column_transformer.make_column_selector",
