@@ -27,7 +27,8 @@ INPUTS = Path(__file__).parent.parent / "build" / "bench"
 SEXES = ("Female", "Male")
 DEFAULTS = ("HistGradientBoosting", "XGBoost", "LightGBM")
 LARGE, LARGE_EFFORT = "HistGradientBoosting, 500 trees", 40_000
-PATIENCE = 60
+PATIENCE = {"highs": 600, "veritas": 8}
+"""Seconds for each direction. HiGHS counts them on the clock, and Veritas on the CPU."""
 
 
 def fitted(name: str) -> Path:
@@ -92,7 +93,9 @@ def peer(name: str, path: Path) -> dict[str, Any]:
     from benchmarks import everywhere_peers
 
     model, solve = read_model(path), getattr(everywhere_peers, name)
-    found, seconds = timed(lambda: [solve(model, "sex", pair, PATIENCE / 2) for pair in (SEXES, SEXES[::-1])])
+    found, seconds = timed(
+        lambda: [solve(model, "sex", pair, PATIENCE[name]) for pair in (SEXES, SEXES[::-1])]
+    )
     return {"low": max(low for low, _ in found), "high": max(high for _, high in found), "seconds": seconds}
 
 
@@ -124,6 +127,8 @@ def rows_for(name: str) -> Iterator[tuple[str, str, str, bool | None]]:
     close = None if name == LARGE else us["low"] >= 0.95 * us["high"]
     yield "The probability's gap", probability, "" if close is None else "within 5%", close
     yield "Checking the proof", f"{us['check']:.3g} s", "faster than the search", us["check"] < us["search"]
+    if name == LARGE:
+        return
     for title in ("HiGHS", "Veritas") if find_spec("veritas") else ("HiGHS",):
         they = apart(title.lower(), path)
         if they["low"] > us["score_high"] + 1e-3 or they["high"] < us["score_low"] - 1e-3:
@@ -134,7 +139,7 @@ def rows_for(name: str) -> Iterator[tuple[str, str, str, bool | None]]:
         else:
             found = f"{they['low']:.3f}" if they["low"] > 0 else "no pair"
             said = f"stopped after {seconds}: found {found}, bound {they['high']:.3f}"
-        target = title == "HiGHS" and name != LARGE
+        target = title == "HiGHS"
         yield title, said, "at least 3×" * target, ratio >= 3 if target else None
 
 
