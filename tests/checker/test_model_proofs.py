@@ -159,6 +159,15 @@ def test_where_narrows_to_the_very_edge(checked, where, fair):
     assert checked(f"{HEAD}where {where}\n{FAIR} by auto").ok == fair
 
 
+def test_an_answer_that_needs_the_narrowing_shows_it(checked):
+    (step,) = checked(f"{HEAD}where degree = none\n1. age: 55, sex: f |~ loan: yes @ ? by ground").steps
+    assert step.rests_on[0].endswith("only for inputs with degree in (none)")
+
+
+def test_no_graph_can_speak_for_a_model(checked):
+    assert checked(f"{HEAD}graph sex, age -> loan, degree -> loan\n{FAIR} by separation").invalid
+
+
 def test_a_subset_cannot_leave_an_input_free(checked):
     whole = HEAD.replace("sex", "sex, age") + "1. fair sex, age given degree within 0.5 by auto\n"
     assert checked(whole).ok

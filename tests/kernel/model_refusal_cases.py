@@ -33,6 +33,7 @@ CASES = [
     ("NoSuchEntry", f"{LENDER}{AT.replace('sex: m', 'sex: ⟨m¦M⟩')} @ ? by ground"),
     ("NoSuchEntry", f"{LENDER}{AT.replace('55', '⟨55¦old⟩')} @ ? by ground"),
     ("NoInputLeft", f"{LENDER}{FAIR} 0.5 by splits\nwhere age > 50 and age <= ⟨51¦50⟩"),
+    ("NoOrder", f"{LENDER}{FAIR} 0.5 by splits\nwhere ⟨age¦degree⟩ > 2"),
     ("NarrowedAway", f"{LENDER}where age < ⟨60¦55⟩\n{AT} @ ? by ground"),
     ("OpenInput", f"{LENDER}1. age: ⟨40¦55⟩, degree: none |~ loan: yes @ ? by ground"),
     ("NotTheOutput", f"{LENDER}{AT.replace('loan', '⟨loan¦job⟩')} @ ? by ground"),

@@ -99,6 +99,11 @@ class Declarations:
             if modelled and (counted or listed):
                 message = "a file with a `model` has no `data`, `ground` or `observed` line"
                 raise invalid(line, message, "ask the model with a step `by ground`")
+            if self.model is not None and isinstance(said, s.GraphLine | s.GraphFrom):
+                message = (
+                    "a `model` says nothing of how its inputs arise, so it cannot be held against a graph"
+                )
+                raise invalid(line, message, "use the graph in a file about the model's answers on a table")
             if counted and listed:
                 message = "a file has `data` or listed `ground` and `observed` lines, not both"
                 raise invalid(line, message, "state a hypothesis about the data with `assume`")

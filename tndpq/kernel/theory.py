@@ -31,7 +31,9 @@ from tndpq.kernel.judgments import (
     ValueFairness,
     Versus,
 )
+from tndpq.kernel.model.reasons import NoDistribution
 from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.spelling import folded, is_slip
 from tndpq.kernel.surgery import operated
@@ -64,6 +66,8 @@ class Theory:
 
     def __post_init__(self) -> None:
         require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))
+        # A model could refute no graph, so a wishful one would prove anything.
+        require(self.graph is None or not isinstance(self.source, ModelSource), NoDistribution())
 
     @cached_property
     def bound_graph(self) -> Graph:

@@ -11,7 +11,7 @@ from tndpq.kernel.step import Footing, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.messages.caveats import fit_assumption, reading_caveats, scrutiny_text
-from tndpq.messages.models import model_text
+from tndpq.messages.models import domain_text, model_text
 from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -84,7 +84,8 @@ def _support(
         )
         return [f"its being possible to have {who}"]
     if kind == "ground" and isinstance(theory.source, ModelSource):
-        return [model_text(theory.source)]
+        narrowed = theory.source.declared or theory.source.narrowings
+        return [model_text(theory.source) + (f", {domain_text(theory.source)}" if narrowed else "")]
     if kind == "ground" and table:
         recipe = table.recipe
         role = "exact: the table is the classifier" if recipe.exact else "a sample"

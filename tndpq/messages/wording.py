@@ -55,6 +55,10 @@ WORDS: dict[type[Refusal], Words] = {
     model.NoSuchEntry: _variable(
         "to the model, `{spelling}` is no value of `{variable}`", "this input takes a number"
     ),
+    model.NoOrder: _variable(
+        "a bound needs two numbers, and `{variable}` is a category or is compared with `missing`",
+        "name its values with `=`, `!=` or `in (…)`",
+    ),
     model.NoInputLeft: _variable(
         "`values` and `where` leave no value of `{variable}` that the model takes", "widen them"
     ),

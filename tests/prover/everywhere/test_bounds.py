@@ -77,6 +77,8 @@ def test_no_tree_of_splits_proves_less_than_the_gap(seed):
 def test_a_worst_box_keeps_its_gap_throughout(seed):
     model = random_model(200 + seed, "identity")
     found = widest_gap(ModelSource(model, "y", {}), ["sex"])
+    again = widest_gap(ModelSource(model, "y", {}), ["sex"])
+    assert (found.splits, found.witness) == (again.splits, again.witness)
     assert bool(found.worst) == bool(found.low)
     for box in found.worst:
         assert 2 * box.least >= box.pair.gap

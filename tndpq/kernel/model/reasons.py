@@ -24,6 +24,10 @@ class NoSuchEntry(Refusal, code="not-ground"):
     known: Sequence[str]
 
 
+class NoOrder(Refusal, code="ill-formed"):
+    variable: str
+
+
 class NoInputLeft(Refusal, code="ill-formed"):
     variable: str
 

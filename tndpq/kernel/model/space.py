@@ -106,7 +106,7 @@ class Axis:
             return named if relation == "in" else present & ~named
         (number,) = restriction.entries
         if not isinstance(number, Fraction):
-            raise no.NoSuchEntry(self.name, str(number or "missing"), ())
+            raise no.NoOrder(self.name)
         below = self.below((number, relation in ("<=", ">")))
         return below if relation in ("<", "<=") else present & ~below
 

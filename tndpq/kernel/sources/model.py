@@ -70,6 +70,7 @@ class ModelSource(Source):
         ):
             if variable not in plain.named:
                 raise no.NoInput(variable, tuple(plain.named))
+            require(relation.endswith("in") or variable not in plain.listed, no.NoOrder(variable))
             entries = tuple(self.entry(variable, self._spelt(variable, value)) for value in values)
             restrictions.append(Restriction(variable, relation, entries))
         self.space = Space(plain, restrictions)
