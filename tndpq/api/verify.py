@@ -66,6 +66,7 @@ class Finding:
     only_unknown: list[str] = field(default_factory=list)
     binned: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    counterfactual: dict[str, Any] | None = None
     everywhere: dict[str, Any] | None = None
     """With a model: the widest gap between twins that was found, `low`, and the proved bound, `high`."""
     worst: dict[str, Any] | None = None
@@ -129,6 +130,7 @@ def verify(
     given: Texts = None,
     by: str | None = None,
     adjust: Texts = None,
+    counterfactual: bool = False,
     graph: Any = None,
     inputs: Texts = None,
     model: Any = None,
@@ -180,6 +182,7 @@ def verify(
         alpha=options.level(),
         every_subset=bool(every_subset),
         trust=name_list(trust),
+        counterfactual=bool(counterfactual),
         by=None if by is None else one_name(by),
     )
     if by is not None and model is not None:
@@ -200,6 +203,9 @@ def verify(
 
 
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:
+    if request.counterfactual:
+        message = "--counterfactual reads a model's decisions from a column"
+        raise TndpqError("usage", message, "write them to the table, and name what it reads with --inputs")
     if request.adjust or options.unit is not None or options.looks is not None:
         message = "a model's answers are exact, so --adjust, --unit and --looks have nothing to test"
         raise TndpqError("usage", message, "leave them out, or audit its recorded decisions without --model")
@@ -227,6 +233,7 @@ def _flags(
         given=request.given,
         by=None if request.by is None else printer.name(request.by),
         adjust=request.adjust,
+        counterfactual=request.counterfactual,
         inputs=request.inputs,
         graph=graph,
         model=model,

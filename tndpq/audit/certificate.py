@@ -1,7 +1,7 @@
 """An audit's steps as a proof file, which `tndpq check` recounts from the data."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from tndpq.audit.auditor import Auditor
 from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Claim, counted_variables
+from tndpq.kernel.judgments import Claim, Ruling, counted_variables
+from tndpq.kernel.rules.interventions import given_parents
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Alpha, Declaration, OpenLine, Protected, UnitLine, Version, lowest_version
 from tndpq.text import printable
@@ -30,6 +31,14 @@ def _comments(lines: Sequence[str]) -> list[str]:
     return [f"# {printable(line)}".rstrip() for line in lines]
 
 
+def _tested_beside(auditor: Auditor) -> Iterator[str]:
+    """`action` tests the graph given parents that its claim does not name."""
+    for step in auditor.steps.values():
+        if step.rule == "action" and isinstance(claim := step.claim, Ruling):
+            for name in (*claim.protected, auditor.theory.about(claim)):
+                yield from given_parents(auditor.theory, (name,), ()).given
+
+
 def certificate_files(
     auditor: Auditor, path: Path, remarks: Sequence[str] = (), undecided: Sequence[tuple[Claim, str]] = ()
 ) -> dict[Path, str | bytes]:
@@ -47,7 +56,7 @@ def certificate_files(
     else:
         claims = [*(step.claim for step in auditor.steps.values()), *(claim for claim, _ in undecided)]
         stepped = (variable for claim in claims for variable in counted_variables(claim))
-        variables = list(dict.fromkeys([*auditor.protected, *stepped]))
+        variables = list(dict.fromkeys([*auditor.protected, *stepped, *_tested_beside(auditor)]))
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
         files[counts_path(path)], recipe = table.counts_file(variables, list(controls))
         said = recipe_statements(counts_path(path).name, recipe)

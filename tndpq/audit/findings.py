@@ -45,7 +45,9 @@ def mark_gerrymandering(found: Sequence[SubsetFinding]) -> list[SubsetFinding]:
     """Marks each unfair intersection of which no part is shown to be unfair."""
     protected = {name for each in found for name in each.protected}
     # A model's findings are given the other protected variables, which must not set them apart.
-    scopes = [(set(each.protected), set(each.given) - protected) for each in found]
+    scopes = [
+        (set(each.protected), set(() if each.counterfactual else each.given) - protected) for each in found
+    ]
     unfair = [scope for each, scope in zip(found, scopes, strict=True) if each.verdict == "unfair"]
     return [
         replace(each, gerrymandered=not any(part < whole and same == given for part, same in unfair))

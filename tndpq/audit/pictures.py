@@ -82,6 +82,10 @@ def pictures(audit: Audit) -> Pictures:
         atomic, gappy = blocking(audit.auditor.table, given, selected)
         sources = [name for name in request.protected if name in graph.nodes]
         paths = {name: open_path(graph, name, request.target, atomic, gappy) for name in sources}
+        paths = dict.fromkeys(paths) if request.counterfactual else paths
+    for route in (each.counterfactual for each in audit.findings if len(each.protected) == 1):
+        if route and route.nodes:
+            paths[route.nodes[0]] = Trail(route.nodes, ("->",) * (len(route.nodes) - 1))
     # A model's table holds its answers about people who do not exist, so it gives no rates.
     if audit.model:
         return Pictures(None, graph, paths, selected, None)

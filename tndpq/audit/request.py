@@ -7,7 +7,7 @@ from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Adjusted, Fairness, Ruling
+from tndpq.kernel.judgments import Adjusted, Counterfactual, Fairness, Ruling
 from tndpq.text import listing
 
 
@@ -23,6 +23,9 @@ class Request:
     every_subset: bool = False
     trust: tuple[str, ...] = ()
     by: str | None = None
+    counterfactual: bool = False
+    asked_model: bool = False
+    """The target's column was filled in by a model, so its inputs are known and not assumed."""
     everywhere: bool = False
     adjust: tuple[str, ...] = ()
 
@@ -44,7 +47,24 @@ class Request:
             message = "--adjust never shows fairness, so --graph and --inputs add nothing to it"
             advice = "name the controls with --given: in thin strata the graph meets the adjusted test"
             raise TndpqError("usage", message, advice)
+        if self.counterfactual:
+            self._require_counterfactual_alone()
         require_few_subsets(self.protected, self.given, self.every_subset)
+
+    def _require_counterfactual_alone(self) -> None:
+        if self.graph is None:
+            advice = "say what causes what with --graph FILE; no table can show that"
+            raise TndpqError("usage", "--counterfactual needs a causal graph", advice)
+        if self.given or self.every_subset or self.adjust:
+            message = (
+                "--counterfactual finds in the graph what to hold fixed, so it takes no --given or --adjust"
+            )
+            raise TndpqError("usage", message, "leave them out")
+        if self.tolerance or self.by:
+            message = (
+                "--counterfactual asks whether anyone at all is affected, so it takes no --tolerance or --by"
+            )
+            raise TndpqError("usage", message, "`tndpq causes` gives the size of the effect")
 
     def questions(self) -> list[Ruling]:
         givens = subsets(self.given) if self.every_subset else [self.given]
@@ -53,6 +73,8 @@ class Request:
 
     def question(self, protected: tuple[str, ...], given: tuple[str, ...]) -> Ruling:
         """The flags choose the class of the question."""
+        if self.counterfactual:
+            return Counterfactual(True, protected)
         if self.adjust:
             return Adjusted(True, protected, given, self.tolerance, adjusting=self.adjust)
         return Fairness(True, protected, given, self.tolerance)

@@ -134,6 +134,16 @@ class GraphAssumption:
     scrutiny: str
 
 
+@dataclass(frozen=True)
+class CausalRoute:
+    """A directed `path` to the target, and the `adjustment` that closes the back doors or an open one."""
+
+    path: str | None
+    nodes: tuple[str, ...]
+    adjustment: list[str] | None
+    back_door: str | None
+
+
 @dataclass(frozen=True, kw_only=True)
 class SubsetFinding:
     """The verdict on one subset of the protected variables. Its `summary` ends with its `caveats`."""
@@ -159,6 +169,7 @@ class SubsetFinding:
     judgment: str | None
     rests_on: list[str]
     individuals: Individuals | None = None
+    counterfactual: CausalRoute | None = field(default=None, metadata=IF_SET)
     adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
     everywhere: Everywhere | None = field(default=None, metadata=IF_SET)
     worst: TwinPair | None = field(default=None, metadata=IF_SET)
@@ -245,6 +256,7 @@ class Verification:
     model: AskedModel | None = field(metadata=IF_SET)
     notes: list[str]
     basis: Basis
+    counterfactual: bool | None = field(default=None, metadata=IF_SET)
     by: str | None = field(default=None, metadata=IF_SET)
     slices: list[SlicedFindings] | None = field(default=None, metadata=IF_SET)
     adjust: tuple[str, ...] | None = field(default=None, metadata=IF_SET)

@@ -1,7 +1,7 @@
 """`verify`: a verdict for each subset of the protected variables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from tndpq import limits
@@ -63,7 +63,7 @@ class Audit:
         request, whole = self.request, leading(self.findings).verdict
         every = [*self.findings, *(found for each in self.slices or () for found in each.findings)]
         verdict = leading(every).verdict
-        assuming = assumed_by(every) if verdict == "fair" else None
+        assuming = assumed_by([each for each in every if each.verdict == verdict])
         kind = KINDS[type(request.question(request.protected, request.given))]
         alike = [each for each in every if each.verdict == verdict]
         lead = kind.overall(verdict, alike, request, of_model=self.model is not None)
@@ -89,6 +89,7 @@ class Audit:
             model=self.model,
             notes=self.notes,
             basis=basis,
+            counterfactual=request.counterfactual or None,
             by=request.by,
             slices=self.slices,
             adjust=request.adjust or None,
@@ -122,6 +123,8 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     if request.inputs is not None and (whole := auditor.bound_graph):
         selected = set(auditor.theory.selected) & whole.nodes
         review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)
+        if request.counterfactual:  # To hold a proxy fixed does not undo its effect.
+            review = replace(review, add_to_given=[])
     notes = [*table_notes(auditor, request), *notes]
     slices = sliced_findings(auditor, request, slicing) if slicing else None
     return Audit(request, auditor, mark_gerrymandering(found), notes, review, slices=slices)

@@ -23,6 +23,9 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
 @section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
+@click.option(
+    "--counterfactual", is_flag=True, help="Would anyone fare otherwise in another group? Needs --graph."
+)
 @section("What is known of the classifier")
 @click.option(
     "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."

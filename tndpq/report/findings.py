@@ -49,7 +49,8 @@ def verdict_sentence(result: Verification) -> str:
     """The headline, for a reader who has the question before them."""
     assuming = f", assuming that {result.assuming}" if result.assuming else ""
     scope = f" {result.model.scope}" if result.model and result.verdict == "fair" else ""
-    said = f"Verdict: {result.verdict}{scope}{assuming}"
+    kind = "counterfactually " if result.counterfactual and result.verdict != "undecided" else ""
+    said = f"Verdict: {kind}{result.verdict}{scope}{assuming}"
     return " ".join([f"{said}.", *result.caveats]) if result.caveats else said
 
 
@@ -66,6 +67,11 @@ def marks(finding: SubsetFinding) -> str:
 
 
 def comparison_sentence(result: Verification) -> str:
+    if result.counterfactual:
+        return (
+            "Each person is compared with who they would have been with another "
+            f"{' or '.join(result.protected)}, and with all that follows from that in the causal graph."
+        )
     if result.model:
         return " ".join(model_sentences(result))
     if result.adjust:
@@ -127,7 +133,8 @@ def basis_sentence(result: Verification) -> str:
     parts += [f"weight {basis.weight}"] if basis.weight else []
     parts += [f"one row drawn for each {basis.unit}"] if basis.unit else []
     if any(finding.assumed for finding in result.findings):
-        parts.append("the assumption about the inputs" if result.review else "the causal graph")
+        parts += ["the causal graph"] if result.counterfactual or not result.review else []
+        parts += ["the assumption about the inputs"] if result.review else []
     if not basis.exact:
         tests = counted(basis.tests, "test")
         parts.append(f"α = {significant(basis.alpha, 6)} for all findings together, shared by {tests}")

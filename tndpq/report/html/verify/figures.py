@@ -16,6 +16,7 @@ from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, Glance, PageTable, Section, Tile
 from tndpq.report.html.graph import graph_figure
+from tndpq.report.html.verify.counterfactual import path_sentences
 from tndpq.report.sentences import crossed
 from tndpq.text import group_words, listing
 
@@ -113,6 +114,7 @@ def _paths(result: Verification, graph: Graph, pictures: Pictures) -> Section:
             said.append(f"From {name}, a path is open{given}: {arrows.text()}.")
         else:
             said.append(f"From {name}, every path is blocked{given}.")
+    said = list(path_sentences(result)) if result.counterfactual else said
     singles = [each for each in result.findings if len(each.protected) == 1]
     unfair = [each.protected[0] for each in singles if each.verdict == "unfair"]
     shown = next(filter(None, (paths.get(name) for name in (*unfair, *paths))), None)

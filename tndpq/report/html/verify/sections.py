@@ -10,7 +10,7 @@ from tndpq.numerals import amount
 from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences, marks
 from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
-from tndpq.report.html.verify import figures
+from tndpq.report.html.verify import counterfactual, figures
 from tndpq.report.sentences import crossed
 from tndpq.text import counted, listing
 
@@ -49,7 +49,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
     from_answers = _FROM_ANSWERS if model and result.basis.certificate else ""
     cards = list(_cards(ordered[:_FULL_FINDINGS], result))
     intro = [_tally(findings), comparison_sentence(result)]
-    return Page(
+    page = Page(
         title=f"Fairness report: {target}",
         subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
         verdict=result.verdict,
@@ -67,6 +67,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
         glance=figures.glance(result, pictures),
         steps=[*slices.first_step(str(result.by), result.slices or ()), *_steps(result)],
     )
+    return counterfactual.reworded(page, result) if result.counterfactual else page
 
 
 def _steps(result: Verification) -> list[str]:
