@@ -25,7 +25,7 @@ def audit(tmp_path):
         )
         checked = tndpq.check(certificate)
         assert checked.ok
-        judgments = {step.judgment for step in checked.steps}
+        judgments = {step["judgment"] for step in checked.steps}
         assert all(each.judgment in judgments for each in result.findings if each.verdict != "undecided")
         assert ("\nopen counterfactually fair" in certificate.read_text()) == any(
             each.verdict == "undecided" for each in result.findings

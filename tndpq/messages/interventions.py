@@ -66,7 +66,8 @@ def causal_assumption(verdict: CausalRuling, theory: Theory) -> str:
     if verdict.fair and not directed_path(theory.bound_graph, verdict.protected, [about]):
         return f"that no chain of causes leads from {groups} to {printer.name(about)}, as the graph says"
     if isinstance(verdict, Counterfactual):
-        return f"that the graph shows every common cause of {listing([*map(printer.name, (*verdict.protected, about))], 7)}"
+        ends = listing([*map(printer.name, (*verdict.protected, about))], 7)
+        return f"that the graph shows every common cause of {ends}"
     held = listing([*map(printer.name, dict.fromkeys((*verdict.given, *verdict.among.variables)))], 6)
     others = f"no common cause that {held} leaves open" if held else "no common cause"
     return f"that {groups} and {printer.name(about)} have {others}, as the graph says"

@@ -49,6 +49,13 @@ def require_closed_doors(theory: Theory, scope: Scope) -> None:
         raise found
 
 
+def _claim(step: Step) -> Intervened | Counterfactual:
+    if isinstance(step.claim, Intervened):
+        return step.claim
+    claim = step.claim_of(Counterfactual)
+    return Counterfactual(claim.fair, claim.protected, on=claim.on)
+
+
 def _origin(theorem: Theorem) -> Theorem:
     while theorem.rule == "subset":
         theorem = theorem.premises[0]
@@ -113,7 +120,7 @@ def _require_known_gap(theory: Theory, scope: Scope, tolerance: Fraction, origin
     require(shown, no.UnknownGroup(hiding[0]))
 
 
-def action(step: Step, theory: Theory) -> CausalRuling:
+def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
     """counterfactually fair A, or fair do A given W, if no directed path leads from A to the target.
 
     The classifier refutes it if the target depends on a member of A given that member's parents, where the
@@ -121,7 +128,7 @@ def action(step: Step, theory: Theory) -> CausalRuling:
     conditions of `separation` on blanks and spellings, and a table must hold two known groups.
     """
     step.takes(0)
-    claim = step.claim_of(Intervened) if isinstance(step.claim, Intervened) else step.claim_of(Counterfactual)
+    claim = _claim(step)
     require(claim.fair, no.OtherVerdict("fair"))
     require_meaningful(step, theory, claim)
     path = directed_path(theory.bound_graph, claim.protected, [theory.about(claim)])
@@ -177,10 +184,10 @@ def counterfactual(step: Step, theory: Theory) -> Counterfactual:
     return Counterfactual(False, premise.protected, on=premise.on)
 
 
-def assume(step: Step, theory: Theory) -> CausalRuling:
+def assume(step: Step, theory: Theory) -> Intervened | Counterfactual:
     """A causal verdict may be assumed too, where there is a graph. An `unfair` needs a directed path."""
     step.takes(0)
-    claim = step.claim_of(Intervened) if isinstance(step.claim, Intervened) else step.claim_of(Counterfactual)
+    claim = _claim(step)
     require_meaningful(step, theory, claim)
     path = directed_path(theory.bound_graph, claim.protected, [theory.about(claim)])
     require(claim.fair or path, no.AgainstGraph(claim))

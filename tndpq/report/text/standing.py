@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq.checker.standing import Standing, TestCount, stances
 from tndpq.kernel.evidence import Scrutiny
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.judgments import Counterfactual, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text, theorem_assumption
 from tndpq.messages.reach import narrowings
@@ -45,6 +45,7 @@ def file_remarks(standing: Standing) -> list[str]:
 def cautions(standing: Standing) -> list[str]:
     """All that keeps "valid" from meaning "fair", for the headline."""
     bad = [*standing.unfair, *standing.worse]
+    bad = sorted(bad, key=lambda each: not isinstance(each.judgment, Counterfactual))
     unfair = [f"proves {_verdicts(bad, 2)}"] if bad else []
     return [*unfair, *_gaps(standing), *_assumptions(standing)]
 
