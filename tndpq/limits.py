@@ -36,6 +36,11 @@ WORKBOOK_BYTES = 2**29
 WORKBOOK_MEMORY = 2 * 2**30
 SHEET_CELLS = 20_000_000
 """A workbook once unpacked, the memory that reading it takes, and the rectangle that a sheet spans."""
+JSON_BYTES = 2**28
+"""A table that is one JSON value, and so is read whole."""
+TYPED_CELLS = 200_000_000
+"""Rows times columns of a Feather, Stata, SPSS or SAS file."""
+PARQUET_PARTS = 50_000
 CELL_DIGITS = 400
 """Digits on either side of the point in a weight or a probability: enough for every float."""
 ROWS_IN_MEMORY = 5_000_000

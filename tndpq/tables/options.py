@@ -10,14 +10,16 @@ from tndpq.errors import TndpqError
 from tndpq.recipe import DATA_OPTIONS
 from tndpq.text import listing, suggest
 
-_FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "xlsx")
+TYPED = ("feather", "stata", "spss", "sas", "xport")
+WORKBOOKS = ("xlsx", "xls", "ods")
+_FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", *WORKBOOKS, *TYPED)
 _READ_AS = {"tsv": "csv", "ndjson": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _APPLY_TO = {
     "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
-    "xlsx": ("format", "decimal", "header", "sheet", "totals"),
-    "jsonl": ("format", "encoding", "decimal"),
-    "parquet": ("format", "decimal"),
+    **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals")),
+    **dict.fromkeys(("jsonl", "json"), ("format", "encoding", "decimal")),
+    **dict.fromkeys(("parquet", *TYPED), ("format", "decimal")),
     "frame": ("decimal",),
 }
 
@@ -52,7 +54,7 @@ def parse_options(given: Mapping[str, str]) -> Options:
         text = {"format": "csv", "encoding": "utf-8", "separator": ",", "header": "1", **text}
     kind, separator, header = text.get("format"), text.get("separator"), text.get("header")
     if kind is not None and kind.lower() not in _FORMATS:
-        raise _bad("format", kind, f"one of {listing(_FORMATS)}", "csv")
+        raise _bad("format", kind, f"one of {listing(_FORMATS, 20)}", "csv")
     if separator is not None:
         separator = _SEPARATORS.get(separator.lower(), separator)
         if len(separator) != 1 or separator in '"\r\n\0' or not separator.isascii() or separator.isalnum():

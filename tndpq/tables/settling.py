@@ -8,7 +8,7 @@ from tndpq.progress import working
 from tndpq.tables.engines.files import ConvertedFile, DelimitedFile, ParquetFile
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
-from tndpq.tables.options import Options, both_forms, require_applicable
+from tndpq.tables.options import TYPED, WORKBOOKS, Options, both_forms, require_applicable
 from tndpq.tables.read.cells import DecimalMarks
 from tndpq.tables.read.delimited import file_records
 from tndpq.tables.read.layout import Record, first_records, header_at
@@ -20,6 +20,8 @@ def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> Raw
     with stored.guarded():
         stored.unpack()
         kind = _format(stored, options, pins)
+        if stored.parts and kind != "parquet":
+            raise TndpqError("option", f"{stored.label} is a folder, which is read only as Parquet")
         require_applicable(given, kind, stored.label)
         opened = _open(stored, replace(options, format=kind), pins)
     opened.pins = pins
@@ -41,6 +43,10 @@ def _open(stored: Stored, options: Options, pins: dict[str, str]) -> RawTable:
     """Each guess is added to `pins`."""
     if options.format == "parquet":
         return ParquetFile(stored)
+    if options.format in TYPED:
+        from tndpq.tables.engines.typed import open_typed
+
+        return open_typed(stored, options.format)
     if options.format == "csv":
         encoding = options.encoding or _encoding(stored, pins)
         separator = options.separator or _separator(stored, encoding, options.header, pins)
@@ -48,18 +54,22 @@ def _open(stored: Stored, options: Options, pins: dict[str, str]) -> RawTable:
         options = replace(options, encoding=encoding, separator=separator)
         return DelimitedFile(stored, options, first, _header(first, options.header, stored.label, pins))
     with working(f"reading {stored.name}"):
-        if options.format == "xlsx":
+        if options.format in WORKBOOKS:
             from tndpq.tables.read.workbook import open_sheet
 
             chooser = "tndpq.tables.guess.sheet:guess_sheet"
             pins["sheet"], notes, records, formulas = open_sheet(stored, options.sheet, chooser)
         else:
-            from tndpq.tables.read.jsonlines import json_records
+            from tndpq.tables.read.objects import json_records
 
             notes, formulas = [], []
-            records = json_records(stored, options.encoding or _encoding(stored, pins))
+            records = json_records(
+                stored, options.encoding or _encoding(stored, pins), options.format == "json"
+            )
         first = first_records(records, options.header)
-        header = _header(first, options.header, stored.label, pins) if options.format == "xlsx" else first[0]
+        header = (
+            _header(first, options.header, stored.label, pins) if options.format in WORKBOOKS else first[0]
+        )
         converted = ConvertedFile(stored, options, first, header, records)
     converted.notes[:0] = notes
     converted.uncalculated = {each.column: each.cell for each in formulas if each.line > header.line}

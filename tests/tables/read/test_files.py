@@ -126,7 +126,6 @@ def test_layouts(file, text, expected):
         ('{"a": 1}\n{"a": \n', "line 2"),
         ('{"a": 1, "a": 2}\n', "two values"),
         ('{"a": ' + "[" * 100_000, "nested"),
-        ('[{"a": 1}]', "one object on each line"),
     ],
     ids=lambda each: repr(each)[:20],
 )

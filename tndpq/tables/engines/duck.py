@@ -40,7 +40,8 @@ class Duck:
     def __init__(self, stored: Stored, file: Path) -> None:
         import duckdb
 
-        self._stored, self.file = stored, literal(str(_plainly_named(file, stored)))
+        paths = _parts(stored) if stored.parts else [_plainly_named(file, stored)]
+        self._stored, self.file = stored, f"[{', '.join(literal(str(path)) for path in paths)}]"
         self.relation = ""
         self.types: list[str] = []
         self._connection = duckdb.connect(
@@ -56,7 +57,7 @@ class Duck:
         self._memory = _MIB_A_THREAD * threads
         self.run(
             f"SET threads = {threads}; SET memory_limit = '{self._memory}MiB'; "
-            f"SET enable_progress_bar = false; SET allowed_paths = [{self.file}]; "
+            f"SET enable_progress_bar = false; SET allowed_paths = {self.file}; "
             "SET enable_external_access = false; SET enable_external_file_cache = false"
         )
 
@@ -181,6 +182,14 @@ class Duck:
             return columns
 
         return self._fetch(sql, take)
+
+
+def _parts(stored: Stored) -> list[Path]:
+    """Through a link, since DuckDB would take a `key=value` above the folder for a partition too."""
+    alias = stored.folder / "alias"
+    if not alias.exists():
+        alias.symlink_to(stored.content, target_is_directory=True)
+    return [alias / part for part in stored.parts]
 
 
 def _plainly_named(file: Path, stored: Stored) -> Path:

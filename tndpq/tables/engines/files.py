@@ -17,6 +17,7 @@ from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
+from tndpq.tables.read.arrow import disguised
 from tndpq.tables.read.cells import BLANK, unescape
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
@@ -86,6 +87,8 @@ class _File(RawTable):
         duck.relation = (
             f"read_csv({duck.file}, columns = {{{columns}}}, auto_detect = false, header = false, "
             f"skip = {skip}, delim = {literal(separator)}, quote = '\"', escape = '\"', comment = '', "
+            # With no null among the cells, DuckDB refuses extra empty fields, and does not drop them.
+            "nullstr = repeat(chr(1), 77), "
             "strict_mode = true, compression = 'none', hive_partitioning = false, "
             f"max_line_size = {limits.ROW_BYTES})"
         )
@@ -99,19 +102,53 @@ class ParquetFile(_File):
 
     def _connect(self) -> Duck:
         duck = Duck(self._stored, self._stored.content)
-        scan = f"read_parquet({duck.file}, hive_partitioning = false)"
-        duck.types = [kind for _, kind, *_ in duck.run(f"DESCRIBE FROM {scan}")]
+        ways = "hive_partitioning = false"
+        if self._stored.parts:
+            ways = "hive_partitioning = true, hive_types_autocast = false, union_by_name = true"
+        scan = f"read_parquet({duck.file}, {ways})"
+        described = duck.run(f"DESCRIBE FROM {scan}")
+        duck.types = [kind for _, kind, *_ in described]
         layout.require_width(len(duck.types), self._stored.label)
-        # DuckDB renames columns that differ only in case, so the names come from the file's own schema.
-        self.header, nested = [], 0
-        for name, children in duck.run(f"SELECT name, num_children FROM parquet_schema({duck.file})")[1:]:
-            if not nested:
-                self.header.append(name)
-            nested += (children or 0) - bool(nested)
         duck.relation = f"{scan} AS t({', '.join(f'c{n}' for n in range(len(duck.types)))})"
+        self.header = [name for name, *_ in described] if self._stored.parts else self._names(duck)
         return duck
 
+    @staticmethod
+    def _names(duck: Duck) -> list[str]:
+        # DuckDB renames columns that differ only in case, so the names come from the file's own schema.
+        header, nested = [], 0
+        for name, children in duck.run(f"SELECT name, num_children FROM parquet_schema({duck.file})")[1:]:
+            if not nested:
+                header.append(name)
+            nested += (children or 0) - bool(nested)
+        return header
+
+    @cached_property
+    def _arrow_types(self) -> set[str]:
+        """The columns that Arrow stored as bare numbers, with their real types in a schema of its own."""
+        sql = f"SELECT DISTINCT value FROM parquet_kv_metadata({self._duck.file}) WHERE key = 'ARROW:schema'"
+        return {name for (schema,) in self._ask(lambda duck: duck.run(sql)) for name in disguised(schema)}
+
+    @cached_property
+    def _arrow(self) -> RawTable:
+        from tndpq.tables.engines.typed import parquet_as_arrow
+
+        return parquet_as_arrow(self._stored, self.header)
+
+    def _needs_arrow(self, columns: Iterable[int]) -> bool:
+        doubtful = [n for n in columns if self._duck.types[n].startswith(("BIGINT", "STRUCT"))]
+        return any(self.header[n] in self._arrow_types for n in doubtful)
+
+    def group(self, query: Query) -> Grouped:
+        columns = [key.column for key in (*query.keys, query.weight) if key]
+        return self._arrow.group(query) if self._needs_arrow(columns) else super().group(query)
+
+    def texts(self, columns: Sequence[int]) -> list[list[str]]:
+        return self._arrow.texts(columns) if self._needs_arrow(columns) else super().texts(columns)
+
     def native(self, column: int) -> Any:
+        if self._needs_arrow([column]):
+            return self._arrow.native(column)
         return self._ask(lambda duck: duck.native(column))
 
 
@@ -196,13 +233,13 @@ class DelimitedFile(_TextFile):
 
 
 class ConvertedFile(_TextFile):
-    """A workbook's sheet, or JSON Lines."""
+    """A workbook's sheet, or JSON."""
 
     def __init__(
         self, stored: Stored, options: Options, first: list[Record], header: Record, rest: Iterator[Record]
     ) -> None:
         super().__init__(stored, options, first, header)
-        self._copy = self._clean_copy(chain(first, rest), literal=options.format == "jsonl")
+        self._copy = self._clean_copy(chain(first, rest), literal=options.format in ("jsonl", "json"))
 
     def _connect(self) -> Duck:
         return self._text(self._copy)

@@ -14,19 +14,20 @@ from tndpq.tables.read.stored import Stored
 _NAME_ENCODING = f"save it as UTF-8, or name its encoding: {both_forms('encoding', 'windows-1250')}"
 
 
-def lines(stored: Stored, encoding: str) -> Iterator[str]:
+def lines(stored: Stored, encoding: str, longest: int | None = None) -> Iterator[str]:
     """The file's lines, with their ends, whichever those are."""
+    longest = longest or limits.ROW_BYTES
     with stored.content.open(encoding=encoding, errors="surrogateescape", newline="") as file:
         for number in count(1):
             try:
-                line = file.readline(limits.ROW_BYTES + 1)
+                line = file.readline(longest + 1)
             except UnicodeError:
                 message = f"{stored.label} is not {encoding} text"
                 raise TndpqError("encoding", message, _NAME_ENCODING) from None
             if not line:
                 return
-            if len(line) > limits.ROW_BYTES:
-                most = f"{limits.ROW_BYTES >> 20} MiB"
+            if len(line) > longest:
+                most = f"{longest >> 20} MiB"
                 message = f"line {number} of {stored.label} is longer than the limit of {most}"
                 raise TndpqError("limit", message)
             if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):

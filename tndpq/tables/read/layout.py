@@ -80,7 +80,7 @@ def write_clean(
     width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
     second = plain_name(header.cells[1]) if tidying else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
-    last, blanks, notes = Record(0, []), 0, list[Note]()
+    last, blanks, extra, notes = Record(0, []), 0, 0, list[Note]()
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for record in records:
@@ -90,6 +90,7 @@ def write_clean(
             if len(cells) != width:
                 if filled(cells[width:]) or (len(cells) < needed and filled(cells)):
                     raise _ragged(record, header, label)
+                extra += len(cells) > width and bool(filled(cells))
                 record = Record(line, cells := (cells + [""] * width)[:width])
             if tidying and cells[1].strip().casefold() == second and is_repeat(cells, header.cells):
                 repeats += 1
@@ -114,6 +115,8 @@ def write_clean(
             if word:
                 notes.append(CountedTotals(last.line, word, adds_up))
         writer.writerows(repeat([""] * width, blanks))
+    if extra:
+        notes.append(Remark(f"empty fields beyond the last column are dropped from {counted(extra, 'row')}"))
     return [*notes, Remark(f"{counted(repeats, 'repeat')} of the header skipped")] if repeats else notes
 
 

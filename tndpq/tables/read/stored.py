@@ -6,7 +6,6 @@ import sys
 import tempfile
 import threading
 import weakref
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -16,19 +15,29 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import TEMPORARY, discard, require_file
 from tndpq.progress import working
+from tndpq.tables.read.packed import parquet_parts, unpacked
 
 CHUNK = 2**20
 _HASH_AGAIN_BYTES = 16 * 2**20
 
 
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class Stored:
-    """A regular file, or standard input when `path` is None. `content` is the file to parse."""
+    """A regular file, a folder of Parquet `parts`, or standard input when `path` is None.
+
+    `content` is what to parse.
+    """
 
     def __init__(self, path: Path | None, name: str) -> None:
         self.path, self.name = path, name
         self.label = f"`{name}`" if path else name
         with self.guarded():
-            if path:
+            self.parts = parquet_parts(path) if path and os.path.isdir(path) else []
+            if path and not self.parts:
                 require_file(path)
             self._file = self.content = path.absolute() if path else self._spool()
             self._stamp = self._stat()
@@ -71,23 +80,17 @@ class Stored:
             return file.read()
 
     def unpack(self) -> None:
-        if self.start(2) != b"\x1f\x8b":
-            return
-        import gzip
-
         most = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * self._stamp[0])
-        unpacked, label = self.folder / "unpacked", f"unpacking {self.name}"
-        try:
-            with working(label), gzip.open(self._file) as packed, unpacked.open("wb") as out:
+        with unpacked(self._file, b"" if self.parts else self.start(4), self.label) as packed:
+            if packed is None:
+                return
+            self.content = self.folder / "unpacked"
+            with working(f"unpacking {self.name}"), self.content.open("wb") as out:
                 while chunk := packed.read(CHUNK):
                     if out.tell() + len(chunk) > most:
                         message = f"{self.label} unpacks to more than the limit of {most >> 20:,} MiB"
                         raise TndpqError("limit", message, "if you trust it, unpack it first")
                     out.write(chunk)
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            message = f"{self.label} is a damaged or cut-off gzip file"
-            raise TndpqError("data", message, "copy it again") from None
-        self.content = unpacked
 
     def require_unchanged(self) -> None:
         """Time stamps are coarse, so a file small enough to be read within one tick is hashed again."""
@@ -102,16 +105,21 @@ class Stored:
             raise TndpqError("data-changed", message, "run again when nothing is writing to it")
 
     def _stat(self) -> tuple[int, ...]:
-        found = os.stat(self._file)
-        return found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
+        files = [self._file / part for part in parquet_parts(self._file)] if self.parts else [self._file]
+        found = list(map(os.stat, files))
+        marks = (mark for each in found for mark in (each.st_mtime_ns, each.st_ctime_ns, each.st_ino))
+        return sum(each.st_size for each in found), *marks
 
     def _hash(self) -> None:
         with suppress(OSError):  # `sha256` tries again, and reports.
             self._digest = self._hash_now()
 
     def _hash_now(self) -> str:
-        with self._file.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        """A folder's is that of the lines that `sha256sum` prints for its parts, in order."""
+        if not self.parts:
+            return _digest(self._file)
+        listed = "".join(f"{_digest(self._file / part)}  {part}\n" for part in self.parts)
+        return hashlib.sha256(os.fsencode(listed)).hexdigest()
 
     def _spool(self) -> Path:
         if sys.stdin is None or sys.stdin.isatty():

@@ -1,4 +1,4 @@
-"""One sheet of an xlsx workbook, as records of text.
+"""One sheet of a workbook, as records of text.
 
 A few bytes of xlsx can make the reader ask for terabytes, and abort when refused. So it runs in a
 process of its own, with a cap on memory.
@@ -52,7 +52,8 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
         raise _too_large(f"reading {stored.label} takes more memory", f"{limits.WORKBOOK_MEMORY >> 30} GiB")
     if ran.returncode:
         reason = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2].partition(": ")[2]
-        raise TndpqError("data", f"cannot read {stored.label} as an xlsx workbook: {reason}", _SAVE_AS_CSV)
+        message = f"cannot read {stored.label} as an Excel or OpenDocument workbook: {reason}"
+        raise TndpqError("data", message, f"remove any password, or {_SAVE_AS_CSV}")
     outcome = json.loads(ran.stdout)
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
@@ -82,7 +83,8 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
         for line, cells in enumerate(found.to_python(skip_empty_area=True), (found.start or [0])[0] + 1):
             print(json.dumps([line, list(map(_text, cells))]), file=out)
     first = found.start[1] if found.start else 0
-    formulas = [each._replace(column=each.column - first) for each in uncalculated(path, found.name, notes)]
+    unsaved = uncalculated(path, found.name, notes) if _is_xlsx(path) else []
+    formulas = [each._replace(column=each.column - first) for each in unsaved]
     print(json.dumps({"name": found.name, "notes": notes, "formulas": formulas}))
 
 
@@ -91,14 +93,28 @@ def _text(cell: object) -> str:
     return text_of(int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell)
 
 
+def _parts(path: str) -> list[zipfile.ZipInfo]:
+    """An xls file is no zip archive, and has none."""
+    with open(path, "rb") as file:
+        if file.read(2) != b"PK":
+            return []
+    with zipfile.ZipFile(path) as archive:
+        return archive.infolist()
+
+
+def _is_xlsx(path: str) -> bool:
+    return any(part.filename.lower().endswith("workbook.xml") for part in _parts(path))
+
+
 def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: list[str]) -> Any:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-    with zipfile.ZipFile(path) as archive:
-        parts = archive.infolist()
-    if not any(part.filename.lower().endswith("workbook.xml") for part in parts):
-        message = f"{label} is a zip archive, but not an xlsx workbook"
-        raise TndpqError("data", message, "unpack it, or save it as xlsx or CSV")
+    parts = _parts(path)
+    if parts and not any(
+        re.search(r"(?i)(workbook\.(xml|bin)|^content.xml)$", part.filename) for part in parts
+    ):
+        message = f"{label} is a zip archive or an Office document, but not a workbook"
+        raise TndpqError("data", message, "save it as xlsx or CSV")
     if sum(part.file_size for part in parts) > limits.WORKBOOK_BYTES:
         raise _too_large(f"{label} unpacks to more", f"{limits.WORKBOOK_BYTES >> 20} MiB")
     with open(path, "rb") as file:
@@ -111,7 +127,7 @@ def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: l
     found = book.get_sheet_by_name(_named(sheet, [each.name for each in sheets], label))
     if found.height * found.width > limits.SHEET_CELLS:
         raise _too_large(f"the sheet `{found.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
-    notes += _unread_cells(path)
+    notes += _unread_cells(path) if _is_xlsx(path) else []
     if found.merged_cell_ranges:
         notes.append("the sheet has merged cells; all but the first of each group are read as empty")
     return found
