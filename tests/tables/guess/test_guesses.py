@@ -103,6 +103,7 @@ def test_cells_that_a_workbook_cannot_give_get_a_note(tmp_path, cell, words):
     book = openpyxl.Workbook()
     for row in (["g", "y"], ["a", 1], ["b", cell]):
         book.active.append(row)
+    book.calculation.fullCalcOnLoad = False
     book.save(tmp_path / "book.xlsx")
     assert words in notes(tmp_path / "book.xlsx", "y")
 

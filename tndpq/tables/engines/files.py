@@ -146,6 +146,10 @@ class ParquetFile(_File):
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
         return self._arrow.texts(columns) if self._needs_arrow(columns) else super().texts(columns)
 
+    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+        arrow = self._needs_arrow(key.column for key in keys)
+        return self._arrow.arrays(keys) if arrow else super().arrays(keys)
+
     def native(self, column: int) -> Any:
         if self._needs_arrow([column]):
             return self._arrow.native(column)
