@@ -195,8 +195,12 @@ CONTROLS = [f"z{n}" for n in range(15)]
 
 
 def adjust_tndpq(path: str) -> Timed:
-    """In CPU seconds, as its peer is, and with the reading of the file."""
-    import tndpq
+    """In CPU seconds, as its peer is, with the reading of the file and without the imports."""
+    import duckdb  # noqa: F401
+
+    import tndpq.api.verify
+    import tndpq.stats.adjusting.gaps
+    import tndpq.stats.adjusting.pairs
 
     start = time.process_time()
     (finding,) = tndpq.verify(path, target="t", protected="g", adjust=CONTROLS).findings

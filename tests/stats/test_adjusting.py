@@ -14,7 +14,8 @@ from tndpq.stats.adjusting.tests import cut_strata, within_strata
 
 @pytest.mark.parametrize("many", [10**6, 100], ids=["from nothing", "from a few profiles"])
 def test_the_fit_is_scikit_learns(monkeypatch, many):
-    monkeypatch.setattr(logistic, "_MANY", many)
+    for module in ("logistic", "features"):
+        monkeypatch.setattr(f"tndpq.stats.adjusting.{module}.MANY", many)
     random = np.random.default_rng(0)
     x, y = random.normal(size=(2, 600))
     job, rows = random.integers(0, 3, 600).astype(float), random.integers(1, 4, 600).astype(float)
@@ -27,7 +28,7 @@ def test_the_fit_is_scikit_learns(monkeypatch, many):
     scaled = (columns / np.sqrt(features.ridge))[:, 1:]
     theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(scaled, hit, rows)
     assert logistic.fitted_scores(features, rows, rows * hit) == pytest.approx(
-        theirs.decision_function(scaled), abs=1e-4
+        theirs.decision_function(scaled), abs=1e-3
     )
 
 

@@ -17,7 +17,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
-from tndpq.numerals import amount, p_value, percents_apart, proportions_apart
+from tndpq.numerals import amount, in_points, p_value, percents_apart, proportions_apart
 from tndpq.prover.contrasts import ENOUGH_ROWS
 from tndpq.prover.decider import Decision
 from tndpq.recipe import Bins, Comparison, atoms, source_columns
@@ -65,7 +65,9 @@ def _against_fair(
     if assumed := found.assumption:
         yield f"The assumption is {'' if assumed.untested else 'not contradicted: '}{assumed.scrutiny}."
     if found.adjusted and not found.adjusted.gaps[0].shown:
-        yield f"The adjusted test does not contradict it ({p_value(found.adjusted.gaps[0].p_value)})."
+        gap = found.adjusted.gaps[0]
+        room = in_points(max(gap.high, -gap.low))
+        yield f"The adjusted test does not contradict it, and leaves room for a gap of {room} points."
     elif (
         isinstance(refuted := decision.refusals.get("separation"), DependentAdjusted) and not decision.theorem
     ):

@@ -418,7 +418,10 @@ WORDS: dict[type[Refusal], Words] = {
         "the control `{variable}` is a column of numbers, but holds the text `{text}`",
         "correct it, or declare it `missing` (--missing); if the numbers are codes, say so with `distinct`",
     ),
-    a.ManyToAdjust: _claim("an adjusted test has a limit of {most} {what}", "use fewer"),
+    a.ManyToAdjust: _claim(
+        "an adjusted test has a limit of {most} {what}",
+        "use fewer; for a score, audit a cutoff of it with `let`",
+    ),
     a.DependentAdjusted: _claim(
         "the sample contradicts the graph: adjusted for {given}, {about} still differs with {groups}",
         _FIX_GRAPH,

@@ -22,7 +22,9 @@ FEW_VALUES = 12
 COMMON, FACTORS = 0.1, 30
 """A category's levels of this share join the products, while there are fewer factors than so many."""
 RIDGE = {"intercept": 1e-6, "main": 1.0, "product": 10.0, "indicator": 0.25}
-_CHUNK = 4096
+MANY = 50_000
+"""Beyond so many profiles, a step of the fit is worked out in single precision."""
+_CHUNK = 2048
 
 
 @dataclass(frozen=True)
@@ -49,33 +51,40 @@ class Features:
         sizes = (1, len(self.main) - 1, len(self.pairs[0]), self.indicators.shape[1])
         return np.repeat(list(RIDGE.values()), sizes)
 
+    @property
+    def _precision(self) -> type:
+        return np.float32 if self.profiles > MANY else np.float64
+
     def of(self, profiles: Places) -> "Features":
         if len(profiles) == self.profiles:
             return self
         main, factors = (part.take(profiles, axis=1) for part in (self.main, self.factors))
         return replace(self, main=main, factors=factors, indicators=self.indicators[profiles])
 
-    def _chunks(self) -> Iterator[tuple[slice, Floats, Floats]]:
+    def _chunks(self, kind: type) -> Iterator[tuple[slice, Floats, Floats]]:
         for start in range(0, self.profiles, _CHUNK):
             part = slice(start, start + _CHUNK)
-            yield part, self.main[:, part].astype(np.float64), self.factors[:, part].astype(np.float64)
+            yield part, np.asarray(self.main[:, part], kind), np.asarray(self.factors[:, part], kind)
 
-    def times(self, coefficients: Floats) -> Floats:
-        """Each profile's score."""
+    def times(self, coefficients: Floats, step: bool = False) -> Floats:
+        """Each profile's score, or what a `step` adds to it."""
+        kind = self._precision if step else np.float64
         own, paired, levels = np.split(coefficients, np.cumsum([len(self.main), len(self.pairs[0])]))
         form = np.zeros((len(self.factors),) * 2)
         form[self.pairs] = paired
         scores: Floats = self.indicators @ levels
-        for part, main, factors in self._chunks():
+        own, form = own.astype(kind), form.astype(kind)
+        for part, main, factors in self._chunks(kind):
             scores[part] += own @ main + np.einsum("ij,ij->j", form @ factors, factors)
         return scores
 
     def sums(self, weights: Floats) -> Floats:
         """Each feature's weighted sum."""
         own, form = np.zeros(len(self.main)), np.zeros((len(self.factors),) * 2)
-        for part, main, factors in self._chunks():
-            own += main @ weights[part]
-            form += (factors * weights[part]) @ factors.T
+        cast: Floats = weights.astype(self._precision)
+        for part, main, factors in self._chunks(self._precision):
+            own += main @ cast[part]
+            form += (factors * cast[part]) @ factors.T
         return np.concatenate([own, form[self.pairs], self.indicators.T @ weights])
 
     def gram(self, weights: Floats) -> Floats:
@@ -83,7 +92,7 @@ class Features:
         width, levels, roots = len(self.main) + len(self.pairs[0]), self.indicators.shape[1], np.sqrt(weights)
         scaled = sparse.csr_array(self.indicators.multiply(roots[:, None]))
         dense, mixed = np.zeros((width, width)), np.zeros((levels, width))
-        for part, main, factors in self._chunks():
+        for part, main, factors in self._chunks(np.float64):
             block = np.concatenate([main, factors[self.pairs[0]] * factors[self.pairs[1]]])
             block *= roots[part]
             dense += block @ block.T
