@@ -1,5 +1,5 @@
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,10 @@ from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
 from tndpq.audit.pictures import pictures
 from tndpq.audit.request import Request
-from tndpq.audit.results import Verification
+from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.audit.verify import Audit, audit_table
 from tndpq.checker.graph_sources import load_graph
-from tndpq.edge import as_json
+from tndpq.edge import IF_SET, as_json
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.prover.decider import Verdict
 from tndpq.report.cover import About
@@ -75,7 +75,9 @@ class Finding:
     adjusted: dict[str, Any] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """As in `--json`, which leaves some keys out while they are None."""
+        optional = {each.name for each in fields(SubsetFinding) if each.metadata == IF_SET}
+        return {key: value for key, value in asdict(self).items() if value is not None or key not in optional}
 
 
 class VerifyResult:
