@@ -110,6 +110,12 @@ def test_a_tiny_group_does_not_set_the_ratio_of_a_sample():
     assert [sliced("verify", data, exact=exact).slices[0]["ratio"] for exact in (False, True)] == [0.6, 0]
 
 
+def test_a_target_of_many_numbers_is_counted_from_its_median():
+    rows = [("x", g, t, 1) for g, start in (("a", 0), ("b", 10)) for t in range(start, start + 20)]
+    (rates,) = sliced("verify", pandas.DataFrame(rows, columns=[*"sgtn"]), exact=True).slices[0]["rates"]
+    assert (rates["of"], [each["rate"] for each in rates["groups"]]) == ("t is 15 or more", [0.25, 0.75])
+
+
 def test_gaps_that_cancel_over_all_rows_are_not_fair():
     data = frame(("x", "a", 8, 10), ("x", "b", 2, 10), ("y", "a", 2, 10), ("y", "b", 8, 10))
     result = sliced("verify", data, exact=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings
 from tndpq.audit.findings import finding_of, mark_gerrymandering
@@ -11,10 +12,13 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import SlicedFindings, SubsetFinding
 from tndpq.audit.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
 from tndpq.kernel.context import Context
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Value, Values
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.prover.decision import Decision, Verdict
+from tndpq.text import value_order
+
+_FEW_VALUES = 10
 
 
 def sliced_findings(auditor: Auditor, request: Request, slicing: Slicing) -> list[SlicedFindings]:
@@ -26,6 +30,7 @@ def sliced_findings(auditor: Auditor, request: Request, slicing: Slicing) -> lis
     speakers = {value: leading(findings) for value, findings in found.items()}
     counted = _counted_value(auditor, request, leading([*speakers.values()]))
     event, of = Context.of([request.target], [counted]), f"{request.target} is {counted}"
+    event, of = _upper_half(auditor, request.target) or (event, of)
     subsets = list(dict.fromkeys(each.protected for each in request.questions()))
     slices = []
     for value, speaker in speakers.items():
@@ -53,6 +58,17 @@ def _counted_value(auditor: Auditor, request: Request, speaker: SubsetFinding) -
     values = [*telling_values(auditor.data, request.target), *auditor.data.possible(request.target)]
     about = speaker.witness or speaker.effect or speaker.rates
     return next((each for each in values if about and str(each) == about.value), values[0])
+
+
+def _upper_half(auditor: Auditor, target: str) -> tuple[Context, str] | None:
+    """Of many numbers, the rate of any one would say nothing."""
+    values = auditor.data.values(target)
+    if len(values) <= _FEW_VALUES or target == auditor.table.chance_variable:
+        return None
+    if not (cuts := quantile_cuts(auditor.table.count([target]), 2)):
+        return None
+    upper = (value for value in values if value_order(value) >= value_order(cuts[0]))
+    return Context.one(target, Values.of(*upper)), f"{target} is {cuts[0]} or more"
 
 
 def speaking_slice(verdict: Verdict, slices: Sequence[SlicedFindings]) -> SlicedFindings | None:
