@@ -88,7 +88,7 @@ class Lemmas:
             return found
         left, right, given = _sets(claim)
         if len(left) == len(right) == 1:
-            source = self._closure().get((*left, *right, frozenset(given)))
+            source = self._closure().get((claim.left[0], claim.right[0], frozenset(given)))
             return _narrowed(source, claim) if source else self._from_graph(claim)
         if len(right) == 1:
             turned = self._assembled(_said(right, left, given))
@@ -172,7 +172,7 @@ def moved_by_lemma(search: Search, query: Sequent, solve: Solve) -> Iterator[The
 
     def licence(name: str, rest: Context) -> Theorem | None:
         found = lemmas.derive(_said(right, {name}, set(rest.variables))) if rest.atomic == rest else None
-        return found and _accepted(search, found)
+        return _accepted(search, found) if found else None
 
     moves = [("weakening", name, context.without([name])) for name in context.variables]
     for fact in search.facts_about(Sequent, query.event.variables):

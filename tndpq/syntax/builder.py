@@ -228,7 +228,7 @@ class Builder(Transformer[Token, Any]):
         return s.StepLine(_name(label[:-1]), claim, justification[0], justification[1:], theorem is not None)
 
     def assumption(self, parts: Parts) -> s.StepLine:
-        if not isinstance(parts[1], _ASSUMABLE):
+        if not issubclass(type(parts[1]), _ASSUMABLE):
             message = "only a sequent, an independence or a verdict can be assumed"
             raise Slip(parts[0], message, "prove it, or leave a hole with `by sorry`")
         return s.StepLine(_name(parts[0][:-1]), parts[1], "assume")

@@ -37,8 +37,8 @@ def _exchanged(attempts: Attempts, claim: Intervened, decision: Decision) -> The
     for premise in attempts.proved[before:]:
         if attempts.propose(moved, claim, "exchange", [premise]):
             return moved.theorem
-    for rule, refusal in (moved.refusals or plain.refusals).items():
-        attempts.missed(decision, asked, rule, refusal)
+    for rule, reason in (moved.refusals or plain.refusals).items():
+        attempts.missed(decision, asked, rule, reason)
     return None
 
 
