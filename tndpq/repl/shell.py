@@ -173,7 +173,7 @@ def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:
         yield from step_lines(checked)
     else:
         yield from step_lines(checked, supports=in_full)
-        shaky = sum(support.kind in ("assume", "sorry") for support in checked.theorem.rests_on)
+        shaky = sum(support.kind in ("assume", "sorry", "possible") for support in checked.theorem.rests_on)
         if not in_full and checked.theorem.premises:
             yield from (f"  rests on {support}" for support in checked.rests_on[:shaky])
         if len(checked.expansion) > 1:
