@@ -64,7 +64,7 @@ def accepted(model: Model, anatomy: Anatomy, codings: Sequence[Coding]) -> tuple
     )
 
 
-class Comparer:
+class AnswerCheck:
     def __init__(self, model: Model, anatomy: Anatomy, scorers: Sequence[Scorer]) -> None:
         self.model, self.anatomy, self.scorers = model, anatomy, scorers
         self.codings = scorers[0].codings

@@ -14,7 +14,7 @@ from tndpq.models.cells import named
 from tndpq.models.loading.load import load_model
 from tndpq.models.translations.anatomy import Anatomy
 from tndpq.models.translations.coding import Coding, decimal, frame_of
-from tndpq.models.translations.comparing import Comparer, accepted, headings, quietly
+from tndpq.models.translations.comparing import AnswerCheck, accepted, headings, quietly
 from tndpq.models.translations.folding.terms import fold_weights
 from tndpq.models.translations.folding.trees import TreeFolder
 from tndpq.models.translations.lanes import Untranslatable
@@ -48,7 +48,7 @@ class Translation:
     classes: tuple[str, ...]
     gives: Literal["probability", "value", "score"]
     noise: Fraction
-    _comparer: Comparer = field(repr=False, compare=False)
+    _comparer: AnswerCheck = field(repr=False, compare=False)
 
     @property
     def plain(self) -> PlainModel:
@@ -138,7 +138,7 @@ def _translation(model: Model, names: Sequence[str] | None) -> Translation:
     classes = tuple(value.spelling for value in named(anatomy.classes))
     plains = tuple(_plains(anatomy, inputs, accepted(model, anatomy, inputs), classes))
     scorers = [Scorer(plain, inputs) for plain in plains]
-    comparer = Comparer(model, anatomy, scorers)
+    comparer = AnswerCheck(model, anatomy, scorers)
     comparer.on_marks(probes(scorers))
     return Translation(plains, classes, anatomy.ending.gives, comparer.noise, comparer)
 
