@@ -65,6 +65,15 @@ def require_file(path: Path) -> None:
         raise TndpqError("file", f"`{path}` is not a regular file")
 
 
+def file_state(path: Path) -> tuple[int, ...] | None:
+    """Something that differs once the file has been written to or replaced."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
 def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:
     """Up to one byte more than `most`, so that the caller can tell that the file is too large."""
     require_file(path)

@@ -14,6 +14,8 @@ CELLS = 2_000_000
 """Distinct combinations of the columns in use."""
 FINDINGS = 4_096
 """Subsets of the protected variables, times subsets of the given ones."""
+QUERY_ROWS = 1_000
+"""Rows of a table that the REPL answers with."""
 SEARCH = 200_000
 """States that one search by the prover or the graph tools may visit."""
 SAMPLE_ROWS = RUNS

@@ -4,7 +4,6 @@ from prompt_toolkit.document import Document
 
 from tndpq.repl.commands import Commands
 from tndpq.repl.completion import Completions
-from tndpq.repl.highlighting import fragments
 from tndpq.repl.prompt import Typist
 from tndpq.repl.shell import Shell
 
@@ -34,13 +33,3 @@ def test_what_tab_offers(typed, offers, repl):
     Typist(commands).enter('data "t.csv"\nfirst. |~ t: y @ ?')
     found = Completions(commands.work).get_completions(Document(typed), CompleteEvent())
     assert [completion.text for completion in found] == offers
-
-
-def test_highlighting_keeps_the_text():
-    line = '1. target: "a # b" |~ t: y @ 0.5 by ground  # why'
-    styles = {text: style for style, text in fragments(line)}
-    assert "".join(text for _, text in fragments(line)) == line
-    assert [styles[text] for text in ("target", '"a # b"', "by", "ground", "  # why")] == [
-        "",
-        *(f"class:{name}" for name in ("value", "keyword", "rule", "comment")),
-    ]

@@ -8,6 +8,7 @@ from pathlib import Path
 from tndpq import limits
 from tndpq.checker.blame import invalid, placed
 from tndpq.checker.imports import read_development
+from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import Labelled
@@ -18,7 +19,9 @@ from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, L
 
 
 @working("Building the graph")
-def declared_graph(lines: Sequence[Line], folder: Path) -> tuple[Graph | None, dict[str, Line]]:
+def declared_graph(
+    lines: Sequence[Line], folder: Path, supplier: Supplier = AFRESH
+) -> tuple[Graph | None, dict[str, Line]]:
     """The graph that these statements declare, and the statement that first names each node."""
     parts, latent = list[tuple[GraphLine, Line]](), list[str]()
     for line in lines:
@@ -28,10 +31,8 @@ def declared_graph(lines: Sequence[Line], folder: Path) -> tuple[Graph | None, d
             case Latent(variables):
                 latent += variables
             case GraphFrom(path):
-                from tndpq.graphs.files import read_graph
-
                 try:
-                    read = read_graph(folder / path)
+                    read = supplier.graph(folder / path)
                 except TndpqError as problem:
                     raise placed(problem, line) from None
                 parts.append((GraphLine(tuple(read.edges), tuple(read.confounded), tuple(read.nodes)), line))

@@ -16,7 +16,7 @@ from tndpq.checker.declarations import version_faults
 from tndpq.errors import TndpqError
 from tndpq.files import decode, other_hash, read_bytes, read_text
 from tndpq.syntax import statements as s
-from tndpq.syntax.parser import Broken, parse_all, respelt
+from tndpq.syntax.parser import Broken, distinct_in, parse_all, respelt
 from tndpq.syntax.statements import Line
 
 Parse = Callable[[str, str], tuple[list[Line], list[Broken]]]
@@ -55,9 +55,7 @@ def developed(lines: list[Line], file: str, folder: Path, parse: Parse = parse_a
     walk = _Walk(folder, parse)
     walk.follow(lines, Path(), {os.path.realpath(folder / Path(file).name): file})
     files = list(walk.done.values())
-    every = [*(line for each in files for line in each.lines), *lines]
-    said = (line.statement for line in every if isinstance(line.statement, s.DistinctLine))
-    distinct = {column for each in said for column in each.columns}
+    distinct = distinct_in([*(line for each in files for line in each.lines), *lines])
     whole = walk.whole
     for each in files:
         whole.lines += _carried(each, distinct, whole.broken)
@@ -132,7 +130,7 @@ class _Walk:
             raise other_hash(Path(real), said.sha256, self._digests[real], message, advice)
 
 
-def _carried(file: _Imported, distinct: set[str], broken: list[Broken]) -> Iterator[Line]:
+def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) -> Iterator[Line]:
     """A file's statements as the development holds them. Its faults join `broken`."""
     prefix = Path(os.path.normpath(file.route)).as_posix()
     own = {line.statement.name for line in file.lines if isinstance(line.statement, s.StepLine)}

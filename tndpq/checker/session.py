@@ -9,6 +9,7 @@ from tndpq.checker.model_sources import stated_splits
 from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
+from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
@@ -27,6 +28,11 @@ class Assistant(Protocol):
     """What `by auto` calls. It can only propose steps to the session's proof."""
 
     def learn(self, theorem: Theorem) -> None: ...
+
+    def might_have_used(self, line: Sequent) -> bool:
+        """Whether a search so far would have met this `ground` line."""
+
+    def learn_line(self, line: Sequent) -> None: ...
 
     def prove(
         self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]
@@ -66,20 +72,21 @@ class Session:
         return checked
 
     def _check(self, step: StepLine, source: Passage | None) -> CheckedStep:
-        line, premises = Line(step, source), list[Theorem]()
+        premises: list[Theorem] = []
         for index, name in enumerate(step.premises):
             if name not in self.steps and name not in self.broken:
-                return CheckedStep(step, source, "rejected", error=self._uncited(line, name, index))
+                return CheckedStep(
+                    step, source, "rejected", error=self._uncited(Line(step, source), name, index)
+                )
             if name in self.steps and (theorem := self.steps[name].theorem):
                 premises.append(theorem)
         if len(premises) < len(step.premises):
             return CheckedStep(step, source, "blocked")
-        if self.imported and self._scope != self._scope_of(source):
-            self._scope, self._auto = self._scope_of(source), None
+        self._enter(source)
         try:
             outcome = self._accept(step, source, premises)
         except Refusal as refusal:
-            outcome = self.setting.diagnose(refusal, line, premises)
+            outcome = self.setting.diagnose(refusal, Line(step, source), premises)
         if isinstance(outcome, Diagnostic):
             if outcome.code == "limit":
                 raise TndpqError.of(outcome)
@@ -88,9 +95,7 @@ class Session:
         if self._auto:
             self._auto.learn(theorem)
         status: Status = "hole" if theorem.hole else "ok"
-        # `auto` repeats a hypothesis or a hole that it may not cite.
-        supposed = (helper for helper in expansion if helper.rule in ("assume", "sorry"))
-        self._supposed |= {helper.name: printer.judgment(helper.claim) for helper in supposed}
+        self._suppose(theorem, expansion)
         rests_on = self._rests_on(theorem)
         return CheckedStep(step, source, status, theorem, rests_on, None, expansion, self.setting.theory)
 
@@ -101,18 +106,37 @@ class Session:
         if self._auto is None:
             self._auto = self._summon(self)
             for earlier in self.steps.values():
-                if earlier.theorem and (
-                    earlier.step.theorem or self._scope_of(earlier.source) == self._scope
-                ):
-                    self._auto.learn(earlier.theorem)
+                self._teach(earlier)
         return self._auto.prove(step, source, premises)
+
+    def _teach(self, earlier: CheckedStep) -> None:
+        """Let `auto` cite a step and those found for it, or of another file only the theorem."""
+        if self._auto is None or earlier.theorem is None:
+            return
+        own = self._scope_of(earlier.source) == self._scope
+        found = {earlier.name: earlier.theorem}
+        for line in reversed(earlier.expansion) if own else ():
+            found |= {each.name: each for each in found[line.name].premises}
+        for line in earlier.expansion[:-1] if own else ():
+            self._auto.learn(found[line.name])
+        if own or earlier.step.theorem:
+            self._auto.learn(earlier.theorem)
+
+    def _enter(self, source: Passage | None) -> None:
+        if self.imported and self._scope != self._scope_of(source):
+            self._scope, self._auto = self._scope_of(source), None
 
     def _scope_of(self, source: Passage | None) -> str:
         return source.file if source and source.file in self.imported else ""
 
-    def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
+    def _suppose(self, theorem: Theorem, expansion: Sequence[StepLine]) -> None:
         if theorem.rule in ("assume", "sorry"):
             self._supposed[theorem.name] = printer.judgment(theorem.judgment)
+        for helper in expansion:  # `auto` repeats a hypothesis or a hole that it may not cite.
+            if helper.rule in ("assume", "sorry"):
+                self._supposed[helper.name] = printer.judgment(helper.claim)
+
+    def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
         if theorem.rests_on not in self._worded:
             self._worded[theorem.rests_on] = tuple(self.setting.supports(theorem, self._supposed))
         return self._worded[theorem.rests_on]

@@ -10,6 +10,7 @@ from tndpq import stats
 from tndpq.checker.blame import at_later, invalid, placed
 from tndpq.checker.declarations import Declarations
 from tndpq.checker.graph_sources import declared_graph, with_lets
+from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.checker.model_sources import model_source
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
@@ -45,12 +46,14 @@ class Setting:
         data: Path | None = None,
         table: "CountedTable | None" = None,
         model: PlainModel | None = None,
+        supplier: Supplier = AFRESH,
     ) -> None:
+        self._supplier = supplier
         self.declarations = declared = Declarations(lines)
         self.table, self.folder = table, folder
-        graph, self._origins = declared_graph(declared.lines, folder)
+        graph, self._origins = declared_graph(declared.lines, folder, supplier)
         whole = graph and with_lets(graph, declared.of(Let))
-        listed = Listed(declared.ranges, stats)
+        listed = supplier.listed(declared.ranges)
         self.theory = Theory(
             source=listed,
             statistics=stats,
@@ -137,13 +140,11 @@ class Setting:
         return None
 
     def _count(self, lines: Sequence[Line], path: Path, graph: Graph | None) -> Data:
-        from tndpq.tables import open_table
-
         declared = (said.variables for said in self.declarations.of(s.Latent))
         latent = frozenset(graph.latent if graph else ()).union(*declared)
         recipe = self.declarations.recipe(latent)
         try:
-            table = self.table = self.table or open_table(path, recipe)
+            table = self.table = self.table or self._supplier.table(path, recipe)
         except TndpqError as problem:
             if problem.code == "file" and not os.path.lexists(path):
                 ways = problem.diagnostic.help, "if the table lies elsewhere, name it with --data PATH"

@@ -23,6 +23,7 @@ COMMANDS = (
     "compare",
     "causes",
     "repl",
+    "lsp",
     "prove",
     "graph",
     "export",

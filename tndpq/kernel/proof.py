@@ -56,6 +56,8 @@ class Proof:
     def __init__(self, theory: Theory) -> None:
         self.theory = replace(theory, source=theory.source.for_proof())
         self._accepted: set[Theorem] = set()
+        self.remembered: list[Theorem] = []
+        """The steps that later ones are held to."""
         self._verdicts: dict[tuple[object, ...], dict[Fairness, Theorem]] = {}
         self._causal: dict[CausalRuling, Theorem] = {}
         self._worlds: dict[Context, Source] = {}
@@ -93,8 +95,20 @@ class Proof:
             self._refute_estimate(derived)
         if not (trial or supposed):
             self._remember(theorem)
+            self.remembered.append(theorem)
         self._accepted.add(theorem)
         return theorem
+
+    def rewound(self) -> "Proof":
+        """A proof under the same theory, which may cite this one's theorems and is held to none so far."""
+        proof = Proof(self.theory)
+        proof._accepted = self._accepted
+        return proof
+
+    def recall(self, theorem: Theorem) -> None:
+        """Hold later steps to a theorem from before the proof was rewound."""
+        require(theorem in self._accepted, no.ForeignPremise())
+        self._remember(theorem)
 
     def _source(self, context: Context) -> Source:
         """The classifier speaks of no world with `do`. There, steps are held only against one another."""

@@ -85,8 +85,9 @@ class Shelf:
     def __init__(self, cores: Cores, theorems: Iterable[Theorem] = ()) -> None:
         self._cores = cores
         self.theorems: dict[Judgment, Theorem] = {}
-        self.facts: dict[tuple[type, Names], list[Fact]] = {}
-        """By their kind and the variables on their right."""
+        self._facts: dict[tuple[type, Names], list[Fact]] = {}
+        self._asked: set[object] = set()
+        """The places that were looked at, and None once all were."""
         self.mentioned: dict[tuple[type, Names], set[str]] = {}
         """The variables on either side of those facts."""
         self.others: dict[object, list[Theorem]] = {}
@@ -97,7 +98,26 @@ class Shelf:
             self.add(theorem)
 
     def __bool__(self) -> bool:
-        return bool(self.theorems or self.facts)
+        return bool(self.theorems or self._facts)
+
+    @property
+    def facts(self) -> dict[tuple[type, Names], list[Fact]]:
+        """By their kind and the variables on their right."""
+        self._asked.add(None)
+        return self._facts
+
+    def was_asked_about(self, share: Share) -> bool:
+        """Whether a search so far would have met this fact."""
+        try:
+            return not self._asked.isdisjoint(
+                [None, (type(share), share.event.variables), self._place(share)]
+            )
+        except OutOfEffort:
+            return True
+
+    def _place(self, share: Share) -> object:
+        kind, right = key = type(share), share.event.variables
+        return key, self._cores.of(share.context, right) if kind is Sequent else share.context
 
     def add(self, theorem: Theorem) -> None:
         judgment = theorem.judgment
@@ -105,9 +125,9 @@ class Shelf:
             return
         match judgment:
             case Sequent() | Frequency():
-                self._keep(Fact(judgment, theorem))
+                self.keep(Fact(judgment, theorem))
             case Conditional(context, condition, event, p):
-                self._keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
+                self.keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
             case Ruling():
                 self.others.setdefault(scope(judgment), []).append(theorem)
                 if (
@@ -121,30 +141,25 @@ class Shelf:
 
     def add_listed(self, theory: Theory) -> None:
         if isinstance(listed := theory.source, Listed):
-            shapes = (shape for shapes in listed.lines.index.values() for shape in shapes.values())
-            sequents = (sequent for shape in shapes for known in shape.values() for sequent in known.sequents)
-            for share in chain[Share](sequents, listed.observed.frequencies.values()):
-                self._keep(Fact(share))
+            for share in chain[Share](listed.lines.listing, listed.observed.frequencies.values()):
+                self.keep(Fact(share))
 
-    def _keep(self, fact: Fact) -> None:
+    def keep(self, fact: Fact) -> None:
         key = type(fact.share), fact.share.event.variables
-        self.facts.setdefault(key, []).append(fact)
+        self._facts.setdefault(key, []).append(fact)
         self.mentioned.setdefault(key, set()).update(fact.share.variables)
 
     def near(self, query: Share) -> dict[Context, Alike]:
         """The facts about the query's variables that the graph lets move to its context, by event."""
-        kind, right = key = type(query), query.event.variables
-
-        def place(share: Share) -> object:
-            return key, self._cores.of(share.context, right) if kind is Sequent else share.context
-
-        facts = self.facts.get(key, [])
+        key = type(query), query.event.variables
+        facts = self._facts.get(key, [])
         for index in range(self._sorted.get(key, 0), len(facts)):
             share = facts[index].share
-            alike = self._alike.setdefault(place(share), {}).setdefault(share.event, {})
+            alike = self._alike.setdefault(self._place(share), {}).setdefault(share.event, {})
             alike.setdefault(number_of(share), {}).setdefault(share.context, facts[index])
             self._sorted[key] = index + 1
-        return self._alike.get(place(query), {}) if facts else {}
+        self._asked.add(place := self._place(query) if facts else key)
+        return self._alike.get(place, {})
 
 
 def scope(verdict: Ruling) -> tuple[object, ...]:

@@ -21,8 +21,8 @@ from tndpq.prover.shares import asking
 class Prover:
     def __init__(self, theory: Theory) -> None:
         self.cores = Cores(theory)
-        self._listed = Shelf(self.cores)
-        self._listed.add_listed(theory)
+        self.listed = Shelf(self.cores)
+        self.listed.add_listed(theory)
         self._proved, self._assumed, self._holes = (Shelf(self.cores) for _ in range(3))
 
     def learn(self, theorem: Theorem) -> None:
@@ -56,7 +56,7 @@ class Prover:
         search.shelves, search.leaves = [first], False
         if cited:
             yield first
-        search.shelves, search.leaves = [first, self._listed], True
+        search.shelves, search.leaves = [first, self.listed], True
         for shelf in (self._proved, self._assumed, self._holes):
             if shelf or shelf is self._proved:
                 search.shelves, search.hopeless = [*search.shelves, shelf], set()

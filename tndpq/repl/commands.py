@@ -43,6 +43,7 @@ _INTRODUCTION = (
     "  graph Age -> MS, Age -> Loan",
     "  ground Age: 27 |~ Loan: yes @ 0.6",
     "  Age: 27, MS: married |~ Loan: yes @ ?",
+    "  Age: ? |~ Loan: yes @ ?",
     "",
     "An indented line continues the one before. Tab completes, and Ctrl-C abandons a line or a search.",
     "",
@@ -149,7 +150,9 @@ class Commands:
     def _drop(self, what: str) -> None:
         if len(tokens(what)) == 1:
             name = self._step(what).name
-            entry = next(entry for entry in self.work.entries if entry.step and entry.step.name == name)
+            if not (same := [entry for entry in self.work.entries if entry.step and entry.step.name == name]):
+                raise TndpqError("usage", f"step {name} is imported", "drop its `import` line")
+            entry = same[0]
         else:
             statement = parse(Passage(":drop", 1, what))
             if not (same := [entry for entry in self.work.kept if entry.statement == statement]):

@@ -19,7 +19,7 @@ from tndpq.files import private_folder
 from tndpq.repl.commands import Commands
 from tndpq.repl.completion import Completions
 from tndpq.repl.entries import chunks, is_command, is_remark, parses
-from tndpq.repl.highlighting import STYLE, Highlighter
+from tndpq.repl.highlighting import LEXER, STYLE
 from tndpq.repl.saving import file_lines
 from tndpq.repl.work import Mark
 from tndpq.syntax.spans import tokens
@@ -37,7 +37,8 @@ def converse(commands: Commands) -> int:
         history=_History(folder / "history") if (folder := _state()) else InMemoryHistory(),
         completer=Completions(commands.work),
         complete_while_typing=False,
-        lexer=Highlighter(),
+        lexer=LEXER,
+        include_default_pygments_style=False,
         style=STYLE,
         key_bindings=_keys(),
         output=create_output(always_prefer_tty=True),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import replace
 
 from tndpq.checker.declarations import RepeatedLine
 from tndpq.checker.results import CheckedStep
@@ -11,13 +12,15 @@ from tndpq.kernel.sources.model import ModelSource
 from tndpq.messages.models import inputs_text
 from tndpq.numerals import amount
 from tndpq.repl.entries import Entry, is_remark, understood
+from tndpq.repl.tabulating import table_lines, tabulated, wildcards
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
 from tndpq.report.text.standing import cautions, tests_text
 from tndpq.report.text.terminal import diagnostic
 from tndpq.syntax.invisible import invisible_notes
 from tndpq.syntax.printer import judgment
-from tndpq.syntax.statements import OpenLine, Passage, StepLine
+from tndpq.syntax.spans import place
+from tndpq.syntax.statements import Import, OpenLine, Passage, StepLine
 from tndpq.text import counted, listing
 
 Show = Callable[[Iterable[str]], None]
@@ -40,6 +43,9 @@ class Shell:
             self._batch.append(Entry(source))
             return
         try:
+            if wildcards(source.text):
+                self._table(source)
+                return
             entry = understood(source, self.work.next_name)
             if entry.step and self._batch:
                 self.settle()
@@ -51,6 +57,14 @@ class Shell:
         except TndpqError as problem:
             self.settle()
             self.complain(problem.diagnostic)
+
+    def _table(self, source: Passage) -> None:
+        self.settle()
+        rows = tabulated(self.work, source)
+        self._notes()
+        if all(checked.error for _, checked in rows) and (error := rows[0][1].error):
+            raise TndpqError.of(replace(error, place=place(source, 0, len(source.text))))
+        self.show(table_lines(source, rows))
 
     def _step(self, entry: Entry, step: StepLine) -> None:
         with self.watching(step.name) if step.name in self.work.session.steps else nullcontext():
@@ -67,7 +81,8 @@ class Shell:
                 self.show([f"  {tests_text(tests)}"])
 
     def settle(self) -> None:
-        batch, self._batch = self._batch, []
+        waiting_lines, self._batch = self._batch, []
+        batch = self.work.extend(waiting_lines)
         if not any(entry.declares for entry in batch):
             self.work.declare(batch)
             return
@@ -79,10 +94,22 @@ class Shell:
                 if entry in self.work.refused:
                     self.latest = problem.diagnostic
                     self.show([*diagnostic(problem.diagnostic), *_blame(entry, problem)])
+            if any(isinstance(entry.statement, Import) and entry not in refused for entry in batch):
+                self._show_imported()
             asked = (entry.statement for entry in batch if entry not in self.work.refused)
             self.show(f"left open: {judgment(said.claim)}" for said in asked if isinstance(said, OpenLine))
             if waiting := self.work.waiting().intersection(batch):
                 self.show([f"kept until there is a `data` line: {counted(len(waiting), 'declaration')}"])
+
+    def _show_imported(self) -> None:
+        steps = self.work.session.steps.values()
+        for file, text in self.work.whole.texts.items():
+            own = [checked for checked in steps if checked.source and checked.source.file == file]
+            self.note_invisible(Passage(file, 1, text))
+            for checked in own:
+                if checked.error or checked.step.theorem:
+                    self.show(outcome_lines(checked, in_full=False))
+        self.show([f"imported {listing(list(self.work.whole.texts))}: {'; '.join(self.summary())}"])
 
     def retry(self, quiet: Iterable[Entry] = ()) -> None:
         unannounced = set(quiet)
@@ -135,7 +162,8 @@ class Shell:
 
     def summary(self) -> list[str]:
         steps = self.work.session.steps
-        kept = [steps[entry.step.name] for entry in self.work.kept if entry.step]
+        refused = {entry.source for entry in self.work.refused}
+        kept = [checked for checked in steps.values() if checked.source not in refused]
         failing = [checked.name for checked in kept if not checked.theorem]
         parts = [f"{counted(sum(checked.status == 'ok' for checked in kept), 'step')} accepted"]
         if holes := sum(checked.status == "hole" for checked in kept):
@@ -146,8 +174,10 @@ class Shell:
 
     def _standing(self) -> Standing:
         session, kept = self.work.session, self.work.kept
-        lines = [line for entry in kept for line in entry.lines()]
-        questions = open_questions(lines, {"": "\n".join(entry.source.text for entry in kept)})
+        whole = self.work.whole
+        lines = [line for line in whole.lines if line.source and line.source.file in whole.texts]
+        lines += (line for entry in kept for line in entry.lines())
+        questions = open_questions(lines, {**whole.texts, "": "\n".join(entry.source.text for entry in kept)})
         theorems = [checked.theorem for checked in session.steps.values() if checked.theorem]
         return standing("", theorems, session.setting, questions)
 

@@ -7,10 +7,12 @@ from typing import NamedTuple, cast
 
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import ABOUT_A_TABLE
-from tndpq.checker.imports import developed
+from tndpq.checker.imports import Development, developed
+from tndpq.checker.incremental.rechecker import Rechecker
+from tndpq.checker.incremental.session import Resumed
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
-from tndpq.checker.setting import Setting
+from tndpq.editor.vocabulary import Vocabulary
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.recipe import Where
@@ -27,6 +29,13 @@ class Mark(NamedTuple):
     change: str
 
 
+class _Opened(NamedTuple):
+    """A session that has taken no step yet, and the statements that its setting was made from."""
+
+    session: Resumed
+    whole: Development
+
+
 class Work:
     """A `refused` entry has never held. It is tried again after each declaration, and is never saved."""
 
@@ -34,13 +43,16 @@ class Work:
         self.entries: list[Entry] = []
         self.refused: dict[Entry, None] = {}
         self.marks: list[Mark] = []
-        self._session: Session | None = None
+        self.whole = Development([])
+        """The statements at the last whole check, with all that they import."""
+        self._checker = Rechecker(summon)
+        self._session: Resumed | None = None
         self._named: dict[str, Entry] = {}
         self._number = 0
 
     @property
-    def session(self) -> Session:
-        """Checked afresh after an undo or an interruption. Raises if the table has gone since."""
+    def session(self) -> Resumed:
+        """Checked again after an undo or an interruption. Raises if the table has gone since."""
         if self._session is None:
             self._adopt(self.entries, self._setting(self.entries))
         return self._session or self.session
@@ -52,6 +64,12 @@ class Work:
     @property
     def next_name(self) -> str:
         return str(self._number + 1)
+
+    def vocabulary(self) -> Vocabulary:
+        setting = self.session.setting
+        return Vocabulary(
+            setting, [*self.whole.lines, *(line for each in self.kept for line in each.lines())]
+        )
 
     def holding(self) -> set[str]:
         return {name for name, checked in self.session.steps.items() if checked.theorem}
@@ -69,6 +87,10 @@ class Work:
     def add_step(self, entry: Entry, step: s.StepLine) -> CheckedStep:
         """A step may take the name of one that does not hold. Raises `TndpqError` if it takes another's."""
         session, before = self.session, self._named.get(step.name)
+        if not before and step.name in session.steps:
+            raise TndpqError(
+                "declaration", f"a theorem named `{step.name}` is imported", "choose another name"
+            )
         if before and session.steps[step.name].theorem:
             advice = f"choose another name, or remove that one with `:drop {step.name}`"
             raise TndpqError("declaration", f"there is already a step named `{step.name}`", advice)
@@ -76,7 +98,7 @@ class Work:
             return self._repair(before, entry, step)
         self._session = None  # Until the step is both checked and recorded.
         session.steps.pop(step.name, None)
-        checked = _checked(session, entry, step)
+        checked = taken(session, entry, step)
         entries = [other for other in self.entries if other is not before] if before else self.entries
         if checked.theorem:
             self._mark(entry)
@@ -97,6 +119,23 @@ class Work:
         else:
             self.refused[entry] = None
         return checked
+
+    def extend(self, batch: Sequence[Entry]) -> Sequence[Entry]:
+        """Add `ground` lines and remarks for as long as they can change no step. Returns the rest."""
+        session = self._session
+        if session is None or any(entry.declares for entry in self.refused):
+            return batch
+        for index, entry in enumerate(batch):
+            self._session = None  # Until the line is both heard and recorded.
+            heard = all(map(session.hear, entry.lines()))
+            if heard:
+                if entry.declares:
+                    self._mark(entry)
+                self.entries.append(entry)
+            self._session = session
+            if not heard:
+                return batch[index:]
+        return ()
 
     def declare(self, batch: Sequence[Entry]) -> list[TndpqError]:
         """Add declarations and remarks, in one go if they allow it. Those that are invalid are refused."""
@@ -154,50 +193,52 @@ class Work:
         if name.isascii() and name.isdigit() and len(name) < 20:
             self._number = max(self._number, int(name))
 
-    def _setting(self, entries: Sequence[Entry], admitted: Iterable[Entry] = ()) -> Setting:
+    def _setting(self, entries: Sequence[Entry], admitted: Iterable[Entry] = ()) -> _Opened:
         refused = self.refused.keys() - set(admitted)
         kept = [entry for entry in entries if entry not in refused]
         waiting = self.waiting(kept)
         lines = [line for entry in kept if entry not in waiting for line in entry.lines()]
-        whole = developed(under_distinct(lines), "", Path())
+        whole = developed(under_distinct(lines), "", Path(), self._checker.parse)
         if whole.broken:
             raise TndpqError.of(whole.broken[0].error)
-        return Setting(whole.lines, Path())
+        return _Opened(self._checker.session(whole.lines, Path()), whole)
 
-    def _adopt(self, entries: list[Entry], setting: Setting) -> None:
+    def _adopt(self, entries: list[Entry], setting: _Opened) -> None:
         kept = {entry.step.name for entry in entries if entry.step and entry not in self.refused}
         if any(entry.step.name in kept for entry in entries if entry.step and entry in self.refused):
             entries = [e for e in entries if not (e.step and e.step.name in kept and e in self.refused)]
         session = _replayed(entries, setting)
-        self._session, self._number = None, 0
+        self._session, self._number, self.whole = None, 0, setting.whole
         self.entries, self._named = entries, {entry.step.name: entry for entry in entries if entry.step}
         for name, entry in self._named.items():
             if session.steps[name].theorem:
                 self.refused.pop(entry, None)
             if entry not in self.refused:
                 self._count(name)
+        for name in session.steps.keys() - self._named.keys():
+            self._count(name)
         self._session = session
 
 
-def _replayed(entries: Sequence[Entry], setting: Setting) -> Session:
-    steps = [(entry, entry.step) for entry in entries if entry.step]
-    session = Session(setting, summon, frozenset(step.name for _, step in steps))
-    whole = developed([line for entry in entries for line in entry.lines()], "", Path())
-    session.imported = whole.texts.keys()
-    for line in whole.lines:
-        if isinstance(line.statement, s.StepLine) and line.source and line.source.file in whole.texts:
-            _checked(session, Entry(line.source), line.statement)
+def _replayed(entries: Sequence[Entry], opened: _Opened) -> Resumed:
+    session, whole = opened
+    imported = (line for line in whole.lines if line.source and line.source.file in whole.texts)
+    first = [Entry(line.source, line.statement) for line in imported if line.source]
+    steps = [(entry, entry.step) for entry in (*first, *entries) if entry.step]
+    session.names, session.imported = frozenset(step.name for _, step in steps), whole.texts.keys()
     with working("Checking steps", len(steps)) as task:
         for entry, step in steps:
-            _checked(session, entry, step)
+            taken(session, entry, step)
             task.done += 1
     return session
 
 
-def _checked(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
+def taken(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
     """What would make a whole file invalid, such as a limit passed, here stops only this step."""
-    line = respelt(s.Line(step, entry.source), set(session.setting.declarations.distinct))
-    step = cast(s.StepLine, s.relocated(line.statement, entry.folder))
+    line = s.Line(step, entry.source)
+    if entry.source.file not in session.imported:
+        line = respelt(line, set(session.setting.declarations.distinct))
+        step = cast(s.StepLine, s.relocated(line.statement, entry.folder))
     try:
         session.setting.bind_columns(step.claim.variables, line)
         return session.add(step, entry.source)

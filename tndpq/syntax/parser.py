@@ -70,9 +70,13 @@ def respelt(line: Line, distinct: Set[str]) -> Line:
 
 def under_distinct(lines: Sequence[Line]) -> list[Line]:
     """A `distinct` line bears on all the others, wherever it stands."""
-    said = (line.statement for line in lines if isinstance(line.statement, DistinctLine))
-    distinct = {column for each in said for column in each.columns}
+    distinct = distinct_in(lines)
     return [respelt(line, distinct) for line in lines]
+
+
+def distinct_in(lines: Sequence[Line]) -> frozenset[str]:
+    said = [line.statement for line in lines if isinstance(line.statement, DistinctLine)]
+    return frozenset(column for each in said for column in each.columns)
 
 
 def split(text: str, file: str) -> Iterator[Passage]:

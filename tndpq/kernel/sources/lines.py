@@ -98,6 +98,8 @@ class Lines:
         self._divisible = set(ranges)
         """Variables whose values could be known to cover a context, or to weigh its parts."""
         self._effort = 0
+        self.listing: dict[Sequent, None] = {}
+        """The lines of the file, in its order."""
 
     def copy(self) -> "Lines":
         twin = Lines(self.ranges)
@@ -115,6 +117,7 @@ class Lines:
         known = self.distribution(sequent.context, variable) or Distribution(self.ranges.get(variable))
         known.add(sequent)
         self.put(sequent.context, variable, known)
+        self.listing[sequent] = None
 
     def put(self, context: Context, variable: str, known: Distribution) -> None:
         contexts = self.index.setdefault(variable, {}).setdefault(frozenset(context.variables), {})

@@ -46,6 +46,7 @@ class Listed(Source):
     def for_proof(self) -> Source:
         own = copy(self)
         own._known, own._products, own._verdicts = self.lines, {}, []
+        own._unrefuted = set()  # It was found against one proof's derived sequents.
         return own
 
     def lacks(self, variable: str) -> bool:

@@ -64,13 +64,13 @@ def spell_out(path: Path, data: Path | None = None, output: Path | None = None) 
                 said, files = stating(checked.theorem.splits, output.with_name(name))
                 checked = replace(checked, expansion=(*helpers, replace(own, splits=said)))
                 beside |= files
-            pieces += [text[copied:start], _explicit(text[start:stop], checked, line_end)]
+            pieces += [text[copied:start], explicit(text[start:stop], checked, line_end)]
             copied = stop
     named = files_named(parse_text(plain, str(path))[0])
     return Spelled("".join((*pieces, text[copied:])).encode(encoding), result, path, named, beside)
 
 
-def _explicit(statement: str, checked: CheckedStep, line_end: str) -> str:
+def explicit(statement: str, checked: CheckedStep, line_end: str) -> str:
     """The helper steps, then the statement with its rule and premises in place of `auto` and its hints."""
     *helpers, last = checked.expansion
     # A lone carriage return ends a comment too. This stand-in keeps every offset.

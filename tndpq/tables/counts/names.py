@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -51,6 +52,17 @@ class Names:
                 advice = "name the column that it reads" if name in self.lets else "leave it out"
                 raise TndpqError("declaration", message, advice, about=("distinct", name))
         self.bind(recipe.distinct, "distinct")
+        self._own = self._bound
+
+    @property
+    def bound(self) -> frozenset[str]:
+        return frozenset(self._bound.values())
+
+    def renewed(self) -> "Names":
+        """A copy in which only the recipe's own names are bound."""
+        twin = copy(self)
+        twin._bound = self._own
+        return twin
 
     @property
     def variables(self) -> list[str]:

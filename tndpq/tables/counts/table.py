@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from copy import copy
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
@@ -89,6 +90,19 @@ class CountedTable:
         """Signs that the rows are not independent draws."""
         return list(doubts_about(self.scanner)) if self.scanner else []
 
+    @property
+    def bound(self) -> Set[str]:
+        return self._names.bound
+
+    def renewed(self) -> "CountedTable":
+        """The same table with the counts so far, in which only the recipe's own names are bound."""
+        twin = copy(self)
+        vars(twin).update(
+            {name: copy(held) for name, held in vars(self).items() if isinstance(held, dict | set)}
+        )
+        twin._names = self._names.renewed()
+        return twin
+
     def has(self, variable: str) -> bool:
         return variable in self._hidden or self._names.has(variable)
 
@@ -145,6 +159,14 @@ class CountedTable:
             self.bind([variable])
             self._found[variable] = self._find(variable)
         return self._found[variable]
+
+    def found_unbound(self, variable: str) -> Set[Value]:
+        """The same, for one who only looks: no name stays bound."""
+        names, self._names = self._names, self._names.renewed()
+        try:
+            return self.found(variable)
+        finally:
+            self._names = names
 
     @property
     def outputs(self) -> Set[str]:

@@ -1,0 +1,169 @@
+"""A fresh check is the oracle: after any edit, the incremental one says exactly the same."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+from tndpq.api.proofs import summon
+from tndpq.checker.files import Checker, examined
+from tndpq.checker.incremental.rechecker import Rechecker
+from tndpq.checker.incremental.session import Resumed
+from tndpq.repl.commands import Commands
+from tndpq.repl.shell import Shell
+from tndpq.report.text.tree import tree_lines
+from tndpq.syntax.statements import Passage
+from tndpq.tables.counts import counting
+
+HEAD = ["protected b", "target t", "values t = y, n", "values b = 1, 2", "graph a -> t, a -> b, c"]
+TABLE = "a,b,c,t\n" + "".join(f"{k % 3},{1 + k % 2},{1 + k // 6 % 2},{'yn'[k % 5 < 2]}\n" for k in range(60))
+
+
+def outcome(steps):
+    return [
+        (
+            *(each.step, each.source, each.status, each.error, each.rests_on, each.expansion),
+            each.theorem and tree_lines(each.theorem, each.theory),
+        )
+        for each in steps
+    ]
+
+
+def context(draw, wide=3):
+    parts = [f"a: {draw.randrange(wide)}"] * (draw.random() < 0.95)
+    parts += [f"{name}: {draw.choice(['1', '2', '1', '2', '1 + 2'])}" for name in "bc" if draw.random() < 0.3]
+    return ", ".join(parts)
+
+
+def ground(draw, wide=3):
+    event = draw.choice(["t: y"] * 12 + ["t: n", "b: 1"])
+    return f"ground {context(draw, wide)} |~ {event} @ {draw.choice(['0.5'] * 7 + ['0.25'])}"
+
+
+def step(draw, name, earlier):
+    """Most steps fit what stands before them, so that many hold and depend on one another."""
+    listed = [line[7:].partition(" |~")[0] for line in earlier if line.startswith("ground ")]
+    steps = [(line.partition(". ")[0], line.partition(". ")[2].partition(" |~")[0]) for line in earlier]
+    cited, left = draw.choice([each for each in steps if each[0].isdigit() and ":" in each[1]] or [("0", "")])
+    own = draw.choice(listed or [context(draw)])
+    return draw.choice(
+        [
+            *[f"{name}. {own} |~ t: y @ ? by ground"] * 4,
+            *[f"{name}. {left}, {draw.choice('bc')}: {draw.choice('12')} |~ t: y @ ? by weakening {cited}"]
+            * 3,
+            f"{name}. {left.rpartition(',')[0]} |~ t: y @ ? by strengthening {cited}",
+            f"{name}. {left} |~ t: n @ ? by negation {cited}",
+            f"{name}. {context(draw)} |~ t: {draw.choice('yn')} @ ? by auto",
+            f"{name}. {own} |~ t: {draw.choice('yn')} @ ? by auto",
+            f"{name}. {context(draw)} |~ t: y @ 0.25 by sorry",
+            f"assume {name}. {context(draw)} |~ t: y @ 0.75",
+            f"{name}. {draw.choice(['fair', 'unfair'])} b given a by auto",
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_edits_give_what_a_fresh_check_gives(seed, tmp_path):
+    draw, rechecker, tabular = random.Random(seed), Rechecker(summon), seed % 7 == 6
+    (tmp_path / "t.csv").write_text(TABLE)
+    sources = dict(ground(draw).split(" @") for _ in range(5))
+    listed = [f"{left} @{number}" for left, number in sources.items() if left.endswith("t: y")]
+    lines, versions = [*HEAD, *(['data "t.csv" exact'] if tabular else listed)], []
+    start = len(lines)
+    for name in range(12):
+        lines.append(step(draw, name, lines))
+    for turn in range(12, 30):
+        text = "\n".join(lines)
+        again, fresh = (examined(text, "f", tmp_path, None, each) for each in (rechecker, Checker(summon)))
+        assert (outcome(again.steps), again.errors) == (outcome(fresh.steps), fresh.errors), text
+        versions.append(lines)
+        lines, at = list(lines), draw.randrange(start, len(lines))
+        match draw.randrange(8):
+            case 0:
+                del lines[at]
+            case 1:
+                lines[at] = lines[at][: draw.randrange(len(lines[at]) + 1)]
+            case 2:
+                lines[at] = lines[at].replace("?", draw.choice(["0.5", "0.1"]))
+            case 3:
+                lines.insert(draw.randrange(start, len(lines)), lines.pop(at))
+            case 4:
+                lines = draw.choice(versions)
+            case 5:
+                lines.insert(at, draw.choice(["# a remark", "graph c -> t", "protected c", ground(draw)]))
+            case _:
+                lines.insert(at, step(draw, turn, lines[:at]))
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_the_repl_agrees_with_a_fresh_check_after_each_line(seed):
+    draw, commands, lines = random.Random(seed), Commands(Shell(list, list)), []
+    work = commands.work
+    for number in range(32):
+        later = ground(draw, 9) if draw.random() < 0.6 else step(draw, number, lines)
+        lines.append(HEAD[number] if number < len(HEAD) else later)
+        commands.take(Passage("f", number + 1, lines[-1]))
+        commands.shell.settle()
+        if work.refused and seed % 2:  # A refused step mostly reads everything, and so spares no work.
+            commands.take(Passage("f", 0, f":drop {number}" if lines[-1][0] != "g" else ":show"))
+        taken = {
+            entry.source.line: entry for entry in work.entries if entry.step or entry not in work.refused
+        }
+        text = "\n".join(taken[at].source.text if at in taken else "" for at in range(1, number + 2))
+        fresh = examined(text, "f", Path(), None, Checker(summon))
+        assert outcome(work.session.steps.values()) == outcome(fresh.steps), text
+
+
+def chain(length):
+    lines = ["graph a -> t, b", "ground a: 1 |~ t: y @ 0.6", "0. a: 1 |~ t: y @ 0.6 by ground"]
+    for at in range(1, length):
+        added, rule = (f", b: {at}", "weakening") if at % 2 else ("", "strengthening")
+        lines.append(f"{at}. a: 1{added} |~ t: y @ 0.6 by {rule} {at - 1}")
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "runs"),
+    [
+        ("b: 21 |~ t: y @ 0.6", "b: 21 |~ t: y @ ?", 1),
+        ("b: 21 |~ t: y @ 0.6", "b: 21 |~ t: y @ 0.5", 1),
+        ("\n21.", "\nx. a: 1, b: x |~ t: y @ ? by weakening 0\n21.", 1),
+        ("\n21.", "\nx. a: 1, b\n21.", 0),
+        ("graph", "# a remark\ngraph", 0),
+    ],
+)
+def test_an_edit_and_its_undoing_check_only_the_edited_step(old, new, runs):
+    rechecker = Rechecker(summon)
+    texts = chain(50), chain(50).replace(old, new), chain(50)
+    *_, last = (examined(text, "f", Path(), None, rechecker) for text in texts)
+    assert (last.session.memo.runs, last.errors) == (50 + runs, [])
+
+
+@pytest.mark.parametrize(
+    "asked",
+    ["a: {0} |~ t: y @ ? by ground", "a: {0} |~ t: not y @ ?", "a: {0}, b: 1 |~ t: y @ ?"],
+)
+def test_ground_lines_between_steps_recheck_no_step(asked, monkeypatch):
+    commands, runs, run = Commands(Shell(list, list)), [], Resumed._run
+    monkeypatch.setattr(Resumed, "_run", lambda self, *step: runs.append(step) or run(self, *step))
+    commands.take(Passage("f", 1, "graph a -> t, a -> b"))
+    for at in range(20):
+        for text in (f"ground a: {at} |~ t: y @ {at}/20", asked.format(at)):
+            commands.take(Passage("f", 1, text))
+    assert (commands.shell.exit_code, len(runs)) == (0, 20)
+
+
+def test_a_table_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
+    rechecker, counts, count = Rechecker(summon), [], counting.count
+    monkeypatch.setattr(counting, "count", lambda *given: counts.append(given) or count(*given))
+
+    def answer(text):
+        found = examined(f'data "t.csv"\n{text} |~ t: y @ ? by ground', "f", tmp_path, None, rechecker)
+        return found.steps[-1].probability
+
+    (tmp_path / "t.csv").write_text("a,t\n1,y\n1,n\n2,y\n")
+    assert [answer(text) for text in ("1. a: 1", "1. a: 2", "protected a\n1. a: 1")] == ["1/2", "1", "1/2"]
+    assert len(counts) == 1
+    assert answer("1. A: 2") == "1"  # The earlier spelling is not held against it.
+    (tmp_path / "t.csv").write_text("a,t\n1,y\n1,n\n2,y\n2,n\n")
+    assert answer("1. A: 2") == "1/2"

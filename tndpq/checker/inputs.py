@@ -1,0 +1,33 @@
+"""Where a theory gets its table, its graph files and its listed lines."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tndpq import stats
+from tndpq.kernel.graph import Graph
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.values import Ranges
+from tndpq.recipe import Recipe
+
+if TYPE_CHECKING:
+    from tndpq.tables import CountedTable
+
+
+class Supplier:
+    """Reads each file whenever it is asked to."""
+
+    def table(self, path: Path, recipe: Recipe) -> "CountedTable":
+        from tndpq.tables import open_table
+
+        return open_table(path, recipe)
+
+    def graph(self, path: Path) -> Graph:
+        from tndpq.graphs.files import read_graph
+
+        return read_graph(path)
+
+    def listed(self, ranges: Ranges) -> Listed:
+        return Listed(ranges, stats)
+
+
+AFRESH = Supplier()

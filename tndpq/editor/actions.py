@@ -1,0 +1,76 @@
+"""Edits that an editor can offer: a spelling, the steps of `auto`, a number, and a proof for a hole."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tndpq.checker.files import Checker
+from tndpq.editor.answers import Answers, Problem, fillings
+from tndpq.editor.document import Document, Edit, Span
+from tndpq.editor.marks import marks
+from tndpq.prover.auto.spelling import explicit
+from tndpq.syntax import printer
+from tndpq.syntax.spans import tokens
+from tndpq.syntax.words import quoted
+from tndpq.text import nearest
+
+_SUGGESTED = re.compile(r"(?:did you mean|unless you meant) `(.+?)`(?:\?|$)", re.MULTILINE)
+_MOST_TRIES = 5
+"""Holes in one selection that `auto` is tried on."""
+
+
+class Action(NamedTuple):
+    """One that `mends` a problem is a quick fix."""
+
+    title: str
+    edits: Sequence[Edit]
+    mends: Problem | None = None
+
+
+def actions(answers: Answers, first: int, last: int, checker: Checker) -> Iterator[Action]:
+    """For these lines. Trying `auto` checks the text once more, and may take as long as its search."""
+    problems = [each for each in answers.problems() if first <= each.span.start.line <= last]
+    for problem in problems:
+        yield from _respelling(answers.document, problem)
+    tries = 0
+    for checked, source in answers.steps_within(first, last):
+        if edits := fillings(checked, source):
+            yield Action(f"Fill in {', '.join(edit.text for edit in edits)[:60]}", edits)
+        if checked.expansion:
+            spelt = Edit(Span.of(source), explicit(source.text, checked, "\n"))
+            yield Action(f"Expand `by auto` in step {checked.name}", [spelt])
+        if checked.step.rule == "sorry" and (tries := tries + 1) <= _MOST_TRIES:
+            rule = next(mark for mark in marks(source.text) if mark.role == "rule")
+            edit = Edit(Span.of(source, rule.start, rule.end), "auto")
+            tried = Answers(answers.document.edited(edit), checker)
+            for after, _ in tried.steps_within(source.line - 1, source.line - 1):
+                if after.theorem and after.status == "ok":
+                    how = ", under a hypothesis" if after.theorem.rests("assume") else ""
+                    hole = next((each for each in problems if each.span == edit.span), None)
+                    yield Action(f"Prove step {checked.name} `by auto`{how}", [edit], hole)
+
+
+def _respelling(document: Document, problem: Problem) -> Iterator[Action]:
+    """The suggestion takes the place of the word most like it, within the underlined part if one is."""
+    source = document.passage_at(problem.span.start.line)
+    if problem.elsewhere or not source or not (suggested := _SUGGESTED.search(problem.text)):
+        return
+    meant, roles = suggested[1], {mark.start: mark for mark in marks(source.text)}
+    words: dict[Span, tuple[str, str]] = {}
+    for token in tokens(source.text):
+        span, mark = Span.of(source, *token.span()), roles.get(token.start())
+        if mark and mark.role == "file" and problem.code == "file":
+            words = {span: (meant, quoted(Path(mark.name).with_name(Path(meant).name).as_posix()))}
+            break
+        named = mark and mark.role in ("variable", "value")
+        if (word := mark.name if mark else token[0]) != meant:
+            words[span] = word, printer.name(meant) if named else meant
+    inside = {
+        span: each for span, each in words.items() if problem.span.start <= span.start < problem.span.end
+    }
+    for among in (inside, words):
+        if close := nearest(meant, (word for word, _ in among.values())):
+            edits = [Edit(span, written) for span, (word, written) in among.items() if word == close]
+            yield Action(f"Change to {edits[0].text}", edits, problem)
+            return

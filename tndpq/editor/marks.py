@@ -1,0 +1,72 @@
+"""What each word of a statement is, by the grammar, even in a statement that is half typed."""
+
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from lark import Token, Tree, UnexpectedInput
+
+from tndpq.syntax.grammar import tree_parser
+from tndpq.syntax.spans import tokens
+from tndpq.syntax.words import Slip, is_word, unquoted
+
+Role = Literal["variable", "value", "label", "premise", "rule", "file"]
+_ROLES: dict[str, Role] = {"name": "variable", "atom": "value"}
+
+
+class Mark(NamedTuple):
+    """`start` and `end` are offsets in the statement's text, and `name` is what stands between them."""
+
+    role: Role
+    name: str
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=20_000)
+def marks(text: str) -> tuple[Mark, ...]:
+    parser = tree_parser().parse_interactive(text, "statement")
+    try:
+        return tuple(sorted(_parsed([parser.resume_parse()]), key=lambda mark: mark.start))
+    except UnexpectedInput:
+        found = {mark.start: mark for mark in (*_guessed(text), *_parsed(parser.parser_state.value_stack))}
+        return tuple(found[start] for start in sorted(found))
+
+
+def _mark(role: Role, word: str, start: int) -> Iterator[Mark]:
+    with suppress(Slip):
+        name = unquoted(word) if role == "file" else unicodedata.normalize("NFC", unquoted(word))
+        yield Mark(role, name, start, start + len(word))
+
+
+def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Mark]:
+    waiting = [("", 0, part) for part in parts]
+    while waiting:
+        rule, index, part = waiting.pop()
+        if isinstance(part, Tree):
+            waiting += ((str(part.data), *each) for each in enumerate(part.children))
+        elif part is not None:
+            start = part.start_pos or 0
+            if rule in _ROLES:
+                yield from _mark(_ROLES[rule], part, start)
+            elif part.type == "LABEL":
+                yield from _mark("label", part[:-1], start)
+            elif rule == "justification" and part.type == "WORD":
+                yield from _mark("rule" if index == 1 else "premise", part, start)
+            elif part.type == "STRING" and rule not in ("", "data_option") and index < 3:
+                yield from _mark("file", part, start)
+
+
+def _guessed(text: str) -> Iterator[Mark]:
+    """Past a slip the grammar is lost, but a word before `:` or after `by` is still plain."""
+    found = tokens(text)
+    words = [token[0] for token in found]
+    by = max((at for at, word in enumerate(words) if word == "by"), default=len(words))
+    for at, word in enumerate(words):
+        if is_word(word) or word.startswith('"'):
+            if words[at + 1 : at + 2] == [":"]:
+                yield from _mark("variable", word, found[at].start())
+            elif at > by:
+                yield from _mark("rule" if at == by + 1 else "premise", word, found[at].start())

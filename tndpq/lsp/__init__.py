@@ -1,0 +1,1 @@
+"""The language server: it carries the questions of `editor/` and their answers."""
