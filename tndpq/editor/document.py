@@ -106,7 +106,7 @@ class Document:
 
     def mentions(self, name: str) -> Iterator[tuple[Passage, Mark]]:
         for source in self.passages:
-            if name in source.text or "\\" in source.text or not source.text.isascii():
+            if name in unicodedata.normalize("NFC", source.text) or "\\" in source.text:
                 yield from ((source, mark) for mark in marks(source.text) if mark.name == name)
 
     def imports(self) -> Iterator[tuple[Passage, Import]]:
