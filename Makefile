@@ -40,7 +40,7 @@ fuzz: .venv/ready
 .venv/ready: INSTALL = -e '.[dev]'
 .venv-demo/ready: INSTALL = -e '.[report]'
 .venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
-.venv-bench/ready: INSTALL = -e . pandas pyarrow
+.venv-bench/ready: INSTALL = -e '.[editor]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas
 .venv-peers/ready: INSTALL = -r benchmarks/peers.txt
 .venv-peers/ready: benchmarks/peers.txt

@@ -57,6 +57,15 @@ def proof(path: Path, steps: int) -> None:
     path.write_text("\n".join(lines) + "\n")
 
 
+def typed(path: Path, size: int) -> None:
+    """For the REPL: after each `ground` line, a step that cites it, negates it or weakens it."""
+    asked = (" |~ Loan: yes @ ? by ground", " |~ Loan: no @ ?", ", MS: married |~ Loan: yes @ ?")
+    lines = ["graph Age -> MS, Age -> Loan", "values Loan = yes, no"]
+    for age in range(size):
+        lines += [f"ground Age: {age} |~ Loan: yes @ {age % 99 + 1}%", f"Age: {age}{asked[age % 3]}"]
+    path.write_text("\n".join(lines) + "\n")
+
+
 def graph(path: Path, size: int) -> None:
     """Each node has two earlier parents. Half the queries give the target's parents, half any five nodes."""
     draw = random.Random(size)
@@ -75,5 +84,5 @@ if __name__ == "__main__":
     out = Path(sys.argv[1])
     draft = out.with_name(f"draft-{out.name}")
     rows = controls if out.stem.endswith("controls") else table
-    {".json": graph, ".tndpq": proof}.get(out.suffix, rows)(draft, int(sys.argv[2]))
+    {".json": graph, ".tndpq": proof, ".txt": typed}.get(out.suffix, rows)(draft, int(sys.argv[2]))
     draft.replace(out)

@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from benchmarks import editing
+
 HERE = Path(__file__).parent
 INPUTS = HERE.parent / "build" / "bench"
 TNDPQ = str(Path(sys.executable).with_name("tndpq"))
@@ -122,6 +124,22 @@ def check(_: str) -> Iterator[Row]:
     yield slower("The same", ours, "10,000 steps", tenth, 12)
 
 
+def editor(_: str) -> Iterator[Row]:
+    from tndpq.api.proofs import check_text
+
+    path, work = made("steps.tndpq", 5_000), "Diagnostics after a one-line edit, 5,000 steps"
+    (whole,), versions = in_turn(3, [TNDPQ, "check", path]), editing.edits(path.read_text())
+    seconds, errors = zip(*editing.after_edits([TNDPQ], path, versions), strict=True)
+    fresh = ([(error.place.line, error.code) for error in check_text(text).errors] for text in versions)
+    agree([int(list(errors) == list(fresh))], [1], work)
+    yield faster(f"{work}: the median", Run(None, statistics.median(seconds), 0), "`check`", whole, 10)
+    yield faster("The same: the slowest of 9", Run(None, max(seconds), 0), "`check`", whole, None)
+    piped = (["sh", "-c", '"$0" repl < "$1"', TNDPQ, made("typed.txt", size)] for size in (10_000, 1_000))
+    ours, tenth = in_turn(3, *piped)
+    agree([ours.output.count(b"\nstep ") + 1], [10_000], "the REPL")
+    yield slower("The REPL, 10,000 `ground` lines between steps", ours, "1,000", tenth, 12)
+
+
 def weakening(peers: str) -> Iterator[Row]:
     for size in (1_000, 100_000):
         path, work = made("graph.json", size), f"One Weakening decision, {size:,} nodes"
@@ -210,7 +228,9 @@ def adjust(peers: str) -> Iterator[Row]:
 
 
 def main() -> None:
-    cases = {case.__name__: case for case in (check, weakening, verify, memory, metrics, subsets, adjust)}
+    cases = {
+        case.__name__: case for case in (check, editor, weakening, verify, memory, metrics, subsets, adjust)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has benchmarks/peers.txt installed")
     parser.add_argument("only", nargs="*", metavar="CASE", help=f"any of: {', '.join(cases)}")

@@ -26,6 +26,8 @@ GRAPH_STEPS = 10_000_000
 """Edges followed in one search for separating sets or for implied independences."""
 DRAWING = 10_000
 """Points in a drawing: one for each node, and one for each layer that an edge spans."""
+FRAGMENT_NODES, FRAGMENT_EDGES = 40, 120
+"""The graph that a LaTeX fragment draws. It gives only the size of a larger one."""
 CLOSURE = 20_000
 """Judgments in the closure of a graph."""
 COLUMNS = 20_000

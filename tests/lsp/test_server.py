@@ -144,7 +144,7 @@ async def test_hover_and_hints(editor):
 async def test_completion(editor):
     for typed, offers in [
         ('5. 𝒜: "😀", M', ["MS"]),
-        ("5. 𝒜: ", ['"😀"', "missing", "not"]),
+        ("5. 𝒜: ", ['"😀"']),
         ('5. 𝒜: "😀" |~ Loan: yes @ ?\n  by weak', ["weakening"]),
         ("5. |~ Loan: yes @ ? by sum ", ["wide", "𝒷"]),
         ("5. fair MS gi", ["given"]),

@@ -128,3 +128,39 @@ def test_pdflatex_compiles_everything_within_the_page(cli, proof, tmp_path):
     log = (tmp_path / "all.log").read_text(errors="replace")
     assert done.returncode == 0, log[-1500:]
     assert not re.findall("Overfull.*|Missing character.*", log)
+
+
+def test_a_fragment_has_the_graph_the_target_and_a_line_for_each_inference(cli):
+    text = cli("export", "--fragment", PROOFS / "loan.tndpq").out
+    checked = check_text((PROOFS / "loan.tndpq").read_text()).steps
+    graph, steps = checked[0].theory.graph, re.findall(r"^\\step\{(\d+)\}.*\{(\w+)[~\d,]*\}$", text, re.M)
+    assert [int(number) for number, _ in steps] == list(range(1, len(steps) + 1))
+    assert {rule for _, rule in steps} >= {step.theorem.rule for step in checked if step.step.theorem}
+    assert (text.count(r"\node"), text.count(r"\draw")) == (len(graph.nodes), len(graph.edges))
+    assert r"The target is \textit{Loan}" in text and "documentclass" not in text
+    assert cli("export", "--fragment", "--format", "tree", PROOFS / "loan.tndpq").status == 2
+
+
+def test_fragments_mark_what_is_unproved_and_compile_in_an_article(cli, tmp_path):
+    odd = f"protected {ODD}\ntarget t\ngraph {ODD} -> x, x <-> t, y\n1. {ODD} -> x by edge\n"
+    for name, text in {"hole": HOLE + "\nopen fair a", "odd": odd}.items():
+        (tmp_path / "p.tndpq").write_text(text, encoding="utf-8")
+        cli("export", "--fragment", tmp_path / "p.tndpq", "-o", tmp_path / f"{name}.tex")
+    hole = (tmp_path / "hole.tex").read_text()
+    assert all(
+        mark in hole
+        for mark in ("NOT PROVED", "HOLE", "hypothesis of line (1)", "hole of line (2)", "Open question")
+    )
+    if (
+        not shutil.which("pdflatex")
+        or subprocess.run(["kpsewhich", "tikz.sty"], capture_output=True).returncode
+    ):
+        pytest.skip("pdflatex or TikZ is absent")
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{amsmath,amssymb,tikz}\newcommand{\step}{own}"
+        r"\begin{document}\input{hole}\input{odd}\step\end{document}"
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b""
+    )
+    assert done.returncode == 0, done.stdout[-2000:]

@@ -8,6 +8,7 @@ from tndpq.cli.output import show, show_notes
 from tndpq.errors import TndpqError
 from tndpq.files import write_whole
 from tndpq.report.latex.document import latex_lines
+from tndpq.report.latex.fragment import fragment_lines
 from tndpq.report.text.standing import file_remarks
 from tndpq.report.text.terminal import diagnostic
 from tndpq.report.text.tree import forest_lines
@@ -23,15 +24,25 @@ from tndpq.text import printable, suggest
     type=click.Choice(["tree", "latex"]),
     help="A tree for the terminal, or a document for pdflatex.  [default: latex if OUT ends in .tex]",
 )
+@click.option(
+    "--fragment", is_flag=True, help="LaTeX to put in a paper: the graph, and a line for each step."
+)
 @click.option("-o", "--output", type=Path, metavar="OUT", help="Write to this file.")
 @click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
 def command(
-    file: Path, steps: tuple[str, ...], form: str | None, output: Path | None, data: Path | None
+    file: Path,
+    steps: tuple[str, ...],
+    form: str | None,
+    fragment: bool,
+    output: Path | None,
+    data: Path | None,
 ) -> int:
     """Show derivations as trees, or as LaTeX: the theorems, or the STEPs named.
 
     Exits as `check` does. A file with a rejected step is not exported, and holes are marked.
     """
+    if fragment and form == "tree":
+        raise TndpqError("usage", "a fragment is LaTeX, not a tree", "leave out `--format tree`")
     result = check_file(file, data)
     show_notes(result.notes)
     if result.errors:
@@ -43,7 +54,12 @@ def command(
     latex = form == "latex" or (form is None and output is not None and output.suffix == ".tex")
     remarks = file_remarks(*result.standings)
     footer = ["", *map(printable, remarks)] if remarks else []
-    text = "\n".join(latex_lines(chosen, file.name, remarks) if latex else [*forest_lines(chosen), *footer])
+    if fragment:
+        text = "\n".join(fragment_lines(chosen, remarks))
+    else:
+        text = "\n".join(
+            latex_lines(chosen, file.name, remarks) if latex else [*forest_lines(chosen), *footer]
+        )
     if output:
         write_whole({output: text + "\n"}, [file, *result.inputs, *filter(None, [data])])
     else:

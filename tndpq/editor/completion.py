@@ -41,7 +41,8 @@ def partial(before: str) -> str | None:
 def fitting(offers: Iterable[Offer], typed: str) -> list[Offer]:
     start = typed.lstrip('"').casefold()
     fits = {offer.text: offer for offer in offers if offer.text.lstrip('"').casefold().startswith(start)}
-    return list(islice(fits.values(), MOST))
+    valued = not typed and any(offer.kind == "value" for offer in fits.values())
+    return list(islice((offer for offer in fits.values() if offer.kind == "value" or not valued), MOST))
 
 
 def offers(before: str, vocabulary: Vocabulary, steps: Iterable[str], bare: bool = False) -> Iterator[Offer]:

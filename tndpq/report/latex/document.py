@@ -1,7 +1,7 @@
 """Derivations as a LaTeX document of bussproofs trees, split into lemmas that fit the page."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from tndpq.checker.results import CheckedStep
@@ -50,7 +50,7 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
     """
     theory = next((step.theory for step in steps), None)
     results = {step.theorem: step for step in steps if step.theorem}
-    order = _premises_first(list(results))
+    order = premises_first(list(results))
     citations = Counter(premise for theorem in order for premise in theorem.premises)
     yield _PREAMBLE
     yield rf"\section*{{{prose(title)}}}"
@@ -71,14 +71,14 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
     yield r"\end{document}"
 
 
-def _premises_first(roots: list[Theorem]) -> list[Theorem]:
+def premises_first(roots: list[Theorem], but: Container[Theorem] = ()) -> list[Theorem]:
     done: dict[Theorem, None] = {}
     stack = [(root, False) for root in reversed(roots)]
     while stack:
         theorem, ready = stack.pop()
         if ready:
             done[theorem] = None
-        elif theorem not in done:
+        elif theorem not in done and theorem not in but:
             stack += [(theorem, True), *((premise, False) for premise in reversed(theorem.premises))]
     return list(done)
 
@@ -146,17 +146,21 @@ def _paragraphs(text: str) -> str:
     return "\n".join(rf"{{\small {part}\par}}" for part in parts)
 
 
-def _section(kind: str, theorem: Theorem, tree: _Tree) -> Iterator[str]:
-    heading = f"{kind} ({_label(theorem)})"
+def heading(kind: str, theorem: Theorem) -> str:
+    text = f"{kind} ({_label(theorem)})"
     if theorem.hole:
-        heading = f"NOT PROVED ({_label(theorem)}): it rests on a hole"
+        text = f"NOT PROVED ({_label(theorem)}): it rests on a hole"
     elif theorem.rests("assume") or theorem.rests("possible"):
-        heading += ", under assumptions"
+        text += ", under assumptions"
     elif theorem.assumed:
-        heading += ", assumed from the graph"
+        text += ", assumed from the graph"
     if theorem.rests("untested"):
-        heading += ", untested"
-    yield rf"\par\bigbreak\textbf{{{prose(heading)}}}"
+        text += ", untested"
+    return text
+
+
+def _section(kind: str, theorem: Theorem, tree: _Tree) -> Iterator[str]:
+    yield rf"\par\bigbreak\textbf{{{prose(heading(kind, theorem))}}}"
     yield r"\begin{derivation}"
     yield from tree.commands
     yield r"\end{derivation}"
