@@ -31,7 +31,7 @@ class Crossing(NamedTuple):
         return Swing(self.n, up, down + blank) if new_sign > 0 else Swing(self.n, down, up + blank)
 
 
-class Place(NamedTuple):
+class GapAt(NamedTuple):
     """One gap: between two groups of a stratum, in their shares of a value."""
 
     stratum: Key
@@ -63,11 +63,11 @@ class Paired:
             known = self._crossings[stratum, group, value] = Crossing(rows, *counts)
         return known
 
-    def places(self) -> list[Place]:
+    def places(self) -> list[GapAt]:
         values = self.values[:1] if len(self.values) == 2 else self.values  # The second mirrors the first.
         require(self.strata.pairs * len(values) <= PAIRS, no.TooManyPairs())
         pairs = ((key, pair) for key in self.strata.keys for pair in combinations(self._groups(key), 2))
-        return [Place(key, *pair, value) for key, pair in pairs for value in values]
+        return [GapAt(key, *pair, value) for key, pair in pairs for value in values]
 
     def _groups(self, stratum: Key) -> list[Key]:
         return sorted(self.strata.groups(stratum))
@@ -77,7 +77,7 @@ class Paired:
             return sum((each.mean for each in swings), Fraction(0))
         return self.data.statistics.swing_floor(swings, level)
 
-    def _floors(self, place: Place, level: Fraction) -> Iterator[tuple[Fraction, Fraction]]:
+    def _floors(self, place: GapAt, level: Fraction) -> Iterator[tuple[Fraction, Fraction]]:
         """For either sign of the new gap, lower limits for it minus the old gap and plus the old gap."""
         one, other = (self.crossing(place.stratum, group, place.value) for group in (place.one, place.other))
         for sign in (1, -1):
@@ -86,11 +86,11 @@ class Paired:
             )
             yield less, more
 
-    def least_change(self, place: Place, level: Fraction) -> Fraction:
+    def least_change(self, place: GapAt, level: Fraction) -> Fraction:
         """A lower limit for |new gap| - |old gap|, which is the larger over ± of the smaller over ±."""
         return max(map(min, self._floors(place, level)))
 
-    def most_change(self, place: Place, level: Fraction) -> Fraction:
+    def most_change(self, place: GapAt, level: Fraction) -> Fraction:
         return -min(map(max, self._floors(place, level)))
 
     def drift(self, stratum: Key, value: Value, sign: int, level: Fraction) -> Fraction:

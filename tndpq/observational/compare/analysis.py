@@ -14,7 +14,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Change, Claim, Copy
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.versions import drifts, paired
-from tndpq.kernel.sources.pairs import Paired, Place
+from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key
 from tndpq.messages.caveats import reading_caveats
@@ -144,7 +144,7 @@ class Comparer:
         )
 
 
-def _gap(pairs: Paired, place: Place, question: Question, low: Fraction, high: Fraction) -> GapShift:
+def _gap(pairs: Paired, place: GapAt, question: Question, low: Fraction, high: Fraction) -> GapShift:
     scope, shown = pairs.scope, question.shown
     value = shown if shown in pairs.values and len(pairs.values) == 2 and shown else place.value
 
