@@ -28,6 +28,7 @@ bench-models: .venv-models/ready
 
 simulate: .venv/ready
 	.venv/bin/python benchmarks/simulation.py
+	.venv/bin/python -m benchmarks.measures
 	.venv/bin/python -m benchmarks.changes
 	.venv/bin/python -m benchmarks.slices
 	.venv/bin/python -m benchmarks.adjusting

@@ -55,6 +55,9 @@ TARGET_VALUES = 1_000
 """Distinct values of the target of `verify`."""
 SCORE_VALUES = 100
 """The same where some are fractions: such a column is a score, not a decision."""
+SEARCHED_COLUMNS = 20
+SCANNED = 500_000_000
+"""In `--search`: the columns, and the subgroups times strata, groups and sums."""
 GROUPS = 50_000
 """Groups times strata that `metrics` gives rates for, in one subset of the protected variables."""
 SPLIT_GROUPS = 200

@@ -92,6 +92,11 @@ def signed_points(gap: Real) -> str:
     return f"{'+' * (gap > 0)}{in_points(gap)}" if gap else "0"
 
 
+def percentage_points(gap: Real) -> str:
+    points = significant(100 * gap, 10)
+    return f"{points} percentage point{'s' * (points != '1')}"
+
+
 def power_of_ten(number: Real) -> str:
     return f"{float(number):.0e}".replace("e-0", "e-")
 

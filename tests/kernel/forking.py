@@ -7,6 +7,7 @@ def fork(proof):
     trial = copy(proof)
     trial.theory = replace(proof.theory, source=proof.theory.source.for_proof())
     trial._accepted = set(proof._accepted)
+    trial._paid = set(proof._paid)
     trial._verdicts = {key: dict(verdicts) for key, verdicts in proof._verdicts.items()}
     trial._causal, trial._worlds = dict(proof._causal), {}
     return trial

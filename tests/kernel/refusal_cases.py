@@ -38,6 +38,15 @@ TABLES = {
     "scores.csv": "Gen,p\nf,0.7\nm,0.6\n",
 }
 
+TABLES["numbers.csv"] = "Gen,Job,Site,Score,n\n" + "".join(
+    f"{gen},{job},x,{score},{300 + (200 * (score - 2) if (gen, job) == ('m', 'a') else 0)}\n"
+    for gen in "fm"
+    for job in "ab"
+    for score in (1, 2, 3)
+)
+TABLES["unnumbered.csv"] = TABLES["numbers.csv"] + "f,a,x,,400\n"
+
+NUMBERS = 'data "numbers.csv"\nweight n\nprotected Gen\ntarget Score\n'
 ROLES = "protected Gen, Etn\ntarget Loan\n"
 EVEN = f'data "even.csv"\nweight n\n{ROLES}'
 EVEN_EXACT = EVEN.replace('csv"', 'csv" exact')
@@ -316,6 +325,18 @@ CASES = [
         'data "⟨biased¦few⟩.csv"\nweight n\nprotected Gen\ntarget Loan\n1. unfair Gen by test',
     ),
     ("SmallAverage", BIASED + "1. unfair Gen given Job beyond ⟨0.3¦0.49⟩ by average"),
+    ("NotNumbers", NUMBERS + "1. unfair Gen on ⟨Score¦Job⟩ by ranks"),
+    ("NoShift", NUMBERS + "1. unfair Gen ⟨¦among Job: b⟩ by ranks"),
+    ("NotShown", NUMBERS + "1. unfair Gen beyond ⟨0.05¦0.3⟩ at some cutoff by cutoffs"),
+    ("WideMean", NUMBERS + "1. fair Gen given Job within ⟨0.3¦0.1⟩ on average by mean"),
+    ("LowRatio", NUMBERS + "1. fair Gen ratio 0.8 for ⟨2¦3⟩ by ratio"),
+    (
+        "BlankDoubt",
+        NUMBERS.replace("numbers", "⟨numbers¦unnumbered⟩") + "1. fair Gen ratio 0.8 for 2 by ratio",
+    ),
+    ("Unsearchable", NUMBERS + "1. unfair Gen searching Job⟨¦, Site⟩ by search"),
+    ("NoCandidate", NUMBERS + "1. unfair Gen searching Job where Job ⟨=¦>=⟩ a by search"),
+    ("WeakSubgroup", NUMBERS + "1. unfair Gen searching Job where Job = ⟨a¦b⟩ by search"),
     ("ModelRejected", DAYS + "4. trust day: ⟨1¦3⟩ |- face: six against 1/6 by trust even, ⟨1¦3⟩"),
     ("ModelNotRejected", DAYS + "4. untrust day: ⟨3¦1⟩ |- face: six against 1/6 by untrust even, ⟨3¦1⟩"),
     ("RatesDiffer", DAYS + "4. trust day: 1 vs day: ⟨2¦3⟩ |- face: six by trust 1, ⟨2¦3⟩"),

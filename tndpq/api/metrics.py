@@ -4,12 +4,22 @@ from typing import Any
 from tndpq.api.group_frame import group_columns
 from tndpq.api.outputs import Outputs, frame_of
 from tndpq.audit.basis import basis
-from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
+from tndpq.audit.options import (
+    Quantity,
+    TableOptions,
+    Texts,
+    flag_words,
+    least_ratio,
+    name_list,
+    one_name,
+    share,
+)
 from tndpq.edge import as_json
 from tndpq.errors import TndpqError
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
 from tndpq.observational.gate import criterion_names
+from tndpq.observational.measures.selection import FOUR_FIFTHS
 from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
@@ -67,6 +77,8 @@ def metrics(
     favourable: object = None,
     baseline: Any = None,
     reference: Any = None,
+    ratio: Quantity = None,
+    codes: Texts = None,
     every_subset: bool = False,
     risk: str | None = None,
     certificate: str | os.PathLike[str] | None = None,
@@ -109,6 +121,9 @@ def metrics(
     role = (
         asked.Role("score", one_name(score)) if target is None else asked.read_role(target, "target", apart)
     )
+    required = () if require is None else criterion_names(name_list(require))
+    if ratio is None and favourable is not None and "impact_ratio" in required:
+        ratio = FOUR_FIFTHS
     request = asked.MetricsRequest(
         target=role,
         protected=name_list(protected),
@@ -121,9 +136,11 @@ def metrics(
         baseline=asked.read_baseline(baseline, apart),
         reference=asked.read_reference(reference, role.variable in apart),
         every_subset=bool(every_subset),
+        ratio=least_ratio(ratio),
+        codes=name_list(codes),
         by=None if by is None else one_name(by),
         risk=risk,
-        required=() if require is None else criterion_names(name_list(require)),
+        required=required,
     )
     level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
 
@@ -155,5 +172,7 @@ def _flags(request: asked.MetricsRequest) -> list[str]:
         baseline=", ".join(baseline) or None,
         reference=", ".join(reference) or None,
         every_subset=request.every_subset,
+        ratio=request.ratio and printer.number(request.ratio),
+        codes=request.codes,
         risk=request.risk,
     )

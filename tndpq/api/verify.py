@@ -6,7 +6,16 @@ from typing import Any
 from tndpq.api.outputs import Outputs, frame_of
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
-from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, one_name, share
+from tndpq.audit.options import (
+    Quantity,
+    TableOptions,
+    Texts,
+    flag_words,
+    least_ratio,
+    name_list,
+    one_name,
+    share,
+)
 from tndpq.audit.pictures import pictures
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding, Verification
@@ -14,6 +23,7 @@ from tndpq.audit.verify import Audit, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import IF_SET, as_json
 from tndpq.errors import TndpqError, missing_extra
+from tndpq.kernel.values import Value
 from tndpq.prover.decider import Verdict
 from tndpq.report.cover import About
 from tndpq.report.html import verify_page
@@ -67,6 +77,10 @@ class Finding:
     binned: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
     counterfactual: dict[str, Any] | None = None
+    cutoff: dict[str, Any] | None = None
+    average: dict[str, Any] | None = None
+    ratio: dict[str, Any] | None = None
+    search: dict[str, Any] | None = None
     everywhere: dict[str, Any] | None = None
     """With a model: the widest gap between twins that was found, `low`, and the proved bound, `high`."""
     worst: dict[str, Any] | None = None
@@ -138,6 +152,11 @@ def verify(
     model: Any = None,
     trust: Texts = None,
     tolerance: Quantity = None,
+    on_average: bool = False,
+    ratio: Quantity = None,
+    favourable: object = None,
+    search: Texts = None,
+    codes: Texts = None,
     every_subset: bool = False,
     certificate: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
@@ -185,6 +204,11 @@ def verify(
         every_subset=bool(every_subset),
         trust=name_list(trust),
         counterfactual=bool(counterfactual),
+        on_average=bool(on_average),
+        ratio=least_ratio(ratio),
+        favourable=None if favourable is None else Value(one_name(favourable)),
+        search=name_list(search),
+        codes=name_list(codes),
         by=None if by is None else one_name(by),
     )
     if by is not None and model is not None:
@@ -211,6 +235,9 @@ def _audit_model(data: Any, model: Any, options: TableOptions, request: Request)
     if request.adjust or options.unit is not None or options.looks is not None:
         message = "a model's answers are exact, so --adjust, --unit and --looks have nothing to test"
         raise TndpqError("usage", message, "leave them out, or audit its recorded decisions without --model")
+    if flags := request.measures + ["--codes"] * bool(request.codes):
+        message = f"{flags[0]} compares groups, and --model compares each person with a twin"
+        raise TndpqError("usage", message, "audit the model's recorded decisions, without --model")
     try:
         import pandas  # noqa: F401
     except ImportError:
@@ -241,6 +268,11 @@ def _flags(
         model=model,
         trust=",".join(request.trust) or None,
         tolerance=tolerance,
+        on_average=request.on_average,
+        ratio=request.ratio and printer.number(request.ratio),
+        favourable=None if request.favourable is None else printer.value(request.favourable),
+        search=request.search,
+        codes=request.codes,
         every_subset=request.every_subset,
     )
     return asked + options.flags()

@@ -11,8 +11,11 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import obstacle, seldom_repeats
 from tndpq.audit.effects import loosest_strata
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.bounds import widest
+from tndpq.kernel.judgments import ByRatio, OnAverage, Ruling
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.numerals import significant, whole_percent
@@ -48,7 +51,12 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     several = auditor.known_groups(question) > 1
     thin = [_thin(auditor, question)] if several and question.given and covered < LOW_COVERAGE else []
     target, found = auditor.theory.about(question), []
-    if decision.verdict != "unfair" and seldom_repeats(auditor.table, target, question.tolerance):
+    by_value = target not in auditor.ordered and not isinstance(question, ByRatio)
+    if (
+        decision.verdict != "unfair"
+        and by_value
+        and seldom_repeats(auditor.table, target, question.tolerance)
+    ):
         found.append(_cutoff(auditor, target))
     if decision.verdict != "undecided":
         return found + thin
@@ -60,21 +68,38 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     if not several:
         return [*found, "Rows from a second known group would decide it; check --where."]
     found += thin
-    exhaustion = refusals["exhaustion"]
+    exhaustion = decision.shortfall
+    if isinstance(exhaustion, no.WideMean | no.LowRatio):
+        return [*found, _measured(auditor, exhaustion)]
     if isinstance(exhaustion, no.NeverExactlyEqual | no.WideBound):
         found.append(_tolerance(auditor, question))
-    else:
+    elif exhaustion:
         why = auditor.explain(exhaustion, question, "exhaustion")
         way_on = "Rows for that group, or fewer variables, would decide it."
         if isinstance(exhaustion, no.WideGap):
             way_on = "That gap involves a missing value; leave such rows out with --where."
+        elif isinstance(exhaustion, no.TooManyPairs):
+            way_on = "Fewer groups, strata or values of the target would decide it."
         found.append(f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {way_on}")
+    if isinstance(question, ByRatio | OnAverage):
+        return found
     if (p := auditor.p_value(question)) is not None and auditor.theory.level < p <= auditor.theory.alpha:
         held = f"To hold α over all findings, a test must reach {significant(auditor.theory.level)}"
         found.append(f"{held}; more rows may show a difference.")
     if auditor.graph is None and not auditor.data.exact:
         found.append("A causal graph (--graph, --inputs) or the model itself (--model) could also decide it.")
     return found
+
+
+def _measured(auditor: Auditor, refusal: no.WideMean | no.LowRatio) -> str:
+    if auditor.data.exact:
+        return "Rows with no counterpart, or of an unknown group, leave it open; --where can leave them out."
+    if isinstance(refusal, no.WideMean) and refusal.bound <= Fraction(1, 2):
+        enough = printer.number(Fraction(ceil(refusal.bound * 100), 100))
+        return (
+            f"These rows can show fairness on average within --tolerance {enough}; more rows would narrow it."
+        )
+    return "More rows of each group in each stratum would decide it."
 
 
 def _cutoff(auditor: Auditor, target: str) -> str:
@@ -106,20 +131,29 @@ def _tolerance(auditor: Auditor, question: Ruling) -> str:
     close, groups = "To show them close (--tolerance)", len(auditor.table.count(question.protected))
     if any(len(strata.groups(key)) < groups for key in strata.keys):
         return f"{lead}{close}, every stratum must hold every group: give fewer variables."
-    # With a tolerance every finding takes two tests, so each may get as little as half its level.
-    level, target = theory.level if question.tolerance else theory.level / 2, theory.about(question)
-    if auditor.table.rows.without_target:  # The kernel's bounds allow for their worst filling.
-        try:
-            widest = max(gap.size for gap in data.gaps(strata.scope, level))
-        except Refusal:
-            widest = Fraction(1)
-    else:
-        loosest = loosest_strata(data, strata, level)
-        widest = max(gap.size for gap in loosest.gaps(data.possible(target), level))
-    if widest <= Fraction(1, 2):
-        enough = printer.number(Fraction(ceil(widest * 100), 100))
-        return lead + f"These rows can show fairness within --tolerance {enough}; more rows would narrow it."
+    # With a tolerance, a finding of several strata takes one more test.
+    level = theory.level if question.tolerance or len(strata) == 1 else theory.level / 2
+    try:
+        most = _widest_bound(data, strata, level)
+    except Refusal:
+        most = Fraction(1)
+    if most <= Fraction(1, 2):
+        enough = printer.number(Fraction(ceil(most * 100), 100))
+        said = f"{lead}These rows can show fairness within --tolerance {enough}; more rows would narrow it."
+        average = question.tolerance and len(strata) > 1
+        return f"{said} Fairness --on-average is a weaker claim, and needs fewer." if average else said
     return f"{lead}{close}, each group needs more rows in every stratum."
+
+
+def _widest_bound(data: Data, strata: Strata, level: Fraction) -> Fraction:
+    """What the kernel would make of the widest gap, with the blanks at their worst."""
+    *_, blanks = data.fillings(scope := strata.scope)
+    if scope.about[0] in data.ordered:
+        return max(widest(view, None, blanks, level).size for view in (strata, data.cumulative(scope)))
+    loosest, values = strata if blanks else loosest_strata(data, strata, level), data.possible(*scope.about)
+    if strata.by_chance:
+        return max(gap.size for each in (None, blanks) for gap in loosest.gaps(values, level, each))
+    return widest(loosest, values, blanks, level).size
 
 
 def _thin(auditor: Auditor, question: Ruling) -> str:

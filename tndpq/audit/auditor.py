@@ -23,7 +23,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING
 from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
 from tndpq.prover.decision import Q
-from tndpq.syntax.statements import Alpha, Line, Protected, StepLine
+from tndpq.syntax.statements import Alpha, Line, OrderedLine, Protected, StepLine
 from tndpq.syntax.words import is_word
 from tndpq.tables import CountedTable
 
@@ -39,14 +39,17 @@ class Auditor:
         questions: Sequence[Ruling],
         graph: Graph | None = None,
         other_tests: int = 0,
+        ordered: frozenset[str] = frozenset(),
     ) -> None:
-        family = (
-            0
-            if table.recipe.exact
-            else other_tests + sum(claims_in(question, table) for question in questions)
+        self.ordered, target = ordered, table.recipe.target
+        about = [question.on or target for question in questions]
+        tests = (
+            claims_in(q, table, on if on in ordered else None) for q, on in zip(questions, about, strict=True)
         )
+        family = 0 if table.recipe.exact else other_tests + sum(tests)
         said = [*recipe_statements(table.name, table.recipe), Protected(tuple(protected))]
         said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
+        said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
         self.table, self.protected, self.graph = table, tuple(protected), graph
         self.setting = Setting([Line(statement) for statement in said], Path(), table=table)
         self.theory = self.setting.theory
@@ -87,10 +90,12 @@ class Auditor:
             normal = {question: self._normal(question) for question in questions}
         except Refusal as refusal:
             raise TndpqError.of(self.explain(refusal, questions[0], "")) from None
-        decider = Decider(self.proof, {normal[question]: lead for question, lead in (leads or {}).items()})
+        known = {normal[question]: lead for question, lead in (leads or {}).items()}
+        decider = Decider(self.proof, known, frugal=True)
         decisions = decider.decide([normal[question] for question in questions])
         for miss in decider.misses:
-            if miss.refusal.code == "limit" and not isinstance(miss.refusal, no.TooManyPairs):
+            too_large = miss.refusal.code == "limit" and not isinstance(miss.refusal, no.TooManyPairs)
+            if too_large or isinstance(miss.refusal, no.Unsearchable | no.UnseenValue):
                 raise TndpqError.of(self.explain(miss.refusal, miss.claim, miss.rule))
         headlines = {}
         for asked, decision in zip(questions, decisions, strict=True):
@@ -134,10 +139,19 @@ class Auditor:
     def known_groups(self, question: Ruling) -> int:
         return sum(MISSING not in group for group in self.table.count(question.protected))
 
-    def p_value(self, question: Ruling) -> float | None:
-        """The stratified test's, before any allowance for other tests. Exact data have none."""
-        theory = self.theory
-        return None if self.data.exact else self.data.dependence(theory.scope(question), theory.level)
+    def p_value(self, question: Ruling, theorem: Theorem | None = None) -> float | None:
+        """The stratified test's, before any allowance for other tests. Exact data have none.
+
+        Of numbers in order it is that of the test which gave the `theorem`, or else the least.
+        """
+        scope, level = self.theory.scope(question), self.theory.level
+        if self.data.exact:
+            return None
+        if scope.about[0] not in self.ordered:
+            return self.data.dependence(scope, level)
+        if theorem and theorem.rule in ("test", "ranks"):
+            return theorem.evidence.p_value
+        return min(view.p_value(level) for view, _ in self.data.views(scope))
 
     def explain(self, refusal: Refusal, claim: Judgment | Ruling, rule: str) -> Diagnostic:
         return self.setting.diagnose(refusal, Line(StepLine("", cast(Judgment, claim), rule)), flags=True)

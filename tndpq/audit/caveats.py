@@ -12,7 +12,7 @@ from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
 from tndpq.kernel import reasons as no
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.judgments import AtCutoffs, Fairness, Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
@@ -40,7 +40,8 @@ def qualified(
     if found.verdict == "unfair":
         alike = [each for each in earlier if each.verdict == "unfair" and each.given == found.given]
         parts = [each for each in alike if set(each.protected) < set(found.protected)]
-        known = found.rule == "witness" or decision.witness or not all(each.only_unknown for each in parts)
+        of_known = found.rule in ("witness", "cutoffs", "mean", "ratio", "search")
+        known = of_known or decision.witness or not all(each.only_unknown for each in parts)
         unknown = [] if known else only_unknown(auditor, decision.question)
         found = replace(found, only_unknown=unknown, binned=binned(auditor.table, found.given))
         return replace(found, caveats=list(_against_unfair(found, auditor.table)))
@@ -75,11 +76,15 @@ def _against_fair(
         yield f"The rows contradict {told}: a gap remains after adjusting ({p_value(refuted.p_value)})."
     if found.rates:
         yield f"Within the tolerance, {cell_words(found.rates, target, 'with')}."
+    if found.verdict == "fair" and request.by_chance:
+        yield "This is about mean probabilities: a cutoff can part groups whose means are alike."
+        if found.cutoff:
+            yield f"The widest gap at any cutoff is {cutoff_words(found.cutoff, target)}."
     if isinstance(refusal := obstacle(auditor, decision), no.SpellingsDiffer):
         yield f"Spellings of {refusal.variable} that count as one value differ far beyond chance."
     elif refusal:
         yield f"The rows without a target, {amount(table.rows.without_target)} in all, could hide a gap."
-    if seldom_repeats(table, target, request.tolerance):
+    if not (target in auditor.ordered or request.ratio) and seldom_repeats(table, target, request.tolerance):
         yield (
             f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
             "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."
@@ -125,6 +130,10 @@ def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
     return f"{among}{target} is {cell.value} in {higher}, against {lower}, a ratio of {ratio}"
 
 
+def cutoff_words(cell: CellPair, target: str) -> str:
+    return f"{in_points(cell.gap)} points{',' if cell.stratum else ':'} {cell_words(cell, target, 'with')}"
+
+
 def _assumption(auditor: Auditor, request: Request, decision: Decision) -> GraphAssumption | None:
     theorem = decision.theorem
     if not (theorem and theorem.assumed and (scrutiny := theorem.evidence.scrutiny)):
@@ -144,10 +153,11 @@ def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
         return None
     question, theory = decision.question, auditor.theory
     try:  # A rule may have stopped before it came to the spellings.
-        auditor.data.require_unmerged(theory.scope(question), question.tolerance, theory.alpha)
+        if isinstance(question, Fairness | AtCutoffs):
+            auditor.data.require_unmerged(theory.scope(question), question.tolerance, theory.alpha)
     except no.SpellingsDiffer as refusal:
         return refusal
-    kinds = no.SpellingsDiffer | no.BlankGap | no.BlankCell | no.UnevenBlanks
+    kinds = no.SpellingsDiffer | no.BlankGap | no.BlankCell | no.BlankDoubt | no.UnevenBlanks
     return next((each for each in decision.refusals.values() if isinstance(each, kinds)), None)
 
 
@@ -159,9 +169,11 @@ def only_unknown(auditor: Auditor, question: Ruling) -> list[str]:
         return []
     scope = theory.scope(question)
     known = scope.among.join(*(Context.one(name, ~Values.of(MISSING)) for name in unknown))
-    strata = data.strata(scope._replace(among=known))
+    views = [view for view, _ in data.views(scope._replace(among=known))]
+    strata = views[-1]
     # The whole of α, so that a gap that merely misses one test's share of it is not called absent.
-    if not strata.pairs or (data.sampled and not rejects(strata.p_value(theory.alpha), theory.alpha)):
+    tests = (rejects(view.p_value(theory.alpha), theory.alpha) for view in views)
+    if not strata.pairs or (data.sampled and not any(tests)):
         return unknown
     for key in strata.keys:
         for value in strata.values(key):

@@ -12,7 +12,16 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Ruling, counted_variables
 from tndpq.kernel.rules.interventions import given_parents
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Alpha, Declaration, OpenLine, Protected, UnitLine, Version, lowest_version
+from tndpq.syntax.statements import (
+    Alpha,
+    Declaration,
+    OpenLine,
+    OrderedLine,
+    Protected,
+    UnitLine,
+    Version,
+    lowest_version,
+)
 from tndpq.text import printable
 
 
@@ -50,6 +59,7 @@ def certificate_files(
     files: dict[Path, str | bytes] = {}
     about = ["A certificate. `tndpq check` recounts each step from the data."]
     about.append(f"{table.name}: {table.rows.sentence()}.")
+    ordered = auditor.ordered
     if table.path:
         recipe = replace(table.recipe, sha256=table.sha256, options=table.pins)
         said = recipe_statements(_seen_from(path.parent, table.path).as_posix(), recipe)
@@ -60,6 +70,7 @@ def certificate_files(
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
         files[counts_path(path)], recipe = table.counts_file(variables, list(controls))
         said = recipe_statements(counts_path(path).name, recipe)
+        ordered &= {*variables, theory.target}
         applied = [*map(printer.statement, table.recipe.lets), *map(printer.statement, table.recipe.wheres)]
         applied += [] if table.recipe.unit is None else [printer.statement(UnitLine(table.recipe.unit))]
         after = " They were taken after these lines:" if applied else ""
@@ -69,6 +80,7 @@ def certificate_files(
             uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}
             graph = Graph(whole.edges, whole.confounded, whole.nodes, whole.latent | uncounted)
     declarations: list[Declaration] = [*said, Protected(auditor.protected)]
+    declarations += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
     declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
     questions = {OpenLine(claim): comment for claim, comment in undecided}
     version = Version(lowest_version([*declarations, *auditor.steps.values(), *questions]))

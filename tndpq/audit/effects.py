@@ -7,9 +7,10 @@ from heapq import nlargest
 from math import inf, sqrt
 
 from tndpq.audit.results import AverageGap, Labels
+from tndpq.kernel.sources.cutoffs import Cumulative
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.values import Key
+from tndpq.kernel.values import Key, Value
 from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
 from tndpq.prover.decider import Decision
 
@@ -25,9 +26,14 @@ def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> L
     return {name: str(key[variables.index(name)]) for name in order or variables}
 
 
+def telling(data: Data, strata: Strata) -> Sequence[Value]:
+    """The values worth comparing, or of numbers in order, the cutoffs."""
+    return strata.tried if isinstance(strata, Cumulative) else telling_values(data, *strata.scope.about)
+
+
 def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fraction) -> list[Contrast]:
     """The clearest pair of cells in each stratum, the strongest first. The witness stands for its own."""
-    values, witness = telling_values(data, *strata.scope.about), decision.witness
+    values, witness = telling(data, strata), decision.witness
     if data.exact:
         found = ranked(strata, values, kernel_limits(strata, level))
     else:
@@ -36,12 +42,16 @@ def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fractio
     return [witness if witness and each.known and each.stratum == witness.stratum else each for each in found]
 
 
-def lowest_ratio(data: Data, strata: Strata, level: Fraction) -> Contrast | None:
+def lowest_ratio(
+    data: Data, strata: Strata, level: Fraction, values: Sequence[Value] = ()
+) -> Contrast | None:
     """The two cells whose ratio is most surely low: a small gap between rare outcomes can be a large one."""
     limits = kernel_limits(strata, level) if data.exact else rough_limits(level)
-    telling, found = telling_values(data, *strata.scope.about), []
+    usual, found = telling(data, strata), []
+    if not values and len(usual) == 1 and not isinstance(strata, Cumulative):
+        values = data.possible(*strata.scope.about)
     for key in (key for key in strata.keys if not strata.alike(key)):
-        for value in data.possible(*strata.scope.about) if len(telling) == 1 else strata.values(key):
+        for value in values or strata.values(key):
             tallies = {group: strata.tally(key, group, value) for group in sorted(strata.groups(key))}
             ends = {group: limits(tally) for group, tally in tallies.items()}
             higher = max(ends, key=lambda group: ends[group][0])
@@ -54,7 +64,7 @@ def lowest_ratio(data: Data, strata: Strata, level: Fraction) -> Contrast | None
         found,
         key=lambda each: (
             min(each.score, _FOUR_FIFTHS),
-            each.value not in telling,
+            each.value not in usual,
             each.score,
             -each.gap,
             each.stratum,
@@ -76,14 +86,16 @@ def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:
     return strata.where(set(nlargest(_LOOSEST, strata.keys, key=reach)).__contains__)
 
 
-def effect(data: Data, strata: Strata, level: Fraction, order: Sequence[str]) -> AverageGap | None:
+def effect(
+    data: Data, strata: Strata, level: Fraction, order: Sequence[str], values: Sequence[Value] = ()
+) -> AverageGap | None:
     """The clearest average gap. Its limits allow for its having been picked."""
     sizes: Counter[Key] = Counter()
     for key in strata.keys:
         sizes.update({group: float(strata.rows(key, group)) for group in strata.groups(key)})
     largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
     pairs = strata.paired(largest.__contains__)
-    values, best, clearest = telling_values(data, *strata.scope.about)[:COMPARED], None, -1.0
+    values, best, clearest = values or telling(data, strata)[:COMPARED], None, -1.0
     for pair, keys in sorted(pairs.items()):
         for value in values:
             tallies = strata.tallies(pair, keys, value)
@@ -101,4 +113,6 @@ def effect(data: Data, strata: Strata, level: Fraction, order: Sequence[str]) ->
     if size < 0:
         first, second, size, low, high = second, first, -size, -high, -low
     higher, lower = (labelled(strata.scope.groups, group, order) for group in (first, second))
-    return AverageGap(str(value), higher, lower, float(size), float(low), float(high), len(tallies))
+    return AverageGap(
+        str(strata.label(value)), higher, lower, float(size), float(low), float(high), len(tallies)
+    )

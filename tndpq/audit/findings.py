@@ -9,9 +9,11 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import qualified
 from tndpq.audit.effects import effect, labelled, lowest_ratio, telling_cells
 from tndpq.audit.headlines import summary
+from tndpq.audit.order import widest_cutoff
 from tndpq.audit.request import Request
 from tndpq.audit.results import CellPair, Side, SubsetFinding
 from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast
@@ -57,29 +59,55 @@ def mark_gerrymandering(found: Sequence[SubsetFinding]) -> list[SubsetFinding]:
     ]
 
 
-def table_finding(
-    auditor: Auditor, request: Request, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]
-) -> SubsetFinding:
-    """`asked` has the variables in the user's order."""
-    question, data, unfair = decision.question, auditor.data, decision.verdict == "unfair"
-    strata, level = auditor.strata(question), auditor.theory.level
-    contrasts = telling_cells(data, strata, decision, level) if unfair or data.exact else []
-    coverage, p = float(strata.coverage), auditor.p_value(question)
+def cell_pair(
+    asked: Ruling, question: Ruling, found: Contrast, proved: bool = False, strata: Strata | None = None
+) -> CellPair:
+    """The `strata` that it was found in, if they are given, word its value."""
 
     def side(group: Key, tally: Tally) -> Side:
         labels, hits = labelled(question.protected, group, asked.protected), plain(tally.total)
         return Side(labels, hits if tally.squares is None else None, plain(tally.n), float(tally.mean))
 
+    higher, lower = map(side, (found.higher, found.lower), found.tallies)
+    stratum = labelled(question.given, found.stratum, asked.given)
+    value = found.value if strata is None else strata.label(found.value)
+    return CellPair(stratum, str(value), higher, lower, float(found.gap), proved)
+
+
+def _by_value(decision: Decision) -> bool:
+    """Whether single values, and not cutoffs, showed an ordered target to be unfair."""
+    first = decision.theorem
+    while first and first.rule == "subset":
+        first = first.premises[0]
+    return bool(decision.witness or (first and first.rule in ("witness", "average")))
+
+
+def table_finding(
+    auditor: Auditor, request: Request, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]
+) -> SubsetFinding:
+    """`asked` has the variables in the user's order."""
+    question, data, unfair = decision.question, auditor.data, decision.verdict == "unfair"
+    theorem, strata, level = decision.theorem, auditor.strata(question), auditor.theory.level
+    ordered = request.target in auditor.ordered
+    if ordered and not (unfair and _by_value(decision)):
+        strata = data.cumulative(strata.scope)
+    contrasts = telling_cells(data, strata, decision, level) if unfair or data.exact else []
+    coverage, p = float(strata.coverage), auditor.p_value(question, theorem)
+
     def described(found: Contrast) -> CellPair:
-        higher, lower = map(side, (found.higher, found.lower), found.tallies)
-        stratum = labelled(question.given, found.stratum, asked.given)
-        return CellPair(stratum, str(found.value), higher, lower, float(found.gap), found is decision.witness)
+        return cell_pair(asked, question, found, found is decision.witness, strata)
 
     cells = [described(each) for each in _shown(decision, contrasts, data.exact)] if unfair else []
-    found = finding_of(auditor, asked, decision, cells)
+    if unfair and theorem and (proved := theorem.evidence.cells):
+        first = cell_pair(asked, question, Contrast.of(proved), proved=True)
+        cells = [first, *(each for each in cells if each.stratum != first.stratum)][:_CELLS_SHOWN]
+    widest = widest_cutoff(data, strata) if ordered or strata.by_chance else None
+    cutoff = cell_pair(asked, question, widest) if widest else None
+    found = replace(finding_of(auditor, asked, decision, cells), cutoff=cutoff)
     average = effect(data, strata, level, asked.protected) if contrasts or not data.exact else None
     advice = advise(auditor, decision, coverage)
-    tolerated = lowest_ratio(data, strata, level) if found.rule == "exhaustion" and asked.tolerance else None
+    bounded = decision.verdict == "fair" and asked.tolerance and not found.assumed
+    tolerated = lowest_ratio(data, strata, level) if bounded else None
     rates = described(tolerated) if tolerated else None
     found = replace(found, p_value=p, coverage=coverage, effect=average, rates=rates, advice=advice)
     found = replace(found, adjusted=graph_check(auditor, asked, decision))

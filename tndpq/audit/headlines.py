@@ -6,8 +6,8 @@ from typing import cast
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
-from tndpq.kernel.judgments import Fairness
-from tndpq.numerals import p_value, significant
+from tndpq.kernel.judgments import AtCutoffs, Fairness
+from tndpq.numerals import p_value, percentage_points
 from tndpq.prover.decider import Decision, Verdict
 from tndpq.syntax import printer
 from tndpq.text import listing
@@ -15,6 +15,16 @@ from tndpq.text import listing
 
 def together(protected: Sequence[str]) -> str:
     return f"{listing(protected)} together" if len(protected) > 1 else protected[0]
+
+
+def alike_in(given: Sequence[str], lead: str = "") -> str:
+    return f"{lead} among people alike in {listing(given)}" if given else ""
+
+
+def named(findings: Sequence[SubsetFinding]) -> str:
+    """The variables of those findings in which known groups differ."""
+    names = (" × ".join(each.protected) for each in findings if not each.only_unknown)
+    return listing(list(dict.fromkeys(names)), 4)
 
 
 def summary(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
@@ -25,10 +35,16 @@ def summary(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
 def _claim(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
     target, tolerance = auditor.theory.about(decision.question), decision.question.tolerance
     who, most = together(found.protected), printer.number(tolerance)
-    among = f" among people alike in {listing(found.given)}" if found.given else ""
+    among = alike_in(found.given)
     test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
     if found.verdict == "unfair":
-        by, test = f" by more than {most}" if tolerance else "", test if found.rule == "test" else ""
+        by, test = (
+            f" by more than {most}" if tolerance else "",
+            test if found.rule in ("test", "ranks") else "",
+        )
+        by += (
+            " at some cutoff" if decision.theorem and isinstance(decision.theorem.judgment, AtCutoffs) else ""
+        )
         if found.only_unknown:
             return f"{target} differs{by} only for {_unknown_group([found])}{among}{test}."
         if decision.theorem and found.rule == "subset":
@@ -39,6 +55,7 @@ def _claim(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
         return f"Assuming that {found.assumption.on}, {target} cannot depend on {who}{among}."
     if found.verdict == "fair":
         same = f"differs by at most {most}" if tolerance else "is exactly the same"
+        same += " at every cutoff" if isinstance(decision.question, AtCutoffs) else ""
         scope = ", in every stratum that occurs" if among else ""
         return f"{target} {same} across {who}{among}{scope}."
     if not ((several := auditor.known_groups(decision.question) > 1) and found.coverage):
@@ -66,21 +83,21 @@ def assumed_by(findings: Sequence[SubsetFinding]) -> str | None:
 def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
     """The whole audit in a sentence, from the findings that have its verdict."""
     target, protected = request.target, listing(request.protected)
-    named = [" × ".join(each.protected) for each in found if not each.only_unknown]
-    who = listing(list(dict.fromkeys(named)), 4)
+    who = named(found)
     if verdict == "unfair" and not who:
         return f"Unfair: {target} differs only for {_unknown_group(found)}."
     if verdict == "unfair":
         return f"Unfair: {target} {'changes with' if of_model else 'differs by'} {who}."
     if verdict == "undecided":
         return f"Undecided: the evidence shows neither fairness nor unfairness by {who}."
-    points = significant(100 * request.tolerance, 10)
-    within = f" by more than {points} percentage point{'s' * (points != '1')}" if request.tolerance else ""
+    within = f" by more than {percentage_points(request.tolerance)}" if request.tolerance else ""
+    within += " at any cutoff" if within and target in request.ordered else ""
     if of_model:
         return f"Fair on the rows tried: {target} does not change{within} with {protected}."
-    among = f", among people alike in {listing(request.given)}" if request.given else ""
+    among = alike_in(request.given, ",")
     assuming = f", assuming that {on}" if (on := assumed_by(found)) else ""
-    return f"Fair{assuming}: {target} does not differ{within} with {protected}{among}."
+    means = " in its means" if request.by_chance else ""
+    return f"Fair{means}{assuming}: {target} does not differ{within} with {protected}{among}."
 
 
 def overall_caveats(verdict: Verdict, findings: Sequence[SubsetFinding]) -> list[str]:
@@ -110,6 +127,8 @@ def _weakest(findings: Sequence[SubsetFinding]) -> Iterator[SubsetFinding]:
         yield max(assumed, key=lambda pair: (pair[0].untested, pair[0].missed, -pair[0].coverage))[1]
     if within := [(each.rates.ratio, each) for each in findings if each.rates]:
         yield min(within, key=lambda pair: pair[0])[1]
+    if at_cutoffs := [(each.cutoff.gap, each) for each in findings if each.cutoff]:
+        yield max(at_cutoffs, key=lambda pair: pair[0])[1]
 
 
 def leading(findings: Sequence[SubsetFinding]) -> SubsetFinding:

@@ -1,5 +1,6 @@
 """What a reader must know of the table and the graph, whatever the verdict."""
 
+import shlex
 from collections.abc import Iterable, Iterator
 
 from tndpq.audit.advice import let_flag
@@ -21,6 +22,9 @@ def table_notes(auditor: Auditor, request: Request) -> Iterator[str]:
             inputs = "name what the classifier reads with --inputs"
             way = inputs if name == request.target else "add it with its edges"
             yield f"the graph says nothing of `{name}`, which is not one of its nodes; {way}"
+    if ordered := sorted(request.ordered):
+        flag = f"--codes {shlex.quote(','.join(map(printer.name, ordered)))}"
+        yield f"the numbers of {name_listing(ordered)} are read in order; if they are mere codes, give {flag}"
     yield from _unanswered(table, request)
     values = (str(value) for name in request.variables for value in auditor.data.values(name))
     yield from invisible(

@@ -76,6 +76,15 @@ def _times(given: object) -> int:
     return int(str(given))
 
 
+def least_ratio(given: Quantity) -> Fraction | None:
+    if given is None:
+        return None
+    if not 0 < (ratio := share(given, "ratio")) < 1:
+        advice = "it is the lower rate over the higher: 0.8 for the four-fifths rule"
+        raise TndpqError("usage", f"--ratio takes a number between 0 and 1, not `{given}`", advice)
+    return ratio
+
+
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
     """The keywords that say how to read a table. `verify`, `metrics` and `graph` share them."""
@@ -144,7 +153,9 @@ def flag_words(**keywords: object) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if isinstance(given, bool):
             words += [flag] if given else []
-        elif name in ("protected", "given", "adjust", "inputs") and isinstance(given, tuple):
+        elif name in ("protected", "given", "adjust", "search", "codes", "inputs") and isinstance(
+            given, tuple
+        ):
             words += [flag, ",".join(map(printer.name, given))] if given else []
         else:
             words += [word for each in _each(given) for word in (flag, str(each))]

@@ -1,6 +1,6 @@
 """What the report of `verify` pictures. It is counted only when a report is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import inf
@@ -17,6 +17,9 @@ from tndpq.graphs.paths import Trail, open_path
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.judgments import ByRatio
+from tndpq.kernel.rules.measures import favoured
+from tndpq.kernel.sources.cutoffs import Cumulative
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
@@ -99,15 +102,20 @@ def _key_rates(audit: Audit) -> KeyRates:
     speaker = speaking_slice(worst, audit.slices or ())
     if speaker and (worst == "unfair" or worst != found.verdict) and speaker.rows:
         found, among = leading(speaker.findings), Context.of([str(audit.request.by)], [speaker.value])
-    names, cell = found.protected, found.witness or found.rates
-    strata, about = _strata(audit, names, found.given, among), cell or found.effect
+    subgroup = next(iter(found.search.subgroups), None) if found.search else None
+    names, cell = found.protected, subgroup.cell if subgroup else found.witness or found.rates
+    cell = found.cutoff or cell if target in audit.request.ordered else cell
+    rows = subgroup.among if subgroup else among
+    strata, about = _strata(audit, names, found.given, rows), cell or found.effect
     named = [key for key in strata.keys if cell and labelled(found.given, key) == cell.stratum]
     compared = [key for key in sorted(strata.keys) if len(strata.groups(key)) > 1]
     large = [key for key in compared if strata.exact or strata.rows(key) >= 2 * ENOUGH_ROWS]
     if (key := max(named or large, key=strata.rows, default=None)) is None:
-        strata, key = _strata(audit, names, (), among), ()
-    values = [*telling_values(audit.auditor.data, target), *audit.auditor.data.possible(target)]
-    value = next((each for each in values if about and str(each) == about.value), values[0])
+        strata, key = _strata(audit, names, (), rows), ()
+    values = _values(audit, strata, [about.value] if about else []) + (
+        [] if isinstance(strata, Cumulative) else [*audit.auditor.data.possible(target)]
+    )
+    value = next((each for each in values if about and str(strata.label(each)) == about.value), values[0])
     ends = [cell.higher.group, cell.lower.group] if cell else []
     cited = [group for group in strata.groups(key) if labelled(names, group) in ends]
     every = sorted(strata.groups(key), key=key_order)
@@ -117,26 +125,49 @@ def _key_rates(audit: Audit) -> KeyRates:
     ]
     stratum = {name: str(values.single) for name, values in among} | labelled(strata.scope.given, key)
     labels = [group_label(names, group) for group in cited]
-    rates = key_rates(f"How often {target} is {value}", stratum, groups, labels)
+    where = f" among rows with {subgroup.where}" if subgroup and subgroup.where else ""
+    rates = key_rates(f"How often {target} is {strata.label(value)}{where}", stratum, groups, labels)
     return replace(rates, all_groups=len(every), largest_of=0 if named else len(strata))
 
 
 def _group_rates(audit: Audit) -> GroupRates:
     protected = audit.request.protected
-    every = sorted(telling_values(audit.auditor.data, audit.request.target), key=value_order)
-    named = {about.value for each in audit.findings for about in (*each.cells, each.effect) if about}
-    values = sorted(every, key=lambda value: str(value) not in named)[:_VALUES]
+    cited = (about for each in audit.findings for about in (*each.cells, each.effect, each.cutoff))
+    named, whole = {about.value for about in cited if about}, _strata(audit, ())
+    every = _values(audit, whole, named)
+    every = every if isinstance(whole, Cumulative) else sorted(every, key=value_order)
+    values = sorted(every, key=lambda value: str(whole.label(value)) not in named)[:_VALUES]
     subsets = dict.fromkeys([*combinations(protected, 1), protected])
     charts = [_chart(audit, names, value) for names in subsets for value in values]
     pairs = list(islice(combinations(protected, 2), _HEAT_MAPS + 1))
     grids = [_grid(audit, pair, values[0]) for pair in pairs[:_HEAT_MAPS]]
-    return GroupRates(charts, grids, len(values), len(every), more_grids=len(pairs) > _HEAT_MAPS)
+    return GroupRates(
+        charts,
+        grids,
+        len(values),
+        0 if isinstance(whole, Cumulative) else len(every),
+        more_grids=len(pairs) > _HEAT_MAPS,
+    )
 
 
 def _strata(
     audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = (), among: Context = EVERYONE
 ) -> Strata:
-    return audit.auditor.data.strata(Scope(names, (audit.request.target,), given, among))
+    """Numbers in order are pictured at cutoffs."""
+    data, scope = audit.auditor.data, Scope(names, (audit.request.target,), given, among)
+    return data.cumulative(scope) if audit.request.target in data.ordered else data.strata(scope)
+
+
+def _values(audit: Audit, strata: Strata, cited: Container[str] = ()) -> list[Value]:
+    """Those worth a picture, of which the first is the default."""
+    data, (target,) = audit.auditor.data, strata.scope.about
+    if isinstance(question := audit.request.question((), ()), ByRatio):
+        return [favoured(question, data, target)]
+    if not isinstance(strata, Cumulative):
+        return list(telling_values(data, target))
+    named = [value for value in strata.cutoffs if strata.label(value).spelling in cited]
+    central = sorted(strata.tried, key=lambda cut: abs(2 * strata.tried.index(cut) - len(strata.tried)))
+    return list(dict.fromkeys([*named, *central])) or strata.cutoffs
 
 
 def _rate(audit: Audit, strata: Strata, key: Key, group: Key, value: Value) -> RateEstimate:
@@ -178,7 +209,9 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
             ratios[key] = replace(rows[key], estimates=[*map(_ratio, rates.get(key, ()), rates[most])])
         base = ratios[most]
     labels = [labelled(given, key) for key in shown]
-    return RateChart(names, value, labels, len(strata), [*rows.values()], [*ratios.values()], base)
+    return RateChart(
+        names, whole.label(value), labels, len(strata), [*rows.values()], [*ratios.values()], base
+    )
 
 
 def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
@@ -186,4 +219,6 @@ def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
     labels = [{each: group_label([name], [each]) for each in values} for name, values in axes.items()]
     whole = _strata(audit, pair)
     sizes = {(row, column): float(whole.rows((), (row, column))) for row, column in whole.groups(())}
-    return RateGrid(pair, value, labels, sizes, lambda group: _rate(audit, whole, (), group, value))
+    return RateGrid(
+        pair, whole.label(value), labels, sizes, lambda group: _rate(audit, whole, (), group, value)
+    )

@@ -7,7 +7,17 @@ from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Adjusted, Counterfactual, Fairness, Ruling
+from tndpq.kernel.judgments import (
+    Adjusted,
+    AtCutoffs,
+    ByRatio,
+    Counterfactual,
+    Fairness,
+    OnAverage,
+    Ruling,
+    Searched,
+)
+from tndpq.kernel.values import Value
 from tndpq.text import listing
 
 
@@ -22,6 +32,14 @@ class Request:
     alpha: Fraction = Fraction(1, 20)
     every_subset: bool = False
     trust: tuple[str, ...] = ()
+    on_average: bool = False
+    ratio: Fraction | None = None
+    favourable: Value | None = None
+    search: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()
+    ordered: frozenset[str] = frozenset()
+    by_chance: bool = False
+    """These two come from the table: the columns read in order, and whether it holds probabilities."""
     by: str | None = None
     counterfactual: bool = False
     asked_model: bool = False
@@ -47,6 +65,7 @@ class Request:
             message = "--adjust never shows fairness, so --graph and --inputs add nothing to it"
             advice = "name the controls with --given: in thin strata the graph meets the adjusted test"
             raise TndpqError("usage", message, advice)
+        self._require_one_measure()
         if self.counterfactual:
             self._require_counterfactual_alone()
         require_few_subsets(self.protected, self.given, self.every_subset)
@@ -66,6 +85,32 @@ class Request:
             )
             raise TndpqError("usage", message, "`tndpq causes` gives the size of the effect")
 
+    @property
+    def measures(self) -> list[str]:
+        """The flags that were given, of those that each ask a different question."""
+        flags = {"--on-average": self.on_average, "--ratio": self.ratio is not None, "--search": self.search}
+        return [flag for flag, given in flags.items() if given]
+
+    def _require_one_measure(self) -> None:
+        flags = self.measures + ["--adjust"] * bool(self.adjust)
+        flags += ["--counterfactual"] if self.counterfactual and self.measures else []
+        flags += ["--codes"] if self.adjust and self.codes else []
+        flags += ["--tolerance"] if self.tolerance and self.ratio is not None else []
+        if flags[1:]:
+            raise TndpqError(
+                "usage", f"{listing(flags)} ask different questions", "give each a run of its own"
+            )
+        if (self.ratio is None) != (self.favourable is None):
+            advice = "the four-fifths rule is --ratio 0.8 --favourable VALUE, with the value that people want"
+            raise TndpqError("usage", "--ratio and --favourable go together", advice)
+        if self.on_average and not self.tolerance:
+            raise TndpqError("usage", "--on-average needs a tolerance", "add --tolerance 0.05")
+        if self.search and (self.graph or self.inputs):
+            message = "--search never shows fairness, so --graph and --inputs add nothing"
+            raise TndpqError("usage", message, "give each a run of its own")
+        for name in set(self.search).intersection(self.variables):
+            raise TndpqError("usage", f"`{name}` cannot be searched, since it has another role")
+
     def questions(self) -> list[Ruling]:
         givens = subsets(self.given) if self.every_subset else [self.given]
         parts = [part for part in subsets(self.protected) if part]
@@ -77,7 +122,14 @@ class Request:
             return Counterfactual(True, protected)
         if self.adjust:
             return Adjusted(True, protected, given, self.tolerance, adjusting=self.adjust)
-        return Fairness(True, protected, given, self.tolerance)
+        asked, ordered = (True, protected, given, self.tolerance), self.target in self.ordered
+        if self.search:
+            return Searched(*asked, searching=self.search)
+        if self.ratio is not None and self.favourable is not None:
+            return ByRatio(*asked, ratio=self.ratio, favourable=self.favourable)
+        if self.on_average:
+            return OnAverage(*asked, cutoffs=ordered)
+        return AtCutoffs(*asked) if ordered and self.tolerance else Fairness(*asked)
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from tndpq.audit.adjusted_results import AfterControls
 from tndpq.audit.basis import Basis
 from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.kernel.context import Context
 from tndpq.kernel.values import Value
+from tndpq.numerals import significant
 from tndpq.prover.decider import Verdict
 
 Labels = dict[str, str]
@@ -67,6 +70,60 @@ class AverageGap:
     low: float
     high: float
     strata: int
+
+
+@dataclass(frozen=True)
+class MeanAbsoluteGap:
+    """The widest that two `groups` have in these rows, and the bound on every such gap that was proved."""
+
+    value: str
+    groups: list[Labels]
+    gap: Fraction
+    at_least: Fraction | None
+    at_most: Fraction | None
+
+
+@dataclass(frozen=True)
+class RatioBounds:
+    """The rule would show the lowest ratio to be `at_least` the one, and `below` the other, in hundredths."""
+
+    threshold: Fraction
+    favourable: str
+    at_least: Fraction | None
+    below: Fraction | None
+
+    def words(self) -> str:
+        said = [f"at least {significant(self.at_least, 6)}"] if self.at_least else []
+        said += [f"below {significant(self.below, 6)}"] if self.below else []
+        return f"the lowest ratio is {' and '.join(said)}" if said else ""
+
+
+@dataclass(frozen=True)
+class SubgroupCondition:
+    variable: str
+    operator: str
+    value: str
+
+
+@dataclass(frozen=True)
+class NamedSubgroup:
+    """The interval of its `effect` allows for the search, and its `p_value` does not."""
+
+    where: str
+    conditions: list[SubgroupCondition]
+    rows: float
+    p_value: float | None
+    effect: AverageGap | None
+    cell: CellPair | None
+    judgment: str
+    among: Context = field(metadata=HIDDEN)
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    columns: tuple[str, ...]
+    candidates: int
+    subgroups: list[NamedSubgroup]
 
 
 @dataclass(frozen=True)
@@ -161,6 +218,10 @@ class SubsetFinding:
     effect: AverageGap | None = None
     gerrymandered: bool = False
     rates: CellPair | None = None
+    cutoff: CellPair | None = field(default=None, metadata=IF_SET)
+    average: MeanAbsoluteGap | None = field(default=None, metadata=IF_SET)
+    ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
+    search: SearchResult | None = field(default=None, metadata=IF_SET)
     only_unknown: Sequence[str] = ()
     binned: Sequence[str] = ()
     summary: str
@@ -250,6 +311,8 @@ class Verification:
     protected: tuple[str, ...]
     given: tuple[str, ...]
     tolerance: float
+    measure: str | None = field(metadata=IF_SET)
+    """What would be unfair, in words that follow "a", where that is not just a gap in a rate."""
     every_subset: bool
     findings: list[SubsetFinding]
     review: InputReview | None = field(metadata=INLINE)

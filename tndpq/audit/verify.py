@@ -12,6 +12,7 @@ from tndpq.audit.findings import mark_gerrymandering
 from tndpq.audit.headlines import assumed_by, leading, overall_caveats
 from tndpq.audit.kinds import KINDS
 from tndpq.audit.notes import table_notes
+from tndpq.audit.order import ordered_among
 from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, InputReview, SlicedFindings, SubsetFinding, Verification
 from tndpq.audit.slices.findings import slice_caveats, sliced_findings
@@ -83,6 +84,7 @@ class Audit:
             protected=request.protected,
             given=request.given,
             tolerance=float(request.tolerance),
+            measure=kind.gap(request),
             every_subset=request.every_subset,
             findings=self.findings,
             review=self.review,
@@ -105,8 +107,11 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         raise TndpqError("usage", message, advice)
     require_adjustable(request.adjust, request.variables, table.recipe.exact)
     table.bind([*(request.inputs or ()), *request.adjust])
-    table.use([*request.protected, *request.given, *filter(None, [request.by])])
-    if not request.adjust:  # That compares many numbers by rank, and has its own limit on labels.
+    table.use([*request.protected, *request.given, *request.search, *filter(None, [request.by])])
+    by_value = [*request.codes, *([request.target] if request.ratio or request.adjust else [])]
+    ordered = ordered_among(table, [request.target, *request.search], by_value)
+    request = replace(request, ordered=ordered, by_chance=table.chance_variable is not None)
+    if not (request.adjust or request.target in ordered):  # These compare many numbers by rank.
         _require_categories(table, request.target)
     graph = graph and respelt(graph, table.spelling)
     if request.inputs is not None:
@@ -132,7 +137,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
 
 def start(table: CountedTable, request: Request, questions: Sequence[Ruling], graph: Graph | None) -> Auditor:
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
-    auditor = Auditor(table, request.protected, request.alpha, questions, graph)
+    auditor = Auditor(table, request.protected, request.alpha, questions, graph, ordered=request.ordered)
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
     auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")
     return auditor

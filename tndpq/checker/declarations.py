@@ -15,7 +15,16 @@ from tndpq.syntax.statements import Line
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
-ABOUT_A_TABLE = (s.UnitLine, s.WeightLine, ProbabilityColumn, s.MissingLine, s.DistinctLine, Let, Where)
+ABOUT_A_TABLE = (
+    s.UnitLine,
+    s.WeightLine,
+    ProbabilityColumn,
+    s.MissingLine,
+    s.DistinctLine,
+    s.OrderedLine,
+    Let,
+    Where,
+)
 
 
 class RepeatedLine(TndpqError):
@@ -74,6 +83,7 @@ class Declarations:
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
         self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
+        self.ordered = frozenset(name for said in self.of(s.OrderedLine) for name in said.variables)
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
         self.looks = next((said.times for said in self.of(s.Looks)), 1)

@@ -158,7 +158,7 @@ class Setting:
         for line in lines:  # In order, so that of two names for one column the later is blamed.
             for node in nodes.get(id(line), ()):
                 self._bind([node], line, f"if `{node}` has no column, declare it `latent`")
-            if isinstance(line.statement, s.Protected):
+            if isinstance(line.statement, s.Protected | s.OrderedLine):
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):
                 claim = line.statement.claim
@@ -166,7 +166,7 @@ class Setting:
                 used |= dict.fromkeys(name for name in fresh if name in counted_variables(claim))
         try:
             table.use(list(used))
-            return Data(table, recipe.exact, stats, self.declarations.ranges)
+            return Data(table, recipe.exact, stats, self.declarations.ranges, self.declarations.ordered)
         except TndpqError as problem:
             raise self.blamed(problem) from None
         except no.HiddenValues as refusal:

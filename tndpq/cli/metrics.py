@@ -36,6 +36,8 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 @click.option(
     "--require", multiple=True, metavar="NAME,…", help="Exit 0 only if these criteria hold: independence, …"
 )
+@click.option("--ratio", metavar="R", help="Decide impact_ratio: 0.8 is the four-fifths rule.")
+@click.option("--codes", metavar="T", help="The target's numbers are mere codes, with no order.")
 @section("More measures")
 @click.option("--outcome", metavar="Y", help="What then happened, written like the target. Adds error rates.")
 @click.option("--score", metavar="S", help="A score, beside the flag or alone. Adds calibration and cutoffs.")

@@ -21,11 +21,20 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 )
 @click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
 @click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
+@click.option(
+    "--search", multiple=True, metavar="X,Y", help="Name the subgroups of these where the gap is widest."
+)
 @section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
 @click.option(
     "--counterfactual", is_flag=True, help="Would anyone fare otherwise in another group? Needs --graph."
 )
+@click.option("--on-average", is_flag=True, help="Hold only the mean gap over the strata to the tolerance.")
+@click.option(
+    "--ratio", metavar="R", help="The least ratio of two groups' rates: 0.8 is the four-fifths rule."
+)
+@click.option("--favourable", metavar="VALUE", help="The target value that people want, for --ratio.")
+@click.option("--codes", multiple=True, metavar="T,X", help="These numbers are mere codes, with no order.")
 @section("What is known of the classifier")
 @click.option(
     "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."
@@ -45,7 +54,7 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     DATA is a table, or - for standard input. Exits 0 if every finding is fair, 1 if one is unfair,
     2 on bad input, and otherwise 3: undecided.
     """
-    for names in ("protected", "given", "adjust", "inputs"):
+    for names in ("protected", "given", "adjust", "search", "codes", "inputs"):
         flags[names] = ",".join(flags[names]) if flags[names] else None
     result = verify(data, **flags)
     if as_json:

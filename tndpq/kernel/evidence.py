@@ -72,6 +72,10 @@ class Evidence:
     least_change: Fraction | None = None
     most_change: Fraction | None = None
     """Between two classifiers, bounds on the largest widening of a gap."""
+    mean: Fraction | None = None
+    """The most that a mean absolute gap can be."""
+    cells: Gap | None = None
+    """The two cells that decided it, or came nearest to."""
     scrutiny: Scrutiny | None = None
     disputed: bool = False
     """Other lines leave no room for this one."""

@@ -4,11 +4,11 @@ from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cache
 from math import floor
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.refusal import Inexact
-from tndpq.kernel.values import Imposed, Value
+from tndpq.kernel.values import MISSING, Imposed, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -268,6 +268,61 @@ class Adjusted(Ruling):
 
 
 @dataclass(frozen=True, slots=True)
+class Measure(Ruling):
+    """A gap that is measured another way. Where the groups do not differ at all, it is `fair`."""
+
+
+@dataclass(frozen=True, slots=True)
+class AtCutoffs(Measure):
+    """fair A given X within ε at every cutoff, or unfair A given X beyond ε at some cutoff"""
+
+
+@dataclass(frozen=True, slots=True)
+class OnAverage(Measure):
+    """fair A given X within ε on average, and with `cutoffs`, at every cutoff"""
+
+    cutoffs: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ByRatio(Measure):
+    """fair A given X ratio r for v"""
+
+    ratio: Fraction = Fraction(4, 5)
+    favourable: Value = MISSING
+
+
+class Trait(NamedTuple):
+    """z = v, z < c or z >= c"""
+
+    variable: str
+    operator: str
+    value: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Searched(Ruling):
+    """unfair A given X beyond ε searching Z where C. Without C, in some subgroup that Z allows."""
+
+    searching: Names = ()
+    subgroup: tuple[Trait, ...] = ()
+
+    @property
+    def variables(self) -> Names:
+        return (*super(Searched, self).variables, *self.searching)  # With slots, a bare super() fails.
+
+
+def plainly(verdict: Ruling) -> Fairness | None:
+    """The plain verdict that follows from this one, if any does."""
+    if isinstance(verdict, Fairness):
+        return verdict
+    if not isinstance(verdict, AtCutoffs if verdict.fair else Measure):
+        return None
+    tolerance = verdict.tolerance if verdict.fair else Fraction(0)
+    return Fairness(verdict.fair, verdict.protected, verdict.given, tolerance, verdict.on, verdict.among)
+
+
+@dataclass(frozen=True, slots=True)
 class Frequency(Said):
     """σ |- e @ k of n"""
 
@@ -325,6 +380,7 @@ class Posterior(Said):
 
 
 Query = Sequent | Conditional | Interval | Frequency | Expectation | Trust | Versus | Excess | Posterior
+Measured = AtCutoffs | OnAverage | ByRatio | Searched
 Judgment = (
     Query
     | Cause
@@ -332,6 +388,7 @@ Judgment = (
     | Path
     | Prediction
     | ValueFairness
+    | Measured
     | Independence
     | Intervened
     | Counterfactual

@@ -19,9 +19,11 @@ from tndpq.kernel.judgments import (
     Interval,
     Judgment,
     Ruling,
+    Searched,
     Sequent,
     agrees,
     exact,
+    plainly,
 )
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import bounded, require
@@ -58,6 +60,7 @@ class Proof:
         self._accepted: set[Theorem] = set()
         self.remembered: list[Theorem] = []
         """The steps that later ones are held to."""
+        self._paid: set[Judgment] = set()
         self._verdicts: dict[tuple[object, ...], dict[Fairness, Theorem]] = {}
         self._causal: dict[CausalRuling, Theorem] = {}
         self._worlds: dict[Context, Source] = {}
@@ -87,15 +90,18 @@ class Proof:
         if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
-        theorem = Theorem(
-            name, derived, rule, step.premises, rests_on, step.evidence, hole, step.tests, splits
-        )
+        # An `unfair` that is proved again, or another subgroup of one search, adds no chance of error.
+        risked = replace(derived, subgroup=()) if isinstance(derived, Searched) else derived
+        tests = 0 if risked in self._paid else step.tests
+        theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, tests, splits)
         supposed = hole or theorem.rests("assume") or theorem.rests("possible")
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)
         if not (trial or supposed):
             self._remember(theorem)
             self.remembered.append(theorem)
+            if isinstance(derived, Ruling) and not derived.fair:
+                self._paid.add(risked)
         self._accepted.add(theorem)
         return theorem
 
@@ -129,7 +135,7 @@ class Proof:
                     self.theory.source.remember(Promise(Scope(right, (name,), given), Fraction(0)))
             case CausalRuling():
                 self._causal.setdefault(said, theorem)
-        if not isinstance(verdict := theorem.judgment, Fairness):
+        if not (isinstance(theorem.judgment, Ruling) and (verdict := plainly(theorem.judgment))):
             self.theory.source.remember(theorem.judgment)
             return
         self._verdicts.setdefault((verdict.fair, *_scope(verdict)), {}).setdefault(verdict, theorem)
@@ -164,8 +170,8 @@ class Proof:
             case Frequency(counts=(hits, runs)):
                 require(runs > 0 and 0 <= hits <= runs, no.NotACount())
                 source.refute_count(derived)
-            case Fairness():
-                self._refute_verdict(derived)
+            case Ruling() if verdict := plainly(derived):
+                self._refute_verdict(verdict)
             case CausalRuling():
                 for earlier, theorem in self._causal.items():
                     clash = _excludes(derived, earlier) or _excludes(earlier, derived)
@@ -177,7 +183,7 @@ class Proof:
             clash = set(unfair.protected) <= set(fair.protected) and unfair.tolerance >= fair.tolerance
             wide = unfair.widened(fair.given)
             clash &= wide.given == fair.given and _covers(fair, wide.among)
-            require(not clash, no.AgainstStep(theorem.name, earlier))
+            require(not clash, no.AgainstStep(theorem.name, theorem.judgment))
         if verdict.fair:
             theory = self.theory
             theory.source.refute_fairness(theory.scope(verdict), verdict.tolerance, theory.alpha)

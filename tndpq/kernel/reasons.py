@@ -459,6 +459,49 @@ class Unmatched(Refusal, code="no-evidence"):
     tolerance: Fraction
 
 
+class NotNumbers(Refusal, code="ill-formed"):
+    variable: str
+
+
+class NoShift(Refusal, code="no-evidence"):
+    p_value: float
+    level: Fraction
+
+
+class NotShown(Refusal, code="no-evidence"): ...
+
+
+class BlankDoubt(Refusal, code="no-evidence"): ...
+
+
+class WideMean(Refusal, code="no-evidence"):
+    bound: Fraction
+    tolerance: Fraction
+
+
+class LowRatio(Refusal, code="no-evidence"):
+    ratio: Fraction
+    higher: Context
+    lower: Context
+    one: Tally
+    other: Tally
+
+
+class Unsearchable(Refusal, code="ill-formed"):
+    variable: str
+    values: int
+    most: int
+
+
+class NoCandidate(Refusal, code="ill-formed"):
+    variable: str
+
+
+class WeakSubgroup(Refusal, code="no-evidence"):
+    candidates: int
+    level: Fraction
+
+
 class ModelRejected(Refusal, code="no-evidence"):
     p: Fraction
     evidence: Evidence

@@ -28,6 +28,7 @@ Footing = Literal[
     "unrefuted",
     "test",
     "picked",
+    "searched",
 ]
 """What a result can rest on, the shakiest first."""
 

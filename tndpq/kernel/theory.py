@@ -12,6 +12,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import (
     Adjusted,
+    ByRatio,
     Cause,
     Change,
     Claim,
@@ -27,6 +28,7 @@ from tndpq.kernel.judgments import (
     Prediction,
     Query,
     Ruling,
+    Searched,
     Sequent,
     ValueFairness,
     Versus,
@@ -226,6 +228,13 @@ class Theory:
         among.without(claim.given).join(
             Context((name, Values.of()) for name in (*claim.protected, *claim.given, self.about(claim)))
         )
+        if isinstance(claim, ByRatio):
+            require(0 < claim.ratio <= 1 and not claim.tolerance, no.NotAProbability(claim.ratio))
+        if isinstance(claim, Searched):
+            Context((name, Values.of()) for name in replace(claim, on=self.about(claim)).variables).join()
+            claim = replace(
+                claim, searching=tuple(sorted(claim.searching)), subgroup=tuple(sorted(claim.subgroup))
+            )
         protected, given = tuple(sorted(claim.protected)), tuple(sorted(claim.given))
         on = None if claim.on == self.target else claim.on
         return replace(claim, protected=protected, given=given, on=on, among=among)

@@ -71,6 +71,23 @@ class Swing(NamedTuple):
         return Fraction(self.up - self.down, self.n)
 
 
+class Shares(NamedTuple):
+    """A cell's n rows, how many fall in each of some events, and its further rows that have no target."""
+
+    n: Weight
+    hits: Sequence[Weight]
+    blank: Weight = 0
+
+
+class Extreme(NamedTuple):
+    """A bound on a gap, with the places of its event and of its two cells."""
+
+    size: Fraction
+    event: int
+    higher: int
+    lower: int
+
+
 def rejects(p_value: float, level: Fraction) -> bool:
     """Whether p ≤ level. An exact p of 1/20 arrives as a float a little to either side of it."""
     return p_value <= float(level) * (1 + 1e-9)
@@ -103,6 +120,25 @@ class Statistics(Protocol):
 
     def adjusted(self, compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:
         """The adjusted test. Unless `by_value`, many numbers are compared by rank. It may refuse."""
+
+    def ranks(self, strata: Sequence[Stratum]) -> float:
+        """The stratified rank test's p-value. Outcomes are places in one order, as whole numbers."""
+
+    def extreme_gap(
+        self, cells: Sequence[Shares], factor: Fraction, level: Fraction, surely: bool
+    ) -> Extreme:
+        """The highest bound on factor × one cell's share less another's: lower if `surely`, else upper.
+
+        Each bound is wrong with chance at most `level`. Blanks count against it.
+        """
+
+    def mean_gap(
+        self, pairs: Sequence[tuple[Shares, Shares]], alone: Fraction, level: Fraction, surely: bool
+    ) -> tuple[Fraction, int]:
+        """The same for the absolute gap, averaged over strata by their rows, and the event that has it.
+
+        The rows that are `alone` count against the bound.
+        """
 
     def average_gap(
         self, pairs: Sequence[tuple[Tally, Tally]], level: Fraction

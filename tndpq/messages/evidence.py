@@ -52,6 +52,8 @@ def evidence_text(evidence: Evidence) -> str:
         parts.append(f"a gap widens by at least {significant(evidence.least_change)}")
     if evidence.most_change is not None:
         parts.append(f"no gap widens by more than {significant(max(evidence.most_change, Fraction(0)))}")
+    if evidence.mean is not None:
+        parts.append(f"mean absolute gap at most {significant(evidence.mean)}")
     if evidence.scrutiny:
         parts.append(scrutiny_text(evidence.scrutiny))
     # Where little was compared, a large p-value would reassure for no reason.
@@ -111,6 +113,7 @@ def _support(
         "untested": "an independence that is untested: the classifier's answers could hardly have refuted it",
         "estimate": "shares of a sample, so its number is an estimate",
         "picked": f"a stratum picked from {detail}, which its test allows for",
+        "searched": f"a search of {detail} subgroups, which its test allows for",
         "ground": "the listed ground sequents",
         "observed": "the listed `observed` counts",
         "strata": "the strata that occur in the data; it says nothing of others",

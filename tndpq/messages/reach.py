@@ -5,7 +5,8 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Intervened, Judgment, Ruling, ValueFairness
+from tndpq.kernel.judgments import ByRatio, Fairness, Intervened, Judgment, OnAverage, Ruling, ValueFairness
+from tndpq.kernel.sources.cutoffs import numeric
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.theory import Theory
@@ -33,6 +34,11 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     if verdict.given:
         yield f"only between people alike in {listing([*map(printer.name, verdict.given)], 6)}"
     yield from blind_spots(verdict, theory)
+    if isinstance(verdict, ByRatio):
+        favourable = printer.value(verdict.favourable)
+        yield f"only by the ratio {printer.number(verdict.ratio)}, and only in the rate of {favourable}"
+    if isinstance(verdict, OnAverage):
+        yield "only on average over the strata, so that one stratum's gap may be far wider"
     if isinstance(verdict, ValueFairness):
         yield f"with gaps of up to {printer.number(verdict.tolerance)} in {printer.name(about)} allowed"
     elif verdict.tolerance >= 1:
@@ -53,6 +59,7 @@ def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
         yield from model_caveats(verdict, source)
     if not isinstance(source, Data):
         return
+    yield from _unseen_cutoffs(verdict, theory, source)
     if any(
         _read(name, theory) & _read(about, theory) for names in theory.selected.values() for name in names
     ):
@@ -64,6 +71,20 @@ def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
     if about != source.table.chance_variable and source.hides(about):
         empty = source.answer(EVERYONE, Context.of([about], [MISSING]))[0]
         yield f"with the empty cells of {printer.name(about)} ({percent(empty)} of the rows) as one value"
+
+
+def _unseen_cutoffs(verdict: Ruling, theory: Theory, data: Data) -> Iterator[str]:
+    """A mean, or each value's share alone, can be alike where a cutoff parts the groups."""
+    about = theory.about(verdict)
+    by_value = isinstance(verdict, Fairness) or (isinstance(verdict, OnAverage) and not verdict.cutoffs)
+    if about == data.table.chance_variable:
+        yield "in mean probabilities, which a cutoff may still part"
+    elif by_value and data.table.has(about) and numeric(data.table, about):
+        name = printer.name(about)
+        if verdict.tolerance:
+            yield f"in each value of {name} alone, while a cutoff may part the groups by more"
+        elif data.sampled and about not in data.ordered:
+            yield f"with {name} not declared `ordered`, so that no shift in it could refute this"
 
 
 def _read(variable: str, theory: Theory) -> set[str]:

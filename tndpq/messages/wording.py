@@ -445,6 +445,34 @@ WORDS: dict[type[Refusal], Words] = {
         "allow more, or give fewer variables",
         "for {context}, their shares of {value} may be {bound} apart",
     ),
+    no.NotNumbers: _variable(
+        "`{variable}` is not a column of numbers, so it has no order", "compare its values one by one"
+    ),
+    no.NoShift: _claim("the rank test finds no dependence", _MORE_ROWS, "{p_value} at level {level}"),
+    no.NotShown: _claim("the rows show no such gap between two known groups", _MORE_ROWS),
+    no.BlankDoubt: _claim("the rows without a target could make this false", _BLANKS),
+    no.WideMean: _claim(
+        "the mean absolute gap may be as wide as {bound}, which is not within {tolerance}",
+        "use more rows or fewer given variables, or widen `within`",
+        "rows with no counterpart count as a gap of 1",
+    ),
+    no.LowRatio: _claim(
+        "a ratio below {ratio} is not ruled out",
+        "use more rows or fewer given variables, or try `unfair`",
+        "it is {other} for {lower}, and {one} for {higher}",
+    ),
+    no.Unsearchable: _variable(
+        "a searched column needs 2 to {most} values, and `{variable}` has {values}",
+        "leave it out or, if it holds numbers, read them in order",
+    ),
+    no.NoCandidate: _variable(
+        "the search does not allow this condition on `{variable}`", "see `tndpq explain search`"
+    ),
+    no.WeakSubgroup: _claim(
+        "no gap in this subgroup survives its having been picked from {candidates}",
+        "search fewer columns, or use more rows",
+        "its test must pass at level {level}",
+    ),
     no.ModelRejected: _claim(
         "the count rejects the model: {p} lies outside its interval", "try `untrust`", "{evidence}"
     ),

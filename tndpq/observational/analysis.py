@@ -21,6 +21,7 @@ from tndpq.observational.criteria import (
     whole_criteria,
 )
 from tndpq.observational.gate import gate, require_computed, worst_of
+from tndpq.observational.impact_ratio import by_ratio
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
@@ -111,7 +112,11 @@ class Analysis:
         rates = {rate for each in own for rate in RATES_OF.get(each.name, ())}
         gaps = {rate: clearest_gap(strata, rate, self.study.request.given) for rate in rates}
         shown = [[gap for rate in RATES_OF.get(each.name, ()) if (gap := gaps[rate])] for each in own]
-        return [decided(self.study, self.auditor, *pair, failed) for pair in zip(own, shown, strict=True)]
+        found = [decided(self.study, self.auditor, *pair, failed) for pair in zip(own, shown, strict=True)]
+        return [
+            by_ratio(self.study, self.auditor, asked, each) if asked.name == "impact_ratio" else each
+            for asked, each in zip(own, found, strict=True)
+        ]
 
     def _impact(self, groups: list[Group]) -> Impact | None:
         if self.study.request.favourable is None or not self.study.flag:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from tndpq.audit.auditor import Auditor
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.bounds import widest
+from tndpq.kernel.judgments import AtCutoffs, Ruling
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.observational.study.opening import Study
@@ -64,5 +65,10 @@ def _could_hide(study: Study, auditor: Auditor, question: Ruling, rows: list[tup
     # A cell of nothing but such rows could hold any share.
     if placed != waiting.keys() or any(each.keys() - strata.groups(key) for key, each in blanks.items()):
         return True
-    gaps = strata.gaps(auditor.data.possible(*scope.about), auditor.theory.level, blanks)
+    values, level = auditor.data.possible(*scope.about), auditor.theory.level
+    if strata.by_chance:
+        return any(gap.size > question.tolerance for gap in strata.gaps(values, level, blanks))
+    gaps = [widest(strata, values, blanks, level)]
+    if isinstance(question, AtCutoffs):
+        gaps.append(widest(auditor.data.cumulative(scope), None, blanks, level))
     return any(gap.size > question.tolerance for gap in gaps)

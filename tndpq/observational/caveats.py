@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from tndpq.audit import caveats
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.findings import cell_pair
+from tndpq.audit.order import widest_cutoff
 from tndpq.kernel.judgments import Ruling
 from tndpq.observational.study.opening import Study
 
@@ -12,6 +15,15 @@ def binned_controls(study: Study, question: Ruling) -> list[str]:
     # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
     controls = {*study.request.given, study.score.held} if study.score else set(study.request.given)
     return [name for name in caveats.binned(study.table, question.given) if name in controls]
+
+
+def of_means(study: Study, auditor: Auditor, question: Ruling) -> Iterator[str]:
+    """Probabilities with the same mean may lie far apart."""
+    if (strata := auditor.strata(question)).by_chance:
+        yield "It holds of mean probabilities: a cutoff can part groups whose means are alike."
+        if widest := widest_cutoff(auditor.data, strata):
+            cell = cell_pair(question, question, widest)
+            yield f"The widest gap at any cutoff is {caveats.cutoff_words(cell, study.target)}."
 
 
 def narrowings(study: Study, question: Ruling) -> Iterator[str]:

@@ -1,10 +1,11 @@
 """The rates and gaps as statistical judgments, beside the theorems that the verdicts already are."""
 
 from pathlib import Path
+from typing import cast
 
 from tndpq.audit.certificate import certificate_files
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Frequency, Sequent, Versus
+from tndpq.kernel.judgments import Claim, Frequency, Sequent, Versus
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Key
@@ -105,7 +106,7 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
             if _SHOWN_BY.get(criterion.name) == gap.rate:
                 counts.compare(criterion, gap)
     undecided = [
-        (each.question, f"Neither shown nor ruled out: {each.name}")
+        (cast(Claim, each.question), f"Neither shown nor ruled out: {each.name}")
         for each in analysis.every_criterion
         if each.verdict == "undecided"
     ]

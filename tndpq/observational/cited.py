@@ -16,6 +16,7 @@ from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.measures.rates import GroupRate, RateName, Ruler, named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import FALSE, TRUE
+from tndpq.prover.contrasts import Contrast
 from tndpq.syntax import printer
 from tndpq.text import key_order
 
@@ -64,6 +65,14 @@ def cited_rates(
     return _pair(gap.rate, None, gap.stratum, gap.higher, gap.lower) if gap else None
 
 
+def cited_cells(
+    study: Study, auditor: Auditor, criterion: Criterion, question: Ruling, cells: Contrast
+) -> CitedRates:
+    return _Cells(study, auditor, criterion, question).between(
+        cells.stratum, [cells.higher, cells.lower], cells.value
+    )
+
+
 class _Cells:
     """The cells that the kernel compared, in the terms of the report."""
 
@@ -76,7 +85,7 @@ class _Cells:
         cells = [premise.judgment for premise in theorem.premises if isinstance(premise.judgment, Sequent)]
         key = _values(cells[0].context, self.scope.given)
         groups = [_values(cell.context, self.scope.groups) for cell in cells]
-        return self._extremes(key, groups, *_values(cells[0].event, self.scope.about))
+        return self.between(key, groups, *_values(cells[0].event, self.scope.about))
 
     def extremes(self) -> Iterator[CitedRates]:
         of_flag = self.study.flag and self.criterion.name in RATES_OF
@@ -84,9 +93,9 @@ class _Cells:
             groups = sorted(self.strata.groups(key), key=key_order)
             if len(groups) > 1:
                 for value in self.strata.values(key)[: 1 if of_flag else None]:
-                    yield self._extremes(key, groups, value)
+                    yield self.between(key, groups, value)
 
-    def _extremes(self, key: Key, groups: list[Key], value: Value) -> CitedRates:
+    def between(self, key: Key, groups: list[Key], value: Value) -> CitedRates:
         """Of a flag's two values, the one that the criterion's rate counts stands in for `value`."""
         held, protected = dict(zip(self.scope.given, key, strict=True)), self.criterion.protected
         name, event, counted, shown = self._rate(held, value)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Adjusted, Fairness
+from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, Ruling
 from tndpq.kernel.values import Value
 from tndpq.observational.blanks import hiding_columns
 from tndpq.observational.measures.rates import RateName
@@ -16,6 +16,7 @@ from tndpq.prover.decider import Decision
 
 RATES_OF: dict[str, tuple[RateName, ...]] = {
     "independence": ("selection",),
+    "impact_ratio": ("selection",),
     "separation": ("fpr", "fnr"),
     "sufficiency": ("ppv", "npv"),
     "predictive_parity": ("ppv",),
@@ -33,7 +34,7 @@ class Criterion:
     """With an `obstacle`, the question is not put to the kernel. `cutoff` marks separation at a cutoff."""
 
     name: str
-    question: Fairness | Adjusted
+    question: Ruling
     cutoff: Value | None = None
     obstacle: str = ""
     decision: Decision | None = None
@@ -89,11 +90,11 @@ def decide_criteria(
     titles = {
         each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
     }
-    auditor = Auditor(study.table, study.request.protected, alpha, questions)
-    batches: dict[Value | None, list[Fairness]] = {}
+    auditor = Auditor(study.table, study.request.protected, alpha, questions, ordered=study.ordered)
+    batches: dict[Value | None, list[Ruling]] = {}
     for question, value in {each.question: each.slice for each in asked}.items():
         batches.setdefault(value, []).append(question)
-    decisions: dict[Fairness, Decision] = {}
+    decisions: dict[Ruling, Decision] = {}
     for value, batch in batches.items():
         if slicing and value is not None:
             decisions |= dict(zip(batch, slicing.decide(auditor, value, batch, titles), strict=True))
@@ -121,12 +122,20 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
         given = request.given if held is None else (held, *request.given)
         about = None if on == study.target else on
         scope = protected, given, request.tolerance, about, EVERYONE.join(*among)
-        return Criterion(
-            name, Adjusted(True, *scope, request.adjust) if request.adjust else Fairness(True, *scope)
-        )
+        if request.adjust:
+            return Criterion(name, Adjusted(True, *scope, request.adjust))
+        kind = AtCutoffs if request.tolerance and on in study.ordered else Fairness
+        return Criterion(name, kind(True, *scope))
 
     if not request.score_alone:
         yield ask("independence", study.target)
+    if flag and request.ratio is not None:
+        wanted = flag.positive if study.favours_positive else flag.negative
+        question = ByRatio(True, protected, request.given, ratio=request.ratio, favourable=wanted)
+        occurs = study.by_chance or (wanted,) in study.table.count([study.target])
+        yield Criterion(
+            "impact_ratio", question, obstacle="" if occurs else "no row has the favourable result"
+        )
     if flag and outcome:
         yield ask("separation", flag.variable, outcome.variable, study.known)
         yield ask("sufficiency", outcome.variable, flag.variable, study.known)

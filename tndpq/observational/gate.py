@@ -68,4 +68,6 @@ def gate(required: tuple[str, ...], criteria: Sequence[Decided], of_slices: str 
         said += [caveat for each in alike for caveat in each.caveats]
         if within := [each.cited for each in alike if each.tolerated and each.cited]:
             said += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
+        elif ratios := [each.cited for each in alike if each.ratio and each.cited]:
+            said.append(rates_sentence(min(ratios, key=starkness), True))
     return Gate(required, verdict, " ".join(dict.fromkeys(said)))

@@ -10,14 +10,15 @@ from typing import cast
 from tndpq.audit.adjusted_results import AfterControls
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import only_unknown
+from tndpq.audit.results import RatioBounds
 from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
-from tndpq.kernel.judgments import Ruling
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, Judgment, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
-from tndpq.observational.caveats import binned_controls, narrowings
+from tndpq.observational.caveats import binned_controls, narrowings, of_means
 from tndpq.observational.cited import CitedRates, cited_rates
 from tndpq.observational.criteria import PARTS, RATES_OF, Criterion, is_banded
 from tndpq.observational.measures.comparisons import RateGap
@@ -36,6 +37,7 @@ _RATE_NAMES = {
 }
 _MEANINGS = {
     "independence": "Every group is selected equally often",
+    "impact_ratio": "No group gets the favourable result much less often than another",
     "separation": "Both kinds of error are equally common in every group",
     "sufficiency": "A result, positive or negative, is right equally often in every group",
     "predictive_parity": "A positive result is right equally often in every group",
@@ -94,13 +96,15 @@ class Decided:
     tolerated: bool = field(metadata=HIDDEN)
     """Whether it holds, but only within a tolerance."""
     adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
+    ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
 
 
 def ruling(auditor: Auditor, criterion: Criterion) -> Adjudication:
-    p = auditor.p_value(criterion.decision.question) if criterion.decision else None
     theorem = criterion.decision.theorem if criterion.decision else None
+    tested = criterion.decision and not isinstance(criterion.question, ByRatio)
+    p = auditor.p_value(criterion.decision.question, theorem) if tested and criterion.decision else None
     rule, name = (theorem.rule, auditor.name_of(theorem)) if theorem else (None, None)
-    judgment = printer.judgment(theorem.judgment if theorem else criterion.question)
+    judgment = printer.judgment(theorem.judgment if theorem else cast(Judgment, criterion.question))
     evidence = theorem.evidence if theorem else NOTHING_MEASURED
     return Adjudication(criterion.verdict, rule, name, judgment, p, evidence.bound, evidence.widest)
 
@@ -131,11 +135,16 @@ def decided(
     reason = inherited or hindered or _reason(auditor, criterion)
     cited = cited_rates(study, auditor, criterion, gaps)
     evidence = "" if inherited or hindered else _evidence(auditor, criterion, found)
-    unknown = only_unknown(auditor, decision.question) if decision and fails else []
+    unknown = (
+        only_unknown(auditor, decision.question)
+        if decision and fails and found.rule not in ("ratio", "cutoffs")
+        else []
+    )
     binned = binned_controls(study, question) if fails else []
     caveats = list(_caveats(unknown, binned, question))
     if found.verdict == "holds":
         caveats += dict.fromkeys(narrowings(study, question))
+        caveats += of_means(study, auditor, decision.question) if decision else ()
     verb = "is undecided" if found.verdict == "undecided" else found.verdict
     lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}"
     lead += f" ({evidence})." if evidence else "."
@@ -178,12 +187,12 @@ def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> s
 def _hindrance(study: Study, criterion: Criterion) -> str:
     """What in the table itself keeps the criterion from holding, and the flag that would settle that."""
     question, empty = criterion.question, criterion.hiding
-    refusal = criterion.decision.refusals.get("exhaustion") if criterion.decision else None
+    refusal = criterion.decision.shortfall if criterion.decision else None
     if isinstance(refusal, no.SpellingsDiffer):
         columns = ",".join(map(printer.name, source_columns(study.table.recipe, refusal.variable)))
         said = f"spellings of {refusal.variable} that count as one value fare far apart"
         return f"{said}; --distinct {shlex.quote(columns)} keeps them apart"
-    if isinstance(refusal, no.BlankGap | no.BlankCell):
+    if isinstance(refusal, no.BlankGap | no.BlankCell | no.BlankDoubt):
         empty = (study.request.target.variable,)
     if empty:
         gap = f"a gap beyond {significant(question.tolerance, 6)}" if question.tolerance else "a gap"
@@ -199,6 +208,7 @@ def _evidence(auditor: Auditor, criterion: Criterion, found: Adjudication) -> st
     if found.gap_at_least is not None:
         strata = len(auditor.strata(decision.question))
         gap = "average gap" if found.rule == "average" and strata > 1 else "gap"
+        gap += " at some cutoff" if found.rule == "cutoffs" else ""
         return f"{gap} at least {_rounded_down(found.gap_at_least, criterion.question.tolerance)}"
     pairs, p = auditor.strata(decision.question).pairs, found.p_value
     if p is None or not pairs or criterion.question.tolerance:
@@ -236,12 +246,13 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
             return f"groups differ by more than {limit}"
         return "groups differ" if auditor.data.exact else "groups differ by more than chance explains"
     if criterion.verdict == "holds":
+        limit += " at any cutoff" if isinstance(decision.question, AtCutoffs) else ""
         return f"no gap exceeds {limit}" if tolerance else "there is no gap"
     if criterion.lack:
         return criterion.lack
     if not strata.pairs:
         return "no two groups have rows that can be compared"
-    refusal = decision.refusals.get("exhaustion")
+    refusal = decision.shortfall
     if isinstance(refusal, no.AbsentGroup | no.AbsentValue) and (auditor.data.exact or tolerance):
         return "some group lacks the rows to be compared"
     if tolerance:

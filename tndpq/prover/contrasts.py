@@ -8,6 +8,7 @@ from math import sqrt
 from statistics import NormalDist
 from typing import cast
 
+from tndpq.kernel.evidence import Gap
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import Strata, widest_pair
 from tndpq.kernel.trusted import Tally, Weight
@@ -39,6 +40,10 @@ class Contrast:
     lower: Key
     tallies: tuple[Tally, Tally]
     score: float
+
+    @staticmethod
+    def of(gap: Gap) -> "Contrast":
+        return Contrast(gap.stratum, gap.value, gap.higher, gap.lower, gap.tallies, float(gap.size))
 
     @property
     def gap(self) -> Fraction:

@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
+from typing import cast
 
+from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Fairness, Judgment, Ruling, Sequent, ValueFairness
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, Ruling, Sequent, ValueFairness
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.sources.cutoffs import FINE
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
@@ -29,26 +34,36 @@ _NARROWED = 0.6
 """Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
 
 
-def claims_in(question: Ruling, table: Table) -> int:
+def claims_in(question: Ruling, table: Table, ordered: str | None = None) -> int:
     """How many tests may reach a verdict on this question about a sample, and so must share α.
 
-    `witness` is one; `test`, or with a tolerance `average`, is the other. `exhaustion` is free, since it
-    can only be wrong where those cannot. With just two cells, `witness` has nothing to add to `test`.
+    `ordered` names what the question is about, if that has an order: `ranks` or `cutoffs` then takes a
+    share. `witness` takes none where it only follows a pooled test. `fair` is free, since it can only be
+    wrong where `unfair` cannot.
     """
-    if strategy := STRATEGIES.get(type(question)):
-        return strategy.claims(question, table)
-    return 2 if question.tolerance or len(table.count(question.protected + question.given)) > 2 else 1
+    if type(question) in STRATEGIES and not isinstance(question, AtCutoffs):
+        return STRATEGIES[type(question)].claims(question, table)
+    of_values = 1 if _witness_follows(question, table) else 2
+    return of_values if ordered is None else 1 + of_values * (len(table.count([ordered])) <= FINE)
+
+
+def _witness_follows(question: Ruling, table: Table) -> bool:
+    """With a tolerance, gaps in several strata can cancel in `average`, so `witness` must stand alone."""
+    return not question.tolerance or len(table.count(question.given)) == 1
 
 
 class Decider(Attempts):
     """Decides plain `Fairness` itself, and any other question by the strategy for its class.
 
     A caller that has already searched the cells gives `leads`: for a question, its witnesses or None.
+    A `frugal` decider makes only the tests that `claims_in` counts.
     """
 
-    def __init__(self, proof: Proof, leads: Mapping[Ruling, Witnesses | None] | None = None) -> None:
+    def __init__(
+        self, proof: Proof, leads: Mapping[Ruling, Witnesses | None] | None = None, frugal: bool = False
+    ) -> None:
         super().__init__(proof)
-        self._leads = leads or {}
+        self._leads, self._frugal = leads or {}, frugal
 
     def decide(self, questions: Sequence[Ruling]) -> list[Decision]:
         """A verdict for each claim `fair A given X`, in normal form. Unfairness is sought first, and wins."""
@@ -83,6 +98,9 @@ class Decider(Attempts):
             self.attempt(decision, True, "separation")
         if decision.theorem is None:
             self.attempt(decision, True, "exhaustion")
+        wide = isinstance(decision.shortfall, no.WideGap) and self.source.sampled and not decision.theorem
+        if wide and not self.source.strata(self.theory.scope(decision.question)).by_chance:
+            self.attempt(decision, True, "margin")
 
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
@@ -108,16 +126,38 @@ class Decider(Attempts):
             self.missed(decision, replace(question, fair=False), "witness", refusal)
 
     def _seek_in_rows(self, decision: Decision) -> None:
+        question, data = decision.question, cast(Data, self.source)
+        about = self.theory.about(question)
+        ordered = about in data.ordered and not question.tolerance
+        if ordered and len(data.values(about)) > FINE:
+            self.attempt(decision, False, "ranks")
+        elif data.exact:
+            self._seek_witness(decision)
+        elif not question.tolerance:
+            rejected = self.attempt(decision, False, "test")
+            if ordered and not rejected:
+                self.attempt(decision, False, "ranks")
+            if rejected or not self._frugal:
+                self._seek_witness(decision)
+        elif not (self._frugal and _witness_follows(question, data.table)):
+            self._seek_witness(decision)
+        elif self.attempt(decision, False, "average"):
+            pooled, decision.theorem = decision.theorem, None  # Two cells are easier to read.
+            self._seek_witness(decision, pooled=False)
+            decision.theorem = decision.theorem or pooled
+        elif isinstance(decision.refusals["average"], no.TooManyPairs):
+            self._seek_witness(decision, pooled=False)
+
+    def _seek_witness(self, decision: Decision, pooled: bool = True) -> None:
+        """If there is none, and it is `pooled`, the strata are tried together."""
         question, sampled = decision.question, self.source.sampled
-        if sampled and not question.tolerance:
-            self.attempt(decision, False, "test")
         found = self._candidates(question)
         best = next((each for each in found if each.known), None)
         named = best is not None and (not sampled or best.rows >= FEWEST_ROWS)
         cells = self._cells(question, best) if best else None
         if (named or not decision.theorem) and self._witness(decision, cells):
             decision.witness = best if named else None
-        if decision.theorem:
+        if decision.theorem or not pooled:
             return
         # In exact data, what no witness shows can only lie in cells with a missing value.
         if question.tolerance and (sampled or any(each.gap > question.tolerance for each in found)):
@@ -168,14 +208,24 @@ class Decider(Attempts):
         return accept(cell, "negation", [rest])
 
     def _inherit(self, decision: Decision, parts: Sequence[Decision]) -> None:
-        claim = replace(decision.question, fair=False)
-        for part in parts:
+        asked = replace(decision.question, fair=False)
+        claims = [asked]
+        if isinstance(asked, AtCutoffs):  # A gap in one value settles it too.
+            claims.append(
+                Fairness(False, asked.protected, asked.given, asked.tolerance, asked.on, asked.among)
+            )
+        for part, claim in product(parts, claims):
             if not decision.theorem and part.theorem and passes_on(part.theorem.judgment, claim):
-                self.attempt(decision, False, "subset", [part.theorem])
+                self.propose(decision, claim, "subset", [part.theorem])
 
 
 def passes_on(verdict: Judgment, claim: Ruling) -> bool:
     """Whether `subset` leads from the verdict to the claim."""
+    if isinstance(verdict, AtCutoffs | ByRatio) and not verdict.fair:
+        return (
+            set(verdict.protected) <= set(claim.protected)
+            and replace(verdict, protected=claim.protected) == claim
+        )
     if not isinstance(verdict, Fairness):
         return False
     smaller, larger = (claim, verdict) if claim.fair else (verdict, claim)

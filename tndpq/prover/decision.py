@@ -33,6 +33,11 @@ class Decision:
     """For a model, what the search found. One that is set beforehand spares the search."""
     basis: "Decision | None" = None
     """The plain question that was put in order to answer this one."""
+    shortfall: Refusal | None = None
+    """Why the rows themselves do not show `fair`, by the last rule that was tried."""
+
+    named: list[Theorem] = field(default_factory=list)
+    """Of a search, the subgroups that the kernel accepted."""
 
     @property
     def verdict(self) -> Verdict:
@@ -83,6 +88,8 @@ class Attempts:
         self, decision: Decision, claim: Ruling, rule: str, refusal: Refusal, cited: Sequence[Theorem] = ()
     ) -> None:
         decision.refusals[rule] = refusal
+        if claim.fair and rule != "separation":
+            decision.shortfall = refusal
         self.misses.append(Miss(refusal, cast(Judgment, claim), rule, tuple(cited)))
 
 

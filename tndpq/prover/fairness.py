@@ -9,6 +9,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Counterfactual, Fairness, Intervened, Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.fairness import parts_of
+from tndpq.kernel.sources.cutoffs import numeric
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.prover.decider import Decider, Decision, passes_on
@@ -22,8 +23,7 @@ def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Itera
     if not isinstance(claim, Fairness) or isinstance(search.theory.source, ModelSource):
         yield from _by_strategy(search, claim) if afresh else ()
         yield from _from_plain(search, claim, shelf) if isinstance(claim, Intervened | Counterfactual) else ()
-        return
-    if afresh:
+    elif afresh:
         yield from _decided(search, claim)
     elif not search.leaves and not claim.fair:
         for pair in combinations((step for step in shelf.theorems.values() if step.rule == "ground"), 2):
@@ -31,8 +31,9 @@ def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Itera
             yield Proposal(claim, "witness", pair)
     for earlier in shelf.others.get(scope(claim), ()):
         if passes_on(earlier.judgment, claim):
-            yield Proposal(claim, "subset", (earlier,))
-    yield from fair_by_lemma(search, claim)
+            yield Proposal(cast(Judgment, claim), "subset", (earlier,))
+    if isinstance(claim, Fairness) and not isinstance(search.theory.source, ModelSource):
+        yield from fair_by_lemma(search, claim)
 
 
 def _from_plain(search: Search, claim: Intervened | Counterfactual, shelf: Shelf) -> Iterator[Proposal]:
@@ -69,8 +70,8 @@ def _by_strategy(search: Search, claim: Ruling) -> Iterator[Derivation]:
     if claim.fair:
         decider.seek_fair(own)
     search.misses += decider.misses
-    if own.theorem:
-        yield own.theorem
+    if own.theorem:  # A search proves its subgroups first, and then that there is one.
+        yield next((each for each in decider.proved if each.judgment == claim), own.theorem)
     elif not any(miss.claim == claim for miss in search.misses):
         search.misses.append(Miss(NotFound("rule"), cast(Judgment, claim), "auto"))
 
@@ -84,6 +85,8 @@ def _decided(search: Search, claim: Fairness) -> Iterator[Derivation]:
     if own.theorem is None:
         parts = [replace(own.question, protected=part) for part in parts_of(claim.protected)]
         *_, own = decider.decide([*parts, own.question])
+    if not (claim.fair or claim.tolerance or own.theorem) and _has_order(search, claim):
+        decider.attempt(own, False, "ranks")
     search.misses += decider.misses
     if own.theorem and own.theorem.judgment == claim:
         yield own.theorem
@@ -96,6 +99,17 @@ def _decided(search: Search, claim: Fairness) -> Iterator[Derivation]:
         yield from _from_larger_sets(search, claim, theory.source)
     if claim.fair and theory.graph is None:
         search.misses.append(Miss(no.NoGraph(), claim, "separation"))
+
+
+def _has_order(search: Search, claim: Fairness) -> bool:
+    """Whether it is about numbers that the decider has not read in order, since no line says so."""
+    data, about = search.data, search.theory.about(claim)
+    return (
+        data is not None
+        and about not in data.ordered
+        and data.table.has(about)
+        and numeric(data.table, about)
+    )
 
 
 def _from_larger_sets(search: Search, claim: Fairness, listed: Listed) -> Iterator[Proposal]:

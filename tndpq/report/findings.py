@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tndpq.audit import results
-from tndpq.audit.caveats import cell_words
+from tndpq.audit.caveats import cell_words, cutoff_words
 from tndpq.audit.results import SubsetFinding, Verification
-from tndpq.numerals import amount, fixed, in_points, percent, significant
+from tndpq.numerals import amount, fixed, in_points, p_value, percent, significant
 from tndpq.report.adjusted import adjusted_sentences, gap_sentence
 from tndpq.report.models import model_sentences, twin_sentences
 from tndpq.text import counted, group_words, listing
@@ -22,6 +22,30 @@ def _effect_sentence(effect: results.AverageGap, target: str) -> str:
     return f"The rate of {target} {effect.value} is {size} higher for {higher} than for {lower}{over}."
 
 
+def _subgroup_sentences(search: results.SearchResult, target: str) -> Iterator[str]:
+    for each in search.subgroups:
+        test = "" if each.p_value is None else f", {p_value(each.p_value)}"
+        said = [f"{f'Where {each.where}' if each.where else 'In all'} ({counted(each.rows, 'row')}{test}):"]
+        said += [f"{cell_words(each.cell, target, 'with')}."] if each.cell else []
+        said += [_effect_sentence(each.effect, target)] if each.effect else []
+        yield " ".join(said)
+
+
+def _measure_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
+    if (cutoff := finding.cutoff) and not any(
+        cutoff_words(cutoff, target) in each for each in finding.caveats
+    ):
+        yield f"The widest gap at any cutoff is {cutoff_words(cutoff, target)}."
+    if finding.ratio and (bounds := finding.ratio.words()) and not finding.assumed:
+        yield f"Allowing for chance, {bounds}."
+    if mean := finding.average:
+        one, other = map(group_words, mean.groups)
+        said = f"In these rows the mean absolute gap in {target} {mean.value} is {in_points(mean.gap)} points"
+        bounds = "" if mean.at_least is None else f"; some such gap is at least {in_points(mean.at_least)}"
+        bounds += "" if mean.at_most is None else f"; none is above {in_points(mean.at_most)}"
+        yield f"{said}, between {one} and {other}{bounds}."
+
+
 def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     """Everything that is said of a finding after its summary."""
     cells, effect = finding.cells, finding.effect
@@ -29,13 +53,17 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
         yield "Gerrymandering: this intersection is unfair although none of its parts is shown to be."
     if finding.adjusted and finding.adjusted.controls != finding.given:
         yield from adjusted_sentences(finding.adjusted)
+    elif finding.search:
+        yield from _subgroup_sentences(finding.search, target)
     elif finding.individuals or finding.everywhere:
         yield from twin_sentences(finding, target)
     else:
         repeats_cell = cells and effect and effect.strata == 1 and effect.low == effect.high
         if effect and finding.verdict != "fair" and not (repeats_cell or finding.adjusted):
             yield _effect_sentence(effect, target)
-        yield from (f"{cell_words(cell, target)}." for cell in cells)
+        widest = cell_words(finding.cutoff, target) if finding.cutoff else None
+        yield from (f"{said}." for cell in cells if (said := cell_words(cell, target)) != widest)
+        yield from _measure_sentences(finding, target)
         if finding.verdict == "unfair" and not cells and finding.rule != "adjusted":
             yield "No cell has enough rows to show it alone; the evidence is pooled over the strata."
         if finding.given and not finding.assumed and finding.rule != "adjusted":
@@ -45,12 +73,19 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     yield from finding.advice
 
 
+def _sense(result: Verification) -> str:
+    first = result.findings[0]
+    if first.ratio:
+        return f" by the ratio {significant(first.ratio.threshold, 6)}"
+    return " on average" if first.average else ""
+
+
 def verdict_sentence(result: Verification) -> str:
     """The headline, for a reader who has the question before them."""
     assuming = f", assuming that {result.assuming}" if result.assuming else ""
     scope = f" {result.model.scope}" if result.model and result.verdict == "fair" else ""
     kind = "counterfactually " if result.counterfactual and result.verdict != "undecided" else ""
-    said = f"Verdict: {kind}{result.verdict}{scope}{assuming}"
+    said = f"Verdict: {kind}{result.verdict}{scope}{_sense(result)}{assuming}"
     return " ".join([f"{said}.", *result.caveats]) if result.caveats else said
 
 
@@ -60,6 +95,8 @@ def marks(finding: SubsetFinding) -> str:
         "assumed": finding.assumed,
         "untested": finding.assumption and finding.assumption.untested,
         "adjusted": finding.rule == "adjusted",
+        "on average": finding.average,
+        "by ratio": finding.ratio,
         "only the unknown group": finding.only_unknown,
         "bins may be the cause": finding.binned,
     }

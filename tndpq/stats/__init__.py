@@ -7,12 +7,24 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from tndpq.kernel.adjustment import Adjustment, PosedSample
-from tndpq.kernel.trusted import Stratum
+from tndpq.kernel.trusted import Extreme, Shares, Stratum
 from tndpq.stats.means import average_gap, equal_means
 from tndpq.stats.paired import swing_floor
 from tndpq.stats.rates import binomial, fisher, interval, require_level
 
-__all__ = ["adjusted", "average_gap", "binomial", "fisher", "holm", "independence", "interval", "swing_floor"]
+__all__ = [
+    "adjusted",
+    "average_gap",
+    "binomial",
+    "extreme_gap",
+    "fisher",
+    "holm",
+    "independence",
+    "interval",
+    "mean_gap",
+    "ranks",
+    "swing_floor",
+]
 
 
 def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
@@ -32,6 +44,26 @@ def adjusted(compared: PosedSample, level: Fraction, by_value: bool) -> Adjustme
     from tndpq.stats.adjusting.gaps import adjusted_gaps
 
     return adjusted_gaps(compared, level, by_value)
+
+
+def ranks(strata: Sequence[Stratum]) -> float:
+    from tndpq.stats.rank_test import equal_ranks
+
+    return float(f"{equal_ranks(strata):.8g}")
+
+
+def extreme_gap(cells: Sequence[Shares], factor: Fraction, level: Fraction, surely: bool) -> Extreme:
+    from tndpq.stats import margins
+
+    return margins.extreme_gap(cells, factor, level, surely)
+
+
+def mean_gap(
+    pairs: Sequence[tuple[Shares, Shares]], alone: Fraction, level: Fraction, surely: bool
+) -> tuple[Fraction, int]:
+    from tndpq.stats import margins
+
+    return margins.mean_gap(pairs, alone, level, surely)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

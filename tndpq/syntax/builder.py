@@ -81,6 +81,13 @@ def _context(left: Parts | None) -> Context:
     return Context(left or ())
 
 
+def _ruling(
+    verdict: str, scope: Parts, tolerance: Fraction | None = None
+) -> tuple[bool, tuple[str, ...], tuple[str, ...], Fraction, str | None, Context]:
+    protected, on, given, among = scope
+    return verdict == "fair", protected, given or (), tolerance or Fraction(0), on, _context(among)
+
+
 def _labelled(left: Parts | None, kind: Any, *rest: object) -> j.Claim:
     context = Context(part for part in left or () if not isinstance(part, _Relation))
     sequent: j.Sequent = kind(context, *rest)
@@ -124,6 +131,7 @@ class Builder(Transformer[Token, Any]):
     question = _made_by(s.OpenLine)
     distinct = _made_by(s.DistinctLine)
     unit = _made_by(s.UnitLine)
+    ordered = _made_by(s.OrderedLine)
     mediate = _made_by(j.Mediate)
     implication = _made_by(_Implication)
     single = _made_by(Values.of)
@@ -247,9 +255,7 @@ class Builder(Transformer[Token, Any]):
         return j.Path((start, end), via or frozenset(), colliders or frozenset())
 
     def fairness(self, parts: Parts) -> j.Fairness:
-        verdict, (protected, on, given, among), tolerance = parts
-        fair = verdict == "fair"
-        return j.Fairness(fair, protected, given or (), tolerance or Fraction(0), on, _context(among))
+        return j.Fairness(*_ruling(*parts))
 
     def change(self, parts: Parts) -> j.Change:
         *words, (protected, new, given, among), old, tolerance = parts
@@ -269,6 +275,21 @@ class Builder(Transformer[Token, Any]):
         verdict, (protected, on, given, among), controls, tolerance = parts
         fair, tolerance = verdict == "fair", tolerance or Fraction(0)
         return j.Adjusted(fair, protected, given or (), tolerance, on, _context(among), controls)
+
+    def at_cutoffs(self, parts: Parts) -> j.AtCutoffs:
+        return j.AtCutoffs(*_ruling(*parts))
+
+    def on_average(self, parts: Parts) -> j.OnAverage:
+        return j.OnAverage(*_ruling(*parts[:3]), cutoffs=parts[3] is not None)
+
+    def by_ratio(self, parts: Parts) -> j.ByRatio:
+        return j.ByRatio(*_ruling(*parts[:2]), ratio=parts[2], favourable=Value(parts[3].spelling))
+
+    def searched(self, parts: Parts) -> j.Searched:
+        return j.Searched(*_ruling(*parts[:3]), searching=parts[3], subgroup=parts[4] or ())
+
+    def trait(self, parts: Parts) -> j.Trait:
+        return j.Trait(parts[0], _OPERATORS.get(parts[1], str(parts[1])), parts[2])
 
     def expectation(self, parts: Parts) -> j.Expectation:
         _, (context, event), expected, runs = parts
@@ -387,4 +408,4 @@ class Builder(Transformer[Token, Any]):
     def _as_tuple(self, parts: Parts) -> tuple[Any, ...]:
         return tuple(parts)
 
-    names = atoms = left = lone = assignment = belief = scope = data_option = inference = _as_tuple
+    names = atoms = left = lone = assignment = belief = scope = subgroup = data_option = inference = _as_tuple

@@ -137,6 +137,25 @@ def version_clauses(
     return {verdict: names(claim.protected), "on": new, **rows, "than": old, bound: allowed}
 
 
+def traits(subgroup: Iterable[j.Trait]) -> str:
+    return " and ".join(f"{name(each.variable)} {each.operator} {value(each.value)}" for each in subgroup)
+
+
+def _measured(claim: j.Measured) -> str:
+    cutoffs = f"at {'every' if claim.fair else 'some'} cutoff"
+    match claim:
+        case j.AtCutoffs():
+            return cutoffs
+        case j.OnAverage():  # Straight after the variables, `on` would name another.
+            zero = "" if claim.tolerance else f"{'within' if claim.fair else 'beyond'} 0 "
+            return f"{zero}on average" + (f" {cutoffs}" if claim.cutoffs else "")
+        case j.ByRatio():
+            return f"ratio {number(claim.ratio)} for {value(claim.favourable)}"
+    return f"searching {names(claim.searching)}" + (
+        f" where {traits(claim.subgroup)}" if claim.subgroup else ""
+    )
+
+
 def judgment(claim: j.Claim) -> str:
     match claim:
         case j.Sequent():
@@ -179,6 +198,11 @@ def judgment(claim: j.Claim) -> str:
             text = judgment(j.Fairness(fair, protected, given, on=on, among=among))
             text += f" adjusting {names(controls)}"
             return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
+        case j.AtCutoffs() | j.OnAverage() | j.ByRatio() | j.Searched():
+            stem = j.Fairness(
+                claim.fair, claim.protected, claim.given, claim.tolerance, claim.on, claim.among
+            )
+            return f"{judgment(stem)} {_measured(claim)}"
         case j.Frequency():
             return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"
         case j.Expectation():
@@ -284,6 +308,8 @@ def statement(said: s.Statement) -> str:
             return f"unit {name(column)}"
         case s.Looks(times):
             return f"looks {times}"
+        case s.OrderedLine(variables):
+            return f"ordered {names(variables)}"
         case s.MissingLine(spellings):
             return f"missing {_atoms(spellings)}"
         case Let(variable, definition):

@@ -14,8 +14,10 @@ from tndpq.kernel.judgments import (
     Excess,
     Frequency,
     Independence,
+    Measure,
     Prediction,
     Ruling,
+    Searched,
     ValueFairness,
 )
 from tndpq.kernel.values import Value
@@ -133,6 +135,13 @@ class Looks:
 
 
 @dataclass(frozen=True)
+class OrderedLine:
+    """These columns hold numbers whose order has a meaning."""
+
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Alpha:
     """`alpha 0.05 over 7` shares the level among seven claims."""
 
@@ -163,7 +172,17 @@ _OfGraph = GraphLine | GraphFrom | Latent
 _OfSample = UnitLine | Looks
 _OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
 Declaration = (
-    Version | Protected | Target | Range | Ground | ObservedLine | ModelLine | Alpha | _OfGraph | _OfTable
+    OrderedLine
+    | Version
+    | Protected
+    | Target
+    | Range
+    | Ground
+    | ObservedLine
+    | ModelLine
+    | Alpha
+    | _OfGraph
+    | _OfTable
 )
 Statement = Declaration | Import | OpenLine | StepLine
 NAMES_A_FILE = (DataLine, ModelLine, SplitsFile, GraphFrom, Import)
@@ -205,6 +224,8 @@ def lowest_version(statements: Iterable[Statement]) -> int:
             case ModelLine() | StepLine(claim=Prediction() | ValueFairness()) | StepLine(rule="splits"):
                 version = max(version, 2)
             case UnitLine() | Looks() | StepLine(claim=Adjusted()):
+                version = max(version, 2)
+            case OrderedLine() | StepLine(claim=Measure() | Searched()) | StepLine(rule="margin" | "ranks"):
                 version = max(version, 2)
             case DistinctLine():
                 version = max(version, 2)

@@ -2,11 +2,26 @@
 
 from tndpq.audit.kinds.adjusted import AdjustedKind
 from tndpq.audit.kinds.counterfactual import CounterfactualKind
+from tndpq.audit.kinds.measures import AverageKind, RatioKind
 from tndpq.audit.kinds.plain import Kind
-from tndpq.kernel.judgments import Adjusted, Counterfactual, Fairness, Ruling
+from tndpq.audit.kinds.subgroups import SearchKind
+from tndpq.kernel.judgments import (
+    Adjusted,
+    AtCutoffs,
+    ByRatio,
+    Counterfactual,
+    Fairness,
+    OnAverage,
+    Ruling,
+    Searched,
+)
 
 KINDS: dict[type[Ruling], Kind] = {
     Counterfactual: CounterfactualKind(),
     Adjusted: AdjustedKind(),
     Fairness: Kind(),
+    AtCutoffs: Kind(),
+    OnAverage: AverageKind(),
+    ByRatio: RatioKind(),
+    Searched: SearchKind(),
 }

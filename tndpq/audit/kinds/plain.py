@@ -8,6 +8,7 @@ from tndpq.audit.headlines import overall
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
 from tndpq.kernel.judgments import Ruling
+from tndpq.numerals import percentage_points
 from tndpq.prover.decision import Decision, Verdict
 
 
@@ -28,3 +29,10 @@ class Kind:
     ) -> str:
         """The headline's first sentence, from the findings that have this verdict."""
         return overall(verdict, found, request, of_model)
+
+    def gap(self, request: Request) -> str | None:
+        """What would be unfair, in words that follow "a", where that is not just a gap in a rate."""
+        wide = f" of more than {percentage_points(request.tolerance)}" if request.tolerance else ""
+        if request.by_chance:
+            return f"gap in mean probability{wide}"
+        return f"gap{wide}, in any value or at any cutoff," if request.target in request.ordered else None

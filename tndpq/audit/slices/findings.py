@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings
 from tndpq.audit.findings import finding_of, mark_gerrymandering
@@ -12,11 +11,13 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import SlicedFindings, SubsetFinding
 from tndpq.audit.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
 from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.judgments import ByRatio
+from tndpq.kernel.rules.measures import favoured
 from tndpq.kernel.values import Value, Values
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.prover.decision import Decision, Verdict
-from tndpq.text import value_order
 
 _FEW_VALUES = 10
 
@@ -28,9 +29,8 @@ def sliced_findings(auditor: Auditor, request: Request, slicing: Slicing) -> lis
             found[value] = _findings(auditor, request, slicing, value)
             task.done += 1
     speakers = {value: leading(findings) for value, findings in found.items()}
-    counted = _counted_value(auditor, request, leading([*speakers.values()]))
-    event, of = Context.of([request.target], [counted]), f"{request.target} is {counted}"
-    event, of = _upper_half(auditor, request.target) or (event, of)
+    values, counted = _counted_event(auditor, request, leading([*speakers.values()]))
+    event, of = Context.one(request.target, values), f"{request.target} is {counted}"
     subsets = list(dict.fromkeys(each.protected for each in request.questions()))
     slices = []
     for value, speaker in speakers.items():
@@ -53,22 +53,19 @@ def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value
     return mark_gerrymandering(found)
 
 
-def _counted_value(auditor: Auditor, request: Request, speaker: SubsetFinding) -> Value:
-    """One value of the target for every slice: the one that the worst finding is about."""
+def _counted_event(auditor: Auditor, request: Request, speaker: SubsetFinding) -> tuple[Values, Value]:
+    """One event for every slice, and its name: the one that the worst finding is about."""
+    if isinstance(question := request.question((), ()), ByRatio):
+        return Values.of(wanted := favoured(question, auditor.data, request.target)), wanted
+    if request.target in request.ordered:
+        strata = auditor.data.cumulative(Scope((), (request.target,)))
+        cuts, cited = strata.cutoffs, speaker.cutoff and speaker.cutoff.value
+        at = next((at for at, cut in enumerate(cuts) if str(strata.label(cut)) == cited), len(cuts) // 2)
+        return Values(frozenset(cuts[at:])), strata.label(cuts[at])
     values = [*telling_values(auditor.data, request.target), *auditor.data.possible(request.target)]
     about = speaker.witness or speaker.effect or speaker.rates
-    return next((each for each in values if about and str(each) == about.value), values[0])
-
-
-def _upper_half(auditor: Auditor, target: str) -> tuple[Context, str] | None:
-    """Of many numbers, the rate of any one would say nothing."""
-    values = auditor.data.values(target)
-    if len(values) <= _FEW_VALUES or target == auditor.table.chance_variable:
-        return None
-    if not (cuts := quantile_cuts(auditor.table.count([target]), 2)):
-        return None
-    upper = (value for value in values if value_order(value) >= value_order(cuts[0]))
-    return Context.one(target, Values.of(*upper)), f"{target} is {cuts[0]} or more"
+    value = next((each for each in values if about and str(each) == about.value), values[0])
+    return Values.of(value), value
 
 
 def speaking_slice(verdict: Verdict, slices: Sequence[SlicedFindings]) -> SlicedFindings | None:

@@ -1,22 +1,25 @@
 """Rules that conclude `fair` or `unfair`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.bounds import widest
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
-from tndpq.kernel.judgments import Fairness, Judgment, Sequent
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, OnAverage, Ruling, Sequent
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.model import model_witness
 from tndpq.kernel.rules.structural import record_scrutiny, require_separated, require_unrefuted
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.kernel.sources.strata import PAIRS
+from tndpq.kernel.sources.strata import PAIRS, Strata
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import Value
 
 _PARTED = 12
 _LISTED = ("ground", "disputed")
@@ -34,21 +37,32 @@ def _claim(step: Step, theory: Theory, fair: bool) -> tuple[Fairness, Scope]:
     return claim, theory.scope(claim)
 
 
-def _compares(step: Step, theory: Theory) -> None:
+def compares(step: Step, theory: Theory) -> None:
     step.rest_on("ground")
     if theory.source.sampled:
         step.tested(theory.level)
 
 
-def separation(step: Step, theory: Theory) -> Fairness:
+def rows_of(theory: Theory) -> Data:
+    if not isinstance(theory.source, Data):
+        raise no.NoTable()
+    return theory.source
+
+
+def separation(step: Step, theory: Theory) -> Fairness | AtCutoffs | OnAverage | ByRatio:
     """fair A given X, if Weakening by each variable of A is admissible at every value of X.
 
     A variable that is `missing` in some row blocks nothing. The classifier is tested against the
     independence of A as a whole and, in a sample, of each part of A. Where under 80% of a sample's rows
     have a counterpart in another group, it must also pass the test of `adjusted`, with X as the controls.
+    A target that is declared `ordered` must pass the rank test too.
+
+    It also gives `fair` at every cutoff, on average, or for a ratio.
     """
     step.takes(0)
-    claim, scope = _claim(step, theory, fair=True)
+    claim = step.claim if isinstance(step.claim, AtCutoffs | OnAverage | ByRatio) else step.claim_of(Fairness)
+    require(claim.fair, no.OtherVerdict("fair"))
+    scope = theory.scope(claim)
     require_separated(step, theory, scope, theory.known(scope)[1])
     require_assumable(step, theory, scope)
     return claim
@@ -123,7 +137,7 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
 
 def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction) -> None:
     """The conditions of `exhaustion`."""
-    source, widest = theory.source, Fraction(0)
+    source, most = theory.source, Fraction(0)
     source.require_groups(scope)
     require(tolerance > 0 or not source.sampled, no.NeverExactlyEqual())
     # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
@@ -131,12 +145,44 @@ def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction
         if gap.size > tolerance:
             refusal = no.BlankGap if any(gap.blanks) else no.WideBound if source.sampled else no.WideGap
             raise refusal(scope, gap, tolerance)
-        widest = max(widest, gap.size)
+        most = max(most, gap.size)
     source.require_unmerged(scope, tolerance, theory.alpha)
-    _compares(step, theory)
+    compares(step, theory)
     if source.tabular:
-        step.evidence = Evidence(widest=widest)
+        step.evidence = Evidence(widest=most)
         step.rest_on("strata")
+
+
+def margin(step: Step, theory: Theory) -> Fairness:
+    """fair A given X within ε, as by `exhaustion`, but with a score bound on each gap in a sample.
+
+    That takes under half the rows. The bound is approximate, where that of `exhaustion` is exact. The
+    other conditions are the same: every group in every stratum, blanks at their worst, and no gap among
+    merged spellings.
+    """
+    step.takes(0)
+    (claim, scope), data = _claim(step, theory, fair=True), rows_of(theory)
+    within(step, theory, claim, [(data.strata(scope), data.possible(*scope.about))])
+    return claim
+
+
+def within(
+    step: Step, theory: Theory, claim: Ruling, views: Sequence[tuple[Strata, Sequence[Value] | None]]
+) -> None:
+    """No gap in these events may exceed the tolerance."""
+    data, scope, most = rows_of(theory), theory.scope(claim), Fraction(0)
+    data.require_groups(scope)
+    require(claim.tolerance > 0 or data.exact, no.NeverExactlyEqual())
+    data.require_every_group(scope)
+    for blanks in data.fillings(scope):
+        gap = max((widest(*view, blanks, theory.level) for view in views), key=lambda gap: gap.size)
+        refusal = no.BlankGap if blanks else no.WideBound if data.sampled else no.WideGap
+        require(gap.size <= claim.tolerance, refusal(scope, gap, claim.tolerance))
+        most = max(most, gap.size)
+    data.require_unmerged(scope, claim.tolerance, theory.alpha)
+    compares(step, theory)
+    step.evidence = Evidence(widest=most)
+    step.rest_on("strata")
 
 
 def witness(step: Step, theory: Theory) -> Judgment:
@@ -177,7 +223,7 @@ def witness(step: Step, theory: Theory) -> Judgment:
         }
         bound = limits[high][0] - limits[low][1]
         require(bound > claim.tolerance, no.WeakWitness(gap, bound, choices, claim.tolerance))
-    _compares(step, theory)
+    compares(step, theory)
     step.evidence = Evidence(gap=gap, bound=bound)
     return claim
 
@@ -191,8 +237,27 @@ def test(step: Step, theory: Theory) -> Fairness:
         rejects(p_value, theory.level),
         no.NotRejected(p_value, theory.level) if sampled else no.NoDifference(),
     )
-    _compares(step, theory)
+    compares(step, theory)
     step.evidence = Evidence(p_value=p_value if sampled else None)
+    return replace(claim, tolerance=Fraction(0))
+
+
+def ranks(step: Step, theory: Theory) -> Fairness:
+    """unfair A given X, if the target is a number and the stratified rank test rejects independence.
+
+    It finds a shift that is too thinly spread over the values for `test`, so it serves continuous
+    targets too. In exact data, some stratum must differ at some cutoff.
+    """
+    step.takes(0)
+    (claim, scope), data = _claim(step, theory, fair=False), rows_of(theory)
+    strata = data.cumulative(scope)
+    if data.exact:
+        require(any(gap.size for gap in strata.gaps(strata.cutoffs, theory.level)), no.NoDifference())
+    else:
+        p_value = strata.p_value(theory.level)
+        require(rejects(p_value, theory.level), no.NoShift(p_value, theory.level))
+        step.evidence = Evidence(p_value=p_value)
+    compares(step, theory)
     return replace(claim, tolerance=Fraction(0))
 
 
@@ -210,20 +275,28 @@ def average(step: Step, theory: Theory) -> Fairness:
     level = theory.level / max(1, len(strata.paired()) * len(values))
     best = max([Fraction(0), *(max(low, -high) for _, low, high in strata.averages(values, level))])
     require(best > claim.tolerance, no.SmallAverage(best, claim.tolerance))
-    _compares(step, theory)
+    compares(step, theory)
     step.evidence = Evidence(bound=best)
     return claim
 
 
-def subset(step: Step, theory: Theory) -> Fairness:
+def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
     """Fairness for a set gives it for a subset, and unfairness for a superset, with the same X and ε.
 
     Unfairness `among y: v`, for one value v, is a gap in one stratum, and so gives it `given y` too.
     In a sample, its test must then pass at α divided by the number of y's values, if that is stricter.
-    `fair` for the subset must meet the conditions of the rule that first gave it.
+    `fair` for the subset must meet the conditions of the rule that first gave it. Unfairness at some cutoff,
+    or for a ratio, also passes to a superset.
 
     No rule joins `fair a` and `fair b` into `fair a, b`: that is the paper's Observation 2.1.
     """
+    if isinstance(larger_set := step.claim, AtCutoffs | ByRatio):
+        step.takes(1)
+        part: AtCutoffs | ByRatio = step.premise(0, type(larger_set))
+        require(not part.fair, no.OtherVerdict("unfair"))
+        require(set(part.protected) <= set(larger_set.protected), no.WrongDirection())
+        rows_of(theory).strata(theory.scope(larger_set))  # It refuses what the table cannot be asked.
+        return replace(part, protected=larger_set.protected)
     (premise,) = step.premises_of(Fairness, 1)
     claim, scope = _claim(step, theory, premise.fair)
     smaller, larger = (claim, premise) if premise.fair else (premise, claim)
@@ -236,7 +309,7 @@ def subset(step: Step, theory: Theory) -> Fairness:
         theory.source.strata(scope)  # It refuses what the table cannot be asked.
     if first.rule == "separation":
         step.evidence = _again(first, conclusion, theory).evidence
-    elif first.rule == "exhaustion" and theory.source.tabular:
+    elif first.rule in ("exhaustion", "margin") and theory.source.tabular:
         _again(first, conclusion, theory)
     elif first.rule == "exhaustion":  # Lines about finer groups are no ground sequents of the subset's own.
         theory.source.require_groups(scope)
@@ -251,7 +324,7 @@ def subset(step: Step, theory: Theory) -> Fairness:
 
 def _again(theorem: Theorem, claim: Judgment, theory: Theory) -> Step:
     """Apply a theorem's rule once more, to another claim or at another level."""
-    rules = {rule.__name__: rule for rule in (separation, exhaustion, witness, test, average)}
+    rules = {rule.__name__: rule for rule in (separation, exhaustion, margin, witness, test, ranks, average)}
     step = Step(theorem.name, claim, theorem.premises)
     rules[theorem.rule](step, theory)
     return step

@@ -12,6 +12,7 @@ from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
+from tndpq.kernel.sources.cutoffs import FINE, Cumulative
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import PAIRS, Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
@@ -26,9 +27,17 @@ _FEWEST_COMPARED, _WIDEST_MISSED = Fraction(1, 20), Fraction(1, 2)
 class Data(Source):
     tabular = True
 
-    def __init__(self, table: Table, exact: bool, statistics: Statistics, ranges: Ranges) -> None:
+    def __init__(
+        self,
+        table: Table,
+        exact: bool,
+        statistics: Statistics,
+        ranges: Ranges,
+        ordered: Set[str] = frozenset(),
+    ) -> None:
         self.table, self.exact, self.statistics, self.ranges = table, exact, statistics, ranges
-        self.sampled = not exact
+        self.sampled, self.ordered = not exact, ordered
+        self._cumulative = lru_cache(maxsize=16)(Cumulative.of)
         self._strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
         self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
@@ -77,6 +86,21 @@ class Data(Source):
 
     def strata(self, scope: Scope) -> Strata:
         return self._strata(scope)
+
+    def cumulative(self, scope: Scope) -> Cumulative:
+        return self._cumulative(self.strata(scope))
+
+    def views(self, scope: Scope) -> list[tuple[Strata, list[Value]]]:
+        """Where a gap is looked for: in each value's share and, if there is an order, at cutoffs."""
+        return self._views(self.strata(scope), scope.about[0] in self.ordered)
+
+    def _views(self, strata: Strata, ordered: bool) -> list[tuple[Strata, list[Value]]]:
+        values = self.values(*strata.scope.about)
+        if not ordered:
+            return [(strata, values)]
+        cumulative = self._cumulative(strata)
+        at_cutoffs = cumulative, cumulative.cutoffs if self.exact else cumulative.tried
+        return [at_cutoffs, (strata, values)] if len(values) <= FINE else [at_cutoffs]
 
     def dependence(self, scope: Scope, level: Fraction) -> float:
         return self._dependence(scope, True, level)[0]
@@ -161,11 +185,21 @@ class Data(Source):
             tested.append(scope)  # In exact data the conclusion itself is recounted.
         least = 1.0
         for each in tested:
-            p_value, gap = self._dependence(each, hidden, level)
+            if self.sampled and len(each.about) == 1 and each.about[0] in self.ordered:
+                p_value, gap = self._in_order(each, hidden, level), None
+            else:
+                p_value, gap = self._dependence(each, hidden, level)
             if rejects(p_value, level):
                 raise no.DependentTable(each, gap) if gap else no.DependentSample(each, p_value)
             least = min(least, p_value)
         return least if self.sampled else None
+
+    def _in_order(self, scope: Scope, hidden: bool, level: Fraction) -> float:
+        """The rank test and the stratified test share the level."""
+        views = [
+            view if hidden else view.where(lambda key: MISSING not in key) for view, _ in self.views(scope)
+        ]
+        return min(1.0, len(views) * min(view.p_value(level) for view in views))
 
     def other_strata(self, scope: Scope) -> Iterable[Names]:
         return ()
@@ -175,6 +209,8 @@ class Data(Source):
 
     def _scrutinised(self, scope: Scope, level: Fraction) -> Scrutiny:
         strata, values = self.strata(scope), self.values(*scope.about)
+        if self.sampled and scope.about[0] in self.ordered:
+            strata, values = self.views(scope)[0]
         if self.exact or not 0 < strata.pairs * len(values) <= PAIRS:
             gaps = [Fraction(0 if self.exact and strata.pairs else 1)]
         else:
@@ -211,8 +247,9 @@ class Data(Source):
 
     def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         for variable, apart in self.respelt(scope):
-            stark = self.strata(apart).stark(self.values(*apart.about), tolerance, level / FAR)
-            require(not stark, no.SpellingsDiffer(variable))
+            strata = self.strata(apart)
+            for view, values in self._views(strata, ordered=scope.about[0] in self.ordered):
+                require(not view.stark(values, tolerance, level / FAR), no.SpellingsDiffer(variable))
 
     def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
         whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))
@@ -220,20 +257,20 @@ class Data(Source):
             p_value = self.strata(whole).blanks_p_value(blanks, level / FAR)
             require(not rejects(p_value, level / FAR), no.UnevenBlanks(scope.groups))
 
-    def _groups(self, scope: Scope) -> Set[Key]:
+    def groups(self, scope: Scope) -> Set[Key]:
         """Also those that `among` leaves out."""
         return self.strata(Scope((), scope.about, scope.groups)).keys
 
     def require_groups(self, scope: Scope) -> None:
         require(self.strata(scope), no.NoRows(scope.among))
-        groups = self._groups(scope)
+        groups = self.groups(scope)
         require(sum(MISSING not in group for group in groups) > 1, no.OneGroup(scope.groups))
         for index, variable in enumerate(scope.groups):
             absent = set(self.ranges.get(variable, ())) - {group[index] for group in groups}
             require(not absent, no.AbsentValue(variable, absent))
 
     def require_every_group(self, scope: Scope) -> None:
-        strata, groups = self.strata(scope), self._groups(scope)
+        strata, groups = self.strata(scope), self.groups(scope)
         for key in strata.keys:
             if len(strata.groups(key)) < len(groups):
                 absent = Context.of(scope.groups, min(groups - strata.groups(key)))
@@ -241,9 +278,14 @@ class Data(Source):
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
         self.require_every_group(scope)
-        strata = self.strata(scope)
-        yield from strata.gaps(self.possible(*scope.about), level)
-        yield from strata.gaps(self.possible(*scope.about), level, self.blank_rows(strata))
+        for blanks in self.fillings(scope):
+            yield from self.strata(scope).gaps(self.possible(*scope.about), level, blanks or None)
+
+    def fillings(self, scope: Scope) -> Iterator[Blanks]:
+        """What a `fair` must survive: no blanks, and then those that could fall in each stratum."""
+        yield {}
+        if blanks := self.blank_rows(self.strata(scope)):
+            yield blanks
 
     def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
         """The rows without a target, by stratum and group. They may have any value of the target."""
@@ -262,7 +304,7 @@ class Data(Source):
             return {}
         kept = [name not in self.table.outputs for name in scope.given]
         keys = {key: tuple(compress(key, kept)) for key in strata.keys}
-        groups, occurring = self._groups(scope), Counter(keys.values())
+        groups, occurring = self.groups(scope), Counter(keys.values())
         answers = tuple(name for name in scope.given if name in self.table.outputs)
         fillings = len(self.strata(Scope((), scope.about, answers, scope.among.only(self.table.outputs))))
         for key, stratum in blanks.items():

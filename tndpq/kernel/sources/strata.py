@@ -22,6 +22,8 @@ Blanks = Mapping[Key, Mapping[Key, Weight]]
 
 PAIRS = 2_000_000
 """The most comparisons of two cells that are averaged."""
+_SUMMED = 8
+"""A cell of more outcomes keeps its sum."""
 
 
 def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
@@ -45,7 +47,7 @@ class Strata:
     scope: Scope
     exact: bool
     _table: Table
-    _statistics: Statistics
+    statistics: Statistics
     _counts: Mapping[Key, Mapping[Key, Mapping[Any, Weight]]]
 
     @staticmethod
@@ -89,8 +91,39 @@ class Strata:
 
     def rows(self, key: Key, group: Key | None = None) -> Weight:
         """Of one cell, or of the whole stratum."""
-        cells = self._counts[key].values() if group is None else [self._counts[key][group]]
-        return sum(sum(outcomes.values()) for outcomes in cells)
+        if group is None:
+            return sum(sum(outcomes.values()) for outcomes in self._counts[key].values())
+        if len(outcomes := self._counts[key][group]) <= _SUMMED:
+            return sum(outcomes.values())
+        if (key, group) not in self._sizes:
+            self._sizes[key, group] = sum(outcomes.values())
+        return self._sizes[key, group]
+
+    @cached_property
+    def _sizes(self) -> dict[Pair, Weight]:
+        return {}
+
+    @property
+    def whole(self) -> bool:
+        """Whether the weights could be counts of rows."""
+        cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
+        return not any(weight % 1 for outcomes in cells for weight in outcomes.values())
+
+    def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
+        return self._counts[key][group]
+
+    def events(self, key: Key) -> list[Value]:
+        """All that could differ between the groups of a stratum."""
+        return Strata.values(self, key)
+
+    def hits(self, key: Key, group: Key, values: list[Value]) -> list[Weight]:
+        if self.by_chance:
+            return [self.tally(key, group, value).total for value in values]
+        return list(map(self._counts[key][group].get, values, repeat(0)))
+
+    def label(self, value: Value) -> Value:
+        """The event that a value stands for."""
+        return value
 
     def values(self, key: Key) -> list[Value]:
         """The values that occur in a stratum."""
@@ -111,7 +144,7 @@ class Strata:
         if self.by_chance:
             return self.share(key, group, Context.of(self.scope.about, [value]))
         outcomes = self._counts[key][group]
-        return Tally(sum(outcomes.values()), outcomes.get(value, 0))
+        return Tally(self.rows(key, group), outcomes.get(value, 0))
 
     def share(self, key: Key, group: Key, event: Context) -> Tally:
         """An event's share of a cell. Its variables are those that the scope is about."""
@@ -130,7 +163,7 @@ class Strata:
         return Tally(runs, Fraction(sum(weighted), scale), Fraction(sum(map(mul, weighted, parts)), scale**2))
 
     def limits(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
-        return (tally.mean, tally.mean) if self.exact else self._statistics.interval(tally, level)
+        return (tally.mean, tally.mean) if self.exact else self.statistics.interval(tally, level)
 
     def gaps(self, values: Sequence[Value], level: Fraction, blanks: Blanks | None = None) -> Iterator[Gap]:
         """The widest gap for each stratum and value; in a sample, its upper confidence bound.
@@ -159,15 +192,14 @@ class Strata:
 
     def stark(self, values: Sequence[Value], tolerance: Fraction, level: Fraction) -> bool:
         """Whether a gap exceeds the tolerance by more than chance would explain if the rows were a sample."""
-        cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
-        if any(weight % 1 for outcomes in cells for weight in outcomes.values()):  # These are no counts.
+        if not self.whole:
             return any(gap.size > tolerance for gap in self.gaps(values, level))
         if not tolerance:
             return rejects(self.p_value(level), level)
         level /= max(1, self.pairs * len(values))
         for key, value in product(self.keys, values):
             limits = {
-                each: self._statistics.interval(self.tally(key, each, value), level)
+                each: self.statistics.interval(self.tally(key, each, value), level)
                 for each in self.groups(key)
             }
             if len(limits) > 1 and widest_pair(limits, surely=True)[0] > tolerance:
@@ -183,7 +215,7 @@ class Strata:
             strata.append(
                 {each: {True: ceil(rows.get(each, 0)), False: ceil(blank.get(each, 0))} for each in groups}
             )
-        return self._statistics.independence(strata, False, level)
+        return self.statistics.independence(strata, False, level)
 
     def averages(self, values: Sequence[Value], level: Fraction) -> Iterator[tuple[Pair, Fraction, Fraction]]:
         """Limits for each two groups' gap in each value, averaged over the strata that hold both."""
@@ -193,11 +225,11 @@ class Strata:
                 mean = sum((one.mean - other.mean for one, other in tallies), Fraction(0)) / len(tallies)
                 yield pair, mean, mean
             else:
-                yield pair, *self._statistics.average_gap(tallies, level)[1:]
+                yield pair, *self.statistics.average_gap(tallies, level)[1:]
 
     def p_value(self, level: Fraction) -> float:
         """The stratified test's."""
-        return self._statistics.independence(list[Any](self._counts.values()), self.by_chance, level)
+        return self.statistics.independence(list[Any](self._counts.values()), self.by_chance, level)
 
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""

@@ -20,6 +20,8 @@ _FAMILIES = {
     "versions": "Two classifiers",
     "model": "Models",
     "adjusted": "Many controls",
+    "measures": "Other measures",
+    "search": "Subgroups",
     "compound": "Compound queries",
     "independence": "Independence",
     "interventions": "Interventions",

@@ -10,6 +10,7 @@ let flag = decile_score >= 5
 protected race
 target flag
 """
+_LOANS = 'tndpq 2\ndata "examples/loans-synthetic.csv"\nprotected gender, ethnicity\n'
 _JOB = "assume 1. |~ Job: yes @ 0.8\n"
 _LOAN_GIVEN_JOB = "Job: yes |~ Loan: yes @ 0.5"
 _MONDAY = """\
@@ -90,6 +91,13 @@ ground Gen: m |~ Loan: yes @ 0.7
 2. Gen: m |~ Loan: yes @ 0.7 by ground
 3. unfair Gen beyond 0.1 by witness 1, 2""",
     "test": _COMPAS + "1. unfair race given sex by test",
+    "margin": f"{_LOANS}target approved\n1. fair gender within 0.05 by margin",
+    "ranks": f"{_LOANS}target score\n1. unfair ethnicity by ranks",
+    "cutoffs": f"{_LOANS}target score\n1. unfair ethnicity beyond 0.05 at some cutoff by cutoffs",
+    "mean": f"{_LOANS}target approved\n1. fair gender given income within 0.1 on average by mean",
+    "ratio": f"{_LOANS}target approved\n1. fair gender ratio 0.8 for yes by ratio",
+    "search": f"{_LOANS}target approved\nordered age\n"
+    "1. unfair ethnicity searching age, income where income = low by search",
     "average": _COMPAS + "1. unfair race given sex beyond 0.1 by average",
     "widening": f"tndpq 2\n{_VERSIONS}1. worse race on flag than lenient by widening",
     "containment": f"tndpq 2\n{_VERSIONS}protected sex\n"

@@ -4,10 +4,12 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import combinations
 
 from tndpq.audit.adjusting import require_adjustable
 from tndpq.audit.options import TableOptions
+from tndpq.audit.order import ordered_among
 from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
@@ -63,6 +65,12 @@ class Study:
     @property
     def subsets(self) -> list[tuple[str, ...]]:
         return subsets(self.request.protected)[1:]
+
+    @cached_property
+    def ordered(self) -> frozenset[str]:
+        """Of a target of classes and a score, those that are numbers in order."""
+        names = [self.target, *([self.score.compared] if self.score else [])]
+        return ordered_among(self.table, [] if self.request.adjust else names, self.request.codes)
 
     @property
     def by_chance(self) -> bool:
@@ -150,6 +158,11 @@ def _require_sensible(request: MetricsRequest) -> None:
     if stray := request.baseline.keys() - set(request.protected):
         message = f"--baseline names `{min(stray)}`, which is not in --protected"
         raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
+    if request.ratio is not None and request.favourable is None:
+        raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
+    if request.adjust and (request.ratio or request.codes):
+        message = f"--adjust and {'--ratio' if request.ratio else '--codes'} ask different questions"
+        raise TndpqError("usage", message, "give each a run of its own")
     if request.every_subset and not request.given:
         raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
     if request.risk not in (None, "group", "individual"):

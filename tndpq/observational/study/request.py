@@ -47,6 +47,8 @@ class MetricsRequest:
     reference: Mapping[Value, Fraction] | None = None
     every_subset: bool = False
     adjust: tuple[str, ...] = ()
+    ratio: Fraction | None = None
+    codes: tuple[str, ...] = ()
     by: str | None = None
     required: tuple[str, ...] = ()
     risk: str | None = None

@@ -19,9 +19,11 @@ def points(tolerance: float) -> str:
     return f"{significant(100 * tolerance, 10)} {unit}"
 
 
-def meanings(basis: Basis, tolerance: float, verdicts: Sequence[str]) -> dict[str, str]:
+def meanings(
+    basis: Basis, tolerance: float, verdicts: Sequence[str], measure: str | None = None
+) -> dict[str, str]:
     """What the three verdicts mean and do not mean, the worst first."""
-    gap = f"gap of more than {points(tolerance)}" if tolerance else "gap"
+    gap = measure or (f"gap of more than {points(tolerance)}" if tolerance else "gap")
     sure = "" if basis.exact else ", and chance does not explain it"
     said = (
         f"There is a {gap} between the groups compared{sure}. That does not say why, that it was intended,"

@@ -122,6 +122,23 @@ def _query(claim: j.Query, index: str = "", labelled: bool = False) -> str:
     return f"{_COMMA.join(left)} {turnstile} {right}" + (rf"{{}}_{{\,{index}}}" if index else "")
 
 
+def _measured(claim: j.Measured) -> str:
+    cutoffs = f"at {'every' if claim.fair else 'some'} cutoff"
+    match claim:
+        case j.AtCutoffs():
+            return rf"\keyword{{{cutoffs}}}"
+        case j.OnAverage():
+            return rf"\keyword{{on average{f' {cutoffs}' if claim.cutoffs else ''}}}"
+        case j.ByRatio():
+            return rf"\keyword{{ratio}} {_number(claim.ratio)} \keyword{{for}} {_value(claim.favourable)}"
+    signs = {">=": r"\geq", "<=": r"\leq", "!=": r"\neq"}
+    traits = (
+        f"{_name(name)} {signs.get(sign, sign)} {_value(value)}" for name, sign, value in claim.subgroup
+    )
+    where = r" \keyword{where} " + r" \keyword{and} ".join(traits) if claim.subgroup else ""
+    return rf"\keyword{{searching}} {_names(claim.searching)}{where}"
+
+
 def formula(claim: j.Judgment, labelled: bool = False) -> str:
     """A judgment in math mode. A `labelled` sequent has the graph's relations on its left."""
     match claim:
@@ -165,6 +182,11 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
                 rf" \keyword{{{'within' if fair else 'beyond'}}} {_number(tolerance)}" if tolerance else ""
             )
             return rf"{text} \keyword{{adjusting}} {_names(controls)}{limit}"
+        case j.AtCutoffs() | j.OnAverage() | j.ByRatio() | j.Searched():
+            stem = j.Fairness(
+                claim.fair, claim.protected, claim.given, claim.tolerance, claim.on, claim.among
+            )
+            return f"{formula(stem)} {_measured(claim)}"
         case j.Frequency():
             return _query(claim, rf"{_number(claim.hits)}\textrm{{ of }}{_number(claim.runs)}")
         case j.Expectation():

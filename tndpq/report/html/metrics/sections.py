@@ -106,7 +106,9 @@ def _checks(result: Metrics, verdict: str) -> str:
     said = f"Every check of fairness made here holds by {whom}{within}."
     said = " ".join([said, *dict.fromkeys(caveat for each in criteria for caveat in each.caveats)])
     lowest = min(
-        (each.cited for each in criteria if each.tolerated and each.cited), key=starkness, default=None
+        (each.cited for each in criteria if (each.tolerated or each.ratio) and each.cited),
+        key=starkness,
+        default=None,
     )
     return f"{said} {rates_sentence(lowest, with_ratio=True)}" if lowest else said
 

@@ -58,7 +58,9 @@ def content(result: Verification, pictures: Pictures) -> Page:
         verdicts=Verdicts(
             "Findings over all rows" if result.by else "Findings", cards, note if many else "", intro=intro
         ),
-        meanings=_MODEL_MEANINGS if model else basis.meanings(result.basis, result.tolerance, _WORST_FIRST),
+        meanings=_MODEL_MEANINGS
+        if model
+        else basis.meanings(result.basis, result.tolerance, _WORST_FIRST, result.measure),
         cautions=[*_cautions(result), basis.NO_OPINION],
         basis=[*_question(result), *basis.facts(result.basis, result.notes, model=bool(model))],
         command=result.basis.recheck,
@@ -128,7 +130,12 @@ def _question(result: Verification) -> Iterator[tuple[str, list[str]]]:
     given = f", given {listing(result.given, 100)}" if result.given else ""
     given += f", adjusting for {listing(result.adjust, 100)}" if result.adjust else ""
     within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
-    yield "Question", [f"Does {result.target} differ{within} with {listing(result.protected)}{given}?"]
+    asked = (
+        f"Does {result.target} show a {result.measure}"
+        if result.measure
+        else f"Does {result.target} differ{within}"
+    )
+    yield "Question", [f"{asked} with {listing(result.protected)}{given}?"]
     if model := result.model:
         pin = [f"SHA-256 {model.sha256}"] if model.sha256 else []
         yield "Model", [f"{model.name} ({model.kind})", *pin]
