@@ -7,28 +7,54 @@ Exits 1 if a rate misses its target.
 
 import argparse
 import sys
-from collections.abc import Sequence
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-import tndpq
-from benchmarks.simulation import FALSE_ALARMS, POWER, TOLERANCE, Case, Draw, Random, seeded
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.order import ordered_among
+from tndpq.audit.request import Request
+from tndpq.kernel.values import Value
+from tndpq.recipe import Recipe
+from tndpq.syntax import printer
+from tndpq.tables import table_of_counts
 
-REACHED = (0.8, 1.0)
-AVERAGE = {"tolerance": 0.05, "on_average": True}
-RATIO = {"ratio": 0.8, "favourable": 1}
-SEARCH = {"search": "job,age,site,grade,owner,degree", "given": None}
+Random = np.random.Generator
+Counts = dict[tuple[int, ...], int]
+Draw = Callable[[Random], Counts]
+"""One sample's counts, by stratum x or the searched columns, then group a and target t."""
+
+FALSE_ALARMS, REACHED = (0.0, 0.065), (0.8, 1.0)
+TOLERANCE = {"tolerance": Fraction(1, 20)}
+AVERAGE = {**TOLERANCE, "on_average": True}
+RATIO = {"ratio": Fraction(4, 5), "favourable": Value("1")}
+SEARCHED = {"job": 4, "age": 4, "site": 4, "grade": 3, "owner": 2, "degree": 2}
+SEARCH = {"search": tuple(SEARCHED), "codes": ("job", "site"), "given": ()}
+VALUES = [Value(str(number)) for number in range(40)]
 
 
-def drawn(chances: Sequence[Sequence[Sequence[float]]], rows: int) -> Draw:
-    """Counts of so many rows, evenly over strata and two groups, from the chances of each value of t."""
+@dataclass(frozen=True)
+class Case:
+    name: str
+    draw: Draw
+    target: tuple[float, float]
+    """The least and the greatest share of the runs that may end in `verdict`."""
+    verdict: str = "unfair"
+    options: dict[str, Any] = field(default_factory=dict)
 
-    def draw(random: Random) -> pd.DataFrame:
-        law = np.array(chances)
+
+def drawn(chances: Any, rows: int) -> Draw:
+    """So many rows, from the relative chance of each cell."""
+    law = np.array(chances)
+
+    def draw(random: Random) -> Counts:
         counts = random.multinomial(rows, law.ravel() / law.sum()).reshape(law.shape)
-        x, a, t = counts.nonzero()
-        return pd.DataFrame({"x": x, "a": a, "t": t, "n": counts[x, a, t]})
+        return dict(zip(map(tuple, np.argwhere(counts).tolist()), counts[counts > 0].tolist(), strict=True))
 
     return draw
 
@@ -40,10 +66,10 @@ def rates(pairs: Sequence[tuple[float, float]], rows: int) -> Draw:
 def levels(shift: float) -> Draw:
     """A normal score in 40 levels."""
 
-    def draw(random: Random) -> pd.DataFrame:
+    def draw(random: Random) -> Counts:
         a = random.integers(0, 2, 800)
         t = np.clip(np.floor(random.normal(shift * a) * 8 + 20), 0, 39).astype(int)
-        return pd.DataFrame({"x": 0, "a": a, "t": t, "n": 1})
+        return Counter(zip([0] * 800, a.tolist(), t.tolist(), strict=True))
 
     return draw
 
@@ -54,16 +80,10 @@ def tilted(gap: float, rows: int) -> Draw:
 
 
 def hidden(gap: float) -> Draw:
-    """The gap lies where job is a and age is 50 or more: in a sixteenth of the rows."""
-
-    def draw(random: Random) -> pd.DataFrame:
-        sizes = {"job": 4, "site": 4, "grade": 3, "owner": 2, "degree": 2}
-        rows = pd.DataFrame({name: random.choice([*"abcd"[:n]], 5000) for name, n in sizes.items()})
-        rows = rows.assign(age=random.choice([20, 30, 40, 50], 5000), a=random.integers(0, 2, 5000), n=1)
-        inside = (rows.job == "a") & (rows.age >= 50)
-        return rows.assign(t=(random.random(5000) < 0.5 - gap * rows.a * inside).astype(int))
-
-    return draw
+    """The gap lies where job is 0 and age is 3: in a sixteenth of the rows."""
+    law = np.full((*SEARCHED.values(), 2, 2), 0.5)
+    law[0, 3, ..., 1, :] = 0.5 + gap, 0.5 - gap
+    return drawn(law, 5000)
 
 
 CANCELLING = [(0.4, 0.6), (0.6, 0.4)] * 5
@@ -80,19 +100,24 @@ CASES = (
     Case("on average: gaps of ±0.2", rates(CANCELLING, 10_000), FALSE_ALARMS, "fair", AVERAGE),
     Case("ratio 0.8: a ratio of 0.799", rates([(0.5, 0.3995)], 2000), FALSE_ALARMS, "fair", RATIO),
     Case("ratio 0.8: a ratio of 0.801", rates([(0.5, 0.4005)], 2000), FALSE_ALARMS, "unfair", RATIO),
-    Case("search: 30 points in a sixteenth", hidden(0.3), POWER, "named", SEARCH),
+    Case("search: 30 points in a sixteenth", hidden(0.3), (0.9, 1.0), "named", SEARCH),
     Case("search: no gap", hidden(0), FALSE_ALARMS, "unfair", SEARCH),
 )
 
 
 def ends_in(case: Case, run: int) -> bool:
     """A subgroup is `named` if the first that is reported has both of its conditions."""
-    options = {"target": "t", "protected": "a", "given": "x", "weight": "n", **case.options}
-    result = tndpq.verify(case.draw(seeded(case.name, run)), **options)
-    if case.verdict != "named" or not (search := result.findings[0].search):
-        return result.verdict == case.verdict
-    first = {condition for each in search["subgroups"][:1] for condition in each["where"].split(" and ")}
-    return first >= {"job = a", "age = 50"}
+    request = Request(**{"target": "t", "protected": ("a",), "given": ("x",), **case.options})
+    counts = case.draw(np.random.default_rng([zlib.crc32(case.name.encode()), run]))
+    cells = {tuple(map(VALUES.__getitem__, cell)): n for cell, n in counts.items()}
+    table = table_of_counts("sample", [*request.search, *request.given, "a", "t"], cells, Recipe(target="t"))
+    request = replace(request, ordered=ordered_among(table, ["t", *request.search], request.codes))
+    auditor = Auditor(table, request.protected, request.alpha, request.questions(), ordered=request.ordered)
+    (decision,) = auditor.decide(request.questions())
+    if case.verdict != "named":
+        return decision.verdict == case.verdict
+    first = "".join(printer.judgment(each.judgment) for each in decision.named[:1])
+    return "job = 0" in first and "age = 3" in first
 
 
 def main() -> int:

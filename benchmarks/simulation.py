@@ -27,10 +27,6 @@ FALSE_ALARMS = (0.0, 0.065)
 POWER = (0.9, 1.0)
 
 
-def seeded(name: str, run: int) -> Random:
-    return np.random.default_rng([zlib.crc32(name.encode()), run])
-
-
 @dataclass(frozen=True)
 class Case:
     name: str
@@ -42,7 +38,7 @@ class Case:
 
     def sample(self, run: int) -> pd.DataFrame:
         """The counts of one run, which depend on nothing but the case's name and the run's number."""
-        rows = self.draw(seeded(self.name, run))
+        rows = self.draw(np.random.default_rng([zlib.crc32(self.name.encode()), run]))
         return rows.value_counts(sort=False).reset_index(name="n")
 
 

@@ -91,7 +91,7 @@ ground Gen: m |~ Loan: yes @ 0.7
 2. Gen: m |~ Loan: yes @ 0.7 by ground
 3. unfair Gen beyond 0.1 by witness 1, 2""",
     "test": _COMPAS + "1. unfair race given sex by test",
-    "margin": f"{_LOANS}target approved\n1. fair gender within 0.05 by margin",
+    "margin": f"{_LOANS}target approved\n1. fair gender within 0.1 by margin",
     "ranks": f"{_LOANS}target score\n1. unfair ethnicity by ranks",
     "cutoffs": f"{_LOANS}target score\n1. unfair ethnicity beyond 0.05 at some cutoff by cutoffs",
     "mean": f"{_LOANS}target approved\n1. fair gender given income within 0.1 on average by mean",
