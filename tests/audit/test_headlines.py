@@ -79,7 +79,7 @@ def test_blank_targets_leave_it_undecided_until_the_advice_is_taken(cli):
     flags = ["--weight", "n", "--target", "approved", "--protected", "g", "--tolerance", "0.05"]
     ran = cli("verify", TABLES / "blank-refusals.csv", *flags)
     text = " ".join(ran.out.split())
-    assert ran.status == 3 and "4,000 of 20,000 for b" in text and "shared by 2 tests" in text
+    assert ran.status == 3 and "4,000 of 20,000 for b" in text and "shared by 1 test" in text
     assert "rows without a target" in text.rpartition("Verdict:")[2]
     where = shlex.split(text.partition("leave them out with ")[2].partition(". If")[0])
     assert cli("verify", TABLES / "blank-refusals.csv", *flags, *where).status == 0

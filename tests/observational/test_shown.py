@@ -42,10 +42,15 @@ DRIFT = cells(
 LOW = cells(("M", 400, 10000), ("F", 50, 10000))
 
 
-def test_a_witness_is_shown_with_its_bound_and_not_with_a_test_that_missed(shown):
-    text, result, _, page = shown("month g", DRIFT, "--given", "month")
+def test_one_stark_stratum_among_many_fails_the_test(shown):
+    (criterion,) = shown("month g", DRIFT, "--given", "month")[1]["criteria"]
+    assert (criterion["rule"], criterion["p_value"] < 0.005) == ("test", True)
+
+
+def test_a_witness_is_shown_with_its_bound_and_not_with_a_test(shown):
+    text, result, _, page = shown("month g", DRIFT, "--given", "month", "--tolerance", "0.01")
     (criterion,) = result["criteria"]
-    assert (criterion["rule"], criterion["p_value"] > 0.05) == ("witness", True)
+    assert criterion["rule"] == "witness"
     assert 0.011 <= criterion["gap_at_least"] < 0.012
     assert "0.300 (M) vs 0.150 (F) in month: m12; gap at least 0.011" in text and "p =" not in text
     assert "gap at least 0.011" in page

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Stratum
 from tndpq.limits import TEST_CELLS
-from tndpq.stats.exact import Floats, sum_law
+from tndpq.stats.exact import Floats, hypergeometric, sum_law
 from tndpq.stats.rates import require_size
 from tndpq.stats.tails import chi_square_tail, count_tail, normal_tail, spread_or_stark
 
@@ -50,7 +50,8 @@ class Deviations(NamedTuple):
     scale: Floats
 
 
-def equal_distributions(strata: Sequence[Stratum]) -> float:
+def equal_distributions(strata: Sequence[Stratum], sharp: bool = False) -> float:
+    """If `sharp`, the starkest cell gets its exact tail in place of Bennett's bound on it."""
     cells, informative = _cells(strata)
     if not informative:
         return 1.0
@@ -69,8 +70,23 @@ def equal_distributions(strata: Sequence[Stratum]) -> float:
     if informative > 1 and varied.any():
         within = Deviations(*(part[varied] for part in within))
         starkest = float(_deviances(np.abs(within.excess), within.variance).max())
-        tests.append(spread_or_stark(_pearson(within), 2 * len(within.excess) * math.exp(-starkest / 2)))
+        tail = math.exp(-starkest / 2)
+        if sharp and tail > 1e-100:
+            tail = min(tail, _starkest_tail(StackedCells(*(part[varied] for part in cells)), within))
+        tests.append(spread_or_stark(_pearson(within), 2 * len(within.excess) * tail))
     return min(1.0, len(tests) * min(tests))
+
+
+def _starkest_tail(cells: StackedCells, within: Deviations) -> float:
+    """The least one-sided tail of the cells furthest from their means."""
+    sizes = within.excess**2 / within.variance
+    (starkest,) = ((sizes >= max(sizes.max() * (1 - 1e-9), 9)) & (within.variance < 10**7)).nonzero()
+    least = 1.0
+    for count, total, row, column in set(zip(*(part[starkest].tolist() for part in cells[2:]), strict=True)):
+        if count * total < row * column:
+            count, column = row - count, total - column
+        least = min(least, hypergeometric(total, row, column).at_least(count))
+    return least
 
 
 def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:

@@ -55,10 +55,12 @@ class Data(Source):
         require(self.exact or sum(rows) <= RUNS, no.TooManyRuns())
         return Strata.counted(scope, self.exact, self.table, self.statistics)
 
-    def _tested(self, scope: Scope, hidden: bool, level: Fraction) -> tuple[float, Gap | None]:
+    def _tested(
+        self, scope: Scope, hidden: bool, level: Fraction, sharp: bool = False
+    ) -> tuple[float, Gap | None]:
         strata = self.strata(scope).where(lambda key: hidden or MISSING not in key)
         if self.sampled:
-            return strata.p_value(level), None
+            return strata.p_value(level, sharp), None
         gap = next((gap for gap in strata.gaps(self.values(scope.about[0]), level) if gap.size), None)
         return float(gap is None), gap
 
@@ -103,7 +105,8 @@ class Data(Source):
         return [at_cutoffs, (strata, values)] if len(values) <= FINE else [at_cutoffs]
 
     def dependence(self, scope: Scope, level: Fraction) -> float:
-        return self._dependence(scope, True, level)[0]
+        """Sharper than the test that refutes, which must go on sparing the proofs that it has spared."""
+        return self._dependence(scope, True, level, self.sampled)[0]
 
     def values(self, variable: str) -> list[Value]:
         if variable == self.table.chance_variable:

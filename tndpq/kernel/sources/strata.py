@@ -227,9 +227,9 @@ class Strata:
             else:
                 yield pair, *self.statistics.average_gap(tallies, level)[1:]
 
-    def p_value(self, level: Fraction) -> float:
+    def p_value(self, level: Fraction, sharp: bool = False) -> float:
         """The stratified test's."""
-        return self.statistics.independence(list[Any](self._counts.values()), self.by_chance, level)
+        return self.statistics.independence(list[Any](self._counts.values()), self.by_chance, level, sharp)
 
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""
