@@ -14,7 +14,8 @@ AMOUNTS = pd.DataFrame({"sex": ["f"] * 300 + ["m"] * 300, "job": "x", "amount": 
 
 @pytest.mark.parametrize("grounds", [{"inputs": "job", "given": "job"}, {"tolerance": 0.1}])
 def test_a_target_that_seldom_repeats_is_not_called_fair_in_silence(grounds):
-    result = tndpq.verify(AMOUNTS, target="amount", protected="sex", **grounds)
+    assert tndpq.verify(AMOUNTS, target="amount", protected="sex", **grounds).verdict == "unfair"
+    result = tndpq.verify(AMOUNTS, target="amount", protected="sex", codes="amount", **grounds)
     assert "seldom repeat" in result.headline
     words = shlex.split(result.findings[0].advice[0].partition("as in ")[2].partition(", or")[0])
     cut = tndpq.verify(AMOUNTS, let=words[1], target=words[3], protected="sex", **grounds)

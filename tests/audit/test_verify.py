@@ -275,7 +275,7 @@ def test_the_credit_model_on_its_labels_and_its_probabilities(public_data, tmp_p
         assert result.verdict == "unfair" and tndpq.check(tmp_path / "c").ok
         assert result.findings[0].effect["gap"] == pytest.approx(means[1] - means[2])
     with pytest.raises(tndpq.TndpqError, match="--probability"):
-        tndpq.verify(data, target="predicted_probs", protected="x2_sex")
+        tndpq.verify(data, target="predicted_probs", protected="x2_sex", codes="predicted_probs")
 
 
 def test_law_school_with_its_graph(public_data, tmp_path):

@@ -90,8 +90,8 @@ def test_check_refuses_what_passes_a_limit(limit, tmp_path):
             "--given",
             ",".join(f"c{n}" for n in range(2, 40)),
         ],
-        ["--target", "id", "--protected", "c1"],
-        ["--target", "score", "--protected", "c1"],
+        ["--target", "id", "--protected", "c1", "--codes", "id"],
+        ["--target", "score", "--protected", "c1", "--codes", "score"],
     ],
     ids=["protected subsets", "given subsets", "target values", "scores"],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings
 from tndpq.audit.findings import finding_of, mark_gerrymandering
@@ -11,15 +12,14 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import SlicedFindings, SubsetFinding
 from tndpq.audit.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
 from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import ByRatio
 from tndpq.kernel.rules.measures import favoured
+from tndpq.kernel.sources.cutoffs import numeric
 from tndpq.kernel.values import Value, Values
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.prover.decision import Decision, Verdict
-
-_FEW_VALUES = 10
+from tndpq.text import value_order
 
 
 def sliced_findings(auditor: Auditor, request: Request, slicing: Slicing) -> list[SlicedFindings]:
@@ -54,14 +54,17 @@ def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value
 
 
 def _counted_event(auditor: Auditor, request: Request, speaker: SubsetFinding) -> tuple[Values, Value]:
-    """One event for every slice, and its name: the one that the worst finding is about."""
+    """One named event for every slice: the upper half of numbers, or what the worst finding is about."""
     if isinstance(question := request.question((), ()), ByRatio):
         return Values.of(wanted := favoured(question, auditor.data, request.target)), wanted
-    if request.target in request.ordered:
-        strata = auditor.data.cumulative(Scope((), (request.target,)))
-        cuts, cited = strata.cutoffs, speaker.cutoff and speaker.cutoff.value
-        at = next((at for at, cut in enumerate(cuts) if str(strata.label(cut)) == cited), len(cuts) // 2)
-        return Values(frozenset(cuts[at:])), strata.label(cuts[at])
+    ordered = request.target in request.ordered or (request.adjust and numeric(auditor.table, request.target))
+    if ordered and (median := quantile_cuts(auditor.table.count([request.target]), 2)):
+        upper = (
+            each
+            for each in auditor.data.values(request.target)
+            if value_order(each) >= value_order(median[0])
+        )
+        return Values.of(*upper), Value(f"{median[0]} or more")
     values = [*telling_values(auditor.data, request.target), *auditor.data.possible(request.target)]
     about = speaker.witness or speaker.effect or speaker.rates
     value = next((each for each in values if about and str(each) == about.value), values[0])
