@@ -45,12 +45,12 @@ def fit():
 def audit(tmp_path):
     """Every audit's certificate must check, and prove just what the findings say."""
 
-    def run(data, model, protected=("sex", "race"), target="hired", **keywords):
+    def run(data, model, protected=("sex", "race"), target="hired", confirm=True, **keywords):
         proof = tmp_path / "audit.tndpq"
         result = tndpq.verify(
             data, model=model, protected=list(protected), target=target, certificate=proof, **keywords
         )
-        assert tndpq.check(proof).ok
+        assert tndpq.check(proof, model=model if confirm else None).ok
         theorems = [line for line in proof.read_text().splitlines() if line.startswith("theorem")]
         decided = [each for each in result.findings if each.verdict != "undecided"]
         claims = [line.partition(". ")[2].rpartition(" by ")[0] for line in theorems]

@@ -72,13 +72,13 @@ def test_an_unaware_model_is_fair_and_its_proxies_are_named(audit, people, fit):
     people["job"] = np.where(male(people) ^ (people.index == 0), "pilot", "cook")
     result = audit(people, fit(people, ["job"]))
     found = result.to_dict()
-    assert result.verdicts == FAIR and {each.rule for each in result.findings} == {"exhaustion"}
+    assert result.verdicts == FAIR and {each.rule for each in result.findings} == {"splits"}
     assert all(each["unaware"] for each in found["unawareness"])
     assert (found["proxies"][0]["input"], found["proxies"][0]["association"]) == (
         "job",
         pytest.approx(1, abs=0.03),
     )
-    assert "covers the rows tried" in " ".join(repr(result).split())
+    assert result.headline.startswith("Fair for every input:")
     assert "all but gives `sex` away" in result.headline
 
 
@@ -214,7 +214,7 @@ def test_a_model_fitted_on_padded_text(audit, people, fit, tmp_path):
 def test_categories_that_the_model_would_ignore(audit, people, fit):
     model = fit(people, ["sex", "job"])
     result = audit(people.assign(sex=people["sex"].str.lower()), model)
-    assert result.verdicts == ["undecided", "fair", "undecided"]
+    assert result.verdicts == BY_SEX and "does not know sex 'female' and 'male'" in result.headline
     assert audit(people.assign(sex=people["sex"].str[0]), model).verdicts == result.verdicts
 
 

@@ -1,9 +1,10 @@
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from tndpq.api.proofs import check_file, checked_json
+from tndpq.api.proofs import check_file, checked_json, confirmer
 from tndpq.checker import results
 from tndpq.checker.standing import Outcome
 from tndpq.errors import TndpqError
@@ -61,10 +62,13 @@ def check(
     *,
     data: str | os.PathLike[str] | None = None,
     expect: Literal["fair"] | None = None,
+    model: Any = None,
+    trust: str | Sequence[str] | None = None,
 ) -> CheckResult:
     """Check a proof file. `data` says where its table now lies.
 
     With `expect="fair"` it is `ok` only if it proves a `fair` and no `unfair`, and leaves nothing open.
+    With a `model`, or its file, it is `ok` only if it is about that model.
     A rejected step is a result. Bad syntax, declarations or data raise `TndpqError`.
     """
     if expect not in (None, "fair"):
@@ -75,4 +79,5 @@ def check(
         others = len(checked.errors) - 1
         more = (f"`tndpq check` shows {counted(others, 'more error')}",) if others else ()
         raise TndpqError.of(replace(error, notes=error.notes + more))
+    checked = confirmer(model, trust.split(",") if isinstance(trust, str) else trust or ())(checked)
     return CheckResult(replace(checked, expects_fair=bool(expect)), file)

@@ -3,6 +3,7 @@ from typing import Any
 
 from tndpq.api.group_frame import group_columns
 from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.proofs import require_models
 from tndpq.audit.basis import basis
 from tndpq.audit.options import (
     Quantity,
@@ -23,6 +24,7 @@ from tndpq.observational.measures.selection import FOUR_FIFTHS
 from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
+from tndpq.recipe import Recipe
 from tndpq.report.cover import About
 from tndpq.report.html import metrics_page
 from tndpq.report.text.metrics.blocks import lines, snippet
@@ -81,6 +83,9 @@ def metrics(
     codes: Texts = None,
     every_subset: bool = False,
     risk: str | None = None,
+    model: Any = None,
+    inputs: Texts = None,
+    trust: Texts = None,
     certificate: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
@@ -107,7 +112,8 @@ def metrics(
     """Rates by group, and the observational criteria, for each non-empty subset of the protected variables.
 
     `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
-    `tndpq metrics`. `baseline` and `reference` may also be dicts. Bad input raises `TndpqError`.
+    `tndpq metrics`. `baseline` and `reference` may also be dicts, and `model` a fitted estimator or a
+    function of a frame. Bad input raises `TndpqError`.
     """
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
@@ -142,16 +148,52 @@ def metrics(
         risk=risk,
         required=required,
     )
-    level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
+    level, outputs = options.level(), Outputs(certificate, report, data, model, title=title, about=about)
+    remarks, listed = list[str](), None if inputs is None else name_list(inputs)
+    if model is not None:
+        require_models()
+        from tndpq.models.decisions import with_decisions
+
+        recipe = options.recipe(None)
+        models, scores = _answer_columns(request, recipe, model)
+        decided = with_decisions(
+            data,
+            models,
+            recipe,
+            scores=scores,
+            inputs=listed,
+            trust=name_list(trust),
+            protected=request.protected,
+        )
+        data, remarks = decided.table, decided.remarks
+        if decided.doubts and request.required:
+            message = "a criterion could hold only because the model does not know the table's values"
+            advice = "spell and code each column as it was in training, or leave those rows out with --where"
+            raise TndpqError("model", message, advice, notes=tuple(decided.doubts))
+    elif inputs is not None or trust is not None:
+        raise TndpqError("usage", "--inputs and --trust describe a model", "add --model, or leave them out")
 
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) + options.flags()
     result = analysis.result(basis(analysis.auditor, "metrics", flags, outputs.certificate))
     outputs.write(
-        lambda path: metrics_certificate(analysis, path), lambda: metrics_page(result, outputs.cover)
+        lambda path: metrics_certificate(analysis, path, remarks), lambda: metrics_page(result, outputs.cover)
     )
     return MetricsResult(result)
+
+
+def _answer_columns(
+    request: asked.MetricsRequest, recipe: Recipe, model: Any
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The name for a model's decision, and for its score. A target that is a `let` may read the score."""
+    decision, score = request.target.variable, request.score
+    if decision in (let.name for let in recipe.lets):
+        if score is None:
+            message = f"`{decision}` is a `let`, so nothing names the model's answer"
+            raise TndpqError("usage", message, "name its probability with --score, and read that in --let")
+        decision = score
+    return {decision: model}, {} if score is None else {decision: score}
 
 
 def _flags(request: asked.MetricsRequest) -> list[str]:

@@ -1,14 +1,16 @@
 """The checker with a prover at hand, and what it finds as JSON."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from tndpq.checker import files
+from tndpq.checker.origins import Provenance
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.session import Assistant, Session
 from tndpq.checker.standing import Standing
 from tndpq.edge import as_json
-from tndpq.errors import Diagnostic
+from tndpq.errors import Diagnostic, TndpqError, missing_extra
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
 from tndpq.report.text.standing import cautions, reach
 from tndpq.syntax import printer
@@ -48,7 +50,40 @@ def _standing_json(standing: Standing) -> dict[str, Any]:
         "tests": as_json(standing.tests),
         "cautions": cautions(standing),
         "reach": reach(standing),
+        "counted_after": list(standing.provenance.applied),
+        "model": _model_json(standing.provenance),
     }
+
+
+def _model_json(said: Provenance) -> dict[str, Any] | None:
+    if not (said.origin or said.confirmed):
+        return None
+    origin = said.origin
+    return {
+        "name": origin and origin.name,
+        "sha256": origin and origin.option("sha256"),
+        "confirmed": bool(said.confirmed),
+    }
+
+
+def confirmer(model: Any, trust: Sequence[str] = ()) -> Callable[[CheckedFile], CheckedFile]:
+    """Holds checked files against this model, if there is one. Only then is any library loaded."""
+    if model is None:
+        if trust:
+            raise TndpqError("usage", "--trust is about a model's file", "add --model, or leave it out")
+        return lambda checked: checked
+    require_models()
+    from tndpq.models.binding.confirming import confirmed
+    from tndpq.models.loading.plain import any_model
+
+    return partial(confirmed, model=any_model(model, trust))
+
+
+def require_models() -> None:
+    try:
+        import pandas  # noqa: F401
+    except ImportError:
+        raise missing_extra("models", "querying a model") from None
 
 
 def error_json(error: Diagnostic) -> dict[str, Any]:

@@ -1,9 +1,12 @@
 import os
 from dataclasses import asdict, dataclass, field, fields
+from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from tndpq import limits
 from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.proofs import require_models
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import (
@@ -19,10 +22,10 @@ from tndpq.audit.options import (
 from tndpq.audit.pictures import pictures
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding, Verification
-from tndpq.audit.verify import Audit, audit_table
+from tndpq.audit.verify import audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import IF_SET, as_json
-from tndpq.errors import TndpqError, missing_extra
+from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.prover.decider import Verdict
 from tndpq.report.cover import About
@@ -32,6 +35,9 @@ from tndpq.report.text.verify import verify_lines, verify_snippet
 from tndpq.syntax import printer
 from tndpq.tables import open_table
 from tndpq.text import printable
+
+if TYPE_CHECKING:
+    from tndpq.models.audit import ModelAudit
 
 __all__ = ["Finding", "VerifyResult", "verify"]
 
@@ -118,6 +124,7 @@ class VerifyResult:
         ratios = {(s["slice"], *r["protected"]): r["ratio"] for s in self.slices for r in s["rates"]}
         rows = [
             (finding.effect or finding.individuals or {})
+            | (finding.everywhere or {})
             | finding.to_dict()
             | {"protected": ", ".join(finding.protected), "given": ", ".join(finding.given)}
             | {"slice": name, "slice_ratio": ratios.get((name, *finding.protected))}
@@ -139,7 +146,7 @@ class VerifyResult:
 
 
 def verify(
-    data: Any,
+    data: Any = None,
     *,
     target: str,
     protected: Texts,
@@ -151,6 +158,8 @@ def verify(
     inputs: Texts = None,
     model: Any = None,
     trust: Texts = None,
+    everywhere: bool = False,
+    effort: int | str | None = None,
     tolerance: Quantity = None,
     on_average: bool = False,
     ratio: Quantity = None,
@@ -185,13 +194,14 @@ def verify(
 
     `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
     `tndpq verify`. `graph` may also be a networkx graph, and `model` a fitted estimator or a function
-    of a frame. Bad input raises `TndpqError`.
+    of a frame. A model that can be read needs no `data`. Bad input raises `TndpqError`.
     """
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
         header=header, sheet=sheet, escape=escape, distinct=distinct, unit=unit, looks=looks,
     )  # fmt: skip
+    _require_source(data, model, everywhere, effort)
     request = Request(
         target=one_name(target),
         protected=name_list(protected),
@@ -199,7 +209,9 @@ def verify(
         adjust=name_list(adjust),
         inputs=None if inputs is None else name_list(inputs),
         graph=None if graph is None else load_graph(graph, lets=False),
-        tolerance=share(tolerance or 0, "tolerance"),
+        tolerance=_tolerance(tolerance, everywhere or data is None),
+        everywhere=bool(everywhere),
+        effort=_effort(effort),
         alpha=options.level(),
         every_subset=bool(every_subset),
         trust=name_list(trust),
@@ -216,19 +228,21 @@ def verify(
         raise TndpqError("usage", "--by compares groups of rows, and --model each row with its twins", advice)
     outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
 
+    flags = _flags(request, options, graph, model, tolerance)
     if model is None:
         audit = audit_table(open_table(data, options.recipe(request.target)), request)
+        result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
+        proof = partial(certificate_files, audit.auditor, undecided=audit.open_questions())
     else:
-        audit = _audit_model(data, model, options, request)
-    flags = _flags(request, options, graph, model, tolerance)
-    result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate, audit.individuals))
-    remarks = [*audit.remarks, *model_sentences(result)]
-    proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
+        asked = _audit_model(data, model, options, request)
+        audit = asked.audit
+        result = audit.result(asked.basis(flags, outputs.certificate))
+        proof = partial(asked.certificate, remarks=model_sentences(result))
     outputs.write(proof, lambda: verify_page(result, pictures(audit), outputs.cover))
     return VerifyResult(result)
 
 
-def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> Audit:
+def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> "ModelAudit":
     if request.counterfactual:
         message = "--counterfactual reads a model's decisions from a column"
         raise TndpqError("usage", message, "write them to the table, and name what it reads with --inputs")
@@ -238,16 +252,34 @@ def _audit_model(data: Any, model: Any, options: TableOptions, request: Request)
     if flags := request.measures + ["--codes"] * bool(request.codes):
         message = f"{flags[0]} compares groups, and --model compares each person with a twin"
         raise TndpqError("usage", message, "audit the model's recorded decisions, without --model")
-    try:
-        import pandas  # noqa: F401
-    except ImportError:
-        raise missing_extra("models", "querying a model") from None
+    require_models()
     from tndpq.models.audit import audit_model
 
-    audit = audit_model(data, model, options.recipe(None), request)
+    asked = audit_model(data, model, options.recipe(None), request)
     if options.alpha is not None:
-        audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
-    return audit
+        asked.audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
+    return asked
+
+
+def _require_source(data: Any, model: Any, everywhere: bool, effort: object) -> None:
+    if data is None and model is None:
+        raise TndpqError("usage", "there is no table to audit", "give one, or a model with --model")
+    if model is None and (everywhere or effort is not None):
+        advice = "add --model; a table shows only its own rows"
+        raise TndpqError("usage", "--everywhere and --effort are about the search of a model", advice)
+
+
+def _effort(given: int | str | None) -> int:
+    text = str(limits.EFFORT if given is None else given).replace(",", "").replace("_", "")
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= limits.SPLITS):
+        raise TndpqError("usage", f"--effort takes a whole number from 0 to {limits.SPLITS:,}, not `{given}`")
+    return int(text)
+
+
+def _tolerance(given: Quantity, any_size: bool) -> Fraction:
+    """Over all inputs a regression's gap can be bounded too, and that may be of any size."""
+    number = Value(str(given)).number if any_size else None
+    return Fraction(number) if number and 1 < number < 10**100 else share(given or 0, "tolerance")
 
 
 def _flags(
@@ -273,6 +305,8 @@ def _flags(
         favourable=None if request.favourable is None else printer.value(request.favourable),
         search=request.search,
         codes=request.codes,
+        everywhere=request.everywhere,
+        effort=None if request.effort == limits.EFFORT else request.effort,
         every_subset=request.every_subset,
     )
     return asked + options.flags()

@@ -51,9 +51,11 @@ class Auditor:
         said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
         said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
         self.table, self.protected, self.graph = table, tuple(protected), graph
-        self.setting = Setting([Line(statement) for statement in said], Path(), table=table)
-        self.theory = self.setting.theory
+        self.begin(Setting([Line(statement) for statement in said], Path(), table=table))
         self.data = cast(Data, self.theory.source)
+
+    def begin(self, setting: Setting) -> None:
+        self.setting, self.theory = setting, setting.theory
         self.proof = Proof(self.theory)
         self.steps: dict[str, StepLine] = {}
         self._names: dict[Judgment | Theorem, str] = {}

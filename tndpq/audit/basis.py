@@ -8,6 +8,7 @@ from pathlib import Path
 from tndpq.audit.auditor import Auditor
 from tndpq.edge import IF_SET
 from tndpq.kernel.graph import Edge, Graph
+from tndpq.recipe import Recipe
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.counting import RowAccount
@@ -48,14 +49,10 @@ def basis(
     command: str,
     flags: Sequence[str] | None,
     certificate: Path | None,
-    individuals: CountedTable | None = None,
 ) -> Basis:
-    """`flags` repeat the run of `command`, if any can, for an audit that has no certificate to check.
-
-    `individuals` are the rows that a model was asked about; the auditor's table then holds its answers.
-    """
+    """`flags` repeat the run of `command`, if any can, for an audit that has no certificate to check."""
     table, theory = auditor.table, auditor.theory
-    source, recipe, rows = individuals or table, table.recipe, table.rows
+    source, recipe, rows = table, table.recipe, table.rows
     recheck = _command_line(command, source.path, *flags) if source.path and flags is not None else None
     return Basis(
         data=source.name,
@@ -66,7 +63,7 @@ def basis(
         let=[printer.statement(let) for let in recipe.lets],
         where=[printer.statement(where) for where in recipe.wheres],
         weight=recipe.weight,
-        probability=[] if individuals else [printer.statement(column) for column in recipe.probabilities],
+        probability=[printer.statement(column) for column in recipe.probabilities],
         missing=[str(spelling) for spelling in recipe.missing],
         distinct=list(recipe.distinct),
         graph=_assumed(theory.graph) if theory.graph else None,
@@ -76,6 +73,41 @@ def basis(
         recheck=_command_line("check", certificate) if certificate else recheck,
         unit=recipe.unit,
         looks=theory.looks if theory.looks > 1 else None,
+    )
+
+
+def model_basis(
+    source: CountedTable | None,
+    rows: RowAccount | None,
+    recipe: Recipe,
+    flags: Sequence[str] | None,
+    certificate: Path | None,
+) -> Basis:
+    """For the audit of a model, on these `rows` of `source` or without a table."""
+    recheck = None
+    if flags is not None and (source is None or source.path):
+        recheck = (
+            _command_line("verify", source.path, *flags)
+            if source and source.path
+            else shlex.join(["tndpq", "verify", *flags])
+        )
+    return Basis(
+        data=source.name if source else "No table",
+        sha256=source.sha256 if source else None,
+        exact=True,
+        rows=rows or RowAccount(0, 0, 0),
+        rows_in_words=rows.sentence() if rows else "the model alone is audited",
+        let=[printer.statement(let) for let in recipe.lets],
+        where=[printer.statement(where) for where in recipe.wheres],
+        weight=recipe.weight,
+        probability=[],
+        missing=[str(spelling) for spelling in recipe.missing],
+        distinct=list(recipe.distinct),
+        graph=None,
+        alpha=0.05,
+        tests=1,
+        certificate=certificate,
+        recheck=_command_line("check", certificate) if certificate else recheck,
     )
 
 

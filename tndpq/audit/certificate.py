@@ -1,7 +1,7 @@
 """An audit's steps as a proof file, which `tndpq check` recounts from the data."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from tndpq.syntax.statements import (
     OpenLine,
     OrderedLine,
     Protected,
+    StepLine,
     UnitLine,
     Version,
     lowest_version,
@@ -49,11 +50,16 @@ def _tested_beside(auditor: Auditor) -> Iterator[str]:
 
 
 def certificate_files(
-    auditor: Auditor, path: Path, remarks: Sequence[str] = (), undecided: Sequence[tuple[Claim, str]] = ()
+    auditor: Auditor,
+    path: Path,
+    remarks: Sequence[str] = (),
+    undecided: Sequence[tuple[Claim, str]] = (),
+    origin: Callable[[str | None], Sequence[Declaration]] | None = None,
 ) -> dict[Path, str | bytes]:
     """The files to write, the certificate last. The auditor must have accepted at least one step.
 
-    `undecided` has each question that is left open, with a comment on it.
+    `undecided` has each question that is left open, with a comment on it. `origin` gives the lines that
+    name a model, from the hash of its answers.
     """
     table, theory, graph = auditor.table, auditor.theory, auditor.graph
     files: dict[Path, str | bytes] = {}
@@ -79,13 +85,29 @@ def certificate_files(
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.
             uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}
             graph = Graph(whole.edges, whole.confounded, whole.nodes, whole.latent | uncounted)
-    declarations: list[Declaration] = [*said, Protected(auditor.protected)]
+    declarations: list[Declaration] = [
+        *said,
+        *(origin(recipe.sha256) if origin else ()),
+        Protected(auditor.protected),
+    ]
     declarations += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
     declarations += [Alpha(theory.alpha, theory.family), *(graph_statements(graph) if graph else ())]
+    return files | {
+        path: certificate_text(about, declarations, [*auditor.steps.values()], undecided, remarks)
+    }
+
+
+def certificate_text(
+    about: Sequence[str],
+    declarations: Sequence[Declaration],
+    taken: Sequence[StepLine],
+    undecided: Sequence[tuple[Claim, str]],
+    remarks: Sequence[str],
+) -> str:
     questions = {OpenLine(claim): comment for claim, comment in undecided}
-    version = Version(lowest_version([*declarations, *auditor.steps.values(), *questions]))
+    version = Version(lowest_version([*declarations, *taken, *questions]))
     declared = [printer.statement(line) for line in (version, *declarations)]
-    steps = [printer.statement(step) for step in auditor.steps.values()]
+    steps = [printer.statement(step) for step in taken]
     left = [line for said, why in questions.items() for line in (*_comments([why]), printer.statement(said))]
     parts = [_comments(about), declared, steps, left, _comments(remarks)]
-    return files | {path: "\n\n".join("\n".join(part) for part in parts if part) + "\n"}
+    return "\n\n".join("\n".join(part) for part in parts if part) + "\n"

@@ -93,7 +93,7 @@ def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request, 
     within = f" by more than {percentage_points(request.tolerance)}" if request.tolerance else ""
     within += " at any cutoff" if within and target in request.ordered else ""
     if of_model:
-        return f"Fair on the rows tried: {target} does not change{within} with {protected}."
+        return f"Fair {request.scope}: {target} does not change{within} with {protected}."
     among = alike_in(request.given, ",")
     assuming = f", assuming that {on}" if (on := assumed_by(found)) else ""
     means = " in its means" if request.by_chance else ""

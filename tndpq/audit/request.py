@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+from tndpq import limits
 from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, subsets
 from tndpq.errors import TndpqError
@@ -45,6 +46,9 @@ class Request:
     asked_model: bool = False
     """The target's column was filled in by a model, so its inputs are known and not assumed."""
     everywhere: bool = False
+    effort: int = limits.EFFORT
+    scope: str = "on the rows tried"
+    """What a model's `fair` covers, once that is known."""
     adjust: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -288,6 +288,9 @@ class AskedModel:
     queries: int
     scope: str = "on the rows tried"
     """What a `fair` covers."""
+    proved: bool = False
+    """Whether the verdicts rest on the plain model, and not on answers."""
+    twin_values: dict[str, list[str]] = field(default_factory=dict)
     opaque: str | None = None
     """Why the model could not be read, if it could not."""
     new_inputs: int = 0

@@ -32,10 +32,7 @@ from tndpq.text import plain
 
 @dataclass(frozen=True)
 class Audit:
-    """With a model, the auditor's table holds its answers about `individuals`.
-
-    `remarks` go in a certificate.
-    """
+    """With a model, the auditor's table holds its answers about `individuals`, if it has a table."""
 
     request: Request
     auditor: Auditor
@@ -44,7 +41,6 @@ class Audit:
     review: InputReview | None = None
     model: AskedModel | None = None
     individuals: CountedTable | None = None
-    remarks: Sequence[str] = ()
     slices: list[SlicedFindings] | None = None
     asides: Sequence[str] = ()
     """What the headline adds to the findings' caveats."""
@@ -72,7 +68,7 @@ class Audit:
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
         caveats = [*caveats, *self.asides]
-        caveats += [] if verdict == "undecided" else doubt_caveats(self.auditor.table)
+        caveats += [] if verdict == "undecided" or self.model else doubt_caveats(self.auditor.table)
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,

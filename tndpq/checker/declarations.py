@@ -36,7 +36,14 @@ def _only_once(statement: s.Statement) -> str | None:
         case s.StepLine(name):
             return f"step named `{name}`"
         case (
-            s.Target() | s.Alpha() | s.DataLine() | s.ModelLine() | s.WeightLine() | s.UnitLine() | s.Looks()
+            s.Target()
+            | s.Alpha()
+            | s.DataLine()
+            | s.ModelLine()
+            | s.WeightLine()
+            | s.UnitLine()
+            | s.Looks()
+            | s.Origin()
         ):
             return f"`{printer.statement(statement).split()[0]}` line"
         case s.Range(variable):

@@ -71,7 +71,7 @@ class Examined:
         ]
         theorems = [step.theorem for step in self.steps if step.theorem]
         questions = open_questions(self.whole.lines, texts)
-        return standing(self.file, theorems, self.session.setting, questions, invisible)
+        return standing(self.file, theorems, self.session.setting, questions, invisible, texts.values())
 
 
 def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> CheckedFile:

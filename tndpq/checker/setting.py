@@ -12,6 +12,7 @@ from tndpq.checker.declarations import Declarations
 from tndpq.checker.graph_sources import declared_graph, with_lets
 from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.checker.model_sources import model_source
+from tndpq.checker.origins import require_sealed
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
@@ -51,6 +52,7 @@ class Setting:
         self._supplier = supplier
         self.declarations = declared = Declarations(lines)
         self.table, self.folder = table, folder
+        require_sealed(declared)
         graph, self._origins = declared_graph(declared.lines, folder, supplier)
         whole = graph and with_lets(graph, declared.of(Let))
         listed = supplier.listed(declared.ranges)

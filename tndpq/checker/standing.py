@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
+from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
 from tndpq.edge import IF_SET
 from tndpq.kernel.context import Names
@@ -77,6 +78,7 @@ class Standing:
     tests: TestCount
     framing: Sequence[str]
     invisible: Sequence[int | str]
+    provenance: Provenance
 
     @property
     def outcome(self) -> Outcome | None:
@@ -115,6 +117,7 @@ def standing(
     setting: Setting,
     questions: Sequence[OpenQuestion],
     invisible: Sequence[int | str] = (),
+    texts: Iterable[str] = (),
 ) -> Standing:
     theory = setting.theory
     fair, unfair, supposed = list[Theorem](), list[Theorem](), list[Theorem]()
@@ -146,6 +149,7 @@ def standing(
         ),
         framing=list(_framing(setting, fair)),
         invisible=invisible,
+        provenance=provenance(setting.declarations, setting.table, texts),
     )
 
 

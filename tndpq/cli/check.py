@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from tndpq.api.proofs import check_file, checked_json
+from tndpq.api.proofs import check_file, checked_json, confirmer
 from tndpq.checker.results import CheckedFile
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.report.text.check import check_lines
@@ -17,17 +17,26 @@ from tndpq.report.text.check import check_lines
     type=click.Choice(["fair"]),
     help="Pass only if each file proves a `fair` and no `unfair`, and leaves nothing open.",
 )
+@click.option("--model", metavar="FILE", help="Confirm that each certificate is about this model.")
+@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
 @json_option
-def command(files: tuple[Path, ...], data: Path | None, expect: str | None, as_json: bool) -> int:
+def command(
+    files: tuple[Path, ...],
+    data: Path | None,
+    expect: str | None,
+    model: str | None,
+    trust: str | None,
+    as_json: bool,
+) -> int:
     """Check proof files, reporting every bad step.
 
     Exits 0 if every step is accepted, 1 if one is rejected, 2 on bad input, 3 if a hole remains.
 
     With --expect fair: 0 if it is met, 1 if a file proves `unfair` or has a bad step, and else 3.
     """
-    together = CheckedFile()
+    together, confirmed = CheckedFile(), confirmer(model, trust.split(",") if trust else ())
     for index, path in enumerate(files):
-        result = replace(check_file(path, data), expects_fair=bool(expect))
+        result = replace(confirmed(check_file(path, data)), expects_fair=bool(expect))
         together += result
         show_notes(result.notes)
         if not as_json:

@@ -46,6 +46,10 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 )
 @click.option("--every-subset", is_flag=True, help="Give distances in each cell of each subset of --given.")
 @click.option("--risk", metavar="group|individual", help="Add BRIO's hazard and risk: an index, no verdict.")
+@section("A model in place of a column")
+@click.option("--model", metavar="FILE", help="Its decisions are --target, and its probabilities --score.")
+@click.option("--inputs", metavar="X,Y", help="The columns that it takes, if it does not name them.")
+@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
 @table_options
 @looks_option
 @section(OUTPUT)

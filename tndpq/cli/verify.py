@@ -2,6 +2,7 @@ from typing import Any
 
 import click
 
+from tndpq import limits
 from tndpq.api.verify import verify
 from tndpq.cli.options import looks_option, report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
@@ -11,7 +12,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 
 
 @click.command("verify", cls=Sectioned)
-@click.argument("data")
+@click.argument("data", required=False)
 @section("Who is compared")
 @click.option("--target", required=True, metavar="T", help="The classifier's output.")
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
@@ -40,18 +41,28 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
     "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."
 )
 @click.option("--inputs", multiple=True, metavar="X,Y", help="The columns that the classifier reads.")
-@click.option("--model", metavar="FILE", help="Query this skops or ONNX model instead of reading its output.")
+@click.option(
+    "--model", metavar="FILE", help="Audit the model itself: skops, ONNX, XGBoost, LightGBM or plain."
+)
 @click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
+@click.option(
+    "--everywhere", is_flag=True, help="Hold the model to --tolerance for every input, not on rows."
+)
+@click.option(
+    "--effort", metavar="N", help=f"How many boxes its search may split.  [default: {limits.EFFORT}]"
+)
 @table_options
 @looks_option
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
 @report_options
 @json_option
-def command(data: str, as_json: bool, **flags: Any) -> int:
+def command(data: str | None, as_json: bool, **flags: Any) -> int:
     """Decide fairness for each subset of the protected variables.
 
-    DATA is a table, or - for standard input. Exits 0 if every finding is fair, 1 if one is unfair,
+    DATA is a table, or - for standard input. A model of trees or linear terms needs none.
+
+    Exits 0 if every finding is fair, 1 if one is unfair,
     2 on bad input, and otherwise 3: undecided.
     """
     for names in ("protected", "given", "adjust", "search", "codes", "inputs"):

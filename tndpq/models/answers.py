@@ -40,7 +40,7 @@ class Model:
     """
 
     name: str
-    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "estimator", "function"]
+    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "plain", "estimator", "function"]
     ask: Callable[[Any], Reply]
     names: tuple[str, ...] | None = None
     width: int | None = None

@@ -1,100 +1,244 @@
-"""`verify --model`: Definition 2.1 decided by asking the classifier itself."""
+"""`verify --model`: Definition 2.1 decided for every input if the model can be read, and else on rows."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, cast
 
+from tndpq.audit.auditor import Auditor
+from tndpq.audit.basis import Basis, model_basis
+from tndpq.audit.certificate import certificate_files
+from tndpq.audit.findings import mark_gerrymandering
 from tndpq.audit.notes import invisible
 from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, SubsetFinding
 from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
-from tndpq.models.answers import Reply
+from tndpq.kernel.judgments import Claim
+from tndpq.models.answers import Model, Reply
+from tndpq.models.binding.handing import handed_lines
+from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
-from tndpq.models.doubts import coding_doubts, row_doubts
+from tndpq.models.doubts import coding_doubts, with_doubts
+from tndpq.models.everywhere.domain import twin_values
+from tndpq.models.everywhere.findings import proved_finding, with_bounds
+from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
 from tndpq.models.findings import Judge
+from tndpq.models.further import strangers_to, tried_further
 from tndpq.models.inputs import Casting
 from tndpq.models.interview import Interview, open_interview
-from tndpq.models.loading.load import load_model
-from tndpq.models.novel import tried_ranges, try_new_inputs
-from tndpq.models.queries import answers_of, joined, replies
+from tndpq.models.loading.plain import any_model
+from tndpq.models.novel import tried_ranges
+from tndpq.models.queries import answers_of, replies
 from tndpq.models.review import input_review, near_codes
-from tndpq.models.strangers import Acquaintance, acquaintance, unlisted
-from tndpq.models.wording import asides
+from tndpq.models.strangers import Acquaintance
+from tndpq.models.translations import Opaque
+from tndpq.models.wording import asides, coded_sentences, summary
 from tndpq.progress import working
 from tndpq.recipe import Recipe
-from tndpq.text import listing, name_listing, unused
+from tndpq.tables import RowAccount
+from tndpq.text import listing, unused
+
+Certifier = Callable[[Path, Sequence[str]], dict[Path, str | bytes]]
+"""From a path and remarks to the files of a certificate."""
+
+
+@dataclass(frozen=True)
+class ModelAudit:
+    audit: Audit
+    recipe: Recipe
+    rows: RowAccount | None
+    certifier: Certifier
+
+    def basis(self, flags: Sequence[str] | None, certificate: Path | None) -> Basis:
+        return model_basis(self.audit.individuals, self.rows, self.recipe, flags, certificate)
+
+    def certificate(self, path: Path, remarks: Sequence[str]) -> dict[Path, str | bytes]:
+        return self.certifier(path, remarks)
 
 
 @working("Auditing the model")
-def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Audit:
+def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> ModelAudit:
     """`recipe` has no target, since the model supplies it."""
-    _require_meaningful(recipe, request)
+    _require_meaningful(recipe, request, data is not None)
+    model = any_model(given, request.trust)
+    if data is None:
+        return _without_table(model, recipe, replace(request, everywhere=True))
     casting = Casting(request.target, request.protected, request.given, request.inputs)
-    interview = open_interview(data, load_model(given, request.trust), recipe, casting)
-    model, source, twins = interview.model, interview.source, interview.twins
+    interview = open_interview(data, model, recipe, casting)
+    twins, label = interview.twins, unused(f"{request.target}_label", interview.source.has)
     reply = replies(model, twins)
-    cases = Cases(twins, answers_of(twins, reply), request, unused(f"{request.target}_label", source.has))
-    if request.tolerance and cases.answers.kind == "numbers":
-        message = "--tolerance bounds probabilities, and this model returns other numbers"
-        raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
-    cases, met = _tried_further(interview, cases, reply)
-    judge = Judge(interview, cases)
-    found, roles, answers = judge.findings(), twins.roles, cases.answers
-    review, graph_notes = input_review(interview, request, found, recipe.exact)
+    cases = Cases(twins, answers_of(twins, reply), request, label)
+    _require_tolerable(request, cases.answers.kind == "numbers")
+    survey = survey_with_table(model, cases, recipe)
+    if isinstance(survey, Survey) and _is_settled(survey, cases):
+        return _over_all_inputs(interview, cases, survey, recipe)
+    return _on_rows(interview, cases, reply, survey, recipe)
+
+
+def _is_settled(survey: Survey, cases: Cases) -> bool:
+    """Whether the plain model answers the question that was asked, so that no counts are needed."""
+    request, searched = cases.request, survey.searched.values()
+    if survey.reading.gives_answers and (request.everywhere or not request.tolerance):
+        return True
+    return all(each.by_row or each.decision.verdict == "fair" for each in searched)
+
+
+def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit:
+    survey = survey_alone(model, recipe, request)
+    plain, searched = survey.recoding.plain, survey.searched.values()
+    if not survey.reading.gives_answers and any(each.decision.verdict == "unfair" for each in searched):
+        message = (
+            "the model's scores change with what is protected, and only rows can show how its answers do"
+        )
+        raise TndpqError("usage", message, "give a table")
+    _require_tolerable(request, plain.classes is None)
+    found = [proved_finding(survey, request, part, None, None) for part in survey.searched]
+    coded = {name: by for name, (by, _) in survey.recoding.codes.items() if name != by}
+    answers = "probabilities" if plain.classes else "numbers"
     asked = AskedModel(
+        model.name, model.kind, model.sha256, answers, float(survey.reading.noise), 0, 0, 0, coded=coded
+    )
+    found, request, asked = _proved(found, request, asked, survey)
+    unread = [name for name in request.protected if name not in plain.named]
+    caveats = [*asides(found, request, asked), *coded_sentences(coded)]
+    caveats += (
+        [f"The model has no input {listing(unread)}; only a table can show if another codes it."]
+        if unread
+        else []
+    )
+    notes = invisible([*request.variables, *plain.named])
+    request = replace(request, given=tuple(name for name in plain.named if name not in request.protected))
+    audit = Audit(request, survey.auditor, found, notes, model=asked, asides=caveats)
+    return ModelAudit(audit, recipe, None, _proof_certifier(survey, found))
+
+
+def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe: Recipe) -> ModelAudit:
+    request, found = cases.request, []
+    for case in cases.all:
+        part = case.question.protected
+        finding = proved_finding(survey, request, part, cases, case)
+        if finding.verdict == "fair" and (doubts := list(coding_doubts(interview, part, request.given))):
+            survey.auditor.withdraw([survey.searched[part].decision])
+            finding = replace(
+                finding, verdict="undecided", rule=None, judgment=None, rests_on=[], advice=doubts
+            )
+        found.append(finding)
+    survey.auditor.require_step()
+    met = Acquaintance(strangers_to(interview, survey))
+    found, request, asked = _proved(found, request, _asked(interview, cases, met), survey)
+    audit = _audit(interview, cases, request, survey.auditor, found, asked, met, recipe.exact)
+    return ModelAudit(audit, recipe, cases.twins.rows.account, _proof_certifier(survey, found))
+
+
+def _proved(
+    found: Sequence[SubsetFinding], request: Request, asked: AskedModel, survey: Survey
+) -> tuple[list[SubsetFinding], Request, AskedModel]:
+    scope = "for every input" + (f" with {' and '.join(survey.narrowing)}" if survey.narrowing else "")
+    found = mark_gerrymandering([replace(each, summary=summary(each, request, scope)) for each in found])
+    values = twin_values(survey.auditor.source.ranges, request.protected)
+    return found, replace(request, scope=scope), replace(asked, scope=scope, proved=True, twin_values=values)
+
+
+def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifier:
+    undecided = [
+        (cast(Claim, survey.searched[each.protected].decision.question), each.summary)
+        for each in found
+        if each.verdict == "undecided"
+    ]
+    return lambda path, remarks: survey.auditor.certificate(path, survey.binding, remarks, undecided)
+
+
+def _on_rows(
+    interview: Interview, cases: Cases, reply: Reply, survey: Survey | Opaque, recipe: Recipe
+) -> ModelAudit:
+    read = survey if isinstance(survey, Survey) else None
+    cases, met = tried_further(interview, cases, reply, read)
+    judge = Judge(interview, with_doubts(interview, cases, met, survey))
+    found = [with_bounds(read, each, interview.twins) if read else each for each in judge.findings()]
+    asked = replace(_asked(interview, cases, met), tried=tried_ranges(cases.twins))
+    asked = replace(asked, opaque=survey.reason) if isinstance(survey, Opaque) else asked
+    audit = _audit(interview, cases, cases.request, judge.auditor, found, asked, met, recipe.exact)
+    options = {"noise": f"{float(cases.answers.noise):g}"} if cases.answers.noise else {}
+    options |= {"labels": cases.label} if any(case.question.on for case in cases.all) else {}
+    options |= {} if (backend := cases.twins.rows.backend).is_pandas() else {"frame": backend.value}
+    whose = "every distinct row" if judge.complete else "only the inputs that the findings show"
+    source = interview.source
+    own = [
+        f"Individuals: {source.name}{f', sha256 {source.sha256}' if source.sha256 else ''}.",
+        f"The counts hold {whose}, once for each combination of the protected values.",
+        "The theorems follow from these answers. `tndpq check --model` confirms that the model gives them.",
+    ]
+    undecided = [
+        (case.question, each.summary)
+        for case, each in zip(cases.all, found, strict=True)
+        if not each.judgment
+    ]
+
+    def certifier(path: Path, remarks: Sequence[str]) -> dict[Path, str | bytes]:
+        binding = Binding(interview.model, list(handed_lines(cases.twins, judge.strata)), options)
+        return certificate_files(judge.auditor, path, [*own, *remarks], undecided, origin=binding.lines)
+
+    return ModelAudit(audit, recipe, cases.twins.rows.account, certifier)
+
+
+def _asked(interview: Interview, cases: Cases, met: Acquaintance) -> AskedModel:
+    model, twins = interview.model, interview.twins
+    return AskedModel(
         name=model.name,
         kind=model.kind,
         sha256=model.sha256,
-        answers=answers.kind,
-        noise=float(answers.noise),
+        answers=cases.answers.kind,
+        noise=float(cases.answers.noise),
         distinct_rows=twins.real,
-        combinations=answers.scores.shape[1],
+        combinations=cases.answers.scores.shape[1],
         queries=twins.queries,
         new_inputs=cases.twins.strata - twins.real,
-        tried=tried_ranges(cases.twins),
-        coded=dict(roles.coded),
+        coded={
+            name: by
+            for name, by in twins.roles.coded.items()
+            if name in twins.roles.inputs and name not in twins.roles.dropped
+        },
         unknown={each.input: [*map(str, each.cells)] for each in met.strangers},
     )
+
+
+def _audit(
+    interview: Interview,
+    cases: Cases,
+    request: Request,
+    auditor: Auditor,
+    found: list[SubsetFinding],
+    asked: AskedModel,
+    met: Acquaintance,
+    exact: bool,
+) -> Audit:
+    roles = interview.twins.roles
+    review, graph_notes = input_review(interview, request, found, exact)
     notes = [*interview.notes, *graph_notes, *_cautions(cases)]
-    values = (str(value) for column in twins.columns.values() for value in column.names)
+    values = (
+        str(value)
+        for column in interview.twins.columns.values()
+        for value in column.names
+        if value.number is None
+    )
     notes += invisible([*request.variables, *roles.inputs, *values])
-    caveats = [*asides(found, request, asked), *_caveats(interview, found, met), *near_codes(review, found)]
-    request = replace(request, given=roles.held, inputs=roles.inputs or None)
-    return Audit(request, judge.auditor, found, notes, review, asked, source, _remarks(judge), asides=caveats)
-
-
-def _tried_further(interview: Interview, cases: Cases, reply: Reply) -> tuple[Cases, Acquaintance]:
-    """Before anything is called fair: does the model know the table's values, and do new inputs agree?"""
-    model, twins, request = interview.model, interview.twins, cases.request
-    if all(case.pairs for case in cases.all):
-        return cases, Acquaintance(unlisted(twins, interview.known.own) if model.kind != "function" else [])
-    met = acquaintance(model, twins, interview.known)
-    if new := try_new_inputs(model, twins, interview.source, met.others, reply):
-        answers = answers_of(new.twins, joined([reply, new.reply]))
-        if not (request.tolerance and answers.kind == "numbers"):
-            cases = Cases(new.twins, answers, request, cases.label, new.distance)
-    for place, case in enumerate(cases.all):
-        part = case.question.protected
-        doubts = [*row_doubts(interview, part, met.strangers), *coding_doubts(interview, part, request.given)]
-        cases.all[place] = case if case.pairs else replace(case, doubts=[*case.doubts, *doubts])
-    return cases, met
-
-
-def _remarks(judge: Judge) -> list[str]:
-    def pinned(name: str, sha256: str | None) -> str:
-        return f"{name}, sha256 {sha256}" if sha256 else name
-
-    whose = "every distinct row" if judge.complete else "only the rows that the findings show"
-    return [
-        f"Model: {pinned(judge.model.name, judge.model.sha256)} ({judge.model.kind}).",
-        f"Individuals: {pinned(judge.source.name, judge.source.sha256)}.",
-        f"The counts hold {whose}, once for each combination of the protected values.",
-        "Checking shows that the theorems follow from these answers, not that the model gave them.",
+    caveats = [
+        *asides(found, request, asked),
+        *coded_sentences(asked.coded),
+        *(each.sentence() for each in met.strangers),
     ]
+    fair = {each.protected[0] for each in found if each.verdict == "fair" and len(each.protected) == 1}
+    if inert := [name for name in met.inert if name in fair]:
+        caveats.append(
+            f"No value of {listing(inert)} moved the model: it ignores it, or knows none of those tried."
+        )
+    request = replace(request, given=roles.held, inputs=roles.inputs or None)
+    caveats += near_codes(review, found)
+    return Audit(request, auditor, found, notes, review, asked, interview.source, asides=caveats)
 
 
-def _require_meaningful(recipe: Recipe, request: Request) -> None:
+def _require_meaningful(recipe: Recipe, request: Request, tabled: bool) -> None:
     if request.every_subset:
         message = "--every-subset does not go with --model, whose answers need all of its inputs"
         raise TndpqError("usage", message, "write its predictions to a column, and audit that")
@@ -102,6 +246,28 @@ def _require_meaningful(recipe: Recipe, request: Request) -> None:
         raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
     if request.target in recipe.ranges:
         raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
+    of_rows = {
+        "let": recipe.lets,
+        "weight": recipe.weight,
+        "missing": recipe.missing,
+        "distinct": recipe.distinct,
+    }
+    of_rows_too: dict[str, object] = {**of_rows, "graph": request.graph, **recipe.options}
+    if not tabled and (flag := next(filter(of_rows_too.get, of_rows_too), None)):
+        raise TndpqError(
+            "usage", f"--{flag} is about a table, and there is none", "give one, or leave it out"
+        )
+
+
+def _require_tolerable(request: Request, numbers: bool) -> None:
+    if request.tolerance and numbers and not request.everywhere:
+        message = "on rows, --tolerance bounds probabilities, and this model returns other numbers"
+        advice = "add --everywhere to bound those, or audit a function that returns the decision"
+        raise TndpqError("usage", message, advice)
+    if request.tolerance > 1 and not numbers:
+        raise TndpqError(
+            "usage", "a classifier's --tolerance is a number from 0 to 1", "write one such as 0.05"
+        )
 
 
 def _cautions(cases: Cases) -> Iterator[str]:
@@ -110,17 +276,3 @@ def _cautions(cases: Cases) -> Iterator[str]:
         yield f"the model gives no probabilities: only its labels are compared{unneeded}"
     if cases.labels_count and cases.request.tolerance:
         yield "the model's labels do not follow from its probabilities, so --tolerance does not excuse a flip"
-
-
-def _caveats(interview: Interview, found: Sequence[SubsetFinding], met: Acquaintance) -> Iterator[str]:
-    roles = interview.twins.roles
-    for name in dict.fromkeys(roles.coded.values()):
-        if columns := [
-            each for each in roles.inputs if roles.coded.get(each) == name and each not in roles.dropped
-        ]:
-            verb = "codes {} and moves" if len(columns) == 1 else "code {} and move"
-            yield f"{name_listing(columns, 4)} {verb.format(name)} with it; --given would hold one fixed."
-    yield from (each.sentence() for each in met.strangers)
-    fair = {each.protected[0] for each in found if each.verdict == "fair" and len(each.protected) == 1}
-    if inert := [name for name in met.inert if name in fair]:
-        yield f"No value of {listing(inert)} moved the model: it ignores it, or knows none of those tried."

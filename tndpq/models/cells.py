@@ -93,7 +93,8 @@ def series_like(column: Any, cells: Sequence[Any]) -> Any:
         known = list(column.cat.categories)
         known = list(dict.fromkeys([*known, *(cell for cell in cells if value_of(cell))]))
         return pandas.Series(pandas.Categorical(cells, known, column.dtype.ordered))
-    return pandas.Series(cells, dtype=column.dtype if alike else None)
+    gappy = column.dtype.kind in "iub" and not all(map(value_of, cells))
+    return pandas.Series(cells, dtype=column.dtype if alike and not gappy else None)
 
 
 @dataclass(frozen=True)

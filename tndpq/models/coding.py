@@ -35,8 +35,7 @@ def _codes(rows: Rows, column: str, name: str) -> bool:
     if len(rows.columns[column]) < 2 or not repeats:
         return False
     agreement = float(((np.bincount(own) / len(own)) ** 2).sum())
-    named = _mentions(column, name) or any(_mentions(column, value) for value in values if not value.number)
-    return named or agreement**repeats < _COINCIDENCE
+    return looks_like_code(column, name, values) or agreement**repeats < _COINCIDENCE
 
 
 def _words(name: str) -> str:
@@ -49,6 +48,13 @@ def _mentions(column: str, name: str) -> bool:
 
 def _extends(column: str, name: str) -> bool:
     return _words(column).startswith(_words(name))
+
+
+def looks_like_code(column: str, name: str, values: Iterable[Value]) -> bool:
+    """Whether a column is named after the variable, or after one of its values."""
+    return _mentions(column, name) or any(
+        _mentions(column, value) for value in values if value.number is None
+    )
 
 
 def _is_binary(rows: Rows, column: str) -> bool:

@@ -1,10 +1,14 @@
 """Why twins that agree may still not show a model fair."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+from tndpq.models.cases import Cases
 from tndpq.models.coding import half_coded
+from tndpq.models.everywhere.survey import Survey
 from tndpq.models.interview import Interview
-from tndpq.models.strangers import Strangers
+from tndpq.models.strangers import Acquaintance, Strangers
+from tndpq.models.translations import Opaque
 from tndpq.text import listing
 
 
@@ -13,8 +17,29 @@ def coding_doubts(interview: Interview, part: Sequence[str], given: Sequence[str
     return (doubt for name in part for doubt in half_coded(twins.rows, twins.roles, name, given))
 
 
-def row_doubts(interview: Interview, part: Sequence[str], strangers: Sequence[Strangers]) -> Iterator[str]:
-    """These bear only on a verdict that rests on the rows."""
+def with_doubts(interview: Interview, cases: Cases, met: Acquaintance, survey: Survey | Opaque) -> Cases:
+    """For verdicts that rest on the rows."""
+    request = cases.request
+    for place, case in enumerate(cases.all):
+        part = case.question.protected
+        searched = survey.searched[part] if isinstance(survey, Survey) else None
+        # A bound over every input covers the values that the model does not know, and those that it does.
+        bounded = searched is not None and searched.decision.verdict == "fair"
+        doubts = [*_row_doubts(interview, part, [] if bounded else met.strangers)]
+        doubts += coding_doubts(interview, part, request.given)
+        if isinstance(survey, Opaque) and request.everywhere:
+            doubts.append(
+                "No input tried shows it, but of an opaque model nothing is proved. Leave out --everywhere."
+            )
+        elif searched and not bounded and (request.everywhere or not request.tolerance):
+            doubts.append(
+                "No input tried shows it, but the scores behind the model's answers may differ between twins."
+            )
+        cases.all[place] = case if case.pairs else replace(case, doubts=[*case.doubts, *doubts])
+    return cases
+
+
+def _row_doubts(interview: Interview, part: Sequence[str], strangers: Sequence[Strangers]) -> Iterator[str]:
     twins = interview.twins
     columns = {name: twins.columns[name] for name in part}
     if all(len(set(filter(None, column.merged))) < 2 for column in columns.values()):

@@ -27,7 +27,11 @@ class Interview:
     def notes(self) -> list[str]:
         # What the table's reader merges, a model's audit keeps apart.
         reading = [str(note) for note in self.source.notes if not isinstance(note, MergedSpellings)]
-        return [*reading, *self.twins.roles.notes, *spelling_notes(self.twins.rows)]
+        return [*reading, *self.twins.roles.notes, *self.spelling_notes]
+
+    @property
+    def spelling_notes(self) -> list[str]:
+        return list(spelling_notes(self.twins.rows))
 
 
 def open_interview(data: Any, model: Model, recipe: Recipe, casting: Casting) -> Interview:

@@ -11,7 +11,7 @@ from tndpq.audit.results import TriedRange
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.answers import Model, Reply
-from tndpq.models.cells import Column, is_number, series_like
+from tndpq.models.cells import Column, is_number, series_like, value_of
 from tndpq.models.queries import steady_replies
 from tndpq.models.twins import Twins, first_places, joint_codes
 from tndpq.recipe import columns_read
@@ -44,19 +44,32 @@ class Novelties:
 
 
 def try_new_inputs(
-    model: Model, twins: Twins, table: CountedTable, others: Mapping[str, Sequence[Any]], before: Reply
+    model: Model,
+    twins: Twins,
+    table: CountedTable,
+    others: Mapping[str, Sequence[Any]],
+    before: Reply,
+    seeds: Sequence[Mapping[str, Any]] = (),
 ) -> Novelties | None:
-    """`others` are further cells that the model knows. What it fails on, or wavers on, is left out."""
+    """`others` are further cells that the model knows, and `seeds` whole inputs that are worth trying.
+
+    What the model fails on, or wavers on, is left out.
+    """
     roles, stretched = twins.roles, {}
     for name in roles.held:
         fixed = name not in roles.inputs or name in roles.dropped or name in table.recipe.ranges
         fixed |= any(let.name == name for let in table.recipe.lets)
         more = {} if fixed else _new_cells(twins.columns[name], others.get(name))
+        more |= {
+            cell: 0.0
+            for seed in seeds
+            if name in seed and (cell := seed[name]) not in twins.columns[name].items
+        }
         stretched[name] = _stretched(twins.columns[name], more)
 
     def attempt(chosen: Mapping[str, Stretched], count: int) -> Novelties | None:
         try:
-            held, distance = _drawn(twins, table, chosen, count)
+            held, distance = _drawn(twins, table, chosen, count, seeds)
             columns = {name: each.column for name, each in chosen.items()}
             reply, kept = steady_replies(model, twins.with_new(columns, held), before)
         except TndpqError:
@@ -125,7 +138,11 @@ def _fits(column: Column, cells: Sequence[Any]) -> bool:
 
 
 def _drawn(
-    twins: Twins, table: CountedTable, columns: Mapping[str, Stretched], count: int
+    twins: Twins,
+    table: CountedTable,
+    columns: Mapping[str, Stretched],
+    count: int,
+    seeds: Sequence[Mapping[str, Any]],
 ) -> tuple[dict[str, Any], Any]:
     """Distinct new strata that `where` would keep, and how far out each lies."""
     rng, rows = np.random.default_rng(0), twins.rows
@@ -143,6 +160,12 @@ def _drawn(
             outer = rng.choice(beyond, count)
             outer = np.where(rng.random(count) < 0.25, rng.choice(far, count), outer) if len(far) else outer
             held[name] = np.where(rng.random(count) < daring, outer, held[name])
+        for place, seed in enumerate(seeds[:count]):
+            if name in seed and (value := value_of(seed[name])) in each.column.merged:
+                exact = seed[name] in each.column.items
+                held[name][place] = (
+                    each.column.items.index(seed[name]) if exact else each.column.merged.index(value)
+                )
     kept = _consistent(twins, table, columns, held, base)
     distance = sum((each.distance[held[name]] for name, each in columns.items()), np.zeros(count))
     order = np.flatnonzero(kept)[np.argsort(distance[kept], kind="stable")]

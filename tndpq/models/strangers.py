@@ -57,7 +57,7 @@ def unlisted(twins: Twins, own: Mapping[str, Sequence[Any]]) -> list[Strangers]:
     return found
 
 
-def acquaintance(model: Model, twins: Twins, known: Vocabulary) -> Acquaintance:
+def acquaintance(model: Model, twins: Twins, known: Vocabulary, protected: Sequence[str]) -> Acquaintance:
     roles, found, prober = twins.roles, Acquaintance(), Prober(model, twins)
     names = [name for name in roles.inputs if name in twins.columns and name not in roles.dropped]
     akin = {_bare(word): word for word in reversed(known.words)}
@@ -80,8 +80,15 @@ def acquaintance(model: Model, twins: Twins, known: Vocabulary) -> Acquaintance:
                 found.strangers.append(strange[name])
                 continue
         if any(isinstance(cell, str) for cell in cells):
-            _try_texts(prober, name, [cell for cell in cells if isinstance(cell, str)], known, found)
-        elif name in roles.protected and len(cells) > 1:
+            _try_texts(
+                prober,
+                name,
+                [cell for cell in cells if isinstance(cell, str)],
+                known,
+                found,
+                name in protected,
+            )
+        elif name in protected and len(cells) > 1:
             _try_numbers(prober, name, cells, known, found)
     return found
 
@@ -119,8 +126,10 @@ def _respellings(cell: str) -> Iterator[str]:
     yield f" {text}"
 
 
-def _try_texts(prober: Prober, name: str, cells: list[str], known: Vocabulary, found: Acquaintance) -> None:
-    protected, cells = name in prober.twins.roles.protected, cells[:_CELLS]
+def _try_texts(
+    prober: Prober, name: str, cells: list[str], known: Vocabulary, found: Acquaintance, protected: bool
+) -> None:
+    cells = cells[:_CELLS]
     stranger, *echoes = prober.echoes(name, [_NONSENSE, *cells])
     lost = [cell for cell, echo in zip(cells, echoes, strict=True) if alike(stranger, echo)]
     if stranger is None:  # It refuses what it does not know.

@@ -7,6 +7,7 @@ from itertools import islice
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from tndpq.kernel.model.plain import CategoryInput, PlainModel
 from tndpq.models.answers import Model
 from tndpq.models.cells import value_of
 from tndpq.models.inputs import Roles
@@ -31,6 +32,10 @@ class Vocabulary:
 def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> Vocabulary:
     by_heading: dict[Any, dict[Any, None]] = {}
     categories, texts = dict.fromkeys(sorted(model.categories, key=repr)), dict[str, None]()
+    if isinstance(plain := model.fitted, PlainModel):
+        by_heading = {
+            each.name: dict.fromkeys(each.values) for each in plain.inputs if isinstance(each, CategoryInput)
+        }
     for part, written in _parts(model.fitted):
         if isinstance(part, str):
             texts |= {part: None} if written and 0 < len(part) <= _LONGEST else {}

@@ -1,13 +1,13 @@
 """The verdict on a model in words: each finding's summary, and what the headline must add."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tndpq.audit.headlines import together
 from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, Everywhere, GroupRate, SubsetFinding
 from tndpq.numerals import percent, percents_apart, significant
 from tndpq.syntax import printer
-from tndpq.text import group_words, listing
+from tndpq.text import group_words, listing, name_listing
 
 _GROUPS, _FINDINGS = 4, 3
 
@@ -38,6 +38,13 @@ def rates_sentence(groups: Sequence[GroupRate], target: str) -> str:
     rates = percents_apart(*(each.rate for each in shown))
     parts = [f"{rate} of {group_words(each.group)}" for rate, each in zip(rates, shown, strict=True)]
     return f"On the rows, {target} is {shown[0].value} for {listing(parts)}{among}."
+
+
+def coded_sentences(coded: Mapping[str, str]) -> Iterator[str]:
+    for name in dict.fromkeys(coded.values()):
+        columns = [column for column, by in coded.items() if by == name]
+        verbs = f"codes {name} and moves" if len(columns) == 1 else f"code {name} and move"
+        yield f"{name_listing(columns, 4)} {verbs} with it; --given would hold one fixed."
 
 
 def gap_words(bounds: Everywhere) -> str:

@@ -1,5 +1,6 @@
 """The rates and gaps as statistical judgments, beside the theorems that the verdicts already are."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
@@ -95,7 +96,7 @@ class _Counts:
             self.auditor.accept(claim, claim.verdict, premises)
 
 
-def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | bytes]:
+def metrics_certificate(analysis: Analysis, path: Path, about: Sequence[str] = ()) -> dict[Path, str | bytes]:
     counts = _Counts(analysis)
     for part in analysis.parts:
         for group in part.groups:
@@ -110,7 +111,7 @@ def metrics_certificate(analysis: Analysis, path: Path) -> dict[Path, str | byte
         for each in analysis.every_criterion
         if each.verdict == "undecided"
     ]
-    remarks = []
+    remarks = list(about)
     if any(step.rule == "trust" for step in analysis.auditor.steps.values()):
         remarks.append(_TRUST)
     if untrusts := sum(step.rule == "untrust" for step in analysis.auditor.steps.values()):

@@ -165,6 +165,9 @@ def basis_sentence(result: Verification) -> str:
     if model := result.model:
         pinned = f" (sha256 {model.sha256[:12]}…)" if model.sha256 else ""
         parts = [f"the answers of {model.name}{pinned}", f"the rows of {basis.data}"]
+        if model.proved:
+            parts = [f"{model.name}{pinned}, read as a plain model"]
+            parts += [f"for the shares of rows, {basis.data}"] if model.distinct_rows else []
     parts += [f"sha256 {basis.sha256[:12]}…"] if basis.sha256 else []
     parts += [*basis.let, *basis.where, *basis.probability]
     parts += [f"weight {basis.weight}"] if basis.weight else []

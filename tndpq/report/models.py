@@ -105,10 +105,24 @@ def _noise_sentence(model: AskedModel, tolerance: float) -> str:
     return "Answers are compared exactly."
 
 
+def _proof_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
+    values = [
+        f"{name} is {listing(own, 6).replace(' and ', ' or ')}" for name, own in model.twin_values.items()
+    ]
+    taken = f", where {listing(values)}" if values else ""
+    yield f"The model itself is read, and twins that differ in nothing but {listing(result.protected)} are compared {model.scope}{taken}."
+    if any(
+        each.verdict != "unfair" and each.everywhere and each.everywhere.high != 0 for each in result.findings
+    ):
+        yield f"A gap within {power_of_ten(model.noise)} of the tolerance counts as floating-point noise."
+
+
 def model_sentences(result: Verification) -> list[str]:
     """What was asked of the model, and how noise is allowed for."""
     if not (model := result.model):
         return []
+    if model.proved:
+        return list(_proof_sentences(model, result))
     new = f" and {counted(model.new_inputs, 'new input')}" if model.new_inputs else ""
     said = [
         f"Each individual is compared with twins that differ in nothing but {listing(result.protected)}: "
@@ -116,8 +130,10 @@ def model_sentences(result: Verification) -> list[str]:
         f"{counted(model.combinations, 'combination')} of their values."
     ]
     if model.opaque:
-        said.append(f"The model is opaque ({model.opaque}), so nothing is proved of other inputs.")
-    said.append(f"`fair` covers the rows tried, and no others. {_noise_sentence(model, result.tolerance)}")
+        said.append(f"The model is opaque, because {model.opaque}.")
+    said.append(
+        f"`fair` covers the rows tried{' and the new inputs' * bool(new and not result.tolerance)}, and no others. {_noise_sentence(model, result.tolerance)}"
+    )
     if model.tried and any(each.verdict == "fair" for each in result.findings):
         said.append(f"Tried: {listing([*map(_range_words, model.tried)], _RANGES)}.")
     return said

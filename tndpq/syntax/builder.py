@@ -171,6 +171,22 @@ class Builder(Transformer[Token, Any]):
     def model(self, parts: Parts) -> s.ModelLine:
         return s.ModelLine(unquoted(parts[0]), _pin(*parts[1:]))
 
+    def origin(self, parts: Parts) -> s.Origin:
+        options: dict[str, str] = {}
+        for option, setting in zip(parts[1::2], parts[2::2], strict=True):
+            if option not in s.ORIGIN_OPTIONS or option in options:
+                advice = suggest(option, s.ORIGIN_OPTIONS, "options")
+                raise Slip(option, f"`origin` has no option `{option}`, or it is given twice", advice)
+            options[str(option)] = unquoted(setting)
+        return s.Origin(unquoted(parts[0]), tuple(options.items()))
+
+    def handed(self, parts: Parts) -> s.Handed:
+        name, kind, _, variable, cells = parts
+        return s.Handed(name, str(kind), name if variable is None else variable, cells or ())
+
+    def cells(self, parts: Parts) -> tuple[tuple[Value, str], ...]:
+        return tuple(zip(parts[::2], map(unquoted, parts[1::2]), strict=True))
+
     def splits_text(self, parts: Parts) -> _BySplits:
         return _by_splits(parts[0], s.SplitsText(unquoted(parts[1])))
 

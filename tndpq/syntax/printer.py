@@ -298,6 +298,12 @@ def statement(said: s.Statement) -> str:
             return text + "".join(f" {option} {quoted(setting)}" for option, setting in settings)
         case s.ModelLine(path, sha256):
             return f"model {_file(path, sha256)}"
+        case s.Origin(model, options):
+            return f"origin {quoted(model)}" + "".join(f" {each} {quoted(text)}" for each, text in options)
+        case s.Handed(heading, kind, variable, cells):
+            text = f"handed {name(heading)} as {kind}" + (f" from {name(variable)}" * (variable != heading))
+            listed = ", ".join(f"{value(atom)}: {quoted(cell)}" for atom, cell in cells)
+            return f"{text} {{{listed}}}" if cells else text
         case s.WeightLine(variable):
             return f"weight {name(variable)}"
         case ProbabilityColumn(variable, atom, column):

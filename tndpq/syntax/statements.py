@@ -94,6 +94,30 @@ class ModelLine:
     sha256: str | None = None
 
 
+ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The model that the counts or the plain model are said to come from."""
+
+    name: str
+    options: tuple[tuple[str, str], ...] = ()
+
+    def option(self, name: str) -> str | None:
+        return dict(self.options).get(name)
+
+
+@dataclass(frozen=True)
+class Handed:
+    """An input of that model gets the variable's values as this `kind`, and for some of them these `cells`."""
+
+    input: str
+    kind: str
+    variable: str
+    cells: tuple[tuple[Value, str], ...] = ()
+
+
 @dataclass(frozen=True)
 class SplitsText:
     text: str
@@ -168,6 +192,7 @@ class StepLine:
     splits: SplitsText | SplitsFile | None = None
 
 
+_OfModel = ModelLine | Origin | Handed
 _OfGraph = GraphLine | GraphFrom | Latent
 _OfSample = UnitLine | Looks
 _OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
@@ -179,7 +204,7 @@ Declaration = (
     | Range
     | Ground
     | ObservedLine
-    | ModelLine
+    | _OfModel
     | Alpha
     | _OfGraph
     | _OfTable
@@ -227,7 +252,7 @@ def lowest_version(statements: Iterable[Statement]) -> int:
                 version = max(version, 2)
             case OrderedLine() | StepLine(claim=Measure() | Searched()) | StepLine(rule="margin" | "ranks"):
                 version = max(version, 2)
-            case DistinctLine():
+            case DistinctLine() | Origin() | Handed():
                 version = max(version, 2)
             case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
                 version = max(version, 2)

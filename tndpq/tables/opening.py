@@ -65,6 +65,8 @@ def _hints(opened: RawTable) -> Iterator[str]:
 
 
 def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
+    if isinstance(source, RawTable):
+        return source
     if not isinstance(source, str | os.PathLike):
         from tndpq.tables.engines.frames.grouping import open_frame
 

@@ -8,6 +8,7 @@ from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text, theorem_assumption
+from tndpq.messages.origins import origin_text, recodings
 from tndpq.messages.reach import narrowings
 from tndpq.numerals import significant
 from tndpq.syntax import printer
@@ -60,10 +61,24 @@ def _gaps(standing: Standing) -> list[str]:
         said.append(f"{counted(len(standing.supposed), 'verdict')} supposed, not proved")
     if standing.tests.made > standing.tests.over:
         said.append(tests_text(standing.tests))
+    said += _provenance(standing)
     if lines := standing.invisible:
         numbers = listing([str(line) for line in lines], _MOST)
         said.append(f"invisible characters on line{'s' if lines[1:] else ''} {numbers}")
     return said
+
+
+def _provenance(standing: Standing) -> Iterator[str]:
+    said = standing.provenance
+    if said.applied:
+        yield f"counted after {listing([f'`{line}`' for line in said.applied], len(said.applied))}"
+    if said.confirmed:
+        yield f"confirmed: {said.confirmed}"
+    elif said.origin:
+        model = origin_text(said.origin)
+        claim = f"{model} gave these answers" if said.table else f"the plain model is that of {model}"
+        yield f"NOT confirmed: that {claim}" + (" (give --model)" if said.handed or not said.table else "")
+    yield from recodings(said.handed)
 
 
 def _assumptions(standing: Standing) -> Iterator[str]:
@@ -86,7 +101,8 @@ def reach(standing: Standing) -> list[str]:
     sets = {frozenset(stance.protected) for stance in stances(standing.fair)}
     if sets and (every := frozenset[str]().union(*sets)) not in sets:
         said.append(f"not shown for {_names(tuple(sorted(every)))} together")
-    return list(dict.fromkeys([*said, *(standing.framing if standing.fair else ())]))
+    counted_after = (f"after `{line}`" for line in standing.provenance.applied)
+    return list(dict.fromkeys([*said, *([*standing.framing, *counted_after] if standing.fair else ())]))
 
 
 def _verdicts(theorems: Sequence[Theorem], most: int = _MOST) -> str:

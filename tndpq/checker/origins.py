@@ -1,0 +1,59 @@
+"""What a certificate says of where its source came from. Checking its steps confirms none of that."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tndpq.checker.blame import invalid
+from tndpq.checker.declarations import Declarations
+from tndpq.syntax.statements import Handed, Origin
+
+if TYPE_CHECKING:
+    from tndpq.tables import CountedTable
+
+# These stand in comments, which version 1 has too.
+_APPLIED = re.compile(r"^#.*They were taken after these lines:\r?\n((?:#   .*\n)+)", re.MULTILINE)
+_MODEL = re.compile(r"^# Model: (.+?)(?:, sha256 ([0-9a-f]{64}))? \(\w+\)\.\r?$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """`applied` are the `let` and `where` lines behind a table of counts. `handed` has the model's inputs.
+
+    `confirmed` says how the model itself bore the file out, once it has.
+    """
+
+    origin: Origin | None = None
+    handed: Sequence[Handed] = ()
+    applied: Sequence[str] = ()
+    table: "CountedTable | None" = field(default=None, repr=False)
+    confirmed: str | None = None
+
+
+def seal(model: str | None, source: str | None) -> str:
+    """Ties a model's hash to that of its counts or its translation, so that neither is changed by itself."""
+    return hashlib.sha256(f"{model or ''} {source or ''}".lower().encode()).hexdigest()
+
+
+def require_sealed(declared: Declarations) -> None:
+    source = declared.data or declared.model
+    for said in declared.of(Origin):
+        line = declared.line_of(said)
+        if source is None:
+            raise invalid(line, "this line says where `data` or a `model` came from, and there is neither")
+        if said.option("seal") != seal(said.option("sha256"), source.sha256):
+            message = f"the seal does not fit: `{source.path}` was not made from the model with this hash"
+            raise invalid(line, message, "get the original certificate, or run the audit again")
+    if (handed := declared.of(Handed)) and not declared.of(Origin):
+        raise invalid(declared.line_of(handed[0]), "this line describes a model, and no `origin` names one")
+
+
+def provenance(declared: Declarations, table: "CountedTable | None", texts: Iterable[str]) -> Provenance:
+    origin, applied = next(iter(declared.of(Origin)), None), list[str]()
+    for text in texts if table else ():
+        applied += [row[1:].strip() for found in _APPLIED.findall(text) for row in found.splitlines()]
+        if origin is None and (named := _MODEL.search(text)):
+            origin = Origin(named[1], (("sha256", named[2]),) if named[2] else ())
+    return Provenance(origin, declared.of(Handed), applied, table)

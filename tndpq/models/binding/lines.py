@@ -1,0 +1,21 @@
+"""The lines by which a certificate names its model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tndpq.checker.origins import seal
+from tndpq.models.answers import Model
+from tndpq.syntax.statements import Declaration, Handed, Origin
+
+
+@dataclass(frozen=True)
+class Binding:
+    model: Model
+    handed: Sequence[Handed]
+    options: Mapping[str, str] = field(default_factory=dict)
+
+    def lines(self, source: str | None) -> list[Declaration]:
+        """`source` is the hash of the counts or of the plain model."""
+        pinned = {"sha256": self.model.sha256} if self.model.sha256 else {}
+        options = {**pinned, **self.options, "seal": seal(self.model.sha256, source)}
+        return [Origin(self.model.name, tuple(options.items())), *self.handed]

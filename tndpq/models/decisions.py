@@ -1,0 +1,134 @@
+"""A table with a model's decisions as further columns, for the commands that read decisions."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+import pandas
+
+from tndpq.errors import TndpqError
+from tndpq.models.answers import WHOLE, Answers, Model
+from tndpq.models.inputs import Casting
+from tndpq.models.interview import open_interview
+from tndpq.models.loading.plain import any_model
+from tndpq.models.queries import answers_of, replies
+from tndpq.models.rows import in_memory
+from tndpq.models.strangers import acquaintance
+from tndpq.recipe import Recipe, columns_read, following
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.engines.frames.grouping import open_frame
+from tndpq.tables.engines.raw import RawTable
+from tndpq.tables.notes import Remark
+
+
+@dataclass(frozen=True)
+class Decided:
+    """`table` stands for the data wherever a table is taken, under the same recipe.
+
+    `doubts` name values that a model may not know. They are among the table's notes too.
+    """
+
+    table: RawTable
+    models: Sequence[Model]
+    doubts: Sequence[str]
+
+    @property
+    def remarks(self) -> list[str]:
+        """For a certificate, in the form that `check` reads."""
+        return [
+            f"Model: {each.name}{f', sha256 {each.sha256}' if each.sha256 else ''} ({each.kind})."
+            for each in self.models
+        ]
+
+
+def with_decisions(
+    data: Any,
+    models: Mapping[str, Any],
+    recipe: Recipe,
+    *,
+    scores: Mapping[str, str] | None = None,
+    inputs: tuple[str, ...] | None = None,
+    trust: Sequence[str] = (),
+    protected: tuple[str, ...] = (),
+) -> Decided:
+    """Each of `models` gives the column of its name: its label, or a regression's number.
+
+    `scores` names, for some of them, a column for the probability of the second class. It may be the
+    same name, for the score alone. A new column replaces the table's own of that name. Rows that `where`
+    leaves out are not asked about.
+    """
+    data, scores = in_memory(data), scores or {}
+    plain = _before(recipe, [*models, *scores.values()])
+    added, loaded, notes, doubts = dict[str, Any](), [], list[str](), list[str]()
+    for name, given in models.items():
+        loaded.append(model := any_model(given, trust))
+        interview = open_interview(data, model, plain, Casting(name, inputs=inputs))
+        twins = interview.twins
+        answers = answers_of(twins, replies(model, twins))
+        at = np.asarray(twins.rows.places)
+        added[name] = pandas.Series(_decisions(answers)[twins.stratum_of], at)
+        if name in scores:
+            added[scores[name]] = pandas.Series(_scores(answers, model)[twins.stratum_of], at)
+        met = acquaintance(model, twins, interview.known, protected)
+        doubts += [each.sentence() for each in met.strangers]
+        notes += [*twins.roles.notes, *interview.spelling_notes]
+    scanner = cast(Scanner, interview.source.scanner)
+    source, replaced = scanner.source, {place for name in added for place in scanner.names.columns(name)}
+    kept = [place for place in range(len(source.header)) if place not in replaced]
+    frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)
+    frame = pandas.concat(
+        [frame, *(each.reindex(frame.index, fill_value="") for each in added.values())], axis=1
+    )
+    table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
+    table.header = [*(source.header[place] for place in kept), *added]
+    files = [
+        each.name if isinstance(given, str | os.PathLike) else f"the model {each.name}"
+        for each, given in zip(loaded, models.values(), strict=True)
+    ]
+    table.name = f"{source.name} with the decisions of {' and '.join(files)}"
+    table.sample, table.separator = source.sample, source.separator
+    table.notes = [*source.notes, *map(Remark, dict.fromkeys([*doubts, *notes]))]
+    return Decided(table, loaded, doubts)
+
+
+def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:
+    """The recipe without all that reads a model's answer."""
+    if recipe.probabilities:
+        raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
+    later = following(recipe, new)
+    return replace(
+        recipe,
+        target=None,
+        lets=tuple(let for let in recipe.lets if let.name not in later),
+        wheres=tuple(each for each in recipe.wheres if later.isdisjoint(columns_read(each.condition))),
+        ranges={name: values for name, values in recipe.ranges.items() if name not in later},
+        distinct=tuple(name for name in recipe.distinct if name not in later),
+    )
+
+
+def _decisions(answers: Answers) -> Any:
+    if answers.labels is None:
+        return _numerals(answers.scores[:, 0, 0])
+    return np.array([value.spelling for value in answers.label_values], object)[answers.labels[:, 0]]
+
+
+def _scores(answers: Answers, model: Model) -> Any:
+    if answers.kind == "numbers":
+        return _decisions(answers)
+    if answers.kind == "labels" or answers.scores.shape[2] != 2:
+        message = f"{model.name} gives no one number for a row, so it has no score"
+        raise TndpqError("usage", message, "leave out --score, or name a column of the table")
+    return _numerals(answers.scores[:, 0, 1] / WHOLE)
+
+
+def _numerals(numbers: Any) -> Any:
+    """With an exponent and no decimal mark, so that they read the same beside any table's."""
+
+    def numeral(number: float) -> str:
+        digits, _, power = np.format_float_scientific(number, trim="-").partition("e")
+        whole, _, part = digits.partition(".")
+        return f"{whole}{part}e{int(power) - len(part)}"
+
+    return np.array([*map(numeral, numbers)], object)

@@ -1,0 +1,98 @@
+"""Inputs that code a protected variable, replaced in a plain model by the variable itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.model.plain import (
+    CategoryInput,
+    CategorySplit,
+    CategoryTerm,
+    Entry,
+    Leaf,
+    MalformedModel,
+    PlainModel,
+    Point,
+    TreeNode,
+)
+from tndpq.kernel.values import Value
+from tndpq.models.binding.handing import cell_for
+from tndpq.models.cells import EMPTY
+from tndpq.models.everywhere.reading import Reading
+from tndpq.syntax.statements import Handed
+
+Code = Mapping[str | None, Entry]
+"""What an input holds for each value of the variable."""
+
+
+@dataclass(frozen=True)
+class Recoding:
+    """`codes` has, for each input that is gone, its variable and its code."""
+
+    plain: PlainModel
+    codes: Mapping[str, tuple[str, Code]]
+
+    def original(self, point: Point) -> Point:
+        """The inputs of the model itself."""
+        coded = {name: code[key_of(point[by])] for name, (by, code) in self.codes.items()}
+        return {**point, **coded}
+
+
+def key_of(value: Value | Entry) -> str | None:
+    return None if value is None or (isinstance(value, Value) and value in (EMPTY, "")) else str(value)
+
+
+def recoded(reading: Reading, handed: Sequence[Handed]) -> Recoding:
+    """The lines with cells are codes. Those for one variable must list the same values."""
+    plain = reading.plain
+    codes = {
+        each.input: (each.variable, {key_of(value): _entry(reading, each, value) for value, _ in each.cells})
+        for each in handed
+        if each.cells
+    }
+    if not codes:
+        return Recoding(plain, {})
+    keys = {by: tuple(code) for by, code in codes.values()}
+    if any(tuple(code) != keys[by] for by, code in codes.values()):
+        raise TndpqError("model", "two inputs that code one variable list different values of it")
+
+    def node(old: TreeNode) -> TreeNode:
+        if isinstance(old, Leaf) or old.input not in codes:
+            return old
+        by, code = codes[old.input]
+        left = {key for key, entry in code.items() if plain.goes_left(old, entry)}
+        return CategorySplit(by, frozenset(filter(None, left)), False, None in left, old.left, old.right)
+
+    sums: dict[str, dict[str | None, Fraction]] = {}
+    for term in (each for each in plain.terms if each.input in codes):
+        by, code = codes[term.input]
+        before = sums.get(by, dict.fromkeys(code, Fraction(0)))
+        sums[by] = {key: before[key] + plain.adds(term, entry) for key, entry in code.items()}
+    terms = [
+        CategoryTerm(by, {key: add for key, add in adds.items() if key}, missing=adds.get(None, Fraction(0)))
+        for by, adds in sums.items()
+    ]
+    variables = (CategoryInput(by, tuple(filter(None, own)), False, None in own) for by, own in keys.items())
+    try:
+        whole = replace(
+            plain,
+            inputs=(*(each for each in plain.inputs if each.name not in codes), *variables),
+            trees=tuple(tuple(map(node, tree)) for tree in plain.trees),
+            terms=(*(each for each in plain.terms if each.input not in codes), *terms),
+        )
+    except MalformedModel as problem:
+        raise TndpqError("model", f"its inputs cannot be recoded: {problem}") from None
+    return Recoding(whole, codes)
+
+
+def _entry(reading: Reading, said: Handed, value: Value) -> Entry:
+    try:
+        entry = reading.entry(said.input, cell_for(said, value))
+        if reading.plain.accepts(said.input, entry):
+            return entry
+    except (TypeError, ValueError):
+        pass
+    raise TndpqError(
+        "model", f"it has no answer for what `{said.input}` holds where {said.variable} is {value}"
+    )

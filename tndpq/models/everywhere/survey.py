@@ -1,0 +1,221 @@
+"""A readable model made ready for the kernel, and searched for each set of protected variables."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+import pandas
+
+from tndpq.audit.request import Request
+from tndpq.audit.subsets import subsets
+from tndpq.errors import TndpqError
+from tndpq.kernel.model.plain import Entry, Point
+from tndpq.models.answers import Model
+from tndpq.models.binding.handing import handed
+from tndpq.models.binding.lines import Binding
+from tndpq.models.cases import Cases
+from tndpq.models.coding import dummy_value, looks_like_code
+from tndpq.models.everywhere.domain import asked_lines, conjuncts, narrowed, protected_lines
+from tndpq.models.everywhere.proving import PlainAuditor, Searched
+from tndpq.models.everywhere.reading import Reading, read_model
+from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
+from tndpq.models.inputs import identifier
+from tndpq.models.translations import Opaque
+from tndpq.models.twins import Twins
+from tndpq.recipe import Recipe, columns_read
+from tndpq.syntax.statements import Handed
+from tndpq.text import name_listing, suggest
+
+_COMPARED = 20_000
+"""Rows and twins on which a translation is held against the model."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """`narrowing` has what the user took away from "every input"."""
+
+    reading: Reading
+    recoding: Recoding
+    auditor: PlainAuditor
+    binding: Binding
+    searched: dict[tuple[str, ...], Searched]
+    narrowing: Sequence[str]
+
+    def entries(self, twins: Twins, name: str) -> list[Entry]:
+        return _entries(self.reading, self.recoding, twins, name)
+
+
+def _entries(reading: Reading, recoding: Recoding, twins: Twins, name: str) -> list[Entry]:
+    """A column's distinct cells, as the plain model has them."""
+    column = twins.columns[name]
+    if name in reading.names and all(name != by for by, _ in recoding.codes.values()):
+        return [reading.entry(name, cell) for cell in column.items]
+    return [*map(key_of, column.names)]
+
+
+def survey_with_table(model: Model, cases: Cases, recipe: Recipe) -> Survey | Opaque:
+    twins, request = cases.twins, cases.request
+    lines = list(_table_lines(twins))
+    if isinstance(
+        reading := read_model(model, [each.input if each.cells else each.variable for each in lines]), Opaque
+    ):
+        return reading
+    if twins.roles.derived:
+        return Opaque(f"its input `{twins.roles.derived[0].name}` is a `let` of a protected variable")
+    sample = np.random.default_rng(0).choice(twins.queries, min(_COMPARED, twins.queries), replace=False)
+    if isinstance(frame := twins.frame(twins.cells(sample)), pandas.DataFrame) and (
+        odd := reading.compare(frame, ())
+    ):
+        return odd
+    try:
+        recoding = recoded(reading, lines)
+        entries = {
+            name: _entries(reading, recoding, twins, name)
+            for name in twins.columns
+            if name in (*recoding.plain.named, *request.protected)
+        }
+        auditor, narrowing = _auditor(model, recoding, recipe, request, entries)
+    except TndpqError as problem:
+        if request.everywhere:
+            raise
+        return Opaque(problem.diagnostic.message)
+
+    def point(stratum: int, group: int) -> Point:
+        codes = dict(zip(request.protected, np.unravel_index(group, twins.sizes), strict=True))
+        codes |= {name: held[stratum] for name, held in twins.held.items()}
+        return {name: own[codes[name]] for name, own in entries.items()}
+
+    leads = {
+        case.question.protected: (point(pair.stratum, pair.own), point(pair.stratum, pair.twin))
+        for case in cases.all
+        for pair in case.pairs[: reading.gives_answers]
+    }
+    return _searched(
+        Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing), request, leads
+    )
+
+
+def _table_lines(twins: Twins) -> Iterator[Handed]:
+    roles = twins.roles
+    for name, heading in zip(roles.inputs, map(str, twins.rows.headings), strict=True):
+        variable = roles.coded.get(name, name)
+        if name in twins.columns and variable in roles.coded.values():
+            column, values = twins.columns[name], twins.columns[variable].names
+            codes = twins.follows[name].tolist() if name in roles.coded else range(len(column))
+            yield handed(
+                heading, variable, values, [column.items[code] for code in codes], column.cells, every=True
+            )
+        else:
+            yield Handed(heading, "given", name)
+
+
+def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
+    """With no table, only names can show which inputs code a protected variable."""
+    names = model.names or request.inputs
+    if (
+        model.names
+        and request.inputs
+        and len(request.inputs) == len(model.names)
+        and not set(request.inputs) & set(model.names)
+    ):
+        names = request.inputs
+    elif model.names and request.inputs and set(request.inputs) != set(model.names):
+        raise TndpqError(
+            "model", f"the model says that it takes {name_listing(model.names)}", "leave out --inputs"
+        )
+    if model.width and len(names or ()) != model.width:
+        advice = "list them all with --inputs, in the order that it was trained on"
+        raise TndpqError("model", f"the model takes {model.width} columns, and does not name them", advice)
+    if isinstance(reading := read_model(model, names or ()), Opaque):
+        message = f"the model is opaque, because {reading.reason}; it can only be tried on rows"
+        raise TndpqError("usage", message, "give a table")
+    spelt = {identifier(name): name for name in (*request.protected, *recipe.ranges)}
+    own = [name if name in spelt.values() else spelt.get(identifier(name), name) for name in reading.names]
+    lines = [
+        _named_line(heading, name, recipe, request)
+        for heading, name in zip(model.names or own, own, strict=True)
+    ]
+    if (wanted := [each.input if each.cells else each.variable for each in lines]) != list(reading.names):
+        if isinstance(reading := read_model(model, wanted), Opaque):
+            raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
+    recoding = recoded(reading, lines)
+    read = [name for each in conjuncts(recipe) for name in columns_read(each)]
+    for name in (*read, *request.given, *(name for name in recipe.ranges if name not in request.protected)):
+        if name not in recoding.plain.named:
+            advice = suggest(name, recoding.plain.named, "inputs")
+            raise TndpqError(
+                "unknown-column", f"the model has no input `{name}`, and there is no table", advice
+            )
+    auditor, narrowing = _auditor(model, recoding, recipe, request, None)
+    if isinstance(
+        found := _searched(
+            Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing), request, {}
+        ),
+        Opaque,
+    ):
+        raise TndpqError("usage", f"the model is opaque, because {found.reason}", "give a table")
+    return found
+
+
+def _named_line(heading: str, name: str, recipe: Recipe, request: Request) -> Handed:
+    for variable in request.protected if name not in (*request.given, *request.protected) else ():
+        values = recipe.ranges.get(variable, ())
+        if (value := dummy_value(name, variable, values)) is not None:
+            return Handed(
+                heading, "whole", variable, tuple((each, str(int(each == value))) for each in values)
+            )
+        if looks_like_code(name, variable, values):
+            advice = (
+                f"give a table, or list the values as in the inputs' names: --values '{variable} = …'; "
+                f"if it codes nothing, hold it fixed with --given {name}"
+            )
+            raise TndpqError("usage", f"the model's input `{name}` seems to code `{variable}`", advice)
+    return Handed(heading, "given", name)
+
+
+def _binding(model: Model, lines: Sequence[Handed]) -> Binding:
+    """A model that names its own inputs needs no line for them."""
+    plain = model.names is not None and all(not each.cells and each.input == each.variable for each in lines)
+    return Binding(model, () if plain else lines)
+
+
+def _auditor(
+    model: Model, recoding: Recoding, recipe: Recipe, request: Request, seen: dict[str, list[Entry]] | None
+) -> tuple[PlainAuditor, list[str]]:
+    plain = recoding.plain
+    if request.target in plain.named:
+        message = f"`{request.target}` is the target, but the model is handed it"
+        raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
+    lines = asked = list(asked_lines(plain, recipe, request.protected))
+    for name in request.protected:
+        lines = [
+            *lines,
+            *protected_lines(
+                plain, name, None if seen is None else seen[name], asked, bool(request.tolerance)
+            ),
+        ]
+    return PlainAuditor(plain, model.name, request.target, request.protected, lines), narrowed(
+        asked, request.protected
+    )
+
+
+def _searched(
+    survey: Survey, request: Request, leads: dict[tuple[str, ...], tuple[Point, Point]]
+) -> Survey | Opaque:
+    """A gap between scores is none between answers, so of those only "no gap" is asked."""
+    reading, searched = survey.reading, {}
+    tolerance, noise = (
+        (request.tolerance, reading.noise) if reading.gives_answers else (Fraction(0), Fraction(0))
+    )
+    for part in filter(None, subsets(request.protected)):
+        found = searched[part] = survey.auditor.search(
+            part, tolerance, noise, request.effort, leads.get(part)
+        )
+        if part in leads and found.decision.verdict == "fair":
+            return Opaque("the table has rows beyond the inputs that its translation covers")
+        if found.bounds and (pair := found.bounds.witness):
+            if odd := reading.compare(None, [*map(survey.recoding.original, (pair.higher, pair.lower))]):
+                return odd
+    survey.auditor.require_step()
+    return replace(survey, searched=searched)
