@@ -110,7 +110,8 @@ def _proof_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
         f"{name} is {listing(own, 6).replace(' and ', ' or ')}" for name, own in model.twin_values.items()
     ]
     taken = f", where {listing(values)}" if values else ""
-    yield f"The model itself is read, and twins that differ in nothing but {listing(result.protected)} are compared {model.scope}{taken}."
+    twins = f"twins that differ in nothing but {listing(result.protected)}"
+    yield f"The model itself is read, and {twins} are compared {model.scope}{taken}."
     if any(
         each.verdict != "unfair" and each.everywhere and each.everywhere.high != 0 for each in result.findings
     ):
@@ -131,9 +132,8 @@ def model_sentences(result: Verification) -> list[str]:
     ]
     if model.opaque:
         said.append(f"The model is opaque, because {model.opaque}.")
-    said.append(
-        f"`fair` covers the rows tried{' and the new inputs' * bool(new and not result.tolerance)}, and no others. {_noise_sentence(model, result.tolerance)}"
-    )
+    covered = "the rows tried and the new inputs" if new and not result.tolerance else "the rows tried"
+    said.append(f"`fair` covers {covered}, and no others. {_noise_sentence(model, result.tolerance)}")
     if model.tried and any(each.verdict == "fair" for each in result.findings):
         said.append(f"Tried: {listing([*map(_range_words, model.tried)], _RANGES)}.")
     return said

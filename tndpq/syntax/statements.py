@@ -110,7 +110,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Handed:
-    """An input of that model gets the variable's values as this `kind`, and for some of them these `cells`."""
+    """That model's input gets the variable's values as this `kind`, and for some of them these `cells`."""
 
     input: str
     kind: str

@@ -68,9 +68,7 @@ def with_bounds(survey: Survey, found: SubsetFinding, twins: Twins | None) -> Su
     if not survey.reading.gives_answers:
         return replace(found, everywhere=Everywhere(seen, 0.0 if searched.high == 0 else None))
     low, high = max(float(bounds.low), seen), None if searched.high is None else float(searched.high)
-    wider = bounds.witness and (
-        not found.worst or float(bounds.low) > seen + float(survey.reading.noise) * max(seen, 1)
-    )
+    wider = bounds.witness and (not found.worst or float(bounds.low) > seen * 1.001)
     return replace(
         found,
         # The library's own answers on the rows may pass the exact bound by their rounding.

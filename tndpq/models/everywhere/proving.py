@@ -84,10 +84,10 @@ class PlainAuditor(Auditor):
             decision.everywhere = replace(bounds, witness=WorstPair(*lead, (noise, noise), (noise, noise)))
             deciding.seek(attempts, self.source, decision, fair=False)
         by_row, decision.everywhere = decision.theorem is not None, bounds
-        for fair in (False, True):
-            if decision.theorem is None and (fair or bounds.low > question.tolerance):
-                if not fair or (bounds.high is not None and bounds.high <= question.tolerance):
-                    deciding.seek(attempts, self.source, decision, fair)
+        if not by_row and bounds.low > question.tolerance:
+            deciding.seek(attempts, self.source, decision, fair=False)
+        elif not by_row and bounds.high is not None and bounds.high <= question.tolerance:
+            deciding.seek(attempts, self.source, decision, fair=True)
         if decision.theorem:
             self._keep(decision.theorem, "_".join(part))
         proved = decision.verdict == "fair" or self._bound(question, bounds)

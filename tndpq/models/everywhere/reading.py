@@ -75,7 +75,7 @@ def _own(plain: PlainModel, names: Sequence[str]) -> Reading | Opaque:
 
 
 def _side_by_side(plains: Sequence[PlainModel]) -> PlainModel:
-    """One model with a further input, which says whose score to give. So no gap in it is none in any class."""
+    """One model whose further input says whose score to give. So no gap in it is none in any class."""
     first = plains[0]
     if len(plains) == 1:
         return first

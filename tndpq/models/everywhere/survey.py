@@ -136,9 +136,9 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
         _named_line(heading, name, recipe, request)
         for heading, name in zip(model.names or own, own, strict=True)
     ]
-    if (wanted := [each.input if each.cells else each.variable for each in lines]) != list(reading.names):
-        if isinstance(reading := read_model(model, wanted), Opaque):
-            raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
+    wanted = [each.input if each.cells else each.variable for each in lines]
+    if wanted != list(reading.names) and isinstance(reading := read_model(model, wanted), Opaque):
+        raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
     recoding = recoded(reading, lines)
     read = [name for each in conjuncts(recipe) for name in columns_read(each)]
     for name in (*read, *request.given, *(name for name in recipe.ranges if name not in request.protected)):
@@ -214,8 +214,10 @@ def _searched(
         )
         if part in leads and found.decision.verdict == "fair":
             return Opaque("the table has rows beyond the inputs that its translation covers")
-        if found.bounds and (pair := found.bounds.witness):
-            if odd := reading.compare(None, [*map(survey.recoding.original, (pair.higher, pair.lower))]):
-                return odd
+        pair = found.bounds.witness if found.bounds else None
+        if pair and (
+            odd := reading.compare(None, [*map(survey.recoding.original, (pair.higher, pair.lower))])
+        ):
+            return odd
     survey.auditor.require_step()
     return replace(survey, searched=searched)

@@ -40,7 +40,7 @@ def facts(
 ) -> Iterator[tuple[str, Sequence[str]]]:
     kind = "taken as the whole classifier, with no chance in it" if basis.exact else "taken as a sample"
     kind = "whose rows the model was asked about" if model else kind
-    yield "Data", [f"{basis.data}, {kind}"]
+    yield "Data", [f"{basis.data}, {kind}" if basis.rows.used else "None: the model alone is audited."]
     yield "SHA-256", [basis.sha256 or "None: the data did not come from a file."]
     weight = [f"Each line counts as many rows as its column {basis.weight} says."] if basis.weight else []
     unit = [f"One row was drawn for each {basis.unit}, so the rates are of people."] if basis.unit else []

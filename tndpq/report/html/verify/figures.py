@@ -9,13 +9,14 @@ from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.audit.results import Verification
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
-from tndpq.numerals import amount, percent
+from tndpq.numerals import amount, percent, significant
 from tndpq.report.html import figures, opening
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, Glance, PageTable, Section, Tile
 from tndpq.report.html.graph import graph_figure
+from tndpq.report.html.verify import models
 from tndpq.report.html.verify.counterfactual import path_sentences
 from tndpq.report.sentences import crossed
 from tndpq.text import group_words, listing
@@ -24,7 +25,12 @@ _SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
 
 
 def sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
-    yield from _rates(result, pictures.rates) if pictures.rates else [_twins(result)]
+    if result.model:
+        yield from models.sections(result, result.model)
+    if pictures.rates:
+        yield from _rates(result, pictures.rates)
+    elif any(each.individuals for each in result.findings):
+        yield _twins(result)
     if pictures.graph:
         yield _paths(result, pictures.graph, pictures)
 
@@ -33,8 +39,13 @@ def glance(result: Verification, pictures: Pictures) -> Glance | None:
     found = leading(result.findings)
     if pictures.key_rates:
         return opening.glance(pictures.key_rates, result.basis.alpha, (*found.given, *(result.adjust or ())))
+    bounds, worst = found.everywhere, list[Tile]()
+    if bounds and bounds.high is not None:
+        worst = [
+            Tile(significant(bounds.low), "Widest gap", f"proved to be at most {significant(bounds.high)}")
+        ]
     if not (twins := found.individuals):
-        return None
+        return Glance(f"What can happen when only {listing(found.protected)} is changed", worst, None, "")
     tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]
     if twins.flipped is not None:
         tiles.append(Tile(percent(twins.flipped), "Label flips", "of the individuals"))
@@ -42,7 +53,7 @@ def glance(result: Verification, pictures: Pictures) -> Glance | None:
     rows = [(crossed(names), [Estimate(each.changed)]) for names, each in shown]
     title = f"What happens when only {listing(found.protected)} is changed"
     note = "The chart has the share whose output changes with each variable."
-    return Glance(title, tiles, rate_chart([""], rows, title, NARROW), note)
+    return Glance(title, [*tiles, *worst], rate_chart([""], rows, title, NARROW), note)
 
 
 def _twins(result: Verification) -> Section:
@@ -59,8 +70,7 @@ def _twins(result: Verification) -> Section:
     cut = f"These are the first {len(rows)} findings." if len(rows) < len(result.findings) else ""
     table = PageTable(["Changed", *columns], cells)
     figure = Figure(title, caption, table, rate_chart(columns, rows, title), cut)
-    why = "Twins are not real people, so no rates by group are charted. For those, audit the predictions."
-    return Section("Individuals and their twins", [why], [figure])
+    return Section("Individuals and their twins", [], [figure])
 
 
 def _rates(result: Verification, rates: GroupRates) -> Iterator[Section]:

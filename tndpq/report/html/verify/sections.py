@@ -24,9 +24,13 @@ _MODEL_MEANINGS = {
     "fair": "On every row tried, changing only those variables leaves the answer as it was, within any"
     " tolerance. That says nothing of other rows, or of how whole groups fare.",
 }
-_FROM_ANSWERS = (
-    "A certificate shows that the verdicts follow from its answers, not that the model gave them. "
-)
+_PROOF_MEANINGS = {
+    "unfair": _MODEL_MEANINGS["unfair"].replace("some row", "some input"),
+    "undecided": "No pair of twins shows it, and no bound rules it out. Undecided is not fair.",
+    "fair": "It is proved that, whatever the other inputs, changing only those variables leaves the answer as"
+    " it was, within any tolerance. That says nothing of how whole groups fare.",
+}
+_FROM_ANSWERS = "Add --model and the model's file, to confirm that the certificate is about that model. "
 
 
 def content(result: Verification, pictures: Pictures) -> Page:
@@ -58,13 +62,13 @@ def content(result: Verification, pictures: Pictures) -> Page:
         verdicts=Verdicts(
             "Findings over all rows" if result.by else "Findings", cards, note if many else "", intro=intro
         ),
-        meanings=_MODEL_MEANINGS
+        meanings=(_PROOF_MEANINGS if model.proved else _MODEL_MEANINGS)
         if model
         else basis.meanings(result.basis, result.tolerance, _WORST_FIRST, result.measure),
         cautions=[*_cautions(result), basis.NO_OPINION],
         basis=[*_question(result), *basis.facts(result.basis, result.notes, model=bool(model))],
         command=result.basis.recheck,
-        recheck=from_answers + basis.recheck(result.basis),
+        recheck=f"{basis.recheck(result.basis)} {from_answers}".strip(),
         sections=sections,
         glance=figures.glance(result, pictures),
         steps=[*slices.first_step(str(result.by), result.slices or ()), *_steps(result)],
