@@ -5,7 +5,7 @@ PYTHON ?= python3
 
 demo: .venv-demo/ready
 	mkdir -p build
-	.venv-demo/bin/tndpq demo --report build/compas-report.html
+	.venv-demo/bin/tndpq demo --report build/compas-report.html --model-report build/model-report.html
 
 test: .venv/ready
 	.venv/bin/pytest -q -n auto --maxprocesses 4
@@ -39,7 +39,7 @@ fuzz: .venv/ready
 	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py
 
 .venv/ready: INSTALL = -e '.[dev]'
-.venv-demo/ready: INSTALL = -e '.[report]'
+.venv-demo/ready: INSTALL = -e '.[report]' pandas
 .venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
 .venv-bench/ready: INSTALL = -e '.[editor]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas

@@ -1,4 +1,5 @@
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -8,17 +9,22 @@ from tndpq.api.check import check
 from tndpq.api.verify import verify
 from tndpq.cli.output import show
 from tndpq.files import bundled
+from tndpq.report.text.terminal import wrapped
 
 
 @click.command("demo")
 @click.option("--report", type=Path, metavar="OUT.html", help="Also write the COMPAS metrics as a page.")
-def command(report: Path | None) -> int:
-    """Check a proof, and audit the bundled COMPAS counts."""
-    show(["1. Checking a proof of the paper's loan example.", ""])
+@click.option("--model-report", type=Path, metavar="OUT.html", help="Also write the model's audit as a page.")
+def command(report: Path | None, model_report: Path | None) -> int:
+    """Prove how fair a model is for every input, check a proof, and audit the bundled COMPAS counts."""
+    show(["1. Auditing 40 boosted trees, fitted on synthetic loans, over every possible input.", ""])
+    proved = _prove_a_model(model_report)
+
+    show(["", "2. Checking a proof of the paper's loan example.", ""])
     proof = check(bundled("proofs") / "loan.tndpq")
     show(str(proof).splitlines())
 
-    show(["", "2. Auditing the COMPAS risk score, from counts of ProPublica's data.", ""])
+    show(["", "3. Auditing the COMPAS risk score, from counts of ProPublica's data.", ""])
     counts = bundled("examples") / "compas-counts.csv"
     asked: dict[str, Any] = {"let": "flag = decile_score >= 5", "weight": "n", "protected": "race,sex"}
     with tempfile.TemporaryDirectory() as folder:
@@ -26,12 +32,36 @@ def command(report: Path | None) -> int:
         audit = verify(counts, target="flag", given="two_year_recid", certificate=certificate, **asked)
         show(line for line in str(audit).splitlines() if str(certificate) not in line)
         recheck = check(certificate)
-    show(["", "3. Recounting that audit's certificate from the data.", ""])
+    show(["", "4. Recounting that audit's certificate from the data.", ""])
     show(f"{step['status']}: {step['judgment']}" for step in recheck.steps if step["theorem"])
 
     if report:
         from tndpq.api.metrics import metrics
 
         metrics(counts, target="flag", outcome="two_year_recid", score="decile_score", report=report, **asked)
-        show(["", f"4. Wrote the observational metrics to {report}."])
-    return 0 if proof and recheck else 1
+        show(["", f"5. Wrote the observational metrics to {report}."])
+    return 0 if proved and proof and recheck else 1
+
+
+def _prove_a_model(report: Path | None) -> bool:
+    if not find_spec("pandas") and not report:
+        show(["That needs the `models` extra. Here is the check of a smaller proof of that kind.", ""])
+        proof = check(bundled("proofs") / "lender.tndpq")
+        show(str(proof).splitlines())
+        return proof.ok
+    examples = bundled("examples")
+    model = examples / "loans.model.json"
+    asked: dict[str, Any] = {"model": model, "target": "approved", "protected": "gender"}
+    with tempfile.TemporaryDirectory() as folder:
+        certificate = Path(folder) / "loans.tndpq"
+        audit = verify(examples / "loans-synthetic.csv", report=report, **asked)
+        (found,) = audit.findings
+        show(wrapped(audit.headline))
+        show(line for each in found.where or () for line in wrapped(each["rule"], "  Where: ", "    "))
+        show(["", "Is it fair within 6 points, then? No table is needed for that.", ""])
+        show(wrapped(verify(tolerance="0.06", certificate=certificate, **asked).headline))
+        proof = check(certificate, model=model, expect="fair")
+    show(["", "The kernel replays that certificate, which holds the model and nobody's row:", ""])
+    show(f"{step['status']}: {step['judgment']} by {step['rule']}" for step in proof.steps)
+    show(["", f"Wrote the worst pair and the bounds to {report}."] if report else [])
+    return proof.ok

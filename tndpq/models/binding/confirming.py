@@ -59,5 +59,5 @@ def _require_translation(source: ModelSource, standing: Standing, model: Model) 
         plain = recoded(reading, handed).plain
     except TndpqError as problem:
         raise Disagreement(problem.diagnostic.message) from None
-    if plain != source.plain:
+    if source.plain != plain and (handed or source.plain != reading.plain):
         raise Disagreement(f"it does not translate to {source.name}")

@@ -71,7 +71,8 @@ def _kind(cells: Sequence[Any], column: Any) -> str:
         {type(cell) for cell in cells if value_of(cell)},
         str(getattr(column, "dtype", "")).lower(),
     )
-    if len(types) > 1:
+    # To scikit-learn, None among text is not NaN.
+    if len(types) > 1 or (stored == "object" and any(cell is None for cell in cells) and types <= {str}):
         return "mixed"
     kind = next(iter(types), float)
     if issubclass(kind, datetime.datetime):

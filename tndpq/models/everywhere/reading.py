@@ -47,7 +47,7 @@ def read_model(model: Model, names: Sequence[str]) -> Reading | Opaque:
     plain, own = _side_by_side(found.plains), set(names)
 
     def compare(rows: Any, points: Sequence[Point]) -> Opaque | None:
-        return found.compare(rows, [{name: point[name] for name in own} for point in points])
+        return found.compare(rows, [{name: point[name] for name in own if name in point} for point in points])
 
     gives_answers = len(found.plains) == 1 and found.gives != "score"
     return Reading(plain, names, gives_answers, found.noise, found.entry, compare, found.frame)

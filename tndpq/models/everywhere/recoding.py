@@ -44,12 +44,19 @@ def key_of(value: Value | Entry) -> str | None:
 
 
 def recoded(reading: Reading, handed: Sequence[Handed]) -> Recoding:
-    """The lines with cells are codes. Those for one variable must list the same values."""
+    """The lines with cells are codes. Those for one variable must list the same values.
+
+    An input that the model drops unread is left out, so that a protected one takes the table's values.
+    """
     plain = reading.plain
+    read = {node.input for tree in plain.trees for node in tree if not isinstance(node, Leaf)}
+    read |= {term.input for term in plain.terms}
+    if idle := {name for name, values in plain.listed.items() if not values and name not in read}:
+        plain = replace(plain, inputs=tuple(each for each in plain.inputs if each.name not in idle))
     codes = {
         each.input: (each.variable, {key_of(value): _entry(reading, each, value) for value, _ in each.cells})
         for each in handed
-        if each.cells
+        if each.cells and each.input not in idle
     }
     if not codes:
         return Recoding(plain, {})
