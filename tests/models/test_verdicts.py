@@ -267,7 +267,7 @@ def test_a_function_gets_the_frame_that_was_passed(audit, people, convert):
         )
         return male(frame)
 
-    assert audit(data, model).verdicts == BY_SEX
+    assert audit(data, model, confirm=False).verdicts == BY_SEX
 
 
 def test_every_source_gives_the_same_findings(audit, people, fit, tmp_path):
