@@ -112,10 +112,8 @@ def _proof_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
     taken = f", where {listing(values)}" if values else ""
     twins = f"twins that differ in nothing but {listing(result.protected)}"
     yield f"The model itself is read, and {twins} are compared {model.scope}{taken}."
-    if any(
-        each.verdict != "unfair" and each.everywhere and each.everywhere.high != 0 for each in result.findings
-    ):
-        yield f"A gap within {power_of_ten(model.noise)} of the tolerance counts as floating-point noise."
+    beyond = ", on top of the tolerance" if result.tolerance else ""
+    yield f"Answers may differ by {power_of_ten(model.noise)} as floating-point noise{beyond}."
 
 
 def model_sentences(result: Verification) -> list[str]:
