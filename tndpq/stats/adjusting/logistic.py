@@ -48,7 +48,7 @@ def _fit(features: Features, rows: Floats, hits: Floats, settled: float) -> Floa
         last, earlier, chances = moved, chances, expit(scores)
         moved = float(np.abs(chances - earlier).max())
         if moved < settled and length == 1:
-            return coefficients
+            return np.asarray(coefficients, np.float64)
         if moved > last / (2 if features.profiles > MANY else 3) or length < 1:
             curvature = None  # It is most of the cost, so it serves while it can.
     raise NoFit(features.owners[1 + int(np.abs(step[1:]).argmax())])

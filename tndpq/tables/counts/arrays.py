@@ -67,5 +67,5 @@ def scan_by_row(
 
 
 def _blank(column: RowColumn) -> NDArray[np.bool_]:
-    blank = np.array([*(not text.strip(BLANK) for text in column.texts), False])
-    return blank.take(column.codes).astype(np.bool_)  # The last place is that of a number.
+    blank: NDArray[np.bool_] = np.array([*(not text.strip(BLANK) for text in column.texts), False])
+    return blank[np.asarray(column.codes, np.intp)]  # The last place is that of a number.
