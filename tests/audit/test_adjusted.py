@@ -48,6 +48,13 @@ def test_the_interval_holds_the_true_gap_and_the_pairs_are_rows():
             ).any()
 
 
+def test_people_who_are_exactly_alike_are_paired_blind_to_their_results():
+    shares = {("a", 0): 98, ("a", 1): 2, ("b", 0): 2, ("b", 1): 98}
+    rows = [(x, g, t, n) for x in range(100) for (g, t), n in shares.items()]
+    matches = found(pd.DataFrame(rows, columns=[*"xgtn"]), adjust="x", weight="n").adjusted["matches"]
+    assert matches["pairs"] == 100 and matches["along"] > 85
+
+
 def test_every_form_of_the_rows_gives_one_result(tmp_path):
     frame = people().drop(columns="p")
     frame = pd.concat([frame, frame[:200]])

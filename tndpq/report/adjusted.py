@@ -33,8 +33,9 @@ def adjusted_sentences(found: AfterControls, pairs: int = 3) -> Iterator[str]:
     yield f"It assumes {found.assumption}."
     if pairs and (matches := found.matches) and matches.pairs:
         yield (
-            f"Of the {counted(matches.pairs, 'pair')} most alike, {matches.along} differ in {found.about} "
-            f"that way and {matches.against} the other way. Pairs illustrate the gap, and prove nothing."
+            f"Of the {counted(matches.pairs, 'pair')} most alike, {found.about} differs that way in "
+            f"{matches.along} and the other way in {matches.against}. "
+            "Pairs illustrate the gap, and prove nothing."
         )
         yield from (_pair_sentence(pair, first, found.about) for pair in matches.closest[:pairs])
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from tndpq.kernel.adjustment import AdjustedGap, Control, PosedSample
 from tndpq.kernel.values import MISSING, Value
 from tndpq.stats.adjusting.features import Places, midranks
-from tndpq.stats.adjusting.rows import measures, rows_of
+from tndpq.stats.adjusting.rows import QuestionRows, measures, rows_of
 from tndpq.stats.exact import Floats
 
 MATCHED = 100
@@ -26,7 +26,7 @@ def close_pairs(compared: PosedSample, gap: AdjustedGap) -> list[tuple[MatchedRo
     rows = rows_of(compared)
     measure = measures(rows, compared.chance_values, gap.value is not None)[gap.value]
     ours, theirs = (
-        (rows.group == rows.groups.index(key)).nonzero()[0][:most]
+        _one_of_each_profile(rows, rows.groups.index(key))[:most]
         for key, most in ((gap.group, _SOUGHT), (gap.baseline, _AMONG))
     )
     both = rows.profile[np.r_[ours, theirs]]
@@ -47,6 +47,15 @@ def close_pairs(compared: PosedSample, gap: AdjustedGap) -> list[tuple[MatchedRo
         return MatchedRow(controls, rows.outcomes[rows.outcome[row]], float(measure[rows.outcome[row]]))
 
     return [(described(own), described(other)) for other, own in list(partners.items())[:MATCHED]]
+
+
+def _one_of_each_profile(rows: QuestionRows, group: int) -> Places:
+    """By lot and weight, since a profile's rows stand in the order of their outcomes."""
+    (own,) = (rows.group == group).nonzero()
+    profiles, reached = rows.profile[own], np.cumsum(rows.weights[own])
+    ends = reached[np.r_[np.diff(profiles) != 0, True]]
+    lots = ends - np.diff(ends, prepend=0) * np.random.default_rng(group).random(len(ends))
+    return own[np.searchsorted(reached, lots)]
 
 
 def _placed(control: Control, profiles: Places) -> Floats:
