@@ -38,7 +38,7 @@ def audit(tmp_path):
 
     def run(frame, **options):
         options = {"target": "t", "protected": "g", "weight": "n", **options}
-        result = tndpq.verify(frame, certificate=tmp_path / "c.tndpq", report=tmp_path / "r.html", **options)
+        result = tndpq.verify(frame, certificate=tmp_path / "c.tndpq", **options)
         checked = tndpq.check(tmp_path / "c.tndpq")
         assert checked.ok and "over only" not in repr(checked)
         return result
@@ -179,3 +179,16 @@ def test_auto_finds_each_kind_and_a_proof_cannot_choose_its_cut(tmp_path):
 def test_bad_input_is_named(options, said):
     with pytest.raises(TndpqError, match=said):
         tndpq.verify(EVEN, target="t", protected="g", weight="n", **options)
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "said"),
+    [
+        (TEN, {"tolerance": 0.05}, "5 or more"),
+        (EVEN, RATIO, "ratio below 0.8"),
+        (planted(), {"search": "job,age"}, "job = a"),
+    ],
+)
+def test_the_report_says_what_was_measured(audit, tmp_path, frame, options, said):
+    audit(frame, report=tmp_path / "r.html", **options)
+    assert said in (tmp_path / "r.html").read_text(encoding="utf-8")
