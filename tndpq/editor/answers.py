@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from tndpq.checker.blame import place_of
 from tndpq.checker.files import Checker, examined
 from tndpq.checker.results import CheckedStep
 from tndpq.editor.document import Document, Edit, Point, Span
@@ -95,7 +96,7 @@ class Answers:
             for note in self.setting.notes if data else ():
                 yield (
                     "information",
-                    Diagnostic("table", note, place=data and data.source and locate(data.source)),
+                    Diagnostic("table", note, place=place_of(data)),
                 )
 
     def _placed(self, severity: Literal["error", "warning", "information"], found: Diagnostic) -> Problem:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
-from lark import Tree, UnexpectedInput
+from lark import Token, Tree, UnexpectedInput
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from tndpq.editor.vocabulary import Vocabulary
@@ -81,5 +81,5 @@ def _words(parser: InteractiveParser, vocabulary: Vocabulary, steps: Iterable[st
 def _last_name(parser: InteractiveParser) -> str | None:
     """In every rule, a value belongs to the last name before it."""
     trees = (part for part in parser.parser_state.value_stack if isinstance(part, Tree))
-    names = [name.children[0] for tree in trees for name in tree.find_data("name")]
-    return unquoted(max(names, key=lambda token: token.start_pos)) if names else None
+    names = [cast(Token, name.children[0]) for tree in trees for name in tree.find_data("name")]
+    return unquoted(max(names, key=lambda token: token.start_pos or 0)) if names else None

@@ -58,7 +58,7 @@ def patterns() -> list[tuple[str, tuple[str, ...]]]:
 
 class TndpqLexer(RegexLexer):
     name, aliases, filenames = "TNDPQ", ["tndpq"], ["*.tndpq"]
-    tokens: ClassVar = {  # type: ignore[misc]
+    tokens: ClassVar = {
         "root": [
             *(
                 (pattern, bygroups(*(_STYLES[style][0] for style in styles)))

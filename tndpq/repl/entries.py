@@ -84,12 +84,14 @@ def chunks(lines: Iterable[str], file: str, first: int = 1, commands: bool = Tru
 
 def understood(source: Passage, name: str) -> Entry:
     """A step without a name gets `name`, and one without a rule gets `by auto`."""
-    try:
-        return Entry(source, parse(source))
-    except TndpqError as problem:
-        failure = problem
     text, found = source.text, tokens(source.text)
     first, second, third = (found[at][0] if at < len(found) else "" for at in range(3))
+    failure = None
+    if first in statement_keywords() or second != ":":  # Wording a slip costs many parses.
+        try:
+            return Entry(source, parse(source))
+        except TndpqError as problem:
+            failure = problem
     led = first in _LEADS and second not in (":", "->", "<>", "->*")
     if (third if led else second) == ".":
         start, label = found[2 if led else 1].end(), ""
@@ -102,7 +104,7 @@ def understood(source: Passage, name: str) -> Entry:
         blank = "".join(char if char == "\n" else " " for char in text[:start])
         _, justification = parse(replace(source, text=blank + text[start:]), "inference")
     except TndpqError as problem:
-        if not label or (not led and _meant_as_declaration(first, second)):
+        if failure and (not label or (not led and _meant_as_declaration(first, second))):
             raise _hinted(failure, text) from None
         if place := problem.diagnostic.place:
             shown = text.split("\n")[place.line - source.line]

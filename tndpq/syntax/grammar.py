@@ -74,7 +74,8 @@ def readings(parser: InteractiveParser, terminal: str) -> set[str]:
 
 def next_keywords(parser: InteractiveParser) -> list[str]:
     """Those that could come next as keywords, and not merely as names."""
-    named = (name for name in keywords() if name in parser.accepts() and readings(parser, name) != {"name"})
+    accepted = parser.accepts()
+    named = (name for name in keywords() if name in accepted and readings(parser, name) != {"name"})
     return [keywords()[name] for name in named]
 
 

@@ -53,7 +53,7 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
 def _expected(problem: UnexpectedInput) -> set[str]:
     """The terminals that could really come next; the parser's own table lists more."""
     try:
-        return set(problem.interactive_parser.accepts())  # type: ignore[no-untyped-call]
+        return set(problem.interactive_parser.accepts())
     except (AttributeError, Slip, RecursionError):
         return set(getattr(problem, "expected", None) or getattr(problem, "allowed", None) or ())
 
@@ -76,9 +76,7 @@ def _borrowed(before: list[str], after: list[str], expected: set[str]) -> str:
     if found[:1] in ("∀", "∃") or (last in _QUANTIFIERS and before[-2:-1] != [":"] and found != "-"):
         return "there are no quantifiers: `fair a given x` speaks of every value of `a` and of `x`"
     if found == "(" and last == "do":
-        if "do" in keywords().values():
-            return "`do` takes no brackets, and `:` gives the value, as in `do a: 1 |~ t: yes @ ?`"
-        return "a context says what is observed, and there is no `do(…)`; write `a: 1`"
+        return "`do` takes no brackets, and `:` gives the value, as in `do a: 1 |~ t: yes @ ?`"
     if found == "(" and last in ("P", "p", "Pr"):
         return "write P(t = yes | a = 1) as the sequent `a: 1 |~ t: yes @ ?`"
     if found == "(" and is_word(last) and not in_condition and "COLON" not in expected:
