@@ -115,6 +115,24 @@ def test_flags_that_ask_something_else_are_refused(audit, flags):
         audit("proxy", LENDER, **flags)
 
 
+def test_a_model_is_asked_about_the_real_rows(audit):
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder
+
+    rows, world = pandas.read_csv(TABLES / "proxy.csv"), "Gen -> Job, Age"
+    for column, label, verdict in (("Job", "Loan", "unfair"), ("Age", "Card", "fair")):
+        model = make_pipeline(OneHotEncoder(), LogisticRegression()).fit(
+            rows[[column]], rows[label], logisticregression__sample_weight=rows["n"]
+        )
+        result = audit("proxy", world, target="answer", model=model)
+        assert result.verdict == verdict and "--inputs" not in result.headline
+    scored = audit("proxy", world, target="answer", inputs="Job", model=lambda frame: frame["Job"].str.len())
+    assert scored.findings[0].counterfactual["path"] == "Gen -> Job -> answer"
+    with pytest.raises(tndpq.TndpqError, match="not a node"):
+        audit("proxy", "Gen -> Job", target="answer", model=model)
+
+
 def test_it_needs_a_graph(cli):
     ran = cli("verify", TABLES / "proxy.csv", "--target", "Loan", "--protected", "Gen", "--counterfactual")
     assert ran.status == 2 and "needs a causal graph" in ran.err

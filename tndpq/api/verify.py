@@ -22,7 +22,7 @@ from tndpq.audit.options import (
 from tndpq.audit.pictures import pictures
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding, Verification
-from tndpq.audit.verify import audit_table
+from tndpq.audit.verify import Audit, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import IF_SET, as_json
 from tndpq.errors import TndpqError
@@ -229,10 +229,10 @@ def verify(
     outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
 
     flags = _flags(request, options, graph, model, tolerance)
-    if model is None:
-        audit = audit_table(open_table(data, options.recipe(request.target)), request)
+    if model is None or request.counterfactual:
+        audit, remarks = _audit_rows(data, model, options, request)
         result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
-        proof = partial(certificate_files, audit.auditor, undecided=audit.open_questions())
+        proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
     else:
         asked = _audit_model(data, model, options, request)
         audit = asked.audit
@@ -242,10 +242,17 @@ def verify(
     return VerifyResult(result)
 
 
+def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:
+    """The audit of recorded decisions, or of a model's for the same rows; and remarks for its certificate."""
+    if model is None:
+        return audit_table(open_table(data, options.recipe(request.target)), request), []
+    require_models()
+    from tndpq.models.counterfactual import audit_counterfactually
+
+    return audit_counterfactually(data, model, options.recipe(None), request)
+
+
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> "ModelAudit":
-    if request.counterfactual:
-        message = "--counterfactual reads a model's decisions from a column"
-        raise TndpqError("usage", message, "write them to the table, and name what it reads with --inputs")
     if request.adjust or options.unit is not None or options.looks is not None:
         message = "a model's answers are exact, so --adjust, --unit and --looks have nothing to test"
         raise TndpqError("usage", message, "leave them out, or audit its recorded decisions without --model")

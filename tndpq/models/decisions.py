@@ -33,6 +33,8 @@ class Decided:
     table: RawTable
     models: Sequence[Model]
     doubts: Sequence[str]
+    reads: Mapping[str, tuple[str, ...]]
+    """For each model, the inputs that it is handed, less any that it is seen to drop."""
 
     @property
     def remarks(self) -> list[str]:
@@ -62,10 +64,12 @@ def with_decisions(
     data, scores = in_memory(data), scores or {}
     plain = _before(recipe, [*models, *scores.values()])
     added, loaded, notes, doubts = dict[str, Any](), [], list[str](), list[str]()
+    reads = dict[str, tuple[str, ...]]()
     for name, given in models.items():
         loaded.append(model := any_model(given, trust))
         interview = open_interview(data, model, plain, Casting(name, inputs=inputs))
-        twins = interview.twins
+        twins, roles = interview.twins, interview.twins.roles
+        reads[name] = tuple(each for each in roles.inputs if each not in roles.dropped) or roles.inputs
         answers = answers_of(twins, replies(model, twins))
         at = np.asarray(twins.rows.places)
         added[name] = pandas.Series(_decisions(answers)[twins.stratum_of], at)
@@ -90,7 +94,7 @@ def with_decisions(
     table.name = f"{source.name} with the decisions of {' and '.join(files)}"
     table.sample, table.separator = source.sample, source.separator
     table.notes = [*source.notes, *map(Remark, dict.fromkeys([*doubts, *notes]))]
-    return Decided(table, loaded, doubts)
+    return Decided(table, loaded, doubts, reads)
 
 
 def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:

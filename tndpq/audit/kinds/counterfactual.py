@@ -40,12 +40,14 @@ class CounterfactualKind(Kind):
         if plain := decision.basis:
             question = replace(plain.question, protected=asked.protected)
             found = replace(
-                found, p_value=auditor.p_value(question), coverage=float(auditor.strata(question).coverage)
+                found,
+                p_value=auditor.p_value(question, plain.theorem),
+                coverage=float(auditor.strata(question).coverage),
             )
         if plain and found.verdict == "unfair":
             seen = table_finding(auditor, request, question, plain, [])
             found = replace(found, witness=seen.witness, cells=seen.cells, effect=seen.effect)
-            found = replace(found, binned=seen.binned, caveats=seen.caveats)
+            found = replace(found, cutoff=seen.cutoff, binned=seen.binned, caveats=seen.caveats)
         if found.verdict == "undecided":
             found = replace(found, advice=list(_advice(auditor, request, decision, route)))
         else:

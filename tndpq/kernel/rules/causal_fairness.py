@@ -9,7 +9,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
 from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.fairness import require_assumable
+from tndpq.kernel.rules.fairness import require_assumable, rows_of
 from tndpq.kernel.rules.interventions import (
     given_parents,
     obstacle,
@@ -116,7 +116,11 @@ def _require_known_gap(theory: Theory, scope: Scope, tolerance: Fraction, origin
     known = scope._replace(
         among=scope.among.join(*(Context.one(name, ~Values.of(MISSING)) for name in hiding))
     )
-    shown = not tolerance and rejects(theory.source.dependence(known, theory.level), theory.level)
+    if origin.rule == "ranks" and theory.source.sampled:
+        p_value = rows_of(theory).cumulative(known).p_value(theory.level)
+    else:
+        p_value = theory.source.dependence(known, theory.level)
+    shown = not tolerance and rejects(p_value, theory.level)
     require(shown, no.UnknownGroup(hiding[0]))
 
 
