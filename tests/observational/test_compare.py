@@ -147,3 +147,14 @@ def test_a_copy_of_an_assumed_fair_is_assumed_about_the_original(cli, tmp_path):
     assert (
         "on new given x  [ASSUMED that the only cause of old is x" in cli("check", tmp_path / "p.tndpq").out
     )
+
+
+def test_two_models(tmp_path):
+    rows = pd.DataFrame(product("ab", range(300)), columns=["g", "x"])
+    models = [lambda people: people.x >= 150, lambda people: people.x >= 150 - 60 * (people.g == "a")]
+    asked = {"protected": "g", "inputs": "g,x", "certificate": tmp_path / "c.tndpq"}
+    result = tndpq.compare(rows, model=models, **asked)
+    assert result.verdict == "worse" and result.findings[0]["gaps"][0]["new_gap"] == pytest.approx(0.2)
+    assert tndpq.check(tmp_path / "c.tndpq").ok
+    with pytest.raises(tndpq.TndpqError, match="two models"):
+        tndpq.compare(rows, model=models[0], **asked)

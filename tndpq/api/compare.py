@@ -1,12 +1,15 @@
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.proofs import require_models
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, share
 from tndpq.edge import as_json
+from tndpq.errors import TndpqError
 from tndpq.observational.compare.analysis import Comparer
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import Contrasted, Shift
@@ -63,12 +66,15 @@ class CompareResult:
 def compare(
     data: Any,
     *,
-    target: Texts,
+    target: Texts = None,
     protected: Texts,
     given: Texts = None,
     outcome: str | None = None,
     tolerance: Quantity = None,
     favourable: object = None,
+    model: Sequence[Any] | None = None,
+    inputs: Texts = None,
+    trust: Texts = None,
     certificate: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
@@ -77,11 +83,17 @@ def compare(
 ) -> CompareResult:
     """Decide whether a gap between groups is wider under a new classifier than under an old one.
 
-    `target` names the old decisions and then the new. The keywords are the flags of `tndpq compare`, and
-    `table` takes those that say how to read the data, as in `verify`. Bad input raises `TndpqError`.
+    `target` names the old decisions and then the new, or `model` is a pair of models that give them. The
+    keywords are the flags of `tndpq compare`, and `table` takes those that say how to read the data, as in
+    `verify`. Bad input raises `TndpqError`.
     """
     options = TableOptions(**table)
-    targets, apart = name_list(target), set(options.distinct_columns())
+    if model is not None and not (isinstance(model, list | tuple) and len(model) == 2):
+        raise TndpqError("usage", "compare takes two models", "give --model twice: the old, and then the new")
+    if model is None and (inputs is not None or trust is not None):
+        raise TndpqError("usage", "--inputs and --trust describe a model", "add --model, or leave them out")
+    targets = name_list(target) or (("old", "new") if model else ())
+    apart = set(options.distinct_columns())
     request = CompareRequest(
         targets=targets,
         protected=name_list(protected),
@@ -90,9 +102,21 @@ def compare(
         tolerance=share(tolerance or 0, "tolerance"),
         favourable=None if favourable is None else read_value(favourable, not apart.isdisjoint(targets)),
     )
-    level, outputs = options.level(), Outputs(certificate, report, data, title=title, about=about)
+    level, recipe = options.level(), options.recipe(None)
+    outputs = Outputs(certificate, report, data, *(model or ()), title=title, about=about)
+    remarks = list[str]()
+    if model:
+        require_models()
+        from tndpq.models.decisions import with_decisions
 
-    comparer = Comparer(open_table(data, options.recipe(None)), request, level)
+        models, listed = dict(zip(targets, model, strict=True)), name_list(inputs) or None
+        decided = with_decisions(
+            data, models, recipe, inputs=listed, trust=name_list(trust), protected=request.protected
+        )
+        decided.require_known("a gap could seem to hold still")
+        data, remarks = decided.table, decided.remarks
+
+    comparer = Comparer(open_table(data, recipe), request, level)
 
     flags = flag_words(
         target=",".join(map(printer.name, targets)),
@@ -103,6 +127,6 @@ def compare(
         favourable=request.favourable and printer.value(request.favourable),
     )
     result = comparer.result(basis(comparer.auditor, "compare", flags + options.flags(), outputs.certificate))
-    proof = partial(certificate_files, comparer.auditor, undecided=comparer.undecided)
+    proof = partial(certificate_files, comparer.auditor, remarks=remarks, undecided=comparer.undecided)
     outputs.write(proof, lambda: compare_page(result, outputs.cover))
     return CompareResult(result)

@@ -166,10 +166,8 @@ def metrics(
             protected=request.protected,
         )
         data, remarks = decided.table, decided.remarks
-        if decided.doubts and request.required:
-            message = "a criterion could hold only because the model does not know the table's values"
-            advice = "spell and code each column as it was in training, or leave those rows out with --where"
-            raise TndpqError("model", message, advice, notes=tuple(decided.doubts))
+        if request.required:
+            decided.require_known("a criterion could hold")
     elif inputs is not None or trust is not None:
         raise TndpqError("usage", "--inputs and --trust describe a model", "add --model, or leave them out")
 

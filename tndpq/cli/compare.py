@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.compare import compare
-from tndpq.cli.options import report_options, table_options
+from tndpq.cli.options import looks_option, report_options, table_options
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
@@ -13,13 +13,20 @@ _EXIT = {"not-worse": 0, "worse": 1, "undecided": 3}
 @click.command("compare", cls=Sectioned)
 @click.argument("data")
 @section("What is compared")
-@click.option("--target", required=True, multiple=True, metavar="OLD,NEW", help="The two decisions.")
+@click.option("--target", multiple=True, metavar="OLD,NEW", help="The two columns of decisions.")
 @click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
 @click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
 @click.option("--outcome", metavar="Y", help="What then happened. Adds the gaps in error rates.")
 @click.option("--tolerance", metavar="E", help="Let a gap widen by this much.")
 @click.option("--favourable", metavar="VALUE", help="The decision whose rates are shown.")
+@section("Models in place of columns")
+@click.option(
+    "--model", multiple=True, metavar="FILE", help="Give it twice: the old model, and then the new."
+)
+@click.option("--inputs", metavar="X,Y", help="The columns that they take, if they do not name them.")
+@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
 @table_options
+@looks_option
 @section(OUTPUT)
 @click.option("--certificate", metavar="OUT.tndpq", help="Write the verdicts as a proof file.")
 @report_options
@@ -31,8 +38,8 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     and otherwise 3: undecided.
     """
     for names in ("target", "protected", "given"):
-        flags[names] = ",".join(flags[names])
-    result = compare(data, **flags)
+        flags[names] = ",".join(flags[names]) or None
+    result = compare(data, **flags | {"model": flags["model"] or None})
     if as_json:
         show_notes(result.notes)
         show_json(result.to_dict())

@@ -36,6 +36,13 @@ class Decided:
     reads: Mapping[str, tuple[str, ...]]
     """For each model, the inputs that it is handed, less any that it is seen to drop."""
 
+    def require_known(self, risk: str) -> None:
+        """For a run that can pass a build."""
+        if self.doubts:
+            message = f"{risk} only because a model does not know the table's values"
+            advice = "spell and code each column as it was in training, or leave those rows out with --where"
+            raise TndpqError("model", message, advice, notes=tuple(self.doubts))
+
     @property
     def remarks(self) -> list[str]:
         """For a certificate, in the form that `check` reads."""
