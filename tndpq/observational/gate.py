@@ -15,7 +15,7 @@ _NEEDS = {
     **dict.fromkeys(("score_separation", "score_sufficiency"), "--score and --outcome"),
     "score_independence": "--score",
     "independence": "--target",
-    "impact_ratio": "--favourable",
+    "impact_ratio": "--ratio and --favourable",
 }
 
 

@@ -80,7 +80,7 @@ def impact_ratios(tallies: Sequence[tuple[Named, Tally]], ruler: Ruler) -> Impac
     categories = []
     for who, rate in known:
         share, small = float(rate.tally.n / rows), rate.tally.n < SMALL_SHARE * rows
-        shortfall = None if best is None else float(max(best - rate.value, 0) * rate.tally.n)
+        shortfall = None if best is None else float(max(best - rate.value, Fraction(0)) * rate.tally.n)
         both = ratios.get(who.key), large_ratios.get(who.key)
         categories.append(Category(who, rate, share, small, *both, shortfall))
     unknown = rows - sum(rate.tally.n for _, rate in known)

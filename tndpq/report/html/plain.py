@@ -24,6 +24,7 @@ _PHRASES = {
     r"--given with --tolerance": "a comparison of like people within a tolerance",
     r"--given would hold": "a further audit could hold",
     r"what --given names": "the variables held equal",
+    r"give --codes (\S+)": r"audit \1 again as codes",
     r"with --model": "by auditing the model",
     r"under --protected": "among the protected variables",
 }
@@ -34,6 +35,7 @@ _ALONE = {
     "--let": "a definition",
     "--tolerance": "a tolerance",
     "--alpha": "α",
+    "--on-average": "on average",
     "--adjust": "an adjustment",
     "--model": "the model itself",
     "--graph": "a causal graph",
