@@ -87,7 +87,7 @@ class RatioKind(Kind):
     def overall(
         self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
     ) -> str:
-        least, what = significant(request.ratio or 0, 6), f"{request.target} {request.favourable}"
+        least, what = significant(request.ratio or 0, 6), f"“{request.target}: {request.favourable}”"
         rule, often = f"the ratio {least}", f"{least} times as often as"
         if verdict == "unfair":
             return f"Unfair by {rule}: a group of {named(found)} gets {what} less than {often} another."
