@@ -11,6 +11,7 @@ from tndpq.api.proofs import summon
 from tndpq.checker.session import Session
 from tndpq.checker.setting import Setting
 from tndpq.files import bundled
+from tndpq.kernel.judgments import Trait
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.values import Value, Values
 from tndpq.messages.explain.examples import EXAMPLES
@@ -34,10 +35,14 @@ def changes(part):
             yield from (part + Fraction(1, 10**9), 1 - part if part != Fraction(1, 2) else Fraction(0))
         case "trust" | "untrust" | "excess":
             yield from {"trust", "untrust", "excess"} - {part}
+        case Value():
+            yield Value("other")
         case str() | None:
             yield "other"
         case Values():
             yield from (OTHER, ~part, part & ~OTHER if part.negated else part | OTHER)
+        case Trait():
+            yield part._replace(value=Value("other"))
         case (str(), Values() | frozenset()) | (Fraction(), Fraction()):
             yield from ((changed, part[1]) for changed in changes(part[0]))
             yield from ((part[0], changed) for changed in changes(part[1]))
@@ -70,11 +75,15 @@ def is_another_instance(theorem, name, claim):
         return same_variables and set(theorem.premises[0].judgment.context) <= set(claim.context)
     if theorem.rule == "action" and name == "context":  # Any value may be set.
         return dict(claim.context).keys() == dict(theorem.judgment.context).keys()
-    if theorem.rule in ("separation", "exhaustion", "test", "average"):
+    if theorem.rule in ("separation", "exhaustion", "test", "average", "margin", "cutoffs", "mean"):
         fewer = name in ("given", "protected") and set(getattr(claim, name)) < set(
             getattr(theorem.judgment, name)
         )
         return fewer or (name == "tolerance" and theorem.rule != "test")
+    if theorem.rule == "ratio":  # A nearby or weaker ratio holds too.
+        return name == "ratio"
+    if theorem.rule == "search":  # So may a narrower search, or a wider subgroup.
+        return name in ("tolerance", "searching", "subgroup")
     return theorem.rule == "witness" and name == "tolerance" and claim.tolerance < theorem.evidence.bound
 
 

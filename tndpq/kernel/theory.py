@@ -231,7 +231,9 @@ class Theory:
         if isinstance(claim, ByRatio):
             require(0 < claim.ratio <= 1 and not claim.tolerance, no.NotAProbability(claim.ratio))
         if isinstance(claim, Searched):
-            Context((name, Values.of()) for name in replace(claim, on=self.about(claim)).variables).join()
+            Context(
+                (name, Values.of()) for name in replace(claim, on=self.about(claim), among=among).variables
+            ).join()
             claim = replace(
                 claim, searching=tuple(sorted(claim.searching)), subgroup=tuple(sorted(claim.subgroup))
             )

@@ -48,7 +48,7 @@ def _features(data: Data, about: str, cells: Sequence[Any], weights: Floats, tol
     return np.asarray(ranks >= (0.2, 0.4, 0.5, 0.6, 0.8) if tolerant else ranks, np.float64)
 
 
-class Scan:
+class SubgroupScan:
     def __init__(self, data: Data, theory: Theory, claim: Searched, candidates: Candidates) -> None:
         self._candidates, self._level, self._exact = candidates, theory.level, data.exact
         self._tolerance, about = float(claim.tolerance), theory.about(claim)

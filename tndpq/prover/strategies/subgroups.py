@@ -24,10 +24,10 @@ class SubgroupSearch(Strategy[Searched]):
 
     def _name(self, attempts: Attempts, claim: Searched, decision: Decision) -> None:
         """Each further subgroup must stand out among the rows that the earlier ones leave."""
-        from tndpq.prover.strategies.scanning import Scan
+        from tndpq.prover.strategies.scanning import SubgroupScan
 
         data = rows_of(attempts.theory)
-        scan = Scan(data, attempts.theory, claim, Candidates.of(data, claim.searching))
+        scan = SubgroupScan(data, attempts.theory, claim, Candidates.of(data, claim.searching))
         while len(decision.named) < _NAMED:
             for subgroup in scan.promising():
                 if not subgroup:  # No part stands out from the whole.
