@@ -49,7 +49,7 @@ class Route(NamedTuple):
     depth: int
 
 
-class Routes:
+class Planner:
     """Only routes whose premises have routes too, down to queries without `do`."""
 
     def __init__(self, search: Search) -> None:

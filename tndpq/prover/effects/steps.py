@@ -12,7 +12,7 @@ from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
 from tndpq.prover.effects.doors import open_door
 from tndpq.prover.effects.identification import is_fixed
-from tndpq.prover.effects.routes import Route, Routes, Shape
+from tndpq.prover.effects.routes import Planner, Route, Shape
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import shares
 from tndpq.prover.totals import cases_of, summed
@@ -55,7 +55,7 @@ def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
 
 class _Solver:
     def __init__(self, search: Search) -> None:
-        self._search, self._routes = search, Routes(search)
+        self._search, self._routes = search, Planner(search)
         self._solved: dict[tuple[Context, Context, int], Theorem | None] = {}
 
     def _solve(self, context: Context, event: Context, depth: int) -> Theorem | None:
