@@ -145,11 +145,19 @@ def test_a_broken_step_silences_no_other(check):
 
 
 @pytest.mark.parametrize(
-    "broken", ["protected", "protectd b", "alpha 0.9", "ground a: 2 |~ t: y @ 2", "x y z"]
+    "broken",
+    [
+        "protected",
+        "protectd b",
+        "alpha 0.9",
+        "ground a: 2 |~ t: y @ 2",
+        "x y z",
+        "9. a -> t by edge\n  graph b -> t",
+    ],
 )
 def test_nothing_is_proved_without_a_broken_declaration(broken, check):
     ran = check(f"{LEMMAS}{broken}\n4. a: 1, t: n |~ b: 1 @ 1 by weakening\n", "--json")
-    assert (ran.status, [line for _, line, _ in errors(ran)]) == (2, [5, 6])
+    assert (ran.status, [line - broken.count("\n") for _, line, _ in errors(ran)]) == (2, [5, 6])
     assert [step["status"] for step in ran.json["steps"]] == ["blocked", "blocked", "rejected"]
 
 

@@ -129,6 +129,16 @@ async def test_each_fault_is_underlined_exactly(line_end, editor):
     assert await editor.type(PROOF) == []
 
 
+async def test_a_part_of_the_text_can_change(editor):
+    await editor.type("# \x0c\u2028\n" + PROOF)
+    part = t.Range(editor.after("@ "), editor.after("?"))
+    named = t.VersionedTextDocumentIdentifier(next(editor.versions), editor.uri)
+    changes = [t.TextDocumentContentChangePartial(part, text) for text in ("x", "0.5")]
+    editor.client.text_document_did_change(t.DidChangeTextDocumentParams(named, changes))
+    editor.text = editor.text.replace("? by weak", "0.5 by weak")
+    assert [editor.within(each.range) for each in await editor.published()] == ["0.5", "#"]
+
+
 async def test_hover_and_hints(editor):
     await editor.type(PROOF)
     assert "@ 1/3" in (step := await editor.hover("wide")) and "the causal graph" in step

@@ -110,6 +110,7 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
         found.faults += (problem.diagnostic for problem in repeated.values())
         lines = [line for index, line in enumerate(lines) if index not in repeated]
     lost = [each for each in broken if each.step is None]
+    lost += (Broken(each.error, each.swallowed) for each in broken if each.swallowed)
     tabular = any(type(line.statement) is DataLine for line in lines)
     for _ in range(_MOST_DROPPED):
         try:
@@ -131,6 +132,7 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
         _take_steps(found, found.session, lines)
         if lost:
             found.steps = list(_unvouched(found.steps, lost, tabular))
+            found.stopped = found.stopped and despite(lost, found.stopped, tabular)
     if not (found.faults or found.steps or found.stopped):
         advice = "add one, such as `1. Age: 27 |~ Loan: yes @ ? by ground`"
         found.faults.append(Diagnostic("declaration", "this file has no step, so it proves nothing", advice))

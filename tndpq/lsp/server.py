@@ -42,8 +42,7 @@ _SYMBOLS = {
 
 class ProofServer(LanguageServer):
     def __init__(self) -> None:
-        # Whole texts, since pygls applies a partial change by lines that the protocol does not know.
-        super().__init__("tndpq", version("tndpq"), text_document_sync_kind=t.TextDocumentSyncKind.Full)
+        super().__init__("tndpq", version("tndpq"))
         self.buffers: dict[str, Buffer] = {}
         self._watching: asyncio.Task[None] | None = None
 
@@ -64,10 +63,7 @@ class ProofServer(LanguageServer):
         document = self.buffer(named).document
         return document, self.wire.point(document, position)
 
-    def take(self, uri: str, number: int) -> None:
-        """The client's text as it now is. One that is no file looks for others in the working folder."""
-        path = Path(to_fs_path(uri) or "untitled")
-        document = Document(self.workspace.get_text_document(uri).source, path)
+    def take(self, uri: str, document: Document, number: int) -> None:
         buffer = self.buffers[uri] = self.buffers.get(uri) or Buffer(document, number)
         buffer.document, buffer.version = document, number
         buffer.checking = asyncio.create_task(self._check(uri, buffer))
@@ -113,12 +109,17 @@ def serve() -> None:
 
 @server.feature(t.TEXT_DOCUMENT_DID_OPEN)
 def _opened(params: t.DidOpenTextDocumentParams) -> None:
-    server.take(params.text_document.uri, params.text_document.version)
+    item = params.text_document  # One that is no file looks for others in the working folder.
+    server.take(item.uri, Document(item.text, Path(to_fs_path(item.uri) or "untitled")), item.version)
 
 
 @server.feature(t.TEXT_DOCUMENT_DID_CHANGE)
 def _changed(params: t.DidChangeTextDocumentParams) -> None:
-    server.take(params.text_document.uri, params.text_document.version)
+    uri = params.text_document.uri
+    document = server.buffers[uri].document
+    for change in params.content_changes:
+        document = server.wire.changed(document, change)
+    server.take(uri, document, params.text_document.version)
 
 
 @server.feature(t.TEXT_DOCUMENT_DID_CLOSE)

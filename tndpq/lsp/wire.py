@@ -22,11 +22,19 @@ class Wire:
         self._units, self._uris = codec.client_num_units, uris
 
     def point(self, document: Document, position: types.Position) -> Point:
+        if position.line >= len(document.lines):
+            return Point(len(document.lines) - 1, len(document.lines[-1]))
         row, units = document.row(position.line), 0
         for column, char in enumerate(row):
             if (units := units + self._width(char)) > position.character:
                 return Point(position.line, column)
         return Point(position.line, len(row))
+
+    def changed(self, document: Document, change: types.TextDocumentContentChangeEvent) -> Document:
+        if isinstance(change, types.TextDocumentContentChangeWholeDocument):
+            return Document(change.text, document.path)
+        span = Span(self.point(document, change.range.start), self.point(document, change.range.end))
+        return document.edited(Edit(span, change.text))
 
     def _width(self, text: str) -> int:
         return len(text) if text.isascii() else int(self._units(text))

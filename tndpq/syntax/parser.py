@@ -18,6 +18,7 @@ from tndpq.syntax.words import Slip
 from tndpq.text import nearest
 
 MOST_ERRORS = 100
+_LEADS = ("theorem", "assume")
 _WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn)
 
 
@@ -32,14 +33,22 @@ class Broken:
     keyword: str | None = None
     step: str | None = None
     last: bool = False
+    swallowed: str | None = None
+    """The keyword of a declaration that was indented, and so became a part of it."""
 
     @staticmethod
     def of(source: Passage, error: Diagnostic) -> "Broken":
+        starts = (row.split()[0] for row in source.text.split("\n")[1:] if row.strip())
+        inner = (word for word in starts if word in statement_keywords() and word not in _LEADS)
+        return replace(Broken._by_its_start(source, error), swallowed=next(inner, None))
+
+    @staticmethod
+    def _by_its_start(source: Passage, error: Diagnostic) -> "Broken":
         words = [*(unicodedata.normalize("NFC", token[0]) for token in tokens(source.text)), "", "", ""]
         keyword = words[0] if words[0] in statement_keywords() else nearest(words[0], statement_keywords())
         if words[1] == ".":
             return Broken(error, None, words[0])
-        if keyword in ("theorem", "assume"):
+        if keyword in _LEADS:
             return Broken(error, keyword, words[1])
         unnamed = words[0] not in statement_keywords() and (words[0].isdigit() or "by" in words[1:])
         return Broken(error, None, "") if unnamed else Broken(error, keyword)
