@@ -47,4 +47,6 @@ def after_edits(command: list[str], path: Path, versions: list[str]) -> list[tup
         send("shutdown", None, id=2)
         receive()
         send("exit", None)
+    if server.returncode:
+        raise SystemExit(f"the server exited {server.returncode}")
     return results[::2]

@@ -28,6 +28,7 @@ async def client(lsp_client: LanguageClient):
     await lsp_client.initialize_session(t.InitializeParams(client_capabilities("visual-studio-code")))
     yield
     await lsp_client.shutdown_session()
+    assert await lsp_client._server.wait() == 0
 
 
 def units(text):

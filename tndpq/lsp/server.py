@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import sys
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -101,7 +103,7 @@ server = ProofServer()
 
 def serve() -> None:
     try:
-        server.start_io()
+        server.start_io(stdout=os.fdopen(os.dup(sys.stdout.fileno()), "wb"))  # pygls closes what it is given.
     finally:
         for buffer in server.buffers.values():
             buffer.close()
