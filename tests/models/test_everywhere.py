@@ -102,6 +102,8 @@ def test_a_regression_is_bounded_in_its_own_units():
         result = tndpq.verify(model=model, tolerance=tolerance, values="female = 0, 1", **ROLES)
         assert result.verdict == verdict
         assert result.findings[0].everywhere == pytest.approx({"low": 250, "high": 250})
+    small = LinearRegression().fit(EVERYONE, EVERYONE["age"] - EVERYONE["female"] / 4)
+    assert tndpq.verify(YOUNG, model=small, tolerance=0.3, everywhere=True, **ROLES).verdict == "fair"
     with pytest.raises(tndpq.TndpqError, match="--values"):
         tndpq.verify(model=model, tolerance=260, **ROLES)
 
@@ -124,6 +126,9 @@ def test_scores_that_are_no_probabilities(proof):
     assert tndpq.verify(YOUNG, model=boosted, **ROLES).verdict == "unfair"
     result = tndpq.verify(YOUNG, model=boosted, where="age <= 49", certificate=proof, **ROLES)
     assert result.findings[0].rule == "splits" and tndpq.check(proof, model=boosted).verdict == "fair"
+    assert tndpq.verify(model=boosted, certificate=proof, **ROLES).verdict == "unfair"
+    assert tndpq.verify(model=boosted, tolerance=0.9, certificate=proof, **ROLES).verdict == "undecided"
+    assert tndpq.check(proof).verdict == "undecided"
     margin = LinearSVC().fit(EVERYONE, ACCEPTED)
     assert tndpq.verify(YOUNG, model=margin, **ROLES).verdict == "unfair"
 

@@ -21,7 +21,7 @@ from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
 from tndpq.models.doubts import coding_doubts, with_doubts
 from tndpq.models.everywhere.domain import twin_values
-from tndpq.models.everywhere.findings import proved_finding, with_bounds
+from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
 from tndpq.models.findings import Judge
 from tndpq.models.further import strangers_to, tried_further
@@ -86,16 +86,16 @@ def _is_settled(survey: Survey, cases: Cases) -> bool:
 
 def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit:
     survey = survey_alone(model, recipe, request)
-    plain, searched = survey.recoding.plain, survey.searched.values()
-    if not survey.reading.gives_answers and any(each.decision.verdict == "unfair" for each in searched):
-        message = (
-            "the model's scores change with what is protected, and only rows can show how its answers do"
-        )
-        raise TndpqError("usage", message, "give a table")
+    plain, scores = survey.recoding.plain, not survey.reading.gives_answers
     _require_tolerable(request, plain.classes is None)
     found = [proved_finding(survey, request, part, None, None) for part in survey.searched]
+    found = [
+        by_answers(model, survey, each, request) if scores and each.verdict == "unfair" else each
+        for each in found
+    ]
+    survey.auditor.require_step()
     coded = {name: by for name, (by, _) in survey.recoding.codes.items() if name != by}
-    answers = "probabilities" if plain.classes else "numbers"
+    answers = "probabilities" if plain.classes else "scores" if scores else "numbers"
     asked = AskedModel(
         model.name, model.kind, model.sha256, answers, float(survey.reading.noise), 0, 0, 0, coded=coded
     )
@@ -107,7 +107,7 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
         if unread
         else []
     )
-    notes = invisible([*request.variables, *plain.named])
+    notes = list(invisible([*request.variables, *plain.named]))
     request = replace(request, given=tuple(name for name in plain.named if name not in request.protected))
     audit = Audit(request, survey.auditor, found, notes, model=asked, asides=caveats)
     return ModelAudit(audit, recipe, None, _proof_certifier(survey, found))
@@ -119,10 +119,7 @@ def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe:
         part = case.question.protected
         finding = proved_finding(survey, request, part, cases, case)
         if finding.verdict == "fair" and (doubts := list(coding_doubts(interview, part, request.given))):
-            survey.auditor.withdraw([survey.searched[part].decision])
-            finding = replace(
-                finding, verdict="undecided", rule=None, judgment=None, rests_on=[], advice=doubts
-            )
+            finding = withdrawn(survey, finding, doubts)
         found.append(finding)
     survey.auditor.require_step()
     met = Acquaintance(strangers_to(interview, survey))
@@ -152,6 +149,11 @@ def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifie
 def _on_rows(
     interview: Interview, cases: Cases, reply: Reply, survey: Survey | Opaque, recipe: Recipe
 ) -> ModelAudit:
+    if cases.request.tolerance and cases.answers.kind == "numbers":
+        message = (
+            "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"
+        )
+        raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
     read = survey if isinstance(survey, Survey) else None
     cases, met = tried_further(interview, cases, reply, read)
     judge = Judge(interview, with_doubts(interview, cases, met, survey))

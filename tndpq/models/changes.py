@@ -48,7 +48,7 @@ def changes(
     axes = [twins.roles.protected.index(name) for name in part]
     unit = WHOLE if answers.kind == "probabilities" else 1
     distance = _distances(twins, answers.scores, axes, answers.kind == "labels")
-    noise, most = (int(answers.noise * WHOLE), int(allowed * WHOLE)) if unit > 1 else (0, int(allowed))
+    noise, most = (int(answers.noise * WHOLE), int(allowed * WHOLE)) if unit > 1 else (0, float(allowed))
     changed = distance > noise
     flipped = None
     if answers.labels is not None:
@@ -70,7 +70,7 @@ def changes(
 
 
 def _tamest(
-    twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: int, oddness: Any
+    twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: float, oddness: Any
 ) -> list[Pair]:
     """Of the new inputs that show a good part of the widest gap, the one nearest to the rows' ranges."""
     gaps = distance[twins.real :].max(axis=1)
@@ -104,7 +104,7 @@ def _share(twins: Twins, marked: Any) -> float:
     return twins.rows.share(marked[twins.stratum_of, twins.group_of])
 
 
-def _worst(twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: int) -> list[Pair]:
+def _worst(twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: float) -> list[Pair]:
     """Pairs with a real individual if any will do, and else one pair of two twins."""
     real = distance[twins.stratum_of, twins.group_of]
     chosen: dict[int, tuple[int, int | None]] = {}

@@ -62,10 +62,16 @@ def _mean(numbers: Any, weights: Any, inside: Any) -> float:
     return round(float(np.average(numbers[inside], weights=weights[inside])), 12)
 
 
+def set_words(values: Sequence[str], negated: bool) -> str:
+    shown = [*values[: _LISTED + 1], *(["…"] if values[_LISTED + 1 :] else [])]
+    return "not " * negated + (values[0] if len(values) == 1 else f"in ({', '.join(shown)})")
+
+
 def rule_words(rule: Sequence[Clause], order: Sequence[str]) -> str:
     said = []
     for name in order:
-        own = {each.sign: each.words for each in rule if each.name == name}
+        said += [f"{name} {each.words}" for each in rule if each.name == name and not each.sign]
+        own = {each.sign: each.words for each in rule if each.name == name and each.sign}
         if own.keys() == {"≥", "≤"}:
             own = {"": own["≥"] if own["≥"] == own["≤"] else f"{own['≥']} to {own['≤']}"}
         said += [" ".join(filter(None, (name, sign, words))) for sign, words in own.items()]
@@ -144,5 +150,5 @@ def _clause(name: str, column: Column, numbers: Any, sign: str, order: Any, end:
         )
     negated = end >= _LISTED
     listed = order[end + 1 :] if negated else order[: end + 1]
-    words = " or ".join(sorted(str(column.names[code]) for code in listed))
-    return Clause(name, np.isin(np.arange(len(column)), listed) != negated, "not" * negated, words)
+    words = set_words(sorted(str(column.names[code]) for code in listed), negated)
+    return Clause(name, np.isin(np.arange(len(column)), listed) != negated, "", words)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from tndpq.audit.headlines import together
 from tndpq.audit.request import Request
 from tndpq.audit.results import AskedModel, Everywhere, GroupRate, SubsetFinding
-from tndpq.numerals import percent, percents_apart, significant
+from tndpq.numerals import at_most, percent, percents_apart, significant
 from tndpq.syntax import printer
 from tndpq.text import group_words, listing, name_listing
 
@@ -51,8 +51,7 @@ def gap_words(bounds: Everywhere) -> str:
     low = significant(bounds.low)
     if bounds.high is None:
         return f"at least {low}"
-    high = significant(bounds.high)
-    return low if low == high else f"between {low} and {high}"
+    return low if low == significant(bounds.high) else f"between {low} and {at_most(bounds.high)}"
 
 
 def asides(found: Sequence[SubsetFinding], request: Request, model: AskedModel) -> Iterator[str]:

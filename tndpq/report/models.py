@@ -13,7 +13,7 @@ from tndpq.audit.results import (
     TwinSide,
     Verification,
 )
-from tndpq.numerals import amount, fixed, percent, power_of_ten, significant
+from tndpq.numerals import amount, at_most, fixed, percent, power_of_ten, significant
 from tndpq.text import counted, group_words, listing
 
 _RANGES, _VALUES = 20, 3
@@ -54,14 +54,14 @@ def _change_sentence(found: Individuals) -> str:
 
 def region_sentence(region: Region) -> str:
     share = "" if region.share is None else f" ({percent(region.share)} of the rows)"
-    effects = [] if region.gap is None else [f"the gap to a twin averages {significant(region.gap)}"]
+    effects = [] if region.gap is None else [f"a twin gets {significant(region.gap)} more on average"]
     effects += [f"the label flips for {percent(region.flipped)}"] if region.flipped else []
     there = "There" if region.on_rows else "On the inputs tried there"
     return f"Where: {region.rule}{share}" + (f". {there}, {listing(effects)}." if effects else ".")
 
 
 def bounds_sentence(bounds: Everywhere) -> str:
-    low, high = significant(bounds.low, 4), significant(bounds.high or 0, 4)
+    low, high = significant(bounds.low, 4), at_most(bounds.high or 0, 4)
     if not bounds.high:
         return "It is proved that no twins differ at all, whatever the other inputs."
     return f"Over all inputs, a gap of {low} is found, and it is proved that none exceeds {high}."

@@ -7,6 +7,7 @@ from tndpq.checker.model_sources import narrowings_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import CategoryInput, Entry, NumberTerm, PlainModel
 from tndpq.kernel.values import MISSING, Exact, Value
+from tndpq.models.regions import set_words
 from tndpq.prover.everywhere.entries import value_of
 from tndpq.recipe import And, Comparison, Condition, Recipe, Where, columns_read, source_columns
 from tndpq.syntax import printer
@@ -82,16 +83,22 @@ def protected_lines(
     return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
 
 
-def narrowed(asked: Sequence[Range | Where], protected: Sequence[str]) -> list[str]:
-    """The user's narrowing in words, but for the values that twins take."""
+def narrowed(plain: PlainModel, asked: Sequence[Range | Where], added: Sequence[Range | Where]) -> list[str]:
+    """In words: what the user took away from the model's inputs, and amounts that the table has limited."""
+
+    def limits_amounts(line: Range | Where) -> bool:
+        if isinstance(line, Where):
+            return isinstance(line.condition, Comparison) and line.condition.value != MISSING
+        return line.variable not in plain.listed and len(line.values) > 2
+
     return [
         printer.condition(line.condition)
         if isinstance(line, Where)
-        else f"{printer.name(line.variable)} in ({', '.join(map(printer.value, line.values))})"
-        for line in asked
-        if isinstance(line, Where) or line.variable not in protected
+        else f"{printer.name(line.variable)} {set_words([*map(printer.value, line.values)], False)}"
+        for line in (*asked, *filter(limits_amounts, added))
+        if isinstance(line, Where) or line.variable in plain.named
     ]
 
 
 def twin_values(ranges: Mapping[str, Sequence[Value]], protected: Sequence[str]) -> dict[str, list[str]]:
-    return {name: [*map(str, ranges[name])] for name in protected if name in ranges}
+    return {name: [str(each).strip() for each in ranges[name]] for name in protected if name in ranges}

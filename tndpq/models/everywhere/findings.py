@@ -12,16 +12,19 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import Everywhere, Region, SubsetFinding, TwinPair, TwinSide
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
+from tndpq.models.answers import Model
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.proving import Searched
 from tndpq.models.everywhere.survey import Survey
+from tndpq.models.probes import alike
+from tndpq.models.queries import ask
+from tndpq.models.regions import set_words
 from tndpq.models.twins import Twins
 from tndpq.numerals import significant
 from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.prover.everywhere.results import Extent, WorstBox, WorstPair
-from tndpq.text import listing
 
-_CONDITIONS, _VALUES = 5, 4
+_CONDITIONS = 5
 
 
 def proved_finding(
@@ -46,6 +49,42 @@ def proved_finding(
     found = with_bounds(survey, found, cases.twins if cases else None)
     advice = _advice(searched, request) if found.verdict == "undecided" else []
     return replace(found, coverage=float(searched.obstacle is None), advice=advice)
+
+
+def by_answers(model: Model, survey: Survey, found: SubsetFinding, request: Request) -> SubsetFinding:
+    """Scores that differ show unfairness only if the model's own answers for that pair do."""
+    searched, cell = survey.searched[found.protected], found.witness
+    if (
+        survey.reading.frame
+        and searched.bounds
+        and (pair := searched.bounds.witness)
+        and isinstance(cell, TwinPair)
+    ):
+        frame = survey.reading.frame([*map(survey.recoding.original, (pair.higher, pair.lower))])
+        reply = ask(model, frame, 2, quietly=True)
+        shown = (
+            reply.output if reply.labels is None or reply.labels[0] == reply.labels[1] else reply.labels
+        ).tolist()
+        if not request.tolerance and not alike(*np.split(np.array(shown), 2)):
+            said = [
+                f"({', '.join(significant(share, 6) for share in each)})"
+                if isinstance(each, list)
+                else str(each)
+                for each in shown
+            ]
+            higher, lower = replace(cell.higher, answer=said[0]), replace(cell.lower, answer=said[1])
+            cell = replace(cell, value=said[0], higher=higher, lower=lower)
+            return replace(found, witness=cell, cells=[cell])
+    advice = (
+        "The scores behind its answers differ between twins. Give a table, to see how far its answers do."
+    )
+    return replace(withdrawn(survey, found, [advice]), witness=None, cells=[])
+
+
+def withdrawn(survey: Survey, found: SubsetFinding, why: Sequence[str]) -> SubsetFinding:
+    """Its theorem is true of the plain model, but does not answer the question."""
+    survey.auditor.withdraw([survey.searched[found.protected].decision])
+    return replace(found, verdict="undecided", rule=None, judgment=None, rests_on=[], advice=why)
 
 
 def _advice(searched: Searched, request: Request) -> list[str]:
@@ -82,7 +121,7 @@ def _pair(survey: Survey, part: Sequence[str], pair: WorstPair) -> TwinPair:
     plain = survey.recoding.plain
 
     def said(point: Point, names: Sequence[str]) -> dict[str, str]:
-        return {name: str(value_of(point[name])) for name in names if name in point}
+        return {name: str(value_of(point[name])).strip() for name in names if name in point}
 
     def side(point: Point, output: Fraction, higher: bool) -> TwinSide:
         if plain.classes is None:
@@ -92,7 +131,14 @@ def _pair(survey: Survey, part: Sequence[str], pair: WorstPair) -> TwinPair:
         )
 
     higher, lower = side(pair.higher, pair.outputs[0], True), side(pair.lower, pair.outputs[1], False)
-    stratum = said(pair.higher, [name for name in plain.named if name not in part])
+    stratum = said(
+        pair.higher,
+        [
+            name
+            for name in plain.named
+            if name not in part and (name in survey.reading.names or survey.reading.gives_answers)
+        ],
+    )
     value = plain.classes[1] if plain.classes else higher.answer
     return TwinPair(
         stratum, value, higher, lower, round(higher.rate - lower.rate, 12), proved=False, row=None
@@ -126,8 +172,7 @@ def _extent_words(name: str, extent: Extent, seen: Sequence[Entry] | None) -> It
         texts = (*axis.texts, OTHER, "missing")
         inside, outside = ([texts[at] for at in pieces_in(each)] for each in (pieces, axis.domain & ~pieces))
         negated = len(outside) < len(inside)
-        listed = listing(outside if negated else inside, _VALUES)
-        yield f"{name} {'not ' * negated}{' or '.join(listed.rsplit(' and ', 1))}"
+        yield f"{name} {set_words([text.strip() for text in (outside if negated else inside)], negated)}"
         return
     if not (run := list(pieces_in(pieces & ~axis.missing))):
         yield f"{name} missing"

@@ -196,7 +196,7 @@ def _auditor(
             ),
         ]
     return PlainAuditor(plain, model.name, request.target, request.protected, lines), narrowed(
-        asked, request.protected
+        plain, asked, lines[len(asked) :]
     )
 
 

@@ -9,7 +9,7 @@ from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
 from tndpq.audit.results import Verification
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
-from tndpq.numerals import amount, percent, significant
+from tndpq.numerals import amount, at_most, percent, significant
 from tndpq.report.html import figures, opening
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.canvas import NARROW
@@ -41,9 +41,7 @@ def glance(result: Verification, pictures: Pictures) -> Glance | None:
         return opening.glance(pictures.key_rates, result.basis.alpha, (*found.given, *(result.adjust or ())))
     bounds, worst = found.everywhere, list[Tile]()
     if bounds and bounds.high is not None:
-        worst = [
-            Tile(significant(bounds.low), "Widest gap", f"proved to be at most {significant(bounds.high)}")
-        ]
+        worst = [Tile(significant(bounds.low), "Widest gap", f"proved to be at most {at_most(bounds.high)}")]
     if not (twins := found.individuals):
         return Glance(f"What can happen when only {listing(found.protected)} is changed", worst, None, "")
     tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]

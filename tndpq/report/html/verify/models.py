@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tndpq.audit.estimates import Estimate
 from tndpq.audit.results import AskedModel, SubsetFinding, TwinPair, Verification
-from tndpq.numerals import amount, percent, significant
+from tndpq.numerals import amount, at_most, percent, significant
 from tndpq.report.html import figures
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
@@ -39,8 +39,8 @@ def _bounds(found: list[SubsetFinding], result: Verification, model: AskedModel)
             each.everywhere.high,
             each.individuals and each.individuals.largest,
         )
-        shown = [significant(number, 4) if isinstance(number, float) else "–" for number in (seen, low, high)]
-        cells.append([crossed(each.protected), *shown])
+        shown = [significant(number, 4) if isinstance(number, float) else "–" for number in (seen, low)]
+        cells.append([crossed(each.protected), *shown, "–" if high is None else at_most(high, 4)])
         anywhere = Estimate(low, None if high is None else (low, high))
         rows.append(
             (crossed(each.protected), [Estimate(seen), anywhere] if isinstance(seen, float) else [anywhere])
