@@ -160,7 +160,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class GroupRate:
+class LabelRate:
     """The share of a group's `n` rows that a model gives the label `value`, or with none its mean answer."""
 
     group: Labels
@@ -235,7 +235,7 @@ class SubsetFinding:
     everywhere: Everywhere | None = field(default=None, metadata=IF_SET)
     worst: TwinPair | None = field(default=None, metadata=IF_SET)
     where: Sequence[Region] | None = field(default=None, metadata=IF_SET)
-    groups: Sequence[GroupRate] | None = field(default=None, metadata=IF_SET)
+    groups: Sequence[LabelRate] | None = field(default=None, metadata=IF_SET)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.results import GroupRate
+from tndpq.audit.results import LabelRate
 from tndpq.kernel.values import Value
 from tndpq.models.answers import WHOLE, Answers
 from tndpq.models.twins import Twins, first_places, joint_codes
@@ -168,7 +168,7 @@ def _code_of(answers: Answers, label: Value) -> int:
     return answers.label_values.index(label) if label in answers.label_values else -1
 
 
-def group_rates(twins: Twins, answers: Answers, part: Sequence[str]) -> list[GroupRate]:
+def group_rates(twins: Twins, answers: Answers, part: Sequence[str]) -> list[LabelRate]:
     """What the model gives the rows themselves, in each group that occurs."""
     rows, at = twins.rows, (twins.stratum_of, twins.group_of)
     group_of = joint_codes([rows.codes[name] for name in part], len(rows.weights))
@@ -187,7 +187,7 @@ def group_rates(twins: Twins, answers: Answers, part: Sequence[str]) -> list[Gro
         rates = means(labels == _code_of(answers, label))
     keys = [[rows.columns[name].names[rows.codes[name][row]] for name in part] for row in firsts]
     return [
-        GroupRate(dict(zip(part, map(str, key), strict=True)), n, label and str(label), round(rate, 12))
+        LabelRate(dict(zip(part, map(str, key), strict=True)), n, label and str(label), round(rate, 12))
         for key, n, rate in sorted(
             zip(keys, sizes.tolist(), rates.tolist(), strict=True), key=lambda each: key_order(each[0])
         )

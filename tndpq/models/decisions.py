@@ -24,7 +24,7 @@ from tndpq.tables.notes import Remark
 
 
 @dataclass(frozen=True)
-class Decided:
+class ModelDecisions:
     """`table` stands for the data wherever a table is taken, under the same recipe.
 
     `doubts` name values that a model may not know. They are among the table's notes too.
@@ -61,7 +61,7 @@ def with_decisions(
     inputs: tuple[str, ...] | None = None,
     trust: Sequence[str] = (),
     protected: tuple[str, ...] = (),
-) -> Decided:
+) -> ModelDecisions:
     """Each of `models` gives the column of its name: its label, or a regression's number.
 
     `scores` names, for some of them, a column for the probability of the second class. It may be the
@@ -101,7 +101,7 @@ def with_decisions(
     table.name = f"{source.name} with the decisions of {' and '.join(files)}"
     table.sample, table.separator = source.sample, source.separator
     table.notes = [*source.notes, *map(Remark, dict.fromkeys([*doubts, *notes]))]
-    return Decided(table, loaded, doubts, reads)
+    return ModelDecisions(table, loaded, doubts, reads)
 
 
 def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:

@@ -9,7 +9,7 @@ from tndpq.models.inputs import Casting, assign_roles
 from tndpq.models.rows import in_memory, read_rows
 from tndpq.models.spellings import as_the_model_reads, spelling_notes
 from tndpq.models.twins import Twins, twins_of
-from tndpq.models.vocabulary import Vocabulary, vocabulary
+from tndpq.models.vocabulary import ModelWords, vocabulary
 from tndpq.recipe import Recipe
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.scanning import Scanner
@@ -21,7 +21,7 @@ class Interview:
     model: Model
     source: CountedTable
     twins: Twins
-    known: Vocabulary
+    known: ModelWords
 
     @property
     def notes(self) -> list[str]:

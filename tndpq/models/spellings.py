@@ -11,13 +11,13 @@ from tndpq.models.inputs import Roles
 from tndpq.models.probes import Prober
 from tndpq.models.rows import Rows
 from tndpq.models.twins import twins_of
-from tndpq.models.vocabulary import Vocabulary
+from tndpq.models.vocabulary import ModelWords
 from tndpq.text import name_listing
 
 _FEW = 30
 
 
-def as_the_model_reads(model: Model, rows: Rows, roles: Roles, known: Vocabulary) -> Rows:
+def as_the_model_reads(model: Model, rows: Rows, roles: Roles, known: ModelWords) -> Rows:
     """An encoder's categories decide. Else the reading in which the model tells more cells apart."""
     names = [name for name in roles.inputs if name in rows.texts and name not in roles.dropped]
     for name in filter(known.own.__contains__, names):

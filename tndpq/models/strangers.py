@@ -12,7 +12,7 @@ from tndpq.models.cells import is_number
 from tndpq.models.inputs import identifier
 from tndpq.models.probes import Prober, alike
 from tndpq.models.twins import Twins
-from tndpq.models.vocabulary import Vocabulary
+from tndpq.models.vocabulary import ModelWords
 from tndpq.text import listing
 
 _NONSENSE = "qzx7-no-such-value"
@@ -57,7 +57,7 @@ def unlisted(twins: Twins, own: Mapping[str, Sequence[Any]]) -> list[Strangers]:
     return found
 
 
-def acquaintance(model: Model, twins: Twins, known: Vocabulary, protected: Sequence[str]) -> Acquaintance:
+def acquaintance(model: Model, twins: Twins, known: ModelWords, protected: Sequence[str]) -> Acquaintance:
     roles, found, prober = twins.roles, Acquaintance(), Prober(model, twins)
     names = [name for name in roles.inputs if name in twins.columns and name not in roles.dropped]
     akin = {_bare(word): word for word in reversed(known.words)}
@@ -127,7 +127,7 @@ def _respellings(cell: str) -> Iterator[str]:
 
 
 def _try_texts(
-    prober: Prober, name: str, cells: list[str], known: Vocabulary, found: Acquaintance, protected: bool
+    prober: Prober, name: str, cells: list[str], known: ModelWords, found: Acquaintance, protected: bool
 ) -> None:
     cells = cells[:_CELLS]
     stranger, *echoes = prober.echoes(name, [_NONSENSE, *cells])
@@ -152,7 +152,7 @@ def _try_texts(
         found.inert.append(name)
 
 
-def _try_numbers(prober: Prober, name: str, cells: list[Any], known: Vocabulary, found: Acquaintance) -> None:
+def _try_numbers(prober: Prober, name: str, cells: list[Any], known: ModelWords, found: Acquaintance) -> None:
     """A protected variable coded 1 and 2 looks harmless to a model that was fitted on 0 and 1."""
     first, *echoes = prober.echoes(name, cells[:_CELLS])
     if not all(alike(first, echo) for echo in echoes):

@@ -18,7 +18,7 @@ _LIBRARIES = ("numpy", "pandas", "polars", "pyarrow", "scipy", "builtins", "logg
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class ModelWords:
     """`own` has the categories that an encoder keeps for an input, and `categories` those of any encoder.
 
     `words` are these and every other short text in the model, such as the constants of a function.
@@ -29,7 +29,7 @@ class Vocabulary:
     words: Sequence[str]
 
 
-def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> Vocabulary:
+def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWords:
     by_heading: dict[Any, dict[Any, None]] = {}
     categories, texts = dict.fromkeys(sorted(model.categories, key=repr)), dict[str, None]()
     if isinstance(plain := model.fitted, PlainModel):
@@ -48,7 +48,7 @@ def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> Vocabular
         if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
             own[name] = list(known)
     words = [word for word in (*categories, *texts) if isinstance(word, str) and word not in headings]
-    return Vocabulary(own, frozenset(categories), list(dict.fromkeys(words)))
+    return ModelWords(own, frozenset(categories), list(dict.fromkeys(words)))
 
 
 def _categories(step: Any) -> list[list[Any]]:

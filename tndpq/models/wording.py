@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from tndpq.audit.headlines import together
 from tndpq.audit.request import Request
-from tndpq.audit.results import AskedModel, Everywhere, GroupRate, SubsetFinding
+from tndpq.audit.results import AskedModel, Everywhere, LabelRate, SubsetFinding
 from tndpq.numerals import at_most, percent, percents_apart, significant
 from tndpq.syntax import printer
 from tndpq.text import group_words, listing, name_listing
@@ -27,7 +27,7 @@ def summary(found: SubsetFinding, request: Request, scope: str) -> str:
     return f"{target} changes{by} with {who}, all else being equal."
 
 
-def rates_sentence(groups: Sequence[GroupRate], target: str) -> str:
+def rates_sentence(groups: Sequence[LabelRate], target: str) -> str:
     """Every group's rate, or of many the highest and the lowest."""
     ranked = sorted(groups, key=lambda each: -each.rate)
     shown = ranked if len(ranked) <= _GROUPS else [ranked[0], ranked[-1]]

@@ -93,8 +93,9 @@ def test_a_models_twins_are_not_charted_as_people(report):
 
     rows = [["g", "x"], ["a", 1], ["b", 2], ["b", 3], ["b", 0]]
     page = report("verify", rows, target="t", protected="g", model=model)
-    (figure,) = page.all("figure")
+    *_, rates, figure = page.all("figure")
     assert figure.rows["g"][0] == "25.0%" and "twin" in figure.text
+    assert rates.rows["g b"] == ["3", "0.0%"]
     assert "Model" in page.facts and "model was asked" in page.facts["Data"]
 
 

@@ -14,7 +14,7 @@ from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
 from tndpq.models.answers import Model
 from tndpq.models.cases import Case, Cases
-from tndpq.models.everywhere.proving import Searched
+from tndpq.models.everywhere.proving import GapVerdict
 from tndpq.models.everywhere.survey import Survey
 from tndpq.models.probes import alike
 from tndpq.models.queries import ask
@@ -87,7 +87,7 @@ def withdrawn(survey: Survey, found: SubsetFinding, why: Sequence[str]) -> Subse
     return replace(found, verdict="undecided", rule=None, judgment=None, rests_on=[], advice=why)
 
 
-def _advice(searched: Searched, request: Request) -> list[str]:
+def _advice(searched: GapVerdict, request: Request) -> list[str]:
     if searched.obstacle or not (bounds := searched.bounds):
         return [searched.obstacle or ""]
     if bounds.splits is None:

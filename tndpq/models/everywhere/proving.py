@@ -30,7 +30,7 @@ _ROUNDED_UP = Context(4, ROUND_CEILING)
 
 
 @dataclass(frozen=True)
-class Searched:
+class GapVerdict:
     """`high` is the bound that the kernel accepted. `obstacle` says why no search was made, if none was."""
 
     decision: Decision
@@ -65,14 +65,14 @@ class PlainAuditor(Auditor):
         noise: Fraction,
         effort: int,
         lead: tuple[Point, Point] | None,
-    ) -> Searched:
+    ) -> GapVerdict:
         """`lead` is a row and its twin, which make a better witness than any other pair."""
         question = deciding.question_for(self.source, tuple(part), tolerance)
         try:
             self.source.require_groups(self.theory.scope(question))
         except Refusal as refusal:
             found = self.explain(refusal, question, "splits")
-            return Searched(
+            return GapVerdict(
                 Decision(question), None, obstacle=f"{found.message[0].upper()}{found.message[1:]}."
             )
         bounds = widest_gap(self.source, part, effort, tolerance)
@@ -91,7 +91,7 @@ class PlainAuditor(Auditor):
         if decision.theorem:
             self._keep(decision.theorem, "_".join(part))
         proved = decision.verdict == "fair" or self._bound(question, bounds)
-        return Searched(decision, bounds, bounds.high if proved else None, by_row)
+        return GapVerdict(decision, bounds, bounds.high if proved else None, by_row)
 
     def _bound(self, question: Ruling, bounds: GapBounds) -> bool:
         """A step of its own says how large the gap can be, beside a verdict that is not `fair`."""

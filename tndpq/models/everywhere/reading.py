@@ -21,7 +21,7 @@ from tndpq.text import unused
 
 
 @dataclass(frozen=True)
-class Reading:
+class PlainReading:
     """Unless it `gives_answers`, the plain model has only scores: equal ones make equal answers.
 
     `compare` takes a frame of the model's inputs, or points, and says if the model itself answers otherwise.
@@ -36,7 +36,7 @@ class Reading:
     frame: Callable[[Sequence[Point]], Any] | None = None
 
 
-def read_model(model: Model, names: Sequence[str]) -> Reading | Opaque:
+def read_model(model: Model, names: Sequence[str]) -> PlainReading | Opaque:
     """`names` are for its inputs, in its order."""
     if isinstance(model.fitted, PlainModel):
         return _own(model.fitted, names)
@@ -50,10 +50,10 @@ def read_model(model: Model, names: Sequence[str]) -> Reading | Opaque:
         return found.compare(rows, [{name: point[name] for name in own if name in point} for point in points])
 
     gives_answers = len(found.plains) == 1 and found.gives != "score"
-    return Reading(plain, names, gives_answers, found.noise, found.entry, compare, found.frame)
+    return PlainReading(plain, names, gives_answers, found.noise, found.entry, compare, found.frame)
 
 
-def _own(plain: PlainModel, names: Sequence[str]) -> Reading | Opaque:
+def _own(plain: PlainModel, names: Sequence[str]) -> PlainReading | Opaque:
     if len(names) != len(plain.inputs):
         return Opaque("it takes another number of inputs")
     codings, new = (
@@ -69,7 +69,7 @@ def _own(plain: PlainModel, names: Sequence[str]) -> Reading | Opaque:
             for tree in plain.trees
         ),
     )
-    return Reading(
+    return PlainReading(
         renamed, names, True, DOUBLE_NOISE, lambda name, cell: codings[name].entry(cell), lambda *_: None
     )
 

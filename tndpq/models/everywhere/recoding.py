@@ -19,7 +19,7 @@ from tndpq.kernel.model.plain import (
 from tndpq.kernel.values import Value
 from tndpq.models.binding.handing import cell_for
 from tndpq.models.cells import EMPTY
-from tndpq.models.everywhere.reading import Reading
+from tndpq.models.everywhere.reading import PlainReading
 from tndpq.syntax.statements import Handed
 
 Code = Mapping[str | None, Entry]
@@ -43,7 +43,7 @@ def key_of(value: Value | Entry) -> str | None:
     return None if value is None or (isinstance(value, Value) and value in (EMPTY, "")) else str(value)
 
 
-def recoded(reading: Reading, handed: Sequence[Handed]) -> Recoding:
+def recoded(reading: PlainReading, handed: Sequence[Handed]) -> Recoding:
     """The lines with cells are codes. Those for one variable must list the same values.
 
     An input that the model drops unread is left out, so that a protected one takes the table's values.
@@ -93,7 +93,7 @@ def recoded(reading: Reading, handed: Sequence[Handed]) -> Recoding:
     return Recoding(whole, codes)
 
 
-def _entry(reading: Reading, said: Handed, value: Value) -> Entry:
+def _entry(reading: PlainReading, said: Handed, value: Value) -> Entry:
     try:
         entry = reading.entry(said.input, cell_for(said, value))
         if reading.plain.accepts(said.input, entry):

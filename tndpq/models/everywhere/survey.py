@@ -17,8 +17,8 @@ from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
 from tndpq.models.coding import dummy_value, looks_like_code
 from tndpq.models.everywhere.domain import asked_lines, conjuncts, narrowed, protected_lines
-from tndpq.models.everywhere.proving import PlainAuditor, Searched
-from tndpq.models.everywhere.reading import Reading, read_model
+from tndpq.models.everywhere.proving import PlainAuditor, GapVerdict
+from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
 from tndpq.models.inputs import identifier
 from tndpq.models.translations import Opaque
@@ -35,18 +35,18 @@ _COMPARED = 20_000
 class Survey:
     """`narrowing` has what the user took away from "every input"."""
 
-    reading: Reading
+    reading: PlainReading
     recoding: Recoding
     auditor: PlainAuditor
     binding: Binding
-    searched: dict[tuple[str, ...], Searched]
+    searched: dict[tuple[str, ...], GapVerdict]
     narrowing: Sequence[str]
 
     def entries(self, twins: Twins, name: str) -> list[Entry]:
         return _entries(self.reading, self.recoding, twins, name)
 
 
-def _entries(reading: Reading, recoding: Recoding, twins: Twins, name: str) -> list[Entry]:
+def _entries(reading: PlainReading, recoding: Recoding, twins: Twins, name: str) -> list[Entry]:
     """A column's distinct cells, as the plain model has them."""
     column = twins.columns[name]
     if name in reading.names and all(name != by for by, _ in recoding.codes.values()):
