@@ -1,6 +1,6 @@
 """Cells as a model sees them. It may tell apart what tndpq merges, so here nothing is merged."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,10 +8,13 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas
+from numpy.typing import NDArray
 
 from tndpq.kernel.values import Value
 from tndpq.tables.read.cells import text_of
 
+Codes = Mapping[str, NDArray[np.int64]]
+"""For some columns, a place among the distinct cells of each."""
 EMPTY = Value("(empty)")
 """To a model an empty cell is one more definite input, whereas `missing` would hide a value."""
 

@@ -12,7 +12,7 @@ from tndpq.errors import TndpqError
 from tndpq.models.answers import WHOLE, Answers, Model
 from tndpq.models.inputs import Casting
 from tndpq.models.interview import open_interview
-from tndpq.models.loading.plain import any_model
+from tndpq.models.loading.plain import GivenModel, any_model
 from tndpq.models.queries import answers_of, replies
 from tndpq.models.rows import in_memory
 from tndpq.models.strangers import acquaintance
@@ -54,7 +54,7 @@ class ModelDecisions:
 
 def with_decisions(
     data: Any,
-    models: Mapping[str, Any],
+    models: Mapping[str, GivenModel],
     recipe: Recipe,
     *,
     scores: Mapping[str, str] | None = None,

@@ -1,6 +1,6 @@
 """New inputs for an opaque model: mixed from the table's columns, and from beyond their ranges."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, cast
@@ -49,7 +49,7 @@ def try_new_inputs(
     table: CountedTable,
     others: Mapping[str, Sequence[Any]],
     before: Reply,
-    seeds: Sequence[Mapping[str, Any]] = (),
+    seeds: Sequence[Mapping[str, Hashable]] = (),
 ) -> Novelties | None:
     """`others` are further cells that the model knows, and `seeds` whole inputs that are worth trying.
 
@@ -142,7 +142,7 @@ def _drawn(
     table: CountedTable,
     columns: Mapping[str, Stretched],
     count: int,
-    seeds: Sequence[Mapping[str, Any]],
+    seeds: Sequence[Mapping[str, Hashable]],
 ) -> tuple[dict[str, Any], Any]:
     """Distinct new strata that `where` would keep, and how far out each lies."""
     rng, rows = np.random.default_rng(0), twins.rows

@@ -8,7 +8,7 @@ import numpy as np
 
 from tndpq.audit.results import Region
 from tndpq.models.answers import Answers
-from tndpq.models.cells import Column, is_number
+from tndpq.models.cells import Codes, Column, is_number
 from tndpq.models.changes import losses
 from tndpq.models.twins import Twins
 
@@ -78,13 +78,11 @@ def rule_words(rule: Sequence[Clause], order: Sequence[str]) -> str:
     return " and ".join(said) or "everyone"
 
 
-def covered(rule: Sequence[Clause], codes: Mapping[str, Any], count: int) -> Any:
+def covered(rule: Sequence[Clause], codes: Codes, count: int) -> Any:
     return np.logical_and.reduce([np.ones(count, bool), *(each.passes[codes[each.name]] for each in rule)])
 
 
-def rules(
-    columns: Mapping[str, Column], codes: Mapping[str, Any], effect: Any, weights: Any
-) -> Iterator[list[Clause]]:
+def rules(columns: Mapping[str, Column], codes: Codes, effect: Any, weights: Any) -> Iterator[list[Clause]]:
     """Each rule is for what the earlier ones left. Its merit is its mean effect times its total."""
     numbers = {name: _numbers(columns[name]) for name in codes}
     left, whole = weights.astype(float), (weights * effect).sum()

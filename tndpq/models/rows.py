@@ -15,7 +15,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
 from tndpq.models.answers import Model
-from tndpq.models.cells import Column, coded_column
+from tndpq.models.cells import Codes, Column, coded_column
 from tndpq.models.inputs import Roles
 from tndpq.recipe import Bins, Let
 from tndpq.tables import CountedTable, RowAccount, scan_rows
@@ -45,7 +45,7 @@ class Rows:
     """
 
     columns: Mapping[str, Column]
-    codes: Mapping[str, Any]
+    codes: Codes
     values: Mapping[str, Sequence[Value]]
     texts: Mapping[str, Sequence[str]]
     weights: Sequence[Weight]

@@ -17,7 +17,7 @@ from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
 from tndpq.models.coding import dummy_value, looks_like_code
 from tndpq.models.everywhere.domain import asked_lines, conjuncts, narrowed, protected_lines
-from tndpq.models.everywhere.proving import PlainAuditor, GapVerdict
+from tndpq.models.everywhere.proving import GapVerdict, PlainAuditor
 from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
 from tndpq.models.inputs import identifier

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,8 +19,11 @@ from tndpq.models.translations.coding import Coding
 from tndpq.models.translations.scoring import Scorer
 from tndpq.plain.reading import FORMAT, parse_model
 
+GivenModel: TypeAlias = Any
+"""A path, an estimator of any library, or a function."""
 
-def any_model(given: Any, trust: Sequence[str] = ()) -> Model:
+
+def any_model(given: GivenModel, trust: Sequence[str] = ()) -> Model:
     """What `load_model` takes, or the path of a plain model."""
     if isinstance(given, str | os.PathLike):
         raw = read_bytes(Path(given), limits.MODEL_BYTES)

@@ -12,12 +12,12 @@ from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.layout import Record, require_width
 from tndpq.tables.read.stored import Stored
 
-Rows = Iterable[tuple[int, dict[str, object]]]
+_Numbered = Iterable[tuple[int, dict[str, object]]]
 
 
 def json_records(stored: Stored, encoding: str, whole: bool) -> Iterator[Record]:
     """First the header, which is every key that any row has. A `whole` file is one JSON value."""
-    rows: Callable[[], Rows] = partial(_objects, stored, encoding)
+    rows: Callable[[], _Numbered] = partial(_objects, stored, encoding)
     if whole:
         rows = partial(enumerate, _table(stored, encoding), 1)
     keys: dict[str, object] = {}
@@ -93,7 +93,7 @@ def _require_even(parts: Iterable[Any]) -> None:
         raise ValueError("its rows or columns differ in length")
 
 
-def _objects(stored: Stored, encoding: str) -> Rows:
+def _objects(stored: Stored, encoding: str) -> _Numbered:
     for number, line in enumerate(lines(stored, encoding), 1):
         if not line.strip():
             continue
