@@ -19,7 +19,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key
 from tndpq.messages.caveats import reading_caveats
 from tndpq.observational.compare import words
-from tndpq.observational.compare.request import CompareRequest, Question
+from tndpq.observational.compare.request import CompareRequest, ShiftQuestion
 from tndpq.observational.compare.results import (
     Contrasted,
     GapShift,
@@ -76,7 +76,7 @@ class Comparer:
                 last = refusal
         return last
 
-    def _finding(self, question: Question) -> ShiftFinding:
+    def _finding(self, question: ShiftQuestion) -> ShiftFinding:
         claim = cast(Change, self.theory.normal(question.claim))
         outcome, pairs = self._decide(claim), paired(self.theory, claim)
         theorem = outcome if isinstance(outcome, Theorem) else None
@@ -95,8 +95,8 @@ class Comparer:
             protected=question.claim.protected,
             measure=question.measure,
             verdict=verdict,
-            rule=theorem and theorem.rule,
-            judgment=theorem and printer.judgment(theorem.judgment),
+            rule=theorem.rule if theorem else None,
+            judgment=printer.judgment(theorem.judgment) if theorem else None,
             summary="",
             advice=list(self._advice(outcome, claim, gaps)) if isinstance(outcome, Refusal) else [],
             gaps=gaps,
@@ -134,7 +134,7 @@ class Comparer:
             new=request.targets[1],
             protected=request.protected,
             given=request.given,
-            outcome=request.outcome and str(request.outcome),
+            outcome=str(request.outcome) if request.outcome else None,
             tolerance=float(request.tolerance),
             rows=plain(basis.rows.used),
             findings=self.findings,
@@ -144,7 +144,7 @@ class Comparer:
         )
 
 
-def _gap(pairs: Paired, place: GapAt, question: Question, low: Fraction, high: Fraction) -> GapShift:
+def _gap(pairs: Paired, place: GapAt, question: ShiftQuestion, low: Fraction, high: Fraction) -> GapShift:
     scope, shown = pairs.scope, question.shown
     value = shown if shown in pairs.values and len(pairs.values) == 2 and shown else place.value
 

@@ -16,7 +16,7 @@ from tndpq.tables import CountedTable
 
 
 @dataclass(frozen=True)
-class Question:
+class ShiftQuestion:
     """With two decisions, `shown` is the one whose rates are given. The other's gaps are as wide."""
 
     claim: Change
@@ -54,7 +54,7 @@ class CompareRequest:
             *(self.outcome.variables if self.outcome else ()),
         ]
 
-    def questions(self, table: CountedTable) -> list[Question]:
+    def questions(self, table: CountedTable) -> list[ShiftQuestion]:
         old, new = self.targets
         if table.chance_variable is not None:
             advice = "define each decision with --let, as in --let 'approved = p >= 0.5'"
@@ -79,7 +79,7 @@ class CompareRequest:
             positive, negative = _outcomes(table, self.outcome)
             measures += [("fpr", negative, flag.positive), ("fnr", positive, flag.negative)]
         return [
-            Question(Change(False, part, old, new, self.given, self.tolerance, among), measure, value)
+            ShiftQuestion(Change(False, part, old, new, self.given, self.tolerance, among), measure, value)
             for part in subsets(self.protected)[1:]
             for measure, among, value in measures
         ]
