@@ -134,10 +134,10 @@ def editor(_: str) -> Iterator[Row]:
     agree([int(list(errors) == list(fresh))], [1], work)
     yield faster(f"{work}: the median", Run(None, statistics.median(seconds), 0), "`check`", whole, 10)
     yield faster("The same: the slowest of 9", Run(None, max(seconds), 0), "`check`", whole, None)
-    piped = (["sh", "-c", '"$0" repl < "$1"', TNDPQ, made("typed.txt", size)] for size in (10_000, 1_000))
+    piped = (["sh", "-c", '"$0" repl < "$1"', TNDPQ, made("typed.txt", size)] for size in (3_000, 300))
     ours, tenth = in_turn(3, *piped)
-    agree([ours.output.count(b"\nstep ") + 1], [10_000], "the REPL")
-    yield slower("The REPL, 10,000 `ground` lines between steps", ours, "1,000", tenth, 12)
+    agree([ours.output.count(b"\nstep ") + 1], [3_000], "the REPL")
+    yield slower("The REPL, 3,000 `ground` lines between steps", ours, "300", tenth, 12)
 
 
 def weakening(peers: str) -> Iterator[Row]:

@@ -37,7 +37,7 @@ class Checker:
 
 
 @dataclass
-class Examined:
+class Inspected:
     """All that became of a text. `faults` make it invalid, and so does a step at which checking `stopped`."""
 
     text: str
@@ -99,11 +99,11 @@ def check_text(
     )
 
 
-def examined(text: str, file: str, folder: Path, data: Path | None, checker: Checker) -> Examined:
+def examined(text: str, file: str, folder: Path, data: Path | None, checker: Checker) -> Inspected:
     lines, broken = checker.parse(text, file)
     whole = developed(lines, file, folder, checker.parse)
     broken, lines = [*whole.broken, *broken], whole.lines
-    found = Examined(text, file, whole, [each.error for each in broken])
+    found = Inspected(text, file, whole, [each.error for each in broken])
     if any(each.last for each in broken):
         return found
     if repeated := repeated_steps(lines):
@@ -139,7 +139,7 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
     return found
 
 
-def _take_steps(found: Examined, session: Session, lines: Sequence[Line]) -> None:
+def _take_steps(found: Inspected, session: Session, lines: Sequence[Line]) -> None:
     steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
     session.names = frozenset([step.name for step, _ in steps])
     with working("Checking steps", len(steps)) as task:

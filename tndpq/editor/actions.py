@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tndpq.checker.files import Checker
-from tndpq.editor.answers import Answers, Problem, fillings
-from tndpq.editor.document import Document, Edit, Span
+from tndpq.editor.answers import Checkup, Problem, fillings
+from tndpq.editor.document import Document, Edit, Stretch
 from tndpq.editor.marks import marks
 from tndpq.prover.auto.spelling import explicit
 from tndpq.syntax import printer
@@ -28,7 +28,7 @@ class Action(NamedTuple):
     mends: Problem | None = None
 
 
-def actions(answers: Answers, first: int, last: int, checker: Checker) -> Iterator[Action]:
+def actions(answers: Checkup, first: int, last: int, checker: Checker) -> Iterator[Action]:
     """For these lines. Trying `auto` checks the text once more, and may take as long as its search."""
     problems = [each for each in answers.problems() if first <= each.span.start.line <= last]
     for problem in problems:
@@ -38,12 +38,12 @@ def actions(answers: Answers, first: int, last: int, checker: Checker) -> Iterat
         if edits := fillings(checked, source):
             yield Action(f"Fill in {', '.join(edit.text for edit in edits)[:60]}", edits)
         if checked.expansion:
-            spelt = Edit(Span.of(source), explicit(source.text, checked, "\n"))
+            spelt = Edit(Stretch.of(source), explicit(source.text, checked, "\n"))
             yield Action(f"Expand `by auto` in step {checked.name}", [spelt])
         if checked.step.rule == "sorry" and (tries := tries + 1) <= _MOST_TRIES:
             rule = next(mark for mark in marks(source.text) if mark.role == "rule")
-            edit = Edit(Span.of(source, rule.start, rule.end), "auto")
-            tried = Answers(answers.document.edited(edit), checker)
+            edit = Edit(Stretch.of(source, rule.start, rule.end), "auto")
+            tried = Checkup(answers.document.edited(edit), checker)
             for after, _ in tried.steps_within(source.line - 1, source.line - 1):
                 if after.theorem and after.status == "ok":
                     how = ", under a hypothesis" if after.theorem.rests("assume") else ""
@@ -57,9 +57,9 @@ def _respelling(document: Document, problem: Problem) -> Iterator[Action]:
     if problem.elsewhere or not source or not (suggested := _SUGGESTED.search(problem.text)):
         return
     meant, roles = suggested[1], {mark.start: mark for mark in marks(source.text)}
-    words: dict[Span, tuple[str, str]] = {}
+    words: dict[Stretch, tuple[str, str]] = {}
     for token in tokens(source.text):
-        span, mark = Span.of(source, *token.span()), roles.get(token.start())
+        span, mark = Stretch.of(source, *token.span()), roles.get(token.start())
         if mark and mark.role == "file" and problem.code == "file":
             words = {span: (meant, quoted(Path(mark.name).with_name(Path(meant).name).as_posix()))}
             break

@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 from tndpq.checker.blame import place_of
 from tndpq.checker.files import Checker, examined
 from tndpq.checker.results import CheckedStep
-from tndpq.editor.document import Document, Edit, Point, Span
+from tndpq.editor.document import Caret, Document, Edit, Stretch
 from tndpq.editor.navigation import Project
-from tndpq.editor.vocabulary import Vocabulary
+from tndpq.editor.vocabulary import Lexicon
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import file_state
 from tndpq.kernel import judgments as j
@@ -34,18 +34,18 @@ class Problem(NamedTuple):
     """`elsewhere` is the place in an imported file; the problem then stands at the `import` line."""
 
     severity: Literal["error", "warning", "information"]
-    span: Span
+    span: Stretch
     code: str
     text: str
     elsewhere: Place | None = None
 
 
 class Hint(NamedTuple):
-    point: Point
+    point: Caret
     text: str
 
 
-class Answers:
+class Checkup:
     """One version of a document, checked."""
 
     def __init__(self, document: Document, checker: Checker) -> None:
@@ -103,25 +103,25 @@ class Answers:
         place = found.place or Place(self.document.file, 1)
         text = "\n".join(filter(None, (found.message, *found.notes, found.help and f"help: {found.help}")))
         if place.file == self.document.file:
-            return Problem(severity, Span.at(place), found.code, text)
+            return Problem(severity, Stretch.at(place), found.code, text)
         return Problem(
             severity, self._way_to(place.file), found.code, f"{place.file}:{place.line}: {text}", place
         )
 
     @cached_property
-    def _ways(self) -> dict[str, Span]:
+    def _ways(self) -> dict[str, Stretch]:
         """For each imported file, the first `import` line that leads to it."""
-        project, ways = Project([]), dict[str, Span]()
+        project, ways = Project([]), dict[str, Stretch]()
         for source, said in self.document.imports():
             imported = project.read(self.document.path.parent / said.path)
             for each in project.closure(imported) if imported else ():
-                ways.setdefault(os.path.realpath(each.path), Span.of(source))
+                ways.setdefault(os.path.realpath(each.path), Stretch.of(source))
         return ways
 
-    def _way_to(self, file: str) -> Span:
-        return self._ways.get(os.path.realpath(file), Span(Point(0, 0), Point(0, 1)))
+    def _way_to(self, file: str) -> Stretch:
+        return self._ways.get(os.path.realpath(file), Stretch(Caret(0, 0), Caret(0, 1)))
 
-    def hover(self, point: Point, vocabulary: Vocabulary) -> list[str]:
+    def hover(self, point: Caret, vocabulary: Lexicon) -> list[str]:
         """A rule's entry, a variable's roles and values, or a step's value and what it rests on."""
         mark = found[1] if (found := self.document.mark_at(point)) else None
         if mark and mark.role == "rule":
@@ -140,7 +140,7 @@ class Answers:
             return [f"step {checked.name} is NOT PROVED ({why})"]
         return [*step_lines(checked), *([f"  {checked.error.message}"] if checked.error else ())]
 
-    def _variable(self, name: str, vocabulary: Vocabulary) -> str:
+    def _variable(self, name: str, vocabulary: Lexicon) -> str:
         said = []
         if self.setting:
             theory = self.setting.theory
@@ -178,7 +178,7 @@ def fillings(checked: CheckedStep, source: Passage) -> list[Edit]:
     """What the kernel found for each `?` of a step."""
     if checked.theorem is None or "?" not in source.text:
         return []
-    asked = [Span.of(source, *token.span()) for token in tokens(source.text) if token[0] == "?"]
+    asked = [Stretch.of(source, *token.span()) for token in tokens(source.text) if token[0] == "?"]
     claim, derived = checked.step.claim, checked.theorem.judgment
     claim = claim.sequent if isinstance(claim, j.Labelled) else claim
     unsaid = [

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, cast
 from lark import Token, Tree, UnexpectedInput
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
-from tndpq.editor.vocabulary import Vocabulary
+from tndpq.editor.vocabulary import Lexicon
 from tndpq.kernel.rules import RULES
 from tndpq.recipe import DATA_OPTIONS
 from tndpq.syntax import printer
@@ -45,7 +45,7 @@ def fitting(offers: Iterable[Offer], typed: str) -> list[Offer]:
     return list(islice((offer for offer in fits.values() if offer.kind == "value" or not valued), MOST))
 
 
-def offers(before: str, vocabulary: Vocabulary, steps: Iterable[str], bare: bool = False) -> Iterator[Offer]:
+def offers(before: str, vocabulary: Lexicon, steps: Iterable[str], bare: bool = False) -> Iterator[Offer]:
     """What may follow this start of a statement. A `bare` step has no name, as in the REPL."""
     words = [token[0] for token in tokens(before)]
     readable = [(before, "statement")]
@@ -61,7 +61,7 @@ def offers(before: str, vocabulary: Vocabulary, steps: Iterable[str], bare: bool
             yield from (Offer(word, "keyword") for word in next_keywords(parser))
 
 
-def _words(parser: InteractiveParser, vocabulary: Vocabulary, steps: Iterable[str]) -> Iterator[Offer]:
+def _words(parser: InteractiveParser, vocabulary: Lexicon, steps: Iterable[str]) -> Iterator[Offer]:
     could_be, stack = readings(parser, "WORD"), parser.parser_state.value_stack
     if "name" in could_be:
         yield from (Offer(printer.name(name), "variable") for name in vocabulary.variables())

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tndpq.editor.marks import Mark, marks
+from tndpq.editor.marks import Tag, marks
 from tndpq.errors import Place, TndpqError
 from tndpq.syntax.parser import parse, split
 from tndpq.syntax.statements import Import, Passage
@@ -17,33 +17,33 @@ from tndpq.syntax.statements import Import, Passage
 _STEP = re.compile(r"\s*(?:(theorem|assume)\s+)?([^\s.:,\"#]+)\.")
 
 
-class Point(NamedTuple):
+class Caret(NamedTuple):
     """Both count from 0, and a column counts code points."""
 
     line: int
     column: int
 
 
-class Span(NamedTuple):
-    start: Point
-    end: Point
+class Stretch(NamedTuple):
+    start: Caret
+    end: Caret
 
     @staticmethod
-    def of(source: Passage, start: int = 0, end: int | None = None) -> "Span":
-        def point(offset: int) -> Point:
+    def of(source: Passage, start: int = 0, end: int | None = None) -> "Stretch":
+        def point(offset: int) -> Caret:
             before = source.text[:offset]
-            return Point(source.line - 1 + before.count("\n"), len(before) - before.rfind("\n") - 1)
+            return Caret(source.line - 1 + before.count("\n"), len(before) - before.rfind("\n") - 1)
 
-        return Span(point(start), point(len(source.text) if end is None else end))
+        return Stretch(point(start), point(len(source.text) if end is None else end))
 
     @staticmethod
-    def at(place: Place) -> "Span":
-        start = Point(place.line - 1, place.column - 1)
-        return Span(start, Point(start.line, start.column + place.width))
+    def at(place: Place) -> "Stretch":
+        start = Caret(place.line - 1, place.column - 1)
+        return Stretch(start, Caret(start.line, start.column + place.width))
 
 
 class Edit(NamedTuple):
-    span: Span
+    span: Stretch
     text: str
 
 
@@ -52,13 +52,13 @@ class Heading(NamedTuple):
 
     name: str
     lead: str
-    span: Span
+    span: Stretch
 
 
 def heading(source: Passage) -> Heading | None:
     if found := _STEP.match(source.text):
         return Heading(
-            unicodedata.normalize("NFC", found[2]), found[1] or "", Span.of(source, *found.span(2))
+            unicodedata.normalize("NFC", found[2]), found[1] or "", Stretch.of(source, *found.span(2))
         )
     return None
 
@@ -89,22 +89,22 @@ class Document:
         source = self.passage_above(line)
         return source if source and line + 1 in source.lines else None
 
-    def mark_at(self, point: Point) -> tuple[Passage, Mark] | None:
+    def mark_at(self, point: Caret) -> tuple[Passage, Tag] | None:
         """The word that the point is in, or at the end of."""
         if source := self.passage_at(point.line):
             for mark in reversed(marks(source.text)):
-                span = Span.of(source, mark.start, mark.end)
+                span = Stretch.of(source, mark.start, mark.end)
                 if span.start <= point <= span.end:
                     return source, mark
         return None
 
-    def statement_before(self, point: Point) -> str:
+    def statement_before(self, point: Caret) -> str:
         """The text of the statement being typed, up to this point."""
         row, source = self.row(point.line), self.passage_above(point.line)
         first = source.line - 1 if source and row[:1].isspace() else point.line
         return "\n".join([*self.lines[first : point.line], row[: point.column]])
 
-    def mentions(self, name: str) -> Iterator[tuple[Passage, Mark]]:
+    def mentions(self, name: str) -> Iterator[tuple[Passage, Tag]]:
         for source in self.passages:
             if name in unicodedata.normalize("NFC", source.text) or "\\" in source.text:
                 yield from ((source, mark) for mark in marks(source.text) if mark.name == name)

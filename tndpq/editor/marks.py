@@ -16,7 +16,7 @@ Role = Literal["variable", "value", "label", "premise", "rule", "file"]
 _ROLES: dict[str, Role] = {"name": "variable", "atom": "value"}
 
 
-class Mark(NamedTuple):
+class Tag(NamedTuple):
     """`start` and `end` are offsets in the statement's text, and `name` is what stands between them."""
 
     role: Role
@@ -26,7 +26,7 @@ class Mark(NamedTuple):
 
 
 @lru_cache(maxsize=20_000)
-def marks(text: str) -> tuple[Mark, ...]:
+def marks(text: str) -> tuple[Tag, ...]:
     parser = tree_parser().parse_interactive(text, "statement")
     try:
         return tuple(sorted(_parsed([parser.resume_parse()]), key=lambda mark: mark.start))
@@ -35,13 +35,13 @@ def marks(text: str) -> tuple[Mark, ...]:
         return tuple(found[start] for start in sorted(found))
 
 
-def _mark(role: Role, word: str, start: int) -> Iterator[Mark]:
+def _mark(role: Role, word: str, start: int) -> Iterator[Tag]:
     with suppress(Slip):
         name = unquoted(word) if role == "file" else unicodedata.normalize("NFC", unquoted(word))
-        yield Mark(role, name, start, start + len(word))
+        yield Tag(role, name, start, start + len(word))
 
 
-def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Mark]:
+def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Tag]:
     waiting = [("", 0, part) for part in parts]
     while waiting:
         rule, index, part = waiting.pop()
@@ -59,7 +59,7 @@ def _parsed(parts: list[Tree[Token] | Token]) -> Iterator[Mark]:
                 yield from _mark("file", part, start)
 
 
-def _guessed(text: str) -> Iterator[Mark]:
+def _guessed(text: str) -> Iterator[Tag]:
     """Past a slip the grammar is lost, but a word before `:` or after `by` is still plain."""
     found = tokens(text)
     words = [token[0] for token in found]

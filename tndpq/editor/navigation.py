@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tndpq import limits
-from tndpq.editor.document import Document, Edit, Point, Span, heading
-from tndpq.editor.marks import Mark, marks
+from tndpq.editor.document import Caret, Document, Edit, Stretch, heading
+from tndpq.editor.marks import Tag, marks
 from tndpq.errors import TndpqError
 from tndpq.files import read_text
 from tndpq.syntax import printer
@@ -21,11 +21,11 @@ from tndpq.syntax.words import is_letter
 class Mention(NamedTuple):
     document: Document
     source: Passage
-    mark: Mark
+    mark: Tag
 
     @property
-    def span(self) -> Span:
-        return Span.of(self.source, self.mark.start, self.mark.end)
+    def span(self) -> Stretch:
+        return Stretch.of(self.source, self.mark.start, self.mark.end)
 
     @property
     def keyword(self) -> str:
@@ -78,18 +78,18 @@ class Project:
                     return mention
         return None
 
-    def definition(self, document: Document, point: Point) -> tuple[Document, Span] | None:
+    def definition(self, document: Document, point: Caret) -> tuple[Document, Stretch] | None:
         """A step, a file, or a variable's `let` or `values` line, or else its first declaration."""
         if not (found := document.mark_at(point)):
             return None
         if (mark := found[1]).role == "file":
-            path, top = document.path.parent / mark.name, Point(0, 0)
-            return (Document("", path), Span(top, top)) if os.path.isfile(path) else None
+            path, top = document.path.parent / mark.name, Caret(0, 0)
+            return (Document("", path), Stretch(top, top)) if os.path.isfile(path) else None
         every = self.references(document, point)
         best = min(every, key=lambda each: (not each.defines, bool(heading(each.source))), default=None)
         return (best.document, best.span) if best and (mark.role == "variable" or best.defines) else None
 
-    def references(self, document: Document, point: Point) -> list[Mention]:
+    def references(self, document: Document, point: Caret) -> list[Mention]:
         if not (found := document.mark_at(point)):
             return []
         mark = found[1]
@@ -102,7 +102,7 @@ class Project:
         every = (mention for each in citing for mention in _mentions(each, mark.name))
         return [mention for mention in every if mention.mark.role in ("label", "premise")]
 
-    def rename(self, document: Document, point: Point, new: str) -> dict[Document, list[Edit]]:
+    def rename(self, document: Document, point: Caret, new: str) -> dict[Document, list[Edit]]:
         """Raises `TndpqError` where the proof would no longer say the same."""
         if not (mentions := self.references(document, point)):
             raise TndpqError("usage", "only a step or a variable can be renamed")
@@ -154,17 +154,17 @@ class Item(NamedTuple):
     name: str
     kind: str
     detail: str
-    span: Span
-    name_span: Span
+    span: Stretch
+    name_span: Stretch
 
 
 def outline(document: Document) -> Iterator[Item]:
     for source in document.passages:
-        found, whole = tokens(source.text), Span.of(source)
+        found, whole = tokens(source.text), Stretch.of(source)
         words = " ".join(source.text[: found[-1].end()].split())
         if step := heading(source):
             yield Item(
                 step.name, step.lead or "step", words.partition(".")[2].strip()[:100], whole, step.span
             )
         else:
-            yield Item(words[:60] or "?", found[0][0], "", whole, Span.of(source, *found[0].span()))
+            yield Item(words[:60] or "?", found[0][0], "", whole, Stretch.of(source, *found[0].span()))

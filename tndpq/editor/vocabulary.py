@@ -15,7 +15,7 @@ from tndpq.text import value_order
 Reading = Callable[[], Iterable[Value]]
 
 
-class Vocabulary:
+class Lexicon:
     """`read` runs what may scan the table, so that a caller can move that to the table's own thread."""
 
     def __init__(

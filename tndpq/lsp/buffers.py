@@ -7,9 +7,9 @@ from typing import TypeVar
 
 from tndpq.api.proofs import summon
 from tndpq.checker.incremental.rechecker import Rechecker
-from tndpq.editor.answers import Answers, Problem
+from tndpq.editor.answers import Checkup, Problem
 from tndpq.editor.document import Document
-from tndpq.editor.vocabulary import Reading, Vocabulary
+from tndpq.editor.vocabulary import Lexicon, Reading
 from tndpq.files import file_state
 from tndpq.kernel.values import Value
 
@@ -25,7 +25,7 @@ class Superseded(Exception):
 class Buffer:
     def __init__(self, document: Document, version: int) -> None:
         self.document, self.version = document, version
-        self.answers: Answers | None = None
+        self.answers: Checkup | None = None
         """From the last check that finished, which may be of an earlier text."""
         self.checking: asyncio.Task[None] | None = None
         self.checker = Rechecker(summon, self._poll)
@@ -55,16 +55,16 @@ class Buffer:
     async def check(self) -> list[Problem]:
         document, before = self.document, self.answers.inputs if self.answers else {}
 
-        def work() -> tuple[Answers, list[Problem]]:
+        def work() -> tuple[Checkup, list[Problem]]:
             states = {path: file_state(path) for path in before}  # A change during the check must show.
-            answers = Answers(document, self.checker)
+            answers = Checkup(document, self.checker)
             answers.inputs = {path: states.get(path, state) for path, state in answers.inputs.items()}
             return answers, answers.problems()
 
         self.answers, problems = await self.run(document, work)
         return problems
 
-    async def current(self) -> Answers | None:
+    async def current(self) -> Checkup | None:
         """The answers for the text as it now is, once they are ready. None if it changes meanwhile."""
         document = self.document
         while self.checking and not self.checking.done() and document is self.document:
@@ -79,7 +79,7 @@ class Buffer:
         )
         return any(file_state(path) != state for path, state in inputs.items())
 
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Lexicon:
         """It may wait for the table, so it is for use on a third thread."""
 
         def read(reading: Reading) -> Iterable[Value]:
@@ -89,8 +89,8 @@ class Buffer:
                 return ()
 
         if self.answers is None:
-            return Vocabulary(None, ())
-        return Vocabulary(self.answers.setting, self.answers.found.whole.lines, read)
+            return Lexicon(None, ())
+        return Lexicon(self.answers.setting, self.answers.found.whole.lines, read)
 
     def close(self) -> None:
         self._closed = True

@@ -11,13 +11,14 @@ from pathlib import Path
 from lsprotocol import types as t
 from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from tndpq import limits
 from tndpq.editor.actions import actions
 from tndpq.editor.answers import Problem
 from tndpq.editor.completion import MOST, fitting, offers, partial
-from tndpq.editor.document import Document, Edit, Point, Span, heading
+from tndpq.editor.document import Caret, Document, Edit, Stretch, heading
 from tndpq.editor.navigation import Project, outline
 from tndpq.errors import TndpqError
 from tndpq.lsp.buffers import Buffer, Superseded
@@ -25,7 +26,7 @@ from tndpq.lsp.wire import Wire, markup
 from tndpq.text import printable
 
 _WATCH_SECONDS, _COMPLETION_SECONDS = 0.5, 0.2
-_TOP = Span(Point(0, 0), Point(0, 1))
+_TOP = Stretch(Caret(0, 0), Caret(0, 1))
 _OFFERS = {
     "keyword": t.CompletionItemKind.Keyword,
     "rule": t.CompletionItemKind.Function,
@@ -42,9 +43,21 @@ _SYMBOLS = {
 }
 
 
+class _OwnTexts(LanguageServerProtocol):
+    """pygls would apply a change by lines that the protocol does not know, and alter its range."""
+
+    @lsp_method(t.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: t.DidChangeTextDocumentParams) -> None:
+        uri = params.text_document.uri
+        document = server.buffers[uri].document
+        for change in params.content_changes:
+            document = server.wire.changed(document, change)
+        server.take(uri, document, params.text_document.version)
+
+
 class ProofServer(LanguageServer):
     def __init__(self) -> None:
-        super().__init__("tndpq", version("tndpq"))
+        super().__init__("tndpq", version("tndpq"), protocol_cls=_OwnTexts)
         self.buffers: dict[str, Buffer] = {}
         self._watching: asyncio.Task[None] | None = None
 
@@ -61,7 +74,7 @@ class ProofServer(LanguageServer):
             raise JsonRpcException(f"{named.uri} is not open", t.LSPErrorCodes.RequestFailed)
         return self.buffers[named.uri]
 
-    def at(self, named: t.TextDocumentIdentifier, position: t.Position) -> tuple[Document, Point]:
+    def at(self, named: t.TextDocumentIdentifier, position: t.Position) -> tuple[Document, Caret]:
         document = self.buffer(named).document
         return document, self.wire.point(document, position)
 
@@ -115,15 +128,6 @@ def _opened(params: t.DidOpenTextDocumentParams) -> None:
     server.take(item.uri, Document(item.text, Path(to_fs_path(item.uri) or "untitled")), item.version)
 
 
-@server.feature(t.TEXT_DOCUMENT_DID_CHANGE)
-def _changed(params: t.DidChangeTextDocumentParams) -> None:
-    uri = params.text_document.uri
-    document = server.buffers[uri].document
-    for change in params.content_changes:
-        document = server.wire.changed(document, change)
-    server.take(uri, document, params.text_document.version)
-
-
 @server.feature(t.TEXT_DOCUMENT_DID_CLOSE)
 def _closed(params: t.DidCloseTextDocumentParams) -> None:
     if buffer := server.buffers.pop(params.text_document.uri, None):
@@ -174,7 +178,7 @@ async def _complete(params: t.CompletionParams) -> t.CompletionList:
     found, wire = await asyncio.to_thread(fitting, every, typed), server.wire
     # An editor may have closed the string already.
     closed = typed.startswith('"') and document.row(point.line)[point.column :].startswith('"')
-    span = Span(Point(point.line, point.column - len(typed)), Point(point.line, point.column + closed))
+    span = Stretch(Caret(point.line, point.column - len(typed)), Caret(point.line, point.column + closed))
     gap = " " if before.endswith(":") else ""
     items = [
         t.CompletionItem(
@@ -208,7 +212,7 @@ async def _references(params: t.ReferenceParams) -> list[t.Location]:
 def _renamable(params: t.PrepareRenameParams) -> t.Range | None:
     document, point = server.at(params.text_document, params.position)
     if (found := document.mark_at(point)) and found[1].role in ("variable", "label", "premise"):
-        return server.wire.range(document, Span.of(found[0], found[1].start, found[1].end))
+        return server.wire.range(document, Stretch.of(found[0], found[1].start, found[1].end))
     return None
 
 

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from tndpq.editor.answers import Problem
-from tndpq.editor.document import Document, Edit, Point, Span
+from tndpq.editor.document import Caret, Document, Edit, Stretch
 from tndpq.text import printable
 
 _SEVERITIES = {each.name.lower(): each for each in types.DiagnosticSeverity}
@@ -21,37 +21,37 @@ class Wire:
     def __init__(self, codec: PositionCodec, uris: Mapping[Document, str]) -> None:
         self._units, self._uris = codec.client_num_units, uris
 
-    def point(self, document: Document, position: types.Position) -> Point:
+    def point(self, document: Document, position: types.Position) -> Caret:
         if position.line >= len(document.lines):
-            return Point(len(document.lines) - 1, len(document.lines[-1]))
+            return Caret(len(document.lines) - 1, len(document.lines[-1]))
         row, units = document.row(position.line), 0
         for column, char in enumerate(row):
             if (units := units + self._width(char)) > position.character:
-                return Point(position.line, column)
-        return Point(position.line, len(row))
+                return Caret(position.line, column)
+        return Caret(position.line, len(row))
 
     def changed(self, document: Document, change: types.TextDocumentContentChangeEvent) -> Document:
         if isinstance(change, types.TextDocumentContentChangeWholeDocument):
             return Document(change.text, document.path)
-        span = Span(self.point(document, change.range.start), self.point(document, change.range.end))
+        span = Stretch(self.point(document, change.range.start), self.point(document, change.range.end))
         return document.edited(Edit(span, change.text))
 
     def _width(self, text: str) -> int:
         return len(text) if text.isascii() else int(self._units(text))
 
-    def _position(self, row: str, point: Point) -> types.Position:
+    def _position(self, row: str, point: Caret) -> types.Position:
         return types.Position(point.line, self._width(row[: point.column]))
 
-    def position(self, document: Document, point: Point) -> types.Position:
+    def position(self, document: Document, point: Caret) -> types.Position:
         return self._position(document.row(point.line), point)
 
-    def range(self, document: Document, span: Span) -> types.Range:
+    def range(self, document: Document, span: Stretch) -> types.Range:
         return types.Range(self.position(document, span.start), self.position(document, span.end))
 
     def uri(self, document: Document) -> str:
         return self._uris.get(document) or Path(os.path.abspath(document.path)).as_uri()
 
-    def location(self, document: Document, span: Span) -> types.Location:
+    def location(self, document: Document, span: Stretch) -> types.Location:
         return types.Location(self.uri(document), self.range(document, span))
 
     def text_edit(self, document: Document, edit: Edit) -> types.TextEdit:
@@ -65,7 +65,7 @@ class Wire:
     def diagnostic(self, document: Document, problem: Problem) -> types.Diagnostic:
         related = None
         if place := problem.elsewhere:
-            span = types.Range(*(self._position(place.source, point) for point in Span.at(place)))
+            span = types.Range(*(self._position(place.source, point) for point in Stretch.at(place)))
             there = types.Location(Path(os.path.abspath(place.file)).as_uri(), span)
             related = [types.DiagnosticRelatedInformation(there, "in this imported file")]
         return types.Diagnostic(

@@ -12,7 +12,7 @@ from tndpq.checker.incremental.rechecker import Rechecker
 from tndpq.checker.incremental.session import Resumed
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
-from tndpq.editor.vocabulary import Vocabulary
+from tndpq.editor.vocabulary import Lexicon
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.recipe import Where
@@ -65,11 +65,9 @@ class Work:
     def next_name(self) -> str:
         return str(self._number + 1)
 
-    def vocabulary(self) -> Vocabulary:
+    def vocabulary(self) -> Lexicon:
         setting = self.session.setting
-        return Vocabulary(
-            setting, [*self.whole.lines, *(line for each in self.kept for line in each.lines())]
-        )
+        return Lexicon(setting, [*self.whole.lines, *(line for each in self.kept for line in each.lines())])
 
     def holding(self) -> set[str]:
         return {name for name, checked in self.session.steps.items() if checked.theorem}
