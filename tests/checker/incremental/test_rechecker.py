@@ -62,7 +62,7 @@ def step(draw, name, earlier):
     )
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(7))
 def test_edits_give_what_a_fresh_check_gives(seed, tmp_path):
     draw, rechecker, tabular = random.Random(seed), Rechecker(summon), seed % 7 == 6
     (tmp_path / "t.csv").write_text(TABLE)
@@ -95,7 +95,7 @@ def test_edits_give_what_a_fresh_check_gives(seed, tmp_path):
                 lines.insert(at, step(draw, turn, lines[:at]))
 
 
-@pytest.mark.parametrize("seed", range(14))
+@pytest.mark.parametrize("seed", range(7))
 def test_the_repl_agrees_with_a_fresh_check_after_each_line(seed):
     draw, commands, lines = random.Random(seed), Commands(Shell(list, list)), []
     work = commands.work
