@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
+from tndpq.audit.order import of_several_values, require_no_lost_order
 from tndpq.audit.request import Request
 from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
 from tndpq.kernel import reasons as no
@@ -45,13 +46,19 @@ def qualified(
         unknown = [] if known else only_unknown(auditor, decision.question)
         found = replace(found, only_unknown=unknown, binned=binned(auditor.table, found.given))
         return replace(found, caveats=list(_against_unfair(found, auditor.table)))
+    if found.verdict == "fair":
+        require_no_lost_order(auditor.table, decision.question, request.target, request.codes)
     found = replace(found, assumption=_assumption(auditor, request, decision))
     return replace(found, caveats=list(_against_fair(found, auditor, request, decision)))
 
 
+def unknown_alone(names: Sequence[str]) -> str:
+    return f"The known groups of {listing(names)} are not shown to differ, only the unknown one."
+
+
 def _against_unfair(found: SubsetFinding, table: CountedTable) -> Iterator[str]:
-    if unknown := listing(found.only_unknown):
-        yield f"The known groups of {unknown} are not shown to differ, only the unknown one."
+    if found.only_unknown:
+        yield unknown_alone(found.only_unknown)
     if bins := listing(found.binned):
         yield f"The bins of {bins} may be the cause: people who share a bin can still differ."
     for name in found.given:
@@ -89,6 +96,8 @@ def _against_fair(
             f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
             "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."
         )
+    if found.verdict == "fair" and isinstance(decision.question, Fairness) and not found.assumption:
+        yield from of_several_values(auditor.data, auditor.strata(decision.question), request.tolerance)
     if found.verdict == "fair":
         yield from narrowings(table, [target], found.protected, found.given)
 

@@ -6,7 +6,7 @@ from itertools import product
 
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import ByRatio, Fairness, Intervened, Judgment, OnAverage, Ruling, ValueFairness
-from tndpq.kernel.sources.cutoffs import numeric
+from tndpq.kernel.sources.cutoffs import numeric, stray_text
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.theory import Theory
@@ -79,6 +79,9 @@ def _unseen_cutoffs(verdict: Ruling, theory: Theory, data: Data) -> Iterator[str
     by_value = isinstance(verdict, Fairness) or (isinstance(verdict, OnAverage) and not verdict.cutoffs)
     if about == data.table.chance_variable:
         yield "in mean probabilities, which a cutoff may still part"
+    elif by_value and data.table.has(about) and (text := stray_text(data.table, about)):
+        if verdict.tolerance or data.sampled:
+            yield f"in each value of {printer.name(about)} alone, as {printer.value(text)} is no number"
     elif by_value and data.table.has(about) and numeric(data.table, about):
         name = printer.name(about)
         if verdict.tolerance:

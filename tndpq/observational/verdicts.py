@@ -10,6 +10,7 @@ from typing import cast
 from tndpq.audit.adjusted_results import AfterControls
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import only_unknown
+from tndpq.audit.order import of_several_values, require_no_lost_order
 from tndpq.audit.results import RatioBounds
 from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel import reasons as no
@@ -145,6 +146,9 @@ def decided(
     if found.verdict == "holds":
         caveats += dict.fromkeys(narrowings(study, question))
         caveats += of_means(study, auditor, decision.question) if decision else ()
+    if decision and tolerated and name == "independence":
+        require_no_lost_order(study.table, decision.question, study.target, study.request.codes)
+        caveats += of_several_values(auditor.data, auditor.strata(decision.question), question.tolerance)
     verb = "is undecided" if found.verdict == "undecided" else found.verdict
     lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}"
     lead += f" ({evidence})." if evidence else "."

@@ -1,8 +1,9 @@
 """The words for a verdict by a ratio, and for one on average."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from typing import cast
 
 from tndpq.audit.advice import advise
@@ -20,11 +21,11 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.bounds import mean_bound
 from tndpq.kernel.judgments import ByRatio, Ruling
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.measures import favoured
+from tndpq.kernel.rules.fairness import favoured
 from tndpq.kernel.sources.strata import Strata
-from tndpq.numerals import percentage_points, significant
+from tndpq.numerals import in_points, percentage_points, significant
 from tndpq.prover.decision import Decision, Verdict
-from tndpq.text import listing
+from tndpq.text import group_words, listing
 
 
 def _worded(
@@ -82,7 +83,9 @@ class RatioKind(Kind):
             f"{among} is neither shown nor ruled out.",
         }[decision.verdict]
         caveats = [f"Where the ratio is lowest, {cell_words(pair, request.target, 'with')}."] if pair else []
-        return _worded(found, auditor, decision, said, [] if unfair or found.assumption else caveats)
+        # An assumed `fair` does not rest on the rates, but must not pass over those that miss the ratio.
+        beside = found.assumption and pair and pair.ratio >= question.ratio
+        return _worded(found, auditor, decision, said, [] if unfair or beside else caveats)
 
     def overall(
         self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
@@ -132,6 +135,7 @@ class AverageKind(Kind):
             caveats += [
                 f"Where it is clearest, {cell_words(each, request.target, 'with')}." for each in pairs[:1]
             ]
+            caveats += _over_own_rows(auditor, strata, asked)
         return _worded(found, auditor, decision, said, caveats)
 
     def overall(
@@ -150,6 +154,32 @@ class AverageKind(Kind):
 
     def gap(self, request: Request) -> str:
         return f"mean gap, over the strata, of more than {percentage_points(request.tolerance)}"
+
+
+def _over_own_rows(auditor: Auditor, strata: Strata, asked: Ruling) -> Iterator[str]:
+    """The larger group sets the weights, so most of a small one may lie where the gap is wide."""
+    import numpy as np
+
+    values, groups = [*telling(auditor.data, strata)[:COMPARED]], sorted(auditor.data.groups(strata.scope))
+    rows, hits = np.zeros((len(groups), len(strata), 1)), np.zeros((len(groups), len(strata), len(values)))
+    for (at, group), (place, key) in product(enumerate(groups), enumerate(strata.keys)):
+        if group in strata.groups(key):
+            rows[at, place], hits[at, place] = strata.rows(key, group), strata.hits(key, group, values)
+    shares = np.divide(hits, rows, out=np.full_like(hits, np.nan), where=rows > 0)
+    gap, group = max(
+        (
+            float((own * np.nan_to_num(abs(mine - shares), nan=1)).sum(axis=1).max(initial=0) / own.sum()),
+            group,
+        )
+        for group, own, mine in zip(groups, rows, shares, strict=True)
+        if own.any()
+    )
+    if round(gap, 12) > float(asked.tolerance):
+        who = group_words(labelled(strata.scope.groups, group, asked.protected))
+        yield (
+            f"Over the rows of {who} alone, the mean gap seen is {in_points(gap)} points, "
+            "counting 100 where they have no counterpart."
+        )
 
 
 def _at_cutoffs(request: Request, verdict: Verdict) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import qualified
+from tndpq.audit.caveats import only_unknown, qualified, unknown_alone
 from tndpq.audit.effects import effect, telling_cells
 from tndpq.audit.findings import cell_pair, finding_of
 from tndpq.audit.headlines import alike_in, named, together
@@ -37,6 +37,14 @@ class SearchKind(Kind):
         search = SearchResult(request.search, sum(candidates.counts), subgroups)
         coverage = float(auditor.strata(question).coverage)
         found = qualified(finding_of(auditor, asked, decision, []), auditor, request, decision, earlier)
+        # Only the test takes in the unknown group. A bound is between known ones.
+        unknown = [
+            only_unknown(auditor, replace(question, among=each.among)) if each.p_value is not None else []
+            for each in subgroups
+        ]
+        if unknown and all(unknown):
+            caveats = [unknown_alone(unknown[0]), *found.caveats]
+            found = replace(found, only_unknown=unknown[0], caveats=caveats)
         by = f" by more than {significant(question.tolerance, 6)}" if question.tolerance else ""
         differs = f"{by} with {together(asked.protected)}{alike_in(asked.given)}"
         searched = f"{amount(search.candidates)} subgroups of {listing(request.search)}"
@@ -65,6 +73,9 @@ class SearchKind(Kind):
     ) -> str:
         if verdict != "unfair":
             return f"Undecided: no subgroup is found in which {request.target} differs by {named(found)}."
+        if not named(found):
+            return super().overall(verdict, found, request, of_model)
+        found = [each for each in found if not each.only_unknown]
         first = cast(SearchResult, found[0].search).subgroups[0]
         where = f"where {first.where}" if first.conditions else "in all the rows together"
         others = f" It also differs by {named(found[1:])}." if found[1:] else ""

@@ -19,7 +19,7 @@ from tndpq.kernel.sources.strata import PAIRS, Strata
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Value, Verbatim
 
 _PARTED = 12
 _LISTED = ("ground", "disputed")
@@ -49,6 +49,15 @@ def rows_of(theory: Theory) -> Data:
     return theory.source
 
 
+def favoured(claim: ByRatio, data: Data, variable: str) -> Value:
+    """The favourable value as the table has it. Only a `distinct` column tells its spellings apart."""
+    known, spelling = data.possible(variable), claim.favourable.spelling
+    for value in (Verbatim(spelling), Value(spelling)):
+        if value in known:
+            return known[known.index(value)]
+    raise no.UnseenValue(variable, claim.favourable, set(known))
+
+
 def separation(step: Step, theory: Theory) -> Fairness | AtCutoffs | OnAverage | ByRatio:
     """fair A given X, if Weakening by each variable of A is admissible at every value of X.
 
@@ -57,13 +66,20 @@ def separation(step: Step, theory: Theory) -> Fairness | AtCutoffs | OnAverage |
     have a counterpart in another group, it must also pass the test of `adjusted`, with X as the controls.
     A target that is declared `ordered` must pass the rank test too.
 
-    It also gives `fair` at every cutoff, on average, or for a ratio.
+    It also gives `fair` at every cutoff, on average, or for a ratio. A claim about cutoffs reads the target
+    in order, whether or not that is declared.
     """
     step.takes(0)
     claim = step.claim if isinstance(step.claim, AtCutoffs | OnAverage | ByRatio) else step.claim_of(Fairness)
     require(claim.fair, no.OtherVerdict("fair"))
     scope = theory.scope(claim)
     require_separated(step, theory, scope, theory.known(scope)[1])
+    if isinstance(data := theory.source, Data):
+        if isinstance(claim, ByRatio):
+            favoured(claim, data, *scope.about)
+        if isinstance(claim, AtCutoffs) or (isinstance(claim, OnAverage) and claim.cutoffs):
+            require(data.cumulative(scope).cutoffs, no.NoRows(scope.among))
+            theory = replace(theory, source=data.ordering(*scope.about))
     require_assumable(step, theory, scope)
     return claim
 

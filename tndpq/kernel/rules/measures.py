@@ -9,13 +9,13 @@ from tndpq.kernel.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, OnAverage, Ruling
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.fairness import compares, rows_of, within
+from tndpq.kernel.rules.fairness import compares, favoured, rows_of, within
 from tndpq.kernel.sources.cutoffs import FINE, Cumulative
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.values import MISSING, Value, Verbatim
+from tndpq.kernel.values import MISSING, Value
 
 
 def _require_unmerged(
@@ -119,15 +119,6 @@ def mean(step: Step, theory: Theory) -> OnAverage:
     step.rest_on("strata")
     step.evidence = Evidence(mean=most)
     return claim
-
-
-def favoured(claim: ByRatio, data: Data, variable: str) -> Value:
-    """The favourable value as the table has it. Only a `distinct` column tells its spellings apart."""
-    known, spelling = data.possible(variable), claim.favourable.spelling
-    for value in (Verbatim(spelling), Value(spelling)):
-        if value in known:
-            return known[known.index(value)]
-    raise no.UnseenValue(variable, claim.favourable, set(known))
 
 
 def ratio(step: Step, theory: Theory) -> ByRatio:

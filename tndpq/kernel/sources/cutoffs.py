@@ -27,6 +27,13 @@ def numeric(table: Table, variable: str) -> bool:
     return len(values) > 2 and all(isinstance(each, Value) and each.number is not None for each in values)
 
 
+def stray_text(table: Table, variable: str) -> Value | None:
+    """A text among values that are otherwise numbers. It alone takes their order away."""
+    values = [cell for (cell,) in table.count([variable]) if isinstance(cell, Value) and cell != MISSING]
+    words = [each for each in values if each.number is None]
+    return min(words) if words and len(values) > 3 * len(words) else None
+
+
 def in_order(variable: str, counts: Counter[Value]) -> list[Value]:
     """The known values, which must be numbers, the lowest first."""
     known = [value for value in counts if value != MISSING]

@@ -89,6 +89,12 @@ class Data(Source):
     def strata(self, scope: Scope) -> Strata:
         return self._strata(scope)
 
+    def ordering(self, variable: str) -> "Data":
+        """The same rows, with this variable read in order too."""
+        if variable in self.ordered:
+            return self
+        return Data(self.table, self.exact, self.statistics, self.ranges, {*self.ordered, variable})
+
     def cumulative(self, scope: Scope) -> Cumulative:
         return self._cumulative(self.strata(scope))
 

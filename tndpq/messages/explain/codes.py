@@ -110,8 +110,8 @@ spelling throughout.""",
 node of the graph that was not measured, declare it `latent`.""",
     "undeclared-value": """A row used holds a value that the variable's `values` line does not list. List
 it (`missing` too, if a cell is empty), or leave those rows out with `where`.""",
-    "not-a-number": """A column is compared with a number, or binned, but holds text. If that text stands
-for an empty cell, declare it with `missing`.""",
+    "not-a-number": """A column is compared with a number, binned or read in order, but holds text. If that
+text stands for an empty cell, declare it with `missing`.""",
     "no-rows": """No row is left to count: the table is empty, or `where`, weights of 0 and empty targets
 leave out every row. Loosen the filters.""",
     "no-positive": """A rate needs to know which rows are positive, and the column's values do not say. Name

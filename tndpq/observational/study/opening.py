@@ -158,6 +158,9 @@ def _require_sensible(request: MetricsRequest) -> None:
     if stray := request.baseline.keys() - set(request.protected):
         message = f"--baseline names `{min(stray)}`, which is not in --protected"
         raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
+    if request.ratio is not None and request.score_alone:
+        advice = f"name the cutoff: --let 'selected = {request.score} >= CUTOFF' --target selected"
+        raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
     if request.ratio is not None and request.favourable is None:
         raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
     if request.adjust and (request.ratio or request.codes):
