@@ -165,3 +165,35 @@ def test_the_report_has_the_chart_and_the_graph(berkeley, tmp_path):
     assert berkeley(FULL, "--report", tmp_path / "r.html").status == 0
     page = (tmp_path / "r.html").read_text()
     assert "not theorems" in page and "The causal graph" in page and page.count("<svg") >= 3
+
+
+def split(graph, folder, **flags):
+    rows = [
+        (a, z, w, t, "" if a and w else "k", 9 + 5 * a * t + z) for a, z, w, t in product((0, 1), repeat=4)
+    ]
+    (folder / "g.tndpq").write_text(graph)
+    frame, flags = pd.DataFrame(rows, columns=[*"azwtkn"]), {"protected": "a"} | flags
+    return tndpq.causes(frame, weight="n", target="t", graph=folder / "g.tndpq", **flags)
+
+
+@pytest.mark.parametrize(
+    ("graph", "flags"),
+    [
+        ("graph z -> a, z <-> t, z <-> a", {}),
+        ("graph a -> w -> t, z -> t", {"let": "both = a = 1 and z = 1", "protected": "both"}),
+        ("graph z -> t, a -> t, w -> k, a -> k", {"where": "not k != missing or z = 1"}),
+    ],
+)
+def test_no_number_where_the_graph_fixes_none(graph, flags, tmp_path):
+    assert not split(graph, tmp_path, **flags).identified
+
+
+def test_the_headline_says_what_was_taken_on_trust(tmp_path):
+    assert "lack k" in split("graph a -> w -> t, w -> k", tmp_path, where="k != missing").headline
+    assert "latent u" in split("graph a -> u -> t\nlatent u", tmp_path).headline
+    assert "latent u" not in split("graph a -> w -> u -> t\nlatent u", tmp_path).headline
+
+
+def test_the_target_is_no_confounder_of_itself(tmp_path):
+    result = split("graph z -> a, z <-> t", tmp_path).to_dict()
+    assert result["identified"] and result["routes"][0]["confounders"] == ["z"]

@@ -126,6 +126,17 @@ def narrowings(
             yield f"No row of {name} {groups} is left to compare."
 
 
+def blanks_filtered(table: CountedTable, variables: Iterable[str]) -> list[str]:
+    """The columns behind these variables whose empty cells a `where … != missing` leaves out."""
+    recipe = table.recipe
+    behind = {column for name in variables for column in source_columns(recipe, name)}
+    tests = (atom for where in recipe.wheres for atom in atoms(where))
+    names = dict.fromkeys(atom.column for atom in tests if atom == Comparison(atom.column, "!=", MISSING))
+    return [
+        name for name in names if behind & {*source_columns(recipe, name)} and MISSING in table.found(name)
+    ]
+
+
 def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
     """Both rates, with digits enough to tell them apart, and the lower over the higher."""
 

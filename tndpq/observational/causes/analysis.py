@@ -9,24 +9,27 @@ from typing import cast
 from tndpq import limits
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
-from tndpq.audit.caveats import binned
+from tndpq.audit.caveats import binned, blanks_filtered
 from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness
+from tndpq.kernel.reasons import Unsettable
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.interventions import require_settable
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import reading_caveats
+from tndpq.messages.interventions import chain_text
 from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import ExtendedTable
 from tndpq.observational.study.opening import Study
-from tndpq.recipe import source_columns
+from tndpq.recipe import Comparison, Where, source_columns
 from tndpq.stats.mediation import NO_ROWS, Counterparts, decompose
 from tndpq.stats.rates import complement
 from tndpq.syntax import printer
@@ -73,12 +76,20 @@ class Attribution:
         theory, recipe = self.auditor.theory, self.table.recipe
         # Leaving out empty cells picks no value of a variable.
         filters = {each for each in theory.selected if each in self.graph.nodes}
-        filters -= {each for each in filters if each.endswith("!= missing") and " or " not in each}
+        filters -= {
+            printer.statement(Where(Comparison(read, "!=", MISSING)))
+            for reads in theory.selected.values()
+            for read in reads
+        }
         node = self.nodes[name]
         copies = {let.name for let in recipe.lets if source_columns(recipe, let.name) == [node]}
-        return replace(
-            routes(self.graph, node, self.outcome, filters, copies - {self.outcome}), protected=name
-        )
+        found = routes(self.graph, node, self.outcome, filters, copies - {self.outcome})
+        try:
+            require_settable(theory, (node,), (self.outcome,))
+        except Unsettable as refusal:
+            why = f"it is worked out from {refusal.path[0]}, which also acts by {chain_text(refusal.path)}"
+            found = replace(found, identified=False, obstacle=why)
+        return replace(found, protected=name)
 
     def result(self, basis: Basis) -> Causes:
         request = self.study.request
@@ -115,6 +126,8 @@ class Attribution:
         if widest:
             yield _sentence(widest, self.flag.label(self.study.favours_positive))
             yield from widest.caveats
+            if gappy := blanks_filtered(self.table, self.graph.nodes):
+                yield f"A filter drops the rows that lack {listing(gappy)}, which may bias the parts."
             yield _ESTIMATES
         if blank := self.table.rows.without_target:
             yield f"The rows without a target, {amount(blank)} in all, are left out."

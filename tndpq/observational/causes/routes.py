@@ -13,8 +13,8 @@ from tndpq.text import listing
 class Routes:
     """From one protected variable to the target. `obstacle` says why the parts are not `identified`.
 
-    `absent` names the parts for which the graph has no path. `unrecorded` mediators are latent, so the
-    direct part takes in their effect.
+    `absent` names the parts for which the graph has no path. `unrecorded` mediators lie on a path that is
+    all latent, so the direct part takes in their effect.
     """
 
     protected: str
@@ -35,7 +35,7 @@ def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies
         node for node in graph.nodes if node in effects and node in causes and node not in {*own, target}
     ]
     mediators = [node for node in between if node not in graph.latent]
-    earlier = [node for node in reachable(graph.parents, [target, protected]) if node not in effects]
+    earlier = reachable(graph.parents, [target, protected]).keys() - {*effects, target}
     nearest = _nearest(graph, [target, *mediators])
     recorded = [node for node in graph.nodes if node in earlier and node not in graph.latent]
     back = _cut(graph, own, {*selected, *copies})
@@ -64,7 +64,9 @@ def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies
         "indirect": mediators,
         "spurious": any(open_path(back, protected, end, set(), selected) for end in (target, *mediators)),
     }
-    unrecorded = [node for node in between if node in graph.latent]
+    unseen = {node: graph.children[node] if node in {*own, *graph.latent} else [] for node in graph.nodes}
+    passed = reachable(unseen, [protected]).keys() & _nearest(graph, [target])
+    unrecorded = [node for node in between if node in graph.latent and node in passed]
     absent = [part for part, present in paths.items() if not present]
     return Routes(protected, confounders, mediators, unrecorded, obstacle is None, obstacle, absent)
 
