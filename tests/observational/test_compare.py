@@ -158,3 +158,16 @@ def test_two_models(tmp_path):
     assert tndpq.check(tmp_path / "c.tndpq").ok
     with pytest.raises(tndpq.TndpqError, match="two models"):
         tndpq.compare(rows, model=models[0], **asked)
+
+
+def test_not_worse_says_what_it_passes_over():
+    def compared(rows, **flags):
+        frame = pd.DataFrame(rows, columns=["g", "old", "new", "n"])
+        return tndpq.compare(frame, weight="n", exact=True, target="old,new", protected="g", **flags)
+
+    turned = compared([("a", "y", "n", 9), ("b", "n", "y", 9)])
+    assert turned and "changed sides" in turned.headline
+    even = [(g, value, value, 9) for g in "ab" for value in "yn"]
+    filtered = compared([*even, ("a", "y", "", 9)], where="new != missing")
+    assert filtered and "lack new" in filtered.headline and "changed sides" not in filtered.headline
+    assert "lack new" not in compared(even, where="new != missing").headline

@@ -8,7 +8,7 @@ from typing import cast
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
-from tndpq.audit.caveats import narrowings
+from tndpq.audit.caveats import blanks_filtered, narrowings
 from tndpq.errors import TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Change, Claim, Copy
@@ -109,7 +109,8 @@ class Comparer:
 
     def _advice(self, refusal: Refusal, claim: Change, gaps: list[GapShift]) -> Iterator[str]:
         if isinstance(refusal, no.MayHaveWidened):
-            yield words.way_on(gaps[0], exact=self.auditor.data.exact)
+            gappy = any(map(self.auditor.data.hides, self.request.targets))
+            yield words.way_on(gaps[0], self.auditor.data.exact, gappy)
         else:
             why = self.auditor.explain(refusal, claim, "containment")
             yield f"That it is no worse is not shown: {'; '.join([why.message, *why.notes])}."
@@ -123,6 +124,8 @@ class Comparer:
             yield words.blank_outcomes(unknown)
         if verdict == "not-worse":
             yield from narrowings(table, request.targets, request.protected, request.given)
+            if gappy := blanks_filtered(table, request.targets):
+                yield words.blanks_left_out(gappy)
 
     def result(self, basis: Basis) -> Contrasted:
         request = self.request

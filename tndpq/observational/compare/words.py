@@ -62,13 +62,23 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
     return (
         f"Not worse: from {old} to {new}, no gap in {measures} by {listing(request.protected)} has"
         f" widened{_beyond(request)}{among}. That does not make {new} fair: in these rows it has a gap of"
-        f" {in_points(widest)} points."
+        f" {in_points(widest)} points.{_reversal(findings, request.tolerance)}"
     )
 
 
-def way_on(gap: GapShift, exact: bool) -> str:
+def _reversal(findings: Sequence[ShiftFinding], tolerance: Fraction) -> str:
+    """A gap that changes sides has not widened, however far a group has fallen."""
+    gaps = [(min(-gap.old_gap, gap.new_gap), each, gap) for each in findings for gap in each.gaps]
+    size, found, gap = max(gaps, key=lambda each: each[0])
+    if size <= tolerance / 2:
+        return ""
+    return f" The gap in {MEASURES[found.measure]} for {between(gap)} {_course(gap)}."
+
+
+def way_on(gap: GapShift, exact: bool, gappy: bool) -> str:
     enough = significant(ceil(1000 * gap.change.high) / 1000)
-    more = "Fill in the empty decisions" if exact else "More rows may settle it"
+    ways = "Filling in the empty decisions, or more rows," if gappy else "More rows"
+    more = "Fill in the empty decisions" if exact else f"{ways} may settle it"
     return f"{more}. These rows rule out only a widening of more than {enough}."
 
 
@@ -78,3 +88,7 @@ def blank_decisions(rows: int | Fraction) -> str:
 
 def blank_outcomes(rows: int | Fraction) -> str:
     return f"The error rates leave out the rows without an outcome, {amount(rows)} in all."
+
+
+def blanks_left_out(columns: Sequence[str]) -> str:
+    return f"A filter leaves out the rows that lack {listing(columns)}, so it may hide a gap."
