@@ -163,3 +163,11 @@ def test_nothing_is_proved_without_a_broken_declaration(broken, check):
 
 def test_what_a_broken_declaration_may_cause_is_not_reported(check):
     assert errors(check(LEMMAS.replace("a -> t", "a ->"), "--json")) == [("main.tndpq", 1, "syntax")]
+
+
+def test_a_file_behind_a_link_keeps_its_open_question(check, tmp_path):
+    (tmp_path / "lib" / "deep").mkdir()
+    (tmp_path / "link").symlink_to("lib/deep")
+    (tmp_path / "lib" / "t.csv").write_text(TABLE)
+    ran = check('import "link/../main.tndpq"\n', "--expect", "fair", lib__main=FAIR + "# Undecided: fair g\n")
+    assert ran.status == 3 and "imported from line 5 of link/../main.tndpq" in ran.out

@@ -96,6 +96,8 @@ class _Walk:
             raise TndpqError("file", "a file's name cannot hold a null character")
         path = self._folder / route
         real, name = os.path.realpath(path), os.path.normpath(path)
+        if os.path.realpath(name) != real:  # `link/..` is not where it seems, and would take another's name.
+            name = str(path)
         if real in above:
             cycle = " -> ".join([*list(above.values())[list(above).index(real) :], name])
             advice = "move what they share into a file of its own"
