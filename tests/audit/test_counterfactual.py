@@ -147,3 +147,11 @@ def test_a_rule_that_reads_only_lsat_is_fair_given_lsat_and_counterfactually_unf
         ran = cli(*common, *flags, "--certificate", certificate := tmp_path / f"{status}.tndpq")
         assert ran.status == status and cli("check", certificate).status == 0
     assert ran.json["findings"][0]["counterfactual"]["path"] == "race -> LSAT -> admit"
+
+
+@pytest.mark.parametrize("graph", ["Gen <-> Loan", "Loan -> Gen", "Job -> Gen, Job -> Loan"])
+def test_a_gap_that_the_graph_explains_away_is_in_the_headline(graph, audit, tmp_path, cli):
+    result = audit("proxy", graph)
+    assert result.verdict == "fair" and "Loan does differ with Gen" in result.headline
+    assert "the groups differ in Loan" in cli("check", tmp_path / "c.tndpq", "--expect", "fair").out
+    assert "does differ" not in audit("proxy", "Gen <-> Card", target="Card").headline

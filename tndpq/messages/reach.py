@@ -5,11 +5,24 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import ByRatio, Fairness, Intervened, Judgment, OnAverage, Ruling, ValueFairness
+from tndpq.kernel.judgments import (
+    ByRatio,
+    CausalRuling,
+    Fairness,
+    Intervened,
+    Judgment,
+    OnAverage,
+    Ruling,
+    ValueFairness,
+)
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.interventions import promised
 from tndpq.kernel.sources.cutoffs import numeric, stray_text
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING
 from tndpq.messages.models import model_caveats
 from tndpq.numerals import in_points, percent
@@ -60,6 +73,8 @@ def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
     if not isinstance(source, Data):
         return
     yield from _unseen_cutoffs(verdict, theory, source)
+    if explains_away(verdict, theory):
+        yield f"though the groups differ in {printer.name(about)}, which the graph puts down to other causes"
     if any(
         _read(name, theory) & _read(about, theory) for names in theory.selected.values() for name in names
     ):
@@ -71,6 +86,22 @@ def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
     if about != source.table.chance_variable and source.hides(about):
         empty = source.answer(EVERYONE, Context.of([about], [MISSING]))[0]
         yield f"with the empty cells of {printer.name(about)} ({percent(empty)} of the rows) as one value"
+
+
+def explains_away(verdict: Ruling, theory: Theory) -> bool:
+    """Whether the rows show a gap, and this `fair` stands because the graph gives it no causal path."""
+    if not (isinstance(verdict, CausalRuling) and isinstance(theory.source, Data) and theory.graph):
+        return False
+    scope = theory.scope(verdict)
+    try:
+        graph = theory.bound_graph
+        if not graph.nodes >= {*verdict.variables, *scope.about}:
+            return False
+        if directed_path(graph, scope.groups, scope.about) or promised(theory, scope):
+            return False
+        return rejects(theory.source.dependence(scope, theory.alpha), theory.alpha)
+    except Refusal:  # A hole may name what the table cannot be asked.
+        return False
 
 
 def _unseen_cutoffs(verdict: Ruling, theory: Theory, data: Data) -> Iterator[str]:

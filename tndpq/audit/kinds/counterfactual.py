@@ -16,6 +16,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.surgery import directed_path
 from tndpq.messages.caveats import assumption_text, scrutiny_text
 from tndpq.messages.interventions import chain_text
+from tndpq.messages.reach import explains_away
 from tndpq.numerals import p_value
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.prover.search import NotFound
@@ -53,7 +54,7 @@ class CounterfactualKind(Kind):
         else:
             found = replace(found, assumption=_assumption(auditor, request, decision))
         if found.verdict == "fair":
-            found = replace(found, caveats=list(_against_fair(auditor, request, found)))
+            found = replace(found, caveats=list(_against_fair(auditor, request, found, asked)))
         return replace(found, summary=" ".join([_claim(found, request, decision, route), *found.caveats]))
 
     def overall(
@@ -102,9 +103,12 @@ def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Graph
     return GraphAssumption(on, scrutiny.untested, coverage, missed, scrutiny_text(scrutiny))
 
 
-def _against_fair(auditor: Auditor, request: Request, found: SubsetFinding) -> Iterator[str]:
+def _against_fair(auditor: Auditor, request: Request, found: SubsetFinding, asked: Ruling) -> Iterator[str]:
     if assumed := found.assumption:
         yield f"The assumption is {'' if assumed.untested else 'not contradicted: '}{assumed.scrutiny}."
+    if explains_away(asked, auditor.theory):
+        who = together(found.protected)
+        yield f"{request.target} does differ with {who} here; the graph puts that down to other causes."
     if seldom_repeats(auditor.table, request.target, request.tolerance):
         yield f"The values of {request.target} seldom repeat, so even a wide gap might not refute the graph."
     yield from narrowings(auditor.table, [request.target], found.protected, ())
