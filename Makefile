@@ -1,7 +1,11 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
+LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tables/engines/test_frames.py \
+	tests/tables/test_pins.py tests/released tests/syntax/test_slips.py tests/stats/test_counts.py \
+	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
+	tests/repl/test_pipe.py tests/editor
 
-.PHONY: demo test lint test-spark bench bench-models simulate fuzz
+.PHONY: demo test lint test-spark test-lowest bench bench-models simulate fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -18,6 +22,13 @@ lint: .venv/ready
 
 test-spark: .venv-spark/ready
 	.venv-spark/bin/pytest -q -m spark tests/tables/engines/test_spark.py
+
+# The extras are named, since uv lowers only what is asked for directly.
+test-lowest: .venv-uv/ready
+	.venv-uv/bin/uv venv --quiet --clear --python $(PYTHON) .venv-lowest
+	.venv-uv/bin/uv pip install --quiet --python .venv-lowest --resolution lowest-direct \
+		-e . -r pyproject.toml --extra report --extra models --extra formats --extra editor -r tests/lowest.txt
+	.venv-lowest/bin/pytest -q $(LOWEST)
 
 bench: .venv-bench/ready .venv-peers/ready
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
@@ -41,6 +52,7 @@ fuzz: .venv/ready
 .venv/ready: INSTALL = -e '.[dev]'
 .venv-demo/ready: INSTALL = -e '.[report]' pandas
 .venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
+.venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas
 .venv-peers/ready: INSTALL = -r benchmarks/peers.txt

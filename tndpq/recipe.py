@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import pairwise
 from typing import Literal
 
-from tndpq.kernel.values import Value
+from tndpq.dates import Span, span_of
+from tndpq.kernel.values import Value, Verbatim
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 
@@ -42,16 +45,34 @@ Condition = Comparison | Membership | Not | And | Or
 
 @dataclass(frozen=True)
 class Bins:
-    """`bins age at 25, 45`. The cuts are numbers, in rising order."""
+    """`bins age at 25, 45`. The cuts are numbers or dates, in rising order."""
 
     column: str
     cuts: tuple[Value, ...]
+
+    @property
+    def rises(self) -> bool:
+        numbers = [cut.number for cut in self.cuts if cut.number is not None]
+        places = numbers or [Decimal(span.start) for span in dates_named(self)]
+        return 0 < len(places) == len(self.cuts) and all(low < high for low, high in pairwise(places))
+
+
+@dataclass(frozen=True)
+class Period:
+    """`month of d`. The unit is one of `dates.UNITS`."""
+
+    column: str
+    unit: str
+
+
+Atom = Comparison | Membership | Bins | Period
+Definition = Condition | Bins | Period
 
 
 @dataclass(frozen=True)
 class Let:
     name: str
-    definition: Condition | Bins
+    definition: Definition
 
 
 @dataclass(frozen=True)
@@ -68,7 +89,7 @@ class ProbabilityColumn:
     column: str
 
 
-READ_OPTIONS = ("format", "encoding", "separator", "decimal", "header", "sheet", "escape")
+READ_OPTIONS = ("format", "encoding", "separator", "decimal", "dates", "header", "sheet", "escape")
 """What settles an ambiguous file: `data "f.csv" separator ";"` in a proof, `--separator ';'` as a flag."""
 PIN_OPTIONS = ("commas", "totals")
 """What a certificate may need besides. They have no flags, and came with format version 2."""
@@ -92,9 +113,11 @@ class Recipe:
     distinct: tuple[str, ...] = ()
     unit: str | None = None
     looks: int = 1
+    dates_as_text: bool = False
+    """In a file of format version 1, a date in a condition matches only the same text."""
 
 
-def atoms(whole: Let | Where | Condition | Bins) -> Iterator[Comparison | Membership | Bins]:
+def atoms(whole: Let | Where | Definition) -> Iterator[Atom]:
     waiting = [whole]
     while waiting:
         match waiting.pop():
@@ -106,7 +129,28 @@ def atoms(whole: Let | Where | Condition | Bins) -> Iterator[Comparison | Member
                 yield atom
 
 
-def columns_read(definition: Condition | Bins) -> list[str]:
+def named(atom: Atom) -> tuple[Value, ...]:
+    if isinstance(atom, Comparison):
+        return (atom.value,)
+    return () if isinstance(atom, Period) else atom.cuts if isinstance(atom, Bins) else atom.values
+
+
+def orders(atom: Atom) -> bool:
+    return atom.operator not in ("=", "!=") if isinstance(atom, Comparison) else type(atom) is not Membership
+
+
+def dates_named(atom: Atom) -> list[Span]:
+    """A value of a `distinct` column is a spelling, unless it is put in order."""
+    values = (value for value in named(atom) if orders(atom) or not isinstance(value, Verbatim))
+    return [span for value in values if (span := span_of(value.spelling))]
+
+
+def needs_dates(atom: Atom) -> bool:
+    """Whether its column must hold dates. A test for `2011-12` does not say so: that may be a season."""
+    return isinstance(atom, Period) or any(orders(atom) or not span.is_period for span in dates_named(atom))
+
+
+def columns_read(definition: Definition) -> list[str]:
     """The variables that a condition or a `let` reads, each once."""
     return list(dict.fromkeys(atom.column for atom in atoms(definition)))
 

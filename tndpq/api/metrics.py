@@ -105,6 +105,7 @@ def metrics(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
     header: int | str | None = None,
     sheet: int | str | None = None,
     escape: str | None = None,
@@ -118,7 +119,7 @@ def metrics(
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape, distinct=distinct, unit=unit, looks=looks,
+        header=header, sheet=sheet, escape=escape, dates=dates, distinct=distinct, unit=unit, looks=looks,
     )  # fmt: skip
     apart = set(options.distinct_columns())
     if target is None and score is None:

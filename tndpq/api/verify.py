@@ -186,6 +186,7 @@ def verify(
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
     header: int | str | None = None,
     sheet: int | str | None = None,
     escape: str | None = None,
@@ -199,7 +200,7 @@ def verify(
     options = TableOptions(
         let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
         exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape, distinct=distinct, unit=unit, looks=looks,
+        header=header, sheet=sheet, escape=escape, dates=dates, distinct=distinct, unit=unit, looks=looks,
     )  # fmt: skip
     _require_source(data, model, everywhere, effort)
     request = Request(

@@ -104,6 +104,7 @@ class TableOptions:
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    dates: str | None = None
     header: int | str | None = None
     sheet: int | str | None = None
     escape: str | None = None

@@ -72,7 +72,8 @@ def version_faults(lines: Sequence[Line]) -> Iterator[TndpqError]:
     """One file's first line that its `tndpq` line is too low for."""
     stated = [line.statement.number for line in lines if isinstance(line.statement, s.Version)]
     for line in lines if stated and min(stated) < s.FORMAT_VERSION else ():
-        if (needed := s.lowest_version([line.statement])) > min(stated):
+        if not s.reads_in_version_1(line.statement):
+            needed = s.lowest_version([line.statement])
             message = f"this line needs format version {needed}, but the file says `tndpq {min(stated)}`"
             yield invalid(line, message, f"write `tndpq {needed}`")
             return
@@ -183,6 +184,7 @@ class Declarations:
             target=self.target,
             weight=next((said.variable for said in self.of(s.WeightLine)), None),
             lets=tuple(self.of(Let)),
+            dates_as_text={each.number for each in self.of(s.Version)} == {1},
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),

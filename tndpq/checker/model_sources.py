@@ -14,7 +14,7 @@ from tndpq.kernel.sources.model import ModelSource, Narrowing
 from tndpq.plain.documents import pinned_bytes
 from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text
-from tndpq.recipe import And, Comparison, Condition, Membership, Not, Or, Where
+from tndpq.recipe import And, Comparison, Condition, Membership, Not, Or, Where, needs_dates
 from tndpq.syntax import statements as s
 
 _RELATIONS: dict[str, tuple[Relation, Relation]] = {
@@ -55,6 +55,9 @@ def model_source(
 def narrowings_of(condition: Condition, denied: bool = False) -> Iterator[Narrowing]:
     """Raises `TndpqError` if the inputs that meet the condition do not form a box."""
     match condition:
+        case Comparison() | Membership() if needs_dates(condition):
+            message = f"a plain model knows no dates, so `where` cannot narrow `{condition.column}` by one"
+            raise TndpqError("not-a-date", message, f"list its texts with `values {condition.column} = …`")
         case Not(part):
             yield from narrowings_of(part, not denied)
         case Comparison(column, operator, value):

@@ -36,6 +36,7 @@ _TABLE_OPTIONS = (
     _once("--encoding", "NAME", "The encoding of a text table."),
     _once("--separator", "CHAR", "What stands between its fields."),
     _once("--decimal", "CHAR", "Its decimal mark, . or ,"),
+    _once("--dates", "ORDER", "How it writes dates: dmy, mdy or ymd; s or ms since 1970."),
     _once("--header", "ROW", "The number of the row that names the columns."),
     _once("--sheet", "NAME", "The sheet of a workbook."),
     click.option("--escape", metavar="CHAR", hidden=True),

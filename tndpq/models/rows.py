@@ -1,6 +1,6 @@
 """The individuals of a table, as the cells that a model is handed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -17,7 +17,7 @@ from tndpq.kernel.values import Value
 from tndpq.models.answers import Model
 from tndpq.models.cells import Codes, Column, coded_column
 from tndpq.models.inputs import Roles
-from tndpq.recipe import Bins, Let
+from tndpq.recipe import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, scan_rows
 from tndpq.tables.counts.counting import plainly
 from tndpq.tables.counts.rows import kept_places, typed_frame
@@ -121,12 +121,21 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
     )
 
 
+def let_kind(let: Let) -> str:
+    if isinstance(let.definition, Period):
+        return "whole" if let.definition.unit == "year" else "text"
+    return "text" if isinstance(let.definition, Bins) else "truth"
+
+
 def let_cells(let: Let, values: Sequence[Value], backend: Any) -> Any:
-    bins = isinstance(let.definition, Bins)
-    cells = [(value.spelling if bins else value == "true") if value else None for value in values]
+    kind = let_kind(let)
+    typed = {"text": lambda value: value.spelling, "whole": lambda value: int(value.spelling)}
+    cell_of: Callable[[Value], object] = typed.get(kind, lambda value: value == "true")
+    cells = [cell_of(value) if value else None for value in values]
     if backend.is_pandas():
         return pandas.Series([np.nan if cell is None else cell for cell in cells])
-    return nw.new_series(let.name, cells, nw.String() if bins else nw.Boolean(), backend=backend).to_native()
+    types = {"text": nw.String(), "whole": nw.Int64(), "truth": nw.Boolean()}
+    return nw.new_series(let.name, cells, types[kind], backend=backend).to_native()
 
 
 def native_frame(columns: Mapping[Any, Any], backend: Any) -> Any:

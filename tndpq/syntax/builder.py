@@ -6,13 +6,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lark import Token, Transformer
 
 from tndpq import limits
 from tndpq import recipe as r
+from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
@@ -52,7 +52,7 @@ class _BySplits(NamedTuple):
 
 
 class _Nested(NamedTuple):
-    condition: r.Condition | r.Bins
+    condition: r.Definition
     depth: int = 0
 
 
@@ -219,9 +219,16 @@ class Builder(Transformer[Token, Any]):
 
     def bins(self, parts: Parts) -> _Nested:
         keyword, column, cuts = parts
-        if any(cut.number is None for cut in cuts) or any(a.number >= b.number for a, b in pairwise(cuts)):
-            raise Slip(keyword, "bins are cut at numbers, in rising order", "write `bins age at 25, 45`")
-        return _Nested(r.Bins(column, cuts))
+        if not (bins := r.Bins(column, cuts)).rises:
+            message = "bins are cut at numbers, in rising order, or else at dates"
+            raise Slip(keyword, message, "write `bins age at 25, 45` or `bins d at 2024-01-01, 2024-07-01`")
+        return _Nested(bins)
+
+    def period(self, parts: Parts) -> _Nested:
+        unit, column = parts
+        if unit not in UNITS:
+            raise Slip(unit, f"a date has no `{unit}`", suggest(unit, UNITS, "periods"))
+        return _Nested(r.Period(column, unit))
 
     def either(self, parts: Parts) -> _Nested:
         return _deeper(r.Or(tuple(part.condition for part in parts)), parts)
@@ -390,6 +397,10 @@ class Builder(Transformer[Token, Any]):
 
     def atom(self, parts: Parts) -> Value:
         value = MISSING if parts[0].type == "MISSING" else _value(parts[0].value)
+        if parts[0].type == "DATE":
+            if span_of(value.spelling) is None:
+                raise Slip(parts[0], f"the calendar has no `{value}`", "write year-month-day, or quote it")
+            value = BareDate(value.spelling)
         naming = NAMING.get(None)
         return Verbatim(value.spelling) if naming and naming.last in naming.distinct else value
 

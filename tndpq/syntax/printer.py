@@ -8,7 +8,20 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.refusal import DIGITS
 from tndpq.kernel.values import MISSING, Imposed, Value, Values
-from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, ProbabilityColumn, Where
+from tndpq.recipe import (
+    And,
+    Bins,
+    Comparison,
+    Condition,
+    Definition,
+    Let,
+    Membership,
+    Not,
+    Or,
+    Period,
+    ProbabilityColumn,
+    Where,
+)
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, is_word, quoted
 from tndpq.text import value_order
@@ -233,7 +246,7 @@ def judgment(claim: j.Claim) -> str:
             return f"posterior {asked} prior {{{', '.join(beliefs)}}} @ {number(claim.probability)}"
 
 
-def condition(tested: Condition | Bins) -> str:
+def condition(tested: Definition) -> str:
     def inside(part: Condition, loosest: tuple[type, ...]) -> str:
         return f"({condition(part)})" if isinstance(part, loosest) else condition(part)
 
@@ -244,6 +257,8 @@ def condition(tested: Condition | Bins) -> str:
             return f"{name(column)} in ({_atoms(atoms)})"
         case Bins(column, cuts):
             return f"bins {name(column)} at {_atoms(cuts)}"
+        case Period(column, unit):
+            return f"{unit} of {name(column)}"
         case Not(part):
             return "not " + inside(part, (And, Or))
         case And(parts):

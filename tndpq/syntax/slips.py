@@ -38,7 +38,7 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
     found = after[0] if after else ""
     expected = _expected(problem)
     links = _links(problem, expected)
-    hidden = {"STRING"} if "WORD" in expected else set()
+    hidden = {"STRING", "DATE"} if "WORD" in expected else set()
     shown = [_SHOWN[name] for name in _SHOWN if name in expected - hidden]
     shown += [f"`{word}`" for word in links]
     if not before and "LABEL" in expected:
@@ -152,6 +152,8 @@ def _advice(
         return "`=>` does not nest; move the first event into the context"
     if last in ("not", "missing") and ("WORD" in expected or found == ":"):
         return f'if `{last}` is a name or a value here, quote it: "{last}"'
+    if in_condition and re.search(r"[0-9]+[/.-][0-9]+[/.-][0-9]+", text[max(0, start - 10) : start + 10]):
+        return "write a date as 2024-06-01, and quote any other text"
     if found == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
         return "write a decimal point, as in 0.6"
     if "BY" in expected and is_word(found) and not text[start - 1 : start].strip():

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
+from tndpq.dates import BareDate
 from tndpq.kernel.judgments import (
     Adjusted,
     CausalRuling,
@@ -21,7 +22,17 @@ from tndpq.kernel.judgments import (
     ValueFairness,
 )
 from tndpq.kernel.values import Value
-from tndpq.recipe import PIN_OPTIONS, Let, ProbabilityColumn, Where
+from tndpq.recipe import (
+    PIN_OPTIONS,
+    Let,
+    ProbabilityColumn,
+    Where,
+    atoms,
+    dates_named,
+    named,
+    needs_dates,
+    orders,
+)
 
 FORMAT_VERSION = 2
 
@@ -254,9 +265,19 @@ def lowest_version(statements: Iterable[Statement]) -> int:
                 version = max(version, 2)
             case DistinctLine() | Origin() | Handed():
                 version = max(version, 2)
-            case DataLine(options=options) if any(option in PIN_OPTIONS for option, _ in options):
+            case DataLine(options=options) if any(name in (*PIN_OPTIONS, "dates") for name, _ in options):
+                version = max(version, 2)
+            case Let() | Where() if any(needs_dates(each) or dates_named(each) for each in atoms(statement)):
                 version = max(version, 2)
     return version
+
+
+def reads_in_version_1(statement: Statement) -> bool:
+    """Version 1 can test for a quoted date, though it means only that text."""
+    if not isinstance(statement, Let | Where):
+        return lowest_version([statement]) == 1
+    bare = any(isinstance(value, BareDate) for atom in atoms(statement) for value in named(atom))
+    return not bare and not any(orders(atom) and needs_dates(atom) for atom in atoms(statement))
 
 
 def _is_causal(step: StepLine) -> bool:

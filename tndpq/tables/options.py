@@ -15,6 +15,9 @@ WORKBOOKS = ("xlsx", "xls", "ods")
 _FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", *WORKBOOKS, *TYPED)
 _READ_AS = {"tsv": "csv", "ndjson": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
+EPOCH_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+"""How many of each make a second."""
+_DATES = "|".join(("dmy", "mdy", "ymd", *EPOCH_UNITS))
 _APPLY_TO = {
     "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
     **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals")),
@@ -70,6 +73,9 @@ def parse_options(given: Mapping[str, str]) -> Options:
     if not re.fullmatch("none|[1-9][0-9]{0,17}", totals := text.get("totals", "none")):
         message = f"the option `totals` must be a line number or `none`, not `{totals}`"
         raise TndpqError("option", message, 'for example `totals "none"`')
+    style = f"(?:[1-9][0-9]{{0,5}}=)?(?:{_DATES})"
+    if not re.fullmatch(f"{style}(?: {style})*", text.get("dates", "dmy")):
+        raise _bad("dates", text["dates"], f"one of {listing(_DATES.split('|'), 20)}", "dmy")
     commas = text.get("commas", "").split()
     numbered = all(re.fullmatch("[1-9][0-9]{0,5}", column) for column in commas)
     if "commas" in text and not (numbered and text.get("decimal") == "."):
@@ -88,9 +94,24 @@ def parse_options(given: Mapping[str, str]) -> Options:
     )
 
 
+def date_style(given: Mapping[str, str], column: int) -> str | None:
+    """What the option `dates` says of a column, from 0. In `dmy 3=mdy`, the third has an order of its own."""
+    styles = dict(word.rpartition("=")[::2] for word in given.get("dates", "").split())
+    return styles.get(str(column + 1), styles.get(""))
+
+
+def dates_option(given: Mapping[str, str], orders: Mapping[int, str]) -> dict[str, str]:
+    """The option that also says what these columns' own cells showed."""
+    words = given.get("dates", "").split()
+    if not words and len(set(orders.values())) == 1:
+        return {"dates": min(orders.values())}
+    words += [f"{column + 1}={order}" for column, order in sorted(orders.items())]
+    return {"dates": " ".join(words)} if words else {}
+
+
 def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
     for option in given:
-        if option not in (*_APPLY_TO[kind], "commas"):
+        if option not in (*_APPLY_TO[kind], "commas", "dates"):
             read_as = "" if kind == "frame" else f", which is read as {kind}"
             message = f"the option `{option}` does not apply to {name}{read_as}"
             raise TndpqError("option", message, "leave it out")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import tndpq
+from tests.tables.dated import RECIPES, expected, random_times
 from tests.tables.helpers import among, bins, let, spelt, values, where
 from tndpq import limits
 from tndpq.kernel.values import Value
@@ -75,6 +76,7 @@ FLAG = (let("flag", "score", ">=", "0.7"), bins("band", "age", 25, 45))
         (Recipe(), ["race", "sex", "paid", "day", "a.b"]),
         (Recipe(), ["score"]),
         (Recipe(), []),
+        (Recipe(wheres=(where("day", ">=", "2024-01-01"),)), ["sex"]),
         (Recipe(weight="n", target="flag", lets=FLAG), ["race", "band", "flag"]),
         (Recipe(weight="n", lets=FLAG, wheres=(Where(among("race", "black", "métis")),)), ["sex", "flag"]),
         (Recipe(missing=values("m", 30), wheres=(where("age", "<", 40),)), ["sex"]),
@@ -90,9 +92,26 @@ def test_counts_equal_duckdbs(both, recipe, variables):
 def test_only_counts_come_back(both, monkeypatch):
     """With room for 200 cells of 3,000 rows, the cluster must both reduce and filter."""
     recipe = Recipe(lets=FLAG, wheres=(where("age", "=", 30), where("sex", "=", "f")))
-    expected = open_table(both[1], recipe).count(["id", "flag"])
+    counted = open_table(both[1], recipe).count(["id", "flag"])
     monkeypatch.setattr(limits, "CELLS", 200)
-    assert open_table(both[0], recipe).count(["id", "flag"]) == expected
+    assert open_table(both[0], recipe).count(["id", "flag"]) == counted
+
+
+@pytest.mark.parametrize("kind", ["timestamp", "timestamp_ntz", "string"])
+def test_dates_are_counted_in_the_cluster(spark, kind, monkeypatch):
+    """The session's zone is not UTC, and there is room for fewer cells than there are times."""
+    times, zone = random_times(kind, 3000, days=2), "Z" * (kind == "timestamp")
+    rows = [(1, time and time.isoformat() + zone) for time in times]
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
+    try:
+        frame = spark.createDataFrame(rows, "t int, d string").selectExpr("t", f"CAST(d AS {kind}) AS d")
+        for (recipe, oracle), room in zip(RECIPES, (600, 3000, 600), strict=True):
+            monkeypatch.setattr(limits, "CELLS", room)
+            found = open_table(frame, recipe).count([let.name for let in recipe.lets])
+            assert spelt(found) == expected(times, oracle)
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
 
 
 ASKED = {"target": "flag", "protected": ["race", "sex"], "weight": "n", "where": ["age >= 18"]}

@@ -7,6 +7,7 @@ import pickle
 import random
 import zipfile
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ import pytest
 import xlwt
 
 import tndpq
+from tests.tables.dated import RECIPES, expected, random_times
+from tests.tables.helpers import spelt
 from tndpq.errors import TndpqError
 from tndpq.recipe import Recipe
 from tndpq.tables import open_table
@@ -105,6 +108,26 @@ def test_every_format_gives_the_same_counts_and_a_certificate(kind, tmp_path):
     if "json" not in kind or kind == "json columns":
         tndpq.verify(path, target="t", protected="g", certificate=tmp_path / "c.tndpq")
         assert tndpq.check(tmp_path / "c.tndpq").ok
+
+
+DATED = {
+    **WRITERS,
+    "pandas's default json": lambda frame, path: frame.to_json(path),
+    "csv, day first": lambda frame, path: frame.to_csv(path, index=False, date_format="%d/%m/%Y %H:%M:%S"),
+    "csv, in words": lambda frame, path: frame.to_csv(path, index=False, date_format="%b %d, %Y %I:%M:%S %p"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*epoch")
+@pytest.mark.parametrize("kind", DATED)
+def test_every_format_gives_the_same_counts_of_dates(kind, tmp_path):
+    times = random_times(kind, 40)
+    frame = random_table(kind).assign(d=pd.to_datetime(times))
+    DATED[kind](frame, path := tmp_path / "table")
+    options = {"dates": "ms"} if "default" in kind else {}
+    for recipe, oracle in RECIPES[:2]:
+        table = open_table(path, replace(recipe, options=options))
+        assert spelt(table.count([let.name for let in recipe.lets])) == expected(times, oracle)
 
 
 @pytest.mark.parametrize("kind", ["feather", "json records", "xls", "zip", "stata", "spss"])

@@ -101,6 +101,10 @@ columns. Mend that line, or give `--separator` or `--header`.""",
 `--separator`.""",
     "ambiguous-number": """A number such as 1,234 reads differently with a decimal point and with a decimal
 comma. Say which the table uses with `--decimal`.""",
+    "ambiguous-date": """A date such as 03/04/2024 reads differently with the day first and with the month
+first, and no other cell of its column tells which. Say which with `--dates dmy` or `--dates mdy`.""",
+    "not-a-date": """A column that is compared with a date, or whose month or other period is taken, must hold
+dates. Correct the cell, or list it with `missing`. In a condition, write a date as 2024-06-01.""",
     "ambiguous-sheet": """The workbook has several sheets. Choose one with `--sheet`.""",
     "ambiguous-column": """A name fits more than one column. Write it exactly as the header does.""",
     "repeated-column": """Two columns have one name and different cells. Rename one in the table.""",

@@ -13,8 +13,8 @@ import pandas
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.cells import EMPTY, listed, value_of
+from tndpq.models.rows import let_kind
 from tndpq.models.twins import Twins
-from tndpq.recipe import Bins
 from tndpq.syntax.statements import Handed
 
 _READERS: dict[str, Callable[[str], Any]] = {
@@ -37,7 +37,7 @@ def handed_lines(twins: Twins, strata: Sequence[int]) -> Iterator[Handed]:
     for name, heading in zip(roles.inputs, map(str, twins.rows.headings), strict=True):
         if name not in twins.columns:
             (let,) = (each for each in roles.derived if each.name == name)
-            yield Handed(heading, "text" if isinstance(let.definition, Bins) else "truth", name)
+            yield Handed(heading, let_kind(let), name)
             continue
         variable, column = roles.coded.get(name, name), twins.columns[name]
         codes = np.arange(len(twins.columns[variable]))

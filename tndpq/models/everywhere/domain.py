@@ -37,7 +37,9 @@ def asked_lines(plain: PlainModel, recipe: Recipe, protected: Sequence[str]) -> 
             continue
         try:
             boxed = all(each.variable in plain.named for each in narrowings_of(condition))
-        except TndpqError:
+        except TndpqError as problem:
+            if problem.code == "not-a-date":
+                raise
             boxed = False
         if not boxed:
             message = f"`{printer.statement(Where(condition))}` is not a bound or a set on one of its inputs"

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tndpq import limits
 from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import Grouped, Key, RowColumn, TooManyCells
 from tndpq.tables.read.cells import BLANK
 
@@ -47,7 +48,9 @@ def scan_by_row(
     keys = [Key(place) for place in dict.fromkeys(place for name in read for place in names.columns(name))]
     keys = keys or [Key(0)]
     fetched = scanner.source.arrays([*keys, *beside])
-    own, rows = fetched[: len(keys)], len(fetched[0].codes)
+    clocks = {names.columns(name)[0]: scanner.clock(name) for name in columns if name not in wanted}
+    own = [_shortened(column, clocks.get(key.column)) for key, column in zip(keys, fetched, strict=False)]
+    rows = len(fetched[0].codes)
     first, cell = combinations_of((column.codes for column in own), rows)
     if len(first) > limits.CELLS:
         raise TooManyCells
@@ -64,6 +67,14 @@ def scan_by_row(
     places = np.maximum(np.cumsum(occurs) - 1, 0)
     weights = units[cell].round() * present
     return ScannedRows(scan, places[cell], weights, weights > 0, fetched[len(keys) :])
+
+
+def _shortened(column: RowColumn, clock: Clock | None) -> RowColumn:
+    if clock is None:
+        return column
+    places: dict[str, int] = {}
+    codes = [places.setdefault(clock.shortened(text), len(places)) for text in column.texts]
+    return RowColumn(list(places), np.array(codes, np.intp)[column.codes])
 
 
 def _blank(column: RowColumn) -> NDArray[np.bool_]:

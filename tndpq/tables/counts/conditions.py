@@ -6,11 +6,28 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import pairwise
 
+from tndpq.dates import span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import And, Bins, Comparison, Condition, Let, Membership, Not, Or, Where, atoms
+from tndpq.recipe import (
+    And,
+    Bins,
+    Comparison,
+    Condition,
+    Let,
+    Not,
+    Or,
+    Period,
+    Where,
+    atoms,
+    dates_named,
+    named,
+    orders,
+)
+from tndpq.tables.counts import dated
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import first_text, how_to_drop, readings
+from tndpq.tables.read.times import holds_days
 from tndpq.text import name_listing, nearest
 
 FALSE, UNKNOWN, TRUE = range(3)
@@ -23,58 +40,67 @@ _ORDER: dict[str, Callable[[Decimal, Decimal], bool]] = {
     ">=": operator.ge,
 }
 
-Atom = Comparison | Membership | Bins
 Columns = Mapping[str, Sequence[Value]]
-
-
-def named(atom: Atom) -> tuple[Value, ...]:
-    if isinstance(atom, Comparison):
-        return (atom.value,)
-    return atom.cuts if isinstance(atom, Bins) else atom.values
-
-
-def orders(atom: Atom) -> bool:
-    return isinstance(atom, Bins) or (isinstance(atom, Comparison) and atom.operator in _ORDER)
 
 
 def require_sensible(statement: Let | Where) -> None:
     """What can be seen to be wrong without the rows."""
     for atom in filter(orders, atoms(statement)):
-        cuts = [cut.number for cut in named(atom) if cut.number is not None]
-        if text := [cut for cut in named(atom) if cut.number is None]:
-            message = f"only numbers can be put in order, and `{text[0]}` is not one"
-            raise TndpqError("not-a-number", message, "test text with `=`, `!=` or `in (…)`", about=statement)
-        if not cuts or any(low >= high for low, high in pairwise(cuts)):
+        if text := [cut for cut in named(atom) if cut.number is None and not span_of(cut.spelling)]:
+            message = f"only numbers and dates can be put in order, and `{text[0]}` is neither"
+            advice = f"test text with `=`, `!=` or `in (…)`; {dated.HOW_TO_WRITE}"
+            raise TndpqError("not-a-number", message, advice, about=statement)
+        if isinstance(atom, Bins) and not atom.rises:
             message = "the cuts of `bins` must rise"
             raise TndpqError("let", message, "write: bins age at 25, 45", about=statement)
 
 
-def derive(let: Let, columns: Columns) -> list[Value]:
-    if not isinstance(let.definition, Bins):
-        return [_AS_VALUE[each] for each in truth(let.definition, columns, let)]
-    cuts, cells = let.definition.cuts, columns[let.definition.column]
-    numbers = [cut.number for cut in cuts if cut.number is not None]
+def derive(let: Let, columns: Columns, dates_as_text: bool = False) -> list[Value]:
+    defined = let.definition
+    if isinstance(defined, Period):
+        return dated.periods(defined, columns[defined.column], let)
+    if not isinstance(defined, Bins):
+        return [_AS_VALUE[each] for each in truth(defined, columns, let, dates_as_text)]
+    cuts, cells = defined.cuts, columns[defined.column]
     labels = [f"<{cuts[0]}", *(f"[{low},{high})" for low, high in pairwise(cuts)), f">={cuts[-1]}"]
     bins = [Value(label) for label in labels]
-    found = _numbers(let.definition.column, cells, let)
-    binned = {value: bins[bisect_right(numbers, number)] for value, number in found.items()}
+    if dates := dates_named(defined):
+        binned = {
+            cell: bins[sum(not dated.is_before(cell, span, cut.start, defined, let) for cut in dates)]
+            for cell, span in dated.spans_in(defined, cells, let).items()
+        }
+    else:
+        numbers = [cut.number for cut in cuts if cut.number is not None]
+        found = _numbers(defined.column, cells, let)
+        binned = {value: bins[bisect_right(numbers, number)] for value, number in found.items()}
     return [binned.get(cell, MISSING) for cell in cells]
 
 
-def truth(condition: Condition, columns: Columns, about: object) -> list[int]:
+def truth(condition: Condition, columns: Columns, about: object, dates_as_text: bool = False) -> list[int]:
     match condition:
         case Not(part):
-            return [TRUE - each for each in truth(part, columns, about)]
+            return [TRUE - each for each in truth(part, columns, about, dates_as_text)]
         case And(parts) | Or(parts):
-            join, result = min if isinstance(condition, And) else max, truth(parts[0], columns, about)
+            join = min if isinstance(condition, And) else max
+            result = truth(parts[0], columns, about, dates_as_text)
             for part in parts[1:]:
-                result = list(map(join, result, truth(part, columns, about)))
+                result = list(map(join, result, truth(part, columns, about, dates_as_text)))
             return result
         case Comparison(column, symbol, Value(number=Decimal() as cut)) if symbol in _ORDER:
             found = _numbers(column, columns[column], about)
             known = {value: TRUE if _ORDER[symbol](number, cut) else FALSE for value, number in found.items()}
             return [known.get(cell, UNKNOWN) for cell in columns[column]]
+        case Comparison(column, symbol) if symbol in _ORDER:
+            (date,) = dates_named(condition)
+            edge, before = date.start if symbol in ("<", ">=") else date.end, symbol in ("<", "<=")
+            known = {
+                cell: TRUE if dated.is_before(cell, span, edge, condition, about) == before else FALSE
+                for cell, span in dated.spans_in(condition, columns[column], about).items()
+            }
+            return [known.get(cell, UNKNOWN) for cell in columns[column]]
     listed = set(named(condition))
+    if not dates_as_text:
+        listed.update(*dated.matches(condition, columns[condition.column], about).values())
     unequal = isinstance(condition, Comparison) and condition.operator == "!="
     yes, no = (FALSE, TRUE) if unequal else (TRUE, FALSE)
     return [yes if cell in listed else no if cell else UNKNOWN for cell in columns[condition.column]]
@@ -86,19 +112,28 @@ def _numbers(column: str, cells: Sequence[Value], about: object) -> dict[Value, 
         zero = "a number with a leading zero is a code; " if text.isdigit() else ""
         message = f"`{column}` is compared with a number, but holds the text `{text.spelling[:80]}`"
         advice = f"{zero}correct that cell, or {how_to_drop(text.spelling)}"
+        if holds_days([text.spelling]):
+            advice = f"{dated.HOW_TO_WRITE}; `let y = year of {column}` gives a number"
         raise TndpqError("not-a-number", message, advice, about=about)
     return {value: value.number for value in distinct if value.number is not None}
 
 
 def absent_values(
-    statement: Let | Where, columns: Columns, allowed: Mapping[str, Set[Value]]
+    statement: Let | Where, columns: Columns, allowed: Mapping[str, Set[Value]], dates_as_text: bool = False
 ) -> list[Remark]:
     """Notes on the values tested for that never occur. One that looks misspelt is an error."""
     tested: dict[str, dict[Value, None]] = {}
+    notes: list[Remark] = []
     for atom in atoms(statement):
-        if not orders(atom):
-            tested.setdefault(atom.column, {}).update(dict.fromkeys(named(atom)))
-    notes = []
+        if orders(atom):
+            continue
+        cells = columns[atom.column]
+        dates = {} if dates_as_text else dated.matches(atom, cells, statement)
+        if unmatched := [date for date, found in dates.items() if not found]:
+            notes.append(Remark(f"no row has {name_listing(unmatched, 5)}", atom.column))
+        if not dates:
+            notes += dated.times_left_out(atom, cells, dates_as_text, statement)
+        tested.setdefault(atom.column, {}).update({each: None for each in named(atom) if each not in dates})
     for column, listed in tested.items():
         found = set(columns[column])
         known = found.union(allowed.get(column, ()))

@@ -11,12 +11,14 @@ from itertools import chain, compress
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.recipe import Let, Recipe, Where, atoms, columns_read
-from tndpq.tables.counts import conditions
+from tndpq.recipe import Let, Recipe, Where, atoms, columns_read, named, needs_dates
+from tndpq.tables.counts import conditions, dated
 from tndpq.tables.counts.names import Names
+from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import Box, Grouped, Key, Query, RawTable, TooManyCells
 from tndpq.tables.notes import Note
-from tndpq.tables.read import cells
+from tndpq.tables.options import date_style
+from tndpq.tables.read import cells, times
 
 _MOST_CUTS = 200
 
@@ -79,23 +81,33 @@ class Scanner:
         compared: dict[str, set[Value]] = {name: set() for name in columns if name not in wanted}
         for statement in statements:
             for atom in atoms(statement):
-                compared.get(atom.column, set()).update(conditions.named(atom))
+                compared.get(atom.column, set()).update(named(atom))
         keys = {}
         for name in columns:
             copies = self.names.columns(name)
             keys.update({place: Key(place) for place in copies})
             values = compared.get(name)
+            if dated.dated_atoms(self.recipe, name):
+                keys[copies[0]] = Key(copies[0], clock=None if name in wanted else self.clock(name))
+                continue
             if values is None or len(copies) > 1 or all(value and value.number is None for value in values):
                 continue
             if name not in self.recipe.distinct and (cuts := self._cuts(values)):
                 keys[copies[0]] = Key(copies[0], cuts, self.marks.plain(copies[0]))
         return keys
 
+    def clock(self, name: str) -> Clock | None:
+        """How the times of a column may be shortened, if only conditions and periods read it."""
+        tests = dated.dated_atoms(self.recipe, name)
+        if not tests or name in self.recipe.distinct or self._escaped or len(self.names.columns(name)) > 1:
+            return None
+        return dated.clock_for(tests, self.recipe.missing)
+
     def _cuts(self, values: Iterable[Value]) -> tuple[Decimal, ...]:
-        named = [*values, *self.recipe.missing]
-        if any(value.number is None and cells.readings(value.spelling) for value in named):
+        tested = [*values, *self.recipe.missing]
+        if any(value.number is None and cells.readings(value.spelling) for value in tested):
             return ()  # An engine might take the text `1,5` for a number.
-        cuts = sorted({value.number for value in named if value.number is not None})
+        cuts = sorted({value.number for value in tested if value.number is not None})
         if len(cuts) > _MOST_CUTS or any(cut.adjusted() > 200 for cut in cuts):
             return ()
         return tuple(cuts) or (Decimal(0),)
@@ -126,14 +138,15 @@ class Scanner:
         read = {name: self._column(name, texts, missing, partial) for name in columns}
         values = {name: column for name, (column, _) in read.items()}
         spellings = {name: spelt for name, (_, spelt) in read.items() if spelt}
+        as_text = self.recipe.dates_as_text
         for let in lets:
-            values[let.name] = conditions.derive(let, values)
-        truths = [conditions.truth(where.condition, values, where) for where in wheres]
+            values[let.name] = conditions.derive(let, values, as_text)
+        truths = [conditions.truth(where.condition, values, where, as_text) for where in wheres]
         kept = [min(each) == conditions.TRUE for each in zip(*truths, strict=True)] or [True] * len(weights)
         if weights and not partial:
             declared = {name: set(values) for name, values in self.recipe.ranges.items()}
             for statement in chain[Let | Where](lets, wheres):
-                self.note(conditions.absent_values(statement, values, declared))
+                self.note(conditions.absent_values(statement, values, declared, as_text))
         by_key = {key: texts[key.column] for key in keys}
         return Scan(values, spellings, weights, kept, by_key, occurs, empty, weightless)
 
@@ -179,12 +192,19 @@ class Scanner:
                     "open it in a spreadsheet program, recalculate it and save it, or write values instead",
                     about=("variable", name),
                 )
-            distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place) if partial else ()))
+            tests = dated.dated_atoms(self.recipe, name)
+            distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place, name) if partial else ()))
             mark_of = functools.partial(self.marks.of, place, name)
             if self._escaped:
                 reading = cells.read_escaped(name, distinct, missing, name in self.recipe.distinct)
             elif name in self.recipe.distinct:
                 reading = cells.read_distinct(name, distinct, self.recipe.missing, mark_of)
+            elif tests and (any(map(needs_dates, tests)) or times.holds_days(distinct)):
+                dated.require_dates_only(tests)
+                style = date_style(self.recipe.options, place)
+                reading, order = times.read_dates(name, distinct, missing, style)
+                if order:
+                    self.source.date_orders[place] = order
             else:
                 reading = cells.read_column(name, distinct, missing, mark_of)
             self.note(reading.notes)
@@ -203,8 +223,10 @@ class Scanner:
                 )
         return copies[0], spellings
 
-    def _elsewhere(self, column: int) -> set[str]:
-        """Enough of a whole column's texts to tell whether it is one of numbers."""
+    def _elsewhere(self, column: int, name: str) -> set[str]:
+        """Enough of a whole column's texts to tell whether it is one of numbers, or its dates' order."""
+        if dated.dated_atoms(self.recipe, name):
+            return set(self.source.group(Query((Key(column, clock=self.clock(name)),))).texts[0])
         try:
             return set(self.source.group(Query((self.number_key(column),))).texts[0])
         except TooManyCells:

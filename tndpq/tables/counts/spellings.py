@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from tndpq.kernel.values import MISSING, Value, Verbatim
-from tndpq.recipe import Let, atoms
+from tndpq.recipe import Let, atoms, named, orders
 from tndpq.tables.counts import conditions
 
 _SUFFIX = "\0as written"
@@ -52,11 +52,11 @@ def written_columns(
     for let in lets:
         parts = []
         for atom in (atom for atom in atoms(let) if atom.column in marks):
-            equality = not conditions.orders(atom)
-            named = {MISSING, *conditions.named(atom)} if equality else {MISSING}
+            equality = not orders(atom)
+            listed = {MISSING, *named(atom)} if equality else {MISSING}
             whole = atom.column in derived or (every_value and equality)
             cells = zip(values[atom.column], marks[atom.column], strict=True)
-            parts.append([mark if whole or value in named else "" for value, mark in cells])
+            parts.append([mark if whole or value in listed else "" for value, mark in cells])
         if parts and (found := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):
             marks[let.name] = found
         derived.add(let.name)

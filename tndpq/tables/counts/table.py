@@ -26,6 +26,7 @@ from tndpq.tables.counts.spellings import hidden_name, plain_name
 from tndpq.tables.counts.writing import write_counts
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
+from tndpq.tables.options import dates_option
 from tndpq.text import name_listing
 
 
@@ -78,6 +79,7 @@ class CountedTable:
             if isinstance(note, SkippedTotals | CountedTotals):
                 pins["totals"] = str(note.line) if isinstance(note, SkippedTotals) else "none"
         pins |= self.recipe.options
+        pins |= dates_option(self.recipe.options, self.scanner.source.date_orders if self.scanner else {})
         return {option: pins[option] for option in DATA_OPTIONS if option in pins}
 
     @property

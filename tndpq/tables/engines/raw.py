@@ -4,12 +4,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.notes import Note
 
 AS_IT_IS = -1
@@ -29,6 +31,8 @@ class Key:
     column: int
     cuts: tuple[Decimal, ...] = ()
     mark: str = "."
+    clock: Clock | None = None
+    """In a column of dates, how times may be shortened."""
 
     @property
     def plain(self) -> str:
@@ -116,6 +120,11 @@ class RawTable(ABC):
     @property
     def sha256(self) -> str | None:
         return None
+
+    @cached_property
+    def date_orders(self) -> dict[int, str]:
+        """The columns whose cells have shown whether the day or the month comes first."""
+        return {}
 
     @abstractmethod
     def group(self, query: Query) -> Grouped: ...

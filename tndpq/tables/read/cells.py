@@ -17,8 +17,8 @@ from tndpq.tables.notes import MergedSpellings, Note, Remark
 
 BLANK = " \t\r\n\u00a0"
 """What the cells of an empty row may hold."""
-_NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
-_EMPTY_WORDS = _NO_NUMBER | {"missing"}
+NO_NUMBER = frozenset({"na", "n/a", "null", "?", "nan", "#n/a", "<na>"})
+_EMPTY_WORDS = NO_NUMBER | {"missing"}
 _SUMS = frozenset(map(Value, ("total", "totals", "subtotal", "grand total")))
 _NAN = ("NaN", "nan")
 _TIDY = re.compile(r"[1-9][0-9]{0,40}|(?:0|[1-9][0-9]{0,40})\.[0-9]{0,40}[1-9]")
@@ -77,7 +77,7 @@ def read_escaped(name: str, texts: Collection[str], missing: Set[Value], distinc
             values[text] = Verbatim(value.spelling) or MISSING
         else:
             values[text] = shown[value] if ways[value] > 1 else value
-    return _reading(name, values, spellings, [])
+    return reading_of(name, values, spellings, [])
 
 
 def read_distinct(
@@ -95,10 +95,10 @@ def read_distinct(
             values[text] = Verbatim(text)
             values[text].number = value.number
     spellings = {text: text.strip() if values[text] or text.strip() in empty else "" for text in texts}
-    return _reading(name, values, spellings, [n for n in usual.notes if not isinstance(n, MergedSpellings)])
+    return reading_of(name, values, spellings, [n for n in usual.notes if not isinstance(n, MergedSpellings)])
 
 
-def _reading(name: str, values: dict[str, Value], spellings: dict[str, str], notes: list[Note]) -> Reading:
+def reading_of(name: str, values: dict[str, Value], spellings: dict[str, str], notes: list[Note]) -> Reading:
     merged = {value: set[str]() for value, ways in Counter(values.values()).items() if ways > 1}
     for text, spelling in spellings.items():
         merged.get(values[text], set()).add(spelling)
@@ -114,7 +114,7 @@ def read_column(
     """The value of each distinct text. What one means can depend on the others."""
     values = {text: Value(text) for text in texts}
     words = {t: v for t, v in values.items() if v.number is None and v and v not in missing}
-    absent = {text for text, value in words.items() if value in _NO_NUMBER}
+    absent = {text for text, value in words.items() if value in NO_NUMBER}
     written = [text for text in words if text not in absent]
     plain = [text for text, value in values.items() if value.number is not None]
     remarks = []
@@ -139,7 +139,7 @@ def read_column(
     read = dict(zip(values, map(shown.__getitem__, values.values()), strict=True))
     if len(set(shown.values())) == len(values):
         return Reading(read, notes, {})
-    return _reading(
+    return reading_of(
         name, read, {text: text.strip() if value else "" for text, value in values.items()}, notes
     )
 
@@ -217,13 +217,13 @@ def _number(text: str, mark: str) -> Value:
 
 
 def all_numbers(texts: Iterable[str]) -> bool:
-    return all(not text.strip() or text.strip().lower() in _NO_NUMBER or readings(text) for text in texts)
+    return all(not text.strip() or text.strip().lower() in NO_NUMBER or readings(text) for text in texts)
 
 
 def first_text(values: Iterable[Value]) -> Value | None:
     """The value most to blame for a column not being one of numbers."""
     words = (value for value in values if value and value.number is None)
-    return min(words, key=lambda v: (bool(readings(v.spelling)), v in _NO_NUMBER, v), default=None)
+    return min(words, key=lambda v: (bool(readings(v.spelling)), v in NO_NUMBER, v), default=None)
 
 
 def require_digits(digits: int, column: str, about: object) -> None:

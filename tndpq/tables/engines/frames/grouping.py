@@ -55,7 +55,8 @@ class Frame(RawTable):
     def group(self, query: Query) -> Grouped:
         asked = [*query.keys, *([query.weight] if query.weight else [])]
         with _engine(self.name):
-            frame = self._columns.select([key.column for key in asked] or [0])
+            clocks = {key.column: key.clock for key in asked if key.clock}
+            frame = self._columns.shortened([key.column for key in asked] or [0], clocks)
             types = frame.collect_schema()
             derived: dict[str, nw.Expr] = {}
             for key in query.keys:

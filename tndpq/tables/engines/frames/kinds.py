@@ -1,14 +1,16 @@
 """Each kind of frame, as columns named c0, c1, … in types that its engine can group."""
 
 import operator
+import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
 import narwhals as nw
 
 from tndpq.errors import TndpqError
+from tndpq.tables.engines.clocks import Clock, Rule
 from tndpq.tables.read.cells import BLANK, text_of
 
 Blank = Callable[[nw.Expr, Any], nw.Expr]
@@ -28,7 +30,7 @@ def columns_of(frame: Any) -> "Columns":
     if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
         return ArrowColumns(sys.modules["pyarrow"].table(frame))
     if is_a("pyspark.sql", "DataFrame"):
-        return Columns("a Spark frame", frame.columns, frame.toDF(*_ids(frame.columns)))
+        return SparkColumns("a Spark frame", frame.columns, frame.toDF(*_ids(frame.columns)))
     advice = "give a path, or a pandas, Polars, Arrow or Spark frame"
     raise TndpqError("data", f"an object of type `{type(frame).__name__}` is not a table", advice)
 
@@ -38,6 +40,9 @@ def _ids(header: Sequence[object]) -> list[str]:
 
 
 class Columns:
+    _GROUP = r"\\\1"
+    """How its engine writes a group in a replacement, as a template for `re.sub`."""
+
     def __init__(self, name: str, header: Iterable[object], frame: Any) -> None:
         self.name, self._frame = name, frame
         self.header = [str(each).strip() for each in header]
@@ -51,6 +56,35 @@ class Columns:
         coded = [name for name, kind in frame.collect_schema().items() if kind in (nw.Categorical, nw.Enum)]
         return frame.with_columns(nw.col(coded).cast(nw.String)) if coded else frame
 
+    def shortened(self, columns: Sequence[int], clocks: Mapping[int, Clock]) -> Any:
+        """As `select`, with the times in some columns shortened."""
+
+        def replaced(cell: nw.Expr, rules: Sequence[Rule]) -> nw.Expr:
+            for pattern, replacement in rules:
+                cell = cell.str.replace_all(pattern, re.sub(r"\\([12])", self._GROUP, replacement))
+            return cell
+
+        frame = self.select(columns)
+        for column, clock in clocks.items():
+            name, cell = f"c{column}", nw.col(f"c{column}")
+            if (kind := frame.collect_schema()[name]) == nw.Datetime:
+                frame = nw.from_native(self._times_as_text(frame.to_native(), name, bool(kind.time_zone)))
+            elif kind != nw.String:
+                continue
+            short = replaced(cell, clock.far)
+            if clock.near:
+                short = (
+                    nw.when(cell.str.contains(clock.near)).then(replaced(cell, clock.close)).otherwise(short)
+                )
+            for text in clock.kept:
+                short = nw.when(cell.str.starts_with(text)).then(cell).otherwise(short)
+            frame = frame.with_columns(short.alias(name))
+        return frame
+
+    def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
+        """The engine's own frame, with this column in ISO 8601."""
+        raise NotImplementedError
+
     def empty_rows(self, blank: Blank) -> int:
         frame = self.select(range(len(self.header)))
         tests = [blank(nw.col(name), kind) for name, kind in frame.collect_schema().items()]
@@ -62,7 +96,26 @@ class Columns:
         return nw.from_native(self._frame).select(f"c{column}").lazy().collect().to_pandas().iloc[:, 0]
 
 
+class SparkColumns(Columns):
+    _GROUP = r"$\1"
+
+    def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
+        from pyspark.sql import functions
+
+        if not zoned:
+            return frame.withColumn(name, frame[name].cast("string"))
+        return frame.withColumn(name, functions.date_format(name, "yyyy-MM-dd HH:mm:ss.SSSSSSXXX"))
+
+
 class PolarsColumns(Columns):
+    _GROUP = r"${\1}"
+
+    def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
+        import polars as pl
+
+        times = pl.col(name).dt.convert_time_zone("UTC") if zoned else pl.col(name)
+        return frame.with_columns(times.dt.to_string("%F %T%.f" + "Z" * zoned))
+
     def __init__(self, frame: Any) -> None:
         import polars as pl
 
@@ -100,6 +153,12 @@ class ArrowColumns(Columns):
 
         return nw.from_native(pa.table({f"c{n}": plain(self._frame.column(n)) for n in columns}))
 
+    def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
+        import pyarrow as pa
+
+        times = frame[name].cast(pa.timestamp(frame[name].type.unit, "UTC" if zoned else None))
+        return frame.set_column(frame.column_names.index(name), name, times.cast(pa.large_string()))
+
 
 class PandasColumns(Columns):
     """Named levels of the index are columns too."""
@@ -119,14 +178,41 @@ class PandasColumns(Columns):
         return level.to_series().reset_index(drop=True)
 
     def select(self, columns: Sequence[int]) -> Any:
+        return self.shortened(columns, {})
+
+    def shortened(self, columns: Sequence[int], clocks: Mapping[int, Clock]) -> Any:
         import pandas
 
-        return nw.from_native(pandas.DataFrame({f"c{n}": self._groupable(n) for n in columns}, copy=False))
+        cells = {
+            f"c{n}": self._short(n, clocks[n]) if n in clocks else self._groupable(n, self.series(n))
+            for n in columns
+        }
+        return nw.from_native(pandas.DataFrame(cells, copy=False))
 
-    def _groupable(self, column: int) -> Any:
+    def _short(self, column: int, clock: Clock) -> Any:
+        import numpy
         import pandas
 
         cells = self.series(column)
+        if isinstance(cells.dtype, pandas.DatetimeTZDtype):
+            cells = cells.dt.tz_convert("UTC")
+        if cells.dtype.kind == "M" and not isinstance(cells.dtype, pandas.ArrowDtype):
+            days = cells.dt.floor("D")  # Spelling every time would take far longer.
+            near = [
+                day
+                for day in days.dropna().unique()
+                if day.date() in clock.days or text_of(day).startswith(clock.kept)
+            ]
+            cells = cells.where(days.isin(near), days)
+        codes, distinct = pandas.factorize(cells)
+        short = [*(clock.shortened(text_of(cell)) for cell in distinct), ""]
+        places, labels = pandas.factorize(numpy.array(short, object))
+        self.labels[column] = list(labels)
+        return places[codes]
+
+    def _groupable(self, column: int, cells: Any) -> Any:
+        import pandas
+
         self.labels.pop(column, None)
         if cells.dtype == object:
             held = pandas.api.types.infer_dtype(cells)

@@ -1,0 +1,84 @@
+"""Dates as the proof language writes them: ISO 8601 times, days, weeks, months and quarters."""
+
+import re
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from tndpq.kernel.values import Value
+
+UNITS = ("day", "week", "month", "quarter", "year")
+SECOND = 10**9
+DAY = 86_400 * SECOND
+_TIME = re.compile(
+    r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)?"
+    r" ?(?:Z|UTC|GMT|([+-])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?)?)?"
+)
+_PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})|-W([0-9]{2})|-?Q([1-4]))")
+
+
+class BareDate(Value):
+    """A date that was written without quotes, which format version 1 does not allow."""
+
+    __slots__ = ()
+
+
+class Span(NamedTuple):
+    """Nanoseconds since the year 1 began, in UTC if a zone was given. `end` is the first that is outside."""
+
+    start: int
+    end: int
+
+    @property
+    def is_period(self) -> bool:
+        return self.end - self.start > DAY
+
+
+@lru_cache(maxsize=65_536)
+def span_of(text: str) -> Span | None:
+    """All the times that this text names, if it is a date."""
+    try:
+        if match := _TIME.fullmatch(text.upper()):
+            year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
+            fraction, sign, hours, minutes = match.groups("")[6:]
+            offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
+            moment = datetime(year, month, day, hour, minute, second) + (offset if sign == "-" else -offset)
+            start = (moment - datetime.min) // timedelta(seconds=1) * SECOND + int(fraction.ljust(9, "0"))
+            return Span(start, start + (1 if match[4] else DAY))
+        if match := _PERIOD.fullmatch(text.upper()):
+            year = int(match[1])
+            if match[3]:
+                start = _midnight(date.fromisocalendar(year, int(match[3]), 1))
+                return Span(start, start + 7 * DAY)
+            month, months = (int(match[2]), 1) if match[2] else (3 * int(match[4]) - 2, 3)
+            years, after = divmod(month - 1 + months, 12)
+            return Span(_midnight(date(year, month, 1)), _midnight(date(year + years, after + 1, 1)))
+    except (ValueError, OverflowError):
+        pass
+    return None
+
+
+def _midnight(day: date) -> int:
+    return (day.toordinal() - 1) * DAY
+
+
+def day_of(moment: int) -> date:
+    return date.fromordinal(moment // DAY + 1)
+
+
+def time_text(moment: int) -> str:
+    """One spelling for each time. Midnight is written as its day."""
+    seconds, fraction = divmod(moment, SECOND)
+    text = str(datetime.min + timedelta(seconds=seconds))
+    return f"{text}.{fraction:09}".rstrip("0") if fraction else text.removesuffix(" 00:00:00")
+
+
+def period_text(unit: str, moment: int) -> str:
+    """The name of the day, week, month, quarter or year of a time. Names sort in the order of time."""
+    day = day_of(moment)
+    if unit == "week":
+        year, week, _ = day.isocalendar()
+        return f"{year:04}-W{week:02}"
+    if unit == "quarter":
+        return f"{day.year:04}-Q{(day.month + 2) // 3}"
+    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[unit]]

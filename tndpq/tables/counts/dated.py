@@ -1,0 +1,100 @@
+"""Which columns a recipe uses as dates, and its conditions on them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from tndpq.dates import DAY, Span, period_text, span_of
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import Atom, Let, Period, Recipe, Where, atoms, dates_named, named, needs_dates
+from tndpq.tables.engines.clocks import Clock
+from tndpq.tables.notes import Remark
+from tndpq.tables.read.cells import how_to_drop
+from tndpq.tables.read.times import holds_days
+
+HOW_TO_WRITE = "write a date as 2024-06-01, and a time as 2024-06-01T09:30"
+_MOST_CUTS = 40
+
+
+def dated_atoms(recipe: Recipe, column: str) -> list[Atom]:
+    """All that test this column, if any of them names a date or takes a period."""
+    statements = () if recipe.dates_as_text else chain[Let | Where](recipe.lets, recipe.wheres)
+    found = [atom for statement in statements for atom in atoms(statement) if atom.column == column]
+    return found if any(needs_dates(atom) or dates_named(atom) for atom in found) else []
+
+
+def require_dates_only(tests: Sequence[Atom]) -> None:
+    for atom in tests:
+        for value in named(atom):
+            if value and span_of(value.spelling) is None:
+                message = f"`{atom.column}` is used as dates, but is tested for `{value}`"
+                advice = f"{HOW_TO_WRITE}; or {how_to_drop(value.spelling)}"
+                raise TndpqError("not-a-date", message, advice, about=("variable", atom.column))
+
+
+def clock_for(tests: Sequence[Atom], missing: Sequence[Value]) -> Clock | None:
+    """How the times may be shortened with no change to these tests, or to what is missing."""
+    spans = [span for atom in tests for span in dates_named(atom)]
+    spans += filter(None, (span_of(value.spelling) for value in missing))
+    cuts = sorted({span.start for span in spans if span.end - span.start < DAY})
+    days = {value.spelling[:6] for value in missing if value and span_of(value.spelling) is None}
+    kept = sorted(day for day in days if any(map(str.isdigit, day)) or len(day) == 6)
+    return Clock(tuple(cuts), tuple(kept)) if len(cuts) <= _MOST_CUTS else None
+
+
+def spans_in(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, Span]:
+    """The times that each cell stands for. A day in a cell is its midnight, as a frame would hold it."""
+    spans = {}
+    for cell in sorted(set(cells) - {MISSING}):
+        if span := span_of(cell.spelling):
+            spans[cell] = span if span.is_period else Span(span.start, span.start + 1)
+        elif needs_dates(atom):
+            message = f"`{atom.column}` is used as dates, but holds `{cell.spelling[:80]}`, which is no date"
+            raise TndpqError("not-a-date", message, HOW_TO_WRITE, about=about)
+    return spans
+
+
+def is_before(cell: Value, span: Span, cut: int, atom: Atom, about: object) -> bool:
+    if span.start < cut < span.end:
+        raise _too_long(atom, cell, about)
+    return span.start < cut
+
+
+def matches(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, set[Value]]:
+    """For each date that is tested for, the cells that lie in it."""
+    found: dict[Value, set[Value]] = {}
+    spans = spans_in(atom, cells, about) if dates_named(atom) else {}
+    for value in named(atom) if spans else ():
+        if date := span_of(value.spelling):
+            found[value] = {
+                cell
+                for cell, span in spans.items()
+                if is_before(cell, span, date.end, atom, about)
+                and not is_before(cell, span, date.start, atom, about)
+            }
+    return found
+
+
+def periods(period: Period, cells: Sequence[Value], about: object) -> list[Value]:
+    names = {}
+    for cell, span in spans_in(period, cells, about).items():
+        names[cell] = Value(period_text(period.unit, span.start))
+        if span.is_period and names[cell].spelling != period_text(period.unit, span.end - 1):
+            raise _too_long(period, cell, about)
+    return [names.get(cell, MISSING) for cell in cells]
+
+
+def _too_long(atom: Atom, cell: Value, about: object) -> TndpqError:
+    message = f"`{atom.column}` holds `{cell}`, which lies partly inside and partly outside what is asked for"
+    return TndpqError("not-a-date", message, "use whole periods, or a column of days", about=about)
+
+
+def times_left_out(atom: Atom, cells: Sequence[Value], as_text: bool, about: object) -> Iterator[Remark]:
+    """A day that is tested for as text does not match its times. Only version 1 lets that pass."""
+    for day in (value for value in named(atom) if type(value) is Value and holds_days([value.spelling])):
+        later = (cell for cell in set(cells) if cell.startswith((day + " ", day + "t")) and ":" in cell)
+        if time := min(later, default=None):
+            message = f"`{day}` is tested for as text, so it does not match `{time}`"
+            if not as_text:
+                raise TndpqError("not-a-date", message, HOW_TO_WRITE, about=about)
+            yield Remark(f"{message}; from `tndpq 2` on, a day matches all its times", atom.column)

@@ -1,0 +1,160 @@
+"""From the texts in a column that is used as dates to its values, each spelt in ISO 8601."""
+
+import re
+from collections.abc import Collection, Iterable, Set
+from datetime import datetime
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from tndpq.dates import DAY, SECOND, span_of, time_text
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Value
+from tndpq.tables.notes import Note, Remark
+from tndpq.tables.options import EPOCH_UNITS, both_forms
+from tndpq.tables.read.cells import NO_NUMBER, Reading, how_to_drop, reading_of
+
+_CLOCK = re.compile(
+    r"(?:T|,?\s+)([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?)"
+    r"\s?([AP]M)?\s?(Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?$"
+)
+_WEEKDAY = re.compile(r"^(?:MON|TUES?|WED(?:NES)?|THU(?:RS)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?\b")
+_NAMED = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%Y %b %d")
+_ORDERED = {
+    "dmy": ("%d %m %Y", "%d %m %y", "%d %b %y"),
+    "mdy": ("%m %d %Y", "%m %d %y", "%b %d %y", "%d %b %y"),
+    "ymd": ("%y %m %d", "%y %b %d"),
+}
+_EPOCH = 719_162 * DAY
+_LAST = 3_652_059 * DAY
+
+
+class Dates(NamedTuple):
+    reading: Reading
+    order: str | None
+    """The order of day and month, if the cells themselves showed it."""
+
+
+def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: str | None) -> Dates:
+    """`style` is what the option `dates` says of this column."""
+    values = {text: Value(text) for text in texts}
+    absent = {text for text, value in values.items() if value in NO_NUMBER or value == "nat"}
+    filled = sorted(t for t, value in values.items() if value and value not in missing and t not in absent)
+    parts = {text: _split(text) for text in filled}
+    days = {day: text for text, (day, _, _) in reversed(parts.items())}
+    shown = None if style else _order_shown(name, days)
+    spellings = {text: text.strip() for text in texts}
+    read, dropped = dict.fromkeys(texts, MISSING), [span_of(value.spelling) for value in missing]
+    for text, (day, clock, zone) in parts.items():
+        number = values[text].number
+        if number is not None and style in EPOCH_UNITS:
+            iso = _since_1970(number, style)
+        else:
+            iso = (found := _day(day, style or shown)) and found + clock + zone
+        span = span_of(iso or text.strip())
+        if span is None:
+            raise _no_date(name, values[text], day, style)
+        if not any(each and each.start <= span.start and span.end <= each.end for each in dropped):
+            read[text] = Value(text.strip().upper() if span.is_period else time_text(span.start))
+            spellings[text] = read[text].spelling
+    remarks = []
+    if zoned := sum(bool(zone) for _, _, zone in parts.values()):
+        others = ", and the others as if they were in UTC" if zoned < len(parts) else ""
+        remarks.append(f"times with a zone are read in UTC{others}")
+    if shown:
+        remarks.append(f"dates are read with the {'day' if shown == 'dmy' else 'month'} first")
+    if style in _ORDERED and any(_day(day, style) and not re.search("[0-9]{4}", day) for day in days):
+        remarks.append("years of two digits are read as 1969 to 2068")
+    if absent:
+        remarks.append(f"`{min(absent).strip()}` is read as missing")
+    notes: list[Note] = [Remark(remark, name) for remark in remarks]
+    return Dates(reading_of(name, read, spellings, notes), shown)
+
+
+def holds_days(texts: Iterable[str]) -> bool:
+    """Whether any of these is a day or a time, in some order."""
+    days = {_split(text)[0] for text in texts}
+    return any(_day(day, "dmy") or _day(day, "mdy") for day in days if re.search("[0-9]{4}", day))
+
+
+def _split(text: str) -> tuple[str, str, str]:
+    """A cell's day as it is written, and its time and zone as ISO 8601 writes them."""
+    text = text.strip().upper()
+    if len(text) > 80:
+        return "", "", ""
+    if not (match := _CLOCK.search(text)):
+        return text, "", ""
+    hour, half = int(match[1]), match[3]
+    if half:
+        if not 1 <= hour <= 12:
+            return "", "", ""
+        hour = hour % 12 + 12 * (half == "PM")
+    return text[: match.start()], f" {hour:02}{match[2]}", match[4] or ""
+
+
+@lru_cache(maxsize=65_536)
+def _day(text: str, order: str | None) -> str | None:
+    if order == "ymd" and re.fullmatch("[0-9]{8}", text):
+        text = f"{text[:4]} {text[4:6]} {text[6:]}"
+    text = re.sub(r"(?<=[0-9])(?:ST|ND|RD|TH)\b", "", _WEEKDAY.sub("", text)).replace("SEPT ", "SEP ")
+    words = " ".join(re.findall(r"[0-9]+|[A-Z]+|[^\s,./-]", text))
+    if words.count(" ") != 2:
+        return None
+    for layout in (*_NAMED, *_ORDERED.get(order or "", ())):
+        try:
+            return datetime.strptime(words, layout).date().isoformat()
+        except ValueError:
+            continue
+    return None
+
+
+def _order_shown(name: str, days: dict[str, str]) -> str | None:
+    """The one order in which all the days can be read, if any day needs an order. Each comes with a cell."""
+    ways = {
+        cell: (_day(day, "dmy"), _day(day, "mdy"))
+        for day, cell in days.items()
+        if re.search("[0-9]{4}", day) and not _day(day, None)
+    }
+    day_first = min((cell for cell, (dmy, mdy) in ways.items() if dmy and not mdy), default=None)
+    month_first = min((cell for cell, (dmy, mdy) in ways.items() if mdy and not dmy), default=None)
+    if day_first and month_first:
+        message = f"in `{name}`, `{day_first}` has the day first, but `{month_first}` the month"
+        raise TndpqError("not-a-date", message, "write them all in one way", about=("variable", name))
+    if day_first or month_first:
+        return "dmy" if day_first else "mdy"
+    for cell, (dmy, mdy) in sorted(ways.items()):
+        if dmy != mdy:
+            raise TndpqError(
+                "ambiguous-date",
+                f"`{cell.strip()}` in `{name}` can be read two ways: as {dmy} or as {mdy}",
+                f"name the order: {both_forms('dates', 'dmy')}; or {both_forms('dates', 'mdy')}",
+            )
+    return "dmy" if any(dmy for dmy, _ in ways.values()) else None
+
+
+def _since_1970(number: Decimal, unit: str) -> str | None:
+    if not -30 < number.adjusted() < 30:
+        return None
+    moment = _EPOCH + int(number * (SECOND // EPOCH_UNITS[unit]))
+    return time_text(moment) if 0 <= moment < _LAST else None
+
+
+def _no_date(name: str, cell: Value, day: str, style: str | None) -> TndpqError:
+    code, held = "not-a-date", f"`{name}` is used as dates, but holds `{cell.spelling[:80]}`"
+    if cell.number is not None and style not in EPOCH_UNITS:
+        message = f"{held}, which is a number"
+        advice = (
+            f"pandas's to_json writes dates as milliseconds since 1970: give {both_forms('dates', 'ms')}. "
+            "`s` reads seconds, and `ymd` 20240601. Save any other count of days or months as a date"
+        )
+    elif not style and not _day(day, None) and not re.search("[0-9]{4}", day) and _in_some_order(day):
+        code, message = "ambiguous-date", f"{held}, in which the year cannot be told from the day"
+        advice = f"name the order, `dmy`, `mdy` or `ymd`: {both_forms('dates', 'dmy')}"
+    else:
+        message = f"{held}, which is no date" + (f" under `dates {style}`" if style else "")
+        advice = f"correct that cell, or {how_to_drop(cell.spelling)}"
+    return TndpqError(code, message, advice, about=("variable", name))
+
+
+def _in_some_order(day: str) -> bool:
+    return any(_day(day, order) for order in _ORDERED)
