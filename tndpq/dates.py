@@ -23,7 +23,7 @@ class BareDate(Value):
     __slots__ = ()
 
 
-class Span(NamedTuple):
+class Times(NamedTuple):
     """Nanoseconds since the year 1 began, in UTC if a zone was given. `end` is the first that is outside."""
 
     start: int
@@ -35,7 +35,7 @@ class Span(NamedTuple):
 
 
 @lru_cache(maxsize=65_536)
-def span_of(text: str) -> Span | None:
+def span_of(text: str) -> Times | None:
     """All the times that this text names, if it is a date."""
     try:
         if match := _TIME.fullmatch(text.upper()):
@@ -44,15 +44,15 @@ def span_of(text: str) -> Span | None:
             offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
             moment = datetime(year, month, day, hour, minute, second) + (offset if sign == "-" else -offset)
             start = (moment - datetime.min) // timedelta(seconds=1) * SECOND + int(fraction.ljust(9, "0"))
-            return Span(start, start + (1 if match[4] else DAY))
+            return Times(start, start + (1 if match[4] else DAY))
         if match := _PERIOD.fullmatch(text.upper()):
             year = int(match[1])
             if match[3]:
                 start = _midnight(date.fromisocalendar(year, int(match[3]), 1))
-                return Span(start, start + 7 * DAY)
+                return Times(start, start + 7 * DAY)
             month, months = (int(match[2]), 1) if match[2] else (3 * int(match[4]) - 2, 3)
             years, after = divmod(month - 1 + months, 12)
-            return Span(_midnight(date(year, month, 1)), _midnight(date(year + years, after + 1, 1)))
+            return Times(_midnight(date(year, month, 1)), _midnight(date(year + years, after + 1, 1)))
     except (ValueError, OverflowError):
         pass
     return None

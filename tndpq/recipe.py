@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Literal
 
-from tndpq.dates import Span, span_of
+from tndpq.dates import Times, span_of
 from tndpq.kernel.values import Value, Verbatim
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -139,7 +139,7 @@ def orders(atom: Atom) -> bool:
     return atom.operator not in ("=", "!=") if isinstance(atom, Comparison) else type(atom) is not Membership
 
 
-def dates_named(atom: Atom) -> list[Span]:
+def dates_named(atom: Atom) -> list[Times]:
     """A value of a `distinct` column is a spelling, unless it is put in order."""
     values = (value for value in named(atom) if orders(atom) or not isinstance(value, Verbatim))
     return [span for value in values if (span := span_of(value.spelling))]

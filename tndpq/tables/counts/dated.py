@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from tndpq.dates import DAY, Span, period_text, span_of
+from tndpq.dates import DAY, Times, period_text, span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Atom, Let, Period, Recipe, Where, atoms, dates_named, named, needs_dates
@@ -42,19 +42,19 @@ def clock_for(tests: Sequence[Atom], missing: Sequence[Value]) -> Clock | None:
     return Clock(tuple(cuts), tuple(kept)) if len(cuts) <= _MOST_CUTS else None
 
 
-def spans_in(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, Span]:
+def spans_in(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, Times]:
     """The times that each cell stands for. A day in a cell is its midnight, as a frame would hold it."""
     spans = {}
     for cell in sorted(set(cells) - {MISSING}):
         if span := span_of(cell.spelling):
-            spans[cell] = span if span.is_period else Span(span.start, span.start + 1)
+            spans[cell] = span if span.is_period else Times(span.start, span.start + 1)
         elif needs_dates(atom):
             message = f"`{atom.column}` is used as dates, but holds `{cell.spelling[:80]}`, which is no date"
             raise TndpqError("not-a-date", message, HOW_TO_WRITE, about=about)
     return spans
 
 
-def is_before(cell: Value, span: Span, cut: int, atom: Atom, about: object) -> bool:
+def is_before(cell: Value, span: Times, cut: int, atom: Atom, about: object) -> bool:
     if span.start < cut < span.end:
         raise _too_long(atom, cell, about)
     return span.start < cut
