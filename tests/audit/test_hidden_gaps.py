@@ -83,3 +83,10 @@ def test_a_search_says_when_only_the_unknown_group_differs():
 def test_a_ratio_of_a_score_alone_is_not_passed_over():
     with pytest.raises(TndpqError, match="a score alone"):
         tndpq.metrics(table(*levels(range(10))), score="t", protected="g", ratio=0.8, favourable="high")
+
+
+def test_an_adjusted_event_on_a_frame_with_merged_spellings_has_a_certificate(tmp_path):
+    rows = [(g, x, (x + t + (g == "b")) % 3, 2 + t) for g in "aAb" for x in range(15) for t in range(3)]
+    options = ASKED | {"target": "t: 1 + 2", "adjust": "x"}
+    tndpq.metrics(table(*rows), **options, certificate=tmp_path / "c.tndpq")
+    assert tndpq.check(tmp_path / "c.tndpq").ok

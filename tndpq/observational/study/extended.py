@@ -80,6 +80,10 @@ class ExtendedTable(CountedTable):
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         return self._whole.sample(variables, controls)
 
+    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
+        """Only the source has the controls."""
+        return self._whole.counts_file(variables, controls) if controls else super().counts_file(variables)
+
     @cached_property
     def doubts(self) -> list[Doubt]:
         return self.base.doubts
