@@ -1,5 +1,7 @@
 """Gaps that a `fair` at cutoffs, on average or by a ratio must not hide."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,3 +92,14 @@ def test_an_adjusted_event_on_a_frame_with_merged_spellings_has_a_certificate(tm
     options = ASKED | {"target": "t: 1 + 2", "adjust": "x"}
     tndpq.metrics(table(*rows), **options, certificate=tmp_path / "c.tndpq")
     assert tndpq.check(tmp_path / "c.tndpq").ok
+
+
+@pytest.mark.parametrize(("bias", "verdict"), [(0, "undecided"), (2, "unfair")])
+def test_no_fit_overrules_exact_strata(bias, verdict):
+    """Group and target both follow the parity of three controls, which no feature captures."""
+    rows = []
+    for g, t, *controls in product((0, 1), repeat=5):
+        odd = sum(controls) % 2
+        rows.append((g, t, *controls, (80 if g == odd else 20) * ((8 if t == odd else 2) + bias * g * t)))
+    frame = pd.DataFrame(rows, columns=[*"gtabc", "n"])
+    assert tndpq.verify(frame, **ASKED, adjust="a,b,c").verdict == verdict

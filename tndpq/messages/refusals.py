@@ -34,7 +34,7 @@ _KINDS: dict[type, str] = {
     j.Cause: "an edge, `i -> j`",
     j.Mediate: "a mediate cause, `i ->* j via {…}`",
     j.Path: "a path, `i <> j`",
-    j.Fairness: "`fair` or `unfair`",
+    j.Fairness: "a plain `fair` or `unfair`",
     j.Change: "`worse` or `no worse`",
     j.Copy: "`copy new of old`",
     j.Independence: "an independence, `independent T of A given X`",

@@ -32,7 +32,8 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
 
     The controls may be many, and continuous. The checker fits the group and the target to features that
     the claim fixes. Two tests must both reject: one within strata of the group's fitted score, and one of
-    the two fits' residuals. Each group is compared with the largest, and α is shared among them.
+    the two fits' residuals. Where most rows have an exact counterpart, so must a test within exact strata.
+    Each group is compared with the largest, and α is shared among them.
     With `beyond ε`, both tests' bounds on the average gap must exceed ε.
 
     It assumes that the features capture how the controls go with the group, or with the target.

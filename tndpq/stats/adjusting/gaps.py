@@ -19,6 +19,8 @@ from tndpq.stats.rates import require_level
 
 FEWEST = 10
 """A smaller group could show next to nothing, and would only take a share of α."""
+MATCHED = 0.8
+"""If so many of each group's rows have an exact counterpart, exact strata are tested too."""
 
 
 def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a.Adjustment:
@@ -46,24 +48,26 @@ def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a
         member, weights = (rows.group[own] == group).astype(np.float64), rows.weights[own]
         scores = _group_scores(features, rows, own, member)
         strata, unexplained = cut_strata(rows.stratum[own], scores, weights), member - expit(scores)
-        ours, theirs = _sums(strata, weights * member), _sums(strata, weights * (1 - member))
-        overlap = ours[theirs > 0].sum() / ours.sum(), theirs[ours > 0].sum() / theirs.sum()
+        overlap, profiles = _overlap(strata, member, weights), rows.profile[own]
+        # Where nearly everyone has an exact counterpart, no fit may overrule what those show.
+        matched = min(_overlap(profiles, member, weights)) >= MATCHED
+        exact = [np.unique(profiles, return_inverse=True)[1]] if matched else []
         for value, each in outcomes.items():
             outcome = each[rows.outcome[own]]
             tests = (
                 within_strata(strata, member, outcome, weights),
-                of_residuals(unexplained, outcome - expected[value][rows.profile[own]], weights),
+                of_residuals(unexplained, outcome - expected[value][profiles], weights),
+                *(within_strata(each, member, outcome, weights) for each in exact),
             )
-            agreed = tests[0].gap * tests[1].gap > 0
+            agreed = all(test.gap * tests[1].gap > 0 for test in tests)
             p_value = min(1.0, tries * max(test.p_value for test in tests)) if agreed else 1.0
             low = min(test.gap - z * test.error for test in tests)
             high = max(test.gap + z * test.error for test in tests)
             size, low, high = (round(min(1.0, max(-1.0, float(x))), 5) for x in (tests[1].gap, low, high))
-            shares = float(overlap[0]), float(overlap[1])
             # The last digits depend on where the fit stopped, and must not settle a tie with the level.
             p_value = float(f"{p_value:.4g}")
             yield a.AdjustedGap(
-                rows.groups[group], rows.groups[base], value, size, low, high, p_value, shares
+                rows.groups[group], rows.groups[base], value, size, low, high, p_value, overlap
             )
 
     gaps, apart = list[a.AdjustedGap](), list[Refusal]()
@@ -81,6 +85,12 @@ def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a
 
 def _sums(places: Places, weights: Floats) -> Floats:
     return np.bincount(places, weights).astype(np.float64, copy=False)
+
+
+def _overlap(strata: Places, member: Floats, weights: Floats) -> tuple[float, float]:
+    """The share of the members, and of the others, in strata that hold both."""
+    ours, theirs = _sums(strata, weights * member), _sums(strata, weights * (1 - member))
+    return float(ours[theirs > 0].sum() / ours.sum()), float(theirs[ours > 0].sum() / theirs.sum())
 
 
 def _group_scores(features: Features, rows: QuestionRows, own: Places, member: Floats) -> Floats:
