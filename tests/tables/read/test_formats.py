@@ -200,7 +200,7 @@ def array():
         (json.dumps({"g": [1, 2], "t": [1]}), "differ in length"),
         (json.dumps([{"g": 1}, 2]), "not an object"),
     ],
-    ids=lambda each: each if len(each) < 30 else "",
+    ids=lambda each: each if isinstance(each, str) else "",
 )
 def test_what_is_no_table_is_named(content, said, file):
     with pytest.raises(TndpqError, match=said):

@@ -55,7 +55,8 @@ def _one_of_each_profile(rows: QuestionRows, group: int) -> Places:
     profiles, reached = rows.profile[own], np.cumsum(rows.weights[own])
     ends = reached[np.r_[np.diff(profiles) != 0, True]]
     lots = ends - np.diff(ends, prepend=0) * np.random.default_rng(group).random(len(ends))
-    return own[np.searchsorted(reached, lots)]
+    chosen: Places = own[np.searchsorted(reached, lots)]
+    return chosen
 
 
 def _placed(control: Control, profiles: Places) -> Floats:
