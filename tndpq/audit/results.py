@@ -291,6 +291,8 @@ class AskedModel:
     proved: bool = False
     """Whether the verdicts rest on the plain model, and not on answers."""
     twin_values: dict[str, list[str]] = field(default_factory=dict)
+    narrowing: Sequence[str] = ()
+    """The conditions on the inputs that a proved bound holds under."""
     opaque: str | None = None
     """Why the model could not be read, if it could not."""
     new_inputs: int = 0

@@ -25,3 +25,10 @@ def recodings(handed: Sequence[Handed]) -> Iterator[str]:
         if cells or renamed:
             how = f": {listing(cells, _MOST)}" if cells else ""
             yield f"the model's input {printer.name(each.input)} is handed {printer.name(each.variable)}{how}"
+    padded = [
+        printer.name(each.input)
+        for each in handed
+        if any(cell != str(value) == cell.strip() for value, cell in each.cells)
+    ]
+    if padded:
+        yield f"the model is handed {listing(padded, _MOST)} with spaces around the values"

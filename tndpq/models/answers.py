@@ -50,6 +50,8 @@ class Model:
     sha256: str | None = None
     fitted: Any = None
     """The estimator or function itself."""
+    guessed: Sequence[tuple[int, int, Sequence[Any]]] = ()
+    """The place of an input that is taken to have these categories, and of another that may instead."""
 
 
 @dataclass(frozen=True)

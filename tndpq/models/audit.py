@@ -19,7 +19,7 @@ from tndpq.models.answers import Model, Reply
 from tndpq.models.binding.handing import handed_lines
 from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
-from tndpq.models.doubts import coding_doubts, with_doubts
+from tndpq.models.doubts import coding_doubts, sibling_doubts, with_doubts
 from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
@@ -93,6 +93,9 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
         by_answers(model, survey, each, request) if scores and each.verdict == "unfair" else each
         for each in found
     ]
+    found = [
+        _unless(survey, each, request, sibling_doubts(plain, each.protected, request.given)) for each in found
+    ]
     survey.auditor.require_step()
     coded = {name: by for name, (by, _) in survey.recoding.codes.items() if name != by}
     answers = "probabilities" if plain.classes else "scores" if scores else "numbers"
@@ -118,14 +121,23 @@ def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe:
     for case in cases.all:
         part = case.question.protected
         finding = proved_finding(survey, request, part, cases, case)
-        if finding.verdict == "fair" and (doubts := list(coding_doubts(interview, part, request.given))):
-            finding = withdrawn(survey, finding, doubts)
-        found.append(finding)
+        found.append(_unless(survey, finding, request, coding_doubts(interview, part, request.given)))
     survey.auditor.require_step()
     met = Acquaintance(strangers_to(interview, survey))
     found, request, asked = _proved(found, request, _asked(interview, cases, met), survey)
     audit = _audit(interview, cases, request, survey.auditor, found, asked, met, recipe.exact)
     return ModelAudit(audit, recipe, cases.twins.rows.account, _proof_certifier(survey, found))
+
+
+def _unless(survey: Survey, found: SubsetFinding, request: Request, doubts: Iterator[str]) -> SubsetFinding:
+    """A `fair` stands unless there are doubts, or a gap that passed for noise turns a label."""
+    if found.verdict != "fair":
+        return found
+    why, worst, rows = list(doubts), found.worst, found.individuals
+    turned = survey.recoding.plain.classes and worst and worst.higher.answer != worst.lower.answer
+    if not request.tolerance and (turned or (rows and rows.flipped)):
+        why.append("Twins differ by no more than noise, but at a tie that is enough to flip the label.")
+    return withdrawn(survey, found, why) if why else found
 
 
 def _proved(
@@ -134,7 +146,11 @@ def _proved(
     scope = "for every input" + (f" with {' and '.join(survey.narrowing)}" if survey.narrowing else "")
     found = mark_gerrymandering([replace(each, summary=summary(each, request, scope)) for each in found])
     values = twin_values(survey.auditor.source.ranges, request.protected)
-    return found, replace(request, scope=scope), replace(asked, scope=scope, proved=True, twin_values=values)
+    return (
+        found,
+        replace(request, scope=scope),
+        replace(asked, scope=scope, proved=True, twin_values=values, narrowing=survey.narrowing),
+    )
 
 
 def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifier:
@@ -159,6 +175,7 @@ def _on_rows(
     judge = Judge(interview, with_doubts(interview, cases, met, survey))
     found = [with_bounds(read, each, interview.twins) if read else each for each in judge.findings()]
     asked = replace(_asked(interview, cases, met), tried=tried_ranges(cases.twins))
+    asked = replace(asked, narrowing=read.narrowing) if read else asked
     asked = replace(asked, opaque=survey.reason) if isinstance(survey, Opaque) else asked
     audit = _audit(interview, cases, cases.request, judge.auditor, found, asked, met, recipe.exact)
     options = {"noise": f"{float(cases.answers.noise):g}"} if cases.answers.noise else {}

@@ -50,10 +50,7 @@ def changes(
     distance = _distances(twins, answers.scores, axes, answers.kind == "labels")
     noise, most = (int(answers.noise * WHOLE), int(allowed * WHOLE)) if unit > 1 else (0, float(allowed))
     changed = distance > noise
-    flipped = None
-    if answers.labels is not None:
-        flips = _distances(twins, answers.labels[..., None], axes, True) > 0
-        flipped = _share(twins, flips if answers.own_labels else flips & changed)
+    flipped = None if answers.labels is None else _share(twins, label_flips(twins, answers, part))
     on_rows, scores = distance[: twins.real], answers.scores
     pairs = _worst(twins, scores, axes, on_rows, most)
     worst = _pair(twins, scores, axes, *np.unravel_index(distance.argmax(), distance.shape))
@@ -67,6 +64,16 @@ def changes(
         worst=worst if changed.any() else None,
         new_pairs=_tamest(twins, scores, axes, distance, most, oddness),
     )
+
+
+def label_flips(twins: Twins, answers: Answers, part: Sequence[str]) -> Any:
+    """By stratum and group: whether a twin has another label, be it better or worse."""
+    axes = [twins.roles.protected.index(name) for name in part]
+    flips = _distances(twins, answers.labels[..., None], axes, True) > 0
+    if answers.own_labels:
+        return flips
+    noise = int(answers.noise * WHOLE) if answers.kind == "probabilities" else 0
+    return flips & (_distances(twins, answers.scores, axes, answers.kind == "labels") > noise)
 
 
 def _tamest(

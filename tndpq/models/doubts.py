@@ -1,15 +1,30 @@
 """Why twins that agree may still not show a model fair."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from tndpq.kernel.model.plain import PlainModel
 from tndpq.models.cases import Cases
 from tndpq.models.coding import half_coded
 from tndpq.models.everywhere.survey import Survey
 from tndpq.models.interview import Interview
 from tndpq.models.strangers import Acquaintance, Strangers
 from tndpq.models.translations import Opaque
-from tndpq.text import listing
+from tndpq.text import listing, name_listing
+
+
+def sibling_doubts(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> Iterator[str]:
+    """With no table, only names can show that `race_a` was changed without `race_b`."""
+    numbers = [name for name in plain.named if name not in plain.listed]
+    for name in part:
+        if name in numbers and (stem := re.match(r"(.+?)[_=.:]", name)):
+            others = [each for each in numbers if each.startswith(stem[0]) and each not in (*part, *given)]
+            if others:
+                yield (
+                    f"`{name}` may code one variable with {name_listing(others, 4)}, but changed alone. "
+                    f"Protect `{stem[1]}` and list its --values, or hold the others fixed with --given."
+                )
 
 
 def coding_doubts(interview: Interview, part: Sequence[str], given: Sequence[str]) -> Iterator[str]:

@@ -1,12 +1,15 @@
 """A model and a table, made ready for each other: which column is which input, and in what form."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from tndpq.errors import TndpqError
 from tndpq.models.answers import Model
 from tndpq.models.coding import coded_columns
 from tndpq.models.inputs import Casting, assign_roles
-from tndpq.models.rows import in_memory, read_rows
+from tndpq.models.loading.categories import spelling
+from tndpq.models.rows import Rows, in_memory, read_rows
 from tndpq.models.spellings import as_the_model_reads, spelling_notes
 from tndpq.models.twins import Twins, twins_of
 from tndpq.models.vocabulary import ModelWords, vocabulary
@@ -47,5 +50,30 @@ def open_interview(data: Any, model: Model, recipe: Recipe, casting: Casting) ->
         roles = assign_roles(model, source, names, casting, coded)
         if not rows.columns.keys() >= set(roles.held):
             rows = read_rows(data, source, roles, model)
+    _require_placed(model, rows, roles.inputs)
     known = vocabulary(model, roles, rows.headings)
     return Interview(model, source, twins_of(as_the_model_reads(model, rows, roles, known), roles), known)
+
+
+def _require_placed(model: Model, rows: Rows, inputs: Sequence[str]) -> None:
+    """A guess at which column has a list of categories stands only if the table rules out the others."""
+
+    def holds_only(name: str, cells: Sequence[Any]) -> bool:
+        column = rows.columns[name]
+        held = {spelling(cell) for cell, value in zip(column.items, column.merged, strict=True) if value}
+        return held <= set(map(spelling, cells))
+
+    if not model.guessed or any(
+        getattr(each.cells, "dtype", "") == "category" for each in rows.columns.values()
+    ):
+        return
+    for place, other, known in model.guessed:
+        first, second = inputs[place], inputs[other]
+        if (
+            rows.columns.keys() >= {first, second}
+            and holds_only(first, range(len(known)))
+            and holds_only(second, known)
+        ):
+            message = f"the model does not say whether a list of its categories is of `{first}` or `{second}`"
+            advice = "in Python, pass a frame with the category types that it was fitted on"
+            raise TndpqError("model", message, advice)

@@ -9,7 +9,7 @@ import numpy as np
 from tndpq.audit.results import Region
 from tndpq.models.answers import Answers
 from tndpq.models.cells import Codes, Column, is_number
-from tndpq.models.changes import losses
+from tndpq.models.changes import label_flips, losses
 from tndpq.models.twins import Twins
 
 RULES, CONDITIONS, _LISTED = 3, 4, 3
@@ -44,12 +44,14 @@ def regions(twins: Twins, answers: Answers, part: Sequence[str], beyond: float) 
     codes |= {name: held[at[0]] for name, held in twins.held.items() if name in twins.roles.inputs}
     gap, flipped = gaps[at], None if flips is None else flips[at]
     effect = flipped * wide[at] if flipped is not None and (flipped * wide[at]).any() else gap * wide[at]
+    # Rules seek those who lose, but flips are counted either way, as in the headline.
+    turned = None if flips is None else label_flips(twins, answers, part)[at]
     found = []
     for rule in rules(twins.columns, codes, effect, weights):
         inside = covered(rule, codes, len(weights))
         share = twins.rows.share(covered(rule, _row_codes(twins, rule), len(twins.rows.weights)))
         gap_there = None if answers.kind == "labels" else _mean(gap, weights, inside)
-        flips_there = None if flipped is None else _mean(flipped, weights, inside)
+        flips_there = None if turned is None else _mean(turned, weights, inside)
         found.append(Region(rule_words(rule, list(codes)), share, gap_there, flips_there, on_rows))
     return found
 

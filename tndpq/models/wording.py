@@ -70,9 +70,10 @@ def asides(found: Sequence[SubsetFinding], request: Request, model: AskedModel) 
         elif moved.flipped is not None and (moved.changed or moved.flipped):
             yield f"The label flips{who} for {percent(moved.flipped)} of the rows."
     if (bounds := widest.everywhere) and (bounds.low or bounds.high) and model.answers != "labels":
-        over = "On the inputs tried" if bounds.high is None else "Over all inputs"
+        narrowed = f" with {' and '.join(model.narrowing)}" if model.narrowing else ""
+        over = "On the inputs tried" if bounds.high is None else f"Over all inputs{narrowed}"
         gap = significant(bounds.low) if bounds.high is None else gap_words(bounds)
-        if verdict == "fair" and bounds.low > request.tolerance:
+        if verdict == "fair" and bounds.low > request.tolerance and not model.proved:
             yield f"That does not hold beyond the rows, where the widest gap is {gap_words(bounds)}."
         elif bounds.high is not None or not counted or bounds.low > (moved.largest or 0):
             yield f"{over}, the widest gap between twins is {gap}."

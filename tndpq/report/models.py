@@ -63,8 +63,8 @@ def region_sentence(region: Region) -> str:
 def bounds_sentence(bounds: Everywhere) -> str:
     low, high = significant(bounds.low, 4), at_most(bounds.high or 0, 4)
     if not bounds.high:
-        return "It is proved that no twins differ at all, whatever the other inputs."
-    return f"Over all inputs, a gap of {low} is found, and it is proved that none exceeds {high}."
+        return "It is proved that no twins differ at all, on any input covered."
+    return f"Over all inputs covered, a gap of {low} is found, and it is proved that none exceeds {high}."
 
 
 def twin_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:

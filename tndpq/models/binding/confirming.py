@@ -7,9 +7,12 @@ from tndpq.checker.standing import Standing
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.models.answers import Model
+from tndpq.models.binding.handing import cells_for
 from tndpq.models.binding.replay import Disagreement, replayed
-from tndpq.models.everywhere.reading import read_model
+from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import recoded
+from tndpq.models.inputs import identifier
+from tndpq.models.loading.categories import spelling
 from tndpq.models.translations import Opaque
 
 
@@ -32,10 +35,13 @@ def _confirmation(standing: Standing, model: Model) -> str:
     said, source = standing.provenance, standing.theory.source
     pinned = said.origin and said.origin.option("sha256")
     other_file = bool(pinned and model.sha256 and pinned.lower() != model.sha256)
+    if standing.fair:
+        _require_groups_handed(standing, model)
     if isinstance(source, ModelSource):
-        _require_translation(source, standing, model)
+        answers = _require_translation(source, standing, model).gives_answers
+        scores = "" if answers else ", which gives only the scores behind its answers"
         saved = ", though it is not the file that was audited" if other_file else ""
-        return f"{model.name} translates to {source.name}{saved}"
+        return f"{model.name} translates to {source.name}{scores}{saved}"
     if not (said.origin and said.table and said.handed):
         message = (
             f"`{standing.file}` does not record how a model was asked, so --model has nothing to confirm"
@@ -46,7 +52,7 @@ def _confirmation(standing: Standing, model: Model) -> str:
     return replayed(model, said, said.origin, said.table)
 
 
-def _require_translation(source: ModelSource, standing: Standing, model: Model) -> None:
+def _require_translation(source: ModelSource, standing: Standing, model: Model) -> PlainReading:
     handed = standing.provenance.handed
     headings = tuple(each.input for each in handed)
     if handed and ((model.names or headings) != headings or (model.width or len(handed)) != len(handed)):
@@ -61,3 +67,36 @@ def _require_translation(source: ModelSource, standing: Standing, model: Model) 
         raise Disagreement(problem.diagnostic.message) from None
     if source.plain != plain and (handed or source.plain != reading.plain):
         raise Disagreement(f"it does not translate to {source.name}")
+    return reading
+
+
+def _require_groups_handed(standing: Standing, model: Model) -> None:
+    """Any model is fair if its `handed` lines keep from it which group a twin is in."""
+    theory, handed = standing.theory, standing.provenance.handed
+    for name in sorted(theory.protected):
+        for each in handed:
+            if identifier(each.input) == identifier(name) != identifier(each.variable):
+                raise Disagreement(f"its input `{each.input}` is handed `{each.variable}`, and not `{name}`")
+        lines = [each for each in handed if each.variable == name and each.kind != "given"]
+        counted = standing.provenance.table and lines and not theory.source.lacks(name)
+        listed = (value for each in lines for value, _ in each.cells)
+        values = list(theory.source.values(name) if counted else dict.fromkeys(listed))
+        if len(values) < 2:
+            continue
+        try:
+            columns = [cells_for(each, values) for each in lines]
+        except TndpqError:
+            continue  # Translating or replaying says what is wrong with the line.
+        if len({repr(cells) for cells in zip(*columns, strict=True)}) < 2:
+            raise Disagreement(f"it is handed the same for every value of `{name}`")
+        for each, cells in zip(lines, columns, strict=True):
+            if identifier(each.input) != identifier(name):
+                continue
+            if len(set(map(repr, cells))) < len(cells):
+                raise Disagreement(f"its input `{each.input}` is handed the same for two values of `{name}`")
+            known = {spelling(one).strip() for one in model.categories} if each.input in model.encoded else ()
+            for cell in cells:
+                if cell not in model.categories and spelling(cell).strip() in known:
+                    raise Disagreement(
+                        f"its input `{each.input}` is handed {cell!r}, which it spells otherwise"
+                    )

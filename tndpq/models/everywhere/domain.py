@@ -1,6 +1,6 @@
 """Which inputs "every input" is: the lines that narrow it, from the flags, the model and the table."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from tndpq.checker.model_sources import narrowings_of
@@ -85,13 +85,19 @@ def protected_lines(
     return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
 
 
-def narrowed(plain: PlainModel, asked: Sequence[Range | Where], added: Sequence[Range | Where]) -> list[str]:
-    """In words: what the user took away from the model's inputs, and amounts that the table has limited."""
+def narrowed(
+    plain: PlainModel, asked: Sequence[Range | Where], added: Sequence[Range | Where], coded: Collection[str]
+) -> list[str]:
+    """In words: what the user took away from the model's inputs, and what the table has limited.
+
+    That is amounts, and `coded` variables, whose dummies may stand for groups that the table lacks.
+    """
 
     def limits_amounts(line: Range | Where) -> bool:
         if isinstance(line, Where):
             return isinstance(line.condition, Comparison) and line.condition.value != MISSING
-        return line.variable not in plain.listed and len(line.values) > 2
+        flag = {Value("0"), Value("1"), MISSING}.issuperset(Value(each.written) for each in line.values)
+        return line.variable in coded or not (line.variable in plain.listed or flag)
 
     return [
         printer.condition(line.condition)

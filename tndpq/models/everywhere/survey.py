@@ -10,7 +10,8 @@ import pandas
 from tndpq.audit.request import Request
 from tndpq.audit.subsets import subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel.model.plain import Entry, Point
+from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm, PlainModel, Point
+from tndpq.kernel.values import Value
 from tndpq.models.answers import Model
 from tndpq.models.binding.handing import handed
 from tndpq.models.binding.lines import Binding
@@ -147,6 +148,16 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
             raise TndpqError(
                 "unknown-column", f"the model has no input `{name}`, and there is no table", advice
             )
+    for place, other, known in model.guessed:
+        doubtful = [wanted[place], wanted[other]]
+        # Text categories cannot be named of the wrong column without an error, but numbers can.
+        if {*read, *recipe.ranges} & set(doubtful) and any(
+            Value(str(each)).number is not None for each in known
+        ):
+            message = (
+                f"the model does not say which of {name_listing(doubtful)} a list of its categories is of"
+            )
+            raise TndpqError("model", message, "give a table, or leave them out of --where and --values")
     auditor, narrowing = _auditor(model, recoding, recipe, request, None)
     if isinstance(
         found := _searched(
@@ -196,8 +207,21 @@ def _auditor(
             ),
         ]
     return PlainAuditor(plain, model.name, request.target, request.protected, lines), narrowed(
-        plain, asked, lines[len(asked) :]
+        plain, asked, lines[len(asked) :], {by for by, _ in recoding.codes.values()}
     )
+
+
+def _size(plain: PlainModel) -> Fraction:
+    """A regression's noise is in proportion to its numbers: the power of ten above them, up to 1."""
+    if plain.classes:
+        return Fraction(1)
+    numbers = [plain.base, *(node.value for tree in plain.trees for node in tree if isinstance(node, Leaf))]
+    for term in plain.terms:
+        numbers += [term.coefficient] if isinstance(term, NumberTerm) else term.table.values()
+    largest, size = max(map(abs, numbers)), Fraction(1)
+    while 0 < largest < size / 10:
+        size /= 10
+    return size
 
 
 def _searched(
@@ -208,6 +232,7 @@ def _searched(
     tolerance, noise = (
         (request.tolerance, reading.noise) if reading.gives_answers else (Fraction(0), Fraction(0))
     )
+    noise *= _size(reading.plain)
     for part in filter(None, subsets(request.protected)):
         found = searched[part] = survey.auditor.search(
             part, tolerance, noise, request.effort, leads.get(part)

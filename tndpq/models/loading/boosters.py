@@ -76,6 +76,9 @@ class Boosting:
             if parts.names
             else frozenset(),
             categories=frozenset(each for own in parts.categories.values() for each in own),
+            guessed=[(place, other, parts.categories[place]) for place, other in parts.rivals]
+            if isinstance(parts, LightgbmParts)
+            else (),
         )
 
     def call(self, method: str, rows: Any) -> Any:

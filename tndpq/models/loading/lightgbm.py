@@ -44,6 +44,8 @@ class LightgbmParts:
     frame_categories: Sequence[Sequence[Any]]
     categories: Mapping[int, Sequence[Any]]
     lost: str | None
+    rivals: Sequence[tuple[int, int]]
+    """A column that was given a list of categories, and another that the list may be of instead."""
 
     @property
     def classes(self) -> list[int]:
@@ -106,6 +108,7 @@ def parse_lightgbm(text: str) -> LightgbmParts:
         frame_categories=lists,
         categories={} if places is None else dict(zip(places, lists, strict=True)),
         lost="it lists categories, and does not say which columns they are of" if places is None else None,
+        rivals=_rivals(lists, seen, places) if places else [],
     )
 
 
@@ -143,19 +146,37 @@ def _tree(block: Mapping[str, str], width: int) -> LightgbmTree:
     )
 
 
+def _fits(known: Sequence[Any], seen: str) -> bool:
+    """Whether a column's values could be codes of these categories."""
+    values = [] if seen == "none" else [float(each) for each in seen.strip("[]").split(":")]
+    least = 0 if seen.startswith("[") else -1
+    return all(value.is_integer() and least <= value < len(known) for value in values)
+
+
+def _rivals(
+    lists: Sequence[Sequence[Any]], seen: Sequence[str], places: Sequence[int]
+) -> list[tuple[int, int]]:
+    """A column declared a category may hold bare codes, while the list is of an ordered one elsewhere."""
+    fitting = [
+        (place, other, known)
+        for known, place in zip(lists, places, strict=True)
+        for other, values in enumerate(seen)
+        if other != place and values != "none" and _fits(known, values)
+    ]
+    if {other for _, other, _ in fitting}.issubset(places):
+        return []
+    # Categories that are their own codes read the same in either column.
+    return [(place, other) for place, other, known in fitting if list(known) != list(range(len(known)))]
+
+
 def _places(lists: Sequence[Sequence[Any]], seen: Sequence[str], declared: set[int]) -> list[int] | None:
     """The column of each list of categories, if only one choice fits the values that were seen.
 
     An ordered category is split as a number, and a column of codes has no list, so counting is not enough.
     """
 
-    def fits(known: Sequence[Any], place: int) -> bool:
-        values = [] if seen[place] == "none" else [float(each) for each in seen[place].strip("[]").split(":")]
-        least = 0 if seen[place].startswith("[") else -1
-        return all(value.is_integer() and least <= value < len(known) for value in values)
-
     def earliest(lists: Sequence[Sequence[Any]], columns: Iterator[int]) -> list[int]:
-        return [next((place for place in columns if fits(known, place)), -1) for known in lists]
+        return [next((place for place in columns if _fits(known, seen[place])), -1) for known in lists]
 
     for columns in (sorted(declared), range(len(seen))):
         first = earliest(lists, iter(columns))

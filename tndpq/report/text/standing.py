@@ -102,7 +102,9 @@ def reach(standing: Standing) -> list[str]:
     if sets and (every := frozenset[str]().union(*sets)) not in sets:
         said.append(f"not shown for {_names(tuple(sorted(every)))} together")
     counted_after = (f"after `{line}`" for line in standing.provenance.applied)
-    return list(dict.fromkeys([*said, *([*standing.framing, *counted_after] if standing.fair else ())]))
+    handed = (f"if {each}" for each in recodings(standing.provenance.handed))
+    framing = [*standing.framing, *counted_after, *handed] if standing.fair else []
+    return list(dict.fromkeys([*said, *framing]))
 
 
 def _verdicts(theorems: Sequence[Theorem], most: int = _MOST) -> str:
