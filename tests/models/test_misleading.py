@@ -7,6 +7,8 @@ from itertools import product
 import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import tndpq
@@ -92,6 +94,31 @@ def test_a_rule_counts_flips_as_the_headline_does():
     model = DecisionTreeClassifier().fit(rows, (rows["sex"] + rows["age"]) % 2)
     (found,) = tndpq.verify(rows, model=model, **ROLES).findings
     assert found.individuals["flipped"] == 1 and {each["flipped"] for each in found.where} == {1}
+
+
+def test_a_group_that_is_missing_or_empty():
+    def fitted(third):
+        rows = pd.DataFrame({"sex": pd.Series(["f", "m", third], dtype=object)})
+        return make_pipeline(OneHotEncoder(), DecisionTreeClassifier()).fit(rows, [0, 0, 1])
+
+    model = fitted(float("nan"))
+    for tolerance in (0, 0.1):
+        assert "leaves out a missing sex" in tndpq.verify(model=model, tolerance=tolerance, **ROLES).headline
+    assert tndpq.verify(model=model, values="sex = f, m, missing", **ROLES).verdict == "unfair"
+    assert tndpq.verify(model=fitted(""), **ROLES).verdict != "fair"
+
+
+def test_an_empty_cell_is_the_empty_text_to_an_encoder_that_knows_it(tmp_path):
+    rows, path = pd.DataFrame(product("fm", ["a", "b", ""]), columns=["sex", "job"]), tmp_path / "rows.csv"
+    rows.to_csv(path, index=False)
+    model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
+    model.fit(rows, (rows["job"] == "") & (rows["sex"] == "m"))
+    assert tndpq.verify(path, model=model, tolerance=0.1, **ROLES).verdict == "unfair"
+
+
+def test_a_number_beyond_floating_point(tmp_path):
+    with pytest.raises(tndpq.TndpqError, match="too large"):
+        tndpq.verify(model=plain(tmp_path / "huge.json", gap=10**400), **ROLES)
 
 
 def test_lightgbm_with_bare_codes_beside_an_ordered_category(tmp_path):

@@ -65,10 +65,10 @@ class Rows:
     def share(self, marked: Any) -> float:
         return 1.0 if marked.all() else float(self.sizes[marked].sum() / self.sizes.sum())
 
-    def written(self, name: str, padded: bool) -> "Rows":
+    def written(self, name: str, padded: bool, empty: Any = np.nan) -> "Rows":
         """With this column as text."""
         spelt = {text: text if padded else text.strip() for text in set(self.texts[name]) if text.strip()}
-        cells = pandas.Series([spelt.get(text, np.nan) for text in self.texts[name]])
+        cells = pandas.Series([spelt.get(text, empty) for text in self.texts[name]])
         column, codes = coded_column(cells, self.values[name])
         column = Column(column.cells, [*map(_read_as, column.merged, column.items)])
         columns, as_text = {**self.columns, name: column}, {**self.as_text, name: padded}

@@ -22,6 +22,8 @@ def as_the_model_reads(model: Model, rows: Rows, roles: Roles, known: ModelWords
     names = [name for name in roles.inputs if name in rows.texts and name not in roles.dropped]
     for name in filter(known.own.__contains__, names):
         rows = _by_categories(rows, name, known.own[name])
+        if name in known.blank and not rows.typed and _is_worded(rows, name):
+            rows = rows.written(name, rows.as_text.get(name, False), empty="")
     if rows.typed or not (names := [name for name in names if name not in known.own]):
         return rows
     prober = Prober(model, twins_of(rows, roles))

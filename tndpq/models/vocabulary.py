@@ -27,6 +27,8 @@ class ModelWords:
     own: Mapping[str, Sequence[Any]]
     categories: frozenset[object]
     words: Sequence[str]
+    blank: frozenset[str] = frozenset()
+    """The inputs whose encoder knows the empty text, and no other kind of empty cell."""
 
 
 def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWords:
@@ -36,11 +38,13 @@ def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWord
         by_heading = {
             each.name: dict.fromkeys(each.values) for each in plain.inputs if isinstance(each, CategoryInput)
         }
+    blank = {heading for heading, known in by_heading.items() if "" in known}
     for part, written in _parts(model.fitted):
         if isinstance(part, str):
             texts |= {part: None} if written and 0 < len(part) <= _LONGEST else {}
         elif type(part).__module__.startswith("sklearn."):
             categories |= {each: None for column in _categories(part) for each in column}
+            blank.update(_blank(part))
             for heading, column in _encoded(part):
                 by_heading.setdefault(heading, {}).update(dict.fromkeys(column))
     own = {}
@@ -48,7 +52,17 @@ def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWord
         if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
             own[name] = list(known)
     words = [word for word in (*categories, *texts) if isinstance(word, str) and word not in headings]
-    return ModelWords(own, frozenset(categories), list(dict.fromkeys(words)))
+    named = frozenset(name for name, heading in zip(roles.inputs, headings, strict=True) if heading in blank)
+    return ModelWords(own, frozenset(categories), list(dict.fromkeys(words)), named)
+
+
+def _blank(step: Any) -> Iterator[Any]:
+    fitted = getattr(step, "__dict__", {})
+    for heading, column in zip(
+        fitted.get("feature_names_in_", ()), fitted.get("categories_", ()), strict=False
+    ):
+        if [each for each in column.tolist() if not value_of(each)] == [""]:
+            yield heading
 
 
 def _categories(step: Any) -> list[list[Any]]:

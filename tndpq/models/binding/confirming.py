@@ -94,9 +94,9 @@ def _require_groups_handed(standing: Standing, model: Model) -> None:
                 continue
             if len(set(map(repr, cells))) < len(cells):
                 raise Disagreement(f"its input `{each.input}` is handed the same for two values of `{name}`")
-            known = {spelling(one).strip() for one in model.categories} if each.input in model.encoded else ()
+            known = {spelling(one).strip() for one in model.categories}
             for cell in cells:
-                if cell not in model.categories and spelling(cell).strip() in known:
+                if isinstance(cell, str) and cell not in model.categories and cell.strip() in known:
                     raise Disagreement(
                         f"its input `{each.input}` is handed {cell!r}, which it spells otherwise"
                     )

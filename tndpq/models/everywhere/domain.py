@@ -60,7 +60,8 @@ def protected_lines(
     bounded = any(isinstance(line, Where) and name in columns_read(line.condition) for line in asked)
     present: list[Range | Where] = [] if None in rows else [Where(Comparison(name, "!=", MISSING))]
     if isinstance(known, CategoryInput) and len(known.values) > 1:
-        if any(entry is not None and entry not in known.values for entry in rows):
+        # The empty text cannot be listed in a line, where it would mean `missing`.
+        if "" in known.values or any(entry is not None and entry not in known.values for entry in rows):
             return present
         return [Range(name, (*map(Exact, known.values), *([MISSING] if None in rows else ())))]
     if known is not None and not isinstance(known, CategoryInput):

@@ -14,6 +14,7 @@ from tndpq.checker.model_sources import stating
 from tndpq.checker.setting import Setting
 from tndpq.kernel.judgments import Claim, Judgment, Ruling
 from tndpq.kernel.model.plain import PlainModel, Point
+from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
@@ -112,7 +113,8 @@ class PlainAuditor(Auditor):
         """A certificate needs one."""
         if not self.steps:
             point = {
-                axis.name: entry_in(axis, (axis.domain & -axis.domain).bit_length() - 1)
+                # The empty text cannot be written.
+                axis.name: next((e for at in pieces_in(axis.domain) if (e := entry_in(axis, at)) != ""), None)
                 for axis in self.source.space.axes
             }
             self.accept(

@@ -42,7 +42,12 @@ def plain_codings(plain: PlainModel, names: Sequence[str]) -> list[Coding]:
 
 def _asked(plain: PlainModel, name: str, sha256: str) -> Model:
     codings = plain_codings(plain, list(plain.named))
-    scorer = Scorer(plain, codings)
+    try:
+        scorer = Scorer(plain, codings)
+        scorer.scores(np.zeros((0, len(codings))))
+    except OverflowError:
+        message = f"`{name}` holds a number too large for floating point"
+        raise TndpqError("model", message, "only a proof file can use it, with a `model` line") from None
 
     def ask(frame: Any) -> Reply:
         for place, coding in enumerate(codings):
