@@ -113,7 +113,8 @@ def test_an_empty_cell_is_the_empty_text_to_an_encoder_that_knows_it(tmp_path):
     rows.to_csv(path, index=False)
     model = make_pipeline(OneHotEncoder(handle_unknown="ignore"), DecisionTreeClassifier())
     model.fit(rows, (rows["job"] == "") & (rows["sex"] == "m"))
-    assert tndpq.verify(path, model=model, tolerance=0.1, **ROLES).verdict == "unfair"
+    for tolerance in (0, 0.1):
+        assert tndpq.verify(path, model=model, tolerance=tolerance, **ROLES).verdict == "unfair"
 
 
 def test_a_number_beyond_floating_point(tmp_path):

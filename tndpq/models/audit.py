@@ -79,6 +79,9 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
 def _is_settled(survey: Survey, cases: Cases) -> bool:
     """Whether the plain model answers the question that was asked, so that no counts are needed."""
     request, searched = cases.request, survey.searched.values()
+    shown = (survey.searched[case.question.protected] for case in cases.all if case.pairs)
+    if not request.tolerance and any(each.decision.verdict == "undecided" for each in shown):
+        return False  # A row shows a gap that no step on the plain model can state, as at the empty text.
     if survey.reading.gives_answers and (request.everywhere or not request.tolerance):
         return True
     return all(each.by_row or each.decision.verdict == "fair" for each in searched)
