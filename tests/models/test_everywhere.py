@@ -122,7 +122,7 @@ def test_dummies_are_replaced_by_their_variable(people, proof, last):
 
 def test_scores_that_are_no_probabilities(proof):
     classes = np.where(ACCEPTED, EVERYONE["years"] % 2, 2)
-    boosted = GradientBoostingClassifier(n_estimators=2, max_depth=4).fit(EVERYONE, classes)
+    boosted = GradientBoostingClassifier(n_estimators=2, max_depth=4, random_state=0).fit(EVERYONE, classes)
     assert tndpq.verify(YOUNG, model=boosted, **ROLES).verdict == "unfair"
     result = tndpq.verify(YOUNG, model=boosted, where="age <= 49", certificate=proof, **ROLES)
     assert result.findings[0].rule == "splits" and tndpq.check(proof, model=boosted).verdict == "fair"
