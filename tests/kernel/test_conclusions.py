@@ -82,6 +82,8 @@ def is_another_instance(theorem, name, claim):
         return fewer or (name == "tolerance" and theorem.rule != "test")
     if theorem.rule == "ratio":  # A nearby or weaker ratio holds too.
         return name == "ratio"
+    if theorem.rule == "adjusted":  # The gap may pass a tolerance too, or remain with fewer controls.
+        return name == "tolerance" or (name == "adjusting" and "other" not in claim.adjusting)
     if theorem.rule == "search":  # So may a narrower search, or a wider subgroup.
         return name in ("tolerance", "searching", "subgroup")
     return theorem.rule == "witness" and name == "tolerance" and claim.tolerance < theorem.evidence.bound
