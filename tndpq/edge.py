@@ -1,10 +1,13 @@
-"""Typed results as JSON. Only `api/` and `cli/` call this."""
+"""Typed results as JSON. Only `api/` and `cli/` call `as_json`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 HIDDEN = {"json": False}
 """`field(metadata=HIDDEN)` keeps a field out of the JSON."""
@@ -14,6 +17,29 @@ IF_SET = {"json": "if set"}
 
 INLINE = {"json": "inline"}
 """A field whose own keys stand among its owner's."""
+
+
+class Later(Sequence[T]):
+    """A list that is worked out when it is first read. `make` must read no file and refuse nothing."""
+
+    def __init__(self, make: Callable[[], Iterable[T]]) -> None:
+        self._make = make
+
+    @cached_property
+    def _items(self) -> list[T]:
+        return list(self._make())
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._items[at]
+
+    def __iter__(self) -> Iterator[T]:
+        return iter(self._items)
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __reduce__(self) -> tuple[type, tuple[list[T]]]:
+        return list, (self._items,)
 
 
 def as_json(result: object) -> Any:
@@ -34,6 +60,6 @@ def as_json(result: object) -> Any:
             return float(result)
         case Mapping():
             return {str(key): as_json(value) for key, value in result.items()}
-        case list() | tuple():
+        case list() | tuple() | Later():
             return [as_json(each) for each in result]
     return result

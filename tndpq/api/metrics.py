@@ -1,4 +1,5 @@
 import os
+from functools import cached_property
 from typing import Any
 
 from tndpq.api.group_frame import group_columns
@@ -43,7 +44,10 @@ class MetricsResult:
         self.rows: int | float = result.rows
         self.notes: list[str] = list(result.notes)
         self.verdict: str | None = result.required.verdict if result.required else None
-        self.slices: list[dict[str, Any]] = as_json(result.slices or [])
+
+    @cached_property
+    def slices(self) -> list[dict[str, Any]]:
+        return list(as_json(self._result.slices or []))
 
     def __bool__(self) -> bool:
         """With `require`, only `holds` is true, so `assert metrics(…)` cannot pass by accident."""

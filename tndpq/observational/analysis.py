@@ -7,6 +7,7 @@ from tndpq.audit.basis import Basis
 from tndpq.audit.effects import labelled
 from tndpq.audit.notes import invisible
 from tndpq.audit.slices.slicing import Slicing, slices_sentence
+from tndpq.edge import Later
 from tndpq.kernel.values import Key
 from tndpq.messages.caveats import doubt_caveats, doubt_notes
 from tndpq.observational import results
@@ -90,7 +91,7 @@ class Analysis:
             impact_given=impact_given(study, ruler, groups, strata, audits) if audits else None,
             strata=within,
             disparity=disparity(groups, strata, flag, study.favours_positive) if given and flag else None,
-            distances=list(distances(study, ruler.data, groups, base)),
+            distances=distances(study, ruler.data, groups, base),
             scored=scored,
             cutoffs=[
                 results.CutoffRuling(
@@ -201,7 +202,7 @@ class Analysis:
             impact_given=self._listed(lambda part: [part.impact_given]),
             strata=self._listed(lambda part: part.strata),
             disparity=self._listed(lambda part: [part.disparity]),
-            distances=self._listed(lambda part: part.distances),
+            distances=Later(lambda: self._listed(lambda part: part.distances)),
             lacking_by_group=[each for part in singles for each in self._lacking(part)],
             notes=[*doubt_notes(study.table), *map(str, study.table.notes), *self._invisible(singles)],
             basis=basis,

@@ -1,6 +1,6 @@
 """What `metrics` finds. Reports read it by `parts`; the flat lists are the same things as JSON has them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, TypeVar
@@ -13,7 +13,7 @@ from tndpq.observational.cited import CitedRates, starkness
 from tndpq.observational.gate import Gate
 from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
-from tndpq.observational.measures.distances import Distances
+from tndpq.observational.measures.distances import Distance, Distances
 from tndpq.observational.measures.rates import Group, Named, RateName
 from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
@@ -33,7 +33,7 @@ class OfSubset(Generic[T]):
 @dataclass(frozen=True)
 class Comparisons:
     baseline: Named
-    groups: list[Compared]
+    groups: Sequence[Compared]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class InStratum:
     stratum: dict[str, str]
     rows: float
     groups: list[Group]
-    comparisons: list[Compared]
+    comparisons: Sequence[Compared]
     impact: Impact | None
     key: Key = field(metadata=HIDDEN)
 
@@ -85,7 +85,7 @@ class Part:
     impact_given: ImpactGiven | None
     strata: list[InStratum]
     disparity: Disparity | None
-    distances: list[Distances]
+    distances: Sequence[Distances]
     """The first is of all the rows."""
     scored: list[Scored]
     cutoffs: list[CutoffRuling]
@@ -164,7 +164,7 @@ class Metrics:
     impact_given: list[OfSubset[ImpactGiven]]
     strata: list[OfSubset[InStratum]]
     disparity: list[OfSubset[Disparity]]
-    distances: list[OfSubset[Distances]]
+    distances: Sequence[OfSubset[Distances]]
     lacking_by_group: list[Lacking]
     notes: list[str]
     basis: Basis
@@ -202,6 +202,19 @@ class Metrics:
         """The criteria that hold within a tolerance, the lowest ratio first."""
         held = [(each, each.cited) for each in self.criteria if each.tolerated and each.cited]
         return [each for each, _ in sorted(held, key=lambda pair: starkness(pair[1]))]
+
+    def furthest(self, most: int) -> tuple[list[tuple[dict[str, str], Distance]], int]:
+        """The widest pair of some cells, all rows and fewest variables first; and how many cells have one."""
+        tiers: dict[tuple[bool, int], list[Distances]] = {}
+        for each in self.distances:
+            if each.found.measurable:
+                tiers.setdefault((bool(each.found.stratum), len(each.protected)), []).append(each.found)
+        widest: list[tuple[dict[str, str], Distance]] = []
+        for tier in sorted(tiers):
+            if len(widest) < most:
+                pairs = [(cell.stratum, pair) for cell in tiers[tier] if (pair := cell.furthest)]
+                widest += sorted(pairs, key=lambda each: -(each[1].total_variation or 0))
+        return widest[:most], sum(map(len, tiers.values()))
 
     @property
     def of_distributions(self) -> bool:

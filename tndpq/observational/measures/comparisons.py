@@ -7,7 +7,7 @@ from math import comb
 
 from tndpq import stats
 from tndpq.audit.effects import labelled
-from tndpq.edge import HIDDEN, INLINE
+from tndpq.edge import HIDDEN, INLINE, Later
 from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import Key
 from tndpq.observational.measures import rates
@@ -52,8 +52,12 @@ class Compared:
     rates: dict[RateName, RateRatio | None]
 
 
-def against_baseline(groups: Sequence[Group], baseline: Group) -> list[Compared]:
+def against_baseline(groups: Sequence[Group], baseline: Group) -> Sequence[Compared]:
     """Each other known group against the baseline. For each rate, Holm's method corrects that list."""
+    return Later(lambda: _compared(groups, baseline))
+
+
+def _compared(groups: Sequence[Group], baseline: Group) -> list[Compared]:
     others = [group for group in rates.known(groups) if group is not baseline]
     entries = [Compared(group.who, dict.fromkeys(rates.RATES)) for group in others]
     p_values: dict[RateName, list[float | None]] = {}

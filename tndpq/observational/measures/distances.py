@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from itertools import combinations
 from math import fsum, log2
 
 from tndpq import limits
 from tndpq.audit.effects import labelled
 from tndpq.audit.subsets import subsets
-from tndpq.edge import HIDDEN, INLINE
+from tndpq.edge import HIDDEN, INLINE, Later
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Weight
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.rates import Group, Named, known
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import known_values
@@ -53,9 +55,11 @@ class Distance:
 @dataclass(frozen=True)
 class Distances:
     stratum: dict[str, str]
-    groups: list[Spread]
+    groups: Sequence[Spread]
     every_pair: bool
-    pairs: list[Distance]
+    pairs: Sequence[Distance]
+    measurable: bool = field(metadata=HIDDEN)
+    """Whether some pair has a distance, which is known without working any out."""
 
     @property
     def furthest(self) -> Distance | None:
@@ -115,7 +119,7 @@ def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[
     return [*shares, 1 - sum(shares, Fraction(0))]
 
 
-def distances(study: Study, data: Data, groups: list[Group], baseline: Group | None) -> Iterator[Distances]:
+def distances(study: Study, data: Data, groups: list[Group], baseline: Group | None) -> Sequence[Distances]:
     """First for all the rows, and then for each stratum that occurs."""
     request, values, protected = study.request, target_values(study), groups[0].protected
     reference = request.reference and reference_shares(study, request.reference)
@@ -143,15 +147,23 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
             "limit", message, "name fewer columns in --given, or study part of the rows with --where"
         )
     every_pair = len(keys) < 3 or cells * len(keys) * (len(keys) - 1) // 2 <= MOST_PAIRS
-    if every_pair or baseline is None:
-        pairs = list(combinations(keys, 2))
-    else:
-        pairs = [(baseline.who.key, key) for key in keys if key != baseline.who.key]
-    for given, strata in tables.items():
-        for key in sorted(strata.keys, key=key_order):
-            found = {
-                at: [strata.tally(key, at, value).total for value in values] for at in strata.groups(key)
-            }
-            spreads = {each.who.key: spread(each.who, found.get(each.who.key, ())) for each in groups}
-            apart = [distance(spreads[one], spreads[other]) for one, other in pairs]
-            yield Distances(labelled(given, key), list(spreads.values()), every_pair, apart)
+    centre = None if every_pair or baseline is None else baseline.who.key
+
+    def spreads(strata: Strata, key: Key) -> Iterator[Spread]:
+        found = {at: [strata.tally(key, at, value).total for value in values] for at in strata.groups(key)}
+        return (spread(each.who, found.get(each.who.key, ())) for each in groups)
+
+    def apart(spreads: Sequence[Spread]) -> Iterator[Distance]:
+        own = {each.who.key: each for each in spreads}
+        pairs = combinations(keys, 2) if centre is None else ((centre, key) for key in keys if key != centre)
+        return (distance(own[one], own[other]) for one, other in pairs)
+
+    def in_strata() -> Iterator[Distances]:
+        for given, strata in tables.items():
+            for key in sorted(strata.keys, key=key_order):
+                present = strata.groups(key) & keys if values else set()
+                measurable = len(present) > 1 and (centre is None or centre in present)
+                own = Later(partial(spreads, strata, key))
+                yield Distances(labelled(given, key), own, every_pair, Later(partial(apart, own)), measurable)
+
+    return Later(in_strata)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache, cached_property, partial
 from typing import Literal, get_args
 
 from tndpq import limits, stats
@@ -20,6 +21,7 @@ from tndpq.text import group_label, key_order, name_listing, plain
 RateName = Literal["selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv"]
 RATES: tuple[RateName, ...] = get_args(RateName)
 NO_ROWS = Tally(0, 0)
+_TRUTHS = (True, False, None)
 
 
 def pooled(tallies: Iterable[Tally]) -> Tally:
@@ -41,7 +43,7 @@ class Rate:
     tally: Tally = field(metadata=HIDDEN)
     sampled: bool = field(metadata=HIDDEN)
 
-    @property
+    @cached_property
     def ends(self) -> tuple[float, float]:
         """Of its interval. Without one, both are the rate."""
         if self.low is None or self.high is None:
@@ -55,13 +57,17 @@ class Ruler:
 
     data: Data
     alpha: Fraction
+    _made: dict[tuple[Tally, bool], Rate] = field(default_factory=dict, compare=False, repr=False)
 
     def rate(self, tally: Tally, draws: bool = True) -> Rate | None:
         if not tally.n:
             return None
-        low, high = self.data.limits(tally, self.alpha) if draws or self.data.exact else (None, None)
-        sampled = draws and not self.data.exact
-        return Rate(tally.mean, low, high, plain(tally.total), plain(tally.n), tally, sampled)
+        if (rate := self._made.get((tally, draws))) is None:
+            low, high = self.data.limits(tally, self.alpha) if draws or self.data.exact else (None, None)
+            sampled = draws and not self.data.exact
+            rate = Rate(tally.mean, low, high, plain(tally.total), plain(tally.n), tally, sampled)
+            self._made[tally, draws] = rate
+        return rate
 
 
 def fisher(first: Rate, second: Rate) -> float | None:
@@ -106,10 +112,15 @@ class Group:
     rates: Mapping[RateName, Rate | None]
     flagged: Mapping[bool | None, Tally] = field(metadata=HIDDEN)
 
+    @cached_property
+    def whole(self) -> Tally:
+        """The flag among all its rows."""
+        return pooled(self.flagged.values())
+
     @property
     def weight(self) -> Weight:
         """`n`, exactly."""
-        return sum(tally.n for tally in self.flagged.values())
+        return self.whole.n
 
 
 GroupsByStratum = dict[Key, list[Group]]
@@ -133,17 +144,17 @@ def count_groups(
         for group in strata.groups(key):
             tallies = cells.setdefault(key[: len(given)], {}).setdefault(group, {})
             tallies[truth] = strata.tally(key, group, flag.positive if flag else MISSING)
+    # Many strata repeat one another's groups, and small ones their counts too.
+    made, order = cache(partial(_group, study, ruler, protected)), cache(key_order)
     found: GroupsByStratum = {}
     for key in sorted(cells, key=key_order):
-        groups = sorted(cells[key], key=key_order)
-        found[key] = [_group(study, ruler, protected, group, cells[key][group]) for group in groups]
+        groups = sorted(cells[key], key=order)
+        found[key] = [made(group, *(cells[key][group].get(at, NO_ROWS) for at in _TRUTHS)) for group in groups]
     return found
 
 
-def _group(
-    study: Study, ruler: Ruler, protected: tuple[str, ...], key: Key, tallies: Mapping[bool | None, Tally]
-) -> Group:
-    flagged = {truth: tallies.get(truth, NO_ROWS) for truth in (True, False, None)}
+def _group(study: Study, ruler: Ruler, protected: tuple[str, ...], key: Key, *tallies: Tally) -> Group:
+    flagged = dict(zip(_TRUTHS, tallies, strict=True))
     positives, negatives, whole = flagged[True], flagged[False], pooled(flagged.values())
     misses, passes = complement(positives), complement(negatives)
     rates: dict[RateName, Rate | None] = dict.fromkeys(RATES)

@@ -65,8 +65,7 @@ class Disparity:
 
 
 def favoured(group: Group, favours_positive: bool) -> Tally:
-    flagged = pooled(group.flagged.values())
-    return flagged if favours_positive else complement(flagged)
+    return group.whole if favours_positive else complement(group.whole)
 
 
 def impact_ratios(tallies: Sequence[tuple[Named, Tally]], ruler: Ruler) -> Impact:
@@ -107,7 +106,7 @@ def _over_highest(
 
 def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[Key, Fraction], Weight]:
     """The size-weighted mean of each group's disparity, and the rows of the strata that have one."""
-    sums: dict[Key, Fraction] = {}
+    sums: dict[Key, dict[Weight, Weight]] = {}  # Numerators by denominator: fractions are slow to add.
     rows: Weight = 0
     for groups in strata.values():
         tallies = {group.who.key: favoured(group, favours_positive) for group in groups}
@@ -115,9 +114,11 @@ def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[
         if 0 < good < n:  # Otherwise one of the two shares is 0 of 0.
             rows += n
             for key, own in tallies.items():
-                gap = Fraction(own.n - own.total, n - good) - Fraction(own.total, good)
-                sums[key] = sums.get(key, Fraction(0)) + n * gap
-    return {key: total / rows for key, total in sums.items()}, rows
+                terms = sums.setdefault(key, {})
+                terms[n - good] = terms.get(n - good, 0) + n * (own.n - own.total)
+                terms[good] = terms.get(good, 0) - n * own.total
+    totals = {key: sum(map(Fraction, terms.values(), terms), Fraction(0)) for key, terms in sums.items()}
+    return {key: total / rows for key, total in totals.items()}, rows
 
 
 def disparity(groups: list[Group], strata: GroupsByStratum, flag: Sides, favours_positive: bool) -> Disparity:

@@ -137,18 +137,13 @@ def _selection_by_stratum(part: Part) -> Iterator[Block]:
 
 
 def distance_blocks(result: Metrics, most: int) -> Iterator[Block]:
-    widest = [
-        (each.found.stratum, each.protected, pair)
-        for each in result.distances
-        if (pair := each.found.furthest)
-    ]
-    widest.sort(key=lambda each: (bool(each[0]), len(each[1]), -(each[2].total_variation or 0)))
+    widest, cells = result.furthest(most)
     rows = [["furthest apart", "in", "fewest rows", "total variation", "Jensen–Shannon"]]
-    for stratum, _, pair in widest[:most]:
+    for stratum, pair in widest:
         sizes = rough_amount(pair.fewest), fixed(pair.total_variation, 6), fixed(pair.jensen_shannon, 6)
         rows.append([" vs ".join(pair.groups), place(stratum) or "all rows", *sizes])
     yield TextTable(rows, 2) if widest else "No two known groups can be compared, so distances are undefined."
-    yield from more(len(widest) - most, "more cell")
+    yield from more(cells - most, "more cell")
 
 
 def distribution_blocks(result: Metrics) -> Iterator[Block]:
