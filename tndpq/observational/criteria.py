@@ -8,6 +8,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, Ruling
+from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import Value
 from tndpq.observational.blanks import hiding_columns
 from tndpq.observational.measures.rates import RateName
@@ -66,16 +67,18 @@ def public_name(study: Study, criterion: Criterion) -> str:
 
 
 def whole_criteria(study: Study) -> list[Criterion]:
-    return [_screened(study, each) for subset in study.subsets for each in _criteria(study, subset)]
+    asked = (each for subset in study.subsets for each in _criteria(study, subset))
+    return [_screened(study, each, () in _crowded(study, each.question, ())) for each in asked]
 
 
 def sliced_criteria(study: Study, slicing: Slicing, criteria: Sequence[Criterion]) -> Iterator[Criterion]:
+    crowded = [_crowded(study, each.question, (slicing.by,)) for each in criteria]
     for value in slicing.values:
-        for each in criteria:
+        for each, several in zip(criteria, crowded, strict=True):
             question, lack = slicing.within(each.question, value), slicing.lack_words(each.protected, value)
             sliced = replace(each, question=question, slice=value, lack=lack)
             yield (
-                _screened(study, sliced)
+                _screened(study, sliced, (value,) in several)
                 if slicing.compares(each.protected, value)
                 else replace(sliced, obstacle=lack)
             )
@@ -153,17 +156,26 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
             yield replace(separation, cutoff=cutoff)
 
 
-def _screened(study: Study, criterion: Criterion) -> Criterion:
+def _crowded(study: Study, question: Ruling, by: tuple[str, ...]) -> set[tuple[Cell, ...]]:
+    """The values of `by` at which several groups have the rows that the question compares."""
+    among, start, end = dict(question.among), len(by), len(by) + len(question.protected)
+    groups: dict[tuple[Cell, ...], set[tuple[Cell, ...]]] = {}
+    if not _needs_flags(study, question):
+        for cell in study.table.count((*by, *question.protected, *among)):
+            if all(value in values for value, values in zip(cell[end:], among.values(), strict=True)):
+                groups.setdefault(cell[:start], set()).add(cell[start:end])
+    return {key for key, found in groups.items() if len(found) > 1}
+
+
+def _needs_flags(study: Study, question: Ruling) -> bool:
+    return study.table.chance_variable in (*question.given, *question.among.variables)
+
+
+def _screened(study: Study, criterion: Criterion, crowded: bool) -> Criterion:
     question = criterion.question
-    among, size = dict(question.among), len(question.protected)
-    if study.table.chance_variable in (*question.given, *among):
+    if _needs_flags(study, question):
         return replace(criterion, obstacle="it needs each row's flag, and the table has only its probability")
-    groups = {
-        cell[:size]
-        for cell in study.table.count((*question.protected, *among))
-        if all(value in values for value, values in zip(cell[size:], among.values(), strict=True))
-    }
-    if len(groups) > 1:
+    if crowded:
         return criterion
     if len(study.table.count(question.protected)) == 1:
         return replace(criterion, obstacle="there is only one group")

@@ -13,6 +13,7 @@ from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.sources.cutoffs import FINE, Cumulative
+from tndpq.kernel.sources.filing import Filing
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import PAIRS, Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
@@ -38,6 +39,7 @@ class Data(Source):
         self.table, self.exact, self.statistics, self.ranges = table, exact, statistics, ranges
         self.sampled, self.ordered = not exact, ordered
         self._cumulative = lru_cache(maxsize=16)(Cumulative.of)
+        self._filing = Filing(table)
         self._strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
         self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
@@ -53,7 +55,8 @@ class Data(Source):
         require(chance not in left, no.OnlyChances(str(chance)))
         rows = self.table.count((*left, *scope.about)).values()
         require(self.exact or sum(rows) <= RUNS, no.TooManyRuns())
-        return Strata.counted(scope, self.exact, self.table, self.statistics)
+        table = self._filing.to(scope.among, (*left, *scope.about))
+        return Strata.counted(scope, self.exact, table, self.statistics)
 
     def _tested(
         self, scope: Scope, hidden: bool, level: Fraction, sharp: bool = False

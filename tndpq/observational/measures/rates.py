@@ -149,7 +149,9 @@ def count_groups(
     found: GroupsByStratum = {}
     for key in sorted(cells, key=key_order):
         groups = sorted(cells[key], key=order)
-        found[key] = [made(group, *(cells[key][group].get(at, NO_ROWS) for at in _TRUTHS)) for group in groups]
+        found[key] = [
+            made(group, *(cells[key][group].get(at, NO_ROWS) for at in _TRUTHS)) for group in groups
+        ]
     return found
 
 
