@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import compress
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from tndpq.errors import TndpqError
@@ -11,7 +11,7 @@ from tndpq.kernel.judgments import ByRatio, Ruling
 from tndpq.kernel.sources.cutoffs import numeric, stray_text
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.trusted import Tally
+from tndpq.kernel.trusted import SummedChances, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import in_points, significant
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast, telling_values
@@ -75,42 +75,56 @@ def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:
     return max((each for each in found if each.gap > 0), key=lambda each: each.gap, default=None)
 
 
-def _scales(data: Data, strata: Strata) -> Iterator[tuple[Callable[[Any], Any], Callable[[Any], str]]]:
-    """Ways to put outcomes in order, each with the words for "this outcome or a higher one"."""
+def _scales(data: Data, strata: Strata) -> Iterator[tuple[int | None, Callable[[Any], str]]]:
+    """The places of the chances to put in order, if any, and words for "this outcome or a higher one"."""
     if not strata.by_chance:
-        yield (lambda value: value.number), lambda value: f"{value} or more"
+        yield None, lambda value: f"{value} or more"
         return
     for value in telling_values(data, *strata.scope.about)[:_CHANCES]:
-        part = itemgetter(data.table.chance_values.index(value))
+        at = data.table.chance_values.index(value)
 
-        def words(chances: Any, value: Value = value, part: Any = part) -> str:
-            return f"{value} with probability {significant(part(chances) / sum(chances), 6)} or more"
+        def words(chances: Any, value: Value = value, at: int = at) -> str:
+            return f"{value} with probability {significant(chances[at] / sum(chances), 6)} or more"
 
-        yield part, words
+        yield at, words
 
 
 def _in_stratum(
-    strata: Strata, key: Key, groups: list[Key], number: Callable[[Any], Any], words: Callable[[Any], str]
+    strata: Strata, key: Key, groups: list[Key], at: int | None, words: Callable[[Any], str]
 ) -> Contrast:
+    cells: list[Any] = [strata.outcomes(key, group) for group in groups]
+    found: tuple[Any, list[Tally]] | None = None
+    if at is not None and isinstance(cells[0], SummedChances):
+        from tndpq.tables.counts.piles.cutoffs import widest_of_piles
+
+        found = widest_of_piles(cells, at)
+    found = found or _widest(cells, [strata.rows(key, group) for group in groups], at)
+    if found is None:
+        return Contrast(key, MISSING, groups[0], groups[1], (Tally(1, 0), Tally(1, 0)), 0)
+    tallies = dict(zip(groups, found[1], strict=True))
+    lower, *_, higher = sorted(groups, key=lambda group: tallies[group].mean)
+    return Contrast(key, Value(words(found[0])), higher, lower, (tallies[higher], tallies[lower]), 0)
+
+
+def _widest(cells: list[Any], sizes: list[Weight], at: int | None) -> tuple[Any, list[Tally]] | None:
+    """The outcome from which on the cells' shares differ most, and those shares."""
     import numpy as np
 
-    cells = [strata.outcomes(key, group) for group in groups]
+    number: Callable[[Any], Any] = attrgetter("number") if at is None else itemgetter(at)
     known = [[outcome for outcome in cell if outcome != MISSING] for cell in cells]
     numbers = [np.array([float(number(outcome)) for outcome in each]) for each in known]
     cutoffs, first = np.unique(np.concatenate(numbers), return_index=True)
     if not len(cutoffs):
-        return Contrast(key, MISSING, groups[0], groups[1], (Tally(1, 0), Tally(1, 0)), 0)
+        return None
     highest, lowest = np.zeros(len(cutoffs)), np.ones(len(cutoffs))
-    for group, cell, outcomes, own in zip(groups, cells, known, numbers, strict=True):
+    for size, cell, outcomes, own in zip(sizes, cells, known, numbers, strict=True):
         counts = np.bincount(
             cutoffs.searchsorted(own), [float(cell[each]) for each in outcomes], len(cutoffs)
         )
-        shares = counts[::-1].cumsum()[::-1] / float(strata.rows(key, group))
+        shares = counts[::-1].cumsum()[::-1] / float(size)
         highest, lowest = np.maximum(highest, shares), np.minimum(lowest, shares)
     cutoff = [outcome for each in known for outcome in each][first[(highest - lowest).round(12).argmax()]]
-    tallies = {
-        group: Tally(strata.rows(key, group), sum(cell[one] for one in each if number(one) >= number(cutoff)))
-        for group, cell, each in zip(groups, cells, known, strict=True)
-    }
-    lower, *_, higher = sorted(groups, key=lambda group: tallies[group].mean)
-    return Contrast(key, Value(words(cutoff)), higher, lower, (tallies[higher], tallies[lower]), 0)
+    return cutoff, [
+        Tally(size, sum(cell[one] for one in each if number(one) >= number(cutoff)))
+        for size, cell, each in zip(sizes, cells, known, strict=True)
+    ]

@@ -1,5 +1,6 @@
 """What the kernel takes on trust from outside: counting and statistics."""
 
+from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence, Set
 from fractions import Fraction
 from typing import NamedTuple, Protocol
@@ -11,6 +12,22 @@ Weight = int | Fraction
 Chances = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""
 Cell = Value | Chances
+
+
+class SummedChances(Mapping[Chances, Weight]):
+    """One cell's many `Chances`, of two values and in whole weights, summed by whoever counted them."""
+
+    rows: int
+    unit: int
+    """What each row's numerators add up to."""
+
+    @abstractmethod
+    def sums(self, inside: Sequence[bool]) -> tuple[int, int]:
+        """Over the rows, the sum of the numerator of the values that are `inside`, and of its square."""
+
+    @abstractmethod
+    def joined(self, others: Sequence["SummedChances"]) -> "SummedChances":
+        """With the rows of other cells of the same table."""
 
 
 class Table(Protocol):
@@ -36,6 +53,9 @@ class Table(Protocol):
 
     def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
         """The positive weight of each combination of these variables among the rows used."""
+
+    def summed(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], SummedChances] | None:
+        """The count of these and the chance variable, by these alone, if the table holds it so."""
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
         """The same among the rows that pass `where` and have no target."""

@@ -10,7 +10,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, cast
 
-from tndpq.kernel.trusted import Chances, Stratum, Tally, Weight
+from tndpq.kernel.trusted import Chances, Stratum, SummedChances, Tally, Weight
 from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_tail, spread_or_stark
 
@@ -73,17 +73,18 @@ def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[
 def equal_means(strata: Sequence[Stratum]) -> float:
     """The stratified test on `Chances`: each group against the rest, for each target value."""
     compared: defaultdict[tuple[Hashable, int], list[MeanGap]] = defaultdict(list)
-    for stratum in cast(Sequence[Mapping[Hashable, Mapping[Chances, int]]], strata):
-        rows = {group: row for group, row in stratum.items() if any(row.values())}
+    for stratum in cast(Sequence[Mapping[Hashable, Mapping[Chances, Weight]]], strata):
+        rows = {group: row for group, row in stratum.items() if _has_rows(row)}
         if len(rows) < 2:
             continue
-        seen = {chances for row in rows.values() for chances, weight in row.items() if weight}
-        if len(seen) < 2:
+        first = next(iter(rows.values()))
+        some = (first.unit, 0) if isinstance(first, SummedChances) else next(iter(first))
+        values = range(1 if len(some) == 2 else len(some))  # The second of two mirrors the first.
+        by_value = [{group: _score_sums(row, value) for group, row in rows.items()} for value in values]
+        pooled = [tuple(map(sum, zip(*sums.values(), strict=True))) for sums in by_value]
+        if all(n * squares == total**2 for n, total, squares in pooled):  # Every row has the same chances.
             continue
-        some = seen.pop()
-        for value in range(1 if len(some) == 2 else len(some)):  # The second of two mirrors the first.
-            sums = {group: _score_sums(row, value) for group, row in rows.items()}
-            n, total, squares = map(sum, zip(*sums.values(), strict=True))
+        for value, sums, (n, total, squares) in zip(values, by_value, pooled, strict=True):
             for group, own in sums.items():
                 rest = n - own[0], total - own[1], squares - own[2]
                 compared[group, value].append(_gap(own, rest, sum(some)))
@@ -144,7 +145,13 @@ def _sums(tally: Tally) -> Sums:
     return tally.n, tally.total, tally.total if tally.squares is None else tally.squares
 
 
-def _score_sums(row: Mapping[Chances, int], value: int) -> Sums:
+def _has_rows(row: Mapping[Chances, Weight]) -> bool:
+    return isinstance(row, SummedChances) or any(row.values())
+
+
+def _score_sums(row: Mapping[Chances, Weight], value: int) -> Sums:
+    if isinstance(row, SummedChances):
+        return row.rows, *row.sums([value == 0, value == 1])
     n = total = squares = 0
     for chances, weight in row.items():
         part = int(weight) * chances[value]

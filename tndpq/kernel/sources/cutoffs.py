@@ -23,6 +23,8 @@ TRIED = 20
 
 def numeric(table: Table, variable: str) -> bool:
     """Whether it has more than two known values, and all are numbers."""
+    if variable == table.chance_variable:
+        return False
     values = [cell for (cell,) in table.count([variable]) if cell != MISSING]
     return len(values) > 2 and all(isinstance(each, Value) and each.number is not None for each in values)
 

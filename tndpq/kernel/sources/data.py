@@ -53,7 +53,7 @@ class Data(Source):
         for name in (*left, *scope.about):
             require(self.table.has(name), no.NoColumn(name))
         require(chance not in left, no.OnlyChances(str(chance)))
-        rows = self.table.count((*left, *scope.about)).values()
+        rows = self.table.count((*left, *(name for name in scope.about if name != chance))).values()
         require(self.exact or sum(rows) <= RUNS, no.TooManyRuns())
         table = self._filing.to(scope.among, (*left, *scope.about))
         return Strata.counted(scope, self.exact, table, self.statistics)

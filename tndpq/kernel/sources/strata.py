@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.trusted import Cell, Statistics, Table, Tally, Weight, rejects
+from tndpq.kernel.trusted import Cell, Statistics, SummedChances, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
@@ -55,9 +55,21 @@ class Strata:
         groups, about, given, among = scope
         left = (*given, *groups, *among.variables)
         group_at, among_at, about_at = len(given), len(given) + len(groups), len(left)
+
+        def matches(cell: tuple[Cell, ...]) -> bool:
+            return all(cell[among_at + at] in values for at, (_, values) in enumerate(among))
+
+        if about == (table.chance_variable,) and (summed := table.summed(left)) is not None:
+            parts: dict[Pair, list[SummedChances]] = {}
+            for key in filter(matches, summed):
+                parts.setdefault((key[:group_at], key[group_at:among_at]), []).append(summed[key])
+            joined: dict[Key, dict[Key, SummedChances]] = {}
+            for (key, group), (first, *others) in parts.items():
+                joined.setdefault(key, {})[group] = first.joined(others)
+            return Strata(scope, exact, table, statistics, joined)
         counts: dict[Any, dict[Any, dict[Cell | tuple[Cell, ...], Weight]]] = {}
         for cell, weight in table.count((*left, *about)).items():
-            if not among or all(cell[among_at + at] in values for at, (_, values) in enumerate(among)):
+            if not among or matches(cell):
                 outcomes = counts.setdefault(cell[:group_at], {}).setdefault(cell[group_at:among_at], {})
                 outcome = cell[about_at] if len(about) == 1 else cell[about_at:]
                 outcomes[outcome] = outcomes.get(outcome, 0) + weight
@@ -70,7 +82,7 @@ class Strata:
     def keys(self) -> KeysView[Key]:
         return self._counts.keys()
 
-    @property
+    @cached_property
     def by_chance(self) -> bool:
         return self.scope.about == (self._table.chance_variable,)
 
@@ -91,6 +103,9 @@ class Strata:
 
     def rows(self, key: Key, group: Key | None = None) -> Weight:
         """Of one cell, or of the whole stratum."""
+        if self._summed:
+            cells: Any = self._counts[key]
+            return sum(cells[each].rows for each in (cells if group is None else [group]))
         if group is None:
             return sum(sum(outcomes.values()) for outcomes in self._counts[key].values())
         if len(outcomes := self._counts[key][group]) <= _SUMMED:
@@ -100,6 +115,12 @@ class Strata:
         return self._sizes[key, group]
 
     @cached_property
+    def _summed(self) -> bool:
+        """Whether the cells are `SummedChances`. All are, or none."""
+        cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
+        return isinstance(next(cells, None), SummedChances)
+
+    @cached_property
     def _sizes(self) -> dict[Pair, Weight]:
         return {}
 
@@ -107,7 +128,7 @@ class Strata:
     def whole(self) -> bool:
         """Whether the weights could be counts of rows."""
         cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
-        return not any(weight % 1 for outcomes in cells for weight in outcomes.values())
+        return self._summed or not any(weight % 1 for outcomes in cells for weight in outcomes.values())
 
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
         return self._counts[key][group]
@@ -149,6 +170,10 @@ class Strata:
     def share(self, key: Key, group: Key, event: Context) -> Tally:
         """An event's share of a cell. Its variables are those that the scope is about."""
         outcomes = self._counts[key][group]
+        if isinstance(outcomes, SummedChances):
+            ((_, values),), unit = event, outcomes.unit
+            total, squares = outcomes.sums([value in values for value in self._table.chance_values])
+            return Tally(outcomes.rows, Fraction(total, unit), Fraction(squares, unit**2))
         scale, parts = 0, [1] * len(outcomes)
         for at, (name, values) in enumerate(event):
             cells = outcomes if len(event) == 1 else [outcome[at] for outcome in outcomes]

@@ -1,7 +1,8 @@
 """From a scan to the counts of the rows used, with every other row accounted for."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import compress, repeat
 from operator import itemgetter
@@ -9,8 +10,8 @@ from operator import itemgetter
 from tndpq import limits
 from tndpq.edge import IF_SET
 from tndpq.errors import TndpqError
-from tndpq.kernel.trusted import Cell, Weight
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.trusted import Cell, SummedChances, Weight
+from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import amount
 from tndpq.recipe import Recipe
 from tndpq.tables.counts.chances import chance_values, read_chances
@@ -21,6 +22,26 @@ from tndpq.text import counted, name_listing, suggest
 
 Counts = dict[tuple[Cell, ...], Weight]
 _MOST_BOXES = 50
+
+
+class Folded(Mapping[tuple[Cell, ...], Weight]):
+    """Counts that hold one variable's values in arrays. To look at a single cell unfolds them all."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """The cells of the other variables."""
+
+    @abstractmethod
+    def marginal(self, places: Sequence[int]) -> "Counts | Folded": ...
+
+    @abstractmethod
+    def summed(self) -> Mapping[Key, SummedChances] | None:
+        """By the other variables, if the one is the chance variable."""
+
+
+def size(counts: Counts | Folded) -> int:
+    return counts.size if isinstance(counts, Folded) else len(counts)
 
 
 @dataclass(frozen=True)
@@ -60,10 +81,25 @@ class Counted:
     """`blanks` are the rows without a target, over the same variables. What they lack is `MISSING`."""
 
     variables: tuple[str, ...]
-    counts: Counts
+    counts: Counts | Folded
     rows: RowAccount
     blanks: Counts = field(default_factory=dict)
     found: dict[str, frozenset[Value]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class UsedCells:
+    """The cells of a scan that are `used`, as one column for each variable of `order`."""
+
+    order: tuple[str, ...]
+    columns: list[Sequence[Cell]]
+    weights: list[Weight]
+    used: list[bool]
+    rows: RowAccount
+    blanks: Counts
+
+    def counted(self, counts: Counts | Folded) -> Counted:
+        return Counted(self.order, counts, self.rows, self.blanks)
 
 
 def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
@@ -78,6 +114,15 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
         whole, scan = _scans(scanner, [*labels, *probabilities])
     except TooManyCells:
         raise too_many_cells(list(dict.fromkeys([*labels, *probabilities, *scanner.filters]))) from None
+    cells = used_cells(scanner, variables, label, whole, scan)
+    found = {name: frozenset(scan.values[name]) for name in labels} if whole is scan else {}
+    return replace(cells.counted(add_columns(cells.columns, cells.weights)), found=found)
+
+
+def used_cells(scanner: Scanner, variables: Sequence[str], label: str, whole: Scan, scan: Scan) -> UsedCells:
+    """`whole` has every row, and `scan` at least those that `where` keeps."""
+    recipe, chance = scanner.recipe, scanner.names.chance
+    labels = [name for name in variables if name != chance]
     used = with_target(scanner, scan)
     weights = list(compress(scan.weights, used))
     read, kept, total = sum(whole.weights), sum(compress(scan.weights, scan.kept)), sum(weights)
@@ -93,14 +138,13 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
     written = _written(scanner, scan, labels, used)
     columns |= written
     order = (*variables, *written)
-    found = {name: frozenset(scan.values[name]) for name in labels} if whole is scan else {}
     blanks: Counts = {}
     if without_target:
         blank = [kept and not use for kept, use in zip(scan.kept, used, strict=True)]
         unknown = [MISSING] * len(blank)
         left = [list(compress(scan.values[name] if name in labels else unknown, blank)) for name in order]
         blanks = add_columns(left, list(compress(scan.weights, blank)))
-    return Counted(order, add_columns([columns[name] for name in order], weights), rows, blanks, found)
+    return UsedCells(order, [columns[name] for name in order], weights, used, rows, blanks)
 
 
 def with_target(scanner: Scanner, scan: Scan) -> list[bool]:
@@ -144,9 +188,11 @@ def add_columns(columns: Sequence[Sequence[Cell]], weights: Sequence[Weight]) ->
     return dict(sorted(add_up(cells, weights).items(), key=itemgetter(0)))
 
 
-def marginal(order: Sequence[str], counts: Counts, variables: Sequence[str]) -> Counts:
+def marginal(order: Sequence[str], counts: Counts | Folded, variables: Sequence[str]) -> Counts | Folded:
     """Counts over `order`, added up over all but these variables."""
     places = [order.index(name) for name in variables]
+    if isinstance(counts, Folded):
+        return counts.marginal(places)
     cells: Iterable[tuple[Cell, ...]]
     if len(places) > 1:
         cells = map(itemgetter(*places), counts)

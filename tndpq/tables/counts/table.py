@@ -12,15 +12,16 @@ from typing import cast
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
-from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.trusted import Cell, SummedChances, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.recipe import DATA_OPTIONS, Recipe, following
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
-from tndpq.tables.counts.counting import Counted, Counts, RowAccount
+from tndpq.tables.counts.counting import Counted, Counts, Folded, RowAccount
 from tndpq.tables.counts.doubts import Doubt, doubts_about
 from tndpq.tables.counts.names import Names
+from tndpq.tables.counts.piles.choice import worth_piling
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.spellings import hidden_name, plain_name
 from tndpq.tables.counts.writing import write_counts
@@ -28,6 +29,8 @@ from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
 from tndpq.tables.options import dates_option
 from tndpq.text import name_listing
+
+_Pass = tuple[tuple[str, ...], Counts | Folded]
 
 
 @contextmanager
@@ -53,10 +56,10 @@ class CountedTable:
         self.chance_values = chance_values(recipe)
         self._notes: list[Note] = []
         self._rows: RowAccount | None = None
-        self._passes: dict[tuple[str, ...], Counts] = {}
+        self._passes: dict[tuple[str, ...], Counts | Folded] = {}
         self._blanks: dict[tuple[str, ...], Counts] = {}
         self._hidden: set[str] = set()
-        self._marginals: dict[tuple[str, ...], Counts] = {}
+        self._marginals: dict[tuple[str, ...], Counts | Folded] = {}
         self._marginal_cells = 0
         self._found: dict[str, Set[Value]] = {}
         self._sampled: dict[tuple[tuple[str, ...], ...], Sample] = {}
@@ -127,15 +130,19 @@ class CountedTable:
         key = tuple(variables)
         if key not in self._passes and key not in self._marginals:
             self.use(key)
-        if (known := self._passes.get(key) or self._marginals.get(key)) is not None:
+        if (known := self._passes.get(key, self._marginals.get(key))) is not None:
             return known
-        order, counts = cast(tuple[tuple[str, ...], Counts], self._covering(key))
+        order, counts = cast(_Pass, self._covering(key))
         marginal = counting.marginal(order, counts, key)
-        while self._marginals and self._marginal_cells + len(marginal) > limits.CELLS:
-            self._marginal_cells -= len(self._marginals.pop(next(iter(self._marginals))))
+        while self._marginals and self._marginal_cells + counting.size(marginal) > limits.CELLS:
+            self._marginal_cells -= counting.size(self._marginals.pop(next(iter(self._marginals))))
         self._marginals[key] = marginal
-        self._marginal_cells += len(marginal)
+        self._marginal_cells += counting.size(marginal)
         return marginal
+
+    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:
+        counts = self.count((*variables, str(self.chance_variable)))
+        return counts.summed() if isinstance(counts, Folded) else None
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         from tndpq.tables.counts.samples import counted_sample, scanned_sample
@@ -219,15 +226,15 @@ class CountedTable:
         except TooManyCells:
             pass  # The rows used may still be few enough.
         self.use([variable])
-        order, counts = cast(tuple[tuple[str, ...], Counts], self._covering([variable]))
+        order, counts = cast(_Pass, self._covering([variable]))
         return frozenset(map(itemgetter(order.index(variable)), counts))
 
-    def _covering(self, names: Sequence[str]) -> tuple[tuple[str, ...], Counts] | None:
+    def _covering(self, names: Sequence[str]) -> _Pass | None:
         """The smallest count so far that has all of these variables."""
         wanted = set(names)
         held = [*self._passes.items(), *self._marginals.items()]
         known = [(order, counts) for order, counts in held if wanted.issubset(order)]
-        return min(known, key=lambda item: len(item[1]), default=None)
+        return min(known, key=lambda item: counting.size(item[1]), default=None)
 
     def _count(self, names: Sequence[str]) -> None:
         if self.scanner is None:
@@ -236,7 +243,12 @@ class CountedTable:
         plain = (plain_name(name) if name in self._hidden else name for name in names)
         variables = tuple(dict.fromkeys([*plain, *self._own()]))
         with working(f"counting {self.name}"), collector_paused():
-            counted = counting.count(self.scanner, variables, f"`{self.name}`" if self.path else self.name)
+            label, counted = f"`{self.name}`" if self.path else self.name, None
+            if (piled := self.chance_variable) and worth_piling(self.scanner, variables, piled):
+                from tndpq.tables.counts.piles.piling import count_in_piles
+
+                counted = count_in_piles(self.scanner, variables, piled, label)
+            counted = counted or counting.count(self.scanner, variables, label)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)
         self.hold(counted)

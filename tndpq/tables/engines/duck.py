@@ -167,6 +167,10 @@ class Duck:
         filled, different = self.run(f"SELECT count({cell}), count(DISTINCT {cell}) FROM {self.relation}")[0]
         return filled, different
 
+    def first_variety(self, column: int, rows: int) -> int:
+        first = f"SELECT c{column} FROM {self.relation} LIMIT {rows}"
+        return int(self.run(f"SELECT count(DISTINCT c{column}) FROM ({first})")[0][0])
+
     def native(self, column: int) -> Any:
         return self._fetch(f"SELECT c{column} FROM {self.relation}", lambda result: result.df().iloc[:, 0])
 

@@ -60,6 +60,9 @@ class _File(RawTable):
     def variety(self, column: int) -> tuple[int, int]:
         return self._ask(lambda duck: duck.variety(column))
 
+    def first_variety(self, column: int, rows: int) -> int:
+        return self._ask(lambda duck: duck.first_variety(column, rows))
+
     def _ask(self, question: Callable[[Duck], T]) -> T:
         with self._reading():
             return question(self._duck)

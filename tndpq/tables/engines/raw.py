@@ -26,11 +26,13 @@ class Key:
 
     With `cuts`, a plain number that is clear of them all may be replaced by a stand-in from the same
     interval. `mark` is the decimal mark of a plain number; with none, only whole numbers are plain.
+    Row by row, a `faithful` key gives a number only for a cell that is spelt as that float is.
     """
 
     column: int
     cuts: tuple[Decimal, ...] = ()
     mark: str = "."
+    faithful: bool = False
     clock: Clock | None = None
     """In a column of dates, how times may be shortened."""
 
@@ -144,6 +146,10 @@ class RawTable(ABC):
     @abstractmethod
     def variety(self, column: int) -> tuple[int, int]:
         """How many cells of a column are filled, and how many different ones there are."""
+
+    @abstractmethod
+    def first_variety(self, column: int, rows: int) -> int:
+        """How many different cells a column has in its first rows, or 0 if it is not worth fetching."""
 
     def hold_rows(self) -> None:  # noqa: B027
         """From now on, `arrays` gives the rows in one order. A file's always come in its own."""

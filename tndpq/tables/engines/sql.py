@@ -97,6 +97,11 @@ def by_row(key: Key, kind: str) -> tuple[str, str | None]:
         return as_text(cell, kind), None
     # A single-precision number means what it is written as, which is not its binary value.
     number = _plain_number(key, kind).replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
+    if key.faithful and kind not in ("FLOAT", "DOUBLE"):
+        text = f"CAST({cell} AS VARCHAR)"
+        number = f"TRY_CAST({text} AS DOUBLE)"
+        spelt = f"isfinite({number}) AND CAST({number} AS VARCHAR) = {text}"
+        return as_text(cell, kind), f"CASE WHEN {spelt} THEN {number} END"
     return as_text(cell, kind), number if kind != "DOUBLE" else _plain_number(key, kind)
 
 

@@ -168,6 +168,13 @@ class Frame(RawTable):
             filled, different = frame.select(nw.len(), cell.n_unique()).lazy().collect().row(0)
             return int(filled), int(different)
 
+    def first_variety(self, column: int, rows: int) -> int:
+        with _engine(self.name):
+            frame = self._columns.select([column])
+            if frame.implementation.is_spark_like() or not frame.collect_schema()[f"c{column}"].is_float():
+                return 0
+            return int(frame.head(rows).select(nw.all().n_unique()).lazy().collect().item())
+
     def native(self, column: int) -> Any:
         with _engine(self.name):
             return self._columns.series(column)

@@ -1,0 +1,156 @@
+"""Counting a column in piles gives just what the plain count gives."""
+
+import random
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import tndpq
+from tndpq.errors import TndpqError
+from tndpq.tables.counts.piles import choice, digits, pile, piling
+
+ROWS = 300
+CHANCE = {"target": "t", "probability": "t: yes = p", "protected": "g,h"}
+
+
+def floats(size):
+    draw = np.random.default_rng(size)
+    even, tens = draw.random(size), 10.0 ** np.arange(-30, 15)
+    edges = [
+        0.0,
+        1.0,
+        5e-324,
+        *2.0 ** np.arange(-60, 40),
+        *tens,
+        *np.nextafter(tens, 0),
+        *np.nextafter(tens, 1e99),
+    ]
+    ties = draw.integers(1, 2**18, size) / 2**18
+    wide = np.exp(draw.normal(size=size) * 8) * draw.choice([-1, 1], size)
+    return np.concatenate([even, even.round(9), even.astype(np.float32), ties, wide, edges])
+
+
+def test_the_digits_are_those_of_repr():
+    numbers = floats(4_000)
+    found = zip(*(each.tolist() for each in digits.decimals(numbers)), strict=True)
+    assert [m * Fraction(10) ** -power for m, power in found] == [Fraction(repr(x)) for x in numbers.tolist()]
+
+
+@pytest.mark.parametrize("heaviest", [None, 3, 2**28])
+def test_sums_are_exact(monkeypatch, heaviest):
+    monkeypatch.setattr(digits, "_AT_ONCE", 100)
+    numbers = np.sort(floats(60))
+    weights = heaviest and np.random.default_rng(0).integers(1, heaviest, len(numbers))
+    starts = [0, 7, 100, 101, 350]
+    totals, squares, places = digits.exact_sums(numbers, weights, np.array(starts))
+    each = [1] * len(numbers) if weights is None else weights.tolist()
+    rows = [(Fraction(repr(x)) * 10**places, n) for x, n in zip(numbers.tolist(), each, strict=True)]
+    runs = [rows[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    assert places == 324
+    assert totals == [sum(x * n for x, n in run) for run in runs]
+    assert squares == [sum(x * x * n for x, n in run) for run in runs]
+
+
+def people(seed=0):
+    draw = np.random.default_rng(seed)
+    g = draw.choice(["a", "b", "B"] if seed % 2 else ["a", "b", "c"], ROWS)
+    p = draw.random(ROWS) ** np.where(g == "a", 4, 1)
+    p[::3], p[:4] = p[::3].round(2), (0, 1, 1e-9, 0.5)
+    p[draw.random(ROWS) < 0.03] = np.nan
+    columns = {"g": g, "h": draw.integers(0, 2, ROWS), "x": draw.choice(["u", "v", None], ROWS), "p": p}
+    return pd.DataFrame(columns | {"n": draw.integers(0, 4, ROWS), "y": (draw.random(ROWS) < p).astype(int)})
+
+
+def held(rows, kind, folder):
+    if kind in ("csv", "parquet"):
+        getattr(rows, f"to_{kind}")(path := folder / f"rows.{kind}", index=False)
+        return path
+    return pl.from_pandas(rows) if kind == "polars" else rows
+
+
+@pytest.fixture
+def both(monkeypatch, tmp_path):
+    """Runs an audit both ways, holds each against the other, and says whether piles were used."""
+
+    def run(audit, data, **options):
+        count, used, seen = piling.count_in_piles, [], []
+        monkeypatch.setattr(piling, "count_in_piles", lambda *given: used.append(count(*given)) or used[-1])
+        for fewest in (10**9, 1):
+            monkeypatch.setattr(choice, "FEWEST_VALUES", fewest)
+            try:
+                result = audit(data, certificate=tmp_path / "proof.tndpq", **options)
+                written = {path.name: path.read_bytes() for path in tmp_path.glob("proof.*")}
+                seen.append((result.to_dict(), str(result), written))
+            except TndpqError as problem:
+                seen.append((problem.code, str(problem)))
+        assert seen[0] == seen[1]
+        return any(used) and len(seen[0]) == 3
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("csv", {"given": "x", "weight": "n", "where": "y = 1 or h = 0"}),
+        ("csv", {"missing": "0.5", "tolerance": 0.9, "values": "t = no, yes"}),
+        ("parquet", {"exact": True, "weight": "n", "given": "x", "tolerance": 0.1}),
+        ("parquet", {"by": "x", "protected": "g"}),
+        ("pandas", {"weight": "n", "where": "x != u", "values": "t = yes, no"}),
+        ("polars", {"given": "x", "inputs": "x,y", "protected": "h"}),
+    ],
+)
+def test_probabilities(both, tmp_path, kind, options):
+    assert both(tndpq.verify, held(people(len(options)), kind, tmp_path), **CHANCE | options)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "pandas"])
+def test_single_precision(both, tmp_path, kind):
+    assert both(tndpq.verify, held(people().astype({"p": "float32"}), kind, tmp_path), **CHANCE)
+
+
+@pytest.mark.parametrize(
+    ("cell", "piled"),
+    [
+        *((cell, True) for cell in ("0.1230", "NA", " .777")),
+        *(
+            (cell, False)
+            for cell in ("0.50", "45%", "0,4", "1.5", "-0.0", "high", "0.1234567890123456789012")
+        ),
+    ],
+)
+def test_an_odd_cell(both, tmp_path, cell, piled):
+    rows = people().astype({"p": object})
+    rows.loc[9, "p"] = cell
+    assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
+
+
+def test_piles_are_not_unfolded_past_the_limit(monkeypatch, tmp_path):
+    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
+    monkeypatch.setattr("tndpq.limits.CELLS", 100)
+    assert tndpq.verify(people(), **CHANCE).verdict == "unfair"
+    with pytest.raises(TndpqError, match="more than the limit of 100"):
+        tndpq.verify(people(), **CHANCE, certificate=tmp_path / "proof.tndpq")
+
+
+def test_parts_of_a_row_are_counted_plainly(both):
+    assert not both(tndpq.verify, people().assign(n=0.5), **CHANCE, weight="n", exact=True)
+
+
+def test_groups_with_the_same_numbers_are_fair(both):
+    draw = random.Random(0)
+    rows = pd.DataFrame({"p": [draw.random() for _ in range(200)] * 2, "g": ["a"] * 200 + ["b"] * 200})
+    assert both(tndpq.verify, rows, **CHANCE | {"protected": "g"}, exact=True)
+
+
+def test_a_file_is_audited_without_an_object_for_each_number(monkeypatch, tmp_path):
+    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
+    monkeypatch.delattr(pile.PiledCounts, "_unfolded")
+    monkeypatch.delattr(pile.PiledChances, "_unfolded")
+    path, proof = held(people(), "csv", tmp_path), tmp_path / "proof.tndpq"
+    assert tndpq.verify(path, **CHANCE, given="x", certificate=proof).verdict == "unfair"
+    assert tndpq.verify(path, **CHANCE, by="x", tolerance=0.9).verdict != "unfair"
+    assert tndpq.check(proof)

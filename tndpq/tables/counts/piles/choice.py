@@ -1,0 +1,32 @@
+"""Whether to count a column in piles. That changes the time that a count takes, and nothing else."""
+
+from collections.abc import Sequence
+
+from tndpq.tables.counts.chances import chance_values
+from tndpq.tables.counts.scanning import Scanner
+
+_FIRST_ROWS = 20_000
+FEWEST_VALUES = 5_000
+"""With fewer among its first rows, the engine's own grouping is quicker, and takes less memory."""
+
+
+def worth_piling(scanner: Scanner, variables: Sequence[str], variable: str) -> bool:
+    """It must be one column of numbers, with decimal points, that nothing else in the count reads."""
+    recipe, names, name = scanner.recipe, scanner.names, variable
+    read = [line.column for line in recipe.probabilities]
+    if variable == names.chance:
+        if len(read) > 1 or len(chance_values(recipe)) != 2:
+            return False
+        name = read.pop()
+    elif variable in recipe.ranges:
+        return False
+    if recipe.unit is not None or "escape" in recipe.options or name in (*recipe.distinct, *names.lets):
+        return False
+    read += [each for each in variables if each not in (variable, names.chance)]
+    read += [*scanner.filters, *filter(None, [recipe.weight])]
+    place, *copies = names.columns(name)
+    if copies or any(place in names.columns(each) for each in names.needed(read)[0]):
+        return False
+    if scanner.marks.plain(place) != ".":
+        return False
+    return scanner.source.first_variety(place, _FIRST_ROWS) >= FEWEST_VALUES
