@@ -10,6 +10,7 @@ import pytest
 
 import tndpq
 from tndpq.errors import TndpqError
+from tndpq.observational.study import extended, opening
 from tndpq.tables.counts.piles import choice, digits, pile, piling
 
 ROWS = 300
@@ -154,3 +155,38 @@ def test_a_file_is_audited_without_an_object_for_each_number(monkeypatch, tmp_pa
     assert tndpq.verify(path, **CHANCE, given="x", certificate=proof).verdict == "unfair"
     assert tndpq.verify(path, **CHANCE, by="x", tolerance=0.9).verdict != "unfair"
     assert tndpq.check(proof)
+
+
+@pytest.fixture
+def few_strata(monkeypatch):
+    for module in (extended, opening):
+        monkeypatch.setattr(module, "MOST_SCORE_STRATA", 102)
+
+
+@pytest.mark.usefixtures("few_strata")
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("csv", {"outcome": "y", "weight": "n", "where": "x != u or h = 0"}),
+        ("parquet", {"target": "h", "outcome": "y", "given": "x"}),
+        ("pandas", {"by": "h", "favourable": "low", "missing": "-20"}),
+        ("polars", {"target": "x: u", "weight": "n", "exact": True}),
+    ],
+)
+def test_scores(both, tmp_path, kind, options):
+    rows = pd.concat([people(len(options)), people(8)]).assign(p=lambda rows: rows["p"] * 50 - 20)
+    # The scores of rows without a target are kept one by one.
+    piled = options.get("target") != "x: u"
+    assert both(tndpq.metrics, held(rows, kind, tmp_path), score="p", protected="g", **options) == piled
+
+
+@pytest.mark.usefixtures("few_strata")
+def test_scores_are_studied_without_an_object_for_each(both, monkeypatch):
+    monkeypatch.delattr(pile.PiledCounts, "_unfolded")
+    rows = people().assign(y=lambda rows: rows["p"] > 0.4321)
+    assert both(tndpq.metrics, rows, score="p", outcome="y", protected="g")
+
+
+def test_few_scores_and_metrics_of_probabilities(both):
+    assert both(tndpq.metrics, people().round(1), score="p", protected="h")
+    assert both(tndpq.metrics, people(), **CHANCE | {"protected": "h"}, outcome="y")

@@ -17,6 +17,11 @@ from tndpq.tables.counts.spellings import plain_name, written_columns
 from tndpq.tables.opening import table_over
 from tndpq.text import unused
 
+MOST_SCORE_STRATA = 1_000
+"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
+STEP_PARTS = 100
+"""A score of many values has its steps at the quantiles of so many parts."""
+
 
 def _derived(variables: list[str], counts: Mapping[Any, Weight], lets: list[Let]) -> dict[str, list[Value]]:
     columns: dict[str, list[Value]] = dict(zip(variables, map(list, zip(*counts, strict=True)), strict=True))
@@ -28,12 +33,21 @@ def _derived(variables: list[str], counts: Mapping[Any, Weight], lets: list[Let]
 class CountedColumns:
     """The counts of some variables, by column. A `let` is worked out on them as `check` would on rows."""
 
-    def __init__(self, table: CountedTable, variables: list[str]) -> None:
+    def __init__(self, table: CountedTable, variables: list[str], score: str | None = None) -> None:
+        """A `score` of many values may be thinned. It must then be merged into its bands."""
         self.table = table
         self.lets: list[Let] = []
-        self._hold(variables, table.count(variables))
+        table.use(variables, score)
+        counts, thin = table.count(variables), None
+        if score is not None and isinstance(counts, counting.Folded):
+            from tndpq.tables.counts.piles.thinning import thinned
 
-    def _hold(self, variables: list[str], counts: Mapping[Any, Weight]) -> None:
+            thin = thinned(counts, variables.index(score), STEP_PARTS, MOST_SCORE_STRATA)
+        self._hold(variables, *(thin or (counts, None)))
+
+    def _hold(self, variables: list[str], counts: Mapping[Any, Weight], totals: list[Weight] | None) -> None:
+        self.totals = totals
+        """If the score was thinned, each cell's sum of its true scores."""
         self.columns = _derived(variables, counts, [])
         self.weights: list[Weight] = list(counts.values())
 
@@ -48,7 +62,7 @@ class CountedColumns:
     def merge(self, variable: str, stand_ins: dict[Value, Value]) -> None:
         """Replace a variable's values by fewer. From now on only `let`s may read it."""
         self.columns[variable] = [stand_ins.get(value, value) for value in self.columns[variable]]
-        self._hold(list(self.columns), self.counts(list(self.columns)))
+        self._hold(list(self.columns), self.counts(list(self.columns)), None)
 
     def counts(self, variables: list[str]) -> counting.Counts:
         return counting.add_up(zip(*(self.columns[name] for name in variables), strict=True), self.weights)
@@ -109,9 +123,9 @@ class ExtendedTable(CountedTable):
             self._count_written([variable])
         return super().as_written(variable)
 
-    def _count(self, names: Sequence[str]) -> None:
+    def _count(self, names: Sequence[str], continuous: str | None) -> None:
         if self._hidden.isdisjoint(names):
-            super()._count(names)
+            super()._count(names, continuous)
         else:
             self._count_written(list(dict.fromkeys(map(plain_name, names))))
 

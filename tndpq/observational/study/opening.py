@@ -16,16 +16,13 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study import sides
-from tndpq.observational.study.extended import CountedColumns, ExtendedTable
+from tndpq.observational.study.extended import MOST_SCORE_STRATA, CountedColumns, ExtendedTable
 from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
 from tndpq.recipe import And, Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
-
-MOST_SCORE_STRATA = 1_000
-"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +103,10 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):
         message = f"`{chance}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
-    cells = CountedColumns(table, list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges])))
+    read = (*(() if request.score_alone else target.variables), *table.recipe.ranges)
+    shared = request.score is not None and (others.count(request.score) > 1 or request.score in read)
+    variables = list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges]))
+    cells = CountedColumns(table, variables, None if shared else request.score)
     for variable, value in request.baseline.items():
         sides.require_value(table, variable, value, "baseline")
 
@@ -122,8 +122,6 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     score, merged = None, None
     if request.score is not None:
         scale = read_scale(cells, request.score, request.protected, outcome, flag)
-        read = (*(() if request.score_alone else target.variables), *table.recipe.ranges)
-        shared = others.count(request.score) > 1 or request.score in read
         half = _better_half(cells, scale, favours_positive) if request.score_alone and request.by else None
         if len(scale.values) > MOST_SCORE_STRATA and not shared:
             cells.merge(merged := request.score, scale.band_floors())

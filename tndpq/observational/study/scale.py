@@ -11,14 +11,14 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.numerals import significant
-from tndpq.observational.study.extended import CountedColumns
+from tndpq.observational.study.extended import STEP_PARTS, CountedColumns
 from tndpq.observational.study.sides import Sides
 from tndpq.tables.read.cells import first_text
 from tndpq.text import plain
 
 MOST_BANDS = 20
 """A score with more values is put into bands at its deciles."""
-MOST_STEPS = 101
+MOST_STEPS = STEP_PARTS + 1
 """A score with more values has its cutoffs at its percentiles."""
 _LARGEST_POWER = 300
 
@@ -41,7 +41,10 @@ class Slice:
 
 @dataclass(frozen=True)
 class Scale:
-    """`steps` are the lowest scores of the steps, and `bands` the steps at which a band starts."""
+    """`steps` are the lowest scores of the steps, and `bands` the steps at which a band starts.
+
+    Of very many `values`, some between the steps may be left out.
+    """
 
     variable: str
     values: list[Value] = field(repr=False)
@@ -105,7 +108,7 @@ def read_scale(
     lower, upper = bisect_left(running, half), bisect_right(running, half)
     everything = set(range(min(len(values), MOST_STEPS)))
     bands = everything if len(values) <= MOST_BANDS else quantiles(10)
-    steps = everything if len(values) <= MOST_STEPS else quantiles(100) | {lower + 1}
+    steps = everything if len(values) <= MOST_STEPS else quantiles(STEP_PARTS) | {lower + 1}
     starts = sorted(steps - {len(values)})
     places = {value: (bisect_right(starts, at) - 1, units[value]) for at, value in enumerate(values)}
 
@@ -113,13 +116,14 @@ def read_scale(
     groups = zip(*(cells.columns[name] for name in protected), strict=True)
     outcomes, flags = _truths(cells, outcome), _truths(cells, flag)
     scored: dict[bool | None, list[int]] = {True: [], False: [], None: []}
-    rows = zip(groups, outcomes, flags, column, cells.weights, strict=True)
-    for group, truth, flagged, value, weight in rows:
+    totals = cells.totals or repeat(None, len(column))
+    rows = zip(groups, outcomes, flags, column, cells.weights, totals, strict=True)
+    for group, truth, flagged, value, weight, true in rows:
         if value:
             step, score = places[value]
             both = sums.setdefault((group, truth, flagged, step), [0, 0])
             both[0] += weight
-            both[1] += weight * score
+            both[1] += weight * score if true is None else true * unit
             scored[truth].append(score)
     with_it, without = scored[True], scored[False]
     overlap = with_it and without and min(with_it) <= max(without) and min(without) <= max(with_it)

@@ -118,13 +118,13 @@ class CountedTable:
         """Check that these names exist, and that no column gets two. Nothing is read."""
         self._names.bind(name for name in names if name not in self._hidden)
 
-    def use(self, names: Iterable[str]) -> None:
-        """Bind these names, and count them in one pass with the recipe's own."""
+    def use(self, names: Iterable[str], continuous: str | None = None) -> None:
+        """Bind these names, and count them in one pass with the recipe's own. One may be held in piles."""
         wanted = list(names)
         with self._names.tentatively():
             self.bind(wanted)
             if self._covering(wanted) is None:
-                self._count(wanted)
+                self._count(wanted, continuous)
 
     def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
         key = tuple(variables)
@@ -236,7 +236,7 @@ class CountedTable:
         known = [(order, counts) for order, counts in held if wanted.issubset(order)]
         return min(known, key=lambda item: counting.size(item[1]), default=None)
 
-    def _count(self, names: Sequence[str]) -> None:
+    def _count(self, names: Sequence[str], continuous: str | None) -> None:
         if self.scanner is None:
             message = f"{self.name} has no counts of {name_listing(names)}"
             raise TndpqError("unknown-column", message, "spell each name exactly")
@@ -244,7 +244,7 @@ class CountedTable:
         variables = tuple(dict.fromkeys([*plain, *self._own()]))
         with working(f"counting {self.name}"), collector_paused():
             label, counted = f"`{self.name}`" if self.path else self.name, None
-            if (piled := self.chance_variable) and worth_piling(self.scanner, variables, piled):
+            if (piled := continuous or self.chance_variable) and worth_piling(self.scanner, variables, piled):
                 from tndpq.tables.counts.piles.piling import count_in_piles
 
                 counted = count_in_piles(self.scanner, variables, piled, label)

@@ -28,7 +28,8 @@ class _Ladder:
     def between(self, lows: Numbers, highs: Numbers) -> Numbers:
         starts, ends = self.numbers.searchsorted(lows), self.numbers.searchsorted(highs)
         sizes = ends - starts
-        return self.numbers[np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)]
+        shifts = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+        return np.asarray(self.numbers[np.arange(sizes.sum()) + shifts])
 
 
 def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, list[Tally]] | None:
