@@ -1,7 +1,7 @@
 # Each target makes the virtual environment that it needs.
 PYTHON ?= python3
 LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tables/engines/test_frames.py \
-	tests/tables/test_pins.py tests/released tests/syntax/test_slips.py tests/stats/test_counts.py \
+	tests/released tests/syntax/test_slips.py tests/stats/test_counts.py \
 	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
 	tests/repl/test_pipe.py tests/editor
 

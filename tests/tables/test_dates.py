@@ -12,6 +12,7 @@ import tndpq
 from tests.tables.dated import RECIPES, expected, random_times, recipe
 from tests.tables.helpers import spelt, values
 from tndpq import limits
+from tndpq.checker.model_sources import narrowings_of
 from tndpq.errors import TndpqError
 from tndpq.tables import open_table
 
@@ -113,6 +114,8 @@ def test_missing_dates(file):
 def test_what_cannot_be_told_is_refused(file):
     for cells, test, said in [
         (["13/01/2024", "01/13/2024"], "d > 2024-01-01", "has the day first"),
+        (["2024-06-01"], "d != 2024", "`2024` is a number"),
+        (["2024-06-01"], "d > 1/6/2024", "found `/`"),
         (["2024-06"], "d > 2024-06-15", "partly inside"),
         (["4 Mar 2024 09:30"], 'd != "4 Mar 2024"', "tested for as text"),
         (["2024-06-01"], 'd > "1/6/2024"', "is neither"),
@@ -162,6 +165,11 @@ def test_rows_as_arrays_and_a_second_pass(file, monkeypatch):
     for held in (source, pd.read_csv(source), pl.read_csv(source)):
         late = open_table(held, recipe(where=["d >= 2025-01-01"])).count(["id"])
         assert sum(late.values()) == sum(time.year == 2025 for time in times)
+
+
+def test_a_plain_model_refuses_dates():
+    with pytest.raises(TndpqError, match="knows no dates"):
+        list(narrowings_of(recipe(where=["d = 2024-01-01"]).wheres[0].condition))
 
 
 def test_a_model_is_handed_periods_and_asked_again(tmp_path):

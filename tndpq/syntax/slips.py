@@ -146,14 +146,14 @@ def _advice(
         return "write the cause first: `cause -> effect`"
     if rest.startswith("--") or found[:1] in tuple("–—−"):
         return "write an edge as `->`, and a minus sign as `-`"
+    if in_condition and re.search(r"[0-9]+[/.-][0-9]+[/.-][0-9]+", text[max(0, start - 10) : start + 10]):
+        return "write a date as 2024-06-01, and quote any other text"
     if advice := _borrowed(before, after, expected):
         return advice
     if found in ("=>", "⇒") and {"=>", "⇒"} & set(before):
         return "`=>` does not nest; move the first event into the context"
     if last in ("not", "missing") and ("WORD" in expected or found == ":"):
         return f'if `{last}` is a name or a value here, quote it: "{last}"'
-    if in_condition and re.search(r"[0-9]+[/.-][0-9]+[/.-][0-9]+", text[max(0, start - 10) : start + 10]):
-        return "write a date as 2024-06-01, and quote any other text"
     if found == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
         return "write a decimal point, as in 0.6"
     if "BY" in expected and is_word(found) and not text[start - 1 : start].strip():

@@ -15,6 +15,8 @@ import polars as pl
 import pyreadstat
 import pytest
 import xlwt
+from odf.opendocument import OpenDocumentSpreadsheet
+from odf.table import Table, TableCell, TableRow
 
 import tndpq
 from tests.tables.dated import RECIPES, expected, random_times
@@ -32,6 +34,25 @@ def xls(frame, path):
             if not pd.isna(cell):
                 sheet.write(row, column, cell, *[dated] * isinstance(cell, pd.Timestamp))
     book.save(path)
+
+
+def ods(frame, path):
+    """Through odfpy, since calamine cannot open what pandas 2.1 writes."""
+    book, sheet = OpenDocumentSpreadsheet(), Table(name="rows")
+    for cells in [frame.columns, *frame.astype(object).to_numpy().tolist()]:
+        sheet.addElement(row := TableRow())
+        for cell in cells:
+            if pd.isna(cell):
+                held = {}
+            elif isinstance(cell, pd.Timestamp):
+                held = {"valuetype": "date", "datevalue": cell.isoformat()}
+            elif isinstance(cell, str):
+                held = {"valuetype": "string", "stringvalue": cell}
+            else:
+                held = {"valuetype": "float", "value": cell}
+            row.addElement(TableCell(**held))
+    book.spreadsheet.addElement(sheet)
+    book.save(str(path))
 
 
 def zipped(frame, path):
@@ -72,7 +93,7 @@ WRITERS = {
     "json indented": as_json("columns", indent=2),
     "json lines": as_json("records", lines=True),
     "xlsx": workbook("openpyxl"),
-    "ods": workbook("odf"),
+    "ods": ods,
     "xls": xls,
     "zip": zipped,
     "stata": lambda frame, path: texts(frame).to_stata(path, write_index=False, version=118),
