@@ -185,6 +185,9 @@ CASES = [
     ("PremiseCount", EDGES + "1. a <> c via {b} by chain ab⟨, bc¦⟩"),
     ("PremiseKind", DAYS + "4. day: 1 |~ face: six @ ? by interval ⟨1¦even⟩"),
     ("PremiseShape", EDGES + "1. a <> c via {b} by chain ⟨ab, bc¦bc, ab⟩"),
+    ("PremiseShape", EDGES + "1. a ->* d via {a, b, ⟨c, ¦⟩d} by descent ab, ⟨bc, ¦⟩cd"),
+    ("PremiseCount", EDGES + "1. a ->* b via {a, b} by descent⟨ ab¦⟩"),
+    ("OtherConclusion", EDGES + "1. a ->* c via {a, ⟨b, ¦⟩c} by descent ab, bc"),
     ("PremiseShape", RISKS + "assume s. ⟨R: a¦⟩ |~ S: y @ 1/2\n1. |~ R: a * S: y @ 1/4 by product a, s"),
     ("PremiseShape", RISKS + "assume c. ⟨¦S: y⟩ |~ R: c @ 0\n1. |~ R: a + c @ ? by sum a, c"),
     (

@@ -230,6 +230,26 @@ def test_passing_the_search_limit_is_said(monkeypatch):
     assert "limit of 40 states" in result.errors[0].message
 
 
+def test_a_chain_too_long_to_take_stepwise_gives_the_same_theorem(monkeypatch, tmp_path):
+    nodes = [f"n{at}" for at in range(40)]
+    text = f"graph {' -> '.join(nodes)}\n1. n0 ->* n39 via {{{', '.join(nodes)}}} by auto\n"
+    (path := tmp_path / "p.tndpq").write_text(text)
+    stepwise = spell_out(path)
+    monkeypatch.setattr(limits, "SEARCH", 40)
+    at_once = spell_out(path)
+    one, other = (each.result.steps[0].theorem for each in (stepwise, at_once))
+    assert (one.rule, other.rule) == ("transitive", "descent")
+    assert (one.judgment, one.rests_on) == (other.judgment, other.rests_on)
+    assert check_text(at_once.content.decode()).exit_code == 0
+    assert "needs format version 2" in check_text(f"tndpq 1\n{at_once.content.decode()}").errors[0].message
+    assert (
+        check_text(
+            f"graph {' -> '.join(nodes)}\n1. n0 <> n39 via {{{', '.join(nodes[1:-1])}}} by auto"
+        ).exit_code
+        == 0
+    )
+
+
 def test_a_long_path_and_a_long_file_need_no_recursion(checked):
     nodes = [f"n{at}" for at in range(1200)]
     steps = checked(f"graph {' -> '.join(nodes)}\n1. n0 <> n1199 via {{{', '.join(nodes[1:-1])}}} by auto")

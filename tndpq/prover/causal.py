@@ -14,6 +14,8 @@ Chain = tuple[str, ...]
 """Nodes, each an immediate cause of the next."""
 Descents = Mapping[str, tuple[Chain, ...]]
 """For each collider, the chains whose union is its set of descendants."""
+_PER_NODE = 10
+"""Enough effort to walk a path once and to join it by halves."""
 
 
 def label(search: Search, claim: Mediate | Path) -> Proposal:
@@ -55,7 +57,12 @@ def _edge(cause: str, effect: str) -> Proposal:
 
 
 def _mediate(search: Search, chain: Chain) -> Proposal:
-    search.spend(len(chain) + len(chain) ** 2 // 40)  # Each step writes out all the nodes so far.
+    stepwise = len(chain) + len(chain) ** 2 // 40  # Each step writes out all the nodes so far.
+    if len(chain) > 1 and not search.affords(stepwise):
+        search.spend(len(chain) // 5)
+        edges = tuple(_edge(*pair) for pair in pairwise(chain))
+        return Proposal(Mediate(chain[0], chain[-1], frozenset(chain)), "descent", edges)
+    search.spend(stepwise)
     via = frozenset(chain[:1])
     proposal = Proposal(Mediate(chain[0], chain[0], via), "reflexive")
     for cause, effect in pairwise(chain):
@@ -68,6 +75,7 @@ def _path(search: Search, graph: Graph, claim: Path) -> Proposal:
     colliders = dict(claim.colliders)
     named = [*claim.ends, *claim.via, *(node for node, _ in claim.colliders)]
     require(len(named) == len(set(named)) > 2, NotFound("shape"))
+    search.allow(_PER_NODE * len(named))
     descents = {node: _descents(search, graph, node, colliders[node]) for node in sorted(colliders)}
     refusal = NotFound("path")
     for nodes in _orders(search, graph, claim):

@@ -94,6 +94,13 @@ class Search:
     def data(self) -> Data | None:
         return self.theory.source if isinstance(self.theory.source, Data) else None
 
+    def affords(self, states: int) -> bool:
+        return states <= self._effort
+
+    def allow(self, states: int) -> None:
+        """More effort, for work that the mere length of the claim calls for."""
+        self._effort += states
+
     def spend(self, states: int = 1) -> None:
         self._effort -= states
         if self._effort < 0:

@@ -253,7 +253,7 @@ def lowest_version(statements: Iterable[Statement]) -> int:
         match statement:
             case OpenLine() | Import():
                 version = max(version, 2)
-            case StepLine(claim=Change() | Copy()):
+            case StepLine(claim=Change() | Copy()) | StepLine(rule="descent"):
                 version = max(version, 2)
             case StepLine() if _is_causal(statement):
                 version = max(version, 2)

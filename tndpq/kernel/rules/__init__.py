@@ -30,6 +30,7 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "edge": causal.edge,
     "reflexive": causal.reflexive,
     "transitive": causal.transitive,
+    "descent": causal.descent,
     "chain": causal.chain,
     "fork": causal.fork,
     "collider": causal.collider,

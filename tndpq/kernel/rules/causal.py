@@ -1,5 +1,7 @@
 """The causal labels: immediate causes, mediate causes and paths."""
 
+from itertools import pairwise
+
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
@@ -49,6 +51,18 @@ def transitive(step: Step, theory: Theory) -> Mediate:
     return Mediate(first.cause, second.effect, first.via | {second.effect})
 
 
+def descent(step: Step, theory: Theory) -> Mediate:
+    """From i -> j, j -> k and so on up to z, conclude i ->* z via {i, j, k, …, z}.
+
+    It is `reflexive` and then `transitive` for each edge, without the steps between.
+    """
+    edges = step.premises_of(Cause, max(1, len(step.premises)))
+    joined = all(one.effect == other.cause for one, other in pairwise(edges))
+    require(joined, no.PremiseShape("i -> j, then j -> k, and so on"))
+    via = frozenset([edges[0].cause, *(each.effect for each in edges)])
+    return Mediate(edges[0].cause, edges[-1].effect, via)
+
+
 def chain(step: Step, theory: Theory) -> Path:
     """From i -> j and j -> k conclude i <> k via {j}."""
     first, second = step.premises_of(Cause, 2)
@@ -67,10 +81,10 @@ def fork(step: Step, theory: Theory) -> Path:
 def collider(step: Step, theory: Theory) -> Path:
     """From i -> j, k -> j and j ->* z via Q, with i ≠ k, conclude i <> k colliders {j: Q}."""
     step.takes(3)
-    first, second, descent = step.premise(0, Cause), step.premise(1, Cause), step.premise(2, Mediate)
-    fits = first.effect == second.effect == descent.cause and first.cause != second.cause
+    first, second, below = step.premise(0, Cause), step.premise(1, Cause), step.premise(2, Mediate)
+    fits = first.effect == second.effect == below.cause and first.cause != second.cause
     require(fits, no.PremiseShape("i -> j, then k -> j, then j ->* z, with i ≠ k"))
-    return _path((first.cause, first.effect, second.cause), {first.effect: descent.via})
+    return _path((first.cause, first.effect, second.cause), {first.effect: below.via})
 
 
 def transitivity(step: Step, theory: Theory) -> Path:

@@ -51,6 +51,7 @@ target loan
     "reflexive": "graph Gen -> Job\n1. Gen ->* Gen via {Gen} by reflexive",
     "transitive": _CHAIN
     + "3. Gen ->* Gen via {Gen} by reflexive\n4. Gen ->* Job via {Gen, Job} by transitive 3, 1",
+    "descent": _CHAIN + "3. Gen ->* Loan via {Gen, Job, Loan} by descent 1, 2",
     "chain": _CHAIN + "3. Gen <> Loan via {Job} by chain 1, 2",
     "fork": """\
 graph Age -> MS, Age -> Loan
