@@ -36,6 +36,7 @@ bench: .venv-bench/ready .venv-peers/ready
 
 bench-models: .venv-models/ready
 	.venv-models/bin/python -m benchmarks.everywhere
+	.venv-models/bin/python -m benchmarks.breadth
 
 simulate: .venv/ready
 	.venv/bin/python benchmarks/simulation.py
