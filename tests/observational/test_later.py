@@ -8,8 +8,10 @@ import pandas
 import pytest
 
 import tndpq
+from tndpq import limits
 from tndpq.kernel.sources import filing
 from tndpq.observational.measures import comparisons, distances
+from tndpq.tables.counts.piles import choice
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +70,12 @@ def test_slices_that_are_looked_up_equal_those_that_are_sifted(frame, monkeypatc
     filed = tndpq.metrics(frame, **flags).to_dict()
     monkeypatch.setattr(filing, "_MANY", 1000)
     assert tndpq.metrics(frame, **flags).to_dict() == filed
+
+
+def test_slices_leave_summed_probabilities_summed(monkeypatch, tmp_path):
+    rng = numpy.random.default_rng(0)
+    rows = pandas.DataFrame({"a": rng.integers(2, size=200), "x": rng.integers(10, size=200)})
+    rows.assign(p=rng.random(200)).to_csv(path := tmp_path / "rows.csv", index=False)
+    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
+    monkeypatch.setattr(limits, "CELLS", 100)
+    assert len(tndpq.verify(path, target="t", probability="t: 1 = p", protected="a", by="x").slices) == 10

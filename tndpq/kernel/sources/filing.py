@@ -1,10 +1,12 @@
 """Finds the cells of one slice without reading those of all the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import cast
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.trusted import Cell, Table, Weight
+from tndpq.kernel.values import Value
 
 Counts = Mapping[tuple[Cell, ...], Weight]
 _MANY = 8
@@ -14,13 +16,13 @@ _KEPT = 2_000_000
 
 
 class _Narrowed:
-    """A table whose count of `variables` has only these cells."""
+    """A table whose count of `variables` has only some cells, which are found when it is asked for."""
 
-    def __init__(self, table: Table, variables: Names, cells: Counts) -> None:
+    def __init__(self, table: Table, variables: Names, cells: Callable[[], Counts]) -> None:
         self._table, self._variables, self._cells = table, variables, cells
 
     def count(self, variables: Sequence[str]) -> Counts:
-        return self._cells if tuple(variables) == self._variables else self._table.count(variables)
+        return self._cells() if tuple(variables) == self._variables else self._table.count(variables)
 
     def __getattr__(self, name: str) -> object:
         return getattr(object.__getattribute__(self, "_table"), name)
@@ -35,11 +37,11 @@ class Filing:
         """A table whose count of these variables keeps, in their order, at least the cells `among` admits."""
         for name, values in among:
             if values.single is not None and len(self._table.count((name,))) > _MANY:
-                cells = self._by(name, variables).get(values.single, {})
+                cells = partial(self._cells, variables, name, values.single)
                 return cast(Table, _Narrowed(self._table, variables, cells))
         return self._table
 
-    def _by(self, name: str, variables: Names) -> Mapping[Cell, Counts]:
+    def _cells(self, variables: Names, name: str, value: Value) -> Counts:
         if (variables, name) not in self._filed:
             counts, at = self._table.count(variables), variables.index(name)
             if self._size + len(counts) > _KEPT:
@@ -49,4 +51,4 @@ class Filing:
                 filed.setdefault(cell[at], {})[cell] = weight
             self._filed[variables, name] = filed
             self._size += len(counts)
-        return self._filed[variables, name]
+        return self._filed[variables, name].get(value, {})
