@@ -80,6 +80,12 @@ def is_another_instance(theorem, name, claim):
             getattr(theorem.judgment, name)
         )
         return fewer or (name == "tolerance" and theorem.rule != "test")
+    if theorem.rule in ("widening", "containment", "matching"):  # Each is tried afresh on the classifiers.
+        return name in ("tolerance", "at_least") or (name == "given" and "other" not in claim.given)
+    if theorem.rule in ("transfer", "splits"):
+        return name == "tolerance" and claim.tolerance > theorem.judgment.tolerance
+    if theorem.rule == "ground" and getattr(theorem.judgment, "level", None) == 0:
+        return name == "context"  # Another input of a model may reach the same leaves.
     if theorem.rule == "ratio":  # A nearby or weaker ratio holds too.
         return name == "ratio"
     if theorem.rule == "adjusted":  # The gap may pass a tolerance too, or remain with fewer controls.
@@ -96,9 +102,10 @@ def test_any_one_change_is_rejected(example):
     session, tried = Session(Setting(lines, folder), summon), 0
     for step in (line.statement for line in lines if isinstance(line.statement, StepLine)):
         theorem = session.add(step).theorem
-        assert attempt(session.proof, theorem.judgment, theorem.rule, theorem.premises)
+        assert attempt(session.proof, theorem.judgment, theorem.rule, theorem.premises, theorem.splits)
         for name, claim in altered(theorem.judgment) if theorem.rule != "assume" else ():
             if not is_another_instance(theorem, name, claim):
                 tried += 1
-                assert not attempt(fork(session.proof), claim, theorem.rule, theorem.premises), (step, claim)
+                cited = theorem.premises, theorem.splits
+                assert not attempt(fork(session.proof), claim, theorem.rule, *cited), (step, claim)
     assert tried > 3

@@ -25,10 +25,10 @@ def theory_of(graph=None, source=None, ranges=None, **roles):
     return Theory(source or Listed(ranges, stats), stats, ranges, graph, **roles)
 
 
-def attempt(proof, claim, rule, premises=()):
+def attempt(proof, claim, rule, premises=(), splits=None):
     """The theorem, or None."""
     try:
-        return proof.accept("s", claim, rule, premises)
+        return proof.accept("s", claim, rule, premises, splits=splits)
     except Refusal:
         return None
 

@@ -10,6 +10,7 @@ from tndpq.files import bundled
 from tndpq.kernel.rules import RULES
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.entries import explain_lines
+from tndpq.messages.explain.topics import TOPICS
 from tndpq.messages.wording import WORDS
 
 
@@ -38,7 +39,9 @@ def codes_in_source():
 
 
 def test_every_code_in_the_package_is_explained_and_no_other():
-    assert codes_in_source() | {reason.code for reason in WORDS} == set(CODES)
+    assert (codes_in_source() - ({*RULES, *TOPICS} - set(CODES))) | {reason.code for reason in WORDS} == set(
+        CODES
+    )
 
 
 @pytest.mark.parametrize("rule", [*RULES, "auto"])

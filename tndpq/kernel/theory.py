@@ -201,8 +201,8 @@ class Theory:
         among = self.context(claim.among)
         require(0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
-        Context((name, Values.of()) for name in claim.variables).join()
         claim = replace(claim, given=tuple(sorted(claim.given)), among=among)
+        Context((name, Values.of()) for name in claim.variables).join()
         if isinstance(claim, Copy):
             chosen = claim.at_least and self.values(claim.new, Values.of(*claim.at_least)).members
             return replace(claim, at_least=tuple(sorted(chosen)))
