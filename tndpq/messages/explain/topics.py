@@ -3,10 +3,10 @@
 TOPICS = {
     "alpha": """A file that makes more tests than the N of `alpha … over N` risks a false result more often
 than α says. Raise N to the number of tests, and check it again.""",
-    "invisible": """A line holds a character that cannot be seen, or that changes the direction of text. Two names
-could then pass for one. Results show such characters as escapes.""",
-    "table": """A note on how the table was read: spellings that count as one value, rows that were skipped, or
-rows without a target. It changes what a theorem is about, so read it.""",
+    "invisible": """A line holds a character that cannot be seen, or that changes the direction of text.
+Two names could then pass for one. Results show such characters as escapes.""",
+    "table": """A note on how the table was read: spellings that count as one value, rows that were skipped,
+or rows without a target. It changes what a theorem is about, so read it.""",
     "open": """`open JUDGMENT` records a question that was asked and not decided. It claims nothing, and
 needs `tndpq 2`. An audit writes one into its certificate for each undecided finding. `check` lists them,
 and says "undecided" in its headline. The line stays open until it is removed, even if a step answers it.""",
