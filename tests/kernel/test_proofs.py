@@ -25,5 +25,6 @@ def test_near_miss_fails_where_marked(path):
 
 def test_a_hypothesis_is_carried_to_every_result():
     steps = {step.name: step for step in check_file(PROOFS / "die.tndpq").steps}
-    assumed = {name for name, step in steps.items() if "the hypothesis `assume even`" in step.rests_on}
+    hypothesis = "the hypothesis `assume even`: |~ face: six @ 1/6"
+    assumed = {name for name, step in steps.items() if hypothesis in step.rests_on}
     assert assumed == {"even", "expected", "plausible", "room", "loaded"}
