@@ -20,11 +20,11 @@ def limits(first, second, level):
     return [float(stats.extreme_gap(cells, Fraction(1), level, surely).size) for surely in (True, False)]
 
 
-def test_it_is_close_to_newcombes_interval():
+def test_it_is_a_little_wider_than_newcombes_interval():
     # 56 of 70 against 48 of 80, by his method 11, is 0.0428 to 0.3422.
     low, high = limits((56, 70), (48, 80), Fraction(1, 40))
-    assert low == pytest.approx(0.0428, abs=8e-3)
-    assert high == pytest.approx(0.3422, abs=8e-3)
+    assert 0.0428 - 0.015 < low <= 0.0428
+    assert 0.3422 <= high < 0.3422 + 0.015
 
 
 @pytest.mark.parametrize("sizes", [(1, 1), (3, 50), (10, 10), (5, 400), (400, 5), (60, 100), (300, 300)])
