@@ -50,7 +50,7 @@ def lowest_ratio(
     usual, found = telling(data, strata), []
     if not values and len(usual) == 1 and not isinstance(strata, Cumulative):
         values = data.possible(*strata.scope.about)
-    for key in (key for key in strata.keys if not strata.alike(key)):
+    for key in (key for key in strata.compared if not strata.alike(key)):
         for value in values or strata.values(key):
             tallies = {group: strata.tally(key, group, value) for group in sorted(strata.groups(key))}
             ends = {group: limits(tally) for group, tally in tallies.items()}
@@ -90,10 +90,11 @@ def effect(
     data: Data, strata: Strata, level: Fraction, order: Sequence[str], values: Sequence[Value] = ()
 ) -> AverageGap | None:
     """The clearest average gap. Its limits allow for its having been picked."""
-    sizes: Counter[Key] = Counter()
-    for key in strata.keys:
-        sizes.update({group: float(strata.rows(key, group)) for group in strata.groups(key)})
-    largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
+    if len(largest := strata.every_group) > COMPARED:
+        sizes: Counter[Key] = Counter()
+        for key in strata.keys:
+            sizes.update({group: float(strata.rows(key, group)) for group in strata.groups(key)})
+        largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
     pairs = strata.paired(largest.__contains__)
     values, best, clearest = values or telling(data, strata)[:COMPARED], None, -1.0
     for pair, keys in sorted(pairs.items()):

@@ -86,7 +86,7 @@ def _rough(tally: Tally, z: float) -> tuple[float, float]:
 
 def ranked(strata: Strata, values: Sequence[Value], limits: Limits, fewest: int = 0) -> list[Contrast]:
     """The most telling pair of cells in each stratum, the strongest first."""
-    found = [each for key in strata.keys for each in _in_stratum(strata, key, values, limits, fewest)]
+    found = [each for key in strata.compared for each in _in_stratum(strata, key, values, limits, fewest)]
     return sorted(found, key=lambda each: (-each.score, -each.rows, each.stratum, each.value, each.higher))
 
 

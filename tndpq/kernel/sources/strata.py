@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Seq
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, compress, product, repeat
-from math import ceil
+from itertools import chain, combinations, compress, product, repeat
+from math import ceil, comb
 from operator import mul
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ N = TypeVar("N", float, Fraction)
 Pair = tuple[Key, Key]
 Blanks = Mapping[Key, Mapping[Key, Weight]]
 """Rows without a target, by stratum and group."""
+_Stratum = dict[Any, dict[Cell | tuple[Cell, ...], Weight]]
 
 PAIRS = 2_000_000
 """The most comparisons of two cells that are averaged."""
@@ -67,12 +68,28 @@ class Strata:
             for (key, group), (first, *others) in parts.items():
                 joined.setdefault(key, {})[group] = first.joined(others)
             return Strata(scope, exact, table, statistics, joined)
-        counts: dict[Any, dict[Any, dict[Cell | tuple[Cell, ...], Weight]]] = {}
+
+        def add(stratum: _Stratum, cell: tuple[Cell, ...], weight: Weight) -> _Stratum:
+            outcomes = stratum.setdefault(cell[group_at:among_at], {})
+            outcome = cell[about_at] if len(about) == 1 else cell[about_at:]
+            outcomes[outcome] = outcomes.get(outcome, 0) + weight
+            return stratum
+
+        # Given a continuous variable, most strata have one cell. Those that are alike share their counts.
+        counts: dict[Any, _Stratum] = {}
+        lone: dict[tuple[tuple[Cell, ...], Weight], _Stratum] = {}
+        own: set[tuple[Cell, ...]] = set()
         for cell, weight in table.count((*left, *about)).items():
-            if not among or matches(cell):
-                outcomes = counts.setdefault(cell[:group_at], {}).setdefault(cell[group_at:among_at], {})
-                outcome = cell[about_at] if len(about) == 1 else cell[about_at:]
-                outcomes[outcome] = outcomes.get(outcome, 0) + weight
+            if among and not matches(cell):
+                continue
+            if (stratum := counts.get(given_values := cell[:group_at])) is None:
+                rest = cell[group_at:], weight
+                counts[given_values] = lone.get(rest) or lone.setdefault(rest, add({}, cell, weight))
+            elif given_values in own:
+                add(stratum, cell, weight)
+            else:
+                own.add(given_values)
+                counts[given_values] = add({each: {**held} for each, held in stratum.items()}, cell, weight)
         return Strata(scope, exact, table, statistics, counts)
 
     def __len__(self) -> int:
@@ -87,16 +104,25 @@ class Strata:
         return self.scope.about == (self._table.chance_variable,)
 
     @cached_property
+    def compared(self) -> list[Key]:
+        """The strata with at least two groups."""
+        return [key for key, stratum in self._counts.items() if len(stratum) > 1]
+
+    @cached_property
+    def every_group(self) -> set[Key]:
+        return set(chain.from_iterable(self._counts.values()))
+
+    @cached_property
     def pairs(self) -> int:
         """How many pairs of cells share a stratum."""
-        return sum(len(stratum) * (len(stratum) - 1) // 2 for stratum in self._counts.values())
+        return sum(comb(len(self._counts[key]), 2) for key in self.compared)
 
     @cached_property
     def coverage(self) -> Fraction:
         """The share of the rows that lie in strata with at least two groups."""
-        sizes = {key: self.rows(key) for key in self._counts}
-        compared = sum(size for key, size in sizes.items() if len(self._counts[key]) > 1)
-        return Fraction(compared, sum(sizes.values()) or 1)
+        cells: Iterator[Any] = (each for stratum in self._counts.values() for each in stratum.values())
+        rows = sum(each.rows for each in cells) if self._summed else sum(sum(each.values()) for each in cells)
+        return Fraction(sum(map(self.rows, self.compared)), rows or 1)
 
     def groups(self, key: Key) -> KeysView[Key]:
         return self._counts[key].keys()
@@ -259,8 +285,8 @@ class Strata:
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""
         pairs: dict[Pair, list[Key]] = {}
-        for key, stratum in self._counts.items():
-            for pair in combinations(sorted(filter(among, stratum) if among else stratum), 2):
+        for key in self.compared:
+            for pair in combinations(sorted(filter(among, self.groups(key)) if among else self.groups(key)), 2):
                 pairs.setdefault(pair, []).append(key)
         return pairs
 
