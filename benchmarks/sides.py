@@ -235,5 +235,37 @@ def adjust_sklearn(path: str) -> Timed:
     return float(group @ target / (group @ group)), seconds
 
 
+def mean_duckdb(path: str) -> Timed:
+    import duckdb
+
+    sql = "SELECT race, sex, x1, avg(score), count(*) FROM read_parquet(?) GROUP BY ALL"
+    return duckdb.execute(sql.replace("?", _quoted(path))).fetchall(), None
+
+
+def strata_duckdb(path: str) -> Timed:
+    import duckdb
+
+    sql = "SELECT score, race, sex, flag, count(*) AS n FROM read_parquet(?) GROUP BY ALL"
+    return int(duckdb.execute(sql.replace("?", _quoted(path))).fetchnumpy()["n"].sum()), None
+
+
+def _quoted(path: str) -> str:
+    """A bound parameter would make DuckDB import pandas."""
+    return "'" + path.replace("'", "''") + "'"
+
+
+def curves_sklearn(path: str) -> Timed:
+    """A ROC curve for each race, each sex and each of both. It answers with their rows."""
+    import pandas
+    from sklearn.metrics import roc_curve
+
+    frame, rows = pandas.read_parquet(path, columns=["race", "sex", "score", "outcome"]), []
+    for protected in (["race"], ["sex"], ["race", "sex"]):
+        for _, group in frame.groupby(protected):
+            roc_curve(group["outcome"], group["score"])
+            rows.append(len(group))
+    return sorted(rows), None
+
+
 if __name__ == "__main__":
     print(json.dumps(globals()[sys.argv[1]](sys.argv[2])))

@@ -34,15 +34,16 @@ class Run:
         return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{self.seconds * 1000:.3g} ms"
 
 
-def process(*command: object) -> Run:
+def process(*command: object, cpu: bool = False) -> Run:
     with tempfile.TemporaryFile() as out:
         start = time.perf_counter()
         child = subprocess.Popen([str(word) for word in command], stdout=out)
         _, status, usage = os.wait4(child.pid, 0)
         seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        if child.returncode not in ((0, 1) if "verify" in command else (0,)):
+        if child.returncode not in ((0, 1, 3) if "verify" in command else (0,)):
             sys.exit(f"{command} exited {child.returncode}")
         out.seek(0)
+        seconds = usage.ru_utime + usage.ru_stime if cpu else seconds
         return Run(out.read(), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
@@ -55,6 +56,11 @@ def in_turn(repeats: int, *commands: list[object]) -> list[Run]:
         )
         for runs in zip(*rounds, strict=True)
     ]
+
+
+def once(*commands: list[object]) -> list[Run]:
+    """Whole processes, one run of each, in CPU seconds."""
+    return [process(*command, cpu=True) for command in commands]
 
 
 def side(python: str, name: str, path: Path) -> Run:
@@ -183,6 +189,38 @@ def verify(_: str) -> Iterator[Row]:
         yield slower(work, ours, "a DuckDB count", theirs, most, 400)
 
 
+def probability(_: str) -> Iterator[Row]:
+    path, work = made("rows.parquet", 10**7), "`verify --probability`, 10M rows of distinct values"
+    flags = ["--target", "t", "--probability", "t: 1 = score", "--protected", "race,sex", "--given", "x1"]
+    bare = [sys.executable, HERE / "sides.py", "mean_duckdb", path]
+    ours, theirs = once([TNDPQ, "verify", path, *flags, "--json"], bare)
+    means = {tuple(map(str, row[:3])): row[3:] for row in json.loads(theirs.output)[0]}
+    for cell in json.loads(ours.output)["findings"][-1]["cells"]:
+        for end in (cell["higher"], cell["lower"]):
+            key = end["group"]["race"], end["group"]["sex"], cell["stratum"]["x1"]
+            agree([end["rate"], end["n"]], means[key], work)
+    yield slower(work, ours, "a DuckDB grouped mean", theirs, 3, 500)
+
+
+def given(_: str) -> Iterator[Row]:
+    path, work = made("rows.parquet", 10**6), "`verify --given` a continuous column, 1M rows"
+    bare = [sys.executable, HERE / "sides.py", "strata_duckdb", path]
+    ours, theirs = once([TNDPQ, "verify", path, *AUDIT[:4], "--given", "score", "--json"], bare)
+    agree(json.loads(ours.output)["rows"], json.loads(theirs.output)[0], work)
+    yield slower(work, ours, "a DuckDB count, fetched to NumPy", theirs, 4, 1024)
+
+
+def score(peers: str) -> Iterator[Row]:
+    path, work = made("rows.parquet", 10**6), "`metrics --score`, 1M distinct scores"
+    flags = ["--score", "score", "--outcome", "outcome", "--protected", "race,sex", "--json"]
+    curves = [peers, HERE / "sides.py", "curves_sklearn", path]
+    ours, theirs = once([TNDPQ, "metrics", path, *flags], curves)
+    agree(
+        sorted(group["n"] for group in json.loads(ours.output)["groups"]), json.loads(theirs.output)[0], work
+    )
+    yield slower(work, ours, "pandas and scikit-learn's `roc_curve`", theirs, 1)
+
+
 def memory(_: str) -> Iterator[Row]:
     path, work = made("rows.parquet", 10**8), "`verify`, 100M rows of Parquet, a continuous score under `let`"
     ours = process(TNDPQ, "verify", path, "--let", "high = score >= 0.5", "--target", "high", *AUDIT[2:])
@@ -228,9 +266,8 @@ def adjust(peers: str) -> Iterator[Row]:
 
 
 def main() -> None:
-    cases = {
-        case.__name__: case for case in (check, editor, weakening, verify, memory, metrics, subsets, adjust)
-    }
+    of_tables = (verify, probability, given, score, memory, metrics, subsets, adjust)
+    cases = {case.__name__: case for case in (check, editor, weakening, *of_tables)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", required=True, help="the Python that has benchmarks/peers.txt installed")
     parser.add_argument("only", nargs="*", metavar="CASE", help=f"any of: {', '.join(cases)}")

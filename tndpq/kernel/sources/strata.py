@@ -286,7 +286,9 @@ class Strata:
         """For each two groups, the strata that hold both."""
         pairs: dict[Pair, list[Key]] = {}
         for key in self.compared:
-            for pair in combinations(sorted(filter(among, self.groups(key)) if among else self.groups(key)), 2):
+            for pair in combinations(
+                sorted(filter(among, self.groups(key)) if among else self.groups(key)), 2
+            ):
                 pairs.setdefault(pair, []).append(key)
         return pairs
 

@@ -198,6 +198,8 @@ def marginal(order: Sequence[str], counts: Counts | Folded, variables: Sequence[
         cells = map(itemgetter(*places), counts)
     else:
         cells = map(itemgetter(slice(places[0], places[0] + 1) if places else slice(0)), counts)
+    if len(set(places)) == len(order):  # They are only in another order.
+        return dict(zip(cells, counts.values(), strict=True))
     return add_up(cells, counts.values())
 
 

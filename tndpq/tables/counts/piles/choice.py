@@ -6,7 +6,7 @@ from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.scanning import Scanner
 
 _FIRST_ROWS = 20_000
-FEWEST_VALUES = 5_000
+FEWEST_VALUES = 10_000
 """With fewer among its first rows, the engine's own grouping is quicker, and takes less memory."""
 
 
