@@ -55,7 +55,7 @@ fuzz: .venv/ready
 .venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
 .venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor]' pandas pyarrow
-.venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas
+.venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow
 .venv-peers/ready: INSTALL = -r benchmarks/peers.txt
 .venv-peers/ready: benchmarks/peers.txt
 
