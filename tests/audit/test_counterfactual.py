@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import networkx as nx
 import pandas
 import pytest
 
@@ -155,3 +156,12 @@ def test_a_gap_that_the_graph_explains_away_is_in_the_headline(graph, audit, tmp
     assert result.verdict == "fair" and "Loan does differ with Gen" in result.headline
     assert "the groups differ in Loan" in cli("check", tmp_path / "c.tndpq", "--expect", "fair").out
     assert "does differ" not in audit("proxy", "Gen <-> Card", target="Card").headline
+
+
+def test_a_frame_s_certificate_keeps_the_edges_that_a_let_implies(tmp_path):
+    rows = pandas.DataFrame({"a": [0, 0, 1, 1], "x": [0, 1, 0, 1], "n": [90, 10, 10, 90]})
+    graph = nx.DiGraph(["ax"])
+    graph.add_node("t")
+    asked = {"let": "t = x >= 1", "target": "t", "protected": "a", "weight": "n", "counterfactual": True}
+    assert tndpq.verify(rows, graph=graph, certificate=tmp_path / "c.tndpq", **asked).verdict == "unfair"
+    assert tndpq.check(tmp_path / "c.tndpq").ok

@@ -84,7 +84,9 @@ def certificate_files(
         about += [f"  {line}" for line in applied]
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.
             uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}
-            graph = Graph(whole.edges, whole.confounded, whole.nodes, whole.latent | uncounted)
+            implied = (auditor.bound_graph or whole).edges  # No `let` line is left to imply them.
+            edges = [*whole.edges, *(edge for edge in implied if whole.nodes >= {*edge})]
+            graph = Graph(edges, whole.confounded, whole.nodes, whole.latent | uncounted)
     declarations: list[Declaration] = [
         *said,
         *(origin(recipe.sha256) if origin else ()),
