@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from tndpq.dates import Times, span_of
+from tndpq.kernel.graph import reachable
 from tndpq.kernel.values import Value, Verbatim
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -129,10 +130,22 @@ def atoms(whole: Let | Where | Definition) -> Iterator[Atom]:
                 yield atom
 
 
+def conjuncts(wheres: Iterable[Where]) -> list[Condition]:
+    """The conditions that `and` joins. They select apart, and so open no path between their columns."""
+    conditions = [where.condition for where in wheres]
+    for condition in conditions:
+        if isinstance(condition, And):
+            conditions += condition.parts
+    return [each for each in conditions if not isinstance(each, And)]
+
+
 def named(atom: Atom) -> tuple[Value, ...]:
-    if isinstance(atom, Comparison):
-        return (atom.value,)
-    return () if isinstance(atom, Period) else atom.cuts if isinstance(atom, Bins) else atom.values
+    match atom:
+        case Comparison(value=value):
+            return (value,)
+        case Membership(values=values) | Bins(cuts=values):
+            return values
+    return ()
 
 
 def orders(atom: Atom) -> bool:
@@ -158,16 +171,13 @@ def columns_read(definition: Definition) -> list[str]:
 def source_columns(recipe: Recipe, name: str) -> list[str]:
     """The columns that a variable is, or is derived from."""
     reads = {let.name: columns_read(let.definition) for let in recipe.lets}
-    found = [name]
-    for each in found:
-        found += [column for column in reads.get(each, ()) if column not in found]
-    return [each for each in found if each not in reads]
+    return [each for each in reachable(reads, [name]) if each not in reads]
 
 
 def following(recipe: Recipe, names: Iterable[str]) -> frozenset[str]:
     """These variables, and every `let` that reads one of them, however indirectly."""
-    reads = {let.name: columns_read(let.definition) for let in recipe.lets}
-    found = list(names)
-    for each in found:
-        found += [name for name, read in reads.items() if each in read and name not in found]
-    return frozenset(found)
+    readers: dict[str, list[str]] = {}
+    for let in recipe.lets:
+        for column in columns_read(let.definition):
+            readers.setdefault(column, []).append(let.name)
+    return frozenset(reachable(readers, names))

@@ -11,9 +11,8 @@ from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.graphs.paths import reachable
 from tndpq.kernel import reasons as no
-from tndpq.kernel.graph import Graph
+from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal

@@ -18,7 +18,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import ByRatio
-from tndpq.kernel.rules.fairness import favoured
+from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.sources.cutoffs import Cumulative
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value

@@ -10,7 +10,7 @@ from tndpq.audit.results import RatioBounds
 from tndpq.kernel.bounds import surest, widest
 from tndpq.kernel.judgments import ByRatio
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.fairness import favoured
+from tndpq.kernel.rules.conditions import favoured
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.decision import Decision
 

@@ -9,9 +9,9 @@ from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.results import Awareness, InputReview, Proxy
 from tndpq.checker.graph_sources import with_lets
 from tndpq.errors import TndpqError
-from tndpq.graphs.paths import Trail, open_path, reachable
+from tndpq.graphs.paths import Trail, open_path
 from tndpq.graphs.separators import smallest_separators
-from tndpq.kernel.graph import Graph
+from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Recipe, source_columns
 from tndpq.syntax import printer

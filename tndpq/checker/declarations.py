@@ -8,7 +8,7 @@ from tndpq import limits
 from tndpq.checker.blame import invalid, line_words, place_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
-from tndpq.recipe import And, Let, ProbabilityColumn, Recipe, Where, columns_read
+from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where, columns_read, conjuncts
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
@@ -166,13 +166,9 @@ class Declarations:
         return defined
 
     def selections(self) -> dict[str, Names]:
-        """Conditions that are joined by `and` select apart, so they open no path between their columns."""
-        conditions = [where.condition for where in self.of(Where)]
-        for condition in conditions:
-            conditions += condition.parts if isinstance(condition, And) else ()
-        apart = (each for each in conditions if not isinstance(each, And))
+        """What each condition reads, and the weight too: a row of weight 0 does not occur."""
+        apart = conjuncts(self.of(Where))
         selected = {printer.statement(Where(each)): tuple(columns_read(each)) for each in apart}
-        # A weight selects too: a row of weight 0 does not occur.
         return selected | {printer.statement(said): (said.variable,) for said in self.of(s.WeightLine)}
 
     def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
@@ -184,7 +180,7 @@ class Declarations:
             target=self.target,
             weight=next((said.variable for said in self.of(s.WeightLine)), None),
             lets=tuple(self.of(Let)),
-            dates_as_text={each.number for each in self.of(s.Version)} == {1},
+            dates_as_text=self.version == 1,
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
 from tndpq.edge import IF_SET
 from tndpq.kernel.context import Names
-from tndpq.kernel.judgments import Change, Claim, Ruling
+from tndpq.kernel.judgments import Change, Ruling
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -23,16 +23,6 @@ Outcome = Literal["unfair", "undecided", "fair"]
 
 # How a certificate of version 1 records an open question.
 _UNDECIDED = re.compile(r"#\s*Undecided(?::|, so not claimed:)(.*)")
-
-
-class Stance(NamedTuple):
-    fair: bool
-    protected: Names
-
-
-def stance_of(claim: Claim) -> Stance | None:
-    """Whether a judgment is a `fair`, an `unfair` or neither."""
-    return Stance(claim.fair, claim.protected) if isinstance(claim, Ruling) else None
 
 
 def is_proved(theorem: Theorem) -> bool:
@@ -87,13 +77,13 @@ class Standing:
             return "unfair"
         if not (self.fair or self.supposed or self.open):
             return None
-        doubted = any(not stance.fair for stance in stances(self.supposed))
+        doubted = any(not each.fair for each in verdicts_of(self.supposed))
         unsettled = self.open or self.without_verdict or self.holes or self.worse or doubted
         return "fair" if self.fair and not unsettled else "undecided"
 
 
-def stances(theorems: Iterable[Theorem]) -> list[Stance]:
-    return [stance for theorem in theorems if (stance := stance_of(theorem.judgment))]
+def verdicts_of(theorems: Iterable[Theorem]) -> list[Ruling]:
+    return [theorem.judgment for theorem in theorems if isinstance(theorem.judgment, Ruling)]
 
 
 def open_questions(lines: Iterable[Line], texts: Mapping[str, str]) -> list[OpenQuestion]:
@@ -122,11 +112,12 @@ def standing(
     theory = setting.theory
     fair, unfair, supposed = list[Theorem](), list[Theorem](), list[Theorem]()
     for theorem in theorems:
-        if stance := stance_of(theorem.judgment):
-            (supposed if not is_proved(theorem) else fair if stance.fair else unfair).append(theorem)
+        if isinstance(verdict := theorem.judgment, Ruling):
+            proved = fair if verdict.fair else unfair
+            (proved if is_proved(theorem) else supposed).append(theorem)
     # `fair a, b` gives `fair a`, but `unfair a, b` says nothing of either alone.
-    judged = {name for stance in stances(fair) for name in stance.protected}
-    judged |= {stance.protected[0] for stance in stances(unfair) if len(stance.protected) == 1}
+    judged = {name for each in verdicts_of(fair) for name in each.protected}
+    judged |= {each.protected[0] for each in verdicts_of(unfair) if len(each.protected) == 1}
     changes = [
         (each, each.judgment) for each in theorems if isinstance(each.judgment, Change) and is_proved(each)
     ]

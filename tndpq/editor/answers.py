@@ -179,8 +179,7 @@ def fillings(checked: CheckedStep, source: Passage) -> list[Edit]:
     if checked.theorem is None or "?" not in source.text:
         return []
     asked = [Stretch.of(source, *token.span()) for token in tokens(source.text) if token[0] == "?"]
-    claim, derived = checked.step.claim, checked.theorem.judgment
-    claim = claim.sequent if isinstance(claim, j.Labelled) else claim
+    claim, derived = j.unlabelled(checked.step.claim), checked.theorem.judgment
     unsaid = [
         each.name for each in fields(claim) if getattr(claim, each.name) is None and each.name != "level"
     ]

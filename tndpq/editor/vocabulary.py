@@ -6,7 +6,7 @@ from functools import cached_property
 
 from tndpq.checker.setting import Setting
 from tndpq.errors import TndpqError
-from tndpq.kernel.judgments import Labelled
+from tndpq.kernel.judgments import unlabelled
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.syntax import statements as s
@@ -33,7 +33,7 @@ class Lexicon:
         for line in self._lines:
             match line.statement:
                 case s.Ground(claim) | s.ObservedLine(claim) | s.StepLine(claim=claim):
-                    said = claim.sequent if isinstance(claim, Labelled) else claim
+                    said = unlabelled(claim)
                     for name, values in (pair for context in said.contexts.values() for pair in context):
                         written.setdefault(name, {}).update(dict.fromkeys(values.named))
         return written

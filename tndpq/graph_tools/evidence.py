@@ -21,7 +21,7 @@ from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key
 from tndpq.numerals import significant
 from tndpq.progress import working
-from tndpq.recipe import And, Where, columns_read, source_columns
+from tndpq.recipe import Where, columns_read, conjuncts, source_columns
 from tndpq.syntax import printer
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
@@ -97,7 +97,7 @@ def examine(
     """With a sample, the chance of refuting any true independence is at most `alpha`, by Holm's method."""
     if table:
         _require_columns(graph, table)
-    with working("Examined independences"):
+    with working("Listing independences"):
         implied = implied_independences(graph, limit)
     listed = implied.independences
     if table is None:
@@ -139,13 +139,9 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
 
 def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozenset[str]]:
     """The graph with a known child for each condition of `where`, as the kernel reads it."""
-    conditions = [where.condition for where in table.recipe.wheres]
-    for condition in conditions:
-        conditions += condition.parts if isinstance(condition, And) else ()
     edges = [
         (node, printer.statement(Where(condition)))
-        for condition in conditions
-        if not isinstance(condition, And)
+        for condition in conjuncts(table.recipe.wheres)
         for name in columns_read(condition)
         for node in ([name] if name in graph.nodes else source_columns(table.recipe, name))
         if node in graph.nodes

@@ -10,7 +10,7 @@ from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
 from tndpq.graphs.separators import smallest_separators, unblockable_path
-from tndpq.kernel.graph import Graph
+from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Cause, Path
 from tndpq.progress import working
 from tndpq.syntax import printer
@@ -117,13 +117,7 @@ class _Labeller:
 
     def __init__(self, graph: Graph, known: Set[str]) -> None:
         self.graph, self.steps_left = graph, limits.GRAPH_STEPS
-        queue = sorted(known)
-        self.towards_known: dict[str, str | None] = dict.fromkeys(queue)
-        for node in queue:
-            for parent in graph.parents[node]:
-                if parent not in self.towards_known:
-                    self.towards_known[parent] = node
-                    queue.append(parent)
+        self.towards_known = reachable(graph.parents, sorted(known))
 
     def descent(self, collider: str) -> list[str]:
         """Down to the nearest given variable, or else a few steps."""

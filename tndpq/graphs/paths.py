@@ -1,12 +1,12 @@
 """Paths between two variables. They explain a verdict; `Graph.separated` gives it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from heapq import heappop, heappush
 from itertools import count
 
 from tndpq import limits
-from tndpq.kernel.graph import Graph
+from tndpq.kernel.graph import Graph, reachable
 
 _Step = tuple[str, str]
 """An arrow and the node that it leads to."""
@@ -66,18 +66,6 @@ class PathListing:
 
 class _OutOfSteps(Exception):
     pass
-
-
-def reachable(links: Mapping[str, list[str]], nodes: Iterable[str]) -> dict[str, None]:
-    """These nodes and their ancestors (by `graph.parents`) or descendants, nearest first."""
-    found = dict.fromkeys(nodes)
-    queue = list(found)
-    for node in queue:
-        for other in links.get(node, ()):
-            if other not in found:
-                found[other] = None
-                queue.append(other)
-    return found
 
 
 def open_path(

@@ -5,14 +5,14 @@ everything concerned, and a smallest separator lies among those ancestors.
 """
 
 from collections import deque
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
 from dataclasses import dataclass
 from itertools import islice
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.graphs.paths import Trail, open_path, reachable
-from tndpq.kernel.graph import Graph
+from tndpq.graphs.paths import Trail, open_path
+from tndpq.kernel.graph import Graph, reachable
 
 _START, _END = 0, 1
 _UNBOUNDED = 1 << 60
@@ -78,7 +78,7 @@ class _Network:
     def __init__(
         self,
         graph: Graph,
-        ancestors: dict[str, None],
+        ancestors: Collection[str],
         starts: list[str],
         ends: list[str],
         removed: Set[str],

@@ -5,6 +5,18 @@ from collections.abc import Iterable, Mapping, Set
 Edge = tuple[str, str]
 
 
+def reachable(links: Mapping[str, Iterable[str]], starts: Iterable[str]) -> dict[str, str | None]:
+    """These nodes and all that the links lead to, nearest first, each with the node that led to it."""
+    before: dict[str, str | None] = dict.fromkeys(starts)
+    queue = list(before)
+    for node in queue:
+        for other in links.get(node, ()):
+            if other not in before:
+                before[other] = node
+                queue.append(other)
+    return before
+
+
 class CycleError(Exception):
     def __init__(self, cycle: list[str]) -> None:
         super().__init__(" -> ".join(cycle))

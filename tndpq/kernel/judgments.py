@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cache
 from math import floor
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.refusal import Inexact
@@ -264,7 +264,7 @@ class Adjusted(Ruling):
 
     @property
     def variables(self) -> Names:
-        return (*super(Adjusted, self).variables, *self.adjusting)
+        return (*super(Adjusted, self).variables, *self.adjusting)  # With slots, a bare super() fails.
 
 
 @dataclass(frozen=True, slots=True)
@@ -309,7 +309,15 @@ class Searched(Ruling):
 
     @property
     def variables(self) -> Names:
-        return (*super(Searched, self).variables, *self.searching)  # With slots, a bare super() fails.
+        return (*super(Searched, self).variables, *self.searching)
+
+
+R = TypeVar("R", bound=Ruling)
+
+
+def recast(verdict: Ruling, kind: type[R]) -> R:
+    """The same words as a verdict of another kind. That does not follow from it, unless a rule says so."""
+    return kind(verdict.fair, verdict.protected, verdict.given, verdict.tolerance, verdict.on, verdict.among)
 
 
 def plainly(verdict: Ruling) -> Fairness | None:
@@ -318,8 +326,8 @@ def plainly(verdict: Ruling) -> Fairness | None:
         return verdict
     if not isinstance(verdict, AtCutoffs if verdict.fair else Measure):
         return None
-    tolerance = verdict.tolerance if verdict.fair else Fraction(0)
-    return Fairness(verdict.fair, verdict.protected, verdict.given, tolerance, verdict.on, verdict.among)
+    plain = recast(verdict, Fairness)
+    return plain if verdict.fair else replace(plain, tolerance=Fraction(0))
 
 
 @dataclass(frozen=True, slots=True)
@@ -398,6 +406,10 @@ Judgment = (
     | Fairness
 )
 Claim = Judgment | Labelled
+
+
+def unlabelled(claim: Claim) -> Judgment:
+    return claim.sequent if isinstance(claim, Labelled) else claim
 
 
 def counted_variables(claim: Claim) -> Names:

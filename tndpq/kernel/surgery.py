@@ -1,9 +1,9 @@
-"""The graph of a world in which some variables are set, and what may be set at all."""
+"""The graph of a world in which some variables are set, and the ways by which they act."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Set
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import Graph
+from tndpq.kernel.graph import Graph, reachable
 
 
 def switch(variable: str) -> str:
@@ -20,23 +20,11 @@ def operated(graph: Graph, imposed: Set[str], switched: Iterable[str] = ()) -> G
     )
 
 
-def chains_from(links: Mapping[str, Iterable[str]], starts: Iterable[str]) -> dict[str, str | None]:
-    """These nodes and all that the links lead to, each with the node before it on a shortest way."""
-    before: dict[str, str | None] = dict.fromkeys(starts)
-    queue = list(before)
-    for node in queue:
-        for other in links.get(node, ()):
-            if other not in before:
-                before[other] = node
-                queue.append(other)
-    return before
-
-
 def directed_path(
     graph: Graph, causes: Iterable[str], effects: Iterable[str], avoided: Set[str] = frozenset()
 ) -> Names:
     """A chain of `->` edges from a cause to an effect, through no `avoided` node. Empty if there is none."""
-    before = chains_from({node: graph.children[node] for node in graph.nodes - avoided}, causes)
+    before = reachable({node: graph.children[node] for node in graph.nodes - avoided}, causes)
     path, node = list[str](), next((effect for effect in effects if effect in before), None)
     while node is not None:
         path.append(node)

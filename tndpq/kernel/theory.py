@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
-from typing import Any, TypeVar
+from typing import Any
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
@@ -27,6 +27,7 @@ from tndpq.kernel.judgments import (
     Posterior,
     Prediction,
     Query,
+    R,
     Ruling,
     Searched,
     Sequent,
@@ -41,8 +42,6 @@ from tndpq.kernel.spelling import folded, is_slip
 from tndpq.kernel.surgery import operated
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Values
-
-R = TypeVar("R", bound=Ruling)
 
 
 @dataclass(frozen=True)

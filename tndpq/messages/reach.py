@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import (
     ByRatio,
     CausalRuling,
@@ -123,7 +124,4 @@ def _unseen_cutoffs(verdict: Ruling, theory: Theory, data: Data) -> Iterator[str
 
 def _read(variable: str, theory: Theory) -> set[str]:
     """A variable, and all that it is worked out from."""
-    names = [variable]
-    for name in names:
-        names += [read for read in theory.defined.get(name, ()) if read not in names]
-    return set(names)
+    return set(reachable(theory.defined, [variable]))

@@ -6,9 +6,9 @@ from itertools import combinations
 from typing import Literal, cast
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import Counterfactual, Fairness, Intervened, Judgment, Ruling
+from tndpq.kernel.judgments import Counterfactual, Fairness, Intervened, Judgment, Ruling, recast
 from tndpq.kernel.proof import Proof
-from tndpq.kernel.rules.fairness import parts_of
+from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.sources.cutoffs import numeric
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
@@ -39,7 +39,7 @@ def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Itera
 def _from_plain(search: Search, claim: Intervened | Counterfactual, shelf: Shelf) -> Iterator[Proposal]:
     """A causal verdict from the verdicts and independences of earlier steps."""
     if isinstance(claim, Intervened):
-        plain = Fairness(claim.fair, claim.protected, claim.given, claim.tolerance, claim.on, claim.among)
+        plain = recast(claim, Fairness)
         earlier: list[Derivation] = [*filter(None, [shelf.theorems.get(plain)])]
         for premise in (*earlier, *verdicts(search, plain, shelf, afresh=False)):
             yield Proposal(claim, "exchange", (premise,))

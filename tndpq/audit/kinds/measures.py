@@ -21,7 +21,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.bounds import mean_bound
 from tndpq.kernel.judgments import ByRatio, Ruling
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.fairness import favoured
+from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.sources.strata import Strata
 from tndpq.numerals import in_points, percentage_points, significant
 from tndpq.prover.decision import Decision, Verdict

@@ -13,7 +13,7 @@ from tndpq.audit.results import SlicedFindings, SubsetFinding
 from tndpq.audit.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import ByRatio
-from tndpq.kernel.rules.fairness import favoured
+from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.sources.cutoffs import numeric
 from tndpq.kernel.values import Value, Values
 from tndpq.progress import working

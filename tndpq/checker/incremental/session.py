@@ -226,10 +226,10 @@ class Resumed(Session):
 
 def _local(claim: j.Claim) -> bool:
     """Whether the kernel holds it to nothing but the lines, and remembers it nowhere but among them."""
-    said = claim.sequent if isinstance(claim, j.Labelled) else claim
+    said = j.unlabelled(claim)
     if isinstance(said, j.Cause | j.Mediate | j.Path):
         return True
-    return isinstance(said, j.Query) and len(said.event) == 1 and not getattr(said, "imposed", None)
+    return isinstance(said, j.Query) and len(said.event) == 1 and not said.imposed
 
 
 def _spellings(judgment: j.Judgment) -> Iterable[str]:

@@ -7,19 +7,15 @@ from itertools import product
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
-from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened
+from tndpq.kernel.graph import reachable
+from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.fairness import require_assumable, rows_of
-from tndpq.kernel.rules.interventions import (
-    given_parents,
-    obstacle,
-    promised,
-    require_nodes,
-    require_settable,
-)
+from tndpq.kernel.rules.conditions import require_assumable, rows_of
+from tndpq.kernel.rules.interventions import given_parents, obstacle, promised, require_settable
+from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.sources.data import FAR
 from tndpq.kernel.step import Step, Theorem
-from tndpq.kernel.surgery import chains_from, directed_path
+from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Values
@@ -41,7 +37,7 @@ def require_meaningful(step: Step, theory: Theory, verdict: CausalRuling) -> Non
 
 def _fixed_by(theory: Theory, variables: tuple[str, ...], known: set[str]) -> bool:
     links = {name: reads for name, reads in theory.defined.items() if name not in known}
-    return all(name in known or name in links for name in chains_from(links, variables))
+    return all(name in known or name in links for name in reachable(links, variables))
 
 
 def require_closed_doors(theory: Theory, scope: Scope) -> None:
@@ -70,9 +66,7 @@ def exchange(step: Step, theory: Theory) -> Intervened:
     unless the graph itself gives the independence. For `unfair`, the gap must lie between known groups.
     """
     (premise,) = step.premises_of(Fairness, 1)
-    verdict = Intervened(
-        premise.fair, premise.protected, premise.given, premise.tolerance, premise.on, premise.among
-    )
+    verdict = recast(premise, Intervened)
     scope, source = theory.scope(verdict), theory.source
     require_meaningful(step, theory, verdict)
     require_closed_doors(theory, scope)

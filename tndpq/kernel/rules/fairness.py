@@ -1,61 +1,38 @@
 """Rules that conclude `fair` or `unfair`."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.bounds import widest
-from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
-from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, OnAverage, Ruling, Sequent
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, OnAverage, Sequent
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.rules.conditions import (
+    compares,
+    favoured,
+    require_assumable,
+    require_carried,
+    require_inheritable,
+    require_within,
+    rows_of,
+    within,
+)
 from tndpq.kernel.rules.model import model_witness
-from tndpq.kernel.rules.structural import record_scrutiny, require_separated, require_unrefuted
+from tndpq.kernel.rules.structural import require_separated
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.kernel.sources.strata import PAIRS, Strata
+from tndpq.kernel.sources.strata import PAIRS
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import Value, Verbatim
 
-_PARTED = 12
 _LISTED = ("ground", "disputed")
-
-
-def parts_of(protected: Names) -> Iterator[Names]:
-    """The proper subsets, the smallest first. Of very many variables, only each alone."""
-    for size in range(1, len(protected) if len(protected) <= _PARTED else 2):
-        yield from combinations(protected, size)
 
 
 def _claim(step: Step, theory: Theory, fair: bool) -> tuple[Fairness, Scope]:
     claim = step.claim_of(Fairness)
     require(claim.fair == fair, no.OtherVerdict("fair" if fair else "unfair"))
     return claim, theory.scope(claim)
-
-
-def compares(step: Step, theory: Theory) -> None:
-    step.rest_on("ground")
-    if theory.source.sampled:
-        step.tested(theory.level)
-
-
-def rows_of(theory: Theory) -> Data:
-    if not isinstance(theory.source, Data):
-        raise no.NoTable()
-    return theory.source
-
-
-def favoured(claim: ByRatio, data: Data, variable: str) -> Value:
-    """The favourable value as the table has it. Only a `distinct` column tells its spellings apart."""
-    known, spelling = data.possible(variable), claim.favourable.spelling
-    for value in (Verbatim(spelling), Value(spelling)):
-        if value in known:
-            return known[known.index(value)]
-    raise no.UnseenValue(variable, claim.favourable, set(known))
 
 
 def separation(step: Step, theory: Theory) -> Fairness | AtCutoffs | OnAverage | ByRatio:
@@ -84,59 +61,6 @@ def separation(step: Step, theory: Theory) -> Fairness | AtCutoffs | OnAverage |
     return claim
 
 
-def require_assumable(step: Step, theory: Theory, scope: Scope, tolerance: Fraction = Fraction(0)) -> None:
-    """What the classifier must allow of a `fair` that it does not itself show."""
-    if tolerance:
-        _require_no_wider(theory, scope, tolerance)
-        return
-    if theory.source.sampled:  # The test of the whole has less power, and must not overrule that of a part.
-        for part in parts_of(scope.groups):
-            require_unrefuted(step, theory, scope._replace(groups=part), hidden=True)
-    require_unrefuted(step, theory, scope, hidden=True)
-    theory.source.require_unmerged(scope, Fraction(0), theory.alpha)
-    theory.source.require_even_blanks(scope, theory.alpha)
-    if theory.source.tabular or step.rests("graph"):
-        record_scrutiny(step, theory, scope)
-
-
-def _require_no_wider(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
-    source = theory.source
-    if source.tabular:  # Lines are held against every `fair`, by whatever rule.
-        strata, values = source.strata(scope), source.values(*scope.about)
-        if source.sampled:
-            wider = strata.stark(values, tolerance, theory.alpha)
-        else:
-            wider = any(gap.size > tolerance for gap in strata.gaps(values, theory.alpha))
-        require(not wider, no.AgainstTolerance(tolerance))
-    source.require_unmerged(scope, tolerance, theory.alpha)
-    source.require_even_blanks(scope, theory.alpha)
-
-
-def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairness:
-    """A `fair` that follows from other judgments meets the conditions of one that is proved outright.
-
-    They are those of `separation` if it takes anything on trust, and else those of `exhaustion`.
-    """
-    source, scope = theory.source, theory.scope(verdict)
-    trusting = step.rests("graph") or step.rests("assume") or step.rests("sorry")
-    if source.tabular or not trusting or theory.ranges.keys() >= {*scope.groups, *scope.given}:
-        source.require_groups(scope)
-    if trusting:
-        require_assumable(step, theory, scope, verdict.tolerance)
-    elif source.tabular:
-        require_within(step, theory, scope, verdict.tolerance)
-    return verdict
-
-
-def require_carried(step: Step, theory: Theory, verdict: Fairness) -> None:
-    """A `fair` that comes from another classifier's. The copy has allowed for the blanks."""
-    scope = theory.scope(verdict)
-    theory.source.require_groups(scope)
-    theory.source.require_unmerged(scope, verdict.tolerance, theory.alpha)
-    if step.rests("graph") or step.rests("assume"):
-        _require_no_wider(theory, scope, verdict.tolerance)
-
-
 def exhaustion(step: Step, theory: Theory) -> Fairness:
     """fair A given X within ε, if every stratum of X holds every combination of A and no gap exceeds ε.
 
@@ -151,24 +75,6 @@ def exhaustion(step: Step, theory: Theory) -> Fairness:
     return claim
 
 
-def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction) -> None:
-    """The conditions of `exhaustion`."""
-    source, most = theory.source, Fraction(0)
-    source.require_groups(scope)
-    require(tolerance > 0 or not source.sampled, no.NeverExactlyEqual())
-    # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
-    for gap in source.gaps(scope, theory.level):
-        if gap.size > tolerance:
-            refusal = no.BlankGap if any(gap.blanks) else no.WideBound if source.sampled else no.WideGap
-            raise refusal(scope, gap, tolerance)
-        most = max(most, gap.size)
-    source.require_unmerged(scope, tolerance, theory.alpha)
-    compares(step, theory)
-    if source.tabular:
-        step.evidence = Evidence(widest=most)
-        step.rest_on("strata")
-
-
 def margin(step: Step, theory: Theory) -> Fairness:
     """fair A given X within ε, as by `exhaustion`, but with a score bound on each gap in a sample.
 
@@ -180,25 +86,6 @@ def margin(step: Step, theory: Theory) -> Fairness:
     (claim, scope), data = _claim(step, theory, fair=True), rows_of(theory)
     within(step, theory, claim, [(data.strata(scope), data.possible(*scope.about))])
     return claim
-
-
-def within(
-    step: Step, theory: Theory, claim: Ruling, views: Sequence[tuple[Strata, Sequence[Value] | None]]
-) -> None:
-    """No gap in these events may exceed the tolerance."""
-    data, scope, most = rows_of(theory), theory.scope(claim), Fraction(0)
-    data.require_groups(scope)
-    require(claim.tolerance > 0 or data.exact, no.NeverExactlyEqual())
-    data.require_every_group(scope)
-    for blanks in data.fillings(scope):
-        gap = max((widest(*view, blanks, theory.level) for view in views), key=lambda gap: gap.size)
-        refusal = no.BlankGap if blanks else no.WideBound if data.sampled else no.WideGap
-        require(gap.size <= claim.tolerance, refusal(scope, gap, claim.tolerance))
-        most = max(most, gap.size)
-    data.require_unmerged(scope, claim.tolerance, theory.alpha)
-    compares(step, theory)
-    step.evidence = Evidence(widest=most)
-    step.rest_on("strata")
 
 
 def witness(step: Step, theory: Theory) -> Judgment:

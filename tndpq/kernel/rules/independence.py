@@ -9,7 +9,12 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Fairness, Independence, Sequent
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules import fairness
+from tndpq.kernel.rules.conditions import (
+    require_assumable,
+    require_inheritable,
+    require_unrefuted_in_parts,
+    require_within,
+)
 from tndpq.kernel.rules.leaves import require_known
 from tndpq.kernel.rules.structural import moved_variable, require_separated, require_unrefuted
 from tndpq.kernel.step import Step
@@ -40,11 +45,10 @@ def _unrefuted(step: Step, theory: Theory, claim: Independence) -> Independence:
     )
     if left and right and all(map(source.tells, claim.given)):
         for scope in _scopes(theory, Independence(left, right, claim.given)):
-            for part in fairness.parts_of(scope.groups) if source.sampled else ():
-                require_unrefuted(step, theory, scope._replace(groups=part), hidden=True)
-            require_unrefuted(step, theory, scope, hidden=True)
-        for name in left if not source.tabular else ():  # Lines need not follow the chain rule's order.
-            require_unrefuted(step, theory, Scope(right, (name,), claim.given), hidden=True)
+            require_unrefuted_in_parts(step, theory, scope)
+        if not source.tabular:  # Lines need not follow the chain rule's order.
+            for name in left:
+                require_unrefuted(step, theory, Scope(right, (name,), claim.given), hidden=True)
     return claim
 
 
@@ -65,7 +69,7 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
     step.rest_on("assume", step.name)
     scope = theory.scope(claim)
     if claim.fair:
-        fairness.require_assumable(step, theory, scope, claim.tolerance)
+        require_assumable(step, theory, scope, claim.tolerance)
     elif source.tabular and not source.sampled:
         gaps = source.strata(scope).gaps(source.values(*scope.about), theory.alpha)
         require(any(gap.size > claim.tolerance for gap in gaps), no.AgainstHypothesis(claim))
@@ -79,7 +83,7 @@ def separation(step: Step, theory: Theory) -> Independence:
     compound = tuple(filter(theory.source.hides, claim.given))
     require_separated(step, theory, Scope(claim.right, claim.left, claim.given), compound)
     for scope in _scopes(theory, claim):
-        fairness.require_assumable(step, theory, scope)
+        require_assumable(step, theory, scope)
     return claim if theory.source.tabular else _unrefuted(step, theory, claim)
 
 
@@ -88,7 +92,7 @@ def exhaustion(step: Step, theory: Theory) -> Independence:
     step.takes(0)
     claim = step.claim_of(Independence)
     for scope in _scopes(theory, claim):
-        fairness.require_within(step, theory, scope, Fraction(0))
+        require_within(step, theory, scope, Fraction(0))
     return claim
 
 
@@ -123,7 +127,7 @@ def _conclusion(step: Step, theory: Theory, derived: Independence) -> Independen
     if isinstance(step.claim, Independence):
         return _unrefuted(step, theory, derived)
     verdict = replace(step.premise(0, Fairness), protected=derived.right, given=derived.given)
-    return fairness.require_inheritable(step, theory, verdict)
+    return require_inheritable(step, theory, verdict)
 
 
 def union(step: Step, theory: Theory) -> Independence | Fairness:
@@ -166,9 +170,7 @@ def definition(step: Step, theory: Theory) -> Independence | Fairness:
     claim, (premise,) = step.claim_of(Fairness), step.premises_of(Independence, 1)
     fits = premise.left == (theory.about(claim),) and theory.protected.issuperset(premise.right)
     require(fits, no.PremiseShape("an independence of the target from protected variables"))
-    return fairness.require_inheritable(
-        step, theory, Fairness(True, premise.right, premise.given, on=claim.on)
-    )
+    return require_inheritable(step, theory, Fairness(True, premise.right, premise.given, on=claim.on))
 
 
 def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:

@@ -5,30 +5,22 @@ from typing import Literal
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
+from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.causal import graph_of
-from tndpq.kernel.rules.structural import moved_variable, record_scrutiny, require_unrefuted
+from tndpq.kernel.rules.structural import moved_variable, record_scrutiny, require_nodes, require_unrefuted
 from tndpq.kernel.step import Step
-from tndpq.kernel.surgery import chains_from, directed_path, switch
+from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
 Move = Literal["weakening", "exchange", "action"]
 
 
-def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
-    graph_of(step, theory, *variables)
-    for variable in variables:
-        require(
-            not (theory.source.tabular and variable in theory.bound_graph.latent), no.LatentNode(variable)
-        )
-
-
 def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
     """To set a `let` is to change what it reads, so that may have no way of its own to the `others`."""
     for variable in filter(theory.defined.__contains__, imposed):
-        read = [name for name in chains_from(theory.defined, [variable]) if name not in imposed]
+        read = [name for name in reachable(theory.defined, [variable]) if name not in imposed]
         path = directed_path(theory.bound_graph, read, others, set(imposed))
         require(not path, no.Unsettable(variable, path))
 

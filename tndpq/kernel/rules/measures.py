@@ -9,7 +9,7 @@ from tndpq.kernel.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, OnAverage, Ruling
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.fairness import compares, favoured, rows_of, within
+from tndpq.kernel.rules.conditions import compares, favoured, rows_of, within
 from tndpq.kernel.sources.cutoffs import FINE, Cumulative
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.strata import Strata

@@ -7,7 +7,7 @@ from tndpq.kernel.bounds import surest
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Searched
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.fairness import compares, rows_of
+from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.subgroups import Candidates
 from tndpq.kernel.theory import Theory

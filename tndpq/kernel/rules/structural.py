@@ -8,20 +8,25 @@ from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Cause, Sequent
 from tndpq.kernel.refusal import Twice, require
 from tndpq.kernel.rules.adjusted import require_unrefuted_where_thin
-from tndpq.kernel.rules.causal import graph_of
+from tndpq.kernel.rules.labels import graph_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
+
+
+def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
+    """Each is a node of the graph, and one that a table can speak of."""
+    graph_of(step, theory, *variables)
+    if theory.source.tabular:
+        for variable in variables:
+            require(variable not in theory.bound_graph.latent, no.LatentNode(variable))
 
 
 def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names) -> None:
     """The graph is whole, and Conditions 1 and 2 hold. Of the known variables, `compound` block nothing."""
     added, right = scope.groups, scope.about
     atomic = tuple(name for name in scope.given + scope.among.variables if name not in compound)
-    variables = (*added, *right, *atomic, *compound)
-    graph_of(step, theory, *variables)
+    require_nodes(step, theory, (*added, *right, *atomic, *compound))
     graph = theory.bound_graph
-    for variable in variables:
-        require(not (theory.source.tabular and variable in graph.latent), no.LatentNode(variable))
     for variable in added:
         for other in right:
             for edge in ((variable, other), (other, variable)):

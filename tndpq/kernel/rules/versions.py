@@ -10,7 +10,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.fairness import require_carried
+from tndpq.kernel.rules.conditions import require_carried
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.pairs import Paired

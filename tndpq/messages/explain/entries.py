@@ -14,7 +14,7 @@ from tndpq.text import nearest
 _WIDTH = 92
 _FAMILIES = {
     "leaves": "Without premises",
-    "causal": "Causal labels",
+    "labels": "Causal labels",
     "moves": "Weakening",
     "fairness": "Fairness",
     "versions": "Two classifiers",

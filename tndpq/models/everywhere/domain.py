@@ -9,7 +9,7 @@ from tndpq.kernel.model.plain import CategoryInput, Entry, NumberTerm, PlainMode
 from tndpq.kernel.values import MISSING, Exact, Value
 from tndpq.models.regions import set_words
 from tndpq.prover.everywhere.entries import value_of
-from tndpq.recipe import And, Comparison, Condition, Recipe, Where, columns_read, source_columns
+from tndpq.recipe import Comparison, Recipe, Where, columns_read, conjuncts, source_columns
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Range
 
@@ -17,19 +17,12 @@ _LISTED = 50
 """Beyond so many numbers, a protected variable ranges from its least to its greatest."""
 
 
-def conjuncts(recipe: Recipe) -> list[Condition]:
-    conditions = [where.condition for where in recipe.wheres]
-    for condition in conditions:
-        conditions += condition.parts if isinstance(condition, And) else ()
-    return [each for each in conditions if not isinstance(each, And)]
-
-
 def asked_lines(plain: PlainModel, recipe: Recipe, protected: Sequence[str]) -> Iterator[Range | Where]:
     """What the user narrowed. A condition on other columns than the inputs only chooses rows."""
     for name, values in recipe.ranges.items():
         if name in plain.named or name in protected:
             yield Range(name, values)
-    for condition in conjuncts(recipe):
+    for condition in conjuncts(recipe.wheres):
         read = columns_read(condition)
         if plain.named.keys().isdisjoint(
             [*read, *(each for name in read for each in source_columns(recipe, name))]

@@ -17,14 +17,14 @@ from tndpq.models.binding.handing import handed
 from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
 from tndpq.models.coding import dummy_value, looks_like_code
-from tndpq.models.everywhere.domain import asked_lines, conjuncts, narrowed, protected_lines
+from tndpq.models.everywhere.domain import asked_lines, narrowed, protected_lines
 from tndpq.models.everywhere.proving import GapVerdict, PlainAuditor
 from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
 from tndpq.models.inputs import identifier
 from tndpq.models.translations import Opaque
 from tndpq.models.twins import Twins
-from tndpq.recipe import Recipe, columns_read
+from tndpq.recipe import Recipe, columns_read, conjuncts
 from tndpq.syntax.statements import Handed
 from tndpq.text import name_listing, suggest
 
@@ -141,7 +141,7 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
     if wanted != list(reading.names) and isinstance(reading := read_model(model, wanted), Opaque):
         raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
     recoding = recoded(reading, lines)
-    read = [name for each in conjuncts(recipe) for name in columns_read(each)]
+    read = [name for each in conjuncts(recipe.wheres) for name in columns_read(each)]
     for name in (*read, *request.given, *(name for name in recipe.ranges if name not in request.protected)):
         if name not in recoding.plain.named:
             advice = suggest(name, recoding.plain.named, "inputs")

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from tndpq.edge import HIDDEN
-from tndpq.graphs.paths import open_path, reachable
-from tndpq.kernel.graph import Graph
+from tndpq.graphs.paths import open_path
+from tndpq.kernel.graph import Graph, reachable
 from tndpq.text import listing
 
 

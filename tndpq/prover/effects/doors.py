@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Set
 from itertools import chain, combinations, islice
 
-from tndpq.graphs.paths import Trail, reachable
+from tndpq.graphs.paths import Trail
 from tndpq.graphs.separators import smallest_separators
 from tndpq.kernel.context import Names
+from tndpq.kernel.graph import reachable
 from tndpq.kernel.rules.interventions import obstacle
-from tndpq.kernel.surgery import chains_from, switch
+from tndpq.kernel.surgery import switch
 from tndpq.kernel.theory import Theory
 from tndpq.messages.interventions import trail_under_do
 
@@ -23,7 +24,7 @@ def measured(theory: Theory, variable: str) -> bool:
 def controls(theory: Theory, causes: Names, right: Names) -> list[str]:
     """What may close a door: measured, never `missing`, and no effect of the causes or their columns."""
     graph = theory.bound_graph
-    effects = reachable(graph.children, chains_from(theory.defined, causes))
+    effects = reachable(graph.children, reachable(theory.defined, causes))
     unmoved = (node for node in graph.nodes if node not in effects and node not in right)
     return [node for node in unmoved if measured(theory, node) and not theory.source.hides(node)]
 

@@ -5,10 +5,9 @@ It only words a failure. Shpitser and Pearl (2006) reduce an effect among some p
 
 from collections.abc import Iterable, Set
 
-from tndpq.graphs.paths import reachable
 from tndpq.kernel.context import Names
+from tndpq.kernel.graph import reachable
 from tndpq.kernel.rules.interventions import obstacle
-from tndpq.kernel.surgery import chains_from
 from tndpq.kernel.theory import Theory
 
 
@@ -23,7 +22,7 @@ class _Projection:
             node: [each for each in graph.parents[node] if each in graph.latent] for node in graph.nodes
         }
         for node in self.nodes:
-            own = chains_from(behind, [node])
+            own = reachable(behind, [node])
             self.parents[node] = [each for one in own for each in graph.parents[one] if each in self.nodes]
             pairs = (frozenset((one, other)) for one in own for other in graph.spouses[one])
             self.hidden[node] = {*own.keys() - {node}, *pairs}

@@ -7,7 +7,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.interventions import require_nodes
+from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
 from tndpq.prover.effects.doors import open_door

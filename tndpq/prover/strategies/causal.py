@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tndpq.graphs.paths import reachable
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
+from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.causal_fairness import require_closed_doors, require_meaningful

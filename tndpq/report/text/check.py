@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tndpq.checker.results import CheckedFile, CheckedStep
-from tndpq.checker.standing import stance_of
 from tndpq.kernel import judgments as j
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.text.standing import cautions, expectation_lines, open_lines, tests_text
@@ -46,7 +45,7 @@ def _unreported_verdicts(steps: list[CheckedStep], reported: list[CheckedStep]) 
         theorem = step.theorem
         if (
             theorem
-            and stance_of(theorem.judgment)
+            and isinstance(theorem.judgment, j.Ruling)
             and theorem not in cited
             and theorem.judgment not in stated
         ):
@@ -58,7 +57,7 @@ def _reported(checked: CheckedStep) -> bool:
     """Theorems, and the accepted steps whose result the file does not itself show."""
     if checked.step.theorem or checked.theorem is None:
         return checked.step.theorem
-    claim = checked.step.claim.sequent if isinstance(checked.step.claim, j.Labelled) else checked.step.claim
+    claim = j.unlabelled(checked.step.claim)
     asked = any(
         getattr(claim, part, 0) is None for part in ("probability", "hits", "runs", "expected", "value")
     )

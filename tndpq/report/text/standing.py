@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from tndpq.checker.standing import Standing, TestCount, stances
+from tndpq.checker.standing import Standing, TestCount, verdicts_of
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, Ruling
 from tndpq.kernel.step import Theorem
@@ -98,7 +98,7 @@ def _assumptions(standing: Standing) -> Iterator[str]:
 def reach(standing: Standing) -> list[str]:
     """How the questions behind the proved `fair`s were narrowed. Each phrase follows the word "fair"."""
     said = [phrase for theorem in standing.fair for phrase in narrowings(theorem.judgment, standing.theory)]
-    sets = {frozenset(stance.protected) for stance in stances(standing.fair)}
+    sets = {frozenset(verdict.protected) for verdict in verdicts_of(standing.fair)}
     if sets and (every := frozenset[str]().union(*sets)) not in sets:
         said.append(f"not shown for {_names(tuple(sorted(every)))} together")
     counted_after = (f"after `{line}`" for line in standing.provenance.applied)
