@@ -18,7 +18,7 @@ from typing import Any
 from tndpq.kernel.model.splits import replay
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.values import Value
-from tndpq.plain.reading import read_model
+from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, splits_text
 from tndpq.plain.writing import model_bytes
 from tndpq.prover.everywhere.search import widest_gap
@@ -76,7 +76,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 def ours(path: Path, effort: int) -> dict[str, Any]:
     """Each side starts from the plain model in memory, so the search and the check both build their cells."""
-    model = read_model(path)
+    model = parse_model(path.read_bytes(), path.name)
 
     def source() -> ModelSource:
         return ModelSource(model, "income", {"sex": tuple(map(Value, SEXES))})
@@ -92,7 +92,7 @@ def ours(path: Path, effort: int) -> dict[str, Any]:
 def peer(name: str, path: Path) -> dict[str, Any]:
     from benchmarks import everywhere_peers
 
-    model, solve = read_model(path), getattr(everywhere_peers, name)
+    model, solve = parse_model(path.read_bytes(), path.name), getattr(everywhere_peers, name)
     found, seconds = timed(
         lambda: [solve(model, "sex", pair, PATIENCE[name]) for pair in (SEXES, SEXES[::-1])]
     )

@@ -115,20 +115,23 @@ def encoding_of(raw: bytes, among: Sequence[str] = ("utf_8", "utf_16")) -> str:
     return codecs.lookup(max(filter(shares.get, shares), key=shares.__getitem__, default="utf-8")).name
 
 
-def other_hash(path: Path, expected: str, found: str, message: str, advice: str) -> TndpqError:
-    """The error for a file that fails its pin. Git may only have changed its line ends."""
+def only_line_ends(path: Path, expected: str) -> bool:
+    """Whether the file would have this SHA-256 with other line ends."""
     unix, windows = hashlib.sha256(), hashlib.sha256()
     with suppress(OSError), path.open("rb") as file:
         while chunk := file.read(2**20) + file.readline(2**20):
             unix.update(plain := chunk.replace(b"\r\n", b"\n"))
             windows.update(plain.replace(b"\n", b"\r\n"))
-    why = "its SHA-256 differs"
-    if expected.lower() in (unix.hexdigest(), windows.hexdigest()):
-        why += ", but only because its line ends were changed, as git may do"
+    return expected.lower() in (unix.hexdigest(), windows.hexdigest())
+
+
+def other_hash(path: Path, expected: str, found: str, message: str, advice: str) -> TndpqError:
+    """The error for a file that fails its pin."""
+    message += ": its SHA-256 differs"
+    if only_line_ends(path, expected):
+        message += ", but only because its line ends were changed, as git may do"
         advice = "restore them; with git, mark the file `-text` in .gitattributes and check it out again"
-    return TndpqError(
-        "sha256", f"{message}: {why}", advice, notes=(f"expected {expected}", f"found    {found}")
-    )
+    return TndpqError("sha256", message, advice, notes=(f"expected {expected}", f"found    {found}"))
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

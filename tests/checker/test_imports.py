@@ -122,6 +122,12 @@ def test_a_pin_and_an_older_version_are_accepted(check):
     assert check(f'tndpq 2\nimport "a.tndpq" sha256 "{digest.upper()}"', a=lemma).status == 0
 
 
+def test_a_pin_that_only_the_line_ends_fail_says_so(check):
+    digest = hashlib.sha256(LEMMAS.replace("\n", "\r\n").encode()).hexdigest()
+    ran = check(f'tndpq 2\nimport "a.tndpq" sha256 "{digest}"', a=LEMMAS)
+    assert ran.status == 2 and "line ends" in ran.out
+
+
 def test_too_many_imports_are_refused(check, monkeypatch):
     monkeypatch.setattr(limits, "IMPORTS", 1)
     ran = check('import "a.tndpq"', "--json", a='import "b.tndpq"', b=LEMMAS)

@@ -97,9 +97,13 @@ def test_long_splits_go_in_a_pinned_file_that_the_repl_finds_too(cli, checked, t
         assert cli("repl").status == 0
     assert cli("check", "r.tndpq").status == 0
     for name in ("q.1.splits", "m.json"):
-        (tmp_path / name).write_text((tmp_path / name).read_text() + " ")
-        ran = cli("check", out)
-        assert ran.status == 2 and f"{name}` is not the file" in ran.out + ran.err
+        pinned = (tmp_path / name).read_bytes()
+        for changed, line_ends in ((pinned.replace(b"\n", b"\r\n"), True), (pinned + b" ", False)):
+            (tmp_path / name).write_bytes(changed)
+            ran = cli("check", out)
+            said = " ".join((ran.out + ran.err).split())
+            assert ran.status == 2 and f"{name}` is not the file" in said
+            assert ("its line ends" in said) == line_ends
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from lsprotocol import types as t
 from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig, LanguageClient, client_capabilities
 
+from tests.prover.test_prove import TOTAL
+
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 PROOF = """graph 𝒜 -> Loan, 𝒜 -> MS
@@ -193,6 +195,13 @@ async def test_code_actions(step, title, mended, editor):
     await editor.type(start + step)
     assert await editor.actions(step) == {title: start + mended}
     assert await editor.type(start + mended) == []
+
+
+async def test_expanding_raises_a_version_that_is_too_low(editor):
+    await editor.type(f"tndpq 1\n{TOTAL}")
+    text = (await editor.actions("by auto"))["Expand `by auto` in step 1, and write `tndpq 2`"]
+    assert text.startswith("tndpq 2\n") and "by total" in text
+    assert await editor.type(text) == []
 
 
 async def test_imports_and_files_that_change(editor, tmp_path):

@@ -10,8 +10,11 @@ from tndpq.files import bundled
 from tndpq.kernel.rules import RULES
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.entries import explain_lines
+from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
 from tndpq.messages.wording import WORDS
+from tndpq.syntax.parser import parse_text
+from tndpq.syntax.statements import StepLine, lowest_version
 
 
 def codes_in_source():
@@ -67,3 +70,21 @@ def test_a_code_may_be_pasted_as_it_was_printed(cli):
 def test_a_misspelt_name_suggests_the_nearest(cli):
     ran = cli("explain", "weakning")
     assert ran.status == 2 and "did you mean `weakening`?" in ran.err
+
+
+FIRST_RULES = """ground observation assume sorry edge reflexive transitive chain fork collider transitivity
+weakening strengthening separation exhaustion witness test average subset negation sum difference product
+quotient abstraction application update expectation trust untrust excess interval contraction posterior"""
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_only_the_first_release_s_rules_are_of_version_1(rule):
+    lines, _ = parse_text(EXAMPLES[rule], "")
+    steps = [line.statement for line in lines if isinstance(line.statement, StepLine)]
+    assert lowest_version(steps) == (1 if rule in FIRST_RULES.split() else 2)
+
+
+@pytest.mark.parametrize("rule", ["union", "contraction"])
+def test_a_verdict_by_the_rules_of_independence_needs_version_2(rule):
+    (line,), _ = parse_text(f"3. fair a given b by {rule} 1, 2", "")
+    assert lowest_version([line.statement]) == 2

@@ -2,6 +2,8 @@ import codecs
 
 import pytest
 
+from tndpq import limits
+
 BEFORE = """\
 # By auto, é.
 graph Age -> MS, Age -> Loan
@@ -61,3 +63,35 @@ def test_no_input_is_overwritten_and_a_moved_copy_is_warned_of(cli, tmp_path):
     assert table.read_text() == "a,t\nx,y\n"
     (tmp_path / "sub").mkdir()
     assert "looks for `t.csv`" in cli("prove", path, "-o", tmp_path / "sub" / "q.tndpq").err
+
+
+TOTAL = """\
+ground |~ z: a @ 1/2
+ground |~ z: b @ 1/2
+ground z: a |~ t: y @ 1/5
+ground z: b |~ t: y @ 2/5
+1. |~ t: y @ ? by auto
+"""
+CHAIN = [f"n{at}" for at in range(40)]
+DESCENT = f"graph {' -> '.join(CHAIN)}\n1. n0 ->* n39 via {{{', '.join(CHAIN)}}} by auto\n"
+
+
+@pytest.mark.parametrize(("body", "rule"), [(BEFORE, "negation"), (TOTAL, "total"), (DESCENT, "descent")])
+def test_the_version_is_raised_only_for_steps_that_need_it(body, rule, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SEARCH", 40 if body is DESCENT else limits.SEARCH)
+    path, out = tmp_path / "p.tndpq", tmp_path / "q.tndpq"
+    path.write_bytes(f"tndpq  1 # 1\n{body}".replace("\n", "\r\n").encode())
+    assert cli("prove", path, "-o", out).status == 0 == cli("check", out).status
+    text = out.read_bytes().decode()
+    assert text.startswith(f"tndpq  {1 if body is BEFORE else 2} # 1\r\n") and f"by {rule}" in text
+
+
+def test_the_version_stays_where_a_date_would_then_match_other_rows(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "SEARCH", 40)
+    rows = [["d", *CHAIN], ["2024-06-01", *"x" * 40], ["2024-06-01 12:00", *"y" * 40]]
+    (tmp_path / "t.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    text = f'tndpq 1\ndata "t.csv"\nwhere d = "2024-06-01"\n{DESCENT}2. n0 -> n1 by auto\n'
+    (path := tmp_path / "p.tndpq").write_text(text)
+    ran = cli("prove", path)
+    assert (ran.status, ran.out) == (0, text.replace("n1 by auto", "n1 by edge"))
+    assert "step 1 stays `by auto`" in ran.err

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tndpq.checker.files import Checker
+from tndpq.checker.results import CheckedStep
 from tndpq.editor.answers import Checkup, Problem, fillings
 from tndpq.editor.document import Document, Edit, Stretch
 from tndpq.editor.marks import marks
-from tndpq.prover.auto.spelling import explicit
+from tndpq.prover.auto.spelling import explicit, needs_version_1, outgrown, raised
 from tndpq.syntax import printer
 from tndpq.syntax.spans import tokens
+from tndpq.syntax.statements import FORMAT_VERSION, Line, Passage
 from tndpq.syntax.words import quoted
 from tndpq.text import nearest
 
@@ -38,8 +40,7 @@ def actions(answers: Checkup, first: int, last: int, checker: Checker) -> Iterat
         if edits := fillings(checked, source):
             yield Action(f"Fill in {', '.join(edit.text for edit in edits)[:60]}", edits)
         if checked.expansion:
-            spelt = Edit(Stretch.of(source), explicit(source.text, checked, "\n"))
-            yield Action(f"Expand `by auto` in step {checked.name}", [spelt])
+            yield from _expansion(answers.found.whole.lines, checked, source)
         if checked.step.rule == "sorry" and (tries := tries + 1) <= _MOST_TRIES:
             rule = next(mark for mark in marks(source.text) if mark.role == "rule")
             edit = Edit(Stretch.of(source, rule.start, rule.end), "auto")
@@ -49,6 +50,16 @@ def actions(answers: Checkup, first: int, last: int, checker: Checker) -> Iterat
                     how = ", under a hypothesis" if after.theorem.rests("assume") else ""
                     hole = next((each for each in problems if each.span == edit.span), None)
                     yield Action(f"Prove step {checked.name} `by auto`{how}", [edit], hole)
+
+
+def _expansion(lines: Sequence[Line], checked: CheckedStep, source: Passage) -> Iterator[Action]:
+    title = f"Expand `by auto` in step {checked.name}"
+    spelt = Edit(Stretch.of(source), explicit(checked, source.text, "\n"))
+    if not (stated := outgrown(lines, checked)):
+        yield Action(title, [spelt])
+    elif not needs_version_1(lines):
+        versions = (Edit(Stretch.of(each), raised(each.text)) for each in stated)
+        yield Action(f"{title}, and write `tndpq {FORMAT_VERSION}`", [*versions, spelt])
 
 
 def _respelling(document: Document, problem: Problem) -> Iterator[Action]:

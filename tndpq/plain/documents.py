@@ -11,7 +11,7 @@ from typing import NoReturn, TypeVar
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import encoding_of, read_bytes
+from tndpq.files import encoding_of, other_hash, read_bytes
 
 T = TypeVar("T")
 _DIGITS = f"[0-9]{{1,{limits.MODEL_DIGITS}}}"
@@ -92,9 +92,7 @@ def pinned_bytes(path: Path, sha256: str | None) -> bytes:
     _require_small(raw, str(path))
     if sha256 is not None and (found := hashlib.sha256(raw).hexdigest()) != sha256.lower():
         message = f"`{path}` is not the file that the proof is about"
-        raise TndpqError(
-            "sha256", message, "find the original", notes=(f"expected {sha256}", f"found    {found}")
-        )
+        raise other_hash(path, sha256, found, message, "find the original")
     return raw
 
 

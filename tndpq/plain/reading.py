@@ -1,7 +1,6 @@
 """From a file to a plain model."""
 
 from fractions import Fraction
-from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -19,13 +18,9 @@ from tndpq.kernel.model.plain import (
     PlainModel,
     TreeNode,
 )
-from tndpq.plain.documents import JsonPart, document, pinned_bytes
+from tndpq.plain.documents import JsonPart, document
 
 FORMAT = "tndpq model"
-
-
-def read_model(path: Path, sha256: str | None = None) -> PlainModel:
-    return parse_model(pinned_bytes(path, sha256), str(path))
 
 
 def parse_model(raw: bytes, name: str) -> PlainModel:

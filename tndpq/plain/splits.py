@@ -22,7 +22,7 @@ def splits_text(splits: Splits, between: str = " ") -> str:
 def _word(division: Division) -> str:
     place, second, runs = division
     pieces = ",".join(str(low) if low == high else f"{low}-{high}" for low, high in runs)
-    return f"{place}{chr(39) * second}:{pieces}"
+    return f"{place}':{pieces}" if second else f"{place}:{pieces}"
 
 
 def splits_bytes(splits: Splits) -> tuple[bytes, str]:

@@ -246,30 +246,34 @@ class Line:
     source: Passage | None = None
 
 
+_LATER_LINES = (Import, OpenLine, ModelLine, Origin, Handed, UnitLine, Looks, OrderedLine, DistinctLine)
+_LATER_CLAIMS = (
+    *(Change, Copy, Prediction, ValueFairness, Adjusted, Measure, Searched),
+    *(Independence, Excess, CausalRuling),
+)
+_LATER_RULES = ("descent", "margin", "ranks", "splits", "total", "union")
+"""Those that can prove a claim of version 1 from such claims alone."""
+
+
 def lowest_version(statements: Iterable[Statement]) -> int:
-    """The first format version that holds all of these. Each piece of later syntax has a case here."""
-    version = 1
-    for statement in statements:
-        match statement:
-            case OpenLine() | Import():
-                version = max(version, 2)
-            case StepLine(claim=Change() | Copy()) | StepLine(rule="descent"):
-                version = max(version, 2)
-            case StepLine() if _is_causal(statement):
-                version = max(version, 2)
-            case ModelLine() | StepLine(claim=Prediction() | ValueFairness()) | StepLine(rule="splits"):
-                version = max(version, 2)
-            case UnitLine() | Looks() | StepLine(claim=Adjusted()):
-                version = max(version, 2)
-            case OrderedLine() | StepLine(claim=Measure() | Searched()) | StepLine(rule="margin" | "ranks"):
-                version = max(version, 2)
-            case DistinctLine() | Origin() | Handed():
-                version = max(version, 2)
-            case DataLine(options=options) if any(name in (*PIN_OPTIONS, "dates") for name, _ in options):
-                version = max(version, 2)
-            case Let() | Where() if any(needs_dates(each) or dates_named(each) for each in atoms(statement)):
-                version = max(version, 2)
-    return version
+    """The first format version that holds all of these."""
+    return 2 if any(map(_came_later, statements)) else 1
+
+
+def _came_later(statement: Statement) -> bool:
+    match statement:
+        case StepLine(claim=Ruling() as verdict, rule=rule) if rule in (
+            "assume",
+            "contraction",
+        ) or verdict.among.only(verdict.given):
+            return True
+        case StepLine(claim=claim, rule=rule):
+            return rule in _LATER_RULES or isinstance(claim, _LATER_CLAIMS) or bool(claim.imposed)
+        case DataLine(options=options):
+            return any(name in (*PIN_OPTIONS, "dates") for name, _ in options)
+        case Let() | Where():
+            return any(needs_dates(each) or dates_named(each) for each in atoms(statement))
+    return isinstance(statement, _LATER_LINES)
 
 
 def reads_in_version_1(statement: Statement) -> bool:
@@ -278,14 +282,6 @@ def reads_in_version_1(statement: Statement) -> bool:
         return lowest_version([statement]) == 1
     bare = any(isinstance(value, BareDate) for atom in atoms(statement) for value in named(atom))
     return not bare and not any(orders(atom) and needs_dates(atom) for atom in atoms(statement))
-
-
-def _is_causal(step: StepLine) -> bool:
-    """Whether it uses the notation that came with independence and `do`."""
-    claim = step.claim
-    if isinstance(claim, Ruling) and (step.rule == "assume" or claim.among.only(claim.given)):
-        return True
-    return isinstance(claim, Independence | Excess | CausalRuling) or bool(claim.imposed)
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:

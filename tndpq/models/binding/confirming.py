@@ -1,10 +1,12 @@
 """`check --model`: whether a checked file is about this model."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from tndpq.checker.results import CheckedFile
 from tndpq.checker.standing import Standing
 from tndpq.errors import Diagnostic, Place, TndpqError
+from tndpq.files import only_line_ends
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.models.answers import Model
 from tndpq.models.binding.handing import cells_for
@@ -47,8 +49,13 @@ def _confirmation(standing: Standing, model: Model) -> str:
             f"`{standing.file}` does not record how a model was asked, so --model has nothing to confirm"
         )
         raise TndpqError("usage", message, "leave it out, or write a certificate with `tndpq verify --model`")
-    if other_file:
-        raise Disagreement(f"its SHA-256 is {model.sha256}, and the file names {pinned}")
+    if pinned and other_file:
+        why = (
+            ", but only because its line ends were changed"
+            if only_line_ends(Path(model.name), pinned)
+            else ""
+        )
+        raise Disagreement(f"its SHA-256 is {model.sha256}, and the file names {pinned}{why}")
     return replayed(model, said, said.origin, said.table)
 
 

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from tndpq.checker.files import check_text
@@ -14,9 +15,11 @@ from tndpq.prover.auto.replay import Auto
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import files_named
+from tndpq.syntax.statements import FORMAT_VERSION, Line, Passage, Version, files_named, lowest_version
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_Changes = dict[Passage, Callable[[str], str]]
+"""Each is given its statement as the file has it, with whatever line ends."""
 
 
 @dataclass(frozen=True)
@@ -42,39 +45,84 @@ class Spelled:
 
 def spell_out(path: Path, data: Path | None = None, output: Path | None = None) -> Spelled:
     """With an `output`, a long tree of splits goes in a file beside it."""
-    raw = read_bytes(path)
-    plain = decode(raw, str(path))
-    result = check_text(plain, str(path), path.parent, data, summon=Auto)
+    raw, file = read_bytes(path), str(path)
+    plain = decode(raw, file)
+    result = check_text(plain, file, path.parent, data, summon=Auto)
     if result.invalid:
         return Spelled(raw, result, path, ())
+    lines = parse_text(plain, file)[0]
+    found = [each for each in result.steps if each.expansion and each.source and each.source.file == file]
+    later = [each for each in found if outgrown(lines, each)]
+    changes: _Changes = {source: raised for each in later for source in outgrown(lines, each)}
+    if later and (needs_version_1(lines) or not _holds_too(result, _rewritten(plain, changes), path, data)):
+        why = "its steps need `tndpq 2`, under which this file would not say the same"
+        notes = [f"step {each.name} stays `by auto`: {why}" for each in later]
+        result, changes = replace(result, notes=result.notes + notes), {}
+        found = [each for each in found if not outgrown(lines, each)]
     # These keep the mark and the byte order.
-    encoding = encoding_of(raw, ("utf_8", "utf_16_le", "utf_16_be"))
-    text = raw.decode(encoding)
+    text = raw.decode(encoding := encoding_of(raw, ("utf_8", "utf_16_le", "utf_16_be")))
+    line_end = first[0] if (first := _LINE_END.search(text)) else "\n"
+    beside: dict[Path, bytes] = {}
+    for checked in found:
+        if output and checked.theorem and checked.theorem.splits:
+            name = f"{output.stem}.{len(beside) + 1}.splits"
+            said, files = stating(checked.theorem.splits, output.with_name(name))
+            *helpers, own = checked.expansion
+            checked = replace(checked, expansion=(*helpers, replace(own, splits=said)))
+            beside |= files
+        if checked.source:
+            changes[checked.source] = partial(explicit, checked, line_end=line_end)
+    return Spelled(_rewritten(text, changes).encode(encoding), result, path, files_named(lines), beside)
+
+
+def _holds_too(before: CheckedFile, text: str, path: Path, data: Path | None) -> bool:
+    """Version 2 tests a graph harder where strata are thin."""
+    after = check_text(text, str(path), path.parent, data, summon=Auto)
+    return [each.status for each in after.steps] == [each.status for each in before.steps]
+
+
+def _rewritten(text: str, changes: _Changes) -> str:
     ends = list(_LINE_END.finditer(text))
     starts = [int(text.startswith("\ufeff")), *(end.end() for end in ends)]
-    pieces, copied, beside = [], 0, dict[Path, bytes]()
-    for checked in result.steps:
-        if checked.expansion and (source := checked.source) and source.file == str(path):
-            first, last = source.line - 1, source.line - 1 + source.text.count("\n")
-            start, stop = starts[first], ends[last].start() if last < len(ends) else len(text)
-            line_end = ends[min(first, len(ends) - 1)][0] if ends else "\n"
-            *helpers, own = checked.expansion
-            if output and checked.theorem and checked.theorem.splits:
-                name = f"{output.stem}.{len(beside) + 1}.splits"
-                said, files = stating(checked.theorem.splits, output.with_name(name))
-                checked = replace(checked, expansion=(*helpers, replace(own, splits=said)))
-                beside |= files
-            pieces += [text[copied:start], explicit(text[start:stop], checked, line_end)]
-            copied = stop
-    named = files_named(parse_text(plain, str(path))[0])
-    return Spelled("".join((*pieces, text[copied:])).encode(encoding), result, path, named, beside)
+    pieces, copied = [], 0
+    for source in sorted(changes, key=lambda source: source.line):
+        first, last = source.lines[0] - 1, source.lines[-1] - 1
+        start, stop = starts[first], ends[last].start() if last < len(ends) else len(text)
+        pieces += [text[copied:start], changes[source](text[start:stop])]
+        copied = stop
+    return "".join((*pieces, text[copied:]))
 
 
-def explicit(statement: str, checked: CheckedStep, line_end: str) -> str:
+def outgrown(lines: Iterable[Line], checked: CheckedStep) -> list[Passage]:
+    """The `tndpq` lines that are too low for the steps that were found."""
+    if (needed := lowest_version(checked.expansion)) == 1:
+        return []
+    return [
+        line.source
+        for line in lines
+        if isinstance(line.statement, Version) and line.statement.number < needed and line.source
+    ]
+
+
+def needs_version_1(lines: Iterable[Line]) -> bool:
+    """Whether a file of version 1 tests for a quoted date, which would match other rows in version 2."""
+    return lowest_version(line.statement for line in lines) > 1
+
+
+def raised(version_line: str) -> str:
+    number = _words(version_line)[-1]
+    return f"{version_line[: number.start()]}{FORMAT_VERSION}{version_line[number.end() :]}"
+
+
+def _words(statement: str) -> list[re.Match[str]]:
+    # A lone carriage return ends a comment too. This stand-in keeps every offset.
+    return tokens(statement.replace("\r", "\n"))
+
+
+def explicit(checked: CheckedStep, statement: str, line_end: str) -> str:
     """The helper steps, then the statement with its rule and premises in place of `auto` and its hints."""
     *helpers, last = checked.expansion
-    # A lone carriage return ends a comment too. This stand-in keeps every offset.
-    auto, *hints = tokens(statement.replace("\r", "\n"))[-max(1, 2 * len(checked.step.premises)) :]
+    auto, *hints = _words(statement)[-max(1, 2 * len(checked.step.premises)) :]
     pieces = [statement[: auto.start()], printer.justification(last)]
     copied = auto.end()
     for hint in hints:
