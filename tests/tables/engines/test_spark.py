@@ -17,6 +17,7 @@ from tndpq import limits
 from tndpq.kernel.values import Value
 from tndpq.recipe import ProbabilityColumn, Recipe, Where
 from tndpq.tables import open_table
+from tndpq.tables.counts.piles import choice
 
 pytestmark = pytest.mark.spark
 
@@ -117,14 +118,16 @@ def test_dates_are_counted_in_the_cluster(spark, kind, monkeypatch):
 ASKED = {"target": "flag", "protected": ["race", "sex"], "weight": "n", "where": ["age >= 18"]}
 
 
+def without_source(result):
+    shown = result.to_dict()
+    return shown["rows"], [finding | {"rests_on": None} for finding in shown["findings"]]
+
+
 def test_verify_and_its_certificate(both, tmp_path):
     asked = {**ASKED, "given": ["band"], "let": ["flag = score >= 0.7", "band = bins age at 25, 45"]}
-    cluster = tndpq.verify(both[0], certificate=tmp_path / "spark.tndpq", **asked).to_dict()
-    file = tndpq.verify(both[1], **asked).to_dict()
-    assert cluster["verdict"] == "unfair"
-    for finding in (*cluster["findings"], *file["findings"]):
-        del finding["rests_on"]  # It names the source.
-    assert (cluster["rows"], cluster["findings"]) == (file["rows"], file["findings"])
+    cluster = tndpq.verify(both[0], certificate=tmp_path / "spark.tndpq", **asked)
+    assert cluster.verdict == "unfair"
+    assert without_source(cluster) == without_source(tndpq.verify(both[1], **asked))
     assert tndpq.check(tmp_path / "spark.tndpq").ok
 
 
@@ -132,6 +135,23 @@ def test_metrics(both):
     asked = {**ASKED, "outcome": "paid", "let": ["flag = score >= 0.7"]}
     cluster, file = (tndpq.metrics(source, **asked).to_dict() for source in both)
     assert all(cluster[key] == file[key] for key in ("rows", "groups", "criteria"))
+
+
+@pytest.mark.parametrize("kind", ["double", "float"])
+def test_distinct_probabilities_give_what_their_parquet_gives(spark, kind, tmp_path, monkeypatch):
+    """The file's column is piled, and the cluster's is not."""
+    monkeypatch.setattr(choice, "FEWEST_VALUES", 100)
+    rng = random.Random(2)
+    rows = [(sex, rng.choice("xy"), rng.random() ** power) for sex, power in [("f", 1.3), ("m", 1.0)] * 1000]
+    frame = spark.createDataFrame([*rows, ("f", "x", None)], f"sex string, job string, p {kind}")
+    frame.write.parquet(str(tmp_path / "parts"))
+    asked = {"target": "t", "probability": ["t: 1 = p"], "protected": ["sex"], "given": ["job"]}
+    for tolerance, verdict in ((0, "unfair"), (0.3, "fair")):
+        cluster = tndpq.verify(frame, tolerance=tolerance, certificate=tmp_path / f"{verdict}.tndpq", **asked)
+        file = tndpq.verify(tmp_path / "parts", tolerance=tolerance, **asked)
+        assert cluster.verdict == verdict
+        assert without_source(cluster) == without_source(file)
+        assert tndpq.check(tmp_path / f"{verdict}.tndpq").ok
 
 
 def test_the_manuals_example(spark, tmp_path, monkeypatch):
