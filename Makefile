@@ -5,13 +5,17 @@ LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tab
 	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
 	tests/repl/test_pipe.py tests/editor
 
-.PHONY: demo test lint test-spark test-lowest bench bench-models simulate fuzz
+.PHONY: compiled demo test lint test-spark test-lowest bench bench-models simulate fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
 	.venv-demo/bin/tndpq demo --report build/compas-report.html --model-report build/model-report.html
 
-test: .venv/ready
+# As an install does. Where Python is told to write no bytecode, each process would compile the package again.
+compiled:
+	$(PYTHON) -m compileall -q tndpq
+
+test: .venv/ready compiled
 	.venv/bin/pytest -q -n auto --maxprocesses 4
 
 lint: .venv/ready
@@ -30,11 +34,11 @@ test-lowest: .venv-uv/ready
 		-e . -r pyproject.toml --extra report --extra models --extra formats --extra editor -r tests/lowest.txt
 	.venv-lowest/bin/pytest -q $(LOWEST)
 
-bench: .venv-bench/ready .venv-peers/ready
+bench: .venv-bench/ready .venv-peers/ready compiled
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
 	$(if $(ONLY),,$(MAKE) bench-models)
 
-bench-models: .venv-models/ready
+bench-models: .venv-models/ready compiled
 	.venv-models/bin/python -m benchmarks.everywhere
 	.venv-models/bin/python -m benchmarks.breadth
 

@@ -1,7 +1,9 @@
 """Runs every command, Python block and proof shown in the README and the docs."""
 
+import io
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -19,25 +21,28 @@ def runnable(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
-def test_what_a_page_shows_works(page, tmp_path):
+def test_what_a_page_shows_works(page, tmp_path, monkeypatch, cli):
     for folder in ("proofs", "examples"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
 
-    def run(command, status=0):
-        done = subprocess.run(
-            command, shell=True, cwd=tmp_path, env=environment, input="", capture_output=True, text=True
-        )
-        assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
+    def run(line, status=0):
+        # A process for each command would spend most of its time on imports.
+        if page.name != "README.md" and (words := plain_call(line)):
+            done = cli(*words)
+            assert done.status == status, f"{line}\n{done.out}\n{done.err}"
+        else:
+            done = subprocess.run(line, shell=True, input="", capture_output=True, text=True)
+            assert done.returncode == status, f"{line}\n{done.stdout}\n{done.stderr}"
 
-    script = ""
+    names = {"__name__": "__main__"}  # A block may use the names of those before it.
     for language, text in runnable(page):
         if language == "python":
-            script += text  # A block may use the names of those before it.
-            (tmp_path / "shown.py").write_text(script, encoding="utf-8")
-            run("python shown.py")
+            exec(text, names)
         elif language == "tndpq":
-            (tmp_path / "shown.tndpq").write_text(text, encoding="utf-8")
+            Path("shown.tndpq").write_text(text, encoding="utf-8")
             run("tndpq check shown.tndpq")
         else:
             for line in filter(None, text.replace("\\\n", " ").splitlines()):
@@ -46,6 +51,14 @@ def test_what_a_page_shows_works(page, tmp_path):
                 elif not line.startswith("#"):
                     status = re.search(r"# exit (\d+)", line)
                     run(line, int(status[1]) if status else 0)
+
+
+def plain_call(line):
+    """The arguments of a call of `tndpq` that needs nothing of the shell but its quoting."""
+    unquoted = re.sub(r"""'[^']*'|"[^"$`]*\"""", "", line).partition(" #")[0]
+    if line.startswith("tndpq ") and not re.search(r"[|&;<>()*?~$`]| (repl|lsp)\b", unquoted):
+        return shlex.split(line, comments=True)[1:]
+    return None
 
 
 def check_set_up(line):
