@@ -1,7 +1,10 @@
 import os
+from collections.abc import Iterable
 from typing import Any
 
-from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.keywords import lists_table_options
+from tndpq.api.outputs import Outputs
+from tndpq.api.shown import BlockResult
 from tndpq.audit.basis import basis
 from tndpq.audit.options import TableOptions, Texts, flag_words, name_list
 from tndpq.checker.graph_sources import load_graph
@@ -12,16 +15,19 @@ from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
 from tndpq.report.cover import About
 from tndpq.report.html import causes_page
+from tndpq.report.text.blocks import Block
 from tndpq.report.text.causes import causes_blocks
-from tndpq.report.text.metrics.blocks import lines, snippet
-from tndpq.syntax import printer
-from tndpq.text import printable
 
 __all__ = ["CausesResult", "causes"]
 
 
-class CausesResult:
-    """Each group's gap from the baseline, in parts. They are estimates under the graph, not theorems."""
+class CausesResult(BlockResult):
+    """Each group's gap from the baseline, in parts. They are estimates under the graph, not theorems.
+
+    Its frame has a row for each group.
+    """
+
+    _result: Causes
 
     def __init__(self, result: Causes) -> None:
         self._result = result
@@ -30,25 +36,18 @@ class CausesResult:
         self.parts: list[dict[str, Any]] = as_json(result.parts)
         self.notes: list[str] = list(result.notes)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `tndpq causes --json` prints."""
-        return dict(as_json(self._result))
-
-    def to_frame(self, backend: str | None = None) -> Any:
-        """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+    def _columns(self) -> dict[str, list[Any]]:
         columns = {key: [each[key] for each in self.parts] for key in ("protected", "group", "baseline")}
         for name in ("total", *PARTS):
             for column, key in ((name, "value"), (f"{name}_low", "low"), (f"{name}_high", "high")):
                 columns[column] = [each[name] and each[name][key] for each in self.parts]
-        return frame_of(columns, backend)
+        return columns
 
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, lines(causes_blocks(self._result))))
-
-    def _repr_html_(self) -> str:
-        return snippet(causes_blocks(self._result))
+    def _blocks(self) -> Iterable[Block]:
+        return causes_blocks(self._result)
 
 
+@lists_table_options
 def causes(
     data: Any,
     *,
@@ -81,12 +80,14 @@ def causes(
 
     attribution = Attribution(open_study(data, request, options), loaded, level)
 
-    chosen = ", ".join(
-        f"{printer.name(name)}: {printer.value(each)}" for name, each in request.baseline.items()
+    asked_for = flag_words(
+        target=role,
+        protected=request.protected,
+        graph=graph,
+        baseline=request.baseline,
+        favourable=request.favourable,
     )
-    said = flag_words(target=role, protected=request.protected, graph=graph, baseline=chosen or None)
-    said += flag_words(favourable=request.favourable and printer.value(request.favourable)) + options.flags()
-    flags = said if isinstance(graph, str | os.PathLike) else None
+    flags = asked_for + options.flags() if isinstance(graph, str | os.PathLike) else None
     result = attribution.result(basis(attribution.auditor, "causes", flags, None))
-    outputs.write(lambda _: {}, lambda: causes_page(result, outputs.cover))
+    outputs.write(lambda: causes_page(result, outputs.cover))
     return CausesResult(result)

@@ -1,10 +1,12 @@
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.keywords import lists_table_options, require_model_for
+from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
+from tndpq.api.shown import BlockResult
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, share
@@ -16,17 +18,18 @@ from tndpq.observational.compare.results import Contrasted, Shift
 from tndpq.observational.study.request import read_role, read_value
 from tndpq.report.cover import About
 from tndpq.report.html import compare_page
+from tndpq.report.text.blocks import Block
 from tndpq.report.text.compare import compare_blocks
-from tndpq.report.text.metrics.blocks import lines, snippet
-from tndpq.syntax import printer
 from tndpq.tables import open_table
-from tndpq.text import group_words, printable
+from tndpq.text import group_words
 
 __all__ = ["CompareResult", "compare"]
 
 
-class CompareResult:
-    """The findings of `compare`. Its `verdict` is the worst of theirs."""
+class CompareResult(BlockResult):
+    """The findings of `compare`. Its `verdict` is the worst of theirs. Its frame has a row for each gap."""
+
+    _result: Contrasted
 
     def __init__(self, result: Contrasted) -> None:
         self._result = result
@@ -35,12 +38,7 @@ class CompareResult:
         self.findings: list[dict[str, Any]] = as_json(result.findings)
         self.notes: list[str] = list(result.notes)
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `tndpq compare --json` prints."""
-        return dict(as_json(self._result))
-
-    def to_frame(self, backend: str | None = None) -> Any:
-        """One row for each gap, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+    def _columns(self) -> dict[str, list[Any]]:
         rows = [
             {"protected": ", ".join(found.protected), "measure": found.measure, "verdict": found.verdict}
             | {"stratum": group_words(gap.stratum), "value": gap.value}
@@ -50,19 +48,17 @@ class CompareResult:
             for found in self._result.findings
             for gap in found.gaps
         ]
-        return frame_of({name: [row[name] for row in rows] for name in (rows[0] if rows else ())}, backend)
+        return {name: [row[name] for row in rows] for name in rows[0]} if rows else {}
 
     def __bool__(self) -> bool:
         """Only `not-worse` is true, so `assert compare(…)` cannot pass by accident."""
         return self.verdict == "not-worse"
 
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, lines(compare_blocks(self._result))))
-
-    def _repr_html_(self) -> str:
-        return snippet(compare_blocks(self._result))
+    def _blocks(self) -> Iterable[Block]:
+        return compare_blocks(self._result)
 
 
+@lists_table_options
 def compare(
     data: Any,
     *,
@@ -90,8 +86,7 @@ def compare(
     options = TableOptions(**table)
     if model is not None and not (isinstance(model, list | tuple) and len(model) == 2):
         raise TndpqError("usage", "compare takes two models", "give --model twice: the old, and then the new")
-    if model is None and (inputs is not None or trust is not None):
-        raise TndpqError("usage", "--inputs and --trust describe a model", "add --model, or leave them out")
+    require_model_for(model, inputs, trust)
     targets = name_list(target) or (("old", "new") if model else ())
     apart = set(options.distinct_columns())
     request = CompareRequest(
@@ -119,14 +114,14 @@ def compare(
     comparer = Comparer(open_table(data, recipe), request, level)
 
     flags = flag_words(
-        target=",".join(map(printer.name, targets)),
+        target=targets,
         protected=request.protected,
         given=request.given,
         outcome=request.outcome,
         tolerance=tolerance,
-        favourable=request.favourable and printer.value(request.favourable),
+        favourable=request.favourable,
     )
     result = comparer.result(basis(comparer.auditor, "compare", flags + options.flags(), outputs.certificate))
     proof = partial(certificate_files, comparer.auditor, remarks=remarks, undecided=comparer.undecided)
-    outputs.write(proof, lambda: compare_page(result, outputs.cover))
+    outputs.write(lambda: compare_page(result, outputs.cover), proof)
     return CompareResult(result)

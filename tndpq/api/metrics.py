@@ -1,10 +1,13 @@
 import os
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from tndpq.api.group_frame import group_columns
-from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.keywords import lists_table_options, require_model_for
+from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
+from tndpq.api.shown import BlockResult
 from tndpq.audit.basis import basis
 from tndpq.audit.options import (
     Quantity,
@@ -28,16 +31,20 @@ from tndpq.observational.study.opening import open_study
 from tndpq.recipe import Recipe
 from tndpq.report.cover import About
 from tndpq.report.html import metrics_page
-from tndpq.report.text.metrics.blocks import lines, snippet
+from tndpq.report.text.blocks import Block
 from tndpq.report.text.metrics.summary import metrics_blocks
 from tndpq.syntax import printer
-from tndpq.text import printable
 
 __all__ = ["MetricsResult", "metrics"]
 
 
-class MetricsResult:
-    """The rates and criteria of `metrics`. With `require`, `verdict` is the worst of those criteria's."""
+class MetricsResult(BlockResult):
+    """The rates and criteria of `metrics`. With `require`, `verdict` is the worst of those criteria's.
+
+    Its frame has a row for each group.
+    """
+
+    _result: Metrics
 
     def __init__(self, result: Metrics) -> None:
         self._result = result
@@ -53,21 +60,14 @@ class MetricsResult:
         """With `require`, only `holds` is true, so `assert metrics(…)` cannot pass by accident."""
         return self.verdict in (None, "holds")
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `tndpq metrics --json` prints."""
-        return dict(as_json(self._result))
+    def _columns(self) -> dict[str, list[Any]]:
+        return group_columns(self._result)
 
-    def to_frame(self, backend: str | None = None) -> Any:
-        """One row for each group, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
-        return frame_of(group_columns(self._result), backend)
-
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, lines(metrics_blocks(self._result))))
-
-    def _repr_html_(self) -> str:
-        return snippet(metrics_blocks(self._result))
+    def _blocks(self) -> Iterable[Block]:
+        return metrics_blocks(self._result)
 
 
+@lists_table_options
 def metrics(
     data: Any,
     *,
@@ -94,37 +94,15 @@ def metrics(
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
     about: About = None,
-    let: Texts = None,
-    where: Texts = None,
-    weight: str | None = None,
-    probability: Texts = None,
-    missing: Texts = None,
-    distinct: Texts = None,
-    values: Texts = None,
-    exact: bool = False,
-    alpha: Quantity = None,
-    unit: str | None = None,
-    looks: int | str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    dates: str | None = None,
-    header: int | str | None = None,
-    sheet: int | str | None = None,
-    escape: str | None = None,
+    **table: Any,
 ) -> MetricsResult:
     """Rates by group, and the observational criteria, for each non-empty subset of the protected variables.
 
     `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
-    `tndpq metrics`. `baseline` and `reference` may also be dicts, and `model` a fitted estimator or a
-    function of a frame. Bad input raises `TndpqError`.
+    `tndpq metrics`, and `table` takes those that say how to read the data. `baseline` and `reference` may
+    also be dicts, and `model` a fitted estimator or a function of a frame. Bad input raises `TndpqError`.
     """
-    options = TableOptions(
-        let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
-        exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape, dates=dates, distinct=distinct, unit=unit, looks=looks,
-    )  # fmt: skip
+    options = TableOptions(**table)
     apart = set(options.distinct_columns())
     if target is None and score is None:
         advice = "give --target for its decision, --score for its score, or both"
@@ -154,7 +132,8 @@ def metrics(
         required=required,
     )
     level, outputs = options.level(), Outputs(certificate, report, data, model, title=title, about=about)
-    remarks, listed = list[str](), None if inputs is None else name_list(inputs)
+    require_model_for(model, inputs, trust)
+    remarks = list[str]()
     if model is not None:
         require_models()
         from tndpq.models.decisions import with_decisions
@@ -166,22 +145,19 @@ def metrics(
             models,
             recipe,
             scores=scores,
-            inputs=listed,
+            inputs=None if inputs is None else name_list(inputs),
             trust=name_list(trust),
             protected=request.protected,
         )
         data, remarks = decided.table, decided.remarks
         if request.required:
             decided.require_known("a criterion could hold")
-    elif inputs is not None or trust is not None:
-        raise TndpqError("usage", "--inputs and --trust describe a model", "add --model, or leave them out")
-
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) + options.flags()
     result = analysis.result(basis(analysis.auditor, "metrics", flags, outputs.certificate))
     outputs.write(
-        lambda path: metrics_certificate(analysis, path, remarks), lambda: metrics_page(result, outputs.cover)
+        lambda: metrics_page(result, outputs.cover), lambda path: metrics_certificate(analysis, path, remarks)
     )
     return MetricsResult(result)
 
@@ -201,23 +177,22 @@ def _answer_columns(
 
 def _flags(request: asked.MetricsRequest) -> list[str]:
     """The request as flags that ask for it again."""
-    baseline = [f"{printer.name(name)}: {printer.value(value)}" for name, value in request.baseline.items()]
     reference = [f"{printer.value(value)}: {p}" for value, p in (request.reference or {}).items()]
     return flag_words(
-        target=None if request.score_alone else str(request.target),
+        target=None if request.score_alone else request.target,
         protected=request.protected,
-        outcome=request.outcome and str(request.outcome),
+        outcome=request.outcome,
         score=None if request.score is None else printer.name(request.score),
         given=request.given,
         by=None if request.by is None else printer.name(request.by),
         require=",".join(request.required) or None,
         adjust=request.adjust,
-        tolerance=printer.number(request.tolerance) if request.tolerance else None,
-        favourable=None if request.favourable is None else printer.value(request.favourable),
-        baseline=", ".join(baseline) or None,
+        tolerance=request.tolerance or None,
+        favourable=request.favourable,
+        baseline=request.baseline,
         reference=", ".join(reference) or None,
         every_subset=request.every_subset,
-        ratio=request.ratio and printer.number(request.ratio),
+        ratio=request.ratio,
         codes=request.codes,
         risk=request.risk,
     )

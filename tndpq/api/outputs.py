@@ -1,10 +1,8 @@
-"""What `verify` and `metrics` hand over on request: a certificate, a report, a frame."""
+"""The files that an audit writes on request: a certificate and a report."""
 
 import os
-from collections.abc import Callable, Mapping
-from importlib.util import find_spec
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from tndpq.audit.certificate import counts_path
 from tndpq.errors import TndpqError
@@ -12,10 +10,8 @@ from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.progress import working
 from tndpq.report.cover import About, read_cover
 from tndpq.report.html import require_extra
-from tndpq.text import listing
 
 Files = dict[Path, str | bytes]
-_BACKENDS = ("pandas", "polars", "pyarrow")
 
 
 class Outputs:
@@ -35,19 +31,9 @@ class Outputs:
             require_extra()
 
     @working("Writing")
-    def write(self, proof: Callable[[Path], Files], page: Callable[[], str]) -> None:
+    def write(self, page: Callable[[], str], proof: Callable[[Path], Files] | None = None) -> None:
         files: Files = {self.report: page()} if self.report else {}
-        if self.certificate:
+        if self.certificate and proof:
             refuse_overwrite([counts_path(self.certificate)], files)
             files |= proof(self.certificate)
         write_whole(files, self._read)
-
-
-def frame_of(columns: Mapping[str, list[Any]], backend: str | None) -> Any:
-    import narwhals
-
-    installed: list[Any] = [name for name in _BACKENDS if backend in (None, name) and find_spec(name)]
-    if not installed:
-        wanted = f"`{backend}`, which is not available" if backend else "a frame library"
-        raise TndpqError("usage", f"a frame needs {wanted}", f"install and name one of {listing(_BACKENDS)}")
-    return narwhals.from_dict(dict(columns), backend=installed[0]).to_native()

@@ -5,8 +5,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from tndpq import limits
-from tndpq.api.outputs import Outputs, frame_of
+from tndpq.api.keywords import lists_table_options
+from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
+from tndpq.api.shown import AuditResult
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import (
@@ -42,17 +44,8 @@ if TYPE_CHECKING:
 __all__ = ["Finding", "VerifyResult", "verify"]
 
 _COLUMNS = (
-    "protected",
-    "given",
-    "verdict",
-    "rule",
-    "p_value",
-    "coverage",
-    "gap",
-    "low",
-    "high",
-    "summary",
-    "assumed",
+    *("protected", "given", "verdict", "rule", "p_value", "coverage"),
+    *("gap", "low", "high", "summary", "assumed"),
 )
 
 
@@ -100,8 +93,10 @@ class Finding:
         return {key: value for key, value in asdict(self).items() if value is not None or key not in optional}
 
 
-class VerifyResult:
-    """The findings of `verify`. Its `verdict` is the worst of theirs."""
+class VerifyResult(AuditResult):
+    """The findings of `verify`. Its `verdict` is the worst of theirs. Its frame has a row for each."""
+
+    _result: Verification
 
     def __init__(self, result: Verification) -> None:
         self._result = result
@@ -113,12 +108,7 @@ class VerifyResult:
         self.findings = [Finding(**as_json(finding)) for finding in result.findings]
         self.slices: list[dict[str, Any]] = as_json(result.slices or [])
 
-    def to_dict(self) -> dict[str, Any]:
-        """What `tndpq verify --json` prints."""
-        return dict(as_json(self._result))
-
-    def to_frame(self, backend: str | None = None) -> Any:
-        """One row for each finding, in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+    def _columns(self) -> dict[str, list[Any]]:
         parts = [(None, finding) for finding in self.findings]
         parts += [(each["slice"], Finding(**found)) for each in self.slices for found in each["findings"]]
         ratios = {(s["slice"], *r["protected"]): r["ratio"] for s in self.slices for r in s["rates"]}
@@ -132,7 +122,7 @@ class VerifyResult:
         ]
         columns = [*_COLUMNS, *(("changed", "flipped", "largest") if self._result.model else ())]
         columns = ["slice", *columns, "slice_ratio"] if self.slices else columns
-        return frame_of({column: [row.get(column) for row in rows] for column in columns}, backend)
+        return {column: [row.get(column) for row in rows] for column in columns}
 
     def __bool__(self) -> bool:
         """Only `fair` is true, so `assert verify(…)` cannot pass by accident."""
@@ -145,6 +135,7 @@ class VerifyResult:
         return verify_snippet(self._result)
 
 
+@lists_table_options
 def verify(
     data: Any = None,
     *,
@@ -171,37 +162,16 @@ def verify(
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
     about: About = None,
-    let: Texts = None,
-    where: Texts = None,
-    weight: str | None = None,
-    probability: Texts = None,
-    missing: Texts = None,
-    distinct: Texts = None,
-    values: Texts = None,
-    exact: bool = False,
-    alpha: Quantity = None,
-    unit: str | None = None,
-    looks: int | str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    dates: str | None = None,
-    header: int | str | None = None,
-    sheet: int | str | None = None,
-    escape: str | None = None,
+    **table: Any,
 ) -> VerifyResult:
     """Decide fairness for each non-empty subset of the protected variables.
 
     `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
-    `tndpq verify`. `graph` may also be a networkx graph, and `model` a fitted estimator or a function
-    of a frame. A model that can be read needs no `data`. Bad input raises `TndpqError`.
+    `tndpq verify`, and `table` takes those that say how to read the data. `graph` may also be a networkx
+    graph, and `model` a fitted estimator or a function of a frame. A model that can be read needs no
+    `data`. Bad input raises `TndpqError`.
     """
-    options = TableOptions(
-        let=let, where=where, weight=weight, probability=probability, missing=missing, values=values,
-        exact=exact, alpha=alpha, format=format, encoding=encoding, separator=separator, decimal=decimal,
-        header=header, sheet=sheet, escape=escape, dates=dates, distinct=distinct, unit=unit, looks=looks,
-    )  # fmt: skip
+    options = TableOptions(**table)
     _require_source(data, model, everywhere, effort)
     request = Request(
         target=one_name(target),
@@ -239,7 +209,7 @@ def verify(
         audit = asked.audit
         result = audit.result(asked.basis(flags, outputs.certificate))
         proof = partial(asked.certificate, remarks=model_sentences(result))
-    outputs.write(proof, lambda: verify_page(result, pictures(audit), outputs.cover))
+    outputs.write(lambda: verify_page(result, pictures(audit), outputs.cover), proof)
     return VerifyResult(result)
 
 
@@ -257,8 +227,9 @@ def _audit_model(data: Any, model: Any, options: TableOptions, request: Request)
     if request.adjust or options.unit is not None or options.looks is not None:
         message = "a model's answers are exact, so --adjust, --unit and --looks have nothing to test"
         raise TndpqError("usage", message, "leave them out, or audit its recorded decisions without --model")
-    if flags := request.measures + ["--codes"] * bool(request.codes):
-        message = f"{flags[0]} compares groups, and --model compares each person with a twin"
+    if request.measures or request.codes:
+        flag = request.measures[0] if request.measures else "--codes"
+        message = f"{flag} compares groups, and --model compares each person with a twin"
         raise TndpqError("usage", message, "audit the model's recorded decisions, without --model")
     require_models()
     from tndpq.models.audit import audit_model
@@ -309,8 +280,8 @@ def _flags(
         trust=",".join(request.trust) or None,
         tolerance=tolerance,
         on_average=request.on_average,
-        ratio=request.ratio and printer.number(request.ratio),
-        favourable=None if request.favourable is None else printer.value(request.favourable),
+        ratio=request.ratio,
+        favourable=request.favourable,
         search=request.search,
         codes=request.codes,
         everywhere=request.everywhere,

@@ -87,7 +87,7 @@ def least_ratio(given: Quantity) -> Fraction | None:
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
-    """The keywords that say how to read a table. `verify`, `metrics` and `graph` share them."""
+    """The keywords that say how to read a table. Every command that reads one shares them."""
 
     let: Texts = None
     where: Texts = None
@@ -144,20 +144,36 @@ class TableOptions:
         return recipe
 
     def flags(self) -> list[str]:
-        return flag_words(**vars(self))
+        return flag_words(
+            **{name: self.exact if name == "exact" else _each(given) for name, given in vars(self).items()}
+        )
 
 
 def flag_words(**keywords: object) -> list[str]:
-    """The flags that stand for these keywords."""
+    """The flags that stand for these keywords. A tuple holds names, and a list repeats its flag."""
     words = list[str]()
     for name, given in keywords.items():
         flag = "--" + name.replace("_", "-")
-        if isinstance(given, bool):
-            words += [flag] if given else []
-        elif name in ("protected", "given", "adjust", "search", "codes", "inputs") and isinstance(
-            given, tuple
-        ):
-            words += [flag, ",".join(map(printer.name, given))] if given else []
+        if given is True:
+            words.append(flag)
         else:
-            words += [word for each in _each(given) for word in (flag, str(each))]
+            words += [word for argument in _arguments(given) for word in (flag, argument)]
     return words
+
+
+def _arguments(given: object) -> list[str]:
+    match given:
+        case None | False:
+            return []
+        case list():
+            return list(map(str, given))
+        case tuple():
+            return [",".join(map(printer.name, given))] if given else []
+        case Mapping():
+            pairs = [f"{printer.name(name)}: {printer.value(value)}" for name, value in given.items()]
+            return [", ".join(pairs)] if pairs else []
+        case Value():
+            return [printer.value(given)]
+        case Fraction():
+            return [printer.number(given)]
+    return [str(given)]

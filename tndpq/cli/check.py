@@ -5,20 +5,24 @@ import click
 
 from tndpq.api.proofs import check_file, checked_json, confirmer
 from tndpq.checker.results import CheckedFile
+from tndpq.cli.options import (
+    data_option,
+    trust_option,
+)
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.report.text.check import check_lines
 
 
 @click.command("check")
 @click.argument("files", nargs=-1, required=True, type=Path)
-@click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+@data_option
 @click.option(
     "--expect",
     type=click.Choice(["fair"]),
     help="Pass only if each file proves a `fair` and no `unfair`, and leaves nothing open.",
 )
 @click.option("--model", metavar="FILE", help="Confirm that each certificate is about this model.")
-@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
+@trust_option
 @json_option
 def command(
     files: tuple[Path, ...],

@@ -3,8 +3,16 @@ from typing import Any
 import click
 
 from tndpq.api.compare import compare
-from tndpq.cli.options import looks_option, report_options, table_options
-from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.options import (
+    given_option,
+    looks_option,
+    names_option,
+    protected_option,
+    report_options,
+    table_options,
+    trust_option,
+)
+from tndpq.cli.output import json_option, show_audit
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
 _EXIT = {"not-worse": 0, "worse": 1, "undecided": 3}
@@ -13,9 +21,9 @@ _EXIT = {"not-worse": 0, "worse": 1, "undecided": 3}
 @click.command("compare", cls=Sectioned)
 @click.argument("data")
 @section("What is compared")
-@click.option("--target", multiple=True, metavar="OLD,NEW", help="The two columns of decisions.")
-@click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
-@click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
+@names_option("--target", "OLD,NEW", "The two columns of decisions.")
+@protected_option
+@given_option
 @click.option("--outcome", metavar="Y", help="What then happened. Adds the gaps in error rates.")
 @click.option("--tolerance", metavar="E", help="Let a gap widen by this much.")
 @click.option("--favourable", metavar="VALUE", help="The decision whose rates are shown.")
@@ -24,7 +32,7 @@ _EXIT = {"not-worse": 0, "worse": 1, "undecided": 3}
     "--model", multiple=True, metavar="FILE", help="Give it twice: the old model, and then the new."
 )
 @click.option("--inputs", metavar="X,Y", help="The columns that they take, if they do not name them.")
-@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
+@trust_option
 @table_options
 @looks_option
 @section(OUTPUT)
@@ -37,12 +45,6 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     DATA is a table, or - for standard input. Exits 0 if it is not worse, 1 if it is worse, 2 on bad input,
     and otherwise 3: undecided.
     """
-    for names in ("target", "protected", "given"):
-        flags[names] = ",".join(flags[names]) or None
     result = compare(data, **flags | {"model": flags["model"] or None})
-    if as_json:
-        show_notes(result.notes)
-        show_json(result.to_dict())
-    else:
-        show(repr(result).split("\n"))
+    show_audit(result, as_json)
     return _EXIT[result.verdict]

@@ -4,6 +4,9 @@ import click
 
 from tndpq.api.proofs import check_file
 from tndpq.checker.results import CheckedFile, CheckedStep
+from tndpq.cli.options import (
+    data_option,
+)
 from tndpq.cli.output import show, show_notes
 from tndpq.errors import TndpqError
 from tndpq.files import write_whole
@@ -28,7 +31,7 @@ from tndpq.text import printable, suggest
     "--fragment", is_flag=True, help="LaTeX to put in a paper: the graph, and a line for each step."
 )
 @click.option("-o", "--output", type=Path, metavar="OUT", help="Write to this file.")
-@click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+@data_option
 def command(
     file: Path,
     steps: tuple[str, ...],
@@ -51,15 +54,15 @@ def command(
         show([f"{file} does not check, so nothing was exported"], err=True)
         return result.exit_code
     chosen = _chosen_steps(result, steps)
-    latex = form == "latex" or (form is None and output is not None and output.suffix == ".tex")
     remarks = file_remarks(*result.standings)
-    footer = ["", *map(printable, remarks)] if remarks else []
     if fragment:
-        text = "\n".join(fragment_lines(chosen, remarks))
+        lines = list(fragment_lines(chosen, remarks))
+    elif form == "latex" or (form is None and output is not None and output.suffix == ".tex"):
+        lines = list(latex_lines(chosen, file.name, remarks))
     else:
-        text = "\n".join(
-            latex_lines(chosen, file.name, remarks) if latex else [*forest_lines(chosen), *footer]
-        )
+        lines = list(forest_lines(chosen))
+        lines += ["", *map(printable, remarks)] if remarks else []
+    text = "\n".join(lines)
     if output:
         write_whole({output: text + "\n"}, [file, *result.inputs, *filter(None, [data])])
     else:

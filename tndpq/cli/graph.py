@@ -6,8 +6,9 @@ import click
 
 from tndpq.audit.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
-from tndpq.cli.options import F, table_options
+from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show_answer, show_notes
+from tndpq.cli.sections import F
 from tndpq.files import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.report.text.graph import closure_lines, independences_lines, paths_lines, separators_lines

@@ -3,9 +3,19 @@ from typing import Any
 import click
 
 from tndpq.api.metrics import metrics
-from tndpq.audit.options import name_list
-from tndpq.cli.options import looks_option, report_options, table_options
-from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.options import (
+    adjust_option,
+    baseline_option,
+    by_option,
+    given_option,
+    looks_option,
+    names_option,
+    protected_option,
+    report_options,
+    table_options,
+    trust_option,
+)
+from tndpq.cli.output import json_option, show_audit
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
 _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
@@ -19,13 +29,11 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
     metavar="T",
     help="The flag: a column in which 1, true or yes is positive, or an event such as 'risk: High + Medium'.",
 )
-@click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
-@click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
-@click.option(
-    "--adjust", multiple=True, metavar="X,Y", help="Allow for these by a fit: many or continuous controls."
-)
-@click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
-@click.option("--baseline", metavar="'A: VALUE'", help="The group to compare with.  [default: the largest]")
+@protected_option
+@given_option
+@adjust_option
+@by_option
+@baseline_option
 @section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let rates differ by this much.")
 @click.option(
@@ -33,9 +41,7 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
     metavar="VALUE",
     help="The target value that people want, or for a score alone high or low. Adds impact ratios.",
 )
-@click.option(
-    "--require", multiple=True, metavar="NAME,…", help="Exit 0 only if these criteria hold: independence, …"
-)
+@names_option("--require", "NAME,…", "Exit 0 only if these criteria hold: independence, …")
 @click.option("--ratio", metavar="R", help="Decide impact_ratio: 0.8 is the four-fifths rule.")
 @click.option("--codes", metavar="T", help="The target's numbers are mere codes, with no order.")
 @section("More measures")
@@ -49,7 +55,7 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 @section("A model in place of a column")
 @click.option("--model", metavar="FILE", help="Its decisions are --target, and its probabilities --score.")
 @click.option("--inputs", metavar="X,Y", help="The columns that it takes, if it does not name them.")
-@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
+@trust_option
 @table_options
 @looks_option
 @section(OUTPUT)
@@ -62,13 +68,6 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     DATA is a table, or - for standard input. Give --target, --score or both. Exits 2 on bad input, and
     otherwise 0. With --require it exits 1 if one of those criteria fails, and 3 if one is undecided.
     """
-    for names in ("protected", "given", "adjust"):
-        flags[names] = name_list(",".join(flags[names]))
-    flags["require"] = ",".join(flags["require"]) if flags["require"] else None
     result = metrics(data, **flags)
-    if as_json:
-        show_notes(result.notes)
-        show_json(result.to_dict())
-    else:
-        show(str(result).split("\n"))
+    show_audit(result, as_json)
     return _EXIT[result.verdict]

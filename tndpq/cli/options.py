@@ -1,13 +1,11 @@
 """Flags that several commands take."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
 
 import click
 
-from tndpq.cli.sections import section
-
-F = TypeVar("F", bound=Callable[..., Any])
+from tndpq.cli.sections import F, section
 
 
 def _once(flag: str, metavar: str, help: str) -> Callable[[F], F]:
@@ -17,6 +15,23 @@ def _once(flag: str, metavar: str, help: str) -> Callable[[F], F]:
 def _many(flag: str, metavar: str, help: str) -> Callable[[F], F]:
     return click.option(flag, multiple=True, metavar=metavar, help=help)
 
+
+def names_option(flag: str, metavar: str, help: str, required: bool = False) -> Callable[[F], F]:
+    """Names with commas between them. To repeat the flag adds more."""
+
+    def joined(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> str | None:
+        return ",".join(given) if given else None
+
+    return click.option(flag, multiple=True, required=required, metavar=metavar, help=help, callback=joined)
+
+
+protected_option = names_option("--protected", "A,B", "The protected variables.", required=True)
+given_option = names_option("--given", "X,Y", "Compare only people who are alike in these.")
+adjust_option = names_option("--adjust", "X,Y", "Allow for these by a fit: many or continuous controls.")
+by_option = _once("--by", "COLUMN", "Also give each job, site or month a verdict of its own.")
+baseline_option = _once("--baseline", "'A: VALUE'", "The group to compare with.  [default: the largest]")
+trust_option = _once("--trust", "TYPE,…", "Further types that a skops file may hold.")
+data_option = click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
 
 _TABLE_OPTIONS = (
     section("Rows and variables"),

@@ -4,12 +4,15 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tndpq import edge
 from tndpq.text import printable
+
+if TYPE_CHECKING:
+    from tndpq.api.shown import AuditResult
 
 _LEAD = re.compile(r"(error\[[\w-]+\]|UNFAIR|FAILS|FAIR|HOLDS|UNDECIDED)(?=[: ])")
 _COLOURS = {"FAIR": "green", "HOLDS": "green", "UNDECIDED": "yellow"}
@@ -40,3 +43,11 @@ def show_answer(answer: object, lines: Iterable[str], as_json: bool) -> None:
         show_json(edge.as_json(answer))
     else:
         show(lines)
+
+
+def show_audit(result: "AuditResult", as_json: bool) -> None:
+    if as_json:
+        show_notes(result.notes)
+        show_json(result.to_dict())
+    else:
+        show(repr(result).split("\n"))

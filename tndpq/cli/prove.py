@@ -3,6 +3,9 @@ from pathlib import Path
 
 import click
 
+from tndpq.cli.options import (
+    data_option,
+)
 from tndpq.cli.output import show, show_notes
 from tndpq.files import decode, write_whole
 from tndpq.prover.auto.spelling import spell_out
@@ -12,7 +15,7 @@ from tndpq.report.text.terminal import diagnostic
 @click.command("prove")
 @click.argument("file", type=Path)
 @click.option("-o", "--output", type=Path, metavar="OUT", help="Write it here, not to standard output.")
-@click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+@data_option
 def command(file: Path, output: Path | None, data: Path | None) -> int:
     """Print a proof file with explicit steps for each `by auto`.
 

@@ -4,8 +4,18 @@ import click
 
 from tndpq import limits
 from tndpq.api.verify import verify
-from tndpq.cli.options import looks_option, report_options, table_options
-from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.cli.options import (
+    adjust_option,
+    by_option,
+    given_option,
+    looks_option,
+    names_option,
+    protected_option,
+    report_options,
+    table_options,
+    trust_option,
+)
+from tndpq.cli.output import json_option, show_audit
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 
 _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
@@ -15,16 +25,12 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @click.argument("data", required=False)
 @section("Who is compared")
 @click.option("--target", required=True, metavar="T", help="The classifier's output.")
-@click.option("--protected", required=True, multiple=True, metavar="A,B", help="The protected variables.")
-@click.option("--given", multiple=True, metavar="X,Y", help="Compare only people who are alike in these.")
-@click.option(
-    "--adjust", multiple=True, metavar="X,Y", help="Allow for these by a fit: many or continuous controls."
-)
-@click.option("--by", metavar="COLUMN", help="Also give each job, site or month a verdict of its own.")
+@protected_option
+@given_option
+@adjust_option
+@by_option
 @click.option("--every-subset", is_flag=True, help="Decide fairness given each subset of --given.")
-@click.option(
-    "--search", multiple=True, metavar="X,Y", help="Name the subgroups of these where the gap is widest."
-)
+@names_option("--search", "X,Y", "Name the subgroups of these where the gap is widest.")
 @section("What counts as fair")
 @click.option("--tolerance", metavar="E", help="Let probabilities differ by this much.")
 @click.option(
@@ -35,16 +41,16 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
     "--ratio", metavar="R", help="The least ratio of two groups' rates: 0.8 is the four-fifths rule."
 )
 @click.option("--favourable", metavar="VALUE", help="The target value that people want, for --ratio.")
-@click.option("--codes", multiple=True, metavar="T,X", help="These numbers are mere codes, with no order.")
+@names_option("--codes", "T,X", "These numbers are mere codes, with no order.")
 @section("What is known of the classifier")
 @click.option(
     "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."
 )
-@click.option("--inputs", multiple=True, metavar="X,Y", help="The columns that the classifier reads.")
+@names_option("--inputs", "X,Y", "The columns that the classifier reads.")
 @click.option(
     "--model", metavar="FILE", help="Audit the model itself: skops, ONNX, XGBoost, LightGBM or plain."
 )
-@click.option("--trust", metavar="TYPE,…", help="Further types that a skops file may hold.")
+@trust_option
 @click.option(
     "--everywhere", is_flag=True, help="Hold the model to --tolerance for every input, not on rows."
 )
@@ -65,12 +71,6 @@ def command(data: str | None, as_json: bool, **flags: Any) -> int:
     Exits 0 if every finding is fair, 1 if one is unfair,
     2 on bad input, and otherwise 3: undecided.
     """
-    for names in ("protected", "given", "adjust", "search", "codes", "inputs"):
-        flags[names] = ",".join(flags[names]) if flags[names] else None
     result = verify(data, **flags)
-    if as_json:
-        show_notes(result.notes)
-        show_json(result.to_dict())
-    else:
-        show(repr(result).splitlines())
+    show_audit(result, as_json)
     return _EXIT[result.verdict]

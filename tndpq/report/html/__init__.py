@@ -16,20 +16,18 @@ if TYPE_CHECKING:
 __all__ = ["causes_page", "compare_page", "metrics_page", "require_extra", "verify_page"]
 
 
-def verify_page(result: Verification, pictures: "Pictures", cover: Cover | None = None) -> str:
-    require_extra()
+def verify_page(result: Verification, pictures: "Pictures", cover: Cover) -> str:
     from tndpq.report.html import page
-    from tndpq.report.html.verify import sections as verify
+    from tndpq.report.html.verify import sections
 
-    return page.render(verify.content(result, pictures), cover)
+    return page.render(sections.content(result, pictures), cover)
 
 
-def metrics_page(result: "Metrics", cover: Cover | None = None) -> str:
-    require_extra()
+def metrics_page(result: "Metrics", cover: Cover) -> str:
     from tndpq.report.html import page
-    from tndpq.report.html.metrics import sections as metrics
+    from tndpq.report.html.metrics import sections
 
-    return page.render(metrics.content(result), cover)
+    return page.render(sections.content(result), cover)
 
 
 def compare_page(result: "Contrasted", cover: Cover) -> str:

@@ -26,7 +26,7 @@ _TONES |= {"not-worse": "good", "worse": "bad", "estimate": "rough"}
 _SIGNS = {"rough": "≈", "good": "✓", "bad": "✕", "open": "?"}
 
 
-def render(page: Page, cover: Cover | None = None) -> str:
+def render(page: Page, cover: Cover) -> str:
     folder, numbers, own = files(__package__), count(1), set(filter(looks_typed, _users_words(page)))
 
     def shown(value: object) -> str:
@@ -51,7 +51,7 @@ def render(page: Page, cover: Cover | None = None) -> str:
     }
     return environment.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
         page=page,
-        cover=cover or Cover(),
+        cover=cover,
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         tones=_TONES,

@@ -6,7 +6,7 @@ from tndpq.numerals import amount, percents_apart, signed_points, significant
 from tndpq.observational.causes.results import Causes, GapParts
 from tndpq.observational.causes.routes import Routes
 from tndpq.report.sentences import span_text
-from tndpq.report.text.metrics.blocks import Block, TextTable, more
+from tndpq.report.text.blocks import Block, TextTable, more
 from tndpq.text import listing
 
 _SHOWN = 3

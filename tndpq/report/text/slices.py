@@ -6,7 +6,7 @@ from tndpq.audit.slices.results import SliceVerdict
 from tndpq.audit.slices.slicing import where_words
 from tndpq.numerals import proportions_apart, rough_amount
 from tndpq.report.sentences import crossed
-from tndpq.report.text.metrics.blocks import MOST_ROWS, Block, TextTable, more
+from tndpq.report.text.blocks import MOST_ROWS, Block, TextTable, more
 from tndpq.text import listing
 
 _EXPLAINED = 3

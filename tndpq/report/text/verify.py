@@ -14,7 +14,7 @@ from tndpq.report.findings import (
     verdict_sentence,
 )
 from tndpq.report.sentences import crossed
-from tndpq.report.text.metrics.blocks import lines, snippet
+from tndpq.report.text.blocks import lines, snippet
 from tndpq.report.text.slices import slice_blocks
 from tndpq.report.text.terminal import wrapped
 

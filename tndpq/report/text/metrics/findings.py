@@ -6,13 +6,22 @@ from typing import cast
 from tndpq.audit.adjusted_results import AfterControls
 from tndpq.numerals import proportion, proportions_apart, significant
 from tndpq.observational.cited import CitedRates, starkness
+from tndpq.observational.measures.rates import RateName
 from tndpq.observational.results import Metrics, Part
 from tndpq.observational.verdicts import WORST_FIRST, Decided
 from tndpq.report.adjusted import adjusted_sentences
 from tndpq.report.sentences import crossed
-from tndpq.report.text.metrics.blocks import HEADS, MARGIN, Block, TextTable, VerdictLine, more, place
+from tndpq.report.text.blocks import MARGIN, Block, TextTable, VerdictLine, more, place
 from tndpq.text import listing
 
+HEADS: dict[RateName, str] = {
+    "base": "base",
+    "selection": "selected",
+    "fpr": "FPR",
+    "fnr": "FNR",
+    "ppv": "PPV",
+    "npv": "NPV",
+}
 _MOST_LINES, _MOST_SUBSETS = 3, 7
 
 

@@ -12,7 +12,7 @@ from tndpq.observational.measures.scores import Scored
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.results import Metrics, OfSubset, Part, ScoreMetrics
 from tndpq.report.sentences import BRIO_DISTANCES, crossed
-from tndpq.report.text.metrics.blocks import MOST_ROWS, Block, TextTable, more, place
+from tndpq.report.text.blocks import MOST_ROWS, Block, TextTable, more, place
 from tndpq.text import listing
 
 _MOST_STRATA, _MOST_VALUES = 8, 8

@@ -8,9 +8,9 @@ from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Metrics, Part
 from tndpq.report.lacking import lacking_sentences
 from tndpq.report.sentences import interval_words
+from tndpq.report.text.blocks import MARGIN, MOST_ROWS, Block, TextTable, VerdictLine, more
 from tndpq.report.text.metrics import parts
-from tndpq.report.text.metrics.blocks import HEADS, MARGIN, MOST_ROWS, Block, TextTable, VerdictLine, more
-from tndpq.report.text.metrics.findings import finding_blocks
+from tndpq.report.text.metrics.findings import HEADS, finding_blocks
 from tndpq.report.text.slices import slice_blocks
 from tndpq.text import counted
 

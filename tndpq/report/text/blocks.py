@@ -1,23 +1,14 @@
-"""What the output of `tndpq metrics` is made of, and how it fits a terminal or a notebook."""
+"""Sentences and tables, and how they fit a terminal or a notebook."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from tndpq.observational.measures.rates import RateName
 from tndpq.report import notebook
 from tndpq.report.text.terminal import WIDTH, table, width, wrapped
 from tndpq.text import counted, printable
 
 MOST_ROWS = 12
 MARGIN = len("UNDECIDED  ")
-HEADS: dict[RateName, str] = {
-    "base": "base",
-    "selection": "selected",
-    "fpr": "FPR",
-    "fnr": "FNR",
-    "ppv": "PPV",
-    "npv": "NPV",
-}
 _NARROWEST_TEXT = 16
 
 

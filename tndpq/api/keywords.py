@@ -1,0 +1,24 @@
+"""The keywords that the audits share."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from tndpq.audit.options import TableOptions
+from tndpq.errors import TndpqError
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def lists_table_options(function: F) -> F:
+    """Spells out its `**table`, for `help` and for a notebook's completion."""
+    signature = inspect.signature(function)
+    *own, _ = signature.parameters.values()
+    shared = inspect.signature(TableOptions).parameters.values()
+    vars(function)["__signature__"] = signature.replace(parameters=[*own, *shared])
+    return function
+
+
+def require_model_for(model: object, inputs: object, trust: object) -> None:
+    if model is None and (inputs is not None or trust is not None):
+        raise TndpqError("usage", "--inputs and --trust describe a model", "add --model, or leave them out")

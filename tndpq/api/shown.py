@@ -1,0 +1,49 @@
+"""What the results of `verify`, `metrics`, `compare` and `causes` have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from typing import Any
+
+from tndpq.edge import as_json
+from tndpq.errors import TndpqError
+from tndpq.report.text.blocks import Block, lines, snippet
+from tndpq.text import listing, printable
+
+_BACKENDS = ("pandas", "polars", "pyarrow")
+
+
+class AuditResult(ABC):
+    _result: object
+    notes: list[str]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+        return dict(as_json(self._result))
+
+    def to_frame(self, backend: str | None = None) -> Any:
+        """The main figures in `pandas`, `polars` or `pyarrow`: by default the first installed."""
+        import narwhals
+
+        installed: list[Any] = [name for name in _BACKENDS if backend in (None, name) and find_spec(name)]
+        if not installed:
+            wanted = f"`{backend}`, which is not available" if backend else "a frame library"
+            advice = f"install and name one of {listing(_BACKENDS)}"
+            raise TndpqError("usage", f"a frame needs {wanted}", advice)
+        return narwhals.from_dict(dict(self._columns()), backend=installed[0]).to_native()
+
+    @abstractmethod
+    def _columns(self) -> Mapping[str, list[Any]]: ...
+
+
+class BlockResult(AuditResult):
+    """One that a terminal and a notebook show as the same sentences and tables."""
+
+    @abstractmethod
+    def _blocks(self) -> Iterable[Block]: ...
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, lines(self._blocks())))
+
+    def _repr_html_(self) -> str:
+        return snippet(self._blocks())
