@@ -208,7 +208,7 @@ def adjust_tndpq(path: str) -> Timed:
 
 
 def adjust_sklearn(path: str) -> Timed:
-    """Only the two fits are timed. The features are those of docs/adjusting.md, in single precision."""
+    """Only the two fits are timed. The features are those of docs/statistics.md, in single precision."""
     from itertools import combinations, pairwise
 
     import numpy as np

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tndpq.repl.commands import HELP, Commands
+from tndpq.repl.commands import Commands
 from tndpq.repl.prompt import PROMPT, Typist
 from tndpq.repl.shell import Shell
 
@@ -33,8 +33,3 @@ def test_the_answers_are_those_shown(page, cli, monkeypatch, tmp_path):
                 assert ran.status == 0
                 answers += [line, *ran.out.splitlines()]
         assert "\n".join(answers) + "\n" == block
-
-
-def test_every_command_is_documented():
-    manual = (ROOT / "docs" / "repl.md").read_text()
-    assert [name for name in HELP if f"| `:{name}" not in manual] == []

@@ -51,7 +51,7 @@ _COLUMNS = (
 
 @dataclass(frozen=True)
 class Finding:
-    """The verdict on one set of protected variables. docs/commands.md describes each field."""
+    """The verdict on one set of protected variables. docs/api.md describes each field."""
 
     protected: list[str]
     given: list[str]

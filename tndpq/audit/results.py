@@ -1,4 +1,4 @@
-"""What `verify` finds. The fields are the keys of `--json`, which docs/commands.md describes."""
+"""What `verify` finds. The fields are the keys of `--json`, which docs/api.md describes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

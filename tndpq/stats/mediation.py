@@ -1,4 +1,4 @@
-"""A gap between two rates in direct, indirect and spurious parts. docs/causes.md has the formulas."""
+"""A gap between two rates in direct, indirect and spurious parts. docs/statistics.md has the formulas."""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence

@@ -156,7 +156,7 @@ def test_distinct_probabilities_give_what_their_parquet_gives(spark, kind, tmp_p
 
 def test_the_manuals_example(spark, tmp_path, monkeypatch):
     root = Path(__file__).parents[3]
-    (code,) = re.findall(r"```py\n(.*?)```", (root / "docs" / "spark.md").read_text(), re.DOTALL)
+    (code,) = re.findall(r"```py\n(.*?)```", (root / "docs" / "tables.md").read_text(), re.DOTALL)
     monkeypatch.chdir(tmp_path)
     names = {"spark": spark}
     exec(code.replace("examples/", f"{root}/examples/"), names)

@@ -1,4 +1,4 @@
-"""What `causes` finds. The fields are the keys of `--json`, which docs/causes.md describes."""
+"""What `causes` finds. The fields are the keys of `--json`, which docs/api.md describes."""
 
 from dataclasses import dataclass, field
 

@@ -1,4 +1,4 @@
-"""What `compare` finds. The fields are the keys of `--json`, which docs/compare.md describes."""
+"""What `compare` finds. The fields are the keys of `--json`, which docs/api.md describes."""
 
 from dataclasses import dataclass
 from typing import Literal
