@@ -26,20 +26,30 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
     return folded[close[0]] if close else None
 
 
+def did_you_mean(word: str, candidates: Iterable[str]) -> str:
+    """Empty if no candidate is near. An editor reads its quick fix from these words."""
+    close = nearest(word, candidates)
+    return "" if close is None else f"did you mean `{close}`?"
+
+
 def suggest(word: str, candidates: Iterable[str], kind: str) -> str:
     """Advice for an unknown name: the nearest one, or else the first few of that `kind`."""
     known = [str(candidate) for candidate in candidates]
-    if (close := nearest(word, known)) is not None:
-        return f"did you mean `{close}`?"
-    return f"the {kind} are {listing(known)}" if known else f"there are no {kind}"
+    return did_you_mean(word, known) or (
+        f"the {kind} are {listing(known)}" if known else f"there are no {kind}"
+    )
 
 
-def listing(items: Sequence[str], most: int = 12) -> str:
+def shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def listing(items: Sequence[str], most: int = 12, last: str = "and") -> str:
     """`a, b and c`, cut short after `most`."""
     shown = [str(item) for item in items[:most]]
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    return f" {last} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def name_listing(names: Iterable[object], most: int = 12) -> str:

@@ -1,6 +1,6 @@
 """Gathers a file's declarations, wherever they stand, and refuses those that clash."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import TypeVar
 
@@ -25,6 +25,7 @@ ABOUT_A_TABLE = (
     Let,
     Where,
 )
+_SINGLE = (s.Target, s.Alpha, s.DataLine, s.ModelLine, s.WeightLine, s.UnitLine, s.Looks, s.Origin)
 
 
 class RepeatedLine(TndpqError):
@@ -35,16 +36,7 @@ def _only_once(statement: s.Statement) -> str | None:
     match statement:
         case s.StepLine(name):
             return f"step named `{name}`"
-        case (
-            s.Target()
-            | s.Alpha()
-            | s.DataLine()
-            | s.ModelLine()
-            | s.WeightLine()
-            | s.UnitLine()
-            | s.Looks()
-            | s.Origin()
-        ):
+        case _ if isinstance(statement, _SINGLE):
             return f"`{printer.statement(statement).split()[0]}` line"
         case s.Range(variable):
             return f"`values` line for `{variable}`"
@@ -68,15 +60,15 @@ def repeated_steps(lines: Sequence[Line]) -> dict[int, RepeatedLine]:
     return repeated
 
 
-def version_faults(lines: Sequence[Line]) -> Iterator[TndpqError]:
-    """One file's first line that its `tndpq` line is too low for."""
-    stated = [line.statement.number for line in lines if isinstance(line.statement, s.Version)]
-    for line in lines if stated and min(stated) < s.FORMAT_VERSION else ():
-        if not s.reads_in_version_1(line.statement):
-            needed = s.lowest_version([line.statement])
-            message = f"this line needs format version {needed}, but the file says `tndpq {min(stated)}`"
-            yield invalid(line, message, f"write `tndpq {needed}`")
-            return
+def version_fault(lines: Sequence[Line]) -> TndpqError | None:
+    """At one file's first line that its `tndpq` line is too low for."""
+    if any(isinstance(line.statement, s.Version) and line.statement.number == 1 for line in lines):
+        for line in lines:
+            if not s.reads_in_version_1(line.statement):
+                return invalid(
+                    line, "this line needs format version 2, but the file says `tndpq 1`", "write `tndpq 2`"
+                )
+    return None
 
 
 class Declarations:
@@ -89,6 +81,7 @@ class Declarations:
         self.data = next(iter(self.of(s.DataLine)), None)
         self.model = next(iter(self.of(s.ModelLine)), None)
         self.target = next((said.variable for said in self.of(s.Target)), None)
+        self.weight = next((said.variable for said in self.of(s.WeightLine)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
         self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
         self.ordered = frozenset(name for said in self.of(s.OrderedLine) for name in said.variables)
@@ -97,7 +90,7 @@ class Declarations:
         self.looks = next((said.times for said in self.of(s.Looks)), 1)
         self.version = min((said.number for said in self.of(s.Version)), default=None)
         self._refuse_clashes()
-        for fault in version_faults(lines):
+        if fault := version_fault(lines):
             raise fault
 
     def of(self, kind: type[T]) -> list[T]:
@@ -150,11 +143,7 @@ class Declarations:
         if isinstance(said, s.Looks):
             if not 1 <= said.times <= limits.LOOKS:
                 raise invalid(line, f"the number of looks must be from 1 to {limits.LOOKS:,}")
-        elif said.column in (
-            self.target,
-            *self.protected,
-            *(each.variable for each in self.of(s.WeightLine)),
-        ):
+        elif said.column in (self.target, self.weight, *self.protected):
             message = f"`{said.column}` is the unit, so it cannot be the target, protected or the weight"
             raise invalid(line, message, "the unit is the column that says whose each row is")
 
@@ -178,7 +167,7 @@ class Declarations:
             sha256=data.sha256,
             options=dict(data.options),
             target=self.target,
-            weight=next((said.variable for said in self.of(s.WeightLine)), None),
+            weight=self.weight,
             lets=tuple(self.of(Let)),
             dates_as_text=self.version == 1,
             wheres=tuple(self.of(Where)),

@@ -16,7 +16,7 @@ from tndpq.files import read_text
 from tndpq.progress import working
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
 from tndpq.syntax.parser import Broken, parse_all
-from tndpq.syntax.statements import DataLine, Line, StepLine, files_named
+from tndpq.syntax.statements import DataLine, Line, StepLine
 
 _MOST_DROPPED = 10
 """Invalid declarations. Each costs another attempt at the theory."""
@@ -49,6 +49,11 @@ class Inspected:
     stopped: Diagnostic | None = None
 
     @property
+    def texts(self) -> dict[str, str]:
+        """Those that it imports, and then its own."""
+        return {**self.whole.texts, self.file: self.text}
+
+    @property
     def errors(self) -> list[Diagnostic]:
         rejected = [step.error for step in self.steps if step.error]
         errors = [*self.faults, *rejected, *filter(None, [self.stopped])]
@@ -56,22 +61,20 @@ class Inspected:
 
     @property
     def notes(self) -> list[str]:
-        texts = {**self.whole.texts, self.file: self.text}
-        unseen = [note for file, text in texts.items() for note in invisible_notes(text, file)]
+        unseen = [note for file, text in self.texts.items() for note in invisible_notes(text, file)]
         return [*(self.session.setting.notes if self.session else ()), *unseen]
 
     def standing(self) -> Standing | None:
         if self.faults or self.stopped or self.session is None:
             return None
-        texts = {**self.whole.texts, self.file: self.text}
         invisible = [
             line if file == self.file else f"{line} of {file}"
-            for file, text in texts.items()
+            for file, text in self.texts.items()
             for line in invisible_lines(text)
         ]
         theorems = [step.theorem for step in self.steps if step.theorem]
-        questions = open_questions(self.whole.lines, texts)
-        return standing(self.file, theorems, self.session.setting, questions, invisible, texts.values())
+        questions = open_questions(self.whole.lines, self.texts)
+        return standing(self.file, theorems, self.session.setting, questions, invisible, self.texts.values())
 
 
 def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> CheckedFile:
@@ -95,7 +98,7 @@ def check_text(
         found.notes,
         fault=None if whole else errors[0 if found.faults else -1],
         standings=[whole] if whole else [],
-        inputs=[*found.whole.paths, *(folder / name for name in files_named(found.whole.lines))],
+        inputs=found.whole.inputs(folder),
     )
 
 

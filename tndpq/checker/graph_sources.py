@@ -60,9 +60,8 @@ def declared_graph(
     except CycleError as found:
         cycle = set(pairwise(found.cycle))
         last = [line for edge, line in edges.items() if edge in cycle][-1]
-        shown = " -> ".join(map(printer.name, found.cycle[:30])) + (" -> …" if len(found.cycle) > 30 else "")
         advice = "remove an edge; for feedback over time, give each moment a node of its own"
-        raise invalid(last, f"the graph has a cycle: {shown}", advice, "cycle") from None
+        raise invalid(last, f"the graph has a cycle: {printer.chain(found.cycle)}", advice, "cycle") from None
 
 
 def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
@@ -72,7 +71,7 @@ def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
     while ready := [name for name, columns in waiting.items() if nodes.issuperset(columns)]:
         nodes.update(ready)
         edges += [(column, name) for name in ready for column in waiting.pop(name)]
-    return Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent) if edges else graph
+    return graph.with_edges(edges)
 
 
 def respelt(graph: Graph, spelling: Callable[[str], str]) -> Graph:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.checker.blame import invalid, placed
-from tndpq.checker.declarations import version_faults
+from tndpq.checker.declarations import version_fault
 from tndpq.errors import TndpqError
 from tndpq.files import decode, other_hash, read_bytes, read_text
 from tndpq.syntax import statements as s
@@ -36,6 +36,10 @@ class Development:
     """The imported files, under the names that errors give them."""
     paths: list[Path] = field(default_factory=list)
     """Every file that an `import` names, even if it could not be read."""
+
+    def inputs(self, folder: Path) -> list[Path]:
+        """All the files that the first one, in this folder, imports or names."""
+        return [*self.paths, *(folder / name for name in s.files_named(self.lines))]
 
 
 @dataclass
@@ -117,7 +121,8 @@ class _Walk:
         self._require_pinned(said, real, name)
         self.whole.texts[name] = text = decode(raw, name)
         lines, broken = self._parse(text, name)
-        broken = [*broken, *(Broken(fault.diagnostic, keyword="tndpq") for fault in version_faults(lines))]
+        if fault := version_fault(lines):
+            broken = [*broken, Broken(fault.diagnostic, keyword="tndpq")]
         theorems = self.follow(lines, route.parent, above | {real: name})
         steps = (line.statement for line in lines if isinstance(line.statement, s.StepLine))
         theorems |= {step.name for step in steps if step.theorem}

@@ -52,8 +52,9 @@ def require_sealed(declared: Declarations) -> None:
 
 def provenance(declared: Declarations, table: "CountedTable | None", texts: Iterable[str]) -> Provenance:
     origin, applied = next(iter(declared.of(Origin)), None), list[str]()
-    for text in texts if table else ():
-        applied += [row[1:].strip() for found in _APPLIED.findall(text) for row in found.splitlines()]
-        if origin is None and (named := _MODEL.search(text)):
-            origin = Origin(named[1], (("sha256", named[2]),) if named[2] else ())
+    if table:
+        for text in texts:
+            applied += [row[1:].strip() for found in _APPLIED.findall(text) for row in found.splitlines()]
+            if origin is None and (named := _MODEL.search(text)):
+                origin = Origin(named[1], (("sha256", named[2]),) if named[2] else ())
     return Provenance(origin, declared.of(Handed), applied, table)

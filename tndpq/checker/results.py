@@ -35,6 +35,13 @@ class CheckedStep:
         return qualifiers(self.theorem, self.theory) if self.theorem else []
 
     @property
+    def makes_test(self) -> bool:
+        """Whether it, or a step that was found for it, may take a share of α."""
+        if self.theorem is None:
+            return False
+        return bool(self.theorem.tests or (self.expansion and self.theorem.rests("test")))
+
+    @property
     def name(self) -> str:
         return self.step.name
 

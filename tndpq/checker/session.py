@@ -15,7 +15,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, Passage, StepLine
-from tndpq.text import nearest
+from tndpq.text import did_you_mean
 
 _MOST_SUGGESTIONS = 200
 
@@ -50,8 +50,9 @@ class Session:
     unless they are theorems.
     """
 
-    def __init__(self, setting: Setting, summon: Summons, names: Set[str] = frozenset()) -> None:
-        self.setting, self._summon, self.names = setting, summon, names
+    def __init__(self, setting: Setting, summon: Summons) -> None:
+        self.setting, self._summon = setting, summon
+        self.names: Set[str] = frozenset()
         self.broken: Set[str] = frozenset()
         self.imported: Set[str] = frozenset()
         self._scope = ""
@@ -113,14 +114,15 @@ class Session:
         """Let `auto` cite a step and those found for it, or of another file only the theorem."""
         if self._auto is None or earlier.theorem is None:
             return
-        own = self._scope_of(earlier.source) == self._scope
-        found = {earlier.name: earlier.theorem}
-        for line in reversed(earlier.expansion) if own else ():
-            found |= {each.name: each for each in found[line.name].premises}
-        for line in earlier.expansion[:-1] if own else ():
-            self._auto.learn(found[line.name])
-        if own or earlier.step.theorem:
-            self._auto.learn(earlier.theorem)
+        if self._scope_of(earlier.source) == self._scope:
+            found = {earlier.name: earlier.theorem}
+            for line in reversed(earlier.expansion):
+                found |= {each.name: each for each in found[line.name].premises}
+            for line in earlier.expansion[:-1]:
+                self._auto.learn(found[line.name])
+        elif not earlier.step.theorem:
+            return
+        self._auto.learn(earlier.theorem)
 
     def _enter(self, source: Passage | None) -> None:
         if self.imported and self._scope != self._scope_of(source):
@@ -147,8 +149,8 @@ class Session:
             message = f"step {name} does not come before this one"
             return Diagnostic("premise", message, "cite an earlier step", (), place)
         recent = list(islice(reversed(self.steps), _MOST_SUGGESTIONS))
-        close = nearest(name, (each for each in recent if ":" not in each))
-        advice = f"did you mean `{close}`?" if close else "cite an earlier step by its name"
+        citable = (each for each in recent if ":" not in each)
+        advice = did_you_mean(name, citable) or "cite an earlier step by its name"
         if private := next((each for each in recent if each.endswith(f":{name}")), None):
             advice = f"only theorems are imported; write `theorem {name}.` in {private.rpartition(':')[0]}"
         return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

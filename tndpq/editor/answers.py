@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import fields
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from tndpq.checker.blame import place_of
@@ -23,7 +24,7 @@ from tndpq.report.text.standing import tests_text
 from tndpq.syntax import printer
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
 from tndpq.syntax.spans import locate, tokens
-from tndpq.syntax.statements import OpenLine, Passage, files_named
+from tndpq.syntax.statements import OpenLine, Passage
 from tndpq.text import listing
 
 _MOST = 1_000
@@ -52,8 +53,7 @@ class Checkup:
         self.document = document
         self.found = found = examined(document.text, document.file, document.path.parent, None, checker)
         self.setting = found.session.setting if found.session else None
-        named = (document.path.parent / name for name in files_named(found.whole.lines))
-        self.inputs = {path: file_state(path) for path in (*found.whole.paths, *named)}
+        self.inputs = {path: file_state(path) for path in found.whole.inputs(document.path.parent)}
 
     @cached_property
     def _steps(self) -> dict[str, CheckedStep]:
@@ -62,12 +62,14 @@ class Checkup:
     def steps_within(self, first: int, last: int) -> Iterator[tuple[CheckedStep, Passage]]:
         for checked in self.found.steps:
             source = checked.source
-            if source and source.file == self.document.file and source.line <= last + 1:
-                yield from [(checked, source)] if first + 1 < source.lines.stop else ()
+            if source and source.file == self.document.file and first + 1 < source.lines.stop:
+                if source.line > last + 1:
+                    return
+                yield checked, source
 
     def problems(self) -> list[Problem]:
         errors = [self._placed("error", error) for error in self.found.errors[:_MOST]]
-        return errors + [self._placed(*each) for each, _ in zip(self._remarks(), range(_MOST), strict=False)]
+        return errors + [self._placed(*each) for each in islice(self._remarks(), _MOST)]
 
     def _remarks(self) -> Iterator[tuple[Literal["warning", "information"], Diagnostic]]:
         """What the headline of `check` would add."""
@@ -77,27 +79,22 @@ class Checkup:
                 if checked.status == "hole" and checked.step.rule in ("sorry", "auto"):
                     hole = f"step {checked.name} is not proved: it is, or rests on, a hole"
                     yield "warning", Diagnostic("sorry", hole, place=locate(checked.source, "rule"))
-                if checked.theorem.tests or (checked.expansion and checked.theorem.rests("test")):
+                if checked.makes_test:
                     tests = locate(checked.source, "rule")
         if tests and (standing := found.standing()) and standing.tests.made > standing.tests.over:
             advice = f"share it with `alpha … over {standing.tests.made}`"
             yield "warning", Diagnostic("alpha", tests_text(standing.tests), advice, place=tests)
         for line in found.whole.lines:
             if type(line.statement) is OpenLine and line.source:
-                yield (
-                    "information",
-                    Diagnostic("open", "this question is undecided", place=locate(line.source)),
-                )
-        for file, text in {**found.whole.texts, found.file: found.text}.items():
+                undecided = Diagnostic("open", "this question is undecided", place=locate(line.source))
+                yield "information", undecided
+        for file, text in found.texts.items():
             for number, note in zip(invisible_lines(text), invisible_notes(text, file), strict=False):
                 yield "warning", Diagnostic("invisible", note, place=Place(file, number))
         if self.setting and (declared := self.setting.declarations).data:
-            data = declared.line_of(declared.data)
-            for note in self.setting.notes if data else ():
-                yield (
-                    "information",
-                    Diagnostic("table", note, place=place_of(data)),
-                )
+            place = place_of(declared.line_of(declared.data))
+            for note in self.setting.notes:
+                yield "information", Diagnostic("table", note, place=place)
 
     def _placed(self, severity: Literal["error", "warning", "information"], found: Diagnostic) -> Problem:
         place = found.place or Place(self.document.file, 1)
@@ -114,8 +111,9 @@ class Checkup:
         project, ways = Project([]), dict[str, Stretch]()
         for source, said in self.document.imports():
             imported = project.read(self.document.path.parent / said.path)
-            for each in project.closure(imported) if imported else ():
-                ways.setdefault(os.path.realpath(each.path), Stretch.of(source))
+            if imported:
+                for each in project.closure(imported):
+                    ways.setdefault(os.path.realpath(each.path), Stretch.of(source))
         return ways
 
     def _way_to(self, file: str) -> Stretch:
@@ -152,7 +150,7 @@ class Checkup:
             }
             said += [role for role, has in roles.items() if has]
             if theory.graph and (causes := theory.graph.parents.get(name)):
-                said.append(f"caused by {listing([printer.name(cause) for cause in causes])}")
+                said.append(f"caused by {printer.listed(causes)}")
         if values := vocabulary.values(name):
             said.append(f"values {listing([printer.value(value) for value in values])}")
         return f"{printer.name(name)}: {'; '.join(said) or 'a variable'}"
@@ -160,14 +158,12 @@ class Checkup:
     def hints(self, first: int, last: int) -> Iterator[Hint]:
         """A hint is read without its step's footing, so it names whatever would mislead."""
         for checked, source in self.steps_within(first, last):
-            edits, theorem = fillings(checked, source), checked.theorem
-            for edit in edits if theorem else ():
+            edits = fillings(checked, source)
+            for edit in edits:
                 text = f"= {edit.text}"
-                if "/" in edit.text and (exact := checked.probability):
-                    text += (
-                        f" ({printer.number(printer.rounded(Fraction(exact)))})" if len(exact) < 999 else ""
-                    )
-                if theorem and edit is edits[-1]:
+                if "/" in edit.text and (exact := checked.probability) and len(exact) < 999:
+                    text += f" ({printer.number(printer.rounded(Fraction(exact)))})"
+                if (theorem := checked.theorem) and edit is edits[-1]:
                     shaky = {"NOT PROVED": theorem.hole, "under a hypothesis": theorem.rests("assume")}
                     remarks = [*(remark for remark, holds in shaky.items() if holds), *checked.qualifiers]
                     text += f" [{'; '.join(remarks)}]" if remarks else ""

@@ -13,13 +13,12 @@ from tndpq.editor.vocabulary import Lexicon
 from tndpq.kernel.rules import RULES
 from tndpq.recipe import DATA_OPTIONS
 from tndpq.syntax import printer
-from tndpq.syntax.grammar import next_keywords, readings, tree_parser
+from tndpq.syntax.grammar import STEP_KEYWORDS, next_keywords, readings, tree_parser
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, is_letter, unquoted
 
 MOST = 500
 _OPEN_STRING = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|[^"#])*+(?:("(?:[^"\\]|\\.)*+\\?)|(#.*))?')
-_LEADS = (["theorem"], ["assume"])
 
 
 class Offer(NamedTuple):
@@ -50,14 +49,14 @@ def offers(before: str, vocabulary: Lexicon, steps: Iterable[str], bare: bool = 
     words = [token[0] for token in tokens(before)]
     readable = [(before, "statement")]
     if bare:
-        readable.append(
-            (before.lstrip().removeprefix(words[0]) if words[:1] in _LEADS else before, "inference")
-        )
+        led = words and words[0] in STEP_KEYWORDS
+        readable.append((before.lstrip().removeprefix(words[0]) if led else before, "inference"))
     for text, start in readable:
         with suppress(UnexpectedInput, Slip):
             parser = tree_parser().parse_interactive(text, start)
             parser.exhaust_lexer()
-            yield from _words(parser, vocabulary, steps) if "WORD" in parser.accepts() else ()
+            if "WORD" in parser.accepts():
+                yield from _words(parser, vocabulary, steps)
             yield from (Offer(word, "keyword") for word in next_keywords(parser))
 
 

@@ -110,11 +110,12 @@ class Document:
                 yield from ((source, mark) for mark in marks(source.text) if mark.name == name)
 
     def imports(self) -> Iterator[tuple[Passage, Import]]:
-        for source in self.passages if "import" in self.text else ():
-            if source.text.lstrip().startswith("import"):
-                with suppress(TndpqError):
-                    if isinstance(said := parse(source), Import) and "\0" not in said.path:
-                        yield source, said
+        if "import" in self.text:
+            for source in self.passages:
+                if source.text.lstrip().startswith("import"):
+                    with suppress(TndpqError):
+                        if isinstance(said := parse(source), Import) and "\0" not in said.path:
+                            yield source, said
 
     def edited(self, edit: Edit) -> "Document":
         start, end = edit.span

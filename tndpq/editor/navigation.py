@@ -56,9 +56,10 @@ class Project:
         """The document, and then those that it imports, directly or not."""
         found = [document]
         for each in found:
-            for _, said in each.imports() if len(found) <= limits.IMPORTS else ():
-                if (imported := self.read(each.path.parent / said.path)) and imported not in found:
-                    found.append(imported)
+            if len(found) <= limits.IMPORTS:
+                for _, said in each.imports():
+                    if (imported := self.read(each.path.parent / said.path)) and imported not in found:
+                        found.append(imported)
         return found
 
     def _around(self, document: Document) -> list[Document]:

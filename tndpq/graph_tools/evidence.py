@@ -12,7 +12,7 @@ from tndpq.checker.graph_sources import load_graph
 from tndpq.checker.setting import Setting
 from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
-from tndpq.graph_tools.roles import proof_lines
+from tndpq.graph_tools.roles import proof_in
 from tndpq.graphs.independences import Testable, implied_independences
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
@@ -77,7 +77,7 @@ def examine_file(path: Path, data: str | None, options: TableOptions, limit: int
     """The graph at `path`, against the table that it declares or that `data` and `options` describe."""
     graph = load_graph(path, lets=False)
     used = [f"--{flag}" for flag, setting in vars(options).items() if setting]
-    lines = proof_lines(path)
+    lines = proof_in(path).lines
     if any(isinstance(line.statement, DataLine) for line in lines):
         if used:
             message = f"`{path}` describes its own table, so {used[0]} does not apply"
@@ -146,8 +146,7 @@ def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozense
         for node in ([name] if name in graph.nodes else source_columns(table.recipe, name))
         if node in graph.nodes
     ]
-    whole = Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent)
-    return whole, frozenset(child for _, child in edges)
+    return graph.with_edges(edges), frozenset(child for _, child in edges)
 
 
 def _test(

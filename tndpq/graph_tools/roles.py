@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tndpq.checker.graph_sources import load_graph
-from tndpq.checker.imports import read_development
+from tndpq.checker.imports import Development, read_development
 from tndpq.graph_tools.queries import ask, nodes_listed, nodes_named
 from tndpq.graphs.files import is_graph_file
 from tndpq.graphs.paths import Trail, open_path
@@ -27,8 +27,8 @@ class MarkedGraph:
 def marked_graph(
     path: Path, protected: Sequence[str], target: str | None, given: Sequence[str]
 ) -> MarkedGraph:
-    graph, lines = load_graph(path), proof_lines(path)
-    declared = [line.statement for line in lines]
+    graph, proof = load_graph(path), proof_in(path)
+    declared = [line.statement for line in proof.lines]
     stated = [name for said in declared if isinstance(said, s.Protected) for name in said.variables]
     sources = nodes_listed(graph, protected) or stated
     if target is None:
@@ -39,11 +39,10 @@ def marked_graph(
         questions = [ask(graph, source, target, known) for source in sources if source not in known]
         trails = [open_path(graph, question.source, target, set(known)) for question in questions]
     shortest = min(filter(None, trails), key=lambda trail: len(trail.nodes), default=None)
-    named = [path.parent / name for name in s.files_named(lines)]
-    named += read_development(path).paths if lines else ()
-    return MarkedGraph(graph, tuple(sources), target, tuple(known), shortest, (path, *named))
+    files = (path, *proof.inputs(path.parent))
+    return MarkedGraph(graph, tuple(sources), target, tuple(known), shortest, files)
 
 
-def proof_lines(path: Path) -> list[s.Line]:
+def proof_in(path: Path) -> Development:
     """The statements of a file whose graph has loaded: none, if it is a graph file."""
-    return [] if is_graph_file(path) else read_development(path).lines
+    return Development([]) if is_graph_file(path) else read_development(path)

@@ -6,7 +6,7 @@ the factor r. Exact counts are compared exactly.
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import combinations, permutations
+from itertools import combinations
 from typing import NamedTuple
 
 from tndpq.kernel import reasons as no
@@ -104,7 +104,8 @@ def surest(
     if not choices:
         return Fraction(0), None
     pooling = not strata.exact and len(compared) > 1 and choices <= PAIRS
-    level /= 1 + pooling
+    if pooling:
+        level /= 2
     gaps = (
         _extreme(strata, key, groups, list(values), {}, factor, level / choices, surely=True)
         for key, groups in compared.items()
@@ -130,7 +131,8 @@ def _pooled(strata: Strata, values: Sequence[Value], level: Fraction, factor: Fr
             if factor == 1:
                 _, low, high = strata.statistics.average_gap(tallies, level)
                 best = max(best, low, -high)
-            for one, other in permutations((0, 1)) if factor != 1 else ():
+                continue
+            for one, other in ((0, 1), (1, 0)):
                 gaps = [(scaled(cells[one]), cells[other]) for cells in tallies]
                 best = max(best, strata.statistics.average_gap(gaps, level)[1])
     return best
@@ -146,8 +148,11 @@ def mean_bound(
     """
     pairs, found = list(combinations(sorted(groups), 2)), list[MeanBound]()
     require(len(pairs) * len(strata) * len(values) <= _BOUNDED and len(pairs) <= PAIRS, no.TooManyPairs())
-    level /= max(1, len(pairs) * len(values)) if surely else 1
-    for pair in pairs if values else ():
+    if not values:
+        return None
+    if surely:
+        level /= max(1, len(pairs) * len(values))
+    for pair in pairs:
         cells: list[tuple[Shares, Shares]] = []
         alone: Weight = 0
         for key in sorted(strata.keys):

@@ -1,6 +1,6 @@
 """Contexts and events: sets of values for some variables."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from tndpq.kernel.refusal import Twice
 from tndpq.kernel.values import Imposed, Value, Values
@@ -68,3 +68,11 @@ class Context(tuple[tuple[str, Values], ...]):
 
 
 EVERYONE = Context()
+
+
+def require_distinct(variables: Iterable[str]) -> None:
+    seen: set[str] = set()
+    for variable in variables:
+        if variable in seen:
+            raise Twice(variable)
+        seen.add(variable)

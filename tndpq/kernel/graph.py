@@ -1,6 +1,6 @@
 """The causal graph, and Condition 2 decided by reachability."""
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 
 Edge = tuple[str, str]
 
@@ -56,7 +56,13 @@ class Graph:
         edges, confounded = ([(a, b) for a, b in map(new, pairs)] for pairs in (self.edges, self.confounded))
         return Graph(edges, confounded, new(self.nodes), new(self.latent))
 
+    def with_edges(self, edges: Collection[Edge], latent: Iterable[str] = ()) -> "Graph":
+        if not edges:
+            return self
+        return Graph([*self.edges, *edges], self.confounded, self.nodes, self.latent.union(latent))
+
     def _refuse_cycles(self) -> None:
+        """`graphlib` takes five times as long, and each world under `do` is a graph of its own."""
         waiting = {node: len(parents) for node, parents in self.parents.items()}
         ready = [node for node, count in waiting.items() if not count]
         for node in ready:

@@ -31,7 +31,7 @@ from tndpq.kernel.rules import RULES, UNDER_DO, VARIANTS
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.step import Step, Support, Theorem
-from tndpq.kernel.theory import Theory
+from tndpq.kernel.theory import Theory, require_observed
 
 
 def _scope(verdict: Fairness) -> tuple[object, ...]:
@@ -81,8 +81,8 @@ class Proof:
         require(rule in RULES, no.UnknownRule(rule))
         require(self._accepted.issuperset(premises), no.ForeignPremise())
         step = Step(name, self.theory.normal(claim), tuple(premises), splits=splits)
-        for variable in () if rule in UNDER_DO else step.imposed:
-            raise no.NotObserved(variable)
+        if rule not in UNDER_DO:
+            require_observed(step.imposed)
         derived = VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, self.theory)
         require(agrees(step.claim, derived), no.OtherConclusion(derived))
         self._refute(derived)

@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context, Names
+from tndpq.kernel.context import Context, Names, require_distinct
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import (
@@ -42,6 +42,12 @@ from tndpq.kernel.spelling import folded, is_slip
 from tndpq.kernel.surgery import operated
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Values
+
+
+def require_observed(imposed: Names) -> None:
+    """Refuse the first of these variables under `do`, if there is one."""
+    if imposed:
+        raise no.NotObserved(imposed[0])
 
 
 @dataclass(frozen=True)
@@ -82,11 +88,7 @@ class Theory:
         for name in unnamed.difference(said):  # A column answers to both names, and a latent node to neither.
             require(folded(name) not in nodes, no.Misspelt(name, nodes.get(folded(name), name)))
         try:
-            return (
-                Graph([*graph.edges, *edges], graph.confounded, graph.nodes, graph.latent | unnamed)
-                if edges
-                else graph
-            )
+            return graph.with_edges(edges, unnamed)
         except CycleError as found:
             raise no.AgainstDefinition(tuple(found.cycle[1:])) from None
 
@@ -112,9 +114,10 @@ class Theory:
 
     def require_spelt(self, claim: Judgment) -> None:
         """Under a slip for a node's name, a line would escape the refutation of the graph."""
-        for variable in claim.variables if self.graph else ():
-            if (node := self._meant(variable)) is not None and node not in claim.variables:
-                raise no.Misspelt(variable, node)
+        if self.graph:
+            for variable in claim.variables:
+                if (node := self._meant(variable)) is not None and node not in claim.variables:
+                    raise no.Misspelt(variable, node)
 
     @cached_property
     def _meant(self) -> Callable[[str], str | None]:
@@ -131,8 +134,7 @@ class Theory:
     def line(self, claim: Claim) -> Judgment:
         """A `ground` or `observed` line in normal form."""
         line = self.normal(claim)
-        for variable in line.imposed:
-            raise no.NotObserved(variable)
+        require_observed(line.imposed)
         self.require_spelt(line)
         return line
 
@@ -172,12 +174,12 @@ class Theory:
 
     def normal(self, claim: Claim) -> Judgment:
         """The one form in which equal judgments are equal. Refuses what means nothing."""
-        for variable in () if isinstance(claim, Sequent | Conditional | Excess | Labelled) else claim.imposed:
-            raise no.NotObserved(variable)
+        if not isinstance(claim, Sequent | Conditional | Excess | Labelled):
+            require_observed(claim.imposed)
         match claim:
             case Independence(left, right, given):
                 require(left and right, no.NoEvent())
-                Context((name, Values.of()) for name in claim.variables).join()
+                require_distinct(claim.variables)
                 return Independence(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
             case Labelled():
                 return self._unlabelled(claim)
@@ -201,7 +203,7 @@ class Theory:
         require(0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
         claim = replace(claim, given=tuple(sorted(claim.given)), among=among)
-        Context((name, Values.of()) for name in claim.variables).join()
+        require_distinct(claim.variables)
         if isinstance(claim, Copy):
             chosen = claim.at_least and self.values(claim.new, Values.of(*claim.at_least)).members
             return replace(claim, at_least=tuple(sorted(chosen)))
@@ -224,15 +226,12 @@ class Theory:
         require(not among or self.source.tabular, no.NoTable())
         for variable in claim.protected:
             require(variable in self.protected, no.Unprotected(variable))
-        among.without(claim.given).join(
-            Context((name, Values.of()) for name in (*claim.protected, *claim.given, self.about(claim)))
-        )
+        roles = (*among.without(claim.given).variables, *claim.protected, *claim.given, self.about(claim))
+        require_distinct(roles)
         if isinstance(claim, ByRatio):
             require(0 < claim.ratio <= 1 and not claim.tolerance, no.NotAProbability(claim.ratio))
         if isinstance(claim, Searched):
-            Context(
-                (name, Values.of()) for name in replace(claim, on=self.about(claim), among=among).variables
-            ).join()
+            require_distinct(replace(claim, on=self.about(claim), among=among).variables)
             claim = replace(
                 claim, searching=tuple(sorted(claim.searching)), subgroup=tuple(sorted(claim.subgroup))
             )
@@ -244,8 +243,9 @@ class Theory:
         contexts: dict[str, Any] = {name: self.context(each) for name, each in claim.contexts.items()}
         claim = replace(claim, **contexts)
         require(claim.event, no.NoEvent())
-        for variable, _ in (*claim.event.imposed, *contexts.get("condition", Context()).imposed):
-            raise no.NotObserved(variable)
+        require_observed(claim.event.imposed.variables)
+        if isinstance(claim, Conditional):
+            require_observed(claim.condition.imposed.variables)
         if isinstance(claim, Versus | Excess):  # Its two sides differ in some variable that they share.
             claim.context.join(claim.event)
             claim.other.join(claim.event)

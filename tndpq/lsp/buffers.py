@@ -74,10 +74,9 @@ class Buffer:
     def stale(self) -> bool:
         """Whether a file that the last check read has changed since."""
         idle = self.checking is not None and self.checking.done()
-        inputs = (
-            self.answers.inputs if idle and self.answers and self.answers.document is self.document else {}
-        )
-        return any(file_state(path) != state for path, state in inputs.items())
+        if not (idle and self.answers and self.answers.document is self.document):
+            return False
+        return any(file_state(path) != state for path, state in self.answers.inputs.items())
 
     def vocabulary(self) -> Lexicon:
         """It may wait for the table, so it is for use on a third thread."""

@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import suppress
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 
 from lsprotocol import types as t
@@ -169,11 +170,7 @@ async def _complete(params: t.CompletionParams) -> t.CompletionList:
         await asyncio.wait_for(buffer.current(), _COMPLETION_SECONDS if buffer.answers else None)
     first = point.line + 1 - before.count("\n")
     above = (heading(source) for source in reversed(document.passages) if source.line < first)
-    steps = (
-        name
-        for names in ((each.name for each in above if each), project.theorems(document))
-        for name in names
-    )
+    steps = chain((each.name for each in above if each), project.theorems(document))
     every = offers(before[: len(before) - len(typed)], buffer.vocabulary(), steps)
     found, wire = await asyncio.to_thread(fitting, every, typed), server.wire
     # An editor may have closed the string already.

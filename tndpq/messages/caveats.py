@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
+from tndpq.kernel.rules.conditions import first_proof
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -63,9 +64,8 @@ def assumption_text(verdict: Ruling, theory: Theory) -> str:
 
 def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
     """The same for a step. What a copy's `fair` assumes is about its original."""
-    step = theorem
-    while step.rule in ("transfer", "subset"):
-        step, theorem = step.premises[0], step.premises[0] if step.rule == "transfer" else theorem
+    while (first := first_proof(theorem)).rule == "transfer":
+        theorem = first.premises[0]
     return assumption_text(cast(Ruling, theorem.judgment), theory)
 
 
@@ -116,7 +116,9 @@ def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
 
 def blanks_by_group(table: "CountedTable", protected: Iterable[str]) -> Iterator[str]:
     """A sentence for each protected variable, if some rows have no target. The worst group is first."""
-    for name in protected if table.rows.without_target else ():
+    if not table.rows.without_target:
+        return
+    for name in protected:
         if not table.has(name) or name == table.chance_variable:
             continue
         blanks, used = table.unanswered([name]), table.count([name])

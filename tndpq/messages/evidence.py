@@ -108,6 +108,7 @@ def _support(
         return [f"the assumption {fit_assumption(str(detail))}"]
     level = significant(detail) if isinstance(detail, Fraction) else ""
     trusted = "graph" if theory.graph else "hypothesis"
+    looks = f", for one of {theory.looks} looks" if theory.looks > 1 else ""
     words = {
         "disputed": "a listed line that other lines contradict, so that they cannot all be true",
         "untested": "an independence that is untested: the classifier's answers could hardly have refuted it",
@@ -118,7 +119,7 @@ def _support(
         "observed": "the listed `observed` counts",
         "strata": "the strata that occur in the data; it says nothing of others",
         "unrefuted": f"a test at level α = {level} that did not refute the {trusted}",
-        "test": f"a test at level α = {level}" + (f", for one of {theory.looks} looks" * (theory.looks > 1)),
+        "test": f"a test at level α = {level}{looks}",
         "prior": f"the prior of step {detail}",
     }
     return [words[kind]]

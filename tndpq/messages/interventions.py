@@ -1,15 +1,13 @@
 """Why setting a variable is not what a step says, and what a causal verdict takes on trust."""
 
-from tndpq.graphs.paths import Trail, open_path
+from tndpq.graphs.paths import Trail
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import CausalRuling, Counterfactual
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
+from tndpq.messages.paths import MOST_NOTES, open_trail, why_open
 from tndpq.syntax import printer
-from tndpq.text import listing
 
-_LONGEST = 30
 _FAULTS = {
     "weakening": (
         "`{}` may tell us more about `{}`",
@@ -26,19 +24,9 @@ _FAULTS = {
 }
 
 
-def chain_text(path: Names) -> str:
-    return " -> ".join(map(printer.name, path[:_LONGEST])) + (" -> …" if path[_LONGEST:] else "")
-
-
 def trail_under_do(refusal: no.OpenUnderDo) -> Trail:
     """The open path, from the variable that moves."""
-    known = refusal.open
-    trails = (
-        open_path(refusal.graph, source, end, set(known.atomic), set(known.compound))
-        for source in known.added
-        for end in known.right
-    )
-    trail = next(trail for trail in trails if trail)
+    trail = open_trail(refusal.graph, refusal.open)
     return trail if refusal.move == "weakening" else Trail(trail.nodes[1:], trail.arrows[1:])
 
 
@@ -52,22 +40,18 @@ def open_under_do(refusal: no.OpenUnderDo) -> tuple[str, str, list[str], str]:
     notes = [f"the path {trail.text(printer.name)} is open given {printer.nodes(known)}"]
     if refusal.move == "action" and trail.arrows[0] != "->":
         notes.append(f"a descendant of `{trail.nodes[0]}` is known, which opens it")
-    for node, collider in trail.inner():
-        if collider:
-            notes.append(f"the collider `{node}` is open, since it or a descendant is known")
-        elif node in refusal.open.compound:
-            notes.append(f"`{node}` blocks nothing, since its value is compound or may be `missing`")
-    return trail.nodes[0], fault.format(trail.nodes[0], trail.nodes[-1]), notes[:4], advice
+    notes += why_open(trail, refusal.open.compound)
+    return trail.nodes[0], fault.format(trail.nodes[0], trail.nodes[-1]), notes[:MOST_NOTES], advice
 
 
 def causal_assumption(verdict: CausalRuling, theory: Theory) -> str:
     """What a causal verdict takes on trust: "that sex is no cause of hired, directly or through others"."""
-    about, groups = theory.about(verdict), listing([*map(printer.name, verdict.protected)], 6)
+    about, groups = theory.about(verdict), printer.listed(verdict.protected, 6)
     if verdict.fair and not directed_path(theory.bound_graph, verdict.protected, [about]):
         return f"that no chain of causes leads from {groups} to {printer.name(about)}, as the graph says"
     if isinstance(verdict, Counterfactual):
-        ends = listing([*map(printer.name, (*verdict.protected, about))], 7)
+        ends = printer.listed((*verdict.protected, about), 7)
         return f"that the graph shows every common cause of {ends}"
-    held = listing([*map(printer.name, dict.fromkeys((*verdict.given, *verdict.among.variables)))], 6)
+    held = printer.listed(dict.fromkeys((*verdict.given, *verdict.among.variables)), 6)
     others = f"no common cause that {held} leaves open" if held else "no common cause"
     return f"that {groups} and {printer.name(about)} have {others}, as the graph says"

@@ -17,12 +17,8 @@ def model_text(source: ModelSource) -> str:
 
 def inputs_text(source: ModelSource) -> str:
     plain = source.plain
-    gives = (
-        f"the probability of {listing([*map(printer.name, plain.classes)])}" if plain.classes else "a value"
-    )
-    return (
-        f"{source.name}: reads {listing([*map(printer.name, plain.named)], 20) or 'nothing'}; gives {gives}"
-    )
+    gives = f"the probability of {printer.listed(plain.classes)}" if plain.classes else "a value"
+    return f"{source.name}: reads {printer.listed(plain.named, 20) or 'nothing'}; gives {gives}"
 
 
 def domain_text(source: ModelSource) -> str:

@@ -46,7 +46,7 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
         share = f" ({percent(Fraction(tally.mean))} of the rows)" if tally else ""
         yield f"only among {printer.context(verdict.among)}{share}"
     if verdict.given:
-        yield f"only between people alike in {listing([*map(printer.name, verdict.given)], 6)}"
+        yield f"only between people alike in {printer.listed(verdict.given, 6)}"
     yield from blind_spots(verdict, theory)
     if isinstance(verdict, ByRatio):
         favourable = printer.value(verdict.favourable)

@@ -19,13 +19,14 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
-from tndpq.messages.interventions import chain_text, open_under_do
+from tndpq.messages.interventions import open_under_do
+from tndpq.messages.paths import MOST_NOTES, open_trail, why_open
 from tndpq.messages.wording import WORDS, Words
 from tndpq.numerals import amount, p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, StepLine
-from tndpq.text import counted, listing, name_listing, nearest, suggest, value_order
+from tndpq.text import counted, did_you_mean, listing, name_listing, nearest, shortened, suggest, value_order
 
 _KINDS: dict[type, str] = {
     j.Sequent: "a sequent, `σ |~ e @ p`",
@@ -80,7 +81,7 @@ def diagnose(
         case no.OpenUnderDo():
             facts["variable"], facts["fault"], notes, advice = open_under_do(refusal)
         case no.CarriesEffect(path=path) | no.Descends(path=path) | no.Unsettable(path=path):
-            facts["path"] = chain_text(path)
+            facts["path"] = printer.chain(path)
         case no.OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
         case no.OtherConclusion(derived=j.Interval(level=0) | j.Prediction()):
@@ -115,7 +116,7 @@ def diagnose(
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
+    return shortened(text, _LONGEST)
 
 
 def _wrong_number(claim: j.Judgment, derived: j.Judgment) -> str | None:
@@ -189,27 +190,19 @@ def _advice(refusal: Refusal, theory: Theory, columns: Sequence[str]) -> str:
         case no.Unprotected(variable=variable) if close := nearest(variable, sorted(theory.protected)):
             return f"add `protected {printer.name(variable)}`, unless you meant `{close}`"
         case no.NoNode(variable=variable) if theory.graph:
-            close = nearest(variable, list(theory.graph.nodes)[:_ADVISED_NODES])
-            add = "add it with all its edges, or alone if it has none"
-            return f"did you mean `{close}`?" if close else add
+            close = did_you_mean(variable, list(theory.graph.nodes)[:_ADVISED_NODES])
+            return close or "add it with all its edges, or alone if it has none"
     return ""
 
 
 def _open_path(graph: Graph, open_: no.Connected) -> tuple[tuple[str, str], list[str]]:
     """The ends of an open path, and notes on why it is open."""
-    from tndpq.graphs.paths import open_path
-
-    atomic, compound = set(open_.atomic), set(open_.compound)
-    trails = (open_path(graph, one, other, atomic, compound) for one in open_.added for other in open_.right)
-    trail = next(trail for trail in trails if trail)
-    known = _cut(printer.nodes(atomic | compound))
-    notes = [f"the path {_cut(trail.text(printer.name))} is open given {known}"]
-    for node, collider in trail.inner():
-        if collider:
-            notes.append(f"the collider `{node}` is open, since it or a descendant is known")
-        elif node in compound:
-            notes.append(f"`{node}` blocks nothing, since its value is compound or may be `missing`")
-    return (trail.nodes[0], trail.nodes[-1]), notes[:4]
+    trail, known = open_trail(graph, open_), _cut(printer.nodes({*open_.atomic, *open_.compound}))
+    notes = [
+        f"the path {_cut(trail.text(printer.name))} is open given {known}",
+        *why_open(trail, open_.compound),
+    ]
+    return (trail.nodes[0], trail.nodes[-1]), notes[:MOST_NOTES]
 
 
 def _blocking(graph: Graph, open_: no.Connected, how: str) -> str:

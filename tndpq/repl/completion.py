@@ -9,9 +9,7 @@ from prompt_toolkit.document import Document
 
 from tndpq.editor.completion import Offer, fitting, offers, partial
 from tndpq.errors import TndpqError
-from tndpq.kernel.rules import RULES
-from tndpq.messages.explain.codes import CODES
-from tndpq.messages.explain.topics import TOPICS
+from tndpq.messages.explain.entries import ENTRIES
 from tndpq.repl.commands import HELP
 from tndpq.repl.work import Work
 from tndpq.syntax import printer
@@ -43,7 +41,7 @@ class Completions(Completer):
 
     def _arguments(self, command: str) -> Iterable[str]:
         if command == "help":
-            return [*RULES, "auto", *CODES, *TOPICS]
+            return ENTRIES
         if command == "paths":
             return [*map(printer.name, self._work.vocabulary().variables()), "given"]
         return self._steps()

@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tndpq.errors import TndpqError
-from tndpq.syntax.grammar import judgment_keywords, statement_keywords
+from tndpq.syntax.grammar import STEP_KEYWORDS, judgment_keywords, statement_keywords
 from tndpq.syntax.parser import parse
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Line, Passage, Statement, StepLine, file_named, relocated
 from tndpq.syntax.words import is_word
 from tndpq.text import nearest
-
-_LEADS = ("theorem", "assume")
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +90,7 @@ def understood(source: Passage, name: str) -> Entry:
             return Entry(source, parse(source))
         except TndpqError as problem:
             failure = problem
-    led = first in _LEADS and second not in (":", "->", "<>", "->*")
+    led = first in STEP_KEYWORDS and second not in (":", "->", "<>", "->*")
     if (third if led else second) == ".":
         start, label = found[2 if led else 1].end(), ""
     elif led:

@@ -12,20 +12,29 @@ from textwrap import dedent
 from prompt_toolkit import PromptSession
 from prompt_toolkit.history import FileHistory, InMemoryHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.output import create_output
+from prompt_toolkit.styles import Style
 
+from tndpq.editor.highlighting import TndpqLexer
 from tndpq.errors import TndpqError
 from tndpq.files import private_folder
 from tndpq.repl.commands import Commands
 from tndpq.repl.completion import Completions
 from tndpq.repl.entries import chunks, is_command, is_remark, parses
-from tndpq.repl.highlighting import LEXER, STYLE
 from tndpq.repl.saving import file_lines
 from tndpq.repl.work import Mark
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Passage
 
 PROMPT, NAME = "tndpq> ", "<input>"
+_COLOURS = {
+    "pygments.keyword": "bold ansiblue",
+    "pygments.name.builtin": "ansimagenta",
+    "pygments.literal": "ansigreen",
+    "pygments.operator": "ansiyellow",
+    "pygments.comment": "italic ansibrightblack",
+}
 _UNFINISHED = (",", "(", "{", "[", "+", "*", "->", "<->")
 
 
@@ -37,9 +46,9 @@ def converse(commands: Commands) -> int:
         history=_History(folder / "history") if (folder := _state()) else InMemoryHistory(),
         completer=Completions(commands.work),
         complete_while_typing=False,
-        lexer=LEXER,
+        lexer=PygmentsLexer(TndpqLexer),
         include_default_pygments_style=False,
-        style=STYLE,
+        style=Style.from_dict(_COLOURS),
         key_bindings=_keys(),
         output=create_output(always_prefer_tty=True),
     )

@@ -10,7 +10,7 @@ from tndpq.files import read_text, refuse_overwrite, write_whole
 from tndpq.repl.entries import Entry
 from tndpq.repl.work import Work
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import file_named, files_named
+from tndpq.syntax.statements import file_named
 from tndpq.syntax.words import quoted, unquoted
 
 
@@ -64,11 +64,11 @@ class Files:
     @property
     def unsaved(self) -> bool:
         statements = self._statements()
-        return not any(statements <= saved for saved in (frozenset(), *(s for _, s in self._known.values())))
+        return bool(statements) and not any(statements <= saved for _, saved in self._known.values())
 
     def save(self, path: Path, force: bool = False) -> None:
         inputs = [entry.file for entry in self._work.entries if entry.file]
-        inputs += [*self._work.whole.paths, *map(Path, files_named(self._work.whole.lines))]
+        inputs += self._work.whole.inputs(Path())
         refuse_overwrite([path], inputs)
         if not force and os.path.lexists(path) and not self._own(path):
             changed = os.path.realpath(path) in self._known

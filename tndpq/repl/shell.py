@@ -21,7 +21,7 @@ from tndpq.syntax.invisible import invisible_notes
 from tndpq.syntax.printer import judgment
 from tndpq.syntax.spans import place
 from tndpq.syntax.statements import Import, OpenLine, Passage, StepLine
-from tndpq.text import counted, listing
+from tndpq.text import counted, listing, shortened
 
 Show = Callable[[Iterable[str]], None]
 
@@ -72,12 +72,7 @@ class Shell:
             self._bad_input |= isinstance(checked, Stopped)
             self._notes()
             self.show(outcome_lines(checked, checked.step.theorem))
-            tested = (
-                checked.theorem
-                and (checked.theorem.tests or checked.expansion)
-                and checked.theorem.rests("test")
-            )
-            if tested and (tests := self._standing().tests).made > tests.over:
+            if checked.makes_test and (tests := self._standing().tests).made > tests.over:
                 self.show([f"  {tests_text(tests)}"])
 
     def settle(self) -> None:
@@ -211,8 +206,7 @@ def outcome_lines(checked: CheckedStep, in_full: bool) -> Iterator[str]:
 
 
 def brief(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 100 else line[:99] + "…"
+    return shortened(" ".join(text.split()), 100)
 
 
 def _reason(checked: CheckedStep) -> str:

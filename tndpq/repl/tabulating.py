@@ -49,7 +49,7 @@ def tabulated(work: Work, source: Passage) -> list[Row]:
             where = place(source, at, at + 1)
             raise TndpqError("unknown-value", f"no value of `{variable}` is known", advice, place=where)
         hidden = MISSING not in values and work.session.proof.theory.source.hides(variable)
-        choices.append([*values, *[MISSING] * hidden])
+        choices.append([*values, MISSING] if hidden else values)
     if (size := prod(map(len, choices))) > limits.QUERY_ROWS:
         message = f"this table would have {size:,} rows, and the limit is {limits.QUERY_ROWS:,}"
         raise TndpqError("limit", message, "give a variable a value, or put it in bins with `let`")
@@ -71,9 +71,7 @@ def _require_query(step: StepLine | None, name: str, source: Passage) -> None:
         message = "a table is not kept, so it has no name and declares nothing"
     elif not isinstance(step.claim, shares):
         message = "only probabilities and counts come as a table"
-    elif (
-        getattr(step.claim, "probability", None) is not None or getattr(step.claim, "hits", None) is not None
-    ):
+    elif (step.claim.hits if isinstance(step.claim, j.Frequency) else step.claim.probability) is not None:
         message = "a table leaves its numbers open"
     else:
         return

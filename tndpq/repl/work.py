@@ -54,7 +54,7 @@ class Work:
     def session(self) -> Resumed:
         """Checked again after an undo or an interruption. Raises if the table has gone since."""
         if self._session is None:
-            self._adopt(self.entries, self._setting(self.entries))
+            self._adopt(self.entries, self._opened(self.entries))
         return self._session or self.session
 
     @property
@@ -111,7 +111,7 @@ class Work:
     def _repair(self, before: Entry, entry: Entry, step: s.StepLine) -> CheckedStep:
         """Put a step in the place of one that no longer holds, so that the steps that cite it follow."""
         entries = [entry if other is before else other for other in self.entries]
-        session = _replayed(entries, self._setting(entries))
+        session = _replayed(entries, self._opened(entries))
         if (checked := session.steps[step.name]).theorem:
             self.change(entries, entry.source.text)
         else:
@@ -141,7 +141,7 @@ class Work:
             self.entries += batch
             return []
         try:
-            setting = self._setting([*self.entries, *batch])
+            opened = self._opened([*self.entries, *batch])
         except TndpqError as problem:
             if len(batch) > 1:
                 return self.declare(batch[: len(batch) // 2]) + self.declare(batch[len(batch) // 2 :])
@@ -153,31 +153,31 @@ class Work:
             if entry.declares:
                 self._mark(entry)
             self.entries.append(entry)
-        self._adopt(self.entries, setting)
+        self._adopt(self.entries, opened)
         return []
 
     def retry(self) -> list[Entry]:
         """The refused declarations that later ones have made valid. They are now part of the work."""
         admitted: list[Entry] = []
-        while True:
-            refused = [entry for entry in self.entries if entry.declares and entry in self.refused]
-            for group in (refused, *([entry] for entry in refused)) if refused else ():
+        while refused := [entry for entry in self.entries if entry.declares and entry in self.refused]:
+            for group in (refused, *([entry] for entry in refused)):
                 with suppress(TndpqError):
-                    setting = self._setting(self.entries, group)
+                    opened = self._opened(self.entries, group)
                     self._session = None
                     for entry in group:
                         del self.refused[entry]
-                    self._adopt(self.entries, setting)
+                    self._adopt(self.entries, opened)
                     admitted += group
                     break
             else:
-                return admitted
+                break
+        return admitted
 
     def change(self, entries: list[Entry], what: str) -> None:
         """Replace the entries, as one thing to undo. Raises `TndpqError` if they are invalid."""
-        setting = self._setting(entries)
+        opened = self._opened(entries)
         mark = Mark(self.entries, len(self.entries), what)
-        self._adopt(entries, setting)
+        self._adopt(entries, opened)
         self.marks.append(mark)
 
     def back_to(self, mark: Mark) -> None:
@@ -191,7 +191,7 @@ class Work:
         if name.isascii() and name.isdigit() and len(name) < 20:
             self._number = max(self._number, int(name))
 
-    def _setting(self, entries: Sequence[Entry], admitted: Iterable[Entry] = ()) -> _Opened:
+    def _opened(self, entries: Sequence[Entry], admitted: Iterable[Entry] = ()) -> _Opened:
         refused = self.refused.keys() - set(admitted)
         kept = [entry for entry in entries if entry not in refused]
         waiting = self.waiting(kept)
@@ -201,12 +201,12 @@ class Work:
             raise TndpqError.of(whole.broken[0].error)
         return _Opened(self._checker.session(whole.lines, Path()), whole)
 
-    def _adopt(self, entries: list[Entry], setting: _Opened) -> None:
+    def _adopt(self, entries: list[Entry], opened: _Opened) -> None:
         kept = {entry.step.name for entry in entries if entry.step and entry not in self.refused}
         if any(entry.step.name in kept for entry in entries if entry.step and entry in self.refused):
             entries = [e for e in entries if not (e.step and e.step.name in kept and e in self.refused)]
-        session = _replayed(entries, setting)
-        self._session, self._number, self.whole = None, 0, setting.whole
+        session = _replayed(entries, opened)
+        self._session, self._number, self.whole = None, 0, opened.whole
         self.entries, self._named = entries, {entry.step.name: entry for entry in entries if entry.step}
         for name, entry in self._named.items():
             if session.steps[name].theorem:

@@ -145,10 +145,7 @@ class Builder(Transformer[Token, Any]):
         return s.Version(number)
 
     def imported(self, parts: Parts) -> s.Import:
-        path, option, digest = parts
-        if option is not None and option != "sha256":
-            raise Slip(option, f"`import` has no option `{option}`", 'its only option is `sha256 "…"`')
-        return s.Import(unquoted(path), None if digest is None else unquoted(digest))
+        return s.Import(unquoted(parts[0]), _pin(*parts[1:]))
 
     def graph(self, parts: Parts) -> s.GraphLine:
         return s.GraphLine(*_relations(parts), tuple(part for part in parts if isinstance(part, str)))
@@ -198,9 +195,8 @@ class Builder(Transformer[Token, Any]):
         return found
 
     def value_fairness(self, parts: Parts) -> j.ValueFairness | j.Fairness:
-        verdict, (protected, on, given, among), tolerance = parts
-        kind = j.ValueFairness if tolerance else j.Fairness
-        return kind(verdict == "fair", protected, given or (), tolerance, on, _context(among))
+        kind = j.ValueFairness if parts[2] else j.Fairness
+        return kind(*_ruling(*parts))
 
     def prediction(self, parts: Parts) -> j.Prediction:
         return j.Prediction(_context(parts[0]), parts[1], parts[3])
@@ -295,9 +291,8 @@ class Builder(Transformer[Token, Any]):
         return j.Copy(old, new, given or (), tolerance or Fraction(0), _context(among), tuple(chosen or ()))
 
     def adjusted(self, parts: Parts) -> j.Adjusted:
-        verdict, (protected, on, given, among), controls, tolerance = parts
-        fair, tolerance = verdict == "fair", tolerance or Fraction(0)
-        return j.Adjusted(fair, protected, given or (), tolerance, on, _context(among), controls)
+        verdict, scope, controls, tolerance = parts
+        return j.Adjusted(*_ruling(verdict, scope, tolerance), adjusting=controls)
 
     def at_cutoffs(self, parts: Parts) -> j.AtCutoffs:
         return j.AtCutoffs(*_ruling(*parts))
@@ -332,9 +327,8 @@ class Builder(Transformer[Token, Any]):
         return j.Independence(parts[1], parts[2], parts[3] or ())
 
     def intervened(self, parts: Parts) -> j.Intervened:
-        verdict, _, (protected, on, given, among), tolerance = parts
-        fair = verdict == "fair"
-        return j.Intervened(fair, protected, given or (), tolerance or Fraction(0), on, _context(among))
+        verdict, _, scope, tolerance = parts
+        return j.Intervened(*_ruling(verdict, scope, tolerance))
 
     def counterfactual(self, parts: Parts) -> j.Counterfactual:
         return j.Counterfactual(parts[1] == "fair", parts[2], on=parts[3])

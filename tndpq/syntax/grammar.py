@@ -13,6 +13,9 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from tndpq.files import bundled, private_folder
 from tndpq.syntax.builder import Builder
 
+STEP_KEYWORDS = ("theorem", "assume")
+"""What may stand before a step's name."""
+
 
 class _WholeWords(PostLex):
     """Lets the lexer see a word everywhere, so that `byground` is never read as `by ground`."""

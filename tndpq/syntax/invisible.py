@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, unquoted
-from tndpq.text import is_visible, listing, printable
+from tndpq.text import is_visible, listing, printable, shortened
 
 _MOST_NOTES, _LONGEST = 10, 120
 
@@ -34,8 +34,7 @@ def invisible_notes(text: str, file: str, first: int = 1) -> list[str]:
     lines, notes = text.split("\n") if found else [], []
     for number, chars in list(found.items())[:_MOST_NOTES]:
         names = [f"U+{ord(char):04X} ({unicodedata.name(char, 'unnamed').lower()})" for char in chars]
-        line = printable(lines[number - first].strip())
-        shown = line if len(line) <= _LONGEST else line[: _LONGEST - 1] + "…"
+        shown = shortened(printable(lines[number - first].strip()), _LONGEST)
         notes.append(
             f"{file}:{number} holds the invisible or direction-changing {listing(names, 3)}: {shown}"
         )

@@ -11,14 +11,13 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.progress import working
 from tndpq.recipe import Let, ProbabilityColumn, Where
 from tndpq.syntax.builder import NAMING, Naming
-from tndpq.syntax.grammar import statement_keywords, statement_parser
+from tndpq.syntax.grammar import STEP_KEYWORDS, statement_keywords, statement_parser
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, StepLine
 from tndpq.syntax.words import Slip
 from tndpq.text import nearest
 
 MOST_ERRORS = 100
-_LEADS = ("theorem", "assume")
 _WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn)
 
 
@@ -39,7 +38,7 @@ class Broken:
     @staticmethod
     def of(source: Passage, error: Diagnostic) -> "Broken":
         starts = (row.split()[0] for row in source.text.split("\n")[1:] if row.strip())
-        inner = (word for word in starts if word in statement_keywords() and word not in _LEADS)
+        inner = (word for word in starts if word in statement_keywords() and word not in STEP_KEYWORDS)
         return replace(Broken._by_its_start(source, error), swallowed=next(inner, None))
 
     @staticmethod
@@ -48,7 +47,7 @@ class Broken:
         keyword = words[0] if words[0] in statement_keywords() else nearest(words[0], statement_keywords())
         if words[1] == ".":
             return Broken(error, None, words[0])
-        if keyword in _LEADS:
+        if keyword in STEP_KEYWORDS:
             return Broken(error, keyword, words[1])
         unnamed = words[0] not in statement_keywords() and (words[0].isdigit() or "by" in words[1:])
         return Broken(error, None, "") if unnamed else Broken(error, keyword)

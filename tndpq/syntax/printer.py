@@ -24,12 +24,13 @@ from tndpq.recipe import (
 )
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, is_word, quoted
-from tndpq.text import value_order
+from tndpq.text import listing, value_order
 
 _CLASHES = ("not", "missing")
 _AFTER_A_NAME = ("on", "given", "among", "within", "beyond", "by", "at", "adjusting", "ratio", "searching")
 """After `fair do`, such a word would make `do` the name of the protected variable."""
 _SHORT_DECIMAL = 10**6
+_LONGEST_CHAIN = 30
 
 
 def name(text: str) -> str:
@@ -40,6 +41,16 @@ def name(text: str) -> str:
 
 def names(texts: Iterable[str]) -> str:
     return ", ".join(map(name, texts))
+
+
+def listed(texts: Iterable[str], most: int = 12) -> str:
+    """Names for a sentence: `a, b and c`."""
+    return listing([name(text) for text in texts], most)
+
+
+def chain(path: Sequence[str]) -> str:
+    """For a message, and so cut short."""
+    return " -> ".join(map(name, path[:_LONGEST_CHAIN])) + (" -> …" if path[_LONGEST_CHAIN:] else "")
 
 
 def value(atom: Value) -> str:
@@ -139,11 +150,8 @@ def version_clauses(
 ) -> dict[str, str]:
     """Each keyword and what follows it, in the caller's notation. Empty ones are left out."""
     rows = {"given": names(claim.given), "among": context(claim.among)}
-    old, new, allowed = (
-        names([claim.old]),
-        names([claim.new]),
-        number(claim.tolerance) if claim.tolerance else "",
-    )
+    old, new = names([claim.old]), names([claim.new])
+    allowed = number(claim.tolerance) if claim.tolerance else ""
     if isinstance(claim, j.Copy):
         return {"copy": new, "of": old, **rows, "at least for": atoms(claim.at_least), "within": allowed}
     verdict, bound = ("worse", "beyond") if claim.worse else ("no worse", "within")
@@ -154,19 +162,36 @@ def traits(subgroup: Iterable[j.Trait]) -> str:
     return " and ".join(f"{name(each.variable)} {each.operator} {value(each.value)}" for each in subgroup)
 
 
-def _measured(claim: j.Measured) -> str:
-    cutoffs = f"at {'every' if claim.fair else 'some'} cutoff"
+def _verdict(claim: j.Ruling) -> str:
+    word, bound = ("fair", "within") if claim.fair else ("unfair", "beyond")
+    scope = names(claim.protected)
+    scope += "" if claim.on is None else f" on {name(claim.on)}"
+    scope += f" given {names(claim.given)}" if claim.given else ""
+    scope += f" among {context(claim.among)}" if claim.among else ""
+    allowed = f" {bound} {number(claim.tolerance)}" if claim.tolerance else ""
+    plain, cutoffs = f"{word} {scope}{allowed}", f" at {'every' if claim.fair else 'some'} cutoff"
     match claim:
+        case j.ValueFairness() if allowed:
+            return f"{plain} in value"
+        case j.Adjusted():
+            return f"{word} {scope} adjusting {names(claim.adjusting)}{allowed}"
         case j.AtCutoffs():
-            return cutoffs
+            return plain + cutoffs
         case j.OnAverage():  # Straight after the variables, `on` would name another.
-            zero = "" if claim.tolerance else f"{'within' if claim.fair else 'beyond'} 0 "
-            return f"{zero}on average" + (f" {cutoffs}" if claim.cutoffs else "")
+            text = f"{word} {scope} {bound} {number(claim.tolerance)} on average"
+            return text + cutoffs if claim.cutoffs else text
         case j.ByRatio():
-            return f"ratio {number(claim.ratio)} for {value(claim.favourable)}"
-    return f"searching {names(claim.searching)}" + (
-        f" where {traits(claim.subgroup)}" if claim.subgroup else ""
-    )
+            return f"{plain} ratio {number(claim.ratio)} for {value(claim.favourable)}"
+        case j.Searched():
+            where = f" where {traits(claim.subgroup)}" if claim.subgroup else ""
+            return f"{plain} searching {names(claim.searching)}{where}"
+        case j.Intervened():
+            if (first := claim.protected[0]) in _AFTER_A_NAME:
+                scope = quoted(first) + scope.removeprefix(first)
+            return f"{word} do {scope}{allowed}"
+        case j.Counterfactual():
+            return f"counterfactually {plain}"
+    return plain
 
 
 def judgment(claim: j.Claim) -> str:
@@ -178,9 +203,6 @@ def judgment(claim: j.Claim) -> str:
             return f"{context(claim.context)} |~ {right} @ {number(claim.probability)}".lstrip()
         case j.Prediction():
             return f"{context(claim.context)} |~ {name(claim.variable)} = {number(claim.value)}".lstrip()
-        case j.ValueFairness(fair, protected, given, tolerance, on, among):
-            plain = judgment(j.Fairness(fair, protected, given, tolerance, on, among))
-            return f"{plain} in value" if tolerance else plain
         case j.Interval() if sequent := irrational(claim):
             return judgment(sequent)
         case j.Interval(low=low, high=high):
@@ -198,24 +220,11 @@ def judgment(claim: j.Claim) -> str:
             each = sorted(f"{name(node)}: {nodes(descendants)}" for node, descendants in colliders)
             text = f"{name(start)} <> {name(end)}" + (f" via {nodes(via)}" if via else "")
             return text + (" colliders {" + ", ".join(each) + "}" if each else "")
-        case j.Fairness(fair, protected, given, tolerance, on, among):
-            text = f"{'fair' if fair else 'unfair'} {names(protected)}"
-            text += "" if on is None else f" on {name(on)}"
-            text += f" given {names(given)}" if given else ""
-            text += f" among {context(among)}" if among else ""
-            return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
+        case j.Ruling():
+            return _verdict(claim)
         case j.Change() | j.Copy():
             clauses = version_clauses(claim, names, context, _atoms, number)
             return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
-        case j.Adjusted(fair, protected, given, tolerance, on, among, controls):
-            text = judgment(j.Fairness(fair, protected, given, on=on, among=among))
-            text += f" adjusting {names(controls)}"
-            return text + (f" {'within' if fair else 'beyond'} {number(tolerance)}" if tolerance else "")
-        case j.AtCutoffs() | j.OnAverage() | j.ByRatio() | j.Searched():
-            stem = j.Fairness(
-                claim.fair, claim.protected, claim.given, claim.tolerance, claim.on, claim.among
-            )
-            return f"{judgment(stem)} {_measured(claim)}"
         case j.Frequency():
             return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"
         case j.Expectation():
@@ -231,14 +240,6 @@ def judgment(claim: j.Claim) -> str:
             return f"independent {names(left)} of {names(right)}" + (
                 f" given {names(given)}" if given else ""
             )
-        case j.Intervened(fair, protected, given, tolerance, on, among):
-            plain = judgment(j.Fairness(fair, protected, given, tolerance, on, among))
-            verdict, _, rest = plain.partition(" ")
-            if protected[0] in _AFTER_A_NAME:
-                rest = quoted(protected[0]) + rest.removeprefix(protected[0])
-            return f"{verdict} do {rest}"
-        case j.Counterfactual(fair, protected, on=on):
-            return "counterfactually " + judgment(j.Fairness(fair, protected, on=on))
         case j.Posterior():
             even = all(weight * len(claim.prior) == 1 for _, weight in claim.prior)
             beliefs = (number(rate) + ("" if even else f": {number(weight)}") for rate, weight in claim.prior)
@@ -290,7 +291,7 @@ def statement(said: s.Statement) -> str:
         case s.Version(version):
             return f"tndpq {version}"
         case s.Import(path, sha256):
-            return f"import {quoted(path)}" + ("" if sha256 is None else f" sha256 {quoted(sha256)}")
+            return f"import {_file(path, sha256)}"
         case s.Protected(variables):
             return f"protected {names(variables)}"
         case s.Target(variable):
@@ -316,9 +317,11 @@ def statement(said: s.Statement) -> str:
         case s.Origin(model, options):
             return f"origin {quoted(model)}" + "".join(f" {each} {quoted(text)}" for each, text in options)
         case s.Handed(heading, kind, variable, cells):
-            text = f"handed {name(heading)} as {kind}" + (f" from {name(variable)}" * (variable != heading))
-            listed = ", ".join(f"{value(atom)}: {quoted(cell)}" for atom, cell in cells)
-            return f"{text} {{{listed}}}" if cells else text
+            text = f"handed {name(heading)} as {kind}" + (
+                "" if variable == heading else f" from {name(variable)}"
+            )
+            pairs = ", ".join(f"{value(atom)}: {quoted(cell)}" for atom, cell in cells)
+            return f"{text} {{{pairs}}}" if cells else text
         case s.WeightLine(variable):
             return f"weight {name(variable)}"
         case ProbabilityColumn(variable, atom, column):

@@ -10,7 +10,7 @@ from tndpq.syntax.grammar import keywords, next_keywords, statement_keywords
 from tndpq.syntax.spans import place, tokens
 from tndpq.syntax.statements import Passage
 from tndpq.syntax.words import Slip, is_word
-from tndpq.text import nearest
+from tndpq.text import did_you_mean, listing
 
 _SHOWN = {
     **{"WORD": "a name, value or number", "STRING": 'a "string"', "LABEL": "a step's name and a full stop"},
@@ -44,7 +44,7 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
     if not before and "LABEL" in expected:
         message = f"a statement cannot start with `{found[:40]}`"
     else:
-        choices = " or ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+        choices = listing(shown, len(shown), last="or")
         message = f"expected {choices}, but " + (f"found `{found[:40]}`" if found else "the statement ends")
     advice = _advice(text, start, before, after, expected, links)
     return TndpqError("syntax", message, advice, place=place(source, start, start + len(found)))
@@ -125,9 +125,8 @@ def _advice(
     if "LABEL" in expected:
         if found == "by" or found in ("|~", "|-", "@", "vs"):
             return "indent this line, so that it continues the statement before"
-        close = None if before else nearest(found, statement_keywords())
-        if close and after[1:2] != [":"]:
-            return f"did you mean `{close}`?"
+        if not before and after[1:2] != [":"] and (advice := did_you_mean(found, statement_keywords())):
+            return advice
         return "a step starts with its name and a full stop, as in `1. Age: 27 |~ Loan: yes @ ? by ground`"
     probability = (found == "|-" and "_SEQUENT" in expected) or ("|-" in before and found in ("~", "["))
     if "OF" in expected or probability:
@@ -157,8 +156,7 @@ def _advice(
     if found == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
         return "write a decimal point, as in 0.6"
     if "BY" in expected and is_word(found) and not text[start - 1 : start].strip():
-        close = nearest(found, links)
-        return f"did you mean `{close}`?" if close else f"write `by` before the rule: `by {found}`"
+        return did_you_mean(found, links) or f"write `by` before the rule: `by {found}`"
     if "by" in before[-4:] and "COMMA" in expected:
         return "put commas between the premises"
     if last == "," and not found:

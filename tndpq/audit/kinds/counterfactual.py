@@ -15,11 +15,11 @@ from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.surgery import directed_path
 from tndpq.messages.caveats import assumption_text, scrutiny_text
-from tndpq.messages.interventions import chain_text
 from tndpq.messages.reach import explains_away
 from tndpq.numerals import p_value
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.prover.search import NotFound
+from tndpq.syntax import printer
 from tndpq.text import listing
 
 _TOLD = (NotFound, no.CarriesEffect, no.NotRejected, no.NoDifference, no.WeakWitness, no.SmallGap)
@@ -80,7 +80,7 @@ def _route(auditor: Auditor, decision: Decision) -> CausalRoute:
     named = graph is not None and graph.nodes >= {*question.protected, target}
     nodes = directed_path(graph, question.protected, [target]) if graph and named else ()
     return CausalRoute(
-        path=chain_text(nodes) or None,
+        path=printer.chain(nodes) or None,
         nodes=nodes,
         adjustment=list(decision.basis.question.given) if decision.basis else None,
         back_door=door.path if door else None,

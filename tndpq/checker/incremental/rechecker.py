@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tndpq import stats
-from tndpq.checker.declarations import recipe_statements, version_faults
+from tndpq.checker.declarations import recipe_statements, version_fault
 from tndpq.checker.files import Checker
 from tndpq.checker.incremental.session import Memo, Resumed
 from tndpq.checker.incremental.watched import WatchedListed
@@ -98,7 +98,7 @@ class Rechecker(Checker):
             or memo.runs > 4 * len(names) + _SPARE_RUNS  # The kernel keeps every theorem that it accepted.
             or self._made_from != (basis, self._bindings(memo.setting, lines))
             or len(set(names)) < len(names)
-            or any(version_faults(lines))
+            or version_fault(lines)
         ):
             self._poll()
             memo = Memo(Setting(lines, folder, data, supplier=self._keeper))

@@ -21,7 +21,7 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
-from tndpq.syntax.statements import Ground, Line, Passage, StepLine, file_named, lowest_version
+from tndpq.syntax.statements import Ground, Line, Passage, StepLine, file_named
 
 # Things with a stamp, besides those of the lines. Every step reads the outlines, and `auto` every theorem.
 _OUTLINES, _VERDICTS, _THEOREMS = range(3)
@@ -178,24 +178,15 @@ class Resumed(Session):
         if isinstance(outcome, Diagnostic):
             return outcome
         new, old = outcome[0], self.memo.theorems.get(step.name)
-        if (
-            old
-            and not new.splits
-            and all(getattr(old, name) == getattr(new, name) for name in _THEOREM_FIELDS)
-        ):
-            # Equal values may be spelt differently.
-            new = old if _spellings(old.judgment) == _spellings(new.judgment) else new
+        if old and not new.splits and _is_same(old, new):
+            new = old
         self.memo.theorems[step.name] = new
         return new, outcome[1]
 
     def hear(self, line: Line) -> bool:
         """Take one more declaration, if it is a `ground` line that can change no step so far."""
         said, listed = line.statement, self._listed
-        if (
-            not (listed and isinstance(said, Ground))
-            or lowest_version([said]) > 1
-            or self._searched_elsewhere
-        ):
+        if not listed or not isinstance(said, Ground) or self._searched_elsewhere:
             return False
         try:
             sequent = self.setting.theory.line(said.sequent)
@@ -232,6 +223,12 @@ def _local(claim: j.Claim) -> bool:
     return isinstance(said, j.Query) and len(said.event) == 1 and not said.imposed
 
 
+def _is_same(old: Theorem, new: Theorem) -> bool:
+    """Equal values may be spelt differently."""
+    equal = all(getattr(old, name) == getattr(new, name) for name in _THEOREM_FIELDS)
+    return equal and _spellings(old.judgment) == _spellings(new.judgment)
+
+
 def _spellings(judgment: j.Judgment) -> Iterable[str]:
     contexts = judgment.contexts.values()
     return [value.spelling for context in contexts for _, values in context for value in values.named]
@@ -243,7 +240,4 @@ def _moved(checked: CheckedStep, source: Passage | None) -> CheckedStep:
     if error and error.place and source and before:
         line = error.place.line + source.line - before.line
         error = replace(error, place=replace(error.place, file=source.file, line=line))
-    status, theorem, rests_on = checked.status, checked.theorem, checked.rests_on
-    return CheckedStep(
-        checked.step, source, status, theorem, rests_on, error, checked.expansion, checked.theory
-    )
+    return replace(checked, source=source, error=error)

@@ -145,8 +145,11 @@ class _WatchedLines(Lines):
         for variable, pair in self._disordered:
             self.holding(variable, pair).sort(key=lambda each: self._rank(variable, each))
             shapes = self.shapes(variable)
-            for shape, contexts in shapes.items() if pair is None else ():
-                shapes[shape] = dict(sorted(contexts.items(), key=lambda each: self._rank(variable, each[0])))
+            if pair is None:
+                for shape, contexts in shapes.items():
+                    shapes[shape] = dict(
+                        sorted(contexts.items(), key=lambda each: self._rank(variable, each[0]))
+                    )
         self._disordered.clear()
 
     def _rank(self, variable: str, context: Context) -> tuple[int, int, int]:

@@ -38,8 +38,9 @@ def read_tetrad(draft: Draft) -> Graph:
                     "these marks belong to a partial ancestral graph, whose arrows may hide common causes"
                 )
                 raise draft.error(at, message, DIRECT_IT)
-            for name in (name for name in (left, right) if name not in nodes):
-                raise draft.error(at, f"`{name}` is not among the nodes", "list it under `Graph Nodes:`")
+            for name in (left, right):
+                if name not in nodes:
+                    raise draft.error(at, f"`{name}` is not among the nodes", "list it under `Graph Nodes:`")
             draft.edge(nodes[left], _TETRAD_ARROWS[arrow], nodes[right], at)
     return draft.finish(0)
 

@@ -62,7 +62,7 @@ class Axis:
         self._places: dict[Cut | str, int] = {cut: place for place, cut in enumerate(self.cuts)}
         self._places.update((text, place) for place, text in enumerate(self.texts))
         self.size = len(self._places) + 2
-        self.missing = 1 << self.size - 1
+        self.missing = 1 << (self.size - 1)
         self.listed = (1 << len(listed)) - 1
         self.unlisted = 0 if self.numeric else self.missing - 1 - self.listed
         refuses = isinstance(known, CategoryInput) and not known.other
@@ -84,17 +84,15 @@ class Axis:
         return bisect_right(self.cuts, (entry, False))
 
     def ends(self, piece: int) -> Reach:
-        return self.cuts[piece - 1][0] if piece else None, (
-            self.cuts[piece][0] if piece < len(self.cuts) else None
-        )
+        low = self.cuts[piece - 1][0] if piece else None
+        high = self.cuts[piece][0] if piece < len(self.cuts) else None
+        return low, high
 
     def is_alone(self, entry: Fraction | str) -> bool:
         """Whether its piece holds nothing else."""
-        return (
-            entry in self._places
-            if isinstance(entry, str)
-            else self.ends(self.piece(entry)) == (entry, entry)
-        )
+        if isinstance(entry, str):
+            return entry in self._places
+        return self.ends(self.piece(entry)) == (entry, entry)
 
     def holding(self, entries: Iterable[Entry]) -> int:
         return sum(1 << piece for piece in set(map(self.piece, entries)))

@@ -129,9 +129,9 @@ class TwinSpace:
             if not isinstance(node := tree[at], Leaf):
                 order += (node.left, node.right)
         for at in reversed(order):
-            if not isinstance(node := tree[at], Leaf) and (
-                node.left in found or node.right in found or self.space.place[node.input] in self.protected
-            ):
+            if isinstance(node := tree[at], Leaf):
+                continue
+            if node.left in found or node.right in found or self.space.place[node.input] in self.protected:
                 found.add(at)
         return found
 

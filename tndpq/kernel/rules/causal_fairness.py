@@ -10,7 +10,7 @@ from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import require_assumable, rows_of
+from tndpq.kernel.rules.conditions import first_proof, require_assumable, rows_of
 from tndpq.kernel.rules.interventions import given_parents, obstacle, promised, require_settable
 from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.sources.data import FAR
@@ -52,12 +52,6 @@ def _claim(step: Step) -> Intervened | Counterfactual:
     return Counterfactual(claim.fair, claim.protected, on=claim.on)
 
 
-def _origin(theorem: Theorem) -> Theorem:
-    while theorem.rule == "subset":
-        theorem = theorem.premises[0]
-    return theorem
-
-
 def exchange(step: Step, theory: Theory) -> Intervened:
     """From fair or unfair A given W conclude the same with `do`, if W closes every back door from A.
 
@@ -78,11 +72,12 @@ def exchange(step: Step, theory: Theory) -> Intervened:
     if not verdict.fair:
         require(not independent, no.AgainstGraph(premise))
         source.require_even_blanks(scope, theory.alpha)
-        _require_known_gap(theory, scope, verdict.tolerance, origin := _origin(step.premises[0]))
-        for cell in origin.premises if origin.rule == "witness" and not source.tabular else ():
-            # A model answers for inputs that nobody has.
-            if not source.occurs(context := cell.judgment.contexts["context"]):
-                step.rest_on("possible", context)
+        _require_known_gap(theory, scope, verdict.tolerance, origin := first_proof(step.premises[0]))
+        if origin.rule == "witness" and not source.tabular:
+            for cell in origin.premises:
+                # A model answers for inputs that nobody has.
+                if not source.occurs(context := cell.judgment.contexts["context"]):
+                    step.rest_on("possible", context)
     step.evidence = step.premises[0].evidence
     return verdict
 
@@ -91,7 +86,7 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
     """What is observed says nothing of setting A to values that nobody in the stratum has."""
     source = theory.source
     if not source.tabular:
-        if _origin(step.premises[0]).rule != "exhaustion":
+        if first_proof(step.premises[0]).rule != "exhaustion":
             step.rest_on("possible")
         return
     strata = source.strata(scope)

@@ -13,7 +13,7 @@ from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.structural import record_scrutiny, require_unrefuted
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value, Verbatim
 
@@ -24,6 +24,13 @@ def parts_of(protected: Names) -> Iterator[Names]:
     """The proper subsets, the smallest first. Of very many variables, only each alone."""
     for size in range(1, len(protected) if len(protected) <= _PARTED else 2):
         yield from combinations(protected, size)
+
+
+def first_proof(verdict: Theorem) -> Theorem:
+    """The step that gave a verdict, before `subset` passed it on."""
+    while verdict.rule == "subset":
+        verdict = verdict.premises[0]
+    return verdict
 
 
 def compares(step: Step, theory: Theory) -> None:

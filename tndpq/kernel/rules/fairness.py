@@ -10,6 +10,7 @@ from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import (
     compares,
     favoured,
+    first_proof,
     require_assumable,
     require_carried,
     require_inheritable,
@@ -205,9 +206,7 @@ def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
     smaller, larger = (claim, premise) if premise.fair else (premise, claim)
     require(set(smaller.protected) <= set(larger.protected), no.WrongDirection())
     conclusion = replace(premise if premise.fair else premise.widened(claim.given), protected=claim.protected)
-    first = step.premises[0]
-    while first.rule == "subset":
-        first = first.premises[0]
+    first = first_proof(step.premises[0])
     if theory.source.tabular:
         theory.source.strata(scope)  # It refuses what the table cannot be asked.
     if first.rule == "separation":

@@ -16,9 +16,9 @@ from tndpq.kernel.rules.conditions import (
     require_within,
 )
 from tndpq.kernel.rules.leaves import require_known
-from tndpq.kernel.rules.structural import moved_variable, require_separated, require_unrefuted
+from tndpq.kernel.rules.structural import carried_over, moved, require_separated, require_unrefuted
 from tndpq.kernel.step import Step
-from tndpq.kernel.theory import Theory
+from tndpq.kernel.theory import Theory, require_observed
 
 
 def _said(left: Names, right: Names, given: Names) -> Independence:
@@ -139,8 +139,8 @@ def union(step: Step, theory: Theory) -> Independence | Fairness:
     (premise,) = _premises(step, theory, 1)
     kept = claim.protected if isinstance(claim, Fairness) else claim.right
     require(set(kept) <= set(premise.right), no.PremiseShape("T of A, B given X, for T of A given X, B"))
-    moved = set(premise.right).difference(kept)
-    return _conclusion(step, theory, _said(premise.left, kept, (*premise.given, *moved)))
+    given = (*premise.given, *set(premise.right).difference(kept))
+    return _conclusion(step, theory, _said(premise.left, kept, given))
 
 
 def contraction(step: Step, theory: Theory) -> Independence | Fairness:
@@ -177,16 +177,14 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
     """Weakening or strengthening that an independence licenses."""
     step.takes(2)
     premise, lemma = step.premise(0, Sequent), step.premise(1, Independence)
-    conclusion = Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
-    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
-    variable, context = moved_variable(smaller, larger, adding), smaller.context
-    for name, _ in larger.context.imposed:
-        raise no.NotObserved(name)
+    conclusion = carried_over(step, premise)
+    variable, context, larger = moved(premise, conclusion, adding)
+    require_observed(larger.imposed.variables)
     needed = _said(premise.event.variables, (variable,), context.variables)
     require(lemma == needed, no.OtherLemma(needed))
-    for name, _ in context.less(context.atomic):
-        raise no.CompoundStratum(name)
-    _require_occurring(step, theory, larger.context)
+    for name, values in context:
+        require(values.blocks, no.CompoundStratum(name))
+    _require_occurring(step, theory, larger)
     theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion
 

@@ -8,7 +8,13 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.structural import moved_variable, record_scrutiny, require_nodes, require_unrefuted
+from tndpq.kernel.rules.structural import (
+    carried_over,
+    moved,
+    record_scrutiny,
+    require_nodes,
+    require_unrefuted,
+)
 from tndpq.kernel.step import Step
 from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.theory import Theory
@@ -26,18 +32,18 @@ def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
 
 
 def obstacle(
-    theory: Theory, move: Move, moved: Names, right: Names, imposed: Names, atomic: Names, compound: Names
+    theory: Theory, move: Move, moving: Names, right: Names, imposed: Names, atomic: Names, compound: Names
 ) -> no.OpenUnderDo | None:
     """Why the graph does not admit this move, among variables that are set, and known in either way."""
-    switched = () if move == "weakening" else moved
+    switched = () if move == "weakening" else moving
     graph = theory.world(frozenset(imposed), switched)
-    sources = set(map(switch, switched)) or set(moved)
-    blocking = {*imposed, *atomic, *(moved if move == "exchange" else ())}
+    sources = set(map(switch, switched)) or set(moving)
+    blocking = {*imposed, *atomic, *(moving if move == "exchange" else ())}
     opening = {*compound, *theory.selected}
     if graph.separated(sources, set(right), blocking, opening):
         return None
     known = no.Connected(tuple(sorted(sources)), right, tuple(sorted(blocking)), tuple(sorted(opening)))
-    return no.OpenUnderDo(move, moved, graph, known)
+    return no.OpenUnderDo(move, moving, graph, known)
 
 
 def promised(theory: Theory, scope: Scope) -> bool:
@@ -63,9 +69,8 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
     settings = imposed if move == "weakening" else (*imposed, variable)
     require_settable(theory, settings, (*right, *seen.variables))
     compound = seen.less(seen.atomic)
-    if found := obstacle(
-        theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables
-    ):
+    found = obstacle(theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables)
+    if found:
         raise found
     if not premise.context.imposed:
         theory.source.require_possible(premise.context)
@@ -81,21 +86,16 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
                 record_scrutiny(step, theory, scope._replace(about=right[:1]))
 
 
-def _sequents(step: Step) -> tuple[Sequent, Sequent]:
-    (premise,) = step.premises_of(Sequent, 1)
-    return premise, Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
-
-
 def move_under_do(step: Step, theory: Theory, adding: bool) -> Sequent:
     """Weakening or strengthening, where some variable is set."""
-    premise, conclusion = _sequents(step)
-    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
-    variable = moved_variable(smaller, larger, adding)
+    (premise,) = step.premises_of(Sequent, 1)
+    conclusion = carried_over(step, premise)
+    variable, smaller, larger = moved(premise, conclusion, adding)
     require(
-        variable not in larger.context.imposed.variables,
+        variable not in larger.imposed.variables,
         no.OtherMove("a variable that is observed; `action` moves one under `do`"),
     )
-    _admit(step, theory, "weakening", variable, smaller.context, premise)
+    _admit(step, theory, "weakening", variable, smaller, premise)
     return conclusion
 
 
@@ -106,14 +106,15 @@ def exchange(step: Step, theory: Theory) -> Sequent:
     give z a new parent. Then σ and z must block every path from that parent to e: no back door is open.
     A compound value, or `missing`, blocks nothing, and what `where` reads is known.
     """
-    premise, conclusion = _sequents(step)
+    (premise,) = step.premises_of(Sequent, 1)
+    conclusion = carried_over(step, premise)
     seen, set_ = sorted((premise.context, conclusion.context), key=lambda each: len(each.imposed))
-    moved, rest = set_.less(seen), set_.less(set_.less(seen))
-    fits = len(moved.imposed) == len(moved) == 1 and seen == rest.join(
-        Context.one(moved[0][0], Values(moved[0][1].members))
-    )
-    require(fits, no.OtherMove("one value, from observed to `do` or back, and change nothing else"))
-    _admit(step, theory, "exchange", moved[0][0], rest, premise)
+    changed = set_.less(seen)
+    other = no.OtherMove("one value, from observed to `do` or back, and change nothing else")
+    require(len(changed.imposed) == len(changed) == 1, other)
+    (variable, values), rest = changed[0], set_.less(changed)
+    require(seen == rest.join(Context.one(variable, Values(values.members))), other)
+    _admit(step, theory, "exchange", variable, rest, premise)
     if not conclusion.context.imposed:
         theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion
@@ -125,15 +126,15 @@ def action(step: Step, theory: Theory) -> Sequent:
     In the graph that `exchange` uses, σ must block every path from z's new parent to e. The classifier must
     not refute the graph, where that makes e independent of z given σ, or given z's parents.
     """
-    premise, conclusion = _sequents(step)
+    (premise,) = step.premises_of(Sequent, 1)
+    conclusion = carried_over(step, premise)
     adding = len(conclusion.context) >= len(premise.context)
-    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
-    variable = moved_variable(smaller, larger, adding)
+    variable, smaller, larger = moved(premise, conclusion, adding)
     require(
-        variable in larger.context.imposed.variables,
+        variable in larger.imposed.variables,
         no.OtherMove("a variable under `do`; `weakening` moves one that is observed"),
     )
-    _admit(step, theory, "action", variable, smaller.context, premise)
+    _admit(step, theory, "action", variable, smaller, premise)
     if not conclusion.context.imposed:
         theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion

@@ -49,10 +49,8 @@ def model_ground(step: Step, theory: Theory) -> Judgment:
 def model_witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
     """To a model `missing` is a value like any other. The gap is the least that the bounds allow."""
     step.takes(2)
-    claim, answers = (
-        _verdict(step, theory, fair=False),
-        list[tuple[Bounds, Sequent | Interval | Prediction]](),
-    )
+    claim = _verdict(step, theory, fair=False)
+    answers: list[tuple[Bounds, Sequent | Interval | Prediction]] = []
     require(theory.about(claim) == _model(theory).target, no.NotTheOutput())
     for index, premise in enumerate(step.premises):
         require(premise.rule == "ground", reasons.DerivedWitness(index))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Names
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Cause, Sequent
 from tndpq.kernel.refusal import Twice, require
@@ -41,16 +41,14 @@ def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) ->
     if hidden:
         require_unrefuted_where_thin(scope, theory)
     for given in source.other_strata(scope):  # There the graph may promise as much, and be caught out.
-        if nodes >= {*given, *scope.groups, *scope.about} and theory.separated(
-            scope.groups, scope.about, given
-        ):
+        drawn = nodes >= {*given, *scope.groups, *scope.about}
+        if drawn and theory.separated(scope.groups, scope.about, given):
             source.refute_independence(Scope(scope.groups, scope.about, given), False, theory.alpha)
     if source.tabular:
         step.rest_on("ground")
     else:  # Independence is symmetric, and lines may give the groups' chances for each outcome.
-        source.refute_independence(
-            scope._replace(groups=scope.about, about=scope.groups), hidden, theory.alpha
-        )
+        turned = scope._replace(groups=scope.about, about=scope.groups)
+        source.refute_independence(turned, hidden, theory.alpha)
     step.evidence = Evidence(p_value=p_value)
 
 
@@ -64,22 +62,27 @@ def record_scrutiny(step: Step, theory: Theory, scope: Scope) -> None:
         step.rest_on("unrefuted", theory.alpha)
 
 
-def moved_variable(smaller: Sequent, larger: Sequent, adding: bool) -> str:
-    """The one variable by which the two contexts differ."""
+def carried_over(step: Step, premise: Sequent) -> Sequent:
+    """The premise's event and number, in the context that is claimed."""
+    return Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
+
+
+def moved(premise: Sequent, conclusion: Sequent, adding: bool) -> tuple[str, Context, Context]:
+    """The one variable by which the two contexts differ, the context without it, and the one with it."""
+    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
     added = larger.context.less(smaller.context).variables
     by_one = len(added) == 1 and len(larger.context) == len(smaller.context) + 1
     require(by_one, no.NotOneVariable("add" if adding else "remove"))
     require(added[0] not in smaller.event.variables, Twice(added[0]))
-    return added[0]
+    return added[0], smaller.context, larger.context
 
 
 def move_by_graph(step: Step, theory: Theory, adding: bool) -> Sequent:
     (premise,) = step.premises_of(Sequent, 1)
-    conclusion = Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
-    smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
-    context, added = smaller.context, (moved_variable(smaller, larger, adding),)
+    conclusion = carried_over(step, premise)
+    variable, context, _ = moved(premise, conclusion, adding)
     atomic = context.atomic
-    scope = Scope(added, premise.event.variables, atomic.variables, context.less(atomic))
+    scope = Scope((variable,), premise.event.variables, atomic.variables, context.less(atomic))
     require_separated(step, theory, scope, scope.among.variables)
     require_unrefuted(step, theory, scope, hidden=False)
     if not adding:

@@ -10,8 +10,8 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import require_carried
-from tndpq.kernel.sources.data import FAR, Data
+from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
+from tndpq.kernel.sources.data import FAR
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.pairs import Paired
 from tndpq.kernel.step import Step
@@ -20,19 +20,15 @@ from tndpq.kernel.values import Key, Value
 
 
 def paired(theory: Theory, claim: Change | Copy) -> Paired:
-    if not isinstance(theory.source, Data):
-        raise no.NoTable()
     groups = claim.protected if isinstance(claim, Change) else ()
-    return Paired(theory.source, Scope(groups, (claim.old, claim.new), claim.given, claim.among))
+    return Paired(rows_of(theory), Scope(groups, (claim.old, claim.new), claim.given, claim.among))
 
 
 def _change(step: Step, theory: Theory, worse: bool) -> tuple[Change, Paired]:
     step.takes(0)
     claim = step.claim_of(Change)
     require(claim.worse == worse, no.OtherVerdict("worse" if worse else "no worse"))
-    step.rest_on("ground")
-    if theory.source.sampled:
-        step.tested(theory.level)
+    compares(step, theory)
     return claim, paired(theory, claim)
 
 
@@ -106,11 +102,9 @@ def matching(step: Step, theory: Theory) -> Copy:
     most, key, value = max(drifts(theory, claim))
     stratum = Context.of(claim.given, key).join(claim.among)
     require(most <= claim.tolerance, no.Unmatched(stratum, value, most, claim.tolerance))
-    step.rest_on("ground")
+    compares(step, theory)
     if theory.source.tabular:
         step.rest_on("strata")
-    if theory.source.sampled:
-        step.tested(theory.level)
     step.evidence = Evidence(widest=max(most, Fraction(0)))
     return claim
 

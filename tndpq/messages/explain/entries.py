@@ -9,8 +9,9 @@ from tndpq.kernel.rules import RULES, VARIANTS
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
-from tndpq.text import nearest
+from tndpq.text import did_you_mean
 
+ENTRIES = (*RULES, "auto", *CODES, *TOPICS)
 _WIDTH = 92
 _FAMILIES = {
     "leaves": "Without premises",
@@ -50,8 +51,7 @@ def explain_lines(name: str | None = None) -> list[str]:
         return [f"Error code {key}", "", *_wrapped(CODES[key])]
     if key in TOPICS:
         return [key, "", *_wrapped(TOPICS[key])]
-    close = nearest(key, [*RULES, "auto", *CODES, *TOPICS])
-    advice = f"did you mean `{close}`?" if close else "`tndpq explain` lists them"
+    advice = did_you_mean(key, ENTRIES) or "`tndpq explain` lists them"
     raise TndpqError("usage", f"there is no rule or error code `{name}`", advice)
 
 

@@ -22,7 +22,6 @@ from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import reading_caveats
-from tndpq.messages.interventions import chain_text
 from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
@@ -87,7 +86,7 @@ class Attribution:
         try:
             require_settable(theory, (node,), (self.outcome,))
         except Unsettable as refusal:
-            why = f"it is worked out from {refusal.path[0]}, which also acts by {chain_text(refusal.path)}"
+            why = f"it is worked out from {refusal.path[0]}, which also acts by {printer.chain(refusal.path)}"
             found = replace(found, identified=False, obstacle=why)
         return replace(found, protected=name)
 

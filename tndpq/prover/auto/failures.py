@@ -197,11 +197,12 @@ def _lack(search: Search, query: Share) -> Miss:
     if search.data and search.misses:
         return search.misses[0]
     with suppress(OutOfEffort):
-        for at in range(len(query.event)) if len(query.event) > 1 else ():
-            context = query.context.join(Context(query.event[:at]))
-            factor = asking(query, context, Context.one(*query.event[at]))
-            if not any(shares(search, factor)):
-                return _lack(search, factor)
+        if len(query.event) > 1:
+            for at in range(len(query.event)):
+                context = query.context.join(Context(query.event[:at]))
+                factor = asking(query, context, Context.one(*query.event[at]))
+                if not any(shares(search, factor)):
+                    return _lack(search, factor)
         if isinstance(query, j.Sequent) and (miss := obstacle(search, query)):
             return miss
     needed = asking(query, query.context, query.event)

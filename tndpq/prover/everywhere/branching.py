@@ -89,13 +89,8 @@ class Brancher:
         whole = float(self._values[listed[at]].sum())
         tried = []
         for _, place, first, rest in promising[:_TRIED]:
-            one, other = (
-                max(
-                    0.0,
-                    whole - float(self._values[self._best(cells & self.summands.meeting(place, half))].sum()),
-                )
-                for half in (first, rest)
-            )
+            halves = (cells & self.summands.meeting(place, half) for half in (first, rest))
+            one, other = (max(0.0, whole - float(self._values[self._best(half)].sum())) for half in halves)
             tried.append(Halving(place, first, rest, (one, other)))
         return max(tried, key=lambda each: each.progress(needed), default=None)
 
@@ -127,8 +122,8 @@ class Brancher:
         yield pieces
         axis = self._twins.space.axes[place % self._twins.count]
         if axis.numeric and (numbers := pieces & ~axis.missing):
-            yield pieces | numbers - 1 & ~numbers
-            yield pieces | axis.missing - (1 << numbers.bit_length())
+            yield pieces | ((numbers - 1) & ~numbers)
+            yield pieces | (axis.missing - (1 << numbers.bit_length()))
 
     def any_halving(self, box: Box) -> Halving | None:
         """A cut along some cell's edge. None if each summand has one cell in the box."""

@@ -61,10 +61,11 @@ class Climber:
         """The least and the most that an input's term adds in each piece."""
         size = self._space.axes[place].size
         low, high = np.zeros(size), np.zeros(size)
-        for piece in range(size) if place in self._terms else ():
-            least, most = self._space.reach(self._terms[place], piece)
-            low[piece] = -math.inf if least is None else self._rough(least)
-            high[piece] = math.inf if most is None else self._rough(most)
+        if place in self._terms:
+            for piece in range(size):
+                least, most = self._space.reach(self._terms[place], piece)
+                low[piece] = -math.inf if least is None else self._rough(least)
+                high[piece] = math.inf if most is None else self._rough(most)
         return low, high
 
     def _oddness_of(self, place: int) -> Floats:

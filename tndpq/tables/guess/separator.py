@@ -29,7 +29,10 @@ def guess_separator(stored: Stored, encoding: str, header: int | None) -> str:
         names = ["tab" if mark == "\t" else mark for mark in best]
         message = f"{stored.label} splits into columns equally well at `{names[0]}` and at `{names[1]}`"
         raise TndpqError("ambiguous-separator", message, f"choose one: {both_forms('separator', names[1])}")
-    return best[0] if best else ";" if re.search("[0-9],[0-9]", text) and ";" not in text else ","
+    if best:
+        return best[0]
+    # One column, whose decimal commas must not split it.
+    return ";" if re.search("[0-9],[0-9]", text) and ";" not in text else ","
 
 
 def _score(text: str, separator: str) -> tuple[float, ...] | None:

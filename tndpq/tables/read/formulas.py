@@ -6,7 +6,7 @@ without formulas too, so the mark alone says nothing.
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -26,7 +26,7 @@ def uncalculated(path: str, sheet: str, notes: list[str]) -> list[Formula]:
     last, calculated = dict[int, Formula](), set[int]()
     with ZipFile(path) as archive:
         part = _marked_part(archive, sheet)
-        if part and _has_formulas(archive, part):
+        if part and found_in(archive, part, [rb"[/:]f>"]):
             for formula, result in _formulas(archive, part):
                 last[formula.column] = formula
                 if result not in ("", "0"):
@@ -50,15 +50,14 @@ def _marked_part(archive: ZipFile, sheet: str) -> str | None:
     return parts[posixpath.normpath(posixpath.join(folder, target)).lstrip("/").lower()]
 
 
-def _has_formulas(archive: ZipFile, part: str) -> bool:
-    """Much quicker than parsing the sheet."""
+def found_in(archive: ZipFile, part: str, patterns: Collection[bytes]) -> set[bytes]:
+    """Those of these short patterns that a part holds. It is much quicker than parsing a sheet."""
+    found, tail = set[bytes](), b""
     with archive.open(part) as content:
-        tail = b""
-        while chunk := content.read(CHUNK):
-            if re.search(rb"[/:]f>", tail + chunk):
-                return True
-            tail = chunk[-2:]
-    return False
+        while len(found) < len(patterns) and (chunk := content.read(CHUNK)):
+            found.update(pattern for pattern in patterns if re.search(pattern, tail + chunk))
+            tail = chunk[-20:]
+    return found
 
 
 def _formulas(archive: ZipFile, part: str) -> Iterator[tuple[Formula, str]]:

@@ -39,9 +39,10 @@ def _text(cell: object) -> str:
 
 def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
     row = dict(pairs)
-    for key, cell in pairs if len(row) < len(pairs) else ():
-        if row[key] != cell:
-            raise ValueError(f"the key `{key}` has two values")
+    if len(row) < len(pairs):
+        for key, cell in pairs:
+            if row[key] != cell:
+                raise ValueError(f"the key `{key}` has two values")
     return row
 
 

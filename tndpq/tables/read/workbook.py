@@ -19,15 +19,15 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.cells import text_of
-from tndpq.tables.read.formulas import Formula, uncalculated
+from tndpq.tables.read.formulas import Formula, found_in, uncalculated
 from tndpq.tables.read.layout import Record
-from tndpq.tables.read.stored import CHUNK, Stored
+from tndpq.tables.read.stored import Stored
 from tndpq.text import suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"
 _UNREAD = {
-    "errors such as #DIV/0!": rb' t="e"',
-    "formulas with no saved result": rb"</f>(?:<v ?/>|<v></v>|</c>)",
+    rb' t="e"': "errors such as #DIV/0!",
+    rb"</f>(?:<v ?/>|<v></v>|</c>)": "formulas with no saved result",
 }
 _READER = (
     "import json, sys; sys.path[:], *task = json.load(sys.stdin); "
@@ -135,14 +135,9 @@ def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: l
 
 def _unread_cells(path: str) -> list[str]:
     """The reader gives these as empty, without a word."""
-    found = set()
     with zipfile.ZipFile(path) as archive:
-        for name in (name for name in archive.namelist() if re.search(r"worksheets/[^/]*\.xml$", name)):
-            with archive.open(name) as part:
-                tail = b""
-                while chunk := part.read(CHUNK):
-                    found |= {what for what, pattern in _UNREAD.items() if re.search(pattern, tail + chunk)}
-                    tail = chunk[-20:]
+        sheets = [name for name in archive.namelist() if re.search(r"worksheets/[^/]*\.xml$", name)]
+        found = {_UNREAD[pattern] for name in sheets for pattern in found_in(archive, name, _UNREAD)}
     return [f"the workbook has {what}; such cells are read as empty" for what in sorted(found)]
 
 
