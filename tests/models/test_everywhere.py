@@ -176,6 +176,17 @@ def test_a_certificate_binds_its_model(cli, proof, tmp_path, kind):
     assert ran.status == 1 and "is not about" in ran.out + ran.err
 
 
+def test_a_model_s_pin_that_only_the_line_ends_fail_says_so(proof, tmp_path):
+    path = tmp_path / "m.skops"
+    skops.io.dump(KNeighborsClassifier(1, algorithm="brute").fit(YOUNG, YOUNG["age"] < 30), path)
+    tndpq.verify(YOUNG, model=path, certificate=proof, **ROLES)
+    raw, counts = path.read_bytes(), proof.with_name("audit.counts.csv").read_bytes()
+    windows = raw.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
+    own, other, pinned = (hashlib.sha256(each).hexdigest() for each in (raw, windows, counts))
+    proof.write_text(proof.read_text().replace(own, other).replace(seal(own, pinned), seal(other, pinned)))
+    assert "line ends" in flat(tndpq.check(proof, model=path))
+
+
 def test_check_shows_the_lines_behind_a_table_of_counts(proof):
     rows = EVERYONE.assign(t=ACCEPTED)
     tndpq.verify(rows, let="young = age < 50", where="young = true", exact=True, certificate=proof, **ROLES)
