@@ -26,7 +26,7 @@ from tndpq.plain.writing import model_bytes
 from tndpq.prover.auto.spelling import spell_out
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
-from tndpq.syntax.statements import lowest_version
+from tndpq.syntax.versions import lowest_version
 
 LENDER = (bundled("proofs") / "lender.model.json").read_text()
 HEAD = 'model "m.json"\nprotected sex\ntarget loan\n'

@@ -14,7 +14,8 @@ from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
 from tndpq.messages.wording import WORDS
 from tndpq.syntax.parser import parse_text
-from tndpq.syntax.statements import StepLine, lowest_version
+from tndpq.syntax.statements import StepLine
+from tndpq.syntax.versions import lowest_version
 
 
 def codes_in_source():

@@ -21,8 +21,8 @@ from tndpq.syntax.statements import (
     StepLine,
     UnitLine,
     Version,
-    lowest_version,
 )
+from tndpq.syntax.versions import lowest_version
 from tndpq.text import printable
 
 

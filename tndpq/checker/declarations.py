@@ -12,6 +12,7 @@ from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where, columns_read, co
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
+from tndpq.syntax.versions import reads_in_version_1
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
@@ -64,7 +65,7 @@ def version_fault(lines: Sequence[Line]) -> TndpqError | None:
     """At one file's first line that its `tndpq` line is too low for."""
     if any(isinstance(line.statement, s.Version) and line.statement.number == 1 for line in lines):
         for line in lines:
-            if not s.reads_in_version_1(line.statement):
+            if not reads_in_version_1(line.statement):
                 return invalid(
                     line, "this line needs format version 2, but the file says `tndpq 1`", "write `tndpq 2`"
                 )

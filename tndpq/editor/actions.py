@@ -13,7 +13,8 @@ from tndpq.editor.marks import marks
 from tndpq.prover.auto.spelling import explicit, needs_version_1, outgrown, raised
 from tndpq.syntax import printer
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import FORMAT_VERSION, Line, Passage
+from tndpq.syntax.statements import Line, Passage
+from tndpq.syntax.versions import FORMAT_VERSION
 from tndpq.syntax.words import quoted
 from tndpq.text import nearest
 

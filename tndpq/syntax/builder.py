@@ -17,6 +17,7 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
 from tndpq.syntax import statements as s
+from tndpq.syntax.versions import FORMAT_VERSION
 from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
 from tndpq.text import suggest
 
@@ -138,8 +139,8 @@ class Builder(Transformer[Token, Any]):
 
     def version(self, parts: Parts) -> s.Version:
         number = whole(parts[0])
-        if not 1 <= number <= s.FORMAT_VERSION:
-            known = f"1 to {s.FORMAT_VERSION}"
+        if not 1 <= number <= FORMAT_VERSION:
+            known = f"1 to {FORMAT_VERSION}"
             message = f"this file is in format version {parts[0]}, and this tndpq reads {known}"
             raise Slip(parts[0], message, "install a later tndpq" if number else "", "version")
         return s.Version(number)

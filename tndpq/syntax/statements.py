@@ -5,36 +5,16 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from tndpq.dates import BareDate
 from tndpq.kernel.judgments import (
-    Adjusted,
-    CausalRuling,
-    Change,
     Claim,
-    Copy,
-    Excess,
     Frequency,
-    Independence,
-    Measure,
-    Prediction,
-    Ruling,
-    Searched,
-    ValueFairness,
 )
 from tndpq.kernel.values import Value
 from tndpq.recipe import (
-    PIN_OPTIONS,
     Let,
     ProbabilityColumn,
     Where,
-    atoms,
-    dates_named,
-    named,
-    needs_dates,
-    orders,
 )
-
-FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -244,44 +224,6 @@ class Line:
 
     statement: Statement
     source: Passage | None = None
-
-
-_LATER_LINES = (Import, OpenLine, ModelLine, Origin, Handed, UnitLine, Looks, OrderedLine, DistinctLine)
-_LATER_CLAIMS = (
-    *(Change, Copy, Prediction, ValueFairness, Adjusted, Measure, Searched),
-    *(Independence, Excess, CausalRuling),
-)
-_LATER_RULES = ("descent", "margin", "ranks", "splits", "total", "union")
-"""Those that can prove a claim of version 1 from such claims alone."""
-
-
-def lowest_version(statements: Iterable[Statement]) -> int:
-    """The first format version that holds all of these."""
-    return 2 if any(map(_came_later, statements)) else 1
-
-
-def _came_later(statement: Statement) -> bool:
-    match statement:
-        case StepLine(claim=Ruling() as verdict, rule=rule) if rule in (
-            "assume",
-            "contraction",
-        ) or verdict.among.only(verdict.given):
-            return True
-        case StepLine(claim=claim, rule=rule):
-            return rule in _LATER_RULES or isinstance(claim, _LATER_CLAIMS) or bool(claim.imposed)
-        case DataLine(options=options):
-            return any(name in (*PIN_OPTIONS, "dates") for name, _ in options)
-        case Let() | Where():
-            return any(needs_dates(each) or dates_named(each) for each in atoms(statement))
-    return isinstance(statement, _LATER_LINES)
-
-
-def reads_in_version_1(statement: Statement) -> bool:
-    """Version 1 can test for a quoted date, though it means only that text."""
-    if not isinstance(statement, Let | Where):
-        return lowest_version([statement]) == 1
-    bare = any(isinstance(value, BareDate) for atom in atoms(statement) for value in named(atom))
-    return not bare and not any(orders(atom) and needs_dates(atom) for atom in atoms(statement))
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:

@@ -130,10 +130,10 @@ def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction
         step.rest_on("strata")
 
 
-def within(
+def require_margin(
     step: Step, theory: Theory, claim: Ruling, views: Sequence[tuple[Strata, Sequence[Value] | None]]
 ) -> None:
-    """No gap in these events may exceed the tolerance."""
+    """The conditions of `margin`, on the gaps in these events."""
     data, scope, most = rows_of(theory), theory.scope(claim), Fraction(0)
     data.require_groups(scope)
     require(claim.tolerance > 0 or data.exact, no.NeverExactlyEqual())

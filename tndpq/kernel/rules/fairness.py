@@ -14,9 +14,9 @@ from tndpq.kernel.rules.conditions import (
     require_assumable,
     require_carried,
     require_inheritable,
+    require_margin,
     require_within,
     rows_of,
-    within,
 )
 from tndpq.kernel.rules.model import model_witness
 from tndpq.kernel.rules.structural import require_separated
@@ -85,7 +85,7 @@ def margin(step: Step, theory: Theory) -> Fairness:
     """
     step.takes(0)
     (claim, scope), data = _claim(step, theory, fair=True), rows_of(theory)
-    within(step, theory, claim, [(data.strata(scope), data.possible(*scope.about))])
+    require_margin(step, theory, claim, [(data.strata(scope), data.possible(*scope.about))])
     return claim
 
 

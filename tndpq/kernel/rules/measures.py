@@ -9,7 +9,7 @@ from tndpq.kernel.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, OnAverage, Ruling
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import compares, favoured, rows_of, within
+from tndpq.kernel.rules.conditions import compares, favoured, require_margin, rows_of
 from tndpq.kernel.sources.cutoffs import FINE, Cumulative
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.strata import Strata
@@ -56,7 +56,7 @@ def cutoffs(step: Step, theory: Theory) -> AtCutoffs:
     if not claim.fair:
         _shown(step, theory, claim, *surest(strata, tested_cutoffs(strata), theory.level))
         return claim
-    within(step, theory, claim, [(strata, None), (data.strata(scope), None)])
+    require_margin(step, theory, claim, [(strata, None), (data.strata(scope), None)])
 
     def shows(apart: Strata, level: Fraction) -> bool:
         ordered = Cumulative.of(apart)

@@ -15,7 +15,8 @@ from tndpq.prover.auto.replay import Auto
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import FORMAT_VERSION, Line, Passage, Version, files_named, lowest_version
+from tndpq.syntax.statements import Line, Passage, Version, files_named
+from tndpq.syntax.versions import FORMAT_VERSION, lowest_version
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _Changes = dict[Passage, Callable[[str], str]]
