@@ -1,10 +1,11 @@
 """Small helpers for wording, shared by every message and report."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from tndpq.dates import span_of
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
 
@@ -75,11 +76,13 @@ def counted(number: float | Fraction, noun: str, plural: str = "") -> str:
 
 
 def value_order(value: Value) -> tuple[int, Decimal, str]:
-    """A sort key as people sort: numbers and bins by size, then text, then `missing`."""
+    """A sort key as people sort: numbers and bins by size or date, then text, then `missing`."""
     if value.number is not None:
         return 0, value.number, value
-    if (band := _BAND.match(value)) and (edge := Value(band[2]).number) is not None:
-        return 0, edge, "" if band[1] == "<" else value
+    if band := _BAND.match(value):
+        date = span_of(band[2])
+        if (edge := Decimal(date.start) if date else Value(band[2]).number) is not None:
+            return 0, edge, "" if band[1] == "<" else value
     return 1 if value else 2, Decimal(0), value
 
 
@@ -92,10 +95,22 @@ def group_words(values: Mapping[str, str]) -> str:
     return ", ".join(f"{name} {value}" for name, value in values.items())
 
 
-def group_label(names: Sequence[str], key: Sequence[Value]) -> str:
-    """A group's values. One that says nothing alone, such as 1 or true, comes with its variable."""
+def crossed(names: Iterable[str]) -> str:
+    """`sex × race`."""
+    return " × ".join(names)
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the rest as it is."""
+    return text[:1].upper() + text[1:]
+
+
+def group_label(names: Sequence[str], key: Sequence[Value], shared: Container[Value] = ()) -> str:
+    """A group's values. One that says nothing alone, such as 1, true or one `shared`, has its variable."""
     return ", ".join(
-        str(value) if value[:1].isalpha() and value not in _BARE else f"{name}: {value}"
+        str(value)
+        if value[:1].isalpha() and value not in _BARE and value not in shared
+        else f"{name}: {value}"
         for name, value in zip(names, key, strict=True)
     )
 

@@ -171,6 +171,14 @@ def test_thin_strata_put_a_graph_to_the_adjusted_test():
     assert upheld.verdict == "fair" and "adjusted test does not contradict" in upheld.summary
 
 
+def test_a_stray_text_does_not_spare_a_graph_in_silence():
+    typed = people().astype({"x": str})
+    typed.loc[5, "x"] = "unrecorded"
+    asked = {"target": "t", "protected": "g", "inputs": "x,job", "given": "x,job"}
+    headline = tndpq.verify(typed, **asked).headline
+    assert "adjusted test could have contradicted it" in headline and "`unrecorded`" in headline
+
+
 def test_a_first_version_certificate_fails_only_far_beyond_chance(tmp_path):
     proof = 'data "t.csv"\nprotected g\ntarget t\ngraph g -> x -> t\n1. fair g given x by separation'
     for bias, p_values, passing in ((0.45, (0.001, 0.05), [1]), (1.2, (0, 0.001), [])):

@@ -60,3 +60,12 @@ def test_a_certificate_from_dev_stdin_checks_by_the_command_shown(tmp_path, monk
         ran = subprocess.run([sys.executable, *command.split()], stdin=table, capture_output=True, text=True)
     shown = ran.stdout.partition("the certificate: tndpq ")[2].splitlines()[0]
     assert cli(*shlex.split(shown)).status == 0
+
+
+def test_the_basis_names_a_graph_that_is_declared_beside_the_inputs(tmp_path):
+    (graph := tmp_path / "g.dot").write_text("digraph { sex -> job }")
+    frame, asked = AMOUNTS.assign(t=[0, 1] * 300), {"protected": "sex", "inputs": "job", "given": "job"}
+    for declared in (None, graph):
+        said = " ".join(str(tndpq.verify(frame, target="t", graph=declared, **asked)).split())
+        assert "the assumption about the inputs" in said
+        assert ("the causal graph;" in said) == bool(declared)

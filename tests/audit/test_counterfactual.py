@@ -128,6 +128,7 @@ def test_a_model_is_asked_about_the_real_rows(audit):
         )
         result = audit("proxy", world, target="answer", model=model)
         assert result.verdict == verdict and "--inputs" not in result.headline
+        assert "the causal graph; α" in " ".join(str(result).split())
     scored = audit("proxy", world, target="answer", inputs="Job", model=lambda frame: frame["Job"].str.len())
     assert scored.findings[0].counterfactual["path"] == "Gen -> Job -> answer"
     with pytest.raises(tndpq.TndpqError, match="not a node"):

@@ -1,5 +1,6 @@
 """Rows that are not independent: `--unit`, its cautions, and `--looks`."""
 
+import networkx
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -105,6 +106,14 @@ def test_bad_input(more, words):
         tndpq.verify(
             copied().assign(gappy=lambda frame: frame.person.where(frame.person > 0)), **ASKED | more
         )
+
+
+def test_compare_and_causes_carry_the_caution_in_their_headlines():
+    frame = visits(gap=0, each=1).assign(w=lambda rows: 5000 + rows.person * 37 % 9000, u=lambda rows: rows.t)
+    compared = tndpq.compare(frame, target="t,u", protected="g", tolerance=0.01, weight="w")
+    assert compared.verdict == "not-worse" and "survey weights" in compared.headline
+    split = tndpq.causes(frame, target="t", protected="g", graph=networkx.DiGraph([("g", "t")]), weight="w")
+    assert "survey weights" in split.headline
 
 
 def test_looks_share_alpha():

@@ -7,7 +7,17 @@ from tndpq.audit.adjusted_results import AfterControls, GapAfterControls, Matche
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import labelled
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import AdjustedGap, Adjustment, DependentAdjusted, PosedSample, SmallAdjusted
+from tndpq.kernel.adjustment import (
+    AdjustedGap,
+    Adjustment,
+    DependentAdjusted,
+    ManyLevels,
+    ManyToAdjust,
+    NoFit,
+    PosedSample,
+    SmallAdjusted,
+    TextInNumbers,
+)
 from tndpq.kernel.judgments import Adjusted, Ruling
 from tndpq.kernel.reasons import NotRejected
 from tndpq.kernel.rules.adjusted import adjustment_of, where_thin
@@ -73,10 +83,18 @@ def graph_check(auditor: Auditor, asked: Ruling, decision: Decision) -> AfterCon
     refuted = isinstance(refusal, DependentAdjusted) and refusal.groups == question.protected
     if not (refuted or (theorem and theorem.assumed)):
         return None
-    if (found := where_thin(theory.scope(question), theory)) is None:
+    if not isinstance(found := where_thin(theory.scope(question), theory), Adjustment):
         return None
     gaps = [_named(gap, question, asked, rejects(gap.p_value, theory.alpha)) for gap in found.gaps]
     return _described(auditor, found, question, asked, asked.given, gaps, None)
+
+
+def skipped_graph_check(auditor: Auditor, question: Ruling) -> Iterator[str]:
+    """Groups with no overlap can test nothing. Any other obstacle may have spared a wrong graph."""
+    refusal = where_thin(auditor.theory.scope(question), auditor.theory)
+    if isinstance(refusal, TextInNumbers | ManyLevels | ManyToAdjust | NoFit):
+        why = auditor.explain(refusal, question, "adjusted")
+        yield f"The adjusted test could have contradicted it, but was not made: {why.message}; {why.help}."
 
 
 def _described(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
+from tndpq.audit.adjusting import skipped_graph_check
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.order import of_several_values, require_no_lost_order
 from tndpq.audit.request import Request
@@ -13,6 +14,7 @@ from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
 from tndpq.kernel import reasons as no
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import AtCutoffs, Fairness, Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
@@ -71,7 +73,8 @@ def _against_fair(
 ) -> Iterator[str]:
     table, target = auditor.table, request.target
     if assumed := found.assumption:
-        yield f"The assumption is {'' if assumed.untested else 'not contradicted: '}{assumed.scrutiny}."
+        yield assumed.sentence()
+        yield from skipped_graph_check(auditor, decision.question)
     if found.adjusted and not found.adjusted.gaps[0].shown:
         gap = found.adjusted.gaps[0]
         room = in_points(max(gap.high, -gap.low))
@@ -163,6 +166,10 @@ def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Graph
         on += ", and that the causal graph lacks no edge (--graph)" if request.graph else ""
     else:
         on = assumption_text(decision.question, auditor.theory).removeprefix("that ") + " (--graph)"
+    return scrutinised(on, scrutiny)
+
+
+def scrutinised(on: str, scrutiny: Scrutiny) -> GraphAssumption:
     coverage, missed = float(scrutiny.coverage or 0), min(float(scrutiny.missed or 0), 1.0)
     return GraphAssumption(on, scrutiny.untested, coverage, missed, scrutiny_text(scrutiny))
 

@@ -9,6 +9,7 @@ from tndpq.audit.effects import labelled
 from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
 from tndpq.audit.glance import SHOWN, GlancedGroup, KeyRates, key_rates
 from tndpq.audit.headlines import leading
+from tndpq.audit.labels import shared_values
 from tndpq.audit.results import Labels
 from tndpq.audit.slices.findings import speaking_slice
 from tndpq.audit.unawareness import blocking
@@ -119,12 +120,15 @@ def _key_rates(audit: Audit) -> KeyRates:
     ends = [cell.higher.group, cell.lower.group] if cell else []
     cited = [group for group in strata.groups(key) if labelled(names, group) in ends]
     every = sorted(strata.groups(key), key=key_order)
+    shared = shared_values(audit.auditor.table, audit.request.protected)
     groups = [
-        GlancedGroup(group_label(names, group), _rate(audit, strata, key, group, value), MISSING not in group)
+        GlancedGroup(
+            group_label(names, group, shared), _rate(audit, strata, key, group, value), MISSING not in group
+        )
         for group in largest(every, SHOWN, lambda group: (group in cited, float(strata.rows(key, group))))
     ]
     stratum = {name: str(values.single) for name, values in among} | labelled(strata.scope.given, key)
-    labels = [group_label(names, group) for group in cited]
+    labels = [group_label(names, group, shared) for group in cited]
     where = f" among rows with {subgroup.where}" if subgroup and subgroup.where else ""
     rates = key_rates(f"How often {target} is {strata.label(value)}{where}", stratum, groups, labels)
     return replace(rates, all_groups=len(every), largest_of=0 if named else len(strata))

@@ -190,6 +190,9 @@ class GraphAssumption:
     missed: float
     scrutiny: str
 
+    def sentence(self) -> str:
+        return f"The assumption is {'' if self.untested else 'not contradicted: '}{self.scrutiny}."
+
 
 @dataclass(frozen=True)
 class CausalRoute:
@@ -324,7 +327,20 @@ class Verification:
     model: AskedModel | None = field(metadata=IF_SET)
     notes: list[str]
     basis: Basis
+    declared_graph: bool = field(metadata=HIDDEN)
+    declared_inputs: bool = field(metadata=HIDDEN)
+    """Whether each is the user's word. A model's own inputs are known, and not declared."""
     counterfactual: bool | None = field(default=None, metadata=IF_SET)
     by: str | None = field(default=None, metadata=IF_SET)
     slices: list[SlicedFindings] | None = field(default=None, metadata=IF_SET)
     adjust: tuple[str, ...] | None = field(default=None, metadata=IF_SET)
+
+    @property
+    def every_finding(self) -> list[SubsetFinding]:
+        """Of all rows, and then of each slice."""
+        return [*self.findings, *(found for each in self.slices or () for found in each.findings)]
+
+    @property
+    def controls(self) -> tuple[str, ...]:
+        """What the verdicts allow for."""
+        return *self.given, *(self.adjust or ())

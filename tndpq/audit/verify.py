@@ -87,6 +87,8 @@ class Audit:
             model=self.model,
             notes=self.notes,
             basis=basis,
+            declared_graph=request.graph is not None,
+            declared_inputs=request.inputs is not None and not request.asked_model,
             counterfactual=request.counterfactual or None,
             by=request.by,
             slices=self.slices,
@@ -116,7 +118,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         others = (*request.protected, *request.given, *filter(None, [request.by]))
         graph, notes = unawareness.classifier_graph(graph, table, request.inputs, others)
     questions = request.questions()
-    slicing = None if request.by is None else Slicing(table, request.by, len(questions))
+    slicing = None if request.by is None else Slicing(table, request.by, request.protected, len(questions))
     auditor = start(table, request, [*questions, *(slicing.asked(questions) if slicing else ())], graph)
     found: list[SubsetFinding] = []
     for asked, decision in zip(questions, auditor.decide(questions), strict=True):

@@ -51,7 +51,7 @@ class Analysis:
         require_computed(request.required, list(dict.fromkeys(names.values())))
         if request.by is not None:
             judged = [each for each, name in names.items() if name in (request.required or [name])]
-            slicing = Slicing(study.table, request.by, len(judged))
+            slicing = Slicing(study.table, request.by, request.protected, len(judged))
             criteria += sliced_criteria(study, slicing, judged)
         self.auditor, self.every_criterion = decide_criteria(study, alpha, criteria, slicing)
         self.criteria = [each for each in self.every_criterion if each.slice is None]
@@ -74,7 +74,7 @@ class Analysis:
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
         study, request, ruler, given = self.study, self.study.request, self.ruler, self.study.request.given
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
-        scored = list(scores.scored(scale, request.protected, protected, ruler)) if scale else []
+        scored = list(scores.scored(study, scale, protected, ruler)) if scale else []
         above = [(group.who, group.better_half(study.favours_positive or bool(flag))) for group in scored]
         rated = scale and (request.favourable is not None or request.score_alone)
         own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
@@ -150,7 +150,9 @@ class Analysis:
                     rows = lacking.get(key, 0)
                     whole = used.get(key, 0) + (rows if what == "target" else 0)
                     thing = "score" if what == "target" and self.study.request.score_alone else what
-                    yield results.Lacking(thing, named(part.protected, key), plain(rows), plain(whole))
+                    yield results.Lacking(
+                        thing, named(self.study, part.protected, key), plain(rows), plain(whole)
+                    )
 
     def _invisible(self, singles: list[Part]) -> Iterator[str]:
         """Two names that differ only in such characters would pass for one."""

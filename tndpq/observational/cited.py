@@ -100,7 +100,9 @@ class _Cells:
         held, protected = dict(zip(self.scope.given, key, strict=True)), self.criterion.protected
         name, event, counted, shown = self._rate(held, value)
         rated = [
-            GroupRate(named(protected, _values(Context.of(self.scope.groups, group), protected)), rate)
+            GroupRate(
+                named(self.study, protected, _values(Context.of(self.scope.groups, group), protected)), rate
+            )
             for group in groups
             if (rate := self.ruler.rate(self.strata.tally(key, group, counted)))
         ]

@@ -172,9 +172,9 @@ def basis_sentence(result: Verification) -> str:
     parts += [*basis.let, *basis.where, *basis.probability]
     parts += [f"weight {basis.weight}"] if basis.weight else []
     parts += [f"one row drawn for each {basis.unit}"] if basis.unit else []
-    if any(finding.assumed for finding in result.findings):
-        parts += ["the causal graph"] if result.counterfactual or not result.review else []
-        parts += ["the assumption about the inputs"] if result.review else []
+    if any(finding.assumed for finding in result.every_finding):
+        parts += ["the causal graph"] if result.declared_graph else []
+        parts += ["the assumption about the inputs"] if result.declared_inputs else []
     if not basis.exact:
         tests = counted(basis.tests, "test")
         parts.append(f"α = {significant(basis.alpha, 6)} for all findings together, shared by {tests}")

@@ -185,3 +185,17 @@ def test_what_has_none(values):
 def test_what_cannot_be_sliced_is_refused(command, flags, said):
     with pytest.raises(tndpq.TndpqError, match=said):
         sliced(command, frame(*((at, "a", 1, 2) for at in range(501))), **flags)
+
+
+@both
+def test_bins_of_dates_are_in_the_order_of_time(command):
+    days = pandas.date_range("2024-01-01", periods=120).strftime("%Y-%m-%d")
+    frame = pandas.DataFrame({"d": days, "g": ["a", "b"] * 60, "t": [0, 1, 1] * 40})
+    let = "spell = bins d at 2024-02-01, 2024-03-01, 2024-04-01"
+    slices = getattr(tndpq, command)(frame, target="t", protected="g", let=let, by="spell").slices
+    assert {each["place"]: each["slice"] for each in slices} == {
+        1: "<2024-02-01",
+        2: "[2024-02-01,2024-03-01)",
+        3: "[2024-03-01,2024-04-01)",
+        4: ">=2024-04-01",
+    }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import narrowings, seldom_repeats
+from tndpq.audit.caveats import narrowings, scrutinised, seldom_repeats
 from tndpq.audit.findings import finding_of, table_finding
 from tndpq.audit.headlines import assumed_by, together
 from tndpq.audit.kinds.plain import Kind
@@ -14,7 +14,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.surgery import directed_path
-from tndpq.messages.caveats import assumption_text, scrutiny_text
+from tndpq.messages.caveats import assumption_text
 from tndpq.messages.reach import explains_away
 from tndpq.numerals import p_value
 from tndpq.prover.decision import Decision, Verdict
@@ -99,13 +99,12 @@ def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Graph
         on += f", and that the classifier reads only {listing(request.inputs)} (--inputs)"
     if not (fair and (scrutiny := decision.theorem.evidence.scrutiny)):
         return GraphAssumption(on, True, 0.0, 1.0, "untested: no table can show a hidden common cause")
-    coverage, missed = float(scrutiny.coverage or 0), min(float(scrutiny.missed or 0), 1.0)
-    return GraphAssumption(on, scrutiny.untested, coverage, missed, scrutiny_text(scrutiny))
+    return scrutinised(on, scrutiny)
 
 
 def _against_fair(auditor: Auditor, request: Request, found: SubsetFinding, asked: Ruling) -> Iterator[str]:
     if assumed := found.assumption:
-        yield f"The assumption is {'' if assumed.untested else 'not contradicted: '}{assumed.scrutiny}."
+        yield assumed.sentence()
     if explains_away(asked, auditor.theory):
         who = together(found.protected)
         yield f"{request.target} does differ with {who} here; the graph puts that down to other causes."

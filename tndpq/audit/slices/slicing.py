@@ -8,6 +8,7 @@ from typing import TypeVar
 from tndpq import limits
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import labelled
+from tndpq.audit.labels import shared_values
 from tndpq.audit.slices.order import in_sequence
 from tndpq.audit.slices.results import SliceRate, SliceRates, SliceVerdict
 from tndpq.errors import TndpqError
@@ -41,8 +42,8 @@ def within(question: Q, among: Context) -> Q:
 class Slicing:
     """`values` has a slice for empty cells, and one for a value whose rows all lack a target."""
 
-    def __init__(self, table: CountedTable, by: str, questions: int) -> None:
-        self.table, self.by = table, by
+    def __init__(self, table: CountedTable, by: str, protected: Sequence[str], questions: int) -> None:
+        self.table, self.by, self._shared = table, by, shared_values(table, protected)
         self._rows = {cell: rows for (cell,), rows in table.count([by]).items() if isinstance(cell, Value)}
         values = sorted({*self._rows, *(cell for (cell,) in table.unanswered([by]))}, key=value_order)
         if len(values) > (most := min(limits.SLICES, limits.SLICED_QUESTIONS // questions)):
@@ -81,7 +82,7 @@ class Slicing:
         """The groups that have rows in other slices, and none with a target in this one."""
         groups = self._groups(protected)
         absent = set[Key]().union(*groups.values()) - groups[value]
-        return [group_label(protected, key) for key in sorted(absent, key=key_order)]
+        return [group_label(protected, key, self._shared) for key in sorted(absent, key=key_order)]
 
     def decide(
         self, auditor: Auditor, value: Value, questions: Sequence[Q], titles: Mapping[Q, str] | None = None
@@ -109,7 +110,7 @@ class Slicing:
             low, high = map(float, strata.limits(tally, auditor.theory.alpha))
             hits, unknown = None if strata.by_chance else plain(tally.total), MISSING in group
             ratio = float(tally.mean / top) if top and not unknown else None
-            names = labelled(protected, group), group_label(protected, group)
+            names = labelled(protected, group), group_label(protected, group, self._shared)
             found[group] = SliceRate(
                 *names, unknown, hits, plain(tally.n), float(tally.mean), low, high, ratio
             )

@@ -60,8 +60,8 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
     return claim
 
 
-def where_thin(scope: Scope, theory: Theory) -> a.Adjustment | None:
-    """The adjusted test with the given variables as its controls, if strata are thin and it can be made."""
+def where_thin(scope: Scope, theory: Theory) -> a.Adjustment | Refusal | None:
+    """If strata are thin: the adjusted test with the given variables as controls, or why there is none."""
     source = theory.source
     if not (isinstance(source, Data) and source.sampled and scope.given and len(scope.about) == 1):
         return None
@@ -69,12 +69,12 @@ def where_thin(scope: Scope, theory: Theory) -> a.Adjustment | None:
         return None
     try:
         return source.adjustment(scope._replace(given=()), tuple(sorted(scope.given)), theory.alpha, False)
-    except Refusal:
-        return None
+    except Refusal as refusal:
+        return refusal
 
 
 def require_unrefuted_where_thin(scope: Scope, theory: Theory) -> None:
-    if found := where_thin(scope, theory):
+    if isinstance(found := where_thin(scope, theory), a.Adjustment):
         # A right certificate from before this test must not now fail by chance.
         level, p_value = theory.alpha / (FAR if theory.version == 1 else 1), found.gaps[0].p_value
         require(not rejects(p_value, level), a.DependentAdjusted(*scope[:3], p_value))

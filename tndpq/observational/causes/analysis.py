@@ -21,7 +21,7 @@ from tndpq.kernel.rules.interventions import require_settable
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.messages.caveats import reading_caveats
+from tndpq.messages.caveats import doubt_caveats, reading_caveats
 from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
@@ -123,10 +123,11 @@ class Attribution:
             if route.obstacle:
                 yield f"No table can split the gap by {route.protected}: {route.obstacle}."
         if widest:
-            yield _sentence(widest, self.flag.label(self.study.favours_positive))
+            yield _sentence(widest, self.flag.label(self.study.favours_positive), self.study.shared)
             yield from widest.caveats
             if gappy := blanks_filtered(self.table, self.graph.nodes):
                 yield f"A filter drops the rows that lack {listing(gappy)}, which may bias the parts."
+            yield from doubt_caveats(self.table)
             yield _ESTIMATES
         if blank := self.table.rows.without_target:
             yield f"The rows without a target, {amount(blank)} in all, are left out."
@@ -187,7 +188,7 @@ class Attribution:
             yield f"The direct part includes what passes through the latent {listing(route.unrecorded)}."
 
 
-def _sentence(found: GapParts, event: str) -> str:
+def _sentence(found: GapParts, event: str, shared: Set[Value]) -> str:
     def points(name: str) -> str:
         span = found.parts[name]
         ends = f"{signed_points(span.low)} to {signed_points(span.high)}"
@@ -195,6 +196,8 @@ def _sentence(found: GapParts, event: str) -> str:
             return f"from {ends} is {name}"
         return f"{signed_points(span.value)} is {name}" + (f" ({ends})" if span.low < span.high else "")
 
-    base, own = (group_label([found.protected], [Value(each)]) for each in (found.baseline, found.group))
+    base, own = (
+        group_label([found.protected], [Value(each)], shared) for each in (found.baseline, found.group)
+    )
     gap = f"From {base} to {own}, the rate of {event} changes by {signed_points(found.total.value)} points."
     return f"{gap} Of that, {listing([*map(points, found.parts)])}."

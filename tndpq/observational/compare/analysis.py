@@ -9,6 +9,8 @@ from typing import cast
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.caveats import blanks_filtered, narrowings
+from tndpq.audit.effects import labelled
+from tndpq.audit.labels import shared_values
 from tndpq.errors import TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Change, Claim, Copy
@@ -16,8 +18,8 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.versions import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.values import Key
-from tndpq.messages.caveats import reading_caveats
+from tndpq.kernel.values import Key, Value
+from tndpq.messages.caveats import doubt_caveats, reading_caveats
 from tndpq.observational.compare import words
 from tndpq.observational.compare.request import CompareRequest, ShiftQuestion
 from tndpq.observational.compare.results import (
@@ -33,7 +35,7 @@ from tndpq.prover.versions import rule_for
 from tndpq.stats.mediation import Span
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import plain
+from tndpq.text import group_label, plain
 
 _KEPT_GAPS = 200
 _WORST_FIRST: tuple[Shift, ...] = ("worse", "undecided", "not-worse")
@@ -47,7 +49,7 @@ class Comparer:
         questions = request.questions(table)
         self.table, self.request = table, request
         self.auditor = Auditor(table, request.protected, alpha, [], other_tests=len(questions) + 1)
-        self.theory = self.auditor.theory
+        self.theory, self.shared = self.auditor.theory, shared_values(table, request.protected)
         self.undecided: list[tuple[Claim, str]] = []
         self.copy = self._likeness()
         self.findings = [self._finding(question) for question in questions]
@@ -90,7 +92,7 @@ class Comparer:
             for place in places
         }
         ranked = sorted(places, key=lambda place: -limits[place][verdict != "worse"])[:_KEPT_GAPS]
-        gaps = [_gap(pairs, place, question, *limits[place]) for place in ranked]
+        gaps = [_gap(pairs, place, question, self.shared, *limits[place]) for place in ranked]
         found = ShiftFinding(
             protected=question.claim.protected,
             measure=question.measure,
@@ -126,6 +128,8 @@ class Comparer:
             yield from narrowings(table, request.targets, request.protected, request.given)
             if gappy := blanks_filtered(table, request.targets):
                 yield words.blanks_left_out(gappy)
+        if verdict != "undecided":
+            yield from doubt_caveats(table)
 
     def result(self, basis: Basis) -> Contrasted:
         request = self.request
@@ -147,7 +151,14 @@ class Comparer:
         )
 
 
-def _gap(pairs: Paired, place: GapAt, question: ShiftQuestion, low: Fraction, high: Fraction) -> GapShift:
+def _gap(
+    pairs: Paired,
+    place: GapAt,
+    question: ShiftQuestion,
+    shared: frozenset[Value],
+    low: Fraction,
+    high: Fraction,
+) -> GapShift:
     scope, shown = pairs.scope, question.shown
     value = shown if shown in pairs.values and len(pairs.values) == 2 and shown else place.value
 
@@ -155,10 +166,11 @@ def _gap(pairs: Paired, place: GapAt, question: ShiftQuestion, low: Fraction, hi
         _, both, new, old, neither = pairs.crossing(place.stratum, group, value)
         rows = both + new + old + neither
         before, after = (float((both + only) / rows) if rows else None for only in (old, new))
-        return GroupShift(dict(zip(scope.groups, map(str, group), strict=True)), plain(rows), before, after)
+        label = group_label(scope.groups, group, shared)
+        return GroupShift(labelled(scope.groups, group), plain(rows), before, after, label)
 
     lower, higher = sorted(map(side, (place.one, place.other)), key=lambda each: each.new or 0)
     old_gap, new_gap = (higher.old or 0) - (lower.old or 0), (higher.new or 0) - (lower.new or 0)
     change = Span(new_gap - abs(old_gap), max(float(low), -1.0), min(float(high), 1.0))
-    stratum = dict(zip(scope.given, map(str, place.stratum), strict=True))
+    stratum = labelled(scope.given, place.stratum)
     return GapShift(stratum, str(value), higher, lower, old_gap, new_gap, change)

@@ -1,9 +1,10 @@
 """What `compare` finds. The fields are the keys of `--json`, which docs/api.md describes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tndpq.audit.basis import Basis
+from tndpq.edge import HIDDEN
 from tndpq.stats.mediation import Span
 
 Shift = Literal["worse", "undecided", "not-worse"]
@@ -25,6 +26,7 @@ class GroupShift:
     n: float
     old: float | None
     new: float | None
+    label: str = field(metadata=HIDDEN)
 
 
 @dataclass(frozen=True)

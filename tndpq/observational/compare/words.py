@@ -5,19 +5,15 @@ from fractions import Fraction
 from math import ceil
 
 from tndpq.audit.headlines import together
-from tndpq.kernel.values import Value
 from tndpq.numerals import amount, in_points, significant
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import MEASURES, GapShift, Shift, ShiftFinding
-from tndpq.text import group_label, group_words, listing
+from tndpq.text import group_words, listing
 
 
 def between(gap: GapShift) -> str:
     among = f", with {group_words(gap.stratum)}" if gap.stratum else ""
-    higher, lower = (
-        group_label([*side.group], [*map(Value, side.group.values())]) for side in (gap.higher, gap.lower)
-    )
-    return f"{higher} against {lower}{among}"
+    return f"{gap.higher.label} against {gap.lower.label}{among}"
 
 
 def _course(gap: GapShift) -> str:

@@ -87,8 +87,8 @@ class Named:
     key: Key = field(metadata=HIDDEN)
 
 
-def named(protected: Sequence[str], key: Key) -> Named:
-    return Named(labelled(protected, key), group_label(protected, key), MISSING in key, key)
+def named(study: Study, protected: Sequence[str], key: Key) -> Named:
+    return Named(labelled(protected, key), group_label(protected, key, study.shared), MISSING in key, key)
 
 
 @dataclass(frozen=True)
@@ -178,7 +178,9 @@ def _group(study: Study, ruler: Ruler, protected: tuple[str, ...], key: Key, *ta
         plain(each.total) if errors else None for each in (positives, negatives, misses, passes)
     )
     without = plain(flagged[None].n) if study.outcome else None
-    return Group(named(protected, key), protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged)
+    return Group(
+        named(study, protected, key), protected, plain(whole.n), tp, fp, fn, tn, without, rates, flagged
+    )
 
 
 def known(groups: Iterable[Group]) -> list[Group]:

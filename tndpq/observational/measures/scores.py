@@ -10,6 +10,7 @@ from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.rates import Named, Rate, Ruler, named
+from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, Slice, number
 from tndpq.text import key_order, plain
 
@@ -105,15 +106,15 @@ def _mean(slices: Sequence[Slice]) -> Fraction | None:
     return Fraction(sum(each.total for each in slices), _weight(slices)) if slices else None
 
 
-def scored(scale: Scale, whole: Sequence[str], protected: tuple[str, ...], ruler: Ruler) -> Iterator[Scored]:
-    places = [whole.index(name) for name in protected]
+def scored(study: Study, scale: Scale, protected: tuple[str, ...], ruler: Ruler) -> Iterator[Scored]:
+    places = [study.request.protected.index(name) for name in protected]
     groups: dict[Key, list[Slice]] = {}
     for each in scale.slices:
         groups.setdefault(tuple(each.group[place] for place in places), []).append(each)
     for key in sorted(groups, key=key_order):
         slices, n = groups[key], _weight(groups[key])
         yield Scored(
-            named(protected, key),
+            named(study, protected, key),
             protected,
             plain(n),
             mean=_mean(slices),

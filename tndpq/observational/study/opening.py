@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import combinations
 
 from tndpq.audit.adjusting import require_adjustable
+from tndpq.audit.labels import shared_values
 from tndpq.audit.options import TableOptions
 from tndpq.audit.order import ordered_among
 from tndpq.audit.slices.slicing import require_own_column
@@ -68,6 +69,10 @@ class Study:
         """Of a target of classes and a score, those that are numbers in order."""
         names = [self.target, *([self.score.compared] if self.score else [])]
         return ordered_among(self.table, [] if self.request.adjust else names, self.request.codes)
+
+    @cached_property
+    def shared(self) -> frozenset[Value]:
+        return shared_values(self.table, self.request.protected)
 
     @property
     def by_chance(self) -> bool:

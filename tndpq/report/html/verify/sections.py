@@ -81,9 +81,8 @@ def _steps(result: Verification) -> list[str]:
         groups = ["Audit the model's decisions too: whole groups may still fare differently."]
         return groups * bool(result.model) + opening.after_no_gap(result.tolerance, result.assuming)
     if result.verdict == "undecided":
-        every = [*result.findings, *(found for each in result.slices or () for found in each.findings)]
         return opening.after_no_answer(
-            leading(every).advice or ["Gather rows of every group, and audit again."]
+            leading(result.every_finding).advice or ["Gather rows of every group, and audit again."]
         )
     if result.model:
         return [
@@ -144,7 +143,8 @@ def _question(result: Verification) -> Iterator[tuple[str, list[str]]]:
         pin = [f"SHA-256 {model.sha256}"] if model.sha256 else []
         yield "Model", [f"{model.name} ({model.kind})", *pin]
     if result.review:
-        yield "Inputs", [f"The classifier is taken to read only {listing(result.review.inputs, 100)}."]
+        reads = "is taken to read" if result.declared_inputs or model else "reads"
+        yield "Inputs", [f"The classifier {reads} only {listing(result.review.inputs, 100)}."]
 
 
 def _listed(findings: list[SubsetFinding], result: Verification) -> Section:
