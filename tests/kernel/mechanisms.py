@@ -103,6 +103,9 @@ class Mechanisms:
     def found(self, variable):
         return set(VALUES[: self.width[variable]])
 
+    def sifted(self, given, groups, among, about):
+        return None
+
     def unanswered(self, variables):
         return {}
 

@@ -70,6 +70,9 @@ class World:
     def has(self, variable):
         return variable in self.names
 
+    def sifted(self, given, groups, among, about):
+        return None
+
     def unanswered(self, variables):
         return {}
 

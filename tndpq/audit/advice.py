@@ -129,7 +129,7 @@ def _tolerance(auditor: Auditor, question: Ruling) -> str:
     strata, theory, data = auditor.strata(question), auditor.theory, auditor.data
     lead = "" if question.tolerance else "No sample can show that rates are exactly equal. "
     close, groups = "To show them close (--tolerance)", len(auditor.table.count(question.protected))
-    if any(len(strata.groups(key)) < groups for key in strata.keys):
+    if strata.lacking(groups) is not None:
         return f"{lead}{close}, every stratum must hold every group: give fewer variables."
     # With a tolerance, a finding of several strata takes one more test.
     level = theory.level if question.tolerance or len(strata) == 1 else theory.level / 2

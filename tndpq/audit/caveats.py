@@ -202,7 +202,7 @@ def only_unknown(auditor: Auditor, question: Ruling) -> list[str]:
     tests = (rejects(view.p_value(theory.alpha), theory.alpha) for view in views)
     if not strata.pairs or (data.sampled and not any(tests)):
         return unknown
-    for key in strata.keys:
+    for key in strata.compared:
         for value in strata.values(key):
             rates = [strata.tally(key, each, value).mean for each in strata.groups(key)]
             if max(rates) - min(rates) > question.tolerance:
@@ -223,6 +223,8 @@ def binned(table: CountedTable, given: Sequence[str]) -> list[str]:
         )
 
     def ranges(name: str) -> bool:
+        if table.is_continuous(name):
+            return False
         values = [cast(Value, value) for (value,) in table.count([name]) if value != MISSING]
         if not all(value.number is None and any(map(str.isdigit, value)) for value in values):
             return False

@@ -1,6 +1,5 @@
 """Where and by how much groups differ. This only describes a finding."""
 
-from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from heapq import nlargest
@@ -83,18 +82,15 @@ def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:
         limits = [[rough(strata.tally(key, group, value)) for group in groups] for value in values]
         return max(max(high for _, high in each) - min(low for low, _ in each) for each in limits)
 
-    return strata.where(set(nlargest(_LOOSEST, strata.keys, key=reach)).__contains__)
+    return strata.compared_where(set(nlargest(_LOOSEST, strata.compared, key=reach)).__contains__)
 
 
 def effect(
     data: Data, strata: Strata, level: Fraction, order: Sequence[str], values: Sequence[Value] = ()
 ) -> AverageGap | None:
     """The clearest average gap. Its limits allow for its having been picked."""
-    if len(largest := strata.every_group) > COMPARED:
-        sizes: Counter[Key] = Counter()
-        for key in strata.keys:
-            sizes.update({group: float(strata.rows(key, group)) for group in strata.groups(key)})
-        largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
+    sizes = strata.group_rows
+    largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
     pairs = strata.paired(largest.__contains__)
     values, best, clearest = values or telling(data, strata)[:COMPARED], None, -1.0
     for pair, keys in sorted(pairs.items()):

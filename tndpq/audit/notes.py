@@ -26,7 +26,8 @@ def table_notes(auditor: Auditor, request: Request) -> Iterator[str]:
         flag = f"--codes {shlex.quote(','.join(map(printer.name, ordered)))}"
         yield f"the numbers of {name_listing(ordered)} are read in order; if they are mere codes, give {flag}"
     yield from _unanswered(table, request)
-    values = (str(value) for name in request.variables for value in auditor.data.values(name))
+    worded = (name for name in request.variables if not table.is_continuous(name))
+    values = (str(value) for name in worded for value in auditor.data.values(name))
     yield from invisible(
         [*request.variables, *(request.inputs or ()), *values, *(graph.nodes if graph else ())]
     )

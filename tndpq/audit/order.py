@@ -49,7 +49,7 @@ def of_several_values(data: Data, strata: Strata, tolerance: Fraction) -> Iterat
     import numpy as np
 
     widest, values = 0.0, list[Value]()
-    for key in sorted(key for key in strata.keys if not strata.alike(key)):
+    for key in sorted(key for key in strata.compared if not strata.alike(key)):
         seen, fewest = strata.values(key), 0 if data.exact else ENOUGH_ROWS
         groups = sorted(each for each in strata.groups(key) if strata.rows(key, each) >= fewest)
         hits = np.array([strata.hits(key, group, seen) for group in groups], float).reshape(-1, len(seen))
@@ -68,7 +68,7 @@ def of_several_values(data: Data, strata: Strata, tolerance: Fraction) -> Iterat
 def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:
     """The widest gap at any cutoff of a number or a probability. It skips a sample's tiny cells."""
     fewest, found = 0 if data.exact else ENOUGH_ROWS, list[Contrast]()
-    for key in sorted(strata.keys):
+    for key in sorted(strata.compared):
         groups = sorted(group for group in strata.groups(key) if strata.rows(key, group) >= fewest)
         if len(groups) > 1:
             found += (_in_stratum(strata, key, groups, *scale) for scale in _scales(data, strata))

@@ -16,9 +16,10 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Recipe, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+from tndpq.tables.counts.counting import Folded, summed_over
 from tndpq.text import suggest, unused
 
-_BANDS = 10
+_BANDS, _UNBANDED = 10, 20
 
 
 def classifier_graph(
@@ -124,9 +125,12 @@ def closing(
 
 def association(table: CountedTable, first: str, second: str) -> float:
     """Cramér's V with Bergsma's correction for bias: 0 for none, 1 where one gives the other away."""
-    one, other = _banded(table, first), _banded(table, second)
+    counts = table.count([first, second])
+    if isinstance(counts, Folded) and table.is_continuous(second) and len(table.count([second])) > _UNBANDED:
+        counts = counts.banded(_BANDS)
+    one, other = (_banded(summed_over([place], counts)) for place in (0, 1))
     cells, rows, columns = (defaultdict[Any, float](float) for _ in range(3))
-    for (a, b), weight in table.count([first, second]).items():
+    for (a, b), weight in counts.items():
         for counter, key in ((cells, (one[a], other[b])), (rows, one[a]), (columns, other[b])):
             counter[key] += float(weight)
     n = sum(rows.values())
@@ -137,10 +141,9 @@ def association(table: CountedTable, first: str, second: str) -> float:
     return round(sqrt(phi / min(free)), 6) if min(free) > 0 and phi > 0 else 0.0
 
 
-def _banded(table: CountedTable, name: str) -> Mapping[Any, object]:
+def _banded(counts: Mapping[Any, Any]) -> Mapping[Any, object]:
     """Each value's band: a column of many numbers is read in tenths, any other as it is."""
-    counts: Mapping[Any, Any] = table.count([name])
-    cuts = [cut.number for cut in quantile_cuts(counts, _BANDS)] if len(counts) > 2 * _BANDS else []
+    cuts = [cut.number for cut in quantile_cuts(counts, _BANDS)] if len(counts) > _UNBANDED else []
 
     def band(value: Value) -> object:
         if not cuts or value.number is None:

@@ -105,6 +105,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         raise TndpqError("usage", message, advice)
     require_adjustable(request.adjust, request.variables, table.recipe.exact)
     table.bind([*(request.inputs or ()), *request.adjust])
+    table.expect_strata(request.given)
     table.use([*request.protected, *request.given, *request.search, *filter(None, [request.by])])
     by_value = [*request.codes, *([request.target] if request.ratio or request.adjust else [])]
     ordered = ordered_among(table, [request.target, *request.search], by_value)

@@ -16,7 +16,7 @@ from tndpq.checker.origins import require_sealed
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Judgment, counted_variables
+from tndpq.kernel.judgments import Judgment, Ruling, counted_variables
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -164,6 +164,7 @@ class Setting:
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):
                 claim = line.statement.claim
+                table.expect_strata(claim.given if isinstance(claim, Ruling) else ())
                 fresh = self.bind_columns([name for name in claim.variables if name not in used], line)
                 used |= dict.fromkeys(name for name in fresh if name in counted_variables(claim))
         try:

@@ -171,14 +171,14 @@ def _test(
         return implied_without(frozenset(unknown))
 
     every = data.strata(Scope(others, (variable,), given))
-    strata = every.where(lambda key: promised(key) and len(every.groups(key)) > 1)
-    compared = sum(map(strata.rows, strata.keys))
+    strata = every.compared_where(promised)
+    compared = strata.all_rows
     hidden = sum(every.rows(key) for key in every.keys if not promised(key))
     found = IndependenceTest("untested", rows_compared=plain(compared), rows_missing=plain(hidden))
     if not strata:
         return replace(found, remark="no stratum holds two groups to compare")
     if not data.exact:
-        few = compared < max(_FEW_ROWS, sum(map(every.rows, every.keys)) / 2)  # Asking takes time.
+        few = compared < max(_FEW_ROWS, every.all_rows / 2)  # Asking takes time.
         thin = few and data.scrutiny(every.scope, level).untested
         remark = "too little was compared to tell" if thin else None
         return replace(found, p_value=strata.p_value(level), remark=remark)

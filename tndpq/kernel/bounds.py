@@ -99,7 +99,7 @@ def surest(
 
     It pays for every stratum, ordered pair and value. Half the level goes to averages over the strata.
     """
-    compared = {key: groups for key in sorted(strata.keys) if len(groups := _known(strata, key)) > 1}
+    compared = {key: groups for key in sorted(strata.compared) if len(groups := _known(strata, key)) > 1}
     choices = len(values) * sum(len(groups) * (len(groups) - 1) for groups in compared.values())
     if not choices:
         return Fraction(0), None
@@ -152,16 +152,16 @@ def mean_bound(
         return None
     if surely:
         level /= max(1, len(pairs) * len(values))
+    rows, shared = dict(strata.group_rows), strata.paired()
+    for group, blank in (each for stratum in blanks.values() for each in stratum.items()):
+        rows[group] = rows.get(group, 0) + blank
     for pair in pairs:
-        cells: list[tuple[Shares, Shares]] = []
-        alone: Weight = 0
-        for key in sorted(strata.keys):
-            if len(present := [group for group in pair if group in strata.groups(key)]) == 2:
-                one, other = (_shares(strata, key, group, values, blanks) for group in pair)
-                cells.append((one, other))
-            else:
-                alone += sum(strata.rows(key, group) for group in present)
-                alone += sum(blanks.get(key, {}).get(group, 0) for group in pair)
+        cells = [
+            (_shares(strata, key, pair[0], values, blanks), _shares(strata, key, pair[1], values, blanks))
+            for key in sorted(shared.get(pair, ()))
+        ]
+        matched = sum(cell.n + cell.blank for both in cells for cell in both)
+        alone = sum(rows.get(group, 0) for group in pair) - matched
         if not cells:
             size, event = Fraction(not surely), 0
         elif strata.exact:

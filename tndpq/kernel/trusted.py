@@ -1,17 +1,19 @@
 """What the kernel takes on trust from outside: counting and statistics."""
 
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
-from tndpq.kernel.values import Value
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.values import Key, Value
 
 Weight = int | Fraction
 Chances = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""
 Cell = Value | Chances
+Counts = Mapping[tuple[Cell, ...], Weight]
 
 
 class SummedChances(Mapping[Chances, Weight]):
@@ -28,6 +30,16 @@ class SummedChances(Mapping[Chances, Weight]):
     @abstractmethod
     def joined(self, others: Sequence["SummedChances"]) -> "SummedChances":
         """With the rows of other cells of the same table."""
+
+
+class Sifted(NamedTuple):
+    """A count that has so many `strata`, most of which hold one group and so compare nothing."""
+
+    strata: int
+    listed: Counts
+    """In the count's order, all cells of each stratum with several groups, and of the first other one."""
+    cells_of: Callable[[Key], Counts]
+    """Every cell of any one stratum."""
 
 
 class Table(Protocol):
@@ -51,14 +63,17 @@ class Table(Protocol):
     def found(self, variable: str) -> Set[Value]:
         """The values that the variable takes anywhere in the table, in rows left out too."""
 
-    def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
+    def count(self, variables: Sequence[str]) -> Counts:
         """The positive weight of each combination of these variables among the rows used."""
 
-    def summed(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], SummedChances] | None:
+    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:
         """The count of these and the chance variable, by these alone, if the table holds it so."""
 
-    def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
-        """The same among the rows that pass `where` and have no target."""
+    def sifted(self, given: Names, groups: Names, among: Context, about: Names) -> Sifted | None:
+        """The count of all these in the rows that `among` admits, if a given one is held in arrays."""
+
+    def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
+        """The count among the rows that pass `where` and have no target."""
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         """The rows that `count` counts, with the values of controls that may be continuous."""

@@ -174,7 +174,7 @@ class Decider(Attempts):
             rough = [each for each in ranked(strata, values, rough_limits(level, _NARROWED)) if each.known]
             promising = [*rough[:3], *(each for each in rough if each.score > question.tolerance)]
             keys = {each.stratum for each in promising}
-            strata = strata.where(keys.__contains__)
+            strata = strata.compared_where(keys.__contains__)
         return ranked(strata, values, kernel_limits(strata, level))
 
     def _cells(self, question: Ruling, contrast: Contrast) -> Witnesses:

@@ -95,7 +95,7 @@ def _subgroup(auditor: Auditor, asked: Ruling, candidates: Candidates, theorem: 
     return NamedSubgroup(
         where=printer.traits(claim.subgroup),
         conditions=[SubgroupCondition(name, sign, str(value)) for name, sign, value in claim.subgroup],
-        rows=plain(sum(map(strata.rows, strata.keys))),
+        rows=plain(strata.all_rows),
         p_value=theorem.evidence.p_value,
         effect=effect(data, strata, level, asked.protected),
         cell=next((cell_pair(asked, claim, each, strata=strata) for each in cells), None),

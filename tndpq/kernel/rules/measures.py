@@ -77,9 +77,9 @@ def _events(claim: OnAverage, data: Data, strata: Strata) -> Iterator[tuple[Stra
 
 
 def _least_mean(claim: OnAverage, data: Data, strata: Strata, level: Fraction) -> Fraction:
-    groups = {group for key in strata.keys for group in strata.groups(key) if MISSING not in group}
+    groups = [group for group in strata.group_rows if MISSING not in group]
     views = list(_events(claim, data, strata))
-    bounds = (mean_bound(view, [*groups], values, {}, level / len(views), True) for view, values in views)
+    bounds = (mean_bound(view, groups, values, {}, level / len(views), True) for view, values in views)
     return max((each.size for each in bounds if each), default=Fraction(0))
 
 

@@ -62,9 +62,8 @@ class Cumulative(Strata):
     @cached_property
     def _pooled(self) -> Counter[Value]:
         pooled = Counter[Value]()
-        for key in self.keys:
-            for group in self.groups(key):
-                pooled.update(self.outcomes(key, group))
+        for _, outcomes in self._parts():
+            pooled.update(outcomes)
         return pooled
 
     @cached_property
@@ -93,16 +92,14 @@ class Cumulative(Strata):
 
     @cached_property
     def _ladders(self) -> dict[tuple[Key, Key], tuple[list[int], list[Weight]]]:
-        """For each cell, its places in order and the rows at or above each."""
-        ladders: dict[tuple[Key, Key], tuple[list[int], list[Weight]]] = {}
-        for key in self.keys:
-            for group in self.groups(key):
-                steps = sorted(placed := self._placed(key, group))
-                above = accumulate((placed[step] for step in reversed(steps)), initial=0)
-                ladders[key, group] = steps, list[Weight](above)[::-1]
-        return ladders
+        """For each cell asked about so far, its places in order and the rows at or above each."""
+        return {}
 
     def hits(self, key: Key, group: Key, values: list[Value]) -> list[Weight]:
+        if (key, group) not in self._ladders:
+            steps = sorted(placed := self._placed(key, group))
+            running = accumulate((placed[step] for step in reversed(steps)), initial=0)
+            self._ladders[key, group] = steps, list[Weight](running)[::-1]
         (steps, above), places = self._ladders[key, group], self._places
         return [above[bisect_left(steps, places[value])] for value in values]
 
@@ -124,5 +121,5 @@ class Cumulative(Strata):
 
     @cached_property
     def _rank_test(self) -> float:
-        strata = [{group: self._placed(key, group) for group in self.groups(key)} for key in self.keys]
+        strata = [{group: self._placed(key, group) for group in self.groups(key)} for key in self.compared]
         return self.statistics.ranks(list[Any](strata))

@@ -14,6 +14,7 @@ from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.sources.cutoffs import FINE, Cumulative
 from tndpq.kernel.sources.filing import Filing
+from tndpq.kernel.sources.nesting import variables_of
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import PAIRS, Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
@@ -53,15 +54,15 @@ class Data(Source):
         for name in (*left, *scope.about):
             require(self.table.has(name), no.NoColumn(name))
         require(chance not in left, no.OnlyChances(str(chance)))
-        rows = self.table.count((*left, *(name for name in scope.about if name != chance))).values()
-        require(self.exact or sum(rows) <= RUNS, no.TooManyRuns())
-        table = self._filing.to(scope.among, (*left, *scope.about))
-        return Strata.counted(scope, self.exact, table, self.statistics)
+        table = self._filing.to(scope.among, variables_of(scope))
+        strata = Strata.counted(scope, self.exact, table, self.statistics)
+        require(self.exact or sum(self.table.count(()).values()) <= RUNS, no.TooManyRuns())
+        return strata
 
     def _tested(
         self, scope: Scope, hidden: bool, level: Fraction, sharp: bool = False
     ) -> tuple[float, Gap | None]:
-        strata = self.strata(scope).where(lambda key: hidden or MISSING not in key)
+        strata = self.strata(scope).compared_where(lambda key: hidden or MISSING not in key)
         if self.sampled:
             return strata.p_value(level, sharp), None
         gap = next((gap for gap in strata.gaps(self.values(scope.about[0]), level) if gap.size), None)
@@ -163,7 +164,9 @@ class Data(Source):
         return told
 
     def hides(self, variable: str) -> bool:
-        return self.table.has(variable) and MISSING in self.values(variable)
+        if variable == self.table.chance_variable:
+            return MISSING in self.table.chance_values
+        return self.table.has(variable) and (MISSING,) in self.table.count((variable,))
 
     def known_values(self, variable: str) -> Set[Value] | None:
         if variable == self.table.chance_variable:
@@ -208,9 +211,8 @@ class Data(Source):
 
     def _in_order(self, scope: Scope, hidden: bool, level: Fraction) -> float:
         """The rank test and the stratified test share the level."""
-        views = [
-            view if hidden else view.where(lambda key: MISSING not in key) for view, _ in self.views(scope)
-        ]
+        views = [view for view, _ in self.views(scope)]
+        views = views if hidden else [view.compared_where(lambda key: MISSING not in key) for view in views]
         return min(1.0, len(views) * min(view.p_value(level) for view in views))
 
     def other_strata(self, scope: Scope) -> Iterable[Names]:
@@ -232,7 +234,7 @@ class Data(Source):
             gaps = list(widest.values())
         # A row without a target tests nothing, and could hold any gap.
         blank = sum(n for groups in self._blanks(scope).values() for n in groups.values())
-        seen = 1 - Fraction(blank, blank + sum(map(strata.rows, strata.keys))) if blank else 1
+        seen = 1 - Fraction(blank, blank + strata.all_rows) if blank else 1
         coverage, missed = seen * strata.coverage, [seen * gap + 1 - seen for gap in gaps]
         return Scrutiny(coverage < _FEWEST_COMPARED or min(missed) >= _WIDEST_MISSED, coverage, max(missed))
 
@@ -283,10 +285,9 @@ class Data(Source):
 
     def require_every_group(self, scope: Scope) -> None:
         strata, groups = self.strata(scope), self.groups(scope)
-        for key in strata.keys:
-            if len(strata.groups(key)) < len(groups):
-                absent = Context.of(scope.groups, min(groups - strata.groups(key)))
-                raise no.AbsentGroup(scope.stratum(key), absent)
+        if (key := strata.lacking(len(groups))) is not None:
+            absent = Context.of(scope.groups, min(groups - strata.groups(key)))
+            raise no.AbsentGroup(scope.stratum(key), absent)
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
         self.require_every_group(scope)

@@ -1,14 +1,13 @@
 """Finds the cells of one slice without reading those of all the others."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import cast
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.trusted import Cell, Table, Weight
+from tndpq.kernel.trusted import Cell, Counts, Table, Weight
 from tndpq.kernel.values import Value
 
-Counts = Mapping[tuple[Cell, ...], Weight]
 _MANY = 8
 """Up to so many values of a variable, reading every cell is as quick."""
 _KEPT = 2_000_000

@@ -1,4 +1,4 @@
-"""A table's counts by stratum and group. Only this file knows how they are held."""
+"""A table's counts by stratum and group. Only this file and `nesting` know how they are held."""
 
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,12 @@ from functools import cached_property
 from itertools import chain, combinations, compress, product, repeat
 from math import ceil, comb
 from operator import mul
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.trusted import Cell, Statistics, SummedChances, Table, Tally, Weight, rejects
+from tndpq.kernel.sources.nesting import Cells, SparseStrata, nested
+from tndpq.kernel.trusted import Statistics, SummedChances, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
@@ -19,12 +20,16 @@ N = TypeVar("N", float, Fraction)
 Pair = tuple[Key, Key]
 Blanks = Mapping[Key, Mapping[Key, Weight]]
 """Rows without a target, by stratum and group."""
-_Stratum = dict[Any, dict[Cell | tuple[Cell, ...], Weight]]
 
 PAIRS = 2_000_000
 """The most comparisons of two cells that are averaged."""
-_SUMMED = 8
+_FEW_OUTCOMES = 8
 """A cell of more outcomes keeps its sum."""
+
+
+def _size(outcomes: Mapping[Any, Weight]) -> Weight:
+    # Most cells are dicts, and to ask whether one is of an abstract class is slow.
+    return sum(outcomes.values()) if isinstance(outcomes, dict) else cast(SummedChances, outcomes).rows
 
 
 def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
@@ -49,48 +54,11 @@ class Strata:
     exact: bool
     _table: Table
     statistics: Statistics
-    _counts: Mapping[Key, Mapping[Key, Mapping[Any, Weight]]]
+    _counts: Mapping[Key, Cells]
 
     @staticmethod
     def counted(scope: Scope, exact: bool, table: Table, statistics: Statistics) -> "Strata":
-        groups, about, given, among = scope
-        left = (*given, *groups, *among.variables)
-        group_at, among_at, about_at = len(given), len(given) + len(groups), len(left)
-
-        def matches(cell: tuple[Cell, ...]) -> bool:
-            return all(cell[among_at + at] in values for at, (_, values) in enumerate(among))
-
-        if about == (table.chance_variable,) and (summed := table.summed(left)) is not None:
-            parts: dict[Pair, list[SummedChances]] = {}
-            for key in filter(matches, summed):
-                parts.setdefault((key[:group_at], key[group_at:among_at]), []).append(summed[key])
-            joined: dict[Key, dict[Key, SummedChances]] = {}
-            for (key, group), (first, *others) in parts.items():
-                joined.setdefault(key, {})[group] = first.joined(others)
-            return Strata(scope, exact, table, statistics, joined)
-
-        def add(stratum: _Stratum, cell: tuple[Cell, ...], weight: Weight) -> _Stratum:
-            outcomes = stratum.setdefault(cell[group_at:among_at], {})
-            outcome = cell[about_at] if len(about) == 1 else cell[about_at:]
-            outcomes[outcome] = outcomes.get(outcome, 0) + weight
-            return stratum
-
-        # Given a continuous variable, most strata have one cell. Those that are alike share their counts.
-        counts: dict[Any, _Stratum] = {}
-        lone: dict[tuple[tuple[Cell, ...], Weight], _Stratum] = {}
-        own: set[tuple[Cell, ...]] = set()
-        for cell, weight in table.count((*left, *about)).items():
-            if among and not matches(cell):
-                continue
-            if (stratum := counts.get(given_values := cell[:group_at])) is None:
-                rest = cell[group_at:], weight
-                counts[given_values] = lone.get(rest) or lone.setdefault(rest, add({}, cell, weight))
-            elif given_values in own:
-                add(stratum, cell, weight)
-            else:
-                own.add(given_values)
-                counts[given_values] = add({each: {**held} for each, held in stratum.items()}, cell, weight)
-        return Strata(scope, exact, table, statistics, counts)
+        return Strata(scope, exact, table, statistics, nested(scope, table))
 
     def __len__(self) -> int:
         return len(self._counts)
@@ -106,11 +74,34 @@ class Strata:
     @cached_property
     def compared(self) -> list[Key]:
         """The strata with at least two groups."""
-        return [key for key, stratum in self._counts.items() if len(stratum) > 1]
+        return [key for key, stratum in self._at_hand.items() if len(stratum) > 1]
+
+    @property
+    def _at_hand(self) -> Mapping[Key, Cells]:
+        """Some strata, among them all that are `compared`."""
+        return self._counts.listed if isinstance(self._counts, SparseStrata) else self._counts
+
+    def _parts(self) -> Iterator[tuple[Key, Mapping[Any, Weight]]]:
+        """Groups and their outcomes, in parts that hold every row once, whatever its stratum."""
+        strata = [self._counts.merged] if isinstance(self._counts, SparseStrata) else self._counts.values()
+        return (cell for stratum in strata for cell in stratum.items())
+
+    def lacking(self, groups: int) -> Key | None:
+        """The first stratum that holds fewer groups than this."""
+        keys = chain(self._at_hand, self.keys) if isinstance(self._counts, SparseStrata) else self.keys
+        return next((key for key in keys if len(self._counts[key]) < groups), None)
 
     @cached_property
-    def every_group(self) -> set[Key]:
-        return set(chain.from_iterable(self._counts.values()))
+    def group_rows(self) -> Mapping[Key, Weight]:
+        """Each group's rows in all the strata."""
+        rows: dict[Key, Weight] = {}
+        for group, outcomes in self._parts():
+            rows[group] = rows.get(group, 0) + _size(outcomes)
+        return rows
+
+    @property
+    def all_rows(self) -> Weight:
+        return sum(self.group_rows.values())
 
     @cached_property
     def pairs(self) -> int:
@@ -120,31 +111,21 @@ class Strata:
     @cached_property
     def coverage(self) -> Fraction:
         """The share of the rows that lie in strata with at least two groups."""
-        cells: Iterator[Any] = (each for stratum in self._counts.values() for each in stratum.values())
-        rows = sum(each.rows for each in cells) if self._summed else sum(sum(each.values()) for each in cells)
-        return Fraction(sum(map(self.rows, self.compared)), rows or 1)
+        return Fraction(sum(map(self.rows, self.compared)), self.all_rows or 1)
 
     def groups(self, key: Key) -> KeysView[Key]:
         return self._counts[key].keys()
 
     def rows(self, key: Key, group: Key | None = None) -> Weight:
         """Of one cell, or of the whole stratum."""
-        if self._summed:
-            cells: Any = self._counts[key]
-            return sum(cells[each].rows for each in (cells if group is None else [group]))
         if group is None:
-            return sum(sum(outcomes.values()) for outcomes in self._counts[key].values())
-        if len(outcomes := self._counts[key][group]) <= _SUMMED:
-            return sum(outcomes.values())
+            return sum(map(_size, self._counts[key].values()))
+        outcomes = self._counts[key][group]
+        if not isinstance(outcomes, dict) or len(outcomes) <= _FEW_OUTCOMES:
+            return _size(outcomes)
         if (key, group) not in self._sizes:
-            self._sizes[key, group] = sum(outcomes.values())
+            self._sizes[key, group] = _size(outcomes)
         return self._sizes[key, group]
-
-    @cached_property
-    def _summed(self) -> bool:
-        """Whether the cells are `SummedChances`. All are, or none."""
-        cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
-        return isinstance(next(cells, None), SummedChances)
 
     @cached_property
     def _sizes(self) -> dict[Pair, Weight]:
@@ -153,8 +134,8 @@ class Strata:
     @property
     def whole(self) -> bool:
         """Whether the weights could be counts of rows."""
-        cells = (outcomes for stratum in self._counts.values() for outcomes in stratum.values())
-        return self._summed or not any(weight % 1 for outcomes in cells for weight in outcomes.values())
+        plain = (outcomes for _, outcomes in self._parts() if isinstance(outcomes, dict))
+        return not any(weight % 1 for outcomes in plain for weight in outcomes.values())
 
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
         return self._counts[key][group]
@@ -183,8 +164,9 @@ class Strata:
         first, *others = self._counts[key].values()
         return all(outcomes == first for outcomes in others)
 
-    def where(self, keep: Callable[[Key], object]) -> "Strata":
-        return replace(self, _counts={key: stratum for key, stratum in self._counts.items() if keep(key)})
+    def compared_where(self, keep: Callable[[Key], object]) -> "Strata":
+        """Some of the `compared` strata. That suits a test or a gap, but no condition on every stratum."""
+        return replace(self, _counts={key: self._counts[key] for key in self.compared if keep(key)})
 
     def tally(self, key: Key, group: Key, value: Value) -> Tally:
         """One value's share of a cell."""
@@ -221,7 +203,7 @@ class Strata:
 
         With `blanks`, only where there are some, and however they might be filled.
         """
-        for key in self._counts if blanks is None else blanks:
+        for key in self.compared if blanks is None else blanks:
             stratum, blank = self._counts[key], blanks[key] if blanks else {}
             if len(stratum) < 2 or (self.exact and not blank and self.alike(key)):
                 continue
@@ -248,12 +230,12 @@ class Strata:
         if not tolerance:
             return rejects(self.p_value(level), level)
         level /= max(1, self.pairs * len(values))
-        for key, value in product(self.keys, values):
+        for key, value in product(self.compared, values):
             limits = {
                 each: self.statistics.interval(self.tally(key, each, value), level)
                 for each in self.groups(key)
             }
-            if len(limits) > 1 and widest_pair(limits, surely=True)[0] > tolerance:
+            if widest_pair(limits, surely=True)[0] > tolerance:
                 return True
         return False
 
@@ -280,7 +262,8 @@ class Strata:
 
     def p_value(self, level: Fraction, sharp: bool = False) -> float:
         """The stratified test's."""
-        return self.statistics.independence(list[Any](self._counts.values()), self.by_chance, level, sharp)
+        strata: list[Any] = [self._counts[key] for key in self.compared]
+        return self.statistics.independence(strata, self.by_chance, level, sharp)
 
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""

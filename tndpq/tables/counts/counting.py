@@ -1,7 +1,7 @@
 """From a scan to the counts of the rows used, with every other row accounted for."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import compress, repeat
@@ -10,7 +10,8 @@ from operator import itemgetter
 from tndpq import limits
 from tndpq.edge import IF_SET
 from tndpq.errors import TndpqError
-from tndpq.kernel.trusted import Cell, SummedChances, Weight
+from tndpq.kernel.context import Context
+from tndpq.kernel.trusted import Cell, Sifted, SummedChances, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import amount
 from tndpq.recipe import Recipe
@@ -35,9 +36,17 @@ class Folded(Mapping[tuple[Cell, ...], Weight]):
     @abstractmethod
     def marginal(self, places: Sequence[int]) -> "Counts | Folded": ...
 
-    @abstractmethod
     def summed(self) -> Mapping[Key, SummedChances] | None:
         """By the other variables, if the one is the chance variable."""
+        return None
+
+    def sifted(self, given: int, groups: int, among: Context) -> Sifted | None:
+        """By strata, if the one is given. So many given variables and groups come first, then `among`'s."""
+        return None
+
+    def banded(self, parts: int) -> Mapping[tuple[Cell, ...], Weight]:
+        """If that is quick, with the one's numbers lowered to the nearest of `parts` quantiles."""
+        return self
 
 
 def size(counts: Counts | Folded) -> int:
@@ -84,7 +93,7 @@ class Counted:
     counts: Counts | Folded
     rows: RowAccount
     blanks: Counts = field(default_factory=dict)
-    found: dict[str, frozenset[Value]] = field(default_factory=dict)
+    found: Mapping[str, Set[Value]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -191,14 +200,17 @@ def add_columns(columns: Sequence[Sequence[Cell]], weights: Sequence[Weight]) ->
 def marginal(order: Sequence[str], counts: Counts | Folded, variables: Sequence[str]) -> Counts | Folded:
     """Counts over `order`, added up over all but these variables."""
     places = [order.index(name) for name in variables]
-    if isinstance(counts, Folded):
-        return counts.marginal(places)
+    return counts.marginal(places) if isinstance(counts, Folded) else summed_over(places, counts)
+
+
+def summed_over(places: Sequence[int], counts: Mapping[tuple[Cell, ...], Weight]) -> Counts:
+    """Added up over all but these places of each cell."""
     cells: Iterable[tuple[Cell, ...]]
     if len(places) > 1:
         cells = map(itemgetter(*places), counts)
     else:
         cells = map(itemgetter(slice(places[0], places[0] + 1) if places else slice(0)), counts)
-    if len(set(places)) == len(order):  # They are only in another order.
+    if len(set(places)) == len(next(iter(counts), ())):  # They are only in another order.
         return dict(zip(cells, counts.values(), strict=True))
     return add_up(cells, counts.values())
 

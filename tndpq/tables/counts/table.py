@@ -4,7 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from operator import itemgetter
 from pathlib import Path
 from typing import cast
@@ -12,7 +12,8 @@ from typing import cast
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
-from tndpq.kernel.trusted import Cell, SummedChances, Weight
+from tndpq.kernel.context import Context
+from tndpq.kernel.trusted import Cell, Sifted, SummedChances, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.recipe import DATA_OPTIONS, Recipe, following
@@ -21,7 +22,7 @@ from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, Folded, RowAccount
 from tndpq.tables.counts.doubts import Doubt, doubts_about
 from tndpq.tables.counts.names import Names
-from tndpq.tables.counts.piles.choice import worth_piling
+from tndpq.tables.counts.piles.choice import continuous_given, worth_piling
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.spellings import hidden_name, plain_name
 from tndpq.tables.counts.writing import write_counts
@@ -59,6 +60,7 @@ class CountedTable:
         self._passes: dict[tuple[str, ...], Counts | Folded] = {}
         self._blanks: dict[tuple[str, ...], Counts] = {}
         self._hidden: set[str] = set()
+        self._given: set[str] = set()
         self._marginals: dict[tuple[str, ...], Counts | Folded] = {}
         self._marginal_cells = 0
         self._found: dict[str, Set[Value]] = {}
@@ -126,6 +128,10 @@ class CountedTable:
             if self._covering(wanted) is None:
                 self._count(wanted, continuous)
 
+    def expect_strata(self, given: Iterable[str]) -> None:
+        """These variables will be given. If one is continuous, counts from now on hold it in arrays."""
+        self._given.update(given)
+
     def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
         key = tuple(variables)
         if key not in self._passes and key not in self._marginals:
@@ -140,9 +146,19 @@ class CountedTable:
         self._marginal_cells += counting.size(marginal)
         return marginal
 
+    def is_continuous(self, variable: str) -> bool:
+        """Whether its values are held in arrays. They are then numbers or blank, and dear to go through."""
+        return variable != self.chance_variable and isinstance(self.count([variable]), Folded)
+
     def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:
         counts = self.count((*variables, str(self.chance_variable)))
         return counts.summed() if isinstance(counts, Folded) else None
+
+    def sifted(
+        self, given: Sequence[str], groups: Sequence[str], among: Context, about: Sequence[str]
+    ) -> Sifted | None:
+        counts = self.count((*given, *groups, *among.variables, *about))
+        return counts.sifted(len(given), len(groups), among) if isinstance(counts, Folded) else None
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         from tndpq.tables.counts.samples import counted_sample, scanned_sample
@@ -248,6 +264,10 @@ class CountedTable:
                 from tndpq.tables.counts.piles.piling import count_in_piles
 
                 counted = count_in_piles(self.scanner, variables, piled, label)
+            elif given := continuous_given(self.scanner, variables, self._given):
+                from tndpq.tables.counts.coded import count_in_codes
+
+                counted = count_in_codes(self.scanner, variables, given, label, partial(self._find, given))
             counted = counted or counting.count(self.scanner, variables, label)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)

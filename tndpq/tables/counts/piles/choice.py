@@ -1,6 +1,6 @@
 """Whether to count a column in piles. That changes the time that a count takes, and nothing else."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.scanning import Scanner
@@ -8,9 +8,21 @@ from tndpq.tables.counts.scanning import Scanner
 _FIRST_ROWS = 20_000
 FEWEST_VALUES = 10_000
 """With fewer among its first rows, the engine's own grouping is quicker, and takes less memory."""
+GIVEN_VALUES = {_FIRST_ROWS: 4_000, 200_000: 50_000}
+"""The fewest values of a given column in so many first rows. With fewer, most strata are spelt out anyway."""
 
 
-def worth_piling(scanner: Scanner, variables: Sequence[str], variable: str) -> bool:
+def continuous_given(scanner: Scanner, variables: Sequence[str], given: Set[str]) -> str | None:
+    """The one given column to pile. Beside a second continuous column, each row would be a pile."""
+    candidates = (name for name in variables if name in given and name != scanner.names.chance)
+    found = next((name for name in candidates if worth_piling(scanner, variables, name, GIVEN_VALUES)), None)
+    others = (name for name in variables if name != found) if found else ()
+    return None if any(worth_piling(scanner, variables, name) for name in others) else found
+
+
+def worth_piling(
+    scanner: Scanner, variables: Sequence[str], variable: str, fewest: Mapping[int, int] | None = None
+) -> bool:
     """It must be one column of numbers, with decimal points, that nothing else in the count reads."""
     recipe, names, name = scanner.recipe, scanner.names, variable
     read = [line.column for line in recipe.probabilities]
@@ -29,4 +41,5 @@ def worth_piling(scanner: Scanner, variables: Sequence[str], variable: str) -> b
         return False
     if scanner.marks.plain(place) != ".":
         return False
-    return scanner.source.first_variety(place, _FIRST_ROWS) >= FEWEST_VALUES
+    looks = (fewest or {_FIRST_ROWS: FEWEST_VALUES}).items()
+    return all(scanner.source.first_variety(place, rows) >= values for rows, values in looks)
