@@ -11,7 +11,7 @@ import pandas
 from numpy.typing import NDArray
 
 from tndpq.kernel.values import Value
-from tndpq.tables.read.cells import text_of
+from tndpq.tables.read.texts import text_of
 
 Codes = Mapping[str, NDArray[np.int64]]
 """For some columns, a place among the distinct cells of each."""

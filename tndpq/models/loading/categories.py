@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas
 
-from tndpq.tables.read.cells import text_of
+from tndpq.tables.read.texts import text_of
 
 
 def spelling(cell: Any) -> str:

@@ -1,6 +1,5 @@
 """From the texts in a column to its values."""
 
-import datetime
 import json
 import re
 import shlex
@@ -22,7 +21,6 @@ _EMPTY_WORDS = NO_NUMBER | {"missing"}
 _SUMS = frozenset(map(Value, ("total", "totals", "subtotal", "grand total")))
 _NAN = ("NaN", "nan")
 _TIDY = re.compile(r"[1-9][0-9]{0,40}|(?:0|[1-9][0-9]{0,40})\.[0-9]{0,40}[1-9]")
-_TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _WRITTEN = {
     mark: re.compile(
         rf"([+−-]?)(?=[{mark}]?[0-9])"
@@ -238,27 +236,3 @@ def unescape(text: str) -> str:
     except UnicodeDecodeError:
         message = f"`{text[:60]}` is not percent-encoded text"
         raise TndpqError("data", message, "leave out the `escape` option") from None
-
-
-def number_text(text: str) -> str:
-    """A typed number's digits, with a zero added if its point might pass for a thousands separator."""
-    return text + "0" if _TWO_WAYS.fullmatch(text) else text
-
-
-def text_of(cell: object) -> str:
-    """A typed cell as a text file would hold it."""
-    if type(cell) is int:
-        return str(cell)
-    if isinstance(cell, str):
-        return str.__str__(cell) if not isinstance(cell, Value) else cell.spelling
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
-        return ""
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
-    if isinstance(cell, datetime.datetime):
-        moment = cell.astimezone(datetime.UTC) if cell.tzinfo else cell
-        return re.sub(r" 00:00:00$|(\.[0-9]*[1-9])0+(?![0-9])", r"\1", str(moment))
-    if isinstance(cell, datetime.timedelta) and not getattr(cell, "nanoseconds", 0):
-        return str(datetime.timedelta(cell.days, cell.seconds, cell.microseconds))
-    text = str(cell)
-    return "" if text in ("nan", "NaN", "NaT") else number_text(text)

@@ -18,10 +18,10 @@ from typing import Any, NamedTuple
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.tables.notes import Note, Remark
-from tndpq.tables.read.cells import text_of
 from tndpq.tables.read.formulas import Formula, found_in, uncalculated
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
+from tndpq.tables.read.texts import text_of
 from tndpq.text import suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"

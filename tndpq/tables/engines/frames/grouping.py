@@ -24,7 +24,8 @@ from tndpq.tables.engines.raw import (
     too_many_rows,
     too_many_to_hold,
 )
-from tndpq.tables.read.cells import BLANK, text_of
+from tndpq.tables.read.cells import BLANK
+from tndpq.tables.read.texts import text_of
 
 
 def open_frame(frame: object) -> RawTable:

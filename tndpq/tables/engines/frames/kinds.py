@@ -11,7 +11,8 @@ import narwhals as nw
 
 from tndpq.errors import TndpqError
 from tndpq.tables.engines.clocks import Clock, Rule
-from tndpq.tables.read.cells import BLANK, text_of
+from tndpq.tables.read.cells import BLANK
+from tndpq.tables.read.texts import text_of
 
 Blank = Callable[[nw.Expr, Any], nw.Expr]
 
