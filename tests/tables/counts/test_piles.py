@@ -1,17 +1,20 @@
 """Counting a column in piles gives just what the plain count gives."""
 
 import random
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import tndpq
 from tndpq.errors import TndpqError
 from tndpq.observational.study import extended, opening
-from tndpq.tables.counts.piles import choice, digits, pile, piling
+from tndpq.tables.counts.piles import choice, cutoffs, pile, piling, sums
+from tndpq.tables.engines import floats as written
 
 ROWS = 300
 CHANCE = {"target": "t", "probability": "t: yes = p", "protected": "g,h"}
@@ -36,23 +39,36 @@ def floats(size):
 
 def test_the_digits_are_those_of_repr():
     numbers = floats(4_000)
-    found = zip(*(each.tolist() for each in digits.decimals(numbers)), strict=True)
+    found = zip(*(each.tolist() for each in written.decimals(numbers)), strict=True)
     assert [m * Fraction(10) ** -power for m, power in found] == [Fraction(repr(x)) for x in numbers.tolist()]
+
+
+def test_a_single_is_what_numpy_writes():
+    singles = np.r_[floats(2_000), np.inf, np.nan, -0.0, 2**24 + 2, 3e38].astype(np.float32)
+    for numbers in (singles, np.sort(singles[singles > 0.1][:1_000])):
+        assert written.as_doubles(numbers).tobytes() == numbers.astype(str).astype(float).tobytes()
 
 
 @pytest.mark.parametrize("heaviest", [None, 3, 2**28])
 def test_sums_are_exact(monkeypatch, heaviest):
-    monkeypatch.setattr(digits, "_AT_ONCE", 100)
+    monkeypatch.setattr(sums, "AT_ONCE", 100)
     numbers = np.sort(floats(60))
     weights = heaviest and np.random.default_rng(0).integers(1, heaviest, len(numbers))
     starts = [0, 7, 100, 101, 350]
-    totals, squares, places = digits.exact_sums(numbers, weights, np.array(starts))
+    totals, squares, places = sums.exact_sums(numbers, weights, np.array(starts))
     each = [1] * len(numbers) if weights is None else weights.tolist()
     rows = [(Fraction(repr(x)) * 10**places, n) for x, n in zip(numbers.tolist(), each, strict=True)]
     runs = [rows[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
     assert places == 324
     assert totals == [sum(x * n for x, n in run) for run in runs]
     assert squares == [sum(x * x * n for x, n in run) for run in runs]
+
+
+def test_sums_of_rounded_numbers_find_their_places(monkeypatch):
+    monkeypatch.setattr(sums, "AT_ONCE", 2)
+    numbers = np.array([0, 0, -3, 1e14, 0.5, -0.2, 0.1, 0.7, 1e14, 0.3, 0.25, 0.1, 0.75, -8.01])
+    units = [int(Fraction(repr(x)) * 100) for x in numbers.tolist()]
+    assert sums.exact_sums(numbers, None, np.array([0])) == ([sum(units)], [sum(x * x for x in units)], 2)
 
 
 def people(seed=0):
@@ -69,7 +85,7 @@ def held(rows, kind, folder):
     if kind in ("csv", "parquet"):
         getattr(rows, f"to_{kind}")(path := folder / f"rows.{kind}", index=False)
         return path
-    return pl.from_pandas(rows) if kind == "polars" else rows
+    return {"polars": pl.from_pandas, "arrow": pa.Table.from_pandas}.get(kind, pd.DataFrame)(rows)
 
 
 @pytest.fixture
@@ -77,14 +93,15 @@ def both(monkeypatch, tmp_path):
     """Runs an audit both ways, holds each against the other, and says whether piles were used."""
 
     def run(audit, data, **options):
+        monkeypatch.setattr(cutoffs, "_STRIDES", (9, 3))
         count, used, seen = piling.count_in_piles, [], []
         monkeypatch.setattr(piling, "count_in_piles", lambda *given: used.append(count(*given)) or used[-1])
         for fewest in (10**9, 1):
             monkeypatch.setattr(choice, "FEWEST_VALUES", fewest)
             try:
                 result = audit(data, certificate=tmp_path / "proof.tndpq", **options)
-                written = {path.name: path.read_bytes() for path in tmp_path.glob("proof.*")}
-                seen.append((result.to_dict(), str(result), written))
+                files = {path.name: path.read_bytes() for path in tmp_path.glob("proof.*")}
+                seen.append((result.to_dict(), str(result), files))
             except TndpqError as problem:
                 seen.append((problem.code, str(problem)))
         assert seen[0] == seen[1]
@@ -106,6 +123,36 @@ def both(monkeypatch, tmp_path):
 )
 def test_probabilities(both, tmp_path, kind, options):
     assert both(tndpq.verify, held(people(len(options)), kind, tmp_path), **CHANCE | options)
+
+
+CHOICES = [
+    {"given": "x"},
+    {"weight": "n"},
+    {"exact": True},
+    {"missing": "0.5"},
+    {"values": "t = no, yes"},
+    {"where": "p > 0.25 and p != 0.5"},
+    {"where": "y = 1 or p <= 0.9"},
+    {"let": "band = bins p at 0.3, 0.61", "given": "band"},
+    {"protected": "g"},
+]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_audits(both, tmp_path, seed):
+    draw, rows = random.Random(seed), people(seed)
+    kind = ("csv", "parquet", "pandas", "polars", "arrow")[seed % 5]
+    rows.loc[5:7] = None  # Empty rows, which also turn whole numbers into floats.
+    rows["p"] = rows["p"].round(draw.choice([3, 9, 30])).astype(draw.choice(["float32", "float64"]))
+    options = {name: value for each in draw.sample(CHOICES, 3) for name, value in each.items()}
+    assert both(tndpq.verify, held(rows, kind, tmp_path), **CHANCE | options)
+
+
+@pytest.mark.parametrize(("odd", "piled"), [("0.777", True), ("0.5", False), ("0.12340", False)])
+def test_numbers_filled_with_zeros(both, tmp_path, odd, piled):
+    rows = people().dropna().assign(p=lambda rows: [odd, "0.1234", *map("{:.4f}".format, rows["p"][2:])])
+    rows = pd.concat([rows[1:]] * 6 + [rows])  # The odd one lies beyond those that show the form.
+    assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
 
 
 @pytest.mark.parametrize("kind", ["parquet", "pandas"])
@@ -178,6 +225,15 @@ def test_scores(both, tmp_path, kind, options):
     # The scores of rows without a target are kept one by one.
     piled = options.get("target") != "x: u"
     assert both(tndpq.metrics, held(rows, kind, tmp_path), score="p", protected="g", **options) == piled
+
+
+@pytest.mark.usefixtures("few_strata")
+@pytest.mark.parametrize(
+    ("kind", "number"), [("parquet", int), ("parquet", lambda x: Decimal(int(x)) / 1000), ("pandas", int)]
+)
+def test_scores_that_are_no_floats(both, tmp_path, kind, number):
+    rows = people().dropna().assign(p=lambda rows: (rows["p"] * 9000 - 2000).map(number))
+    assert both(tndpq.metrics, held(rows, kind, tmp_path), score="p", protected="h")
 
 
 @pytest.mark.usefixtures("few_strata")

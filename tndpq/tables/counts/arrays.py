@@ -7,17 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tndpq import limits
-from tndpq.kernel.values import Value
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.engines.clocks import Clock
-from tndpq.tables.engines.raw import AS_NUMBER, Grouped, Key, RowColumn, TooManyCells
+from tndpq.tables.engines.floats import Numbers
+from tndpq.tables.engines.raw import Grouped, Key, RowColumn, TooManyCells
 from tndpq.tables.read.cells import BLANK
 
 Indices = NDArray[np.intp]
-Numbers = NDArray[np.float64]
-
-STAND_IN = "7e-77"
-"""For the plain numbers, while the other cells of their column are read."""
 
 
 class ScannedRows(NamedTuple):
@@ -49,29 +45,18 @@ def combinations_of(codes: Iterable[Indices], rows: int) -> tuple[Indices, Indic
 
 
 def scan_by_row(
-    scanner: Scanner,
-    wanted: Sequence[str],
-    filtered: bool = True,
-    beside: Sequence[Key] = (),
-    apart: Key | None = None,
+    scanner: Scanner, wanted: Sequence[str], filtered: bool = True, beside: Sequence[Key] = ()
 ) -> ScannedRows:
-    """The cells get their meaning as any scan's do. The columns `beside` are fetched for the same rows.
-
-    The numbers of the wanted column `apart` share one stand-in, and it comes last among those beside.
-    """
+    """The cells get their meaning as any scan's do. The columns `beside` are fetched for the same rows."""
     recipe, names = scanner.recipe, scanner.names
     columns, lets = names.needed([*wanted, *(scanner.filters if filtered else ())])
     read = columns if recipe.weight is None else [*columns, recipe.weight]
     keys = [Key(place) for place in dict.fromkeys(place for name in read for place in names.columns(name))]
-    keys = [apart if apart and apart.column == key.column else key for key in keys] or [Key(0)]
+    keys = keys or [Key(0)]
     fetched = scanner.source.arrays([*keys, *beside])
     clocks = {names.columns(name)[0]: scanner.clock(name) for name in columns if name not in wanted}
     own = [_shortened(column, clocks.get(key.column)) for key, column in zip(keys, fetched, strict=False)]
     rows = len(fetched[0].codes)
-    others = fetched[len(keys) :]
-    if apart:
-        others.append(column := _without_missing(own[keys.index(apart)], recipe.missing))
-        own[keys.index(apart)] = RowColumn([STAND_IN, *column.texts], column.codes - AS_NUMBER)
     first, cell = combinations_of((column.codes for column in own), rows)
     if len(first) > limits.CELLS:
         raise TooManyCells
@@ -87,16 +72,7 @@ def scan_by_row(
     units[occurs] = np.array(scan.weights, np.float64) / amounts[occurs]
     places = np.maximum(np.cumsum(occurs) - 1, 0)
     weights = units[cell].round() * present
-    return ScannedRows(scan, places[cell], weights, weights > 0, others)
-
-
-def _without_missing(column: RowColumn, missing: Iterable[Value]) -> RowColumn:
-    """A number that may stand for an empty cell is given as its text."""
-    for number in {float(value.number) for value in missing if value.number is not None}:
-        if column.numbers is not None:
-            column.codes[(column.codes == AS_NUMBER) & (column.numbers == number)] = len(column.texts)
-            column.texts.append(repr(number))
-    return column
+    return ScannedRows(scan, places[cell], weights, weights > 0, fetched[len(keys) :])
 
 
 def _shortened(column: RowColumn, clock: Clock | None) -> RowColumn:

@@ -16,12 +16,12 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.trusted import Cell, Sifted, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.tables.counts import counting
-from tndpq.tables.counts.arrays import Indices, Numbers, combinations_of
+from tndpq.tables.counts.arrays import Indices, combinations_of
 from tndpq.tables.counts.counting import Counted, Counts, Folded
-from tndpq.tables.counts.piles.digits import decimals
 from tndpq.tables.counts.piles.pile import PiledCounts, value_of
 from tndpq.tables.counts.piles.piling import count_in_piles
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.engines.floats import Numbers, decimals
 
 
 def count_in_codes(

@@ -75,7 +75,7 @@ def _survey(scanner: Scanner, name: str) -> SurveyWeights | None:
     if _COUNTS.fullmatch(_words(name)):
         return None
     try:
-        (texts,), lines = scanner.source.group(Query((Key(scanner.names.columns(name)[0]),)))
+        (texts,), lines, _ = scanner.source.group(Query((Key(scanner.names.columns(name)[0]),)))
     except TooManyCells:
         return None
     numbers = (Value(text).number for text in texts)

@@ -11,10 +11,14 @@ from tndpq.kernel.adjustment import Control, Sample
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value, Verbatim
 from tndpq.tables.counts import counting
-from tndpq.tables.counts.arrays import STAND_IN, Indices, Numbers, ScannedRows, scan_by_row
+from tndpq.tables.counts.arrays import Indices, ScannedRows, scan_by_row
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.units import UnitScanner
+from tndpq.tables.engines.floats import Numbers
 from tndpq.tables.engines.raw import AS_NUMBER, Key, RowColumn, TooManyCells
+
+_STAND_IN = "7e-77"
+"""For the plain numbers, while the other cells of their column are read."""
 
 
 def scanned_sample(scanner: Scanner, variables: Sequence[str], controls: Sequence[str]) -> Sample:
@@ -74,7 +78,7 @@ def _read(
     texts, plain = list(compress(column.texts, seen)), bool(seen[AS_NUMBER])
     if plain and scanner.marks.in_doubt(key.mark, texts):
         return None
-    values = scanner.values_of(name, {key.column: texts + [STAND_IN] * plain})
+    values = scanner.values_of(name, {key.column: texts + [_STAND_IN] * plain})
     if plain and any(value and value.number is None for value in values):
         return None
     read = dict(zip(texts, values, strict=False))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import chain, compress
+from typing import Any
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
@@ -38,6 +39,8 @@ class Scan:
     occurs: list[bool]
     empty: int
     weightless: int
+    numbers: Sequence[Any] = ()
+    """If a column was listed, the array behind each cell's stand-in, or None."""
     repeated: Weight = 0
     """The rows that `unit` did not draw. They are in no cell's weight."""
 
@@ -62,18 +65,41 @@ class Scanner:
         else:
             keys.update({place: Key(place) for place in weights})
         while True:
-            grouped = self.source.group(Query(tuple(keys.values()), summed, self.recipe.exact, within))
-            asked = [*keys.values(), *([summed] if summed else [])]
-            # A second decimal mark puts in doubt the numbers that the engine took for plain.
-            mixed = [
-                key
-                for key, texts in zip(asked, grouped.texts, strict=True)
-                if (key.cuts or key is summed) and self.marks.in_doubt(key.mark, texts)
-            ]
-            if not mixed:
-                return self.interpret(asked, grouped, columns, lets, wheres, partial=bool(within))
+            query = Query(tuple(keys.values()), summed, self.recipe.exact, within)
+            grouped = self.source.group(query)
+            if not (mixed := self._in_doubt(query, grouped)):
+                return self.interpret(query.asked, grouped, columns, lets, wheres, partial=bool(within))
             keys.update({key.column: Key(key.column) for key in mixed})
             summed = None if summed in mixed else summed
+
+    def scan_listing(self, wanted: Sequence[str], name: str) -> Scan | None:
+        """A scan in which the numbers of this one column share stand-ins, and are listed behind them.
+
+        None if they cannot be.
+        """
+        columns, lets = self.names.needed([*wanted, name, *self.filters])
+        statements: list[Let | Where] = [*lets, *self.recipe.wheres]
+        tested = [each for statement in statements for each in atoms(statement) if each.column == name]
+        # With a cut at 0, a zero keeps its sign and a probability's stand-in is one too.
+        cuts = self._cuts([Value("0"), *(value for atom in tested for value in named(atom))])
+        if not cuts or dated.dated_atoms(self.recipe, name):
+            return None
+        (place,) = self.names.columns(name)
+        keys = self._keys(columns, wanted, statements) | {place: Key(place, cuts, listed=True)}
+        if self.recipe.weight is not None:
+            keys |= {place: Key(place) for place in self.names.columns(self.recipe.weight)}
+        grouped = self.source.group(query := Query(tuple(keys.values())))
+        if self._in_doubt(query, grouped):
+            return None
+        return self.interpret(query.asked, grouped, columns, lets, self.recipe.wheres)
+
+    def _in_doubt(self, query: Query, grouped: Grouped) -> list[Key]:
+        """A second decimal mark puts in doubt the numbers that the engine took for plain."""
+        return [
+            key
+            for key, texts in zip(query.asked, grouped.texts, strict=True)
+            if (key.cuts or key is query.weight) and self.marks.in_doubt(key.mark, texts)
+        ]
 
     def _keys(
         self, columns: list[str], wanted: Sequence[str], statements: list[Let | Where]
@@ -148,7 +174,8 @@ class Scanner:
             for statement in chain[Let | Where](lets, wheres):
                 self.note(conditions.absent_values(statement, values, declared, as_text))
         by_key = {key: texts[key.column] for key in keys}
-        return Scan(values, spellings, weights, kept, by_key, occurs, empty, weightless)
+        numbers = list(compress(grouped.numbers, occurs))
+        return Scan(values, spellings, weights, kept, by_key, occurs, empty, weightless, numbers)
 
     def number_key(self, column: int) -> Key:
         """A key under which an engine may read the column's plain numbers by itself."""

@@ -84,6 +84,8 @@ class Duck:
                     wait([work], 0.05)
 
     def group(self, query: Query, repetitive: bool) -> Grouped:
+        if query.listed:
+            return self._group_listing(query, query.listed.column)
         try:
             sql = self._make_cells(query, repetitive)
         except MemoryError:
@@ -99,6 +101,44 @@ class Duck:
             self.run("DROP TABLE cells")
         return Grouped(texts, amounts)
 
+    def _group_listing(self, query: Query, column: int) -> Grouped:
+        """The cells go straight to NumPy, since a table of them would be one more copy of the numbers."""
+        rows = f"(FROM {self.relation} LIMIT {limits.ARRAY_ROWS + 1})"
+        sql = grouping(query, rows, self.types, repetitive=False, padded=self._padded(column))
+        replaced, numbers = sql.listing or ("false", "NULL")
+        cells = f"SELECT {', '.join(sql.keys)}, {sql.amount} AS amount, {numbers} AS numbers {sql.rows}"
+        shown = ", ".join([*sql.texts, "amount", replaced, "numbers"])
+        self._allow(400)
+        self.run("SET preserve_insertion_order = false")
+        try:
+            found = self._numpy(f"SELECT {shown} FROM ({cells} GROUP BY ALL) LIMIT {limits.CELLS + 1}")
+        except MemoryError:
+            raise TooManyCells from None
+        finally:
+            self.run("RESET preserve_insertion_order")
+            self._allow(0)  # This also hands what it has freed back to the system.
+        *texts, amounts, stood_in, arrays = found
+        if len(amounts) > limits.CELLS or amounts.sum() > limits.ARRAY_ROWS:
+            raise TooManyCells
+        lists = [array if has else None for array, has in zip(arrays, stood_in, strict=True)]
+        return Grouped([each.tolist() for each in texts], amounts.tolist(), lists)
+
+    def _padded(self, column: int) -> int:
+        """The decimal places of a column's first texts, if they all have as many, and else 0."""
+        if self.types[column] != "VARCHAR":
+            return 0
+        first = f"SELECT split_part(c{column}, '.', 2) AS part FROM {self.relation} LIMIT 1000"
+        lengths = self.run(f"SELECT DISTINCT length(part) FROM ({first}) WHERE part != ''")
+        return int(lengths[0][0]) if len(lengths) == 1 else 0
+
+    def _allow(self, mebibytes: int, spilling: bool = False) -> None:
+        """So much memory beyond the usual."""
+        disk = "SET max_temp_directory_size = '16GiB'" if spilling else ""
+        self.run(f"SET memory_limit = '{self._memory + mebibytes}MiB'; {disk}")
+
+    def _numpy(self, sql: str) -> list[Any]:
+        return self._fetch(sql, lambda result: list(result.fetchnumpy().values()))
+
     def _make_cells(self, query: Query, repetitive: bool) -> Grouping:
         sql = grouping(query, self.relation, self.types, repetitive)
         cells = f"SELECT {', '.join([*sql.keys, sql.amount])} AS amount {sql.rows} GROUP BY ALL"
@@ -107,7 +147,7 @@ class Duck:
 
     def _spill(self, query: Query) -> Grouping:
         """Out of memory: refuse at once if the first rows show too many cells, or else use the disk."""
-        self.run(f"SET memory_limit = '{self._memory + 1400}MiB'; SET max_temp_directory_size = '16GiB'")
+        self._allow(1400, spilling=True)
         sql = grouping(query, self.relation, self.types, repetitive=False)
         first = f"SELECT {', '.join(sql.keys) or 0} {sql.rows} LIMIT {3 * limits.CELLS}"
         try:
@@ -135,7 +175,7 @@ class Duck:
         either = (
             f"CASE WHEN x{n} IS NULL THEN {text} END AS t{n}, x{n}" for n, (text, _) in enumerate(cells)
         )
-        self.run(f"SET memory_limit = '{self._memory + 400}MiB'; SET max_temp_directory_size = '16GiB'")
+        self._allow(400, spilling=True)
         rows = f"SELECT {', '.join(either)} FROM (SELECT *, {', '.join(numbers)} FROM {self.relation})"
         self.run(f"CREATE OR REPLACE TEMP TABLE held AS {rows} LIMIT {limits.ARRAY_ROWS + 1}")
         try:
@@ -148,18 +188,15 @@ class Duck:
     def _held(self, column: int, size: int, with_numbers: bool) -> RowColumn:
         import numpy
 
-        def fetched(sql: str) -> Any:
-            return self._fetch(sql, lambda result: list(result.fetchnumpy().values()))
-
         words = f"SELECT DISTINCT t{column} AS word FROM held WHERE t{column} IS NOT NULL"
         self.run(f"CREATE OR REPLACE TEMP TABLE words AS {words}")
         codes = numpy.full(size, AS_NUMBER, numpy.int32)
-        rows, places = fetched(
+        rows, places = self._numpy(
             f"SELECT held.rowid AS a, words.rowid FROM held JOIN words ON t{column} = word"
         )
         codes[rows] = places
-        (texts,) = fetched("SELECT word FROM words ORDER BY rowid")
-        numbers = fetched(f"SELECT coalesce(x{column}, 0) FROM held")[0] if with_numbers else None
+        (texts,) = self._numpy("SELECT word FROM words ORDER BY rowid")
+        numbers = self._numpy(f"SELECT coalesce(x{column}, 0) FROM held")[0] if with_numbers else None
         return RowColumn(texts.tolist(), codes, numbers)
 
     def variety(self, column: int) -> tuple[int, int]:

@@ -43,7 +43,7 @@ class _File(RawTable):
     def _connect(self) -> Duck: ...
 
     def group(self, query: Query) -> Grouped:
-        parsed = [key for key in (*query.keys, query.weight) if key and (key.cuts or key is query.weight)]
+        parsed = [key for key in query.asked if key.cuts or key is query.weight]
         sampled = bool(parsed and self.sample)
         repetitive = sampled and prod(len(set(self.sample[key.column])) for key in parsed) < 100
         return self._ask(lambda duck: duck.group(query, repetitive))
@@ -143,7 +143,7 @@ class ParquetFile(_File):
         return any(self.header[n] in self._arrow_types for n in doubtful)
 
     def group(self, query: Query) -> Grouped:
-        columns = [key.column for key in (*query.keys, query.weight) if key]
+        columns = [key.column for key in query.asked]
         return self._arrow.group(query) if self._needs_arrow(columns) else super().group(query)
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
@@ -209,7 +209,7 @@ class DelimitedFile(_TextFile):
 
     def group(self, query: Query) -> Grouped:
         grouped = super().group(query)
-        columns = [key.column for key in (*query.keys, query.weight) if key]
+        columns = [key.column for key in query.asked]
         if self._direct and self._irregular(columns, grouped.texts):
             self._use_copy()
             return super().group(query)

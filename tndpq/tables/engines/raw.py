@@ -26,13 +26,15 @@ class Key:
 
     With `cuts`, a plain number that is clear of them all may be replaced by a stand-in from the same
     interval. `mark` is the decimal mark of a plain number; with none, only whole numbers are plain.
-    Row by row, a `faithful` key gives a number only for a cell that is spelt as that float is.
+
+    The numbers that a `listed` key replaces come back as floats. So it may replace only a number that is the
+    shortest decimal of its float, and only one spelling of each.
     """
 
     column: int
     cuts: tuple[Decimal, ...] = ()
     mark: str = "."
-    faithful: bool = False
+    listed: bool = False
     clock: Clock | None = None
     """In a column of dates, how times may be shortened."""
 
@@ -74,12 +76,23 @@ class Query:
     fractions: bool = False
     within: tuple[Box, ...] = ()
 
+    @property
+    def asked(self) -> list[Key]:
+        return [*self.keys, *([self.weight] if self.weight else [])]
+
+    @property
+    def listed(self) -> Key | None:
+        """At most one key is."""
+        return next((key for key in self.keys if key.listed), None)
+
 
 class Grouped(NamedTuple):
     """Cells, as one list of texts for each key. A cell weighs its amount times its weight key's number."""
 
     texts: list[list[str]]
     amounts: list[int]
+    numbers: Sequence[Any] = ()
+    """With a listed key, the NumPy array of doubles behind each cell's stand-in, or None if it has none."""
 
 
 class RowColumn(NamedTuple):

@@ -17,6 +17,8 @@ class Grouping(NamedTuple):
     amount: str
     rows: str
     texts: list[str]
+    listing: list[str]
+    """For a listed key, whether a cell has a stand-in, and the aggregate of the numbers behind it."""
 
 
 def literal(text: str) -> str:
@@ -24,9 +26,14 @@ def literal(text: str) -> str:
     return " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0"))
 
 
-def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool) -> Grouping:
-    """A `repetitive` table is grouped as it is first, so that each distinct number is parsed once."""
-    asked = [*query.keys, *([query.weight] if query.weight else [])]
+def grouping(
+    query: Query, relation: str, types: Sequence[str], repetitive: bool, padded: int = 0
+) -> Grouping:
+    """A `repetitive` table is grouped as it is first, so that each distinct number is parsed once.
+
+    The texts of a listed key may be `padded` with zeros to so many decimal places.
+    """
+    asked = query.asked
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
     if clocks := {key.column: key.clock for key in asked if key.clock}:
@@ -36,7 +43,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
     if repetitive:
         rows += " GROUP BY ALL"
-    numbers, slots, keys, texts = ["*"], ["*"], [], []
+    numbers, slots, keys, texts, listing = ["*"], ["*"], [], [], []
     amount = "sum(times)" if repetitive else "count(*)"
     for key, cell in zip(asked, columns, strict=True):
         kind, slot = types[key.column], f"slot{key.column}"
@@ -44,8 +51,11 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
             case, stand_ins, share = _summed(key, kind, query.fractions)
             amount = f"sum({share}{' * times::HUGEINT' * repetitive})"
         elif _reducible(key, kind):
-            numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
+            number = _listed_number(key, kind, padded) if key.listed else _plain_number(key, kind)
+            numbers.append(f"{number} AS number{key.column}")
             case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
+            if key.listed:
+                listing = [f"{slot} != {AS_IT_IS}", f"list(coalesce(number{key.column}, 0))"]
         else:
             keys.append(cell)
             texts.append(as_text(cell, kind))
@@ -54,7 +64,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
         keys += [slot, f"CASE WHEN {slot} = {AS_IT_IS} THEN {cell} END AS {cell}"]
         texts.append(_text_or_stand_in(as_text(cell, kind), slot, stand_ins))
     rows = f"FROM (SELECT {', '.join(slots)} FROM (SELECT {', '.join(numbers)} FROM ({rows})))"
-    return Grouping(keys, amount, rows, texts)
+    return Grouping(keys, amount, rows, texts, listing)
 
 
 def _shortened(relation: str, clocks: Mapping[int, Clock], types: Sequence[str]) -> str:
@@ -92,17 +102,7 @@ def _filtered(relation: str, boxes: Sequence[Box], types: Sequence[str]) -> str:
 
 def by_row(key: Key, kind: str) -> tuple[str, str | None]:
     """A cell's text unless it is given as a number, and that number if it may be."""
-    cell = f"c{key.column}"
-    if not _reducible(key, kind):
-        return as_text(cell, kind), None
-    # A single-precision number means what it is written as, which is not its binary value.
-    number = _plain_number(key, kind).replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
-    if key.faithful and kind not in ("FLOAT", "DOUBLE"):
-        text = f"CAST({cell} AS VARCHAR)"
-        number = f"TRY_CAST({text} AS DOUBLE)"
-        spelt = f"isfinite({number}) AND CAST({number} AS VARCHAR) = {text}"
-        return as_text(cell, kind), f"CASE WHEN {spelt} THEN {number} END"
-    return as_text(cell, kind), number if kind != "DOUBLE" else _plain_number(key, kind)
+    return as_text(f"c{key.column}", kind), _number_as_written(key, kind) if _reducible(key, kind) else None
 
 
 def _reducible(key: Key, kind: str) -> bool:
@@ -123,11 +123,37 @@ def _plain_number(key: Key, kind: str) -> str:
     return f"CASE WHEN isfinite({cell}) THEN {number} END" if kind in ("FLOAT", "DOUBLE") else number
 
 
+def _number_as_written(key: Key, kind: str) -> str:
+    """A single-precision number means what it is written as, which is not its binary value."""
+    cell, number = f"c{key.column}", _plain_number(key, kind)
+    if kind == "DOUBLE":
+        return number
+    return number.replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
+
+
+def _listed_number(key: Key, kind: str, padded: int) -> str:
+    """The cell as a float if `Key.listed` allows it, and else null. A float holds any 15 digits."""
+    if kind in ("FLOAT", "DOUBLE"):
+        return _number_as_written(key, kind)
+    text = f"CAST(c{key.column} AS VARCHAR)"
+    number = f"TRY_CAST({text} AS DOUBLE)"
+    if kind != "VARCHAR":
+        usual = f"length(ltrim({text}, '-0.')) <= 15"
+    elif 0 < padded < 15:
+        usual = f"regexp_full_match({text}, '-?(0|[1-9][0-9]{{0,{14 - padded}}})[.][0-9]{{{padded}}}')"
+    else:
+        usual = f"isfinite({number}) AND CAST({number} AS VARCHAR) = {text}"
+    return f"CASE WHEN {usual} THEN {number} END"
+
+
 def _reduced(key: Key, kind: str) -> str:
+    """The cell's slot: how many bands lie below its number, unless it is in one or has no number."""
     number, bands = f"number{key.column}", key.bands(kind == "FLOAT")
-    started = " + ".join(f"({number} >= '{low!r}'::DOUBLE)::SMALLINT" for low, _ in bands)
-    passed = " + ".join(f"({number} > '{high!r}'::DOUBLE)::SMALLINT" for _, high in bands)
-    return f"CASE WHEN {started} = {passed} THEN {passed} ELSE {AS_IT_IS} END"
+    cases = [f"WHEN {number} > '{bands[-1][1]!r}'::DOUBLE THEN {len(bands)}"]
+    for slot, (low, high) in enumerate(bands):
+        cases.append(f"WHEN {number} < '{low!r}'::DOUBLE THEN {slot}")
+        cases.append(f"WHEN {number} <= '{high!r}'::DOUBLE THEN {AS_IT_IS}")
+    return f"CASE {' '.join(cases)} ELSE {AS_IT_IS} END"
 
 
 def _summed(key: Key, kind: str, fractions: bool) -> tuple[str, list[str], str]:

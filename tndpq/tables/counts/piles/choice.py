@@ -23,7 +23,7 @@ def continuous_given(scanner: Scanner, variables: Sequence[str], given: Set[str]
 def worth_piling(
     scanner: Scanner, variables: Sequence[str], variable: str, fewest: Mapping[int, int] | None = None
 ) -> bool:
-    """It must be one column of numbers, with decimal points, that nothing else in the count reads."""
+    """It must be one column of numbers, with decimal points, that only conditions read besides."""
     recipe, names, name = scanner.recipe, scanner.names, variable
     read = [line.column for line in recipe.probabilities]
     if variable == names.chance:
@@ -34,9 +34,11 @@ def worth_piling(
         return False
     if recipe.unit is not None or "escape" in recipe.options or name in (*recipe.distinct, *names.lets):
         return False
-    read += [each for each in variables if each not in (variable, names.chance)]
-    read += [*scanner.filters, *filter(None, [recipe.weight])]
+    read += [each for each in variables if each not in (variable, names.chance, *names.lets)]
+    read += filter(None, [recipe.weight])
     place, *copies = names.columns(name)
+    conditions = names.needed([*(each for each in variables if each in names.lets), *scanner.filters])[0]
+    read += [each for each in conditions if each != name]
     if copies or any(place in names.columns(each) for each in names.needed(read)[0]):
         return False
     if scanner.marks.plain(place) != ".":

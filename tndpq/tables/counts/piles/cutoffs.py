@@ -5,31 +5,56 @@ from collections.abc import Sequence
 import numpy as np
 
 from tndpq.kernel.trusted import Chances, Tally
-from tndpq.tables.counts.arrays import Numbers
 from tndpq.tables.counts.piles.pile import PiledChances
+from tndpq.tables.engines.floats import Numbers, Wholes
 
-_STRIDE = 64
+_STRIDES = (1024, 32)
+_MOST_PARTS = 8
+"""A pile of more parts is quicker to sort as one than to search part by part."""
 
 
 class _Ladder:
-    """A cell's probabilities of one value in rising order. Those of the other value are the negatives."""
+    """Part of a pile, in rising order. If `negated`, it stands in the order of the other value's chances."""
 
-    def __init__(self, cell: PiledChances, at: int) -> None:
-        numbers, weights = cell.pile.in_order()
-        if at != cell.at:
-            numbers, weights = -numbers[::-1], None if weights is None else weights[::-1]
-        self.numbers, self.rows = numbers, cell.rows
-        self._below = None if weights is None else np.r_[0, weights.cumsum()]
+    def __init__(self, numbers: Numbers, weights: Wholes | None, negated: bool) -> None:
+        self._numbers, self._negated = numbers, negated
+        self._before = None if weights is None else np.r_[0, weights.cumsum()]
 
-    def at_least(self, cutoffs: Numbers) -> Numbers:
-        places = self.numbers.searchsorted(cutoffs)
-        return (self.rows - (places if self._below is None else self._below[places])).astype(np.float64)
+    def _places(self, cutoffs: Numbers) -> Wholes:
+        """How many lie below each cutoff."""
+        if self._negated:
+            return len(self._numbers) - self._numbers.searchsorted(-cutoffs[::-1], "right")[::-1]
+        return self._numbers.searchsorted(cutoffs)
 
-    def between(self, lows: Numbers, highs: Numbers) -> Numbers:
-        starts, ends = self.numbers.searchsorted(lows), self.numbers.searchsorted(highs)
-        sizes = ends - starts
-        shifts = np.repeat(starts - (sizes.cumsum() - sizes), sizes)
-        return np.asarray(self.numbers[np.arange(sizes.sum()) + shifts])
+    def _at(self, places: Wholes) -> Numbers:
+        return -self._numbers[-1 - places] if self._negated else self._numbers[places]
+
+    def at_least(self, cutoffs: Numbers) -> Wholes:
+        """The weight from each cutoff up."""
+        above = len(self._numbers) - self._places(cutoffs)
+        if self._before is None:
+            return above
+        before = self._before
+        return np.asarray(before[above] if self._negated else before[-1] - before[-1 - above])
+
+    def between(self, lows: Numbers, highs: Numbers, stride: int) -> Numbers:
+        """From each low up to its high, the first number and then one in each `stride`."""
+        starts, ends = self._places(lows), self._places(highs)
+        sizes = (ends - starts + stride - 1) // stride
+        steps = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
+        return self._at(np.repeat(starts, sizes) + stride * steps)
+
+    def beside(self, cutoff: float) -> Numbers:
+        """The nearest numbers below and above."""
+        start, end = self._places(np.array([cutoff, np.nextafter(cutoff, np.inf)]))
+        return self._at(
+            np.array([place for place in (start - 1, end) if 0 <= place < len(self._numbers)], int)
+        )
+
+
+def _ladders(cell: PiledChances, at: int) -> list[_Ladder]:
+    parts = cell.pile.parts if len(cell.pile.parts) <= _MOST_PARTS else [cell.pile.in_order()]
+    return [_Ladder(*part, negated=at != cell.at) for part in parts]
 
 
 def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, list[Tally]] | None:
@@ -37,29 +62,32 @@ def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, li
 
     None if floats cannot tell its numerator from that of the next number.
     """
-    ladders = [_Ladder(cell, at) for cell in cells]
+    by_cell = [_ladders(cell, at) for cell in cells]
+    ladders = [ladder for own in by_cell for ladder in own]
 
     def ends(cutoffs: Numbers) -> tuple[Numbers, Numbers]:
         highest, lowest = np.zeros(len(cutoffs)), np.ones(len(cutoffs))
-        for ladder in ladders:
-            shares = ladder.at_least(cutoffs) / ladder.rows
+        for cell, own in zip(cells, by_cell, strict=True):
+            shares = sum(ladder.at_least(cutoffs) for ladder in own) / cell.rows
             highest, lowest = np.maximum(highest, shares), np.minimum(lowest, shares)
         return highest, lowest
 
     def chances(number: float) -> Chances:
         return cells[0].chances(abs(float(number)))
 
-    # Shares only fall, so a coarse grid bounds the gap between its points, and rules most of them out.
-    grid = np.unique(np.concatenate([*(ladder.numbers[::_STRIDE] for ladder in ladders), [np.inf]]))
-    highest, lowest = ends(grid)
-    (hopeful,) = (highest[:-1] - lowest[1:] >= (highest - lowest).max() - 1e-9).nonzero()
-    cutoffs = np.unique(np.concatenate([each.between(grid[hopeful], grid[hopeful + 1]) for each in ladders]))
+    # Shares only fall, so a grid bounds the gap between its points, and rules out most of a finer one.
+    lows, highs = np.array([-np.inf]), np.array([np.inf])
+    for stride in [each for each in _STRIDES if each < max(cell.rows for cell in cells)]:
+        grid = np.unique(np.concatenate([highs, *(each.between(lows, highs, stride) for each in ladders)]))
+        highest, lowest = ends(grid)
+        hopeful = highest[:-1] - lowest[1:] >= (highest - lowest).max() - 1e-9
+        hopeful &= ~np.isin(grid[:-1], np.setdiff1d(highs, lows))  # What was ruled out stays so.
+        lows, highs = grid[:-1][hopeful], grid[1:][hopeful]
+    cutoffs = np.unique(np.concatenate([each.between(lows, highs, 1) for each in ladders]))
     highest, lowest = ends(cutoffs)
     cutoff = cutoffs[(highest - lowest).round(12).argmax()]
     found = chances(cutoff)
-    for ladder in ladders:
-        start, end = ladder.numbers.searchsorted(cutoff), ladder.numbers.searchsorted(cutoff, "right")
-        for beside in (*ladder.numbers[max(start - 1, 0) : start], *ladder.numbers[end : end + 1]):
-            if float(chances(beside)[at]) == float(found[at]):
-                return None
-    return found, [Tally(each.rows, int(each.at_least(np.array([cutoff]))[0])) for each in ladders]
+    if any(float(chances(near)[at]) == float(found[at]) for each in ladders for near in each.beside(cutoff)):
+        return None
+    above = (sum(int(ladder.at_least(np.array([cutoff]))[0]) for ladder in own) for own in by_cell)
+    return found, [Tally(cell.rows, rows) for cell, rows in zip(cells, above, strict=True)]

@@ -11,9 +11,9 @@ import numpy as np
 from tndpq import limits
 from tndpq.kernel.trusted import Cell, Chances, SummedChances, Weight
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.tables.counts.arrays import Indices, Numbers
+from tndpq.tables.counts.arrays import Indices
 from tndpq.tables.counts.counting import Counts, Folded, add_up, too_many_cells
-from tndpq.tables.counts.piles.digits import Wholes, in_units
+from tndpq.tables.engines.floats import Numbers, Wholes, in_units
 from tndpq.tables.read.cells import tidy
 
 

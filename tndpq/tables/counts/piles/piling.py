@@ -4,23 +4,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import compress, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.tables.counts import counting
-from tndpq.tables.counts.arrays import STAND_IN, Indices, Numbers, ScannedRows, scan_by_row
+from tndpq.tables.counts.arrays import Indices
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted
-from tndpq.tables.counts.piles.digits import MOST_WEIGHT, Wholes, exact_sums
 from tndpq.tables.counts.piles.pile import Pile, PiledCounts
-from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.piles.sums import MOST_WEIGHT, exact_sums
+from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.spellings import hidden_name
-from tndpq.tables.engines import raw
-from tndpq.tables.engines.raw import AS_NUMBER, TooManyCells
+from tndpq.tables.engines.floats import Numbers, Wholes
+from tndpq.tables.engines.raw import TooManyCells
 
 _LARGEST = 1e15
 """Floats hold every whole number up to here."""
@@ -28,6 +29,13 @@ _LARGEST = 1e15
 
 class _Unusual(Exception):
     """Piles might not give just what the plain count gives."""
+
+
+class _Part(NamedTuple):
+    """The numbers of one cell of the scan, each of which weighs `unit`."""
+
+    numbers: Numbers
+    unit: int
 
 
 def count_in_piles(scanner: Scanner, variables: Sequence[str], variable: str, label: str) -> Counted | None:
@@ -48,84 +56,88 @@ def _require(usual: object) -> None:
 def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str) -> Counted:
     recipe, chance = scanner.recipe, variable == scanner.names.chance
     name = recipe.probabilities[0].column if chance else variable
-    (place,) = scanner.names.columns(name)
     labels = [each for each in variables if each != scanner.names.chance]
     wanted = [*labels, *(line.column for line in recipe.probabilities)]
-    rows = scan_by_row(scanner, wanted, apart=raw.Key(place, (Decimal(0),), faithful=True))
-    scan, numbers = rows.scan, _numbers(scanner, rows, name)
+    if (scan := scanner.scan_listing(wanted, name)) is None:
+        raise _Unusual
+    _require(sum(scan.weights) < MOST_WEIGHT)
     cells = counting.used_cells(scanner, variables, label, scan, scan)
     column = cells.order.index(variable)
     _require(hidden_name(variable) not in cells.order and not any(cell[column] for cell in cells.blanks))
 
     others = [each for at, each in enumerate(cells.columns) if at != column]
     keys: list[Any] = list(zip(*others, strict=True)) if others else [()] * len(cells.weights)
-    codes = {key: code for code, key in enumerate(sorted(set(keys)))}
-    blank = dict.fromkeys(codes, 0)
-    piled = np.full(len(cells.used), len(codes), np.min_scalar_type(len(codes)))
-    for at, key, weight in zip(compress(range(len(piled)), cells.used), keys, cells.weights, strict=True):
-        if scan.values[name][at]:
-            piled[at] = codes[key]
-        else:
+    parts: dict[Key, list[_Part]] = {key: [] for key in sorted(set(keys))}
+    blank = dict.fromkeys(parts, 0)
+    found_parts = compress(_parts(scan, name, recipe.weight is not None), cells.used)
+    for key, part, weight in zip(keys, found_parts, cells.weights, strict=True):
+        if part is None:
             blank[key] += int(weight)
-    piled = piled[rows.cell]
-    piled[~rows.occurs] = len(codes)
-    weights = None if recipe.weight is None else _whole_weights(rows)
-    del rows
-    numbers, weights, edges = _sorted(numbers, weights, piled, len(codes))
-    _require(len(numbers) and (not chance or 0 <= numbers.min() <= numbers.max() <= 1))
+        else:
+            parts[key].append(part)
+    numbers, weights, edges = _sorted(list(parts.values()))
+    lowest, highest = numbers.min(), numbers.max()
+    _require(0 <= lowest <= highest <= 1 if chance else -_LARGEST < lowest <= highest < _LARGEST)
 
     filled = np.diff(edges) > 0
     totals, squares, places = exact_sums(numbers, weights, edges[:-1][filled])
     _require(places <= limits.CELL_DIGITS)
     sums, piles = zip(totals, squares, strict=True), dict[Key, Pile]()
-    for key, (start, end) in zip(codes, pairwise(edges.tolist()), strict=True):
+    for key, (start, end) in zip(parts, pairwise(edges.tolist()), strict=True):
         own = None if weights is None else weights[start:end]
         size = end - start if own is None else int(own.sum())
-        parts = ((numbers[start:end], own),) if size else ()
-        piles[key] = Pile(parts, size, *(next(sums) if size else (0, 0)), blank[key])
+        held = ((numbers[start:end], own),) if size else ()
+        piles[key] = Pile(held, size, *(next(sums) if size else (0, 0)), blank[key])
     at_value = chance_values(recipe).index(recipe.probabilities[0].value) if chance else None
     found = {each: frozenset(scan.values[each]) for each in labels if each != variable}
     counts = PiledCounts(piles, column, places, at_value, wanted)
     return replace(cells.counted(counts), found=found)
 
 
-def _numbers(scanner: Scanner, rows: ScannedRows, name: str) -> Numbers:
-    """Each row's number. The texts among them must be blank, or other numbers that a float stands for."""
-    (column,), scan = rows.beside, rows.scan
-    _require(column.numbers is not None)
-    (texts,) = (texts for key, texts in scan.texts.items() if key.faithful)
-    _require(not scanner.marks.in_doubt(".", column.texts))
-    written = {text: value for text, value in zip(texts, scan.values[name], strict=True) if value}
-    floats = {text: float(value.number or 0) for text, value in written.items()}
-    for text, value in written.items():
-        _require(Value(text).number == value.number == Decimal(repr(floats[text])))
-    numbers: Numbers = np.array([floats.get(text, 0.0) for text in column.texts] + [0.0])[column.codes]
-    plain = column.codes == AS_NUMBER
-    given = column.numbers[plain]
+def _parts(scan: Scan, name: str, weighted: bool) -> list[_Part | None]:
+    """Each cell's numbers, or None if it is blank."""
+    (texts,) = (texts for key, texts in scan.texts.items() if key.listed)
+    values, listed = scan.values[name], scan.numbers
+    stand_ins = {value for value, each in zip(values, listed, strict=True) if each is not None}
+    cells = list(zip(texts, values, listed, strict=True))
+    written = {text: value for text, value, each in cells if each is None and value}
+    floats = {text: _float(text, value) for text, value in written.items()}
     # Two spellings of one number are merged with a note, which takes the text of each.
-    taken = [float(Value(text).number or 0) for text in column.texts if text in written]
-    _require(float(STAND_IN) not in taken and not (taken and np.isin(given, taken).any()))
-    _require(not np.signbit(given[given == 0]).any())
-    numbers[plain] = given
-    _require(numbers.min() > -_LARGEST and numbers.max() < _LARGEST)
-    numbers += 0.0  # No zero is negative.
-    return numbers
+    _require(stand_ins.isdisjoint(written.values()))
+    if taken := [number for number in floats.values() if number]:  # No zero is listed.
+        _require(not _any_among([each for each in listed if each is not None], taken))
+
+    def part(text: str, value: Value, numbers: Numbers | None, weight: Weight) -> _Part | None:
+        if numbers is None and value:
+            numbers = np.full(1 if weighted else int(weight), floats[text])
+        unit, rest = divmod(weight, 1 if numbers is None else len(numbers))
+        _require(not rest)
+        return None if numbers is None else _Part(numbers, unit)
+
+    return [part(*cell, weight) for cell, weight in zip(cells, scan.weights, strict=True)]
 
 
-def _whole_weights(rows: ScannedRows) -> Wholes:
-    _require(sum(rows.scan.weights) < MOST_WEIGHT)
-    # The rows' weights are rounded, so they add up to their cells' only if they were whole.
-    _require(np.bincount(rows.cell, rows.weights, len(rows.scan.weights)).tolist() == rows.scan.weights)
-    return rows.weights.astype(np.int64)
+def _float(text: str, value: Value) -> float:
+    """For a number that the engine has left as text. It must be plain, and one that a float stands for."""
+    number = float(value.number or 0)
+    _require(Value(text).number == value.number == Decimal(repr(number)))
+    _require(number or "-" not in text)
+    return number
 
 
-def _sorted(
-    numbers: Numbers, weights: Wholes | None, piled: Indices, piles: int
-) -> tuple[Numbers, Wholes | None, Indices]:
-    """The rows of each pile together and in order, and the edges between. Code `piles` is left out."""
-    edges = np.r_[0, np.bincount(piled, minlength=piles + 1)[:piles].cumsum()]
-    order = piled.argsort(kind="stable")[: edges[-1]]
-    numbers, weights = numbers[order], None if weights is None else weights[order]
+def _any_among(arrays: list[Numbers], taken: list[float]) -> bool:
+    numbers = np.concatenate([*arrays, [np.inf]])
+    numbers.sort()
+    return bool((numbers[numbers.searchsorted(taken)] == taken).any())
+
+
+def _sorted(piles: list[list[_Part]]) -> tuple[Numbers, Wholes | None, Indices]:
+    """The numbers of each pile together and in order, their weights unless all are 1, and their edges."""
+    parts = [part for pile in piles for part in pile]
+    _require(parts)
+    numbers, units = np.concatenate([part.numbers for part in parts]), [part.unit for part in parts]
+    weights = np.repeat(units, [len(part.numbers) for part in parts]) if max(units) > 1 else None
+    edges = np.cumsum([0, *(sum(len(part.numbers) for part in pile) for pile in piles)])
     for start, end in pairwise(edges.tolist()):
         if weights is not None:
             weights[start:end] = weights[start:end][numbers[start:end].argsort()]

@@ -9,8 +9,8 @@ import numpy as np
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING
 from tndpq.tables.counts.counting import Counts, Folded
-from tndpq.tables.counts.piles.digits import exact_sums
 from tndpq.tables.counts.piles.pile import Pile, PiledCounts, starts_of, value_of
+from tndpq.tables.counts.piles.sums import exact_sums
 
 
 class Thinned(NamedTuple):

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from functools import reduce
+from itertools import accumulate, pairwise
 from typing import Any
 
 import narwhals as nw
@@ -54,7 +55,7 @@ class Frame(RawTable):
         self._held: tuple[Any, Any] | None = None
 
     def group(self, query: Query) -> Grouped:
-        asked = [*query.keys, *([query.weight] if query.weight else [])]
+        asked, listed = query.asked, query.listed
         with _engine(self.name):
             clocks = {key.column: key.clock for key in asked if key.clock}
             frame = self._columns.shortened([key.column for key in asked] or [0], clocks)
@@ -68,9 +69,13 @@ class Frame(RawTable):
             if query.within:
                 boxes = ([self._among(key, box[key], types) for key in box] for box in query.within)
                 frame = frame.filter(reduce(operator.or_, (reduce(operator.and_, box) for box in boxes)))
+            if listed:
+                derived["number"] = nw.col(f"c{listed.column}").fill_null(0)
             frame = frame.with_columns(**derived) if derived else frame
             amount = (nw.col("share").sum() if "share" in derived else nw.len()).alias("amount")
             keys = [f"c{key.column}" for key in asked] + [name for name in derived if name.startswith("slot")]
+            if listed:
+                return self._group_listing(asked, frame, keys, types)
             totals = frame.group_by(keys).agg(amount) if keys else frame.select(amount)
             cells = _collected(totals, limits.CELLS)
             if len(cells) > limits.CELLS:
@@ -79,6 +84,19 @@ class Frame(RawTable):
                 cells = cells.sort(keys)  # Many cells are quicker to work through in order.
             texts = [self._texts(key, cells, types) for key in asked]
             return Grouped(texts, list(map(int, cells["amount"].to_list())))
+
+    def _group_listing(self, asked: list[Key], frame: Any, keys: list[str], types: Any) -> Grouped:
+        from tndpq.tables.engines.floats import as_doubles
+
+        if len(rows := _collected(frame, limits.ARRAY_ROWS)) > limits.ARRAY_ROWS:
+            raise TooManyCells
+        cells, amounts, numbers = self._columns.gathered(rows.to_native(), keys, "number")
+        if len(cells := nw.from_native(cells)) > limits.CELLS:
+            raise TooManyCells
+        (slots,) = (cells[f"slot{key.column}"].to_list() for key in asked if key.listed)
+        numbers, runs = as_doubles(numbers), zip(slots, pairwise([0, *accumulate(amounts)]), strict=True)
+        lists = [None if slot == AS_IT_IS else numbers[start:end] for slot, (start, end) in runs]
+        return Grouped([self._texts(key, cells, types) for key in asked], amounts, lists)
 
     def _texts(self, key: Key, cells: Any, types: Any) -> list[str]:
         kind, slot = types[f"c{key.column}"], f"slot{key.column}"
@@ -150,17 +168,20 @@ class Frame(RawTable):
     def _by_row(self, key: Key, cells: Any, kind: Any) -> RowColumn:
         import numpy
 
+        from tndpq.tables.engines.floats import as_doubles
+
         codes, numbers, others = numpy.full(len(cells), AS_NUMBER, numpy.int32), None, slice(None)
-        if key.cuts and key.column not in self._columns.labels and (kind.is_float() or kind.is_integer()):
-            numbers = cells.fill_null(0).to_numpy()
-            # A single-precision number means what it is written as, which is not its binary value.
-            numbers = (numbers.astype(str) if kind == nw.Float32 else numbers).astype(numpy.float64)
+        if key.cuts and self._of_numbers(key.column, kind):
+            numbers = as_doubles(cells.fill_null(0).to_numpy())
             others = (cells.is_null().to_numpy() | ~numpy.isfinite(numbers)).nonzero()[0]
             cells = cells[others]
         texts = self._spelt(key.column, cells.to_list(), kind)
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
         codes[others] = numpy.fromiter(map(places.__getitem__, texts), numpy.int32, len(texts))
         return RowColumn(list(places), codes, numbers)
+
+    def _of_numbers(self, column: int, kind: Any) -> bool:
+        return column not in self._columns.labels and (kind.is_float() or kind.is_integer())
 
     def variety(self, column: int) -> tuple[int, int]:
         with _engine(self.name):
@@ -172,7 +193,8 @@ class Frame(RawTable):
     def first_variety(self, column: int, rows: int) -> int:
         with _engine(self.name):
             frame = self._columns.select([column])
-            if frame.implementation.is_spark_like() or not frame.collect_schema()[f"c{column}"].is_float():
+            kind = frame.collect_schema()[f"c{column}"]
+            if frame.implementation.is_spark_like() or not self._of_numbers(column, kind):
                 return 0
             return int(frame.head(rows).select(nw.all().n_unique()).lazy().collect().item())
 

@@ -15,6 +15,8 @@ from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.texts import text_of
 
 Blank = Callable[[nw.Expr, Any], nw.Expr]
+Gathered = tuple[Any, list[int], Any]
+"""A frame of cells, the rows in each, and a NumPy array of their numbers, cell after cell."""
 
 
 def columns_of(frame: Any) -> "Columns":
@@ -86,6 +88,10 @@ class Columns:
         """The engine's own frame, with this column in ISO 8601."""
         raise NotImplementedError
 
+    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
+        """The engine's own frame, grouped by `keys`, with the numbers of one more column kept."""
+        raise NotImplementedError
+
     def empty_rows(self, blank: Blank) -> int:
         frame = self.select(range(len(self.header)))
         tests = [blank(nw.col(name), kind) for name, kind in frame.collect_schema().items()]
@@ -116,6 +122,10 @@ class PolarsColumns(Columns):
 
         times = pl.col(name).dt.convert_time_zone("UTC") if zoned else pl.col(name)
         return frame.with_columns(times.dt.to_string("%F %T%.f" + "Z" * zoned))
+
+    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
+        cells = frame.group_by(keys).agg(name)
+        return cells, cells[name].list.len().to_list(), cells[name].explode().to_numpy()
 
     def __init__(self, frame: Any) -> None:
         import polars as pl
@@ -159,6 +169,11 @@ class ArrowColumns(Columns):
 
         times = frame[name].cast(pa.timestamp(frame[name].type.unit, "UTC" if zoned else None))
         return frame.set_column(frame.column_names.index(name), name, times.cast(pa.large_string()))
+
+    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
+        cells = frame.group_by(keys).aggregate([(name, "list")])
+        lists = cells[f"{name}_list"].combine_chunks()
+        return cells, lists.value_lengths().to_pylist(), lists.flatten().to_numpy()
 
 
 class PandasColumns(Columns):
@@ -210,6 +225,14 @@ class PandasColumns(Columns):
         places, labels = pandas.factorize(numpy.array(short, object))
         self.labels[column] = list(labels)
         return places[codes]
+
+    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
+        import numpy
+
+        cell = frame.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
+        amounts = numpy.bincount(cell)
+        order = cell.astype(numpy.min_scalar_type(len(amounts))).argsort(kind="stable")  # A radix sort.
+        return frame.iloc[order[amounts.cumsum() - amounts]], amounts.tolist(), frame[name].to_numpy()[order]
 
     def _groupable(self, column: int, cells: Any) -> Any:
         import pandas

@@ -1,0 +1,116 @@
+"""Arrays of floats as the shortest decimals that read back as them: what `repr` writes, without the text."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.float64]
+Wholes = NDArray[np.int64]
+Powers = NDArray[np.int16]
+Marks = NDArray[np.bool_]
+
+AT_ONCE = 2**14
+"""So many numbers, and what is worked out from them, stay in a processor's cache."""
+_SCALES = np.array([float(10**power) for power in range(23)])
+"""Floats hold these exactly, and no higher power."""
+_EXPONENT = 0x7FF << 52
+_DOUBT = 1e-6
+
+
+def rounded(numbers: Numbers, places: int) -> tuple[Wholes, Powers] | None:
+    """As `decimals`, if so many places write them all. No two decimals of 15 digits read as one float."""
+    if places < len(_SCALES) and max(numbers.max(), -numbers.min()) * _SCALES[places] < 1e15:
+        digits = np.rint(numbers * _SCALES[places])
+        if (digits / _SCALES[places] == numbers).all():
+            return digits.astype(np.int64), np.full(len(numbers), places, np.int16)
+    return None
+
+
+def decimals(numbers: Numbers) -> tuple[Wholes, Powers]:
+    """Each number as 17 digits × 10^-power. Where arithmetic leaves any doubt, `repr` is asked."""
+    size, power, reach, doubt = _scaled(np.abs(numbers), digits=17, bits=53)
+    high, low = _product(size, _SCALES[power])
+    whole = high.astype(np.int64)
+    hundreds = whole // 100 * 100
+    rest, close_call = _shortest(whole - hundreds + low, reach, (100, 10, 1))
+    digits, powers = hundreds + rest.astype(np.int64), np.full(len(numbers), power, np.int16)
+    np.negative(digits, out=digits, where=numbers < 0)
+    if (doubt := doubt | close_call).any():
+        distinct, which = np.unique(numbers[doubt], return_inverse=True)
+        digits[doubt], powers[doubt] = np.array([*map(_written, distinct.tolist())], np.int64)[which].T
+    return digits, powers
+
+
+def as_doubles(numbers: NDArray[Any]) -> Numbers:
+    """A single-precision number means what it is written as, which is not its binary value."""
+    if numbers.dtype != np.float32:
+        return numbers.astype(np.float64, copy=False)
+    doubles = np.empty(len(numbers))
+    for start in range(0, len(numbers), AT_ONCE):
+        singles, part = numbers[start : start + AT_ONCE], doubles[start : start + AT_ONCE]
+        size = np.fmin(np.abs(singles, dtype=np.float64), 1e99)  # What is not a number is out of range.
+        size, power, reach, doubt = _scaled(size, digits=9, bits=24)
+        scale = _SCALES[power]
+        digits, close_call = _shortest(size * scale, reach, (1000, 100, 10, 1))
+        part[:] = digits / scale
+        distinct, which = np.unique(singles[doubt | close_call], return_inverse=True)
+        part[doubt | close_call] = distinct.astype(str).astype(np.float64)[which]
+    np.copysign(doubles, numbers, out=doubles)
+    return doubles
+
+
+def _scaled(size: Numbers, digits: int, bits: int) -> tuple[Numbers, Any, Numbers, Marks]:
+    """The power of ten that gives each size so many whole digits, and then half the way to the next float.
+
+    Sizes with no such power in `_SCALES` are in doubt, and replaced. So are the powers of two, below which
+    floats lie closer than above.
+    """
+    decades = np.array([float(f"1e{power}") for power in range(digits - len(_SCALES), digits - 1)])
+    lowest, highest = decades.searchsorted([size.min(), size.max()], "right")
+    decade = lowest if lowest == highest else decades.searchsorted(size, "right")
+    if np.any(outside := (decade == 0) | (decade == len(decades))):
+        size, decade = np.where(outside, decades[0], size), np.where(outside, 1, decade)
+    power, octave = len(_SCALES) - decade, (size.view(np.int64) & _EXPONENT).view(np.float64)
+    return size, power, octave * (_SCALES[power] / 2**bits), outside | (size == octave)
+
+
+def _shortest(exact: Numbers, reach: Numbers, steps: Sequence[int]) -> tuple[Numbers, Marks]:
+    """The nearest multiple of the first step that has one within reach, and where that is too close to call.
+
+    The last step always has one.
+    """
+    found, doubt = exact, np.zeros(len(exact), bool)
+    for step in reversed(steps):
+        nearest = np.rint(exact / step) * step
+        away = np.abs(exact - nearest)
+        close = away < reach
+        doubt = (doubt & ~close) | (close & (away > step / 2 - _DOUBT)) | (np.abs(away - reach) < _DOUBT)
+        found = np.where(close, nearest, found)
+    return found, doubt
+
+
+def _written(number: float) -> tuple[int, int]:
+    written = Decimal(repr(number))
+    power = 16 - written.adjusted()
+    return in_units(number, power), power
+
+
+def in_units(number: float, places: int) -> int:
+    """A number of no more than these places, in units of 10^-places."""
+    sign, digits, power = Decimal(repr(number)).as_tuple()
+    return int(Decimal((sign, digits, int(power) + places)))
+
+
+def _product(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers]:
+    """Dekker's: the rounded product and exactly what the rounding lost."""
+
+    def halves(number: Numbers) -> tuple[Numbers, Numbers]:
+        spread = number * (2**27 + 1)
+        upper = spread - (spread - number)
+        return upper, number - upper
+
+    (a, b), (c, d), high = halves(one), halves(other), one * other
+    return high, ((a * c - high) + a * d + b * c) + b * d
