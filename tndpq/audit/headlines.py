@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
+from tndpq.audit.labels import subset_listing
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
 from tndpq.kernel.judgments import AtCutoffs, Fairness
@@ -23,8 +24,7 @@ def alike_in(given: Sequence[str], lead: str = "") -> str:
 
 def named(findings: Sequence[SubsetFinding]) -> str:
     """The variables of those findings in which known groups differ."""
-    names = (" × ".join(each.protected) for each in findings if not each.only_unknown)
-    return listing(list(dict.fromkeys(names)), 4)
+    return subset_listing(each.protected for each in findings if not each.only_unknown)
 
 
 def summary(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:

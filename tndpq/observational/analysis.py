@@ -11,18 +11,6 @@ from tndpq.edge import Later
 from tndpq.kernel.values import Key
 from tndpq.messages.caveats import doubt_caveats, doubt_notes
 from tndpq.observational import results
-from tndpq.observational.adjusted import decided_after_controls
-from tndpq.observational.cited import cited_rates
-from tndpq.observational.criteria import (
-    RATES_OF,
-    Criterion,
-    decide_criteria,
-    public_name,
-    sliced_criteria,
-    whole_criteria,
-)
-from tndpq.observational.gate import gate, require_computed, worst_of
-from tndpq.observational.impact_ratio import by_ratio
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
@@ -35,7 +23,20 @@ from tndpq.observational.results import Metrics, OfSubset, Part, T
 from tndpq.observational.slices import SliceAnalysis
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, number
-from tndpq.observational.verdicts import Decided, decided, ruling
+from tndpq.observational.verdicts.adjusted import decided_after_controls
+from tndpq.observational.verdicts.cited import cited_rates
+from tndpq.observational.verdicts.criteria import (
+    RATES_OF,
+    Criterion,
+    decide_criteria,
+    public_name,
+    sliced_criteria,
+    whole_criteria,
+)
+from tndpq.observational.verdicts.gate import gate, require_computed
+from tndpq.observational.verdicts.impact_ratio import by_ratio
+from tndpq.observational.verdicts.results import Decided, worst_of
+from tndpq.observational.verdicts.words import decided, ruling
 from tndpq.progress import working
 from tndpq.syntax import printer
 from tndpq.text import key_order, plain
@@ -179,7 +180,7 @@ class Analysis:
         ]
         sliced = None
         if request.by and self.slices:
-            sliced = slices_sentence(request.by, self.slices, worst_of(judged).ruling.verdict)
+            sliced = slices_sentence(request.by, self.slices, worst_of(judged).verdict)
             judged += [each for found in self.slices for each in found.criteria]
         return Metrics(
             rows=plain(study.table.rows.used),

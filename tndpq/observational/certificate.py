@@ -15,7 +15,7 @@ from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.measures.distances import target_values
 from tndpq.observational.measures.rates import Named
 from tndpq.observational.study.opening import Study
-from tndpq.observational.verdicts import Decided
+from tndpq.observational.verdicts.results import Decided
 from tndpq.text import counted
 
 Query = tuple[Context, Context]
@@ -84,7 +84,7 @@ class _Counts:
         theory = self.auditor.theory
         if gap.p_value is None or gap.p_adjusted is None:
             return
-        differ = criterion.ruling.verdict == "fails"
+        differ = criterion.verdict == "fails"
         agrees = rejects(gap.p_adjusted, theory.level) if differ else not rejects(gap.p_value, theory.alpha)
         if not agrees:
             return

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from tndpq.audit.estimates import RateEstimate
 from tndpq.audit.glance import GlancedGroup, KeyRates, key_rates
+from tndpq.audit.slices.results import SliceRate
 from tndpq.kernel.trusted import Weight
-from tndpq.observational.gate import worst_of
 from tndpq.observational.measures.rates import Group, Named, Rate, RateName
 from tndpq.observational.measures.selection import Impact
 from tndpq.observational.results import Metrics, SlicedCriteria
-from tndpq.observational.verdicts import Decided
+from tndpq.observational.verdicts.results import Decided, worst_of
 
 _WHAT = {
     "fpr": "Share wrongly selected, of people without the outcome",
@@ -31,6 +31,11 @@ def _glanced(who: Named, rate: Rate | None) -> GlancedGroup:
     return GlancedGroup(who.label, rate_of(rate, by_chance), not who.missing)
 
 
+def _in_slice(group: SliceRate) -> GlancedGroup:
+    interval = (group.low, group.high) if group.low < group.high else None
+    return GlancedGroup(group.label, RateEstimate(group.rate, interval, group.k, group.n), not group.missing)
+
+
 def rates_in_slice(by: str, found: SlicedCriteria, given: Sequence[str]) -> KeyRates:
     """The two cells that its worst verdict cites, unless the slice's own rates show the same."""
     where, cited = {by: found.label}, worst_of(found.criteria).cited
@@ -38,14 +43,7 @@ def rates_in_slice(by: str, found: SlicedCriteria, given: Sequence[str]) -> KeyR
         what = _WHAT.get(cited.rate or "", f"Share with {cited.event}" if cited.event else "Share selected")
         ends = [_glanced(end.who, end.rate) for end in (cited.higher, cited.lower)]
         return key_rates(what, where | cited.stratum, ends, [end.label for end in ends])
-    groups = [
-        GlancedGroup(
-            g.label,
-            RateEstimate(g.rate, (g.low, g.high) if g.low < g.high else None, g.k, g.n),
-            not g.missing,
-        )
-        for g in found.speaking.groups
-    ]
+    groups = [_in_slice(group) for group in found.speaking.groups]
     labels = [end.who.label for end in (cited.higher, cited.lower)] if cited else []
     return key_rates(f"How often {found.speaking.of}", where, groups, labels)
 
@@ -69,9 +67,8 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     if impact and wanted:
         return of_impact(f"Share with {result.favourable}", impact)
     if cited and not cited.rate and not criterion.name.endswith("score_independence"):
-        return key_rates(
-            f"Share with {cited.event}", stratum, [_glanced(e.who, e.rate) for e in ends], labels
-        )
+        pair = [_glanced(end.who, end.rate) for end in ends]
+        return key_rates(f"Share with {cited.event}", stratum, pair, labels)
     if (score := result.score) and (criterion.of == "score" or not result.positive):
         halves = [(each.who, each.better_half(score.side == "above")) for each in part.scored]
         groups = [

@@ -9,8 +9,6 @@ from tndpq.audit.basis import Basis
 from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.values import Key, Value
-from tndpq.observational.cited import CitedRates, starkness
-from tndpq.observational.gate import Gate
 from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distance, Distances
@@ -19,7 +17,10 @@ from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
-from tndpq.observational.verdicts import Adjudication, Decided
+from tndpq.observational.verdicts.cited import CitedRates, starkness
+from tndpq.observational.verdicts.gate import Gate
+from tndpq.observational.verdicts.results import Adjudication, Decided
+from tndpq.text import crossed
 
 T = TypeVar("T")
 
@@ -94,7 +95,7 @@ class Part:
 
     @property
     def by(self) -> str:
-        return " × ".join(self.protected)
+        return crossed(self.protected)
 
     @property
     def scored_baseline(self) -> Scored:
@@ -106,7 +107,7 @@ class Part:
         """By the clearest gap in this rate, after any stratum that a failing verdict cites for it."""
         strata = {each.key: each for each in self.strata}
         ranked = [strata[key] for key in worst_first({key: strata[key].groups for key in strata}, name)]
-        failures = [each.cited for each in self.criteria if each.ruling.verdict == "fails"]
+        failures = [each.cited for each in self.criteria if each.verdict == "fails"]
         cited = [each.stratum for each in failures if each and each.rate == name]
         return sorted(ranked, key=lambda each: each.stratum not in cited)
 
@@ -183,6 +184,21 @@ class Metrics:
     slices_summary: str | None = field(default=None, metadata=IF_SET)
 
     @property
+    def controls(self) -> tuple[str, ...]:
+        """What the verdicts allow for."""
+        return *self.given, *(self.adjust or ())
+
+    @property
+    def every_criterion(self) -> list[Decided]:
+        """Of all rows, and then of each slice."""
+        return [*self.criteria, *(each for found in self.slices or () for each in found.criteria)]
+
+    @property
+    def conflicting(self) -> bool:
+        """Whether some impossibility result applies to these rows."""
+        return any(each.applies for part in self.conflicts for each in part.found.impossibilities)
+
+    @property
     def judged(self) -> list[Decided]:
         """The criteria that the verdict on all rows rests on: the required ones, or else all."""
         return [each for each in self.criteria if not self.required or each.name in self.required.criteria]
@@ -194,7 +210,7 @@ class Metrics:
     @property
     def narrowings(self) -> list[str]:
         """The caveats of the criteria that hold, each once."""
-        held = (each for each in self.criteria if each.ruling.verdict == "holds")
+        held = (each for each in self.criteria if each.verdict == "holds")
         return list(dict.fromkeys(caveat for each in held for caveat in each.caveats))
 
     @property

@@ -7,13 +7,12 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.slices.slicing import Slicing, worst_slices_first
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Value
-from tndpq.observational.criteria import Criterion
-from tndpq.observational.gate import worst_of
 from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, count_groups
 from tndpq.observational.measures.selection import Impact
 from tndpq.observational.results import OfSubset, SlicedCriteria
 from tndpq.observational.study.opening import Study
-from tndpq.observational.verdicts import Decided
+from tndpq.observational.verdicts.criteria import Criterion
+from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.prover.contrasts import telling_values
 
 Decide = Callable[[Sequence[Criterion], GroupsByStratum], list[Decided]]
@@ -50,7 +49,7 @@ class SliceAnalysis:
             ]
             rates = [slicing.rates(self.auditor, names, event, of, value) for names in study.subsets]
             worst = worst_of(decided)
-            verdict = slicing.verdict(value, worst.ruling.verdict, worst.sentence, rates, worst.protected)
+            verdict = slicing.verdict(value, worst.verdict, worst.sentence, rates, worst.protected)
             impacts = [(names, self.impact(each)) for names, each in groups.items() if each]
             yield SlicedCriteria(
                 **vars(verdict),

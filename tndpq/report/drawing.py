@@ -12,7 +12,7 @@ from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.progress import working
 from tndpq.report.text.terminal import width
-from tndpq.text import counted, printable
+from tndpq.text import counted, printable, shortened
 
 _SVG = "http://www.w3.org/2000/svg"
 _FONT = "Helvetica,Arial,sans-serif"
@@ -81,11 +81,17 @@ def roles_of(
     return {node: [role for role in _ROLES if node in members[role]] for node in graph.nodes}
 
 
-def _layout_size(graph: Graph) -> int:
-    """Nodes, and the points at which edges cross a layer. Graphviz's time depends on these."""
+def layers(graph: Graph) -> dict[str, int]:
+    """Each node stands one layer after its last parent."""
     layer: dict[str, int] = {}
     for node in TopologicalSorter(graph.parents).static_order():
-        layer[node] = 1 + max(map(layer.__getitem__, graph.parents[node]), default=0)
+        layer[node] = 1 + max(map(layer.__getitem__, graph.parents[node]), default=-1)
+    return layer
+
+
+def _layout_size(graph: Graph) -> int:
+    """Nodes, and the points at which edges cross a layer. Graphviz's time depends on these."""
+    layer = layers(graph)
     spans = (max(1, abs(layer[one] - layer[other])) for one, other in (*graph.edges, *graph.confounded))
     return len(graph.nodes) + sum(spans)
 
@@ -102,7 +108,7 @@ def _edges_of(trail: Trail) -> set[tuple[str, str, str]]:
 
 def _node(name: str, roles: list[str]) -> _Node:
     """Where two roles share one outline, they are written under the name."""
-    shown = printable(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…")
+    shown = printable(shortened(name, _LONGEST_NAME))
     style = _PLAIN | {key: value for role in roles for key, value in _ROLES[role].items()}
     return _Node((shown, f"({', '.join(roles)})") if len(roles) > 1 else (shown,), style)
 

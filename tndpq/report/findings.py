@@ -73,6 +73,13 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     yield from finding.advice
 
 
+def fresh_sentences(finding: SubsetFinding, target: str, told: set[str]) -> list[str]:
+    """Advice that was `told` for an earlier finding is not repeated."""
+    said = [each for each in finding_sentences(finding, target) if each not in told]
+    told.update(finding.advice)
+    return said
+
+
 def _sense(result: Verification) -> str:
     first = result.findings[0]
     if first.ratio:

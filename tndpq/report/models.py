@@ -19,7 +19,7 @@ from tndpq.text import counted, group_words, listing
 _RANGES, _VALUES = 20, 3
 
 
-def twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -> str:
+def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -> str:
     """An individual and a twin."""
     own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
     digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
@@ -52,7 +52,7 @@ def _change_sentence(found: Individuals) -> str:
     return f"{said}."
 
 
-def region_sentence(region: Region) -> str:
+def _region_sentence(region: Region) -> str:
     share = "" if region.share is None else f" ({percent(region.share)} of the rows)"
     effects = [] if region.gap is None else [f"a twin gets {significant(region.gap)} more on average"]
     effects += [f"the label flips for {percent(region.flipped)}"] if region.flipped else []
@@ -60,7 +60,7 @@ def region_sentence(region: Region) -> str:
     return f"Where: {region.rule}{share}" + (f". {there}, {listing(effects)}." if effects else ".")
 
 
-def bounds_sentence(bounds: Everywhere) -> str:
+def _bounds_sentence(bounds: Everywhere) -> str:
     low, high = significant(bounds.low, 4), at_most(bounds.high or 0, 4)
     if not bounds.high:
         return "It is proved that no twins differ at all, on any input covered."
@@ -73,17 +73,18 @@ def twin_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     if found and (found.changed or found.flipped):
         yield _change_sentence(found)
     if bounds and bounds.high is not None:
-        yield bounds_sentence(bounds)
-    yield from map(region_sentence, finding.where or ())
+        yield _bounds_sentence(bounds)
+    yield from map(_region_sentence, finding.where or ())
     pairs = [cell for cell in finding.cells if isinstance(cell, TwinPair)]
     apart = worst is not None and all(worst.stratum != pair.stratum for pair in pairs)
     apart = apart and not (pairs and compared == "labels" and pairs[0].gap == 1)
     lead = "" if found else "Between two twins"
     yield from (
-        twin_sentence(cell, target, compared, lead) for cell in pairs[: 1 if apart or finding.where else None]
+        _twin_sentence(cell, target, compared, lead)
+        for cell in pairs[: 1 if apart or finding.where else None]
     )
     if worst and apart:
-        yield twin_sentence(worst, target, compared, "The worst pair found")
+        yield _twin_sentence(worst, target, compared, "The worst pair found")
 
 
 def _range_words(tried: TriedRange) -> str:
@@ -106,9 +107,7 @@ def _noise_sentence(model: AskedModel, tolerance: float) -> str:
 
 
 def _proof_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
-    values = [
-        f"{name} is {listing(own, 6).replace(' and ', ' or ')}" for name, own in model.twin_values.items()
-    ]
+    values = [f"{name} is {listing(own, 6, 'or')}" for name, own in model.twin_values.items()]
     taken = f", where {listing(values)}" if values else ""
     twins = f"twins that differ in nothing but {listing(result.protected)}"
     yield f"The model itself is read, and {twins} are compared {model.scope}{taken}."

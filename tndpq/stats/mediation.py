@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from tndpq.kernel.trusted import Tally
 
-NO_ROWS = Tally(0, 0)
-
 
 class Counterparts(NamedTuple):
     """The two groups' rows that are alike in confounders and mediators. `stratum` is the confounders'."""

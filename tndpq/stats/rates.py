@@ -10,6 +10,7 @@ from tndpq.kernel.trusted import Tally
 from tndpq.limits import LEAST_LEVEL, SAMPLE_ROWS
 from tndpq.stats.tails import boundary, count_tail, deviance, normal_tail
 
+NO_ROWS = Tally(0, 0)
 EXACT_VARIANCE = 10**8
 """Counts that vary more than this are so nearly normal that a bound on the tail replaces its sum."""
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings, scrutinised, seldom_repeats
 from tndpq.audit.findings import finding_of, table_finding
-from tndpq.audit.headlines import assumed_by, together
+from tndpq.audit.headlines import alike_in, assumed_by, together
 from tndpq.audit.kinds.plain import Kind
+from tndpq.audit.labels import subset_listing
 from tndpq.audit.request import Request
 from tndpq.audit.results import CausalRoute, GraphAssumption, SubsetFinding
 from tndpq.kernel import reasons as no
@@ -60,7 +61,7 @@ class CounterfactualKind(Kind):
     def overall(
         self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
     ) -> str:
-        who = listing(list(dict.fromkeys(" × ".join(each.protected) for each in found)), 4)
+        who = subset_listing(each.protected for each in found)
         if verdict == "undecided":
             return f"Undecided: neither counterfactual fairness nor unfairness by {who} is shown."
         lead = f"Counterfactually {verdict}, assuming that {assumed_by(found)}"
@@ -116,7 +117,7 @@ def _against_fair(auditor: Auditor, request: Request, found: SubsetFinding, aske
 def _claim(found: SubsetFinding, request: Request, decision: Decision, route: CausalRoute) -> str:
     target, who = request.target, together(found.protected)
     test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
-    alike = f" among people alike in {listing(found.given)}" if found.given else ""
+    alike = alike_in(found.given)
     if found.verdict == "fair":
         return f"Counterfactually fair: the graph has no chain of causes from {who} to {target}."
     if found.verdict == "unfair":

@@ -52,3 +52,7 @@ class SliceVerdict:
     @property
     def label(self) -> str:
         return "(empty)" if self.missing else self.slice
+
+    @property
+    def bad(self) -> bool:
+        return self.verdict in ("unfair", "fails")

@@ -173,13 +173,15 @@ def where_words(by: str, slices: Sequence[SliceVerdict]) -> str:
     return f"where {by} is {listing(labels, _NAMED)}"
 
 
+def says(verdict: str) -> str:
+    """As a verb: `fails`, `is fair`."""
+    return verdict if verdict in ("fails", "holds") else f"is {verdict}"
+
+
 def slices_sentence(by: str, slices: Sequence[SliceVerdict], whole: str) -> str:
     """It names only the slices with the worst verdict. `whole` is the verdict on all rows together."""
     worst = slices[0].verdict
     alike = [each for each in slices if each.verdict == worst]
-
-    def says(verdict: str) -> str:
-        return verdict if verdict in ("fails", "holds") else f"is {verdict}"
 
     if len(alike) == len(slices):
         said = f"By {by}, it {says(worst)} in {'the one slice' if len(slices) == 1 else 'every slice'}"

@@ -26,6 +26,7 @@ from tndpq.prover.everywhere.entries import entry_in
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 from tndpq.prover.everywhere.search import widest_gap
 from tndpq.syntax.statements import Declaration, Line, ModelLine, Protected, Target
+from tndpq.text import capitalised
 
 _ROUNDED_UP = Context(4, ROUND_CEILING)
 
@@ -73,9 +74,7 @@ class PlainAuditor(Auditor):
             self.source.require_groups(self.theory.scope(question))
         except Refusal as refusal:
             found = self.explain(refusal, question, "splits")
-            return GapVerdict(
-                Decision(question), None, obstacle=f"{found.message[0].upper()}{found.message[1:]}."
-            )
+            return GapVerdict(Decision(question), None, obstacle=f"{capitalised(found.message)}.")
         bounds = widest_gap(self.source, part, effort, tolerance)
         if (bounds.high is None or bounds.high > tolerance) and bounds.low <= tolerance + noise and not lead:
             # The library itself could not show so small an excess.

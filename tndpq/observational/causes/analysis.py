@@ -29,8 +29,8 @@ from tndpq.observational.study import sides
 from tndpq.observational.study.extended import ExtendedTable
 from tndpq.observational.study.opening import Study
 from tndpq.recipe import Comparison, Where, source_columns
-from tndpq.stats.mediation import NO_ROWS, Counterparts, decompose
-from tndpq.stats.rates import complement
+from tndpq.stats.mediation import Counterparts, decompose
+from tndpq.stats.rates import NO_ROWS, complement
 from tndpq.syntax import printer
 from tndpq.text import counted, group_label, listing, plain, suggest, value_order
 

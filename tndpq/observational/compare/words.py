@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil
 
-from tndpq.audit.headlines import together
+from tndpq.audit.headlines import alike_in, together
+from tndpq.audit.labels import subset_listing
 from tndpq.numerals import amount, in_points, significant
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import MEASURES, GapShift, Shift, ShiftFinding
@@ -42,14 +43,14 @@ def summary(found: ShiftFinding, request: CompareRequest) -> str:
 def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
     old, new = request.targets
     alike = [each for each in findings if each.verdict == verdict]
-    among = f", among people alike in {listing(request.given)}" if request.given else ""
+    among = alike_in(request.given, ",")
     if verdict == "worse":
         worst = max(alike, key=lambda each: each.gaps[0].change.low)
         gap = worst.gaps[0]
         what = f"the gap in {MEASURES[worst.measure]} for {between(gap)}"
         return f"Worse: from {old} to {new}, {what} {_course(gap)}."
     if verdict == "undecided":
-        who = listing(list(dict.fromkeys(" × ".join(each.protected) for each in alike)), 4)
+        who = subset_listing(each.protected for each in alike)
         return (
             f"Undecided: from {old} to {new}, a gap by {who} may or may not have widened{_beyond(request)}."
         )

@@ -15,12 +15,11 @@ from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study.opening import Study
-from tndpq.stats.rates import complement
+from tndpq.stats.rates import NO_ROWS, complement
 from tndpq.text import group_label, key_order, name_listing, plain
 
 RateName = Literal["selection", "base", "tpr", "fnr", "fpr", "tnr", "ppv", "npv"]
 RATES: tuple[RateName, ...] = get_args(RateName)
-NO_ROWS = Tally(0, 0)
 _TRUTHS = (True, False, None)
 
 

@@ -26,6 +26,11 @@ class ImpactRatio:
     p_adjusted: float | None
     significant: bool | None
 
+    @classmethod
+    def of(cls, ratio: Fraction, p: float | None, corrected: float | None, alpha: Fraction) -> "ImpactRatio":
+        significant = None if corrected is None else rejects(corrected, alpha)
+        return cls(ratio, ratio < FOUR_FIFTHS, p, corrected, significant)
+
 
 @dataclass(frozen=True)
 class Category:
@@ -97,11 +102,10 @@ def _over_highest(
     tests = [None if who is top else fisher(rate, best) for who, rate in rated]
     # The highest was picked by its rate, so every pair could have been the one tested.
     corrected = adjusted(tests, family=len(rated) * (len(rated) - 1) // 2)
-    ratios = {}
-    for (who, rate), p, holm in zip(rated, tests, corrected, strict=True):
-        ratio, significant = rate.value / best.value, None if holm is None else rejects(holm, alpha)
-        ratios[who.key] = ImpactRatio(ratio, ratio < FOUR_FIFTHS, p, holm, significant)
-    return top, ratios
+    return top, {
+        who.key: ImpactRatio.of(rate.value / best.value, p, holm, alpha)
+        for (who, rate), p, holm in zip(rated, tests, corrected, strict=True)
+    }
 
 
 def _disparities(strata: GroupsByStratum, favours_positive: bool) -> tuple[dict[Key, Fraction], Weight]:

@@ -9,10 +9,10 @@ from typing import Any
 from tndpq import stats
 from tndpq.audit.effects import labelled
 from tndpq.edge import INLINE
-from tndpq.kernel.trusted import Tally, rejects
+from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.rates import Group, GroupsByStratum, Named, Ruler, known, pooled
-from tndpq.observational.measures.selection import FOUR_FIFTHS, Impact, ImpactRatio, favoured
+from tndpq.observational.measures.selection import Impact, ImpactRatio, favoured
 from tndpq.observational.study.opening import Study
 
 Tallies = dict[Key, dict[Key, Tally]]
@@ -98,9 +98,7 @@ def _p_value(shared: list[tuple[Tally, Tally]], ruler: Ruler) -> float:
 
 
 def _ratio(ratio: Fraction, p: float | None, choices: int, ruler: Ruler) -> ImpactRatio:
-    adjusted = None if p is None else min(1.0, p * choices)
-    significant = None if adjusted is None else rejects(adjusted, ruler.alpha)
-    return ImpactRatio(ratio, ratio < FOUR_FIFTHS, p, adjusted, significant)
+    return ImpactRatio.of(ratio, p, None if p is None else min(1.0, p * choices), ruler.alpha)
 
 
 def _worst_strata(study: Study, ruler: Ruler, audits: Mapping[Key, Impact]) -> dict[Key, WorstStratum]:

@@ -1,24 +1,22 @@
 """From a request and a table to the variables that the criteria speak of."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations
 
 from tndpq.audit.adjusting import require_adjustable
 from tndpq.audit.labels import shared_values
 from tndpq.audit.options import TableOptions
 from tndpq.audit.order import ordered_among
-from tndpq.audit.slices.slicing import require_own_column
-from tndpq.audit.subsets import require_few_subsets, subsets
+from tndpq.audit.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import MOST_SCORE_STRATA, CountedColumns, ExtendedTable
-from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
+from tndpq.observational.study.request import MetricsRequest, Role, require_sensible, with_colon_note
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
@@ -83,7 +81,7 @@ class Study:
 @working("Reading the table")
 def open_study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
-    _require_sensible(request)
+    require_sensible(request)
     roles = (request.target, request.outcome)
     taken = [*request.protected, *request.given, *(name for role in roles if role for name in role.variables)]
     require_adjustable(request.adjust, [*taken, request.score or "", request.by or ""], options.exact)
@@ -131,7 +129,9 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
         if len(scale.values) > MOST_SCORE_STRATA and not shared:
             cells.merge(merged := request.score, scale.band_floors())
         score = replace(_score(cells, scale, merged is not None, outcome is not None), better_half=half)
-    name = flag.variable if flag else score.compared if score and request.score_alone else target.variable
+    name = flag.variable if flag else target.variable
+    if score and request.score_alone:
+        name = score.compared
     whole = ExtendedTable(cells, name, without=merged) if cells.lets else table
     conditions = [where.condition for where in options.recipe(target.variable).wheres]
     chosen = [part for each in conditions for part in (each.parts if isinstance(each, And) else [each])]
@@ -141,40 +141,6 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
         if where.condition not in chosen and MISSING in table.found(column)
     )
     return Study(request, whole, name, flag, favours_positive, outcome, known, score, unplaced)
-
-
-def _require_sensible(request: MetricsRequest) -> None:
-    if not request.protected:
-        raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
-    roles: dict[str, Sequence[str]] = {"protected": request.protected, "given": request.given}
-    roles["target"] = () if request.score_alone else request.target.variables
-    roles["outcome"] = request.outcome.variables if request.outcome else ()
-    roles["score"] = () if request.score is None else (request.score,)
-    for (first, names), (second, more) in combinations(roles.items(), 2):
-        if (both := set(names) & set(more)) and (first, second) != ("target", "score"):
-            message = f"`{min(both)}` is in both --{first} and --{second}"
-            raise TndpqError("usage", message, "give each column one role")
-    if request.by is not None:
-        require_own_column(request.by, roles)
-    if request.score_alone and request.reference is not None:
-        raise TndpqError("usage", "--reference is a distribution of the target", "add --target T")
-    if stray := request.baseline.keys() - set(request.protected):
-        message = f"--baseline names `{min(stray)}`, which is not in --protected"
-        raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
-    if request.ratio is not None and request.score_alone:
-        advice = f"name the cutoff: --let 'selected = {request.score} >= CUTOFF' --target selected"
-        raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
-    if request.ratio is not None and request.favourable is None:
-        raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
-    if request.adjust and (request.ratio or request.codes):
-        message = f"--adjust and {'--ratio' if request.ratio else '--codes'} ask different questions"
-        raise TndpqError("usage", message, "give each a run of its own")
-    if request.every_subset and not request.given:
-        raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
-    if request.risk not in (None, "group", "individual"):
-        advice = "group weighs the whole table most, and individual its finest cells"
-        raise TndpqError("usage", f"--risk is group or individual, not `{request.risk}`", advice)
-    require_few_subsets(request.protected, request.given, request.every_subset or bool(request.risk))
 
 
 def _sides(cells: CountedColumns, role: Role, name: str) -> Sides | None:
@@ -207,9 +173,8 @@ def _known(cells: CountedColumns, variable: str) -> Context:
 
 def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
     """It is made before the scores are merged into bands, which would move the median."""
-    lower = scale.values[
-        bisect_right(scale.values, scale.median, key=lambda each: Fraction(each.number or 0)) - 1
-    ]
+    up_to_median = bisect_right(scale.values, scale.median, key=lambda each: Fraction(each.number or 0))
+    lower = scale.values[up_to_median - 1]
     upper = scale.steps[scale.first_from_median]
     test = Comparison(scale.variable, ">", lower) if higher else Comparison(scale.variable, "<", upper)
     return Context.of([cells.let(f"{scale.variable}_{'above' if higher else 'below'}_median", test)], [TRUE])

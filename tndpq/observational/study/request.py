@@ -1,11 +1,14 @@
 """What `metrics` is asked, and the reading of its flags."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from itertools import combinations
 
 from tndpq.audit.options import one_name, share
+from tndpq.audit.slices.slicing import require_own_column
+from tndpq.audit.subsets import require_few_subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value, Verbatim
@@ -57,6 +60,40 @@ class MetricsRequest:
     def score_alone(self) -> bool:
         """Whether the tool gives no decision. Its score is then the target."""
         return self.target.flag == "score"
+
+
+def require_sensible(request: MetricsRequest) -> None:
+    if not request.protected:
+        raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
+    roles: dict[str, Sequence[str]] = {"protected": request.protected, "given": request.given}
+    roles["target"] = () if request.score_alone else request.target.variables
+    roles["outcome"] = request.outcome.variables if request.outcome else ()
+    roles["score"] = () if request.score is None else (request.score,)
+    for (first, names), (second, more) in combinations(roles.items(), 2):
+        if (both := set(names) & set(more)) and (first, second) != ("target", "score"):
+            message = f"`{min(both)}` is in both --{first} and --{second}"
+            raise TndpqError("usage", message, "give each column one role")
+    if request.by is not None:
+        require_own_column(request.by, roles)
+    if request.score_alone and request.reference is not None:
+        raise TndpqError("usage", "--reference is a distribution of the target", "add --target T")
+    if stray := request.baseline.keys() - set(request.protected):
+        message = f"--baseline names `{min(stray)}`, which is not in --protected"
+        raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
+    if request.ratio is not None and request.score_alone:
+        advice = f"name the cutoff: --let 'selected = {request.score} >= CUTOFF' --target selected"
+        raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
+    if request.ratio is not None and request.favourable is None:
+        raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
+    if request.adjust and (request.ratio or request.codes):
+        message = f"--adjust and {'--ratio' if request.ratio else '--codes'} ask different questions"
+        raise TndpqError("usage", message, "give each a run of its own")
+    if request.every_subset and not request.given:
+        raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
+    if request.risk not in (None, "group", "individual"):
+        advice = "group weighs the whole table most, and individual its finest cells"
+        raise TndpqError("usage", f"--risk is group or individual, not `{request.risk}`", advice)
+    require_few_subsets(request.protected, request.given, request.every_subset or bool(request.risk))
 
 
 def read_role(given: object, flag: str, distinct: Set[str] = frozenset()) -> Role:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, version
 
 from tndpq.audit.basis import AssumedGraph, Basis
-from tndpq.numerals import significant
+from tndpq.numerals import percentage_points, significant
 from tndpq.text import counted, listing, printable
 
 NO_OPINION = "The verdicts are about these variables and these rows. They are not a legal opinion."
@@ -14,16 +14,19 @@ PICTURES = (
 )
 
 
-def points(tolerance: float) -> str:
-    unit = "percentage point" if tolerance == 0.01 else "percentage points"
-    return f"{significant(100 * tolerance, 10)} {unit}"
+def beyond(tolerance: float) -> str:
+    return f" by more than {percentage_points(tolerance)}" if tolerance else ""
+
+
+def given(names: Sequence[str]) -> str:
+    return f", given {listing(names, 100)}" if names else ""
 
 
 def meanings(
     basis: Basis, tolerance: float, verdicts: Sequence[str], measure: str | None = None
 ) -> dict[str, str]:
     """What the three verdicts mean and do not mean, the worst first."""
-    gap = measure or (f"gap of more than {points(tolerance)}" if tolerance else "gap")
+    gap = measure or (f"gap of more than {percentage_points(tolerance)}" if tolerance else "gap")
     sure = "" if basis.exact else ", and chance does not explain it"
     said = (
         f"There is a {gap} between the groups compared{sure}. That does not say why, that it was intended,"
@@ -53,10 +56,8 @@ def facts(
     if basis.distinct:
         yield "Spellings kept apart", [f"In {listing(basis.distinct, 100)}"]
     yield "Causal graph", ["No verdict rests on one." if model else _graph(basis.graph)]
-    yield (
-        "Level α",
-        [_level(basis), *([f"It is shared by {basis.looks} looks at the data."] if basis.looks else [])],
-    )
+    looks = [f"It is shared by {basis.looks} looks at the data."] if basis.looks else []
+    yield "Level α", [_level(basis), *looks]
     if notes:
         yield "Notes", notes
     yield "Version", [f"tndpq {_version()}"]

@@ -11,6 +11,7 @@ from tndpq.report.html.charts.dots import points_chart
 from tndpq.report.html.content import Card, Figure, Glance, Page, PageTable, Section, Tile, Verdicts
 from tndpq.report.html.graph import graph_figure
 from tndpq.report.text.causes import gap_sentence, part_rows
+from tndpq.text import capitalised
 
 _GROUPS = 12
 _MEANINGS = {
@@ -35,10 +36,10 @@ def content(result: Causes) -> Page:
     figures = []
     for each in largest:
         columns, *rows = part_rows(each, routes[each.protected], result)
-        table = PageTable([column[0].upper() + column[1:] for column in columns], rows, labels=2)
+        table = PageTable(list(map(capitalised, columns)), rows, labels=2)
         figures.append(Figure(_title(each), "In percentage points.", table, _chart(each, WIDTH)))
     graph = graph_figure(result.graph, result.protected, result.target)
-    cut = f"These are {len(largest)} of {len(result.parts)} groups." * (len(result.parts) > _GROUPS)
+    cut = f"These are {len(largest)} of {len(result.parts)} groups." if result.parts[_GROUPS:] else ""
     first = largest[0]
     tiles = [Tile(percent(first.baseline_rate), first.baseline), Tile(percent(first.rate), first.group)]
     tiles.append(Tile(signed_points(first.total.value), "points", "the gap"))
@@ -49,7 +50,7 @@ def content(result: Causes) -> Page:
         steps.append("Record the hidden cause, add it to the graph, and run this again.")
     return Page(
         title=f"Where the gap in {result.target} comes from",
-        subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
+        source=result.basis,
         verdict="estimate" if result.identified else "undecided",
         headline=result.headline,
         lead=[],
@@ -57,7 +58,6 @@ def content(result: Causes) -> Page:
         meanings=_MEANINGS,
         cautions=[*_CAUTIONS, basis.NO_OPINION],
         basis=[fact for fact in basis.facts(result.basis, result.notes) if fact[0] != "Level α"],
-        command=result.basis.recheck,
         recheck="This command repeats the estimates." if result.basis.recheck else "An input was not a file.",
         sections=[Section("The parts, and the graph behind them", figures=[figures[0], graph, *figures[1:]])],
         glance=Glance(f"Rates of {result.event}", tiles, _chart(first, NARROW)),

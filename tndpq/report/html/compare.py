@@ -9,7 +9,7 @@ from tndpq.report.html.charts.dots import points_chart, rate_chart
 from tndpq.report.html.content import Card, Figure, Glance, Page, PageTable, Section, Tile, Verdicts
 from tndpq.report.sentences import span_text
 from tndpq.report.text.compare import copy_sentence, gap_rows, title_of
-from tndpq.text import group_words, listing
+from tndpq.text import capitalised, group_words, listing
 
 _FINDINGS, _CHARTED = 21, 12
 _STEPS = {
@@ -32,21 +32,21 @@ _STEPS = {
 def content(result: Contrasted) -> Page:
     findings = sorted(result.findings, key=lambda each: each.verdict != result.verdict)[:_FINDINGS]
     cards = [Card(each.verdict, _title(each), each.summary, each.advice) for each in findings]
-    cut = f"These are {len(findings)} of {len(result.findings)} findings." * (
-        len(result.findings) > _FINDINGS
-    )
-    by = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
-    given = f", given {listing(result.given, 100)}" if result.given else ""
+    cut = f"These are {len(findings)} of {len(result.findings)} findings."
+    by = basis.beyond(result.tolerance)
+    given = basis.given(result.given)
     question = (
         f"From {result.old} to {result.new}, has a gap by {listing(result.protected)} widened{by}{given}?"
     )
     return Page(
         title=f"Comparison: {result.old} and {result.new}",
-        subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
+        source=result.basis,
         verdict=result.verdict,
         headline=result.headline,
         lead=[],
-        verdicts=Verdicts("Findings", cards, cut, intro=[copy_sentence(result)]),
+        verdicts=Verdicts(
+            "Findings", cards, cut if result.findings[_FINDINGS:] else "", intro=[copy_sentence(result)]
+        ),
         meanings={
             "worse": f"The gap between two groups has widened{by}, and chance does not explain it.",
             "undecided": "The evidence settles it neither way.",
@@ -54,7 +54,6 @@ def content(result: Contrasted) -> Page:
         },
         cautions=["A gap is the distance between two groups' rates, whichever is higher.", basis.NO_OPINION],
         basis=[("Question", [question]), *basis.facts(result.basis, result.notes)],
-        command=result.basis.recheck,
         recheck=basis.recheck(result.basis),
         sections=[Section("Changes in each gap", figures=[_figure(each) for each in findings if each.gaps])],
         glance=_glance(result, findings[0], findings[0].gaps[0]) if findings[0].gaps else None,
@@ -63,7 +62,7 @@ def content(result: Contrasted) -> Page:
 
 
 def _title(finding: ShiftFinding) -> str:
-    return title_of(finding)[0].upper() + title_of(finding)[1:]
+    return capitalised(title_of(finding))
 
 
 def _glance(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> Glance:
@@ -89,7 +88,6 @@ def _figure(finding: ShiftFinding) -> Figure:
     charted = [(row[0], [change]) for row, change in zip(rows[:_CHARTED], changes, strict=False)]
     picture = points_chart(["Change in the gap, in points"], charted, _title(finding))
     caption = "Right of zero, the gap has widened. The lines are the bounds that the verdict uses."
-    cut = f"Of {finding.all_gaps:,} gaps, {len(charted)} are charted." * (finding.all_gaps > len(charted))
-    return Figure(
-        _title(finding), caption, PageTable([each.capitalize() for each in columns], rows), picture, cut
-    )
+    cut = f"Of {finding.all_gaps:,} gaps, {len(charted)} are charted."
+    table = PageTable(list(map(capitalised, columns)), rows)
+    return Figure(_title(finding), caption, table, picture, cut if finding.all_gaps > len(charted) else "")

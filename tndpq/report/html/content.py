@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import ceil
 from xml.etree.ElementTree import Element
 
+from tndpq.audit.basis import Basis
+
 _CHARACTERS_ACROSS = 96
 _NEVER_SPLIT = 6
 
@@ -110,7 +112,7 @@ class Page:
     """
 
     title: str
-    subtitle: str
+    source: Basis
     verdict: str
     headline: str
     lead: Sequence[str]
@@ -118,8 +120,11 @@ class Page:
     meanings: dict[str, str]
     cautions: Sequence[str]
     basis: Sequence[tuple[str, Sequence[str]]]
-    command: str | None
     recheck: str
     sections: Sequence[Section]
     glance: Glance | None = None
     steps: Sequence[str] = ()
+
+    @property
+    def subtitle(self) -> str:
+        return f"{self.source.data}: {self.source.rows_in_words}"

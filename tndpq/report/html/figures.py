@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from math import ceil, floor
 
 from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
-from tndpq.numerals import UNDEFINED, amount, percent, times
+from tndpq.numerals import UNDEFINED, percent, times
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map
 from tndpq.report.html.content import Figure, PageCell, PageTable
-from tndpq.report.sentences import interval_words
+from tndpq.report.sentences import interval_words, rows_text
 from tndpq.text import listing
 
 CHARTED = 50
@@ -23,8 +23,7 @@ def cell_of(found: Estimate, brief: bool = False) -> tuple[str, ...]:
         return times(found.value), *([" to ".join(map(times, found.interval))] if found.interval else [])
     if found.value is None:
         return UNDEFINED, "no rows"
-    of = "/" if brief else " of "
-    rows = f"mean of {amount(found.n)}" if found.k is None else f"{amount(found.k)}{of}{amount(found.n)}"
+    rows = rows_text(found, "/" if brief else " of ")
     if not found.interval:
         return percent(found.value), rows
     low, high = found.interval

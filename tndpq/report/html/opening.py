@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from tndpq.audit.glance import GlancedGroup, KeyRates
-from tndpq.numerals import amount, percents_apart, proportions_apart
+from tndpq.audit.glance import KeyRates
+from tndpq.audit.labels import stratum_words
+from tndpq.numerals import percents_apart
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Glance, Tile
-from tndpq.report.sentences import interval_words
+from tndpq.report.sentences import interval_words, ratio_text, rows_text
 from tndpq.text import listing
 
 
-def glance(rates: KeyRates, alpha: float, given: Sequence[str] = ()) -> Glance | None:
+def glance(rates: KeyRates, alpha: float, given: Sequence[str]) -> Glance | None:
     if not rates.groups:
         return None
-    where = listing([f"{name} is {value}" for name, value in rates.stratum.items()])
+    where = stratum_words(rates.stratum)
     title = f"{rates.what}, where {where}" if where else rates.what
     said = []
     if ignored := [name for name in given if name not in rates.stratum]:
@@ -32,14 +33,11 @@ def glance(rates: KeyRates, alpha: float, given: Sequence[str] = ()) -> Glance |
 def _tiles(rates: KeyRates) -> Iterator[Tile]:
     if rates.ends:
         shares = percents_apart(*(group.rate.value or 0 for group in rates.ends))
-        yield from (Tile(share, g.label, _rows(g)) for share, g in zip(shares, rates.ends, strict=True))
+        yield from (
+            Tile(share, g.label, rows_text(g.rate)) for share, g in zip(shares, rates.ends, strict=True)
+        )
     if rates.ratio is not None:
-        yield Tile(proportions_apart(rates.ratio, 0.8, 1)[0], "Ratio", "lower rate ÷ higher")
-
-
-def _rows(group: GlancedGroup) -> str:
-    rate = group.rate
-    return f"mean of {amount(rate.n)}" if rate.k is None else f"{amount(rate.k)} of {amount(rate.n)}"
+        yield Tile(ratio_text(rates.ratio), "Ratio", "lower rate ÷ higher")
 
 
 def after_a_gap(given: Sequence[str], sampled: bool) -> list[str]:

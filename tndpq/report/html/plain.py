@@ -6,6 +6,8 @@
 import re
 from collections.abc import Iterable
 
+from tndpq.text import capitalised
+
 _NAME = r"--[a-z][a-z-]*[a-z]"
 _QUOTED = r"""'(?:[^']|'"'"')*'"""
 _ASIDE = re.compile(rf" \({_NAME}(?:(?:,| or| and) {_NAME})*\)")
@@ -75,4 +77,4 @@ def _option(found: re.Match[str]) -> str:
             argument = "“" + argument[1:-1].replace("'\"'\"'", "'") + "”"
         words = f"{_WITH_ARGUMENT.get(flag, f'{name} set to')} {argument}"
     opens = not found.start() or found.string[: found.start()].endswith(". ")
-    return words[0].upper() + words[1:] if opens and words[0].isascii() else words
+    return capitalised(words) if opens and words[0].isascii() else words

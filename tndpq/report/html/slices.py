@@ -6,23 +6,22 @@ from collections.abc import Iterator, Sequence
 from tndpq.audit.estimates import Estimate
 from tndpq.audit.slices.results import SliceRate, SliceRates, SliceVerdict
 from tndpq.audit.slices.slicing import where_words
-from tndpq.numerals import amount, percent, proportions_apart
+from tndpq.numerals import amount, percent
 from tndpq.report.html.charts.dots import ratio_chart
 from tndpq.report.html.charts.trend import MOST_LINES, trend_chart
 from tndpq.report.html.content import Card, Figure, PageCell, PageTable, Section
 from tndpq.report.html.figures import CHARTED
-from tndpq.report.sentences import crossed, interval_words
-from tndpq.text import listing
+from tndpq.report.sentences import interval_words, ratio_text
+from tndpq.text import crossed, listing
 
 _CARDS, _SUBSETS = 5, 4
-_BAD = ("unfair", "fails")
 
 
 def section(by: str, slices: Sequence[SliceVerdict], given: Sequence[str], alpha: float) -> Section:
     said = ["Each slice's verdict allows for the number of slices, since among many some stand out by luck."]
     if given:
         said.append(f"The rates ignore {listing(given)}, which the verdicts allow for.")
-    telling = [each for each in slices if each.verdict in _BAD or each.lacks][:_CARDS]
+    telling = [each for each in slices if each.bad or each.lacks][:_CARDS]
     cards = [Card(each.verdict, f"{by}: {each.label}", each.summary) for each in telling]
     subsets = [each.protected for each in slices[0].rates]
     first = slices[0].speaking.protected
@@ -31,7 +30,7 @@ def section(by: str, slices: Sequence[SliceVerdict], given: Sequence[str], alpha
 
 
 def first_step(by: str, slices: Sequence[SliceVerdict]) -> Iterator[str]:
-    if (bad := [each for each in slices if each.verdict in _BAD]) and len(bad) < len(slices):
+    if (bad := [each for each in slices if each.bad]) and len(bad) < len(slices):
         yield f"Start {where_words(by, bad)}: ask what was different there."
 
 
@@ -50,14 +49,17 @@ def _figure(by: str, slices: Sequence[SliceVerdict], at: int, alpha: float) -> F
             sizes.update({group.label: group.n for group in found.groups})
         own = [{group.label: group.rate for group in each.rates[at].groups} for each in sequence]
         lines = {name: [each.get(name) for each in own] for name, _ in sizes.most_common(MOST_LINES)}
-        ratios, bad = [_ratio(each.rates[at]) for each in sequence], [s.verdict in _BAD for s in sequence]
+        ratios, bad = [_ratio(each.rates[at]) for each in sequence], [each.bad for each in sequence]
         picture = trend_chart([each.label for each in sequence], lines, ratios, bad, title)
-        said += ["A shaded slice, with a cross, is shown to be unfair in some way."] * any(bad)
-        note = f"The {MOST_LINES} largest of {len(sizes):,} groups are drawn." * (len(sizes) > MOST_LINES)
+        if any(bad):
+            said.append("A shaded slice, with a cross, is shown to be unfair in some way.")
+        if len(sizes) > MOST_LINES:
+            note = f"The {MOST_LINES} largest of {len(sizes):,} groups are drawn."
     else:
         rows = [(each.label, [_ratio(each.rates[at])]) for each in slices[:CHARTED]]
         picture = ratio_chart(["Ratio of the lower rate to the higher"], rows, title)
-        note = f"The chart shows the {CHARTED} worst of {len(slices):,} slices." * (len(slices) > CHARTED)
+        if len(slices) > CHARTED:
+            note = f"The chart shows the {CHARTED} worst of {len(slices):,} slices."
     columns = [by, "Verdict", "Rows", "Higher rate", "Lower rate", "Ratio"]
     cells = [[s.label, s.verdict.capitalize(), amount(s.rows), *_cells(s.rates[at])] for s in slices]
     return Figure(title, " ".join(said), PageTable(columns, cells, labels=2), picture, note)
@@ -72,5 +74,4 @@ def _cells(found: SliceRates) -> list[PageCell]:
         hits = "mean" if group.k is None else amount(group.k)
         return percent(group.rate), f"{group.label}: {hits} of {amount(group.n)}"
 
-    ratio = "–" if found.ratio is None else proportions_apart(found.ratio, 0.8, 1)[0]
-    return [*map(cell, found.ends), ratio] if found.ends else ["–", "–", "–"]
+    return [*map(cell, found.ends), ratio_text(found.ratio)] if found.ends else ["–", "–", "–"]

@@ -11,6 +11,7 @@ from tndpq.messages.caveats import ESTIMATE, qualifiers
 from tndpq.messages.evidence import evidence_text
 from tndpq.report.latex.notation import escaped, formula, prose, width
 from tndpq.syntax import printer
+from tndpq.text import capitalised
 
 # Sizes are in letters and lines. They are estimates, so a tree that still overflows is scaled down.
 _PAGE_WIDTH, _PAGE_HEIGHT = 115, 16
@@ -54,7 +55,7 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
     citations = Counter(premise for theorem in order for premise in theorem.premises)
     yield _PREAMBLE
     yield rf"\section*{{{prose(title)}}}"
-    yield from (_paragraphs(f"{remark[0].upper()}{remark[1:]}.") for remark in remarks)
+    yield from (_paragraphs(f"{capitalised(remark)}.") for remark in remarks)
     unplaced: dict[Theorem, _Tree] = {}
     for theorem in order:
         for premise in _too_large(theorem, unplaced):

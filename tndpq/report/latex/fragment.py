@@ -14,7 +14,7 @@ from tndpq.report.latex.document import heading, premises_first
 from tndpq.report.latex.notation import escaped, formula, prose
 from tndpq.report.latex.picture import STYLES, picture_lines
 from tndpq.syntax import printer
-from tndpq.text import counted, listing
+from tndpq.text import capitalised, counted, listing
 
 _LONGEST_FORMULA, _LONGEST_WORD, _PARAGRAPH = 1_000, 30, 2_000
 _MARKS = {"assume": (r"\textbf{assumed}", "hypothesis"), "sorry": (r"\textbf{HOLE}", "hole")}
@@ -54,7 +54,7 @@ def fragment_lines(steps: Sequence[CheckedStep], remarks: Sequence[str] = ()) ->
                 yield from _inference(each, numbers, theory)
             yield from _remarks(f"Rests on {'; '.join(_footing(step, numbers))}.")
     for remark in remarks:
-        yield from ("", rf"\par\smallskip\noindent {_text(remark[0].upper() + remark[1:])}.")
+        yield from ("", rf"\par\smallskip\noindent {_text(capitalised(remark))}.")
     yield r"\par\endgroup"
 
 

@@ -1,11 +1,12 @@
 """A causal graph in plain TikZ, in layers from left to right. It needs no library."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from graphlib import TopologicalSorter
 from statistics import fmean
 
 from tndpq.kernel.graph import Graph
+from tndpq.report.drawing import layers
 from tndpq.report.latex.notation import escaped, width
+from tndpq.text import shortened
 
 # In centimetres.
 _LETTER, _BETWEEN, _ROW = 0.18, 1.4, 1.1
@@ -36,14 +37,12 @@ def picture_lines(graph: Graph, roles: Mapping[str, Sequence[str]]) -> Iterator[
 
 
 def _label(node: str) -> str:
-    return node if len(node) <= _LONGEST_NAME else node[: _LONGEST_NAME - 1] + "…"
+    return shortened(node, _LONGEST_NAME)
 
 
 def _spots(graph: Graph) -> dict[str, Spot]:
-    """Each node stands one layer after its last parent, and near the height of its parents."""
-    depth: dict[str, int] = {}
-    for node in TopologicalSorter(graph.parents).static_order():
-        depth[node] = 1 + max(map(depth.__getitem__, graph.parents[node]), default=-1)
+    """Each node stands near the height of its parents."""
+    depth = layers(graph)
     spots: dict[str, Spot] = {}
     edge = 0.0
     for level in range(max(depth.values()) + 1):

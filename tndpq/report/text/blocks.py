@@ -8,7 +8,7 @@ from tndpq.report.text.terminal import WIDTH, table, width, wrapped
 from tndpq.text import counted, printable
 
 MOST_ROWS = 12
-MARGIN = len("UNDECIDED  ")
+_MARGIN = len("UNDECIDED  ")
 _NARROWEST_TEXT = 16
 
 
@@ -28,6 +28,10 @@ class VerdictLine(str):
 Block = str | TextTable
 
 
+def verdict_line(verdict: str, text: str) -> VerdictLine:
+    return VerdictLine(f"{verdict.upper():{_MARGIN}}{text}")
+
+
 def place(stratum: Mapping[str, str]) -> str:
     return ", ".join(f"{name}: {value}" for name, value in stratum.items())
 
@@ -41,7 +45,7 @@ def lines(blocks: Iterable[Block]) -> Iterator[str]:
         if isinstance(block, TextTable):
             yield from _table_lines(block)
         else:
-            yield from wrapped(block, rest=" " * (MARGIN if isinstance(block, VerdictLine) else 2))
+            yield from wrapped(block, rest=" " * (_MARGIN if isinstance(block, VerdictLine) else 2))
 
 
 def _table_lines(block: TextTable) -> list[str]:

@@ -12,7 +12,7 @@ from tndpq.text import listing
 _SHOWN = 3
 
 
-def meanings(route: Routes) -> dict[str, str]:
+def _meanings(route: Routes) -> dict[str, str]:
     alike = listing([*route.confounders, *route.mediators], 6)
     shared = f"from {listing(route.confounders, 6)}, which {route.protected} does not cause"
     return {
@@ -36,7 +36,7 @@ def gap_sentence(found: GapParts) -> str:
 def part_rows(found: GapParts, route: Routes, result: Causes) -> list[list[str]]:
     """A table with its heading."""
     limits = "range" if result.basis.exact else f"{significant(100 - 100 * result.basis.alpha, 6)}% interval"
-    rows, said = [["part", "meaning", "points", limits]], meanings(route)
+    rows, said = [["part", "meaning", "points", limits]], _meanings(route)
     for name, span in {"total": found.total, **found.parts}.items():
         rows.append(
             [name, said[name], signed_points(span.value) if found.sharp(name) else "", span_text(span)]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from tndpq.numerals import in_points, percent, signed_points
 from tndpq.observational.compare.results import MEASURES, Contrasted, GapShift, ShiftFinding
 from tndpq.observational.compare.words import between
-from tndpq.report.sentences import crossed, span_text
+from tndpq.report.sentences import span_text
 from tndpq.report.text.blocks import Block, TextTable, more
-from tndpq.text import listing
+from tndpq.text import crossed, listing
 
 _FULL_FINDINGS, _GAPS = 3, 3
 

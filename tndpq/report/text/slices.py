@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from tndpq.audit.slices.results import SliceVerdict
 from tndpq.audit.slices.slicing import where_words
 from tndpq.numerals import proportions_apart, rough_amount
-from tndpq.report.sentences import crossed
+from tndpq.report.sentences import ratio_text
 from tndpq.report.text.blocks import MOST_ROWS, Block, TextTable, more
-from tndpq.text import listing
+from tndpq.text import crossed, listing
 
 _EXPLAINED = 3
 
@@ -16,13 +16,13 @@ def slice_blocks(by: str, slices: Sequence[SliceVerdict], given: Sequence[str]) 
     several = len(slices[0].rates) > 1
     ignoring = f", ignoring {listing(given)}" if given else ""
     yield f"By {by}, the worst first. The rates are of how often {slices[0].speaking.of}{ignoring}."
-    rows = [["", by, *["by"] * several, "higher", "lower", "ratio", "rows"]]
+    rows = [["", by, *(["by"] if several else []), "higher", "lower", "ratio", "rows"]]
     for each in slices[:MOST_ROWS]:
-        subset = [crossed(each.speaking.protected)] * several
+        subset = [crossed(each.speaking.protected)] if several else []
         rows.append([each.verdict.upper(), each.label, *subset, *_rates(each), rough_amount(each.rows)])
-    yield TextTable(rows, left=4 + several)
+    yield TextTable(rows, left=5 if several else 4)
     yield from more(len(slices) - MOST_ROWS, "slice with no worse verdict", "slices with no worse verdict")
-    telling = [each for each in slices if each.verdict in ("unfair", "fails") or each.lacks]
+    telling = [each for each in slices if each.bad or each.lacks]
     for each in (telling or [each for each in slices[:1] if each.verdict == "undecided"])[:_EXPLAINED]:
         yield f"In the slice {where_words(by, [each])}: {each.summary}"
 
@@ -31,5 +31,5 @@ def _rates(found: SliceVerdict) -> list[str]:
     if not (ends := found.speaking.ends):
         return ["-", "-", "-"]
     shares = proportions_apart(*(each.rate for each in ends))
-    ratio = "-" if found.ratio is None else proportions_apart(found.ratio, 0.8, 1)[0]
+    ratio = ratio_text(found.ratio, "-")
     return [*(f"{share} ({each.label})" for share, each in zip(shares, ends, strict=True)), ratio]

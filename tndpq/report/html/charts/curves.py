@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tndpq.numerals import significant
-from tndpq.report.html.charts.canvas import BLUE, LINE, QUIET, WIDTH, Canvas, canvas, fitted
+from tndpq.report.html.charts.canvas import BLUE, LINE, ORANGE, QUIET, WIDTH, Canvas, canvas, fitted
 
 # Blue and vermilion from Okabe and Ito's palette; line and mark differ too.
 _OWN: dict[str, Any] = {"color": BLUE, "marker": "o", "linewidth": 1.6, "markersize": 4.5}
-_REFERENCE: dict[str, Any] = _OWN | {"color": "#b84e00", "marker": "s", "linestyle": "--", "mfc": "white"}
+_REFERENCE: dict[str, Any] = _OWN | {"color": ORANGE, "marker": "s", "linestyle": "--", "mfc": "white"}
 _LEFT, _RIGHT, _BELOW = 56, 14, 50
 _MARGIN = 0.05
 _PERCENTS = [0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"]

@@ -43,8 +43,7 @@ def rate_chart(panels: Sequence[str], rows: Rows, description: str, whole: float
         ticks = [top * part / parts for part in range(parts + 1)]
         axes.set_xticks(ticks, [f"{significant(100 * tick, 6)}%" for tick in ticks])
         axes.set_xlim(0, top)
-        _intervals(axes, found, float)
-        _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
+        _dots(axes, found)
 
     return _chart(panels, rows, draw, percent, description, whole)
 
@@ -60,8 +59,7 @@ def points_chart(panels: Sequence[str], rows: Rows, description: str, whole: flo
         axes.set_xticks([-reach, 0, reach], [significant(100 * tick) for tick in (-reach, 0, reach)])
         axes.set_xlim(-reach, reach)
         axes.axvline(0, color=INK, linewidth=1)
-        _intervals(axes, found, float)
-        _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
+        _dots(axes, found)
 
     return _chart(
         panels, rows, draw, lambda gap: "range" if gap is None else signed_points(gap), description, whole
@@ -99,6 +97,11 @@ def ratio_chart(panels: Sequence[str], rows: Rows, description: str) -> Element:
     return _chart(panels, rows, draw, times, description, headroom=10)
 
 
+def _dots(axes: Axes, found: Placed) -> None:
+    _intervals(axes, found, float)
+    _marks(axes, [(each.value, y) for y, each in found if each.value is not None], "o")
+
+
 def _intervals(axes: Axes, found: Placed, place: Callable[[float], float]) -> None:
     if spans := [(y, *map(place, each.interval)) for y, each in found if each.interval]:
         axes.hlines(*zip(*spans, strict=True), color=BLUE, linewidth=1.4)
@@ -124,7 +127,7 @@ def _chart(
     left = max(text_width(line) for label in labels for line in label) + _GAP + 4
     across = (whole - left) / len(panels)
     headings = [fitted(panel, (across - _GAP) / 1.08, 3) for panel in panels]
-    top = LINE * max(map(len, headings)) * any(panels) + 10 + headroom
+    top = (LINE * max(map(len, headings)) if any(panels) else 0) + 10 + headroom
     padding = 9 if len(rows) <= 16 else 3
     edges = [0, *accumulate(LINE * len(label) + padding for label in labels)]
     middles = [(above + below) / 2 for above, below in pairwise(edges)]

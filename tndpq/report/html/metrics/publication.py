@@ -6,9 +6,9 @@ from tndpq.audit.estimates import TABULATED, largest
 from tndpq.numerals import UNDEFINED, amount, fixed, percent, rough_amount, significant
 from tndpq.observational.measures.selection import Category, Impact, ImpactRatio
 from tndpq.observational.results import Metrics, OfSubset
+from tndpq.report.criteria import impact_text
 from tndpq.report.html.content import Figure, PageTable, Section
-from tndpq.report.sentences import crossed
-from tndpq.text import listing
+from tndpq.text import crossed, listing
 
 _LAW = (
     "Laid out after New York City's Local Law 144. It also asks for the dates of the audit and of the tool's"
@@ -63,12 +63,13 @@ def _table(by: str, audit: Impact, rate: str, hits: str) -> Figure:
 
     def row(each: Category) -> list[str]:
         counts = [amount(each.rate.n), rough_amount(each.rate.k), percent(each.rate.value)]
-        without = ["excluded" if each.small else _ratio(each.impact_without_small)] * small
+        without = "excluded" if each.small else _ratio(each.impact_without_small)
         shortfall = "–" if each.shortfall is None else fixed(each.shortfall, 1)
-        return [each.who.label, *counts, _ratio(each.impact), *without, shortfall]
+        return [each.who.label, *counts, _ratio(each.impact), *([without] if small else []), shortfall]
 
     kept = largest(audit.categories, TABULATED, lambda each: each.share)
-    columns = [by, "Assessed", hits, rate, "Impact ratio", *["Ratio after exclusions"] * small, "Shortfall"]
+    ratios = ["Impact ratio", "Ratio after exclusions"] if small else ["Impact ratio"]
+    columns = [by, "Assessed", hits, rate, *ratios, "Shortfall"]
     said = f"Of unknown category, and so in no ratio: {amount(audit.unknown)} of {amount(audit.rows)}."
     cut = f"These are the {len(kept)} largest of {len(audit.categories):,} categories."
     table = PageTable(columns, list(map(row, kept)))
@@ -78,5 +79,4 @@ def _table(by: str, audit: Impact, rate: str, hits: str) -> Figure:
 def _ratio(found: ImpactRatio | None) -> str:
     if found is None:
         return UNDEFINED
-    # 0.7999 must not be shown as 0.800 beside its mark.
-    return f"▼ {fixed(min(float(found.ratio), 0.799))}" if found.below_four_fifths else fixed(found.ratio)
+    return f"▼ {impact_text(found)}" if found.below_four_fifths else impact_text(found)

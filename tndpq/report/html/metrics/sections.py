@@ -4,19 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from tndpq.audit.labels import subset_listing
 from tndpq.audit.slices.slicing import worst_verdict
-from tndpq.observational.cited import starkness
-from tndpq.observational.gate import worst_of
+from tndpq.numerals import percentage_points
 from tndpq.observational.glance import rates_behind, rates_in_slice
 from tndpq.observational.results import Metrics
-from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
+from tndpq.observational.verdicts.cited import starkness
+from tndpq.observational.verdicts.results import WORST_FIRST, Decided, worst_of
+from tndpq.observational.verdicts.words import rates_sentence
 from tndpq.report.adjusted import adjusted_sentences
+from tndpq.report.criteria import lacking_sentences
 from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Page, PageTable, Section, Verdicts
 from tndpq.report.html.metrics import publication, rates, scores, tables
-from tndpq.report.lacking import lacking_sentences
-from tndpq.report.sentences import crossed
-from tndpq.text import counted, listing
+from tndpq.text import capitalised, counted, crossed, listing
 
 _OVERVIEW_COLUMNS = 4
 _OVERVIEW_SUBSETS = 16
@@ -25,7 +26,7 @@ _HEAT_MAPS = 6
 
 def content(result: Metrics) -> Page:
     criteria = result.criteria
-    whole = worst_of(result.judged).ruling.verdict
+    whole = worst_of(result.judged).verdict
     worst = result.slices[0] if result.slices else None
     verdict = worst_verdict([whole, worst.verdict if worst else whole])
     facts = basis.facts(
@@ -38,10 +39,9 @@ def content(result: Metrics) -> Page:
         behind = rates_in_slice(result.by, worst, result.given)
     else:
         behind = rates_behind(result, _leading(result, whole))
-    alike = (*result.given, *(result.adjust or ()))
     return Page(
         title=f"Fairness report: {result.target}",
-        subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
+        source=result.basis,
         verdict=verdict,
         headline=" ".join([_headline(result, verdict), *(result.cautions or ())]),
         lead=list(_lead(result, verdict)),
@@ -49,10 +49,9 @@ def content(result: Metrics) -> Page:
         meanings=basis.meanings(result.basis, result.tolerance, WORST_FIRST),
         cautions=list(_cautions(result)),
         basis=[("Question", list(_roles(result))), *facts],
-        command=result.basis.recheck,
         recheck=basis.recheck(result.basis),
         sections=list(_sections(result)),
-        glance=opening.glance(behind, result.basis.alpha, alike),
+        glance=opening.glance(behind, result.basis.alpha, result.controls),
         steps=[*slices.first_step(str(result.by), result.slices or ()), *_steps(result, verdict)],
     )
 
@@ -67,18 +66,14 @@ def _steps(result: Metrics, verdict: str) -> list[str]:
     if verdict == "holds":
         return opening.after_no_gap(result.tolerance)
     if verdict == "fails":
-        steps = opening.after_a_gap((*result.given, *(result.adjust or ())), not result.basis.exact)
-        conflict = any(each.applies for part in result.conflicts for each in part.found.impossibilities)
-        return ["Choose which checks matter most: here they cannot all hold exactly."] * conflict + steps
+        steps = opening.after_a_gap(result.controls, not result.basis.exact)
+        choose = "Choose which checks matter most: here they cannot all hold exactly."
+        return [choose, *steps] if result.conflicting else steps
     more = "Gather more rows, above all for the smallest groups, and audit again."
     if result.basis.exact:
         more = "Make sure that every group has rows to compare, and audit again."
     agree = "Agree on the largest gap that you would accept. No sample can show that there is none at all."
     return opening.after_no_answer([more] if result.tolerance or result.basis.exact else [agree, more])
-
-
-def _every_criterion(result: Metrics) -> list[Decided]:
-    return [*result.criteria, *(each for found in result.slices or () for each in found.criteria)]
 
 
 def _headline(result: Metrics, verdict: str) -> str:
@@ -88,12 +83,12 @@ def _headline(result: Metrics, verdict: str) -> str:
 
 
 def _checks(result: Metrics, verdict: str) -> str:
-    criteria, tolerance = _every_criterion(result), result.tolerance
-    who = [crossed(each.protected) for each in criteria if each.ruling.verdict == verdict]
-    whom = listing(list(dict.fromkeys(who)), 4)
+    criteria, tolerance = result.every_criterion, result.tolerance
+    who = [each.protected for each in criteria if each.verdict == verdict]
+    whom = subset_listing(who)
     checks = "The one check" if len(criteria) == 1 else f"{len(who):,} of {len(criteria):,} checks"
     if verdict == "fails":
-        failures = [each for each in criteria if each.ruling.verdict == "fails"]
+        failures = [each for each in criteria if each.verdict == "fails"]
         said = f"Results differ by {whom}{', after adjusting' if result.adjust else ''}."
         if all(each.only_unknown for each in failures):
             names = dict.fromkeys(name for each in failures for name in each.only_unknown)
@@ -102,7 +97,7 @@ def _checks(result: Metrics, verdict: str) -> str:
         return f"{said} Bins may be the cause." if all(each.binned for each in failures) else said
     if verdict == "undecided":
         return f"Undecided by {whom}. {checks} of fairness could not be settled, and none fails."
-    within = f", within {basis.points(tolerance)}" if tolerance else ""
+    within = f", within {percentage_points(tolerance)}" if tolerance else ""
     said = f"Every check of fairness made here holds by {whom}{within}."
     said = " ".join([said, *dict.fromkeys(caveat for each in criteria for caveat in each.caveats)])
     lowest = min(
@@ -114,7 +109,7 @@ def _checks(result: Metrics, verdict: str) -> str:
 
 
 def _lead(result: Metrics, verdict: str) -> Iterator[str]:
-    failures = [each for each in _every_criterion(result) if each.ruling.verdict == "fails"]
+    failures = [each for each in result.every_criterion if each.verdict == "fails"]
     if result.required and (
         others := [each for each in failures if each.name not in result.required.criteria]
     ):
@@ -123,17 +118,17 @@ def _lead(result: Metrics, verdict: str) -> Iterator[str]:
         concerned = sum(caveat in each.caveats for each in failures)
         yield caveat if concerned == len(failures) else f"{caveat} This concerns {concerned} of the failures."
     if verdict != "holds" and result.tolerated and (cited := (held := result.tolerated[0]).cited):
-        within = f"by {crossed(held.protected)} holds only within {basis.points(result.tolerance)}"
+        within = f"by {crossed(held.protected)} holds only within {percentage_points(result.tolerance)}"
         yield f"The check of {held.title} {within}. {rates_sentence(cited, with_ratio=True)}"
     if verdict != "holds":
         yield from result.narrowings
     for reason in dict.fromkeys(each.reason for each in result.criteria if each.hindered):
-        yield f"{reason[0].upper()}{reason[1:]}."
+        yield f"{capitalised(reason)}."
     yield from lacking_sentences(result)
 
 
 def _intro(result: Metrics) -> Iterator[str]:
-    if undecided := sum(each.ruling.verdict == "undecided" for each in result.criteria):
+    if undecided := sum(each.verdict == "undecided" for each in result.criteria):
         yield f"{counted(undecided, 'check is', 'checks are')} undecided. Undecided does not mean fair."
     if result.positive:
         outcome = f" “The outcome” means {result.outcome}." if result.outcome else ""
@@ -156,15 +151,15 @@ def _question(criterion: Decided) -> str:
 def _cards(criteria: Sequence[Decided]) -> list[Card]:
     details = [list(adjusted_sentences(each.adjusted)) if each.adjusted else [] for each in criteria]
     return [
-        Card(each.ruling.verdict, _question(each), each.sentence, said)
+        Card(each.verdict, _question(each), each.sentence, said)
         for each, said in zip(criteria, details, strict=True)
     ]
 
 
 def _overview(criteria: Sequence[Decided]) -> Verdicts:
     """Each criterion against each subset of the protected variables."""
-    verdicts = {(each.name, crossed(each.protected)): each.ruling.verdict for each in criteria}
-    names = {each.name: (_question(each), each.title[0].upper() + each.title[1:]) for each in criteria}
+    verdicts = {(each.name, crossed(each.protected)): each.verdict for each in criteria}
+    names = {each.name: (_question(each), capitalised(each.title)) for each in criteria}
     subsets = list(dict.fromkeys(subset for _, subset in verdicts))
     shown = subsets[:_OVERVIEW_SUBSETS]
     rows = [[words, *(verdicts[name, subset] for subset in shown)] for name, words in names.items()]
@@ -180,7 +175,7 @@ def _cautions(result: Metrics) -> Iterator[str]:
         yield f"{result.outcome_note} An arrest, for one, is not the same as an offence."
     else:
         yield "No outcome was given, so nothing here says whether the results are right."
-    if any(each.applies for part in result.conflicts for each in part.found.impossibilities):
+    if result.conflicting:
         yield (
             "Where the outcome is more common in one group than in another, as it is in these rows, the"
             " criteria conflict: a useful classifier cannot meet them all exactly."
@@ -191,8 +186,8 @@ def _cautions(result: Metrics) -> Iterator[str]:
 
 
 def _roles(result: Metrics) -> Iterator[str]:
-    within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
-    given = f", given {listing(result.given, 100)}" if result.given else ""
+    within = basis.beyond(result.tolerance)
+    given = basis.given(result.given)
     yield f"Does {result.target} differ{within} with {listing(result.protected)}{given}?"
     if result.outcome:
         yield f"Results are held against what then happened: {result.outcome}."
@@ -203,9 +198,7 @@ def _roles(result: Metrics) -> Iterator[str]:
 def _sections(result: Metrics) -> Iterator[Section]:
     several = len(result.protected) > 1
     if result.by and result.slices:
-        yield slices.section(
-            result.by, result.slices, (*result.given, *(result.adjust or ())), result.basis.alpha
-        )
+        yield slices.section(result.by, result.slices, result.controls, result.basis.alpha)
     for part in [*result.singles, result.parts[result.protected]] if several else result.singles:
         pairs = list(combinations(part.protected, 2))[:_HEAT_MAPS]
         figures = [each for pair in pairs for each in rates.heat_maps(result, pair)]

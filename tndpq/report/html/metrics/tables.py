@@ -10,9 +10,9 @@ from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.results import Metrics, Part
+from tndpq.report.criteria import BRIO_DISTANCES, impact_text
 from tndpq.report.html.content import Figure, PageCell, PageTable
 from tndpq.report.html.figures import cell_of, table_figure
-from tndpq.report.sentences import BRIO_DISTANCES
 from tndpq.text import group_words, listing
 
 _PAIRS = 20
@@ -53,7 +53,7 @@ def _ratio(found: ImpactRatio | None) -> PageCell:
     said = ["below four fifths"] if found.below_four_fifths else []
     if found.significant is not None:
         said.append("significant" if found.significant else "not significant")
-    return [fixed(found.ratio), ", ".join(said)] if said else [fixed(found.ratio)]
+    return [impact_text(found), ", ".join(said)] if said else [impact_text(found)]
 
 
 def _impact_given(result: Metrics, part: Part, audit: ImpactGiven) -> Figure:

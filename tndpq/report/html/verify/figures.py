@@ -18,8 +18,7 @@ from tndpq.report.html.content import Figure, Glance, PageTable, Section, Tile
 from tndpq.report.html.graph import graph_figure
 from tndpq.report.html.verify import models
 from tndpq.report.html.verify.counterfactual import path_sentences
-from tndpq.report.sentences import crossed
-from tndpq.text import group_words, listing
+from tndpq.text import crossed, group_words, listing
 
 _SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
 

@@ -8,8 +8,7 @@ from tndpq.numerals import amount, at_most, percent, significant
 from tndpq.report.html import figures
 from tndpq.report.html.charts.dots import rate_chart
 from tndpq.report.html.content import Figure, PageTable, Section
-from tndpq.report.sentences import crossed
-from tndpq.text import group_words
+from tndpq.text import crossed, group_words
 
 _PAIRS = 3
 
@@ -34,20 +33,16 @@ def _bounds(found: list[SubsetFinding], result: Verification, model: AskedModel)
     cells, rows = [], []
     for each in found:
         assert each.everywhere
-        low, high, seen = (
-            each.everywhere.low,
-            each.everywhere.high,
-            each.individuals and each.individuals.largest,
-        )
+        low, high = each.everywhere.low, each.everywhere.high
+        seen = each.individuals.largest if each.individuals else None
         shown = [significant(number, 4) if isinstance(number, float) else "–" for number in (seen, low)]
         cells.append([crossed(each.protected), *shown, "–" if high is None else at_most(high, 4)])
-        anywhere = Estimate(low, None if high is None else (low, high))
+        on_rows = [Estimate(seen)] if isinstance(seen, float) else []
         rows.append(
-            (crossed(each.protected), [Estimate(seen), anywhere] if isinstance(seen, float) else [anywhere])
+            (crossed(each.protected), [*on_rows, Estimate(low, None if high is None else (low, high))])
         )
-    panels = ["On the rows", "Over all inputs" if not model.opaque else "On all inputs tried"][
-        -len(rows[0][1]) :
-    ]
+    anywhere = "On all inputs tried" if model.opaque else "Over all inputs"
+    panels = ["On the rows", anywhere] if len(rows[0][1]) > 1 else [anywhere]
     caption = "In probability. " if chances else f"In the units of {result.target}. "
     caption += (
         "The model is opaque, so no bound is proved."

@@ -7,12 +7,11 @@ from tndpq.audit.headlines import leading
 from tndpq.audit.pictures import Pictures
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount
-from tndpq.report.findings import comparison_sentence, finding_sentences, input_sentences, marks
+from tndpq.report.findings import comparison_sentence, fresh_sentences, input_sentences, marks
 from tndpq.report.html import basis, opening, slices
 from tndpq.report.html.content import Card, Figure, Page, PageTable, Section, Verdicts
 from tndpq.report.html.verify import counterfactual, figures
-from tndpq.report.sentences import crossed
-from tndpq.text import counted, listing
+from tndpq.text import counted, crossed, listing
 
 _FULL_FINDINGS = 15
 _LISTED_FINDINGS = 500
@@ -42,12 +41,7 @@ def content(result: Verification, pictures: Pictures) -> Page:
     if inputs := [sentence.strip() for sentence in input_sentences(result)]:
         sections.insert(0, Section("What the classifier reads", inputs))
     if result.by and result.slices:
-        sections.insert(
-            0,
-            slices.section(
-                result.by, result.slices, (*result.given, *(result.adjust or ())), result.basis.alpha
-            ),
-        )
+        sections.insert(0, slices.section(result.by, result.slices, result.controls, result.basis.alpha))
     if many:
         sections.append(_listed(ordered, result))
     from_answers = _FROM_ANSWERS if model and result.basis.certificate else ""
@@ -55,19 +49,16 @@ def content(result: Verification, pictures: Pictures) -> Page:
     intro = [_tally(findings), comparison_sentence(result)]
     page = Page(
         title=f"Fairness report: {target}",
-        subtitle=f"{result.basis.data}: {result.basis.rows_in_words}",
+        source=result.basis,
         verdict=result.verdict,
         headline=result.headline,
         lead=[],
         verdicts=Verdicts(
             "Findings over all rows" if result.by else "Findings", cards, note if many else "", intro=intro
         ),
-        meanings=(_PROOF_MEANINGS if model.proved else _MODEL_MEANINGS)
-        if model
-        else basis.meanings(result.basis, result.tolerance, _WORST_FIRST, result.measure),
+        meanings=_meanings(result),
         cautions=[*_cautions(result), basis.NO_OPINION],
         basis=[*_question(result), *basis.facts(result.basis, result.notes, model=bool(model))],
-        command=result.basis.recheck,
         recheck=f"{basis.recheck(result.basis)} {from_answers}".strip(),
         sections=sections,
         glance=figures.glance(result, pictures),
@@ -76,10 +67,17 @@ def content(result: Verification, pictures: Pictures) -> Page:
     return counterfactual.reworded(page, result) if result.counterfactual else page
 
 
+def _meanings(result: Verification) -> dict[str, str]:
+    if result.model:
+        return _PROOF_MEANINGS if result.model.proved else _MODEL_MEANINGS
+    return basis.meanings(result.basis, result.tolerance, _WORST_FIRST, result.measure)
+
+
 def _steps(result: Verification) -> list[str]:
     if result.verdict == "fair":
-        groups = ["Audit the model's decisions too: whole groups may still fare differently."]
-        return groups * bool(result.model) + opening.after_no_gap(result.tolerance, result.assuming)
+        steps = opening.after_no_gap(result.tolerance, result.assuming)
+        groups = "Audit the model's decisions too: whole groups may still fare differently."
+        return [groups, *steps] if result.model else steps
     if result.verdict == "undecided":
         return opening.after_no_answer(
             leading(result.every_finding).advice or ["Gather rows of every group, and audit again."]
@@ -110,8 +108,7 @@ def _tally(findings: list[SubsetFinding]) -> str:
 def _cards(findings: list[SubsetFinding], result: Verification) -> Iterator[Card]:
     told = set[str]()
     for finding in findings:
-        said = [each for each in finding_sentences(finding, result.target) if each not in told]
-        told.update(finding.advice)
+        said = fresh_sentences(finding, result.target, told)
         yield Card(finding.verdict, _title(finding, result), finding.summary, said)
 
 
@@ -130,15 +127,10 @@ def _cautions(result: Verification) -> Iterator[str]:
 
 
 def _question(result: Verification) -> Iterator[tuple[str, list[str]]]:
-    given = f", given {listing(result.given, 100)}" if result.given else ""
+    given = basis.given(result.given)
     given += f", adjusting for {listing(result.adjust, 100)}" if result.adjust else ""
-    within = f" by more than {basis.points(result.tolerance)}" if result.tolerance else ""
-    asked = (
-        f"Does {result.target} show a {result.measure}"
-        if result.measure
-        else f"Does {result.target} differ{within}"
-    )
-    yield "Question", [f"{asked} with {listing(result.protected)}{given}?"]
+    differ = f"show a {result.measure}" if result.measure else f"differ{basis.beyond(result.tolerance)}"
+    yield "Question", [f"Does {result.target} {differ} with {listing(result.protected)}{given}?"]
     if model := result.model:
         pin = [f"SHA-256 {model.sha256}"] if model.sha256 else []
         yield "Model", [f"{model.name} ({model.kind})", *pin]

@@ -5,14 +5,13 @@ from typing import cast
 
 from tndpq.audit.adjusted_results import AfterControls
 from tndpq.numerals import proportion, proportions_apart, significant
-from tndpq.observational.cited import CitedRates, starkness
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.results import Metrics, Part
-from tndpq.observational.verdicts import WORST_FIRST, Decided
+from tndpq.observational.verdicts.cited import CitedRates, starkness
+from tndpq.observational.verdicts.results import WORST_FIRST, Decided
 from tndpq.report.adjusted import adjusted_sentences
-from tndpq.report.sentences import crossed
-from tndpq.report.text.blocks import MARGIN, Block, TextTable, VerdictLine, more, place
-from tndpq.text import listing
+from tndpq.report.text.blocks import Block, TextTable, more, place, verdict_line
+from tndpq.text import crossed, listing
 
 HEADS: dict[RateName, str] = {
     "base": "base",
@@ -36,11 +35,11 @@ def finding_blocks(result: Metrics) -> Iterator[Block]:
         rows = []
         for each in result.criteria:
             subset = [crossed(each.protected)] if several else []
-            rows.append([each.ruling.verdict.upper(), *subset, each.title, _evidence(each)])
+            rows.append([each.verdict.upper(), *subset, each.title, _evidence(each)])
         yield TextTable(rows, left=4, headed=False)
     yield from _caveats(result)
-    if any(each.ruling.verdict != "undecided" for each in result.criteria):
-        yield from (_line("", caution) for caution in result.cautions or ())
+    if any(each.verdict != "undecided" for each in result.criteria):
+        yield from (verdict_line("", caution) for caution in result.cautions or ())
     yield from _adjusted(result)
     if result.score:
         for part in result.singles:
@@ -49,18 +48,15 @@ def finding_blocks(result: Metrics) -> Iterator[Block]:
 
 def _adjusted(result: Metrics) -> Iterator[str]:
     """The overlap, the assumption and a pair, for the first criterion that fails or else the first."""
-    tested = sorted(result.criteria, key=lambda each: each.ruling.verdict != "fails")
+    tested = sorted(result.criteria, key=lambda each: each.verdict != "fails")
     if first := next((each for each in tested if each.adjusted), None):
         yield f"On {first.title} by {crossed(first.protected)}:"
         yield from (
-            _line("", said) for said in adjusted_sentences(cast(AfterControls, first.adjusted), pairs=2)
+            verdict_line("", said)
+            for said in adjusted_sentences(cast(AfterControls, first.adjusted), pairs=2)
         )
     if result.adjust:
         yield "The figures below are not adjusted."
-
-
-def _line(verdict: str, text: str) -> VerdictLine:
-    return VerdictLine(f"{verdict.upper():{MARGIN}}{text}")
 
 
 def _at_cutoffs(part: Part, lead: str, banded: bool) -> Iterator[str]:
@@ -68,14 +64,18 @@ def _at_cutoffs(part: Part, lead: str, banded: bool) -> Iterator[str]:
         at = [significant(cutoff, 6) for cutoff in part.cutoffs_where(verdict)]
         if len(at) == len(part.cutoffs) > 1:
             every = "every cutoff tried" if banded else "every cutoff"
-            yield _line(verdict, f"{lead}separation at {every} from {at[0]} to {at[-1]}")
+            yield verdict_line(verdict, f"{lead}separation at {every} from {at[0]} to {at[-1]}")
         elif at:
-            yield _line(verdict, f"{lead}separation at {'cutoffs' if at[1:] else 'cutoff'} {listing(at, 20)}")
+            yield verdict_line(
+                verdict, f"{lead}separation at {'cutoffs' if at[1:] else 'cutoff'} {listing(at, 20)}"
+            )
     if held := [
         (each.cited, each.cutoff) for each in part.cutoffs if each.cited and each.ruling.verdict == "holds"
     ]:
         cited, cutoff = min(held, key=lambda pair: starkness(pair[0]))
-        yield _line("", f"That is within the tolerance; at {significant(cutoff, 6)}, {_with_ratio(cited)}.")
+        yield verdict_line(
+            "", f"That is within the tolerance; at {significant(cutoff, 6)}, {_with_ratio(cited)}."
+        )
 
 
 def _grids(criteria: Sequence[Decided]) -> Iterator[Block]:
@@ -83,7 +83,7 @@ def _grids(criteria: Sequence[Decided]) -> Iterator[Block]:
     for about in dict.fromkeys(each.of for each in criteria):
         rows: dict[str, dict[str, str]] = {}
         for each in (each for each in criteria if each.of == about):
-            verdict = "FAILS" if each.ruling.verdict == "fails" else each.ruling.verdict
+            verdict = "FAILS" if each.verdict == "fails" else each.verdict
             rows.setdefault(crossed(each.protected), {})[each.title] = verdict
         titles = list(next(iter(rows.values())))
         shown = [[name, *verdicts.values()] for name, verdicts in rows.items()][:_MOST_SUBSETS]
@@ -97,9 +97,9 @@ def _clearest(criteria: Sequence[Decided]) -> Iterator[str]:
     """The evidence for one failure of each subset that has no smaller subset failing."""
     shown: list[set[str]] = []
     for each in criteria:
-        if each.ruling.verdict == "fails" and not any(part <= set(each.protected) for part in shown):
+        if each.verdict == "fails" and not any(part <= set(each.protected) for part in shown):
             shown.append(set(each.protected))
-            yield _line("fails", f"{crossed(each.protected)}, {each.title}: {_evidence(each)}")
+            yield verdict_line("fails", f"{crossed(each.protected)}, {each.title}: {_evidence(each)}")
 
 
 def _tolerated(result: Metrics) -> Iterator[str]:
@@ -108,17 +108,17 @@ def _tolerated(result: Metrics) -> Iterator[str]:
     for each in result.tolerated:
         lowest.setdefault(each.protected, each)
     for each in list(lowest.values())[:_MOST_LINES]:
-        yield _line("holds", f"{crossed(each.protected)}, {each.title}: {_evidence(each)}")
+        yield verdict_line("holds", f"{crossed(each.protected)}, {each.title}: {_evidence(each)}")
 
 
 def _hindered(criteria: Sequence[Decided]) -> Iterator[str]:
     for reason in dict.fromkeys(each.reason for each in criteria if each.hindered):
-        yield _line("undecided", reason)
+        yield verdict_line("undecided", reason)
 
 
 def _caveats(result: Metrics) -> Iterator[str]:
     """Each once, with the failures that it concerns unless that is all of them."""
-    failures = [each for each in result.criteria if each.ruling.verdict == "fails"]
+    failures = [each for each in result.criteria if each.verdict == "fails"]
     for caveat in dict.fromkeys(caveat for each in failures for caveat in each.caveats):
         names = [
             f"{each.title} by {crossed(each.protected)}" if result.protected[1:] else each.title
@@ -126,8 +126,8 @@ def _caveats(result: Metrics) -> Iterator[str]:
             if caveat in each.caveats
         ]
         which = f" This concerns {listing(names, 4)}." if len(names) < len(failures) else ""
-        yield _line("", caveat + which)
-    yield from (_line("", caveat) for caveat in result.narrowings)
+        yield verdict_line("", caveat + which)
+    yield from (verdict_line("", caveat) for caveat in result.narrowings)
 
 
 def _evidence(criterion: Decided) -> str:

@@ -11,9 +11,9 @@ from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.scores import Scored
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.results import Metrics, OfSubset, Part, ScoreMetrics
-from tndpq.report.sentences import BRIO_DISTANCES, crossed
+from tndpq.report.criteria import BRIO_DISTANCES, impact_text
 from tndpq.report.text.blocks import MOST_ROWS, Block, TextTable, more, place
-from tndpq.text import listing
+from tndpq.text import crossed, listing
 
 _MOST_STRATA, _MOST_VALUES = 8, 8
 G = TypeVar("G", Group, Scored, Spread)
@@ -97,10 +97,8 @@ def impact_blocks(audits: Sequence[OfSubset[Impact]], what: str, given: Sequence
 def _impact(impact: ImpactRatio | None) -> list[str]:
     if impact is None:
         return [UNDEFINED, ""]
-    star = "*" if impact.significant else ""
-    if impact.below_four_fifths:  # 0.7999 must not be shown as 0.800 beside its mark.
-        return [fixed(min(float(impact.ratio), 0.799)), f"<4/5 {star}".strip()]
-    return [fixed(impact.ratio), star]
+    marks = ["<4/5" if impact.below_four_fifths else "", "*" if impact.significant else ""]
+    return [impact_text(impact), " ".join(marks).strip()]
 
 
 def strata_blocks(result: Metrics) -> Iterator[Block]:

@@ -1,14 +1,14 @@
 """The output of `tndpq metrics`: the findings first, then the figures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tndpq.numerals import UNDEFINED, fixed, p_value, proportion, proportions_apart, rough_amount, significant
 from tndpq.observational.impossibilities import OF_A_SCORE
 from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Metrics, Part
-from tndpq.report.lacking import lacking_sentences
+from tndpq.report.criteria import lacking_sentences
 from tndpq.report.sentences import interval_words
-from tndpq.report.text.blocks import MARGIN, MOST_ROWS, Block, TextTable, VerdictLine, more
+from tndpq.report.text.blocks import MOST_ROWS, Block, TextTable, more, verdict_line
 from tndpq.report.text.metrics import parts
 from tndpq.report.text.metrics.findings import HEADS, finding_blocks
 from tndpq.report.text.slices import slice_blocks
@@ -35,16 +35,11 @@ def metrics_blocks(result: Metrics) -> Iterator[Block]:
             yield from ("", *blocks)
 
 
-def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
+def _sections(result: Metrics) -> Iterator[Iterable[Block]]:
     score = result.score
     yield finding_blocks(result)
     if result.by and result.slices and result.slices_summary:
-        yield iter(
-            [
-                *slice_blocks(result.by, result.slices, (*result.given, *(result.adjust or ()))),
-                result.slices_summary,
-            ]
-        )
+        yield [*slice_blocks(result.by, result.slices, result.controls), result.slices_summary]
     if result.positive:
         yield _rates(result)
     yield _conflicts(result.singles[0])  # Of the first variable alone, so that the output stays short.
@@ -71,7 +66,7 @@ def _sections(result: Metrics) -> Iterator[Iterator[Block]]:
     yield _basis(result)
     if result.required:
         said = " ".join([result.required.summary, *(result.cautions or ())])
-        yield iter([VerdictLine(f"{result.required.verdict.upper():{MARGIN}}{said}")])
+        yield [verdict_line(result.required.verdict, said)]
 
 
 def _rates(result: Metrics) -> Iterator[Block]:
@@ -101,7 +96,7 @@ def _rates(result: Metrics) -> Iterator[Block]:
 def _fitting(result: Metrics) -> list[Group]:
     """The largest groups of each variable, and in the room that is left those of the whole intersection."""
     whole, shown = result.parts[result.protected].groups, list[Group]()
-    gaps = [gap for each in result.criteria if each.ruling.verdict == "fails" for gap in each.gaps]
+    gaps = [gap for each in result.criteria if each.verdict == "fails" for gap in each.gaps]
     named = {end.who.label for gap in gaps for end in (gap.higher, gap.lower)}
     if len(result.protected) == 1:
         return parts.fitting(whole, MOST_ROWS, named)
@@ -153,7 +148,7 @@ def _basis(result: Metrics) -> Iterator[Block]:
             level += f" shared by {counted(basis.tests, 'test')}: {significant(result.level, 2)} each"
         level += f", for one of {basis.looks} looks" if basis.looks else ""
         yield f"{within}The rows are taken as a sample, with {level}."
-    if any(each.ruling.verdict == "undecided" for each in result.criteria):
+    if any(each.verdict == "undecided" for each in result.criteria):
         advice = "only --tolerance or --exact can show that a criterion holds"
         yield (
             "Undecided is not a pass."

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tndpq.audit.labels import subset_listing
 from tndpq.errors import TndpqError
-from tndpq.observational.cited import starkness
-from tndpq.observational.verdicts import WORST_FIRST, Decided, rates_sentence
+from tndpq.observational.verdicts.cited import starkness
+from tndpq.observational.verdicts.results import Decided, worst_of
+from tndpq.observational.verdicts.words import rates_sentence
 from tndpq.text import listing, nearest
 
 _NEEDS = {
@@ -48,17 +50,12 @@ def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
         raise TndpqError("usage", f"--require names `{name}`, which this run does not decide", advice)
 
 
-def worst_of(criteria: Sequence[Decided]) -> Decided:
-    """The firmest of those with the worst verdict."""
-    return min(criteria, key=lambda each: (WORST_FIRST.index(each.ruling.verdict), bool(each.only_unknown)))
-
-
 def gate(required: tuple[str, ...], criteria: Sequence[Decided], of_slices: str | None) -> Gate:
     """`criteria` are the required ones, of all rows and of each slice."""
-    verdict = worst_of(criteria).ruling.verdict
-    alike = [each for each in criteria if each.ruling.verdict == verdict]
+    verdict = worst_of(criteria).verdict
+    alike = [each for each in criteria if each.verdict == verdict]
     titles = list(dict.fromkeys(each.title for each in alike))
-    whom = listing(list(dict.fromkeys(" × ".join(each.protected) for each in alike)), 4)
+    whom = subset_listing(each.protected for each in alike)
     verbs = {"fails": ("fails", "fail"), "undecided": ("is undecided", "are undecided")}
     verb = verbs.get(verdict, ("holds", "hold"))[len(titles) > 1]
     said = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]

@@ -10,9 +10,9 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, Ruling
 from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import Value
-from tndpq.observational.blanks import hiding_columns
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
+from tndpq.observational.verdicts.blanks import hiding_columns
 from tndpq.prover.decider import Decision
 
 RATES_OF: dict[str, tuple[RateName, ...]] = {
@@ -63,7 +63,7 @@ def is_banded(study: Study, criterion: Criterion) -> bool:
 
 
 def public_name(study: Study, criterion: Criterion) -> str:
-    return "banded_" * is_banded(study, criterion) + criterion.name
+    return f"banded_{criterion.name}" if is_banded(study, criterion) else criterion.name
 
 
 def whole_criteria(study: Study) -> list[Criterion]:

@@ -1,34 +1,33 @@
-"""A decided criterion with its evidence, and in plain words."""
+"""A decided criterion in plain words."""
 
 import shlex
 from collections.abc import Iterator, Set
-from dataclasses import dataclass, field
 from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
-from typing import cast
+from typing import NamedTuple, cast
 
-from tndpq.audit.adjusted_results import AfterControls
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import only_unknown
+from tndpq.audit.headlines import alike_in
+from tndpq.audit.labels import stratum_words
 from tndpq.audit.order import of_several_values, require_no_lost_order
-from tndpq.audit.results import RatioBounds
-from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.audit.slices.slicing import says
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Judgment, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
-from tndpq.observational.caveats import binned_controls, narrowings, of_means
-from tndpq.observational.cited import CitedRates, cited_rates
-from tndpq.observational.criteria import PARTS, RATES_OF, Criterion, is_banded
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
+from tndpq.observational.verdicts.caveats import binned_controls, narrowings, of_means
+from tndpq.observational.verdicts.cited import CitedRates, cited_rates
+from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion, is_banded
+from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.recipe import source_columns
 from tndpq.syntax import printer
-from tndpq.text import listing
+from tndpq.text import capitalised, crossed, listing
 
-WORST_FIRST = ("fails", "undecided", "holds")
 _RATE_NAMES = {
     "selection": "selection rate",
     "fnr": "false negative rate",
@@ -53,51 +52,12 @@ _TITLES |= {"equal_fpr": "equal FPR", "equal_fnr": "equal FNR"}
 _CLASSES = "Every group gets each result equally often"
 
 
-@dataclass(frozen=True)
-class Adjudication:
-    """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance.
-
-    That test decided only if the rule is `test`. The other rules bound a gap.
-    """
-
-    verdict: str
-    rule: str | None
-    theorem: str | None
-    judgment: str
-    p_value: float | None
-    gap_at_least: Fraction | None
-    gap_at_most: Fraction | None
-
-
-@dataclass(frozen=True)
-class Decided:
-    protected: tuple[str, ...]
+class Described(NamedTuple):
     name: str
-    ruling: Adjudication = field(metadata=INLINE)
-    of: str
-    given: tuple[str, ...]
-    banded: bool
     title: str
     meaning: str
-    reason: str
-    failed_parts: list[str]
-    sentence: str
-    gaps: list[RateGap]
-    cited: CitedRates | None
-    evidence: str
-    """The p-value or the bound that decided it, or the test that fell short."""
-    only_unknown: list[str]
-    """The protected variables with empty cells, if only their unknown groups are shown to differ."""
-    binned: list[str]
-    caveats: list[str]
-    measured: bool = field(metadata=HIDDEN)
-    """Whether `cited` and `evidence` explain the verdict better than `reason`."""
-    hindered: bool = field(metadata=HIDDEN)
-    """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
-    tolerated: bool = field(metadata=HIDDEN)
-    """Whether it holds, but only within a tolerance."""
-    adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
-    ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
+    of: str
+    banded: bool
 
 
 def ruling(auditor: Auditor, criterion: Criterion) -> Adjudication:
@@ -110,16 +70,18 @@ def ruling(auditor: Auditor, criterion: Criterion) -> Adjudication:
     return Adjudication(criterion.verdict, rule, name, judgment, p, evidence.bound, evidence.widest)
 
 
-def described(study: Study, criterion: Criterion) -> tuple[str, str, str, bool, bool]:
-    """Its name, title and meaning, whether it is of the score, and whether of the score's bands."""
+def described(study: Study, criterion: Criterion) -> Described:
     name, given = criterion.name, study.request.given
     title, of_score = _TITLES[name], name not in RATES_OF
     meaning = _MEANINGS[name] if study.flag or of_score else _CLASSES
     if banded := is_banded(study, criterion):
         name, title, meaning = f"banded_{name}", f"banded {title}", f"{meaning}, with the scores in bands"
-    if given:
-        meaning += f", among people alike in {listing(given)}"
-    return name, title, meaning, of_score, banded
+    return Described(name, title, meaning + alike_in(given, ","), "score" if of_score else "target", banded)
+
+
+def stated(title: str, criterion: Criterion) -> str:
+    """`Independence fails for sex × race`."""
+    return f"{capitalised(title)} {says(criterion.verdict)} for {crossed(criterion.protected)}"
 
 
 def decided(
@@ -127,7 +89,7 @@ def decided(
 ) -> Decided:
     """`failed` names the criteria that fail for the same protected variables."""
     found, question, given = ruling(auditor, criterion), criterion.question, study.request.given
-    name, title, meaning, of_score, banded = described(study, criterion)
+    name, title, meaning, of, banded = described(study, criterion)
     parts = [part for part in PARTS.get(name, ()) if part in failed]
     decision = criterion.decision
     fails, tolerated = found.verdict == "fails", found.verdict == "holds" and bool(question.tolerance)
@@ -136,11 +98,8 @@ def decided(
     reason = inherited or hindered or _reason(auditor, criterion)
     cited = cited_rates(study, auditor, criterion, gaps)
     evidence = "" if inherited or hindered else _evidence(auditor, criterion, found)
-    unknown = (
-        only_unknown(auditor, decision.question)
-        if decision and fails and found.rule not in ("ratio", "cutoffs")
-        else []
-    )
+    of_known = found.rule in ("ratio", "cutoffs")
+    unknown = only_unknown(auditor, decision.question) if decision and fails and not of_known else []
     binned = binned_controls(study, question) if fails else []
     caveats = list(_caveats(unknown, binned, question))
     if found.verdict == "holds":
@@ -149,16 +108,14 @@ def decided(
     if decision and tolerated and name == "independence":
         require_no_lost_order(study.table, decision.question, study.target, study.request.codes)
         caveats += of_several_values(auditor.data, auditor.strata(decision.question), question.tolerance)
-    verb = "is undecided" if found.verdict == "undecided" else found.verdict
-    lead = f"{title[0].upper()}{title[1:]} {verb} for {' × '.join(criterion.protected)}: {reason}"
-    lead += f" ({evidence})." if evidence else "."
+    lead = f"{stated(title, criterion)}: {reason}" + (f" ({evidence})." if evidence else ".")
     others = [gap for gap in gaps if not cited or gap.rate != (cited.rate or "selection")]
     rates = [rates_sentence(cited, tolerated)] if cited else []
     return Decided(
         criterion.protected,
         name,
         found,
-        of="score" if of_score else "target",
+        of=of,
         given=given,
         banded=banded,
         title=title,
@@ -184,7 +141,7 @@ def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> s
         return ""
     smaller = cast(Ruling, theorem.premises[0].judgment).protected
     if smaller != question.protected:
-        return f"it fails for {' × '.join(smaller)} alone"
+        return f"it fails for {crossed(smaller)} alone"
     return f"its part {_TITLES[parts[0]]} fails" if parts else "it fails in one stratum"
 
 
@@ -270,7 +227,8 @@ def rates_sentence(gap: RateGap | CitedRates, with_ratio: bool = False) -> str:
         f"{rate} for {end.who.label} ({amount(end.rate.k)} of {amount(end.rate.n)})"
         for end, rate in zip(ends, percents_apart(*(end.rate.value for end in ends)), strict=True)
     )
-    where = listing([f"{name} is {value}" for name, value in gap.stratum.items()])
+    where = stratum_words(gap.stratum)
     what = _RATE_NAMES[gap.rate] if gap.rate else f"share with {gap.event}"
     ratio = f", a ratio of {proportion(gap.ratio)}" if with_ratio and gap.ratio is not None else ""
-    return f"{f'Where {where}, the' if where else 'The'} {what} is {higher} and {lower}{ratio}."
+    lead = f"Where {where}, the" if where else "The"
+    return f"{lead} {what} is {higher} and {lower}{ratio}."

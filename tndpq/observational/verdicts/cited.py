@@ -11,11 +11,11 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Ruling, Sequent
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key, Value
-from tndpq.observational.criteria import RATES_OF, Criterion
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.measures.rates import GroupRate, RateName, Ruler, named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import FALSE, TRUE
+from tndpq.observational.verdicts.criteria import RATES_OF, Criterion
 from tndpq.prover.contrasts import Contrast
 from tndpq.syntax import printer
 from tndpq.text import key_order

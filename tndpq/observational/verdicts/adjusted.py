@@ -6,11 +6,12 @@ from tndpq.audit import adjusting
 from tndpq.audit.auditor import Auditor
 from tndpq.kernel.judgments import Adjusted, Ruling
 from tndpq.numerals import in_points, p_value
-from tndpq.observational.criteria import Criterion
 from tndpq.observational.study.opening import Study
-from tndpq.observational.verdicts import Adjudication, Decided, described
+from tndpq.observational.verdicts.criteria import Criterion
+from tndpq.observational.verdicts.results import Adjudication, Decided
+from tndpq.observational.verdicts.words import described, stated
 from tndpq.syntax import printer
-from tndpq.text import group_words
+from tndpq.text import crossed, group_words
 
 
 def decided_after_controls(study: Study, auditor: Auditor, criterion: Criterion) -> Decided:
@@ -35,10 +36,8 @@ def decided_after_controls(study: Study, auditor: Auditor, criterion: Criterion)
             "a gap remains" if theorem else "no gap is established, which does not show that there is none"
         )
     if theorem and theorem.premises:
-        reason, evidence = (
-            f"it fails for {' × '.join(cast(Ruling, theorem.premises[0].judgment).protected)} alone",
-            "",
-        )
+        part = cast(Ruling, theorem.premises[0].judgment)
+        reason, evidence = f"it fails for {crossed(part.protected)} alone", ""
     ruling = Adjudication(
         verdict=criterion.verdict,
         rule=theorem.rule if theorem else None,
@@ -48,16 +47,15 @@ def decided_after_controls(study: Study, auditor: Auditor, criterion: Criterion)
         gap_at_least=theorem.evidence.bound if theorem else None,
         gap_at_most=None,
     )
-    name, title, meaning, of_score, banded = described(study, criterion)
+    name, title, meaning, of, banded = described(study, criterion)
     controls = f"after adjusting for {adjusting.controls_in_words(asked.adjusting)}"
     caveats = list(adjusting.adjusted_caveats(auditor, asked, after, unfair=bool(theorem)))
-    verb, who = "fails" if theorem else "is undecided", " × ".join(asked.protected)
-    lead = f"{title[0].upper()}{title[1:]} {verb} for {who}, {controls}: {reason}."
+    lead = f"{stated(title, criterion)}, {controls}: {reason}."
     return Decided(
         asked.protected,
         name,
         ruling,
-        of="score" if of_score else "target",
+        of=of,
         given=study.request.given,
         banded=banded,
         title=f"adjusted {title}",

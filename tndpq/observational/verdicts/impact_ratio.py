@@ -4,21 +4,23 @@ from dataclasses import replace
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
+from tndpq.audit.headlines import alike_in
+from tndpq.audit.labels import stratum_words
 from tndpq.audit.ratios import ratio_bounds, ratio_cells
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import ByRatio
 from tndpq.numerals import proportions_apart, significant
-from tndpq.observational.cited import cited_cells
-from tndpq.observational.criteria import Criterion
 from tndpq.observational.study.opening import Study
-from tndpq.observational.verdicts import Decided, rates_sentence
-from tndpq.text import listing
+from tndpq.observational.verdicts.cited import cited_cells
+from tndpq.observational.verdicts.criteria import Criterion
+from tndpq.observational.verdicts.results import Decided
+from tndpq.observational.verdicts.words import rates_sentence, stated
 
 
 def by_ratio(study: Study, auditor: Auditor, criterion: Criterion, found: Decided) -> Decided:
     """`found` has what every criterion has, but speaks of gaps."""
     decision, least = criterion.decision, significant(cast(ByRatio, criterion.question).ratio, 6)
-    among = f", among people alike in {listing(found.given)}" if found.given else ""
+    among = alike_in(found.given, ",")
     meaning = f"Every group gets the favourable result at least {least} times as often as any other{among}."
     found = replace(found, meaning=meaning, gaps=[], cited=None, evidence="", measured=False)
     if decision is None:
@@ -35,13 +37,13 @@ def by_ratio(study: Study, auditor: Auditor, criterion: Criterion, found: Decide
         }[criterion.verdict]
         if isinstance(decision.shortfall, no.AbsentGroup | no.AbsentValue):
             reason += ", since some group lacks the rows to be compared"
-    verb = "is undecided" if criterion.verdict == "undecided" else criterion.verdict
-    said = [f"Impact ratio {verb} for {' × '.join(criterion.protected)}: {reason}.", *found.caveats]
+    said = [f"{stated(found.title, criterion)}: {reason}.", *found.caveats]
     said += [rates_sentence(cited, with_ratio=True)] if cited else []
     said += [f"Allowing for chance, {words}."] if (words := bounds.words()) else []
     if cited and cited.ratio is not None and not found.hindered:
-        where = listing([f"{name} is {value}" for name, value in cited.stratum.items()])
+        where = stratum_words(cited.stratum)
         higher, lower = proportions_apart(cited.higher.rate.value, cited.lower.rate.value)
         reason += f"; {lower} ({cited.lower.who.label}) over {higher} ({cited.higher.who.label})"
-        reason += f" is {proportions_apart(cited.ratio, bounds.threshold)[0]}{where and f' where {where}'}"
+        reason += f" is {proportions_apart(cited.ratio, bounds.threshold)[0]}"
+        reason += f" where {where}" if where else ""
     return replace(found, reason=reason, sentence=" ".join(said), cited=cited, ratio=bounds)

@@ -1,0 +1,69 @@
+"""A criterion with its verdict and evidence. The fields are the keys of `criteria[]`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from tndpq.audit.adjusted_results import AfterControls
+from tndpq.audit.results import RatioBounds
+from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.observational.measures.comparisons import RateGap
+from tndpq.observational.verdicts.cited import CitedRates
+
+WORST_FIRST = ("fails", "undecided", "holds")
+
+
+@dataclass(frozen=True)
+class Adjudication:
+    """The verdict, the kernel's step for it, and the stratified test's p-value before any allowance.
+
+    That test decided only if the rule is `test`. The other rules bound a gap.
+    """
+
+    verdict: str
+    rule: str | None
+    theorem: str | None
+    judgment: str
+    p_value: float | None
+    gap_at_least: Fraction | None
+    gap_at_most: Fraction | None
+
+
+@dataclass(frozen=True)
+class Decided:
+    protected: tuple[str, ...]
+    name: str
+    ruling: Adjudication = field(metadata=INLINE)
+    of: str
+    given: tuple[str, ...]
+    banded: bool
+    title: str
+    meaning: str
+    reason: str
+    failed_parts: list[str]
+    sentence: str
+    gaps: list[RateGap]
+    cited: CitedRates | None
+    evidence: str
+    """The p-value or the bound that decided it, or the test that fell short."""
+    only_unknown: list[str]
+    """The protected variables with empty cells, if only their unknown groups are shown to differ."""
+    binned: list[str]
+    caveats: list[str]
+    measured: bool = field(metadata=HIDDEN)
+    """Whether `cited` and `evidence` explain the verdict better than `reason`."""
+    hindered: bool = field(metadata=HIDDEN)
+    """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
+    tolerated: bool = field(metadata=HIDDEN)
+    """Whether it holds, but only within a tolerance."""
+    adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
+    ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
+
+    @property
+    def verdict(self) -> str:
+        return self.ruling.verdict
+
+
+def worst_of(criteria: Sequence[Decided]) -> Decided:
+    """The firmest of those with the worst verdict."""
+    return min(criteria, key=lambda each: (WORST_FIRST.index(each.verdict), bool(each.only_unknown)))
