@@ -42,6 +42,20 @@ class Sifted(NamedTuple):
     """Every cell of any one stratum."""
 
 
+class Grid(Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]):
+    """Counts by stratum and group, as of twins: all `groups` in each stratum, with one outcome each."""
+
+    groups: Set[Key]
+
+    @abstractmethod
+    def readings(self, place: int) -> Sequence[Sequence[int]]:
+        """For each group, its outcome in each stratum: the `Chances` at this place, or a value's own code."""
+
+    @abstractmethod
+    def at(self, places: Sequence[int]) -> Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]:
+        """The strata at these places in its order."""
+
+
 class Table(Protocol):
     """The rows used, as weighted counts."""
 
@@ -71,6 +85,9 @@ class Table(Protocol):
 
     def sifted(self, given: Names, groups: Names, among: Context, about: Names) -> Sifted | None:
         """The count of all these in the rows that `among` admits, if a given one is held in arrays."""
+
+    def grid(self, given: Names, groups: Names, about: str) -> Grid | None:
+        """The count of all these, if it has that shape and the table holds it in arrays."""
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
         """The count among the rows that pass `where` and have no target."""

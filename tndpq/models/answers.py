@@ -52,6 +52,8 @@ class Model:
     """The estimator or function itself."""
     guessed: Sequence[tuple[int, int, Sequence[Any]]] = ()
     """The place of an input that is taken to have these categories, and of another that may instead."""
+    ask_chances: Callable[[Any], Reply] | None = None
+    """As `ask`, but without the labels, if those take a call of their own."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,12 @@ def _coded(labels: Any, individuals: int) -> tuple[Any, list[Value]]:
     return codes.reshape(individuals, -1), named(labels[firsts].tolist())
 
 
+def classes_of(reply: Reply, width: int) -> list[Value]:
+    """The model's own, if it names as many as it gives probabilities. Otherwise they are numbered."""
+    fitting = reply.classes is not None and len(reply.classes) == width
+    return named(np.asarray(reply.classes).tolist() if fitting else list(range(width)))
+
+
 def _probabilities(reply: Reply, individuals: int) -> Answers:
     shares = np.maximum(reply.output.astype(float), 0)  # Only noise lies below.
     shares = np.column_stack([abs(1 - shares), shares]) if shares.ndim == 1 else shares
@@ -134,8 +142,7 @@ def _probabilities(reply: Reply, individuals: int) -> Answers:
     likeliest = parts.argmax(axis=1)
     parts[np.arange(len(parts)), likeliest] += WHOLE - parts.sum(axis=1)
     width = parts.shape[1]
-    fitting = reply.classes is not None and len(reply.classes) == width
-    classes = named(np.asarray(reply.classes).tolist() if fitting else list(range(width)))
+    classes = classes_of(reply, width)
     own = reply.labels is not None
     labels = _coded(reply.labels, individuals) if own else (likeliest.reshape(individuals, -1), classes)
     scores = parts.reshape(individuals, -1, width)

@@ -100,10 +100,16 @@ def flipped_pairs(twins: Twins, answers: Answers, part: Sequence[str], new: bool
 
 def _distances(twins: Twins, scores: Any, axes: Sequence[int], labels: bool) -> Any:
     """How far each answer lies from that of its furthest twin. Labels are 0 or 1 apart."""
-    scores = scores.astype(float) if scores.dtype.kind == "f" else scores
-    grid, over = scores.reshape(len(scores), *twins.sizes, -1), tuple(axis + 1 for axis in axes)
-    furthest = np.maximum(grid.max(over, keepdims=True) - grid, grid - grid.min(over, keepdims=True))
-    distance = furthest.max(axis=-1).reshape(len(scores), -1)
+    over, furthest = tuple(axes), np.zeros(1, bool)
+    for place in range(
+        1 if scores.shape[2] == 2 else scores.shape[2]
+    ):  # The second of two mirrors the first.
+        # With the strata last, NumPy works along long rows.
+        grid = np.array(scores[..., place].T, float if scores.dtype.kind == "f" else None, order="C")
+        grid = grid.reshape(*twins.sizes, len(scores))
+        gaps = np.maximum(grid.max(over, keepdims=True) - grid, grid - grid.min(over, keepdims=True))
+        furthest = np.maximum(furthest, gaps)
+    distance = furthest.reshape(-1, len(scores)).T
     return (distance > 0).astype(np.int64) if labels else distance
 
 

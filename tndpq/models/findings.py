@@ -1,8 +1,6 @@
 """A model's answers as an exact table, and the kernel's verdicts on it."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from tndpq.audit.findings import finding_of, mark_gerrymandering
 from tndpq.audit.results import SubsetFinding
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.trusted import Weight
 from tndpq.models.cases import Case, Cases
 from tndpq.models.changes import Pair
 from tndpq.models.interview import Interview
@@ -20,6 +18,7 @@ from tndpq.models.wording import summary
 from tndpq.prover.decider import Decision, Witnesses
 from tndpq.recipe import ProbabilityColumn
 from tndpq.tables import CountedTable, table_of_counts
+from tndpq.tables.counts.columnar import Coded, ColumnCounts
 
 
 class Judge:
@@ -32,32 +31,30 @@ class Judge:
         self.strata = sorted(witnesses.union(range(self.twins.real if self.complete else not witnesses)))
         self.auditor = Auditor(self._table(), self.request.protected, self.request.alpha, ())
 
-    def _weights(self) -> dict[int, Weight]:
-        """A new input counts once."""
+    def _weights(self) -> list[Weight]:
+        """Of each stratum. A new input counts once."""
         twins = self.twins
         weights: dict[int, Weight] = {stratum: int(stratum >= twins.real) for stratum in self.strata}
-        for row in np.flatnonzero(np.isin(twins.stratum_of, self.strata)).tolist():
-            weights[int(twins.stratum_of[row])] += twins.rows.weights[row]
-        return weights
+        rows = np.flatnonzero(np.isin(twins.stratum_of, self.strata))
+        for row, stratum in zip(rows.tolist(), twins.stratum_of[rows].tolist(), strict=True):
+            weights[stratum] += twins.rows.weights[row]
+        return list(weights.values())
 
     def _table(self) -> CountedTable:
+        """With a row for each stratum and group."""
         twins, answers, recipe, target = self.twins, self.answers, self.source.recipe, self.request.target
-        roles, chosen = twins.roles, np.asarray(self.strata)
-        held = [
-            map(twins.columns[name].names.__getitem__, twins.held[name][chosen].tolist())
-            for name in roles.held
-        ]
-        groups = list(product(*(twins.columns[name].names for name in roles.protected)))
-        variables, outcomes = [*roles.held, *roles.protected, target], [self._outcomes(chosen)]
-        if any(case.question.on for case in self.cases.all):
-            variables.append(self.cases.label)
-            outcomes.append([answers.label_values[code] for code in answers.labels[chosen].ravel().tolist()])
-        each = zip(*outcomes, strict=True)
-        cells = {
-            (*key, *group, *next(each)): weight
-            for weight, *key in zip(self._weights().values(), *held, strict=True)
-            for group in groups
+        chosen, groups = np.asarray(self.strata), np.indices(twins.sizes).reshape(len(twins.sizes), -1)
+        stratum_of = np.arange(len(chosen)).repeat(groups.shape[1])
+        columns = {
+            name: Coded.of(twins.columns[name].names, twins.held[name][chosen]).taken(stratum_of)
+            for name in twins.roles.held
         }
+        for name, codes in zip(twins.roles.protected, groups, strict=True):
+            columns[name] = Coded.of(twins.columns[name].names, np.tile(codes, len(chosen)))
+        columns[target] = self._outcomes(chosen)
+        if any(case.question.on for case in self.cases.all):
+            columns[self.cases.label] = Coded.of(answers.label_values, answers.labels[chosen].ravel())
+        weights = Coded.of(self._weights(), stratum_of)
         # Of two classes one is named, since the other mirrors it.
         classes = answers.classes[1:] if len(answers.classes) == 2 else answers.classes
         recipe = replace(
@@ -67,15 +64,15 @@ class Judge:
             ranges={target: tuple(classes)} if len(classes) > 1 else {},
         )
         name = f"{self.model.name} asked about {self.source.name}"
-        return table_of_counts(name, variables, cells, recipe, rows=twins.rows.account)
+        counts = ColumnCounts(list(columns.values()), weights)
+        return table_of_counts(name, list(columns), counts, recipe, rows=twins.rows.account)
 
-    def _outcomes(self, strata: Any) -> Sequence[Cell]:
+    def _outcomes(self, strata: Any) -> Coded:
         scores = self.answers.scores[strata].reshape(-1, self.answers.scores.shape[2])
         if self.cases.chances:
-            return list(map(tuple, (scores[:, ::-1] if scores.shape[1] == 2 else scores).tolist()))
+            return Coded.of_chances(scores[:, ::-1] if scores.shape[1] == 2 else scores)
         found, codes = np.unique(scores[:, 0], return_inverse=True)
-        values = [self.cases.value(score) for score in found]
-        return [values[code] for code in codes.tolist()]
+        return Coded.of([self.cases.value(score) for score in found], codes)
 
     def findings(self) -> list[SubsetFinding]:
         cases = self.cases.all

@@ -1,8 +1,8 @@
 """What a model is handed: whether it is unaware, and which of its inputs are proxies."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+
+import numpy as np
 
 from tndpq.audit import unawareness
 from tndpq.audit.request import Request
@@ -11,6 +11,7 @@ from tndpq.kernel.values import Value
 from tndpq.models.interview import Interview
 from tndpq.recipe import Recipe
 from tndpq.tables import table_of_counts
+from tndpq.tables.counts.columnar import Coded, ColumnCounts
 
 _GIVES_AWAY = 0.95
 
@@ -21,10 +22,9 @@ def input_review(
     """Unawareness and proxies, from the individuals themselves and not from their twins."""
     source, rows, roles = interview.source, interview.twins.rows, interview.twins.roles
     variables = list(dict.fromkeys([*roles.protected, *roles.inputs]))
-    cells: Counter[Any] = Counter()
-    answered = (Value("answered"),)
-    for *key, weight in zip(*(rows.values[name] for name in variables), rows.weights, strict=True):
-        cells[(*key, *answered)] += cast(int, weight)
+    columns = [Coded.listed(rows.values[name]) for name in variables]
+    answered = Coded([Value("answered")], np.zeros(len(rows.weights), np.intp))
+    cells = ColumnCounts([*columns, answered], Coded.listed(rows.weights))
     exact = exact or any(weight.denominator > 1 for weight in rows.weights)
     recipe = Recipe(exact=exact, target=request.target, lets=source.recipe.lets)
     people = table_of_counts(source.name, [*variables, request.target], cells, recipe)

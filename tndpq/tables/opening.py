@@ -14,7 +14,7 @@ from tndpq.files import other_hash
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables.counts import conditions, counting
-from tndpq.tables.counts.counting import Counted, RowAccount, plainly
+from tndpq.tables.counts.counting import Counted, Folded, RowAccount, plainly
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
@@ -100,13 +100,17 @@ def table_of_counts(
 
     The recipe's `let`, `where`, `weight` and `missing` are taken as applied, and its probability
     columns need not exist. `Chances` follow the order of `chance_values` and sum to a power of ten.
+    `Folded` counts are taken as they are: each has a target, and only values that are declared.
     """
-    if len(cells) > limits.CELLS:
+    if (cells.size if isinstance(cells, Folded) else len(cells)) > limits.CELLS:
         raise counting.too_many_cells(variables)
     roles = Recipe(target=recipe.target, ranges=recipe.ranges)
     names = Names(list(variables), roles, name)
     names.chance = recipe.probabilities[0].variable if recipe.probabilities else None
     table = CountedTable(name, replace(recipe, sha256=None, options={}), names, None)
+    if isinstance(cells, Folded):
+        table.hold(Counted(tuple(variables), cells, rows or RowAccount(cells.marginal(())[()])))
+        return table
     counts = dict(cells) if all(cells.values()) else {cell: n for cell, n in cells.items() if n}
     blanks: counting.Counts = {}
     if recipe.target in variables and recipe.target != names.chance:

@@ -273,6 +273,8 @@ class Data(Source):
 
     def groups(self, scope: Scope) -> Set[Key]:
         """Also those that `among` leaves out."""
+        if grid := self.strata(scope).grid:
+            return grid.groups
         return self.strata(Scope((), scope.about, scope.groups)).keys
 
     def require_groups(self, scope: Scope) -> None:
@@ -292,7 +294,8 @@ class Data(Source):
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
         self.require_every_group(scope)
         for blanks in self.fillings(scope):
-            yield from self.strata(scope).gaps(self.possible(*scope.about), level, blanks or None)
+            strata = self.strata(scope) if blanks else self.strata(scope).widening()
+            yield from strata.gaps(self.possible(*scope.about), level, blanks or None)
 
     def fillings(self, scope: Scope) -> Iterator[Blanks]:
         """What a `fair` must survive: no blanks, and then those that could fall in each stratum."""

@@ -24,6 +24,8 @@ def nested(scope: Scope, table: Table) -> Mapping[Key, Cells]:
     variables = variables_of(scope)
     if about == (table.chance_variable,) and (summed := table.summed(variables[:-1])) is not None:
         return _joined(scope, summed)
+    if not among and len(about) == 1 and (grid := table.grid(given, groups, *about)):
+        return grid
     if given and (sifted := table.sifted(given, groups, among, about)) is not None:
         sparse = SparseStrata(scope, table, sifted)
         return sparse if len(sparse.listed) < len(sparse) else sparse.listed

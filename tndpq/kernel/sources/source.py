@@ -84,7 +84,10 @@ class Source(Protocol):
         """It speaks of two known groups or more, and of every declared value. `missing` is no group."""
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        """Bounds on every gap, which need every group in every stratum. Blanks count at their worst."""
+        """Bounds on every gap, which need every group in every stratum. Blanks count at their worst.
+
+        One that is no wider than an earlier one may be left out.
+        """
 
     def strata(self, scope: Scope) -> Strata:
         """The counts, for the rules that pool them."""

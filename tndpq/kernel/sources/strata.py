@@ -6,13 +6,13 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import chain, combinations, compress, product, repeat
 from math import ceil, comb
-from operator import mul
+from operator import mul, sub
 from typing import Any, TypeVar, cast
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
 from tndpq.kernel.sources.nesting import Cells, SparseStrata, nested
-from tndpq.kernel.trusted import Statistics, SummedChances, Table, Tally, Weight, rejects
+from tndpq.kernel.trusted import Grid, Statistics, SummedChances, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
@@ -88,6 +88,8 @@ class Strata:
 
     def lacking(self, groups: int) -> Key | None:
         """The first stratum that holds fewer groups than this."""
+        if self.grid and len(self.grid.groups) >= groups:
+            return None
         keys = chain(self._at_hand, self.keys) if isinstance(self._counts, SparseStrata) else self.keys
         return next((key for key in keys if len(self._counts[key]) < groups), None)
 
@@ -167,6 +169,27 @@ class Strata:
     def compared_where(self, keep: Callable[[Key], object]) -> "Strata":
         """Some of the `compared` strata. That suits a test or a gap, but no condition on every stratum."""
         return replace(self, _counts={key: self._counts[key] for key in self.compared if keep(key)})
+
+    @property
+    def grid(self) -> Grid | None:
+        return self._counts if isinstance(self._counts, Grid) else None
+
+    def widening(self) -> "Strata":
+        """At least the strata that have a wider gap than all before them, in their order.
+
+        So the widest gap of all is among theirs, and so is the first that exceeds any bound.
+        """
+        if not (self.exact and (grid := self.grid) and len(grid.groups) > 1):
+            return self
+        # Any two values are as far apart as can be. Of two chances, the second mirrors the first.
+        width, kept = len(self._table.chance_values) if self.by_chance else 1, set[int]()
+        for columns in map(grid.readings, range(width if width > 2 else 1)):
+            widest = 0
+            for place, gap in enumerate(map(sub, map(max, *columns), map(min, *columns))):
+                if gap > widest:
+                    widest = gap
+                    kept.add(place)
+        return replace(self, _counts=grid.at(sorted(kept)))
 
     def tally(self, key: Key, group: Key, value: Value) -> Tally:
         """One value's share of a cell."""

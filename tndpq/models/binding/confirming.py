@@ -10,7 +10,7 @@ from tndpq.files import only_line_ends
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.models.answers import Model
 from tndpq.models.binding.handing import cells_for
-from tndpq.models.binding.replay import Disagreement, replayed
+from tndpq.models.binding.replay import Disagreement, replayed, require_inputs
 from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import recoded
 from tndpq.models.inputs import identifier
@@ -61,9 +61,8 @@ def _confirmation(standing: Standing, model: Model) -> str:
 
 def _require_translation(source: ModelSource, standing: Standing, model: Model) -> PlainReading:
     handed = standing.provenance.handed
-    headings = tuple(each.input for each in handed)
-    if handed and ((model.names or headings) != headings or (model.width or len(handed)) != len(handed)):
-        raise Disagreement("it takes other inputs than those that the certificate lists")
+    if handed:
+        require_inputs(model, handed)
     names = [each.input if each.cells else each.variable for each in handed]
     reading = read_model(model, names or model.names or list(source.plain.named))
     if isinstance(reading, Opaque):

@@ -1,33 +1,43 @@
 """Asks a model again for every answer that a certificate's counts hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
 import numpy as np
+import pandas
 
 from tndpq import limits
 from tndpq.checker.origins import Provenance
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import MISSING, Value
 from tndpq.models import answers
 from tndpq.models.answers import Model, Reply
 from tndpq.models.binding.handing import column_for
-from tndpq.models.cells import distinct, named, value_of
+from tndpq.models.cells import EMPTY, distinct, taken, value_of
 from tndpq.models.queries import BATCH, ask, joined
 from tndpq.models.rows import native_frame
+from tndpq.models.twins import first_places, joint_codes
 from tndpq.numerals import power_of_ten
 from tndpq.progress import working
 from tndpq.recipe import Let, columns_read
 from tndpq.syntax.parser import parse_flag
-from tndpq.syntax.statements import Origin
+from tndpq.syntax.statements import Handed, Origin
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions
+from tndpq.tables.counts.columnar import Coded, ColumnCounts
 from tndpq.text import counted
 
 
 class Disagreement(Exception):
     """The model is not the one that the certificate is about. Its text says how that shows."""
+
+
+def require_inputs(model: Model, handed: Sequence[Handed]) -> None:
+    headings = tuple(each.input for each in handed)
+    if (model.names or headings) != headings or (model.width or len(handed)) != len(handed):
+        raise Disagreement("it takes other inputs than those that the certificate lists")
 
 
 def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable) -> str:
@@ -38,16 +48,16 @@ def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable
     inputs = list(dict.fromkeys(_sources([each.variable for each in said.handed], derived)))
     if not inputs or {target, label} & set(inputs):
         raise Disagreement("the certificate does not say what the model was handed")
-    variables = [*inputs, target, *filter(None, [label])]
-    cells: dict[str, Any] = dict(zip(variables, zip(*table.count(variables), strict=True), strict=True))
+    cells = _recorded(table, [*inputs, target, *filter(None, [label])])
     for name in dict.fromkeys(_sources([each.variable for each in said.handed], derived, lets=True)):
-        values = {
-            each: [_unnamed(value) for value in cells[each]]
-            for each in columns_read(derived[name].definition)
-        }
-        cells[name] = conditions.derive(derived[name], values)
-    reply, noise = _asked(model, said, origin, cells), _noise(origin)
-    if table.chance_variable == target:
+        read = columns_read(derived[name].definition)
+        values = {each: list(map(_unnamed, cells[each].cells())) for each in read}
+        cells[name] = Coded.listed(conditions.derive(derived[name], values))
+    chances, noise = table.chance_variable == target, _noise(origin)
+    if chances and not label and model.ask_chances:
+        model = replace(model, ask=model.ask_chances)
+    reply = _asked(model, said, origin, cells)
+    if chances:
         wrong = _other_chances(reply, cells[target], table.chance_values, noise)
     elif reply.output.dtype.kind == "f" and reply.output.ndim == 1 and reply.labels is None:
         wrong = _other_numbers(reply.output, cells[target], noise)
@@ -56,7 +66,7 @@ def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable
     if label:
         wrong |= True if reply.labels is None else _other_labels(reply.labels, cells[label])
     if wrong.any():
-        first = ", ".join(f"{name} {cells[name][int(wrong.argmax())]}" for name in inputs)
+        first = ", ".join(f"{name} {cells[name].cells([wrong.argmax()])[0]}" for name in inputs)
         raise Disagreement(
             f"it answers otherwise for {wrong.sum():,} of the {len(wrong):,} recorded inputs, such as {first}"
         )
@@ -64,8 +74,19 @@ def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable
     return f"{model.name} gives the {counted(len(wrong), 'recorded answer')}{within}"
 
 
+def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Coded]:
+    """Each distinct combination of these variables, by column."""
+    counts = table.count(variables)
+    columns = (
+        counts.added().columns
+        if isinstance(counts, ColumnCounts)
+        else map(Coded.listed, zip(*counts, strict=True))
+    )
+    return dict(zip(variables, columns, strict=True))
+
+
 def _unnamed(value: Value) -> Value:
-    return Value("") if value == "(empty)" else value
+    return MISSING if value == EMPTY else value
 
 
 def _sources(
@@ -90,68 +111,71 @@ def _noise(origin: Origin) -> float:
     return float(number)
 
 
-def _asked(model: Model, said: Provenance, origin: Origin, cells: dict[str, Any]) -> Reply:
-    headings: list[Any] = [each.input for each in said.handed]
-    if (model.names or tuple(headings)) != tuple(headings) or (model.width or len(headings)) != len(headings):
-        raise Disagreement("it takes other inputs than those that the certificate lists")
+def _asked(model: Model, said: Provenance, origin: Origin, cells: Mapping[str, Coded]) -> Reply:
+    require_inputs(model, said.handed)
     libraries = {"polars": nw.Implementation.POLARS, "pyarrow": nw.Implementation.PYARROW}
     backend = nw.Implementation.PANDAS
     if model.kind == "function":
         backend = libraries.get(origin.option("frame") or "", backend)
-    count, batches = len(cells[said.handed[0].variable]), []
+    count, batches = len(cells[said.handed[0].variable].codes), []
     with working("Asking the model again", count) as task:
         for start in range(0, count, BATCH):
-            columns = [
-                column_for(each, cells[each.variable][start : start + BATCH], backend) for each in said.handed
-            ]
+            rows, size = slice(start, start + BATCH), min(BATCH, count - start)
+            columns = {each.input: _column(each, cells[each.variable], rows, backend) for each in said.handed}
             try:
-                batches.append(
-                    ask(
-                        model,
-                        native_frame(dict(zip(headings, columns, strict=True)), backend),
-                        len(columns[0]),
-                        quietly=True,
-                    )
-                )
+                batches.append(ask(model, native_frame(columns, backend), size, quietly=True))
             except TndpqError as problem:
                 raise Disagreement(f"on the recorded inputs, {problem.diagnostic.message}") from None
-            task.done += len(columns[0])
+            task.done += size
     return joined(batches)
 
 
-def _other_chances(reply: Reply, recorded: Sequence[Any], values: Sequence[Value], noise: float) -> Any:
+def _column(said: Handed, values: Coded, rows: slice, backend: Any) -> Any:
+    places, codes = pandas.factorize(values.codes[rows])
+    return taken(column_for(said, [values.distinct[code] for code in codes.tolist()], backend), places)
+
+
+def _all_wrong(recorded: Coded) -> Any:
+    return np.ones(len(recorded.codes), bool)
+
+
+def _other_chances(reply: Reply, recorded: Coded, values: Sequence[Value], noise: float) -> Any:
     if reply.output.dtype.kind not in "fiub":
-        return np.ones(len(recorded), bool)
+        return _all_wrong(recorded)
     shares = reply.output.astype(float)
     shares = np.column_stack([1 - shares, shares]) if shares.ndim == 1 else shares
-    shares = shares / shares.sum(axis=1, keepdims=True)
-    fitting = reply.classes is not None and len(reply.classes) == shares.shape[1]
-    classes = named(np.asarray(reply.classes).tolist() if fitting else list(range(shares.shape[1])))
-    parts, listed = np.array(recorded, float), [place for place, value in enumerate(values) if value]
-    if len(classes) != max(len(listed), min(len(classes), 2)) or not {values[at] for at in listed} <= set(
-        classes
-    ):
-        return np.ones(len(recorded), bool)
-    given = shares[:, [classes.index(values[at]) for at in listed]]
-    slack = noise + len(classes) / answers.WHOLE
-    return ~(abs(given - (parts / parts.sum(axis=1, keepdims=True))[:, listed]) <= slack).all(axis=1)
+    shares /= shares.sum(axis=1, keepdims=True)
+    classes = answers.classes_of(reply, shares.shape[1])
+    listed = {value: place for place, value in enumerate(values) if value}
+    # Of two classes, one may go unnamed.
+    if len(classes) not in (len(listed), 2) or not listed.keys() <= set(classes):
+        return _all_wrong(recorded)
+    parts = np.array(recorded.distinct, float)
+    written = (parts / parts.sum(axis=1, keepdims=True))[:, list(listed.values())][recorded.codes]
+    given, slack = shares[:, list(map(classes.index, listed))], noise + len(classes) / answers.WHOLE
+    return ~(abs(given - written) <= slack).all(axis=1)
 
 
-def _other_numbers(output: Any, recorded: Sequence[Value], noise: float) -> Any:
-    numbers = np.array([np.nan if each.number is None else float(each.number) for each in recorded])
+def _other_numbers(output: Any, recorded: Coded, noise: float) -> Any:
+    written = [np.nan if each.number is None else float(each.number) for each in recorded.distinct]
+    numbers = np.array(written).astype(output.dtype)[recorded.codes]
     # Answers within the noise of each other were recorded as one, so either may lie that far off.
-    return ~(abs(output - numbers.astype(output.dtype)) <= 2 * noise * np.maximum(abs(output), 1))
+    return ~(abs(output - numbers) <= 2 * noise * np.maximum(abs(output), 1))
 
 
-def _other_labels(labels: Any, recorded: Sequence[Value]) -> Any:
+def _other_labels(labels: Any, recorded: Coded) -> Any:
     """Labels that are spelt alike were numbered, so the two must also part the rows in the same way."""
     if labels.ndim > 1:
-        return np.ones(len(recorded), bool)
-    wrong, seen = [], dict[Value, int]()
-    codes = dict[int, Value]()
-    for code, label, value in zip(distinct(labels)[0].tolist(), labels.tolist(), recorded, strict=True):
-        spelt = value == (value_of(label) or "(empty)") or value.spelling.startswith(f"{label!r} (")
+        return _all_wrong(recorded)
+    codes = distinct(labels)[0]
+    pair_of = joint_codes([codes, recorded.codes], len(codes))
+    firsts, wrong = first_places(pair_of), []
+    code_of, value_for = dict[Value, int](), dict[int, Value]()
+    for code, label, value in zip(
+        codes[firsts].tolist(), labels[firsts].tolist(), recorded.cells(firsts), strict=True
+    ):
+        spelt = value == (value_of(label) or EMPTY) or value.spelling.startswith(f"{label!r} (")
         wrong.append(
-            not spelt or seen.setdefault(value, code) != code or codes.setdefault(code, value) != value
+            not spelt or code_of.setdefault(value, code) != code or value_for.setdefault(code, value) != value
         )
-    return np.array(wrong)
+    return np.array(wrong)[pair_of]

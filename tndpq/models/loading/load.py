@@ -125,7 +125,7 @@ def _estimator(estimator: Any) -> Model:
     regressor = any(kind.__name__ == "RegressorMixin" for kind in type(_end(estimator, -1)).__mro__)
     boosting = _boosting(estimator)
 
-    def ask(frame: Any) -> Reply:
+    def ask(frame: Any, labelled: bool = True) -> Reply:
         def run(method: str) -> Any:  # A step may change its rows in place, so each call gets its own.
             if boosting and boosting.by_itself:
                 return boosting.call(method, frame.copy())
@@ -136,12 +136,13 @@ def _estimator(estimator: Any) -> Model:
             return boosting.reply(run("predict"))
         if not hasattr(estimator, "predict_proba"):
             return Reply(run("predict"), numbers=regressor)
-        labels = run("predict") if hasattr(estimator, "predict") else None
+        labels = run("predict") if labelled and hasattr(estimator, "predict") else None
         return Reply(run("predict_proba"), labels, getattr(estimator, "classes_", None))
 
     name = type(estimator).__name__
     dropped, encoded = _routes(estimator, names or ())
     model = Model(name, "estimator", ask, names, width, dropped, encoded, _categories(estimator))
+    model = replace(model, ask_chances=lambda frame: ask(frame, labelled=False))
     return boosting.described(model) if boosting else model
 
 

@@ -11,7 +11,7 @@ from tndpq import limits
 from tndpq.edge import IF_SET
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
-from tndpq.kernel.trusted import Cell, Sifted, SummedChances, Weight
+from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import amount
 from tndpq.recipe import Recipe
@@ -26,12 +26,12 @@ _MOST_BOXES = 50
 
 
 class Folded(Mapping[tuple[Cell, ...], Weight]):
-    """Counts that hold one variable's values in arrays. To look at a single cell unfolds them all."""
+    """Counts that hold some variables' values in arrays. To look at a single cell unfolds them all."""
 
     @property
     @abstractmethod
     def size(self) -> int:
-        """The cells of the other variables."""
+        """How much it holds, in cells, before it is unfolded."""
 
     @abstractmethod
     def marginal(self, places: Sequence[int]) -> "Counts | Folded": ...
@@ -47,6 +47,10 @@ class Folded(Mapping[tuple[Cell, ...], Weight]):
     def banded(self, parts: int) -> Mapping[tuple[Cell, ...], Weight]:
         """If that is quick, with the one's numbers lowered to the nearest of `parts` quantiles."""
         return self
+
+    def grid(self, given: int) -> Grid | None:
+        """With its first so many variables given, its last as the outcome, and groups between."""
+        return None
 
 
 def size(counts: Counts | Folded) -> int:

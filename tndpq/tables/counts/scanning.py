@@ -154,7 +154,7 @@ class Scanner:
         """
         amounts, empty = self._without_empty_rows(grouped) if empty is None else (grouped.amounts, empty)
         texts = {key.column: column for key, column in zip(keys, grouped.texts, strict=True)}
-        weights = self._weights(texts, amounts)
+        weights = self.weights_of(texts, amounts)
         occurs = [weight > 0 for weight in weights]
         weightless = sum(amounts) - sum(compress(amounts, occurs))
         if not all(occurs):
@@ -259,7 +259,8 @@ class Scanner:
         except TooManyCells:
             return {"some text"}
 
-    def _weights(self, texts: dict[int, list[str]], amounts: list[int]) -> list[Weight]:
+    def weights_of(self, texts: dict[int, list[str]], amounts: list[int]) -> list[Weight]:
+        """What each cell weighs, from the texts of the weight column and how many rows it has."""
         name = self.recipe.weight
         if name is None:
             return list(amounts)

@@ -13,7 +13,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.context import Context
-from tndpq.kernel.trusted import Cell, Sifted, SummedChances, Weight
+from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.recipe import DATA_OPTIONS, Recipe, following
@@ -25,13 +25,23 @@ from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.piles.choice import continuous_given, worth_piling
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.spellings import hidden_name, plain_name
-from tndpq.tables.counts.writing import write_counts
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
 from tndpq.tables.options import dates_option
 from tndpq.text import name_listing
 
 _Pass = tuple[tuple[str, ...], Counts | Folded]
+FEWEST_BYTES_IN_COLUMNS = 500_000
+"""A smaller table of counts is read before NumPy would have loaded."""
+
+
+def _is_large_and_plain(scanner: Scanner) -> bool:
+    """Whether it is a large, exact table of counts that is taken as it stands."""
+    recipe, path = scanner.recipe, scanner.source.path
+    if recipe.lets or recipe.wheres or recipe.missing or recipe.distinct or recipe.unit is not None:
+        return False
+    written = "escape" in recipe.options and recipe.weight is not None
+    return bool(written and recipe.exact and path and path.stat().st_size >= FEWEST_BYTES_IN_COLUMNS)
 
 
 @contextmanager
@@ -160,6 +170,10 @@ class CountedTable:
         counts = self.count((*given, *groups, *among.variables, *about))
         return counts.sifted(len(given), len(groups), among) if isinstance(counts, Folded) else None
 
+    def grid(self, given: Sequence[str], groups: Sequence[str], about: str) -> Grid | None:
+        counts = self.count((*given, *groups, about))
+        return counts.grid(len(given)) if isinstance(counts, Folded) else None
+
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         from tndpq.tables.counts.samples import counted_sample, scanned_sample
 
@@ -212,6 +226,8 @@ class CountedTable:
 
     def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
         """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
+        from tndpq.tables.counts.writing import write_counts
+
         names = list(dict.fromkeys([*variables, *self._own()]))
         self.use(names)
         hidden = [written for name in names if (written := self.as_written(name))]
@@ -243,6 +259,8 @@ class CountedTable:
             pass  # The rows used may still be few enough.
         self.use([variable])
         order, counts = cast(_Pass, self._covering([variable]))
+        if isinstance(counts, Folded):
+            return frozenset(map(itemgetter(0), self.count([variable])))
         return frozenset(map(itemgetter(order.index(variable)), counts))
 
     def _covering(self, names: Sequence[str]) -> _Pass | None:
@@ -268,6 +286,10 @@ class CountedTable:
                 from tndpq.tables.counts.coded import count_in_codes
 
                 counted = count_in_codes(self.scanner, variables, given, label, partial(self._find, given))
+            elif _is_large_and_plain(self.scanner):
+                from tndpq.tables.counts.rereading import count_in_columns
+
+                counted = count_in_columns(self.scanner, variables)
             counted = counted or counting.count(self.scanner, variables, label)
         if self._rows and (self._rows.used, self._rows.read) != (counted.rows.used, counted.rows.read):
             raise counting.changed(self.name)

@@ -1,8 +1,11 @@
 """Counts written as a CSV file that reads back exactly, whatever its names and values hold."""
 
 import hashlib
+import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from math import isnan
 from typing import Any
 from urllib.parse import quote
@@ -12,6 +15,7 @@ from tndpq.kernel.adjustment import Control, Sample
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
+from tndpq.tables.counts.columnar import Coded, ColumnCounts
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
 from tndpq.text import unused
@@ -19,6 +23,7 @@ from tndpq.text import unused
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.
 _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
 _AT_ONCE = 50_000
+_Writer = Callable[[Any], str]
 
 
 def write_counts(
@@ -44,31 +49,18 @@ def write_counts(
         if chance is not None and value
     )
     weight = _new_column("n", taken)
-    header, columns = [], []
-    padded = (cell + (MISSING,) * len(hidden) for cell in blanks)
-    by_column: Iterable[Sequence[Any]] = zip(*(sample.cells if sample else counts), *padded, strict=True)
-    held = dict(zip([*variables, *hidden], by_column, strict=True))
-    for name in variables:
-        cells = held[name]
-        if name == chance:
-            header += [line.column for line in lines]
-            written = {
-                cell: _chances(cell, values) if cell else "," * (len(lines) - 1) for cell in set(cells)
-            }
-        elif hidden_name(name) in held:
-            header.append(name)
-            cells = list(zip(cells, held[hidden_name(name)], strict=True))
-            written = {pair: _cell(text) for pair, text in texts_apart(set(cells)).items()}
-        else:
-            header.append(name)
-            written = {cell: _cell(cell.spelling) for cell in set(cells)}
-        columns.append(map(written.__getitem__, cells))
-    if sample:
-        rows = sorted(_with_controls([*map(",".join, zip(*columns, strict=True))], sample, blanks))
+    shares = [line.column for line in lines]
+    header = [heading for name in variables for heading in (shares if name == chance else [name])]
+    writers = [partial(_chances, values=values) if name == chance else _spelling for name in variables]
+    parts: Iterable[Sequence[str]]
+    if isinstance(counts, ColumnCounts) and not (hidden or blanks or sample):
+        parts = _rows_of_columns(counts, writers)
     else:
-        weights = map(str, [*counts.values(), *blanks.values()])
-        rows = sorted(map(",".join, zip(*columns, weights, strict=True)))
-    content = "\n".join([",".join(map(_escape, [*header, *controls, weight])), *rows, ""]).encode()
+        parts = [_rows_of_cells(dict(zip(variables, writers, strict=True)), hidden, counts, blanks, sample)]
+    file = io.BytesIO()
+    for rows in chain([[",".join(map(_escape, [*header, *controls, weight]))]], parts):
+        file.write("\n".join([*rows, ""]).encode())
+    content = file.getvalue()
     return content, Recipe(
         exact=recipe.exact,
         sha256=hashlib.sha256(content).hexdigest(),
@@ -80,6 +72,46 @@ def write_counts(
         ranges=dict(recipe.ranges),
         distinct=tuple(name for name in recipe.distinct if name in taken),
     )
+
+
+def _rows_of_cells(
+    writers: Mapping[str, _Writer],
+    hidden: Sequence[str],
+    counts: Mapping[tuple[Cell, ...], Weight],
+    blanks: Mapping[Key, Weight],
+    sample: Sample | None,
+) -> list[str]:
+    padded = (cell + (MISSING,) * len(hidden) for cell in blanks)
+    by_column: Iterable[Sequence[Any]] = zip(*(sample.cells if sample else counts), *padded, strict=True)
+    held, columns = dict(zip([*writers, *hidden], by_column, strict=True)), []
+    for name, writer in writers.items():
+        cells = held[name]
+        if hidden_name(name) in held:
+            cells = list(zip(cells, held[hidden_name(name)], strict=True))
+            written = {pair: _cell(text) for pair, text in texts_apart(set(cells)).items()}
+        else:
+            written = {cell: writer(cell) for cell in set(cells)}
+        columns.append(map(written.__getitem__, cells))
+    if sample:
+        return sorted(_with_controls([*map(",".join, zip(*columns, strict=True))], sample, blanks))
+    weights = map(str, [*counts.values(), *blanks.values()])
+    return sorted(map(",".join, zip(*columns, weights, strict=True)))
+
+
+def _rows_of_columns(counts: ColumnCounts, writers: Sequence[_Writer]) -> Iterator[list[str]]:
+    """The same, a part at a time. With its comma no text begins another, so rows sort as their cells do."""
+    counts = counts.added()
+    texts = [
+        Coded.of([f"{writer(cell)}," for cell in column.each()], column.codes)
+        for column, writer in zip(counts.columns, writers, strict=True)
+    ]
+    order, weights = (
+        counts.combinations(texts)[0],
+        Coded([*map(str, counts.weights.distinct)], counts.weights.codes),
+    )
+    for start in range(0, len(order), _AT_ONCE):
+        cells = (each.cells(order[start : start + _AT_ONCE]) for each in (*texts, weights))
+        yield list(map("".join, zip(*cells, strict=True)))
 
 
 def _with_controls(cells: list[str], sample: Sample, blanks: Mapping[Key, Weight]) -> Iterator[str]:
@@ -107,6 +139,10 @@ def _new_column(name: str, taken: list[str]) -> str:
     return taken[-1]
 
 
+def _spelling(value: Value) -> str:
+    return _cell(value.spelling)
+
+
 def _cell(text: str) -> str:
     plain = Value(text).number is not None and text[0] != "+" and text[-1] != " "
     return text if plain else _escape(text)
@@ -119,7 +155,9 @@ def _escape(text: str) -> str:
     return f'"{text}"' if "," in text else text
 
 
-def _chances(chances: Sequence[int], values: Iterable[Value]) -> str:
+def _chances(chances: Sequence[int], values: Sequence[Value]) -> str:
+    if not chances:
+        return "," * (sum(map(bool, values)) - 1)
     whole = sum(chances)
     places = len(str(whole)) - 1
     if whole != 10**places:
