@@ -45,6 +45,10 @@ class Contrast:
     def of(gap: Gap) -> "Contrast":
         return Contrast(gap.stratum, gap.value, gap.higher, gap.lower, gap.tallies, float(gap.size))
 
+    def at(self, stratum: Key) -> "Contrast":
+        """The same in another stratum, which has the same counts."""
+        return Contrast(stratum, self.value, self.higher, self.lower, self.tallies, self.score)
+
     @property
     def gap(self) -> Fraction:
         return self.tallies[0].mean - self.tallies[1].mean
@@ -86,7 +90,8 @@ def _rough(tally: Tally, z: float) -> tuple[float, float]:
 
 def ranked(strata: Strata, values: Sequence[Value], limits: Limits, fewest: int = 0) -> list[Contrast]:
     """The most telling pair of cells in each stratum, the strongest first."""
-    found = [each for key in strata.compared for each in _in_stratum(strata, key, values, limits, fewest)]
+    pairs = strata.each(strata.compared, lambda key: [*_in_stratum(strata, key, values, limits, fewest)])
+    found = [each.at(key) for key, own in zip(strata.compared, pairs, strict=True) for each in own]
     return sorted(found, key=lambda each: (-each.score, -each.rows, each.stratum, each.value, each.higher))
 
 

@@ -11,6 +11,7 @@ from tndpq.kernel.values import Key
 Cells = Mapping[Key, Mapping[Any, Weight]]
 """For each group, the weight of each outcome."""
 _Stratum = dict[Any, dict[Cell | tuple[Cell, ...], Weight]]
+_SHARED_CELLS, _MOST_SHARED = 4, 50_000
 
 
 def variables_of(scope: Scope) -> tuple[str, ...]:
@@ -52,7 +53,9 @@ class SparseStrata(Mapping[Key, Cells]):
         return self._sifted.strata
 
     def __getitem__(self, key: Key) -> Cells:
-        if key not in self._fetched and len(self._fetched) < len(self):
+        if (known := self._fetched.get(key)) is not None:
+            return known
+        if len(self._fetched) < len(self):
             self._fetched.update(_added(self._scope, self._sifted.cells_of(key)))
         return self._fetched[key]
 
@@ -94,19 +97,21 @@ def _added(scope: Scope, counts: Counts) -> dict[Any, _Stratum]:
         outcomes[outcome] = outcomes.get(outcome, 0) + weight
         return stratum
 
-    # Given a continuous variable, most strata have one cell. Those that are alike share their counts.
+    # Given a continuous variable, most strata have few cells. Those that are alike share their counts.
     strata: dict[Any, _Stratum] = {}
-    lone: dict[tuple[tuple[Cell, ...], Weight], _Stratum] = {}
-    own: set[tuple[Cell, ...]] = set()
+    empty: _Stratum = {}
+    grown: dict[tuple[int, tuple[Cell, ...], Weight], _Stratum] = {}
+    shared = {id(empty): 0}  # With how many cells each has.
     for cell, weight in counts.items():
         if among and not _admitted(scope, cell):
             continue
-        if (stratum := strata.get(key := cell[:group_at])) is None:
-            rest = cell[group_at:], weight
-            strata[key] = lone.get(rest) or lone.setdefault(rest, add({}, cell, weight))
-        elif key in own:
+        stratum = strata.get(key := cell[:group_at], empty)
+        if (cells := shared.get(id(stratum))) is None:
             add(stratum, cell, weight)
+        elif (known := grown.get(step := (id(stratum), cell[group_at:], weight))) is not None:
+            strata[key] = known
         else:
-            own.add(key)
-            strata[key] = add({each: {**held} for each, held in stratum.items()}, cell, weight)
+            strata[key] = own = add({group: {**held} for group, held in stratum.items()}, cell, weight)
+            if cells < _SHARED_CELLS and len(grown) < _MOST_SHARED:
+                grown[step], shared[id(own)] = own, cells + 1
     return strata

@@ -113,7 +113,7 @@ class Strata:
     @cached_property
     def coverage(self) -> Fraction:
         """The share of the rows that lie in strata with at least two groups."""
-        return Fraction(sum(map(self.rows, self.compared)), self.all_rows or 1)
+        return Fraction(sum(self.each(self.compared, self.rows)), self.all_rows or 1)
 
     def groups(self, key: Key) -> KeysView[Key]:
         return self._counts[key].keys()
@@ -299,4 +299,14 @@ class Strata:
         return pairs
 
     def tallies(self, pair: Pair, keys: Iterable[Key], value: Value) -> list[tuple[Tally, Tally]]:
-        return [(self.tally(key, pair[0], value), self.tally(key, pair[1], value)) for key in keys]
+        return self.each(keys, lambda key: (self.tally(key, pair[0], value), self.tally(key, pair[1], value)))
+
+    def each(self, keys: Iterable[Key], of_counts: Callable[[Key], T]) -> list[T]:
+        """A function that reads only a stratum's counts. Strata that share theirs take one call."""
+        known: dict[int, T] = {}
+        found = []
+        for key in keys:
+            if (counts := id(self._counts[key])) not in known:
+                known[counts] = of_counts(key)
+            found.append(known[counts])
+        return found

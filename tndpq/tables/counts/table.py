@@ -168,7 +168,10 @@ class CountedTable:
         self, given: Sequence[str], groups: Sequence[str], among: Context, about: Sequence[str]
     ) -> Sifted | None:
         counts = self.count((*given, *groups, *among.variables, *about))
-        return counts.sifted(len(given), len(groups), among) if isinstance(counts, Folded) else None
+        if not isinstance(counts, Folded):
+            return None
+        with collector_paused():
+            return counts.sifted(len(given), len(groups), among)
 
     def grid(self, given: Sequence[str], groups: Sequence[str], about: str) -> Grid | None:
         counts = self.count((*given, *groups, about))
