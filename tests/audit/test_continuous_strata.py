@@ -87,7 +87,7 @@ def test_every_count_has_the_same_cells_in_the_same_order(both, seed):
             seen += [len(count), repr([*count.items()]), repr([*table.unanswered(kept).items()])]
         return seen, table.rows, table.notes, set(table.found("x"))
 
-    assert both(counts)[1] or seed % 2
+    assert both(counts)[1]
 
 
 ASKED = [
@@ -122,7 +122,7 @@ def test_an_audit_and_its_certificate_are_the_same(both, tmp_path, seed):
         return result.to_dict(), str(result), written, tndpq.check(proof).to_dict()
 
     seen, used = both(audit)
-    assert len(seen) == 4 and (used or "gappy" in asked.values())
+    assert len(seen) == 4 and (used or "missing" in asked)  # That may be a second spelling of a blank.
 
 
 @pytest.mark.parametrize("lone", [None, -7.0, 0.5, 99.0])

@@ -222,9 +222,7 @@ def few_strata(monkeypatch):
 )
 def test_scores(both, tmp_path, kind, options):
     rows = pd.concat([people(len(options)), people(8)]).assign(p=lambda rows: rows["p"] * 50 - 20)
-    # The scores of rows without a target are kept one by one.
-    piled = options.get("target") != "x: u"
-    assert both(tndpq.metrics, held(rows, kind, tmp_path), score="p", protected="g", **options) == piled
+    assert both(tndpq.metrics, held(rows, kind, tmp_path), score="p", protected="g", **options)
 
 
 @pytest.mark.usefixtures("few_strata")

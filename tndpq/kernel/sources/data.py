@@ -319,12 +319,14 @@ class Data(Source):
         if not (blanks := self._blanks(scope := strata.scope)):
             return {}
         kept = [name not in self.table.outputs for name in scope.given]
-        keys = {key: tuple(compress(key, kept)) for key in strata.keys}
-        groups, occurring = self.groups(scope), Counter(keys.values())
+        groups = self.groups(scope)
+        # A blank lies in a stratum for each value of the outputs that are given, and all must occur.
+        occurring = None if all(kept) else Counter(tuple(compress(key, kept)) for key in strata.keys)
         answers = tuple(name for name in scope.given if name in self.table.outputs)
         fillings = len(self.strata(Scope((), scope.about, answers, scope.among.only(self.table.outputs))))
         for key, stratum in blanks.items():
+            found = int(key in strata.keys) if occurring is None else occurring[key]
             for group in stratum:
                 cell = Context.of((*compress(scope.given, kept), *scope.groups), key + group)
-                require(occurring[key] == fillings and group in groups, no.BlankCell(cell))
-        return {key: blanks[part] for key, part in keys.items() if part in blanks}
+                require(found == fillings and group in groups, no.BlankCell(cell))
+        return {key: blanks[part] for key in strata.keys if (part := tuple(compress(key, kept))) in blanks}

@@ -10,13 +10,13 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.trusted import Weight
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.arrays import Indices
 from tndpq.tables.counts.chances import chance_values
-from tndpq.tables.counts.counting import Counted
-from tndpq.tables.counts.piles.pile import Pile, PiledCounts
+from tndpq.tables.counts.counting import Counted, Counts, UsedCells
+from tndpq.tables.counts.piles.pile import Pile, PiledCounts, value_of
 from tndpq.tables.counts.piles.sums import MOST_WEIGHT, exact_sums
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.spellings import hidden_name
@@ -63,14 +63,16 @@ def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str
     _require(sum(scan.weights) < MOST_WEIGHT)
     cells = counting.used_cells(scanner, variables, label, scan, scan)
     column = cells.order.index(variable)
-    _require(hidden_name(variable) not in cells.order and not any(cell[column] for cell in cells.blanks))
+    _require(hidden_name(variable) not in cells.order)
 
     others = [each for at, each in enumerate(cells.columns) if at != column]
     keys: list[Any] = list(zip(*others, strict=True)) if others else [()] * len(cells.weights)
     parts: dict[Key, list[_Part]] = {key: [] for key in sorted(set(keys))}
     blank = dict.fromkeys(parts, 0)
-    found_parts = compress(_parts(scan, name, recipe.weight is not None), cells.used)
-    for key, part, weight in zip(keys, found_parts, cells.weights, strict=True):
+    every_part = _parts(scan, name, recipe.weight is not None)
+    if any(cell[column] for cell in cells.blanks):
+        cells = replace(cells, blanks=_blanks(scan, cells, labels, column, every_part))
+    for key, part, weight in zip(keys, compress(every_part, cells.used), cells.weights, strict=True):
         if part is None:
             blank[key] += int(weight)
         else:
@@ -115,6 +117,26 @@ def _parts(scan: Scan, name: str, weighted: bool) -> list[_Part | None]:
         return None if numbers is None else _Part(numbers, unit)
 
     return [part(*cell, weight) for cell, weight in zip(cells, scan.weights, strict=True)]
+
+
+def _blanks(
+    scan: Scan, cells: UsedCells, labels: list[str], column: int, parts: list[_Part | None]
+) -> Counts:
+    """The rows without a target, with their own numbers in place of the stand-ins."""
+    found: list[tuple[Cell, ...]] = []
+    weights: list[Weight] = []
+    for at, part in enumerate(parts):
+        if scan.kept[at] and not cells.used[at]:
+            cell = [scan.values[name][at] if name in labels else MISSING for name in cells.order]
+            if part is None:
+                found.append(tuple(cell))
+                weights.append(scan.weights[at])
+                continue
+            numbers, rows = np.unique(part.numbers, return_counts=True)
+            _require(len(found) + len(numbers) <= limits.CELLS and np.abs(numbers).max() < _LARGEST)
+            found += ((*cell[:column], value_of(each), *cell[column + 1 :]) for each in numbers.tolist())
+            weights += (rows * part.unit).tolist()
+    return counting.add_columns([*zip(*found, strict=True)], weights)
 
 
 def _float(text: str, value: Value) -> float:
