@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from tndpq.numerals import percents_apart
+from tndpq.numerals import at_least, at_most, percents_apart
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,8 @@ def test_different_rates_never_look_equal():
         k = draw.choice([0, n - 1, draw.randint(1, n - 2)])
         low, high = percents_apart(Fraction(k, n), Fraction(k + 1, n))
         assert low != high
+
+
+def test_a_bound_is_rounded_outwards():
+    assert (at_most(0.05153), at_least(0.05157)) == ("0.0516", "0.0515")
+    assert at_most(Fraction(1, 10)) == at_least(0.3 - 0.2) == "0.1"

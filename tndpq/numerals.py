@@ -1,7 +1,7 @@
 """The one formatter of numbers for readers. Numbers that must parse back are the printer's."""
 
 from collections.abc import Callable, Sequence
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 from math import inf
 
@@ -21,6 +21,11 @@ def significant(number: Real, digits: int = 3) -> str:
 def at_most(bound: Real, digits: int = 3) -> str:
     """`significant`, but rounded up, so that it is still a bound."""
     return significant(float(Context(digits, ROUND_CEILING).create_decimal(significant(bound, 12))), digits)
+
+
+def at_least(bound: Real, digits: int = 3) -> str:
+    """`significant`, but rounded down, so that it is still a bound."""
+    return significant(float(Context(digits, ROUND_FLOOR).create_decimal(significant(bound, 12))), digits)
 
 
 def fixed(number: Real | None, places: int = 3, signed: bool = False) -> str:

@@ -12,7 +12,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.messages.caveats import fit_assumption, reading_caveats, scrutiny_text
 from tndpq.messages.models import domain_text, model_text
-from tndpq.numerals import amount, p_value, significant
+from tndpq.numerals import amount, at_least, at_most, p_value, significant
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.text import counted
@@ -45,15 +45,15 @@ def evidence_text(evidence: Evidence) -> str:
         sampled = evidence.bound not in (None, evidence.gap)
         parts.append(f"{'estimated gap' if sampled else 'gap'} {significant(evidence.gap)}")
     if evidence.bound is not None and evidence.bound != evidence.gap:
-        parts.append(f"gap at least {significant(evidence.bound)}")
+        parts.append(f"gap at least {at_least(evidence.bound)}")
     if evidence.widest is not None:
-        parts.append(f"every gap at most {significant(evidence.widest)}")
+        parts.append(f"every gap at most {at_most(evidence.widest)}")
     if evidence.least_change is not None:
-        parts.append(f"a gap widens by at least {significant(evidence.least_change)}")
+        parts.append(f"a gap widens by at least {at_least(evidence.least_change)}")
     if evidence.most_change is not None:
-        parts.append(f"no gap widens by more than {significant(max(evidence.most_change, Fraction(0)))}")
+        parts.append(f"no gap widens by more than {at_most(max(evidence.most_change, Fraction(0)))}")
     if evidence.mean is not None:
-        parts.append(f"mean absolute gap at most {significant(evidence.mean)}")
+        parts.append(f"mean absolute gap at most {at_most(evidence.mean)}")
     if evidence.scrutiny:
         parts.append(scrutiny_text(evidence.scrutiny))
     # Where little was compared, a large p-value would reassure for no reason.
