@@ -96,6 +96,12 @@ def test_what_reads_two_ways_names_the_option(cells, style, said, file):
     assert days(column(file, *cells), options={"dates": style}) == {"2024-03-04": 1}
 
 
+def test_a_spreadsheets_count_of_days_is_not_sent_to_1970(file):
+    with pytest.raises(TndpqError) as caught:
+        days(column(file, "45352"))
+    assert "spreadsheet" in caught.value.diagnostic.help and "--dates" not in caught.value.diagnostic.help
+
+
 @pytest.mark.parametrize("cell", ["soon", "2024-02-30", "2024-01-01 25:00", "2024-01-01 13:00 PM", "12"])
 @pytest.mark.parametrize("test", ["d = 2024-01-01", "d != 2024-01", "d < 2025-01-01"])
 def test_a_cell_that_is_no_date_is_named(cell, test, file):

@@ -220,6 +220,8 @@ def array():
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(40), "Portable Network Graphics"),
         (json.dumps({"g": [1, 2], "t": [1]}), "differ in length"),
         (json.dumps([{"g": 1}, 2]), "not an object"),
+        ('// exported\n[{"g": 1}]', "JSON after a comment"),
+        ('```json\n[\n {"g": 1}\n]\n```', "a code fence"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

@@ -78,9 +78,9 @@ a proof are relative to the proof file; `--data` says where its table now lies."
     "limit": """The input passes a limit on size, such as 10,000 digits in a number. The error names the
 limit. Split the job, or use fewer variables.""",
     "model": """The model cannot be loaded or queried, or does not give one answer for each row. Give a
-fitted estimator or a function from Python, or a skops or ONNX file. A pickle is never loaded, since
-loading one runs its code. A plain model, or a tree of splits, is refused if it is damaged: the error
-says where.""",
+fitted estimator or a function from Python, or a skops, ONNX, XGBoost or LightGBM file. A pickle is never
+loaded, since loading one runs its code. A plain model, or a tree of splits, is refused if it is damaged:
+the error says where.""",
     "no-solution": """No classifier has all the rates that were given to `tndpq tradeoff`. Change one of
 them.""",
     "missing-extra": """This needs an optional dependency. The error gives the line that installs it.""",

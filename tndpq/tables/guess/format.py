@@ -51,6 +51,9 @@ def guess_format(stored: Stored) -> str:
         return "xlsx"
     if what := _other_format(start):
         raise TndpqError("data", f"{stored.label} is {what}", "save it as CSV, Parquet, JSON or xlsx")
+    if re.match(rb'\s*(```|//|/\*).*\s*(\[\s*)?\{\s*"', _plain(start)):
+        message = f"{stored.label} is JSON after a comment or a code fence, which JSON does not allow"
+        raise TndpqError("data", message, "remove the lines that are not JSON")
     return _json_format(stored) if re.match(rb'\s*(\[\s*)?\{\s*["}]', _plain(start)) else "csv"
 
 

@@ -147,6 +147,8 @@ def _no_date(name: str, cell: Value, day: str, style: str | None) -> TndpqError:
             f"pandas's to_json writes dates as milliseconds since 1970: give {both_forms('dates', 'ms')}. "
             "`s` reads seconds, and `ymd` 20240601. Save any other count of days or months as a date"
         )
+        if 10_000 <= cell.number < 100_000:  # As seconds or less, these would all pass for early 1970.
+            advice = "a spreadsheet counts days this way: format the column as dates there, and save it again"
     elif not style and not _day(day, None) and not re.search("[0-9]{4}", day) and _in_some_order(day):
         code, message = "ambiguous-date", f"{held}, in which the year cannot be told from the day"
         advice = f"name the order, `dmy`, `mdy` or `ymd`: {both_forms('dates', 'dmy')}"
