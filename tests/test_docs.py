@@ -46,7 +46,7 @@ def test_what_a_page_shows_works(page, tmp_path, monkeypatch, cli):
             run("tndpq check shown.tndpq")
         else:
             for line in filter(None, text.replace("\\\n", " ").splitlines()):
-                if line.startswith(("make ", "pip install ")):
+                if line.startswith(("make ", "pip install ", "python3 -m venv ")):
                     check_set_up(line)
                 elif not line.startswith("#"):
                     status = re.search(r"# exit (\d+)", line)
