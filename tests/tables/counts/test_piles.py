@@ -241,6 +241,26 @@ def test_scores_are_studied_without_an_object_for_each(both, monkeypatch):
     assert both(tndpq.metrics, rows, score="p", outcome="y", protected="g")
 
 
-def test_few_scores_and_metrics_of_probabilities(both):
+def test_few_scores(both):
     assert both(tndpq.metrics, people().round(1), score="p", protected="h")
-    assert both(tndpq.metrics, people(), **CHANCE | {"protected": "h"}, outcome="y")
+
+
+@pytest.mark.usefixtures("few_strata")
+def test_a_decision_that_is_cut_from_the_score(both, tmp_path):
+    options = {"let": "high = p >= 0.5", "target": "high", "outcome": "y", "protected": "h"}
+    assert both(tndpq.metrics, held(people(), "csv", tmp_path), score="p", **options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [
+        ("pandas", {"outcome": "y"}),
+        ("parquet", {"outcome": "x: u", "weight": "n", "tolerance": 0.9}),
+        ("csv", {"outcome": "x: u", "by": "y", "ratio": 0.8, "favourable": "yes", "values": "t = no, yes"}),
+    ],
+)
+def test_metrics_of_probabilities(both, monkeypatch, tmp_path, kind, options):
+    if kind != "pandas":  # A frame's certificate lists every number.
+        monkeypatch.delattr(pile.PiledCounts, "_unfolded")
+        monkeypatch.delattr(pile.PiledChances, "_unfolded")
+    assert both(tndpq.metrics, held(people(), kind, tmp_path), **CHANCE | {"protected": "h"} | options)

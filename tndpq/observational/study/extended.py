@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.trusted import Weight
@@ -16,6 +16,9 @@ from tndpq.tables.counts.names import Names, folded
 from tndpq.tables.counts.spellings import plain_name, written_columns
 from tndpq.tables.opening import table_over
 from tndpq.text import unused
+
+if TYPE_CHECKING:
+    from tndpq.tables.counts.piles.pile import PiledCounts
 
 MOST_SCORE_STRATA = 1_000
 """Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
@@ -34,15 +37,22 @@ class CountedColumns:
     """The counts of some variables, by column. A `let` is worked out on them as `check` would on rows."""
 
     def __init__(self, table: CountedTable, variables: list[str], score: str | None = None) -> None:
-        """A `score` of many values may be thinned. It must then be merged into its bands."""
+        """A `score` of many values may be thinned. It must then be merged into its bands.
+
+        Nothing here looks at a probability, so a whole pile of them may stand in one cell.
+        """
         self.table = table
         self.lets: list[Let] = []
+        self._piled: PiledCounts | None = None
         table.use(variables, score)
         counts, thin = table.count(variables), None
-        if score is not None and isinstance(counts, counting.Folded):
-            from tndpq.tables.counts.piles.thinning import thinned
+        if isinstance(counts, counting.Folded):
+            from tndpq.tables.counts.piles import pile, thinning
 
-            thin = thinned(counts, variables.index(score), STEP_PARTS, MOST_SCORE_STRATA)
+            if isinstance(counts, pile.PiledCounts) and counts.at is not None:
+                self._piled, counts = counts, counts.by_pile()
+            elif score is not None:
+                thin = thinning.thinned(counts, variables.index(score), STEP_PARTS, MOST_SCORE_STRATA)
         self._hold(variables, *(thin or (counts, None)))
 
     def _hold(self, variables: list[str], counts: Mapping[Any, Weight], totals: list[Weight] | None) -> None:
@@ -62,9 +72,17 @@ class CountedColumns:
     def merge(self, variable: str, stand_ins: dict[Value, Value]) -> None:
         """Replace a variable's values by fewer. From now on only `let`s may read it."""
         self.columns[variable] = [stand_ins.get(value, value) for value in self.columns[variable]]
-        self._hold(list(self.columns), self.counts(list(self.columns)), None)
+        self._hold(list(self.columns), self._added(list(self.columns)), None)
 
-    def counts(self, variables: list[str]) -> counting.Counts:
+    def counts(self, variables: list[str]) -> counting.Counts | counting.Folded:
+        """The variables include the chance variable, if there is one."""
+        if self._piled is None:
+            return self._added(variables)
+        return self._piled.from_piles(
+            self._added(variables), variables.index(str(self.table.chance_variable))
+        )
+
+    def _added(self, variables: list[str]) -> counting.Counts:
         return counting.add_up(zip(*(self.columns[name] for name in variables), strict=True), self.weights)
 
 

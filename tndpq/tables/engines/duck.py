@@ -28,6 +28,7 @@ T = TypeVar("T")
 _MOST_THREADS = 16
 _MIB_A_THREAD = 320
 """Ample for the cells of any usual count; one that needs more is looked at before it gets more."""
+_KEPT_WHEN_FREED = "allocator_bulk_deallocation_flush_threshold"
 
 
 class Unreadable(Exception):
@@ -109,13 +110,13 @@ class Duck:
         cells = f"SELECT {', '.join(sql.keys)}, {sql.amount} AS amount, {numbers} AS numbers {sql.rows}"
         shown = ", ".join([*sql.texts, "amount", replaced, "numbers"])
         self._allow(400)
-        self.run("SET preserve_insertion_order = false")
+        self.run(f"SET preserve_insertion_order = false; SET {_KEPT_WHEN_FREED} = '8MiB'")
         try:
             found = self._numpy(f"SELECT {shown} FROM ({cells} GROUP BY ALL) LIMIT {limits.CELLS + 1}")
         except MemoryError:
             raise TooManyCells from None
         finally:
-            self.run("RESET preserve_insertion_order")
+            self.run(f"RESET preserve_insertion_order; RESET {_KEPT_WHEN_FREED}")
             self._allow(0)  # This also hands what it has freed back to the system.
         *texts, amounts, stood_in, arrays = found
         if len(amounts) > limits.CELLS or amounts.sum() > limits.ARRAY_ROWS:

@@ -8,7 +8,7 @@ from tndpq.kernel.trusted import Chances, Tally
 from tndpq.tables.counts.piles.pile import PiledChances
 from tndpq.tables.engines.floats import Numbers, Wholes
 
-_STRIDES = (1024, 32)
+_STRIDES = (2048, 256, 32)
 _MOST_PARTS = 8
 """A pile of more parts is quicker to sort as one than to search part by part."""
 

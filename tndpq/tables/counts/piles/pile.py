@@ -1,6 +1,6 @@
 """The numbers of one cell, and counts whose cells each have such a pile."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
@@ -12,7 +12,7 @@ from tndpq import limits
 from tndpq.kernel.trusted import Cell, Chances, SummedChances, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.tables.counts.arrays import Indices
-from tndpq.tables.counts.counting import Counts, Folded, add_up, too_many_cells
+from tndpq.tables.counts.counting import Counts, Folded, summed_over, too_many_cells
 from tndpq.tables.engines.floats import Numbers, Wholes, in_units
 from tndpq.tables.read.cells import tidy
 
@@ -129,21 +129,29 @@ class PiledCounts(Folded):
         return len(self.piles)
 
     def marginal(self, places: Sequence[int]) -> "Counts | PiledCounts":
-        kept = [place - (place > self.column) for place in places if place != self.column]
-        if len(places) - len(kept) > 1:
-            return add_up(map(itemgetter(*places), self), self.values())
-        gathered: dict[Any, list[Pile]] = {}
-        for key, pile in self.piles.items():
-            gathered.setdefault(tuple(key[place] for place in kept), []).append(pile)
+        if places.count(self.column) > 1:
+            return summed_over(places, self)
         if self.column not in places:
-            return {key: sum(each.rows + each.blank for each in piles) for key, piles in gathered.items()}
-        piles = {key: Pile.joined(piles) for key, piles in gathered.items()}
-        return replace(self, piles=piles, column=places.index(self.column))
+            return summed_over(places, self.by_pile())
+        cells = (tuple(cell[place] for place in places) for cell in self.by_pile())
+        return self.from_piles(cells, places.index(self.column))
 
     def summed(self) -> dict[Key, SummedChances] | None:
         if self.at is None:
             return None
         return {key: PiledChances(pile, self.places, self.at) for key, pile in self.piles.items()}
+
+    def by_pile(self) -> dict[tuple[Any, ...], Weight]:
+        """As plain counts, in which a whole pile stands where its numbers would."""
+        piles, at = self.piles.items(), self.column
+        return {(*key[:at], pile, *key[at:]): pile.rows + pile.blank for key, pile in piles}
+
+    def from_piles(self, cells: Iterable[tuple[Any, ...]], column: int) -> "PiledCounts":
+        """The way back, from cells whose other variables may have changed."""
+        alike: dict[Key, list[Pile]] = {}
+        for cell in cells:
+            alike.setdefault((*cell[:column], *cell[column + 1 :]), []).append(cell[column])
+        return replace(self, piles={key: Pile.joined(each) for key, each in alike.items()}, column=column)
 
     @cached_property
     def _unfolded(self) -> Counts:
