@@ -204,6 +204,18 @@ def test_a_file_is_audited_without_an_object_for_each_number(monkeypatch, tmp_pa
     assert tndpq.check(proof)
 
 
+@pytest.mark.parametrize("places", [4, 30])
+def test_a_frames_certificate_is_checked_in_piles(monkeypatch, tmp_path, places):
+    proof, rows = tmp_path / "proof.tndpq", people().round(places)
+    tndpq.verify(rows, **CHANCE, weight="n", given="x", certificate=proof)
+    plainly = tndpq.check(proof)
+    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
+    monkeypatch.delattr("tndpq.tables.counts.counting.count")
+    monkeypatch.delattr(pile.PiledCounts, "_unfolded")
+    assert plainly
+    assert tndpq.check(proof).to_dict() == plainly.to_dict()
+
+
 @pytest.fixture
 def few_strata(monkeypatch):
     for module in (extended, opening):
@@ -227,11 +239,24 @@ def test_scores(both, tmp_path, kind, options):
 
 @pytest.mark.usefixtures("few_strata")
 @pytest.mark.parametrize(
-    ("kind", "number"), [("parquet", int), ("parquet", lambda x: Decimal(int(x)) / 1000), ("pandas", int)]
+    ("kind", "number"),
+    [
+        ("csv", int),
+        ("csv", lambda x: float(int(x))),
+        ("parquet", int),
+        ("parquet", lambda x: Decimal(int(x)) / 1000),
+        ("pandas", int),
+    ],
 )
 def test_scores_that_are_no_floats(both, tmp_path, kind, number):
     rows = people().dropna().assign(p=lambda rows: (rows["p"] * 9000 - 2000).map(number))
     assert both(tndpq.metrics, held(rows, kind, tmp_path), score="p", protected="h")
+
+
+@pytest.mark.parametrize("odd", ["7.0", "7e0"])
+def test_a_whole_score_spelt_twice(both, tmp_path, odd):
+    rows = pd.concat([people()] * 2).assign(p=[*map(str, range(2 * ROWS - 1)), odd])
+    assert not both(tndpq.metrics, held(rows, "csv", tmp_path), score="p", protected="h")
 
 
 @pytest.mark.usefixtures("few_strata")

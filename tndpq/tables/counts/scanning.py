@@ -9,6 +9,7 @@ from fractions import Fraction
 from itertools import chain, compress
 from typing import Any
 
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
@@ -85,13 +86,22 @@ class Scanner:
         if not cuts or dated.dated_atoms(self.recipe, name):
             return None
         (place,) = self.names.columns(name)
-        keys = self._keys(columns, wanted, statements) | {place: Key(place, cuts, listed=True)}
+        keys = self._keys(columns, wanted, statements)
+        keys[place] = Key(place, cuts, listed=True, padded=self._padded(place))
         if self.recipe.weight is not None:
             keys |= {place: Key(place) for place in self.names.columns(self.recipe.weight)}
         grouped = self.source.group(query := Query(tuple(keys.values())))
         if self._in_doubt(query, grouped):
             return None
         return self.interpret(query.asked, grouped, columns, lets, self.recipe.wheres)
+
+    def _padded(self, column: int) -> int:
+        """To how many places a column's first numbers are filled with zeros."""
+        texts = self.source.sample[column] if self.source.sample else ()
+        parts = {text.partition(".")[2] for text in texts} - {""}
+        if len(set(map(len, parts))) == 1 and any(part.endswith("0") for part in parts):
+            return min(len(parts.pop()), limits.CELL_DIGITS)
+        return 1 if "0" in parts else 0
 
     def _in_doubt(self, query: Query, grouped: Grouped) -> list[Key]:
         """A second decimal mark puts in doubt the numbers that the engine took for plain."""

@@ -86,7 +86,7 @@ class Duck:
 
     def group(self, query: Query, repetitive: bool) -> Grouped:
         if query.listed:
-            return self._group_listing(query, query.listed.column)
+            return self._group_listing(query)
         try:
             sql = self._make_cells(query, repetitive)
         except MemoryError:
@@ -102,10 +102,10 @@ class Duck:
             self.run("DROP TABLE cells")
         return Grouped(texts, amounts)
 
-    def _group_listing(self, query: Query, column: int) -> Grouped:
+    def _group_listing(self, query: Query) -> Grouped:
         """The cells go straight to NumPy, since a table of them would be one more copy of the numbers."""
         rows = f"(FROM {self.relation} LIMIT {limits.ARRAY_ROWS + 1})"
-        sql = grouping(query, rows, self.types, repetitive=False, padded=self._padded(column))
+        sql = grouping(query, rows, self.types, repetitive=False)
         replaced, numbers = sql.listing or ("false", "NULL")
         cells = f"SELECT {', '.join(sql.keys)}, {sql.amount} AS amount, {numbers} AS numbers {sql.rows}"
         shown = ", ".join([*sql.texts, "amount", replaced, "numbers"])
@@ -123,14 +123,6 @@ class Duck:
             raise TooManyCells
         lists = [array if has else None for array, has in zip(arrays, stood_in, strict=True)]
         return Grouped([each.tolist() for each in texts], amounts.tolist(), lists)
-
-    def _padded(self, column: int) -> int:
-        """The decimal places of a column's first texts, if they all have as many, and else 0."""
-        if self.types[column] != "VARCHAR":
-            return 0
-        first = f"SELECT split_part(c{column}, '.', 2) AS part FROM {self.relation} LIMIT 1000"
-        lengths = self.run(f"SELECT DISTINCT length(part) FROM ({first}) WHERE part != ''")
-        return int(lengths[0][0]) if len(lengths) == 1 else 0
 
     def _allow(self, mebibytes: int, spilling: bool = False) -> None:
         """So much memory beyond the usual."""

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from math import prod
 from pathlib import Path
@@ -208,26 +208,25 @@ class DelimitedFile(_TextFile):
         vars(self).pop("_duck", None)
 
     def group(self, query: Query) -> Grouped:
-        grouped = super().group(query)
         columns = [key.column for key in query.asked]
-        if self._direct and self._irregular(columns, grouped.texts):
-            self._use_copy()
-            return super().group(query)
-        return grouped
+        return self._regularly(partial(super().group, query), columns, lambda grouped: grouped.texts)
 
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        texts = super().texts(columns)
-        if self._direct and self._irregular(columns, texts):
-            self._use_copy()
-            return super().texts(columns)
-        return texts
+        return self._regularly(partial(super().texts, columns), columns, lambda texts: texts)
 
     def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
-        columns = super().arrays(keys)
-        if self._direct and self._irregular([key.column for key in keys], [each.texts for each in columns]):
+        read, columns = partial(super().arrays, keys), [key.column for key in keys]
+        return self._regularly(read, columns, lambda found: [each.texts for each in found])
+
+    def _regularly(
+        self, read: Callable[[], T], columns: Sequence[int], texts_of: Callable[[T], list[list[str]]]
+    ) -> T:
+        """What looks irregular is read again, from a clean copy."""
+        found = read()
+        if self._direct and self._irregular(columns, texts_of(found)):
             self._use_copy()
-            return super().arrays(keys)
-        return columns
+            return read()
+        return found
 
     def _irregular(self, columns: Sequence[int], texts: list[list[str]]) -> bool:
         """Whether DuckDB may have passed a repeated header, a padded quote or binary data as values."""

@@ -94,14 +94,16 @@ def _shortest(exact: Numbers, reach: Numbers, steps: Sequence[int]) -> tuple[Num
 
 def _written(number: float) -> tuple[int, int]:
     written = Decimal(repr(number))
+    sign, digits, exponent = written.as_tuple()
     power = 16 - written.adjusted()
-    return in_units(number, power), power
+    return int(Decimal((sign, digits, int(exponent) + power))), power
 
 
-def in_units(number: float, places: int) -> int:
-    """A number of no more than these places, in units of 10^-places."""
-    sign, digits, power = Decimal(repr(number)).as_tuple()
-    return int(Decimal((sign, digits, int(power) + places)))
+def in_units(numbers: Numbers, places: int) -> list[int]:
+    """Numbers of no more than these places, in units of 10^-places."""
+    digits, powers = (each.tolist() for each in decimals(numbers))
+    unit, scales = 10**places, {power: 10**power for power in set(powers)}
+    return [each * unit // scales[power] for each, power in zip(digits, powers, strict=True)]
 
 
 def _product(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers]:

@@ -35,6 +35,8 @@ class Key:
     cuts: tuple[Decimal, ...] = ()
     mark: str = "."
     listed: bool = False
+    padded: int = 0
+    """In a column of text, that spelling is filled with zeros to so many places: `5`, `5.0` or `5.00`."""
     clock: Clock | None = None
     """In a column of dates, how times may be shortened."""
 

@@ -26,13 +26,8 @@ def literal(text: str) -> str:
     return " || chr(0) || ".join("'" + part.replace("'", "''") + "'" for part in text.split("\0"))
 
 
-def grouping(
-    query: Query, relation: str, types: Sequence[str], repetitive: bool, padded: int = 0
-) -> Grouping:
-    """A `repetitive` table is grouped as it is first, so that each distinct number is parsed once.
-
-    The texts of a listed key may be `padded` with zeros to so many decimal places.
-    """
+def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool) -> Grouping:
+    """A `repetitive` table is grouped as it is first, so that each distinct number is parsed once."""
     asked = query.asked
     columns = [f"c{key.column}" for key in asked]
     times = "count(*)" if repetitive else "1"
@@ -51,7 +46,7 @@ def grouping(
             case, stand_ins, share = _summed(key, kind, query.fractions)
             amount = f"sum({share}{' * times::HUGEINT' * repetitive})"
         elif _reducible(key, kind):
-            number = _listed_number(key, kind, padded) if key.listed else _plain_number(key, kind)
+            number = _listed_number(key, kind) if key.listed else _plain_number(key, kind)
             numbers.append(f"{number} AS number{key.column}")
             case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
             if key.listed:
@@ -131,7 +126,7 @@ def _number_as_written(key: Key, kind: str) -> str:
     return number.replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
 
 
-def _listed_number(key: Key, kind: str, padded: int) -> str:
+def _listed_number(key: Key, kind: str) -> str:
     """The cell as a float if `Key.listed` allows it, and else null. A float holds any 15 digits."""
     if kind in ("FLOAT", "DOUBLE"):
         return _number_as_written(key, kind)
@@ -139,10 +134,16 @@ def _listed_number(key: Key, kind: str, padded: int) -> str:
     number = f"TRY_CAST({text} AS DOUBLE)"
     if kind != "VARCHAR":
         usual = f"length(ltrim({text}, '-0.')) <= 15"
-    elif 0 < padded < 15:
-        usual = f"regexp_full_match({text}, '-?(0|[1-9][0-9]{{0,{14 - padded}}})[.][0-9]{{{padded}}}')"
-    else:
+    elif key.padded == 0:
+        shortest = f"CAST({number} AS VARCHAR) IN ({text}, {text} || '.0')"
+        usual = f"isfinite({number}) AND NOT ends_with({text}, '.0') AND {shortest}"
+    elif key.padded == 1:
         usual = f"isfinite({number}) AND CAST({number} AS VARCHAR) = {text}"
+    else:
+        whole = f"-?(0|[1-9][0-9]{{0,{max(14 - key.padded, 0)}}})"
+        usual = f"regexp_full_match({text}, '{whole}[.][0-9]{{{key.padded}}}')"
+        if key.padded > 14:
+            usual += f" AND CAST({number} AS VARCHAR) = rtrim({text}, '0')"
     return f"CASE WHEN {usual} THEN {number} END"
 
 

@@ -32,7 +32,9 @@ def worth_piling(
         name = read.pop()
     elif variable in recipe.ranges:
         return False
-    if recipe.unit is not None or "escape" in recipe.options or name in (*recipe.distinct, *names.lets):
+    if "escape" in recipe.options and (recipe.exact or variable != names.chance):
+        return False  # A model's answers are exact, and have a cell for each number anyway.
+    if recipe.unit is not None or name in (*recipe.distinct, *names.lets):
         return False
     read += [each for each in variables if each not in (variable, names.chance, *names.lets)]
     read += filter(None, [recipe.weight])

@@ -72,9 +72,6 @@ def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, li
             highest, lowest = np.maximum(highest, shares), np.minimum(lowest, shares)
         return highest, lowest
 
-    def chances(number: float) -> Chances:
-        return cells[0].chances(abs(float(number)))
-
     # Shares only fall, so a grid bounds the gap between its points, and rules out most of a finer one.
     lows, highs = np.array([-np.inf]), np.array([np.inf])
     for stride in [each for each in _STRIDES if each < max(cell.rows for cell in cells)]:
@@ -86,8 +83,9 @@ def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, li
     cutoffs = np.unique(np.concatenate([each.between(lows, highs, 1) for each in ladders]))
     highest, lowest = ends(cutoffs)
     cutoff = cutoffs[(highest - lowest).round(12).argmax()]
-    found = chances(cutoff)
-    if any(float(chances(near)[at]) == float(found[at]) for each in ladders for near in each.beside(cutoff)):
+    near = np.concatenate([[cutoff], *(each.beside(cutoff) for each in ladders)])
+    found, *others = cells[0].chances(np.abs(near))
+    if any(float(other[at]) == float(found[at]) for other in others):
         return None
     above = (sum(int(ladder.at_least(np.array([cutoff]))[0]) for ladder in own) for own in by_cell)
     return found, [Tally(cell.rows, rows) for cell, rows in zip(cells, above, strict=True)]

@@ -84,14 +84,15 @@ class PiledChances(SummedChances):
     def joined(self, others: Sequence[Any]) -> "PiledChances":
         return PiledChances(Pile.joined([self.pile, *(each.pile for each in others)]), self.places, self.at)
 
-    def chances(self, number: float) -> Chances:
-        part = in_units(number, self.places)
-        return (self.unit - part, part) if self.at else (part, self.unit - part)
+    def chances(self, numbers: Numbers) -> list[Chances]:
+        parts = in_units(numbers, self.places)
+        rests = [self.unit - part for part in parts]
+        return list(zip(*((rests, parts) if self.at else (parts, rests)), strict=True))
 
     @cached_property
     def _unfolded(self) -> dict[Chances, Weight]:
         numbers, weights = self.pile.distinct()
-        return dict(sorted(zip(map(self.chances, numbers.tolist()), weights.tolist(), strict=True)))
+        return dict(sorted(zip(self.chances(numbers), weights.tolist(), strict=True)))
 
     def __getitem__(self, chances: Chances) -> Weight:
         return self._unfolded[chances]
@@ -160,9 +161,12 @@ class PiledCounts(Folded):
         if sum(len(numbers) for numbers, _ in distinct) > limits.CELLS:
             raise too_many_cells(self.counted)
         for (key, pile), (numbers, weights) in zip(self.piles.items(), distinct, strict=True):
-            cell_of = value_of if self.at is None else PiledChances(pile, self.places, self.at).chances
             own: list[tuple[Cell, int]] = [(MISSING, pile.blank)] if pile.blank else []
-            own += zip(map(cell_of, numbers.tolist()), weights.tolist(), strict=True)
+            if self.at is None:
+                own += zip(map(value_of, numbers.tolist()), weights.tolist(), strict=True)
+            else:
+                chances = PiledChances(pile, self.places, self.at).chances(numbers)
+                own += zip(chances, weights.tolist(), strict=True)
             cells += (((*key[: self.column], cell, *key[self.column :]), weight) for cell, weight in own)
         return dict(sorted(cells, key=itemgetter(0)))
 

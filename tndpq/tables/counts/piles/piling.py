@@ -1,5 +1,6 @@
 """Counting with one column in piles. Whatever is unusual about that column is left to the plain count."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -82,7 +83,8 @@ def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str
     _require(0 <= lowest <= highest <= 1 if chance else -_LARGEST < lowest <= highest < _LARGEST)
 
     filled = np.diff(edges) > 0
-    totals, squares, places = exact_sums(numbers, weights, edges[:-1][filled])
+    fewest = _places_as_written(scan) if "escape" in recipe.options else 0
+    totals, squares, places = exact_sums(numbers, weights, edges[:-1][filled], fewest)
     _require(places <= limits.CELL_DIGITS)
     sums, piles = zip(totals, squares, strict=True), dict[Key, Pile]()
     for key, (start, end) in zip(parts, pairwise(edges.tolist()), strict=True):
@@ -137,6 +139,14 @@ def _blanks(
             found += ((*cell[:column], value_of(each), *cell[column + 1 :]) for each in numbers.tolist())
             weights += (rows * part.unit).tolist()
     return counting.add_columns([*zip(*found, strict=True)], weights)
+
+
+def _places_as_written(scan: Scan) -> int:
+    """A table of counts gives its probabilities' unit by their places, so all must have as many."""
+    ((key, texts),) = (each for each in scan.texts.items() if each[0].listed)
+    left = (text for text, numbers in zip(texts, scan.numbers, strict=True) if text and numbers is None)
+    _require(key.padded > 1 and all(re.fullmatch(rf"[01]\.[0-9]{{{key.padded}}}", text) for text in left))
+    return key.padded
 
 
 def _float(text: str, value: Value) -> float:

@@ -16,7 +16,7 @@ MOST_WEIGHT = 2**40
 class ExactSums(NamedTuple):
     """For each run, its sum in units of 10^-places and its sum of squares in the square of that unit.
 
-    `places` are the fewest that write every number.
+    `places` are the fewest that write every number, or as many as were asked for.
     """
 
     totals: list[int]
@@ -24,10 +24,9 @@ class ExactSums(NamedTuple):
     places: int
 
 
-def exact_sums(numbers: Numbers, weights: Wholes | None, starts: Indices) -> ExactSums:
+def exact_sums(numbers: Numbers, weights: Wholes | None, starts: Indices, places: int = 0) -> ExactSums:
     """The runs begin at `starts`. It is quick where each is in order, so that its decades lie together."""
     found: list[tuple[int, int, int, int]] = []
-    places = 0
     for start in range(0, len(numbers), AT_ONCE):
         part = slice(start, start + AT_ONCE)
         digits, powers = rounded(numbers[part], places) or decimals(numbers[part])

@@ -232,7 +232,8 @@ class PandasColumns(Columns):
         cell = frame.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
         amounts = numpy.bincount(cell)
         order = cell.astype(numpy.min_scalar_type(len(amounts))).argsort(kind="stable")  # A radix sort.
-        return frame.iloc[order[amounts.cumsum() - amounts]], amounts.tolist(), frame[name].to_numpy()[order]
+        numbers = nw.from_native(frame)[name].to_numpy()
+        return frame.iloc[order[amounts.cumsum() - amounts]], amounts.tolist(), numbers[order]
 
     def _groupable(self, column: int, cells: Any) -> Any:
         import pandas
