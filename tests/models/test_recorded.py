@@ -54,3 +54,17 @@ def test_a_changed_answer_is_caught(tmp_path, monkeypatch, kind, fewest_bytes):
         assert tndpq.check(proof).ok == follows, name
         if follows:
             assert "answers otherwise for 2 of" in repr(tndpq.check(proof, model=model)), name
+
+
+@pytest.mark.parametrize(("known", "handed", "said"), [(1, str, "text"), ("1", int, "whole numbers")])
+def test_a_type_that_hides_the_group_is_shown(tmp_path, known, handed, said):
+    def blind(rows):
+        return rows["age"] > 33
+
+    def model(rows):
+        return blind(rows) | (rows["sex"] == known)
+
+    proof, rows = tmp_path / "a.tndpq", ROWS.assign(sex=[*map(handed, (0, 1))] * 4)
+    tndpq.verify(rows, model=blind, target="t", protected="sex", certificate=proof)
+    for checked in (tndpq.check(proof), tndpq.check(proof, model=model)):
+        assert f"the model is handed sex as {said}" in " ".join(repr(checked).split())

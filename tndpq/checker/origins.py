@@ -2,12 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tndpq.checker.blame import invalid
 from tndpq.checker.declarations import Declarations
+from tndpq.kernel.trusted import Cell
+from tndpq.kernel.values import Value
 from tndpq.syntax.statements import Handed, Origin
 
 if TYPE_CHECKING:
@@ -30,6 +32,25 @@ class Provenance:
     applied: Sequence[str] = ()
     table: "CountedTable | None" = field(default=None, repr=False)
     confirmed: str | None = None
+
+    def telling_types(self, protected: Set[str]) -> Iterator[Handed]:
+        """The inputs whose type could hide a gap in recorded answers: a model that knows 1 may ignore "1".
+
+        They are any text that passes for numbers or truth values, and what is protected and not text.
+        """
+        for each in self.handed:
+            if self.table is None or not self.table.has(each.variable):
+                continue
+            if each.kind in ("text", "category"):
+                cells = self.table.count([self.table.spelling(each.variable)])
+                if all(_passes_for_typed(cell) for (cell,) in cells):
+                    yield each
+            elif each.variable in protected:
+                yield each
+
+
+def _passes_for_typed(cell: Cell) -> bool:
+    return isinstance(cell, Value) and (cell.number is not None or cell in ("true", "false", "(empty)"))
 
 
 def seal(model: str | None, source: str | None) -> str:

@@ -8,6 +8,16 @@ from tndpq.syntax.statements import Handed, Origin
 from tndpq.text import listing
 
 _MOST = 6
+_TYPES = {
+    "text": "text",
+    "category": "categories of text",
+    "whole": "whole numbers",
+    "number": "numbers",
+    "single": "numbers in single precision",
+    "truth": "truth values",
+    "time": "times",
+    "date": "dates",
+}
 
 
 def origin_text(origin: Origin) -> str:
@@ -32,3 +42,9 @@ def recodings(handed: Sequence[Handed]) -> Iterator[str]:
     ]
     if padded:
         yield f"the model is handed {listing(padded, _MOST)} with spaces around the values"
+
+
+def typings(handed: Sequence[Handed]) -> Iterator[str]:
+    for kind, words in _TYPES.items():
+        if names := [printer.name(each.input) for each in handed if each.kind == kind]:
+            yield f"the model is handed {listing(names, len(names))} as {words}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tndpq.kernel.model.plain import CategoryTerm, Leaf, PlainModel
 from tndpq.kernel.sources.model import ModelSource
+from tndpq.models.answers import DOUBLE_NOISE
 from tndpq.models.cases import Cases
 from tndpq.models.coding import half_coded
 from tndpq.models.everywhere.survey import Survey
@@ -69,6 +70,11 @@ def with_doubts(interview: Interview, cases: Cases, met: Acquaintance, survey: S
             doubts.append(
                 "No input tried shows it, but the scores behind the model's answers may differ between twins."
             )
+            if searched.high is not None and searched.high <= DOUBLE_NOISE:
+                doubts.append(
+                    f"They differ by at most {float(searched.high):.2g}, perhaps by rounding in training. "
+                    "Only equal scores prove equal answers; with --tolerance, the rows decide."
+                )
         cases.all[place] = case if case.pairs else replace(case, doubts=[*case.doubts, *doubts])
     return cases
 

@@ -8,7 +8,7 @@ from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text, theorem_assumption
-from tndpq.messages.origins import origin_text, recodings
+from tndpq.messages.origins import origin_text, recodings, typings
 from tndpq.messages.reach import narrowings
 from tndpq.numerals import significant
 from tndpq.syntax import printer
@@ -79,6 +79,8 @@ def _provenance(standing: Standing) -> Iterator[str]:
         claim = f"{model} gave these answers" if said.table else f"the plain model is that of {model}"
         yield f"NOT confirmed: that {claim}" + (" (give --model)" if said.handed or not said.table else "")
     yield from recodings(said.handed)
+    if standing.fair:
+        yield from typings(list(said.telling_types(standing.theory.protected)))
 
 
 def _assumptions(standing: Standing) -> Iterator[str]:

@@ -57,16 +57,20 @@ class Coded:
         """These rows, among which each distinct cell must still occur."""
         return Coded(self.distinct, self.codes[rows])
 
+    @property
+    def has_chances(self) -> bool:
+        return isinstance(self.distinct, np.ndarray)
+
     def each(self) -> Iterable[Any]:
         """The distinct cells."""
-        if isinstance(self.distinct, list):
-            return self.distinct
-        return zip(*(memoryview(numerators) for numerators in self.distinct.T), strict=True)
+        if self.has_chances:
+            return zip(*(memoryview(numerators) for numerators in self.distinct.T), strict=True)
+        return iter(self.distinct)
 
     def cells(self, rows: Any = slice(None)) -> list[Any]:
-        if isinstance(self.distinct, list):
-            return list(map(self.distinct.__getitem__, self.codes[rows].tolist()))
-        return list(map(tuple, self.distinct[self.codes[rows]].tolist()))
+        if self.has_chances:
+            return list(map(tuple, self.distinct[self.codes[rows]].tolist()))
+        return list(map(self.distinct.__getitem__, self.codes[rows].tolist()))
 
 
 def _keys(columns: Sequence[Coded], rows: Indices) -> Iterable[Any]:
@@ -149,7 +153,7 @@ class _ColumnGrid(Grid):
 
     def readings(self, place: int) -> list[Sequence[int]]:
         distinct, codes = self._outcomes.distinct, self._outcomes.codes
-        numbers = codes if isinstance(distinct, list) else distinct[:, place][codes]
+        numbers = distinct[:, place][codes] if self._outcomes.has_chances else codes
         return [memoryview(numbers[rows]) for rows in self._rows.T]
 
     def at(self, places: Sequence[int]) -> dict[Key, _Stratum]:

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from math import isnan
 from typing import Any
 from urllib.parse import quote
@@ -101,17 +101,18 @@ def _rows_of_cells(
 def _rows_of_columns(counts: ColumnCounts, writers: Sequence[_Writer]) -> Iterator[list[str]]:
     """The same, a part at a time. With its comma no text begins another, so rows sort as their cells do."""
     counts = counts.added()
-    texts = [
-        Coded.of([f"{writer(cell)}," for cell in column.each()], column.codes)
-        for column, writer in zip(counts.columns, writers, strict=True)
-    ]
-    order, weights = (
-        counts.combinations(texts)[0],
-        Coded([*map(str, counts.weights.distinct)], counts.weights.codes),
-    )
+    texts = [_written(column, writer) for column, writer in zip(counts.columns, writers, strict=True)]
+    order, _ = counts.combinations(texts)
+    weights = Coded([*map(str, counts.weights.distinct)], counts.weights.codes)
     for start in range(0, len(order), _AT_ONCE):
         cells = (each.cells(order[start : start + _AT_ONCE]) for each in (*texts, weights))
         yield list(map("".join, zip(*cells, strict=True)))
+
+
+def _written(column: Coded, writer: _Writer) -> Coded:
+    texts = [f"{writer(cell)}," for cell in column.each()]
+    # Probabilities are all of one length, so their texts rise as they do.
+    return Coded(texts, column.codes) if column.has_chances else Coded.of(texts, column.codes)
 
 
 def _with_controls(cells: list[str], sample: Sample, blanks: Mapping[Key, Weight]) -> Iterator[str]:
@@ -162,5 +163,5 @@ def _chances(chances: Sequence[int], values: Sequence[Value]) -> str:
     places = len(str(whole)) - 1
     if whole != 10**places:
         raise TndpqError("probability", f"probabilities out of {whole} cannot be written as decimals")
-    parts = (divmod(part, whole) for part, value in zip(chances, values, strict=True) if value)
-    return ",".join(f"{units}.{rest:0{places}}" if places else str(units) for units, rest in parts)
+    digits = [str(part).zfill(places + 1) for part in compress(chances, values)]
+    return ",".join([f"{each[0]}.{each[1:]}" for each in digits] if places else digits)
