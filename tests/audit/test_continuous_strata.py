@@ -107,6 +107,7 @@ ASKED = [
     {"by": "k", "protected": "g"},
     {"search": "k", "protected": "g"},
     {"let": "m = k = u", "given": "m,x", "weight": "n"},
+    {"let": "m = x >= 1", "given": "m,x", "where": "x > -0.5", "target": "gappy"},
 ]
 
 
@@ -139,3 +140,11 @@ def test_one_lone_stratum_stands_in_the_way_of_fair(both, tmp_path, lone, exact)
     (proof := tmp_path / "proof.tndpq").write_text("\n".join(lines) + "\n")
     result, used = both(lambda: tndpq.check(proof).to_dict())
     assert used and [step["status"] for step in result["steps"]] == ["rejected" if lone else "ok"] * 4
+
+
+def test_the_rank_test_refuses_a_text_where_nothing_is_compared(both, tmp_path):
+    pd.DataFrame({"x": np.arange(20) / 7, "g": [*"ab"] * 10, "t": "yes"}).to_csv(tmp_path / "rows.csv")
+    lines = ["tndpq 2", 'data "rows.csv"', "target t", "protected g", "1. unfair g given x by ranks"]
+    (proof := tmp_path / "proof.tndpq").write_text("\n".join(lines) + "\n")
+    result, used = both(lambda: tndpq.check(proof).to_dict())
+    assert used and "not a column of numbers" in result["errors"][0]["message"]

@@ -108,8 +108,8 @@ def _key_rates(audit: Audit) -> KeyRates:
     cell = found.cutoff or cell if target in audit.request.ordered else cell
     rows = subgroup.among if subgroup else among
     strata, about = _strata(audit, names, found.given, rows), cell or found.effect
-    named = [key for key in strata.keys if cell and labelled(found.given, key) == cell.stratum]
-    compared = [key for key in sorted(strata.keys) if len(strata.groups(key)) > 1]
+    named = [key for key in strata.compared if cell and labelled(found.given, key) == cell.stratum]
+    compared = sorted(strata.compared)
     large = [key for key in compared if strata.exact or strata.rows(key) >= 2 * ENOUGH_ROWS]
     if (key := max(named or large, key=strata.rows, default=None)) is None:
         strata, key = _strata(audit, names, (), rows), ()

@@ -55,6 +55,10 @@ class Context(tuple[tuple[str, Values], ...]):
                 joined[variable] = values
         return Context(sorted(joined.items()))
 
+    def admits(self, cell: Sequence[object]) -> bool:
+        """Whether it holds of a cell that begins with a value for each of its variables."""
+        return all(cell[at] in values for at, (_, values) in enumerate(self))
+
     def only(self, variables: Container[str]) -> "Context":
         return Context(pair for pair in self if pair[0] in variables)
 

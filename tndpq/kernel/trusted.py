@@ -13,7 +13,7 @@ Weight = int | Fraction
 Chances = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""
 Cell = Value | Chances
-Counts = Mapping[tuple[Cell, ...], Weight]
+CellWeights = Mapping[tuple[Cell, ...], Weight]
 
 
 class SummedChances(Mapping[Chances, Weight]):
@@ -36,14 +36,14 @@ class Sifted(NamedTuple):
     """A count that has so many `strata`, most of which hold one group and so compare nothing."""
 
     strata: int
-    listed: Counts
+    listed: CellWeights
     """In the count's order, all cells of each stratum with several groups, and of the first other one."""
-    cells_of: Callable[[Key], Counts]
+    cells_of: Callable[[Key], CellWeights]
     """Every cell of any one stratum."""
 
 
 class Grid(Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]):
-    """Counts by stratum and group, as of twins: all `groups` in each stratum, with one outcome each."""
+    """CellWeights by stratum and group, as of twins: all `groups` in each stratum, with one outcome each."""
 
     groups: Set[Key]
 
@@ -77,7 +77,7 @@ class Table(Protocol):
     def found(self, variable: str) -> Set[Value]:
         """The values that the variable takes anywhere in the table, in rows left out too."""
 
-    def count(self, variables: Sequence[str]) -> Counts:
+    def count(self, variables: Sequence[str]) -> CellWeights:
         """The positive weight of each combination of these variables among the rows used."""
 
     def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:

@@ -121,5 +121,7 @@ class Cumulative(Strata):
 
     @cached_property
     def _rank_test(self) -> float:
+        if not self.cutoffs:  # To ask refuses a text, even in a stratum that compares nothing.
+            return 1.0
         strata = [{group: self._placed(key, group) for group in self.groups(key)} for key in self.compared]
         return self.statistics.ranks(list[Any](strata))

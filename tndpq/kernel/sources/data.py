@@ -79,9 +79,7 @@ class Data(Source):
         sample = self.table.sample((*among.variables, *given, *groups, *about), (*given, *controls))
         start, split = len(among), len(among) + len(given)
         roles = [
-            CellRole(cell[start:split], cell[split:-1], cell[-1])
-            if all(value in values for value, (_, values) in zip(cell, among, strict=False))
-            else None
+            CellRole(cell[start:split], cell[split:-1], cell[-1]) if among.admits(cell) else None
             for cell in sample.cells
         ]
         require(any(roles), no.NoRows(among))
@@ -307,9 +305,10 @@ class Data(Source):
         """The rows without a target, by stratum and group. They may have any value of the target."""
         outputs, blanks = self.table.outputs, dict[Key, dict[Key, Weight]]()
         given, among = [name for name in scope.given if name not in outputs], scope.among.without(outputs)
+        group_at, among_at = len(given), len(given) + len(scope.groups)
         for cell, weight in self.table.unanswered((*given, *scope.groups, *among.variables)).items():
-            stratum, group = cell[: len(given)], cell[len(given) : len(cell) - len(among)]
-            if all(value in values for value, (_, values) in zip(cell[::-1], among[::-1], strict=False)):
+            stratum, group = cell[:group_at], cell[group_at:among_at]
+            if among.admits(cell[among_at:]):
                 groups = blanks.setdefault(stratum, {})
                 groups[group] = groups.get(group, 0) + weight
         return blanks

@@ -5,7 +5,7 @@ from functools import partial
 from typing import cast
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.trusted import Cell, Counts, Table, Weight
+from tndpq.kernel.trusted import Cell, CellWeights, Table, Weight
 from tndpq.kernel.values import Value
 
 _MANY = 8
@@ -17,10 +17,10 @@ _KEPT = 2_000_000
 class _Narrowed:
     """A table whose count of `variables` has only some cells, which are found when it is asked for."""
 
-    def __init__(self, table: Table, variables: Names, cells: Callable[[], Counts]) -> None:
+    def __init__(self, table: Table, variables: Names, cells: Callable[[], CellWeights]) -> None:
         self._table, self._variables, self._cells = table, variables, cells
 
-    def count(self, variables: Sequence[str]) -> Counts:
+    def count(self, variables: Sequence[str]) -> CellWeights:
         return self._cells() if tuple(variables) == self._variables else self._table.count(variables)
 
     def __getattr__(self, name: str) -> object:
@@ -40,7 +40,7 @@ class Filing:
                 return cast(Table, _Narrowed(self._table, variables, cells))
         return self._table
 
-    def _cells(self, variables: Names, name: str, value: Value) -> Counts:
+    def _cells(self, variables: Names, name: str, value: Value) -> CellWeights:
         if (variables, name) not in self._filed:
             counts, at = self._table.count(variables), variables.index(name)
             if self._size + len(counts) > _KEPT:

@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any
 
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.trusted import Cell, Counts, Sifted, SummedChances, Table, Weight
+from tndpq.kernel.trusted import Cell, CellWeights, Sifted, SummedChances, Table, Weight
 from tndpq.kernel.values import Key
 
 Cells = Mapping[Key, Mapping[Any, Weight]]
 """For each group, the weight of each outcome."""
 _Stratum = dict[Any, dict[Cell | tuple[Cell, ...], Weight]]
 _SHARED_CELLS, _MOST_SHARED = 4, 50_000
+"""Strata of up to so many cells share their counts, of which so many are kept."""
 
 
 def variables_of(scope: Scope) -> tuple[str, ...]:
@@ -69,16 +70,11 @@ class SparseStrata(Mapping[Key, Cells]):
         return every
 
 
-def _admitted(scope: Scope, cell: tuple[Cell, ...]) -> bool:
-    start = len(scope.given) + len(scope.groups)
-    return all(cell[at] in values for at, (_, values) in enumerate(scope.among, start))
-
-
 def _joined(scope: Scope, summed: Mapping[Key, SummedChances]) -> dict[Key, dict[Key, SummedChances]]:
     group_at, among_at = len(scope.given), len(scope.given) + len(scope.groups)
     parts: dict[tuple[Key, Key], list[SummedChances]] = {}
     for key in summed:
-        if _admitted(scope, key):
+        if scope.among.admits(key[among_at:]):
             parts.setdefault((key[:group_at], key[group_at:among_at]), []).append(summed[key])
     joined: dict[Key, dict[Key, SummedChances]] = {}
     for (key, group), (first, *others) in parts.items():
@@ -86,7 +82,7 @@ def _joined(scope: Scope, summed: Mapping[Key, SummedChances]) -> dict[Key, dict
     return joined
 
 
-def _added(scope: Scope, counts: Counts) -> dict[Any, _Stratum]:
+def _added(scope: Scope, counts: CellWeights) -> dict[Any, _Stratum]:
     groups, about, given, among = scope
     group_at, among_at = len(given), len(given) + len(groups)
     about_at = among_at + len(among)
@@ -103,7 +99,7 @@ def _added(scope: Scope, counts: Counts) -> dict[Any, _Stratum]:
     grown: dict[tuple[int, tuple[Cell, ...], Weight], _Stratum] = {}
     shared = {id(empty): 0}  # With how many cells each has.
     for cell, weight in counts.items():
-        if among and not _admitted(scope, cell):
+        if among and not among.admits(cell[among_at:]):
             continue
         stratum = strata.get(key := cell[:group_at], empty)
         if (cells := shared.get(id(stratum))) is None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import Any, cast
 
 import numpy as np
@@ -21,7 +22,7 @@ from tndpq.tables.counts.counting import Counted, Counts, Folded
 from tndpq.tables.counts.piles.pile import PiledCounts, value_of
 from tndpq.tables.counts.piles.piling import count_in_piles
 from tndpq.tables.counts.scanning import Scanner
-from tndpq.tables.engines.floats import Numbers, decimals
+from tndpq.tables.engines.floats import Numbers, Wholes, decimals
 
 
 def count_in_codes(
@@ -39,6 +40,12 @@ def _codes(keys: Sequence[Any]) -> Indices:
     """Each one's place among the distinct ones, in order."""
     places = {key: place for place, key in enumerate(sorted(set(keys)))}
     return np.fromiter(map(places.__getitem__, keys), np.intp, len(keys))
+
+
+def _sums(codes: Indices, weights: Wholes, size: int) -> Wholes:
+    sums = np.zeros(size, np.int64)
+    np.add.at(sums, codes, weights)
+    return sums
 
 
 def ranks_as_values(numbers: Numbers) -> Indices:
@@ -66,13 +73,14 @@ def ranks_as_values(numbers: Numbers) -> Indices:
 class _CodedCells:
     """Each cell has a `weight`, the `key` of its other variables, and the code of its `number`.
 
-    Code 0 is `MISSING`, and the next ones are the `numbers`, which rise.
+    Code 0 is `MISSING`, and the next ones are the `numbers`, which rise. In the `keys`, the place of the
+    continuous `column` is left blank. `cells` as an argument are indices, in rising order.
     """
 
     def __init__(self, piled: PiledCounts) -> None:
         self.column, self.counted = piled.column, piled.counted
-        self.keys: list[Key] = sorted(piled.piles)
-        piles = [piled.piles[key] for key in self.keys]
+        keys, piles = zip(*sorted(piled.piles.items(), key=itemgetter(0)), strict=True)
+        self.keys: list[Key] = [(*key[: self.column], MISSING, *key[self.column :]) for key in keys]
         numbers, weights = zip(*(pile.distinct() for pile in piles), strict=True)
         self.numbers, number = np.unique(np.concatenate(numbers), return_inverse=True)
         blank = np.array([pile.blank for pile in piles])
@@ -87,9 +95,8 @@ class _CodedCells:
         self._value = cache(self._spelt)
 
     def codes(self, places: Sequence[int]) -> Indices:
-        """For each key, a code for its values at these places of a cell. The column is passed over."""
-        kept = [place - (place > self.column) for place in places if place != self.column]
-        return _codes([tuple(key[place] for place in kept) for key in self.keys])
+        """For each key, a code for its values at these places."""
+        return _codes([tuple(key[place] for place in places) for key in self.keys])
 
     def combinations(self, places: Sequence[int], cells: Indices) -> tuple[Indices, Indices]:
         """Of these cells, the first with each combination of values at these places, and each one's."""
@@ -101,15 +108,13 @@ class _CodedCells:
         first, combination = self.combinations(places, cells)
         if len(first) > limits.CELLS:
             raise counting.too_many_cells(self.counted)
-        weights = np.zeros(len(first), np.int64)
-        np.add.at(weights, combination, self.weight[cells])
-        order = first.argsort()
+        weights, order = _sums(combination, self.weight[cells], len(first)), first.argsort()
         columns = [self._column(place, cells[first[order]]) for place in places]
         return dict(zip(zip(*columns, strict=True), weights[order].tolist(), strict=True))
 
     def _column(self, place: int, cells: Indices) -> Iterator[Cell]:
         if place != self.column:
-            values = [key[place - (place > self.column)] for key in self.keys]
+            values = [key[place] for key in self.keys]
             return map(values.__getitem__, self.key[cells].tolist())
         return map(self._value, self.number[cells].tolist())
 
@@ -117,11 +122,10 @@ class _CodedCells:
         return value_of(float(self.numbers[code - 1])) if code else MISSING
 
     @cached_property
-    def without_column(self) -> Counts:
-        places = [place for place in range(len(self.keys[0]) + 1) if place != self.column]
-        if not places:
-            return {(): int(self.weight.sum())}
-        return self.counts(places, np.arange(len(self.key)))
+    def by_key(self) -> Counts:
+        first, combination = combinations_of([self.key], len(self.key))
+        weights = _sums(combination, self.weight, len(first))
+        return {self.keys[self.key[first[at]]]: int(weights[at]) for at in first.argsort().tolist()}
 
     @cached_property
     def _by_number(self) -> tuple[Indices, Indices]:
@@ -142,19 +146,17 @@ class _CodedCells:
 
     def counts_having(self, places: Sequence[int], value: Cell) -> Counts:
         """What `counts` gives for the cells that have this value. They are too few for arrays to pay."""
-        found = self.having(value)
         whole: Counts = {}
-        for cell in found.tolist():
+        for cell in self.having(value).tolist():
             key, own = self.keys[self.key[cell]], self._value(int(self.number[cell]))
-            whole[(*key[: self.column], own, *key[self.column :])] = int(self.weight[cell])
+            whole[(*key[: self.column], own, *key[self.column + 1 :])] = int(self.weight[cell])
         return counting.summed_over(places, whole)
 
     def floors(self, parts: int) -> Indices:
         """For each code, the lowest in its band, of so many bands of about equal weight."""
-        weights = np.zeros(len(self.numbers) + 1, np.int64)
-        np.add.at(weights, self.number, self.weight)
-        running = weights[1:].cumsum()
-        bands = (running - weights[1:]) * parts // running[-1]
+        weights = _sums(self.number, self.weight, len(self.numbers) + 1)[1:]
+        running = weights.cumsum()
+        bands = (running - weights) * parts // running[-1]
         return np.append(0, 1 + bands.searchsorted(bands))
 
 
@@ -170,24 +172,24 @@ class CodedCounts(Folded):
         return len(self.cells.keys)
 
     def marginal(self, places: Sequence[int]) -> "Counts | CodedCounts":
-        kept, column = tuple(self.places[place] for place in places), self.cells.column
-        if column in kept:
+        kept = tuple(self.places[place] for place in places)
+        if self.cells.column in kept:
             return replace(self, places=kept)
-        return counting.summed_over([place - (place > column) for place in kept], self.cells.without_column)
+        return counting.summed_over(kept, self.cells.by_key)
 
     def sifted(self, given: int, groups: int, among: Context) -> Sifted | None:
         cells, at = self.cells, self.places.index(self.cells.column)
         if at >= given or self.places.count(cells.column) > 1:
             return None
-        tests = zip(self.places[given + groups :], among, strict=False)
-        allowed = [(place - (place > cells.column), values) for place, (_, values) in tests]
-        admitted = [all(key[place] in values for place, values in allowed) for key in cells.keys]
+        admitted = [
+            among.admits([key[place] for place in self.places[given + groups :]]) for key in cells.keys
+        ]
         (rows,) = np.array(admitted)[cells.key].nonzero()
         first, stratum = cells.combinations(self.places[:given], rows)
         group = cells.codes(self.places[given : given + groups])[cells.key[rows]]
         listed = np.zeros(len(first), bool)
         listed[stratum[group != group[first][stratum]]] = True
-        if not listed.all():
+        if not listed.all():  # A refusal names the first stratum that lacks a group.
             listed[stratum[first[~listed].min()]] = True
 
         def cells_of(key: Key) -> Counts:
