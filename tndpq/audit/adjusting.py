@@ -112,16 +112,12 @@ def _described(
 
 
 def _named(gap: AdjustedGap, question: Ruling, asked: Ruling, shown: bool) -> GapAfterControls:
-    sides = [labelled(question.protected, key, asked.protected) for key in (gap.group, gap.baseline)]
-    value = None if gap.value is None else str(gap.value)
+    own, base = (labelled(question.protected, key, asked.protected) for key in (gap.group, gap.baseline))
+    value, p = None if gap.value is None else str(gap.value), gap.p_value
+    ours, theirs = gap.overlap
     if gap.size >= 0:
-        return GapAfterControls(
-            value, sides[0], sides[1], gap.size, gap.low, gap.high, gap.p_value, *gap.overlap, shown
-        )
-    overlap = gap.overlap[1], gap.overlap[0]
-    return GapAfterControls(
-        value, sides[1], sides[0], -gap.size, -gap.high, -gap.low, gap.p_value, *overlap, shown
-    )
+        return GapAfterControls(value, own, base, gap.size, gap.low, gap.high, p, ours, theirs, shown)
+    return GapAfterControls(value, base, own, -gap.size, -gap.high, -gap.low, p, theirs, ours, shown)
 
 
 def _matches(compared: PosedSample, gap: AdjustedGap, controls: Sequence[str]) -> Matches:

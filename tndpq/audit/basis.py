@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tndpq.audit.auditor import Auditor
@@ -44,53 +44,35 @@ class Basis:
     looks: int | None = field(default=None, metadata=IF_SET)
 
 
-def basis(
-    auditor: Auditor,
-    command: str,
-    flags: Sequence[str] | None,
-    certificate: Path | None,
-) -> Basis:
+def basis(auditor: Auditor, command: str, flags: Sequence[str] | None, certificate: Path | None) -> Basis:
     """`flags` repeat the run of `command`, if any can, for an audit that has no certificate to check."""
     table, theory = auditor.table, auditor.theory
-    source, recipe, rows = table, table.recipe, table.rows
-    recheck = _command_line(command, source.path, *flags) if source.path and flags is not None else None
-    return Basis(
-        data=source.name,
-        sha256=source.sha256,
-        exact=recipe.exact,
-        rows=rows,
-        rows_in_words=rows.sentence(),
-        let=[printer.statement(let) for let in recipe.lets],
-        where=[printer.statement(where) for where in recipe.wheres],
-        weight=recipe.weight,
-        probability=[printer.statement(column) for column in recipe.probabilities],
-        missing=[str(spelling) for spelling in recipe.missing],
-        distinct=list(recipe.distinct),
+    return replace(
+        exact_basis(command, table, table.rows, table.recipe, flags, certificate),
+        exact=table.recipe.exact,
         graph=_assumed(theory.graph) if theory.graph else None,
         alpha=float(theory.alpha),
         tests=theory.family,
-        certificate=certificate,
-        recheck=_command_line("check", certificate) if certificate else recheck,
-        unit=recipe.unit,
         looks=theory.looks if theory.looks > 1 else None,
     )
 
 
-def model_basis(
+def exact_basis(
+    command: str,
     source: CountedTable | None,
     rows: RowAccount | None,
     recipe: Recipe,
     flags: Sequence[str] | None,
     certificate: Path | None,
 ) -> Basis:
-    """For the audit of a model, on these `rows` of `source` or without a table."""
+    """With no test and no graph, as for a model: on these `rows` of `source`, or without a table."""
     recheck = None
-    if flags is not None and (source is None or source.path):
-        recheck = (
-            _command_line("verify", source.path, *flags)
-            if source and source.path
-            else shlex.join(["tndpq", "verify", *flags])
-        )
+    if certificate:
+        recheck = shlex.join(["tndpq", "check", _argument(certificate)])
+    elif flags is not None and source is None:
+        recheck = shlex.join(["tndpq", command, *flags])
+    elif flags is not None and source and source.path:
+        recheck = shlex.join(["tndpq", command, _argument(source.path), *flags])
     return Basis(
         data=source.name if source else "No table",
         sha256=source.sha256 if source else None,
@@ -100,19 +82,20 @@ def model_basis(
         let=[printer.statement(let) for let in recipe.lets],
         where=[printer.statement(where) for where in recipe.wheres],
         weight=recipe.weight,
-        probability=[],
+        probability=[printer.statement(column) for column in recipe.probabilities],
         missing=[str(spelling) for spelling in recipe.missing],
         distinct=list(recipe.distinct),
         graph=None,
         alpha=0.05,
         tests=1,
         certificate=certificate,
-        recheck=_command_line("check", certificate) if certificate else recheck,
+        recheck=recheck,
+        unit=recipe.unit,
     )
 
 
-def _command_line(command: str, file: Path, *flags: str) -> str:
-    return shlex.join(["tndpq", command, f"./{file}" if str(file).startswith("-") else str(file), *flags])
+def _argument(file: Path) -> str:
+    return f"./{file}" if str(file).startswith("-") else str(file)
 
 
 def _assumed(graph: Graph) -> AssumedGraph:

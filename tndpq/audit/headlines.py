@@ -27,6 +27,10 @@ def named(findings: Sequence[SubsetFinding]) -> str:
     return subset_listing(each.protected for each in findings if not each.only_unknown)
 
 
+def p_aside(found: SubsetFinding) -> str:
+    return "" if found.p_value is None else f" ({p_value(found.p_value)})"
+
+
 def summary(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
     """A table's finding: what it says, and then its caveats."""
     return " ".join([_claim(found, auditor, decision), *found.caveats])
@@ -36,15 +40,12 @@ def _claim(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
     target, tolerance = auditor.theory.about(decision.question), decision.question.tolerance
     who, most = together(found.protected), printer.number(tolerance)
     among = alike_in(found.given)
-    test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
+    test = p_aside(found)
     if found.verdict == "unfair":
-        by, test = (
-            f" by more than {most}" if tolerance else "",
-            test if found.rule in ("test", "ranks") else "",
-        )
-        by += (
-            " at some cutoff" if decision.theorem and isinstance(decision.theorem.judgment, AtCutoffs) else ""
-        )
+        by = f" by more than {most}" if tolerance else ""
+        if decision.theorem and isinstance(decision.theorem.judgment, AtCutoffs):
+            by += " at some cutoff"
+        test = test if found.rule in ("test", "ranks") else ""
         if found.only_unknown:
             return f"{target} differs{by} only for {_unknown_group([found])}{among}{test}."
         if decision.theorem and found.rule == "subset":
@@ -80,24 +81,36 @@ def assumed_by(findings: Sequence[SubsetFinding]) -> str | None:
     return max((each.assumption.on for each in findings if each.assumption), key=len, default=None)
 
 
-def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool) -> str:
+def assuming(findings: Sequence[SubsetFinding]) -> str:
+    return f", assuming that {on}" if (on := assumed_by(findings)) else ""
+
+
+def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request) -> str:
     """The whole audit in a sentence, from the findings that have its verdict."""
-    target, protected = request.target, listing(request.protected)
-    who = named(found)
+    target, who = request.target, named(found)
     if verdict == "unfair" and not who:
         return f"Unfair: {target} differs only for {_unknown_group(found)}."
     if verdict == "unfair":
-        return f"Unfair: {target} {'changes with' if of_model else 'differs by'} {who}."
+        return f"Unfair: {target} differs by {who}."
     if verdict == "undecided":
         return f"Undecided: the evidence shows neither fairness nor unfairness by {who}."
+    means, among = " in its means" if request.by_chance else "", alike_in(request.given, ",")
+    return f"Fair{means}{assuming(found)}: {target} does not differ{_with_protected(request)}{among}."
+
+
+def model_overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request) -> str:
+    """The same, where each person is compared with twins."""
+    if verdict == "fair":
+        return f"Fair {request.scope}: {request.target} does not change{_with_protected(request)}."
+    if verdict == "unfair" and (who := named(found)):
+        return f"Unfair: {request.target} changes with {who}."
+    return overall(verdict, found, request)
+
+
+def _with_protected(request: Request) -> str:
     within = f" by more than {percentage_points(request.tolerance)}" if request.tolerance else ""
-    within += " at any cutoff" if within and target in request.ordered else ""
-    if of_model:
-        return f"Fair {request.scope}: {target} does not change{within} with {protected}."
-    among = alike_in(request.given, ",")
-    assuming = f", assuming that {on}" if (on := assumed_by(found)) else ""
-    means = " in its means" if request.by_chance else ""
-    return f"Fair{means}{assuming}: {target} does not differ{within} with {protected}{among}."
+    within += " at any cutoff" if within and request.target in request.ordered else ""
+    return f"{within} with {listing(request.protected)}"
 
 
 def overall_caveats(verdict: Verdict, findings: Sequence[SubsetFinding]) -> list[str]:
@@ -110,13 +123,11 @@ def overall_caveats(verdict: Verdict, findings: Sequence[SubsetFinding]) -> list
         speakers.append(max([*speakers, *alike], key=lambda each: len(each.caveats)))
     said: dict[str, str] = {}
     for found in speakers:
+        given = ""
+        if any(each.given != found.given for each in findings):
+            given = f" given {listing(found.given) or 'nothing'}"
         for caveat in found.caveats:
             shared = all(caveat in each.caveats for each in findings)
-            given = (
-                ""
-                if all(each.given == found.given for each in findings)
-                else " given " + (listing(found.given) or "nothing")
-            )
             said.setdefault(caveat, caveat if shared else f"For {together(found.protected)}{given}: {caveat}")
     return list(said.values())
 

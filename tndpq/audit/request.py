@@ -96,7 +96,7 @@ class Request:
         return [flag for flag, given in flags.items() if given]
 
     def _require_one_measure(self) -> None:
-        flags = self.measures + ["--adjust"] * bool(self.adjust)
+        flags = self.measures + (["--adjust"] if self.adjust else [])
         flags += ["--counterfactual"] if self.counterfactual and self.measures else []
         flags += ["--codes"] if self.adjust and self.codes else []
         flags += ["--tolerance"] if self.tolerance and self.ratio is not None else []

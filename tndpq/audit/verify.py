@@ -9,8 +9,8 @@ from tndpq.audit.adjusting import require_adjustable
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.findings import mark_gerrymandering
-from tndpq.audit.headlines import assumed_by, leading, overall_caveats
-from tndpq.audit.kinds import KINDS
+from tndpq.audit.headlines import assumed_by, leading, model_overall, overall_caveats
+from tndpq.audit.kinds import kind_of
 from tndpq.audit.notes import table_notes
 from tndpq.audit.order import ordered_among
 from tndpq.audit.request import Request
@@ -60,10 +60,9 @@ class Audit:
         request, whole = self.request, leading(self.findings).verdict
         every = [*self.findings, *(found for each in self.slices or () for found in each.findings)]
         verdict = leading(every).verdict
-        assuming = assumed_by([each for each in every if each.verdict == verdict])
-        kind = KINDS[type(request.question(request.protected, request.given))]
         alike = [each for each in every if each.verdict == verdict]
-        lead = kind.overall(verdict, alike, request, of_model=self.model is not None)
+        kind, assuming = kind_of(self.auditor, request), assumed_by(alike)
+        lead = model_overall(verdict, alike, request) if self.model else kind.overall(verdict, alike)
         caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
@@ -80,7 +79,7 @@ class Audit:
             protected=request.protected,
             given=request.given,
             tolerance=float(request.tolerance),
-            measure=kind.gap(request),
+            measure=kind.gap(),
             every_subset=request.every_subset,
             findings=self.findings,
             review=self.review,
@@ -123,7 +122,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     auditor = start(table, request, [*questions, *(slicing.asked(questions) if slicing else ())], graph)
     found: list[SubsetFinding] = []
     for asked, decision in zip(questions, auditor.decide(questions), strict=True):
-        found.append(KINDS[type(asked)].finding(auditor, request, asked, decision, found))
+        found.append(kind_of(auditor, request).finding(asked, decision, found))
     if request.inputs is not None and (whole := auditor.bound_graph):
         selected = set(auditor.theory.selected) & whole.nodes
         review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)

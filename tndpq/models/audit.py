@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.basis import Basis, model_basis
+from tndpq.audit.basis import Basis, exact_basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.findings import mark_gerrymandering
 from tndpq.audit.notes import invisible
@@ -51,7 +51,7 @@ class ModelAudit:
     certifier: Certifier
 
     def basis(self, flags: Sequence[str] | None, certificate: Path | None) -> Basis:
-        return model_basis(self.audit.individuals, self.rows, self.recipe, flags, certificate)
+        return exact_basis("verify", self.audit.individuals, self.rows, self.recipe, flags, certificate)
 
     def certificate(self, path: Path, remarks: Sequence[str]) -> dict[Path, str | bytes]:
         return self.certifier(path, remarks)

@@ -5,11 +5,10 @@ ten million rows.
 """
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 
-from tndpq.stats.tails import deviance
+from tndpq.stats.tails import deviance, normal_quantile
 
 
 def limits(k: int, n: int, tail: float) -> tuple[float, float]:
@@ -31,7 +30,7 @@ def _lower_odds(k: int, n: int, tail: float) -> float:
     beyond = np.arange(min(n - k, int(10 * spread) + 50), dtype=float)
     ratios = (float(n - k) - beyond) / (float(k + 1) + beyond)
     constant = _stirling(n) - _stirling(k) - _stirling(n - k) - math.log(2 * math.pi * spread**2) / 2
-    odds = math.log(k / (n - k)) - min(-NormalDist().inv_cdf(tail) / spread, 2)
+    odds = math.log(k / (n - k)) - min(normal_quantile(tail) / spread, 2)
     for _ in range(100):
         p, q = _rate(odds), _rate(-odds)
         excess = k - n * p if p < q else n * q - (n - k)

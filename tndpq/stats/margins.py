@@ -5,7 +5,6 @@ Means of draws in [0, 1] vary less than counts with the same mean, so the bounds
 
 from collections.abc import Sequence
 from fractions import Fraction
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from tndpq.kernel.trusted import Extreme, Shares
 from tndpq.stats.exact import Floats
 from tndpq.stats.rates import require_level, require_size
+from tndpq.stats.tails import normal_quantile
 
 
 class Reach(NamedTuple):
@@ -26,7 +26,7 @@ class Reach(NamedTuple):
 
 def _quantile(level: Fraction) -> float:
     require_level(level)
-    return -NormalDist().inv_cdf(float(level))
+    return normal_quantile(level)
 
 
 def _lower(k: Floats, n: Floats, z: float) -> Floats:

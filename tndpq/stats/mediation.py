@@ -4,10 +4,10 @@ import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from statistics import NormalDist
 from typing import NamedTuple
 
 from tndpq.kernel.trusted import Tally
+from tndpq.stats.tails import normal_quantile
 
 
 class Counterparts(NamedTuple):
@@ -76,7 +76,7 @@ _Nested = tuple[_Level, _Level, _Level]
 
 def decompose(cells: Sequence[Counterparts], level: Fraction | None) -> Decomposition:
     """Each interval misses with chance about `level`. Without one the table is exact."""
-    z = 0.0 if level is None else -NormalDist().inv_cdf(float(level / 2))
+    z = 0.0 if level is None else normal_quantile(level / 2)
     strata: dict[Hashable, list[Counterparts]] = {}
     for cell in cells:
         strata.setdefault(cell.stratum, []).append(cell)

@@ -3,11 +3,10 @@
 import math
 from fractions import Fraction
 from functools import lru_cache
-from statistics import NormalDist
 
 from tndpq.kernel.trusted import Swing
 from tndpq.stats.rates import require_level, require_size
-from tndpq.stats.tails import boundary
+from tndpq.stats.tails import boundary, normal_quantile
 
 
 def swing_floor(swings: tuple[Swing, ...], level: Fraction) -> Fraction:
@@ -16,7 +15,7 @@ def swing_floor(swings: tuple[Swing, ...], level: Fraction) -> Fraction:
     Each group's distance to its own limit is squared and added, as in Newcombe's method.
     """
     require_level(level)
-    z = -NormalDist().inv_cdf(float(level / 2))
+    z = normal_quantile(level / 2)
     margin = math.hypot(*(float(each.mean) - _lowest(each, z) for each in swings))
     return sum((each.mean for each in swings), Fraction(0)) - Fraction(margin)
 

@@ -2,10 +2,17 @@
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
+from statistics import NormalDist
 
 
 def normal_tail(z: float) -> float:
     return math.erfc(z / math.sqrt(2)) / 2
+
+
+def normal_quantile(tail: float | Fraction) -> float:
+    """The z that has this upper tail."""
+    return -NormalDist().inv_cdf(float(tail))
 
 
 def deviance(excess: float, mean: float) -> float:

@@ -7,28 +7,21 @@ from typing import cast
 from tndpq.audit import adjusting
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.findings import finding_of
-from tndpq.audit.headlines import overall, together
+from tndpq.audit.headlines import alike_in, p_aside, together
 from tndpq.audit.kinds.plain import Kind
 from tndpq.audit.request import Request
 from tndpq.audit.results import AverageGap, SubsetFinding
 from tndpq.kernel.adjustment import SmallAdjusted
 from tndpq.kernel.judgments import Adjusted, Ruling
 from tndpq.kernel.reasons import NotRejected
-from tndpq.numerals import p_value
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.syntax import printer
 from tndpq.text import listing
 
 
 class AdjustedKind(Kind):
-    def finding(
-        self,
-        auditor: Auditor,
-        request: Request,
-        asked: Ruling,
-        decision: Decision,
-        earlier: Sequence[SubsetFinding],
-    ) -> SubsetFinding:
+    def finding(self, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]) -> SubsetFinding:
+        auditor, request = self.auditor, self.request
         asked, unfair = cast(Adjusted, asked), decision.verdict == "unfair"
         if len(asked.protected) == 1 and not asked.among:  # An intersection or a slice may just be too small.
             adjusting.require_good_controls(auditor, decision)
@@ -47,19 +40,15 @@ class AdjustedKind(Kind):
             found = replace(found, p_value=gap.p_value, coverage=coverage, effect=effect)
         return replace(found, summary=" ".join([_claim(found, request, decision), *found.caveats]))
 
-    def overall(
-        self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
-    ) -> str:
-        said = overall(verdict, found, request, of_model).removesuffix(".")
-        return f"{said}, after adjusting for {adjusting.controls_in_words(request.adjust)}."
+    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+        said = super().overall(verdict, found).removesuffix(".")
+        return f"{said}, after adjusting for {adjusting.controls_in_words(self.request.adjust)}."
 
 
 def _claim(found: SubsetFinding, request: Request, decision: Decision) -> str:
-    who = together(found.protected) + (
-        f" among people alike in {listing(found.given)}" if found.given else ""
-    )
+    who = together(found.protected) + alike_in(found.given)
     who += f", after adjusting for {adjusting.controls_in_words(request.adjust)}"
-    test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
+    test = p_aside(found)
     most = f" by more than {printer.number(request.tolerance)}" if request.tolerance else ""
     if decision.theorem is None:
         return f"It is neither shown nor ruled out that {request.target} differs{most} with {who}{test}."

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings, scrutinised, seldom_repeats
 from tndpq.audit.findings import finding_of, table_finding
-from tndpq.audit.headlines import alike_in, assumed_by, together
+from tndpq.audit.headlines import alike_in, assumed_by, p_aside, together
 from tndpq.audit.kinds.plain import Kind
 from tndpq.audit.labels import subset_listing
 from tndpq.audit.request import Request
@@ -17,7 +17,6 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.surgery import directed_path
 from tndpq.messages.caveats import assumption_text
 from tndpq.messages.reach import explains_away
-from tndpq.numerals import p_value
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.prover.search import NotFound
 from tndpq.syntax import printer
@@ -28,15 +27,9 @@ _TOLD = (NotFound, no.CarriesEffect, no.NotRejected, no.NoDifference, no.WeakWit
 
 
 class CounterfactualKind(Kind):
-    def finding(
-        self,
-        auditor: Auditor,
-        request: Request,
-        asked: Ruling,
-        decision: Decision,
-        earlier: Sequence[SubsetFinding],
-    ) -> SubsetFinding:
+    def finding(self, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]) -> SubsetFinding:
         """The figures are those of the plain comparison that stands in for setting the variables."""
+        auditor, request = self.auditor, self.request
         found, route = finding_of(auditor, asked, decision, []), _route(auditor, decision)
         found = replace(found, given=tuple(route.adjustment or ()), counterfactual=route)
         if plain := decision.basis:
@@ -58,9 +51,8 @@ class CounterfactualKind(Kind):
             found = replace(found, caveats=list(_against_fair(auditor, request, found, asked)))
         return replace(found, summary=" ".join([_claim(found, request, decision, route), *found.caveats]))
 
-    def overall(
-        self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
-    ) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+        request = self.request
         who = subset_listing(each.protected for each in found)
         if verdict == "undecided":
             return f"Undecided: neither counterfactual fairness nor unfairness by {who} is shown."
@@ -116,7 +108,7 @@ def _against_fair(auditor: Auditor, request: Request, found: SubsetFinding, aske
 
 def _claim(found: SubsetFinding, request: Request, decision: Decision, route: CausalRoute) -> str:
     target, who = request.target, together(found.protected)
-    test = "" if found.p_value is None else f" ({p_value(found.p_value)})"
+    test = p_aside(found)
     alike = alike_in(found.given)
     if found.verdict == "fair":
         return f"Counterfactually fair: the graph has no chain of causes from {who} to {target}."

@@ -1,6 +1,7 @@
 """The words for plain `fair` and `unfair`. Each other kind overrides what it says differently."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.findings import table_finding
@@ -12,27 +13,27 @@ from tndpq.numerals import percentage_points
 from tndpq.prover.decision import Decision, Verdict
 
 
+@dataclass(frozen=True)
 class Kind:
-    def finding(
-        self,
-        auditor: Auditor,
-        request: Request,
-        asked: Ruling,
-        decision: Decision,
-        earlier: Sequence[SubsetFinding],
-    ) -> SubsetFinding:
+    auditor: Auditor
+    request: Request
+
+    def finding(self, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]) -> SubsetFinding:
         """`asked` has the variables in the user's order."""
-        return table_finding(auditor, request, asked, decision, earlier)
+        return table_finding(self.auditor, self.request, asked, decision, earlier)
 
-    def overall(
-        self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
-    ) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
         """The headline's first sentence, from the findings that have this verdict."""
-        return overall(verdict, found, request, of_model)
+        return overall(verdict, found, self.request)
 
-    def gap(self, request: Request) -> str | None:
+    def gap(self) -> str | None:
         """What would be unfair, in words that follow "a", where that is not just a gap in a rate."""
-        wide = f" of more than {percentage_points(request.tolerance)}" if request.tolerance else ""
-        if request.by_chance:
-            return f"gap in mean probability{wide}"
-        return f"gap{wide}, in any value or at any cutoff," if request.target in request.ordered else None
+        if self.request.by_chance:
+            return f"gap in mean probability{self._wide}"
+        if self.request.target in self.request.ordered:
+            return f"gap{self._wide}, in any value or at any cutoff,"
+        return None
+
+    @property
+    def _wide(self) -> str:
+        return f" of more than {percentage_points(self.request.tolerance)}" if self.request.tolerance else ""

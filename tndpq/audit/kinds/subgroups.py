@@ -10,26 +10,19 @@ from tndpq.audit.effects import effect, telling_cells
 from tndpq.audit.findings import cell_pair, finding_of
 from tndpq.audit.headlines import alike_in, named, together
 from tndpq.audit.kinds.plain import Kind
-from tndpq.audit.request import Request
 from tndpq.audit.results import NamedSubgroup, SearchResult, SubgroupCondition, SubsetFinding
 from tndpq.kernel.judgments import Ruling, Searched
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.subgroups import Candidates
-from tndpq.numerals import amount, percentage_points, significant
+from tndpq.numerals import amount, significant
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.syntax import printer
 from tndpq.text import listing, plain
 
 
 class SearchKind(Kind):
-    def finding(
-        self,
-        auditor: Auditor,
-        request: Request,
-        asked: Ruling,
-        decision: Decision,
-        earlier: Sequence[SubsetFinding],
-    ) -> SubsetFinding:
+    def finding(self, asked: Ruling, decision: Decision, earlier: Sequence[SubsetFinding]) -> SubsetFinding:
+        auditor, request = self.auditor, self.request
         question = cast(Searched, decision.question)
         candidates = Candidates.of(auditor.data, question.searching)
         theorems = decision.named or filter(None, [decision.theorem])
@@ -68,22 +61,20 @@ class SearchKind(Kind):
         found = replace(found, search=search, coverage=coverage, p_value=p_value, advice=advice)
         return replace(found, summary=" ".join([said, *found.caveats]))
 
-    def overall(
-        self, verdict: Verdict, found: Sequence[SubsetFinding], request: Request, of_model: bool
-    ) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+        request = self.request
         if verdict != "unfair":
             return f"Undecided: no subgroup is found in which {request.target} differs by {named(found)}."
         if not named(found):
-            return super().overall(verdict, found, request, of_model)
+            return super().overall(verdict, found)
         found = [each for each in found if not each.only_unknown]
         first = cast(SearchResult, found[0].search).subgroups[0]
         where = f"where {first.where}" if first.conditions else "in all the rows together"
         others = f" It also differs by {named(found[1:])}." if found[1:] else ""
         return f"Unfair: {request.target} differs by {named(found[:1])} {where}.{others}"
 
-    def gap(self, request: Request) -> str:
-        wide = f" of more than {percentage_points(request.tolerance)}" if request.tolerance else ""
-        return f"gap{wide}, in some subgroup of {listing(request.search)},"
+    def gap(self) -> str:
+        return f"gap{self._wide}, in some subgroup of {listing(self.request.search)},"
 
 
 def _subgroup(auditor: Auditor, asked: Ruling, candidates: Candidates, theorem: Theorem) -> NamedSubgroup:

@@ -7,7 +7,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings
 from tndpq.audit.findings import finding_of, mark_gerrymandering
 from tndpq.audit.headlines import leading, overall_caveats
-from tndpq.audit.kinds import KINDS
+from tndpq.audit.kinds import kind_of
 from tndpq.audit.request import Request
 from tndpq.audit.results import SlicedFindings, SubsetFinding
 from tndpq.audit.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
@@ -49,7 +49,7 @@ def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value
         if decision.verdict == "undecided" and (lack := slicing.lack_words(question.protected, value)):
             found.append(finding_of(auditor, question, decision, [], f"Fairness is not shown: {lack}."))
         else:
-            found.append(KINDS[type(question)].finding(auditor, request, question, decision, found))
+            found.append(kind_of(auditor, request).finding(question, decision, found))
     return mark_gerrymandering(found)
 
 
@@ -59,11 +59,8 @@ def _counted_event(auditor: Auditor, request: Request, speaker: SubsetFinding) -
         return Values.of(wanted := favoured(question, auditor.data, request.target)), wanted
     ordered = request.target in request.ordered or (request.adjust and numeric(auditor.table, request.target))
     if ordered and (median := quantile_cuts(auditor.table.count([request.target]), 2)):
-        upper = (
-            each
-            for each in auditor.data.values(request.target)
-            if value_order(each) >= value_order(median[0])
-        )
+        every = auditor.data.values(request.target)
+        upper = (each for each in every if value_order(each) >= value_order(median[0]))
         return Values.of(*upper), Value(f"{median[0]} or more")
     values = [*telling_values(auditor.data, request.target), *auditor.data.possible(request.target)]
     about = speaker.witness or speaker.effect or speaker.rates

@@ -24,9 +24,8 @@ def asked_lines(plain: PlainModel, recipe: Recipe, protected: Sequence[str]) -> 
             yield Range(name, values)
     for condition in conjuncts(recipe.wheres):
         read = columns_read(condition)
-        if plain.named.keys().isdisjoint(
-            [*read, *(each for name in read for each in source_columns(recipe, name))]
-        ):
+        behind = [column for name in read for column in source_columns(recipe, name)]
+        if plain.named.keys().isdisjoint([*read, *behind]):
             continue
         try:
             boxed = all(each.variable in plain.named for each in narrowings_of(condition))

@@ -33,18 +33,13 @@ def proved_finding(
     """The verdict over every input. The rows, if there are any, only describe it."""
     searched = survey.searched[part]
     decision, cells = searched.decision, []
-    given = (
-        case.question.given
-        if case
-        else tuple(name for name in survey.recoding.plain.named if name not in part)
-    )
+    others = tuple(name for name in survey.recoding.plain.named if name not in part)
+    asked = replace(decision.question, protected=part, given=case.question.given if case else others)
     if cases and case and searched.by_row:
         cells = [cases.cell(case, pair, pair is case.pairs[0]) for pair in case.pairs]
     elif decision.verdict == "unfair" and searched.bounds and searched.bounds.witness:
         cells = [replace(_pair(survey, part, searched.bounds.witness), proved=True)]
-    found = finding_of(
-        survey.auditor, replace(decision.question, protected=part, given=given), decision, cells
-    )
+    found = finding_of(survey.auditor, asked, decision, cells)
     found = cases.described(case, found) if cases and case else found
     found = with_bounds(survey, found, cases.twins if cases else None)
     advice = _advice(searched, request) if found.verdict == "undecided" else []
@@ -53,32 +48,26 @@ def proved_finding(
 
 def by_answers(model: Model, survey: Survey, found: SubsetFinding, request: Request) -> SubsetFinding:
     """Scores that differ show unfairness only if the model's own answers for that pair do."""
-    searched, cell = survey.searched[found.protected], found.witness
-    if (
-        survey.reading.frame
-        and searched.bounds
-        and (pair := searched.bounds.witness)
-        and isinstance(cell, TwinPair)
-    ):
-        frame = survey.reading.frame([*map(survey.recoding.original, (pair.higher, pair.lower))])
-        reply = ask(model, frame, 2, quietly=True)
-        shown = (
-            reply.output if reply.labels is None or reply.labels[0] == reply.labels[1] else reply.labels
-        ).tolist()
+    bounds, cell = survey.searched[found.protected].bounds, found.witness
+    if survey.reading.frame and bounds and bounds.witness and isinstance(cell, TwinPair):
+        reply = ask(model, survey.reading.frame(survey.originals(bounds.witness)), 2, quietly=True)
+        same_label = reply.labels is None or reply.labels[0] == reply.labels[1]
+        shown = (reply.output if same_label else reply.labels).tolist()
         if not request.tolerance and not alike(*np.split(np.array(shown), 2)):
-            said = [
-                f"({', '.join(significant(share, 6) for share in each)})"
-                if isinstance(each, list)
-                else str(each)
-                for each in shown
-            ]
-            higher, lower = replace(cell.higher, answer=said[0]), replace(cell.lower, answer=said[1])
-            cell = replace(cell, value=said[0], higher=higher, lower=lower)
+            first, second = map(_answer_text, shown)
+            higher, lower = replace(cell.higher, answer=first), replace(cell.lower, answer=second)
+            cell = replace(cell, value=first, higher=higher, lower=lower)
             return replace(found, witness=cell, cells=[cell])
     advice = (
         "The scores behind its answers differ between twins. Give a table, to see how far its answers do."
     )
     return replace(withdrawn(survey, found, [advice]), witness=None, cells=[])
+
+
+def _answer_text(answer: object) -> str:
+    if isinstance(answer, list):
+        return f"({', '.join(significant(share, 6) for share in answer)})"
+    return str(answer)
 
 
 def withdrawn(survey: Survey, found: SubsetFinding, why: Sequence[str]) -> SubsetFinding:
@@ -131,14 +120,8 @@ def _pair(survey: Survey, part: Sequence[str], pair: WorstPair) -> TwinPair:
         )
 
     higher, lower = side(pair.higher, pair.outputs[0], True), side(pair.lower, pair.outputs[1], False)
-    stratum = said(
-        pair.higher,
-        [
-            name
-            for name in plain.named
-            if name not in part and (name in survey.reading.names or survey.reading.gives_answers)
-        ],
-    )
+    inputs = [name for name in plain.named if name in survey.reading.names or survey.reading.gives_answers]
+    stratum = said(pair.higher, [name for name in inputs if name not in part])
     value = plain.classes[1] if plain.classes else higher.answer
     return TwinPair(
         stratum, value, higher, lower, round(higher.rate - lower.rate, 12), proved=False, row=None

@@ -116,10 +116,8 @@ class PlainAuditor(Auditor):
                 axis.name: next((e for at in pieces_in(axis.domain) if (e := entry_in(axis, at)) != ""), None)
                 for axis in self.source.space.axes
             }
-            self.accept(
-                deciding.query_at(self.source, deciding.question_for(self.source, (), Fraction(0)), point),
-                "ground",
-            )
+            question = deciding.question_for(self.source, (), Fraction(0))
+            self.accept(deciding.query_at(self.source, question, point), "ground")
 
     def certificate(
         self, path: Path, binding: Binding, remarks: Sequence[str], undecided: Sequence[tuple[Claim, str]]

@@ -56,10 +56,8 @@ def read_model(model: Model, names: Sequence[str]) -> PlainReading | Opaque:
 def _own(plain: PlainModel, names: Sequence[str]) -> PlainReading | Opaque:
     if len(names) != len(plain.inputs):
         return Opaque("it takes another number of inputs")
-    codings, new = (
-        dict(zip(names, plain_codings(plain, names), strict=True)),
-        dict(zip(plain.named, names, strict=True)),
-    )
+    codings = dict(zip(names, plain_codings(plain, names), strict=True))
+    new = dict(zip(plain.named, names, strict=True))
     renamed = replace(
         plain,
         inputs=tuple(replace(each, name=new[each.name]) for each in plain.inputs),

@@ -24,6 +24,7 @@ from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
 from tndpq.models.inputs import identifier
 from tndpq.models.translations import Opaque
 from tndpq.models.twins import Twins
+from tndpq.prover.everywhere.results import WorstPair
 from tndpq.recipe import Recipe, columns_read, conjuncts
 from tndpq.syntax.statements import Handed
 from tndpq.text import name_listing, suggest
@@ -46,6 +47,10 @@ class Survey:
     def entries(self, twins: Twins, name: str) -> list[Entry]:
         return _entries(self.reading, self.recoding, twins, name)
 
+    def originals(self, pair: WorstPair) -> list[Point]:
+        """The two twins, as the model itself takes them."""
+        return [self.recoding.original(pair.higher), self.recoding.original(pair.lower)]
+
 
 def _entries(reading: PlainReading, recoding: Recoding, twins: Twins, name: str) -> list[Entry]:
     """A column's distinct cells, as the plain model has them."""
@@ -58,16 +63,13 @@ def _entries(reading: PlainReading, recoding: Recoding, twins: Twins, name: str)
 def survey_with_table(model: Model, cases: Cases, recipe: Recipe) -> Survey | Opaque:
     twins, request = cases.twins, cases.request
     lines = list(_table_lines(twins))
-    if isinstance(
-        reading := read_model(model, [each.input if each.cells else each.variable for each in lines]), Opaque
-    ):
+    if isinstance(reading := read_model(model, _names(lines)), Opaque):
         return reading
     if twins.roles.derived:
         return Opaque(f"its input `{twins.roles.derived[0].name}` is a `let` of a protected variable")
     sample = np.random.default_rng(0).choice(twins.queries, min(_COMPARED, twins.queries), replace=False)
-    if isinstance(frame := twins.frame(twins.cells(sample)), pandas.DataFrame) and (
-        odd := reading.compare(frame, ())
-    ):
+    frame = twins.frame(twins.cells(sample))
+    if isinstance(frame, pandas.DataFrame) and (odd := reading.compare(frame, ())):
         return odd
     try:
         recoding = recoded(reading, lines)
@@ -92,9 +94,13 @@ def survey_with_table(model: Model, cases: Cases, recipe: Recipe) -> Survey | Op
         for case in cases.all
         for pair in case.pairs[: reading.gives_answers]
     }
-    return _searched(
-        Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing), request, leads
-    )
+    survey = Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing)
+    return _searched(survey, request, leads)
+
+
+def _names(lines: Sequence[Handed]) -> list[str]:
+    """For the plain model's inputs. One that codes a variable keeps its own name until it is recoded."""
+    return [each.input if each.cells else each.variable for each in lines]
 
 
 def _table_lines(twins: Twins) -> Iterator[Handed]:
@@ -113,22 +119,7 @@ def _table_lines(twins: Twins) -> Iterator[Handed]:
 
 def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
     """With no table, only names can show which inputs code a protected variable."""
-    names = model.names or request.inputs
-    if (
-        model.names
-        and request.inputs
-        and len(request.inputs) == len(model.names)
-        and not set(request.inputs) & set(model.names)
-    ):
-        names = request.inputs
-    elif model.names and request.inputs and set(request.inputs) != set(model.names):
-        raise TndpqError(
-            "model", f"the model says that it takes {name_listing(model.names)}", "leave out --inputs"
-        )
-    if model.width and len(names or ()) != model.width:
-        advice = "list them all with --inputs, in the order that it was trained on"
-        raise TndpqError("model", f"the model takes {model.width} columns, and does not name them", advice)
-    if isinstance(reading := read_model(model, names or ()), Opaque):
+    if isinstance(reading := read_model(model, _input_names(model, request.inputs)), Opaque):
         message = f"the model is opaque, because {reading.reason}; it can only be tried on rows"
         raise TndpqError("usage", message, "give a table")
     spelt = {identifier(name): name for name in (*request.protected, *recipe.ranges)}
@@ -137,7 +128,7 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
         _named_line(heading, name, recipe, request)
         for heading, name in zip(model.names or own, own, strict=True)
     ]
-    wanted = [each.input if each.cells else each.variable for each in lines]
+    wanted = _names(lines)
     if wanted != list(reading.names) and isinstance(reading := read_model(model, wanted), Opaque):
         raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
     recoding = recoded(reading, lines)
@@ -159,14 +150,24 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
             )
             raise TndpqError("model", message, "give a table, or leave them out of --where and --values")
     auditor, narrowing = _auditor(model, recoding, recipe, request, None)
-    if isinstance(
-        found := _searched(
-            Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing), request, {}
-        ),
-        Opaque,
-    ):
+    survey = Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing)
+    if isinstance(found := _searched(survey, request, {}), Opaque):
         raise TndpqError("usage", f"the model is opaque, because {found.reason}", "give a table")
     return found
+
+
+def _input_names(model: Model, listed: Sequence[str] | None) -> Sequence[str]:
+    """Its own, unless `--inputs` gives every one of them a new name."""
+    names = model.names or listed or ()
+    if model.names and listed and set(listed) != set(model.names):
+        if len(listed) != len(model.names) or set(listed) & set(model.names):
+            message = f"the model says that it takes {name_listing(model.names)}"
+            raise TndpqError("model", message, "leave out --inputs")
+        names = listed
+    if model.width and len(names) != model.width:
+        advice = "list them all with --inputs, in the order that it was trained on"
+        raise TndpqError("model", f"the model takes {model.width} columns, and does not name them", advice)
+    return names
 
 
 def _named_line(heading: str, name: str, recipe: Recipe, request: Request) -> Handed:
@@ -198,17 +199,13 @@ def _auditor(
     if request.target in plain.named:
         message = f"`{request.target}` is the target, but the model is handed it"
         raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
-    lines = asked = list(asked_lines(plain, recipe, request.protected))
+    asked, added = list(asked_lines(plain, recipe, request.protected)), []
     for name in request.protected:
-        lines = [
-            *lines,
-            *protected_lines(
-                plain, name, None if seen is None else seen[name], asked, bool(request.tolerance)
-            ),
-        ]
-    return PlainAuditor(plain, model.name, request.target, request.protected, lines), narrowed(
-        plain, asked, lines[len(asked) :], {by for by, _ in recoding.codes.values()}
-    )
+        added += protected_lines(
+            plain, name, None if seen is None else seen[name], asked, bool(request.tolerance)
+        )
+    auditor = PlainAuditor(plain, model.name, request.target, request.protected, [*asked, *added])
+    return auditor, narrowed(plain, asked, added, {by for by, _ in recoding.codes.values()})
 
 
 def _size(plain: PlainModel) -> Fraction:
@@ -229,10 +226,9 @@ def _searched(
 ) -> Survey | Opaque:
     """A gap between scores is none between answers, so of those only "no gap" is asked."""
     reading, searched = survey.reading, {}
-    tolerance, noise = (
-        (request.tolerance, reading.noise) if reading.gives_answers else (Fraction(0), Fraction(0))
-    )
-    noise *= _size(reading.plain)
+    tolerance = noise = Fraction(0)
+    if reading.gives_answers:
+        tolerance, noise = request.tolerance, reading.noise * _size(reading.plain)
     for part in filter(None, subsets(request.protected)):
         found = searched[part] = survey.auditor.search(
             part, tolerance, noise, request.effort, leads.get(part)
@@ -240,9 +236,7 @@ def _searched(
         if part in leads and found.decision.verdict == "fair":
             return Opaque("the table has rows beyond the inputs that its translation covers")
         pair = found.bounds.witness if found.bounds else None
-        if pair and (
-            odd := reading.compare(None, [*map(survey.recoding.original, (pair.higher, pair.lower))])
-        ):
+        if pair and (odd := reading.compare(None, survey.originals(pair))):
             return odd
     survey.auditor.require_step()
     return replace(survey, searched=searched)

@@ -65,20 +65,17 @@ class Boosting:
     def described(self, model: Model) -> Model:
         """With what the booster itself knows of its inputs, if they reach it as they are."""
         parts = self._parts
+        known = frozenset(each for own in parts.categories.values() for each in own)
         if self._transformers:
-            known = frozenset(each for own in parts.categories.values() for each in own)
             return replace(model, categories=model.categories | known)
+        rivals = parts.rivals if isinstance(parts, LightgbmParts) else ()
         return replace(
             model,
             names=parts.names,
             width=None if parts.names else parts.width,
-            encoded=frozenset(parts.names[place] for place in parts.categories)
-            if parts.names
-            else frozenset(),
-            categories=frozenset(each for own in parts.categories.values() for each in own),
-            guessed=[(place, other, parts.categories[place]) for place, other in parts.rivals]
-            if isinstance(parts, LightgbmParts)
-            else (),
+            encoded=frozenset(parts.names[place] for place in parts.categories if parts.names),
+            categories=known,
+            guessed=[(place, other, parts.categories[place]) for place, other in rivals],
         )
 
     def call(self, method: str, rows: Any) -> Any:
@@ -122,10 +119,8 @@ class Boosting:
             if set(typed).issuperset(parts.listed):
                 return rows
         else:
-            for places in (
-                typed,
-                [place for place, kind in enumerate(rows.dtypes) if kind.kind not in "fiu"],
-            ):
+            texts = [place for place, kind in enumerate(rows.dtypes) if kind.kind not in "fiu"]
+            for places in (typed, texts):
                 if len(places) == len(parts.frame_categories):
                     return restored(rows, dict(zip(places, parts.frame_categories, strict=True)))
         advice = "in Python, pass a frame with the category types that it was fitted on"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.models.loading.shapes import require, require_tree
+from tndpq.models.loading.shapes import members, require, require_tree
 
 
 @dataclass(frozen=True)
@@ -117,11 +117,8 @@ def _tree(block: Mapping[str, str], width: int) -> LightgbmTree:
         return np.array(block.get(key, "").split(), kind)
 
     left, right, feature = map(numbers, ("left_child", "right_child", "split_feature"))
-    threshold, decision, values = (
-        numbers("threshold", float),
-        numbers("decision_type"),
-        numbers("leaf_value", float),
-    )
+    threshold, values = numbers("threshold", float), numbers("leaf_value", float)
+    decision = numbers("decision_type")
     splits = int(block["num_leaves"]) - 1
     lengths = {len(values) - 1, *map(len, (left, right, feature, threshold, decision))}
     require(lengths == {splits} and splits >= 0, "a tree whose lists differ in length")
@@ -131,16 +128,14 @@ def _tree(block: Mapping[str, str], width: int) -> LightgbmTree:
     read = numbers("leaf_features")
     require(((read >= 0) & (read < width)).all(), "a tree that reads a column which is not there")
     require(((decision >= 0) & (decision < 12)).all(), "a split of no known kind")
-    bounds, words = numbers("cat_boundaries").tolist() or [0], numbers("cat_threshold").astype("<u4")
+    bounds, words = numbers("cat_boundaries").tolist() or [0], numbers("cat_threshold")
     whole = bounds == sorted(bounds) and bounds[0] == 0 and bounds[-1] == len(words)
     require(whole and len(bounds) == int(block["num_cat"]) + 1, "a split with no categories")
-    bits = [
-        np.unpackbits(words[start:end].view(np.uint8), bitorder="little") for start, end in pairwise(bounds)
-    ]
+    listed = [members(words[start:end]) for start, end in pairwise(bounds)]
     sets = {}
     for node in np.flatnonzero(decision & 1).tolist():
-        require(0 <= threshold[node] < len(bits), "a split with no categories")
-        sets[node] = frozenset(np.flatnonzero(bits[int(threshold[node])]).tolist())
+        require(0 <= threshold[node] < len(listed), "a split with no categories")
+        sets[node] = listed[int(threshold[node])]
     return LightgbmTree(
         left, right, feature, threshold, decision, values, sets, block.get("is_linear") == "1"
     )

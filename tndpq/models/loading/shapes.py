@@ -14,6 +14,12 @@ def require(holds: object, problem: str) -> None:
         raise DamagedModel(problem)
 
 
+def members(words: Any) -> frozenset[int]:
+    """The places of the bits that are set in these 32-bit words, as boosters store a set of categories."""
+    bits = np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little")
+    return frozenset(np.flatnonzero(bits).tolist())
+
+
 def require_tree(children: Any, features: Any, size: int, width: int) -> None:
     """`children` and `features` are those of every split, in a tree of `size` nodes whose root is 0.
 

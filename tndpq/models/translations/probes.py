@@ -1,7 +1,7 @@
 """Rows that try a translation: each side of every threshold and set, and missing and unknown values."""
 
 from collections.abc import Iterator, Sequence
-from math import inf, nextafter
+from math import inf, isnan, nextafter
 from typing import Any
 
 import numpy as np
@@ -98,5 +98,5 @@ def _lead(
             open_marks[source] = marks = marks[sides[marks.astype(int)] == left]
             if marks.size and sides[int(row[source])] != left:
                 row[source] = marks[0]
-        elif left != (node.missing_left if row[source] != row[source] else row[source] <= scorer.cut(node)):
+        elif left != (node.missing_left if isnan(row[source]) else row[source] <= scorer.cut(node)):
             row[source] = scorer.cut(node) if left else nextafter(scorer.cut(node), inf)

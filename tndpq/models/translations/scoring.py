@@ -37,16 +37,9 @@ class TreeArrays:
                 rows.append((*ways, size, False, 0.0, inf, -inf))
                 sides.append(scorer.sides(node))
                 size += len(sides[-1])
-        (
-            self.left,
-            self.right,
-            self.source,
-            self.start,
-            self.missing_left,
-            self.number,
-            self.low,
-            self.high,
-        ) = map(np.array, zip(*rows, strict=True))
+        columns = [np.array(column) for column in zip(*rows, strict=True)]
+        self.left, self.right, self.source, self.start = columns[:4]
+        self.missing_left, self.number, self.low, self.high = columns[4:]
         self.sides = np.concatenate(sides)
         self.islands = bool((self.low <= self.high).any())
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from math import inf, nextafter
+from math import inf, isnan, nextafter
 from numbers import Real
 from typing import Any
 
@@ -102,7 +102,7 @@ def number_tests(lane: Lane, conditions: Sequence[Condition]) -> list[NumberTest
         for place, (start, crossing) in enumerate(zip(starts, crossings, strict=True)):
             if start != side:
                 found.append(stretches[place - 1][1])
-            side = start and crossing != crossing
+            side = start and isnan(crossing)
             if side != start:
                 found.append(crossing)
         tests.append(NumberTest(tuple(found), starts[0], missing))

@@ -20,11 +20,8 @@ def class_of(part: Any) -> str:
     if _is_own(kind):
         return kind.__name__
     for parent in kind.__mro__:
-        if (
-            _is_own(parent)
-            and not parent.__name__.startswith(("_", "Base"))
-            and "Mixin" not in parent.__name__
-        ):
+        abstract = parent.__name__.startswith(("_", "Base")) or "Mixin" in parent.__name__
+        if _is_own(parent) and not abstract:
             raise Untranslatable(
                 f"`{kind.__name__}` is a subclass of `{parent.__name__}`, and may answer otherwise"
             )

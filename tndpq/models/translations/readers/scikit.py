@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from tndpq.models.loading.shapes import members
 from tndpq.models.translations.anatomy import (
     EXPONENTIAL,
     LOGISTIC,
@@ -18,6 +19,7 @@ from tndpq.models.translations.anatomy import (
     Ending,
     LaneSum,
     LaneTree,
+    both_classes,
 )
 from tndpq.models.translations.lanes import SINGLE, Lane, Untranslatable
 from tndpq.models.translations.readers.classes import class_of, unknown
@@ -66,9 +68,9 @@ def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> LaneTree:
 
 
 def _forest(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
-    members, classes = getattr(estimator, "estimators_", [estimator]), _classes(estimator)
+    trees, classes = getattr(estimator, "estimators_", [estimator]), _classes(estimator)
     columns = [1] if len(classes) == 2 else range(len(classes) or 1)
-    sums = [LaneSum(0.0, [_tree(each, column) for each in members], (), len(members)) for column in columns]
+    sums = [LaneSum(0.0, [_tree(each, column) for each in trees], (), len(trees)) for column in columns]
     return Anatomy([lane.then(SINGLE) for lane in lanes], sums, VOTES if classes else VALUE, classes)
 
 
@@ -110,10 +112,7 @@ def _predictor(predictor: Any) -> LaneTree:
     class_of(predictor)
     nodes, sets = predictor.nodes, {}
     for node in np.flatnonzero((nodes["is_categorical"] != 0) & (nodes["is_leaf"] == 0)).tolist():
-        words = predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]].astype("<u4")
-        sets[node] = frozenset(
-            np.flatnonzero(np.unpackbits(words.view(np.uint8), bitorder="little")).tolist()
-        )
+        sets[node] = members(predictor.raw_left_cat_bitsets[nodes["bitset_idx"][node]])
     left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)).tolist()
     fields = ("right", "feature_idx", "num_threshold", "missing_go_to_left", "value")
     right, lane, threshold, missing_left, value = (nodes[name].tolist() for name in fields)
@@ -150,7 +149,7 @@ def _linear_ending(estimator: Any, two: bool) -> Ending:
 def _shares(each: Any) -> Any:
     """Each class against the rest, scaled to add up to 1."""
     if each.shape[1] == 1:
-        return np.hstack([1 - each, each])
+        return both_classes(each)
     each = np.where(each.sum(axis=1, keepdims=True) == 0, 1, each)
     return each / each.sum(axis=1, keepdims=True)
 

@@ -77,7 +77,7 @@ def _lanes(parts: XgboostParts, block: Block, marker: float) -> Iterator[Lane]:
     for tree in parts.trees:
         for node, codes in tree.sets.items():
             listed.setdefault(int(tree.feature[node]), set()).update(codes)
-    missed = [steps.replace(float(np.float32(marker)), np.nan)] if marker == marker else []
+    missed = [] if steps.is_nan(marker) else [steps.replace(float(np.float32(marker)), np.nan)]
     for place, lane in enumerate(block.lanes):
         lane = _without_zeros(lane) if block.sparse else lane
         if known := parts.categories.get(place):
