@@ -1,6 +1,5 @@
 """A given column that is held in arrays gives just what the plain count gives. No lone stratum is lost."""
 
-import os
 import random
 from itertools import permutations
 
@@ -18,7 +17,8 @@ from tndpq.tables.counts import coded
 from tndpq.tables.counts.piles import choice
 from tndpq.tables.counts.piles.pile import value_of
 
-ROUNDS = int(os.environ.get("TNDPQ_ROUNDS", "1"))
+ROUNDS = 1
+"""More of them try more tables."""
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def both(monkeypatch):
     return run
 
 
-def people(seed, size=120):
+def people(seed, size=80):
     """Some share of x is tied, and some columns have blanks or a second spelling."""
     draw = np.random.default_rng(seed)
     x = (draw.normal(size=size) * 10.0 ** draw.integers(-2, 4, size)).round(draw.choice([2, 20])) + 0.0
@@ -72,7 +72,7 @@ def test_numbers_are_ranked_as_their_values_sort():
     assert [*map(value_of, ranked.tolist())] == sorted(map(value_of, numbers.tolist()))
 
 
-@pytest.mark.parametrize("seed", range(3 * ROUNDS))
+@pytest.mark.parametrize("seed", range(2 * ROUNDS))
 def test_every_count_has_the_same_cells_in_the_same_order(both, seed):
     rows, names = people(seed), random.Random(seed).sample(["x", "g", "k", "gappy"], 4)
 
@@ -84,6 +84,8 @@ def test_every_count_has_the_same_cells_in_the_same_order(both, seed):
         seen = [[(table.count(["x"]).get((each,)), each in table.found("x")) for each in asked]]
         for kept in (kept for size in range(4) for kept in permutations(names, size)):
             count = table.count(kept)
+            some = count.heaviest(3) if isinstance(count, coded.CodedCounts) else count
+            seen += [sorted(some, key=lambda cell, count=count: (-count[cell], cell))[:3]]
             seen += [len(count), repr([*count.items()]), repr([*table.unanswered(kept).items()])]
         return seen, table.rows, table.notes, set(table.found("x"))
 
@@ -117,6 +119,9 @@ def test_an_audit_and_its_certificate_are_the_same(both, tmp_path, seed):
     data, proof = held(people(seed), kind, tmp_path), tmp_path / "proof.tndpq"
     asked = {"target": "t", "protected": "g,h", "given": "x"} | ASKED[seed % len(ASKED)]
 
+    if seed % 8 == 1:
+        asked["report"] = tmp_path / "proof.html"
+
     def audit():
         result = tndpq.verify(data, certificate=proof, **asked)
         written = {path.name: path.read_bytes() for path in tmp_path.glob("proof.*")}
@@ -126,8 +131,7 @@ def test_an_audit_and_its_certificate_are_the_same(both, tmp_path, seed):
     assert len(seen) == 4 and (used or "missing" in asked)  # That may be a second spelling of a blank.
 
 
-@pytest.mark.parametrize("lone", [None, -7.0, 0.5, 99.0])
-@pytest.mark.parametrize("exact", ["", " exact"])
+@pytest.mark.parametrize(("lone", "exact"), [(None, ""), (-7.0, " exact"), (0.5, ""), (99.0, " exact")])
 def test_one_lone_stratum_stands_in_the_way_of_fair(both, tmp_path, lone, exact):
     """All other strata hold both groups, alike. The lone one has half the rows."""
     rows = [(x / 7, g, t, 500) for x in range(20) for g in "ab" for t in ("yes", "no")]

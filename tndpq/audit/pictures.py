@@ -1,9 +1,10 @@
 """What the report of `verify` pictures. It is counted only when a report is asked for."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import inf
+from typing import cast
 
 from tndpq.audit.effects import labelled
 from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
@@ -25,6 +26,7 @@ from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.stats.rates import ratio_interval
+from tndpq.tables.counts.counting import Folded
 from tndpq.text import group_label, key_order, value_order
 
 _VALUES = 3
@@ -198,7 +200,10 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
     given = audit.request.given
     whole, strata = _strata(audit, names), _strata(audit, names, given)
     named = [cell.stratum for each in audit.findings if each.protected == names for cell in each.cells]
-    ranked = sorted(strata.keys, key=lambda key: (labelled(given, key) not in named, -strata.rows(key), key))
+    keys: Iterable[Key] = strata.keys
+    if isinstance(counts := audit.auditor.table.count(given), Folded) and counts.continuous:
+        keys = {*strata.compared, *cast(Iterable[Key], counts.heaviest(_STRATA))}  # Those named are compared.
+    ranked = sorted(keys, key=lambda key: (labelled(given, key) not in named, -strata.rows(key), key))
     shown = sorted(ranked[:_STRATA], key=key_order) if given else []
     panels = [(whole, ()), *((strata, key) for key in shown)]
     sizes = {group: float(whole.rows((), group)) for group in sorted(whole.groups(()), key=key_order)}

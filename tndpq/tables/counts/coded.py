@@ -88,9 +88,9 @@ class _CodedCells:
         number, weight = np.r_[number + 1, np.zeros_like(gappy)], np.concatenate([*weights, blank[gappy]])
         key = np.r_[np.repeat(np.arange(len(piles)), [*map(len, numbers)]), gappy]
         # The cells are in the order of their keys, so a stable sort need not look at what follows the column.
-        ranks = np.r_[0, 1 + ranks_as_values(self.numbers)]
+        self.ranks = np.r_[0, 1 + ranks_as_values(self.numbers)]
         before = self.codes(range(self.column))
-        order = (before[key] * len(ranks) + ranks[number]).argsort(kind="stable")
+        order = (before[key] * len(self.ranks) + self.ranks[number]).argsort(kind="stable")
         self.key, self.number, self.weight = key[order], number[order], weight[order]
         self._value = cache(self._spelt)
 
@@ -166,6 +166,7 @@ class CodedCounts(Folded):
 
     cells: _CodedCells
     places: tuple[int, ...]
+    continuous = True
 
     @property
     def size(self) -> int:
@@ -202,6 +203,14 @@ class CodedCounts(Folded):
         cells = copy(self.cells)  # It is asked for nothing that it has kept.
         cells.number = cells.floors(parts)[cells.number]
         return cells.counts(self.places, np.arange(len(cells.key)))
+
+    def heaviest(self, most: int) -> Counts:
+        cells, at = self.cells, self.places.index(self.cells.column)
+        first, combination = cells.combinations(self.places, np.arange(len(cells.key)))
+        before, after = (cells.codes(part)[cells.key[first]] for part in (self.places[:at], self.places[at:]))
+        weights = _sums(combination, cells.weight, len(first))
+        chosen = np.lexsort((after, cells.ranks[cells.number[first]], before, -weights))[:most]
+        return cells.counts(self.places, np.flatnonzero(np.isin(combination, chosen)))
 
     def __getitem__(self, cell: tuple[Cell, ...]) -> Weight:
         if "_unfolded" in vars(self):

@@ -26,7 +26,10 @@ _MOST_BOXES = 50
 
 
 class Folded(Mapping[tuple[Cell, ...], Weight]):
-    """Counts that hold some variables' values in arrays. To look at a single cell unfolds them all."""
+    """Counts that hold some variables' values in arrays. To go through the cells unfolds them all."""
+
+    continuous = False
+    """Whether it holds a given column of numbers, as `coded` does."""
 
     @property
     @abstractmethod
@@ -37,15 +40,19 @@ class Folded(Mapping[tuple[Cell, ...], Weight]):
     def marginal(self, places: Sequence[int]) -> "Counts | Folded": ...
 
     def summed(self) -> Mapping[Key, SummedChances] | None:
-        """By the other variables, if the one is the chance variable."""
+        """By the other variables, if the chance variable is piled."""
         return None
 
     def sifted(self, given: int, groups: int, among: Context) -> Sifted | None:
-        """By strata, if the one is given. So many given variables and groups come first, then `among`'s."""
+        """By strata, if it is `continuous`. So many given variables and groups come first, then `among`."""
         return None
 
     def banded(self, parts: int) -> Mapping[tuple[Cell, ...], Weight]:
-        """If that is quick, with the one's numbers lowered to the nearest of `parts` quantiles."""
+        """If it is `continuous`, with each number lowered to the nearest of `parts` quantiles."""
+        return self
+
+    def heaviest(self, most: int) -> Iterable[tuple[Cell, ...]]:
+        """Some cells, among them the `most` heaviest. Of equals, those that sort first count as heavier."""
         return self
 
     def grid(self, given: int) -> Grid | None:

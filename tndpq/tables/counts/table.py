@@ -158,7 +158,7 @@ class CountedTable:
 
     def is_continuous(self, variable: str) -> bool:
         """Whether its values are held in arrays. They are then numbers or blank, and dear to go through."""
-        return variable != self.chance_variable and isinstance(self.count([variable]), Folded)
+        return isinstance(counts := self.count([variable]), Folded) and counts.continuous
 
     def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:
         counts = self.count((*variables, str(self.chance_variable)))
