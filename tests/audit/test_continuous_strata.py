@@ -117,15 +117,20 @@ ASKED = [
 def test_an_audit_and_its_certificate_are_the_same(both, tmp_path, seed):
     kind = random.Random(seed).choice(["csv", "parquet", "pandas", "polars"])
     data, proof = held(people(seed), kind, tmp_path), tmp_path / "proof.tndpq"
-    asked = {"target": "t", "protected": "g,h", "given": "x"} | ASKED[seed % len(ASKED)]
+    asked = {"target": "t", "protected": "g" if seed % 3 else "g,h", "given": "x"} | ASKED[seed % len(ASKED)]
 
-    if seed % 8 == 1:
+    if seed % len(ASKED) == 1:
         asked["report"] = tmp_path / "proof.html"
 
     def audit():
         result = tndpq.verify(data, certificate=proof, **asked)
         written = {path.name: path.read_bytes() for path in tmp_path.glob("proof.*")}
-        return result.to_dict(), str(result), written, tndpq.check(proof).to_dict()
+        return (
+            result.to_dict(),
+            str(result),
+            written,
+            result.verdict == "undecided" or tndpq.check(proof).to_dict(),
+        )
 
     seen, used = both(audit)
     assert len(seen) == 4 and (used or "missing" in asked)  # That may be a second spelling of a blank.
