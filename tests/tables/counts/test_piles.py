@@ -276,6 +276,12 @@ def test_a_decision_that_is_cut_from_the_score(both, tmp_path):
     assert both(tndpq.metrics, held(people(), "csv", tmp_path), score="p", **options)
 
 
+@pytest.mark.usefixtures("few_strata")
+def test_probabilities_beside_a_score_that_is_not_piled(both):
+    rows = people().assign(s=pd.Categorical(np.arange(ROWS) % 150))
+    assert both(tndpq.metrics, rows, **CHANCE | {"protected": "h"}, score="s", outcome="y")
+
+
 @pytest.mark.parametrize(
     ("kind", "options"),
     [

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tndpq import limits
-from tndpq.errors import TndpqError
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.columnar import Coded, ColumnCounts
 from tndpq.tables.counts.counting import Counted, RowAccount
@@ -19,14 +18,8 @@ _MOST_PLACES = 15
 
 
 def count_in_columns(scanner: Scanner, variables: Sequence[str]) -> Counted | None:
-    """What `counting.count` gives, or None. Errors too are left to it, which can name the cell at fault."""
-    notes = dict(scanner.notes)
-    try:
-        counts = _count(scanner, variables)
-    except TndpqError:
-        counts = None
-    if counts is None:
-        scanner.notes = notes
+    """What `counting.count` gives, or None."""
+    if (counts := scanner.attempt(lambda: _count(scanner, variables))) is None:
         return None
     columns = zip(variables, counts.columns, strict=True)
     found = {name: frozenset(each.distinct) for name, each in columns if name != scanner.names.chance}

@@ -2,12 +2,13 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from itertools import chain, compress
-from typing import Any
+from typing import Any, TypeVar
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -22,7 +23,13 @@ from tndpq.tables.notes import Note
 from tndpq.tables.options import date_style
 from tndpq.tables.read import cells, times
 
+T = TypeVar("T")
+
 _MOST_CUTS = 200
+
+
+class Unusual(Exception):
+    """A shortcut might not give just what the plain count gives."""
 
 
 @dataclass(frozen=True)
@@ -73,18 +80,15 @@ class Scanner:
             keys.update({key.column: Key(key.column) for key in mixed})
             summed = None if summed in mixed else summed
 
-    def scan_listing(self, wanted: Sequence[str], name: str) -> Scan | None:
-        """A scan in which the numbers of this one column share stand-ins, and are listed behind them.
-
-        None if they cannot be.
-        """
+    def scan_listing(self, wanted: Sequence[str], name: str) -> Scan:
+        """A shortcut, in which the numbers of this one column share stand-ins, and are listed behind them."""
         columns, lets = self.names.needed([*wanted, name, *self.filters])
         statements: list[Let | Where] = [*lets, *self.recipe.wheres]
         tested = [each for statement in statements for each in atoms(statement) if each.column == name]
         # With a cut at 0, a zero keeps its sign and a probability's stand-in is one too.
         cuts = self._cuts([Value("0"), *(value for atom in tested for value in named(atom))])
         if not cuts or dated.dated_atoms(self.recipe, name):
-            return None
+            raise Unusual
         (place,) = self.names.columns(name)
         keys = self._keys(columns, wanted, statements)
         keys[place] = Key(place, cuts, listed=True, padded=self._padded(place))
@@ -92,7 +96,7 @@ class Scanner:
             keys |= {place: Key(place) for place in self.names.columns(self.recipe.weight)}
         grouped = self.source.group(query := Query(tuple(keys.values())))
         if self._in_doubt(query, grouped):
-            return None
+            raise Unusual
         return self.interpret(query.asked, grouped, columns, lets, self.recipe.wheres)
 
     def _padded(self, column: int) -> int:
@@ -194,6 +198,15 @@ class Scanner:
     def values_of(self, name: str, texts: dict[int, list[str]]) -> list[Value]:
         """What the texts of a whole column mean."""
         return self._column(name, texts, set(self.recipe.missing), partial=False)[0]
+
+    def attempt(self, shortcut: Callable[[], T | None]) -> T | None:
+        """If it gives None or fails, it leaves no note. The plain count can then name the cell at fault."""
+        notes, found = dict(self.notes), None
+        with suppress(Unusual, TooManyCells, TndpqError):
+            found = shortcut()
+        if found is None:
+            self.notes = notes
+        return found
 
     def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))

@@ -281,7 +281,8 @@ class CountedTable:
         variables = tuple(dict.fromkeys([*plain, *self._own()]))
         with working(f"counting {self.name}"), collector_paused():
             label, counted = f"`{self.name}`" if self.path else self.name, None
-            if (piled := continuous or self.chance_variable) and worth_piling(self.scanner, variables, piled):
+            numbers = filter(None, (continuous, self.chance_variable))
+            if piled := next((name for name in numbers if worth_piling(self.scanner, variables, name)), None):
                 from tndpq.tables.counts.piles.piling import count_in_piles
 
                 counted = count_in_piles(self.scanner, variables, piled, label)

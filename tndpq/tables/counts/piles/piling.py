@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tndpq import limits
-from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.tables.counts import counting
@@ -19,17 +18,12 @@ from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, UsedCells
 from tndpq.tables.counts.piles.pile import Pile, PiledCounts, value_of
 from tndpq.tables.counts.piles.sums import MOST_WEIGHT, exact_sums
-from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.counts.scanning import Scan, Scanner, Unusual
 from tndpq.tables.counts.spellings import hidden_name
 from tndpq.tables.engines.floats import Numbers, Wholes
-from tndpq.tables.engines.raw import TooManyCells
 
 _LARGEST = 1e15
 """Floats hold every whole number up to here."""
-
-
-class _Unusual(Exception):
-    """Piles might not give just what the plain count gives."""
 
 
 class _Part(NamedTuple):
@@ -40,18 +34,13 @@ class _Part(NamedTuple):
 
 
 def count_in_piles(scanner: Scanner, variables: Sequence[str], variable: str, label: str) -> Counted | None:
-    """What `counting.count` gives, or None. Errors too are left to it, which can name the cell at fault."""
-    notes = dict(scanner.notes)
-    try:
-        return _count(scanner, variables, variable, label)
-    except (_Unusual, TooManyCells, TndpqError):
-        scanner.notes = notes
-        return None
+    """What `counting.count` gives, or None."""
+    return scanner.attempt(lambda: _count(scanner, variables, variable, label))
 
 
 def _require(usual: object) -> None:
     if not usual:
-        raise _Unusual
+        raise Unusual
 
 
 def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str) -> Counted:
@@ -59,32 +48,39 @@ def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str
     name = recipe.probabilities[0].column if chance else variable
     labels = [each for each in variables if each != scanner.names.chance]
     wanted = [*labels, *(line.column for line in recipe.probabilities)]
-    if (scan := scanner.scan_listing(wanted, name)) is None:
-        raise _Unusual
+    scan = scanner.scan_listing(wanted, name)
     _require(sum(scan.weights) < MOST_WEIGHT)
     cells = counting.used_cells(scanner, variables, label, scan, scan)
-    column = cells.order.index(variable)
     _require(hidden_name(variable) not in cells.order)
+    column, every_part = cells.order.index(variable), _parts(scan, name, recipe.weight is not None)
+    if any(cell[column] for cell in cells.blanks):
+        cells = replace(cells, blanks=_blanks(scan, cells, labels, column, every_part))
 
     others = [each for at, each in enumerate(cells.columns) if at != column]
     keys: list[Any] = list(zip(*others, strict=True)) if others else [()] * len(cells.weights)
     parts: dict[Key, list[_Part]] = {key: [] for key in sorted(set(keys))}
     blank = dict.fromkeys(parts, 0)
-    every_part = _parts(scan, name, recipe.weight is not None)
-    if any(cell[column] for cell in cells.blanks):
-        cells = replace(cells, blanks=_blanks(scan, cells, labels, column, every_part))
     for key, part, weight in zip(keys, compress(every_part, cells.used), cells.weights, strict=True):
         if part is None:
             blank[key] += int(weight)
         else:
             parts[key].append(part)
+    piles, places = _piles(
+        parts, blank, chance, _places_as_written(scan) if "escape" in recipe.options else 0
+    )
+    at = chance_values(recipe).index(recipe.probabilities[0].value) if chance else None
+    found = {each: frozenset(scan.values[each]) for each in labels if each != variable}
+    return replace(cells.counted(PiledCounts(piles, column, places, at, wanted)), found=found)
+
+
+def _piles(
+    parts: dict[Key, list[_Part]], blank: dict[Key, int], chance: bool, fewest_places: int
+) -> tuple[dict[Key, Pile], int]:
+    """Each key's pile, and the decimal places of their sums' unit."""
     numbers, weights, edges = _sorted(list(parts.values()))
     lowest, highest = numbers.min(), numbers.max()
     _require(0 <= lowest <= highest <= 1 if chance else -_LARGEST < lowest <= highest < _LARGEST)
-
-    filled = np.diff(edges) > 0
-    fewest = _places_as_written(scan) if "escape" in recipe.options else 0
-    totals, squares, places = exact_sums(numbers, weights, edges[:-1][filled], fewest)
+    totals, squares, places = exact_sums(numbers, weights, edges[:-1][np.diff(edges) > 0], fewest_places)
     _require(places <= limits.CELL_DIGITS)
     sums, piles = zip(totals, squares, strict=True), dict[Key, Pile]()
     for key, (start, end) in zip(parts, pairwise(edges.tolist()), strict=True):
@@ -92,10 +88,7 @@ def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str
         size = end - start if own is None else int(own.sum())
         held = ((numbers[start:end], own),) if size else ()
         piles[key] = Pile(held, size, *(next(sums) if size else (0, 0)), blank[key])
-    at_value = chance_values(recipe).index(recipe.probabilities[0].value) if chance else None
-    found = {each: frozenset(scan.values[each]) for each in labels if each != variable}
-    counts = PiledCounts(piles, column, places, at_value, wanted)
-    return replace(cells.counted(counts), found=found)
+    return piles, places
 
 
 def _parts(scan: Scan, name: str, weighted: bool) -> list[_Part | None]:
