@@ -217,9 +217,6 @@ class CodedCounts(Folded):
             return self._unfolded[cell]
         return self.cells.counts_having(self.places, cell[self.places.index(self.cells.column)])[cell]
 
-    def __iter__(self) -> Iterator[tuple[Cell, ...]]:
-        return iter(self._unfolded)
-
     def __len__(self) -> int:
         return self._length
 

@@ -131,15 +131,6 @@ class ColumnCounts(Folded):
         added = self.added()
         return dict(zip(_keys(added.columns, np.arange(added.size)), added.weights.cells(), strict=True))
 
-    def __getitem__(self, cell: tuple[Cell, ...]) -> Weight:
-        return self._unfolded[cell]
-
-    def __iter__(self) -> Iterator[tuple[Cell, ...]]:
-        return iter(self._unfolded)
-
-    def __len__(self) -> int:
-        return len(self._unfolded)
-
 
 class _ColumnGrid(Grid):
     """`rows` has the row of each stratum and group, both in rising order. Only iterating unfolds it."""

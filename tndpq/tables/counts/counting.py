@@ -1,7 +1,7 @@
 """From a scan to the counts of the rows used, with every other row accounted for."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import compress, repeat
@@ -38,6 +38,19 @@ class Folded(Mapping[tuple[Cell, ...], Weight]):
 
     @abstractmethod
     def marginal(self, places: Sequence[int]) -> "Counts | Folded": ...
+
+    @property
+    @abstractmethod
+    def _unfolded(self) -> Counts: ...
+
+    def __getitem__(self, cell: tuple[Cell, ...]) -> Weight:
+        return self._unfolded[cell]
+
+    def __iter__(self) -> Iterator[tuple[Cell, ...]]:
+        return iter(self._unfolded)
+
+    def __len__(self) -> int:
+        return len(self._unfolded)
 
     def summed(self) -> Mapping[Key, SummedChances] | None:
         """By the other variables, if the chance variable is piled."""

@@ -169,12 +169,3 @@ class PiledCounts(Folded):
                 own += zip(chances, weights.tolist(), strict=True)
             cells += (((*key[: self.column], cell, *key[self.column :]), weight) for cell, weight in own)
         return dict(sorted(cells, key=itemgetter(0)))
-
-    def __getitem__(self, cell: tuple[Cell, ...]) -> Weight:
-        return self._unfolded[cell]
-
-    def __iter__(self) -> Iterator[tuple[Cell, ...]]:
-        return iter(self._unfolded)
-
-    def __len__(self) -> int:
-        return len(self._unfolded)
