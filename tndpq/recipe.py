@@ -168,6 +168,10 @@ def columns_read(definition: Definition) -> list[str]:
     return list(dict.fromkeys(atom.column for atom in atoms(definition)))
 
 
+def share_a_column(recipe: Recipe, one: str, other: str) -> bool:
+    return not set(source_columns(recipe, one)).isdisjoint(source_columns(recipe, other))
+
+
 def source_columns(recipe: Recipe, name: str) -> list[str]:
     """The columns that a variable is, or is derived from."""
     reads = {let.name: columns_read(let.definition) for let in recipe.lets}

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 from tndpq.audit.adjusted_results import AfterControls, GapAfterControls, MatchedPair, MatchedPerson, Matches
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import labelled
+from tndpq.audit.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import (
     AdjustedGap,
@@ -26,7 +27,7 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.messages.caveats import fit_assumption
 from tndpq.numerals import significant, whole_percent
 from tndpq.prover.decision import Decision
-from tndpq.recipe import source_columns
+from tndpq.recipe import share_a_column
 from tndpq.text import group_words, listing
 
 if TYPE_CHECKING:
@@ -153,8 +154,8 @@ def adjusted_caveats(
     recipe = auditor.table.recipe
     if unfair:
         yield "It rests on a fit to the controls, and what they leave out could explain the gap."
-        if unknown := listing(only_unknown_after(found)):
-            yield f"The known groups of {unknown} are not shown to differ, only the unknown one."
+        if unknown := only_unknown_after(found):
+            yield unknown_alone(unknown)
     if found:
         gap = found.gaps[0]
         share, group = min(
@@ -165,5 +166,5 @@ def adjusted_caveats(
             yield f"The groups overlap poorly: only {rows} have a counterpart."
     for name in () if unfair else asked.adjusting:
         for other in (auditor.theory.about(asked), *asked.protected):
-            if set(source_columns(recipe, name)) & set(source_columns(recipe, other)):
+            if share_a_column(recipe, name, other):
                 yield f"{name} is a control but shares a column with {other}, so it may hide a gap."

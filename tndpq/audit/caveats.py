@@ -9,8 +9,9 @@ from typing import cast
 from tndpq.audit.adjusting import skipped_graph_check
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.order import of_several_values, require_no_lost_order
+from tndpq.audit.phrases import bins_caveat, cell_words, cutoff_words, unknown_alone
 from tndpq.audit.request import Request
-from tndpq.audit.results import CellPair, GraphAssumption, Side, SubsetFinding
+from tndpq.audit.results import GraphAssumption, SubsetFinding
 from tndpq.kernel import reasons as no
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
@@ -20,13 +21,13 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
-from tndpq.numerals import amount, in_points, p_value, percents_apart, proportions_apart
+from tndpq.numerals import amount, in_points, p_value
 from tndpq.prover.contrasts import ENOUGH_ROWS
 from tndpq.prover.decider import Decision
-from tndpq.recipe import Bins, Comparison, atoms, source_columns
+from tndpq.recipe import Bins, Comparison, atoms, share_a_column, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import group_words, listing, value_order
+from tndpq.text import listing, value_order
 
 _FEW_VALUES, _MOST_GROUPS = 10, 6
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+[)\]]))\s*(\d+(?:\.\d+)?)")
@@ -54,15 +55,11 @@ def qualified(
     return replace(found, caveats=list(_against_fair(found, auditor, request, decision)))
 
 
-def unknown_alone(names: Sequence[str]) -> str:
-    return f"The known groups of {listing(names)} are not shown to differ, only the unknown one."
-
-
 def _against_unfair(found: SubsetFinding, table: CountedTable) -> Iterator[str]:
     if found.only_unknown:
         yield unknown_alone(found.only_unknown)
-    if bins := listing(found.binned):
-        yield f"The bins of {bins} may be the cause: people who share a bin can still differ."
+    if found.binned:
+        yield bins_caveat(found.binned)
     for name in found.given:
         if name not in found.binned and (loose := _loose_columns(table, name, found.given)):
             yield f"Merging may be the cause: people alike in {name} can still differ in {listing(loose)}."
@@ -111,17 +108,14 @@ def narrowings(
     """How the user's own `given` and `where` may have hidden a gap in what is `compared`."""
     recipe = table.recipe
 
-    def shared(one: str, other: str) -> bool:
-        return not set(source_columns(recipe, one)).isdisjoint(source_columns(recipe, other))
-
     for name in given:
         for other in (*compared, *protected):
-            if shared(name, other):
+            if share_a_column(recipe, name, other):
                 yield f"{name} is given but shares a column with {other}, so it may hide a gap."
     for where in recipe.wheres:
         read = [atom.column for atom in atoms(where) if atom != Comparison(atom.column, "!=", MISSING)]
         for other in compared:
-            if any(shared(name, other) for name in read):
+            if any(share_a_column(recipe, name, other) for name in read):
                 yield f"A filter reads the column behind {other}, so it may hide a gap."
     for name in protected if recipe.wheres else ():
         if gone := table.found(name) - {MISSING, *(value for (value,) in table.count([name]))}:
@@ -138,23 +132,6 @@ def blanks_filtered(table: CountedTable, variables: Iterable[str]) -> list[str]:
     return [
         name for name in names if behind & {*source_columns(recipe, name)} and MISSING in table.found(name)
     ]
-
-
-def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
-    """Both rates, with digits enough to tell them apart, and the lower over the higher."""
-
-    def side(found: Side, rate: str) -> str:
-        hits = "mean over" if found.k is None else f"{amount(found.k)} of"
-        return f"{rate} ({hits} {amount(found.n)}) for {group_words(found.group)}"
-
-    higher, lower = map(side, (cell.higher, cell.lower), percents_apart(cell.higher.rate, cell.lower.rate))
-    among = f"{lead} {group_words(cell.stratum)}: " if cell.stratum else ""
-    ratio = proportions_apart(cell.ratio, 1)[0]
-    return f"{among}{target} is {cell.value} in {higher}, against {lower}, a ratio of {ratio}"
-
-
-def cutoff_words(cell: CellPair, target: str) -> str:
-    return f"{in_points(cell.gap)} points{',' if cell.stratum else ':'} {cell_words(cell, target, 'with')}"
 
 
 def _assumption(auditor: Auditor, request: Request, decision: Decision) -> GraphAssumption | None:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from tndpq import limits
 from tndpq.audit.slices.slicing import require_own_column
-from tndpq.audit.subsets import require_few_subsets, subsets
+from tndpq.audit.subsets import require_few_subsets, require_protected, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import (
@@ -52,8 +52,7 @@ class Request:
     adjust: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if not self.protected:
-            raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+        require_protected(self.protected)
         if self.inputs == ():
             advice = "list every column that the classifier reads"
             raise TndpqError("usage", "--inputs names no column", advice)

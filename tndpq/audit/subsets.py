@@ -12,6 +12,11 @@ def subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
     return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]
 
 
+def require_protected(protected: Sequence[str]) -> None:
+    if not protected:
+        raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+
+
 def require_few_subsets(protected: Sequence[str], given: Sequence[str], every_subset: bool) -> None:
     givens = 2 ** len(given) if every_subset else 1
     if (2 ** len(protected) - 1) * givens > limits.FINDINGS:

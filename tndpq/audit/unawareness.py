@@ -13,7 +13,7 @@ from tndpq.graphs.paths import Trail, open_path
 from tndpq.graphs.separators import smallest_separators
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import Recipe, source_columns
+from tndpq.recipe import Recipe, share_a_column, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.counting import Folded, summed_over
@@ -61,8 +61,7 @@ def unawareness(recipe: Recipe, protected: Sequence[str], inputs: Sequence[str])
     """Definition 2.2: whether an input is a protected variable, or is derived from the same column."""
     found = []
     for name in protected:
-        columns = set(source_columns(recipe, name))
-        through = [each for each in inputs if columns.intersection(source_columns(recipe, each))]
+        through = [each for each in inputs if share_a_column(recipe, name, each)]
         found.append(Awareness(name, unaware=not through, through=through))
     return found
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tndpq.audit import results
-from tndpq.audit.caveats import cell_words, cutoff_words
+from tndpq.audit.phrases import cell_words, cutoff_words
 from tndpq.audit.results import SubsetFinding, Verification
 from tndpq.numerals import amount, fixed, in_points, p_value, percent, significant
 from tndpq.report.adjusted import adjusted_sentences, gap_sentence

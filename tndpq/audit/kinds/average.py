@@ -6,11 +6,11 @@ from fractions import Fraction
 from itertools import product
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import cell_words
 from tndpq.audit.effects import COMPARED, labelled, telling, telling_cells
 from tndpq.audit.findings import cell_pair
 from tndpq.audit.headlines import alike_in, assuming, named, together
 from tndpq.audit.kinds.measure import MeasureKind
+from tndpq.audit.phrases import cell_words
 from tndpq.audit.request import Request
 from tndpq.audit.results import MeanAbsoluteGap, SubsetFinding
 from tndpq.kernel import reasons as no

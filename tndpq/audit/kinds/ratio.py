@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import cast
 
-from tndpq.audit.caveats import cell_words
 from tndpq.audit.effects import effect
 from tndpq.audit.findings import cell_pair
 from tndpq.audit.headlines import alike_in, assuming, named, together
 from tndpq.audit.kinds.measure import MeasureKind
+from tndpq.audit.phrases import cell_words
 from tndpq.audit.ratios import ratio_bounds, ratio_cells
 from tndpq.audit.results import SubsetFinding
 from tndpq.kernel.judgments import ByRatio, Ruling

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import only_unknown, qualified, unknown_alone
+from tndpq.audit.caveats import only_unknown, qualified
 from tndpq.audit.effects import effect, telling_cells
 from tndpq.audit.findings import cell_pair, finding_of
 from tndpq.audit.headlines import alike_in, named, together
 from tndpq.audit.kinds.plain import Kind
+from tndpq.audit.phrases import unknown_alone
 from tndpq.audit.results import NamedSubgroup, SearchResult, SubgroupCondition, SubsetFinding
 from tndpq.kernel.judgments import Ruling, Searched
 from tndpq.kernel.step import Theorem

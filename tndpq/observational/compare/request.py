@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tndpq.audit.subsets import require_few_subsets, subsets
+from tndpq.audit.subsets import require_few_subsets, require_protected, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Change
@@ -37,8 +37,7 @@ class CompareRequest:
         if len(self.targets) != 2:
             advice = "write --target OLD,NEW"
             raise TndpqError("usage", "--target must name two columns of decisions", advice)
-        if not self.protected:
-            raise TndpqError("usage", "no variable is protected", "name one or more: --protected sex,race")
+        require_protected(self.protected)
         if self.outcome and len(self.outcome.variables) > 1:
             raise TndpqError("usage", "--outcome must be of one column", "define one with --let")
         if twice := [name for name in self.variables if self.variables.count(name) > 1]:

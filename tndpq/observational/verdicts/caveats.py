@@ -6,6 +6,7 @@ from tndpq.audit import caveats
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.findings import cell_pair
 from tndpq.audit.order import widest_cutoff
+from tndpq.audit.phrases import cutoff_words
 from tndpq.kernel.judgments import Ruling
 from tndpq.observational.study.opening import Study
 
@@ -23,7 +24,7 @@ def of_means(study: Study, auditor: Auditor, question: Ruling) -> Iterator[str]:
         yield "It holds of mean probabilities: a cutoff can part groups whose means are alike."
         if widest := widest_cutoff(auditor.data, strata):
             cell = cell_pair(question, question, widest)
-            yield f"The widest gap at any cutoff is {caveats.cutoff_words(cell, study.target)}."
+            yield f"The widest gap at any cutoff is {cutoff_words(cell, study.target)}."
 
 
 def narrowings(study: Study, question: Ruling) -> Iterator[str]:

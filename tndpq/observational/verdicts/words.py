@@ -11,6 +11,7 @@ from tndpq.audit.caveats import only_unknown
 from tndpq.audit.headlines import alike_in
 from tndpq.audit.labels import stratum_words
 from tndpq.audit.order import of_several_values, require_no_lost_order
+from tndpq.audit.phrases import bins_caveat
 from tndpq.audit.slices.slicing import says
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
@@ -26,7 +27,7 @@ from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion, is
 from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.recipe import source_columns
 from tndpq.syntax import printer
-from tndpq.text import capitalised, crossed, listing
+from tndpq.text import capitalised, crossed
 
 _RATE_NAMES = {
     "selection": "selection rate",
@@ -194,7 +195,7 @@ def _caveats(unknown: list[str], binned: list[str], question: Ruling) -> Iterato
         much = " that much" if question.tolerance else ""
         yield f"Only the group of unknown {' or '.join(unknown)} is shown to differ{much}."
     if binned:
-        yield f"The bins of {listing(binned)} may be the cause: people who share a bin can still differ."
+        yield bins_caveat(binned)
 
 
 def _reason(auditor: Auditor, criterion: Criterion) -> str:
