@@ -45,7 +45,7 @@ def changes(
     twins: Twins, answers: Answers, part: Sequence[str], allowed: Fraction, oddness: Any = None
 ) -> Changes:
     """`oddness` says how far beyond the rows' ranges each new input lies."""
-    axes = [twins.roles.protected.index(name) for name in part]
+    axes = twins.axes(part)
     unit = WHOLE if answers.kind == "probabilities" else 1
     distance = _distances(twins, answers.scores, axes, answers.kind == "labels")
     noise, most = (int(answers.noise * WHOLE), int(allowed * WHOLE)) if unit > 1 else (0, float(allowed))
@@ -68,7 +68,7 @@ def changes(
 
 def label_flips(twins: Twins, answers: Answers, part: Sequence[str]) -> Any:
     """By stratum and group: whether a twin has another label, be it better or worse."""
-    axes = [twins.roles.protected.index(name) for name in part]
+    axes = twins.axes(part)
     flips = _distances(twins, answers.labels[..., None], axes, True) > 0
     if answers.own_labels:
         return flips
@@ -90,7 +90,7 @@ def _tamest(
 
 def flipped_pairs(twins: Twins, answers: Answers, part: Sequence[str], new: bool) -> tuple[list[Pair], bool]:
     """Pairs whose labels differ, among the `new` inputs too, and whether noise around a tie is to blame."""
-    axes, labels = [twins.roles.protected.index(name) for name in part], answers.labels[..., None]
+    axes, labels = twins.axes(part), answers.labels[..., None]
     flips = _distances(twins, labels, axes, True)
     ranked = np.sort(answers.scores, axis=2)
     clear = flips * (ranked[..., -1] - ranked[..., -2] > 2 * int(answers.noise * WHOLE))
@@ -146,7 +146,7 @@ def losses(twins: Twins, answers: Answers, part: Sequence[str]) -> tuple[Any, An
 
     With more than two classes none is favoured, and any difference counts.
     """
-    axes = [twins.roles.protected.index(name) for name in part]
+    axes = twins.axes(part)
 
     def shortfall(numbers: Any) -> Any:
         grid = numbers.astype(float).reshape(len(numbers), *twins.sizes)

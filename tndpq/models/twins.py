@@ -50,6 +50,10 @@ class Twins:
     def queries(self) -> int:
         return self.strata * prod(self.asked)
 
+    def axes(self, part: Sequence[str]) -> list[int]:
+        """The places of these protected variables among the `sizes`."""
+        return [self.roles.protected.index(name) for name in part]
+
     def with_new(self, columns: Mapping[str, Column], held: Mapping[str, Any]) -> "Twins":
         """The rows' strata, and then these. `columns` extend the present ones."""
         every = {name: np.concatenate([codes[: self.real], held[name]]) for name, codes in self.held.items()}

@@ -65,7 +65,7 @@ class Coded:
         """The distinct cells."""
         if self.has_chances:
             return zip(*(memoryview(numerators) for numerators in self.distinct.T), strict=True)
-        return iter(self.distinct)
+        return list(self.distinct)
 
     def cells(self, rows: Any = slice(None)) -> list[Any]:
         if self.has_chances:
