@@ -7,17 +7,8 @@ from tndpq import limits
 from tndpq.audit.slices.slicing import require_own_column
 from tndpq.audit.subsets import require_few_subsets, require_protected, subsets
 from tndpq.errors import TndpqError
+from tndpq.kernel import judgments as j
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import (
-    Adjusted,
-    AtCutoffs,
-    ByRatio,
-    Counterfactual,
-    Fairness,
-    OnAverage,
-    Ruling,
-    Searched,
-)
 from tndpq.kernel.values import Value
 from tndpq.text import listing
 
@@ -114,25 +105,25 @@ class Request:
         for name in set(self.search).intersection(self.variables):
             raise TndpqError("usage", f"`{name}` cannot be searched, since it has another role")
 
-    def questions(self) -> list[Ruling]:
+    def questions(self) -> list[j.Ruling]:
         givens = subsets(self.given) if self.every_subset else [self.given]
         parts = [part for part in subsets(self.protected) if part]
         return [self.question(part, given) for given in givens for part in parts]
 
-    def question(self, protected: tuple[str, ...], given: tuple[str, ...]) -> Ruling:
+    def question(self, protected: tuple[str, ...], given: tuple[str, ...]) -> j.Ruling:
         """The flags choose the class of the question."""
         if self.counterfactual:
-            return Counterfactual(True, protected)
+            return j.Counterfactual(True, protected)
         if self.adjust:
-            return Adjusted(True, protected, given, self.tolerance, adjusting=self.adjust)
+            return j.Adjusted(True, protected, given, self.tolerance, adjusting=self.adjust)
         asked, ordered = (True, protected, given, self.tolerance), self.target in self.ordered
         if self.search:
-            return Searched(*asked, searching=self.search)
+            return j.Searched(*asked, searching=self.search)
         if self.ratio is not None and self.favourable is not None:
-            return ByRatio(*asked, ratio=self.ratio, favourable=self.favourable)
+            return j.ByRatio(*asked, ratio=self.ratio, favourable=self.favourable)
         if self.on_average:
-            return OnAverage(*asked, cutoffs=ordered)
-        return AtCutoffs(*asked) if ordered and self.tolerance else Fairness(*asked)
+            return j.OnAverage(*asked, cutoffs=ordered)
+        return j.AtCutoffs(*asked) if ordered and self.tolerance else j.Fairness(*asked)
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -3,12 +3,7 @@ from typing import Any
 import click
 
 from tndpq.api.causes import causes
-from tndpq.cli.options import (
-    baseline_option,
-    names_option,
-    report_options,
-    table_options,
-)
+from tndpq.cli.options import baseline_option, names_option, report_options, table_options
 from tndpq.cli.output import json_option, show_audit
 from tndpq.cli.sections import OUTPUT, Sectioned, section
 

@@ -5,10 +5,7 @@ import click
 
 from tndpq.api.proofs import check_file, checked_json, confirmer
 from tndpq.checker.results import CheckedFile
-from tndpq.cli.options import (
-    data_option,
-    trust_option,
-)
+from tndpq.cli.options import data_option, trust_option
 from tndpq.cli.output import json_option, show, show_json, show_notes
 from tndpq.report.text.check import check_lines
 

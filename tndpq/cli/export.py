@@ -4,9 +4,7 @@ import click
 
 from tndpq.api.proofs import check_file
 from tndpq.checker.results import CheckedFile, CheckedStep
-from tndpq.cli.options import (
-    data_option,
-)
+from tndpq.cli.options import data_option
 from tndpq.cli.output import show, show_notes
 from tndpq.errors import TndpqError
 from tndpq.files import write_whole

@@ -3,9 +3,7 @@ from pathlib import Path
 
 import click
 
-from tndpq.cli.options import (
-    data_option,
-)
+from tndpq.cli.options import data_option
 from tndpq.cli.output import show, show_notes
 from tndpq.files import decode, write_whole
 from tndpq.prover.auto.spelling import spell_out

@@ -7,18 +7,9 @@ import numpy as np
 from scipy.special import expit
 
 from tndpq.models.loading.lightgbm import LightgbmParts, LightgbmTree, lightgbm_parts
+from tndpq.models.translations import anatomy
 from tndpq.models.translations import lanes as steps
-from tndpq.models.translations.anatomy import (
-    EXPONENTIAL,
-    LOGISTIC,
-    SHARE,
-    SOFTMAX,
-    VALUE,
-    Anatomy,
-    Ending,
-    LaneSum,
-    LaneTree,
-)
+from tndpq.models.translations.anatomy import Anatomy, Ending, LaneSum, LaneTree
 from tndpq.models.translations.lanes import Lane, LaneStep, Untranslatable
 from tndpq.models.translations.readers.classes import class_of
 
@@ -67,18 +58,18 @@ def _ending(parts: LightgbmParts, classifies: bool) -> tuple[Ending, float]:
     name, *settings = parts.objective
     slope = next((float(each[8:]) for each in settings if each.startswith("sigmoid:")), 1.0)
     if name in ("binary", "cross_entropy"):
-        return LOGISTIC if classifies else SHARE, slope
+        return anatomy.LOGISTIC if classifies else anatomy.SHARE, slope
     if name == "multiclass" and classifies:
-        return SOFTMAX, 1.0
+        return anatomy.SOFTMAX, 1.0
     if name == "multiclassova" and classifies:
         return Ending("score", "identity", expit), slope
     if not classifies and parts.groups == 1:
         if name in ("poisson", "gamma", "tweedie"):
-            return EXPONENTIAL, 1.0
+            return anatomy.EXPONENTIAL, 1.0
         if "sqrt" in settings:
             return Ending("score", "identity", lambda scores: scores * abs(scores)), 1.0
         if name in (*_PLAIN, "custom"):
-            return VALUE, 1.0
+            return anatomy.VALUE, 1.0
     raise Untranslatable(f"tndpq cannot read LightGBM's objective `{name}` in this kind of model")
 
 

@@ -8,19 +8,8 @@ import numpy as np
 from scipy.special import expit
 
 from tndpq.models.loading.shapes import members
-from tndpq.models.translations.anatomy import (
-    EXPONENTIAL,
-    LOGISTIC,
-    MARGIN,
-    SOFTMAX,
-    VALUE,
-    VOTES,
-    Anatomy,
-    Ending,
-    LaneSum,
-    LaneTree,
-    both_classes,
-)
+from tndpq.models.translations import anatomy
+from tndpq.models.translations.anatomy import Anatomy, Ending, LaneSum, LaneTree
 from tndpq.models.translations.lanes import SINGLE, Lane, Untranslatable
 from tndpq.models.translations.readers.classes import class_of, unknown
 from tndpq.models.translations.readers.transformers import Block, transformed
@@ -28,11 +17,11 @@ from tndpq.models.translations.readers.transformers import Block, transformed
 _TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
 _FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
 _LINKS = {
-    "IdentityLink": VALUE,
-    "LogLink": EXPONENTIAL,
-    "LogitLink": LOGISTIC,
-    "HalfLogitLink": LOGISTIC,
-    "MultinomialLogit": SOFTMAX,
+    "IdentityLink": anatomy.VALUE,
+    "LogLink": anatomy.EXPONENTIAL,
+    "LogitLink": anatomy.LOGISTIC,
+    "HalfLogitLink": anatomy.LOGISTIC,
+    "MultinomialLogit": anatomy.SOFTMAX,
 }
 
 
@@ -71,7 +60,9 @@ def _forest(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
     trees, classes = getattr(estimator, "estimators_", [estimator]), _classes(estimator)
     columns = [1] if len(classes) == 2 else range(len(classes) or 1)
     sums = [LaneSum(0.0, [_tree(each, column) for each in trees], (), len(trees)) for column in columns]
-    return Anatomy([lane.then(SINGLE) for lane in lanes], sums, VOTES if classes else VALUE, classes)
+    return Anatomy(
+        [lane.then(SINGLE) for lane in lanes], sums, anatomy.VOTES if classes else anatomy.VALUE, classes
+    )
 
 
 def _link(loss: Any) -> str:
@@ -130,26 +121,30 @@ def _linear(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
     sums = [LaneSum(base, (), row) for base, row in zip(bases, weights.tolist(), strict=True)]
     if not classes:
         loss = getattr(estimator, "_base_loss", None)
-        return Anatomy(lanes, sums, VALUE if loss is None else _LINKS[_link(loss)])
+        return Anatomy(lanes, sums, anatomy.VALUE if loss is None else _LINKS[_link(loss)])
     return Anatomy(lanes, sums, _linear_ending(estimator, len(classes) == 2), classes, 1.0)
 
 
 def _linear_ending(estimator: Any, two: bool) -> Ending:
     if not hasattr(estimator, "predict_proba"):
-        return MARGIN
+        return anatomy.MARGIN
     if getattr(estimator, "loss", None) == "modified_huber":
         return Ending("score", "identity", lambda scores: _shares((np.clip(scores, -1, 1) + 1) / 2))
     if two:
-        return LOGISTIC
+        return anatomy.LOGISTIC
     kind = getattr(estimator, "multi_class", "auto")
     against_rest = class_of(estimator) == "SGDClassifier" or kind == "ovr" or estimator.solver == "liblinear"
-    return Ending("score", "identity", lambda scores: _shares(expit(scores))) if against_rest else SOFTMAX
+    return (
+        Ending("score", "identity", lambda scores: _shares(expit(scores)))
+        if against_rest
+        else anatomy.SOFTMAX
+    )
 
 
 def _shares(each: Any) -> Any:
     """Each class against the rest, scaled to add up to 1."""
     if each.shape[1] == 1:
-        return both_classes(each)
+        return anatomy.both_classes(each)
     each = np.where(each.sum(axis=1, keepdims=True) == 0, 1, each)
     return each / each.sum(axis=1, keepdims=True)
 

@@ -7,18 +7,9 @@ from typing import Any
 import numpy as np
 
 from tndpq.models.loading.xgboost import LOGISTIC_OBJECTIVES, XgboostParts, XgboostTree, xgboost_parts
+from tndpq.models.translations import anatomy
 from tndpq.models.translations import lanes as steps
-from tndpq.models.translations.anatomy import (
-    EXPONENTIAL,
-    LOGISTIC,
-    SHARE,
-    SOFTMAX,
-    VALUE,
-    Anatomy,
-    Ending,
-    LaneSum,
-    LaneTree,
-)
+from tndpq.models.translations.anatomy import Anatomy, Ending, LaneSum, LaneTree
 from tndpq.models.translations.lanes import SINGLE, Lane, Untranslatable
 from tndpq.models.translations.readers.classes import class_of
 from tndpq.models.translations.readers.transformers import Block
@@ -57,13 +48,13 @@ def _ending(parts: XgboostParts, classifies: bool) -> tuple[Ending, list[float]]
     """The base score is stored as an answer, and is added before the link."""
     bases = np.broadcast_to(parts.base, parts.groups).tolist()
     if parts.objective in LOGISTIC_OBJECTIVES:
-        return LOGISTIC if classifies else SHARE, [_log(base / (1 - base)) for base in bases]
+        return anatomy.LOGISTIC if classifies else anatomy.SHARE, [_log(base / (1 - base)) for base in bases]
     if parts.objective.startswith("multi:") and classifies:
-        return SOFTMAX, bases
+        return anatomy.SOFTMAX, bases
     if parts.objective in _LOGARITHMIC and not classifies:
-        return EXPONENTIAL, list(map(_log, bases))
+        return anatomy.EXPONENTIAL, list(map(_log, bases))
     if parts.objective in _PLAIN and not classifies:
-        return VALUE, bases
+        return anatomy.VALUE, bases
     raise Untranslatable(f"tndpq cannot read XGBoost's objective `{parts.objective}` in this kind of model")
 
 
