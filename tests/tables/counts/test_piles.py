@@ -94,6 +94,7 @@ def both(monkeypatch, tmp_path):
 
     def run(audit, data, **options):
         monkeypatch.setattr(cutoffs, "_STRIDES", (9, 3))
+        monkeypatch.setattr("tndpq.tables.engines.duck._LISTED_AT_ONCE", 299)
         count, used, seen = piling.count_in_piles, [], []
         monkeypatch.setattr(piling, "count_in_piles", lambda *given: used.append(count(*given)) or used[-1])
         for fewest in (10**9, 1):
@@ -174,6 +175,12 @@ def test_an_odd_cell(both, tmp_path, cell, piled):
     rows = people().astype({"p": object})
     rows.loc[9, "p"] = cell
     assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
+
+
+@pytest.mark.parametrize(("name", "parts"), [("File_Row_Number", None), ("z", ["h"])])
+def test_parquet_is_listed_whole_whatever_its_columns(both, tmp_path, name, parts):
+    people().assign(**{name: -1}).to_parquet(path := tmp_path / "rows.parquet", partition_cols=parts)
+    assert both(tndpq.verify, path, **CHANCE | {"protected": "h"})
 
 
 def test_piles_are_not_unfolded_past_the_limit(monkeypatch, tmp_path):

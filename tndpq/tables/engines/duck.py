@@ -19,7 +19,7 @@ from tndpq.tables.engines.raw import (
     too_many_rows,
     too_many_to_hold,
 )
-from tndpq.tables.engines.sql import Grouping, as_text, by_row, grouping, literal
+from tndpq.tables.engines.sql import Grouping, as_text, by_row, grouping, listing, literal
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
 
@@ -28,6 +28,7 @@ T = TypeVar("T")
 _MOST_THREADS = 16
 _MIB_A_THREAD = 320
 """Ample for the cells of any usual count; one that needs more is looked at before it gets more."""
+_LISTED_AT_ONCE = 2**22
 _KEPT_WHEN_FREED = "allocator_bulk_deallocation_flush_threshold"
 
 
@@ -45,6 +46,8 @@ class Duck:
         self._stored, self.file = stored, f"[{', '.join(literal(str(path)) for path in paths)}]"
         self.relation = ""
         self.types: list[str] = []
+        self.numbered = False
+        """Whether the relation has `file_row_number`, as Parquet does."""
         self._connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -104,28 +107,36 @@ class Duck:
 
     def _group_listing(self, query: Query) -> Grouped:
         """The cells go straight to NumPy, since a table of them would be one more copy of the numbers."""
-        rows = f"(FROM {self.relation} LIMIT {limits.ARRAY_ROWS + 1})"
-        sql = grouping(query, rows, self.types, repetitive=False)
-        replaced, numbers = sql.listing or ("false", "NULL")
-        cells = f"SELECT {', '.join(sql.keys)}, {sql.amount} AS amount, {numbers} AS numbers {sql.rows}"
-        shown = ", ".join([*sql.texts, "amount", replaced, "numbers"])
-        self._allow(400)
+        texts: list[list[str]] = [[] for _ in query.asked]
+        amounts, lists = list[int](), list[Any]()
         self.run(f"SET preserve_insertion_order = false; SET {_KEPT_WHEN_FREED} = '8MiB'")
         try:
-            found = self._numpy(f"SELECT {shown} FROM ({cells} GROUP BY ALL) LIMIT {limits.CELLS + 1}")
+            for rows in self._slices():
+                self._allow(400)
+                *keys, sizes, replaced, arrays = self._numpy(listing(query, rows, self.types))
+                for column, found in zip(texts, keys, strict=True):
+                    column += found.tolist()
+                amounts += sizes.tolist()
+                lists += (array if has else None for array, has in zip(arrays, replaced, strict=True))
+                if len(amounts) > limits.CELLS or sum(amounts) > limits.ARRAY_ROWS:
+                    raise TooManyCells
         except MemoryError:
             raise TooManyCells from None
         finally:
             self.run(f"RESET preserve_insertion_order; RESET {_KEPT_WHEN_FREED}")
-            self._allow(0)  # This also hands what it has freed back to the system.
-        *texts, amounts, stood_in, arrays = found
-        if len(amounts) > limits.CELLS or amounts.sum() > limits.ARRAY_ROWS:
-            raise TooManyCells
-        lists = [array if has else None for array, has in zip(arrays, stood_in, strict=True)]
-        return Grouped([each.tolist() for each in texts], amounts.tolist(), lists)
+            self._allow(0)
+        return Grouped(texts, amounts, lists)
+
+    def _slices(self) -> list[str]:
+        """All the rows, in parts if they can be read so. DuckDB holds four copies of what it is listing."""
+        if not self.numbered:
+            return [self.relation]
+        starts = range(0, self.run(f"SELECT count(*) FROM {self.relation}")[0][0], _LISTED_AT_ONCE)
+        ranges = (f"BETWEEN {start} AND {start + _LISTED_AT_ONCE - 1}" for start in starts)
+        return [f"(FROM {self.relation} WHERE file_row_number {each})" for each in ranges]
 
     def _allow(self, mebibytes: int, spilling: bool = False) -> None:
-        """So much memory beyond the usual."""
+        """So much memory beyond the usual. Setting it also hands what was freed back to the system."""
         disk = "SET max_temp_directory_size = '16GiB'" if spilling else ""
         self.run(f"SET memory_limit = '{self._memory + mebibytes}MiB'; {disk}")
 

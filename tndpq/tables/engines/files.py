@@ -114,6 +114,7 @@ class ParquetFile(_File):
         layout.require_width(len(duck.types), self._stored.label)
         duck.relation = f"{scan} AS t({', '.join(f'c{n}' for n in range(len(duck.types)))})"
         self.header = [name for name, *_ in described] if self._stored.parts else self._names(duck)
+        duck.numbered = "file_row_number" not in map(str.casefold, self.header)
         return duck
 
     @staticmethod

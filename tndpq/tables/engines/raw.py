@@ -89,7 +89,10 @@ class Query:
 
 
 class Grouped(NamedTuple):
-    """Cells, as one list of texts for each key. A cell weighs its amount times its weight key's number."""
+    """Cells, as one list of texts for each key. A cell weighs its amount times its weight key's number.
+
+    With a listed key, a cell may come more than once.
+    """
 
     texts: list[list[str]]
     amounts: list[int]

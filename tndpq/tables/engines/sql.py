@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from tndpq import limits
 from tndpq.tables.engines.clocks import Clock, Rule
 from tndpq.tables.engines.raw import AS_IT_IS, Box, Key, Query
 
@@ -17,7 +18,7 @@ class Grouping(NamedTuple):
     amount: str
     rows: str
     texts: list[str]
-    listing: list[str]
+    listed: list[str]
     """For a listed key, whether a cell has a stand-in, and the aggregate of the numbers behind it."""
 
 
@@ -38,7 +39,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
     if repetitive:
         rows += " GROUP BY ALL"
-    numbers, slots, keys, texts, listing = ["*"], ["*"], [], [], []
+    numbers, slots, keys, texts, listed = ["*"], ["*"], [], [], []
     amount = "sum(times)" if repetitive else "count(*)"
     for key, cell in zip(asked, columns, strict=True):
         kind, slot = types[key.column], f"slot{key.column}"
@@ -50,7 +51,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
             numbers.append(f"{number} AS number{key.column}")
             case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
             if key.listed:
-                listing = [f"{slot} != {AS_IT_IS}", f"list(coalesce(number{key.column}, 0))"]
+                listed = [f"{slot} != {AS_IT_IS}", f"list(coalesce(number{key.column}, 0))"]
         else:
             keys.append(cell)
             texts.append(as_text(cell, kind))
@@ -59,7 +60,16 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
         keys += [slot, f"CASE WHEN {slot} = {AS_IT_IS} THEN {cell} END AS {cell}"]
         texts.append(_text_or_stand_in(as_text(cell, kind), slot, stand_ins))
     rows = f"FROM (SELECT {', '.join(slots)} FROM (SELECT {', '.join(numbers)} FROM ({rows})))"
-    return Grouping(keys, amount, rows, texts, listing)
+    return Grouping(keys, amount, rows, texts, listed)
+
+
+def listing(query: Query, relation: str, types: Sequence[str]) -> str:
+    """Each cell's texts, its amount, whether its listed key has a stand-in, and the numbers behind that."""
+    sql = grouping(query, f"(FROM {relation} LIMIT {limits.ARRAY_ROWS + 1})", types, repetitive=False)
+    replaced, numbers = sql.listed or ("false", "NULL")
+    cells = f"SELECT {', '.join(sql.keys)}, {sql.amount} AS amount, {numbers} AS numbers {sql.rows}"
+    shown = ", ".join([*sql.texts, "amount", replaced, "numbers"])
+    return f"SELECT {shown} FROM ({cells} GROUP BY ALL) LIMIT {limits.CELLS + 1}"
 
 
 def _shortened(relation: str, clocks: Mapping[int, Clock], types: Sequence[str]) -> str:
