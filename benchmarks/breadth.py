@@ -1,18 +1,16 @@
-"""Many groups, strata, slices, edges and twins, as a Markdown table: whole processes, in CPU seconds."""
+"""Many groups, strata, slices, edges and twins, as a Markdown table of whole processes."""
 
 import argparse
 import json
-import resource
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas
 
-from benchmarks.speed import INPUTS, TNDPQ, Row, Run, agree, process, slower
+from benchmarks.speed import INPUTS, TNDPQ, Row, Run, agree, in_turn, process, show, slower
 
 FOLDER = INPUTS / "breadth"
 PROTECTED = dict(zip("abcdefgh", (2, 2, 3, 3, 2, 4, 2, 3), strict=True))
@@ -22,15 +20,6 @@ rows = pandas.read_parquet(sys.argv[1])
 model = skops.io.load(sys.argv[2], trusted=skops.io.get_untrusted_types(file=sys.argv[2]))
 print(sum(len(model.predict_proba(rows.assign(race=r, sex=s))) for r in range(5) for s in range(2)))
 """
-
-
-def timed(*command: object) -> Run:
-    def spent() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = spent()
-    return replace(process(*command), seconds=spent() - before)
 
 
 def beside(work: str, ours: Run, peer: str, theirs: Run) -> Row:
@@ -45,11 +34,10 @@ def groups() -> Iterator[Row]:
 
     def both(flags: list[str], *more: str) -> tuple[Run, str, Run]:
         flags = [str(path), "--target", "flag", *flags]
-        ours, theirs = timed(TNDPQ, "metrics", *flags, *more), timed(TNDPQ, "verify", *flags)
+        ours, theirs = in_turn(3, [TNDPQ, "metrics", *flags, *more], [TNDPQ, "verify", *flags])
         agree([b"FAILS" in ours.output, b"UNFAIR" in theirs.output], [True, True], " ".join(flags))
         return ours, "`verify`", theirs
 
-    both(["--protected", "a"])  # Warms the caches.
     yield slower(
         "`metrics`, 8 protected variables, 30,000 rows", *both(["--protected", ",".join(PROTECTED)]), 2
     )
@@ -65,7 +53,10 @@ def chain() -> Iterator[Row]:
     (proved := FOLDER / "chain.tndpq").write_text(f"{graph}\n{claim} by auto\n")
     parse = [sys.executable, Path(__file__).with_name("sides.py"), "parse", proved]
     yield beside(
-        "`by auto`, a chain of 100,000 edges", timed(TNDPQ, "check", proved), "parsing alone", timed(*parse)
+        "`by auto`, a chain of 100,000 edges",
+        process(TNDPQ, "check", proved),
+        "parsing alone",
+        process(*parse),
     )
 
 
@@ -86,15 +77,15 @@ def twins(size: int = 200_000) -> Iterator[Row]:
         model = ["--model", file, "--trust", ",".join(skops.io.get_untrusted_types(file=file))]
         proof, work = FOLDER / "twins.tndpq", f"An opaque `--model`, {size:,} rows × 10 twins: {verdict}"
         flags = ["--target", "y", "--protected", "race,sex", "--certificate", proof, "--json"]
-        theirs = timed(sys.executable, "-c", PREDICT, table, file)
-        ours = timed(TNDPQ, "verify", table, *model, *flags)
+        theirs = process(sys.executable, "-c", PREDICT, table, file)
+        ours = process(TNDPQ, "verify", table, *model, *flags)
         result = json.loads(ours.output)
         found = [result["verdict"] == verdict, bool(result["model"]["opaque"]), result["model"]["queries"]]
         agree(found, [True, True, int(theirs.output)], work)
         yield slower(work, ours, "its own predictions", theirs, 3, 1024)
         yield slower(
             "`check --model` of its certificate",
-            timed(TNDPQ, "check", proof, *model),
+            process(TNDPQ, "check", proof, *model),
             "`verify`",
             ours,
             1,
@@ -108,12 +99,7 @@ def main() -> None:
     parser.add_argument("only", nargs="*", metavar="CASE", help=f"any of: {', '.join(cases)}")
     names = parser.parse_args().only or cases
     FOLDER.mkdir(parents=True, exist_ok=True)
-    print("| Work | tndpq | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-    for name in names:
-        for *cells, met in cases[name]():
-            print(
-                "| " + " | ".join([*cells, {True: "yes", False: "**no**", None: ""}[met]]) + " |", flush=True
-            )
+    show(row for name in names for row in cases[name]())
 
 
 if __name__ == "__main__":

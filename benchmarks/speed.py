@@ -34,7 +34,7 @@ class Run:
         return f"{self.seconds:.3g} s" if self.seconds >= 1 else f"{self.seconds * 1000:.3g} ms"
 
 
-def process(*command: object, cpu: bool = False) -> Run:
+def process(*command: object) -> Run:
     with tempfile.TemporaryFile() as out:
         start = time.perf_counter()
         child = subprocess.Popen([str(word) for word in command], stdout=out)
@@ -43,7 +43,6 @@ def process(*command: object, cpu: bool = False) -> Run:
         if child.returncode not in ((0, 1, 3) if "verify" in command else (0,)):
             sys.exit(f"{command} exited {child.returncode}")
         out.seek(0)
-        seconds = usage.ru_utime + usage.ru_stime if cpu else seconds
         return Run(out.read(), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 
 
@@ -56,11 +55,6 @@ def in_turn(repeats: int, *commands: list[object]) -> list[Run]:
         )
         for runs in zip(*rounds, strict=True)
     ]
-
-
-def once(*commands: list[object]) -> list[Run]:
-    """Whole processes, one run of each, in CPU seconds."""
-    return [process(*command, cpu=True) for command in commands]
 
 
 def side(python: str, name: str, path: Path) -> Run:
@@ -112,6 +106,12 @@ def faster(work: str, ours: Run, peer: str, theirs: Run, least: float | None) ->
         f"at least {least}×" if least else "",
         least and ratio >= least,
     )
+
+
+def show(rows: Iterator[Row]) -> None:
+    print("| Work | tndpq | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
+    for *cells, met in rows:
+        print("| " + " | ".join([*cells, {True: "yes", False: "**no**", None: ""}[met]]) + " |", flush=True)
 
 
 def check(_: str) -> Iterator[Row]:
@@ -193,7 +193,7 @@ def probability(_: str) -> Iterator[Row]:
     path, work = made("rows.parquet", 10**7), "`verify --probability`, 10M rows of distinct values"
     flags = ["--target", "t", "--probability", "t: 1 = score", "--protected", "race,sex", "--given", "x1"]
     bare = [sys.executable, HERE / "sides.py", "mean_duckdb", path]
-    ours, theirs = once([TNDPQ, "verify", path, *flags, "--json"], bare)
+    ours, theirs = in_turn(3, [TNDPQ, "verify", path, *flags, "--json"], bare)
     means = {tuple(map(str, row[:3])): row[3:] for row in json.loads(theirs.output)[0]}
     for cell in json.loads(ours.output)["findings"][-1]["cells"]:
         for end in (cell["higher"], cell["lower"]):
@@ -205,7 +205,7 @@ def probability(_: str) -> Iterator[Row]:
 def given(_: str) -> Iterator[Row]:
     path, work = made("rows.parquet", 10**6), "`verify --given` a continuous column, 1M rows"
     bare = [sys.executable, HERE / "sides.py", "strata_duckdb", path]
-    ours, theirs = once([TNDPQ, "verify", path, *AUDIT[:4], "--given", "score", "--json"], bare)
+    ours, theirs = in_turn(3, [TNDPQ, "verify", path, *AUDIT[:4], "--given", "score", "--json"], bare)
     agree(json.loads(ours.output)["rows"], json.loads(theirs.output)[0], work)
     yield slower(work, ours, "a DuckDB count, fetched to NumPy", theirs, 4, 1024)
 
@@ -214,7 +214,7 @@ def score(peers: str) -> Iterator[Row]:
     path, work = made("rows.parquet", 10**6), "`metrics --score`, 1M distinct scores"
     flags = ["--score", "score", "--outcome", "outcome", "--protected", "race,sex", "--json"]
     curves = [peers, HERE / "sides.py", "curves_sklearn", path]
-    ours, theirs = once([TNDPQ, "metrics", path, *flags], curves)
+    ours, theirs = in_turn(3, [TNDPQ, "metrics", path, *flags], curves)
     agree(
         sorted(group["n"] for group in json.loads(ours.output)["groups"]), json.loads(theirs.output)[0], work
     )
@@ -273,12 +273,7 @@ def main() -> None:
     parser.add_argument("only", nargs="*", metavar="CASE", help=f"any of: {', '.join(cases)}")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
-    print("| Work | tndpq | Beside | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-    for name in arguments.only or cases:
-        for *cells, met in cases[name](arguments.peers):
-            print(
-                "| " + " | ".join([*cells, {True: "yes", False: "**no**", None: ""}[met]]) + " |", flush=True
-            )
+    show(row for name in arguments.only or cases for row in cases[name](arguments.peers))
 
 
 if __name__ == "__main__":
