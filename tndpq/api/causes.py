@@ -1,8 +1,8 @@
 import os
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Unpack
 
-from tndpq.api.keywords import lists_table_options
+from tndpq.api.keywords import TableKeywords, lists_table_options
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import BlockResult
 from tndpq.audit.basis import basis
@@ -59,7 +59,7 @@ def causes(
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
     about: About = None,
-    **table: Any,
+    **table: Unpack[TableKeywords],
 ) -> CausesResult:
     """Split each group's gap into direct, indirect and spurious parts, under a causal graph.
 

@@ -1,9 +1,9 @@
 import os
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
-from tndpq.api.keywords import lists_table_options, require_model_for
+from tndpq.api.keywords import TableKeywords, lists_table_options, require_model_for
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import BlockResult
@@ -75,7 +75,7 @@ def compare(
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
     about: About = None,
-    **table: Any,
+    **table: Unpack[TableKeywords],
 ) -> CompareResult:
     """Decide whether a gap between groups is wider under a new classifier than under an old one.
 

@@ -2,12 +2,36 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypedDict, TypeVar
 
-from tndpq.audit.options import TableOptions
+from tndpq.audit.options import Quantity, TableOptions, Texts
 from tndpq.errors import TndpqError
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class TableKeywords(TypedDict, total=False):
+    """The fields of `TableOptions`, for a caller's type checker and editor."""
+
+    let: Texts
+    where: Texts
+    weight: str | None
+    probability: Texts
+    missing: Texts
+    distinct: Texts
+    values: Texts
+    exact: bool
+    alpha: Quantity
+    unit: str | None
+    looks: int | str | None
+    format: str | None
+    encoding: str | None
+    separator: str | None
+    decimal: str | None
+    dates: str | None
+    header: int | str | None
+    sheet: int | str | None
+    escape: str | None
 
 
 def lists_table_options(function: F) -> F:

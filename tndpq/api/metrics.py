@@ -1,10 +1,10 @@
 import os
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 from tndpq.api.group_frame import group_columns
-from tndpq.api.keywords import lists_table_options, require_model_for
+from tndpq.api.keywords import TableKeywords, lists_table_options, require_model_for
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import BlockResult
@@ -94,7 +94,7 @@ def metrics(
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
     about: About = None,
-    **table: Any,
+    **table: Unpack[TableKeywords],
 ) -> MetricsResult:
     """Rates by group, and the observational criteria, for each non-empty subset of the protected variables.
 

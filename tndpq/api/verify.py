@@ -2,10 +2,10 @@ import os
 from dataclasses import asdict, dataclass, field, fields
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from tndpq import limits
-from tndpq.api.keywords import lists_table_options
+from tndpq.api.keywords import TableKeywords, lists_table_options
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
@@ -162,7 +162,7 @@ def verify(
     report: str | os.PathLike[str] | None = None,
     title: str | None = None,
     about: About = None,
-    **table: Any,
+    **table: Unpack[TableKeywords],
 ) -> VerifyResult:
     """Decide fairness for each non-empty subset of the protected variables.
 

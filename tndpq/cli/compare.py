@@ -45,6 +45,7 @@ def command(data: str, as_json: bool, **flags: Any) -> int:
     DATA is a table, or - for standard input. Exits 0 if it is not worse, 1 if it is worse, 2 on bad input,
     and otherwise 3: undecided.
     """
-    result = compare(data, **flags | {"model": flags["model"] or None})
+    flags["model"] = flags["model"] or None
+    result = compare(data, **flags)
     show_audit(result, as_json)
     return _EXIT[result.verdict]
