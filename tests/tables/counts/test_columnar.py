@@ -7,7 +7,9 @@ import pytest
 
 import tndpq
 from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.values import Value
 from tndpq.tables.counts import rereading, table
+from tndpq.tables.counts.columnar import Coded, ColumnCounts
 
 STEPS = [
     "fair a given b, x within {} by exhaustion",
@@ -82,3 +84,11 @@ def test_every_step_fares_as_on_the_plain_count(tmp_path, monkeypatch, kind, fau
     assert outcome() == plain
     if fault == "none":
         assert all(counted) and any(grids) and "by exhaustion: every gap at most" in plain[0]
+
+
+def test_strata_that_a_grid_makes_are_not_taken_for_one_another():
+    cells = [(str(x), group, str(x)) for x in range(200) for group in "ab"]
+    columns = [Coded.listed([*map(Value, column)]) for column in zip(*cells, strict=True)]
+    grid = ColumnCounts(columns, Coded.listed([1] * len(cells))).grid(1)
+    strata, keys = Strata(None, True, None, None, grid), [(Value(str(x)),) for x in range(200)]
+    assert strata.each(keys, lambda key: tuple(strata.outcomes(key, (Value("a"),)))) == keys

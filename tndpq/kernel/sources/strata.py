@@ -303,10 +303,11 @@ class Strata:
 
     def each(self, keys: Iterable[Key], of_counts: Callable[[Key], T]) -> list[T]:
         """A function that reads only a stratum's counts. Strata that share theirs take one call."""
-        known: dict[int, T] = {}
+        known: dict[int, tuple[T, Cells]] = {}
         found = []
         for key in keys:
-            if (counts := id(self._counts[key])) not in known:
-                known[counts] = of_counts(key)
-            found.append(known[counts])
+            if id(cells := self._counts[key]) not in known:
+                # A grid makes its strata when asked. One that was let go could pass its id to the next.
+                known[id(cells)] = of_counts(key), cells
+            found.append(known[id(cells)][0])
         return found
