@@ -112,7 +112,7 @@ def _widest(cells: list[Any], sizes: list[Weight], at: int | None) -> tuple[Any,
 
     number: Callable[[Any], Any] = attrgetter("number") if at is None else itemgetter(at)
     known = [[outcome for outcome in cell if outcome != MISSING] for cell in cells]
-    numbers = [np.array([float(number(outcome)) for outcome in each]) for each in known]
+    numbers = [np.array([_roughly(outcome, at) for outcome in each]) for each in known]
     cutoffs, first = np.unique(np.concatenate(numbers), return_index=True)
     if not len(cutoffs):
         return None
@@ -128,3 +128,8 @@ def _widest(cells: list[Any], sizes: list[Weight], at: int | None) -> tuple[Any,
         Tally(size, sum(cell[one] for one in each if number(one) >= number(cutoff)))
         for size, cell, each in zip(sizes, cells, known, strict=True)
     ]
+
+
+def _roughly(outcome: Any, at: int | None) -> float:
+    """Beside a probability such as 1e-320, the numerators themselves are too large for floats."""
+    return float(outcome.number if at is None else outcome[at] / sum(outcome))

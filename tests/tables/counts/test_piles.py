@@ -156,6 +156,12 @@ def test_numbers_filled_with_zeros(both, tmp_path, odd, piled):
     assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
 
 
+def test_a_probability_next_to_nothing(both):
+    rows = people()
+    rows.loc[9, "p"] = 1.2345678901234567e-305
+    assert both(tndpq.verify, rows, **CHANCE)
+
+
 @pytest.mark.parametrize("kind", ["parquet", "pandas"])
 def test_single_precision(both, tmp_path, kind):
     assert both(tndpq.verify, held(people().astype({"p": "float32"}), kind, tmp_path), **CHANCE)

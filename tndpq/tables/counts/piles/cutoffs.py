@@ -60,7 +60,7 @@ def _ladders(cell: PiledChances, at: int) -> list[_Ladder]:
 def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, list[Tally]] | None:
     """The lowest cutoff with the widest gap in the value at this place, and each cell's rows from it up.
 
-    None if floats cannot tell its numerator from that of the next number.
+    None if floats cannot tell that probability from the next.
     """
     by_cell = [_ladders(cell, at) for cell in cells]
     ladders = [ladder for own in by_cell for ladder in own]
@@ -85,7 +85,7 @@ def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, li
     cutoff = cutoffs[(highest - lowest).round(12).argmax()]
     near = np.concatenate([[cutoff], *(each.beside(cutoff) for each in ladders)])
     found, *others = cells[0].chances(np.abs(near))
-    if any(float(other[at]) == float(found[at]) for other in others):
+    if any(other[at] / cells[0].unit == found[at] / cells[0].unit for other in others):
         return None
     above = (sum(int(ladder.at_least(np.array([cutoff]))[0]) for ladder in own) for own in by_cell)
     return found, [Tally(cell.rows, rows) for cell, rows in zip(cells, above, strict=True)]
