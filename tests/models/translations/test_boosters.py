@@ -186,8 +186,9 @@ def test_a_file_as_windows_or_an_editor_saves_it(tmp_path):
     for library, suffix in (("lightgbm", "txt"), ("xgboost", "json")):
         path = saved(model := booster(library), tmp_path, suffix)
         text = path.read_text() if suffix == "txt" else json.dumps(json.loads(path.read_text()), indent=1)
-        path.write_text(text, encoding="utf-8-sig", newline="\r\n")
-        assert translated(path).plain == translated(model).plain
+        for encoding, end in (("utf-8-sig", "\r\n"), ("utf-8", "\r"), ("utf-8", " \t\n"), ("utf-16", "\n")):
+            path.write_bytes(text.replace("\n", end).encode(encoding))
+            assert translated(path).plain == translated(model).plain
 
 
 @pytest.mark.parametrize(
@@ -198,7 +199,13 @@ def test_a_file_as_windows_or_an_editor_saves_it(tmp_path):
         ("json", b'"left_children":[1,', b'"left_children":[', "differ in length"),
         ("json", b'"num_feature":"4","num_t', b'"num_feature":"1","num_t', "do not match"),
         ("json", b'"tree_info":[0', b'"tree_info":[5', "class that is not there"),
-        ("json", b'"version"', None, "cannot load"),
+        ("json", b'"version"', None, "broken JSON"),
+        ("json", b'"left_children":[1,', b'"left_children":[null,', "a number or another value"),
+        ("json", b'"loss_changes":[', b'"loss_changes":[1.5,', "damaged, or is of a version"),
+        ("json", b'"num_class"', b'"classes"', "lacks `num_class`"),
+        ("json", b"{", b"```json\n{", "text before the model"),
+        ("txt", b"tree", b"# saved today\ntree", "text before the model"),
+        ("txt", b"\nthreshold=", b"\nthreshold=1,", "a number or another value"),
         ("ubj", b"split_type", None, "ends too soon"),
         ("txt", b"left_child=", b"left_child=0 ", "differ in length"),
         ("txt", b"\nright_child=", b"\nright_child=0 0 0 0 0\nwas=", "cycle"),
@@ -213,6 +220,7 @@ def test_a_damaged_file_is_refused(cli, tmp_path, suffix, old, new, said):
     FRAME.to_csv(tmp_path / "t.csv", index=False)
     ran = cli("verify", tmp_path / "t.csv", *ROLES, "--model", path)
     assert ran.status == 2 and said in " ".join(ran.err.split())
+    assert "Error" not in ran.err and "Stack trace" not in ran.err
 
 
 @pytest.mark.parametrize(("library", "suffix"), [("xgboost", "ubj"), ("lightgbm", "txt")])

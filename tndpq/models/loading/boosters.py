@@ -1,6 +1,10 @@
 """XGBoost and LightGBM as a `Model`: their own files, their Boosters and their estimators."""
 
 import importlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +23,8 @@ from tndpq.models.loading.xgboost import XgboostParts, parse_xgboost, xgboost_pa
 from tndpq.text import name_listing
 
 _TITLES = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
+_SOURCE_PLACE = re.compile(r"^\[[0-9:]+\] \S+: | at \S+, line [0-9]+ \.$")
+"""The time, and the place in their own source, that the libraries put in a complaint."""
 _PACKAGES = {"xgboost": "xgboost-cpu (or xgboost)", "lightgbm": "lightgbm"}
 
 
@@ -29,20 +35,44 @@ def load_booster(path: Path, content: bytes, library: str) -> Any:
     except ImportError:
         message = f"`{path}` is a model of {_TITLES[library]}, which is not installed"
         raise TndpqError("missing-extra", message, f"pip install {_PACKAGES[library]}") from None
-    try:
+    with _refusing_damage(path):
         if library == "lightgbm":
             parse_lightgbm(text := lightgbm_text(content))
+        else:
+            wrapper = parse_xgboost(content).wrapper
+    try:
+        if library == "lightgbm":
             return module.Booster(model_str=text)
         # An estimator stops at its best iteration, and a Booster does not, so each is loaded as it was saved.
         kind = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
-        loaded = getattr(module, kind.get(parse_xgboost(content).wrapper or "", "Booster"))()
+        loaded = getattr(module, kind.get(wrapper or "", "Booster"))()
         loaded.load_model(bytearray(content))
         return loaded
-    except DamagedModel as problem:
-        raise TndpqError("model", f"`{path}` holds {problem}", "the file is damaged; save it again") from None
     except Exception as problem:
-        message = f"cannot load `{path}` as a model of {_TITLES[library]}: {reason(problem)}"
-        raise TndpqError("model", message, "save it again with `save_model`") from None
+        title, said = _TITLES[library], _SOURCE_PLACE.sub("", str(problem).partition("\n")[0][:300])
+        message = f"`{path}` is damaged, or is of a version that this {title} cannot load"
+        notes = (f"{title} says: {said.strip(' :')}",)
+        raise TndpqError("model", message, "save it again with `save_model`", notes=notes) from None
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+        return
+    except DamagedModel as problem:
+        fault = f"holds {problem}"
+    except json.JSONDecodeError as problem:
+        fault = (
+            f"holds broken JSON, or other text after it: see line {problem.lineno}, column {problem.colno}"
+        )
+    except UnicodeDecodeError:
+        fault = "holds text that is not UTF-8"
+    except KeyError as problem:
+        fault = f"lacks `{problem.args[0]}`"
+    except Exception:
+        fault = "holds a number or another value that cannot be read"
+    raise TndpqError("model", f"`{path}` {fault}", "the file is damaged; save it again with `save_model`")
 
 
 class Boosting:

@@ -56,12 +56,13 @@ class LightgbmParts:
 
 
 def is_lightgbm(content: bytes) -> bool:
-    return re.match(rb"tree\r?\nversion=", content) is not None
+    return re.match(rb"tree\s+version=", content) is not None
 
 
 def lightgbm_text(content: bytes) -> str:
     """Given the sizes of its trees, LightGBM reads them in threads, where any complaint ends the process."""
-    return re.sub(r"(?m)^tree_sizes=.*\n", "", content.decode().replace("\r\n", "\n"))
+    lines = (line.strip() for line in content.replace(b"\r\r\n", b"\n").splitlines())
+    return b"".join(line + b"\n" for line in lines if not line.startswith(b"tree_sizes=")).decode()
 
 
 def lightgbm_parts(estimator: Any) -> LightgbmParts:

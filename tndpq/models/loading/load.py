@@ -1,10 +1,10 @@
 """From a file, an estimator or a function to a `Model`. Nothing is ever unpickled."""
 
-import codecs
 import hashlib
 import io
 import os
 import pickletools
+import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import read_bytes
+from tndpq.files import encoding_of, read_bytes
 from tndpq.models.answers import Model, Reply
 from tndpq.models.loading.boosters import Boosting, load_booster
 from tndpq.models.loading.lightgbm import is_lightgbm
@@ -23,6 +23,7 @@ from tndpq.models.loading.xgboost import is_xgboost
 
 # Pickle's own marks, then those of the formats that joblib compresses one with.
 _PICKLES = (b"\x80", b"ZF", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00\x00", b"\x04\x22\x4d\x18")
+_BOOSTER = re.compile(rb'\{\s*"learner"|\btree\s+version=')
 _ENCODERS = "sklearn.preprocessing"
 _CONVERT = (
     "if you trust it, load it yourself in Python and save it with `skops.io.dump(model, 'model.skops')`, "
@@ -60,12 +61,18 @@ def _from_file(path: Path, trust: Sequence[str]) -> Model:
 
         model = onnx_model(path, content)
     else:
-        model = _booster(path, content.removeprefix(codecs.BOM_UTF8).lstrip())
+        model = _booster(path, content)
     return replace(model, name=str(path), sha256=hashlib.sha256(content).hexdigest())
 
 
 def _booster(path: Path, content: bytes) -> Model:
+    if not is_xgboost(content) and not is_lightgbm(content):  # It may be text as an editor saves it.
+        text = content.decode(encoding_of(content[:4096]), "replace")
+        content = text.removeprefix("\ufeff").lstrip().encode()
     if not is_xgboost(content) and not is_lightgbm(content):
+        if (start := _BOOSTER.search(content)) and start.start():
+            message = f"`{path}` has other text before the model, such as a comment or a code fence"
+            raise TndpqError("model", message, "leave only the model in the file")
         message = f"`{path}` is neither a skops nor an ONNX file, nor one that XGBoost or LightGBM loads"
         advice = (
             "save the model with `skops.io.dump`, export it to ONNX, or use a booster's `save_model` "

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from tndpq.models.loading.shapes import DamagedModel
+
 _NUMBERS = {b"i": ">b", b"U": ">B", b"I": ">h", b"l": ">i", b"L": ">q", b"d": ">f", b"D": ">d"}
 _CONSTANTS = {b"Z": None, b"T": True, b"F": False}
 
@@ -20,7 +22,7 @@ class _Cursor:
 
     def _take(self, size: int) -> bytes:
         if not 0 <= size <= len(self._content) - self._at:
-            raise ValueError("it ends too soon")
+            raise DamagedModel("UBJSON that ends too soon")
         self._at += size
         return self._content[self._at - size : self._at]
 
@@ -31,7 +33,7 @@ class _Cursor:
 
     def _number(self, mark: bytes) -> Any:
         if mark not in _NUMBERS:
-            raise ValueError(f"byte {self._at:,} is no UBJSON")
+            raise DamagedModel(f"broken UBJSON at byte {self._at:,}")
         return struct.unpack(_NUMBERS[mark], self._take(struct.calcsize(_NUMBERS[mark])))[0]
 
     def _count(self) -> int:
@@ -57,7 +59,7 @@ class _Cursor:
     def _list(self) -> Any:
         if self._skips(b"$"):
             if (kind := _NUMBERS.get(self._take(1))) is None or not self._skips(b"#"):
-                raise ValueError(f"byte {self._at:,} is no UBJSON")
+                raise DamagedModel(f"broken UBJSON at byte {self._at:,}")
             return np.frombuffer(self._take(self._count() * struct.calcsize(kind)), kind)
         if self._skips(b"#"):
             return [self.value() for _ in range(self._count())]
