@@ -83,3 +83,10 @@ def test_the_logistic_is_enclosed(score):
     low, high = logistic(score)
     true = F(str((1 / (1 + sympy.exp(-sympy.Rational(score)))).evalf(800)))
     assert low < true < high and high - low < F(1, 10**35)
+
+
+def test_whole_numbers_may_be_written_with_a_point():
+    rewritten = json.dumps(json.loads(TEXT, parse_int=float))
+    assert '"version": 1.0' in rewritten and parse_model(rewritten.encode(), "m") == MODEL
+    with pytest.raises(TndpqError, match="lacks `version`"):
+        parse_model(TEXT.replace('"version"', '"v"').encode(), "m")

@@ -16,6 +16,7 @@ from tndpq.files import encoding_of, other_hash, read_bytes
 T = TypeVar("T")
 _DIGITS = f"[0-9]{{1,{limits.MODEL_DIGITS}}}"
 _NUMBER = re.compile(rf"-?{_DIGITS}(?:/{_DIGITS}|(?:\.{_DIGITS})?(?:[eE][+-]?0{{0,3}}[0-9]{{1,3}})?)")
+_WHOLE = re.compile(r"([0-9]{1,18})(?:\.0+)?")
 _KINDS = {dict: "an object", list: "a list", str: "text", bool: "true or false", int: "a whole number"}
 
 
@@ -71,9 +72,11 @@ class JsonPart:
         return first, second
 
     def whole(self) -> int:
-        if type(self.value) is not Numeral or not self.value.isdigit() or len(self.value) > 18:
+        """Some tools write 1 as 1.0."""
+        found = _WHOLE.fullmatch(self.value) if type(self.value) is Numeral else None
+        if not found:
             self.fail("must be a whole number, not negative and of at most 18 digits")
-        return int(self.value)
+        return int(found[1])
 
     def number(self) -> Fraction:
         """A JSON number, read as the decimal that it spells, or text such as "1/3"."""
@@ -127,9 +130,12 @@ def document(raw: bytes, name: str, kind: str) -> JsonPart:
         raise TndpqError("model", message) from None
     if not isinstance(value, dict) or value.get("format") != kind:
         raise TndpqError("model", f'`{name}` does not say `"format": "{kind}"`')
-    if value.get("version") != "1":
+    top = JsonPart(value, name)
+    if "version" not in value:
+        top.fail("lacks `version`")
+    if JsonPart(value["version"], "version", top).number() != 1:
         raise TndpqError("model", f"`{name}` is not of version 1, the only one that this tndpq reads")
-    return JsonPart(value, name)
+    return top
 
 
 def written(number: Fraction) -> int | float | str:
