@@ -19,6 +19,7 @@ def check(tmp_path, cli, monkeypatch):
     """Write `main.tndpq` and the other files, with `__` for a folder's slash, and check the first."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "lib").mkdir()
+    (tmp_path / "days.csv").write_text("day,t\n2024-06-01,y\n2024-06-01T09:30,n\n")
     (tmp_path / "t.csv").write_text(TABLE)
 
     def run(main, *flags, **files):
@@ -97,6 +98,21 @@ def test_all_the_files_share_one_alpha(check):
 
 
 @pytest.mark.parametrize(
+    ("base", "a", "b", "main", "shared"),
+    [(1, 3, 3, 1, 6), (1, 3, 3, 3, 6), (1, 3, 2, 9, 9), (4, 1, 1, 4, 4), (2, 5, 1, 1, 5), (4, 3, 1, 1, 4)],
+)
+def test_files_that_know_nothing_of_each_other_add_their_tests(base, a, b, main, shared, check):
+    sample = AUDIT.replace(" exact", "")
+    ran = check(
+        f'import "a.tndpq"\nimport "b.tndpq"\nalpha 0.05 over {main}\n',
+        base=f"{sample}alpha 0.05 over {base}\n",
+        a=f'import "base.tndpq"\nalpha 0.05 over {a}\ntheorem one. unfair g by test\n',
+        b=f'import "base.tndpq"\nalpha 0.05 over {b}\ntheorem two. unfair g given d by test\n',
+    )
+    assert f"makes 2 tests, and shares α = 0.05 over {shared}\n" in ran.out
+
+
+@pytest.mark.parametrize(
     ("main", "lemma", "error", "said"),
     [
         ('import "a.tndpq"', 'import "main.tndpq"', ("a.tndpq", 1, "import"), "a.tndpq -> main.tndpq"),
@@ -109,6 +125,14 @@ def test_all_the_files_share_one_alpha(check):
         ('import "a.tndpq"', LEMMAS + "2. a:", ("a.tndpq", 5, "syntax"), "statement ends"),
         ('tndpq 1\nimport "a.tndpq"', LEMMAS, ("main.tndpq", 2, "declaration"), "version 2"),
         ('import "a.tndpq"', "tndpq 1\nopen fair a\n" + LEMMAS, ("a.tndpq", 2, "declaration"), "version 2"),
+        ("tndpq 2\ntndpq 1\n" + LEMMAS, "", ("main.tndpq", 2, "declaration"), "second format version"),
+        ('import "a.tndpq"', "tndpq 1\ntndpq 2\n" + LEMMAS, ("a.tndpq", 2, "declaration"), "second format"),
+        (
+            'import "a.tndpq"',
+            'tndpq 1\nwhere day = "2024-06-01"\ndata "days.csv"',
+            ("a.tndpq", 2, "declaration"),
+            "date",
+        ),
     ],
 )
 def test_a_fault_names_its_file(main, lemma, error, said, check):

@@ -57,6 +57,12 @@ def test_a_filter_on_a_collider_refutes_no_graph(examine):
     assert statuses(ran) == {"ab": "untested"}
 
 
+def test_a_weight_that_is_a_collider_refutes_no_graph(examine):
+    rows = [(a, b, 500 * (a | b)) for a, b in product((0, 1), repeat=2)]
+    ran = examine("a -> n; b -> n", "a,b,n", rows, "--weight", "n", "--json")
+    assert statuses(ran) == {"ab": "untested"} and "`weight` opens a path" in ran.out
+
+
 def test_an_effect_that_no_pair_shows_is_found(examine):
     ran = examine("a b t", "a,b,t", [(a, b, a ^ b) for a, b in product((0, 1), repeat=2)] * 50, "--json")
     assert statuses(ran) == {"ab": "not refuted", "at": "not refuted", "bt": "not refuted", "abt": "refuted"}

@@ -49,3 +49,9 @@ def test_an_import_is_cited_saved_and_guarded(repl, cli, tmp_path):
     assert cli("check", "out/b.tndpq").status == 0
     ran = repl('import "a.tndpq"\nhalf. |~ t: y @ ?\n:drop half\n:save! a.tndpq\n')
     assert ran.out.count("is imported") == 2 and "would overwrite" in ran.out
+
+
+def test_a_step_that_the_stated_version_lacks_is_refused_as_check_would(repl, cli):
+    ran = repl("tndpq 1\ngraph a -> b\na -> b\na ->* b via {a, b} by descent 1\n:save p.tndpq")
+    assert ran.status == 2 and "needs format version 2" in ran.out
+    assert cli("check", "p.tndpq").status == 0

@@ -62,8 +62,12 @@ def repeated_steps(lines: Sequence[Line]) -> dict[int, RepeatedLine]:
 
 
 def version_fault(lines: Sequence[Line]) -> TndpqError | None:
-    """At one file's first line that its `tndpq` line is too low for."""
-    if any(isinstance(line.statement, s.Version) and line.statement.number == 1 for line in lines):
+    """At one file's first line that its `tndpq` line is too low for, or that gives another version."""
+    stated = [line for line in lines if isinstance(line.statement, s.Version)]
+    for line in stated:
+        if line.statement != stated[0].statement:
+            return _repeated("format version", stated[0], line)
+    if stated and stated[0].statement == s.Version(1):
         for line in lines:
             if not reads_in_version_1(line.statement):
                 return invalid(
@@ -89,7 +93,7 @@ class Declarations:
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
         self.looks = next((said.times for said in self.of(s.Looks)), 1)
-        self.version = min((said.number for said in self.of(s.Version)), default=None)
+        self.version = next((said.number for said in self.of(s.Version)), None)
         self._refuse_clashes()
         if fault := version_fault(lines):
             raise fault
@@ -156,10 +160,7 @@ class Declarations:
         return defined
 
     def selections(self) -> dict[str, Names]:
-        """What each condition reads, and the weight too: a row of weight 0 does not occur."""
-        apart = conjuncts(self.of(Where))
-        selected = {printer.statement(Where(each)): tuple(columns_read(each)) for each in apart}
-        return selected | {printer.statement(said): (said.variable,) for said in self.of(s.WeightLine)}
+        return selections(self.of(Where), self.weight)
 
     def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
         data = self.data or s.DataLine("")
@@ -179,6 +180,12 @@ class Declarations:
             looks=self.looks,
             ranges={name: values for name, values in self.ranges.items() if name not in latent},
         )
+
+
+def selections(wheres: Sequence[Where], weight: str | None) -> dict[str, Names]:
+    """What each condition reads, and the weight too: a row of weight 0 does not occur."""
+    selected = {printer.statement(Where(each)): tuple(columns_read(each)) for each in conjuncts(wheres)}
+    return selected if weight is None else selected | {printer.statement(s.WeightLine(weight)): (weight,)}
 
 
 def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:

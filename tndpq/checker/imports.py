@@ -18,6 +18,7 @@ from tndpq.files import decode, other_hash, read_bytes, read_text
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import Broken, distinct_in, parse_all, respelt
 from tndpq.syntax.statements import Line
+from tndpq.syntax.versions import lowest_version
 
 Parse = Callable[[str, str], tuple[list[Line], list[Broken]]]
 
@@ -50,6 +51,34 @@ class _Imported:
     broken: list[Broken]
     theorems: set[str]
     """Its own, and those that it imports."""
+    shares: "_Shares"
+
+
+@dataclass
+class _Shares:
+    """The N of each file's `alpha … over N`, for one file and all that it imports.
+
+    A file's N takes in the tests of what it imports. Where neither of two imports the other, both count.
+    """
+
+    stated: dict[str, int] = field(default_factory=dict)
+    within: set[str] = field(default_factory=set)
+    """The files whose N is a part of another's."""
+
+    @property
+    def total(self) -> int:
+        return sum(tests for file, tests in self.stated.items() if file not in self.within)
+
+    def join(self, imported: "_Shares") -> None:
+        self.stated |= imported.stated
+        self.within |= imported.within
+
+    def state(self, file: str, lines: Sequence[Line]) -> None:
+        """After the imports have joined."""
+        own = max((line.statement.family for line in lines if isinstance(line.statement, s.Alpha)), default=1)
+        if own >= max(self.total, 2):
+            self.within |= self.stated.keys()
+            self.stated[file] = own
 
 
 def developed(lines: list[Line], file: str, folder: Path, parse: Parse = parse_all) -> Development:
@@ -57,14 +86,14 @@ def developed(lines: list[Line], file: str, folder: Path, parse: Parse = parse_a
     if not any(type(line.statement) is s.Import for line in lines):
         return Development(lines)
     walk = _Walk(folder, parse)
-    walk.follow(lines, Path(), {os.path.realpath(folder / Path(file).name): file})
+    _, shares = walk.follow(lines, Path(), {os.path.realpath(folder / Path(file).name): file})
     files = list(walk.done.values())
     distinct = distinct_in([*(line for each in files for line in each.lines), *lines])
     whole = walk.whole
     for each in files:
         whole.lines += _carried(each, distinct, whole.broken)
     whole.lines += (respelt(line, distinct) for line in lines)
-    whole.lines = _merged(whole.lines, folder, whole.texts)
+    whole.lines = _merged(whole.lines, folder, whole.texts, shares.total)
     return whole
 
 
@@ -84,16 +113,20 @@ class _Walk:
         self.done: dict[str, _Imported] = {}
         self.whole = Development([])
 
-    def follow(self, lines: Sequence[Line], route: Path, above: dict[str, str]) -> set[str]:
-        """Read what these lines import, and return the theorems that they can cite."""
-        theorems: set[str] = set()
+    def follow(self, lines: Sequence[Line], route: Path, above: dict[str, str]) -> tuple[set[str], _Shares]:
+        """Read what these lines import. Returns the theorems that they can cite, and their shares of α."""
+        theorems, shares = set[str](), _Shares()
         for line in lines:
             if isinstance(said := line.statement, s.Import):
                 try:
-                    theorems |= self._read(said, route / said.path, above).theorems
+                    imported = self._read(said, route / said.path, above)
                 except TndpqError as problem:
                     self.whole.broken.append(Broken(placed(problem, line).diagnostic, keyword="import"))
-        return theorems
+                else:
+                    theorems |= imported.theorems
+                    shares.join(imported.shares)
+        shares.state(next(reversed(above)), lines)
+        return theorems, shares
 
     def _read(self, said: s.Import, route: Path, above: dict[str, str]) -> _Imported:
         if "\0" in said.path:
@@ -121,13 +154,13 @@ class _Walk:
         self._require_pinned(said, real, name)
         self.whole.texts[name] = text = decode(raw, name)
         lines, broken = self._parse(text, name)
-        if fault := version_fault(lines):
+        if fault := version_fault(lines) or _bound_to_version_1(lines):
             broken = [*broken, Broken(fault.diagnostic, keyword="tndpq")]
-        theorems = self.follow(lines, route.parent, above | {real: name})
+        theorems, shares = self.follow(lines, route.parent, above | {real: name})
         steps = (line.statement for line in lines if isinstance(line.statement, s.StepLine))
         theorems |= {step.name for step in steps if step.theorem}
         theorems |= {each.step for each in broken if each.step and each.keyword == "theorem"}
-        self.done[real] = _Imported(route, lines, broken, theorems)
+        self.done[real] = _Imported(route, lines, broken, theorems, shares)
         return self.done[real]
 
     def _require_pinned(self, said: s.Import, real: str, name: str) -> None:
@@ -135,6 +168,16 @@ class _Walk:
             message = f"`{name}` is not the file that this line pins"
             advice = "get the original file, or read the new one and pin that"
             raise other_hash(Path(real), said.sha256, self._digests[real], message, advice)
+
+
+def _bound_to_version_1(lines: Sequence[Line]) -> TndpqError | None:
+    """At a line that would mean something else in the importing file, which is of version 2."""
+    if any(line.statement == s.Version(1) for line in lines):
+        for line in lines:
+            if lowest_version([line.statement]) > 1:
+                message = "this file cannot be imported: in `tndpq 1`, a quoted date matches only that text"
+                return invalid(line, message, "write `tndpq 2`, under which a day matches all its times")
+    return None
 
 
 def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) -> Iterator[Line]:
@@ -156,15 +199,14 @@ def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) ->
         yield Line(s.relocated(said, file.route.parent), line.source)
 
 
-def _merged(lines: list[Line], folder: Path, imported: dict[str, str]) -> list[Line]:
-    """What two files both declare is declared once. Of one α shared over two counts, the larger holds."""
-    alphas = [line.statement for line in lines if isinstance(line.statement, s.Alpha)]
+def _merged(lines: list[Line], folder: Path, imported: dict[str, str], tests: int) -> list[Line]:
+    """What two files both declare is declared once, and α is shared over the `tests` of them all."""
     kept: list[Line] = []
     homes: dict[object, str] = {}
     for line in lines:
         said = line.statement
-        if isinstance(said, s.Alpha):
-            said = replace(said, family=max(each.family for each in alphas if each.alpha == said.alpha))
+        if isinstance(said, s.Alpha) and tests:
+            said = replace(said, family=tests)
             line = Line(said, line.source)
         if not isinstance(said, s.StepLine):
             if isinstance(said, s.NAMES_A_FILE) and "\0" not in said.path:

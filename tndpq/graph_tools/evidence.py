@@ -8,6 +8,7 @@ from typing import Literal
 
 from tndpq import stats
 from tndpq.audit.options import TableOptions
+from tndpq.checker.declarations import selections
 from tndpq.checker.graph_sources import load_graph
 from tndpq.checker.setting import Setting
 from tndpq.edge import HIDDEN, INLINE
@@ -21,8 +22,7 @@ from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key
 from tndpq.numerals import significant
 from tndpq.progress import working
-from tndpq.recipe import Where, columns_read, conjuncts, source_columns
-from tndpq.syntax import printer
+from tndpq.recipe import source_columns
 from tndpq.syntax.statements import DataLine
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.counting import RowAccount
@@ -138,11 +138,11 @@ def _require_columns(graph: Graph, table: CountedTable) -> None:
 
 
 def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozenset[str]]:
-    """The graph with a known child for each condition of `where`, as the kernel reads it."""
+    """The graph with a known child for the weight and each part of `where`, as the kernel reads it."""
     edges = [
-        (node, printer.statement(Where(condition)))
-        for condition in conjuncts(table.recipe.wheres)
-        for name in columns_read(condition)
+        (node, selection)
+        for selection, names in selections(table.recipe.wheres, table.recipe.weight).items()
+        for name in names
         for node in ([name] if name in graph.nodes else source_columns(table.recipe, name))
         if node in graph.nodes
     ]
@@ -160,7 +160,10 @@ def _test(
         return IndependenceTest("untested", remark=f"{chance} is known only by its probabilities")
 
     if selected and not graph.separated(set(others), {variable}, set(given), selected):
-        return IndependenceTest("untested", remark="`where` opens a path, so these rows need not show it")
+        kinds = sorted({f"`{each.split()[0]}`" for each in selected})
+        return IndependenceTest(
+            "untested", remark=f"{' or '.join(kinds)} opens a path, so these rows need not show it"
+        )
 
     @cache
     def implied_without(unknown: frozenset[str]) -> bool:

@@ -52,6 +52,11 @@ def _excludes(fair: CausalRuling, unfair: CausalRuling) -> bool:
     return isinstance(fair, Counterfactual) or (alike and unfair.tolerance >= fair.tolerance)
 
 
+def _risked(said: Judgment) -> Judgment:
+    """An `unfair` that is proved again, or another subgroup of one search, adds no chance of error."""
+    return replace(said, subgroup=()) if isinstance(said, Searched) else said
+
+
 class Proof:
     """The steps accepted so far under one theory."""
 
@@ -90,9 +95,7 @@ class Proof:
         if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
-        # An `unfair` that is proved again, or another subgroup of one search, adds no chance of error.
-        risked = replace(derived, subgroup=()) if isinstance(derived, Searched) else derived
-        tests = 0 if risked in self._paid else step.tests
+        tests = 0 if _risked(derived) in self._paid else step.tests
         theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, tests, splits)
         supposed = hole or theorem.rests("assume") or theorem.rests("possible")
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
@@ -100,8 +103,6 @@ class Proof:
         if not (trial or supposed):
             self._remember(theorem)
             self.remembered.append(theorem)
-            if isinstance(derived, Ruling) and not derived.fair:
-                self._paid.add(risked)
         self._accepted.add(theorem)
         return theorem
 
@@ -125,6 +126,8 @@ class Proof:
         return self._worlds[imposed]
 
     def _remember(self, theorem: Theorem) -> None:
+        if isinstance(theorem.judgment, Ruling) and not theorem.judgment.fair:
+            self._paid.add(_risked(theorem.judgment))
         match said := theorem.judgment:
             case Sequent(context) | Conditional(context) if context.imposed:
                 if not theorem.estimated:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from tndpq.api.proofs import summon
-from tndpq.checker.declarations import ABOUT_A_TABLE
+from tndpq.checker.declarations import ABOUT_A_TABLE, version_fault
 from tndpq.checker.imports import Development, developed
 from tndpq.checker.incremental.rechecker import Rechecker
 from tndpq.checker.incremental.session import Resumed
@@ -238,6 +238,8 @@ def taken(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
         line = respelt(line, set(session.setting.declarations.distinct))
         step = cast(s.StepLine, s.relocated(line.statement, entry.folder))
     try:
+        if session.setting.theory.version == 1 and (fault := version_fault([s.Line(s.Version(1)), line])):
+            raise fault
         session.setting.bind_columns(step.claim.variables, line)
         return session.add(step, entry.source)
     except TndpqError as problem:

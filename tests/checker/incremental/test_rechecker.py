@@ -167,3 +167,20 @@ def test_a_table_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
     assert answer("1. A: 2") == "1"  # The earlier spelling is not held against it.
     (tmp_path / "t.csv").write_text("a,t\n1,y\n1,n\n2,y\n2,n\n")
     assert answer("1. A: 2") == "1/2"
+
+
+def test_a_table_is_counted_again_for_another_version(tmp_path):
+    (tmp_path / "t.csv").write_text("d,t\n2024-06-01,y\n2024-06-01T09:30,n\n")
+    text = 'tndpq {}\ndata "t.csv" exact\nwhere d = "2024-06-01"\n1. |~ t: y @ ? by ground'
+    rechecker = Rechecker(summon)
+    found = (examined(text.format(version), "f", tmp_path, None, rechecker) for version in (1, 2, 1))
+    assert [each.steps[0].probability for each in found] == ["1", "1/2", "1"]
+
+
+def test_a_verdict_that_was_taken_over_has_paid_for_its_test(tmp_path):
+    (tmp_path / "t.csv").write_text("g,t,n\nf,y,10\nf,n,90\nm,y,90\nm,n,10\n")
+    text = 'data "t.csv"\nweight n\nprotected g\ntarget t\n1. unfair g by test\n'
+    rechecker = Rechecker(summon)
+    examined(text, "f", tmp_path, None, rechecker)
+    found = examined(text + "2. unfair g by average", "f", tmp_path, None, rechecker)
+    assert not found.errors and found.standing().tests.made == 1

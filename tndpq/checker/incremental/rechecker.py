@@ -35,7 +35,8 @@ class _Keeper(Supplier):
         self._graphs: dict[object, Graph] = {}
 
     def table(self, path: Path, recipe: Recipe) -> "CountedTable":
-        key = path, file_state(path), *map(printer.statement, recipe_statements("", recipe))
+        said = map(printer.statement, recipe_statements("", recipe))
+        key = path, file_state(path), recipe.dates_as_text, *said
         known = self._tables.pop(key, None)
         self._tables[key] = table = known.renewed() if known else super().table(path, recipe)
         self._tables = dict(list(self._tables.items())[-_TABLES:])
