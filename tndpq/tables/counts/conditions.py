@@ -1,7 +1,6 @@
 """`let` and `where`, worked out on columns of values. As in SQL, there are three truth values."""
 
 import operator
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence, Set
 from decimal import Decimal
@@ -142,10 +141,8 @@ def absent_values(
         others = sorted(
             value.spelling for value in found.difference(listed) if value and value.number is None
         )
-        years = [value for value in absent if re.fullmatch("[12][0-9]{3}", value.spelling)]
-        if years and not dates_as_text and holds_days(others[:20]):
-            message = f"`{column}` holds dates, and `{years[0]}` is a number"
-            raise TndpqError("not-a-date", message, f"test `let y = year of {column}`", about=statement)
+        if not dates_as_text:
+            dated.require_no_other_spelling(column, absent, others, statement)
         for value in [value for value in absent if value.number is None][:20]:
             if readings(value.spelling) and not others:
                 advice = "write it as a plain number, such as 0.5 for 50% or 0,5"

@@ -1,5 +1,6 @@
 """Which columns a recipe uses as dates, and its conditions on them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
@@ -14,6 +15,7 @@ from tndpq.tables.read.times import holds_days
 
 HOW_TO_WRITE = "write a date as 2024-06-01, and a time as 2024-06-01T09:30"
 _MOST_CUTS = 40
+_LIKE_A_DATE = re.compile(r"(?i).*[0-9].*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}")
 
 
 def dated_atoms(recipe: Recipe, column: str) -> list[Atom]:
@@ -87,6 +89,18 @@ def periods(period: Period, cells: Sequence[Value], about: object) -> list[Value
 def _too_long(atom: Atom, cell: Value, about: object) -> TndpqError:
     message = f"`{atom.column}` holds `{cell}`, which lies partly inside and partly outside what is asked for"
     return TndpqError("not-a-date", message, "use whole periods, or a column of days", about=about)
+
+
+def require_no_other_spelling(
+    column: str, absent: Sequence[Value], cells: Sequence[str], about: object
+) -> None:
+    """Among dates, a test for `3/6/2024`, `2024` or `June` that matches no cell was meant to."""
+    value = next((each for each in absent if _LIKE_A_DATE.fullmatch(each.spelling)), None)
+    if value and cells and (holds_days(cells[:20]) or all(map(span_of, cells))):
+        fault = "is a number" if value.number is not None else "matches none as it is written"
+        message = f"`{column}` holds dates such as `{cells[0][:80]}`, and `{value}` {fault}"
+        advice = "write a day as 2024-06-01, or a month as 2024-06. For a year, test `let y = year of …`"
+        raise TndpqError("not-a-date", message, advice, about=about)
 
 
 def times_left_out(atom: Atom, cells: Sequence[Value], as_text: bool, about: object) -> Iterator[Remark]:

@@ -22,6 +22,7 @@ from tndpq.tables.engines.raw import Box, Grouped, Key, Query, RawTable, TooMany
 from tndpq.tables.notes import Note
 from tndpq.tables.options import date_style
 from tndpq.tables.read import cells, times
+from tndpq.tables.read.labels import require_labels
 
 T = TypeVar("T")
 
@@ -242,6 +243,8 @@ class Scanner:
                     "open it in a spreadsheet program, recalculate it and save it, or write values instead",
                     about=("variable", name),
                 )
+            if labels := self.source.labels.get(place):
+                require_labels(name, labels, self.recipe)
             tests = dated.dated_atoms(self.recipe, name)
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place, name) if partial else ()))
             mark_of = functools.partial(self.marks.of, place, name)
@@ -249,7 +252,7 @@ class Scanner:
                 reading = cells.read_escaped(name, distinct, missing, name in self.recipe.distinct)
             elif name in self.recipe.distinct:
                 reading = cells.read_distinct(name, distinct, self.recipe.missing, mark_of)
-            elif tests and (any(map(needs_dates, tests)) or times.holds_days(distinct)):
+            elif tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(distinct)):
                 dated.require_dates_only(tests)
                 style = date_style(self.recipe.options, place)
                 reading, order = times.read_dates(name, distinct, missing, style)

@@ -20,6 +20,7 @@ from tndpq.tables.read import delimited, layout, totals
 from tndpq.tables.read.arrow import disguised
 from tndpq.tables.read.cells import BLANK, unescape
 from tndpq.tables.read.layout import Record
+from tndpq.tables.read.packed import partition_keys
 from tndpq.tables.read.stored import Stored
 
 T = TypeVar("T")
@@ -139,7 +140,35 @@ class ParquetFile(_File):
 
         return parquet_as_arrow(self._stored, self.header)
 
-    def _needs_arrow(self, columns: Iterable[int]) -> bool:
+    @cached_property
+    def _part_types(self) -> dict[str, set[str]]:
+        """The types that each column has in the parts that hold it."""
+        sql = f"SELECT DISTINCT lower(name), duckdb_type FROM parquet_schema({self._duck.file})"
+        found: dict[str, set[str]] = {}
+        for name, kind in self._ask(lambda duck: duck.run(sql)):
+            found.setdefault(name, set()).update({kind} - {None, '"NULL"'})
+        return found
+
+    def _require_parts_agree(self, name: str) -> None:
+        """DuckDB would widen a float's 0.7, give a time this machine's zone, or let a folder's name win."""
+        kinds, label = self._part_types.get(name.lower(), set()), self._stored.label
+        if len(kinds) > 1 and kinds & {"FLOAT", "TIMESTAMP WITH TIME ZONE"}:
+            message = f"the parts of {label} hold `{name}` as {' and as '.join(sorted(kinds))}"
+            raise TndpqError("data", message, "save them all with one type")
+        if kinds and name.lower() in map(str.lower, partition_keys(self._stored.parts[0])):
+            rows = f"read_parquet({self._duck.file}, hive_partitioning = false, union_by_name = true)"
+            cell = '"' + name.replace('"', '""') + '"'
+            sql = f"SELECT 1 FROM {rows} GROUP BY file_index HAVING min({cell}) != max({cell})"
+            if self._ask(lambda duck: duck.run(sql)):
+                message = (
+                    f"a part of {label} holds several values of `{name}`, but its folder's name gives one"
+                )
+                raise TndpqError("data", message, "rename the column or the folders")
+
+    def _needs_arrow(self, asked: Iterable[int]) -> bool:
+        columns = list(asked)
+        for column in columns if self._stored.parts else ():
+            self._require_parts_agree(self.header[column])
         doubtful = [n for n in columns if self._duck.types[n].startswith(("BIGINT", "STRUCT"))]
         return any(self.header[n] in self._arrow_types for n in doubtful)
 

@@ -136,6 +136,8 @@ class RawTable(ABC):
     """The options that were guessed to open it."""
     uncalculated: Mapping[int, str] = MappingProxyType({})
     """The columns whose formulas were never calculated, each with one such cell."""
+    labels: Mapping[int, Mapping[str, Sequence[str]]] = MappingProxyType({})
+    """By column, the codes and shared labels that no cell spells, and what is read in their place."""
 
     @property
     def sha256(self) -> str | None:

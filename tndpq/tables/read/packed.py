@@ -58,6 +58,10 @@ def _only_member(names: list[str], label: str) -> str | None:
     return files[0]
 
 
+def partition_keys(part: str) -> list[str]:
+    return sorted({folder.partition("=")[0] for folder in part.split("/")[:-1] if "=" in folder})
+
+
 def parquet_parts(folder: Path) -> list[str]:
     """As in Spark and Arrow, a name that starts with `.` or `_` is no part, unless it is a partition's."""
 
@@ -80,6 +84,9 @@ def parquet_parts(folder: Path) -> list[str]:
                 raise TndpqError("file", message, "name one table")
             if re.search(r"[*?\[\\\ud800-\udfff]", part):
                 raise TndpqError("file", f"the part `{part}` has a name that reads as a pattern", "rename it")
+            if parts and partition_keys(part) != partition_keys(parts[0]):
+                message = f"in `{folder}`, `{parts[0]}` and `{part}` are not partitioned by the same columns"
+                raise TndpqError("data", message, "name one table")
             parts.append(part)
         if max(visited, len(parts)) > limits.PARQUET_PARTS:
             message = f"`{folder}` has more parts than the limit of {limits.PARQUET_PARTS:,}"

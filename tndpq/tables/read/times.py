@@ -15,7 +15,7 @@ from tndpq.tables.options import EPOCH_UNITS, both_forms
 from tndpq.tables.read.cells import NO_NUMBER, Reading, how_to_drop, reading_of
 
 _CLOCK = re.compile(
-    r"(?:T|,?\s+)([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?)"
+    r"(?:T|,?\s+|(?<=[A-Z][0-9]{4}):)([0-9]{1,2})(:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?)"
     r"\s?([AP]M)?\s?(Z|UTC|GMT|[+-][0-9]{2}(?::?[0-9]{2})?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:MON|TUES?|WED(?:NES)?|THU(?:RS)?|FRI|SAT(?:UR)?|SUN)(?:DAY)?\b")
@@ -40,12 +40,15 @@ def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: st
     values = {text: Value(text) for text in texts}
     absent = {text for text, value in values.items() if value in NO_NUMBER or value == "nat"}
     filled = sorted(t for t, value in values.items() if value and value not in missing and t not in absent)
-    parts = {text: _split(text) for text in filled}
+    parts = {text: part for text in filled if not (part := _split(text))[0] or Value(part[0]) not in missing}
     days = {day: text for text, (day, _, _) in reversed(parts.items())}
     shown = None if style else _order_shown(name, days)
     spellings = {text: text.strip() for text in texts}
     read, dropped = dict.fromkeys(texts, MISSING), [span_of(value.spelling) for value in missing]
+    listed = {_day(value.spelling.upper(), None) for value in missing} - {None}
     for text, (day, clock, zone) in parts.items():
+        if _day(day, style or shown) in listed:
+            continue
         number = values[text].number
         if number is not None and style in EPOCH_UNITS:
             iso = _since_1970(number, style)
@@ -57,13 +60,21 @@ def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: st
         if not any(each and each.start <= span.start and span.end <= each.end for each in dropped):
             read[text] = Value(text.strip().upper() if span.is_period else time_text(span.start))
             spellings[text] = read[text].spelling
+    if style in EPOCH_UNITS:
+        _require_unit(name, [values[text] for text in parts], style)
     remarks = []
+    if doubt := _half_converted(name, days, style or shown):
+        if shown:
+            advice = f"import the column again as text; if they are right, give {both_forms('dates', shown)}"
+            raise TndpqError("ambiguous-date", doubt, advice, about=("variable", name))
+        remarks.append(doubt)
     if zoned := sum(bool(zone) for _, _, zone in parts.values()):
         others = ", and the others as if they were in UTC" if zoned < len(parts) else ""
         remarks.append(f"times with a zone are read in UTC{others}")
     if shown:
         remarks.append(f"dates are read with the {'day' if shown == 'dmy' else 'month'} first")
-    if style in _ORDERED and any(_day(day, style) and not re.search("[0-9]{4}", day) for day in days):
+    if short := {found: days[day] for day in days if (found := _of_short_year(day, style))}:
+        _require_century(name, short)
         remarks.append("years of two digits are read as 1969 to 2068")
     if absent:
         remarks.append(f"`{min(absent).strip()}` is read as missing")
@@ -75,6 +86,12 @@ def holds_days(texts: Iterable[str]) -> bool:
     """Whether any of these is a day or a time, in some order."""
     days = {_split(text)[0] for text in texts}
     return any(_day(day, "dmy") or _day(day, "mdy") for day in days if re.search("[0-9]{4}", day))
+
+
+def holds_no_dates(texts: Collection[str]) -> bool:
+    """Whether `2011-12` is mere text here: among its like, such as seasons, or among words."""
+    alike = any(re.fullmatch("[0-9]{4}-[0-9]{2}", text.strip()) for text in texts)
+    return not holds_days(texts) and (alike or not any(re.search("[0-9]", text) for text in texts))
 
 
 def _split(text: str) -> tuple[str, str, str]:
@@ -132,6 +149,41 @@ def _order_shown(name: str, days: dict[str, str]) -> str | None:
     return "dmy" if any(dmy for dmy, _ in ways.values()) else None
 
 
+def _half_converted(name: str, days: dict[str, str], order: str | None) -> str | None:
+    """A spreadsheet of the other order swaps the day and month where it can, and leaves the rest as text."""
+    typed = [day for day in days if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", day)]
+    left = [day for day in days if _day(day, order) and not _day(day, None)]
+    swapped = [day for day in typed if day[5:7] != day[8:]]
+    if order not in ("dmy", "mdy") or not left or not swapped or any(day[8:] > "12" for day in typed):
+        return None
+    if any(_day(day, "dmy") and _day(day, "mdy") for day in left):
+        return None
+    return (
+        f"a spreadsheet may have swapped days and months in `{name}`: every day up to the 12th is "
+        f"written like `{min(swapped)}`, and every later one like `{min(left)}`"
+    )
+
+
+def _of_short_year(day: str, style: str | None) -> str | None:
+    return _day(day, style) if style in _ORDERED and not re.search("[0-9]{4}", day) else None
+
+
+def _require_century(name: str, cells: dict[str, str]) -> None:
+    """Dates of birth run across 1969, and the oldest people would be read as the youngest."""
+    if (first := min(cells)) < "2000" and (last := max(cells)) >= "2050":
+        message = f"in `{name}`, `{cells[first]}` would be in {first[:4]}, but `{cells[last]}` in {last[:4]}"
+        raise TndpqError("ambiguous-date", message, "write years with four digits", about=("variable", name))
+
+
+def _require_unit(name: str, cells: Iterable[Value], unit: str) -> None:
+    """Under too small a unit, any count lands beside the start of 1970."""
+    counts = [abs(cell.number) for cell in cells if cell.number]
+    if counts and max(counts) < 365 * 86_400 * EPOCH_UNITS[unit]:
+        message = f"under `dates {unit}`, all the numbers in `{name}` would be within a year of 1970-01-01"
+        advice = "name a longer unit, or `ymd` for 20240601. Save any other count as a date"
+        raise TndpqError("not-a-date", message, advice, about=("variable", name))
+
+
 def _since_1970(number: Decimal, unit: str) -> str | None:
     if not -30 < number.adjusted() < 30:
         return None
@@ -145,7 +197,7 @@ def _no_date(name: str, cell: Value, day: str, style: str | None) -> TndpqError:
         message = f"{held}, which is a number"
         advice = (
             f"pandas's to_json writes dates as milliseconds since 1970: give {both_forms('dates', 'ms')}. "
-            "`s` reads seconds, and `ymd` 20240601. Save any other count of days or months as a date"
+            "`s` reads seconds, and `ymd` 20240601. Save any other count, such as Stata's or SAS's, as a date"
         )
         if 10_000 <= cell.number < 100_000:  # As seconds or less, these would all pass for early 1970.
             advice = "a spreadsheet counts days this way: format the column as dates there, and save it again"
