@@ -197,6 +197,12 @@ async def test_code_actions(step, title, mended, editor):
     assert await editor.type(start + mended) == []
 
 
+async def test_a_proof_that_is_offered_says_what_it_assumes(editor):
+    await editor.type("graph a, t\nprotected a\ntarget t\n1. fair a by sorry")
+    (title,) = await editor.actions("by sorry")
+    assert "ASSUMED" in title and "untested" in title
+
+
 async def test_expanding_raises_a_version_that_is_too_low(editor):
     await editor.type(f"tndpq 1\n{TOTAL}")
     text = (await editor.actions("by auto"))["Expand `by auto` in step 1, and write `tndpq 2`"]

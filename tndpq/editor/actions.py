@@ -49,6 +49,7 @@ def actions(answers: Checkup, first: int, last: int, checker: Checker) -> Iterat
             for after, _ in tried.steps_within(source.line - 1, source.line - 1):
                 if after.theorem and after.status == "ok":
                     how = ", under a hypothesis" if after.theorem.rests("assume") else ""
+                    how += f" [{'; '.join(after.qualifiers)}]" if after.qualifiers else ""
                     hole = next((each for each in problems if each.span == edit.span), None)
                     yield Action(f"Prove step {checked.name} `by auto`{how}", [edit], hole)
 

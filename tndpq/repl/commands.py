@@ -58,6 +58,7 @@ class Commands:
 
     def take(self, source: Passage) -> None:
         """A command, a statement or a remark."""
+        self.shell.follow_files()
         if not is_command(source.text):
             self.shell.take(source)
             return

@@ -58,6 +58,16 @@ class Shell:
             self.settle()
             self.complain(problem.diagnostic)
 
+    def follow_files(self) -> None:
+        """No answer may come from a table, a graph or an import that is no longer on disk."""
+        if changed := self.work.changed_files():
+            self.show([f"changed on disk: {listing([str(path) for path in changed])}"])
+            try:
+                with self.watching():
+                    self.work.check_again()
+            except TndpqError as problem:
+                self.complain(problem.diagnostic)
+
     def _table(self, source: Passage) -> None:
         self.settle()
         rows = tabulated(self.work, source)
@@ -119,7 +129,10 @@ class Shell:
         with suppress(TndpqError):
             before, rows = dict(self.work.session.steps), self._rows()
         yield
-        self._notes()
+        try:
+            self._notes()
+        except TndpqError:  # A file is still gone or broken, and whatever needed it has said so.
+            return
         if (now := self._rows()) and now != rows:
             self.show([now])
         for name, checked in self.work.session.steps.items():

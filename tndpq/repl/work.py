@@ -14,6 +14,7 @@ from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
 from tndpq.editor.vocabulary import Lexicon
 from tndpq.errors import TndpqError
+from tndpq.files import file_state
 from tndpq.progress import working
 from tndpq.recipe import Where
 from tndpq.repl.entries import Entry
@@ -49,6 +50,7 @@ class Work:
         self._session: Resumed | None = None
         self._named: dict[str, Entry] = {}
         self._number = 0
+        self._states: dict[Path, object] = {}
 
     @property
     def session(self) -> Resumed:
@@ -56,6 +58,15 @@ class Work:
         if self._session is None:
             self._adopt(self.entries, self._opened(self.entries))
         return self._session or self.session
+
+    def changed_files(self) -> list[Path]:
+        """Those that were written to since they were read, or since this was last asked."""
+        before, self._states = self._states, {path: file_state(path) for path in self._states}
+        return [path for path in before if before[path] != self._states[path]]
+
+    def check_again(self) -> None:
+        self._session = None
+        self._adopt(self.entries, self._opened(self.entries))
 
     @property
     def kept(self) -> list[Entry]:
@@ -205,6 +216,7 @@ class Work:
         kept = {entry.step.name for entry in entries if entry.step and entry not in self.refused}
         if any(entry.step.name in kept for entry in entries if entry.step and entry in self.refused):
             entries = [e for e in entries if not (e.step and e.step.name in kept and e in self.refused)]
+        self._states = {path: file_state(path) for path in opened.whole.inputs(Path())}
         session = _replayed(entries, opened)
         self._session, self._number, self.whole = None, 0, opened.whole
         self.entries, self._named = entries, {entry.step.name: entry for entry in entries if entry.step}

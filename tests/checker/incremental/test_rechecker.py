@@ -184,3 +184,26 @@ def test_a_verdict_that_was_taken_over_has_paid_for_its_test(tmp_path):
     examined(text, "f", tmp_path, None, rechecker)
     found = examined(text + "2. unfair g by average", "f", tmp_path, None, rechecker)
     assert not found.errors and found.standing().tests.made == 1
+
+
+def test_the_repl_follows_files_that_change(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shown = []
+    commands = Commands(Shell(shown.extend, list))
+
+    def answer(*texts):
+        shown.clear()
+        for text in texts:
+            commands.take(Passage("f", 1, text))
+            commands.shell.settle()
+        return "\n".join(shown)
+
+    Path("t.csv").write_text("t\ny\nn\n")
+    Path("l.tndpq").write_text('data "t.csv" exact')
+    assert "step 1:" in answer('import "l.tndpq"', "|~ t: y @ 1/2")
+    Path("t.csv").write_text("t\ny\nn\nn\nn\n")
+    assert "step 1 no longer holds" in (said := answer("|~ t: n @ ?")) and "@ 0.75" in said
+    Path("l.tndpq").write_text("data")
+    assert "step 3" not in (said := answer("|~ t: n @ ?", "target t", ":show")) and "error[syntax]" in said
+    Path("l.tndpq").write_text('data "t.csv" exact\nwhere t = n')
+    assert "@ 1" in answer("|~ t: n @ ?")
