@@ -93,12 +93,13 @@ def _in_stratum(
     strata: Strata, key: Key, groups: list[Key], at: int | None, words: Callable[[Any], str]
 ) -> Contrast:
     cells: list[Any] = [strata.outcomes(key, group) for group in groups]
-    found: tuple[Any, list[Tally]] | None = None
+    found: tuple[Any, list[Tally]] | None
     if at is not None and isinstance(cells[0], SummedChances):
         from tndpq.tables.counts.piles.cutoffs import widest_of_piles
 
         found = widest_of_piles(cells, at)
-    found = found or _widest(cells, [strata.rows(key, group) for group in groups], at)
+    else:
+        found = _widest(cells, [strata.rows(key, group) for group in groups], at)
     if found is None:
         return Contrast(key, MISSING, groups[0], groups[1], (Tally(1, 0), Tally(1, 0)), 0)
     tallies = dict(zip(groups, found[1], strict=True))
@@ -112,24 +113,19 @@ def _widest(cells: list[Any], sizes: list[Weight], at: int | None) -> tuple[Any,
 
     number: Callable[[Any], Any] = attrgetter("number") if at is None else itemgetter(at)
     known = [[outcome for outcome in cell if outcome != MISSING] for cell in cells]
-    numbers = [np.array([_roughly(outcome, at) for outcome in each]) for each in known]
-    cutoffs, first = np.unique(np.concatenate(numbers), return_index=True)
-    if not len(cutoffs):
+    # They are ranked exactly: floats would merge close numbers, and hold no numerator beside 1e-320.
+    outcome_of = {number(outcome): outcome for each in known[::-1] for outcome in each[::-1]}
+    if not (cutoffs := sorted(outcome_of)):
         return None
+    places = {cutoff: place for place, cutoff in enumerate(cutoffs)}
     highest, lowest = np.zeros(len(cutoffs)), np.ones(len(cutoffs))
-    for size, cell, outcomes, own in zip(sizes, cells, known, numbers, strict=True):
-        counts = np.bincount(
-            cutoffs.searchsorted(own), [float(cell[each]) for each in outcomes], len(cutoffs)
-        )
+    for size, cell, outcomes in zip(sizes, cells, known, strict=True):
+        own = np.array([places[number(each)] for each in outcomes], int)
+        counts = np.bincount(own, [float(cell[each]) for each in outcomes], len(cutoffs))
         shares = counts[::-1].cumsum()[::-1] / float(size)
         highest, lowest = np.maximum(highest, shares), np.minimum(lowest, shares)
-    cutoff = [outcome for each in known for outcome in each][first[(highest - lowest).round(12).argmax()]]
-    return cutoff, [
-        Tally(size, sum(cell[one] for one in each if number(one) >= number(cutoff)))
+    cutoff = cutoffs[(highest - lowest).round(12).argmax()]
+    return outcome_of[cutoff], [
+        Tally(size, sum(cell[one] for one in each if number(one) >= cutoff))
         for size, cell, each in zip(sizes, cells, known, strict=True)
     ]
-
-
-def _roughly(outcome: Any, at: int | None) -> float:
-    """Beside a probability such as 1e-320, the numerators themselves are too large for floats."""
-    return float(outcome.number if at is None else outcome[at] / sum(outcome))

@@ -156,6 +156,14 @@ def test_numbers_filled_with_zeros(both, tmp_path, odd, piled):
     assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
 
 
+@pytest.mark.parametrize("higher", ["0.10000000000000002", "0.10000000000000000001"])
+def test_a_cutoff_parts_probabilities_however_close(both, tmp_path, higher):
+    (path := tmp_path / "rows.csv").write_text("g,p\n" + f"a,0.1\nb,{higher}\n" * 50)
+    asked = {"target": "t", "probability": "t: yes = p", "protected": "g", "tolerance": 0.1, "exact": True}
+    both(tndpq.verify, path, **asked)
+    assert "The widest gap at any cutoff is 100" in " ".join(str(tndpq.verify(path, **asked)).split())
+
+
 def test_a_probability_next_to_nothing(both):
     rows = people()
     rows.loc[9, "p"] = 1.2345678901234567e-305

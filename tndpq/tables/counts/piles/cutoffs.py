@@ -44,24 +44,14 @@ class _Ladder:
         steps = np.arange(sizes.sum()) - np.repeat(sizes.cumsum() - sizes, sizes)
         return self._at(np.repeat(starts, sizes) + stride * steps)
 
-    def beside(self, cutoff: float) -> Numbers:
-        """The nearest numbers below and above."""
-        start, end = self._places(np.array([cutoff, np.nextafter(cutoff, np.inf)]))
-        return self._at(
-            np.array([place for place in (start - 1, end) if 0 <= place < len(self._numbers)], int)
-        )
-
 
 def _ladders(cell: PiledChances, at: int) -> list[_Ladder]:
     parts = cell.pile.parts if len(cell.pile.parts) <= _MOST_PARTS else [cell.pile.in_order()]
     return [_Ladder(*part, negated=at != cell.at) for part in parts]
 
 
-def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, list[Tally]] | None:
-    """The lowest cutoff with the widest gap in the value at this place, and each cell's rows from it up.
-
-    None if floats cannot tell that probability from the next.
-    """
+def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, list[Tally]]:
+    """The lowest cutoff with the widest gap in the value at this place, and each cell's rows from it up."""
     by_cell = [_ladders(cell, at) for cell in cells]
     ladders = [ladder for own in by_cell for ladder in own]
 
@@ -83,9 +73,6 @@ def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, li
     cutoffs = np.unique(np.concatenate([each.between(lows, highs, 1) for each in ladders]))
     highest, lowest = ends(cutoffs)
     cutoff = cutoffs[(highest - lowest).round(12).argmax()]
-    near = np.concatenate([[cutoff], *(each.beside(cutoff) for each in ladders)])
-    found, *others = cells[0].chances(np.abs(near))
-    if any(other[at] / cells[0].unit == found[at] / cells[0].unit for other in others):
-        return None
+    (found,) = cells[0].chances(np.abs([cutoff]))
     above = (sum(int(ladder.at_least(np.array([cutoff]))[0]) for ladder in own) for own in by_cell)
     return found, [Tally(cell.rows, rows) for cell, rows in zip(cells, above, strict=True)]
