@@ -13,8 +13,7 @@ from tndpq.audit.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.tables import open_table
-from tndpq.tables.counts import coded
-from tndpq.tables.counts.piles import choice
+from tndpq.tables.counts.piles import choice, given
 from tndpq.tables.counts.piles.pile import value_of
 
 ROUNDS = 1
@@ -26,9 +25,9 @@ def both(monkeypatch):
     """Holds what a function gives one way against the other, and gives it with whether arrays were used."""
 
     def run(function):
-        count, used, seen = coded.count_in_codes, [], []
+        count, used, seen = given.count_given, [], []
         with monkeypatch.context() as patch:
-            patch.setattr(coded, "count_in_codes", lambda *given: used.append(count(*given)) or used[-1])
+            patch.setattr(given, "count_given", lambda *asked: used.append(count(*asked)) or used[-1])
             for fewest in (10**9, 8):
                 patch.setattr(choice, "GIVEN_VALUES", {1_000: fewest})
                 try:
@@ -68,7 +67,7 @@ def test_numbers_are_ranked_as_their_values_sort():
     few = draw.choice([1, 19, 199, 2, 10, 91, 99, 9], 300) * 10.0 ** draw.integers(-25, 12, 300)
     numbers = np.r_[0, 5e-324, few, draw.normal(size=300), draw.random(300).round(3), 2.0 ** np.arange(-9, 9)]
     numbers = np.unique(np.r_[numbers, -numbers]) + 0.0
-    ranked = numbers[coded.ranks_as_values(numbers).argsort()]
+    ranked = numbers[given.ranks_as_values(numbers).argsort()]
     assert [*map(value_of, ranked.tolist())] == sorted(map(value_of, numbers.tolist()))
 
 
@@ -84,7 +83,7 @@ def test_every_count_has_the_same_cells_in_the_same_order(both, seed):
         seen = [[(table.count(["x"]).get((each,)), each in table.found("x")) for each in asked]]
         for kept in (kept for size in range(4) for kept in permutations(names, size)):
             count = table.count(kept)
-            some = count.heaviest(3) if isinstance(count, coded.CodedCounts) else count
+            some = count.heaviest(3) if isinstance(count, given.GivenCounts) else count
             seen += [sorted(some, key=lambda cell, count=count: (-count[cell], cell))[:3]]
             seen += [len(count), repr([*count.items()]), repr([*table.unanswered(kept).items()])]
         return seen, table.rows, table.notes, set(table.found("x"))

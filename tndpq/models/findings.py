@@ -18,7 +18,7 @@ from tndpq.models.wording import summary
 from tndpq.prover.decider import Decision, Witnesses
 from tndpq.recipe import ProbabilityColumn
 from tndpq.tables import CountedTable, table_of_counts
-from tndpq.tables.counts.columnar import Coded, ColumnCounts
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 
 
 class Judge:

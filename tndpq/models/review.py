@@ -11,7 +11,7 @@ from tndpq.kernel.values import Value
 from tndpq.models.interview import Interview
 from tndpq.recipe import Recipe
 from tndpq.tables import table_of_counts
-from tndpq.tables.counts.columnar import Coded, ColumnCounts
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 
 _GIVES_AWAY = 0.95
 

@@ -26,7 +26,7 @@ from tndpq.syntax.parser import parse_flag
 from tndpq.syntax.statements import Handed, Origin
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions
-from tndpq.tables.counts.columnar import Coded, ColumnCounts
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.text import counted
 
 

@@ -29,7 +29,7 @@ class Folded(Mapping[tuple[Cell, ...], Weight]):
     """Counts that hold some variables' values in arrays. To go through the cells unfolds them all."""
 
     continuous = False
-    """Whether it holds a given column of numbers, as `coded` does."""
+    """Whether it holds a given column of numbers, as `GivenCounts` do."""
 
     @property
     @abstractmethod

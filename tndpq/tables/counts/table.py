@@ -287,11 +287,11 @@ class CountedTable:
 
                 counted = count_in_piles(self.scanner, variables, piled, label)
             elif given := continuous_given(self.scanner, variables, self._given):
-                from tndpq.tables.counts.coded import count_in_codes
+                from tndpq.tables.counts.piles.given import count_given
 
-                counted = count_in_codes(self.scanner, variables, given, label, partial(self._find, given))
+                counted = count_given(self.scanner, variables, given, label, partial(self._find, given))
             elif _is_large_and_plain(self.scanner):
-                from tndpq.tables.counts.rereading import count_in_columns
+                from tndpq.tables.counts.columns.reading import count_in_columns
 
                 counted = count_in_columns(self.scanner, variables)
             counted = counted or counting.count(self.scanner, variables, label)

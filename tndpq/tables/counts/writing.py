@@ -15,7 +15,7 @@ from tndpq.kernel.adjustment import Control, Sample
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
-from tndpq.tables.counts.columnar import Coded, ColumnCounts
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
 from tndpq.text import unused

@@ -1,4 +1,4 @@
-"""Counts with a continuous column, as arrays that hold the plain count's cells in the plain count's order.
+"""Counts with a continuous given column: its piles, as the plain count's cells in the plain count's order.
 
 A number becomes a `Value` only when a cell that has it is asked for.
 """
@@ -25,14 +25,14 @@ from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.floats import Numbers, Wholes, decimals
 
 
-def count_in_codes(
+def count_given(
     scanner: Scanner, variables: Sequence[str], variable: str, label: str, find: Callable[[], Set[Value]]
 ) -> Counted | None:
     """What `counting.count` gives, or None. `find` gives the variable's values in all the rows."""
     if (counted := count_in_piles(scanner, variables, variable, label)) is None:
         return None
-    cells = _CodedCells(cast(PiledCounts, counted.counts))
-    counts = CodedCounts(cells, tuple(range(len(counted.variables))))
+    cells = _GivenCells(cast(PiledCounts, counted.counts))
+    counts = GivenCounts(cells, tuple(range(len(counted.variables))))
     return replace(counted, counts=counts, found={**counted.found, variable: _Found(cells, cache(find))})
 
 
@@ -70,7 +70,7 @@ def ranks_as_values(numbers: Numbers) -> Indices:
     return ranks
 
 
-class _CodedCells:
+class _GivenCells:
     """Each cell has a `weight`, the `key` of its other variables, and the code of its `number`.
 
     Code 0 is `MISSING`, and the next ones are the `numbers`, which rise. In the `keys`, the place of the
@@ -161,10 +161,10 @@ class _CodedCells:
 
 
 @dataclass(frozen=True, eq=False)
-class CodedCounts(Folded):
+class GivenCounts(Folded):
     """The `cells`, added up over all but these `places`, among which is the continuous column's."""
 
-    cells: _CodedCells
+    cells: _GivenCells
     places: tuple[int, ...]
     continuous = True
 
@@ -172,7 +172,7 @@ class CodedCounts(Folded):
     def size(self) -> int:
         return len(self.cells.keys)
 
-    def marginal(self, places: Sequence[int]) -> "Counts | CodedCounts":
+    def marginal(self, places: Sequence[int]) -> "Counts | GivenCounts":
         kept = tuple(self.places[place] for place in places)
         if self.cells.column in kept:
             return replace(self, places=kept)
@@ -233,7 +233,7 @@ class CodedCounts(Folded):
 class _Found(Set[Value]):
     """The column's values. The table is read again only for one that no row used has, or for all."""
 
-    cells: _CodedCells
+    cells: _GivenCells
     find: Callable[[], Set[Value]]
 
     def __contains__(self, value: object) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.tables.counts.chances import chance_values
-from tndpq.tables.counts.columnar import Coded, ColumnCounts
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.tables.counts.counting import Counted, RowAccount
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import Key, RowColumn

@@ -8,8 +8,9 @@ import pytest
 import tndpq
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.values import Value
-from tndpq.tables.counts import rereading, table
-from tndpq.tables.counts.columnar import Coded, ColumnCounts
+from tndpq.tables.counts import table
+from tndpq.tables.counts.columns import reading
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 
 STEPS = [
     "fair a given b, x within {} by exhaustion",
@@ -74,12 +75,12 @@ def test_every_step_fares_as_on_the_plain_count(tmp_path, monkeypatch, kind, fau
         return repr(checked), checked.to_dict()
 
     plain, counted, grids = outcome(), [], []
-    count, widening = rereading.count_in_columns, Strata.widening
+    count, widening = reading.count_in_columns, Strata.widening
     monkeypatch.setattr(table, "FEWEST_BYTES_IN_COLUMNS", 0)
     monkeypatch.setattr(
-        rereading, "count_in_columns", lambda *asked: counted.append(count(*asked)) or counted[-1]
+        reading, "count_in_columns", lambda *asked: counted.append(count(*asked)) or counted[-1]
     )
-    monkeypatch.setattr("tndpq.tables.counts.columnar._FEW", 3)
+    monkeypatch.setattr("tndpq.tables.counts.columns.counts._FEW", 3)
     monkeypatch.setattr(Strata, "widening", lambda strata: grids.append(strata.grid) or widening(strata))
     assert outcome() == plain
     if fault == "none":
