@@ -15,7 +15,7 @@ TREES = {
     for path in sorted(PACKAGE.rglob("*.py"))
 }
 EDGE = {"api", "cli", "edge.py"}
-ADAPTERS = {"models/twins.py"}
+ADAPTERS = {"models/asking/twins.py"}
 """Files whose untyped dicts are a foreign library's data, and stay inside their package."""
 SUITES = {"conformance", "released"}
 """Folders of tests that try the whole product."""

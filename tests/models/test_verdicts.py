@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import LinearSVC
 
 import tndpq
-from tndpq.models import queries as model_queries
+from tndpq.models.asking import queries as model_queries
 
 FAIR, UNFAIR = ["fair"] * 3, ["unfair"] * 3
 BY_SEX = ["unfair", "fair", "unfair"]

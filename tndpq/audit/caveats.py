@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import cast
 
-from tndpq.audit.adjusting import skipped_graph_check
+from tndpq.audit.adjusted.adjusting import skipped_graph_check
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.order import of_several_values, require_no_lost_order
 from tndpq.audit.phrases import bins_caveat, cell_words, cutoff_words, unknown_alone

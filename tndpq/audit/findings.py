@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tndpq.audit.adjusting import graph_check
+from tndpq.audit.adjusted.adjusting import graph_check
 from tndpq.audit.advice import advise
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import qualified

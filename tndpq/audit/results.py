@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from tndpq.audit.adjusted_results import AfterControls
+from tndpq.audit.adjusted.results import AfterControls
 from tndpq.audit.basis import Basis
 from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from tndpq import limits
-from tndpq.audit.adjusting import require_adjustable
+from tndpq.audit.adjusted.adjusting import require_adjustable
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.findings import mark_gerrymandering

@@ -15,7 +15,9 @@ from tndpq.audit.results import AskedModel, SubsetFinding
 from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
-from tndpq.models.answers import Model, Reply
+from tndpq.models.asking.answers import Model, Reply
+from tndpq.models.asking.novel import tried_ranges
+from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.binding.handing import handed_lines
 from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
@@ -23,15 +25,13 @@ from tndpq.models.doubts import coding_doubts, missing_remarks, sibling_doubts, 
 from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
+from tndpq.models.feeding.inputs import Casting
+from tndpq.models.feeding.interview import Interview, open_interview
+from tndpq.models.feeding.review import input_review, near_codes
+from tndpq.models.feeding.strangers import Acquaintance
 from tndpq.models.findings import Judge
 from tndpq.models.further import strangers_to, tried_further
-from tndpq.models.inputs import Casting
-from tndpq.models.interview import Interview, open_interview
 from tndpq.models.loading.plain import any_model
-from tndpq.models.novel import tried_ranges
-from tndpq.models.queries import answers_of, replies
-from tndpq.models.review import input_review, near_codes
-from tndpq.models.strangers import Acquaintance
 from tndpq.models.translations import Opaque
 from tndpq.models.wording import asides, coded_sentences, summary
 from tndpq.progress import working

@@ -12,10 +12,10 @@ from tndpq.audit.results import Everywhere, Individuals, SubsetFinding, TwinPair
 from tndpq.audit.subsets import subsets
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
-from tndpq.models.answers import WHOLE, Answers, labels_follow
+from tndpq.models.asking.answers import WHOLE, Answers, labels_follow
+from tndpq.models.asking.twins import Twins
 from tndpq.models.changes import Changes, Pair, changes, flipped_pairs, group_rates
 from tndpq.models.regions import regions
-from tndpq.models.twins import Twins
 
 
 @dataclass(frozen=True)

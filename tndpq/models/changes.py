@@ -9,8 +9,8 @@ import numpy as np
 
 from tndpq.audit.results import LabelRate
 from tndpq.kernel.values import Value
-from tndpq.models.answers import WHOLE, Answers
-from tndpq.models.twins import Twins, first_places, joint_codes
+from tndpq.models.asking.answers import WHOLE, Answers
+from tndpq.models.asking.twins import Twins, first_places, joint_codes
 from tndpq.text import key_order, value_order
 
 PAIRS_SHOWN = 3

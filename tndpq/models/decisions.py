@@ -9,13 +9,13 @@ import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.answers import WHOLE, Answers, Model
-from tndpq.models.inputs import Casting
-from tndpq.models.interview import open_interview
+from tndpq.models.asking.answers import WHOLE, Answers, Model
+from tndpq.models.asking.queries import answers_of, replies
+from tndpq.models.feeding.inputs import Casting
+from tndpq.models.feeding.interview import open_interview
+from tndpq.models.feeding.rows import in_memory
+from tndpq.models.feeding.strangers import acquaintance
 from tndpq.models.loading.plain import GivenModel, any_model
-from tndpq.models.queries import answers_of, replies
-from tndpq.models.rows import in_memory
-from tndpq.models.strangers import acquaintance
 from tndpq.recipe import Recipe, columns_read, following
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from tndpq.kernel.model.plain import CategoryTerm, Leaf, PlainModel
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.models.answers import DOUBLE_NOISE
+from tndpq.models.asking.answers import DOUBLE_NOISE
 from tndpq.models.cases import Cases
-from tndpq.models.coding import half_coded
 from tndpq.models.everywhere.survey import Survey
-from tndpq.models.interview import Interview
-from tndpq.models.strangers import Acquaintance, Strangers
+from tndpq.models.feeding.coding import half_coded
+from tndpq.models.feeding.interview import Interview
+from tndpq.models.feeding.strangers import Acquaintance, Strangers
 from tndpq.models.translations import Opaque
 from tndpq.text import listing, name_listing
 

@@ -13,7 +13,7 @@ from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.trusted import Weight
 from tndpq.models.cases import Case, Cases
 from tndpq.models.changes import Pair
-from tndpq.models.interview import Interview
+from tndpq.models.feeding.interview import Interview
 from tndpq.models.wording import summary
 from tndpq.prover.decider import Decision, Witnesses
 from tndpq.recipe import ProbabilityColumn

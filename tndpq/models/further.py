@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tndpq.models.answers import Reply
+from tndpq.models.asking.answers import Reply
+from tndpq.models.asking.novel import try_new_inputs
+from tndpq.models.asking.queries import answers_of, joined
 from tndpq.models.cases import Cases
 from tndpq.models.everywhere.survey import Survey
-from tndpq.models.interview import Interview
-from tndpq.models.novel import try_new_inputs
-from tndpq.models.queries import answers_of, joined
-from tndpq.models.strangers import Acquaintance, Strangers, acquaintance, unlisted
+from tndpq.models.feeding.interview import Interview
+from tndpq.models.feeding.strangers import Acquaintance, Strangers, acquaintance, unlisted
 
 
 def tried_further(

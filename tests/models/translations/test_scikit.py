@@ -22,7 +22,7 @@ import tndpq
 from tests.models.translations import zoo
 from tests.models.translations.zoo import assert_same, translated
 from tndpq.kernel.model.plain import CategoryInput, NumberInput
-from tndpq.models.answers import Reply
+from tndpq.models.asking.answers import Reply
 from tndpq.models.loading.load import load_model
 from tndpq.models.translations import translate
 from tndpq.plain.reading import parse_model

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import cast
 
-from tndpq.audit import adjusting
+from tndpq.audit.adjusted import adjusting
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.findings import finding_of
 from tndpq.audit.headlines import alike_in, p_aside, together

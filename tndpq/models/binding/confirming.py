@@ -8,12 +8,12 @@ from tndpq.checker.standing import Standing
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import only_line_ends
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.models.answers import Model
+from tndpq.models.asking.answers import Model
 from tndpq.models.binding.handing import cells_for
 from tndpq.models.binding.replay import Disagreement, replayed, require_inputs
 from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import recoded
-from tndpq.models.inputs import identifier
+from tndpq.models.feeding.inputs import identifier
 from tndpq.models.loading.categories import spelling
 from tndpq.models.translations import Opaque
 

@@ -12,9 +12,9 @@ import pandas
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.cells import EMPTY, listed, value_of
-from tndpq.models.rows import let_kind
-from tndpq.models.twins import Twins
+from tndpq.models.asking.twins import Twins
+from tndpq.models.feeding.cells import EMPTY, listed, value_of
+from tndpq.models.feeding.rows import let_kind
 from tndpq.syntax.statements import Handed
 
 _READERS: dict[str, Callable[[str], Any]] = {

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tndpq.checker.origins import seal
-from tndpq.models.answers import Model
+from tndpq.models.asking.answers import Model
 from tndpq.syntax.statements import Declaration, Handed, Origin
 
 

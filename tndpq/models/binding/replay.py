@@ -12,13 +12,13 @@ from tndpq import limits
 from tndpq.checker.origins import Provenance
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.models import answers
-from tndpq.models.answers import Model, Reply
+from tndpq.models.asking import answers
+from tndpq.models.asking.answers import Model, Reply
+from tndpq.models.asking.queries import BATCH, ask, joined
+from tndpq.models.asking.twins import first_places, joint_codes
 from tndpq.models.binding.handing import column_for
-from tndpq.models.cells import EMPTY, distinct, taken, value_of
-from tndpq.models.queries import BATCH, ask, joined
-from tndpq.models.rows import native_frame
-from tndpq.models.twins import first_places, joint_codes
+from tndpq.models.feeding.cells import EMPTY, distinct, taken, value_of
+from tndpq.models.feeding.rows import native_frame
 from tndpq.numerals import power_of_ten
 from tndpq.progress import working
 from tndpq.recipe import Let, columns_read

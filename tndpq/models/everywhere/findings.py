@@ -12,14 +12,14 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import Everywhere, Region, SubsetFinding, TwinPair, TwinSide
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
-from tndpq.models.answers import Model
+from tndpq.models.asking.answers import Model
+from tndpq.models.asking.queries import ask
+from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.proving import GapVerdict
 from tndpq.models.everywhere.survey import Survey
-from tndpq.models.probes import alike
-from tndpq.models.queries import ask
+from tndpq.models.feeding.probes import alike
 from tndpq.models.regions import set_words
-from tndpq.models.twins import Twins
 from tndpq.numerals import significant
 from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.prover.everywhere.results import Extent, WorstBox, WorstPair

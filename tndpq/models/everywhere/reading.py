@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from tndpq.kernel.model.plain import CategoryInput, CategorySplit, Entry, Leaf, PlainModel, PlainTree, Point
-from tndpq.models.answers import DOUBLE_NOISE, Model
+from tndpq.models.asking.answers import DOUBLE_NOISE, Model
 from tndpq.models.loading.plain import plain_codings
 from tndpq.models.translations import Opaque, translate
 from tndpq.text import unused

@@ -18,8 +18,8 @@ from tndpq.kernel.model.plain import (
 )
 from tndpq.kernel.values import Value
 from tndpq.models.binding.handing import cell_for
-from tndpq.models.cells import EMPTY
 from tndpq.models.everywhere.reading import PlainReading
+from tndpq.models.feeding.cells import EMPTY
 from tndpq.syntax.statements import Handed
 
 Code = Mapping[str | None, Entry]

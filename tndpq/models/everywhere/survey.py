@@ -12,18 +12,18 @@ from tndpq.audit.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm, PlainModel, Point
 from tndpq.kernel.values import Value
-from tndpq.models.answers import Model
+from tndpq.models.asking.answers import Model
+from tndpq.models.asking.twins import Twins
 from tndpq.models.binding.handing import handed
 from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
-from tndpq.models.coding import dummy_value, looks_like_code
 from tndpq.models.everywhere.domain import asked_lines, narrowed, protected_lines
 from tndpq.models.everywhere.proving import GapVerdict, PlainAuditor
 from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
-from tndpq.models.inputs import identifier
+from tndpq.models.feeding.coding import dummy_value, looks_like_code
+from tndpq.models.feeding.inputs import identifier
 from tndpq.models.translations import Opaque
-from tndpq.models.twins import Twins
 from tndpq.prover.everywhere.results import WorstPair
 from tndpq.recipe import Recipe, columns_read, conjuncts
 from tndpq.syntax.statements import Handed

@@ -14,7 +14,7 @@ import pandas
 from scipy.special import softmax
 
 from tndpq.errors import TndpqError
-from tndpq.models.answers import Model, Reply, reason
+from tndpq.models.asking.answers import Model, Reply, reason
 from tndpq.models.loading.categories import restored
 from tndpq.models.loading.lightgbm import LightgbmParts, lightgbm_parts, lightgbm_text, parse_lightgbm
 from tndpq.models.loading.shapes import DamagedModel

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import encoding_of, read_bytes
-from tndpq.models.answers import Model, Reply
+from tndpq.models.asking.answers import Model, Reply
 from tndpq.models.loading.boosters import Boosting, load_booster
 from tndpq.models.loading.lightgbm import is_lightgbm
 from tndpq.models.loading.skops import load_skops

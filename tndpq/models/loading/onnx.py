@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.errors import TndpqError, missing_extra
-from tndpq.models.answers import Model, Reply, reason
+from tndpq.models.asking.answers import Model, Reply, reason
 
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
 _WRAP = "in Python, pass as `model` a function that runs it and returns the one output to audit"

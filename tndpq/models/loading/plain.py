@@ -13,7 +13,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import encoding_of, read_bytes
 from tndpq.kernel.model.plain import CategoryInput, PlainModel
-from tndpq.models.answers import Model, Reply
+from tndpq.models.asking.answers import Model, Reply
 from tndpq.models.loading.load import load_model
 from tndpq.models.translations.coding import Coding
 from tndpq.models.translations.scoring import Scorer

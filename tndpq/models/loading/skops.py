@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.errors import TndpqError, missing_extra
-from tndpq.models.answers import reason
+from tndpq.models.asking.answers import reason
 from tndpq.models.loading.shapes import DamagedModel, require, require_tree
 from tndpq.models.loading.structure import is_plain, parts
 from tndpq.text import name_listing

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.kernel.model.plain import CategoryInput, ModelInput, NumberInput
-from tndpq.models.answers import DOUBLE_NOISE, SINGLE_NOISE, Model, reason
+from tndpq.models.asking.answers import DOUBLE_NOISE, SINGLE_NOISE, Model, reason
 from tndpq.models.translations.anatomy import Anatomy
 from tndpq.models.translations.coding import Coding, frame_of
 from tndpq.models.translations.lanes import Untranslatable

@@ -9,8 +9,8 @@ import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import Entry, MalformedModel, ModelInput, PlainModel, Point
-from tndpq.models.answers import Model, reason
-from tndpq.models.cells import named
+from tndpq.models.asking.answers import Model, reason
+from tndpq.models.feeding.cells import named
 from tndpq.models.loading.load import load_model
 from tndpq.models.translations.anatomy import Anatomy
 from tndpq.models.translations.coding import Coding, decimal, frame_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
-from tndpq.audit.adjusting import require_adjustable
+from tndpq.audit.adjusted.adjusting import require_adjustable
 from tndpq.audit.labels import shared_values
 from tndpq.audit.options import TableOptions
 from tndpq.audit.order import ordered_among

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from tndpq.audit import adjusting
+from tndpq.audit.adjusted import adjusting
 from tndpq.audit.auditor import Auditor
 from tndpq.kernel.judgments import Adjusted, Ruling
 from tndpq.numerals import in_points, p_value

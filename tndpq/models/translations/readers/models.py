@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from tndpq import limits
-from tndpq.models.answers import Model
+from tndpq.models.asking.answers import Model
 from tndpq.models.loading.structure import library_of, stages
 from tndpq.models.translations.anatomy import Anatomy
 from tndpq.models.translations.coding import Coding, codings

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
-from tndpq.models.answers import Model
-from tndpq.models.coding import coded_columns
-from tndpq.models.inputs import Casting, assign_roles
+from tndpq.models.asking.answers import Model
+from tndpq.models.asking.twins import Twins, twins_of
+from tndpq.models.feeding.coding import coded_columns
+from tndpq.models.feeding.inputs import Casting, assign_roles
+from tndpq.models.feeding.rows import Rows, in_memory, read_rows
+from tndpq.models.feeding.spellings import as_the_model_reads, spelling_notes
+from tndpq.models.feeding.vocabulary import ModelWords, vocabulary
 from tndpq.models.loading.categories import spelling
-from tndpq.models.rows import Rows, in_memory, read_rows
-from tndpq.models.spellings import as_the_model_reads, spelling_notes
-from tndpq.models.twins import Twins, twins_of
-from tndpq.models.vocabulary import ModelWords, vocabulary
 from tndpq.recipe import Recipe
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.scanning import Scanner

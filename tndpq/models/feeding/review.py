@@ -8,7 +8,7 @@ from tndpq.audit import unawareness
 from tndpq.audit.request import Request
 from tndpq.audit.results import InputReview, ModelAwareness, SubsetFinding
 from tndpq.kernel.values import Value
-from tndpq.models.interview import Interview
+from tndpq.models.feeding.interview import Interview
 from tndpq.recipe import Recipe
 from tndpq.tables import table_of_counts
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts

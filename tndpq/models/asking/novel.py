@@ -10,10 +10,10 @@ import numpy as np
 from tndpq.audit.results import TriedRange
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.answers import Model, Reply
-from tndpq.models.cells import Column, is_number, series_like, value_of
-from tndpq.models.queries import steady_replies
-from tndpq.models.twins import Twins, first_places, joint_codes
+from tndpq.models.asking.answers import Model, Reply
+from tndpq.models.asking.queries import steady_replies
+from tndpq.models.asking.twins import Twins, first_places, joint_codes
+from tndpq.models.feeding.cells import Column, is_number, series_like, value_of
 from tndpq.recipe import columns_read
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions

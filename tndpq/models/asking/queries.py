@@ -12,9 +12,9 @@ import pandas
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.models import answers as model_answers
-from tndpq.models.answers import ONE_ANSWER, SINGLE_NOISE, Answers, Model, Reply, reason
-from tndpq.models.twins import Twins
+from tndpq.models.asking import answers as model_answers
+from tndpq.models.asking.answers import ONE_ANSWER, SINGLE_NOISE, Answers, Model, Reply, reason
+from tndpq.models.asking.twins import Twins
 from tndpq.progress import working
 
 BATCH = 20_000

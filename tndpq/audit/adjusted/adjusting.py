@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, cast
 
-from tndpq.audit.adjusted_results import AfterControls, GapAfterControls, MatchedPair, MatchedPerson, Matches
+from tndpq.audit.adjusted.results import AfterControls, GapAfterControls, MatchedPair, MatchedPerson, Matches
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import labelled
 from tndpq.audit.phrases import unknown_alone

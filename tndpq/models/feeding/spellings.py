@@ -6,12 +6,12 @@ To a model that ignores what it does not know, the wrong choice looks fair.
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
-from tndpq.models.answers import Model
-from tndpq.models.inputs import Roles
-from tndpq.models.probes import Prober
-from tndpq.models.rows import Rows
-from tndpq.models.twins import twins_of
-from tndpq.models.vocabulary import ModelWords
+from tndpq.models.asking.answers import Model
+from tndpq.models.asking.twins import twins_of
+from tndpq.models.feeding.inputs import Roles
+from tndpq.models.feeding.probes import Prober
+from tndpq.models.feeding.rows import Rows
+from tndpq.models.feeding.vocabulary import ModelWords
 from tndpq.text import name_listing
 
 _FEW = 30

@@ -8,9 +8,9 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tndpq.kernel.model.plain import CategoryInput, PlainModel
-from tndpq.models.answers import Model
-from tndpq.models.cells import value_of
-from tndpq.models.inputs import Roles
+from tndpq.models.asking.answers import Model
+from tndpq.models.feeding.cells import value_of
+from tndpq.models.feeding.inputs import Roles
 
 _PARTS = 50_000
 _LONGEST = 80

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
-from tndpq.models.answers import Model
+from tndpq.models.asking.answers import Model
 from tndpq.recipe import Let, columns_read, source_columns
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.names import Names

@@ -9,7 +9,7 @@ import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.cells import distinct, named
+from tndpq.models.feeding.cells import distinct, named
 
 WHOLE = 10**12
 """Probabilities are recorded as so many parts."""

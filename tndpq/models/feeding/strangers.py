@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.models.answers import Model
-from tndpq.models.cells import is_number
-from tndpq.models.inputs import identifier
-from tndpq.models.probes import Prober, alike
-from tndpq.models.twins import Twins
-from tndpq.models.vocabulary import ModelWords
+from tndpq.models.asking.answers import Model
+from tndpq.models.asking.twins import Twins
+from tndpq.models.feeding.cells import is_number
+from tndpq.models.feeding.inputs import identifier
+from tndpq.models.feeding.probes import Prober, alike
+from tndpq.models.feeding.vocabulary import ModelWords
 from tndpq.text import listing
 
 _NONSENSE = "qzx7-no-such-value"

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tndpq.kernel.values import Value
-from tndpq.models.inputs import Roles, identifier
-from tndpq.models.rows import Rows
-from tndpq.models.twins import first_places
+from tndpq.models.asking.twins import first_places
+from tndpq.models.feeding.inputs import Roles, identifier
+from tndpq.models.feeding.rows import Rows
 
 _COINCIDENCE = 1e-4
 """A column with an innocent name must follow the variable more closely than this chance allows."""

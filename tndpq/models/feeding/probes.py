@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tndpq.errors import TndpqError
-from tndpq.models.answers import Model, noise_of
-from tndpq.models.cells import listed, series_like, taken
-from tndpq.models.queries import ask
-from tndpq.models.twins import Twins
+from tndpq.models.asking.answers import Model, noise_of
+from tndpq.models.asking.queries import ask
+from tndpq.models.asking.twins import Twins
+from tndpq.models.feeding.cells import listed, series_like, taken
 
 PROBES = 100
 _ONE_BY_ONE = 60

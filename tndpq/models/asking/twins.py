@@ -11,9 +11,9 @@ import pandas
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.cells import Column, taken
-from tndpq.models.inputs import Roles
-from tndpq.models.rows import Rows, let_cells, native_frame
+from tndpq.models.feeding.cells import Column, taken
+from tndpq.models.feeding.inputs import Roles
+from tndpq.models.feeding.rows import Rows, let_cells, native_frame
 from tndpq.recipe import columns_read
 from tndpq.tables.counts import conditions
 

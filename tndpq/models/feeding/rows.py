@@ -14,9 +14,9 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.models.answers import Model
-from tndpq.models.cells import Codes, Column, coded_column
-from tndpq.models.inputs import Roles
+from tndpq.models.asking.answers import Model
+from tndpq.models.feeding.cells import Codes, Column, coded_column
+from tndpq.models.feeding.inputs import Roles
 from tndpq.recipe import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, scan_rows
 from tndpq.tables.counts.counting import plainly

@@ -1,0 +1,1 @@
+"""The adjusted test, as `verify` and `metrics` report it."""

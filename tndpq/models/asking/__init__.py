@@ -1,0 +1,1 @@
+"""Putting twins to a model, and taking down its answers."""
