@@ -110,4 +110,5 @@ def main() -> None:
         if status == 2:
             with suppress(OSError):
                 show(diagnostic(Diagnostic("file", f"input or output failed: {problem}")), err=True)
+    gc.freeze()  # Python would search everything for cycles once more as it exits.
     sys.exit(status)

@@ -39,7 +39,8 @@ def require(holds: object, refusal: Refusal) -> None:
 
 
 def bounded(number: Fraction) -> Fraction:
-    require(max(number.numerator.bit_length(), number.denominator.bit_length()) <= BITS, TooManyDigits())
+    if max(number.numerator.bit_length(), number.denominator.bit_length()) > BITS:
+        raise TooManyDigits
     return number
 
 
