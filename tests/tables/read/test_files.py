@@ -119,7 +119,7 @@ def test_layouts(file, text, expected):
         ("a,b\n" + "x,1\n" * 400 + 'x,"1\ny,"2"\nz,3\n', "line 402"),
         ("a;b,c\nx;y,z\n", "--separator ';', or `separator \";\"`"),
         ("a,b\né,1\n".encode() + b"\xe9,2\n", "line 3"),
-        (gzip.compress(b"a,b\nx,1\n")[:-6], "gzip"),
+        (gzip.compress(b"a,b\nx,1\n", mtime=0)[:-6], "gzip"),
         (b"PAR1\x15\x04 cut off", "damaged"),
         (b"PK\x03\x04 cut off", "xlsx"),
         (b"\xd0\xcf\x11\xe0", "Excel"),

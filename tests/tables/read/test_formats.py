@@ -216,7 +216,7 @@ def array():
         (two_files(), "holds `a.csv` and `b.csv`"),
         (array(), "a NumPy array"),
         (pickle.dumps({"a": 1}, 2), "a pickle"),
-        (gzip.compress(b"X\n\0\0\0\3"), "an R data file"),
+        (gzip.compress(b"X\n\0\0\0\3", mtime=0), "an R data file"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(40), "Portable Network Graphics"),
         (json.dumps({"g": [1, 2], "t": [1]}), "differ in length"),
         (json.dumps([{"g": 1}, 2]), "not an object"),
