@@ -106,6 +106,9 @@ class Mechanisms:
     def sifted(self, given, groups, among, about):
         return None
 
+    def grid(self, given, groups, about):
+        return None
+
     def unanswered(self, variables):
         return {}
 

@@ -73,6 +73,9 @@ class World:
     def sifted(self, given, groups, among, about):
         return None
 
+    def grid(self, given, groups, about):
+        return None
+
     def unanswered(self, variables):
         return {}
 

@@ -115,8 +115,16 @@ def test_users_text_stays_text(cli, proof):
     assert not {"\x1b", "\u202e"} & set(cli("export", path).out)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def require_latex(package):
+    if (
+        not shutil.which("pdflatex")
+        or subprocess.run(["kpsewhich", f"{package}.sty"], capture_output=True).returncode
+    ):
+        pytest.skip(f"pdflatex or its package {package} is absent")
+
+
 def test_pdflatex_compiles_everything_within_the_page(cli, proof, tmp_path):
+    require_latex("bussproofs")
     documents = [cli("export", path, "--format", "latex").out for path in sorted(PROOFS.glob("*.tndpq"))]
     documents += [cli("export", proof(text), "--format", "latex").out for text in AWKWARD.values()]
     parts = [
@@ -151,11 +159,7 @@ def test_fragments_mark_what_is_unproved_and_compile_in_an_article(cli, tmp_path
         mark in hole
         for mark in ("NOT PROVED", "HOLE", "hypothesis of line (1)", "hole of line (2)", "Open question")
     )
-    if (
-        not shutil.which("pdflatex")
-        or subprocess.run(["kpsewhich", "tikz.sty"], capture_output=True).returncode
-    ):
-        pytest.skip("pdflatex or TikZ is absent")
+    require_latex("tikz")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass{article}\usepackage{amsmath,amssymb,tikz}\newcommand{\step}{own}"
         r"\begin{document}\input{hole}\input{odd}\step\end{document}"
