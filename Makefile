@@ -3,7 +3,7 @@ PYTHON ?= python3
 LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tables/engines/test_frames.py \
 	tests/released tests/syntax/test_slips.py tests/stats/test_counts.py \
 	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
-	tests/repl/test_pipe.py tests/editor
+	tests/repl/test_pipe.py tests/editor tests/tables/counts tests/audit/test_continuous_strata.py
 
 .PHONY: compiled demo test lint test-spark test-lowest bench bench-models simulate fuzz
 
