@@ -43,7 +43,7 @@ class Sifted(NamedTuple):
 
 
 class Grid(Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]):
-    """CellWeights by stratum and group, as of twins: all `groups` in each stratum, with one outcome each."""
+    """Counts by stratum and group, as of twins: all `groups` in each stratum, with one outcome each."""
 
     groups: Set[Key]
 

@@ -26,7 +26,7 @@ from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
 from tndpq.models.feeding.inputs import Casting
-from tndpq.models.feeding.interview import Interview, open_interview
+from tndpq.models.feeding.interview import Interview, open_interview, require_no_probabilities
 from tndpq.models.feeding.review import input_review, near_codes
 from tndpq.models.feeding.strangers import Acquaintance
 from tndpq.models.findings import Judge
@@ -270,8 +270,7 @@ def _require_meaningful(recipe: Recipe, request: Request, tabled: bool) -> None:
     if request.every_subset:
         message = "--every-subset does not go with --model, whose answers need all of its inputs"
         raise TndpqError("usage", message, "write its predictions to a column, and audit that")
-    if recipe.probabilities:
-        raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
+    require_no_probabilities(recipe)
     if request.target in recipe.ranges:
         raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
     of_rows = {

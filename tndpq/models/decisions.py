@@ -12,7 +12,7 @@ from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers, Model
 from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.feeding.inputs import Casting
-from tndpq.models.feeding.interview import open_interview
+from tndpq.models.feeding.interview import open_interview, require_no_probabilities
 from tndpq.models.feeding.rows import in_memory
 from tndpq.models.feeding.strangers import acquaintance
 from tndpq.models.loading.plain import GivenModel, any_model
@@ -106,8 +106,7 @@ def with_decisions(
 
 def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:
     """The recipe without all that reads a model's answer."""
-    if recipe.probabilities:
-        raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
+    require_no_probabilities(recipe)
     later = following(recipe, new)
     return replace(
         recipe,

@@ -8,7 +8,16 @@ from typing import cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, Ruling, Sequent, ValueFairness
+from tndpq.kernel.judgments import (
+    AtCutoffs,
+    ByRatio,
+    Fairness,
+    Judgment,
+    Ruling,
+    Sequent,
+    ValueFairness,
+    recast,
+)
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.cutoffs import FINE
@@ -211,9 +220,7 @@ class Decider(Attempts):
         asked = replace(decision.question, fair=False)
         claims = [asked]
         if isinstance(asked, AtCutoffs):  # A gap in one value settles it too.
-            claims.append(
-                Fairness(False, asked.protected, asked.given, asked.tolerance, asked.on, asked.among)
-            )
+            claims.append(recast(asked, Fairness))
         for part, claim in product(parts, claims):
             if not decision.theorem and part.theorem and passes_on(part.theorem.judgment, claim):
                 self.propose(decision, claim, "subset", [part.theorem])

@@ -37,6 +37,11 @@ class Interview:
         return list(spelling_notes(self.twins.rows))
 
 
+def require_no_probabilities(recipe: Recipe) -> None:
+    if recipe.probabilities:
+        raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
+
+
 def open_interview(data: Any, model: Model, recipe: Recipe, casting: Casting) -> Interview:
     """`recipe` has no target, since the model supplies it."""
     data = in_memory(data)

@@ -42,8 +42,12 @@ def as_the_model_reads(model: Model, rows: Rows, roles: Roles, known: ModelWords
     return rows
 
 
+def _has_spaces(rows: Rows, name: str) -> bool:
+    return any(text != text.strip() != "" for text in set(rows.texts[name]))
+
+
 def _is_padded(rows: Rows, name: str) -> bool:
-    return _is_worded(rows, name) and any(text != text.strip() != "" for text in set(rows.texts[name]))
+    return _is_worded(rows, name) and _has_spaces(rows, name)
 
 
 def _is_worded(rows: Rows, name: str) -> bool:
@@ -58,7 +62,7 @@ def _is_text(rows: Rows, name: str) -> bool:
 def _readings(rows: Rows, name: str) -> Iterator[Rows]:
     if not _is_text(rows, name) and not (rows.typed and _is_worded(rows, name)):
         yield rows.written(name, False)
-    if not rows.typed and any(text != text.strip() != "" for text in set(rows.texts[name])):
+    if not rows.typed and _has_spaces(rows, name):
         yield rows.written(name, True)
 
 

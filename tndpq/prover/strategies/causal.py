@@ -6,7 +6,7 @@ from dataclasses import replace
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened
+from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.causal_fairness import require_closed_doors, require_meaningful
 from tndpq.kernel.sources.listed import Listed
@@ -30,7 +30,7 @@ def _exchanged(attempts: Attempts, claim: Intervened, decision: Decision) -> The
     except Refusal as refusal:
         attempts.missed(decision, asked, "exchange", refusal)
         return None
-    plain = Decision(Fairness(True, claim.protected, claim.given, claim.tolerance, claim.on, claim.among))
+    plain = Decision(recast(replace(claim, fair=True), Fairness))
     before, moved = len(attempts.proved), Decision(claim)
     (attempts.seek_fair if claim.fair else attempts.seek_unfair)(plain)
     decision.basis = plain
