@@ -146,8 +146,8 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
             return _query(claim, _number(claim.probability), labelled)
         case j.Prediction():
             return rf"{_context(claim.context)} \nmvdash {_name(claim.variable)} = {_number(claim.value)}"
-        case j.ValueFairness(fair, protected, given, tolerance, on, among):
-            return formula(j.Fairness(fair, protected, given, tolerance, on, among)) + r" \keyword{in value}"
+        case j.ValueFairness():
+            return formula(j.recast(claim, j.Fairness)) + r" \keyword{in value}"
         case j.Interval() if sequent := printer.irrational(claim):
             return formula(sequent, labelled)
         case j.Interval(low=low, high=high):
@@ -183,10 +183,7 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
             )
             return rf"{text} \keyword{{adjusting}} {_names(controls)}{limit}"
         case j.AtCutoffs() | j.OnAverage() | j.ByRatio() | j.Searched():
-            stem = j.Fairness(
-                claim.fair, claim.protected, claim.given, claim.tolerance, claim.on, claim.among
-            )
-            return f"{formula(stem)} {_measured(claim)}"
+            return f"{formula(j.recast(claim, j.Fairness))} {_measured(claim)}"
         case j.Frequency():
             return _query(claim, rf"{_number(claim.hits)}\textrm{{ of }}{_number(claim.runs)}")
         case j.Expectation():
@@ -202,8 +199,8 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
         case j.Independence(left, right, given):
             condition = rf" \mid {_names(given)}" if given else ""
             return rf"{_names(left)} \mathrel{{\perp\!\!\!\perp}} {_names(right)}{condition}"
-        case j.Intervened(fair, protected, given, tolerance, on, among):
-            plain = formula(j.Fairness(fair, protected, given, tolerance, on, among))
+        case j.Intervened():
+            plain = formula(j.recast(claim, j.Fairness))
             return plain.replace("fair}", "fair do}", 1)
         case j.Counterfactual(fair, protected, on=on):
             return formula(j.Fairness(fair, protected, on=on)).replace("{", "{counterfactually ", 1)
