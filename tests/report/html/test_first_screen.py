@@ -114,3 +114,20 @@ def test_a_cover_is_shown_as_written(cli, parsed, tmp_path):
 def test_a_cover_that_cannot_be_shown_is_refused(cover, said):
     with pytest.raises(tndpq.TndpqError, match=said):
         tndpq.verify(LOANS, target="approved", protected="job", **cover)
+
+
+def test_a_comparison_charts_the_gap_that_its_headline_names(report):
+    lets = ["old = decile_score >= 8", "new = decile_score >= 5"]
+    roles = {"target": ["old", "new"], "protected": "race", "outcome": "two_year_recid"}
+    page = report("compare", ROOT / "examples" / "compas-counts.csv", weight="n", let=lets, **roles)
+    first = page.all("section")[0].text
+    assert "false positive rate" in page.result["headline"]
+    assert "False positive rate by race" in first and "Selection rate" not in first
+    assert "10.4" in first and "21.4" in first
+
+
+def test_a_page_about_a_model_says_truly_where_its_rows_came_from(report):
+    roles = {"model": ROOT / "examples" / "loans.model.json", "target": "granted", "protected": "gender"}
+    decided, alone = report("metrics", LOANS, **roles).facts, report("verify", None, **roles).facts
+    assert "with their decisions" in decided["SHA-256"] and "a model supplied" in decided["To re-check"]
+    assert "model alone" in alone["Data"] and not {"Rows", "SHA-256"} & alone.keys()

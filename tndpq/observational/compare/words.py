@@ -40,12 +40,18 @@ def summary(found: ShiftFinding, request: CompareRequest) -> str:
     return f"That a {what} has widened{_beyond(request)} is neither shown nor ruled out. {example}"
 
 
+def most_widened(findings: Sequence[ShiftFinding]) -> ShiftFinding:
+    """Of those that are `worse`, the one that the headline names."""
+    worse = (each for each in findings if each.verdict == "worse")
+    return max(worse, key=lambda each: each.gaps[0].change.low)
+
+
 def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
     old, new = request.targets
     alike = [each for each in findings if each.verdict == verdict]
     among = alike_in(request.given, ",")
     if verdict == "worse":
-        worst = max(alike, key=lambda each: each.gaps[0].change.low)
+        worst = most_widened(findings)
         gap = worst.gaps[0]
         what = f"the gap in {MEASURES[worst.measure]} for {between(gap)}"
         return f"Worse: from {old} to {new}, {what} {_course(gap)}."

@@ -43,11 +43,14 @@ def facts(
 ) -> Iterator[tuple[str, Sequence[str]]]:
     kind = "taken as the whole classifier, with no chance in it" if basis.exact else "taken as a sample"
     kind = "whose rows the model was asked about" if model else kind
-    yield "Data", [f"{basis.data}, {kind}" if basis.rows.used else "None: the model alone is audited."]
-    yield "SHA-256", [basis.sha256 or "None: the data did not come from a file."]
     weight = [f"Each line counts as many rows as its column {basis.weight} says."] if basis.weight else []
     unit = [f"One row was drawn for each {basis.unit}, so the rates are of people."] if basis.unit else []
-    yield "Rows", [_rows(basis), *more_rows, *weight, *unit]
+    if basis.rows.used:
+        yield "Data", [f"{basis.data}, {kind}"]
+        yield "SHA-256", [basis.sha256 or "None: no one file holds these rows with their decisions."]
+        yield "Rows", [_rows(basis), *more_rows, *weight, *unit]
+    else:
+        yield "Data", ["None: the model alone is audited."]
     yield "Filters", basis.where or ["None"]
     if defined := [*basis.let, *basis.probability]:
         yield "Definitions", defined
@@ -65,7 +68,7 @@ def facts(
 
 def recheck(basis: Basis) -> str:
     if not basis.recheck:
-        why = "No command repeats this audit, since an input was not a file."
+        why = "No command is given, since an input was not a file or a model supplied the decisions."
         return f"{why} Ask for a certificate, to check that."
     said = "This command repeats the audit. Add --certificate for a proof that others can check."
     if basis.certificate:

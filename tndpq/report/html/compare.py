@@ -3,6 +3,7 @@
 from tndpq.audit.estimates import Estimate
 from tndpq.numerals import in_points, percent, signed_points
 from tndpq.observational.compare.results import Contrasted, GapShift, ShiftFinding
+from tndpq.observational.compare.words import most_widened
 from tndpq.report.html import basis
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import points_chart, rate_chart
@@ -31,6 +32,7 @@ _STEPS = {
 
 def content(result: Contrasted) -> Page:
     findings = sorted(result.findings, key=lambda each: each.verdict != result.verdict)[:_FINDINGS]
+    leading = most_widened(result.findings) if result.verdict == "worse" else findings[0]
     cards = [Card(each.verdict, _title(each), each.summary, each.advice) for each in findings]
     cut = f"These are {len(findings)} of {len(result.findings)} findings."
     by = basis.beyond(result.tolerance)
@@ -56,7 +58,7 @@ def content(result: Contrasted) -> Page:
         basis=[("Question", [question]), *basis.facts(result.basis, result.notes)],
         recheck=basis.recheck(result.basis),
         sections=[Section("Changes in each gap", figures=[_figure(each) for each in findings if each.gaps])],
-        glance=_glance(result, findings[0], findings[0].gaps[0]) if findings[0].gaps else None,
+        glance=_glance(result, leading, leading.gaps[0]) if leading.gaps else None,
         steps=_STEPS[result.verdict],
     )
 
