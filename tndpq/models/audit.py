@@ -21,7 +21,7 @@ from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.binding.handing import handed_lines
 from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
-from tndpq.models.doubts import coding_doubts, missing_remarks, sibling_doubts, with_doubts
+from tndpq.models.doubts import coding_doubts, sibling_doubts, with_doubts
 from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
@@ -107,7 +107,7 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
     )
     found, request, asked = _proved(found, request, asked, survey)
     unread = [name for name in request.protected if name not in plain.named]
-    caveats = [*asides(found, request, asked), *_unlisted(survey, found, request), *coded_sentences(coded)]
+    caveats = [*asides(found, request, asked), *coded_sentences(coded)]
     caveats += (
         [f"The model has no input {listing(unread)}; only a table can show if another codes it."]
         if unread
@@ -129,7 +129,6 @@ def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe:
     met = Acquaintance(strangers_to(interview, survey))
     found, request, asked = _proved(found, request, _asked(interview, cases, met), survey)
     audit = _audit(interview, cases, request, survey.auditor, found, asked, met, recipe.exact)
-    audit = replace(audit, asides=[*audit.asides, *_unlisted(survey, found, request)])
     return ModelAudit(audit, recipe, cases.twins.rows.account, _proof_certifier(survey, found))
 
 
@@ -142,11 +141,6 @@ def _unless(survey: Survey, found: SubsetFinding, request: Request, doubts: Iter
     if not request.tolerance and (turned or (rows and rows.flipped)):
         why.append("Twins differ by no more than noise, but at a tie that is enough to flip the label.")
     return withdrawn(survey, found, why) if why else found
-
-
-def _unlisted(survey: Survey, found: Sequence[SubsetFinding], request: Request) -> Iterator[str]:
-    fair = request.protected if all(each.verdict == "fair" for each in found) else ()
-    return missing_remarks(survey.auditor.source, fair, bool(request.tolerance))
 
 
 def _proved(

@@ -1,11 +1,10 @@
 """Why twins that agree may still not show a model fair."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tndpq.kernel.model.plain import CategoryTerm, Leaf, PlainModel
-from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.model.plain import PlainModel
 from tndpq.models.asking.answers import DOUBLE_NOISE
 from tndpq.models.cases import Cases
 from tndpq.models.everywhere.survey import Survey
@@ -14,24 +13,6 @@ from tndpq.models.feeding.interview import Interview
 from tndpq.models.feeding.strangers import Acquaintance, Strangers
 from tndpq.models.translations import Opaque
 from tndpq.text import listing, name_listing
-
-
-def missing_remarks(source: ModelSource, names: Iterable[str], tolerant: bool) -> Iterator[str]:
-    """For variables found fair without their missing value, which the model may treat as a group."""
-    plain = source.plain
-    for name in names:
-        if name not in plain.named or not plain.named[name].missing or source.hides(name):
-            continue
-        splits = [n for tree in plain.trees for n in tree if not isinstance(n, Leaf) and n.input == name]
-        terms = [term for term in plain.terms if term.input == name]
-        if tolerant:  # It reads the variable in any case, so only a rule for the missing value tells.
-            listed = plain.listed.get(name, frozenset())
-            splits = [
-                n for n in splits if {plain.goes_left(n, each) for each in listed} == {not n.missing_left}
-            ]
-            terms = [term for term in terms if isinstance(term, CategoryTerm) and term.missing != term.other]
-        if splits or terms:
-            yield f"That leaves out a missing {name}, which the model may treat apart: see --values."
 
 
 def sibling_doubts(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> Iterator[str]:
