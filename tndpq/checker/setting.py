@@ -67,7 +67,6 @@ class Setting:
             alpha=declared.alpha.alpha,
             family=declared.alpha.family,
             looks=declared.looks,
-            version=declared.version,
             defined=declared.definitions(),
             selected=declared.selections(),
         )

@@ -164,13 +164,10 @@ class Statistics(Protocol):
     def fisher(self, first: Tally, second: Tally, one_sided: bool) -> float:
         """Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
 
-    def independence(
-        self, strata: Sequence[Stratum], chances: bool, level: Fraction, sharp: bool = False
-    ) -> float:
+    def independence(self, strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
         """The stratified test's p-value, fine enough to compare with `level`.
 
-        With `chances`, outcomes are `Chances` and their means are compared. A `sharp` p-value is as
-        valid, and lower where one cell stands out.
+        With `chances`, outcomes are `Chances` and their means are compared.
         """
 
     def adjusted(self, compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:

@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 
-def independence(strata: Sequence[Stratum], chances: bool, level: Fraction, sharp: bool = False) -> float:
+def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
     """The stratified test's p-value. Nothing is drawn at random, so one value serves every `level`."""
     require_level(level)
     if chances:
@@ -35,7 +35,7 @@ def independence(strata: Sequence[Stratum], chances: bool, level: Fraction, shar
     else:
         from tndpq.stats.counts import equal_distributions
 
-        p = equal_distributions(strata, sharp)
+        p = equal_distributions(strata)
     # The last digits depend on the order of sums, and must not settle a tie with the level.
     return float(f"{p:.8g}")
 

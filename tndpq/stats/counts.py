@@ -50,8 +50,8 @@ class Deviations(NamedTuple):
     scale: Floats
 
 
-def equal_distributions(strata: Sequence[Stratum], sharp: bool = False) -> float:
-    """If `sharp`, the starkest cell gets its exact tail in place of Bennett's bound on it."""
+def equal_distributions(strata: Sequence[Stratum]) -> float:
+    """The p-value of the three tests together."""
     cells, informative = _cells(strata)
     if not informative:
         return 1.0
@@ -71,7 +71,7 @@ def equal_distributions(strata: Sequence[Stratum], sharp: bool = False) -> float
         within = Deviations(*(part[varied] for part in within))
         starkest = float(_deviances(np.abs(within.excess), within.variance).max())
         tail = math.exp(-starkest / 2)
-        if sharp and tail > 1e-100:
+        if tail > 1e-100:
             tail = min(tail, _starkest_tail(StackedCells(*(part[varied] for part in cells)), within))
         tests.append(spread_or_stark(_pearson(within), 2 * len(within.excess) * tail))
     return min(1.0, len(tests) * min(tests))

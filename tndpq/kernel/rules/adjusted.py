@@ -8,7 +8,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Adjusted
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.sources.data import FAR, Data
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
@@ -75,6 +75,5 @@ def where_thin(scope: Scope, theory: Theory) -> a.Adjustment | Refusal | None:
 
 def require_unrefuted_where_thin(scope: Scope, theory: Theory) -> None:
     if isinstance(found := where_thin(scope, theory), a.Adjustment):
-        # A right certificate from before this test must not now fail by chance.
-        level, p_value = theory.alpha / (FAR if theory.version == 1 else 1), found.gaps[0].p_value
-        require(not rejects(p_value, level), a.DependentAdjusted(*scope[:3], p_value))
+        p_value = found.gaps[0].p_value
+        require(not rejects(p_value, theory.alpha), a.DependentAdjusted(*scope[:3], p_value))

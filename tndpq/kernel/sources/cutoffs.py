@@ -115,7 +115,7 @@ class Cumulative(Strata):
     def label(self, value: Value) -> Value:
         return Value(f"{value} or more")
 
-    def p_value(self, level: Fraction, sharp: bool = False) -> float:
+    def p_value(self, level: Fraction) -> float:
         """The rank test's. Rows without a number are left out."""
         return self._rank_test
 

@@ -59,12 +59,10 @@ class Data(Source):
         require(self.exact or sum(self.table.count(()).values()) <= RUNS, no.TooManyRuns())
         return strata
 
-    def _tested(
-        self, scope: Scope, hidden: bool, level: Fraction, sharp: bool = False
-    ) -> tuple[float, Gap | None]:
+    def _tested(self, scope: Scope, hidden: bool, level: Fraction) -> tuple[float, Gap | None]:
         strata = self.strata(scope).compared_where(lambda key: hidden or MISSING not in key)
         if self.sampled:
-            return strata.p_value(level, sharp), None
+            return strata.p_value(level), None
         gap = next((gap for gap in strata.gaps(self.values(scope.about[0]), level) if gap.size), None)
         return float(gap is None), gap
 
@@ -113,8 +111,7 @@ class Data(Source):
         return [at_cutoffs, (strata, values)] if len(values) <= FINE else [at_cutoffs]
 
     def dependence(self, scope: Scope, level: Fraction) -> float:
-        """Sharper than the test that refutes, which must go on sparing the proofs that it has spared."""
-        return self._dependence(scope, True, level, self.sampled)[0]
+        return self._dependence(scope, True, level)[0]
 
     def values(self, variable: str) -> list[Value]:
         if variable == self.table.chance_variable:

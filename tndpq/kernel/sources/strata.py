@@ -283,10 +283,10 @@ class Strata:
             else:
                 yield pair, *self.statistics.average_gap(tallies, level)[1:]
 
-    def p_value(self, level: Fraction, sharp: bool = False) -> float:
+    def p_value(self, level: Fraction) -> float:
         """The stratified test's."""
         strata: list[Any] = [self._counts[key] for key in self.compared]
-        return self.statistics.independence(strata, self.by_chance, level, sharp)
+        return self.statistics.independence(strata, self.by_chance, level)
 
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""
