@@ -128,9 +128,17 @@ def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: l
     if found.height * found.width > limits.SHEET_CELLS:
         raise _too_large(f"the sheet `{found.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
     notes += _unread_cells(path) if _is_xlsx(path) else []
-    if found.merged_cell_ranges:
+    if _has_merged_cells(path, found):
         notes.append("the sheet has merged cells; all but the first of each group are read as empty")
     return found
+
+
+def _has_merged_cells(path: str, sheet: Any) -> bool:
+    """The reader does not know those of an ods file, and raises if it is asked."""
+    if not any(part.filename == "content.xml" for part in _parts(path)):
+        return bool(sheet.merged_cell_ranges)
+    with zipfile.ZipFile(path) as archive:
+        return bool(found_in(archive, "content.xml", [b"covered-table-cell"]))
 
 
 def _unread_cells(path: str) -> list[str]:
