@@ -7,8 +7,9 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from tndpq import limits
@@ -17,6 +18,7 @@ from tndpq.text import nearest
 
 TEMPORARY: set[Path] = set()
 """Copies and drafts that must not outlive the process, however it is asked to end."""
+STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0")
 
 
 def discard(path: Path) -> None:
@@ -65,13 +67,38 @@ def require_file(path: Path) -> None:
         raise TndpqError("file", f"`{path}` is not a regular file")
 
 
-def file_state(path: Path) -> tuple[int, ...] | None:
-    """Something that differs once the file has been written to or replaced."""
+def in_a_table(name: str) -> bool:
+    """As in Spark and Arrow, a name that starts with `.` or `_` is no part, unless it is a partition's."""
+    return not name.startswith(".") and (not name.startswith("_") or "=" in name)
+
+
+def _with_parts(path: Path) -> list[Path]:
+    """A path and, if it is a folder, the folders and files in it that a table would be read from."""
+
+    def walk() -> Iterator[Path]:
+        for root, folders, files in os.walk(path, followlinks=True):
+            folders[:] = sorted(filter(in_a_table, folders))
+            yield from (Path(root, name) for name in (*folders, *sorted(filter(in_a_table, files))))
+
+    return [path, *islice(walk(), 3 * limits.PARQUET_PARTS)] if os.path.isdir(path) else [path]
+
+
+def _status(path: Path) -> os.stat_result | None:
     try:
-        status = path.stat()
+        return path.stat()
     except (OSError, ValueError):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def file_state(path: Path) -> tuple[int, ...] | None:
+    """Something that differs once the file, or a part of the folder, has been written to or replaced."""
+    marks = [
+        mark
+        for each in _with_parts(path)
+        if (status := _status(each)) and not stat.S_ISDIR(status.st_mode)
+        for mark in (hash(each), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    ]
+    return tuple(marks) or None
 
 
 def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:
@@ -135,15 +162,30 @@ def other_hash(path: Path, expected: str, found: str, message: str, advice: str)
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """No output may be an input, under any name, or another output."""
-    taken = list(inputs)
+    """No output may be an input, under any name, or another output, or join the parts of a folder."""
+    if not (outputs := list(outputs)):
+        return
+    taken = [each for path in inputs for each in _with_parts(path)]
     for output in outputs:
+        final = Path(os.path.realpath(output))
         for other in taken:
-            linked = os.path.exists(output) and os.path.exists(other) and os.path.samefile(output, other)
-            if linked or os.path.realpath(output) == os.path.realpath(other):
-                message = f"writing `{output}` would overwrite `{other}`"
-                raise TndpqError("file", message, "choose another name")
+            if _same_file(final, other):
+                name = "the file on standard input" if str(other) in STANDARD_INPUT else f"`{other}`"
+                raise TndpqError("file", f"writing `{output}` would overwrite {name}", "choose another name")
+        for folder in filter(os.path.isdir, taken):
+            if any(in_a_table(each.name) and _same_file(each.parent, folder) for each in (output, final)):
+                message = f"writing `{output}` would add a part to the table in `{folder}`"
+                raise TndpqError("file", message, "write it outside that folder")
         taken.append(output)
+
+
+def _same_file(path: Path, other: Path) -> bool:
+    one, two = _status(path), _status(other)
+    if str(other) in STANDARD_INPUT:
+        with suppress(AttributeError, OSError, ValueError):  # It may be closed, or no file at all.
+            if one and os.path.samestat(one, os.fstat(sys.stdin.fileno())):
+                return True
+    return os.path.samestat(one, two) if one and two else os.path.realpath(path) == os.path.realpath(other)
 
 
 def write_whole(contents: Mapping[Path, str | bytes], inputs: Iterable[Path] = ()) -> None:

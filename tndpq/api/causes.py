@@ -7,7 +7,7 @@ from tndpq.api.outputs import Outputs
 from tndpq.api.shown import BlockResult
 from tndpq.audit.basis import basis
 from tndpq.audit.options import TableOptions, Texts, flag_words, name_list
-from tndpq.checker.graph_sources import load_graph
+from tndpq.checker.graph_sources import graph_files, load_graph
 from tndpq.edge import as_json
 from tndpq.observational.causes.analysis import Attribution
 from tndpq.observational.causes.results import PARTS, Causes
@@ -75,7 +75,10 @@ def causes(
         favourable=None if favourable is None else asked.read_value(favourable, role.variable in apart),
         baseline=asked.read_baseline(baseline, apart),
     )
-    level, outputs = options.level(), Outputs(None, report, data, graph, title=title, about=about)
+    level, outputs = (
+        options.level(),
+        Outputs(None, report, data, *graph_files(graph), title=title, about=about),
+    )
     loaded = load_graph(graph, lets=False)
 
     attribution = Attribution(open_study(data, request, options), loaded, level)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from tndpq.audit.certificate import counts_path
 from tndpq.errors import TndpqError
 from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.progress import working
@@ -34,6 +33,7 @@ class Outputs:
     def write(self, page: Callable[[], str], proof: Callable[[Path], Files] | None = None) -> None:
         files: Files = {self.report: page()} if self.report else {}
         if self.certificate and proof:
-            refuse_overwrite([counts_path(self.certificate)], files)
-            files |= proof(self.certificate)
+            proved = proof(self.certificate)
+            refuse_overwrite(proved, files)
+            files |= proved
         write_whole(files, self._read)

@@ -109,3 +109,13 @@ def load_graph(source: object, lets: bool = True) -> Graph:
         advice = "add a line such as `graph a -> b -> c`"
         raise TndpqError("declaration", f"`{path}` declares no graph", advice)
     return with_lets(graph, (line.statement for line in lines if lets and isinstance(line.statement, Let)))
+
+
+def graph_files(source: object) -> list[Path]:
+    """The file of a graph and, if that is a proof file, all that it imports or names."""
+    from tndpq.graphs.files import is_graph_file
+
+    if not isinstance(source, str | os.PathLike):
+        return []
+    path = Path(source)
+    return [path] if is_graph_file(path) else [path, *read_development(path).inputs(path.parent)]

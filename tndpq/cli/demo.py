@@ -8,7 +8,7 @@ import click
 from tndpq.api.check import check
 from tndpq.api.verify import verify
 from tndpq.cli.output import show
-from tndpq.files import bundled
+from tndpq.files import bundled, refuse_overwrite
 from tndpq.report.text.terminal import wrapped
 
 
@@ -17,6 +17,7 @@ from tndpq.report.text.terminal import wrapped
 @click.option("--model-report", type=Path, metavar="OUT.html", help="Also write the model's audit as a page.")
 def command(report: Path | None, model_report: Path | None) -> int:
     """Prove how fair a model is for every input, check a proof, and audit the bundled COMPAS counts."""
+    refuse_overwrite(filter(None, (model_report, report)), _bundled_files())
     show(["1. Auditing 40 boosted trees, fitted on synthetic loans, over every possible input.", ""])
     proved = _prove_a_model(model_report)
 
@@ -41,6 +42,10 @@ def command(report: Path | None, model_report: Path | None) -> int:
         metrics(counts, target="flag", outcome="two_year_recid", score="decile_score", report=report, **asked)
         show(["", f"5. Wrote the observational metrics to {report}."])
     return 0 if proved and proof and recheck else 1
+
+
+def _bundled_files() -> list[Path]:
+    return [path for name in ("examples", "proofs") for path in bundled(name).iterdir() if path.is_file()]
 
 
 def _prove_a_model(report: Path | None) -> bool:

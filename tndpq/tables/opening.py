@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import other_hash
+from tndpq.files import STANDARD_INPUT, other_hash
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.recipe import Let, Recipe, Where
 from tndpq.tables.counts import conditions, counting
@@ -79,7 +79,7 @@ def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
     if re.match("[a-z][a-z0-9]+://", name) and not os.path.exists(name):
         raise TndpqError("file", f"`{name}` is a URL, and tndpq never uses the network", "download it first")
     # A certificate could not name any of these again. A proof's `data` line gives a Path, and never pipes.
-    piped = isinstance(source, str) and source in ("-", "/dev/stdin", "/dev/fd/0")
+    piped = isinstance(source, str) and source in STANDARD_INPUT
     stored = Stored(None, "standard input") if piped else Stored(Path(name), name)
     if recipe.sha256 is not None and stored.sha256 != recipe.sha256.lower():
         message = f"{stored.label} is not the table that the proof was made from"

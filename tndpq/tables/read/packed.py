@@ -11,7 +11,7 @@ from typing import IO
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import read_bytes
+from tndpq.files import in_a_table, read_bytes
 from tndpq.text import name_listing
 
 _OF_A_WORKBOOK = ("[Content_Types].xml", "content.xml", "xl/workbook.xml")
@@ -63,10 +63,7 @@ def partition_keys(part: str) -> list[str]:
 
 
 def parquet_parts(folder: Path) -> list[str]:
-    """As in Spark and Arrow, a name that starts with `.` or `_` is no part, unless it is a partition's."""
-
-    def shown(name: str) -> bool:
-        return not name.startswith(".") and (not name.startswith("_") or "=" in name)
+    """The paths of a folder's parts within it, sorted."""
 
     def refuse(problem: OSError) -> None:
         raise problem
@@ -76,8 +73,8 @@ def parquet_parts(folder: Path) -> list[str]:
         if {"_delta_log", ".hoodie"} & {*folders}:
             message = f"`{folder}` is a Delta or Hudi table, whose folder keeps deleted rows too"
             raise TndpqError("data", message, "read it with its own library, and pass the frame")
-        folders[:] = filter(shown, folders)
-        for path in (Path(root, name) for name in filter(shown, files)):
+        folders[:] = filter(in_a_table, folders)
+        for path in (Path(root, name) for name in filter(in_a_table, files)):
             part = path.relative_to(folder).as_posix()
             if read_bytes(path, 3) != b"PAR1":
                 message = f"`{folder}` is not a regular file or a folder of Parquet parts: it holds `{part}`"
