@@ -1,7 +1,7 @@
 """What a model is, and its raw replies as exact answers."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -54,6 +54,12 @@ class Model:
     """The place of an input that is taken to have these categories, and of another that may instead."""
     ask_chances: Callable[[Any], Reply] | None = None
     """As `ask`, but without the labels, if those take a call of their own."""
+    listed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The categories that a booster or a plain model keeps for each input, by its own names."""
+    unnamed_classes: bool = False
+    """Whether its classes are 0, 1, … only because it has not kept their names."""
+    class_names: tuple[str, ...] = ()
+    """The names that the user gave to such classes."""
 
 
 @dataclass(frozen=True)

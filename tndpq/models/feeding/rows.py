@@ -20,7 +20,7 @@ from tndpq.models.feeding.inputs import Roles
 from tndpq.recipe import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, scan_rows
 from tndpq.tables.counts.counting import plainly
-from tndpq.tables.counts.rows import kept_places, typed_frame
+from tndpq.tables.counts.rows import kept_places, typed_columns
 from tndpq.tables.engines.raw import Key
 
 
@@ -41,7 +41,7 @@ class Rows:
     """The rows used. Each has a code into each of the `columns`, and `values` that tndpq reads them as.
 
     `texts` are the cells as the table writes them. The model gets those for the columns in `as_text`,
-    with the spaces around them where that says True.
+    with the spaces around them where that says True. It gets `blanks` for empty cells, or else NaN.
     """
 
     columns: Mapping[str, Column]
@@ -55,7 +55,11 @@ class Rows:
     backend: Any
     typed: bool
     """Whether the user passed a frame, whose types were chosen."""
+    from_pandas: bool
+    own_types: frozenset[str]
+    """The columns that come typed from a frame or a Parquet file, and not from text."""
     as_text: Mapping[str, bool] = field(default_factory=dict)
+    blanks: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
     def sizes(self) -> Any:
@@ -65,10 +69,12 @@ class Rows:
     def share(self, marked: Any) -> float:
         return 1.0 if marked.all() else float(self.sizes[marked].sum() / self.sizes.sum())
 
-    def written(self, name: str, padded: bool, empty: Any = np.nan) -> "Rows":
+    def written(self, name: str, padded: bool) -> "Rows":
         """With this column as text."""
         spelt = {text: text if padded else text.strip() for text in set(self.texts[name]) if text.strip()}
-        cells = pandas.Series([spelt.get(text, empty) for text in self.texts[name]])
+        empty = self.blanks.get(name, np.nan)
+        written = [spelt.get(text, empty) for text in self.texts[name]]
+        cells = pandas.Series(written, dtype=object if empty is None else None)
         column, codes = coded_column(cells, self.values[name])
         column = Column(column.cells, [*map(_read_as, column.merged, column.items)])
         columns, as_text = {**self.columns, name: column}, {**self.as_text, name: padded}
@@ -94,12 +100,12 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
     is_frame = isinstance(frame, nw.DataFrame)
     cells: dict[str, Any]
     if model.kind == "function" and is_frame and not frame.implementation.is_pandas():
-        backend, texts = frame.implementation, {}
+        backend, texts, own_types = frame.implementation, {}, frozenset(at)
         cells = {name: frame[:, place][places].to_native() for name, place in at.items()}
         lets = scanner.names.lets
         cells |= {name: let_cells(lets[name], values[name], backend) for name in own if name not in at}
     else:
-        backend, cells = nw.Implementation.PANDAS, dict(typed_frame(scanner, scan, own).items())
+        backend, (cells, own_types) = nw.Implementation.PANDAS, typed_columns(scanner, scan, own)
         texts = {name: list(compress(scan.texts[Key(place)], scan.kept)) for name, place in at.items()}
     coded = {name: coded_column(cells[name], values[name]) for name in own}
 
@@ -118,6 +124,8 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
         headings=model.names or headings,
         backend=backend,
         typed=is_frame,
+        from_pandas=is_frame and frame.implementation.is_pandas(),
+        own_types=own_types,
     )
 
 

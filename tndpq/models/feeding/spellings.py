@@ -8,6 +8,7 @@ from typing import Any
 
 from tndpq.models.asking.answers import Model
 from tndpq.models.asking.twins import twins_of
+from tndpq.models.feeding.blanks import with_blanks
 from tndpq.models.feeding.inputs import Roles
 from tndpq.models.feeding.probes import Prober
 from tndpq.models.feeding.rows import Rows
@@ -22,8 +23,8 @@ def as_the_model_reads(model: Model, rows: Rows, roles: Roles, known: ModelWords
     names = [name for name in roles.inputs if name in rows.texts and name not in roles.dropped]
     for name in filter(known.own.__contains__, names):
         rows = _by_categories(rows, name, known.own[name])
-        if name in known.blank and not rows.typed and _is_worded(rows, name):
-            rows = rows.written(name, rows.as_text.get(name, False), empty="")
+    for name in names:
+        rows = with_blanks(rows, name, known.blanks[name])
     if rows.typed or not (names := [name for name in names if name not in known.own]):
         return rows
     prober = Prober(model, twins_of(rows, roles))

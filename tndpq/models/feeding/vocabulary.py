@@ -7,8 +7,8 @@ from itertools import islice
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tndpq.kernel.model.plain import CategoryInput, PlainModel
 from tndpq.models.asking.answers import Model
+from tndpq.models.feeding.blanks import known_blanks
 from tndpq.models.feeding.cells import value_of
 from tndpq.models.feeding.inputs import Roles
 
@@ -27,24 +27,19 @@ class ModelWords:
     own: Mapping[str, Sequence[Any]]
     categories: frozenset[object]
     words: Sequence[str]
-    blank: frozenset[str] = frozenset()
-    """The inputs whose encoder knows the empty text, and no other kind of empty cell."""
+    blanks: Mapping[str, Sequence[Any]]
+    """For each input, the empty cells that the model was fitted on."""
 
 
 def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWords:
-    by_heading: dict[Any, dict[Any, None]] = {}
+    by_heading = {heading: dict.fromkeys(known) for heading, known in model.listed.items()}
     categories, texts = dict.fromkeys(sorted(model.categories, key=repr)), dict[str, None]()
-    if isinstance(plain := model.fitted, PlainModel):
-        by_heading = {
-            each.name: dict.fromkeys(each.values) for each in plain.inputs if isinstance(each, CategoryInput)
-        }
-    blank = {heading for heading, known in by_heading.items() if "" in known}
-    for part, written in _parts(model.fitted):
+    parts = list(_parts(model.fitted))
+    for part, written in parts:
         if isinstance(part, str):
             texts |= {part: None} if written and 0 < len(part) <= _LONGEST else {}
         elif type(part).__module__.startswith("sklearn."):
             categories |= {each: None for column in _categories(part) for each in column}
-            blank.update(_blank(part))
             for heading, column in _encoded(part):
                 by_heading.setdefault(heading, {}).update(dict.fromkeys(column))
     own = {}
@@ -52,17 +47,8 @@ def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWord
         if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
             own[name] = list(known)
     words = [word for word in (*categories, *texts) if isinstance(word, str) and word not in headings]
-    named = frozenset(name for name, heading in zip(roles.inputs, headings, strict=True) if heading in blank)
-    return ModelWords(own, frozenset(categories), list(dict.fromkeys(words)), named)
-
-
-def _blank(step: Any) -> Iterator[Any]:
-    fitted = getattr(step, "__dict__", {})
-    for heading, column in zip(
-        fitted.get("feature_names_in_", ()), fitted.get("categories_", ()), strict=False
-    ):
-        if [each for each in column.tolist() if not value_of(each)] == [""]:
-            yield heading
+    blanks = dict(zip(roles.inputs, known_blanks(model, (part for part, _ in parts), headings), strict=True))
+    return ModelWords(own, frozenset(categories), list(dict.fromkeys(words)), blanks)
 
 
 def _categories(step: Any) -> list[list[Any]]:

@@ -99,11 +99,13 @@ class Boosting:
         if self._transformers:
             return replace(model, categories=model.categories | known)
         rivals = parts.rivals if isinstance(parts, LightgbmParts) else ()
+        listed = {parts.names[place]: own for place, own in parts.categories.items() if parts.names}
         return replace(
             model,
             names=parts.names,
             width=None if parts.names else parts.width,
-            encoded=frozenset(parts.names[place] for place in parts.categories if parts.names),
+            encoded=frozenset(listed),
+            listed=listed,
             categories=known,
             guessed=[(place, other, parts.categories[place]) for place, other in rivals],
         )

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas
 
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.models.asking.answers import Model, Reply, reason
 
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
+_KEEPING_VALUES = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Concat")
 _WRAP = "in Python, pass as `model` a function that runs it and returns the one output to audit"
 
 
@@ -44,9 +46,8 @@ def onnx_model(path: Path, content: bytes) -> Model:
     if not known and len(inputs) > 1:
         raise TndpqError("model", f"`{path}` does not say how many columns each input takes", _WRAP)
     attributes = [part for part in parts if isinstance(part, onnx.AttributeProto)]
-    labels = (each for each in attributes if "classlabels" in each.name)
-    classes = next((_texts(each.strings) or list(each.ints) for each in labels), None)
     nodes = [part for part in parts if isinstance(part, onnx.NodeProto)]
+    classes = _classes(onnx, parts[0].graph)
     regressor = any("Regressor" in node.op_type for node in nodes)
     fixed = shapes[0][0] if shapes[0] and isinstance(shapes[0][0], int) else None
     # skl2onnx can add the list of classes as an output, which has no row for each individual.
@@ -56,18 +57,21 @@ def onnx_model(path: Path, content: bytes) -> Model:
         feeds, start = {}, 0
         for each, width in zip(inputs, widths, strict=True):
             end = start + width if known else frame.shape[1]
-            cells = np.column_stack([_typed(frame.iloc[:, n], each.type) for n in range(start, end)])
+            cells = np.column_stack(
+                [_typed(frame.iloc[:, n], each.type, known_words) for n in range(start, end)]
+            )
             feeds[each.name], start = cells[:, 0] if len(each.shape) == 1 else cells, end
         return _reply(_run(session, answers, feeds, len(frame), fixed), classes, regressor)
 
     names = tuple(each.name for each in inputs) if set(widths) == {1} else None
     words = [text for each in attributes if "classlabels" not in each.name for text in _texts(each.strings)]
     words += [text for tensor in tensors for text in _texts(tensor.string_data)]
+    known_words = frozenset(words)
     read = {name for node in nodes for name in node.input} | {each.name for each in session.get_outputs()}
     dropped = frozenset(names or ()) - read
     encoded = frozenset(each.name for each in inputs if words and each.type == "tensor(string)") - dropped
     width = sum(widths) if known else 0
-    return Model(str(path), "onnx", ask, names, width, dropped, encoded, frozenset(words))
+    return Model(str(path), "onnx", ask, names, width, dropped, encoded, known_words)
 
 
 def _messages(message: Any) -> Iterator[Any]:
@@ -83,12 +87,42 @@ def _texts(strings: Any) -> list[str]:
     return [text.decode(errors="replace") for text in strings]
 
 
-def _typed(column: Any, tensor: str) -> Any:
+def _classes(onnx: Any, graph: Any) -> list[Any] | None:
+    """The list from which the graph picks its label. Inner models, as in a vote, have lists of their own."""
+    makers = {name: node for node in graph.node for name in node.output}
+    constants = {each.name: each for each in graph.initializer}
+    for output in graph.output:
+        node = makers.get(output.name)
+        for _ in graph.node:
+            if node is None or node.op_type not in _KEEPING_VALUES:
+                break
+            node = makers.get(node.input[0])
+        for each in node.attribute if node else ():
+            if "classlabels" in each.name and (listed := _texts(each.strings) or list(each.ints)):
+                return listed
+        picks = node and node.op_type in ("ArrayFeatureExtractor", "Gather") and node.input[0] in constants
+        kind = output.type.tensor_type.elem_type
+        if node and picks and kind not in (onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE):
+            return list(onnx.numpy_helper.to_array(constants[node.input[0]]).ravel().tolist())
+    return None
+
+
+def _text(cell: Any, words: frozenset[str]) -> str:
+    """As ONNX Runtime writes a cell, unless the model knows it only in its other spelling."""
+    if isinstance(cell, str) or str(cell) in words:
+        return str(cell)
+    if pandas.isna(cell):
+        return "nan"
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return f"{cell}.0" if f"{cell}.0" in words else str(cell)
+
+
+def _typed(column: Any, tensor: str, words: frozenset[str]) -> Any:
     name = tensor.removeprefix("tensor(").removesuffix(")")
     kind = np.dtype(_TYPES.get(name, name))
     if name == "string":
-        cells = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in column)
-        return np.array(["" if gap else str(c) for c, gap in zip(cells, column.isna(), strict=True)], kind)
+        return np.array([_text(cell, words) for cell in column], kind)
     try:
         numbers = column.to_numpy(dtype=float, na_value=np.nan)
     except (TypeError, ValueError):
@@ -125,5 +159,9 @@ def _reply(outputs: list[Any], classes: Any, regressor: bool) -> Reply:
     if len(scores) > 1 or len(labels) > 1:
         raise TndpqError("model", "the model has more outputs than a label and its probabilities", _WRAP)
     if scores and labels:
+        numbered = range(scores[0].shape[1]) if scores[0].ndim == 2 else ()
+        if classes is None and len(numbered) > 1 and not set(labels[0].ravel().tolist()) <= set(numbered):
+            message = "the model does not say which of its labels each probability is for"
+            raise TndpqError("model", message, "export it with `zipmap`, which names them")
         return Reply(scores[0], labels[0], classes)
     return Reply((scores or labels)[0], None, classes, numbers=regressor)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -64,4 +65,5 @@ def _asked(plain: PlainModel, name: str, sha256: str) -> Model:
         return Reply(np.column_stack([1 - output, output]), labels, plain.classes)
 
     categories = frozenset(value for values in plain.listed.values() for value in values)
-    return Model(name, "plain", ask, tuple(plain.named), categories=categories, sha256=sha256, fitted=plain)
+    model = Model(name, "plain", ask, tuple(plain.named), categories=categories, sha256=sha256, fitted=plain)
+    return replace(model, listed={each.name: each.levels for each in codings if each.levels is not None})

@@ -16,15 +16,15 @@ def kept_places(scan: Scan) -> list[int]:
     return list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
 
 
-def typed_frame(scanner: Scanner, scan: Scan, columns: Sequence[str]) -> Any:
-    """The rows that `where` keeps, as a pandas frame.
+def typed_columns(
+    scanner: Scanner, scan: Scan, columns: Sequence[str]
+) -> tuple[dict[str, Any], frozenset[str]]:
+    """The rows that `where` keeps, as pandas series, and the columns that came with types of their own.
 
     Frames and Parquet keep their types. From text, numbers are numbers, and text is only trimmed.
     """
-    import pandas
-
     places = kept_places(scan)
-    series = {}
+    series, own_types = {}, set()
     for name in columns:
         values = list(compress(scan.values[name], scan.kept))
         if name in scanner.names.lets:
@@ -33,9 +33,10 @@ def typed_frame(scanner: Scanner, scan: Scan, columns: Sequence[str]) -> Any:
         column = scanner.names.columns(name)[0]
         if (native := scanner.source.native(column)) is not None:
             series[name] = native.iloc[places].reset_index(drop=True)
+            own_types.add(name)
         else:
             series[name] = _typed(values, list(compress(scan.texts[Key(column)], scan.kept)))
-    return pandas.DataFrame(series, index=range(len(places)))
+    return series, frozenset(own_types)
 
 
 def scan_rows(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:
@@ -68,6 +69,10 @@ def _typed(values: list[Value], texts: list[str]) -> Any:
     typed: dict[Value, object]
     if len(numbers) == len(present):
         whole = all(n.adjusted() < 18 and n == n.to_integral_value() for n in numbers.values())
+        # To a model that makes text of its numbers, 1.0 is not 1. So they are floats where pandas has floats.
+        whole = whole and not any(
+            text.rstrip().rstrip("0").endswith(".") for text in set(texts) if text != "."
+        )
         typed = {value: int(n) if whole else float(n) for value, n in numbers.items()}
     elif {Value(value.spelling) for value in present} <= {"true", "false"}:
         typed = {value: Value(value.spelling) == "true" for value in present}
