@@ -8,6 +8,7 @@ from typing import Literal
 
 from tndpq.dates import Times, span_of
 from tndpq.kernel.graph import reachable
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value, Verbatim
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
@@ -99,7 +100,7 @@ DATA_OPTIONS = (*READ_OPTIONS, *PIN_OPTIONS)
 
 @dataclass(frozen=True)
 class Recipe:
-    """Every declaration that bears on counting, or on how the rows were sampled."""
+    """Every declaration that bears on counting, on how the rows were sampled, or on what is waived."""
 
     exact: bool = False
     sha256: str | None = None
@@ -114,6 +115,7 @@ class Recipe:
     distinct: tuple[str, ...] = ()
     unit: str | None = None
     looks: int = 1
+    waived: frozenset[Waiver] = frozenset()
     dates_as_text: bool = False
     """In a file of format version 1, a date in a condition matches only the same text."""
 

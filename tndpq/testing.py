@@ -16,10 +16,14 @@ def assert_fair(
     """Fail, with the findings and their witnesses, unless `tndpq.verify(data, **keywords)` says fair.
 
     `data` may also be a result of `verify`. Undecided fails too, unless `allow_undecided`. A `fair` that
-    rests on a graph or on `inputs` prints what it assumes, and fails unless `allow_assumed`.
+    rests on a graph or on `inputs` prints what it assumes, and fails unless `allow_assumed`. If the rows
+    could not test that, it is undecided, unless `verify` is given `allow_untested`.
     """
     __tracebackhide__ = True
-    result = data if isinstance(data, VerifyResult) and not keywords else verify(data, **keywords)
+    if isinstance(data, VerifyResult) and keywords:
+        message = f"a result is decided already, so `{next(iter(keywords))}` comes too late"
+        raise TndpqError("usage", message, "give that keyword to `verify`")
+    result = data if isinstance(data, VerifyResult) else verify(data, **keywords)
     if result.verdict == "unfair" or (result.verdict == "undecided" and not allow_undecided):
         message = f"the classifier is not shown to be fair: the verdict is {result.verdict}"
         raise AssertionError(f"{message}\n{printable(result.headline)}\n\n{result}")

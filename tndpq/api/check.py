@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from tndpq.api.proofs import check_file, checked_json, confirmer
 from tndpq.checker import results
-from tndpq.checker.standing import Outcome
 from tndpq.errors import TndpqError
 from tndpq.files import as_path
+from tndpq.kernel.gate import Verdict
+from tndpq.messages.reservations import waivers
 from tndpq.report.notebook import snippet, tag
 from tndpq.report.text.check import check_lines
 from tndpq.text import counted, printable
@@ -30,7 +31,7 @@ class CheckResult:
         return self._checked.ok
 
     @property
-    def verdict(self) -> Outcome | None:
+    def verdict(self) -> Verdict | None:
         """`fair`, `unfair` or `undecided`. None if a step is rejected, or nothing is about fairness."""
         return self._checked.verdict
 
@@ -64,10 +65,13 @@ def check(
     expect: Literal["fair"] | None = None,
     model: Any = None,
     trust: str | Sequence[str] | None = None,
+    allow_untested: bool = False,
+    independent: bool = False,
 ) -> CheckResult:
     """Check a proof file. `data` says where its table now lies.
 
     With `expect="fair"` it is `ok` only if it proves a `fair` and no `unfair`, and leaves nothing open.
+    A reservation blocks that, unless the file waives it, or `allow_untested` or `independent` does.
     With a `model`, or its file, it is `ok` only if it is about that model.
     A rejected step is a result. Bad syntax, declarations or data raise `TndpqError`.
     """
@@ -80,4 +84,4 @@ def check(
         more = (f"`tndpq check` shows {counted(others, 'more error')}",) if others else ()
         raise TndpqError.of(replace(error, notes=error.notes + more))
     checked = confirmer(model, trust.split(",") if isinstance(trust, str) else trust or ())(checked)
-    return CheckResult(replace(checked, expects_fair=bool(expect)), file)
+    return CheckResult(checked.expecting(bool(expect), waivers(allow_untested, independent)), file)

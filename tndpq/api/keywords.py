@@ -23,6 +23,7 @@ class TableKeywords(TypedDict, total=False):
     exact: bool
     alpha: Quantity
     unit: str | None
+    independent: bool
     looks: int | str | None
     format: str | None
     encoding: str | None

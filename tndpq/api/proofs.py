@@ -12,6 +12,7 @@ from tndpq.checker.standing import Standing
 from tndpq.edge import as_json
 from tndpq.errors import Diagnostic, TndpqError, missing_extra
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
+from tndpq.messages.reservations import reports
 from tndpq.report.text.standing import cautions, reach
 from tndpq.syntax import printer
 from tndpq.text import plain
@@ -49,6 +50,7 @@ def _standing_json(standing: Standing) -> dict[str, Any]:
         "without_verdict": list(standing.without_verdict),
         "tests": as_json(standing.tests),
         "cautions": cautions(standing),
+        "reservations": as_json(reports(standing.reservations, standing.waived)),
         "reach": reach(standing),
         "counted_after": list(standing.provenance.applied),
         "model": _model_json(standing.provenance),

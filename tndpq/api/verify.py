@@ -29,12 +29,15 @@ from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import IF_SET, as_json
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.messages.reservations import waivers
 from tndpq.prover.decider import Verdict
+from tndpq.recipe import Recipe
 from tndpq.report.cover import About
 from tndpq.report.html import verify_page
 from tndpq.report.models import model_sentences
 from tndpq.report.text.verify import verify_lines, verify_snippet
 from tndpq.syntax import printer
+from tndpq.syntax.statements import Waive
 from tndpq.tables import open_table
 from tndpq.text import printable
 
@@ -75,6 +78,7 @@ class Finding:
     only_unknown: list[str] = field(default_factory=list)
     binned: list[str] = field(default_factory=list)
     caveats: list[str] = field(default_factory=list)
+    reservations: list[dict[str, Any]] = field(default_factory=list)
     counterfactual: dict[str, Any] | None = None
     cutoff: dict[str, Any] | None = None
     average: dict[str, Any] | None = None
@@ -149,6 +153,7 @@ def verify(
     inputs: Texts = None,
     model: Any = None,
     trust: Texts = None,
+    allow_untested: bool = False,
     everywhere: bool = False,
     effort: int | str | None = None,
     tolerance: Quantity = None,
@@ -186,6 +191,7 @@ def verify(
         alpha=options.level(),
         every_subset=bool(every_subset),
         trust=name_list(trust),
+        waived=waivers(allow_untested),
         counterfactual=bool(counterfactual),
         on_average=bool(on_average),
         ratio=least_ratio(ratio),
@@ -213,14 +219,18 @@ def verify(
     return VerifyResult(result)
 
 
+def _recipe(options: TableOptions, request: Request, target: str | None) -> Recipe:
+    return options.recipe(target, Waive(tuple(request.waived)))
+
+
 def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:
     """The audit of recorded decisions, or of a model's for the same rows; and remarks for its certificate."""
     if model is None:
-        return audit_table(open_table(data, options.recipe(request.target)), request), []
+        return audit_table(open_table(data, _recipe(options, request, request.target)), request), []
     require_models()
     from tndpq.models.counterfactual import audit_counterfactually
 
-    return audit_counterfactually(data, model, options.recipe(None), request)
+    return audit_counterfactually(data, model, _recipe(options, request, None), request)
 
 
 def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> "ModelAudit":
@@ -234,7 +244,7 @@ def _audit_model(data: Any, model: Any, options: TableOptions, request: Request)
     require_models()
     from tndpq.models.audit import audit_model
 
-    asked = audit_model(data, model, options.recipe(None), request)
+    asked = audit_model(data, model, _recipe(options, request, None), request)
     if options.alpha is not None:
         asked.audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
     return asked
@@ -278,6 +288,7 @@ def _flags(
         graph=graph,
         model=model,
         trust=",".join(request.trust) or None,
+        allow_untested="untested" in request.waived,
         tolerance=tolerance,
         on_average=request.on_average,
         ratio=request.ratio,

@@ -1,6 +1,6 @@
 """One table's proof: the decider's verdicts on it, and the steps that a certificate will hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
@@ -12,10 +12,12 @@ from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
+from tndpq.kernel.gate import blocking
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
@@ -55,7 +57,7 @@ class Auditor:
 
     def begin(self, setting: Setting) -> None:
         self.setting, self.theory = setting, setting.theory
-        self.proof = Proof(self.theory)
+        self.proof, self.waived = Proof(self.theory), setting.declarations.waived
         self.steps: dict[str, StepLine] = {}
         self._names: dict[Judgment | Theorem, str] = {}
 
@@ -104,13 +106,32 @@ class Auditor:
             headlines[decision.theorem] = "_".join(filter(None, words))
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
-        return decisions
+        return [self.reserve(decision) for decision in decisions]
 
-    def withdraw(self, decisions: Sequence[Decision]) -> None:
-        """Their theorems are true, but a certificate would pass them off as answers to the question."""
-        names = {self.name_of(each.theorem) for each in decisions if each.theorem}
+    def reserve(self, decision: Decision, more: Iterable[Reservation] = ()) -> Decision:
+        """The decision as the gate leaves it. `more` are reservations that only the audit can see."""
+        if (theorem := decision.theorem or decision.reserved) is None:
+            return decision
+        if added := tuple(more):
+            key, theorem = theorem, replace(theorem, reservations=(*theorem.reservations, *added))
+            self._names[theorem] = self.name_of(key)
+        decision = replace(decision, theorem=theorem, reserved=None, waived=self.waived)
+        if decision.verdict != "undecided":
+            return decision
+        if not self.keeps(theorem):
+            self.withdraw([theorem, *decision.named])
+        return replace(decision, theorem=None, witness=None, named=[], reserved=theorem)
+
+    def keeps(self, theorem: Theorem | None) -> bool:
+        """Whether a certificate states it. Its reader finds an untested one out again, and may waive that."""
+        blocks = blocking(theorem.reservations, self.waived) if theorem else ()
+        return theorem is not None and all(isinstance(each, Untested | SeenBeyond) for each in blocks)
+
+    def withdraw(self, theorems: Sequence[Theorem]) -> None:
+        """They are true, but a certificate would pass them off as answers to the question."""
+        names = set(map(self.name_of, theorems))
         cited = set[str]()
-        for name, step in reversed(list(self.steps.items())) if names else ():
+        for name, step in reversed(list(self.steps.items())):
             if name in names and name not in cited:
                 del self.steps[name]
                 continue

@@ -8,11 +8,12 @@ from typing import cast
 
 from tndpq.audit.adjusted.adjusting import skipped_graph_check
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.order import of_several_values, require_no_lost_order
+from tndpq.audit.order import require_no_lost_order
 from tndpq.audit.phrases import bins_caveat, cell_words, cutoff_words, unknown_alone
 from tndpq.audit.request import Request
 from tndpq.audit.results import GraphAssumption, SubsetFinding
 from tndpq.kernel import reasons as no
+from tndpq.kernel import reserving
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
@@ -22,14 +23,13 @@ from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
 from tndpq.numerals import amount, in_points, p_value
-from tndpq.prover.contrasts import ENOUGH_ROWS
 from tndpq.prover.decider import Decision
 from tndpq.recipe import Bins, Comparison, atoms, share_a_column, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
 from tndpq.text import listing, value_order
 
-_FEW_VALUES, _MOST_GROUPS = 10, 6
+_MOST_GROUPS = 6
 _RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+[)\]]))\s*(\d+(?:\.\d+)?)")
 
 
@@ -96,8 +96,6 @@ def _against_fair(
             f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
             "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."
         )
-    if found.verdict == "fair" and isinstance(decision.question, Fairness) and not found.assumption:
-        yield from of_several_values(auditor.data, auditor.strata(decision.question), request.tolerance)
     if found.verdict == "fair":
         yield from narrowings(table, [target], found.protected, found.given)
 
@@ -221,9 +219,5 @@ def _loose_columns(table: CountedTable, name: str, given: Sequence[str]) -> list
 
 
 def seldom_repeats(table: CountedTable, target: str, tolerance: Fraction) -> bool:
-    """Whether most rows have a rare target value: rates of single values then show no shift."""
-    if target == table.chance_variable or (table.recipe.exact and not tolerance):
-        return False
-    counts = table.count([target])
-    rare = sum(n for n in counts.values() if n < ENOUGH_ROWS or n <= tolerance * table.rows.used)
-    return len(counts) > _FEW_VALUES and 2 * rare >= table.rows.used
+    """Whether a wide gap could go unseen among rare target values. An exact table shows any difference."""
+    return bool(tolerance or not table.recipe.exact) and reserving.seldom_repeats(table, target, tolerance)

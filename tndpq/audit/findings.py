@@ -8,7 +8,7 @@ from tndpq.audit.advice import advise
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import qualified
 from tndpq.audit.effects import effect, labelled, lowest_ratio, telling_cells
-from tndpq.audit.headlines import summary
+from tndpq.audit.headlines import alike_in, summary, together
 from tndpq.audit.order import widest_cutoff
 from tndpq.audit.request import Request
 from tndpq.audit.results import CellPair, Side, SubsetFinding
@@ -16,6 +16,7 @@ from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
+from tndpq.messages.reservations import reports
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast
 from tndpq.prover.decider import Decision
 from tndpq.syntax import printer
@@ -29,6 +30,7 @@ def finding_of(
 ) -> SubsetFinding:
     """What the findings of a table and of a model have in common."""
     theorem = decision.theorem
+    stated = theorem or (decision.reserved if auditor.keeps(decision.reserved) else None)
     return SubsetFinding(
         protected=asked.protected,
         given=asked.given,
@@ -38,8 +40,20 @@ def finding_of(
         witness=cells[0] if cells else None,
         cells=cells,
         summary=said,
-        judgment=printer.judgment(theorem.judgment) if theorem else None,
+        judgment=printer.judgment(stated.judgment) if stated else None,
+        reservations=reports(decision.reservations, auditor.waived),
         rests_on=auditor.setting.supports(theorem) if theorem else [],
+    )
+
+
+def with_reservations(found: SubsetFinding) -> SubsetFinding:
+    """Its words, once they say what blocks its verdict or was waived."""
+    if blocks := [each for each in found.reservations if not each.waived]:
+        lead = f"There is no verdict on {together(found.protected)}{alike_in(found.given)}."
+        said = " ".join([lead, *(each.reason for each in blocks)])
+        return replace(found, summary=said, caveats=[], advice=[each.advice for each in blocks])
+    return replace(
+        found, summary=" ".join([found.summary, *(each.sentence() for each in found.reservations)])
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from tndpq.checker.declarations import Declarations
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.messages.reservations import waivers
 from tndpq.recipe import READ_OPTIONS, Recipe
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_flag
@@ -23,6 +24,7 @@ from tndpq.syntax.statements import (
     Statement,
     Target,
     UnitLine,
+    Waive,
     WeightLine,
 )
 from tndpq.syntax.words import STRING, Slip, unquoted
@@ -99,6 +101,7 @@ class TableOptions:
     exact: bool = False
     alpha: Quantity = None
     unit: str | None = None
+    independent: bool = False
     looks: int | str | None = None
     format: str | None = None
     encoding: str | None = None
@@ -136,6 +139,7 @@ class TableOptions:
         said += [] if self.weight is None else [WeightLine(one_name(self.weight))]
         said += [] if self.unit is None else [UnitLine(one_name(self.unit))]
         said += [] if self.looks is None else [Looks(_times(self.looks))]
+        said.append(Waive(tuple(waivers(independent=self.independent))))
         said += [] if target is None else [Target(target)]
         recipe = Declarations([Line(statement) for statement in (*said, *more)]).recipe()
         if len(columns := recipe.probabilities) > 2:  # More than two values can only mean the whole range.
@@ -145,7 +149,7 @@ class TableOptions:
 
     def flags(self) -> list[str]:
         return flag_words(
-            **{name: self.exact if name == "exact" else _each(given) for name, given in vars(self).items()}
+            **{name: given if isinstance(given, bool) else _each(given) for name, given in vars(self).items()}
         )
 
 

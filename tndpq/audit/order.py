@@ -1,8 +1,6 @@
 """Numbers that are read in order: which columns, and the cutoff at which groups differ most."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from fractions import Fraction
-from itertools import compress
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -13,10 +11,10 @@ from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import SummedChances, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.numerals import in_points, significant
+from tndpq.numerals import significant
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast, telling_values
 from tndpq.tables import CountedTable
-from tndpq.text import listing, suggest, value_order
+from tndpq.text import suggest
 
 _CHANCES = 10
 
@@ -39,30 +37,6 @@ def require_no_lost_order(table: CountedTable, fair: Ruling, target: str, codes:
         message = f"`{target}` holds the text `{text.spelling[:80]}` among its numbers, so no cutoff is tried"
         advice = "if it means an empty cell, list it under --missing; if the numbers are labels, give --codes"
         raise TndpqError("not-a-number", message, advice)
-
-
-def of_several_values(data: Data, strata: Strata, tolerance: Fraction) -> Iterator[str]:
-    """Gaps that are each within the tolerance may add up, as those of grades or of levels in words do."""
-    about = strata.scope.about[0]
-    if not tolerance or about in data.ordered or strata.by_chance or len(data.values(about)) < 4:
-        return
-    import numpy as np
-
-    widest, values = 0.0, list[Value]()
-    for key in sorted(key for key in strata.compared if not strata.alike(key)):
-        seen, fewest = strata.values(key), 0 if data.exact else ENOUGH_ROWS
-        groups = sorted(each for each in strata.groups(key) if strata.rows(key, each) >= fewest)
-        hits = np.array([strata.hits(key, group, seen) for group in groups], float).reshape(-1, len(seen))
-        shares = hits / hits.sum(axis=1, keepdims=True)
-        for own in shares:
-            gaps = np.maximum(own - shares, 0)
-            if (gap := round(float(gaps.sum(axis=1).max()), 12)) > widest:
-                widest, values = gap, sorted(compress(seen, gaps[gaps.sum(axis=1).argmax()]), key=value_order)
-    if widest > float(tolerance) and len(values) > 1:
-        yield (
-            f"Each value of {about} is compared alone: for {listing([*map(str, values)], 6)} together, "
-            f"these rows have a gap of {in_points(widest)} points."
-        )
 
 
 def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:

@@ -9,6 +9,7 @@ from tndpq.audit.subsets import require_few_subsets, require_protected, subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel import judgments as j
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
 from tndpq.text import listing
 
@@ -41,6 +42,7 @@ class Request:
     scope: str = "on the rows tried"
     """What a model's `fair` covers, once that is known."""
     adjust: tuple[str, ...] = ()
+    waived: frozenset[Waiver] = frozenset()
 
     def __post_init__(self) -> None:
         require_protected(self.protected)

@@ -10,6 +10,7 @@ from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Value
+from tndpq.messages.reservations import ReservationReport
 from tndpq.numerals import significant
 from tndpq.prover.decider import Verdict
 
@@ -230,6 +231,7 @@ class SubsetFinding:
     summary: str
     caveats: Sequence[str] = ()
     advice: Sequence[str] = ()
+    reservations: Sequence[ReservationReport] = ()
     judgment: str | None
     rests_on: list[str]
     individuals: Individuals | None = None

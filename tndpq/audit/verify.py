@@ -8,7 +8,7 @@ from tndpq import limits
 from tndpq.audit.adjusted.adjusting import require_adjustable
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
-from tndpq.audit.findings import mark_gerrymandering
+from tndpq.audit.findings import mark_gerrymandering, with_reservations
 from tndpq.audit.headlines import assumed_by, leading, model_overall, overall_caveats
 from tndpq.audit.kinds import kind_of
 from tndpq.audit.notes import table_notes
@@ -23,7 +23,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Ruling, Sequent
 from tndpq.kernel.values import MISSING
-from tndpq.messages.caveats import doubt_caveats
+from tndpq.messages.reservations import reservation_caveats
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.tables import CountedTable
@@ -53,7 +53,7 @@ class Audit:
             (cast(Claim, within(request.question(each.protected, each.given), among)), each.summary)
             for among, findings in parts
             for each in findings
-            if each.verdict == "undecided" or each.judgment is None
+            if each.judgment is None
         ]
 
     def result(self, basis: Basis) -> Verification:
@@ -66,8 +66,7 @@ class Audit:
         caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
-        caveats = [*caveats, *self.asides]
-        caveats += [] if verdict == "undecided" or self.model else doubt_caveats(self.auditor.table)
+        caveats = [*reservation_caveats(each.reservations for each in alike), *caveats, *self.asides]
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,
@@ -122,7 +121,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     auditor = start(table, request, [*questions, *(slicing.asked(questions) if slicing else ())], graph)
     found: list[SubsetFinding] = []
     for asked, decision in zip(questions, auditor.decide(questions), strict=True):
-        found.append(kind_of(auditor, request).finding(asked, decision, found))
+        found.append(with_reservations(kind_of(auditor, request).finding(asked, decision, found)))
     if request.inputs is not None and (whole := auditor.bound_graph):
         selected = set(auditor.theory.selected) & whole.nodes
         review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)

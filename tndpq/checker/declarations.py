@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from tndpq import limits
 from tndpq.checker.blame import invalid, line_words, place_of
@@ -12,7 +12,7 @@ from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where, columns_read, co
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
-from tndpq.syntax.versions import reads_in_version_1
+from tndpq.syntax.versions import FORMAT_VERSION, lowest_version, reads_in
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
@@ -67,12 +67,12 @@ def version_fault(lines: Sequence[Line]) -> TndpqError | None:
     for line in stated:
         if line.statement != stated[0].statement:
             return _repeated("format version", stated[0], line)
-    if stated and stated[0].statement == s.Version(1):
-        for line in lines:
-            if not reads_in_version_1(line.statement):
-                return invalid(
-                    line, "this line needs format version 2, but the file says `tndpq 1`", "write `tndpq 2`"
-                )
+    number = cast(s.Version, stated[0].statement).number if stated else FORMAT_VERSION
+    for line in lines if number < FORMAT_VERSION else ():
+        if not reads_in(number, line.statement):
+            needed = lowest_version([line.statement])
+            message = f"this line needs format version {needed}, but the file says `tndpq {number}`"
+            return invalid(line, message, f"write `tndpq {needed}`")
     return None
 
 
@@ -93,6 +93,7 @@ class Declarations:
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
         self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
         self.looks = next((said.times for said in self.of(s.Looks)), 1)
+        self.waived = frozenset(name for said in self.of(s.Waive) for name in said.waivers)
         self.version = next((said.number for said in self.of(s.Version)), None)
         self._refuse_clashes()
         if fault := version_fault(lines):
@@ -178,6 +179,7 @@ class Declarations:
             distinct=self.distinct,
             unit=next((said.column for said in self.of(s.UnitLine)), None),
             looks=self.looks,
+            waived=self.waived,
             ranges={name: values for name, values in self.ranges.items() if name not in latent},
         )
 
@@ -197,6 +199,7 @@ def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:
         s.DistinctLine(recipe.distinct) if recipe.distinct else None,
         None if recipe.unit is None else s.UnitLine(recipe.unit),
         s.Looks(recipe.looks) if recipe.looks > 1 else None,
+        s.Waive(tuple(sorted(recipe.waived))) if recipe.waived else None,
         *recipe.lets,
         *recipe.wheres,
         *recipe.probabilities,

@@ -1,13 +1,16 @@
 """What checking gives back."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal, get_args
 
-from tndpq.checker.standing import Outcome, Standing
+from tndpq.checker.standing import Standing
 from tndpq.errors import Diagnostic
+from tndpq.kernel.gate import Verdict
 from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.caveats import qualifiers
@@ -77,12 +80,12 @@ class CheckedFile:
         return self.fault is not None
 
     @property
-    def verdict(self) -> Outcome | None:
+    def verdict(self) -> Verdict | None:
         """The worst of the files'. None if one has an error, or if none is about fairness."""
         outcomes = {standing.outcome for standing in self.standings}
         if self.invalid or self.errors or outcomes <= {None}:
             return None
-        return min((outcome or "undecided" for outcome in outcomes), key=get_args(Outcome).index)
+        return min((outcome or "undecided" for outcome in outcomes), key=get_args(Verdict).index)
 
     @property
     def exit_code(self) -> int:
@@ -102,6 +105,12 @@ class CheckedFile:
     @property
     def ok(self) -> bool:
         return self.exit_code == 0
+
+    def expecting(self, fair: bool, waived: Iterable[Waiver]) -> "CheckedFile":
+        """With what its reader asks of it, and the reservations that the reader waives."""
+        more = frozenset(waived)
+        standings = [replace(each, waived=each.waived | more) for each in self.standings]
+        return replace(self, standings=standings, expects_fair=fair)
 
     def __bool__(self) -> bool:
         return self.ok

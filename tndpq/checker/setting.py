@@ -16,7 +16,7 @@ from tndpq.checker.origins import require_sealed
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Judgment, Ruling, counted_variables
+from tndpq.kernel.judgments import Claim, Judgment, Ruling, counted_variables
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -28,6 +28,7 @@ from tndpq.messages.evidence import supports
 from tndpq.recipe import Let, Where, columns_read
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
+from tndpq.text import did_you_mean
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
@@ -81,6 +82,30 @@ class Setting:
             self.theory = replace(self.theory, source=source, ranges=source.ranges)
         else:
             self._list(listed)
+        for line in declared.lines:
+            if isinstance(line.statement, s.OpenLine):
+                self._require_named(line.statement.claim, line)
+
+    def _require_named(self, claim: Claim, line: Line) -> None:
+        """A question about nothing would pass for the record of one that was asked."""
+        theory, declared = self.theory, self.declarations
+        known = {
+            *theory.protected,
+            theory.target,
+            *theory.ranges,
+            *(theory.graph.nodes if theory.graph else ()),
+        }
+        known.update(name for said in declared.of(s.Latent) for name in said.variables)
+        known.update(name for said in declared.of(s.Ground) for name in said.sequent.variables)
+        known.update(name for said in declared.of(s.ObservedLine) for name in said.frequency.variables)
+        listed = isinstance(theory.source, Listed)
+        for name in claim.variables:
+            if name not in known and (listed or theory.source.lacks(name)):
+                names = [*filter(None, known), *(self.table.variables if self.table else ())]
+                advice = did_you_mean(name, names) or "name a variable of this file, or remove the line"
+                raise invalid(
+                    line, f"this open question is about `{name}`, and there is no such variable", advice
+                )
 
     @property
     def notes(self) -> list[str]:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal
 
 from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
 from tndpq.edge import IF_SET
 from tndpq.kernel.context import Names
+from tndpq.kernel.gate import Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Ruling
+from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -18,17 +19,8 @@ from tndpq.messages.models import model_text
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, OpenLine
 
-Outcome = Literal["unfair", "undecided", "fair"]
-"""The worst first."""
-
 # How a certificate of version 1 records an open question.
 _UNDECIDED = re.compile(r"#\s*Undecided(?::|, so not claimed:)(.*)")
-
-
-def is_proved(theorem: Theorem) -> bool:
-    return not (
-        theorem.hole or theorem.rests("assume") or theorem.rests("possible") or theorem.rests("disputed")
-    )
 
 
 @dataclass(frozen=True)
@@ -61,6 +53,7 @@ class Standing:
     fair: Sequence[Theorem]
     unfair: Sequence[Theorem]
     worse: Sequence[Theorem]
+    no_worse: Sequence[Theorem]
     supposed: Sequence[Theorem]
     open: Sequence[OpenQuestion]
     without_verdict: Names
@@ -69,17 +62,28 @@ class Standing:
     framing: Sequence[str]
     invisible: Sequence[int | str]
     provenance: Provenance
+    waived: frozenset[Waiver]
 
     @property
-    def outcome(self) -> Outcome | None:
+    def _of_file(self) -> list[Reservation]:
+        made, over = self.tests.made, self.tests.over
+        return [AlphaOverspent(made, over)] if made > over and self.fair else []
+
+    @property
+    def reservations(self) -> list[Reservation]:
+        """Those of its verdicts, and of the file as a whole."""
+        theorems = (*self.unfair, *self.worse, *self.fair, *self.no_worse)
+        return [*(each for theorem in theorems for each in theorem.reservations), *self._of_file]
+
+    @property
+    def outcome(self) -> Verdict | None:
         """None if the file neither asks nor answers a question of fairness."""
-        if self.unfair:
-            return "unfair"
-        if not (self.fair or self.supposed or self.open):
+        if not (self.fair or self.unfair or self.supposed or self.open):
             return None
         doubted = any(not each.fair for each in verdicts_of(self.supposed))
         unsettled = self.open or self.without_verdict or self.holes or self.worse or doubted
-        return "fair" if self.fair and not unsettled else "undecided"
+        answers = [*self.unfair, *self.fair, *([None] if unsettled else [])]
+        return gate(answers, self.waived, self._of_file)
 
 
 def verdicts_of(theorems: Iterable[Theorem]) -> list[Ruling]:
@@ -131,6 +135,7 @@ def standing(
         fair=fair,
         unfair=unfair,
         worse=[each for each, change in changes if change.worse],
+        no_worse=[each for each, change in changes if not change.worse],
         supposed=supposed,
         open=questions,
         without_verdict=tuple(sorted(theory.protected - judged)),
@@ -141,6 +146,7 @@ def standing(
         framing=list(_framing(setting, fair)),
         invisible=invisible,
         provenance=provenance(setting.declarations, setting.table, texts),
+        waived=setting.declarations.waived,
     )
 
 

@@ -1,12 +1,12 @@
-from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from tndpq.api.proofs import check_file, checked_json, confirmer
 from tndpq.checker.results import CheckedFile
-from tndpq.cli.options import data_option, trust_option
+from tndpq.cli.options import allow_untested_option, data_option, independent_option, trust_option
 from tndpq.cli.output import json_option, show, show_json, show_notes
+from tndpq.messages.reservations import waivers
 from tndpq.report.text.check import check_lines
 
 
@@ -18,6 +18,8 @@ from tndpq.report.text.check import check_lines
     type=click.Choice(["fair"]),
     help="Pass only if each file proves a `fair` and no `unfair`, and leaves nothing open.",
 )
+@allow_untested_option
+@independent_option
 @click.option("--model", metavar="FILE", help="Confirm that each certificate is about this model.")
 @trust_option
 @json_option
@@ -25,6 +27,8 @@ def command(
     files: tuple[Path, ...],
     data: Path | None,
     expect: str | None,
+    allow_untested: bool,
+    independent: bool,
     model: str | None,
     trust: str | None,
     as_json: bool,
@@ -37,7 +41,9 @@ def command(
     """
     together, confirmed = CheckedFile(), confirmer(model, trust.split(",") if trust else ())
     for index, path in enumerate(files):
-        result = replace(confirmed(check_file(path, data)), expects_fair=bool(expect))
+        result = confirmed(check_file(path, data)).expecting(
+            bool(expect), waivers(allow_untested, independent)
+        )
         together += result
         show_notes(result.notes)
         if not as_json:

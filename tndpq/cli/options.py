@@ -32,6 +32,12 @@ by_option = _once("--by", "COLUMN", "Also give each job, site or month a verdict
 baseline_option = _once("--baseline", "'A: VALUE'", "The group to compare with.  [default: the largest]")
 trust_option = _once("--trust", "TYPE,…", "Further types that a skops file may hold.")
 data_option = click.option("--data", type=Path, metavar="PATH", help="Where the table now lies.")
+allow_untested_option = click.option(
+    "--allow-untested", is_flag=True, help="Pass a `fair` whose assumption the rows could not test."
+)
+independent_option = click.option(
+    "--independent", is_flag=True, help="The rows are independent, though ids repeat or weights are large."
+)
 
 _TABLE_OPTIONS = (
     section("Rows and variables"),
@@ -46,6 +52,7 @@ _TABLE_OPTIONS = (
     click.option("--exact", is_flag=True, help="The table is the whole classifier, not a sample."),
     _once("--alpha", "LEVEL", "The chance of a false verdict allowed, from 0.001 to 0.2.  [default: 0.05]"),
     _once("--unit", "ID", "The column that says whose each row is, if people have several rows."),
+    independent_option,
     section("Reading the file"),
     _once("--format", "NAME", "The table's format, where its content misleads."),
     _once("--encoding", "NAME", "The encoding of a text table."),

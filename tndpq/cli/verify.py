@@ -6,6 +6,7 @@ from tndpq import limits
 from tndpq.api.verify import verify
 from tndpq.cli.options import (
     adjust_option,
+    allow_untested_option,
     by_option,
     given_option,
     looks_option,
@@ -47,6 +48,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
     "--graph", metavar="FILE", help="The causal graph: DOT, dagitty, GML, GraphML or `graph` lines."
 )
 @names_option("--inputs", "X,Y", "The columns that the classifier reads.")
+@allow_untested_option
 @click.option(
     "--model", metavar="FILE", help="Audit the model itself: skops, ONNX, XGBoost, LightGBM or plain."
 )

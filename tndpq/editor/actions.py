@@ -14,7 +14,6 @@ from tndpq.prover.auto.spelling import explicit, needs_version_1, outgrown, rais
 from tndpq.syntax import printer
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Line, Passage
-from tndpq.syntax.versions import FORMAT_VERSION
 from tndpq.syntax.words import quoted
 from tndpq.text import nearest
 
@@ -61,7 +60,7 @@ def _expansion(lines: Sequence[Line], checked: CheckedStep, source: Passage) -> 
         yield Action(title, [spelt])
     elif not needs_version_1(lines):
         versions = (Edit(Stretch.of(each), raised(each.text)) for each in stated)
-        yield Action(f"{title}, and write `tndpq {FORMAT_VERSION}`", [*versions, spelt])
+        yield Action(f"{title}, and write `tndpq 2`", [*versions, spelt])
 
 
 def _respelling(document: Document, problem: Problem) -> Iterator[Action]:

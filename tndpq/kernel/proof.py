@@ -9,6 +9,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Promise, Scope
 from tndpq.kernel.judgments import (
     CausalRuling,
+    Change,
     Claim,
     Conditional,
     Counterfactual,
@@ -27,6 +28,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import bounded, require
+from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules import RULES, UNDER_DO, VARIANTS
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.source import Source
@@ -100,6 +102,8 @@ class Proof:
         supposed = hole or theorem.rests("assume") or theorem.rests("possible")
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)
+        if not supposed and isinstance(derived, Ruling | Change):
+            theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
         if not (trial or supposed):
             self._remember(theorem)
             self.remembered.append(theorem)

@@ -10,6 +10,7 @@ from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
 from tndpq.kernel.judgments import CausalRuling, Judgment, Ruling
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import require
+from tndpq.kernel.reservations import Reservation
 
 J = TypeVar("J", bound=Judgment)
 Footing = Literal[
@@ -54,6 +55,8 @@ class Theorem:
     tests: int
     """How many shares of α the step itself takes."""
     splits: Splits | None = field(default=None, repr=False)
+    reservations: tuple[Reservation, ...] = ()
+    """Why it may not count as a verdict, although it is valid."""
 
     def rests(self, kind: Footing) -> bool:
         return any(support.kind == kind for support in self.rests_on)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
 from tndpq.kernel.context import Context, Names
+from tndpq.kernel.reservations import DependentRows
 from tndpq.kernel.values import Key, Value
 
 Weight = int | Fraction
@@ -70,6 +71,10 @@ class Table(Protocol):
     @property
     def chance_values(self) -> tuple[Value, ...]:
         """The values that `Chances` are of, in order. An unnamed second value is `MISSING`."""
+
+    @property
+    def doubts(self) -> Sequence[DependentRows]:
+        """Signs that the rows are not independent draws."""
 
     def has(self, variable: str) -> bool:
         """Whether this is a column, a `let` or the chance variable."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
+from tndpq.kernel.reservations import RepeatedId, SurveyWeights
 from tndpq.kernel.rules.conditions import first_proof
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
@@ -141,8 +142,6 @@ def reading_caveats(table: "CountedTable", protected: Iterable[str]) -> list[str
 
 def doubt_notes(table: "CountedTable") -> Iterator[str]:
     """Why the rows may not be independent, and what to do about it."""
-    from tndpq.tables.counts.doubts import RepeatedId
-
     for doubt in table.doubts:
         name = printer.name(doubt.column)
         if isinstance(doubt, RepeatedId):
@@ -151,7 +150,7 @@ def doubt_notes(table: "CountedTable") -> Iterator[str]:
                 f"{amount(doubt.people)} values. Tests take each row for another person, and may overstate "
                 f"the evidence; give --unit {shlex.quote(name)}, or the line `unit {name}`"
             )
-        else:
+        elif isinstance(doubt, SurveyWeights):
             yield (
                 f"`{doubt.column}` looks like survey weights: a line weighs {amount(round(doubt.mean))} on "
                 "average. Tests take weights for counts of people seen, and would overstate the evidence; "
@@ -161,8 +160,6 @@ def doubt_notes(table: "CountedTable") -> Iterator[str]:
 
 def doubt_caveats(table: "CountedTable") -> list[str]:
     """The same in short, to stand beside a verdict."""
-    from tndpq.tables.counts.doubts import RepeatedId
-
     return [
         f"Caution: {doubt.column} looks like a repeated id, so this may be chance; see --unit."
         if isinstance(doubt, RepeatedId)

@@ -9,7 +9,8 @@ from tndpq.audit.notes import invisible
 from tndpq.audit.slices.slicing import Slicing, slices_sentence
 from tndpq.edge import Later
 from tndpq.kernel.values import Key
-from tndpq.messages.caveats import doubt_caveats, doubt_notes
+from tndpq.messages.caveats import doubt_notes
+from tndpq.messages.reservations import reports
 from tndpq.observational import results
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
@@ -36,7 +37,7 @@ from tndpq.observational.verdicts.criteria import (
 from tndpq.observational.verdicts.gate import gate, require_computed
 from tndpq.observational.verdicts.impact_ratio import by_ratio
 from tndpq.observational.verdicts.results import Decided, worst_of
-from tndpq.observational.verdicts.words import decided, ruling
+from tndpq.observational.verdicts.words import decided, ruling, with_reservations
 from tndpq.progress import working
 from tndpq.syntax import printer
 from tndpq.text import key_order, plain
@@ -108,6 +109,10 @@ class Analysis:
         )
 
     def _decided(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
+        found = zip(own, self._worded(own, strata), strict=True)
+        return [with_reservations(self.auditor, *pair) for pair in found]
+
+    def _worded(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
         if self.study.request.adjust:
             return [decided_after_controls(self.study, self.auditor, each) for each in own]
         failed = {each.name for each in own if each.verdict == "fails"}
@@ -211,7 +216,7 @@ class Analysis:
             basis=basis,
             parts={part.protected: part for part in parts},
             adjust=request.adjust or None,
-            cautions=doubt_caveats(study.table) or None,
+            cautions=[each.sentence() for each in reports(study.table.doubts, self.auditor.waived)] or None,
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
             risk=risk(study, self.auditor.data),

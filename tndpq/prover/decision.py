@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, Literal, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 from tndpq import limits
+from tndpq.kernel.gate import Verdict as Verdict
+from tndpq.kernel.gate import gate
 from tndpq.kernel.judgments import Judgment, Ruling
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import Reservation, Waiver
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import Table
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.everywhere.results import GapBounds
 from tndpq.prover.search import Miss
 
-Verdict = Literal["fair", "unfair", "undecided"]
 Q = TypeVar("Q", bound=Ruling)
 
 
@@ -39,11 +41,19 @@ class Decision:
     named: list[Theorem] = field(default_factory=list)
     """Of a search, the subgroups that the kernel accepted."""
 
+    waived: frozenset[Waiver] = frozenset()
+    reserved: Theorem | None = None
+    """The theorem that a reservation keeps from being the answer."""
+
+    @property
+    def reservations(self) -> tuple[Reservation, ...]:
+        """Waived or not."""
+        theorem = self.theorem or self.reserved
+        return theorem.reservations if theorem else ()
+
     @property
     def verdict(self) -> Verdict:
-        if self.theorem is None:
-            return "undecided"
-        return "fair" if cast(Ruling, self.theorem.judgment).fair else "unfair"
+        return gate([self.theorem], self.waived)
 
 
 class Attempts:

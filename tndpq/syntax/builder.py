@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast, get_args
 
 from lark import Token, Transformer
 
@@ -15,6 +15,7 @@ from tndpq import recipe as r
 from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import MISSING, Imposed, Value, Values, Verbatim
 from tndpq.syntax import statements as s
 from tndpq.syntax.versions import FORMAT_VERSION
@@ -213,6 +214,13 @@ class Builder(Transformer[Token, Any]):
 
     def looks(self, parts: Parts) -> s.Looks:
         return s.Looks(whole(parts[0]))
+
+    def waive(self, parts: Parts) -> s.Waive:
+        for word in parts:
+            if word not in get_args(Waiver):
+                advice = f"write one of {', '.join(get_args(Waiver))}"
+                raise Slip(word, f"`{word}` is no reservation that can be waived", advice)
+        return s.Waive(tuple(cast(Waiver, str(word)) for word in parts))
 
     def bins(self, parts: Parts) -> _Nested:
         keyword, column, cuts = parts

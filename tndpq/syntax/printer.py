@@ -330,6 +330,8 @@ def statement(said: s.Statement) -> str:
             return f"distinct {names(columns)}"
         case s.UnitLine(column):
             return f"unit {name(column)}"
+        case s.Waive(waivers):
+            return f"waive {', '.join(waivers)}"
         case s.Looks(times):
             return f"looks {times}"
         case s.OrderedLine(variables):

@@ -9,6 +9,7 @@ from tndpq.kernel.judgments import (
     Claim,
     Frequency,
 )
+from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
 from tndpq.recipe import (
     Let,
@@ -165,6 +166,13 @@ class Alpha:
 
 
 @dataclass(frozen=True)
+class Waive:
+    """Reservations under these names do not block a verdict."""
+
+    waivers: tuple[Waiver, ...]
+
+
+@dataclass(frozen=True)
 class OpenLine:
     """A question that was asked and not decided. It claims nothing."""
 
@@ -197,6 +205,7 @@ Declaration = (
     | ObservedLine
     | _OfModel
     | Alpha
+    | Waive
     | _OfGraph
     | _OfTable
 )

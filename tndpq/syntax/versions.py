@@ -39,9 +39,10 @@ from tndpq.syntax.statements import (
     Statement,
     StepLine,
     UnitLine,
+    Waive,
 )
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _LATER_LINES = (Import, OpenLine, ModelLine, Origin, Handed, UnitLine, Looks, OrderedLine, DistinctLine)
 _LATER_CLAIMS = (
@@ -54,10 +55,14 @@ _LATER_RULES = ("descent", "margin", "ranks", "splits", "total", "union")
 
 def lowest_version(statements: Iterable[Statement]) -> int:
     """The first format version that holds all of these."""
-    return 2 if any(map(_came_later, statements)) else 1
+    return max((3 if _came_third(each) else 2 if _came_second(each) else 1 for each in statements), default=1)
 
 
-def _came_later(statement: Statement) -> bool:
+def _came_third(statement: Statement) -> bool:
+    return isinstance(statement, Waive)
+
+
+def _came_second(statement: Statement) -> bool:
     match statement:
         case StepLine(claim=Ruling() as verdict, rule=rule) if rule in (
             "assume",
@@ -73,9 +78,9 @@ def _came_later(statement: Statement) -> bool:
     return isinstance(statement, _LATER_LINES)
 
 
-def reads_in_version_1(statement: Statement) -> bool:
+def reads_in(version: int, statement: Statement) -> bool:
     """Version 1 can test for a quoted date, though it means only that text."""
-    if not isinstance(statement, Let | Where):
-        return lowest_version([statement]) == 1
+    if version > 1 or not isinstance(statement, Let | Where):
+        return lowest_version([statement]) <= version
     bare = any(isinstance(value, BareDate) for atom in atoms(statement) for value in named(atom))
     return not bare and not any(orders(atom) and needs_dates(atom) for atom in atoms(statement))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings
-from tndpq.audit.findings import finding_of, mark_gerrymandering
+from tndpq.audit.findings import finding_of, mark_gerrymandering, with_reservations
 from tndpq.audit.headlines import leading, overall_caveats
 from tndpq.audit.kinds import kind_of
 from tndpq.audit.request import Request
@@ -49,7 +49,7 @@ def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value
         if decision.verdict == "undecided" and (lack := slicing.lack_words(question.protected, value)):
             found.append(finding_of(auditor, question, decision, [], f"Fairness is not shown: {lack}."))
         else:
-            found.append(kind_of(auditor, request).finding(question, decision, found))
+            found.append(with_reservations(kind_of(auditor, request).finding(question, decision, found)))
     return mark_gerrymandering(found)
 
 

@@ -14,6 +14,7 @@ from tndpq.audit.slices.results import SliceRate, SliceRates, SliceVerdict
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scope
+from tndpq.kernel.reservations import AbsentGroups
 from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.decision import Decision, Q
@@ -90,12 +91,10 @@ class Slicing:
         """Whatever a rule would allow, a slice that lacks a group is not called fair."""
         words = {each: ((titles or {}).get(each), self.by, str(value)) for each in questions}
         decisions = auditor.decide(questions, {q: "_".join(filter(None, w)) for q, w in words.items()})
-        hollow = [
-            decision.verdict == "fair" and bool(self.lacks(asked.protected, value))
-            for asked, decision in zip(questions, decisions, strict=True)
-        ]
-        auditor.withdraw([each for each, lacking in zip(decisions, hollow, strict=True) if lacking])
-        return [Decision(d.question) if lacking else d for d, lacking in zip(decisions, hollow, strict=True)]
+        for place, (asked, decision) in enumerate(zip(questions, decisions, strict=True)):
+            if decision.verdict != "unfair" and (lacks := self.lacks(asked.protected, value)):
+                decisions[place] = auditor.reserve(decision, [AbsentGroups(tuple(lacks))])
+        return decisions
 
     def rates(
         self, auditor: Auditor, protected: tuple[str, ...], event: Context, of: str, value: Value

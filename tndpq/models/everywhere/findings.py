@@ -72,7 +72,7 @@ def _answer_text(answer: object) -> str:
 
 def withdrawn(survey: Survey, found: SubsetFinding, why: Sequence[str]) -> SubsetFinding:
     """Its theorem is true of the plain model, but does not answer the question."""
-    survey.auditor.withdraw([survey.searched[found.protected].decision])
+    survey.auditor.withdraw([*filter(None, [survey.searched[found.protected].decision.theorem])])
     return replace(found, verdict="undecided", rule=None, judgment=None, rests_on=[], advice=why)
 
 

@@ -13,13 +13,15 @@ from tndpq.audit.effects import labelled
 from tndpq.audit.labels import shared_values
 from tndpq.errors import TndpqError
 from tndpq.kernel import reasons as no
+from tndpq.kernel.gate import Verdict, gate
 from tndpq.kernel.judgments import Change, Claim, Copy
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.versions import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key, Value
-from tndpq.messages.caveats import doubt_caveats, reading_caveats
+from tndpq.messages.caveats import reading_caveats
+from tndpq.messages.reservations import reports, reservation_caveats
 from tndpq.observational.compare import words
 from tndpq.observational.compare.request import CompareRequest, ShiftQuestion
 from tndpq.observational.compare.results import (
@@ -38,7 +40,8 @@ from tndpq.tables import CountedTable
 from tndpq.text import group_label, plain
 
 _KEPT_GAPS = 200
-_WORST_FIRST: tuple[Shift, ...] = ("worse", "undecided", "not-worse")
+_SHIFTS: dict[Verdict, Shift] = {"unfair": "worse", "undecided": "undecided", "fair": "not-worse"}
+"""The worst first."""
 
 
 class Comparer:
@@ -82,9 +85,9 @@ class Comparer:
         claim = cast(Change, self.theory.normal(question.claim))
         outcome, pairs = self._decide(claim), paired(self.theory, claim)
         theorem = outcome if isinstance(outcome, Theorem) else None
-        verdict: Shift = "undecided"
-        if theorem:
-            verdict = "worse" if cast(Change, theorem.judgment).worse else "not-worse"
+        reserved = reports(theorem.reservations if theorem else (), self.auditor.waived)
+        verdict = _SHIFTS[gate([theorem], self.auditor.waived)]
+        if theorem := None if verdict == "undecided" else theorem:
             self.auditor.name_of(theorem, "_".join((question.measure, *claim.protected)))
         places, level = pairs.places(), self.theory.level
         limits = {
@@ -101,6 +104,7 @@ class Comparer:
             judgment=printer.judgment(theorem.judgment) if theorem else None,
             summary="",
             advice=list(self._advice(outcome, claim, gaps)) if isinstance(outcome, Refusal) else [],
+            reservations=reserved,
             gaps=gaps,
             all_gaps=len(places),
         )
@@ -128,12 +132,11 @@ class Comparer:
             yield from narrowings(table, request.targets, request.protected, request.given)
             if gappy := blanks_filtered(table, request.targets):
                 yield words.blanks_left_out(gappy)
-        if verdict != "undecided":
-            yield from doubt_caveats(table)
+        yield from reservation_caveats(each.reservations for each in self.findings if each.verdict == verdict)
 
     def result(self, basis: Basis) -> Contrasted:
         request = self.request
-        verdict = min((each.verdict for each in self.findings), key=_WORST_FIRST.index)
+        verdict = min((each.verdict for each in self.findings), key=[*_SHIFTS.values()].index)
         return Contrasted(
             verdict=verdict,
             headline=" ".join([words.headline(verdict, self.findings, request), *self._caveats(verdict)]),

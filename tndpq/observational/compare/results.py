@@ -5,6 +5,7 @@ from typing import Literal
 
 from tndpq.audit.basis import Basis
 from tndpq.edge import HIDDEN
+from tndpq.messages.reservations import ReservationReport
 from tndpq.stats.mediation import Span
 
 Shift = Literal["worse", "undecided", "not-worse"]
@@ -53,6 +54,7 @@ class ShiftFinding:
     judgment: str | None
     summary: str
     advice: list[str]
+    reservations: list[ReservationReport]
     gaps: list[GapShift]
     all_gaps: int
 

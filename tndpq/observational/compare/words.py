@@ -33,6 +33,7 @@ def summary(found: ShiftFinding, request: CompareRequest) -> str:
         return f"No two groups share a stratum, so no {what} can be compared."
     gap = found.gaps[0]
     example = f"For {between(gap)}, it {_course(gap)}."
+    example = " ".join([example, *(each.sentence() for each in found.reservations)])
     if found.verdict == "worse":
         return f"A {what} has widened{_beyond(request)}. {example}"
     if found.verdict == "not-worse":

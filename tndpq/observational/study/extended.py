@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.adjustment import Sample
+from tndpq.kernel.reservations import DependentRows
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read, following
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions, counting
-from tndpq.tables.counts.doubts import Doubt
 from tndpq.tables.counts.names import Names, folded
 from tndpq.tables.counts.spellings import plain_name, written_columns
 from tndpq.tables.opening import table_over
@@ -117,7 +117,7 @@ class ExtendedTable(CountedTable):
         return self._whole.counts_file(variables, controls) if controls else super().counts_file(variables)
 
     @cached_property
-    def doubts(self) -> list[Doubt]:
+    def doubts(self) -> list[DependentRows]:
         return self.base.doubts
 
     @property

@@ -105,7 +105,7 @@ def decide_criteria(
             decisions |= dict(zip(batch, auditor.decide(batch, titles), strict=True))
     fair = [question for question in questions if decisions[question].verdict == "fair"]
     hiding = {each: columns for each in fair if (columns := hiding_columns(study, auditor, each))}
-    auditor.withdraw([decisions[question] for question in hiding])
+    auditor.withdraw([theorem for question in hiding if (theorem := decisions[question].theorem)])
 
     def settled(criterion: Criterion) -> Criterion:
         question = criterion.question

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tndpq.audit.labels import subset_listing
 from tndpq.errors import TndpqError
+from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.verdicts.cited import starkness
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import rates_sentence
@@ -61,7 +62,9 @@ def gate(required: tuple[str, ...], criteria: Sequence[Decided], of_slices: str 
     said = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
     if verdict == "fails":  # One failure is enough, so the firmest speaks.
         said += worst_of(alike).caveats
-    elif verdict == "holds":
+    elif verdict == "undecided":
+        said += reservation_caveats(each.reservations for each in alike)
+    else:
         said += [caveat for each in alike for caveat in each.caveats]
         if within := [each.cited for each in alike if each.tolerated and each.cited]:
             said += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]

@@ -7,6 +7,7 @@ from fractions import Fraction
 from tndpq.audit.adjusted.results import AfterControls
 from tndpq.audit.results import RatioBounds
 from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.messages.reservations import ReservationReport
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.verdicts.cited import CitedRates
 
@@ -56,6 +57,7 @@ class Decided:
     """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
     tolerated: bool = field(metadata=HIDDEN)
     """Whether it holds, but only within a tolerance."""
+    reservations: Sequence[ReservationReport] = ()
     adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
     ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
 

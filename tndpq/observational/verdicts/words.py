@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Set
+from dataclasses import replace
 from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple, cast
@@ -10,7 +11,7 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import only_unknown
 from tndpq.audit.headlines import alike_in
 from tndpq.audit.labels import stratum_words
-from tndpq.audit.order import of_several_values, require_no_lost_order
+from tndpq.audit.order import require_no_lost_order
 from tndpq.audit.phrases import bins_caveat
 from tndpq.audit.slices.slicing import says
 from tndpq.kernel import reasons as no
@@ -18,6 +19,7 @@ from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Judgment, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
+from tndpq.messages.reservations import reports
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
@@ -108,7 +110,6 @@ def decided(
         caveats += of_means(study, auditor, decision.question) if decision else ()
     if decision and tolerated and name == "independence":
         require_no_lost_order(study.table, decision.question, study.target, study.request.codes)
-        caveats += of_several_values(auditor.data, auditor.strata(decision.question), question.tolerance)
     lead = f"{stated(title, criterion)}: {reason}" + (f" ({evidence})." if evidence else ".")
     others = [gap for gap in gaps if not cited or gap.rate != (cited.rate or "selection")]
     rates = [rates_sentence(cited, tolerated)] if cited else []
@@ -134,6 +135,21 @@ def decided(
         hindered=bool(hindered),
         tolerated=tolerated,
     )
+
+
+def with_reservations(auditor: Auditor, criterion: Criterion, found: Decided) -> Decided:
+    """Its words, once they say what blocks its verdict or was waived."""
+    listed = reports(criterion.decision.reservations if criterion.decision else (), auditor.waived)
+    said = [each.sentence() for each in listed]
+    if blocks := [each.sentence() for each in listed if not each.waived]:
+        sentence, reason = (
+            f"{stated(found.title, criterion)}. {' '.join(blocks)}",
+            " ".join(blocks).rstrip("."),
+        )
+        found = replace(found, reason=reason, evidence="", measured=False, hindered=True)
+        return replace(found, sentence=sentence, reservations=listed)
+    caveats = [*found.caveats, *said]
+    return replace(found, sentence=" ".join([found.sentence, *said]), caveats=caveats, reservations=listed)
 
 
 def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> str:

@@ -16,7 +16,7 @@ from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Line, Passage, Version, files_named
-from tndpq.syntax.versions import FORMAT_VERSION, lowest_version
+from tndpq.syntax.versions import lowest_version
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _Changes = dict[Passage, Callable[[str], str]]
@@ -111,8 +111,9 @@ def needs_version_1(lines: Iterable[Line]) -> bool:
 
 
 def raised(version_line: str) -> str:
+    """With version 2, which holds every step."""
     number = _words(version_line)[-1]
-    return f"{version_line[: number.start()]}{FORMAT_VERSION}{version_line[number.end() :]}"
+    return f"{version_line[: number.start()]}2{version_line[number.end() :]}"
 
 
 def _words(statement: str) -> list[re.Match[str]]:

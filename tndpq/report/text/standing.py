@@ -6,10 +6,12 @@ from fractions import Fraction
 from tndpq.checker.standing import Standing, TestCount, verdicts_of
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, Ruling
+from tndpq.kernel.reservations import AlphaOverspent
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text, theorem_assumption
 from tndpq.messages.origins import origin_text, recodings, typings
 from tndpq.messages.reach import narrowings
+from tndpq.messages.reservations import reports
 from tndpq.numerals import significant
 from tndpq.syntax import printer
 from tndpq.text import counted, listing
@@ -61,11 +63,20 @@ def _gaps(standing: Standing) -> list[str]:
         said.append(f"{counted(len(standing.supposed), 'verdict')} supposed, not proved")
     if standing.tests.made > standing.tests.over:
         said.append(tests_text(standing.tests))
+    said += _reservations(standing)
     said += _provenance(standing)
     if lines := standing.invisible:
         numbers = listing([str(line) for line in lines], _MOST)
         said.append(f"invisible characters on line{'s' if lines[1:] else ''} {numbers}")
     return said
+
+
+def _reservations(standing: Standing) -> Iterator[str]:
+    for each in reports(standing.reservations, standing.waived):
+        if each.kind != AlphaOverspent.kind:  # `tests_text` has said so.
+            yield f"{f'waived ({each.waiver})' if each.waived else 'reservation'}: {each.reason.rstrip('.')}"
+    if "groups" in standing.waived:
+        yield "waived (--twins-only): whole groups are not compared"
 
 
 def _provenance(standing: Standing) -> Iterator[str]:
@@ -119,13 +130,17 @@ def expectation_lines(standing: Standing) -> Iterator[str]:
         yield f"UNFAIR: expected fair, but the file proves {_verdicts(standing.unfair)}"
     elif standing.outcome == "fair":
         how = ", on an assumption" if any(theorem.assumed for theorem in standing.fair) else ""
-        target = standing.theory.target
-        about = "" if target is None else f" (target {printer.name(target)})"
+        if waived := [each.waiver for each in reports(standing.reservations, standing.waived)]:
+            how += f", with a waiver ({', '.join(map(str, dict.fromkeys(waived)))})"
+        subjects = dict.fromkeys(standing.theory.about(each) for each in verdicts_of(standing.fair))
+        about = f" ({'target' if [*subjects] == [standing.theory.target] else 'on'} {_names((*subjects,))})"
         yield f"FAIR as expected{how}: the file proves {_verdicts(standing.fair)}{about}, and no more"
         yield from (f"  {phrase}" for phrase in reach(standing))
     else:
+        blocked = [each for each in reports(standing.reservations, standing.waived) if not each.waived]
         lacks = {
             "proves no `fair`": not standing.fair,
+            f"has {counted(len(blocked), 'reservation')}": blocked,
             f"leaves {counted(len(standing.open), 'question')} open": standing.open,
             f"has no verdict on {_names(standing.without_verdict)}": standing.without_verdict,
             "proves that a gap has widened": standing.worse,
@@ -133,3 +148,4 @@ def expectation_lines(standing: Standing) -> Iterator[str]:
             "supposes a verdict that it does not prove": standing.supposed,
         }
         yield f"UNDECIDED: expected fair, but the file {listing([why for why in lacks if lacks[why]])}"
+        yield from (f"  {each.sentence()}" for each in blocked)

@@ -1,10 +1,10 @@
-"""Signs that a sample's rows are not independent draws. They are guesses, so they only caution."""
+"""Signs that a sample's rows are not independent draws."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tndpq.errors import TndpqError
+from tndpq.kernel.reservations import DependentRows, RepeatedId, SurveyWeights
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import source_columns
 from tndpq.tables.counts.scanning import Scanner
@@ -23,21 +23,7 @@ _MOST_TRIED, _FEWEST_PEOPLE, _REPEATS = 4, 12, 1.1
 _MANY_LINES, _HEAVY = 200, 20
 
 
-class RepeatedId(NamedTuple):
-    column: str
-    rows: int
-    people: int
-
-
-class SurveyWeights(NamedTuple):
-    column: str
-    mean: float
-
-
-Doubt = RepeatedId | SurveyWeights
-
-
-def doubts_about(scanner: Scanner) -> Iterator[Doubt]:
+def doubts_about(scanner: Scanner) -> Iterator[DependentRows]:
     recipe = scanner.recipe
     if recipe.exact or recipe.unit is not None or "escape" in recipe.options:
         return

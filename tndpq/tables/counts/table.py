@@ -13,6 +13,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.context import Context
+from tndpq.kernel.reservations import DependentRows
 from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
@@ -20,7 +21,7 @@ from tndpq.recipe import DATA_OPTIONS, Recipe, following
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, Folded, RowAccount
-from tndpq.tables.counts.doubts import Doubt, doubts_about
+from tndpq.tables.counts.doubts import doubts_about
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.piles.choice import continuous_given, worth_piling
 from tndpq.tables.counts.scanning import Scanner
@@ -103,7 +104,7 @@ class CountedTable:
         return cast(RowAccount, self._rows)
 
     @cached_property
-    def doubts(self) -> list[Doubt]:
+    def doubts(self) -> list[DependentRows]:
         """Signs that the rows are not independent draws."""
         return list(doubts_about(self.scanner)) if self.scanner else []
 

@@ -67,6 +67,7 @@ def write_counts(
         options={"escape": "percent"},
         target=recipe.target,
         looks=recipe.looks,
+        waived=recipe.waived,
         weight=weight,
         probabilities=lines,
         ranges=dict(recipe.ranges),

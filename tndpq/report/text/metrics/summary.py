@@ -65,8 +65,7 @@ def _sections(result: Metrics) -> Iterator[Iterable[Block]]:
         yield parts.risk_blocks(result.risk)
     yield _basis(result)
     if result.required:
-        said = " ".join([result.required.summary, *(result.cautions or ())])
-        yield [verdict_line(result.required.verdict, said)]
+        yield [verdict_line(result.required.verdict, result.required.summary)]
 
 
 def _rates(result: Metrics) -> Iterator[Block]:

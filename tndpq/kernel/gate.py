@@ -1,0 +1,47 @@
+"""The one way from theorems to a verdict. Every command that can pass asks it."""
+
+from collections.abc import Iterable, Set
+from typing import Literal
+
+from tndpq.kernel.judgments import Change, Ruling
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.step import Theorem
+
+Verdict = Literal["unfair", "undecided", "fair"]
+"""The worst first. Of two classifiers, `worse` counts as unfair and `no worse` as fair."""
+
+
+def is_proved(theorem: Theorem) -> bool:
+    """Whether it holds outright, with no hole or hypothesis."""
+    return not (
+        theorem.hole or theorem.rests("assume") or theorem.rests("possible") or theorem.rests("disputed")
+    )
+
+
+def blocking(reservations: Iterable[Reservation], waived: Set[str]) -> list[Reservation]:
+    """Those that the user has not waived."""
+    return [each for each in reservations if each.waiver not in waived]
+
+
+def gate(
+    answers: Iterable[Theorem | None], waived: Set[str], of_whole: Iterable[Reservation] = ()
+) -> Verdict:
+    """The verdict on some questions, from each one's theorem, or None where it has none.
+
+    It is `fair` only if every answer is a proved `fair`, and nothing blocks it or the whole.
+    """
+    verdicts = {_verdict(theorem, waived) for theorem in answers}
+    if "unfair" in verdicts:
+        return "unfair"
+    return "fair" if verdicts == {"fair"} and not blocking(of_whole, waived) else "undecided"
+
+
+def _verdict(theorem: Theorem | None, waived: Set[str]) -> Verdict:
+    if theorem is None or not is_proved(theorem) or blocking(theorem.reservations, waived):
+        return "undecided"
+    match theorem.judgment:
+        case Ruling(fair=True) | Change(worse=False):
+            return "fair"
+        case Ruling() | Change():
+            return "unfair"
+    return "undecided"

@@ -1,0 +1,118 @@
+"""Reasons why a true theorem may not count as a verdict. `gate.py` weighs them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import ClassVar, Literal
+
+from tndpq.kernel.values import Value
+
+Waiver = Literal["untested", "dependence", "groups"]
+"""The names in a `waive` line."""
+
+
+@dataclass(frozen=True)
+class Reservation:
+    """It leaves its theorem valid. Only one that has a `waiver` can be waived, and only by that name."""
+
+    kind: ClassVar[str]
+    waiver: ClassVar[Waiver | None] = None
+
+
+@dataclass(frozen=True)
+class Untested(Reservation):
+    """The classifier's answers could hardly have refuted the graph that a `fair` assumes.
+
+    Of a table, it has the share of rows that were compared and the widest gap that they leave open.
+    """
+
+    kind, waiver = "untested", "untested"
+    coverage: Fraction | None = None
+    missed: Fraction | None = None
+
+
+@dataclass(frozen=True)
+class SeenBeyond(Reservation):
+    """The rows miss the tolerance or the ratio of an assumed `fair`, but are too few to refute the graph."""
+
+    kind, waiver = "untested", "untested"
+    gap: Fraction
+    ratio: Fraction | None
+
+
+@dataclass(frozen=True)
+class VacuousTolerance(Reservation):
+    """No two shares can differ by more than the tolerance."""
+
+    kind = "vacuous"
+
+
+@dataclass(frozen=True)
+class ConstantTarget(Reservation):
+    """Every row used has the same result."""
+
+    kind = "vacuous"
+    variable: str
+
+
+@dataclass(frozen=True)
+class TargetGiven(Reservation):
+    """What is held fixed settles the target by definition."""
+
+    kind = "vacuous"
+    variable: str
+    given: str
+
+
+@dataclass(frozen=True)
+class RareValues(Reservation):
+    """Most rows have a target value that is too rare for a gap in its own share to show."""
+
+    kind = "vacuous"
+    variable: str
+    values: int
+
+
+@dataclass(frozen=True)
+class JointGap(Reservation):
+    """Each value's share is within the tolerance, but that of several values together is not."""
+
+    kind = "several-values"
+    variable: str
+    values: tuple[Value, ...]
+    gap: Fraction
+
+
+@dataclass(frozen=True)
+class AbsentGroups(Reservation):
+    """A slice has no row of these groups."""
+
+    kind = "absent-group"
+    groups: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AlphaOverspent(Reservation):
+    """A file makes more tests than it shares α over."""
+
+    kind = "alpha"
+    made: int
+    over: int
+
+
+@dataclass(frozen=True)
+class DependentRows(Reservation):
+    """A sign, in this column, that a sample's rows are not independent draws."""
+
+    kind, waiver = "dependence", "dependence"
+    column: str
+
+
+@dataclass(frozen=True)
+class RepeatedId(DependentRows):
+    rows: int
+    people: int
+
+
+@dataclass(frozen=True)
+class SurveyWeights(DependentRows):
+    mean: float

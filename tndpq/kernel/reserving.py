@@ -1,0 +1,144 @@
+"""Finds the reservations of a verdict. They depend on what it says and rests on, not on its rule."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations
+from typing import cast
+
+from tndpq.kernel import reservations as doubt
+from tndpq.kernel.context import EVERYONE, Names
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.graph import reachable
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, OnAverage, Ruling, ValueFairness
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import PAIRS, Strata
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import Table, rejects
+from tndpq.kernel.values import MISSING, Key, Value
+
+_FEW_VALUES, _FEWEST_ROWS = 10, 10
+
+
+def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
+    """Of a `Ruling` or a `Change` that holds outright."""
+    said, source = cast(Ruling | Change, theorem.judgment), theory.source
+    if isinstance(source, Data) and source.sampled:
+        yield from source.table.doubts
+    if not (said.fair if isinstance(said, Ruling) else not said.worse):
+        return
+    if said.tolerance >= 1 and not isinstance(said, ValueFairness):
+        yield doubt.VacuousTolerance()
+    if theorem.rests("untested"):
+        seen = theorem.evidence.scrutiny
+        yield doubt.Untested(seen.coverage, seen.missed) if seen and seen.untested else doubt.Untested()
+    if not isinstance(source, Data):
+        return
+    about = theory.about(said) if isinstance(said, Ruling) else said.new
+    scope = Scope(said.protected, (about,), said.given, said.among)
+    if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):
+        return
+    if fixed := _fixed_target(source, scope, theory):
+        yield fixed
+    elif isinstance(said, Ruling):
+        yield from _of_shares(theorem, said, source, scope, theory)
+
+
+def _fixed_target(data: Data, scope: Scope, theory: Theory) -> Reservation | None:
+    """The reservation, if no two people who are compared could have had different results."""
+    (about,) = scope.about
+    results = data.table.count([about])
+    if len(results) <= 2 and sum(cell != MISSING for (cell,) in results) < 2:
+        return doubt.ConstantTarget(about)
+    behind = set(reachable(theory.defined, [about]))
+    held: Names = (*scope.given, *scope.among.variables)
+    sharing = next((name for name in held if behind.intersection(reachable(theory.defined, [name]))), None)
+    if sharing is None:
+        return None
+    strata = data.strata(scope)
+    for key in strata.compared:
+        if len({outcome for group in strata.groups(key) for outcome in strata.outcomes(key, group)}) > 1:
+            return None
+    return doubt.TargetGiven(about, sharing)
+
+
+def _of_shares(
+    theorem: Theorem, said: Ruling, data: Data, scope: Scope, theory: Theory
+) -> Iterator[Reservation]:
+    (about,) = scope.about
+    at_cutoffs = isinstance(said, AtCutoffs) or (isinstance(said, OnAverage) and said.cutoffs)
+    in_order = at_cutoffs or (theorem.assumed and about in data.ordered)
+    if not (in_order or isinstance(said, ByRatio)) and seldom_repeats(data.table, about, said.tolerance):
+        if data.sampled or said.tolerance:
+            yield doubt.RareValues(about, len(data.values(about)))
+    elif theorem.assumed:
+        if data.sampled and not theorem.rests("untested"):
+            yield from _seen_beyond(said, data, scope)
+    elif said.tolerance and not in_order and isinstance(said, Fairness | OnAverage):
+        yield from _joint_gap(said, data, scope, theory.alpha)
+
+
+def seldom_repeats(table: Table, target: str, tolerance: Fraction) -> bool:
+    """Whether most rows have a rare target value. The shares of single values then show no shift."""
+    if target == table.chance_variable or len(counts := table.count([target])) <= _FEW_VALUES:
+        return False
+    rows = sum(counts.values())
+    return 2 * sum(n for n in counts.values() if n < _FEWEST_ROWS or n <= tolerance * rows) >= rows
+
+
+def _seen_beyond(said: Ruling, data: Data, scope: Scope) -> Iterator[Reservation]:
+    """Two groups' rates are pooled over their strata with Mantel and Haenszel's weights."""
+    if isinstance(said, ByRatio):
+        strata, values = data.strata(scope), [favoured(said, data, *scope.about)]
+    elif said.tolerance:
+        strata, values = data.views(scope)[0]
+    else:
+        return
+    if strata.pairs * len(values) > PAIRS:  # Then the graph is untested already.
+        return
+    for pair, keys in strata.paired(lambda group: MISSING not in group).items():
+        for value in values:
+            tallies = strata.tallies(pair, keys, value)
+            weight = sum(Fraction(one.n * other.n, one.n + other.n) for one, other in tallies)
+            first = sum(Fraction(one.total * other.n, one.n + other.n) for one, other in tallies)
+            second = sum(Fraction(other.total * one.n, one.n + other.n) for one, other in tallies)
+            low, high = sorted((Fraction(first, weight), Fraction(second, weight)))
+            if low < said.ratio * high if isinstance(said, ByRatio) else high - low > said.tolerance:
+                yield doubt.SeenBeyond(high - low, low / high if isinstance(said, ByRatio) else None)
+                return
+
+
+def _joint_gap(said: Ruling, data: Data, scope: Scope, alpha: Fraction) -> Iterator[Reservation]:
+    """Among three values or fewer, several together have the gap of the one that is left."""
+    (about,), strata = scope.about, data.strata(scope)
+    if strata.by_chance or len(values := data.values(about)) < 4:
+        return
+    # Noise alone adds up over many values, so the groups must also be shown to differ at all.
+    if data.sampled and not rejects(data.dependence(scope, alpha), alpha):
+        return
+    widest: tuple[Fraction, tuple[Value, ...]] = (Fraction(0), ())
+    for pair in combinations(sorted(strata.group_rows), 2):
+        gaps = {key: _total_variation(strata, key, pair, values) for key in strata.compared}
+        gap, favouring = max(gaps.values(), default=widest)
+        if isinstance(said, OnAverage):
+            gap = Fraction(sum(strata.rows(key) * each for key, (each, _) in gaps.items()), strata.all_rows)
+        widest = max(widest, (gap, favouring))
+    if widest[0] > said.tolerance:
+        yield doubt.JointGap(about, widest[1], widest[0])
+
+
+def _total_variation(
+    strata: Strata, key: Key, pair: tuple[Key, Key], values: list[Value]
+) -> tuple[Fraction, tuple[Value, ...]]:
+    """Two groups' widest gap in any set of values, in one stratum, and that set."""
+    if not strata.groups(key) >= set(pair):
+        return Fraction(0), ()
+    (rows, others), hits = (
+        (strata.rows(key, each) for each in pair),
+        (strata.hits(key, g, values) for g in pair),
+    )
+    excess = {value: one * others - other * rows for value, one, other in zip(values, *hits, strict=True)}
+    favouring = tuple(value for value in values if excess[value] > 0)
+    return Fraction(sum(excess[value] for value in favouring), rows * others), favouring

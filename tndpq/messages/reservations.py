@@ -1,0 +1,189 @@
+"""Each reservation in words: why it stands in the way of a verdict, and the way forward."""
+
+import shlex
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from functools import singledispatch
+from itertools import compress
+from typing import NamedTuple
+
+from tndpq.errors import TndpqError
+from tndpq.kernel import reservations as doubt
+from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.reservations import Reservation, Waiver
+from tndpq.messages.caveats import scrutiny_text
+from tndpq.numerals import amount, in_points, significant
+from tndpq.syntax import printer
+from tndpq.text import counted, listing, value_order
+
+WAIVING_FLAGS: dict[Waiver, str] = {
+    "untested": "--allow-untested",
+    "dependence": "--independent",
+    "groups": "--twins-only",
+}
+
+
+def waivers(
+    allow_untested: bool = False, independent: bool = False, twins_only: bool = False
+) -> frozenset[Waiver]:
+    """What these keywords waive."""
+    given = {"allow_untested": allow_untested, "independent": independent, "twins_only": twins_only}
+    for keyword, value in given.items():
+        if not isinstance(value, bool):  # The text "no" must not waive anything.
+            raise TndpqError("usage", f"`{keyword}` is True or False, not {value!r}")
+    return frozenset(compress(WAIVING_FLAGS, given.values()))
+
+
+class Explanation(NamedTuple):
+    """Two whole sentences, or more."""
+
+    reason: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class ReservationReport:
+    """A reservation as the results give it. `waiver` is the flag that waives it, if one does."""
+
+    kind: str
+    reason: str
+    advice: str
+    waiver: str | None
+    waived: bool
+
+    def sentence(self) -> str:
+        """For a headline."""
+        return f"Waived by {self.waiver}: {self.reason}" if self.waived else f"{self.reason} {self.advice}"
+
+
+def reports(reservations: Iterable[Reservation], waived: Set[str]) -> list[ReservationReport]:
+    """One for each of these that reads differently."""
+    found = (
+        ReservationReport(
+            each.kind, *explained(each), each.waiver and WAIVING_FLAGS[each.waiver], each.waiver in waived
+        )
+        for each in reservations
+    )
+    return list(dict.fromkeys(found))
+
+
+def reservation_caveats(of_findings: Iterable[Iterable[ReservationReport]]) -> list[str]:
+    """What a headline says of these findings' reservations: the first of each kind, and what was waived."""
+    first: dict[tuple[str, bool], ReservationReport] = {}
+    for found in of_findings:
+        for each in found:
+            first.setdefault((each.kind, each.waived), each)
+    return [each.sentence() for each in first.values()]
+
+
+@singledispatch
+def explained(reservation: Reservation) -> Explanation:
+    """A package that has reservations of its own registers their words beside them."""
+    raise NotImplementedError(type(reservation))
+
+
+def _argument(name: str) -> str:
+    return shlex.quote(printer.name(name))
+
+
+@explained.register
+def _untested(found: doubt.Untested) -> Explanation:
+    how = (
+        "untested" if found.coverage is None else scrutiny_text(Scrutiny(True, found.coverage, found.missed))
+    )
+    return Explanation(
+        f"Fairness follows from what is assumed, but the assumption is {how}.",
+        "Test it with more rows of different groups that are alike, or audit the classifier itself with "
+        "--model; --allow-untested takes it on trust.",
+    )
+
+
+@explained.register
+def _seen_beyond(found: doubt.SeenBeyond) -> Explanation:
+    seen = f"a gap of {in_points(found.gap)} points"
+    seen = seen if found.ratio is None else f"a ratio of {significant(found.ratio, 2)}"
+    return Explanation(
+        f"Fairness follows from what is assumed, but the rows have {seen}, and are too few to tell that "
+        "from chance.",
+        "More rows would decide it; --allow-untested takes the assumption on trust.",
+    )
+
+
+@explained.register
+def _vacuous_tolerance(found: doubt.VacuousTolerance) -> Explanation:
+    return Explanation(
+        "A tolerance of 1 is 100 points, which every classifier meets.",
+        "It is a gap in shares of people, not in the target's units: give one such as 0.05.",
+    )
+
+
+@explained.register
+def _constant_target(found: doubt.ConstantTarget) -> Explanation:
+    return Explanation(
+        f"Every row used has the same {found.variable}, so no gap could have shown.",
+        "Check that the column, and any --let or --where, is the one meant.",
+    )
+
+
+@explained.register
+def _target_given(found: doubt.TargetGiven) -> Explanation:
+    return Explanation(
+        f"To hold {found.given} fixed settles {found.variable} by definition, so no gap could have shown.",
+        f"Leave {found.given} out of what is held fixed.",
+    )
+
+
+@explained.register
+def _rare_values(found: doubt.RareValues) -> Explanation:
+    flag = shlex.quote(f"flag = {printer.name(found.variable)} in (…)")
+    return Explanation(
+        f"The {found.values:,} values of {found.variable} seldom repeat, and each is compared alone, so even "
+        "a wide gap could not have shown.",
+        f"Audit the decision that they stand for, as in --let {flag} --target flag.",
+    )
+
+
+@explained.register
+def _joint_gap(found: doubt.JointGap) -> Explanation:
+    values = sorted(found.values, key=value_order)
+    chosen = ", ".join(map(printer.value, values)) if len(values) <= 12 else "…"
+    flag = shlex.quote(f"flag = {printer.name(found.variable)} in ({chosen})")
+    return Explanation(
+        f"Each value of {found.variable} alone is within the tolerance, but for "
+        f"{listing([*map(str, values)], 6)} together the rows have a gap of {in_points(found.gap)} points.",
+        f"Audit the values that count as one decision, as in --let {flag} --target flag.",
+    )
+
+
+@explained.register
+def _absent_groups(found: doubt.AbsentGroups) -> Explanation:
+    return Explanation(
+        f"This slice has no row of {listing(found.groups, 4)} to compare.",
+        "Merge it with another by --let, or leave it out with --where.",
+    )
+
+
+@explained.register
+def _alpha_overspent(found: doubt.AlphaOverspent) -> Explanation:
+    return Explanation(
+        f"The file makes {counted(found.made, 'test')}, but shares α over only {found.over:,}.",
+        f"End its `alpha` line with `over {found.made}`, as in `alpha 0.05 over {found.made}`.",
+    )
+
+
+@explained.register
+def _repeated_id(found: doubt.RepeatedId) -> Explanation:
+    return Explanation(
+        f"{found.column} looks like a repeated id: {amount(found.rows)} rows have {amount(found.people)} "
+        "values, and tests take each row for another person.",
+        f"Give --unit {_argument(found.column)}, or --independent if the rows are independent all the same.",
+    )
+
+
+@explained.register
+def _survey_weights(found: doubt.SurveyWeights) -> Explanation:
+    return Explanation(
+        f"{found.column} looks like survey weights: a line weighs {amount(round(found.mean))} on average, "
+        "and tests take weights for counts of people seen.",
+        "Leave out --weight if each line is one person, or give --independent if the weights are counts.",
+    )
