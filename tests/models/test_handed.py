@@ -8,7 +8,9 @@ import onnxruntime
 import pandas as pd
 import polars as pl
 import pytest
+import skops.io
 import xgboost
+from scipy import sparse
 from skl2onnx import to_onnx
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -19,7 +21,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import MaxAbsScaler, OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import tndpq
@@ -145,3 +147,114 @@ def test_each_probability_of_onnx_keeps_its_class(tmp_path, model, classes):
     (tmp_path / "m.onnx").write_bytes(graph.SerializeToString())
     witness = tndpq.verify(rows, model=tmp_path / "m.onnx", inputs="sex,x", **ROLES).findings[0].witness
     assert (witness["value"], witness["higher"]["group"]) == (str(classes[1]), {"sex": "1"})
+
+
+def applicants():
+    rng, n = np.random.default_rng(0), 600
+    rows = pd.DataFrame({"income": rng.normal(50, 12, n).round(1), "sex": rng.integers(0, 2, n)})
+    rows["debt"] = np.where(rng.random(n) < 0.3 + 0.4 * rows["sex"], 0, rng.gamma(2, 900, n).round())
+    return rows, (rows["income"] + 20 * rows["sex"] - 20 * (rows["debt"] == 0) + rng.normal(0, 5, n) > 50) * 1
+
+
+def boosted(**settings):
+    return xgboost.XGBClassifier(n_estimators=10, max_depth=3, n_jobs=1, **settings)
+
+
+def assert_refused_everywhere(rows, model, inputs, said):
+    with pytest.raises(tndpq.TndpqError, match=said):
+        tndpq.verify(rows, model=model, inputs=inputs, **ROLES)
+    with pytest.raises(tndpq.TndpqError, match=said):
+        tndpq.metrics(rows, model=model, inputs=inputs, require="independence", tolerance=0.1, **ROLES)
+    with pytest.raises(tndpq.TndpqError, match=said):
+        tndpq.compare(rows, model=[model, model], inputs=inputs, target=["a", "b"], protected="sex")
+
+
+@pytest.mark.parametrize("method", ["hist", "exact"])
+@pytest.mark.parametrize("inputs", [["income", "sex"], ["income", "debt"]])
+def test_xgboost_that_was_fitted_on_a_sparse_matrix(tmp_path, method, inputs):
+    rows, labels = applicants()
+    matrix, path = sparse.csr_matrix(rows[inputs].to_numpy()), tmp_path / "m.ubj"
+    model = boosted(tree_method=method).fit(matrix, labels)
+    model.save_model(path)
+    scaled = make_pipeline(MaxAbsScaler(), boosted(tree_method=method)).fit(matrix, labels)
+    for given in (model, model.get_booster(), path, scaled):
+        assert_refused_everywhere(rows, given, inputs, "may take 0 in")
+    if "sex" in inputs:
+        with pytest.raises(tndpq.TndpqError, match="may take 0 in `sex`"):
+            tndpq.verify(model=path, inputs=inputs, values="sex = 0, 1", **ROLES)
+    model.get_booster().set_attr(missing="0")
+    model.save_model(path)
+    for given in (model, model.get_booster(), path):
+        assert rates(rows, given, inputs=inputs) == own_rates(model.predict(matrix), rows)
+
+
+@pytest.mark.parametrize("marker", [0, -1, -999, 99999])
+def test_an_xgboost_file_forgets_its_missing(tmp_path, marker):
+    rows, labels = applicants()
+    rows["debt"], path = rows["debt"].replace(0, marker), tmp_path / "m.json"
+    model = boosted(missing=marker).fit(rows, labels)
+    model.save_model(path)
+    assert rates(rows, model) == own_rates(model.predict(rows), rows)
+    assert_refused_everywhere(rows, path, None, f"may take {marker} in")
+    model.get_booster().set_attr(missing=str(marker))
+    model.save_model(path)
+    assert rates(rows, path) == own_rates(model.predict(rows), rows)
+
+
+@pytest.mark.parametrize("method", ["hist", "exact"])
+@pytest.mark.parametrize("marker", [0, -1, -999, np.nan])
+def test_an_ordinary_xgboost_file_is_not_in_doubt(tmp_path, method, marker):
+    rows, labels = applicants()
+    rows["debt"] = rows["debt"].replace(0, marker)
+    rows.loc[:5, "debt"] = 0
+    model = boosted(tree_method=method).fit(rows, labels)
+    model.save_model(tmp_path / "m.json")
+    for table in (rows, rows.dropna().reset_index(drop=True), rows[:12]):
+        assert rates(table, tmp_path / "m.json") == own_rates(model.predict(table), table)
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_a_pipeline_keeps_its_sparse_output(library):
+    rows, labels = applicants()
+    first = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough", sparse_threshold=1)
+    last = (
+        boosted() if library == "xgboost" else lightgbm.LGBMClassifier(n_estimators=9, verbose=-1, n_jobs=1)
+    )
+    model = make_pipeline(first, last).fit(rows, labels)
+    assert sparse.issparse(first.transform(rows))
+    assert rates(rows, model) == own_rates(model.predict(rows), rows)
+
+
+def test_lightgbm_keeps_zero_as_missing(tmp_path):
+    rows, labels = applicants()
+    matrix = sparse.csr_matrix(rows.to_numpy())
+    model = lightgbm.LGBMClassifier(n_estimators=9, zero_as_missing=True, verbose=-1, n_jobs=1)
+    model.fit(matrix, labels).booster_.save_model(tmp_path / "m.txt")
+    assert rates(rows, tmp_path / "m.txt", inputs=list(rows)) == own_rates(model.predict(matrix), rows)
+
+
+@pytest.mark.parametrize("kind", ["XGBRanker", "XGBRegressor", "XGBClassifier"])
+def test_an_estimators_file_stops_where_the_estimator_does(tmp_path, kind):
+    rows, labels = applicants()
+    queries = np.arange(len(rows)) // 10
+    ranks = {"qid": queries, "eval_qid": [queries]} if kind == "XGBRanker" else {}
+    model = getattr(xgboost, kind)(n_estimators=20, max_depth=2, n_jobs=1, early_stopping_rounds=3)
+    model.fit(rows, labels, eval_set=[(rows, 1 - labels)], verbose=False, **ranks)
+    model.save_model(tmp_path / "m.json")
+    assert model.best_iteration + 1 < model.get_booster().num_boosted_rounds()
+    own = getattr(model, "predict_proba", model.predict)
+    widest = abs(own(rows.assign(sex=1)) - own(rows.assign(sex=0))).max()
+    (found,) = tndpq.verify(rows, model=tmp_path / "m.json", **ROLES).findings
+    assert (found.individuals["largest"] or 0) == pytest.approx(widest, abs=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["json", "ubj", "skops"])
+def test_a_file_from_a_newer_xgboost_is_refused(tmp_path, monkeypatch, suffix):
+    rows, labels = applicants()
+    model, path = boosted().fit(rows, labels), tmp_path / f"m.{suffix}"
+    skops.io.dump(model, path) if suffix == "skops" else model.save_model(path)
+    trust = ["xgboost.core.Booster", "xgboost.sklearn.XGBClassifier"]
+    assert tndpq.verify(rows, model=path, trust=trust, **ROLES).verdict == "unfair"
+    monkeypatch.setattr(xgboost, "__version__", "1.7.6")
+    with pytest.raises(tndpq.TndpqError, match=r"1\.7\.6 may misread"):
+        tndpq.verify(rows, model=path, trust=trust, **ROLES)

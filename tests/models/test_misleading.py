@@ -79,7 +79,7 @@ def test_dummies_of_groups_that_are_not_compared():
     assert tndpq.verify(protected="race_a", **asked).verdict == "undecided"
     assert tndpq.verify(protected="race_a", given=["race_b", "race_c"], **asked).verdict == "fair"
     result = tndpq.verify(inputs.assign(race=people["race"]).query("race != 'c'"), protected="race", **asked)
-    assert result.headline.startswith("Fair for every input with race in (a, b)")
+    assert result.findings[0].witness["higher"]["group"] == {"race": "c"}
 
 
 def test_a_narrowed_bound_says_so():
@@ -103,8 +103,9 @@ def test_a_group_that_is_missing_or_empty():
 
     model = fitted(float("nan"))
     for tolerance in (0, 0.1):
-        assert "leaves out a missing sex" in tndpq.verify(model=model, tolerance=tolerance, **ROLES).headline
-    assert tndpq.verify(model=model, values="sex = f, m, missing", **ROLES).verdict == "unfair"
+        (found,) = tndpq.verify(model=model, tolerance=tolerance, **ROLES).findings
+        assert (found.verdict, found.witness["higher"]["group"]) == ("unfair", {"sex": "missing"})
+    assert tndpq.verify(model=model, values="sex = f, m", **ROLES).verdict == "fair"
     assert tndpq.verify(model=fitted(""), **ROLES).verdict != "fair"
 
 

@@ -2,19 +2,24 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import count
 
 from tndpq.checker.model_sources import narrowings_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import CategoryInput, Entry, NumberTerm, PlainModel
-from tndpq.kernel.values import MISSING, Exact, Value
+from tndpq.kernel.values import MISSING, Value
+from tndpq.models.everywhere.branches import Branches
 from tndpq.models.regions import set_words
-from tndpq.prover.everywhere.entries import value_of
+from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.recipe import Comparison, Recipe, Where, columns_read, conjuncts, source_columns
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Range
+from tndpq.text import unused
 
 _LISTED = 50
 """Beyond so many numbers, a protected variable ranges from its least to its greatest."""
+_LISTED_WITH_MISSING = 500
+"""No range can hold the missing value, so beside it more numbers are listed."""
 
 
 def asked_lines(plain: PlainModel, recipe: Recipe, protected: Sequence[str]) -> Iterator[Range | Where]:
@@ -40,41 +45,104 @@ def asked_lines(plain: PlainModel, recipe: Recipe, protected: Sequence[str]) -> 
 
 
 def protected_lines(
-    plain: PlainModel, name: str, seen: Sequence[Entry] | None, asked: Sequence[Range | Where], measured: bool
-) -> list[Range | Where]:
-    """Twins take the values that the model knows, and an empty cell only if a row has one.
+    plain: PlainModel,
+    name: str,
+    seen: Sequence[Entry] | None,
+    asked: Sequence[Range | Where],
+    tolerance: Fraction,
+    partial: bool,
+) -> tuple[list[Range | Where], list[str]]:
+    """The values that twins take, and in words those left out that the model could tell from all of them.
 
-    `seen` are the table's, if there is one. `measured` says that the size of a gap decides the verdict.
+    Twins take the values that the model lists and those `seen` in the table, if there is one. They take a
+    missing or unlisted value if the model has a rule for it, beyond what its library does with anything new.
+    The list of a `partial` input has only the codes that some split names.
     """
     if any(isinstance(line, Range) and line.variable == name for line in asked):
-        return []
-    known, rows = plain.named.get(name), list(dict.fromkeys(seen or ()))
+        return [], []
+    rows = list(dict.fromkeys(seen or ()))
     bounded = any(isinstance(line, Where) and name in columns_read(line.condition) for line in asked)
+    if name not in plain.named:
+        return _lines(plain, name, rows, seen is not None, bounded or not tolerance), []
+    branches, left_out = Branches(plain, name), []
+    axis, term = branches.axis, branches.term
+    taken = axis.missing - 1 if axis.numeric else axis.listed or axis.unlisted
+    unlisted = axis.accepted & axis.unlisted & ~taken
+    if any(isinstance(entry, str) and entry not in axis.texts for entry in rows) or "" in axis.texts:
+        taken |= unlisted
+    elif unlisted and branches.tells_apart(unlisted, taken):
+        if partial or branches.has_own_branch(unlisted, taken):
+            rows.append(_unlisted_value(axis.texts))
+            taken |= unlisted
+        else:
+            left_out.append("unknown")
+    if None not in rows and axis.accepted & axis.missing and branches.tells_apart(axis.missing, taken):
+        numbers = [entry for entry in rows if isinstance(entry, Fraction)]
+        if isinstance(term, NumberTerm) and term.coefficient:
+            ends = [term.coefficient * each for each in numbers] or [term.missing]
+            own_rule, told = (not min(ends) <= term.missing <= max(ends),) * 2
+        else:
+            own_rule, told = _has_rule_for_missing(branches, taken, tolerance), True
+        if own_rule and len(numbers) <= _LISTED_WITH_MISSING and not bounded:
+            rows.append(None)
+        elif told:
+            left_out.insert(0, "missing")
+    lines = _lines(plain, name, rows, seen is not None, bounded or not tolerance)
+    words = f"{printer.name(name)} {'neither' if left_out[1:] else 'not'} {' nor '.join(left_out)}"
+    return lines, [words] if left_out else []
+
+
+def _unlisted_value(listed: Sequence[str]) -> str:
+    """Among codes, the least that is free."""
+    if not all(text.isdigit() for text in listed):
+        return unused(OTHER, listed.__contains__)
+    return next(text for text in map(str, count()) if text not in listed)
+
+
+def _has_rule_for_missing(branches: Branches, taken: int, tolerance: Fraction) -> bool:
+    axis = branches.axis
+    if branches.has_own_branch(axis.missing, taken):
+        return True
+    if axis.numeric:
+        return bool(branches.term) or branches.lies_beyond(axis.missing, taken, tolerance)
+    # An encoder that never met a missing value takes it for an unknown one, or refuses both.
+    unlisted = axis.accepted & axis.unlisted
+    if branches.tells_apart(axis.missing, unlisted):
+        return True
+    return not branches.term and branches.lies_beyond(axis.missing, taken, tolerance)
+
+
+def _lines(
+    plain: PlainModel, name: str, rows: Sequence[Entry], tabled: bool, unbounded: bool
+) -> list[Range | Where]:
+    """A number in a linear term may be `unbounded` where the size of a gap does not matter."""
+    known = plain.named.get(name)
     present: list[Range | Where] = [] if None in rows else [Where(Comparison(name, "!=", MISSING))]
-    if isinstance(known, CategoryInput) and len(known.values) > 1:
+    listed = known.values if isinstance(known, CategoryInput) else ()
+    unlisted = [entry for entry in rows if entry is not None and entry not in listed]
+    if listed and len(listed) + len(unlisted) > 1:
         # The empty text cannot be listed in a line, where it would mean `missing`.
-        if "" in known.values or any(entry is not None and entry not in known.values for entry in rows):
+        if len(listed) > 1 and ("" in listed or (unlisted and unlisted != [_unlisted_value(listed)])):
             return present
-        return [Range(name, (*map(Exact, known.values), *([MISSING] if None in rows else ())))]
+        return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
     if known is not None and not isinstance(known, CategoryInput):
         sloped = any(
             isinstance(term, NumberTerm) and term.input == name and term.coefficient for term in plain.terms
         )
         numbers = sorted(entry for entry in rows if isinstance(entry, Fraction))
-        if not sloped or (len(numbers) < 2 and (bounded or not measured)):
+        if not sloped or (len(numbers) < 2 and unbounded):
             return present
-        if len(numbers) > _LISTED:
+        if len(numbers) > (_LISTED_WITH_MISSING if None in rows else _LISTED):
             return [
                 Where(Comparison(name, ">=", value_of(numbers[0]))),
                 Where(Comparison(name, "<=", value_of(numbers[-1]))),
             ]
-    if seen is None:
+    if not tabled:
         lack = f"has no input `{name}`" if known is None else f"does not say which values `{name}` takes"
         advice = f"give them with --values '{printer.name(name)} = A, B', or give a table"
         raise TndpqError(
             "usage", f"the model {lack}", advice, notes=(f"its inputs are {', '.join(plain.named)}",)
         )
-    listed = known.values if isinstance(known, CategoryInput) else ()
     return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
 
 

@@ -26,6 +26,8 @@ class PlainReading:
     entry: Callable[[str, Any], Entry]
     compare: Callable[[Any, Sequence[Point]], Opaque | None]
     frame: Callable[[Sequence[Point]], Any] | None = None
+    partial: frozenset[str] = frozenset()
+    """The inputs of which it lists only some of the codes that it was fitted on."""
 
 
 def read_model(model: Model, names: Sequence[str]) -> PlainReading | Opaque:
@@ -42,7 +44,9 @@ def read_model(model: Model, names: Sequence[str]) -> PlainReading | Opaque:
         return found.compare(rows, [{name: point[name] for name in own if name in point} for point in points])
 
     gives_answers = len(found.plains) == 1 and found.gives != "score"
-    return PlainReading(plain, names, gives_answers, found.noise, found.entry, compare, found.frame)
+    return PlainReading(
+        plain, names, gives_answers, found.noise, found.entry, compare, found.frame, found.partial
+    )
 
 
 def _own(plain: PlainModel, names: Sequence[str]) -> PlainReading | Opaque:

@@ -18,11 +18,13 @@ from tndpq.models.binding.handing import handed
 from tndpq.models.binding.lines import Binding
 from tndpq.models.cases import Cases
 from tndpq.models.everywhere.domain import asked_lines, narrowed, protected_lines
+from tndpq.models.everywhere.dummies import require_reference, with_absent_groups
 from tndpq.models.everywhere.proving import GapVerdict, PlainAuditor
 from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
 from tndpq.models.feeding.coding import dummy_value, looks_like_code
 from tndpq.models.feeding.inputs import identifier
+from tndpq.models.loading.missing import HandedNumbers, require_known_missing
 from tndpq.models.translations import Opaque
 from tndpq.prover.everywhere.results import WorstPair
 from tndpq.recipe import Recipe, columns_read, conjuncts
@@ -35,7 +37,7 @@ _COMPARED = 20_000
 
 @dataclass(frozen=True)
 class Survey:
-    """`narrowing` has what the user took away from "every input"."""
+    """`narrowing` has what is left out of "every input"."""
 
     reading: PlainReading
     recoding: Recoding
@@ -72,13 +74,14 @@ def survey_with_table(model: Model, cases: Cases, recipe: Recipe) -> Survey | Op
     if isinstance(frame, pandas.DataFrame) and (odd := reading.compare(frame, ())):
         return odd
     try:
+        lines = with_absent_groups(reading, lines, request.tolerance)
         recoding = recoded(reading, lines)
         entries = {
             name: _entries(reading, recoding, twins, name)
             for name in twins.columns
             if name in (*recoding.plain.named, *request.protected)
         }
-        auditor, narrowing = _auditor(model, recoding, recipe, request, entries)
+        auditor, narrowing = _auditor(model, reading, recoding, recipe, request, entries)
     except TndpqError as problem:
         if request.everywhere:
             raise
@@ -132,6 +135,7 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
     if wanted != list(reading.names) and isinstance(reading := read_model(model, wanted), Opaque):
         raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
     recoding = recoded(reading, lines)
+    require_reference(reading, lines, request.tolerance)
     read = [name for each in conjuncts(recipe.wheres) for name in columns_read(each)]
     for name in (*read, *request.given, *(name for name in recipe.ranges if name not in request.protected)):
         if name not in recoding.plain.named:
@@ -149,11 +153,28 @@ def survey_alone(model: Model, recipe: Recipe, request: Request) -> Survey:
                 f"the model does not say which of {name_listing(doubtful)} a list of its categories is of"
             )
             raise TndpqError("model", message, "give a table, or leave them out of --where and --values")
-    auditor, narrowing = _auditor(model, recoding, recipe, request, None)
+    auditor, narrowing = _auditor(model, reading, recoding, recipe, request, None)
+    narrowed_inputs = {*read, *recipe.ranges}
+    require_known_missing(
+        model, lambda: [_numbers(name, recoding, auditor, name in narrowed_inputs) for name in wanted]
+    )
     survey = Survey(reading, recoding, auditor, _binding(model, lines), {}, narrowing)
     if isinstance(found := _searched(survey, request, {}), Opaque):
         raise TndpqError("usage", f"the model is opaque, because {found.reason}", "give a table")
     return found
+
+
+def _numbers(name: str, recoding: Recoding, auditor: PlainAuditor, narrowed: bool) -> HandedNumbers:
+    """What the user's lines leave of an input. A proof that covers its missing value covers any marker."""
+    entries: Sequence[Entry] = [Fraction(0), None]
+    if name in recoding.codes:
+        entries = list(recoding.codes[name][1].values())
+    elif narrowed and name in (space := auditor.source.space).place:
+        axis = space.axes[space.place[name]]
+        named = [auditor.source.entry(name, each) for each in auditor.source.ranges.get(name, ())]
+        entries = [each for each in (*entries, *named) if axis.numeric and axis.holding([each]) & axis.domain]
+    numbers = sorted({float(each) for each in entries if isinstance(each, Fraction)})
+    return HandedNumbers(name, numbers, None in entries)
 
 
 def _input_names(model: Model, listed: Sequence[str] | None) -> Sequence[str]:
@@ -193,19 +214,25 @@ def _binding(model: Model, lines: Sequence[Handed]) -> Binding:
 
 
 def _auditor(
-    model: Model, recoding: Recoding, recipe: Recipe, request: Request, seen: dict[str, list[Entry]] | None
+    model: Model,
+    reading: PlainReading,
+    recoding: Recoding,
+    recipe: Recipe,
+    request: Request,
+    seen: dict[str, list[Entry]] | None,
 ) -> tuple[PlainAuditor, list[str]]:
     plain = recoding.plain
     if request.target in plain.named:
         message = f"`{request.target}` is the target, but the model is handed it"
         raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
-    asked, added = list(asked_lines(plain, recipe, request.protected)), []
+    asked, added, left_out = list(asked_lines(plain, recipe, request.protected)), [], []
     for name in request.protected:
-        added += protected_lines(
-            plain, name, None if seen is None else seen[name], asked, bool(request.tolerance)
-        )
+        rows = None if seen is None else seen[name]
+        lines, words = protected_lines(plain, name, rows, asked, request.tolerance, name in reading.partial)
+        added += lines
+        left_out += words
     auditor = PlainAuditor(plain, model.name, request.target, request.protected, [*asked, *added])
-    return auditor, narrowed(plain, asked, added, {by for by, _ in recoding.codes.values()})
+    return auditor, [*narrowed(plain, asked, added, {by for by, _ in recoding.codes.values()}), *left_out]
 
 
 def _size(plain: PlainModel) -> Fraction:

@@ -17,6 +17,7 @@ from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import Model
 from tndpq.models.feeding.cells import Codes, Column, coded_column
 from tndpq.models.feeding.inputs import Roles
+from tndpq.models.loading.missing import HandedNumbers, require_known_missing
 from tndpq.recipe import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, scan_rows
 from tndpq.tables.counts.counting import plainly
@@ -89,6 +90,7 @@ def _read_as(value: Value, cell: Any) -> Value:
 def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Rows:
     own = [*roles.protected, *roles.held, *roles.coded]
     scanner, scan = scan_rows(table, [*own, *roles.inputs])
+    require_known_missing(model, lambda: [_numbers(name, scan.values[name]) for name in roles.inputs])
     places = kept_places(scan)
     weights = list(compress(scan.weights, scan.kept))
     used = sum(weights)
@@ -126,6 +128,15 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
         typed=is_frame,
         from_pandas=is_frame and frame.implementation.is_pandas(),
         own_types=own_types,
+    )
+
+
+def _numbers(name: str, values: Sequence[Value]) -> HandedNumbers:
+    """Of every row, since those that `where` leaves out also tell how the column is coded."""
+    distinct, truths = set(values), {Value("false"): 0, Value("true"): 1}
+    numbers = (truths.get(value, value.number) for value in distinct)
+    return HandedNumbers(
+        name, sorted({float(each) for each in numbers if each is not None}), not all(distinct)
     )
 
 

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,13 @@ from tndpq.models.loading.categories import restored
 from tndpq.models.loading.lightgbm import LightgbmParts, lightgbm_parts, lightgbm_text, parse_lightgbm
 from tndpq.models.loading.shapes import DamagedModel
 from tndpq.models.loading.structure import library_of, stages
-from tndpq.models.loading.xgboost import XgboostParts, parse_xgboost, xgboost_parts
+from tndpq.models.loading.xgboost import (
+    XgboostParts,
+    missing_marker,
+    parse_xgboost,
+    require_no_newer,
+    xgboost_parts,
+)
 from tndpq.text import name_listing
 
 _TITLES = {"xgboost": "XGBoost", "lightgbm": "LightGBM"}
@@ -35,6 +42,8 @@ def load_booster(path: Path, content: bytes, library: str) -> Any:
     except ImportError:
         message = f"`{path}` is a model of {_TITLES[library]}, which is not installed"
         raise TndpqError("missing-extra", message, f"pip install {_PACKAGES[library]}") from None
+    if library == "xgboost":
+        require_no_newer(path, content)
     with _refusing_damage(path):
         if library == "lightgbm":
             parse_lightgbm(text := lightgbm_text(content))
@@ -44,7 +53,7 @@ def load_booster(path: Path, content: bytes, library: str) -> Any:
         if library == "lightgbm":
             return module.Booster(model_str=text)
         # An estimator stops at its best iteration, and a Booster does not, so each is loaded as it was saved.
-        kind = {"classifier": "XGBClassifier", "regressor": "XGBRegressor"}
+        kind = {"classifier": "XGBClassifier", "regressor": "XGBRegressor", "ranker": "XGBRanker"}
         loaded = getattr(module, kind.get(wrapper or "", "Booster"))()
         loaded.load_model(bytearray(content))
         return loaded
@@ -91,6 +100,9 @@ class Boosting:
             if any(kind.__name__ == "NotFittedError" for kind in type(problem).__mro__):
                 raise TndpqError("model", "the model is not fitted", "call its `fit` first") from problem
             raise TndpqError("model", f"the model cannot be read: {reason(problem)}") from problem
+        if isinstance(self._parts, XgboostParts) and self._parts.missing is not None and not self.bare:
+            self._last = copy(self._last)
+            self._last.missing = missing_marker(self._last, self._parts)
 
     def described(self, model: Model) -> Model:
         """With what the booster itself knows of its inputs, if they reach it as they are."""
@@ -129,7 +141,8 @@ class Boosting:
         parts, module = self._parts, importlib.import_module("xgboost")
         assert isinstance(parts, XgboostParts)
         kinds = None if isinstance(rows, pandas.DataFrame) else self._last.feature_types
-        matrix = module.DMatrix(rows, feature_types=kinds, enable_categorical=True)
+        missing = missing_marker(self._last, parts)
+        matrix = module.DMatrix(rows, missing=missing, feature_types=kinds, enable_categorical=True)
         if parts.objective == "multi:softmax":
             return softmax(self._last.predict(matrix, output_margin=True), axis=1)
         return self._last.predict(matrix)

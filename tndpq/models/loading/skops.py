@@ -1,6 +1,8 @@
 """Reading a skops file, with no type that could run its author's code."""
 
+import io
 import re
+import zipfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +14,7 @@ from tndpq.errors import TndpqError, missing_extra
 from tndpq.models.asking.answers import reason
 from tndpq.models.loading.shapes import DamagedModel, require, require_tree
 from tndpq.models.loading.structure import is_plain, parts
+from tndpq.models.loading.xgboost import is_xgboost, require_no_newer
 from tndpq.text import name_listing
 
 _PARTIAL = "functools.partial"
@@ -47,6 +50,10 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
     except ImportError:
         raise missing_extra("models", "reading a skops file") from None
     try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        for name in archive.namelist():
+            if name.endswith(".bin") and is_xgboost(member := archive.read(name)):
+                require_no_newer(path, member)
         unusual = skops.io.get_untrusted_types(data=content)
         untrusted = [name for name in unusual if name not in (*_ALSO_TRUSTED, *trust)]
         untrusted = [name for name in untrusted if not _FROM_FITTING.fullmatch(name)]
@@ -55,6 +62,8 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
             _require_sound(part)
             if type(part) is partial and _PARTIAL not in trust and not _checks_an_array(part):
                 untrusted = [_PARTIAL]
+    except TndpqError:
+        raise
     except DamagedModel as problem:
         advice = "the file is damaged; save the model again"
         raise TndpqError("model", f"`{path}` holds {problem}", advice) from None

@@ -1,13 +1,17 @@
 """XGBoost's models, from their own JSON or UBJSON."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import isnan, nan
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tndpq.errors import TndpqError
 from tndpq.models.loading.shapes import require, require_tree
 from tndpq.models.loading.ubjson import read_ubjson
 
@@ -32,7 +36,8 @@ class XgboostTree:
 class XgboostParts:
     """`iterations` has the place of each one's first tree. `lost` says why `categories` are not all known.
 
-    `wrapper` is the kind of scikit-learn estimator that saved it, if one did.
+    `wrapper` is the kind of scikit-learn estimator that saved it, if one did. `missing` is the number that
+    its attributes say is missing, if they say. It is `typed` if it knows its columns' types, as from a frame.
     """
 
     names: tuple[str, ...] | None
@@ -50,6 +55,8 @@ class XgboostParts:
     listed: Sequence[int]
     lost: str | None
     wrapper: str | None
+    missing: float | None
+    typed: bool
 
     @property
     def classes(self) -> list[int]:
@@ -68,8 +75,34 @@ def xgboost_parts(estimator: Any) -> XgboostParts:
     return parse_xgboost(bytes(booster.save_raw("ubj")))
 
 
+def missing_marker(estimator: Any, parts: XgboostParts) -> float:
+    """The number that is missing to it, beside NaN."""
+    own = getattr(estimator, "missing", None)
+    stated = (each for each in (own, parts.missing) if each is not None and not isnan(each))
+    return float(next(stated, nan))
+
+
+def _document(content: bytes) -> Any:
+    return read_ubjson(content) if content[1:2] in b"LliIU" else json.loads(content)
+
+
+def require_no_newer(path: Path, content: bytes) -> None:
+    """An older XGBoost loads a newer file without complaint, and may misread it: 3.0 its `base_score`."""
+    try:
+        import xgboost
+
+        document = _document(content)
+        saved = tuple(map(int, document.get("Model", document)["version"]))
+    except Exception:  # Loading it says what is wrong.
+        return
+    if saved > tuple(map(int, re.findall("[0-9]+", xgboost.__version__)[:3])):
+        version = ".".join(map(str, saved))
+        message = f"`{path}` was saved by XGBoost {version}, and {xgboost.__version__} may misread it"
+        raise TndpqError("model", message, f"pip install 'xgboost-cpu>={version}' (or xgboost)")
+
+
 def parse_xgboost(content: bytes) -> XgboostParts:
-    learner = (read_ubjson(content) if content[1:2] in b"LliIU" else json.loads(content))["learner"]
+    learner = _document(content)["learner"]
     sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
     width, targets = int(sizes["num_feature"]), int(sizes.get("num_target", 1))
     groups = max(int(sizes["num_class"]), targets, 1)
@@ -89,6 +122,8 @@ def parse_xgboost(content: bytes) -> XgboostParts:
     require(len(set(names)) == len(names) in (0, width), "names that do not match its columns")
     listed = [place for place, kind in enumerate(learner.get("feature_types", ())) if kind == "c"]
     categories, lost = _categories(model.get("cats", {}).get("enc", []), listed, names)
+    saver = json.loads(attributes.get("scikit_learn", "{}"))  # Before 2.0, it held the estimator's settings.
+    missing = attributes.get("missing", saver.get("missing"))
     return XgboostParts(
         names=names or None,
         width=width,
@@ -104,7 +139,9 @@ def parse_xgboost(content: bytes) -> XgboostParts:
         categories=categories,
         listed=listed,
         lost=lost,
-        wrapper=json.loads(attributes.get("scikit_learn", "{}")).get("_estimator_type"),
+        wrapper=saver.get("_estimator_type"),
+        missing=None if missing is None else float(missing),
+        typed=bool(learner.get("feature_types")),
     )
 
 

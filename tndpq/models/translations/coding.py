@@ -38,6 +38,7 @@ class Coding:
     levels: tuple[Any, ...] | None = None
     by_text: bool = False
     none_is_missing: bool = True
+    partial: bool = False
 
     @cached_property
     def texts(self) -> tuple[str, ...]:
@@ -143,7 +144,9 @@ def _coding(name: str, lanes: Sequence[Lane]) -> Coding:
     # To scikit-learn, None among text is not NaN: an imputer passes it on.
     blanks = (Lane(0, steps)(np.array([None, np.nan], object)) for steps in openings)
     alike = all(np.array_equal(pair[:1], pair[1:], equal_nan=True) for pair in blanks)
-    coding = Coding(name, levels, any(step.by_text for step in steps), alike)
+    coding = Coding(
+        name, levels, any(step.by_text for step in steps), alike, any(step.partial for step in steps)
+    )
     if len(set(coding.texts)) < len(levels):
         raise Untranslatable(f"it tells apart two values of `{name}` that are spelt alike")
     return coding

@@ -23,7 +23,7 @@ class LaneStep:
 
     It never falls between two of its `keys`, the cells that it singles out. Wherever it is not constant
     it follows `line`, a slope and an intercept, if it has one. Only `compute` cannot take text, and only
-    `replace` can give it.
+    `replace` can give it. The keys of a `partial` step are not all the values that it was fitted on.
     """
 
     role: Literal["compute", "replace", "flag", "encode"]
@@ -31,6 +31,7 @@ class LaneStep:
     keys: tuple[Any, ...] = ()
     line: tuple[Fraction, Fraction] | None = (Fraction(1), Fraction(0))
     by_text: bool = False
+    partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,7 @@ def encode(known: Sequence[Any], other: float, by_text: bool = False) -> LaneSte
     return LaneStep("encode", apply, _keys(known), _FLAT, by_text)
 
 
-def whole_codes(known: Iterable[int], lowest: float) -> LaneStep:
+def whole_codes(known: Iterable[int], lowest: float, partial: bool = False) -> LaneStep:
     """A booster's own reading of a category: the whole part of a number from `lowest` up, or else -1."""
     codes = sorted(set(known))
 
@@ -121,7 +122,7 @@ def whole_codes(known: Iterable[int], lowest: float) -> LaneStep:
         whole = np.where((numbers >= lowest) & np.isin(np.trunc(numbers), codes), np.trunc(numbers), -1)
         return np.where(np.isnan(numbers), np.nan, whole)
 
-    return LaneStep("encode", apply, tuple(codes), _FLAT)
+    return LaneStep("encode", apply, tuple(codes), _FLAT, partial=partial)
 
 
 def pick(table: Any) -> LaneStep:

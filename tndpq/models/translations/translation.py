@@ -56,6 +56,11 @@ class Translation:
         (only,) = self.plains
         return only
 
+    @property
+    def partial(self) -> frozenset[str]:
+        """The inputs whose listed values are only those that some split names."""
+        return frozenset(each.name for each in self._comparer.codings if each.partial)
+
     def entry(self, name: str, cell: Any) -> Entry:
         """A cell as the plain model writes it. One that the model does not know is never a listed value."""
         return self._comparer.codings[self._comparer.scorers[0].places[name]].entry(cell)

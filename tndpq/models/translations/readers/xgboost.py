@@ -6,7 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.models.loading.xgboost import LOGISTIC_OBJECTIVES, XgboostParts, XgboostTree, xgboost_parts
+from tndpq.models.loading.xgboost import (
+    LOGISTIC_OBJECTIVES,
+    XgboostParts,
+    XgboostTree,
+    missing_marker,
+    xgboost_parts,
+)
 from tndpq.models.translations import anatomy
 from tndpq.models.translations import lanes as steps
 from tndpq.models.translations.anatomy import Anatomy, Ending, LaneSum, LaneTree
@@ -32,8 +38,7 @@ def read_xgboost(estimator: Any, block: Block) -> Anatomy:
         raise Untranslatable(parts.lost)
     classes = np.asarray(getattr(estimator, "classes_", [])).tolist() if wrapped else parts.classes
     ending, bases = _ending(parts, bool(classes))
-    marker = estimator.missing if wrapped and estimator.missing is not None else np.nan
-    lanes = list(_lanes(parts, block, marker))
+    lanes = list(_lanes(parts, block, missing_marker(estimator, parts)))
     trees = parts.trees
     if wrapped and parts.best_iteration is not None and trees:  # A bare Booster predicts with every tree.
         trees = trees[: parts.iterations[parts.best_iteration + 1]]
@@ -74,7 +79,7 @@ def _lanes(parts: XgboostParts, block: Block, marker: float) -> Iterator[Lane]:
         if known := parts.categories.get(place):
             lane = lane.then(steps.encode(known, np.nan, by_text=True))
         if place in listed:
-            yield lane.then(*missed, steps.whole_codes(listed[place], 0.0))
+            yield lane.then(*missed, steps.whole_codes(listed[place], 0.0, partial=True))
         else:  # A linear booster adds nothing for a missing value.
             yield lane.then(SINGLE, *missed, *([steps.replace(np.nan, 0.0)] if parts.weights else []))
 

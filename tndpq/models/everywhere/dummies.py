@@ -1,0 +1,90 @@
+"""The groups that a model's one-hot inputs stand for, and that a table or `--values` lacks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
+from tndpq.models.everywhere.branches import Branches
+from tndpq.models.everywhere.reading import PlainReading
+from tndpq.models.everywhere.recoding import key_of, recoded
+from tndpq.syntax import printer
+from tndpq.syntax.statements import Handed
+
+REFERENCE = Value("(reference level)")
+"""The group in which every dummy is 0, as `drop_first` leaves one."""
+_FLAGS = {"whole": ("0", "1"), "number": ("0", "1"), "single": ("0", "1"), "truth": ("false", "true")}
+
+
+def with_absent_groups(reading: PlainReading, lines: Sequence[Handed], tolerance: Fraction) -> list[Handed]:
+    """With a value for each dummy that is never 1, and for a reference level that the model treats apart."""
+    lines = list(lines)
+    for variable, dummies in _dummies(lines).items():
+        taken = {value for value, _ in dummies[0].cells}
+        for dummy in dummies:
+            if not _raised(dummy):
+                value = Value(dummy.input.removeprefix(variable).lstrip("_=.: "))
+                value = value if value and value not in taken else Value(f"({dummy.input})")
+                lines = _with_value(lines, variable, value, dummy.input)
+                taken.add(value)
+        if _lacks_reference(reading, lines, variable, tolerance):
+            lines = _with_value(lines, variable, REFERENCE, None)
+    return lines
+
+
+def require_reference(reading: PlainReading, lines: Sequence[Handed], tolerance: Fraction) -> None:
+    """With no table, the values are the user's, who may have copied them from the inputs' names."""
+    for variable in _dummies(lines):
+        if _lacks_reference(reading, lines, variable, tolerance):
+            message = f"the model treats apart a value of `{variable}` that has no input of its own"
+            advice = f"add that reference level to --values '{printer.name(variable)} = …', under any name"
+            raise TndpqError("usage", message, advice)
+
+
+def _dummies(lines: Sequence[Handed]) -> dict[str, list[Handed]]:
+    """For each variable that reaches the model only as flags, of which no value raises two."""
+    found = {}
+    for variable in dict.fromkeys(each.variable for each in lines if each.cells):
+        own = [each for each in lines if each.variable == variable]
+        flags = all(
+            each.input != variable and each.cells and text.casefold() in _FLAGS.get(each.kind, ())
+            for each in own
+            for _, text in each.cells or [(None, "")]
+        )
+        raised = [value for each in own for value in _raised(each)] if flags else []
+        if flags and len(set(raised)) == len(raised):
+            found[variable] = own
+    return found
+
+
+def _raised(dummy: Handed) -> list[Value]:
+    return [value for value, text in dummy.cells if text.casefold() == _FLAGS[dummy.kind][1]]
+
+
+def _with_value(lines: Sequence[Handed], variable: str, value: Value, raised: str | None) -> list[Handed]:
+    return [
+        replace(each, cells=(*each.cells, (value, _FLAGS[each.kind][each.input == raised])))
+        if each.variable == variable
+        else each
+        for each in lines
+    ]
+
+
+def _lacks_reference(
+    reading: PlainReading, lines: Sequence[Handed], variable: str, tolerance: Fraction
+) -> bool:
+    """A full set of dummies has no such group, and a model does not say which kind of set it has."""
+    dummies = [each for each in lines if each.variable == variable]
+    if sum(len(_raised(each)) for each in dummies) < len(dummies[0].cells):
+        return False
+    try:
+        plain = recoded(reading, _with_value(dummies, variable, REFERENCE, None)).plain
+    except TndpqError:  # It refuses a row in which they are all 0.
+        return False
+    if variable not in plain.named:
+        return False
+    branches = Branches(plain, variable)
+    piece = branches.axis.holding([key_of(REFERENCE)])
+    others = branches.axis.accepted & ~piece
+    return branches.has_own_branch(piece, others) or branches.lies_beyond(piece, others, tolerance)

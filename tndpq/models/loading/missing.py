@@ -1,0 +1,164 @@
+"""Whether a number stood for a missing value when an XGBoost model was fitted.
+
+A sparse matrix leaves out its zeros, and `missing=` names a number. XGBoost's files record neither.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import isclose, isnan
+from typing import Any
+
+import numpy as np
+
+from tndpq.errors import TndpqError
+from tndpq.models.asking.answers import Model
+from tndpq.models.loading.structure import library_of, parts, stages
+from tndpq.models.loading.xgboost import XgboostParts, missing_marker, xgboost_parts
+
+_MANY = 20
+"""With more values than this, a table's largest is near that of the training data."""
+
+
+@dataclass(frozen=True)
+class HandedNumbers:
+    """The distinct numbers of one input, in rising order, and whether it is ever `blank`."""
+
+    name: str
+    numbers: Sequence[float]
+    blank: bool
+
+
+@dataclass(frozen=True)
+class _Split:
+    """Numbers below the threshold go left. Of a category, the `codes` go right."""
+
+    threshold: float
+    missing_left: bool
+    codes: frozenset[int] | None
+
+    def parts_from_missing(self, number: float) -> bool:
+        left = np.float32(number) < self.threshold if self.codes is None else number not in self.codes
+        return bool(left) != self.missing_left
+
+
+def require_known_missing(model: Model, handed: Callable[[], Sequence[HandedNumbers]]) -> None:
+    """Refuses a model that may take a number for missing, and would then answer otherwise than it does here.
+
+    `handed` gives each of the model's inputs, in its order. It is called only for a model of XGBoost.
+    """
+    for booster, forgets in _boosters(model):
+        own = xgboost_parts(booster)
+        marker = missing_marker(booster, own)
+        if own.missing is not None and (isnan(own.missing) or booster is stages(_owner(model))[1]):
+            continue
+        if marker == 0 or (not forgets and own.names and own.typed) or own.width != len(inputs := handed()):
+            continue
+        for name, number in _suspects(own, inputs):
+            if number == 0 or forgets:
+                raise _in_doubt(name, number)
+
+
+def _owner(model: Model) -> Any:
+    return getattr(model.fitted, "__self__", model.fitted)
+
+
+def _boosters(model: Model) -> Iterator[tuple[Any, bool]]:
+    """Those that the user's matrix may reach as it is, each with whether it has forgotten its `missing`."""
+    if library_of(owner := _owner(model)) == "xgboost":
+        yield owner, model.kind == "xgboost" or not hasattr(owner, "get_params")
+    elif model.width:
+        held = (part for part in parts(owner) if library_of(part) == "xgboost")
+        yield from ((part, False) for part in held if hasattr(part, "_Booster"))
+
+
+def _in_doubt(name: str, number: float) -> TndpqError:
+    cause = "a sparse matrix or with `missing=0`" if number == 0 else f"`missing={number:.10g}`"
+    message = f"the model may take {number:.10g} in `{name}` for a missing value, as if fitted on {cause}"
+    advice = (
+        f'say what it is handed in use: call `set_attr(missing="{number:.10g}")` on its Booster, or '
+        '`set_attr(missing="nan")` if only NaN is missing, and save it again; or audit the whole pipeline'
+    )
+    notes = ("its trees have rules for missing values, and XGBoost does not record which cells those were",)
+    return TndpqError("model", message, advice, notes=notes)
+
+
+def _suspects(own: XgboostParts, inputs: Sequence[HandedNumbers]) -> Iterator[tuple[str, float]]:
+    """Each input with a number that may have been missing, unless that would change no answer."""
+    splits: list[set[_Split]] = [set() for _ in inputs]
+    for tree in own.trees:
+        for node in np.flatnonzero(tree.left >= 0).tolist():
+            split = _Split(float(tree.condition[node]), bool(tree.default_left[node]), tree.sets.get(node))
+            splits[tree.feature[node]].add(split)
+    read = [(each, splits[place]) for place, each in enumerate(inputs) if place not in own.categories]
+    # Where no value was missing, one way of growing trees sends them all left, and the others all right.
+    sides = [{split.missing_left for split in tests if split.codes is None} for tests in splits]
+    usual_left = {False} not in sides and {True} in sides
+    for column, tests in read:
+        for number in _markers(column):
+            if own.weights and abs(number) >= 99:  # A linear booster shows nothing of what was missing.
+                yield column.name, number
+            no_code = number < 0 and any(split.codes for split in tests)  # No category is negative.
+            holders = [(each, its) for each, its in read if number in each.numbers]
+            if (
+                (no_code or _has_rule(tests, usual_left) or _parts_only_missing(tests, column, number))
+                and any(split.parts_from_missing(number) for _, its in holders for split in its)
+                and not any(_was_present(its, each, number) for each, its in read)
+            ):
+                yield column.name, number
+
+
+def _markers(column: HandedNumbers) -> Iterator[float]:
+    """The numbers that may stand for missing. Empty cells would explain a rule for any but one like -999."""
+    numbers = column.numbers
+    if len(numbers) > 1 and numbers[0].is_integer() and numbers[0] < (-1 if column.blank else 0):
+        outlying = len(numbers) > 2 and numbers[1] - numbers[0] > numbers[-1] - numbers[1]
+        if numbers[1] >= 0 or outlying or _is_nines(numbers[0]):
+            yield numbers[0]
+    if column.blank:
+        return
+    if 0 in numbers:
+        yield 0.0
+    if len(numbers) > 1 and numbers[-1].is_integer() and (gap := numbers[-1] - numbers[-2]) > 1:
+        outlying = len(numbers) > 2 and gap > numbers[-2] - numbers[0]
+        if outlying or _is_nines(numbers[-1]):
+            yield numbers[-1]
+
+
+def _is_nines(number: float) -> bool:
+    return set(f"{abs(number):.0f}") == {"9"}
+
+
+def _has_rule(splits: Iterable[_Split], usual_left: bool) -> bool:
+    """Whether some split sends a missing value otherwise than by default."""
+    return any(split.missing_left != usual_left for split in splits if split.codes is None)
+
+
+def _parts_only_missing(splits: Iterable[_Split], column: HandedNumbers, marker: float) -> bool:
+    """XGBoost puts such a split just past twice the largest value, or just below 0 under positive ones."""
+    present = [number for number in column.numbers if number != marker]
+    top = present[-1] if present else 0
+    for split in (each for each in splits if each.codes is None):
+        at = split.threshold
+        if split.missing_left:
+            found = -2e-5 < at <= 0 and all(number > 0 for number in present)
+        elif at % 1 and any(at == np.float32(round(at) + excess) for excess in (1e-5, 1e-6)):
+            found = True
+        else:
+            found = at >= 1.5 * top > 0 and (
+                len(present) > _MANY or isclose(at, 2 * top + 1e-5, rel_tol=1e-6)
+            )
+        if found:
+            return True
+    return False
+
+
+def _was_present(splits: Iterable[_Split], column: HandedNumbers, number: float) -> bool:
+    """Whether a split lies between this number and the next, where only seeing both would put it."""
+    cuts, numbers = {split.threshold for split in splits if split.codes is None}, column.numbers
+    if number == 0:
+        whole = all(each.is_integer() for each in (*numbers, *(2 * cut for cut in cuts)))
+        return whole and not cuts.isdisjoint([0.5, 1])
+    if len(numbers) < 2 or number not in (numbers[0], numbers[-1]):
+        return False
+    low, high = numbers[:2] if number == numbers[0] else numbers[-2:]
+    return not cuts.isdisjoint(np.float32([high, (low + high) / 2]).tolist())
