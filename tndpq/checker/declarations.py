@@ -26,7 +26,10 @@ ABOUT_A_TABLE = (
     Let,
     Where,
 )
-_SINGLE = (s.Target, s.Alpha, s.DataLine, s.ModelLine, s.WeightLine, s.UnitLine, s.Looks, s.Origin)
+_SINGLE = (
+    *(s.Target, s.Alpha, s.DataLine, s.ModelLine, s.WeightLine),
+    *(s.UnitLine, s.Looks, s.Origin, s.GroupsLine),
+)
 
 
 class RepeatedLine(TndpqError):
@@ -85,6 +88,7 @@ class Declarations:
                 raise _repeated(what, first, line)
         self.data = next(iter(self.of(s.DataLine)), None)
         self.model = next(iter(self.of(s.ModelLine)), None)
+        self.groups = next(iter(self.of(s.GroupsLine)), None)
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.weight = next((said.variable for said in self.of(s.WeightLine)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)

@@ -10,7 +10,7 @@ from tndpq.checker.blame import invalid
 from tndpq.checker.declarations import Declarations
 from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import Value
-from tndpq.syntax.statements import Handed, Origin
+from tndpq.syntax.statements import GroupsLine, Handed, Origin
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
@@ -53,9 +53,10 @@ def _passes_for_typed(cell: Cell) -> bool:
     return isinstance(cell, Value) and (cell.number is not None or cell in ("true", "false", "(empty)"))
 
 
-def seal(model: str | None, source: str | None) -> str:
-    """Ties a model's hash to that of its counts or its translation, so that neither is changed by itself."""
-    return hashlib.sha256(f"{model or ''} {source or ''}".lower().encode()).hexdigest()
+def seal(model: str | None, source: str | None, groups: GroupsLine | None = None) -> str:
+    """Ties a model's hash to its counts or translation, and its groups, so that none is changed by itself."""
+    more = f" {groups.sha256} {groups.within}" if groups else ""
+    return hashlib.sha256(f"{model or ''} {source or ''}{more}".lower().encode()).hexdigest()
 
 
 def require_sealed(declared: Declarations) -> None:
@@ -64,11 +65,12 @@ def require_sealed(declared: Declarations) -> None:
         line = declared.line_of(said)
         if source is None:
             raise invalid(line, "this line says where `data` or a `model` came from, and there is neither")
-        if said.option("seal") != seal(said.option("sha256"), source.sha256):
+        if said.option("seal") != seal(said.option("sha256"), source.sha256, declared.groups):
             message = f"the seal does not fit: `{source.path}` was not made from the model with this hash"
+            message += ", or a `groups` line was changed or removed"
             raise invalid(line, message, "get the original certificate, or run the audit again")
-    if (handed := declared.of(Handed)) and not declared.of(Origin):
-        raise invalid(declared.line_of(handed[0]), "this line describes a model, and no `origin` names one")
+    if (lines := [*declared.of(Handed), *declared.of(GroupsLine)]) and not declared.of(Origin):
+        raise invalid(declared.line_of(lines[0]), "this line describes a model, and no `origin` names one")
 
 
 def provenance(declared: Declarations, table: "CountedTable | None", texts: Iterable[str]) -> Provenance:

@@ -15,11 +15,11 @@ from tndpq.audit.results import AskedModel, SubsetFinding
 from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
-from tndpq.models.asking.answers import Model, Reply
+from tndpq.models.asking.answers import Answers, Model, Reply
 from tndpq.models.asking.novel import tried_ranges
 from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.binding.handing import handed_lines
-from tndpq.models.binding.lines import Binding
+from tndpq.models.binding.lines import AboutGroups, Binding
 from tndpq.models.cases import Cases
 from tndpq.models.doubts import coding_doubts, sibling_doubts, with_doubts
 from tndpq.models.everywhere.domain import twin_values
@@ -39,8 +39,8 @@ from tndpq.recipe import Recipe
 from tndpq.tables import RowAccount
 from tndpq.text import listing, unused
 
-Certifier = Callable[[Path, Sequence[str]], dict[Path, str | bytes]]
-"""From a path and remarks to the files of a certificate."""
+Certifier = Callable[[Path, Sequence[str], AboutGroups], dict[Path, str | bytes]]
+"""From a path, remarks and the line about whole groups to the files of a certificate."""
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,16 @@ class ModelAudit:
     recipe: Recipe
     rows: RowAccount | None
     certifier: Certifier
+    answered: tuple[Interview, Answers] | None = None
+    """With a table: its rows, and the model's answers for them and their twins."""
 
     def basis(self, flags: Sequence[str] | None, certificate: Path | None) -> Basis:
         return exact_basis("verify", self.audit.individuals, self.rows, self.recipe, flags, certificate)
 
-    def certificate(self, path: Path, remarks: Sequence[str]) -> dict[Path, str | bytes]:
-        return self.certifier(path, remarks)
+    def certificate(
+        self, path: Path, remarks: Sequence[str], groups: AboutGroups = None
+    ) -> dict[Path, str | bytes]:
+        return self.certifier(path, remarks, groups)
 
 
 @working("Auditing the model")
@@ -72,8 +76,10 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
     _require_tolerable(request, cases.answers.kind == "numbers")
     survey = survey_with_table(model, cases, recipe)
     if isinstance(survey, Survey) and _is_settled(survey, cases):
-        return _over_all_inputs(interview, cases, survey, recipe)
-    return _on_rows(interview, cases, reply, survey, recipe)
+        audited = _over_all_inputs(interview, cases, survey, recipe)
+    else:
+        audited = _on_rows(interview, cases, reply, survey, recipe)
+    return replace(audited, answered=(interview, cases.answers))
 
 
 def _is_settled(survey: Survey, cases: Cases) -> bool:
@@ -162,7 +168,9 @@ def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifie
         for each in found
         if each.verdict == "undecided"
     ]
-    return lambda path, remarks: survey.auditor.certificate(path, survey.binding, remarks, undecided)
+    return lambda path, remarks, groups: survey.auditor.certificate(
+        path, replace(survey.binding, groups=groups), remarks, undecided
+    )
 
 
 def _on_rows(
@@ -197,8 +205,8 @@ def _on_rows(
         if not each.judgment
     ]
 
-    def certifier(path: Path, remarks: Sequence[str]) -> dict[Path, str | bytes]:
-        binding = Binding(interview.model, list(handed_lines(cases.twins, judge.strata)), options)
+    def certifier(path: Path, remarks: Sequence[str], groups: AboutGroups) -> dict[Path, str | bytes]:
+        binding = Binding(interview.model, list(handed_lines(cases.twins, judge.strata)), options, groups)
         return certificate_files(judge.auditor, path, [*own, *remarks], undecided, origin=binding.lines)
 
     return ModelAudit(audit, recipe, cases.twins.rows.account, certifier)

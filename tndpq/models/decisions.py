@@ -85,7 +85,18 @@ def with_decisions(
         met = acquaintance(model, twins, interview.known, protected)
         doubts += [each.sentence() for each in met.strangers]
         notes += [*twins.roles.notes, *interview.spelling_notes]
-    scanner = cast(Scanner, interview.source.scanner)
+    table = with_columns(cast(Scanner, interview.source.scanner), added)
+    files = [
+        each.name if isinstance(given, str | os.PathLike) else f"the model {each.name}"
+        for each, given in zip(loaded, models.values(), strict=True)
+    ]
+    table.name += f" with the decisions of {' and '.join(files)}"
+    table.notes += map(Remark, dict.fromkeys([*doubts, *notes]))
+    return ModelDecisions(table, loaded, doubts, reads)
+
+
+def with_columns(scanner: Scanner, added: Mapping[str, Any]) -> RawTable:
+    """The table with these series of texts, which are indexed by row. Each replaces a column of its name."""
     source, replaced = scanner.source, {place for name in added for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]
     frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)
@@ -93,15 +104,11 @@ def with_decisions(
         [frame, *(each.reindex(frame.index, fill_value="") for each in added.values())], axis=1
     )
     table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
-    table.header = [*(source.header[place] for place in kept), *added]
-    files = [
-        each.name if isinstance(given, str | os.PathLike) else f"the model {each.name}"
-        for each, given in zip(loaded, models.values(), strict=True)
-    ]
-    table.name = f"{source.name} with the decisions of {' and '.join(files)}"
-    table.sample, table.separator = source.sample, source.separator
-    table.notes = [*source.notes, *map(Remark, dict.fromkeys([*doubts, *notes]))]
-    return ModelDecisions(table, loaded, doubts, reads)
+    table.name, table.header = source.name, [*(source.header[place] for place in kept), *added]
+    # A column's decimal mark is guessed from the sample at its own place.
+    table.sample = [source.sample[place] for place in kept] if source.sample else ()
+    table.separator, table.notes = source.separator, [*source.notes]
+    return table
 
 
 def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:
@@ -120,7 +127,7 @@ def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:
 
 def _decisions(answers: Answers) -> Any:
     if answers.labels is None:
-        return _numerals(answers.scores[:, 0, 0])
+        return numerals(answers.scores[:, 0, 0])
     return np.array([value.spelling for value in answers.label_values], object)[answers.labels[:, 0]]
 
 
@@ -130,10 +137,10 @@ def _scores(answers: Answers, model: Model) -> Any:
     if answers.kind == "labels" or answers.scores.shape[2] != 2:
         message = f"{model.name} gives no one number for a row, so it has no score"
         raise TndpqError("usage", message, "leave out --score, or name a column of the table")
-    return _numerals(answers.scores[:, 0, 1] / WHOLE)
+    return numerals(answers.scores[:, 0, 1] / WHOLE)
 
 
-def _numerals(numbers: Any) -> Any:
+def numerals(numbers: Any) -> Any:
     """With an exponent and no decimal mark, so that they read the same beside any table's."""
 
     def numeral(number: float) -> str:

@@ -111,6 +111,18 @@ class Handed:
 
 
 @dataclass(frozen=True)
+class GroupsLine:
+    """The proof about whole groups under that model's decisions.
+
+    With `within`, its open questions are said to show no gap, and to leave room for none wider than that.
+    """
+
+    path: str
+    sha256: str
+    within: Fraction | None = None
+
+
+@dataclass(frozen=True)
 class SplitsText:
     text: str
 
@@ -191,7 +203,7 @@ class StepLine:
     splits: SplitsText | SplitsFile | None = None
 
 
-_OfModel = ModelLine | Origin | Handed
+_OfModel = ModelLine | Origin | Handed | GroupsLine
 _OfGraph = GraphLine | GraphFrom | Latent
 _OfSample = UnitLine | Looks
 _OfTable = _OfSample | DataLine | WeightLine | ProbabilityColumn | MissingLine | DistinctLine | Let | Where
@@ -210,7 +222,7 @@ Declaration = (
     | _OfTable
 )
 Statement = Declaration | Import | OpenLine | StepLine
-NAMES_A_FILE = (DataLine, ModelLine, SplitsFile, GraphFrom, Import)
+NAMES_A_FILE = (DataLine, ModelLine, SplitsFile, GraphFrom, Import, GroupsLine)
 """Each has a `path`, which starts from the folder of the file that it stands in."""
 
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 
 from tndpq.checker.origins import seal
 from tndpq.models.asking.answers import Model
-from tndpq.syntax.statements import Declaration, Handed, Origin
+from tndpq.syntax.statements import Declaration, GroupsLine, Handed, Origin, Waive
+
+AboutGroups = GroupsLine | Waive | None
+"""The line that names the proof about whole groups, or that waives it."""
 
 
 @dataclass(frozen=True)
@@ -13,9 +16,11 @@ class Binding:
     model: Model
     handed: Sequence[Handed]
     options: Mapping[str, str] = field(default_factory=dict)
+    groups: AboutGroups = None
 
     def lines(self, source: str | None) -> list[Declaration]:
         """`source` is the hash of the counts or of the plain model."""
         pinned = {"sha256": self.model.sha256} if self.model.sha256 else {}
-        options = {**pinned, **self.options, "seal": seal(self.model.sha256, source)}
-        return [Origin(self.model.name, tuple(options.items())), *self.handed]
+        groups = self.groups if isinstance(self.groups, GroupsLine) else None
+        options = {**pinned, **self.options, "seal": seal(self.model.sha256, source, groups)}
+        return [Origin(self.model.name, tuple(options.items())), *self.handed, *filter(None, [self.groups])]
