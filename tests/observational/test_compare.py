@@ -166,7 +166,7 @@ def test_not_worse_says_what_it_passes_over():
         return tndpq.compare(frame, weight="n", exact=True, target="old,new", protected="g", **flags)
 
     turned = compared([("a", "y", "n", 9), ("b", "n", "y", 9)])
-    assert turned and "changed sides" in turned.headline
+    assert turned.verdict == "undecided" and "changed sides" in turned.headline
     even = [(g, value, value, 9) for g in "ab" for value in "yn"]
     filtered = compared([*even, ("a", "y", "", 9)], where="new != missing")
     assert filtered and "lack new" in filtered.headline and "changed sides" not in filtered.headline

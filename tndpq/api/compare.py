@@ -68,6 +68,7 @@ def compare(
     outcome: str | None = None,
     tolerance: Quantity = None,
     favourable: object = None,
+    codes: Texts = None,
     model: Sequence[Any] | None = None,
     inputs: Texts = None,
     trust: Texts = None,
@@ -96,6 +97,7 @@ def compare(
         outcome=None if outcome is None else read_role(outcome, "outcome", apart),
         tolerance=share(tolerance or 0, "tolerance"),
         favourable=None if favourable is None else read_value(favourable, not apart.isdisjoint(targets)),
+        codes=name_list(codes),
     )
     level, recipe = options.level(), options.recipe(None)
     outputs = Outputs(certificate, report, data, *(model or ()), title=title, about=about)
@@ -120,6 +122,7 @@ def compare(
         outcome=request.outcome,
         tolerance=tolerance,
         favourable=request.favourable,
+        codes=request.codes,
     )
     result = comparer.result(basis(comparer.auditor, "compare", flags + options.flags(), outputs.certificate))
     proof = partial(certificate_files, comparer.auditor, remarks=remarks, undecided=comparer.undecided)

@@ -58,10 +58,15 @@ def qualified(
 def _against_unfair(found: SubsetFinding, table: CountedTable) -> Iterator[str]:
     if found.only_unknown:
         yield unknown_alone(found.only_unknown)
-    if found.binned:
-        yield bins_caveat(found.binned)
-    for name in found.given:
-        if name not in found.binned and (loose := _loose_columns(table, name, found.given)):
+    yield from coarse_controls(table, found.given)
+
+
+def coarse_controls(table: CountedTable, given: Sequence[str]) -> Iterator[str]:
+    """How bins or merged values in what is held fixed may have made a gap."""
+    if bins := binned(table, given):
+        yield bins_caveat(bins)
+    for name in given:
+        if name not in bins and (loose := _loose_columns(table, name, given)):
             yield f"Merging may be the cause: people alike in {name} can still differ in {listing(loose)}."
 
 

@@ -1,7 +1,7 @@
 """What a reader must know of the table and the graph, whatever the verdict."""
 
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tndpq.audit.advice import let_flag
 from tndpq.audit.auditor import Auditor
@@ -23,14 +23,18 @@ def table_notes(auditor: Auditor, request: Request) -> Iterator[str]:
             way = inputs if name == request.target else "add it with its edges"
             yield f"the graph says nothing of `{name}`, which is not one of its nodes; {way}"
     if ordered := sorted(request.ordered):
-        flag = f"--codes {shlex.quote(','.join(map(printer.name, ordered)))}"
-        yield f"the numbers of {name_listing(ordered)} are read in order; if they are mere codes, give {flag}"
+        yield order_note(ordered)
     yield from _unanswered(table, request)
     worded = (name for name in request.variables if not table.is_continuous(name))
     values = (str(value) for name in worded for value in auditor.data.values(name))
     yield from invisible(
         [*request.variables, *(request.inputs or ()), *values, *(graph.nodes if graph else ())]
     )
+
+
+def order_note(names: Sequence[str]) -> str:
+    flag = f"--codes {shlex.quote(','.join(map(printer.name, names)))}"
+    return f"the numbers of {name_listing(names)} are read in order; if they are mere codes, give {flag}"
 
 
 def invisible(names: Iterable[str]) -> Iterator[str]:

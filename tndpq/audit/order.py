@@ -33,7 +33,12 @@ def require_no_lost_order(table: CountedTable, fair: Ruling, target: str, codes:
     """A stray text must not turn a `fair` at every cutoff into one of each value alone."""
     if isinstance(fair, ByRatio) or target in (*codes, table.chance_variable):
         return
-    if (fair.tolerance or not table.recipe.exact) and (text := stray_text(table, target)):
+    if fair.tolerance or not table.recipe.exact:
+        require_no_stray_text(table, target)
+
+
+def require_no_stray_text(table: CountedTable, target: str) -> None:
+    if text := stray_text(table, target):
         message = f"`{target}` holds the text `{text.spelling[:80]}` among its numbers, so no cutoff is tried"
         advice = "if it means an empty cell, list it under --missing; if the numbers are labels, give --codes"
         raise TndpqError("not-a-number", message, advice)

@@ -27,6 +27,7 @@ _EXIT = {"not-worse": 0, "worse": 1, "undecided": 3}
 @click.option("--outcome", metavar="Y", help="What then happened. Adds the gaps in error rates.")
 @click.option("--tolerance", metavar="E", help="Let a gap widen by this much.")
 @click.option("--favourable", metavar="VALUE", help="The decision whose rates are shown.")
+@names_option("--codes", "OLD,NEW", "Their numbers are mere codes, with no order.")
 @section("Models in place of columns")
 @click.option(
     "--model", multiple=True, metavar="FILE", help="Give it twice: the old model, and then the new."

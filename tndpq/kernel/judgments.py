@@ -170,7 +170,10 @@ class Fairness(Ruling):
 
 @dataclass(frozen=True, slots=True)
 class Change(Said):
-    """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε"""
+    """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε
+
+    With `cutoffs`, the shares at or above each cutoff are compared too.
+    """
 
     worse: bool
     protected: Names
@@ -179,6 +182,7 @@ class Change(Said):
     given: Names = ()
     tolerance: Fraction = Fraction(0)
     among: Context = EVERYONE
+    cutoffs: bool = False
 
     @property
     def variables(self) -> Names:

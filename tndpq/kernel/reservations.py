@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar, Literal
 
+from tndpq.kernel.context import Context
 from tndpq.kernel.values import Value
 
 Waiver = Literal["untested", "dependence", "groups"]
@@ -80,6 +81,27 @@ class JointGap(Reservation):
     variable: str
     values: tuple[Value, ...]
     gap: Fraction
+
+
+@dataclass(frozen=True)
+class JointChange(Reservation):
+    """No one value's gap has widened, but that of several values together may have, by this much."""
+
+    kind = "several-values"
+    variables: tuple[str, str]
+    values: tuple[Value, ...]
+    change: Fraction
+
+
+@dataclass(frozen=True)
+class ChangedSides(Reservation):
+    """A gap is no wider, but exceeds the tolerance in favour of the group that was behind."""
+
+    kind = "changed-sides"
+    was_ahead: Context
+    was_behind: Context
+    old_gap: Fraction
+    new_gap: Fraction
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,9 @@ from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, OnAverage, Ruling, ValueFairness
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.rules.versions import paired
 from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.sources.strata import PAIRS, Strata
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -44,6 +46,8 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
         yield fixed
     elif isinstance(said, Ruling):
         yield from _of_shares(theorem, said, source, scope, theory)
+    else:
+        yield from _of_change(said, paired(theory, said), scope, theory.alpha)
 
 
 def _fixed_target(data: Data, scope: Scope, theory: Theory) -> Reservation | None:
@@ -142,3 +146,38 @@ def _total_variation(
     excess = {value: one * others - other * rows for value, one, other in zip(values, *hits, strict=True)}
     favouring = tuple(value for value in values if excess[value] > 0)
     return Fraction(sum(excess[value] for value in favouring), rows * others), favouring
+
+
+def _of_change(said: Change, pairs: Paired, of_new: Scope, alpha: Fraction) -> Iterator[Reservation]:
+    data, scope = pairs.data, pairs.scope
+    turned = [(gap, at) for at in pairs.places() if (gap := pairs.reversal(at, said.tolerance, alpha))]
+    if turned:
+        gap, place = max(turned)
+        olds = (side.shares()[0] for side in pairs.sides(place))
+        (low, behind), (high, ahead) = sorted(zip(olds, (place.one, place.other), strict=True))
+        cells = (scope.cell(place.stratum, group) for group in (ahead, behind))
+        yield doubt.ChangedSides(next(cells), next(cells), high - low, gap)
+    elif said.cutoffs:
+        return
+    elif (data.sampled or said.tolerance) and seldom_repeats(data.table, said.new, said.tolerance):
+        yield doubt.RareValues(said.new, len(data.values(said.new)))
+    elif len(pairs.values) > 3 and (data.exact or rejects(data.dependence(of_new, alpha), alpha)):
+        change, values = max(_joint_change(pairs, *pair) for pair in pairs.group_pairs())
+        if change > said.tolerance:
+            yield doubt.JointChange((said.old, said.new), values, change)
+
+
+def _joint_change(pairs: Paired, stratum: Key, one: Key, other: Key) -> tuple[Fraction, tuple[Value, ...]]:
+    """An upper bound on how far the gap in any set of values has widened or changed sides, and a set.
+
+    For any k from 0 to 1, the total variation of (new gaps - k · old gaps) is such a bound.
+    """
+    gaps = {}
+    for value in pairs.values:
+        first, second = (side.shares() for side in pairs.sides(GapAt(stratum, one, other, value)))
+        gaps[value] = first[0] - second[0], first[1] - second[1]
+    bounds = []
+    for kept in (Fraction(quarters, 4) for quarters in range(5)):
+        excess = {value: new - kept * old for value, (old, new) in gaps.items() if new > kept * old}
+        bounds.append((sum(excess.values(), Fraction(0)), tuple(excess)))
+    return min(bounds)

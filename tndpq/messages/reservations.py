@@ -1,7 +1,7 @@
 """Each reservation in words: why it stands in the way of a verdict, and the way forward."""
 
 import shlex
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import singledispatch
 from itertools import compress
@@ -11,10 +11,11 @@ from tndpq.errors import TndpqError
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.reservations import Reservation, Waiver
+from tndpq.kernel.values import Value
 from tndpq.messages.caveats import scrutiny_text
 from tndpq.numerals import amount, in_points, significant
 from tndpq.syntax import printer
-from tndpq.text import counted, listing, value_order
+from tndpq.text import counted, group_words, listing, value_order
 
 WAIVING_FLAGS: dict[Waiver, str] = {
     "untested": "--allow-untested",
@@ -143,15 +144,45 @@ def _rare_values(found: doubt.RareValues) -> Explanation:
     )
 
 
+def _flag_of(name: str, variable: str, values: Sequence[Value]) -> str:
+    chosen = ", ".join(map(printer.value, values)) if len(values) <= 12 else "…"
+    return shlex.quote(f"{name} = {printer.name(variable)} in ({chosen})")
+
+
 @explained.register
 def _joint_gap(found: doubt.JointGap) -> Explanation:
     values = sorted(found.values, key=value_order)
-    chosen = ", ".join(map(printer.value, values)) if len(values) <= 12 else "…"
-    flag = shlex.quote(f"flag = {printer.name(found.variable)} in ({chosen})")
+    flag = _flag_of("flag", found.variable, values)
     return Explanation(
         f"Each value of {found.variable} alone is within the tolerance, but for "
         f"{listing([*map(str, values)], 6)} together the rows have a gap of {in_points(found.gap)} points.",
         f"Audit the values that count as one decision, as in --let {flag} --target flag.",
+    )
+
+
+@explained.register
+def _joint_change(found: doubt.JointChange) -> Explanation:
+    values = sorted(found.values, key=value_order)
+    before, after = map(_flag_of, ("before", "after"), found.variables, (values, values))
+    return Explanation(
+        f"No gap in one value alone has widened, but for {listing([*map(str, values)], 6)} together one may "
+        f"have, by {in_points(found.change)} points.",
+        f"Compare the values that count as one decision, as in --let {before} --let {after} "
+        "--target before,after.",
+    )
+
+
+@explained.register
+def _changed_sides(found: doubt.ChangedSides) -> Explanation:
+    ahead, behind = (
+        group_words({name: str(values.single) for name, values in cell if values.single is not None})
+        for cell in (found.was_ahead, found.was_behind)
+    )
+    return Explanation(
+        f"The gap between {ahead} and {behind} has changed sides: it was {in_points(found.old_gap)} points "
+        f"one way, and is now {in_points(found.new_gap)} the other.",
+        "Check that both classifiers code their decisions alike, and audit the new one with `tndpq verify`; "
+        "a --tolerance as wide as the new gap accepts it.",
     )
 
 

@@ -286,11 +286,13 @@ class Builder(Transformer[Token, Any]):
         return j.Fairness(*_ruling(*parts))
 
     def change(self, parts: Parts) -> j.Change:
-        *words, (protected, new, given, among), old, tolerance = parts
+        *words, (protected, new, given, among), old, tolerance, cutoffs = parts
         if new is None:
             raise Slip(words[-1], "the new classifier is not named", "write `worse sex on NEW than OLD`")
         worse, allowed = len(words) == 1, tolerance or Fraction(0)
-        return j.Change(worse, protected, old, new, given or (), allowed, _context(among))
+        return j.Change(
+            worse, protected, old, new, given or (), allowed, _context(among), cutoffs is not None
+        )
 
     def at_least(self, parts: Parts) -> object:
         return parts[0]

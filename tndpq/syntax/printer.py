@@ -155,7 +155,8 @@ def version_clauses(
     if isinstance(claim, j.Copy):
         return {"copy": new, "of": old, **rows, "at least for": atoms(claim.at_least), "within": allowed}
     verdict, bound = ("worse", "beyond") if claim.worse else ("no worse", "within")
-    return {verdict: names(claim.protected), "on": new, **rows, "than": old, bound: allowed}
+    clauses = {verdict: names(claim.protected), "on": new, **rows, "than": old, bound: allowed}
+    return clauses | {f"at {'some' if claim.worse else 'every'}": "cutoff" * claim.cutoffs}
 
 
 def traits(subgroup: Iterable[j.Trait]) -> str:

@@ -59,6 +59,9 @@ def lowest_version(statements: Iterable[Statement]) -> int:
 
 
 def _came_third(statement: Statement) -> bool:
+    match statement:
+        case StepLine(claim=Change(cutoffs=True)) | OpenLine(claim=Change(cutoffs=True)):
+            return True
     return isinstance(statement, Waive)
 
 

@@ -11,6 +11,7 @@ from tndpq.audit.kinds.measure import MeasureKind
 from tndpq.audit.phrases import cell_words
 from tndpq.audit.ratios import ratio_bounds, ratio_cells
 from tndpq.audit.results import SubsetFinding
+from tndpq.audit.two_values import require_one_other_value
 from tndpq.kernel.judgments import ByRatio, Ruling
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.numerals import significant
@@ -28,6 +29,7 @@ class RatioKind(MeasureKind):
         pair = cell_pair(asked, question, lowest, proved) if lowest else None
         found = self._qualified(asked, decision, [pair] if pair and unfair else [], earlier)
         value = favoured(question, data, request.target)
+        require_one_other_value(auditor.table, [request.target], [value], "favourable")
         gap = (
             effect(data, strata, auditor.theory.level, asked.protected, [value]) if len(strata) > 1 else None
         )

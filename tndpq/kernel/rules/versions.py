@@ -20,8 +20,8 @@ from tndpq.kernel.values import Key, Value
 
 
 def paired(theory: Theory, claim: Change | Copy) -> Paired:
-    groups = claim.protected if isinstance(claim, Change) else ()
-    return Paired(rows_of(theory), Scope(groups, (claim.old, claim.new), claim.given, claim.among))
+    groups, cutoffs = (claim.protected, claim.cutoffs) if isinstance(claim, Change) else ((), False)
+    return Paired(rows_of(theory), Scope(groups, (claim.old, claim.new), claim.given, claim.among), cutoffs)
 
 
 def _change(step: Step, theory: Theory, worse: bool) -> tuple[Change, Paired]:
@@ -40,8 +40,9 @@ def _surest(pairs: Paired, level: Fraction) -> Fraction:
 def widening(step: Step, theory: Theory) -> Change:
     """worse A on new given X than old beyond ε, if some gap is wider by more than ε under the new classifier.
 
-    A gap is the distance between two groups' shares of one value, in one stratum. In a sample the change's
-    lower confidence bound must exceed ε, at α divided by the number of gaps.
+    A gap is the distance between two groups' shares of one value, in one stratum. With `at some cutoff`, it
+    may also be in their shares at or above a cutoff. In a sample the change's lower confidence bound must
+    exceed ε, at α divided by the number of gaps.
     """
     claim, pairs = _change(step, theory, worse=True)
     least = _surest(pairs, theory.level)
@@ -54,7 +55,8 @@ def containment(step: Step, theory: Theory) -> Change:
     """no worse A on new given X than old within ε, if no gap is wider by more than ε under the new one.
 
     Every stratum must hold every combination of A, as for `exhaustion`. In a sample each change's upper
-    confidence bound must be within ε. It does not say that either classifier is fair.
+    confidence bound must be within ε. With `at every cutoff`, the gaps in the shares at or above each cutoff
+    count too. It does not say that either classifier is fair.
     """
     claim, pairs = _change(step, theory, worse=False)
     data, scope = pairs.data, pairs.scope
@@ -65,8 +67,12 @@ def containment(step: Step, theory: Theory) -> Change:
     one, other = (scope.cell(place.stratum, group) for group in (place.one, place.other))
     require(most <= claim.tolerance, no.MayHaveWidened(one, other, most, claim.tolerance))
     for variable, apart in data.respelt(scope, with_outputs=False):
-        hidden = _surest(Paired(data, apart), theory.alpha / FAR)
+        hidden = _surest(Paired(data, apart, claim.cutoffs), theory.alpha / FAR)
         require(hidden <= claim.tolerance, no.SpellingsDiffer(variable))
+    if written := data.table.as_written(claim.new):  # Its spellings may be decisions that differ.
+        alike = data.strata(scope._replace(about=(written,), given=(*scope.given, claim.new)))
+        merged = alike.stark(data.values(written), claim.tolerance, theory.alpha / FAR)
+        require(not merged, no.SpellingsDiffer(claim.new))
     step.rest_on("strata")
     step.evidence = Evidence(most_change=most)
     return claim

@@ -8,9 +8,12 @@ from typing import cast
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
-from tndpq.audit.caveats import blanks_filtered, narrowings
-from tndpq.audit.effects import labelled
+from tndpq.audit.caveats import blanks_filtered, coarse_controls, narrowings
+from tndpq.audit.effects import labelled, lowest_ratio
 from tndpq.audit.labels import shared_values
+from tndpq.audit.notes import invisible, order_note
+from tndpq.audit.order import require_no_stray_text
+from tndpq.audit.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.gate import Verdict, gate
@@ -19,7 +22,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.versions import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import reading_caveats
 from tndpq.messages.reservations import reports, reservation_caveats
 from tndpq.observational.compare import words
@@ -51,7 +54,9 @@ class Comparer:
     def __init__(self, table: CountedTable, request: CompareRequest, alpha: Fraction) -> None:
         questions = request.questions(table)
         self.table, self.request = table, request
-        self.auditor = Auditor(table, request.protected, alpha, [], other_tests=len(questions) + 1)
+        self.cutoffs = questions[0].claim.cutoffs
+        ordered = frozenset(request.targets if self.cutoffs else ())
+        self.auditor = Auditor(table, request.protected, alpha, [], None, len(questions) + 1, ordered)
         self.theory, self.shared = self.auditor.theory, shared_values(table, request.protected)
         self.undecided: list[tuple[Claim, str]] = []
         self.copy = self._likeness()
@@ -83,10 +88,17 @@ class Comparer:
 
     def _finding(self, question: ShiftQuestion) -> ShiftFinding:
         claim = cast(Change, self.theory.normal(question.claim))
-        outcome, pairs = self._decide(claim), paired(self.theory, claim)
+        try:
+            pairs = paired(self.theory, claim)
+        except Refusal as refusal:
+            raise TndpqError.of(self.auditor.explain(refusal, claim, "containment")) from None
+        outcome = self._decide(claim)
         theorem = outcome if isinstance(outcome, Theorem) else None
         reserved = reports(theorem.reservations if theorem else (), self.auditor.waived)
         verdict = _SHIFTS[gate([theorem], self.auditor.waived)]
+        if theorem and not cast(Change, theorem.judgment).worse and not self.request.codes:
+            for name in self.request.targets:
+                require_no_stray_text(self.table, name)
         if theorem := None if verdict == "undecided" else theorem:
             self.auditor.name_of(theorem, "_".join((question.measure, *claim.protected)))
         places, level = pairs.places(), self.theory.level
@@ -94,8 +106,27 @@ class Comparer:
             place: (pairs.least_change(place, level / len(places)), pairs.most_change(place, level))
             for place in places
         }
-        ranked = sorted(places, key=lambda place: -limits[place][verdict != "worse"])[:_KEPT_GAPS]
-        gaps = [_gap(pairs, place, question, self.shared, *limits[place]) for place in ranked]
+        shown = (
+            [place for place in places if limits[place][0] > claim.tolerance] if verdict == "worse" else []
+        )
+        known = {place for place in shown if MISSING not in (*place.one, *place.other)}
+        unknown = [name for name in claim.protected if self.auditor.data.hides(name) and shown and not known]
+
+        blocked = verdict == "undecided" and isinstance(outcome, Theorem)
+
+        def bearing(place: GapAt) -> tuple[bool, Fraction]:
+            """What bears most on the verdict: a gap that has changed sides, or one between known groups."""
+            if blocked and (turned := pairs.reversal(place, claim.tolerance, self.theory.alpha)):
+                return True, turned
+            return place in known, limits[place][verdict != "worse"]
+
+        ranked = sorted(places, key=bearing, reverse=True)[:_KEPT_GAPS]
+        gaps = [_gap(pairs, place, question.shown, self.shared, *limits[place]) for place in ranked]
+        lowest = self._lowest_ratio(pairs, question) if verdict == "not-worse" else None
+        caveats = [unknown_alone(unknown)] if unknown else []
+        caveats += coarse_controls(self.table, claim.given) if verdict == "worse" else ()
+        caveats += [words.ratio_sentence(lowest, question.measure, self.request)] if lowest else []
+        advice = [each.advice for each in reserved if not each.waived]
         found = ShiftFinding(
             protected=question.claim.protected,
             measure=question.measure,
@@ -103,15 +134,34 @@ class Comparer:
             rule=theorem.rule if theorem else None,
             judgment=printer.judgment(theorem.judgment) if theorem else None,
             summary="",
-            advice=list(self._advice(outcome, claim, gaps)) if isinstance(outcome, Refusal) else [],
+            advice=list(self._advice(outcome, claim, gaps)) if isinstance(outcome, Refusal) else advice,
             reservations=reserved,
             gaps=gaps,
             all_gaps=len(places),
+            lowest_ratio=lowest,
+            caveats=caveats,
+            only_unknown=unknown,
         )
         found = replace(found, summary=words.summary(found, self.request))
         if theorem is None:
             self.undecided.append((claim, found.summary))
         return found
+
+    def _lowest_ratio(self, pairs: Paired, question: ShiftQuestion) -> GapShift | None:
+        """A gap between rare results can narrow while their ratio collapses."""
+        data, level = self.auditor.data, self.theory.level
+        scope = pairs.scope._replace(about=pairs.scope.about[1:])
+        if self.cutoffs:
+            found = lowest_ratio(data, data.cumulative(scope), level)
+        else:
+            values = sorted(filter(None, data.values(*scope.about)), key=lambda each: each != question.shown)
+            found = lowest_ratio(data, data.strata(scope), level, values)
+        if found is None:
+            return None
+        place = GapAt(found.stratum, found.higher, found.lower, found.value, self.cutoffs)
+        limits = pairs.least_change(place, level), pairs.most_change(place, level)
+        gap = _gap(pairs, place, None, self.shared, *limits)
+        return gap if gap.new_gap else None
 
     def _advice(self, refusal: Refusal, claim: Change, gaps: list[GapShift]) -> Iterator[str]:
         if isinstance(refusal, no.MayHaveWidened):
@@ -129,27 +179,43 @@ class Comparer:
         if unknown := sum(n for cells, n in outcomes.items() if not all(cells)):
             yield words.blank_outcomes(unknown)
         if verdict == "not-worse":
-            yield from narrowings(table, request.targets, request.protected, request.given)
+            if with_ratio := [each for each in self.findings if each.lowest_ratio]:
+                yield from words.starkest_ratio(with_ratio).caveats
+            compared = [*request.targets, *(request.outcome.variables if request.outcome else ())]
+            yield from narrowings(table, compared, request.protected, request.given)
             if gappy := blanks_filtered(table, request.targets):
                 yield words.blanks_left_out(gappy)
+        if verdict == "worse":
+            yield from words.most_widened(self.findings).caveats
         yield from reservation_caveats(each.reservations for each in self.findings if each.verdict == verdict)
+
+    def _notes(self) -> Iterator[str]:
+        request, data = self.request, self.auditor.data
+        yield from reading_caveats(self.table, request.protected)
+        if self.cutoffs:
+            yield order_note(request.targets)
+        values = (str(value) for name in request.variables for value in data.values(name))
+        yield from invisible([*request.variables, *values])
 
     def result(self, basis: Basis) -> Contrasted:
         request = self.request
         verdict = min((each.verdict for each in self.findings), key=[*_SHIFTS.values()].index)
         return Contrasted(
             verdict=verdict,
-            headline=" ".join([words.headline(verdict, self.findings, request), *self._caveats(verdict)]),
+            headline=" ".join(
+                [words.headline(verdict, self.findings, request), *dict.fromkeys(self._caveats(verdict))]
+            ),
             old=request.targets[0],
             new=request.targets[1],
             protected=request.protected,
             given=request.given,
             outcome=str(request.outcome) if request.outcome else None,
             tolerance=float(request.tolerance),
+            cutoffs=self.cutoffs,
             rows=plain(basis.rows.used),
             findings=self.findings,
             copy=self.copy,
-            notes=reading_caveats(self.table, request.protected),
+            notes=list(self._notes()),
             basis=basis,
         )
 
@@ -157,16 +223,17 @@ class Comparer:
 def _gap(
     pairs: Paired,
     place: GapAt,
-    question: ShiftQuestion,
+    shown: Value | None,
     shared: frozenset[Value],
     low: Fraction,
     high: Fraction,
 ) -> GapShift:
-    scope, shown = pairs.scope, question.shown
+    """Of two values, the rates of the `shown` one are given."""
+    scope = pairs.scope
     value = shown if shown in pairs.values and len(pairs.values) == 2 and shown else place.value
 
     def side(group: Key) -> GroupShift:
-        _, both, new, old, neither = pairs.crossing(place.stratum, group, value)
+        _, both, new, old, neither = pairs.crossing(place.stratum, group, value, place.or_more)
         rows = both + new + old + neither
         before, after = (float((both + only) / rows) if rows else None for only in (old, new))
         label = group_label(scope.groups, group, shared)
@@ -176,4 +243,6 @@ def _gap(
     old_gap, new_gap = (higher.old or 0) - (lower.old or 0), (higher.new or 0) - (lower.new or 0)
     change = Span(new_gap - abs(old_gap), max(float(low), -1.0), min(float(high), 1.0))
     stratum = labelled(scope.given, place.stratum)
-    return GapShift(stratum, str(value), higher, lower, old_gap, new_gap, change)
+    return GapShift(
+        stratum, f"{value} or more" if place.or_more else str(value), higher, lower, old_gap, new_gap, change
+    )

@@ -1,9 +1,11 @@
 """What `compare` is asked, as claims about a table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from tndpq.audit.order import ordered_among
 from tndpq.audit.subsets import require_few_subsets, require_protected, subsets
+from tndpq.audit.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Change
@@ -13,6 +15,7 @@ from tndpq.observational.study import sides
 from tndpq.observational.study.request import Role
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+from tndpq.text import name_listing
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class CompareRequest:
     outcome: Role | None
     tolerance: Fraction
     favourable: Value | None
+    codes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if len(self.targets) != 2:
@@ -53,6 +57,16 @@ class CompareRequest:
             *(self.outcome.variables if self.outcome else ()),
         ]
 
+    def in_order(self, table: CountedTable) -> bool:
+        """Whether both are scores, whose shares are also compared at every cutoff."""
+        table.use(self.variables)
+        ordered = ordered_among(table, self.targets, self.codes)
+        if self.codes or not ordered:
+            return False
+        # One of them may have come to give only two of its numbers.
+        values = (each for name in set(self.targets) - ordered for each in sides.known_values(table, name))
+        return all(value.number is not None for value in values)
+
     def questions(self, table: CountedTable) -> list[ShiftQuestion]:
         old, new = self.targets
         if table.chance_variable is not None:
@@ -66,19 +80,25 @@ class CompareRequest:
                 )
                 advice = f"give a cutoff, as in --let 'flag = {printer.name(name)} >= 0.5'"
                 raise TndpqError("data", message, advice)
-        flag = sides.plain_sides(table, new)
+        flag = sides.plain_sides(table, new, old)
         if self.favourable is not None:
             sides.require_value(table, new, self.favourable, "favourable")
+            require_one_other_value(table, self.targets, [self.favourable], "favourable")
         shown = self.favourable or (flag.positive if flag else None)
         measures: list[tuple[Measure, Context, Value | None]] = [("selection", EVERYONE, shown)]
         if self.outcome:
             if flag is None:
                 advice = f"define both decisions with --let, as in --let 'flag = {printer.name(new)} = VALUE'"
-                raise TndpqError("no-positive", f"it is not plain which value of `{new}` is positive", advice)
+                values = sorted({*sides.known_values(table, old), *sides.known_values(table, new)})
+                message = f"it is not plain which of the decisions {name_listing(values, 6)} is positive"
+                raise TndpqError(
+                    "no-positive", message, f"{advice}; list under --missing any that means none"
+                )
             positive, negative = _outcomes(table, self.outcome)
             measures += [("fpr", negative, flag.positive), ("fnr", positive, flag.negative)]
+        claim = Change(False, (), old, new, self.given, self.tolerance, cutoffs=self.in_order(table))
         return [
-            ShiftQuestion(Change(False, part, old, new, self.given, self.tolerance, among), measure, value)
+            ShiftQuestion(replace(claim, protected=part, among=among), measure, value)
             for part in subsets(self.protected)[1:]
             for measure, among, value in measures
         ]
@@ -90,6 +110,7 @@ def _outcomes(table: CountedTable, role: Role) -> tuple[Context, Context]:
         ((_, positive),) = role.event
         for value in positive.named:
             sides.require_value(table, role.variable, value, role.flag)
+        require_one_other_value(table, [role.variable], positive.named, role.flag)
     elif plain := sides.plain_sides(table, role.variable):
         positive = Values.of(plain.positive)
     else:

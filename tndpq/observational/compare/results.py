@@ -42,10 +42,20 @@ class GapShift:
     new_gap: float
     change: Span
 
+    @property
+    def ratios(self) -> tuple[float | None, float | None]:
+        """Of the `lower` group's rate to the `higher` one's, under the old classifier and the new."""
+        pairs = (self.lower.old, self.higher.old), (self.lower.new, self.higher.new)
+        old, new = (low / high if high and low is not None else None for low, high in pairs)
+        return old, new
+
 
 @dataclass(frozen=True)
 class ShiftFinding:
-    """`gaps` has those that bear most on the verdict, the first most, of `all_gaps` in all."""
+    """`gaps` has those that bear most on the verdict, the first most, of `all_gaps` in all.
+
+    If it is not worse, `lowest_ratio` is the gap in which the new rates' ratio is most surely low.
+    """
 
     protected: tuple[str, ...]
     measure: Measure
@@ -57,6 +67,9 @@ class ShiftFinding:
     reservations: list[ReservationReport]
     gaps: list[GapShift]
     all_gaps: int
+    lowest_ratio: GapShift | None
+    caveats: list[str]
+    only_unknown: list[str]
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,7 @@ class Contrasted:
     given: tuple[str, ...]
     outcome: str | None
     tolerance: float
+    cutoffs: bool
     rows: float
     findings: list[ShiftFinding]
     copy: Likeness

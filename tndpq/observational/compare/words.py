@@ -6,15 +6,20 @@ from math import ceil
 
 from tndpq.audit.headlines import alike_in, together
 from tndpq.audit.labels import subset_listing
-from tndpq.numerals import amount, in_points, significant
+from tndpq.numerals import amount, in_points, percents_apart, proportion, proportions_apart, significant
 from tndpq.observational.compare.request import CompareRequest
-from tndpq.observational.compare.results import MEASURES, GapShift, Shift, ShiftFinding
+from tndpq.observational.compare.results import MEASURES, GapShift, Measure, Shift, ShiftFinding
 from tndpq.text import group_words, listing
 
 
 def between(gap: GapShift) -> str:
     among = f", with {group_words(gap.stratum)}" if gap.stratum else ""
     return f"{gap.higher.label} against {gap.lower.label}{among}"
+
+
+def of_value(gap: GapShift, found: ShiftFinding) -> str:
+    """Which result's rates these are, if the gaps are in several."""
+    return f" ({gap.value})" if len({each.value for each in found.gaps}) > 1 else ""
 
 
 def _course(gap: GapShift) -> str:
@@ -32,8 +37,10 @@ def summary(found: ShiftFinding, request: CompareRequest) -> str:
     if not found.gaps:
         return f"No two groups share a stratum, so no {what} can be compared."
     gap = found.gaps[0]
-    example = f"For {between(gap)}, it {_course(gap)}."
-    example = " ".join([example, *(each.sentence() for each in found.reservations)])
+    if blocks := [each.reason for each in found.reservations if not each.waived]:
+        return " ".join([f"There is no verdict on the {what}.", *blocks])
+    example = f"For {between(gap)}{of_value(gap, found)}, it {_course(gap)}."
+    example = " ".join([example, *found.caveats, *(each.sentence() for each in found.reservations)])
     if found.verdict == "worse":
         return f"A {what} has widened{_beyond(request)}. {example}"
     if found.verdict == "not-worse":
@@ -44,7 +51,29 @@ def summary(found: ShiftFinding, request: CompareRequest) -> str:
 def most_widened(findings: Sequence[ShiftFinding]) -> ShiftFinding:
     """Of those that are `worse`, the one that the headline names."""
     worse = (each for each in findings if each.verdict == "worse")
-    return max(worse, key=lambda each: each.gaps[0].change.low)
+    return max(worse, key=lambda each: (not each.only_unknown, each.gaps[0].change.low))
+
+
+def ratio_sentence(gap: GapShift, measure: Measure, request: CompareRequest) -> str:
+    old, new = gap.ratios
+    higher, lower = percents_apart(gap.higher.new, gap.lower.new)
+    among = f" with {group_words(gap.stratum)}" if gap.stratum else ""
+    among += {"selection": "", "fpr": " among the negatives", "fnr": " among the positives"}[measure]
+    rates = f"{lower} for {gap.lower.label} against {higher} for {gap.higher.label}"
+    before = "" if old is None else f", from {proportion(old)} under {request.targets[0]}"
+    ratio = proportions_apart(new or 0, 1)[0]
+    said = f"{request.targets[1]} is {gap.value} in {rates}"
+    return f"Where the ratio is lowest{among}, {said}: a ratio of {ratio}{before}."
+
+
+def starkest_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
+    """Of those that give a ratio, the one in which it has fallen furthest, or else is lowest."""
+
+    def starkness(found: ShiftFinding) -> tuple[float, float]:
+        old, new = found.lowest_ratio.ratios if found.lowest_ratio else (None, None)
+        return min(0, (new or 0) - min(1, 1 if old is None else old)), new or 0
+
+    return min(findings, key=starkness)
 
 
 def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
@@ -54,10 +83,12 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
     if verdict == "worse":
         worst = most_widened(findings)
         gap = worst.gaps[0]
-        what = f"the gap in {MEASURES[worst.measure]} for {between(gap)}"
+        what = f"the gap in {MEASURES[worst.measure]} for {between(gap)}{of_value(gap, worst)}"
         return f"Worse: from {old} to {new}, {what} {_course(gap)}."
     if verdict == "undecided":
         who = subset_listing(each.protected for each in alike)
+        if all(any(not each.waived for each in found.reservations) for found in alike):
+            return f"Undecided: from {old} to {new}, there is no verdict on the gaps by {who}."
         return (
             f"Undecided: from {old} to {new}, a gap by {who} may or may not have widened{_beyond(request)}."
         )
@@ -71,7 +102,7 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
 
 
 def _reversal(findings: Sequence[ShiftFinding], tolerance: Fraction) -> str:
-    """A gap that changes sides has not widened, however far a group has fallen."""
+    """A gap that changes sides within the tolerance passes, though a group may have fallen far."""
     gaps = [(min(-gap.old_gap, gap.new_gap), each, gap) for each in findings for gap in each.gaps]
     size, found, gap = max(gaps, key=lambda each: each[0])
     if size <= tolerance / 2:

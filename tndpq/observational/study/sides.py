@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from tndpq.audit.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value
@@ -13,7 +14,8 @@ from tndpq.tables import CountedTable
 from tndpq.text import name_listing, suggest, value_order
 
 TRUE, FALSE = Value("true"), Value("false")
-_OPPOSITES = {Value("1"): Value("0"), TRUE: FALSE, Value("yes"): Value("no")}
+_ONE, _ZERO = Value("1"), Value("0")
+_OPPOSITES = {_ONE: _ZERO, TRUE: FALSE, Value("yes"): Value("no")}
 MOST_CLASSES = 200
 
 
@@ -58,12 +60,23 @@ def _fractional(values: list[Value]) -> bool:
     return any(value.number is not None and value.number != value.number.to_integral() for value in values)
 
 
-def plain_sides(table: CountedTable, variable: str) -> Sides | None:
-    """The sides of a two-valued column in which 1, true or yes is positive."""
-    values = known_values(table, variable)
+def plain_sides(table: CountedTable, variable: str, *alike: str) -> Sides | None:
+    """The sides of a two-valued column in which true or yes is positive, or 1 beside 0.
+
+    The columns that are `alike` must have the same two values.
+    """
+    names = (variable, *alike)
+    values = list({value: None for name in names for value in known_values(table, name)})
+    if values == [_ONE] and (found := {*filter(None, table.found(variable))}) and _ZERO not in found:
+        values = sorted({_ONE, *found})  # The rows that were left out tell how the column is coded.
     if len(values) == 1:
         values = next((list(pair) for pair in _OPPOSITES.items() if values[0] in pair), values)
-    positives = [value for value in values if Value(value.spelling) in _OPPOSITES]
+    words = [Value(value.spelling) for value in values]
+    positives = [
+        value
+        for value, word in zip(values, words, strict=True)
+        if word in _OPPOSITES and (word != _ONE or _ZERO in words)
+    ]
     if variable == table.chance_variable and len(table.recipe.probabilities) == 1:
         positives = positives or [table.recipe.probabilities[0].value]
     if len(values) != 2 or len(positives) != 1 or _fractional(values):
@@ -78,6 +91,7 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
     for variable, values in role.event:
         for value in values.named:
             require_value(table, variable, value, role.flag)
+        require_one_other_value(table, [variable], values.named, role.flag)
         listed = Membership(variable, tuple(printer.members(values)))
         parts.append(Not(listed) if values.negated else listed)
     if table.chance_variable in role.variables:
@@ -106,7 +120,10 @@ def no_positive(table: CountedTable, role: Role) -> TndpqError:
         return TndpqError("no-rows", f"`{role.variable}` is empty in every row used", f"drop --{role.flag}")
     shown = name_listing(values, 4)
     advice = f"name the positive value, as in --{role.flag} '{name}: {printer.value(values[0])}'"
-    if all(value.number is not None for value in values):
+    if len(values) > 2 and not _fractional(values):
+        empty = "if one of them means an empty cell, list it under --missing; otherwise"
+        advice = f"{empty} say which are positive, as in --let 'flag = {name} in (…)' --{role.flag} flag"
+    if all(value.number is not None for value in values) and (len(values) > 3 or _fractional(values)):
         cut = "0.5" if 0 <= (values[0].number or 0) <= (values[-1].number or 0) <= 1 else None
         cutoff = f"--let 'high = {name} >= {cut or values[len(values) // 2]}' --{role.flag} high"
         advice = f"give a cutoff, as in {cutoff}, or name the positive value: --{role.flag} '{name}: VALUE'"

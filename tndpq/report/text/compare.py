@@ -42,10 +42,12 @@ def compare_blocks(result: Contrasted) -> Iterator[Block]:
     shown = sorted(result.findings, key=lambda each: each.verdict != result.verdict)[:_FULL_FINDINGS]
     for finding in shown:
         yield from ["", f"{finding.verdict.upper():<9} {title_of(finding)}"]
+        reasons = [each.reason for each in finding.reservations if not each.waived]
         if finding.gaps:
             yield TextTable(gap_rows(finding.gaps[:_GAPS]))
         yield from more(len(finding.gaps) - _GAPS, "other gap")
-        yield from finding.advice
+        yield from (each for each in (*finding.caveats, *reasons) if each not in result.headline)
+        yield from (each for each in finding.advice if each not in result.headline)
     if others := [each for each in result.findings if each not in shown]:
         yield ""
         yield from (f"{each.verdict.upper():<9} {title_of(each)}" for each in others)
