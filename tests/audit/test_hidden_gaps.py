@@ -62,10 +62,10 @@ def test_grades_that_add_up_stand_in_the_headline():
     assert "together" not in tndpq.verify(frame, **ASKED, tolerance=0.2).headline
 
 
-def test_an_average_says_what_a_small_group_meets():
+def test_an_average_counts_a_small_group_s_lone_rows_in_full():
     frame = table(("a", 0, "yes", 50_000), ("b", 0, "yes", 200), ("b", 1, "no", 1000))
     result = tndpq.verify(frame, **ASKED, given="x", tolerance=0.05, on_average=True)
-    assert "Over the rows of g b alone, the mean gap seen is 83.3 points" in result.headline
+    assert result.verdict == "undecided"
 
 
 def test_an_assumed_ratio_shows_the_rates_that_miss_it():

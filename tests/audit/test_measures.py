@@ -99,8 +99,19 @@ def test_on_average_gaps_do_not_cancel_and_lone_rows_count_in_full(audit):
     assert result.headline.startswith("Fair on average") and "with x 9" in result.headline
     lone = counts(*[even] * 9, [[1000, 1000]])
     assert audit(lone, given="x", **AVERAGE).verdict == "undecided"
-    assert audit(lone, given="x", exact=True, on_average=True, tolerance=0.1).verdict == "fair"
-    assert audit(lone, given="x", exact=True, on_average=True, tolerance=0.099).verdict == "undecided"
+    assert audit(lone, given="x", exact=True, on_average=True, tolerance="2/11").verdict == "fair"
+    assert audit(lone, given="x", exact=True, on_average=True, tolerance=0.181).verdict == "undecided"
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_on_average_a_large_group_does_not_drown_a_small_one(audit, exact):
+    # 2,000 of the 2,900 rows of the small group meet a gap of 45 points, but only 3% of all rows do.
+    drowned = counts([[25, 475], [1000, 1000]], *[[[500, 9500], [5, 95]]] * 9)
+    result = audit(drowned, given="x", exact=exact, on_average=True, tolerance=0.1)
+    average = result.to_dict()["findings"][0]["average"]
+    assert result.verdict == "unfair" and average["gap"] == pytest.approx(0.45 * 2000 / 2900)
+    assert "it is 31 points" in result.findings[0].summary.replace("31.0", "31")
+    assert audit(drowned, given="x", exact=exact, on_average=True, tolerance=0.4).verdict == "fair"
 
 
 @pytest.mark.parametrize(

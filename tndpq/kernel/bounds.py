@@ -24,6 +24,7 @@ _BOUNDED = 10 * PAIRS
 class MeanBound(NamedTuple):
     size: Fraction
     pair: Pair
+    """The group over whose rows the mean is taken, and the other."""
     value: Value
 
 
@@ -141,40 +142,43 @@ def _pooled(strata: Strata, values: Sequence[Value], level: Fraction, factor: Fr
 def mean_bound(
     strata: Strata, groups: Sequence[Key], values: list[Value], blanks: Blanks, level: Fraction, surely: bool
 ) -> MeanBound | None:
-    """Over pairs of groups and values, the highest bound on the mean absolute gap.
+    """Over ordered pairs of groups and over values, the highest bound on the first group's mean absolute gap.
 
-    A stratum weighs by the two groups' rows in it. Where it holds only one of them, the gap is 1 for an
-    upper bound and 0 for a lower one. Only a lower bound pays for having been picked.
+    A stratum weighs by that group's rows in it, so a large group cannot drown a small one. Where it lacks
+    the other group, the gap is 1 for an upper bound and 0 for a lower one. Only a lower bound pays for
+    having been picked.
     """
     pairs, found = list(combinations(sorted(groups), 2)), list[MeanBound]()
     require(len(pairs) * len(strata) * len(values) <= _BOUNDED and len(pairs) <= PAIRS, no.TooManyPairs())
     if not values:
         return None
+    sides = (0, 1) if strata.scope.given else (0,)  # With nothing given, both groups have the same gap.
     if surely:
-        level /= max(1, len(pairs) * len(values))
+        level /= max(1, len(sides) * len(pairs) * len(values))
     rows, shared = dict(strata.group_rows), strata.paired()
     for group, blank in (each for stratum in blanks.values() for each in stratum.items()):
         rows[group] = rows.get(group, 0) + blank
     for pair in pairs:
-        cells = [
-            (_shares(strata, key, pair[0], values, blanks), _shares(strata, key, pair[1], values, blanks))
+        both = [
+            [_shares(strata, key, group, values, blanks) for group in pair]
             for key in sorted(shared.get(pair, ()))
         ]
-        matched = sum(cell.n + cell.blank for both in cells for cell in both)
-        alone = sum(rows.get(group, 0) for group in pair) - matched
-        if not cells:
-            size, event = Fraction(not surely), 0
-        elif strata.exact:
-            means = [_exact_mean(cells, event, alone, surely) for event in range(len(values))]
-            size, event = max(means), means.index(max(means))
-        else:
-            size, event = strata.statistics.mean_gap(cells, Fraction(alone), level, surely)
-        found.append(MeanBound(size, pair, strata.label(values[event])))
+        for side in sides:
+            cells = [(each[side], each[1 - side]) for each in both]
+            alone = rows.get(pair[side], 0) - sum(own.n + own.blank for own, _ in cells)
+            if not cells:
+                size, event = Fraction(not surely), 0
+            elif strata.exact:
+                means = [_exact_mean(cells, event, alone, surely) for event in range(len(values))]
+                size, event = max(means), means.index(max(means))
+            else:
+                size, event = strata.statistics.mean_gap(cells, Fraction(alone), level, surely)
+            found.append(MeanBound(size, (pair[side], pair[1 - side]), strata.label(values[event])))
     return max(found, key=lambda each: each.size, default=None)
 
 
 def _exact_mean(cells: Sequence[tuple[Shares, Shares]], event: int, alone: Weight, surely: bool) -> Fraction:
-    rows = [sum(cell.n + cell.blank for cell in pair) for pair in cells]
+    rows = [own.n + own.blank for own, _ in cells]
     gaps = (max(_exact_gap(a, b, event, ONE), _exact_gap(b, a, event, ONE)) for a, b in cells)
     total = sum((n * gap for n, gap in zip(rows, gaps, strict=True)), Fraction(0 if surely else alone))
     return total / (sum(rows) + alone)

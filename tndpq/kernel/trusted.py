@@ -192,9 +192,9 @@ class Statistics(Protocol):
     def mean_gap(
         self, pairs: Sequence[tuple[Shares, Shares]], alone: Fraction, level: Fraction, surely: bool
     ) -> tuple[Fraction, int]:
-        """The same for the absolute gap, averaged over strata by their rows, and the event that has it.
+        """The same for the absolute gap, averaged over the first cells' rows, and the event that has it.
 
-        The rows that are `alone` count against the bound.
+        That group's rows that are `alone` count against the bound.
         """
 
     def average_gap(

@@ -452,7 +452,7 @@ WORDS: dict[type[Refusal], Words] = {
     no.NotShown: _claim("the rows show no such gap between two known groups", _MORE_ROWS),
     no.BlankDoubt: _claim("the rows without a target could make this false", _BLANKS),
     no.WideMean: _claim(
-        "the mean absolute gap may be as wide as {bound}, which is not within {tolerance}",
+        "a group's mean absolute gap may be as wide as {bound}, which is not within {tolerance}",
         "use more rows or fewer given variables, or widen `within`",
         "rows with no counterpart count as a gap of 1",
     ),

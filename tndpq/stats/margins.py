@@ -82,10 +82,13 @@ def extreme_gap(cells: Sequence[Shares], factor: Fraction, level: Fraction, sure
 def mean_gap(
     pairs: Sequence[tuple[Shares, Shares]], alone: Fraction, level: Fraction, surely: bool
 ) -> tuple[Fraction, int]:
-    """Over events, the highest bound on the mean absolute gap, and that event. Strata weigh by their rows."""
+    """Over events, the highest bound on the mean absolute gap, and that event.
+
+    A stratum weighs by the rows of its first cell.
+    """
     z = _quantile(level / 3 if surely else level)  # A lower bound is the best of three.
     one, other = (reach(cells, z) for cells in zip(*pairs, strict=True))
-    rows = np.array([sum(cell.n + cell.blank for cell in pair) for pair in pairs], dtype=np.float64)
+    rows = np.array([own.n + own.blank for own, _ in pairs], dtype=np.float64)
     total = rows.sum() + float(alone)
     weights, lone = rows / total, float(alone) / total
     rise, fall = together(one, other), together(other, one)

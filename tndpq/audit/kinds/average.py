@@ -1,9 +1,8 @@
 """The words for `--on-average`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import product
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import COMPARED, labelled, telling, telling_cells
@@ -18,6 +17,7 @@ from tndpq.kernel.bounds import mean_bound
 from tndpq.kernel.judgments import Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.values import MISSING
 from tndpq.numerals import in_points, percentage_points, significant
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.text import group_words, listing
@@ -36,10 +36,12 @@ class AverageKind(MeasureKind):
         most, who = significant(question.tolerance, 6), together(asked.protected)
         over = f"over the strata of {listing(asked.given)}" if asked.given else "over all rows"
         gap = f"the gap in {request.target} with {who}{_at_cutoffs(request, verdict)}"
+        whose = " for some group's own rows" if asked.given else ""
+        within = f"{gap} is at most {most}" + (" for each group's own rows" if asked.given else "")
         said = {
-            "unfair": f"On average {over}, {gap} is more than {most}.",
-            "fair": f"On average {over}, {gap} is at most {most}.",
-            "undecided": f"That on average {over}, {gap} is at most {most} is neither shown nor ruled out.",
+            "unfair": f"On average {over}, {gap} is more than {most}{whose}.",
+            "fair": f"On average {over}, {within}.",
+            "undecided": f"That on average {over}, {within} is neither shown nor ruled out.",
         }[verdict]
         caveats = []
         if verdict == "fair" and not found.assumption and len(strata) > 1:
@@ -47,7 +49,9 @@ class AverageKind(MeasureKind):
             caveats += [
                 f"Where it is clearest, {cell_words(each, request.target, 'with')}." for each in pairs[:1]
             ]
-            caveats += _over_own_rows(auditor, strata, asked)
+        elif verdict == "unfair" and average and asked.given and not found.assumption:
+            own, other = map(group_words, average.groups)
+            said += f" Over those of {own} it is {in_points(average.gap)} points, against {other}."
         return self._worded(found, decision, said, caveats)
 
     def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
@@ -67,30 +71,6 @@ class AverageKind(MeasureKind):
         return f"mean gap, over the strata, of more than {percentage_points(self.request.tolerance)}"
 
 
-def _over_own_rows(auditor: Auditor, strata: Strata, asked: Ruling) -> Iterator[str]:
-    """The larger group sets the weights, so most of a small one may lie where the gap is wide."""
-    import numpy as np
-
-    values, groups = [*telling(auditor.data, strata)[:COMPARED]], sorted(auditor.data.groups(strata.scope))
-    rows, hits = np.zeros((len(groups), len(strata), 1)), np.zeros((len(groups), len(strata), len(values)))
-    for (at, group), (place, key) in product(enumerate(groups), enumerate(strata.keys)):
-        if group in strata.groups(key):
-            rows[at, place], hits[at, place] = strata.rows(key, group), strata.hits(key, group, values)
-    shares = np.divide(hits, rows, out=np.full_like(hits, np.nan), where=rows > 0)
-
-    def own_gap(at: int) -> float:
-        gaps = np.nan_to_num(abs(shares[at] - shares), nan=1)
-        return float((rows[at] * gaps).sum(axis=1).max(initial=0) / rows[at].sum())
-
-    gap, group = max((own_gap(at), group) for at, group in enumerate(groups) if rows[at].any())
-    if round(gap, 12) > float(asked.tolerance):
-        who = group_words(labelled(strata.scope.groups, group, asked.protected))
-        yield (
-            f"Over the rows of {who} alone, the mean gap seen is {in_points(gap)} points, "
-            "counting 100 where they have no counterpart."
-        )
-
-
 def _at_cutoffs(request: Request, verdict: Verdict) -> str:
     if request.target not in request.ordered:
         return ""
@@ -100,6 +80,8 @@ def _at_cutoffs(request: Request, verdict: Verdict) -> str:
 def _average(auditor: Auditor, asked: Ruling, decision: Decision, strata: Strata) -> MeanAbsoluteGap | None:
     data, theorem, short = auditor.data, decision.theorem, decision.shortfall
     groups, values = sorted(data.groups(strata.scope)), [*telling(data, strata)[:COMPARED]]
+    if decision.verdict == "unfair":  # Only known groups count towards it.
+        groups = [group for group in groups if MISSING not in group]
     try:
         seen = mean_bound(replace(strata, exact=True), groups, values, {}, Fraction(1), surely=True)
     except Refusal:

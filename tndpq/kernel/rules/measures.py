@@ -86,14 +86,15 @@ def _least_mean(claim: OnAverage, data: Data, strata: Strata, level: Fraction) -
 def mean(step: Step, theory: Theory) -> OnAverage:
     """fair A given X within ε on average, or unfair A given X beyond ε on average.
 
-    For each two groups and each value, take the absolute gap in each stratum, and average it with the two
-    groups' rows as weights. So gaps of opposite signs do not cancel. `fair` says that no such mean exceeds
-    ε, which is weaker than plain `fair`: one stratum's gap may be far wider. With `at every cutoff`, the
-    same holds of the shares at or above each cutoff.
+    For each two groups and each value, take the absolute gap in each stratum, and average it over the
+    rows of one group, and again over those of the other. So gaps of opposite signs do not cancel, and a
+    large group cannot drown a small one. `fair` says that no such mean exceeds ε, which is weaker than
+    plain `fair`: one stratum's gap may be far wider. With `at every cutoff`, the same holds of the shares
+    at or above each cutoff.
 
     For `fair`, rows without a counterpart count as a gap of 1, rows without a target count at their worst,
     and a sample's upper confidence bound must lie within ε. For `unfair`, rows without a counterpart count
-    as no gap, and the lower bound allows for every pair and value.
+    as no gap, and the lower bound allows for every such mean.
     """
     step.takes(0)
     claim, data = step.claim_of(OnAverage), rows_of(theory)
