@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 import tndpq
 from tndpq.api.proofs import check_text
@@ -179,12 +180,11 @@ def test_a_stray_text_does_not_spare_a_graph_in_silence():
     assert "adjusted test could have contradicted it" in headline and "`unrecorded`" in headline
 
 
-def test_a_first_version_certificate_fails_only_far_beyond_chance(tmp_path):
+def test_a_certificate_of_any_version_meets_the_adjusted_test(tmp_path):
     proof = 'data "t.csv"\nprotected g\ntarget t\ngraph g -> x -> t\n1. fair g given x by separation'
-    for bias, p_values, passing in ((0.45, (0.001, 0.05), [1]), (1.2, (0, 0.001), [])):
-        people(bias=bias).to_csv(tmp_path / "t.csv", index=False)
-        assert p_values[0] < found(tmp_path / "t.csv", adjust="x").p_value < p_values[1]
-        assert [n for n in (1, 2) if not check_text(f"tndpq {n}\n{proof}", folder=tmp_path).errors] == passing
+    people(bias=0.45).to_csv(tmp_path / "t.csv", index=False)
+    assert 0.001 < found(tmp_path / "t.csv", adjust="x").p_value < 0.05
+    assert all(check_text(f"tndpq {n}\n{proof}", folder=tmp_path).errors for n in (1, 2))
 
 
 @pytest.mark.parametrize("as_file", [True, False])
@@ -223,3 +223,67 @@ def test_public_tables(public_data, tmp_path):
     assert tndpq.verify(boston, **asked, inputs=five, given=five).verdict == "undecided"
     law = {"target": "first_pf", "protected": "race", "adjust": "LSAT,UGPA,ZFYA,region_first"}
     assert tndpq.verify(public_data / "law-school.csv", **law).verdict == "undecided"
+
+
+def town(rows, bias):
+    """A boosted model reads place and income. The groups live in different neighbourhoods."""
+    random = np.random.default_rng(7)
+    centres, minority = random.random((25, 2)), random.beta(0.7, 1.4, 25)
+    home = random.integers(0, 25, 2 * rows)
+    lat, lon = (centres[home] + 0.04 * random.normal(size=(2 * rows, 2))).T
+    b = random.random(2 * rows) < minority[home]
+    inputs = pd.DataFrame({"lat": lat, "lon": lon, "income": random.normal(-0.4 * b)}).round(4)
+    repaid = random.logistic(size=2 * rows) < 1.4 + inputs.income - 1.5 * minority[home]
+    model = HistGradientBoostingClassifier(max_iter=40, early_stopping=False).fit(
+        inputs[rows:], repaid[rows:]
+    )
+    return inputs.assign(g=b, t=model.predict_proba(inputs)[:, 1] > 0.65 + bias * b)[:rows]
+
+
+def test_a_blind_boosted_model_on_geography_is_not_unfair():
+    blind, controls = town(6000, bias=0), "lat,lon,income"
+    finding = found(blind, adjust=controls)
+    assert finding.verdict == "undecided" and finding.adjusted["gaps"][0]["cleared_by_trees"]
+    assert finding.effect["low"] < 0 < finding.effect["high"] and "boosted trees" in finding.summary
+    assert "contradict --inputs" not in found(blind, adjust=None, inputs=controls, given=controls).summary
+    assert found(town(6000, bias=0.1), adjust=controls).verdict == "unfair"
+
+
+def zip_codes(codes, bias, rows=5000):
+    random = np.random.default_rng(codes)
+    share, home, x = random.random(codes), random.integers(0, codes, rows), random.normal(size=rows).round(3)
+    b = random.random(rows) < 0.05 + 0.9 * share[home]
+    t = random.logistic(size=rows) < 2 - 4 * share[home] + x - bias * b
+    return pd.DataFrame({"zip": 60601 + home, "x": x, "g": b, "t": t})
+
+
+@pytest.mark.parametrize("codes", [60, 600, 2000])
+def test_numbers_that_may_be_codes_explain_what_codes_would(codes):
+    assert found(zip_codes(codes, bias=0), adjust="zip,x").verdict == "undecided"
+    assert found(zip_codes(codes, bias=1.2), adjust="zip,x").verdict == "unfair"
+
+
+@pytest.mark.parametrize("command", [tndpq.verify, tndpq.metrics])
+@pytest.mark.parametrize("as_file", [True, False])
+def test_codes_make_a_control_a_category(command, as_file, tmp_path):
+    data, path = zip_codes(30, bias=1.2, rows=1500), tmp_path / "c.tndpq"
+    spelt = found(data.assign(zip="z" + data.zip.astype(str)), adjust="zip,x").effect
+    if as_file:
+        data.to_csv(data := tmp_path / "t.csv", index=False)
+    asked = ASKED | {"adjust": "zip,x"}
+    result = command(data, **asked, codes="zip", certificate=path).to_dict()
+    (gap,) = (result.get("findings") or result["criteria"])[0]["adjusted"]["gaps"]
+    assert gap["shown"] and gap["gap"] == pytest.approx(spelt["gap"], abs=1e-4)
+    assert "distinct zip" in path.read_text() and tndpq.check(path).verdict == "unfair"
+    with pytest.raises(TndpqError, match="neither a control"):
+        command(data, **asked, codes="g")
+
+
+def test_a_zip_code_is_a_strong_proxy_and_noise_is_none():
+    random = np.random.default_rng(0)
+    home, noise = random.integers(0, 200, (2, 4000))
+    g = random.random(4000) < np.where(random.random(200) < 0.3, 0.9, 0.08)[home]
+    frame = pd.DataFrame({"zip": 10001 + home, "noise": noise, "g": g, "t": home % 2})
+    proxies = tndpq.verify(frame, target="t", protected="g", inputs="zip,noise").to_dict()["proxies"]
+    strength = {each["input"]: each["association"] for each in proxies}
+    assert strength["zip"] > 0.7 and strength["noise"] < 0.1

@@ -8,6 +8,7 @@ from tndpq.api.keywords import TableKeywords, lists_table_options, require_model
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import BlockResult
+from tndpq.audit.adjusted.adjusting import with_codes
 from tndpq.audit.basis import basis
 from tndpq.audit.options import (
     Quantity,
@@ -103,6 +104,9 @@ def metrics(
     also be dicts, and `model` a fitted estimator or a function of a frame. Bad input raises `TndpqError`.
     """
     options = TableOptions(**table)
+    if controls := name_list(adjust):
+        own = [asked.read_role(target, "target").variable] if target is not None else []
+        options = with_codes(options, name_list(codes), [*controls, *name_list(given), *own])
     apart = set(options.distinct_columns())
     if target is None and score is None:
         advice = "give --target for its decision, --score for its score, or both"

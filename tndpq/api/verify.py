@@ -9,6 +9,7 @@ from tndpq.api.keywords import TableKeywords, lists_table_options
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
+from tndpq.audit.adjusted.adjusting import with_codes
 from tndpq.audit.basis import basis
 from tndpq.audit.certificate import certificate_files
 from tndpq.audit.options import (
@@ -203,6 +204,8 @@ def verify(
     if by is not None and model is not None:
         advice = "choose rows with --where, or audit the model's decisions with `tndpq metrics --by`"
         raise TndpqError("usage", "--by compares groups of rows, and --model each row with its twins", advice)
+    if request.adjust:
+        options = with_codes(options, request.codes, [*request.adjust, *request.given, request.target])
     outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
 
     flags = _flags(request, options, graph, model, tolerance)

@@ -90,7 +90,6 @@ class Request:
     def _require_one_measure(self) -> None:
         flags = self.measures + (["--adjust"] if self.adjust else [])
         flags += ["--counterfactual"] if self.counterfactual and self.measures else []
-        flags += ["--codes"] if self.adjust and self.codes else []
         flags += ["--tolerance"] if self.tolerance and self.ratio is not None else []
         if flags[1:]:
             raise TndpqError(

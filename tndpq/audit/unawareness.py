@@ -1,7 +1,7 @@
 """What follows from knowing the classifier's inputs: its graph, unawareness, and proxies."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import sqrt
 from typing import Any
 
@@ -12,6 +12,7 @@ from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path
 from tndpq.graphs.separators import smallest_separators
 from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Recipe, share_a_column, source_columns
 from tndpq.syntax import printer
@@ -19,7 +20,7 @@ from tndpq.tables import CountedTable
 from tndpq.tables.counts.counting import Folded, summed_over
 from tndpq.text import suggest, unused
 
-_BANDS, _UNBANDED = 10, 20
+_BANDS, _UNBANDED, _MOST_CODES = 10, 20, 100_000
 
 
 def classifier_graph(
@@ -123,20 +124,37 @@ def closing(
 
 
 def association(table: CountedTable, first: str, second: str) -> float:
-    """Cramér's V with Bergsma's correction for bias: 0 for none, 1 where one gives the other away."""
-    counts = table.count([first, second])
-    if isinstance(counts, Folded) and table.is_continuous(second) and len(table.count([second])) > _UNBANDED:
+    """Cramér's V with Bergsma's correction for bias: 0 for none, 1 where one gives the other away.
+
+    Many numbers are read in tenths. If those of `second` repeat they may be codes, which tenths would blur,
+    so they are also read one by one, and the stronger reading counts.
+    """
+    counts = every = table.count([first, second])
+    values = len(table.count([second]))
+    if isinstance(counts, Folded) and table.is_continuous(second) and values > _UNBANDED:
         counts = counts.banded(_BANDS)
     one, other = (_banded(summed_over([place], counts)) for place in (0, 1))
+    banded = _cramers_v((((one[a], other[b]), n) for (a, b), n in counts.items()), not table.recipe.exact)
+    if not _UNBANDED < values <= min(_MOST_CODES, table.rows.used / 2):
+        return banded
+    if table.recipe.weight and len(every) < 1.25 * values:  # A weight may make one person look like many.
+        return banded
+    return max(banded, _cramers_v((((one[a], b), n) for (a, b), n in every.items()), True, errors=2))
+
+
+def _cramers_v(counts: Iterable[tuple[tuple[Any, Any], Weight]], corrected: bool, errors: int = 0) -> float:
+    """Where it is `corrected`, so many standard `errors` of chance are taken off besides."""
     cells, rows, columns = (defaultdict[Any, float](float) for _ in range(3))
-    for (a, b), weight in counts.items():
-        for counter, key in ((cells, (one[a], other[b])), (rows, one[a]), (columns, other[b])):
+    for (a, b), weight in counts:
+        for counter, key in ((cells, (a, b)), (rows, a), (columns, b)):
             counter[key] += float(weight)
     n = sum(rows.values())
     phi = sum(count * count / (rows[a] * columns[b]) for (a, b), count in cells.items()) - 1
     free = [len(rows) - 1.0, len(columns) - 1.0]
-    if not table.recipe.exact and n > 1:
-        phi, free = phi - free[0] * free[1] / (n - 1), [each - each * each / (n - 1) for each in free]
+    if corrected and n > 1:
+        chance = free[0] * free[1]
+        phi -= (chance + errors * sqrt(2 * chance)) / (n - 1)
+        free = [each - each * each / (n - 1) for each in free]
     return round(sqrt(phi / min(free)), 6) if min(free) > 0 and phi > 0 else 0.0
 
 

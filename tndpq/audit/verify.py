@@ -105,8 +105,9 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     table.bind([*(request.inputs or ()), *request.adjust])
     table.expect_strata(request.given)
     table.use([*request.protected, *request.given, *request.search, *filter(None, [request.by])])
-    by_value = [*request.codes, *([request.target] if request.ratio or request.adjust else [])]
-    ordered = ordered_among(table, [request.target, *request.search], by_value)
+    by_value = [*request.codes, *([request.target] if request.ratio else [])]
+    in_order = [request.target, *request.search]
+    ordered = frozenset[str]() if request.adjust else ordered_among(table, in_order, by_value)
     request = replace(request, ordered=ordered, by_chance=table.chance_variable is not None)
     if not (request.adjust or request.target in ordered):  # These compare many numbers by rank.
         _require_categories(table, request.target)

@@ -43,7 +43,7 @@ _EXIT = {None: 0, "holds": 0, "fails": 1, "undecided": 3}
 )
 @names_option("--require", "NAME,…", "Exit 0 only if these criteria hold: independence, …")
 @click.option("--ratio", metavar="R", help="Decide impact_ratio: 0.8 is the four-fifths rule.")
-@click.option("--codes", metavar="T", help="The target's numbers are mere codes, with no order.")
+@names_option("--codes", "T,X", "The numbers of the target, or of these controls, are mere codes.")
 @section("More measures")
 @click.option("--outcome", metavar="Y", help="What then happened, written like the target. Adds error rates.")
 @click.option("--score", metavar="S", help="A score, beside the flag or alone. Adds calibration and cutoffs.")

@@ -64,6 +64,9 @@ class AdjustedGap(NamedTuple):
     p_value: float
     overlap: tuple[float, float]
     """The share of the group's rows, and of the baseline's, in strata that hold both."""
+    cleared_by_trees: bool = False
+    cleared_by_codes: Names = ()
+    """The regressions show the gap, but not once trees join them, or these controls are read as codes."""
 
     @property
     def least(self) -> float:

@@ -73,7 +73,7 @@ def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
 def fit_assumption(controls: str) -> str:
     """What an adjusted gap takes on trust."""
     return (
-        f"that smooth curves in {controls}, alone and in pairs, capture how these go with the group or "
+        f"that smooth curves and boosted trees in {controls} capture how these go with the group or "
         "with the target"
     )
 

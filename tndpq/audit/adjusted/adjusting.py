@@ -1,11 +1,13 @@
 """The kernel's adjusted test as a reader needs it: gaps with names, pairs to read, and caveats."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from tndpq.audit.adjusted.results import AfterControls, GapAfterControls, MatchedPair, MatchedPerson, Matches
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.effects import labelled
+from tndpq.audit.options import TableOptions
 from tndpq.audit.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import (
@@ -28,7 +30,8 @@ from tndpq.messages.caveats import fit_assumption
 from tndpq.numerals import significant, whole_percent
 from tndpq.prover.decision import Decision
 from tndpq.recipe import share_a_column
-from tndpq.text import group_words, listing
+from tndpq.syntax import printer
+from tndpq.text import group_words, listing, suggest
 
 if TYPE_CHECKING:
     from tndpq.stats.adjusting.pairs import MatchedRow
@@ -44,6 +47,19 @@ def require_adjustable(controls: Sequence[str], others: Sequence[str], exact: bo
         raise TndpqError("usage", message, "leave out --exact, or give the controls with --given")
     if both := [name for name in controls if name in others]:
         raise TndpqError("usage", f"`{both[0]}` is in --adjust, and has another role too", "give it one")
+
+
+def with_codes(options: TableOptions, codes: Sequence[str], adjusted: Sequence[str]) -> TableOptions:
+    """The options that make categories of `codes`. The adjusted test reads a `distinct` column as one.
+
+    `adjusted` are the controls, the given variables and the target.
+    """
+    if stray := [name for name in codes if name not in adjusted]:
+        message = f"--codes names `{stray[0]}`, which is neither a control nor the target"
+        raise TndpqError("usage", message, suggest(stray[0], adjusted, "columns that may be"))
+    if not set(codes).difference(apart := options.distinct_columns()):
+        return options
+    return replace(options, distinct=",".join(map(printer.name, dict.fromkeys([*apart, *codes]))))
 
 
 def require_good_controls(auditor: Auditor, decision: Decision) -> None:
@@ -115,10 +131,10 @@ def _described(
 def _named(gap: AdjustedGap, question: Ruling, asked: Ruling, shown: bool) -> GapAfterControls:
     own, base = (labelled(question.protected, key, asked.protected) for key in (gap.group, gap.baseline))
     value, p = None if gap.value is None else str(gap.value), gap.p_value
-    ours, theirs = gap.overlap
+    (ours, theirs), rest = gap.overlap, (shown, gap.cleared_by_trees, gap.cleared_by_codes)
     if gap.size >= 0:
-        return GapAfterControls(value, own, base, gap.size, gap.low, gap.high, p, ours, theirs, shown)
-    return GapAfterControls(value, base, own, -gap.size, -gap.high, -gap.low, p, theirs, ours, shown)
+        return GapAfterControls(value, own, base, gap.size, gap.low, gap.high, p, ours, theirs, *rest)
+    return GapAfterControls(value, base, own, -gap.size, -gap.high, -gap.low, p, theirs, ours, *rest)
 
 
 def _matches(compared: PosedSample, gap: AdjustedGap, controls: Sequence[str]) -> Matches:
@@ -147,6 +163,16 @@ def only_unknown_after(found: AfterControls | None) -> list[str]:
     return [name for name in gap.higher if str(MISSING) in (gap.higher[name], gap.lower[name])]
 
 
+def _cleared(gaps: Sequence[GapAfterControls]) -> Iterator[str]:
+    if any(gap.cleared_by_trees for gap in gaps):
+        yield "Smooth curves in the controls leave a gap, but boosted trees of them explain too much of it."
+    if codes := list(dict.fromkeys(name for gap in gaps for name in gap.cleared_by_codes)):
+        yield (
+            f"A gap shows if the numbers of {listing(codes)} are amounts, but not if they are codes. "
+            "If they are amounts, more rows would show it either way."
+        )
+
+
 def adjusted_caveats(
     auditor: Auditor, asked: Adjusted, found: AfterControls | None, unfair: bool
 ) -> Iterator[str]:
@@ -156,6 +182,8 @@ def adjusted_caveats(
         yield "It rests on a fit to the controls, and what they leave out could explain the gap."
         if unknown := only_unknown_after(found):
             yield unknown_alone(unknown)
+    elif found:
+        yield from _cleared(found.gaps)
     if found:
         gap = found.gaps[0]
         share, group = min(

@@ -21,6 +21,9 @@ class GapAfterControls:
     higher_overlap: float
     lower_overlap: float
     shown: bool
+    cleared_by_trees: bool
+    cleared_by_codes: Sequence[str]
+    """The regressions show the gap, but not once trees join them, or these controls are read as codes."""
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Study:
     def ordered(self) -> frozenset[str]:
         """Of a target of classes and a score, those that are numbers in order."""
         names = [self.target, *([self.score.compared] if self.score else [])]
-        return ordered_among(self.table, [] if self.request.adjust else names, self.request.codes)
+        return frozenset() if self.request.adjust else ordered_among(self.table, names, self.request.codes)
 
     @cached_property
     def shared(self) -> frozenset[Value]:

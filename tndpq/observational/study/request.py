@@ -85,8 +85,8 @@ def require_sensible(request: MetricsRequest) -> None:
         raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
     if request.ratio is not None and request.favourable is None:
         raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
-    if request.adjust and (request.ratio or request.codes):
-        message = f"--adjust and {'--ratio' if request.ratio else '--codes'} ask different questions"
+    if request.adjust and request.ratio:
+        message = "--adjust and --ratio ask different questions"
         raise TndpqError("usage", message, "give each a run of its own")
     if request.every_subset and not request.given:
         raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")

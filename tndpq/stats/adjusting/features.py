@@ -161,6 +161,13 @@ def features_of(controls: Mapping[str, Control], weights: Floats) -> Features:
     )
 
 
+def features_of_scores(scores: list[Floats]) -> Features:
+    """For a fit that weighs other fits' log-odds against each other."""
+    main, none = np.array([np.ones(len(scores[0])), *scores], np.float32), np.zeros(0, np.intp)
+    indicators = sparse.csr_array((main.shape[1], 0))
+    return Features(main, main[:0], (none, none), indicators, [""] * len(main), ())
+
+
 def _require_no_stray_text(name: str, labels: Key) -> None:
     """One such cell would make a category of a number, which is then hardly adjusted for."""
     words = [label for label in labels if label and label.number is None]

@@ -1,6 +1,6 @@
 """The adjusted gap between the largest group and each other, in each value of the target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -8,12 +8,16 @@ from scipy.special import expit, ndtri
 
 from tndpq import limits
 from tndpq.kernel import adjustment as a
+from tndpq.kernel.context import Names
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.values import MISSING
+from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import MISSING, Value
+from tndpq.stats.adjusting.codes import read_as_codes
 from tndpq.stats.adjusting.features import FEW_VALUES, Features, Places, features_of
 from tndpq.stats.adjusting.logistic import fitted_scores
+from tndpq.stats.adjusting.refitting import Fit, Pair, further_tests
 from tndpq.stats.adjusting.rows import QuestionRows, measures, rows_of
-from tndpq.stats.adjusting.tests import cut_strata, of_residuals, within_strata
+from tndpq.stats.adjusting.tests import Tested, cut_strata, of_residuals, within_strata
 from tndpq.stats.exact import Floats
 from tndpq.stats.rates import require_level
 
@@ -26,6 +30,35 @@ MATCHED = 0.8
 def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a.Adjustment:
     require_level(level)
     rows = rows_of(compared)
+    outcomes = measures(rows, compared.chance_values, by_value)
+    found = _adjustment(rows, outcomes, level)
+    gaps = list(found.gaps)
+    if any(rejects(gap.p_value, level) for gap in gaps) and (
+        codes := read_as_codes(rows.controls, rows.weights.sum())
+    ):
+        try:
+            coded = _adjustment(rows._replace(controls=rows.controls | codes), outcomes, level).gaps
+        except (a.FixedGroup, a.GroupsApart, a.NoFit):
+            coded = ()
+        others = {(gap.group, gap.value): gap for gap in coded}
+        gaps = [_with_codes(gap, others.get((gap.group, gap.value)), tuple(codes), level) for gap in gaps]
+    gaps.sort(key=lambda gap: (gap.p_value, -gap.least, -abs(gap.size) / (gap.high - gap.low or 1)))
+    return found._replace(gaps=tuple(gaps))
+
+
+def _with_codes(
+    gap: a.AdjustedGap, coded: a.AdjustedGap | None, codes: Names, level: Fraction
+) -> a.AdjustedGap:
+    """The weaker of two readings of a gap. There is no `coded` one if the codes leave nobody to compare."""
+    if not rejects(gap.p_value, level):
+        return gap
+    coded = coded or gap._replace(size=0.0, low=-1.0, high=1.0)
+    p_value = max(gap.p_value, coded.p_value) if gap.size * coded.size > 0 else 1.0
+    gap = gap._replace(low=min(gap.low, coded.low), high=max(gap.high, coded.high), p_value=p_value)
+    return gap if rejects(p_value, level) else gap._replace(size=coded.size, cleared_by_codes=codes)
+
+
+def _adjustment(rows: QuestionRows, outcomes: Mapping[Value | None, Floats], level: Fraction) -> a.Adjustment:
     sizes = np.bincount(rows.group, rows.weights)
     large = [group for group in range(len(sizes)) if sizes[group] >= FEWEST]
     if len(large) < 2:
@@ -33,41 +66,54 @@ def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a
     if len(large) > limits.ADJUSTED_GROUPS:
         raise a.ManyToAdjust("groups", limits.ADJUSTED_GROUPS)
     base = max(large, key=lambda group: (MISSING not in rows.groups[group], sizes[group]))
-    outcomes = measures(rows, compared.chance_values, by_value)
     totals = _sums(rows.profile, rows.weights)
     features = features_of(rows.controls, totals)
-    expected = {
-        value: expit(fitted_scores(features, totals, _sums(rows.profile, rows.weights * each[rows.outcome])))
-        for value, each in outcomes.items()
-    }
+    controls = {name: rows.controls[name] for name in features.varying}
+    every = np.arange(len(totals))
+    expected = {}
+    for value, each in outcomes.items():
+        hits = _sums(rows.profile, rows.weights * each[rows.outcome])
+        expected[value] = Fit(controls, every, totals, hits, fitted_scores(features, totals, hits))
     tries = (len(large) - 1) * len(outcomes)
     z = -float(ndtri(float(level) / tries / 2))
+
+    def p_value_of(tests: Sequence[Tested]) -> float:
+        agreed = all(test.gap * tests[0].gap > 0 for test in tests)
+        p_value = min(1.0, tries * max(test.p_value for test in tests)) if agreed else 1.0
+        # The last digits depend on where the fit stopped, and must not settle a tie with the level.
+        return float(f"{p_value:.4g}")
 
     def against_base(group: int) -> Iterator[a.AdjustedGap]:
         (own,) = np.isin(rows.group, (group, base)).nonzero()
         member, weights = (rows.group[own] == group).astype(np.float64), rows.weights[own]
-        scores = _group_scores(features, rows, own, member)
+        profiles = rows.profile[own]
+        membership = _group_fit(features, controls, profiles, member, weights)
+        scores = membership.logistic(profiles)
         strata, unexplained = cut_strata(rows.stratum[own], scores, weights), member - expit(scores)
-        overlap, profiles = _overlap(strata, member, weights), rows.profile[own]
+        overlap = _overlap(strata, member, weights)
         # Where nearly everyone has an exact counterpart, no fit may overrule what those show.
         matched = min(_overlap(profiles, member, weights)) >= MATCHED
         exact = [np.unique(profiles, return_inverse=True)[1]] if matched else []
         for value, each in outcomes.items():
-            outcome = each[rows.outcome[own]]
-            tests = (
-                within_strata(strata, member, outcome, weights),
-                of_residuals(unexplained, outcome - expected[value][profiles], weights),
-                *(within_strata(each, member, outcome, weights) for each in exact),
-            )
-            agreed = all(test.gap * tests[1].gap > 0 for test in tests)
-            p_value = min(1.0, tries * max(test.p_value for test in tests)) if agreed else 1.0
+            outcome, fit = each[rows.outcome[own]], expected[value]
+            tests = [
+                of_residuals(unexplained, outcome - expit(fit.logistic(profiles)), weights),
+                *(within_strata(each, member, outcome, weights) for each in (strata, *exact)),
+            ]
+            size, by_trees, by_codes = tests[0].gap, False, Names()
+            if not matched and rejects(p_value_of(tests), level):
+                pair = Pair(membership, fit, profiles, member, outcome, weights)
+                for code, test in further_tests(pair, tests[0]):
+                    tests.append(test)
+                    if not rejects(p_value_of(tests), level):
+                        size, by_trees, by_codes = test.gap, not code, code
+                        break
             low = min(test.gap - z * test.error for test in tests)
             high = max(test.gap + z * test.error for test in tests)
-            size, low, high = (round(min(1.0, max(-1.0, float(x))), 5) for x in (tests[1].gap, low, high))
-            # The last digits depend on where the fit stopped, and must not settle a tie with the level.
-            p_value = float(f"{p_value:.4g}")
+            size, low, high = (round(min(1.0, max(-1.0, float(x))), 5) for x in (size, low, high))
+            groups = rows.groups[group], rows.groups[base]
             yield a.AdjustedGap(
-                rows.groups[group], rows.groups[base], value, size, low, high, p_value, overlap
+                *groups, value, size, low, high, p_value_of(tests), overlap, by_trees, by_codes
             )
 
     gaps, apart = list[a.AdjustedGap](), list[Refusal]()
@@ -78,7 +124,6 @@ def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a
             apart.append(refusal)
     if not gaps:
         raise apart[0]
-    gaps.sort(key=lambda gap: (gap.p_value, -gap.least, -abs(gap.size) / (gap.high - gap.low or 1)))
     tested = {rows.groups[base], *(gap.group for gap in gaps)}
     return a.Adjustment(features.varying, tuple(gaps), tuple(key for key in rows.groups if key not in tested))
 
@@ -93,12 +138,13 @@ def _overlap(strata: Places, member: Floats, weights: Floats) -> tuple[float, fl
     return float(ours[theirs > 0].sum() / ours.sum()), float(theirs[ours > 0].sum() / theirs.sum())
 
 
-def _group_scores(features: Features, rows: QuestionRows, own: Places, member: Floats) -> Floats:
-    """The fitted log-odds of being a member, for these rows. It refuses groups that do not overlap."""
-    profiles, profile = np.unique(rows.profile[own], return_inverse=True)
-    totals, hits = _sums(profile, rows.weights[own]), _sums(profile, rows.weights[own] * member)
+def _group_fit(
+    features: Features, controls: Mapping[str, a.Control], of_rows: Places, member: Floats, weights: Floats
+) -> Fit:
+    """The fit of being a member, to rows with these profiles. It refuses groups that do not overlap."""
+    profiles, profile = np.unique(of_rows, return_inverse=True)
+    totals, hits = _sums(profile, weights), _sums(profile, weights * member)
     inside, outside = hits > 0, hits < totals
-    controls = {name: rows.controls[name] for name in features.varying}
     for name, (numbers, labels) in controls.items() if not (inside & outside).any() else ():
         if _fixes(numbers[profiles[inside]], numbers[profiles[outside]], labels is not None):
             raise a.FixedGroup(name)
@@ -106,7 +152,7 @@ def _group_scores(features: Features, rows: QuestionRows, own: Places, member: F
     if scores[inside].min() > scores[outside].max() + 1e-6:
         parted = {name: _parting(each.numbers[profiles], inside) for name, each in controls.items()}
         raise a.GroupsApart(max(parted, key=parted.__getitem__))
-    return scores[profile]
+    return Fit(controls, profiles, totals, hits, scores)
 
 
 def _fixes(ours: Floats, theirs: Floats, category: bool) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.kernel.adjustment import Control, ManyToAdjust, PosedSample
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.values import Key, Value, Verbatim
 from tndpq.stats.adjusting.features import Places, midranks
 from tndpq.stats.exact import Floats
 
@@ -52,7 +52,8 @@ def measures(rows: QuestionRows, chance_values: Key, by_value: bool) -> dict[Val
     if chance_values:
         shares = np.array([[part / sum(chances) for part in chances] for chances in outcomes])
         return {value: shares[:, chance_values.index(value)] for value in _telling(chance_values)}
-    if len(outcomes) > UNRANKED and not by_value and all(each.number is not None for each in outcomes):
+    ordered = all(each.number is not None and not isinstance(each, Verbatim) for each in outcomes)
+    if len(outcomes) > UNRANKED and ordered and not by_value:
         order = sorted(range(len(outcomes)), key=lambda place: outcomes[place].number)
         ranks = np.empty(len(order))
         ranks[order] = midranks(np.bincount(rows.outcome, rows.weights)[order].astype(np.float64))
