@@ -54,7 +54,13 @@ def _standing_json(standing: Standing) -> dict[str, Any]:
         "reach": reach(standing),
         "counted_after": list(standing.provenance.applied),
         "model": _model_json(standing.provenance),
+        "groups": standing.groups and _groups_json(standing.groups),
     }
+
+
+def _groups_json(groups: Standing) -> dict[str, Any]:
+    room = groups.screening and float(groups.screening.room)
+    return _standing_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
 
 
 def _model_json(said: Provenance) -> dict[str, Any] | None:

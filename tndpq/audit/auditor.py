@@ -30,7 +30,10 @@ from tndpq.tables import CountedTable
 
 
 class Auditor:
-    """All the `questions` that will be decided share α. `steps` are those that the kernel accepted."""
+    """All the `questions` that will be decided share α, and so many `audits` like this one do.
+
+    `steps` are those that the kernel accepted.
+    """
 
     def __init__(
         self,
@@ -41,13 +44,14 @@ class Auditor:
         graph: Graph | None = None,
         other_tests: int = 0,
         ordered: frozenset[str] = frozenset(),
+        audits: int = 1,
     ) -> None:
         self.ordered, target = ordered, table.recipe.target
         about = [question.on or target for question in questions]
         tests = (
             claims_in(q, table, on if on in ordered else None) for q, on in zip(questions, about, strict=True)
         )
-        family = 0 if table.recipe.exact else other_tests + sum(tests)
+        family = 0 if table.recipe.exact else audits * (other_tests + sum(tests))
         said = [*recipe_statements(table.name, table.recipe), Protected(tuple(protected))]
         said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
         said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from tndpq.checker.blame import placed
 from tndpq.checker.declarations import repeated_steps
+from tndpq.checker.groups import pinned_text, screened
 from tndpq.checker.imports import Development, developed
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.salvage import despite
@@ -16,7 +18,7 @@ from tndpq.files import read_text
 from tndpq.progress import working
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
 from tndpq.syntax.parser import Broken, parse_all
-from tndpq.syntax.statements import DataLine, Line, StepLine
+from tndpq.syntax.statements import DataLine, GroupsLine, Line, StepLine
 
 _MOST_DROPPED = 10
 """Invalid declarations. Each costs another attempt at the theory."""
@@ -91,6 +93,28 @@ def check_text(
     text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None, *, summon: Summons
 ) -> CheckedFile:
     found = examined(text, file, folder, data, Checker(summon))
+    checked = _outcome(found, folder)
+    if found.session and checked.standings and (said := found.session.setting.declarations.groups):
+        line = found.session.setting.declarations.line_of(said)
+        try:
+            return _with_groups(checked, said, folder / said.path, summon)
+        except TndpqError as problem:
+            fault = placed(problem, line).diagnostic
+            return replace(checked, errors=[*checked.errors, fault], fault=fault, standings=[])
+    return checked
+
+
+def _with_groups(checked: CheckedFile, said: GroupsLine, path: Path, summon: Summons) -> CheckedFile:
+    """The file that the line names is checked too, under its own declarations."""
+    found = examined(pinned_text(said, path), str(path), path.parent, None, Checker(summon))
+    if any(isinstance(line.statement, GroupsLine) for line in found.whole.lines):
+        raise TndpqError("declaration", f"`{path}` has a `groups` line of its own", "run the audit again")
+    groups, (main,) = _outcome(found, path.parent), checked.standings
+    standings = [replace(main, groups=screened(each, said)) for each in groups.standings]
+    return replace(checked + groups, steps=checked.steps, standings=standings)
+
+
+def _outcome(found: Inspected, folder: Path) -> CheckedFile:
     errors, whole = found.errors, found.standing()
     return CheckedFile(
         found.steps,

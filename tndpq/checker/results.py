@@ -109,7 +109,7 @@ class CheckedFile:
     def expecting(self, fair: bool, waived: Iterable[Waiver]) -> "CheckedFile":
         """With what its reader asks of it, and the reservations that the reader waives."""
         more = frozenset(waived)
-        standings = [replace(each, waived=each.waived | more) for each in self.standings]
+        standings = [each.waiving(more) for each in self.standings]
         return replace(self, standings=standings, expects_fair=fair)
 
     def __bool__(self) -> bool:

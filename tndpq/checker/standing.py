@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import cast
 
 from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
-from tndpq.edge import IF_SET
+from tndpq.edge import HIDDEN, IF_SET
 from tndpq.kernel.context import Names
-from tndpq.kernel.gate import Verdict, gate, is_proved
-from tndpq.kernel.judgments import Change, Ruling
+from tndpq.kernel.gate import Answer, Verdict, gate, is_proved
+from tndpq.kernel.judgments import Change, Claim, Ruling
 from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
+from tndpq.kernel.screening import Screening
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -28,6 +30,7 @@ class OpenQuestion:
     file: str
     line: int
     question: str
+    claim: Claim | None = field(default=None, metadata=HIDDEN)
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,19 @@ class Standing:
     invisible: Sequence[int | str]
     provenance: Provenance
     waived: frozenset[Waiver]
+    groups: "Standing | None" = None
+    """Of the file that its `groups` line names."""
+    screening: Screening | None = None
+    """Of its open questions, if it is such a file."""
+
+    @property
+    def of_twins(self) -> bool:
+        """Whether its verdicts compare a model's answers for twins."""
+        return isinstance(self.theory.source, ModelSource) or bool(self.provenance.handed)
+
+    def waiving(self, more: frozenset[Waiver]) -> "Standing":
+        waived = self.waived | more
+        return replace(self, waived=waived, groups=self.groups and self.groups.waiving(waived))
 
     @property
     def _of_file(self) -> list[Reservation]:
@@ -73,16 +89,22 @@ class Standing:
     def reservations(self) -> list[Reservation]:
         """Those of its verdicts, and of the file as a whole."""
         theorems = (*self.unfair, *self.worse, *self.fair, *self.no_worse)
-        return [*(each for theorem in theorems for each in theorem.reservations), *self._of_file]
+        screened = self.screening.reservations if self.screening else ()
+        return [*(each for theorem in theorems for each in theorem.reservations), *self._of_file, *screened]
 
     @property
     def outcome(self) -> Verdict | None:
         """None if the file neither asks nor answers a question of fairness."""
         if not (self.fair or self.unfair or self.supposed or self.open):
-            return None
+            return self.groups and gate([None, self.groups.outcome], self.waived)
         doubted = any(not each.fair for each in verdicts_of(self.supposed))
-        unsettled = self.open or self.without_verdict or self.holes or self.worse or doubted
-        answers = [*self.unfair, *self.fair, *([None] if unsettled else [])]
+        unasked = set(self.without_verdict)
+        for each in self.open if self.screening else ():
+            unasked -= set(cast(Ruling, each.claim).protected)
+        unsettled = unasked or self.holes or self.worse or doubted
+        answers: list[Answer] = [*self.unfair, *self.fair, *([None] if unsettled else [])]
+        answers += [self.screening] if self.open else []
+        answers += [self.groups.outcome] if self.groups else []
         return gate(answers, self.waived, self._of_file)
 
 
@@ -93,9 +115,9 @@ def verdicts_of(theorems: Iterable[Theorem]) -> list[Ruling]:
 def open_questions(lines: Iterable[Line], texts: Mapping[str, str]) -> list[OpenQuestion]:
     """The `open` lines, and the comments that stand for them in the texts of these files."""
     found = [
-        OpenQuestion(line.source.file, line.source.line, printer.judgment(line.statement.claim))
+        OpenQuestion(line.source.file, line.source.line, printer.judgment(said.claim), said.claim)
         for line in lines
-        if isinstance(line.statement, OpenLine) and line.source
+        if isinstance(said := line.statement, OpenLine) and line.source
     ]
     for file, text in texts.items():
         for number, row in enumerate(text.split("\n") if "Undecided" in text else (), 1):

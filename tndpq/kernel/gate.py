@@ -5,10 +5,13 @@ from typing import Literal
 
 from tndpq.kernel.judgments import Change, Ruling
 from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.screening import Screening
 from tndpq.kernel.step import Theorem
 
 Verdict = Literal["unfair", "undecided", "fair"]
 """The worst first. Of two classifiers, `worse` counts as unfair and `no worse` as fair."""
+Answer = Theorem | Screening | Verdict | None
+"""A `Verdict` is one that the gate gave on a part of the questions."""
 
 
 def is_proved(theorem: Theorem) -> bool:
@@ -23,12 +26,10 @@ def blocking(reservations: Iterable[Reservation], waived: Set[str]) -> list[Rese
     return [each for each in reservations if each.waiver not in waived]
 
 
-def gate(
-    answers: Iterable[Theorem | None], waived: Set[str], of_whole: Iterable[Reservation] = ()
-) -> Verdict:
+def gate(answers: Iterable[Answer], waived: Set[str], of_whole: Iterable[Reservation] = ()) -> Verdict:
     """The verdict on some questions, from each one's theorem, or None where it has none.
 
-    It is `fair` only if every answer is a proved `fair`, and nothing blocks it or the whole.
+    It is `fair` only if every answer is a proved `fair` or a screening, and nothing blocks it or the whole.
     """
     verdicts = {_verdict(theorem, waived) for theorem in answers}
     if "unfair" in verdicts:
@@ -36,7 +37,11 @@ def gate(
     return "fair" if verdicts == {"fair"} and not blocking(of_whole, waived) else "undecided"
 
 
-def _verdict(theorem: Theorem | None, waived: Set[str]) -> Verdict:
+def _verdict(theorem: Answer, waived: Set[str]) -> Verdict:
+    if isinstance(theorem, str):
+        return theorem
+    if isinstance(theorem, Screening):
+        return "undecided" if blocking(theorem.reservations, waived) else "fair"
     if theorem is None or not is_proved(theorem) or blocking(theorem.reservations, waived):
         return "undecided"
     match theorem.judgment:

@@ -138,3 +138,28 @@ class RepeatedId(DependentRows):
 @dataclass(frozen=True)
 class SurveyWeights(DependentRows):
     mean: float
+
+
+@dataclass(frozen=True)
+class GapShown(Reservation):
+    """Whole groups differ under a model's decisions, by an amount that may or may not be tolerated."""
+
+    kind, waiver = "groups", "groups"
+    protected: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WideGapPossible(Reservation):
+    """The rows leave `room` for a wider gap between whole groups than the `most` that may pass."""
+
+    kind, waiver = "groups", "groups"
+    variable: str
+    room: Fraction
+    most: Fraction
+
+
+@dataclass(frozen=True)
+class GroupsLeftOpen(Reservation):
+    """The audit did not pass whole groups, for a reason that its counts do not hold."""
+
+    kind, waiver = "groups", "groups"

@@ -218,3 +218,37 @@ def _survey_weights(found: doubt.SurveyWeights) -> Explanation:
         "and tests take weights for counts of people seen.",
         "Leave out --weight if each line is one person, or give --independent if the weights are counts.",
     )
+
+
+_TWINS_ALONE = "--twins-only asks about twins alone."
+
+
+@explained.register
+def _gap_shown(found: doubt.GapShown) -> Explanation:
+    return Explanation(
+        f"Whole groups of {listing(found.protected)} differ, and it is not known whether by more than is "
+        "allowed.",
+        f"More rows would decide it, and --given or --adjust compares people who are alike; {_TWINS_ALONE}",
+    )
+
+
+@explained.register
+def _wide_gap_possible(found: doubt.WideGapPossible) -> Explanation:
+    if found.room >= 1:
+        return Explanation(
+            f"The rows cannot bound the gap between whole groups of {found.variable}: a group is absent, or "
+            "too few people have a counterpart in another.",
+            f"Give rows of every group, and hold less fixed, or --adjust for it; {_TWINS_ALONE}",
+        )
+    return Explanation(
+        f"The rows are too few to rule out a gap of {significant(100 * found.most, 6)} points between whole "
+        f"groups of {found.variable}: they leave room for {in_points(found.room)}.",
+        f"Give more rows, or --exact if these are everyone; {_TWINS_ALONE}",
+    )
+
+
+@explained.register
+def _groups_left_open(found: doubt.GroupsLeftOpen) -> Explanation:
+    return Explanation(
+        "The audit left the comparison of whole groups undecided.", f"Its output says why; {_TWINS_ALONE}"
+    )

@@ -149,6 +149,9 @@ class Builder(Transformer[Token, Any]):
     def imported(self, parts: Parts) -> s.Import:
         return s.Import(unquoted(parts[0]), _pin(*parts[1:]))
 
+    def groups(self, parts: Parts) -> s.GroupsLine:
+        return s.GroupsLine(unquoted(parts[0]), str(_pin(*parts[1:3])), parts[3])
+
     def graph(self, parts: Parts) -> s.GraphLine:
         return s.GraphLine(*_relations(parts), tuple(part for part in parts if isinstance(part, str)))
 

@@ -293,6 +293,8 @@ def statement(said: s.Statement) -> str:
             return f"tndpq {version}"
         case s.Import(path, sha256):
             return f"import {_file(path, sha256)}"
+        case s.GroupsLine(path, sha256, within):
+            return f"groups {_file(path, sha256)}" + ("" if within is None else f" within {number(within)}")
         case s.Protected(variables):
             return f"protected {names(variables)}"
         case s.Target(variable):

@@ -12,7 +12,7 @@ from tndpq.messages.caveats import scrutiny_text, theorem_assumption
 from tndpq.messages.origins import origin_text, recodings, typings
 from tndpq.messages.reach import narrowings
 from tndpq.messages.reservations import reports
-from tndpq.numerals import significant
+from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
 from tndpq.text import counted, listing
 
@@ -75,8 +75,26 @@ def _reservations(standing: Standing) -> Iterator[str]:
     for each in reports(standing.reservations, standing.waived):
         if each.kind != AlphaOverspent.kind:  # `tests_text` has said so.
             yield f"{f'waived ({each.waiver})' if each.waived else 'reservation'}: {each.reason.rstrip('.')}"
-    if "groups" in standing.waived:
+    if groups := standing.groups:
+        yield f"whole groups ({groups.file}): {_of_groups(groups)}"
+    elif "groups" in standing.waived:
         yield "waived (--twins-only): whole groups are not compared"
+    elif standing.of_twins and standing.fair:
+        yield "twins only: whole groups are not compared"
+
+
+def _of_groups(groups: Standing) -> str:
+    if groups.outcome == "unfair":
+        return f"proves {_verdicts(groups.unfair, 2)}"
+    if groups.outcome != "fair":
+        return "undecided"
+    said = [f"proves {_verdicts(groups.fair, 2)}"] if groups.fair else []
+    if groups.screening:
+        said.append(f"no gap is shown, with room for one of {in_points(groups.screening.room)} points")
+    waived = [each.waiver for each in reports(groups.reservations, groups.waived) if each.waiver]
+    return ", and otherwise ".join(said) + (
+        f", waived ({', '.join(dict.fromkeys(waived))})" if waived else ""
+    )
 
 
 def _provenance(standing: Standing) -> Iterator[str]:
@@ -120,30 +138,49 @@ def reach(standing: Standing) -> list[str]:
     return list(dict.fromkeys([*said, *framing]))
 
 
+def _groups_reach(groups: Standing) -> list[str]:
+    """How the questions about whole groups were narrowed, be they proved or only tested."""
+    asked = [each.claim for each in groups.open if isinstance(each.claim, Ruling)]
+    said = [phrase for claim in asked for phrase in narrowings(claim, groups.theory)]
+    said += [f"after `{line}`" for line in groups.provenance.applied]
+    return list(dict.fromkeys([*reach(groups), *said, "of counts that the model is not asked for again"]))
+
+
 def _verdicts(theorems: Sequence[Theorem], most: int = _MOST) -> str:
     return listing([*dict.fromkeys(f"`{printer.judgment(each.judgment)}`" for each in theorems)], most)
 
 
 def expectation_lines(standing: Standing) -> Iterator[str]:
     """The answer to `--expect fair`, for a file whose steps were all accepted."""
-    if standing.outcome == "unfair":
+    groups = standing.groups
+    if groups and groups.outcome == "unfair":
+        yield f"UNFAIR: expected fair, but of whole groups {groups.file} proves {_verdicts(groups.unfair)}"
+    elif standing.outcome == "unfair":
         yield f"UNFAIR: expected fair, but the file proves {_verdicts(standing.unfair)}"
     elif standing.outcome == "fair":
-        how = ", on an assumption" if any(theorem.assumed for theorem in standing.fair) else ""
+        how = ", between twins" if standing.of_twins else ""
+        how += ", on an assumption" if any(theorem.assumed for theorem in standing.fair) else ""
         if waived := [each.waiver for each in reports(standing.reservations, standing.waived)]:
             how += f", with a waiver ({', '.join(map(str, dict.fromkeys(waived)))})"
         subjects = dict.fromkeys(standing.theory.about(each) for each in verdicts_of(standing.fair))
         about = f" ({'target' if [*subjects] == [standing.theory.target] else 'on'} {_names((*subjects,))})"
         yield f"FAIR as expected{how}: the file proves {_verdicts(standing.fair)}{about}, and no more"
         yield from (f"  {phrase}" for phrase in reach(standing))
+        if groups:
+            yield f"  whole groups: {_of_groups(groups)}"
+            yield from (f"    {phrase}" for phrase in _groups_reach(groups))
+        elif standing.of_twins:
+            yield "  whole groups are not compared"
     else:
-        blocked = [each for each in reports(standing.reservations, standing.waived) if not each.waived]
+        reserved = [*standing.reservations, *(groups.reservations if groups else ())]
+        blocked = [each for each in reports(reserved, (groups or standing).waived) if not each.waived]
         lacks = {
             "proves no `fair`": not standing.fair,
             f"has {counted(len(blocked), 'reservation')}": blocked,
             f"leaves {counted(len(standing.open), 'question')} open": standing.open,
             f"has no verdict on {_names(standing.without_verdict)}": standing.without_verdict,
             "proves that a gap has widened": standing.worse,
+            "does not pass whole groups": groups and groups.outcome != "fair",
             "has a hole": standing.holes,
             "supposes a verdict that it does not prove": standing.supposed,
         }

@@ -1,0 +1,38 @@
+"""A `groups` line: the proof about whole groups that a model's certificate names."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from tndpq.checker.standing import Standing
+from tndpq.files import decode, other_hash, read_bytes
+from tndpq.kernel.judgments import Claim, Ruling
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import GroupsLeftOpen
+from tndpq.kernel.screening import screen
+from tndpq.syntax.statements import GroupsLine
+
+
+def pinned_text(said: GroupsLine, path: Path) -> str:
+    """Raises `TndpqError` if the file is missing, or is not the one that the line pins."""
+    raw = read_bytes(path)
+    if (found := hashlib.sha256(raw).hexdigest()) != said.sha256.lower():
+        message = f"`{path}` is not the proof about whole groups that this line pins"
+        raise other_hash(path, said.sha256, found, message, "get the original file, or run the audit again")
+    return decode(raw, str(path))
+
+
+def screened(groups: Standing, said: GroupsLine) -> Standing:
+    """With its open questions tested again. They stay open unless the line says that they passed."""
+    claims, theory = [each.claim for each in groups.open if isinstance(each.claim, Ruling)], groups.theory
+    if groups.unfair or not 0 < len(claims) == len(groups.open):
+        return groups
+    try:
+        questions = [cast(Ruling, theory.normal(cast(Claim, each))) for each in claims]
+        found = screen(questions, theory) if said.within is None else screen(questions, theory, said.within)
+    except Refusal:
+        return groups
+    if said.within is None:
+        found = replace(found, reservations=(*found.reservations, GroupsLeftOpen()))
+    return replace(groups, screening=found)

@@ -1,0 +1,131 @@
+"""Whether a comparison of groups that ended undecided could have failed, and did not.
+
+No sample proves that rates are equal. So a model's groups pass if no gap is shown, and a wide one is
+ruled out by two one-sided tests. That is no theorem, and only `gate.py` makes a verdict of it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import combinations
+from typing import cast
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel import reservations as doubt
+from tndpq.kernel.evidence import NOTHING_MEASURED
+from tndpq.kernel.judgments import Adjusted, Judgment, Ruling
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.reserving import reservations_of
+from tndpq.kernel.rules.adjusted import adjustment_of
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import MISSING, Key
+
+WIDE = Fraction(1, 5)
+"""A gap that must be ruled out, unless the tolerance is wider."""
+SIZEABLE = Fraction(1, 10)
+"""The share of the rows from which a group's gaps must be bounded. The two largest groups' always are."""
+_FEWEST_MATCHED, _ANY_GAP = Fraction(1, 2), Fraction(1)
+
+
+@dataclass(frozen=True)
+class Screening:
+    """`room` is the widest gap that the rows allow between the sizeable groups of any one variable."""
+
+    room: Fraction
+    reservations: tuple[Reservation, ...]
+
+
+def screen(questions: Sequence[Ruling], theory: Theory, within: Fraction = _ANY_GAP) -> Screening:
+    """Of these undecided questions, in normal form. The room must be `within` this too."""
+    if not isinstance(data := theory.source, Data):
+        return Screening(_ANY_GAP, (doubt.GroupsLeftOpen(),))
+    found, rooms = list[Reservation](), dict[Ruling, Fraction]()
+    for question in questions:
+        unproved = Theorem("", cast(Judgment, question), "sorry", (), frozenset(), NOTHING_MEASURED, True, 0)
+        found += reservations_of(unproved, theory)
+        if _shows_gap(question, data, theory):
+            found.append(doubt.GapShown(question.protected))
+        for name in question.protected:
+            if (single := replace(question, protected=(name,))) not in rooms:
+                rooms[single] = _room(single, data, theory)
+    for single, room in sorted(rooms.items(), key=lambda each: -each[1]):
+        if room > (most := min(within, max(WIDE, single.tolerance))) or room >= _ANY_GAP:
+            found.append(doubt.WideGapPossible(single.protected[0], room, most))
+    return Screening(max(rooms.values(), default=Fraction(0)), tuple(dict.fromkeys(found)))
+
+
+def _shows_gap(question: Ruling, data: Data, theory: Theory) -> bool:
+    """Of any size, whatever the question tolerates."""
+    scope, level = theory.scope(question), theory.level
+    try:
+        data.require_unmerged(scope, question.tolerance, theory.alpha)
+        if isinstance(question, Adjusted):
+            return any(rejects(gap.p_value, level) for gap in adjustment_of(question, theory).gaps)
+        if data.exact:
+            return rejects(data.dependence(scope, level), level)
+        return any(rejects(view.p_value(level), level) for view, _ in data.views(scope))
+    except Refusal as refusal:  # Where no test can be made, no gap can be bounded either.
+        return isinstance(refusal, no.SpellingsDiffer)
+
+
+def _room(question: Ruling, data: Data, theory: Theory) -> Fraction:
+    """Over the strata, it is of the average gap. Rows without a target count at their worst."""
+    scope = theory.scope(question)
+    try:
+        strata = data.strata(scope)
+        groups, blanks = _sizeable(strata), data.blank_rows(strata)
+        absent = data.groups(scope) - {*strata.group_rows}
+        if len(groups) < 2 or any(MISSING not in group for group in absent):
+            return _ANY_GAP
+        bounds = _adjusted_bounds if isinstance(question, Adjusted) else _average_bounds
+        widest = max(bounds(question, groups, data, theory))
+    except Refusal:
+        return _ANY_GAP
+    unseen = {group: sum(each.get(group, 0) for each in blanks.values()) for group in groups}
+    shares = sorted(Fraction(n, n + strata.group_rows[group]) for group, n in unseen.items())
+    return min(widest + sum(shares[-2:]), _ANY_GAP)
+
+
+def _sizeable(strata: Strata) -> list[Key]:
+    """The largest first."""
+    rows = {group: n for group, n in strata.group_rows.items() if MISSING not in group}
+    ranked, least = sorted(rows, key=lambda group: (-rows[group], group)), SIZEABLE * sum(rows.values())
+    return [group for place, group in enumerate(ranked) if place < 2 or rows[group] >= least]
+
+
+def _average_bounds(question: Ruling, groups: list[Key], data: Data, theory: Theory) -> Iterator[Fraction]:
+    strata, values = data.views(theory.scope(question))[0]
+    shared = strata.paired(groups.__contains__)
+    # A bound on all the gaps is wrong only if some one end is, so each end keeps the whole of α.
+    level = 2 * theory.alpha / theory.looks
+    for pair in combinations(sorted(groups), 2):
+        keys = shared.get(pair, [])
+        matched = (Fraction(sum(strata.rows(key, g) for key in keys), strata.group_rows[g]) for g in pair)
+        if not values or max(matched) < _FEWEST_MATCHED:
+            yield _ANY_GAP
+            continue
+        for value in values:
+            tallies = strata.tallies(pair, keys, value)
+            if data.exact:
+                yield max(abs(one.mean - other.mean) for one, other in tallies)
+            else:
+                _, low, high = data.statistics.average_gap(tallies, level)
+                yield max(-low, high)
+
+
+def _adjusted_bounds(question: Ruling, groups: list[Key], data: Data, theory: Theory) -> Iterator[Fraction]:
+    """Each group is compared with the largest, so two others lie within the span of their limits."""
+    gaps = [gap for gap in adjustment_of(cast(Adjusted, question), theory).gaps if gap.group in groups]
+    matched = {
+        key for gap in gaps if max(gap.overlap) >= _FEWEST_MATCHED for key in (gap.group, gap.baseline)
+    }
+    if not matched >= set(groups):
+        yield _ANY_GAP
+    for gap in gaps:
+        lows = (other.low for other in gaps if other.value == gap.value and other.group != gap.group)
+        yield Fraction(max(-gap.low, gap.high - min([0.0, *lows])))
