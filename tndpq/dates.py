@@ -12,7 +12,7 @@ SECOND = 10**9
 DAY = 86_400 * SECOND
 _TIME = re.compile(
     r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)?"
-    r" ?(?:Z|UTC|GMT|([+-])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?)?)?"
+    r" ?(Z|UTC|GMT|([+-])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?)?)?"
 )
 _PERIOD = re.compile(r"([0-9]{4})(?:-([0-9]{2})|-W([0-9]{2})|-?Q([1-4]))")
 
@@ -28,6 +28,17 @@ class Times(NamedTuple):
 
     start: int
     end: int
+    offset: int | None = None
+    """How far the zone that was given is ahead of UTC."""
+
+    @property
+    def local(self) -> "Times":
+        """As the clock and the calendar of its own zone have it."""
+        return Times(self.start + self.offset, self.end + self.offset) if self.offset else self
+
+    def beside(self, other: "Times") -> "Times":
+        """As it is compared with another: as an instant if that names a zone, and else by its own clock."""
+        return self.local if other.offset is None else self
 
     @property
     def is_period(self) -> bool:
@@ -40,11 +51,13 @@ def span_of(text: str) -> Times | None:
     try:
         if match := _TIME.fullmatch(text.upper()):
             year, month, day, hour, minute, second = (int(part or 0) for part in match.groups()[:6])
-            fraction, sign, hours, minutes = match.groups("")[6:]
+            fraction, zone, sign, hours, minutes = match.groups("")[6:]
             offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
-            moment = datetime(year, month, day, hour, minute, second) + (offset if sign == "-" else -offset)
+            offset = -offset if sign == "-" else offset
+            moment = datetime(year, month, day, hour, minute, second) - offset
             start = (moment - datetime.min) // timedelta(seconds=1) * SECOND + int(fraction.ljust(9, "0"))
-            return Times(start, start + (1 if match[4] else DAY))
+            ahead = offset // timedelta(seconds=1) * SECOND if zone else None
+            return Times(start, start + (1 if match[4] else DAY), ahead)
         if match := _PERIOD.fullmatch(text.upper()):
             year = int(match[1])
             if match[3]:
@@ -66,8 +79,13 @@ def day_of(moment: int) -> date:
     return date.fromordinal(moment // DAY + 1)
 
 
-def time_text(moment: int) -> str:
-    """One spelling for each time. Midnight is written as its day."""
+def time_text(moment: int, offset: int | None = None) -> str:
+    """One spelling for each time, in the zone at this offset. Without one, midnight is written as its day."""
+    if offset:
+        text, (hours, minutes) = time_text(moment + offset), divmod(abs(offset) // (60 * SECOND), 60)
+        return (
+            f"{text}{'' if ':' in text else ' 00:00:00'}{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
+        )
     seconds, fraction = divmod(moment, SECOND)
     text = str(datetime.min + timedelta(seconds=seconds))
     return f"{text}.{fraction:09}".rstrip("0") if fraction else text.removesuffix(" 00:00:00")

@@ -95,7 +95,9 @@ READ_OPTIONS = ("format", "encoding", "separator", "decimal", "dates", "header",
 """What settles an ambiguous file: `data "f.csv" separator ";"` in a proof, `--separator ';'` as a flag."""
 PIN_OPTIONS = ("commas", "totals")
 """What a certificate may need besides. They have no flags, and came with format version 2."""
-DATA_OPTIONS = (*READ_OPTIONS, *PIN_OPTIONS)
+THIRD_PINS = ("zones", "merged", "order")
+"""Those that came with format version 3."""
+DATA_OPTIONS = (*READ_OPTIONS, *PIN_OPTIONS, *THIRD_PINS)
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class Recipe:
     waived: frozenset[Waiver] = frozenset()
     dates_as_text: bool = False
     """In a file of format version 1, a date in a condition matches only the same text."""
+    before_version_3: bool = False
+    """In such a file, a time with a zone is read in UTC, and a merged cell only in its first row."""
 
 
 def atoms(whole: Let | Where | Definition) -> Iterator[Atom]:

@@ -1,5 +1,6 @@
 """Dates in conditions, bins and periods."""
 
+from dataclasses import replace
 from datetime import UTC
 from zoneinfo import ZoneInfo
 
@@ -54,7 +55,9 @@ def test_every_engine_agrees_with_the_calendar_in_fewer_cells_than_times(kind, z
     source = SOURCES[kind](pd.DataFrame({"t": 1, "d": cells}), tmp_path / "table")
     for (asked, oracle), room in zip(RECIPES, (200, 600, 200), strict=True):
         monkeypatch.setattr(limits, "CELLS", room)
-        found = open_table(source, asked).count([let.name for let in asked.lets])
+        found = open_table(source, replace(asked, options={"zones": "utc"})).count(
+            [let.name for let in asked.lets]
+        )
         assert spelt(found) == expected(times, oracle)
 
 
@@ -71,11 +74,11 @@ def test_usual_spellings(file):
     cells = [
         "2024-03-04",
         "2024-03-04T23:59:59.999999999Z",
-        "2024-03-05T01:00+02:00",
+        "2024-03-04T01:00+02:00",
         "2024/3/4",
         "4 Mar 2024",
     ]
-    cells += ["March 4th, 2024 12:05 AM", "04MAR2024", "2024-03-03 22:00:00-0500", " 2024-03-04 9:30 "]
+    cells += ["March 4th, 2024 12:05 AM", "04MAR2024", "2024-03-04 22:00:00-0500", " 2024-03-04 9:30 "]
     assert days(column(file, *cells, "NaT", "")) == {"2024-03-04": 9, "": 2}
 
 

@@ -177,6 +177,7 @@ class Declarations:
             weight=self.weight,
             lets=tuple(self.of(Let)),
             dates_as_text=self.version == 1,
+            before_version_3=self.version in (1, 2),
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),

@@ -18,6 +18,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.recipe import (
     PIN_OPTIONS,
+    THIRD_PINS,
     Let,
     Where,
     atoms,
@@ -59,6 +60,10 @@ def lowest_version(statements: Iterable[Statement]) -> int:
 
 
 def _came_third(statement: Statement) -> bool:
+    if isinstance(statement, DataLine):
+        options = dict(statement.options)
+        header = options.get("header", "1")
+        return "-" in header or not header.strip("0") or not options.keys().isdisjoint(THIRD_PINS)
     match statement:
         case StepLine(claim=Change(cutoffs=True)) | OpenLine(claim=Change(cutoffs=True)):
             return True

@@ -28,7 +28,7 @@ from tndpq.tables.settling import decimal_marks, open_file
 
 def open_table(source: object, recipe: Recipe) -> CountedTable:
     """Read the header of a path, of standard input (the str "-") or of a frame, and check the recipe."""
-    options = parse_options(recipe.options)
+    options = parse_options(recipe.options, recipe.before_version_3)
     for statement in chain[Let | Where](recipe.lets, recipe.wheres):
         conditions.require_sensible(statement)
     opened = _open(source, recipe, options)
@@ -62,6 +62,8 @@ def _hints(opened: RawTable) -> Iterator[str]:
     titled = any(isinstance(note, SkippedTitles) for note in opened.notes)
     if opened.sample and (doubtful or any(below) or titled):
         yield f"if the column names are on another line, give its number: {both_forms('header', '2')}"
+    if opened.sample and any(map(readings, opened.header)):
+        yield f"if the file has no column names, give {both_forms('header', '0')}"
 
 
 def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
@@ -72,6 +74,7 @@ def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
 
         frame = open_frame(source)
         require_applicable(recipe.options, "frame", frame.name)
+        frame.in_utc = options.in_utc
         if recipe.sha256 is not None:
             raise TndpqError("sha256", f"{frame.name} has no bytes to compare with `sha256`", "give the file")
         return frame
@@ -85,7 +88,7 @@ def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
         message = f"{stored.label} is not the table that the proof was made from"
         advice = "get the original file, or run the audit again on this one"
         raise other_hash(stored.content, recipe.sha256, stored.sha256, message, advice)
-    return open_file(stored, options, recipe.options)
+    return open_file(stored, options, recipe.options, pinned=recipe.sha256 is not None)
 
 
 def table_of_counts(

@@ -20,7 +20,7 @@ EPOCH_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _DATES = "|".join(("dmy", "mdy", "ymd", *EPOCH_UNITS))
 _APPLY_TO = {
     "csv": ("format", "encoding", "separator", "decimal", "header", "escape", "totals"),
-    **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals")),
+    **dict.fromkeys(WORKBOOKS, ("format", "decimal", "header", "sheet", "totals", "merged")),
     **dict.fromkeys(("jsonl", "json"), ("format", "encoding", "decimal")),
     **dict.fromkeys(("parquet", *TYPED), ("format", "decimal")),
     "frame": ("decimal",),
@@ -34,25 +34,33 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     header: int | None = None
+    """The line of the names, or 0 if the file has none."""
+    headings: int = 0
+    """The last line before the rows, if it is not the header's."""
     sheet: str | None = None
     escape: bool = False
     totals: str | None = None
     commas: frozenset[int] = frozenset()
     """Columns, from 0."""
+    in_utc: bool = False
+    fill_merged: bool = True
+    strict: bool = True
+    """Whether a row that names the columns in another way is an error."""
 
 
 def both_forms(option: str, value: str) -> str:
-    flag = value if value.isalnum() else "'" + value.replace("'", "'\\''") + "'"
+    flag = value if re.fullmatch(r"\w+|[0-9]+-[0-9]+", value) else "'" + value.replace("'", "'\\''") + "'"
     return f"--{option} {flag}, or `{option} {json.dumps(value, ensure_ascii=False)}` on the data line"
 
 
-def parse_options(given: Mapping[str, str]) -> Options:
+def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> Options:
     """An escaped file is one that we wrote, so nothing about it is guessed."""
     for option in given:
         if option not in DATA_OPTIONS:
             message = f"there is no option `{option}`"
             raise TndpqError("option", message, suggest(option, DATA_OPTIONS, "options"))
     text = {option: str(value) for option, value in given.items()}
+    text = {"zones": "utc", "merged": "empty", **text} if before_version_3 else text
     if "escape" in text:
         text = {"format": "csv", "encoding": "utf-8", "separator": ",", "header": "1", **text}
     kind, separator, header = text.get("format"), text.get("separator"), text.get("header")
@@ -64,8 +72,14 @@ def parse_options(given: Mapping[str, str]) -> Options:
             raise _bad("separator", separator, "one punctuation mark, `tab` or `space`", ";")
     elif kind and kind.lower() == "tsv":
         separator = "\t"
-    if header is not None and not (header.isascii() and header.isdigit() and len(header) < 7 and int(header)):
-        raise _bad("header", header, "the number of the line that names the columns, from 1", "3")
+    lines = re.fullmatch("([0-9]{1,6})(?:-([0-9]{1,6}))?", header or "")
+    if header is not None and not (lines and int(lines[2] or lines[1]) >= int(lines[1])):
+        expected = "the number of the line that names the columns, 0 for none, or lines such as 1-2"
+        raise _bad("header", header, expected, "3")
+    for option, choices in (("zones", ("own", "utc")), ("merged", ("filled", "empty"))):
+        if text.get(option, choices[0]) not in choices:
+            message = f"the option `{option}` must be `{choices[0]}` or `{choices[1]}`, not `{text[option]}`"
+            raise TndpqError("option", message, f'for example `{option} "{choices[0]}"`')
     if text.get("decimal", ".") not in (".", ","):
         raise _bad("decimal", text["decimal"], "a point or a comma", ",")
     if text.get("escape", "percent") != "percent":
@@ -86,11 +100,15 @@ def parse_options(given: Mapping[str, str]) -> Options:
         encoding=_encoding(text["encoding"]) if "encoding" in text else None,
         separator=separator,
         decimal=text.get("decimal"),
-        header=int(header) if header else None,
+        header=int(lines[1]) if lines else None,
+        headings=int(lines[2] or 0) if lines else 0,
         sheet=text.get("sheet"),
         escape="escape" in text,
         totals=text.get("totals"),
         commas=frozenset(int(column) - 1 for column in commas),
+        in_utc=text.get("zones") == "utc",
+        fill_merged=text.get("merged") != "empty",
+        strict=not before_version_3,
     )
 
 
@@ -111,7 +129,7 @@ def dates_option(given: Mapping[str, str], orders: Mapping[int, str]) -> dict[st
 
 def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
     for option in given:
-        if option not in (*_APPLY_TO[kind], "commas", "dates"):
+        if option not in (*_APPLY_TO[kind], "commas", "dates", "zones"):
             read_as = "" if kind == "frame" else f", which is read as {kind}"
             message = f"the option `{option}` does not apply to {name}{read_as}"
             raise TndpqError("option", message, "leave it out")

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.tables.engines.files import ConvertedFile, DelimitedFile, ParquetFile
 from tndpq.tables.engines.raw import RawTable
-from tndpq.tables.notes import Remark
+from tndpq.tables.notes import Note, Remark
 from tndpq.tables.options import TYPED, WORKBOOKS, Options, both_forms, require_applicable
 from tndpq.tables.read.cells import DecimalMarks
 from tndpq.tables.read.delimited import file_records
-from tndpq.tables.read.layout import Record, first_records, header_at
+from tndpq.tables.read.layout import Record, fields_of, first_records, header_at, numbered_header
 from tndpq.tables.read.stored import Stored
 
 
-def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> RawTable:
+def open_file(stored: Stored, options: Options, given: Mapping[str, str], pinned: bool) -> RawTable:
+    """A file that is `pinned` by its hash was looked over when the proof was made."""
     pins: dict[str, str] = {}
     with stored.guarded():
         stored.unpack()
@@ -23,8 +25,8 @@ def open_file(stored: Stored, options: Options, given: Mapping[str, str]) -> Raw
         if stored.parts and kind != "parquet":
             raise TndpqError("option", f"{stored.label} is a folder, which is read only as Parquet")
         require_applicable(given, kind, stored.label)
-        opened = _open(stored, replace(options, format=kind), pins)
-    opened.pins = pins
+        opened = _open(stored, replace(options, format=kind), pins, pinned)
+    opened.pins, opened.in_utc = pins, options.in_utc
     if opened.pins.get("encoding") == "cp1252":
         advice = both_forms("encoding", "windows-1250")
         opened.notes.append(Remark(f"the text is read as Windows-1252; for another encoding, give {advice}"))
@@ -39,7 +41,7 @@ def decimal_marks(opened: RawTable, options: Options) -> DecimalMarks:
     return GuessedMarks(opened.sample, opened.separator)
 
 
-def _open(stored: Stored, options: Options, pins: dict[str, str]) -> RawTable:
+def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
     """Each guess is added to `pins`."""
     if options.format == "parquet":
         return ParquetFile(stored)
@@ -50,29 +52,43 @@ def _open(stored: Stored, options: Options, pins: dict[str, str]) -> RawTable:
     if options.format == "csv":
         encoding = options.encoding or _encoding(stored, pins)
         separator = options.separator or _separator(stored, encoding, options.header, pins)
-        first = first_records(file_records(stored, encoding, separator, options.header), options.header)
+        first = first_records(file_records(stored, encoding, separator, options.header), options)
         options = replace(options, encoding=encoding, separator=separator)
-        return DelimitedFile(stored, options, first, _header(first, options.header, stored.label, pins))
+        header, notes = _header(first, options, stored.label, pins, pinned)
+        opened = DelimitedFile(stored, options, first, header)
+        opened.notes += notes
+        return opened
     with working(f"reading {stored.name}"):
         if options.format in WORKBOOKS:
-            from tndpq.tables.read.workbook import open_sheet
+            return _open_sheet(stored, options, pins, pinned)
+        from tndpq.tables.read.objects import json_records
 
-            chooser = "tndpq.tables.guess.sheet:guess_sheet"
-            pins["sheet"], notes, records, formulas = open_sheet(stored, options.sheet, chooser)
-        else:
-            from tndpq.tables.read.objects import json_records
+        records = json_records(stored, options.encoding or _encoding(stored, pins), options.format == "json")
+        first = first_records(records, options)
+        return ConvertedFile(stored, options, first, first[0], records)
 
-            notes, formulas = [], []
-            records = json_records(
-                stored, options.encoding or _encoding(stored, pins), options.format == "json"
-            )
-        first = first_records(records, options.header)
-        header = (
-            _header(first, options.header, stored.label, pins) if options.format in WORKBOOKS else first[0]
-        )
-        converted = ConvertedFile(stored, options, first, header, records)
-    converted.notes[:0] = notes
-    converted.uncalculated = {each.column: each.cell for each in formulas if each.line > header.line}
+
+def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
+    from tndpq.tables.read.merged import filled_down
+    from tndpq.tables.read.workbook import open_sheet
+
+    sheet = open_sheet(stored, options.sheet, "tndpq.tables.guess.sheet:guess_sheet")
+    pins["sheet"], records = sheet.name, sheet.records
+    first = first_records(records, options)
+    header, notes = _header(first, options, stored.label, pins, pinned)
+    merges = [each for each in sheet.merges if each.line > max(header.line, options.headings)]
+    tall = [each for each in merges if each.last > each.line] if options.fill_merged else []
+    if tall:
+        pins["merged"], records = "filled", filled_down(chain(first, records), tall)
+        first = list(islice(records, len(first)))
+        notes.append(Remark("a merged cell is read in each of its rows, and in its first column only"))
+    elif merges:
+        notes.append(Remark("the sheet has merged cells; all but the first of each group are read as empty"))
+    converted = ConvertedFile(stored, options, first, header, records)
+    converted.notes[:0] = [*sheet.notes, *notes]
+    converted.uncalculated = {
+        each.column: each.cell for each in sheet.uncalculated if each.line > header.line
+    }
     return converted
 
 
@@ -101,13 +117,35 @@ def _separator(stored: Stored, encoding: str, header: int | None, pins: dict[str
     return separator
 
 
-def _header(first: Sequence[Record], line: int | None, label: str, pins: dict[str, str]) -> Record:
-    if line is None:
-        from tndpq.tables.guess.header import guess_header
+def _header(
+    first: Sequence[Record], options: Options, label: str, pins: dict[str, str], pinned: bool
+) -> tuple[Record, list[Note]]:
+    """The row of names. One that is only guessed must be beyond doubt."""
+    if options.header == 0:
+        header = numbered_header(first, options.headings, label)
+        return header, [Remark(f"the columns are named `column1` to `{header.cells[-1]}`")]
+    if options.header and (pinned or options.escape or options.headings):
+        return header_at(first, options.header, label), []
+    from tndpq.tables.guess.header import guess_header
+    from tndpq.tables.guess.headings import further_headings, reads_as_data
 
-        if (header := guess_header(first)) is None:
-            advice = "a table needs a line of column names, and then rows"
-            raise TndpqError("data", f"{label} is empty", advice)
-        line = header.line
-        pins["header"] = str(line)
-    return header_at(first, line, label)
+    found = header_at(first, options.header, label) if options.header else guess_header(first)
+    if found is None:
+        raise TndpqError("data", f"{label} is empty", "a table needs a line of column names, and then rows")
+    header, guessed = header_at(first, found.line, label), options.header is None
+    if guessed:
+        pins["header"] = str(header.line)
+    as_it_is = both_forms("header", str(header.line))
+    if guessed and options.strict and reads_as_data(first, header):
+        none = both_forms("header", "0" if header.line == 1 else f"0-{header.line - 1}")
+        message = f"{label} seems to have no header: line {header.line} reads like the rows below it"
+        advice = f"to count it as a row, give {none}. If it does name the columns, give {as_it_is}"
+        raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(header),))
+    if not (more := further_headings(first, header)):
+        return header, []
+    message = f"line {more[0].line} of {label} reads like a second row of headings"
+    advice = f"to skip it, give {both_forms('header', f'{header.line}-{more[-1].line}')}"
+    if guessed and options.strict:
+        advice += f". To count it as a row, give {as_it_is}"
+        raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(more[0]),))
+    return header, [Remark(f"{message}, but is counted; {advice}")]

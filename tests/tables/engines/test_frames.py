@@ -50,7 +50,7 @@ def test_types(as_kind):
         ),
         "zoned": (
             pa.array([NOON] * 4, pa.timestamp("us", "Europe/Rome")),
-            {"2020-01-02 12:00:00.5+00:00": 4},
+            {"2020-01-02 13:00:00.5+01:00": 4},
         ),
         "bytes": (pa.array(["é".encode()] * 4), {"é": 4}),
         "null": (pa.nulls(4), {"": 4}),

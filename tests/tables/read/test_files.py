@@ -144,7 +144,7 @@ def test_options_settle_a_file_and_are_recorded(file):
     "options",
     [
         {"separator": "ab"},
-        {"header": "0"},
+        {"header": "2-1"},
         {"encoding": "hex"},
         {"format": "doc"},
         {"sheet": "1"},

@@ -36,7 +36,7 @@ class _Keeper(Supplier):
 
     def table(self, path: Path, recipe: Recipe) -> "CountedTable":
         said = map(printer.statement, recipe_statements("", recipe))
-        key = path, file_state(path), recipe.dates_as_text, *said
+        key = path, file_state(path), recipe.dates_as_text, recipe.before_version_3, *said
         known = self._tables.pop(key, None)
         self._tables[key] = table = known.renewed() if known else super().table(path, recipe)
         self._tables = dict(list(self._tables.items())[-_TABLES:])

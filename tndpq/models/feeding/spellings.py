@@ -57,7 +57,8 @@ def _is_worded(rows: Rows, name: str) -> bool:
 
 def _is_text(rows: Rows, name: str) -> bool:
     """Whether the model is already handed each cell's text."""
-    return {text.strip() for text in set(rows.texts[name])} - {""} <= set(rows.columns[name].items)
+    handed = {item for item in rows.columns[name].items if isinstance(item, str)}
+    return {text.strip() for text in set(rows.texts[name])} - {""} <= handed
 
 
 def _readings(rows: Rows, name: str) -> Iterator[Rows]:

@@ -66,7 +66,9 @@ def derive(let: Let, columns: Columns, dates_as_text: bool = False) -> list[Valu
     bins = [Value(label) for label in labels]
     if dates := dates_named(defined):
         binned = {
-            cell: bins[sum(not dated.is_before(cell, span, cut.start, defined, let) for cut in dates)]
+            cell: bins[
+                sum(not dated.is_before(cell, span.beside(cut), cut.start, defined, let) for cut in dates)
+            ]
             for cell, span in dated.spans_in(defined, cells, let).items()
         }
     else:
@@ -94,7 +96,9 @@ def truth(condition: Condition, columns: Columns, about: object, dates_as_text: 
             (date,) = dates_named(condition)
             edge, before = date.start if symbol in ("<", ">=") else date.end, symbol in ("<", "<=")
             known = {
-                cell: TRUE if dated.is_before(cell, span, edge, condition, about) == before else FALSE
+                cell: TRUE
+                if dated.is_before(cell, span.beside(date), edge, condition, about) == before
+                else FALSE
                 for cell, span in dated.spans_in(condition, columns[column], about).items()
             }
             return [known.get(cell, UNKNOWN) for cell in columns[column]]

@@ -1,7 +1,7 @@
 """Which columns a recipe uses as dates, and its conditions on them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from tndpq.dates import DAY, Times, period_text, span_of
@@ -9,6 +9,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Atom, Let, Period, Recipe, Where, atoms, dates_named, named, needs_dates
 from tndpq.tables.engines.clocks import Clock
+from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import how_to_drop
 from tndpq.tables.read.times import holds_days
@@ -49,11 +50,27 @@ def spans_in(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, T
     spans = {}
     for cell in sorted(set(cells) - {MISSING}):
         if span := span_of(cell.spelling):
-            spans[cell] = span if span.is_period else Times(span.start, span.start + 1)
+            spans[cell] = span if span.is_period else span._replace(end=span.start + 1)
         elif needs_dates(atom):
             message = f"`{atom.column}` is used as dates, but holds `{cell.spelling[:80]}`, which is no date"
             raise TndpqError("not-a-date", message, HOW_TO_WRITE, about=about)
     return spans
+
+
+def settle_zones(source: RawTable, column: int, name: str, cells: Iterable[Value]) -> None:
+    """For dates that are kept as they are spelt, and so cannot be moved to UTC."""
+    if cell := min(
+        (each for each in cells if (span := span_of(each.spelling)) and span.offset), default=None
+    ):
+        if not source.keeps_zone(column):
+            message = f"`{name}` keeps its spellings, so `{cell}` cannot be read in UTC"
+            raise TndpqError(
+                "not-a-date",
+                message,
+                'write `tndpq 3`, and `zones "own"` on the data line',
+                about=("variable", name),
+            )
+        source.pins["zones"] = "own"
 
 
 def is_before(cell: Value, span: Times, cut: int, atom: Atom, about: object) -> bool:
@@ -71,8 +88,8 @@ def matches(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, se
             found[value] = {
                 cell
                 for cell, span in spans.items()
-                if is_before(cell, span, date.end, atom, about)
-                and not is_before(cell, span, date.start, atom, about)
+                if is_before(cell, span.beside(date), date.end, atom, about)
+                and not is_before(cell, span.beside(date), date.start, atom, about)
             }
     return found
 
@@ -80,7 +97,7 @@ def matches(atom: Atom, cells: Sequence[Value], about: object) -> dict[Value, se
 def periods(period: Period, cells: Sequence[Value], about: object) -> list[Value]:
     names = {}
     for cell, span in spans_in(period, cells, about).items():
-        names[cell] = Value(period_text(period.unit, span.start))
+        names[cell] = Value(period_text(period.unit, span.local.start))
         if span.is_period and names[cell].spelling != period_text(period.unit, span.end - 1):
             raise _too_long(period, cell, about)
     return [names.get(cell, MISSING) for cell in cells]

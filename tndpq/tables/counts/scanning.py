@@ -255,11 +255,17 @@ class Scanner:
             elif tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(distinct)):
                 dated.require_dates_only(tests)
                 style = date_style(self.recipe.options, place)
-                reading, order = times.read_dates(name, distinct, missing, style)
+                reading, order, local = times.read_dates(
+                    name, distinct, missing, style, self.source.keeps_zone(place)
+                )
+                if local:
+                    self.source.pins["zones"] = "own"
                 if order:
                     self.source.date_orders[place] = order
             else:
                 reading = cells.read_column(name, distinct, missing, mark_of)
+            if tests and (self._escaped or name in self.recipe.distinct):
+                dated.settle_zones(self.source, place, name, reading.values.values())
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))
             if reading.spellings and not spellings:

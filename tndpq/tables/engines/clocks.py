@@ -37,8 +37,9 @@ _FAR: tuple[Rule, ...] = (
 
 @dataclass(frozen=True)
 class Clock:
-    """A time may be replaced by an earlier one of the same day in UTC, if none of the `cuts` lies between.
+    """A time may be replaced by an earlier one of the same day, if none of the `cuts` lies between.
 
+    That is the same day both in its own zone and in UTC.
     A cell that starts with one of the texts `kept` stays as it is.
     """
 

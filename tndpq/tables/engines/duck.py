@@ -62,18 +62,20 @@ class Duck:
         self.run(
             f"SET threads = {threads}; SET memory_limit = '{self._memory}MiB'; "
             f"SET enable_progress_bar = false; SET allowed_paths = {self.file}; "
-            "SET enable_external_access = false; SET enable_external_file_cache = false"
+            "SET enable_external_access = false; SET enable_external_file_cache = false; "
+            "SET TimeZone = 'UTC'; SET Calendar = 'gregorian'"  # Both would follow the machine.
         )
 
     def run(self, sql: str) -> list[tuple[Any, ...]]:
         return self._fetch(sql, lambda result: list(result.fetchall()))
 
-    def _fetch(self, sql: str, take: Callable[[Any], T]) -> T:
+    def _fetch(self, sql: str, take: Callable[[Any], T], relation: bool = False) -> T:
         """DuckDB does not heed Ctrl-C while it works, so it works in another thread."""
         import duckdb
 
         with ThreadPoolExecutor(1) as pool:
-            work = pool.submit(lambda: take(self._connection.execute(sql)))
+            start = self._connection.sql if relation else self._connection.execute
+            work = pool.submit(lambda: take(start(sql)))
             try:
                 while not wait([work], 0.1).done:
                     pass
@@ -214,6 +216,10 @@ class Duck:
 
     def native(self, column: int) -> Any:
         return self._fetch(f"SELECT c{column} FROM {self.relation}", lambda result: result.df().iloc[:, 0])
+
+    def arrow(self, column: int) -> Any:
+        cells = f"SELECT c{column} FROM {self.relation}"
+        return self._fetch(cells, lambda result: result.to_arrow_table()[0], relation=True)
 
     def _columns(self, sql: str, width: int) -> list[list[Any]]:
         """Fetch by column, holding each distinct text once."""

@@ -1,5 +1,6 @@
 """A file of any format as a source. DuckDB reads it directly where it can, and else a clean copy."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,13 +18,20 @@ from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
-from tndpq.tables.read.arrow import disguised
+from tndpq.tables.read.arrow import disguised, zoned
 from tndpq.tables.read.cells import BLANK, unescape
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.packed import partition_keys
 from tndpq.tables.read.stored import Stored
 
 T = TypeVar("T")
+
+_HALF, _LONG_DECIMAL = "FLOAT16", "DECIMAL of over 38 digits"
+_DECIMAL = r"DECIMAL\([0-9]+,[0-9]+\)"
+
+
+def _has_zone(kind: str) -> bool:
+    return "TIMESTAMP WITH TIME ZONE" in kind or "TIMESTAMPTZ" in kind
 
 
 class _File(RawTable):
@@ -102,6 +110,8 @@ class _File(RawTable):
 class ParquetFile(_File):
     def __init__(self, stored: Stored) -> None:
         super().__init__(stored)
+        self._small: dict[int, bool] = {}
+        """For a column of whole numbers in some parts and floats in others, whether floats hold them all."""
         self._ask(lambda duck: None)
 
     def _connect(self) -> Duck:
@@ -129,30 +139,61 @@ class ParquetFile(_File):
         return header
 
     @cached_property
-    def _arrow_types(self) -> set[str]:
-        """The columns that Arrow stored as bare numbers, with their real types in a schema of its own."""
+    def _schemas(self) -> list[bytes]:
+        """What Arrow has left in the parts about types that Parquet cannot name."""
         sql = f"SELECT DISTINCT value FROM parquet_kv_metadata({self._duck.file}) WHERE key = 'ARROW:schema'"
-        return {name for (schema,) in self._ask(lambda duck: duck.run(sql)) for name in disguised(schema)}
+        return [schema for (schema,) in self._ask(lambda duck: duck.run(sql))]
+
+    @cached_property
+    def _disguised(self) -> set[str]:
+        return {name.lower() for schema in self._schemas for name in disguised(schema)}
+
+    @cached_property
+    def _zoned(self) -> set[str]:
+        return {name.lower() for schema in self._schemas for name in zoned(schema)}
 
     @cached_property
     def _arrow(self) -> RawTable:
         from tndpq.tables.engines.typed import parquet_as_arrow
 
-        return parquet_as_arrow(self._stored, self.header)
+        def usual(column: int) -> Any:
+            return None if self._is_misread(column) else self._ask(lambda duck: duck.arrow(column))
+
+        return parquet_as_arrow(self._stored, self.header, usual)
 
     @cached_property
     def _part_types(self) -> dict[str, set[str]]:
         """The types that each column has in the parts that hold it."""
-        sql = f"SELECT DISTINCT lower(name), duckdb_type FROM parquet_schema({self._duck.file})"
+        kind = (
+            f"CASE WHEN starts_with(logical_type, 'Float16') THEN '{_HALF}' "
+            f"WHEN duckdb_type = 'DOUBLE' AND precision > 38 THEN '{_LONG_DECIMAL}' ELSE duckdb_type END"
+        )
+        sql = f"SELECT DISTINCT lower(name), {kind} FROM parquet_schema({self._duck.file})"
         found: dict[str, set[str]] = {}
         for name, kind in self._ask(lambda duck: duck.run(sql)):
             found.setdefault(name, set()).update({kind} - {None, '"NULL"'})
         return found
 
-    def _require_parts_agree(self, name: str) -> None:
-        """DuckDB would widen a float's 0.7, give a time this machine's zone, or let a folder's name win."""
+    def _fit_together(self, column: int, kinds: set[str]) -> bool:
+        """Whether the one type that DuckDB gives a column holds every value of these types as it is."""
+        whole = self._duck.types[column]
+        if kinds & {"FLOAT", _HALF, _LONG_DECIMAL} or 0 < sum(map(_has_zone, kinds)) < len(kinds):
+            return False
+        if scales := [int(kind[:-1].partition(",")[2]) for kind in kinds if re.fullmatch(_DECIMAL, kind)]:
+            return whole == "VARCHAR" or whole.endswith(f",{max(scales)})")
+        if whole == "DOUBLE" and kinds & {"BIGINT", "UBIGINT"}:
+            if column not in self._small:
+                large = f"abs(c{column}) BETWEEN {2**53} AND {2**64}"
+                sql = f"SELECT 1 FROM {self._duck.relation} WHERE {large} LIMIT 1"
+                self._small[column] = not self._ask(lambda duck: duck.run(sql))
+            return self._small[column]
+        return True
+
+    def _require_parts_agree(self, column: int) -> None:
+        """DuckDB would widen a float, round a decimal, give a time a zone, or let a folder's name win."""
+        name = self.header[column]
         kinds, label = self._part_types.get(name.lower(), set()), self._stored.label
-        if len(kinds) > 1 and kinds & {"FLOAT", "TIMESTAMP WITH TIME ZONE"}:
+        if len(kinds) > 1 and not self._fit_together(column, kinds):
             message = f"the parts of {label} hold `{name}` as {' and as '.join(sorted(kinds))}"
             raise TndpqError("data", message, "save them all with one type")
         if kinds and name.lower() in map(str.lower, partition_keys(self._stored.parts[0])):
@@ -168,9 +209,18 @@ class ParquetFile(_File):
     def _needs_arrow(self, asked: Iterable[int]) -> bool:
         columns = list(asked)
         for column in columns if self._stored.parts else ():
-            self._require_parts_agree(self.header[column])
-        doubtful = [n for n in columns if self._duck.types[n].startswith(("BIGINT", "STRUCT"))]
-        return any(self.header[n] in self._arrow_types for n in doubtful)
+            self._require_parts_agree(column)
+        return any(map(self._is_misread, columns))
+
+    def _is_misread(self, column: int) -> bool:
+        """Whether DuckDB would widen or round the column's numbers, drop its zone, or not know its type."""
+        name, kind = self.header[column].lower(), self._duck.types[column]
+        if kind in ("FLOAT", "DOUBLE"):
+            return not self._part_types.get(name, set()).isdisjoint((_HALF, _LONG_DECIMAL))
+        if _has_zone(kind) and not self.in_utc and name in self._zoned:
+            self.pins["zones"] = "own"
+            return True
+        return kind.startswith(("BIGINT", "STRUCT")) and name in self._disguised
 
     def group(self, query: Query) -> Grouped:
         columns = [key.column for key in query.asked]
@@ -194,12 +244,15 @@ class _TextFile(_File):
         super().__init__(stored)
         self._options, self._header = options, header
         self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
-        self.sample = layout.sample_columns(first, header)
-        self.notes += layout.title_notes(first, header)
+        self.sample = layout.sample_columns(first, header, options.headings)
+        self.notes += layout.title_notes(first, header, options.headings)
+        self._names = layout.telling_names(header, self.sample) if options.strict else set()
 
     def _clean_copy(self, records: Iterable[Record], literal: bool) -> Path:
         copy, label = self._stored.folder / "clean", self._stored.label
-        self.notes += layout.write_clean(records, self._header, copy, label, literal, self._options.totals)
+        self.notes += layout.write_clean(
+            records, self._header, copy, label, literal, self._options, self._names
+        )
         return copy
 
 
@@ -212,7 +265,7 @@ class DelimitedFile(_TextFile):
         # DuckDB skips lines by rules of its own, so it is given only a header that is the plain first line.
         plain = header.line == 1 and not any("\n" in cell or "\r" in cell for cell in header.cells)
         plain = plain and self._encoding == "utf-8" and self.separator != " " and len(self.header) > 1
-        self._direct = plain and not options.totals
+        self._direct = plain and not options.totals and options.headings <= 1
         if self._direct and not options.escape:
             last = stored.end(4096).decode(errors="replace").rstrip(f'{BLANK}"{self.separator}').splitlines()
             cells = last[-1].replace('"', "").split(self.separator) if last else []
@@ -264,6 +317,10 @@ class DelimitedFile(_TextFile):
         named = zip((self.header[n].casefold() for n in columns), distinct, strict=True)
         if all(name in map(layout.plain_name, cells) for name, cells in named):
             return not self._options.escape
+        if not self._options.escape and any(
+            not self._names.isdisjoint(map(layout.plain_name, cells)) for cells in distinct
+        ):
+            return True
         marked = (text for cells in distinct for text in cells if '"' in text or "\0" in text)
         return any("\0" in text or text.lstrip(" \ufeff").startswith('"') for text in marked)
 

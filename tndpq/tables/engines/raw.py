@@ -132,8 +132,8 @@ class RawTable(ABC):
     sample: Sequence[Sequence[str]] = ()
     """The first rows of a text file, by column."""
     separator = ""
-    pins: Mapping[str, str] = MappingProxyType({})
-    """The options that were guessed to open it."""
+    in_utc = False
+    """Whether a time with a zone is moved to UTC, as it was before format version 3."""
     uncalculated: Mapping[int, str] = MappingProxyType({})
     """The columns whose formulas were never calculated, each with one such cell."""
     labels: Mapping[int, Mapping[str, Sequence[str]]] = MappingProxyType({})
@@ -142,6 +142,15 @@ class RawTable(ABC):
     @property
     def sha256(self) -> str | None:
         return None
+
+    @cached_property
+    def pins(self) -> dict[str, str]:
+        """The options that were guessed to open it, and those that its cells have since called for."""
+        return {}
+
+    def keeps_zone(self, column: int) -> bool:
+        """Whether the times in a column stay in the zones that they are written in."""
+        return not self.in_utc
 
     @cached_property
     def date_orders(self) -> dict[int, str]:

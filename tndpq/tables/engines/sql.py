@@ -194,6 +194,8 @@ def as_text(cell: str, kind: str) -> str:
         text = f"CASE WHEN NOT isnan({cell}) THEN {text} END"
     elif kind == "TIMESTAMP WITH TIME ZONE":
         text = f"CAST(make_timestamp(epoch_us({cell})) AS VARCHAR) || '+00:00'"
+    elif kind == "TIMESTAMPTZ_NS":
+        text = f"{text} || ':00'"  # The session is in UTC, which it writes as `+00`.
     elif kind.startswith("TIMESTAMP"):
         text = f"regexp_replace({text}, ' 00:00:00$', '')"
     elif kind == "BLOB":

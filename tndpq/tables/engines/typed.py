@@ -1,8 +1,10 @@
 """Files that a library reads into a frame: Feather, Stata, SPSS and SAS."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from decimal import ROUND_UP, Context
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -11,12 +13,12 @@ from tndpq import limits
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.progress import working
 from tndpq.tables.engines.frames.grouping import Frame
-from tndpq.tables.engines.frames.kinds import columns_of
+from tndpq.tables.engines.frames.kinds import ArrowColumns, columns_of
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.labels import labelled
 from tndpq.tables.read.layout import require_width
-from tndpq.tables.read.packed import partition_keys
 from tndpq.tables.read.stored import Stored
+from tndpq.tables.read.transport import require_one_whole_member
 
 _NAMES = {"feather": "Feather", "stata": "Stata", "spss": "SPSS", "sas": "SAS", "xport": "SAS transport"}
 _READERS = {"stata": "read_dta", "spss": "read_sav", "sas": "read_sas7bdat", "xport": "read_xport"}
@@ -62,12 +64,14 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
     what = f"{_NAMES[kind]} data"
     if kind == "feather":
         with _reading(stored, what, "pyarrow"):
-            return TypedFile(stored, _arrow_table("pyarrow.feather", stored))
+            return TypedFile(stored, _feather(stored))
     with _reading(stored, what, "pyreadstat", "pandas"):
         import pyreadstat
 
         read, path = getattr(pyreadstat, _READERS[kind]), str(stored.content)
         facts = read(path, metadataonly=True)[1]
+        if kind == "xport":
+            require_one_whole_member(stored, sum(facts.variable_storage_width.values()))
         formats = {name: shown for name, shown in facts.original_variable_types.items() if shown}
         frame, facts = read(
             path,
@@ -81,6 +85,13 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
             cells = frame[name]
             if facts.readstat_variable_types[name] == "float" and cells.dtype == "float64":
                 frame[name] = cells = cells.astype("float32")  # Widened, its 0.7 would be below 0.7.
+            elif (
+                kind in ("sas", "xport")
+                and cells.dtype == "float64"
+                and 0 < (width := facts.variable_storage_width[name]) < 8
+            ):
+                meant = {n: _untruncated(n, width, kind == "xport") for n in cells.dropna().unique().tolist()}
+                frame[name] = cells = cells.map(meant)
             if labels := facts.variable_value_labels.get(name):
                 words, hidden[place] = labelled(cells.dropna().unique().tolist(), labels)
                 frame[name] = [words.get(cell, cell) for cell in cells.to_numpy()]
@@ -99,39 +110,78 @@ def _stata_period(unit: str, count: int) -> str:
     return f"{1960 + years}-{within + 1:02}" if unit == "m" else f"{1960 + years}-Q{within + 1}"
 
 
-def parquet_as_arrow(stored: Stored, header: Sequence[str]) -> TypedFile:
-    """For the columns whose types Parquet itself has no name for."""
-    with _reading(stored, "periods or durations", "pyarrow"):
-        return TypedFile(stored, _arrow_table("pyarrow.parquet", stored).select(header))
+def _untruncated(number: float, width: int, hexadecimal: bool) -> float:
+    """The shortest decimal that SAS would cut to this number, to store it in fewer than 8 bytes."""
+    if not math.isfinite(number) or number == int(number):
+        return number
+    power = math.frexp(number)[1]
+    step = 2.0 ** (-(-power // 4) * 4 - 8 * (width - 1) if hexadecimal else power - (8 * width - 11))
+    for digits in range(1, 17):
+        rounded = float(Context(digits, ROUND_UP).create_decimal(repr(number)))
+        if abs(rounded) < abs(number) + step:
+            return rounded
+    return number
 
 
-def _arrow_table(module: str, stored: Stored) -> Any:
-    import pyarrow
+def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int], Any]) -> Frame:
+    """For the columns that DuckDB would misread. `usual` gives any other, and None for one of those."""
+    what = "zoned times, 16-bit floats, long decimals, periods or durations"
+    held: dict[int, Any] = {}
 
-    if find_spec("pandas"):  # It teaches Arrow its periods and intervals when it first converts one.
-        pyarrow.array(import_module("pandas").array([], dtype="period[D]"))
-    table = _parts(stored) if stored.parts else import_module(module).read_table(str(stored.content))
+    def column(place: int) -> Any:
+        if place not in held:
+            with _reading(stored, what, "pyarrow"):
+                cells = usual(place)
+                held[place] = _parquet_column(stored, header[place]) if cells is None else cells
+            stored.require_unchanged()
+        return held[place]
+
+    with _reading(stored, what, "pyarrow"):
+        return Frame(ArrowColumns(stored.name, header, column))
+
+
+def _teach_arrow() -> None:
+    """pandas teaches Arrow its periods and intervals when it first converts one."""
+    if find_spec("pandas"):
+        import_module("pyarrow").array(import_module("pandas").array([], dtype="period[D]"))
+
+
+def _feather(stored: Stored) -> Any:
+    _teach_arrow()
+    table = import_module("pyarrow.feather").read_table(str(stored.content))
     _require_small(stored, table.num_rows * table.num_columns)
     table.validate(full=True)
     return table
 
 
-def _parts(stored: Stored) -> Any:
-    """Left alone, Arrow would choose the parts, take the first one's columns, and read `007` as 7."""
+def _parquet_column(stored: Stored, name: str) -> Any:
+    """One column of all the parts. As in DuckDB, its name may differ in case from part to part."""
     import pyarrow
-    from pyarrow import dataset, parquet
+    from pyarrow import parquet
 
-    paths = [str(stored.content / part) for part in stored.parts]
-    held = pyarrow.unify_schemas(list(map(parquet.read_schema, paths)))
-    keys = pyarrow.schema(
-        [(key, "string") for key in partition_keys(stored.parts[0]) if key not in held.names]
+    _teach_arrow()
+    pieces, rows = list[Any](), 0
+    for path in [stored.content / part for part in stored.parts] or [stored.content]:
+        with parquet.ParquetFile(path) as file:
+            _require_small(stored, rows := rows + file.metadata.num_rows)
+            names = file.schema_arrow.names
+            own = [name] if name in names else [each for each in names if each.lower() == name.lower()][:1]
+            pieces.append(
+                file.read(own)[0] if own else pyarrow.chunked_array([pyarrow.nulls(file.metadata.num_rows)])
+            )
+    kinds = {str(piece.type): piece.type for piece in pieces if piece.type != pyarrow.null()}
+    if len(kinds) > 1:
+        message = f"the parts of {stored.label} hold `{name}` as {' and as '.join(sorted(kinds))}"
+        raise TndpqError("data", message, "save them all with one type")
+    (kind,) = kinds.values()
+    chunks = (
+        each if each.type == kind else pyarrow.nulls(len(each), kind)
+        for piece in pieces
+        for each in piece.chunks
     )
-    return dataset.dataset(
-        paths,
-        pyarrow.unify_schemas([held, keys]),
-        partitioning=dataset.partitioning(keys, flavor="hive"),
-        partition_base_dir=str(stored.content),
-    ).to_table()
+    cells = pyarrow.chunked_array(list(chunks), kind)
+    cells.validate(full=True)
+    return cells
 
 
 def _require_small(stored: Stored, cells: int) -> None:

@@ -1,7 +1,9 @@
 """The schema that Arrow leaves in a Parquet file, for types that Parquet cannot name."""
 
 import base64
+import re
 from importlib.util import find_spec
+from typing import Any
 
 from tndpq.errors import missing_extra
 
@@ -10,10 +12,7 @@ _DOUBTFUL = (b"timedelta64", b"pandas.period", b"pandas.interval")
 
 def disguised(encoded: bytes) -> list[str]:
     """The columns of durations, periods and intervals. Other readers take them for plain numbers."""
-    try:
-        raw = base64.b64decode(encoded)
-    except ValueError:
-        return []
+    raw = _decoded(encoded)
     # pandas names its types in text, which spares most files the import.
     named = any(kind in raw for kind in _DOUBTFUL)
     if b"pandas_version" in raw and not named:
@@ -24,14 +23,36 @@ def disguised(encoded: bytes) -> list[str]:
         return []
     import pyarrow
 
-    try:
-        schema = pyarrow.ipc.read_schema(pyarrow.py_buffer(raw))
-    except (pyarrow.ArrowException, OSError):
-        return []
     return [
         field.name
-        for field in schema
+        for field in _fields(raw)
         if pyarrow.types.is_duration(field.type)
         or isinstance(field.type, pyarrow.BaseExtensionType)
         or b"ARROW:extension:name" in (field.metadata or {})
     ]
+
+
+def zoned(encoded: bytes) -> list[str]:
+    """The columns that hold times in a zone other than UTC. Parquet itself keeps only the instants."""
+    raw = _decoded(encoded)
+    if find_spec("pyarrow"):
+        return [field.name for field in _fields(raw) if re.search(r"tz=(?!UTC\]|\+00:00\])", str(field.type))]
+    if b"UTC\0" not in raw or re.search(rb"\0[A-Z][A-Za-z]+/[A-Z]|\0[+-][0-9]{2}:[0-9]{2}\0", raw):
+        raise missing_extra("formats", "reading the time zone of a Parquet file")
+    return []
+
+
+def _decoded(encoded: bytes) -> bytes:
+    try:
+        return base64.b64decode(encoded)
+    except ValueError:
+        return b""
+
+
+def _fields(raw: bytes) -> list[Any]:
+    import pyarrow
+
+    try:
+        return list(pyarrow.ipc.read_schema(pyarrow.py_buffer(raw)))
+    except (pyarrow.ArrowException, OSError):
+        return []

@@ -1,7 +1,7 @@
 """Rows of text as people lay them out: titles, the header, and a clean copy of what follows."""
 
 import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice, repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -9,9 +9,9 @@ from typing import NamedTuple
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.tables.notes import CountedTotals, Note, Remark, SkippedTitles, SkippedTotals
-from tndpq.tables.options import both_forms
+from tndpq.tables.options import Options, both_forms
 from tndpq.tables.read import totals
-from tndpq.tables.read.cells import BLANK
+from tndpq.tables.read.cells import BLANK, readings
 from tndpq.text import counted
 
 SAMPLE_ROWS = 300
@@ -34,12 +34,12 @@ def plain_name(name: str) -> str:
     return name.lstrip("\ufeff").strip().casefold()
 
 
-def first_records(records: Iterator[Record], header: int | None) -> list[Record]:
-    first, size = [], 0
-    for record in islice(records, SAMPLE_ROWS + (header or 0)):
+def first_records(records: Iterator[Record], options: Options) -> list[Record]:
+    first, size, above = [], 0, max(options.header or 0, options.headings)
+    for record in islice(records, SAMPLE_ROWS + above):
         first.append(record)
         size += sum(map(len, record.cells)) + len(record.cells)
-        if size > 2 * limits.ROW_BYTES and record.line >= (header or 0):
+        if size > 2 * limits.ROW_BYTES and record.line >= above:
             break
     return first
 
@@ -53,39 +53,79 @@ def header_at(records: Sequence[Record], line: int, label: str) -> Record:
     return header
 
 
+def numbered_header(records: Sequence[Record], above: int, label: str) -> Record:
+    """Names for a file that has none, as if they stood on line 0. Its rows start after the line `above`."""
+    row = next((cells for line, cells in records if line > above and filled(cells)), None)
+    if row is None:
+        raise TndpqError("data", f"{label} is empty")
+    require_width(len(row), label)
+    return Record(0, [f"column{number}" for number in range(1, len(row) + 1)])
+
+
+def fields_of(record: Record) -> str:
+    return f"its fields are {' | '.join(record.cells)[:200]}"
+
+
 def require_width(columns: int, label: str) -> None:
     if columns > limits.COLUMNS:
         message = f"{label} has more columns than the limit of {limits.COLUMNS:,}"
         raise TndpqError("limit", message, "save only the columns that you need")
 
 
-def title_notes(records: Sequence[Record], header: Record) -> list[Note]:
+def title_notes(records: Sequence[Record], header: Record, headings: int) -> list[Note]:
     titles = sum(1 for line, cells in records if line < header.line and filled(cells))
-    return [SkippedTitles(header.line, titles)] if titles else []
+    notes: list[Note] = [SkippedTitles(header.line, titles)] if titles else []
+    if more := sum(1 for line, cells in records if header.line < line <= headings and filled(cells)):
+        notes.append(Remark(f"{counted(more, 'row')} of headings skipped, up to line {headings}"))
+    return notes
 
 
-def sample_columns(records: Sequence[Record], header: Record) -> list[Sequence[str]]:
-    width = len(header.cells)
-    rows = [cells[:width] for line, cells in records if line > header.line and len(cells) >= width]
+def sample_columns(records: Sequence[Record], header: Record, headings: int) -> list[Sequence[str]]:
+    width, above = len(header.cells), max(header.line, headings)
+    rows = [cells[:width] for line, cells in records if line > above and len(cells) >= width]
     return list(zip(*(cells for cells in rows if cells != header.cells), strict=True))
 
 
+def telling_names(header: Record, sample: Sequence[Sequence[str]]) -> set[str]:
+    """The names by which a header is known further down: those that no ordinary row of the sample holds."""
+    names = {name for name in map(plain_name, header.cells) if name and not readings(name)}
+    held = (names.intersection(map(plain_name, cells)) for cells in zip(*sample, strict=True))
+    return names.difference(*(each for each in held if not most_of(each, header)))
+
+
+def most_of(names: Set[str], header: Record) -> bool:
+    """Whether these are most of the header's names, and more than one."""
+    return len(names) > max(1, filled(header.cells) / 2)
+
+
 def write_clean(
-    records: Iterable[Record], header: Record, copy: Path, label: str, literal: bool, last_row: str | None
+    records: Iterable[Record],
+    header: Record,
+    copy: Path,
+    label: str,
+    literal: bool,
+    options: Options,
+    names: Set[str],
 ) -> list[Note]:
     """Write the rows below the header as strict CSV, and say what was left out.
 
-    In a `literal` file no row is a repeated header or totals. `last_row` is the `totals` option.
+    In a `literal` file no row is a repeated header or totals. A row of most of the `names` is an error.
     """
     width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
     second = plain_name(header.cells[1]) if tidying else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
     last, blanks, extra, notes = Record(0, []), 0, 0, list[Note]()
+    last_row, above, headings = options.totals, max(header.line, options.headings), list[list[str]]()
     with copy.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file, lineterminator="\n", quoting=csv.QUOTE_ALL)
         for record in records:
             line, cells = record
-            if line <= header.line or not cells:
+            if line <= above or not cells:
+                if line > header.line and filled(cells):
+                    headings.append(cells)
+                continue
+            if cells in headings:
+                repeats += 1
                 continue
             if len(cells) != width:
                 if filled(cells[width:]) or (len(cells) < needed and filled(cells)):
@@ -94,6 +134,12 @@ def write_clean(
                 record = Record(line, cells := (cells + [""] * width)[:width])
             if tidying and cells[1].strip().casefold() == second and is_repeat(cells, header.cells):
                 repeats += 1
+            elif (
+                tidying
+                and (plain_name(cells[1]) in names or plain_name(cells[-1]) in names)
+                and most_of(names.intersection(map(plain_name, cells)), header)
+            ):
+                raise _other_header(record, label)
             elif not cells[0].strip(BLANK) and not filled(cells):
                 blanks += 1
             else:  # Each row is written when the next is seen, since the last may be totals.
@@ -126,14 +172,21 @@ def _adds_up(last: Record, copy: Path) -> bool:
         return totals.adds_up(last.cells, csv.reader(file))
 
 
+def _other_header(record: Record, label: str) -> TndpqError:
+    message = f"line {record.line} of {label} names the columns again, but not as the header does"
+    advice = "if files were joined there, give them the same columns in the same order"
+    return TndpqError("ambiguous-header", message, advice, notes=(fields_of(record),))
+
+
 def _ragged(record: Record, header: Record, label: str) -> TndpqError:
+    first = f"the header on line {header.line}" if header.line else "the first row"
     long = len(record.cells) > len(header.cells)
     fix = "put quotes around a value that holds the separator" if long else "complete or remove that row"
     return TndpqError(
         "ragged-row",
         f"line {record.line} of {label} has {counted(len(record.cells), 'field')}, "
-        f"but the header on line {header.line} has {len(header.cells)}",
+        f"but {first} has {len(header.cells)}",
         f"{fix}; if the wrong separator or header line was taken, "
         "give --separator or --header, or `separator` or `header` on the data line",
-        notes=(f"its fields are {' | '.join(record.cells)[:200]}",),
+        notes=(fields_of(record),),
     )

@@ -23,8 +23,8 @@ def text_of(cell: object) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
     if isinstance(cell, datetime.datetime):
-        moment = cell.astimezone(datetime.UTC) if cell.tzinfo else cell
-        return re.sub(r" 00:00:00$|(\.[0-9]*[1-9])0+(?![0-9])", r"\1", str(moment))
+        text = re.sub(r"([+-][0-9]{2}:[0-9]{2}):[0-9.]+$", r"\1", str(cell))  # ISO's offsets have no seconds.
+        return re.sub(r" 00:00:00$|(\.[0-9]*[1-9])0+(?![0-9])", r"\1", text)
     if isinstance(cell, datetime.timedelta) and not getattr(cell, "nanoseconds", 0):
         return str(datetime.timedelta(cell.days, cell.seconds, cell.microseconds))
     text = str(cell)

@@ -33,10 +33,14 @@ class Dates(NamedTuple):
     reading: Reading
     order: str | None
     """The order of day and month, if the cells themselves showed it."""
+    local: bool
+    """Whether some time stays in a zone other than UTC."""
 
 
-def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: str | None) -> Dates:
-    """`style` is what the option `dates` says of this column."""
+def read_dates(
+    name: str, texts: Collection[str], missing: Set[Value], style: str | None, keep_zones: bool
+) -> Dates:
+    """`style` is what the option `dates` says of this column. Without `keep_zones`, times go to UTC."""
     values = {text: Value(text) for text in texts}
     absent = {text for text, value in values.items() if value in NO_NUMBER or value == "nat"}
     filled = sorted(t for t, value in values.items() if value and value not in missing and t not in absent)
@@ -46,6 +50,7 @@ def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: st
     spellings = {text: text.strip() for text in texts}
     read, dropped = dict.fromkeys(texts, MISSING), [span_of(value.spelling) for value in missing]
     listed = {_day(value.spelling.upper(), None) for value in missing} - {None}
+    local = False
     for text, (day, clock, zone) in parts.items():
         if _day(day, style or shown) in listed:
             continue
@@ -57,8 +62,13 @@ def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: st
         span = span_of(iso or text.strip())
         if span is None:
             raise _no_date(name, values[text], day, style)
-        if not any(each and each.start <= span.start and span.end <= each.end for each in dropped):
-            read[text] = Value(text.strip().upper() if span.is_period else time_text(span.start))
+        span = span if keep_zones else span._replace(offset=None)
+        local |= bool(span.offset)
+        if not any(
+            each and each.start <= span.beside(each).start and span.beside(each).end <= each.end
+            for each in dropped
+        ):
+            read[text] = Value(text.strip().upper() if span.is_period else time_text(span.start, span.offset))
             spellings[text] = read[text].spelling
     if style in EPOCH_UNITS:
         _require_unit(name, [values[text] for text in parts], style)
@@ -70,7 +80,8 @@ def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: st
         remarks.append(doubt)
     if zoned := sum(bool(zone) for _, _, zone in parts.values()):
         others = ", and the others as if they were in UTC" if zoned < len(parts) else ""
-        remarks.append(f"times with a zone are read in UTC{others}")
+        kept = "each time keeps the day and the hour of its own zone"
+        remarks.append(kept if local else f"times with a zone are read in UTC{others}")
     if shown:
         remarks.append(f"dates are read with the {'day' if shown == 'dmy' else 'month'} first")
     if short := {found: days[day] for day in days if (found := _of_short_year(day, style))}:
@@ -79,7 +90,7 @@ def read_dates(name: str, texts: Collection[str], missing: Set[Value], style: st
     if absent:
         remarks.append(f"`{min(absent).strip()}` is read as missing")
     notes: list[Note] = [Remark(remark, name) for remark in remarks]
-    return Dates(reading_of(name, read, spellings, notes), shown)
+    return Dates(reading_of(name, read, spellings, notes), shown, local)
 
 
 def holds_days(texts: Iterable[str]) -> bool:

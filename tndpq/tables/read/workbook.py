@@ -20,6 +20,7 @@ from tndpq.errors import TndpqError
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.formulas import Formula, found_in, uncalculated
 from tndpq.tables.read.layout import Record
+from tndpq.tables.read.merged import Merge, merges_in_ods
 from tndpq.tables.read.stored import Stored
 from tndpq.tables.read.texts import text_of
 from tndpq.text import suggest
@@ -40,6 +41,7 @@ class Sheet(NamedTuple):
     notes: list[Note]
     records: Iterator[Record]
     uncalculated: list[Formula]
+    merges: list[Merge]
 
 
 def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
@@ -58,7 +60,8 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
     formulas = [Formula(*each) for each in outcome["formulas"]]
-    return Sheet(outcome["name"], list(map(Remark, outcome["notes"])), _records(copy), formulas)
+    merges = [Merge(*each) for each in outcome["merges"]]
+    return Sheet(outcome["name"], list(map(Remark, outcome["notes"])), _records(copy), formulas, merges)
 
 
 def _records(copy: Path) -> Iterator[Record]:
@@ -85,7 +88,8 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
     first = found.start[1] if found.start else 0
     unsaved = uncalculated(path, found.name, notes) if _is_xlsx(path) else []
     formulas = [each._replace(column=each.column - first) for each in unsaved]
-    print(json.dumps({"name": found.name, "notes": notes, "formulas": formulas}))
+    merges = [each._replace(column=each.column - first) for each in _merges(path, found)]
+    print(json.dumps({"name": found.name, "notes": notes, "formulas": formulas, "merges": merges}))
 
 
 def _text(cell: object) -> str:
@@ -106,6 +110,10 @@ def _is_xlsx(path: str) -> bool:
     return any(part.filename.lower().endswith("workbook.xml") for part in _parts(path))
 
 
+def _is_ods(path: str) -> bool:
+    return any(part.filename == "content.xml" for part in _parts(path))
+
+
 def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: list[str]) -> Any:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
@@ -124,21 +132,21 @@ def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: l
         sheet = str(resolve_name(chooser)(book, sheets, label))
         if len(sheets) > 1:
             notes.append(f"the sheet `{sheet}` is read; the others are empty or hidden")
-    found = book.get_sheet_by_name(_named(sheet, [each.name for each in sheets], label))
+    name = _named(sheet, [each.name for each in sheets], label)
+    try:
+        found = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
+    except TypeError:  # Older versions always load them, and have no such keyword.
+        found = book.get_sheet_by_name(name)
     if found.height * found.width > limits.SHEET_CELLS:
         raise _too_large(f"the sheet `{found.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
     notes += _unread_cells(path) if _is_xlsx(path) else []
-    if _has_merged_cells(path, found):
-        notes.append("the sheet has merged cells; all but the first of each group are read as empty")
     return found
 
 
-def _has_merged_cells(path: str, sheet: Any) -> bool:
-    """The reader does not know those of an ods file, and raises if it is asked."""
-    if not any(part.filename == "content.xml" for part in _parts(path)):
-        return bool(sheet.merged_cell_ranges)
-    with zipfile.ZipFile(path) as archive:
-        return bool(found_in(archive, "content.xml", [b"covered-table-cell"]))
+def _merges(path: str, sheet: Any) -> list[Merge]:
+    if _is_ods(path):
+        return list(merges_in_ods(path, sheet.name))
+    return [Merge(top + 1, bottom + 1, left) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
 
 
 def _unread_cells(path: str) -> list[str]:

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
+from datetime import UTC
 from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any
@@ -53,6 +54,9 @@ class Frame(RawTable):
         self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
         self._held: tuple[Any, Any] | None = None
+
+    def keeps_zone(self, column: int) -> bool:
+        return not self.in_utc and self._columns.has_own_zone(column)
 
     def group(self, query: Query) -> Grouped:
         asked, listed = query.asked, query.listed
@@ -115,6 +119,11 @@ class Frame(RawTable):
             spell = self._columns.labels[column].__getitem__
         elif kind == nw.Float32:
             spell = _single
+        elif kind == nw.Datetime and kind.time_zone and kind.time_zone != "UTC":
+            if self.keeps_zone(column):
+                self.pins["zones"] = "own"
+                return list(map(spell, natives))  # Where clocks go back, Python takes two times for one.
+            natives = [time and time.astimezone(UTC) for time in natives]
         if kind.is_nested() or kind == nw.Unknown:
             return list(map(spell, natives))
         return list(map({native: spell(native) for native in dict.fromkeys(natives)}.__getitem__, natives))

@@ -31,7 +31,8 @@ def columns_of(frame: Any) -> "Columns":
     if is_a("polars", "DataFrame", "LazyFrame"):
         return PolarsColumns(frame)
     if is_a("pyarrow", "Table", "RecordBatch", "RecordBatchReader"):
-        return ArrowColumns(sys.modules["pyarrow"].table(frame))
+        table = sys.modules["pyarrow"].table(frame)
+        return ArrowColumns("an Arrow table", table.column_names, table.column)
     if is_a("pyspark.sql", "DataFrame"):
         return SparkColumns("a Spark frame", frame.columns, frame.toDF(*_ids(frame.columns)))
     advice = "give a path, or a pandas, Polars, Arrow or Spark frame"
@@ -40,6 +41,14 @@ def columns_of(frame: Any) -> "Columns":
 
 def _ids(header: Sequence[object]) -> list[str]:
     return [f"c{n}" for n in range(len(header))]
+
+
+def _narrow_texts(numbers: Any) -> list[str]:
+    """A NumPy array of 16-bit floats, each as its shortest decimal."""
+    import numpy
+
+    distinct, places = numpy.unique(numbers, return_inverse=True)
+    return list(numpy.array([*map(text_of, distinct)], object)[places])
 
 
 class Columns:
@@ -99,12 +108,19 @@ class Columns:
             tests = [reduce(operator.and_, tests[n : n + 50]) for n in range(0, len(tests), 50)]
         return int(frame.filter(*tests).select(nw.len()).lazy().collect().item())
 
+    def has_own_zone(self, column: int) -> bool:
+        """Whether the engine writes a column's times in the data's zone, and not in the machine's."""
+        return True
+
     def series(self, column: int) -> Any:
         return nw.from_native(self._frame).select(f"c{column}").lazy().collect().to_pandas().iloc[:, 0]
 
 
 class SparkColumns(Columns):
     _GROUP = r"$\1"
+
+    def has_own_zone(self, column: int) -> bool:
+        return bool(self._frame.dtypes[column][1] != "timestamp")
 
     def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
         from pyspark.sql import functions
@@ -120,8 +136,7 @@ class PolarsColumns(Columns):
     def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
         import polars as pl
 
-        times = pl.col(name).dt.convert_time_zone("UTC") if zoned else pl.col(name)
-        return frame.with_columns(times.dt.to_string("%F %T%.f" + "Z" * zoned))
+        return frame.with_columns(pl.col(name).dt.to_string("%F %T%.f" + "%:z" * zoned))
 
     def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
         cells = frame.group_by(keys).agg(name)
@@ -132,9 +147,14 @@ class PolarsColumns(Columns):
 
         schema = frame.collect_schema()
 
+        def as_written(halves: Any) -> Any:
+            return pl.Series(_narrow_texts(halves.to_numpy()), dtype=pl.String)
+
         def plain(cells: Any, kind: Any) -> Any:
             if kind == pl.Object:  # As objects, True and 1 would be one value.
                 return cells.map_elements(text_of, pl.String)
+            if kind == getattr(pl, "Float16", None):  # Python has no such float, and would widen it.
+                return cells.map_batches(as_written, pl.String)
             if kind == pl.Datetime and kind.time_unit == "ns" and not kind.time_zone:
                 # Python's own times end at microseconds.
                 text = cells.dt.to_string("%F %T%.9f")
@@ -143,11 +163,23 @@ class PolarsColumns(Columns):
 
         columns = {f"c{n}": plain(pl.nth(n), kind) for n, kind in enumerate(schema.dtypes())}
         super().__init__("a Polars frame", schema.names(), frame.lazy().select(**columns))
+        self._given = frame
+
+    def series(self, column: int) -> Any:
+        import polars as pl
+
+        if self._given.collect_schema().dtypes()[column] == pl.Object:
+            return super().series(column)
+        return self._given.lazy().select(pl.nth(column)).collect().to_pandas().iloc[:, 0]
 
 
 class ArrowColumns(Columns):
-    def __init__(self, table: Any) -> None:
-        super().__init__("an Arrow table", table.column_names, table.rename_columns(_ids(table.column_names)))
+    def __init__(self, name: str, header: Iterable[object], column: Callable[[int], Any]) -> None:
+        super().__init__(name, header, None)
+        self._column = column
+
+    def series(self, column: int) -> Any:
+        return self._column(column).to_pandas()
 
     def select(self, columns: Sequence[int]) -> Any:
         import pyarrow as pa
@@ -158,17 +190,18 @@ class ArrowColumns(Columns):
                 return plain(pa.chunked_array(chunks or [[]], None if chunks else cells.type.value_type))
             if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas's periods and intervals.
                 return pa.array(map(text_of, cells.to_pandas()), pa.large_string())
-            if pa.types.is_nested(cells.type) or pa.types.is_float16(cells.type):
+            if pa.types.is_float16(cells.type):
+                return pa.array(_narrow_texts(cells.to_numpy(zero_copy_only=False)), pa.large_string())
+            if pa.types.is_nested(cells.type):
                 return pa.array(map(text_of, cells.to_numpy(zero_copy_only=False)), pa.large_string())
             return cells.cast(pa.large_string()) if str(cells.type) in ("null", "string_view") else cells
 
-        return nw.from_native(pa.table({f"c{n}": plain(self._frame.column(n)) for n in columns}))
+        return nw.from_native(pa.table({f"c{n}": plain(self._column(n)) for n in columns}))
 
     def _times_as_text(self, frame: Any, name: str, zoned: bool) -> Any:
         import pyarrow as pa
 
-        times = frame[name].cast(pa.timestamp(frame[name].type.unit, "UTC" if zoned else None))
-        return frame.set_column(frame.column_names.index(name), name, times.cast(pa.large_string()))
+        return frame.set_column(frame.column_names.index(name), name, frame[name].cast(pa.large_string()))
 
     def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
         cells = frame.group_by(keys).aggregate([(name, "list")])
@@ -210,16 +243,23 @@ class PandasColumns(Columns):
         import pandas
 
         cells = self.series(column)
-        if isinstance(cells.dtype, pandas.DatetimeTZDtype):
-            cells = cells.dt.tz_convert("UTC")
+        if cells.dtype == object and pandas.api.types.infer_dtype(cells) != "string":
+            cells = cells.map(text_of)  # To pandas, one instant in two zones is one value.
         if cells.dtype.kind == "M" and not isinstance(cells.dtype, pandas.ArrowDtype):
-            days = cells.dt.floor("D")  # Spelling every time would take far longer.
+            local = cells.dt.tz_localize(None)
+            days = local.dt.floor("D")  # Spelling every time would take far longer.
             near = [
                 day
                 for day in days.dropna().unique()
                 if day.date() in clock.days or text_of(day).startswith(clock.kept)
             ]
-            cells = cells.where(days.isin(near), days)
+            if cells.dt.tz is None:
+                cells = cells.where(days.isin(near), days)
+            else:  # Midnight may not exist in the zone, so the first time of each day stands for the others.
+                utc_days = cells.dt.tz_convert("UTC").dt.floor("D")
+                cells = cells.where(
+                    days.isin(near), cells.groupby([days, utc_days], dropna=False).transform("min")
+                )
         codes, distinct = pandas.factorize(cells)
         short = [*(clock.shortened(text_of(cell)) for cell in distinct), ""]
         places, labels = pandas.factorize(numpy.array(short, object))
@@ -246,6 +286,8 @@ class PandasColumns(Columns):
             elif held not in ("string", "boolean", "integer"):
                 # To pandas True, 1 and 1.0 are one value, and a list is none.
                 cells = pandas.Series([text_of(cell) for cell in cells], dtype=object)
+        if isinstance(cells.dtype, pandas.ArrowDtype) and str(cells.dtype).startswith("dictionary"):
+            cells = cells.astype(pandas.ArrowDtype(cells.dtype.pyarrow_dtype.value_type))
         if isinstance(cells.dtype, pandas.SparseDtype):
             cells = cells.sparse.to_dense()
         kind = cells.dtype.kind
