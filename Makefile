@@ -5,7 +5,11 @@ LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tab
 	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
 	tests/repl/test_pipe.py tests/editor tests/tables/counts tests/audit/test_continuous_strata.py
 
-.PHONY: compiled demo test lint test-spark test-lowest bench bench-models simulate fuzz
+NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py tests/released \
+	tests/models/test_files.py tests/models/translations/test_boosters.py tests/report/test_drawing.py \
+	tests/planted
+
+.PHONY: compiled demo test lint test-spark test-lowest test-newest pins bench bench-models simulate fuzz
 
 demo: .venv-demo/ready
 	mkdir -p build
@@ -34,6 +38,17 @@ test-lowest: .venv-uv/ready
 		-e . -r pyproject.toml --extra report --extra models --extra formats --extra editor -r tests/lowest.txt
 	.venv-lowest/bin/pytest -q $(LOWEST)
 
+# What a user gets from `pip install` today. Nothing is pinned, so it is resolved afresh each time.
+test-newest: .venv-uv/ready
+	.venv-uv/bin/uv venv --quiet --clear --python $(PYTHON) .venv-newest
+	.venv-uv/bin/uv pip install --quiet --python .venv-newest --upgrade --compile-bytecode -e '.[dev]'
+	.venv-newest/bin/pytest -q -n auto --maxprocesses 4 $(NEWEST)
+
+# Moves every pin to the newest version that pyproject.toml allows.
+pins: .venv-uv/ready
+	.venv-uv/bin/uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev --extra spark pyproject.toml -o constraints.txt
+
 bench: .venv-bench/ready .venv-peers/ready compiled
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
 	$(if $(ONLY),,$(MAKE) bench-models)
@@ -52,11 +67,13 @@ simulate: .venv/ready
 fuzz: .venv/ready
 	.venv/bin/python -m tests.fuzz 600
 	.venv/bin/python -m tests.kernel.test_recount 600
+	.venv/bin/python -m tests.planted.search 600
 	TNDPQ_SEEDS=3 .venv/bin/python -m pytest -q tests/models/translations/test_enumeration.py
 
-.venv/ready: INSTALL = -e '.[dev]'
-.venv-demo/ready: INSTALL = -e '.[report]' pandas
-.venv-spark/ready: INSTALL = -e '.[spark]' pytest hypothesis
+.venv/ready: INSTALL = -c constraints.txt -e '.[dev]'
+.venv-demo/ready: INSTALL = -c constraints.txt -e '.[report]' pandas
+.venv-spark/ready: INSTALL = -c constraints.txt -e '.[spark]' pytest hypothesis
+.venv/ready .venv-demo/ready .venv-spark/ready: constraints.txt
 .venv-uv/ready: INSTALL = uv
 .venv-bench/ready: INSTALL = -e '.[editor]' pandas pyarrow
 .venv-models/ready: INSTALL = -e '.[models]' xgboost-cpu lightgbm dtai-veritas pyarrow

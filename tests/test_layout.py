@@ -17,7 +17,7 @@ TREES = {
 EDGE = {"api", "cli", "edge.py"}
 ADAPTERS = {"models/asking/twins.py"}
 """Files whose untyped dicts are a foreign library's data, and stay inside their package."""
-SUITES = {"conformance", "released"}
+SUITES = {"conformance", "planted", "released"}
 """Folders of tests that try the whole product."""
 UNTYPED = {f"{kind}[str, {value}]" for kind in ("dict", "Mapping") for value in ("Any", "object")}
 

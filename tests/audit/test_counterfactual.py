@@ -29,7 +29,7 @@ def audit(tmp_path):
         judgments = {step["judgment"] for step in checked.steps}
         assert all(each.judgment in judgments for each in result.findings if each.verdict != "undecided")
         assert ("\nopen counterfactually fair" in certificate.read_text()) == any(
-            each.verdict == "undecided" for each in result.findings
+            each.judgment is None for each in result.findings
         )
         return result
 
@@ -100,7 +100,9 @@ def test_verdicts_are_true_of_random_models(audit, tmp_path):
     for seed in range(12):
         model = Mechanisms(seed, zeros=False)
         graph = model.file(tmp_path).rpartition("graph ")[2]
-        result = audit(tmp_path / "model.csv", graph, target="v3", protected="v1,v2", exact=True)
+        result = audit(
+            tmp_path / "model.csv", graph, target="v3", protected="v1,v2", exact=True, allow_untested=True
+        )
         for found in result.findings:
             seen.add(found.verdict)
             if found.verdict != "undecided":
@@ -153,7 +155,7 @@ def test_a_rule_that_reads_only_lsat_is_fair_given_lsat_and_counterfactually_unf
 
 @pytest.mark.parametrize("graph", ["Gen <-> Loan", "Loan -> Gen", "Job -> Gen, Job -> Loan"])
 def test_a_gap_that_the_graph_explains_away_is_in_the_headline(graph, audit, tmp_path, cli):
-    result = audit("proxy", graph)
+    result = audit("proxy", graph, allow_untested=True)
     assert result.verdict == "fair" and "Loan does differ with Gen" in result.headline
     assert "the groups differ in Loan" in cli("check", tmp_path / "c.tndpq", "--expect", "fair").out
     assert "does differ" not in audit("proxy", "Gen <-> Card", target="Card").headline

@@ -102,7 +102,8 @@ def test_merged_spellings_that_fare_apart_leave_it_undecided(file, target, name,
 
 
 def test_a_filter_on_the_target_may_hide_a_gap():
-    assert says(audit("lowrate.csv", "hired", exact=True, where="hired = 1"), "may hide a gap")
+    result = audit("lowrate.csv", "hired", exact=True, where="hired = 1")
+    assert result.verdict == "undecided" and says(result, "no gap could have shown")
 
 
 def test_rare_rates_are_told_apart():

@@ -29,7 +29,7 @@ def copied():
 
 def test_copies_of_a_person_count_once():
     plain, once = tndpq.verify(copied(), **ASKED), tndpq.verify(copied(), **ASKED, unit="person")
-    assert plain.verdict == "unfair" and "person looks like a repeated id" in plain.headline
+    assert plain.verdict == "undecided" and "person looks like a repeated id" in plain.headline
     assert (once.verdict, once.rows, once.notes) == ("undecided", 60, [])
     assert once.findings[0].p_value == tndpq.verify(copied()[:60], **ASKED).findings[0].p_value
     rows = once.to_dict()["basis"]["rows"]
@@ -38,7 +38,8 @@ def test_copies_of_a_person_count_once():
 
 def test_repeats_cannot_make_a_fair_either():
     even = copied().assign(t=lambda frame: frame.person // 2 % 2)
-    assert tndpq.verify(even, **ASKED, tolerance=0.2).verdict == "fair"
+    assert tndpq.verify(even, **ASKED, tolerance=0.2).verdict == "undecided"
+    assert tndpq.verify(even, **ASKED, tolerance=0.2, independent=True).verdict == "fair"
     assert tndpq.verify(even, **ASKED, tolerance=0.2, unit="person").verdict == "undecided"
 
 
@@ -111,7 +112,7 @@ def test_bad_input(more, words):
 def test_compare_and_causes_carry_the_caution_in_their_headlines():
     frame = visits(gap=0, each=1).assign(w=lambda rows: 5000 + rows.person * 37 % 9000, u=lambda rows: rows.t)
     compared = tndpq.compare(frame, target="t,u", protected="g", tolerance=0.01, weight="w")
-    assert compared.verdict == "not-worse" and "survey weights" in compared.headline
+    assert compared.verdict == "undecided" and "survey weights" in compared.headline
     split = tndpq.causes(frame, target="t", protected="g", graph=networkx.DiGraph([("g", "t")]), weight="w")
     assert "survey weights" in split.headline
 

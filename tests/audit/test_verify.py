@@ -148,9 +148,8 @@ def test_exact_verdicts_agree_with_the_definition(rows, tolerance):
         if (shares.max() - shares.min()).max().max() > (tolerance != "0") / 4 + 1e-9:
             assert finding.verdict == "unfair"
         else:
-            assert finding.verdict == (
-                "fair" if groups > 1 and shares.size().min() == groups else "undecided"
-            )
+            compared = groups > 1 and shares.size().min() == groups and frame.t.nunique() > 1
+            assert finding.verdict == ("fair" if compared else "undecided")
 
 
 def test_every_kind_of_frame_gives_what_the_file_gives(cli):

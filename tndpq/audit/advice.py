@@ -58,7 +58,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
         and seldom_repeats(auditor.table, target, question.tolerance)
     ):
         found.append(_cutoff(auditor, target))
-    if decision.verdict != "undecided":
+    if decision.verdict != "undecided" or decision.reserved:
         return found + thin
     if in_the_way := obstacle(auditor, decision):
         return [*found, _way_round(auditor, question, in_the_way)]

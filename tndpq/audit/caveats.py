@@ -19,6 +19,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import AtCutoffs, Fairness, Ruling
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
@@ -49,7 +50,9 @@ def qualified(
         unknown = [] if known else only_unknown(auditor, decision.question)
         found = replace(found, only_unknown=unknown, binned=binned(auditor.table, found.given))
         return replace(found, caveats=list(_against_unfair(found, auditor.table)))
-    if found.verdict == "fair":
+    if found.verdict == "fair" or any(
+        isinstance(each, JointGap | RareValues) for each in decision.reservations
+    ):
         require_no_lost_order(auditor.table, decision.question, request.target, request.codes)
     found = replace(found, assumption=_assumption(auditor, request, decision))
     return replace(found, caveats=list(_against_fair(found, auditor, request, decision)))
@@ -138,7 +141,7 @@ def blanks_filtered(table: CountedTable, variables: Iterable[str]) -> list[str]:
 
 
 def _assumption(auditor: Auditor, request: Request, decision: Decision) -> GraphAssumption | None:
-    theorem = decision.theorem
+    theorem = decision.theorem or decision.reserved
     if not (theorem and theorem.assumed and (scrutiny := theorem.evidence.scrutiny)):
         return None
     if request.inputs:

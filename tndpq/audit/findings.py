@@ -51,7 +51,9 @@ def with_reservations(found: SubsetFinding) -> SubsetFinding:
     if blocks := [each for each in found.reservations if not each.waived]:
         lead = f"There is no verdict on {together(found.protected)}{alike_in(found.given)}."
         said = " ".join([lead, *(each.reason for each in blocks)])
-        return replace(found, summary=said, caveats=[], advice=[each.advice for each in blocks])
+        return replace(
+            found, summary=said, caveats=[], advice=[*found.advice, *(each.advice for each in blocks)]
+        )
     return replace(
         found, summary=" ".join([found.summary, *(each.sentence() for each in found.reservations)])
     )

@@ -78,7 +78,8 @@ def _unknown_group(findings: Sequence[SubsetFinding]) -> str:
 
 def assumed_by(findings: Sequence[SubsetFinding]) -> str | None:
     """All that these findings assume. They share one graph, so the longest account holds the others."""
-    return max((each.assumption.on for each in findings if each.assumption), key=len, default=None)
+    assumed = (each.assumption.on for each in findings if each.assumption and each.assumed)
+    return max(assumed, key=len, default=None)
 
 
 def assuming(findings: Sequence[SubsetFinding]) -> str:

@@ -42,7 +42,7 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     scope = Scope(said.protected, (about,), said.given, said.among)
     if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):
         return
-    if fixed := _fixed_target(source, scope, theory):
+    if fixed := _fixed_target(source, scope, theory, theorem.assumed):
         yield fixed
     elif isinstance(said, Ruling):
         yield from _of_shares(theorem, said, source, scope, theory)
@@ -50,7 +50,7 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
         yield from _of_change(said, paired(theory, said), scope, theory.alpha)
 
 
-def _fixed_target(data: Data, scope: Scope, theory: Theory) -> Reservation | None:
+def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Reservation | None:
     """The reservation, if no two people who are compared could have had different results."""
     (about,) = scope.about
     results = data.table.count([about])
@@ -58,6 +58,8 @@ def _fixed_target(data: Data, scope: Scope, theory: Theory) -> Reservation | Non
         return doubt.ConstantTarget(about)
     behind = set(reachable(theory.defined, [about]))
     held: Names = (*scope.given, *scope.among.variables)
+    if assumed:  # A rule that a `let` writes out may be shown by the graph to read only what is given.
+        held = tuple(name for name in held if name not in behind)
     sharing = next((name for name in held if behind.intersection(reachable(theory.defined, [name]))), None)
     if sharing is None:
         return None

@@ -133,9 +133,8 @@ def test_fair_slices_do_not_excuse_a_gap_over_all_rows():
 @both
 def test_slices_cut_from_the_target_say_so(command):
     result = sliced(command, frame(("x", "a", 8, 10), ("x", "b", 2, 10)), let="c = t = 1", by="c", exact=True)
-    assert "c is given but shares a column with t" in " ".join(
-        each["summary"] for each in result.slices
-    ) + str(result.to_dict().get("headline"))
+    for each in result.slices:
+        assert each["verdict"] == "undecided" and "settles t by definition" in each["summary"]
 
 
 def test_each_slice_has_the_rates_and_ratios_of_a_run_on_its_rows_alone():

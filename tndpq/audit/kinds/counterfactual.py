@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.caveats import narrowings, scrutinised, seldom_repeats
@@ -43,7 +44,7 @@ class CounterfactualKind(Kind):
             seen = table_finding(auditor, request, question, plain, [])
             found = replace(found, witness=seen.witness, cells=seen.cells, effect=seen.effect)
             found = replace(found, cutoff=seen.cutoff, binned=seen.binned, caveats=seen.caveats)
-        if found.verdict == "undecided":
+        if found.verdict == "undecided" and not decision.reserved:
             found = replace(found, advice=list(_advice(auditor, request, decision, route)))
         else:
             found = replace(found, assumption=_assumption(auditor, request, decision))
@@ -81,16 +82,16 @@ def _route(auditor: Auditor, decision: Decision) -> CausalRoute:
 
 
 def _assumption(auditor: Auditor, request: Request, decision: Decision) -> GraphAssumption | None:
-    if decision.theorem is None:
+    if (theorem := decision.theorem or decision.reserved) is None:
         return None
-    fair = decision.verdict == "fair"
+    fair = cast(Ruling, theorem.judgment).fair
     on = assumption_text(replace(decision.question, fair=fair), auditor.theory).removeprefix("that ")
     if not fair:  # The findings share it, whatever their variables.
         on = f"the graph shows every common cause of {listing([*request.protected, request.target])}"
     on += " (--graph)"
     if request.inputs and not request.asked_model:
         on += f", and that the classifier reads only {listing(request.inputs)} (--inputs)"
-    if not (fair and (scrutiny := decision.theorem.evidence.scrutiny)):
+    if not (fair and (scrutiny := theorem.evidence.scrutiny)):
         return GraphAssumption(on, True, 0.0, 1.0, "untested: no table can show a hidden common cause")
     return scrutinised(on, scrutiny)
 
