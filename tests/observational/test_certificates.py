@@ -25,10 +25,9 @@ def test_it_states_every_verdict_and_no_other(certificate):
     assert theorems["sufficiency_race"] == "unfair race on two_year_recid given flag"
 
 
-def test_it_states_rates_and_gaps(certificate):
+def test_it_states_rates(certificate):
     text = certificate[0].read_text()
     assert 'race: "African-American", two_year_recid: 0 |- flag: true @ 805 of 1795 by observation' in text
-    assert (len(re.findall("by untrust", text)), len(re.findall("by trust", text))) == (4, 1)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +37,6 @@ def test_it_states_rates_and_gaps(certificate):
         ("decile_score >= 5\n", "decile_score >= 6\n"),
         ("unfair race on two_year_recid given flag", "unfair race on two_year_recid among flag: true"),
         ("unfair race given two_year_recid by test", "fair race given two_year_recid by exhaustion"),
-        (". trust ", ". untrust "),
         ("alpha 0.05", "alpha 0.001"),
     ],
 )

@@ -184,10 +184,9 @@ def test_spellings_that_leave_a_criterion_open_are_named_with_their_flag(shown):
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
-        (("--where", "t = 1"), "A filter reads the column behind t"),
+        (("--where", "t = 0 or z > 0", "--tolerance", "0.95"), "A filter reads the column behind t"),
         (("--where", "z > 0"), "No row of g f is left to compare"),
         (("--where", "z > 0", "--target", "t: 0"), "No row of g f is left to compare"),
-        (("--let", "c = t = 1", "--given", "c"), "c is given but shares a column with t"),
         (("--let", "c = g = f", "--given", "c", "--where", "g != f"), "shares a column with g"),
     ],
 )

@@ -72,6 +72,24 @@ class Exact(Value):
         return value
 
 
+class Complement(Value):
+    """The unnamed value of a variable with one probability column. It is held as `missing`."""
+
+    __slots__ = ("of",)
+    of: Value
+
+    def __new__(cls, of: Value) -> "Complement":
+        value = str.__new__(cls, "")
+        value.spelling, value.number, value.written, value.of = "", None, "", of
+        return value
+
+    def __getnewargs__(self) -> tuple[str]:
+        return (self.of,)
+
+    def __str__(self) -> str:
+        return f"not {self.of}"
+
+
 MISSING = Value("")
 """An empty cell. The text "missing" is another value."""
 

@@ -8,6 +8,7 @@ from tndpq.audit.effects import labelled
 from tndpq.audit.notes import invisible
 from tndpq.audit.slices.slicing import Slicing, slices_sentence
 from tndpq.edge import Later
+from tndpq.kernel.gate import gate
 from tndpq.kernel.values import Key
 from tndpq.messages.caveats import doubt_notes
 from tndpq.messages.reservations import reports
@@ -15,26 +16,27 @@ from tndpq.observational import results
 from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
-from tndpq.observational.measures.distances import distances, target_values, value_label
+from tndpq.observational.measures.distances import distances, target_values
 from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups, named
 from tndpq.observational.measures.risk import risk
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.measures.stratified import impact_given
 from tndpq.observational.results import Metrics, OfSubset, Part, T
 from tndpq.observational.slices import SliceAnalysis
-from tndpq.observational.study.opening import Study
-from tndpq.observational.study.scale import Scale, number
+from tndpq.observational.study.opening import Score, Study
+from tndpq.observational.study.scale import number
 from tndpq.observational.verdicts.adjusted import decided_after_controls
 from tndpq.observational.verdicts.cited import cited_rates
 from tndpq.observational.verdicts.criteria import (
     RATES_OF,
+    VERDICTS,
     Criterion,
     decide_criteria,
     public_name,
     sliced_criteria,
     whole_criteria,
 )
-from tndpq.observational.verdicts.gate import gate, require_computed
+from tndpq.observational.verdicts.gate import require_computed, requirement
 from tndpq.observational.verdicts.impact_ratio import by_ratio
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import decided, ruling, with_reservations
@@ -73,11 +75,23 @@ class Analysis:
                 sliced = SliceAnalysis(study, self.auditor, self.ruler, slicing, self._decided, self._impact)
                 self.slices = sliced.slices(self.every_criterion)
 
+    @property
+    def judged(self) -> list[Criterion]:
+        """The required criteria, of all rows and of each slice. If none is required, every one."""
+        if not (required := self.study.request.required):
+            return self.every_criterion
+        whole = (each for each in self.every_criterion if each.cutoff is None)
+        return [each for each in whole if public_name(self.study, each) in required]
+
+    def verdict(self) -> str:
+        answers = (each.decision.theorem if each.decision else None for each in self.judged)
+        return VERDICTS[gate(answers, self.auditor.waived)]
+
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
         study, request, ruler, given = self.study, self.study.request, self.ruler, self.study.request.given
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(study, scale, protected, ruler)) if scale else []
-        above = [(group.who, group.better_half(study.favours_positive or bool(flag))) for group in scored]
+        above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else []
         rated = scale and (request.favourable is not None or request.score_alone)
         own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
         comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
@@ -95,6 +109,7 @@ class Analysis:
             disparity=disparity(groups, strata, flag, study.favours_positive) if given and flag else None,
             distances=distances(study, ruler.data, groups, base),
             scored=scored,
+            halves=above,
             cutoffs=[
                 results.CutoffRuling(
                     number(each.cutoff),
@@ -191,7 +206,7 @@ class Analysis:
             rows=plain(study.table.rows.used),
             target=str(request.target),
             positive=flag.label() if flag else None,
-            values=[value_label(study, value) for value in target_values(study)],
+            values=[str(value) for value in target_values(study)],
             favourable=wanted.label(study.favours_positive) if wanted else None,
             outcome=outcome.label() if outcome else None,
             outcome_note=PROXY if outcome else None,
@@ -205,7 +220,7 @@ class Analysis:
             groups=[group for part in parts for group in part.groups],
             comparisons=self._listed(lambda part: [part.comparisons]),
             conflicts=self._listed(lambda part: [part.conflicts]),
-            score=self._score(score.scale) if score else None,
+            score=self._score(score) if score else None,
             impact=self._listed(lambda part: [part.impact]),
             impact_given=self._listed(lambda part: [part.impact_given]),
             strata=self._listed(lambda part: part.strata),
@@ -220,21 +235,23 @@ class Analysis:
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
             risk=risk(study, self.auditor.data),
-            required=gate(request.required, judged, sliced) if request.required else None,
+            required=requirement(request.required, self.verdict(), judged, sliced)
+            if request.required
+            else None,
             by=request.by,
             slices=self.slices,
             slices_summary=sliced,
         )
 
-    def _score(self, scale: Scale) -> results.ScoreMetrics:
-        request = self.study.request
+    def _score(self, score: Score) -> results.ScoreMetrics:
+        request, scale = self.study.request, score.scale
         told = request.score_alone and request.favourable is not None
         return results.ScoreMetrics(
             name=scale.variable,
             without_score=plain(self.study.table.rows.used - sum(each.weight for each in scale.slices)),
             lowest=number(scale.values[0]),
             highest=number(scale.values[-1]),
-            median=plain(scale.median),
+            median=plain(score.of_all.median),
             banded=scale.banded,
             bands=scale.band_labels(),
             groups=[group for part in self.parts for group in part.scored],

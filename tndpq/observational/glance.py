@@ -70,9 +70,8 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
         pair = [_glanced(end.who, end.rate) for end in ends]
         return key_rates(f"Share with {cited.event}", stratum, pair, labels)
     if (score := result.score) and (criterion.of == "score" or not result.positive):
-        halves = [(each.who, each.better_half(score.side == "above")) for each in part.scored]
         groups = [
-            GlancedGroup(who.label, _share(half.total, half.n), not who.missing) for who, half in halves
+            GlancedGroup(who.label, _share(half.total, half.n), not who.missing) for who, half in part.halves
         ]
         return key_rates(f"Share with {score.name} {score.side} its median", {}, groups)
     if result.positive:

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from tndpq.audit.basis import Basis
 from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
@@ -18,7 +19,7 @@ from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.verdicts.cited import CitedRates, starkness
-from tndpq.observational.verdicts.gate import Gate
+from tndpq.observational.verdicts.gate import Requirement
 from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.text import crossed
 
@@ -89,6 +90,8 @@ class Part:
     distances: Sequence[Distances]
     """The first is of all the rows."""
     scored: list[Scored]
+    halves: list[tuple[Named, Tally]]
+    """Each group's share of scores on the better side of the median."""
     cutoffs: list[CutoffRuling]
     nearest: NearestCutoffs | None
     score_impact: Impact | None
@@ -122,6 +125,7 @@ class ScoreMetrics:
     lowest: float
     highest: float
     median: float
+    """It and `impact` are of all the rows with a score, whether or not they have a target."""
     banded: bool
     bands: list[str]
     groups: list[Scored]
@@ -178,7 +182,7 @@ class Metrics:
     cautions: list[str] | None = field(default=None, metadata=IF_SET)
     """Signs that the rows are not independent, which bear on every verdict."""
     risk: Risk | None = field(default=None, metadata=IF_SET)
-    required: Gate | None = field(default=None, metadata=IF_SET)
+    required: Requirement | None = field(default=None, metadata=IF_SET)
     by: str | None = field(default=None, metadata=IF_SET)
     slices: list[SlicedCriteria] | None = field(default=None, metadata=IF_SET)
     slices_summary: str | None = field(default=None, metadata=IF_SET)

@@ -7,7 +7,7 @@ from fractions import Fraction
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.refusal import DIGITS
-from tndpq.kernel.values import MISSING, Imposed, Value, Values
+from tndpq.kernel.values import MISSING, Complement, Imposed, Value, Values
 from tndpq.recipe import (
     And,
     Bins,
@@ -54,6 +54,8 @@ def chain(path: Sequence[str]) -> str:
 
 
 def value(atom: Value) -> str:
+    if isinstance(atom, Complement):
+        return f"not {value(atom.of)}"
     return "missing" if atom == MISSING else name(atom.spelling)
 
 

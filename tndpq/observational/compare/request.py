@@ -110,7 +110,7 @@ def _outcomes(table: CountedTable, role: Role) -> tuple[Context, Context]:
         ((_, positive),) = role.event
         for value in positive.named:
             sides.require_value(table, role.variable, value, role.flag)
-        require_one_other_value(table, [role.variable], positive.named, role.flag)
+        sides.require_named_sides(table, role.event, role.flag)
     elif plain := sides.plain_sides(table, role.variable):
         positive = Values.of(plain.positive)
     else:

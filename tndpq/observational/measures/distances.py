@@ -100,14 +100,9 @@ def target_values(study: Study) -> list[Value]:
     return [flag.negative, flag.positive] if flag else known_values(study.table, study.target)
 
 
-def value_label(study: Study, value: Value) -> str:
-    """Of two values, one may have no name, when only the other has a probability column."""
-    return str(value) if value or not study.flag else f"not {study.flag.positive}"
-
-
 def reference_shares(study: Study, reference: Mapping[Value, Fraction]) -> list[Fraction]:
     """The reference in the order of `target_values`, and then its share of values that no row has."""
-    labels = [value or Value(value_label(study, value)) for value in target_values(study)]
+    labels = [value or Value(str(value)) for value in target_values(study)]
     if unlisted := [label for label in labels if label not in reference]:
         stray = [str(value) for value in reference if value not in labels]
         message = f"--reference gives no share to {name_listing(unlisted, 5)}"

@@ -51,11 +51,6 @@ class Scored:
     mean_positive: Fraction | None
     calibration: list[Band]
     roc: list[AtCutoff]
-    above_median: Tally = field(metadata=HIDDEN)
-    below_median: Tally = field(metadata=HIDDEN)
-
-    def better_half(self, higher_is_better: bool) -> Tally:
-        return self.above_median if higher_is_better else self.below_median
 
 
 @dataclass(frozen=True)
@@ -106,24 +101,36 @@ def _mean(slices: Sequence[Slice]) -> Fraction | None:
     return Fraction(sum(each.total for each in slices), _weight(slices)) if slices else None
 
 
-def scored(study: Study, scale: Scale, protected: tuple[str, ...], ruler: Ruler) -> Iterator[Scored]:
+def _by_group(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, list[Slice]]]:
     places = [study.request.protected.index(name) for name in protected]
     groups: dict[Key, list[Slice]] = {}
     for each in scale.slices:
         groups.setdefault(tuple(each.group[place] for place in places), []).append(each)
-    for key in sorted(groups, key=key_order):
-        slices, n = groups[key], _weight(groups[key])
+    return [(named(study, protected, key), groups[key]) for key in sorted(groups, key=key_order)]
+
+
+def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> list[tuple[Named, Tally]]:
+    """Each group's share above the median or, if low scores are wanted and there is no flag, below it."""
+    higher = study.favours_positive or study.flag is not None
+
+    def better(each: Slice) -> bool:
+        return each.step >= scale.first_above_median if higher else each.step < scale.first_from_median
+
+    groups = _by_group(study, scale, protected)
+    return [(who, Tally(_weight(slices), _weight(filter(better, slices)))) for who, slices in groups]
+
+
+def scored(study: Study, scale: Scale, protected: tuple[str, ...], ruler: Ruler) -> Iterator[Scored]:
+    for who, slices in _by_group(study, scale, protected):
         yield Scored(
-            named(study, protected, key),
+            who,
             protected,
-            plain(n),
+            plain(_weight(slices)),
             mean=_mean(slices),
             mean_negative=_mean([each for each in slices if each.outcome is False]),
             mean_positive=_mean([each for each in slices if each.outcome]),
             calibration=list(_calibration(slices, scale, ruler)),
             roc=list(_cutoffs(slices, scale)),
-            above_median=Tally(n, _weight(each for each in slices if each.step >= scale.first_above_median)),
-            below_median=Tally(n, _weight(each for each in slices if each.step < scale.first_from_median)),
         )
 
 

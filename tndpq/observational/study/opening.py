@@ -22,6 +22,7 @@ from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
 from tndpq.recipe import And, Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
+from tndpq.tables.opening import table_over
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Score:
     """`compared` and `held` are the score or its bands: what is compared, and what is held equal."""
 
     scale: Scale
+    of_all: Scale
+    """The scores of the rows without a target too. The median and the scoring rates are of these."""
     compared: str
     held: str
     known: Context
@@ -129,6 +132,12 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
         if len(scale.values) > MOST_SCORE_STRATA and not shared:
             cells.merge(merged := request.score, scale.band_floors())
         score = replace(_score(cells, scale, merged is not None, outcome is not None), better_half=half)
+        if not request.score_alone and (table.rows.without_target or complete):
+            score = replace(score, of_all=_all_scores(table, request, options) or scale)
+    if flag:
+        sides.require_named_sides(table, flag.written, "target" if target.event else "favourable")
+    if outcome:
+        sides.require_named_sides(table, outcome.written, "outcome")
     name = flag.variable if flag else target.variable
     if score and request.score_alone:
         name = score.compared
@@ -141,6 +150,19 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
         if where.condition not in chosen and MISSING in table.found(column)
     )
     return Study(request, whole, name, flag, favours_positive, outcome, known, score, unplaced)
+
+
+def _all_scores(table: CountedTable, request: MetricsRequest, options: TableOptions) -> Scale | None:
+    """The source is counted again, with the score in the target's place."""
+    if table.scanner is None or request.score is None:
+        return None
+    recipe = options.recipe(request.score)
+    ranges = {name: values for name, values in recipe.ranges.items() if name != table.chance_variable}
+    scored = table_over(
+        table.scanner.source, replace(recipe, probabilities=(), ranges=ranges), table.scanner.marks
+    )
+    cells = CountedColumns(scored, [*request.protected, request.score], request.score)
+    return read_scale(cells, request.score, request.protected, None, None)
 
 
 def _sides(cells: CountedColumns, role: Role, name: str) -> Sides | None:
@@ -188,4 +210,4 @@ def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool
     cutoffs = {
         cut: cells.let(f"{name}_from_{cut}", Comparison(name, ">=", cut)) for cut in cuts if with_cutoffs
     }
-    return Score(scale, compared, compared if merged else name, known, cutoffs)
+    return Score(scale, scale, compared, compared if merged else name, known, cutoffs)

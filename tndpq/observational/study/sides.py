@@ -91,7 +91,6 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
     for variable, values in role.event:
         for value in values.named:
             require_value(table, variable, value, role.flag)
-        require_one_other_value(table, [variable], values.named, role.flag)
         listed = Membership(variable, tuple(printer.members(values)))
         parts.append(Not(listed) if values.negated else listed)
     if table.chance_variable in role.variables:
@@ -109,6 +108,13 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
     return Sides(cells.let(name, whole), TRUE, FALSE, role.event)
 
 
+def require_named_sides(table: CountedTable, event: Context, flag: str) -> None:
+    """Only a `not` that the user wrote may stand for several values."""
+    for variable, values in event:
+        if not values.negated:
+            require_one_other_value(table, [variable], values.named, flag)
+
+
 def are_classes(table: CountedTable, variable: str, fewest: int) -> bool:
     values = known_values(table, variable)
     return fewest <= len(values) <= MOST_CLASSES and not _fractional(values)
@@ -122,7 +128,8 @@ def no_positive(table: CountedTable, role: Role) -> TndpqError:
     advice = f"name the positive value, as in --{role.flag} '{name}: {printer.value(values[0])}'"
     if len(values) > 2 and not _fractional(values):
         empty = "if one of them means an empty cell, list it under --missing; otherwise"
-        advice = f"{empty} say which are positive, as in --let 'flag = {name} in (…)' --{role.flag} flag"
+        let = f"--let 'positive = {name} in (…)' --{role.flag} positive"
+        advice = f"{empty} define the positive values, as in {let}"
     if all(value.number is not None for value in values) and (len(values) > 3 or _fractional(values)):
         cut = "0.5" if 0 <= (values[0].number or 0) <= (values[-1].number or 0) <= 1 else None
         cutoff = f"--let 'high = {name} >= {cut or values[len(values) // 2]}' --{role.flag} high"

@@ -1,4 +1,4 @@
-"""`--require`: one verdict on the criteria that a build must meet."""
+"""`--require`: the criteria that a build must meet, and their verdict in words."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _NEEDS = {
 
 
 @dataclass(frozen=True)
-class Gate:
+class Requirement:
     """The worst verdict of the required `criteria`, for any subset of the variables and in any slice."""
 
     criteria: tuple[str, ...]
@@ -51,9 +51,10 @@ def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
         raise TndpqError("usage", f"--require names `{name}`, which this run does not decide", advice)
 
 
-def gate(required: tuple[str, ...], criteria: Sequence[Decided], of_slices: str | None) -> Gate:
+def requirement(
+    required: tuple[str, ...], verdict: str, criteria: Sequence[Decided], of_slices: str | None
+) -> Requirement:
     """`criteria` are the required ones, of all rows and of each slice."""
-    verdict = worst_of(criteria).verdict
     alike = [each for each in criteria if each.verdict == verdict]
     titles = list(dict.fromkeys(each.title for each in alike))
     whom = subset_listing(each.protected for each in alike)
@@ -70,4 +71,4 @@ def gate(required: tuple[str, ...], criteria: Sequence[Decided], of_slices: str 
             said += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
         elif ratios := [each.cited for each in alike if each.ratio and each.cited]:
             said.append(rates_sentence(min(ratios, key=starkness), True))
-    return Gate(required, verdict, " ".join(dict.fromkeys(said)))
+    return Requirement(required, verdict, " ".join(dict.fromkeys(said)))

@@ -7,7 +7,7 @@ from itertools import compress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Chances
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import Complement, Value
 from tndpq.recipe import ProbabilityColumn, Recipe
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import first_text, require_digits
@@ -40,7 +40,7 @@ def chance_values(recipe: Recipe) -> tuple[Value, ...]:
         message = f"{listing(without)} of `{first.variable}` have no probability column"
         advice = "all values but one need one"
         raise TndpqError("probability", message, advice, about=recipe.probabilities[-1])
-    return tuple(dict.fromkeys(declared)) or (*listed, MISSING)[: max(2, len(listed))]
+    return tuple(dict.fromkeys(declared)) or (*listed, Complement(first.value))[: max(2, len(listed))]
 
 
 def read_chances(
