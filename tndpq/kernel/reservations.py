@@ -56,6 +56,13 @@ class ConstantTarget(Reservation):
 
 
 @dataclass(frozen=True)
+class ConstantModel(Reservation):
+    """A plain model reads none of its inputs."""
+
+    kind = "vacuous"
+
+
+@dataclass(frozen=True)
 class TargetGiven(Reservation):
     """What is held fixed settles the target by definition."""
 

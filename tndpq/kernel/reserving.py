@@ -14,6 +14,7 @@ from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.versions import paired
 from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.sources.strata import PAIRS, Strata
 from tndpq.kernel.step import Theorem
@@ -36,6 +37,8 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     if theorem.rests("untested"):
         seen = theorem.evidence.scrutiny
         yield doubt.Untested(seen.coverage, seen.missed) if seen and seen.untested else doubt.Untested()
+    if isinstance(source, ModelSource) and not source.plain.read:
+        yield doubt.ConstantModel()
     if not isinstance(source, Data):
         return
     about = theory.about(said) if isinstance(said, Ruling) else said.new

@@ -127,6 +127,14 @@ def _constant_target(found: doubt.ConstantTarget) -> Explanation:
 
 
 @explained.register
+def _constant_model(found: doubt.ConstantModel) -> Explanation:
+    return Explanation(
+        "The model reads none of its inputs, so no gap could have shown.",
+        "Check that it is the model meant, and that its training came to something.",
+    )
+
+
+@explained.register
 def _target_given(found: doubt.TargetGiven) -> Explanation:
     return Explanation(
         f"To hold {found.given} fixed settles {found.variable} by definition, so no gap could have shown.",

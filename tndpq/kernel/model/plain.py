@@ -179,6 +179,24 @@ class PlainModel:
         return {each.name: frozenset(each.values) for each in self.inputs if isinstance(each, CategoryInput)}
 
     @cached_property
+    def read(self) -> frozenset[str]:
+        """The inputs that may move the score. A tree with equal leaves, or a level term, reads none."""
+        found = set[str]()
+        for tree in self.trees:
+            if len({node.value for node in tree if isinstance(node, Leaf)}) > 1:
+                found.update(node.input for node in tree if not isinstance(node, Leaf))
+        for term in self.terms:
+            known = self.named[term.input]
+            if isinstance(term, NumberTerm):
+                adds = {Fraction(0), term.coefficient}
+            else:
+                adds = {self.adds(term, value) for value in self.listed[term.input]}
+                adds |= {term.other} if isinstance(known, CategoryInput) and known.other else set()
+            if len(adds | ({term.missing} if known.missing else set())) > 1:
+                found.add(term.input)
+        return frozenset(found)
+
+    @cached_property
     def denominator(self) -> int:
         """Times this, every leaf is a whole number. It is 0 if the numbers are past their limits."""
         numbers = [self.base]
