@@ -2,6 +2,7 @@
 
 TABLES = {
     "unknown.csv": "Gen,Loan,n\nf,yes,5\nf,no,5\nm,yes,5\nm,no,5\n,yes,9\n",
+    "half.csv": "Gen,Loan,n\nf,yes,5\nf,no,5\nm,yes,5\nm,no,5\n,yes,4\n,no,4\n",
     "known.csv": "Gen,Loan,n\nf,yes,9\nf,no,1\nm,yes,5\nm,no,5\n,yes,9\n",
 }
 
@@ -54,12 +55,34 @@ CASES = [
         "2. counterfactually ⟨un¦⟩fair Gen by counterfactual 1",
     ),
     (
-        "UnknownGroup",
+        "BlanksMayMakeGap",
         table("⟨known¦unknown⟩") + "graph Gen -> Loan\n1. unfair Gen by test\n2. unfair do Gen by exchange 1",
     ),
     (
         "AgainstGraph",
         table("biased") + "graph Gen⟨ ->¦,⟩ Loan\n1. unfair Gen by test\n2. unfair do Gen by exchange 1",
+    ),
+    (
+        "BlanksMayHideGap",
+        table("half") + "graph Gen -> Loan\n1. fair Gen within ⟨0.5¦0.1⟩ by exhaustion\n"
+        "2. fair do Gen within ⟨0.5¦0.1⟩ by exchange 1",
+    ),
+    (
+        "BlankShare",
+        table("⟨biased¦known⟩") + "graph Gen -> Loan\n1. Gen: m |~ Loan: yes @ ? by ground\n"
+        "2. do Gen: m |~ Loan: yes @ ? by exchange 1",
+    ),
+    (
+        "ImpossibleGroup",
+        ROLES + "values Gen = f, m\ngraph Gen -> Loan\nground |~ Gen: f @ ⟨0.5¦0⟩\n"
+        "assume 1. fair Gen\n2. fair do Gen by exchange 1",
+    ),
+    (
+        "AgainstPresumed",
+        "graph Job -> Loan, Age\nground Age: old |~ Job: a @ ⟨0.5¦0⟩\n"
+        + SEEN
+        + "2. do Job: a |~ Loan: yes @ 0.6 by exchange 1\n3. Age: old |~ Job: a @ ? by ground\n"
+        "4. |~ Job: a @ ? by strengthening 3",
     ),
     ("AgainstHypothesis", table("⟨biased¦even⟩") + "assume 1. unfair Gen"),
     ("AgainstTolerance", table("biased", "") + "assume 1. fair Gen within ⟨0.6¦0.1⟩"),

@@ -1,6 +1,8 @@
 from copy import copy
 from dataclasses import replace
 
+from tndpq.kernel.consistency import Established
+
 
 def fork(proof):
     """A copy for trying steps out. What it accepts does not count in the original."""
@@ -8,6 +10,9 @@ def fork(proof):
     trial.theory = replace(proof.theory, source=proof.theory.source.for_proof())
     trial._accepted = set(proof._accepted)
     trial._paid = set(proof._paid)
-    trial._verdicts = {key: dict(verdicts) for key, verdicts in proof._verdicts.items()}
-    trial._causal, trial._worlds = dict(proof._causal), {}
+    trial._established, trial._worlds = Established(trial.theory), {}
+    for theorem in proof.remembered:
+        if not theorem.supposed:
+            trial._established.add(theorem)
+    trial.remembered = list(proof.remembered)
     return trial

@@ -1,7 +1,7 @@
 """An audit's steps as a proof file, which `tndpq check` recounts from the data."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,9 @@ from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Ruling, counted_variables
-from tndpq.kernel.rules.interventions import given_parents
+from tndpq.kernel.names import Internal
+from tndpq.kernel.rules.causal_fairness import given_ancestors
+from tndpq.kernel.rules.interventions import given_parents, promised
 from tndpq.syntax import printer
 from tndpq.syntax.statements import (
     Alpha,
@@ -47,6 +49,25 @@ def _tested_beside(auditor: Auditor) -> Iterator[str]:
         if step.rule == "action" and isinstance(claim := step.claim, Ruling):
             for name in (*claim.protected, auditor.theory.about(claim)):
                 yield from given_parents(auditor.theory, (name,), ()).given
+            for name in claim.protected:
+                scope = given_parents(auditor.theory, (name,), (auditor.theory.about(claim),))
+                if not promised(auditor.theory, scope):
+                    yield from given_ancestors(auditor.theory, scope).given
+
+
+def _without_definitions(bound: Graph, declared: Graph, uncounted: Set[str]) -> Graph:
+    """What `let` lines imply, drawn outright. A column that is no node stays, as latent, if it links two."""
+    unnamed = [node for node in bound.nodes if node not in declared.nodes and not isinstance(node, Internal)]
+    linking = {
+        node
+        for node in unnamed
+        if sum(not isinstance(each, Internal) for each in bound.children[node] + bound.parents[node]) > 1
+    }
+    kept = {*declared.nodes, *linking}
+    edges, confounded = (
+        [pair for pair in pairs if kept >= {*pair}] for pairs in (bound.edges, bound.confounded)
+    )
+    return Graph(edges, confounded, declared.nodes, declared.latent.union(uncounted, linking))
 
 
 def certificate_files(
@@ -84,9 +105,7 @@ def certificate_files(
         about += [f"  {line}" for line in applied]
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.
             uncounted = whole.nodes - {*variables, theory.target, *recipe.ranges}
-            implied = (auditor.bound_graph or whole).edges  # No `let` line is left to imply them.
-            edges = [*whole.edges, *(edge for edge in implied if whole.nodes >= {*edge})]
-            graph = Graph(edges, whole.confounded, whole.nodes, whole.latent | uncounted)
+            graph = _without_definitions(auditor.bound_graph or whole, whole, uncounted)
     declarations: list[Declaration] = [
         *said,
         *(origin(recipe.sha256) if origin else ()),

@@ -8,6 +8,7 @@ from tndpq import limits
 from tndpq.checker.blame import invalid, line_words, place_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
+from tndpq.kernel.names import Internal
 from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where, columns_read, conjuncts
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
@@ -192,7 +193,9 @@ class Declarations:
 def selections(wheres: Sequence[Where], weight: str | None) -> dict[str, Names]:
     """What each condition reads, and the weight too: a row of weight 0 does not occur."""
     selected = {printer.statement(Where(each)): tuple(columns_read(each)) for each in conjuncts(wheres)}
-    return selected if weight is None else selected | {printer.statement(s.WeightLine(weight)): (weight,)}
+    if weight is not None:
+        selected[printer.statement(s.WeightLine(weight))] = (weight,)
+    return {Internal(name): reads for name, reads in selected.items()}
 
 
 def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:

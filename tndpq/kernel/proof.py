@@ -1,20 +1,18 @@
 """The one door to a theorem."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.consistency import Established
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Promise, Scope
 from tndpq.kernel.judgments import (
-    CausalRuling,
     Change,
     Claim,
     Conditional,
-    Counterfactual,
     Expectation,
-    Fairness,
     Frequency,
     Independence,
     Interval,
@@ -36,22 +34,13 @@ from tndpq.kernel.step import Step, Support, Theorem
 from tndpq.kernel.theory import Theory, require_observed
 
 
-def _scope(verdict: Fairness) -> tuple[object, ...]:
-    return verdict.on, frozenset((*verdict.given, *verdict.among.variables))
-
-
-def _covers(fair: Fairness, among: Context) -> bool:
-    """Whether these rows are the verdict's own, or some of its strata."""
-    held = dict(among)
-    strata = all(name in held and not held[name] & ~values for name, values in fair.among.only(fair.given))
-    return strata and among.without(fair.given) == fair.among.without(fair.given)
-
-
-def _excludes(fair: CausalRuling, unfair: CausalRuling) -> bool:
-    if not fair.fair or unfair.fair or (fair.protected, fair.on) != (unfair.protected, unfair.on):
-        return False
-    alike = type(fair) is type(unfair) and (fair.given, fair.among) == (unfair.given, unfair.among)
-    return isinstance(fair, Counterfactual) or (alike and unfair.tolerance >= fair.tolerance)
+def _promises(said: Judgment, theory: Theory) -> Iterator[Promise]:
+    """What a `fair` or an `independent` says of the classifier, one variable at a time."""
+    if isinstance(said, Ruling) and said.fair and (verdict := plainly(said)):
+        yield Promise(theory.scope(verdict), verdict.tolerance)
+    if isinstance(said, Independence):
+        for one, other in ((said.left, said.right), (said.right, said.left)):
+            yield from (Promise(Scope(other, (name,), said.given), Fraction(0)) for name in one)
 
 
 def _risked(said: Judgment) -> Judgment:
@@ -68,8 +57,7 @@ class Proof:
         self.remembered: list[Theorem] = []
         """The steps that later ones are held to."""
         self._paid: set[Judgment] = set()
-        self._verdicts: dict[tuple[object, ...], dict[Fairness, Theorem]] = {}
-        self._causal: dict[CausalRuling, Theorem] = {}
+        self._established = Established(self.theory)
         self._worlds: dict[Context, Source] = {}
 
     def accept(
@@ -92,19 +80,19 @@ class Proof:
             require_observed(step.imposed)
         derived = VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, self.theory)
         require(agrees(step.claim, derived), no.OtherConclusion(derived))
-        self._refute(derived)
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
         if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
         tests = 0 if _risked(derived) in self._paid else step.tests
         theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, tests, splits)
-        supposed = hole or theorem.rests("assume") or theorem.rests("possible")
+        self._refute(theorem)
+        supposed = theorem.supposed
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)
         if not supposed and isinstance(derived, Ruling | Change):
             theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
-        if not (trial or supposed):
+        if not (trial or hole) and (not supposed or theorem.presumes):
             self._remember(theorem)
             self.remembered.append(theorem)
         self._accepted.add(theorem)
@@ -130,24 +118,31 @@ class Proof:
         return self._worlds[imposed]
 
     def _remember(self, theorem: Theorem) -> None:
-        if isinstance(theorem.judgment, Ruling) and not theorem.judgment.fair:
-            self._paid.add(_risked(theorem.judgment))
-        match said := theorem.judgment:
-            case Sequent(context) | Conditional(context) if context.imposed:
-                if not theorem.estimated:
-                    self._source(context).remember(said)
-                return
-            case Independence(left, right, given):
-                for name in left:
-                    self.theory.source.remember(Promise(Scope(right, (name,), given), Fraction(0)))
-            case CausalRuling():
-                self._causal.setdefault(said, theorem)
-        if not (isinstance(theorem.judgment, Ruling) and (verdict := plainly(theorem.judgment))):
-            self.theory.source.remember(theorem.judgment)
-            return
-        self._verdicts.setdefault((verdict.fair, *_scope(verdict)), {}).setdefault(verdict, theorem)
-        if verdict.fair:
-            self.theory.source.remember(Promise(self.theory.scope(verdict), verdict.tolerance))
+        if not theorem.supposed:
+            self._establish(theorem)
+        # A step that rests on a hypothesis still says nothing if its context turns out to be impossible.
+        for needed in theorem.presumes:
+            source = self._source(needed if isinstance(needed, Context) else EVERYONE)
+            if isinstance(source, Listed):
+                source.presume(theorem.name, needed)
+
+    def _establish(self, theorem: Theorem) -> None:
+        said = theorem.judgment
+        source = self._source(getattr(said, "context", EVERYONE))
+        if not (said.imposed and theorem.estimated):
+            source.remember(said)
+        for promise in _promises(said, self.theory):
+            source.remember(promise)
+        if isinstance(said, Ruling) and not said.fair:
+            self._paid.add(_risked(said))
+        self._established.add(theorem)
+
+    def _refute_presumed(self, theorem: Theorem) -> None:
+        for needed in theorem.presumes:
+            if isinstance(needed, Context):
+                self._source(needed).require_possible(needed)
+            elif isinstance(source := self.theory.source, Listed):
+                source.require_overlap(needed)
 
     def _refute_estimate(self, sequent: Sequent) -> None:
         """Estimates from different rows need not fit together, but may not add up to the impossible."""
@@ -159,8 +154,9 @@ class Proof:
         require(sequent.p == 1 or not certain, no.NotCertain(sequent.p))
         self._source(sequent.context).refute_estimate(sequent, self.theory.alpha)
 
-    def _refute(self, derived: Judgment) -> None:
-        """Whatever the rule: no number out of range, nothing against the classifier or an earlier verdict."""
+    def _refute(self, theorem: Theorem) -> None:
+        """Whatever the rule: no number out of range, nothing against the classifier or an earlier step."""
+        derived = theorem.judgment
         if hasattr(derived, "probability"):
             p = bounded(exact(derived.probability))
             require(0 <= p.numerator <= p.denominator, no.NotAProbability(p))
@@ -177,20 +173,7 @@ class Proof:
             case Frequency(counts=(hits, runs)):
                 require(runs > 0 and 0 <= hits <= runs, no.NotACount())
                 source.refute_count(derived)
-            case Ruling() if verdict := plainly(derived):
-                self._refute_verdict(verdict)
-            case CausalRuling():
-                for earlier, theorem in self._causal.items():
-                    clash = _excludes(derived, earlier) or _excludes(earlier, derived)
-                    require(not clash, no.AgainstStep(theorem.name, theorem.judgment))
-
-    def _refute_verdict(self, verdict: Fairness) -> None:
-        for earlier, theorem in self._verdicts.get((not verdict.fair, *_scope(verdict)), {}).items():
-            fair, unfair = (verdict, earlier) if verdict.fair else (earlier, verdict)
-            clash = set(unfair.protected) <= set(fair.protected) and unfair.tolerance >= fair.tolerance
-            wide = unfair.widened(fair.given)
-            clash &= wide.given == fair.given and _covers(fair, wide.among)
-            require(not clash, no.AgainstStep(theorem.name, theorem.judgment))
-        if verdict.fair:
-            theory = self.theory
-            theory.source.refute_fairness(theory.scope(verdict), verdict.tolerance, theory.alpha)
+        self._refute_presumed(theorem)
+        self._established.refute(theorem)
+        for scope, tolerance in _promises(derived, self.theory):
+            source.refute_fairness(scope, tolerance, self.theory.alpha)

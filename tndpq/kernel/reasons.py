@@ -283,8 +283,18 @@ class NotHigher(Refusal, code="premise"):
 class SharesHidePeople(Refusal, code="premise"): ...
 
 
-class UnknownGroup(Refusal, code="no-evidence"):
-    variable: str
+class BlanksMayMakeGap(Refusal, code="no-evidence"):
+    variables: Names
+
+
+class BlanksMayHideGap(Refusal, code="no-evidence"):
+    variables: Names
+
+
+class BlankShare(Refusal, code="no-evidence"):
+    variables: Names
+    low: Fraction
+    high: Fraction
 
 
 class AgainstGraph(Refusal, code="refuted"):
@@ -329,6 +339,16 @@ class AgainstRows(Refusal, code="refuted"):
 class ImpossibleContext(Refusal, code="refuted"):
     variable: str
     sequents: Sequence[Sequent]
+
+
+class ImpossibleGroup(Refusal, code="refuted"):
+    context: Context
+    sequents: Sequence[Sequent]
+
+
+class AgainstPresumed(Refusal, code="refuted"):
+    name: str
+    context: Context
 
 
 class NotCertain(Refusal, code="refuted"):

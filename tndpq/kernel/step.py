@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
+from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
 from tndpq.kernel.judgments import CausalRuling, Judgment, Ruling
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import require
@@ -18,6 +18,7 @@ Footing = Literal[
     "disputed",
     "assume",
     "possible",
+    "positivity",
     "prior",
     "untested",
     "fitted",
@@ -31,14 +32,17 @@ Footing = Literal[
     "picked",
     "searched",
 ]
-"""What a result can rest on, the shakiest first."""
+"""What a result can rest on, the shakiest first.
+
+`possible` and `positivity` both take a context to be possible. With the first, no line even speaks of it.
+"""
 
 
 class Support(NamedTuple):
-    """One thing that a result rests on. `detail` is a step's name, a test's level, a count or a context."""
+    """One thing that a result rests on. `detail` is a step's name, a test's level, a count or people."""
 
     kind: Footing
-    detail: str | Fraction | int | Context | None = None
+    detail: str | Fraction | int | Context | Scope | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -60,6 +64,18 @@ class Theorem:
 
     def rests(self, kind: Footing) -> bool:
         return any(support.kind == kind for support in self.rests_on)
+
+    @property
+    def supposed(self) -> bool:
+        """Whether it holds only if a hole, a hypothesis or a context that nothing speaks of does."""
+        return self.hole or self.rests("assume") or self.rests("possible")
+
+    @property
+    def presumes(self) -> list[Context | Scope]:
+        """What the step itself takes to be possible: a context, or each group in each stratum of a scope."""
+        needs = {each for each in self.rests_on if isinstance(each.detail, Context | Scope)}
+        own = needs.difference(*(premise.rests_on for premise in self.premises)) if needs else ()
+        return sorted((cast(Context | Scope, each.detail) for each in own), key=str)
 
     @property
     def estimated(self) -> bool:
@@ -88,7 +104,7 @@ class Step:
     splits: Splits | None = None
     """Where to cut, for the one rule that needs telling."""
 
-    def rest_on(self, kind: Footing, detail: str | Fraction | int | Context | None = None) -> None:
+    def rest_on(self, kind: Footing, detail: str | Fraction | int | Context | Scope | None = None) -> None:
         self.rests_on.append(Support(kind, detail))
 
     def rests(self, kind: Footing) -> bool:

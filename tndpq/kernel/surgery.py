@@ -4,11 +4,12 @@ from collections.abc import Iterable, Set
 
 from tndpq.kernel.context import Names
 from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.names import Internal
 
 
-def switch(variable: str) -> str:
-    """The new parent that stands for setting a variable. No column's name holds this character."""
-    return f"\0{variable}"
+def switch(variable: str) -> Internal:
+    """The new parent that stands for setting a variable."""
+    return Internal(f"do {variable}")
 
 
 def operated(graph: Graph, imposed: Set[str], switched: Iterable[str] = ()) -> Graph:

@@ -7,9 +7,10 @@ from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.binding import bound
 from tndpq.kernel.context import Context, Names, require_distinct
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.graph import CycleError, Edge, Graph
+from tndpq.kernel.graph import Edge, Graph
 from tndpq.kernel.judgments import (
     Adjusted,
     ByRatio,
@@ -35,10 +36,11 @@ from tndpq.kernel.judgments import (
     Versus,
 )
 from tndpq.kernel.model.reasons import NoDistribution
+from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import require
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.spelling import folded, is_slip
+from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.surgery import operated
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Values
@@ -64,33 +66,24 @@ class Theory:
     family: int = 1
     looks: int = 1
     """How many times the data are tested as they grow."""
-    version: int | None = None
-    """The format version that the file states."""
     defined: Mapping[str, Names] = field(default_factory=dict)
     """What each `let`, and the variable of the `probability` lines, is worked out from."""
     selected: Mapping[str, Names] = field(default_factory=dict)
-    """What each condition of `where` reads, under a name that no variable has."""
+    """What each condition of `where` reads, under an `Internal` name."""
 
     def __post_init__(self) -> None:
         require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))
         # A model could refute no graph, so a wishful one would prove anything.
         require(self.graph is None or not isinstance(self.source, ModelSource), NoDistribution())
+        # So that no variable can stand in for a selection, whatever it is called.
+        object.__setattr__(self, "selected", {Internal(name): reads for name, reads in self.selected.items()})
 
     @cached_property
     def bound_graph(self) -> Graph:
         """The graph, with what the file itself says. Each selection is a known child of what it reads."""
         if self.graph is None:
             raise no.NoGraph()
-        graph, said = self.graph, {**self.defined, **self.selected}
-        edges = [(read, name) for name, reads in said.items() for read in reads]
-        unnamed = {node for edge in edges for node in edge} - graph.nodes
-        nodes = {folded(node): node for node in graph.nodes}
-        for name in unnamed.difference(said):  # A column answers to both names, and a latent node to neither.
-            require(folded(name) not in nodes, no.Misspelt(name, nodes.get(folded(name), name)))
-        try:
-            return graph.with_edges(edges, unnamed)
-        except CycleError as found:
-            raise no.AgainstDefinition(tuple(found.cycle[1:])) from None
+        return bound(self.graph, self.defined, self.selected)
 
     def separated(self, added: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
         return self.bound_graph.separated(set(added), set(right), set(atomic), {*compound, *self.selected})

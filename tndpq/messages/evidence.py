@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, get_args
 
 from tndpq.kernel.context import Context
@@ -19,6 +20,8 @@ from tndpq.text import counted
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
+
+_MOST_CONTEXTS = 4
 
 
 def figure(number: Fraction) -> str:
@@ -69,7 +72,19 @@ def supports(
 ) -> list[str]:
     """What a result rests on, the shakiest first. `supposed` has the text of each hypothesis and hole."""
     ordered = sorted(rests_on, key=lambda each: (get_args(Footing).index(each.kind), str(each.detail)))
-    return [text for support in ordered for text in _support(support, theory, table, supposed)]
+    texts = list[str]()
+    for kind, alike in groupby(ordered, key=lambda each: each.kind):
+        if kind == "positivity":  # A sum over strata needs each of them.
+            people = dict.fromkeys(_people(each.detail) for each in alike)
+            more = [f"{len(people) - _MOST_CONTEXTS:,} more"] if len(people) > _MOST_CONTEXTS else []
+            texts.append(f"its being possible to have {'; '.join([*islice(people, _MOST_CONTEXTS), *more])}")
+        else:
+            texts += (text for support in alike for text in _support(support, theory, table, supposed))
+    return texts
+
+
+def _people(detail: object) -> str:
+    return printer.context(detail) if isinstance(detail, Context) else "each group's values in each stratum"
 
 
 def _support(
@@ -81,10 +96,7 @@ def _support(
     if kind == "sorry":
         return [f"a hole: step {detail} is `by sorry`: {supposed[str(detail)]}"]
     if kind == "possible":
-        who = (
-            printer.context(detail) if isinstance(detail, Context) else "each group's values in each stratum"
-        )
-        return [f"its being possible to have {who}"]
+        return [f"its being possible to have {_people(detail)}"]
     if kind == "ground" and isinstance(theory.source, ModelSource):
         narrowed = theory.source.declared or theory.source.narrowings
         return [model_text(theory.source) + (f", {domain_text(theory.source)}" if narrowed else "")]

@@ -1,7 +1,10 @@
 """Why setting a variable is not what a step says, and what a causal verdict takes on trust."""
 
+from collections.abc import Sequence
+
 from tndpq.graphs.paths import Trail
 from tndpq.kernel import reasons as no
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import CausalRuling, Counterfactual
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
@@ -42,6 +45,21 @@ def open_under_do(refusal: no.OpenUnderDo) -> tuple[str, str, list[str], str]:
         notes.append(f"a descendant of `{trail.nodes[0]}` is known, which opens it")
     notes += why_open(trail, refusal.open.compound)
     return trail.nodes[0], fault.format(trail.nodes[0], trail.nodes[-1]), notes[:MOST_NOTES], advice
+
+
+def shared_causes(path: Sequence[str], theory: Theory) -> list[str]:
+    """Why a path has an edge that neither the graph nor a definition drew."""
+    declared, whole = theory.graph or Graph(), theory.bound_graph
+    read = {name for reads in theory.defined.values() for name in reads}.difference(theory.defined)
+    for column in sorted(read.intersection(path), key=lambda name: (name in declared.nodes, name)):
+        gained = {*whole.parents[column], *whole.spouses[column]}
+        gained -= {*declared.parents.get(column, ()), *declared.spouses.get(column, ())}
+        if not gained.isdisjoint(path):
+            return [
+                f"a `let` or `probability` line reads `{column}`, which may so share that variable's causes; "
+                f"to say otherwise, draw `{column}` with its own"
+            ]
+    return []
 
 
 def causal_assumption(verdict: CausalRuling, theory: Theory) -> str:

@@ -19,7 +19,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
-from tndpq.messages.interventions import open_under_do
+from tndpq.messages.interventions import open_under_do, shared_causes, trail_under_do
 from tndpq.messages.paths import MOST_NOTES, open_trail, why_open
 from tndpq.messages.wording import WORDS, Words
 from tndpq.numerals import amount, p_value, significant
@@ -76,12 +76,15 @@ def diagnose(
                 refusal.added, refusal.right, refusal.atomic, (*refusal.compound, *theory.selected)
             )
             (facts["variable"], facts["other"]), notes = _open_path(theory.bound_graph, refusal)
+            notes += shared_causes(open_trail(theory.bound_graph, refusal).nodes, theory)
             how = "adding to --given" if flags else "a single known value for"
             advice = _blocking(theory.bound_graph, refusal, how)
         case no.OpenUnderDo():
             facts["variable"], facts["fault"], notes, advice = open_under_do(refusal)
+            notes += shared_causes(trail_under_do(refusal).nodes, theory)
         case no.CarriesEffect(path=path) | no.Descends(path=path) | no.Unsettable(path=path):
             facts["path"] = printer.chain(path)
+            notes += shared_causes(path, theory)
         case no.OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
         case no.OtherConclusion(derived=j.Interval(level=0) | j.Prediction()):

@@ -29,6 +29,10 @@ _FIX_GRAPH = "the graph lacks an edge or a hidden cause; add it, or give more va
 _MORE_ROWS = "a test that finds nothing proves nothing; more rows may decide it"
 _FEWER = "give fewer variables"
 _BLANKS = "fill them in, count a blank as a decision with `let`, or leave them out with `where`"
+_UNRECORDED = (
+    "fill them in, or count a blank decision as a value with `let`; to ask only about the people whose "
+    "group or stratum x is recorded, select `where x != missing`"
+)
 
 WORDS: dict[type[Refusal], Words] = {
     no.UnknownRule: _rule("there is no rule `{rule}`"),
@@ -237,7 +241,7 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     no.Unsettable: _variable(
         "`{variable}` cannot be set apart from the columns that its `let` reads",
-        "set the column itself, or draw its effects from `{variable}`",
+        "set the column itself, or draw its effects and write each `where` from `{variable}`",
         "the graph has {path}, which passes `{variable}` by",
     ),
     no.NotObserved: _variable(
@@ -269,9 +273,12 @@ WORDS: dict[type[Refusal], Words] = {
         "`fair do` does not give `counterfactually fair`",
         "shares can stay put while every person's result changes; only `action` shows that none does",
     ),
-    no.UnknownGroup: _variable(
-        "the gap may lie only with the rows that lack `{variable}`, and nothing can be set to `missing`",
-        "show a gap between known groups, by `witness`",
+    no.BlanksMayMakeGap: _claim("the empty cells of {variables} could account for the gap", _UNRECORDED),
+    no.BlanksMayHideGap: _claim("the empty cells of {variables} could hide a wider gap", _UNRECORDED),
+    no.BlankShare: _premises(
+        "this share depends on what the empty cells of {variables} would hold",
+        _UNRECORDED,
+        "it could be anything from {low} to {high}",
     ),
     no.AgainstGraph: _claim("the graph leaves no way for `{verdict}` to hold", _FIX_GRAPH),
     no.AgainstHypothesis: _claim(
@@ -303,6 +310,15 @@ WORDS: dict[type[Refusal], Words] = {
         "this premise says nothing, since its value of `{variable}` has probability 0",
         "start from a value that can occur",
         "{sequents}",
+    ),
+    no.ImpossibleGroup: _claim(
+        "nobody has {context}, so what is observed says nothing of setting the group there",
+        "give fewer variables, or prove it `by action`",
+        "{sequents}",
+    ),
+    no.AgainstPresumed: _claim(
+        "this shows that nobody has {context}, but step {name} needs someone to",
+        "derive that step from a context that can occur",
     ),
     no.NotCertain: _number(
         "these estimates add up to {p} for an event that every row has",
@@ -365,7 +381,7 @@ WORDS: dict[type[Refusal], Words] = {
     ),
     no.PickedStratum: _premises(
         "this stratum of {variables} is one of {choices}, and its test does not survive having been picked",
-        "prove it directly, `by test` or `by witness`",
+        "prove it directly, without `among`, `by test` or `by witness`",
     ),
     no.NoRange: _variable("the values of `{variable}` are not declared", "add `values {variable} = …`"),
     no.UnlistedGroup: _claim(

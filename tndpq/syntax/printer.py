@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
+from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import DIGITS
 from tndpq.kernel.values import MISSING, Complement, Imposed, Value, Values
 from tndpq.recipe import (
@@ -34,6 +35,8 @@ _LONGEST_CHAIN = 30
 
 
 def name(text: str) -> str:
+    if isinstance(text, Internal):  # No name of the user's prints so.
+        return f"[{text}]"
     # A long number is quoted, since a bare one counts towards the limit on digits.
     vast = NUMBER.fullmatch(text) and (len(text) > DIGITS // 2 or len(text.lower().partition("e")[2]) > 3)
     return text if is_word(text) and text not in _CLASHES and not vast else quoted(text)

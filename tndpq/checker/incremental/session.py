@@ -153,7 +153,9 @@ class Resumed(Session):
         puts, unrefuted, reads = watch.puts, watch.unrefuted, [_OUTLINES, *map(number, watch.reads)]
         watch.puts = []
         recalled = [
-            each for each in self.proof.remembered[held:] if self._opaque or not _local(each.judgment)
+            each
+            for each in self.proof.remembered[held:]
+            if self._opaque or each.presumes or not _local(each.judgment)
         ]
         if puts or self._opaque or step.rule == "auto" or not _local(step.claim):
             reads.append(_VERDICTS)
@@ -220,6 +222,8 @@ def _local(claim: j.Claim) -> bool:
     said = j.unlabelled(claim)
     if isinstance(said, j.Cause | j.Mediate | j.Path):
         return True
+    if isinstance(said, j.Versus | j.Excess):
+        return False
     return isinstance(said, j.Query) and len(said.event) == 1 and not said.imposed
 
 

@@ -3,22 +3,32 @@
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
+from math import prod
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import first_proof, require_assumable, rows_of
-from tndpq.kernel.rules.interventions import given_parents, obstacle, promised, require_settable
+from tndpq.kernel.rules.conditions import first_proof, require_assumable, require_unrefuted_in_parts
+from tndpq.kernel.rules.fairness import pay_for_picking
+from tndpq.kernel.rules.independence import may_differ
+from tndpq.kernel.rules.interventions import (
+    given_parents,
+    obstacle,
+    promised,
+    require_same_selection,
+    require_settable,
+)
+from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_nodes
-from tndpq.kernel.sources.data import FAR
-from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.sources.blanks import blank_variables, keeps_gap, keeps_within
+from tndpq.kernel.sources.data import FAR, Data
+from tndpq.kernel.step import Step
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import MISSING, Values
+from tndpq.kernel.values import MISSING
 
 
 def require_meaningful(step: Step, theory: Theory, verdict: CausalRuling) -> None:
@@ -28,6 +38,7 @@ def require_meaningful(step: Step, theory: Theory, verdict: CausalRuling) -> Non
     require_nodes(step, theory, (*protected, *known, about))
     require_settable(theory, protected, (about, *known))
     if isinstance(verdict, Intervened):
+        require_same_selection(theory, protected, (about,), *theory.known(theory.scope(verdict)))
         # A selection that reads only the groups and the strata drops whole cells, and biases none.
         cells = {*protected, *theory.known(theory.scope(verdict))[0]}
         selections = [name for name, reads in theory.selected.items() if not _fixed_by(theory, reads, cells)]
@@ -57,7 +68,8 @@ def exchange(step: Step, theory: Theory) -> Intervened:
 
     Nothing in W or `among` may descend from A, nor may a `where`, unless it reads only A and W. A variable
     that is ever `missing` closes no door. For `fair`, every combination of A must occur in every stratum,
-    unless the graph itself gives the independence. For `unfair`, the gap must lie between known groups.
+    unless the graph itself gives the independence. Either verdict must hold however the empty cells of A,
+    W, `among` and the target are filled.
     """
     (premise,) = step.premises_of(Fairness, 1)
     verdict = recast(premise, Intervened)
@@ -69,15 +81,18 @@ def exchange(step: Step, theory: Theory) -> Intervened:
         source.require_groups(scope)
     if verdict.fair and not independent:
         _require_overlap(step, theory, scope)
+        _require_within_despite_blanks(theory, scope, verdict.tolerance)
     if not verdict.fair:
         require(not independent, no.AgainstGraph(premise))
-        source.require_even_blanks(scope, theory.alpha)
-        _require_known_gap(theory, scope, verdict.tolerance, origin := first_proof(step.premises[0]))
+        origin = first_proof(step.premises[0])
+        require_gap_despite_blanks(theory, scope, verdict.tolerance, origin.rule == "ranks")
         if origin.rule == "witness" and not source.tabular:
             for cell in origin.premises:
                 # A model answers for inputs that nobody has.
                 if not source.occurs(context := cell.judgment.contexts["context"]):
                     step.rest_on("possible", context)
+                else:
+                    require_possible(step, theory, context)
     step.evidence = step.premises[0].evidence
     return verdict
 
@@ -86,8 +101,8 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
     """What is observed says nothing of setting A to values that nobody in the stratum has."""
     source = theory.source
     if not source.tabular:
-        if first_proof(step.premises[0]).rule != "exhaustion":
-            step.rest_on("possible")
+        listed = first_proof(step.premises[0]).rule == "exhaustion"
+        step.rest_on("positivity" if listed else "possible", scope)
         return
     strata = source.strata(scope)
     known = [[value for value in source.possible(name) if value != MISSING] for name in scope.groups]
@@ -97,28 +112,28 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
                 raise no.AbsentGroup(scope.stratum(key), Context.of(scope.groups, group))
 
 
-def _require_known_gap(theory: Theory, scope: Scope, tolerance: Fraction, origin: Theorem) -> None:
+def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
+    """The plain verdict has allowed for the rows without a target, but took `missing` for a value."""
+    data, names = theory.source, (*scope.groups, *scope.given, *scope.among.variables, *scope.about)
+    if isinstance(data, Data) and any(data.tells(name) and data.hides(name) for name in names):
+        within = keeps_within(data, scope, tolerance, theory.level, theory.alpha)
+        require(within, no.BlanksMayHideGap(blank_variables(data, scope)))
+
+
+def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction, in_order: bool) -> None:
     """Nothing can be set to `missing`, and who lacks a value may depend on anything."""
-    hiding = [name for name in scope.groups if theory.source.hides(name)]
-    if not hiding or origin.rule == "witness" or not theory.source.tabular:
-        return
-    known = scope._replace(
-        among=scope.among.join(*(Context.one(name, ~Values.of(MISSING)) for name in hiding))
-    )
-    if origin.rule == "ranks" and theory.source.sampled:
-        p_value = rows_of(theory).cumulative(known).p_value(theory.level)
-    else:
-        p_value = theory.source.dependence(known, theory.level)
-    shown = not tolerance and rejects(p_value, theory.level)
-    require(shown, no.UnknownGroup(hiding[0]))
+    theory.source.require_even_blanks(scope, theory.alpha)
+    if isinstance(data := theory.source, Data) and (gappy := blank_variables(data, scope)):
+        require(keeps_gap(data, scope, tolerance, theory.level, in_order), no.BlanksMayMakeGap(gappy))
 
 
 def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
     """counterfactually fair A, or fair do A given W, if no directed path leads from A to the target.
 
     The classifier refutes it if the target depends on a member of A given that member's parents, where the
-    graph forbids that, or far beyond chance given the target's own parents too. It must also meet the
-    conditions of `separation` on blanks and spellings, and a table must hold two known groups.
+    graph forbids that, and else given the ancestors of both; or far beyond chance given the target's own
+    parents too. It must also meet the conditions of `separation` on blanks and spellings, and a table must
+    hold two known groups.
     """
     step.takes(0)
     claim = _claim(step)
@@ -150,6 +165,9 @@ def _hold_to_classifier(step: Step, theory: Theory, claim: CausalRuling) -> None
     )
     if promised(theory, beside):
         theory.source.refute_independence(beside, True, theory.alpha / FAR)
+    for scope in (given_ancestors(theory, each) for each in members if each not in found):
+        if scope not in found and promised(theory, scope):
+            require_unrefuted_in_parts(replace(step, rests_on=[]), theory, scope)
     if not found.keys() >= set(members):
         theory.source.require_even_blanks(own, theory.alpha)
         step.rest_on("untested")
@@ -157,6 +175,14 @@ def _hold_to_classifier(step: Step, theory: Theory, claim: CausalRuling) -> None
         step.evidence = Evidence(scrutiny=Scrutiny(True, *nothing))
         return
     step.evidence = max((found[scope] for scope in members), key=_weakness)
+
+
+def given_ancestors(theory: Theory, scope: Scope) -> Scope:
+    """If any recorded variables make the two sides independent, their ancestors do."""
+    graph, source, ends = theory.bound_graph, theory.source, (*scope.groups, *scope.about)
+    earlier = reachable(graph.parents, (*ends, *theory.selected)).keys() - {*ends, *graph.latent}
+    given = (name for name in earlier if source.tells(name) and not source.hides(name))
+    return Scope(scope.groups, scope.about, tuple(sorted(given)))
 
 
 def _weakness(evidence: Evidence) -> tuple[bool, Fraction]:
@@ -169,20 +195,48 @@ def counterfactual(step: Step, theory: Theory) -> Counterfactual:
 
     `fair do` does not give `counterfactually fair`. If the target is A xor a hidden coin, the shares never
     move, and yet every person's result flips.
+
+    It drops `among`, so a sample's test must then pass at α divided by the number of ways to pick those rows.
     """
     (premise,) = step.premises_of(Intervened, 1)
     require(not premise.fair, no.SharesHidePeople())
     require_meaningful(step, theory, premise)
+    if premise.among and (exchanged := step.premises[0]).rule == "exchange":
+        origin = first_proof(exchanged.premises[0])
+        stricter = pay_for_picking(step, theory, origin, EVERYONE)
+        require_gap_despite_blanks(stricter, theory.scope(premise), premise.tolerance, origin.rule == "ranks")
     step.evidence = step.premises[0].evidence
     return Counterfactual(False, premise.protected, on=premise.on)
 
 
 def assume(step: Step, theory: Theory) -> Intervened | Counterfactual:
-    """A causal verdict may be assumed too, where there is a graph. An `unfair` needs a directed path."""
+    """A causal verdict may be assumed too, where there is a graph. An `unfair` needs a directed path.
+
+    Where no back door is open, the classifier refutes it as it does the plain verdict.
+    """
     step.takes(0)
     claim = _claim(step)
     require_meaningful(step, theory, claim)
     path = directed_path(theory.bound_graph, claim.protected, [theory.about(claim)])
     require(claim.fair or path, no.AgainstGraph(claim))
     step.rest_on("assume", step.name)
+    scope, source = theory.scope(claim), theory.source
+    # A selection that descends from the groups makes gaps where there is no effect.
+    unpicked = not directed_path(theory.bound_graph, claim.protected, theory.selected)
+    closed = not obstacle(theory, "exchange", scope.groups, scope.about, (), *theory.known(scope))
+    askable = not source.lacks(*scope.about) and all(map(source.tells, (*scope.groups, *scope.given)))
+    if claim.fair and not path:
+        _hold_to_classifier(replace(step, rests_on=[]), theory, claim)
+    elif claim.fair and closed and askable and (unpicked or isinstance(claim, Intervened)):
+        require_assumable(replace(step, rests_on=[]), theory, scope, claim.tolerance)
+        source.refute_fairness(scope, claim.tolerance, theory.alpha)
+    elif not claim.fair and closed and askable and isinstance(claim, Intervened):
+        # With a group absent from a stratum, or with blanks, the rows leave the effect open.
+        whole = not isinstance(source, Data) or _speaks_for_all(source, scope)
+        require(not whole or may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
     return claim
+
+
+def _speaks_for_all(data: Data, scope: Scope) -> bool:
+    groups = prod(len(data.possible(name)) for name in scope.groups)
+    return groups > 1 and not blank_variables(data, scope) and data.strata(scope).lacking(groups) is None

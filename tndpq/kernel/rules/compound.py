@@ -7,6 +7,8 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
 from tndpq.kernel.refusal import require, total
+from tndpq.kernel.rules.interventions import require_recorded
+from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
@@ -144,14 +146,16 @@ def _require_disjoint(events: list[Context]) -> None:
 def excess(step: Step, theory: Theory) -> Excess:
     """From σ1 |~ e @ p and σ2 |~ e @ q, with p > q, conclude excess σ1 vs σ2 |~ e.
 
-    Neither may be a sample's estimate: compare those by their counts, with `|-`.
+    Neither may be a sample's estimate: compare those by their counts, with `|-`. Each context must be
+    possible. Beside a `do`, an observed share must hold however empty cells are filled.
     """
     first, second = step.premises_of(Sequent, 2)
     require(first.event == second.event, no.PremiseShape("about one event"))
     require(first.context != second.context, no.PremiseShape("about two contexts"))
     for index, sequent in enumerate((first, second)):
         require(not step.premises[index].estimated, no.OnlyEstimated(index))
-        if not sequent.imposed:
-            theory.source.require_possible(sequent.context)
+        require_possible(step, theory, sequent.context)
+        if step.imposed and not sequent.imposed:
+            require_recorded(theory, sequent)
     require(first.p > second.p, no.NotHigher(first.p, second.p))
     return Excess(first.context, second.context, first.event)

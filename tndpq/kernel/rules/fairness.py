@@ -4,6 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, OnAverage, Sequent
 from tndpq.kernel.refusal import Refusal, require
@@ -19,8 +20,10 @@ from tndpq.kernel.rules.conditions import (
     rows_of,
 )
 from tndpq.kernel.rules.model import model_witness
+from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_separated
 from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.strata import PAIRS
 from tndpq.kernel.step import Step, Theorem
@@ -28,6 +31,8 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 
 _LISTED = ("ground", "disputed")
+_MOST_VALUES = 200
+"""The subsets of more values than this are too many for any test to resolve its share of α."""
 
 
 def _claim(step: Step, theory: Theory, fair: bool) -> tuple[Fairness, Scope]:
@@ -113,7 +118,9 @@ def witness(step: Step, theory: Theory) -> Judgment:
         inside = all(not values & ~dict(claim.among).get(name, values) for name, values in cell)
         rest = sequent.context.less(cell) == claim.among.without(claim.given)
         require(whole and inside and rest, no.WitnessContext(sequent))
-        theory.source.require_possible(sequent.context)
+        # Lines that say nothing of who exists are a classifier's answers, which it gives for any input.
+        if isinstance(theory.source, Listed) and theory.source.weighs(sequent.context):
+            require_possible(step, theory, sequent.context)
     for variable in claim.given:
         require(low.context.only([variable]) == high.context.only([variable]), no.TwoStrata(variable))
     gap = bound = high.p - low.p
@@ -219,8 +226,8 @@ def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
         require_carried(step, theory, conclusion)
     elif premise.fair and first.rule in ("assume", "definition", "union", "contraction"):
         require_inheritable(step, theory, conclusion)
-    elif first.rule not in ("sorry", "assume") and theory.source.sampled:
-        _pay_for_picking(step, theory, first, conclusion)
+    elif not premise.fair:
+        pay_for_picking(step, theory, first, conclusion.among)
     return conclusion
 
 
@@ -232,14 +239,28 @@ def _again(theorem: Theorem, claim: Judgment, theory: Theory) -> Step:
     return step
 
 
-def _pay_for_picking(step: Step, theory: Theory, first: Theorem, conclusion: Fairness) -> None:
-    """Of many strata some will pass by luck, so the one that was picked takes a share of α for each."""
-    freed = first.judgment.contexts["among"].less(conclusion.among).variables
-    choices = len(theory.source.strata(Scope((), (theory.about(conclusion),), freed, conclusion.among)))
-    if choices > 1:
-        try:
-            _again(first, first.judgment, replace(theory, family=max(theory.family, choices)))
-        except Refusal:
-            raise no.PickedStratum(freed, choices) from None
-        step.rest_on("picked", choices)
-        step.tests = choices - 1
+def pay_for_picking(step: Step, theory: Theory, first: Theorem, kept: Context) -> Theory:
+    """Of many strata some will pass by luck, so one that the conclusion does not name takes its share of α.
+
+    `first` gave the `unfair`, and `kept` is what remains of its `among`. It returns the theory at that level.
+    """
+    verdict = first.judgment
+    if not (theory.source.sampled and isinstance(verdict, Fairness)) or first.rule in ("sorry", "assume"):
+        return theory
+    freed, about = verdict.among.less(kept), (theory.about(verdict),)
+    choices = len(theory.source.strata(Scope((), about, freed.single.variables, kept)))
+    for name, values in freed.less(freed.single):  # Any set of its values could have been named.
+        occurring = theory.source.values(name)
+        if not all(value in values for value in occurring):
+            choices *= 2 ** min(len(occurring), _MOST_VALUES) - 2
+    if choices <= 1:
+        return theory
+    stricter = replace(theory, family=max(theory.family, choices))
+    try:
+        require(choices < 2**_MOST_VALUES - 2, no.NotShown())
+        _again(first, verdict, stricter)
+    except Refusal:
+        raise no.PickedStratum(freed.variables, choices) from None
+    step.rest_on("picked", choices)
+    step.tests = choices - 1
+    return stricter

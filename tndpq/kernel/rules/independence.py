@@ -16,7 +16,9 @@ from tndpq.kernel.rules.conditions import (
     require_within,
 )
 from tndpq.kernel.rules.leaves import require_known
+from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import carried_over, moved, require_separated, require_unrefuted
+from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory, require_observed
 
@@ -62,18 +64,32 @@ def assume(step: Step, theory: Theory) -> Independence:
 
 
 def assume_verdict(step: Step, theory: Theory) -> Fairness:
-    """So may `fair`, under the conditions of `separation`, and `unfair`, unless exact rows show no gap."""
+    """So may `fair`, under the conditions of `separation`; and `unfair`, unless exact answers have no gap."""
     step.takes(0)
-    claim, source = step.claim_of(Fairness), theory.source
+    claim = step.claim_of(Fairness)
     require_known(theory, claim)
     step.rest_on("assume", step.name)
     scope = theory.scope(claim)
     if claim.fair:
         require_assumable(step, theory, scope, claim.tolerance)
-    elif source.tabular and not source.sampled:
-        gaps = source.strata(scope).gaps(source.values(*scope.about), theory.alpha)
-        require(any(gap.size > claim.tolerance for gap in gaps), no.AgainstHypothesis(claim))
+    else:
+        require(may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
     return claim
+
+
+def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
+    """False if exact rows, or lines for every cell, have no gap beyond the tolerance."""
+    source = theory.source
+    if source.tabular and not source.sampled:
+        gaps = source.strata(scope).gaps(source.values(*scope.about), theory.alpha)
+        return any(gap.size > tolerance for gap in gaps)
+    if not isinstance(source, Listed):
+        return True
+    try:
+        source.require_groups(scope)
+        return any(gap.size > tolerance for gap in source.gaps(scope, theory.alpha))
+    except (no.NoRange, no.OneGroup, no.UnlistedGroup):
+        return True
 
 
 def separation(step: Step, theory: Theory) -> Independence:
@@ -184,17 +200,21 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
     require(lemma == needed, no.OtherLemma(needed))
     for name, values in context:
         require(values.blocks, no.CompoundStratum(name))
-    _require_occurring(step, theory, larger)
+    _require_occurring(step, theory, larger, adding)
     theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion
 
 
-def _require_occurring(step: Step, theory: Theory, context: Context) -> None:
+def _require_occurring(step: Step, theory: Theory, context: Context, adding: bool) -> None:
     """Two independences can each be true and give a context that nobody has two different chances."""
-    theory.source.require_possible(context)
     cited = step.premises[0]
     asserted = cited.rule == "assume" and cited.judgment.contexts["context"] == context
     if not (theory.source.occurs(context) or asserted):
         step.rest_on("possible", context)
-    elif theory.source.tabular:
+        return
+    if adding:  # The conclusion is about that context, and so would be empty but not false.
+        theory.source.require_possible(context)
+    else:
+        require_possible(step, theory, context)
+    if theory.source.tabular:
         step.rest_on("ground")

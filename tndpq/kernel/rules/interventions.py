@@ -8,6 +8,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import require
+from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.rules.structural import (
     carried_over,
     moved,
@@ -15,6 +16,8 @@ from tndpq.kernel.rules.structural import (
     require_nodes,
     require_unrefuted,
 )
+from tndpq.kernel.sources.blanks import require_settled
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step
 from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.theory import Theory
@@ -31,13 +34,34 @@ def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
         require(not path, no.Unsettable(variable, path))
 
 
+def require_same_selection(
+    theory: Theory, imposed: Names, right: Names, atomic: Names = (), compound: Names = ()
+) -> None:
+    """Nor may what a `let` reads reach a selection, unless being selected tells nothing of the `right`."""
+    if theory.defined.keys().isdisjoint(imposed):
+        return
+    world = theory.world(frozenset(imposed), ())
+    effects = reachable(world.children, reachable(theory.defined, imposed).keys() - {*imposed})
+    reached = [name for name in theory.selected if name in effects]
+    for name in reached:
+        opening = {*compound, *theory.selected} - {name}
+        if not world.separated({name}, set(right), {*imposed, *atomic}, opening):
+            require_settable(theory, imposed, (name,))
+
+
+def require_recorded(theory: Theory, sequent: Sequent) -> None:
+    """A share of the rows is read as a cause's effect only if their empty cells could not move it."""
+    if isinstance(theory.source, Data):
+        require_settled(theory.source, sequent.context, sequent.event, theory.alpha)
+
+
 def obstacle(
     theory: Theory, move: Move, moving: Names, right: Names, imposed: Names, atomic: Names, compound: Names
 ) -> no.OpenUnderDo | None:
     """Why the graph does not admit this move, among variables that are set, and known in either way."""
     switched = () if move == "weakening" else moving
     graph = theory.world(frozenset(imposed), switched)
-    sources = set(map(switch, switched)) or set(moving)
+    sources = set[str](map(switch, switched)) or set(moving)
     blocking = {*imposed, *atomic, *(moving if move == "exchange" else ())}
     opening = {*compound, *theory.selected}
     if graph.separated(sources, set(right), blocking, opening):
@@ -69,11 +93,16 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
     settings = imposed if move == "weakening" else (*imposed, variable)
     require_settable(theory, settings, (*right, *seen.variables))
     compound = seen.less(seen.atomic)
+    require_same_selection(theory, settings, right, seen.atomic.variables, compound.variables)
     found = obstacle(theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables)
     if found:
         raise found
+    # Who could be seen with more values could be seen without them, and with any of them set.
+    claimed = step.claim_of(Sequent).context
+    if not set(premise.context.observed) <= set(claimed.observed) or move == "action":
+        require_telling(step, theory)
     if not premise.context.imposed:
-        theory.source.require_possible(premise.context)
+        require_recorded(theory, premise)
     if move == "exchange":  # It says nothing of what is observed.
         return
     scopes = [Scope((variable,), right, rest.atomic.variables, compound)]
@@ -104,7 +133,8 @@ def exchange(step: Step, theory: Theory) -> Sequent:
 
     Take the graph without the edges and hidden causes that enter the variables already under `do`, and
     give z a new parent. Then σ and z must block every path from that parent to e: no back door is open.
-    A compound value, or `missing`, blocks nothing, and what `where` reads is known.
+    A compound value, or `missing`, blocks nothing, and what `where` reads is known. The premise's context
+    must be possible, and no filling of empty cells may move its share: in a sample, not beyond chance.
     """
     (premise,) = step.premises_of(Sequent, 1)
     conclusion = carried_over(step, premise)

@@ -9,6 +9,7 @@ from tndpq.kernel.judgments import Cause, Sequent
 from tndpq.kernel.refusal import Twice, require
 from tndpq.kernel.rules.adjusted import require_unrefuted_where_thin
 from tndpq.kernel.rules.labels import graph_of
+from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
@@ -86,7 +87,7 @@ def move_by_graph(step: Step, theory: Theory, adding: bool) -> Sequent:
     require_separated(step, theory, scope, scope.among.variables)
     require_unrefuted(step, theory, scope, hidden=False)
     if not adding:
-        theory.source.require_possible(premise.context)
+        require_telling(step, theory)
     if theory.source.sampled:
         record_scrutiny(step, theory, scope._replace(about=scope.about[:1]))
     theory.source.refute_estimate(conclusion, theory.alpha)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import bounded, require, total
 from tndpq.kernel.values import Key, Ranges, Value, Values
@@ -97,6 +97,8 @@ class Lines:
         """The contexts that give a variable some values, under that pair; and all of them, under None."""
         self._divisible = set(ranges)
         """Variables whose values could be known to cover a context, or to weigh its parts."""
+        self.ranged: set[str] = set()
+        """The variables that have a sequent in a compound context."""
         self._effort = 0
         self.listing: dict[Sequent, None] = {}
         """The lines of the file, in its order."""
@@ -125,6 +127,8 @@ class Lines:
             for key in (None, *context):
                 self._holding.setdefault((variable, key), []).append(context)
             self._divisible.update([variable], (name for name, values in context if values.single is None))
+        if context not in contexts and context.single != context:
+            self.ranged.add(variable)
         contexts[context] = known
 
     def contexts(self, variable: str, shape: Iterable[str]) -> Mapping[Context, Distribution]:
@@ -139,6 +143,13 @@ class Lines:
         for shape, contexts in self.index.get(variable, {}).items():
             if shape <= names and (known := contexts.get(part := context.only(shape))):
                 yield part, known
+
+    def wider(self, context: Context, variable: str) -> Iterator[Context]:
+        """Contexts that hold everyone in this one, and in which the variable may have bounds."""
+        shapes = self.index.get(variable, {})
+        yield from dict.fromkeys((context, *map(context.only, shapes), EVERYONE))
+        for contexts in shapes.values() if variable in self.ranged else ():
+            yield from (each for each in contexts if is_within(context, dict(each)))
 
     def divisible(self, context: Context, finer: Context) -> bool:
         return self._divisible.issuperset(finer.less(context).variables)
@@ -165,7 +176,7 @@ class Lines:
     def _room(self, context: Context, variable: str, values: Values, near: list[Context]) -> Room:
         room, held = self.own(context, variable, values), dict(context)
         self._effort -= len(near) + 1
-        near = [each for each in near if each != context and _compatible(each, held)]
+        near = [each for each in near if each != context and is_within(each, held)]
         cuts: dict[str, dict[Values, list[Context]]] = {}
         for each in near:
             for name, part in each.less(context):
@@ -191,8 +202,8 @@ class Lines:
         return room
 
 
-def _compatible(context: Context, held: Mapping[str, Values]) -> bool:
-    """Whether a context could be reached by dividing the one that is held."""
+def is_within(context: Context, held: Mapping[str, Values]) -> bool:
+    """Whether a context could be reached by dividing the one that is held, and so lies inside it."""
     own = dict(context)
     return all(name in own and not own[name] & ~values for name, values in held.items())
 

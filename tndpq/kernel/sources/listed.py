@@ -4,20 +4,31 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from fractions import Fraction
-from itertools import product
+from itertools import islice, product
 from math import prod
+from typing import cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Conditional, Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.sources.lines import LONGEST, Distribution, Lines
+from tndpq.kernel.sources.lines import EFFORT, LONGEST, Distribution, Lines, is_within
 from tndpq.kernel.sources.observed import Observed
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.sources.strata import Strata, widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import MISSING, Ranges, Value, Values
+
+
+def _readings(promise: Promise) -> Iterator[Promise]:
+    """Independence is symmetric, and lines may give a group's chance for each outcome."""
+    yield promise
+    (groups, about, given, among), tolerance = promise
+    for variable in () if tolerance else groups:
+        others = tuple(name for name in groups if name != variable)
+        for known in dict.fromkeys((given, given + others)):
+            yield Promise(Scope(about, (variable,), known, among), tolerance)
 
 
 class Listed(Source):
@@ -30,7 +41,9 @@ class Listed(Source):
         self._known = self.lines
         """The lines and, once there are some, the sequents that were derived."""
         self._products: dict[tuple[Context, Context], Sequent] = {}
-        self._verdicts: list[Promise] = []
+        self._verdicts: dict[Promise, None] = {}
+        self._presumed: dict[Context | Scope, str] = {}
+        """What steps have taken to be possible, with the name of the first that did."""
 
     def add(self, line: Judgment) -> None:
         """A `ground` or `observed` line, in normal form."""
@@ -45,7 +58,7 @@ class Listed(Source):
 
     def for_proof(self) -> Source:
         own = copy(self)
-        own._known, own._products, own._verdicts = self.lines, {}, []
+        own._known, own._products, own._verdicts, own._presumed = self.lines, {}, {}, {}
         own._unrefuted = set()  # It was found against one proof's derived sequents.
         return own
 
@@ -95,7 +108,7 @@ class Listed(Source):
 
     def remember(self, judgment: Judgment | Promise) -> None:
         if isinstance(judgment, Promise):
-            self._verdicts.append(judgment)
+            self._verdicts.update(dict.fromkeys(_readings(judgment)))
         if isinstance(judgment, Conditional):
             judgment = Sequent(
                 judgment.context.join(judgment.condition), judgment.event, judgment.probability
@@ -104,7 +117,13 @@ class Listed(Source):
             return
         context, (variable, values) = judgment.context, judgment.event[0]
         if len(judgment.event) > 1:
-            self._products[context, judgment.event] = judgment
+            if (context, judgment.event) not in self._products:
+                self._products[context, judgment.event] = judgment
+                try:
+                    self._refute_presumed(judgment)
+                except Refusal:
+                    del self._products[context, judgment.event]
+                    raise
             return
         if self._known.own(context, variable, values)[:2] == (judgment.p, judgment.p):
             return
@@ -115,6 +134,7 @@ class Listed(Source):
             after.add(judgment)
             self._known.put(context, variable, after)
             self._refute_around(judgment)
+            self._refute_presumed(judgment, whole=after.sum == 1)
         except Refusal as clash:
             self._known.put(context, variable, before)
             raise no.AgainstLines(clash.sequents) if isinstance(clash, no.WrongSum) else clash from None
@@ -133,15 +153,30 @@ class Listed(Source):
             if scope.about == (variable,) and not set(scope.groups).isdisjoint(new.context.variables):
                 self._refute_gaps(scope, tolerance, new.context)
 
+    def presume(self, name: str, needed: Context | Scope) -> None:
+        """No later step may show that nobody has this context, or that a stratum lacks a group."""
+        self._presumed.setdefault(needed, name)
+
+    def _refute_presumed(self, new: Sequent, whole: bool = False) -> None:
+        """Only a certainty, or chances that sum to 1, can leave no room for a value."""
+        for needed, name in self._presumed.items() if whole or new.p in (0, 1) else ():
+            try:
+                if isinstance(needed, Scope):
+                    self.require_overlap(needed)
+                elif not set(new.event.variables).isdisjoint(needed.variables):
+                    self.require_possible(needed)
+            except no.ImpossibleGroup as found:
+                raise no.AgainstPresumed(name, found.context) from None
+            except no.ImpossibleContext:
+                raise no.AgainstPresumed(name, cast(Context, needed)) from None
+
     def refute_count(self, frequency: Frequency) -> None:
         self.observed.refute(frequency)
 
     def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        self._refute_gaps(scope, tolerance)
-        if not tolerance:  # Independence is symmetric, and lines may give a group's chance for each outcome.
-            for variable in scope.groups:
-                self._refute_gaps(scope._replace(groups=scope.about, about=(variable,)), tolerance)
-        self.observed.refute_gaps(scope, tolerance, level)
+        for reading, _ in _readings(Promise(scope, tolerance)):
+            self._refute_gaps(reading, tolerance)
+            self.observed.refute_gaps(reading, tolerance, level)
 
     def _cells(self, scope: Scope) -> dict[Context, list[Context]]:
         """In each stratum, the groups that are known or that finer contexts may bound, and their union."""
@@ -202,7 +237,8 @@ class Listed(Source):
                     yield stratum, known
 
     def other_strata(self, scope: Scope) -> Iterable[Names]:
-        shapes = (shape for variable in scope.about for shape in self.lines.index.get(variable, ()))
+        shapes = [shape for variable in scope.about for shape in self.lines.index.get(variable, ())]
+        shapes += self.observed.shapes(scope.about)
         rests = (shape.difference(scope.groups) for shape in shapes if not shape.isdisjoint(scope.groups))
         return dict.fromkeys(tuple(sorted(rest)) for rest in rests if rest.isdisjoint(scope.about))
 
@@ -216,10 +252,56 @@ class Listed(Source):
     def require_possible(self, context: Context) -> None:
         for variable, values in context:
             if variable in self._known.index:
-                rest = context.without([variable])
-                for wider in (rest, *(part for part, _ in self._known.coarser(rest, variable)), EVERYONE):
+                for wider in self._known.wider(context.without([variable]), variable):
                     room = self._known.room(wider, variable, values)
                     require(room.high, no.ImpossibleContext(variable, room.sequents))
+        held = dict(context)
+        for (wider, event), joint in self._products.items():
+            if joint.p in (0, 1) and is_within(context, dict(wider)):
+                outside = any(name in held and not held[name] & values for name, values in event)
+                excluded = outside if joint.p else is_within(context, dict(event))
+                require(not excluded, no.ImpossibleContext(event[0][0], [joint]))
+
+    def require_overlap(self, scope: Scope) -> None:
+        """No group is impossible in a stratum that is not."""
+        if self._known.index.keys().isdisjoint((*scope.given, *scope.groups)):
+            return
+        groups = [[each for each in self._named(name) if each != MISSING] for name in scope.groups]
+        for cell in islice(product(*map(self._named, scope.given), *groups), EFFORT):
+            key, group = cell[: len(scope.given)], cell[len(scope.given) :]
+            if (lacking := self._impossible(scope.cell(key, group))) and not self._impossible(
+                scope.stratum(key)
+            ):
+                raise no.ImpossibleGroup(scope.cell(key, group), lacking.sequents)
+
+    def _impossible(self, context: Context) -> no.ImpossibleContext | None:
+        try:
+            self.require_possible(context)
+        except no.ImpossibleContext as found:
+            return found
+        return None
+
+    def _named(self, variable: str) -> Sequence[Value]:
+        """Its declared values, or else those that some line names, or else one that stands for them all."""
+        if variable in self.ranges:
+            return self.ranges[variable]
+        pairs = (pair for line in self.lines.listing for pair in (*line.context, *line.event))
+        named = sorted({each for name, values in pairs if name == variable for each in values.members})
+        return named or [Value("any value")]
+
+    def weighs(self, context: Context) -> bool:
+        """Whether some line gives a chance of one of these variables."""
+        return not self._known.index.keys().isdisjoint(context.variables)
+
+    def shows(self, context: Context) -> bool:
+        """Whether the lines give this context a chance above 0, one variable after another."""
+        shown = EVERYONE
+        while rest := context.less(shown):
+            listed = (pair for pair in rest if pair[0] in self.lines.index)
+            if not (pair := next((pair for pair in listed if self.lines.own(shown, *pair).low), None)):
+                return False
+            shown = shown.join(Context([pair]))
+        return True
 
     def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         """Two spellings of a value in one query cannot be given two numbers."""

@@ -10,6 +10,7 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency
 from tndpq.kernel.refusal import RUNS, require
+from tndpq.kernel.sources.lines import EFFORT, LONGEST, is_within
 from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import Ranges, Values
@@ -22,6 +23,10 @@ class Observed:
         self._sizes: dict[Context, tuple[int, Frequency]] = {}
         self._index: dict[Names, dict[Context, list[Context]]] = {}
         """The sets of runs, by the variables that have one value, and by those values."""
+        self._holding: dict[tuple[str, Values], list[Context]] = {}
+        self._added: dict[Context, int | None] = {}
+        """The sizes that were sought by adding up finer sets."""
+        self._effort = 0
 
     def add(self, frequency: Frequency) -> None:
         hits, runs = frequency.counts
@@ -29,11 +34,14 @@ class Observed:
         require(runs <= RUNS, no.TooManyRuns())
         self.frequencies[frequency.context, frequency.event] = frequency
         vars(self).pop("clash", None)
+        self._added.clear()
         for runs_of, size in self._sets(frequency):
             known, earlier = self._sizes.setdefault(runs_of, (size, frequency))
             require(known == size, no.AgainstObserved(earlier))
             if earlier is frequency:
                 single = runs_of.single
+                for pair in single:
+                    self._holding.setdefault(pair, []).append(runs_of)
                 self._index.setdefault(single.variables, {}).setdefault(single, []).append(runs_of)
 
     @cached_property
@@ -62,23 +70,78 @@ class Observed:
             for whole in self._around(part):
                 require(size <= self._sizes[whole][0], no.AgainstObserved(self._sizes[whole][1]))
 
+    def shapes(self, variables: Names) -> Iterator[frozenset[str]]:
+        """The variables of each context in which one of these is counted."""
+        lines = (context for context, event in self.frequencies if event.only(variables))
+        return (frozenset(context.variables) for context in lines)
+
     def refute_gaps(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         """Runs that differ only in their groups do not lie further apart than chance allows."""
-        strata: dict[tuple[Context, Context], list[Frequency]] = {}
-        for (context, event), line in self.frequencies.items():
-            stratum = context.without(scope.groups)
-            given = stratum.only(scope.given).single
-            if len(given) == len(scope.given) and stratum.less(given) == scope.among:
-                for name, values in event if len(event) == 1 else ():
-                    # A tolerance bounds the gap in each value, and not in a set of them.
-                    if name in scope.about and (values.single is not None or not tolerance):
-                        strata.setdefault((stratum, event), []).append(line)
-        compared = [lines for lines in strata.values() if len(lines) > 1]
+        strata: dict[tuple[Context, Context], dict[Context, Frequency]] = {}
+        for line in self._counts(scope):
+            ((name, values),), stratum = line.event, line.context.without(scope.groups)
+            (hits, runs), rest = line.counts, self._rest(name, values)
+            if (stratum, mirror := Context.one(name, rest)) in strata:
+                line = Frequency(line.context, mirror, runs - hits, runs)
+            # A tolerance bounds the gap in each value, and not in a set of them.
+            elif tolerance and values.single is None and rest.single is None:
+                continue
+            strata.setdefault((stratum, line.event), {}).setdefault(line.context, line)
+        compared = [lines.values() for lines in strata.values() if len(lines) > 1]
         level /= sum(map(len, compared)) or 1
         for lines in compared:
             limits = {line: self.statistics.interval(Tally(*line.counts[::-1]), level) for line in lines}
             gap, higher, lower = widest_pair(limits, surely=True)
             require(gap <= tolerance, no.ObservedGap(higher, lower))
+
+    def _counts(self, scope: Scope) -> Iterator[Frequency]:
+        """What the lines say of groups within the scope's strata, outright or by adding up finer ones."""
+        known = (*scope.given, *scope.among.variables)
+        asked: dict[tuple[Context, Context], None] = {}
+        for part in self._sizes:
+            stratum = part.only(known)
+            given = stratum.only(scope.given).single
+            if len(given) == len(scope.given) and stratum.less(given) == scope.among:
+                cell = part.only((*known, *scope.groups))
+                asked |= {(cell, Context([pair])): None for pair in part.only(scope.about)}
+        for cell, event in asked:
+            runs, hits = self._size(cell), self._size(cell.join(event))
+            if runs and hits is not None and hits <= runs:
+                yield Frequency(cell, event, hits, runs)
+
+    def _size(self, context: Context) -> int | None:
+        """How many runs have this context, if a line says so or sets that cover it do."""
+        if context in self._sizes:
+            return self._sizes[context][0]
+        if context not in self._added:
+            near = min((self._holding.get(pair, []) for pair in context.single), key=len, default=self._sizes)
+            self._effort = EFFORT
+            self._added[context] = self._added_up(context, list(near))
+        return self._added[context]
+
+    def _added_up(self, context: Context, near: list[Context]) -> int | None:
+        if context in self._sizes:
+            return self._sizes[context][0]
+        self._effort -= len(near) + 1
+        held, cuts = dict(context), dict[str, dict[Values, list[Context]]]()
+        inside = [each for each in near if is_within(each, held)]
+        for each in inside:
+            for name, part in each.less(context):
+                cuts.setdefault(name, {}).setdefault(part, []).append(each)
+        for name, parts in cuts.items() if len(context) <= LONGEST else ():
+            left, total = held.get(name) or self._rest(name, Values.of()), 0
+            others = [each for each in inside if name not in each.variables]
+            for part, finer in parts.items():
+                if not part & ~left and self._effort >= 0:  # Only parts that do not overlap.
+                    narrower = context.without([name]).join(Context.one(name, part))
+                    if (size := self._added_up(narrower, finer + others)) is not None:
+                        left, total = left & ~part, total + size
+            if not left:
+                return total
+        return None
+
+    def _rest(self, name: str, values: Values) -> Values:
+        return (~values).within(self.ranges[name]) if name in self.ranges else ~values
 
     def _sets(self, frequency: Frequency) -> Iterator[tuple[Context, int]]:
         (hits, runs), context, event = frequency.counts, frequency.context, frequency.event
@@ -86,7 +149,7 @@ class Observed:
         yield context.join(event), hits
         if len(event) == 1:
             ((name, values),) = event
-            rest = (~values).within(self.ranges[name]) if name in self.ranges else ~values
+            rest = self._rest(name, values)
             require(rest or hits == runs, no.NotACount())
             if rest:
                 yield context.join(Context.one(name, rest)), runs - hits

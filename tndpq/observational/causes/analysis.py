@@ -12,15 +12,19 @@ from tndpq.audit.basis import Basis
 from tndpq.audit.caveats import binned, blanks_filtered
 from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness
-from tndpq.kernel.reasons import Unsettable
+from tndpq.kernel.names import Internal
+from tndpq.kernel.reasons import BlanksMayMakeGap, UnevenBlanks, Unsettable
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.interventions import require_settable
+from tndpq.kernel.rules.causal_fairness import require_gap_despite_blanks
+from tndpq.kernel.rules.interventions import require_same_selection, require_settable
+from tndpq.kernel.sources.blanks import blank_variables
 from tndpq.kernel.sources.strata import Strata
-from tndpq.kernel.trusted import Tally
-from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.kernel.trusted import Tally, rejects
+from tndpq.kernel.values import MISSING, Key, Value, Values
 from tndpq.messages.caveats import doubt_caveats, reading_caveats
 from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
@@ -76,7 +80,7 @@ class Attribution:
         # Leaving out empty cells picks no value of a variable.
         filters = {each for each in theory.selected if each in self.graph.nodes}
         filters -= {
-            printer.statement(Where(Comparison(read, "!=", MISSING)))
+            Internal(printer.statement(Where(Comparison(read, "!=", MISSING))))
             for reads in theory.selected.values()
             for read in reads
         }
@@ -85,10 +89,29 @@ class Attribution:
         found = routes(self.graph, node, self.outcome, filters, copies - {self.outcome})
         try:
             require_settable(theory, (node,), (self.outcome,))
+            picked = replace(theory, selected={each: theory.selected[each] for each in filters})
+            require_same_selection(picked, (node,), (self.outcome,), tuple(found.confounders))
         except Unsettable as refusal:
             why = f"it is worked out from {refusal.path[0]}, which also acts by {printer.chain(refusal.path)}"
             found = replace(found, identified=False, obstacle=why)
+        if found.identified and (gappy := self._blanks_behind_gap(name)):
+            why = f"the empty cells of {listing(gappy)} could account for it"
+            found = replace(found, identified=False, obstacle=why)
         return replace(found, protected=name)
+
+    def _blanks_behind_gap(self, name: str) -> Names:
+        """The variables whose empty cells keep the kernel from reading a gap in the rows as an effect."""
+        data, theory, scope = self.auditor.data, self.auditor.theory, Scope((name,), (self.target,))
+        if not (gappy := blank_variables(data, scope)):
+            return ()
+        known = scope._replace(among=Context.one(name, ~Values.of(MISSING)))
+        try:
+            data.require_even_blanks(scope, theory.alpha)
+            if rejects(data.dependence(known, theory.alpha), theory.alpha):
+                require_gap_despite_blanks(theory, scope, Fraction(0), in_order=False)
+        except (BlanksMayMakeGap, UnevenBlanks):
+            return gappy
+        return ()
 
     def result(self, basis: Basis) -> Causes:
         request = self.study.request

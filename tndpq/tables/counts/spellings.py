@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+from tndpq.kernel.names import Internal
 from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.recipe import Let, atoms, named, orders
 from tndpq.tables.counts import conditions
@@ -11,11 +12,11 @@ _SUFFIX = "\0as written"
 
 
 def hidden_name(variable: str) -> str:
-    return variable + _SUFFIX
+    return Internal(variable + _SUFFIX)
 
 
 def plain_name(variable: str) -> str:
-    return variable.removesuffix(_SUFFIX)
+    return variable.removesuffix(_SUFFIX) if isinstance(variable, Internal) else variable
 
 
 def texts_apart(pairs: Iterable[tuple[Value, Value]]) -> dict[tuple[Value, Value], str]:

@@ -1,0 +1,51 @@
+"""That a context is possible. A sequent about one that is not says nothing, so nothing follows from it."""
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context
+from tndpq.kernel.graph import reachable
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.step import Step
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Values
+
+
+def require_possible(step: Step, theory: Theory, context: Context) -> None:
+    """The source shows that someone has this context, or else the step rests on that.
+
+    `Proof` holds what a step rests on to the lines, and to the steps before it and after.
+    """
+    if not context.observed:
+        return
+    # Whoever has a value would keep all else if it were set.
+    seen = Context((name, Values(values.members, values.negated)) for name, values in context)
+    if _is_shown(theory, seen):
+        return
+    source = theory.source
+    if context.imposed:
+        if theory.graph and theory.graph.nodes >= {*context.variables}:
+            effects = reachable(theory.bound_graph.children, context.imposed.variables)
+            require_possible(step, theory, context.without(effects))
+    elif source.tabular and not source.sampled:
+        source.occurs(context)
+    if source.tabular or isinstance(source, Listed):
+        step.rest_on("positivity", context)
+
+
+def _is_shown(theory: Theory, context: Context) -> bool:
+    if isinstance(source := theory.source, Listed):
+        return source.shows(context)
+    try:
+        return source.occurs(context)
+    except no.NoRows:
+        return False
+
+
+def require_telling(step: Step, theory: Theory) -> None:
+    """The first premise of a move by the graph is about people who exist.
+
+    Such moves are sound through contexts that nobody has, if they start from one that somebody has. A number
+    from rows always does, and one with `do` has been asked already unless a hypothesis gave it.
+    """
+    context = step.premises[0].judgment.contexts["context"]
+    if step.premises[0].supposed or not (theory.source.tabular or context.imposed):
+        require_possible(step, theory, context)
