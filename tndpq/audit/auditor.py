@@ -1,12 +1,14 @@
 """One table's proof: the decider's verdicts on it, and the steps that a certificate will hold."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import cast
 
+from tndpq.audit.merging import MergedControls
 from tndpq.checker.declarations import recipe_statements
 from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
@@ -35,6 +37,9 @@ class Auditor:
     `steps` are those that the kernel accepted.
     """
 
+    held: Set[str] = frozenset()
+    """The variables that the user holds equal, as against those that define a criterion."""
+
     def __init__(
         self,
         table: CountedTable,
@@ -45,6 +50,7 @@ class Auditor:
         other_tests: int = 0,
         ordered: frozenset[str] = frozenset(),
         audits: int = 1,
+        held: Set[str] = frozenset(),
     ) -> None:
         self.ordered, target = ordered, table.recipe.target
         about = [question.on or target for question in questions]
@@ -55,7 +61,7 @@ class Auditor:
         said = [*recipe_statements(table.name, table.recipe), Protected(tuple(protected))]
         said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
         said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
-        self.table, self.protected, self.graph = table, tuple(protected), graph
+        self.table, self.protected, self.graph, self.held = table, tuple(protected), graph, held
         self.begin(Setting([Line(statement) for statement in said], Path(), table=table))
         self.data = cast(Data, self.theory.source)
 
@@ -110,7 +116,15 @@ class Auditor:
             headlines[decision.theorem] = "_".join(filter(None, words))
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
-        return [self.reserve(decision) for decision in decisions]
+        weighed = [
+            self.reserve(each, self.merged.reservations(each, decisions) if self.held else ())
+            for each in decisions
+        ]
+        # A claim may have a second proof, or be cited by another that was withdrawn after it.
+        void = {each.reserved.judgment for each in weighed if each.reserved and not self.keeps(each.reserved)}
+        if void:
+            self.withdraw([theorem for theorem in decider.proved if theorem.judgment in void])
+        return weighed
 
     def reserve(self, decision: Decision, more: Iterable[Reservation] = ()) -> Decision:
         """The decision as the gate leaves it. `more` are reservations that only the audit can see."""
@@ -141,6 +155,10 @@ class Auditor:
                 continue
             self.steps[name] = replace(step, theorem=step.theorem and name not in names)
             cited.update(step.premises)
+
+    @cached_property
+    def merged(self) -> MergedControls:
+        return MergedControls(self.table, self.theory, self.held)
 
     def _normal(self, question: Ruling) -> Ruling:
         return cast(Ruling, self.theory.normal(cast(Judgment, question)))

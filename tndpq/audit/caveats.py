@@ -1,7 +1,7 @@
 """What would change the mind of someone who read only a verdict. `qualified` attaches it to a finding."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import cast
@@ -48,8 +48,11 @@ def qualified(
         of_known = found.rule in ("witness", "cutoffs", "mean", "ratio", "search")
         known = of_known or decision.witness or not all(each.only_unknown for each in parts)
         unknown = [] if known else only_unknown(auditor, decision.question)
-        found = replace(found, only_unknown=unknown, binned=binned(auditor.table, found.given))
-        return replace(found, caveats=list(_against_unfair(found, auditor.table)))
+        adjusted = auditor.merged.columns(decision.question)
+        bins = [name for name in binned(auditor.table, found.given) if name not in adjusted]
+        caveats = [unknown_alone(unknown)] if unknown else []
+        caveats += coarse_controls(auditor.table, found.given, adjusted)
+        return replace(found, only_unknown=unknown, binned=bins, caveats=caveats)
     if found.verdict == "fair" or any(
         isinstance(each, JointGap | RareValues) for each in decision.reservations
     ):
@@ -58,18 +61,14 @@ def qualified(
     return replace(found, caveats=list(_against_fair(found, auditor, request, decision)))
 
 
-def _against_unfair(found: SubsetFinding, table: CountedTable) -> Iterator[str]:
-    if found.only_unknown:
-        yield unknown_alone(found.only_unknown)
-    yield from coarse_controls(table, found.given)
-
-
-def coarse_controls(table: CountedTable, given: Sequence[str]) -> Iterator[str]:
-    """How bins or merged values in what is held fixed may have made a gap."""
-    if bins := binned(table, given):
+def coarse_controls(
+    table: CountedTable, given: Sequence[str], adjusted: Container[str] = ()
+) -> Iterator[str]:
+    """How bins or merged values that are held fixed, and not `adjusted` for, may have made a gap."""
+    if bins := [name for name in binned(table, given) if name not in adjusted]:
         yield bins_caveat(bins)
     for name in given:
-        if name not in bins and (loose := _loose_columns(table, name, given)):
+        if name not in bins and name not in adjusted and (loose := _loose_columns(table, name, given)):
             yield f"Merging may be the cause: people alike in {name} can still differ in {listing(loose)}."
 
 

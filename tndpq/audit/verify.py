@@ -135,7 +135,10 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
 
 def start(table: CountedTable, request: Request, questions: Sequence[Ruling], graph: Graph | None) -> Auditor:
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
-    auditor = Auditor(table, request.protected, request.alpha, questions, graph, ordered=request.ordered)
+    held = {*request.given, *filter(None, [request.by])}
+    auditor = Auditor(
+        table, request.protected, request.alpha, questions, graph, ordered=request.ordered, held=held
+    )
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
     auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")
     return auditor

@@ -31,7 +31,7 @@ class AdjustedKind(Kind):
             adjusted=after,
             caveats=list(adjusting.adjusted_caveats(auditor, asked, after, unfair)),
             only_unknown=adjusting.only_unknown_after(after),
-            advice=[] if unfair else list(_advice(auditor, decision)),
+            advice=[] if unfair or decision.reserved else list(_advice(auditor, decision)),
         )
         if after:
             gap = after.gaps[0]

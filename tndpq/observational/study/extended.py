@@ -101,7 +101,7 @@ class ExtendedTable(CountedTable):
         self.hold(counting.Counted(tuple(variables), cells.counts(variables), base.rows), base.notes)
 
     @cached_property
-    def _whole(self) -> CountedTable:
+    def whole(self) -> CountedTable:
         """The base's source under this recipe, as `check` would open it. It has every column."""
         scanner = self.base.scanner
         return table_over(scanner.source, self.recipe, scanner.marks) if scanner else self.base
@@ -110,11 +110,11 @@ class ExtendedTable(CountedTable):
         return super().has(variable) or self.base.has(variable)
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
-        return self._whole.sample(variables, controls)
+        return self.whole.sample(variables, controls)
 
     def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
         """Only the source has the controls."""
-        return self._whole.counts_file(variables, controls) if controls else super().counts_file(variables)
+        return self.whole.counts_file(variables, controls) if controls else super().counts_file(variables)
 
     @cached_property
     def doubts(self) -> list[DependentRows]:

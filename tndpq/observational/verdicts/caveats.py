@@ -11,11 +11,10 @@ from tndpq.kernel.judgments import Ruling
 from tndpq.observational.study.opening import Study
 
 
-def binned_controls(study: Study, question: Ruling) -> list[str]:
-    """The variables held equal that were cut from numbers. People who share a bin may still differ."""
-    # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
-    controls = {*study.request.given, study.score.held} if study.score else set(study.request.given)
-    return [name for name in caveats.binned(study.table, question.given) if name in controls]
+def binned_controls(auditor: Auditor, question: Ruling) -> list[str]:
+    """The variables held equal that were cut from numbers which could not be adjusted for."""
+    loose = auditor.held - auditor.merged.columns(question).keys()
+    return [name for name in caveats.binned(auditor.table, question.given) if name in loose]
 
 
 def of_means(study: Study, auditor: Auditor, question: Ruling) -> Iterator[str]:

@@ -93,7 +93,14 @@ def decide_criteria(
     titles = {
         each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
     }
-    auditor = Auditor(study.table, study.request.protected, alpha, questions, ordered=study.ordered)
+    # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
+    held = {
+        *study.request.given,
+        *filter(None, [study.request.by, study.score.held if study.score else None]),
+    }
+    auditor = Auditor(
+        study.table, study.request.protected, alpha, questions, ordered=study.ordered, held=held
+    )
     batches: dict[Value | None, list[Ruling]] = {}
     for question, value in {each.question: each.slice for each in asked}.items():
         batches.setdefault(value, []).append(question)

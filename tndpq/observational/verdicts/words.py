@@ -103,7 +103,7 @@ def decided(
     evidence = "" if inherited or hindered else _evidence(auditor, criterion, found)
     of_known = found.rule in ("ratio", "cutoffs")
     unknown = only_unknown(auditor, decision.question) if decision and fails and not of_known else []
-    binned = binned_controls(study, question) if fails else []
+    binned = binned_controls(auditor, question) if fails else []
     caveats = list(_caveats(unknown, binned, question))
     if found.verdict == "holds":
         caveats += dict.fromkeys(narrowings(study, question))

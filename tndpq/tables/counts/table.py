@@ -109,6 +109,11 @@ class CountedTable:
         return list(doubts_about(self.scanner)) if self.scanner else []
 
     @property
+    def whole(self) -> "CountedTable":
+        """The same rows, in a table that can count every column of the source."""
+        return self
+
+    @property
     def bound(self) -> Set[str]:
         return self._names.bound
 
