@@ -40,7 +40,6 @@ def proof(tmp_path):
         ("let c = t = 1\n1. fair g given c within 1 by exhaustion\n", 3, "[target t; given c, which shares"),
         ("missing clerk\n1. fair g on job by exhaustion\n", 3, "empty cells of job (10.0% of the rows)"),
         ("graph g -> desk -> t\n1. fair g given desk by separation\n", 3, "cause of t is desk (untested"),
-        ("tndpq 2\nwaive untested\n" + FAIR, 2, "invalid"),
         (FAIR + "2. unfair g by test\n3. |~ t: 1 @ ? by ground\n", 1, "step 2: unfair g"),
         (FAIR + "2. fair g by exhaustion\n", 1, "1 rejected"),
         (FAIR + "nonsense\n", 2, "invalid"),

@@ -2,7 +2,7 @@
 
 TOPICS = {
     "alpha": """A file that makes more tests than the N of `alpha … over N` risks a false result more often
-than α says. Raise N to the number of tests, and check it again.""",
+than α says, and does not pass `--expect fair`. Raise N to the number of tests, and check it again.""",
     "invisible": """A line holds a character that cannot be seen, or that changes the direction of text.
 Two names could then pass for one. Results show such characters as escapes.""",
     "table": """A note on how the table was read: spellings that count as one value, rows that were skipped,
@@ -16,15 +16,19 @@ Choose N before the first look. It needs `tndpq 2`.""",
     "expect": """The word "valid" says only that every step was accepted: a valid file may prove
 `unfair`, or nothing.
 `tndpq check --expect fair` exits 0 only if the file proves a `fair` and no `unfair`, has no hole and no
-open question, and has a verdict on every protected variable. It exits 1 if the file proves `unfair` or is
-not valid, and else 3.
+open question, has a verdict on every protected variable, and has no reservation that is not waived. It exits
+1 if the file proves `unfair` or is not valid, and else 3.
 
 The file's author chose the question. So read the lines under the answer: they say how `among`, `on`,
 `given`, `where` or a tolerance narrowed it.""",
+    "waive": """A true theorem may carry a reservation, and then counts as undecided: its assumption is
+untested, no table could have failed it, or its rows look dependent. `waive untested`, `waive dependence` and
+`waive groups` each lift one kind, as --allow-untested, --independent and --twins-only do. The others cannot
+be waived. `check` names each waiver in its headline. The line needs `tndpq 3`.""",
     "assumed": """A `fair` by `separation` is true if the causal graph lacks no edge. The classifier's answers
 can refute that, but cannot prove it. `check` says what is assumed, what share of the rows could be compared
 with another group's, and how wide an average gap they could have missed. "Untested" means that almost
-nothing was compared. `exhaustion` proves `fair` with no graph.""",
+nothing was compared, and is no pass without --allow-untested. `exhaustion` proves `fair` with no graph.""",
     "estimate": """Unless its `data` line says `exact`, a table is a sample, and a share of its rows only
 estimates the classifier's probability. So does every number derived from one. A verdict or an interval
 allows for the sample by a test, and is not marked.""",

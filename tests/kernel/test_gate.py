@@ -1,0 +1,143 @@
+"""A reservation blocks a verdict in every command, unless that one is waived by name."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tndpq
+from tndpq.testing import assert_criteria, assert_fair
+
+ASKED = {"target": "t", "protected": "g"}
+
+
+def counts(cells):
+    """From the rows of each value of t, for each group."""
+    rows = [(g, t, n) for g, values in cells.items() for t, n in values.items()]
+    return pd.DataFrame(rows, columns=["g", "t", "n"])
+
+
+def kinds(result):
+    return [each["kind"] for finding in result.findings for each in finding.reservations]
+
+
+@pytest.fixture
+def apart():
+    """Nobody shares an x with anybody, and the groups are accepted at 10% and 90%."""
+    chance = np.random.default_rng(0)
+    group = np.arange(400) % 2
+    accepted = chance.random(400) < 0.1 + 0.8 * group
+    return pd.DataFrame({"g": group, "x": [f"x{n}" for n in range(400)], "t": accepted * 1})
+
+
+def test_an_untested_fair_passes_only_by_its_own_waiver(apart, tmp_path, cli):
+    asked, proof = ASKED | {"inputs": "x", "given": "x"}, tmp_path / "c.tndpq"
+    result = tndpq.verify(apart, **asked, independent=True, certificate=proof)
+    assert (result.verdict, kinds(result)) == ("undecided", ["untested"])
+    assert "--allow-untested" in result.headline
+    with pytest.raises(AssertionError, match="undecided"):
+        assert_fair(apart, **asked)
+    assert cli("check", proof).status == 0
+    assert cli("check", proof, "--expect", "fair", "--independent").status == 3
+    allowed = cli("check", proof, "--expect", "fair", "--allow-untested")
+    assert allowed.status == 0 and "with a waiver (--allow-untested)" in allowed.out
+
+
+def test_a_waiver_stands_in_the_headline_and_the_certificate(apart, tmp_path):
+    proof = tmp_path / "c.tndpq"
+    result = assert_fair(apart, **ASKED, inputs="x", given="x", allow_untested=True, certificate=proof)
+    assert "Waived by --allow-untested" in result.headline
+    assert {"tndpq 3", "waive untested"} <= set(proof.read_text().splitlines())
+    checked = tndpq.check(proof, expect="fair")
+    assert checked.ok and "with a waiver" in repr(checked)
+    assert [each["waived"] for each in checked.to_dict()["files"][0]["reservations"]] == [True]
+
+
+@pytest.mark.parametrize("keyword", ["allow_untested", "independent"])
+def test_only_true_waives(apart, keyword):
+    with pytest.raises(tndpq.TndpqError, match="True or False"):
+        tndpq.verify(apart, **ASKED, **{keyword: "no"})
+
+
+@pytest.mark.parametrize("measure", [{"tolerance": 0.1}, {"ratio": 0.8, "favourable": 1}])
+def test_an_assumed_fair_does_not_pass_over_rows_that_miss_its_measure(measure):
+    asked = ASKED | measure | {"weight": "n", "inputs": "x", "given": "x"}
+    for hits, verdict in ((12, "undecided"), (19, "fair")):
+        frame = counts({"a": {1: hits, 0: 40 - hits}, "b": {1: 20, 0: 20}}).assign(x=0)
+        assert tndpq.verify(frame, **asked).verdict == verdict
+
+
+EVEN = counts({g: {1: 3000, 0: 2000} for g in "ab"})
+VACUOUS = {
+    "a constant target": (EVEN[EVEN.t == 1], {"tolerance": 0.05}),
+    "a constant exact target": (EVEN[EVEN.t == 1], {"exact": True}),
+    "a filter on the target": (EVEN, {"tolerance": 0.05, "where": "t = 1"}),
+    "a tolerance of 1": (counts({"a": {1: 9, 0: 1}, "b": {1: 1, 0: 9}}), {"tolerance": 1}),
+    "the target given": (EVEN, {"tolerance": 0.05, "let": "copy = t = 1", "given": "copy"}),
+    "rare values": (counts({g: {f"{g}{n}": 50 for n in range(99)} for g in "ab"}), {"tolerance": 0.05}),
+}
+
+
+@pytest.mark.parametrize(("frame", "flags"), VACUOUS.values(), ids=VACUOUS)
+def test_no_waiver_passes_a_test_that_could_not_have_failed(frame, flags, tmp_path):
+    asked = ASKED | flags | {"weight": "n", "independent": True, "certificate": tmp_path / "c.tndpq"}
+    result = tndpq.verify(frame, **asked, allow_untested=True)
+    assert (result.verdict, kinds(result)) == ("undecided", ["vacuous"])
+    assert not tndpq.check(tmp_path / "c.tndpq", expect="fair", allow_untested=True)
+    with pytest.raises(AssertionError, match="undecided"):
+        assert_criteria(frame, **asked, require="independence")
+
+
+@pytest.mark.parametrize("flags", [{"tolerance": 1}, {"tolerance": 0.05, "where": "t = 1"}])
+def test_nor_does_compare_pass_one(flags):
+    result = tndpq.compare(EVEN.assign(old=EVEN.t), target="old,t", protected="g", weight="n", **flags)
+    assert result.verdict == "undecided"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_set_of_values_is_beyond_the_tolerance_of_an_exact_pass(seed):
+    """The oracle tries every set."""
+    shares = np.random.default_rng(seed).multinomial(300, [1 / 6] * 6, size=2)
+    frame = counts({g: dict(zip("uvwxyz", own, strict=True)) for g, own in zip("ab", shares, strict=True)})
+    widest = max(abs((shares[0] - shares[1]) @ chosen) for chosen in product((0, 1), repeat=6))
+    for slack, passes in ((0, True), (-1, False)):
+        result = tndpq.verify(frame, **ASKED, weight="n", exact=True, tolerance=f"{widest + slack}/300")
+        assert bool(result) == passes
+
+
+HEAD = 'data "t.csv"\nweight n\ntarget t\nprotected g\n'
+
+
+@pytest.fixture
+def checked(tmp_path, cli):
+    pd.concat([EVEN.assign(job=job) for job in "xy"]).to_csv(tmp_path / "t.csv", index=False)
+
+    def check(text):
+        (tmp_path / "p.tndpq").write_text(text)
+        return cli("check", "--expect", "fair", tmp_path / "p.tndpq")
+
+    return check
+
+
+def test_more_tests_than_alpha_is_shared_over_are_no_pass(checked):
+    steps = "".join(f"{job}. fair g among job: {job} within 0.05 by margin\n" for job in "xy")
+    overspent = checked(HEAD + steps)
+    assert overspent.status == 3 and "alpha 0.05 over 2" in overspent.out
+    assert checked(f"{HEAD}alpha 0.05 over 2\n{steps}").status == 0
+
+
+@pytest.mark.parametrize("head", [HEAD, "target t\nprotected g\ngraph job -> t\n"])
+def test_an_open_question_names_real_variables(checked, head):
+    step = "1. fair g by sorry\n"
+    assert checked(f"{head}{step}open fair g given job\n").status == 3
+    misspelt = checked(f"{head}{step}open fair g given jobs\n")
+    assert misspelt.status == 2 and "`jobs`" in misspelt.out
+
+
+def test_a_waive_line_needs_version_3_and_a_known_name(checked):
+    step = "1. fair g within 0.05 by margin\n"
+    assert checked(f"tndpq 3\n{HEAD}waive untested, dependence\n{step}").status == 0
+    assert "write `tndpq 3`" in checked(f"tndpq 2\n{HEAD}waive untested\n{step}").out
+    assert "no reservation that can be waived" in checked(f"{HEAD}waive vacuous\n{step}").out
+    assert checked(f"tndpq 2\n{HEAD}waive. fair g within 0.05 by margin\n").status == 0
