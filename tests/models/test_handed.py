@@ -201,6 +201,18 @@ def test_an_xgboost_file_forgets_its_missing(tmp_path, marker):
     assert rates(rows, path) == own_rates(model.predict(rows), rows)
 
 
+@pytest.mark.parametrize("marker", [0, -999])
+def test_missing_values_that_only_ever_went_the_default_way(tmp_path, marker):
+    rows, _ = applicants()
+    hidden = rows["debt"] == 0
+    rows, labels = (
+        rows[["sex"]].assign(income=rows["income"].mask(hidden, marker)),
+        hidden | (rows["income"] > 55),
+    )
+    boosted(missing=marker).fit(rows, labels).save_model(tmp_path / "m.json")
+    assert_refused_everywhere(rows, tmp_path / "m.json", None, f"may take {marker} in `income`")
+
+
 @pytest.mark.parametrize("method", ["hist", "exact"])
 @pytest.mark.parametrize("marker", [0, -1, -999, np.nan])
 def test_an_ordinary_xgboost_file_is_not_in_doubt(tmp_path, method, marker):

@@ -105,10 +105,14 @@ def compare(
     if model:
         require_models()
         from tndpq.models.decisions import with_decisions
+        from tndpq.models.feeding.classes import ClassUse
 
         models, listed = dict(zip(targets, model, strict=True)), name_list(inputs) or None
+        use = ClassUse(favourable=request.favourable)
+        if request.outcome:
+            use = ClassUse(request.outcome.variable, request.outcome.event, request.favourable)
         decided = with_decisions(
-            data, models, recipe, inputs=listed, trust=name_list(trust), protected=request.protected
+            data, models, recipe, inputs=listed, trust=name_list(trust), protected=request.protected, use=use
         )
         decided.require_known("a gap could seem to hold still")
         data, remarks = decided.table, decided.remarks

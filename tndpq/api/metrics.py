@@ -141,9 +141,13 @@ def metrics(
     if model is not None:
         require_models()
         from tndpq.models.decisions import with_decisions
+        from tndpq.models.feeding.classes import ClassUse
 
         recipe = options.recipe(None)
         models, scores = _answer_columns(request, recipe, model)
+        use = ClassUse(favourable=request.favourable)
+        if request.outcome:
+            use = ClassUse(request.outcome.variable, request.outcome.event, request.favourable)
         decided = with_decisions(
             data,
             models,
@@ -152,6 +156,7 @@ def metrics(
             inputs=None if inputs is None else name_list(inputs),
             trust=name_list(trust),
             protected=request.protected,
+            use=use,
         )
         data, remarks = decided.table, decided.remarks
         if request.required:

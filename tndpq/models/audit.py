@@ -25,12 +25,14 @@ from tndpq.models.doubts import coding_doubts, sibling_doubts, with_doubts
 from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
+from tndpq.models.feeding.classes import ClassUse, require_named_classes
 from tndpq.models.feeding.inputs import Casting
 from tndpq.models.feeding.interview import Interview, open_interview, require_no_probabilities
 from tndpq.models.feeding.review import input_review, near_codes
 from tndpq.models.feeding.strangers import Acquaintance
 from tndpq.models.findings import Judge
 from tndpq.models.further import strangers_to, tried_further
+from tndpq.models.loading.classes import with_class_names
 from tndpq.models.loading.plain import any_model
 from tndpq.models.translations import Opaque
 from tndpq.models.wording import asides, coded_sentences, summary
@@ -65,7 +67,10 @@ class ModelAudit:
 def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> ModelAudit:
     """`recipe` has no target, since the model supplies it."""
     _require_meaningful(recipe, request, data is not None)
-    model = any_model(given, request.trust)
+    model, ranges = any_model(given, request.trust), dict(recipe.ranges)
+    if (names := ranges.pop(request.target, ())) and not model.unnamed_classes:
+        raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
+    model, recipe = with_class_names(model, names), replace(recipe, ranges=ranges)
     if data is None:
         return _without_table(model, recipe, replace(request, everywhere=True))
     casting = Casting(request.target, request.protected, request.given, request.inputs)
@@ -73,6 +78,8 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
     twins, label = interview.twins, unused(f"{request.target}_label", interview.source.has)
     reply = replies(model, twins)
     cases = Cases(twins, answers_of(twins, reply), request, label)
+    use = ClassUse(favourable=request.favourable)
+    require_named_classes(interview, request.target, reply, cases.answers, use)
     _require_tolerable(request, cases.answers.kind == "numbers")
     survey = survey_with_table(model, cases, recipe)
     if isinstance(survey, Survey) and _is_settled(survey, cases):
@@ -273,8 +280,6 @@ def _require_meaningful(recipe: Recipe, request: Request, tabled: bool) -> None:
         message = "--every-subset does not go with --model, whose answers need all of its inputs"
         raise TndpqError("usage", message, "write its predictions to a column, and audit that")
     require_no_probabilities(recipe)
-    if request.target in recipe.ranges:
-        raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
     of_rows = {
         "let": recipe.lets,
         "weight": recipe.weight,

@@ -9,12 +9,14 @@ import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import WHOLE, Answers, Model
+from tndpq.models.asking.answers import WHOLE, Answers, Model, Reply
 from tndpq.models.asking.queries import answers_of, replies
+from tndpq.models.feeding.classes import ClassUse, require_named_classes
 from tndpq.models.feeding.inputs import Casting
-from tndpq.models.feeding.interview import open_interview, require_no_probabilities
+from tndpq.models.feeding.interview import Interview, open_interview, require_no_probabilities
 from tndpq.models.feeding.rows import in_memory
 from tndpq.models.feeding.strangers import acquaintance
+from tndpq.models.loading.classes import with_class_names
 from tndpq.models.loading.plain import GivenModel, any_model
 from tndpq.recipe import Recipe, columns_read, following
 from tndpq.tables.counts.scanning import Scanner
@@ -61,6 +63,7 @@ def with_decisions(
     inputs: tuple[str, ...] | None = None,
     trust: Sequence[str] = (),
     protected: tuple[str, ...] = (),
+    use: ClassUse | None = None,
 ) -> ModelDecisions:
     """Each of `models` gives the column of its name: its label, or a regression's number.
 
@@ -72,12 +75,16 @@ def with_decisions(
     plain = _before(recipe, [*models, *scores.values()])
     added, loaded, notes, doubts = dict[str, Any](), [], list[str](), list[str]()
     reads = dict[str, tuple[str, ...]]()
+    asked = list[tuple[Interview, str, Reply, Answers]]()
     for name, given in models.items():
-        loaded.append(model := any_model(given, trust))
+        labelled = scores.get(name) != name
+        names = recipe.ranges.get(name, ()) if labelled else ()
+        loaded.append(model := with_class_names(any_model(given, trust), names))
         interview = open_interview(data, model, plain, Casting(name, inputs=inputs))
         twins, roles = interview.twins, interview.twins.roles
         reads[name] = tuple(each for each in roles.inputs if each not in roles.dropped) or roles.inputs
-        answers = answers_of(twins, replies(model, twins))
+        answers = answers_of(twins, reply := replies(model, twins))
+        asked += [(interview, name, reply, answers)] if labelled else []
         at = np.asarray(twins.rows.places)
         added[name] = pandas.Series(_decisions(answers)[twins.stratum_of], at)
         if name in scores:
@@ -85,6 +92,11 @@ def with_decisions(
         met = acquaintance(model, twins, interview.known, protected)
         doubts += [each.sentence() for each in met.strangers]
         notes += [*twins.roles.notes, *interview.spelling_notes]
+    for own in asked:
+        others = [
+            value for each in asked if each is not own for value in each[3].classes or each[3].label_values
+        ]
+        require_named_classes(*own, use or ClassUse(), others)
     table = with_columns(cast(Scanner, interview.source.scanner), added)
     files = [
         each.name if isinstance(given, str | os.PathLike) else f"the model {each.name}"

@@ -41,7 +41,7 @@ def strangers_to(interview: Interview, survey: Survey) -> list[Strangers]:
     """The table's cells that a readable model takes for "any other"."""
     twins, found = interview.twins, []
     for name, listed in survey.reading.plain.listed.items():
-        if listed and name in twins.columns:
+        if listed and name in twins.columns and name not in survey.reading.partial:
             entries = {survey.reading.entry(name, cell): cell for cell in twins.columns[name].items}
             if cells := [
                 cell for entry, cell in entries.items() if entry is not None and entry not in listed

@@ -86,7 +86,7 @@ class ModelLine:
     sha256: str | None = None
 
 
-ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame")
+ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame", "classes")
 
 
 @dataclass(frozen=True)

@@ -65,6 +65,8 @@ def _came_third(statement: Statement) -> bool:
         header = options.get("header", "1")
         return "-" in header or not header.strip("0") or not options.keys().isdisjoint(THIRD_PINS)
     match statement:
+        case Origin() if statement.option("classes") is not None:
+            return True
         case StepLine(claim=Change(cutoffs=True)) | OpenLine(claim=Change(cutoffs=True)):
             return True
     return isinstance(statement, Waive)

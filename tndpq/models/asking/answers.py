@@ -56,8 +56,8 @@ class Model:
     """As `ask`, but without the labels, if those take a call of their own."""
     listed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The categories that a booster or a plain model keeps for each input, by its own names."""
-    unnamed_classes: bool = False
-    """Whether its classes are 0, 1, … only because it has not kept their names."""
+    unnamed_classes: int = 0
+    """How many classes it has, if they are 0, 1, … only because it has not kept their names."""
     class_names: tuple[str, ...] = ()
     """The names that the user gave to such classes."""
 

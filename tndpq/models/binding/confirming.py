@@ -1,5 +1,6 @@
 """`check --model`: whether a checked file is about this model."""
 
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from tndpq.checker.standing import Standing
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import only_line_ends
 from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import Model
 from tndpq.models.binding.handing import cells_for
 from tndpq.models.binding.replay import Disagreement, replayed, require_inputs
@@ -15,6 +17,7 @@ from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import recoded
 from tndpq.models.feeding.inputs import identifier
 from tndpq.models.loading.categories import spelling
+from tndpq.models.loading.classes import with_class_names
 from tndpq.models.translations import Opaque
 
 
@@ -37,6 +40,7 @@ def _confirmation(standing: Standing, model: Model) -> str:
     said, source = standing.provenance, standing.theory.source
     pinned = said.origin and said.origin.option("sha256")
     other_file = bool(pinned and model.sha256 and pinned.lower() != model.sha256)
+    model = _with_recorded_classes(model, said.origin.option("classes") if said.origin else None)
     if standing.fair:
         _require_groups_handed(standing, model)
     if isinstance(source, ModelSource):
@@ -57,6 +61,14 @@ def _confirmation(standing: Standing, model: Model) -> str:
         )
         raise Disagreement(f"its SHA-256 is {model.sha256}, and the file names {pinned}{why}")
     return replayed(model, said, said.origin, said.table)
+
+
+def _with_recorded_classes(model: Model, recorded: str | None) -> Model:
+    """`recorded` is a list in JSON, of the names that the audit was given for numbered classes."""
+    try:
+        return with_class_names(model, [Value(name) for name in json.loads(recorded or "[]")])
+    except (TndpqError, ValueError, TypeError, AttributeError, RecursionError):
+        raise Disagreement("the certificate does not give one name to each of its classes") from None
 
 
 def _require_translation(source: ModelSource, standing: Standing, model: Model) -> PlainReading:

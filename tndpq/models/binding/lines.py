@@ -1,5 +1,6 @@
 """The lines by which a certificate names its model."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -22,5 +23,6 @@ class Binding:
         """`source` is the hash of the counts or of the plain model."""
         pinned = {"sha256": self.model.sha256} if self.model.sha256 else {}
         groups = self.groups if isinstance(self.groups, GroupsLine) else None
+        pinned |= {"classes": json.dumps(self.model.class_names)} if self.model.class_names else {}
         options = {**pinned, **self.options, "seal": seal(self.model.sha256, source, groups)}
         return [Origin(self.model.name, tuple(options.items())), *self.handed, *filter(None, [self.groups])]

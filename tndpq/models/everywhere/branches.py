@@ -10,6 +10,11 @@ _AVERAGED = 2_000_000
 """The most pairs of a piece and a set of pieces for which mean scores are worked out."""
 
 
+def _as_float(number: Fraction) -> float:
+    """A plain model may hold numbers beyond floating point."""
+    return float(number) if abs(number) < 10**300 else 1e300 if number > 0 else -1e300
+
+
 class Branches:
     """The sets of an input's pieces that reach some leaf, each with what its leaves add to the mean score.
 
@@ -35,7 +40,7 @@ class Branches:
         while waiting:
             place, held, share = waiting.pop()
             if isinstance(node := tree[place], Leaf):
-                self._added[held] += share * float(max(min(node.value, 10**300), -(10**300)))
+                self._added[held] += share * _as_float(node.value)
             elif node.input != axis.name:
                 waiting += (node.left, held, share / 2), (node.right, held, share / 2)
             else:
@@ -65,11 +70,11 @@ class Branches:
         means = [self._mean(1 << at) for at in pieces_in(others)]
         spread, own = max(means) - min(means), self._mean(piece)
         distance = max(own - max(means), min(means) - own)
-        return distance > max(spread, tolerance) and bool(tolerance or not spread)
+        return distance > max(spread, float(tolerance)) and bool(tolerance or not spread)
 
     def _mean(self, piece: int) -> float:
         added = sum(added for pieces, added in self._added.items() if pieces & piece)
-        return added + float(max(min(self._adds(piece), 10**300), -(10**300))) / self._plain.divisor
+        return added + _as_float(self._adds(piece)) / self._plain.divisor
 
     def _adds(self, piece: int) -> Fraction:
         """What the linear term adds, apart from any slope."""

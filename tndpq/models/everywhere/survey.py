@@ -173,8 +173,8 @@ def _numbers(name: str, recoding: Recoding, auditor: PlainAuditor, narrowed: boo
         axis = space.axes[space.place[name]]
         named = [auditor.source.entry(name, each) for each in auditor.source.ranges.get(name, ())]
         entries = [each for each in (*entries, *named) if axis.numeric and axis.holding([each]) & axis.domain]
-    numbers = sorted({float(each) for each in entries if isinstance(each, Fraction)})
-    return HandedNumbers(name, numbers, None in entries)
+    cells = [float(each) if isinstance(each, Fraction) else np.nan for each in entries]
+    return HandedNumbers(name, np.array(cells, float), by_row=False)
 
 
 def _input_names(model: Model, listed: Sequence[str] | None) -> Sequence[str]:

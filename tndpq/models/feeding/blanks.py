@@ -35,7 +35,9 @@ def _categories(part: Any) -> Iterator[tuple[Any, list[Any]]]:
         return
     first, *later = [each for _, each in part.steps] if type(part).__name__ == "Pipeline" else [part]
     fitted = getattr(first, "__dict__", {})
-    columns = [each.tolist() if each.dtype.kind in "OU" else [] for each in fitted.get("categories_", ())]
+    columns: list[list[Any]] = [
+        each.tolist() if each.dtype.kind in "OU" else [] for each in fitted.get("categories_", ())
+    ]
     if type(first).__name__ == "SimpleImputer" and "statistics_" in fitted:
         marker = [] if _is_nan(first.missing_values) else [first.missing_values]
         encoded = getattr(later[0], "categories_", ()) if later else ()

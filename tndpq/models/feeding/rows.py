@@ -21,7 +21,7 @@ from tndpq.models.loading.missing import HandedNumbers, require_known_missing
 from tndpq.recipe import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, scan_rows
 from tndpq.tables.counts.counting import plainly
-from tndpq.tables.counts.rows import kept_places, typed_columns
+from tndpq.tables.counts.rows import kept_places, typed_frame
 from tndpq.tables.engines.raw import Key
 
 
@@ -107,7 +107,8 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
         lets = scanner.names.lets
         cells |= {name: let_cells(lets[name], values[name], backend) for name in own if name not in at}
     else:
-        backend, (cells, own_types) = nw.Implementation.PANDAS, typed_columns(scanner, scan, own)
+        typed, own_types = typed_frame(scanner, scan, own)
+        backend, cells = nw.Implementation.PANDAS, dict(typed.items())
         texts = {name: list(compress(scan.texts[Key(place)], scan.kept)) for name, place in at.items()}
     coded = {name: coded_column(cells[name], values[name]) for name in own}
 
@@ -133,11 +134,11 @@ def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Row
 
 def _numbers(name: str, values: Sequence[Value]) -> HandedNumbers:
     """Of every row, since those that `where` leaves out also tell how the column is coded."""
-    distinct, truths = set(values), {Value("false"): 0, Value("true"): 1}
-    numbers = (truths.get(value, value.number) for value in distinct)
-    return HandedNumbers(
-        name, sorted({float(each) for each in numbers if each is not None}), not all(distinct)
-    )
+    truths = {Value("false"): 0.0, Value("true"): 1.0}
+    numbers = {
+        each: truths.get(each, np.nan) if each.number is None else float(each.number) for each in set(values)
+    }
+    return HandedNumbers(name, np.array([numbers[each] for each in values]), by_row=True)
 
 
 def let_kind(let: Let) -> str:

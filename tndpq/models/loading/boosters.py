@@ -108,6 +108,7 @@ class Boosting:
         """With what the booster itself knows of its inputs, if they reach it as they are."""
         parts = self._parts
         known = frozenset(each for own in parts.categories.values() for each in own)
+        model = replace(model, unnamed_classes=len(parts.classes) if self.bare else 0)
         if self._transformers:
             return replace(model, categories=model.categories | known)
         rivals = parts.rivals if isinstance(parts, LightgbmParts) else ()

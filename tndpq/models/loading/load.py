@@ -81,7 +81,8 @@ def _booster(path: Path, content: bytes) -> Model:
         raise TndpqError("model", message, advice)
     library: Literal["xgboost", "lightgbm"] = "xgboost" if is_xgboost(content) else "lightgbm"
     loaded = load_booster(path, content, library)
-    return replace(_estimator(loaded), kind=library, fitted=loaded)
+    model = replace(_estimator(loaded), kind=library, fitted=loaded)
+    return replace(model, unnamed_classes=model.unnamed_classes or getattr(loaded, "n_classes_", 0))
 
 
 def _too_large(path: Path) -> TndpqError:

@@ -5,7 +5,8 @@ A sparse matrix leaves out its zeros, and `missing=` names a number. XGBoost's f
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import isclose, isnan
+from functools import cached_property
+from math import isclose, isnan, sqrt
 from typing import Any
 
 import numpy as np
@@ -17,15 +18,26 @@ from tndpq.models.loading.xgboost import XgboostParts, missing_marker, xgboost_p
 
 _MANY = 20
 """With more values than this, a table's largest is near that of the training data."""
+_ROUNDS = 30
+"""The trees whose covers are compared with a table."""
 
 
 @dataclass(frozen=True)
 class HandedNumbers:
-    """The distinct numbers of one input, in rising order, and whether it is ever `blank`."""
+    """What one input holds, with NaN for missing: in each row of a table if `by_row`, or else at all."""
 
     name: str
-    numbers: Sequence[float]
-    blank: bool
+    cells: Any
+    by_row: bool
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        """The distinct ones, in rising order."""
+        return list(np.unique(self.cells[~np.isnan(self.cells)]).tolist())
+
+    @cached_property
+    def blank(self) -> bool:
+        return bool(np.isnan(self.cells).any())
 
 
 @dataclass(frozen=True)
@@ -97,12 +109,15 @@ def _suspects(own: XgboostParts, inputs: Sequence[HandedNumbers]) -> Iterator[tu
         for number in _markers(column):
             if own.weights and abs(number) >= 99:  # A linear booster shows nothing of what was missing.
                 yield column.name, number
-            no_code = number < 0 and any(split.codes for split in tests)  # No category is negative.
-            holders = [(each, its) for each, its in read if number in each.numbers]
+            holders = [its for each, its in read if number in each.numbers]
+            matters = any(split.parts_from_missing(number) for its in holders for split in its)
+            if not matters or any(_was_present(its, each, number) for each, its in read):
+                continue
             if (
-                (no_code or _has_rule(tests, usual_left) or _parts_only_missing(tests, column, number))
-                and any(split.parts_from_missing(number) for _, its in holders for split in its)
-                and not any(_was_present(its, each, number) for each, its in read)
+                (number < 0 and any(split.codes for split in tests))  # No category is negative.
+                or _has_rule(tests, usual_left)
+                or _parts_only_missing(tests, column, number)
+                or (column.by_row and _covers_fit_missing(own, inputs, column, number))
             ):
                 yield column.name, number
 
@@ -152,6 +167,28 @@ def _parts_only_missing(splits: Iterable[_Split], column: HandedNumbers, marker:
     return False
 
 
+def _covers_fit_missing(
+    own: XgboostParts, inputs: Sequence[HandedNumbers], column: HandedNumbers, number: float
+) -> bool:
+    """Whether the training rows divided as the table's do if the number is missing, and not otherwise.
+
+    The first split that can tell decides, since each round weighs the rows less evenly.
+    """
+    for tree in own.trees[:_ROUNDS]:
+        waiting = [(0, np.arange(len(column.cells)))]
+        for node, rows in waiting:
+            if tree.left[node] < 0 or node in tree.sets or not rows.size or not tree.cover[node] > 0:
+                continue
+            cells, missing_left = inputs[tree.feature[node]].cells[rows], tree.default_left[node]
+            left = np.where(np.isnan(cells), missing_left, cells.astype(np.float32) < tree.condition[node])
+            as_number, as_missing = left.mean(), np.where(cells == number, missing_left, left).mean()
+            if inputs[tree.feature[node]] is column and abs(as_number - as_missing) > 1 / sqrt(rows.size):
+                share = tree.cover[tree.left[node]] / tree.cover[node]
+                return bool(2 * abs(share - as_missing) < abs(share - as_number))
+            waiting += (tree.left[node], rows[left]), (tree.right[node], rows[~left])
+    return False
+
+
 def _was_present(splits: Iterable[_Split], column: HandedNumbers, number: float) -> bool:
     """Whether a split lies between this number and the next, where only seeing both would put it."""
     cuts, numbers = {split.threshold for split in splits if split.codes is None}, column.numbers
@@ -161,4 +198,4 @@ def _was_present(splits: Iterable[_Split], column: HandedNumbers, number: float)
     if len(numbers) < 2 or number not in (numbers[0], numbers[-1]):
         return False
     low, high = numbers[:2] if number == numbers[0] else numbers[-2:]
-    return not cuts.isdisjoint(np.float32([high, (low + high) / 2]).tolist())
+    return not cuts.isdisjoint(np.array([high, (low + high) / 2], np.float32).tolist())

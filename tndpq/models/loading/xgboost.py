@@ -20,7 +20,10 @@ LOGISTIC_OBJECTIVES = ("binary:logistic", "reg:logistic")
 
 @dataclass(frozen=True)
 class XgboostTree:
-    """Arrays by node. A leaf has -1 on its `left`, and its value as its `condition`."""
+    """Arrays by node. A leaf has -1 on its `left`, and its value as its `condition`.
+
+    `cover` is the weight of the training rows that reached each node.
+    """
 
     left: Any
     right: Any
@@ -30,6 +33,7 @@ class XgboostTree:
     sets: Mapping[int, frozenset[int]]
     group: int
     weight: float
+    cover: Any
 
 
 @dataclass(frozen=True)
@@ -171,7 +175,9 @@ def _tree(tree: Any, group: int, weight: float, width: int, vector: bool) -> Xgb
     require(set(listed) == set(sets), "a split with no categories")
     left = np.where(inner, left, -1)
     drop = float(np.float32(weight))
-    return XgboostTree(left, right, feature, condition, default_left.astype(bool), sets, int(group), drop)
+    cover = np.resize(np.array(tree.get("sum_hessian", [0]), float), size)
+    sides = default_left.astype(bool)
+    return XgboostTree(left, right, feature, condition, sides, sets, int(group), drop, cover)
 
 
 def _categories(

@@ -16,13 +16,13 @@ def kept_places(scan: Scan) -> list[int]:
     return list(compress(compress(range(len(scan.occurs)), scan.occurs), scan.kept))
 
 
-def typed_columns(
-    scanner: Scanner, scan: Scan, columns: Sequence[str]
-) -> tuple[dict[str, Any], frozenset[str]]:
-    """The rows that `where` keeps, as pandas series, and the columns that came with types of their own.
+def typed_frame(scanner: Scanner, scan: Scan, columns: Sequence[str]) -> tuple[Any, frozenset[str]]:
+    """The rows that `where` keeps, as a pandas frame, and the columns that came with types of their own.
 
     Frames and Parquet keep their types. From text, numbers are numbers, and text is only trimmed.
     """
+    import pandas
+
     places = kept_places(scan)
     series, own_types = {}, set()
     for name in columns:
@@ -36,7 +36,7 @@ def typed_columns(
             own_types.add(name)
         else:
             series[name] = _typed(values, list(compress(scan.texts[Key(column)], scan.kept)))
-    return series, frozenset(own_types)
+    return pandas.DataFrame(series, index=range(len(places))), frozenset(own_types)
 
 
 def scan_rows(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:

@@ -1,6 +1,7 @@
 """Takes a model apart into its transformers and its last estimator, and hands each to its reader."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from tndpq import limits
@@ -36,6 +37,7 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[Anatomy, list[Codin
     for transformer in transformers:
         block = transformed(transformer, block)
     anatomy = _last(last, block)
+    anatomy = replace(anatomy, classes=model.class_names or anatomy.classes)
     return anatomy, codings(names, [*anatomy.lanes, *block.dropped])
 
 
