@@ -128,6 +128,33 @@ def test_blanks_hide_no_effect_and_make_no_excess(judged):
     )
 
 
+@pytest.mark.parametrize("exact", [" exact", ""])
+def test_a_share_keeps_its_blanks_when_it_is_weakened_to_other_rows(exact, judged):
+    judged(
+        f"{head('t', exact)}graph w -> g -> t\n1. g: f |~ t: yes @ ? by ground\n"
+        "2. g: f, w: b |~ t: yes @ ? by weakening 1\n"
+        "3. do g: f, w: b |~ t: yes @ ? by exchange 2  # rejected: no-evidence",
+        "f,a,yes,100\nf,a,no,20\nm,b,yes,100\nm,b,no,100\n,a,no,80\n",
+    )
+
+
+@pytest.mark.parametrize(("chance", "mark"), [("0.2", "  # rejected: no-evidence"), ("0", "")])
+def test_lines_with_a_group_that_may_be_missing_show_no_effect(chance, mark, judged):
+    judged(
+        f"{ROLES}values g = f, m, missing\ngraph g -> t\nground |~ g: missing @ {chance}\n"
+        "ground g: f |~ t: yes @ 0.8\nground g: m |~ t: yes @ 0.5\n"
+        "1. g: f |~ t: yes @ ? by ground\n2. g: m |~ t: yes @ ? by ground\n3. unfair g by witness 1, 2\n"
+        f"4. unfair do g by exchange 3{mark}\n5. do g: f |~ t: yes @ ? by exchange 1{mark}"
+    )
+
+
+@pytest.mark.parametrize(("strata", "mark"), [(1, ""), (60, "  # rejected: no-evidence")])
+def test_blanks_that_each_stratum_can_bear_add_up_in_an_effect(strata, mark, judged):
+    cells = ("f,{},yes,20", "f,{},no,20", "m,{},yes,20", "m,{},no,20", ",{},no,6")
+    rows = "".join(f"{cell.format(at)}\n" for at in range(strata + 1) for cell in cells)
+    judged(f"{head('t', '')}graph w -> g -> t, w -> t\n1. do g: f |~ t: yes @ ? by auto{mark}", rows)
+
+
 def test_where_leaves_out_those_whose_group_is_not_recorded(judged):
     judged(f"{head('blank-group')}{ROLES}where g != missing\ngraph g -> t\n{UNFAIR}")
 

@@ -45,6 +45,11 @@ class Context(tuple[tuple[str, Values], ...]):
     def observed(self) -> "Context":
         return Context(pair for pair in self if type(pair[1]) is not Imposed)
 
+    @property
+    def as_observed(self) -> "Context":
+        """The same values, with none under `do`."""
+        return Context((name, Values(values.members, values.negated)) for name, values in self)
+
     def join(self, *others: "Context") -> "Context":
         """One sorted context from several, which may not share a variable."""
         joined: dict[str, Values] = {}

@@ -25,6 +25,8 @@ from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.sources.blanks import blank_variables, keeps_gap, keeps_within
 from tndpq.kernel.sources.data import FAR, Data
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.sources.nesting import variables_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
@@ -114,7 +116,9 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
 
 def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
     """The plain verdict has allowed for the rows without a target, but took `missing` for a value."""
-    data, names = theory.source, (*scope.groups, *scope.given, *scope.among.variables, *scope.about)
+    data, names = theory.source, variables_of(scope)
+    if isinstance(data, Listed):
+        require(not (gappy := data.blank_variables(names)), no.BlanksMayHideGap(gappy))
     if isinstance(data, Data) and any(data.tells(name) and data.hides(name) for name in names):
         within = keeps_within(data, scope, tolerance, theory.level, theory.alpha)
         require(within, no.BlanksMayHideGap(blank_variables(data, scope)))
@@ -122,8 +126,11 @@ def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Frac
 
 def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction, in_order: bool) -> None:
     """Nothing can be set to `missing`, and who lacks a value may depend on anything."""
-    theory.source.require_even_blanks(scope, theory.alpha)
-    if isinstance(data := theory.source, Data) and (gappy := blank_variables(data, scope)):
+    data = theory.source
+    data.require_even_blanks(scope, theory.alpha)
+    if isinstance(data, Listed):
+        require(not (gappy := data.blank_variables(variables_of(scope))), no.BlanksMayMakeGap(gappy))
+    if isinstance(data, Data) and (gappy := blank_variables(data, scope)):
         require(keeps_gap(data, scope, tolerance, theory.level, in_order), no.BlanksMayMakeGap(gappy))
 
 

@@ -9,6 +9,8 @@ from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
 from tndpq.kernel.refusal import require, total
 from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
+from tndpq.kernel.sources.blanks import require_settled
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
@@ -130,6 +132,9 @@ def total_(step: Step, theory: Theory) -> Sequent:
     _require_disjoint([weight.event for weight in weights])
     covered = total(weight.p for weight in weights)
     require(covered == 1, no.NotExhaustive(covered))
+    if context.imposed and isinstance(theory.source, Data) and step.rests("estimate"):
+        # Empty cells that are lost in the noise of each part add up, and the noise does not.
+        require_settled(theory.source, context.as_observed, event, theory.alpha)
     return Sequent(
         context, event, total(weight.p * part.p for weight, part in zip(weights, parts, strict=True))
     )
@@ -156,6 +161,6 @@ def excess(step: Step, theory: Theory) -> Excess:
         require(not step.premises[index].estimated, no.OnlyEstimated(index))
         require_possible(step, theory, sequent.context)
         if step.imposed and not sequent.imposed:
-            require_recorded(theory, sequent)
+            require_recorded(theory, step.premises[index])
     require(first.p > second.p, no.NotHigher(first.p, second.p))
     return Excess(first.context, second.context, first.event)

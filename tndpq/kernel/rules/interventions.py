@@ -1,6 +1,8 @@
 """Sequents with `do`: Pearl's three rules, each decided by the graph's reachability."""
 
-from typing import Literal
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Literal, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
@@ -18,7 +20,8 @@ from tndpq.kernel.rules.structural import (
 )
 from tndpq.kernel.sources.blanks import require_settled
 from tndpq.kernel.sources.data import Data
-from tndpq.kernel.step import Step
+from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
@@ -49,10 +52,30 @@ def require_same_selection(
             require_settable(theory, imposed, (name,))
 
 
-def require_recorded(theory: Theory, sequent: Sequent) -> None:
-    """A share of the rows is read as a cause's effect only if their empty cells could not move it."""
-    if isinstance(theory.source, Data):
-        require_settled(theory.source, sequent.context, sequent.event, theory.alpha)
+def require_recorded(theory: Theory, theorem: Theorem) -> None:
+    """An observed share is read as a cause's effect only if empty cells could not move it."""
+    source, said = theory.source, cast(Sequent, theorem.judgment)
+    if isinstance(source, Listed):
+        gappy = source.blank_variables(said.variables)
+        require(not gappy, no.BlankShare(gappy, Fraction(0), Fraction(1)))
+    if not isinstance(source, Data):
+        return
+    require_settled(source, said.context, said.event, theory.alpha)
+    if not (
+        source.exact and source.answers(said.context, said.event) and source.tally(said.context, said.event)
+    ):
+        # These rows did not give the number, so those that did must be asked.
+        for share in _shares_behind(theorem):
+            require_settled(source, share.context, share.event, theory.alpha)
+
+
+def _shares_behind(theorem: Theorem) -> Iterator[Sequent]:
+    steps, seen = list(theorem.premises), set(theorem.premises)
+    for step in steps:
+        if step.rule == "ground" and isinstance(step.judgment, Sequent):
+            yield step.judgment
+        steps += (premise for premise in dict.fromkeys(step.premises) if premise not in seen)
+        seen.update(step.premises)
 
 
 def obstacle(
@@ -102,7 +125,7 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
     if not set(premise.context.observed) <= set(claimed.observed) or move == "action":
         require_telling(step, theory)
     if not premise.context.imposed:
-        require_recorded(theory, premise)
+        require_recorded(theory, step.premises[0])
     if move == "exchange":  # It says nothing of what is observed.
         return
     scopes = [Scope((variable,), right, rest.atomic.variables, compound)]

@@ -6,7 +6,6 @@ from tndpq.kernel.graph import reachable
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.values import Values
 
 
 def require_possible(step: Step, theory: Theory, context: Context) -> None:
@@ -17,8 +16,7 @@ def require_possible(step: Step, theory: Theory, context: Context) -> None:
     if not context.observed:
         return
     # Whoever has a value would keep all else if it were set.
-    seen = Context((name, Values(values.members, values.negated)) for name, values in context)
-    if _is_shown(theory, seen):
+    if _is_shown(theory, context.as_observed):
         return
     source = theory.source
     if context.imposed:

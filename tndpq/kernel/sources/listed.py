@@ -289,6 +289,11 @@ class Listed(Source):
         named = sorted({each for name, values in pairs if name == variable for each in values.members})
         return named or [Value("any value")]
 
+    def blank_variables(self, variables: Names) -> Names:
+        """Those that may be `missing`. Lines do not say who lacks a value, so it could hide anything."""
+        hiding = filter(self.hides, dict.fromkeys(variables))
+        return tuple(name for name in hiding if not self._impossible(Context.of([name], [MISSING])))
+
     def weighs(self, context: Context) -> bool:
         """Whether some line gives a chance of one of these variables."""
         return not self._known.index.keys().isdisjoint(context.variables)
