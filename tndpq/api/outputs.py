@@ -30,10 +30,12 @@ class Outputs:
             require_extra()
 
     @working("Writing")
-    def write(self, page: Callable[[], str], proof: Callable[[Path], Files] | None = None) -> None:
+    def write(self, page: Callable[[], str], proof: Callable[[Path], Files] | None = None) -> list[Path]:
+        """Returns the files that were written."""
         files: Files = {self.report: page()} if self.report else {}
         if self.certificate and proof:
             proved = proof(self.certificate)
             refuse_overwrite(proved, files)
             files |= proved
         write_whole(files, self._read)
+        return list(files)

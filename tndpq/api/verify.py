@@ -1,12 +1,13 @@
 import os
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from pathlib import Path
+from typing import Any, Unpack
 
 from tndpq import limits
 from tndpq.api.keywords import TableKeywords, lists_table_options
-from tndpq.api.outputs import Outputs
+from tndpq.api.outputs import Files, Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
 from tndpq.audit.adjusted.adjusting import with_codes
@@ -24,7 +25,7 @@ from tndpq.audit.options import (
 )
 from tndpq.audit.pictures import pictures
 from tndpq.audit.request import Request
-from tndpq.audit.results import SubsetFinding, Verification
+from tndpq.audit.results import GroupComparison, SubsetFinding, Verification
 from tndpq.audit.verify import Audit, audit_table
 from tndpq.checker.graph_sources import load_graph
 from tndpq.edge import IF_SET, as_json
@@ -42,10 +43,7 @@ from tndpq.syntax.statements import Waive
 from tndpq.tables import open_table
 from tndpq.text import printable
 
-if TYPE_CHECKING:
-    from tndpq.models.audit import ModelAudit
-
-__all__ = ["Finding", "VerifyResult", "verify"]
+__all__ = ["Finding", "GroupsResult", "VerifyResult", "verify"]
 
 _COLUMNS = (
     *("protected", "given", "verdict", "rule", "p_value", "coverage"),
@@ -99,7 +97,10 @@ class Finding:
 
 
 class VerifyResult(AuditResult):
-    """The findings of `verify`. Its `verdict` is the worst of theirs. Its frame has a row for each."""
+    """The findings of `verify`. Its `verdict` is the worst of theirs. Its frame has a row for each.
+
+    With a model, the findings are of twins, and `twins` is their worst. With a table too, the `groups` count.
+    """
 
     _result: Verification
 
@@ -112,12 +113,14 @@ class VerifyResult(AuditResult):
         self.notes: list[str] = list(result.notes)
         self.findings = [Finding(**as_json(finding)) for finding in result.findings]
         self.slices: list[dict[str, Any]] = as_json(result.slices or [])
+        self.twins: Verdict | None = result.twins
+        self.groups = GroupsResult(result.groups) if result.groups else None
 
-    def _columns(self) -> dict[str, list[Any]]:
+    def _rows(self) -> list[dict[str, Any]]:
         parts = [(None, finding) for finding in self.findings]
         parts += [(each["slice"], Finding(**found)) for each in self.slices for found in each["findings"]]
         ratios = {(s["slice"], *r["protected"]): r["ratio"] for s in self.slices for r in s["rates"]}
-        rows = [
+        return [
             (finding.effect or finding.individuals or {})
             | (finding.everywhere or {})
             | finding.to_dict()
@@ -125,8 +128,16 @@ class VerifyResult(AuditResult):
             | {"slice": name, "slice_ratio": ratios.get((name, *finding.protected))}
             for name, finding in parts
         ]
+
+    def _columns(self) -> dict[str, list[Any]]:
+        rows = self._rows()
         columns = [*_COLUMNS, *(("changed", "flipped", "largest") if self._result.model else ())]
-        columns = ["slice", *columns, "slice_ratio"] if self.slices else columns
+        if self.groups is not None:
+            rows = [row | {"between": "twins"} for row in rows]
+            rows += [row | {"between": "groups"} for row in self.groups._rows()]
+            columns.append("between")
+        sliced = self.slices or (self.groups is not None and self.groups.slices)
+        columns = ["slice", *columns, "slice_ratio"] if sliced else columns
         return {column: [row.get(column) for row in rows] for column in columns}
 
     def __bool__(self) -> bool:
@@ -138,6 +149,25 @@ class VerifyResult(AuditResult):
 
     def _repr_html_(self) -> str:
         return verify_snippet(self._result)
+
+
+class GroupsResult(VerifyResult):
+    """Whole groups under a model's decisions. It is true if they have `passed`, which `undecided` may.
+
+    The rows then show no gap, and leave `room` for one of this size.
+    """
+
+    def __init__(self, groups: GroupComparison) -> None:
+        super().__init__(groups.compared)
+        self._groups, self.passed, self.room = groups, groups.passed, groups.room
+        self.reservations: list[dict[str, Any]] = as_json(list(groups.reservations))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` has under `groups`."""
+        return dict(as_json(self._groups))
+
+    def __bool__(self) -> bool:
+        return self.passed
 
 
 @lists_table_options
@@ -153,6 +183,7 @@ def verify(
     graph: Any = None,
     inputs: Texts = None,
     model: Any = None,
+    twins_only: bool = False,
     trust: Texts = None,
     allow_untested: bool = False,
     everywhere: bool = False,
@@ -175,10 +206,15 @@ def verify(
     `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
     `tndpq verify`, and `table` takes those that say how to read the data. `graph` may also be a networkx
     graph, and `model` a fitted estimator or a function of a frame. A model that can be read needs no
-    `data`. Bad input raises `TndpqError`.
+    `data`. With both, twins are compared, and unless `twins_only`, whole groups under the model's decisions.
+    Bad input raises `TndpqError`.
     """
     options = TableOptions(**table)
     _require_source(data, model, everywhere, effort)
+    if twins_only and (model is None or counterfactual):
+        message = "--twins-only is about a model's twins, and this run compares none"
+        raise TndpqError("usage", message, "leave it out")
+    both = not (data is None or model is None or counterfactual or twins_only)
     request = Request(
         target=one_name(target),
         protected=name_list(protected),
@@ -192,7 +228,8 @@ def verify(
         alpha=options.level(),
         every_subset=bool(every_subset),
         trust=name_list(trust),
-        waived=waivers(allow_untested),
+        waived=waivers(allow_untested, twins_only=twins_only),
+        twins_and_groups=both,
         counterfactual=bool(counterfactual),
         on_average=bool(on_average),
         ratio=least_ratio(ratio),
@@ -201,23 +238,17 @@ def verify(
         codes=name_list(codes),
         by=None if by is None else one_name(by),
     )
-    if by is not None and model is not None:
-        advice = "choose rows with --where, or audit the model's decisions with `tndpq metrics --by`"
-        raise TndpqError("usage", "--by compares groups of rows, and --model each row with its twins", advice)
     if request.adjust:
-        options = with_codes(options, request.codes, [*request.adjust, *request.given, request.target])
+        codes = [name for name in request.codes if not (both and name in request.protected)]
+        options = with_codes(options, codes, [*request.adjust, *request.given, request.target])
     outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
 
     flags = _flags(request, options, graph, model, tolerance)
-    if model is None or request.counterfactual:
-        audit, remarks = _audit_rows(data, model, options, request)
-        result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
-        proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
-    else:
-        asked = _audit_model(data, model, options, request)
-        audit = asked.audit
-        result = audit.result(asked.basis(flags, outputs.certificate))
-        proof = partial(asked.certificate, remarks=model_sentences(result))
+    if model is not None and not request.counterfactual:
+        return VerifyResult(_verify_model(data, model, options, request, flags, outputs))
+    audit, remarks = _audit_rows(data, model, options, request)
+    result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
+    proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
     outputs.write(lambda: verify_page(result, pictures(audit), outputs.cover), proof)
     return VerifyResult(result)
 
@@ -236,21 +267,60 @@ def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) 
     return audit_counterfactually(data, model, _recipe(options, request, None), request)
 
 
-def _audit_model(data: Any, model: Any, options: TableOptions, request: Request) -> "ModelAudit":
-    if request.adjust or options.unit is not None or options.looks is not None:
-        message = "a model's answers are exact, so --adjust, --unit and --looks have nothing to test"
-        raise TndpqError("usage", message, "leave them out, or audit its recorded decisions without --model")
-    if request.measures or request.codes:
-        flag = request.measures[0] if request.measures else "--codes"
-        message = f"{flag} compares groups, and --model compares each person with a twin"
-        raise TndpqError("usage", message, "audit the model's recorded decisions, without --model")
+def _verify_model(
+    data: Any,
+    model: Any,
+    options: TableOptions,
+    request: Request,
+    flags: list[str] | None,
+    outputs: Outputs,
+) -> Verification:
+    """Twins, and with a table whole groups too."""
+    if not request.twins_and_groups:
+        _require_no_group_flag(options, request)
     require_models()
+    from tndpq.models import wording
     from tndpq.models.audit import audit_model
+    from tndpq.models.groups import GroupAudit, audit_groups, groups_certificate
 
-    asked = audit_model(data, model, _recipe(options, request, None), request)
-    if options.alpha is not None:
-        asked.audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
-    return asked
+    # Twins take every row as it is, and their answers are exact.
+    recipe = replace(options, unit=None, looks=None, independent=False).recipe(None)
+    asked, waived = audit_model(data, model, recipe, request.of_twins()), "groups" in request.waived
+    twins, groups = asked.audit, None
+    if asked.answered and not waived:
+        groups = audit_groups(*asked.answered, options.recipe(None), request.of_groups())
+    elif options.alpha is not None:
+        twins.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
+    alone = twins.result(asked.basis(flags, outputs.certificate))
+    if isinstance(groups, GroupAudit):
+        result = wording.with_groups(alone, groups.result(), twins.request)
+    else:
+        result = wording.without_groups(alone, twins.request, groups)
+
+    def page() -> str:
+        of_groups = pictures(groups.audit) if isinstance(groups, GroupAudit) else None
+        return verify_page(result, replace(pictures(twins), groups=of_groups), outputs.cover)
+
+    def proof(path: Path) -> Files:
+        files, line = groups_certificate(groups, request, path)
+        return files | asked.certificate(path, model_sentences(alone), line)
+
+    return replace(result, written=outputs.write(page, proof) or None)
+
+
+def _require_no_group_flag(options: TableOptions, request: Request) -> None:
+    given = {
+        "--adjust": request.adjust,
+        "--by": request.by is not None,
+        "--codes": request.codes,
+        "--every-subset": request.every_subset,
+        "--unit": options.unit is not None,
+        "--looks": options.looks is not None,
+    }
+    for flag in (*request.measures, *filter(given.get, given)):
+        way = "leave out --twins-only" if "groups" in request.waived else "give a table"
+        message = f"{flag} is about whole groups, and this run compares only twins"
+        raise TndpqError("usage", message, f"leave it out, or {way}")
 
 
 def _require_source(data: Any, model: Any, everywhere: bool, effort: object) -> None:
@@ -290,6 +360,7 @@ def _flags(
         inputs=request.inputs,
         graph=graph,
         model=model,
+        twins_only="groups" in request.waived,
         trust=",".join(request.trust) or None,
         allow_untested="untested" in request.waived,
         tolerance=tolerance,

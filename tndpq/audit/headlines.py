@@ -99,15 +99,6 @@ def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request) 
     return f"Fair{means}{assuming(found)}: {target} does not differ{_with_protected(request)}{among}."
 
 
-def model_overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request) -> str:
-    """The same, where each person is compared with twins."""
-    if verdict == "fair":
-        return f"Fair {request.scope}: {request.target} does not change{_with_protected(request)}."
-    if verdict == "unfair" and (who := named(found)):
-        return f"Unfair: {request.target} changes with {who}."
-    return overall(verdict, found, request)
-
-
 def _with_protected(request: Request) -> str:
     within = f" by more than {percentage_points(request.tolerance)}" if request.tolerance else ""
     within += " at any cutoff" if within and request.target in request.ordered else ""

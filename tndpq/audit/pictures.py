@@ -77,6 +77,8 @@ class Pictures:
     selected: list[str]
     """The nodes that stand for conditions of `where`."""
     key_rates: KeyRates | None
+    groups: "Pictures | None" = None
+    """With a model, those of whole groups under its decisions."""
 
 
 def pictures(audit: Audit) -> Pictures:

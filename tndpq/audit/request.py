@@ -1,6 +1,6 @@
 """What `verify` is asked, and what it is told to assume."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from tndpq import limits
@@ -12,6 +12,8 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
 from tndpq.text import listing
+
+_OF_GROUPS = ("adjust", "by", "codes", "every_subset", "favourable", "on_average", "ratio", "search")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Request:
     """What a model's `fair` covers, once that is known."""
     adjust: tuple[str, ...] = ()
     waived: frozenset[Waiver] = frozenset()
+    twins_and_groups: bool = False
+    """It is two questions about a model, `of_twins` and `of_groups`."""
+    audits: int = 1
+    """How many audits like this one share α."""
 
     def __post_init__(self) -> None:
         require_protected(self.protected)
@@ -57,6 +63,9 @@ class Request:
         if self.by is not None:
             roles = {"target": [self.target], "protected": self.protected, "given": self.given}
             require_own_column(self.by, roles)
+        if self.twins_and_groups:
+            self.of_groups()  # It refuses the flags that do not go together.
+            return
         if self.adjust and (self.graph or self.inputs):
             message = "--adjust never shows fairness, so --graph and --inputs add nothing to it"
             advice = "name the controls with --given: in thin strata the graph meets the adjusted test"
@@ -65,6 +74,18 @@ class Request:
         if self.counterfactual:
             self._require_counterfactual_alone()
         require_few_subsets(self.protected, self.given, self.every_subset)
+
+    def of_twins(self) -> "Request":
+        plain = Request(self.target, self.protected)
+        return replace(self, twins_and_groups=False, **{name: getattr(plain, name) for name in _OF_GROUPS})
+
+    def of_groups(self) -> "Request":
+        """With no inputs and no graph: either would pass a blind model, whatever its groups get.
+
+        Beside a ratio, the tolerance is for twins alone.
+        """
+        tolerance = self.tolerance if self.ratio is None else Fraction(0)
+        return replace(self, twins_and_groups=False, inputs=None, graph=None, tolerance=tolerance)
 
     def _require_counterfactual_alone(self) -> None:
         if self.graph is None:

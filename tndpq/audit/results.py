@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 
 from tndpq.audit.adjusted.results import AfterControls
 from tndpq.audit.basis import Basis
@@ -308,6 +309,23 @@ class AskedModel:
 
 
 @dataclass(frozen=True)
+class GroupComparison:
+    """Whole groups under a model's decisions. They have `passed` if they are fair, or if no gap is shown.
+
+    The rows then leave `room` for a gap of this size between the sizeable groups of one variable.
+    """
+
+    compared: "Verification" = field(metadata=INLINE)
+    passed: bool
+    room: float | None
+    reservations: Sequence[ReservationReport]
+    caveats: Sequence[str] = field(metadata=HIDDEN)
+    """What the run's headline adds about them."""
+    in_units: bool = field(metadata=HIDDEN)
+    """Whether a regression's means are held to a tolerance in its own units."""
+
+
+@dataclass(frozen=True)
 class Verification:
     """The `headline` says what a `fair` is `assuming`, and ends with the `caveats`."""
 
@@ -336,6 +354,18 @@ class Verification:
     by: str | None = field(default=None, metadata=IF_SET)
     slices: list[SlicedFindings] | None = field(default=None, metadata=IF_SET)
     adjust: tuple[str, ...] | None = field(default=None, metadata=IF_SET)
+    twins: Verdict | None = field(default=None, metadata=IF_SET)
+    """With a model, the worst of the `findings`. The `verdict` takes in the `groups` too."""
+    groups: GroupComparison | None = field(default=None, metadata=IF_SET)
+    written: list[Path] | None = field(default=None, metadata=IF_SET)
+    """With a model, every file that was written."""
+
+    @property
+    def groups_lead(self) -> bool:
+        """Whether whole groups, and not twins, give the verdict."""
+        if not self.groups or self.groups.passed:
+            return False
+        return self.groups.compared.verdict == "unfair" or self.twins == "fair"
 
     @property
     def every_finding(self) -> list[SubsetFinding]:

@@ -9,7 +9,7 @@ from tndpq.audit.adjusted.adjusting import require_adjustable
 from tndpq.audit.auditor import Auditor
 from tndpq.audit.basis import Basis
 from tndpq.audit.findings import mark_gerrymandering, with_reservations
-from tndpq.audit.headlines import assumed_by, leading, model_overall, overall_caveats
+from tndpq.audit.headlines import assumed_by, leading, overall_caveats
 from tndpq.audit.kinds import kind_of
 from tndpq.audit.notes import table_notes
 from tndpq.audit.order import ordered_among
@@ -62,7 +62,7 @@ class Audit:
         verdict = leading(every).verdict
         alike = [each for each in every if each.verdict == verdict]
         kind, assuming = kind_of(self.auditor, request), assumed_by(alike)
-        lead = model_overall(verdict, alike, request) if self.model else kind.overall(verdict, alike)
+        lead = kind.overall(verdict, alike)
         caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
@@ -137,7 +137,14 @@ def start(table: CountedTable, request: Request, questions: Sequence[Ruling], gr
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
     held = {*request.given, *filter(None, [request.by])}
     auditor = Auditor(
-        table, request.protected, request.alpha, questions, graph, ordered=request.ordered, held=held
+        table,
+        request.protected,
+        request.alpha,
+        questions,
+        graph,
+        ordered=request.ordered,
+        audits=request.audits,
+        held=held,
     )
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
     auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")

@@ -33,6 +33,6 @@ def screened(groups: Standing, said: GroupsLine) -> Standing:
         found = screen(questions, theory) if said.within is None else screen(questions, theory, said.within)
     except Refusal:
         return groups
-    if said.within is None:
+    if said.within is None and not any(each.waiver == "groups" for each in found.reservations):
         found = replace(found, reservations=(*found.reservations, GroupsLeftOpen()))
     return replace(groups, screening=found)

@@ -52,6 +52,7 @@ _EXIT = {"fair": 0, "unfair": 1, "undecided": 3}
 @click.option(
     "--model", metavar="FILE", help="Audit the model itself: skops, ONNX, XGBoost, LightGBM or plain."
 )
+@click.option("--twins-only", is_flag=True, help="Compare the model's twins, and not its whole groups too.")
 @trust_option
 @click.option(
     "--everywhere", is_flag=True, help="Hold the model to --tolerance for every input, not on rows."
@@ -69,6 +70,7 @@ def command(data: str | None, as_json: bool, **flags: Any) -> int:
     """Decide fairness for each subset of the protected variables.
 
     DATA is a table, or - for standard input. A model of trees or linear terms needs none.
+    With a table and a model, both twins and whole groups are compared.
 
     Exits 0 if every finding is fair, 1 if one is unfair,
     2 on bad input, and otherwise 3: undecided.

@@ -1,15 +1,30 @@
 """The verdict on a model in words: each finding's summary, and what the headline must add."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
 
-from tndpq.audit.headlines import together
+from tndpq.audit.adjusted.adjusting import controls_in_words
+from tndpq.audit.headlines import alike_in, leading, named, overall, together
+from tndpq.audit.phrases import cell_words
 from tndpq.audit.request import Request
-from tndpq.audit.results import AskedModel, Everywhere, LabelRate, SubsetFinding
-from tndpq.numerals import at_most, percent, percents_apart, significant
+from tndpq.audit.results import (
+    AskedModel,
+    Everywhere,
+    GroupComparison,
+    LabelRate,
+    SubsetFinding,
+    Verification,
+)
+from tndpq.errors import Diagnostic
+from tndpq.kernel.gate import gate
+from tndpq.messages.reservations import reservation_caveats
+from tndpq.numerals import at_most, in_points, percent, percentage_points, percents_apart, significant
 from tndpq.syntax import printer
 from tndpq.text import group_words, listing, name_listing
 
 _GROUPS, _FINDINGS = 4, 3
+_GROUPS_UNDECIDED = "Undecided: whole groups are not shown to fare alike under the model's decisions."
 
 
 def summary(found: SubsetFinding, request: Request, scope: str) -> str:
@@ -79,6 +94,124 @@ def asides(found: Sequence[SubsetFinding], request: Request, model: AskedModel) 
             yield f"{over}, the widest gap between twins is {gap}."
     elif bounds and bounds.low and verdict == "fair":
         yield "That does not hold beyond the rows, where some twins get different labels."
+    yield from _rates(found, verdict, request.target)
+
+
+def _rates(found: Sequence[SubsetFinding], verdict: str, target: str) -> list[str]:
     singles = [each for each in found if len(each.protected) == 1 and each.groups]
-    for each in sorted(singles, key=lambda each: each.verdict != verdict)[:_FINDINGS]:
-        yield rates_sentence(each.groups or (), request.target)
+    shown = sorted(singles, key=lambda each: each.verdict != verdict)[:_FINDINGS]
+    return [rates_sentence(each.groups or (), target) for each in shown]
+
+
+def _twins_lead(twins: Verification, request: Request) -> str:
+    """The headline's first sentence, where twins give the verdict."""
+    alike = [each for each in twins.findings if each.verdict == twins.verdict]
+    if twins.verdict == "fair":
+        in_units = bool(twins.model and twins.model.answers == "numbers")
+        by = f" by more than {_size(request.tolerance, in_units)}" if request.tolerance else ""
+        who = listing(request.protected)
+        return f"Fair between twins {request.scope}: {request.target} does not change{by} with {who}."
+    if twins.verdict == "unfair" and (who := named(alike)):
+        return f"Unfair: {request.target} changes with {who}."
+    return overall(twins.verdict, alike, request)
+
+
+def _size(tolerance: Fraction | float, in_units: bool) -> str:
+    return significant(tolerance, 12) if in_units else percentage_points(tolerance)
+
+
+def without_groups(twins: Verification, request: Request, obstacle: Diagnostic | None) -> Verification:
+    """The result of a run that compared twins alone. An `obstacle` kept it from comparing groups."""
+    verdict = gate([twins.verdict, *([None] if obstacle else [])], request.waived)
+    lead, caveats = _twins_lead(twins, request), twins.caveats
+    if obstacle:
+        said = f"Whole groups were not compared: {obstacle.message}; {obstacle.help}."
+        said += " --twins-only asks about twins alone."
+    elif "groups" in request.waived:
+        said = "Waived by --twins-only: whole groups were not compared."
+    else:
+        said = "Whole groups were not compared: that takes a table."
+    if verdict != twins.verdict:
+        lead, caveats = _GROUPS_UNDECIDED, [_twins_sentence(twins, request), *caveats]
+    caveats = [said, *caveats]
+    headline = " ".join([lead, *caveats])
+    return replace(twins, verdict=verdict, twins=twins.verdict, headline=headline, caveats=caveats)
+
+
+def with_groups(twins: Verification, groups: GroupComparison, request: Request) -> Verification:
+    """The result of both questions. The one that gives the verdict leads. `request` is that of the twins."""
+    compared = groups.compared
+    verdict = gate([twins.verdict, "fair" if groups.passed else compared.verdict], request.waived)
+    result = replace(twins, verdict=verdict, twins=twins.verdict, groups=groups)
+    others = [
+        each for each in twins.caveats if each not in _rates(twins.findings, twins.verdict, twins.target)
+    ]
+    # The rates of labels, or of each single age, would not show what was compared.
+    singles = [each for each in twins.findings if each.protected[0] in compared.protected and each.groups]
+    if compared.basis.probability and any(rate.value for each in singles for rate in each.groups or ()):
+        singles = []
+    rates = _rates(singles, twins.verdict, twins.target)
+    if not result.groups_lead:
+        lead, caveats = _twins_lead(twins, request), [*_beside_twins(groups), *others, *rates]
+        return replace(result, headline=" ".join([lead, *caveats]), caveats=caveats)
+    if verdict == "unfair":
+        found = [each for each in compared.every_finding if each.verdict == "unfair"]
+        who = named(found) or "whether the group is known"
+        lead = (
+            f"Unfair between whole groups: {compared.target} differs by {who}{_how(groups, leading(found))}."
+        )
+        singles = [each for each in singles if any(each.protected == one.protected for one in found)]
+        shown = _rates(singles, twins.verdict, twins.target)
+        if (cell := leading(found).witness) and (not shown or cell.stratum):
+            shown = [f"{cell_words(cell, compared.target)}.", *shown]
+        caveats = [*shown, *groups.caveats]
+    else:
+        lead = _GROUPS_UNDECIDED
+        caveats = [*reservation_caveats([groups.reservations]), *rates, *groups.caveats]
+    caveats = list(dict.fromkeys([*caveats, _twins_sentence(twins, request), *others]))
+    return replace(result, headline=" ".join([lead, *caveats]), caveats=caveats)
+
+
+def _how(groups: GroupComparison, first: SubsetFinding) -> str:
+    compared = groups.compared
+    said = f" beyond the ratio {significant(first.ratio.threshold, 6)}" if first.ratio else ""
+    said += f" beyond {_size(compared.tolerance, groups.in_units)}" if compared.tolerance else ""
+    said += " on average" if first.average else ""
+    if first.search and first.search.subgroups and (where := first.search.subgroups[0].where):
+        said += f" where {where}"
+    return said + _among(compared)
+
+
+def _among(compared: Verification) -> str:
+    said = "" if compared.every_subset else alike_in(compared.given, ",")
+    return said + (f", after adjusting for {controls_in_words(compared.adjust)}" if compared.adjust else "")
+
+
+def _twins_sentence(twins: Verification, request: Request) -> str:
+    if twins.verdict == "fair":
+        by = f" by more than {printer.number(request.tolerance)}" if request.tolerance else ""
+        return f"Twins do not differ{by}, {request.scope}, but they share every other input."
+    who = named([each for each in twins.findings if each.verdict == twins.verdict])
+    return f"Twins differ too, by {who}." if twins.verdict == "unfair" else f"Twins are undecided by {who}."
+
+
+def _beside_twins(groups: GroupComparison) -> Iterator[str]:
+    """What the headline says of whole groups where twins lead."""
+    compared = groups.compared
+    if not groups.passed:
+        yield "Whole groups are not shown to fare alike."
+        return
+    if groups.room is None:
+        ratio = compared.findings[0].ratio
+        within = f"within {_size(compared.tolerance, groups.in_units)}" if compared.tolerance else "alike"
+        within = f"within the ratio {significant(ratio.threshold, 6)}" if ratio else within
+        average = " on average" if compared.findings[0].average else ""
+        yield f"Whole groups are shown to fare {within}{average}{_among(compared)}."
+    else:
+        average = "an average" if compared.controls else "one"
+        sliced = f", in any slice by {compared.by}" if compared.by else ""
+        yield (
+            f"Between whole groups no gap is shown{_among(compared)}{sliced}; the rows leave room for "
+            f"{average} of {in_points(groups.room)} points between the sizeable groups."
+        )
+    yield from dict.fromkeys([*reservation_caveats([groups.reservations]), *groups.caveats])

@@ -11,6 +11,7 @@ from tndpq.report.models import model_sentences, twin_sentences
 from tndpq.text import counted, group_words, listing
 
 _PROXIES_SHOWN = 6
+WHOLE_GROUPS = "whole groups"
 
 
 def _effect_sentence(effect: results.AverageGap, target: str) -> str:
@@ -64,7 +65,7 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
         widest = cell_words(finding.cutoff, target) if finding.cutoff else None
         yield from (f"{said}." for cell in cells if (said := cell_words(cell, target)) != widest)
         yield from _measure_sentences(finding, target)
-        if finding.verdict == "unfair" and not cells and finding.rule != "adjusted":
+        if finding.verdict == "unfair" and effect and not cells and finding.rule != "adjusted":
             yield "No cell has enough rows to show it alone; the evidence is pooled over the strata."
         if finding.given and not finding.assumed and finding.rule != "adjusted":
             yield f"Coverage: {percent(finding.coverage)} of the rows have a counterpart in another group."
@@ -90,15 +91,23 @@ def _sense(result: Verification) -> str:
 def verdict_sentence(result: Verification) -> str:
     """The headline, for a reader who has the question before them."""
     assuming = f", assuming that {result.assuming}" if result.assuming else ""
-    scope = f" {result.model.scope}" if result.model and result.verdict == "fair" else ""
+    scope = f" between twins {result.model.scope}" if result.model and result.verdict == "fair" else ""
+    if result.groups and result.groups_lead and result.verdict == "unfair":
+        scope = f" between whole groups{_sense(result.groups.compared)}"
     kind = "counterfactually " if result.counterfactual and result.verdict != "undecided" else ""
     said = f"Verdict: {kind}{result.verdict}{scope}{_sense(result)}{assuming}"
     return " ".join([f"{said}.", *result.caveats]) if result.caveats else said
 
 
-def marks(finding: SubsetFinding) -> str:
+def between(result: Verification) -> str:
+    """The mark on its own findings, where they are not of groups."""
+    return "twins" if result.model else ""
+
+
+def marks(finding: SubsetFinding, between: str = "") -> str:
     """What stands beside a finding's name, even where there is no room for its summary."""
     said = {
+        between: between,
         "assumed": finding.assumed,
         "untested": finding.assumption and finding.assumption.untested,
         "adjusted": finding.rule == "adjusted",
@@ -134,6 +143,19 @@ def comparison_sentence(result: Verification) -> str:
     )
 
 
+def groups_sentence(groups: results.GroupComparison) -> str:
+    """How whole groups are compared under a model's decisions."""
+    compared, lead = groups.compared, "Whole groups are compared under the model's decisions for the rows."
+    if compared.controls:
+        return f"{lead} {comparison_sentence(compared)}"
+    return f"{lead} To compare people who are alike, add --given or --adjust."
+
+
+def all_notes(result: Verification) -> list[str]:
+    """The result's own notes, and then those that the comparison of whole groups adds."""
+    return list(dict.fromkeys([*result.notes, *(result.groups.compared.notes if result.groups else ())]))
+
+
 def input_sentences(result: Verification) -> Iterator[str]:
     """Unawareness and proxies, where the classifier's inputs are known."""
     if not (review := result.review):
@@ -156,7 +178,7 @@ def input_sentences(result: Verification) -> Iterator[str]:
             yield f"  Proxies for {name}, by association from 0 to 1: {listing(shown, _PROXIES_SHOWN)}."
         if paths := [proxy.path for proxy in found if proxy.open]:
             yield f"  Open paths: {listing(paths, 3)}."
-    if result.model and review.proxies:
+    if result.model and review.proxies and not result.groups:
         yield "Twins share their proxies, so whole groups may fare differently where no individual does."
     if add := review.add_to_given:
         yield f"To close the open paths, add to --given: {','.join(add)}"
@@ -182,6 +204,11 @@ def basis_sentence(result: Verification) -> str:
     if any(finding.assumed for finding in result.every_finding):
         parts += ["the causal graph"] if result.declared_graph else []
         parts += ["the assumption about the inputs"] if result.declared_inputs else []
+    if result.groups:
+        basis = result.groups.compared.basis
+        parts += [f"for whole groups, the rows as {'everyone' if basis.exact else 'a sample'}"]
+        parts += [each for each in basis.let if each not in result.basis.let]
+        parts += [f"one row drawn for each {basis.unit}"] if basis.unit else []
     if not basis.exact:
         tests = counted(basis.tests, "test")
         parts.append(f"α = {significant(basis.alpha, 6)} for all findings together, shared by {tests}")

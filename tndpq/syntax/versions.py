@@ -30,6 +30,7 @@ from tndpq.recipe import (
 from tndpq.syntax.statements import (
     DataLine,
     DistinctLine,
+    GroupsLine,
     Handed,
     Import,
     Looks,
@@ -69,7 +70,7 @@ def _came_third(statement: Statement) -> bool:
             return True
         case StepLine(claim=Change(cutoffs=True)) | OpenLine(claim=Change(cutoffs=True)):
             return True
-    return isinstance(statement, Waive)
+    return isinstance(statement, Waive | GroupsLine)
 
 
 def _came_second(statement: Statement) -> bool:

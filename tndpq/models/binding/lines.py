@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from tndpq.checker.origins import seal
 from tndpq.models.asking.answers import Model
-from tndpq.syntax.statements import Declaration, GroupsLine, Handed, Origin, Waive
+from tndpq.syntax.statements import Declaration, GroupsLine, Handed, OpenLine, Origin, Waive
 
-AboutGroups = GroupsLine | Waive | None
-"""The line that names the proof about whole groups, or that waives it."""
+AboutGroups = GroupsLine | Waive | OpenLine | None
+"""The line that names the proof about whole groups, or that waives that question or leaves it open."""
 
 
 @dataclass(frozen=True)
@@ -25,4 +26,5 @@ class Binding:
         groups = self.groups if isinstance(self.groups, GroupsLine) else None
         pinned |= {"classes": json.dumps(self.model.class_names)} if self.model.class_names else {}
         options = {**pinned, **self.options, "seal": seal(self.model.sha256, source, groups)}
-        return [Origin(self.model.name, tuple(options.items())), *self.handed, *filter(None, [self.groups])]
+        last = cast(list[Declaration], [self.groups] if self.groups else [])
+        return [Origin(self.model.name, tuple(options.items())), *self.handed, *last]

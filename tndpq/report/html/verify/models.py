@@ -23,7 +23,12 @@ def sections(result: Verification, model: AskedModel) -> Iterator[Section]:
     if rules := [_rules(each) for each in found if each.where][:_PAIRS]:
         said = "These rules say roughly who gets less than a twin. They describe, and prove nothing."
         yield Section("Where", [said], rules)
-    if rates := [_rates(each, result.target) for each in found if each.groups and len(each.protected) == 1]:
+    singles = (
+        []
+        if result.groups and not result.groups.in_units
+        else [each for each in found if each.groups and len(each.protected) == 1]
+    )
+    if rates := [_rates(each, result.target) for each in singles]:
         said = "Twins share their proxies, so whole groups may fare differently where no individual does."
         yield Section("What each group gets", [said], rates)
 
