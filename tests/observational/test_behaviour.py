@@ -156,7 +156,7 @@ def test_each_hypothesis_of_the_impossibilities_is_checked(counted):
         ({"baseline": "g: z"}, "never occurs"),
         ({"baseline": "a"}, "cannot read"),
         ({"reference": "true: 0.5, false: 0.6"}, "add up to 1.1"),
-        ({"reference": "ture: 0.5, false: 0.5"}, "did you mean `true`"),
+        ({"target": "flag: not Low", "reference": "ture: 0.5, false: 0.5"}, "did you mean `true`"),
         ({"every_subset": True}, "--given"),
     ],
 )

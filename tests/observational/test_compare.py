@@ -171,3 +171,113 @@ def test_not_worse_says_what_it_passes_over():
     filtered = compared([*even, ("a", "y", "", 9)], where="new != missing")
     assert filtered and "lack new" in filtered.headline and "changed sides" not in filtered.headline
     assert "lack new" not in compared(even, where="new != missing").headline
+
+
+def people(n=20_000):
+    rng = np.random.default_rng(0)
+    return rng.random(n) < 0.5, rng.random(n), rng
+
+
+def of_people(female, old, new, more=None, **options):
+    rows = pd.DataFrame({"g": np.where(female, "f", "m"), "old": old, "new": new, **(more or {})})
+    return tndpq.compare(rows, target="old,new", protected="g", **options)
+
+
+def tilted(female, u):
+    """Of women 70% fall in the lower half, which moves no twentieth by more than 2 points."""
+    return np.where(female, np.where(u < 0.7, u / 1.4, 0.5 + (u - 0.7) / 0.6), u)
+
+
+def test_scores_are_compared_at_every_cutoff(tmp_path):
+    female, u, _ = people()
+    old, new = ((20 * each).astype(int) for each in (u, tilted(female, u)))
+    found = of_people(female, old, new, tolerance=0.05, certificate=tmp_path / "c.tndpq")
+    gap = found.findings[0]["gaps"][0]
+    assert (found.verdict, gap["value"]) == ("worse", "10 or more")
+    assert gap["new_gap"] == pytest.approx((new[~female] >= 10).mean() - (new[female] >= 10).mean())
+    text = (tmp_path / "c.tndpq").read_text()
+    assert "tndpq 3" in text and "beyond 0.05 at some cutoff by widening" in text
+    assert tndpq.check(tmp_path / "c.tndpq").to_dict()["files"][0]["change"] == "worse"
+    assert of_people(female, new, old, tolerance=0.05).verdict == "not-worse"
+
+
+@pytest.mark.parametrize("as_codes", [True, False])
+def test_several_unordered_values_together_are_no_pass(as_codes):
+    female, u, _ = people()
+    old, new = ((20 * each).astype(int) for each in (u, tilted(female, u)))
+    options = {"tolerance": 0.04} | ({"codes": "old,new"} if as_codes else {})
+    if not as_codes:
+        old, new = (np.array([*"qwertyuiopasdfghjklz"])[each] for each in (old, new))
+    found = of_people(female, old, new, **options)
+    assert found.verdict == "undecided" and "together" in found.headline and "--let" in found.headline
+    assert of_people(female, new, new, **options).verdict == "not-worse"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_cutoffs_hold_to_the_last_fraction(seed, tmp_path):
+    chance = random.Random(seed)
+    rows = [
+        (g, "p", old, new, chance.randint(1, 9))
+        for g, old, new in product("ab", [2, 9, 10, 30], [2, 9, 10, 30])
+    ]
+
+    def gap(column, values):
+        return abs(sum(share(rows, "a", "p", column, v) - share(rows, "b", "p", column, v) for v in values))
+
+    events = [[2], [9], [10], [30], [9, 10, 30], [10, 30]]
+    change = max(gap(3, each) - gap(2, each) for each in events)
+    (tmp_path / "t.csv").write_text("g,x,old,new,n\n" + "".join(",".join(map(str, r)) + "\n" for r in rows))
+    for allowed in {max(0, change), max(0, change - Fraction(1, 10**9))}:
+        text = HEAD.replace("tndpq 2", "tndpq 3")
+        text += f"1. no worse g on new than old within {allowed} at every cutoff by auto\n"
+        text += f"2. worse g on new than old beyond {allowed} at some cutoff by auto\n"
+        found = [step.status == "ok" for step in check_text(text, folder=tmp_path).steps]
+        assert found == [allowed >= change, allowed < change]
+
+
+def test_scores_must_be_numbers_on_one_scale():
+    female, u, _ = people(4000)
+    tenths = (10 * u).astype(int)
+    with pytest.raises(tndpq.TndpqError, match="same values"):
+        of_people(female, tenths, (100 * u).astype(int))
+    with pytest.raises(tndpq.TndpqError, match="holds the text `late`"):
+        of_people(female, tenths, np.where(u > 0.999, "late", tenths.astype(str)), tolerance=0.1)
+    assert of_people(female, tenths, tenths + 1, tolerance=0.1)
+
+
+@pytest.mark.parametrize(
+    ("new_rates", "tolerance", "verdict"),
+    [((0.6, 0.4), 0.05, "undecided"), ((0.6, 0.4), 0, "undecided"), ((0.5, 0.5), 0, "not-worse")],
+)
+def test_a_wide_gap_that_changes_sides_is_undecided(new_rates, tolerance, verdict):
+    female, u, _ = people(4000)
+    old, new = (1 * (u < np.where(female, *rates)) for rates in ((0.3, 0.7), new_rates))
+    found = of_people(female, old, new, tolerance=tolerance)
+    assert found.verdict == verdict
+    assert str(found).replace("\n ", "").count("has changed sides") == (verdict == "undecided")
+
+
+def test_a_ratio_that_collapses_is_in_the_headline():
+    cells = {"a11": 50, "a10": 350, "a00": 600, "b11": 10, "b10": 350, "b00": 640}
+    found = compared(table(**cells), exact=True)
+    assert found and "a ratio of 0.200, from 0.900 under old" in found.headline
+
+
+def test_a_gap_of_the_unknown_group_alone_says_so():
+    cells = {"a11": 500, "a00": 500, "b11": 500, "b00": 500, "_10": 400, "_11": 100, "_00": 500}
+    found = compared(table(**cells), tolerance=0.1)
+    assert found.verdict == "worse" and "only the unknown one" in found.headline
+
+
+def test_a_blind_cutoff_inside_a_bin_is_not_worse_for_it():
+    female, u, rng = people(6000)
+    age = np.round(20 + 40 * u ** np.where(female, 2, 0.5))
+    asked = {"more": {"age": age}, "let": "band = bins age at 40", "given": "band", "tolerance": 0.02}
+    coin = rng.integers(2, size=len(age))
+    blind = of_people(female, coin, 1 * ((age % 20) >= 10), **asked)
+    assert blind.verdict == "undecided" and "--given age" in blind.headline
+    assert of_people(female, coin, coin * female, **asked).verdict == "worse"
+
+
+def test_spellings_of_the_new_decision_may_hide_a_gap():
+    assert compared(table(aaa=500, abb=500, baA=500, bbb=500), tolerance=0.05).verdict == "undecided"

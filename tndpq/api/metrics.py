@@ -28,7 +28,7 @@ from tndpq.observational.measures.selection import FOUR_FIFTHS
 from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
-from tndpq.observational.verdicts.gate import criterion_names
+from tndpq.observational.verdicts.required import criterion_names
 from tndpq.recipe import Recipe
 from tndpq.report.cover import About
 from tndpq.report.html import metrics_page

@@ -47,6 +47,7 @@ def _standing_json(standing: Standing) -> dict[str, Any]:
         "fair": [theorem.name for theorem in standing.fair],
         "unfair": [theorem.name for theorem in standing.unfair],
         "assumed": any(theorem.assumed for theorem in standing.fair),
+        "change": standing.change,
         "without_verdict": list(standing.without_verdict),
         "tests": as_json(standing.tests),
         "cautions": cautions(standing),

@@ -10,7 +10,7 @@ from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
 from tndpq.edge import HIDDEN, IF_SET
 from tndpq.kernel.context import Names
-from tndpq.kernel.gate import Answer, Verdict, gate, is_proved
+from tndpq.kernel.gate import SHIFTS, Answer, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, Ruling
 from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.screening import Screening
@@ -106,6 +106,15 @@ class Standing:
         answers += [self.screening] if self.open else []
         answers += [self.groups.outcome] if self.groups else []
         return gate(answers, self.waived, self._of_file)
+
+    @property
+    def change(self) -> Shift | None:
+        """The verdict on two classifiers, as `compare` gives it. None if the file compares none."""
+        left_open = [None for each in self.open if isinstance(each.claim, Change)]
+        if not (answers := [*self.worse, *self.no_worse, *left_open]):
+            return None
+        made, over = self.tests.made, self.tests.over
+        return SHIFTS[gate(answers, self.waived, [AlphaOverspent(made, over)] if made > over else [])]
 
 
 def verdicts_of(theorems: Iterable[Theorem]) -> list[Ruling]:

@@ -10,6 +10,8 @@ from tndpq.kernel.step import Theorem
 
 Verdict = Literal["unfair", "undecided", "fair"]
 """The worst first. Of two classifiers, `worse` counts as unfair and `no worse` as fair."""
+Shift = Literal["worse", "undecided", "not-worse"]
+SHIFTS: dict[Verdict, Shift] = {"unfair": "worse", "undecided": "undecided", "fair": "not-worse"}
 Answer = Theorem | Screening | Verdict | None
 """A `Verdict` is one that the gate gave on a part of the questions."""
 

@@ -36,8 +36,8 @@ from tndpq.observational.verdicts.criteria import (
     sliced_criteria,
     whole_criteria,
 )
-from tndpq.observational.verdicts.gate import require_computed, requirement
 from tndpq.observational.verdicts.impact_ratio import by_ratio
+from tndpq.observational.verdicts.required import require_computed, requirement
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import decided, ruling, with_reservations
 from tndpq.progress import working

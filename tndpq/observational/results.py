@@ -19,7 +19,7 @@ from tndpq.observational.measures.scores import Balance, NearestCutoffs, Scored
 from tndpq.observational.measures.selection import Disparity, Impact
 from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.verdicts.cited import CitedRates, starkness
-from tndpq.observational.verdicts.gate import Requirement
+from tndpq.observational.verdicts.required import Requirement
 from tndpq.observational.verdicts.results import Adjudication, Decided
 from tndpq.text import crossed
 

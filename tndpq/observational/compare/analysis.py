@@ -16,8 +16,9 @@ from tndpq.audit.order import require_no_stray_text
 from tndpq.audit.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel import reasons as no
-from tndpq.kernel.gate import Verdict, gate
-from tndpq.kernel.judgments import Change, Claim, Copy
+from tndpq.kernel.gate import SHIFTS, gate
+from tndpq.kernel.judgments import AtCutoffs, Change, Claim, Copy, Fairness, Ruling
+from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.versions import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
@@ -36,6 +37,7 @@ from tndpq.observational.compare.results import (
     ShiftFinding,
 )
 from tndpq.progress import working
+from tndpq.prover.decider import Decider, Decision
 from tndpq.prover.versions import rule_for
 from tndpq.stats.mediation import Span
 from tndpq.syntax import printer
@@ -43,8 +45,6 @@ from tndpq.tables import CountedTable
 from tndpq.text import group_label, plain
 
 _KEPT_GAPS = 200
-_SHIFTS: dict[Verdict, Shift] = {"unfair": "worse", "undecided": "undecided", "fair": "not-worse"}
-"""The worst first."""
 
 
 class Comparer:
@@ -56,7 +56,9 @@ class Comparer:
         self.table, self.request = table, request
         self.cutoffs = questions[0].claim.cutoffs
         ordered = frozenset(request.targets if self.cutoffs else ())
-        self.auditor = Auditor(table, request.protected, alpha, [], None, len(questions) + 1, ordered)
+        tests, held = len(questions) + 1, set(request.given)
+        self.auditor = Auditor(table, request.protected, alpha, [], None, tests, ordered, held=held)
+        self._theorems: list[Theorem | None] = []
         self.theory, self.shared = self.auditor.theory, shared_values(table, request.protected)
         self.undecided: list[tuple[Claim, str]] = []
         self.copy = self._likeness()
@@ -86,6 +88,17 @@ class Comparer:
                 last = refusal
         return last
 
+    def _reserved(self, theorem: Theorem) -> Theorem:
+        """A `worse` given bins stands only if the new gap survives adjusting for the raw columns."""
+        said, merged = cast(Change, theorem.judgment), self.auditor.merged
+        question = _of_new(said)
+        if not (said.worse and any(merged.columns(question).values())):
+            return theorem
+        Decider(Proof(self.theory)).seek_unfair(decision := Decision(question, waived=self.auditor.waived))
+        # `compare` has no --adjust, so the advice is that for an exact table.
+        found = (replace(each, exact=True) for each in merged.reservations(decision, []))
+        return replace(theorem, reservations=(*theorem.reservations, *found))
+
     def _finding(self, question: ShiftQuestion) -> ShiftFinding:
         claim = cast(Change, self.theory.normal(question.claim))
         try:
@@ -93,9 +106,10 @@ class Comparer:
         except Refusal as refusal:
             raise TndpqError.of(self.auditor.explain(refusal, claim, "containment")) from None
         outcome = self._decide(claim)
-        theorem = outcome if isinstance(outcome, Theorem) else None
+        theorem = self._reserved(outcome) if isinstance(outcome, Theorem) else None
+        self._theorems.append(theorem)
         reserved = reports(theorem.reservations if theorem else (), self.auditor.waived)
-        verdict = _SHIFTS[gate([theorem], self.auditor.waived)]
+        verdict = SHIFTS[gate([theorem], self.auditor.waived)]
         if theorem and not cast(Change, theorem.judgment).worse and not self.request.codes:
             for name in self.request.targets:
                 require_no_stray_text(self.table, name)
@@ -124,7 +138,8 @@ class Comparer:
         gaps = [_gap(pairs, place, question.shown, self.shared, *limits[place]) for place in ranked]
         lowest = self._lowest_ratio(pairs, question) if verdict == "not-worse" else None
         caveats = [unknown_alone(unknown)] if unknown else []
-        caveats += coarse_controls(self.table, claim.given) if verdict == "worse" else ()
+        if verdict == "worse":
+            caveats += coarse_controls(self.table, claim.given, self.auditor.merged.columns(_of_new(claim)))
         caveats += [words.ratio_sentence(lowest, question.measure, self.request)] if lowest else []
         advice = [each.advice for each in reserved if not each.waived]
         found = ShiftFinding(
@@ -199,7 +214,7 @@ class Comparer:
 
     def result(self, basis: Basis) -> Contrasted:
         request = self.request
-        verdict = min((each.verdict for each in self.findings), key=[*_SHIFTS.values()].index)
+        verdict = SHIFTS[gate(self._theorems, self.auditor.waived)]
         return Contrasted(
             verdict=verdict,
             headline=" ".join(
@@ -218,6 +233,12 @@ class Comparer:
             notes=list(self._notes()),
             basis=basis,
         )
+
+
+def _of_new(change: Change) -> Ruling:
+    """Whether the new classifier is itself fair, in the same rows and within the same tolerance."""
+    kind = AtCutoffs if change.cutoffs and change.tolerance else Fairness
+    return kind(True, change.protected, change.given, change.tolerance, change.new, change.among)
 
 
 def _gap(

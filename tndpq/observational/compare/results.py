@@ -5,11 +5,10 @@ from typing import Literal
 
 from tndpq.audit.basis import Basis
 from tndpq.edge import HIDDEN
+from tndpq.kernel.gate import Shift as Shift
 from tndpq.messages.reservations import ReservationReport
 from tndpq.stats.mediation import Span
 
-Shift = Literal["worse", "undecided", "not-worse"]
-"""The worst first."""
 Measure = Literal["selection", "fpr", "fnr"]
 
 MEASURES: dict[Measure, str] = {
