@@ -181,8 +181,9 @@ def _joint_change(pairs: Paired, stratum: Key, one: Key, other: Key) -> tuple[Fr
     for value in pairs.values:
         first, second = (side.shares() for side in pairs.sides(GapAt(stratum, one, other, value)))
         gaps[value] = first[0] - second[0], first[1] - second[1]
+    before, after = (sum(map(abs, each), Fraction(0)) for each in zip(*gaps.values(), strict=True))
     bounds = []
-    for kept in (Fraction(quarters, 4) for quarters in range(5)):
+    for kept in {after / before if after < before else 1, *(Fraction(quarters, 4) for quarters in range(5))}:
         excess = {value: new - kept * old for value, (old, new) in gaps.items() if new > kept * old}
         bounds.append((sum(excess.values(), Fraction(0)), tuple(excess)))
     return min(bounds)

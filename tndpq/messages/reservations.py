@@ -68,6 +68,12 @@ def reports(reservations: Iterable[Reservation], waived: Set[str]) -> list[Reser
     return list(dict.fromkeys(found))
 
 
+def blocked_by(blocks: Iterable[ReservationReport]) -> str:
+    """Stands beside a finding, where a report gives the reservations themselves elsewhere."""
+    kinds = ", ".join(dict.fromkeys(each.kind for each in blocks))
+    return f"a reservation leaves it without a verdict ({kinds})"
+
+
 def reservation_caveats(of_findings: Iterable[Iterable[ReservationReport]]) -> list[str]:
     """What a headline says of these findings' reservations: the first of each kind, and what was waived."""
     first: dict[tuple[str, bool], ReservationReport] = {}

@@ -10,7 +10,6 @@ from tndpq.audit.slices.slicing import Slicing, slices_sentence
 from tndpq.edge import Later
 from tndpq.kernel.gate import gate
 from tndpq.kernel.values import Key
-from tndpq.messages.caveats import doubt_notes
 from tndpq.messages.reservations import reports
 from tndpq.observational import results
 from tndpq.observational.measures import scores
@@ -227,7 +226,7 @@ class Analysis:
             disparity=self._listed(lambda part: [part.disparity]),
             distances=Later(lambda: self._listed(lambda part: part.distances)),
             lacking_by_group=[each for part in singles for each in self._lacking(part)],
-            notes=[*doubt_notes(study.table), *map(str, study.table.notes), *self._invisible(singles)],
+            notes=[*map(str, study.table.notes), *self._invisible(singles)],
             basis=basis,
             parts={part.protected: part for part in parts},
             adjust=request.adjust or None,

@@ -10,6 +10,7 @@ from tndpq.audit.slices.results import SliceVerdict
 from tndpq.edge import HIDDEN, IF_SET, INLINE
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key, Value
+from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.measures.comparisons import Compared, worst_first
 from tndpq.observational.measures.conflicts import Conflicts
 from tndpq.observational.measures.distances import Distance, Distances
@@ -196,6 +197,13 @@ class Metrics:
     def every_criterion(self) -> list[Decided]:
         """Of all rows, and then of each slice."""
         return [*self.criteria, *(each for found in self.slices or () for each in found.criteria)]
+
+    @property
+    def reservations(self) -> list[str]:
+        """What blocks a verdict or was waived, each kind once, unless the summary of `required` says it."""
+        found = reservation_caveats(each.reservations for each in self.every_criterion)
+        said = self.required.reservations if self.required else []
+        return [each for each in dict.fromkeys([*found, *(self.cautions or ())]) if each not in said]
 
     @property
     def conflicting(self) -> bool:

@@ -24,7 +24,6 @@ from tndpq.kernel.rules.versions import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.messages.caveats import reading_caveats
 from tndpq.messages.reservations import reports, reservation_caveats
 from tndpq.observational.compare import words
 from tndpq.observational.compare.request import CompareRequest, ShiftQuestion
@@ -202,11 +201,16 @@ class Comparer:
                 yield words.blanks_left_out(gappy)
         if verdict == "worse":
             yield from words.most_widened(self.findings).caveats
-        yield from reservation_caveats(each.reservations for each in self.findings if each.verdict == verdict)
+        yield from reservation_caveats(
+            [
+                *(each.reservations for each in self.findings if each.verdict == verdict),
+                reports(table.doubts, self.auditor.waived),
+            ]
+        )
 
     def _notes(self) -> Iterator[str]:
         request, data = self.request, self.auditor.data
-        yield from reading_caveats(self.table, request.protected)
+        yield from map(str, self.table.notes)
         if self.cutoffs:
             yield order_note(request.targets)
         values = (str(value) for name in request.variables for value in data.values(name))

@@ -40,7 +40,7 @@ def summary(found: ShiftFinding, request: CompareRequest) -> str:
     if blocks := [each.reason for each in found.reservations if not each.waived]:
         return " ".join([f"There is no verdict on the {what}.", *blocks])
     example = f"For {between(gap)}{of_value(gap, found)}, it {_course(gap)}."
-    example = " ".join([example, *found.caveats, *(each.sentence() for each in found.reservations)])
+    example = " ".join([example, *found.caveats])
     if found.verdict == "worse":
         return f"A {what} has widened{_beyond(request)}. {example}"
     if found.verdict == "not-worse":

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tndpq.audit.labels import subset_listing
+from tndpq.edge import HIDDEN
 from tndpq.errors import TndpqError
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.verdicts.cited import starkness
@@ -29,6 +30,8 @@ class Requirement:
     criteria: tuple[str, ...]
     verdict: str
     summary: str
+    reservations: list[str] = field(metadata=HIDDEN)
+    """The sentences about them that `summary` has."""
 
 
 def criterion_names(names: Sequence[str]) -> tuple[str, ...]:
@@ -63,12 +66,12 @@ def requirement(
     said = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
     if verdict == "fails":  # One failure is enough, so the firmest speaks.
         said += worst_of(alike).caveats
-    elif verdict == "undecided":
-        said += reservation_caveats(each.reservations for each in alike)
-    else:
+    elif verdict == "holds":
         said += [caveat for each in alike for caveat in each.caveats]
         if within := [each.cited for each in alike if each.tolerated and each.cited]:
             said += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
         elif ratios := [each.cited for each in alike if each.ratio and each.cited]:
             said.append(rates_sentence(min(ratios, key=starkness), True))
-    return Requirement(required, verdict, " ".join(dict.fromkeys(said)))
+    waived = [[found for found in each.reservations if found.waived] for each in criteria]
+    reserved = reservation_caveats([*(each.reservations for each in alike), *waived])
+    return Requirement(required, verdict, " ".join(dict.fromkeys([*said, *reserved])), reserved)

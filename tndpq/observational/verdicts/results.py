@@ -65,6 +65,10 @@ class Decided:
     def verdict(self) -> str:
         return self.ruling.verdict
 
+    @property
+    def blocked(self) -> bool:
+        return any(not each.waived for each in self.reservations)
+
 
 def worst_of(criteria: Sequence[Decided]) -> Decided:
     """The firmest of those with the worst verdict."""

@@ -19,7 +19,7 @@ from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Judgment, Ruling
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
-from tndpq.messages.reservations import reports
+from tndpq.messages.reservations import blocked_by, reports
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.study.opening import Study
@@ -138,18 +138,13 @@ def decided(
 
 
 def with_reservations(auditor: Auditor, criterion: Criterion, found: Decided) -> Decided:
-    """Its words, once they say what blocks its verdict or was waived."""
+    """Its `reason` only points to what blocks its verdict, which a report says once for all criteria."""
     listed = reports(criterion.decision.reservations if criterion.decision else (), auditor.waived)
-    said = [each.sentence() for each in listed]
-    if blocks := [each.sentence() for each in listed if not each.waived]:
-        sentence, reason = (
-            f"{stated(found.title, criterion)}. {' '.join(blocks)}",
-            " ".join(blocks).rstrip("."),
-        )
-        found = replace(found, reason=reason, evidence="", measured=False, hindered=True)
-        return replace(found, sentence=sentence, reservations=listed)
-    caveats = [*found.caveats, *said]
-    return replace(found, sentence=" ".join([found.sentence, *said]), caveats=caveats, reservations=listed)
+    if not (blocks := [each for each in listed if not each.waived]):
+        return replace(found, reservations=listed)
+    sentence = " ".join([f"{stated(found.title, criterion)}.", *(each.sentence() for each in blocks)])
+    found = replace(found, reason=blocked_by(blocks), sentence=sentence, reservations=listed)
+    return replace(found, evidence="", measured=False, hindered=False)
 
 
 def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> str:

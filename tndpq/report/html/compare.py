@@ -1,6 +1,7 @@
 """The report of `compare`."""
 
 from tndpq.audit.estimates import Estimate
+from tndpq.messages.reservations import blocked_by
 from tndpq.numerals import in_points, percent, signed_points
 from tndpq.observational.compare.results import Contrasted, GapShift, ShiftFinding
 from tndpq.observational.compare.words import most_widened
@@ -9,7 +10,7 @@ from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import points_chart, rate_chart
 from tndpq.report.html.content import Card, Figure, Glance, Page, PageTable, Section, Tile, Verdicts
 from tndpq.report.sentences import span_text
-from tndpq.report.text.compare import copy_sentence, gap_rows, title_of
+from tndpq.report.text.compare import copy_sentence, gap_rows, remarks, title_of
 from tndpq.text import capitalised, group_words, listing
 
 _FINDINGS, _CHARTED = 21, 12
@@ -33,7 +34,7 @@ _STEPS = {
 def content(result: Contrasted) -> Page:
     findings = sorted(result.findings, key=lambda each: each.verdict != result.verdict)[:_FINDINGS]
     leading = most_widened(result.findings) if result.verdict == "worse" else findings[0]
-    cards = [Card(each.verdict, _title(each), each.summary, each.advice) for each in findings]
+    cards = [_card(each, result) for each in findings]
     cut = f"These are {len(findings)} of {len(result.findings)} findings."
     by = basis.beyond(result.tolerance)
     given = basis.given(result.given)
@@ -61,6 +62,14 @@ def content(result: Contrasted) -> Page:
         glance=_glance(result, leading, leading.gaps[0]) if leading.gaps else None,
         steps=_STEPS[result.verdict],
     )
+
+
+def _card(finding: ShiftFinding, result: Contrasted) -> Card:
+    if blocks := [each for each in finding.reservations if not each.waived]:
+        return Card(
+            finding.verdict, _title(finding), f"{capitalised(blocked_by(blocks))}.", remarks(finding, result)
+        )
+    return Card(finding.verdict, _title(finding), finding.summary, finding.advice)
 
 
 def _title(finding: ShiftFinding) -> str:

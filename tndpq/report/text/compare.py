@@ -36,18 +36,22 @@ def copy_sentence(result: Contrasted) -> str:
     return f"{said} For each {cell}, their rates are within {in_points(result.copy.within)} points."
 
 
+def remarks(finding: ShiftFinding, result: Contrasted) -> list[str]:
+    """What is said under a finding's figures, unless the headline says it."""
+    reasons = [each.reason for each in finding.reservations if not each.waived]
+    return [each for each in (*finding.caveats, *reasons, *finding.advice) if each not in result.headline]
+
+
 def compare_blocks(result: Contrasted) -> Iterator[Block]:
     yield f"From {result.old} to {result.new}: {result.basis.rows_in_words}."
     yield copy_sentence(result)
     shown = sorted(result.findings, key=lambda each: each.verdict != result.verdict)[:_FULL_FINDINGS]
     for finding in shown:
         yield from ["", f"{finding.verdict.upper():<9} {title_of(finding)}"]
-        reasons = [each.reason for each in finding.reservations if not each.waived]
         if finding.gaps:
             yield TextTable(gap_rows(finding.gaps[:_GAPS]))
         yield from more(len(finding.gaps) - _GAPS, "other gap")
-        yield from (each for each in (*finding.caveats, *reasons) if each not in result.headline)
-        yield from (each for each in finding.advice if each not in result.headline)
+        yield from remarks(finding, result)
     if others := [each for each in result.findings if each not in shown]:
         yield ""
         yield from (f"{each.verdict.upper():<9} {title_of(each)}" for each in others)

@@ -43,7 +43,7 @@ def content(result: Metrics) -> Page:
         title=f"Fairness report: {result.target}",
         source=result.basis,
         verdict=verdict,
-        headline=" ".join([_headline(result, verdict), *(result.cautions or ())]),
+        headline=" ".join([_headline(result, verdict), *result.reservations]),
         lead=list(_lead(result, verdict)),
         verdicts=replace(verdicts, intro=list(_intro(result))),
         meanings=basis.meanings(result.basis, result.tolerance, WORST_FIRST),
@@ -151,7 +151,12 @@ def _question(criterion: Decided) -> str:
 def _cards(criteria: Sequence[Decided]) -> list[Card]:
     details = [list(adjusted_sentences(each.adjusted)) if each.adjusted else [] for each in criteria]
     return [
-        Card(each.verdict, _question(each), each.sentence, said)
+        Card(
+            each.verdict,
+            _question(each),
+            f"{capitalised(each.reason)}." if each.blocked else each.sentence,
+            said,
+        )
         for each, said in zip(criteria, details, strict=True)
     ]
 

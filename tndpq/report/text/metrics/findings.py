@@ -38,8 +38,7 @@ def finding_blocks(result: Metrics) -> Iterator[Block]:
             rows.append([each.verdict.upper(), *subset, each.title, _evidence(each)])
         yield TextTable(rows, left=4, headed=False)
     yield from _caveats(result)
-    if any(each.verdict != "undecided" for each in result.criteria):
-        yield from (verdict_line("", caution) for caution in result.cautions or ())
+    yield from (verdict_line("", each) for each in result.reservations)
     yield from _adjusted(result)
     if result.score:
         for part in result.singles:
