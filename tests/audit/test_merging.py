@@ -10,6 +10,7 @@ ASKED = {"target": "t", "protected": "g", "let": "band = bins age at 25, 45"}
 MEASURES = [
     {},
     {"exact": True},
+    {"exact": True, "weight": "noise"},
     {"tolerance": 0.03},
     {"exact": True, "tolerance": 0.03},
     {"ratio": 0.9, "favourable": True},
@@ -97,7 +98,7 @@ def test_banded_sufficiency_of_a_calibrated_score_does_not_fail():
     random = np.random.default_rng(0)
     b = random.random(6000) < 0.5
     score = random.normal(0, 1 + 2 * b).round(5)  # In the outer bands, one group lies further out.
-    steep = 1 / (1 + np.exp(9 - 3 * score)) * 0.6 + 0.3
+    steep = 0.2 + 0.75 / (1 + np.exp(9 - 3 * abs(score)))
     for penalty, verdict in ((0, "undecided"), (0.3, "fails")):
         frame = pd.DataFrame({"g": b, "s": score, "y": random.random(6000) < steep * (1 - penalty * b)})
         criteria = tndpq.metrics(frame, score="s", outcome="y", protected="g").to_dict()["criteria"]

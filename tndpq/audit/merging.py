@@ -133,7 +133,10 @@ class MergedControls:
         every = (atom for let in self._table.recipe.lets for atom in atoms(let))
         dates = {atom.column for atom in every if needs_dates(atom)}.intersection(controls)
         ordered = {name: Control(posed.sample.controls[name].numbers) for name in dates}
-        return posed._replace(sample=posed.sample._replace(controls={**posed.sample.controls, **ordered}))
+        sample = posed.sample._replace(controls={**posed.sample.controls, **ordered})
+        if self._data.exact and self._table.recipe.weight:  # Such weights need not count people.
+            sample = sample._replace(weights=(sample.weights > 0).astype(float))
+        return posed._replace(sample=sample)
 
     def _over_all(self, claim: Ruling, columns: Names) -> bool:
         """The test of `--adjust`. The other two find gaps that cancel in it, and get less of the level."""

@@ -71,7 +71,8 @@ def scan_by_row(
     occurs, units = np.array(scan.occurs, bool), np.zeros(len(first))
     units[occurs] = np.array(scan.weights, np.float64) / amounts[occurs]
     places = np.maximum(np.cumsum(occurs) - 1, 0)
-    weights = units[cell].round() * present
+    # Only an exact table's weights may be fractions.
+    weights = (units if recipe.exact and recipe.weight else units.round())[cell] * present
     return ScannedRows(scan, places[cell], weights, weights > 0, fetched[len(keys) :])
 
 

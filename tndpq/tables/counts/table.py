@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property, partial
+from math import isclose
 from operator import itemgetter
 from pathlib import Path
 from typing import cast
@@ -195,7 +196,7 @@ class CountedTable:
                 used = self.rows.used
                 with working(f"reading {self.name}"), collector_paused():
                     sample = scanned_sample(self.scanner, variables, controls)
-                if sample.weights.sum() != used:
+                if not isclose(sample.weights.sum(), used, rel_tol=1e-12):  # Exact weights may be fractions.
                     raise counting.changed(self.name)
             self._sampled[key] = sample
         return self._sampled[key]
