@@ -99,4 +99,4 @@ def trial(seed, folder):
 
 def test_every_accepted_claim_is_true(tmp_path):
     accepted = sum((trial(seed, tmp_path) for seed in range(16)), Counter())
-    assert len(accepted) >= 8
+    assert len({kind for kind, _ in accepted}) == 5 and any(gappy for _, gappy in accepted)

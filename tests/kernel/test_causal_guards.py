@@ -356,6 +356,15 @@ def test_verify_and_causes_refuse_what_the_kernel_does_and_say_why(name, graph, 
     assert not causes.identified and why in causes.headline
 
 
+def test_a_confounder_that_is_not_recorded_makes_no_direct_effect(commands, tmp_path):
+    hidden = "f,,yes,160\nf,,no,40\nm,,yes,40\nm,,no,160\n"
+    (tmp_path / "t.csv").write_text(f"g,w,t,n\n{EVEN}{EVEN.replace(',a,', ',b,')}{hidden}")
+    audit, causes = commands(tmp_path / "t.csv", "w -> g -> t, w -> t")
+    assert audit.verdict == "undecided"
+    assert not causes.identified and "--where 'w != missing'" in causes.headline
+    assert commands(tmp_path / "t.csv", "w -> g -> t, w -> t", where="w != missing")[1].identified
+
+
 def test_a_certificate_of_counts_keeps_the_path_through_a_shared_column(commands):
     lets = ["senior = job = boss", "t = job = boss"]
     audit, causes = commands(pandas.read_csv(SHARED / "jobs.csv"), "g -> senior, t", let=lets)

@@ -25,7 +25,7 @@ from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
 
 
-class _Relation(NamedTuple):
+class _Variation(NamedTuple):
     """`about` does or does not vary with `groups`, where `fixed` have one value each and `ranged` several."""
 
     groups: frozenset[str]
@@ -36,10 +36,10 @@ class _Relation(NamedTuple):
     tolerance: Fraction = Fraction(0)
 
 
-def _independence(theorem: Theorem, theory: Theory) -> _Relation | None:
+def _independence(theorem: Theorem, theory: Theory) -> _Variation | None:
     match said := theorem.judgment:
         case j.Independence(left, right, given):
-            return _Relation(frozenset(right), frozenset(left), frozenset(given))
+            return _Variation(frozenset(right), frozenset(left), frozenset(given))
         case j.Ruling(fair=True):
             if first_proof(theorem).rule == "separation":  # It leaves no gap, however that is measured.
                 tolerance = Fraction(0)
@@ -48,11 +48,11 @@ def _independence(theorem: Theorem, theory: Theory) -> _Relation | None:
             else:
                 return None
             groups, about, fixed = map(frozenset, theory.scope(said)[:3])
-            return _Relation(groups, about, fixed, among=said.among, tolerance=tolerance)
+            return _Variation(groups, about, fixed, among=said.among, tolerance=tolerance)
     return None
 
 
-def _dependence(said: j.Judgment, theory: Theory) -> _Relation | None:
+def _dependence(said: j.Judgment, theory: Theory) -> _Variation | None:
     match said:
         case j.CausalRuling():
             return None
@@ -73,10 +73,10 @@ def _dependence(said: j.Judgment, theory: Theory) -> _Relation | None:
             return None
     fixed.update(among.single.variables)
     ranged.update(among.variables)
-    return _Relation(groups, about, frozenset(fixed), frozenset(ranged - fixed), among, tolerance)
+    return _Variation(groups, about, frozenset(fixed), frozenset(ranged - fixed), among, tolerance)
 
 
-def _rules_out(even: _Relation, gap: _Relation) -> bool:
+def _rules_out(even: _Variation, gap: _Variation) -> bool:
     """By weak union, it holds too wherever something is known of its own variables."""
     direct = gap.groups <= even.groups and gap.about <= even.about
     turned = gap.groups <= even.about and gap.about <= even.groups
@@ -86,7 +86,7 @@ def _rules_out(even: _Relation, gap: _Relation) -> bool:
     return even.fixed <= gap.fixed and gap.fixed | gap.ranged <= known and _inside(gap.among, even)
 
 
-def _inside(rows: Context, even: _Relation) -> bool:
+def _inside(rows: Context, even: _Variation) -> bool:
     """Whether these rows are the relation's own, or some of its strata."""
     held = dict(rows)
     return all(
@@ -97,7 +97,7 @@ def _inside(rows: Context, even: _Relation) -> bool:
 
 def _covers(fair: j.CausalRuling, given: tuple[str, ...], among: Context) -> bool:
     """Whether these people are made up of the verdict's strata. The share of a mixture moves no further."""
-    strata = _Relation(frozenset(), frozenset(), frozenset(fair.given), among=fair.among)
+    strata = _Variation(frozenset(), frozenset(), frozenset(fair.given), among=fair.among)
     return {*given, *among.variables} <= {*fair.given, *fair.among.variables} and _inside(among, strata)
 
 
@@ -129,8 +129,8 @@ class Established:
 
     def __init__(self, theory: Theory) -> None:
         self._theory = theory
-        self._even: dict[_Relation, Theorem] = {}
-        self._gaps: dict[_Relation, Theorem] = {}
+        self._even: dict[_Variation, Theorem] = {}
+        self._gaps: dict[_Variation, Theorem] = {}
         self._answers: dict[j.Ruling, dict[j.Ruling, Theorem]] = {}
         self._causal: dict[j.CausalRuling, Theorem] = {}
         self._set: dict[tuple[str, Context], dict[j.Sequent, Theorem]] = {}
@@ -179,7 +179,7 @@ class Established:
     def _has_no_path(self, verdict: j.CausalRuling) -> bool:
         return not directed_path(self._theory.bound_graph, verdict.protected, [self._theory.about(verdict)])
 
-    def _denies(self, verdict: j.CausalRuling, gap: _Relation) -> bool:
+    def _denies(self, verdict: j.CausalRuling, gap: _Variation) -> bool:
         """Whether a `fair` rests on a graph that has no room for this gap."""
         theory = self._theory
         if not (verdict.fair and gap.groups <= {*verdict.protected} and gap.about == {theory.about(verdict)}):

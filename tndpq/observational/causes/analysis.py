@@ -94,14 +94,17 @@ class Attribution:
         except Unsettable as refusal:
             why = f"it is worked out from {refusal.path[0]}, which also acts by {printer.chain(refusal.path)}"
             found = replace(found, identified=False, obstacle=why)
-        if found.identified and (gappy := self._blanks_behind_gap(name)):
-            why = f"the empty cells of {listing(gappy)} could account for it"
+        if found.identified and (gappy := self._blanks_behind_gap(name, found.confounders)):
+            why = f"the empty cells of {listing(gappy)} could account for it; fill them in"
+            if inputs := [each for each in gappy if each not in self.table.outputs]:
+                why += f", or leave them out with --where '{printer.name(inputs[0])} != missing'"
             found = replace(found, identified=False, obstacle=why)
         return replace(found, protected=name)
 
-    def _blanks_behind_gap(self, name: str) -> Names:
+    def _blanks_behind_gap(self, name: str, confounders: list[str]) -> Names:
         """The variables whose empty cells keep the kernel from reading a gap in the rows as an effect."""
-        data, theory, scope = self.auditor.data, self.auditor.theory, Scope((name,), (self.target,))
+        data, theory = self.auditor.data, self.auditor.theory
+        scope = Scope((name,), (self.target,), tuple(filter(data.hides, confounders)))
         if not (gappy := blank_variables(data, scope)):
             return ()
         known = scope._replace(among=Context.one(name, ~Values.of(MISSING)))
