@@ -133,8 +133,9 @@ AGES = counts("sex age t", ("f", 21, 0, 90), ("m", 21, 0, 10), ("f", 29, 1, 10),
 
 
 @pytest.mark.parametrize("let", ["band = bins age at 30", "band = age < 30"])
-def test_bins_may_be_the_cause(let):
-    assert says(audit(AGES, let=let, given="band"), "The bins of band may be the cause")
+def test_a_gap_that_bins_cause_names_the_raw_column(let):
+    result = audit(AGES, let=let, given="band")
+    assert result.verdict == "undecided" and says(result, "those still differ in age")
 
 
 @pytest.mark.parametrize(

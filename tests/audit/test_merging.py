@@ -54,6 +54,11 @@ def test_the_certificate_leaves_the_question_open(as_file, tmp_path):
     assert "open fair g given band" in path.read_text() and ". unfair" not in path.read_text()
 
 
+def test_bins_among_the_controls_are_undone_too():
+    verdicts = [tndpq.verify(people(each, 0), **ASKED, adjust="band").verdict for each in (0, 0.6)]
+    assert verdicts == ["undecided", "unfair"]
+
+
 def test_slices_are_adjusted_too():
     by_site = tndpq.verify(people(), **ASKED, given="band", by="site")
     assert by_site.verdict == "undecided"

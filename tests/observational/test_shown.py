@@ -144,20 +144,19 @@ def test_two_rates_that_differ_do_not_look_alike(shown):
     assert "30.004% for b" in page
 
 
-@pytest.mark.parametrize(
-    ("let", "binned"), [("c = bins age at 40", True), ("c = age >= 40", True), ("c = age = 50", False)]
-)
-def test_a_failure_within_bins_says_that_they_may_be_the_cause(shown, let, binned):
+@pytest.mark.parametrize("let", ["c = bins age at 40", "c = age >= 40", "c = age = 50"])
+def test_a_gap_that_merged_values_may_cause_is_undecided(shown, let):
     rows = cells((20, "a", 10, 100), (30, "b", 50, 100), (50, "a", 5, 10), (50, "b", 5, 10))
-    text, result, headline, _ = shown("age g", rows, "--let", let, "--given", "c")
-    assert result["criteria"][0]["binned"] == (["c"] if binned else [])
-    assert [("bins of c may be the cause" in each) for each in (text, headline)] == [binned, binned]
+    text, result, _, page = shown("age g", rows, "--let", let, "--given", "c")
+    assert result["criteria"][0]["verdict"] == "undecided"
+    assert all("still differ in age" in each for each in (text, page))
 
 
-def test_bands_are_blamed_only_where_they_are_held_equal(shown):
+def test_a_failure_that_survives_the_raw_score_does_not_blame_the_bands(shown):
     rows = [(s, s % 2, "ab"[s % 2], int(s > 600), 1) for s in range(1200)]
     _, result, _, _ = shown("s y g", rows, "--outcome", "y", "--score", "s")
-    assert [each["name"] for each in result["criteria"] if each["binned"]] == ["banded_score_sufficiency"]
+    (found,) = (each for each in result["criteria"] if each["name"] == "banded_score_sufficiency")
+    assert found["verdict"] == "fails" and not found["binned"]
 
 
 def test_rows_without_an_outcome_or_a_score_are_counted_by_group(shown):

@@ -76,9 +76,9 @@ class MergedControls:
         period, which says when a gap was seen and not who is alike.
         """
         recipe, found = self._table.recipe, {}
-        fixed = {*question.given, *(question.adjusting if isinstance(question, Adjusted) else ())}
-        for name in filter(self._lets.__contains__, (*question.given, *question.among.variables)):
-            if name not in question.given and isinstance(self._lets[name].definition, Period):
+        fixed = (*question.given, *(question.adjusting if isinstance(question, Adjusted) else ()))
+        for name in filter(self._lets.__contains__, (*fixed, *question.among.variables)):
+            if name not in fixed and isinstance(self._lets[name].definition, Period):
                 continue
             loose = [column for column in source_columns(recipe, name) if column not in fixed]
             compared = any(share_a_column(recipe, c, each) for c in loose for each in question.protected)

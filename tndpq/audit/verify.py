@@ -135,7 +135,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
 
 def start(table: CountedTable, request: Request, questions: Sequence[Ruling], graph: Graph | None) -> Auditor:
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
-    held = {*request.given, *filter(None, [request.by])}
+    held = {*request.given, *request.adjust, *filter(None, [request.by])}
     auditor = Auditor(
         table,
         request.protected,

@@ -33,10 +33,11 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
     The controls may be many, and continuous. The checker fits the group and the target to features that
     the claim fixes. Two tests must both reject: one within strata of the group's fitted score, and one of
     the two fits' residuals. Where most rows have an exact counterpart, so must a test within exact strata.
+    Elsewhere the gap must survive boosted trees of the controls, and reading repeated numbers as codes.
     Each group is compared with the largest, and α is shared among them.
     With `beyond ε`, both tests' bounds on the average gap must exceed ε.
 
-    It assumes that the features capture how the controls go with the group, or with the target.
+    It assumes that these fits capture how the controls go with the group, or with the target.
     No rule gives `fair … adjusting`. From one premise about a part of A, it concludes the same of A.
     """
     claim = step.claim_of(Adjusted)

@@ -94,10 +94,8 @@ def decide_criteria(
         each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
     }
     # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
-    held = {
-        *study.request.given,
-        *filter(None, [study.request.by, study.score.held if study.score else None]),
-    }
+    request, score = study.request, study.score.held if study.score else None
+    held = {*request.given, *request.adjust, *filter(None, [request.by, score])}
     auditor = Auditor(
         study.table, study.request.protected, alpha, questions, ordered=study.ordered, held=held
     )
