@@ -46,7 +46,7 @@ def audit(tmp_path):
     """Every audit's certificate must check, and prove just what the findings say."""
 
     def run(data, model, protected=("sex", "race"), target="hired", confirm=True, **keywords):
-        proof = tmp_path / "audit.tndpq"
+        proof, keywords = tmp_path / "audit.tndpq", {"twins_only": data is not None, **keywords}
         result = tndpq.verify(
             data, model=model, protected=list(protected), target=target, certificate=proof, **keywords
         )

@@ -23,6 +23,11 @@ def male(frame):
     return np.asarray(frame["sex"]) == "Male"
 
 
+def known_male(frame):
+    """It refuses any other text, and so is seen to know these."""
+    return np.array([{"Male": True, "Female": False}[cell] for cell in frame["sex"]])
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_findings_agree_with_brute_force(audit, seed):
     rng = np.random.default_rng(seed)
@@ -69,17 +74,16 @@ def test_the_witness_is_a_real_row_and_its_twin(audit, people, fit, monkeypatch)
 
 
 def test_an_unaware_model_is_fair_and_its_proxies_are_named(audit, people, fit):
-    people["job"] = np.where(male(people) ^ (people.index == 0), "pilot", "cook")
+    people["job"] = np.where(male(people) ^ (people.index < 12), "pilot", "cook")
     result = audit(people, fit(people, ["job"]))
     found = result.to_dict()
     assert result.verdicts == FAIR and {each.rule for each in result.findings} == {"splits"}
     assert all(each["unaware"] for each in found["unawareness"])
     assert (found["proxies"][0]["input"], found["proxies"][0]["association"]) == (
         "job",
-        pytest.approx(1, abs=0.03),
+        pytest.approx(0.8, abs=0.03),
     )
-    assert result.headline.startswith("Fair for every input:")
-    assert "all but gives `sex` away" in result.headline
+    assert result.headline.startswith("Fair between twins for every input:")
 
 
 def test_handed_is_not_read(audit, people, fit):
@@ -130,7 +134,10 @@ def test_a_nameless_model_takes_its_order_from_inputs(audit, people):
     ],
 )
 def test_noise(audit, people, base, step, kind, verdicts):
-    assert audit(people, lambda frame: (base + step * male(frame)).astype(kind)).verdicts == verdicts
+    def model(frame):
+        return (np.where(frame["age"] > 30, base, base / 2) + step * known_male(frame)).astype(kind)
+
+    assert audit(people, model).verdicts == verdicts
 
 
 def test_tolerance_and_gerrymandering(audit, people):
@@ -161,7 +168,10 @@ def test_a_threshold_for_each_group_is_unfair(audit, people, tolerance):
 
 
 def test_a_label_tipped_by_noise_is_undecided(audit, people):
-    model = Thresholded(lambda f: 0.5 + 1e-15 * male(f), lambda f: 0.5 + 1e-15 * male(f) > 0.5)
+    def chance(frame):
+        return (frame["age"] > 30) / 2 + 1e-15 * known_male(frame)
+
+    model = Thresholded(chance, lambda f: chance(f) > 0.5)
     assert audit(people, model).verdicts == ["undecided", "fair", "undecided"]
 
 
@@ -184,9 +194,7 @@ def test_merged_values_are_never_averaged(audit, one, other):
         return np.array([repr(cell) == repr(one) for cell in f["x"]]) ^ male(f)
 
     assert audit(frame, cancelling, ["sex"]).findings[0].individuals["changed"] == 1
-    # A model that knows one spelling may not know the other.
-    unmoved = "undecided" if isinstance(other, str) and other.lower().strip() == str(one) else "fair"
-    assert audit(frame, lambda f: cancelling(f) ^ male(f), ["sex"]).verdict == unmoved
+    assert audit(frame, lambda f: [repr(cell) == repr(one) for cell in f["x"]], ["sex"]).verdict == "fair"
 
 
 def test_spellings_of_a_protected_value(audit):
@@ -231,10 +239,13 @@ def test_ways_to_select_columns(audit, people):
 def test_rows_where_and_weight(audit, people):
     people["n"] = np.arange(len(people)) % 4 / 2
     people.loc[::2, "hired"] = None
-    result = audit(people, lambda f: male(f) & (f["age"] < 30), where="age >= 30", weight="n")
+    result = audit(
+        people, lambda f: (known_male(f) & (f["age"] < 30)) | (f["age"] > 50), where="age >= 30", weight="n"
+    )
     assert result.verdicts == FAIR and result.rows == people["n"][people["age"] >= 30].sum()
-    assert audit(people, male, where="sex = Male").verdicts == ["undecided", "fair", "fair"]
-    assert audit(people, lambda f: f["age"], values="sex = Male, Female, X").verdicts[0] == "undecided"
+    assert audit(people, male, where="sex = Male").verdicts[0] == "undecided"
+    assert audit(people, lambda f: f["age"], values="sex = Male, Female, X").verdicts[0] == "fair"
+    assert audit(people, known_male, where="sex = Male", values="sex = Male, X").verdicts[0] == "undecided"
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas])

@@ -15,31 +15,34 @@ from tndpq.audit.results import AskedModel, SubsetFinding
 from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
+from tndpq.kernel.reservations import Reservation
 from tndpq.models.asking.answers import Answers, Model, Reply
 from tndpq.models.asking.novel import tried_ranges
 from tndpq.models.asking.queries import answers_of, replies
+from tndpq.models.asking.twins import Twins
 from tndpq.models.binding.handing import handed_lines
 from tndpq.models.binding.lines import AboutGroups, Binding
 from tndpq.models.cases import Cases
-from tndpq.models.doubts import coding_doubts, sibling_doubts, with_doubts
+from tndpq.models.doubts import TableDoubts, of_names, of_proof
 from tndpq.models.everywhere.domain import twin_values
-from tndpq.models.everywhere.findings import by_answers, proved_finding, with_bounds, withdrawn
+from tndpq.models.everywhere.findings import by_answers, gated, proved_finding, with_bounds
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
 from tndpq.models.feeding.classes import ClassUse, require_named_classes
 from tndpq.models.feeding.inputs import Casting
 from tndpq.models.feeding.interview import Interview, open_interview, require_no_probabilities
 from tndpq.models.feeding.review import input_review, near_codes
 from tndpq.models.feeding.strangers import Acquaintance
-from tndpq.models.findings import Judge
+from tndpq.models.findings import Judge, worded
 from tndpq.models.further import strangers_to, tried_further
 from tndpq.models.loading.classes import with_class_names
 from tndpq.models.loading.plain import any_model
+from tndpq.models.reservations import UnknownValues
 from tndpq.models.translations import Opaque
-from tndpq.models.wording import asides, coded_sentences, summary
+from tndpq.models.wording import asides, coded_sentences
 from tndpq.progress import working
 from tndpq.recipe import Recipe
 from tndpq.tables import RowAccount
-from tndpq.text import listing, unused
+from tndpq.text import counted, listing, unused
 
 Certifier = Callable[[Path, Sequence[str], AboutGroups], dict[Path, str | bytes]]
 """From a path, remarks and the line about whole groups to the files of a certificate."""
@@ -77,7 +80,14 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
     interview = open_interview(data, model, recipe, casting)
     twins, label = interview.twins, unused(f"{request.target}_label", interview.source.has)
     reply = replies(model, twins)
-    cases = Cases(twins, answers_of(twins, reply), request, label)
+    answers = answers_of(twins, reply)
+    actual = interview, answers
+    if not twins.as_given.all():  # Some rows' own codes are no twin's, so the model is asked about those too.
+        held = open_interview(
+            data, model, recipe, replace(casting, given=(*request.given, *twins.roles.coded))
+        )
+        actual = held, answers_of(held.twins, replies(model, held.twins))
+    cases = Cases(twins, answers, request, label, (actual[0].twins, actual[1]))
     use = ClassUse(favourable=request.favourable)
     require_named_classes(interview, request.target, reply, cases.answers, use)
     _require_tolerable(request, cases.answers.kind == "numbers")
@@ -86,7 +96,7 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
         audited = _over_all_inputs(interview, cases, survey, recipe)
     else:
         audited = _on_rows(interview, cases, reply, survey, recipe)
-    return replace(audited, answered=(interview, cases.answers))
+    return replace(audited, answered=actual)
 
 
 def _is_settled(survey: Survey, cases: Cases) -> bool:
@@ -97,7 +107,7 @@ def _is_settled(survey: Survey, cases: Cases) -> bool:
         return False  # A row shows a gap that no step on the plain model can state, as at the empty text.
     if survey.reading.gives_answers and (request.everywhere or not request.tolerance):
         return True
-    return all(each.by_row or each.decision.verdict == "fair" for each in searched)
+    return all(each.by_row or each.bounded for each in searched)
 
 
 def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit:
@@ -109,9 +119,7 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
         by_answers(model, survey, each, request) if scores and each.verdict == "unfair" else each
         for each in found
     ]
-    found = [
-        _unless(survey, each, request, sibling_doubts(plain, each.protected, request.given)) for each in found
-    ]
+    found = [_unless(survey, each, request, of_names(plain, each.protected, request.given)) for each in found]
     survey.auditor.require_step()
     coded = {name: by for name, (by, _) in survey.recoding.codes.items() if name != by}
     answers = "probabilities" if plain.classes else "scores" if scores else "numbers"
@@ -133,11 +141,11 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
 
 
 def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe: Recipe) -> ModelAudit:
-    request, found = cases.request, []
+    request, found, doubts = cases.request, [], TableDoubts(interview, cases, survey)
     for case in cases.all:
         part = case.question.protected
         finding = proved_finding(survey, request, part, cases, case)
-        found.append(_unless(survey, finding, request, coding_doubts(interview, part, request.given)))
+        found.append(_unless(survey, finding, request, doubts.of_inputs(part)))
     survey.auditor.require_step()
     met = Acquaintance(strangers_to(interview, survey))
     found, request, asked = _proved(found, request, _asked(interview, cases, met), survey)
@@ -145,22 +153,20 @@ def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe:
     return ModelAudit(audit, recipe, cases.twins.rows.account, _proof_certifier(survey, found))
 
 
-def _unless(survey: Survey, found: SubsetFinding, request: Request, doubts: Iterator[str]) -> SubsetFinding:
-    """A `fair` stands unless there are doubts, or a gap that passed for noise turns a label."""
-    if found.verdict != "fair":
+def _unless(
+    survey: Survey, found: SubsetFinding, request: Request, doubts: Iterator[Reservation]
+) -> SubsetFinding:
+    """The finding as the gate leaves it. The `doubts` are only of a `fair`."""
+    if not survey.searched[found.protected].bounded:
         return found
-    why, worst, rows = list(doubts), found.worst, found.individuals
-    turned = survey.recoding.plain.classes and worst and worst.higher.answer != worst.lower.answer
-    if not request.tolerance and (turned or (rows and rows.flipped)):
-        why.append("Twins differ by no more than noise, but at a tie that is enough to flip the label.")
-    return withdrawn(survey, found, why) if why else found
+    return gated(survey, found, [*doubts, *of_proof(survey, found, request)])
 
 
 def _proved(
     found: Sequence[SubsetFinding], request: Request, asked: AskedModel, survey: Survey
 ) -> tuple[list[SubsetFinding], Request, AskedModel]:
     scope = "for every input" + (f" with {' and '.join(survey.narrowing)}" if survey.narrowing else "")
-    found = mark_gerrymandering([replace(each, summary=summary(each, request, scope)) for each in found])
+    found = mark_gerrymandering([worded(each, request, scope) for each in found])
     values = twin_values(survey.auditor.source.ranges, request.protected)
     return (
         found,
@@ -190,9 +196,11 @@ def _on_rows(
         raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
     read = survey if isinstance(survey, Survey) else None
     cases, met = tried_further(interview, cases, reply, read)
-    judge = Judge(interview, with_doubts(interview, cases, met, survey))
-    found = [with_bounds(read, each, interview.twins) if read else each for each in judge.findings()]
+    judge, doubts = Judge(interview, cases), TableDoubts(interview, cases, survey)
+    found = judge.findings(lambda case: list(doubts.of_rows(case, met)))
+    found = [with_bounds(read, each, interview.twins) if read else each for each in found]
     asked = replace(_asked(interview, cases, met), tried=tried_ranges(cases.twins))
+    asked = replace(asked, twin_values=_further_values(cases.twins))
     asked = replace(asked, narrowing=read.narrowing) if read else asked
     asked = replace(asked, opaque=survey.reason) if isinstance(survey, Opaque) else asked
     audit = _audit(interview, cases, cases.request, judge.auditor, found, asked, met, recipe.exact)
@@ -217,6 +225,14 @@ def _on_rows(
         return certificate_files(judge.auditor, path, [*own, *remarks], undecided, origin=binding.lines)
 
     return ModelAudit(audit, recipe, cases.twins.rows.account, certifier)
+
+
+def _further_values(twins: Twins) -> dict[str, list[str]]:
+    """The values of each protected variable whose twins take some that no row has."""
+    wider = (
+        name for name in twins.roles.protected if len(twins.columns[name]) > len(twins.rows.columns[name])
+    )
+    return {name: [*map(str, twins.columns[name].names)] for name in wider}
 
 
 def _asked(interview: Interview, cases: Cases, met: Acquaintance) -> AskedModel:
@@ -263,12 +279,13 @@ def _audit(
     caveats = [
         *asides(found, request, asked),
         *coded_sentences(asked.coded),
-        *(each.sentence() for each in met.strangers),
     ]
-    fair = {each.protected[0] for each in found if each.verdict == "fair" and len(each.protected) == 1}
-    if inert := [name for name in met.inert if name in fair]:
+    verdicts, kinds = {each.verdict for each in found}, {r.kind for each in found for r in each.reservations}
+    if "unfair" in verdicts or UnknownValues.kind not in kinds:  # Else the headline has them already.
+        caveats += [each.sentence() for each in met.strangers]
+    if verdicts == {"fair"} and met.always_filled:
         caveats.append(
-            f"No value of {listing(inert)} moved the model: it ignores it, or knows none of those tried."
+            f"That leaves out a missing {listing(met.always_filled, last='or')}, which the model tells apart."
         )
     request = replace(request, given=roles.held, inputs=roles.inputs or None)
     caveats += near_codes(review, found)
@@ -305,6 +322,8 @@ def _require_tolerable(request: Request, numbers: bool) -> None:
 
 
 def _cautions(cases: Cases) -> Iterator[str]:
+    if slips := int((~cases.twins.as_given).sum()):
+        yield f"in {counted(slips, 'row')} a coded input lacks its group's usual cell, which all twins get"
     if cases.answers.kind == "labels":
         unneeded = ", so --tolerance has nothing to allow" if cases.request.tolerance else ""
         yield f"the model gives no probabilities: only its labels are compared{unneeded}"

@@ -1,6 +1,5 @@
 """What a model's answers show about each set of protected variables, before the kernel is asked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -20,22 +19,31 @@ from tndpq.models.regions import regions
 
 @dataclass(frozen=True)
 class Case:
-    """What is to be put to the kernel. With `doubts`, `fair` would be true of the table but misleading."""
+    """What is to be put to the kernel. `at_ties` says that labels flip, but only within noise of a tie."""
 
     question: Fairness
     changes: Changes
     pairs: list[Pair]
-    doubts: Sequence[str] = ()
+    at_ties: bool = False
 
 
 class Cases:
-    """`label` names the label where it is compared apart. `oddness` is that of the new inputs, if any."""
+    """`label` names the label where it is compared apart. `oddness` is that of the new inputs, if any.
+
+    `actual` has the answers for the rows as they are, since a twin's coded inputs may not be its row's.
+    """
 
     def __init__(
-        self, twins: Twins, answers: Answers, request: Request, label: str, oddness: Any = None
+        self,
+        twins: Twins,
+        answers: Answers,
+        request: Request,
+        label: str,
+        actual: tuple[Twins, Answers],
+        oddness: Any = None,
     ) -> None:
         self.twins, self.answers, self.request, self.label = twins, answers, request, label
-        self.chances = answers.kind == "probabilities"
+        self.actual, self.chances = actual, answers.kind == "probabilities"
         self.allowed = min(request.tolerance + (answers.noise if self.chances else 0), Fraction(1))
         if answers.kind == "numbers":
             self.allowed = request.tolerance
@@ -55,8 +63,7 @@ class Cases:
         pairs, at_ties = flipped_pairs(self.twins, self.answers, part, anywhere)
         if pairs:
             return Case(replace(question, tolerance=Fraction(0), on=self.label), found, pairs)
-        tie = "Some labels flip, but only at ties that noise could tip. Leave those rows out with --where."
-        return Case(question, found, [], [tie] if at_ties else [])
+        return Case(question, found, [], at_ties)
 
     def value(self, score: Any) -> Value:
         if self.answers.kind == "numbers":
@@ -116,5 +123,5 @@ class Cases:
             everywhere=Everywhere(moved.largest_anywhere, None),
             worst=self.cell(by_output, moved.worst, proved=False) if moved.worst else None,
             where=regions(self.twins, answers, part, beyond) if moved.worst or case.pairs else [],
-            groups=group_rates(self.twins, answers, part),
+            groups=group_rates(*self.actual, part),
         )

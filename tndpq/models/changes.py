@@ -119,7 +119,7 @@ def _share(twins: Twins, marked: Any) -> float:
 
 def _worst(twins: Twins, scores: Any, axes: Sequence[int], distance: Any, most: float) -> list[Pair]:
     """Pairs with a real individual if any will do, and else one pair of two twins."""
-    real = distance[twins.stratum_of, twins.group_of]
+    real = distance[twins.stratum_of, twins.group_of] * twins.as_given
     chosen: dict[int, tuple[int, int | None]] = {}
     for row in np.argsort(-real, kind="stable")[: np.count_nonzero(real > most)].tolist():
         chosen.setdefault(int(twins.stratum_of[row]), (int(twins.group_of[row]), row))

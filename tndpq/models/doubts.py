@@ -1,79 +1,104 @@
-"""Why twins that agree may still not show a model fair."""
+"""The reservations that a `fair` of twins would have. The gate weighs them."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from functools import cached_property
 
+from tndpq.audit.request import Request
+from tndpq.audit.results import SubsetFinding
 from tndpq.kernel.model.plain import PlainModel
+from tndpq.kernel.reservations import ConstantModel, ConstantTarget, Reservation
+from tndpq.models import reservations as doubt
 from tndpq.models.asking.answers import DOUBLE_NOISE
-from tndpq.models.cases import Cases
+from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.survey import Survey
-from tndpq.models.feeding.coding import half_coded
+from tndpq.models.feeding.absent import untried_reference
+from tndpq.models.feeding.giveaways import giveaways
 from tndpq.models.feeding.interview import Interview
-from tndpq.models.feeding.strangers import Acquaintance, Strangers
+from tndpq.models.feeding.strangers import Acquaintance
+from tndpq.models.feeding.unread import is_unread
 from tndpq.models.translations import Opaque
-from tndpq.text import listing, name_listing
 
 
-def sibling_doubts(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> Iterator[str]:
+def of_proof(survey: Survey, found: SubsetFinding, request: Request) -> Iterator[Reservation]:
+    """Of a bound over every input, with a table or without."""
+    worst, rows = found.worst, found.individuals
+    turned = survey.recoding.plain.classes and worst and worst.higher.answer != worst.lower.answer
+    if not request.tolerance and (turned or (rows and rows.flipped)):
+        yield doubt.LabelAtTie()
+    # Several classes' scores make one plain model, which reads a further input that picks the class.
+    if survey.reading.plain.read.isdisjoint(survey.reading.names):
+        yield ConstantModel()
+
+
+def of_names(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> Iterator[Reservation]:
     """With no table, only names can show that `race_a` was changed without `race_b`."""
     numbers = [name for name in plain.named if name not in plain.listed]
-    for name in part:
-        if name in numbers and (stem := re.match(r"(.+?)[_=.:]", name)):
-            others = [each for each in numbers if each.startswith(stem[0]) and each not in (*part, *given)]
-            if others:
-                yield (
-                    f"`{name}` may code one variable with {name_listing(others, 4)}, but changed alone. "
-                    f"Protect `{stem[1]}` and list its --values, or hold the others fixed with --given."
-                )
+    found = [
+        doubt.Giveaway(other, name, "sibling")
+        for name in part
+        if name in numbers and (stem := re.match(r".+?[_=.:]", name))
+        for other in numbers
+        if other.startswith(stem[0]) and other in plain.read and other not in (*part, *given)
+    ]
+    if found:
+        yield doubt.GroupGivenAway(tuple(found))
 
 
-def coding_doubts(interview: Interview, part: Sequence[str], given: Sequence[str]) -> Iterator[str]:
-    twins = interview.twins
-    return (doubt for name in part for doubt in half_coded(twins.rows, twins.roles, name, given))
+class TableDoubts:
+    """What a table shows. Nothing is worked out until some `fair` needs it."""
 
+    def __init__(self, interview: Interview, cases: Cases, survey: Survey | Opaque) -> None:
+        self.interview, self.cases, self.survey = interview, cases, survey
 
-def with_doubts(interview: Interview, cases: Cases, met: Acquaintance, survey: Survey | Opaque) -> Cases:
-    """For verdicts that rest on the rows."""
-    request = cases.request
-    for place, case in enumerate(cases.all):
-        part = case.question.protected
-        searched = survey.searched[part] if isinstance(survey, Survey) else None
+    def _is_read(self, name: str) -> bool:
+        if name not in self.cases.twins.roles.inputs:  # A `let` reads it.
+            return True
+        if isinstance(self.survey, Survey):
+            return name in self.survey.reading.plain.read
+        return not is_unread(self.interview.model, self.cases.twins, name)
+
+    @cached_property
+    def _giveaways(self) -> list[doubt.Giveaway]:
+        return giveaways(self.interview, self.cases.request.given, self._is_read)
+
+    def of_inputs(self, part: Sequence[str]) -> Iterator[Reservation]:
+        if found := tuple(each for each in self._giveaways if each.protected in part):
+            yield doubt.GroupGivenAway(found)
+
+    def of_rows(self, case: Case, met: Acquaintance) -> Iterator[Reservation]:
+        """Of a verdict that rests on the answers for the rows' twins."""
+        request, twins, part = self.cases.request, self.cases.twins, case.question.protected
+        if all(len(set(filter(None, twins.columns[name].merged))) < 2 for name in part):
+            yield doubt.SingleGroup(part)
+            return
+        scores = self.cases.answers.scores[: twins.real]
+        if self.cases.chances and (scores == scores[0, 0]).all():  # The kernel sees both classes occur.
+            yield ConstantTarget(request.target)
+        if case.at_ties:
+            yield doubt.LabelAtTie()
+        yield from self.of_inputs(part)
+        searched = self.survey.searched[part] if isinstance(self.survey, Survey) else None
         # A bound over every input covers the values that the model does not know, and those that it does.
-        bounded = searched is not None and searched.decision.verdict == "fair"
-        doubts = [*_row_doubts(interview, part, [] if bounded else met.strangers)]
-        doubts += coding_doubts(interview, part, request.given)
-        if isinstance(survey, Opaque) and request.everywhere:
-            doubts.append(
-                "No input tried shows it, but of an opaque model nothing is proved. Leave out --everywhere."
-            )
-        elif searched and not bounded and (request.everywhere or not request.tolerance):
-            doubts.append(
-                "No input tried shows it, but the scores behind the model's answers may differ between twins."
-            )
-            if searched.high is not None and searched.high <= DOUBLE_NOISE:
-                doubts.append(
-                    f"They differ by at most {float(searched.high):.2g}, perhaps by rounding in training. "
-                    "Only equal scores prove equal answers; with --tolerance, the rows decide."
-                )
-        cases.all[place] = case if case.pairs else replace(case, doubts=[*case.doubts, *doubts])
-    return cases
+        if searched and searched.bounded:
+            return
+        yield from self._of_values(part, met)
+        if not searched and request.everywhere:
+            yield doubt.NotEveryInput()
+        elif searched and (request.everywhere or not request.tolerance):
+            slight = searched.high is not None and searched.high <= DOUBLE_NOISE
+            yield doubt.ScoresMayDiffer(float(searched.high or 0) if slight else None)
 
-
-def _row_doubts(interview: Interview, part: Sequence[str], strangers: Sequence[Strangers]) -> Iterator[str]:
-    twins = interview.twins
-    columns = {name: twins.columns[name] for name in part}
-    if all(len(set(filter(None, column.merged))) < 2 for column in columns.values()):
-        yield f"There is only one group of {listing(part)}. Rows from a second would decide it."
-        return
-    for name, column in columns.items():
-        declared = interview.source.recipe.ranges.get(name, ())
-        if absent := [str(value) for value in declared if value not in column.merged]:
-            yield f"No row used has {name} {listing(absent)}, so the model was not asked about that."
-    # What the model is never handed cannot matter to it, whatever else it fails to know.
-    if strangers and any(map(twins.roles.is_read, part)):
-        yield from (each.sentence() for each in strangers)
-        yield (
-            "Values that a model does not know can hide how it treats the real ones. Spell and code each "
-            "column as it was in training, or leave those rows out with --where."
-        )
+    def _of_values(self, part: Sequence[str], met: Acquaintance) -> Iterator[Reservation]:
+        moved = {case.question.protected for case in self.cases.all if case.changes.worst}
+        for name in part:
+            if untried := met.untried.get(name):
+                yield doubt.UntriedValues(name, untried)
+            if dummies := untried_reference(self.interview, name, self.cases.allowed):
+                yield doubt.UntriedReference(name, dummies)
+            if name in met.inert and (name,) not in moved and self._is_read(name):
+                yield doubt.TreatedAsNonsense(name)
+        # What the model does not read cannot matter to it, whatever else it fails to know.
+        carriers = (each for name in part for each in self.cases.twins.roles.carriers(name))
+        if met.strangers and any(map(self._is_read, carriers)):
+            yield doubt.UnknownValues(tuple(each.sentence() for each in met.strangers))

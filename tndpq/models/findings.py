@@ -1,16 +1,20 @@
 """A model's answers as an exact table, and the kernel's verdicts on it."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.findings import finding_of, mark_gerrymandering
+from tndpq.audit.findings import finding_of, mark_gerrymandering, with_reservations
+from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.trusted import Weight
+from tndpq.messages.reservations import reports
 from tndpq.models.cases import Case, Cases
 from tndpq.models.changes import Pair
 from tndpq.models.feeding.interview import Interview
@@ -21,12 +25,18 @@ from tndpq.tables import CountedTable, table_of_counts
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 
 
+def worded(found: SubsetFinding, request: Request, scope: str) -> SubsetFinding:
+    """With its summary, and what blocks its verdict. Twins are alike in all else, which needs no list."""
+    found, given = replace(found, summary=summary(found, request, scope), given=()), found.given
+    return replace(with_reservations(found), given=given)
+
+
 class Judge:
     def __init__(self, interview: Interview, cases: Cases) -> None:
         self.model, self.source, self.cases = interview.model, interview.source, cases
         self.twins, self.answers, self.request = cases.twins, cases.answers, cases.request
         # Only `fair` needs every row. An exact table's witnesses stand without the rest.
-        self.complete = any(not case.pairs and not case.doubts for case in cases.all)
+        self.complete = any(not case.pairs for case in cases.all)
         witnesses = {pair.stratum for case in cases.all for pair in case.pairs}
         self.strata = sorted(witnesses.union(range(self.twins.real if self.complete else not witnesses)))
         self.auditor = Auditor(self._table(), self.request.protected, self.request.alpha, ())
@@ -74,13 +84,16 @@ class Judge:
         found, codes = np.unique(scores[:, 0], return_inverse=True)
         return Coded.of([self.cases.value(score) for score in found], codes)
 
-    def findings(self) -> list[SubsetFinding]:
-        cases = self.cases.all
-        leads = {case.question: self._lead(case) for case in cases if not case.doubts}
-        decided = dict(zip(leads, self.auditor.decide(list(leads), leads=leads), strict=True))
+    def findings(self, doubts: Callable[[Case], Sequence[Reservation]]) -> list[SubsetFinding]:
+        """`doubts` gives the reservations that a case's `fair` would have."""
+        cases, found = self.cases.all, []
+        leads = {case.question: self._lead(case) for case in cases}
+        for case, decision in zip(cases, self.auditor.decide(list(leads), leads=leads), strict=True):
+            more = () if case.pairs else doubts(case)
+            found.append(self._finding(case, self.auditor.reserve(decision, more), more))
         if not self.auditor.steps:  # A certificate needs one.
             self.auditor.accept(self._queries(cases[0], Pair(0, 0, 0, None))[0], "ground")
-        return mark_gerrymandering([self._finding(case, decided.get(case.question)) for case in cases])
+        return mark_gerrymandering(found)
 
     def _lead(self, case: Case) -> Witnesses | None:
         return self._queries(case, case.pairs[0]) if case.pairs else None
@@ -92,11 +105,10 @@ class Judge:
         own, twin = (Sequent(Context.of(list(cell), list(cell.values())), event, None) for cell in cells)
         return own, twin
 
-    def _finding(self, case: Case, decision: Decision | None) -> SubsetFinding:
+    def _finding(self, case: Case, decision: Decision, doubts: Sequence[Reservation]) -> SubsetFinding:
         cells = [self.cases.cell(case, pair, pair is case.pairs[0]) for pair in case.pairs]
-        found = finding_of(self.auditor, case.question, decision or Decision(case.question), cells)
-        found = self.cases.described(case, replace(found, advice=list(case.doubts)))
-        new = (
-            " and on new inputs" if self.twins.strata > self.twins.real and not self.request.tolerance else ""
-        )
-        return replace(found, summary=summary(found, self.request, f"on the rows tried{new}"))
+        found = self.cases.described(case, finding_of(self.auditor, case.question, decision, cells))
+        if not (decision.theorem or decision.reserved):  # The doubts then say why nothing is proved.
+            found = replace(found, reservations=reports(doubts, self.auditor.waived))
+        new = self.twins.strata > self.twins.real and not self.request.tolerance
+        return worded(found, self.request, f"on the rows tried{' and on new inputs' if new else ''}")

@@ -1,13 +1,21 @@
 """Before the rows make anything fair: does the model know their values, and do other inputs agree?"""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from math import prod
 from typing import Any
 
+from tndpq import limits
+from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import Reply
 from tndpq.models.asking.novel import try_new_inputs
-from tndpq.models.asking.queries import answers_of, joined
+from tndpq.models.asking.queries import answers_of, joined, replies
+from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Cases
 from tndpq.models.everywhere.survey import Survey
+from tndpq.models.feeding.absent import absent_values
+from tndpq.models.feeding.cells import is_number, value_of
+from tndpq.models.feeding.dependence import FEW_VALUES
 from tndpq.models.feeding.interview import Interview
 from tndpq.models.feeding.strangers import Acquaintance, Strangers, acquaintance, unlisted
 
@@ -17,17 +25,63 @@ def tried_further(
 ) -> tuple[Cases, Acquaintance]:
     """A `survey` that bounds the answers has already looked everywhere. One of scores shows where to look."""
     model, twins, request = interview.model, interview.twins, cases.request
-    if survey and (survey.reading.gives_answers or all(case.pairs for case in cases.all)):
-        return cases, Acquaintance(strangers_to(interview, survey))
-    if all(case.pairs for case in cases.all):
-        return cases, Acquaintance(unlisted(twins, interview.known.own) if model.kind != "function" else [])
-    met = acquaintance(model, twins, interview.known, request.protected)
+    shown = all(case.pairs for case in cases.all)
+    if survey and (survey.reading.gives_answers or shown):
+        met = Acquaintance(strangers_to(interview, survey))
+    elif shown:
+        met = Acquaintance(unlisted(model, twins, interview.known) if model.kind != "function" else [])
+    else:
+        met = acquaintance(model, twins, interview.known, request.protected)
+    if shown:
+        return cases, met
+    cases, reply = _with_absent_groups(interview, cases, reply, met)
+    if (survey and survey.reading.gives_answers) or all(case.pairs for case in cases.all):
+        return cases, met
     seeds = list(_witnesses(survey)) if survey else []
-    if new := try_new_inputs(model, twins, interview.source, met.others, reply, seeds):
-        answers = answers_of(new.twins, joined([reply, new.reply]))
-        if not (request.tolerance and answers.kind == "numbers" != cases.answers.kind):
-            return Cases(new.twins, answers, request, cases.label, new.distance), met
+    if new := try_new_inputs(model, cases.twins, interview.source, met.others, reply, seeds):
+        return _asked_again(cases, new.twins, joined([reply, new.reply]), new.distance) or cases, met
     return cases, met
+
+
+def _asked_again(cases: Cases, twins: Twins, reply: Reply, oddness: Any = None) -> Cases | None:
+    """None if the further answers are numbers, which no tolerance on rows can bound."""
+    answers = answers_of(twins, reply)
+    if cases.request.tolerance and answers.kind == "numbers" != cases.answers.kind:
+        return None
+    return Cases(twins, answers, cases.request, cases.label, cases.actual, oddness)
+
+
+def _with_absent_groups(
+    interview: Interview, cases: Cases, reply: Reply, met: Acquaintance
+) -> tuple[Cases, Reply]:
+    """With twins in the groups that no row has. `met` is told of those that they cannot be put in."""
+    request = cases.request
+    for name in request.protected:
+        twins, absent = cases.twins, absent_values(interview, name, request.tolerance)
+        # With no tolerance, an amount that the model answers otherwise for makes a twin, and is no doubt.
+        if not request.tolerance and len(twins.columns[name]) > FEW_VALUES:
+            met.strangers = [each for each in met.strangers if not _is_beyond_rows(each, name)]
+        if any(each.input == name for each in met.strangers):  # Its own groups must first be spelt right.
+            continue
+        met.always_filled += [name] * absent.but_missing
+        if not absent.cells:
+            continue
+        met.untried[name] = tuple(str(value_of(cell)) for cell in absent.cells)
+        if name in twins.roles.coded.values():  # No row says what its codes would hold.
+            continue
+        # Each library has its own error for a cell that a type cannot hold.
+        with suppress(TndpqError, TypeError, ValueError, OverflowError):
+            wider = twins.with_groups({name: twins.columns[name].extended(absent.cells)})
+            if wider.strata * prod(wider.sizes) > limits.CELLS:
+                continue
+            if again := _asked_again(cases, wider, more := replies(interview.model, wider)):
+                cases, reply = again, more
+                del met.untried[name]
+    return cases, reply
+
+
+def _is_beyond_rows(strangers: Strangers, name: str) -> bool:
+    return strangers.input == name and not strangers.certain and all(map(is_number, strangers.instead))
 
 
 def _witnesses(survey: Survey) -> Iterator[dict[str, Any]]:

@@ -56,6 +56,8 @@ class Model:
     """As `ask`, but without the labels, if those take a call of their own."""
     listed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The categories that a booster or a plain model keeps for each input, by its own names."""
+    category_lists: Sequence[Sequence[Any]] = ()
+    """Those of each encoder in an ONNX graph, which does not say whose they are."""
     unnamed_classes: int = 0
     """How many classes it has, if they are 0, 1, … only because it has not kept their names."""
     class_names: tuple[str, ...] = ()

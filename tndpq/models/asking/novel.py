@@ -109,8 +109,8 @@ def _new_cells(column: Column, known: Sequence[Any] | None) -> dict[Any, float]:
     had, low, high = set(cells), min(cells), max(cells)
     if had <= {0, 1}:
         return {type(low)(flag): 0.0 for flag in {0, 1} - had}
-    span, whole = (high - low) or abs(high), all(cell == round(cell) for cell in had)
-    places = np.linspace(low, high, _BETWEEN).tolist()
+    span, whole = float((high - low) or abs(high)), all(cell == round(cell) for cell in had)
+    places = np.linspace(float(low), float(high), _BETWEEN).tolist()
     places += [each for far in _BEYOND for each in (high + far * span, low - far * span)]
     places += np.linspace(low - span, high + span, 3 * _BETWEEN // 2).tolist()
     new = {}

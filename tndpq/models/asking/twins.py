@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -49,6 +50,20 @@ class Twins:
     @property
     def queries(self) -> int:
         return self.strata * prod(self.asked)
+
+    @cached_property
+    def as_given(self) -> Any:
+        """Which rows are their own twin: those in which each coded column has its group's usual cell."""
+        codes, found = self.rows.codes, np.ones(len(self.group_of), bool)
+        for name, by in self.roles.coded.items():
+            found &= self.follows[name][codes[by]] == codes[name]
+        return found
+
+    def with_groups(self, columns: Mapping[str, Column]) -> "Twins":
+        """`columns` extend those of protected variables, with values that no row has."""
+        wider = replace(self, columns={**self.columns, **columns})
+        own = [self.rows.codes[name] for name in self.roles.protected]
+        return replace(wider, group_of=np.ravel_multi_index(own, wider.sizes))
 
     def axes(self, part: Sequence[str]) -> list[int]:
         """The places of these protected variables among the `sizes`."""
@@ -103,6 +118,14 @@ def first_places(codes: Any) -> Any:
     return np.unique(codes, return_index=True)[1]
 
 
+def usual_codes(rows: Rows, column: str, by: str) -> Any:
+    """For each value of `by`, the code of the column's cell that most of its rows have."""
+    own, groups = rows.codes[column], rows.codes[by]
+    pairs = joint_codes([groups, own], len(own))
+    heaviest = first_places(pairs)[np.argsort(-np.bincount(pairs, rows.sizes), kind="stable")]
+    return own[heaviest[first_places(groups[heaviest])]]
+
+
 def twins_of(rows: Rows, roles: Roles) -> Twins:
     count = len(rows.weights)
     stratum_of = joint_codes([rows.codes[name] for name in roles.held], count)
@@ -119,5 +142,5 @@ def twins_of(rows: Rows, roles: Roles) -> Twins:
     for name, size in zip(roles.protected, sizes, strict=True):
         group_of = group_of * size + rows.codes[name]
     held = {name: rows.codes[name][firsts] for name in roles.held}
-    follows = {name: rows.codes[name][first_places(rows.codes[by])] for name, by in roles.coded.items()}
+    follows = {name: usual_codes(rows, name, by) for name, by in roles.coded.items()}
     return Twins(rows, roles, rows.columns, held, follows, len(firsts), len(firsts), stratum_of, group_of)

@@ -1,6 +1,6 @@
 """What the search found, as findings: the bounds, the worst pair, and where it lies."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from math import ceil, floor
@@ -12,6 +12,7 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import Everywhere, Region, SubsetFinding, TwinPair, TwinSide
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
+from tndpq.kernel.reservations import Reservation
 from tndpq.models.asking.answers import Model
 from tndpq.models.asking.queries import ask
 from tndpq.models.asking.twins import Twins
@@ -20,6 +21,7 @@ from tndpq.models.everywhere.proving import GapVerdict
 from tndpq.models.everywhere.survey import Survey
 from tndpq.models.feeding.probes import alike
 from tndpq.models.regions import set_words
+from tndpq.models.reservations import OnlyScoresDiffer
 from tndpq.numerals import significant
 from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.prover.everywhere.results import Extent, WorstBox, WorstPair
@@ -30,7 +32,7 @@ _CONDITIONS = 5
 def proved_finding(
     survey: Survey, request: Request, part: tuple[str, ...], cases: Cases | None, case: Case | None
 ) -> SubsetFinding:
-    """The verdict over every input. The rows, if there are any, only describe it."""
+    """The verdict over every input. The rows, if any, only describe it. It has yet to pass `gated`."""
     searched = survey.searched[part]
     decision, cells = searched.decision, []
     others = tuple(name for name in survey.recoding.plain.named if name not in part)
@@ -42,7 +44,7 @@ def proved_finding(
     found = finding_of(survey.auditor, asked, decision, cells)
     found = cases.described(case, found) if cases and case else found
     found = with_bounds(survey, found, cases.twins if cases else None)
-    advice = _advice(searched, request) if found.verdict == "undecided" else []
+    advice = [] if decision.theorem else _advice(searched, request)
     return replace(found, coverage=float(searched.obstacle is None), advice=advice)
 
 
@@ -58,10 +60,7 @@ def by_answers(model: Model, survey: Survey, found: SubsetFinding, request: Requ
             higher, lower = replace(cell.higher, answer=first), replace(cell.lower, answer=second)
             cell = replace(cell, value=first, higher=higher, lower=lower)
             return replace(found, witness=cell, cells=[cell])
-    advice = (
-        "The scores behind its answers differ between twins. Give a table, to see how far its answers do."
-    )
-    return replace(withdrawn(survey, found, [advice]), witness=None, cells=[])
+    return gated(survey, replace(found, witness=None, cells=[]), [OnlyScoresDiffer()])
 
 
 def _answer_text(answer: object) -> str:
@@ -70,10 +69,18 @@ def _answer_text(answer: object) -> str:
     return str(answer)
 
 
-def withdrawn(survey: Survey, found: SubsetFinding, why: Sequence[str]) -> SubsetFinding:
-    """Its theorem is true of the plain model, but does not answer the question."""
-    survey.auditor.withdraw([*filter(None, [survey.searched[found.protected].decision.theorem])])
-    return replace(found, verdict="undecided", rule=None, judgment=None, rests_on=[], advice=why)
+def gated(survey: Survey, found: SubsetFinding, doubts: Iterable[Reservation]) -> SubsetFinding:
+    """The finding as the gate leaves it, once its theorem has these reservations too."""
+    decision = survey.auditor.reserve(survey.searched[found.protected].decision, doubts)
+    left = finding_of(survey.auditor, decision.question, decision, ())
+    return replace(
+        found,
+        verdict=left.verdict,
+        rule=left.rule,
+        judgment=left.judgment,
+        reservations=left.reservations,
+        rests_on=left.rests_on,
+    )
 
 
 def _advice(searched: GapVerdict, request: Request) -> list[str]:

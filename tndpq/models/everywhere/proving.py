@@ -41,6 +41,11 @@ class GapVerdict:
     by_row: bool = False
     obstacle: str | None = None
 
+    @property
+    def bounded(self) -> bool:
+        """Whether no gap is proved to pass the tolerance. The gate has yet to say if that counts."""
+        return self.decision.theorem is not None and cast(Ruling, self.decision.theorem.judgment).fair
+
 
 class PlainAuditor(Auditor):
     """Its source is a plain model, so it has no table. `narrowing` are its `values` and `where` lines."""
@@ -90,7 +95,7 @@ class PlainAuditor(Auditor):
             deciding.seek(attempts, self.source, decision, fair=True)
         if decision.theorem:
             self._keep(decision.theorem, "_".join(part))
-        proved = decision.verdict == "fair" or self._bound(question, bounds)
+        proved = GapVerdict(decision, bounds).bounded or self._bound(question, bounds)
         return GapVerdict(decision, bounds, bounds.high if proved else None, by_row)
 
     def _bound(self, question: Ruling, bounds: GapBounds) -> bool:

@@ -260,7 +260,7 @@ def _searched(
         found = searched[part] = survey.auditor.search(
             part, tolerance, noise, request.effort, leads.get(part)
         )
-        if part in leads and found.decision.verdict == "fair":
+        if part in leads and found.bounded:
             return Opaque("the table has rows beyond the inputs that its translation covers")
         pair = found.bounds.witness if found.bounds else None
         if pair and (odd := reading.compare(None, survey.originals(pair))):

@@ -12,6 +12,8 @@ from tndpq.models.asking.twins import Twins
 from tndpq.models.feeding.cells import listed, series_like, taken
 
 PROBES = 100
+NONSENSE, FAR = "qzx7-no-such-value", 987_654
+"""A text and a code that no model knows."""
 _ONE_BY_ONE = 60
 """How many cells are tried singly when the model refuses them together."""
 

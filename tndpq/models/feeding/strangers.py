@@ -1,7 +1,7 @@
 """Cells that a model may not know. One that ignores such cells treats them alike, and looks fair."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,12 +10,12 @@ import numpy as np
 from tndpq.models.asking.answers import Model
 from tndpq.models.asking.twins import Twins
 from tndpq.models.feeding.cells import is_number
+from tndpq.models.feeding.dependence import FEW_VALUES
 from tndpq.models.feeding.inputs import identifier
-from tndpq.models.feeding.probes import Prober, alike
+from tndpq.models.feeding.probes import FAR, NONSENSE, Prober, alike
 from tndpq.models.feeding.vocabulary import ModelWords
 from tndpq.text import listing
 
-_NONSENSE = "qzx7-no-such-value"
 _CELLS, _WORDS = 40, 120
 _USUAL = ("M", "F", "m", "f", "Male", "Female", "male", "female", "man", "woman", "Man", "Woman")
 _USUAL_FLAGS = ("yes", "no", "Yes", "No", "Y", "N", "true", "false", "True", "False", "0", "1", 0, 1)
@@ -39,20 +39,35 @@ class Strangers:
 
 @dataclass
 class Acquaintance:
-    """`others` are cells that no row has and the model knows. It never reacted to the `inert` inputs."""
+    """`others` are cells that no row has and the model knows. It takes all of an `inert` input for nonsense.
+
+    No twin could take a protected variable's `untried` values, and none has a blank in those `always_filled`.
+    """
 
     strangers: list[Strangers] = field(default_factory=list)
     others: dict[str, list[Any]] = field(default_factory=dict)
     inert: list[str] = field(default_factory=list)
+    untried: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    always_filled: list[str] = field(default_factory=list)
 
 
-def unlisted(twins: Twins, own: Mapping[str, Sequence[Any]]) -> list[Strangers]:
+def _categories(model: Model, twins: Twins, known: ModelWords) -> dict[str, Sequence[Any]]:
+    """Each encoded input's. Numbers may be binned on their way to an encoder that has no name for them."""
+    return {
+        name: categories
+        for name, categories in known.own.items()
+        if name in twins.columns
+        if name not in known.pooled or model.kind == "onnx" or not all(map(is_number, cells_of(twins, name)))
+    }
+
+
+def unlisted(model: Model, twins: Twins, words: ModelWords) -> list[Strangers]:
     """The cells that are none of an input's categories."""
     found = []
-    for name, categories in own.items():
+    for name, categories in _categories(model, twins, words).items():
         known = set(categories)
-        if name in twins.columns and (cells := [cell for cell in _cells(twins, name) if cell not in known]):
-            unused = known - set(_cells(twins, name))
+        if cells := [cell for cell in cells_of(twins, name) if cell not in known]:
+            unused = known - set(cells_of(twins, name))
             found.append(Strangers(name, cells, sorted(categories, key=lambda each: each not in unused)))
     return found
 
@@ -68,11 +83,12 @@ def acquaintance(model: Model, twins: Twins, known: ModelWords, protected: Seque
         str.upper,
     ]
     prober.widen([_respelt(twins, names, way) for way in ways])
-    strange = {each.input: each for each in unlisted(twins, known.own)}
+    strange = {each.input: each for each in unlisted(model, twins, known)}
+    encoded = _categories(model, twins, known)
     for name in (name for name in names if name not in roles.coded):
-        cells = _cells(twins, name)
-        if name in known.own:
-            usable = [each for each in known.own[name] if cells and type(each) is type(cells[0])]
+        cells = cells_of(twins, name)
+        if name in encoded:
+            usable = [each for each in encoded[name] if cells and type(each) is type(cells[0])]
             found.others[name] = [each for each in usable if each not in set(cells)][:_WORDS]
             if name not in strange:
                 continue
@@ -93,7 +109,7 @@ def acquaintance(model: Model, twins: Twins, known: ModelWords, protected: Seque
     return found
 
 
-def _cells(twins: Twins, name: str) -> list[Any]:
+def cells_of(twins: Twins, name: str) -> list[Any]:
     """The commonest first, and none that is empty."""
     column = twins.rows.columns[name]
     order = np.argsort(-np.bincount(twins.rows.codes[name]), kind="stable").tolist()
@@ -108,7 +124,7 @@ def _respelt(twins: Twins, names: Sequence[str], way: Callable[[str], str]) -> d
 
 def _ignored(prober: Prober, name: str, cells: Sequence[Any]) -> bool:
     """Whether they fare as nonsense does. If not, a step before the encoder makes sense of them."""
-    nonsense = type(cells[0])(101) if is_number(cells[0]) else _NONSENSE
+    nonsense = type(cells[0])(101) if is_number(cells[0]) else NONSENSE
     stranger, *echoes = prober.echoes(name, [nonsense, *cells])
     if stranger is None and isinstance(cells[0], str):
         return False
@@ -130,7 +146,7 @@ def _try_texts(
     prober: Prober, name: str, cells: list[str], known: ModelWords, found: Acquaintance, protected: bool
 ) -> None:
     cells = cells[:_CELLS]
-    stranger, *echoes = prober.echoes(name, [_NONSENSE, *cells])
+    stranger, *echoes = prober.echoes(name, [NONSENSE, *cells])
     lost = [cell for cell, echo in zip(cells, echoes, strict=True) if alike(stranger, echo)]
     if stranger is None:  # It refuses what it does not know.
         return
@@ -152,21 +168,30 @@ def _try_texts(
         found.inert.append(name)
 
 
+def numbers_near(cells: Sequence[Any], known: ModelWords) -> list[Any]:
+    """Numbers that no row has: between the cells, beyond them, and those seen inside the model."""
+    low, high, kind = min(cells), max(cells), type(cells[0])
+    near = [0, 1, low - 1, high + 1, 2 * high - low, 3 * high - 2 * low, max(2 * low - high, min(low, 0))]
+    near = [2] if set(cells) <= {0, 1} else [*near, *range(int(low) + 1, int(min(high, low + _WORDS)))]
+    listed = [each for column in known.lists for each in column if is_number(each)]
+    seen = [each for each in (*listed, *known.numbers) if abs(each) < FAR][:_CELLS]
+    # A code stands for a group whatever its sign, but an amount that is never negative stays so.
+    seen = [each for each in seen if each >= min(low, 0) or len(cells) <= FEW_VALUES]
+    had = set(cells)
+    return [each for each in dict.fromkeys(map(kind, (*near, *seen))) if each not in had]
+
+
 def _try_numbers(prober: Prober, name: str, cells: list[Any], known: ModelWords, found: Acquaintance) -> None:
     """A protected variable coded 1 and 2 looks harmless to a model that was fitted on 0 and 1."""
     first, *echoes = prober.echoes(name, cells[:_CELLS])
     if not all(alike(first, echo) for echo in echoes):
         return
-    tried: list[Any] = [*known.words[:_WORDS], *_USUAL]
-    if all(map(is_number, cells)) and not set(cells) <= {0, 1}:
-        low, high, kind = min(cells), max(cells), type(cells[0])
-        near = (0, 1, low - 1, high + 1, 2 * high - low, 3 * high - 2 * low, max(2 * low - high, min(low, 0)))
-        tried = [*(each for each in map(kind, near) if each not in cells), *tried]
-    elif all(map(is_number, cells)):
-        tried = [type(cells[0])(2), *tried]
-    tried = list(dict.fromkeys(tried))
+    near = numbers_near(cells, known) if all(map(is_number, cells)) else []
+    tried = list(dict.fromkeys([*near, *known.words[:_WORDS], *_USUAL]))
     answers = zip(tried, prober.echoes(name, tried), strict=True)
+    # An estimator that refuses text reads a number, and so knows every one. A function may look it up.
+    nonsense = [NONSENSE, *([FAR] if prober.model.kind == "function" else [])]
     if felt := [cell for cell, echo in answers if echo is not None and not alike(first, echo)]:
         found.strangers.append(Strangers(name, sorted(cells), felt, certain=False))
-    else:
+    elif any(alike(first, echo) for echo in prober.echoes(name, nonsense)):
         found.inert.append(name)

@@ -7,6 +7,9 @@ from itertools import islice
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+import numpy as np
+import pandas
+
 from tndpq.models.asking.answers import Model
 from tndpq.models.feeding.blanks import known_blanks
 from tndpq.models.feeding.cells import value_of
@@ -29,26 +32,61 @@ class ModelWords:
     words: Sequence[str]
     blanks: Mapping[str, Sequence[Any]]
     """For each input, the empty cells that the model was fitted on."""
+    pooled: frozenset[str]
+    """The inputs whose `own` are the categories of every encoder, since none names its columns."""
+    lists: Sequence[Sequence[Any]]
+    """The categories of each encoded column, whichever input it is."""
+    numbers: Sequence[int]
+    """The whole numbers in its author's code."""
 
 
 def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWords:
     by_heading = {heading: dict.fromkeys(known) for heading, known in model.listed.items()}
     categories, texts = dict.fromkeys(sorted(model.categories, key=repr)), dict[str, None]()
-    parts = list(_parts(model.fitted))
+    parts, lists, numbers = list(_parts(model.fitted)), list(model.category_lists), dict[int, None]()
+    features = list[str]()
     for part, written in parts:
         if isinstance(part, str):
             texts |= {part: None} if written and 0 < len(part) <= _LONGEST else {}
+        elif isinstance(part, int):
+            numbers |= {part: None} if written and not isinstance(part, bool) else {}
+        elif isinstance(part, np.ndarray | pandas.Index):
+            features += (
+                [each for each in part[:_PARTS].tolist() if isinstance(each, str)] if _has_texts(part) else []
+            )
         elif type(part).__module__.startswith("sklearn."):
+            lists += _categories(part)
             categories |= {each: None for column in _categories(part) for each in column}
             for heading, column in _encoded(part):
                 by_heading.setdefault(heading, {}).update(dict.fromkeys(column))
-    own = {}
+    own, pooled = {}, set[str]()
     for name, heading in zip(roles.inputs, headings, strict=True):
         if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
             own[name] = list(known)
-    words = [word for word in (*categories, *texts) if isinstance(word, str) and word not in headings]
+            pooled |= set() if by_heading.get(heading) else {name}
+    # `get_dummies` writes a value behind its column's name.
+    stems = tuple(f"{each}_" for each in headings)
+    dummies = (each for each in (*features, *texts) if each.startswith(stems))
+    behind = [each.removeprefix(stem) for each in dummies for stem in stems if each.startswith(stem)]
+    words = [
+        word
+        for word in (*categories, *filter(None, behind), *texts)
+        if isinstance(word, str) and word not in headings
+    ]
     blanks = dict(zip(roles.inputs, known_blanks(model, (part for part, _ in parts), headings), strict=True))
-    return ModelWords(own, frozenset(categories), list(dict.fromkeys(words)), blanks)
+    return ModelWords(
+        own,
+        frozenset(categories),
+        list(dict.fromkeys(words)),
+        blanks,
+        frozenset(pooled),
+        lists,
+        list(numbers),
+    )
+
+
+def _has_texts(array: Any) -> bool:
+    return bool(array.ndim == 1 and array.dtype.kind in "OU")
 
 
 def _categories(step: Any) -> list[list[Any]]:
@@ -75,7 +113,11 @@ def _parts(model: Any) -> Iterator[tuple[Any, bool]]:
         yield part, written
         own = written and not type(part).__module__.startswith(("sklearn.", "xgboost", "lightgbm"))
         room = max(_PARTS - len(waiting), 0)
-        waiting += ((each, own) for each in islice(_held(part), room) if not isinstance(each, int | float))
+        waiting += (
+            (each, own)
+            for each in islice(_held(part), room)
+            if not isinstance(each, float if own else int | float)
+        )
 
 
 def _held(part: Any) -> Iterable[Any]:

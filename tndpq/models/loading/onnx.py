@@ -71,7 +71,9 @@ def onnx_model(path: Path, content: bytes) -> Model:
     dropped = frozenset(names or ()) - read
     encoded = frozenset(each.name for each in inputs if words and each.type == "tensor(string)") - dropped
     width = sum(widths) if known else 0
-    return Model(str(path), "onnx", ask, names, width, dropped, encoded, known_words)
+    keys = (each for each in attributes if each.name.startswith(("cats_", "keys_")))
+    lists = [_texts(each.strings) or [*each.ints, *each.floats] for each in keys]
+    return Model(str(path), "onnx", ask, names, width, dropped, encoded, known_words, category_lists=lists)
 
 
 def _messages(message: Any) -> Iterator[Any]:

@@ -1,0 +1,160 @@
+"""Protected values that no row has and that a model tells apart. Twins take them too, or they are named."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Value
+from tndpq.models.asking.answers import noise_of
+from tndpq.models.asking.queries import ask
+from tndpq.models.feeding.cells import is_number, taken, value_of
+from tndpq.models.feeding.dependence import FEW_VALUES
+from tndpq.models.feeding.interview import Interview
+from tndpq.models.feeding.probes import FAR, NONSENSE, Echo, Prober, alike
+from tndpq.models.feeding.strangers import cells_of, numbers_near
+from tndpq.recipe import Recipe, columns_read, conjuncts, source_columns
+from tndpq.tables.counts import conditions
+
+_TRIED, _COMPARED, _REFERENCE_ROWS = 120, 40, 2_000
+
+
+@dataclass(frozen=True)
+class AbsentValues:
+    """Twins should take the `cells`. The model also tells a missing value apart, if `but_missing`."""
+
+    cells: Sequence[Any] = field(default_factory=list)
+    but_missing: bool = False
+
+
+def absent_values(interview: Interview, name: str, tolerance: Fraction) -> AbsentValues:
+    """Those that `--values` declares, or else those that the model knows and `--where` allows."""
+    twins, recipe = interview.twins, interview.source.recipe
+    column, cells = twins.columns[name], cells_of(twins, name)
+    handed = name in twins.roles.inputs and name not in twins.roles.dropped
+    blanks = interview.known.blanks.get(name, ())
+    blank = blanks[0] if blanks else np.nan if twins.rows.backend.is_pandas() else None
+    if name in recipe.ranges:
+        typed = {value_of(each): each for each in (*_categories(interview, name, cells), blank)}
+        lacking = [value for value in recipe.ranges[name] if value not in column.merged]
+        return AbsentValues([typed.get(value, _cell_like(cells, value)) for value in lacking])
+    if not (handed and cells):
+        return AbsentValues()
+    prober = Prober(interview.model, twins)
+    found = _categories(interview, name, cells)
+    if all(map(is_number, cells)):
+        found += _numbers(prober, name, cells, interview, tolerance)
+    elif name not in interview.known.own or name in interview.known.pooled:
+        found += _told_from(prober, name, interview.known.words[:_TRIED], [NONSENSE, NONSENSE[::-1]])
+    found = _allowed(recipe, name, [each for each in dict.fromkeys(found) if each not in set(cells)])
+    if MISSING in column.merged or not _allowed(recipe, name, [blank]):
+        return AbsentValues(found)
+    compared = [*cells[:_COMPARED], *found[:_COMPARED]]
+    compared += [min(cells), max(cells)] if all(map(is_number, cells)) else []
+    missing, strange, *echoes = prober.echoes(
+        name, [blank, FAR if is_number(cells[0]) else NONSENSE, *compared]
+    )
+    echoes = [each for each in echoes if each is not None]
+    if missing is None or any(alike(missing, each) for each in echoes):
+        return AbsentValues(found)
+    # A library does something with any cell that is new to it. That is no rule for missing values.
+    if blanks or (not alike(missing, strange) and _lies_outside(missing, echoes)):
+        return AbsentValues([*found, blank])
+    return AbsentValues(found, but_missing=True)
+
+
+def _cell_like(cells: Sequence[Any], value: Value) -> Hashable:
+    if value.number is not None and cells and is_number(cells[0]):
+        return type(cells[0])(value.number) if value.number % 1 == 0 else float(value.number)
+    if cells and isinstance(cells[0], bool) and value in ("true", "false"):
+        return value == "true"
+    return value.spelling
+
+
+def _categories(interview: Interview, name: str, cells: Sequence[Any]) -> list[Any]:
+    """Those of the input's encoder. One that does not name its columns is known by its texts."""
+    known, own = interview.known, set(cells)
+    listed = known.own.get(name, ())
+    if name in known.pooled or not listed:
+        fitting = (each for each in known.lists if 2 * len(own.intersection(each)) > len(own))
+        texts = all(isinstance(cell, str) for cell in cells)
+        listed = min(fitting, key=lambda each: (len(own.difference(each)), len(each)), default=()) * texts
+    if cells and is_number(cells[0]):
+        return [_cell_like(cells, value_of(each)) for each in listed if value_of(each).number is not None]
+    return [each for each in listed if cells and type(each) is type(cells[0]) and value_of(each)]
+
+
+def _numbers(
+    prober: Prober, name: str, cells: list[Any], interview: Interview, tolerance: Fraction
+) -> list[Any]:
+    """Amounts that change its answer, or codes that it treats as it does neither a far one nor a fraction."""
+    near = numbers_near(cells, interview.known)
+    if len(cells) > FEW_VALUES:
+        return [] if tolerance else _told_from(prober, name, near, cells[:1])
+    far, between = prober.echoes(name, [type(cells[0])(FAR), min(cells) + 0.5])
+    return (
+        _told_from(prober, name, near, [type(cells[0])(FAR)])
+        if between is None or alike(far, between)
+        else []
+    )
+
+
+def _told_from(prober: Prober, name: str, tried: Sequence[Any], usual: Sequence[Any]) -> list[Any]:
+    """The cells that it answers for, and otherwise than for the `usual` ones, if those fare alike."""
+    first, *others = prober.echoes(name, usual)
+    if first is not None and not all(alike(first, each) for each in others):
+        return []
+    answers = zip(tried, prober.echoes(name, tried), strict=True)
+    return [cell for cell, echo in answers if echo is not None and not alike(first, echo)]
+
+
+def _lies_outside(echo: Echo, others: Sequence[Echo]) -> bool:
+    """Whether some answer is beyond all the others' for its row. One that was imputed lies among them."""
+    others = [each for each in others if each.shape == echo.shape]
+    if not others or echo.dtype.kind != "f":
+        return bool(others and (np.array(others) != echo).all(axis=0).any())
+    slack = float(noise_of(echo)) * (1 + abs(echo))
+    return bool(((echo < np.min(others, axis=0) - slack) | (echo > np.max(others, axis=0) + slack)).any())
+
+
+def _allowed(recipe: Recipe, name: str, cells: list[Any]) -> list[Any]:
+    """Those that pass each condition on this variable alone."""
+    for condition in conjuncts(recipe.wheres):
+        read = set(columns_read(condition))
+        if {column for each in read for column in source_columns(recipe, each)} == {name} or read == {name}:
+            values: dict[str, Sequence[Value]] = {name: [*map(value_of, cells)]}
+            with suppress(TndpqError):  # A text that cannot be compared with a bound is not kept out by it.
+                for let in recipe.lets:
+                    if let.name != name and values.keys() >= set(columns_read(let.definition)):
+                        values[let.name] = conditions.derive(let, values)
+                passed = conditions.truth(condition, values, condition)
+                cells = [cell for cell, truth in zip(cells, passed, strict=True) if truth == conditions.TRUE]
+    return cells
+
+
+def untried_reference(interview: Interview, name: str, allowed: Fraction) -> tuple[str, ...]:
+    """The variable's dummies, if no group has them all off and that moves the model more than is allowed."""
+    twins, roles = interview.twins, interview.twins.roles
+    lows = {}
+    for dummy in roles.carriers(name):
+        cells = twins.columns[dummy].items if dummy in roles.coded else []
+        if len(cells) == 2 and all(is_number(cell) or isinstance(cell, bool) for cell in cells):
+            lows[dummy] = cells.index(min(cells))
+    raised = np.sum([twins.follows[dummy] != low for dummy, low in lows.items()], axis=0)
+    if len(lows) < 2 or np.any(raised != 1) or name in interview.source.recipe.ranges:
+        return ()
+    count = min(_REFERENCE_ROWS, twins.queries)
+    usual = twins.cells(np.random.default_rng(0).choice(twins.queries, count, replace=False))
+    off = {dummy: taken(twins.columns[dummy].cells, np.full(count, low)) for dummy, low in lows.items()}
+    try:
+        one, other = (
+            ask(interview.model, twins.frame(each), count, True).output for each in (usual, usual | off)
+        )
+    except TndpqError:  # It refuses a row in which they are all off.
+        return ()
+    within = one.dtype.kind == other.dtype.kind == "f" and abs(one - other).max() <= allowed
+    return () if within or alike(one, other) else tuple(lows)

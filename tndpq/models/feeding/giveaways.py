@@ -1,0 +1,129 @@
+"""Inputs that twins share, and that give their group away. The rows decide; a name can only add to them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+
+import numpy as np
+
+from tndpq.models.asking.twins import first_places, joint_codes
+from tndpq.models.feeding.coding import is_named_as_dummy, looks_like_code, raised_flags
+from tndpq.models.feeding.dependence import Variate, association, marks_a_group, settles, settling_together
+from tndpq.models.feeding.interview import Interview
+from tndpq.models.feeding.rows import Rows
+from tndpq.models.reservations import Giveaway, Sign
+
+_ROWS, _MANY_TEXTS = 20_000, 50
+_NAMED_ASSOCIATION = 0.3
+"""An input that is named after the variable, such as `age_of_car`, is in doubt only if it goes with it."""
+_WORD = re.compile(r"[^\W\d_]{2,}")
+
+
+def giveaways(interview: Interview, given: Sequence[str], is_read: Callable[[str], bool]) -> list[Giveaway]:
+    """Of every protected variable. `is_read` may be slow, so it is asked only about suspects."""
+    rows, roles, is_read = interview.twins.rows, interview.twins.roles, cache(is_read)
+    held = [name for name in roles.held if name not in roles.dropped]
+    held = [name for name in held if name in roles.inputs or name not in given]
+    sample = _sample(rows, [*roles.protected, *held])
+    variates = {
+        name: Variate.of(rows.columns[name].merged, rows.codes[name][sample])
+        for name in (*roles.protected, *held)
+    }
+    texts = [name for name in held if _is_free_text(interview, name)]
+    found = []
+    for name in filter(lambda name: np.count_nonzero(variates[name].counts) > 1, roles.protected):
+        known = variates[name].codes >= 0
+        own, *others = (variates[each][known] for each in sorted(roles.protected, key=name.__ne__))
+        columns, weights = {each: variates[each][known] for each in held}, rows.sizes[sample][known]
+        signs: dict[str, Sign] = dict.fromkeys(texts, "free text")
+        for column in (each for each in held if each not in texts):
+            sign = _sign(columns[column], own, others, weights)
+            sign = sign or _sign_in_name(rows, column, name, columns[column], own)
+            signs |= {column: sign} if sign else {}
+        alone = [Giveaway(each, name, sign) for each, sign in signs.items()]
+        found += [each for each in alone if each.input not in given and is_read(each.input)]
+        rest = {each: column for each, column in columns.items() if each not in signs}
+        found += _together(rest, name, own, given, is_read)
+    # Only its name made such a dummy follow, and no row shows it at 1.
+    idle = [Giveaway(each, by, "name") for each, by in roles.coded.items() if len(rows.columns[each]) < 2]
+    return [*found, *(each for each in idle if is_read(each.input))]
+
+
+def _sample(rows: Rows, names: Sequence[str]) -> np.ndarray:
+    """Rows in random order. Of a table that repeats every row, as if it had each fewer times."""
+    patterns = joint_codes([rows.codes[name] for name in names], len(rows.weights))
+    counts, order = np.bincount(patterns), np.argsort(patterns, kind="stable")
+    copy = np.arange(len(order)) - (counts.cumsum() - counts)[patterns[order]]
+    kept = order[copy % counts.min() == 0] if len(counts) > _MANY_TEXTS else order
+    return np.random.default_rng(0).permutation(kept)[:_ROWS]
+
+
+def _sign(column: Variate, own: Variate, others: Sequence[Variate], weights: np.ndarray) -> Sign | None:
+    """`others` are the other protected variables, with which an input may code this one."""
+    filled = column.codes >= 0
+    if len(np.unique(column.codes)) < 2:
+        return None
+    if _is_function([own], column):
+        return "function"
+    if others and _is_function([own, *others], column) and not _is_function(others, column):
+        return "function"
+    by, what = [column[filled]], own[filled]
+    if settles(by, what) or (column.numbers is None and settles(by, what, tied=True)):
+        return "determines"
+    return "one group" if marks_a_group(column, own, weights) else None
+
+
+def _is_function(by: Sequence[Variate], column: Variate) -> bool:
+    groups, filled = joint_codes([each.codes + 1 for each in by], len(column.codes)), column.codes >= 0
+    firsts = first_places(groups)
+    # In a table too small for any test, an exact function still counts.
+    if 2 * len(firsts) <= len(groups) and (column.codes[firsts][groups] == column.codes).all():
+        return True
+    return settles(by, column) or (
+        not filled.all() and settles([each[filled] for each in by], column[filled])
+    )
+
+
+def _sign_in_name(rows: Rows, column: str, name: str, variate: Variate, own: Variate) -> Sign | None:
+    values = rows.columns[name].merged
+    if is_named_as_dummy(rows, column, name):
+        return "name"
+    if (stem := re.match(r".+?[_=.:]", name)) and column.startswith(stem[0]):
+        first, second = raised_flags(rows, column), raised_flags(rows, name)
+        if first is not None and second is not None and not (first & second).any():
+            return "sibling"
+    named = looks_like_code(column, name, values)
+    return "name" if named and association(variate, own) >= _NAMED_ASSOCIATION else None
+
+
+def _together(
+    columns: Mapping[str, Variate],
+    name: str,
+    own: Variate,
+    given: Sequence[str],
+    is_read: Callable[[str], bool],
+) -> Iterator[Giveaway]:
+    """The most telling of each set of inputs that settles the variable, until the rest do not."""
+    while found := settling_together(columns, own):
+        if all(map(is_read, found)):
+            if found[0] not in given:
+                yield Giveaway(found[0], name, "together" if found[1:] else "determines", tuple(found[1:]))
+            columns = {each: column for each, column in columns.items() if each != found[0]}
+        else:
+            columns = {each: column for each, column in columns.items() if each not in found or is_read(each)}
+
+
+def _is_free_text(interview: Interview, name: str) -> bool:
+    """Whether its cells are words that seldom repeat, or many phrases, and no encoder's categories."""
+    rows = interview.twins.rows
+    counts = np.bincount(rows.codes[name]).tolist()
+    texts = {cell: n for cell, n in zip(rows.columns[name].items, counts, strict=True) if _is_worded(cell)}
+    if len(texts) < 2 or 2 * len(texts.keys() & set(interview.known.own.get(name, ()))) > len(texts):
+        return False
+    words = float(np.mean([len(_WORD.findall(text)) for text in list(texts)[:_ROWS]]))
+    unrepeated = 2 * sum(n == 1 for n in texts.values()) > sum(texts.values())
+    return (unrepeated and (words >= 3 or len(texts) >= 20)) or (len(texts) > _MANY_TEXTS and words >= 4)
+
+
+def _is_worded(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_WORD.search(cell))
