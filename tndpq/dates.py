@@ -10,6 +10,8 @@ from tndpq.kernel.values import Value
 UNITS = ("day", "week", "month", "quarter", "year")
 SECOND = 10**9
 DAY = 86_400 * SECOND
+EPOCH = 719_162 * DAY
+"""The start of 1970."""
 _TIME = re.compile(
     r"([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[T ]([0-9]{1,2}):([0-9]{2})(?::([0-9]{2})(?:[.,]([0-9]{1,9}))?)?"
     r" ?(Z|UTC|GMT|([+-])([01][0-9]|2[0-3])(?::?([0-5][0-9]))?)?)?"

@@ -117,6 +117,8 @@ class Recipe:
     distinct: tuple[str, ...] = ()
     unit: str | None = None
     looks: int = 1
+    scores: tuple[str, ...] = ()
+    """The columns that, like the target, keep the order of their amounts, dates or labels."""
     waived: frozenset[Waiver] = frozenset()
     dates_as_text: bool = False
     """In a file of format version 1, a date in a condition matches only the same text."""

@@ -48,6 +48,7 @@ def contents(folder):
         "compare --target t,u --protected g parts --certificate parts/a.parquet",
         "causes --target t --protected g t.csv --graph outer.tndpq --report g.dot",
         "causes --target t --protected g t.csv --graph outer.tndpq --report inner.tndpq",
+        f"{VERIFY} t.csv --graph outer.tndpq --certificate inner.tndpq",
         "export p.tndpq -o parts/a.parquet",
         "prove p.tndpq -o parts/deep/b.parquet",
         "graph draw p.tndpq -o far.parquet",

@@ -1,13 +1,12 @@
 from itertools import compress
 
-import pandas as pd
 import pytest
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.recipe import Bins, Comparison, Let, Membership, Recipe, Where
 from tndpq.tables import open_table, scan_rows
-from tndpq.tables.counts.rows import typed_columns
+from tndpq.tables.counts.rows import typed_frame
 
 
 def values(*texts):
@@ -52,7 +51,7 @@ def refusal(source, *variables, **recipe):
 def raw_rows(table, columns):
     """The rows that a model would be handed, and their weights."""
     scanner, scan = scan_rows(table, columns)
-    return pd.DataFrame(typed_columns(scanner, scan, columns)[0]), list(compress(scan.weights, scan.kept))
+    return typed_frame(scanner, scan, columns)[0], list(compress(scan.weights, scan.kept))
 
 
 def row_values(table, variables):

@@ -73,6 +73,8 @@ def test_a_number_is_its_shortest_decimal(kind, source, tmp_path):
         "dictionary of float16",
     ):
         pytest.skip("the library has no such type")
+    if "polars" in source and kind == "float16" and not hasattr(pl, "Float16"):
+        pytest.skip("this Polars widens such floats as it loads them")
     table = SOURCES[source](pa.table({"g": ["a"] * 5, "x": COLUMNS[kind]}), tmp_path / "t")
     assert counts(table, "x") == {"0.3": 1, "0.7": 1, "0.8": 2, "": 1}
     lets = (let("a", "x", ">=", 0.7), let("b", "x", ">=", 0.8), let("c", "x", "<=", 0.3))

@@ -112,7 +112,8 @@ def test_a_new_certificate_pins_the_zone_and_an_older_proof_keeps_utc(source, tm
         proof.write_text(
             f'{version}\ndata "Asi"\nwhere d <= 2024-10-31\n1. |~ t: 1 @ {rows // 2}/{rows} by ground\n'
         )
-        assert tndpq.check(proof).ok
+        (importer := tmp_path / "main.tndpq").write_text('import "c.tndpq"\n')
+        assert tndpq.check(proof).ok and tndpq.check(importer).ok
 
 
 HANDED = """

@@ -1,5 +1,6 @@
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Unpack
 
@@ -117,7 +118,7 @@ def compare(
         decided.require_known("a gap could seem to hold still")
         data, remarks = decided.table, decided.remarks
 
-    comparer = Comparer(open_table(data, recipe), request, level)
+    comparer = Comparer(open_table(data, replace(recipe, scores=tuple(targets))), request, level)
 
     flags = flag_words(
         target=targets,

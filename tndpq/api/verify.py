@@ -27,7 +27,7 @@ from tndpq.audit.pictures import pictures
 from tndpq.audit.request import Request
 from tndpq.audit.results import GroupComparison, SubsetFinding, Verification
 from tndpq.audit.verify import Audit, audit_table
-from tndpq.checker.graph_sources import load_graph
+from tndpq.checker.graph_sources import graph_files, load_graph
 from tndpq.edge import IF_SET, as_json
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
@@ -241,7 +241,7 @@ def verify(
     if request.adjust:
         codes = [name for name in request.codes if not (both and name in request.protected)]
         options = with_codes(options, codes, [*request.adjust, *request.given, request.target])
-    outputs = Outputs(certificate, report, data, graph, model, title=title, about=about)
+    outputs = Outputs(certificate, report, data, *graph_files(graph), model, title=title, about=about)
 
     flags = _flags(request, options, graph, model, tolerance)
     if model is not None and not request.counterfactual:

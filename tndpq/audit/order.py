@@ -14,6 +14,7 @@ from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import significant
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast, telling_values
 from tndpq.tables import CountedTable
+from tndpq.tables.read.magnitudes import lost_order
 from tndpq.text import suggest
 
 _CHANCES = 10
@@ -41,6 +42,15 @@ def require_no_stray_text(table: CountedTable, target: str) -> None:
     if text := stray_text(table, target):
         message = f"`{target}` holds the text `{text.spelling[:80]}` among its numbers, so no cutoff is tried"
         advice = "if it means an empty cell, list it under --missing; if the numbers are labels, give --codes"
+        raise TndpqError("not-a-number", message, advice)
+    if text := lost_order([cell for (cell,) in table.count([target]) if isinstance(cell, Value)]):
+        message = (
+            f"`{target}` holds amounts or dates, but `{text.spelling[:80]}` has no sure place in their order"
+        )
+        advice = (
+            "list what means an empty cell under --missing, keep to one currency, and give --decimal or "
+            "--dates if a cell can be read two ways; if the values are mere labels, give --codes"
+        )
         raise TndpqError("not-a-number", message, advice)
 
 

@@ -178,7 +178,9 @@ class Declarations:
             weight=self.weight,
             lets=tuple(self.of(Let)),
             dates_as_text=self.version == 1,
-            before_version_3=self.version in (1, 2),
+            before_version_3=self.version in (1, 2)
+            if data.before_version_3 is None
+            else data.before_version_3,
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),

@@ -194,6 +194,9 @@ def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) ->
         match said := respelt(line, distinct).statement:
             case s.Version() | s.Import():
                 continue
+            case s.DataLine():
+                older = any(each.statement in (s.Version(1), s.Version(2)) for each in file.lines)
+                said = replace(said, before_version_3=older)
             case s.StepLine(name=name, premises=premises):
                 said = replace(said, name=named(name), premises=tuple(map(named, premises)))
         yield Line(s.relocated(said, file.route.parent), line.source)

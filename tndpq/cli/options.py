@@ -59,7 +59,7 @@ _TABLE_OPTIONS = (
     _once("--separator", "CHAR", "What stands between its fields."),
     _once("--decimal", "CHAR", "Its decimal mark, . or ,"),
     _once("--dates", "ORDER", "How it writes dates: dmy, mdy or ymd; s or ms since 1970."),
-    _once("--header", "ROW", "The number of the row that names the columns."),
+    _once("--header", "ROW", "The row that names the columns; 0 for none; 1-2 to skip a row of units."),
     _once("--sheet", "NAME", "The sheet of a workbook."),
     click.option("--escape", metavar="CHAR", hidden=True),
 )

@@ -1,7 +1,7 @@
 """The statements of a proof file. `Let`, `Where` and `ProbabilityColumn` are in `tndpq.recipe`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -78,6 +78,8 @@ class DataLine:
     exact: bool = False
     sha256: str | None = None
     options: tuple[tuple[str, str], ...] = ()
+    before_version_3: bool | None = field(default=None, compare=False)
+    """Set on import, since a table is read by the version of the file that names it."""
 
 
 @dataclass(frozen=True)

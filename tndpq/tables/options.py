@@ -90,6 +90,9 @@ def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> O
     style = f"(?:[1-9][0-9]{{0,5}}=)?(?:{_DATES})"
     if not re.fullmatch(f"{style}(?: {style})*", text.get("dates", "dmy")):
         raise _bad("dates", text["dates"], f"one of {listing(_DATES.split('|'), 20)}", "dmy")
+    if not re.fullmatch("[1-9][0-9]{0,5}(?: [1-9][0-9]{0,5})*", text.get("order", "1")):
+        message = "the option `order` lists columns by their numbers from 1"
+        raise TndpqError("option", message, 'for example `order "2 5"`')
     commas = text.get("commas", "").split()
     numbered = all(re.fullmatch("[1-9][0-9]{0,5}", column) for column in commas)
     if "commas" in text and not (numbered and text.get("decimal") == "."):
@@ -129,7 +132,7 @@ def dates_option(given: Mapping[str, str], orders: Mapping[int, str]) -> dict[st
 
 def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
     for option in given:
-        if option not in (*_APPLY_TO[kind], "commas", "dates", "zones"):
+        if option not in (*_APPLY_TO[kind], "commas", "dates", "zones", "order"):
             read_as = "" if kind == "frame" else f", which is read as {kind}"
             message = f"the option `{option}` does not apply to {name}{read_as}"
             raise TndpqError("option", message, "leave it out")

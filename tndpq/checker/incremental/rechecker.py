@@ -19,7 +19,7 @@ from tndpq.kernel.values import Ranges
 from tndpq.recipe import Recipe
 from tndpq.syntax import printer
 from tndpq.syntax.parser import Broken, distinct_in, parse, parse_each, respelt
-from tndpq.syntax.statements import Line, Passage, StepLine, files_named
+from tndpq.syntax.statements import DataLine, Line, Passage, StepLine, files_named
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
@@ -91,7 +91,8 @@ class Rechecker(Checker):
         names = [line.statement.name for line in lines if type(line.statement) is StepLine]
         said = [(line.source and line.source.text, line.statement) for line in declared]
         paths = [*(folder / name for name in files_named(declared)), *filter(None, [data])]
-        basis = said, [(path, file_state(path)) for path in paths]
+        older = [line.statement.before_version_3 for line in declared if type(line.statement) is DataLine]
+        basis = said, older, [(path, file_state(path)) for path in paths]
         memo = self._memo
         if (
             memo is None

@@ -105,6 +105,8 @@ comma. Say which the table uses with `--decimal`.""",
 first, and no other cell of its column tells which. Say which with `--dates dmy` or `--dates mdy`.""",
     "not-a-date": """A column that is compared with a date, or whose month or other period is taken, must hold
 dates. Correct the cell, or list it with `missing`. In a condition, write a date as 2024-06-01.""",
+    "ambiguous-header": """A row could be names or values. Give `--header 0` if the file has no names,
+`--header 1` if only line 1 has them, or `--header 1-2` if line 2 holds units or labels.""",
     "ambiguous-sheet": """The workbook has several sheets. Choose one with `--sheet`.""",
     "ambiguous-column": """A name fits more than one column. Write it exactly as the header does.""",
     "repeated-column": """Two columns have one name and different cells. Rename one in the table.""",

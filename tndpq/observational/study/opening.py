@@ -23,6 +23,7 @@ from tndpq.progress import working
 from tndpq.recipe import And, Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.opening import table_over
+from tndpq.tables.read.cells import as_number
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,8 @@ def open_study(data: object, request: MetricsRequest, options: TableOptions) -> 
 def _study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     target, role = request.target, request.outcome
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
-    table = open_table(data, options.recipe(target.variable, *complete))
+    scores = () if request.score is None else (request.score,)
+    table = open_table(data, replace(options.recipe(target.variable, *complete), scores=scores))
     table.bind(request.adjust)
     others = [*request.protected, *request.given, *(role.variables if role else ())]
     others += [name for name in (request.score, request.by) if name is not None]
@@ -196,8 +198,8 @@ def _known(cells: CountedColumns, variable: str) -> Context:
 def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
     """It is made before the scores are merged into bands, which would move the median."""
     up_to_median = bisect_right(scale.values, scale.median, key=lambda each: Fraction(each.number or 0))
-    lower = scale.values[up_to_median - 1]
-    upper = scale.steps[scale.first_from_median]
+    lower = as_number(scale.values[up_to_median - 1])
+    upper = as_number(scale.steps[scale.first_from_median])
     test = Comparison(scale.variable, ">", lower) if higher else Comparison(scale.variable, "<", upper)
     return Context.of([cells.let(f"{scale.variable}_{'above' if higher else 'below'}_median", test)], [TRUE])
 
@@ -205,9 +207,12 @@ def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
 def _score(cells: CountedColumns, scale: Scale, merged: bool, with_cutoffs: bool) -> Score:
     name, cuts = scale.variable, tuple(scale.steps[step] for step in scale.bands[1:])
     # A nearly constant score has a single band, but `bins` needs a cut.
-    compared = cells.let(f"{name}_band", Bins(name, cuts or (scale.values[0],))) if scale.banded else name
+    edges = tuple(dict.fromkeys(map(as_number, cuts or scale.values[:1])))
+    compared = cells.let(f"{name}_band", Bins(name, edges)) if scale.banded else name
     known = _known(cells, name)
     cutoffs = {
-        cut: cells.let(f"{name}_from_{cut}", Comparison(name, ">=", cut)) for cut in cuts if with_cutoffs
+        cut: cells.let(f"{name}_from_{as_number(cut)}", Comparison(name, ">=", as_number(cut)))
+        for cut in cuts
+        if with_cutoffs
     }
     return Score(scale, scale, compared, compared if merged else name, known, cutoffs)

@@ -13,7 +13,7 @@ from tndpq.kernel.values import Key, Value
 from tndpq.numerals import significant
 from tndpq.observational.study.extended import STEP_PARTS, CountedColumns
 from tndpq.observational.study.sides import Sides
-from tndpq.tables.read.cells import first_text
+from tndpq.tables.read.cells import as_number, first_text
 from tndpq.text import plain
 
 MOST_BANDS = 20
@@ -93,7 +93,8 @@ def read_scale(
             weights[value] = weights.get(value, 0) + weight
     if (text := first_text(weights)) is not None:
         message = f"the score `{variable}` holds the text `{text.spelling[:80]}`"
-        advice = "a score is a number; if that means an empty cell, list it under --missing"
+        kinds = "a number, an amount in one currency, a date or an ordered label"
+        advice = f"a score is {kinds}; if that means an empty cell, list it under --missing"
         raise TndpqError("not-a-number", message, advice)
     if not weights:
         raise TndpqError("no-rows", f"`{variable}` is empty in every row used", "drop --score")
@@ -142,7 +143,7 @@ def read_scale(
 
 def _in_units(variable: str, values: Iterable[Value]) -> tuple[dict[Value, int], int]:
     """Each score as a whole number of 1/unit, and that unit: sums stay exact, and quick."""
-    parts = {value: value.partition("e") for value in values}  # A number's key is its digits and its power.
+    parts = {value: as_number(value).partition("e") for value in values}  # A key is digits and a power.
     powers = {value: int(power or 0) for value, (_, _, power) in parts.items()}
     places = max(0, -min(powers.values()))
     digits = max(value.number.adjusted() for value in parts if value.number is not None)

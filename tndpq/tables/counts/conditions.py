@@ -26,7 +26,7 @@ from tndpq.recipe import (
 )
 from tndpq.tables.counts import dated
 from tndpq.tables.notes import Remark
-from tndpq.tables.read.cells import first_text, how_to_drop, readings
+from tndpq.tables.read.cells import Numbered, first_text, how_to_drop, readings
 from tndpq.tables.read.times import holds_days
 from tndpq.text import name_listing, nearest
 
@@ -143,7 +143,9 @@ def absent_values(
         known = found.union(allowed.get(column, ()))
         absent = [value for value in listed if value and value not in known]
         others = sorted(
-            value.spelling for value in found.difference(listed) if value and value.number is None
+            value.spelling
+            for value in found.difference(listed)
+            if value and (value.number is None or isinstance(value, Numbered))
         )
         if not dates_as_text:
             dated.require_no_other_spelling(column, absent, others, statement)

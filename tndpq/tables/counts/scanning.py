@@ -17,6 +17,7 @@ from tndpq.kernel.values import Value
 from tndpq.recipe import Let, Recipe, Where, atoms, columns_read, named, needs_dates
 from tndpq.tables.counts import conditions, dated
 from tndpq.tables.counts.names import Names
+from tndpq.tables.counts.ordering import Ordering, by_number
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import Box, Grouped, Key, Query, RawTable, TooManyCells
 from tndpq.tables.notes import Note
@@ -61,6 +62,7 @@ class Scanner:
         self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
         self._empty_rows: int | None = None
         self._escaped = "escape" in recipe.options
+        self._ordering = Ordering(source, recipe, marks)
 
     def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
         """The values of `wanted` are exact. Other columns may hold stand-ins."""
@@ -98,7 +100,10 @@ class Scanner:
         grouped = self.source.group(query := Query(tuple(keys.values())))
         if self._in_doubt(query, grouped):
             raise Unusual
-        return self.interpret(query.asked, grouped, columns, lets, self.recipe.wheres)
+        scan = self.interpret(query.asked, grouped, columns, lets, self.recipe.wheres)
+        if place in self.source.numbered:
+            raise Unusual
+        return scan
 
     def _padded(self, column: int) -> int:
         """To how many places a column's first numbers are filled with zeros."""
@@ -128,6 +133,8 @@ class Scanner:
             copies = self.names.columns(name)
             keys.update({place: Key(place) for place in copies})
             values = compared.get(name)
+            if copies[0] in self.source.numbered:
+                continue
             if dated.dated_atoms(self.recipe, name):
                 keys[copies[0]] = Key(copies[0], clock=None if name in wanted else self.clock(name))
                 continue
@@ -141,6 +148,8 @@ class Scanner:
         """How the times of a column may be shortened, if only conditions and periods read it."""
         tests = dated.dated_atoms(self.recipe, name)
         if not tests or name in self.recipe.distinct or self._escaped or len(self.names.columns(name)) > 1:
+            return None
+        if self._ordering.applies(name, self.names.columns(name)[0]):
             return None
         return dated.clock_for(tests, self.recipe.missing)
 
@@ -248,12 +257,13 @@ class Scanner:
             tests = dated.dated_atoms(self.recipe, name)
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place, name) if partial else ()))
             mark_of = functools.partial(self.marks.of, place, name)
+            numbered = place in self.source.numbered
             if self._escaped:
-                reading = cells.read_escaped(name, distinct, missing, name in self.recipe.distinct)
+                reading = cells.read_escaped(name, distinct, missing, name in self.recipe.distinct, numbered)
             elif name in self.recipe.distinct:
                 reading = cells.read_distinct(name, distinct, self.recipe.missing, mark_of)
             elif tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(distinct)):
-                dated.require_dates_only(tests)
+                dated.require_dates_only([each for each in tests if not (numbered and by_number(each))])
                 style = date_style(self.recipe.options, place)
                 reading, order, local = times.read_dates(
                     name, distinct, missing, style, self.source.keeps_zone(place)
@@ -264,8 +274,10 @@ class Scanner:
                     self.source.date_orders[place] = order
             else:
                 reading = cells.read_column(name, distinct, missing, mark_of)
-            if tests and (self._escaped or name in self.recipe.distinct):
-                dated.settle_zones(self.source, place, name, reading.values.values())
+            if self._escaped or name in self.recipe.distinct:
+                dated.settle_zones(self.source, place, name, reading.values.values() if tests else ())
+            elif self._ordering.applies(name, place):
+                reading = self._ordering.numbered(name, place, reading, missing)
             self.note(reading.notes)
             copies.append(list(map(reading.values.__getitem__, texts[place])))
             if reading.spellings and not spellings:

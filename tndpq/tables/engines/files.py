@@ -2,8 +2,9 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from decimal import Decimal
 from functools import cached_property, partial
 from itertools import chain
 from math import prod
@@ -12,13 +13,14 @@ from typing import Any, TypeVar
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.tables.engines.duck import Duck, Unreadable
 from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
-from tndpq.tables.read.arrow import disguised, zoned
+from tndpq.tables.read.arrow import disguised, ordered, zoned
 from tndpq.tables.read.cells import BLANK, unescape
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.packed import partition_keys
@@ -110,6 +112,7 @@ class _File(RawTable):
 class ParquetFile(_File):
     def __init__(self, stored: Stored) -> None:
         super().__init__(stored)
+        self._codes: dict[int, Mapping[Value, Decimal] | None] = {}
         self._small: dict[int, bool] = {}
         """For a column of whole numbers in some parts and floats in others, whether floats hold them all."""
         self._ask(lambda duck: None)
@@ -151,6 +154,10 @@ class ParquetFile(_File):
     @cached_property
     def _zoned(self) -> set[str]:
         return {name.lower() for schema in self._schemas for name in zoned(schema)}
+
+    @cached_property
+    def _ordered(self) -> set[str]:
+        return {name.lower() for schema in self._schemas for name in ordered(schema)}
 
     @cached_property
     def _arrow(self) -> RawTable:
@@ -212,6 +219,15 @@ class ParquetFile(_File):
             self._require_parts_agree(column)
         return any(map(self._is_misread, columns))
 
+    def codes(self, column: int) -> Mapping[Value, Decimal] | None:
+        if self.header[column].lower() not in self._ordered:
+            return None
+        if column not in self._codes:
+            from tndpq.tables.engines.typed import parquet_categories
+
+            self._codes[column] = parquet_categories(self._stored, self.header[column])
+        return self._codes[column]
+
     def _is_misread(self, column: int) -> bool:
         """Whether DuckDB would widen or round the column's numbers, drop its zone, or not know its type."""
         name, kind = self.header[column].lower(), self._duck.types[column]
@@ -246,7 +262,10 @@ class _TextFile(_File):
         self.header = [unescape(name) if options.escape else name.strip() for name in header.cells]
         self.sample = layout.sample_columns(first, header, options.headings)
         self.notes += layout.title_notes(first, header, options.headings)
-        self._names = layout.telling_names(header, self.sample) if options.strict else set()
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return layout.telling_names(self._header, self.sample) if self._options.strict else set()
 
     def _clean_copy(self, records: Iterable[Record], literal: bool) -> Path:
         copy, label = self._stored.folder / "clean", self._stored.label
@@ -317,9 +336,8 @@ class DelimitedFile(_TextFile):
         named = zip((self.header[n].casefold() for n in columns), distinct, strict=True)
         if all(name in map(layout.plain_name, cells) for name, cells in named):
             return not self._options.escape
-        if not self._options.escape and any(
-            not self._names.isdisjoint(map(layout.plain_name, cells)) for cells in distinct
-        ):
+        held = set(map(layout.plain_name, self.header)).intersection(map(layout.plain_name, chain(*distinct)))
+        if held and not self._options.escape and not held.isdisjoint(self._names):
             return True
         marked = (text for cells in distinct for text in cells if '"' in text or "\0" in text)
         return any("\0" in text or text.lstrip(" \ufeff").startswith('"') for text in marked)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.notes import Note
 
@@ -147,6 +148,15 @@ class RawTable(ABC):
     def pins(self) -> dict[str, str]:
         """The options that were guessed to open it, and those that its cells have since called for."""
         return {}
+
+    @cached_property
+    def numbered(self) -> set[int]:
+        """The columns of text whose values have been given numbers, to put them in order."""
+        return set()
+
+    def codes(self, column: int) -> Mapping[Value, Decimal] | None:
+        """The code behind each label of a column, or the place from 1 of each of its ordered categories."""
+        return None
 
     def keeps_zone(self, column: int) -> bool:
         """Whether the times in a column stay in the zones that they are written in."""

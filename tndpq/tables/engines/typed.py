@@ -2,22 +2,24 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from decimal import ROUND_UP, Context
+from decimal import ROUND_UP, Context, Decimal
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError, missing_extra
+from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.tables.engines.frames.grouping import Frame
-from tndpq.tables.engines.frames.kinds import ArrowColumns, columns_of
+from tndpq.tables.engines.frames.kinds import ArrowColumns, arrow_categories, columns_of
 from tndpq.tables.notes import Note, Remark
-from tndpq.tables.read.labels import labelled
+from tndpq.tables.read.labels import labelled, places_of
 from tndpq.tables.read.layout import require_width
 from tndpq.tables.read.stored import Stored
+from tndpq.tables.read.texts import text_of
 from tndpq.tables.read.transport import require_one_whole_member
 
 _NAMES = {"feather": "Feather", "stata": "Stata", "spss": "SPSS", "sas": "SAS", "xport": "SAS transport"}
@@ -38,10 +40,14 @@ class TypedFile(Frame):
         super().__init__(columns_of(frame))
         require_width(len(self.header), stored.label)
         self.name, self.path, self.notes, self._sha256 = stored.name, stored.path, [*notes], stored.sha256
+        self.label_codes: dict[int, dict[Value, Decimal]] = {}
 
     @property
     def sha256(self) -> str:
         return self._sha256
+
+    def codes(self, column: int) -> Mapping[Value, Decimal] | None:
+        return self.label_codes.get(column) or super().codes(column)
 
 
 @contextmanager
@@ -80,7 +86,7 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
             extra_datetime_formats=list(filter(_TIMES.fullmatch, formats.values())),
         )
         _require_small(stored, frame.size)
-        hidden = {}
+        hidden, codes = {}, {}
         for place, name in enumerate(frame.columns):
             cells = frame[name]
             if facts.readstat_variable_types[name] == "float" and cells.dtype == "float64":
@@ -94,6 +100,8 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
                 frame[name] = cells = cells.map(meant)
             if labels := facts.variable_value_labels.get(name):
                 words, hidden[place] = labelled(cells.dropna().unique().tolist(), labels)
+                numbers = {Value(word): Value(text_of(code)).number for code, word in words.items()}
+                codes[place] = {word: number for word, number in numbers.items() if number is not None}
                 frame[name] = [words.get(cell, cell) for cell in cells.to_numpy()]
             elif period := re.match("%-?t([mq])", formats.get(name, "")):
                 frame[name] = cells.map(
@@ -101,7 +109,7 @@ def open_typed(stored: Stored, kind: str) -> TypedFile:
                 )
         notes = [Remark("value labels are read in place of their codes")] if hidden else []
         opened = TypedFile(stored, frame, notes)
-        opened.labels = hidden
+        opened.labels, opened.label_codes = hidden, codes
         return opened
 
 
@@ -124,8 +132,8 @@ def _untruncated(number: float, width: int, hexadecimal: bool) -> float:
 
 
 def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int], Any]) -> Frame:
-    """For the columns that DuckDB would misread. `usual` gives any other, and None for one of those."""
-    what = "zoned times, 16-bit floats, long decimals, periods or durations"
+    """For columns whose types DuckDB does not keep. `usual` gives None for those, and any other's cells."""
+    what = "a type that DuckDB does not keep, such as zoned times or 16-bit floats"
     held: dict[int, Any] = {}
 
     def column(place: int) -> Any:
@@ -138,6 +146,14 @@ def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int
 
     with _reading(stored, what, "pyarrow"):
         return Frame(ArrowColumns(stored.name, header, column))
+
+
+def parquet_categories(stored: Stored, name: str) -> Mapping[Value, Decimal] | None:
+    """The places of the categories of a column that is known to be ordered."""
+    with _reading(stored, "ordered categories", "pyarrow"):
+        places = places_of(arrow_categories(_parquet_column(stored, name)))
+    stored.require_unchanged()
+    return places
 
 
 def _teach_arrow() -> None:

@@ -12,6 +12,8 @@ from tndpq.tables.read.layout import Record, filled, is_repeat, most_of, plain_n
 
 _MOST_HEADINGS = 3
 _FEWEST_CELLS = 4
+_MOST_COLUMNS = 24
+"""So many tell enough, and a wide table would be slow."""
 
 Rows = Sequence[Sequence[str]]
 
@@ -30,7 +32,8 @@ class _Fit(Enum):
 
 def reads_as_data(records: Sequence[Record], header: Record) -> bool:
     """Whether this row is more like the rows below it than like their names."""
-    below = [record.cells for record in _below(records, header)]
+    header = Record(header.line, header.cells[:_MOST_COLUMNS])
+    below = [record.cells[:_MOST_COLUMNS] for record in _below(records, header)]
     names = set(map(plain_name, header.cells))
     unlike = [cells for cells in below if not most_of(names.intersection(map(plain_name, cells)), header)]
     others = [cells for cells in below if not is_repeat(cells, header.cells)]
@@ -46,10 +49,14 @@ def reads_as_data(records: Sequence[Record], header: Record) -> bool:
 def further_headings(records: Sequence[Record], header: Record) -> list[Record]:
     """The rows right under the header that hold units or labels, and not values."""
     below = _below(records, header)
+    if len(below) <= _FEWEST_CELLS or any(
+        readings(a) and readings(b) for a, b in zip(below[0].cells, below[-1].cells, strict=False)
+    ):
+        return []
     repeats = [place for place, record in enumerate(below) if is_repeat(record.cells, header.cells)]
     for size in range(min(_MOST_HEADINGS, len(below), *repeats[:1]), 0, -1):
         headings = {start + step for start in (-1, *repeats) for step in range(size + 1)}
-        rest = [record.cells for place, record in enumerate(below) if place not in headings]
+        rest = [record.cells[:_MOST_COLUMNS] for place, record in enumerate(below) if place not in headings]
         if all(_is_heading(_fits(record.cells, rest)) for record in below[:size]):
             return below[:size]
     return []

@@ -42,6 +42,22 @@ def zoned(encoded: bytes) -> list[str]:
     return []
 
 
+def ordered(encoded: bytes) -> list[str]:
+    """The columns of ordered categories."""
+    raw = _decoded(encoded)
+    named = b'"ordered": true' in raw or b"_PL_ENUM" in raw
+    if b"pandas_version" in raw and not named:
+        return []
+    if named and not find_spec("pyarrow"):
+        raise missing_extra("formats", "reading the order of a Parquet file's categories")
+    fields = _fields(raw) if find_spec("pyarrow") else []
+    return [
+        field.name
+        for field in fields
+        if getattr(field.type, "ordered", False) or b"_PL_ENUM_VALUES2" in (field.metadata or {})
+    ]
+
+
 def _decoded(encoded: bytes) -> bytes:
     try:
         return base64.b64decode(encoded)

@@ -6,6 +6,7 @@ import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from decimal import Decimal
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -54,6 +55,23 @@ class DecimalMarks:
         return {}
 
 
+class Numbered(Value):
+    """A value that is spelt as text, such as `$1,200` or a label, with the number that puts it in order."""
+
+    __slots__ = ()
+
+    @staticmethod
+    def of(spelling: str, number: Decimal) -> "Numbered":
+        value = Numbered(spelling)
+        value.number = Value(str(number)).number
+        return value
+
+
+def as_number(value: Value) -> Value:
+    """A value's number, spelt as one."""
+    return tidy(Value(str(value.number))) if isinstance(value, Numbered) else value
+
+
 class Reading(NamedTuple):
     values: dict[str, Value]
     notes: list[Note]
@@ -61,9 +79,14 @@ class Reading(NamedTuple):
     """How each text is spelt, if some value has several spellings. Otherwise it is empty."""
 
 
-def read_escaped(name: str, texts: Collection[str], missing: Set[Value], distinct: bool = False) -> Reading:
-    """Here spaces that were escaped make another spelling of a value."""
-    spellings = {text: unescape(text) for text in texts}
+def read_escaped(
+    name: str, texts: Collection[str], missing: Set[Value], distinct: bool, numbered: bool
+) -> Reading:
+    """Here spaces that were escaped make another spelling of a value.
+
+    In a `numbered` column, a semicolon and the number that puts a value in order follow its text.
+    """
+    spellings = {text: unescape(text.partition(";")[0] if numbered else text) for text in texts}
     literal = {text: Value(spelling) for text, spelling in spellings.items()}
     shown = _shown({spellings[text]: value for text, value in literal.items()}, missing)
     ways = Counter(literal.values())
@@ -75,6 +98,8 @@ def read_escaped(name: str, texts: Collection[str], missing: Set[Value], distinc
             values[text] = Verbatim(value.spelling) or MISSING
         else:
             values[text] = shown[value] if ways[value] > 1 else value
+            if numbered and (number := Value(text.partition(";")[2]).number) is not None:
+                values[text] = Numbered.of(values[text].spelling, number)
     return reading_of(name, values, spellings, [])
 
 

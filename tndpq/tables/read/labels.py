@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from itertools import chain
 
 from tndpq.errors import TndpqError
@@ -27,6 +28,11 @@ def labelled(
                 hidden.setdefault(each.spelling, []).append(read[code])
     shown = {Value(read.get(code, value.spelling)) for code, value in spelt.items()}
     return read, {text: sorted(instead) for text, instead in hidden.items() if Value(text) not in shown}
+
+
+def places_of(categories: Iterable[object]) -> dict[Value, Decimal] | None:
+    """The place from 1 of each of these ordered categories, if there are any."""
+    return {Value(text_of(each)): Decimal(place) for place, each in enumerate(categories, 1)} or None
 
 
 def require_labels(name: str, hidden: Mapping[str, Sequence[str]], recipe: Recipe) -> None:

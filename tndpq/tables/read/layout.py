@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice, repeat
+from operator import eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
-    return list(map(plain_name, cells)) == list(map(plain_name, header))
+    return len(cells) == len(header) and all(map(eq, map(plain_name, cells), map(plain_name, header)))
 
 
 def plain_name(name: str) -> str:
@@ -105,7 +106,7 @@ def write_clean(
     label: str,
     literal: bool,
     options: Options,
-    names: Set[str],
+    names: set[str],
 ) -> list[Note]:
     """Write the rows below the header as strict CSV, and say what was left out.
 

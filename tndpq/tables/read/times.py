@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from tndpq.dates import DAY, SECOND, span_of, time_text
+from tndpq.dates import DAY, EPOCH, SECOND, span_of, time_text
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.tables.notes import Note, Remark
@@ -25,7 +25,6 @@ _ORDERED = {
     "mdy": ("%m %d %Y", "%m %d %y", "%b %d %y", "%d %b %y"),
     "ymd": ("%y %m %d", "%y %b %d"),
 }
-_EPOCH = 719_162 * DAY
 _LAST = 3_652_059 * DAY
 
 
@@ -198,7 +197,7 @@ def _require_unit(name: str, cells: Iterable[Value], unit: str) -> None:
 def _since_1970(number: Decimal, unit: str) -> str | None:
     if not -30 < number.adjusted() < 30:
         return None
-    moment = _EPOCH + int(number * (SECOND // EPOCH_UNITS[unit]))
+    moment = EPOCH + int(number * (SECOND // EPOCH_UNITS[unit]))
     return time_text(moment) if 0 <= moment < _LAST else None
 
 

@@ -1,9 +1,10 @@
 """Grouping a pandas, Polars, Arrow or Spark frame in its own engine, through Narwhals."""
 
 import operator
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from datetime import UTC
+from decimal import Decimal
 from functools import reduce
 from itertools import accumulate, pairwise
 from typing import Any
@@ -12,6 +13,7 @@ import narwhals as nw
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.tables.engines.frames.kinds import Columns, columns_of
 from tndpq.tables.engines.raw import (
@@ -27,6 +29,7 @@ from tndpq.tables.engines.raw import (
     too_many_to_hold,
 )
 from tndpq.tables.read.cells import BLANK
+from tndpq.tables.read.labels import places_of
 from tndpq.tables.read.texts import text_of
 
 
@@ -54,6 +57,10 @@ class Frame(RawTable):
         self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
         self._held: tuple[Any, Any] | None = None
+
+    def codes(self, column: int) -> Mapping[Value, Decimal] | None:
+        with _engine(self.name):
+            return places_of(self._columns.ordered_categories(column))
 
     def keeps_zone(self, column: int) -> bool:
         return not self.in_utc and self._columns.has_own_zone(column)

@@ -43,8 +43,16 @@ def _ids(header: Sequence[object]) -> list[str]:
     return [f"c{n}" for n in range(len(header))]
 
 
-def _narrow_texts(numbers: Any) -> list[str]:
-    """A NumPy array of 16-bit floats, each as its shortest decimal."""
+def arrow_categories(cells: Any) -> list[object]:
+    """Those of a dictionary. Each chunk has its own, and together they must leave only one order."""
+    lists = {tuple(chunk.dictionary.to_pylist()) for chunk in cells.chunks}
+    longest = max(lists, key=len, default=())
+    agree = all(each == tuple(filter(set(each).__contains__, longest)) for each in lists)
+    return list(longest) if agree else []
+
+
+def _float_texts(numbers: Any) -> list[str]:
+    """A NumPy array of floats that Python has no type for, each as its shortest decimal."""
     import numpy
 
     distinct, places = numpy.unique(numbers, return_inverse=True)
@@ -112,6 +120,10 @@ class Columns:
         """Whether the engine writes a column's times in the data's zone, and not in the machine's."""
         return True
 
+    def ordered_categories(self, column: int) -> Sequence[object]:
+        """The lowest first, if the column's type puts them in order."""
+        return ()
+
     def series(self, column: int) -> Any:
         return nw.from_native(self._frame).select(f"c{column}").lazy().collect().to_pandas().iloc[:, 0]
 
@@ -148,7 +160,7 @@ class PolarsColumns(Columns):
         schema = frame.collect_schema()
 
         def as_written(halves: Any) -> Any:
-            return pl.Series(_narrow_texts(halves.to_numpy()), dtype=pl.String)
+            return pl.Series(_float_texts(halves.to_numpy()), dtype=pl.String)
 
         def plain(cells: Any, kind: Any) -> Any:
             if kind == pl.Object:  # As objects, True and 1 would be one value.
@@ -165,6 +177,12 @@ class PolarsColumns(Columns):
         super().__init__("a Polars frame", schema.names(), frame.lazy().select(**columns))
         self._given = frame
 
+    def ordered_categories(self, column: int) -> Sequence[object]:
+        import polars as pl
+
+        kind = self._given.collect_schema().dtypes()[column]
+        return list(kind.categories) if kind == pl.Enum else ()
+
     def series(self, column: int) -> Any:
         import polars as pl
 
@@ -177,6 +195,10 @@ class ArrowColumns(Columns):
     def __init__(self, name: str, header: Iterable[object], column: Callable[[int], Any]) -> None:
         super().__init__(name, header, None)
         self._column = column
+
+    def ordered_categories(self, column: int) -> Sequence[object]:
+        cells = self._column(column)
+        return arrow_categories(cells) if getattr(cells.type, "ordered", False) else ()
 
     def series(self, column: int) -> Any:
         return self._column(column).to_pandas()
@@ -191,7 +213,7 @@ class ArrowColumns(Columns):
             if isinstance(cells.type, pa.BaseExtensionType):  # Such as pandas's periods and intervals.
                 return pa.array(map(text_of, cells.to_pandas()), pa.large_string())
             if pa.types.is_float16(cells.type):
-                return pa.array(_narrow_texts(cells.to_numpy(zero_copy_only=False)), pa.large_string())
+                return pa.array(_float_texts(cells.to_numpy(zero_copy_only=False)), pa.large_string())
             if pa.types.is_nested(cells.type):
                 return pa.array(map(text_of, cells.to_numpy(zero_copy_only=False)), pa.large_string())
             return cells.cast(pa.large_string()) if str(cells.type) in ("null", "string_view") else cells
@@ -225,6 +247,12 @@ class PandasColumns(Columns):
             return self._frame.iloc[:, column].reset_index(drop=True)
         level = self._frame.index.get_level_values(self._levels[column - width])
         return level.to_series().reset_index(drop=True)
+
+    def ordered_categories(self, column: int) -> Sequence[object]:
+        cells = self.series(column)
+        if getattr(getattr(cells.dtype, "pyarrow_dtype", None), "ordered", False):
+            return arrow_categories(cells.array.__arrow_array__())
+        return list(cells.cat.categories) if getattr(cells.dtype, "ordered", False) else ()
 
     def select(self, columns: Sequence[int]) -> Any:
         return self.shortened(columns, {})
@@ -295,7 +323,8 @@ class PandasColumns(Columns):
         if number or isinstance(cells.dtype, pandas.StringDtype):
             return cells
         if kind == "f":
-            cells = pandas.Series([text_of(cell) for cell in cells.to_numpy()], dtype=object)
+            numbers = cells.to_numpy(f"f{cells.dtype.itemsize}", na_value=float("nan"))
+            cells = pandas.Series(_float_texts(numbers), dtype=object)
         if isinstance(cells.dtype, pandas.CategoricalDtype):
             codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
         else:

@@ -1,0 +1,99 @@
+"""Gives the values of a target or a score the numbers that put them in order, and leaves their spellings."""
+
+from collections.abc import Collection, Set
+from decimal import Decimal
+from functools import partial
+from itertools import chain
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
+from tndpq.recipe import Atom, Let, Recipe, Where, atoms, named, orders
+from tndpq.tables.engines.raw import RawTable
+from tndpq.tables.notes import Remark
+from tndpq.tables.options import date_style
+from tndpq.tables.read import magnitudes, times
+from tndpq.tables.read.cells import NO_NUMBER, DecimalMarks, Numbered, Reading, read_column
+
+
+def by_number(atom: Atom) -> bool:
+    """Whether it puts its column in order beside a number."""
+    return orders(atom) and any(value.number is not None for value in named(atom))
+
+
+class Ordering:
+    def __init__(self, source: RawTable, recipe: Recipe, marks: DecimalMarks) -> None:
+        self._source, self._recipe, self._marks = source, recipe, marks
+        source.numbered.update(int(column) - 1 for column in recipe.options.get("order", "").split())
+
+    def applies(self, name: str, column: int) -> bool:
+        """Whether the column is given numbers, if it has an order."""
+        asked = name in (self._recipe.target, *self._recipe.scores) and not self._recipe.before_version_3
+        return asked or column in self._source.numbered
+
+    def numbered(self, name: str, column: int, reading: Reading, missing: Set[Value]) -> Reading:
+        """As among numbers, `NA` and the like are then missing."""
+        values, settled = set(filter(None, reading.values.values())), column in self._source.numbered
+        few = len(values) < 3 and not settled and name not in self._recipe.scores
+        if few or all(value.number is not None for value in values):
+            return reading
+        absent = (
+            set[Value]()
+            if self._source.codes(column)
+            else {v for v in values if v in NO_NUMBER or v == "nat"}
+        )
+        try:
+            found = self._numbers(name, column, values - absent, settled)
+        except TndpqError:
+            if settled or name != self._recipe.target:
+                raise
+            return reading  # The audit says so, if it would otherwise pass.
+        if found is None:
+            return reading
+        how, numbers = found
+        self._source.numbered.add(column)
+        self._source.pins["order"] = " ".join(str(each + 1) for each in sorted(self._source.numbered))
+        remarks = [f"the values are put in order {how}"]
+        if absent:
+            mark_of = partial(self._marks.of, column, name)
+            reading = read_column(name, reading.values, {*missing, *absent}, mark_of)
+            remarks.append(f"`{min(absent)}` is read as missing")
+        given = {value: Numbered.of(value.spelling, number) for value, number in numbers.items()}
+        read = {text: given.get(value, value) for text, value in reading.values.items()}
+        return Reading(read, [*reading.notes, *(Remark(each, name) for each in remarks)], reading.spellings)
+
+    def _numbers(
+        self, name: str, column: int, values: Collection[Value], settled: bool
+    ) -> tuple[str, magnitudes.Numbers] | None:
+        """Words for the order, and the numbers."""
+        codes = self._source.codes(column)
+        if not values or (codes is None and not all(any(map(str.isdigit, value)) for value in values)):
+            return None
+        if codes is not None and column in self._source.labels:
+            own = {value: codes.get(value, value.number) for value in values}
+            known = {value: number for value, number in own.items() if number is not None}
+            return ("by the codes of their labels", known) if len(known) == len(own) else None
+        if codes is None and (found := magnitudes.amounts(values, partial(self._marks.of, column, name))):
+            return "as amounts", found
+        # The numbers from here on are our own. A condition that names a number cannot have meant them.
+        statements = chain[Let | Where](self._recipe.lets, self._recipe.wheres)
+        if not settled and any(a.column == name and by_number(a) for each in statements for a in atoms(each)):
+            return None
+        if codes is not None:
+            fits = all(value in codes for value in values)
+            return ("as their categories are, from 1", {v: codes[v] for v in values}) if fits else None
+        if found := magnitudes.seconds(values):
+            return "as seconds", found
+        if found := magnitudes.lower_ends(values):
+            return "by their lower ends", found
+        return (
+            ("as days since 1970", self._days(name, column, values))
+            if magnitudes.may_be_dates(values)
+            else None
+        )
+
+    def _days(self, name: str, column: int, values: Collection[Value]) -> dict[Value, Decimal]:
+        style = date_style(self._recipe.options, column)
+        dates = times.read_dates(name, [value.spelling for value in values], set(), style, keep_zones=True)
+        if dates.order:
+            self._source.date_orders[column] = dates.order
+        return magnitudes.days({value: dates.reading.values[value.spelling] for value in values})
