@@ -43,6 +43,8 @@ def within_values(numbers: Floats, member: Floats, outcome: Floats, weights: Flo
 
     It serves codes that are too many for a fit, or are not whole.
     """
+    if len(np.unique(numbers)) > weights.sum() * 0.8:  # Too few repeat, and this is quick to see.
+        return None
     values, codes = np.unique(numbers, return_inverse=True)
     rows = np.bincount(codes, weights)
     # A few heaps, such as an income of 0, make no code of a column, and would leave few rows to test.

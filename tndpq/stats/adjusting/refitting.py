@@ -24,7 +24,7 @@ LEAST_FURTHER, MOST_FURTHER, FURTHER = 0.25, 1.0, 0.5
 """Trees remove part of the regressions' bias, so a share of what they removed is taken off again."""
 NOTICEABLE = 0.05
 """Trees that explain less than this of both residuals found little, and the share fades."""
-MANY, TRIAL, UNMOVED = 2**18, 2**16, 0.05
+MANY, TRIAL, UNMOVED = 2**18, 70_000, 0.05
 """Of many profiles, trees get a trial on a few. If they move the gap by less than this share, that is all."""
 
 

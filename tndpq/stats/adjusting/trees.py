@@ -128,7 +128,8 @@ def _by_rate(levels: NDArray[np.int16], rows: Floats, hits: Floats, share: float
 
 
 def _chances(scores: Floats) -> Floats:
-    return _CHANCES.take(np.rint((np.clip(scores, -_REACH, _REACH) + _REACH) * _STEPS).astype(np.intp))
+    places = np.rint((np.clip(scores, -_REACH, _REACH) + _REACH) * _STEPS).astype(np.intp)
+    return np.asarray(_CHANCES.take(places))
 
 
 def _total(numbers: Floats) -> float:
