@@ -18,6 +18,7 @@ def assert_fair(
     `data` may also be a result of `verify`. Undecided fails too, unless `allow_undecided`. A `fair` that
     rests on a graph or on `inputs` prints what it assumes, and fails unless `allow_assumed`. If the rows
     could not test that, it is undecided, unless `verify` is given `allow_untested`.
+    With a table and a `model`, whole groups must pass as well as twins, unless `twins_only`.
     """
     __tracebackhide__ = True
     if isinstance(data, VerifyResult) and keywords:

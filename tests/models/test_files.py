@@ -43,7 +43,7 @@ def saved(tmp_path):
     return save
 
 
-@pytest.mark.parametrize(("texts", "status"), [(["sex", "job"], 1), (["job"], 0)])
+@pytest.mark.parametrize(("texts", "status"), [(["sex", "job"], 1), (["job"], 3)])
 def test_a_skops_certificate_checks_alone(cli, people, fit, table, saved, tmp_path, texts, status):
     model, proof = saved(skops.io.dumps(fit(people, texts))), tmp_path / "proof.tndpq"
     ran = cli("verify", table, *ROLES, "--model", model, "--json")
@@ -55,6 +55,7 @@ def test_a_skops_certificate_checks_alone(cli, people, fit, table, saved, tmp_pa
     model.unlink()
     table.unlink()
     assert cli("check", proof).status == 0
+    assert cli("check", proof, "--expect", "fair").status == status
 
 
 @pytest.mark.parametrize("zipmap", [True, False])
@@ -166,7 +167,9 @@ def test_the_adult_example(public_data, tmp_path):
     assert ran.returncode == 0, ran.stderr
     aware, unaware = ran.stdout.split("== The unaware pipeline ==")
     assert "Verdict: unfair" in aware and "Row " in aware
-    assert all(text in unaware for text in ("Verdict: fair", "Unaware of sex", "0 to 1: relationship"))
+    assert all(
+        text in unaware for text in ("unfair between whole groups", "Unaware of sex", "0 to 1: relationship")
+    )
     assert ran.stdout.count(".tndpq checks.") == 2
 
 

@@ -16,9 +16,9 @@ from tndpq.report.text.terminal import wrapped
 @click.option("--report", type=Path, metavar="OUT.html", help="Also write the COMPAS metrics as a page.")
 @click.option("--model-report", type=Path, metavar="OUT.html", help="Also write the model's audit as a page.")
 def command(report: Path | None, model_report: Path | None) -> int:
-    """Prove how fair a model is for every input, check a proof, and audit the bundled COMPAS counts."""
+    """Audit a model's groups and twins, check a proof, and audit the bundled COMPAS counts."""
     refuse_overwrite(filter(None, (model_report, report)), _bundled_files())
-    show(["1. Auditing 40 boosted trees, fitted on synthetic loans, over every possible input.", ""])
+    show(["1. Auditing 40 boosted trees, fitted on synthetic loans: whole groups, and all twins.", ""])
     proved = _prove_a_model(model_report)
 
     show(["", "2. Checking a proof of the paper's loan example.", ""])
@@ -63,7 +63,7 @@ def _prove_a_model(report: Path | None) -> bool:
         (found,) = audit.findings
         show(wrapped(audit.headline))
         show(line for each in found.where or () for line in wrapped(each["rule"], "  Where: ", "    "))
-        show(["", "Is it fair within 6 points, then? No table is needed for that.", ""])
+        show(["", "Are twins within 6 points, at least? No table is needed for that.", ""])
         show(wrapped(verify(tolerance="0.06", certificate=certificate, **asked).headline))
         proof = check(certificate, model=model, expect="fair")
     show(["", "The kernel replays that certificate, which holds the model and nobody's row:", ""])

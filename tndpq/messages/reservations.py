@@ -257,7 +257,7 @@ def _wide_gap_possible(found: doubt.WideGapPossible) -> Explanation:
     return Explanation(
         f"The rows are too few to rule out a gap of {significant(100 * found.most, 6)} points between whole "
         f"groups of {found.variable}: they leave room for {in_points(found.room)}.",
-        f"Give more rows, or --exact if these are everyone; {_TWINS_ALONE}",
+        f"Give more rows, or if these are everyone, --exact and a --tolerance; {_TWINS_ALONE}",
     )
 
 

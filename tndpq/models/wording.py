@@ -190,7 +190,9 @@ def _among(compared: Verification) -> str:
 def _twins_sentence(twins: Verification, request: Request) -> str:
     if twins.verdict == "fair":
         by = f" by more than {printer.number(request.tolerance)}" if request.tolerance else ""
-        return f"Twins do not differ{by}, {request.scope}, but they share every other input."
+        return (
+            f"Between twins, who share their proxies, {request.target} does not change{by} {request.scope}."
+        )
     who = named([each for each in twins.findings if each.verdict == twins.verdict])
     return f"Twins differ too, by {who}." if twins.verdict == "unfair" else f"Twins are undecided by {who}."
 

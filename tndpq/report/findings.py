@@ -148,7 +148,7 @@ def groups_sentence(groups: results.GroupComparison) -> str:
     compared, lead = groups.compared, "Whole groups are compared under the model's decisions for the rows."
     if compared.controls:
         return f"{lead} {comparison_sentence(compared)}"
-    return f"{lead} To compare people who are alike, add --given or --adjust."
+    return f"{lead} Add --given or --adjust to compare people who are alike."
 
 
 def all_notes(result: Verification) -> list[str]:

@@ -92,7 +92,7 @@ def test_a_models_twins_are_not_charted_as_people(report):
         return ((frame.g == "a") & (frame.x > 2)).astype(int)
 
     rows = [["g", "x"], ["a", 1], ["b", 2], ["b", 3], ["b", 0]]
-    page = report("verify", rows, target="t", protected="g", model=model)
+    page = report("verify", rows, target="t", protected="g", model=model, twins_only=True)
     *_, rates, figure = page.all("figure")
     assert figure.rows["g"][0] == "25.0%" and "twin" in figure.text
     assert rates.rows["g b"] == ["3", "0.0%"]

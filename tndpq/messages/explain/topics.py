@@ -25,6 +25,9 @@ The file's author chose the question. So read the lines under the answer: they s
 untested, no table could have failed it, or its rows look dependent. `waive untested`, `waive dependence` and
 `waive groups` each lift one kind, as --allow-untested, --independent and --twins-only do. The others cannot
 be waived. `check` names each waiver in its headline. The line needs `tndpq 3`.""",
+    "groups": """`groups "FILE" sha256 "…"` names the proof about whole groups under a model's decisions.
+`check` checks that file too, and gives the worse verdict of the two. With `within E`, the questions that it
+leaves open pass if no gap is shown and the rows rule out one wider than E. The line needs `tndpq 3`.""",
     "assumed": """A `fair` by `separation` is true if the causal graph lacks no edge. The classifier's answers
 can refute that, but cannot prove it. `check` says what is assumed, what share of the rows could be compared
 with another group's, and how wide an average gap they could have missed. "Untested" means that almost
