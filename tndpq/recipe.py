@@ -116,6 +116,9 @@ class Recipe:
     ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
     distinct: tuple[str, ...] = ()
     unit: str | None = None
+    by: str | None = None
+    """Whatever is counted by this variable has a draw of `unit` in each slice, or weighs `slice_weight`."""
+    slice_weight: str | None = None
     looks: int = 1
     scores: tuple[str, ...] = ()
     """The columns that, like the target, keep the order of their amounts, dates or labels."""

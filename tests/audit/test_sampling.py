@@ -1,4 +1,4 @@
-"""Rows that are not independent: `--unit`, its cautions, and `--looks`."""
+"""Rows that are not independent: `--unit` and `--looks`."""
 
 import networkx
 import numpy as np
@@ -30,7 +30,8 @@ def copied():
 def test_copies_of_a_person_count_once():
     plain, once = tndpq.verify(copied(), **ASKED), tndpq.verify(copied(), **ASKED, unit="person")
     assert plain.verdict == "undecided" and "person looks like a repeated id" in plain.headline
-    assert (once.verdict, once.rows, once.notes) == ("undecided", 60, [])
+    assert (once.verdict, once.rows) == ("undecided", 60)
+    assert "over all 720 rows" in once.notes[0] and "20.0 points" in once.notes[0]
     assert once.findings[0].p_value == tndpq.verify(copied()[:60], **ASKED).findings[0].p_value
     rows = once.to_dict()["basis"]["rows"]
     assert (rows["read"], rows["repeated"]) == (720, 660)
@@ -97,7 +98,6 @@ def test_every_rule_of_a_proof_file_sees_the_drawn_rows(tmp_path):
         ({"unit": "g"}, "is the unit"),
         ({"unit": "gappy"}, "some rows have no `gappy`"),
         ({"unit": "person", "exact": True}, "for a sample"),
-        ({"unit": "person", "model": len}, "--unit"),
         ({"looks": 0}, "from 1 to"),
         ({"looks": "weekly"}, "whole number"),
     ],
@@ -109,12 +109,14 @@ def test_bad_input(more, words):
         )
 
 
-def test_compare_and_causes_carry_the_caution_in_their_headlines():
+def test_compare_and_causes_wait_for_word_on_the_weights():
     frame = visits(gap=0, each=1).assign(w=lambda rows: 5000 + rows.person * 37 % 9000, u=lambda rows: rows.t)
     compared = tndpq.compare(frame, target="t,u", protected="g", tolerance=0.01, weight="w")
     assert compared.verdict == "undecided" and "survey weights" in compared.headline
-    split = tndpq.causes(frame, target="t", protected="g", graph=networkx.DiGraph([("g", "t")]), weight="w")
-    assert "survey weights" in split.headline
+    asked = ASKED | {"graph": networkx.DiGraph([("g", "t")]), "weight": "w"}
+    with pytest.raises(TndpqError, match="survey weights"):
+        tndpq.causes(frame, **asked)
+    assert "--unit" not in str(tndpq.causes(frame, **asked, independent=True))
 
 
 def test_looks_share_alpha():
@@ -128,3 +130,69 @@ def test_survey_weights_get_a_caution_and_counts_none():
     assert "w looks like survey weights" in tndpq.verify(frame, **ASKED, weight="w").headline
     assert "survey weights" in tndpq.metrics(frame, **ASKED, weight="w").to_dict()["cautions"][0]
     assert tndpq.verify(frame.groupby(["g", "t"]).w.sum().reset_index(), **ASKED, weight="w").notes == []
+
+
+def reviewed():
+    """40 people have 200 rows each, and one more under manual review, which only men pass."""
+    random = np.random.default_rng(0)
+    person = np.repeat(np.arange(5000), np.where(np.arange(5000) < 40, 200, 1))
+    manual = (person < 40) & np.r_[np.diff(person) > 0, True]
+    t = np.where(manual, person % 2, random.random(len(person)) < 0.7)
+    channel = np.where(manual, "manual", "auto")
+    return pd.DataFrame({"person": person, "g": person % 2, "channel": channel, "t": t})
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.parametrize(("audit", "more"), [("verify", {}), ("metrics", {"target": "t: 1"})])
+def test_each_slice_has_a_draw_of_its_own(tmp_path, cli, as_file, audit, more):
+    data, path = reviewed(), tmp_path / "c.tndpq"
+    if as_file:
+        data.to_csv(data := tmp_path / "t.csv", index=False)
+    asked = ASKED | more | {"unit": "person", "tolerance": 0.05}
+    result = getattr(tndpq, audit)(data, **asked, by="channel", certificate=path).to_dict()
+    manual, auto = result["slices"]
+    assert (manual["slice"], manual["rows"], auto["rows"], result["rows"]) == ("manual", 40, 5000, 5000)
+    assert manual["verdict"] in ("unfair", "fails") and auto["verdict"] in ("fair", "holds")
+    assert check_text(path.read_text(), folder=tmp_path).errors == []
+    assert cli("check", path, "--json").json["verdict"] == "unfair"
+
+
+def test_slices_that_were_drawn_apart_are_not_tested_together(tmp_path, cli):
+    visits().to_csv(tmp_path / "t.csv", index=False)
+    for claim, verdict in (("unfair g among month: 2", "unfair"), ("unfair g given month", "undecided")):
+        text = f'data "t.csv"\nunit person by month\nprotected g\ntarget t\ntheorem a. {claim} by test'
+        (tmp_path / "p.tndpq").write_text(text)
+        assert cli("check", tmp_path / "p.tndpq").status == 0
+        assert cli("check", tmp_path / "p.tndpq", "--json").json["verdict"] == verdict
+
+
+def test_a_stratum_that_the_draw_loses_is_no_pass():
+    frame = reviewed()
+    few = frame[(frame.channel == "auto") | frame.person.isin([0, 1])]
+    result = tndpq.verify(few, **ASKED, given="channel", unit="person", tolerance=0.05)
+    assert result.verdict == "undecided" and "channel: manual" in result.headline
+
+
+@pytest.mark.parametrize("gap", [0, 0.4])
+def test_a_gap_among_people_with_many_rows_is_no_pass(tmp_path, cli, gap):
+    random = np.random.default_rng(0)
+    person = np.repeat(np.arange(8000), np.where(np.arange(8000) < 200, 40, 1))
+    draws, hit = random.random(len(person)), (person < 200) & (person % 2 == 1)
+    frame = pd.DataFrame(
+        {"person": person, "g": person % 2, "old": draws < 0.8, "t": draws < 0.8 - gap * hit}
+    )
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    asked = {"protected": "g", "unit": "person", "tolerance": 0.05}
+    results = (
+        tndpq.verify(frame, target="t", **asked),
+        tndpq.verify(frame, target="t", protected="g", unit="person", ratio=0.9, favourable=True),
+        tndpq.compare(frame, target="old,t", **asked),
+    )
+    assert [each.verdict == "undecided" for each in results] == [bool(gap)] * 3
+    (criterion,) = tndpq.metrics(frame, target="t", **asked).to_dict()["criteria"]
+    assert criterion["verdict"] == ("undecided" if gap else "holds")
+    rates = frame.groupby("g").t.mean()
+    assert f"is {100 * abs(rates[0] - rates[1]):.1f} points" in results[0].notes[0]
+    text = 'data "t.csv"\nunit person\nprotected g\ntarget t\ntheorem a. fair g within 0.05 by margin'
+    (tmp_path / "p.tndpq").write_text(text)
+    assert (cli("check", tmp_path / "p.tndpq", "--expect", "fair").status == 0) == (not gap)

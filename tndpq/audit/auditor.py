@@ -16,19 +16,23 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.gate import blocking
 from tndpq.kernel.graph import Graph, reachable
-from tndpq.kernel.judgments import Judgment, Ruling
+from tndpq.kernel.judgments import Claim, Judgment, Ruling
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.values import MISSING
+from tndpq.kernel.values import MISSING, Value
 from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
 from tndpq.prover.decision import Q
-from tndpq.syntax.statements import Alpha, Line, OrderedLine, Protected, StepLine
+from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, StepLine
 from tndpq.syntax.words import is_word
 from tndpq.tables import CountedTable
+
+
+def _held(question: Ruling) -> list[Value | None]:
+    return [values.single for _, values in question.among]
 
 
 class Auditor:
@@ -61,8 +65,10 @@ class Auditor:
         said = [*recipe_statements(table.name, table.recipe), Protected(tuple(protected))]
         said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
         said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
+        # As in a certificate, a slice of empty cells shows that those rows are not left out of the others.
+        empty = [OpenLine(cast(Claim, each)) for each in questions if MISSING in _held(each)]
         self.table, self.protected, self.graph, self.held = table, tuple(protected), graph, held
-        self.begin(Setting([Line(statement) for statement in said], Path(), table=table))
+        self.begin(Setting([Line(statement) for statement in (*said, *empty)], Path(), table=table))
         self.data = cast(Data, self.theory.source)
 
     def begin(self, setting: Setting) -> None:

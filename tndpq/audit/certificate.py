@@ -99,7 +99,11 @@ def certificate_files(
         said = recipe_statements(counts_path(path).name, recipe)
         ordered &= {*variables, theory.target}
         applied = [*map(printer.statement, table.recipe.lets), *map(printer.statement, table.recipe.wheres)]
-        applied += [] if table.recipe.unit is None else [printer.statement(UnitLine(table.recipe.unit))]
+        applied += (
+            []
+            if table.recipe.unit is None
+            else [printer.statement(UnitLine(table.recipe.unit, table.recipe.by))]
+        )
         after = " They were taken after these lines:" if applied else ""
         about.append(f"Its counts stand in for its rows.{after}")
         about += [f"  {line}" for line in applied]

@@ -23,10 +23,13 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Ruling, Sequent
 from tndpq.kernel.values import MISSING
+from tndpq.messages.caveats import doubt_notes
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.tables import CountedTable
+from tndpq.tables.counts.matches import require_matches
+from tndpq.tables.opening import drawn_in_slices
 from tndpq.text import plain
 
 
@@ -102,9 +105,11 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         message = f"the probabilities are of `{table.chance_variable}`, which is not the target"
         raise TndpqError("usage", message, advice)
     require_adjustable(request.adjust, request.variables, table.recipe.exact)
+    table = drawn_in_slices(table, request.by)
     table.bind([*(request.inputs or ()), *request.adjust])
     table.expect_strata(request.given)
     table.use([*request.protected, *request.given, *request.search, *filter(None, [request.by])])
+    require_matches(table, [request.target])
     by_value = [*request.codes, *([request.target] if request.ratio else [])]
     in_order = [request.target, *request.search]
     ordered = frozenset[str]() if request.adjust else ordered_among(table, in_order, by_value)
@@ -129,6 +134,8 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
         if request.counterfactual:  # To hold a proxy fixed does not undo its effect.
             review = replace(review, add_to_given=[])
     notes = [*table_notes(auditor, request), *notes]
+    if not any(each.reservations for each in found):
+        notes = [*doubt_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
     slices = sliced_findings(auditor, request, slicing) if slicing else None
     return Audit(request, auditor, mark_gerrymandering(found), notes, review, slices=slices)
 

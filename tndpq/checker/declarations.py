@@ -139,6 +139,8 @@ class Declarations:
                         raise invalid(line, f"`{name}` cannot be both protected and the target")
             if isinstance(said, s.WeightLine) and said.variable == self.target:
                 raise invalid(line, f"`{said.variable}` cannot be both the weight and the target")
+            if isinstance(said, s.WeightLine) and said.by and self.of(s.UnitLine):
+                raise invalid(line, "weights by slices stand for a draw, so they do not go with `unit`")
             if isinstance(said, s.UnitLine | s.Looks):
                 self._refuse_sampling(line, said)
             if isinstance(said, s.Alpha):
@@ -170,6 +172,7 @@ class Declarations:
 
     def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
         data = self.data or s.DataLine("")
+        sliced = [said.by for said in self.of(s.UnitLine)] + [said.by for said in self.of(s.WeightLine)]
         return Recipe(
             exact=data.exact,
             sha256=data.sha256,
@@ -186,6 +189,8 @@ class Declarations:
             missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),
             distinct=self.distinct,
             unit=next((said.column for said in self.of(s.UnitLine)), None),
+            by=next(filter(None, sliced), None),
+            slice_weight=next((said.in_slices for said in self.of(s.WeightLine)), None),
             looks=self.looks,
             waived=self.waived,
             ranges={name: values for name, values in self.ranges.items() if name not in latent},
@@ -202,12 +207,13 @@ def selections(wheres: Sequence[Where], weight: str | None) -> dict[str, Names]:
 
 def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:
     """The lines that declare this recipe for the table at `path`."""
+    in_slices = () if recipe.slice_weight is None else (recipe.slice_weight, recipe.by)
     lines: list[s.Declaration | None] = [
         s.DataLine(path, recipe.exact, recipe.sha256, tuple(recipe.options.items())),
-        None if recipe.weight is None else s.WeightLine(recipe.weight),
+        None if recipe.weight is None else s.WeightLine(recipe.weight, *in_slices),
         s.MissingLine(recipe.missing) if recipe.missing else None,
         s.DistinctLine(recipe.distinct) if recipe.distinct else None,
-        None if recipe.unit is None else s.UnitLine(recipe.unit),
+        None if recipe.unit is None else s.UnitLine(recipe.unit, recipe.by),
         s.Looks(recipe.looks) if recipe.looks > 1 else None,
         s.Waive(tuple(sorted(recipe.waived))) if recipe.waived else None,
         *recipe.lets,

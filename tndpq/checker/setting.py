@@ -24,6 +24,7 @@ from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import MISSING
 from tndpq.messages.evidence import supports
 from tndpq.recipe import Let, Where, columns_read
 from tndpq.syntax import statements as s
@@ -32,6 +33,13 @@ from tndpq.text import did_you_mean
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
+
+
+def sliced_variables(lines: Iterable[Line]) -> frozenset[str]:
+    """Those whose empty cells some step or open question is about."""
+    claims = (line.statement.claim for line in lines if isinstance(line.statement, s.StepLine | s.OpenLine))
+    contexts = (claim.among for claim in claims if isinstance(claim, Ruling))
+    return frozenset(name for among in contexts for name, values in among if values.single == MISSING)
 
 
 class Setting:
@@ -70,6 +78,7 @@ class Setting:
             looks=declared.looks,
             defined=declared.definitions(),
             selected=declared.selections(),
+            sliced=sliced_variables(lines),
         )
         if declared.data is not None:
             self.theory = replace(
@@ -223,11 +232,11 @@ class Setting:
         about: object = problem.about
         match about:
             case ("unit", str(name)):
-                about = s.UnitLine(name)
+                about = next(iter(self.declarations.of(s.UnitLine)), s.UnitLine(name))
             case ("target", str(name)):
                 about = s.Target(name)
             case ("weight", str(name)):
-                about = s.WeightLine(name)
+                about = next(iter(self.declarations.of(s.WeightLine)), s.WeightLine(name))
             case ("distinct", str(name)):
                 about = next((said for said in declared.of(s.DistinctLine) if name in said.columns), None)
             case ("values", str(name)):

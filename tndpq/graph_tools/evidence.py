@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 from typing import Literal
 
@@ -20,6 +21,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key
+from tndpq.messages.reservations import require_independent
 from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.recipe import source_columns
@@ -103,6 +105,10 @@ def examine(
     if table is None:
         return IndependencesAnswer(tuple(map(Examined, listed)), implied.capped, testable=bool(listed))
     table.use(dict.fromkeys(name for said in listed for name in (said.variable, *said.of, *said.given)))
+    nodes = [node for node in graph.nodes if node not in graph.latent]
+    for said in listed:
+        for one, other in permutations([(said.variable,), said.of]):
+            require_independent(table.doubts(one, other, nodes), table.recipe.waived)
     data, results = Data(table, table.recipe.exact, stats, {}), []
     whole, selected = _with_selections(graph, table)
     with working("Testing independences", len(listed)) as task:

@@ -120,6 +120,39 @@ class AbsentGroups(Reservation):
 
 
 @dataclass(frozen=True)
+class IncompleteRows(Reservation):
+    """Rows that are `empty` in these columns, or have a `merged` spelling in those, could hide a gap."""
+
+    kind = "incomplete-rows"
+    empty: tuple[str, ...]
+    merged: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class GapOverAllRows(Reservation):
+    """One row of each person meets the claim, and all the rows clearly do not. It has their widest gap."""
+
+    kind = "all-rows"
+    gap: Fraction
+
+
+@dataclass(frozen=True)
+class UndrawnCell(Reservation):
+    """A group has rows in a stratum, and `unit` drew none of them."""
+
+    kind = "all-rows"
+    cell: Context
+
+
+@dataclass(frozen=True)
+class AcrossSlices(Reservation):
+    """A claim joins slices that were drawn apart, so a person may count in it several times."""
+
+    kind = "across-slices"
+    variable: str
+
+
+@dataclass(frozen=True)
 class AlphaOverspent(Reservation):
     """A file makes more tests than it shares α over."""
 

@@ -10,6 +10,7 @@ from tndpq.kernel.context import EVERYONE, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, OnAverage, Ruling, ValueFairness
+from tndpq.kernel.omitted import incomplete_rows, undrawn_rows
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.versions import paired
@@ -29,7 +30,7 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     """Of a `Ruling` or a `Change` that holds outright."""
     said, source = cast(Ruling | Change, theorem.judgment), theory.source
     if isinstance(source, Data) and source.sampled:
-        yield from source.table.doubts
+        yield from _dependence(said, source.table, theory)
     if not (said.fair if isinstance(said, Ruling) else not said.worse):
         return
     if said.tolerance >= 1 and not isinstance(said, ValueFairness):
@@ -45,12 +46,22 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     scope = Scope(said.protected, (about,), said.given, said.among)
     if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):
         return
+    yield from incomplete_rows(theorem, scope, theory, source)
+    yield from undrawn_rows(theorem, scope, theory, source)
     if fixed := _fixed_target(source, scope, theory, theorem.assumed):
         yield fixed
     elif isinstance(said, Ruling):
         yield from _of_shares(theorem, said, source, scope, theory)
     else:
         yield from _of_change(said, paired(theory, said), scope, theory.alpha)
+
+
+def _dependence(said: Ruling | Change, table: Table, theory: Theory) -> Iterator[Reservation]:
+    about = (theory.about(said),) if isinstance(said, Ruling) else (said.new, said.old)
+    held = tuple(name for name in said.variables if name not in said.among.variables)
+    yield from table.doubts(said.protected, about, held)
+    if (by := table.sliced_by) in said.variables and by not in said.among.single.variables:
+        yield doubt.AcrossSlices(str(by))
 
 
 def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Reservation | None:

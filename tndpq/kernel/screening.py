@@ -53,9 +53,14 @@ def screen(questions: Sequence[Ruling], theory: Theory, within: Fraction = _ANY_
         for name in question.protected:
             if (single := replace(question, protected=(name,))) not in rooms:
                 rooms[single] = _room(single, data, theory)
+    _, _, empty, merged = data.table.unsettled(())
     for single, room in sorted(rooms.items(), key=lambda each: -each[1]):
         if room > (most := min(within, max(WIDE, single.tolerance))) or room >= _ANY_GAP:
             found.append(doubt.WideGapPossible(single.protected[0], room, most))
+        elif empty or merged:
+            rooms[single] = max(room, _room(single, theory.incomplete, theory))
+            if rooms[single] > most or rooms[single] >= _ANY_GAP:
+                found.append(doubt.IncompleteRows(empty, merged))
     return Screening(max(rooms.values(), default=Fraction(0)), tuple(dict.fromkeys(found)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.binding import bound
@@ -38,6 +38,8 @@ from tndpq.kernel.judgments import (
 from tndpq.kernel.model.reasons import NoDistribution
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.incomplete import Incomplete
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.spelling import is_slip
@@ -70,6 +72,8 @@ class Theory:
     """What each `let`, and the variable of the `probability` lines, is worked out from."""
     selected: Mapping[str, Names] = field(default_factory=dict)
     """What each condition of `where` reads, under an `Internal` name."""
+    sliced: frozenset[str] = frozenset()
+    """The variables whose empty cells the file asks about, `among` them alone."""
 
     def __post_init__(self) -> None:
         require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))
@@ -84,6 +88,18 @@ class Theory:
         if self.graph is None:
             raise no.NoGraph()
         return bound(self.graph, self.defined, self.selected)
+
+    @cached_property
+    def incomplete(self) -> Incomplete:
+        """A table's rows, with those that a question cannot place as rows without a target."""
+        return Incomplete(cast(Data, self.source), self.sliced)
+
+    @cached_property
+    def undrawn(self) -> Data | None:
+        """Under `unit`, a table with all of each person's rows."""
+        data = cast(Data, self.source)
+        every = data.table.undrawn
+        return None if every is None else Data(every, data.exact, data.statistics, {}, data.ordered)
 
     def separated(self, added: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
         return self.bound_graph.separated(set(added), set(right), set(atomic), {*compound, *self.selected})

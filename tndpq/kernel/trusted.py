@@ -57,6 +57,18 @@ class Grid(Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]):
         """The strata at these places in its order."""
 
 
+class Unsettled(NamedTuple):
+    """Counts of the rows that `where` drops, or keeps, only through an empty cell or a merged spelling.
+
+    The columns that it reads so are `empty` or `merged`.
+    """
+
+    dropped: CellWeights
+    kept: CellWeights
+    empty: Names = ()
+    merged: Names = ()
+
+
 class Table(Protocol):
     """The rows used, as weighted counts."""
 
@@ -73,8 +85,15 @@ class Table(Protocol):
         """The values that `Chances` are of, in order. An unnamed second value is `MISSING`."""
 
     @property
-    def doubts(self) -> Sequence[DependentRows]:
-        """Signs that the rows are not independent draws."""
+    def undrawn(self) -> "Table | None":
+        """Under `unit`, the same table with all of each person's rows."""
+
+    @property
+    def sliced_by(self) -> str | None:
+        """The variable in each of whose values `unit` draws anew. Any count that has it is of those draws."""
+
+    def doubts(self, groups: Names, about: Names, held: Names) -> Sequence[DependentRows]:
+        """Signs that the rows are not independent draws, for a question about these variables."""
 
     def has(self, variable: str) -> bool:
         """Whether this is a column, a `let` or the chance variable."""
@@ -96,6 +115,9 @@ class Table(Protocol):
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
         """The count among the rows that pass `where` and have no target."""
+
+    def unsettled(self, variables: Sequence[str]) -> Unsettled:
+        """Those that are kept are among the rows used."""
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         """The rows that `count` counts, with the values of controls that may be continuous."""

@@ -1,14 +1,17 @@
 """What a reader must know beside a result. `check` and the audits say it in the same words."""
 
-import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import product
 from typing import TYPE_CHECKING, cast
 
-from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.evidence import Scope, Scrutiny
 from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
-from tndpq.kernel.reservations import RepeatedId, SurveyWeights
+from tndpq.kernel.omitted import widest_gap
+from tndpq.kernel.reservations import RepeatedId
 from tndpq.kernel.rules.conditions import first_proof
+from tndpq.kernel.sources.cutoffs import numeric
+from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
@@ -135,34 +138,34 @@ def blanks_text(lacking: str, name: str, counts: Iterable[tuple[Value, Rows, Row
     return f"rows without {lacking}, by {printer.name(name)}: {listing(shares, _MOST_GROUPS)}"
 
 
-def reading_caveats(table: "CountedTable", protected: Iterable[str]) -> list[str]:
+def reading_caveats(table: "CountedTable", protected: Sequence[str]) -> list[str]:
     """The rows that were left out or skipped, and the spellings that were merged."""
-    return [*doubt_notes(table), *blanks_by_group(table, protected), *map(str, table.notes)]
+    undrawn = all_rows_notes(table, protected, [*filter(None, [table.recipe.target])])
+    return [*undrawn, *blanks_by_group(table, protected), *map(str, table.notes)]
 
 
-def doubt_notes(table: "CountedTable") -> Iterator[str]:
-    """Why the rows may not be independent, and what to do about it."""
-    for doubt in table.doubts:
-        name = printer.name(doubt.column)
-        if isinstance(doubt, RepeatedId):
+def all_rows_notes(table: "CountedTable", protected: Sequence[str], targets: Sequence[str]) -> Iterator[str]:
+    """Under `unit`, each protected variable's widest gap when every row counts."""
+    if not (table.rows.repeated and (every := table.undrawn)):
+        return
+    from tndpq import stats
+
+    names = [name for name in protected if every.has(name) and name != every.chance_variable]
+    every.use([*names, *targets])
+    data = Data(every, False, stats, {}, {name for name in targets if numeric(every, name)})
+    for name, target in product(names, targets):
+        if gap := widest_gap(data, Scope((name,), (target,))):
+            (higher,), (lower,), (one, other) = gap.higher, gap.lower, gap.tallies
             yield (
-                f"`{doubt.column}` looks like a repeated id: {amount(doubt.rows)} rows have "
-                f"{amount(doubt.people)} values. Tests take each row for another person, and may overstate "
-                f"the evidence; give --unit {shlex.quote(name)}, or the line `unit {name}`"
-            )
-        elif isinstance(doubt, SurveyWeights):
-            yield (
-                f"`{doubt.column}` looks like survey weights: a line weighs {amount(round(doubt.mean))} on "
-                "average. Tests take weights for counts of people seen, and would overstate the evidence; "
-                "if each line is one person, leave out the weight"
+                f"over all {amount(every.rows.used)} rows, not one for each {table.recipe.unit}, the gap by "
+                f"{name} is {in_points(gap.size)} points: {target} is {gap.value} for "
+                f"{whole_percent(one.mean)} of {higher} and {whole_percent(other.mean)} of {lower}"
             )
 
 
-def doubt_caveats(table: "CountedTable") -> list[str]:
-    """The same in short, to stand beside a verdict."""
-    return [
-        f"Caution: {doubt.column} looks like a repeated id, so this may be chance; see --unit."
-        if isinstance(doubt, RepeatedId)
-        else f"Caution: {doubt.column} looks like survey weights, not counts, so this may be chance."
-        for doubt in table.doubts
-    ]
+def doubt_notes(table: "CountedTable", protected: Sequence[str], held: Sequence[str] = ()) -> Iterator[str]:
+    """Signs that the rows are not independent, for a result in which no reservation gives them."""
+    if "dependence" not in table.recipe.waived:
+        for doubt in table.doubts([name for name in protected if table.has(name)], (), held):
+            kind = "a repeated id" if isinstance(doubt, RepeatedId) else "survey weights"
+            yield f"`{doubt.column}` looks like {kind}, so tests and intervals may overstate the evidence"

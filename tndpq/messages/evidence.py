@@ -11,7 +11,7 @@ from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Footing, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
-from tndpq.messages.caveats import fit_assumption, reading_caveats, scrutiny_text
+from tndpq.messages.caveats import doubt_notes, fit_assumption, reading_caveats, scrutiny_text
 from tndpq.messages.models import domain_text, model_text
 from tndpq.numerals import amount, at_least, at_most, p_value, significant
 from tndpq.syntax import printer
@@ -108,10 +108,12 @@ def _support(
         missing = [s.MissingLine(recipe.missing)] if recipe.missing else []
         lines: list[s.Statement] = [*recipe.wheres, *recipe.lets, *weight, *missing, *recipe.probabilities]
         lines += [s.DistinctLine(recipe.distinct)] if recipe.distinct else []
-        lines += [] if recipe.unit is None else [s.UnitLine(recipe.unit)]
+        lines += [] if recipe.unit is None else [s.UnitLine(recipe.unit, recipe.by)]
         name = table.name if table.path else f"in {table.name}"
         data = f"the data {name} ({role}{pinned}): {table.rows.sentence()}"
-        return [data, *map(printer.statement, lines), *reading_caveats(table, sorted(theory.protected))]
+        protected = sorted(theory.protected)
+        said = [*doubt_notes(table, protected), *reading_caveats(table, protected)]
+        return [data, *map(printer.statement, lines), *said]
     if kind == "graph" and theory.graph:
         nodes = counted(len(theory.graph.nodes), "node")
         edges = counted(len(theory.graph.edges) + len(theory.graph.confounded), "edge")

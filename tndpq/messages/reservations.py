@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tndpq.errors import TndpqError
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import Scrutiny
+from tndpq.kernel.gate import blocking
 from tndpq.kernel.reservations import Reservation, Waiver
 from tndpq.kernel.values import Value
 from tndpq.messages.caveats import scrutiny_text
@@ -81,6 +82,13 @@ def reservation_caveats(of_findings: Iterable[Iterable[ReservationReport]]) -> l
         for each in found:
             first.setdefault((each.kind, each.waived), each)
     return [each.sentence() for each in first.values()]
+
+
+def require_independent(doubts: Iterable[doubt.DependentRows], waived: Set[str]) -> None:
+    """For a command that has estimates or tests to give, and no `undecided`."""
+    for each in blocking(doubts, waived):
+        reason, advice = (said.rstrip(".") for said in explained(each))
+        raise TndpqError("unit", reason, advice[0].lower() + advice[1:])
 
 
 @singledispatch
@@ -205,6 +213,46 @@ def _absent_groups(found: doubt.AbsentGroups) -> Explanation:
     return Explanation(
         f"This slice has no row of {listing(found.groups, 4)} to compare.",
         "Merge it with another by --let, or leave it out with --where.",
+    )
+
+
+@explained.register
+def _incomplete_rows(found: doubt.IncompleteRows) -> Explanation:
+    rows, ways = [], []
+    if found.empty:
+        where = shlex.quote(" and ".join(f"{printer.name(name)} != missing" for name in found.empty))
+        rows.append(f"without {' or '.join(found.empty)}")
+        ways.append(f"Add --where {where} to leave them out, or keep them by testing for `missing` too.")
+    if found.merged:
+        columns = shlex.quote(",".join(map(printer.name, found.merged)))
+        rows.append(f"that spell {' or '.join(found.merged)} otherwise than the filter does")
+        ways.append(f"Name every spelling in the filter, or keep them apart with --distinct {columns}.")
+    return Explanation(f"The rows {', and those '.join(rows)} could hide a gap.", " ".join(ways))
+
+
+@explained.register
+def _gap_over_all_rows(found: doubt.GapOverAllRows) -> Explanation:
+    return Explanation(
+        "That holds of one row drawn for each person, but clearly not over all rows, which have a gap of "
+        f"{in_points(found.gap)} points.",
+        "Audit the people who have many rows on their own, with --where or --by; or, if these rows are all "
+        "the decisions that matter, give --exact in place of --unit.",
+    )
+
+
+@explained.register
+def _undrawn_cell(found: doubt.UndrawnCell) -> Explanation:
+    return Explanation(
+        f"Some rows have {printer.context(found.cell)}, but --unit drew none of them to compare.",
+        "Audit that stratum with --by or --where, which draw within it, or merge it with another by --let.",
+    )
+
+
+@explained.register
+def _across_slices(found: doubt.AcrossSlices) -> Explanation:
+    return Explanation(
+        f"A row is drawn for each person in each {found.variable}, so here a person may count several times.",
+        f"Ask `among` one value of {found.variable}, or take `by` off the `unit` line.",
     )
 
 

@@ -10,6 +10,7 @@ from tndpq.audit.slices.slicing import Slicing, slices_sentence
 from tndpq.edge import Later
 from tndpq.kernel.gate import gate
 from tndpq.kernel.values import Key
+from tndpq.messages.caveats import all_rows_notes
 from tndpq.messages.reservations import reports
 from tndpq.observational import results
 from tndpq.observational.measures import scores
@@ -201,6 +202,7 @@ class Analysis:
         if request.by and self.slices:
             sliced = slices_sentence(request.by, self.slices, worst_of(judged).verdict)
             judged += [each for found in self.slices for each in found.criteria]
+        doubts = study.table.doubts(request.protected, [study.target], [*request.given, *request.adjust])
         return Metrics(
             rows=plain(study.table.rows.used),
             target=str(request.target),
@@ -226,11 +228,15 @@ class Analysis:
             disparity=self._listed(lambda part: [part.disparity]),
             distances=Later(lambda: self._listed(lambda part: part.distances)),
             lacking_by_group=[each for part in singles for each in self._lacking(part)],
-            notes=[*map(str, study.table.notes), *self._invisible(singles)],
+            notes=[
+                *all_rows_notes(study.table, request.protected, [study.target]),
+                *map(str, study.table.notes),
+                *self._invisible(singles),
+            ],
             basis=basis,
             parts={part.protected: part for part in parts},
             adjust=request.adjust or None,
-            cautions=[each.sentence() for each in reports(study.table.doubts, self.auditor.waived)] or None,
+            cautions=[each.sentence() for each in reports(doubts, self.auditor.waived)] or None,
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
             risk=risk(study, self.auditor.data),

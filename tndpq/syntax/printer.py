@@ -330,14 +330,16 @@ def statement(said: s.Statement) -> str:
             )
             pairs = ", ".join(f"{value(atom)}: {quoted(cell)}" for atom, cell in cells)
             return f"{text} {{{pairs}}}" if cells else text
+        case s.WeightLine(variable, str(in_slices), str(by)):
+            return f"weight {name(variable)}, {name(in_slices)} by {name(by)}"
         case s.WeightLine(variable):
             return f"weight {name(variable)}"
         case ProbabilityColumn(variable, atom, column):
             return f"probability {name(variable)}: {value(atom)} = {name(column)}"
         case s.DistinctLine(columns):
             return f"distinct {names(columns)}"
-        case s.UnitLine(column):
-            return f"unit {name(column)}"
+        case s.UnitLine(column, by):
+            return f"unit {name(column)}" + ("" if by is None else f" by {name(by)}")
         case s.Waive(waivers):
             return f"waive {', '.join(waivers)}"
         case s.Looks(times):

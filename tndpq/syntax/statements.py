@@ -137,7 +137,11 @@ class SplitsFile:
 
 @dataclass(frozen=True)
 class WeightLine:
+    """In a table of counts, whatever is counted `by` a variable may have weights of its own."""
+
     variable: str
+    in_slices: str | None = None
+    by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -152,9 +156,10 @@ class DistinctLine:
 
 @dataclass(frozen=True)
 class UnitLine:
-    """The column that says whose each row is."""
+    """The column that says whose each row is, and the variable in each of whose values a row is drawn."""
 
     column: str
+    by: str | None = None
 
 
 @dataclass(frozen=True)

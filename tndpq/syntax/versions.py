@@ -42,6 +42,7 @@ from tndpq.syntax.statements import (
     StepLine,
     UnitLine,
     Waive,
+    WeightLine,
 )
 
 FORMAT_VERSION = 3
@@ -67,6 +68,8 @@ def _came_third(statement: Statement) -> bool:
         return "-" in header or not header.strip("0") or not options.keys().isdisjoint(THIRD_PINS)
     match statement:
         case Origin() if statement.option("classes") is not None:
+            return True
+        case UnitLine(by=str()) | WeightLine(by=str()):
             return True
         case StepLine(claim=Change(cutoffs=True)) | OpenLine(claim=Change(cutoffs=True)):
             return True

@@ -53,6 +53,14 @@ def table_over(
     return CountedTable(opened.name, recipe, names, scanner)
 
 
+def drawn_in_slices(table: CountedTable, by: str | None) -> CountedTable:
+    """Under `unit`, the same table with a draw in each value of this variable. Call it before counting."""
+    if by is None or table.recipe.unit is None or (scanner := table.scanner) is None:
+        return table
+    table.bind([by])
+    return table_over(scanner.source, replace(table.recipe, by=by), scanner.marks)
+
+
 def _hints(opened: RawTable) -> Iterator[str]:
     """The options to try if a column is not found."""
     if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):

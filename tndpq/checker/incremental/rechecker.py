@@ -11,7 +11,7 @@ from tndpq.checker.incremental.session import Memo, Resumed
 from tndpq.checker.incremental.watched import WatchedListed
 from tndpq.checker.inputs import Supplier
 from tndpq.checker.session import Summons
-from tndpq.checker.setting import Setting
+from tndpq.checker.setting import Setting, sliced_variables
 from tndpq.files import file_state
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.listed import Listed
@@ -119,4 +119,4 @@ class Rechecker(Checker):
                 if (variables := self._variables.get(line.source.text)) is None:
                     variables = self._variables[line.source.text] = step.claim.variables
                 named.update(variables)
-        return set(filter(table.has, named)), table.bound
+        return set(filter(table.has, named)), table.bound, sliced_variables(lines)

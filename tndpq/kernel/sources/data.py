@@ -312,8 +312,12 @@ class Data(Source):
 
     def blank_rows(self, strata: Strata) -> Blanks:
         """The blanks that could fall in each stratum. A cell of nothing else could hold any share."""
-        if not (blanks := self._blanks(scope := strata.scope)):
+        return self._placed_blanks(strata, self._blanks(strata.scope))
+
+    def _placed_blanks(self, strata: Strata, blanks: Blanks) -> Blanks:
+        if not blanks:
             return {}
+        scope = strata.scope
         kept = [name not in self.table.outputs for name in scope.given]
         groups = self.groups(scope)
         # A blank lies in a stratum for each value of the outputs that are given, and all must occur.

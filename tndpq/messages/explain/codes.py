@@ -31,7 +31,8 @@ Leave it out. Stray text in a column of numbers is refused too: correct it, or d
     "unit": """`unit ID`, or `--unit ID`, says that a person may have several rows. One of each person's rows
 is then drawn, evenly and always the same, and every count and test sees only those.
 
-The error means that some rows have an empty cell in that column, so that it is not known whose they are.
+The error means that some rows have an empty cell in that column, so that it is not known whose they are. Or
+`causes` or `graph` found a repeated id or survey weights, and needs `--unit` or `--independent` to go on.
 Fill them in, or leave them out with `where`.""",
     "not-ground": """The classifier does not answer this query: no line lists it, no row used matches its
 context, or it names a column or value that the table lacks. A sequent about one context says nothing of

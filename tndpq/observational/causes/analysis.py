@@ -25,7 +25,8 @@ from tndpq.kernel.sources.blanks import blank_variables
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Tally, rejects
 from tndpq.kernel.values import MISSING, Key, Value, Values
-from tndpq.messages.caveats import doubt_caveats, reading_caveats
+from tndpq.messages.caveats import reading_caveats
+from tndpq.messages.reservations import require_independent
 from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes
@@ -51,6 +52,8 @@ class Attribution:
             raise sides.no_positive(table, request.target)
         self.study, self.table, self.flag, self.target = study, table, study.flag, request.target.variable
         graph = respelt(graph, table.spelling)
+        doubts = table.doubts(request.protected, [self.target], list(filter(table.has, graph.nodes)))
+        require_independent(doubts, table.recipe.waived)
         self.auditor = Auditor(table, request.protected, alpha, [], graph)
         try:
             self.auditor.theory.bound_graph  # noqa: B018
@@ -153,7 +156,6 @@ class Attribution:
             yield from widest.caveats
             if gappy := blanks_filtered(self.table, self.graph.nodes):
                 yield f"A filter drops the rows that lack {listing(gappy)}, which may bias the parts."
-            yield from doubt_caveats(self.table)
             yield _ESTIMATES
         if blank := self.table.rows.without_target:
             yield f"The rows without a target, {amount(blank)} in all, are left out."

@@ -24,6 +24,7 @@ from tndpq.kernel.rules.versions import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.messages.caveats import all_rows_notes
 from tndpq.messages.reservations import reports, reservation_caveats
 from tndpq.observational.compare import words
 from tndpq.observational.compare.request import CompareRequest, ShiftQuestion
@@ -204,12 +205,16 @@ class Comparer:
         yield from reservation_caveats(
             [
                 *(each.reservations for each in self.findings if each.verdict == verdict),
-                reports(table.doubts, self.auditor.waived),
+                reports(
+                    table.doubts(request.protected, request.targets[::-1], request.variables),
+                    self.auditor.waived,
+                ),
             ]
         )
 
     def _notes(self) -> Iterator[str]:
         request, data = self.request, self.auditor.data
+        yield from all_rows_notes(self.table, request.protected, request.targets)
         yield from map(str, self.table.notes)
         if self.cutoffs:
             yield order_note(request.targets)

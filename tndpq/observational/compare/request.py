@@ -15,6 +15,7 @@ from tndpq.observational.study import sides
 from tndpq.observational.study.request import Role
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+from tndpq.tables.counts.matches import require_matches
 from tndpq.text import name_listing
 
 
@@ -60,6 +61,7 @@ class CompareRequest:
     def in_order(self, table: CountedTable) -> bool:
         """Whether both are scores, whose shares are also compared at every cutoff."""
         table.use(self.variables)
+        require_matches(table, [*self.targets, *(self.outcome.variables if self.outcome else ())])
         ordered = ordered_among(table, self.targets, self.codes)
         if self.codes or not ordered:
             return False

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import DependentRows
-from tndpq.kernel.trusted import Weight
+from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read, following
 from tndpq.tables import CountedTable
@@ -113,12 +113,21 @@ class ExtendedTable(CountedTable):
         return self.whole.sample(variables, controls)
 
     def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
-        """Only the source has the controls."""
-        return self.whole.counts_file(variables, controls) if controls else super().counts_file(variables)
+        """Only the source has the controls, and the draws in slices."""
+        if controls or self.recipe.by is not None:
+            return self.whole.counts_file(variables, controls)
+        return super().counts_file(variables)
+
+    def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
+        return self.base.doubts(*(self._behind(names)[0] for names in (groups, about, held)))
 
     @cached_property
-    def doubts(self) -> list[DependentRows]:
-        return self.base.doubts
+    def undrawn(self) -> CountedTable | None:
+        return None if self.recipe.unit is None else self.whole.undrawn
+
+    @cached_property
+    def _in_slices(self) -> CountedTable:
+        return self.whole._in_slices
 
     @property
     def outputs(self) -> Set[str]:
@@ -128,13 +137,22 @@ class ExtendedTable(CountedTable):
         """Only the base has seen the rows that were left out."""
         return self.base.found(variable) if self.base.has(variable) else super().found(variable)
 
-    def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
-        sources, lets = self._behind(variables)
-        if not (blanks := self.base.unanswered(sources)):
+    def _own_unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
+        blanks = self.base._own_unanswered(self._behind(variables)[0])
+        return cast(dict[Key, Weight], self._extended(variables, blanks))
+
+    def _own_unsettled(self, variables: Sequence[str]) -> Unsettled:
+        found = self.base._own_unsettled(self._behind(variables)[0])
+        dropped, kept = (self._extended(variables, counts) for counts in (found.dropped, found.kept))
+        return found._replace(dropped=dropped, kept=kept)
+
+    def _extended(self, variables: Sequence[str], counts: Mapping[Any, Weight]) -> counting.Counts:
+        """From counts over what these variables come from."""
+        if not counts:
             return {}
-        columns = _derived(sources, blanks, lets)
-        counts = counting.add_columns([columns[name] for name in variables], list(blanks.values()))
-        return cast(dict[Key, Weight], counts)
+        sources, lets = self._behind(variables)
+        columns = _derived(sources, counts, lets)
+        return counting.add_columns([columns[name] for name in variables], list(counts.values()))
 
     def as_written(self, variable: str) -> str | None:
         if any(map(self.base.as_written, self._behind([variable])[0])):

@@ -22,7 +22,8 @@ from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
 from tndpq.recipe import And, Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
-from tndpq.tables.opening import table_over
+from tndpq.tables.counts.matches import require_matches
+from tndpq.tables.opening import drawn_in_slices, table_over
 from tndpq.tables.read.cells import as_number
 
 
@@ -56,11 +57,6 @@ class Study:
     score: Score | None
     unplaced: tuple[str, ...]
     """The target's further columns, if rows were filtered out uncounted for being empty there."""
-
-    @property
-    def markers(self) -> Context:
-        """The conditions that only leave out the rows without an outcome or a score."""
-        return self.known.join(self.score.known) if self.score else self.known
 
     @property
     def subsets(self) -> list[tuple[str, ...]]:
@@ -105,9 +101,10 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     scores = () if request.score is None else (request.score,)
     table = open_table(data, replace(options.recipe(target.variable, *complete), scores=scores))
+    table = drawn_in_slices(table, request.by)
     table.bind(request.adjust)
     others = [*request.protected, *request.given, *(role.variables if role else ())]
-    others += [name for name in (request.score, request.by) if name is not None]
+    others += [name for name in (request.score, request.by) if name not in (None, table.sliced_by) and name]
     if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):
         message = f"`{chance}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
@@ -115,6 +112,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     shared = request.score is not None and (others.count(request.score) > 1 or request.score in read)
     variables = list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges]))
     cells = CountedColumns(table, variables, None if shared else request.score)
+    require_matches(table, [*target.variables, *(role.variables if role else ())])
     for variable, value in request.baseline.items():
         sides.require_value(table, variable, value, "baseline")
 

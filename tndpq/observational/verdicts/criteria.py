@@ -8,11 +8,11 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, Ruling
+from tndpq.kernel.reservations import IncompleteRows
 from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import Value
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
-from tndpq.observational.verdicts.blanks import hiding_columns
 from tndpq.prover.decider import Decision
 
 RATES_OF: dict[str, tuple[RateName, ...]] = {
@@ -39,8 +39,6 @@ class Criterion:
     cutoff: Value | None = None
     obstacle: str = ""
     decision: Decision | None = None
-    hiding: tuple[str, ...] = ()
-    """The columns whose empty cells keep it from holding, though it does in the complete rows."""
     slice: Value | None = None
     lack: str = ""
     """What its slice lacks, and so cannot be fair."""
@@ -108,17 +106,12 @@ def decide_criteria(
             decisions |= dict(zip(batch, slicing.decide(auditor, value, batch, titles), strict=True))
         else:
             decisions |= dict(zip(batch, auditor.decide(batch, titles), strict=True))
-    fair = [question for question in questions if decisions[question].verdict == "fair"]
-    hiding = {each: columns for each in fair if (columns := hiding_columns(study, auditor, each))}
-    auditor.withdraw([theorem for question in hiding if (theorem := decisions[question].theorem)])
+    if study.unplaced:
+        for question in (each for each in questions if decisions[each].verdict == "fair"):
+            decisions[question] = auditor.reserve(decisions[question], [IncompleteRows(study.unplaced)])
 
     def settled(criterion: Criterion) -> Criterion:
-        question = criterion.question
-        if question not in hiding:
-            return replace(criterion, decision=decisions[question])
-        whole = replace(question, among=question.among.less(study.markers))
-        undecided = Decision(decisions[question].question)
-        return replace(criterion, question=whole, decision=undecided, hiding=hiding[question])
+        return replace(criterion, decision=decisions[criterion.question])
 
     return auditor, [each if each.obstacle else settled(each) for each in criteria]
 

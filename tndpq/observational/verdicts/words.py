@@ -159,18 +159,17 @@ def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> s
 
 def _hindrance(study: Study, criterion: Criterion) -> str:
     """What in the table itself keeps the criterion from holding, and the flag that would settle that."""
-    question, empty = criterion.question, criterion.hiding
+    question = criterion.question
     refusal = criterion.decision.shortfall if criterion.decision else None
     if isinstance(refusal, no.SpellingsDiffer):
         columns = ",".join(map(printer.name, source_columns(study.table.recipe, refusal.variable)))
         said = f"spellings of {refusal.variable} that count as one value fare far apart"
         return f"{said}; --distinct {shlex.quote(columns)} keeps them apart"
     if isinstance(refusal, no.BlankGap | no.BlankCell | no.BlankDoubt):
-        empty = (study.request.target.variable,)
-    if empty:
+        empty = study.request.target.variable
         gap = f"a gap beyond {significant(question.tolerance, 6)}" if question.tolerance else "a gap"
-        where = shlex.quote(" and ".join(f"{printer.name(column)} != missing" for column in empty))
-        return f"the rows without {' or '.join(empty)} could hide {gap}; --where {where} leaves them out"
+        where = shlex.quote(f"{printer.name(empty)} != missing")
+        return f"the rows without {empty} could hide {gap}; --where {where} leaves them out"
     return ""
 
 

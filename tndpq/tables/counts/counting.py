@@ -5,19 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import compress, repeat
-from operator import itemgetter
+from operator import itemgetter, or_
 
 from tndpq import limits
 from tndpq.edge import IF_SET
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
-from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Weight
+from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Unsettled, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import amount
 from tndpq.recipe import Recipe
 from tndpq.tables.counts.chances import chance_values, read_chances
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.spellings import written_columns
+from tndpq.tables.counts.unsettled import unsettled_cells
 from tndpq.tables.engines.raw import Box, TooManyCells
 from tndpq.text import counted, name_listing, suggest
 
@@ -81,7 +82,8 @@ def size(counts: Counts | Folded) -> int:
 class RowAccount:
     """Where every row went. The first four are weighted; the next two count lines of the table.
 
-    The `repeated` rows are those that `unit` leaves out.
+    The `repeated` rows are those that `unit` leaves out. The `unsettled` ones, whether used or filtered out,
+    are so only through an empty cell, or a spelling that `where` does not name.
     """
 
     read: Weight = field(init=False)
@@ -91,6 +93,7 @@ class RowAccount:
     empty: int = 0
     zero_weight: int = 0
     repeated: Weight | None = field(default=None, metadata=IF_SET)
+    unsettled: Weight | None = field(default=None, metadata=IF_SET)
 
     def __post_init__(self) -> None:
         left_out = self.filtered + self.without_target + (self.repeated or 0)
@@ -102,6 +105,8 @@ class RowAccount:
             f"{share}{counted(self.read, 'row')} used",
             self.repeated and f"{amount(self.repeated)} left out so that each person counts once",
             self.filtered and f"{amount(self.filtered)} filtered out",
+            self.unsettled
+            and f"the filter read an empty cell or another spelling in {amount(self.unsettled)}",
             self.without_target and f"{amount(self.without_target)} without a target",
             self.zero_weight and f"{counted(self.zero_weight, 'row')} of weight 0",
             self.empty and f"{counted(self.empty, 'empty row')} skipped",
@@ -162,6 +167,7 @@ def used_cells(scanner: Scanner, variables: Sequence[str], label: str, whole: Sc
     filtered, without_target = plainly(read - kept), plainly(kept - total)
     repeated = None if recipe.unit is None else scan.repeated
     rows = RowAccount(plainly(total), filtered, without_target, whole.empty, whole.weightless, repeated)
+    rows = replace(rows, unsettled=unsettled_rows(scanner, whole))
     if not weights:
         raise _no_rows(rows, recipe, label)
     columns = used_columns(scanner, scan, labels, used)
@@ -178,6 +184,36 @@ def used_cells(scanner: Scanner, variables: Sequence[str], label: str, whole: Sc
         left = [list(compress(scan.values[name] if name in labels else unknown, blank)) for name in order]
         blanks = add_columns(left, list(compress(scan.weights, blank)))
     return UsedCells(order, [columns[name] for name in order], weights, used, rows, blanks)
+
+
+def unsettled_rows(scanner: Scanner, scan: Scan) -> Weight | None:
+    if (cells := unsettled_cells(scanner, scan)) is None:
+        return None
+    return plainly(sum(compress(scan.weights, map(or_, cells.dropped, cells.kept)))) or None
+
+
+def count_unsettled(scanner: Scanner, variables: Sequence[str]) -> Unsettled:
+    """The rows that are dropped have no chances, and may lack a target."""
+    recipe, chance = scanner.recipe, scanner.names.chance
+    labels = [name for name in variables if name != chance]
+    own = [*{recipe.target} - {None, chance}, *(line.column for line in recipe.probabilities)]
+    wanted = list(dict.fromkeys([*labels, *map(str, own)]))
+    try:
+        _, scan = _scans(scanner, wanted, with_unsettled=True)
+    except TooManyCells:
+        raise too_many_cells([*wanted, *scanner.filters]) from None
+    if (cells := unsettled_cells(scanner, scan)) is None:
+        return Unsettled({}, {})
+    unknown = [MISSING] * len(scan.weights)
+    weights = scanner.weights_if_kept(wanted, scan)
+    dropped = [drop and weight > 0 for drop, weight in zip(cells.dropped, weights, strict=True)]
+    left = [list(compress(unknown if name == chance else scan.values[name], dropped)) for name in variables]
+    found = Unsettled(add_columns(left, list(compress(weights, dropped))), {}, cells.empty, cells.merged)
+    if not any(kept := list(compress(cells.kept, used := with_target(scanner, scan)))):
+        return found
+    columns = used_columns(scanner, scan, labels, used)
+    merged = [list(compress(columns[name], kept)) for name in variables]
+    return found._replace(kept=add_columns(merged, list(compress(compress(scan.weights, used), kept))))
 
 
 def with_target(scanner: Scanner, scan: Scan) -> list[bool]:
@@ -239,7 +275,7 @@ def summed_over(places: Sequence[int], counts: Mapping[tuple[Cell, ...], Weight]
     return add_up(cells, counts.values())
 
 
-def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:
+def _scans(scanner: Scanner, wanted: Sequence[str], with_unsettled: bool = False) -> tuple[Scan, Scan]:
     """A scan of all rows, and one with `wanted`. They are the same unless that takes too many cells."""
     try:
         scan = scanner.scan(wanted)
@@ -253,7 +289,9 @@ def _scans(scanner: Scanner, wanted: Sequence[str]) -> tuple[Scan, Scan]:
         raise TooManyCells
     if not any(whole.kept):
         raise _no_rows(RowAccount(0, sum(whole.weights)), scanner.recipe, scanner.source.name)
-    scan = scanner.scan(wanted, within=_boxes(scanner, whole))
+    cells = unsettled_cells(scanner, whole) if with_unsettled else None
+    chosen = replace(whole, kept=list(map(or_, whole.kept, cells.dropped))) if cells else whole
+    scan = scanner.scan(wanted, within=_boxes(scanner, chosen))
     if sum(compress(scan.weights, scan.kept)) != sum(compress(whole.weights, whole.kept)):
         raise changed(scanner.source.name)
     return whole, scan

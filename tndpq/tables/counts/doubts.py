@@ -1,74 +1,276 @@
-"""Signs that a sample's rows are not independent draws."""
+"""Signs that a sample's rows are not independent draws.
+
+A few thousand rows pick out the columns that are worth a look, and all the rows used then decide.
+"""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from copy import copy
+from functools import cached_property
+from itertools import compress, pairwise
+from math import sqrt
+from typing import Literal, TypeVar
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.reservations import DependentRows, RepeatedId, SurveyWeights
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import Value
 from tndpq.recipe import source_columns
 from tndpq.tables.counts.scanning import Scanner
-from tndpq.tables.engines.raw import Key, Query, TooManyCells
+from tndpq.tables.engines.raw import SampledRows, TooManyCells
+from tndpq.tables.read.times import holds_days
+from tndpq.text import value_order
+
+V = TypeVar("V")
+G = TypeVar("G")
+_Name = Literal["person", "id", "other"]
+"""What a column's name suggests."""
 
 _PEOPLE = (
     "person|people|individual|subject|participant|respondent|patient|user|customer|client|applicant|"
     "candidate|employee|worker|student|member|borrower|defendant|driver|household|account"
 )
-_ID = re.compile(
-    rf"(?:{_PEOPLE}) ?(?:id|no|nr|num|number|key|code|name)?|(?:.* )?(?:id|uid|uuid|pid)|id .*|ssn|email"
+_PERSON = re.compile(
+    rf"(?:{_PEOPLE}) ?(?:id|no|nr|num|number|key|code|name)?|.* (?:{_PEOPLE}) ?id|id (?:{_PEOPLE})|"
+    "id|uid|pid|ssn|email"
 )
+_ID = re.compile(r"(?:.* )?(?:id|uid|uuid|pid)|id .*")
 _SURVEY = re.compile(r"wgt|wght|wt\b|\bwt|svy|survey|sampl|\bpw|ipw|rak(?:ed|ing)")
 _COUNTS = re.compile(r"n|count|counts|freq|frequency|rows|people|total|(?:n|num|number) .*|.* count")
-_MOST_TRIED, _FEWEST_PEOPLE, _REPEATS = 4, 12, 1.1
-_MANY_LINES, _HEAVY = 200, 20
+_FRACTION = re.compile(r"\s*-?[0-9]*[.,][0-9]*[1-9][0-9]*\s*")
+
+_SAMPLED_ROWS, _SAMPLED_CELLS, _FIRST_LOOK, _MOST_TRIED = 10_000, 400_000, 1_000, 3
+_FEWEST_NAMED, _FEWEST_UNNAMED, _MANY_VALUES = 12, 30, 100
+"""How many values a column needs: if it is named like an id, if it is not, and to be no list of codes."""
+_REPEATS, _MUCH_REPEATED = 1.1, 1.5
+_SLIPS, _SLIPS_IN_SAMPLE = 0.06, 0.25
+"""How much a constant group may vary within a value, as a share of what chance would give."""
+_FEWEST_LINES, _MANY_LINES, _HEAVY = 30, 200, 20
 
 
-def doubts_about(scanner: Scanner) -> Iterator[DependentRows]:
-    recipe = scanner.recipe
-    if recipe.exact or recipe.unit is not None or "escape" in recipe.options:
-        return
-    named = [recipe.weight, *(source_columns(recipe, recipe.target) if recipe.target else ())]
-    taken = {place for name in named if name for place in scanner.names.columns(name)}
-    header = scanner.source.header
-    ids = [place for place, name in enumerate(header) if place not in taken and _ID.fullmatch(_words(name))]
-    for place in ids[:_MOST_TRIED]:
-        if found := _repeated(scanner, place):
-            yield found
-    if recipe.weight is not None and (weights := _survey(scanner, recipe.weight)):
-        yield weights
+class Dependence:
+    """What one table shows of repeated ids and survey weights."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner, self._recipe, self._header = scanner, scanner.recipe, scanner.source.header
+        self._candidates: dict[str, list[int]] = {}
+        self._ids: dict[tuple[int, str | None], RepeatedId | None] = {}
+        self._weights: dict[frozenset[int], SurveyWeights | None] = {}
+
+    def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
+        """At most one id, and the weights. No column behind these variables is taken for an id."""
+        recipe = self._recipe
+        if recipe.exact or "escape" in recipe.options:
+            return []
+        results = [*(line.column for line in recipe.probabilities), *filter(None, [recipe.target]), *about]
+        taken = self._places([*groups, *results, *held, *filter(None, [recipe.weight, recipe.unit])])
+        found = next(filter(None, self._repeated_ids(groups, results, taken)), None)
+        weights = None
+        if recipe.weight is not None and recipe.unit is None:  # A drawn row weighs 1.
+            if (compared := frozenset(self._places([*groups, *results]))) not in self._weights:
+                self._weights[compared] = self._survey_weights(recipe.weight, compared)
+            weights = self._weights[compared]
+        return [each for each in (found, weights) if each]
+
+    def _places(self, names: Iterable[str]) -> set[int]:
+        columns = (column for name in names for column in source_columns(self._recipe, name))
+        return {place for column in columns for place in self._scanner.names.columns(column)}
+
+    @cached_property
+    def _sample(self) -> SampledRows:
+        try:
+            return self._scanner.source.sampled_rows(min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(self._header)))
+        except TndpqError:  # A column that is not in use need not be readable. Then only names tell.
+            return SampledRows([[] for _ in self._header], 0)
+
+    def _joined(self, places: Iterable[int]) -> list[tuple[str, ...]]:
+        """Each sampled row's cells in these columns."""
+        columns = [self._sample.texts[place] for place in sorted(places)]
+        return list(zip(*columns, strict=True)) if columns else [()] * len(self._sample.texts[0])
+
+    @cached_property
+    def _names(self) -> list[_Name]:
+        words = map(_words, self._header)
+        return ["person" if _PERSON.fullmatch(w) else "id" if _ID.fullmatch(w) else "other" for w in words]
+
+    def _repeated_ids(
+        self, groups: Sequence[str], results: Sequence[str], taken: Set[int]
+    ) -> Iterator[RepeatedId | None]:
+        people = [place for place, name in enumerate(self._names) if name == "person"]
+        for group in (None, *groups):
+            places = people if group is None else self._constant_in_sample(group)
+            for place in [place for place in places if place not in taken][:_MOST_TRIED]:
+                if (place, group) not in self._ids:
+                    try:
+                        self._ids[place, group] = self._repeated_id(place, group, results)
+                    except TndpqError:  # A column that is not in use need not be readable.
+                        self._ids[place, group] = None
+                yield self._ids[place, group]
+
+    def _constant_in_sample(self, group: str) -> list[int]:
+        """The columns in whose repeated values the group may be constant, the likeliest ids first."""
+        if group not in self._candidates:
+            groups, ranked = self._joined(self._places([group])), []
+            rows = [True] * len(groups)
+            if self._recipe.unit is not None:  # One row of each person, as in the draw.
+                firsts = {unit: at for at, unit in enumerate(self._joined(self._places([self._recipe.unit])))}
+                rows = list(map(set(firsts.values()).__contains__, range(len(groups))))
+            for place, name in enumerate(self._names):
+                texts = self._sample.texts[place]
+                values = set(compress(texts, rows)) - {""}
+                if name == "person" or len(values) < _FEWEST_NAMED:
+                    continue
+                if name == "other" and _are_measurements(texts):
+                    continue
+                cells = [cell for cell in compress(zip(texts, groups, strict=True), rows) if cell[0]]
+                seen, by_chance = _variation(Counter(cells[:_FIRST_LOOK]))
+                if len(cells) == len(values) or seen > max(20, by_chance / 2):
+                    continue
+                seen, by_chance = _variation(Counter(cells))
+                if seen <= _SLIPS_IN_SAMPLE * by_chance:
+                    ranked.append((by_chance < 5, name != "id", -len(values), place))
+            self._candidates[group] = [place for *_, place in sorted(ranked)]
+        return self._candidates[group]
+
+    def _kept(self, names: Sequence[str]) -> Counter[tuple[Value, ...]]:
+        """The rows that `where` keeps, and `unit` draws, and that have all of these variables."""
+        scanner = copy(self._scanner)
+        scanner.notes = {}  # How an unused column is read concerns nobody.
+        scan, counts = scanner.scan(names), Counter[tuple[Value, ...]]()
+        cells = zip(*(scan.values[name] for name in names), strict=True)
+        for cell, weight in compress(zip(cells, scan.weights, strict=True), scan.kept):
+            if all(cell):
+                counts[cell] += int(weight)
+        return counts
+
+    def _repeated_id(self, place: int, group: str | None, results: Sequence[str]) -> RepeatedId | None:
+        """Without a `group`, the column is named like a person's id, and need only repeat."""
+        column, recipe = self._header[place], self._recipe
+        rows, people = self._scanner.source.variety(place)
+        if people < _FEWEST_NAMED or rows < _REPEATS * people:
+            return None
+        if group is None and not (recipe.wheres or recipe.unit):
+            return RepeatedId(column, rows, people)
+        try:
+            counts = self._kept([column] if group is None else [column, group])
+        except TooManyCells:  # Then the sample has the last word.
+            return RepeatedId(column, rows, people)
+        sizes = Counter[Value]()
+        for cell, weight in counts.items():
+            sizes[cell[0]] += weight
+        found = RepeatedId(column, sizes.total(), len(sizes))
+        if found.people < _FEWEST_NAMED or found.rows < _REPEATS * found.people:
+            return None
+        if group is None:
+            return found
+        seen, by_chance = _variation({(value, held): n for (value, held), n in counts.items()})
+        group_of = {value: held for (value, held), _ in reversed(counts.most_common())}
+        # Where one group alone has several values, the column is something that only it can have.
+        if (
+            by_chance < 5
+            or seen > _SLIPS * by_chance
+            or sum(n > 1 for n in Counter(group_of.values()).values()) < 2
+        ):
+            return None
+        if self._names[place] == "id":
+            sure = found.people >= _FEWEST_UNNAMED
+        elif (
+            found.people < _FEWEST_UNNAMED or sum(n * n for n in sizes.values()) < _MUCH_REPEATED * found.rows
+        ):
+            return None
+        else:
+            sure = found.people > _MANY_VALUES and not _bins(group_of)
+        return found if sure or self._results_cluster(column, group_of, results) else None
+
+    def _results_cluster(self, column: str, group_of: Mapping[Value, Value], results: Sequence[str]) -> bool:
+        """Whether values of one group fare unlike their neighbours, as people do and as ages do not."""
+        if not results:
+            return False
+        try:
+            counts = self._kept([column, source_columns(self._recipe, results[0])[0]])
+        except TooManyCells:
+            return True
+        totals = Counter[Value]()
+        for (_, result), weight in counts.items():
+            totals[result] += weight
+        lower, rows, hits = set[Value](), Counter[Value](), Counter[Value]()
+        left = totals.total()
+        for result in sorted(totals, key=value_order):  # About half of the rows, and never all.
+            if not lower or 2 * left - totals[result] > totals.total():
+                lower.add(result)
+                left -= totals[result]
+        for (value, result), weight in counts.items():
+            rows[value] += weight
+            hits[value] += weight * (result in lower)
+        rate = hits.total() / (rows.total() or 1)
+        ordered = sorted(rows.keys() & group_of.keys(), key=lambda each: (group_of[each], value_order(each)))
+        # A smooth trend moves a rate by a few points at each step, and a cutoff makes one jump.
+        squares = [
+            min(
+                9,
+                (hits[a] / rows[a] - hits[b] / rows[b]) ** 2
+                / (rate * (1 - rate) * (1 / rows[a] + 1 / rows[b]) + 0.002),
+            )
+            for a, b in pairwise(ordered)
+            if group_of[a] == group_of[b]
+        ]
+        return bool(squares) and sum(squares) / len(squares) > 1 + max(0.15, 5 / sqrt(len(squares)))
+
+    def _survey_weights(self, name: str, compared: Set[int]) -> SurveyWeights | None:
+        """A table of counts has each combination once, and most have a twin of another group or result."""
+        places, among = self._scanner.names.columns(name), self._sample.among
+        numbers = (Value(text.replace(",", "")).number for text in self._sample.texts[places[0]])
+        weights = [float(number or 0) for number in numbers]
+        if not (lines := sum(map(bool, weights))) or (mean := sum(weights) / lines) <= 1:
+            return None
+        found, words = SurveyWeights(name, mean), _words(name)
+        if _SURVEY.search(words) and not _COUNTS.fullmatch(words):
+            return found
+        if lines < _FEWEST_LINES or mean < _MUCH_REPEATED:
+            return None
+
+        def alike(columns: Set[int]) -> float:
+            """How many other lines of the table a line agrees with in these columns, on average."""
+            counts = Counter(compress(self._joined(columns), weights))
+            return sum(n * (n - 1) for n in counts.values()) / lines * among / len(weights)
+
+        others = set(range(len(self._header))).difference(places)
+        repeated = alike(others) >= 0.1
+        if _COUNTS.fullmatch(words):  # Counts may be split by a column that was then dropped.
+            light = sum(0 < weight <= 2 for weight in weights)
+            return (
+                found
+                if repeated and lines >= _MANY_LINES and mean >= _HEAVY and 100 * light < lines
+                else None
+            )
+        sparse = 2 * weights.count(1) >= lines
+        return found if repeated or not (sparse or alike(others - compared) >= 0.5) else None
 
 
 def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
-def _repeated(scanner: Scanner, place: int) -> RepeatedId | None:
-    name = scanner.source.header[place]
-    try:
-        rows, people = scanner.source.variety(place)
-        if scanner.recipe.wheres and rows >= _REPEATS * people:  # A filter may leave each person one row.
-            scan = Scanner(scanner.source, scanner.names, scanner.recipe, scanner.marks).scan([name])
-            kept = [each for each in zip(scan.values[name], scan.weights, scan.kept, strict=True) if each[2]]
-            rows = int(sum(weight for person, weight, _ in kept if person != MISSING))
-            people = len({person for person, _, _ in kept} - {MISSING})
-    except (TndpqError, TooManyCells):  # A column that is not in use need not be readable.
-        return None
-    return RepeatedId(name, rows, people) if people >= _FEWEST_PEOPLE and rows >= _REPEATS * people else None
+def _are_measurements(texts: Sequence[str]) -> bool:
+    """Whether the first cells hold fractions or dates."""
+    first = list(filter(None, texts[:50]))
+    return 2 * sum(bool(_FRACTION.fullmatch(text)) for text in first) > len(first) or holds_days(first[:3])
 
 
-def _survey(scanner: Scanner, name: str) -> SurveyWeights | None:
-    """A table of counts with many lines has small counts too. Survey weights are all large."""
-    if _COUNTS.fullmatch(_words(name)):
-        return None
-    try:
-        (texts,), lines, _ = scanner.source.group(Query((Key(scanner.names.columns(name)[0]),)))
-    except TooManyCells:
-        return None
-    numbers = (Value(text).number for text in texts)
-    weights = [(float(number), count) for number, count in zip(numbers, lines, strict=True) if number]
-    if not (total := sum(count for _, count in weights)):
-        return None
-    mean = sum(weight * count for weight, count in weights) / total
-    light = sum(count for weight, count in weights if weight <= 2)
-    heavy = total >= _MANY_LINES and mean >= _HEAVY and 100 * light < total
-    return SurveyWeights(name, mean) if heavy or (mean > 1 and _SURVEY.search(_words(name))) else None
+def _variation(counts: Mapping[tuple[V, G], int]) -> tuple[float, float]:
+    """Of counts by value and group: how much the group varies within values, and how much chance gives."""
+    sizes, squares, groups = Counter[V](), Counter[V](), Counter[G]()
+    for (value, group), n in counts.items():
+        sizes[value] += n
+        squares[value] += n * n
+        groups[group] += n
+    rows = sizes.total()
+    seen = rows - sum(squares[value] / n for value, n in sizes.items())
+    return seen, (1 - sum((n / rows) ** 2 for n in groups.values())) * (rows - len(sizes))
+
+
+def _bins(group_of: Mapping[Value, Value]) -> bool:
+    """Whether the groups are runs of the values in their order, as age bands are of ages."""
+    groups = [group_of[value] for value in sorted(group_of, key=value_order)]
+    by_chance = len(groups) - sum(n * n for n in Counter(groups).values()) / len(groups)
+    return 4 * sum(one != other for one, other in pairwise(groups)) <= by_chance

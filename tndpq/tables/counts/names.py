@@ -38,7 +38,7 @@ class Names:
         if recipe.weight is not None:
             self._bind_column(recipe.weight, ("weight", recipe.weight))
         if recipe.unit is not None:
-            self.bind([recipe.unit], "unit")
+            self.bind(filter(None, [recipe.unit, recipe.by]), "unit")
         for line in recipe.probabilities:
             self._bind_column(line.column, line)
         if recipe.target is not None:

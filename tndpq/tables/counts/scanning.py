@@ -60,6 +60,8 @@ class Scanner:
         self.source, self.names, self.recipe, self.marks = source, names, recipe, marks
         self.notes: dict[Note, None] = {}
         self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
+        self.tested: dict[str, dict[str, list[Value]]] = {}
+        """For each `let` that has been worked out on all rows, the different cells of what it reads."""
         self._empty_rows: int | None = None
         self._escaped = "escape" in recipe.options
         self._ordering = Ordering(source, recipe, marks)
@@ -82,6 +84,10 @@ class Scanner:
                 return self.interpret(query.asked, grouped, columns, lets, wheres, partial=bool(within))
             keys.update({key.column: Key(key.column) for key in mixed})
             summed = None if summed in mixed else summed
+
+    def weights_if_kept(self, wanted: Sequence[str], scan: Scan) -> list[Weight]:
+        """What each cell of `scan(wanted)` would weigh if `where` kept the rows that it cannot settle."""
+        return scan.weights
 
     def scan_listing(self, wanted: Sequence[str], name: str) -> Scan:
         """A shortcut, in which the numbers of this one column share stand-ins, and are listed behind them."""
@@ -194,6 +200,8 @@ class Scanner:
         truths = [conditions.truth(where.condition, values, where, as_text) for where in wheres]
         kept = [min(each) == conditions.TRUE for each in zip(*truths, strict=True)] or [True] * len(weights)
         if weights and not partial:
+            for let in (let for let in lets if let.name not in self.tested):
+                self.tested[let.name] = {name: [*set(values[name])] for name in columns_read(let.definition)}
             declared = {name: set(values) for name, values in self.recipe.ranges.items()}
             for statement in chain[Let | Where](lets, wheres):
                 self.note(conditions.absent_values(statement, values, declared, as_text))

@@ -4,25 +4,26 @@ import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from functools import cached_property, partial
 from math import isclose
 from operator import itemgetter
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.context import Context
 from tndpq.kernel.reservations import DependentRows
-from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Weight
+from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
 from tndpq.recipe import DATA_OPTIONS, Recipe, following
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, Folded, RowAccount
-from tndpq.tables.counts.doubts import doubts_about
+from tndpq.tables.counts.doubts import Dependence
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.piles.choice import continuous_given, worth_piling
 from tndpq.tables.counts.scanning import Scanner
@@ -31,6 +32,10 @@ from tndpq.tables.engines.raw import TooManyCells
 from tndpq.tables.notes import CountedTotals, Note, SkippedTotals
 from tndpq.tables.options import dates_option
 from tndpq.text import name_listing
+
+if TYPE_CHECKING:
+    from tndpq.tables.counts.units import UnitScanner
+    from tndpq.tables.counts.writing import CountsToWrite
 
 _Pass = tuple[tuple[str, ...], Counts | Folded]
 FEWEST_BYTES_IN_COLUMNS = 500_000
@@ -76,6 +81,7 @@ class CountedTable:
         self._marginals: dict[tuple[str, ...], Counts | Folded] = {}
         self._marginal_cells = 0
         self._found: dict[str, Set[Value]] = {}
+        self._unsettled: dict[tuple[str, ...], Unsettled] = {}
         self._sampled: dict[tuple[tuple[str, ...], ...], Sample] = {}
 
     @property
@@ -104,10 +110,46 @@ class CountedTable:
         self.use(())
         return cast(RowAccount, self._rows)
 
+    def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
+        self.use(())
+        return self._dependence.doubts(groups, about, held) if self._dependence else []
+
     @cached_property
-    def doubts(self) -> list[DependentRows]:
-        """Signs that the rows are not independent draws."""
-        return list(doubts_about(self.scanner)) if self.scanner else []
+    def _dependence(self) -> Dependence | None:
+        return Dependence(self.scanner) if self.scanner else None
+
+    @cached_property
+    def undrawn(self) -> "CountedTable | None":
+        if self.recipe.unit is None or self.scanner is None:
+            return None
+        ranges = {name: held for name, held in self.recipe.ranges.items() if name == self.chance_variable}
+        return self._under(replace(self.recipe, unit=None, by=None, ranges=ranges))
+
+    def _under(self, recipe: Recipe) -> "CountedTable":
+        """The same source under a recipe with no `unit`."""
+        own = cast(Scanner, self.scanner)
+        names = Names(own.source.header, recipe, self.name)
+        return CountedTable(self.name, recipe, names, Scanner(own.source, names, recipe, own.marks))
+
+    @property
+    def sliced_by(self) -> str | None:
+        return self.recipe.by
+
+    @cached_property
+    def _in_slices(self) -> "CountedTable":
+        """The rows that `unit` draws in each slice."""
+        recipe = replace(self.recipe, by=None, slice_weight=None)
+        if self.recipe.slice_weight is not None:
+            return self._under(replace(recipe, weight=self.recipe.slice_weight))
+        return CountedTable(self.name, recipe, self._names, cast("UnitScanner", self.scanner).in_slices())
+
+    def _slices_for(self, variables: Iterable[str]) -> "CountedTable | None":
+        """The table that counts these variables, if one of them is the slices'."""
+        if self.recipe.by is None or self.recipe.by not in map(plain_name, variables):
+            return None
+        for name in self._hidden.intersection(variables):
+            self._in_slices.as_written(plain_name(name))
+        return self._in_slices
 
     @property
     def whole(self) -> "CountedTable":
@@ -150,6 +192,9 @@ class CountedTable:
         self._given.update(given)
 
     def count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
+        return (self._slices_for(variables) or self)._own_count(variables)
+
+    def _own_count(self, variables: Sequence[str]) -> Mapping[tuple[Cell, ...], Weight]:
         key = tuple(variables)
         if key not in self._passes and key not in self._marginals:
             self.use(key)
@@ -185,6 +230,9 @@ class CountedTable:
         return counts.grid(len(given)) if isinstance(counts, Folded) else None
 
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+        return (self._slices_for([*variables, *controls]) or self)._own_sample(variables, controls)
+
+    def _own_sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         from tndpq.tables.counts.samples import counted_sample, scanned_sample
 
         if (key := (tuple(variables), tuple(controls))) not in self._sampled:
@@ -204,6 +252,8 @@ class CountedTable:
     def found(self, variable: str) -> Set[Value]:
         if variable == self.chance_variable:
             return frozenset(self.chance_values)
+        if slices := self._slices_for([variable]):
+            return slices.found(variable)
         if variable not in self._found:
             self.bind([variable])
             self._found[variable] = self._find(variable)
@@ -222,11 +272,33 @@ class CountedTable:
         return following(self.recipe, [] if self.recipe.target is None else [self.recipe.target])
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
+        return (self._slices_for(variables) or self)._own_unanswered(variables)
+
+    def _own_unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
         if self._blanks and not any(self._blanks.values()):
             return {}
         self.use(variables)
         order = next(order for order in self._blanks if set(variables).issubset(order))
         return cast(dict[Key, Weight], counting.marginal(order, self._blanks[order], variables))
+
+    def unsettled(self, variables: Sequence[str]) -> Unsettled:
+        return (self._slices_for(variables) or self)._own_unsettled(variables)
+
+    def _own_unsettled(self, variables: Sequence[str]) -> Unsettled:
+        if not (self.scanner and self.rows.unsettled):
+            return Unsettled({}, {})
+        wanted = tuple(dict.fromkeys(map(plain_name, variables)))
+        order = next((order for order in self._unsettled if set(wanted).issubset(order)), None)
+        if order is None:  # One pass serves every question, if it can take all that was counted together.
+            self.use(wanted)
+            passes = (order for order, counts in self._passes.items() if isinstance(counts, dict))
+            widest = max((order for order in passes if set(wanted).issubset(order)), key=len, default=wanted)
+            order = tuple(dict.fromkeys(map(plain_name, widest)))
+            with working(f"counting {self.name}"), collector_paused():
+                self._unsettled[order] = counting.count_unsettled(self.scanner, order)
+        found, places = self._unsettled[order], [order.index(plain_name(name)) for name in variables]
+        dropped, kept = (counting.summed_over(places, counts) for counts in (found.dropped, found.kept))
+        return found._replace(dropped=dropped, kept=kept)
 
     def as_written(self, variable: str) -> str | None:
         if not self._names.has(variable):
@@ -240,12 +312,21 @@ class CountedTable:
 
         names = list(dict.fromkeys([*variables, *self._own()]))
         self.use(names)
-        hidden = [written for name in names if (written := self.as_written(name))]
-        if (controls := [name for name in controls if name not in names]) and hidden:
+        if (controls := [name for name in controls if name not in names]) and any(
+            map(self.as_written, names)
+        ):
             return self.counts_file([*names, *controls])  # Only counts keep spellings apart.
-        counts, blanks = self.count([*names, *hidden]), self.unanswered(names)
-        sample = self.sample(names, controls) if controls else None
-        return write_counts(names, hidden, counts, blanks, self.recipe, self.chance_values, sample)
+        whole, slices = self._to_write(names, controls), self._slices_for(names)
+        sliced = slices._to_write(names, controls) if slices else None
+        return write_counts(names, whole, sliced, self.recipe, self.chance_values)
+
+    def _to_write(self, names: Sequence[str], controls: Sequence[str]) -> "CountsToWrite":
+        from tndpq.tables.counts.writing import CountsToWrite
+
+        hidden = [written for name in names if (written := self.as_written(name))]
+        counts, blanks = self._own_count([*names, *hidden]), self._own_unanswered(names)
+        sample = self._own_sample(names, controls) if controls else None
+        return CountsToWrite(hidden, counts, blanks, self._own_unsettled(names), sample)
 
     def hold(self, counted: Counted, notes: Iterable[Note] = ()) -> None:
         variables = counted.variables

@@ -7,23 +7,34 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.tables.counts.arrays import Indices, ScannedRows, combinations_of, scan_by_row
 from tndpq.tables.counts.counting import changed
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.scanning import Scan, Scanner
+from tndpq.tables.counts.unsettled import unsettled_cells
 from tndpq.tables.engines.raw import AS_NUMBER, Box, Key, RowColumn
 
 _AT_ONCE = 16
 
 
 class UnitScanner(Scanner):
+    _by: str | None = None
+
+    def in_slices(self) -> "UnitScanner":
+        """One that draws a row of each person in each slice. The rows that this one draws are among them."""
+        sliced = UnitScanner(self.source, self.names, self.recipe, self.marks)
+        sliced._by, sliced._order, sliced.notes = self.recipe.by, self._order, self.notes
+        return sliced
+
     def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
         return self.by_row(wanted).scan if filtered else super().scan(wanted, filtered)
 
@@ -40,34 +51,67 @@ class UnitScanner(Scanner):
         scan = replace(scan, weights=thinned, kept=[bool(count) for count in counts], repeated=left)
         return ScannedRows(scan, cell, drawn.astype(np.float64), occurs, columns)
 
+    def weights_if_kept(self, wanted: Sequence[str], scan: Scan) -> list[Weight]:
+        cell = scan_by_row(self, wanted).cell
+        return list(np.bincount(cell[self._drawn_with_unsettled], minlength=len(scan.weights)).tolist())
+
     @cached_property
     def _drawn(self) -> NDArray[np.bool_]:
-        unit = str(self.recipe.unit)
+        return self._draw(with_unsettled=False)
+
+    @cached_property
+    def _drawn_with_unsettled(self) -> NDArray[np.bool_]:
+        return self._draw(with_unsettled=True)
+
+    @cached_property
+    def _order(self) -> Indices:
+        """Each row's place among all of them, by their cells."""
         self.source.hold_rows()
+        # The coarsest columns lead, so that a row number or a time only parts rows that are otherwise alike.
         ranks = sorted(self._ranks(), key=lambda each: (int(each[1].max(initial=0)), each[0]))
-        scan, cell, weights, *_ = scan_by_row(self, [unit])
+        if len({len(rank) for _, rank in ranks}) > 1:
+            raise changed(self.source.name)
+        return combinations_of((rank.astype(np.intp) for _, rank in ranks), len(ranks[0][1]))[1]
+
+    def _draw(self, with_unsettled: bool) -> NDArray[np.bool_]:
+        unit, order = str(self.recipe.unit), self._order
+        scan, cell, weights, *_ = scan_by_row(self, [unit, *filter(None, [self._by])])
         drawn = np.zeros(len(cell), bool)
         if not any(scan.kept):
             return drawn
-        if any(len(rank) != len(cell) for _, rank in ranks):
+        if len(order) != len(cell):
             raise changed(self.source.name)
-        people = sorted({person for person, kept in zip(scan.values[unit], scan.kept, strict=True) if kept})
-        if people[0] == MISSING:
+        if MISSING in compress(scan.values[unit], scan.kept):
             message = f"some rows have no `{unit}`, so it is not known whose they are"
             advice = f"fill them in, or leave them out with `where {unit} != missing`"
             raise TndpqError("unit", message, advice, about=("unit", unit))
         if weights.sum() > limits.SAMPLE_ROWS:
             raise TndpqError("limit", f"the weights add up to more than {limits.SAMPLE_ROWS:.0e} rows")
-        places = {person: place for place, person in enumerate(people)}
-        (rows,) = (np.array(scan.kept)[cell] & (weights > 0)).nonzero()
-        person = np.array([places.get(each, 0) for each in scan.values[unit]], np.intp)[cell[rows]]
-        # The coarsest columns lead, so that a row number or a time only parts rows that are otherwise alike.
-        _, order = combinations_of([person, *(rank[rows].astype(np.intp) for _, rank in ranks)], len(rows))
-        rows, sizes = rows[np.argsort(order)], np.bincount(person, weights[rows]).astype(np.int64)
-        lots = np.array([_lot(each) for each in people], np.int64) % sizes
-        drawn[rows[np.searchsorted(np.cumsum(weights[rows]), np.cumsum(sizes) - sizes + lots, "right")]] = (
-            True
-        )
+        kept = np.array(scan.kept)
+        if with_unsettled and (unsettled := unsettled_cells(self, scan)):
+            kept |= np.array(unsettled.dropped)
+        (rows,) = (kept[cell] & (weights > 0)).nonzero()
+
+        def one_of_each(owners: Sequence[str]) -> Indices:
+            names = sorted(set(compress(owners, kept)))
+            places = {name: place for place, name in enumerate(names)}
+            owner = np.array([places.get(each, 0) for each in owners], np.intp)[cell[rows]]
+            ordered = rows[np.lexsort((order[rows], owner))]
+            sizes = np.bincount(owner, weights[rows]).astype(np.int64)
+            lots = np.array([_lot(each) for each in names], np.int64) % sizes
+            ends = np.cumsum(sizes)
+            chosen: Indices = ordered[
+                np.searchsorted(np.cumsum(weights[ordered]), ends - sizes + lots, "right")
+            ]
+            return chosen
+
+        people = scan.values[unit]
+        drawn[one_of_each(people)] = True
+        if self._by is not None:
+            pairs = ["\0".join(pair) for pair in zip(people, scan.values[self._by], strict=True)]
+            have = {pairs[at] for at in cell[drawn].tolist()}
+            drawn[[row for row in one_of_each(pairs).tolist() if pairs[cell[row]] not in have]] = True
+        drawn[rows] |= np.array([not each for each in people])[cell[rows]]  # Each may be another person's.
         return drawn
 
     def _ranks(self) -> Iterator[tuple[str, NDArray[np.int32]]]:
@@ -92,5 +136,5 @@ def _rank(column: RowColumn) -> Indices:
     return combinations_of([word, np.unique(number, return_inverse=True)[1]], len(word))[1]
 
 
-def _lot(person: Value) -> int:
+def _lot(person: str) -> int:
     return int.from_bytes(hashlib.sha256(person.encode(errors="surrogatepass")).digest()[:8]) >> 1

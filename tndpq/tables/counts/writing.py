@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, compress
 from math import isnan
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Control, Sample
-from tndpq.kernel.trusted import Cell, Weight
+from tndpq.kernel.trusted import Cell, Unsettled, Weight
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.recipe import ProbabilityColumn, Recipe
+from tndpq.recipe import Comparison, ProbabilityColumn, Recipe, Where
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
@@ -23,42 +23,64 @@ from tndpq.text import unused
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.
 _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
 _AT_ONCE = 50_000
+_KEPT = "yes"
 _Writer = Callable[[Any], str]
+
+
+class CountsToWrite(NamedTuple):
+    """`counts` are over the variables and then the `hidden` ones, which keep merged spellings apart.
+
+    The `blanks`, which have no target, and the `unsettled` rows bear on what may be called fair.
+    A `sample` of the same variables adds its controls to each row that has a target.
+    """
+
+    hidden: Sequence[str]
+    counts: Mapping[tuple[Cell, ...], Weight]
+    blanks: Mapping[Key, Weight]
+    unsettled: Unsettled
+    sample: Sample | None
 
 
 def write_counts(
     variables: Sequence[str],
-    hidden: Sequence[str],
-    counts: Mapping[tuple[Cell, ...], Weight],
-    blanks: Mapping[Key, Weight],
+    whole: CountsToWrite,
+    sliced: CountsToWrite | None,
     recipe: Recipe,
     values: Sequence[Value],
-    sample: Sample | None = None,
 ) -> tuple[bytes, Recipe]:
-    """`blanks` are the rows without a target. They stay, since they bear on what may be called fair.
+    """The rows that `unit` drew within slices have a weight column of their own.
 
-    So do merged spellings: `counts` are over the variables and then the `hidden` ones.
-    A `sample` of the same variables adds its controls to each row that has a target.
+    Unsettled rows stay so under a new `where`: its column is empty in those dropped, and spelt another way
+    in those kept.
     """
     chance = recipe.probabilities[0].variable if recipe.probabilities else None
-    controls = list(sample.controls if sample else ())
+    controls = list(whole.sample.controls if whole.sample else ())
     taken = [*variables, *controls]
     lines = tuple(
         ProbabilityColumn(chance, value, _new_column(f"p_{value.spelling}", taken))
         for value in values
         if chance is not None and value
     )
-    weight = _new_column("n", taken)
+    draws = [whole, sliced] if sliced else [whole]
+    marked = [_new_column("kept", taken)] if any(any(each.unsettled[:2]) for each in draws) else []
+    weights = [_new_column(name, taken) for name in ("n", "n_in_slice")[: len(draws)]]
     shares = [line.column for line in lines]
     header = [heading for name in variables for heading in (shares if name == chance else [name])]
-    writers = [partial(_chances, values=values) if name == chance else _spelling for name in variables]
+    writers: dict[str, _Writer] = {
+        name: partial(_chances, values=values) if name == chance else _spelling for name in variables
+    }
     parts: Iterable[Sequence[str]]
-    if isinstance(counts, ColumnCounts) and not (hidden or blanks or sample):
-        parts = _rows_of_columns(counts, writers)
+    if isinstance(whole.counts, ColumnCounts) and not (
+        whole.hidden or whole.blanks or controls or marked or sliced
+    ):
+        parts = _rows_of_columns(whole.counts, [*writers.values()])
     else:
-        parts = [_rows_of_cells(dict(zip(variables, writers, strict=True)), hidden, counts, blanks, sample)]
+        parts = [_rows(writers, each, bool(marked)) for each in draws]
+        if sliced:
+            cut = (row.rpartition(",") for row in parts[1])
+            parts = [[f"{row},0" for row in parts[0]], [f"{cells},0,{n}" for cells, _, n in cut]]
     file = io.BytesIO()
-    for rows in chain([[",".join(map(_escape, [*header, *controls, weight]))]], parts):
+    for rows in chain([[",".join(map(_escape, [*header, *controls, *marked, *weights]))]], parts):
         file.write("\n".join([*rows, ""]).encode())
     content = file.getvalue()
     return content, Recipe(
@@ -68,11 +90,31 @@ def write_counts(
         target=recipe.target,
         looks=recipe.looks,
         waived=recipe.waived,
-        weight=weight,
+        weight=weights[0],
+        by=recipe.by if sliced else None,
+        slice_weight=weights[1] if sliced else None,
+        wheres=tuple(Where(Comparison(name, "=", Value(_KEPT))) for name in marked),
         probabilities=lines,
         ranges=dict(recipe.ranges),
         distinct=tuple(name for name in recipe.distinct if name in taken),
     )
+
+
+def _rows(writers: Mapping[str, _Writer], draw: CountsToWrite, marked: bool) -> list[str]:
+    hidden, counts, blanks, (dropped, kept, *_), sample = draw
+    if not marked:
+        return _rows_of_cells(writers, hidden, counts, blanks, sample)
+
+    def rows(mark: str, *others: Any) -> Iterator[str]:
+        cut = (row.rpartition(",") for row in _rows_of_cells(writers, *others))
+        return (f"{cells},{mark},{n}" for cells, _, n in cut)
+
+    controls = "," * len(sample.controls if sample else ())
+    found = [*rows(controls, (), {}, dropped, None)] if dropped else []
+    if kept and not (hidden or sample):  # Those say nothing of which rows these are.
+        counts = {cell: rest for cell, n in counts.items() if (rest := n - kept.get(cell, 0))}
+        found += rows(_KEPT.upper(), (), kept, {}, None)
+    return [*(rows(_KEPT, hidden, counts, blanks, sample) if counts or blanks else ()), *found]
 
 
 def _rows_of_cells(

@@ -15,6 +15,7 @@ from tndpq.tables.engines.raw import (
     Key,
     Query,
     RowColumn,
+    SampledRows,
     TooManyCells,
     too_many_rows,
     too_many_to_hold,
@@ -209,6 +210,13 @@ class Duck:
         cell = f"nullif(trim({as_text(f'c{column}', self.types[column])}), '')"
         filled, different = self.run(f"SELECT count({cell}), count(DISTINCT {cell}) FROM {self.relation}")[0]
         return filled, different
+
+    def sampled_rows(self, most: int) -> SampledRows:
+        first = f"SELECT *, row_number() OVER () AS place FROM {self.relation} LIMIT {100 * most}"
+        cells = ", ".join(as_text(f"c{n}", kind) for n, kind in enumerate(self.types))
+        chosen = f"SELECT {cells}, place FROM (FROM ({first}) ORDER BY hash(place) LIMIT {most})"
+        *texts, places = self._columns(chosen, len(self.types) + 1)
+        return SampledRows(texts, max(places, default=0))
 
     def first_variety(self, column: int, rows: int) -> int:
         first = f"SELECT c{column} FROM {self.relation} LIMIT {rows}"

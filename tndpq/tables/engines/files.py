@@ -16,7 +16,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.tables.engines.duck import Duck, Unreadable
-from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn
+from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn, SampledRows
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
@@ -70,6 +70,9 @@ class _File(RawTable):
 
     def variety(self, column: int) -> tuple[int, int]:
         return self._ask(lambda duck: duck.variety(column))
+
+    def sampled_rows(self, most: int) -> SampledRows:
+        return self._ask(lambda duck: duck.sampled_rows(most))
 
     def first_variety(self, column: int, rows: int) -> int:
         return self._ask(lambda duck: duck.first_variety(column, rows))

@@ -109,6 +109,13 @@ class RowColumn(NamedTuple):
     numbers: Any = None
 
 
+class SampledRows(NamedTuple):
+    """Rows taken evenly from the first so many, `among`, as texts by column. A column may be left empty."""
+
+    texts: list[list[str]]
+    among: int
+
+
 class TooManyCells(Exception):
     """The grouping has more than `limits.CELLS` cells."""
 
@@ -185,6 +192,13 @@ class RawTable(ABC):
     @abstractmethod
     def variety(self, column: int) -> tuple[int, int]:
         """How many cells of a column are filled, and how many different ones there are."""
+
+    @abstractmethod
+    def sampled_rows(self, most: int) -> SampledRows:
+        """All rows, if there are no more than this. Each call takes the same.
+
+        A file's come from its first 100 times as many, since to read every column of all would take long.
+        """
 
     @abstractmethod
     def first_variety(self, column: int, rows: int) -> int:

@@ -24,6 +24,7 @@ from tndpq.tables.engines.raw import (
     Query,
     RawTable,
     RowColumn,
+    SampledRows,
     TooManyCells,
     too_many_rows,
     too_many_to_hold,
@@ -205,6 +206,13 @@ class Frame(RawTable):
             frame = frame.filter(~_blank(cell, frame.collect_schema()[f"c{column}"]))
             filled, different = frame.select(nw.len(), cell.n_unique()).lazy().collect().row(0)
             return int(filled), int(different)
+
+    def sampled_rows(self, most: int) -> SampledRows:
+        with _engine(self.name):
+            columns, among = self._columns.sampled(most)
+        return SampledRows(
+            [["" if cell is None else str(cell) for cell in cells] for cells in columns], among
+        )
 
     def first_variety(self, column: int, rows: int) -> int:
         with _engine(self.name):

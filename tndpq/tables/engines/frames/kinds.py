@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
+from random import Random
 from typing import Any
 
 import narwhals as nw
@@ -59,6 +60,14 @@ def _float_texts(numbers: Any) -> list[str]:
     return list(numpy.array([*map(text_of, distinct)], object)[places])
 
 
+def _may_be_id(kind: Any) -> bool:
+    return not (kind.is_nested() or kind in (nw.Unknown, nw.Object))
+
+
+def _some_of(rows: int, most: int) -> list[int]:
+    return Random(0).sample(range(rows), min(rows, most))
+
+
 class Columns:
     _GROUP = r"\\\1"
     """How its engine writes a group in a replacement, as a template for `re.sub`."""
@@ -108,6 +117,17 @@ class Columns:
     def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
         """The engine's own frame, grouped by `keys`, with the numbers of one more column kept."""
         raise NotImplementedError
+
+    def sampled(self, most: int) -> tuple[list[list[Any]], int]:
+        """The cells of some rows by column, with None for a null, and how many rows they were taken from."""
+        frame = nw.from_native(self._frame)
+        usual = [name for name, kind in frame.collect_schema().items() if _may_be_id(kind)]
+        if isinstance(frame := frame.select(usual), nw.LazyFrame):
+            # Spark would have to send them all.
+            frame = frame.head((10 if frame.implementation.is_spark_like() else 100) * most).collect()
+        rows = frame[_some_of(len(frame), most)]
+        names = _ids(self.header)
+        return [rows[name].to_list() if name in usual else [None] * len(rows) for name in names], len(frame)
 
     def empty_rows(self, blank: Blank) -> int:
         frame = self.select(range(len(self.header)))
@@ -203,6 +223,17 @@ class ArrowColumns(Columns):
     def series(self, column: int) -> Any:
         return self._column(column).to_pandas()
 
+    def sampled(self, most: int) -> tuple[list[list[Any]], int]:
+        import pyarrow as pa
+
+        columns = list(map(self._column, range(len(self.header))))
+        places = pa.array(_some_of(rows := len(columns[0]), most), pa.int64())
+        # Arrow cannot take from views.
+        plain = (
+            each.cast(pa.large_string()) if str(each.type) == "string_view" else each for each in columns
+        )
+        return [each.take(places).to_pylist() for each in plain], rows
+
     def select(self, columns: Sequence[int]) -> Any:
         import pyarrow as pa
 
@@ -265,6 +296,15 @@ class PandasColumns(Columns):
             for n in columns
         }
         return nw.from_native(pandas.DataFrame(cells, copy=False))
+
+    def sampled(self, most: int) -> tuple[list[list[Any]], int]:
+        import numpy
+
+        places = numpy.array(_some_of(len(self._frame), most), numpy.intp)
+        columns = (self.series(column).iloc[places] for column in range(len(self.header)))
+        return [cells.astype(object).where(cells.notna(), None).tolist() for cells in columns], len(
+            self._frame
+        )
 
     def _short(self, column: int, clock: Clock) -> Any:
         import numpy

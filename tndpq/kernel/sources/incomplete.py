@@ -1,0 +1,169 @@
+"""A table in which rows that a question leaves out for an empty cell count as rows without a target."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.refusal import require
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Blanks, Strata
+from tndpq.kernel.trusted import CellWeights, Table, Weight
+from tndpq.kernel.values import MISSING, Key
+
+_Rows = dict[tuple[Key, Key], Weight]
+"""By stratum and group."""
+
+
+class LeftOut(NamedTuple):
+    """The rows, with a target and without, that `among` turns away only because `variables` are empty."""
+
+    variables: Names
+    used: _Rows
+    unanswered: _Rows
+
+
+class _WithoutMerged:
+    """A table less the rows that `where` keeps only through a merged spelling."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    def count(self, variables: Sequence[str]) -> CellWeights:
+        merged = self._table.unsettled(variables).kept
+        counts = ((cell, n - merged.get(cell, 0)) for cell, n in self._table.count(variables).items())
+        return {cell: n for cell, n in counts if n}
+
+    def _none(self, *_: object) -> None:
+        """Arrays and spellings are of all the rows used."""
+
+    summed = sifted = grid = as_written = _none
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(object.__getattribute__(self, "_table"), name)
+
+
+class Incomplete(Data):
+    """Such a row counts at its worst, in every stratum and group that some filling would put it in.
+
+    Rows that lack one of the `sliced` variables are asked about on their own, and so are not left out.
+    """
+
+    def __init__(self, data: Data, sliced: Set[str]) -> None:
+        self._whole, self._sliced = data.table, sliced
+        merged = data.table.unsettled(()).kept
+        table = cast(Table, _WithoutMerged(data.table)) if merged else data.table
+        super().__init__(table, data.exact, data.statistics, data.ranges, data.ordered)
+        self.left_out = lru_cache(maxsize=16)(self._left_out)
+
+    def _left_out(self, scope: Scope) -> LeftOut:
+        among = scope.among.without(self._markers(scope))
+        asked = dict.fromkeys((*scope.given, *scope.groups, *among.variables, *scope.about))
+        # A verdict covers a stratum or a group of `missing`, unless `among` leaves that out.
+        needed = [name for name in asked if self._may_be_any(name, scope.among)]
+        needed += [name for name in asked if name in self._markers(scope).values() and name not in needed]
+        names = [name for name in asked if name != self.table.chance_variable]
+        if not needed or any(map(self.lacks, names)):
+            return LeftOut((), {}, {})
+        used = self.table.count(names) if any(map(self.hides, needed)) else {}
+        empty, found = set[str](), list[_Rows]()
+        for counts, targets in ((used, set[str]()), (self.table.unanswered(names), self.table.outputs)):
+            rows: dict[Key, Weight] = {}
+            for cell, weight in cast(Mapping[Key, Weight], counts).items():
+                lacking = {name for name in needed if cell[names.index(name)] == MISSING} - targets
+                if lacking and self._admitted(among, names, cell):
+                    rows[cell] = weight
+                    empty |= lacking
+            found.append(self._by_cell(scope, names, rows))
+        return LeftOut(tuple(name for name in needed if name in empty), *found)
+
+    def _may_be_any(self, name: str, among: Context) -> bool:
+        """Whether `among` turns this variable's empty cells away without naming them."""
+        values = dict(among).get(name)
+        unnamed = values is not None and MISSING not in values and MISSING not in values.named
+        return unnamed and name not in self._sliced
+
+    def _markers(self, scope: Scope) -> dict[str, str]:
+        """Each variable of `among` that only says whether another one has a value, and that other one."""
+        asked = dict.fromkeys((*scope.given, *scope.among.variables, *scope.about))
+        gappy = [name for name in asked if scope.among and self.tells(name) and self.hides(name)]
+        return {
+            marker: name
+            for marker, values in scope.among
+            for name in gappy
+            if marker not in gappy
+            and all((mark in values) == (cell != MISSING) for mark, cell in self.table.count((marker, name)))
+        }
+
+    def _admitted(self, among: Context, names: Sequence[str], cell: Key) -> bool:
+        row = dict(zip(names, cell, strict=True))
+        return all(
+            row[name] in values or (row[name] == MISSING and self._may_be_any(name, among))
+            for name, values in among
+        )
+
+    @staticmethod
+    def _by_cell(scope: Scope, names: Sequence[str], counts: Mapping[Key, Weight]) -> _Rows:
+        rows: _Rows = {}
+        for cell, weight in counts.items():
+            stratum, group = (
+                tuple(cell[names.index(name)] for name in part) for part in (scope.given, scope.groups)
+            )
+            rows[stratum, group] = rows.get((stratum, group), 0) + weight
+        return rows
+
+    def _further(self, scope: Scope) -> Iterator[tuple[tuple[Key, Key], Weight]]:
+        """The rows that `among` or `where` leaves in doubt."""
+        _, used, unanswered = self.left_out(scope)
+        yield from used.items()
+        yield from unanswered.items()
+        among = scope.among.without(self._markers(scope))
+        names = list(dict.fromkeys((*scope.given, *scope.groups, *among.variables)))
+        for counts in cast(Sequence[Mapping[Key, Weight]], self._whole.unsettled(names)[:2]):
+            rows = {cell: n for cell, n in counts.items() if self._admitted(among, names, cell)}
+            yield from self._by_cell(scope, names, rows).items()
+
+    def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
+        """For an assumed verdict, which asks whether groups have such rows equally often."""
+        blanks, strata = super()._blanks(scope), self.strata(scope)
+        for (stratum, group), weight in self._further(scope):
+            if stratum in strata.keys and (MISSING not in group or group in self.groups(scope)):
+                cells = blanks.setdefault(stratum, {})
+                cells[group] = cells.get(group, 0) + weight
+        return blanks
+
+    def blank_rows(self, strata: Strata) -> Blanks:
+        scope = strata.scope
+        plain = self._placed_blanks(strata, super()._blanks(scope))
+        blanks = {key: Counter(groups) for key, groups in plain.items()}
+        if not (further := list(self._further(scope))):
+            return plain
+        keys, groups = _Completions(strata.keys), _Completions(self.groups(scope))
+        for (stratum, group), weight in further:
+            cells = [(key, each) for key in keys.of(stratum) for each in groups.of(group)]
+            # A cell of nothing but such rows could hold any share.
+            alone = not cells or any(each not in strata.groups(key) for key, each in cells)
+            require(not alone, no.BlankCell(scope.cell(stratum, group)))
+            for key, each in cells:
+                blanks.setdefault(key, Counter())[each] += cast(int, weight)
+        return blanks
+
+
+class _Completions:
+    """The keys that one with empty cells may stand for. Where some key has `missing`, that is a value."""
+
+    def __init__(self, keys: Set[Key]) -> None:
+        self._keys = keys
+        self._kept_empty = {at for key in keys for at, value in enumerate(key) if value == MISSING}
+        self._filed: dict[tuple[int, ...], dict[Key, list[Key]]] = {}
+
+    def of(self, key: Key) -> list[Key]:
+        known = tuple(at for at, value in enumerate(key) if value != MISSING or at in self._kept_empty)
+        if known not in self._filed:
+            filed = self._filed[known] = {}
+            for each in self._keys:
+                filed.setdefault(tuple(each[at] for at in known), []).append(each)
+        return self._filed[known].get(tuple(key[at] for at in known), [])

@@ -1,0 +1,60 @@
+"""A decision or an outcome may not be made by a test that matches no row."""
+
+import shlex
+from collections.abc import Iterable
+from contextlib import suppress
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import Atom, Bins, Let, Period, atoms, dates_named, named, orders
+from tndpq.tables.counts import conditions
+from tndpq.tables.counts.table import CountedTable
+from tndpq.tables.engines.raw import TooManyCells
+from tndpq.text import name_listing, value_order
+
+_SHOWN = 8
+
+
+def require_matches(table: CountedTable, variables: Iterable[str]) -> None:
+    """Every test behind these variables, which are already counted, could have come out either way."""
+    if (scanner := table.scanner) is None:
+        return
+    for variable in variables:
+        for let in scanner.names.needed([variable])[1]:
+            if let.name not in scanner.tested:  # Only the rows that `where` keeps have been read for it.
+                with suppress(TooManyCells):
+                    scanner.scan([let.name], filtered=False)
+            for atom in atoms(let):
+                if cells := scanner.tested.get(let.name, {}).get(atom.column):
+                    _require_match(table, let, atom, cells)
+
+
+def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]) -> None:
+    """`cells` are the column's values, or stand-ins that the test cannot tell from them."""
+    if isinstance(atom, Period):
+        return
+    column, as_text, only = atom.column, table.recipe.dates_as_text, len([*atoms(let)]) == 1
+    way = ""
+    if orders(atom) or dates_named(atom):
+        results = set(conditions.derive(Let(let.name, atom), {column: cells}, as_text)) - {MISSING}
+        # Beside other tests, one that every row meets may be a mere check.
+        if len(results) > 1 or ("true" in results and not (only and orders(atom))):
+            return
+        cuts = name_listing(named(atom), 3)
+        fault = f"no row of `{column}` is {cuts}"
+        if orders(atom):
+            fault = f"all rows of `{column}` lie on one side of {cuts}"
+            fault = f"all rows of `{column}` fall in one bin" if isinstance(atom, Bins) else fault
+    else:
+        known = {MISSING, *cells, *table.recipe.ranges.get(column, ())}
+        if not (absent := [value for value in named(atom) if value not in known]):
+            return
+        fault = f"no row of `{column}` is {name_listing(absent, 3)}"
+        way = f"; if that value is meant, declare it with --values {shlex.quote(f'{column} = …')}"
+    values = sorted(table.found_unbound(column) - {MISSING}, key=value_order)
+    if orders(atom) and len(values) > _SHOWN:
+        held = f"runs from `{values[0]}` to `{values[-1]}`"
+    else:
+        held = f"holds {name_listing(values, _SHOWN)}" if values else "is empty"
+    message = f"{fault}, so the test for that in `{let.name}` decides nothing"
+    raise TndpqError("unknown-value", message, f"`{column}` {held}{way}", about=let)

@@ -1,0 +1,97 @@
+"""The cells that `where` keeps or drops only through an empty cell, or a spelling that it does not name."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import chain, compress
+from typing import NamedTuple
+
+from tndpq.kernel.values import MISSING, Value
+from tndpq.recipe import (
+    And,
+    Bins,
+    Condition,
+    Let,
+    Not,
+    Or,
+    Period,
+    Where,
+    atoms,
+    dates_named,
+    named,
+    orders,
+)
+from tndpq.tables.counts import conditions
+from tndpq.tables.counts.conditions import FALSE, TRUE, UNKNOWN
+from tndpq.tables.counts.scanning import Scan, Scanner
+
+_AS_VALUE = {FALSE: Value("false"), UNKNOWN: MISSING, TRUE: Value("true")}
+
+
+class UnsettledCells(NamedTuple):
+    """Which cells of a scan are so `dropped` and so `kept`. The columns to blame are `empty` or `merged`."""
+
+    dropped: list[bool]
+    kept: list[bool]
+    empty: tuple[str, ...]
+    merged: tuple[str, ...]
+
+
+def unsettled_cells(scanner: Scanner, scan: Scan) -> UnsettledCells | None:
+    """None if there are none."""
+    columns, lets = scanner.names.needed(scanner.filters)
+    gappy = [name for name in columns if MISSING in scan.values[name]]
+    if not gappy and scan.spellings.keys().isdisjoint(columns):
+        return None
+    plain = _Reading(scanner, scan.values, {})
+    strict = _Reading(scanner, scan.values, {n: scan.spellings[n] for n in columns if n in scan.spellings})
+    truths = doubted = plain.of_filters()
+    if strict.spellings:
+        for let in lets:
+            if not isinstance(let.definition, Bins | Period):
+                strict.values[let.name] = [_AS_VALUE[each] for each in strict.truth(let.definition, let)]
+        doubted = strict.of_filters()
+    unsure = [one == UNKNOWN or one != other for one, other in zip(truths, doubted, strict=True)]
+    if not any(unsure):
+        return None
+    kept = [each and truth == TRUE for each, truth in zip(unsure, truths, strict=True)]
+    dropped = [each and truth != TRUE for each, truth in zip(unsure, truths, strict=True)]
+    unknown = [truth == UNKNOWN for truth in truths]
+    empty = tuple(name for name in gappy if MISSING in compress(scan.values[name], unknown))
+    return UnsettledCells(dropped, kept, empty, tuple(strict.merged) if truths != doubted else ())
+
+
+class _Reading:
+    """Works out conditions. A test is neither true nor false of one of `spellings` that no filter names."""
+
+    def __init__(
+        self, scanner: Scanner, values: Mapping[str, list[Value]], spellings: Mapping[str, Sequence[str]]
+    ) -> None:
+        self._recipe, self.values, self.spellings = scanner.recipe, dict(values), spellings
+        self.merged: dict[str, None] = {}
+        self._written: dict[str, set[str]] = {}
+        for statement in chain[Let | Where](scanner.names.needed(scanner.filters)[1], self._recipe.wheres):
+            for atom in atoms(statement):
+                self._written.setdefault(atom.column, set()).update(value.spelling for value in named(atom))
+
+    def of_filters(self) -> list[int]:
+        truths = (self.truth(where.condition, where) for where in self._recipe.wheres)
+        return list(map(min, zip(*truths, strict=True)))
+
+    def truth(self, condition: Condition, about: object) -> list[int]:
+        match condition:
+            case Not(part):
+                return [TRUE - each for each in self.truth(part, about)]
+            case And(parts) | Or(parts):
+                join = min if isinstance(condition, And) else max
+                return list(map(join, zip(*(self.truth(part, about) for part in parts), strict=True)))
+        found = conditions.truth(condition, self.values, about, self._recipe.dates_as_text)
+        if condition.column not in self.spellings or orders(condition) or dates_named(condition):
+            return found
+        cells = list(zip(self.values[condition.column], self.spellings[condition.column], strict=True))
+        ways = Counter(value for value, _ in set(cells))
+        several = {value for value in named(condition) if value and ways[value] > 1}
+        written = self._written[condition.column]
+        lumped = [value in several and spelling not in written for value, spelling in cells]
+        if any(lumped):
+            self.merged[condition.column] = None
+        return [UNKNOWN if lump else each for lump, each in zip(lumped, found, strict=True)]
