@@ -64,6 +64,8 @@ VERIFY = [
     {"inputs": "age,job", "given": "age,job"},
     {"inputs": "age,job", "given": "age,job", "allow_untested": True},
     {"tolerance": 0.2, "let": "band = bins age at 40", "given": "band"},
+    {"target": "said", "model": blind, "inputs": "age", "tolerance": 0.2},
+    {"target": "said", "model": lambda people: 1 * (people.p > 0.4), "inputs": "p"},
 ]
 METRICS = [
     {"outcome": "y"},
@@ -101,8 +103,10 @@ def test_a_certificate_agrees_with_its_audit(seed, tmp_path):
 
     checked = tndpq.check(path)
     (file,), basis = checked.to_dict()["files"], audit["basis"]
+    file = file["groups"] or file  # A model's twins take no test.
     assert checked.ok
-    assert file["tests"]["made"] <= file["tests"]["over"] and file["tests"]["alpha"] == basis["alpha"]
+    assert file["tests"]["made"] <= file["tests"]["over"]
+    assert file["tests"]["alpha"] == options.get("alpha", 0.05)
     assert basis["exact"] or file["tests"]["over"] == max(1, basis["tests"])
     assert file["tests"].get("looks") == options.get("looks")
     if command is tndpq.compare:

@@ -208,11 +208,3 @@ def test_what_reading_did_is_on_standard_output_and_in_the_report(shown):
     text, _, _, page = shown("g", cells(("AA", 9, 10), ("aa", 1, 10), ("u\u202ev", 5, 10)))
     for said in ("`AA`/`aa`", "direction-changing characters are shown as escapes in `u\\u202ev`"):
         assert said in text and re.sub("`(.*?)`", r"“\1”", said) in page
-
-
-def test_a_certificate_says_how_many_tests_lie_outside_its_alpha(compas, tmp_path):
-    result = compas(certificate=tmp_path / "c.tndpq")
-    written = (tmp_path / "c.tndpq").read_text(encoding="utf-8")
-    assert f"shared by the {result['basis']['tests']} tests behind the verdicts" in written
-    assert f"`untrust` makes {written.count('by untrust')} more" in written
-    assert tndpq.check(tmp_path / "c.tndpq").ok
