@@ -8,8 +8,6 @@ import pandas
 import pytest
 from pytest import approx
 
-import tndpq
-
 
 def cells(*rates):
     """Rows from (…, hits, n): a target of 1 and of 0 for each."""

@@ -98,7 +98,7 @@ def test_conditions_and_missing_go_by_the_spelling(tmp_path):
     [
         ["verify", "--target", "t", "--protected", "g"],
         ["metrics", "--target", "t", "--protected", "g", "--baseline", "g: aa", "--favourable", "yes"],
-        ["metrics", "--target", "g: AA", "--protected", "t", "--favourable", "AA"],
+        ["metrics", "--target", "g: AA", "--protected", "t", "--favourable", "AA", "--where", "g != 2"],
         ["metrics", "--target", "g", "--protected", "t", "--reference", "AA: 0.2, aa: 0.3, 2: 0.5"],
     ],
 )

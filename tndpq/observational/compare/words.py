@@ -56,7 +56,7 @@ def most_widened(findings: Sequence[ShiftFinding]) -> ShiftFinding:
 
 def ratio_sentence(gap: GapShift, measure: Measure, request: CompareRequest) -> str:
     old, new = gap.ratios
-    higher, lower = percents_apart(gap.higher.new, gap.lower.new)
+    higher, lower = percents_apart(gap.higher.new or 0, gap.lower.new or 0)
     among = f" with {group_words(gap.stratum)}" if gap.stratum else ""
     among += {"selection": "", "fpr": " among the negatives", "fnr": " among the positives"}[measure]
     rates = f"{lower} for {gap.lower.label} against {higher} for {gap.higher.label}"

@@ -156,11 +156,10 @@ def _all_scores(table: CountedTable, request: MetricsRequest, options: TableOpti
     """The source is counted again, with the score in the target's place."""
     if table.scanner is None or request.score is None:
         return None
-    recipe = options.recipe(request.score)
-    ranges = {name: values for name, values in recipe.ranges.items() if name != table.chance_variable}
-    scored = table_over(
-        table.scanner.source, replace(recipe, probabilities=(), ranges=ranges), table.scanner.marks
-    )
+    ranges = {name: values for name, values in table.recipe.ranges.items() if name != table.chance_variable}
+    recipe = replace(table.recipe, target=request.score, probabilities=(), ranges=ranges)
+    recipe = replace(recipe, wheres=options.recipe(None).wheres)  # Only the user's own.
+    scored = table_over(table.scanner.source, recipe, table.scanner.marks)
     cells = CountedColumns(scored, [*request.protected, request.score], request.score)
     return read_scale(cells, request.score, request.protected, None, None)
 

@@ -17,6 +17,7 @@ from tndpq.audit.slices.slicing import says
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Judgment, Ruling
+from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
 from tndpq.messages.reservations import blocked_by, reports
@@ -108,7 +109,8 @@ def decided(
     if found.verdict == "holds":
         caveats += dict.fromkeys(narrowings(study, question))
         caveats += of_means(study, auditor, decision.question) if decision else ()
-    if decision and tolerated and name == "independence":
+    unordered = decision and any(isinstance(each, JointGap | RareValues) for each in decision.reservations)
+    if decision and (tolerated or unordered) and name == "independence":
         require_no_lost_order(study.table, decision.question, study.target, study.request.codes)
     lead = f"{stated(title, criterion)}: {reason}" + (f" ({evidence})." if evidence else ".")
     others = [gap for gap in gaps if not cited or gap.rate != (cited.rate or "selection")]
