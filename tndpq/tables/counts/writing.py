@@ -18,13 +18,14 @@ from tndpq.recipe import Comparison, ProbabilityColumn, Recipe, Where
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
+from tndpq.tables.read.cells import Numbered, as_number
 from tndpq.text import unused
 
 # What starts a formula, in a cell or after another locale's separator, and what reading would trim.
 _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
 _AT_ONCE = 50_000
 _KEPT = "yes"
-_Writer = Callable[[Any], str]
+_Writer = Callable[..., str]
 
 
 class CountsToWrite(NamedTuple):
@@ -66,9 +67,20 @@ def write_counts(
     weights = [_new_column(name, taken) for name in ("n", "n_in_slice")[: len(draws)]]
     shares = [line.column for line in lines]
     header = [heading for name in variables for heading in (shares if name == chance else [name])]
-    writers: dict[str, _Writer] = {
-        name: partial(_chances, values=values) if name == chance else _spelling for name in variables
-    }
+    numbered = set[int]()
+
+    def spelling(name: str, value: Value, text: str | None = None) -> str:
+        """A value's number follows a semicolon. Every other semicolon is escaped."""
+        cell = _cell(value.spelling if text is None else text)
+        if not isinstance(value, Numbered):
+            return cell
+        numbered.add(header.index(name) + 1)
+        after = f";{as_number(value)}"
+        return f'{cell[:-1]}{after}"' if cell.endswith('"') else cell + after
+
+    writers: dict[str, _Writer] = {name: partial(spelling, name) for name in variables}
+    if chance in writers:
+        writers[chance] = partial(_chances, values=values)
     parts: Iterable[Sequence[str]]
     if isinstance(whole.counts, ColumnCounts) and not (
         whole.hidden or whole.blanks or controls or marked or sliced
@@ -82,11 +94,11 @@ def write_counts(
     file = io.BytesIO()
     for rows in chain([[",".join(map(_escape, [*header, *controls, *marked, *weights]))]], parts):
         file.write("\n".join([*rows, ""]).encode())
-    content = file.getvalue()
+    content, order = file.getvalue(), " ".join(map(str, sorted(numbered)))
     return content, Recipe(
         exact=recipe.exact,
         sha256=hashlib.sha256(content).hexdigest(),
-        options={"escape": "percent"},
+        options={"escape": "percent"} | ({"order": order} if order else {}),
         target=recipe.target,
         looks=recipe.looks,
         waived=recipe.waived,
@@ -131,7 +143,7 @@ def _rows_of_cells(
         cells = held[name]
         if hidden_name(name) in held:
             cells = list(zip(cells, held[hidden_name(name)], strict=True))
-            written = {pair: _cell(text) for pair, text in texts_apart(set(cells)).items()}
+            written = {pair: writer(pair[0], text) for pair, text in texts_apart(set(cells)).items()}
         else:
             written = {cell: writer(cell) for cell in set(cells)}
         columns.append(map(written.__getitem__, cells))
@@ -181,10 +193,6 @@ def _control_cells(control: Control, profiles: Sequence[int]) -> list[str]:
 def _new_column(name: str, taken: list[str]) -> str:
     taken.append(unused(name, lambda free: folded(free) in map(folded, taken)))
     return taken[-1]
-
-
-def _spelling(value: Value) -> str:
-    return _cell(value.spelling)
 
 
 def _cell(text: str) -> str:
