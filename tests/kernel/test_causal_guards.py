@@ -155,6 +155,12 @@ def test_blanks_that_each_stratum_can_bear_add_up_in_an_effect(strata, mark, jud
     judged(f"{head('t', '')}graph w -> g -> t, w -> t\n1. do g: f |~ t: yes @ ? by auto{mark}", rows)
 
 
+@pytest.mark.parametrize("where", ["g in (f, m)", "g != x"])
+def test_a_filter_that_drops_the_blanks_unsaid_makes_no_effect(where, judged):
+    rows = FAKE + ",a,no,80\n" + "x,a,yes,1\n"
+    judged(f"{head('t')}{ROLES}where {where}\ngraph g -> t\n{REFUSED}: no-evidence", rows)
+
+
 def test_where_leaves_out_those_whose_group_is_not_recorded(judged):
     judged(f"{head('blank-group')}{ROLES}where g != missing\ngraph g -> t\n{UNFAIR}")
 

@@ -119,7 +119,9 @@ def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Frac
     data, names = theory.source, variables_of(scope)
     if isinstance(data, Listed):
         require(not (gappy := data.blank_variables(names)), no.BlanksMayHideGap(gappy))
-    if isinstance(data, Data) and any(data.tells(name) and data.hides(name) for name in names):
+    if isinstance(data, Data) and (
+        any(data.tells(name) and data.hides(name) for name in names) or data.table.unsettled(()).dropped
+    ):
         within = keeps_within(data, scope, tolerance, theory.level, theory.alpha)
         require(within, no.BlanksMayHideGap(blank_variables(data, scope)))
 

@@ -6,9 +6,9 @@ must hold however the empty cells are filled.
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations, compress
+from itertools import chain, combinations, compress
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
@@ -31,11 +31,13 @@ class Extremes(NamedTuple):
 
 
 def blank_variables(data: Data, scope: Scope) -> Names:
-    """Those of the scope that have an empty cell, and the target if some row was left out for lack of it."""
+    """Those of the scope that have an empty cell, and those for lack of which some row was left out."""
     names = dict.fromkeys((*scope.groups, *scope.given, *scope.among.variables, *scope.about))
     gappy = [name for name in names if data.tells(name) and data.hides(name)]
     if any(data.table.unanswered(()).values()):
         gappy += sorted(data.table.outputs & names.keys() or data.table.outputs)
+    if (unsettled := data.table.unsettled(())).dropped:
+        gappy += unsettled.empty or unsettled.merged
     return tuple(dict.fromkeys(gappy))
 
 
@@ -50,10 +52,12 @@ class _Fillings:
         self.rows = data.strata(Scope((), scope.about, names, among))
         self._unanswered: dict[Key, Weight] = {}
         asked = [name for name in names if name not in data.table.outputs]
-        for key, weight in data.table.unanswered(asked).items():
+        dropped = cast(Mapping[Key, Weight], data.table.unsettled(asked).dropped)
+        for key, weight in chain(data.table.unanswered(asked).items(), dropped.items()):
             row = dict.fromkeys(names, MISSING) | dict(zip(asked, key, strict=True))
             if all(row[name] in values for name, values in among):
-                self._unanswered[tuple(row.values())] = weight
+                cell = tuple(row.values())
+                self._unanswered[cell] = self._unanswered.get(cell, 0) + weight
 
     def of_value(self, view: Strata, value: Value) -> dict[Key, Extremes]:
         """`view` is `rows`, perhaps read in order."""
