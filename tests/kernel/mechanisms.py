@@ -95,7 +95,7 @@ class Mechanisms:
         return product(*(VALUES[: self.width[name]] for name in names))
 
     # The rest of the kernel's `Table`.
-    outputs, chance_variable, chance_values = frozenset(), None, ()
+    outputs, chance_variable, chance_values, reservations = frozenset(), None, (), ()
 
     def has(self, variable):
         return variable in self.names

@@ -65,6 +65,7 @@ class World:
     weights: dict
     chance_variable = None
     outputs = frozenset()
+    reservations = ()
     chance_values = ()
 
     def has(self, variable):

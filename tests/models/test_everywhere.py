@@ -215,5 +215,7 @@ def test_metrics_names_values_that_the_model_does_not_know(people, fit):
     asked = {"model": fit(people, ["sex"]), "target": "t", "protected": "sex"}
     rows = people.assign(sex=people["sex"].str.lower())
     assert "does not know sex" in flat(tndpq.metrics(rows, **asked))
-    with pytest.raises(tndpq.TndpqError, match="does not know"):
-        tndpq.metrics(rows, require="independence", **asked)
+    asked |= {"exact": True, "tolerance": 0.9, "require": "independence"}
+    assert tndpq.metrics(people, **asked).verdict == "holds"
+    result = tndpq.metrics(rows, **asked)
+    assert result.verdict == "undecided" and "Spell and code" in flat(result)

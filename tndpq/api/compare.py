@@ -115,7 +115,6 @@ def compare(
         decided = with_decisions(
             data, models, recipe, inputs=listed, trust=name_list(trust), protected=request.protected, use=use
         )
-        decided.require_known("a gap could seem to hold still")
         data, remarks = decided.table, decided.remarks
 
     comparer = Comparer(open_table(data, replace(recipe, scores=tuple(targets))), request, level)

@@ -159,8 +159,6 @@ def metrics(
             use=use,
         )
         data, remarks = decided.table, decided.remarks
-        if request.required:
-            decided.require_known("a criterion could hold")
     analysis = Analysis(open_study(data, request, options), level)
 
     flags = _flags(request) + options.flags()

@@ -42,6 +42,7 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
         yield doubt.ConstantModel()
     if not isinstance(source, Data):
         return
+    yield from source.table.reservations
     about = theory.about(said) if isinstance(said, Ruling) else said.new
     scope = Scope(said.protected, (about,), said.given, said.among)
     if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.reservations import DependentRows
+from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.values import Key, Value
 
 Weight = int | Fraction
@@ -91,6 +91,10 @@ class Table(Protocol):
     @property
     def sliced_by(self) -> str | None:
         """The variable in each of whose values `unit` draws anew. Any count that has it is of those draws."""
+
+    @property
+    def reservations(self) -> Sequence[Reservation]:
+        """Why no pass may rest on it, as when its decisions are a model's on values that it does not know."""
 
     def doubts(self, groups: Names, about: Names, held: Names) -> Sequence[DependentRows]:
         """Signs that the rows are not independent draws, for a question about these variables."""

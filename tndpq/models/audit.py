@@ -16,14 +16,14 @@ from tndpq.audit.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
 from tndpq.kernel.reservations import Reservation
-from tndpq.models.asking.answers import Answers, Model, Reply
+from tndpq.models.asking.answers import Answers, Model
 from tndpq.models.asking.novel import tried_ranges
 from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.asking.twins import Twins
 from tndpq.models.binding.handing import handed_lines
 from tndpq.models.binding.lines import AboutGroups, Binding
 from tndpq.models.cases import Cases
-from tndpq.models.doubts import TableDoubts, of_names, of_proof
+from tndpq.models.doubts import TableDoubts, of_decisions, of_names, of_proof
 from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, gated, proved_finding, with_bounds
 from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
@@ -93,10 +93,13 @@ def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> Mode
     _require_tolerable(request, cases.answers.kind == "numbers")
     survey = survey_with_table(model, cases, recipe)
     if isinstance(survey, Survey) and _is_settled(survey, cases):
-        audited = _over_all_inputs(interview, cases, survey, recipe)
+        met = Acquaintance(strangers_to(interview, survey))
+        audited = _over_all_inputs(interview, cases, met, survey, recipe)
     else:
-        audited = _on_rows(interview, cases, reply, survey, recipe)
-    return replace(audited, answered=actual)
+        _require_bounded_numbers(cases)
+        cases, met = tried_further(interview, cases, reply, survey if isinstance(survey, Survey) else None)
+        audited = _on_rows(interview, cases, met, survey, recipe)
+    return replace(audited, answered=(replace(actual[0], reservations=of_decisions(twins, met)), actual[1]))
 
 
 def _is_settled(survey: Survey, cases: Cases) -> bool:
@@ -140,14 +143,15 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
     return ModelAudit(audit, recipe, None, _proof_certifier(survey, found))
 
 
-def _over_all_inputs(interview: Interview, cases: Cases, survey: Survey, recipe: Recipe) -> ModelAudit:
+def _over_all_inputs(
+    interview: Interview, cases: Cases, met: Acquaintance, survey: Survey, recipe: Recipe
+) -> ModelAudit:
     request, found, doubts = cases.request, [], TableDoubts(interview, cases, survey)
     for case in cases.all:
         part = case.question.protected
         finding = proved_finding(survey, request, part, cases, case)
         found.append(_unless(survey, finding, request, doubts.of_inputs(part)))
     survey.auditor.require_step()
-    met = Acquaintance(strangers_to(interview, survey))
     found, request, asked = _proved(found, request, _asked(interview, cases, met), survey)
     audit = _audit(interview, cases, request, survey.auditor, found, asked, met, recipe.exact)
     return ModelAudit(audit, recipe, cases.twins.rows.account, _proof_certifier(survey, found))
@@ -187,15 +191,9 @@ def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifie
 
 
 def _on_rows(
-    interview: Interview, cases: Cases, reply: Reply, survey: Survey | Opaque, recipe: Recipe
+    interview: Interview, cases: Cases, met: Acquaintance, survey: Survey | Opaque, recipe: Recipe
 ) -> ModelAudit:
-    if cases.request.tolerance and cases.answers.kind == "numbers":
-        message = (
-            "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"
-        )
-        raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
     read = survey if isinstance(survey, Survey) else None
-    cases, met = tried_further(interview, cases, reply, read)
     judge, doubts = Judge(interview, cases), TableDoubts(interview, cases, survey)
     found = judge.findings(lambda case: list(doubts.of_rows(case, met)))
     found = [with_bounds(read, each, interview.twins) if read else each for each in found]
@@ -319,6 +317,14 @@ def _require_tolerable(request: Request, numbers: bool) -> None:
         raise TndpqError(
             "usage", "a classifier's --tolerance is a number from 0 to 1", "write one such as 0.05"
         )
+
+
+def _require_bounded_numbers(cases: Cases) -> None:
+    if cases.request.tolerance and cases.answers.kind == "numbers":
+        message = (
+            "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"
+        )
+        raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
 
 
 def _cautions(cases: Cases) -> Iterator[str]:

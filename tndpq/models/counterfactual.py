@@ -31,4 +31,4 @@ def audit_counterfactually(
     )
     table = open_table(decided.table, replace(recipe, target=target))
     audit = audit_table(table, replace(request, inputs=decided.reads[target], asked_model=True))
-    return replace(audit, asides=decided.doubts), decided.remarks
+    return audit, decided.remarks

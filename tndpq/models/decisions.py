@@ -18,6 +18,7 @@ from tndpq.models.feeding.rows import in_memory
 from tndpq.models.feeding.strangers import acquaintance
 from tndpq.models.loading.classes import with_class_names
 from tndpq.models.loading.plain import GivenModel, any_model
+from tndpq.models.reservations import UnknownValues
 from tndpq.recipe import Recipe, columns_read, following
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
@@ -29,21 +30,13 @@ from tndpq.tables.notes import Remark
 class ModelDecisions:
     """`table` stands for the data wherever a table is taken, under the same recipe.
 
-    `doubts` name values that a model may not know. They are among the table's notes too.
+    Values that a model may not know are among its notes, and its reservations.
     """
 
     table: RawTable
     models: Sequence[Model]
-    doubts: Sequence[str]
     reads: Mapping[str, tuple[str, ...]]
     """For each model, the inputs that it is handed, less any that it is seen to drop."""
-
-    def require_known(self, risk: str) -> None:
-        """For a run that can pass a build."""
-        if self.doubts:
-            message = f"{risk} only because a model does not know the table's values"
-            advice = "spell and code each column as it was in training, or leave those rows out with --where"
-            raise TndpqError("model", message, advice, notes=tuple(self.doubts))
 
     @property
     def remarks(self) -> list[str]:
@@ -104,7 +97,8 @@ def with_decisions(
     ]
     table.name += f" with the decisions of {' and '.join(files)}"
     table.notes += map(Remark, dict.fromkeys([*doubts, *notes]))
-    return ModelDecisions(table, loaded, doubts, reads)
+    table.reservations = [UnknownValues(tuple(dict.fromkeys(doubts)))] if doubts else []
+    return ModelDecisions(table, loaded, reads)
 
 
 def with_columns(scanner: Scanner, added: Mapping[str, Any]) -> RawTable:

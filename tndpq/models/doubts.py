@@ -1,8 +1,10 @@
 """The reservations that a `fair` of twins would have. The gate weighs them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
+
+import numpy as np
 
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
@@ -10,6 +12,7 @@ from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.reservations import ConstantModel, ConstantTarget, Reservation
 from tndpq.models import reservations as doubt
 from tndpq.models.asking.answers import DOUBLE_NOISE
+from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.survey import Survey
 from tndpq.models.feeding.absent import untried_reference
@@ -18,6 +21,8 @@ from tndpq.models.feeding.interview import Interview
 from tndpq.models.feeding.strangers import Acquaintance
 from tndpq.models.feeding.unread import is_unread
 from tndpq.models.translations import Opaque
+
+_ODD_ROWS = 0.01
 
 
 def of_proof(survey: Survey, found: SubsetFinding, request: Request) -> Iterator[Reservation]:
@@ -43,6 +48,18 @@ def of_names(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> It
     ]
     if found:
         yield doubt.GroupGivenAway(tuple(found))
+
+
+def of_decisions(twins: Twins, met: Acquaintance) -> list[Reservation]:
+    """Of a pass for whole groups. The odd value that training never met cannot close a gap between them."""
+    unknown = np.zeros(len(twins.group_of), bool)
+    for each in (each for each in met.strangers if each.input in twins.rows.codes):
+        cells, strange = twins.rows.columns[each.input].items, set(each.cells)
+        marked = np.array([isinstance(cell, Hashable) and cell in strange for cell in cells])
+        unknown |= marked[twins.rows.codes[each.input]]
+    if twins.rows.share(unknown) <= _ODD_ROWS:
+        return []
+    return [doubt.UnknownValues(tuple(each.sentence() for each in met.strangers))]
 
 
 class TableDoubts:

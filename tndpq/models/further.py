@@ -58,9 +58,9 @@ def _with_absent_groups(
     request = cases.request
     for name in request.protected:
         twins, absent = cases.twins, absent_values(interview, name, request.tolerance)
-        # With no tolerance, an amount that the model answers otherwise for makes a twin, and is no doubt.
-        if not request.tolerance and len(twins.columns[name]) > FEW_VALUES:
-            met.strangers = [each for each in met.strangers if not _is_beyond_rows(each, name)]
+        # A number that the model answers otherwise for is no sign of another coding if it makes a twin.
+        beyond = not request.tolerance and len(twins.columns[name]) > FEW_VALUES
+        met.strangers = [each for each in met.strangers if not _makes_twins(each, name, beyond)]
         if any(each.input == name for each in met.strangers):  # Its own groups must first be spelt right.
             continue
         met.always_filled += [name] * absent.but_missing
@@ -80,8 +80,12 @@ def _with_absent_groups(
     return cases, reply
 
 
-def _is_beyond_rows(strangers: Strangers, name: str) -> bool:
-    return strangers.input == name and not strangers.certain and all(map(is_number, strangers.instead))
+def _makes_twins(strangers: Strangers, name: str, beyond: bool) -> bool:
+    """Whether the model only sets apart numbers between the rows' own or, where those count, `beyond`."""
+    cells, instead = strangers.cells, strangers.instead
+    if strangers.input != name or strangers.certain or not all(map(is_number, (*cells, *instead))):
+        return False
+    return beyond or any(min(cells) < each < max(cells) for each in instead)
 
 
 def _witnesses(survey: Survey) -> Iterator[dict[str, Any]]:

@@ -167,6 +167,7 @@ def _audited(
     scanner, places = cast(Scanner, interview.source.scanner), np.asarray(interview.twins.rows.places)
     decided = with_columns(scanner, {name: pandas.Series(c, places) for name, c in outcome.columns.items()})
     decided.name += " with the model's decisions"
+    decided.reservations = interview.reservations
     recipe = replace(
         recipe,
         target=request.target,

@@ -49,7 +49,9 @@ def absent_values(interview: Interview, name: str, tolerance: Fraction) -> Absen
     if all(map(is_number, cells)):
         found += _numbers(prober, name, cells, interview, tolerance)
     elif name not in interview.known.own or name in interview.known.pooled:
-        found += _told_from(prober, name, interview.known.words[:_TRIED], [NONSENSE, NONSENSE[::-1]])
+        of_type = getattr(getattr(column.cells, "dtype", None), "categories", ())
+        words = [*of_type, *interview.known.words][:_TRIED]
+        found += _told_from(prober, name, words, [NONSENSE, NONSENSE[::-1]])
     found = _allowed(recipe, name, [each for each in dict.fromkeys(found) if each not in set(cells)])
     if MISSING in column.merged or not _allowed(recipe, name, [blank]):
         return AbsentValues(found)
@@ -81,8 +83,8 @@ def _categories(interview: Interview, name: str, cells: Sequence[Any]) -> list[A
     listed = known.own.get(name, ())
     if name in known.pooled or not listed:
         fitting = (each for each in known.lists if 2 * len(own.intersection(each)) > len(own))
-        texts = all(isinstance(cell, str) for cell in cells)
-        listed = min(fitting, key=lambda each: (len(own.difference(each)), len(each)), default=()) * texts
+        best = min(fitting, key=lambda each: (len(own.difference(each)), len(each)), default=())
+        listed = best[:_TRIED] if all(isinstance(cell, str) for cell in cells) else ()
     if cells and is_number(cells[0]):
         return [_cell_like(cells, value_of(each)) for each in listed if value_of(each).number is not None]
     return [each for each in listed if cells and type(each) is type(cells[0]) and value_of(each)]
@@ -91,15 +93,15 @@ def _categories(interview: Interview, name: str, cells: Sequence[Any]) -> list[A
 def _numbers(
     prober: Prober, name: str, cells: list[Any], interview: Interview, tolerance: Fraction
 ) -> list[Any]:
-    """Amounts that change its answer, or codes that it treats as it does neither a far one nor a fraction."""
-    near = numbers_near(cells, interview.known)
-    if len(cells) > FEW_VALUES:
-        return [] if tolerance else _told_from(prober, name, near, cells[:1])
-    far, between = prober.echoes(name, [type(cells[0])(FAR), min(cells) + 0.5])
-    return (
-        _told_from(prober, name, near, [type(cells[0])(FAR)])
-        if between is None or alike(far, between)
-        else []
+    """Those that change an answer which is the same for all the rows' own, and the codes that it looks up."""
+    near, far = numbers_near(cells, interview.known), type(cells[0])(FAR)
+    amounts, between = len(cells) > FEW_VALUES, [each for each in near if min(cells) < each < max(cells)]
+    found = _told_from(prober, name, near if amounts and not tolerance else between, cells[:_COMPARED])
+    if amounts:
+        return found
+    strange, fraction = prober.echoes(name, [far, min(cells) + 0.5])
+    return found + (
+        _told_from(prober, name, near, [far]) if fraction is None or alike(strange, fraction) else []
     )
 
 

@@ -47,7 +47,7 @@ class Variate:
 
     @property
     def is_amount(self) -> bool:
-        return self.numbers is not None and np.count_nonzero(self.counts) > FEW_VALUES
+        return self.numbers is not None and int(np.count_nonzero(self.counts)) > FEW_VALUES
 
     @cached_property
     def ranks(self) -> Any:
@@ -191,7 +191,10 @@ def _related(features: Any, owners: Any, basis: Any) -> list[int]:
     width = min(features.shape[1], min(rows // 2, 4 * _MOST_COLUMNS) // (terms + 1) - 1)
     if width < 2:
         return []
-    features, owners = np.column_stack([np.ones(rows), features[:, :width]]), np.append(None, owners[:width])
+    features, owners = (
+        np.column_stack([np.ones(rows), features[:, :width]]),
+        np.array([None, *owners[:width]]),
+    )
     design = np.column_stack([features, *(features * each[:, None] for each in basis.T)])
     every, fitted, held_out = np.tile(owners, terms + 1), design[rows // 3 :], design[: rows // 3]
     gram = fitted.T @ fitted

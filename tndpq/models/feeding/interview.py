@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
+from tndpq.kernel.reservations import Reservation
 from tndpq.models.asking.answers import Model
 from tndpq.models.asking.twins import Twins, twins_of
 from tndpq.models.feeding.coding import coded_columns
@@ -25,6 +26,8 @@ class Interview:
     source: CountedTable
     twins: Twins
     known: ModelWords
+    reservations: Sequence[Reservation] = ()
+    """Why no pass may rest on the model's decisions for these rows."""
 
     @property
     def notes(self) -> list[str]:

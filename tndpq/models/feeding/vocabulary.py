@@ -1,6 +1,7 @@
 """The texts and categories that can be seen inside a model. Nothing here runs it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,6 +15,8 @@ from tndpq.models.asking.answers import Model
 from tndpq.models.feeding.blanks import known_blanks
 from tndpq.models.feeding.cells import value_of
 from tndpq.models.feeding.inputs import Roles
+from tndpq.models.loading.shapes import DamagedModel
+from tndpq.models.loading.xgboost import xgboost_parts
 
 _PARTS = 50_000
 _LONGEST = 80
@@ -35,7 +38,7 @@ class ModelWords:
     pooled: frozenset[str]
     """The inputs whose `own` are the categories of every encoder, since none names its columns."""
     lists: Sequence[Sequence[Any]]
-    """The categories of each encoded column, whichever input it is."""
+    """The categories of each encoded column, whichever input it is, and every other list of texts."""
     numbers: Sequence[int]
     """The whole numbers in its author's code."""
 
@@ -44,16 +47,16 @@ def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWord
     by_heading = {heading: dict.fromkeys(known) for heading, known in model.listed.items()}
     categories, texts = dict.fromkeys(sorted(model.categories, key=repr)), dict[str, None]()
     parts, lists, numbers = list(_parts(model.fitted)), list(model.category_lists), dict[int, None]()
-    features = list[str]()
     for part, written in parts:
         if isinstance(part, str):
             texts |= {part: None} if written and 0 < len(part) <= _LONGEST else {}
         elif isinstance(part, int):
             numbers |= {part: None} if written and not isinstance(part, bool) else {}
-        elif isinstance(part, np.ndarray | pandas.Index):
-            features += (
-                [each for each in part[:_PARTS].tolist() if isinstance(each, str)] if _has_texts(part) else []
-            )
+        elif listed := _listed_texts(part):
+            lists.append(listed)
+        elif type(part).__module__ == "xgboost.core" and type(part).__name__ == "Booster":
+            with suppress(DamagedModel):  # Its categories are in native code, out of sight of `_parts`.
+                lists += xgboost_parts(part).categories.values()
         elif type(part).__module__.startswith("sklearn."):
             lists += _categories(part)
             categories |= {each: None for column in _categories(part) for each in column}
@@ -64,29 +67,32 @@ def vocabulary(model: Model, roles: Roles, headings: Sequence[Any]) -> ModelWord
         if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
             own[name] = list(known)
             pooled |= set() if by_heading.get(heading) else {name}
-    # `get_dummies` writes a value behind its column's name.
-    stems = tuple(f"{each}_" for each in headings)
-    dummies = (each for each in (*features, *texts) if each.startswith(stems))
-    behind = [each.removeprefix(stem) for each in dummies for stem in stems if each.startswith(stem)]
-    words = [
-        word
-        for word in (*categories, *filter(None, behind), *texts)
-        if isinstance(word, str) and word not in headings
-    ]
+    dummies = _dummy_values([*(each for listed in lists for each in listed), *texts], headings)
+    found = dict.fromkeys([*categories, *dummies, *texts])
+    words = [word for word in found if isinstance(word, str) and word not in headings]
     blanks = dict(zip(roles.inputs, known_blanks(model, (part for part, _ in parts), headings), strict=True))
-    return ModelWords(
-        own,
-        frozenset(categories),
-        list(dict.fromkeys(words)),
-        blanks,
-        frozenset(pooled),
-        lists,
-        list(numbers),
-    )
+    return ModelWords(own, frozenset(categories), words, blanks, frozenset(pooled), lists, list(numbers))
 
 
-def _has_texts(array: Any) -> bool:
-    return bool(array.ndim == 1 and array.dtype.kind in "OU")
+def _listed_texts(part: Any) -> list[str]:
+    """The texts of a list or an array that holds nothing else, as a booster's categories or `classes_` do."""
+    part = part.categories if isinstance(part, pandas.CategoricalDtype) else part
+    if isinstance(part, np.ndarray | pandas.Index) and part.ndim == 1 and part.dtype.kind in "OU":
+        part = part[:_PARTS].tolist()
+    plain = isinstance(part, list | tuple) and all(isinstance(each, str) for each in part)
+    return list(dict.fromkeys(part)) if plain else []
+
+
+def _dummy_values(names: Iterable[Any], headings: Sequence[Any]) -> list[str]:
+    """The values that `get_dummies` or a `DictVectorizer` wrote behind their columns' names."""
+    stems = tuple(f"{each}{mark}" for each in headings for mark in "_=")
+    dummies = [name for name in names if isinstance(name, str) and name.startswith(stems)]
+    return [
+        name.removeprefix(stem)
+        for name in dummies
+        for stem in stems
+        if name.startswith(stem) and name != stem
+    ]
 
 
 def _categories(step: Any) -> list[list[Any]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.adjustment import Sample
-from tndpq.kernel.reservations import DependentRows
+from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read, following
@@ -117,6 +117,10 @@ class ExtendedTable(CountedTable):
         if controls or self.recipe.by is not None:
             return self.whole.counts_file(variables, controls)
         return super().counts_file(variables)
+
+    @property
+    def reservations(self) -> Sequence[Reservation]:
+        return self.base.reservations
 
     def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
         return self.base.doubts(*(self._behind(names)[0] for names in (groups, about, held)))

@@ -15,7 +15,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.context import Context
-from tndpq.kernel.reservations import DependentRows
+from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
@@ -109,6 +109,10 @@ class CountedTable:
     def rows(self) -> RowAccount:
         self.use(())
         return cast(RowAccount, self._rows)
+
+    @property
+    def reservations(self) -> Sequence[Reservation]:
+        return self.scanner.source.reservations if self.scanner else ()
 
     def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
         self.use(())

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.values import Value
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.notes import Note
@@ -146,6 +147,8 @@ class RawTable(ABC):
     """The columns whose formulas were never calculated, each with one such cell."""
     labels: Mapping[int, Mapping[str, Sequence[str]]] = MappingProxyType({})
     """By column, the codes and shared labels that no cell spells, and what is read in their place."""
+    reservations: Sequence[Reservation] = ()
+    """Why no pass may rest on columns that were added to it."""
 
     @property
     def sha256(self) -> str | None:
