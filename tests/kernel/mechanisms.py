@@ -12,6 +12,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value
 
 VALUES = [Value(str(number)) for number in range(3)]
@@ -111,6 +112,9 @@ class Mechanisms:
 
     def unanswered(self, variables):
         return {}
+
+    def unsettled(self, variables):
+        return Unsettled({}, {})
 
     def as_written(self, variable):
         return None
