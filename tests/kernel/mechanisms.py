@@ -97,6 +97,7 @@ class Mechanisms:
 
     # The rest of the kernel's `Table`.
     outputs, chance_variable, chance_values, reservations = frozenset(), None, (), ()
+    undrawn = sliced_by = None
 
     def has(self, variable):
         return variable in self.names
