@@ -263,6 +263,11 @@ def test_numbers_that_may_be_codes_explain_what_codes_would(codes):
     assert found(zip_codes(codes, bias=1.2), adjust="zip,x").verdict == "unfair"
 
 
+def test_a_gap_that_is_small_beside_what_codes_explain_is_found():
+    gap = found(zip_codes(60, bias=0.4), adjust="zip,x").adjusted["gaps"][0]
+    assert gap["shown"] and gap["gap"] < 0.12
+
+
 @pytest.mark.parametrize("command", [tndpq.verify, tndpq.metrics])
 @pytest.mark.parametrize("as_file", [True, False])
 def test_codes_make_a_control_a_category(command, as_file, tmp_path):

@@ -1,7 +1,8 @@
 """The adjusted gap between the largest group and each other, in each value of the target."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -11,7 +12,7 @@ from tndpq.kernel import adjustment as a
 from tndpq.kernel.context import Names
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.stats.adjusting.codes import read_as_codes
 from tndpq.stats.adjusting.features import FEW_VALUES, Features, Places, features_of
 from tndpq.stats.adjusting.logistic import fitted_scores
@@ -31,17 +32,31 @@ def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a
     require_level(level)
     rows = rows_of(compared)
     outcomes = measures(rows, compared.chance_values, by_value)
-    found = _adjustment(rows, outcomes, level)
-    gaps = list(found.gaps)
-    if any(rejects(gap.p_value, level) for gap in gaps) and (
-        codes := read_as_codes(rows.controls, rows.weights.sum())
-    ):
+    codes = cache(lambda: read_as_codes(rows.controls, rows.weights.sum()))
+
+    @cache
+    def as_codes() -> dict[tuple[Key, Value | None], a.AdjustedGap]:
         try:
-            coded = _adjustment(rows._replace(controls=rows.controls | codes), outcomes, level).gaps
+            found = _adjustment(rows._replace(controls=rows.controls | codes()), outcomes, level)
         except (a.FixedGroup, a.GroupsApart, a.NoFit):
-            coded = ()
-        others = {(gap.group, gap.value): gap for gap in coded}
-        gaps = [_with_codes(gap, others.get((gap.group, gap.value)), tuple(codes), level) for gap in gaps]
+            return {}
+        return {(gap.group, gap.value): gap for gap in found.gaps}
+
+    def left_to_codes(group: Key, value: Value | None, plain: Tested) -> bool:
+        """Where codes explain part of a gap, trees on the numbers would take that for more bias to come."""
+        if not codes():
+            return False
+        if not ((coded := as_codes().get((group, value))) and rejects(coded.p_value, level)):
+            return True
+        return abs(plain.gap) - abs(coded.size) > max(plain.error, abs(plain.gap) / 10)
+
+    found = _adjustment(rows, outcomes, level, left_to_codes)
+    gaps = [
+        _with_codes(gap, as_codes().get((gap.group, gap.value)), tuple(codes()), level)
+        if rejects(gap.p_value, level) and codes()
+        else gap
+        for gap in found.gaps
+    ]
     gaps.sort(key=lambda gap: (gap.p_value, -gap.least, -abs(gap.size) / (gap.high - gap.low or 1)))
     return found._replace(gaps=tuple(gaps))
 
@@ -50,15 +65,24 @@ def _with_codes(
     gap: a.AdjustedGap, coded: a.AdjustedGap | None, codes: Names, level: Fraction
 ) -> a.AdjustedGap:
     """The weaker of two readings of a gap. There is no `coded` one if the codes leave nobody to compare."""
-    if not rejects(gap.p_value, level):
-        return gap
     coded = coded or gap._replace(size=0.0, low=-1.0, high=1.0)
     p_value = max(gap.p_value, coded.p_value) if gap.size * coded.size > 0 else 1.0
-    gap = gap._replace(low=min(gap.low, coded.low), high=max(gap.high, coded.high), p_value=p_value)
-    return gap if rejects(p_value, level) else gap._replace(size=coded.size, cleared_by_codes=codes)
+    low, high, size = min(gap.low, coded.low), max(gap.high, coded.high), min(gap.size, coded.size, key=abs)
+    gap = gap._replace(size=size, low=low, high=high, p_value=p_value)
+    if rejects(p_value, level):
+        return gap
+    if coded.cleared_by_trees:
+        return gap._replace(cleared_by_trees=True)
+    return gap._replace(cleared_by_codes=coded.cleared_by_codes or codes)
 
 
-def _adjustment(rows: QuestionRows, outcomes: Mapping[Value | None, Floats], level: Fraction) -> a.Adjustment:
+def _adjustment(
+    rows: QuestionRows,
+    outcomes: Mapping[Value | None, Floats],
+    level: Fraction,
+    settled: Callable[[Key, Value | None, Tested], bool] = lambda *_: False,
+) -> a.Adjustment:
+    """A gap that the regressions show gets the further tests, unless it is `settled` elsewhere."""
     sizes = np.bincount(rows.group, rows.weights)
     large = [group for group in range(len(sizes)) if sizes[group] >= FEWEST]
     if len(large) < 2:
@@ -101,7 +125,8 @@ def _adjustment(rows: QuestionRows, outcomes: Mapping[Value | None, Floats], lev
                 *(within_strata(each, member, outcome, weights) for each in (strata, *exact)),
             ]
             size, by_trees, by_codes = tests[0].gap, False, Names()
-            if not matched and rejects(p_value_of(tests), level):
+            shown = rejects(p_value_of(tests), level)
+            if shown and not matched and not settled(rows.groups[group], value, tests[0]):
                 pair = Pair(membership, fit, profiles, member, outcome, weights)
                 for code, test in further_tests(pair, tests[0]):
                     tests.append(test)

@@ -22,6 +22,8 @@ Residuals = tuple[Floats, Floats, Floats]
 
 LEAST_FURTHER, MOST_FURTHER, FURTHER = 0.25, 1.0, 0.5
 """Trees remove part of the regressions' bias, so a share of what they removed is taken off again."""
+DETERMINED = 0.6
+"""An outcome that is explained less well than this is partly noise, which hides no bias."""
 NOTICEABLE = 0.05
 """Trees that explain less than this of both residuals found little, and the share fades."""
 MANY, TRIAL, UNMOVED = 2**18, 70_000, 0.05
@@ -80,7 +82,7 @@ def further_tests(pair: Pair, plain: Tested) -> Iterator[tuple[Names, Tested]]:
     boosted = bool(controls) and not _unmoved(pair, plain)
     residuals = pair.residuals(boosted, every)
     if boosted:
-        share = _further(pair.residuals(False, every), residuals)
+        share = _further(pair.outcome, pair.residuals(False, every), residuals)
         yield (), _extrapolated(of_residuals(*residuals), plain, share)
     for name, (numbers, labels) in controls.items():
         if labels is None and (test := within_values(numbers[pair.profiles], *residuals)):
@@ -95,14 +97,17 @@ def _unmoved(pair: Pair, plain: Tested) -> bool:
     return abs(after - before) < UNMOVED * abs(plain.gap)
 
 
-def _further(before: Residuals, after: Residuals) -> float:
+def _further(outcome: Floats, before: Residuals, after: Residuals) -> float:
     """The less of the outcome's residuals that the trees explained, the more bias may be left."""
     weights = before[2]
     of_group, of_outcome = (
         max(1e-9, 1 - float(weights @ after[at] ** 2) / (float(weights @ before[at] ** 2) or 1))
         for at in (0, 1)
     )
-    share = min(max(FURTHER * (1 - of_outcome) / of_outcome, LEAST_FURTHER), MOST_FURTHER)
+    spread = float(weights @ (outcome - np.average(outcome, weights=weights)) ** 2)
+    explained = 1 - float(weights @ after[1] ** 2) / (spread or 1)
+    most = MOST_FURTHER * min(1.0, explained / DETERMINED)
+    share = max(min(FURTHER * (1 - of_outcome) / of_outcome, most), LEAST_FURTHER)
     return share * min(1.0, max(of_group, of_outcome) / NOTICEABLE)
 
 
