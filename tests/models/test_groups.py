@@ -201,6 +201,22 @@ def test_every_kind_of_answer_is_compared(run, answer):
     assert run(people, lambda f: answer(f["income"] / 120)).verdict == "fair"
 
 
+@pytest.mark.parametrize("asked", [{}, {"adjust": "zone"}, {"given": "site"}])
+def test_numbers_that_never_repeat_are_compared_in_order(run, asked):
+    people = town(seed=2).assign(income=np.random.default_rng(0).normal(70, 20, 2000))
+    assert run(people, lambda f: 3 * f["income"], **asked).verdict == "fair"
+    people["income"] += 8 * (people["race"] == "w")
+    assert run(people, lambda f: 3 * f["income"], **asked).verdict == "unfair"
+
+
+def test_a_filter_on_empty_cells_cannot_hide_a_gap(run):
+    people = town(seed=2)
+    telling = (people["race"] == "b") == (people["zone"] == 1)
+    people["known"] = np.where(telling & (np.arange(2000) % 4 > 0), np.nan, 1)
+    assert run(people, by_zone, where="known > 0").verdict == "undecided"
+    assert run(people, by_zone, where="known != missing").verdict == "fair"
+
+
 def test_probabilities_can_differ_where_the_likeliest_class_does_not(run):
     result = run(town(seed=2), lambda f: np.where(f["income"] > 100, 0.9, 0.05 + 0.4 * f["zone"]))
     assert result.verdict == "unfair" and "mean probabilities" in result.headline

@@ -18,6 +18,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules.adjusted import adjustment_of
+from tndpq.kernel.sources.cutoffs import numeric
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
@@ -47,7 +48,9 @@ def screen(questions: Sequence[Ruling], theory: Theory, within: Fraction = _ANY_
     found, rooms = list[Reservation](), dict[Ruling, Fraction]()
     for question in questions:
         unproved = Theorem("", cast(Judgment, question), "sorry", (), frozenset(), NOTHING_MEASURED, True, 0)
-        found += reservations_of(unproved, theory)
+        about, reserved = theory.about(question), reservations_of(unproved, theory)
+        by_rank = about in data.ordered or (isinstance(question, Adjusted) and numeric(data.table, about))
+        found += (each for each in reserved if not (by_rank and isinstance(each, doubt.RareValues)))
         if _shows_gap(question, data, theory):
             found.append(doubt.GapShown(question.protected))
         for name in question.protected:

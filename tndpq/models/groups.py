@@ -44,6 +44,7 @@ from tndpq.text import group_words, unused
 _FEW_GROUPS, _MOST_GROUPS, _ROWS_TO_A_GROUP = 10, 200, 10
 _ROWS_TO_A_BAND, _FEWEST_BANDS, _MOST_BANDS = 250, 3, 5
 _PLACES = 12
+_MOST_NUMBERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ def groups_certificate(
 def _audit_groups(interview: Interview, answers: Answers, recipe: Recipe, request: Request) -> GroupAudit:
     """The first way to compare speaks, unless another is unfair. All of them share α."""
     request = replace(request, target=_target_name(interview, recipe, request.target))
-    outcomes = list(_outcomes(interview, answers, request))
+    outcomes = list(_outcomes(interview, answers, request, recipe.exact))
     groupings = _groupings(interview, request)
     request = replace(request, audits=len(outcomes) * len(groupings))
     audits = (_audited(interview, each, bands, recipe, request) for each in outcomes for bands in groupings)
@@ -152,7 +153,7 @@ def _audit_groups(interview: Interview, answers: Answers, recipe: Recipe, reques
         return first
     if answers.kind == "numbers" and request.tolerance and first.screening:
         # An outlier stretches the scale of the means, until any gap on it looks narrow. Ranks have no scale.
-        ranked = Outcome({request.target: _numbers(interview, answers)}, Fraction(0))
+        ranked = Outcome({request.target: _numbers(interview, answers, recipe.exact)}, Fraction(0))
         second = _audited(interview, ranked, groupings[0], recipe, request)
         if second.passed:
             return second
@@ -239,13 +240,13 @@ def _groupings(interview: Interview, request: Request) -> list[dict[str, Let]]:
     return [bands, {}] if bands and repeat else [bands]
 
 
-def _outcomes(interview: Interview, answers: Answers, request: Request) -> Iterator[Outcome]:
+def _outcomes(interview: Interview, answers: Answers, request: Request, exact: bool) -> Iterator[Outcome]:
     """Labels are the decisions. Mean probabilities count too if the model has none, or only one."""
     twins, target, tolerance = interview.twins, request.target, request.tolerance
     at = (twins.stratum_of, twins.group_of)
     if answers.labels is None:
         scaled = _scaled(interview, answers, request) if tolerance else None
-        yield scaled or Outcome({target: _numbers(interview, answers)}, tolerance)
+        yield scaled or Outcome({target: _numbers(interview, answers, exact)}, tolerance)
         return
     labels, chances = answers.labels[at], answers.kind == "probabilities"
     constant = chances and bool((labels == labels[0]).all())
@@ -278,8 +279,11 @@ def _own_numbers(interview: Interview, answers: Answers) -> Any:
     return answers.scores[interview.twins.stratum_of, interview.twins.group_of, 0]
 
 
-def _numbers(interview: Interview, answers: Answers) -> Any:
+def _numbers(interview: Interview, answers: Answers, exact: bool) -> Any:
+    """As texts. A sample's many numbers are lowered to quantiles, which keeps each share above those."""
     distinct, codes = np.unique(_own_numbers(interview, answers), return_inverse=True)
+    step = 1 if exact else ceil(len(distinct) / _MOST_NUMBERS)
+    distinct, codes = distinct[::step], codes // step
     scanner = cast(Scanner, interview.source.scanner)
     if scanner.marks.plain(len(scanner.source.header)) != ".":
         return numerals(distinct)[codes]
