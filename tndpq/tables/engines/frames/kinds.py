@@ -363,8 +363,9 @@ class PandasColumns(Columns):
         if number or isinstance(cells.dtype, pandas.StringDtype):
             return cells
         if kind == "f":
-            numbers = cells.to_numpy(f"f{cells.dtype.itemsize}", na_value=float("nan"))
-            cells = pandas.Series(_float_texts(numbers), dtype=object)
+            # pandas would widen Arrow's 16-bit floats if some are null.
+            own = cells.array.__arrow_array__() if isinstance(cells.dtype, pandas.ArrowDtype) else cells
+            cells = pandas.Series(_float_texts(own.to_numpy()), dtype=object)
         if isinstance(cells.dtype, pandas.CategoricalDtype):
             codes, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
         else:
