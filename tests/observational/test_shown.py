@@ -188,7 +188,7 @@ def test_spellings_that_leave_a_criterion_open_are_named_with_their_flag(shown):
     ],
 )
 def test_what_holds_by_the_question_asked_says_so(shown, flags, said):
-    rows = cells((1, "m", 90, 100), ("", "f", 10, 100), (1, "u", 90, 100))
+    rows = cells((1, "m", 90, 100), (0, "f", 10, 100), (1, "u", 90, 100))
     text, result, headline, _ = shown("z g", rows, "--exact", *flags)
     (criterion,) = result["criteria"]
     assert criterion["verdict"] == "holds"
