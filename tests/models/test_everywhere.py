@@ -17,7 +17,7 @@ import tndpq
 from tndpq.checker.origins import seal
 from tndpq.testing import assert_fair
 
-ROLES = {"target": "t", "protected": "female"}
+ROLES = {"target": "t", "protected": "female", "twins_only": True}
 EVERYONE = pd.DataFrame(product([0, 1], range(20, 70), range(4)), columns=["female", "age", "years"])
 YOUNG = EVERYONE[EVERYONE["age"] < 50]
 ACCEPTED = (EVERYONE["female"] == 0) | (EVERYONE["age"] < 50)
@@ -58,7 +58,7 @@ def test_a_pair_that_no_row_shows(tree, proof, rows):
 @pytest.mark.parametrize("rows", [YOUNG, None])
 def test_where_and_values_narrow_every_input(tree, proof, rows):
     result = assert_fair(rows, model=tree, where="age <= 49", certificate=proof, **ROLES)
-    assert result.headline.startswith("Fair for every input with age <= 49")
+    assert result.headline.startswith("Fair between twins for every input with age <= 49")
     assert "age <= 49" in flat(tndpq.check(proof, expect="fair"))
     assert {path.name for path in proof.parent.iterdir()} == {"audit.tndpq", "audit.model.json"}
     assert "ground" not in proof.read_text()
@@ -192,7 +192,15 @@ def test_a_model_s_pin_that_only_the_line_ends_fail_says_so(proof, tmp_path):
 
 def test_check_shows_the_lines_behind_a_table_of_counts(proof):
     rows = EVERYONE.assign(t=ACCEPTED)
-    tndpq.verify(rows, let="young = age < 50", where="young = true", exact=True, certificate=proof, **ROLES)
+    tndpq.verify(
+        rows,
+        let="young = age < 50",
+        where="young = true",
+        exact=True,
+        certificate=proof,
+        target="t",
+        protected="female",
+    )
     checked = tndpq.check(proof, expect="fair")
     assert checked.to_dict()["files"][0]["counted_after"] == ["let young = age < 50", "where young = true"]
     assert "counted after `let young = age < 50` and `where young = true`" in flat(checked)

@@ -40,7 +40,8 @@ CHANGES = {
 def test_a_changed_answer_is_caught(tmp_path, monkeypatch, kind, fewest_bytes):
     monkeypatch.setattr(table, "FEWEST_BYTES_IN_COLUMNS", fewest_bytes)
     proof, counts, model = tmp_path / "a.tndpq", tmp_path / "a.counts.csv", MODELS[kind]
-    assert tndpq.verify(ROWS, model=model, target="t", protected="sex", certificate=proof).verdict == "fair"
+    asked = {"target": "t", "protected": "sex", "twins_only": True}
+    assert tndpq.verify(ROWS, model=model, certificate=proof, **asked).verdict == "fair"
     assert tndpq.check(proof, model=model).ok
     text, pinned = proof.read_text(), hashlib.sha256(counts.read_bytes()).hexdigest()
     header, *rows = (line.split(",") for line in counts.read_text().splitlines())

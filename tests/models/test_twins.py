@@ -219,6 +219,34 @@ def test_codes_amounts_and_blanks_that_no_row_has():
     assert verdict(result) == "fair" and "leaves out a missing sex" in result.headline
 
 
+def test_a_code_between_the_rows_own():
+    coded = INPUTS.assign(race=INPUTS["race"].factorize(sort=True)[0])
+    model = CalibratedClassifierCV(DecisionTreeClassifier(max_depth=3), cv=2).fit(coded, HIRED)
+    assert verdict(twins(coded[~BLACK][:100], model, "race", tolerance=0.1)) == "unfair"
+
+
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+def test_a_category_of_a_wrapped_booster(library):
+    module, typed = pytest.importorskip(library), {"race": "category"}
+    if library == "xgboost":
+        pytest.importorskip(library, "3.1")
+        booster = module.XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1)
+    else:
+        booster = module.LGBMClassifier(n_estimators=3, verbose=-1, n_jobs=1)
+    model = CalibratedClassifierCV(booster, cv=2).fit(INPUTS.astype(typed), ~BLACK)
+    assert verdict(twins(INPUTS[~BLACK][:50].astype(typed), model, "race")) == "unfair"
+
+
+def test_whole_groups_do_not_pass_on_values_that_the_model_does_not_know():
+    table = ROWS.assign(job=np.where(MALE ^ (CHANCE < 0.2), "Pilot", "Cook"))
+    model = by_race(columns=["job"], handle_unknown="ignore")
+    model.fit(table[["job", "income"]], (table["job"] == "Pilot") ^ (table["income"] > 50))
+    result = tndpq.verify(
+        table.assign(job=table["job"].str.lower()), model=model, target="t", protected="sex"
+    )
+    assert (verdict(result), result.verdict) == ("fair", "undecided") and "Spell and code" in result.headline
+
+
 def test_a_reference_level_that_no_row_has():
     table = pd.get_dummies(INPUTS, drop_first=True).assign(race=ROWS["race"]).query("race != 'Asian'")
 

@@ -37,6 +37,8 @@ def coded_columns(rows: Rows, roles: Roles, given: Sequence[str]) -> dict[str, s
 def _codes(rows: Rows, column: str, name: str) -> bool:
     """Rows in which either is blank neither show a code nor contradict it."""
     own, groups, values = rows.codes[column], rows.codes[name], rows.columns[name].merged
+    if len(rows.columns[column]) > len(values) + 1 + _SLIPS * len(own):
+        return False
     agrees = usual_codes(rows, column, name)[groups] == own
     counted = agrees.all() | (_filled(rows, name) & (agrees | _filled(rows, column)))
     slips, kept = counted & ~agrees, counted & agrees

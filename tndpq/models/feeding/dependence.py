@@ -33,7 +33,8 @@ class Variate:
     @classmethod
     def of(cls, values: Sequence[Value], codes: Any) -> "Variate":
         """Each row has a code into `values`."""
-        numbers = _numbers(values)
+        used, codes = np.unique(codes, return_inverse=True)
+        numbers = _numbers(values := [values[code] for code in used.tolist()])
         keys = np.array([value or None for value in values], object) if numbers is None else numbers
         return cls(pandas.factorize(keys, sort=True)[0][codes], None if numbers is None else numbers[codes])
 
