@@ -157,3 +157,25 @@ def test_tests_that_may_match_no_row(tmp_path, cli):
     text = 'data "t.csv"\nlet ok = t = 2\nprotected g\ntarget ok\ntheorem a. fair g within 0.05 by exhaustion'
     (path := tmp_path / "p.tndpq").write_text(text)
     assert cli("check", path).status == 0 != cli("check", path, "--expect", "fair").status
+
+
+def test_a_model_is_asked_about_the_twins_of_such_rows():
+    def model(harsh):
+        def decide(rows):
+            refused = rows["note"].isna() & (rows["g"] == "b") & harsh
+            return ((rows["x"] > 2) & rows["g"].isin(["a", "b"]) & ~refused) * 1
+
+        return decide
+
+    frame = table(0.004, rows=3000).assign(x=lambda rows: rows.index // 2 % 10)[["g", "note", "x"]]
+    asked = {"target": "t", "protected": "g", "inputs": "g,note,x", "where": "note != gone"}
+    assert tndpq.verify(frame, **asked, model=model(False)).verdict == "fair"
+    result = tndpq.verify(frame, **asked, model=model(True))
+    assert result.verdict == "undecided" and "--where 'note != missing'" in result.headline
+
+
+def test_a_models_groups_meet_the_worst_case_too():
+    asked = {"target": "t", "protected": "g", "inputs": "x", "where": "note != gone"}
+    for share, verdict in ((0.4, "undecided"), (0.005, "fair")):
+        frame = table(share).assign(x=lambda rows: rows.index // 2 % 10)[["g", "note", "x"]]
+        assert tndpq.verify(frame, **asked, model=lambda rows: (rows["x"] > 2) * 1).verdict == verdict

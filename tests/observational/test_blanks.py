@@ -20,7 +20,7 @@ def test_blank_outcomes_leave_open_all_that_needs_them(counted, tmp_path):
     rows = [*EVEN, ("b", 1, "", 300), ("b", 0, "", 300)]
     result = counted(*rows, exact=True, tolerance=0.05, certificate=tmp_path / "c.tndpq")
     assert [name for name, verdict in result.verdicts().items() if verdict != "undecided"] == ["independence"]
-    assert "--where 'y != missing'" in result.criterion("separation")["reason"]
+    assert "--where 'y != missing'" in result.criterion("separation")["reservations"][0]["advice"]
     assert (tmp_path / "c.tndpq").read_text(encoding="utf-8").count("\ntheorem") == 1
     assert tndpq.check(tmp_path / "c.tndpq").ok
     assert set(counted(*rows, exact=True, where="y != missing").verdicts().values()) == {"holds"}

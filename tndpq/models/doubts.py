@@ -8,10 +8,12 @@ import numpy as np
 
 from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
+from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
-from tndpq.kernel.reservations import ConstantModel, ConstantTarget, Reservation
+from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation
 from tndpq.models import reservations as doubt
 from tndpq.models.asking.answers import DOUBLE_NOISE
+from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.survey import Survey
@@ -79,7 +81,29 @@ class TableDoubts:
     def _giveaways(self) -> list[doubt.Giveaway]:
         return giveaways(self.interview, self.cases.request.given, self._is_read)
 
+    @cached_property
+    def _differing_in_unsettled(self) -> set[tuple[str, ...]] | None:
+        """The subsets whose twins differ if `where` keeps what it cannot settle. None if the model fails."""
+        try:
+            twins = self.interview.twins_with_unsettled()
+            answers = answers_of(twins, replies(self.interview.model, twins))
+        except TndpqError:
+            return None
+        cases = Cases(twins, answers, self.cases.request, self.cases.label, (twins, answers))
+        return {case.question.protected for case in cases.all if case.pairs}
+
+    def _of_unsettled(self, part: Sequence[str]) -> Iterator[Reservation]:
+        """A row that `where` drops for an empty cell has twins too, and the model can be asked about them."""
+        source, roles = self.interview.source, self.cases.twins.roles
+        if not (source.recipe.wheres and (rows := source.unsettled(())).dropped):
+            return
+        if any(self._is_read(each) for name in part for each in roles.carriers(name)):
+            differing = self._differing_in_unsettled
+            if differing is None or tuple(part) in differing:
+                yield IncompleteRows(rows.empty, rows.merged)
+
     def of_inputs(self, part: Sequence[str]) -> Iterator[Reservation]:
+        yield from self._of_unsettled(part)
         if found := tuple(each for each in self._giveaways if each.protected in part):
             yield doubt.GroupGivenAway(found)
 

@@ -1,7 +1,7 @@
 """A model and a table, made ready for each other: which column is which input, and in what form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
@@ -26,8 +26,15 @@ class Interview:
     source: CountedTable
     twins: Twins
     known: ModelWords
+    data: Any = field(repr=False)
     reservations: Sequence[Reservation] = ()
     """Why no pass may rest on the model's decisions for these rows."""
+
+    def twins_with_unsettled(self) -> Twins:
+        """Also those of the rows that `where` drops only for an empty cell or a merged spelling."""
+        roles = self.twins.roles
+        rows = read_rows(self.data, self.source, roles, self.model, with_unsettled=True)
+        return twins_of(as_the_model_reads(self.model, rows, roles, self.known), roles)
 
     @property
     def notes(self) -> list[str]:
@@ -60,7 +67,9 @@ def open_interview(data: Any, model: Model, recipe: Recipe, casting: Casting) ->
             rows = read_rows(data, source, roles, model)
     _require_placed(model, rows, roles.inputs)
     known = vocabulary(model, roles, rows.headings)
-    return Interview(model, source, twins_of(as_the_model_reads(model, rows, roles, known), roles), known)
+    return Interview(
+        model, source, twins_of(as_the_model_reads(model, rows, roles, known), roles), known, data
+    )
 
 
 def _require_placed(model: Model, rows: Rows, inputs: Sequence[str]) -> None:

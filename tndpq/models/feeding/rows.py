@@ -87,9 +87,11 @@ def _read_as(value: Value, cell: Any) -> Value:
     return Value(cell) if isinstance(cell, str) and not value else value
 
 
-def read_rows(data: Any, table: CountedTable, roles: Roles, model: Model) -> Rows:
+def read_rows(
+    data: Any, table: CountedTable, roles: Roles, model: Model, with_unsettled: bool = False
+) -> Rows:
     own = [*roles.protected, *roles.held, *roles.coded]
-    scanner, scan = scan_rows(table, [*own, *roles.inputs])
+    scanner, scan = scan_rows(table, [*own, *roles.inputs], with_unsettled)
     require_known_missing(model, lambda: [_numbers(name, scan.values[name]) for name in roles.inputs])
     places = kept_places(scan)
     weights = list(compress(scan.weights, scan.kept))

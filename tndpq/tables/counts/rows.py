@@ -1,13 +1,16 @@
 """Single rows, for querying a model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
+from operator import or_
 from typing import Any
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.table import CountedTable
+from tndpq.tables.counts.unsettled import unsettled_cells
 from tndpq.tables.engines.raw import Grouped, Key
 
 
@@ -39,7 +42,10 @@ def typed_frame(scanner: Scanner, scan: Scan, columns: Sequence[str]) -> tuple[A
     return pandas.DataFrame(series, index=range(len(places))), frozenset(own_types)
 
 
-def scan_rows(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]:
+def scan_rows(
+    table: CountedTable, names: Sequence[str], with_unsettled: bool = False
+) -> tuple[Scanner, Scan]:
+    """With a cell for each row. `with_unsettled` keeps those too that `where` drops and cannot settle."""
     scanner, weight = table.scanner, table.recipe.weight
     if scanner is None or table.chance_variable in names:
         raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
@@ -58,6 +64,8 @@ def scan_rows(table: CountedTable, names: Sequence[str]) -> tuple[Scanner, Scan]
     if not any(scan.kept):
         advice = "loosen `where`" if scan.kept else ""
         raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)
+    if with_unsettled and (unsettled := unsettled_cells(scanner, scan)):
+        scan = replace(scan, kept=list(map(or_, scan.kept, unsettled.dropped)))
     return scanner, scan
 
 
