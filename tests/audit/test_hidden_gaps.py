@@ -50,15 +50,15 @@ def test_a_stray_text_does_not_hide_a_cutoff(tmp_path):
         with pytest.raises(TndpqError, match="`pending` among its numbers"):
             command(frame, **ASKED, tolerance=0.05, **options)
     assert tndpq.verify(frame, **ASKED, tolerance=0.05, missing="pending").verdict == "unfair"
-    assert tndpq.verify(frame, **ASKED, tolerance=0.05, codes="t").verdict == "fair"
+    assert tndpq.verify(frame, **ASKED, tolerance=0.05, codes="t").verdict == "undecided"
     assert "pending is no number" in repr(checked(tmp_path, frame, "1. fair g within 0.05 by margin"))
 
 
-def test_grades_that_add_up_stand_in_the_headline():
-    frame, said = table(*levels("ABCDEFGHIJ")), "A, B, C, D and E together, these rows have a gap of 17.5"
+def test_grades_that_add_up_are_no_pass():
+    frame, said = table(*levels("ABCDEFGHIJ")), "A, B, C, D and E together the rows have a gap of 17.5"
     assert said in tndpq.verify(frame, **ASKED, tolerance=0.05).headline
     gate = tndpq.metrics(frame, **ASKED, tolerance=0.05, require="independence").to_dict()["required"]
-    assert said in gate["summary"]
+    assert gate["verdict"] == "undecided" and said in gate["summary"]
     assert "together" not in tndpq.verify(frame, **ASKED, tolerance=0.2).headline
 
 
@@ -71,7 +71,7 @@ def test_an_average_counts_a_small_group_s_lone_rows_in_full():
 def test_an_assumed_ratio_shows_the_rates_that_miss_it():
     frame = table(("a", 0, "no", 190), ("b", 0, "no", 197), ("a", 0, "yes", 10), ("b", 0, "yes", 3))
     result = tndpq.verify(frame, **ASKED, ratio=0.8, favourable="yes", given="x", inputs="x")
-    assert result.assumed and "a ratio of 0.300" in result.headline
+    assert result.verdict == "undecided" and "a ratio of 0.3," in result.headline
 
 
 def test_a_search_says_when_only_the_unknown_group_differs():

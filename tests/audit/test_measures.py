@@ -52,7 +52,8 @@ def test_a_tolerance_must_hold_at_every_cutoff(audit):
     assert (found.cutoff["value"], found.cutoff["gap"]) == ("5 or more", pytest.approx(1750 / 11750))
     assert audit(TEN, tolerance=0.2).findings[0].judgment == "fair g within 0.2 at every cutoff"
     assert audit(TEN, **AVERAGE).verdict == "unfair"
-    assert audit(TEN, tolerance=0.05, codes="t").findings[0].judgment == "fair g within 0.05"
+    assert audit(TEN, tolerance=0.05, codes="t").verdict == "undecided"
+    assert audit(TEN, tolerance=0.2, codes="t").findings[0].judgment == "fair g within 0.2"
     options = {"target": "t", "protected": "g", "weight": "n", "tolerance": 0.05}
     assert tndpq.metrics(TEN, **options).to_dict()["criteria"][0]["verdict"] == "fails"
 

@@ -93,9 +93,9 @@ class Setting:
             self._list(listed)
         for line in declared.lines:
             if isinstance(line.statement, s.OpenLine):
-                self._require_named(line.statement.claim, line)
+                self._require_named(line.statement.claim, line, lines)
 
-    def _require_named(self, claim: Claim, line: Line) -> None:
+    def _require_named(self, claim: Claim, line: Line, lines: Sequence[Line]) -> None:
         """A question about nothing would pass for the record of one that was asked."""
         theory, declared = self.theory, self.declarations
         known = {
@@ -107,7 +107,9 @@ class Setting:
         known.update(name for said in declared.of(s.Latent) for name in said.variables)
         known.update(name for said in declared.of(s.Ground) for name in said.sequent.variables)
         known.update(name for said in declared.of(s.ObservedLine) for name in said.frequency.variables)
-        listed = isinstance(theory.source, Listed)
+        if listed := isinstance(theory.source, Listed):
+            steps = (each.statement for each in lines if isinstance(each.statement, s.StepLine))
+            known.update(name for step in steps for name in step.claim.variables)
         for name in claim.variables:
             if name not in known and (listed or theory.source.lacks(name)):
                 names = [*filter(None, known), *(self.table.variables if self.table else ())]

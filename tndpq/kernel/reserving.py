@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import cast
 
 from tndpq.kernel import reservations as doubt
-from tndpq.kernel.context import EVERYONE, Names
+from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, OnAverage, Ruling, ValueFairness
@@ -68,8 +68,7 @@ def _dependence(said: Ruling | Change, table: Table, theory: Theory) -> Iterator
 def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Reservation | None:
     """The reservation, if no two people who are compared could have had different results."""
     (about,) = scope.about
-    results = data.table.count([about])
-    if len(results) <= 2 and sum(cell != MISSING for (cell,) in results) < 2:
+    if _is_constant(data, about):
         return doubt.ConstantTarget(about)
     behind = set(reachable(theory.defined, [about]))
     held: Names = (*scope.given, *scope.among.variables)
@@ -83,6 +82,15 @@ def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Re
         if len({outcome for group in strata.groups(key) for outcome in strata.outcomes(key, group)}) > 1:
             return None
     return doubt.TargetGiven(about, sharing)
+
+
+def _is_constant(data: Data, variable: str) -> bool:
+    """Probabilities are told by their variance, since they may be too many to list."""
+    if variable != data.table.chance_variable:
+        results = data.table.count([variable])
+        return len(results) <= 2 and sum(cell != MISSING for (cell,) in results) < 2
+    tallies = (data.tally(EVERYONE, Context.of([variable], [value])) for value in data.values(variable))
+    return all(each is None or each.n * (each.squares or 0) == each.total**2 for each in tallies)
 
 
 def _of_shares(
@@ -156,10 +164,8 @@ def _total_variation(
     """Two groups' widest gap in any set of values, in one stratum, and that set."""
     if not strata.groups(key) >= set(pair):
         return Fraction(0), ()
-    (rows, others), hits = (
-        (strata.rows(key, each) for each in pair),
-        (strata.hits(key, g, values) for g in pair),
-    )
+    rows, others = (strata.rows(key, group) for group in pair)
+    hits = (strata.hits(key, group, values) for group in pair)
     excess = {value: one * others - other * rows for value, one, other in zip(values, *hits, strict=True)}
     favouring = tuple(value for value in values if excess[value] > 0)
     return Fraction(sum(excess[value] for value in favouring), rows * others), favouring

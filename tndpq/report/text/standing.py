@@ -6,7 +6,7 @@ from fractions import Fraction
 from tndpq.checker.standing import Standing, TestCount, verdicts_of
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, Ruling
-from tndpq.kernel.reservations import AlphaOverspent
+from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text, theorem_assumption
 from tndpq.messages.origins import origin_text, recodings, typings
@@ -72,9 +72,12 @@ def _gaps(standing: Standing) -> list[str]:
 
 
 def _reservations(standing: Standing) -> Iterator[str]:
-    for each in reports(standing.reservations, standing.waived):
-        if each.kind != AlphaOverspent.kind:  # `tests_text` has said so.
-            yield f"{f'waived ({each.waiver})' if each.waived else 'reservation'}: {each.reason.rstrip('.')}"
+    told = AlphaOverspent | Untested  # The count of tests and the assumptions have their own words.
+    fresh = (
+        each for each in standing.reservations if each.waiver in standing.waived or not isinstance(each, told)
+    )
+    for each in reports(fresh, standing.waived):
+        yield f"{f'waived ({each.waiver})' if each.waived else 'reservation'}: {each.reason.rstrip('.')}"
     if groups := standing.groups:
         yield f"whole groups ({groups.file}): {_of_groups(groups)}"
     elif "groups" in standing.waived:
