@@ -96,7 +96,7 @@ class Standing:
     def outcome(self) -> Verdict | None:
         """None if the file neither asks nor answers a question of fairness."""
         if not (self.fair or self.unfair or self.supposed or self.open):
-            return self.groups and gate([None, self.groups.outcome], self.waived)
+            return gate([None, self.groups.outcome], self.waived) if self.groups else None
         doubted = any(not each.fair for each in verdicts_of(self.supposed))
         unasked = set(self.without_verdict)
         for each in self.open if self.screening else ():

@@ -291,9 +291,6 @@ def _audit(
 
 
 def _require_meaningful(recipe: Recipe, request: Request, tabled: bool) -> None:
-    if request.every_subset:
-        message = "--every-subset does not go with --model, whose answers need all of its inputs"
-        raise TndpqError("usage", message, "write its predictions to a column, and audit that")
     require_no_probabilities(recipe)
     of_rows = {
         "let": recipe.lets,

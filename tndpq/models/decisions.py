@@ -101,7 +101,7 @@ def with_decisions(
     return ModelDecisions(table, loaded, reads)
 
 
-def with_columns(scanner: Scanner, added: Mapping[str, Any]) -> RawTable:
+def with_columns(scanner: Scanner, added: Mapping[str, pandas.Series]) -> RawTable:
     """The table with these series of texts, which are indexed by row. Each replaces a column of its name."""
     source, replaced = scanner.source, {place for name in added for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]

@@ -12,6 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 import pandas
+from numpy.typing import NDArray
 
 from tndpq.audit.advice import quantile_cuts
 from tndpq.audit.basis import basis
@@ -51,7 +52,7 @@ _MOST_NUMBERS = 10_000
 class Outcome:
     """One way to compare the model's answers: the columns to add, and what makes a target of them."""
 
-    columns: Mapping[str, Any]
+    columns: Mapping[str, NDArray[np.object_]]
     tolerance: Fraction
     probabilities: tuple[ProbabilityColumn, ...] = ()
     ranges: Mapping[str, tuple[Value, ...]] = field(default_factory=dict)
@@ -210,8 +211,8 @@ def _reworded(found: SubsetFinding, request: Request, scale: Fraction | None) ->
         size, low, high = (significant(each * scale, 6) for each in (gap.gap, gap.low, gap.high))
         said += f" Between {group_words(gap.higher)} and {group_words(gap.lower)}, the gap is {size}"
         said += "." if low == high else f" (interval {low} to {high})."
-    shares = dict.fromkeys(("witness", "effect", "rates", "cutoff", "average", "adjusted"))
-    return replace(found, summary=said, advice=[], caveats=[], cells=[], **shares)
+    found = replace(found, witness=None, effect=None, rates=None, cutoff=None, average=None, adjusted=None)
+    return replace(found, summary=said, advice=[], caveats=[], cells=[])
 
 
 def _target_name(interview: Interview, recipe: Recipe, target: str) -> str:
