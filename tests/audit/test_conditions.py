@@ -75,10 +75,12 @@ def test_rows_of_a_merged_spelling_count_at_their_worst(odd, where):
     assert verdicts(table(odd=odd), where="note in (seen, Seen)") == {"passes"}
 
 
-def test_under_unit_a_dropped_row_counts_only_as_often_as_it_would_be_drawn():
+def test_under_unit_a_dropped_row_counts_only_as_often_as_it_would_be_drawn(tmp_path):
     frame = pd.concat([table(0).assign(who=lambda rows: rows.index)] * 10, ignore_index=True)
     frame.loc[::199, "note"] = None
-    assert tndpq.verify(frame, **ASKED, unit="who", where="note != gone").verdict == "fair"
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    for data in (frame, tmp_path / "t.csv"):
+        assert tndpq.verify(data, **ASKED, unit="who", where="note != gone").verdict == "fair"
 
 
 @pytest.mark.parametrize("as_file", [True, False])

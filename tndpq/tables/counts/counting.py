@@ -205,7 +205,7 @@ def count_unsettled(scanner: Scanner, variables: Sequence[str]) -> Unsettled:
     if (cells := unsettled_cells(scanner, scan)) is None:
         return Unsettled({}, {})
     unknown = [MISSING] * len(scan.weights)
-    weights = scanner.weights_if_kept(wanted, scan)
+    weights = scan.if_kept() if scan.if_kept else scan.weights
     dropped = [drop and weight > 0 for drop, weight in zip(cells.dropped, weights, strict=True)]
     left = [list(compress(unknown if name == chance else scan.values[name], dropped)) for name in variables]
     found = Unsettled(add_columns(left, list(compress(weights, dropped))), {}, cells.empty, cells.merged)

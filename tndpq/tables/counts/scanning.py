@@ -53,6 +53,8 @@ class Scan:
     """If a column was listed, the array behind each cell's stand-in, or None."""
     repeated: Weight = 0
     """The rows that `unit` did not draw. They are in no cell's weight."""
+    if_kept: Callable[[], list[Weight]] | None = None
+    """Under `unit`, the cells' weights if the rows that `where` cannot settle took part in the draw."""
 
 
 class Scanner:
@@ -84,10 +86,6 @@ class Scanner:
                 return self.interpret(query.asked, grouped, columns, lets, wheres, partial=bool(within))
             keys.update({key.column: Key(key.column) for key in mixed})
             summed = None if summed in mixed else summed
-
-    def weights_if_kept(self, wanted: Sequence[str], scan: Scan) -> list[Weight]:
-        """What each cell of `scan(wanted)` would weigh if `where` kept the rows that it cannot settle."""
-        return scan.weights
 
     def scan_listing(self, wanted: Sequence[str], name: str) -> Scan:
         """A shortcut, in which the numbers of this one column share stand-ins, and are listed behind them."""

@@ -48,12 +48,12 @@ class UnitScanner(Scanner):
         cells = list(zip(scan.kept, counts, scan.weights, strict=True))
         thinned = [count if kept else weight for kept, count, weight in cells]
         left = sum(scan.weights) - sum(thinned)
-        scan = replace(scan, weights=thinned, kept=[bool(count) for count in counts], repeated=left)
-        return ScannedRows(scan, cell, drawn.astype(np.float64), occurs, columns)
 
-    def weights_if_kept(self, wanted: Sequence[str], scan: Scan) -> list[Weight]:
-        cell = scan_by_row(self, wanted).cell
-        return list(np.bincount(cell[self._drawn_with_unsettled], minlength=len(scan.weights)).tolist())
+        def if_kept() -> list[Weight]:
+            return list(np.bincount(cell[self._drawn_with_unsettled], minlength=len(thinned)).tolist())
+
+        scan = replace(scan, weights=thinned, kept=[*map(bool, counts)], repeated=left, if_kept=if_kept)
+        return ScannedRows(scan, cell, drawn.astype(np.float64), occurs, columns)
 
     @cached_property
     def _drawn(self) -> NDArray[np.bool_]:
