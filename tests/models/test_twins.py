@@ -109,8 +109,15 @@ def test_an_input_that_gives_the_group_away(name):
     model = linear(table, ["income", *inputs])
     result = twins(table, model, protected)
     assert (verdict(result), kinds(result)) == ("undecided", {"gives-group-away"})
-    given = result.findings[0].reservations[0]["advice"].partition("--given ")[2].rstrip(".")
+    given = [each for each in table if f"`{each}`" in result.findings[0].reservations[0]["advice"]]
     assert verdict(twins(table, model, protected, given=given)) == "fair"
+
+
+def test_a_product_with_a_column_that_is_no_input():
+    table = ROWS.assign(income=ROWS["income"] + ROWS["age"] / 4, tenure=(ROWS["age"] - 18) * CHANCE)
+    table = table.assign(x7=table["age"] * table["income"], age_at_hire=table["age"] - table["tenure"])
+    assert kinds(twins(table, linear(table, ["x7"]), "age")) == {"gives-group-away"}
+    assert verdict(twins(table, linear(table, ["income", "tenure"]), "age")) == "fair"
 
 
 def test_a_reservation_leaves_the_question_open(audit, tmp_path):

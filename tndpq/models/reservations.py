@@ -1,7 +1,5 @@
 """Why a true theorem about a model's twins may not count as a verdict, and the words for each reason."""
 
-import shlex
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -10,12 +8,13 @@ from tndpq.messages.reservations import Explanation, explained
 from tndpq.syntax import printer
 from tndpq.text import listing, name_listing
 
-Sign = Literal["function", "determines", "one group", "together", "free text", "name", "sibling"]
+Sign = Literal["function", "determines", "one group", "together", "product", "free text", "name", "sibling"]
 _SIGNS: dict[Sign, str] = {
-    "function": "{input} is a function of {protected}",
+    "function": "{input} follows from {protected}, in whole or in part",
     "determines": "{protected} can be worked out from {input}",
     "one group": "{input} has common values that give {protected} away",
     "together": "{protected} can be worked out from {input} with {others}",
+    "product": "{input} is a product of {protected} and {others}",
     "free text": "{input} is free text, which may give {protected} away",
     "name": "{input} is named like a code of {protected}, which the rows do not confirm",
     "sibling": "{input} and {protected} seem to code one variable",
@@ -109,10 +108,6 @@ class OnlyScoresDiffer(Reservation):
     kind = "only-scores"
 
 
-def _flag(flag: str, names: Iterable[str]) -> str:
-    return f"--{flag} {shlex.quote(','.join(map(printer.name, dict.fromkeys(names))))}"
-
-
 @explained.register
 def _given_away(found: GroupGivenAway) -> Explanation:
     said = [
@@ -127,8 +122,8 @@ def _given_away(found: GroupGivenAway) -> Explanation:
     it = "them" if inputs[1:] else "it"
     return Explanation(
         f"Twins share what gives their group away: {'; '.join(said)}.",
-        f"Protect {it} too, or audit a function that works {it} out for each twin. "
-        f"To hold {it} fixed all the same, add {_flag('given', inputs)}.",
+        f"Protect {name_listing(inputs, len(inputs))} too, or audit a function that works {it} out for "
+        f"each twin. To hold {it} fixed all the same, list {it} in --given.",
     )
 
 

@@ -106,7 +106,9 @@ def settles(by: Sequence[Variate], what: Variate, tied: bool = False) -> bool:
     shares, parted = np.bincount(codes) / rows, codes[first] != codes[second]
     seen = np.bincount(np.concatenate([codes[first[parted]], codes[second[parted]]]), minlength=len(shares))
     by_chance = 2 * len(first) * shares * (1 - shares)
-    if ((seen <= _LEFT * by_chance) & (by_chance >= 10) & (shares >= _COMMON)).any():
+    # An amount may well be 0 for just the youngest, as years at work are.
+    common = shares >= (5 * _COMMON if what.is_amount else _COMMON)
+    if (common & (seen <= _LEFT * by_chance) & (by_chance >= 10)).any():
         return True
     if what.numbers is None or rows - what.counts.max() < 10:
         return False
@@ -201,11 +203,10 @@ def _related(features: Any, owners: Any, basis: Any) -> list[int]:
     gram = fitted.T @ fitted
 
     def fit(place: int, used: Any) -> tuple[float, Any]:
-        """The size of the residuals on other rows, but for a few that may be slips, and the coefficients."""
+        """The size of the residuals on other rows, and the coefficients."""
         weights = np.zeros(len(used))
         weights[used] = _solved(gram[np.ix_(used, used)], gram[used, place])
-        errors = np.sort((held_out[:, place] - held_out @ weights) ** 2)
-        return float(np.sqrt(errors[: int(len(errors) * (1 - _SLIPS))].mean())), weights
+        return _size(held_out[:, place] - held_out @ weights), weights
 
     for place in range(1, width + 1):
         # The rows that make a column other than constant must not pass for slips.
@@ -217,6 +218,26 @@ def _related(features: Any, owners: Any, basis: Any) -> list[int]:
             sizes = abs(weights).reshape(terms + 1, -1).max(axis=0)[1:]
             return sorted({place - 1, *np.flatnonzero(sizes > 0.2 * sizes.max()).tolist()})
     return []
+
+
+def is_product(column: Variate, factor: Variate, protected: Variate) -> bool:
+    """Whether the column is the factor times a function of the protected variable, on any scale."""
+    rows = np.flatnonzero((column.codes >= 0) & (factor.codes >= 0))[:_FITTED_ROWS]
+    if len(rows) < 30 or not column[rows].is_amount:
+        return False
+    target, other, basis = column[rows].features(), factor[rows].features(), protected[rows].basis()
+    added = np.column_stack([np.ones(len(rows)), other, basis])
+
+    def left(design: Any) -> float:
+        return _size(target - design @ _solved(design.T @ design, design.T @ target))
+
+    return left(np.column_stack([added, basis * other])) + 0.001 < min(_LEFT * left(added), 0.05)
+
+
+def _size(residuals: Any) -> float:
+    """Their root mean square, but for the few largest, which may be slips."""
+    squares = np.sort(residuals.ravel() ** 2)
+    return float(np.sqrt(squares[: int(len(squares) * (1 - _SLIPS))].mean()))
 
 
 def _classifying(features: Any, groups: Variate) -> list[int]:

@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
+from typing import cast
 
 import numpy as np
+import pandas
 
 from tndpq.models.asking.twins import first_places, joint_codes
 from tndpq.models.feeding.coding import is_named_as_dummy, looks_like_code, raised_flags
-from tndpq.models.feeding.dependence import Variate, association, marks_a_group, settles, settling_together
+from tndpq.models.feeding.dependence import (
+    Variate,
+    association,
+    is_product,
+    marks_a_group,
+    settles,
+    settling_together,
+)
 from tndpq.models.feeding.interview import Interview
 from tndpq.models.feeding.rows import Rows
 from tndpq.models.reservations import Giveaway, Sign
+from tndpq.tables.counts.scanning import Scanner
 
-_ROWS, _MANY_TEXTS = 20_000, 50
+_ROWS, _MANY_TEXTS, _FACTORS = 20_000, 50, 100
 _NAMED_ASSOCIATION = 0.3
 """An input that is named after the variable, such as `age_of_car`, is in doubt only if it goes with it."""
 _WORD = re.compile(r"[^\W\d_]{2,}")
@@ -30,7 +40,11 @@ def giveaways(interview: Interview, given: Sequence[str], is_read: Callable[[str
         for name in (*roles.protected, *held)
     }
     texts = [name for name in held if _is_free_text(interview, name)]
-    found = []
+    found, numeric = [], cache(partial(_numeric_columns, interview, sample))
+
+    def factors(known: np.ndarray) -> dict[str, Variate]:
+        return {name: column[known] for name, column in numeric().items()}
+
     for name in filter(lambda name: np.count_nonzero(variates[name].counts) > 1, roles.protected):
         known = variates[name].codes >= 0
         own, *others = (variates[each][known] for each in sorted(roles.protected, key=name.__ne__))
@@ -44,6 +58,9 @@ def giveaways(interview: Interview, given: Sequence[str], is_read: Callable[[str
         found += [each for each in alone if each.input not in given and is_read(each.input)]
         rest = {each: column for each, column in columns.items() if each not in signs}
         found += _together(rest, name, own, given, is_read)
+        named = {*given, *(each.input for each in found if each.protected == name)}
+        rest = {each: column for each, column in rest.items() if each not in named}
+        found += _products(rest, name, own, partial(factors, known), is_read)
     # Only its name made such a dummy follow, and no row shows it at 1.
     idle = [Giveaway(each, by, "name") for each, by in roles.coded.items() if len(rows.columns[each]) < 2]
     return [*found, *(each for each in idle if is_read(each.input))]
@@ -63,14 +80,15 @@ def _sign(column: Variate, own: Variate, others: Sequence[Variate], weights: np.
     filled = column.codes >= 0
     if len(np.unique(column.codes)) < 2:
         return None
+    if marks_a_group(column, own, weights):
+        return "one group"
     if _is_function([own], column):
         return "function"
     if others and _is_function([own, *others], column) and not _is_function(others, column):
         return "function"
     by, what = [column[filled]], own[filled]
-    if settles(by, what) or (column.numbers is None and settles(by, what, tied=True)):
-        return "determines"
-    return "one group" if marks_a_group(column, own, weights) else None
+    settled = settles(by, what) or (column.numbers is None and settles(by, what, tied=True))
+    return "determines" if settled else None
 
 
 def _is_function(by: Sequence[Variate], column: Variate) -> bool:
@@ -111,6 +129,36 @@ def _together(
             columns = {each: column for each, column in columns.items() if each != found[0]}
         else:
             columns = {each: column for each, column in columns.items() if each not in found or is_read(each)}
+
+
+def _products(
+    columns: Mapping[str, Variate],
+    name: str,
+    own: Variate,
+    factors: Callable[[], Mapping[str, Variate]],
+    is_read: Callable[[str], bool],
+) -> Iterator[Giveaway]:
+    """Products of the variable with a column of the table, which need not be an input."""
+    for each, column in columns.items():
+        # Where the other column is the product, that one goes more closely with the variable.
+        if column.is_amount and (strength := association(column, own)) > 0.1:
+            fitting = (other for other, factor in factors().items() if is_product(column, factor, own))
+            other = next((other for other in fitting if association(factors()[other], own) < strength), None)
+            if other is not None and is_read(each):
+                yield Giveaway(each, name, "product", (other,))
+
+
+def _numeric_columns(interview: Interview, sample: np.ndarray) -> dict[str, Variate]:
+    """The table's columns of plain numbers, in these of the rows used."""
+    source, found = cast(Scanner, interview.source.scanner).source, {}
+    places = np.asarray(interview.twins.rows.places)[sample].tolist()
+    names = source.header[:_FACTORS]
+    for name, texts in zip(names, source.texts(list(range(len(names)))), strict=True):
+        numbers = np.array(pandas.to_numeric([texts[place] for place in places], errors="coerce"), float)
+        numbers[~(abs(numbers) < 1e100)] = np.nan
+        if np.isnan(numbers).mean() < 0.5:
+            found[name] = Variate(pandas.factorize(numbers, sort=True)[0], numbers)
+    return found
 
 
 def _is_free_text(interview: Interview, name: str) -> bool:
