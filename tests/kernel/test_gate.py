@@ -141,3 +141,104 @@ def test_a_waive_line_needs_version_3_and_a_known_name(checked):
     assert "write `tndpq 3`" in checked(f"tndpq 2\n{HEAD}waive untested\n{step}").out
     assert "no reservation that can be waived" in checked(f"{HEAD}waive vacuous\n{step}").out
     assert checked(f"tndpq 2\n{HEAD}waive. fair g within 0.05 by margin\n").status == 0
+
+
+@pytest.fixture
+def decided(tmp_path):
+    """The kinds of reservation on a proof about a frame, and whether it passes."""
+
+    def check(frame, text, options="", **waivers):
+        frame.to_csv(tmp_path / "rows.csv", index=False)
+        (tmp_path / "p.tndpq").write_text(f'data "rows.csv" {options}\n{text}\n')
+        result = tndpq.check(tmp_path / "p.tndpq", expect="fair", **waivers)
+        assert not result.to_dict()["errors"]
+        return [each["kind"] for each in result.to_dict()["files"][0]["reservations"]][:1], result.ok
+
+    return check
+
+
+def grid(rows, **columns):
+    """Every combination, with so many rows in each."""
+    return pd.DataFrame([*product(*columns.values())] * rows, columns=list(columns))
+
+
+@pytest.mark.parametrize("options", ["", "exact"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "1. fair a, b given x by separation",
+        "1. fair a, b given x by separation\n2. fair a given x by subset 1",
+        "1. independent t of a, b given x by separation\n2. fair a, b given x by definition 1",
+    ],
+)
+def test_comparing_one_variable_does_not_test_another(decided, steps, options):
+    text = f"target t\nprotected a, b\ngraph a -> x -> t, b\n{steps}"
+    mixed = grid(20, a=(0, 1), b=(0, 1), x=(0, 1), t=(0, 1))
+    assert decided(mixed, text, options) == ([], True)
+    apart = mixed.assign(x=mixed.a, t=mixed.a)
+    assert decided(apart, text, options) == (["untested"], False)
+    assert decided(apart, text, options, allow_untested=True)[1]
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize(("rows", "verdict"), [(3, "fair"), (100, "undecided")])
+def test_comparing_two_groups_does_not_test_a_third(rows, verdict, exact):
+    frame = pd.concat([grid(500, g="ab", x="uv", t=(0, 1)), grid(rows, g="c", x="w", t=[0])])
+    assert tndpq.verify(frame, **ASKED, inputs="x", given="x", exact=exact).verdict == verdict
+
+
+def test_a_set_does_not_pass_for_a_member_that_has_one_group(decided):
+    frame = grid(500, a=(0, 1), b=(0, 1), t=(0, 1))
+    text = "target t\nprotected a, b\n1. fair a, b within 0.1 by margin\n"
+    assert decided(frame, text) == ([], True)
+    assert decided(frame, text + "where a = 1") == (["vacuous"], False)
+
+
+@pytest.mark.parametrize("rule", ["ratio", "separation"])
+def test_no_ratio_passes_for_a_value_that_nobody_gets(decided, rule):
+    text = "weight n\ntarget t\nprotected g\ngraph g, t\nvalues t = 0, 1, 2\n"
+    text += f"1. fair g ratio 0.8 for %d by {rule}"
+    assert decided(EVEN, text % 1, "exact") == ([], True)
+    assert decided(EVEN, text % 2, "exact") == (["vacuous"], False)
+
+
+@pytest.mark.parametrize(("tolerance", "verdict"), [(0.19, "undecided"), (0.2, "fair")])
+def test_the_probabilities_of_several_values_count_together(tolerance, verdict):
+    """Five values are each 4 points likelier for one group."""
+    frame = pd.DataFrame(
+        {"g": ["a", "b"], **{f"p{n}": [0.12, 0.08][:: 1 if n < 5 else -1] for n in range(10)}}
+    )
+    lines = [f"t: v{n} = p{n}" for n in range(10)]
+    assert tndpq.verify(frame, **ASKED, probability=lines, exact=True, tolerance=tolerance).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("more", "passes"),
+    [
+        ("", False),
+        ("assume h. fair a among k: missing within 1", False),
+        ("2. fair b among k: missing within 0.1 by margin", False),
+        ("2. fair a among k: missing within 0.1 by margin", True),
+    ],
+)
+def test_rows_that_among_leaves_out_must_be_asked_about_for_the_same_groups(decided, more, passes):
+    frame = grid(200, a=(0, 1), b=(0, 1), k=("y", None), t=(0, 1))
+    text = "target t\nprotected a, b\nalpha 0.05 over 3\n0. fair b within 0.1 by margin\n"
+    found = decided(frame, f"{text}1. fair a among k: y within 0.1 by margin\n{more}")
+    assert found == ([] if passes else ["incomplete-rows"], passes)
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        ("", "target t\n1. fair g within 0.1 by margin"),
+        ('escape "percent"', "target t\n1. fair g within 0.1 by margin"),
+        ("", "target t\nlet all = person_id >= 0\n1. fair g given all within 0.1 by margin"),
+        ("", "target u\nlet u = t = 1 and person_id >= 0\n1. fair g within 0.1 by margin"),
+    ],
+)
+def test_only_a_waiver_passes_over_a_repeated_id(decided, options, text):
+    people = np.repeat(np.arange(60), 50)
+    frame = pd.DataFrame({"person_id": people, "g": people % 2, "t": people // 2 % 2})
+    assert decided(frame, f"protected g\n{text}", options) == (["dependence"], False)
+    assert decided(frame, f"protected g\n{text}", options, independent=True)[1]

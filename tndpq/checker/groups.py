@@ -26,7 +26,7 @@ def pinned_text(said: GroupsLine, path: Path) -> str:
 def screened(groups: Standing, said: GroupsLine) -> Standing:
     """With its open questions tested again. They stay open unless the line says that they passed."""
     claims, theory = [each.claim for each in groups.open if isinstance(each.claim, Ruling)], groups.theory
-    if groups.unfair or not 0 < len(claims) == len(groups.open):
+    if groups.unfair or not 0 < sum(each.fair for each in claims) == len(groups.open):
         return groups
     try:
         questions = [cast(Ruling, theory.normal(cast(Claim, each))) for each in claims]

@@ -35,11 +35,25 @@ if TYPE_CHECKING:
     from tndpq.tables import CountedTable
 
 
-def sliced_variables(lines: Iterable[Line]) -> frozenset[str]:
-    """Those whose empty cells some step or open question is about."""
-    claims = (line.statement.claim for line in lines if isinstance(line.statement, s.StepLine | s.OpenLine))
-    contexts = (claim.among for claim in claims if isinstance(claim, Ruling))
-    return frozenset(name for among in contexts for name, values in among if values.single == MISSING)
+def sliced_variables(lines: Iterable[Line]) -> frozenset[tuple[str, str]]:
+    """Those whose empty cells a step or an open question is about, each with a variable that it protects.
+
+    A hypothesis asks nothing of them.
+    """
+    claims = (
+        said.claim
+        for line in lines
+        if isinstance(said := line.statement, s.OpenLine)
+        or (isinstance(said, s.StepLine) and said.rule != "assume")
+    )
+    return frozenset(
+        (name, group)
+        for claim in claims
+        if isinstance(claim, Ruling)
+        for name, values in claim.among
+        if values.single == MISSING
+        for group in claim.protected
+    )
 
 
 class Setting:

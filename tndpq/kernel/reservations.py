@@ -63,6 +63,23 @@ class ConstantModel(Reservation):
 
 
 @dataclass(frozen=True)
+class NobodyFavoured(Reservation):
+    """No row used has the value whose rates a ratio compares."""
+
+    kind = "vacuous"
+    variable: str
+    value: Value
+
+
+@dataclass(frozen=True)
+class SingleGroup(Reservation):
+    """One of several protected variables has only one known value in the rows compared."""
+
+    kind = "vacuous"
+    variable: str
+
+
+@dataclass(frozen=True)
 class TargetGiven(Reservation):
     """What is held fixed settles the target by definition."""
 
@@ -88,6 +105,7 @@ class JointGap(Reservation):
     variable: str
     values: tuple[Value, ...]
     gap: Fraction
+    of_probabilities: bool = False
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,12 @@ def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
         return
     yield from incomplete_rows(theorem, scope, theory, source)
     yield from undrawn_rows(theorem, scope, theory, source)
+    if said.protected[1:] and not theorem.rests("untested"):
+        yield from _single_groups(source, scope)
     if fixed := _fixed_target(source, scope, theory, theorem.assumed):
         yield fixed
+    elif isinstance(said, ByRatio) and not _is_given(source, about, favoured(said, source, about)):
+        yield doubt.NobodyFavoured(about, said.favourable)
     elif isinstance(said, Ruling):
         yield from _of_shares(theorem, said, source, scope, theory)
     else:
@@ -63,6 +67,18 @@ def _dependence(said: Ruling | Change, table: Table, theory: Theory) -> Iterator
     yield from table.doubts(said.protected, about, held)
     if (by := table.sliced_by) in said.variables and by not in said.among.single.variables:
         yield doubt.AcrossSlices(str(by))
+
+
+def _single_groups(data: Data, scope: Scope) -> Iterator[Reservation]:
+    groups = data.strata(scope).group_rows
+    for at, name in enumerate(scope.groups):
+        if len({group[at] for group in groups} - {MISSING}) < 2:
+            yield doubt.SingleGroup(name)
+
+
+def _is_given(data: Data, variable: str, value: Value) -> bool:
+    tally = data.tally(EVERYONE, Context.of([variable], [value]))
+    return bool(tally and tally.total)
 
 
 def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Reservation | None:
@@ -106,7 +122,10 @@ def _of_shares(
         if data.sampled and not theorem.rests("untested"):
             yield from _seen_beyond(said, data, scope)
     elif said.tolerance and not in_order and isinstance(said, Fairness | OnAverage):
-        yield from _joint_gap(said, data, scope, theory.alpha)
+        widest = theorem.evidence.widest
+        # Half of the values, or fewer, make up the widest gap in any set of them.
+        if widest is None or widest * (len(data.values(about)) // 2) > said.tolerance:
+            yield from _joint_gap(said, data, scope, theory.alpha)
 
 
 def seldom_repeats(table: Table, target: str, tolerance: Fraction) -> bool:
@@ -142,7 +161,7 @@ def _seen_beyond(said: Ruling, data: Data, scope: Scope) -> Iterator[Reservation
 def _joint_gap(said: Ruling, data: Data, scope: Scope, alpha: Fraction) -> Iterator[Reservation]:
     """Among three values or fewer, several together have the gap of the one that is left."""
     (about,), strata = scope.about, data.strata(scope)
-    if strata.by_chance or len(values := data.values(about)) < 4:
+    if len(values := data.values(about)) < 4:
         return
     # Noise alone adds up over many values, so the groups must also be shown to differ at all.
     if data.sampled and not rejects(data.dependence(scope, alpha), alpha):
@@ -155,7 +174,7 @@ def _joint_gap(said: Ruling, data: Data, scope: Scope, alpha: Fraction) -> Itera
             gap = Fraction(sum(strata.rows(key) * each for key, (each, _) in gaps.items()), strata.all_rows)
         widest = max(widest, (gap, favouring))
     if widest[0] > said.tolerance:
-        yield doubt.JointGap(about, widest[1], widest[0])
+        yield doubt.JointGap(about, widest[1], widest[0], strata.by_chance)
 
 
 def _total_variation(

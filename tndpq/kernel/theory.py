@@ -72,8 +72,8 @@ class Theory:
     """What each `let`, and the variable of the `probability` lines, is worked out from."""
     selected: Mapping[str, Names] = field(default_factory=dict)
     """What each condition of `where` reads, under an `Internal` name."""
-    sliced: frozenset[str] = frozenset()
-    """The variables whose empty cells the file asks about, `among` them alone."""
+    sliced: frozenset[tuple[str, str]] = frozenset()
+    """Each variable whose empty cells the file asks about, `among` them alone, and a protected one asked."""
 
     def __post_init__(self) -> None:
         require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))

@@ -149,6 +149,22 @@ def _constant_model(found: doubt.ConstantModel) -> Explanation:
 
 
 @explained.register
+def _nobody_favoured(found: doubt.NobodyFavoured) -> Explanation:
+    return Explanation(
+        f"No row used has {found.variable} {found.value}, so no ratio of its rates could have been too low.",
+        "Check that it is the favourable value, as the table spells it.",
+    )
+
+
+@explained.register
+def _single_group(found: doubt.SingleGroup) -> Explanation:
+    return Explanation(
+        f"The rows compared hold only one known group of {found.variable}, so no gap by it could have shown.",
+        f"Keep the rows of its other groups, or do not protect {found.variable}.",
+    )
+
+
+@explained.register
 def _target_given(found: doubt.TargetGiven) -> Explanation:
     return Explanation(
         f"To hold {found.given} fixed settles {found.variable} by definition, so no gap could have shown.",
@@ -174,11 +190,12 @@ def _flag_of(name: str, variable: str, values: Sequence[Value]) -> str:
 @explained.register
 def _joint_gap(found: doubt.JointGap) -> Explanation:
     values = sorted(found.values, key=value_order)
-    flag = _flag_of("flag", found.variable, values)
+    way = f"as in --let {_flag_of('flag', found.variable, values)} --target flag"
+    way = "by the sum of their probabilities" if found.of_probabilities else way
     return Explanation(
         f"Each value of {found.variable} alone is within the tolerance, but for "
         f"{listing([*map(str, values)], 6)} together the rows have a gap of {in_points(found.gap)} points.",
-        f"Audit the values that count as one decision, as in --let {flag} --target flag.",
+        f"Audit the values that count as one decision, {way}.",
     )
 
 

@@ -71,7 +71,14 @@ def require_assumable(step: Step, theory: Theory, scope: Scope, tolerance: Fract
     theory.source.require_unmerged(scope, Fraction(0), theory.alpha)
     theory.source.require_even_blanks(scope, theory.alpha)
     if theory.source.tabular or step.rests("graph"):
-        record_scrutiny(step, theory, scope)
+        record_scrutiny(step, theory, _least_tested(theory, scope))
+
+
+def _least_tested(theory: Theory, scope: Scope) -> Scope:
+    """Rows that differ in one variable test nothing of another, so a set is untested if a member is."""
+    members = (scope._replace(groups=(name,)) for name in scope.groups) if theory.source.tabular else ()
+    scopes = (scope, *members) if scope.groups[1:] else ()
+    return next((each for each in scopes if theory.source.scrutiny(each, theory.alpha).untested), scope)
 
 
 def _require_no_wider(theory: Theory, scope: Scope, tolerance: Fraction) -> None:

@@ -217,7 +217,10 @@ def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
     if theory.source.tabular:
         theory.source.strata(scope)  # It refuses what the table cannot be asked.
     if first.rule == "separation":
-        step.evidence = _again(first, conclusion, theory).evidence
+        again = _again(first, conclusion, theory)
+        step.evidence = again.evidence
+        if theory.source.tabular and again.rests("untested"):
+            step.rest_on("untested")
     elif first.rule in ("exhaustion", "margin") and theory.source.tabular:
         _again(first, conclusion, theory)
     elif first.rule == "exhaustion":  # Lines about finer groups are no ground sequents of the subset's own.

@@ -24,6 +24,23 @@ FAR = 50
 """What is far beyond chance shows at α over this."""
 
 _FEWEST_COMPARED, _WIDEST_MISSED = Fraction(1, 20), Fraction(1, 2)
+_SIZEABLE, _MANY_ROWS = Fraction(1, 10), 100
+"""A group with this share of the rows, or with so many, may not go without a comparison."""
+
+
+def _joins_sizeable_groups(compared: Iterable[Iterable[Key]], strata: Strata) -> bool:
+    """Whether a chain of these comparisons leads from each sizeable known group to each other one."""
+    least = min(_MANY_ROWS, _SIZEABLE * strata.all_rows)
+    sizeable = {group for group, rows in strata.group_rows.items() if rows >= least and MISSING not in group}
+    parts = {group: {group} for group in strata.group_rows}
+    for first, *others in compared:
+        for other in others:
+            if other not in parts[first]:
+                parts[first] |= (joined := parts[other])
+                parts.update(dict.fromkeys(joined, parts[first]))
+    if len(sizeable) == 1:
+        return len(parts[min(sizeable)]) > 1
+    return not sizeable or sizeable <= parts[min(sizeable)]
 
 
 class Data(Source):
@@ -220,17 +237,23 @@ class Data(Source):
         strata, values = self.strata(scope), self.values(*scope.about)
         if self.sampled and scope.about[0] in self.ordered:
             strata, values = self.views(scope)[0]
+        compared: Iterable[Iterable[Key]] = ()
         if self.exact or not 0 < strata.pairs * len(values) <= PAIRS:
             gaps = [Fraction(0 if self.exact and strata.pairs else 1)]
+            if self.exact:
+                compared = {frozenset(strata.groups(key)) for key in strata.compared}
         else:
             widest: dict[tuple[Key, Key], Fraction] = {}
             for pair, low, high in strata.averages(values, level):
                 widest[pair] = max(widest.get(pair, high), high, -low)
             gaps = list(widest.values())
+            compared = (pair for pair, gap in widest.items() if gap < _WIDEST_MISSED)
         # A row without a target tests nothing, and could hold any gap.
         blank = sum(n for groups in self._blanks(scope).values() for n in groups.values())
         seen = 1 - Fraction(blank, blank + strata.all_rows) if blank else 1
         coverage, missed = seen * strata.coverage, [seen * gap + 1 - seen for gap in gaps]
+        if min(missed) < _WIDEST_MISSED and not _joins_sizeable_groups(compared, strata):
+            return Scrutiny(True, coverage, Fraction(1))
         return Scrutiny(coverage < _FEWEST_COMPARED or min(missed) >= _WIDEST_MISSED, coverage, max(missed))
 
     def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:

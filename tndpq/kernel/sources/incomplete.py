@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple, cast
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context, Names
+from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
 from tndpq.kernel.sources.data import Data
@@ -49,10 +49,10 @@ class _WithoutMerged:
 class Incomplete(Data):
     """Such a row counts at its worst, in every stratum and group that some filling would put it in.
 
-    Rows that lack one of the `sliced` variables are asked about on their own, and so are not left out.
+    Rows that lack a `sliced` variable are asked about on their own, and so are not left out.
     """
 
-    def __init__(self, data: Data, sliced: Set[str]) -> None:
+    def __init__(self, data: Data, sliced: Set[tuple[str, str]]) -> None:
         self._whole, self._sliced = data.table, sliced
         merged = data.table.unsettled(()).kept
         table = cast(Table, _WithoutMerged(data.table)) if merged else data.table
@@ -63,7 +63,7 @@ class Incomplete(Data):
         among = scope.among.without(self._markers(scope))
         asked = dict.fromkeys((*scope.given, *scope.groups, *among.variables, *scope.about))
         # A verdict covers a stratum or a group of `missing`, unless `among` leaves that out.
-        needed = [name for name in asked if self._may_be_any(name, scope.among)]
+        needed = [name for name in asked if self._may_be_any(name, scope)]
         needed += [name for name in asked if name in self._markers(scope).values() and name not in needed]
         names = [name for name in asked if name != self.table.chance_variable]
         if not needed or any(map(self.lacks, names)):
@@ -74,17 +74,17 @@ class Incomplete(Data):
             rows: dict[Key, Weight] = {}
             for cell, weight in cast(Mapping[Key, Weight], counts).items():
                 lacking = {name for name in needed if cell[names.index(name)] == MISSING} - targets
-                if lacking and self._admitted(among, names, cell):
+                if lacking and self._admitted(scope._replace(among=among), names, cell):
                     rows[cell] = weight
                     empty |= lacking
             found.append(self._by_cell(scope, names, rows))
         return LeftOut(tuple(name for name in needed if name in empty), *found)
 
-    def _may_be_any(self, name: str, among: Context) -> bool:
+    def _may_be_any(self, name: str, scope: Scope) -> bool:
         """Whether `among` turns this variable's empty cells away without naming them."""
-        values = dict(among).get(name)
+        values = dict(scope.among).get(name)
         unnamed = values is not None and MISSING not in values and MISSING not in values.named
-        return unnamed and name not in self._sliced
+        return unnamed and not all((name, group) in self._sliced for group in scope.groups)
 
     def _markers(self, scope: Scope) -> dict[str, str]:
         """Each variable of `among` that only says whether another one has a value, and that other one."""
@@ -98,11 +98,11 @@ class Incomplete(Data):
             and all((mark in values) == (cell != MISSING) for mark, cell in self.table.count((marker, name)))
         }
 
-    def _admitted(self, among: Context, names: Sequence[str], cell: Key) -> bool:
+    def _admitted(self, scope: Scope, names: Sequence[str], cell: Key) -> bool:
         row = dict(zip(names, cell, strict=True))
         return all(
-            row[name] in values or (row[name] == MISSING and self._may_be_any(name, among))
-            for name, values in among
+            row[name] in values or (row[name] == MISSING and self._may_be_any(name, scope))
+            for name, values in scope.among
         )
 
     @staticmethod
@@ -120,10 +120,10 @@ class Incomplete(Data):
         _, used, unanswered = self.left_out(scope)
         yield from used.items()
         yield from unanswered.items()
-        among = scope.among.without(self._markers(scope))
-        names = list(dict.fromkeys((*scope.given, *scope.groups, *among.variables)))
+        scope = scope._replace(among=scope.among.without(self._markers(scope)))
+        names = list(dict.fromkeys((*scope.given, *scope.groups, *scope.among.variables)))
         for counts in cast(Sequence[Mapping[Key, Weight]], self._whole.unsettled(names)[:2]):
-            rows = {cell: n for cell, n in counts.items() if self._admitted(among, names, cell)}
+            rows = {cell: n for cell, n in counts.items() if self._admitted(scope, names, cell)}
             yield from self._by_cell(scope, names, rows).items()
 
     def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:

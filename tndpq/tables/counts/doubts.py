@@ -37,6 +37,8 @@ _PERSON = re.compile(
 _ID = re.compile(r"(?:.* )?(?:id|uid|uuid|pid)|id .*")
 _SURVEY = re.compile(r"wgt|wght|wt\b|\bwt|svy|survey|sampl|\bpw|ipw|rak(?:ed|ing)")
 _COUNTS = re.compile(r"n|count|counts|freq|frequency|rows|people|total|(?:n|num|number) .*|.* count")
+_OWN_WEIGHT = re.compile(r"n_*")
+"""That of a table of counts which an audit wrote, after it had looked at the rows."""
 _FRACTION = re.compile(r"\s*-?[0-9]*[.,][0-9]*[1-9][0-9]*\s*")
 
 _SAMPLED_ROWS, _SAMPLED_CELLS, _FIRST_LOOK, _MOST_TRIED = 10_000, 400_000, 1_000, 3
@@ -58,12 +60,14 @@ class Dependence:
         self._weights: dict[frozenset[int], SurveyWeights | None] = {}
 
     def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
-        """At most one id, and the weights. No column behind these variables is taken for an id."""
+        """At most one id, and the weights. Behind these variables, only a person's id is taken for one."""
         recipe = self._recipe
-        if recipe.exact or "escape" in recipe.options:
+        if recipe.exact or ("escape" in recipe.options and _OWN_WEIGHT.fullmatch(recipe.weight or "")):
             return []
         results = [*(line.column for line in recipe.probabilities), *filter(None, [recipe.target]), *about]
-        taken = self._places([*groups, *results, *held, *filter(None, [recipe.weight, recipe.unit])])
+        asked = [*groups, *results, *held, *filter(None, [recipe.weight, recipe.unit])]
+        named = {place for name in asked for place in self._scanner.names.columns(name)}
+        taken = named | {place for place in self._places(asked) if not self._is_persons_id(place)}
         found = next(filter(None, self._repeated_ids(groups, results, taken)), None)
         weights = None
         if recipe.weight is not None and recipe.unit is None:  # A drawn row weighs 1.
@@ -92,6 +96,9 @@ class Dependence:
     def _names(self) -> list[_Name]:
         words = map(_words, self._header)
         return ["person" if _PERSON.fullmatch(w) else "id" if _ID.fullmatch(w) else "other" for w in words]
+
+    def _is_persons_id(self, place: int) -> bool:
+        return self._names[place] == "person" and bool(_ID.fullmatch(_words(self._header[place])))
 
     def _repeated_ids(
         self, groups: Sequence[str], results: Sequence[str], taken: Set[int]
