@@ -132,6 +132,7 @@ def test_empty_cells_that_have_their_own_slice_are_not_left_out(tmp_path, cli):
         ("ok = note = approved", "`gone`"),
         ("ok = note != approved", "`seen`"),
         ("ok = note in (seen, accepted)", "`accepted`"),
+        ("ok = note = missing", "`seen`"),
         ("ok = size >= 500", "`99`"),
         ("ok = size > -1", "`0`"),
         ("ok = size > 500 or note = seen", "`99`"),

@@ -192,7 +192,9 @@ def test_a_gap_among_people_with_many_rows_is_no_pass(tmp_path, cli, gap):
     (criterion,) = tndpq.metrics(frame, target="t", **asked).to_dict()["criteria"]
     assert criterion["verdict"] == ("undecided" if gap else "holds")
     rates = frame.groupby("g").t.mean()
-    assert f"is {100 * abs(rates[0] - rates[1]):.1f} points" in results[0].notes[0]
+    assert f"is {100 * abs(rates[0] - rates[1]):.1f} points" in (
+        results[0].notes[0] if gap else results[0].headline
+    )
     text = 'data "t.csv"\nunit person\nprotected g\ntarget t\ntheorem a. fair g within 0.05 by margin'
     (tmp_path / "p.tndpq").write_text(text)
     assert (cli("check", tmp_path / "p.tndpq", "--expect", "fair").status == 0) == (not gap)

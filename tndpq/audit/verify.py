@@ -23,14 +23,14 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, Ruling, Sequent
 from tndpq.kernel.values import MISSING
-from tndpq.messages.caveats import doubt_notes
+from tndpq.messages.caveats import all_rows_notes, doubt_notes
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.matches import require_matches
 from tndpq.tables.opening import drawn_in_slices
-from tndpq.text import plain
+from tndpq.text import capitalised, plain
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,11 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     if not any(each.reservations for each in found):
         notes = [*doubt_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
     slices = sliced_findings(auditor, request, slicing) if slicing else None
-    return Audit(request, auditor, mark_gerrymandering(found), notes, review, slices=slices)
+    asides = []
+    if all(each.verdict == "fair" for each in found):  # Under `unit`, that is said of people.
+        undrawn = list(all_rows_notes(table, request.protected, [request.target]))
+        asides, notes = [f"{capitalised(each)}." for each in undrawn], [n for n in notes if n not in undrawn]
+    return Audit(request, auditor, mark_gerrymandering(found), notes, review, slices=slices, asides=asides)
 
 
 def start(table: CountedTable, request: Request, questions: Sequence[Ruling], graph: Graph | None) -> Auditor:

@@ -162,3 +162,15 @@ def test_the_manuals_example(spark, tmp_path, monkeypatch):
     exec(code.replace("examples/", f"{root}/examples/"), names)
     assert (names["result"].verdict, names["result"].rows) == ("unfair", 4000)
     assert tndpq.check("loans.tndpq").ok
+
+
+def test_a_repeated_id_is_found(spark):
+    columns = (
+        "id % 300 AS ref",
+        "id % 2 AS g",
+        "int(id % 6 = 0) AS t",
+        "array(id) AS tags",
+        "now() AS seen",
+    )
+    result = tndpq.verify(spark.range(3000).selectExpr(*columns), target="t", protected="g")
+    assert result.verdict == "undecided" and "ref looks like a repeated id" in result.headline

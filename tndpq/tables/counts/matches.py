@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import Atom, Bins, Let, Period, atoms, dates_named, named, orders
+from tndpq.recipe import Atom, Bins, Comparison, Let, Period, atoms, dates_named, named, orders
 from tndpq.tables.counts import conditions
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import TooManyCells
@@ -46,7 +46,9 @@ def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]
             fault = f"all rows of `{column}` lie on one side of {cuts}"
             fault = f"all rows of `{column}` fall in one bin" if isinstance(atom, Bins) else fault
     else:
-        known = {MISSING, *cells, *table.recipe.ranges.get(column, ())}
+        known = {*cells, *table.recipe.ranges.get(column, ())}
+        if let.definition != Comparison(column, "=", MISSING):  # Elsewhere, to name it is a mere precaution.
+            known.add(MISSING)
         if not (absent := [value for value in named(atom) if value not in known]):
             return
         fault = f"no row of `{column}` is {name_listing(absent, 3)}"
