@@ -156,7 +156,7 @@ def test_a_fit_that_does_not_converge_names_a_control(monkeypatch):
 
 @pytest.mark.parametrize(
     "more",
-    [{"exact": True}, {"inputs": "x"}, {"given": "x"}, {"adjust": "g"}, {"adjust": "nope"}, {"model": len}],
+    [{"exact": True}, {"inputs": "x"}, {"given": "x"}, {"adjust": "g"}, {"adjust": "nope"}],
 )
 def test_what_does_not_combine_is_refused(more):
     with pytest.raises(TndpqError) as caught:
@@ -165,7 +165,7 @@ def test_what_does_not_combine_is_refused(more):
 
 
 def test_thin_strata_put_a_graph_to_the_adjusted_test():
-    asked = {"adjust": None, "inputs": "x,job", "given": "x,job"}
+    asked = {"adjust": None, "inputs": "x,job", "given": "x,job", "allow_untested": True}
     refuted, upheld = found(people(), **asked), found(people(bias=0), **asked)
     assert refuted.verdict == "undecided" and "contradict --inputs" in refuted.summary
     assert "--adjust" in " ".join(refuted.advice)
@@ -175,7 +175,7 @@ def test_thin_strata_put_a_graph_to_the_adjusted_test():
 def test_a_stray_text_does_not_spare_a_graph_in_silence():
     typed = people().astype({"x": str})
     typed.loc[5, "x"] = "unrecorded"
-    asked = {"target": "t", "protected": "g", "inputs": "x,job", "given": "x,job"}
+    asked = {"target": "t", "protected": "g", "inputs": "x,job", "given": "x,job", "allow_untested": True}
     headline = tndpq.verify(typed, **asked).headline
     assert "adjusted test could have contradicted it" in headline and "`unrecorded`" in headline
 

@@ -16,7 +16,7 @@ from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.stats.adjusting.codes import read_as_codes
 from tndpq.stats.adjusting.features import FEW_VALUES, Features, Places, features_of
 from tndpq.stats.adjusting.logistic import fitted_scores
-from tndpq.stats.adjusting.refitting import Fit, Pair, further_tests
+from tndpq.stats.adjusting.refitting import Fit, FittedPair, further_tests
 from tndpq.stats.adjusting.rows import QuestionRows, measures, rows_of
 from tndpq.stats.adjusting.tests import Tested, cut_strata, of_residuals, within_strata
 from tndpq.stats.exact import Floats
@@ -127,7 +127,7 @@ def _adjustment(
             size, by_trees, by_codes = tests[0].gap, False, Names()
             shown = rejects(p_value_of(tests), level)
             if shown and not matched and not settled(rows.groups[group], value, tests[0]):
-                pair = Pair(membership, fit, profiles, member, outcome, weights)
+                pair = FittedPair(membership, fit, profiles, member, outcome, weights)
                 for code, test in further_tests(pair, tests[0]):
                     tests.append(test)
                     if not rejects(p_value_of(tests), level):

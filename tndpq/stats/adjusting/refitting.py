@@ -54,7 +54,7 @@ class Fit:
         return self._boosted[end][np.searchsorted(self.profiles, profiles)]
 
 
-class Pair(NamedTuple):
+class FittedPair(NamedTuple):
     """The fits of two groups and of an outcome, and the rows of those groups."""
 
     membership: Fit
@@ -73,7 +73,7 @@ class Pair(NamedTuple):
         return self.member[kept] - member, self.outcome[kept] - outcome, self.weights[kept]
 
 
-def further_tests(pair: Pair, plain: Tested) -> Iterator[tuple[Names, Tested]]:
+def further_tests(pair: FittedPair, plain: Tested) -> Iterator[tuple[Names, Tested]]:
     """The test of residuals with trees, and then within the values of each control that acts as a code.
 
     Each comes with that control, if it has one. `plain` is the test of the regressions' residuals.
@@ -89,7 +89,7 @@ def further_tests(pair: Pair, plain: Tested) -> Iterator[tuple[Names, Tested]]:
             yield (name,), test
 
 
-def _unmoved(pair: Pair, plain: Tested) -> bool:
+def _unmoved(pair: FittedPair, plain: Tested) -> bool:
     if len(pair.membership.profiles) <= MANY:
         return False
     below = int(pair.membership.profiles[TRIAL])
