@@ -2,6 +2,7 @@
 
 import io
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,11 @@ from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import tndpq
+from tndpq.api.proofs import summon
+from tndpq.checker.files import Checker
+from tndpq.editor.answers import Checkup
+from tndpq.editor.document import Document
+from tndpq.syntax.statements import OpenLine
 from tndpq.testing import assert_fair
 
 LOANS = ["examples/loans-synthetic.csv", "--model", "examples/loans.model.json", "--target", "approved"]
@@ -315,3 +321,40 @@ def test_a_claim_that_the_groups_passed_is_tested_again(tmp_path, monkeypatch, r
         )
     assert re.search(r"(?m)^groups .* within", forged.read_text())
     assert tndpq.check(forged, expect="fair").verdict == "undecided"
+
+
+def test_groups_that_were_not_asked_about_do_not_pass(run, tmp_path):
+    people = town()
+    model = DecisionTreeClassifier(max_depth=1).fit(people[["income"]], by_income(people))
+    assert run(people, model).verdict == "fair"
+    more = tmp_path / "more.tndpq"
+    lines = ["protected zone", "values zone = 0, 1", "1. fair zone given income by splits"]
+    more.write_text("\n".join(['import "run.tndpq"', *lines]))
+    checked = tndpq.check(more, expect="fair")
+    assert checked.verdict == "undecided" and "not asked about zone" in flat(checked)
+
+
+def test_the_repl_and_the_editor_read_the_groups_line(run, cli, tmp_path, monkeypatch):
+    assert run(town(), by_zone).verdict == "unfair"
+    proof = tmp_path / "run.tndpq"
+
+    def opened():
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO())))
+        problems = Checkup(Document(proof.read_text(), proof), Checker(summon)).problems()
+        return cli("repl", proof), [each.text for each in problems if each.severity == "error"]
+
+    ran, errors = opened()
+    assert (ran.status, errors) == (0, []) and "proves `unfair race`" in flat(ran.out)
+    (tmp_path / "run.groups.tndpq").write_text("# edited")
+    ran, (error,) = opened()
+    assert ran.status == 2 and all("that this line pins" in flat(each) for each in (ran.out, error))
+
+
+def test_only_a_question_of_fairness_is_screened(tmp_path):
+    """`open unfair` would escape the reservations of a `fair`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tndpq.audit.certificate.OpenLine", lambda claim: OpenLine(replace(claim, fair=False)))
+        proof = tmp_path / "c.tndpq"
+        asked = {"inputs": "zone,income", "target": "ok", "protected": "race", "certificate": proof}
+        assert tndpq.verify(town(), model=by_income, **asked).verdict == "fair"
+    assert tndpq.check(proof).verdict == "undecided"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tndpq.checker.blame import placed
 from tndpq.checker.declarations import repeated_steps
-from tndpq.checker.groups import pinned_text, screened
+from tndpq.checker.groups import covering, pinned_text, screened
 from tndpq.checker.imports import Development, developed
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.salvage import despite
@@ -94,24 +94,28 @@ def check_text(
 ) -> CheckedFile:
     found = examined(text, file, folder, data, Checker(summon))
     checked = _outcome(found, folder)
-    if found.session and checked.standings and (said := found.session.setting.declarations.groups):
-        line = found.session.setting.declarations.line_of(said)
-        try:
-            return _with_groups(checked, said, folder / said.path, summon)
-        except TndpqError as problem:
-            fault = placed(problem, line).diagnostic
-            return replace(checked, errors=[*checked.errors, fault], fault=fault, standings=[])
-    return checked
-
-
-def _with_groups(checked: CheckedFile, said: GroupsLine, path: Path, summon: Summons) -> CheckedFile:
-    """The file that the line names is checked too, under its own declarations."""
-    found = examined(pinned_text(said, path), str(path), path.parent, None, Checker(summon))
-    if any(isinstance(line.statement, GroupsLine) for line in found.whole.lines):
-        raise TndpqError("declaration", f"`{path}` has a `groups` line of its own", "run the audit again")
-    groups, (main,) = _outcome(found, path.parent), checked.standings
-    standings = [replace(main, groups=screened(each, said)) for each in groups.standings]
+    if not (found.session and checked.standings and found.session.setting.declarations.groups):
+        return checked
+    groups = checked_groups(found.session.setting, summon)
+    standings = [replace(checked.standings[0], groups=each) for each in groups.standings]
     return replace(checked + groups, steps=checked.steps, standings=standings)
+
+
+def checked_groups(setting: Setting, summon: Summons) -> CheckedFile:
+    """The file that a `groups` line names, under its own declarations. Empty if there is no such line."""
+    if (said := setting.declarations.groups) is None:
+        return CheckedFile()
+    path = setting.folder / said.path
+    try:
+        found = examined(pinned_text(said, path), str(path), path.parent, None, Checker(summon))
+        if any(isinstance(line.statement, GroupsLine) for line in found.whole.lines):
+            raise TndpqError("declaration", f"`{path}` has a `groups` line of its own", "run the audit again")
+        checked = _outcome(found, path.parent)
+        asked = (covering(each, setting.theory.protected) for each in checked.standings)
+        return replace(checked, standings=[screened(each, said) for each in asked])
+    except TndpqError as problem:
+        fault = placed(problem, setting.declarations.line_of(said)).diagnostic
+        return CheckedFile(errors=[fault], fault=fault)
 
 
 def _outcome(found: Inspected, folder: Path) -> CheckedFile:

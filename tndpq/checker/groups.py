@@ -1,6 +1,7 @@
 """A `groups` line: the proof about whole groups that a model's certificate names."""
 
 import hashlib
+from collections.abc import Set
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -13,6 +14,9 @@ from tndpq.kernel.reservations import GroupsLeftOpen
 from tndpq.kernel.screening import screen
 from tndpq.syntax.statements import GroupsLine
 
+BANDS = "_band"
+"""Ends the name of a protected number whose groups are compared in bands."""
+
 
 def pinned_text(said: GroupsLine, path: Path) -> str:
     """Raises `TndpqError` if the file is missing, or is not the one that the line pins."""
@@ -21,6 +25,13 @@ def pinned_text(said: GroupsLine, path: Path) -> str:
         message = f"`{path}` is not the proof about whole groups that this line pins"
         raise other_hash(path, said.sha256, found, message, "get the original file, or run the audit again")
     return decode(raw, str(path))
+
+
+def covering(groups: Standing, protected: Set[str]) -> Standing:
+    """With no verdict on those of these variables that it does not protect, as they are or in bands."""
+    own = groups.theory.protected
+    unasked = protected - own - {name.rstrip("_").removesuffix(BANDS) for name in own}
+    return replace(groups, without_verdict=(*groups.without_verdict, *sorted(unasked)))
 
 
 def screened(groups: Standing, said: GroupsLine) -> Standing:

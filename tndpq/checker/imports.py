@@ -171,7 +171,7 @@ class _Walk:
 
 
 def _bound_to_version_1(lines: Sequence[Line]) -> TndpqError | None:
-    """At a line that would mean something else in the importing file, which is of version 2."""
+    """At a line that would mean something else in the importing file, which is of a later version."""
     if any(line.statement == s.Version(1) for line in lines):
         for line in lines:
             if lowest_version([line.statement]) > 1:

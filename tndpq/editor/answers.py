@@ -9,8 +9,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
-from tndpq.checker.blame import place_of
+from tndpq.checker.blame import place_of, placed
 from tndpq.checker.files import Checker, examined
+from tndpq.checker.groups import pinned_text
 from tndpq.checker.results import CheckedStep
 from tndpq.editor.document import Caret, Document, Edit, Stretch
 from tndpq.editor.navigation import Project
@@ -68,8 +69,17 @@ class Checkup:
                 yield checked, source
 
     def problems(self) -> list[Problem]:
-        errors = [self._placed("error", error) for error in self.found.errors[:_MOST]]
+        found = [*self.found.errors, *self._of_groups()]
+        errors = [self._placed("error", error) for error in found[:_MOST]]
         return errors + [self._placed(*each) for each in islice(self._remarks(), _MOST)]
+
+    def _of_groups(self) -> Iterator[Diagnostic]:
+        """Only whether the file is the one pinned. It shows its own faults when it is opened."""
+        if self.setting and (said := self.setting.declarations.groups):
+            try:
+                pinned_text(said, self.setting.folder / said.path)
+            except TndpqError as problem:
+                yield placed(problem, self.setting.declarations.line_of(said)).diagnostic
 
     def _remarks(self) -> Iterator[tuple[Literal["warning", "information"], Diagnostic]]:
         """What the headline of `check` would add."""

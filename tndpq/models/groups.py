@@ -22,6 +22,7 @@ from tndpq.audit.headlines import alike_in, leading, together
 from tndpq.audit.request import Request
 from tndpq.audit.results import GroupComparison, SubsetFinding
 from tndpq.audit.verify import Audit, audit_table
+from tndpq.checker.groups import BANDS
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.gate import gate
 from tndpq.kernel.judgments import Fairness, Ruling
@@ -236,7 +237,7 @@ def _groupings(interview: Interview, request: Request) -> list[dict[str, Let]]:
             continue
         parts = min(max(int(total) // _ROWS_TO_A_BAND, _FEWEST_BANDS), _MOST_BANDS)
         if cuts := quantile_cuts(counts, parts):
-            bands[name] = Let(unused(f"{name}_band", source.has), Bins(name, cuts))
+            bands[name] = Let(unused(name + BANDS, source.has), Bins(name, cuts))
             repeat &= len(counts) <= min(_MOST_GROUPS, total / _ROWS_TO_A_GROUP)
     return [bands, {}] if bands and repeat else [bands]
 

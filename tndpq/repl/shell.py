@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 
+from tndpq.api.proofs import summon
 from tndpq.checker.declarations import RepeatedLine
+from tndpq.checker.files import checked_groups
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, TndpqError
@@ -178,7 +180,9 @@ class Shell:
             parts.append(f"{amount(holes)} resting on a hole")
         if failing:
             parts.append(f"not holding: {listing(failing)}")
-        return [*parts, *cautions(self._standing())]
+        groups = checked_groups(self.work.session.setting, summon)
+        parts += (f"its proof about whole groups fails: {error.message}" for error in groups.errors[:1])
+        return [*parts, *cautions(replace(self._standing(), groups=next(iter(groups.standings), None)))]
 
     def _standing(self) -> Standing:
         session, kept = self.work.session, self.work.kept
@@ -198,6 +202,8 @@ class Shell:
         steps = work.session.steps.values()
         if any(isinstance(checked, Stopped) for checked in steps):
             return 2
+        if (groups := checked_groups(work.session.setting, summon)).errors:
+            return groups.validity
         if work.refused or not all(checked.theorem for checked in steps):
             return 1
         return 3 if any(checked.status == "hole" for checked in steps) else 0

@@ -250,9 +250,8 @@ def taken(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
         line = respelt(line, set(session.setting.declarations.distinct))
         step = cast(s.StepLine, s.relocated(line.statement, entry.folder))
     try:
-        if session.setting.declarations.version == 1 and (
-            fault := version_fault([s.Line(s.Version(1)), line])
-        ):
+        version = session.setting.declarations.version
+        if version and (fault := version_fault([s.Line(s.Version(version)), line])):
             raise fault
         session.setting.bind_columns(step.claim.variables, line)
         return session.add(step, entry.source)

@@ -55,7 +55,7 @@ def spell_out(path: Path, data: Path | None = None, output: Path | None = None) 
     found = [each for each in result.steps if each.expansion and each.source and each.source.file == file]
     later = [each for each in found if outgrown(lines, each)]
     changes: _Changes = {source: raised for each in later for source in outgrown(lines, each)}
-    if later and (needs_version_1(lines) or not _holds_too(result, _rewritten(plain, changes), path, data)):
+    if later and needs_version_1(lines):
         why = "its steps need `tndpq 2`, under which this file would not say the same"
         notes = [f"step {each.name} stays `by auto`: {why}" for each in later]
         result, changes = replace(result, notes=result.notes + notes), {}
@@ -74,12 +74,6 @@ def spell_out(path: Path, data: Path | None = None, output: Path | None = None) 
         if checked.source:
             changes[checked.source] = partial(explicit, checked, line_end=line_end)
     return Spelled(_rewritten(text, changes).encode(encoding), result, path, files_named(lines), beside)
-
-
-def _holds_too(before: CheckedFile, text: str, path: Path, data: Path | None) -> bool:
-    """Version 2 tests a graph harder where strata are thin."""
-    after = check_text(text, str(path), path.parent, data, summon=Auto)
-    return [each.status for each in after.steps] == [each.status for each in before.steps]
 
 
 def _rewritten(text: str, changes: _Changes) -> str:

@@ -90,7 +90,9 @@ def _of_groups(groups: Standing) -> str:
     if groups.outcome == "unfair":
         return f"proves {_verdicts(groups.unfair, 2)}"
     if groups.outcome != "fair":
-        return "undecided"
+        asked = {name for each in groups.open if each.claim for name in each.claim.variables}
+        unasked = tuple(name for name in groups.without_verdict if name not in asked)
+        return f"undecided, and not asked about {_names(unasked)}" if unasked else "undecided"
     said = [f"proves {_verdicts(groups.fair, 2)}"] if groups.fair else []
     if groups.screening:
         said.append(f"no gap is shown, with room for one of {in_points(groups.screening.room)} points")
