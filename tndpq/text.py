@@ -58,6 +58,11 @@ def name_listing(names: Iterable[object], most: int = 12) -> str:
     return listing([f"`{name}`" for name in names], most)
 
 
+def name_words(name: str) -> str:
+    """A column's name as words in lower case: `user id` for `userID` or `user_id`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+
+
 def unused(name: str, taken: Callable[[str], bool]) -> str:
     """This name, lengthened until it is free."""
     while taken(name):

@@ -118,3 +118,9 @@ def test_a_models_decisions_on_repeated_people():
     assert "repeated id" in tndpq.metrics(frame, target="t", model=by_group, **asked).to_dict()["cautions"][0]
     models = [lambda rows: (rows["x"] > 9) * 1, by_group]
     assert "repeated id" in tndpq.compare(frame, target="a,b", model=models, **asked).headline
+
+
+def test_blanks_in_the_group_do_not_hide_an_id():
+    table = people()
+    table["g"] = table.g.mask(np.random.default_rng(1).random(len(table)) < 0.2)
+    assert "ref" in doubted(table)

@@ -93,9 +93,38 @@ def test_any_let_that_merges_values_is_undone(let):
         assert tndpq.verify(frame, **ASKED | {"let": let}, given="band").verdict == verdict
 
 
-def test_bins_that_came_with_the_table_keep_their_caveat():
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("cohort", None),
+        ("cohort", ["under 25", "25 to 44", "45+"]),
+        ("age_group", ["young", "middle", "old"]),
+        ("AgeBucket", [0, 1, 2]),
+    ],
+)
+def test_bins_that_came_with_the_table_are_undone_by_the_column_beside_them(name, labels, tmp_path):
+    def banded(frame):
+        return frame.assign(**{name: pd.cut(frame.age, [0, 25, 45, 99], right=False, labels=labels)})
+
+    asked, proof = {"target": "t", "protected": "g", "given": name}, tmp_path / "c.tndpq"
+    banded(people()).to_csv(tmp_path / "t.csv", index=False)
+    blind = tndpq.verify(tmp_path / "t.csv", **asked, certificate=proof)
+    assert blind.verdict == "undecided" and "--given age" in blind.headline
+    assert tndpq.check(proof).verdict == "undecided"
+    assert tndpq.metrics(banded(people()), **asked, require="independence").verdict == "undecided"
+    assert tndpq.verify(banded(people(0.6)), **asked).verdict == "unfair"
+
+
+def test_codes_that_run_in_order_are_no_raw_column():
+    frame = people().assign(zip=lambda rows: (rows.age * 1000).round(), state=lambda rows: rows.age // 20)
+    assert (
+        tndpq.verify(frame.drop(columns="age"), target="t", protected="g", given="state").verdict == "unfair"
+    )
+
+
+def test_bins_that_came_without_their_column_keep_their_caveat():
     frame = people().assign(band=lambda rows: pd.cut(rows.age, [0, 25, 45, 99]).astype(str))
-    result = tndpq.verify(frame, target="t", protected="g", given="band")
+    result = tndpq.verify(frame.drop(columns="age"), target="t", protected="g", given="band")
     assert result.verdict == "unfair" and "bins of band may be the cause" in result.headline
 
 

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -140,3 +141,42 @@ def test_compare_sees_a_shift_at_a_cutoff_of_amounts(tmp_path):
     assert tndpq.compare(frame, target="old,new", **ASKED).verdict == "worse"
     assert tndpq.compare(dollars, target="old,new", certificate=proof, **ASKED).verdict == "worse"
     assert tndpq.check(proof).ok
+
+
+@pytest.mark.parametrize("source", ["dollars", "euros", "dollars in a frame"])
+def test_a_condition_compares_amounts(source, tmp_path):
+    table, proof = SOURCES[source](ratings(350), tmp_path / "t"), tmp_path / "c.tndpq"
+    result = tndpq.verify(table, let="high = r >= 1500", target="high", certificate=proof, **ASKED)
+    assert result.verdict == tndpq.check(proof).verdict == "unfair"
+    assert tndpq.verify(table, where="r > 2250", target="y", **ASKED).rows == 2350
+
+
+def test_a_condition_blames_the_stray_text_and_takes_no_label_for_a_number(tmp_path):
+    asked = {"let": "high = r >= 6", "target": "high", **ASKED}
+    with pytest.raises(TndpqError, match="`pending`"):
+        tndpq.verify(csv(lambda n: f"${n}" if n < 10 else "pending")(ratings(0), tmp_path / "t"), **asked)
+    with pytest.raises(TndpqError, match="test labels with"):
+        tndpq.verify(SOURCES["spss"](ratings(0), tmp_path / "s"), **asked)
+
+
+@pytest.mark.parametrize("as_file", [False, True])
+@pytest.mark.parametrize("spell", [lambda n: f"${n:,}", lambda n: f"{day(0) + timedelta(n)}"])
+def test_a_control_of_many_amounts_or_dates_is_adjusted_for(spell, as_file, tmp_path):
+    random, proof = np.random.default_rng(0), tmp_path / "c.tndpq"
+    g = random.integers(0, 2, 3000)
+    r = random.integers(0, 2000, 3000) + 600 * g
+    for penalty, verdict in ((0, "undecided"), (0.3, "unfair")):
+        frame = pd.DataFrame({"g": g, "r": r, "t": random.random(3000) < 0.2 + r / 3500 - penalty * g})
+        table = (csv if as_file else spelt)(spell)(frame, tmp_path / f"{penalty}")
+        result = tndpq.verify(table, target="t", protected="g", adjust="r", certificate=proof)
+        assert result.verdict == tndpq.check(proof).verdict == verdict
+
+
+def test_several_unordered_values_together_are_held_to_each_groups_own_mean():
+    """Most of group b is at one small site, where four values together have a gap of 16 points."""
+    cells = [("a", "large", 9000, 0), ("b", "large", 25, 0), ("a", "small", 25, 0), ("b", "small", 100, 32)]
+    rows = [(g, site, t, n + (by if t < "t" else -by)) for g, site, n, by in cells for t in "pqrstuvw"]
+    table = pd.DataFrame(rows, columns=["g", "site", "t", "n"])
+    asked = {"target": "t", "protected": "g", "given": "site", "weight": "n", "on_average": True}
+    assert tndpq.verify(table, **asked, exact=True, tolerance=0.05).verdict == "undecided"
+    assert tndpq.verify(table, **asked, exact=True, tolerance=0.15).verdict == "fair"

@@ -1,6 +1,7 @@
 """Which values count as positive and negative, and which rows the median is of."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,44 @@ def test_a_third_value_is_named_with_the_ways_forward(asks, third):
         assert raised.value.code == "no-positive" and "--missing" in str(raised.value)
         for way in ({"missing": third}, {"values": f't = high, low, "{third}"'}):
             assert command(table, protected="g", **flags, **way).to_dict()["rows"] >= 80
+
+
+@pytest.mark.parametrize("third", ["NA", "?", "yes.", "Y"])
+def test_a_let_or_a_not_passes_over_no_stray_value(third):
+    table = rows(t=["yes", "no", third], f=[0, 1])
+    made = {"let": "h = t = yes", "protected": "g"}
+    for command, flags in [
+        (tndpq.verify, {"target": "h"}),
+        (tndpq.metrics, {"target": "h"}),
+        (tndpq.metrics, {"target": "f", "outcome": "h"}),
+        (tndpq.metrics, {"target": "t: not yes"}),
+        (tndpq.compare, {"target": "e,h", "let": ["h = t = yes", "e = f = 1"]}),
+    ]:
+        with pytest.raises(tndpq.TndpqError, match=re.escape(f"`{third}`")):
+            command(table, **made | flags)
+        for way in (
+            {"missing": f'"{third}"'},
+            {"values": f't = yes, no, "{third}"'},
+            {"where": "t in (yes, no)"},
+        ):
+            assert command(table, **made | flags | way).to_dict()["rows"] >= 80
+    both = ["a = t = yes", f'b = t = "{third}"', "h = a = true or b = true"]
+    assert tndpq.verify(table, let=both, target="h", protected="g", exact=True)
+
+
+def test_a_let_may_pass_over_other_classes():
+    assert tndpq.verify(
+        rows(t=["A", "A-", "A+", "B"]), let="h = t = A", target="h", protected="g", exact=True
+    )
+
+
+@pytest.mark.parametrize("criterion", ["sufficiency", "predictive_parity"])
+def test_a_constant_target_meets_no_criterion_about_the_outcome(criterion, tmp_path):
+    asked = {"target": "t", "outcome": "y", "protected": "g", "exact": True, "require": criterion}
+    result = tndpq.metrics(rows(t=[1], y=[0, 1]), **asked, certificate=tmp_path / "c.tndpq")
+    assert result.verdict == tndpq.check(tmp_path / "c.tndpq").verdict == "undecided"
+    accepted = rows(t=[1, 1, 0], y=[0, 1, None])
+    assert tndpq.metrics(accepted, **asked, where="y != missing").verdict == "holds"
 
 
 @pytest.mark.parametrize("target", ["t", "t: not low", "t: high + middle", "s: 3 + 4"])

@@ -254,7 +254,7 @@ def verify(
 
 
 def _recipe(options: TableOptions, request: Request, target: str | None) -> Recipe:
-    return options.recipe(target, Waive(tuple(request.waived)))
+    return replace(options.recipe(target, Waive(tuple(request.waived))), controls=tuple(request.adjust))
 
 
 def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:

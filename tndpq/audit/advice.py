@@ -14,6 +14,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.bounds import widest
 from tndpq.kernel.judgments import ByRatio, OnAverage, Ruling
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import RareValues
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Weight
@@ -56,6 +57,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
         decision.verdict != "unfair"
         and by_value
         and seldom_repeats(auditor.table, target, question.tolerance)
+        and not any(isinstance(each, RareValues) for each in decision.reservations)
     ):
         found.append(_cutoff(auditor, target))
     if decision.verdict != "undecided" or decision.reserved:

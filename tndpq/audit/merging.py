@@ -1,4 +1,4 @@
-"""Whether an `unfair` among people alike in a `let` survives adjusting for the columns that it merges.
+"""Whether an `unfair` among people alike in a `let` or in bands survives adjusting for the raw columns.
 
 People who share a band of age still differ in age, so a blind cutoff inside the band gives a true gap.
 """
@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
@@ -33,6 +33,7 @@ from tndpq.prover.decider import Decider, Decision, passes_on
 from tndpq.recipe import Period, atoms, needs_dates, orders, share_a_column, source_columns
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+from tndpq.tables.counts.bands import raw_column
 from tndpq.text import listing
 
 _CLEAREST = 3
@@ -57,35 +58,49 @@ def _merged_values(found: MergedValues) -> Explanation:
     return Explanation(
         f"Groups differ among people alike in {names}, but those still differ in {columns}, and the gap is "
         "not shown once that is adjusted for.",
-        f"Ask with {flags} instead. If only {names} may count, make that a column of the table.",
+        f"Ask with {flags} instead. If only {names} may count, audit a table that has no {columns}.",
     )
 
 
 class MergedControls:
-    """The `let`s among the variables that the user chose to hold equal, and the tests that undo them."""
+    """The `let`s and bands that the user chose to hold equal, and the tests that undo them."""
 
     def __init__(self, table: CountedTable, theory: Theory, held: Set[str]) -> None:
-        self._table, self._theory = table, theory
+        self._table, self._theory, self._held = table, theory, held
         self._lets = {let.name: let for let in table.recipe.lets if let.name in held}
+        self._raw_column = cache(self._find_raw_column)
         self._survived: dict[Ruling, bool] = {}
 
     def columns(self, question: Ruling) -> dict[str, list[str]]:
-        """For each such `let` of the question, the columns to adjust for: none if it merges nothing.
+        """For each such variable of the question, the columns to adjust for: none if it merges nothing.
 
         It is left out if they are not in the table, or are what the question compares. So is a slice by
         period, which says when a gap was seen and not who is alike.
         """
         recipe, found = self._table.recipe, {}
         fixed = (*question.given, *(question.adjusting if isinstance(question, Adjusted) else ()))
-        for name in filter(self._lets.__contains__, (*fixed, *question.among.variables)):
-            if name not in fixed and isinstance(self._lets[name].definition, Period):
+        for name in filter(self._held.__contains__, (*fixed, *question.among.variables)):
+            let = self._lets.get(name)
+            if let and name not in fixed and isinstance(let.definition, Period):
                 continue
-            loose = [column for column in source_columns(recipe, name) if column not in fixed]
-            compared = any(share_a_column(recipe, c, each) for c in loose for each in question.protected)
+            if not (sources := source_columns(recipe, name) if let else self._raw_column(name)):
+                continue
+            loose = [column for column in sources if column not in fixed]
+            compared = any(
+                share_a_column(recipe, column, each) or column in self._raw_column(each)
+                for column in loose
+                for each in question.protected
+            )
             if compared or self._theory.about(question) in loose or not all(map(self._table.has, loose)):
                 continue
-            found[name] = loose if loose and self._merges(name, loose) else []
+            found[name] = loose if loose and (not let or self._merges(name, loose)) else []
         return found
+
+    def _find_raw_column(self, name: str) -> Sequence[str]:
+        """That of bands which came with the table, if it has one."""
+        whole = self._table.whole
+        is_column = all(let.name != name for let in whole.recipe.lets) and whole.has(name)
+        return list(filter(None, [raw_column(whole, name)])) if is_column else []
 
     def _merges(self, name: str, columns: Sequence[str]) -> bool:
         if len(columns) > 1 or any(map(orders, atoms(self._lets[name]))):
@@ -94,7 +109,7 @@ class MergedControls:
 
     def reservations(self, decision: Decision, others: Sequence[Decision]) -> Iterator[MergedValues]:
         """A gap also stands if it follows from one of the `others` that does."""
-        if not (self._lets and decision.verdict == "unfair" and decision.theorem):
+        if not (self._held and decision.verdict == "unfair" and decision.theorem):
             return
         merged = {name: columns for name, columns in self.columns(decision.question).items() if columns}
         claim = replace(decision.question, fair=False)

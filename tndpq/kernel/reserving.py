@@ -171,7 +171,11 @@ def _joint_gap(said: Ruling, data: Data, scope: Scope, alpha: Fraction) -> Itera
         gaps = {key: _total_variation(strata, key, pair, values) for key in strata.compared}
         gap, favouring = max(gaps.values(), default=widest)
         if isinstance(said, OnAverage):
-            gap = Fraction(sum(strata.rows(key) * each for key, (each, _) in gaps.items()), strata.all_rows)
+            gap = max(
+                Fraction(sum(strata.rows(key, group) * each for key, (each, _) in gaps.items() if each), rows)
+                for group in pair
+                if (rows := strata.group_rows[group])
+            )
         widest = max(widest, (gap, favouring))
     if widest[0] > said.tolerance:
         yield doubt.JointGap(about, widest[1], widest[0], strata.by_chance)

@@ -165,11 +165,14 @@ def only_unknown_after(found: AfterControls | None) -> list[str]:
 
 def _cleared(gaps: Sequence[GapAfterControls]) -> Iterator[str]:
     if any(gap.cleared_by_trees for gap in gaps):
-        yield "Smooth curves in the controls leave a gap, but boosted trees of them explain too much of it."
+        yield (
+            "Smooth curves in the controls leave a gap, but boosted trees of them explain too much of it. "
+            "If a control's numbers are mere codes, name it in --codes."
+        )
     if codes := list(dict.fromkeys(name for gap in gaps for name in gap.cleared_by_codes)):
         yield (
-            f"A gap shows if the numbers of {listing(codes)} are amounts, but not if they are codes. "
-            "If they are amounts, more rows would show it either way."
+            f"The gap that shows if the numbers of {listing(codes)} are amounts does not if they are codes. "
+            "If they are codes, name them in --codes; if amounts, more rows would show it either way."
         )
 
 

@@ -100,7 +100,8 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     target, role = request.target, request.outcome
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     scores = () if request.score is None else (request.score,)
-    table = open_table(data, replace(options.recipe(target.variable, *complete), scores=scores))
+    recipe = options.recipe(target.variable, *complete)
+    table = open_table(data, replace(recipe, scores=scores, controls=tuple(request.adjust)))
     table = drawn_in_slices(table, request.by)
     table.bind(request.adjust)
     others = [*request.protected, *request.given, *(role.variables if role else ())]

@@ -11,6 +11,7 @@ from tndpq.observational.study.request import Role
 from tndpq.recipe import And, Condition, Membership, Not, Or
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
+from tndpq.tables.counts.strays import stray_value
 from tndpq.text import name_listing, suggest, value_order
 
 TRUE, FALSE = Value("true"), Value("false")
@@ -113,6 +114,8 @@ def require_named_sides(table: CountedTable, event: Context, flag: str) -> None:
     for variable, values in event:
         if not values.negated:
             require_one_other_value(table, [variable], values.named, flag)
+        elif error := stray_value(table.recipe, variable, values.named, known_values(table, variable)):
+            raise error
 
 
 def are_classes(table: CountedTable, variable: str, fewest: int) -> bool:
@@ -125,7 +128,8 @@ def no_positive(table: CountedTable, role: Role) -> TndpqError:
     if not values:
         return TndpqError("no-rows", f"`{role.variable}` is empty in every row used", f"drop --{role.flag}")
     shown = name_listing(values, 4)
-    advice = f"name the positive value, as in --{role.flag} '{name}: {printer.value(values[0])}'"
+    likely = next((value for value in values if value.spelling.casefold() in ("1", "y", "t")), values[0])
+    advice = f"name the positive value, as in --{role.flag} '{name}: {printer.value(likely)}'"
     if len(values) > 2 and not _fractional(values):
         empty = "if one of them means an empty cell, list it under --missing; otherwise"
         let = f"--let 'positive = {name} in (…)' --{role.flag} positive"

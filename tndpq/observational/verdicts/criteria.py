@@ -8,9 +8,9 @@ from tndpq.audit.auditor import Auditor
 from tndpq.audit.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, Ruling
-from tndpq.kernel.reservations import IncompleteRows
+from tndpq.kernel.reservations import ConstantTarget, IncompleteRows, Reservation
 from tndpq.kernel.trusted import Cell
-from tndpq.kernel.values import Value
+from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
 from tndpq.prover.decider import Decision
@@ -106,14 +106,28 @@ def decide_criteria(
             decisions |= dict(zip(batch, slicing.decide(auditor, value, batch, titles), strict=True))
         else:
             decisions |= dict(zip(batch, auditor.decide(batch, titles), strict=True))
-    if study.unplaced:
+    if reservations := list(_reservations(study)):
         for question in (each for each in questions if decisions[each].verdict == "fair"):
-            decisions[question] = auditor.reserve(decisions[question], [IncompleteRows(study.unplaced)])
+            decisions[question] = auditor.reserve(decisions[question], reservations)
 
     def settled(criterion: Criterion) -> Criterion:
         return replace(criterion, decision=decisions[criterion.question])
 
     return auditor, [each if each.obstacle else settled(each) for each in criteria]
+
+
+def _reservations(study: Study) -> Iterator[Reservation]:
+    """Those that stand against every criterion that holds.
+
+    Sufficiency is about the outcome, so the kernel cannot tell that the classifier never varies. It may
+    well be constant in the rows that `where` keeps, as where only the accepted have an outcome.
+    """
+    if study.unplaced:
+        yield IncompleteRows(study.unplaced)
+    table, target = study.table, study.target
+    alike = study.outcome and not study.by_chance and len(table.count([target])) < 2
+    if alike and len(table.whole.found(target) - {MISSING}) < 2:
+        yield ConstantTarget(target)
 
 
 def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:

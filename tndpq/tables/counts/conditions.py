@@ -27,6 +27,7 @@ from tndpq.recipe import (
 from tndpq.tables.counts import dated
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import Numbered, first_text, how_to_drop, readings
+from tndpq.tables.read.magnitudes import lost_order
 from tndpq.tables.read.times import holds_days
 from tndpq.text import name_listing, nearest
 
@@ -113,9 +114,12 @@ def truth(condition: Condition, columns: Columns, about: object, dates_as_text: 
 def _numbers(column: str, cells: Sequence[Value], about: object) -> dict[Value, Decimal]:
     distinct = set(cells)
     if (text := first_text(distinct)) is not None:
+        text = lost_order(distinct) or text
         zero = "a number with a leading zero is a code; " if text.isdigit() else ""
         message = f"`{column}` is compared with a number, but holds the text `{text.spelling[:80]}`"
         advice = f"{zero}correct that cell, or {how_to_drop(text.spelling)}"
+        if not (zero or any(char.isdigit() for value in distinct for char in value)):
+            advice = "test labels with `=`, `!=` or `in (…)`"
         if holds_days([text.spelling]):
             advice = f"{dated.HOW_TO_WRITE}; `let y = year of {column}` gives a number"
         raise TndpqError("not-a-number", message, advice, about=about)

@@ -19,7 +19,7 @@ from tndpq.recipe import source_columns
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import SampledRows, TooManyCells
 from tndpq.tables.read.times import holds_days
-from tndpq.text import value_order
+from tndpq.text import name_words, value_order
 
 V = TypeVar("V")
 G = TypeVar("G")
@@ -94,11 +94,11 @@ class Dependence:
 
     @cached_property
     def _names(self) -> list[_Name]:
-        words = map(_words, self._header)
+        words = map(name_words, self._header)
         return ["person" if _PERSON.fullmatch(w) else "id" if _ID.fullmatch(w) else "other" for w in words]
 
     def _is_persons_id(self, place: int) -> bool:
-        return self._names[place] == "person" and bool(_ID.fullmatch(_words(self._header[place])))
+        return self._names[place] == "person" and bool(_ID.fullmatch(name_words(self._header[place])))
 
     def _repeated_ids(
         self, groups: Sequence[str], results: Sequence[str], taken: Set[int]
@@ -118,10 +118,11 @@ class Dependence:
         """The columns in whose repeated values the group may be constant, the likeliest ids first."""
         if group not in self._candidates:
             groups, ranked = self._joined(self._places([group])), []
-            rows = [True] * len(groups)
+            rows = list(map(all, groups))  # A blank is no change of group.
             if self._recipe.unit is not None:  # One row of each person, as in the draw.
                 firsts = {unit: at for at, unit in enumerate(self._joined(self._places([self._recipe.unit])))}
-                rows = list(map(set(firsts.values()).__contains__, range(len(groups))))
+                drawn = set(firsts.values())
+                rows = [known and at in drawn for at, known in enumerate(rows)]
             for place, name in enumerate(self._names):
                 texts = self._sample.texts[place]
                 values = set(compress(texts, rows)) - {""}
@@ -230,7 +231,7 @@ class Dependence:
         weights = [float(number or 0) for number in numbers]
         if not (lines := sum(map(bool, weights))) or (mean := sum(weights) / lines) <= 1:
             return None
-        found, words = SurveyWeights(name, mean), _words(name)
+        found, words = SurveyWeights(name, mean), name_words(name)
         if _SURVEY.search(words) and not _COUNTS.fullmatch(words):
             return found
         if lines < _FEWEST_LINES or mean < _MUCH_REPEATED:
@@ -252,10 +253,6 @@ class Dependence:
             )
         sparse = 2 * weights.count(1) >= lines
         return found if repeated or not (sparse or alike(others - compared) >= 0.5) else None
-
-
-def _words(name: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def _are_measurements(texts: Sequence[str]) -> bool:

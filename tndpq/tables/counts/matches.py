@@ -1,13 +1,16 @@
-"""A decision or an outcome may not be made by a test that matches no row."""
+"""A decision or an outcome may not be made by a test that matches no row, or passes over a stray value."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import compress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.recipe import Atom, Bins, Comparison, Let, Period, atoms, dates_named, named, orders
 from tndpq.tables.counts import conditions
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.counts.strays import stray_value
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import TooManyCells
 from tndpq.text import name_listing, value_order
@@ -20,13 +23,30 @@ def require_matches(table: CountedTable, variables: Iterable[str]) -> None:
     if (scanner := table.scanner) is None:
         return
     for variable in variables:
-        for let in scanner.names.needed([variable])[1]:
+        for let in (lets := scanner.names.needed([variable])[1]):
             if let.name not in scanner.tested:  # Only the rows that `where` keeps have been read for it.
                 with suppress(TooManyCells):
                     scanner.scan([let.name], filtered=False)
             for atom in atoms(let):
                 if cells := scanner.tested.get(let.name, {}).get(atom.column):
                     _require_match(table, let, atom, cells)
+                    _require_no_stray(scanner, lets, let, atom, cells)
+
+
+def _require_no_stray(
+    scanner: Scanner, lets: Sequence[Let], let: Let, atom: Atom, cells: list[Value]
+) -> None:
+    """Any of the `lets` may name a value. One that `where` leaves out counts nowhere."""
+    if isinstance(atom, Period) or orders(atom) or dates_named(atom):
+        return
+    column, recipe = atom.column, scanner.recipe
+    tests = (test for each in lets for test in atoms(each) if test.column == column)
+    tested = {value for test in tests for value in named(test)}
+    if (error := stray_value(recipe, column, tested, cells, let)) and recipe.wheres:
+        scan = scanner.scan([column])
+        error = stray_value(recipe, column, tested, compress(scan.values[column], scan.kept), let)
+    if error:
+        raise error
 
 
 def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]) -> None:

@@ -1,4 +1,4 @@
-"""Gives the values of a target or a score the numbers that put them in order, and leaves their spellings."""
+"""Gives amounts, dates and labels the numbers that put them in order, and leaves their spellings."""
 
 from collections.abc import Collection, Set
 from decimal import Decimal
@@ -14,6 +14,9 @@ from tndpq.tables.options import date_style
 from tndpq.tables.read import magnitudes, times
 from tndpq.tables.read.cells import NO_NUMBER, DecimalMarks, Numbered, Reading, read_column
 
+_MOST_CATEGORIES = 100
+"""A control with no more values loses little by being read as categories."""
+
 
 def by_number(atom: Atom) -> bool:
     """Whether it puts its column in order beside a number."""
@@ -24,17 +27,21 @@ class Ordering:
     def __init__(self, source: RawTable, recipe: Recipe, marks: DecimalMarks) -> None:
         self._source, self._recipe, self._marks = source, recipe, marks
         source.numbered.update(int(column) - 1 for column in recipe.options.get("order", "").split())
+        statements = chain[Let | Where](recipe.lets, recipe.wheres)
+        self._compared = {atom.column for each in statements for atom in atoms(each) if by_number(atom)}
+        self._results = {recipe.target, *recipe.scores}
 
     def applies(self, name: str, column: int) -> bool:
         """Whether the column is given numbers, if it has an order."""
-        asked = name in (self._recipe.target, *self._recipe.scores) and not self._recipe.before_version_3
-        return asked or column in self._source.numbered
+        asked = name in self._results or name in self._compared or name in self._recipe.controls
+        return (asked and not self._recipe.before_version_3) or column in self._source.numbered
 
     def numbered(self, name: str, column: int, reading: Reading, missing: Set[Value]) -> Reading:
         """As among numbers, `NA` and the like are then missing."""
         values, settled = set(filter(None, reading.values.values())), column in self._source.numbered
-        few = len(values) < 3 and not settled and name not in self._recipe.scores
-        if few or all(value.number is not None for value in values):
+        if not (settled or self._needs_order(name, column, len(values))):
+            return reading
+        if all(value.number is not None for value in values):
             return reading
         absent = (
             set[Value]()
@@ -44,9 +51,9 @@ class Ordering:
         try:
             found = self._numbers(name, column, values - absent, settled)
         except TndpqError:
-            if settled or name != self._recipe.target:
+            if settled or name in self._compared or name in self._recipe.scores:
                 raise
-            return reading  # The audit says so, if it would otherwise pass.
+            return reading  # Of a target, the audit says so if it would otherwise pass.
         if found is None:
             return reading
         how, numbers = found
@@ -60,6 +67,13 @@ class Ordering:
         given = {value: Numbered.of(value.spelling, number) for value, number in numbers.items()}
         read = {text: given.get(value, value) for text, value in reading.values.items()}
         return Reading(read, [*reading.notes, *(Remark(each, name) for each in remarks)], reading.spellings)
+
+    def _needs_order(self, name: str, column: int, values: int) -> bool:
+        if name in self._recipe.scores or (name == self._recipe.target and values > 2):
+            return True
+        if self._source.codes(column) is not None:  # A code such as 99 for "refused" is no amount.
+            return False
+        return name in self._compared or (name in self._recipe.controls and values > _MOST_CATEGORIES)
 
     def _numbers(
         self, name: str, column: int, values: Collection[Value], settled: bool
@@ -75,8 +89,7 @@ class Ordering:
         if codes is None and (found := magnitudes.amounts(values, partial(self._marks.of, column, name))):
             return "as amounts", found
         # The numbers from here on are our own. A condition that names a number cannot have meant them.
-        statements = chain[Let | Where](self._recipe.lets, self._recipe.wheres)
-        if not settled and any(a.column == name and by_number(a) for each in statements for a in atoms(each)):
+        if not settled and name in self._compared:
             return None
         if codes is not None:
             fits = all(value in codes for value in values)
