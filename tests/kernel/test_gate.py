@@ -1,5 +1,6 @@
 """A reservation blocks a verdict in every command, unless that one is waived by name."""
 
+import io
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,10 @@ import pandas as pd
 import pytest
 
 import tndpq
+from tndpq.api.proofs import summon
+from tndpq.checker.files import Checker
+from tndpq.editor.answers import Checkup
+from tndpq.editor.document import Document
 from tndpq.testing import assert_criteria, assert_fair
 
 ASKED = {"target": "t", "protected": "g"}
@@ -242,3 +247,48 @@ def test_only_a_waiver_passes_over_a_repeated_id(decided, options, text):
     frame = pd.DataFrame({"person_id": people, "g": people % 2, "t": people // 2 % 2})
     assert decided(frame, f"protected g\n{text}", options) == (["dependence"], False)
     assert decided(frame, f"protected g\n{text}", options, independent=True)[1]
+
+
+SPREAD = {
+    "several-values": counts(
+        {"a": {"u": 27, "v": 27, "w": 23, "x": 23}, "b": {"u": 23, "v": 23, "w": 27, "x": 27}}
+    ),
+    "vacuous": counts({"a": dict.fromkeys(range(50), 1), "b": dict.fromkeys(range(50, 100), 1)}),
+}
+
+
+@pytest.mark.parametrize("kind", SPREAD)
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "graph g -> t\n1. fair do g within 0.05 by auto",
+        "graph g, old\n1. fair g on old by separation\n2. copy t of old given g within 0.02 by matching\n"
+        "3. fair g within 0.05 by transfer 1, 2",
+    ],
+)
+def test_a_graph_does_not_lift_the_reservation_of_a_bound_on_each_value(decided, kind, steps):
+    rows = SPREAD[kind].merge(SPREAD[kind][["t", "n"]].rename(columns={"t": "old", "n": "m"}), how="cross")
+    text = "weight n\ntarget t\nprotected g\n" + ("ordered t, old\n" if kind == "vacuous" else "") + steps
+    assert decided(rows.assign(n=rows.n * rows.m), text, "exact") == ([kind], False)
+
+
+def test_headings_cannot_swallow_the_rows(decided):
+    with pytest.raises(tndpq.TndpqError, match="skip rows of data"):
+        decided(
+            grid(50, g="ab", t=(0, 1)), "target t\nprotected g\n1. fair g by exhaustion", 'header "1-101"'
+        )
+
+
+def test_the_repl_and_the_editor_give_a_reservation_beside_its_step(checked, cli, tmp_path, monkeypatch):
+    text = HEAD + "1. fair g within 1 by margin\n"
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(text.encode()))))
+    (problem,) = Checkup(Document(text, tmp_path / "p.tndpq"), Checker(summon)).problems()
+    assert problem.severity == "warning" and "every classifier meets" in problem.text
+    assert problem.text in cli("repl").out
+
+
+def test_an_import_says_whose_version_is_too_low(checked, tmp_path):
+    (tmp_path / "new.tndpq").write_text(f"tndpq 3\n{HEAD}waive untested\n1. fair g within 0.05 by margin\n")
+    assert "p.tndpq says `tndpq 2`" in " ".join(checked('tndpq 2\nimport "new.tndpq"').out.split())
+    assert checked('tndpq 3\nimport "new.tndpq"').status == 0

@@ -75,7 +75,9 @@ def version_fault(lines: Sequence[Line]) -> TndpqError | None:
     for line in lines if number < FORMAT_VERSION else ():
         if not reads_in(number, line.statement):
             needed = lowest_version([line.statement])
-            message = f"this line needs format version {needed}, but the file says `tndpq {number}`"
+            own, other = line.source, stated[0].source
+            file = other.file if own and other and own.file != other.file else "the file"
+            message = f"this line needs format version {needed}, but {file} says `tndpq {number}`"
             return invalid(line, message, f"write `tndpq {needed}`")
     return None
 

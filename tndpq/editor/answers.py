@@ -20,6 +20,7 @@ from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import file_state
 from tndpq.kernel import judgments as j
 from tndpq.messages.explain.entries import explain_lines
+from tndpq.messages.reservations import reports
 from tndpq.report.text.check import step_lines
 from tndpq.report.text.standing import tests_text
 from tndpq.syntax import printer
@@ -89,6 +90,10 @@ class Checkup:
                 if checked.status == "hole" and checked.step.rule in ("sorry", "auto"):
                     hole = f"step {checked.name} is not proved: it is, or rests on, a hole"
                     yield "warning", Diagnostic("sorry", hole, place=locate(checked.source, "rule"))
+                waived = self.setting.declarations.waived if self.setting else frozenset()
+                for each in reports(checked.theorem.reservations, waived):
+                    said = Diagnostic("reservation", each.remark(), place=locate(checked.source, "rule"))
+                    yield "information" if each.waived else "warning", said
                 if checked.makes_test:
                     tests = locate(checked.source, "rule")
         if tests and (standing := found.standing()) and standing.tests.made > standing.tests.over:

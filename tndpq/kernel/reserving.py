@@ -1,6 +1,6 @@
 """Finds the reservations of a verdict. They depend on what it says and rests on, not on its rule."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import combinations
 from typing import cast
@@ -26,8 +26,14 @@ from tndpq.kernel.values import MISSING, Key, Value
 _FEW_VALUES, _FEWEST_ROWS = 10, 10
 
 
-def reservations_of(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
+def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     """Of a `Ruling` or a `Change` that holds outright."""
+    # `exchange` only reads its premise causally, and `by auto` may keep that premise out of the file.
+    inherited = theorem.premises[0].reservations if theorem.rule == "exchange" else ()
+    return dict.fromkeys((*inherited, *_own(theorem, theory)))
+
+
+def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     said, source = cast(Ruling | Change, theorem.judgment), theory.source
     if isinstance(source, Data) and source.sampled:
         yield from _dependence(said, source.table, theory)
@@ -114,14 +120,16 @@ def _of_shares(
 ) -> Iterator[Reservation]:
     (about,) = scope.about
     at_cutoffs = isinstance(said, AtCutoffs) or (isinstance(said, OnAverage) and said.cutoffs)
-    in_order = at_cutoffs or (theorem.assumed and about in data.ordered)
+    by_value = theorem.rests("strata")  # Some step bounded each value's share, and nothing else.
+    in_order = at_cutoffs or (theorem.assumed and not by_value and about in data.ordered)
     if not (in_order or isinstance(said, ByRatio)) and seldom_repeats(data.table, about, said.tolerance):
         if data.sampled or said.tolerance:
             yield doubt.RareValues(about, len(data.values(about)))
-    elif theorem.assumed:
-        if data.sampled and not theorem.rests("untested"):
-            yield from _seen_beyond(said, data, scope)
-    elif said.tolerance and not in_order and isinstance(said, Fairness | OnAverage):
+        return
+    if theorem.assumed and data.sampled and not theorem.rests("untested"):
+        yield from _seen_beyond(said, data, scope)
+    bounded = by_value or not theorem.assumed
+    if bounded and said.tolerance and not in_order and isinstance(said, Fairness | OnAverage):
         widest = theorem.evidence.widest
         # Half of the values, or fewer, make up the widest gap in any set of them.
         if widest is None or widest * (len(data.values(about)) // 2) > said.tolerance:

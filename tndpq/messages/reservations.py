@@ -57,6 +57,10 @@ class ReservationReport:
         """For a headline."""
         return f"Waived by {self.waiver}: {self.reason}" if self.waived else f"{self.reason} {self.advice}"
 
+    def remark(self) -> str:
+        """For a line about a proof, whose step is valid all the same."""
+        return f"{f'waived ({self.waiver})' if self.waived else 'reservation'}: {self.reason.rstrip('.')}"
+
 
 def reports(reservations: Iterable[Reservation], waived: Set[str]) -> list[ReservationReport]:
     """One for each of these that reads differently."""

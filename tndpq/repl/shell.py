@@ -12,6 +12,7 @@ from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.messages.models import inputs_text
+from tndpq.messages.reservations import reports
 from tndpq.numerals import amount
 from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.tabulating import table_lines, tabulated, wildcards
@@ -86,6 +87,9 @@ class Shell:
             self.show(outcome_lines(checked, checked.step.theorem))
             if checked.makes_test and (tests := self._standing().tests).made > tests.over:
                 self.show([f"  {tests_text(tests)}"])
+            if checked.theorem and checked.theorem.reservations:
+                waived = self.work.session.setting.declarations.waived
+                self.show(f"  {each.remark()}" for each in reports(checked.theorem.reservations, waived))
 
     def settle(self) -> None:
         waiting_lines, self._batch = self._batch, []

@@ -13,6 +13,7 @@ from tndpq.text import listing, suggest
 TYPED = ("feather", "stata", "spss", "sas", "xport")
 WORKBOOKS = ("xlsx", "xls", "ods")
 _FORMATS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", *WORKBOOKS, *TYPED)
+_MOST_HEADINGS = 10
 _READ_AS = {"tsv": "csv", "ndjson": "jsonl"}
 _SEPARATORS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 EPOCH_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -76,6 +77,9 @@ def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> O
     if header is not None and not (lines and int(lines[2] or lines[1]) >= int(lines[1])):
         expected = "the number of the line that names the columns, 0 for none, or lines such as 1-2"
         raise _bad("header", header, expected, "3")
+    if lines and int(lines[2] or 0) - int(lines[1]) >= _MOST_HEADINGS:
+        message = f"the option `header` spans more than {_MOST_HEADINGS} lines, so it would skip rows of data"
+        raise TndpqError("option", message, "leave rows out with --where, which every result shows")
     for option, choices in (("zones", ("own", "utc")), ("merged", ("filled", "empty"))):
         if text.get(option, choices[0]) not in choices:
             message = f"the option `{option}` must be `{choices[0]}` or `{choices[1]}`, not `{text[option]}`"

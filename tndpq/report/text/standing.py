@@ -76,8 +76,7 @@ def _reservations(standing: Standing) -> Iterator[str]:
     fresh = (
         each for each in standing.reservations if each.waiver in standing.waived or not isinstance(each, told)
     )
-    for each in reports(fresh, standing.waived):
-        yield f"{f'waived ({each.waiver})' if each.waived else 'reservation'}: {each.reason.rstrip('.')}"
+    yield from (each.remark() for each in reports(fresh, standing.waived))
     if groups := standing.groups:
         yield f"whole groups ({groups.file}): {_of_groups(groups)}"
     elif "groups" in standing.waived:
