@@ -123,7 +123,7 @@ class Recipe:
     scores: tuple[str, ...] = ()
     """The columns that, like the target, keep the order of their amounts, dates or labels."""
     controls: tuple[str, ...] = ()
-    """The columns that are adjusted for. Many amounts or dates keep their order there too."""
+    """The columns that are adjusted for or searched. Many amounts or dates keep their order there too."""
     waived: frozenset[Waiver] = frozenset()
     dates_as_text: bool = False
     """In a file of format version 1, a date in a condition matches only the same text."""

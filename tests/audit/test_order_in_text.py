@@ -161,7 +161,7 @@ def test_a_condition_blames_the_stray_text_and_takes_no_label_for_a_number(tmp_p
 
 @pytest.mark.parametrize("as_file", [False, True])
 @pytest.mark.parametrize("spell", [lambda n: f"${n:,}", lambda n: f"{day(0) + timedelta(n)}"])
-def test_a_control_of_many_amounts_or_dates_is_adjusted_for(spell, as_file, tmp_path):
+def test_a_control_of_many_amounts_or_dates_is_adjusted_for_and_searched(spell, as_file, tmp_path):
     random, proof = np.random.default_rng(0), tmp_path / "c.tndpq"
     g = random.integers(0, 2, 3000)
     r = random.integers(0, 2000, 3000) + 600 * g
@@ -170,6 +170,8 @@ def test_a_control_of_many_amounts_or_dates_is_adjusted_for(spell, as_file, tmp_
         table = (csv if as_file else spelt)(spell)(frame, tmp_path / f"{penalty}")
         result = tndpq.verify(table, target="t", protected="g", adjust="r", certificate=proof)
         assert result.verdict == tndpq.check(proof).verdict == verdict
+    result = tndpq.verify(table, target="t", protected="g", search="r", certificate=proof)
+    assert result.verdict == tndpq.check(proof).verdict == "unfair"
 
 
 def test_several_unordered_values_together_are_held_to_each_groups_own_mean():

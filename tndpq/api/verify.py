@@ -254,7 +254,8 @@ def verify(
 
 
 def _recipe(options: TableOptions, request: Request, target: str | None) -> Recipe:
-    return replace(options.recipe(target, Waive(tuple(request.waived))), controls=tuple(request.adjust))
+    recipe = options.recipe(target, Waive(tuple(request.waived)))
+    return replace(recipe, controls=(*request.adjust, *request.search))
 
 
 def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:
