@@ -68,6 +68,26 @@ def run(tmp_path):
     return verified
 
 
+def test_a_few_odd_labels_do_not_hide_a_gap_in_probabilities(run):
+    people = town()
+    chances = np.random.default_rng(1).random(len(people)) < 0.05 + 0.3 * people["zone"]
+    tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    people.loc[people.index[people["zone"] == 0][:2], "income"] = 900
+    tree.fit(people[["zone", "income"]], chances | (people["income"] == 900))
+    assert 0 < tree.predict(people[["zone", "income"]]).sum() < 5
+    result = run(people, tree)
+    assert result.verdict == "unfair" and "nearly every row the same label" in result.headline
+
+
+def test_a_caveat_on_twins_follows_the_sentence_on_twins():
+    def known_only(frame):
+        return by_income(frame) * frame["sex"].isin(["f", "m"])
+
+    for twins_only in (False, True):
+        result = tndpq.verify(town(), model=known_only, target="ok", protected="sex", twins_only=twins_only)
+        assert "does not change with sex. That leaves out a missing sex" in result.headline
+
+
 def test_a_blind_model_that_redlines_is_unfair(run):
     people = town()
     tree = DecisionTreeClassifier(random_state=0).fit(people[["zone", "income"]], by_zone(people))

@@ -188,6 +188,21 @@ def test_xgboost_that_was_fitted_on_a_sparse_matrix(tmp_path, method, inputs):
         assert rates(rows, given, inputs=inputs) == own_rates(model.predict(matrix), rows)
 
 
+def test_a_wrapper_does_not_hear_what_its_booster_takes_for_missing():
+    rows, labels = applicants()
+    inputs = ["income", "sex"]
+    matrix = sparse.csr_matrix(rows[inputs].to_numpy())
+    model = CalibratedClassifierCV(boosted(), cv=2).fit(matrix, labels)
+    for each in model.calibrated_classifiers_:
+        each.estimator.get_booster().set_attr(missing="0")
+    assert_refused_everywhere(rows, model, inputs, "audit a function")
+
+    def in_use(frame):
+        return model.predict(sparse.csr_matrix(frame.to_numpy()))
+
+    assert rates(rows, in_use, inputs=inputs) == own_rates(model.predict(matrix), rows)
+
+
 @pytest.mark.parametrize("marker", [0, -1, -999, 99999])
 def test_an_xgboost_file_forgets_its_missing(tmp_path, marker):
     rows, labels = applicants()

@@ -87,6 +87,12 @@ GIVEAWAYS = {
     "code of two": ("sex", {"x7": 3 * MALE + ROWS["race"].factorize()[0]}),
     "joint code": ("sex,race", {"x7": (MALE ^ BLACK) * 1}),
     "either but not both": ("sex", {"x7": (MALE ^ (CHANCE < 0.5)) * 1, "x8": (CHANCE < 0.5) * 1}),
+    "remainder": ("sex", {"x7": (MALE + CHILDREN) % 4, "x8": CHILDREN}),
+    "parity of three": (
+        "sex",
+        {"x7": (MALE + CHILDREN + (NOISE > 0)) % 2, "x8": CHILDREN, "x9": (NOISE > 0) * 1},
+    ),
+    "product with a flag": ("age", {"x7": ROWS["age"] * (CHANCE < 0.3)}),
     "other dummies": (
         "g",
         {"g": ROWS["race"] == "White", "x7": BLACK * 1, "x8": (ROWS["race"] == "Asian") * 1},
@@ -118,6 +124,43 @@ def test_a_product_with_a_column_that_is_no_input():
     table = table.assign(x7=table["age"] * table["income"], age_at_hire=table["age"] - table["tenure"])
     assert kinds(twins(table, linear(table, ["x7"]), "age")) == {"gives-group-away"}
     assert verdict(twins(table, linear(table, ["income", "tenure"]), "age")) == "fair"
+
+
+def test_a_product_of_centred_columns():
+    table = ROWS.assign(x7=scaled(ROWS["age"]) * scaled(ROWS["income"]))
+    table["sex_x_income"] = (2 * MALE - 1) * scaled(ROWS["income"])
+    assert kinds(twins(table, linear(table, ["x7"]), "age")) == {"gives-group-away"}
+    assert kinds(twins(table, linear(table, ["sex_x_income"]))) == {"gives-group-away"}
+    assert verdict(twins(table, linear(table, ["income"]), "sex,age")) == "fair"
+
+
+def test_a_code_that_trees_know_and_the_table_lacks():
+    every = ROWS.assign(code=np.where(CHANCE < 0.3, 2, MALE))
+    tree = DecisionTreeClassifier(max_depth=2, random_state=0)
+    tree.fit(every[["code", "income"]], (every["income"] > 40) & (every["code"] < 2))
+    table = every[every["code"] < 2]
+    assert verdict(twins(table, tree, "code", tolerance=0.2)) == "unfair"
+    asked = {"model": as_function(tree), "inputs": "code,income"}
+    assert "coded as code 2" in twins(table, **asked).headline
+    assert verdict(twins(table, **asked, values="sex = F, M")) == "fair"
+
+    def sloped(frame):
+        return 0.3 + 0.03 * frame["code"].astype(int) + 0.2 * (frame["income"] > 50)
+
+    for protected in ("code", "sex"):
+        assert verdict(twins(table, sloped, protected, inputs="code,income", tolerance=0.05)) == "fair"
+
+
+@pytest.mark.parametrize("opaque", [False, True])
+def test_many_values_that_the_model_is_not_handed(monkeypatch, tmp_path, opaque):
+    monkeypatch.setattr("tndpq.limits.CELLS", 20_000)
+    table, model, proof = ROWS.assign(age=EXACT_AGE), linear(ROWS, ["income"]), tmp_path / "run.tndpq"
+    model = as_function(model) if opaque else model
+    result = tndpq.verify(table, model=model, inputs="income", target="t", protected="age", certificate=proof)
+    assert result.verdict == "fair" and "3 of its 600 values" in " ".join(str(result).split())
+    assert tndpq.check(proof, model=model, expect="fair").ok
+    with pytest.raises(tndpq.TndpqError, match="limit"):
+        twins(table, linear(table, ["income", "age"]), "age")
 
 
 def test_a_reservation_leaves_the_question_open(audit, tmp_path):

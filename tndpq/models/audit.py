@@ -327,6 +327,9 @@ def _require_bounded_numbers(cases: Cases) -> None:
 def _cautions(cases: Cases) -> Iterator[str]:
     if slips := int((~cases.twins.as_given).sum()):
         yield f"in {counted(slips, 'row')} a coded input lacks its group's usual cell, which all twins get"
+    for name in cases.twins.roles.protected:
+        if (few := len(cases.twins.columns[name])) < (many := len(cases.twins.rows.columns[name])):
+            yield f"the model is not handed {name}, so twins with {few} of its {many:,} values stand for all"
     if cases.answers.kind == "labels":
         unneeded = ", so --tolerance has nothing to allow" if cases.request.tolerance else ""
         yield f"the model gives no probabilities: only its labels are compared{unneeded}"

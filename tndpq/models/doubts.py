@@ -17,7 +17,7 @@ from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.survey import Survey
-from tndpq.models.feeding.absent import untried_reference
+from tndpq.models.feeding.absent import absent_codes, untried_reference
 from tndpq.models.feeding.giveaways import giveaways
 from tndpq.models.feeding.interview import Interview
 from tndpq.models.feeding.strangers import Acquaintance
@@ -133,7 +133,7 @@ class TableDoubts:
     def _of_values(self, part: Sequence[str], met: Acquaintance) -> Iterator[Reservation]:
         moved = {case.question.protected for case in self.cases.all if case.changes.worst}
         for name in part:
-            if untried := met.untried.get(name):
+            if untried := met.untried.get(name) or tuple(absent_codes(self.interview, name)):
                 yield doubt.UntriedValues(name, untried)
             if dummies := untried_reference(self.interview, name, self.cases.allowed):
                 yield doubt.UntriedReference(name, dummies)

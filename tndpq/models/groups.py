@@ -45,6 +45,8 @@ from tndpq.text import group_words, unused
 
 _FEW_GROUPS, _MOST_GROUPS, _ROWS_TO_A_GROUP = 10, 200, 10
 _ROWS_TO_A_BAND, _FEWEST_BANDS, _MOST_BANDS = 250, 3, 5
+_RARE_ROWS, _RARE_SHARE = 10, 0.02
+"""A label that all rows have but fewer than both of these leaves a test of labels little to find."""
 _PLACES = 12
 _MOST_NUMBERS = 10_000
 
@@ -243,7 +245,7 @@ def _groupings(interview: Interview, request: Request) -> list[dict[str, Let]]:
 
 
 def _outcomes(interview: Interview, answers: Answers, request: Request, exact: bool) -> Iterator[Outcome]:
-    """Labels are the decisions. Mean probabilities count too if the model has none, or only one."""
+    """Labels are the decisions. Mean probabilities count too if the model has none, or hardly any but one."""
     twins, target, tolerance = interview.twins, request.target, request.tolerance
     at = (twins.stratum_of, twins.group_of)
     if answers.labels is None:
@@ -251,12 +253,15 @@ def _outcomes(interview: Interview, answers: Answers, request: Request, exact: b
         yield scaled or Outcome({target: _numbers(interview, answers, exact)}, tolerance)
         return
     labels, chances = answers.labels[at], answers.kind == "probabilities"
-    constant = chances and bool((labels == labels[0]).all())
-    if not constant:
+    counts = np.bincount(labels, twins.rows.sizes)
+    rare = counts.sum() - counts.max()
+    constant = chances and rare < min(_RARE_ROWS, _RARE_SHARE * counts.sum())
+    if rare or not chances:
         spellings = np.array([value.spelling for value in answers.label_values], object)
         yield Outcome({target: spellings[labels]}, tolerance)
     if constant or (chances and not answers.own_labels):
-        why = "gives every row the same label" if constant else "gives no labels of its own"
+        rows = "nearly every row" if rare else "every row"
+        why = f"gives {rows} the same label" if constant else "gives no labels of its own"
         caveat = f"The model {why}, so its mean probabilities are compared."
         # Answers that differ by noise alone must not part the groups of an exact table.
         step = max(int(answers.noise * 10**_PLACES), 1)

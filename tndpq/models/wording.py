@@ -120,10 +120,16 @@ def _size(tolerance: Fraction | float, in_units: bool) -> str:
     return significant(tolerance, 12) if in_units else percentage_points(tolerance)
 
 
+def _without_rates(twins: Verification) -> list[str]:
+    """The caveats on twins. They follow the sentence on twins, to which they may refer."""
+    rates = _rates(twins.findings, twins.verdict, twins.target)
+    return [each for each in twins.caveats if each not in rates]
+
+
 def without_groups(twins: Verification, request: Request, obstacle: Diagnostic | None) -> Verification:
     """The result of a run that compared twins alone. An `obstacle` kept it from comparing groups."""
     verdict = gate([twins.verdict, *([None] if obstacle else [])], request.waived)
-    lead, caveats = _twins_lead(twins, request), twins.caveats
+    lead, caveats = _twins_lead(twins, request), _without_rates(twins)
     if obstacle:
         said = f"Whole groups were not compared: {obstacle.message}; {obstacle.help}."
         said += " --twins-only asks about twins alone."
@@ -132,8 +138,8 @@ def without_groups(twins: Verification, request: Request, obstacle: Diagnostic |
     else:
         said = "Whole groups were not compared: that takes a table."
     if verdict != twins.verdict:
-        lead, caveats = _GROUPS_UNDECIDED, [_twins_sentence(twins, request), *caveats]
-    caveats = [said, *caveats]
+        lead, caveats = _GROUPS_UNDECIDED, [said, _twins_sentence(twins, request), *caveats]
+    caveats = list(dict.fromkeys([*caveats, said, *twins.caveats]))
     headline = " ".join([lead, *caveats])
     return replace(twins, verdict=verdict, twins=twins.verdict, headline=headline, caveats=caveats)
 
@@ -143,16 +149,14 @@ def with_groups(twins: Verification, groups: GroupComparison, request: Request) 
     compared = groups.compared
     verdict = gate([twins.verdict, "fair" if groups.passed else compared.verdict], request.waived)
     result = replace(twins, verdict=verdict, twins=twins.verdict, groups=groups)
-    others = [
-        each for each in twins.caveats if each not in _rates(twins.findings, twins.verdict, twins.target)
-    ]
+    others = _without_rates(twins)
     # The rates of labels, or of each single age, would not show what was compared.
     singles = [each for each in twins.findings if each.protected[0] in compared.protected and each.groups]
     if compared.basis.probability and any(rate.value for each in singles for rate in each.groups or ()):
         singles = []
     rates = _rates(singles, twins.verdict, twins.target)
     if not result.groups_lead:
-        lead, caveats = _twins_lead(twins, request), [*_beside_twins(groups), *others, *rates]
+        lead, caveats = _twins_lead(twins, request), [*others, *_beside_twins(groups), *rates]
         return replace(result, headline=" ".join([lead, *caveats]), caveats=caveats)
     if verdict == "unfair":
         found = [each for each in compared.every_finding if each.verdict == "unfair"]
@@ -189,10 +193,8 @@ def _among(compared: Verification) -> str:
 
 def _twins_sentence(twins: Verification, request: Request) -> str:
     if twins.verdict == "fair":
-        by = f" by more than {printer.number(request.tolerance)}" if request.tolerance else ""
-        return (
-            f"Between twins, who share their proxies, {request.target} does not change{by} {request.scope}."
-        )
+        within = f", within {printer.number(request.tolerance)}," if request.tolerance else ""
+        return f"Twins, who share their proxies, get the same {request.target}{within} {request.scope}."
     who = named([each for each in twins.findings if each.verdict == twins.verdict])
     return f"Twins differ too, by {who}." if twins.verdict == "unfair" else f"Twins are undecided by {who}."
 
@@ -210,10 +212,10 @@ def _beside_twins(groups: GroupComparison) -> Iterator[str]:
         average = " on average" if compared.findings[0].average else ""
         yield f"Whole groups are shown to fare {within}{average}{_among(compared)}."
     else:
-        average = "an average" if compared.controls else "one"
+        average = "an average gap" if compared.controls else "a gap"
         sliced = f", in any slice by {compared.by}" if compared.by else ""
         yield (
             f"Between whole groups no gap is shown{_among(compared)}{sliced}; the rows leave room for "
-            f"{average} of {in_points(groups.room)} points between the sizeable groups."
+            f"{average} of up to {in_points(groups.room)} points between the sizeable groups."
         )
     yield from dict.fromkeys([*reservation_caveats([groups.reservations]), *groups.caveats])

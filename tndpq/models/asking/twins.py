@@ -18,6 +18,8 @@ from tndpq.models.feeding.rows import Rows, let_cells, native_frame
 from tndpq.recipe import columns_read
 from tndpq.tables.counts import conditions
 
+_FEW_TWINS = 3
+
 
 @dataclass(frozen=True)
 class Twins:
@@ -130,17 +132,23 @@ def twins_of(rows: Rows, roles: Roles) -> Twins:
     count = len(rows.weights)
     stratum_of = joint_codes([rows.codes[name] for name in roles.held], count)
     firsts = first_places(stratum_of)
-    sizes = [len(rows.columns[name]) for name in roles.protected]
+    columns, sizes = dict(rows.columns), [len(rows.columns[name]) for name in roles.protected]
+    if len(firsts) * prod(sizes) > limits.CELLS and not any(map(roles.reaches_model, roles.protected)):
+        # All of a row's twins are one query, so a few of them stand for the rest.
+        sizes = [min(size, _FEW_TWINS) for size in sizes]
+        for name, size in zip(roles.protected, sizes, strict=True):
+            columns[name] = Column(taken(columns[name].cells, np.arange(size)), columns[name].merged[:size])
     if len(firsts) * prod(sizes) > limits.CELLS:
         raise TndpqError(
             "limit",
             f"{len(firsts):,} distinct rows in {prod(sizes):,} combinations of the "
             f"protected values make more than the limit of {limits.CELLS:,} answers",
-            "keep fewer rows with --where, or protect fewer variables at a time",
+            "keep fewer rows with --where, protect fewer variables at a time, or list in --inputs only "
+            "the columns that the model reads",
         )
     group_of = np.zeros(count, np.int64)
     for name, size in zip(roles.protected, sizes, strict=True):
-        group_of = group_of * size + rows.codes[name]
+        group_of = group_of * size + rows.codes[name] % size
     held = {name: rows.codes[name][firsts] for name in roles.held}
     follows = {name: usual_codes(rows, name, by) for name, by in roles.coded.items()}
-    return Twins(rows, roles, rows.columns, held, follows, len(firsts), len(firsts), stratum_of, group_of)
+    return Twins(rows, roles, columns, held, follows, len(firsts), len(firsts), stratum_of, group_of)

@@ -1,6 +1,6 @@
 """Protected values that no row has and that a model tells apart. Twins take them too, or they are named."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -20,7 +20,7 @@ from tndpq.models.feeding.strangers import cells_of, numbers_near
 from tndpq.recipe import Recipe, columns_read, conjuncts, source_columns
 from tndpq.tables.counts import conditions
 
-_TRIED, _COMPARED, _REFERENCE_ROWS = 120, 40, 2_000
+_TRIED, _COMPARED, _HIGHER, _REFERENCE_ROWS = 120, 40, 5, 2_000
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,14 @@ def absent_values(interview: Interview, name: str, tolerance: Fraction) -> Absen
     return AbsentValues(found, but_missing=True)
 
 
+def absent_codes(interview: Interview, name: str) -> Iterator[str]:
+    """In words, what the model tells apart in an input that codes the variable, and no row has."""
+    if name not in interview.source.recipe.ranges:
+        for code in (code for code, by in interview.twins.roles.coded.items() if by == name):
+            values = map(value_of, absent_values(interview, code, Fraction(1)).cells)
+            yield from (f"coded as {code} {value}" for value in values if value)
+
+
 def _cell_like(cells: Sequence[Any], value: Value) -> Hashable:
     if value.number is not None and cells and is_number(cells[0]):
         return type(cells[0])(value.number) if value.number % 1 == 0 else float(value.number)
@@ -100,9 +108,24 @@ def _numbers(
     if amounts:
         return found
     strange, fraction = prober.echoes(name, [far, min(cells) + 0.5])
+    found += _further_steps(prober, name, cells)
     return found + (
         _told_from(prober, name, near, [far]) if fraction is None or alike(strange, fraction) else []
     )
+
+
+def _further_steps(prober: Prober, name: str, cells: list[Any]) -> list[Any]:
+    """Higher codes that a model which answers in steps, as trees do, sets apart from all the rows' own."""
+    higher = [max(cells) + step for step in range(1, _HIGHER + 1)]
+    own, echoes = prober.echoes(name, cells), prober.echoes(name, higher)
+    if not alike(echoes[-2], echoes[-1]):
+        return []
+    answers = zip(higher, echoes, [None, *echoes], strict=False)
+    return [
+        cell
+        for cell, echo, before in answers
+        if echo is not None and not any(alike(echo, each) for each in (*own, before))
+    ]
 
 
 def _told_from(prober: Prober, name: str, tried: Sequence[Any], usual: Sequence[Any]) -> list[Any]:

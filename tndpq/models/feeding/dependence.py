@@ -5,6 +5,8 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, islice
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ _SLIPS = 0.025
 _SURPRISE = 12
 """Chance must give a pattern less often than e to the minus this, about once in 160,000."""
 _COMMON, _MOST_GROUPS, _MOST_COLUMNS, _FITTED_ROWS = 0.01, 50, 120, 4_000
+_COMBINATIONS = 300
 _DATE = re.compile(r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}")
 
 
@@ -182,7 +185,19 @@ def settling_together(columns: Mapping[str, Variate], protected: Variate) -> lis
     found = owners[_related(features, owners, protected.basis())]
     if not len(found) and not protected.is_amount:
         found = owners[_classifying(features, protected)]
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys(found)) or _looked_up({name: columns[name] for name in blocks}, protected)
+
+
+def _looked_up(columns: Mapping[str, Variate], protected: Variate) -> list[str]:
+    """Two or three columns whose combinations each have one protected value, in whatever pattern."""
+    sizes = {name: int(np.count_nonzero(each.counts)) for name, each in columns.items()}
+    few = [name for name, size in sizes.items() if 1 < size <= len(protected.codes) / 10]
+    for count in (2, 3):
+        for names in islice(combinations(few, count), _COMBINATIONS):
+            repeated = prod(sizes[name] for name in names) <= len(protected.codes) / 5
+            if repeated and settles([columns[name] for name in names], protected, tied=True):
+                return list(names)
+    return []
 
 
 def _related(features: Any, owners: Any, basis: Any) -> list[int]:

@@ -86,6 +86,10 @@ def _sign(column: Variate, own: Variate, others: Sequence[Variate], weights: np.
         return "function"
     if others and _is_function([own, *others], column) and not _is_function(others, column):
         return "function"
+    if own.is_amount:  # Its product with a flag is a function of it wherever the flag is raised.
+        raised = filled & (column.codes != column.counts.argmax())
+        if column[raised].is_amount and settles([own[raised]], column[raised]):
+            return "function"
     by, what = [column[filled]], own[filled]
     settled = settles(by, what) or (column.numbers is None and settles(by, what, tied=True))
     return "determines" if settled else None
@@ -140,12 +144,21 @@ def _products(
 ) -> Iterator[Giveaway]:
     """Products of the variable with a column of the table, which need not be an input."""
     for each, column in columns.items():
-        # Where the other column is the product, that one goes more closely with the variable.
-        if column.is_amount and (strength := association(column, own)) > 0.1:
+        # Where the other column is the product, that one goes more closely with the variable. A product with
+        # a sign goes with it no more than its factor does, and only a name tells the two apart.
+        if column.is_amount and (strength := _closeness(column, own) + looks_like_code(each, name, ())) > 0.1:
             fitting = (other for other, factor in factors().items() if is_product(column, factor, own))
-            other = next((other for other in fitting if association(factors()[other], own) < strength), None)
+            other = next((other for other in fitting if _closeness(factors()[other], own) < strength), None)
             if other is not None and is_read(each):
                 yield Giveaway(each, name, "product", (other,))
+
+
+def _closeness(column: Variate, own: Variate) -> float:
+    """In level or in spread. A product of centred factors goes with each of them only in spread."""
+    spread = abs(column.features()[:, 0])
+    return max(
+        association(each, own) for each in (column, Variate(pandas.factorize(spread, sort=True)[0], spread))
+    )
 
 
 def _numeric_columns(interview: Interview, sample: np.ndarray) -> dict[str, Variate]:

@@ -60,7 +60,7 @@ class Rows:
     own_types: frozenset[str]
     """The columns that come typed from a frame or a Parquet file, and not from text."""
     as_text: Mapping[str, bool] = field(default_factory=dict)
-    blanks: Mapping[str, Any] = field(default_factory=dict)
+    blanks: Mapping[str, str | None] = field(default_factory=dict)
 
     @cached_property
     def sizes(self) -> Any:

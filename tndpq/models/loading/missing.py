@@ -14,7 +14,7 @@ import numpy as np
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import Model
 from tndpq.models.loading.structure import library_of, parts, stages
-from tndpq.models.loading.xgboost import XgboostParts, missing_marker, xgboost_parts
+from tndpq.models.loading.xgboost import XgboostParts, xgboost_parts
 
 _MANY = 20
 """With more values than this, a table's largest is near that of the training data."""
@@ -59,15 +59,17 @@ def require_known_missing(model: Model, handed: Callable[[], Sequence[HandedNumb
     `handed` gives each of the model's inputs, in its order. It is called only for a model of XGBoost.
     """
     for booster, forgets in _boosters(model):
-        own = xgboost_parts(booster)
-        marker = missing_marker(booster, own)
-        if own.missing is not None and (isnan(own.missing) or booster is stages(_owner(model))[1]):
+        # Inside a wrapper, a booster goes by its own `missing`, whatever its Booster's attribute says.
+        own, wrapped = xgboost_parts(booster), booster is not stages(_owner(model))[1]
+        if own.missing is not None and (isnan(own.missing) or not wrapped):
             continue
-        if marker == 0 or (not forgets and own.names and own.typed) or own.width != len(inputs := handed()):
+        if getattr(booster, "missing", None) == 0 or (not forgets and own.names and own.typed):
+            continue
+        if own.width != len(inputs := handed()):
             continue
         for name, number in _suspects(own, inputs):
             if number == 0 or forgets:
-                raise _in_doubt(name, number)
+                raise _in_doubt(name, number, wrapped)
 
 
 def _owner(model: Model) -> Any:
@@ -83,13 +85,18 @@ def _boosters(model: Model) -> Iterator[tuple[Any, bool]]:
         yield from ((part, False) for part in held if hasattr(part, "_Booster"))
 
 
-def _in_doubt(name: str, number: float) -> TndpqError:
+def _in_doubt(name: str, number: float, wrapped: bool) -> TndpqError:
     cause = "a sparse matrix or with `missing=0`" if number == 0 else f"`missing={number:.10g}`"
     message = f"the model may take {number:.10g} in `{name}` for a missing value, as if fitted on {cause}"
     advice = (
         f'say what it is handed in use: call `set_attr(missing="{number:.10g}")` on its Booster, or '
         '`set_attr(missing="nan")` if only NaN is missing, and save it again; or audit the whole pipeline'
     )
+    if wrapped:
+        advice = (
+            "audit a function that hands the model what it gets in use, or if only NaN is missing, "
+            'call `set_attr(missing="nan")` on each Booster in it'
+        )
     notes = ("its trees have rules for missing values, and XGBoost does not record which cells those were",)
     return TndpqError("model", message, advice, notes=notes)
 
