@@ -80,7 +80,7 @@ VACUOUS = {
     "a filter on the target": (EVEN, {"tolerance": 0.05, "where": "t = 1"}),
     "a tolerance of 1": (counts({"a": {1: 9, 0: 1}, "b": {1: 1, 0: 9}}), {"tolerance": 1}),
     "the target given": (EVEN, {"tolerance": 0.05, "let": "copy = t = 1", "given": "copy"}),
-    "rare values": (counts({g: {f"{g}{n}": 50 for n in range(99)} for g in "ab"}), {"tolerance": 0.05}),
+    "rare values": (counts({g: {f"{g}{n}": 5 for n in range(99)} for g in "ab"}), {"tolerance": 0.05}),
 }
 
 
@@ -250,10 +250,8 @@ def test_only_a_waiver_passes_over_a_repeated_id(decided, options, text):
 
 
 SPREAD = {
-    "several-values": counts(
-        {"a": {"u": 27, "v": 27, "w": 23, "x": 23}, "b": {"u": 23, "v": 23, "w": 27, "x": 27}}
-    ),
-    "vacuous": counts({"a": dict.fromkeys(range(50), 1), "b": dict.fromkeys(range(50, 100), 1)}),
+    "grades": counts({"a": {"u": 27, "v": 27, "w": 23, "x": 23}, "b": {"u": 23, "v": 23, "w": 27, "x": 27}}),
+    "numbers": counts({"a": dict.fromkeys(range(50), 1), "b": dict.fromkeys(range(50, 100), 1)}),
 }
 
 
@@ -268,8 +266,8 @@ SPREAD = {
 )
 def test_a_graph_does_not_lift_the_reservation_of_a_bound_on_each_value(decided, kind, steps):
     rows = SPREAD[kind].merge(SPREAD[kind][["t", "n"]].rename(columns={"t": "old", "n": "m"}), how="cross")
-    text = "weight n\ntarget t\nprotected g\n" + ("ordered t, old\n" if kind == "vacuous" else "") + steps
-    assert decided(rows.assign(n=rows.n * rows.m), text, "exact") == ([kind], False)
+    text = "weight n\ntarget t\nprotected g\n" + ("ordered t, old\n" if kind == "numbers" else "") + steps
+    assert decided(rows.assign(n=rows.n * rows.m), text, "exact") == (["several-values"], False)
 
 
 def test_headings_cannot_swallow_the_rows(decided):

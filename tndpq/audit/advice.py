@@ -8,13 +8,14 @@ from math import ceil
 from typing import Any
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import obstacle, seldom_repeats
+from tndpq.audit.caveats import obstacle
 from tndpq.audit.effects import loosest_strata
 from tndpq.kernel import reasons as no
 from tndpq.kernel.bounds import widest
 from tndpq.kernel.judgments import ByRatio, OnAverage, Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import RareValues
+from tndpq.kernel.reserving import seldom_repeats
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.trusted import Weight
@@ -56,7 +57,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     if (
         decision.verdict != "unfair"
         and by_value
-        and seldom_repeats(auditor.table, target, question.tolerance)
+        and seldom_repeats(auditor.data, target)
         and not any(isinstance(each, RareValues) for each in decision.reservations)
     ):
         found.append(_cutoff(auditor, target))

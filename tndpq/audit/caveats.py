@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import cast
 
 from tndpq.audit.adjusted.adjusting import skipped_graph_check
@@ -13,13 +12,13 @@ from tndpq.audit.phrases import bins_caveat, cell_words, cutoff_words, unknown_a
 from tndpq.audit.request import Request
 from tndpq.audit.results import GraphAssumption, SubsetFinding
 from tndpq.kernel import reasons as no
-from tndpq.kernel import reserving
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import AtCutoffs, Fairness, Ruling
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import JointGap, RareValues
+from tndpq.kernel.reserving import seldom_repeats
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
@@ -98,7 +97,7 @@ def _against_fair(
         yield f"Spellings of {refusal.variable} that count as one value differ far beyond chance."
     elif refusal:
         yield f"The rows without a target, {amount(table.rows.without_target)} in all, could hide a gap."
-    if not (target in auditor.ordered or request.ratio) and seldom_repeats(table, target, request.tolerance):
+    if not (target in auditor.ordered or request.ratio) and seldom_repeats(auditor.data, target):
         yield (
             f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
             "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."
@@ -223,8 +222,3 @@ def binned(table: CountedTable, given: Sequence[str]) -> list[str]:
 def _loose_columns(table: CountedTable, name: str, given: Sequence[str]) -> list[str]:
     """What a given `let` reads, and is not itself given."""
     return [column for column in source_columns(table.recipe, name) if column not in given]
-
-
-def seldom_repeats(table: CountedTable, target: str, tolerance: Fraction) -> bool:
-    """Whether a wide gap could go unseen among rare target values. An exact table shows any difference."""
-    return bool(tolerance or not table.recipe.exact) and reserving.seldom_repeats(table, target, tolerance)

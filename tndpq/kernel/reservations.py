@@ -73,7 +73,7 @@ class NobodyFavoured(Reservation):
 
 @dataclass(frozen=True)
 class SingleGroup(Reservation):
-    """One of several protected variables has only one known value in the rows compared."""
+    """A protected variable has only one known value in the rows compared."""
 
     kind = "vacuous"
     variable: str

@@ -122,9 +122,8 @@ def _of_shares(
     at_cutoffs = isinstance(said, AtCutoffs) or (isinstance(said, OnAverage) and said.cutoffs)
     by_value = theorem.rests("strata")  # Some step bounded each value's share, and nothing else.
     in_order = at_cutoffs or (theorem.assumed and not by_value and about in data.ordered)
-    if not (in_order or isinstance(said, ByRatio)) and seldom_repeats(data.table, about, said.tolerance):
-        if data.sampled or said.tolerance:
-            yield doubt.RareValues(about, len(data.values(about)))
+    if not (in_order or isinstance(said, ByRatio)) and seldom_repeats(data, about):
+        yield doubt.RareValues(about, len(data.values(about)))
         return
     if theorem.assumed and data.sampled and not theorem.rests("untested"):
         yield from _seen_beyond(said, data, scope)
@@ -136,12 +135,12 @@ def _of_shares(
             yield from _joint_gap(said, data, scope, theory.alpha)
 
 
-def seldom_repeats(table: Table, target: str, tolerance: Fraction) -> bool:
-    """Whether most rows have a rare target value. The shares of single values then show no shift."""
-    if target == table.chance_variable or len(counts := table.count([target])) <= _FEW_VALUES:
+def seldom_repeats(data: Data, target: str) -> bool:
+    """Whether most of a sample's rows have a target value that is too rare for any test to show a shift."""
+    if data.exact or target == data.table.chance_variable:
         return False
-    rows = sum(counts.values())
-    return 2 * sum(n for n in counts.values() if n < _FEWEST_ROWS or n <= tolerance * rows) >= rows
+    counts = data.table.count([target]).values()
+    return len(counts) > _FEW_VALUES and 2 * sum(n for n in counts if n < _FEWEST_ROWS) >= sum(counts)
 
 
 def _seen_beyond(said: Ruling, data: Data, scope: Scope) -> Iterator[Reservation]:
@@ -213,7 +212,7 @@ def _of_change(said: Change, pairs: Paired, of_new: Scope, alpha: Fraction) -> I
         yield doubt.ChangedSides(next(cells), next(cells), high - low, gap)
     elif said.cutoffs:
         return
-    elif (data.sampled or said.tolerance) and seldom_repeats(data.table, said.new, said.tolerance):
+    elif seldom_repeats(data, said.new):
         yield doubt.RareValues(said.new, len(data.values(said.new)))
     elif len(pairs.values) > 3 and (data.exact or rejects(data.dependence(of_new, alpha), alpha)):
         change, values = max(_joint_change(pairs, *pair) for pair in pairs.group_pairs())

@@ -10,7 +10,7 @@ from tndpq.audit.request import Request
 from tndpq.audit.results import SubsetFinding
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
-from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation
+from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation, SingleGroup
 from tndpq.models import reservations as doubt
 from tndpq.models.asking.answers import DOUBLE_NOISE
 from tndpq.models.asking.queries import answers_of, replies
@@ -111,7 +111,7 @@ class TableDoubts:
         """Of a verdict that rests on the answers for the rows' twins."""
         request, twins, part = self.cases.request, self.cases.twins, case.question.protected
         if all(len(set(filter(None, twins.columns[name].merged))) < 2 for name in part):
-            yield doubt.SingleGroup(part)
+            yield SingleGroup(part[0])
             return
         scores = self.cases.answers.scores[: twins.real]
         if self.cases.chances and (scores == scores[0, 0]).all():  # The kernel sees both classes occur.

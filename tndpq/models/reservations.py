@@ -74,12 +74,6 @@ class UntriedReference(Reservation):
 
 
 @dataclass(frozen=True)
-class SingleGroup(Reservation):
-    kind = "vacuous"
-    variables: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class LabelAtTie(Reservation):
     """A gap that passes for noise flips a label."""
 
@@ -160,13 +154,6 @@ def _untried_reference(found: UntriedReference) -> Explanation:
         f"The model answers otherwise with 0 in {name_listing(found.dummies, _SHOWN)}, which may stand for "
         f"a value of {found.variable} that no row has.",
         f"Add such rows, or list the groups to compare in --values '{printer.name(found.variable)} = …'.",
-    )
-
-
-@explained.register
-def _single_group(found: SingleGroup) -> Explanation:
-    return Explanation(
-        f"There is only one group of {listing(found.variables)}.", "Rows from a second would decide it."
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import narrowings, scrutinised, seldom_repeats
+from tndpq.audit.caveats import narrowings, scrutinised
 from tndpq.audit.findings import finding_of, table_finding
 from tndpq.audit.headlines import alike_in, assumed_by, p_aside, together
 from tndpq.audit.kinds.plain import Kind
@@ -102,8 +102,6 @@ def _against_fair(auditor: Auditor, request: Request, found: SubsetFinding, aske
     if explains_away(asked, auditor.theory):
         who = together(found.protected)
         yield f"{request.target} does differ with {who} here; the graph puts that down to other causes."
-    if seldom_repeats(auditor.table, request.target, request.tolerance):
-        yield f"The values of {request.target} seldom repeat, so even a wide gap might not refute the graph."
     yield from narrowings(auditor.table, [request.target], found.protected, ())
 
 
