@@ -30,7 +30,7 @@ _SIZEABLE, _MANY_ROWS = Fraction(1, 10), 100
 
 def _joins_sizeable_groups(compared: Iterable[Iterable[Key]], strata: Strata) -> bool:
     """Whether a chain of these comparisons leads from each sizeable known group to each other one."""
-    least = min(_MANY_ROWS, _SIZEABLE * strata.all_rows)
+    least = min(Fraction(_MANY_ROWS), _SIZEABLE * strata.all_rows)
     sizeable = {group for group, rows in strata.group_rows.items() if rows >= least and MISSING not in group}
     parts = {group: {group} for group in strata.group_rows}
     for first, *others in compared:
