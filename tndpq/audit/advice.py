@@ -54,13 +54,8 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     thin = [_thin(auditor, question)] if several and question.given and covered < LOW_COVERAGE else []
     target, found = auditor.theory.about(question), []
     by_value = target not in auditor.ordered and not isinstance(question, ByRatio)
-    if (
-        decision.verdict != "unfair"
-        and by_value
-        and seldom_repeats(auditor.data, target)
-        and not any(isinstance(each, RareValues) for each in decision.reservations)
-    ):
-        found.append(_cutoff(auditor, target))
+    if decision.verdict != "unfair" and by_value and seldom_repeats(auditor.data, target):
+        found += _cutoff(auditor, decision, target)
     if decision.verdict != "undecided" or decision.reserved:
         return found + thin
     if in_the_way := obstacle(auditor, decision):
@@ -105,14 +100,18 @@ def _measured(auditor: Auditor, refusal: no.WideMean | no.LowRatio) -> str:
     return "More rows of each group in each stratum would decide it."
 
 
-def _cutoff(auditor: Auditor, target: str) -> str:
+def _cutoff(auditor: Auditor, decision: Decision, target: str) -> list[str]:
+    """Advice on a target that seldom repeats. A reservation about that has the general advice already."""
     name = printer.name(target)
     if cuts := quantile_cuts(auditor.table.count([target]), 2):
         flag = let_flag(f"flag = {name} >= {printer.value(cuts[0])}")
-        return (
+        return [
             f"Audit the cutoff that decides, as in {flag} --target flag, or use --probability if it is one."
-        )
-    return f"Audit the decision that it stands for, as in {let_flag(f'flag = {name} in (…)')} --target flag."
+        ]
+    if any(isinstance(each, RareValues) for each in decision.reservations):
+        return []
+    flag = let_flag(f"flag = {name} in (…)")
+    return [f"Audit the decision that it stands for, as in {flag} --target flag."]
 
 
 def _way_round(auditor: Auditor, question: Ruling, refusal: Refusal) -> str:
