@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import norm
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeClassifier
 
 import tndpq
@@ -77,6 +80,15 @@ def test_a_few_odd_labels_do_not_hide_a_gap_in_probabilities(run):
     assert 0 < tree.predict(people[["zone", "income"]]).sum() < 5
     result = run(people, tree)
     assert result.verdict == "unfair" and "nearly every row the same label" in result.headline
+
+
+def test_unknown_values_are_named_once():
+    people = town()
+    encode = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["site"]))
+    model = make_pipeline(encode, DecisionTreeClassifier()).fit(people[["site"]], people["site"] == "east")
+    people.loc[:99, "site"] = "north"
+    result = tndpq.verify(people, model=model, target="ok", protected="race")
+    assert result.verdict == "undecided" and result.headline.count("does not know site") == 1
 
 
 def test_a_caveat_on_twins_follows_the_sentence_on_twins():

@@ -172,6 +172,7 @@ def with_groups(twins: Verification, groups: GroupComparison, request: Request) 
     else:
         lead = _GROUPS_UNDECIDED
         caveats = [*reservation_caveats([groups.reservations]), *rates, *groups.caveats]
+    others = [each for each in others if not any(each in said for said in caveats)]
     caveats = list(dict.fromkeys([*caveats, _twins_sentence(twins, request), *others]))
     return replace(result, headline=" ".join([lead, *caveats]), caveats=caveats)
 
