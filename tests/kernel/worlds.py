@@ -15,6 +15,7 @@ from tndpq.kernel.rules import RULES
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value, Values
 
 RANGE = tuple(map(Value, "xyz"))
@@ -66,6 +67,7 @@ class World:
     chance_variable = None
     outputs = frozenset()
     reservations = ()
+    undrawn = None
     chance_values = ()
 
     def has(self, variable):
@@ -79,6 +81,9 @@ class World:
 
     def unanswered(self, variables):
         return {}
+
+    def unsettled(self, variables):
+        return Unsettled({}, {})
 
     def as_written(self, variable):
         return None

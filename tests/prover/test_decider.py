@@ -48,6 +48,7 @@ def test_auto_proves_just_what_verify_finds(tmp_path):
                 for verdict, claim in claims.items()
                 if check_text(f"{declarations}\n1. {claim} {tolerance} by auto", folder=tmp_path).ok
             ]
-            assert (proved or ["undecided"]) == [finding.verdict], (seed, scope)
+            expected = "fair" if finding.reservations else finding.verdict  # Its theorem stays valid.
+            assert (proved or ["undecided"]) == [expected], (seed, scope)
             seen[finding.rule] += 1
     assert seen.keys() >= {None, "test", "witness", "average", "separation", "exhaustion"}, seen

@@ -109,7 +109,7 @@ def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Re
 def _is_constant(data: Data, variable: str) -> bool:
     """Probabilities are told by their variance, since they may be too many to list."""
     if variable != data.table.chance_variable:
-        results = data.table.count([variable])
+        results = data.table.count((variable,))
         return len(results) <= 2 and sum(cell != MISSING for (cell,) in results) < 2
     tallies = (data.tally(EVERYONE, Context.of([variable], [value])) for value in data.values(variable))
     return all(each is None or each.n * (each.squares or 0) == each.total**2 for each in tallies)
@@ -139,7 +139,7 @@ def seldom_repeats(data: Data, target: str) -> bool:
     """Whether most of a sample's rows have a target value that is too rare for any test to show a shift."""
     if data.exact or target == data.table.chance_variable:
         return False
-    counts = data.table.count([target]).values()
+    counts = data.table.count((target,)).values()
     return len(counts) > _FEW_VALUES and 2 * sum(n for n in counts if n < _FEWEST_ROWS) >= sum(counts)
 
 

@@ -21,6 +21,8 @@ open question, has a verdict on every protected variable, and has no reservation
 
 The file's author chose the question. So read the lines under the answer: they say how `among`, `on`,
 `given`, `where` or a tolerance narrowed it.""",
+    "reservation": """The step is valid, but does not count as a verdict: `check --expect fair` calls it
+undecided. The message says why. `tndpq explain waive` has the kinds that can be waived.""",
     "waive": """A true theorem may carry a reservation, and then counts as undecided: its assumption is
 untested, no table could have failed it, or its rows look dependent. `waive untested`, `waive dependence` and
 `waive groups` each lift one kind, as --allow-untested, --independent and --twins-only do. The others cannot
