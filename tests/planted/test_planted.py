@@ -11,6 +11,7 @@ FIXED = [
     *((recorded, {"target": target, "hiding": "nothing"}) for target in TARGETS),
     *((recorded, {"target": "words", "hiding": hiding}) for hiding in dict.fromkeys(HIDINGS)),
     (recorded, {"target": "a cutoff on 16-bit floats", "hiding": "nothing", "form": "t.parquet"}),
+    (recorded, {"target": "grades", "hiding": "repeats"}),
     *((fitted, {"encoding": encoding}) for encoding in ENCODINGS),
     *((fitted, {"library": library}) for library in LIBRARIES),
 ]

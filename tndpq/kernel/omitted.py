@@ -25,7 +25,7 @@ from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 
 _DENIALS: dict[type, str] = {AtCutoffs: "cutoffs", OnAverage: "mean", ByRatio: "ratio", Change: "widening"}
-_CLEAR_GAP = Fraction(1, 20)
+CLEAR_GAP = Fraction(1, 20)
 """Without a tolerance, a narrower gap may come from a few people with many rows."""
 
 
@@ -84,7 +84,7 @@ def undrawn_rows(theorem: Theorem, scope: Scope, theory: Theory, data: Data) -> 
 
 def _shows_gap(said: Ruling | Change, scope: Scope, theory: Theory, data: Data) -> bool:
     """Whether the claim's opposite shows far beyond chance, if each row is taken for another person."""
-    tolerance = said.tolerance if isinstance(said, ByRatio) else said.tolerance or _CLEAR_GAP
+    tolerance = said.tolerance if isinstance(said, ByRatio) else said.tolerance or CLEAR_GAP
     if isinstance(said, Change):
         return bool(_applied("widening", replace(said, worse=True, tolerance=tolerance), None, theory))
     if isinstance(said, AtCutoffs | OnAverage | ByRatio):

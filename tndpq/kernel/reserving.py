@@ -1,6 +1,7 @@
 """Finds the reservations of a verdict. They depend on what it says and rests on, not on its rule."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 from typing import cast
@@ -10,11 +11,11 @@ from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, OnAverage, Ruling, ValueFairness
-from tndpq.kernel.omitted import incomplete_rows, undrawn_rows
+from tndpq.kernel.omitted import CLEAR_GAP, incomplete_rows, undrawn_rows
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.versions import paired
-from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.sources.strata import PAIRS, Strata
@@ -54,7 +55,7 @@ def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):
         return
     yield from incomplete_rows(theorem, scope, theory, source)
-    yield from undrawn_rows(theorem, scope, theory, source)
+    yield from [*undrawn_rows(theorem, scope, theory, source)] or _joint_over_all_rows(said, scope, theory)
     if said.protected[1:] and not theorem.rests("untested"):
         yield from _single_groups(source, scope)
     if fixed := _fixed_target(source, scope, theory, theorem.assumed):
@@ -73,6 +74,22 @@ def _dependence(said: Ruling | Change, table: Table, theory: Theory) -> Iterator
     yield from table.doubts(said.protected, about, held)
     if (by := table.sliced_by) in said.variables and by not in said.among.single.variables:
         yield doubt.AcrossSlices(str(by))
+
+
+def _joint_over_all_rows(said: Ruling | Change, scope: Scope, theory: Theory) -> Iterator[Reservation]:
+    """Under `unit`, a gap that all the rows show only in several values together, or by changing sides."""
+    if (every := theory.undrawn) is None:
+        return
+    claim, level = replace(said, tolerance=said.tolerance or CLEAR_GAP), theory.alpha / FAR
+    found: Iterable[Reservation] = ()
+    if isinstance(claim, Change):
+        found = _of_change(claim, paired(replace(theory, source=every), claim), scope, level)
+    elif isinstance(claim, Fairness | OnAverage) and scope.about[0] not in every.ordered:
+        found = _joint_gap(claim, every, scope, level)
+    for each in found:
+        match each:
+            case doubt.JointGap(gap=gap) | doubt.JointChange(change=gap) | doubt.ChangedSides(new_gap=gap):
+                yield doubt.GapOverAllRows(gap)
 
 
 def _single_groups(data: Data, scope: Scope) -> Iterator[Reservation]:
