@@ -2,6 +2,7 @@
 
 import warnings
 
+import networkx
 import numpy as np
 import pandas as pd
 from sklearn.calibration import CalibratedClassifierCV
@@ -99,7 +100,9 @@ def fitted(chance, biased, folder, **chosen):
     def old(rows):
         return blind.predict(rows[inputs[:2]]) * 1
 
+    wishful = networkx.empty_graph(["g", *inputs], networkx.DiGraph)
     case.questions = {
+        "counterfactual": Question(tndpq.verify, asked | {"graph": wishful, "counterfactual": True}),
         "plain": Question(tndpq.verify, asked),
         "within": Question(tndpq.verify, within),
         "ratio": Question(tndpq.verify, asked | {"ratio": 0.8, "favourable": 1}),

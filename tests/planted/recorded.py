@@ -141,6 +141,7 @@ def _questions(target, flags):
             "thin": Question(
                 tndpq.verify, asked | within | dict.fromkeys(("inputs", "given"), "income"), False
             ),
+            "counterfactual": Question(tndpq.verify, asked | {"graph": wishful, "counterfactual": True}),
             "graph": Question(tndpq.verify, asked | within | {"graph": wishful}),
         }
     if target.favourable is not None:

@@ -10,10 +10,21 @@ from tndpq.kernel import reservations as doubt
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.judgments import AtCutoffs, ByRatio, Change, Fairness, OnAverage, Ruling, ValueFairness
+from tndpq.kernel.judgments import (
+    AtCutoffs,
+    ByRatio,
+    CausalRuling,
+    Change,
+    Fairness,
+    Judgment,
+    OnAverage,
+    Ruling,
+    ValueFairness,
+)
 from tndpq.kernel.omitted import CLEAR_GAP, incomplete_rows, undrawn_rows
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.rules.interventions import given_parents, promised
 from tndpq.kernel.rules.versions import paired
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.model import ModelSource
@@ -55,7 +66,10 @@ def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):
         return
     yield from incomplete_rows(theorem, scope, theory, source)
-    yield from [*undrawn_rows(theorem, scope, theory, source)] or _joint_over_all_rows(said, scope, theory)
+    if theory.undrawn is not None:
+        for claim, where in _observable(said, scope, theory):
+            found = [*undrawn_rows(replace(theorem, judgment=cast(Judgment, claim)), where, theory, source)]
+            yield from found or _joint_over_all_rows(claim, where, theory, theory.undrawn)
     if said.protected[1:] and not theorem.rests("untested"):
         yield from _single_groups(source, scope)
     if fixed := _fixed_target(source, scope, theory, theorem.assumed):
@@ -76,10 +90,23 @@ def _dependence(said: Ruling | Change, table: Table, theory: Theory) -> Iterator
         yield doubt.AcrossSlices(str(by))
 
 
-def _joint_over_all_rows(said: Ruling | Change, scope: Scope, theory: Theory) -> Iterator[Reservation]:
+def _observable(said: Ruling | Change, scope: Scope, theory: Theory) -> list[tuple[Ruling | Change, Scope]]:
+    """What the rows can be held to: the claim itself, or the independences that a causal one promises."""
+    if not isinstance(said, CausalRuling):
+        return [(said, scope)]
+    parts = (said.protected, *((name,) for name in said.protected))
+    scopes = dict.fromkeys((scope, *(given_parents(theory, part, scope.about) for part in parts)))
+    return [
+        (Fairness(True, each.groups, each.given, said.tolerance, said.on, each.among), each)
+        for each in scopes
+        if promised(theory, each)
+    ]
+
+
+def _joint_over_all_rows(
+    said: Ruling | Change, scope: Scope, theory: Theory, every: Data
+) -> Iterator[Reservation]:
     """Under `unit`, a gap that all the rows show only in several values together, or by changing sides."""
-    if (every := theory.undrawn) is None:
-        return
     claim, level = replace(said, tolerance=said.tolerance or CLEAR_GAP), theory.alpha / FAR
     found: Iterable[Reservation] = ()
     if isinstance(claim, Change):
