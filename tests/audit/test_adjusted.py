@@ -292,3 +292,17 @@ def test_a_zip_code_is_a_strong_proxy_and_noise_is_none():
     proxies = tndpq.verify(frame, target="t", protected="g", inputs="zip,noise").to_dict()["proxies"]
     strength = {each["input"]: each["association"] for each in proxies}
     assert strength["zip"] > 0.7 and strength["noise"] < 0.1
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame"])
+def test_a_control_that_a_filter_reads_keeps_its_side_of_each_cut(form, tmp_path):
+    """The oracle filters by itself. Rows lie on the cut, and in a text file a hair to either side."""
+    frame = people().assign(x=lambda rows: rows.x.round(1))
+    kept = frame[frame.x >= 0.3]
+    if form == "csv":
+        below = frame[frame.x == 0.3].assign(x="0.29999999999999999999")
+        pd.concat([frame.astype({"x": str}), below]).to_csv(tmp_path / "t", index=False)
+    elif form == "parquet":
+        frame.astype({"x": "float32"}).to_parquet(tmp_path / "t")
+    own = found(frame if form == "frame" else tmp_path / "t", adjust="x", where="x >= 0.3")
+    assert own.effect["gap"] == pytest.approx(found(kept, adjust="x").effect["gap"], abs=1e-9)

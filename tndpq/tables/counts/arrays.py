@@ -1,6 +1,7 @@
 """A scan that also says which cell each row is in, so that the rows can be worked on as arrays."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from tndpq import limits
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.floats import Numbers
-from tndpq.tables.engines.raw import Grouped, Key, RowColumn, TooManyCells
+from tndpq.tables.engines.raw import AS_NUMBER, Grouped, Key, RowColumn, TooManyCells
 from tndpq.tables.read.cells import BLANK
 
 Indices = NDArray[np.intp]
@@ -53,7 +54,17 @@ def scan_by_row(
     read = columns if recipe.weight is None else [*columns, recipe.weight]
     keys = [Key(place) for place in dict.fromkeys(place for name in read for place in names.columns(name))]
     keys = keys or [Key(0)]
-    fetched = scanner.source.arrays([*keys, *beside])
+    wheres = recipe.wheres if filtered else ()
+    # A control that a condition reads too would otherwise make a cell of each row.
+    cut = scanner.keys(columns, [*wanted, *read[len(columns) :]], [*lets, *wheres])
+    controls = {key.column for key in beside if key.column in cut and cut[key.column].cuts}
+    coarse = [replace(cut[key.column], text_at_cuts=True) if key.column in controls else key for key in keys]
+    fetched = scanner.source.arrays([*coarse, *beside])
+    pairs = list(zip(coarse, fetched, strict=False))
+    if any(key.cuts and scanner.marks.in_doubt(key.mark, column.texts) for key, column in pairs):
+        fetched = scanner.source.arrays([*keys, *beside])
+    else:
+        fetched[: len(keys)] = [_with_stand_ins(key, column) for key, column in pairs]
     clocks = {names.columns(name)[0]: scanner.clock(name) for name in columns if name not in wanted}
     own = [_shortened(column, clocks.get(key.column)) for key, column in zip(keys, fetched, strict=False)]
     rows = len(fetched[0].codes)
@@ -66,7 +77,6 @@ def scan_by_row(
     empty = blank[: scanner.source.empty_rows()] if len(blank) else blank  # Such rows are all alike.
     present[empty] = False
     amounts = np.bincount(cell[present], minlength=len(first))
-    wheres = recipe.wheres if filtered else ()
     scan = scanner.interpret(keys, Grouped(texts, amounts.tolist()), columns, lets, wheres, empty=len(empty))
     occurs, units = np.array(scan.occurs, bool), np.zeros(len(first))
     units[occurs] = np.array(scan.weights, np.float64) / amounts[occurs]
@@ -74,6 +84,15 @@ def scan_by_row(
     # Only an exact table's weights may be fractions.
     weights = (units if recipe.exact and recipe.weight else units.round())[cell] * present
     return ScannedRows(scan, places[cell], weights, weights > 0, fetched[len(keys) :])
+
+
+def _with_stand_ins(key: Key, column: RowColumn) -> RowColumn:
+    """The column as texts alone, where all the numbers between two cuts share one."""
+    if column.numbers is None:
+        return column
+    slots = np.searchsorted([low for low, _ in key.bands()], column.numbers)
+    codes = np.where(column.codes == AS_NUMBER, len(column.texts) + slots, column.codes)
+    return RowColumn([*column.texts, *key.stand_ins()], codes)
 
 
 def _shortened(column: RowColumn, clock: Clock | None) -> RowColumn:

@@ -72,7 +72,7 @@ class Scanner:
         """The values of `wanted` are exact. Other columns may hold stand-ins."""
         wheres = self.recipe.wheres if filtered else ()
         columns, lets = self.names.needed([*wanted, *(self.filters if filtered else ())])
-        keys = self._keys(columns, wanted, [*lets, *wheres])
+        keys = self.keys(columns, wanted, [*lets, *wheres])
         weights = [] if self.recipe.weight is None else self.names.columns(self.recipe.weight)
         summed = None
         if len(weights) == 1 and weights[0] not in keys:
@@ -97,7 +97,7 @@ class Scanner:
         if not cuts or dated.dated_atoms(self.recipe, name):
             raise Unusual
         (place,) = self.names.columns(name)
-        keys = self._keys(columns, wanted, statements)
+        keys = self.keys(columns, wanted, statements)
         keys[place] = Key(place, cuts, listed=True, padded=self._padded(place))
         if self.recipe.weight is not None:
             keys |= {place: Key(place) for place in self.names.columns(self.recipe.weight)}
@@ -125,7 +125,7 @@ class Scanner:
             if (key.cuts or key is query.weight) and self.marks.in_doubt(key.mark, texts)
         ]
 
-    def _keys(
+    def keys(
         self, columns: list[str], wanted: Sequence[str], statements: list[Let | Where]
     ) -> dict[int, Key]:
         compared: dict[str, set[Value]] = {name: set() for name in columns if name not in wanted}

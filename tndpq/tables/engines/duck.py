@@ -20,7 +20,7 @@ from tndpq.tables.engines.raw import (
     too_many_rows,
     too_many_to_hold,
 )
-from tndpq.tables.engines.sql import Grouping, as_text, by_row, grouping, listing, literal
+from tndpq.tables.engines.sql import Grouping, as_text, by_row, grouping, listing, literal, needs_text
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
 
@@ -180,7 +180,8 @@ class Duck:
         cells = [by_row(key, self.types[key.column]) for key in keys]
         numbers = (f"{number or 'NULL::DOUBLE'} AS x{n}" for n, (_, number) in enumerate(cells))
         either = (
-            f"CASE WHEN x{n} IS NULL THEN {text} END AS t{n}, x{n}" for n, (text, _) in enumerate(cells)
+            f"CASE WHEN {needs_text(keys[n], f'x{n}')} THEN {text} END AS t{n}, x{n}"
+            for n, (text, _) in enumerate(cells)
         )
         self._allow(400, spilling=True)
         rows = f"SELECT {', '.join(either)} FROM (SELECT *, {', '.join(numbers)} FROM {self.relation})"

@@ -41,6 +41,8 @@ class Key:
     """In a column of text, that spelling is filled with zeros to so many places: `5`, `5.0` or `5.00`."""
     clock: Clock | None = None
     """In a column of dates, how times may be shortened."""
+    text_at_cuts: bool = False
+    """Row by row, a number that lies in one of the `bands` comes as text."""
 
     @property
     def plain(self) -> str:

@@ -110,6 +110,13 @@ def by_row(key: Key, kind: str) -> tuple[str, str | None]:
     return as_text(f"c{key.column}", kind), _number_as_written(key, kind) if _reducible(key, kind) else None
 
 
+def needs_text(key: Key, number: str) -> str:
+    """The condition under which a row's number does not stand for its cell."""
+    bands = key.bands() if key.text_at_cuts else []
+    near = (f"{number} BETWEEN '{low!r}'::DOUBLE AND '{high!r}'::DOUBLE" for low, high in bands)
+    return " OR ".join([f"{number} IS NULL", *near])
+
+
 def _reducible(key: Key, kind: str) -> bool:
     return bool(key.cuts and (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)))
 

@@ -26,7 +26,7 @@ _MOST_LINES, _MOST_SUBSETS = 3, 7
 
 def finding_blocks(result: Metrics) -> Iterator[Block]:
     several = len(result.protected) > 1
-    if several and len(result.criteria) > _MOST_LINES:
+    if in_grid := several and len(result.criteria) > _MOST_LINES:
         yield from _grids(result.criteria)
         yield from _clearest(result.criteria)
         yield from _tolerated(result)
@@ -38,6 +38,9 @@ def finding_blocks(result: Metrics) -> Iterator[Block]:
             rows.append([each.verdict.upper(), *subset, each.title, _evidence(each)])
         yield TextTable(rows, left=4, headed=False)
     yield from _caveats(result)
+    blocked = dict.fromkeys(each.title for each in result.criteria if each.blocked)
+    if in_grid and blocked and result.reservations:  # Else the words would seem to be of the failure above.
+        yield verdict_line("undecided", f"There is no verdict on {listing([*blocked], 4)}.")
     yield from (verdict_line("", each) for each in result.reservations)
     yield from _adjusted(result)
     if result.score:

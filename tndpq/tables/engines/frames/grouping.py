@@ -190,7 +190,10 @@ class Frame(RawTable):
         codes, numbers, others = numpy.full(len(cells), AS_NUMBER, numpy.int32), None, slice(None)
         if key.cuts and self._of_numbers(key.column, kind):
             numbers = as_doubles(cells.fill_null(0).to_numpy())
-            others = (cells.is_null().to_numpy() | ~numpy.isfinite(numbers)).nonzero()[0]
+            as_text = cells.is_null().to_numpy() | ~numpy.isfinite(numbers)
+            for low, high in key.bands() if key.text_at_cuts else ():
+                as_text |= (low <= numbers) & (numbers <= high)
+            others = as_text.nonzero()[0]
             cells = cells[others]
         texts = self._spelt(key.column, cells.to_list(), kind)
         places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
