@@ -27,6 +27,8 @@ def raw_column(table: CountedTable, name: str) -> str | None:
     """
     if table.scanner is None or len(places := table.scanner.names.columns(name)) != 1:
         return None
+    if table.scanner.source.first_variety(places[0], _SAMPLED_ROWS) > 4 * _MOST_BANDS:  # Spares a dear count.
+        return None
     if table.is_continuous(name) or len(counts := table.count([name])) > _MOST_BANDS:
         return None
     source, words = table.scanner.source, name_words(name)
