@@ -81,9 +81,13 @@ class Standing:
         return replace(self, waived=waived, groups=self.groups and self.groups.waiving(waived))
 
     @property
-    def _of_file(self) -> list[Reservation]:
+    def _overspent(self) -> list[Reservation]:
         made, over = self.tests.made, self.tests.over
-        return [AlphaOverspent(made, over)] if made > over and self.fair else []
+        return [AlphaOverspent(made, over)] if made > over else []
+
+    @property
+    def _of_file(self) -> list[Reservation]:
+        return self._overspent if self.fair else []
 
     @property
     def reservations(self) -> list[Reservation]:
@@ -113,8 +117,7 @@ class Standing:
         left_open = [None for each in self.open if isinstance(each.claim, Change)]
         if not (answers := [*self.worse, *self.no_worse, *left_open]):
             return None
-        made, over = self.tests.made, self.tests.over
-        return SHIFTS[gate(answers, self.waived, [AlphaOverspent(made, over)] if made > over else [])]
+        return SHIFTS[gate(answers, self.waived, self._overspent)]
 
 
 def verdicts_of(theorems: Iterable[Theorem]) -> list[Ruling]:

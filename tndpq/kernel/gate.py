@@ -18,9 +18,7 @@ Answer = Theorem | Screening | Verdict | None
 
 def is_proved(theorem: Theorem) -> bool:
     """Whether it holds outright, with no hole or hypothesis."""
-    return not (
-        theorem.hole or theorem.rests("assume") or theorem.rests("possible") or theorem.rests("disputed")
-    )
+    return not (theorem.supposed or theorem.rests("disputed"))
 
 
 def blocking(reservations: Iterable[Reservation], waived: Set[str]) -> list[Reservation]:

@@ -19,7 +19,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
-from tndpq.kernel.rules import RULES, VARIANTS
+from tndpq.kernel.rules import derive
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
@@ -32,7 +32,7 @@ CLEAR_GAP = Fraction(1, 20)
 def _applied(rule: str, claim: Judgment, theorem: Theorem | None, theory: Theory) -> Step | None:
     step = Step("", claim, theorem.premises if theorem else ())
     try:
-        VARIANTS.get((rule, type(claim)), RULES[rule])(step, theory)
+        derive(rule, step, theory)
     except Refusal:
         return None
     return step

@@ -27,7 +27,7 @@ from tndpq.kernel.judgments import (
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import bounded, require
 from tndpq.kernel.reserving import reservations_of
-from tndpq.kernel.rules import RULES, UNDER_DO, VARIANTS
+from tndpq.kernel.rules import RULES, UNDER_DO, derive
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.step import Step, Support, Theorem
@@ -78,7 +78,7 @@ class Proof:
         step = Step(name, self.theory.normal(claim), tuple(premises), splits=splits)
         if rule not in UNDER_DO:
             require_observed(step.imposed)
-        derived = VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, self.theory)
+        derived = derive(rule, step, self.theory)
         require(agrees(step.claim, derived), no.OtherConclusion(derived))
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
         if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.

@@ -103,3 +103,8 @@ UNDER_DO = frozenset(
     )
 )
 """The rules that know `do`. No other is shown one, so none can take it for an observation."""
+
+
+def derive(rule: str, step: Step, theory: Theory) -> Judgment:
+    """What the rule concludes, in its form for the step's class of claim. It raises if it refuses."""
+    return VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, theory)
