@@ -3,7 +3,7 @@ PYTHON ?= python3
 LOWEST ?= tests/tables/read/test_formats.py tests/tables/test_dates.py tests/tables/engines/test_frames.py \
 	tests/released tests/syntax/test_slips.py tests/stats/test_counts.py \
 	tests/models/test_verdicts.py tests/observational/test_certificates.py tests/report/test_drawing.py \
-	tests/repl/test_pipe.py tests/editor tests/tables/counts tests/audit/test_continuous_strata.py \
+	tests/repl/test_pipe.py tests/editor tests/tables/counts tests/auditing/test_continuous_strata.py \
 	tests/tables/test_numbers.py tests/tables/test_zones.py tests/tables/guess/test_headings.py
 
 NEWEST ?= tests/tables/read/test_formats.py tests/tables/engines/test_frames.py tests/released \

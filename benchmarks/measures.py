@@ -16,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.order import ordered_among
-from tndpq.audit.request import Request
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.order import ordered_among
+from tndpq.auditing.request import Request
 from tndpq.kernel.values import Value
-from tndpq.recipe import Recipe
 from tndpq.syntax import printer
+from tndpq.table_spec import TableSpec
 from tndpq.tables import table_of_counts
 
 Random = np.random.Generator
@@ -110,7 +110,9 @@ def ends_in(case: Case, run: int) -> bool:
     request = Request(**{"target": "t", "protected": ("a",), "given": ("x",), **case.options})
     counts = case.draw(np.random.default_rng([zlib.crc32(case.name.encode()), run]))
     cells = {tuple(map(VALUES.__getitem__, cell)): n for cell, n in counts.items()}
-    table = table_of_counts("sample", [*request.search, *request.given, "a", "t"], cells, Recipe(target="t"))
+    table = table_of_counts(
+        "sample", [*request.search, *request.given, "a", "t"], cells, TableSpec(target="t")
+    )
     request = replace(request, ordered=ordered_among(table, ["t", *request.search], request.codes))
     auditor = Auditor(table, request.protected, request.alpha, request.questions(), ordered=request.ordered)
     (decision,) = auditor.decide(request.questions())

@@ -15,8 +15,8 @@ from pathlib import Path
 from tndpq.api.proofs import check_text, checked_json
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import TndpqError
-from tndpq.recipe import Recipe
 from tndpq.report.text.check import check_lines
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 
 ROOT = Path(__file__).parent.parent
@@ -116,7 +116,7 @@ def feed(draw, scratch):
         if kind == "graph":
             load_graph(scratch)
         else:
-            open_table(scratch, Recipe()).count(["a", "b"])
+            open_table(scratch, TableSpec()).count(["a", "b"])
     except TndpqError:
         return f"{kind}, refused"
     except Exception as fault:

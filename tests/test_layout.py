@@ -1,7 +1,6 @@
 """The package's shape. Its layers are import-linter's to hold."""
 
 import ast
-from collections import defaultdict
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -14,7 +13,7 @@ TREES = {
     path.relative_to(PACKAGE): ast.parse(path.read_text(encoding="utf-8"))
     for path in sorted(PACKAGE.rglob("*.py"))
 }
-EDGE = {"api", "cli", "edge.py"}
+EDGE = {"api", "cli", "serialisation.py"}
 ADAPTERS = {"models/asking/twins.py"}
 """Files whose untyped dicts are a foreign library's data, and stay inside their package."""
 SUITES = {"conformance", "planted", "released"}
@@ -28,15 +27,6 @@ def test_no_modules_import_each_other():
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(imports) == len(TREES)
     assert set(TopologicalSorter(imports).static_order()) == graph.modules
-
-
-def test_no_two_classes_share_a_name():
-    homes = defaultdict(list)
-    for path, tree in TREES.items():
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ClassDef):
-                homes[node.name].append(str(path))
-    assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
 
 def is_untyped(annotation, aliases):

@@ -4,7 +4,7 @@ import pytest
 
 import tndpq
 from tndpq.api.keywords import TableKeywords
-from tndpq.audit.options import TableOptions
+from tndpq.auditing.options import TableOptions
 
 
 def test_a_type_checker_is_told_of_every_option():

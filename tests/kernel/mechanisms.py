@@ -96,7 +96,7 @@ class Mechanisms:
         return product(*(VALUES[: self.width[name]] for name in names))
 
     # The rest of the kernel's `Table`.
-    outputs, chance_variable, chance_values, reservations = frozenset(), None, (), ()
+    outputs, probability_variable, probability_values, reservations = frozenset(), None, (), ()
     undrawn = sliced_by = None
 
     def has(self, variable):

@@ -176,7 +176,7 @@ CASES = [
     ("Unobserved", DAYS + "4. day: ⟨1¦4⟩ |- face: six @ ? by observation"),
     ("NoRows", BIASED + "1. Job: clerk, Gen: ⟨f¦m⟩ |~ Loan: yes @ ? by ground"),
     ("NoColumn", EVEN + "1. ⟨Job¦Jobb⟩: nurse |~ Loan: yes @ ? by ground"),
-    ("OnlyChances", SCORES + "1. ⟨Gen: f |~ Loan: yes¦Loan: yes |~ Gen: f⟩ @ ? by ground"),
+    ("OnlyProbabilities", SCORES + "1. ⟨Gen: f |~ Loan: yes¦Loan: yes |~ Gen: f⟩ @ ? by ground"),
     ("NoCounts", SCORES + "1. |- ⟨Gen: f¦Loan: yes⟩ @ ? by observation"),
     ("NoTable", PAIR + "1. unfair Gen given Job by ⟨witness f, m¦test⟩"),
     ("OtherKind", AGE + "2. Age: 27 |~ Loan: yes @ ? by ⟨ground¦edge⟩"),

@@ -64,11 +64,11 @@ class World:
 
     names: str
     weights: dict
-    chance_variable = None
+    probability_variable = None
     outputs = frozenset()
     reservations = ()
     undrawn = None
-    chance_values = ()
+    probability_values = ()
 
     def has(self, variable):
         return variable in self.names

@@ -385,7 +385,9 @@ def test_the_repl_and_the_editor_read_the_groups_line(run, cli, tmp_path, monkey
 def test_only_a_question_of_fairness_is_screened(tmp_path):
     """`open unfair` would escape the reservations of a `fair`."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("tndpq.audit.certificate.OpenLine", lambda claim: OpenLine(replace(claim, fair=False)))
+        patch.setattr(
+            "tndpq.auditing.certificate.OpenLine", lambda claim: OpenLine(replace(claim, fair=False))
+        )
         proof = tmp_path / "c.tndpq"
         asked = {"inputs": "zone,income", "target": "ok", "protected": "race", "certificate": proof}
         assert tndpq.verify(town(), model=by_income, **asked).verdict == "fair"

@@ -6,7 +6,7 @@ from fractions import Fraction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tndpq import recipe as r
+from tndpq import table_spec as r
 from tndpq.kernel import judgments as j
 from tndpq.kernel.values import Value, Values
 from tndpq.syntax import printer

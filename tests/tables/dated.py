@@ -4,15 +4,15 @@ import random
 from collections import Counter
 from datetime import date, datetime, timedelta
 
-from tndpq.recipe import Recipe
 from tndpq.syntax.parser import parse_flag
+from tndpq.table_spec import TableSpec
 
 DAY, CUT = date(2024, 12, 31), datetime(2024, 12, 31, 9, 30, 15)
 
 
-def recipe(*lets, where=(), **more):
+def spec(*lets, where=(), **more):
     wheres = tuple(parse_flag("where", text) for text in where)
-    return Recipe(lets=tuple(parse_flag("let", text) for text in lets), wheres=wheres, **more)
+    return TableSpec(lets=tuple(parse_flag("let", text) for text in lets), wheres=wheres, **more)
 
 
 def random_times(seed, size, days=40):
@@ -34,22 +34,22 @@ def _cut(time):
     return band, time == CUT, time > CUT
 
 
-RECIPES = [
+SPECS = [
     (
-        recipe(
+        spec(
             *(f"{unit} = {unit} of d" for unit in ("day", "week", "month", "quarter", "year")),
             *("same = d = 2024-12-31", "upto = d <= 2024-12-31", 'after = d > "2024-12-31"'),
         ),
         _periods,
     ),
     (
-        recipe(
+        spec(
             f"b = bins d at {CUT}, 2025-01-01", f"same = d = {CUT}", "after = d > 2024-12-31T11:30:15+02:00"
         ),
         _cut,
     ),
     (
-        recipe("m = month of d", "other = d != 2024-12-31", "q = d in (2025-Q1)", "late = m >= 2025-01"),
+        spec("m = month of d", "other = d != 2024-12-31", "q = d in (2025-Q1)", "late = m >= 2025-01"),
         lambda time: (time.strftime("%Y-%m"), time.date() != DAY, time.year == 2025, time.year == 2025),
     ),
 ]

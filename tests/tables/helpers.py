@@ -4,7 +4,7 @@ import pytest
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.recipe import Bins, Comparison, Let, Membership, Recipe, Where
+from tndpq.table_spec import Bins, Comparison, Let, Membership, TableSpec, Where
 from tndpq.tables import open_table, scan_rows
 from tndpq.tables.counts.rows import typed_frame
 
@@ -38,13 +38,13 @@ def spelt(counts):
     return {"|".join(str(getattr(v, "spelling", v)) for v in cell): n for cell, n in counts.items()}
 
 
-def counts(source, *variables, **recipe):
-    return spelt(open_table(source, Recipe(**recipe)).count(variables))
+def counts(source, *variables, **spec):
+    return spelt(open_table(source, TableSpec(**spec)).count(variables))
 
 
-def refusal(source, *variables, **recipe):
+def refusal(source, *variables, **spec):
     with pytest.raises(TndpqError) as caught:
-        counts(source, *variables, **recipe)
+        counts(source, *variables, **spec)
     return caught.value
 
 

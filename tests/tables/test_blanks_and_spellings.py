@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 
 import tndpq
-from tndpq.audit.options import TableOptions
+from tndpq.auditing.options import TableOptions
 from tndpq.cli import run
 from tndpq.kernel.values import Value
 from tndpq.observational.study.extended import CountedColumns, ExtendedTable
-from tndpq.recipe import Membership
+from tndpq.table_spec import Membership
 from tndpq.tables import open_table
 
 CELLS = {
@@ -77,23 +77,23 @@ def test_every_source_and_its_counts_agree_with_a_recount(tmp_path, seed):
         missing="m,f,gone",
         probability="q: yes = p" if chances else None,
     )
-    table = open_table(data, options.recipe("q" if chances else "t"))
+    table = open_table(data, options.spec("q" if chances else "t"))
     kept = [row for row in rows if row["x"] or not filtered]
     used = [row for row in kept if meaning(row, "p" if chances else "t")[0]]
     blank = [row for row in kept if row not in used]
     agrees(table, used, blank, NAMES if chances else [*NAMES, "t"])
 
-    content, recipe = table.counts_file(NAMES)
+    content, spec = table.counts_file(NAMES)
     (tmp_path / "counts.csv").write_bytes(content)
-    agrees(open_table(tmp_path / "counts.csv", recipe), used, blank, NAMES if chances else [*NAMES, "t"])
+    agrees(open_table(tmp_path / "counts.csv", spec), used, blank, NAMES if chances else [*NAMES, "t"])
 
-    columns = CountedColumns(table, [*NAMES, table.recipe.target])
+    columns = CountedColumns(table, [*NAMES, table.spec.target])
     columns.let("flag", Membership("g", (Value("aa"),)))
-    extended = ExtendedTable(columns, table.recipe.target)
+    extended = ExtendedTable(columns, table.spec.target)
     agrees(extended, used, blank, ["flag", "x"])
-    content, recipe = extended.counts_file(["flag", "x"])
+    content, spec = extended.counts_file(["flag", "x"])
     (tmp_path / "more.csv").write_bytes(content)
-    agrees(open_table(tmp_path / "more.csv", recipe), used, blank, ["flag", "x"])
+    agrees(open_table(tmp_path / "more.csv", spec), used, blank, ["flag", "x"])
 
 
 def counted(*rows):

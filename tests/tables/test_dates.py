@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import tndpq
-from tests.tables.dated import RECIPES, expected, random_times, recipe
+from tests.tables.dated import SPECS, expected, random_times, spec
 from tests.tables.helpers import spelt, values
 from tndpq import limits
 from tndpq.checker.model_sources import narrowings_of
@@ -25,7 +25,7 @@ def column(file, *cells):
 
 
 def days(source, **more):
-    return spelt(open_table(source, recipe("x = day of d", **more)).count(["x"]))
+    return spelt(open_table(source, spec("x = day of d", **more)).count(["x"]))
 
 
 def saved(frame, path, how):
@@ -53,7 +53,7 @@ def test_every_engine_agrees_with_the_calendar_in_fewer_cells_than_times(kind, z
     elif zone:
         cells = cells.dt.tz_localize("UTC").dt.tz_convert(zone)
     source = SOURCES[kind](pd.DataFrame({"t": 1, "d": cells}), tmp_path / "table")
-    for (asked, oracle), room in zip(RECIPES, (200, 600, 200), strict=True):
+    for (asked, oracle), room in zip(SPECS, (200, 600, 200), strict=True):
         monkeypatch.setattr(limits, "CELLS", room)
         found = open_table(source, replace(asked, options={"zones": "utc"})).count(
             [let.name for let in asked.lets]
@@ -65,7 +65,7 @@ def test_every_engine_agrees_with_the_calendar_in_fewer_cells_than_times(kind, z
     "layout", ["%d.%m.%Y %H:%M:%S", "%m/%d/%Y %I:%M:%S %p", "%a, %d %b %Y %H:%M:%S GMT", "%B %d %Y %H:%M:%S"]
 )
 def test_a_cut_within_a_day_holds_in_every_spelling(layout, file):
-    times, (asked, oracle) = random_times(layout, 200, days=3), RECIPES[1]
+    times, (asked, oracle) = random_times(layout, 200, days=3), SPECS[1]
     source = column(file, *(time.strftime(layout) if time else "" for time in times))
     assert spelt(open_table(source, asked).count(["b", "same", "after"])) == expected(times, oracle)
 
@@ -109,7 +109,7 @@ def test_a_spreadsheets_count_of_days_is_not_sent_to_1970(file):
 @pytest.mark.parametrize("test", ["d = 2024-01-01", "d != 2024-01", "d < 2025-01-01"])
 def test_a_cell_that_is_no_date_is_named(cell, test, file):
     with pytest.raises(TndpqError, match=cell):
-        open_table(column(file, "2024-01-01", cell), recipe(where=[test])).count([])
+        open_table(column(file, "2024-01-01", cell), spec(where=[test])).count([])
 
 
 def test_missing_dates(file):
@@ -130,11 +130,11 @@ def test_what_cannot_be_told_is_refused(file):
         (["2024-06-01"], 'd > "1/6/2024"', "is neither"),
     ]:
         with pytest.raises(TndpqError, match=said):
-            open_table(column(file, *cells), recipe(where=[test])).count([])
+            open_table(column(file, *cells), spec(where=[test])).count([])
 
 
 def test_a_season_is_no_month(file):
-    table = open_table(column(file, "2011-12", "2012-13"), recipe(where=['d = "2011-12"']))
+    table = open_table(column(file, "2011-12", "2012-13"), spec(where=['d = "2011-12"']))
     assert spelt(table.count(["d"])) == {"2011-12": 1}
 
 
@@ -169,16 +169,16 @@ def test_rows_as_arrays_and_a_second_pass(file, monkeypatch):
     source = file("id,t,d\n" + "".join(f"{n // 3},1,{time}\n" for n, time in enumerate(times)))
     monkeypatch.setattr(limits, "CELLS", 280)
     people = {n // 3 for n, time in enumerate(times) if time.year == 2025}
-    assert open_table(source, recipe(where=["d >= 2025-01-01"], unit="id")).rows.used == len(people)
+    assert open_table(source, spec(where=["d >= 2025-01-01"], unit="id")).rows.used == len(people)
     monkeypatch.setattr(limits, "CELLS", 200)
     for held in (source, pd.read_csv(source), pl.read_csv(source)):
-        late = open_table(held, recipe(where=["d >= 2025-01-01"])).count(["id"])
+        late = open_table(held, spec(where=["d >= 2025-01-01"])).count(["id"])
         assert sum(late.values()) == sum(time.year == 2025 for time in times)
 
 
 def test_a_plain_model_refuses_dates():
     with pytest.raises(TndpqError, match="knows no dates"):
-        list(narrowings_of(recipe(where=["d = 2024-01-01"]).wheres[0].condition))
+        list(narrowings_of(spec(where=["d = 2024-01-01"]).wheres[0].condition))
 
 
 def test_a_model_is_handed_periods_and_asked_again(tmp_path):

@@ -12,7 +12,7 @@ import pytest
 from tests.tables.helpers import counts, let, refusal, where
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table, scan_rows
 from tndpq.tables.engines import duck
 
@@ -22,7 +22,7 @@ resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
 resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.recipe import *
+from tndpq.table_spec import *
 from tndpq.tables import *
 path = sys.argv[1]
 try:
@@ -34,7 +34,7 @@ except KeyboardInterrupt:
 """
 
 
-def capped(path, expression='open_table(path, Recipe()).count(["a"])'):
+def capped(path, expression='open_table(path, TableSpec()).count(["a"])'):
     command = [sys.executable, "-c", SCRIPT.format(expression), path]
     ran = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert (ran.returncode, ran.stderr) == (0, "")
@@ -53,16 +53,16 @@ def test_cells(distinct):
 
 
 def test_a_column_that_is_only_compared_takes_few_cells(distinct):
-    recipe = 'Recipe(lets=(Let("big", Comparison("a", ">", Value("4999990"))),))'
-    assert capped(distinct, f'open_table(path, {recipe}).count(["big"])[Value("true"),]') == "10\n"
+    spec = 'TableSpec(lets=(Let("big", Comparison("a", ">", Value("4999990"))),))'
+    assert capped(distinct, f'open_table(path, {spec}).count(["big"])[Value("true"),]') == "10\n"
 
 
 def test_rows_for_a_model(distinct):
-    assert capped(distinct, 'scan_rows(open_table(path, Recipe()), ["a"])').startswith("limit")
+    assert capped(distinct, 'scan_rows(open_table(path, TableSpec()), ["a"])').startswith("limit")
 
 
 def test_ctrl_c(distinct):
-    counted = "(table := open_table(path, Recipe())).scanner.source._duck"
+    counted = "(table := open_table(path, TableSpec())).scanner.source._duck"
     alarm = "(s := __import__('signal')).signal(s.SIGALRM, s.default_int_handler), s.setitimer(0, 0.2)"
     endless = f"(duck := {counted}), {alarm}, duck.run('SELECT max(hash(range)) FROM range(1e15::BIGINT)')"
     assert capped(distinct, endless) == "interrupted\n"
@@ -105,7 +105,9 @@ def test_columns(file):
 
 @pytest.mark.parametrize("role", ['weight="a"', 'probabilities=(ProbabilityColumn("t", Value("yes"), "a"),)'])
 def test_digits(file, role):
-    assert capped(file("a,b\n1e-999999999,x\n"), f"open_table(path, Recipe({role})).rows").startswith("limit")
+    assert capped(file("a,b\n1e-999999999,x\n"), f"open_table(path, TableSpec({role})).rows").startswith(
+        "limit"
+    )
 
 
 @pytest.mark.parametrize("order", [list, reversed])
@@ -139,4 +141,4 @@ def test_frames_have_the_same_limits(monkeypatch):
     frame = polars.LazyFrame({"a": range(6)})
     assert refusal(frame, "a").code == "limit"
     with pytest.raises(TndpqError, match="limit of 5"):
-        scan_rows(open_table(frame, Recipe()), ["a"])
+        scan_rows(open_table(frame, TableSpec()), ["a"])

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 
-from tests.tables.dated import recipe
+from tests.tables.dated import spec
 from tests.tables.helpers import counts, refusal, spelt, values
 from tests.tables.test_dates import column, days
 from tndpq.errors import TndpqError
@@ -19,7 +19,7 @@ TIME = datetime(2024, 6, 1, 9, 30)
 
 
 def kept(source, test, *lets, **more):
-    return open_table(source, recipe(*lets, where=[test], **more)).rows.used
+    return open_table(source, spec(*lets, where=[test], **more)).rows.used
 
 
 @pytest.mark.parametrize(
@@ -123,5 +123,5 @@ def test_parts_that_disagree_are_refused(parts, said, tmp_path):
 def test_parts_with_periods_are_the_same_parts(tmp_path):
     rows = pd.DataFrame({"m": pd.period_range("2024-06", periods=1, freq="M")})
     root = folder(tmp_path, {"_g=007/a": rows, "_g=7/a": rows.assign(x="late")})
-    found = open_table(root, recipe()).count(["_g", "m", "x"])
+    found = open_table(root, spec()).count(["_g", "m", "x"])
     assert spelt(found) == {"007|2024-06|": 1, "7|2024-06|late": 1}

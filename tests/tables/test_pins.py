@@ -13,7 +13,7 @@ import pytest
 import tndpq
 from tests.tables.helpers import counts, let, refusal, spelt
 from tndpq.errors import TndpqError
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 from tndpq.tables.guess import encoding, format, header, marks, separator
 from tndpq.tables.notes import CountedTotals, MergedSpellings, SkippedTitles, SkippedTotals
@@ -48,7 +48,7 @@ LOADED = """
 import sys, tndpq
 for path in sys.argv[1:]:
     assert tndpq.check(path).ok, path
-untrusted = ("tndpq.tables.guess", "charset_normalizer", "tndpq.prover", "tndpq.audit")
+untrusted = ("tndpq.tables.guess", "charset_normalizer", "tndpq.prover", "tndpq.auditing")
 print([name for name in sys.modules if name.startswith(untrusted)])
 """
 
@@ -66,7 +66,7 @@ def certify(file, tmp_path):
 
 
 def notes(path, **options):
-    table = open_table(path, Recipe(options=options))
+    table = open_table(path, TableSpec(options=options))
     table.use(["g"])
     return table.notes
 
@@ -130,7 +130,7 @@ def test_pins_give_the_numbers_that_were_guessed(file):
         rows = [mark.join(map(draw.choice, columns)) for _ in range(4)]
         path = file("\n".join([mark.join("abc"), *rows[:1] * draw.choice([1, 310]), *rows]))
         lets = (let("high", "c", *draw.choice([(">", "1.2"), ("=", "1.5"), ("=", "0,5")])),)
-        table = open_table(path, Recipe(lets=lets))
+        table = open_table(path, TableSpec(lets=lets))
         try:
             guessed = spelt(table.count(["a", "b", "high"]))
         except TndpqError:

@@ -22,7 +22,7 @@ from tests.tables.helpers import among, bins, compare, counts
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.recipe import And, Let, Not, Or, Recipe, Where
+from tndpq.table_spec import And, Let, Not, Or, TableSpec, Where
 from tndpq.tables import open_table, table_of_counts
 
 HEADER = ["group", "score", "age", "n"]
@@ -131,7 +131,7 @@ def test_any_dialect_counts_as_the_clean_table(scratch, seed):
     rng = random.Random(seed)
     rows = random_rows(rng)
     scratch.write_bytes(in_a_dialect(rows, rng))
-    assert open_table(scratch, Recipe()).count(HEADER) == Counter(tuple(map(Value, row)) for row in rows)
+    assert open_table(scratch, TableSpec()).count(HEADER) == Counter(tuple(map(Value, row)) for row in rows)
 
 
 @pytest.mark.parametrize("seed", range(120))
@@ -146,7 +146,8 @@ def test_any_engine_agrees_with_the_oracle(scratch, seed):
             )
     lets = (Let("flag", flag), bins("band", "age", 25))
     table = open_table(
-        in_an_engine(rows, rng, scratch), Recipe(target="flag", weight="n", lets=lets, wheres=(Where(keep),))
+        in_an_engine(rows, rng, scratch),
+        TableSpec(target="flag", weight="n", lets=lets, wheres=(Where(keep),)),
     )
     if not +expected:
         with pytest.raises(TndpqError, match="no rows"):
@@ -166,7 +167,7 @@ def test_filtered_rows_do_not_spend_the_cell_limit(scratch, seed):
     if not any(map(kept, rows)):
         keep, kept, rows = among("group", "z"), lambda row: row[0] == "z", [*rows, ["z", "1", "1", "1"]]
     with mock.patch.object(limits, "CELLS", 200):
-        table = open_table(in_an_engine(rows, rng, scratch), Recipe(wheres=(Where(keep),)))
+        table = open_table(in_an_engine(rows, rng, scratch), TableSpec(wheres=(Where(keep),)))
         expected = Counter((Value("1"), Value(row[2])) for row in rows if kept(row))
         assert table.count(["n", "age"]) == expected
     assert table.rows.read == len(rows)
@@ -205,9 +206,9 @@ def test_a_counts_file_reads_back(scratch, names, data):
             cell, st.integers(1, 10**20) | st.fractions(Fraction(1, 9), 9), min_size=1, max_size=5
         )
     )
-    content, recipe = table_of_counts("counts", names, cells, Recipe(exact=True)).counts_file(names)
+    content, spec = table_of_counts("counts", names, cells, TableSpec(exact=True)).counts_file(names)
     scratch.write_bytes(content)
-    assert open_table(scratch, recipe).count(names) == cells
+    assert open_table(scratch, spec).count(names) == cells
     for field in re.split("[,;\t\n]", content.decode()):
         assert not re.match(r'"?\s*[=+@-]', field) or Value(field).number is not None
 

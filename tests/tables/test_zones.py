@@ -13,14 +13,14 @@ import pyarrow as pa
 import pytest
 
 import tndpq
-from tests.tables.dated import recipe
+from tests.tables.dated import spec
 from tests.tables.helpers import spelt
 from tndpq.tables import open_table
 
 # Clocks go back in Los Angeles on the 3rd.
 INSTANTS = [datetime(2024, 10, 30, tzinfo=UTC) + timedelta(minutes=37 * n) for n in range(300)]
 CUT = datetime(2024, 11, 1, 9, 30)
-ASKED = recipe(
+ASKED = spec(
     "day = day of d",
     "month = month of d",
     "upto = d <= 2024-10-31",
@@ -84,7 +84,7 @@ def test_a_zoned_column_keeps_its_days(source, zone, unit, tmp_path):
     table = SOURCES[source](table_in(zone, unit), tmp_path / "t")
     times = [each.astimezone(ZoneInfo(zone)) for each in INSTANTS]
     assert found(table) == expected(times)
-    assert set(spelt(open_table(table, recipe()).count(["d"]))) == set(map(str, times))
+    assert set(spelt(open_table(table, spec()).count(["d"]))) == set(map(str, times))
 
 
 @pytest.mark.parametrize("source", ["csv", "pandas"])

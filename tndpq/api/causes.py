@@ -5,10 +5,9 @@ from typing import Any, Unpack
 from tndpq.api.keywords import TableKeywords, lists_table_options
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import BlockResult
-from tndpq.audit.basis import basis
-from tndpq.audit.options import TableOptions, Texts, flag_words, name_list
+from tndpq.auditing.basis import basis
+from tndpq.auditing.options import TableOptions, Texts, flag_words, name_list
 from tndpq.checker.graph_sources import graph_files, load_graph
-from tndpq.edge import as_json
 from tndpq.observational.causes.analysis import Attribution
 from tndpq.observational.causes.results import PARTS, Causes
 from tndpq.observational.study import request as asked
@@ -17,6 +16,7 @@ from tndpq.report.cover import About
 from tndpq.report.html import causes_page
 from tndpq.report.text.blocks import Block
 from tndpq.report.text.causes import causes_blocks
+from tndpq.serialisation import as_json
 
 __all__ = ["CausesResult", "causes"]
 

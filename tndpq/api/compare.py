@@ -8,10 +8,9 @@ from tndpq.api.keywords import TableKeywords, lists_table_options, require_model
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import BlockResult
-from tndpq.audit.basis import basis
-from tndpq.audit.certificate import certificate_files
-from tndpq.audit.options import Quantity, TableOptions, Texts, flag_words, name_list, share
-from tndpq.edge import as_json
+from tndpq.auditing.basis import basis
+from tndpq.auditing.certificate import certificate_files
+from tndpq.auditing.options import Quantity, TableOptions, Texts, flag_words, name_list, share
 from tndpq.errors import TndpqError
 from tndpq.observational.compare.analysis import Comparer
 from tndpq.observational.compare.request import CompareRequest
@@ -21,6 +20,7 @@ from tndpq.report.cover import About
 from tndpq.report.html import compare_page
 from tndpq.report.text.blocks import Block
 from tndpq.report.text.compare import compare_blocks
+from tndpq.serialisation import as_json
 from tndpq.tables import open_table
 from tndpq.text import group_words
 
@@ -100,24 +100,24 @@ def compare(
         favourable=None if favourable is None else read_value(favourable, not apart.isdisjoint(targets)),
         codes=name_list(codes),
     )
-    level, recipe = options.level(), options.recipe(None)
+    level, spec = options.level(), options.spec(None)
     outputs = Outputs(certificate, report, data, *(model or ()), title=title, about=about)
     remarks = list[str]()
     if model:
         require_models()
         from tndpq.models.decisions import with_decisions
-        from tndpq.models.feeding.classes import ClassUse
+        from tndpq.models.preparation.classes import ClassUse
 
         models, listed = dict(zip(targets, model, strict=True)), name_list(inputs) or None
         use = ClassUse(favourable=request.favourable)
         if request.outcome:
             use = ClassUse(request.outcome.variable, request.outcome.event, request.favourable)
         decided = with_decisions(
-            data, models, recipe, inputs=listed, trust=name_list(trust), protected=request.protected, use=use
+            data, models, spec, inputs=listed, trust=name_list(trust), protected=request.protected, use=use
         )
         data, remarks = decided.table, decided.remarks
 
-    comparer = Comparer(open_table(data, replace(recipe, scores=tuple(targets))), request, level)
+    comparer = Comparer(open_table(data, replace(spec, scores=tuple(targets))), request, level)
 
     flags = flag_words(
         target=targets,

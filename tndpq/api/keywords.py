@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypedDict, TypeVar
 
-from tndpq.audit.options import Quantity, TableOptions, Texts
+from tndpq.auditing.options import Quantity, TableOptions, Texts
 from tndpq.errors import TndpqError
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -8,9 +8,9 @@ from tndpq.api.keywords import TableKeywords, lists_table_options, require_model
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import BlockResult
-from tndpq.audit.adjusted.adjusting import with_codes
-from tndpq.audit.basis import basis
-from tndpq.audit.options import (
+from tndpq.auditing.adjusted.adjusting import with_codes
+from tndpq.auditing.basis import basis
+from tndpq.auditing.options import (
     Quantity,
     TableOptions,
     Texts,
@@ -20,7 +20,6 @@ from tndpq.audit.options import (
     one_name,
     share,
 )
-from tndpq.edge import as_json
 from tndpq.errors import TndpqError
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.certificate import metrics_certificate
@@ -29,12 +28,13 @@ from tndpq.observational.results import Metrics
 from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
 from tndpq.observational.verdicts.required import criterion_names
-from tndpq.recipe import Recipe
 from tndpq.report.cover import About
 from tndpq.report.html import metrics_page
 from tndpq.report.text.blocks import Block
 from tndpq.report.text.metrics.summary import metrics_blocks
+from tndpq.serialisation import as_json
 from tndpq.syntax import printer
+from tndpq.table_spec import TableSpec
 
 __all__ = ["MetricsResult", "metrics"]
 
@@ -141,17 +141,17 @@ def metrics(
     if model is not None:
         require_models()
         from tndpq.models.decisions import with_decisions
-        from tndpq.models.feeding.classes import ClassUse
+        from tndpq.models.preparation.classes import ClassUse
 
-        recipe = options.recipe(None)
-        models, scores = _answer_columns(request, recipe, model)
+        spec = options.spec(None)
+        models, scores = _answer_columns(request, spec, model)
         use = ClassUse(favourable=request.favourable)
         if request.outcome:
             use = ClassUse(request.outcome.variable, request.outcome.event, request.favourable)
         decided = with_decisions(
             data,
             models,
-            recipe,
+            spec,
             scores=scores,
             inputs=None if inputs is None else name_list(inputs),
             trust=name_list(trust),
@@ -170,11 +170,11 @@ def metrics(
 
 
 def _answer_columns(
-    request: asked.MetricsRequest, recipe: Recipe, model: Any
+    request: asked.MetricsRequest, spec: TableSpec, model: Any
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The name for a model's decision, and for its score. A target that is a `let` may read the score."""
     decision, score = request.target.variable, request.score
-    if decision in (let.name for let in recipe.lets):
+    if decision in (let.name for let in spec.lets):
         if score is None:
             message = f"`{decision}` is a `let`, so nothing names the model's answer"
             raise TndpqError("usage", message, "name its probability with --score, and read that in --let")

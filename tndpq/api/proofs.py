@@ -5,15 +5,15 @@ from functools import partial
 from typing import Any
 
 from tndpq.checker import files
+from tndpq.checker.file_summary import FileSummary
 from tndpq.checker.origins import Provenance
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.session import Assistant, Session
-from tndpq.checker.standing import Standing
-from tndpq.edge import as_json
 from tndpq.errors import Diagnostic, TndpqError, missing_extra
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
 from tndpq.messages.reservations import reports
-from tndpq.report.text.standing import cautions, reach
+from tndpq.report.text.file_summary import cautions, reach
+from tndpq.serialisation import as_json
 from tndpq.syntax import printer
 from tndpq.text import plain
 
@@ -40,7 +40,7 @@ def checked_json(checked: CheckedFile) -> dict[str, Any]:
     }
 
 
-def _standing_json(standing: Standing) -> dict[str, Any]:
+def _standing_json(standing: FileSummary) -> dict[str, Any]:
     return {
         "file": standing.file,
         "target": standing.theory.target,
@@ -59,7 +59,7 @@ def _standing_json(standing: Standing) -> dict[str, Any]:
     }
 
 
-def _groups_json(groups: Standing) -> dict[str, Any]:
+def _groups_json(groups: FileSummary) -> dict[str, Any]:
     room = groups.screening and float(groups.screening.room)
     return _standing_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
 
@@ -82,8 +82,8 @@ def confirmer(model: Any, trust: Sequence[str] = ()) -> Callable[[CheckedFile], 
             raise TndpqError("usage", "--trust is about a model's file", "add --model, or leave it out")
         return lambda checked: checked
     require_models()
-    from tndpq.models.binding.confirming import confirmed
     from tndpq.models.loading.plain import any_model
+    from tndpq.models.provenance.confirming import confirmed
 
     return partial(confirmed, model=any_model(model, trust))
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from typing import Any
 
-from tndpq.edge import as_json
 from tndpq.errors import TndpqError
 from tndpq.report.text.blocks import Block, lines, snippet
+from tndpq.serialisation import as_json
 from tndpq.text import listing, printable
 
 _BACKENDS = ("pandas", "polars", "pyarrow")

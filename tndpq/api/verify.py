@@ -10,10 +10,10 @@ from tndpq.api.keywords import TableKeywords, lists_table_options
 from tndpq.api.outputs import Files, Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
-from tndpq.audit.adjusted.adjusting import with_codes
-from tndpq.audit.basis import basis
-from tndpq.audit.certificate import certificate_files
-from tndpq.audit.options import (
+from tndpq.auditing.adjusted.adjusting import with_codes
+from tndpq.auditing.basis import basis
+from tndpq.auditing.certificate import certificate_files
+from tndpq.auditing.options import (
     Quantity,
     TableOptions,
     Texts,
@@ -23,23 +23,23 @@ from tndpq.audit.options import (
     one_name,
     share,
 )
-from tndpq.audit.pictures import pictures
-from tndpq.audit.request import Request
-from tndpq.audit.results import GroupComparison, SubsetFinding, Verification
-from tndpq.audit.verify import Audit, audit_table
+from tndpq.auditing.pictures import pictures
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import GroupComparison, SubsetFinding, Verification
+from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files, load_graph
-from tndpq.edge import IF_SET, as_json
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import waivers
 from tndpq.prover.decider import Verdict
-from tndpq.recipe import Recipe
 from tndpq.report.cover import About
 from tndpq.report.html import verify_page
 from tndpq.report.models import model_sentences
 from tndpq.report.text.verify import verify_lines, verify_snippet
+from tndpq.serialisation import IF_SET, as_json
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Waive
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 from tndpq.text import printable
 
@@ -253,19 +253,19 @@ def verify(
     return VerifyResult(result)
 
 
-def _recipe(options: TableOptions, request: Request, target: str | None) -> Recipe:
-    recipe = options.recipe(target, Waive(tuple(request.waived)))
-    return replace(recipe, controls=(*request.adjust, *request.search))
+def _spec(options: TableOptions, request: Request, target: str | None) -> TableSpec:
+    spec = options.spec(target, Waive(tuple(request.waived)))
+    return replace(spec, controls=(*request.adjust, *request.search))
 
 
 def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:
     """The audit of recorded decisions, or of a model's for the same rows; and remarks for its certificate."""
     if model is None:
-        return audit_table(open_table(data, _recipe(options, request, request.target)), request), []
+        return audit_table(open_table(data, _spec(options, request, request.target)), request), []
     require_models()
     from tndpq.models.counterfactual import audit_counterfactually
 
-    return audit_counterfactually(data, model, _recipe(options, request, None), request)
+    return audit_counterfactually(data, model, _spec(options, request, None), request)
 
 
 def _verify_model(
@@ -285,11 +285,11 @@ def _verify_model(
     from tndpq.models.groups import GroupAudit, audit_groups, groups_certificate
 
     # Twins take every row as it is, and their answers are exact.
-    recipe = replace(options, unit=None, looks=None, independent=False).recipe(None)
-    asked, waived = audit_model(data, model, recipe, request.of_twins()), "groups" in request.waived
+    spec = replace(options, unit=None, looks=None, independent=False).spec(None)
+    asked, waived = audit_model(data, model, spec, request.of_twins()), "groups" in request.waived
     twins, groups = asked.audit, None
     if asked.answered and not waived:
-        groups = audit_groups(*asked.answered, options.recipe(None), request.of_groups())
+        groups = audit_groups(*asked.answered, options.spec(None), request.of_groups())
     elif options.alpha is not None:
         twins.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
     alone = twins.result(asked.basis(flags, outputs.certificate))

@@ -9,11 +9,11 @@ from tndpq.checker.blame import invalid, line_words, place_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
 from tndpq.kernel.names import Internal
-from tndpq.recipe import Let, ProbabilityColumn, Recipe, Where, columns_read, conjuncts
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 from tndpq.syntax.versions import FORMAT_VERSION, lowest_version, reads_in
+from tndpq.table_spec import Let, ProbabilityColumn, TableSpec, Where, columns_read, conjuncts
 
 T = TypeVar("T")
 LOWEST_ALPHA, HIGHEST_ALPHA, LARGEST_FAMILY = Fraction(1, 1000), Fraction(1, 5), 10**6
@@ -172,10 +172,10 @@ class Declarations:
     def selections(self) -> dict[str, Names]:
         return selections(self.of(Where), self.weight)
 
-    def recipe(self, latent: frozenset[str] = frozenset()) -> Recipe:
+    def spec(self, latent: frozenset[str] = frozenset()) -> TableSpec:
         data = self.data or s.DataLine("")
         sliced = [said.by for said in self.of(s.UnitLine)] + [said.by for said in self.of(s.WeightLine)]
-        return Recipe(
+        return TableSpec(
             exact=data.exact,
             sha256=data.sha256,
             options=dict(data.options),
@@ -207,21 +207,21 @@ def selections(wheres: Sequence[Where], weight: str | None) -> dict[str, Names]:
     return {Internal(name): reads for name, reads in selected.items()}
 
 
-def recipe_statements(path: str, recipe: Recipe) -> list[s.Declaration]:
-    """The lines that declare this recipe for the table at `path`."""
-    in_slices = () if recipe.slice_weight is None else (recipe.slice_weight, recipe.by)
+def spec_statements(path: str, spec: TableSpec) -> list[s.Declaration]:
+    """The lines that declare this spec for the table at `path`."""
+    in_slices = () if spec.slice_weight is None else (spec.slice_weight, spec.by)
     lines: list[s.Declaration | None] = [
-        s.DataLine(path, recipe.exact, recipe.sha256, tuple(recipe.options.items())),
-        None if recipe.weight is None else s.WeightLine(recipe.weight, *in_slices),
-        s.MissingLine(recipe.missing) if recipe.missing else None,
-        s.DistinctLine(recipe.distinct) if recipe.distinct else None,
-        None if recipe.unit is None else s.UnitLine(recipe.unit, recipe.by),
-        s.Looks(recipe.looks) if recipe.looks > 1 else None,
-        s.Waive(tuple(sorted(recipe.waived))) if recipe.waived else None,
-        *recipe.lets,
-        *recipe.wheres,
-        *recipe.probabilities,
-        *(s.Range(variable, values) for variable, values in recipe.ranges.items()),
-        None if recipe.target is None else s.Target(recipe.target),
+        s.DataLine(path, spec.exact, spec.sha256, tuple(spec.options.items())),
+        None if spec.weight is None else s.WeightLine(spec.weight, *in_slices),
+        s.MissingLine(spec.missing) if spec.missing else None,
+        s.DistinctLine(spec.distinct) if spec.distinct else None,
+        None if spec.unit is None else s.UnitLine(spec.unit, spec.by),
+        s.Looks(spec.looks) if spec.looks > 1 else None,
+        s.Waive(tuple(sorted(spec.waived))) if spec.waived else None,
+        *spec.lets,
+        *spec.wheres,
+        *spec.probabilities,
+        *(s.Range(variable, values) for variable, values in spec.ranges.items()),
+        None if spec.target is None else s.Target(spec.target),
     ]
     return [line for line in lines if line is not None]

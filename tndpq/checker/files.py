@@ -6,13 +6,13 @@ from pathlib import Path
 
 from tndpq.checker.blame import placed
 from tndpq.checker.declarations import repeated_steps
+from tndpq.checker.file_summary import FileSummary, open_questions, standing
 from tndpq.checker.groups import covering, pinned_text, screened
 from tndpq.checker.imports import Development, developed
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.salvage import despite
-from tndpq.checker.session import Session, Summons
+from tndpq.checker.session import ProverFactory, Session
 from tndpq.checker.setting import Setting
-from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
 from tndpq.progress import working
@@ -27,7 +27,7 @@ _MOST_DROPPED = 10
 class Checker:
     """Does everything afresh. `Rechecker` remembers what it can."""
 
-    def __init__(self, summon: Summons) -> None:
+    def __init__(self, summon: ProverFactory) -> None:
         self.summon = summon
 
     def parse(self, text: str, file: str) -> tuple[list[Line], list[Broken]]:
@@ -66,7 +66,7 @@ class Inspected:
         unseen = [note for file, text in self.texts.items() for note in invisible_notes(text, file)]
         return [*(self.session.setting.notes if self.session else ()), *unseen]
 
-    def standing(self) -> Standing | None:
+    def standing(self) -> FileSummary | None:
         if self.faults or self.stopped or self.session is None:
             return None
         invisible = [
@@ -79,7 +79,7 @@ class Inspected:
         return standing(self.file, theorems, self.session.setting, questions, invisible, self.texts.values())
 
 
-def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> CheckedFile:
+def check_file(path: Path, data: Path | None = None, *, summon: ProverFactory) -> CheckedFile:
     """Bad input does not raise: the result is then `invalid`."""
     try:
         text = read_text(path)
@@ -90,7 +90,7 @@ def check_file(path: Path, data: Path | None = None, *, summon: Summons) -> Chec
 
 
 def check_text(
-    text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None, *, summon: Summons
+    text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None, *, summon: ProverFactory
 ) -> CheckedFile:
     found = examined(text, file, folder, data, Checker(summon))
     checked = _outcome(found, folder)
@@ -101,7 +101,7 @@ def check_text(
     return replace(checked + groups, steps=checked.steps, standings=standings)
 
 
-def checked_groups(setting: Setting, summon: Summons) -> CheckedFile:
+def checked_groups(setting: Setting, summon: ProverFactory) -> CheckedFile:
     """The file that a `groups` line names, under its own declarations. Empty if there is no such line."""
     if (said := setting.declarations.groups) is None:
         return CheckedFile()

@@ -13,9 +13,9 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.graph import CycleError, Edge, Graph
 from tndpq.kernel.judgments import Labelled
 from tndpq.progress import working
-from tndpq.recipe import Let, columns_read
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Declaration, GraphFrom, GraphLine, Ground, Latent, Line
+from tndpq.table_spec import Let, columns_read
 
 
 @working("Building the graph")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import cast
 
-from tndpq.checker.standing import Standing
+from tndpq.checker.file_summary import FileSummary
 from tndpq.files import decode, other_hash, read_bytes
-from tndpq.kernel.judgments import Claim, Ruling
+from tndpq.kernel.judgments import Claim, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import GroupsLeftOpen
 from tndpq.kernel.screening import screen
@@ -27,20 +27,23 @@ def pinned_text(said: GroupsLine, path: Path) -> str:
     return decode(raw, str(path))
 
 
-def covering(groups: Standing, protected: Set[str]) -> Standing:
+def covering(groups: FileSummary, protected: Set[str]) -> FileSummary:
     """With no verdict on those of these variables that it does not protect, as they are or in bands."""
     own = groups.theory.protected
     unasked = protected - own - {name.rstrip("_").removesuffix(BANDS) for name in own}
     return replace(groups, without_verdict=(*groups.without_verdict, *sorted(unasked)))
 
 
-def screened(groups: Standing, said: GroupsLine) -> Standing:
+def screened(groups: FileSummary, said: GroupsLine) -> FileSummary:
     """With its open questions tested again. They stay open unless the line says that they passed."""
-    claims, theory = [each.claim for each in groups.open if isinstance(each.claim, Ruling)], groups.theory
+    claims, theory = (
+        [each.claim for each in groups.open if isinstance(each.claim, FairnessClaim)],
+        groups.theory,
+    )
     if groups.unfair or not 0 < sum(each.fair for each in claims) == len(groups.open):
         return groups
     try:
-        questions = [cast(Ruling, theory.normal(cast(Claim, each))) for each in claims]
+        questions = [cast(FairnessClaim, theory.normal(cast(Claim, each))) for each in claims]
         found = screen(questions, theory) if said.within is None else screen(questions, theory, said.within)
     except Refusal:
         return groups

@@ -7,7 +7,7 @@ from tndpq import stats
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.values import Ranges
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 class Supplier:
     """Reads each file whenever it is asked to."""
 
-    def table(self, path: Path, recipe: Recipe) -> "CountedTable":
+    def table(self, path: Path, spec: TableSpec) -> "CountedTable":
         from tndpq.tables import open_table
 
-        return open_table(path, recipe)
+        return open_table(path, spec)
 
     def graph(self, path: Path) -> Graph:
         from tndpq.graphs.files import read_graph

@@ -14,8 +14,8 @@ from tndpq.kernel.sources.model import ModelSource, Narrowing
 from tndpq.plain.documents import pinned_bytes
 from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text
-from tndpq.recipe import And, Comparison, Condition, Membership, Not, Or, Where, needs_dates
 from tndpq.syntax import statements as s
+from tndpq.table_spec import And, Comparison, Condition, Membership, Not, Or, Where, needs_dates
 
 _RELATIONS: dict[str, tuple[Relation, Relation]] = {
     "<": ("<", ">="),

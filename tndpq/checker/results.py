@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Literal, get_args
 
-from tndpq.checker.standing import Standing
+from tndpq.checker.file_summary import FileSummary
 from tndpq.errors import Diagnostic
 from tndpq.kernel.gate import Verdict
 from tndpq.kernel.judgments import Conditional, Frequency, Posterior, Sequent, exact
@@ -70,7 +70,7 @@ class CheckedFile:
     notes: list[str] = field(default_factory=list)
     fault: Diagnostic | None = None
     """The first of the errors that make it invalid."""
-    standings: list[Standing] = field(default_factory=list)
+    standings: list[FileSummary] = field(default_factory=list)
     expects_fair: bool = False
     inputs: list[Path] = field(default_factory=list)
     """The files that it names or imports."""

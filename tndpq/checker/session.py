@@ -39,7 +39,7 @@ class Assistant(Protocol):
     ) -> Found | Diagnostic: ...
 
 
-Summons = Callable[["Session"], Assistant]
+ProverFactory = Callable[["Session"], Assistant]
 """Called at the first `by auto`, so that a proof without one loads no prover."""
 
 
@@ -50,7 +50,7 @@ class Session:
     unless they are theorems.
     """
 
-    def __init__(self, setting: Setting, summon: Summons) -> None:
+    def __init__(self, setting: Setting, summon: ProverFactory) -> None:
         self.setting, self._summon = setting, summon
         self.names: Set[str] = frozenset()
         self.broken: Set[str] = frozenset()

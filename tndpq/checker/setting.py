@@ -16,7 +16,7 @@ from tndpq.checker.origins import require_sealed
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import Claim, Judgment, Ruling, counted_variables
+from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment, counted_variables
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.data import Data
@@ -26,9 +26,9 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
 from tndpq.messages.evidence import supports
-from tndpq.recipe import Let, Where, columns_read
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
+from tndpq.table_spec import Let, Where, columns_read
 from tndpq.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def sliced_variables(lines: Iterable[Line]) -> frozenset[tuple[str, str]]:
     return frozenset(
         (name, group)
         for claim in claims
-        if isinstance(claim, Ruling)
+        if isinstance(claim, FairnessClaim)
         for name, values in claim.among
         if values.single == MISSING
         for group in claim.protected
@@ -193,9 +193,9 @@ class Setting:
     def _count(self, lines: Sequence[Line], path: Path, graph: Graph | None) -> Data:
         declared = (said.variables for said in self.declarations.of(s.Latent))
         latent = frozenset(graph.latent if graph else ()).union(*declared)
-        recipe = self.declarations.recipe(latent)
+        spec = self.declarations.spec(latent)
         try:
-            table = self.table = self.table or self._supplier.table(path, recipe)
+            table = self.table = self.table or self._supplier.table(path, spec)
         except TndpqError as problem:
             if problem.code == "file" and not os.path.lexists(path):
                 ways = problem.diagnostic.help, "if the table lies elsewhere, name it with --data PATH"
@@ -213,12 +213,12 @@ class Setting:
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):
                 claim = line.statement.claim
-                table.expect_strata(claim.given if isinstance(claim, Ruling) else ())
+                table.expect_strata(claim.given if isinstance(claim, FairnessClaim) else ())
                 fresh = self.bind_columns([name for name in claim.variables if name not in used], line)
                 used |= dict.fromkeys(name for name in fresh if name in counted_variables(claim))
         try:
             table.use(list(used))
-            return Data(table, recipe.exact, stats, self.declarations.ranges, self.declarations.ordered)
+            return Data(table, spec.exact, stats, self.declarations.ranges, self.declarations.ordered)
         except TndpqError as problem:
             raise self.blamed(problem) from None
         except no.HiddenValues as refusal:

@@ -10,7 +10,7 @@ from tndpq.errors import TndpqError
 from tndpq.files import write_whole
 from tndpq.report.latex.document import latex_lines
 from tndpq.report.latex.fragment import fragment_lines
-from tndpq.report.text.standing import file_remarks
+from tndpq.report.text.file_summary import file_remarks
 from tndpq.report.text.terminal import diagnostic
 from tndpq.report.text.tree import forest_lines
 from tndpq.text import printable, suggest

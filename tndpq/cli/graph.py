@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from tndpq.audit.options import TableOptions
+from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
 from tndpq.cli.options import table_options
 from tndpq.cli.output import json_option, show_answer, show_notes

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tndpq import edge
+from tndpq import serialisation
 from tndpq.text import printable
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def show_json(result: dict[str, Any]) -> None:
 
 def show_answer(answer: object, lines: Iterable[str], as_json: bool) -> None:
     if as_json:
-        show_json(edge.as_json(answer))
+        show_json(serialisation.as_json(answer))
     else:
         show(lines)
 

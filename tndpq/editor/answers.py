@@ -22,7 +22,7 @@ from tndpq.kernel import judgments as j
 from tndpq.messages.explain.entries import explain_lines
 from tndpq.messages.reservations import reports
 from tndpq.report.text.check import step_lines
-from tndpq.report.text.standing import tests_text
+from tndpq.report.text.file_summary import tests_text
 from tndpq.syntax import printer
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
 from tndpq.syntax.spans import locate, tokens

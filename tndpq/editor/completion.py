@@ -11,11 +11,11 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from tndpq.editor.vocabulary import Lexicon
 from tndpq.kernel.rules import RULES
-from tndpq.recipe import DATA_OPTIONS
 from tndpq.syntax import printer
 from tndpq.syntax.grammar import STEP_KEYWORDS, next_keywords, readings, tree_parser
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, is_letter, unquoted
+from tndpq.table_spec import DATA_OPTIONS
 
 MOST = 500
 _OPEN_STRING = re.compile(r'(?:"(?:[^"\\]|\\.)*+"|[^"#])*+(?:("(?:[^"\\]|\\.)*+\\?)|(#.*))?')

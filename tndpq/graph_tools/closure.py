@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from itertools import combinations, pairwise, product
 
 from tndpq import limits, stats
-from tndpq.edge import HIDDEN
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
@@ -15,6 +14,7 @@ from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.progress import working
+from tndpq.serialisation import HIDDEN
 from tndpq.syntax import printer
 
 _Nodes = tuple[str, ...]

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from tndpq import stats
-from tndpq.audit.options import TableOptions
+from tndpq.auditing.options import TableOptions
 from tndpq.checker.declarations import selections
 from tndpq.checker.graph_sources import load_graph
 from tndpq.checker.setting import Setting
-from tndpq.edge import HIDDEN, INLINE
 from tndpq.errors import TndpqError
 from tndpq.graph_tools.roles import proof_in
 from tndpq.graphs.independences import Testable, implied_independences
@@ -24,8 +23,9 @@ from tndpq.kernel.values import MISSING, Key
 from tndpq.messages.reservations import require_independent
 from tndpq.numerals import significant
 from tndpq.progress import working
-from tndpq.recipe import source_columns
+from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.syntax.statements import DataLine
+from tndpq.table_spec import source_columns
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.counting import RowAccount
 from tndpq.text import plain, suggest
@@ -90,7 +90,7 @@ def examine_file(path: Path, data: str | None, options: TableOptions, limit: int
         if used:
             raise TndpqError("usage", f"{used[0]} describes a table, and there is none", "add --data TABLE")
         return examine(graph, limit=limit)
-    return examine(graph, open_table(data, options.recipe(None)), options.level(), limit)
+    return examine(graph, open_table(data, options.spec(None)), options.level(), limit)
 
 
 def examine(
@@ -108,8 +108,8 @@ def examine(
     nodes = [node for node in graph.nodes if node not in graph.latent]
     for said in listed:
         for one, other in permutations([(said.variable,), said.of]):
-            require_independent(table.doubts(one, other, nodes), table.recipe.waived)
-    data, results = Data(table, table.recipe.exact, stats, {}), []
+            require_independent(table.doubts(one, other, nodes), table.spec.waived)
+    data, results = Data(table, table.spec.exact, stats, {}), []
     whole, selected = _with_selections(graph, table)
     with working("Testing independences", len(listed)) as task:
         for independence in listed:
@@ -147,9 +147,9 @@ def _with_selections(graph: Graph, table: CountedTable) -> tuple[Graph, frozense
     """The graph with a known child for the weight and each part of `where`, as the kernel reads it."""
     edges = [
         (node, selection)
-        for selection, names in selections(table.recipe.wheres, table.recipe.weight).items()
+        for selection, names in selections(table.spec.wheres, table.spec.weight).items()
         for name in names
-        for node in ([name] if name in graph.nodes else source_columns(table.recipe, name))
+        for node in ([name] if name in graph.nodes else source_columns(table.spec, name))
         if node in graph.nodes
     ]
     return graph.with_edges(edges), frozenset(child for _, child in edges)
@@ -159,7 +159,7 @@ def _test(
     graph: Graph, selected: frozenset[str], data: Data, independence: Testable, level: Fraction
 ) -> IndependenceTest:
     variable, others, given = independence.variable, independence.of, independence.given
-    chance = data.table.chance_variable
+    chance = data.table.probability_variable
     if others == (chance,):
         variable, others = others[0], (variable,)
     if chance in (*others, *given):

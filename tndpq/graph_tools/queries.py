@@ -5,14 +5,14 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from tndpq import limits
-from tndpq.audit.options import name_list
-from tndpq.edge import HIDDEN, INLINE
+from tndpq.auditing.options import name_list
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
 from tndpq.graphs.separators import smallest_separators, unblockable_path
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Cause, Path
 from tndpq.progress import working
+from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.syntax import printer
 from tndpq.text import suggest
 

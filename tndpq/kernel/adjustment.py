@@ -45,7 +45,7 @@ class PosedSample(NamedTuple):
 
     sample: Sample
     roles: Sequence[CellRole | None]
-    chance_values: Key
+    probability_values: Key
     """What the outcomes are chances of, if they are."""
 
 

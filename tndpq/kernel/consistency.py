@@ -40,7 +40,7 @@ def _independence(theorem: Theorem, theory: Theory) -> _Variation | None:
     match said := theorem.judgment:
         case j.Independence(left, right, given):
             return _Variation(frozenset(right), frozenset(left), frozenset(given))
-        case j.Ruling(fair=True):
+        case j.FairnessClaim(fair=True):
             if first_proof(theorem).rule == "separation":  # It leaves no gap, however that is measured.
                 tolerance = Fraction(0)
             elif j.plainly(said):
@@ -54,9 +54,9 @@ def _independence(theorem: Theorem, theory: Theory) -> _Variation | None:
 
 def _dependence(said: j.Judgment, theory: Theory) -> _Variation | None:
     match said:
-        case j.CausalRuling():
+        case j.CausalClaim():
             return None
-        case j.Ruling(fair=False):
+        case j.FairnessClaim(fair=False):
             groups, about, among = frozenset(said.protected), frozenset([theory.about(said)]), said.among
             fixed, ranged = {*said.given}, set[str]()
             if isinstance(said, j.Adjusted):
@@ -95,13 +95,13 @@ def _inside(rows: Context, even: _Variation) -> bool:
     )
 
 
-def _covers(fair: j.CausalRuling, given: tuple[str, ...], among: Context) -> bool:
+def _covers(fair: j.CausalClaim, given: tuple[str, ...], among: Context) -> bool:
     """Whether these people are made up of the verdict's strata. The share of a mixture moves no further."""
     strata = _Variation(frozenset(), frozenset(), frozenset(fair.given), among=fair.among)
     return {*given, *among.variables} <= {*fair.given, *fair.among.variables} and _inside(among, strata)
 
 
-def _excludes(fair: j.CausalRuling, unfair: j.CausalRuling) -> bool:
+def _excludes(fair: j.CausalClaim, unfair: j.CausalClaim) -> bool:
     if not fair.fair or unfair.fair or (fair.protected, fair.on) != (unfair.protected, unfair.on):
         return False
     if isinstance(fair, j.Counterfactual):
@@ -120,7 +120,7 @@ def _set_sequent(theorem: Theorem) -> j.Sequent | None:
     return None
 
 
-def _question(verdict: j.Ruling) -> j.Ruling:
+def _question(verdict: j.FairnessClaim) -> j.FairnessClaim:
     return replace(verdict, fair=True, tolerance=Fraction(0))
 
 
@@ -131,8 +131,8 @@ class Established:
         self._theory = theory
         self._even: dict[_Variation, Theorem] = {}
         self._gaps: dict[_Variation, Theorem] = {}
-        self._answers: dict[j.Ruling, dict[j.Ruling, Theorem]] = {}
-        self._causal: dict[j.CausalRuling, Theorem] = {}
+        self._answers: dict[j.FairnessClaim, dict[j.FairnessClaim, Theorem]] = {}
+        self._causal: dict[j.CausalClaim, Theorem] = {}
         self._set: dict[tuple[str, Context], dict[j.Sequent, Theorem]] = {}
         """Sequents with `do`, by their variable and by what they observe."""
 
@@ -142,7 +142,7 @@ class Established:
             self._even.setdefault(even, theorem)
         if gap := _dependence(said, self._theory):
             self._gaps.setdefault(gap, theorem)
-        if isinstance(said, j.CausalRuling):
+        if isinstance(said, j.CausalClaim):
             self._causal.setdefault(said, theorem)
         elif isinstance(said, j.Measure | j.ValueFairness):
             self._answers.setdefault(_question(said), {}).setdefault(said, theorem)
@@ -168,7 +168,7 @@ class Established:
                 fair, unfair = (said, other) if said.fair else (other, said)
                 if fair.fair and not unfair.fair and unfair.tolerance >= fair.tolerance:
                     yield step
-        if isinstance(said, j.CausalRuling):
+        if isinstance(said, j.CausalClaim):
             yield from (step for other, step in causal if _excludes(said, other) or _excludes(other, said))
             yield from (step for gap, step in self._gaps.items() if self._denies(said, gap))
             for sequents in self._set.values():
@@ -176,10 +176,10 @@ class Established:
         if sequent := _set_sequent(theorem):
             yield from (step for verdict, step in causal if self._shows_effect(verdict, sequent))
 
-    def _has_no_path(self, verdict: j.CausalRuling) -> bool:
+    def _has_no_path(self, verdict: j.CausalClaim) -> bool:
         return not directed_path(self._theory.bound_graph, verdict.protected, [self._theory.about(verdict)])
 
-    def _denies(self, verdict: j.CausalRuling, gap: _Variation) -> bool:
+    def _denies(self, verdict: j.CausalClaim, gap: _Variation) -> bool:
         """Whether a `fair` rests on a graph that has no room for this gap."""
         theory = self._theory
         if not (verdict.fair and gap.groups <= {*verdict.protected} and gap.about == {theory.about(verdict)}):
@@ -191,7 +191,7 @@ class Established:
         compound = (gap.fixed | gap.ranged).difference(atomic)
         return theory.separated(tuple(gap.groups), tuple(gap.about), tuple(atomic), tuple(compound))
 
-    def _shows_effect(self, verdict: j.CausalRuling, sequent: j.Sequent) -> bool:
+    def _shows_effect(self, verdict: j.CausalClaim, sequent: j.Sequent) -> bool:
         """Whether this and an earlier sequent set the groups otherwise, and differ by more than a `fair`."""
         ((variable, values),), context = sequent.event, sequent.context
         if not (verdict.fair and variable == self._theory.about(verdict) and self._binds(verdict, context)):
@@ -207,7 +207,7 @@ class Established:
         bounds = (known.bounds(values) for known in worlds.values())
         return any(max(low - sequent.p, sequent.p - high) > verdict.tolerance for low, high in bounds)
 
-    def _binds(self, verdict: j.CausalRuling, context: Context) -> bool:
+    def _binds(self, verdict: j.CausalClaim, context: Context) -> bool:
         """Whether a `fair` speaks of these people, in this world."""
         theory, seen = self._theory, context.observed
         effects = reachable(theory.bound_graph.children, verdict.protected)

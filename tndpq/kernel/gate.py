@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Set
 from typing import Literal
 
-from tndpq.kernel.judgments import Change, Ruling
+from tndpq.kernel.judgments import Change, FairnessClaim
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.screening import Screening
 from tndpq.kernel.step import Theorem
@@ -45,8 +45,8 @@ def _verdict(theorem: Answer, waived: Set[str]) -> Verdict:
     if theorem is None or not is_proved(theorem) or blocking(theorem.reservations, waived):
         return "undecided"
     match theorem.judgment:
-        case Ruling(fair=True) | Change(worse=False):
+        case FairnessClaim(fair=True) | Change(worse=False):
             return "fair"
-        case Ruling() | Change():
+        case FairnessClaim() | Change():
             return "unfair"
     return "undecided"

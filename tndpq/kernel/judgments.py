@@ -38,7 +38,7 @@ def _context_fields(kind: type) -> Names:
     return tuple(each.name for each in fields(kind) if each.type is Context)
 
 
-class Said:
+class BaseJudgment:
     """A claim finds its own contexts and events, so that a new field escapes no check."""
 
     __slots__ = ()
@@ -61,7 +61,7 @@ class Said:
 
 
 @dataclass(frozen=True, slots=True)
-class Sequent(Said):
+class Sequent(BaseJudgment):
     """σ |~ e @ p"""
 
     context: Context
@@ -74,7 +74,7 @@ class Sequent(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Conditional(Said):
+class Conditional(BaseJudgment):
     """σ |~ e1 => e2 @ p"""
 
     context: Context
@@ -84,7 +84,7 @@ class Conditional(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Interval(Said):
+class Interval(BaseJudgment):
     """σ |~ e @ [low, high], wrong with chance at most `level`."""
 
     context: Context
@@ -95,7 +95,7 @@ class Interval(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Cause(Said):
+class Cause(BaseJudgment):
     """i -> j"""
 
     cause: str
@@ -103,7 +103,7 @@ class Cause(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Labelled(Said):
+class Labelled(BaseJudgment):
     """A sequent with the causal relations written on its left."""
 
     edges: tuple[tuple[str, str], ...]
@@ -120,7 +120,7 @@ class Labelled(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Mediate(Said):
+class Mediate(BaseJudgment):
     """i ->* k via M"""
 
     cause: str
@@ -129,7 +129,7 @@ class Mediate(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Path(Said):
+class Path(BaseJudgment):
     """x <> y via M colliders N. The kernel keeps the `nodes` of a derived path in order."""
 
     ends: tuple[str, str]
@@ -139,7 +139,7 @@ class Path(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling(Said):
+class FairnessClaim(BaseJudgment):
     """Any kind of `fair` or `unfair`. Each meaning is a subclass, so that no rule vouches for another's.
 
     It is about the target unless it is `on` another variable, and about the rows `among` a context.
@@ -159,7 +159,7 @@ class Ruling(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Fairness(Ruling):
+class Fairness(FairnessClaim):
     """fair A given X within ε, or unfair A given X beyond ε"""
 
     def widened(self, given: Names) -> "Fairness":
@@ -169,7 +169,7 @@ class Fairness(Ruling):
 
 
 @dataclass(frozen=True, slots=True)
-class Change(Said):
+class Change(BaseJudgment):
     """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε
 
     With `cutoffs`, the shares at or above each cutoff are compared too.
@@ -190,7 +190,7 @@ class Change(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Copy(Said):
+class Copy(BaseJudgment):
     """copy new of old given X within δ, in all values or `at_least` as high in some"""
 
     old: str
@@ -206,22 +206,22 @@ class Copy(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class CausalRuling(Ruling):
+class CausalClaim(FairnessClaim):
     """A verdict on what would happen if the protected variables were set. Either kind rests on the graph."""
 
 
 @dataclass(frozen=True, slots=True)
-class Intervened(CausalRuling):
+class Intervened(CausalClaim):
     """fair do A given W within ε, or unfair do A given W beyond ε"""
 
 
 @dataclass(frozen=True, slots=True)
-class Counterfactual(CausalRuling):
+class Counterfactual(CausalClaim):
     """counterfactually fair A, or unfair. It has no `given`, `among` or tolerance."""
 
 
 @dataclass(frozen=True, slots=True)
-class Independence(Said):
+class Independence(BaseJudgment):
     """independent T of A given X"""
 
     left: Names
@@ -234,7 +234,7 @@ class Independence(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Excess(Said):
+class Excess(BaseJudgment):
     """excess σ1 vs σ2 |~ e"""
 
     context: Context
@@ -243,12 +243,12 @@ class Excess(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class ValueFairness(Ruling):
+class ValueFairness(FairnessClaim):
     """fair A given X within ε in value: a regression's predictions, in the target's own units"""
 
 
 @dataclass(frozen=True, slots=True)
-class Prediction(Said):
+class Prediction(BaseJudgment):
     """σ |~ t = v"""
 
     context: Context
@@ -261,7 +261,7 @@ class Prediction(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Adjusted(Ruling):
+class Adjusted(FairnessClaim):
     """unfair A given X adjusting Z beyond ε: among people alike in X, and as far as a fit can tell in Z."""
 
     adjusting: Names = ()
@@ -272,7 +272,7 @@ class Adjusted(Ruling):
 
 
 @dataclass(frozen=True, slots=True)
-class Measure(Ruling):
+class Measure(FairnessClaim):
     """A gap that is measured another way. Where the groups do not differ at all, it is `fair`."""
 
 
@@ -305,7 +305,7 @@ class Trait(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Searched(Ruling):
+class Searched(FairnessClaim):
     """unfair A given X beyond ε searching Z where C. Without C, in some subgroup that Z allows."""
 
     searching: Names = ()
@@ -316,15 +316,15 @@ class Searched(Ruling):
         return (*super(Searched, self).variables, *self.searching)
 
 
-R = TypeVar("R", bound=Ruling)
+R = TypeVar("R", bound=FairnessClaim)
 
 
-def recast(verdict: Ruling, kind: type[R]) -> R:
+def recast(verdict: FairnessClaim, kind: type[R]) -> R:
     """The same words as a verdict of another kind. That does not follow from it, unless a rule says so."""
     return kind(verdict.fair, verdict.protected, verdict.given, verdict.tolerance, verdict.on, verdict.among)
 
 
-def plainly(verdict: Ruling) -> Fairness | None:
+def plainly(verdict: FairnessClaim) -> Fairness | None:
     """The plain verdict that follows from this one, if any does."""
     if isinstance(verdict, Fairness):
         return verdict
@@ -335,7 +335,7 @@ def plainly(verdict: Ruling) -> Fairness | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Frequency(Said):
+class Frequency(BaseJudgment):
     """σ |- e @ k of n"""
 
     context: Context
@@ -351,7 +351,7 @@ class Frequency(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Expectation(Said):
+class Expectation(BaseJudgment):
     """expect σ |- e @ a·n of n"""
 
     context: Context
@@ -361,7 +361,7 @@ class Expectation(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Trust(Said):
+class Trust(BaseJudgment):
     """trust σ |- e against a, or untrust"""
 
     trusted: bool
@@ -371,7 +371,7 @@ class Trust(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Versus(Said):
+class Versus(BaseJudgment):
     """trust σ1 vs σ2 |- e, or untrust, or excess"""
 
     verdict: Literal["trust", "untrust", "excess"]
@@ -381,7 +381,7 @@ class Versus(Said):
 
 
 @dataclass(frozen=True, slots=True)
-class Posterior(Said):
+class Posterior(BaseJudgment):
     """posterior σ |- e at a prior {a: weight, …} @ p"""
 
     context: Context
@@ -430,7 +430,7 @@ def agrees(claim: Judgment, derived: Judgment) -> bool:
             claim = Interval(claim.context, claim.event, claim.probability, claim.probability)
     if type(claim) is not type(derived):
         return False
-    if isinstance(claim, Ruling):  # Here an unsaid variable is the target, not left open.
+    if isinstance(claim, FairnessClaim):  # Here an unsaid variable is the target, not left open.
         return claim == derived
     for name in claim.__slots__:
         said, found = getattr(claim, name), getattr(derived, name)

@@ -13,9 +13,9 @@ from tndpq.kernel.judgments import (
     Change,
     Copy,
     Fairness,
+    FairnessClaim,
     Judgment,
     OnAverage,
-    Ruling,
 )
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
@@ -62,7 +62,7 @@ def _survives(theorem: Theorem, theory: Theory) -> bool:
         step = _applied("margin", said, theorem, theory)  # Its bounds are tighter.
     if step is None or (step.rests("untested") and not theorem.rests("untested")):
         return False
-    premises = (each for each in theorem.premises if isinstance(each.judgment, Ruling | Copy))
+    premises = (each for each in theorem.premises if isinstance(each.judgment, FairnessClaim | Copy))
     return all(_survives(premise, theory) for premise in premises)
 
 
@@ -82,7 +82,7 @@ def undrawn_rows(theorem: Theorem, scope: Scope, theory: Theory, data: Data) -> 
                 return
 
 
-def _shows_gap(said: Ruling | Change, scope: Scope, theory: Theory, data: Data) -> bool:
+def _shows_gap(said: FairnessClaim | Change, scope: Scope, theory: Theory, data: Data) -> bool:
     """Whether the claim's opposite shows far beyond chance, if each row is taken for another person."""
     tolerance = said.tolerance if isinstance(said, ByRatio) else said.tolerance or CLEAR_GAP
     if isinstance(said, Change):

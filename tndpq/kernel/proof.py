@@ -13,11 +13,11 @@ from tndpq.kernel.judgments import (
     Claim,
     Conditional,
     Expectation,
+    FairnessClaim,
     Frequency,
     Independence,
     Interval,
     Judgment,
-    Ruling,
     Searched,
     Sequent,
     agrees,
@@ -36,7 +36,7 @@ from tndpq.kernel.theory import Theory, require_observed
 
 def _promises(said: Judgment, theory: Theory) -> Iterator[Promise]:
     """What a `fair` or an `independent` says of the classifier, one variable at a time."""
-    if isinstance(said, Ruling) and said.fair and (verdict := plainly(said)):
+    if isinstance(said, FairnessClaim) and said.fair and (verdict := plainly(said)):
         yield Promise(theory.scope(verdict), verdict.tolerance)
     if isinstance(said, Independence):
         for one, other in ((said.left, said.right), (said.right, said.left)):
@@ -81,7 +81,7 @@ class Proof:
         derived = derive(rule, step, self.theory)
         require(agrees(step.claim, derived), no.OtherConclusion(derived))
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
-        if isinstance(derived, Ruling):  # A verdict has no number, and its test allows for the sample.
+        if isinstance(derived, FairnessClaim):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = rule == "sorry" or any(premise.hole for premise in premises)
         tests = 0 if _risked(derived) in self._paid else step.tests
@@ -90,7 +90,7 @@ class Proof:
         supposed = theorem.supposed
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)
-        if not supposed and isinstance(derived, Ruling | Change):
+        if not supposed and isinstance(derived, FairnessClaim | Change):
             theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
         if not (trial or hole) and (not supposed or theorem.presumes):
             self._remember(theorem)
@@ -133,7 +133,7 @@ class Proof:
             source.remember(said)
         for promise in _promises(said, self.theory):
             source.remember(promise)
-        if isinstance(said, Ruling) and not said.fair:
+        if isinstance(said, FairnessClaim) and not said.fair:
             self._paid.add(_risked(said))
         self._established.add(theorem)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.graph import Edge, Graph
-from tndpq.kernel.judgments import Cause, Frequency, Judgment, Said, Sequent
+from tndpq.kernel.judgments import BaseJudgment, Cause, Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Value, Values
@@ -95,7 +95,7 @@ class NoColumn(Refusal, code="not-ground"):
     variable: str
 
 
-class OnlyChances(Refusal, code="not-ground"):
+class OnlyProbabilities(Refusal, code="not-ground"):
     variable: str
 
 
@@ -106,7 +106,7 @@ class NoTable(Refusal, code="not-ground"): ...
 
 
 class OtherKind(Refusal, code="mismatch"):
-    kind: type[Said]
+    kind: type[BaseJudgment]
 
 
 class OtherVerdict(Refusal, code="mismatch"):
@@ -127,7 +127,7 @@ class PremiseCount(Refusal, code="premise"):
 
 class PremiseKind(Refusal, code="premise"):
     index: int
-    kind: type[Said]
+    kind: type[BaseJudgment]
     found: Judgment
 
 

@@ -13,19 +13,19 @@ from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import (
     AtCutoffs,
     ByRatio,
-    CausalRuling,
+    CausalClaim,
     Change,
     Fairness,
+    FairnessClaim,
     Judgment,
     OnAverage,
-    Ruling,
     ValueFairness,
 )
 from tndpq.kernel.omitted import CLEAR_GAP, incomplete_rows, undrawn_rows
 from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.rules.classifier_comparison import paired
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.interventions import given_parents, promised
-from tndpq.kernel.rules.versions import paired
 from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.pairs import GapAt, Paired
@@ -39,17 +39,17 @@ _FEW_VALUES, _FEWEST_ROWS = 10, 10
 
 
 def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
-    """Of a `Ruling` or a `Change` that holds outright."""
+    """Of a `FairnessClaim` or a `Change` that holds outright."""
     # `exchange` only reads its premise causally, and `by auto` may keep that premise out of the file.
     inherited = theorem.premises[0].reservations if theorem.rule == "exchange" else ()
     return dict.fromkeys((*inherited, *_own(theorem, theory)))
 
 
 def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
-    said, source = cast(Ruling | Change, theorem.judgment), theory.source
+    said, source = cast(FairnessClaim | Change, theorem.judgment), theory.source
     if isinstance(source, Data) and source.sampled:
         yield from _dependence(said, source.table, theory)
-    if not (said.fair if isinstance(said, Ruling) else not said.worse):
+    if not (said.fair if isinstance(said, FairnessClaim) else not said.worse):
         return
     if said.tolerance >= 1 and not isinstance(said, ValueFairness):
         yield doubt.VacuousTolerance()
@@ -61,7 +61,7 @@ def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     if not isinstance(source, Data):
         return
     yield from source.table.reservations
-    about = theory.about(said) if isinstance(said, Ruling) else said.new
+    about = theory.about(said) if isinstance(said, FairnessClaim) else said.new
     scope = Scope(said.protected, (about,), said.given, said.among)
     if not source.answers(scope.among, EVERYONE) or any(map(source.lacks, (*said.variables, about))):
         return
@@ -76,23 +76,25 @@ def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
         yield fixed
     elif isinstance(said, ByRatio) and not _is_given(source, about, favoured(said, source, about)):
         yield doubt.NobodyFavoured(about, said.favourable)
-    elif isinstance(said, Ruling):
+    elif isinstance(said, FairnessClaim):
         yield from _of_shares(theorem, said, source, scope, theory)
     else:
         yield from _of_change(said, paired(theory, said), scope, theory.alpha)
 
 
-def _dependence(said: Ruling | Change, table: Table, theory: Theory) -> Iterator[Reservation]:
-    about = (theory.about(said),) if isinstance(said, Ruling) else (said.new, said.old)
+def _dependence(said: FairnessClaim | Change, table: Table, theory: Theory) -> Iterator[Reservation]:
+    about = (theory.about(said),) if isinstance(said, FairnessClaim) else (said.new, said.old)
     held = tuple(name for name in said.variables if name not in said.among.variables)
     yield from table.doubts(said.protected, about, held)
     if (by := table.sliced_by) in said.variables and by not in said.among.single.variables:
         yield doubt.AcrossSlices(str(by))
 
 
-def _observable(said: Ruling | Change, scope: Scope, theory: Theory) -> list[tuple[Ruling | Change, Scope]]:
+def _observable(
+    said: FairnessClaim | Change, scope: Scope, theory: Theory
+) -> list[tuple[FairnessClaim | Change, Scope]]:
     """What the rows can be held to: the claim itself, or the independences that a causal one promises."""
-    if not isinstance(said, CausalRuling):
+    if not isinstance(said, CausalClaim):
         return [(said, scope)]
     parts = (said.protected, *((name,) for name in said.protected))
     scopes = dict.fromkeys((scope, *(given_parents(theory, part, scope.about) for part in parts)))
@@ -104,7 +106,7 @@ def _observable(said: Ruling | Change, scope: Scope, theory: Theory) -> list[tup
 
 
 def _joint_over_all_rows(
-    said: Ruling | Change, scope: Scope, theory: Theory, every: Data
+    said: FairnessClaim | Change, scope: Scope, theory: Theory, every: Data
 ) -> Iterator[Reservation]:
     """Under `unit`, a gap that all the rows show only in several values together, or by changing sides."""
     claim, level = replace(said, tolerance=said.tolerance or CLEAR_GAP), theory.alpha / FAR
@@ -152,7 +154,7 @@ def _fixed_target(data: Data, scope: Scope, theory: Theory, assumed: bool) -> Re
 
 def _is_constant(data: Data, variable: str) -> bool:
     """Probabilities are told by their variance, since they may be too many to list."""
-    if variable != data.table.chance_variable:
+    if variable != data.table.probability_variable:
         results = data.table.count((variable,))
         return len(results) <= 2 and sum(cell != MISSING for (cell,) in results) < 2
     tallies = (data.tally(EVERYONE, Context.of([variable], [value])) for value in data.values(variable))
@@ -160,7 +162,7 @@ def _is_constant(data: Data, variable: str) -> bool:
 
 
 def _of_shares(
-    theorem: Theorem, said: Ruling, data: Data, scope: Scope, theory: Theory
+    theorem: Theorem, said: FairnessClaim, data: Data, scope: Scope, theory: Theory
 ) -> Iterator[Reservation]:
     (about,) = scope.about
     at_cutoffs = isinstance(said, AtCutoffs) or (isinstance(said, OnAverage) and said.cutoffs)
@@ -181,13 +183,13 @@ def _of_shares(
 
 def seldom_repeats(data: Data, target: str) -> bool:
     """Whether most of a sample's rows have a target value that is too rare for any test to show a shift."""
-    if data.exact or target == data.table.chance_variable:
+    if data.exact or target == data.table.probability_variable:
         return False
     counts = data.table.count((target,)).values()
     return len(counts) > _FEW_VALUES and 2 * sum(n for n in counts if n < _FEWEST_ROWS) >= sum(counts)
 
 
-def _seen_beyond(said: Ruling, data: Data, scope: Scope) -> Iterator[Reservation]:
+def _seen_beyond(said: FairnessClaim, data: Data, scope: Scope) -> Iterator[Reservation]:
     """Two groups' rates are pooled over their strata with Mantel and Haenszel's weights."""
     if isinstance(said, ByRatio):
         strata, values = data.strata(scope), [favoured(said, data, *scope.about)]
@@ -209,7 +211,7 @@ def _seen_beyond(said: Ruling, data: Data, scope: Scope) -> Iterator[Reservation
                 return
 
 
-def _joint_gap(said: Ruling, data: Data, scope: Scope, alpha: Fraction) -> Iterator[Reservation]:
+def _joint_gap(said: FairnessClaim, data: Data, scope: Scope, alpha: Fraction) -> Iterator[Reservation]:
     """Among three values or fewer, several together have the gap of the one that is left."""
     (about,), strata = scope.about, data.strata(scope)
     if len(values := data.values(about)) < 4:
@@ -229,7 +231,7 @@ def _joint_gap(said: Ruling, data: Data, scope: Scope, alpha: Fraction) -> Itera
             )
         widest = max(widest, (gap, favouring))
     if widest[0] > said.tolerance:
-        yield doubt.JointGap(about, widest[1], widest[0], strata.by_chance)
+        yield doubt.JointGap(about, widest[1], widest[0], strata.by_probability)
 
 
 def _total_variation(

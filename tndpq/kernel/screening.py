@@ -13,7 +13,7 @@ from typing import cast
 from tndpq.kernel import reasons as no
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import NOTHING_MEASURED
-from tndpq.kernel.judgments import Adjusted, Judgment, Ruling
+from tndpq.kernel.judgments import Adjusted, FairnessClaim, Judgment
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.reserving import reservations_of
@@ -41,11 +41,11 @@ class Screening:
     reservations: tuple[Reservation, ...]
 
 
-def screen(questions: Sequence[Ruling], theory: Theory, within: Fraction = _ANY_GAP) -> Screening:
+def screen(questions: Sequence[FairnessClaim], theory: Theory, within: Fraction = _ANY_GAP) -> Screening:
     """Of these undecided questions, in normal form. The room must be `within` this too."""
     if not isinstance(data := theory.source, Data):
         return Screening(_ANY_GAP, (doubt.GroupsLeftOpen(),))
-    found, rooms = list[Reservation](), dict[Ruling, Fraction]()
+    found, rooms = list[Reservation](), dict[FairnessClaim, Fraction]()
     for question in questions:
         unproved = Theorem("", cast(Judgment, question), "sorry", (), frozenset(), NOTHING_MEASURED, True, 0)
         about, reserved = theory.about(question), reservations_of(unproved, theory)
@@ -67,7 +67,7 @@ def screen(questions: Sequence[Ruling], theory: Theory, within: Fraction = _ANY_
     return Screening(max(rooms.values(), default=Fraction(0)), tuple(dict.fromkeys(found)))
 
 
-def _shows_gap(question: Ruling, data: Data, theory: Theory) -> bool:
+def _shows_gap(question: FairnessClaim, data: Data, theory: Theory) -> bool:
     """Of any size, whatever the question tolerates."""
     scope, level = theory.scope(question), theory.level
     try:
@@ -81,7 +81,7 @@ def _shows_gap(question: Ruling, data: Data, theory: Theory) -> bool:
         return isinstance(refusal, no.SpellingsDiffer)
 
 
-def _room(question: Ruling, data: Data, theory: Theory) -> Fraction:
+def _room(question: FairnessClaim, data: Data, theory: Theory) -> Fraction:
     """Over the strata, it is of the average gap. Rows without a target count at their worst."""
     scope = theory.scope(question)
     try:
@@ -106,7 +106,9 @@ def _sizeable(strata: Strata) -> list[Key]:
     return [group for place, group in enumerate(ranked) if place < 2 or rows[group] >= least]
 
 
-def _average_bounds(question: Ruling, groups: list[Key], data: Data, theory: Theory) -> Iterator[Fraction]:
+def _average_bounds(
+    question: FairnessClaim, groups: list[Key], data: Data, theory: Theory
+) -> Iterator[Fraction]:
     strata, values = data.views(theory.scope(question))[0]
     shared = strata.paired(groups.__contains__)
     # A bound on all the gaps is wrong only if some one end is, so each end keeps the whole of α.
@@ -126,7 +128,9 @@ def _average_bounds(question: Ruling, groups: list[Key], data: Data, theory: The
                 yield max(-low, high)
 
 
-def _adjusted_bounds(question: Ruling, groups: list[Key], data: Data, theory: Theory) -> Iterator[Fraction]:
+def _adjusted_bounds(
+    question: FairnessClaim, groups: list[Key], data: Data, theory: Theory
+) -> Iterator[Fraction]:
     """Each group is compared with the largest, so two others lie within the span of their limits."""
     gaps = [gap for gap in adjustment_of(cast(Adjusted, question), theory).gaps if gap.group in groups]
     matched = {

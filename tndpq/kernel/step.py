@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple, TypeVar, cast
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
-from tndpq.kernel.judgments import CausalRuling, Judgment, Ruling
+from tndpq.kernel.judgments import CausalClaim, FairnessClaim, Judgment
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import require
 from tndpq.kernel.reservations import Reservation
 
 J = TypeVar("J", bound=Judgment)
-Footing = Literal[
+AssumptionKind = Literal[
     "sorry",
     "disputed",
     "assume",
@@ -41,7 +41,7 @@ Footing = Literal[
 class Support(NamedTuple):
     """One thing that a result rests on. `detail` is a step's name, a test's level, a count or people."""
 
-    kind: Footing
+    kind: AssumptionKind
     detail: str | Fraction | int | Context | Scope | None = None
 
 
@@ -62,7 +62,7 @@ class Theorem:
     reservations: tuple[Reservation, ...] = ()
     """Why it may not count as a verdict, although it is valid."""
 
-    def rests(self, kind: Footing) -> bool:
+    def rests(self, kind: AssumptionKind) -> bool:
         return any(support.kind == kind for support in self.rests_on)
 
     @property
@@ -87,7 +87,9 @@ class Theorem:
         """Whether it is a verdict that takes the graph on trust: a `fair`, or a causal one of either kind."""
         said = self.judgment
         return (
-            isinstance(said, Ruling) and (said.fair or isinstance(said, CausalRuling)) and self.rests("graph")
+            isinstance(said, FairnessClaim)
+            and (said.fair or isinstance(said, CausalClaim))
+            and self.rests("graph")
         )
 
 
@@ -104,10 +106,12 @@ class Step:
     splits: Splits | None = None
     """Where to cut, for the one rule that needs telling."""
 
-    def rest_on(self, kind: Footing, detail: str | Fraction | int | Context | Scope | None = None) -> None:
+    def rest_on(
+        self, kind: AssumptionKind, detail: str | Fraction | int | Context | Scope | None = None
+    ) -> None:
         self.rests_on.append(Support(kind, detail))
 
-    def rests(self, kind: Footing) -> bool:
+    def rests(self, kind: AssumptionKind) -> bool:
         """So far, or through a premise."""
         own = any(support.kind == kind for support in self.rests_on)
         return own or any(premise.rests(kind) for premise in self.premises)

@@ -25,7 +25,7 @@ _SHARES = (1, 1, 5, 3)
 def _traits(data: Data, variable: str) -> dict[Trait, Values]:
     """A category is one value. A number may also lie below a cut or from it: of many values, a quartile."""
     require(data.table.has(variable), no.NoColumn(variable))
-    require(variable != data.table.chance_variable, no.OnlyChances(variable))
+    require(variable != data.table.probability_variable, no.OnlyProbabilities(variable))
     counts = Counter({cast(Value, value): n for (value,), n in data.table.count([variable]).items()})
     alone, cuts, known = sorted(counts), list[Value](), list[Value]()
     if variable in data.ordered:

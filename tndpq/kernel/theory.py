@@ -20,6 +20,7 @@ from tndpq.kernel.judgments import (
     Conditional,
     Copy,
     Excess,
+    FairnessClaim,
     Independence,
     Judgment,
     Labelled,
@@ -29,7 +30,6 @@ from tndpq.kernel.judgments import (
     Prediction,
     Query,
     R,
-    Ruling,
     Searched,
     Sequent,
     ValueFairness,
@@ -147,14 +147,14 @@ class Theory:
         self.require_spelt(line)
         return line
 
-    def about(self, claim: Ruling) -> str:
+    def about(self, claim: FairnessClaim) -> str:
         """The variable whose distribution a fairness judgment compares."""
         variable = self.target if claim.on is None else claim.on
         if variable is None:
             raise no.NoTarget()
         return variable
 
-    def scope(self, claim: Ruling) -> Scope:
+    def scope(self, claim: FairnessClaim) -> Scope:
         return Scope(claim.protected, (self.about(claim),), claim.given, claim.among)
 
     def values(self, variable: str, values: Values) -> Values:
@@ -201,7 +201,7 @@ class Theory:
             case Adjusted(adjusting=controls):
                 self._verdict(replace(claim, given=claim.given + controls))  # Each variable has one role.
                 return replace(self._verdict(claim), adjusting=tuple(sorted(controls)))
-            case Ruling():
+            case FairnessClaim():
                 return self._verdict(claim)
             case Change() | Copy():
                 return self._versions(claim)

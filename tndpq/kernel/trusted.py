@@ -11,14 +11,14 @@ from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.values import Key, Value
 
 Weight = int | Fraction
-Chances = tuple[int, ...]
+Probabilities = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""
-Cell = Value | Chances
+Cell = Value | Probabilities
 CellWeights = Mapping[tuple[Cell, ...], Weight]
 
 
-class SummedChances(Mapping[Chances, Weight]):
-    """One cell's many `Chances`, of two values and in whole weights, summed by whoever counted them."""
+class SummedProbabilities(Mapping[Probabilities, Weight]):
+    """One cell's many `Probabilities`, of two values and in whole weights, summed by whoever counted them."""
 
     rows: int
     unit: int
@@ -29,7 +29,7 @@ class SummedChances(Mapping[Chances, Weight]):
         """Over the rows, the sum of the numerator of the values that are `inside`, and of its square."""
 
     @abstractmethod
-    def joined(self, others: Sequence["SummedChances"]) -> "SummedChances":
+    def joined(self, others: Sequence["SummedProbabilities"]) -> "SummedProbabilities":
         """With the rows of other cells of the same table."""
 
 
@@ -50,7 +50,7 @@ class Grid(Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]):
 
     @abstractmethod
     def readings(self, place: int) -> Sequence[Sequence[int]]:
-        """For each group, its outcome in each stratum: the `Chances` at this place, or a value's own code."""
+        """For each group, its outcome in each stratum: the probability at this place, or a value code."""
 
     @abstractmethod
     def at(self, places: Sequence[int]) -> Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]:
@@ -77,12 +77,12 @@ class Table(Protocol):
         """The target, without which a row is not used, and each `let` that follows from it."""
 
     @property
-    def chance_variable(self) -> str | None:
-        """The variable of the `probability` lines. Its cells are `Chances`, all with the same sum."""
+    def probability_variable(self) -> str | None:
+        """The variable of the `probability` lines. Its cells are `Probabilities`, all with the same sum."""
 
     @property
-    def chance_values(self) -> tuple[Value, ...]:
-        """The values that `Chances` are of, in order. An unnamed second value is `MISSING`."""
+    def probability_values(self) -> tuple[Value, ...]:
+        """The values that `Probabilities` are of, in order. An unnamed second value is `MISSING`."""
 
     @property
     def undrawn(self) -> "Table | None":
@@ -108,7 +108,7 @@ class Table(Protocol):
     def count(self, variables: Sequence[str]) -> CellWeights:
         """The positive weight of each combination of these variables among the rows used."""
 
-    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:
+    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedProbabilities] | None:
         """The count of these and the chance variable, by these alone, if the table holds it so."""
 
     def sifted(self, given: Names, groups: Names, among: Context, about: Names) -> Sifted | None:
@@ -198,7 +198,7 @@ class Statistics(Protocol):
     def independence(self, strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
         """The stratified test's p-value, fine enough to compare with `level`.
 
-        With `chances`, outcomes are `Chances` and their means are compared.
+        With `chances`, outcomes are `Probabilities` and their means are compared.
         """
 
     def adjusted(self, compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:

@@ -6,7 +6,7 @@ from itertools import product
 from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scope, Scrutiny
-from tndpq.kernel.judgments import CausalRuling, Independence, Ruling
+from tndpq.kernel.judgments import CausalClaim, FairnessClaim, Independence
 from tndpq.kernel.omitted import widest_gap
 from tndpq.kernel.reservations import RepeatedId
 from tndpq.kernel.rules.conditions import first_proof
@@ -31,13 +31,13 @@ _MOST_CAUSES, _MOST_GROUPS = 6, 8
 Rows = Fraction | float
 
 
-def assumption_text(verdict: Ruling, theory: Theory) -> str:
+def assumption_text(verdict: FairnessClaim, theory: Theory) -> str:
     """What a `fair` from the graph takes on trust: "that the only cause of hired is job"."""
     graph, about = theory.graph, theory.about(verdict)
     whole = "that the causal graph lacks no edge"
     if graph is None or about not in graph.nodes:
         return whole
-    if isinstance(verdict, CausalRuling):
+    if isinstance(verdict, CausalClaim):
         return causal_assumption(verdict, theory)
     held = {name for name in verdict.given if not theory.source.hides(name)}
     held |= set(verdict.among.atomic.variables)
@@ -70,7 +70,7 @@ def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
     """The same for a step. What a copy's `fair` assumes is about its original."""
     while (first := first_proof(theorem)).rule == "transfer":
         theorem = first.premises[0]
-    return assumption_text(cast(Ruling, theorem.judgment), theory)
+    return assumption_text(cast(FairnessClaim, theorem.judgment), theory)
 
 
 def fit_assumption(controls: str) -> str:
@@ -103,9 +103,9 @@ def scrutiny_text(scrutiny: Scrutiny) -> str:
 def qualifiers(theorem: Theorem, theory: Theory | None) -> list[str]:
     """What must stand beside a judgment wherever it is shown."""
     said = [ESTIMATE] if theorem.estimated else []
-    if theory and isinstance(theory.source, ModelSource) and not isinstance(theorem.judgment, Ruling):
+    if theory and isinstance(theory.source, ModelSource) and not isinstance(theorem.judgment, FairnessClaim):
         said += model_caveats(theorem.judgment, theory.source)
-    if theory and isinstance(verdict := theorem.judgment, Ruling):
+    if theory and isinstance(verdict := theorem.judgment, FairnessClaim):
         if verdict.on is None:
             said.append(f"target {printer.name(theory.about(verdict))}")
         said += blind_spots(verdict, theory) if verdict.fair else ()
@@ -123,7 +123,7 @@ def blanks_by_group(table: "CountedTable", protected: Iterable[str]) -> Iterator
     if not table.rows.without_target:
         return
     for name in protected:
-        if not table.has(name) or name == table.chance_variable:
+        if not table.has(name) or name == table.probability_variable:
             continue
         blanks, used = table.unanswered([name]), table.count([name])
         groups = sorted({*table.found(name), *(value for (value,) in blanks)}, key=value_order)
@@ -140,7 +140,7 @@ def blanks_text(lacking: str, name: str, counts: Iterable[tuple[Value, Rows, Row
 
 def reading_caveats(table: "CountedTable", protected: Sequence[str]) -> list[str]:
     """The rows that were left out or skipped, and the spellings that were merged."""
-    undrawn = all_rows_notes(table, protected, [*filter(None, [table.recipe.target])])
+    undrawn = all_rows_notes(table, protected, [*filter(None, [table.spec.target])])
     return [*undrawn, *blanks_by_group(table, protected), *map(str, table.notes)]
 
 
@@ -150,14 +150,14 @@ def all_rows_notes(table: "CountedTable", protected: Sequence[str], targets: Seq
         return
     from tndpq import stats
 
-    names = [name for name in protected if every.has(name) and name != every.chance_variable]
+    names = [name for name in protected if every.has(name) and name != every.probability_variable]
     every.use([*names, *targets])
     data = Data(every, False, stats, {}, {name for name in targets if numeric(every, name)})
     for name, target in product(names, targets):
         if gap := widest_gap(data, Scope((name,), (target,))):
             (higher,), (lower,), (one, other) = gap.higher, gap.lower, gap.tallies
             yield (
-                f"over all {amount(every.rows.used)} rows, not one for each {table.recipe.unit}, the gap by "
+                f"over all {amount(every.rows.used)} rows, not one for each {table.spec.unit}, the gap by "
                 f"{name} is {in_points(gap.size)} points: {target} is {gap.value} for "
                 f"{whole_percent(one.mean)} of {higher} and {whole_percent(other.mean)} of {lower}"
             )
@@ -165,7 +165,7 @@ def all_rows_notes(table: "CountedTable", protected: Sequence[str], targets: Seq
 
 def doubt_notes(table: "CountedTable", protected: Sequence[str], held: Sequence[str] = ()) -> Iterator[str]:
     """Signs that the rows are not independent, for a result in which no reservation gives them."""
-    if "dependence" not in table.recipe.waived:
+    if "dependence" not in table.spec.waived:
         for doubt in table.doubts([name for name in protected if table.has(name)], (), held):
             kind = "a repeated id" if isinstance(doubt, RepeatedId) else "survey weights"
             yield f"`{doubt.column}` looks like {kind}, so tests and intervals may overstate the evidence"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, get_args
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.kernel.step import Footing, Support
+from tndpq.kernel.step import AssumptionKind, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
 from tndpq.messages.caveats import doubt_notes, fit_assumption, reading_caveats, scrutiny_text
@@ -71,7 +71,7 @@ def supports(
     rests_on: frozenset[Support], theory: Theory, table: "CountedTable | None", supposed: Mapping[str, str]
 ) -> list[str]:
     """What a result rests on, the shakiest first. `supposed` has the text of each hypothesis and hole."""
-    ordered = sorted(rests_on, key=lambda each: (get_args(Footing).index(each.kind), str(each.detail)))
+    ordered = sorted(rests_on, key=lambda each: (get_args(AssumptionKind).index(each.kind), str(each.detail)))
     texts = list[str]()
     for kind, alike in groupby(ordered, key=lambda each: each.kind):
         if kind == "positivity":  # A sum over strata needs each of them.
@@ -101,14 +101,14 @@ def _support(
         narrowed = theory.source.declared or theory.source.narrowings
         return [model_text(theory.source) + (f", {domain_text(theory.source)}" if narrowed else "")]
     if kind == "ground" and table:
-        recipe = table.recipe
-        role = "exact: the table is the classifier" if recipe.exact else "a sample"
+        spec = table.spec
+        role = "exact: the table is the classifier" if spec.exact else "a sample"
         pinned = f", sha256 {table.sha256[:12]}…" if table.sha256 else ""
-        weight = [] if recipe.weight is None else [s.WeightLine(recipe.weight)]
-        missing = [s.MissingLine(recipe.missing)] if recipe.missing else []
-        lines: list[s.Statement] = [*recipe.wheres, *recipe.lets, *weight, *missing, *recipe.probabilities]
-        lines += [s.DistinctLine(recipe.distinct)] if recipe.distinct else []
-        lines += [] if recipe.unit is None else [s.UnitLine(recipe.unit, recipe.by)]
+        weight = [] if spec.weight is None else [s.WeightLine(spec.weight)]
+        missing = [s.MissingLine(spec.missing)] if spec.missing else []
+        lines: list[s.Statement] = [*spec.wheres, *spec.lets, *weight, *missing, *spec.probabilities]
+        lines += [s.DistinctLine(spec.distinct)] if spec.distinct else []
+        lines += [] if spec.unit is None else [s.UnitLine(spec.unit, spec.by)]
         name = table.name if table.path else f"in {table.name}"
         data = f"the data {name} ({role}{pinned}): {table.rows.sentence()}"
         protected = sorted(theory.protected)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tndpq.graphs.paths import Trail
 from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.judgments import CausalRuling, Counterfactual
+from tndpq.kernel.judgments import CausalClaim, Counterfactual
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
 from tndpq.messages.paths import MOST_NOTES, open_trail, why_open
@@ -62,7 +62,7 @@ def shared_causes(path: Sequence[str], theory: Theory) -> list[str]:
     return []
 
 
-def causal_assumption(verdict: CausalRuling, theory: Theory) -> str:
+def causal_assumption(verdict: CausalClaim, theory: Theory) -> str:
     """What a causal verdict takes on trust: "that sex is no cause of hired, directly or through others"."""
     about, groups = theory.about(verdict), printer.listed(verdict.protected, 6)
     if verdict.fair and not directed_path(theory.bound_graph, verdict.protected, [about]):

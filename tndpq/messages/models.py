@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tndpq.kernel.judgments import Ruling, Said
+from tndpq.kernel.judgments import BaseJudgment, FairnessClaim
 from tndpq.kernel.sources.model import ModelSource, Narrowing
 from tndpq.kernel.values import MISSING, Value
 from tndpq.syntax import printer
@@ -37,11 +37,11 @@ def _condition(narrowing: Narrowing) -> str:
     return f"{printer.name(variable)} {relation} {shown[0]}"
 
 
-def model_caveats(judgment: Said, source: ModelSource) -> Iterator[str]:
+def model_caveats(judgment: BaseJudgment, source: ModelSource) -> Iterator[str]:
     named = [
         (name, value) for name, values in judgment.contexts.get("context", ()) for value in values.members
     ]
-    if isinstance(judgment, Ruling):
+    if isinstance(judgment, FairnessClaim):
         if not judgment.fair:
             return
         yield domain_text(source)

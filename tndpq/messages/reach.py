@@ -8,12 +8,12 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import (
     ByRatio,
-    CausalRuling,
+    CausalClaim,
     Fairness,
+    FairnessClaim,
     Intervened,
     Judgment,
     OnAverage,
-    Ruling,
     ValueFairness,
 )
 from tndpq.kernel.refusal import Refusal
@@ -33,7 +33,7 @@ from tndpq.text import listing, value_order
 
 def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     """Each follows the word "fair": "only among job: pilot (2.0% of the rows)"."""
-    if not isinstance(verdict, Ruling):
+    if not isinstance(verdict, FairnessClaim):
         return
     about = theory.about(verdict)
     if verdict.on is not None:
@@ -61,7 +61,7 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
         yield f"with gaps of up to {in_points(verdict.tolerance)} points allowed"
 
 
-def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
+def blind_spots(verdict: FairnessClaim, theory: Theory) -> Iterator[str]:
     """Where a `fair` may be true only because of how it was asked. These stand beside it everywhere."""
     about, source = theory.about(verdict), theory.source
     for way, names in (("given", verdict.given), ("among", verdict.among.variables)):
@@ -84,14 +84,14 @@ def blind_spots(verdict: Ruling, theory: Theory) -> Iterator[str]:
         if gone := source.table.found(name) - {MISSING, *source.values(name)}:
             groups = listing([printer.value(each) for each in sorted(gone, key=value_order)], 6)
             yield f"with no row of {printer.name(name)} {groups} left to compare"
-    if about != source.table.chance_variable and source.hides(about):
+    if about != source.table.probability_variable and source.hides(about):
         empty = source.answer(EVERYONE, Context.of([about], [MISSING]))[0]
         yield f"with the empty cells of {printer.name(about)} ({percent(empty)} of the rows) as one value"
 
 
-def explains_away(verdict: Ruling, theory: Theory) -> bool:
+def explains_away(verdict: FairnessClaim, theory: Theory) -> bool:
     """Whether the rows show a gap, and this `fair` stands because the graph gives it no causal path."""
-    if not (isinstance(verdict, CausalRuling) and isinstance(theory.source, Data) and theory.graph):
+    if not (isinstance(verdict, CausalClaim) and isinstance(theory.source, Data) and theory.graph):
         return False
     scope = theory.scope(verdict)
     try:
@@ -105,11 +105,11 @@ def explains_away(verdict: Ruling, theory: Theory) -> bool:
         return False
 
 
-def _unseen_cutoffs(verdict: Ruling, theory: Theory, data: Data) -> Iterator[str]:
+def _unseen_cutoffs(verdict: FairnessClaim, theory: Theory, data: Data) -> Iterator[str]:
     """A mean, or each value's share alone, can be alike where a cutoff parts the groups."""
     about = theory.about(verdict)
     by_value = isinstance(verdict, Fairness) or (isinstance(verdict, OnAverage) and not verdict.cutoffs)
-    if about == data.table.chance_variable:
+    if about == data.table.probability_variable:
         yield "in mean probabilities, which a cutoff may still part"
     elif by_value and data.table.has(about) and (text := stray_text(data.table, about)):
         if verdict.tolerance or data.sampled:

@@ -147,7 +147,7 @@ WORDS: dict[type[Refusal], Words] = {
         "check the values and the `where` lines, or ask about fewer variables",
     ),
     no.NoColumn: _variable("the table has no column `{variable}`"),
-    no.OnlyChances: _variable(
+    no.OnlyProbabilities: _variable(
         "`{variable}` is known only by its probabilities, so no row matches a value of it",
         "keep it on the right",
     ),

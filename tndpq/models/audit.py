@@ -5,42 +5,42 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.basis import Basis, exact_basis
-from tndpq.audit.certificate import certificate_files
-from tndpq.audit.findings import mark_gerrymandering
-from tndpq.audit.notes import invisible
-from tndpq.audit.request import Request
-from tndpq.audit.results import AskedModel, SubsetFinding
-from tndpq.audit.verify import Audit
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.basis import Basis, exact_basis
+from tndpq.auditing.certificate import certificate_files
+from tndpq.auditing.findings import mark_gerrymandering
+from tndpq.auditing.notes import invisible
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import AskedModel, SubsetFinding
+from tndpq.auditing.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
 from tndpq.kernel.reservations import Reservation
 from tndpq.models.asking.answers import Answers, Model
-from tndpq.models.asking.novel import tried_ranges
 from tndpq.models.asking.queries import answers_of, replies
+from tndpq.models.asking.synthetic_inputs import tried_ranges
 from tndpq.models.asking.twins import Twins
-from tndpq.models.binding.handing import handed_lines
-from tndpq.models.binding.lines import AboutGroups, Binding
 from tndpq.models.cases import Cases
 from tndpq.models.doubts import TableDoubts, of_decisions, of_names, of_proof
 from tndpq.models.everywhere.domain import twin_values
 from tndpq.models.everywhere.findings import by_answers, gated, proved_finding, with_bounds
-from tndpq.models.everywhere.survey import Survey, survey_alone, survey_with_table
-from tndpq.models.feeding.classes import ClassUse, require_named_classes
-from tndpq.models.feeding.inputs import Casting
-from tndpq.models.feeding.interview import Interview, open_interview, require_no_probabilities
-from tndpq.models.feeding.review import input_review, near_codes
-from tndpq.models.feeding.strangers import Acquaintance
+from tndpq.models.everywhere.global_verification import GlobalVerification, survey_alone, survey_with_table
 from tndpq.models.findings import Judge, worded
 from tndpq.models.further import strangers_to, tried_further
 from tndpq.models.loading.classes import with_class_names
 from tndpq.models.loading.plain import any_model
+from tndpq.models.preparation.classes import ClassUse, require_named_classes
+from tndpq.models.preparation.inputs import ColumnRoles
+from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs, require_no_probabilities
+from tndpq.models.preparation.review import input_review, near_codes
+from tndpq.models.preparation.unseen_categories import KnownCategories
+from tndpq.models.provenance.input_encoding import handed_lines
+from tndpq.models.provenance.lines import AboutGroups, Binding
 from tndpq.models.reservations import UnknownValues
 from tndpq.models.translations import Opaque
 from tndpq.models.wording import asides, coded_sentences
 from tndpq.progress import working
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import RowAccount
 from tndpq.text import counted, listing, unused
 
@@ -51,14 +51,14 @@ Certifier = Callable[[Path, Sequence[str], AboutGroups], dict[Path, str | bytes]
 @dataclass(frozen=True)
 class ModelAudit:
     audit: Audit
-    recipe: Recipe
+    spec: TableSpec
     rows: RowAccount | None
     certifier: Certifier
-    answered: tuple[Interview, Answers] | None = None
+    answered: tuple[PreparedInputs, Answers] | None = None
     """With a table: its rows, and the model's answers for them and their twins."""
 
     def basis(self, flags: Sequence[str] | None, certificate: Path | None) -> Basis:
-        return exact_basis("verify", self.audit.individuals, self.rows, self.recipe, flags, certificate)
+        return exact_basis("verify", self.audit.individuals, self.rows, self.spec, flags, certificate)
 
     def certificate(
         self, path: Path, remarks: Sequence[str], groups: AboutGroups = None
@@ -67,42 +67,42 @@ class ModelAudit:
 
 
 @working("Auditing the model")
-def audit_model(data: Any, given: Any, recipe: Recipe, request: Request) -> ModelAudit:
-    """`recipe` has no target, since the model supplies it."""
-    _require_meaningful(recipe, request, data is not None)
-    model, ranges = any_model(given, request.trust), dict(recipe.ranges)
+def audit_model(data: Any, given: Any, spec: TableSpec, request: Request) -> ModelAudit:
+    """`spec` has no target, since the model supplies it."""
+    _require_meaningful(spec, request, data is not None)
+    model, ranges = any_model(given, request.trust), dict(spec.ranges)
     if (names := ranges.pop(request.target, ())) and not model.unnamed_classes:
         raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
-    model, recipe = with_class_names(model, names), replace(recipe, ranges=ranges)
+    model, spec = with_class_names(model, names), replace(spec, ranges=ranges)
     if data is None:
-        return _without_table(model, recipe, replace(request, everywhere=True))
-    casting = Casting(request.target, request.protected, request.given, request.inputs)
-    interview = open_interview(data, model, recipe, casting)
-    twins, label = interview.twins, unused(f"{request.target}_label", interview.source.has)
+        return _without_table(model, spec, replace(request, everywhere=True))
+    casting = ColumnRoles(request.target, request.protected, request.given, request.inputs)
+    prepared = prepare_inputs(data, model, spec, casting)
+    twins, label = prepared.twins, unused(f"{request.target}_label", prepared.source.has)
     reply = replies(model, twins)
     answers = answers_of(twins, reply)
-    actual = interview, answers
+    actual = prepared, answers
     if not twins.as_given.all():  # Some rows' own codes are no twin's, so the model is asked about those too.
-        held = open_interview(
-            data, model, recipe, replace(casting, given=(*request.given, *twins.roles.coded))
-        )
+        held = prepare_inputs(data, model, spec, replace(casting, given=(*request.given, *twins.roles.coded)))
         actual = held, answers_of(held.twins, replies(model, held.twins))
     cases = Cases(twins, answers, request, label, (actual[0].twins, actual[1]))
     use = ClassUse(favourable=request.favourable)
-    require_named_classes(interview, request.target, reply, cases.answers, use)
+    require_named_classes(prepared, request.target, reply, cases.answers, use)
     _require_tolerable(request, cases.answers.kind == "numbers")
-    survey = survey_with_table(model, cases, recipe)
-    if isinstance(survey, Survey) and _is_settled(survey, cases):
-        met = Acquaintance(strangers_to(interview, survey))
-        audited = _over_all_inputs(interview, cases, met, survey, recipe)
+    survey = survey_with_table(model, cases, spec)
+    if isinstance(survey, GlobalVerification) and _is_settled(survey, cases):
+        met = KnownCategories(strangers_to(prepared, survey))
+        audited = _over_all_inputs(prepared, cases, met, survey, spec)
     else:
         _require_bounded_numbers(cases)
-        cases, met = tried_further(interview, cases, reply, survey if isinstance(survey, Survey) else None)
-        audited = _on_rows(interview, cases, met, survey, recipe)
+        cases, met = tried_further(
+            prepared, cases, reply, survey if isinstance(survey, GlobalVerification) else None
+        )
+        audited = _on_rows(prepared, cases, met, survey, spec)
     return replace(audited, answered=(replace(actual[0], reservations=of_decisions(twins, met)), actual[1]))
 
 
-def _is_settled(survey: Survey, cases: Cases) -> bool:
+def _is_settled(survey: GlobalVerification, cases: Cases) -> bool:
     """Whether the plain model answers the question that was asked, so that no counts are needed."""
     request, searched = cases.request, survey.searched.values()
     shown = (survey.searched[case.question.protected] for case in cases.all if case.pairs)
@@ -113,8 +113,8 @@ def _is_settled(survey: Survey, cases: Cases) -> bool:
     return all(each.by_row or each.bounded for each in searched)
 
 
-def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit:
-    survey = survey_alone(model, recipe, request)
+def _without_table(model: Model, spec: TableSpec, request: Request) -> ModelAudit:
+    survey = survey_alone(model, spec, request)
     plain, scores = survey.recoding.plain, not survey.reading.gives_answers
     _require_tolerable(request, plain.classes is None)
     found = [proved_finding(survey, request, part, None, None) for part in survey.searched]
@@ -140,25 +140,25 @@ def _without_table(model: Model, recipe: Recipe, request: Request) -> ModelAudit
     notes = list(invisible([*request.variables, *plain.named]))
     request = replace(request, given=tuple(name for name in plain.named if name not in request.protected))
     audit = Audit(request, survey.auditor, found, notes, model=asked, asides=caveats)
-    return ModelAudit(audit, recipe, None, _proof_certifier(survey, found))
+    return ModelAudit(audit, spec, None, _proof_certifier(survey, found))
 
 
 def _over_all_inputs(
-    interview: Interview, cases: Cases, met: Acquaintance, survey: Survey, recipe: Recipe
+    prepared: PreparedInputs, cases: Cases, met: KnownCategories, survey: GlobalVerification, spec: TableSpec
 ) -> ModelAudit:
-    request, found, doubts = cases.request, [], TableDoubts(interview, cases, survey)
+    request, found, doubts = cases.request, [], TableDoubts(prepared, cases, survey)
     for case in cases.all:
         part = case.question.protected
         finding = proved_finding(survey, request, part, cases, case)
         found.append(_unless(survey, finding, request, doubts.of_inputs(part)))
     survey.auditor.require_step()
-    found, request, asked = _proved(found, request, _asked(interview, cases, met), survey)
-    audit = _audit(interview, cases, request, survey.auditor, found, asked, met, recipe.exact)
-    return ModelAudit(audit, recipe, cases.twins.rows.account, _proof_certifier(survey, found))
+    found, request, asked = _proved(found, request, _asked(prepared, cases, met), survey)
+    audit = _audit(prepared, cases, request, survey.auditor, found, asked, met, spec.exact)
+    return ModelAudit(audit, spec, cases.twins.rows.account, _proof_certifier(survey, found))
 
 
 def _unless(
-    survey: Survey, found: SubsetFinding, request: Request, doubts: Iterator[Reservation]
+    survey: GlobalVerification, found: SubsetFinding, request: Request, doubts: Iterator[Reservation]
 ) -> SubsetFinding:
     """The finding as the gate leaves it. The `doubts` are only of a `fair`."""
     if not survey.searched[found.protected].bounded:
@@ -167,7 +167,7 @@ def _unless(
 
 
 def _proved(
-    found: Sequence[SubsetFinding], request: Request, asked: AskedModel, survey: Survey
+    found: Sequence[SubsetFinding], request: Request, asked: AskedModel, survey: GlobalVerification
 ) -> tuple[list[SubsetFinding], Request, AskedModel]:
     scope = "for every input" + (f" with {' and '.join(survey.narrowing)}" if survey.narrowing else "")
     found = mark_gerrymandering([worded(each, request, scope) for each in found])
@@ -179,7 +179,7 @@ def _proved(
     )
 
 
-def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifier:
+def _proof_certifier(survey: GlobalVerification, found: Sequence[SubsetFinding]) -> Certifier:
     undecided = [
         (cast(Claim, survey.searched[each.protected].decision.question), each.summary)
         for each in found
@@ -191,22 +191,26 @@ def _proof_certifier(survey: Survey, found: Sequence[SubsetFinding]) -> Certifie
 
 
 def _on_rows(
-    interview: Interview, cases: Cases, met: Acquaintance, survey: Survey | Opaque, recipe: Recipe
+    prepared: PreparedInputs,
+    cases: Cases,
+    met: KnownCategories,
+    survey: GlobalVerification | Opaque,
+    spec: TableSpec,
 ) -> ModelAudit:
-    read = survey if isinstance(survey, Survey) else None
-    judge, doubts = Judge(interview, cases), TableDoubts(interview, cases, survey)
+    read = survey if isinstance(survey, GlobalVerification) else None
+    judge, doubts = Judge(prepared, cases), TableDoubts(prepared, cases, survey)
     found = judge.findings(lambda case: list(doubts.of_rows(case, met)))
-    found = [with_bounds(read, each, interview.twins) if read else each for each in found]
-    asked = replace(_asked(interview, cases, met), tried=tried_ranges(cases.twins))
+    found = [with_bounds(read, each, prepared.twins) if read else each for each in found]
+    asked = replace(_asked(prepared, cases, met), tried=tried_ranges(cases.twins))
     asked = replace(asked, twin_values=_further_values(cases.twins))
     asked = replace(asked, narrowing=read.narrowing) if read else asked
     asked = replace(asked, opaque=survey.reason) if isinstance(survey, Opaque) else asked
-    audit = _audit(interview, cases, cases.request, judge.auditor, found, asked, met, recipe.exact)
+    audit = _audit(prepared, cases, cases.request, judge.auditor, found, asked, met, spec.exact)
     options = {"noise": f"{float(cases.answers.noise):g}"} if cases.answers.noise else {}
     options |= {"labels": cases.label} if any(case.question.on for case in cases.all) else {}
     options |= {} if (backend := cases.twins.rows.backend).is_pandas() else {"frame": backend.value}
     whose = "every distinct row" if judge.complete else "only the inputs that the findings show"
-    source = interview.source
+    source = prepared.source
     own = [
         f"Individuals: {source.name}{f', sha256 {source.sha256}' if source.sha256 else ''}.",
         f"The counts hold {whose}, once for each combination of the protected values.",
@@ -219,10 +223,10 @@ def _on_rows(
     ]
 
     def certifier(path: Path, remarks: Sequence[str], groups: AboutGroups) -> dict[Path, str | bytes]:
-        binding = Binding(interview.model, list(handed_lines(cases.twins, judge.strata)), options, groups)
+        binding = Binding(prepared.model, list(handed_lines(cases.twins, judge.strata)), options, groups)
         return certificate_files(judge.auditor, path, [*own, *remarks], undecided, origin=binding.lines)
 
-    return ModelAudit(audit, recipe, cases.twins.rows.account, certifier)
+    return ModelAudit(audit, spec, cases.twins.rows.account, certifier)
 
 
 def _further_values(twins: Twins) -> dict[str, list[str]]:
@@ -233,8 +237,8 @@ def _further_values(twins: Twins) -> dict[str, list[str]]:
     return {name: [*map(str, twins.columns[name].names)] for name in wider}
 
 
-def _asked(interview: Interview, cases: Cases, met: Acquaintance) -> AskedModel:
-    model, twins = interview.model, interview.twins
+def _asked(prepared: PreparedInputs, cases: Cases, met: KnownCategories) -> AskedModel:
+    model, twins = prepared.model, prepared.twins
     return AskedModel(
         name=model.name,
         kind=model.kind,
@@ -255,21 +259,21 @@ def _asked(interview: Interview, cases: Cases, met: Acquaintance) -> AskedModel:
 
 
 def _audit(
-    interview: Interview,
+    prepared: PreparedInputs,
     cases: Cases,
     request: Request,
     auditor: Auditor,
     found: list[SubsetFinding],
     asked: AskedModel,
-    met: Acquaintance,
+    met: KnownCategories,
     exact: bool,
 ) -> Audit:
-    roles = interview.twins.roles
-    review, graph_notes = input_review(interview, request, found, exact)
-    notes = [*interview.notes, *graph_notes, *_cautions(cases)]
+    roles = prepared.twins.roles
+    review, graph_notes = input_review(prepared, request, found, exact)
+    notes = [*prepared.notes, *graph_notes, *_cautions(cases)]
     values = (
         str(value)
-        for column in interview.twins.columns.values()
+        for column in prepared.twins.columns.values()
         for value in column.names
         if value.number is None
     )
@@ -287,18 +291,18 @@ def _audit(
         )
     request = replace(request, given=roles.held, inputs=roles.inputs or None)
     caveats += near_codes(review, found)
-    return Audit(request, auditor, found, notes, review, asked, interview.source, asides=caveats)
+    return Audit(request, auditor, found, notes, review, asked, prepared.source, asides=caveats)
 
 
-def _require_meaningful(recipe: Recipe, request: Request, tabled: bool) -> None:
-    require_no_probabilities(recipe)
+def _require_meaningful(spec: TableSpec, request: Request, tabled: bool) -> None:
+    require_no_probabilities(spec)
     of_rows = {
-        "let": recipe.lets,
-        "weight": recipe.weight,
-        "missing": recipe.missing,
-        "distinct": recipe.distinct,
+        "let": spec.lets,
+        "weight": spec.weight,
+        "missing": spec.missing,
+        "distinct": spec.distinct,
     }
-    of_rows_too: dict[str, object] = {**of_rows, "graph": request.graph, **recipe.options}
+    of_rows_too: dict[str, object] = {**of_rows, "graph": request.graph, **spec.options}
     if not tabled and (flag := next(filter(of_rows_too.get, of_rows_too), None)):
         raise TndpqError(
             "usage", f"--{flag} is about a table, and there is none", "give one, or leave it out"

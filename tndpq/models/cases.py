@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.request import Request
-from tndpq.audit.results import Everywhere, Individuals, SubsetFinding, TwinPair, TwinSide
-from tndpq.audit.subsets import subsets
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import Everywhere, Individuals, SubsetFinding, TwinPair, TwinSide
+from tndpq.auditing.subsets import subsets
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import WHOLE, Answers, labels_follow

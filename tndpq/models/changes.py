@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.results import LabelRate
+from tndpq.auditing.results import LabelRate
 from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.asking.twins import Twins, first_places, joint_codes

@@ -11,15 +11,15 @@ import pandas
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers, Model, Reply
 from tndpq.models.asking.queries import answers_of, replies
-from tndpq.models.feeding.classes import ClassUse, require_named_classes
-from tndpq.models.feeding.inputs import Casting
-from tndpq.models.feeding.interview import Interview, open_interview, require_no_probabilities
-from tndpq.models.feeding.rows import in_memory
-from tndpq.models.feeding.strangers import acquaintance
 from tndpq.models.loading.classes import with_class_names
 from tndpq.models.loading.plain import GivenModel, any_model
+from tndpq.models.preparation.classes import ClassUse, require_named_classes
+from tndpq.models.preparation.inputs import ColumnRoles
+from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs, require_no_probabilities
+from tndpq.models.preparation.rows import in_memory
+from tndpq.models.preparation.unseen_categories import acquaintance
 from tndpq.models.reservations import UnknownValues
-from tndpq.recipe import Recipe, columns_read, following
+from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
 from tndpq.tables.engines.raw import RawTable
@@ -28,7 +28,7 @@ from tndpq.tables.notes import Remark
 
 @dataclass(frozen=True)
 class ModelDecisions:
-    """`table` stands for the data wherever a table is taken, under the same recipe.
+    """`table` stands for the data wherever a table is taken, under the same spec.
 
     Values that a model may not know are among its notes, and its reservations.
     """
@@ -50,7 +50,7 @@ class ModelDecisions:
 def with_decisions(
     data: Any,
     models: Mapping[str, GivenModel],
-    recipe: Recipe,
+    spec: TableSpec,
     *,
     scores: Mapping[str, str] | None = None,
     inputs: tuple[str, ...] | None = None,
@@ -65,32 +65,32 @@ def with_decisions(
     leaves out are not asked about.
     """
     data, scores = in_memory(data), scores or {}
-    plain = _before(recipe, [*models, *scores.values()])
+    plain = _before(spec, [*models, *scores.values()])
     added, loaded, notes, doubts = dict[str, Any](), [], list[str](), list[str]()
     reads = dict[str, tuple[str, ...]]()
-    asked = list[tuple[Interview, str, Reply, Answers]]()
+    asked = list[tuple[PreparedInputs, str, Reply, Answers]]()
     for name, given in models.items():
         labelled = scores.get(name) != name
-        names = recipe.ranges.get(name, ()) if labelled else ()
+        names = spec.ranges.get(name, ()) if labelled else ()
         loaded.append(model := with_class_names(any_model(given, trust), names))
-        interview = open_interview(data, model, plain, Casting(name, inputs=inputs))
-        twins, roles = interview.twins, interview.twins.roles
+        prepared = prepare_inputs(data, model, plain, ColumnRoles(name, inputs=inputs))
+        twins, roles = prepared.twins, prepared.twins.roles
         reads[name] = tuple(each for each in roles.inputs if each not in roles.dropped) or roles.inputs
         answers = answers_of(twins, reply := replies(model, twins))
-        asked += [(interview, name, reply, answers)] if labelled else []
+        asked += [(prepared, name, reply, answers)] if labelled else []
         at = np.asarray(twins.rows.places)
         added[name] = pandas.Series(_decisions(answers)[twins.stratum_of], at)
         if name in scores:
             added[scores[name]] = pandas.Series(_scores(answers, model)[twins.stratum_of], at)
-        met = acquaintance(model, twins, interview.known, protected)
+        met = acquaintance(model, twins, prepared.known, protected)
         doubts += [each.sentence() for each in met.strangers]
-        notes += [*twins.roles.notes, *interview.spelling_notes]
+        notes += [*twins.roles.notes, *prepared.spelling_notes]
     for own in asked:
         others = [
             value for each in asked if each is not own for value in each[3].classes or each[3].label_values
         ]
         require_named_classes(*own, use or ClassUse(), others)
-    table = with_columns(cast(Scanner, interview.source.scanner), added)
+    table = with_columns(cast(Scanner, prepared.source.scanner), added)
     files = [
         each.name if isinstance(given, str | os.PathLike) else f"the model {each.name}"
         for each, given in zip(loaded, models.values(), strict=True)
@@ -117,17 +117,17 @@ def with_columns(scanner: Scanner, added: Mapping[str, pandas.Series]) -> RawTab
     return table
 
 
-def _before(recipe: Recipe, new: Sequence[str]) -> Recipe:
-    """The recipe without all that reads a model's answer."""
-    require_no_probabilities(recipe)
-    later = following(recipe, new)
+def _before(spec: TableSpec, new: Sequence[str]) -> TableSpec:
+    """The spec without all that reads a model's answer."""
+    require_no_probabilities(spec)
+    later = following(spec, new)
     return replace(
-        recipe,
+        spec,
         target=None,
-        lets=tuple(let for let in recipe.lets if let.name not in later),
-        wheres=tuple(each for each in recipe.wheres if later.isdisjoint(columns_read(each.condition))),
-        ranges={name: values for name, values in recipe.ranges.items() if name not in later},
-        distinct=tuple(name for name in recipe.distinct if name not in later),
+        lets=tuple(let for let in spec.lets if let.name not in later),
+        wheres=tuple(each for each in spec.wheres if later.isdisjoint(columns_read(each.condition))),
+        ranges={name: values for name, values in spec.ranges.items() if name not in later},
+        distinct=tuple(name for name in spec.distinct if name not in later),
     )
 
 

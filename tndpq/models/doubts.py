@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tndpq.audit.request import Request
-from tndpq.audit.results import SubsetFinding
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import SubsetFinding
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation, SingleGroup
@@ -16,18 +16,18 @@ from tndpq.models.asking.answers import DOUBLE_NOISE
 from tndpq.models.asking.queries import answers_of, replies
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
-from tndpq.models.everywhere.survey import Survey
-from tndpq.models.feeding.absent import absent_codes, untried_reference
-from tndpq.models.feeding.giveaways import giveaways
-from tndpq.models.feeding.interview import Interview
-from tndpq.models.feeding.strangers import Acquaintance
-from tndpq.models.feeding.unread import is_unread
+from tndpq.models.everywhere.global_verification import GlobalVerification
+from tndpq.models.preparation.absent import absent_codes, untried_reference
+from tndpq.models.preparation.giveaways import giveaways
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
+from tndpq.models.preparation.unread import is_unread
+from tndpq.models.preparation.unseen_categories import KnownCategories
 from tndpq.models.translations import Opaque
 
 _ODD_ROWS = 0.01
 
 
-def of_proof(survey: Survey, found: SubsetFinding, request: Request) -> Iterator[Reservation]:
+def of_proof(survey: GlobalVerification, found: SubsetFinding, request: Request) -> Iterator[Reservation]:
     """Of a bound over every input, with a table or without."""
     worst, rows = found.worst, found.individuals
     turned = survey.recoding.plain.classes and worst and worst.higher.answer != worst.lower.answer
@@ -52,7 +52,7 @@ def of_names(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> It
         yield doubt.GroupGivenAway(tuple(found))
 
 
-def of_decisions(twins: Twins, met: Acquaintance) -> list[Reservation]:
+def of_decisions(twins: Twins, met: KnownCategories) -> list[Reservation]:
     """Of a pass for whole groups. The odd value that training never met cannot close a gap between them."""
     unknown = np.zeros(len(twins.group_of), bool)
     for each in (each for each in met.strangers if each.input in twins.rows.codes):
@@ -67,26 +67,26 @@ def of_decisions(twins: Twins, met: Acquaintance) -> list[Reservation]:
 class TableDoubts:
     """What a table shows. Nothing is worked out until some `fair` needs it."""
 
-    def __init__(self, interview: Interview, cases: Cases, survey: Survey | Opaque) -> None:
-        self.interview, self.cases, self.survey = interview, cases, survey
+    def __init__(self, prepared: PreparedInputs, cases: Cases, survey: GlobalVerification | Opaque) -> None:
+        self.prepared, self.cases, self.survey = prepared, cases, survey
 
     def _is_read(self, name: str) -> bool:
         if name not in self.cases.twins.roles.inputs:  # A `let` reads it.
             return True
-        if isinstance(self.survey, Survey):
+        if isinstance(self.survey, GlobalVerification):
             return name in self.survey.reading.plain.read
-        return not is_unread(self.interview.model, self.cases.twins, name)
+        return not is_unread(self.prepared.model, self.cases.twins, name)
 
     @cached_property
     def _giveaways(self) -> list[doubt.Giveaway]:
-        return giveaways(self.interview, self.cases.request.given, self._is_read)
+        return giveaways(self.prepared, self.cases.request.given, self._is_read)
 
     @cached_property
     def _differing_in_unsettled(self) -> set[tuple[str, ...]] | None:
         """The subsets whose twins differ if `where` keeps what it cannot settle. None if the model fails."""
         try:
-            twins = self.interview.twins_with_unsettled()
-            answers = answers_of(twins, replies(self.interview.model, twins))
+            twins = self.prepared.twins_with_unsettled()
+            answers = answers_of(twins, replies(self.prepared.model, twins))
         except TndpqError:
             return None
         cases = Cases(twins, answers, self.cases.request, self.cases.label, (twins, answers))
@@ -94,8 +94,8 @@ class TableDoubts:
 
     def _of_unsettled(self, part: Sequence[str]) -> Iterator[Reservation]:
         """A row that `where` drops for an empty cell has twins too, and the model can be asked about them."""
-        source, roles = self.interview.source, self.cases.twins.roles
-        if not (source.recipe.wheres and (rows := source.unsettled(())).dropped):
+        source, roles = self.prepared.source, self.cases.twins.roles
+        if not (source.spec.wheres and (rows := source.unsettled(())).dropped):
             return
         if any(self._is_read(each) for name in part for each in roles.carriers(name)):
             differing = self._differing_in_unsettled
@@ -107,7 +107,7 @@ class TableDoubts:
         if found := tuple(each for each in self._giveaways if each.protected in part):
             yield doubt.GroupGivenAway(found)
 
-    def of_rows(self, case: Case, met: Acquaintance) -> Iterator[Reservation]:
+    def of_rows(self, case: Case, met: KnownCategories) -> Iterator[Reservation]:
         """Of a verdict that rests on the answers for the rows' twins."""
         request, twins, part = self.cases.request, self.cases.twins, case.question.protected
         if all(len(set(filter(None, twins.columns[name].merged))) < 2 for name in part):
@@ -119,7 +119,7 @@ class TableDoubts:
         if case.at_ties:
             yield doubt.LabelAtTie()
         yield from self.of_inputs(part)
-        searched = self.survey.searched[part] if isinstance(self.survey, Survey) else None
+        searched = self.survey.searched[part] if isinstance(self.survey, GlobalVerification) else None
         # A bound over every input covers the values that the model does not know, and those that it does.
         if searched and searched.bounded:
             return
@@ -130,12 +130,12 @@ class TableDoubts:
             slight = searched.high is not None and searched.high <= DOUBLE_NOISE
             yield doubt.ScoresMayDiffer(float(searched.high or 0) if slight else None)
 
-    def _of_values(self, part: Sequence[str], met: Acquaintance) -> Iterator[Reservation]:
+    def _of_values(self, part: Sequence[str], met: KnownCategories) -> Iterator[Reservation]:
         moved = {case.question.protected for case in self.cases.all if case.changes.worst}
         for name in part:
-            if untried := met.untried.get(name) or tuple(absent_codes(self.interview, name)):
+            if untried := met.untried.get(name) or tuple(absent_codes(self.prepared, name)):
                 yield doubt.UntriedValues(name, untried)
-            if dummies := untried_reference(self.interview, name, self.cases.allowed):
+            if dummies := untried_reference(self.prepared, name, self.cases.allowed):
                 yield doubt.UntriedReference(name, dummies)
             if name in met.inert and (name,) not in moved and self._is_read(name):
                 yield doubt.TreatedAsNonsense(name)

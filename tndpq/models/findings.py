@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.findings import finding_of, mark_gerrymandering, with_reservations
-from tndpq.audit.request import Request
-from tndpq.audit.results import SubsetFinding
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.findings import finding_of, mark_gerrymandering, with_reservations
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import SubsetFinding
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.reservations import Reservation
@@ -17,10 +17,10 @@ from tndpq.kernel.trusted import Weight
 from tndpq.messages.reservations import reports
 from tndpq.models.cases import Case, Cases
 from tndpq.models.changes import Pair
-from tndpq.models.feeding.interview import Interview
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.wording import summary
 from tndpq.prover.decider import Decision, Witnesses
-from tndpq.recipe import ProbabilityColumn
+from tndpq.table_spec import ProbabilityColumn
 from tndpq.tables import CountedTable, table_of_counts
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 
@@ -32,8 +32,8 @@ def worded(found: SubsetFinding, request: Request, scope: str) -> SubsetFinding:
 
 
 class Judge:
-    def __init__(self, interview: Interview, cases: Cases) -> None:
-        self.model, self.source, self.cases = interview.model, interview.source, cases
+    def __init__(self, prepared: PreparedInputs, cases: Cases) -> None:
+        self.model, self.source, self.cases = prepared.model, prepared.source, cases
         self.twins, self.answers, self.request = cases.twins, cases.answers, cases.request
         # Only `fair` needs every row. An exact table's witnesses stand without the rest.
         self.complete = any(not case.pairs for case in cases.all)
@@ -52,7 +52,7 @@ class Judge:
 
     def _table(self) -> CountedTable:
         """With a row for each stratum and group."""
-        twins, answers, recipe, target = self.twins, self.answers, self.source.recipe, self.request.target
+        twins, answers, spec, target = self.twins, self.answers, self.source.spec, self.request.target
         chosen, groups = np.asarray(self.strata), np.indices(twins.sizes).reshape(len(twins.sizes), -1)
         stratum_of = np.arange(len(chosen)).repeat(groups.shape[1])
         columns = {
@@ -67,15 +67,15 @@ class Judge:
         weights = Coded.of(self._weights(), stratum_of)
         # Of two classes one is named, since the other mirrors it.
         classes = answers.classes[1:] if len(answers.classes) == 2 else answers.classes
-        recipe = replace(
-            recipe,
+        spec = replace(
+            spec,
             target=target,
             probabilities=tuple(ProbabilityColumn(target, value, f"p_{value}") for value in classes),
             ranges={target: tuple(classes)} if len(classes) > 1 else {},
         )
         name = f"{self.model.name} asked about {self.source.name}"
         counts = ColumnCounts(list(columns.values()), weights)
-        return table_of_counts(name, list(columns), counts, recipe, rows=twins.rows.account)
+        return table_of_counts(name, list(columns), counts, spec, rows=twins.rows.account)
 
     def _outcomes(self, strata: Any) -> Coded:
         scores = self.answers.scores[strata].reshape(-1, self.answers.scores.shape[2])

@@ -8,37 +8,42 @@ from typing import Any
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import Reply
-from tndpq.models.asking.novel import try_new_inputs
 from tndpq.models.asking.queries import answers_of, joined, replies
+from tndpq.models.asking.synthetic_inputs import try_new_inputs
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Cases
-from tndpq.models.everywhere.survey import Survey
-from tndpq.models.feeding.absent import absent_values
-from tndpq.models.feeding.cells import is_number, value_of
-from tndpq.models.feeding.dependence import FEW_VALUES
-from tndpq.models.feeding.interview import Interview
-from tndpq.models.feeding.strangers import Acquaintance, Strangers, acquaintance, unlisted
+from tndpq.models.everywhere.global_verification import GlobalVerification
+from tndpq.models.preparation.absent import absent_values
+from tndpq.models.preparation.cells import is_number, value_of
+from tndpq.models.preparation.dependence import FEW_VALUES
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
+from tndpq.models.preparation.unseen_categories import (
+    KnownCategories,
+    UnseenCategories,
+    acquaintance,
+    unlisted,
+)
 
 
 def tried_further(
-    interview: Interview, cases: Cases, reply: Reply, survey: Survey | None
-) -> tuple[Cases, Acquaintance]:
+    prepared: PreparedInputs, cases: Cases, reply: Reply, survey: GlobalVerification | None
+) -> tuple[Cases, KnownCategories]:
     """A `survey` that bounds the answers has already looked everywhere. One of scores shows where to look."""
-    model, twins, request = interview.model, interview.twins, cases.request
+    model, twins, request = prepared.model, prepared.twins, cases.request
     shown = all(case.pairs for case in cases.all)
     if survey and (survey.reading.gives_answers or shown):
-        met = Acquaintance(strangers_to(interview, survey))
+        met = KnownCategories(strangers_to(prepared, survey))
     elif shown:
-        met = Acquaintance(unlisted(model, twins, interview.known) if model.kind != "function" else [])
+        met = KnownCategories(unlisted(model, twins, prepared.known) if model.kind != "function" else [])
     else:
-        met = acquaintance(model, twins, interview.known, request.protected)
+        met = acquaintance(model, twins, prepared.known, request.protected)
     if shown:
         return cases, met
-    cases, reply = _with_absent_groups(interview, cases, reply, met)
+    cases, reply = _with_absent_groups(prepared, cases, reply, met)
     if (survey and survey.reading.gives_answers) or all(case.pairs for case in cases.all):
         return cases, met
     seeds = list(_witnesses(survey)) if survey else []
-    if new := try_new_inputs(model, cases.twins, interview.source, met.others, reply, seeds):
+    if new := try_new_inputs(model, cases.twins, prepared.source, met.others, reply, seeds):
         return _asked_again(cases, new.twins, joined([reply, new.reply]), new.distance) or cases, met
     return cases, met
 
@@ -52,12 +57,12 @@ def _asked_again(cases: Cases, twins: Twins, reply: Reply, oddness: Any = None) 
 
 
 def _with_absent_groups(
-    interview: Interview, cases: Cases, reply: Reply, met: Acquaintance
+    prepared: PreparedInputs, cases: Cases, reply: Reply, met: KnownCategories
 ) -> tuple[Cases, Reply]:
     """With twins in the groups that no row has. `met` is told of those that they cannot be put in."""
     request = cases.request
     for name in request.protected:
-        twins, absent = cases.twins, absent_values(interview, name, request.tolerance)
+        twins, absent = cases.twins, absent_values(prepared, name, request.tolerance)
         # A number that the model answers otherwise for is no sign of another coding if it makes a twin.
         beyond = not request.tolerance and len(twins.columns[name]) > FEW_VALUES
         met.strangers = [each for each in met.strangers if not _makes_twins(each, name, beyond)]
@@ -74,13 +79,13 @@ def _with_absent_groups(
             wider = twins.with_groups({name: twins.columns[name].extended(absent.cells)})
             if wider.strata * prod(wider.sizes) > limits.CELLS:
                 continue
-            if again := _asked_again(cases, wider, more := replies(interview.model, wider)):
+            if again := _asked_again(cases, wider, more := replies(prepared.model, wider)):
                 cases, reply = again, more
                 del met.untried[name]
     return cases, reply
 
 
-def _makes_twins(strangers: Strangers, name: str, beyond: bool) -> bool:
+def _makes_twins(strangers: UnseenCategories, name: str, beyond: bool) -> bool:
     """Whether the model only sets apart numbers between the rows' own or, where those count, `beyond`."""
     cells, instead = strangers.cells, strangers.instead
     if strangers.input != name or strangers.certain or not all(map(is_number, (*cells, *instead))):
@@ -88,21 +93,23 @@ def _makes_twins(strangers: Strangers, name: str, beyond: bool) -> bool:
     return beyond or any(min(cells) < each < max(cells) for each in instead)
 
 
-def _witnesses(survey: Survey) -> Iterator[dict[str, Any]]:
+def _witnesses(survey: GlobalVerification) -> Iterator[dict[str, Any]]:
     for searched in survey.searched.values():
         if survey.reading.frame and searched.bounds and (pair := searched.bounds.witness):
             frame = survey.reading.frame([survey.recoding.original(pair.higher)])
             yield {name: frame.iloc[:, at].tolist()[0] for at, name in enumerate(survey.reading.names)}
 
 
-def strangers_to(interview: Interview, survey: Survey) -> list[Strangers]:
+def strangers_to(prepared: PreparedInputs, survey: GlobalVerification) -> list[UnseenCategories]:
     """The table's cells that a readable model takes for "any other"."""
-    twins, found = interview.twins, []
+    twins, found = prepared.twins, []
     for name, listed in survey.reading.plain.listed.items():
         if listed and name in twins.columns and name not in survey.reading.partial:
             entries = {survey.reading.entry(name, cell): cell for cell in twins.columns[name].items}
             if cells := [
                 cell for entry, cell in entries.items() if entry is not None and entry not in listed
             ]:
-                found.append(Strangers(name, cells, sorted(listed, key=lambda each: (each in entries, each))))
+                found.append(
+                    UnseenCategories(name, cells, sorted(listed, key=lambda each: (each in entries, each)))
+                )
     return found

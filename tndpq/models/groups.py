@@ -14,30 +14,30 @@ import numpy as np
 import pandas
 from numpy.typing import NDArray
 
-from tndpq.audit.advice import quantile_cuts
-from tndpq.audit.basis import basis
-from tndpq.audit.caveats import narrowings
-from tndpq.audit.certificate import certificate_files
-from tndpq.audit.headlines import alike_in, leading, together
-from tndpq.audit.request import Request
-from tndpq.audit.results import GroupComparison, SubsetFinding
-from tndpq.audit.verify import Audit, audit_table
+from tndpq.auditing.advice import quantile_cuts
+from tndpq.auditing.basis import basis
+from tndpq.auditing.caveats import narrowings
+from tndpq.auditing.certificate import certificate_files
+from tndpq.auditing.headlines import alike_in, leading, together
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import GroupComparison, SubsetFinding
+from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.groups import BANDS
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.gate import gate
-from tndpq.kernel.judgments import Fairness, Ruling
+from tndpq.kernel.judgments import Fairness, FairnessClaim
 from tndpq.kernel.reservations import GapShown, GroupsLeftOpen
 from tndpq.kernel.screening import WIDE, Screening, screen
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import ReservationReport, reports
 from tndpq.models.asking.answers import Answers
-from tndpq.models.binding.lines import AboutGroups
 from tndpq.models.decisions import numerals, with_columns
-from tndpq.models.feeding.interview import Interview
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
+from tndpq.models.provenance.lines import AboutGroups
 from tndpq.numerals import significant
 from tndpq.progress import working
-from tndpq.recipe import Bins, Let, ProbabilityColumn, Recipe, columns_read
 from tndpq.syntax.statements import GroupsLine, OpenLine, Waive
+from tndpq.table_spec import Bins, Let, ProbabilityColumn, TableSpec, columns_read
 from tndpq.tables import open_table
 from tndpq.tables.counts.counting import add_up
 from tndpq.tables.counts.scanning import Scanner
@@ -123,11 +123,11 @@ class GroupAudit:
 
 @working("Comparing whole groups")
 def audit_groups(
-    interview: Interview, answers: Answers, recipe: Recipe, request: Request
+    prepared: PreparedInputs, answers: Answers, spec: TableSpec, request: Request
 ) -> GroupAudit | Diagnostic:
     """The audit, or why the rows allow none. `answers` are the twins', so the model is not asked again."""
     try:
-        return _audit_groups(interview, answers, recipe, request)
+        return _audit_groups(prepared, answers, spec, request)
     except TndpqError as problem:
         if problem.diagnostic.code in ("weight", "limit"):  # The twins' verdict stands all the same.
             return problem.diagnostic
@@ -145,20 +145,22 @@ def groups_certificate(
     return {}, Waive(("groups",)) if "groups" in request.waived else None
 
 
-def _audit_groups(interview: Interview, answers: Answers, recipe: Recipe, request: Request) -> GroupAudit:
+def _audit_groups(
+    prepared: PreparedInputs, answers: Answers, spec: TableSpec, request: Request
+) -> GroupAudit:
     """The first way to compare speaks, unless another is unfair. All of them share α."""
-    request = replace(request, target=_target_name(interview, recipe, request.target))
-    outcomes = list(_outcomes(interview, answers, request, recipe.exact))
-    groupings = _groupings(interview, request)
+    request = replace(request, target=_target_name(prepared, spec, request.target))
+    outcomes = list(_outcomes(prepared, answers, request, spec.exact))
+    groupings = _groupings(prepared, request)
     request = replace(request, audits=len(outcomes) * len(groupings))
-    audits = (_audited(interview, each, bands, recipe, request) for each in outcomes for bands in groupings)
+    audits = (_audited(prepared, each, bands, spec, request) for each in outcomes for bands in groupings)
     first = next(audits)
     if first.unfair or (first := next((each for each in audits if each.unfair), first)).unfair:
         return first
     if answers.kind == "numbers" and request.tolerance and first.screening:
         # An outlier stretches the scale of the means, until any gap on it looks narrow. Ranks have no scale.
-        ranked = Outcome({request.target: _numbers(interview, answers, recipe.exact)}, Fraction(0))
-        second = _audited(interview, ranked, groupings[0], recipe, request)
+        ranked = Outcome({request.target: _numbers(prepared, answers, spec.exact)}, Fraction(0))
+        second = _audited(prepared, ranked, groupings[0], spec, request)
         if second.passed:
             return second
         blocks = second.screening.reservations if second.screening else (GapShown(request.protected),)
@@ -167,18 +169,18 @@ def _audit_groups(interview: Interview, answers: Answers, recipe: Recipe, reques
 
 
 def _audited(
-    interview: Interview, outcome: Outcome, bands: Mapping[str, Let], recipe: Recipe, request: Request
+    prepared: PreparedInputs, outcome: Outcome, bands: Mapping[str, Let], spec: TableSpec, request: Request
 ) -> GroupAudit:
-    scanner, places = cast(Scanner, interview.source.scanner), np.asarray(interview.twins.rows.places)
+    scanner, places = cast(Scanner, prepared.source.scanner), np.asarray(prepared.twins.rows.places)
     decided = with_columns(scanner, {name: pandas.Series(c, places) for name, c in outcome.columns.items()})
     decided.name += " with the model's decisions"
-    decided.reservations = interview.reservations
-    recipe = replace(
-        recipe,
+    decided.reservations = prepared.reservations
+    spec = replace(
+        spec,
         target=request.target,
-        lets=(*recipe.lets, *bands.values()),
+        lets=(*spec.lets, *bands.values()),
         probabilities=outcome.probabilities,
-        ranges={**recipe.ranges, **outcome.ranges},
+        ranges={**spec.ranges, **outcome.ranges},
     )
     request = replace(
         request,
@@ -186,7 +188,7 @@ def _audited(
         codes=tuple(name for name in request.codes if name not in request.protected),
         tolerance=outcome.tolerance,
     )
-    audit = audit_table(open_table(decided, recipe), request)
+    audit = audit_table(open_table(decided, spec), request)
     reworded = partial(_reworded, request=request, scale=outcome.scale)
     slices = audit.slices and [
         replace(each, findings=[*map(reworded, each.findings)]) for each in audit.slices
@@ -198,7 +200,9 @@ def _audited(
     if found.unfair or not (left := audit.open_questions()):
         return found
     theory = audit.auditor.theory
-    return replace(found, screening=screen([cast(Ruling, theory.normal(each)) for each, _ in left], theory))
+    return replace(
+        found, screening=screen([cast(FairnessClaim, theory.normal(each)) for each, _ in left], theory)
+    )
 
 
 def _reworded(found: SubsetFinding, request: Request, scale: Fraction | None) -> SubsetFinding:
@@ -218,20 +222,20 @@ def _reworded(found: SubsetFinding, request: Request, scale: Fraction | None) ->
     return replace(found, summary=said, advice=[], caveats=[], cells=[])
 
 
-def _target_name(interview: Interview, recipe: Recipe, target: str) -> str:
-    """The target's own, unless the recipe reads a column of that name, which must then stay."""
-    names = cast(Scanner, interview.source.scanner).names
-    conditions = [*(let.definition for let in recipe.lets), *(where.condition for where in recipe.wheres)]
-    read = [*(name for each in conditions for name in columns_read(each)), recipe.weight, recipe.unit]
+def _target_name(prepared: PreparedInputs, spec: TableSpec, target: str) -> str:
+    """The target's own, unless the spec reads a column of that name, which must then stay."""
+    names = cast(Scanner, prepared.source.scanner).names
+    conditions = [*(let.definition for let in spec.lets), *(where.condition for where in spec.wheres)]
+    read = [*(name for each in conditions for name in columns_read(each)), spec.weight, spec.unit]
     own = names.columns(target)
     if target in names.lets or (own and any(names.columns(name) == own for name in read if name)):
         return unused(f"{target}_predicted", names.has)
     return target
 
 
-def _groupings(interview: Interview, request: Request) -> list[dict[str, Let]]:
+def _groupings(prepared: PreparedInputs, request: Request) -> list[dict[str, Let]]:
     """Numbers of many values are cut into bands. Where the values repeat, they are also compared singly."""
-    source, rows, bands, repeat = interview.source, interview.twins.rows, dict[str, Let](), True
+    source, rows, bands, repeat = prepared.source, prepared.twins.rows, dict[str, Let](), True
     total = rows.account.used
     for name in request.protected:
         counts = add_up(zip(rows.values[name]), rows.weights)
@@ -244,13 +248,13 @@ def _groupings(interview: Interview, request: Request) -> list[dict[str, Let]]:
     return [bands, {}] if bands and repeat else [bands]
 
 
-def _outcomes(interview: Interview, answers: Answers, request: Request, exact: bool) -> Iterator[Outcome]:
+def _outcomes(prepared: PreparedInputs, answers: Answers, request: Request, exact: bool) -> Iterator[Outcome]:
     """Labels are the decisions. Mean probabilities count too if the model has none, or hardly any but one."""
-    twins, target, tolerance = interview.twins, request.target, request.tolerance
+    twins, target, tolerance = prepared.twins, request.target, request.tolerance
     at = (twins.stratum_of, twins.group_of)
     if answers.labels is None:
-        scaled = _scaled(interview, answers, request) if tolerance else None
-        yield scaled or Outcome({target: _numbers(interview, answers, exact)}, tolerance)
+        scaled = _scaled(prepared, answers, request) if tolerance else None
+        yield scaled or Outcome({target: _numbers(prepared, answers, exact)}, tolerance)
         return
     labels, chances = answers.labels[at], answers.kind == "probabilities"
     counts = np.bincount(labels, twins.rows.sizes)
@@ -266,14 +270,19 @@ def _outcomes(interview: Interview, answers: Answers, request: Request, exact: b
         # Answers that differ by noise alone must not part the groups of an exact table.
         step = max(int(answers.noise * 10**_PLACES), 1)
         parts = (answers.scores[at] + step // 2) // step * step
-        yield _chances(interview, target, answers.classes, parts, tolerance, caveat)
+        yield _chances(prepared, target, answers.classes, parts, tolerance, caveat)
 
 
 def _chances(
-    interview: Interview, target: str, values: Sequence[Value], parts: Any, tolerance: Fraction, caveat: str
+    prepared: PreparedInputs,
+    target: str,
+    values: Sequence[Value],
+    parts: Any,
+    tolerance: Fraction,
+    caveat: str,
 ) -> Outcome:
     """`parts` has a column for each value. The first value takes what the others leave."""
-    names = [unused(f"{target}_p{place}", interview.source.has) for place in range(1, len(values))]
+    names = [unused(f"{target}_p{place}", prepared.source.has) for place in range(1, len(values))]
     columns = {}
     for name, column in zip(names, parts.T[1:], strict=True):
         distinct, codes = np.unique(column, return_inverse=True)
@@ -282,24 +291,24 @@ def _chances(
     return Outcome(columns, tolerance, tuple(lines), {target: tuple(values)}, [caveat])
 
 
-def _own_numbers(interview: Interview, answers: Answers) -> Any:
-    return answers.scores[interview.twins.stratum_of, interview.twins.group_of, 0]
+def _own_numbers(prepared: PreparedInputs, answers: Answers) -> Any:
+    return answers.scores[prepared.twins.stratum_of, prepared.twins.group_of, 0]
 
 
-def _numbers(interview: Interview, answers: Answers, exact: bool) -> Any:
+def _numbers(prepared: PreparedInputs, answers: Answers, exact: bool) -> Any:
     """As texts. A sample's many numbers are lowered to quantiles, which keeps each share above those."""
-    distinct, codes = np.unique(_own_numbers(interview, answers), return_inverse=True)
+    distinct, codes = np.unique(_own_numbers(prepared, answers), return_inverse=True)
     step = 1 if exact else ceil(len(distinct) / _MOST_NUMBERS)
     distinct, codes = distinct[::step], codes // step
-    scanner = cast(Scanner, interview.source.scanner)
+    scanner = cast(Scanner, prepared.source.scanner)
     if scanner.marks.plain(len(scanner.source.header)) != ".":
         return numerals(distinct)[codes]
     return np.array([str(each).removesuffix(".0") for each in distinct], object)[codes]
 
 
-def _scaled(interview: Interview, answers: Answers, request: Request) -> Outcome:
+def _scaled(prepared: PreparedInputs, answers: Answers, request: Request) -> Outcome:
     """A tolerance in a regression's own units bounds the groups' means, on a scale from 0 to 1."""
-    numbers, target = _own_numbers(interview, answers).astype(float), request.target
+    numbers, target = _own_numbers(prepared, answers).astype(float), request.target
     low, high = Fraction(numbers.min()), Fraction(numbers.max())
     span = max(high - low, 2 * request.tolerance)
     unit = Fraction(10) ** (Decimal(float(span)).adjusted() - 1)
@@ -312,4 +321,4 @@ def _scaled(interview: Interview, answers: Answers, request: Request) -> Outcome
     )
     both = np.column_stack([10**_PLACES - parts, parts])
     ends = [Value("low"), Value("high")]
-    return replace(_chances(interview, target, ends, both, request.tolerance / width, caveat), scale=width)
+    return replace(_chances(prepared, target, ends, both, request.tolerance / width, caveat), scale=width)

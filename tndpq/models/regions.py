@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.audit.results import Region
+from tndpq.auditing.results import Region
 from tndpq.models.asking.answers import Answers
 from tndpq.models.asking.twins import Twins
 from tndpq.models.changes import label_flips, losses
-from tndpq.models.feeding.cells import Codes, Column, is_number
+from tndpq.models.preparation.cells import Codes, Column, is_number
 
 RULES, CONDITIONS, _LISTED = 3, 4, 3
 _GAIN, _PART = 1.05, 0.1

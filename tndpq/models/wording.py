@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from tndpq.audit.adjusted.adjusting import controls_in_words
-from tndpq.audit.headlines import alike_in, leading, named, overall, together
-from tndpq.audit.phrases import cell_words
-from tndpq.audit.request import Request
-from tndpq.audit.results import (
+from tndpq.auditing.adjusted.adjusting import controls_in_words
+from tndpq.auditing.headlines import alike_in, leading, named, overall, together
+from tndpq.auditing.phrases import cell_words
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import (
     AskedModel,
     Everywhere,
     GroupComparison,

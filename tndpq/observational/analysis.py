@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from tndpq.audit.basis import Basis
-from tndpq.audit.effects import labelled
-from tndpq.audit.notes import invisible
-from tndpq.audit.slices.slicing import Slicing, slices_sentence
-from tndpq.edge import Later
+from tndpq.auditing.basis import Basis
+from tndpq.auditing.effects import labelled
+from tndpq.auditing.notes import invisible
+from tndpq.auditing.slices.slicing import Slicing, slices_sentence
 from tndpq.kernel.gate import gate
 from tndpq.kernel.values import Key
 from tndpq.messages.caveats import all_rows_notes
@@ -17,7 +16,14 @@ from tndpq.observational.measures import scores
 from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
 from tndpq.observational.measures.distances import distances, target_values
-from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, baseline_of, count_groups, named
+from tndpq.observational.measures.rates import (
+    Group,
+    GroupsByStratum,
+    IntervalEstimator,
+    baseline_of,
+    count_groups,
+    named,
+)
 from tndpq.observational.measures.risk import risk
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.measures.stratified import impact_given
@@ -41,6 +47,7 @@ from tndpq.observational.verdicts.required import require_computed, requirement
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import decided, ruling, with_reservations
 from tndpq.progress import working
+from tndpq.serialisation import LazyList
 from tndpq.syntax import printer
 from tndpq.text import key_order, plain
 
@@ -59,12 +66,12 @@ class Analysis:
             criteria += sliced_criteria(study, slicing, judged)
         self.auditor, self.every_criterion = decide_criteria(study, alpha, criteria, slicing)
         self.criteria = [each for each in self.every_criterion if each.slice is None]
-        self.ruler = Ruler(self.auditor.data, alpha)
+        self.estimator = IntervalEstimator(self.auditor.data, alpha)
         counted = {}
         with working("Working out the rates", len(study.subsets)) as task:
             for protected in study.subsets:
-                overall = count_groups(study, self.ruler, protected, ())
-                strata = count_groups(study, self.ruler, protected, given) if given else overall
+                overall = count_groups(study, self.estimator, protected, ())
+                strata = count_groups(study, self.estimator, protected, given) if given else overall
                 counted[protected] = overall[()], strata
                 task.done += 1
         with working("Comparing the groups"):
@@ -72,7 +79,9 @@ class Analysis:
         self.slices = None
         if slicing:
             with working("Comparing the groups in each slice"):
-                sliced = SliceAnalysis(study, self.auditor, self.ruler, slicing, self._decided, self._impact)
+                sliced = SliceAnalysis(
+                    study, self.auditor, self.estimator, slicing, self._decided, self._impact
+                )
                 self.slices = sliced.slices(self.every_criterion)
 
     @property
@@ -88,9 +97,14 @@ class Analysis:
         return VERDICTS[gate(answers, self.auditor.waived)]
 
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
-        study, request, ruler, given = self.study, self.study.request, self.ruler, self.study.request.given
+        study, request, estimator, given = (
+            self.study,
+            self.study.request,
+            self.estimator,
+            self.study.request.given,
+        )
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
-        scored = list(scores.scored(study, scale, protected, ruler)) if scale else []
+        scored = list(scores.scored(study, scale, protected, estimator)) if scale else []
         above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else []
         rated = scale and (request.favourable is not None or request.score_alone)
         own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
@@ -102,16 +116,16 @@ class Analysis:
             criteria=self._decided(own, strata),
             groups=groups,
             comparisons=comparisons,
-            conflicts=conflicts(groups, scale, ruler.alpha) if study.outcome and flag else None,
+            conflicts=conflicts(groups, scale, estimator.alpha) if study.outcome and flag else None,
             impact=self._impact(groups),
-            impact_given=impact_given(study, ruler, groups, strata, audits) if audits else None,
+            impact_given=impact_given(study, estimator, groups, strata, audits) if audits else None,
             strata=within,
             disparity=disparity(groups, strata, flag, study.favours_positive) if given and flag else None,
-            distances=distances(study, ruler.data, groups, base),
+            distances=distances(study, estimator.data, groups, base),
             scored=scored,
             halves=above,
             cutoffs=[
-                results.CutoffRuling(
+                results.CutoffVerdict(
                     number(each.cutoff),
                     ruling(self.auditor, each),
                     cited_rates(study, self.auditor, each, []),
@@ -120,7 +134,7 @@ class Analysis:
                 if each.protected == protected and each.cutoff is not None
             ],
             nearest=scores.nearest_cutoffs(scored),
-            score_impact=impact_ratios(above, ruler) if rated else None,
+            score_impact=impact_ratios(above, estimator) if rated else None,
         )
 
     def _decided(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
@@ -144,7 +158,7 @@ class Analysis:
         if self.study.request.favourable is None or not self.study.flag:
             return None
         tallies = [(group.who, favoured(group, self.study.favours_positive)) for group in groups]
-        return impact_ratios(tallies, self.ruler)
+        return impact_ratios(tallies, self.estimator)
 
     def _stratum(self, key: Key, groups: list[Group], overall: Group | None) -> results.InStratum:
         baseline = next((each for each in groups if overall and each.who.key == overall.who.key), None)
@@ -226,7 +240,7 @@ class Analysis:
             impact_given=self._listed(lambda part: [part.impact_given]),
             strata=self._listed(lambda part: part.strata),
             disparity=self._listed(lambda part: [part.disparity]),
-            distances=Later(lambda: self._listed(lambda part: part.distances)),
+            distances=LazyList(lambda: self._listed(lambda part: part.distances)),
             lacking_by_group=[each for part in singles for each in self._lacking(part)],
             notes=[
                 *all_rows_notes(study.table, request.protected, [study.target]),
@@ -238,7 +252,7 @@ class Analysis:
             adjust=request.adjust or None,
             cautions=[each.sentence() for each in reports(doubts, self.auditor.waived)] or None,
             level=self.auditor.theory.level,
-            definitions=[printer.statement(let) for let in study.table.recipe.lets if let.name not in added],
+            definitions=[printer.statement(let) for let in study.table.spec.lets if let.name not in added],
             risk=risk(study, self.auditor.data),
             required=requirement(request.required, self.verdict(), judged, sliced)
             if request.required

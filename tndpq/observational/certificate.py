@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from tndpq.audit.certificate import certificate_files
+from tndpq.auditing.certificate import certificate_files
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Claim, Frequency, Ruling, Sequent
+from tndpq.kernel.judgments import Claim, FairnessClaim, Frequency, Sequent
 from tndpq.observational.analysis import Analysis
 from tndpq.observational.measures.distances import target_values
 from tndpq.observational.measures.rates import Named
@@ -28,7 +28,7 @@ def _queries(study: Study) -> dict[str, Query]:
             "fpr": (outcome.event(False), flag.event(True)),
             "fnr": (outcome.event(True), flag.event(False)),
         }
-    if outcome and study.by_chance:
+    if outcome and study.by_probability:
         queries["tpr"] = (queries.pop("fnr")[0], flag.event(True))
     elif outcome:
         queries["ppv"] = (flag.event(True).join(study.known), outcome.event(True))
@@ -66,7 +66,7 @@ def metrics_certificate(analysis: Analysis, path: Path, about: Sequence[str] = (
     if required:
         answers = (each.decision.theorem for each in analysis.judged if each.decision)
         kept = {each.judgment for each in answers if each}
-        verdicts = (each for each in auditor.proof.remembered if isinstance(each.judgment, Ruling))
+        verdicts = (each for each in auditor.proof.remembered if isinstance(each.judgment, FairnessClaim))
         auditor.withdraw([each for each in verdicts if each.judgment not in kept])
         remarks.append(f"It has verdicts only on what was required: {listing(required, len(required))}.")
     counts = _Counts(analysis)

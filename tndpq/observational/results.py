@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, TypeVar
 
-from tndpq.audit.basis import Basis
-from tndpq.audit.slices.results import SliceVerdict
-from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.auditing.basis import Basis
+from tndpq.auditing.slices.results import SliceVerdict
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import reservation_caveats
@@ -22,6 +21,7 @@ from tndpq.observational.measures.stratified import ImpactGiven
 from tndpq.observational.verdicts.cited import CitedRates, starkness
 from tndpq.observational.verdicts.required import Requirement
 from tndpq.observational.verdicts.results import Adjudication, Decided
+from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 from tndpq.text import crossed
 
 T = TypeVar("T")
@@ -67,7 +67,7 @@ class Lacking:
 
 
 @dataclass(frozen=True)
-class CutoffRuling:
+class CutoffVerdict:
     """Separation, were a score from this cutoff upwards flagged."""
 
     cutoff: float
@@ -93,7 +93,7 @@ class Part:
     scored: list[Scored]
     halves: list[tuple[Named, Tally]]
     """Each group's share of scores on the better side of the median."""
-    cutoffs: list[CutoffRuling]
+    cutoffs: list[CutoffVerdict]
     nearest: NearestCutoffs | None
     score_impact: Impact | None
 
@@ -130,7 +130,7 @@ class ScoreMetrics:
     banded: bool
     bands: list[str]
     groups: list[Scored]
-    cutoffs: list[OfSubset[CutoffRuling]]
+    cutoffs: list[OfSubset[CutoffVerdict]]
     balance: list[OfSubset[Balance]]
     nearest_cutoffs: list[OfSubset[NearestCutoffs]]
     impact: list[OfSubset[Impact]]

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.slices.slicing import Slicing, worst_slices_first
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.slices.slicing import Slicing, worst_slices_first
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import Value
-from tndpq.observational.measures.rates import Group, GroupsByStratum, Ruler, count_groups
+from tndpq.observational.measures.rates import Group, GroupsByStratum, IntervalEstimator, count_groups
 from tndpq.observational.measures.selection import Impact
 from tndpq.observational.results import OfSubset, SlicedCriteria
 from tndpq.observational.study.opening import Study
@@ -24,7 +24,7 @@ class SliceAnalysis:
 
     study: Study
     auditor: Auditor
-    ruler: Ruler
+    estimator: IntervalEstimator
     slicing: Slicing
     decide: Decide
     impact: Callable[[list[Group]], Impact | None]
@@ -60,7 +60,9 @@ class SliceAnalysis:
 
     def _split(self, protected: tuple[str, ...], given: tuple[str, ...]) -> dict[Value, GroupsByStratum]:
         found: dict[Value, GroupsByStratum] = {value: {} for value in self.slicing.values}
-        for key, groups in count_groups(self.study, self.ruler, protected, (self.slicing.by, *given)).items():
+        for key, groups in count_groups(
+            self.study, self.estimator, protected, (self.slicing.by, *given)
+        ).items():
             found[key[0]][key[1:]] = groups
         return found
 

@@ -12,8 +12,8 @@ from tndpq.kernel.judgments import (
     AtCutoffs,
     ByRatio,
     Fairness,
+    FairnessClaim,
     Judgment,
-    Ruling,
     Sequent,
     ValueFairness,
     recast,
@@ -43,7 +43,7 @@ _NARROWED = 0.6
 """Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
 
 
-def claims_in(question: Ruling, table: Table, ordered: str | None = None) -> int:
+def claims_in(question: FairnessClaim, table: Table, ordered: str | None = None) -> int:
     """How many tests may reach a verdict on this question about a sample, and so must share α.
 
     `ordered` names what the question is about, if that has an order: `ranks` or `cutoffs` then takes a
@@ -56,7 +56,7 @@ def claims_in(question: Ruling, table: Table, ordered: str | None = None) -> int
     return of_values if ordered is None else 1 + of_values * (len(table.count([ordered])) <= FINE)
 
 
-def _witness_follows(question: Ruling, table: Table) -> bool:
+def _witness_follows(question: FairnessClaim, table: Table) -> bool:
     """With a tolerance, gaps in several strata can cancel in `average`, so `witness` must stand alone."""
     return not question.tolerance or len(table.count(question.given)) == 1
 
@@ -69,15 +69,18 @@ class Decider(Attempts):
     """
 
     def __init__(
-        self, proof: Proof, leads: Mapping[Ruling, Witnesses | None] | None = None, frugal: bool = False
+        self,
+        proof: Proof,
+        leads: Mapping[FairnessClaim, Witnesses | None] | None = None,
+        frugal: bool = False,
     ) -> None:
         super().__init__(proof)
         self._leads, self._frugal = leads or {}, frugal
 
-    def decide(self, questions: Sequence[Ruling]) -> list[Decision]:
+    def decide(self, questions: Sequence[FairnessClaim]) -> list[Decision]:
         """A verdict for each claim `fair A given X`, in normal form. Unfairness is sought first, and wins."""
         decisions = [Decision(question) for question in questions]
-        related: dict[Ruling, list[Decision]] = {}
+        related: dict[FairnessClaim, list[Decision]] = {}
         for decision in sorted(decisions, key=lambda each: len(each.question.protected)):
             related.setdefault(replace(decision.question, protected=()), []).append(decision)
         ordered = [decision for alike in related.values() for decision in alike]
@@ -108,7 +111,7 @@ class Decider(Attempts):
         if decision.theorem is None:
             self.attempt(decision, True, "exhaustion")
         wide = isinstance(decision.shortfall, no.WideGap) and self.source.sampled and not decision.theorem
-        if wide and not self.source.strata(self.theory.scope(decision.question)).by_chance:
+        if wide and not self.source.strata(self.theory.scope(decision.question)).by_probability:
             self.attempt(decision, True, "margin")
 
     def seek_unfair(self, decision: Decision) -> None:
@@ -174,7 +177,7 @@ class Decider(Attempts):
         elif not question.tolerance and not sampled:
             self.attempt(decision, False, "test")
 
-    def _candidates(self, question: Ruling) -> list[Contrast]:
+    def _candidates(self, question: FairnessClaim) -> list[Contrast]:
         """Pairs of cells, ranked by the bound that `witness` would give them."""
         strata, target = self.source.strata(self.theory.scope(question)), self.theory.about(question)
         values = telling_values(self.source, target)
@@ -186,7 +189,7 @@ class Decider(Attempts):
             strata = strata.compared_where(keys.__contains__)
         return ranked(strata, values, kernel_limits(strata, level))
 
-    def _cells(self, question: Ruling, contrast: Contrast) -> Witnesses:
+    def _cells(self, question: FairnessClaim, contrast: Contrast) -> Witnesses:
         scope = self.theory.scope(question)
         event = Context.of(scope.about, [contrast.value])
         higher, lower = (scope.cell(contrast.stratum, group) for group in (contrast.higher, contrast.lower))
@@ -226,7 +229,7 @@ class Decider(Attempts):
                 self.propose(decision, claim, "subset", [part.theorem])
 
 
-def passes_on(verdict: Judgment, claim: Ruling) -> bool:
+def passes_on(verdict: Judgment, claim: FairnessClaim) -> bool:
     """Whether `subset` leads from the verdict to the claim."""
     if isinstance(verdict, AtCutoffs | ByRatio) and not verdict.fair:
         return (
@@ -242,7 +245,7 @@ def passes_on(verdict: Judgment, claim: Ruling) -> bool:
     return replace(alike, protected=claim.protected) == claim
 
 
-def _listed_pairs(listed: Listed, question: Ruling, target: str, implied: bool) -> Iterator[Witnesses]:
+def _listed_pairs(listed: Listed, question: FairnessClaim, target: str, implied: bool) -> Iterator[Witnesses]:
     """For each stratum and target value, the highest line and the lowest."""
     comparable: dict[object, list[Sequent]] = {}
     for context, known in listed.lines.contexts(target, question.protected + question.given).items():

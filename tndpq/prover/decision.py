@@ -7,7 +7,7 @@ from typing import Generic, TypeVar, cast
 from tndpq import limits
 from tndpq.kernel.gate import Verdict as Verdict
 from tndpq.kernel.gate import gate
-from tndpq.kernel.judgments import Judgment, Ruling
+from tndpq.kernel.judgments import FairnessClaim, Judgment
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
@@ -18,14 +18,14 @@ from tndpq.prover.contrasts import Contrast
 from tndpq.prover.everywhere.results import GapBounds
 from tndpq.prover.search import Miss
 
-Q = TypeVar("Q", bound=Ruling)
+Q = TypeVar("Q", bound=FairnessClaim)
 
 
 @dataclass
 class Decision:
     """What became of a question, which is a `fair`. Its keys follow the question's sorted variables."""
 
-    question: Ruling
+    question: FairnessClaim
     theorem: Theorem | None = None
     witness: Contrast | None = None
     """The cells that the kernel accepted as a witness, if they are large enough to name."""
@@ -80,7 +80,7 @@ class Attempts:
     def propose(
         self,
         decision: Decision,
-        claim: Ruling,
+        claim: FairnessClaim,
         rule: str,
         premises: Sequence[Theorem] = (),
         splits: Splits | None = None,
@@ -95,7 +95,12 @@ class Attempts:
         return True
 
     def missed(
-        self, decision: Decision, claim: Ruling, rule: str, refusal: Refusal, cited: Sequence[Theorem] = ()
+        self,
+        decision: Decision,
+        claim: FairnessClaim,
+        rule: str,
+        refusal: Refusal,
+        cited: Sequence[Theorem] = (),
     ) -> None:
         decision.refusals[rule] = refusal
         if claim.fair and rule != "separation":

@@ -11,10 +11,10 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import (
     Conditional,
     Fairness,
+    FairnessClaim,
     Frequency,
     Independence,
     Judgment,
-    Ruling,
     Sequent,
     exact,
 )
@@ -128,7 +128,7 @@ class Shelf:
                 self.keep(Fact(judgment, theorem))
             case Conditional(context, condition, event, p):
                 self.keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
-            case Ruling():
+            case FairnessClaim():
                 self.others.setdefault(scope(judgment), []).append(theorem)
                 if (
                     isinstance(judgment, Fairness)
@@ -162,6 +162,6 @@ class Shelf:
         return self._alike.get(place, {})
 
 
-def scope(verdict: Ruling) -> tuple[object, ...]:
+def scope(verdict: FairnessClaim) -> tuple[object, ...]:
     """All that `subset` leaves as it is."""
     return verdict.fair, frozenset((*verdict.given, *verdict.among.variables)), verdict.on, verdict.tolerance

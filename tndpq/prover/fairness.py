@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal, cast
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import Counterfactual, Fairness, Intervened, Judgment, Ruling, recast
+from tndpq.kernel.judgments import Counterfactual, Fairness, FairnessClaim, Intervened, Judgment, recast
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.sources.cutoffs import numeric
@@ -18,7 +18,7 @@ from tndpq.prover.independences import fair_by_lemma
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 
-def verdicts(search: Search, claim: Ruling, shelf: Shelf, afresh: bool) -> Iterator[Derivation]:
+def verdicts(search: Search, claim: FairnessClaim, shelf: Shelf, afresh: bool) -> Iterator[Derivation]:
     """From the steps on a shelf and, if `afresh`, from the classifier."""
     if not isinstance(claim, Fairness) or isinstance(search.theory.source, ModelSource):
         yield from _by_strategy(search, claim) if afresh else ()
@@ -58,7 +58,7 @@ def _from_plain(search: Search, claim: Intervened | Counterfactual, shelf: Shelf
             yield Proposal(claim, "counterfactual", (Proposal(shown, "exchange", (whole,)),))
 
 
-def _by_strategy(search: Search, claim: Ruling) -> Iterator[Derivation]:
+def _by_strategy(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:
     decider, own = Decider(Proof(search.theory)), Decision(replace(claim, fair=True))
     decider.seek_unfair(own)
     if claim.fair and own.theorem:

@@ -11,7 +11,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
-from tndpq.prover import causal, fairness, queries, versions
+from tndpq.prover import causal, classifier_comparison, fairness, queries
 from tndpq.prover.facts import Cores, Shelf
 from tndpq.prover.independences import independences
 from tndpq.prover.search import Derivation, Miss, Proposal, Search
@@ -66,14 +66,14 @@ class Prover:
 
     def _candidates(self, search: Search, claim: j.Judgment, shelf: Shelf) -> Iterator[Derivation]:
         if isinstance(claim, j.Change | j.Copy):
-            yield from versions.direct(search, claim) if shelf is self._proved else ()
+            yield from classifier_comparison.direct(search, claim) if shelf is self._proved else ()
             return
         if isinstance(claim, j.Fairness):
-            yield from versions.transfers(search, claim)
+            yield from classifier_comparison.transfers(search, claim)
         if isinstance(claim, j.Independence):
             yield from independences(search, claim, afresh=shelf is self._proved)
             return
-        if isinstance(claim, j.Ruling):
+        if isinstance(claim, j.FairnessClaim):
             yield from fairness.verdicts(search, claim, shelf, afresh=shelf is self._proved)
             return
         if isinstance(claim, j.Prediction):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from tndpq import limits
 from tndpq.kernel.context import Names
-from tndpq.kernel.judgments import Conditional, Judgment, Number, Rounded, Ruling, Sequent
+from tndpq.kernel.judgments import Conditional, FairnessClaim, Judgment, Number, Rounded, Sequent
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
@@ -108,7 +108,7 @@ class Search:
 
     def outcome(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | Refusal:
         """What the kernel says to a step. The proof remembers only verdicts, so none is tried in it."""
-        if isinstance(claim, Ruling):
+        if isinstance(claim, FairnessClaim):
             raise TypeError("a verdict is the decider's, since a try would count against later steps")
         key = (claim, rule, premises)
         if key not in self._tried:

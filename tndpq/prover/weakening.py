@@ -112,7 +112,7 @@ def _other_estimates(search: Search, query: Sequent, core: Context) -> Iterator[
     free = [
         name
         for name in dict.fromkeys((*dict(query.context), *islice(graph.nodes, _SHAPES)))
-        if name in graph.nodes and name not in (*right, *dict(core), data.table.chance_variable)
+        if name in graph.nodes and name not in (*right, *dict(core), data.table.probability_variable)
         if data.table.has(name) and graph.separated({name}, set(right), atomic, dict(core).keys() - atomic)
     ]
     shapes = chain.from_iterable(combinations(free, size + 1) for size in range(len(free)))

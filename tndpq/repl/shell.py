@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import RepeatedLine
+from tndpq.checker.file_summary import FileSummary, open_questions, standing
 from tndpq.checker.files import checked_groups
 from tndpq.checker.results import CheckedStep
-from tndpq.checker.standing import Standing, open_questions, standing
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.messages.models import inputs_text
@@ -18,7 +18,7 @@ from tndpq.repl.entries import Entry, is_remark, understood
 from tndpq.repl.tabulating import table_lines, tabulated, wildcards
 from tndpq.repl.work import Stopped, Work
 from tndpq.report.text.check import step_lines
-from tndpq.report.text.standing import cautions, tests_text
+from tndpq.report.text.file_summary import cautions, tests_text
 from tndpq.report.text.terminal import diagnostic
 from tndpq.syntax.invisible import invisible_notes
 from tndpq.syntax.printer import judgment
@@ -188,7 +188,7 @@ class Shell:
         parts += (f"its proof about whole groups fails: {error.message}" for error in groups.errors[:1])
         return [*parts, *cautions(replace(self._standing(), groups=next(iter(groups.standings), None)))]
 
-    def _standing(self) -> Standing:
+    def _standing(self) -> FileSummary:
         session, kept = self.work.session, self.work.kept
         whole = self.work.whole
         lines = [line for line in whole.lines if line.source and line.source.file in whole.texts]

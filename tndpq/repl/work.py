@@ -16,10 +16,10 @@ from tndpq.editor.vocabulary import Lexicon
 from tndpq.errors import TndpqError
 from tndpq.files import file_state
 from tndpq.progress import working
-from tndpq.recipe import Where
 from tndpq.repl.entries import Entry
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import respelt, under_distinct
+from tndpq.table_spec import Where
 
 
 class Mark(NamedTuple):

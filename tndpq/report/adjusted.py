@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tndpq.audit.adjusted.results import AfterControls, GapAfterControls, MatchedPair
+from tndpq.auditing.adjusted.results import AfterControls, GapAfterControls, MatchedPair
 from tndpq.numerals import in_points, whole_percent
 from tndpq.text import counted, group_words, listing
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from tndpq.audit import results
-from tndpq.audit.phrases import cell_words, cutoff_words
-from tndpq.audit.results import SubsetFinding, Verification
+from tndpq.auditing import results
+from tndpq.auditing.phrases import cell_words, cutoff_words
+from tndpq.auditing.results import SubsetFinding, Verification
 from tndpq.numerals import amount, fixed, in_points, p_value, percent, significant
 from tndpq.report.adjusted import adjusted_sentences, gap_sentence
 from tndpq.report.models import model_sentences, twin_sentences

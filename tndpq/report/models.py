@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tndpq.audit.results import (
+from tndpq.auditing.results import (
     AskedModel,
     Everywhere,
     Individuals,

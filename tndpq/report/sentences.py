@@ -1,6 +1,6 @@
 """Phrases that reports share, in text and in HTML."""
 
-from tndpq.audit.estimates import RateEstimate
+from tndpq.auditing.estimates import RateEstimate
 from tndpq.numerals import amount, proportions_apart, signed_points, significant
 from tndpq.stats.mediation import Span
 

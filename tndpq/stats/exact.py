@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 NEGLIGIBLE = 1e-130
-"""Chances that `sum_law` drops. Products of those kept do not underflow."""
+"""Probabilities that `sum_law` drops. Products of those kept do not underflow."""
 
 
 class Law(NamedTuple):
@@ -39,7 +39,7 @@ def hypergeometric(total: int, row: int, column: int) -> Law:
     mode = (row + 1) * (column + 1) // (total + 2)
     a, b, c, d = mode, row - mode, column - mode, total - row - column + mode
     spread = math.sqrt(row * (total - row) * column * (total - column) / total**3)
-    reach = int(40 * spread) + 300  # Chances further out underflow.
+    reach = int(40 * spread) + 300  # Probabilities further out underflow.
 
     def slope(rising: tuple[int, int], falling: tuple[int, int]) -> Floats:
         step = np.arange(min(reach, *falling), dtype=np.float64)

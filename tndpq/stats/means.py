@@ -10,7 +10,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, cast
 
-from tndpq.kernel.trusted import Chances, Stratum, SummedChances, Tally, Weight
+from tndpq.kernel.trusted import Probabilities, Stratum, SummedProbabilities, Tally, Weight
 from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_tail, spread_or_stark
 
@@ -71,14 +71,14 @@ def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[
 
 
 def equal_means(strata: Sequence[Stratum]) -> float:
-    """The stratified test on `Chances`: each group against the rest, for each target value."""
+    """The stratified test on `Probabilities`: each group against the rest, for each target value."""
     compared: defaultdict[tuple[Hashable, int], list[MeanGap]] = defaultdict(list)
-    for stratum in cast(Sequence[Mapping[Hashable, Mapping[Chances, Weight]]], strata):
+    for stratum in cast(Sequence[Mapping[Hashable, Mapping[Probabilities, Weight]]], strata):
         rows = {group: row for group, row in stratum.items() if _has_rows(row)}
         if len(rows) < 2:
             continue
         first = next(iter(rows.values()))
-        some = (first.unit, 0) if isinstance(first, SummedChances) else next(iter(first))
+        some = (first.unit, 0) if isinstance(first, SummedProbabilities) else next(iter(first))
         values = range(1 if len(some) == 2 else len(some))  # The second of two mirrors the first.
         by_value = [{group: _score_sums(row, value) for group, row in rows.items()} for value in values]
         pooled = [tuple(map(sum, zip(*sums.values(), strict=True))) for sums in by_value]
@@ -145,12 +145,12 @@ def _sums(tally: Tally) -> Sums:
     return tally.n, tally.total, tally.total if tally.squares is None else tally.squares
 
 
-def _has_rows(row: Mapping[Chances, Weight]) -> bool:
-    return isinstance(row, SummedChances) or any(row.values())
+def _has_rows(row: Mapping[Probabilities, Weight]) -> bool:
+    return isinstance(row, SummedProbabilities) or any(row.values())
 
 
-def _score_sums(row: Mapping[Chances, Weight], value: int) -> Sums:
-    if isinstance(row, SummedChances):
+def _score_sums(row: Mapping[Probabilities, Weight], value: int) -> Sums:
+    if isinstance(row, SummedProbabilities):
         return row.rows, *row.sums([value == 0, value == 1])
     n = total = squares = 0
     for chances, weight in row.items():

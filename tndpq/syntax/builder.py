@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast, get_args
 from lark import Token, Transformer
 
 from tndpq import limits
-from tndpq import recipe as r
+from tndpq import table_spec as r
 from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
@@ -23,7 +23,7 @@ from tndpq.syntax.words import NUMBER, Slip, decimal, unquoted, whole
 from tndpq.text import suggest
 
 Parts = list[Any]
-_ASSUMABLE = (j.Sequent, j.Conditional, j.Interval, j.Labelled, j.Independence, j.Ruling)
+_ASSUMABLE = (j.Sequent, j.Conditional, j.Interval, j.Labelled, j.Independence, j.FairnessClaim)
 _OPERATORS: dict[str, Any] = {"≠": "!=", "≤": "<=", "≥": ">="}
 
 

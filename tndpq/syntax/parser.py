@@ -9,12 +9,12 @@ from lark import UnexpectedInput
 
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.progress import working
-from tndpq.recipe import Let, ProbabilityColumn, Where
 from tndpq.syntax.builder import NAMING, Naming
 from tndpq.syntax.grammar import STEP_KEYWORDS, statement_keywords, statement_parser
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, StepLine
 from tndpq.syntax.words import Slip
+from tndpq.table_spec import Let, ProbabilityColumn, Where
 from tndpq.text import nearest
 
 MOST_ERRORS = 100

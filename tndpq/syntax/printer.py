@@ -9,7 +9,9 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import DIGITS
 from tndpq.kernel.values import MISSING, Complement, Imposed, Value, Values
-from tndpq.recipe import (
+from tndpq.syntax import statements as s
+from tndpq.syntax.words import NUMBER, is_word, quoted
+from tndpq.table_spec import (
     And,
     Bins,
     Comparison,
@@ -23,8 +25,6 @@ from tndpq.recipe import (
     ProbabilityColumn,
     Where,
 )
-from tndpq.syntax import statements as s
-from tndpq.syntax.words import NUMBER, is_word, quoted
 from tndpq.text import listing, value_order
 
 _CLASHES = ("not", "missing")
@@ -168,7 +168,7 @@ def traits(subgroup: Iterable[j.Trait]) -> str:
     return " and ".join(f"{name(each.variable)} {each.operator} {value(each.value)}" for each in subgroup)
 
 
-def _verdict(claim: j.Ruling) -> str:
+def _verdict(claim: j.FairnessClaim) -> str:
     word, bound = ("fair", "within") if claim.fair else ("unfair", "beyond")
     scope = names(claim.protected)
     scope += "" if claim.on is None else f" on {name(claim.on)}"
@@ -226,7 +226,7 @@ def judgment(claim: j.Claim) -> str:
             each = sorted(f"{name(node)}: {nodes(descendants)}" for node, descendants in colliders)
             text = f"{name(start)} <> {name(end)}" + (f" via {nodes(via)}" if via else "")
             return text + (" colliders {" + ", ".join(each) + "}" if each else "")
-        case j.Ruling():
+        case j.FairnessClaim():
             return _verdict(claim)
         case j.Change() | j.Copy():
             clauses = version_clauses(claim, names, context, _atoms, number)

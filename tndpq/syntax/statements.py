@@ -1,4 +1,4 @@
-"""The statements of a proof file. `Let`, `Where` and `ProbabilityColumn` are in `tndpq.recipe`."""
+"""The statements of a proof file. `Let`, `Where` and `ProbabilityColumn` are in `tndpq.table_spec`."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
-from tndpq.recipe import (
+from tndpq.table_spec import (
     Let,
     ProbabilityColumn,
     Where,

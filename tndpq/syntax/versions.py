@@ -5,27 +5,16 @@ from collections.abc import Iterable
 from tndpq.dates import BareDate
 from tndpq.kernel.judgments import (
     Adjusted,
-    CausalRuling,
+    CausalClaim,
     Change,
     Copy,
     Excess,
+    FairnessClaim,
     Independence,
     Measure,
     Prediction,
-    Ruling,
     Searched,
     ValueFairness,
-)
-from tndpq.recipe import (
-    PIN_OPTIONS,
-    THIRD_PINS,
-    Let,
-    Where,
-    atoms,
-    dates_named,
-    named,
-    needs_dates,
-    orders,
 )
 from tndpq.syntax.statements import (
     DataLine,
@@ -44,13 +33,24 @@ from tndpq.syntax.statements import (
     Waive,
     WeightLine,
 )
+from tndpq.table_spec import (
+    PIN_OPTIONS,
+    THIRD_PINS,
+    Let,
+    Where,
+    atoms,
+    dates_named,
+    named,
+    needs_dates,
+    orders,
+)
 
 FORMAT_VERSION = 3
 
 _LATER_LINES = (Import, OpenLine, ModelLine, Origin, Handed, UnitLine, Looks, OrderedLine, DistinctLine)
 _LATER_CLAIMS = (
     *(Change, Copy, Prediction, ValueFairness, Adjusted, Measure, Searched),
-    *(Independence, Excess, CausalRuling),
+    *(Independence, Excess, CausalClaim),
 )
 _LATER_RULES = ("descent", "margin", "ranks", "splits", "total", "union")
 """Those that can prove a claim of version 1 from such claims alone."""
@@ -78,7 +78,7 @@ def _came_third(statement: Statement) -> bool:
 
 def _came_second(statement: Statement) -> bool:
     match statement:
-        case StepLine(claim=Ruling() as verdict, rule=rule) if rule in (
+        case StepLine(claim=FairnessClaim() as verdict, rule=rule) if rule in (
             "assume",
             "contraction",
         ) or verdict.among.only(verdict.given):

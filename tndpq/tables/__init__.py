@@ -1,7 +1,7 @@
 """The one way in for tables: files, standard input and frames become weighted counts.
 
 `guess` proposes the options that were not given, `read` obeys them, `engines` group raw cells, and
-`counts` applies the recipe.
+`counts` applies the spec.
 """
 
 from tndpq.tables.counts.counting import RowAccount

@@ -12,7 +12,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import STANDARD_INPUT, other_hash
 from tndpq.kernel.trusted import Cell, Weight
-from tndpq.recipe import Let, Recipe, Where
+from tndpq.table_spec import Let, TableSpec, Where
 from tndpq.tables.counts import conditions, counting
 from tndpq.tables.counts.counting import Counted, Folded, RowAccount, plainly
 from tndpq.tables.counts.names import Names
@@ -20,45 +20,45 @@ from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark, SkippedTitles
+from tndpq.tables.option_resolution import decimal_marks, open_file
 from tndpq.tables.options import Options, both_forms, parse_options, require_applicable
 from tndpq.tables.read.cells import DecimalMarks, all_numbers, readings
 from tndpq.tables.read.stored import Stored
-from tndpq.tables.settling import decimal_marks, open_file
 
 
-def open_table(source: object, recipe: Recipe) -> CountedTable:
-    """Read the header of a path, of standard input (the str "-") or of a frame, and check the recipe."""
-    options = parse_options(recipe.options, recipe.before_version_3)
-    for statement in chain[Let | Where](recipe.lets, recipe.wheres):
+def open_table(source: object, spec: TableSpec) -> CountedTable:
+    """Read the header of a path, of standard input (the str "-") or of a frame, and check the spec."""
+    options = parse_options(spec.options, spec.before_version_3)
+    for statement in chain[Let | Where](spec.lets, spec.wheres):
         conditions.require_sensible(statement)
-    opened = _open(source, recipe, options)
+    opened = _open(source, spec, options)
     hints = [*map(str, opened.notes), *_hints(opened)]
-    return table_over(opened, recipe, decimal_marks(opened, options), hints)
+    return table_over(opened, spec, decimal_marks(opened, options), hints)
 
 
 def table_over(
-    opened: RawTable, recipe: Recipe, marks: DecimalMarks, hints: Sequence[str] = ()
+    opened: RawTable, spec: TableSpec, marks: DecimalMarks, hints: Sequence[str] = ()
 ) -> CountedTable:
-    """A source that is already open, under this recipe."""
-    names = Names(opened.header, recipe, f"`{opened.name}`" if opened.path else opened.name, hints)
-    if recipe.unit is None:
-        scanner = Scanner(opened, names, recipe, marks)
+    """A source that is already open, under this spec."""
+    names = Names(opened.header, spec, f"`{opened.name}`" if opened.path else opened.name, hints)
+    if spec.unit is None:
+        scanner = Scanner(opened, names, spec, marks)
     else:
         from tndpq.tables.counts.units import UnitScanner
 
-        scanner = UnitScanner(opened, names, recipe, marks)
+        scanner = UnitScanner(opened, names, spec, marks)
     if names.chance is not None and names.columns(names.chance):
         remark = f"`{names.chance}` stands for its probabilities, not for the column of that name"
         scanner.note([Remark(remark)])
-    return CountedTable(opened.name, recipe, names, scanner)
+    return CountedTable(opened.name, spec, names, scanner)
 
 
 def drawn_in_slices(table: CountedTable, by: str | None) -> CountedTable:
     """Under `unit`, the same table with a draw in each value of this variable. Call it before counting."""
-    if by is None or table.recipe.unit is None or (scanner := table.scanner) is None:
+    if by is None or table.spec.unit is None or (scanner := table.scanner) is None:
         return table
     table.bind([by])
-    return table_over(scanner.source, replace(table.recipe, by=by), scanner.marks)
+    return table_over(scanner.source, replace(table.spec, by=by), scanner.marks)
 
 
 def _hints(opened: RawTable) -> Iterator[str]:
@@ -74,16 +74,16 @@ def _hints(opened: RawTable) -> Iterator[str]:
         yield f"if the file has no column names, give {both_forms('header', '0')}"
 
 
-def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
+def _open(source: object, spec: TableSpec, options: Options) -> RawTable:
     if isinstance(source, RawTable):
         return source
     if not isinstance(source, str | os.PathLike):
         from tndpq.tables.engines.frames.grouping import open_frame
 
         frame = open_frame(source)
-        require_applicable(recipe.options, "frame", frame.name)
+        require_applicable(spec.options, "frame", frame.name)
         frame.in_utc = options.in_utc
-        if recipe.sha256 is not None:
+        if spec.sha256 is not None:
             raise TndpqError("sha256", f"{frame.name} has no bytes to compare with `sha256`", "give the file")
         return frame
     name = os.fsdecode(source)
@@ -92,44 +92,44 @@ def _open(source: object, recipe: Recipe, options: Options) -> RawTable:
     # A certificate could not name any of these again. A proof's `data` line gives a Path, and never pipes.
     piped = isinstance(source, str) and source in STANDARD_INPUT
     stored = Stored(None, "standard input") if piped else Stored(Path(name), name)
-    if recipe.sha256 is not None and stored.sha256 != recipe.sha256.lower():
+    if spec.sha256 is not None and stored.sha256 != spec.sha256.lower():
         message = f"{stored.label} is not the table that the proof was made from"
         advice = "get the original file, or run the audit again on this one"
-        raise other_hash(stored.content, recipe.sha256, stored.sha256, message, advice)
-    return open_file(stored, options, recipe.options, pinned=recipe.sha256 is not None)
+        raise other_hash(stored.content, spec.sha256, stored.sha256, message, advice)
+    return open_file(stored, options, spec.options, pinned=spec.sha256 is not None)
 
 
 def table_of_counts(
     name: str,
     variables: Sequence[str],
     cells: Mapping[tuple[Cell, ...], Weight],
-    recipe: Recipe,
+    spec: TableSpec,
     *,
     rows: RowAccount | None = None,
 ) -> CountedTable:
     """Counts that are already in memory. `rows` accounts for the rows that they were made from.
 
-    The recipe's `let`, `where`, `weight` and `missing` are taken as applied, and its probability
-    columns need not exist. `Chances` follow the order of `chance_values` and sum to a power of ten.
+    The spec's `let`, `where`, `weight` and `missing` are taken as applied, and its probability
+    columns need not exist. Probabilities follow the order of `probability_values` and sum to a power of ten.
     `Folded` counts are taken as they are: each has a target, and only values that are declared.
     """
     if (cells.size if isinstance(cells, Folded) else len(cells)) > limits.CELLS:
         raise counting.too_many_cells(variables)
-    roles = Recipe(target=recipe.target, ranges=recipe.ranges)
+    roles = TableSpec(target=spec.target, ranges=spec.ranges)
     names = Names(list(variables), roles, name)
-    names.chance = recipe.probabilities[0].variable if recipe.probabilities else None
-    table = CountedTable(name, replace(recipe, sha256=None, options={}), names, None)
+    names.chance = spec.probabilities[0].variable if spec.probabilities else None
+    table = CountedTable(name, replace(spec, sha256=None, options={}), names, None)
     if isinstance(cells, Folded):
         table.hold(Counted(tuple(variables), cells, rows or RowAccount(cells.marginal(())[()])))
         return table
     counts = dict(cells) if all(cells.values()) else {cell: n for cell, n in cells.items() if n}
     blanks: counting.Counts = {}
-    if recipe.target in variables and recipe.target != names.chance:
-        place = variables.index(recipe.target)
+    if spec.target in variables and spec.target != names.chance:
+        place = variables.index(spec.target)
         blanks = {cell: counts.pop(cell) for cell in list(counts) if not cell[place]}
     if not counts:
         raise TndpqError("no-rows", f"{name} has no rows with a target")
-    for variable, declared in recipe.ranges.items():
+    for variable, declared in spec.ranges.items():
         if variable != names.chance:
             found = set(map(itemgetter(variables.index(variable)), counts))
             counting.require_range(variable, found, declared)

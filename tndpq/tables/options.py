@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
-from tndpq.recipe import DATA_OPTIONS
+from tndpq.table_spec import DATA_OPTIONS
 from tndpq.text import listing, suggest
 
 TYPED = ("feather", "stata", "spss", "sas", "xport")

@@ -15,10 +15,10 @@ from tests.tables.helpers import (
     values,
     where,
 )
-from tndpq.edge import as_json
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import And, Let, Not, Or, ProbabilityColumn, Recipe, Where
+from tndpq.serialisation import as_json
+from tndpq.table_spec import And, Let, Not, Or, ProbabilityColumn, TableSpec, Where
 from tndpq.tables import RowAccount, open_table, table_of_counts
 from tndpq.tables.engines.duck import Duck
 
@@ -72,7 +72,7 @@ def test_a_number_read_two_ways(file, text, variable):
 
 def test_notes(file):
     table = open_table(
-        file("a,b\nYes,NA\nyes,EU\nno,missing\n"), Recipe(wheres=(where("a", "!=", "perhaps"),))
+        file("a,b\nYes,NA\nyes,EU\nno,missing\n"), TableSpec(wheres=(where("a", "!=", "perhaps"),))
     )
     table.use(["a", "b"])
     assert all(
@@ -115,7 +115,7 @@ def test_comparison_is_exact_beyond_floats(file):
 
 def test_every_row_is_accounted_for(file):
     path = file("g,t,n\na,1,1200\nb,1,30\na,,4\nc,1,0\n,,\n")
-    table = open_table(path, Recipe(target="t", weight="n", wheres=(where("g", "=", "a"),)))
+    table = open_table(path, TableSpec(target="t", weight="n", wheres=(where("g", "=", "a"),)))
     assert table.rows == RowAccount(used=1200, filtered=30, without_target=4, empty=1, zero_weight=1)
     assert table.rows.sentence().startswith("1,200 of 1,234 rows used; 30 filtered out; 4 without a target")
     keys = {"read": 1234, "used": 1200, "filtered": 30, "without_target": 4, "empty": 1, "zero_weight": 1}
@@ -141,7 +141,7 @@ def test_bad_weights(file, weight):
 
 
 @pytest.mark.parametrize(
-    ("recipe", "words"),
+    ("spec", "words"),
     [
         ({"lets": (let("c", "agee", ">", 1),)}, "did you mean `age`"),
         ({"lets": (let("Age", "race", "=", "Asian"),)}, "shadow"),
@@ -154,10 +154,10 @@ def test_bad_weights(file, weight):
         ({"probabilities": (chance("yes", "age"),)}, "not a probability"),
     ],
 )
-def test_errors_point_at_their_statement(file, recipe, words):
-    error = refusal(file("age,race\n30,Asian\n40,Caucasian\n"), *["c"] * ("lets" in recipe), **recipe)
+def test_errors_point_at_their_statement(file, spec, words):
+    error = refusal(file("age,race\n30,Asian\n40,Caucasian\n"), *["c"] * ("lets" in spec), **spec)
     assert words in str(error)
-    assert error.about is next(iter(recipe.values()))[0]
+    assert error.about is next(iter(spec.values()))[0]
 
 
 def test_an_absent_value_may_be_meant(file):
@@ -174,7 +174,7 @@ def test_ranges_hold_of_the_rows_used(file):
 
 
 def test_names(file):
-    table = open_table(file("Age,sex,SEX\n1,f,m\n"), Recipe())
+    table = open_table(file("Age,sex,SEX\n1,f,m\n"), TableSpec())
     for names, words in [(["age", "AGE"], "two names"), (["age", "Sex"], "any of"), (["age", "ag"], "`Age`")]:
         with pytest.raises(TndpqError, match=words) as caught:
             table.bind(names)
@@ -185,16 +185,16 @@ def test_names(file):
 def test_one_pass_serves_every_marginal(file, monkeypatch):
     passes, group = [], Duck.group
     monkeypatch.setattr(Duck, "group", lambda *arguments: passes.append(1) or group(*arguments))
-    table = open_table(file("a,b,c\nx,1,p\nx,2,p\n"), Recipe(target="c"))
+    table = open_table(file("a,b,c\nx,1,p\nx,2,p\n"), TableSpec(target="c"))
     table.use(["a", "b"])
     assert spelt(table.count(["c", "a"])) == {"p|x": 2}
     assert (table.count([]), table.found("b"), len(passes)) == ({(): 2}, set(values(1, 2)), 1)
 
 
 def test_chances(file):
-    table = open_table(file("t,p\nx,0.25\nx,10%\nx,NA\n"), Recipe(probabilities=(chance("yes", "p"),)))
+    table = open_table(file("t,p\nx,0.25\nx,10%\nx,NA\n"), TableSpec(probabilities=(chance("yes", "p"),)))
     assert table.count(["t"]) == {((25, 75),): 1, ((10, 90),): 1}
-    assert (table.chance_variable, table.chance_values) == ("t", (Value("yes"), MISSING))
+    assert (table.probability_variable, table.probability_values) == ("t", (Value("yes"), MISSING))
     assert table.rows.without_target == 1
     assert "not for the column" in str(table.notes[0])
 
@@ -209,9 +209,9 @@ def test_chances_of_several_values(file):
 
 
 def test_counts_in_memory_and_their_file(file):
-    recipe = Recipe(exact=True, target="t", probabilities=(chance("yes", "unused"),))
+    spec = TableSpec(exact=True, target="t", probabilities=(chance("yes", "unused"),))
     cells = {(Value("=1+1"), (500, 500)): Fraction(1, 3), (Value("NA"), (0, 1000)): 2}
-    table = table_of_counts("a model", ["n", "t"], {**cells, (Value("none"), (0, 1000)): 0}, recipe)
+    table = table_of_counts("a model", ["n", "t"], {**cells, (Value("none"), (0, 1000)): 0}, spec)
     assert (table.rows.used, table.found("n"), table.sha256) == (
         Fraction(7, 3),
         set(values("=1+1", "NA")),
@@ -225,7 +225,7 @@ def test_counts_in_memory_and_their_file(file):
 def test_single_rows(file):
     path = file("a,b,c,n\n 1, Yes ,0.5,2\n,,,\n2,yes,NA,3\n3,no,1,0\n4,no,1,1\n")
     table = open_table(
-        path, Recipe(weight="n", lets=(let("big", "a", ">", 1),), wheres=(where("a", "<", 4),))
+        path, TableSpec(weight="n", lets=(let("big", "a", ">", 1),), wheres=(where("a", "<", 4),))
     )
     frame, weights = raw_rows(table, ["a", "b", "c", "big"])
     assert frame.fillna(-1).to_dict("list") == {

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.tables.helpers import counts, let, raw_rows, refusal, where
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 
 DAY, NOON = datetime.date(2020, 1, 2), datetime.datetime(2020, 1, 2, 12, 0, 0, 500_000)
@@ -77,7 +77,7 @@ def test_empty_rows_weights_and_single_rows(as_kind):
             "n": [2, None, 0, 5],
         }
     )
-    counted = open_table(as_kind(table), Recipe(weight="n", wheres=(where("x", "<", 1),)))
+    counted = open_table(as_kind(table), TableSpec(weight="n", wheres=(where("x", "<", 1),)))
     assert counted.rows.sentence() == "7 rows used; 1 row of weight 0; 1 empty row skipped"
     frame, weights = raw_rows(counted, ["x"])
     assert (list(frame["x"]), weights) == ([np.float32(0.1), np.float32(0.3)], [2, 5])

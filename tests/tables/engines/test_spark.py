@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 
 import tndpq
-from tests.tables.dated import RECIPES, expected, random_times
+from tests.tables.dated import SPECS, expected, random_times
 from tests.tables.helpers import among, bins, let, spelt, values, where
 from tndpq import limits
 from tndpq.kernel.values import Value
-from tndpq.recipe import ProbabilityColumn, Recipe, Where
+from tndpq.table_spec import ProbabilityColumn, TableSpec, Where
 from tndpq.tables import open_table
 from tndpq.tables.counts.piles import choice
 
@@ -72,30 +72,30 @@ FLAG = (let("flag", "score", ">=", "0.7"), bins("band", "age", 25, 45))
 
 
 @pytest.mark.parametrize(
-    ("recipe", "variables"),
+    ("spec", "variables"),
     [
-        (Recipe(), ["race", "sex", "paid", "day", "a.b"]),
-        (Recipe(), ["score"]),
-        (Recipe(), []),
-        (Recipe(wheres=(where("day", ">=", "2024-01-01"),)), ["sex"]),
-        (Recipe(weight="n", target="flag", lets=FLAG), ["race", "band", "flag"]),
-        (Recipe(weight="n", lets=FLAG, wheres=(Where(among("race", "black", "métis")),)), ["sex", "flag"]),
-        (Recipe(missing=values("m", 30), wheres=(where("age", "<", 40),)), ["sex"]),
-        (Recipe(target="t", probabilities=(ProbabilityColumn("t", Value("yes"), "a.b"),)), ["race", "t"]),
+        (TableSpec(), ["race", "sex", "paid", "day", "a.b"]),
+        (TableSpec(), ["score"]),
+        (TableSpec(), []),
+        (TableSpec(wheres=(where("day", ">=", "2024-01-01"),)), ["sex"]),
+        (TableSpec(weight="n", target="flag", lets=FLAG), ["race", "band", "flag"]),
+        (TableSpec(weight="n", lets=FLAG, wheres=(Where(among("race", "black", "métis")),)), ["sex", "flag"]),
+        (TableSpec(missing=values("m", 30), wheres=(where("age", "<", 40),)), ["sex"]),
+        (TableSpec(target="t", probabilities=(ProbabilityColumn("t", Value("yes"), "a.b"),)), ["race", "t"]),
     ],
 )
-def test_counts_equal_duckdbs(both, recipe, variables):
-    cluster, file = (open_table(source, recipe) for source in both)
+def test_counts_equal_duckdbs(both, spec, variables):
+    cluster, file = (open_table(source, spec) for source in both)
     assert spelt(cluster.count(variables)) == spelt(file.count(variables))
     assert cluster.rows == file.rows
 
 
 def test_only_counts_come_back(both, monkeypatch):
     """With room for 200 cells of 3,000 rows, the cluster must both reduce and filter."""
-    recipe = Recipe(lets=FLAG, wheres=(where("age", "=", 30), where("sex", "=", "f")))
-    counted = open_table(both[1], recipe).count(["id", "flag"])
+    spec = TableSpec(lets=FLAG, wheres=(where("age", "=", 30), where("sex", "=", "f")))
+    counted = open_table(both[1], spec).count(["id", "flag"])
     monkeypatch.setattr(limits, "CELLS", 200)
-    assert open_table(both[0], recipe).count(["id", "flag"]) == counted
+    assert open_table(both[0], spec).count(["id", "flag"]) == counted
 
 
 @pytest.mark.parametrize("kind", ["timestamp", "timestamp_ntz", "string"])
@@ -107,9 +107,9 @@ def test_dates_are_counted_in_the_cluster(spark, kind, monkeypatch):
     spark.conf.set("spark.sql.session.timeZone", "Asia/Kolkata")
     try:
         frame = spark.createDataFrame(rows, "t int, d string").selectExpr("t", f"CAST(d AS {kind}) AS d")
-        for (recipe, oracle), room in zip(RECIPES, (600, 3000, 600), strict=True):
+        for (spec, oracle), room in zip(SPECS, (600, 3000, 600), strict=True):
             monkeypatch.setattr(limits, "CELLS", room)
-            found = open_table(frame, recipe).count([let.name for let in recipe.lets])
+            found = open_table(frame, spec).count([let.name for let in spec.lets])
             assert spelt(found) == expected(times, oracle)
     finally:
         spark.conf.set("spark.sql.session.timeZone", before)

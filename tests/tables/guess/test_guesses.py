@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 from tests.tables.helpers import counts, refusal
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 
 ROWS = "g,s,y\na,x,1\nb,x,0\nb,z,1\nb,z,1\n"
@@ -18,7 +18,7 @@ GROUPS = {"a": 1, "b": 3}
 
 
 def notes(source, *variables):
-    table = open_table(source, Recipe())
+    table = open_table(source, TableSpec())
     table.use(variables)
     return " ".join(map(str, table.notes))
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.tables.helpers import counts, let, refusal, spelt, where
 from tndpq.errors import TndpqError
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -69,7 +69,7 @@ def test_refusals_name_the_cause(name, words):
     ],
 )
 def test_public_tables_load(public_data, name, rows):
-    table = open_table(public_data / f"{name}.csv", Recipe(weight="Freq" if name == "berkeley" else None))
+    table = open_table(public_data / f"{name}.csv", TableSpec(weight="Freq" if name == "berkeley" else None))
     assert sum(table.count(table.variables).values()) == table.rows.used == rows
 
 
@@ -135,7 +135,7 @@ def test_bad_files(file, content, words):
 
 def test_options_settle_a_file_and_are_recorded(file):
     options = {"separator": ";", "header": "2", "encoding": "windows-1250", "decimal": ","}
-    table = open_table(file("x;y\na;b,c\nŁódź;1.500\n".encode("cp1250")), Recipe(options=options))
+    table = open_table(file("x;y\na;b,c\nŁódź;1.500\n".encode("cp1250")), TableSpec(options=options))
     assert spelt(table.count(["a", "b,c"])) == {"Łódź|1500": 1}
     assert table.pins == options
 
@@ -163,7 +163,7 @@ def test_gzip_and_standard_input(file, monkeypatch):
     packed = gzip.compress(CLEAN)
     assert loans(file(packed, "any.name")) == LOANS
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(packed)))
-    table = open_table("-", Recipe())
+    table = open_table("-", TableSpec())
     assert (table.name, table.path, table.rows.used) == ("standard input", None, 6)
     assert table.sha256 == hashlib.sha256(packed).hexdigest()
     assert spelt(table.count(["approved"])) == {"yes": 3, "no": 3}
@@ -218,14 +218,14 @@ def test_what_is_not_a_file(tmp_path):
 
 def test_sha256(file):
     path, digest = file(CLEAN), hashlib.sha256(CLEAN).hexdigest()
-    assert open_table(path, Recipe(sha256=digest.upper())).sha256 == digest
+    assert open_table(path, TableSpec(sha256=digest.upper())).sha256 == digest
     assert refusal(file(CLEAN + b"\n"), sha256=digest).code == "sha256"
 
 
 @pytest.mark.parametrize("counted_before", [False, True])
 def test_a_change_is_noticed(file, counted_before):
     path = file("a,b\nx,1\n")
-    table, before = open_table(path, Recipe()), path.stat()
+    table, before = open_table(path, TableSpec()), path.stat()
     assert table.sha256
     if counted_before:
         table.use(["b"])
@@ -238,10 +238,10 @@ def test_a_change_is_noticed(file, counted_before):
 def test_imports_stay_light_and_nothing_is_left(file, tmp_path):
     script = f"""
 import sys
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 print(sorted({{"duckdb", "narwhals", "numpy"}} & set(sys.modules)))
-open_table({str(file(gzip.compress(CLEAN)))!r}, Recipe()).count(["age"])
+open_table({str(file(gzip.compress(CLEAN)))!r}, TableSpec()).count(["age"])
 print(sorted({{"pandas", "narwhals", "numpy", "pyarrow"}} & set(sys.modules)))
 """
     (scratch := tmp_path / "scratch").mkdir()

@@ -19,10 +19,10 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import Table, TableCell, TableRow
 
 import tndpq
-from tests.tables.dated import RECIPES, expected, random_times
+from tests.tables.dated import SPECS, expected, random_times
 from tests.tables.helpers import spelt
 from tndpq.errors import TndpqError
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 
 
@@ -112,7 +112,7 @@ def random_table(seed):
 
 
 def counts(source, *names):
-    found = open_table(source, Recipe()).count(names)
+    found = open_table(source, TableSpec()).count(names)
     return {
         tuple(cell.spelling if cell.number is None else float(cell.number) for cell in key): n
         for key, n in found.items()
@@ -125,7 +125,7 @@ def test_every_format_gives_the_same_counts_and_a_certificate(kind, tmp_path):
     frame = random_table(kind)
     WRITERS[kind](frame, path)
     assert counts(path, "g", "t", "x") == Counter(texts(frame).itertuples(index=False, name=None))
-    assert not open_table(path, Recipe()).has("run")
+    assert not open_table(path, TableSpec()).has("run")
     if "json" not in kind or kind == "json columns":
         tndpq.verify(path, target="t", protected="g", certificate=tmp_path / "c.tndpq")
         assert tndpq.check(tmp_path / "c.tndpq").ok
@@ -146,9 +146,9 @@ def test_every_format_gives_the_same_counts_of_dates(kind, tmp_path):
     frame = random_table(kind).assign(d=pd.to_datetime(times))
     DATED[kind](frame, path := tmp_path / "table")
     options = {"dates": "ms"} if "default" in kind else {}
-    for recipe, oracle in RECIPES[:2]:
-        table = open_table(path, replace(recipe, options=options))
-        assert spelt(table.count([let.name for let in recipe.lets])) == expected(times, oracle)
+    for spec, oracle in SPECS[:2]:
+        table = open_table(path, replace(spec, options=options))
+        assert spelt(table.count([let.name for let in spec.lets])) == expected(times, oracle)
 
 
 @pytest.mark.parametrize("kind", ["feather", "json records", "xls", "zip", "stata", "spss"])
@@ -193,7 +193,7 @@ def test_value_labels_stand_for_their_codes(tmp_path):
 
 
 def test_extra_empty_fields_get_a_note(file):
-    table = open_table(file("sex,flag\nF,1\nM,0\nF,1,,,\nM,\n"), Recipe())
+    table = open_table(file("sex,flag\nF,1\nM,0\nF,1,,,\nM,\n"), TableSpec())
     assert sum(table.count(["sex"]).values()) == 4
     assert "dropped from 1 row" in str(table.notes[0])
 

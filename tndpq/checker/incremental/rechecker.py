@@ -5,21 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tndpq import stats
-from tndpq.checker.declarations import recipe_statements, version_fault
+from tndpq.checker.declarations import spec_statements, version_fault
 from tndpq.checker.files import Checker
 from tndpq.checker.incremental.session import Memo, Resumed
 from tndpq.checker.incremental.watched import WatchedListed
 from tndpq.checker.inputs import Supplier
-from tndpq.checker.session import Summons
+from tndpq.checker.session import ProverFactory
 from tndpq.checker.setting import Setting, sliced_variables
 from tndpq.files import file_state
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.values import Ranges
-from tndpq.recipe import Recipe
 from tndpq.syntax import printer
 from tndpq.syntax.parser import Broken, distinct_in, parse, parse_each, respelt
 from tndpq.syntax.statements import DataLine, Line, Passage, StepLine, files_named
+from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
@@ -28,17 +28,17 @@ _TABLES, _GRAPHS, _SPARE_RUNS = 4, 32, 20_000
 
 
 class _Keeper(Supplier):
-    """Reads a file again only once it has changed. A table is counted anew for another recipe."""
+    """Reads a file again only once it has changed. A table is counted anew for another spec."""
 
     def __init__(self) -> None:
         self._tables: dict[object, CountedTable] = {}
         self._graphs: dict[object, Graph] = {}
 
-    def table(self, path: Path, recipe: Recipe) -> "CountedTable":
-        said = map(printer.statement, recipe_statements("", recipe))
-        key = path, file_state(path), recipe.dates_as_text, recipe.before_version_3, *said
+    def table(self, path: Path, spec: TableSpec) -> "CountedTable":
+        said = map(printer.statement, spec_statements("", spec))
+        key = path, file_state(path), spec.dates_as_text, spec.before_version_3, *said
         known = self._tables.pop(key, None)
-        self._tables[key] = table = known.renewed() if known else super().table(path, recipe)
+        self._tables[key] = table = known.renewed() if known else super().table(path, spec)
         self._tables = dict(list(self._tables.items())[-_TABLES:])
         return table
 
@@ -53,7 +53,7 @@ class _Keeper(Supplier):
 
 
 class Rechecker(Checker):
-    def __init__(self, summon: Summons, poll: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, summon: ProverFactory, poll: Callable[[], None] = lambda: None) -> None:
         super().__init__(summon)
         self._poll, self._keeper = poll, _Keeper()
         self._parsed: dict[object, dict[str, Line]] = {}

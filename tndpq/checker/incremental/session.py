@@ -13,7 +13,7 @@ from typing import NamedTuple
 from tndpq.checker.incremental import watched
 from tndpq.checker.incremental.watched import Independent, Put, Watch, WatchedListed
 from tndpq.checker.results import CheckedStep
-from tndpq.checker.session import Found, Session, Summons
+from tndpq.checker.session import Found, ProverFactory, Session
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic
 from tndpq.files import file_state
@@ -70,7 +70,7 @@ class Memo:
 class Resumed(Session):
     """`poll` is called before each step that needs the kernel, and may raise to abandon the work."""
 
-    def __init__(self, memo: Memo, summon: Summons, poll: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, memo: Memo, summon: ProverFactory, poll: Callable[[], None] = lambda: None) -> None:
         super().__init__(memo.setting, summon)
         self.memo, self._poll, self.proof = memo, poll, memo.proof.rewound()
         source = self.proof.theory.source

@@ -6,6 +6,7 @@ from tndpq.kernel.judgments import Counterfactual, Excess, Fairness, Independenc
 from tndpq.kernel.rules import (
     adjusted,
     causal_fairness,
+    classifier_comparison,
     compound,
     fairness,
     independence,
@@ -17,7 +18,6 @@ from tndpq.kernel.rules import (
     moves,
     search,
     statistical,
-    versions,
 )
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
@@ -45,10 +45,10 @@ RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
     "ranks": fairness.ranks,
     "average": fairness.average,
     "subset": fairness.subset,
-    "widening": versions.widening,
-    "containment": versions.containment,
-    "matching": versions.matching,
-    "transfer": versions.transfer,
+    "widening": classifier_comparison.widening,
+    "containment": classifier_comparison.containment,
+    "matching": classifier_comparison.matching,
+    "transfer": classifier_comparison.transfer,
     "splits": model.splits,
     "adjusted": adjusted.adjusted,
     "cutoffs": measures.cutoffs,

@@ -9,7 +9,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened, recast
+from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import first_proof, require_assumable, require_unrefuted_in_parts
 from tndpq.kernel.rules.fairness import pay_for_picking
@@ -33,7 +33,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
 
 
-def require_meaningful(step: Step, theory: Theory, verdict: CausalRuling) -> None:
+def require_meaningful(step: Step, theory: Theory, verdict: CausalClaim) -> None:
     """The variables can be set, and what singles out the people compared is fixed before that."""
     protected, known = verdict.protected, (*verdict.given, *verdict.among.variables)
     about = theory.about(verdict)
@@ -156,7 +156,7 @@ def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
     return claim
 
 
-def _hold_to_classifier(step: Step, theory: Theory, claim: CausalRuling) -> None:
+def _hold_to_classifier(step: Step, theory: Theory, claim: CausalClaim) -> None:
     """Its evidence is that of the member which could be tested least."""
     own = theory.scope(claim)
     members = [given_parents(theory, (name,), own.about) for name in claim.protected]

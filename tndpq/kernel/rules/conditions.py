@@ -8,7 +8,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.bounds import widest
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
-from tndpq.kernel.judgments import ByRatio, Fairness, Ruling
+from tndpq.kernel.judgments import ByRatio, Fairness, FairnessClaim
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.structural import record_scrutiny, require_unrefuted
 from tndpq.kernel.sources.data import Data
@@ -138,7 +138,7 @@ def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction
 
 
 def require_margin(
-    step: Step, theory: Theory, claim: Ruling, views: Sequence[tuple[Strata, Sequence[Value] | None]]
+    step: Step, theory: Theory, claim: FairnessClaim, views: Sequence[tuple[Strata, Sequence[Value] | None]]
 ) -> None:
     """The conditions of `margin`, on the gaps in these events."""
     data, scope, most = rows_of(theory), theory.scope(claim), Fraction(0)

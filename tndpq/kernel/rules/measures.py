@@ -7,7 +7,7 @@ from fractions import Fraction
 from tndpq.kernel import reasons as no
 from tndpq.kernel.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.evidence import Evidence, Gap, Scope
-from tndpq.kernel.judgments import AtCutoffs, ByRatio, OnAverage, Ruling
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, favoured, require_margin, rows_of
 from tndpq.kernel.sources.cutoffs import FINE, Cumulative
@@ -30,7 +30,9 @@ def _require_unmerged(
         )
 
 
-def _shown(step: Step, theory: Theory, claim: Ruling, bound: Fraction, cells: Gap | None = None) -> None:
+def _shown(
+    step: Step, theory: Theory, claim: FairnessClaim, bound: Fraction, cells: Gap | None = None
+) -> None:
     require(bound > claim.tolerance, no.NotShown())
     compares(step, theory)
     step.evidence = Evidence(bound=bound, cells=cells)

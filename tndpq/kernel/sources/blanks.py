@@ -61,7 +61,9 @@ class _Fillings:
 
     def of_value(self, view: Strata, value: Value) -> dict[Key, Extremes]:
         """`view` is `rows`, perhaps read in order."""
-        blank = {} if view.by_chance else {key: view.outcomes(key, ()).get(MISSING, 0) for key in view.keys}
+        blank = (
+            {} if view.by_probability else {key: view.outcomes(key, ()).get(MISSING, 0) for key in view.keys}
+        )
         return self.cells({key: view.tally(key, (), value) for key in view.keys}, blank)
 
     def cells(self, tallies: Mapping[Key, Tally], blank: Mapping[Key, Weight]) -> dict[Key, Extremes]:
@@ -111,7 +113,11 @@ def _compared(cells: Mapping[Key, Extremes], scope: Scope) -> list[dict[Key, Ext
 
 def _outcomes(data: Data, variable: str) -> list[Value]:
     values = data.values(variable)
-    return values if variable == data.table.chance_variable else [each for each in values if each != MISSING]
+    return (
+        values
+        if variable == data.table.probability_variable
+        else [each for each in values if each != MISSING]
+    )
 
 
 def keeps_gap(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, in_order: bool = False) -> bool:

@@ -23,7 +23,7 @@ TRIED = 20
 
 def numeric(table: Table, variable: str) -> bool:
     """Whether it has more than two known values, and all are numbers."""
-    if variable == table.chance_variable:
+    if variable == table.probability_variable:
         return False
     values = [cell for (cell,) in table.count([variable]) if cell != MISSING]
     return len(values) > 2 and all(isinstance(each, Value) and each.number is not None for each in values)
@@ -56,7 +56,7 @@ class Cumulative(Strata):
 
     @staticmethod
     def of(strata: Strata) -> "Cumulative":
-        require(not strata.by_chance, no.NotNumbers(strata.scope.about[0]))
+        require(not strata.by_probability, no.NotNumbers(strata.scope.about[0]))
         return Cumulative(**{each.name: getattr(strata, each.name) for each in fields(strata)})
 
     @cached_property

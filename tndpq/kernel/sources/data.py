@@ -67,10 +67,10 @@ class Data(Source):
             require(not outside, no.HiddenValues(variable, outside))
 
     def _counted(self, scope: Scope) -> Strata:
-        left, chance = (*scope.given, *scope.groups, *scope.among.variables), self.table.chance_variable
+        left, chance = (*scope.given, *scope.groups, *scope.among.variables), self.table.probability_variable
         for name in (*left, *scope.about):
             require(self.table.has(name), no.NoColumn(name))
-        require(chance not in left, no.OnlyChances(str(chance)))
+        require(chance not in left, no.OnlyProbabilities(str(chance)))
         table = self._filing.to(scope.among, variables_of(scope))
         strata = Strata.counted(scope, self.exact, table, self.statistics)
         require(self.exact or sum(self.table.count(()).values()) <= RUNS, no.TooManyRuns())
@@ -87,10 +87,10 @@ class Data(Source):
         """The rows of a question about one variable. What is given is a control too."""
         groups, about, given, among = scope
         self.strata(scope)  # It refuses what the table cannot be asked.
-        chance = self.table.chance_variable
+        chance = self.table.probability_variable
         for name in controls:
             require(self.table.has(name), no.NoColumn(name))
-            require(name != chance, no.OnlyChances(name))
+            require(name != chance, no.OnlyProbabilities(name))
         sample = self.table.sample((*among.variables, *given, *groups, *about), (*given, *controls))
         start, split = len(among), len(among) + len(given)
         roles = [
@@ -98,7 +98,7 @@ class Data(Source):
             for cell in sample.cells
         ]
         require(any(roles), no.NoRows(among))
-        return PosedSample(sample, roles, self.table.chance_values if about == (chance,) else ())
+        return PosedSample(sample, roles, self.table.probability_values if about == (chance,) else ())
 
     def _adjusted(self, scope: Scope, controls: Names, level: Fraction, by_value: bool) -> Adjustment:
         return self.statistics.adjusted(self.compared(scope, controls), level, by_value)
@@ -131,8 +131,8 @@ class Data(Source):
         return self._dependence(scope, True, level)[0]
 
     def values(self, variable: str) -> list[Value]:
-        if variable == self.table.chance_variable:
-            return list(self.table.chance_values)
+        if variable == self.table.probability_variable:
+            return list(self.table.probability_values)
         return sorted(cell for (cell,) in self.table.count((variable,)) if isinstance(cell, Value))
 
     def possible(self, variable: str) -> Sequence[Value]:
@@ -144,7 +144,9 @@ class Data(Source):
     def answers(self, context: Context, event: Context) -> bool:
         """Whether the table can be asked this query at all."""
         left = context.variables
-        return all(map(self.table.has, left + event.variables)) and self.table.chance_variable not in left
+        return (
+            all(map(self.table.has, left + event.variables)) and self.table.probability_variable not in left
+        )
 
     def tally(self, context: Context, event: Context) -> Tally | None:
         """The event's share of the rows that match the context, if any do."""
@@ -168,7 +170,7 @@ class Data(Source):
         return not self.table.has(variable)
 
     def tells(self, variable: str) -> bool:
-        return self.table.has(variable) and variable != self.table.chance_variable
+        return self.table.has(variable) and variable != self.table.probability_variable
 
     def occurs(self, context: Context) -> bool:
         if told := all(map(self.tells, context.variables)):
@@ -176,13 +178,13 @@ class Data(Source):
         return told
 
     def hides(self, variable: str) -> bool:
-        if variable == self.table.chance_variable:
-            return MISSING in self.table.chance_values
+        if variable == self.table.probability_variable:
+            return MISSING in self.table.probability_values
         return self.table.has(variable) and (MISSING,) in self.table.count((variable,))
 
     def known_values(self, variable: str) -> Set[Value] | None:
-        if variable == self.table.chance_variable:
-            return set(self.table.chance_values) - {MISSING}
+        if variable == self.table.probability_variable:
+            return set(self.table.probability_values) - {MISSING}
         return self.table.found(variable) if self.table.has(variable) else None
 
     def answer(self, context: Context, event: Context) -> tuple[Fraction, Evidence]:
@@ -208,7 +210,7 @@ class Data(Source):
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
         tested = [scope._replace(about=(variable,)) for variable in scope.about]
-        if len(tested) > 1 and self.sampled and self.table.chance_variable not in scope.about:
+        if len(tested) > 1 and self.sampled and self.table.probability_variable not in scope.about:
             tested.append(scope)  # In exact data the conclusion itself is recounted.
         least = 1.0
         for each in tested:

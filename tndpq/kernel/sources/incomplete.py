@@ -65,7 +65,7 @@ class Incomplete(Data):
         # A verdict covers a stratum or a group of `missing`, unless `among` leaves that out.
         needed = [name for name in asked if self._may_be_any(name, scope)]
         needed += [name for name in asked if name in self._markers(scope).values() and name not in needed]
-        names = [name for name in asked if name != self.table.chance_variable]
+        names = [name for name in asked if name != self.table.probability_variable]
         if not needed or any(map(self.lacks, names)):
             return LeftOut((), {}, {})
         used = self.table.count(names) if any(map(self.hides, needed)) else {}

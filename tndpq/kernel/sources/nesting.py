@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.trusted import Cell, CellWeights, Sifted, SummedChances, Table, Weight
+from tndpq.kernel.trusted import Cell, CellWeights, Sifted, SummedProbabilities, Table, Weight
 from tndpq.kernel.values import Key
 
 Cells = Mapping[Key, Mapping[Any, Weight]]
@@ -24,7 +24,7 @@ def nested(scope: Scope, table: Table) -> Mapping[Key, Cells]:
     """Every stratum that has a row among those of the scope."""
     groups, about, given, among = scope
     variables = variables_of(scope)
-    if about == (table.chance_variable,) and (summed := table.summed(variables[:-1])) is not None:
+    if about == (table.probability_variable,) and (summed := table.summed(variables[:-1])) is not None:
         return _joined(scope, summed)
     if not among and len(about) == 1 and (grid := table.grid(given, groups, *about)):
         return grid
@@ -70,13 +70,15 @@ class SparseStrata(Mapping[Key, Cells]):
         return every
 
 
-def _joined(scope: Scope, summed: Mapping[Key, SummedChances]) -> dict[Key, dict[Key, SummedChances]]:
+def _joined(
+    scope: Scope, summed: Mapping[Key, SummedProbabilities]
+) -> dict[Key, dict[Key, SummedProbabilities]]:
     group_at, among_at = len(scope.given), len(scope.given) + len(scope.groups)
-    parts: dict[tuple[Key, Key], list[SummedChances]] = {}
+    parts: dict[tuple[Key, Key], list[SummedProbabilities]] = {}
     for key in summed:
         if scope.among.admits(key[among_at:]):
             parts.setdefault((key[:group_at], key[group_at:among_at]), []).append(summed[key])
-    joined: dict[Key, dict[Key, SummedChances]] = {}
+    joined: dict[Key, dict[Key, SummedProbabilities]] = {}
     for (key, group), (first, *others) in parts.items():
         joined.setdefault(key, {})[group] = first.joined(others)
     return joined

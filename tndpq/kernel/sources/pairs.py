@@ -59,7 +59,7 @@ class Paired:
     """The scope is about the old classifier and then the new. With `cutoffs`, both give numbers."""
 
     def __init__(self, data: Data, scope: Scope, cutoffs: bool = False) -> None:
-        require(data.table.chance_variable not in scope.about, no.NoCounts())
+        require(data.table.probability_variable not in scope.about, no.NoCounts())
         self.data, self.scope, self.strata, self.cutoffs = data, scope, data.strata(scope), cutoffs
         require(self.strata, no.NoRows(scope.among))
         old, new = (set(data.values(name)) - {MISSING} for name in scope.about)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, cast
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
 from tndpq.kernel.sources.nesting import Cells, SparseStrata, nested
-from tndpq.kernel.trusted import Grid, Statistics, SummedChances, Table, Tally, Weight, rejects
+from tndpq.kernel.trusted import Grid, Statistics, SummedProbabilities, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ _FEW_OUTCOMES = 8
 
 def _size(outcomes: Mapping[Any, Weight]) -> Weight:
     # Most cells are dicts, and to ask whether one is of an abstract class is slow.
-    return sum(outcomes.values()) if isinstance(outcomes, dict) else cast(SummedChances, outcomes).rows
+    return sum(outcomes.values()) if isinstance(outcomes, dict) else cast(SummedProbabilities, outcomes).rows
 
 
 def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
@@ -68,8 +68,8 @@ class Strata:
         return self._counts.keys()
 
     @cached_property
-    def by_chance(self) -> bool:
-        return self.scope.about == (self._table.chance_variable,)
+    def by_probability(self) -> bool:
+        return self.scope.about == (self._table.probability_variable,)
 
     @cached_property
     def compared(self) -> list[Key]:
@@ -147,7 +147,7 @@ class Strata:
         return Strata.values(self, key)
 
     def hits(self, key: Key, group: Key, values: list[Value]) -> list[Weight]:
-        if self.by_chance:
+        if self.by_probability:
             return [self.tally(key, group, value).total for value in values]
         return list(map(self._counts[key][group].get, values, repeat(0)))
 
@@ -157,8 +157,8 @@ class Strata:
 
     def values(self, key: Key) -> list[Value]:
         """The values that occur in a stratum."""
-        if self.by_chance:
-            return list(self._table.chance_values)
+        if self.by_probability:
+            return list(self._table.probability_values)
         return sorted({value for outcomes in self._counts[key].values() for value in outcomes})
 
     def alike(self, key: Key) -> bool:
@@ -182,7 +182,7 @@ class Strata:
         if not (self.exact and (grid := self.grid) and len(grid.groups) > 1):
             return self
         # Any two values are as far apart as can be. Of two chances, the second mirrors the first.
-        width, kept = len(self._table.chance_values) if self.by_chance else 1, set[int]()
+        width, kept = len(self._table.probability_values) if self.by_probability else 1, set[int]()
         for columns in map(grid.readings, range(width if width > 2 else 1)):
             widest = 0
             for place, gap in enumerate(map(sub, map(max, *columns), map(min, *columns))):
@@ -193,7 +193,7 @@ class Strata:
 
     def tally(self, key: Key, group: Key, value: Value) -> Tally:
         """One value's share of a cell."""
-        if self.by_chance:
+        if self.by_probability:
             return self.share(key, group, Context.of(self.scope.about, [value]))
         outcomes = self._counts[key][group]
         return Tally(self.rows(key, group), outcomes.get(value, 0))
@@ -201,17 +201,20 @@ class Strata:
     def share(self, key: Key, group: Key, event: Context) -> Tally:
         """An event's share of a cell. Its variables are those that the scope is about."""
         outcomes = self._counts[key][group]
-        if isinstance(outcomes, SummedChances):
+        if isinstance(outcomes, SummedProbabilities):
             ((_, values),), unit = event, outcomes.unit
-            total, squares = outcomes.sums([value in values for value in self._table.chance_values])
+            total, squares = outcomes.sums([value in values for value in self._table.probability_values])
             return Tally(outcomes.rows, Fraction(total, unit), Fraction(squares, unit**2))
         scale, parts = 0, [1] * len(outcomes)
         for at, (name, values) in enumerate(event):
             cells = outcomes if len(event) == 1 else [outcome[at] for outcome in outcomes]
-            if name != self._table.chance_variable:
+            if name != self._table.probability_variable:
                 parts = [part * (cell in values) for part, cell in zip(parts, cells, strict=True)]
                 continue
-            scale, inside = sum(next(iter(cells))), [value in values for value in self._table.chance_values]
+            scale, inside = (
+                sum(next(iter(cells))),
+                [value in values for value in self._table.probability_values],
+            )
             parts = list(map(mul, parts, map(sum, map(compress, cells, repeat(inside)))))
         runs, weighted = sum(outcomes.values()), list(map(mul, parts, outcomes.values()))
         if not scale:
@@ -286,7 +289,7 @@ class Strata:
     def p_value(self, level: Fraction) -> float:
         """The stratified test's."""
         strata: list[Any] = [self._counts[key] for key in self.compared]
-        return self.statistics.independence(strata, self.by_chance, level)
+        return self.statistics.independence(strata, self.by_probability, level)
 
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.feeding.cells import distinct, named
+from tndpq.models.preparation.cells import distinct, named
 
 WHOLE = 10**12
 """Probabilities are recorded as so many parts."""
@@ -52,7 +52,7 @@ class Model:
     """The estimator or function itself."""
     guessed: Sequence[tuple[int, int, Sequence[Any]]] = ()
     """The place of an input that is taken to have these categories, and of another that may instead."""
-    ask_chances: Callable[[Any], Reply] | None = None
+    ask_probabilities: Callable[[Any], Reply] | None = None
     """As `ask`, but without the labels, if those take a call of their own."""
     listed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The categories that a booster or a plain model keeps for each input, by its own names."""

@@ -12,10 +12,10 @@ import pandas
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.feeding.cells import Column, taken
-from tndpq.models.feeding.inputs import Roles
-from tndpq.models.feeding.rows import Rows, let_cells, native_frame
-from tndpq.recipe import columns_read
+from tndpq.models.preparation.cells import Column, taken
+from tndpq.models.preparation.inputs import Roles
+from tndpq.models.preparation.rows import Rows, let_cells, native_frame
+from tndpq.table_spec import columns_read
 from tndpq.tables.counts import conditions
 
 _FEW_TWINS = 3

@@ -11,9 +11,9 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.models.everywhere.branches import Branches
 from tndpq.models.regions import set_words
 from tndpq.prover.everywhere.entries import OTHER, value_of
-from tndpq.recipe import Comparison, Recipe, Where, columns_read, conjuncts, source_columns
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Range
+from tndpq.table_spec import Comparison, TableSpec, Where, columns_read, conjuncts, source_columns
 from tndpq.text import unused
 
 _LISTED = 50
@@ -22,14 +22,14 @@ _LISTED_WITH_MISSING = 500
 """No range can hold the missing value, so beside it more numbers are listed."""
 
 
-def asked_lines(plain: PlainModel, recipe: Recipe, protected: Sequence[str]) -> Iterator[Range | Where]:
+def asked_lines(plain: PlainModel, spec: TableSpec, protected: Sequence[str]) -> Iterator[Range | Where]:
     """What the user narrowed. A condition on other columns than the inputs only chooses rows."""
-    for name, values in recipe.ranges.items():
+    for name, values in spec.ranges.items():
         if name in plain.named or name in protected:
             yield Range(name, values)
-    for condition in conjuncts(recipe.wheres):
+    for condition in conjuncts(spec.wheres):
         read = columns_read(condition)
-        behind = [column for name in read for column in source_columns(recipe, name)]
+        behind = [column for name in read for column in source_columns(spec, name)]
         if plain.named.keys().isdisjoint([*read, *behind]):
             continue
         try:

@@ -7,9 +7,9 @@ from math import ceil, floor
 
 import numpy as np
 
-from tndpq.audit.findings import finding_of
-from tndpq.audit.request import Request
-from tndpq.audit.results import Everywhere, Region, SubsetFinding, TwinPair, TwinSide
+from tndpq.auditing.findings import finding_of
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import Everywhere, Region, SubsetFinding, TwinPair, TwinSide
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.reservations import Reservation
@@ -17,9 +17,9 @@ from tndpq.models.asking.answers import Model
 from tndpq.models.asking.queries import ask
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
+from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.everywhere.proving import GapVerdict
-from tndpq.models.everywhere.survey import Survey
-from tndpq.models.feeding.probes import alike
+from tndpq.models.preparation.probes import alike
 from tndpq.models.regions import set_words
 from tndpq.models.reservations import OnlyScoresDiffer
 from tndpq.numerals import significant
@@ -30,7 +30,11 @@ _CONDITIONS = 5
 
 
 def proved_finding(
-    survey: Survey, request: Request, part: tuple[str, ...], cases: Cases | None, case: Case | None
+    survey: GlobalVerification,
+    request: Request,
+    part: tuple[str, ...],
+    cases: Cases | None,
+    case: Case | None,
 ) -> SubsetFinding:
     """The verdict over every input. The rows, if any, only describe it. It has yet to pass `gated`."""
     searched = survey.searched[part]
@@ -48,7 +52,9 @@ def proved_finding(
     return replace(found, coverage=float(searched.obstacle is None), advice=advice)
 
 
-def by_answers(model: Model, survey: Survey, found: SubsetFinding, request: Request) -> SubsetFinding:
+def by_answers(
+    model: Model, survey: GlobalVerification, found: SubsetFinding, request: Request
+) -> SubsetFinding:
     """Scores that differ show unfairness only if the model's own answers for that pair do."""
     bounds, cell = survey.searched[found.protected].bounds, found.witness
     if survey.reading.frame and bounds and bounds.witness and isinstance(cell, TwinPair):
@@ -69,7 +75,7 @@ def _answer_text(answer: object) -> str:
     return str(answer)
 
 
-def gated(survey: Survey, found: SubsetFinding, doubts: Iterable[Reservation]) -> SubsetFinding:
+def gated(survey: GlobalVerification, found: SubsetFinding, doubts: Iterable[Reservation]) -> SubsetFinding:
     """The finding as the gate leaves it, once its theorem has these reservations too."""
     decision = survey.auditor.reserve(survey.searched[found.protected].decision, doubts)
     left = finding_of(survey.auditor, decision.question, decision, ())
@@ -95,7 +101,7 @@ def _advice(searched: GapVerdict, request: Request) -> list[str]:
     return ["The tolerance lies between the widest gap found and the bound. Choose one outside them."]
 
 
-def with_bounds(survey: Survey, found: SubsetFinding, twins: Twins | None) -> SubsetFinding:
+def with_bounds(survey: GlobalVerification, found: SubsetFinding, twins: Twins | None) -> SubsetFinding:
     searched = survey.searched[found.protected]
     if not (bounds := searched.bounds):
         return replace(found, everywhere=found.everywhere or Everywhere(0.0, None))
@@ -113,7 +119,7 @@ def with_bounds(survey: Survey, found: SubsetFinding, twins: Twins | None) -> Su
     )
 
 
-def _pair(survey: Survey, part: Sequence[str], pair: WorstPair) -> TwinPair:
+def _pair(survey: GlobalVerification, part: Sequence[str], pair: WorstPair) -> TwinPair:
     plain = survey.recoding.plain
 
     def said(point: Point, names: Sequence[str]) -> dict[str, str]:
@@ -135,7 +141,7 @@ def _pair(survey: Survey, part: Sequence[str], pair: WorstPair) -> TwinPair:
     )
 
 
-def _region(survey: Survey, box: WorstBox, part: Sequence[str], twins: Twins | None) -> Region:
+def _region(survey: GlobalVerification, box: WorstBox, part: Sequence[str], twins: Twins | None) -> Region:
     extents: Mapping[str, Extent] = {**box.lower, **box.shared}
     entries = (
         {name: survey.entries(twins, name) for name in extents if name in twins.columns} if twins else {}

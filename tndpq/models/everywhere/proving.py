@@ -8,17 +8,17 @@ from fractions import Fraction
 from pathlib import Path
 from typing import cast
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.certificate import certificate_text
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.certificate import certificate_text
 from tndpq.checker.model_sources import stating
 from tndpq.checker.setting import Setting
-from tndpq.kernel.judgments import Claim, Judgment, Ruling
+from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel, Point
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
-from tndpq.models.binding.lines import Binding
+from tndpq.models.provenance.lines import Binding
 from tndpq.plain.writing import model_bytes
 from tndpq.prover.decision import Attempts, Decision
 from tndpq.prover.everywhere import deciding
@@ -44,7 +44,7 @@ class GapVerdict:
     @property
     def bounded(self) -> bool:
         """Whether no gap is proved to pass the tolerance. The gate has yet to say if that counts."""
-        return self.decision.theorem is not None and cast(Ruling, self.decision.theorem.judgment).fair
+        return self.decision.theorem is not None and cast(FairnessClaim, self.decision.theorem.judgment).fair
 
 
 class PlainAuditor(Auditor):
@@ -98,7 +98,7 @@ class PlainAuditor(Auditor):
         proved = GapVerdict(decision, bounds).bounded or self._bound(question, bounds)
         return GapVerdict(decision, bounds, bounds.high if proved else None, by_row)
 
-    def _bound(self, question: Ruling, bounds: GapBounds) -> bool:
+    def _bound(self, question: FairnessClaim, bounds: GapBounds) -> bool:
         """A step of its own says how large the gap can be, beside a verdict that is not `fair`."""
         if bounds.high is None or (self.source.plain.classes and bounds.high >= 1):
             return bounds.high is not None

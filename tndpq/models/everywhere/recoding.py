@@ -17,9 +17,9 @@ from tndpq.kernel.model.plain import (
     TreeNode,
 )
 from tndpq.kernel.values import Value
-from tndpq.models.binding.handing import cell_for
 from tndpq.models.everywhere.reading import PlainReading
-from tndpq.models.feeding.cells import EMPTY
+from tndpq.models.preparation.cells import EMPTY
+from tndpq.models.provenance.input_encoding import cell_for
 from tndpq.syntax.statements import Handed
 
 Code = Mapping[str | None, Entry]

@@ -34,5 +34,7 @@ def with_class_names(model: Model, values: Sequence[Value]) -> Model:
 
         return named
 
-    chances = naming(model.ask_chances) if model.ask_chances else None
-    return replace(model, ask=naming(model.ask), ask_chances=chances, unnamed_classes=0, class_names=names)
+    chances = naming(model.ask_probabilities) if model.ask_probabilities else None
+    return replace(
+        model, ask=naming(model.ask), ask_probabilities=chances, unnamed_classes=0, class_names=names
+    )

@@ -150,7 +150,7 @@ def _estimator(estimator: Any) -> Model:
     name = type(estimator).__name__
     dropped, encoded = _routes(estimator, names or ())
     model = Model(name, "estimator", ask, names, width, dropped, encoded, _categories(estimator))
-    model = replace(model, ask_chances=lambda frame: ask(frame, labelled=False))
+    model = replace(model, ask_probabilities=lambda frame: ask(frame, labelled=False))
     return boosting.described(model) if boosting else model
 
 

@@ -16,7 +16,7 @@ import pandas
 from tndpq import limits
 from tndpq.kernel.model.plain import Entry
 from tndpq.models.loading.categories import spelling
-from tndpq.models.translations.lanes import Lane, LaneStep, Untranslatable
+from tndpq.models.translations.transforms import FeatureTransform, TransformStep, Untranslatable
 
 LARGEST = sys.float_info.max
 
@@ -72,15 +72,15 @@ class Coding:
         return cells.astype(float) if floats else cells
 
     @cached_property
-    def _encoded(self) -> dict[Lane, Any]:
+    def _encoded(self) -> dict[FeatureTransform, Any]:
         return {}
 
-    def through(self, lane: Lane) -> Any:
+    def through(self, lane: FeatureTransform) -> Any:
         """A lane's value at each of a category's marks. The lanes of one encoder share its look-up."""
-        head = Lane(lane.source, _opening(lane))
+        head = FeatureTransform(lane.source, _opening(lane))
         if head not in self._encoded:
             self._encoded[head] = head(self.cells)
-        return Lane(lane.source, lane.steps[len(head.steps) :])(self._encoded[head])
+        return FeatureTransform(lane.source, lane.steps[len(head.steps) :])(self._encoded[head])
 
     def mark_of_cell(self, cell: Any) -> int:
         if cell is not None and pandas.isna(cell) is True:
@@ -118,20 +118,20 @@ class Coding:
         return self._by_text.get(str(entry), self.other)
 
 
-def codings(names: Sequence[str], lanes: Sequence[Lane]) -> list[Coding]:
-    own: list[list[Lane]] = [[] for _ in names]
+def codings(names: Sequence[str], lanes: Sequence[FeatureTransform]) -> list[Coding]:
+    own: list[list[FeatureTransform]] = [[] for _ in names]
     for lane in lanes:
         own[lane.source].append(lane)
     return [_coding(name, each) for name, each in zip(names, own, strict=True)]
 
 
-def _opening(lane: Lane) -> tuple[LaneStep, ...]:
+def _opening(lane: FeatureTransform) -> tuple[TransformStep, ...]:
     """The steps that see the raw cell."""
     replacing = len(list(takewhile(lambda step: step.role == "replace", lane.steps)))
     return lane.steps[: replacing + 1]
 
 
-def _coding(name: str, lanes: Sequence[Lane]) -> Coding:
+def _coding(name: str, lanes: Sequence[FeatureTransform]) -> Coding:
     """An input that is never read takes anything, as a category with no listed value does."""
     openings = list(dict.fromkeys(map(_opening, lanes)))
     roles = {steps[-1].role if steps else "compute" for steps in openings}
@@ -142,7 +142,7 @@ def _coding(name: str, lanes: Sequence[Lane]) -> Coding:
     if len(levels) > limits.MODEL_CATEGORIES:
         raise Untranslatable(f"`{name}` has more than the limit of {limits.MODEL_CATEGORIES:,} categories")
     # To scikit-learn, None among text is not NaN: an imputer passes it on.
-    blanks = (Lane(0, steps)(np.array([None, np.nan], object)) for steps in openings)
+    blanks = (FeatureTransform(0, steps)(np.array([None, np.nan], object)) for steps in openings)
     alike = all(np.array_equal(pair[:1], pair[1:], equal_nan=True) for pair in blanks)
     coding = Coding(
         name, levels, any(step.by_text for step in steps), alike, any(step.partial for step in steps)

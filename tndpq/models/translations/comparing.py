@@ -10,10 +10,10 @@ import numpy as np
 
 from tndpq.kernel.model.plain import CategoryInput, ModelInput, NumberInput
 from tndpq.models.asking.answers import DOUBLE_NOISE, SINGLE_NOISE, Model, reason
-from tndpq.models.translations.anatomy import Anatomy
 from tndpq.models.translations.coding import Coding, frame_of
-from tndpq.models.translations.lanes import Untranslatable
+from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.scoring import Scorer
+from tndpq.models.translations.transforms import Untranslatable
 from tndpq.text import listing
 
 _BATCH = 20_000
@@ -30,7 +30,7 @@ def headings(model: Model, codings: Sequence[Coding]) -> Sequence[str]:
     return model.names or [coding.name for coding in codings]
 
 
-def accepted(model: Model, anatomy: Anatomy, codings: Sequence[Coding]) -> tuple[ModelInput, ...]:
+def accepted(model: Model, anatomy: ParsedEstimator, codings: Sequence[Coding]) -> tuple[ModelInput, ...]:
     """The inputs, each with whether the library answers for a missing value and for an unknown one."""
 
     def answers(changes: Sequence[tuple[int, float]]) -> bool:
@@ -65,7 +65,7 @@ def accepted(model: Model, anatomy: Anatomy, codings: Sequence[Coding]) -> tuple
 
 
 class AnswerCheck:
-    def __init__(self, model: Model, anatomy: Anatomy, scorers: Sequence[Scorer]) -> None:
+    def __init__(self, model: Model, anatomy: ParsedEstimator, scorers: Sequence[Scorer]) -> None:
         self.model, self.anatomy, self.scorers = model, anatomy, scorers
         self.codings = scorers[0].codings
         self.noise = SINGLE_NOISE if anatomy.single else DOUBLE_NOISE

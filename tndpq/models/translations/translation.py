@@ -10,17 +10,17 @@ import numpy as np
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import Entry, MalformedModel, ModelInput, PlainModel, Point
 from tndpq.models.asking.answers import Model, reason
-from tndpq.models.feeding.cells import named
 from tndpq.models.loading.load import load_model
-from tndpq.models.translations.anatomy import Anatomy
+from tndpq.models.preparation.cells import named
 from tndpq.models.translations.coding import Coding, decimal, frame_of
 from tndpq.models.translations.comparing import AnswerCheck, accepted, headings, quietly
 from tndpq.models.translations.folding.terms import fold_weights
 from tndpq.models.translations.folding.trees import TreeFolder
-from tndpq.models.translations.lanes import Untranslatable
+from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.probes import probes
 from tndpq.models.translations.readers.models import read
 from tndpq.models.translations.scoring import Scorer
+from tndpq.models.translations.transforms import Untranslatable
 
 T = TypeVar("T")
 
@@ -149,7 +149,10 @@ def _translation(model: Model, names: Sequence[str] | None) -> Translation:
 
 
 def _plains(
-    anatomy: Anatomy, inputs: Sequence[Coding], domain: tuple[ModelInput, ...], classes: tuple[str, ...]
+    anatomy: ParsedEstimator,
+    inputs: Sequence[Coding],
+    domain: tuple[ModelInput, ...],
+    classes: tuple[str, ...],
 ) -> Iterator[PlainModel]:
     folder = TreeFolder(anatomy.lanes, [tree for each in anatomy.sums for tree in each.trees], inputs, domain)
     two = len(anatomy.sums) == 1 and anatomy.ending.gives == "probability"

@@ -7,9 +7,9 @@ from functools import partial
 from typing import cast
 
 from tndpq import limits
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.basis import Basis
-from tndpq.audit.caveats import binned, blanks_filtered
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.basis import Basis
+from tndpq.auditing.caveats import binned, blanks_filtered
 from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context, Names
@@ -33,10 +33,10 @@ from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import ExtendedTable
 from tndpq.observational.study.opening import Study
-from tndpq.recipe import Comparison, Where, source_columns
 from tndpq.stats.mediation import Counterparts, decompose
 from tndpq.stats.rates import NO_ROWS, complement
 from tndpq.syntax import printer
+from tndpq.table_spec import Comparison, Where, source_columns
 from tndpq.text import counted, group_label, listing, plain, suggest, value_order
 
 _ESTIMATES = "These are estimates under the causal graph, not theorems: another graph gives other parts."
@@ -53,7 +53,7 @@ class Attribution:
         self.study, self.table, self.flag, self.target = study, table, study.flag, request.target.variable
         graph = respelt(graph, table.spelling)
         doubts = table.doubts(request.protected, [self.target], list(filter(table.has, graph.nodes)))
-        require_independent(doubts, table.recipe.waived)
+        require_independent(doubts, table.spec.waived)
         self.auditor = Auditor(table, request.protected, alpha, [], graph)
         try:
             self.auditor.theory.bound_graph  # noqa: B018
@@ -79,7 +79,7 @@ class Attribution:
         return name
 
     def _routes(self, name: str) -> Routes:
-        theory, recipe = self.auditor.theory, self.table.recipe
+        theory, spec = self.auditor.theory, self.table.spec
         # Leaving out empty cells picks no value of a variable.
         filters = {each for each in theory.selected if each in self.graph.nodes}
         filters -= {
@@ -88,7 +88,7 @@ class Attribution:
             for read in reads
         }
         node = self.nodes[name]
-        copies = {let.name for let in recipe.lets if source_columns(recipe, let.name) == [node]}
+        copies = {let.name for let in spec.lets if source_columns(spec, let.name) == [node]}
         found = routes(self.graph, node, self.outcome, filters, copies - {self.outcome})
         try:
             require_settable(theory, (node,), (self.outcome,))

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from tndpq.audit.basis import Basis
-from tndpq.edge import HIDDEN
+from tndpq.auditing.basis import Basis
 from tndpq.kernel.graph import Graph
 from tndpq.observational.causes.routes import Routes
+from tndpq.serialisation import HIDDEN
 from tndpq.stats.mediation import Span
 
 PARTS = ("direct", "indirect", "spurious")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
-from tndpq.edge import HIDDEN
 from tndpq.graphs.paths import open_path
 from tndpq.kernel.graph import Graph, reachable
+from tndpq.serialisation import HIDDEN
 from tndpq.text import listing
 
 

@@ -6,21 +6,21 @@ from fractions import Fraction
 from math import ceil
 from typing import cast
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.basis import Basis
-from tndpq.audit.caveats import blanks_filtered, coarse_controls, narrowings
-from tndpq.audit.effects import labelled, lowest_ratio
-from tndpq.audit.labels import shared_values
-from tndpq.audit.notes import invisible, order_note
-from tndpq.audit.order import require_no_stray_text
-from tndpq.audit.phrases import unknown_alone
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.basis import Basis
+from tndpq.auditing.caveats import blanks_filtered, coarse_controls, narrowings
+from tndpq.auditing.effects import labelled, lowest_ratio
+from tndpq.auditing.labels import shared_values
+from tndpq.auditing.notes import invisible, order_note
+from tndpq.auditing.order import require_no_stray_text
+from tndpq.auditing.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel import reasons as no
 from tndpq.kernel.gate import SHIFTS, gate
-from tndpq.kernel.judgments import AtCutoffs, Change, Claim, Copy, Fairness, Ruling
+from tndpq.kernel.judgments import AtCutoffs, Change, Claim, Copy, Fairness, FairnessClaim
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.versions import drifts, paired
+from tndpq.kernel.rules.classifier_comparison import drifts, paired
 from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import MISSING, Key, Value
@@ -37,8 +37,8 @@ from tndpq.observational.compare.results import (
     ShiftFinding,
 )
 from tndpq.progress import working
+from tndpq.prover.classifier_comparison import rule_for
 from tndpq.prover.decider import Decider, Decision
-from tndpq.prover.versions import rule_for
 from tndpq.stats.mediation import Span
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
@@ -244,7 +244,7 @@ class Comparer:
         )
 
 
-def _of_new(change: Change) -> Ruling:
+def _of_new(change: Change) -> FairnessClaim:
     """Whether the new classifier is itself fair, in the same rows and within the same tolerance."""
     kind = AtCutoffs if change.cutoffs and change.tolerance else Fairness
     return kind(True, change.protected, change.given, change.tolerance, change.new, change.among)

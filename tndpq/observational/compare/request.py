@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tndpq.audit.order import ordered_among
-from tndpq.audit.subsets import require_few_subsets, require_protected, subsets
-from tndpq.audit.two_values import require_one_other_value
+from tndpq.auditing.order import ordered_among
+from tndpq.auditing.subsets import require_few_subsets, require_protected, subsets
+from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Change
@@ -71,7 +71,7 @@ class CompareRequest:
 
     def questions(self, table: CountedTable) -> list[ShiftQuestion]:
         old, new = self.targets
-        if table.chance_variable is not None:
+        if table.probability_variable is not None:
             advice = "define each decision with --let, as in --let 'approved = p >= 0.5'"
             raise TndpqError("usage", "compare takes decisions, not --probability", advice)
         table.use(self.variables)

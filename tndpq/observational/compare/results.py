@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tndpq.audit.basis import Basis
-from tndpq.edge import HIDDEN
+from tndpq.auditing.basis import Basis
 from tndpq.kernel.gate import Shift as Shift
 from tndpq.messages.reservations import ReservationReport
+from tndpq.serialisation import HIDDEN
 from tndpq.stats.mediation import Span
 
 Measure = Literal["selection", "fpr", "fnr"]

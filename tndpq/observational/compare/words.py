@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import ceil
 
-from tndpq.audit.headlines import alike_in, together
-from tndpq.audit.labels import subset_listing
+from tndpq.auditing.headlines import alike_in, together
+from tndpq.auditing.labels import subset_listing
 from tndpq.numerals import amount, in_points, percents_apart, proportion, proportions_apart, significant
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import MEASURES, GapShift, Measure, Shift, ShiftFinding

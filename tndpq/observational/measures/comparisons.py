@@ -6,12 +6,12 @@ from fractions import Fraction
 from math import comb
 
 from tndpq import stats
-from tndpq.audit.effects import labelled
-from tndpq.edge import HIDDEN, INLINE, Later
+from tndpq.auditing.effects import labelled
 from tndpq.kernel.sources.strata import widest_pair
 from tndpq.kernel.values import Key
 from tndpq.observational.measures import rates
 from tndpq.observational.measures.rates import Group, GroupRate, GroupsByStratum, Named, Rate, RateName
+from tndpq.serialisation import HIDDEN, INLINE, LazyList
 from tndpq.stats.rates import ratio_interval
 
 _MIRRORS: dict[RateName, RateName] = {"fnr": "tpr", "tnr": "fpr"}
@@ -54,7 +54,7 @@ class Compared:
 
 def against_baseline(groups: Sequence[Group], baseline: Group) -> Sequence[Compared]:
     """Each other known group against the baseline. For each rate, Holm's method corrects that list."""
-    return Later(lambda: _compared(groups, baseline))
+    return LazyList(lambda: _compared(groups, baseline))
 
 
 def _compared(groups: Sequence[Group], baseline: Group) -> list[Compared]:

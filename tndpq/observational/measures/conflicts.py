@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.trusted import rejects
 from tndpq.observational.impossibilities import OF_A_SCORE, Impossibility, impossibilities
 from tndpq.observational.measures.comparisons import RateGap, clearest_gap
 from tndpq.observational.measures.rates import Group, Named, known, pooled
 from tndpq.observational.study.scale import Scale
+from tndpq.serialisation import HIDDEN, INLINE
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,8 @@ from itertools import combinations
 from math import fsum, log2
 
 from tndpq import limits
-from tndpq.audit.effects import labelled
-from tndpq.audit.subsets import subsets
-from tndpq.edge import HIDDEN, INLINE, Later
+from tndpq.auditing.effects import labelled
+from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
@@ -20,6 +19,7 @@ from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.rates import Group, Named, known
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import known_values
+from tndpq.serialisation import HIDDEN, INLINE, LazyList
 from tndpq.text import key_order, name_listing, plain, suggest
 
 MOST_PAIRS = 20_000
@@ -158,7 +158,9 @@ def distances(study: Study, data: Data, groups: list[Group], baseline: Group | N
             for key in sorted(strata.keys, key=key_order):
                 present = strata.groups(key) & keys if values else set()
                 measurable = len(present) > 1 and (centre is None or centre in present)
-                own = Later(partial(spreads, strata, key))
-                yield Distances(labelled(given, key), own, every_pair, Later(partial(apart, own)), measurable)
+                own = LazyList(partial(spreads, strata, key))
+                yield Distances(
+                    labelled(given, key), own, every_pair, LazyList(partial(apart, own)), measurable
+                )
 
-    return Later(in_strata)
+    return LazyList(in_strata)

@@ -7,14 +7,14 @@ from functools import cache, cached_property, partial
 from typing import Literal, get_args
 
 from tndpq import limits, stats
-from tndpq.audit.effects import labelled
-from tndpq.edge import HIDDEN, INLINE
+from tndpq.auditing.effects import labelled
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study.opening import Study
+from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.stats.rates import NO_ROWS, complement
 from tndpq.text import group_label, key_order, name_listing, plain
 
@@ -51,7 +51,7 @@ class Rate:
 
 
 @dataclass(frozen=True)
-class Ruler:
+class IntervalEstimator:
     """Makes rates, each with its own interval at level α. In exact data an interval is a point."""
 
     data: Data
@@ -127,13 +127,13 @@ GroupsByStratum = dict[Key, list[Group]]
 
 
 def count_groups(
-    study: Study, ruler: Ruler, protected: tuple[str, ...], given: tuple[str, ...]
+    study: Study, estimator: IntervalEstimator, protected: tuple[str, ...], given: tuple[str, ...]
 ) -> GroupsByStratum:
     if len(study.table.count((*given, *protected))) > limits.GROUPS:
         names = name_listing((*protected, *given))
         message = f"the values of {names} make more than the limit of {limits.GROUPS:,} groups"
         raise TndpqError("limit", message, "name fewer columns, or study part of the rows with --where")
-    data, outcome, flag = ruler.data, study.outcome, study.flag
+    data, outcome, flag = estimator.data, study.outcome, study.flag
     truths = {outcome.positive: True, outcome.negative: False} if outcome else {}
     split = (*given, outcome.variable) if outcome else given
     cells: dict[Key, dict[Key, dict[bool | None, Tally]]] = {}
@@ -144,7 +144,7 @@ def count_groups(
             tallies = cells.setdefault(key[: len(given)], {}).setdefault(group, {})
             tallies[truth] = strata.tally(key, group, flag.positive if flag else MISSING)
     # Many strata repeat one another's groups, and small ones their counts too.
-    made, order = cache(partial(_group, study, ruler, protected)), cache(key_order)
+    made, order = cache(partial(_group, study, estimator, protected)), cache(key_order)
     found: GroupsByStratum = {}
     for key in sorted(cells, key=key_order):
         groups = sorted(cells[key], key=order)
@@ -154,24 +154,26 @@ def count_groups(
     return found
 
 
-def _group(study: Study, ruler: Ruler, protected: tuple[str, ...], key: Key, *tallies: Tally) -> Group:
+def _group(
+    study: Study, estimator: IntervalEstimator, protected: tuple[str, ...], key: Key, *tallies: Tally
+) -> Group:
     flagged = dict(zip(_TRUTHS, tallies, strict=True))
     positives, negatives, whole = flagged[True], flagged[False], pooled(flagged.values())
     misses, passes = complement(positives), complement(negatives)
     rates: dict[RateName, Rate | None] = dict.fromkeys(RATES)
     if study.flag:
-        rates["selection"] = ruler.rate(whole)
+        rates["selection"] = estimator.rate(whole)
     if study.outcome:
-        rates["base"] = ruler.rate(Tally(positives.n + negatives.n, positives.n))
+        rates["base"] = estimator.rate(Tally(positives.n + negatives.n, positives.n))
     if errors := study.outcome and study.flag:
-        draws = not study.by_chance  # A ratio of two sums of probabilities is no mean of draws.
+        draws = not study.by_probability  # A ratio of two sums of probabilities is no mean of draws.
         rates |= {
-            "tpr": ruler.rate(positives),
-            "fnr": ruler.rate(misses),
-            "fpr": ruler.rate(negatives),
-            "tnr": ruler.rate(passes),
-            "ppv": ruler.rate(Tally(positives.total + negatives.total, positives.total), draws),
-            "npv": ruler.rate(Tally(misses.total + passes.total, passes.total), draws),
+            "tpr": estimator.rate(positives),
+            "fnr": estimator.rate(misses),
+            "fpr": estimator.rate(negatives),
+            "tnr": estimator.rate(passes),
+            "ppv": estimator.rate(Tally(positives.total + negatives.total, positives.total), draws),
+            "npv": estimator.rate(Tally(misses.total + passes.total, passes.total), draws),
         }
     tp, fp, fn, tn = (
         plain(each.total) if errors else None for each in (positives, negatives, misses, passes)

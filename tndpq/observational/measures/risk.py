@@ -8,7 +8,7 @@ from math import cbrt, comb, fsum, sqrt
 from statistics import fmean
 
 from tndpq import limits
-from tndpq.audit.subsets import subsets
+from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.sources.data import Data

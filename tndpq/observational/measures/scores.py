@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import accumulate
 
-from tndpq.edge import HIDDEN, INLINE
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key
-from tndpq.observational.measures.rates import Named, Rate, Ruler, named
+from tndpq.observational.measures.rates import IntervalEstimator, Named, Rate, named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.scale import Scale, Slice, number
+from tndpq.serialisation import HIDDEN, INLINE
 from tndpq.text import key_order, plain
 
 
@@ -120,7 +120,9 @@ def scoring_rates(study: Study, scale: Scale, protected: tuple[str, ...]) -> lis
     return [(who, Tally(_weight(slices), _weight(filter(better, slices)))) for who, slices in groups]
 
 
-def scored(study: Study, scale: Scale, protected: tuple[str, ...], ruler: Ruler) -> Iterator[Scored]:
+def scored(
+    study: Study, scale: Scale, protected: tuple[str, ...], estimator: IntervalEstimator
+) -> Iterator[Scored]:
     for who, slices in _by_group(study, scale, protected):
         yield Scored(
             who,
@@ -129,12 +131,12 @@ def scored(study: Study, scale: Scale, protected: tuple[str, ...], ruler: Ruler)
             mean=_mean(slices),
             mean_negative=_mean([each for each in slices if each.outcome is False]),
             mean_positive=_mean([each for each in slices if each.outcome]),
-            calibration=list(_calibration(slices, scale, ruler)),
+            calibration=list(_calibration(slices, scale, estimator)),
             roc=list(_cutoffs(slices, scale)),
         )
 
 
-def _calibration(group: Sequence[Slice], scale: Scale, ruler: Ruler) -> Iterator[Band]:
+def _calibration(group: Sequence[Slice], scale: Scale, estimator: IntervalEstimator) -> Iterator[Band]:
     """For each band that the group reaches."""
     bands: dict[int, list[Slice]] = {}
     for each in group:
@@ -142,7 +144,7 @@ def _calibration(group: Sequence[Slice], scale: Scale, ruler: Ruler) -> Iterator
     flagged, labels = _weight(each for each in group if each.flagged), scale.band_labels()
     for band, slices in sorted(bands.items()):
         known = [each for each in slices if each.outcome is not None]
-        rate = ruler.rate(Tally(_weight(known), _weight(each for each in known if each.outcome)))
+        rate = estimator.rate(Tally(_weight(known), _weight(each for each in known if each.outcome)))
         share = _quotient(_weight(each for each in slices if each.flagged), flagged)
         yield Band(labels[band], _mean(known or slices), plain(_weight(slices)), rate, share)
 

@@ -4,12 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from tndpq.edge import INLINE
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import Key
 from tndpq.observational.measures.comparisons import adjusted
-from tndpq.observational.measures.rates import Group, GroupsByStratum, Named, Rate, Ruler, fisher, pooled
+from tndpq.observational.measures.rates import (
+    Group,
+    GroupsByStratum,
+    IntervalEstimator,
+    Named,
+    Rate,
+    fisher,
+    pooled,
+)
 from tndpq.observational.study.sides import Sides
+from tndpq.serialisation import INLINE
 from tndpq.stats.rates import complement
 from tndpq.text import plain
 
@@ -73,13 +81,15 @@ def favoured(group: Group, favours_positive: bool) -> Tally:
     return group.whole if favours_positive else complement(group.whole)
 
 
-def impact_ratios(tallies: Sequence[tuple[Named, Tally]], ruler: Ruler) -> Impact:
+def impact_ratios(tallies: Sequence[tuple[Named, Tally]], estimator: IntervalEstimator) -> Impact:
     """Each known category's rate over the highest: among all, and with the small ones left out."""
     rows = sum(tally.n for _, tally in tallies)
-    known = [(who, rate) for who, tally in tallies if not who.missing and (rate := ruler.rate(tally))]
+    known = [(who, rate) for who, tally in tallies if not who.missing and (rate := estimator.rate(tally))]
     large = [(who, rate) for who, rate in known if rate.tally.n >= SMALL_SHARE * rows]
-    highest, ratios = _over_highest(known, ruler.alpha)
-    highest_large, large_ratios = (highest, ratios) if large == known else _over_highest(large, ruler.alpha)
+    highest, ratios = _over_highest(known, estimator.alpha)
+    highest_large, large_ratios = (
+        (highest, ratios) if large == known else _over_highest(large, estimator.alpha)
+    )
     best = next((rate.value for who, rate in known if who == (highest_large or highest)), None)
     categories = []
     for who, rate in known:

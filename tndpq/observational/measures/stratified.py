@@ -7,13 +7,13 @@ from math import comb
 from typing import Any
 
 from tndpq import stats
-from tndpq.audit.effects import labelled
-from tndpq.edge import INLINE
+from tndpq.auditing.effects import labelled
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
-from tndpq.observational.measures.rates import Group, GroupsByStratum, Named, Ruler, known, pooled
+from tndpq.observational.measures.rates import Group, GroupsByStratum, IntervalEstimator, Named, known, pooled
 from tndpq.observational.measures.selection import Impact, ImpactRatio, favoured
 from tndpq.observational.study.opening import Study
+from tndpq.serialisation import INLINE
 
 Tallies = dict[Key, dict[Key, Tally]]
 """For each known group, its favourable results in each stratum."""
@@ -48,7 +48,11 @@ class ImpactGiven:
 
 
 def impact_given(
-    study: Study, ruler: Ruler, groups: list[Group], strata: GroupsByStratum, audits: Mapping[Key, Impact]
+    study: Study,
+    estimator: IntervalEstimator,
+    groups: list[Group],
+    strata: GroupsByStratum,
+    audits: Mapping[Key, Impact],
 ) -> ImpactGiven | None:
     """Mantel and Haenszel's ratio against the group that fares best, and each group's worst stratum."""
     tallies: Tallies = {group.who.key: {} for group in known(groups)}
@@ -58,15 +62,15 @@ def impact_given(
         for group in known(within):
             tallies[group.who.key][key] = favoured(group, study.favours_positive)
     top, pairs = _highest(tallies), comb(len(tallies), 2)
-    worst, categories = _worst_strata(study, ruler, audits), []
+    worst, categories = _worst_strata(study, estimator, audits), []
     for group in known(groups):
         own = tallies[group.who.key]
         shared = [(tally, tallies[top][key]) for key, tally in own.items() if key in tallies[top]]
         above = sum(Fraction(one.total * best.n, one.n + best.n) for one, best in shared)
         below = sum(Fraction(best.total * one.n, one.n + best.n) for one, best in shared)
-        tested = ruler.data.sampled and not study.by_chance and group.who.key != top
-        p = _p_value(shared, ruler) if tested and below else None
-        impact = _ratio(Fraction(above, below), p, pairs, ruler) if below else None
+        tested = estimator.data.sampled and not study.by_probability and group.who.key != top
+        p = _p_value(shared, estimator) if tested and below else None
+        impact = _ratio(Fraction(above, below), p, pairs, estimator) if below else None
         coverage = float(sum(one.n for one, _ in shared) / group.weight)
         categories.append(CategoryGiven(group.who, impact, coverage, worst.get(group.who.key)))
     return ImpactGiven(next(each.who for each in categories if each.who.key == top), categories)
@@ -89,19 +93,21 @@ def _highest(tallies: Tallies) -> Key:
     return max(tallies, key=standing)
 
 
-def _p_value(shared: list[tuple[Tally, Tally]], ruler: Ruler) -> float:
+def _p_value(shared: list[tuple[Tally, Tally]], estimator: IntervalEstimator) -> float:
     strata: list[Any] = [
         {at: {True: tally.total, False: tally.n - tally.total} for at, tally in enumerate(pair)}
         for pair in shared
     ]
-    return stats.independence(strata, False, ruler.alpha)
+    return stats.independence(strata, False, estimator.alpha)
 
 
-def _ratio(ratio: Fraction, p: float | None, choices: int, ruler: Ruler) -> ImpactRatio:
-    return ImpactRatio.of(ratio, p, None if p is None else min(1.0, p * choices), ruler.alpha)
+def _ratio(ratio: Fraction, p: float | None, choices: int, estimator: IntervalEstimator) -> ImpactRatio:
+    return ImpactRatio.of(ratio, p, None if p is None else min(1.0, p * choices), estimator.alpha)
 
 
-def _worst_strata(study: Study, ruler: Ruler, audits: Mapping[Key, Impact]) -> dict[Key, WorstStratum]:
+def _worst_strata(
+    study: Study, estimator: IntervalEstimator, audits: Mapping[Key, Impact]
+) -> dict[Key, WorstStratum]:
     """In a sample the surest shortfall is the worst, since a tiny stratum can have any ratio."""
     choices = sum(comb(len(audit.categories), 2) for audit in audits.values())
     short: dict[Key, list[tuple[ImpactRatio, Key]]] = {}
@@ -112,6 +118,6 @@ def _worst_strata(study: Study, ruler: Ruler, audits: Mapping[Key, Impact]) -> d
     worst = {}
     for group, found in short.items():
         impact, key = min(found, key=lambda each: (each[0].p_value or 0, each[0].ratio))
-        picked = _ratio(impact.ratio, impact.p_value, choices, ruler)
+        picked = _ratio(impact.ratio, impact.p_value, choices, estimator)
         worst[group] = WorstStratum(labelled(study.request.given, key), picked)
     return worst

@@ -9,7 +9,7 @@ from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import DependentRows, Reservation
 from tndpq.kernel.trusted import Unsettled, Weight
 from tndpq.kernel.values import Key, Value
-from tndpq.recipe import Bins, Condition, Let, Recipe, columns_read, following
+from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, following
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions, counting
 from tndpq.tables.counts.names import Names, folded
@@ -79,7 +79,7 @@ class CountedColumns:
         if self._piled is None:
             return self._added(variables)
         return self._piled.from_piles(
-            self._added(variables), variables.index(str(self.table.chance_variable))
+            self._added(variables), variables.index(str(self.table.probability_variable))
         )
 
     def _added(self, variables: list[str]) -> counting.Counts:
@@ -87,24 +87,24 @@ class CountedColumns:
 
 
 class ExtendedTable(CountedTable):
-    """Stands for the same rows as the table of `cells`. Its recipe has the new `let`s and `target`."""
+    """Stands for the same rows as the table of `cells`. Its spec has the new `let`s and `target`."""
 
     def __init__(self, cells: CountedColumns, target: str, without: str | None = None) -> None:
         self.base = base = cells.table
         variables = [name for name in cells.columns if name != without]
-        names = Names(variables, Recipe(), base.name)
-        names.chance = base.chance_variable
-        recipe = replace(base.recipe, target=target, lets=(*base.recipe.lets, *cells.lets))
-        super().__init__(base.name, recipe, names, None)
+        names = Names(variables, TableSpec(), base.name)
+        names.chance = base.probability_variable
+        spec = replace(base.spec, target=target, lets=(*base.spec.lets, *cells.lets))
+        super().__init__(base.name, spec, names, None)
         self.path = base.path
         self._lets = cells.lets
         self.hold(counting.Counted(tuple(variables), cells.counts(variables), base.rows), base.notes)
 
     @cached_property
     def whole(self) -> CountedTable:
-        """The base's source under this recipe, as `check` would open it. It has every column."""
+        """The base's source under this spec, as `check` would open it. It has every column."""
         scanner = self.base.scanner
-        return table_over(scanner.source, self.recipe, scanner.marks) if scanner else self.base
+        return table_over(scanner.source, self.spec, scanner.marks) if scanner else self.base
 
     def has(self, variable: str) -> bool:
         return super().has(variable) or self.base.has(variable)
@@ -112,9 +112,9 @@ class ExtendedTable(CountedTable):
     def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
         return self.whole.sample(variables, controls)
 
-    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
+    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, TableSpec]:
         """Only the source has the controls, and the draws in slices."""
-        if controls or self.recipe.by is not None:
+        if controls or self.spec.by is not None:
             return self.whole.counts_file(variables, controls)
         return super().counts_file(variables)
 
@@ -127,7 +127,7 @@ class ExtendedTable(CountedTable):
 
     @cached_property
     def undrawn(self) -> CountedTable | None:
-        return None if self.recipe.unit is None else self.whole.undrawn
+        return None if self.spec.unit is None else self.whole.undrawn
 
     @cached_property
     def _in_slices(self) -> CountedTable:
@@ -135,7 +135,7 @@ class ExtendedTable(CountedTable):
 
     @property
     def outputs(self) -> Set[str]:
-        return following(self.recipe, super().outputs | self.base.outputs)
+        return following(self.spec, super().outputs | self.base.outputs)
 
     def found(self, variable: str) -> Set[Value]:
         """Only the base has seen the rows that were left out."""

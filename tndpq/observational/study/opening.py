@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
-from tndpq.audit.adjusted.adjusting import require_adjustable
-from tndpq.audit.labels import shared_values
-from tndpq.audit.options import TableOptions
-from tndpq.audit.order import ordered_among
-from tndpq.audit.subsets import subsets
+from tndpq.auditing.adjusted.adjusting import require_adjustable
+from tndpq.auditing.labels import shared_values
+from tndpq.auditing.options import TableOptions
+from tndpq.auditing.order import ordered_among
+from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
@@ -20,7 +20,7 @@ from tndpq.observational.study.request import MetricsRequest, Role, require_sens
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
-from tndpq.recipe import And, Bins, Comparison, Where
+from tndpq.table_spec import And, Bins, Comparison, Where
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.matches import require_matches
 from tndpq.tables.opening import drawn_in_slices, table_over
@@ -73,9 +73,9 @@ class Study:
         return shared_values(self.table, self.request.protected)
 
     @property
-    def by_chance(self) -> bool:
+    def by_probability(self) -> bool:
         """Whether the table holds the probability of the flag, and not the flag."""
-        return self.target == self.table.chance_variable
+        return self.target == self.table.probability_variable
 
 
 @working("Reading the table")
@@ -100,18 +100,18 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     target, role = request.target, request.outcome
     complete = [Where(Comparison(name, "!=", MISSING)) for name in target.variables[1:]]
     scores = () if request.score is None else (request.score,)
-    recipe = options.recipe(target.variable, *complete)
-    table = open_table(data, replace(recipe, scores=scores, controls=tuple(request.adjust)))
+    spec = options.spec(target.variable, *complete)
+    table = open_table(data, replace(spec, scores=scores, controls=tuple(request.adjust)))
     table = drawn_in_slices(table, request.by)
     table.bind(request.adjust)
     others = [*request.protected, *request.given, *(role.variables if role else ())]
     others += [name for name in (request.score, request.by) if name not in (None, table.sliced_by) and name]
-    if (chance := table.chance_variable) is not None and (chance != target.variable or chance in others):
+    if (chance := table.probability_variable) is not None and (chance != target.variable or chance in others):
         message = f"`{chance}` has a probability column, so it can only be the target"
         raise TndpqError("usage", message, "to study a column of probabilities as a score, give --score")
-    read = (*(() if request.score_alone else target.variables), *table.recipe.ranges)
+    read = (*(() if request.score_alone else target.variables), *table.spec.ranges)
     shared = request.score is not None and (others.count(request.score) > 1 or request.score in read)
-    variables = list(dict.fromkeys([*others, *target.variables, *table.recipe.ranges]))
+    variables = list(dict.fromkeys([*others, *target.variables, *table.spec.ranges]))
     cells = CountedColumns(table, variables, None if shared else request.score)
     require_matches(table, [*target.variables, *(role.variables if role else ())])
     for variable, value in request.baseline.items():
@@ -143,7 +143,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     if score and request.score_alone:
         name = score.compared
     whole = ExtendedTable(cells, name, without=merged) if cells.lets else table
-    conditions = [where.condition for where in options.recipe(target.variable).wheres]
+    conditions = [where.condition for where in options.spec(target.variable).wheres]
     chosen = [part for each in conditions for part in (each.parts if isinstance(each, And) else [each])]
     unplaced = tuple(
         column
@@ -157,10 +157,12 @@ def _all_scores(table: CountedTable, request: MetricsRequest, options: TableOpti
     """The source is counted again, with the score in the target's place."""
     if table.scanner is None or request.score is None:
         return None
-    ranges = {name: values for name, values in table.recipe.ranges.items() if name != table.chance_variable}
-    recipe = replace(table.recipe, target=request.score, probabilities=(), ranges=ranges)
-    recipe = replace(recipe, wheres=options.recipe(None).wheres)  # Only the user's own.
-    scored = table_over(table.scanner.source, recipe, table.scanner.marks)
+    ranges = {
+        name: values for name, values in table.spec.ranges.items() if name != table.probability_variable
+    }
+    spec = replace(table.spec, target=request.score, probabilities=(), ranges=ranges)
+    spec = replace(spec, wheres=options.spec(None).wheres)  # Only the user's own.
+    scored = table_over(table.scanner.source, spec, table.scanner.marks)
     cells = CountedColumns(scored, [*request.protected, request.score], request.score)
     return read_scale(cells, request.score, request.protected, None, None)
 
@@ -179,7 +181,7 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
     if request.outcome is None and request.favourable is not None:
         event = Context.of([role.variable], [request.favourable])
         return sides.event_sides(cells, Role("favourable", role.variable, event), "favourable")
-    binned = any(let.name == role.variable and isinstance(let.definition, Bins) for let in table.recipe.lets)
+    binned = any(let.name == role.variable and isinstance(let.definition, Bins) for let in table.spec.lets)
     asked = request.reference is not None or request.every_subset or request.risk or binned
     if request.outcome is None and sides.are_classes(table, role.variable, 1 if asked else 3):
         return None

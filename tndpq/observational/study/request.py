@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations
 
-from tndpq.audit.options import one_name, share
-from tndpq.audit.slices.slicing import require_own_column
-from tndpq.audit.subsets import require_few_subsets
+from tndpq.auditing.options import one_name, share
+from tndpq.auditing.slices.slicing import require_own_column
+from tndpq.auditing.subsets import require_few_subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value, Verbatim

@@ -153,6 +153,6 @@ def _in_units(variable: str, values: Iterable[Value]) -> tuple[dict[Value, int],
 
 
 def _truths(cells: CountedColumns, sides: Sides | None) -> list[bool | None]:
-    if sides is None or sides.variable == cells.table.chance_variable:
+    if sides is None or sides.variable == cells.table.probability_variable:
         return list(repeat(None, len(cells.weights)))
     return list(map({sides.positive: True, sides.negative: False}.get, cells.columns[sides.variable]))

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from tndpq.audit.two_values import require_one_other_value
+from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study.extended import CountedColumns
 from tndpq.observational.study.request import Role
-from tndpq.recipe import And, Condition, Membership, Not, Or
 from tndpq.syntax import printer
+from tndpq.table_spec import And, Condition, Membership, Not, Or
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.strays import stray_value
 from tndpq.text import name_listing, suggest, value_order
@@ -43,9 +43,9 @@ class Sides:
 
 def known_values(table: CountedTable, variable: str) -> list[Value]:
     """The declared values, or else those of the rows used."""
-    if variable == table.chance_variable:
-        return list(table.chance_values)
-    values = table.recipe.ranges.get(variable) or [cell for (cell,) in table.count([variable])]
+    if variable == table.probability_variable:
+        return list(table.probability_values)
+    values = table.spec.ranges.get(variable) or [cell for (cell,) in table.count([variable])]
     return sorted((value for value in values if isinstance(value, Value) and value), key=value_order)
 
 
@@ -78,8 +78,8 @@ def plain_sides(table: CountedTable, variable: str, *alike: str) -> Sides | None
         for value, word in zip(values, words, strict=True)
         if word in _OPPOSITES and (word != _ONE or _ZERO in words)
     ]
-    if variable == table.chance_variable and len(table.recipe.probabilities) == 1:
-        positives = positives or [table.recipe.probabilities[0].value]
+    if variable == table.probability_variable and len(table.spec.probabilities) == 1:
+        positives = positives or [table.spec.probabilities[0].value]
     if len(values) != 2 or len(positives) != 1 or _fractional(values):
         return None
     (negative,) = set(values) - set(positives)
@@ -94,16 +94,16 @@ def event_sides(cells: CountedColumns, role: Role, name: str) -> Sides:
             require_value(table, variable, value, role.flag)
         listed = Membership(variable, tuple(printer.members(values)))
         parts.append(Not(listed) if values.negated else listed)
-    if table.chance_variable in role.variables:
-        chosen = [value for value in table.chance_values if value in role.event[0][1]]
-        if len(role.event) > 1 or len(table.chance_values) != 2 or len(chosen) != 1 or MISSING in chosen:
+    if table.probability_variable in role.variables:
+        chosen = [value for value in table.probability_values if value in role.event[0][1]]
+        if len(role.event) > 1 or len(table.probability_values) != 2 or len(chosen) != 1 or MISSING in chosen:
             message = f"with --probability, --{role.flag} must be one value of a two-valued variable"
             advice = f"give --target {role.variable} to compare whole distributions"
             raise TndpqError("usage", message, advice)
-        (negative,) = set(table.chance_values) - set(chosen)
+        (negative,) = set(table.probability_values) - set(chosen)
         return Sides(role.variable, chosen[0], negative, Context.of([role.variable], chosen))
     whole = And(tuple(parts)) if parts[1:] else parts[0]
-    if parts[1:] and role.variable == table.recipe.target and table.rows.without_target:
+    if parts[1:] and role.variable == table.spec.target and table.rows.without_target:
         # A false part would settle the event in a row that has no target. This keeps it `missing` there.
         whole = Or((whole, And((parts[0], Not(parts[0])))))
     return Sides(cells.let(name, whole), TRUE, FALSE, role.event)
@@ -114,7 +114,7 @@ def require_named_sides(table: CountedTable, event: Context, flag: str) -> None:
     for variable, values in event:
         if not values.negated:
             require_one_other_value(table, [variable], values.named, flag)
-        elif error := stray_value(table.recipe, variable, values.named, known_values(table, variable)):
+        elif error := stray_value(table.spec, variable, values.named, known_values(table, variable)):
             raise error
 
 

@@ -2,9 +2,9 @@
 
 from typing import cast
 
-from tndpq.audit.adjusted import adjusting
-from tndpq.audit.auditor import Auditor
-from tndpq.kernel.judgments import Adjusted, Ruling
+from tndpq.auditing.adjusted import adjusting
+from tndpq.auditing.auditor import Auditor
+from tndpq.kernel.judgments import Adjusted, FairnessClaim
 from tndpq.numerals import in_points, p_value
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts.criteria import Criterion
@@ -36,7 +36,7 @@ def decided_after_controls(study: Study, auditor: Auditor, criterion: Criterion)
             "a gap remains" if theorem else "no gap is established, which does not show that there is none"
         )
     if theorem and theorem.premises:
-        part = cast(Ruling, theorem.premises[0].judgment)
+        part = cast(FairnessClaim, theorem.premises[0].judgment)
         reason, evidence = f"it fails for {crossed(part.protected)} alone", ""
     ruling = Adjudication(
         verdict=criterion.verdict,

@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.effects import labelled
-from tndpq.edge import HIDDEN
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.effects import labelled
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Ruling, Sequent
+from tndpq.kernel.judgments import FairnessClaim, Sequent
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.comparisons import RateGap
-from tndpq.observational.measures.rates import GroupRate, RateName, Ruler, named
+from tndpq.observational.measures.rates import GroupRate, IntervalEstimator, RateName, named
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import FALSE, TRUE
 from tndpq.observational.verdicts.criteria import RATES_OF, Criterion
 from tndpq.prover.contrasts import Contrast
+from tndpq.serialisation import HIDDEN
 from tndpq.syntax import printer
 from tndpq.text import key_order
 
@@ -66,7 +66,7 @@ def cited_rates(
 
 
 def cited_cells(
-    study: Study, auditor: Auditor, criterion: Criterion, question: Ruling, cells: Contrast
+    study: Study, auditor: Auditor, criterion: Criterion, question: FairnessClaim, cells: Contrast
 ) -> CitedRates:
     return _Cells(study, auditor, criterion, question).between(
         cells.stratum, [cells.higher, cells.lower], cells.value
@@ -76,9 +76,12 @@ def cited_cells(
 class _Cells:
     """The cells that the kernel compared, in the terms of the report."""
 
-    def __init__(self, study: Study, auditor: Auditor, criterion: Criterion, question: Ruling) -> None:
+    def __init__(self, study: Study, auditor: Auditor, criterion: Criterion, question: FairnessClaim) -> None:
         self.study, self.criterion = study, criterion
-        self.strata, self.ruler = auditor.strata(question), Ruler(auditor.data, auditor.theory.alpha)
+        self.strata, self.estimator = (
+            auditor.strata(question),
+            IntervalEstimator(auditor.data, auditor.theory.alpha),
+        )
         self.scope = self.strata.scope
 
     def witnessed(self, theorem: Theorem) -> CitedRates:
@@ -104,7 +107,7 @@ class _Cells:
                 named(self.study, protected, _values(Context.of(self.scope.groups, group), protected)), rate
             )
             for group in groups
-            if (rate := self.ruler.rate(self.strata.tally(key, group, counted)))
+            if (rate := self.estimator.rate(self.strata.tally(key, group, counted)))
         ]
         stratum = labelled(shown, tuple(held[variable] for variable in shown))
         top, bottom = max(rated, key=lambda g: g.rate.ends[0]), min(rated, key=lambda g: g.rate.ends[1])

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.slices.slicing import Slicing
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, Ruling
+from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, FairnessClaim
 from tndpq.kernel.reservations import ConstantTarget, IncompleteRows, Reservation
 from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import MISSING, Value
@@ -35,7 +35,7 @@ class Criterion:
     """With an `obstacle`, the question is not put to the kernel. `cutoff` marks separation at a cutoff."""
 
     name: str
-    question: Ruling
+    question: FairnessClaim
     cutoff: Value | None = None
     obstacle: str = ""
     decision: Decision | None = None
@@ -97,10 +97,10 @@ def decide_criteria(
     auditor = Auditor(
         study.table, study.request.protected, alpha, questions, ordered=study.ordered, held=held
     )
-    batches: dict[Value | None, list[Ruling]] = {}
+    batches: dict[Value | None, list[FairnessClaim]] = {}
     for question, value in {each.question: each.slice for each in asked}.items():
         batches.setdefault(value, []).append(question)
-    decisions: dict[Ruling, Decision] = {}
+    decisions: dict[FairnessClaim, Decision] = {}
     for value, batch in batches.items():
         if slicing and value is not None:
             decisions |= dict(zip(batch, slicing.decide(auditor, value, batch, titles), strict=True))
@@ -125,7 +125,7 @@ def _reservations(study: Study) -> Iterator[Reservation]:
     if study.unplaced:
         yield IncompleteRows(study.unplaced)
     table, target = study.table, study.target
-    alike = study.outcome and not study.by_chance and len(table.count([target])) < 2
+    alike = study.outcome and not study.by_probability and len(table.count([target])) < 2
     if alike and len(table.whole.found(target) - {MISSING}) < 2:
         yield ConstantTarget(target)
 
@@ -147,7 +147,7 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
     if flag and request.ratio is not None:
         wanted = flag.positive if study.favours_positive else flag.negative
         question = ByRatio(True, protected, request.given, ratio=request.ratio, favourable=wanted)
-        occurs = study.by_chance or (wanted,) in study.table.count([study.target])
+        occurs = study.by_probability or (wanted,) in study.table.count([study.target])
         yield Criterion(
             "impact_ratio", question, obstacle="" if occurs else "no row has the favourable result"
         )
@@ -168,7 +168,7 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
             yield replace(separation, cutoff=cutoff)
 
 
-def _crowded(study: Study, question: Ruling, by: tuple[str, ...]) -> set[tuple[Cell, ...]]:
+def _crowded(study: Study, question: FairnessClaim, by: tuple[str, ...]) -> set[tuple[Cell, ...]]:
     """The values of `by` at which several groups have the rows that the question compares."""
     among, start, end = dict(question.among), len(by), len(by) + len(question.protected)
     groups: dict[tuple[Cell, ...], set[tuple[Cell, ...]]] = {}
@@ -179,8 +179,8 @@ def _crowded(study: Study, question: Ruling, by: tuple[str, ...]) -> set[tuple[C
     return {key for key, found in groups.items() if len(found) > 1}
 
 
-def _needs_flags(study: Study, question: Ruling) -> bool:
-    return study.table.chance_variable in (*question.given, *question.among.variables)
+def _needs_flags(study: Study, question: FairnessClaim) -> bool:
+    return study.table.probability_variable in (*question.given, *question.among.variables)
 
 
 def _screened(study: Study, criterion: Criterion, crowded: bool) -> Criterion:

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import cast
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.headlines import alike_in
-from tndpq.audit.labels import stratum_words
-from tndpq.audit.ratios import ratio_bounds, ratio_cells
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.headlines import alike_in
+from tndpq.auditing.labels import stratum_words
+from tndpq.auditing.ratios import ratio_bounds, ratio_cells
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import ByRatio
 from tndpq.numerals import proportions_apart, significant

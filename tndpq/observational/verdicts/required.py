@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tndpq.audit.labels import subset_listing
-from tndpq.edge import HIDDEN
+from tndpq.auditing.labels import subset_listing
 from tndpq.errors import TndpqError
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.verdicts.cited import starkness
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import rates_sentence
+from tndpq.serialisation import HIDDEN
 from tndpq.text import listing, nearest
 
 _NEEDS = {

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from tndpq.audit.adjusted.results import AfterControls
-from tndpq.audit.results import RatioBounds
-from tndpq.edge import HIDDEN, IF_SET, INLINE
+from tndpq.auditing.adjusted.results import AfterControls
+from tndpq.auditing.results import RatioBounds
 from tndpq.messages.reservations import ReservationReport
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.verdicts.cited import CitedRates
+from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 
 WORST_FIRST = ("fails", "undecided", "holds")
 

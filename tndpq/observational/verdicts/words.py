@@ -7,16 +7,16 @@ from decimal import ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import NamedTuple, cast
 
-from tndpq.audit.auditor import Auditor
-from tndpq.audit.caveats import only_unknown
-from tndpq.audit.headlines import alike_in
-from tndpq.audit.labels import stratum_words
-from tndpq.audit.order import require_no_lost_order
-from tndpq.audit.phrases import bins_caveat
-from tndpq.audit.slices.slicing import says
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.caveats import only_unknown
+from tndpq.auditing.headlines import alike_in
+from tndpq.auditing.labels import stratum_words
+from tndpq.auditing.order import require_no_lost_order
+from tndpq.auditing.phrases import bins_caveat
+from tndpq.auditing.slices.slicing import says
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
-from tndpq.kernel.judgments import AtCutoffs, ByRatio, Judgment, Ruling
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, Judgment
 from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.trusted import rejects
@@ -28,8 +28,8 @@ from tndpq.observational.verdicts.caveats import binned_controls, narrowings, of
 from tndpq.observational.verdicts.cited import CitedRates, cited_rates
 from tndpq.observational.verdicts.criteria import PARTS, RATES_OF, Criterion, is_banded
 from tndpq.observational.verdicts.results import Adjudication, Decided
-from tndpq.recipe import source_columns
 from tndpq.syntax import printer
+from tndpq.table_spec import source_columns
 from tndpq.text import capitalised, crossed
 
 _RATE_NAMES = {
@@ -149,11 +149,11 @@ def with_reservations(auditor: Auditor, criterion: Criterion, found: Decided) ->
     return replace(found, evidence="", measured=False, hindered=False)
 
 
-def _inherited(theorem: Theorem | None, question: Ruling, parts: list[str]) -> str:
+def _inherited(theorem: Theorem | None, question: FairnessClaim, parts: list[str]) -> str:
     """A failure that follows from another has no evidence of its own."""
     if theorem is None or theorem.rule != "subset":
         return ""
-    smaller = cast(Ruling, theorem.premises[0].judgment).protected
+    smaller = cast(FairnessClaim, theorem.premises[0].judgment).protected
     if smaller != question.protected:
         return f"it fails for {crossed(smaller)} alone"
     return f"its part {_TITLES[parts[0]]} fails" if parts else "it fails in one stratum"
@@ -164,7 +164,7 @@ def _hindrance(study: Study, criterion: Criterion) -> str:
     question = criterion.question
     refusal = criterion.decision.shortfall if criterion.decision else None
     if isinstance(refusal, no.SpellingsDiffer):
-        columns = ",".join(map(printer.name, source_columns(study.table.recipe, refusal.variable)))
+        columns = ",".join(map(printer.name, source_columns(study.table.spec, refusal.variable)))
         said = f"spellings of {refusal.variable} that count as one value fare far apart"
         return f"{said}; --distinct {shlex.quote(columns)} keeps them apart"
     if isinstance(refusal, no.BlankGap | no.BlankCell | no.BlankDoubt):
@@ -202,7 +202,7 @@ def _rounded_down(bound: Fraction, tolerance: Fraction) -> str:
     return f"{rounded:f}"
 
 
-def _caveats(unknown: list[str], binned: list[str], question: Ruling) -> Iterator[str]:
+def _caveats(unknown: list[str], binned: list[str], question: FairnessClaim) -> Iterator[str]:
     if unknown:
         much = " that much" if question.tolerance else ""
         yield f"Only the group of unknown {' or '.join(unknown)} is shown to differ{much}."

@@ -164,7 +164,7 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
 
 def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     """The main reason first. For a verdict, one reason follows for each other rule."""
-    if isinstance(claim, j.Ruling):
+    if isinstance(claim, j.FairnessClaim):
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
         clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
         return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))

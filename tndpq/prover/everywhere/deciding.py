@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Fairness, Prediction, Ruling, Sequent, ValueFairness
+from tndpq.kernel.judgments import Fairness, FairnessClaim, Prediction, Sequent, ValueFairness
 from tndpq.kernel.model.plain import Point
 from tndpq.kernel.model.reasons import ModelTooLarge, NotAllInputs
 from tndpq.kernel.refusal import Refusal
@@ -16,14 +16,14 @@ from tndpq.prover.everywhere.results import GapBounds
 from tndpq.prover.search import NotFound
 
 
-def question_for(source: ModelSource, protected: tuple[str, ...], tolerance: Fraction) -> Ruling:
+def question_for(source: ModelSource, protected: tuple[str, ...], tolerance: Fraction) -> FairnessClaim:
     """`fair protected given` all the other inputs, in normal form. For a regression it is `in value`."""
     given = tuple(sorted(source.plain.named.keys() - set(protected)))
     kind = Fairness if source.plain.classes or not tolerance else ValueFairness
     return kind(True, tuple(sorted(protected)), given, tolerance)
 
 
-def query_at(source: ModelSource, question: Ruling, point: Point) -> Sequent | Prediction:
+def query_at(source: ModelSource, question: FairnessClaim, point: Point) -> Sequent | Prediction:
     """What the model gives at this input, left for `ground` to say."""
     names, target = question.protected + question.given, source.target or ""
     values = [value_of(point[name]) if name in point else source.ranges[name][0] for name in names]
@@ -52,7 +52,7 @@ def seek(attempts: Attempts, source: ModelSource, decision: Decision, fair: bool
         attempts.missed(decision, claim, rule, refusal)
 
 
-def _searched(attempts: Attempts, source: ModelSource, question: Ruling) -> GapBounds:
+def _searched(attempts: Attempts, source: ModelSource, question: FairnessClaim) -> GapBounds:
     from tndpq.prover.everywhere.search import widest_gap
 
     if lacking := tuple(name for name in source.plain.named if name not in question.variables):

@@ -7,9 +7,9 @@ from tndpq.kernel.judgments import (
     AtCutoffs,
     ByRatio,
     Counterfactual,
+    FairnessClaim,
     Intervened,
     OnAverage,
-    Ruling,
     Searched,
 )
 from tndpq.prover.decision import Strategy
@@ -18,7 +18,7 @@ from tndpq.prover.strategies.causal import OfPeople, OfShares
 from tndpq.prover.strategies.measures import ByRule, CutoffsAndValues
 from tndpq.prover.strategies.subgroups import SubgroupSearch
 
-STRATEGIES: dict[type[Ruling], Strategy[Any]] = {
+STRATEGIES: dict[type[FairnessClaim], Strategy[Any]] = {
     Adjusted: AdjustedStrategy(),
     Intervened: OfShares(),
     Counterfactual: OfPeople(),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.judgments import CausalRuling, Counterfactual, Fairness, Intervened, recast
+from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, recast
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.causal_fairness import require_closed_doors, require_meaningful
 from tndpq.kernel.sources.listed import Listed
@@ -82,7 +82,7 @@ class OfPeople(Strategy[Counterfactual]):
         attempts.attempt(decision, True, "action")
 
 
-def _adjustments(theory: Theory, question: CausalRuling) -> Iterator[Names]:
+def _adjustments(theory: Theory, question: CausalClaim) -> Iterator[Names]:
     """A sample gets one set, which the graph picks, so there is no choice to pay for."""
     causes, right = question.protected, (theory.about(question),)
     sets = list(smallest_sets(theory, causes, right))
@@ -98,7 +98,7 @@ def _adjustments(theory: Theory, question: CausalRuling) -> Iterator[Names]:
     yield from (given for given in dict.fromkeys(sets) if closes(theory, causes, right, given))
 
 
-def _unblocked(theory: Theory, question: CausalRuling) -> NotFound:
+def _unblocked(theory: Theory, question: CausalClaim) -> NotFound:
     causes, right = question.protected, (theory.about(question),)
     door = open_door(theory, causes, right)
     path = door.text(printer.name) if door else ""

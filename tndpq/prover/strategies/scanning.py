@@ -35,7 +35,7 @@ def _coded(cells: Sequence[Any]) -> tuple[list[Any], Integers]:
 
 def _features(data: Data, about: str, cells: Sequence[Any], weights: Floats, tolerant: bool) -> Floats:
     """For each row, the numbers from 0 to 1 whose means are compared."""
-    if about == data.table.chance_variable:
+    if about == data.table.probability_variable:
         chances = np.array([[part / sum(cell) for part in cell] for cell in cells])
         return chances[:, : 1 if chances.shape[1] == 2 else _OUTCOMES]
     values, codes = _coded(cells)

@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from tndpq.audit.results import Verification
+from tndpq.auditing.results import Verification
 from tndpq.errors import missing_extra
 from tndpq.report.cover import Cover
 
 if TYPE_CHECKING:
-    from tndpq.audit.pictures import Pictures
+    from tndpq.auditing.pictures import Pictures
     from tndpq.observational.causes.results import Causes
     from tndpq.observational.compare.results import Contrasted
     from tndpq.observational.results import Metrics

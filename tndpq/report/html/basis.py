@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import PackageNotFoundError, version
 
-from tndpq.audit.basis import AssumedGraph, Basis
+from tndpq.auditing.basis import AssumedGraph, Basis
 from tndpq.numerals import percentage_points, significant
 from tndpq.text import counted, listing, printable
 

@@ -2,13 +2,13 @@
 
 from xml.etree.ElementTree import Element
 
-from tndpq.audit.estimates import Estimate
+from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import percent, signed_points
 from tndpq.observational.causes.results import Causes, GapParts
 from tndpq.report.html import basis
 from tndpq.report.html.charts.canvas import NARROW, WIDTH
 from tndpq.report.html.charts.dots import points_chart
-from tndpq.report.html.content import Card, Figure, Glance, Page, PageTable, Section, Tile, Verdicts
+from tndpq.report.html.content import Card, Figure, KeyFigures, Page, PageTable, Section, Tile, Verdicts
 from tndpq.report.html.graph import graph_figure
 from tndpq.report.text.causes import gap_sentence, part_rows
 from tndpq.text import capitalised
@@ -60,7 +60,7 @@ def content(result: Causes) -> Page:
         basis=[fact for fact in basis.facts(result.basis, result.notes) if fact[0] != "Level α"],
         recheck="This command repeats the estimates." if result.basis.recheck else "An input was not a file.",
         sections=[Section("The parts, and the graph behind them", figures=[figures[0], graph, *figures[1:]])],
-        glance=Glance(f"Rates of {result.event}", tiles, _chart(first, NARROW)),
+        glance=KeyFigures(f"Rates of {result.event}", tiles, _chart(first, NARROW)),
         steps=steps,
     )
 

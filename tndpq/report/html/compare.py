@@ -1,6 +1,6 @@
 """The report of `compare`."""
 
-from tndpq.audit.estimates import Estimate
+from tndpq.auditing.estimates import Estimate
 from tndpq.messages.reservations import blocked_by
 from tndpq.numerals import in_points, percent, signed_points
 from tndpq.observational.compare.results import Contrasted, GapShift, ShiftFinding
@@ -8,7 +8,7 @@ from tndpq.observational.compare.words import most_widened
 from tndpq.report.html import basis
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import points_chart, rate_chart
-from tndpq.report.html.content import Card, Figure, Glance, Page, PageTable, Section, Tile, Verdicts
+from tndpq.report.html.content import Card, Figure, KeyFigures, Page, PageTable, Section, Tile, Verdicts
 from tndpq.report.sentences import span_text
 from tndpq.report.text.compare import copy_sentence, gap_rows, remarks, title_of
 from tndpq.text import capitalised, group_words, listing
@@ -76,7 +76,7 @@ def _title(finding: ShiftFinding) -> str:
     return capitalised(title_of(finding))
 
 
-def _glance(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> Glance:
+def _glance(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> KeyFigures:
     def rates(higher: float | None, lower: float | None) -> str:
         return f"{percent(higher)} against {percent(lower)}"
 
@@ -88,7 +88,7 @@ def _glance(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> Glance:
     sides = gap.higher, gap.lower
     rows = [(f"{result.old}: {group_words(side.group)}", [Estimate(side.old)]) for side in sides]
     rows += [(f"{result.new}: {group_words(side.group)}", [Estimate(side.new)]) for side in sides]
-    return Glance(
+    return KeyFigures(
         _title(finding), tiles, rate_chart([""], rows, _title(finding), NARROW), group_words(gap.stratum)
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil
 from xml.etree.ElementTree import Element
 
-from tndpq.audit.basis import Basis
+from tndpq.auditing.basis import Basis
 
 _CHARACTERS_ACROSS = 96
 _NEVER_SPLIT = 6
@@ -95,7 +95,7 @@ class Tile:
 
 
 @dataclass(frozen=True)
-class Glance:
+class KeyFigures:
     """The numbers behind the verdict, and one chart of width `canvas.NARROW`."""
 
     title: str
@@ -122,7 +122,7 @@ class Page:
     basis: Sequence[tuple[str, Sequence[str]]]
     recheck: str
     sections: Sequence[Section]
-    glance: Glance | None = None
+    glance: KeyFigures | None = None
     steps: Sequence[str] = ()
 
     @property

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from math import ceil, floor
 
-from tndpq.audit.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
+from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
 from tndpq.numerals import UNDEFINED, percent, times
 from tndpq.report.html.charts.dots import rate_chart, ratio_chart
 from tndpq.report.html.charts.heat import FEW_ROWS, heat_map

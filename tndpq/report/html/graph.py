@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree as xml
 
-from tndpq.audit.estimates import TABULATED
+from tndpq.auditing.estimates import TABULATED
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.context import Names

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from tndpq.audit.glance import KeyRates
-from tndpq.audit.labels import stratum_words
+from tndpq.auditing.key_rates import KeyRates
+from tndpq.auditing.labels import stratum_words
 from tndpq.numerals import percents_apart
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
-from tndpq.report.html.content import Glance, Tile
+from tndpq.report.html.content import KeyFigures, Tile
 from tndpq.report.sentences import interval_words, ratio_text, rows_text
 from tndpq.text import listing
 
 
-def glance(rates: KeyRates, alpha: float, given: Sequence[str]) -> Glance | None:
+def glance(rates: KeyRates, alpha: float, given: Sequence[str]) -> KeyFigures | None:
     if not rates.groups:
         return None
     where = stratum_words(rates.stratum)
@@ -27,7 +27,7 @@ def glance(rates: KeyRates, alpha: float, given: Sequence[str]) -> Glance | None
     if len(rates.groups) < rates.all_groups:
         said.append(f"Of {rates.all_groups:,} groups, {len(rates.groups)} are shown.")
     picture = rate_chart([""], [(group.label, [group.rate]) for group in rates.groups], title, NARROW)
-    return Glance(title, list(_tiles(rates)), picture, " ".join(said))
+    return KeyFigures(title, list(_tiles(rates)), picture, " ".join(said))
 
 
 def _tiles(rates: KeyRates) -> Iterator[Tile]:

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tndpq.audit.estimates import Estimate
-from tndpq.audit.slices.results import SliceRate, SliceRates, SliceVerdict
-from tndpq.audit.slices.slicing import where_words
+from tndpq.auditing.estimates import Estimate
+from tndpq.auditing.slices.results import SliceRate, SliceRates, SliceVerdict
+from tndpq.auditing.slices.slicing import where_words
 from tndpq.numerals import amount, percent
 from tndpq.report.html.charts.dots import ratio_chart
 from tndpq.report.html.charts.trend import MOST_LINES, trend_chart

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.kernel import judgments as j
 from tndpq.messages.evidence import evidence_text
-from tndpq.report.text.standing import cautions, expectation_lines, open_lines, tests_text
+from tndpq.report.text.file_summary import cautions, expectation_lines, open_lines, tests_text
 from tndpq.report.text.terminal import bracketed, diagnostic
 from tndpq.syntax import printer
 from tndpq.text import counted
@@ -45,7 +45,7 @@ def _unreported_verdicts(steps: list[CheckedStep], reported: list[CheckedStep]) 
         theorem = step.theorem
         if (
             theorem
-            and isinstance(theorem.judgment, j.Ruling)
+            and isinstance(theorem.judgment, j.FairnessClaim)
             and theorem not in cited
             and theorem.judgment not in stated
         ):

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tndpq.audit.slices.results import SliceVerdict
-from tndpq.audit.slices.slicing import where_words
+from tndpq.auditing.slices.results import SliceVerdict
+from tndpq.auditing.slices.slicing import where_words
 from tndpq.numerals import proportions_apart, rough_amount
 from tndpq.report.sentences import ratio_text
 from tndpq.report.text.blocks import MOST_ROWS, Block, TextTable, more

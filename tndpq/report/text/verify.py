@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tndpq.audit.results import GroupComparison, SubsetFinding, Verification
+from tndpq.auditing.results import GroupComparison, SubsetFinding, Verification
 from tndpq.report import notebook
 from tndpq.report.findings import (
     WHOLE_GROUPS,

@@ -31,7 +31,7 @@ MATCHED = 0.8
 def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a.Adjustment:
     require_level(level)
     rows = rows_of(compared)
-    outcomes = measures(rows, compared.chance_values, by_value)
+    outcomes = measures(rows, compared.probability_values, by_value)
     codes = cache(lambda: read_as_codes(rows.controls, rows.weights.sum()))
 
     @cache

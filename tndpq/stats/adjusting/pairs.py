@@ -24,7 +24,7 @@ class MatchedRow(NamedTuple):
 def close_pairs(compared: PosedSample, gap: AdjustedGap) -> list[tuple[MatchedRow, MatchedRow]]:
     """The group's row and the baseline's, the closest first. They are matched blind to their outcomes."""
     rows = rows_of(compared)
-    measure = measures(rows, compared.chance_values, gap.value is not None)[gap.value]
+    measure = measures(rows, compared.probability_values, gap.value is not None)[gap.value]
     ours, theirs = (
         _one_of_each_profile(rows, rows.groups.index(key))[:most]
         for key, most in ((gap.group, _SOUGHT), (gap.baseline, _AMONG))

@@ -46,12 +46,12 @@ def rows_of(compared: PosedSample) -> QuestionRows:
     return QuestionRows(stratum, group, outcome, profile, weights, groups, outcomes, controls)
 
 
-def measures(rows: QuestionRows, chance_values: Key, by_value: bool) -> dict[Value | None, Floats]:
+def measures(rows: QuestionRows, probability_values: Key, by_value: bool) -> dict[Value | None, Floats]:
     """What is compared, as a number from 0 to 1 for each of the `outcomes`. The rank goes under None."""
     outcomes = rows.outcomes
-    if chance_values:
+    if probability_values:
         shares = np.array([[part / sum(chances) for part in chances] for chances in outcomes])
-        return {value: shares[:, chance_values.index(value)] for value in _telling(chance_values)}
+        return {value: shares[:, probability_values.index(value)] for value in _telling(probability_values)}
     ordered = all(each.number is not None and not isinstance(each, Verbatim) for each in outcomes)
     if len(outcomes) > UNRANKED and ordered and not by_value:
         order = sorted(range(len(outcomes)), key=lambda place: outcomes[place].number)

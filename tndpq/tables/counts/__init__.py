@@ -1,1 +1,1 @@
-"""From grouped cells and a recipe to weighted counts."""
+"""From grouped cells and a spec to weighted counts."""

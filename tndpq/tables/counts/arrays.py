@@ -49,12 +49,12 @@ def scan_by_row(
     scanner: Scanner, wanted: Sequence[str], filtered: bool = True, beside: Sequence[Key] = ()
 ) -> ScannedRows:
     """The cells get their meaning as any scan's do. The columns `beside` are fetched for the same rows."""
-    recipe, names = scanner.recipe, scanner.names
+    spec, names = scanner.spec, scanner.names
     columns, lets = names.needed([*wanted, *(scanner.filters if filtered else ())])
-    read = columns if recipe.weight is None else [*columns, recipe.weight]
+    read = columns if spec.weight is None else [*columns, spec.weight]
     keys = [Key(place) for place in dict.fromkeys(place for name in read for place in names.columns(name))]
     keys = keys or [Key(0)]
-    wheres = recipe.wheres if filtered else ()
+    wheres = spec.wheres if filtered else ()
     # A control that a condition reads too would otherwise make a cell of each row.
     cut = scanner.keys(columns, [*wanted, *read[len(columns) :]], [*lets, *wheres])
     controls = {key.column for key in beside if key.column in cut and cut[key.column].cuts}
@@ -82,7 +82,7 @@ def scan_by_row(
     units[occurs] = np.array(scan.weights, np.float64) / amounts[occurs]
     places = np.maximum(np.cumsum(occurs) - 1, 0)
     # Only an exact table's weights may be fractions.
-    weights = (units if recipe.exact and recipe.weight else units.round())[cell] * present
+    weights = (units if spec.exact and spec.weight else units.round())[cell] * present
     return ScannedRows(scan, places[cell], weights, weights > 0, fetched[len(keys) :])
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from tndpq.dates import span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import (
+from tndpq.table_spec import (
     And,
     Bins,
     Comparison,

@@ -8,14 +8,14 @@ from itertools import compress, repeat
 from operator import itemgetter, or_
 
 from tndpq import limits
-from tndpq.edge import IF_SET
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
-from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Unsettled, Weight
+from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedProbabilities, Unsettled, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import amount
-from tndpq.recipe import Recipe
-from tndpq.tables.counts.chances import chance_values, read_chances
+from tndpq.serialisation import IF_SET
+from tndpq.table_spec import TableSpec
+from tndpq.tables.counts.probabilities import probability_values, read_probabilities
 from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.counts.spellings import written_columns
 from tndpq.tables.counts.unsettled import unsettled_cells
@@ -53,7 +53,7 @@ class Folded(Mapping[tuple[Cell, ...], Weight]):
     def __len__(self) -> int:
         return len(self._unfolded)
 
-    def summed(self) -> Mapping[Key, SummedChances] | None:
+    def summed(self) -> Mapping[Key, SummedProbabilities] | None:
         """By the other variables, if the chance variable is piled."""
         return None
 
@@ -141,13 +141,13 @@ class UsedCells:
 
 
 def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
-    """Count `variables`, which include the recipe's target, ranges and chance variable.
+    """Count `variables`, which include the spec's target, ranges and chance variable.
 
     The hidden variable of each that has merged spellings is counted with them.
     """
-    recipe, chance = scanner.recipe, scanner.names.chance
+    spec, chance = scanner.spec, scanner.names.chance
     labels = [name for name in variables if name != chance]
-    probabilities = [line.column for line in recipe.probabilities]
+    probabilities = [line.column for line in spec.probabilities]
     try:
         whole, scan = _scans(scanner, [*labels, *probabilities])
     except TooManyCells:
@@ -159,19 +159,19 @@ def count(scanner: Scanner, variables: Sequence[str], label: str) -> Counted:
 
 def used_cells(scanner: Scanner, variables: Sequence[str], label: str, whole: Scan, scan: Scan) -> UsedCells:
     """`whole` has every row, and `scan` at least those that `where` keeps."""
-    recipe, chance = scanner.recipe, scanner.names.chance
+    spec, chance = scanner.spec, scanner.names.chance
     labels = [name for name in variables if name != chance]
     used = with_target(scanner, scan)
     weights = list(compress(scan.weights, used))
     read, kept, total = sum(whole.weights), sum(compress(scan.weights, scan.kept)), sum(weights)
     filtered, without_target = plainly(read - kept), plainly(kept - total)
-    repeated = None if recipe.unit is None else scan.repeated
+    repeated = None if spec.unit is None else scan.repeated
     rows = RowAccount(plainly(total), filtered, without_target, whole.empty, whole.weightless, repeated)
     rows = replace(rows, unsettled=unsettled_rows(scanner, whole))
     if not weights:
-        raise _no_rows(rows, recipe, label)
+        raise _no_rows(rows, spec, label)
     columns = used_columns(scanner, scan, labels, used)
-    for name, declared in recipe.ranges.items():
+    for name, declared in spec.ranges.items():
         if name != chance:
             require_range(name, set(compress(scan.values[name], used)), declared)
     written = _written(scanner, scan, labels, used)
@@ -194,9 +194,9 @@ def unsettled_rows(scanner: Scanner, scan: Scan) -> Weight | None:
 
 def count_unsettled(scanner: Scanner, variables: Sequence[str]) -> Unsettled:
     """The rows that are dropped have no chances, and may lack a target."""
-    recipe, chance = scanner.recipe, scanner.names.chance
+    spec, chance = scanner.spec, scanner.names.chance
     labels = [name for name in variables if name != chance]
-    own = [*{recipe.target} - {None, chance}, *(line.column for line in recipe.probabilities)]
+    own = [*{spec.target} - {None, chance}, *(line.column for line in spec.probabilities)]
     wanted = list(dict.fromkeys([*labels, *map(str, own)]))
     try:
         _, scan = _scans(scanner, wanted, with_unsettled=True)
@@ -218,9 +218,9 @@ def count_unsettled(scanner: Scanner, variables: Sequence[str]) -> Unsettled:
 
 def with_target(scanner: Scanner, scan: Scan) -> list[bool]:
     """Which cells are used: those that `where` keeps, if they have a target."""
-    recipe, used = scanner.recipe, scan.kept
-    columns = [line.column for line in recipe.probabilities]
-    for name in (*columns, *({recipe.target} - {None, scanner.names.chance})):
+    spec, used = scanner.spec, scan.kept
+    columns = [line.column for line in spec.probabilities]
+    for name in (*columns, *({spec.target} - {None, scanner.names.chance})):
         used = [use and bool(value) for use, value in zip(used, scan.values[str(name)], strict=True)]
     return used
 
@@ -229,12 +229,14 @@ def used_columns(
     scanner: Scanner, scan: Scan, labels: list[str], used: list[bool]
 ) -> dict[str, Sequence[Cell]]:
     """These variables in the cells used, and the chance variable."""
-    recipe = scanner.recipe
+    spec = scanner.spec
     columns: dict[str, Sequence[Cell]] = {name: list(compress(scan.values[name], used)) for name in labels}
     if (chance := scanner.names.chance) is not None:
-        shares = [list(compress(scan.values[line.column], used)) for line in recipe.probabilities]
-        as_written = "escape" in recipe.options
-        columns[chance], notes = read_chances(recipe.probabilities, chance_values(recipe), shares, as_written)
+        shares = [list(compress(scan.values[line.column], used)) for line in spec.probabilities]
+        as_written = "escape" in spec.options
+        columns[chance], notes = read_probabilities(
+            spec.probabilities, probability_values(spec), shares, as_written
+        )
         scanner.note(notes)
     return columns
 
@@ -280,7 +282,7 @@ def _scans(scanner: Scanner, wanted: Sequence[str], with_unsettled: bool = False
     try:
         scan = scanner.scan(wanted)
     except TooManyCells:
-        if not scanner.recipe.wheres:
+        if not scanner.spec.wheres:
             raise
     else:
         return scan, scan
@@ -288,7 +290,7 @@ def _scans(scanner: Scanner, wanted: Sequence[str], with_unsettled: bool = False
     if all(whole.kept):
         raise TooManyCells
     if not any(whole.kept):
-        raise _no_rows(RowAccount(0, sum(whole.weights)), scanner.recipe, scanner.source.name)
+        raise _no_rows(RowAccount(0, sum(whole.weights)), scanner.spec, scanner.source.name)
     cells = unsettled_cells(scanner, whole) if with_unsettled else None
     chosen = replace(whole, kept=list(map(or_, whole.kept, cells.dropped))) if cells else whole
     scan = scanner.scan(wanted, within=_boxes(scanner, chosen))
@@ -353,15 +355,15 @@ def changed(name: str) -> TndpqError:
     return TndpqError("data-changed", message, "count a table that stays as it is")
 
 
-def _no_rows(rows: RowAccount, recipe: Recipe, label: str) -> TndpqError:
+def _no_rows(rows: RowAccount, spec: TableSpec, label: str) -> TndpqError:
     about: object = None
     if rows.without_target:
         advice = "every row kept has an empty cell for its target"
-        about = recipe.probabilities[0] if recipe.probabilities else ("target", recipe.target)
+        about = spec.probabilities[0] if spec.probabilities else ("target", spec.target)
     elif rows.filtered:
-        advice, about = "loosen `where`", recipe.wheres[-1]
+        advice, about = "loosen `where`", spec.wheres[-1]
     elif rows.zero_weight:
-        advice, about = "every weight is 0", ("weight", recipe.weight)
+        advice, about = "every weight is 0", ("weight", spec.weight)
     else:
         return TndpqError("no-rows", f"{label} has column names but no rows", "export the table again")
     return TndpqError("no-rows", f"no rows of {label} are left: {rows.sentence()}", advice, about=about)

@@ -1,4 +1,4 @@
-"""Which columns a recipe uses as dates, and its conditions on them."""
+"""Which columns a spec uses as dates, and its conditions on them."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from itertools import chain
 from tndpq.dates import DAY, Times, period_text, span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import Atom, Let, Period, Recipe, Where, atoms, dates_named, named, needs_dates
+from tndpq.table_spec import Atom, Let, Period, TableSpec, Where, atoms, dates_named, named, needs_dates
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
@@ -19,9 +19,9 @@ _MOST_CUTS = 40
 _LIKE_A_DATE = re.compile(r"(?i).*[0-9].*|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}")
 
 
-def dated_atoms(recipe: Recipe, column: str) -> list[Atom]:
+def dated_atoms(spec: TableSpec, column: str) -> list[Atom]:
     """All that test this column, if any of them names a date or takes a period."""
-    statements = () if recipe.dates_as_text else chain[Let | Where](recipe.lets, recipe.wheres)
+    statements = () if spec.dates_as_text else chain[Let | Where](spec.lets, spec.wheres)
     found = [atom for statement in statements for atom in atoms(statement) if atom.column == column]
     return found if any(needs_dates(atom) or dates_named(atom) for atom in found) else []
 

@@ -7,7 +7,7 @@ from itertools import compress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import Atom, Bins, Comparison, Let, Period, atoms, dates_named, named, orders
+from tndpq.table_spec import Atom, Bins, Comparison, Let, Period, atoms, dates_named, named, orders
 from tndpq.tables.counts import conditions
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.strays import stray_value
@@ -39,12 +39,12 @@ def _require_no_stray(
     """Any of the `lets` may name a value. One that `where` leaves out counts nowhere."""
     if isinstance(atom, Period) or orders(atom) or dates_named(atom):
         return
-    column, recipe = atom.column, scanner.recipe
+    column, spec = atom.column, scanner.spec
     tests = (test for each in lets for test in atoms(each) if test.column == column)
     tested = {value for test in tests for value in named(test)}
-    if (error := stray_value(recipe, column, tested, cells, let)) and recipe.wheres:
+    if (error := stray_value(spec, column, tested, cells, let)) and spec.wheres:
         scan = scanner.scan([column])
-        error = stray_value(recipe, column, tested, compress(scan.values[column], scan.kept), let)
+        error = stray_value(spec, column, tested, compress(scan.values[column], scan.kept), let)
     if error:
         raise error
 
@@ -53,7 +53,7 @@ def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]
     """`cells` are the column's values, or stand-ins that the test cannot tell from them."""
     if isinstance(atom, Period):
         return
-    column, as_text, only = atom.column, table.recipe.dates_as_text, len([*atoms(let)]) == 1
+    column, as_text, only = atom.column, table.spec.dates_as_text, len([*atoms(let)]) == 1
     way = ""
     if orders(atom) or dates_named(atom):
         results = set(conditions.derive(Let(let.name, atom), {column: cells}, as_text)) - {MISSING}
@@ -66,7 +66,7 @@ def _require_match(table: CountedTable, let: Let, atom: Atom, cells: list[Value]
             fault = f"all rows of `{column}` lie on one side of {cuts}"
             fault = f"all rows of `{column}` fall in one bin" if isinstance(atom, Bins) else fault
     else:
-        known = {*cells, *table.recipe.ranges.get(column, ())}
+        known = {*cells, *table.spec.ranges.get(column, ())}
         if let.definition != Comparison(column, "=", MISSING):  # Elsewhere, to name it is a mere precaution.
             known.add(MISSING)
         if not (absent := [value for value in named(atom) if value not in known]):

@@ -7,7 +7,7 @@ from copy import copy
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.recipe import Let, Recipe, columns_read
+from tndpq.table_spec import Let, TableSpec, columns_read
 from tndpq.text import name_listing, suggest
 
 
@@ -16,42 +16,42 @@ def folded(name: str) -> str:
 
 
 class Names:
-    """Checks a recipe against a header, and keeps each column to one name."""
+    """Checks a spec against a header, and keeps each column to one name."""
 
-    def __init__(self, header: Sequence[str], recipe: Recipe, label: str, notes: Sequence[str] = ()) -> None:
+    def __init__(self, header: Sequence[str], spec: TableSpec, label: str, notes: Sequence[str] = ()) -> None:
         self.header, self._label, self._notes = header, label, tuple(notes)
-        self.chance = recipe.probabilities[0].variable if recipe.probabilities else None
+        self.chance = spec.probabilities[0].variable if spec.probabilities else None
         self.lets: dict[str, Let] = {}
         self._bound: dict[int, str] = {}
         self._alike: dict[str, list[int]] = {}
         for place, name in enumerate(header):
             self._alike.setdefault(folded(name), []).append(place)
-        for let in recipe.lets:
+        for let in spec.lets:
             self._add(let)
-        for let in recipe.lets:
+        for let in spec.lets:
             self._bind_read(columns_read(let.definition), let)
         self._depths: dict[str, int] = {}
-        for let in recipe.lets:
+        for let in spec.lets:
             self._depth(let, ())
-        for where in recipe.wheres:
+        for where in spec.wheres:
             self._bind_read(columns_read(where.condition), where)
-        if recipe.weight is not None:
-            self._bind_column(recipe.weight, ("weight", recipe.weight))
-        if recipe.unit is not None:
-            self.bind(filter(None, [recipe.unit, recipe.by]), "unit")
-        for line in recipe.probabilities:
+        if spec.weight is not None:
+            self._bind_column(spec.weight, ("weight", spec.weight))
+        if spec.unit is not None:
+            self.bind(filter(None, [spec.unit, spec.by]), "unit")
+        for line in spec.probabilities:
             self._bind_column(line.column, line)
-        if recipe.target is not None:
-            self.bind([recipe.target], "target")
-        self.bind(recipe.ranges, "values")
-        numbers = {recipe.weight, self.chance, *(line.column for line in recipe.probabilities)}
-        for name in recipe.distinct:
+        if spec.target is not None:
+            self.bind([spec.target], "target")
+        self.bind(spec.ranges, "values")
+        numbers = {spec.weight, self.chance, *(line.column for line in spec.probabilities)}
+        for name in spec.distinct:
             if name in self.lets or name in numbers:
                 kind = "is a `let`" if name in self.lets else "stands for weights or probabilities"
                 message = f"`{name}` {kind}, so it has no spellings to keep apart"
                 advice = "name the column that it reads" if name in self.lets else "leave it out"
                 raise TndpqError("declaration", message, advice, about=("distinct", name))
-        self.bind(recipe.distinct, "distinct")
+        self.bind(spec.distinct, "distinct")
         self._own = self._bound
 
     @property
@@ -59,7 +59,7 @@ class Names:
         return frozenset(self._bound.values())
 
     def renewed(self) -> "Names":
-        """A copy in which only the recipe's own names are bound."""
+        """A copy in which only the spec's own names are bound."""
         twin = copy(self)
         twin._bound = self._own
         return twin

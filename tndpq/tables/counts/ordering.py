@@ -7,7 +7,7 @@ from itertools import chain
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.recipe import Atom, Let, Recipe, Where, atoms, named, orders
+from tndpq.table_spec import Atom, Let, TableSpec, Where, atoms, named, orders
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
 from tndpq.tables.options import date_style
@@ -24,17 +24,17 @@ def by_number(atom: Atom) -> bool:
 
 
 class Ordering:
-    def __init__(self, source: RawTable, recipe: Recipe, marks: DecimalMarks) -> None:
-        self._source, self._recipe, self._marks = source, recipe, marks
-        source.numbered.update(int(column) - 1 for column in recipe.options.get("order", "").split())
-        statements = chain[Let | Where](recipe.lets, recipe.wheres)
+    def __init__(self, source: RawTable, spec: TableSpec, marks: DecimalMarks) -> None:
+        self._source, self._spec, self._marks = source, spec, marks
+        source.numbered.update(int(column) - 1 for column in spec.options.get("order", "").split())
+        statements = chain[Let | Where](spec.lets, spec.wheres)
         self._compared = {atom.column for each in statements for atom in atoms(each) if by_number(atom)}
-        self._results = {recipe.target, *recipe.scores}
+        self._results = {spec.target, *spec.scores}
 
     def applies(self, name: str, column: int) -> bool:
         """Whether the column is given numbers, if it has an order."""
-        asked = name in self._results or name in self._compared or name in self._recipe.controls
-        return (asked and not self._recipe.before_version_3) or column in self._source.numbered
+        asked = name in self._results or name in self._compared or name in self._spec.controls
+        return (asked and not self._spec.before_version_3) or column in self._source.numbered
 
     def numbered(self, name: str, column: int, reading: Reading, missing: Set[Value]) -> Reading:
         """As among numbers, `NA` and the like are then missing."""
@@ -51,7 +51,7 @@ class Ordering:
         try:
             found = self._numbers(name, column, values - absent, settled)
         except TndpqError:
-            if settled or name in self._compared or name in self._recipe.scores:
+            if settled or name in self._compared or name in self._spec.scores:
                 raise
             return reading  # Of a target, the audit says so if it would otherwise pass.
         if found is None:
@@ -69,11 +69,11 @@ class Ordering:
         return Reading(read, [*reading.notes, *(Remark(each, name) for each in remarks)], reading.spellings)
 
     def _needs_order(self, name: str, column: int, values: int) -> bool:
-        if name in self._recipe.scores or (name == self._recipe.target and values > 2):
+        if name in self._spec.scores or (name == self._spec.target and values > 2):
             return True
         if self._source.codes(column) is not None:  # A code such as 99 for "refused" is no amount.
             return False
-        return name in self._compared or (name in self._recipe.controls and values > _MOST_CATEGORIES)
+        return name in self._compared or (name in self._spec.controls and values > _MOST_CATEGORIES)
 
     def _numbers(
         self, name: str, column: int, values: Collection[Value], settled: bool
@@ -105,7 +105,7 @@ class Ordering:
         )
 
     def _days(self, name: str, column: int, values: Collection[Value]) -> dict[Value, Decimal]:
-        style = date_style(self._recipe.options, column)
+        style = date_style(self._spec.options, column)
         dates = times.read_dates(name, [value.spelling for value in values], set(), style, keep_zones=True)
         if dates.order:
             self._source.date_orders[column] = dates.order

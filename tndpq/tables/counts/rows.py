@@ -46,8 +46,8 @@ def scan_rows(
     table: CountedTable, names: Sequence[str], with_unsettled: bool = False
 ) -> tuple[Scanner, Scan]:
     """With a cell for each row. `with_unsettled` keeps those too that `where` drops and cannot settle."""
-    scanner, weight = table.scanner, table.recipe.weight
-    if scanner is None or table.chance_variable in names:
+    scanner, weight = table.scanner, table.spec.weight
+    if scanner is None or table.probability_variable in names:
         raise TndpqError("data", f"{table.name} has counts or probabilities here, not single rows")
     table.bind(names)
     columns, lets = scanner.names.needed([*names, *scanner.filters])
@@ -60,7 +60,7 @@ def scan_rows(
         if others:
             places, texts = places + others, texts + scanner.source.texts(others)
     keys, grouped = [Key(place) for place in places], Grouped(texts, [1] * len(texts[0]))
-    scan = scanner.interpret(keys, grouped, columns, lets, table.recipe.wheres)
+    scan = scanner.interpret(keys, grouped, columns, lets, table.spec.wheres)
     if not any(scan.kept):
         advice = "loosen `where`" if scan.kept else ""
         raise TndpqError("no-rows", f"no rows of {table.name} are left to query the model on", advice)

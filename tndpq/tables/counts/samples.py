@@ -22,13 +22,13 @@ _STAND_IN = "7e-77"
 
 
 def scanned_sample(scanner: Scanner, variables: Sequence[str], controls: Sequence[str]) -> Sample:
-    recipe, names = scanner.recipe, scanner.names
+    spec, names = scanner.spec, scanner.names
     apart = [name for name in controls if name not in names.lets and len(names.columns(name)) == 1]
-    own = [recipe.target, *(line.column for line in recipe.probabilities)]
+    own = [spec.target, *(line.column for line in spec.probabilities)]
     wanted = [*variables, *(name for name in controls if name not in apart), *filter(None, own)]
     wanted = [name for name in dict.fromkeys(wanted) if name != names.chance]
     keys = {name: scanner.number_key(names.columns(name)[0]) for name in apart}
-    keys |= {name: Key(keys[name].column) for name in recipe.distinct if name in keys}
+    keys |= {name: Key(keys[name].column) for name in spec.distinct if name in keys}
     while True:
         scan, cell, weights, occurs, columns = _by_row(scanner, wanted, list(keys.values()))
         fetched = dict(zip(keys, columns, strict=True))
@@ -39,7 +39,7 @@ def scanned_sample(scanner: Scanner, variables: Sequence[str], controls: Sequenc
     used = counting.with_target(scanner, scan)
     (rows,) = (np.array(used)[cell] & (weights > 0)).nonzero()
     found = {name: _control(scan.values[name], cell[rows]) for name in controls if name not in apart}
-    empty = [float(value.number) for value in recipe.missing if value.number is not None]
+    empty = [float(value.number) for value in spec.missing if value.number is not None]
     del columns
     for name in apart:  # Each column is let go as soon as it is read.
         _, codes, numbers = fetched.pop(name)

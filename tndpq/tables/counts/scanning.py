@@ -14,7 +14,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.recipe import Let, Recipe, Where, atoms, columns_read, named, needs_dates
+from tndpq.table_spec import Let, TableSpec, Where, atoms, columns_read, named, needs_dates
 from tndpq.tables.counts import conditions, dated
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.ordering import Ordering, by_number
@@ -58,29 +58,29 @@ class Scan:
 
 
 class Scanner:
-    def __init__(self, source: RawTable, names: Names, recipe: Recipe, marks: cells.DecimalMarks) -> None:
-        self.source, self.names, self.recipe, self.marks = source, names, recipe, marks
+    def __init__(self, source: RawTable, names: Names, spec: TableSpec, marks: cells.DecimalMarks) -> None:
+        self.source, self.names, self.spec, self.marks = source, names, spec, marks
         self.notes: dict[Note, None] = {}
-        self.filters = [name for where in recipe.wheres for name in columns_read(where.condition)]
+        self.filters = [name for where in spec.wheres for name in columns_read(where.condition)]
         self.tested: dict[str, dict[str, list[Value]]] = {}
         """For each `let` that has been worked out on all rows, the different cells of what it reads."""
         self._empty_rows: int | None = None
-        self._escaped = "escape" in recipe.options
-        self._ordering = Ordering(source, recipe, marks)
+        self._escaped = "escape" in spec.options
+        self._ordering = Ordering(source, spec, marks)
 
     def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
         """The values of `wanted` are exact. Other columns may hold stand-ins."""
-        wheres = self.recipe.wheres if filtered else ()
+        wheres = self.spec.wheres if filtered else ()
         columns, lets = self.names.needed([*wanted, *(self.filters if filtered else ())])
         keys = self.keys(columns, wanted, [*lets, *wheres])
-        weights = [] if self.recipe.weight is None else self.names.columns(self.recipe.weight)
+        weights = [] if self.spec.weight is None else self.names.columns(self.spec.weight)
         summed = None
         if len(weights) == 1 and weights[0] not in keys:
             summed = Key(weights[0], mark=self.marks.plain(weights[0]))
         else:
             keys.update({place: Key(place) for place in weights})
         while True:
-            query = Query(tuple(keys.values()), summed, self.recipe.exact, within)
+            query = Query(tuple(keys.values()), summed, self.spec.exact, within)
             grouped = self.source.group(query)
             if not (mixed := self._in_doubt(query, grouped)):
                 return self.interpret(query.asked, grouped, columns, lets, wheres, partial=bool(within))
@@ -90,21 +90,21 @@ class Scanner:
     def scan_listing(self, wanted: Sequence[str], name: str) -> Scan:
         """A shortcut, in which the numbers of this one column share stand-ins, and are listed behind them."""
         columns, lets = self.names.needed([*wanted, name, *self.filters])
-        statements: list[Let | Where] = [*lets, *self.recipe.wheres]
+        statements: list[Let | Where] = [*lets, *self.spec.wheres]
         tested = [each for statement in statements for each in atoms(statement) if each.column == name]
         # With a cut at 0, a zero keeps its sign and a probability's stand-in is one too.
         cuts = self._cuts([Value("0"), *(value for atom in tested for value in named(atom))])
-        if not cuts or dated.dated_atoms(self.recipe, name):
+        if not cuts or dated.dated_atoms(self.spec, name):
             raise Unusual
         (place,) = self.names.columns(name)
         keys = self.keys(columns, wanted, statements)
         keys[place] = Key(place, cuts, listed=True, padded=self._padded(place))
-        if self.recipe.weight is not None:
-            keys |= {place: Key(place) for place in self.names.columns(self.recipe.weight)}
+        if self.spec.weight is not None:
+            keys |= {place: Key(place) for place in self.names.columns(self.spec.weight)}
         grouped = self.source.group(query := Query(tuple(keys.values())))
         if self._in_doubt(query, grouped):
             raise Unusual
-        scan = self.interpret(query.asked, grouped, columns, lets, self.recipe.wheres)
+        scan = self.interpret(query.asked, grouped, columns, lets, self.spec.wheres)
         if place in self.source.numbered:
             raise Unusual
         return scan
@@ -139,26 +139,26 @@ class Scanner:
             values = compared.get(name)
             if copies[0] in self.source.numbered:
                 continue
-            if dated.dated_atoms(self.recipe, name):
+            if dated.dated_atoms(self.spec, name):
                 keys[copies[0]] = Key(copies[0], clock=None if name in wanted else self.clock(name))
                 continue
             if values is None or len(copies) > 1 or all(value and value.number is None for value in values):
                 continue
-            if name not in self.recipe.distinct and (cuts := self._cuts(values)):
+            if name not in self.spec.distinct and (cuts := self._cuts(values)):
                 keys[copies[0]] = Key(copies[0], cuts, self.marks.plain(copies[0]))
         return keys
 
     def clock(self, name: str) -> Clock | None:
         """How the times of a column may be shortened, if only conditions and periods read it."""
-        tests = dated.dated_atoms(self.recipe, name)
-        if not tests or name in self.recipe.distinct or self._escaped or len(self.names.columns(name)) > 1:
+        tests = dated.dated_atoms(self.spec, name)
+        if not tests or name in self.spec.distinct or self._escaped or len(self.names.columns(name)) > 1:
             return None
         if self._ordering.applies(name, self.names.columns(name)[0]):
             return None
-        return dated.clock_for(tests, self.recipe.missing)
+        return dated.clock_for(tests, self.spec.missing)
 
     def _cuts(self, values: Iterable[Value]) -> tuple[Decimal, ...]:
-        tested = [*values, *self.recipe.missing]
+        tested = [*values, *self.spec.missing]
         if any(value.number is None and cells.readings(value.spelling) for value in tested):
             return ()  # An engine might take the text `1,5` for a number.
         cuts = sorted({value.number for value in tested if value.number is not None})
@@ -188,11 +188,11 @@ class Scanner:
         if not all(occurs):
             texts = {place: list(compress(column, occurs)) for place, column in texts.items()}
             weights = list(compress(weights, occurs))
-        missing = set(self.recipe.missing)
+        missing = set(self.spec.missing)
         read = {name: self._column(name, texts, missing, partial) for name in columns}
         values = {name: column for name, (column, _) in read.items()}
         spellings = {name: spelt for name, (_, spelt) in read.items() if spelt}
-        as_text = self.recipe.dates_as_text
+        as_text = self.spec.dates_as_text
         for let in lets:
             values[let.name] = conditions.derive(let, values, as_text)
         truths = [conditions.truth(where.condition, values, where, as_text) for where in wheres]
@@ -200,7 +200,7 @@ class Scanner:
         if weights and not partial:
             for let in (let for let in lets if let.name not in self.tested):
                 self.tested[let.name] = {name: [*set(values[name])] for name in columns_read(let.definition)}
-            declared = {name: set(values) for name, values in self.recipe.ranges.items()}
+            declared = {name: set(values) for name, values in self.spec.ranges.items()}
             for statement in chain[Let | Where](lets, wheres):
                 self.note(conditions.absent_values(statement, values, declared, as_text))
         by_key = {key: texts[key.column] for key in keys}
@@ -213,7 +213,7 @@ class Scanner:
 
     def values_of(self, name: str, texts: dict[int, list[str]]) -> list[Value]:
         """What the texts of a whole column mean."""
-        return self._column(name, texts, set(self.recipe.missing), partial=False)[0]
+        return self._column(name, texts, set(self.spec.missing), partial=False)[0]
 
     def attempt(self, shortcut: Callable[[], T | None]) -> T | None:
         """If it gives None or fails, it leaves no note. The plain count can then name the cell at fault."""
@@ -259,18 +259,18 @@ class Scanner:
                     about=("variable", name),
                 )
             if labels := self.source.labels.get(place):
-                require_labels(name, labels, self.recipe)
-            tests = dated.dated_atoms(self.recipe, name)
+                require_labels(name, labels, self.spec)
+            tests = dated.dated_atoms(self.spec, name)
             distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place, name) if partial else ()))
             mark_of = functools.partial(self.marks.of, place, name)
             numbered = place in self.source.numbered
             if self._escaped:
-                reading = cells.read_escaped(name, distinct, missing, name in self.recipe.distinct, numbered)
-            elif name in self.recipe.distinct:
-                reading = cells.read_distinct(name, distinct, self.recipe.missing, mark_of)
+                reading = cells.read_escaped(name, distinct, missing, name in self.spec.distinct, numbered)
+            elif name in self.spec.distinct:
+                reading = cells.read_distinct(name, distinct, self.spec.missing, mark_of)
             elif tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(distinct)):
                 dated.require_dates_only([each for each in tests if not (numbered and by_number(each))])
-                style = date_style(self.recipe.options, place)
+                style = date_style(self.spec.options, place)
                 reading, order, local = times.read_dates(
                     name, distinct, missing, style, self.source.keeps_zone(place)
                 )
@@ -280,7 +280,7 @@ class Scanner:
                     self.source.date_orders[place] = order
             else:
                 reading = cells.read_column(name, distinct, missing, mark_of)
-            if self._escaped or name in self.recipe.distinct:
+            if self._escaped or name in self.spec.distinct:
                 dated.settle_zones(self.source, place, name, reading.values.values() if tests else ())
             elif self._ordering.applies(name, place):
                 reading = self._ordering.numbered(name, place, reading, missing)
@@ -302,7 +302,7 @@ class Scanner:
 
     def _elsewhere(self, column: int, name: str) -> set[str]:
         """Enough of a whole column's texts to tell whether it is one of numbers, or its dates' order."""
-        if dated.dated_atoms(self.recipe, name):
+        if dated.dated_atoms(self.spec, name):
             return set(self.source.group(Query((Key(column, clock=self.clock(name)),))).texts[0])
         try:
             return set(self.source.group(Query((self.number_key(column),))).texts[0])
@@ -311,7 +311,7 @@ class Scanner:
 
     def weights_of(self, texts: dict[int, list[str]], amounts: list[int]) -> list[Weight]:
         """What each cell weighs, from the texts of the weight column and how many rows it has."""
-        name = self.recipe.weight
+        name = self.spec.weight
         if name is None:
             return list(amounts)
         occurs = [amount > 0 for amount in amounts]
@@ -337,7 +337,7 @@ class Scanner:
             unit = Fraction(value.number)
         if unit.denominator == 1:
             return unit.numerator
-        if not self.recipe.exact:
+        if not self.spec.exact:
             raise TndpqError(
                 "weight",
                 f"the weight column `{name}` holds {value}, but a sample's weights are whole numbers",

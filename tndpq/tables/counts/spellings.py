@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tndpq.kernel.names import Internal
 from tndpq.kernel.values import MISSING, Value, Verbatim
-from tndpq.recipe import Let, atoms, named, orders
+from tndpq.table_spec import Let, atoms, named, orders
 from tndpq.tables.counts import conditions
 
 _SUFFIX = "\0as written"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.recipe import Recipe
+from tndpq.table_spec import TableSpec
 from tndpq.tables.read.cells import NO_NUMBER, how_to_drop
 
 _SHORT = {"y": "yes", "n": "no", "t": "true", "f": "false"}
@@ -20,16 +20,16 @@ def _bare(value: Value) -> str:
 
 
 def stray_value(
-    recipe: Recipe, column: str, named: Collection[Value], found: Iterable[Value], about: object = None
+    spec: TableSpec, column: str, named: Collection[Value], found: Iterable[Value], about: object = None
 ) -> TndpqError | None:
     """The error, if a decision that tests for the `named` values passes over one. A declared one is meant."""
-    if column in recipe.ranges:
+    if column in spec.ranges:
         return None
     words = {_bare(value): value for value in named if value and value.number is None}
     for value in sorted({each for each in found if each and each.number is None}.difference(named)):
         if value in NO_NUMBER:
             meaning, way = "an empty cell", how_to_drop(value.spelling)
-        elif _bare(value) in words and column not in recipe.distinct:
+        elif _bare(value) in words and column not in spec.distinct:
             meaning, way = f"`{words[_bare(value)]}`", "if it does, name both in the test"
         else:
             continue

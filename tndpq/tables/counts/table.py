@@ -16,16 +16,16 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.context import Context
 from tndpq.kernel.reservations import DependentRows, Reservation
-from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedChances, Unsettled, Weight
+from tndpq.kernel.trusted import Cell, Grid, Sifted, SummedProbabilities, Unsettled, Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.progress import working
-from tndpq.recipe import DATA_OPTIONS, Recipe, following
+from tndpq.table_spec import DATA_OPTIONS, TableSpec, following
 from tndpq.tables.counts import counting
-from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, Folded, RowAccount
-from tndpq.tables.counts.doubts import Dependence
+from tndpq.tables.counts.dependence import Dependence
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.piles.choice import continuous_given, worth_piling
+from tndpq.tables.counts.probabilities import probability_values
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.spellings import hidden_name, plain_name
 from tndpq.tables.engines.raw import TooManyCells
@@ -44,11 +44,11 @@ FEWEST_BYTES_IN_COLUMNS = 500_000
 
 def _is_large_and_plain(scanner: Scanner) -> bool:
     """Whether it is a large, exact table of counts that is taken as it stands."""
-    recipe, path = scanner.recipe, scanner.source.path
-    if recipe.lets or recipe.wheres or recipe.missing or recipe.distinct or recipe.unit is not None:
+    spec, path = scanner.spec, scanner.source.path
+    if spec.lets or spec.wheres or spec.missing or spec.distinct or spec.unit is not None:
         return False
-    written = "escape" in recipe.options and recipe.weight is not None
-    return bool(written and recipe.exact and path and path.stat().st_size >= FEWEST_BYTES_IN_COLUMNS)
+    written = "escape" in spec.options and spec.weight is not None
+    return bool(written and spec.exact and path and path.stat().st_size >= FEWEST_BYTES_IN_COLUMNS)
 
 
 @contextmanager
@@ -66,12 +66,12 @@ def collector_paused() -> Iterator[None]:
 class CountedTable:
     """The rows used, counted when first asked for. Made by `open_table` or `table_of_counts`."""
 
-    def __init__(self, name: str, recipe: Recipe, names: Names, scanner: Scanner | None) -> None:
-        self.name, self.recipe, self.scanner, self._names = name, recipe, scanner, names
+    def __init__(self, name: str, spec: TableSpec, names: Names, scanner: Scanner | None) -> None:
+        self.name, self.spec, self.scanner, self._names = name, spec, scanner, names
         self.path: Path | None = scanner.source.path if scanner else None
         self.variables = names.variables
-        self.chance_variable = names.chance
-        self.chance_values = chance_values(recipe)
+        self.probability_variable = names.chance
+        self.probability_values = probability_values(spec)
         self._notes: list[Note] = []
         self._rows: RowAccount | None = None
         self._passes: dict[tuple[str, ...], Counts | Folded] = {}
@@ -101,8 +101,8 @@ class CountedTable:
         for note in self.notes:
             if isinstance(note, SkippedTotals | CountedTotals):
                 pins["totals"] = str(note.line) if isinstance(note, SkippedTotals) else "none"
-        pins |= self.recipe.options
-        pins |= dates_option(self.recipe.options, self.scanner.source.date_orders if self.scanner else {})
+        pins |= self.spec.options
+        pins |= dates_option(self.spec.options, self.scanner.source.date_orders if self.scanner else {})
         return {option: pins[option] for option in DATA_OPTIONS if option in pins}
 
     @property
@@ -124,32 +124,32 @@ class CountedTable:
 
     @cached_property
     def undrawn(self) -> "CountedTable | None":
-        if self.recipe.unit is None or self.scanner is None:
+        if self.spec.unit is None or self.scanner is None:
             return None
-        ranges = {name: held for name, held in self.recipe.ranges.items() if name == self.chance_variable}
-        return self._under(replace(self.recipe, unit=None, by=None, ranges=ranges))
+        ranges = {name: held for name, held in self.spec.ranges.items() if name == self.probability_variable}
+        return self._under(replace(self.spec, unit=None, by=None, ranges=ranges))
 
-    def _under(self, recipe: Recipe) -> "CountedTable":
-        """The same source under a recipe with no `unit`."""
+    def _under(self, spec: TableSpec) -> "CountedTable":
+        """The same source under a spec with no `unit`."""
         own = cast(Scanner, self.scanner)
-        names = Names(own.source.header, recipe, self.name)
-        return CountedTable(self.name, recipe, names, Scanner(own.source, names, recipe, own.marks))
+        names = Names(own.source.header, spec, self.name)
+        return CountedTable(self.name, spec, names, Scanner(own.source, names, spec, own.marks))
 
     @property
     def sliced_by(self) -> str | None:
-        return self.recipe.by
+        return self.spec.by
 
     @cached_property
     def _in_slices(self) -> "CountedTable":
         """The rows that `unit` draws in each slice."""
-        recipe = replace(self.recipe, by=None, slice_weight=None)
-        if self.recipe.slice_weight is not None:
-            return self._under(replace(recipe, weight=self.recipe.slice_weight))
-        return CountedTable(self.name, recipe, self._names, cast("UnitScanner", self.scanner).in_slices())
+        spec = replace(self.spec, by=None, slice_weight=None)
+        if self.spec.slice_weight is not None:
+            return self._under(replace(spec, weight=self.spec.slice_weight))
+        return CountedTable(self.name, spec, self._names, cast("UnitScanner", self.scanner).in_slices())
 
     def _slices_for(self, variables: Iterable[str]) -> "CountedTable | None":
         """The table that counts these variables, if one of them is the slices'."""
-        if self.recipe.by is None or self.recipe.by not in map(plain_name, variables):
+        if self.spec.by is None or self.spec.by not in map(plain_name, variables):
             return None
         for name in self._hidden.intersection(variables):
             self._in_slices.as_written(plain_name(name))
@@ -165,7 +165,7 @@ class CountedTable:
         return self._names.bound
 
     def renewed(self) -> "CountedTable":
-        """The same table with the counts so far, in which only the recipe's own names are bound."""
+        """The same table with the counts so far, in which only the spec's own names are bound."""
         twin = copy(self)
         vars(twin).update(
             {name: copy(held) for name, held in vars(self).items() if isinstance(held, dict | set)}
@@ -184,7 +184,7 @@ class CountedTable:
         self._names.bind(name for name in names if name not in self._hidden)
 
     def use(self, names: Iterable[str], continuous: str | None = None) -> None:
-        """Bind these names, and count them in one pass with the recipe's own. One may be held in piles."""
+        """Bind these names, and count them in one pass with the spec's own. One may be held in piles."""
         wanted = list(names)
         with self._names.tentatively():
             self.bind(wanted)
@@ -216,8 +216,8 @@ class CountedTable:
         """Whether its values are held in arrays. They are then numbers or blank, and dear to go through."""
         return isinstance(counts := self.count([variable]), Folded) and counts.continuous
 
-    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedChances] | None:
-        counts = self.count((*variables, str(self.chance_variable)))
+    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedProbabilities] | None:
+        counts = self.count((*variables, str(self.probability_variable)))
         return counts.summed() if isinstance(counts, Folded) else None
 
     def sifted(
@@ -254,8 +254,8 @@ class CountedTable:
         return self._sampled[key]
 
     def found(self, variable: str) -> Set[Value]:
-        if variable == self.chance_variable:
-            return frozenset(self.chance_values)
+        if variable == self.probability_variable:
+            return frozenset(self.probability_values)
         if slices := self._slices_for([variable]):
             return slices.found(variable)
         if variable not in self._found:
@@ -273,7 +273,7 @@ class CountedTable:
 
     @property
     def outputs(self) -> Set[str]:
-        return following(self.recipe, [] if self.recipe.target is None else [self.recipe.target])
+        return following(self.spec, [] if self.spec.target is None else [self.spec.target])
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[tuple[Value, ...], Weight]:
         return (self._slices_for(variables) or self)._own_unanswered(variables)
@@ -310,8 +310,8 @@ class CountedTable:
         self.use([variable])
         return hidden_name(variable) if hidden_name(variable) in self._hidden else None
 
-    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, Recipe]:
-        """A CSV of the counts over these variables and the recipe's own, and a recipe to read it."""
+    def counts_file(self, variables: Sequence[str], controls: Sequence[str] = ()) -> tuple[bytes, TableSpec]:
+        """A CSV of the counts over these variables and the spec's own, and a spec to read it."""
         from tndpq.tables.counts.writing import write_counts
 
         names = list(dict.fromkeys([*variables, *self._own()]))
@@ -322,7 +322,7 @@ class CountedTable:
             return self.counts_file([*names, *controls])  # Only counts keep spellings apart.
         whole, slices = self._to_write(names, controls), self._slices_for(names)
         sliced = slices._to_write(names, controls) if slices else None
-        return write_counts(names, whole, sliced, self.recipe, self.chance_values)
+        return write_counts(names, whole, sliced, self.spec, self.probability_values)
 
     def _to_write(self, names: Sequence[str], controls: Sequence[str]) -> "CountsToWrite":
         from tndpq.tables.counts.writing import CountsToWrite
@@ -343,7 +343,7 @@ class CountedTable:
         self._notes += notes
 
     def _own(self) -> list[str]:
-        own = (self.recipe.target, *self.recipe.ranges, self.chance_variable)
+        own = (self.spec.target, *self.spec.ranges, self.probability_variable)
         return [name for name in own if name is not None]
 
     def _find(self, variable: str) -> Set[Value]:
@@ -373,7 +373,7 @@ class CountedTable:
         variables = tuple(dict.fromkeys([*plain, *self._own()]))
         with working(f"counting {self.name}"), collector_paused():
             label, counted = f"`{self.name}`" if self.path else self.name, None
-            numbers = filter(None, (continuous, self.chance_variable))
+            numbers = filter(None, (continuous, self.probability_variable))
             if piled := next((name for name in numbers if worth_piling(self.scanner, variables, name)), None):
                 from tndpq.tables.counts.piles.piling import count_in_piles
 

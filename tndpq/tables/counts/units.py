@@ -31,8 +31,8 @@ class UnitScanner(Scanner):
 
     def in_slices(self) -> "UnitScanner":
         """One that draws a row of each person in each slice. The rows that this one draws are among them."""
-        sliced = UnitScanner(self.source, self.names, self.recipe, self.marks)
-        sliced._by, sliced._order, sliced.notes = self.recipe.by, self._order, self.notes
+        sliced = UnitScanner(self.source, self.names, self.spec, self.marks)
+        sliced._by, sliced._order, sliced.notes = self.spec.by, self._order, self.notes
         return sliced
 
     def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
@@ -74,7 +74,7 @@ class UnitScanner(Scanner):
         return combinations_of((rank.astype(np.intp) for _, rank in ranks), len(ranks[0][1]))[1]
 
     def _draw(self, with_unsettled: bool) -> NDArray[np.bool_]:
-        unit, order = str(self.recipe.unit), self._order
+        unit, order = str(self.spec.unit), self._order
         scan, cell, weights, *_ = scan_by_row(self, [unit, *filter(None, [self._by])])
         drawn = np.zeros(len(cell), bool)
         if not any(scan.kept):
@@ -117,7 +117,7 @@ class UnitScanner(Scanner):
     def _ranks(self) -> Iterator[tuple[str, NDArray[np.int32]]]:
         """Every column's name, and each row's place among its values."""
         header = self.source.header
-        weight = [] if self.recipe.weight is None else self.names.columns(self.recipe.weight)
+        weight = [] if self.spec.weight is None else self.names.columns(self.spec.weight)
         keys = [self.number_key(place) for place in range(len(header)) if place not in weight]
         for start in range(0, len(keys), _AT_ONCE):
             some = keys[start : start + _AT_ONCE]

@@ -6,7 +6,7 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from tndpq.kernel.values import MISSING, Value
-from tndpq.recipe import (
+from tndpq.table_spec import (
     And,
     Bins,
     Condition,
@@ -66,15 +66,15 @@ class _Reading:
     def __init__(
         self, scanner: Scanner, values: Mapping[str, list[Value]], spellings: Mapping[str, Sequence[str]]
     ) -> None:
-        self._recipe, self.values, self.spellings = scanner.recipe, dict(values), spellings
+        self._spec, self.values, self.spellings = scanner.spec, dict(values), spellings
         self.merged: dict[str, None] = {}
         self._written: dict[str, set[str]] = {}
-        for statement in chain[Let | Where](scanner.names.needed(scanner.filters)[1], self._recipe.wheres):
+        for statement in chain[Let | Where](scanner.names.needed(scanner.filters)[1], self._spec.wheres):
             for atom in atoms(statement):
                 self._written.setdefault(atom.column, set()).update(value.spelling for value in named(atom))
 
     def of_filters(self) -> list[int]:
-        truths = (self.truth(where.condition, where) for where in self._recipe.wheres)
+        truths = (self.truth(where.condition, where) for where in self._spec.wheres)
         return list(map(min, zip(*truths, strict=True)))
 
     def truth(self, condition: Condition, about: object) -> list[int]:
@@ -84,7 +84,7 @@ class _Reading:
             case And(parts) | Or(parts):
                 join = min if isinstance(condition, And) else max
                 return list(map(join, zip(*(self.truth(part, about) for part in parts), strict=True)))
-        found = conditions.truth(condition, self.values, about, self._recipe.dates_as_text)
+        found = conditions.truth(condition, self.values, about, self._spec.dates_as_text)
         if condition.column not in self.spellings or orders(condition) or dates_named(condition):
             return found
         cells = list(zip(self.values[condition.column], self.spellings[condition.column], strict=True))

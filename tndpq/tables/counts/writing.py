@@ -14,7 +14,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import Control, Sample
 from tndpq.kernel.trusted import Cell, Unsettled, Weight
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.recipe import Comparison, ProbabilityColumn, Recipe, Where
+from tndpq.table_spec import Comparison, ProbabilityColumn, TableSpec, Where
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
@@ -46,15 +46,15 @@ def write_counts(
     variables: Sequence[str],
     whole: CountsToWrite,
     sliced: CountsToWrite | None,
-    recipe: Recipe,
+    spec: TableSpec,
     values: Sequence[Value],
-) -> tuple[bytes, Recipe]:
+) -> tuple[bytes, TableSpec]:
     """The rows that `unit` drew within slices have a weight column of their own.
 
     Unsettled rows stay so under a new `where`: its column is empty in those dropped, and spelt another way
     in those kept.
     """
-    chance = recipe.probabilities[0].variable if recipe.probabilities else None
+    chance = spec.probabilities[0].variable if spec.probabilities else None
     controls = list(whole.sample.controls if whole.sample else ())
     taken = [*variables, *controls]
     lines = tuple(
@@ -95,20 +95,20 @@ def write_counts(
     for rows in chain([[",".join(map(_escape, [*header, *controls, *marked, *weights]))]], parts):
         file.write("\n".join([*rows, ""]).encode())
     content, order = file.getvalue(), " ".join(map(str, sorted(numbered)))
-    return content, Recipe(
-        exact=recipe.exact,
+    return content, TableSpec(
+        exact=spec.exact,
         sha256=hashlib.sha256(content).hexdigest(),
         options={"escape": "percent"} | ({"order": order} if order else {}),
-        target=recipe.target,
-        looks=recipe.looks,
-        waived=recipe.waived,
+        target=spec.target,
+        looks=spec.looks,
+        waived=spec.waived,
         weight=weights[0],
-        by=recipe.by if sliced else None,
+        by=spec.by if sliced else None,
         slice_weight=weights[1] if sliced else None,
         wheres=tuple(Where(Comparison(name, "=", Value(_KEPT))) for name in marked),
         probabilities=lines,
-        ranges=dict(recipe.ranges),
-        distinct=tuple(name for name in recipe.distinct if name in taken),
+        ranges=dict(spec.ranges),
+        distinct=tuple(name for name in spec.distinct if name in taken),
     )
 
 
@@ -167,7 +167,7 @@ def _rows_of_columns(counts: ColumnCounts, writers: Sequence[_Writer]) -> Iterat
 def _written(column: Coded, writer: _Writer) -> Coded:
     texts = [f"{writer(cell)}," for cell in column.each()]
     # Probabilities are all of one length, so their texts rise as they do.
-    return Coded(texts, column.codes) if column.has_chances else Coded.of(texts, column.codes)
+    return Coded(texts, column.codes) if column.has_probabilities else Coded.of(texts, column.codes)
 
 
 def _with_controls(cells: list[str], sample: Sample, blanks: Mapping[Key, Weight]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from itertools import chain
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.recipe import Let, Recipe, Where, atoms, named, orders
+from tndpq.table_spec import Let, TableSpec, Where, atoms, named, orders
 from tndpq.tables.read.cells import tidy
 from tndpq.tables.read.texts import text_of
 from tndpq.text import name_listing
@@ -35,11 +35,11 @@ def places_of(categories: Iterable[object]) -> dict[Value, Decimal] | None:
     return {Value(text_of(each)): Decimal(place) for place, each in enumerate(categories, 1)} or None
 
 
-def require_labels(name: str, hidden: Mapping[str, Sequence[str]], recipe: Recipe) -> None:
+def require_labels(name: str, hidden: Mapping[str, Sequence[str]], spec: TableSpec) -> None:
     """A test for a code would match no row, and `missing` would drop none."""
-    tests = (atom for each in chain[Let | Where](recipe.lets, recipe.wheres) for atom in atoms(each))
+    tests = (atom for each in chain[Let | Where](spec.lets, spec.wheres) for atom in atoms(each))
     tested = (value for atom in tests if atom.column == name and not orders(atom) for value in named(atom))
-    for values in (tested, recipe.missing):
+    for values in (tested, spec.missing):
         asked = {Value(value.spelling) for value in values}
         for text, instead in hidden.items():
             if Value(text) in asked and not asked.issuperset(map(Value, instead)):

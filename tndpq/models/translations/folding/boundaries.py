@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.models.translations.coding import LARGEST, decimal
-from tndpq.models.translations.lanes import Lane
+from tndpq.models.translations.transforms import FeatureTransform
 
 Piece = tuple[float, float]
 """The floats from one to another, both included."""
@@ -52,7 +52,7 @@ def _last(holds: Callable[[Any], Any], piece: Piece, size: int) -> Any:
     return _floats(low)
 
 
-def _crossings(lane: Lane, piece: Piece, thresholds: Any) -> tuple[Any, Any]:
+def _crossings(lane: FeatureTransform, piece: Piece, thresholds: Any) -> tuple[Any, Any]:
     """Which thresholds the lane passes within the piece, and the last float at or below each of those."""
     start, end = lane(np.array(piece))
     passed = (start <= thresholds) & (thresholds < end)
@@ -60,7 +60,7 @@ def _crossings(lane: Lane, piece: Piece, thresholds: Any) -> tuple[Any, Any]:
     return passed, _last(lambda numbers: lane(numbers) <= inner, piece, len(inner))
 
 
-def pieces(lane: Lane) -> list[Piece]:
+def pieces(lane: FeatureTransform) -> list[Piece]:
     """All finite floats, in stretches on each of which the lane never falls, or is NaN throughout."""
     found = [(-LARGEST, LARGEST)]
     for place, step in enumerate(lane.steps):
@@ -68,7 +68,7 @@ def pieces(lane: Lane) -> list[Piece]:
         if keys.size:
             if step.role == "encode":  # A whole code also stands for its fractions.
                 keys = np.concatenate([keys - 1, keys, keys + 1])
-            before = Lane(lane.source, lane.steps[:place])
+            before = FeatureTransform(lane.source, lane.steps[:place])
             edges = np.concatenate([keys, np.nextafter(keys, -inf)])
             cuts = {cut for piece in found for cut in _crossings(before, piece, edges)[1].tolist()}
             ends = sorted(cuts | {end for _, end in found})
@@ -86,7 +86,7 @@ def goes_left(values: Any, condition: Condition) -> Any:
     return np.where(np.isnan(values), missing_left, inside)
 
 
-def number_tests(lane: Lane, conditions: Sequence[Condition]) -> list[NumberTest]:
+def number_tests(lane: FeatureTransform, conditions: Sequence[Condition]) -> list[NumberTest]:
     """Each condition on the lane, as one on the raw number. Sets only follow a step that encodes."""
     stretches = pieces(lane)
     values = lane(np.array([*(start for start, _ in stretches), np.nan]))

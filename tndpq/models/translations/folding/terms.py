@@ -11,14 +11,14 @@ import numpy as np
 from tndpq.kernel.model.plain import CategoryTerm, Leaf, LinearTerm, NumberSplit, NumberTerm, PlainTree
 from tndpq.models.translations.coding import LARGEST, Coding, decimal
 from tndpq.models.translations.folding.boundaries import Thresholds, pieces
-from tndpq.models.translations.lanes import Lane, Untranslatable
+from tndpq.models.translations.transforms import FeatureTransform, Untranslatable
 
-_Weighted = Sequence[tuple[Lane, float]]
+_Weighted = Sequence[tuple[FeatureTransform, float]]
 _ROUNDING = Fraction(1, 10**12)
 
 
 def fold_weights(
-    lanes: Sequence[Lane], weights: Sequence[float], codings: Sequence[Coding]
+    lanes: Sequence[FeatureTransform], weights: Sequence[float], codings: Sequence[Coding]
 ) -> tuple[Fraction, list[LinearTerm], list[PlainTree]]:
     """A constant, the terms, and a small tree for each stretch of a number that is off its line."""
     by_input = defaultdict(list)
@@ -45,13 +45,13 @@ def fold_weights(
     return constant, terms, trees
 
 
-def _added(own: _Weighted, values: Callable[[Lane], Any]) -> Any:
+def _added(own: _Weighted, values: Callable[[FeatureTransform], Any]) -> Any:
     """A cell that reaches the weights as NaN is refused by the library, so its entry is never read."""
     total = sum(weight * values(lane) for lane, weight in own)
     return np.where(np.isnan(total), 0, total)
 
 
-def _line(lane: Lane, name: str) -> tuple[Fraction, Fraction]:
+def _line(lane: FeatureTransform, name: str) -> tuple[Fraction, Fraction]:
     slope, intercept = Fraction(1), Fraction(0)
     for step in lane.steps:
         if step.line is None and slope:
@@ -65,7 +65,9 @@ def _line(lane: Lane, name: str) -> tuple[Fraction, Fraction]:
     return slope, intercept
 
 
-def _exceptions(lane: Lane, weight: float, name: str, thresholds: Thresholds) -> Iterator[PlainTree]:
+def _exceptions(
+    lane: FeatureTransform, weight: float, name: str, thresholds: Thresholds
+) -> Iterator[PlainTree]:
     slope, intercept = _line(lane, name)
     nothing = Leaf(Fraction(0))
     for low, high in pieces(lane):

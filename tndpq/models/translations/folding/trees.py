@@ -11,7 +11,6 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.kernel.model.plain import CategoryInput, CategorySplit, Leaf, ModelInput, NumberSplit, PlainTree
-from tndpq.models.translations.anatomy import LaneTree
 from tndpq.models.translations.coding import Coding, decimal
 from tndpq.models.translations.folding.boundaries import (
     Condition,
@@ -20,7 +19,8 @@ from tndpq.models.translations.folding.boundaries import (
     goes_left,
     number_tests,
 )
-from tndpq.models.translations.lanes import Lane, Untranslatable
+from tndpq.models.translations.parsed_estimator import FeatureTree
+from tndpq.models.translations.transforms import FeatureTransform, Untranslatable
 
 _Span = tuple[float, float, bool]
 """The numbers above one cut and up to another, and whether the input may be missing."""
@@ -34,8 +34,8 @@ class TreeFolder:
 
     def __init__(
         self,
-        lanes: Sequence[Lane],
-        trees: Sequence[LaneTree],
+        lanes: Sequence[FeatureTransform],
+        trees: Sequence[FeatureTree],
         codings: Sequence[Coding],
         inputs: Sequence[ModelInput],
     ) -> None:
@@ -58,7 +58,7 @@ class TreeFolder:
             tests = self._on_input(lanes[lane], list(own))
             self._tests.update(((lane, each), test) for each, test in zip(own, tests, strict=True))
 
-    def _on_input(self, lane: Lane, conditions: list[Condition]) -> Sequence[NumberTest | int]:
+    def _on_input(self, lane: FeatureTransform, conditions: list[Condition]) -> Sequence[NumberTest | int]:
         coding = self._codings[lane.source]
         if coding.levels is not None:
             values = coding.through(lane)
@@ -72,7 +72,7 @@ class TreeFolder:
                 self._pivots.setdefault(lane.source, test.cuts[0])
         return tests
 
-    def fold(self, tree: LaneTree) -> PlainTree:
+    def fold(self, tree: FeatureTree) -> PlainTree:
         nodes: list[Any] = [None]
         waiting: list[tuple[int, int, dict[int, Any]]] = [(0, 0, {})]
         while waiting:
@@ -144,7 +144,7 @@ class TreeFolder:
         return at(cuts[len(cuts) // 2], None, None)
 
 
-def _condition(tree: LaneTree, node: int) -> Condition:
+def _condition(tree: FeatureTree, node: int) -> Condition:
     return tree.sets.get(node, tree.threshold[node]), bool(tree.missing_left[node])
 
 

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from tndpq.models.loading.structure import parts
-from tndpq.models.translations.lanes import Untranslatable
+from tndpq.models.translations.transforms import Untranslatable
 
 _LIBRARIES = ("sklearn", "xgboost", "lightgbm")
 

@@ -7,17 +7,17 @@ from typing import Any
 from tndpq import limits
 from tndpq.models.asking.answers import Model
 from tndpq.models.loading.structure import library_of, stages
-from tndpq.models.translations.anatomy import Anatomy
 from tndpq.models.translations.coding import Coding, codings
-from tndpq.models.translations.lanes import Lane, Untranslatable
+from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.readers.classes import class_of, require_unpatched
 from tndpq.models.translations.readers.lightgbm import read_lightgbm
 from tndpq.models.translations.readers.scikit import read_estimator
 from tndpq.models.translations.readers.transformers import Block, transformed
 from tndpq.models.translations.readers.xgboost import read_xgboost
+from tndpq.models.translations.transforms import FeatureTransform, Untranslatable
 
 
-def read(model: Model, names: Sequence[str] | None) -> tuple[Anatomy, list[Coding]]:
+def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, list[Coding]]:
     if model.kind == "onnx":
         raise Untranslatable("tndpq does not read inside an ONNX graph")
     if model.kind == "function":
@@ -33,7 +33,7 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[Anatomy, list[Codin
     names = names or model.names or [f"x{place}" for place in range(width)]
     if len(names) != width:
         raise Untranslatable(f"it takes {width} inputs, and {len(names)} are named")
-    block = Block([Lane(source) for source in range(width)])
+    block = Block([FeatureTransform(source) for source in range(width)])
     for transformer in transformers:
         block = transformed(transformer, block)
     anatomy = _last(last, block)
@@ -41,7 +41,7 @@ def read(model: Model, names: Sequence[str] | None) -> tuple[Anatomy, list[Codin
     return anatomy, codings(names, [*anatomy.lanes, *block.dropped])
 
 
-def _last(estimator: Any, block: Block) -> Anatomy:
+def _last(estimator: Any, block: Block) -> ParsedEstimator:
     match library_of(estimator):
         case "xgboost":
             return read_xgboost(estimator, block)

@@ -8,24 +8,24 @@ import numpy as np
 from scipy.special import expit
 
 from tndpq.models.loading.shapes import members
-from tndpq.models.translations import anatomy
-from tndpq.models.translations.anatomy import Anatomy, Ending, LaneSum, LaneTree
-from tndpq.models.translations.lanes import SINGLE, Lane, Untranslatable
+from tndpq.models.translations import parsed_estimator
+from tndpq.models.translations.parsed_estimator import FeatureSum, FeatureTree, OutputLink, ParsedEstimator
 from tndpq.models.translations.readers.classes import class_of, unknown
 from tndpq.models.translations.readers.transformers import Block, transformed
+from tndpq.models.translations.transforms import SINGLE, FeatureTransform, Untranslatable
 
 _TREES = ("DecisionTreeClassifier", "DecisionTreeRegressor", "ExtraTreeClassifier", "ExtraTreeRegressor")
 _FORESTS = ("RandomForestClassifier", "RandomForestRegressor", "ExtraTreesClassifier", "ExtraTreesRegressor")
 _LINKS = {
-    "IdentityLink": anatomy.VALUE,
-    "LogLink": anatomy.EXPONENTIAL,
-    "LogitLink": anatomy.LOGISTIC,
-    "HalfLogitLink": anatomy.LOGISTIC,
-    "MultinomialLogit": anatomy.SOFTMAX,
+    "IdentityLink": parsed_estimator.VALUE,
+    "LogLink": parsed_estimator.EXPONENTIAL,
+    "LogitLink": parsed_estimator.LOGISTIC,
+    "HalfLogitLink": parsed_estimator.LOGISTIC,
+    "MultinomialLogit": parsed_estimator.SOFTMAX,
 }
 
 
-def read_estimator(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+def read_estimator(estimator: Any, lanes: Sequence[FeatureTransform]) -> ParsedEstimator:
     name = class_of(estimator)
     linear = type(estimator).__module__.startswith("sklearn.linear_model.")
     if (name not in _READERS and not linear) or name in ("RANSACRegressor", "SGDOneClassSVM"):
@@ -47,21 +47,26 @@ def _classes(estimator: Any) -> list[Any]:
     return list(classes)
 
 
-def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> LaneTree:
+def _tree(estimator: Any, column: int = 0, factor: float = 1.0) -> FeatureTree:
     if class_of(estimator) not in _TREES:
         raise unknown(estimator)
     tree = estimator.tree_
     ways = tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.missing_go_to_left
     left, right, lane, threshold, missing_left = (each.tolist() for each in ways)
-    return LaneTree(left, right, lane, threshold, missing_left, (tree.value[:, 0, column] * factor).tolist())
+    return FeatureTree(
+        left, right, lane, threshold, missing_left, (tree.value[:, 0, column] * factor).tolist()
+    )
 
 
-def _forest(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+def _forest(estimator: Any, lanes: Sequence[FeatureTransform]) -> ParsedEstimator:
     trees, classes = getattr(estimator, "estimators_", [estimator]), _classes(estimator)
     columns = [1] if len(classes) == 2 else range(len(classes) or 1)
-    sums = [LaneSum(0.0, [_tree(each, column) for each in trees], (), len(trees)) for column in columns]
-    return Anatomy(
-        [lane.then(SINGLE) for lane in lanes], sums, anatomy.VOTES if classes else anatomy.VALUE, classes
+    sums = [FeatureSum(0.0, [_tree(each, column) for each in trees], (), len(trees)) for column in columns]
+    return ParsedEstimator(
+        [lane.then(SINGLE) for lane in lanes],
+        sums,
+        parsed_estimator.VOTES if classes else parsed_estimator.VALUE,
+        classes,
     )
 
 
@@ -72,7 +77,7 @@ def _link(loss: Any) -> str:
     return class_of(loss.link)
 
 
-def _boosted(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+def _boosted(estimator: Any, lanes: Sequence[FeatureTransform]) -> ParsedEstimator:
     start, classes, link = estimator.init_, _classes(estimator), _link(estimator._loss)
     if start != "zero" and (
         class_of(start) not in ("DummyClassifier", "DummyRegressor")
@@ -82,24 +87,24 @@ def _boosted(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
     factor = 2.0 if link == "HalfLogitLink" else 1.0
     bases = estimator._raw_predict_init(np.zeros((1, len(lanes)), np.float32))[0].tolist()
     sums = [
-        LaneSum(base * factor, [_tree(each, 0, estimator.learning_rate * factor) for each in column])
+        FeatureSum(base * factor, [_tree(each, 0, estimator.learning_rate * factor) for each in column])
         for base, column in zip(bases, estimator.estimators_.T, strict=True)
     ]
     margin = 1 / factor if classes else None
-    return Anatomy([lane.then(SINGLE) for lane in lanes], sums, _LINKS[link], classes, margin)
+    return ParsedEstimator([lane.then(SINGLE) for lane in lanes], sums, _LINKS[link], classes, margin)
 
 
-def _histogram(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+def _histogram(estimator: Any, lanes: Sequence[FeatureTransform]) -> ParsedEstimator:
     """Its own encoder puts the categories first, and makes those that it does not know missing."""
     lanes, classes = transformed(estimator._preprocessor, Block(lanes)).lanes, _classes(estimator)
     sums = [
-        LaneSum(base, [_predictor(each[column]) for each in estimator._predictors])
+        FeatureSum(base, [_predictor(each[column]) for each in estimator._predictors])
         for column, base in enumerate(estimator._baseline_prediction.ravel().tolist())
     ]
-    return Anatomy(lanes, sums, _LINKS[_link(estimator._loss)], classes, 1.0 if classes else None)
+    return ParsedEstimator(lanes, sums, _LINKS[_link(estimator._loss)], classes, 1.0 if classes else None)
 
 
-def _predictor(predictor: Any) -> LaneTree:
+def _predictor(predictor: Any) -> FeatureTree:
     class_of(predictor)
     nodes, sets = predictor.nodes, {}
     for node in np.flatnonzero((nodes["is_categorical"] != 0) & (nodes["is_leaf"] == 0)).tolist():
@@ -107,10 +112,10 @@ def _predictor(predictor: Any) -> LaneTree:
     left = np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)).tolist()
     fields = ("right", "feature_idx", "num_threshold", "missing_go_to_left", "value")
     right, lane, threshold, missing_left, value = (nodes[name].tolist() for name in fields)
-    return LaneTree(left, right, lane, threshold, missing_left, value, sets)
+    return FeatureTree(left, right, lane, threshold, missing_left, value, sets)
 
 
-def _linear(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
+def _linear(estimator: Any, lanes: Sequence[FeatureTransform]) -> ParsedEstimator:
     coefficients = estimator.coef_
     weights = np.atleast_2d(coefficients.toarray() if hasattr(coefficients, "toarray") else coefficients)
     classes = _classes(estimator)
@@ -118,38 +123,38 @@ def _linear(estimator: Any, lanes: Sequence[Lane]) -> Anatomy:
     if multilabel or len(weights) != (len(classes) if len(classes) > 2 else 1):
         raise _several()
     bases = np.broadcast_to(np.ravel(estimator.intercept_), len(weights)).tolist()
-    sums = [LaneSum(base, (), row) for base, row in zip(bases, weights.tolist(), strict=True)]
+    sums = [FeatureSum(base, (), row) for base, row in zip(bases, weights.tolist(), strict=True)]
     if not classes:
         loss = getattr(estimator, "_base_loss", None)
-        return Anatomy(lanes, sums, anatomy.VALUE if loss is None else _LINKS[_link(loss)])
-    return Anatomy(lanes, sums, _linear_ending(estimator, len(classes) == 2), classes, 1.0)
+        return ParsedEstimator(lanes, sums, parsed_estimator.VALUE if loss is None else _LINKS[_link(loss)])
+    return ParsedEstimator(lanes, sums, _linear_ending(estimator, len(classes) == 2), classes, 1.0)
 
 
-def _linear_ending(estimator: Any, two: bool) -> Ending:
+def _linear_ending(estimator: Any, two: bool) -> OutputLink:
     if not hasattr(estimator, "predict_proba"):
-        return anatomy.MARGIN
+        return parsed_estimator.MARGIN
     if getattr(estimator, "loss", None) == "modified_huber":
-        return Ending("score", "identity", lambda scores: _shares((np.clip(scores, -1, 1) + 1) / 2))
+        return OutputLink("score", "identity", lambda scores: _shares((np.clip(scores, -1, 1) + 1) / 2))
     if two:
-        return anatomy.LOGISTIC
+        return parsed_estimator.LOGISTIC
     kind = getattr(estimator, "multi_class", "auto")
     against_rest = class_of(estimator) == "SGDClassifier" or kind == "ovr" or estimator.solver == "liblinear"
     return (
-        Ending("score", "identity", lambda scores: _shares(expit(scores)))
+        OutputLink("score", "identity", lambda scores: _shares(expit(scores)))
         if against_rest
-        else anatomy.SOFTMAX
+        else parsed_estimator.SOFTMAX
     )
 
 
 def _shares(each: Any) -> Any:
     """Each class against the rest, scaled to add up to 1."""
     if each.shape[1] == 1:
-        return anatomy.both_classes(each)
+        return parsed_estimator.both_classes(each)
     each = np.where(each.sum(axis=1, keepdims=True) == 0, 1, each)
     return each / each.sum(axis=1, keepdims=True)
 
 
-_READERS: dict[str, Callable[[Any, Sequence[Lane]], Anatomy]] = {
+_READERS: dict[str, Callable[[Any, Sequence[FeatureTransform]], ParsedEstimator]] = {
     **dict.fromkeys((*_TREES, *_FORESTS), _forest),
     **dict.fromkeys(("GradientBoostingClassifier", "GradientBoostingRegressor"), _boosted),
     **dict.fromkeys(("HistGradientBoostingClassifier", "HistGradientBoostingRegressor"), _histogram),

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from tndpq.models.translations import lanes as steps
-from tndpq.models.translations.lanes import Lane, LaneStep, Untranslatable
+from tndpq.models.translations import transforms as steps
 from tndpq.models.translations.readers.classes import class_of, unknown
+from tndpq.models.translations.transforms import FeatureTransform, TransformStep, Untranslatable
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Block:
     `dropped` lanes came this far and no further. They still say what their inputs must hold.
     """
 
-    lanes: Sequence[Lane]
+    lanes: Sequence[FeatureTransform]
     sparse: bool = False
-    dropped: Sequence[Lane] = ()
+    dropped: Sequence[FeatureTransform] = ()
 
 
 def transformed(transformer: Any, block: Block) -> Block:
@@ -89,34 +89,34 @@ def _selector(selector: Any, block: Block) -> Block:
     return Block([block.lanes[place] for place in selector.get_support(indices=True)], block.sparse)
 
 
-def _standard(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+def _standard(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
     if scaler.with_mean:
         yield steps.plus(-float(scaler.mean_[place]))
     if scaler.with_std:
         yield _divided(scaler.scale_[place], is_sparse)
 
 
-def _robust(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+def _robust(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
     if scaler.with_centering and not is_sparse:
         yield steps.plus(-float(scaler.center_[place]))
     if scaler.with_scaling:
         yield _divided(scaler.scale_[place], is_sparse)
 
 
-def _max_abs(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+def _max_abs(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
     yield _divided(scaler.scale_[place], is_sparse)
     if getattr(scaler, "clip", False):
         yield steps.clip(-1.0, 1.0)
 
 
-def _min_max(scaler: Any, place: int, is_sparse: bool) -> Iterator[LaneStep]:
+def _min_max(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
     yield steps.times(float(scaler.scale_[place]))
     yield steps.plus(float(scaler.min_[place]))
     if scaler.clip:
         yield steps.clip(*scaler.feature_range)
 
 
-def _divided(scale: Any, is_sparse: bool) -> LaneStep:
+def _divided(scale: Any, is_sparse: bool) -> TransformStep:
     """A sparse matrix is multiplied by the inverse, which rounds otherwise."""
     return steps.times(float(1 / scale)) if is_sparse else steps.over(float(scale))
 
@@ -155,7 +155,7 @@ def _encoded(encoder: Any) -> Any:
     return output if sparse.issparse(output) else np.asarray(output)
 
 
-def _looked_up(encoder: Any, block: Block) -> Iterator[tuple[Lane, int]]:
+def _looked_up(encoder: Any, block: Block) -> Iterator[tuple[FeatureTransform, int]]:
     for lane, known in zip(block.lanes, encoder.categories_, strict=True):
         yield lane.then(steps.encode(known.tolist(), len(known))), len(known) + 1
 
@@ -166,7 +166,7 @@ def _ordinal(encoder: Any, block: Block) -> Block:
 
 
 def _one_hot(encoder: Any, block: Block) -> Block:
-    output, lanes = sparse.csc_array(_encoded(encoder).astype(float)), list[Lane]()
+    output, lanes = sparse.csc_array(_encoded(encoder).astype(float)), list[FeatureTransform]()
     dropped = []
     for (lane, size), width in zip(_looked_up(encoder, block), encoder._n_features_outs, strict=True):
         dropped += [] if width else [lane]
@@ -176,7 +176,7 @@ def _one_hot(encoder: Any, block: Block) -> Block:
     return Block(lanes, encoder.sparse_output, dropped)
 
 
-_SCALERS: dict[str, Callable[[Any, int, bool], Iterator[LaneStep]]] = {
+_SCALERS: dict[str, Callable[[Any, int, bool], Iterator[TransformStep]]] = {
     "StandardScaler": _standard,
     "RobustScaler": _robust,
     "MaxAbsScaler": _max_abs,

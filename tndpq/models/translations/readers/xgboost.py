@@ -13,12 +13,12 @@ from tndpq.models.loading.xgboost import (
     missing_marker,
     xgboost_parts,
 )
-from tndpq.models.translations import anatomy
-from tndpq.models.translations import lanes as steps
-from tndpq.models.translations.anatomy import Anatomy, Ending, LaneSum, LaneTree
-from tndpq.models.translations.lanes import SINGLE, Lane, Untranslatable
+from tndpq.models.translations import parsed_estimator
+from tndpq.models.translations import transforms as steps
+from tndpq.models.translations.parsed_estimator import FeatureSum, FeatureTree, OutputLink, ParsedEstimator
 from tndpq.models.translations.readers.classes import class_of
 from tndpq.models.translations.readers.transformers import Block
+from tndpq.models.translations.transforms import SINGLE, FeatureTransform, Untranslatable
 
 _LOGARITHMIC = ("count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft")
 _PLAIN = (
@@ -27,7 +27,7 @@ _PLAIN = (
 )
 
 
-def read_xgboost(estimator: Any, block: Block) -> Anatomy:
+def read_xgboost(estimator: Any, block: Block) -> ParsedEstimator:
     wrapped = class_of(estimator) != "Booster"
     if wrapped:
         class_of(estimator.get_booster())
@@ -45,21 +45,23 @@ def read_xgboost(estimator: Any, block: Block) -> Anatomy:
     sums = []
     for group, base in enumerate(bases):
         *weights, bias = parts.weights[group :: len(bases)] or [0.0]
-        sums.append(LaneSum(base + bias, [_tree(each) for each in trees if each.group == group], weights))
-    return Anatomy(lanes, sums, ending, classes, single=True)
+        sums.append(FeatureSum(base + bias, [_tree(each) for each in trees if each.group == group], weights))
+    return ParsedEstimator(lanes, sums, ending, classes, single=True)
 
 
-def _ending(parts: XgboostParts, classifies: bool) -> tuple[Ending, list[float]]:
+def _ending(parts: XgboostParts, classifies: bool) -> tuple[OutputLink, list[float]]:
     """The base score is stored as an answer, and is added before the link."""
     bases = np.broadcast_to(parts.base, parts.groups).tolist()
     if parts.objective in LOGISTIC_OBJECTIVES:
-        return anatomy.LOGISTIC if classifies else anatomy.SHARE, [_log(base / (1 - base)) for base in bases]
+        return parsed_estimator.LOGISTIC if classifies else parsed_estimator.SHARE, [
+            _log(base / (1 - base)) for base in bases
+        ]
     if parts.objective.startswith("multi:") and classifies:
-        return anatomy.SOFTMAX, bases
+        return parsed_estimator.SOFTMAX, bases
     if parts.objective in _LOGARITHMIC and not classifies:
-        return anatomy.EXPONENTIAL, list(map(_log, bases))
+        return parsed_estimator.EXPONENTIAL, list(map(_log, bases))
     if parts.objective in _PLAIN and not classifies:
-        return anatomy.VALUE, bases
+        return parsed_estimator.VALUE, bases
     raise Untranslatable(f"tndpq cannot read XGBoost's objective `{parts.objective}` in this kind of model")
 
 
@@ -68,7 +70,7 @@ def _log(number: float) -> float:
     return float(Decimal(number).ln())
 
 
-def _lanes(parts: XgboostParts, block: Block, marker: float) -> Iterator[Lane]:
+def _lanes(parts: XgboostParts, block: Block, marker: float) -> Iterator[FeatureTransform]:
     listed: dict[int, set[int]] = {}
     for tree in parts.trees:
         for node, codes in tree.sets.items():
@@ -84,20 +86,20 @@ def _lanes(parts: XgboostParts, block: Block, marker: float) -> Iterator[Lane]:
             yield lane.then(SINGLE, *missed, *([steps.replace(np.nan, 0.0)] if parts.weights else []))
 
 
-def _without_zeros(lane: Lane) -> Lane:
+def _without_zeros(lane: FeatureTransform) -> FeatureTransform:
     """A number that becomes 0 only once it is stored, as by underflow, is still there."""
     at = len(lane.steps)
     while at and lane.steps[at - 1].role == "compute" and lane.steps[at - 1] is not steps.STORED:
         at -= 1
     if not at or lane.steps[at - 1] is not steps.STORED:
         at = len(lane.steps)
-    return Lane(lane.source, (*lane.steps[:at], steps.replace(0.0, np.nan), *lane.steps[at:]))
+    return FeatureTransform(lane.source, (*lane.steps[:at], steps.replace(0.0, np.nan), *lane.steps[at:]))
 
 
-def _tree(tree: XgboostTree) -> LaneTree:
+def _tree(tree: XgboostTree) -> FeatureTree:
     listed = np.isin(np.arange(len(tree.left)), list(tree.sets))
     left, right = np.where(listed, tree.right, tree.left), np.where(listed, tree.left, tree.right)
-    return LaneTree(
+    return FeatureTree(
         left.tolist(),
         right.tolist(),
         tree.feature.tolist(),

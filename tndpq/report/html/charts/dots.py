@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from matplotlib.axes import Axes
 
-from tndpq.audit.estimates import Estimate
+from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import percent, signed_points, significant, times
 from tndpq.report.html.charts.canvas import (
     BLUE,

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from matplotlib import colormaps
 from matplotlib.patches import Rectangle
 
-from tndpq.audit.estimates import RateEstimate
+from tndpq.auditing.estimates import RateEstimate
 from tndpq.numerals import UNDEFINED, amount, percent
 from tndpq.report.html.charts.canvas import INK, LINE, QUIET, RULE, WIDTH, canvas, fitted, text_width
 

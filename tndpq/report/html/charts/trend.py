@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from tndpq.audit.estimates import Estimate
+from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import significant
 from tndpq.report.html.charts.canvas import BLUE, INK, LINE, ORANGE, WIDTH, Canvas, canvas, fitted, text_width
 from tndpq.report.html.charts.dots import FOUR_FIFTHS

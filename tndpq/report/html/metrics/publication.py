@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tndpq.audit.estimates import TABULATED, largest
+from tndpq.auditing.estimates import TABULATED, largest
 from tndpq.numerals import UNDEFINED, amount, fixed, percent, rough_amount, significant
 from tndpq.observational.measures.selection import Category, Impact, ImpactRatio
 from tndpq.observational.results import Metrics, OfSubset

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from math import inf
 
-from tndpq.audit.estimates import ChartRow, Estimate, RateEstimate, largest
-from tndpq.observational.glance import rate_of
+from tndpq.auditing.estimates import ChartRow, Estimate, RateEstimate, largest
+from tndpq.observational.key_rates import rate_of
 from tndpq.observational.measures.comparisons import RateRatio
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group, RateName

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from tndpq.audit.estimates import largest
+from tndpq.auditing.estimates import largest
 from tndpq.numerals import amount, decimal, percent, significant
-from tndpq.observational.glance import rate_of
+from tndpq.observational.key_rates import rate_of
 from tndpq.observational.measures.scores import NearestCutoffs, Scored
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
 from tndpq.report.html.charts.curves import Curve, Plane, Point, curve_chart

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from tndpq.audit.labels import subset_listing
-from tndpq.audit.slices.slicing import worst_verdict
+from tndpq.auditing.labels import subset_listing
+from tndpq.auditing.slices.slicing import worst_verdict
 from tndpq.numerals import percentage_points
-from tndpq.observational.glance import rates_behind, rates_in_slice
+from tndpq.observational.key_rates import rates_behind, rates_in_slice
 from tndpq.observational.results import Metrics
 from tndpq.observational.verdicts.cited import starkness
 from tndpq.observational.verdicts.results import WORST_FIRST, Decided, worst_of

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tndpq.audit.estimates import TABULATED
+from tndpq.auditing.estimates import TABULATED
 from tndpq.numerals import UNDEFINED, Real, amount, decimal, fixed, percent, times
-from tndpq.observational.glance import rate_of
+from tndpq.observational.key_rates import rate_of
 from tndpq.observational.measures.risk import Risk
 from tndpq.observational.measures.selection import Impact, ImpactRatio
 from tndpq.observational.measures.stratified import ImpactGiven
@@ -71,12 +71,12 @@ def _impact_given(result: Metrics, part: Part, audit: ImpactGiven) -> Figure:
     )
 
 
-def _impact(audit: Impact, column: str, by: str, favourable: str, by_chance: bool = False) -> Figure:
+def _impact(audit: Impact, column: str, by: str, favourable: str, by_probability: bool = False) -> Figure:
     columns, rows = [column, "Share of rows", "Rate", "Impact ratio"], []
     if small := any(each.small for each in audit.categories):
         columns.append("Ratio without small categories")
     for each in audit.categories:
-        rate = replace(rate_of(each.rate, by_chance), interval=None)
+        rate = replace(rate_of(each.rate, by_probability), interval=None)
         cells = [each.who.label, percent(each.share), cell_of(rate), _ratio(each.impact)]
         if small:
             cells.append("left out" if each.small else _ratio(each.impact_without_small))

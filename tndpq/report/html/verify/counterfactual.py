@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tndpq.audit.results import Verification
+from tndpq.auditing.results import Verification
 from tndpq.report.html.content import Page
 
 _MEANINGS = {

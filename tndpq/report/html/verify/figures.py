@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from tndpq.audit.estimates import Estimate
-from tndpq.audit.glance import SHOWN
-from tndpq.audit.headlines import leading
-from tndpq.audit.pictures import GroupRates, Pictures, RateChart, RateGrid
-from tndpq.audit.results import Verification
+from tndpq.auditing.estimates import Estimate
+from tndpq.auditing.headlines import leading
+from tndpq.auditing.key_rates import SHOWN
+from tndpq.auditing.pictures import GroupRates, Pictures, RateChart, RateGrid
+from tndpq.auditing.results import Verification
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.numerals import amount, at_most, percent, significant
@@ -14,7 +14,7 @@ from tndpq.report.html import figures, opening
 from tndpq.report.html.basis import PICTURES
 from tndpq.report.html.charts.canvas import NARROW
 from tndpq.report.html.charts.dots import rate_chart
-from tndpq.report.html.content import Figure, Glance, PageTable, Section, Tile
+from tndpq.report.html.content import Figure, KeyFigures, PageTable, Section, Tile
 from tndpq.report.html.graph import graph_figure
 from tndpq.report.html.verify import models
 from tndpq.report.html.verify.counterfactual import path_sentences
@@ -34,7 +34,7 @@ def sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
         yield _paths(result, pictures.graph, pictures)
 
 
-def glance(result: Verification, pictures: Pictures) -> Glance | None:
+def glance(result: Verification, pictures: Pictures) -> KeyFigures | None:
     found = leading(result.findings)
     if pictures.key_rates:
         return opening.glance(pictures.key_rates, result.basis.alpha, (*found.given, *(result.adjust or ())))
@@ -42,7 +42,7 @@ def glance(result: Verification, pictures: Pictures) -> Glance | None:
     if bounds and bounds.high is not None:
         worst = [Tile(significant(bounds.low), "Widest gap", f"proved to be at most {at_most(bounds.high)}")]
     if not (twins := found.individuals):
-        return Glance(f"What can happen when only {listing(found.protected)} is changed", worst, None, "")
+        return KeyFigures(f"What can happen when only {listing(found.protected)} is changed", worst, None, "")
     tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]
     if twins.flipped is not None:
         tiles.append(Tile(percent(twins.flipped), "Label flips", "of the individuals"))
@@ -50,7 +50,7 @@ def glance(result: Verification, pictures: Pictures) -> Glance | None:
     rows = [(crossed(names), [Estimate(each.changed)]) for names, each in shown]
     title = f"What happens when only {listing(found.protected)} is changed"
     note = "The chart has the share whose output changes with each variable."
-    return Glance(title, [*tiles, *worst], rate_chart([""], rows, title, NARROW), note)
+    return KeyFigures(title, [*tiles, *worst], rate_chart([""], rows, title, NARROW), note)
 
 
 def _twins(result: Verification) -> Section:

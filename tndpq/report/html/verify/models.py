@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tndpq.audit.estimates import Estimate
-from tndpq.audit.results import AskedModel, SubsetFinding, TwinPair, Verification
+from tndpq.auditing.estimates import Estimate
+from tndpq.auditing.results import AskedModel, SubsetFinding, TwinPair, Verification
 from tndpq.numerals import amount, at_most, percent, significant
 from tndpq.report.html import figures
 from tndpq.report.html.charts.dots import rate_chart

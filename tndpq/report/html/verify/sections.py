@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tndpq.audit.headlines import leading
-from tndpq.audit.pictures import Pictures
-from tndpq.audit.results import GroupComparison, SubsetFinding, Verification
+from tndpq.auditing.headlines import leading
+from tndpq.auditing.pictures import Pictures
+from tndpq.auditing.results import GroupComparison, SubsetFinding, Verification
 from tndpq.numerals import amount
 from tndpq.report.findings import (
     WHOLE_GROUPS,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import cast
 
-from tndpq.audit.adjusted.results import AfterControls
+from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.numerals import proportion, proportions_apart, significant
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.results import Metrics, Part

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import TypeVar
 
-from tndpq.audit.estimates import largest
+from tndpq.auditing.estimates import largest
 from tndpq.numerals import UNDEFINED, fixed, percent, proportion, proportions_apart, rough_amount, significant
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group

@@ -25,7 +25,7 @@ _Stratum = dict[Key, dict[Cell, Weight]]
 class Coded:
     """A column: each row's place among its `distinct` cells, which rise and all occur.
 
-    Those are a list, or for `Chances` an array with one in each row.
+    Those are a list, or for `Probabilities` an array with one in each row.
     """
 
     distinct: Any
@@ -48,7 +48,7 @@ class Coded:
 
     @staticmethod
     def of_chances(numerators: Any) -> "Coded":
-        """From an array that has each row's `Chances`."""
+        """From an array that has each row's `Probabilities`."""
         ranks = (np.unique(each, return_inverse=True)[1] for each in numerators.T[:-1])  # The last follows.
         firsts, codes = combinations_of(ranks, len(numerators))
         return Coded(numerators[firsts], codes.astype(np.min_scalar_type(len(firsts))))
@@ -58,17 +58,17 @@ class Coded:
         return Coded(self.distinct, self.codes[rows])
 
     @property
-    def has_chances(self) -> bool:
+    def has_probabilities(self) -> bool:
         return isinstance(self.distinct, np.ndarray)
 
     def each(self) -> Iterable[Any]:
         """The distinct cells."""
-        if self.has_chances:
+        if self.has_probabilities:
             return zip(*(memoryview(numerators) for numerators in self.distinct.T), strict=True)
         return list(self.distinct)
 
     def cells(self, rows: Any = slice(None)) -> list[Any]:
-        if self.has_chances:
+        if self.has_probabilities:
             return list(map(tuple, self.distinct[self.codes[rows]].tolist()))
         return list(map(self.distinct.__getitem__, self.codes[rows].tolist()))
 
@@ -144,7 +144,7 @@ class _ColumnGrid(Grid):
 
     def readings(self, place: int) -> list[Sequence[int]]:
         distinct, codes = self._outcomes.distinct, self._outcomes.codes
-        numbers = distinct[:, place][codes] if self._outcomes.has_chances else codes
+        numbers = distinct[:, place][codes] if self._outcomes.has_probabilities else codes
         return [memoryview(numbers[rows]) for rows in self._rows.T]
 
     def at(self, places: Sequence[int]) -> dict[Key, _Stratum]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from tndpq import limits
-from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.tables.counts.counting import Counted, RowAccount
+from tndpq.tables.counts.probabilities import probability_values
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import Key, RowColumn
 
@@ -27,12 +27,12 @@ def count_in_columns(scanner: Scanner, variables: Sequence[str]) -> Counted | No
 
 
 def _count(scanner: Scanner, variables: Sequence[str]) -> ColumnCounts | None:
-    recipe, chance = scanner.recipe, scanner.names.chance
+    spec, chance = scanner.spec, scanner.names.chance
     labels, shares = (
         [name for name in variables if name != chance],
-        [line.column for line in recipe.probabilities],
+        [line.column for line in spec.probabilities],
     )
-    read = [*labels, *shares, str(recipe.weight)]
+    read = [*labels, *shares, str(spec.weight)]
     places = [place for name in read for place in scanner.names.columns(name)]
     if not len(read) == len(places) == len(set(places)):
         return None
@@ -47,7 +47,7 @@ def _count(scanner: Scanner, variables: Sequence[str]) -> ColumnCounts | None:
         columns[name] = Coded.of(scanner.values_of(name, {place_of[name]: texts}), codes)
         values = columns[name].distinct
         # Merged spellings, blanks and undeclared values each need more than a count.
-        if len(values) < len(texts) or not all(values) or not {*values} <= {*recipe.ranges.get(name, values)}:
+        if len(values) < len(texts) or not all(values) or not {*values} <= {*spec.ranges.get(name, values)}:
             return None
     if chance is not None:
         if (numerators := _numerators(scanner, [fetched.pop(name) for name in shares])) is None:
@@ -58,15 +58,15 @@ def _count(scanner: Scanner, variables: Sequence[str]) -> ColumnCounts | None:
 
 
 def _numerators(scanner: Scanner, columns: Sequence[RowColumn]) -> Any:
-    """Each row's `Chances`, if all have the same number of decimals and none needs rounding."""
+    """Each row's `Probabilities`, if all have the same number of decimals and none needs rounding."""
     places = len(columns[0].texts[0]) - len("0.")
     if not 0 < places <= _MOST_PLACES:
         return None
     plain, parts = re.compile(rf"[01]\.[0-9]{{{places}}}"), {}
-    for line, (texts, codes, _) in zip(scanner.recipe.probabilities, columns, strict=True):
+    for line, (texts, codes, _) in zip(scanner.spec.probabilities, columns, strict=True):
         if not all(map(plain.fullmatch, texts)):
             return None
         parts[line.value] = np.fromiter((int(text.replace(".", "")) for text in texts), np.int64)[codes]
     rest = 10**places - np.sum(list(parts.values()), axis=0)
-    numerators = np.column_stack([parts.get(value, rest) for value in chance_values(scanner.recipe)])
+    numerators = np.column_stack([parts.get(value, rest) for value in probability_values(scanner.spec)])
     return numerators if numerators.min() >= 0 and (numerators.sum(axis=1) == 10**places).all() else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence, Set
 
-from tndpq.tables.counts.chances import chance_values
+from tndpq.tables.counts.probabilities import probability_values
 from tndpq.tables.counts.scanning import Scanner
 
 _FIRST_ROWS = 20_000
@@ -24,20 +24,20 @@ def worth_piling(
     scanner: Scanner, variables: Sequence[str], variable: str, fewest: Mapping[int, int] | None = None
 ) -> bool:
     """It must be one column of numbers, with decimal points, that only conditions read besides."""
-    recipe, names, name = scanner.recipe, scanner.names, variable
-    read = [line.column for line in recipe.probabilities]
+    spec, names, name = scanner.spec, scanner.names, variable
+    read = [line.column for line in spec.probabilities]
     if variable == names.chance:
-        if len(read) > 1 or len(chance_values(recipe)) != 2:
+        if len(read) > 1 or len(probability_values(spec)) != 2:
             return False
         name = read.pop()
-    elif variable in recipe.ranges:
+    elif variable in spec.ranges:
         return False
-    if "escape" in recipe.options and (recipe.exact or variable != names.chance):
+    if "escape" in spec.options and (spec.exact or variable != names.chance):
         return False  # A model's answers are exact, and have a cell for each number anyway.
-    if recipe.unit is not None or name in (*recipe.distinct, *names.lets):
+    if spec.unit is not None or name in (*spec.distinct, *names.lets):
         return False
     read += [each for each in variables if each not in (variable, names.chance, *names.lets)]
-    read += filter(None, [recipe.weight])
+    read += filter(None, [spec.weight])
     place, *copies = names.columns(name)
     conditions = names.needed([*(each for each in variables if each in names.lets), *scanner.filters])[0]
     read += [each for each in conditions if each != name]

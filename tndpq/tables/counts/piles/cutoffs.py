@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tndpq.kernel.trusted import Chances, Tally
+from tndpq.kernel.trusted import Probabilities, Tally
 from tndpq.tables.counts.piles.pile import PiledChances
 from tndpq.tables.engines.floats import Numbers, Wholes
 
@@ -50,7 +50,7 @@ def _ladders(cell: PiledChances, at: int) -> list[_Ladder]:
     return [_Ladder(*part, negated=at != cell.at) for part in parts]
 
 
-def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Chances, list[Tally]]:
+def widest_of_piles(cells: Sequence[PiledChances], at: int) -> tuple[Probabilities, list[Tally]]:
     """The lowest cutoff with the widest gap in the value at this place, and each cell's rows from it up."""
     by_cell = [_ladders(cell, at) for cell in cells]
     ladders = [ladder for own in by_cell for ladder in own]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tndpq import limits
-from tndpq.kernel.trusted import Cell, Chances, SummedChances, Weight
+from tndpq.kernel.trusted import Cell, Probabilities, SummedProbabilities, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.tables.counts.arrays import Indices
 from tndpq.tables.counts.counting import Counts, Folded, summed_over, too_many_cells
@@ -68,7 +68,7 @@ class Pile:
         return numbers[starts], each
 
 
-class PiledChances(SummedChances):
+class PiledChances(SummedProbabilities):
     """A pile of the probabilities of the value at place `at`, of two."""
 
     def __init__(self, pile: Pile, places: int, at: int) -> None:
@@ -84,20 +84,20 @@ class PiledChances(SummedChances):
     def joined(self, others: Sequence[Any]) -> "PiledChances":
         return PiledChances(Pile.joined([self.pile, *(each.pile for each in others)]), self.places, self.at)
 
-    def chances(self, numbers: Numbers) -> list[Chances]:
+    def chances(self, numbers: Numbers) -> list[Probabilities]:
         parts = in_units(numbers, self.places)
         rests = [self.unit - part for part in parts]
         return list(zip(*((rests, parts) if self.at else (parts, rests)), strict=True))
 
     @cached_property
-    def _unfolded(self) -> dict[Chances, Weight]:
+    def _unfolded(self) -> dict[Probabilities, Weight]:
         numbers, weights = self.pile.distinct()
         return dict(sorted(zip(self.chances(numbers), weights.tolist(), strict=True)))
 
-    def __getitem__(self, chances: Chances) -> Weight:
+    def __getitem__(self, chances: Probabilities) -> Weight:
         return self._unfolded[chances]
 
-    def __iter__(self) -> Iterator[Chances]:
+    def __iter__(self) -> Iterator[Probabilities]:
         return iter(self._unfolded)
 
     def __len__(self) -> int:
@@ -137,7 +137,7 @@ class PiledCounts(Folded):
         cells = (tuple(cell[place] for place in places) for cell in self.by_pile())
         return self.from_piles(cells, places.index(self.column))
 
-    def summed(self) -> dict[Key, SummedChances] | None:
+    def summed(self) -> dict[Key, SummedProbabilities] | None:
         if self.at is None:
             return None
         return {key: PiledChances(pile, self.places, self.at) for key, pile in self.piles.items()}

@@ -14,10 +14,10 @@ from tndpq.kernel.trusted import Cell, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.tables.counts import counting
 from tndpq.tables.counts.arrays import Indices
-from tndpq.tables.counts.chances import chance_values
 from tndpq.tables.counts.counting import Counted, Counts, UsedCells
 from tndpq.tables.counts.piles.pile import Pile, PiledCounts, value_of
 from tndpq.tables.counts.piles.sums import MOST_WEIGHT, exact_sums
+from tndpq.tables.counts.probabilities import probability_values
 from tndpq.tables.counts.scanning import Scan, Scanner, Unusual
 from tndpq.tables.counts.spellings import hidden_name
 from tndpq.tables.engines.floats import Numbers, Wholes
@@ -44,15 +44,15 @@ def _require(usual: object) -> None:
 
 
 def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str) -> Counted:
-    recipe, chance = scanner.recipe, variable == scanner.names.chance
-    name = recipe.probabilities[0].column if chance else variable
+    spec, chance = scanner.spec, variable == scanner.names.chance
+    name = spec.probabilities[0].column if chance else variable
     labels = [each for each in variables if each != scanner.names.chance]
-    wanted = [*labels, *(line.column for line in recipe.probabilities)]
+    wanted = [*labels, *(line.column for line in spec.probabilities)]
     scan = scanner.scan_listing(wanted, name)
     _require(sum(scan.weights) < MOST_WEIGHT)
     cells = counting.used_cells(scanner, variables, label, scan, scan)
     _require(hidden_name(variable) not in cells.order)
-    column, every_part = cells.order.index(variable), _parts(scan, name, recipe.weight is not None)
+    column, every_part = cells.order.index(variable), _parts(scan, name, spec.weight is not None)
     if any(cell[column] for cell in cells.blanks):
         cells = replace(cells, blanks=_blanks(scan, cells, labels, column, every_part))
 
@@ -65,10 +65,8 @@ def _count(scanner: Scanner, variables: Sequence[str], variable: str, label: str
             blank[key] += int(weight)
         else:
             parts[key].append(part)
-    piles, places = _piles(
-        parts, blank, chance, _places_as_written(scan) if "escape" in recipe.options else 0
-    )
-    at = chance_values(recipe).index(recipe.probabilities[0].value) if chance else None
+    piles, places = _piles(parts, blank, chance, _places_as_written(scan) if "escape" in spec.options else 0)
+    at = probability_values(spec).index(spec.probabilities[0].value) if chance else None
     found = {each: frozenset(scan.values[each]) for each in labels if each != variable}
     return replace(cells.counted(PiledCounts(piles, column, places, at, wanted)), found=found)
 

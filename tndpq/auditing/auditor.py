@@ -1,0 +1,207 @@
+"""One table's proof: the decider's verdicts on it, and the steps that a certificate will hold."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import cast
+
+from tndpq.auditing.merging import MergedControls
+from tndpq.checker.declarations import spec_statements
+from tndpq.checker.graph_sources import graph_statements
+from tndpq.checker.setting import Setting
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.kernel import reasons as no
+from tndpq.kernel.gate import blocking
+from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.values import MISSING, Value
+from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
+from tndpq.prover.decision import Q
+from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, StepLine
+from tndpq.syntax.words import is_word
+from tndpq.tables import CountedTable
+
+
+def _held(question: FairnessClaim) -> list[Value | None]:
+    return [values.single for _, values in question.among]
+
+
+class Auditor:
+    """All the `questions` that will be decided share α, and so many `audits` like this one do.
+
+    `steps` are those that the kernel accepted.
+    """
+
+    held: Set[str] = frozenset()
+    """The variables that the user holds equal, as against those that define a criterion."""
+
+    def __init__(
+        self,
+        table: CountedTable,
+        protected: Sequence[str],
+        alpha: Fraction,
+        questions: Sequence[FairnessClaim],
+        graph: Graph | None = None,
+        other_tests: int = 0,
+        ordered: frozenset[str] = frozenset(),
+        audits: int = 1,
+        held: Set[str] = frozenset(),
+    ) -> None:
+        self.ordered, target = ordered, table.spec.target
+        about = [question.on or target for question in questions]
+        tests = (
+            claims_in(q, table, on if on in ordered else None) for q, on in zip(questions, about, strict=True)
+        )
+        family = 0 if table.spec.exact else audits * (other_tests + sum(tests))
+        said = [*spec_statements(table.name, table.spec), Protected(tuple(protected))]
+        said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
+        said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
+        # As in a certificate, a slice of empty cells shows that those rows are not left out of the others.
+        empty = [OpenLine(cast(Claim, each)) for each in questions if MISSING in _held(each)]
+        self.table, self.protected, self.graph, self.held = table, tuple(protected), graph, held
+        self.begin(Setting([Line(statement) for statement in (*said, *empty)], Path(), table=table))
+        self.data = cast(Data, self.theory.source)
+
+    def begin(self, setting: Setting) -> None:
+        self.setting, self.theory = setting, setting.theory
+        self.proof, self.waived = Proof(self.theory), setting.declarations.waived
+        self.steps: dict[str, StepLine] = {}
+        self._names: dict[Judgment | Theorem, str] = {}
+
+    def accept(self, claim: Judgment, rule: str, premises: Sequence[Theorem] = ()) -> Theorem:
+        """Propose a step that must hold, and keep it for the certificate."""
+        try:
+            theorem = self.proof.accept("", claim, rule, premises)
+        except Refusal as refusal:
+            raise TndpqError.of(self.explain(refusal, claim, rule)) from None
+        self.name_of(theorem)
+        return theorem
+
+    def name_of(self, theorem: Theorem, title: str = "") -> str:
+        """Keeps the step, if it is new. With a title it is a theorem. Findings share a cell's step."""
+        key = theorem.judgment if theorem.rule == "ground" else theorem
+        if key not in self._names:
+            cited = tuple(map(self.name_of, theorem.premises))
+            word = "".join(char if is_word(char) else "_" for char in title[:60])
+            stem = word or str(len(self.steps) + 1)
+            names = (stem if copy == 1 else f"{stem}_{copy}" for copy in count(1))
+            name = self._names[key] = next(name for name in names if name not in self.steps)
+            self.steps[name] = StepLine(name, theorem.judgment, theorem.rule, cited, bool(title))
+        return self._names[key]
+
+    def decide(
+        self,
+        questions: Sequence[Q],
+        titles: Mapping[Q, str] | None = None,
+        leads: Mapping[Q, Witnesses | None] | None = None,
+    ) -> list[Decision]:
+        """A theorem is named after its protected variables, behind its question's title if it has one."""
+        try:
+            normal = {question: self._normal(question) for question in questions}
+        except Refusal as refusal:
+            raise TndpqError.of(self.explain(refusal, questions[0], "")) from None
+        known = {normal[question]: lead for question, lead in (leads or {}).items()}
+        decider = Decider(self.proof, known, frugal=True)
+        decisions = decider.decide([normal[question] for question in questions])
+        for miss in decider.misses:
+            too_large = miss.refusal.code == "limit" and not isinstance(miss.refusal, no.TooManyPairs)
+            if too_large or isinstance(miss.refusal, no.Unsearchable | no.UnseenValue):
+                raise TndpqError.of(self.explain(miss.refusal, miss.claim, miss.rule))
+        headlines = {}
+        for asked, decision in zip(questions, decisions, strict=True):
+            words = (titles or {}).get(asked), *decision.question.protected
+            headlines[decision.theorem] = "_".join(filter(None, words))
+        for theorem in decider.proved:
+            self.name_of(theorem, headlines.get(theorem, ""))
+        weighed = [
+            self.reserve(each, self.merged.reservations(each, decisions) if self.held else ())
+            for each in decisions
+        ]
+        # A claim may have a second proof, or be cited by another that was withdrawn after it.
+        void = {each.reserved.judgment for each in weighed if each.reserved and not self.keeps(each.reserved)}
+        if void:
+            self.withdraw([theorem for theorem in decider.proved if theorem.judgment in void])
+        return weighed
+
+    def reserve(self, decision: Decision, more: Iterable[Reservation] = ()) -> Decision:
+        """The decision as the gate leaves it. `more` are reservations that only the audit can see."""
+        if (theorem := decision.theorem or decision.reserved) is None:
+            return decision
+        if added := tuple(more):
+            key, theorem = theorem, replace(theorem, reservations=(*theorem.reservations, *added))
+            self._names[theorem] = self.name_of(key)
+        decision = replace(decision, theorem=theorem, reserved=None, waived=self.waived)
+        if decision.verdict != "undecided":
+            return decision
+        if not self.keeps(theorem):
+            self.withdraw([theorem, *decision.named])
+        return replace(decision, theorem=None, witness=None, named=[], reserved=theorem)
+
+    def keeps(self, theorem: Theorem | None) -> bool:
+        """Whether a certificate states it. Its reader finds an untested one out again, and may waive that."""
+        blocks = blocking(theorem.reservations, self.waived) if theorem else ()
+        return theorem is not None and all(isinstance(each, Untested | SeenBeyond) for each in blocks)
+
+    def withdraw(self, theorems: Sequence[Theorem]) -> None:
+        """They are true, but a certificate would pass them off as answers to the question."""
+        names = set(map(self.name_of, theorems))
+        cited = set[str]()
+        for name, step in reversed(list(self.steps.items())):
+            if name in names and name not in cited:
+                del self.steps[name]
+                continue
+            self.steps[name] = replace(step, theorem=step.theorem and name not in names)
+            cited.update(step.premises)
+
+    @cached_property
+    def merged(self) -> MergedControls:
+        return MergedControls(self.table, self.theory, self.held)
+
+    def _normal(self, question: FairnessClaim) -> FairnessClaim:
+        return cast(FairnessClaim, self.theory.normal(cast(Judgment, question)))
+
+    @property
+    def bound_graph(self) -> Graph | None:
+        """The graph that the rules read, with `let` and `where`. If those contradict it, the graph alone."""
+        try:
+            whole = self.theory.bound_graph
+        except Refusal:
+            return self.theory.graph
+        # A filter or a weight that touches nothing in the graph would only clutter it.
+        near = {node: [*whole.parents[node], *whole.children[node]] for node in whole.nodes}
+        named = list(cast(Graph, self.theory.graph).nodes)
+        kept = {*named, *reachable(near, named)}
+        edges = [edge for edge in whole.edges if edge[0] in kept]
+        return Graph(edges, whole.confounded, named, whole.latent & kept - set(self.theory.selected))
+
+    def strata(self, question: FairnessClaim) -> Strata:
+        return self.data.strata(self.theory.scope(question))
+
+    def known_groups(self, question: FairnessClaim) -> int:
+        return sum(MISSING not in group for group in self.table.count(question.protected))
+
+    def p_value(self, question: FairnessClaim, theorem: Theorem | None = None) -> float | None:
+        """The stratified test's, before any allowance for other tests. Exact data have none.
+
+        Of numbers in order it is that of the test which gave the `theorem`, or else the least.
+        """
+        scope, level = self.theory.scope(question), self.theory.level
+        if self.data.exact:
+            return None
+        if scope.about[0] not in self.ordered:
+            return self.data.dependence(scope, level)
+        if theorem and theorem.rule in ("test", "ranks"):
+            return theorem.evidence.p_value
+        return min(view.p_value(level) for view, _ in self.data.views(scope))
+
+    def explain(self, refusal: Refusal, claim: Judgment | FairnessClaim, rule: str) -> Diagnostic:
+        return self.setting.diagnose(refusal, Line(StepLine("", cast(Judgment, claim), rule)), flags=True)

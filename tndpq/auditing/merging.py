@@ -1,0 +1,262 @@
+"""Whether an `unfair` among people alike in a `let` or in bands survives adjusting for the raw columns.
+
+People who share a band of age still differ in age, so a blind cutoff inside the band gives a true gap.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any, cast
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.adjustment import AdjustedGap, CellRole, Control, PosedSample
+from tndpq.kernel.context import Names
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.judgments import Adjusted, ByRatio, FairnessClaim, Judgment, Searched
+from tndpq.kernel.proof import Proof
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.sources.cutoffs import Cumulative
+from tndpq.kernel.sources.data import Data
+from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.step import Theorem
+from tndpq.kernel.subgroups import Candidates
+from tndpq.kernel.theory import Theory
+from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import Key, Value
+from tndpq.messages.reservations import Explanation, explained
+from tndpq.prover.contrasts import Contrast, ranked, rough_limits
+from tndpq.prover.decider import Decider, Decision, passes_on
+from tndpq.syntax import printer
+from tndpq.table_spec import Period, atoms, needs_dates, orders, share_a_column, source_columns
+from tndpq.tables import CountedTable
+from tndpq.tables.counts.bands import raw_column
+from tndpq.text import listing
+
+_CLEAREST = 3
+_NO, _YES = Value("0"), Value("1")
+
+
+@dataclass(frozen=True)
+class MergedValues(Reservation):
+    """An `unfair` given these `variables` is not shown once their raw `columns` are adjusted for."""
+
+    kind = "bins"
+    variables: Names
+    columns: Names
+    exact: bool
+
+
+@explained.register
+def _merged_values(found: MergedValues) -> Explanation:
+    names, columns = listing(found.variables), listing(found.columns)
+    argument = shlex.quote(",".join(map(printer.name, found.columns)))
+    flags = f"--given {argument}" + ("" if found.exact else f" or --adjust {argument}")
+    return Explanation(
+        f"Groups differ among people alike in {names}, but those still differ in {columns}, and the gap is "
+        "not shown once that is adjusted for.",
+        f"Ask with {flags} instead. If only {names} may count, audit a table that has no {columns}.",
+    )
+
+
+class MergedControls:
+    """The `let`s and bands that the user chose to hold equal, and the tests that undo them."""
+
+    def __init__(self, table: CountedTable, theory: Theory, held: Set[str]) -> None:
+        self._table, self._theory, self._held = table, theory, held
+        self._lets = {let.name: let for let in table.spec.lets if let.name in held}
+        self._raw_column = cache(self._find_raw_column)
+        self._survived: dict[FairnessClaim, bool] = {}
+
+    def columns(self, question: FairnessClaim) -> dict[str, list[str]]:
+        """For each such variable of the question, the columns to adjust for: none if it merges nothing.
+
+        It is left out if they are not in the table, or are what the question compares. So is a slice by
+        period, which says when a gap was seen and not who is alike.
+        """
+        spec, found = self._table.spec, {}
+        fixed = (*question.given, *(question.adjusting if isinstance(question, Adjusted) else ()))
+        for name in filter(self._held.__contains__, (*fixed, *question.among.variables)):
+            let = self._lets.get(name)
+            if let and name not in fixed and isinstance(let.definition, Period):
+                continue
+            if not (sources := source_columns(spec, name) if let else self._raw_column(name)):
+                continue
+            loose = [column for column in sources if column not in fixed]
+            compared = any(
+                share_a_column(spec, column, each) or column in self._raw_column(each)
+                for column in loose
+                for each in question.protected
+            )
+            if compared or self._theory.about(question) in loose or not all(map(self._table.has, loose)):
+                continue
+            found[name] = loose if loose and (not let or self._merges(name, loose)) else []
+        return found
+
+    def _find_raw_column(self, name: str) -> Sequence[str]:
+        """That of bands which came with the table, if it has one."""
+        whole = self._table.whole
+        is_column = all(let.name != name for let in whole.spec.lets) and whole.has(name)
+        return list(filter(None, [raw_column(whole, name)])) if is_column else []
+
+    def _merges(self, name: str, columns: Sequence[str]) -> bool:
+        if len(columns) > 1 or any(map(orders, atoms(self._lets[name]))):
+            return True
+        return len(self._table.whole.count(columns)) > len(self._table.count([name]))
+
+    def reservations(self, decision: Decision, others: Sequence[Decision]) -> Iterator[MergedValues]:
+        """A gap also stands if it follows from one of the `others` that does."""
+        if not (self._held and decision.verdict == "unfair" and decision.theorem):
+            return
+        merged = {name: columns for name, columns in self.columns(decision.question).items() if columns}
+        claim = replace(decision.question, fair=False)
+        parts = (each.theorem for each in others if each.theorem and _implies(each.theorem.judgment, claim))
+        if merged and not any(map(self._survives, (*parts, decision.theorem, *decision.named))):
+            columns = dict.fromkeys(column for each in merged.values() for column in each)
+            yield MergedValues(tuple(merged), tuple(columns), self._data.exact)
+
+    @cached_property
+    def _data(self) -> Data:
+        own = cast(Data, self._theory.source)
+        return Data(self._table.whole, own.exact, own.statistics, own.ranges, own.ordered)
+
+    def _survives(self, theorem: Theorem) -> bool:
+        while theorem.premises and isinstance(theorem.premises[0].judgment, FairnessClaim):
+            theorem = theorem.premises[0]
+        claim = cast(FairnessClaim, theorem.judgment)
+        if claim not in self._survived:
+            columns = tuple(sorted({column for each in self.columns(claim).values() for column in each}))
+            tests = (self._over_all, self._in_exact_strata, self._where_clearest)
+            self._survived[claim] = not columns or any(_shows(test, claim, columns) for test in tests)
+        return self._survived[claim]
+
+    def _scope(self, claim: FairnessClaim) -> tuple[Scope, Fraction]:
+        """The rows that the claim is about, and the level of its test."""
+        scope, level = self._theory.scope(claim), self._theory.level
+        if not isinstance(claim, Searched):
+            return scope, level
+        candidates = Candidates.of(self._data, claim.searching)
+        among = scope.among.join(candidates.context(claim.subgroup))
+        return scope._replace(among=among), level * candidates.share(len(claim.subgroup))
+
+    def _rows(self, scope: Scope, controls: Names) -> PosedSample:
+        """Dates go by their order, where the adjusted test would take them for categories."""
+        posed = self._data.compared(scope, controls)
+        every = (atom for let in self._table.spec.lets for atom in atoms(let))
+        dates = {atom.column for atom in every if needs_dates(atom)}.intersection(controls)
+        ordered = {name: Control(posed.sample.controls[name].numbers) for name in dates}
+        sample = posed.sample._replace(controls={**posed.sample.controls, **ordered})
+        if self._data.exact and self._table.spec.weight:  # Such weights need not count people.
+            sample = sample._replace(weights=(sample.weights > 0).astype(float))
+        return posed._replace(sample=sample)
+
+    def _over_all(self, claim: FairnessClaim, columns: Names) -> bool:
+        """The test of `--adjust`. The other two find gaps that cancel in it, and get less of the level."""
+        if isinstance(claim, ByRatio):
+            return False
+        scope, level = self._scope(claim)
+        rows = self._rows(scope, (*(claim.adjusting if isinstance(claim, Adjusted) else ()), *columns))
+        gaps = self._data.statistics.adjusted(rows, level, bool(claim.tolerance)).gaps
+        return any(_exceeds(gap, claim.tolerance, level) for gap in gaps)
+
+    def _in_exact_strata(self, claim: FairnessClaim, columns: Names) -> bool:
+        """The same question of people who are exactly alike in the columns."""
+        if isinstance(claim, Adjusted):
+            return False
+        self._table.whole.expect_strata(columns)
+        theory = replace(self._theory, source=self._data, graph=None, family=2 * self._theory.family)
+        question = replace(claim, fair=True, given=(*claim.given, *columns))
+        if isinstance(question, Searched):
+            question = replace(question, subgroup=())
+        decision = Decision(cast(FairnessClaim, theory.normal(cast(Judgment, question))))
+        Decider(Proof(theory), frugal=True).seek_unfair(decision)
+        return decision.theorem is not None
+
+    def _where_clearest(self, claim: FairnessClaim, columns: Names) -> bool:
+        """The adjusted test of two groups and one event: in the clearest strata, and then in all."""
+        if isinstance(claim, Adjusted):
+            return False
+        scope, level = self._scope(claim)
+        rows, views = self._rows(scope, columns), self._data.views(scope)
+        if isinstance(claim, ByRatio):
+            views = [(self._data.strata(scope), [favoured(claim, self._data, *scope.about)])]
+        for view, values in views:
+            values = values[-1:] if len(values) == 2 and not isinstance(view, Cumulative) else values
+            own = level / (4 * len(views) * max(1, len(values) * view.pairs))
+            clearest = [each for each in ranked(view, values, rough_limits(own)) if each.known][:_CLEAREST]
+            tries = [(each, [each.stratum]) for each in clearest]
+            tries += [(each, list(view.compared)) for each in clearest[:1] if len(view.compared) > 1]
+            if any(self._between(claim, rows, view, *each, own) for each in tries):
+                return True
+        return False
+
+    def _between(
+        self,
+        claim: FairnessClaim,
+        rows: PosedSample,
+        view: Strata,
+        cells: Contrast,
+        keys: list[Key],
+        level: Fraction,
+    ) -> bool:
+        """Whether the two groups of these cells differ in their event, in the strata of these keys."""
+        groups, least = (cells.higher, cells.lower), claim.tolerance
+        if isinstance(claim, ByRatio):  # A ratio is below r if the gap is over 1 − r of the higher rate.
+            least = (1 - claim.ratio) * max(_rate(view, keys, group, cells.value) for group in groups)
+        part = _narrowed(rows, {*keys}, groups, cells.value, isinstance(view, Cumulative))
+        try:
+            gaps = self._data.statistics.adjusted(part, level, True).gaps
+        except Refusal:
+            return False
+        return any(_exceeds(gap, least, level) for gap in gaps)
+
+
+def _shows(test: Callable[[FairnessClaim, Names], bool], claim: FairnessClaim, columns: Names) -> bool:
+    """A test that cannot be made shows nothing."""
+    try:
+        return test(claim, columns)
+    except Refusal:
+        return False
+    except TndpqError as problem:
+        if problem.code != "limit":
+            raise
+        return False
+
+
+def _implies(verdict: Judgment, claim: FairnessClaim) -> bool:
+    if isinstance(verdict, Adjusted) and set(verdict.protected) <= set(claim.protected):
+        return replace(verdict, protected=claim.protected) == claim
+    return passes_on(verdict, claim)
+
+
+def _exceeds(gap: AdjustedGap, least: Fraction, level: Fraction) -> bool:
+    return rejects(gap.p_value, level) and (gap.least > least or not least)
+
+
+def _rate(strata: Strata, keys: Sequence[Key], group: Key, value: Value) -> Fraction:
+    tallies = [strata.tally(key, group, value) for key in keys if group in strata.groups(key)]
+    return Fraction(sum(each.total for each in tallies), sum(each.n for each in tallies))
+
+
+def _narrowed(
+    rows: PosedSample, keys: Set[Key], groups: Sequence[Key], value: Value, upwards: bool
+) -> PosedSample:
+    """These strata and groups, with one outcome: having the value, or if `upwards`, that number or more."""
+
+    def outcome(seen: Any) -> Value | tuple[int, int]:
+        if rows.probability_values:
+            chance = seen[rows.probability_values.index(value)]
+            return sum(seen) - chance, chance
+        reached = upwards and seen.number is not None and seen.number >= value.number
+        return _YES if reached or seen == value else _NO
+
+    roles = [
+        CellRole(role.stratum, role.group, outcome(role.outcome))
+        if role and role.stratum in keys and role.group in groups
+        else None
+        for role in rows.roles
+    ]
+    return PosedSample(rows.sample, roles, (_NO, _YES) if rows.probability_values else ())

@@ -1,0 +1,59 @@
+"""What a reader must know of the table and the graph, whatever the verdict."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+from tndpq.auditing.advice import let_flag
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.request import Request
+from tndpq.kernel.values import MISSING
+from tndpq.messages.caveats import reading_caveats
+from tndpq.syntax import printer
+from tndpq.table_spec import columns_read
+from tndpq.tables import CountedTable
+from tndpq.text import is_visible, name_listing, printable
+
+
+def table_notes(auditor: Auditor, request: Request) -> Iterator[str]:
+    table, graph = auditor.table, auditor.theory.graph
+    yield from reading_caveats(table, request.protected)
+    for name in request.variables:
+        if graph and name not in graph.nodes:
+            inputs = "name what the classifier reads with --inputs"
+            way = inputs if name == request.target else "add it with its edges"
+            yield f"the graph says nothing of `{name}`, which is not one of its nodes; {way}"
+    if ordered := sorted(request.ordered):
+        yield order_note(ordered)
+    yield from _unanswered(table, request)
+    worded = (name for name in request.variables if not table.is_continuous(name))
+    values = (str(value) for name in worded for value in auditor.data.values(name))
+    yield from invisible(
+        [*request.variables, *(request.inputs or ()), *values, *(graph.nodes if graph else ())]
+    )
+
+
+def order_note(names: Sequence[str]) -> str:
+    flag = f"--codes {shlex.quote(','.join(map(printer.name, names)))}"
+    return f"the numbers of {name_listing(names)} are read in order; if they are mere codes, give {flag}"
+
+
+def invisible(names: Iterable[str]) -> Iterator[str]:
+    """Two names that differ only in such characters would pass for one."""
+    if odd := [printable(name) for name in dict.fromkeys(names) if not is_visible(name)]:
+        yield f"invisible or direction-changing characters are shown as escapes in {name_listing(odd, 5)}"
+
+
+def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
+    """Rows without a target can take a whole group, or a whole answer, out of the comparison."""
+    if not table.rows.without_target:
+        return
+    if request.target != table.probability_variable and len(table.count([request.target])) == 1:
+        yield (
+            f"`{request.target}` has one value in the rows used; if an empty cell is a decision too, "
+            f"give {let_flag(f'decided = {printer.name(request.target)} != missing')} --target decided"
+        )
+    filters = {name for where in table.spec.wheres for name in columns_read(where.condition)}
+    for name in (name for name in request.protected if name not in filters):
+        if lost := sorted(set(table.found(name)) - {MISSING, *(value for (value,) in table.count([name]))}):
+            groups, kept = name_listing(lost, 5), " kept" if filters else ""
+            yield f"in `{name}`, no row{kept} of {groups} has a target, so no verdict covers them"

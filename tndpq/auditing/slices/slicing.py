@@ -1,0 +1,192 @@
+"""A table's slices: each one's questions, the groups that it lacks, and its rates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from math import inf
+from typing import TypeVar
+
+from tndpq import limits
+from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.effects import labelled
+from tndpq.auditing.labels import shared_values
+from tndpq.auditing.slices.order import in_sequence
+from tndpq.auditing.slices.results import SliceRate, SliceRates, SliceVerdict
+from tndpq.errors import TndpqError
+from tndpq.kernel.context import Context
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.reservations import AbsentGroups
+from tndpq.kernel.sources.strata import widest_pair
+from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.prover.decision import Decision, Q
+from tndpq.stats.rates import ratio_interval
+from tndpq.tables import CountedTable
+from tndpq.text import counted, group_label, key_order, listing, plain, value_order
+
+_NAMED = 4
+_BADNESS = {"unfair": 0, "fails": 0, "undecided": 1, "fair": 2, "holds": 2}
+
+
+S = TypeVar("S", bound=SliceVerdict)
+
+
+def require_own_column(by: str, roles: Mapping[str, Sequence[str]]) -> None:
+    for flag, names in roles.items():
+        if by in names:
+            advice = "each slice holds it fixed already" if flag == "given" else "give each column one role"
+            raise TndpqError("usage", f"`{by}` is in both --by and --{flag}", advice)
+
+
+def within(question: Q, among: Context) -> Q:
+    return replace(question, among=question.among.join(among))
+
+
+class Slicing:
+    """`values` has a slice for empty cells, and one for a value whose rows all lack a target."""
+
+    def __init__(self, table: CountedTable, by: str, protected: Sequence[str], questions: int) -> None:
+        self.table, self.by, self._shared = table, by, shared_values(table, protected)
+        self._rows = {cell: rows for (cell,), rows in table.count([by]).items() if isinstance(cell, Value)}
+        values = sorted({*self._rows, *(cell for (cell,) in table.unanswered([by]))}, key=value_order)
+        if len(values) > (most := min(limits.SLICES, limits.SLICED_QUESTIONS // questions)):
+            each = "" if most == limits.SLICES else f" with {counted(questions, 'question')} each"
+            message = f"`{by}` has {len(values):,} values, more than the limit of {most:,} slices{each}"
+            raise TndpqError("limit", message, "merge them with --let, or keep some with --where")
+        sequence = in_sequence(values)
+        self._places = {value: place for place, value in enumerate(sequence or (), 1)}
+        self.values = [*sequence, *(value for value in values if not value)] if sequence else values
+        self._present: dict[tuple[str, ...], dict[Value, set[Key]]] = {}
+
+    def within(self, question: Q, value: Value) -> Q:
+        return within(question, Context.of([self.by], [value]))
+
+    def asked(self, questions: Sequence[Q], only: Value | None = None) -> list[Q]:
+        """In every slice, or `only` one. A question with no two groups to compare takes none of α."""
+        return [
+            self.within(each, value)
+            for value in (self.values if only is None else [only])
+            for each in questions
+            if self.compares(each.protected, value)
+        ]
+
+    def _groups(self, protected: tuple[str, ...]) -> dict[Value, set[Key]]:
+        if protected not in self._present:
+            found = self._present[protected] = {value: set() for value in self.values}
+            for cell in self.table.count((self.by, *protected)):
+                value, *group = (each for each in cell if isinstance(each, Value))
+                found[value].add(tuple(group))
+        return self._present[protected]
+
+    def compares(self, protected: tuple[str, ...], value: Value) -> bool:
+        return len(self._groups(protected)[value]) > 1
+
+    def lacks(self, protected: tuple[str, ...], value: Value) -> list[str]:
+        """The groups that have rows in other slices, and none with a target in this one."""
+        groups = self._groups(protected)
+        absent = set[Key]().union(*groups.values()) - groups[value]
+        return [group_label(protected, key, self._shared) for key in sorted(absent, key=key_order)]
+
+    def decide(
+        self, auditor: Auditor, value: Value, questions: Sequence[Q], titles: Mapping[Q, str] | None = None
+    ) -> list[Decision]:
+        """Whatever a rule would allow, a slice that lacks a group is not called fair."""
+        words = {each: ((titles or {}).get(each), self.by, str(value)) for each in questions}
+        decisions = auditor.decide(questions, {q: "_".join(filter(None, w)) for q, w in words.items()})
+        for place, (asked, decision) in enumerate(zip(questions, decisions, strict=True)):
+            if decision.verdict != "unfair" and (lacks := self.lacks(asked.protected, value)):
+                decisions[place] = auditor.reserve(decision, [AbsentGroups(tuple(lacks))])
+        return decisions
+
+    def rates(
+        self, auditor: Auditor, protected: tuple[str, ...], event: Context, of: str, value: Value
+    ) -> SliceRates:
+        strata, key = auditor.data.strata(Scope(protected, event.variables, (self.by,))), (value,)
+        groups = sorted(strata.groups(key), key=key_order) if key in strata.keys else []
+        tallies = {group: strata.share(key, group, event) for group in groups}
+        known = [group for group in groups if MISSING not in group]
+        top = max(tallies[group].mean for group in known) if known[1:] else 0
+        found = {}
+        for group, tally in tallies.items():
+            low, high = map(float, strata.limits(tally, auditor.theory.alpha))
+            hits, unknown = None if strata.by_probability else plain(tally.total), MISSING in group
+            ratio = float(tally.mean / top) if top and not unknown else None
+            names = labelled(protected, group), group_label(protected, group, self._shared)
+            found[group] = SliceRate(
+                *names, unknown, hits, plain(tally.n), float(tally.mean), low, high, ratio
+            )
+        if not known[1:]:
+            return SliceRates(protected, of, [*found.values()], None, None, None)
+        _, *pair = widest_pair({group: (found[group].low, found[group].high) for group in known}, surely=True)
+        if found[pair[0]].rate == found[pair[1]].rate:  # Two equal rates must not hide a third that differs.
+            pair = known
+        higher, *_, lower = sorted((found[group] for group in pair), key=lambda each: -each.rate)
+        ratio, interval = lower.rate / higher.rate if higher.rate else None, None
+        if higher.rate and not strata.exact:
+            least, most = ratio_interval(*((each.rate, each.low, each.high) for each in (lower, higher)))
+            interval = least, inf if most is None else most
+        return SliceRates(protected, of, [*found.values()], ratio, interval, (higher, lower))
+
+    def verdict(
+        self, value: Value, verdict: str, summary: str, rates: list[SliceRates], speaking: tuple[str, ...]
+    ) -> SliceVerdict:
+        own = next(each for each in rates if each.protected == speaking)
+        return SliceVerdict(
+            slice=str(value),
+            verdict=verdict,
+            missing=not value,
+            place=self._places.get(value),
+            rows=plain(self._rows.get(value, 0)),
+            summary=summary,
+            lacks=[label for each in rates for label in self.lacks(each.protected, value)],
+            ratio=own.ratio,
+            rates=rates,
+            speaking=own,
+        )
+
+    def lack_words(self, protected: tuple[str, ...], value: Value) -> str:
+        """Why the slice cannot be fair, if it cannot."""
+        if value not in self._rows:
+            return "no row of this slice has a target"
+        if lacks := self.lacks(protected, value):
+            return f"this slice has no row of {listing(lacks, _NAMED)} to compare"
+        return "" if self.compares(protected, value) else "there is only one group"
+
+
+def worst_slices_first(slices: Sequence[S]) -> list[S]:
+    """By verdict, and then by the clearest gap, so that a tiny slice does not lead by noise."""
+
+    def clearest(each: S) -> float:
+        if not (ends := each.speaking.ends):
+            return -inf
+        higher, lower = ends
+        return higher.rate - lower.rate if _BADNESS[each.verdict] == 2 else higher.low - lower.high
+
+    return sorted(slices, key=lambda each: (_BADNESS[each.verdict], -clearest(each)))
+
+
+def worst_verdict(verdicts: Sequence[str]) -> str:
+    return min(verdicts, key=_BADNESS.__getitem__)
+
+
+def where_words(by: str, slices: Sequence[SliceVerdict]) -> str:
+    labels = ["empty" if each.missing else each.slice for each in slices]
+    return f"where {by} is {listing(labels, _NAMED)}"
+
+
+def says(verdict: str) -> str:
+    """As a verb: `fails`, `is fair`."""
+    return verdict if verdict in ("fails", "holds") else f"is {verdict}"
+
+
+def slices_sentence(by: str, slices: Sequence[SliceVerdict], whole: str) -> str:
+    """It names only the slices with the worst verdict. `whole` is the verdict on all rows together."""
+    worst = slices[0].verdict
+    alike = [each for each in slices if each.verdict == worst]
+
+    if len(alike) == len(slices):
+        said = f"By {by}, it {says(worst)} in {'the one slice' if len(slices) == 1 else 'every slice'}"
+    else:
+        said = f"It {says(worst)} {where_words(by, alike)}: {len(alike):,} of {counted(len(slices), 'slice')}"
+        if worst != "undecided" and (unsettled := sum(each.verdict == "undecided" for each in slices)):
+            said += f", with {unsettled:,} more undecided"
+    together = f"Over all rows together it {says(whole)}{' too' * (whole == worst)}."
+    return f"{together} {said}." if _BADNESS[whole] < _BADNESS[worst] else f"{said}. {together}"

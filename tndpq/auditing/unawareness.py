@@ -1,0 +1,191 @@
+"""What follows from knowing the classifier's inputs: its graph, unawareness, and proxies."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import sqrt
+from typing import Any
+
+from tndpq.auditing.advice import quantile_cuts
+from tndpq.auditing.results import Awareness, InputReview, Proxy
+from tndpq.checker.graph_sources import with_lets
+from tndpq.errors import TndpqError
+from tndpq.graphs.paths import Trail, open_path
+from tndpq.graphs.separators import smallest_separators
+from tndpq.kernel.graph import Graph, reachable
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import MISSING, Value
+from tndpq.syntax import printer
+from tndpq.table_spec import TableSpec, share_a_column, source_columns
+from tndpq.tables import CountedTable
+from tndpq.tables.counts.counting import Folded, summed_over
+from tndpq.text import suggest, unused
+
+_BANDS, _UNBANDED, _MOST_CODES = 10, 20, 100_000
+
+
+def classifier_graph(
+    world: Graph | None, table: CountedTable, inputs: Sequence[str], others: Sequence[str]
+) -> tuple[Graph, list[str]]:
+    """The target as a new node whose parents are the inputs, and notes on what that changed.
+
+    With no graph of the `world`, the inputs and `others` share a hidden cause, so nothing is assumed of them.
+    """
+    spec, notes = table.spec, list[str]()
+    target = str(spec.target)
+    lets = [let for let in spec.lets if let.name != target]
+    if world is None:
+        hidden = unused("hidden", table.has)
+        named = (*others, *inputs)
+        columns = dict.fromkeys(column for name in named for column in source_columns(spec, name))
+        world = Graph(((hidden, column) for column in columns if column != target), latent=[hidden])
+        lets = [let for let in lets if target not in source_columns(spec, let.name)]
+    nodes, effects = world.nodes, world.children.get(target, [])
+    if target in nodes:
+        # The graph's own node may be the true outcome. It stays, hidden, so that no path is lost.
+        old = unused(f"true_{target}", lambda name: table.has(name) or name in nodes)
+        kept = f"the graph's `{target}` is kept as the latent `{old}`"
+        notes.append(f"{kept}; the target is a new node fed by --inputs")
+        world = world.renamed({target: old})
+        world = Graph(world.edges, world.confounded, world.nodes, world.latent | {old})
+    world = with_lets(world, lets)
+    for name in inputs:
+        if name not in world.nodes:
+            advice = f"add it with its edges; {suggest(name, world.nodes, 'nodes')}"
+            raise TndpqError("wrong-graph", f"the input `{name}` is not a node of the graph", advice)
+    ancestors = reachable(world.parents, inputs)
+    edges = [(name, target) for name in inputs]
+    edges += [(target, node) for node in effects if node not in ancestors]
+    return Graph([*world.edges, *edges], world.confounded, [*world.nodes, target], world.latent), notes
+
+
+def unawareness(spec: TableSpec, protected: Sequence[str], inputs: Sequence[str]) -> list[Awareness]:
+    """Definition 2.2: whether an input is a protected variable, or is derived from the same column."""
+    found = []
+    for name in protected:
+        through = [each for each in inputs if share_a_column(spec, name, each)]
+        found.append(Awareness(name, unaware=not through, through=through))
+    return found
+
+
+def proxies(
+    graph: Graph,
+    table: CountedTable,
+    protected: Sequence[str],
+    inputs: Sequence[str],
+    given: Sequence[str],
+    selected: Collection[str] = (),
+) -> list[Proxy]:
+    """Each input by which a protected variable can reach the target, the most strongly associated first."""
+    target, found = str(table.spec.target), []
+    atomic, compound = blocking(table, given, selected)
+    for name in protected:
+        for column in inputs:
+            if column in protected or not {name, column} <= graph.nodes:
+                continue
+            # With this input as its only parent, every path into the target runs through it.
+            edges = [edge for edge in graph.edges if target not in edge or edge == (column, target)]
+            alone = Graph(edges, graph.confounded, graph.nodes, graph.latent)
+            still_open = open_path(alone, name, target, atomic, compound)
+            trail: Trail | None = still_open or open_path(alone, name, target, set(), set())
+            if trail:
+                path, strength = trail.text(printer.name), association(table, name, column)
+                found.append(Proxy(name, column, path, open=bool(still_open), association=strength))
+    return sorted(found, key=lambda proxy: (protected.index(proxy.protected), -proxy.association))
+
+
+def blocking(
+    table: CountedTable, given: Sequence[str], selected: Collection[str] = ()
+) -> tuple[set[str], set[str]]:
+    """The known nodes that block a path, and those that do not: with empty cells, or `selected`."""
+    compound = {name for name in given if (MISSING,) in table.count([name])}
+    return set(given) - compound, compound.union(selected)
+
+
+def closing(
+    graph: Graph,
+    table: CountedTable,
+    protected: Sequence[str],
+    given: Sequence[str],
+    selected: Collection[str],
+) -> list[str] | None:
+    """The fewest variables to add to --given that block every path, if any would."""
+    if not graph.nodes >= {*protected, *given}:
+        return None
+    atomic, compound = blocking(table, given, selected)
+    allowed = graph.nodes - compound - graph.latent
+    ends = set(protected), {str(table.spec.target)}
+    while True:
+        found = smallest_separators(graph, *ends, atomic, compound, allowed=allowed, limit=1)
+        if not found.sets:
+            return None
+        if not (gappy := blocking(table, found.sets[0])[1]):
+            return list(found.sets[0])
+        allowed -= gappy
+
+
+def association(table: CountedTable, first: str, second: str) -> float:
+    """Cramér's V with Bergsma's correction for bias: 0 for none, 1 where one gives the other away.
+
+    Many numbers are read in tenths. If those of `second` repeat they may be codes, which tenths would blur,
+    so they are also read one by one, and the stronger reading counts.
+    """
+    counts = every = table.count([first, second])
+    values = len(table.count([second]))
+    if isinstance(counts, Folded) and table.is_continuous(second) and values > _UNBANDED:
+        counts = counts.banded(_BANDS)
+    one, other = (_banded(summed_over([place], counts)) for place in (0, 1))
+    banded = _cramers_v((((one[a], other[b]), n) for (a, b), n in counts.items()), not table.spec.exact)
+    if not _UNBANDED < values <= min(_MOST_CODES, table.rows.used / 2):
+        return banded
+    if table.spec.weight and len(every) < 1.25 * values:  # A weight may make one person look like many.
+        return banded
+    return max(banded, _cramers_v((((one[a], b), n) for (a, b), n in every.items()), True, errors=2))
+
+
+def _cramers_v(counts: Iterable[tuple[tuple[Any, Any], Weight]], corrected: bool, errors: int = 0) -> float:
+    """Where it is `corrected`, so many standard `errors` of chance are taken off besides."""
+    cells, rows, columns = (defaultdict[Any, float](float) for _ in range(3))
+    for (a, b), weight in counts:
+        for counter, key in ((cells, (a, b)), (rows, a), (columns, b)):
+            counter[key] += float(weight)
+    n = sum(rows.values())
+    phi = sum(count * count / (rows[a] * columns[b]) for (a, b), count in cells.items()) - 1
+    free = [len(rows) - 1.0, len(columns) - 1.0]
+    if corrected and n > 1:
+        chance = free[0] * free[1]
+        phi -= (chance + errors * sqrt(2 * chance)) / (n - 1)
+        free = [each - each * each / (n - 1) for each in free]
+    return round(sqrt(phi / min(free)), 6) if min(free) > 0 and phi > 0 else 0.0
+
+
+def _banded(counts: Mapping[Any, Any]) -> Mapping[Any, object]:
+    """Each value's band: a column of many numbers is read in tenths, any other as it is."""
+    cuts = [cut.number for cut in quantile_cuts(counts, _BANDS)] if len(counts) > _UNBANDED else []
+
+    def band(value: Value) -> object:
+        if not cuts or value.number is None:
+            return value
+        return sum(value.number >= cut for cut in cuts if cut is not None)
+
+    return {value: band(value) for (value,) in counts}
+
+
+def review(
+    graph: Graph,
+    table: CountedTable,
+    protected: Sequence[str],
+    inputs: Sequence[str],
+    given: Sequence[str],
+    selected: Collection[str],
+) -> InputReview:
+    try:
+        table.use([*protected, *inputs])  # One pass, if the cells fit; else one for each pair.
+    except TndpqError as problem:
+        if problem.code != "limit":
+            raise
+    aware = unawareness(table.spec, protected, inputs)
+    unread = [each.protected for each in aware if each.unaware]
+    found = proxies(graph, table, protected, inputs, given, selected)
+    return InputReview(
+        inputs, aware, found, closing(graph, table, unread, given, selected) if unread else None
+    )

@@ -1,0 +1,166 @@
+"""Which variables a model is handed, and which of them vary between an individual and a twin."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from tndpq.errors import TndpqError
+from tndpq.models.asking.answers import Model
+from tndpq.table_spec import Let, columns_read, source_columns
+from tndpq.tables import CountedTable
+from tndpq.tables.counts.names import Names
+from tndpq.text import counted, name_listing, suggest
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """The parts that the user gave to the variables."""
+
+    target: str
+    protected: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    inputs: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`held` stay as they are in a twin, and `derived` are worked out anew, in this order.
+
+    Each of the `coded` columns moves with the protected variable that it codes.
+    """
+
+    inputs: tuple[str, ...]
+    protected: tuple[str, ...]
+    held: tuple[str, ...]
+    derived: tuple[Let, ...]
+    dropped: frozenset[str]
+    encoded: frozenset[str]
+    notes: tuple[str, ...]
+    coded: Mapping[str, str]
+
+    def carriers(self, name: str) -> list[str]:
+        """The inputs that move when this variable does."""
+        moving = [name, *(column for column, coder in self.coded.items() if coder == name)]
+        for let in self.derived:
+            moving += [let.name] if set(moving) & set(columns_read(let.definition)) else []
+        return [each for each in self.inputs if each in moving]
+
+    def reaches_model(self, name: str) -> bool:
+        return bool(self.carriers(name))
+
+    def is_read(self, name: str) -> bool:
+        return not self.dropped.issuperset(self.carriers(name))
+
+
+def assign_roles(
+    model: Model,
+    table: CountedTable,
+    names: Names,
+    request: ColumnRoles,
+    coded: Mapping[str, str] | None = None,
+) -> Roles:
+    protected, notes, coded = request.protected, [], coded or {}
+    table.bind([*protected, *request.given, *(request.inputs or ())])
+    label = names.columns(request.target)
+    if model.names is not None:
+        inputs = _named_inputs(model, table, names, request.inputs)
+    elif request.inputs is not None:
+        inputs = request.inputs
+    elif model.width is None:
+        columns = (name for place, name in enumerate(names.header) if name and place not in label)
+        inputs = tuple(dict.fromkeys(columns))
+        notes.append("the model is handed every column but the target; to narrow that, give --inputs")
+    else:
+        how_many = counted(model.width, "column") if model.width else "columns"
+        advice = "list them with --inputs, in the order that it was trained on"
+        raise TndpqError("model", f"the model does not name its {how_many}", advice)
+    if model.width and len(inputs) != model.width:
+        message = f"the model takes {counted(model.width, 'column')}, but --inputs names {len(inputs)}"
+        raise TndpqError("model", message, "list them all, in the order that it was trained on")
+    table.bind(inputs)
+    if len(set(inputs)) < len(inputs):
+        message = f"two of the model's inputs, {name_listing(model.names or ())}, stand for one column"
+        raise TndpqError("model", message, "give the table a column for each")
+    for name in (*inputs, *protected, *request.given):
+        if name == request.target or (label and names.columns(name) == label):
+            message = f"`{name}` is the target, but the model is handed it or it has another role"
+            raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
+    if label or request.target in names.lets:
+        notes.append(f"`{request.target}` stands for the model's answer, not for the column of that name")
+
+    derived: dict[str, Let] = {}
+    for let in names.needed(inputs)[1]:
+        moved = {*protected, *coded, *derived} & set(columns_read(let.definition))
+        if moved and let.name not in (*protected, *coded):
+            derived[let.name] = let
+    read = (name for let in derived.values() for name in columns_read(let.definition))
+    held = [name for name in (*inputs, *read) if name not in (*protected, *derived, *coded)]
+    held = list(dict.fromkeys([*held, *request.given]))
+    _require_twins(table, protected, held)
+    if derived:
+        notes.append(f"for each twin, {name_listing(list(derived))} is worked out anew")
+    if request.given:
+        notes.append("with a model every other input is held fixed, as well as what --given names")
+    own = dict(zip(inputs, model.names or inputs, strict=True))
+    dropped = frozenset(name for name in inputs if own[name] in model.dropped)
+    encoded = frozenset(name for name in inputs if own[name] in model.encoded)
+    lets = tuple(derived.values())
+    return Roles(inputs, protected, tuple(held), lets, dropped, encoded, tuple(notes), coded)
+
+
+def _named_inputs(
+    model: Model, table: CountedTable, names: Names, stated: tuple[str, ...] | None
+) -> tuple[str, ...]:
+    """The variable for each of the model's own names, in its order."""
+
+    def variable(name: str) -> str | None:
+        if table.has(name):
+            place = names.columns(name)
+            same = [each for each in stated or () if place and names.columns(each) == place]
+            return same[0] if same else name if name in names.header else name.strip()
+        free = [each for each in table.variables if each not in own]
+        for spell in (identifier, _ascii_identifier):
+            if spell(name) and (alike := [each for each in free if spell(each) == spell(name)]):
+                return alike[0] if len(alike) == 1 else None
+        return None
+
+    own = model.names or ()
+    found = [variable(name) for name in own]
+    inputs = tuple(name for name in found if name is not None)
+    if stated is None and len(inputs) < len(own):
+        absent = [name for name, each in zip(own, found, strict=True) if each is None]
+        advice = "add it with --let, or list with --inputs the columns to hand over, in the model's order"
+        message = f"the model reads {name_listing(absent)}, which {table.name} does not have"
+        guess = suggest(absent[0], table.variables, "columns").removesuffix("?")
+        raise TndpqError("unknown-column", message, f"{guess}; {advice}")
+    if stated is None or (len(inputs) == len(own) and set(stated) == set(inputs)):
+        return inputs
+    # Only a name that the table lacks may have another column stand in for it.
+    others = [name for name in stated if name not in inputs]
+    if len(stated) == len(own) and len(others) == found.count(None):
+        return tuple(others.pop(0) if name is None else name for name in found)
+    message = f"--inputs names {name_listing(stated)}, but the model says that it takes {name_listing(own)}"
+    raise TndpqError("model", message, "leave out --inputs, or list all of those")
+
+
+def identifier(name: str) -> str:
+    """What survives an exporter, which may write `Age (in years)` as `Age__in_years_` or `age_in_years`."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
+
+
+def _ascii_identifier(name: str) -> str:
+    return identifier(re.sub(r"[^\x00-\x7f]", "_", unicodedata.normalize("NFC", name)))
+
+
+def _require_twins(table: CountedTable, protected: Sequence[str], held: Sequence[str]) -> None:
+    """No one can differ in a variable and yet agree on the column that it comes from."""
+    for place, name in enumerate(protected):
+        sources = source_columns(table.spec, name)
+        for other in (*protected[:place], *held):
+            if shared := [each for each in source_columns(table.spec, other) if each in sources]:
+                advice = f"protect the column itself, with --protected {shared[0]}"
+                if sources == [name] and other in held:
+                    advice = f"leave `{other}` out of --given"
+                message = f"`{name}` cannot change while `{other}` stays as it is"
+                raise TndpqError("usage", f"{message}: both come from `{shared[0]}`", advice)

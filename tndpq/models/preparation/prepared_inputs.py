@@ -1,0 +1,96 @@
+"""A model and a table, made ready for each other: which column is which input, and in what form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.reservations import Reservation
+from tndpq.models.asking.answers import Model
+from tndpq.models.asking.twins import Twins, twins_of
+from tndpq.models.loading.categories import spelling
+from tndpq.models.preparation.coding import coded_columns
+from tndpq.models.preparation.inputs import ColumnRoles, assign_roles
+from tndpq.models.preparation.rows import Rows, in_memory, read_rows
+from tndpq.models.preparation.spellings import as_the_model_reads, spelling_notes
+from tndpq.models.preparation.vocabulary import ModelWords, vocabulary
+from tndpq.table_spec import TableSpec
+from tndpq.tables import CountedTable, open_table
+from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.notes import MergedSpellings
+
+
+@dataclass(frozen=True)
+class PreparedInputs:
+    model: Model
+    source: CountedTable
+    twins: Twins
+    known: ModelWords
+    data: Any = field(repr=False)
+    reservations: Sequence[Reservation] = ()
+    """Why no pass may rest on the model's decisions for these rows."""
+
+    def twins_with_unsettled(self) -> Twins:
+        """Also those of the rows that `where` drops only for an empty cell or a merged spelling."""
+        roles = self.twins.roles
+        rows = read_rows(self.data, self.source, roles, self.model, with_unsettled=True)
+        return twins_of(as_the_model_reads(self.model, rows, roles, self.known), roles)
+
+    @property
+    def notes(self) -> list[str]:
+        # What the table's reader merges, a model's audit keeps apart.
+        reading = [str(note) for note in self.source.notes if not isinstance(note, MergedSpellings)]
+        return [*reading, *self.twins.roles.notes, *self.spelling_notes]
+
+    @property
+    def spelling_notes(self) -> list[str]:
+        return list(spelling_notes(self.twins.rows))
+
+
+def require_no_probabilities(spec: TableSpec) -> None:
+    if spec.probabilities:
+        raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
+
+
+def prepare_inputs(data: Any, model: Model, spec: TableSpec, casting: ColumnRoles) -> PreparedInputs:
+    """`spec` has no target, since the model supplies it."""
+    data = in_memory(data)
+    source = open_table(data, replace(spec, exact=True))
+    names = cast(Scanner, source.scanner).names
+    roles = assign_roles(model, source, names, casting)
+    if spec.ranges:
+        source.use(())  # Holds the rows to their declared values.
+    rows = read_rows(data, source, roles, model)
+    if coded := coded_columns(rows, roles, casting.given):
+        roles = assign_roles(model, source, names, casting, coded)
+        if not rows.columns.keys() >= set(roles.held):
+            rows = read_rows(data, source, roles, model)
+    _require_placed(model, rows, roles.inputs)
+    known = vocabulary(model, roles, rows.headings)
+    return PreparedInputs(
+        model, source, twins_of(as_the_model_reads(model, rows, roles, known), roles), known, data
+    )
+
+
+def _require_placed(model: Model, rows: Rows, inputs: Sequence[str]) -> None:
+    """A guess at which column has a list of categories stands only if the table rules out the others."""
+
+    def holds_only(name: str, cells: Sequence[Any]) -> bool:
+        column = rows.columns[name]
+        held = {spelling(cell) for cell, value in zip(column.items, column.merged, strict=True) if value}
+        return held <= set(map(spelling, cells))
+
+    if not model.guessed or any(
+        getattr(each.cells, "dtype", "") == "category" for each in rows.columns.values()
+    ):
+        return
+    for place, other, known in model.guessed:
+        first, second = inputs[place], inputs[other]
+        if (
+            rows.columns.keys() >= {first, second}
+            and holds_only(first, range(len(known)))
+            and holds_only(second, known)
+        ):
+            message = f"the model does not say whether a list of its categories is of `{first}` or `{second}`"
+            advice = "in Python, pass a frame with the category types that it was fitted on"
+            raise TndpqError("model", message, advice)

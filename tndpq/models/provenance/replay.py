@@ -1,0 +1,181 @@
+"""Asks a model again for every answer that a certificate's counts hold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import pandas
+
+from tndpq import limits
+from tndpq.checker.origins import Provenance
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import MISSING, Value
+from tndpq.models.asking import answers
+from tndpq.models.asking.answers import Model, Reply
+from tndpq.models.asking.queries import BATCH, ask, joined
+from tndpq.models.asking.twins import first_places, joint_codes
+from tndpq.models.preparation.cells import EMPTY, distinct, taken, value_of
+from tndpq.models.preparation.rows import native_frame
+from tndpq.models.provenance.input_encoding import column_for
+from tndpq.numerals import power_of_ten
+from tndpq.progress import working
+from tndpq.syntax.parser import parse_flag
+from tndpq.syntax.statements import Handed, Origin
+from tndpq.table_spec import Let, columns_read
+from tndpq.tables import CountedTable
+from tndpq.tables.counts import conditions
+from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
+from tndpq.text import counted
+
+
+class Disagreement(Exception):
+    """The model is not the one that the certificate is about. Its text says how that shows."""
+
+
+def require_inputs(model: Model, handed: Sequence[Handed]) -> None:
+    headings = tuple(each.input for each in handed)
+    if (model.names or headings) != headings or (model.width or len(handed)) != len(handed):
+        raise Disagreement("it takes other inputs than those that the certificate lists")
+
+
+def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable) -> str:
+    """What was confirmed."""
+    target, label = str(table.spec.target), origin.option("labels")
+    lets = [parse_flag("let", line[4:]) for line in said.applied if line.startswith("let ")]
+    derived = {let.name: let for let in lets if not table.has(let.name)}
+    inputs = list(dict.fromkeys(_sources([each.variable for each in said.handed], derived)))
+    if not inputs or {target, label} & set(inputs):
+        raise Disagreement("the certificate does not say what the model was handed")
+    cells = _recorded(table, [*inputs, target, *filter(None, [label])])
+    for name in dict.fromkeys(_sources([each.variable for each in said.handed], derived, lets=True)):
+        read = columns_read(derived[name].definition)
+        values = {each: list(map(_unnamed, cells[each].cells())) for each in read}
+        cells[name] = Coded.listed(conditions.derive(derived[name], values))
+    chances, noise = table.probability_variable == target, _noise(origin)
+    if chances and not label and model.ask_probabilities:
+        model = replace(model, ask=model.ask_probabilities)
+    reply = _asked(model, said, origin, cells)
+    if chances:
+        wrong = _other_chances(reply, cells[target], table.probability_values, noise)
+    elif reply.output.dtype.kind == "f" and reply.output.ndim == 1 and reply.labels is None:
+        wrong = _other_numbers(reply.output, cells[target], noise)
+    else:
+        wrong = _other_labels(reply.output if reply.labels is None else reply.labels, cells[target])
+    if label:
+        wrong |= True if reply.labels is None else _other_labels(reply.labels, cells[label])
+    if wrong.any():
+        first = ", ".join(f"{name} {cells[name].cells([wrong.argmax()])[0]}" for name in inputs)
+        raise Disagreement(
+            f"it answers otherwise for {wrong.sum():,} of the {len(wrong):,} recorded inputs, such as {first}"
+        )
+    within = f", to within {power_of_ten(noise)}" if noise else ""
+    return f"{model.name} gives the {counted(len(wrong), 'recorded answer')}{within}"
+
+
+def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Coded]:
+    """Each distinct combination of these variables, by column."""
+    counts = table.count(variables)
+    columns = (
+        counts.added().columns
+        if isinstance(counts, ColumnCounts)
+        else map(Coded.listed, zip(*counts, strict=True))
+    )
+    return dict(zip(variables, columns, strict=True))
+
+
+def _unnamed(value: Value) -> Value:
+    return MISSING if value == EMPTY else value
+
+
+def _sources(
+    names: Sequence[str], derived: dict[str, Let], lets: bool = False, depth: int = 0
+) -> Iterator[str]:
+    """The counted variables that these come from, or else the `lets` between, each after those it reads."""
+    if depth > limits.NESTING:
+        raise Disagreement("the certificate's `let` lines read one another without end")
+    for name in names:
+        if name in derived:
+            yield from dict.fromkeys(
+                _sources(columns_read(derived[name].definition), derived, lets, depth + 1)
+            )
+        if (name in derived) == lets:
+            yield name
+
+
+def _noise(origin: Origin) -> float:
+    number = Value(origin.option("noise") or "0").number
+    if number is None or not 0 <= number <= 0.01:
+        raise Disagreement("the noise that the certificate allows is not from 0 to 0.01")
+    return float(number)
+
+
+def _asked(model: Model, said: Provenance, origin: Origin, cells: Mapping[str, Coded]) -> Reply:
+    require_inputs(model, said.handed)
+    libraries = {"polars": nw.Implementation.POLARS, "pyarrow": nw.Implementation.PYARROW}
+    backend = nw.Implementation.PANDAS
+    if model.kind == "function":
+        backend = libraries.get(origin.option("frame") or "", backend)
+    count, batches = len(cells[said.handed[0].variable].codes), []
+    with working("Asking the model again", count) as task:
+        for start in range(0, count, BATCH):
+            rows, size = slice(start, start + BATCH), min(BATCH, count - start)
+            columns = {each.input: _column(each, cells[each.variable], rows, backend) for each in said.handed}
+            try:
+                batches.append(ask(model, native_frame(columns, backend), size, quietly=True))
+            except TndpqError as problem:
+                raise Disagreement(f"on the recorded inputs, {problem.diagnostic.message}") from None
+            task.done += size
+    return joined(batches)
+
+
+def _column(said: Handed, values: Coded, rows: slice, backend: Any) -> Any:
+    places, codes = pandas.factorize(values.codes[rows])
+    return taken(column_for(said, [values.distinct[code] for code in codes.tolist()], backend), places)
+
+
+def _all_wrong(recorded: Coded) -> Any:
+    return np.ones(len(recorded.codes), bool)
+
+
+def _other_chances(reply: Reply, recorded: Coded, values: Sequence[Value], noise: float) -> Any:
+    if reply.output.dtype.kind not in "fiub":
+        return _all_wrong(recorded)
+    shares = reply.output.astype(float)
+    shares = np.column_stack([1 - shares, shares]) if shares.ndim == 1 else shares
+    shares /= shares.sum(axis=1, keepdims=True)
+    classes = answers.classes_of(reply, shares.shape[1])
+    listed = {value: place for place, value in enumerate(values) if value}
+    # Of two classes, one may go unnamed.
+    if len(classes) not in (len(listed), 2) or not listed.keys() <= set(classes):
+        return _all_wrong(recorded)
+    parts = np.array(recorded.distinct, float)
+    written = (parts / parts.sum(axis=1, keepdims=True))[:, list(listed.values())][recorded.codes]
+    given, slack = shares[:, list(map(classes.index, listed))], noise + len(classes) / answers.WHOLE
+    return ~(abs(given - written) <= slack).all(axis=1)
+
+
+def _other_numbers(output: Any, recorded: Coded, noise: float) -> Any:
+    written = [np.nan if each.number is None else float(each.number) for each in recorded.distinct]
+    numbers = np.array(written).astype(output.dtype)[recorded.codes]
+    # Answers within the noise of each other were recorded as one, so either may lie that far off.
+    return ~(abs(output - numbers) <= 2 * noise * np.maximum(abs(output), 1))
+
+
+def _other_labels(labels: Any, recorded: Coded) -> Any:
+    """Labels that are spelt alike were numbered, so the two must also part the rows in the same way."""
+    if labels.ndim > 1:
+        return _all_wrong(recorded)
+    codes = distinct(labels)[0]
+    pair_of = joint_codes([codes, recorded.codes], len(codes))
+    firsts, wrong = first_places(pair_of), []
+    code_of, value_for = dict[Value, int](), dict[int, Value]()
+    for code, label, value in zip(
+        codes[firsts].tolist(), labels[firsts].tolist(), recorded.cells(firsts), strict=True
+    ):
+        spelt = value == (value_of(label) or EMPTY) or value.spelling.startswith(f"{label!r} (")
+        wrong.append(
+            not spelt or code_of.setdefault(value, code) != code or value_for.setdefault(code, value) != value
+        )
+    return np.array(wrong)[pair_of]

@@ -1,0 +1,33 @@
+"""Judgments about two classifiers by `auto`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tndpq.kernel.judgments import Change, Copy, Fairness
+from tndpq.kernel.rules.classifier_comparison import carried
+from tndpq.prover.search import Derivation, Proposal, Search
+
+
+def rule_for(claim: Change | Copy) -> str:
+    return "matching" if isinstance(claim, Copy) else "widening" if claim.worse else "containment"
+
+
+def direct(search: Search, claim: Change | Copy) -> Iterator[Derivation]:
+    yield from filter(None, [search.attempt(claim, rule_for(claim))])
+
+
+def transfers(search: Search, claim: Fairness) -> Iterator[Derivation]:
+    """From an earlier copy and an earlier `fair` of its original."""
+    shelves = search.shelves
+    for step in (step for shelf in shelves for step in shelf.others.get(Copy, ())) if claim.fair else ():
+        copy = step.judgment
+        if not isinstance(copy, Copy) or copy.new != search.theory.about(claim) or copy.at_least:
+            continue
+        if copy.among != claim.among or set(copy.given) != {*claim.protected, *claim.given}:
+            continue
+        for earlier in (each for shelf in shelves for each in shelf.theorems.values()):
+            said = earlier.judgment
+            if isinstance(said, Fairness) and search.theory.about(said) == copy.old:
+                alike = replace(said, on=claim.on, tolerance=claim.tolerance) == claim
+                if alike and carried(said, copy).tolerance <= claim.tolerance:
+                    yield Proposal(claim, "transfer", (earlier, step))

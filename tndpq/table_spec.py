@@ -1,0 +1,200 @@
+"""How a table becomes the rows used: plain descriptions, shared by the parser and the counting."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import pairwise
+from typing import Literal
+
+from tndpq.dates import Times, span_of
+from tndpq.kernel.graph import reachable
+from tndpq.kernel.reservations import Waiver
+from tndpq.kernel.values import Value, Verbatim
+
+Operator = Literal["=", "!=", "<", "<=", ">", ">="]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    column: str
+    operator: Operator
+    value: Value
+
+
+@dataclass(frozen=True)
+class Membership:
+    column: str
+    values: tuple[Value, ...]
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Condition"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Condition", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Condition", ...]
+
+
+Condition = Comparison | Membership | Not | And | Or
+
+
+@dataclass(frozen=True)
+class Bins:
+    """`bins age at 25, 45`. The cuts are numbers or dates, in rising order."""
+
+    column: str
+    cuts: tuple[Value, ...]
+
+    @property
+    def rises(self) -> bool:
+        numbers = [cut.number for cut in self.cuts if cut.number is not None]
+        places = numbers or [Decimal(span.start) for span in dates_named(self)]
+        return 0 < len(places) == len(self.cuts) and all(low < high for low, high in pairwise(places))
+
+
+@dataclass(frozen=True)
+class Period:
+    """`month of d`. The unit is one of `dates.UNITS`."""
+
+    column: str
+    unit: str
+
+
+Atom = Comparison | Membership | Bins | Period
+Definition = Condition | Bins | Period
+
+
+@dataclass(frozen=True)
+class Let:
+    name: str
+    definition: Definition
+
+
+@dataclass(frozen=True)
+class Where:
+    condition: Condition
+
+
+@dataclass(frozen=True)
+class ProbabilityColumn:
+    """`probability variable: value = column`."""
+
+    variable: str
+    value: Value
+    column: str
+
+
+READ_OPTIONS = ("format", "encoding", "separator", "decimal", "dates", "header", "sheet", "escape")
+"""What settles an ambiguous file: `data "f.csv" separator ";"` in a proof, `--separator ';'` as a flag."""
+PIN_OPTIONS = ("commas", "totals")
+"""What a certificate may need besides. They have no flags, and came with format version 2."""
+THIRD_PINS = ("zones", "merged", "order")
+"""Those that came with format version 3."""
+DATA_OPTIONS = (*READ_OPTIONS, *PIN_OPTIONS, *THIRD_PINS)
+
+
+@dataclass(frozen=True)
+class TableSpec:
+    """Every declaration that bears on counting, on how the rows were sampled, or on what is waived."""
+
+    exact: bool = False
+    sha256: str | None = None
+    options: dict[str, str] = field(default_factory=dict)
+    target: str | None = None
+    weight: str | None = None
+    lets: tuple[Let, ...] = ()
+    wheres: tuple[Where, ...] = ()
+    probabilities: tuple[ProbabilityColumn, ...] = ()
+    missing: tuple[Value, ...] = ()
+    ranges: dict[str, tuple[Value, ...]] = field(default_factory=dict)
+    distinct: tuple[str, ...] = ()
+    unit: str | None = None
+    by: str | None = None
+    """Whatever is counted by this variable has a draw of `unit` in each slice, or weighs `slice_weight`."""
+    slice_weight: str | None = None
+    looks: int = 1
+    scores: tuple[str, ...] = ()
+    """The columns that, like the target, keep the order of their amounts, dates or labels."""
+    controls: tuple[str, ...] = ()
+    """The columns that are adjusted for or searched. Many amounts or dates keep their order there too."""
+    waived: frozenset[Waiver] = frozenset()
+    dates_as_text: bool = False
+    """In a file of format version 1, a date in a condition matches only the same text."""
+    before_version_3: bool = False
+    """In such a file, a time with a zone is read in UTC, and a merged cell only in its first row."""
+
+
+def atoms(whole: Let | Where | Definition) -> Iterator[Atom]:
+    waiting = [whole]
+    while waiting:
+        match waiting.pop():
+            case Let(_, part) | Where(part) | Not(part):
+                waiting.append(part)
+            case And(parts) | Or(parts):
+                waiting.extend(reversed(parts))
+            case atom:
+                yield atom
+
+
+def conjuncts(wheres: Iterable[Where]) -> list[Condition]:
+    """The conditions that `and` joins. They select apart, and so open no path between their columns."""
+    conditions = [where.condition for where in wheres]
+    for condition in conditions:
+        if isinstance(condition, And):
+            conditions += condition.parts
+    return [each for each in conditions if not isinstance(each, And)]
+
+
+def named(atom: Atom) -> tuple[Value, ...]:
+    match atom:
+        case Comparison(value=value):
+            return (value,)
+        case Membership(values=values) | Bins(cuts=values):
+            return values
+    return ()
+
+
+def orders(atom: Atom) -> bool:
+    return atom.operator not in ("=", "!=") if isinstance(atom, Comparison) else type(atom) is not Membership
+
+
+def dates_named(atom: Atom) -> list[Times]:
+    """A value of a `distinct` column is a spelling, unless it is put in order."""
+    values = (value for value in named(atom) if orders(atom) or not isinstance(value, Verbatim))
+    return [span for value in values if (span := span_of(value.spelling))]
+
+
+def needs_dates(atom: Atom) -> bool:
+    """Whether its column must hold dates. A test for `2011-12` does not say so: that may be a season."""
+    return isinstance(atom, Period) or any(orders(atom) or not span.is_period for span in dates_named(atom))
+
+
+def columns_read(definition: Definition) -> list[str]:
+    """The variables that a condition or a `let` reads, each once."""
+    return list(dict.fromkeys(atom.column for atom in atoms(definition)))
+
+
+def share_a_column(spec: TableSpec, one: str, other: str) -> bool:
+    return not set(source_columns(spec, one)).isdisjoint(source_columns(spec, other))
+
+
+def source_columns(spec: TableSpec, name: str) -> list[str]:
+    """The columns that a variable is, or is derived from."""
+    reads = {let.name: columns_read(let.definition) for let in spec.lets}
+    return [each for each in reachable(reads, [name]) if each not in reads]
+
+
+def following(spec: TableSpec, names: Iterable[str]) -> frozenset[str]:
+    """These variables, and every `let` that reads one of them, however indirectly."""
+    readers: dict[str, list[str]] = {}
+    for let in spec.lets:
+        for column in columns_read(let.definition):
+            readers.setdefault(column, []).append(let.name)
+    return frozenset(reachable(readers, names))
