@@ -12,6 +12,7 @@ from xml.etree import ElementTree as xml
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
+from tndpq.prose import in_lay_words
 from tndpq.report.cover import Cover
 from tndpq.report.html.content import Page
 from tndpq.report.html.plain import in_plain_words, looks_typed
@@ -33,7 +34,12 @@ def render(page: Page, cover: Cover) -> str:
         """Every expression in the template passes through here, before it is escaped."""
         if isinstance(value, Markup):
             return value
-        return printable(_shortened(in_plain_words(str(value), own), _LONGEST_SENTENCE))
+        return printable(
+            _shortened(
+                in_plain_words(in_lay_words(value) if isinstance(value, str) else str(value), own),
+                _LONGEST_SENTENCE,
+            )
+        )
 
     style = (folder / "page.css").read_text(encoding="utf-8")
     environment = Environment(
@@ -45,7 +51,9 @@ def render(page: Page, cover: Cover) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "cell": lambda text: escape(printable(_shortened(in_plain_words(text, own), _LONGEST_CELL))),
+        "cell": lambda text: escape(
+            printable(_shortened(in_plain_words(in_lay_words(text), own), _LONGEST_CELL))
+        ),
         "whole": lambda text: escape(printable(text)),
         "inline": lambda picture: _inline(picture, next(numbers)),
     }
