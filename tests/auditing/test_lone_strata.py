@@ -11,7 +11,7 @@ from tndpq import stats
 from tndpq.auditing.options import TableOptions
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import Value, Values
 from tndpq.tables import open_table
 

@@ -10,7 +10,7 @@ from math import prod
 from tndpq import stats
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.proof import Proof
-from tndpq.kernel.sources.data import Data
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value

@@ -21,7 +21,7 @@ import pytest
 from tests.kernel.recount import LETS, WHERES, Claim, World, widest_gap
 from tndpq.cli import run
 from tndpq.kernel import reasons
-from tndpq.kernel.sources import data
+from tndpq.kernel.table import source as data
 
 COLUMNS = ("g", "h", "x", "y", "t", "p", "n")
 MOST_BLANKS = 3

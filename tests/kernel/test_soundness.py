@@ -23,8 +23,8 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.reasons import AgainstLines
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.table.source import Data
 
 NAMES = "abct"
 ARITHMETIC = ("sum", "difference", "product", "quotient")

@@ -9,7 +9,7 @@ import pytest
 
 import tndpq
 from tndpq import limits
-from tndpq.kernel.sources import filing
+from tndpq.kernel.table import filing
 from tndpq.observational.measures import comparisons, distances
 from tndpq.tables.counts.piles import choice
 

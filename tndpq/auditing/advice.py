@@ -11,13 +11,13 @@ from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.caveats import obstacle
 from tndpq.auditing.effects import loosest_strata
 from tndpq.kernel import reasons as no
-from tndpq.kernel.bounds import widest
 from tndpq.kernel.judgments import ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import RareValues
 from tndpq.kernel.reserving import seldom_repeats
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.bounds import widest
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import MISSING, Value
 from tndpq.numerals import significant, whole_percent

@@ -20,9 +20,9 @@ from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Value
 from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
 from tndpq.prover.decision import Q

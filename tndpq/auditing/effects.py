@@ -6,9 +6,9 @@ from heapq import nlargest
 from math import inf, sqrt
 
 from tndpq.auditing.results import AverageGap, Labels
-from tndpq.kernel.sources.cutoffs import Cumulative
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.cutoffs import Cumulative
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import Key, Value
 from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
 from tndpq.prover.decider import Decision

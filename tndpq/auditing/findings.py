@@ -13,7 +13,7 @@ from tndpq.auditing.order import widest_cutoff
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import CellPair, Side, SubsetFinding
 from tndpq.kernel.judgments import FairnessClaim
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.messages.reservations import reports

@@ -19,11 +19,11 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
-from tndpq.kernel.sources.cutoffs import Cumulative
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.subgroups import Candidates
+from tndpq.kernel.table.cutoffs import Cumulative
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
+from tndpq.kernel.table.subgroups import Candidates
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Key, Value

@@ -6,9 +6,9 @@ from typing import Any
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import ByRatio, FairnessClaim
-from tndpq.kernel.sources.cutoffs import numeric, stray_text
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.cutoffs import numeric, stray_text
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import SummedProbabilities, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import significant

@@ -21,8 +21,8 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import ByRatio
 from tndpq.kernel.rules.conditions import favoured
-from tndpq.kernel.sources.cutoffs import Cumulative
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.cutoffs import Cumulative
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.stats.rates import ratio_interval

@@ -7,10 +7,10 @@ from typing import cast
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.effects import lowest_ratio
 from tndpq.auditing.results import RatioBounds
-from tndpq.kernel.bounds import surest, widest
 from tndpq.kernel.judgments import ByRatio
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.table.bounds import surest, widest
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.decision import Decision
 

@@ -11,7 +11,7 @@ from tndpq.files import decode, other_hash, read_bytes
 from tndpq.kernel.judgments import Claim, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import GroupsLeftOpen
-from tndpq.kernel.screening import screen
+from tndpq.kernel.table.guards.screening import screen
 from tndpq.syntax.statements import GroupsLine
 
 BANDS = "_band"

@@ -19,10 +19,10 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment, counted_variables
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
 from tndpq.messages.evidence import supports

@@ -17,7 +17,7 @@ from tndpq.graph_tools.roles import proof_in
 from tndpq.graphs.independences import Testable, implied_independences
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.sources.data import Data
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key
 from tndpq.messages.reservations import require_independent

@@ -5,8 +5,8 @@ from typing import Literal
 
 from tndpq.kernel.judgments import Change, FairnessClaim
 from tndpq.kernel.reservations import Reservation
-from tndpq.kernel.screening import Screening
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.guards.screening import Screening
 
 Verdict = Literal["unfair", "undecided", "fair"]
 """The worst first. Of two classifiers, `worse` counts as unfair and `no worse` as fair."""

@@ -21,16 +21,16 @@ from tndpq.kernel.judgments import (
     OnAverage,
     ValueFairness,
 )
-from tndpq.kernel.omitted import CLEAR_GAP, incomplete_rows, undrawn_rows
 from tndpq.kernel.reservations import Reservation
-from tndpq.kernel.rules.classifier_comparison import paired
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.interventions import given_parents, promised
-from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.kernel.sources.pairs import GapAt, Paired
-from tndpq.kernel.sources.strata import PAIRS, Strata
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.guards.omitted import CLEAR_GAP, incomplete_rows, undrawn_rows
+from tndpq.kernel.table.pairs import GapAt, Paired
+from tndpq.kernel.table.rules.classifier_comparison import paired
+from tndpq.kernel.table.source import FAR, Data
+from tndpq.kernel.table.strata import PAIRS, Strata
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Table, rejects
 from tndpq.kernel.values import MISSING, Key, Value

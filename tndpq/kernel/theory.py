@@ -38,12 +38,12 @@ from tndpq.kernel.judgments import (
 from tndpq.kernel.model.reasons import NoDistribution
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.incomplete import Incomplete
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.sources.source import Source
 from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.surgery import operated
+from tndpq.kernel.table.incomplete import Incomplete
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Values
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scope, Scrutiny
 from tndpq.kernel.judgments import CausalClaim, FairnessClaim, Independence
-from tndpq.kernel.omitted import widest_gap
 from tndpq.kernel.reservations import RepeatedId
 from tndpq.kernel.rules.conditions import first_proof
-from tndpq.kernel.sources.cutoffs import numeric
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.cutoffs import numeric
+from tndpq.kernel.table.guards.omitted import widest_gap
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
 from tndpq.messages.interventions import causal_assumption

@@ -18,10 +18,10 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.interventions import promised
-from tndpq.kernel.sources.cutoffs import numeric, stray_text
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.surgery import directed_path
+from tndpq.kernel.table.cutoffs import numeric, stray_text
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING

@@ -27,7 +27,7 @@ from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.gate import gate
 from tndpq.kernel.judgments import Fairness, FairnessClaim
 from tndpq.kernel.reservations import GapShown, GroupsLeftOpen
-from tndpq.kernel.screening import WIDE, Screening, screen
+from tndpq.kernel.table.guards.screening import WIDE, Screening, screen
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import ReservationReport, reports
 from tndpq.models.asking.answers import Answers

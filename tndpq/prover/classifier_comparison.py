@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tndpq.kernel.judgments import Change, Copy, Fairness
-from tndpq.kernel.rules.classifier_comparison import carried
+from tndpq.kernel.table.rules.classifier_comparison import carried
 from tndpq.prover.search import Derivation, Proposal, Search
 
 

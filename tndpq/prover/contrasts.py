@@ -10,7 +10,7 @@ from typing import cast
 
 from tndpq.kernel.evidence import Gap
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.sources.strata import Strata, widest_pair
+from tndpq.kernel.table.strata import Strata, widest_pair
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.text import value_order

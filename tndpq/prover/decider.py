@@ -20,11 +20,11 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.cutoffs import FINE
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.cutoffs import FINE
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working

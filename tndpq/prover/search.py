@@ -11,8 +11,8 @@ from tndpq.kernel.judgments import Conditional, FairnessClaim, Judgment, Number,
 from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.source import Data
 from tndpq.prover.facts import Cores, Fact, OutOfEffort, Share, Shelf
 
 # Effort is counted in states. A try is dearer than a state, and a statistical test dearer still.

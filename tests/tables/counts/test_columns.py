@@ -6,7 +6,7 @@ from itertools import cycle, product
 import pytest
 
 import tndpq
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import Value
 from tndpq.tables.counts import table
 from tndpq.tables.counts.columns import reading

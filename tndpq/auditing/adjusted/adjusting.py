@@ -29,7 +29,7 @@ from tndpq.kernel.adjustment import (
 )
 from tndpq.kernel.judgments import Adjusted, FairnessClaim
 from tndpq.kernel.reasons import NotRejected
-from tndpq.kernel.rules.adjusted import adjustment_of, where_thin
+from tndpq.kernel.table.rules.adjusted import adjustment_of, where_thin
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value
 from tndpq.messages.caveats import fit_assumption

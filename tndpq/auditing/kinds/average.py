@@ -13,10 +13,10 @@ from tndpq.auditing.phrases import cell_words
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import MeanAbsoluteGap, SubsetFinding
 from tndpq.kernel import reasons as no
-from tndpq.kernel.bounds import mean_bound
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.bounds import mean_bound
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
 from tndpq.numerals import in_points, percentage_points, significant
 from tndpq.prover.decision import Decision, Verdict

@@ -14,7 +14,7 @@ from tndpq.auditing.phrases import unknown_alone
 from tndpq.auditing.results import NamedSubgroup, SearchResult, SubgroupCondition, SubsetFinding
 from tndpq.kernel.judgments import FairnessClaim, Searched
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.subgroups import Candidates
+from tndpq.kernel.table.subgroups import Candidates
 from tndpq.numerals import amount, significant
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.syntax import printer

@@ -14,7 +14,7 @@ from tndpq.auditing.slices.slicing import Slicing, slices_sentence, where_words,
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import ByRatio
 from tndpq.kernel.rules.conditions import favoured
-from tndpq.kernel.sources.cutoffs import numeric
+from tndpq.kernel.table.cutoffs import numeric
 from tndpq.kernel.values import Value, Values
 from tndpq.progress import working
 from tndpq.prover.contrasts import telling_values

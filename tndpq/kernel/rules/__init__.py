@@ -4,22 +4,19 @@ from collections.abc import Callable
 
 from tndpq.kernel.judgments import Counterfactual, Excess, Fairness, Independence, Intervened, Judgment
 from tndpq.kernel.rules import (
-    adjusted,
     causal_fairness,
-    classifier_comparison,
     compound,
     fairness,
     independence,
     interventions,
     labels,
     leaves,
-    measures,
     model,
     moves,
-    search,
     statistical,
 )
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.rules import adjusted, classifier_comparison, measures, search
 from tndpq.kernel.theory import Theory
 
 RULES: dict[str, Callable[[Step, Theory], Judgment]] = {

@@ -23,12 +23,12 @@ from tndpq.kernel.rules.interventions import (
 )
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_nodes
-from tndpq.kernel.sources.blanks import blank_variables, keeps_gap, keeps_within
-from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.nesting import variables_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.surgery import directed_path
+from tndpq.kernel.table.blanks import blank_variables, keeps_gap, keeps_within
+from tndpq.kernel.table.nesting import variables_of
+from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
 

@@ -9,9 +9,9 @@ from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
 from tndpq.kernel.refusal import require, total
 from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
-from tndpq.kernel.sources.blanks import require_settled
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.blanks import require_settled
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 

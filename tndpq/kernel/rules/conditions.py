@@ -5,15 +5,15 @@ from fractions import Fraction
 from itertools import combinations
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.bounds import widest
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import ByRatio, Fairness, FairnessClaim
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.structural import record_scrutiny, require_unrefuted
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.table.bounds import widest
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value, Verbatim
 

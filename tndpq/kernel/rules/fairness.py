@@ -22,11 +22,11 @@ from tndpq.kernel.rules.conditions import (
 from tndpq.kernel.rules.model import model_witness
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_separated
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.sources.model import ModelSource
-from tndpq.kernel.sources.strata import PAIRS
 from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import PAIRS
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 

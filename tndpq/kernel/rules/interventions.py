@@ -18,11 +18,11 @@ from tndpq.kernel.rules.structural import (
     require_nodes,
     require_unrefuted,
 )
-from tndpq.kernel.sources.blanks import require_settled
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import directed_path, switch
+from tndpq.kernel.table.blanks import require_settled
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 

@@ -7,10 +7,10 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Cause, Sequent
 from tndpq.kernel.refusal import Twice, require
-from tndpq.kernel.rules.adjusted import require_unrefuted_where_thin
 from tndpq.kernel.rules.labels import graph_of
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.rules.adjusted import require_unrefuted_where_thin
 from tndpq.kernel.theory import Theory
 
 

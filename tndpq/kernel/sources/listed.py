@@ -16,7 +16,7 @@ from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.sources.lines import EFFORT, LONGEST, Distribution, Lines, is_within
 from tndpq.kernel.sources.observed import Observed
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.sources.strata import Strata, widest_pair
+from tndpq.kernel.table.strata import Strata, widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import MISSING, Ranges, Value, Values
 

@@ -16,8 +16,8 @@ from tndpq.kernel.model.space import Relation, Restriction, Space, pieces_in
 from tndpq.kernel.model.twins import TwinSpace
 from tndpq.kernel.refusal import DIGITS, Inexact, TooManyDigits, bounded, require
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.spelling import folded
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Exact, Ranges, Value, Values
 
 

@@ -11,7 +11,7 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.sources.lines import EFFORT, LONGEST, is_within
-from tndpq.kernel.sources.strata import widest_pair
+from tndpq.kernel.table.strata import widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import Ranges, Values
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import Value, Values
 
 

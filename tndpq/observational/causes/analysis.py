@@ -21,8 +21,8 @@ from tndpq.kernel.reasons import BlanksMayMakeGap, UnevenBlanks, Unsettable
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.causal_fairness import require_gap_despite_blanks
 from tndpq.kernel.rules.interventions import require_same_selection, require_settable
-from tndpq.kernel.sources.blanks import blank_variables
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.blanks import blank_variables
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally, rejects
 from tndpq.kernel.values import MISSING, Key, Value, Values
 from tndpq.messages.caveats import reading_caveats

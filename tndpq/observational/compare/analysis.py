@@ -20,9 +20,9 @@ from tndpq.kernel.gate import SHIFTS, gate
 from tndpq.kernel.judgments import AtCutoffs, Change, Claim, Copy, Fairness, FairnessClaim
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.classifier_comparison import drifts, paired
-from tndpq.kernel.sources.pairs import GapAt, Paired
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.pairs import GapAt, Paired
+from tndpq.kernel.table.rules.classifier_comparison import drifts, paired
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import all_rows_notes
 from tndpq.messages.reservations import reports, reservation_caveats

@@ -12,8 +12,8 @@ from tndpq.auditing.effects import labelled
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.rates import Group, Named, known

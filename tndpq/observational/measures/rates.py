@@ -10,7 +10,7 @@ from tndpq import limits, stats
 from tndpq.auditing.effects import labelled
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.sources.data import Data
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.study.opening import Study

@@ -11,7 +11,7 @@ from tndpq import limits
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.sources.data import Data
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.values import MISSING, Key
 from tndpq.observational.measures import distances
 from tndpq.observational.measures.distances import Counts

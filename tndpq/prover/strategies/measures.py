@@ -3,7 +3,7 @@
 from typing import cast
 
 from tndpq.kernel.judgments import Fairness, Measure, plainly
-from tndpq.kernel.sources.cutoffs import FINE
+from tndpq.kernel.table.cutoffs import FINE
 from tndpq.prover.decision import Attempts, Decision, Strategy
 
 

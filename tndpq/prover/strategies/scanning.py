@@ -12,8 +12,8 @@ import numpy as np
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Searched, Trait
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.subgroups import DEPTH, Candidates
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.subgroups import DEPTH, Candidates
 from tndpq.kernel.theory import Theory
 from tndpq.stats.counts import Integers
 from tndpq.stats.exact import Floats

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tndpq.kernel.judgments import Searched
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.conditions import rows_of
-from tndpq.kernel.subgroups import Candidates
+from tndpq.kernel.table.subgroups import Candidates
 from tndpq.prover.decision import Attempts, Decision, Strategy
 
 _NAMED = 3

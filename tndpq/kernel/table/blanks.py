@@ -14,9 +14,9 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.cutoffs import FINE
-from tndpq.kernel.sources.data import FAR, Data
-from tndpq.kernel.sources.strata import PAIRS, Strata, widest_pair
+from tndpq.kernel.table.cutoffs import FINE
+from tndpq.kernel.table.source import FAR, Data
+from tndpq.kernel.table.strata import PAIRS, Strata, widest_pair
 from tndpq.kernel.trusted import Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Value, Values
 

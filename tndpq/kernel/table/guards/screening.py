@@ -17,11 +17,11 @@ from tndpq.kernel.judgments import Adjusted, FairnessClaim, Judgment
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.reserving import reservations_of
-from tndpq.kernel.rules.adjusted import adjustment_of
-from tndpq.kernel.sources.cutoffs import numeric
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.cutoffs import numeric
+from tndpq.kernel.table.rules.adjusted import adjustment_of
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key

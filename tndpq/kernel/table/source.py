@@ -12,11 +12,11 @@ from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.sources.cutoffs import FINE, Cumulative
-from tndpq.kernel.sources.filing import Filing
-from tndpq.kernel.sources.nesting import variables_of
 from tndpq.kernel.sources.source import Source
-from tndpq.kernel.sources.strata import PAIRS, Blanks, Strata
+from tndpq.kernel.table.cutoffs import FINE, Cumulative
+from tndpq.kernel.table.filing import Filing
+from tndpq.kernel.table.nesting import variables_of
+from tndpq.kernel.table.strata import PAIRS, Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
 

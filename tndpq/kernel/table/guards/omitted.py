@@ -5,7 +5,6 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tndpq.kernel import reservations as doubt
-from tndpq.kernel.bounds import surest
 from tndpq.kernel.evidence import Gap, Scope
 from tndpq.kernel.judgments import (
     AtCutoffs,
@@ -20,8 +19,9 @@ from tndpq.kernel.judgments import (
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules import derive
-from tndpq.kernel.sources.data import FAR, Data
 from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.table.bounds import surest
+from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.theory import Theory
 
 _DENIALS: dict[type, str] = {AtCutoffs: "cutoffs", OnAverage: "mean", ByRatio: "ratio", Change: "widening"}

@@ -5,15 +5,15 @@ from dataclasses import replace
 from fractions import Fraction
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, favoured, require_margin, rows_of
-from tndpq.kernel.sources.cutoffs import FINE, Cumulative
-from tndpq.kernel.sources.data import FAR, Data
-from tndpq.kernel.sources.strata import Strata
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.bounds import ONE, mean_bound, surest, widest
+from tndpq.kernel.table.cutoffs import FINE, Cumulative
+from tndpq.kernel.table.source import FAR, Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING, Value
 

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.strata import Strata
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Table, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.cutoffs import in_order
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import PAIRS
+from tndpq.kernel.table.cutoffs import in_order
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import PAIRS
 from tndpq.kernel.trusted import Swing, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 

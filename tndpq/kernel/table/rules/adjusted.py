@@ -8,8 +8,8 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Adjusted
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.sources.data import Data
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.bounds import surest
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Searched
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.step import Step
-from tndpq.kernel.subgroups import Candidates
+from tndpq.kernel.table.bounds import surest
+from tndpq.kernel.table.subgroups import Candidates
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 

@@ -9,8 +9,8 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.data import Data
-from tndpq.kernel.sources.strata import Blanks, Strata
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Blanks, Strata
 from tndpq.kernel.trusted import CellWeights, Table, Weight
 from tndpq.kernel.values import MISSING, Key
 

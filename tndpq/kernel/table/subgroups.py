@@ -10,8 +10,8 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import Trait
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.cutoffs import in_order, quantiles
-from tndpq.kernel.sources.data import Data
+from tndpq.kernel.table.cutoffs import in_order, quantiles
+from tndpq.kernel.table.source import Data
 from tndpq.kernel.values import MISSING, Value, Values
 
 DEPTH = 3

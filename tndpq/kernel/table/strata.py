@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.sources.nesting import Cells, SparseStrata, nested
+from tndpq.kernel.table.nesting import Cells, SparseStrata, nested
 from tndpq.kernel.trusted import Grid, Statistics, SummedProbabilities, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 

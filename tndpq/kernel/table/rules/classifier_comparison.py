@@ -11,10 +11,10 @@ from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
-from tndpq.kernel.sources.data import FAR
 from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.pairs import Paired
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.pairs import Paired
+from tndpq.kernel.table.source import FAR
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Key, Value
 

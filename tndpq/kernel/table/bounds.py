@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Gap
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.strata import PAIRS, Blanks, Pair, Strata
+from tndpq.kernel.table.strata import PAIRS, Blanks, Pair, Strata
 from tndpq.kernel.trusted import Extreme, Shares, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 

@@ -1,0 +1,1 @@
+"""What is held against a verdict on a table. A guard can only withhold a pass, never infer."""
