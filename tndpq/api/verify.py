@@ -2,12 +2,11 @@ import os
 from dataclasses import asdict, dataclass, field, fields, replace
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 from typing import Any, Unpack
 
 from tndpq import limits
 from tndpq.api.keywords import TableKeywords, lists_table_options
-from tndpq.api.outputs import Files, Outputs
+from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
 from tndpq.auditing.adjusted.adjusting import with_codes
@@ -280,33 +279,15 @@ def _verify_model(
     if not request.twins_and_groups:
         _require_no_group_flag(options, request)
     require_models()
-    from tndpq.models import wording
-    from tndpq.models.audit import audit_model
-    from tndpq.models.groups import GroupAudit, audit_groups, groups_certificate
+    from tndpq.models.verify import audit_model
 
-    # Twins take every row as it is, and their answers are exact.
-    spec = replace(options, unit=None, looks=None, independent=False).spec(None)
-    asked, waived = audit_model(data, model, spec, request.of_twins()), "groups" in request.waived
-    twins, groups = asked.audit, None
-    if asked.answered and not waived:
-        groups = audit_groups(*asked.answered, options.spec(None), request.of_groups())
-    elif options.alpha is not None:
-        twins.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
-    alone = twins.result(asked.basis(flags, outputs.certificate))
-    if isinstance(groups, GroupAudit):
-        result = wording.with_groups(alone, groups.result(), twins.request)
-    else:
-        result = wording.without_groups(alone, twins.request, groups)
-
-    def page() -> str:
-        of_groups = pictures(groups.audit) if isinstance(groups, GroupAudit) else None
-        return verify_page(result, replace(pictures(twins), groups=of_groups), outputs.cover)
-
-    def proof(path: Path) -> Files:
-        files, line = groups_certificate(groups, request, path)
-        return files | asked.certificate(path, model_sentences(alone), line)
-
-    return replace(result, written=outputs.write(page, proof) or None)
+    audit = audit_model(data, model, options.spec(None), request, alpha_given=options.alpha is not None)
+    result = audit.result(flags, outputs.certificate)
+    written = outputs.write(
+        lambda: verify_page(result, audit.pictures(), outputs.cover),
+        lambda path: audit.certificate(path, model_sentences(result)),
+    )
+    return replace(result, written=written or None)
 
 
 def _require_no_group_flag(options: TableOptions, request: Request) -> None:
