@@ -114,7 +114,9 @@ def ends_in(case: Case, run: int) -> bool:
         "sample", [*request.search, *request.given, "a", "t"], cells, TableSpec(target="t")
     )
     request = replace(request, ordered=ordered_among(table, ["t", *request.search], request.codes))
-    auditor = Auditor(table, request.protected, request.alpha, request.questions(), ordered=request.ordered)
+    auditor = Auditor.of_table(
+        table, request.protected, request.alpha, request.questions(), ordered=request.ordered
+    )
     (decision,) = auditor.decide(request.questions())
     if case.verdict != "named":
         return decision.verdict == case.verdict

@@ -9,6 +9,7 @@ from tndpq.api.keywords import TableKeywords, lists_table_options
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
+from tndpq.auditing import results
 from tndpq.auditing.adjusted.adjusting import with_codes
 from tndpq.auditing.basis import basis
 from tndpq.auditing.certificate import certificate_files
@@ -24,7 +25,7 @@ from tndpq.auditing.options import (
 )
 from tndpq.auditing.pictures import pictures
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import GroupComparison, SubsetFinding, Verification
+from tndpq.auditing.results import GroupComparison, Verification
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files, load_graph
 from tndpq.errors import TndpqError
@@ -91,7 +92,7 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         """As in `--json`, which leaves some keys out while they are None."""
-        optional = {each.name for each in fields(SubsetFinding) if each.metadata == IF_SET}
+        optional = {each.name for each in fields(results.Finding) if each.metadata == IF_SET}
         return {key: value for key, value in asdict(self).items() if value is not None or key not in optional}
 
 

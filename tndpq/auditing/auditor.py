@@ -1,12 +1,12 @@
-"""One table's proof: the decider's verdicts on it, and the steps that a certificate will hold."""
+"""One audit's proof: the decider's verdicts, and the steps that a certificate will hold."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import cast
+from typing import Self, cast
 
 from tndpq.auditing.merging import MergedControls
 from tndpq.checker.declarations import spec_statements
@@ -17,78 +17,118 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.gate import blocking
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
+from tndpq.kernel.model.plain import PlainModel
+from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import MISSING
 from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
 from tndpq.prover.decision import Q
-from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, StepLine
+from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, Statement, StepLine
 from tndpq.syntax.words import is_word
 from tndpq.tables import CountedTable
 
 
-def _held(question: FairnessClaim) -> list[Value | None]:
-    return [values.single for _, values in question.among]
-
-
-class Auditor:
-    """All the `questions` that will be decided share α, and so many `audits` like this one do.
-
-    `steps` are those that the kernel accepted.
-    """
+@dataclass(frozen=True)
+class Terms:
+    """What the user chose for a whole audit, beyond its questions. The guards and caveats read it."""
 
     held: Set[str] = frozenset()
     """The variables that the user holds equal, as against those that define a criterion."""
+    score: str | None = None
+    """A score, or its bands, that a criterion holds equal."""
+    compared: Sequence[str] = ()
+    """The table's own variables behind what the questions are about."""
+    codes: Sequence[str] = ()
+    inputs: Sequence[str] = ()
+    """What the classifier is said to read."""
+    declared_graph: bool = False
+
+    @property
+    def controls(self) -> Set[str]:
+        """The variables that could make a gap by merging values."""
+        return {*self.held, *filter(None, [self.score])}
+
+
+class Auditor:
+    """A proof about a table or a plain model. `steps` are those that the kernel accepted, by name."""
 
     def __init__(
         self,
+        statements: Sequence[Statement],
+        *,
+        table: CountedTable | None = None,
+        model: PlainModel | None = None,
+    ) -> None:
+        self.setting = Setting([Line(each) for each in statements], Path(), table=table, model=model)
+        self.theory, self.waived = self.setting.theory, self.setting.declarations.waived
+        self.proof, self.terms = Proof(self.theory), Terms()
+        self.protected = next(each.variables for each in statements if isinstance(each, Protected))
+        self.graph: Graph | None = None
+        self.steps: dict[str, StepLine] = {}
+        self.theorems: dict[str, Theorem] = {}
+        self._names: dict[Judgment | Theorem, str] = {}
+
+    @classmethod
+    def of_table(
+        cls,
         table: CountedTable,
         protected: Sequence[str],
         alpha: Fraction,
-        questions: Sequence[FairnessClaim],
+        questions: Sequence[FairnessClaim] = (),
+        *,
         graph: Graph | None = None,
+        ordered: Set[str] = frozenset(),
         other_tests: int = 0,
-        ordered: frozenset[str] = frozenset(),
         audits: int = 1,
-        held: Set[str] = frozenset(),
-    ) -> None:
-        self.ordered, target = ordered, table.spec.target
-        about = [question.on or target for question in questions]
+        terms: Terms | None = None,
+    ) -> Self:
+        """Return an auditor that shares α among the `questions` and `other_tests` of so many `audits`."""
+        about = [question.on or table.spec.target for question in questions]
         tests = (
             claims_in(q, table, on if on in ordered else None) for q, on in zip(questions, about, strict=True)
         )
         family = 0 if table.spec.exact else audits * (other_tests + sum(tests))
-        said = [*spec_statements(table.name, table.spec), Protected(tuple(protected))]
-        said += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
-        said += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
+        statements = [*spec_statements(table.name, table.spec), Protected(tuple(protected))]
+        statements += [Alpha(alpha, family or 1), *(graph_statements(graph) if graph else ())]
+        statements += [OrderedLine(tuple(sorted(ordered)))] if ordered else []
         # As in a certificate, a slice of empty cells shows that those rows are not left out of the others.
-        empty = [OpenLine(cast(Claim, each)) for each in questions if MISSING in _held(each)]
-        self.table, self.protected, self.graph, self.held = table, tuple(protected), graph, held
-        self.begin(Setting([Line(statement) for statement in (*said, *empty)], Path(), table=table))
-        self.data = cast(Data, self.theory.source)
+        of_blanks = (q for q in questions if any(values.single == MISSING for _, values in q.among))
+        auditor = cls([*statements, *(OpenLine(cast(Claim, q)) for q in of_blanks)], table=table)
+        auditor.graph, auditor.terms = graph, terms or Terms()
+        return auditor
 
-    def begin(self, setting: Setting) -> None:
-        self.setting, self.theory = setting, setting.theory
-        self.proof, self.waived = Proof(self.theory), setting.declarations.waived
-        self.steps: dict[str, StepLine] = {}
-        self._names: dict[Judgment | Theorem, str] = {}
+    @property
+    def data(self) -> Data:
+        """The kernel's source, if that is a table."""
+        return cast(Data, self.theory.source)
 
-    def accept(self, claim: Judgment, rule: str, premises: Sequence[Theorem] = ()) -> Theorem:
+    @property
+    def table(self) -> CountedTable:
+        return cast(CountedTable, self.setting.table)
+
+    @property
+    def ordered(self) -> Set[str]:
+        return self.data.ordered
+
+    def accept(
+        self, claim: Judgment, rule: str, premises: Sequence[Theorem] = (), splits: Splits | None = None
+    ) -> Theorem:
         """Propose a step that must hold, and keep it for the certificate."""
         try:
-            theorem = self.proof.accept("", claim, rule, premises)
+            theorem = self.proof.accept("", claim, rule, premises, splits=splits)
         except Refusal as refusal:
-            raise TndpqError.of(self.explain(refusal, claim, rule)) from None
+            raise self.error(refusal, claim, rule) from None
         self.name_of(theorem)
         return theorem
 
     def name_of(self, theorem: Theorem, title: str = "") -> str:
-        """Keeps the step, if it is new. With a title it is a theorem. Findings share a cell's step."""
-        key = theorem.judgment if theorem.rule == "ground" else theorem
+        """Return the name of its step, which is kept if it is new. With a title the step is a theorem."""
+        key = theorem.judgment if theorem.rule == "ground" else theorem  # Findings share a cell's step.
         if key not in self._names:
             cited = tuple(map(self.name_of, theorem.premises))
             word = "".join(char if is_word(char) else "_" for char in title[:60])
@@ -96,6 +136,7 @@ class Auditor:
             names = (stem if copy == 1 else f"{stem}_{copy}" for copy in count(1))
             name = self._names[key] = next(name for name in names if name not in self.steps)
             self.steps[name] = StepLine(name, theorem.judgment, theorem.rule, cited, bool(title))
+            self.theorems[name] = theorem
         return self._names[key]
 
     def decide(
@@ -104,18 +145,21 @@ class Auditor:
         titles: Mapping[Q, str] | None = None,
         leads: Mapping[Q, Witnesses | None] | None = None,
     ) -> list[Decision]:
-        """A theorem is named after its protected variables, behind its question's title if it has one."""
+        """Return the decisions, past the gate. A theorem is named after its title and its variables."""
         try:
             normal = {question: self._normal(question) for question in questions}
         except Refusal as refusal:
-            raise TndpqError.of(self.explain(refusal, questions[0], "")) from None
+            raise self.error(refusal, questions[0], "") from None
         known = {normal[question]: lead for question, lead in (leads or {}).items()}
         decider = Decider(self.proof, known, frugal=True)
         decisions = decider.decide([normal[question] for question in questions])
         for miss in decider.misses:
             too_large = miss.refusal.code == "limit" and not isinstance(miss.refusal, no.TooManyPairs)
-            if too_large or isinstance(miss.refusal, no.Unsearchable | no.UnseenValue):
-                raise TndpqError.of(self.explain(miss.refusal, miss.claim, miss.rule))
+            # A model that is too large for a proof is merely undecided.
+            if self.setting.table is not None and (
+                too_large or isinstance(miss.refusal, no.Unsearchable | no.UnseenValue)
+            ):
+                raise self.error(miss.refusal, miss.claim, miss.rule)
         headlines = {}
         for asked, decision in zip(questions, decisions, strict=True):
             words = (titles or {}).get(asked), *decision.question.protected
@@ -123,7 +167,7 @@ class Auditor:
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
         weighed = [
-            self.reserve(each, self.merged.reservations(each, decisions) if self.held else ())
+            self.reserve(each, self.merged.reservations(each, decisions) if self.terms.controls else ())
             for each in decisions
         ]
         # A claim may have a second proof, or be cited by another that was withdrawn after it.
@@ -133,7 +177,7 @@ class Auditor:
         return weighed
 
     def reserve(self, decision: Decision, more: Iterable[Reservation] = ()) -> Decision:
-        """The decision as the gate leaves it. `more` are reservations that only the audit can see."""
+        """Return the decision as the gate leaves it. `more` are reservations that only the audit can see."""
         if (theorem := decision.theorem or decision.reserved) is None:
             return decision
         if added := tuple(more):
@@ -147,12 +191,12 @@ class Auditor:
         return replace(decision, theorem=None, witness=None, named=[], reserved=theorem)
 
     def keeps(self, theorem: Theorem | None) -> bool:
-        """Whether a certificate states it. Its reader finds an untested one out again, and may waive that."""
+        """Return whether a certificate states it. `check` finds an untested one out, and may waive that."""
         blocks = blocking(theorem.reservations, self.waived) if theorem else ()
         return theorem is not None and all(isinstance(each, Untested | SeenBeyond) for each in blocks)
 
     def withdraw(self, theorems: Sequence[Theorem]) -> None:
-        """They are true, but a certificate would pass them off as answers to the question."""
+        """Drop theorems that are true, but that a certificate would pass off as answers to the question."""
         names = set(map(self.name_of, theorems))
         cited = set[str]()
         for name, step in reversed(list(self.steps.items())):
@@ -164,7 +208,7 @@ class Auditor:
 
     @cached_property
     def merged(self) -> MergedControls:
-        return MergedControls(self.table, self.theory, self.held)
+        return MergedControls(self.table, self.theory, self.terms.controls)
 
     def _normal(self, question: FairnessClaim) -> FairnessClaim:
         return cast(FairnessClaim, self.theory.normal(cast(Judgment, question)))
@@ -190,7 +234,7 @@ class Auditor:
         return sum(MISSING not in group for group in self.table.count(question.protected))
 
     def p_value(self, question: FairnessClaim, theorem: Theorem | None = None) -> float | None:
-        """The stratified test's, before any allowance for other tests. Exact data have none.
+        """Return the stratified test's p-value, before any allowance for other tests. Exact data have none.
 
         Of numbers in order it is that of the test which gave the `theorem`, or else the least.
         """
@@ -205,3 +249,7 @@ class Auditor:
 
     def explain(self, refusal: Refusal, claim: Judgment | FairnessClaim, rule: str) -> Diagnostic:
         return self.setting.diagnose(refusal, Line(StepLine("", cast(Judgment, claim), rule)), flags=True)
+
+    def error(self, refusal: Refusal, claim: Judgment | FairnessClaim, rule: str) -> TndpqError:
+        """Return the error for a refusal that is the fault of the input."""
+        return TndpqError.of(self.explain(refusal, claim, rule))

@@ -10,7 +10,7 @@ from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.order import require_no_lost_order
 from tndpq.auditing.phrases import bins_caveat, cell_words, cutoff_words, unknown_alone
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import GraphAssumption, SubsetFinding
+from tndpq.auditing.results import Finding, GraphAssumption
 from tndpq.kernel import reasons as no
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
@@ -34,12 +34,12 @@ _RANGE = re.compile(r"(\d+(?:\.\d+)?)[kK]?\s*(?:[-–,]\s|[-–]|to\s|,(?=[\d.]+
 
 
 def qualified(
-    found: SubsetFinding,
+    found: Finding,
     auditor: Auditor,
     request: Request,
     decision: Decision,
-    earlier: Iterable[SubsetFinding],
-) -> SubsetFinding:
+    earlier: Iterable[Finding],
+) -> Finding:
     """The finding with its caveats. The findings on the parts of its variables are among the `earlier`."""
     if found.verdict == "unfair":
         alike = [each for each in earlier if each.verdict == "unfair" and each.given == found.given]
@@ -71,9 +71,7 @@ def coarse_controls(
             yield f"Merging may be the cause: people alike in {name} can still differ in {listing(loose)}."
 
 
-def _against_fair(
-    found: SubsetFinding, auditor: Auditor, request: Request, decision: Decision
-) -> Iterator[str]:
+def _against_fair(found: Finding, auditor: Auditor, request: Request, decision: Decision) -> Iterator[str]:
     table, target = auditor.table, request.target
     if assumed := found.assumption:
         yield assumed.sentence()

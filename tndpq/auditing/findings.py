@@ -1,7 +1,8 @@
 """A decision as an auditor reads it: the verdict, the cells that show it, and what would decide it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 from tndpq.auditing.adjusted.adjusting import graph_check
 from tndpq.auditing.advice import advise
@@ -11,12 +12,13 @@ from tndpq.auditing.effects import effect, labelled, lowest_ratio, telling_cells
 from tndpq.auditing.headlines import alike_in, summary, together
 from tndpq.auditing.order import widest_cutoff
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import CellPair, Side, SubsetFinding
-from tndpq.kernel.judgments import FairnessClaim
+from tndpq.auditing.results import CellPair, Finding, Side
+from tndpq.kernel.judgments import Change, Claim, FairnessClaim
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
 from tndpq.messages.reservations import reports
+from tndpq.prose import joined
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast
 from tndpq.prover.decider import Decision
 from tndpq.syntax import printer
@@ -25,13 +27,69 @@ from tndpq.text import plain
 _CELLS_SHOWN = 3
 
 
+def make_finding(
+    auditor: Auditor,
+    asked: FairnessClaim | Change,
+    decision: Decision,
+    claim: str,
+    *,
+    caveats: Sequence[str] = (),
+    advice: Sequence[str] = (),
+    cells: Sequence[CellPair] = (),
+    earlier: Iterable[Finding] = (),
+    subject: str | None = None,
+    **figures: Any,
+) -> Finding:
+    """Return the finding on a decision that is past the gate. `asked` has the variables in the user's order.
+
+    Its summary is the `claim` and the caveats, unless a reservation leaves the `subject` without a verdict.
+    The findings on the parts of its variables are among the `earlier`. `figures` are any other fields.
+    """
+    theorem = decision.theorem
+    stated = theorem or (decision.reserved if auditor.keeps(decision.reserved) else None)
+    fields: dict[str, Any] = {
+        "question": asked,
+        "protected": asked.protected,
+        "given": asked.given,
+        "verdict": decision.verdict,
+        "assumed": bool(theorem and theorem.assumed),
+        "rule": theorem.rule if theorem else None,
+        "witness": cells[0] if cells else None,
+        "gerrymandered": decision.verdict == "unfair" and _is_gerrymandered(asked, earlier),
+        "reservations": reports(decision.reservations, auditor.waived),
+        "judgment": printer.judgment(stated.judgment) if stated else None,
+        "rests_on": auditor.setting.supports(theorem) if theorem else [],
+    } | figures
+    if blocks := [each for each in fields["reservations"] if not each.waived]:
+        subject = subject or together(asked.protected) + alike_in(asked.given)
+        sentences = [f"There is no verdict on {subject}.", *(each.reason for each in blocks)]
+        caveats, advice = [], [*advice, *(each.advice for each in blocks)]
+    else:
+        sentences = [claim, *caveats, *(each.sentence() for each in fields["reservations"])]
+    return Finding(summary=joined(sentences), caveats=[*caveats], advice=[*advice], cells=cells, **fields)
+
+
+def _is_gerrymandered(asked: FairnessClaim | Change, earlier: Iterable[Finding]) -> bool:
+    """Return whether it is of an intersection, of which no part is shown to be unfair."""
+    whole = set(asked.protected)
+    parts = (each.question for each in earlier if each.verdict == "unfair" and set(each.protected) < whole)
+    # A model's findings are given the other protected variables, which must not set them apart.
+    return len(whole) > 1 and not any(set(part.given) - whole == set(asked.given) for part in parts)
+
+
+def open_questions(findings: Iterable[Finding]) -> list[tuple[Claim, str]]:
+    """Return what a certificate must not pass over: each question that no theorem settles, and why."""
+    return [(cast(Claim, each.question), each.summary) for each in findings if each.judgment is None]
+
+
 def finding_of(
     auditor: Auditor, asked: FairnessClaim, decision: Decision, cells: Sequence[CellPair], said: str = ""
-) -> SubsetFinding:
+) -> Finding:
     """What the findings of a table and of a model have in common."""
     theorem = decision.theorem
     stated = theorem or (decision.reserved if auditor.keeps(decision.reserved) else None)
-    return SubsetFinding(
+    return Finding(
+        question=asked,
         protected=asked.protected,
         given=asked.given,
         verdict=decision.verdict,
@@ -46,7 +104,7 @@ def finding_of(
     )
 
 
-def with_reservations(found: SubsetFinding) -> SubsetFinding:
+def with_reservations(found: Finding) -> Finding:
     """Its words, once they say what blocks its verdict or was waived."""
     if blocks := [each for each in found.reservations if not each.waived]:
         lead = f"There is no verdict on {together(found.protected)}{alike_in(found.given)}."
@@ -59,7 +117,7 @@ def with_reservations(found: SubsetFinding) -> SubsetFinding:
     )
 
 
-def mark_gerrymandering(found: Sequence[SubsetFinding]) -> list[SubsetFinding]:
+def mark_gerrymandering(found: Sequence[Finding]) -> list[Finding]:
     """Marks each unfair intersection of which no part is shown to be unfair."""
     protected = {name for each in found for name in each.protected}
     # A model's findings are given the other protected variables, which must not set them apart.
@@ -107,8 +165,8 @@ def table_finding(
     request: Request,
     asked: FairnessClaim,
     decision: Decision,
-    earlier: Sequence[SubsetFinding],
-) -> SubsetFinding:
+    earlier: Sequence[Finding],
+) -> Finding:
     """`asked` has the variables in the user's order."""
     question, data, unfair = decision.question, auditor.data, decision.verdict == "unfair"
     theorem, strata, level = decision.theorem, auditor.strata(question), auditor.theory.level

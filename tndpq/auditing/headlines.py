@@ -6,7 +6,7 @@ from typing import cast
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import SubsetFinding
+from tndpq.auditing.results import Finding
 from tndpq.kernel.judgments import AtCutoffs, Fairness
 from tndpq.numerals import p_value, percentage_points
 from tndpq.prover.decider import Decision, Verdict
@@ -22,21 +22,21 @@ def alike_in(given: Sequence[str], lead: str = "") -> str:
     return f"{lead} among people alike in {listing(given)}" if given else ""
 
 
-def named(findings: Sequence[SubsetFinding]) -> str:
+def named(findings: Sequence[Finding]) -> str:
     """The variables of those findings in which known groups differ."""
     return subset_listing(each.protected for each in findings if not each.only_unknown)
 
 
-def p_aside(found: SubsetFinding) -> str:
+def p_aside(found: Finding) -> str:
     return "" if found.p_value is None else f" ({p_value(found.p_value)})"
 
 
-def summary(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
+def summary(found: Finding, auditor: Auditor, decision: Decision) -> str:
     """A table's finding: what it says, and then its caveats."""
     return " ".join([_claim(found, auditor, decision), *found.caveats])
 
 
-def _claim(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
+def _claim(found: Finding, auditor: Auditor, decision: Decision) -> str:
     target, tolerance = auditor.theory.about(decision.question), decision.question.tolerance
     who, most = together(found.protected), printer.number(tolerance)
     among = alike_in(found.given)
@@ -71,22 +71,22 @@ def _claim(found: SubsetFinding, auditor: Auditor, decision: Decision) -> str:
     return f"A difference in {target} with {who}{among} is neither shown nor ruled out{test}."
 
 
-def _unknown_group(findings: Sequence[SubsetFinding]) -> str:
+def _unknown_group(findings: Sequence[Finding]) -> str:
     names = dict.fromkeys(name for each in findings for name in each.only_unknown)
     return f"the group whose {' or '.join(names)} is unknown"
 
 
-def assumed_by(findings: Sequence[SubsetFinding]) -> str | None:
+def assumed_by(findings: Sequence[Finding]) -> str | None:
     """All that these findings assume. They share one graph, so the longest account holds the others."""
     assumed = (each.assumption.on for each in findings if each.assumption and each.assumed)
     return max(assumed, key=len, default=None)
 
 
-def assuming(findings: Sequence[SubsetFinding]) -> str:
+def assuming(findings: Sequence[Finding]) -> str:
     return f", assuming that {on}" if (on := assumed_by(findings)) else ""
 
 
-def overall(verdict: Verdict, found: Sequence[SubsetFinding], request: Request) -> str:
+def overall(verdict: Verdict, found: Sequence[Finding], request: Request) -> str:
     """The whole audit in a sentence, from the findings that have its verdict."""
     target, who = request.target, named(found)
     if verdict == "unfair" and not who:
@@ -105,7 +105,7 @@ def _with_protected(request: Request) -> str:
     return f"{within} with {listing(request.protected)}"
 
 
-def overall_caveats(verdict: Verdict, findings: Sequence[SubsetFinding]) -> list[str]:
+def overall_caveats(verdict: Verdict, findings: Sequence[Finding]) -> list[str]:
     """Of the findings' caveats, those that bear on the verdict of the whole audit."""
     alike = [each for each in findings if each.verdict == verdict]
     if verdict == "unfair":  # One finding is enough for this verdict, so the firmest speaks.
@@ -124,7 +124,7 @@ def overall_caveats(verdict: Verdict, findings: Sequence[SubsetFinding]) -> list
     return list(said.values())
 
 
-def _weakest(findings: Sequence[SubsetFinding]) -> Iterator[SubsetFinding]:
+def _weakest(findings: Sequence[Finding]) -> Iterator[Finding]:
     """The least tested of the assumed findings, and of those within a tolerance the lowest ratio."""
     if assumed := [(each.assumption, each) for each in findings if each.assumption]:
         yield max(assumed, key=lambda pair: (pair[0].untested, pair[0].missed, -pair[0].coverage))[1]
@@ -134,7 +134,7 @@ def _weakest(findings: Sequence[SubsetFinding]) -> Iterator[SubsetFinding]:
         yield max(at_cutoffs, key=lambda pair: pair[0])[1]
 
 
-def leading(findings: Sequence[SubsetFinding]) -> SubsetFinding:
+def leading(findings: Sequence[Finding]) -> Finding:
     """The finding that speaks for the audit: the firmest of the worst, or the lowest ratio of the fair."""
     for verdict in ("unfair", "undecided"):
         if alike := [each for each in findings if each.verdict == verdict]:

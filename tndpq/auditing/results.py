@@ -9,6 +9,7 @@ from tndpq.auditing.adjusted.results import AfterControls
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.slices.results import SliceVerdict
 from tndpq.kernel.context import Context
+from tndpq.kernel.judgments import Change, FairnessClaim
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import ReservationReport
 from tndpq.numerals import significant
@@ -207,7 +208,7 @@ class CausalRoute:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SubsetFinding:
+class Finding:
     """The verdict on one subset of the protected variables. Its `summary` ends with its `caveats`."""
 
     protected: tuple[str, ...]
@@ -242,11 +243,12 @@ class SubsetFinding:
     worst: TwinPair | None = field(default=None, metadata=IF_SET)
     where: Sequence[Region] | None = field(default=None, metadata=IF_SET)
     groups: Sequence[LabelRate] | None = field(default=None, metadata=IF_SET)
+    question: FairnessClaim | Change = field(metadata=HIDDEN)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SlicedFindings(SliceVerdict):
-    findings: list[SubsetFinding]
+    findings: list[Finding]
     value: Value = field(metadata=HIDDEN)
 
 
@@ -342,7 +344,7 @@ class Verification:
     measure: str | None = field(metadata=IF_SET)
     """What would be unfair, in words that follow "a", where that is not just a gap in a rate."""
     every_subset: bool
-    findings: list[SubsetFinding]
+    findings: list[Finding]
     review: InputReview | None = field(metadata=INLINE)
     model: AskedModel | None = field(metadata=IF_SET)
     notes: list[str]
@@ -368,7 +370,7 @@ class Verification:
         return self.groups.compared.verdict == "unfair" or self.twins == "fair"
 
     @property
-    def every_finding(self) -> list[SubsetFinding]:
+    def every_finding(self) -> list[Finding]:
         """Of all rows, and then of each slice."""
         return [*self.findings, *(found for each in self.slices or () for found in each.findings)]
 

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from tndpq import limits
 from tndpq.auditing.adjusted.adjusting import require_adjustable
-from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.findings import mark_gerrymandering, with_reservations
 from tndpq.auditing.headlines import assumed_by, leading, overall_caveats
@@ -14,7 +14,7 @@ from tndpq.auditing.kinds import kind_of
 from tndpq.auditing.notes import table_notes
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import AskedModel, InputReview, SlicedFindings, SubsetFinding, Verification
+from tndpq.auditing.results import AskedModel, Finding, InputReview, SlicedFindings, Verification
 from tndpq.auditing.slices.findings import slice_caveats, sliced_findings
 from tndpq.auditing.slices.slicing import Slicing, within
 from tndpq.checker.graph_sources import respelt
@@ -39,7 +39,7 @@ class Audit:
 
     request: Request
     auditor: Auditor
-    findings: list[SubsetFinding]
+    findings: list[Finding]
     notes: list[str]
     review: InputReview | None = None
     model: AskedModel | None = None
@@ -125,7 +125,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     questions = request.questions()
     slicing = None if request.by is None else Slicing(table, request.by, request.protected, len(questions))
     auditor = start(table, request, [*questions, *(slicing.asked(questions) if slicing else ())], graph)
-    found: list[SubsetFinding] = []
+    found: list[Finding] = []
     for asked, decision in zip(questions, auditor.decide(questions), strict=True):
         found.append(with_reservations(kind_of(auditor, request).finding(asked, decision, found)))
     if request.inputs is not None and (whole := auditor.bound_graph):
@@ -149,15 +149,15 @@ def start(
 ) -> Auditor:
     """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
     held = {*request.given, *request.adjust, *filter(None, [request.by])}
-    auditor = Auditor(
+    auditor = Auditor.of_table(
         table,
         request.protected,
         request.alpha,
         questions,
-        graph,
+        graph=graph,
         ordered=request.ordered,
         audits=request.audits,
-        held=held,
+        terms=Terms(held),
     )
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
     auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")

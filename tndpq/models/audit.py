@@ -11,7 +11,7 @@ from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.findings import mark_gerrymandering
 from tndpq.auditing.notes import invisible
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import AskedModel, SubsetFinding
+from tndpq.auditing.results import AskedModel, Finding
 from tndpq.auditing.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
@@ -158,8 +158,8 @@ def _over_all_inputs(
 
 
 def _unless(
-    survey: GlobalVerification, found: SubsetFinding, request: Request, doubts: Iterator[Reservation]
-) -> SubsetFinding:
+    survey: GlobalVerification, found: Finding, request: Request, doubts: Iterator[Reservation]
+) -> Finding:
     """The finding as the gate leaves it. The `doubts` are only of a `fair`."""
     if not survey.searched[found.protected].bounded:
         return found
@@ -167,8 +167,8 @@ def _unless(
 
 
 def _proved(
-    found: Sequence[SubsetFinding], request: Request, asked: AskedModel, survey: GlobalVerification
-) -> tuple[list[SubsetFinding], Request, AskedModel]:
+    found: Sequence[Finding], request: Request, asked: AskedModel, survey: GlobalVerification
+) -> tuple[list[Finding], Request, AskedModel]:
     scope = "for every input" + (f" with {' and '.join(survey.narrowing)}" if survey.narrowing else "")
     found = mark_gerrymandering([worded(each, request, scope) for each in found])
     values = twin_values(survey.auditor.source.ranges, request.protected)
@@ -179,7 +179,7 @@ def _proved(
     )
 
 
-def _proof_certifier(survey: GlobalVerification, found: Sequence[SubsetFinding]) -> Certifier:
+def _proof_certifier(survey: GlobalVerification, found: Sequence[Finding]) -> Certifier:
     undecided = [
         (cast(Claim, survey.searched[each.protected].decision.question), each.summary)
         for each in found
@@ -263,7 +263,7 @@ def _audit(
     cases: Cases,
     request: Request,
     auditor: Auditor,
-    found: list[SubsetFinding],
+    found: list[Finding],
     asked: AskedModel,
     met: KnownCategories,
     exact: bool,

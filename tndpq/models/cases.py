@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import Everywhere, Individuals, SubsetFinding, TwinPair, TwinSide
+from tndpq.auditing.results import Everywhere, Finding, Individuals, TwinPair, TwinSide
 from tndpq.auditing.subsets import subsets
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.values import Value
@@ -105,7 +105,7 @@ class Cases:
         gap = round(higher.rate - lower.rate, 12)
         return TwinPair(stratum, str(value), higher, lower, gap, proved=proved, row=row)
 
-    def described(self, case: Case, found: SubsetFinding) -> SubsetFinding:
+    def described(self, case: Case, found: Finding) -> Finding:
         """With all that the answers show beside the verdict."""
         part, moved, answers = case.question.protected, case.changes, self.answers
         individuals = Individuals(

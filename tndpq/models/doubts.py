@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import SubsetFinding
+from tndpq.auditing.results import Finding
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation, SingleGroup
@@ -27,7 +27,7 @@ from tndpq.models.translations import Opaque
 _ODD_ROWS = 0.01
 
 
-def of_proof(survey: GlobalVerification, found: SubsetFinding, request: Request) -> Iterator[Reservation]:
+def of_proof(survey: GlobalVerification, found: Finding, request: Request) -> Iterator[Reservation]:
     """Of a bound over every input, with a table or without."""
     worst, rows = found.worst, found.individuals
     turned = survey.recoding.plain.classes and worst and worst.higher.answer != worst.lower.answer

@@ -9,7 +9,7 @@ import numpy as np
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.findings import finding_of, mark_gerrymandering, with_reservations
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import SubsetFinding
+from tndpq.auditing.results import Finding
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.reservations import Reservation
@@ -25,7 +25,7 @@ from tndpq.tables import CountedTable, table_of_counts
 from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 
 
-def worded(found: SubsetFinding, request: Request, scope: str) -> SubsetFinding:
+def worded(found: Finding, request: Request, scope: str) -> Finding:
     """With its summary, and what blocks its verdict. Twins are alike in all else, which needs no list."""
     found, given = replace(found, summary=summary(found, request, scope), given=()), found.given
     return replace(with_reservations(found), given=given)
@@ -39,7 +39,7 @@ class Judge:
         self.complete = any(not case.pairs for case in cases.all)
         witnesses = {pair.stratum for case in cases.all for pair in case.pairs}
         self.strata = sorted(witnesses.union(range(self.twins.real if self.complete else not witnesses)))
-        self.auditor = Auditor(self._table(), self.request.protected, self.request.alpha, ())
+        self.auditor = Auditor.of_table(self._table(), self.request.protected, self.request.alpha, ())
 
     def _weights(self) -> list[Weight]:
         """Of each stratum. A new input counts once."""
@@ -84,7 +84,7 @@ class Judge:
         found, codes = np.unique(scores[:, 0], return_inverse=True)
         return Coded.of([self.cases.value(score) for score in found], codes)
 
-    def findings(self, doubts: Callable[[Case], Sequence[Reservation]]) -> list[SubsetFinding]:
+    def findings(self, doubts: Callable[[Case], Sequence[Reservation]]) -> list[Finding]:
         """`doubts` gives the reservations that a case's `fair` would have."""
         cases, found = self.cases.all, []
         leads = {case.question: self._lead(case) for case in cases}
@@ -105,7 +105,7 @@ class Judge:
         own, twin = (Sequent(Context.of(list(cell), list(cell.values())), event, None) for cell in cells)
         return own, twin
 
-    def _finding(self, case: Case, decision: Decision, doubts: Sequence[Reservation]) -> SubsetFinding:
+    def _finding(self, case: Case, decision: Decision, doubts: Sequence[Reservation]) -> Finding:
         cells = [self.cases.cell(case, pair, pair is case.pairs[0]) for pair in case.pairs]
         found = self.cases.described(case, finding_of(self.auditor, case.question, decision, cells))
         if not (decision.theorem or decision.reserved):  # The doubts then say why nothing is proved.

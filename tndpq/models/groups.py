@@ -20,7 +20,7 @@ from tndpq.auditing.caveats import narrowings
 from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.headlines import alike_in, leading, together
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import GroupComparison, SubsetFinding
+from tndpq.auditing.results import Finding, GroupComparison
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.groups import BANDS
 from tndpq.errors import Diagnostic, TndpqError
@@ -73,7 +73,7 @@ class GroupAudit:
     scale: Fraction | None = None
 
     @property
-    def findings(self) -> list[SubsetFinding]:
+    def findings(self) -> list[Finding]:
         return [*self.audit.findings, *(found for each in self.audit.slices or () for found in each.findings)]
 
     @property
@@ -205,7 +205,7 @@ def _audited(
     )
 
 
-def _reworded(found: SubsetFinding, request: Request, scale: Fraction | None) -> SubsetFinding:
+def _reworded(found: Finding, request: Request, scale: Fraction | None) -> Finding:
     """Without the advice to bring a graph or the model, and with a regression's gap in its own units."""
     if found.reservations:
         return found

@@ -11,9 +11,9 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import (
     AskedModel,
     Everywhere,
+    Finding,
     GroupComparison,
     LabelRate,
-    SubsetFinding,
     Verification,
 )
 from tndpq.errors import Diagnostic
@@ -27,7 +27,7 @@ _GROUPS, _FINDINGS = 4, 3
 _GROUPS_UNDECIDED = "Undecided: whole groups are not shown to fare alike under the model's decisions."
 
 
-def summary(found: SubsetFinding, request: Request, scope: str) -> str:
+def summary(found: Finding, request: Request, scope: str) -> str:
     target, who = request.target, together(found.protected)
     compared = found.individuals.compared if found.individuals else "probabilities"
     on_label = compared == "labels" and bool(found.individuals and found.individuals.largest is not None)
@@ -69,7 +69,7 @@ def gap_words(bounds: Everywhere) -> str:
     return low if low == significant(bounds.high) else f"between {low} and {at_most(bounds.high)}"
 
 
-def asides(found: Sequence[SubsetFinding], request: Request, model: AskedModel) -> Iterator[str]:
+def asides(found: Sequence[Finding], request: Request, model: AskedModel) -> Iterator[str]:
     """What no headline about a model goes without: the flips, the worst case and each group's rate."""
     verdict = next(each for each in ("unfair", "undecided", "fair") if any(f.verdict == each for f in found))
     alike = [each for each in found if each.verdict == verdict]
@@ -97,7 +97,7 @@ def asides(found: Sequence[SubsetFinding], request: Request, model: AskedModel) 
     yield from _rates(found, verdict, request.target)
 
 
-def _rates(found: Sequence[SubsetFinding], verdict: str, target: str) -> list[str]:
+def _rates(found: Sequence[Finding], verdict: str, target: str) -> list[str]:
     singles = [each for each in found if len(each.protected) == 1 and each.groups]
     shown = sorted(singles, key=lambda each: each.verdict != verdict)[:_FINDINGS]
     return [rates_sentence(each.groups or (), target) for each in shown]
@@ -177,7 +177,7 @@ def with_groups(twins: Verification, groups: GroupComparison, request: Request) 
     return replace(result, headline=" ".join([lead, *caveats]), caveats=caveats)
 
 
-def _how(groups: GroupComparison, first: SubsetFinding) -> str:
+def _how(groups: GroupComparison, first: Finding) -> str:
     compared = groups.compared
     said = f" beyond the ratio {significant(first.ratio.threshold, 6)}" if first.ratio else ""
     said += f" beyond {_size(compared.tolerance, groups.in_units)}" if compared.tolerance else ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tndpq.auditing import results
 from tndpq.auditing.phrases import cell_words, cutoff_words
-from tndpq.auditing.results import SubsetFinding, Verification
+from tndpq.auditing.results import Finding, Verification
 from tndpq.numerals import amount, fixed, in_points, p_value, percent, significant
 from tndpq.report.adjusted import adjusted_sentences, gap_sentence
 from tndpq.report.models import model_sentences, twin_sentences
@@ -32,7 +32,7 @@ def _subgroup_sentences(search: results.SearchResult, target: str) -> Iterator[s
         yield " ".join(said)
 
 
-def _measure_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
+def _measure_sentences(finding: Finding, target: str) -> Iterator[str]:
     if (cutoff := finding.cutoff) and not any(
         cutoff_words(cutoff, target) in each for each in finding.caveats
     ):
@@ -47,7 +47,7 @@ def _measure_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
         yield f"{said}, between {one} and {other}{bounds}."
 
 
-def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
+def finding_sentences(finding: Finding, target: str) -> Iterator[str]:
     """Everything that is said of a finding after its summary."""
     cells, effect = finding.cells, finding.effect
     if finding.gerrymandered:
@@ -74,7 +74,7 @@ def finding_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
     yield from finding.advice
 
 
-def fresh_sentences(finding: SubsetFinding, target: str, told: set[str]) -> list[str]:
+def fresh_sentences(finding: Finding, target: str, told: set[str]) -> list[str]:
     """Advice that was `told` for an earlier finding is not repeated."""
     said = [each for each in finding_sentences(finding, target) if each not in told]
     told.update(finding.advice)
@@ -104,7 +104,7 @@ def between(result: Verification) -> str:
     return "twins" if result.model else ""
 
 
-def marks(finding: SubsetFinding, between: str = "") -> str:
+def marks(finding: Finding, between: str = "") -> str:
     """What stands beside a finding's name, even where there is no room for its summary."""
     said = {
         between: between,

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from tndpq.auditing.results import (
     AskedModel,
     Everywhere,
+    Finding,
     Individuals,
     Region,
-    SubsetFinding,
     TriedRange,
     TwinPair,
     TwinSide,
@@ -67,7 +67,7 @@ def _bounds_sentence(bounds: Everywhere) -> str:
     return f"Over all inputs covered, a gap of {low} is found, and it is proved that none exceeds {high}."
 
 
-def twin_sentences(finding: SubsetFinding, target: str) -> Iterator[str]:
+def twin_sentences(finding: Finding, target: str) -> Iterator[str]:
     found, worst, bounds = finding.individuals, finding.worst, finding.everywhere
     compared = found.compared if found else "numbers" if worst and worst.gap == 1 else "probabilities"
     if found and (found.changed or found.flipped):

@@ -10,7 +10,7 @@ from tndpq.auditing.findings import finding_of
 from tndpq.auditing.headlines import alike_in, p_aside, together
 from tndpq.auditing.kinds.plain import Kind
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import AverageGap, SubsetFinding
+from tndpq.auditing.results import AverageGap, Finding
 from tndpq.kernel.adjustment import SmallAdjusted
 from tndpq.kernel.judgments import Adjusted, FairnessClaim
 from tndpq.kernel.reasons import NotRejected
@@ -20,9 +20,7 @@ from tndpq.text import listing
 
 
 class AdjustedKind(Kind):
-    def finding(
-        self, asked: FairnessClaim, decision: Decision, earlier: Sequence[SubsetFinding]
-    ) -> SubsetFinding:
+    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
         auditor, request = self.auditor, self.request
         asked, unfair = cast(Adjusted, asked), decision.verdict == "unfair"
         if len(asked.protected) == 1 and not asked.among:  # An intersection or a slice may just be too small.
@@ -42,12 +40,12 @@ class AdjustedKind(Kind):
             found = replace(found, p_value=gap.p_value, coverage=coverage, effect=effect)
         return replace(found, summary=" ".join([_claim(found, request, decision), *found.caveats]))
 
-    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
         said = super().overall(verdict, found).removesuffix(".")
         return f"{said}, after adjusting for {adjusting.controls_in_words(self.request.adjust)}."
 
 
-def _claim(found: SubsetFinding, request: Request, decision: Decision) -> str:
+def _claim(found: Finding, request: Request, decision: Decision) -> str:
     who = together(found.protected) + alike_in(found.given)
     who += f", after adjusting for {adjusting.controls_in_words(request.adjust)}"
     test = p_aside(found)

@@ -11,7 +11,7 @@ from tndpq.auditing.headlines import alike_in, assuming, named, together
 from tndpq.auditing.kinds.measure import MeasureKind
 from tndpq.auditing.phrases import cell_words
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import MeanAbsoluteGap, SubsetFinding
+from tndpq.auditing.results import Finding, MeanAbsoluteGap
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
@@ -24,9 +24,7 @@ from tndpq.text import group_words, listing
 
 
 class AverageKind(MeasureKind):
-    def finding(
-        self, asked: FairnessClaim, decision: Decision, earlier: Sequence[SubsetFinding]
-    ) -> SubsetFinding:
+    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
         auditor, request = self.auditor, self.request
         question, data, verdict = decision.question, auditor.data, decision.verdict
         strata, _ = data.views(auditor.theory.scope(question))[0]
@@ -56,7 +54,7 @@ class AverageKind(MeasureKind):
             said += f" Over those of {own} it is {in_points(average.gap)} points, against {other}."
         return self._worded(found, decision, said, caveats)
 
-    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
         request = self.request
         by = f"by more than {percentage_points(request.tolerance)}{_at_cutoffs(request, 'unfair')}"
         if verdict == "unfair":

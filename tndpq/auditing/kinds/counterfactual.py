@@ -11,7 +11,7 @@ from tndpq.auditing.headlines import alike_in, assumed_by, p_aside, together
 from tndpq.auditing.kinds.plain import Kind
 from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import CausalRoute, GraphAssumption, SubsetFinding
+from tndpq.auditing.results import CausalRoute, Finding, GraphAssumption
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
@@ -28,9 +28,7 @@ _TOLD = (NotFound, no.CarriesEffect, no.NotRejected, no.NoDifference, no.WeakWit
 
 
 class CounterfactualKind(Kind):
-    def finding(
-        self, asked: FairnessClaim, decision: Decision, earlier: Sequence[SubsetFinding]
-    ) -> SubsetFinding:
+    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
         """The figures are those of the plain comparison that stands in for setting the variables."""
         auditor, request = self.auditor, self.request
         found, route = finding_of(auditor, asked, decision, []), _route(auditor, decision)
@@ -54,7 +52,7 @@ class CounterfactualKind(Kind):
             found = replace(found, caveats=list(_against_fair(auditor, request, found, asked)))
         return replace(found, summary=" ".join([_claim(found, request, decision, route), *found.caveats]))
 
-    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
         request = self.request
         who = subset_listing(each.protected for each in found)
         if verdict == "undecided":
@@ -98,9 +96,7 @@ def _assumption(auditor: Auditor, request: Request, decision: Decision) -> Graph
     return scrutinised(on, scrutiny)
 
 
-def _against_fair(
-    auditor: Auditor, request: Request, found: SubsetFinding, asked: FairnessClaim
-) -> Iterator[str]:
+def _against_fair(auditor: Auditor, request: Request, found: Finding, asked: FairnessClaim) -> Iterator[str]:
     if assumed := found.assumption:
         yield assumed.sentence()
     if explains_away(asked, auditor.theory):
@@ -109,7 +105,7 @@ def _against_fair(
     yield from narrowings(auditor.table, [request.target], found.protected, ())
 
 
-def _claim(found: SubsetFinding, request: Request, decision: Decision, route: CausalRoute) -> str:
+def _claim(found: Finding, request: Request, decision: Decision, route: CausalRoute) -> str:
     target, who = request.target, together(found.protected)
     test = p_aside(found)
     alike = alike_in(found.given)

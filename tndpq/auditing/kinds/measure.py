@@ -9,7 +9,7 @@ from tndpq.auditing.findings import cell_pair, finding_of
 from tndpq.auditing.headlines import summary
 from tndpq.auditing.kinds.plain import Kind
 from tndpq.auditing.order import widest_cutoff
-from tndpq.auditing.results import CellPair, SubsetFinding
+from tndpq.auditing.results import CellPair, Finding
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.prover.decision import Decision
 
@@ -20,8 +20,8 @@ class MeasureKind(Kind):
         asked: FairnessClaim,
         decision: Decision,
         cells: Sequence[CellPair],
-        earlier: Sequence[SubsetFinding],
-    ) -> SubsetFinding:
+        earlier: Sequence[Finding],
+    ) -> Finding:
         """A verdict on mean probabilities stands beside the widest gap at any cutoff."""
         auditor, question = self.auditor, decision.question
         found, strata = finding_of(auditor, asked, decision, cells), auditor.strata(question)
@@ -29,9 +29,7 @@ class MeasureKind(Kind):
             found = replace(found, cutoff=cell_pair(asked, question, widest))
         return qualified(found, auditor, self.request, decision, earlier)
 
-    def _worded(
-        self, found: SubsetFinding, decision: Decision, said: str, caveats: Sequence[str]
-    ) -> SubsetFinding:
+    def _worded(self, found: Finding, decision: Decision, said: str, caveats: Sequence[str]) -> Finding:
         """Where the graph decides, or nothing can be compared, the plain words serve."""
         auditor, question = self.auditor, decision.question
         coverage = float(auditor.strata(question).coverage)

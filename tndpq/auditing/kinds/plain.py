@@ -7,7 +7,7 @@ from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.findings import table_finding
 from tndpq.auditing.headlines import overall
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import SubsetFinding
+from tndpq.auditing.results import Finding
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.numerals import percentage_points
 from tndpq.prover.decision import Decision, Verdict
@@ -18,13 +18,11 @@ class Kind:
     auditor: Auditor
     request: Request
 
-    def finding(
-        self, asked: FairnessClaim, decision: Decision, earlier: Sequence[SubsetFinding]
-    ) -> SubsetFinding:
+    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
         """`asked` has the variables in the user's order."""
         return table_finding(self.auditor, self.request, asked, decision, earlier)
 
-    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
         """The headline's first sentence, from the findings that have this verdict."""
         return overall(verdict, found, self.request)
 

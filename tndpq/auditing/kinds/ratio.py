@@ -10,7 +10,7 @@ from tndpq.auditing.headlines import alike_in, assuming, named, together
 from tndpq.auditing.kinds.measure import MeasureKind
 from tndpq.auditing.phrases import cell_words
 from tndpq.auditing.ratios import ratio_bounds, ratio_cells
-from tndpq.auditing.results import SubsetFinding
+from tndpq.auditing.results import Finding
 from tndpq.auditing.two_values import require_one_other_value
 from tndpq.kernel.judgments import ByRatio, FairnessClaim
 from tndpq.kernel.rules.conditions import favoured
@@ -20,9 +20,7 @@ from tndpq.text import listing
 
 
 class RatioKind(MeasureKind):
-    def finding(
-        self, asked: FairnessClaim, decision: Decision, earlier: Sequence[SubsetFinding]
-    ) -> SubsetFinding:
+    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
         auditor, request = self.auditor, self.request
         question, data, theorem = cast(ByRatio, decision.question), auditor.data, decision.theorem
         strata, lowest = auditor.strata(question), ratio_cells(auditor, decision)
@@ -51,7 +49,7 @@ class RatioKind(MeasureKind):
         beside = found.assumption and pair and pair.ratio >= question.ratio
         return self._worded(found, decision, said, [] if unfair or beside else caveats)
 
-    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
         request = self.request
         least, what = significant(request.ratio or 0, 6), f"“{request.target}: {request.favourable}”"
         rule, often = f"the ratio {least}", f"{least} times as often as"

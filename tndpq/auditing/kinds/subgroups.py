@@ -11,7 +11,7 @@ from tndpq.auditing.findings import cell_pair, finding_of
 from tndpq.auditing.headlines import alike_in, named, together
 from tndpq.auditing.kinds.plain import Kind
 from tndpq.auditing.phrases import unknown_alone
-from tndpq.auditing.results import NamedSubgroup, SearchResult, SubgroupCondition, SubsetFinding
+from tndpq.auditing.results import Finding, NamedSubgroup, SearchResult, SubgroupCondition
 from tndpq.kernel.judgments import FairnessClaim, Searched
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.subgroups import Candidates
@@ -22,9 +22,7 @@ from tndpq.text import listing, plain
 
 
 class SearchKind(Kind):
-    def finding(
-        self, asked: FairnessClaim, decision: Decision, earlier: Sequence[SubsetFinding]
-    ) -> SubsetFinding:
+    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
         auditor, request = self.auditor, self.request
         question = cast(Searched, decision.question)
         candidates = Candidates.of(auditor.data, question.searching)
@@ -64,7 +62,7 @@ class SearchKind(Kind):
         found = replace(found, search=search, coverage=coverage, p_value=p_value, advice=advice)
         return replace(found, summary=" ".join([said, *found.caveats]))
 
-    def overall(self, verdict: Verdict, found: Sequence[SubsetFinding]) -> str:
+    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
         request = self.request
         if verdict != "unfair":
             return f"Undecided: no subgroup is found in which {request.target} differs by {named(found)}."

@@ -9,7 +9,7 @@ from tndpq.auditing.findings import finding_of, mark_gerrymandering, with_reserv
 from tndpq.auditing.headlines import leading, overall_caveats
 from tndpq.auditing.kinds import kind_of
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import SlicedFindings, SubsetFinding
+from tndpq.auditing.results import Finding, SlicedFindings
 from tndpq.auditing.slices.slicing import Slicing, slices_sentence, where_words, worst_slices_first
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import ByRatio
@@ -40,10 +40,10 @@ def sliced_findings(auditor: Auditor, request: Request, slicing: Slicing) -> lis
     return worst_slices_first(slices)
 
 
-def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value) -> list[SubsetFinding]:
+def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value) -> list[Finding]:
     asked = slicing.asked(request.questions(), value)
     decisions = dict(zip(asked, slicing.decide(auditor, value, asked), strict=True))
-    found: list[SubsetFinding] = []
+    found: list[Finding] = []
     for question in (slicing.within(each, value) for each in request.questions()):
         decision = decisions.get(question) or Decision(question)
         if decision.verdict == "undecided" and (lack := slicing.lack_words(question.protected, value)):
@@ -53,7 +53,7 @@ def _findings(auditor: Auditor, request: Request, slicing: Slicing, value: Value
     return mark_gerrymandering(found)
 
 
-def _counted_event(auditor: Auditor, request: Request, speaker: SubsetFinding) -> tuple[Values, Value]:
+def _counted_event(auditor: Auditor, request: Request, speaker: Finding) -> tuple[Values, Value]:
     """One named event for every slice: the upper half of numbers, or what the worst finding is about."""
     if isinstance(question := request.question((), ()), ByRatio):
         return Values.of(wanted := favoured(question, auditor.data, request.target)), wanted

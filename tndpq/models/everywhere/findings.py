@@ -9,7 +9,7 @@ import numpy as np
 
 from tndpq.auditing.findings import finding_of
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import Everywhere, Region, SubsetFinding, TwinPair, TwinSide
+from tndpq.auditing.results import Everywhere, Finding, Region, TwinPair, TwinSide
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.reservations import Reservation
@@ -35,7 +35,7 @@ def proved_finding(
     part: tuple[str, ...],
     cases: Cases | None,
     case: Case | None,
-) -> SubsetFinding:
+) -> Finding:
     """The verdict over every input. The rows, if any, only describe it. It has yet to pass `gated`."""
     searched = survey.searched[part]
     decision, cells = searched.decision, []
@@ -52,9 +52,7 @@ def proved_finding(
     return replace(found, coverage=float(searched.obstacle is None), advice=advice)
 
 
-def by_answers(
-    model: Model, survey: GlobalVerification, found: SubsetFinding, request: Request
-) -> SubsetFinding:
+def by_answers(model: Model, survey: GlobalVerification, found: Finding, request: Request) -> Finding:
     """Scores that differ show unfairness only if the model's own answers for that pair do."""
     bounds, cell = survey.searched[found.protected].bounds, found.witness
     if survey.reading.frame and bounds and bounds.witness and isinstance(cell, TwinPair):
@@ -75,7 +73,7 @@ def _answer_text(answer: object) -> str:
     return str(answer)
 
 
-def gated(survey: GlobalVerification, found: SubsetFinding, doubts: Iterable[Reservation]) -> SubsetFinding:
+def gated(survey: GlobalVerification, found: Finding, doubts: Iterable[Reservation]) -> Finding:
     """The finding as the gate leaves it, once its theorem has these reservations too."""
     decision = survey.auditor.reserve(survey.searched[found.protected].decision, doubts)
     left = finding_of(survey.auditor, decision.question, decision, ())
@@ -101,7 +99,7 @@ def _advice(searched: GapVerdict, request: Request) -> list[str]:
     return ["The tolerance lies between the widest gap found and the bound. Choose one outside them."]
 
 
-def with_bounds(survey: GlobalVerification, found: SubsetFinding, twins: Twins | None) -> SubsetFinding:
+def with_bounds(survey: GlobalVerification, found: Finding, twins: Twins | None) -> Finding:
     searched = survey.searched[found.protected]
     if not (bounds := searched.bounds):
         return replace(found, everywhere=found.everywhere or Everywhere(0.0, None))

@@ -11,7 +11,6 @@ from typing import cast
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.certificate import certificate_text
 from tndpq.checker.model_sources import stating
-from tndpq.checker.setting import Setting
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel, Point
 from tndpq.kernel.model.space import pieces_in
@@ -25,7 +24,7 @@ from tndpq.prover.everywhere import deciding
 from tndpq.prover.everywhere.entries import entry_in
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 from tndpq.prover.everywhere.search import widest_gap
-from tndpq.syntax.statements import Declaration, Line, ModelLine, Protected, Target
+from tndpq.syntax.statements import Declaration, ModelLine, Protected, Target
 from tndpq.text import capitalised
 
 _ROUNDED_UP = Context(4, ROUND_CEILING)
@@ -58,10 +57,9 @@ class PlainAuditor(Auditor):
         protected: Sequence[str],
         narrowing: Sequence[Declaration],
     ) -> None:
-        self.protected, self.graph = tuple(protected), None
-        self.declared: list[Declaration] = [*narrowing, Target(target), Protected(self.protected)]
+        self.declared: list[Declaration] = [*narrowing, Target(target), Protected(tuple(protected))]
         said = [ModelLine(name), *self.declared]
-        self.begin(Setting([Line(statement) for statement in said], Path(), model=plain))
+        super().__init__(said, model=plain)
         self.source = cast(ModelSource, self.theory.source)
         self._theorems: dict[str, Theorem] = {}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tndpq.auditing import unawareness
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import InputReview, ModelAwareness, SubsetFinding
+from tndpq.auditing.results import Finding, InputReview, ModelAwareness
 from tndpq.kernel.values import Value
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.table_spec import TableSpec
@@ -17,7 +17,7 @@ _GIVES_AWAY = 0.95
 
 
 def input_review(
-    prepared: PreparedInputs, request: Request, found: list[SubsetFinding], exact: bool
+    prepared: PreparedInputs, request: Request, found: list[Finding], exact: bool
 ) -> tuple[InputReview, list[str]]:
     """Unawareness and proxies, from the individuals themselves and not from their twins."""
     source, rows, roles = prepared.source, prepared.twins.rows, prepared.twins.roles
@@ -46,7 +46,7 @@ def input_review(
     return InputReview(roles.inputs, aware, proxies, add_to_given=[]), notes
 
 
-def near_codes(review: InputReview, found: Sequence[SubsetFinding]) -> Iterator[str]:
+def near_codes(review: InputReview, found: Sequence[Finding]) -> Iterator[str]:
     """A caveat for each `fair` that an input could make hollow."""
     for finding in (each for each in found if each.verdict == "fair" and len(each.protected) == 1):
         for proxy in review.proxies:

@@ -54,7 +54,7 @@ class Attribution:
         graph = respelt(graph, table.spelling)
         doubts = table.doubts(request.protected, [self.target], list(filter(table.has, graph.nodes)))
         require_independent(doubts, table.spec.waived)
-        self.auditor = Auditor(table, request.protected, alpha, [], graph)
+        self.auditor = Auditor.of_table(table, request.protected, alpha, graph=graph)
         try:
             self.auditor.theory.bound_graph  # noqa: B018
         except Refusal as refusal:

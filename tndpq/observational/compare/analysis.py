@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import ceil
 from typing import cast
 
-from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.caveats import blanks_filtered, coarse_controls, narrowings
 from tndpq.auditing.effects import labelled, lowest_ratio
@@ -57,7 +57,9 @@ class Comparer:
         self.cutoffs = questions[0].claim.cutoffs
         ordered = frozenset(request.targets if self.cutoffs else ())
         tests, held = len(questions) + 1, set(request.given)
-        self.auditor = Auditor(table, request.protected, alpha, [], None, tests, ordered, held=held)
+        self.auditor = Auditor.of_table(
+            table, request.protected, alpha, ordered=ordered, other_tests=tests, terms=Terms(held)
+        )
         self._theorems: list[Theorem | None] = []
         self.theory, self.shared = self.auditor.theory, shared_values(table, request.protected)
         self.undecided: list[tuple[Claim, str]] = []

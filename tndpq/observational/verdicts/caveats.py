@@ -13,7 +13,7 @@ from tndpq.observational.study.opening import Study
 
 def binned_controls(auditor: Auditor, question: FairnessClaim) -> list[str]:
     """The variables held equal that were cut from numbers which could not be adjusted for."""
-    loose = auditor.held - auditor.merged.columns(question).keys()
+    loose = auditor.terms.controls - auditor.merged.columns(question).keys()
     return [name for name in caveats.binned(auditor.table, question.given) if name in loose]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, FairnessClaim
@@ -94,8 +94,8 @@ def decide_criteria(
     # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
     request, score = study.request, study.score.held if study.score else None
     held = {*request.given, *request.adjust, *filter(None, [request.by, score])}
-    auditor = Auditor(
-        study.table, study.request.protected, alpha, questions, ordered=study.ordered, held=held
+    auditor = Auditor.of_table(
+        study.table, study.request.protected, alpha, questions, ordered=study.ordered, terms=Terms(held)
     )
     batches: dict[Value | None, list[FairnessClaim]] = {}
     for question, value in {each.question: each.slice for each in asked}.items():

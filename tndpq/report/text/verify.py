@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from tndpq.auditing.results import GroupComparison, SubsetFinding, Verification
+from tndpq.auditing.results import Finding, GroupComparison, Verification
 from tndpq.report import notebook
 from tndpq.report.findings import (
     WHOLE_GROUPS,
@@ -76,12 +76,12 @@ def _findings(result: Verification, whose: str, most: int = _FULL_FINDINGS) -> I
         yield from ["", *lines(slice_blocks(result.by, result.slices, result.controls))]
 
 
-def _question(finding: SubsetFinding, result: Verification) -> str:
+def _question(finding: Finding, result: Verification) -> str:
     given = f" given {', '.join(finding.given) or 'nothing'}" if result.every_subset else ""
     return crossed(finding.protected) + given
 
 
-def _details(finding: SubsetFinding, target: str, told: set[str]) -> Iterator[str]:
+def _details(finding: Finding, target: str, told: set[str]) -> Iterator[str]:
     yield from wrapped(finding.summary, "  ", "  ")
     for sentence in fresh_sentences(finding, target, told):
         yield from wrapped(sentence, "  - ", "    ")

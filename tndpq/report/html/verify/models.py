@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tndpq.auditing.estimates import Estimate
-from tndpq.auditing.results import AskedModel, SubsetFinding, TwinPair, Verification
+from tndpq.auditing.results import AskedModel, Finding, TwinPair, Verification
 from tndpq.numerals import amount, at_most, percent, significant
 from tndpq.report.html import figures
 from tndpq.report.html.charts.dots import rate_chart
@@ -33,7 +33,7 @@ def sections(result: Verification, model: AskedModel) -> Iterator[Section]:
         yield Section("What each group gets", [said], rates)
 
 
-def _bounds(found: list[SubsetFinding], result: Verification, model: AskedModel) -> Figure:
+def _bounds(found: list[Finding], result: Verification, model: AskedModel) -> Figure:
     title, chances = "The widest gap between twins", model.answers == "probabilities"
     cells, rows = [], []
     for each in found:
@@ -59,7 +59,7 @@ def _bounds(found: list[SubsetFinding], result: Verification, model: AskedModel)
     return Figure(title, caption, table, rate_chart(panels, rows, title) if chances else None)
 
 
-def _pair(found: SubsetFinding, pair: TwinPair, result: Verification, model: AskedModel) -> Figure:
+def _pair(found: Finding, pair: TwinPair, result: Verification, model: AskedModel) -> Figure:
     title, sides = f"The worst pair found for {crossed(found.protected)}", (pair.higher, pair.lower)
     rows = [[name, *(side.group[name] for side in sides)] for name in pair.higher.group]
     rows += [[name, value, value] for name, value in pair.stratum.items()]
@@ -74,7 +74,7 @@ def _pair(found: SubsetFinding, pair: TwinPair, result: Verification, model: Ask
     return Figure(title, caption, PageTable(["Input", "One twin", "The other"], rows, labels=3), picture)
 
 
-def _rules(found: SubsetFinding) -> Figure:
+def _rules(found: Finding) -> Figure:
     rows = [
         [
             each.rule,
@@ -90,7 +90,7 @@ def _rules(found: SubsetFinding) -> Figure:
     return Figure(f"Where {crossed(found.protected)} matters", caption, table)
 
 
-def _rates(found: SubsetFinding, target: str) -> Figure:
+def _rates(found: Finding, target: str) -> Figure:
     every = found.groups or ()
     groups = sorted(every, key=lambda each: -each.n)[: figures.CHARTED]
     value, by = groups[0].value, crossed(found.protected)

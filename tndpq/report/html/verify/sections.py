@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tndpq.auditing.headlines import leading
 from tndpq.auditing.pictures import Pictures
-from tndpq.auditing.results import GroupComparison, SubsetFinding, Verification
+from tndpq.auditing.results import Finding, GroupComparison, Verification
 from tndpq.numerals import amount
 from tndpq.report.findings import (
     WHOLE_GROUPS,
@@ -143,19 +143,19 @@ def _steps(result: Verification) -> list[str]:
     )
 
 
-def _title(finding: SubsetFinding, result: Verification, whose: str) -> str:
+def _title(finding: Finding, result: Verification, whose: str) -> str:
     given = f" given {listing(finding.given) or 'nothing'}" if result.every_subset else ""
     return crossed(finding.protected) + given + marks(finding, whose)
 
 
-def _tally(findings: list[SubsetFinding]) -> str:
+def _tally(findings: list[Finding]) -> str:
     found = Counter[str](each.verdict for each in findings)
     parts = [f"{amount(found[verdict])} {verdict}" for verdict in _WORST_FIRST if found[verdict]]
     caution = " Undecided does not mean fair." if found["undecided"] else ""
     return f"{counted(len(findings), 'finding')}: {listing(parts)}.{caution}"
 
 
-def _cards(findings: list[SubsetFinding], result: Verification, whose: str) -> Iterator[Card]:
+def _cards(findings: list[Finding], result: Verification, whose: str) -> Iterator[Card]:
     told = set[str]()
     for finding in findings:
         said = fresh_sentences(finding, result.target, told)
@@ -189,7 +189,7 @@ def _question(result: Verification) -> Iterator[tuple[str, list[str]]]:
         yield "Inputs", [f"The classifier {reads} only {listing(result.review.inputs, 100)}."]
 
 
-def _listed(findings: list[SubsetFinding], result: Verification) -> Section:
+def _listed(findings: list[Finding], result: Verification) -> Section:
     whose = between(result)
     rows = [[_title(each, result, whose), each.verdict, each.summary] for each in findings[:_LISTED_FINDINGS]]
     cut = f"Only the first {len(rows)} are listed; --json has all." if len(findings) > len(rows) else ""
