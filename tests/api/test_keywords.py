@@ -1,16 +1,52 @@
 import inspect
+import shlex
+from dataclasses import dataclass
+from typing import Annotated
 
+import click
 import pytest
 
 import tndpq
-from tndpq.api.keywords import TableKeywords
-from tndpq.auditing.options import TableOptions
+from tndpq.api.commands import Call, Command
+from tndpq.auditing.flags import NAMES, Flag
+from tndpq.auditing.request import Request
+from tndpq.cli import tndpq as commands
+from tndpq.cli.audits import Sectioned, parameters
+
+AUDITS = ["verify", "metrics", "compare", "causes"]
 
 
-def test_a_type_checker_is_told_of_every_option():
-    assert TableKeywords.__annotations__ == TableOptions.__annotations__
+def test_one_declaration_adds_a_flag():
+    @dataclass(frozen=True, kw_only=True)
+    class Extended(Request):
+        held_out: Annotated[tuple[str, ...], Flag(NAMES, "X,Y", "Leave these aside.", "New")] = ()
+
+    command = Command("extended", Extended)
+    typed = Sectioned("extended", params=parameters(command))
+    assert "New:\n  --held-out X,Y  Leave these aside." in typed.get_help(click.Context(typed))
+    assert "held_out" in inspect.signature(command.lists_keywords(lambda data, **keywords: None)).parameters
+
+    words = shlex.split("--target t --protected g --held-out a --held-out 'b c'")
+    call = Call(command, typed.make_context("extended", words).params)
+    assert call.read(Extended) == Extended(target="t", protected=("g",), held_out=("a", "b c"))
+    assert call.flags(Extended) == ["--target", "t", "--protected", "g", "--held-out", 'a,"b c"']
 
 
-@pytest.mark.parametrize("name", ["verify", "metrics", "compare", "causes"])
-def test_help_lists_every_option(name):
-    assert inspect.signature(getattr(tndpq, name)).parameters.keys() >= TableOptions.__annotations__.keys()
+@pytest.mark.parametrize("name", AUDITS)
+def test_help_lists_every_flag_as_a_keyword(name):
+    flags = {option.name for option in commands.get_command(None, name).params} - {"as_json"}
+    assert inspect.signature(getattr(tndpq, name)).parameters.keys() >= flags > {"data", "let", "report"}
+
+
+@pytest.mark.parametrize("name", AUDITS)
+def test_an_unknown_or_a_missing_keyword_is_refused(name):
+    asked = {"target": "t", "protected": "g"} | ({"graph": "g.dot"} if name == "causes" else {})
+    with pytest.raises(TypeError, match="tolerence"):
+        getattr(tndpq, name)("rows.csv", **asked, tolerence=0.1)
+    with pytest.raises(TypeError, match="protected"):
+        getattr(tndpq, name)("rows.csv", target="t")
+
+
+def test_a_field_that_is_no_flag_is_no_keyword():
+    with pytest.raises(TypeError, match="asked_model"):
+        tndpq.verify("rows.csv", target="t", protected="g", asked_model=True)

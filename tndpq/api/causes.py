@@ -1,18 +1,18 @@
-import os
-from collections.abc import Iterable
-from typing import Any, Unpack
+"""`causes`, and its result."""
 
-from tndpq.api.keywords import TableKeywords, lists_table_options
+from collections.abc import Iterable
+from typing import Any
+
+from tndpq.api.commands import Call, Command
 from tndpq.api.outputs import Outputs
 from tndpq.api.shown import BlockResult
 from tndpq.auditing.basis import basis
-from tndpq.auditing.options import TableOptions, Texts, flag_words, name_list
-from tndpq.checker.graph_sources import graph_files, load_graph
+from tndpq.auditing.options import TableOptions
+from tndpq.checker.graph_sources import graph_files
 from tndpq.observational.causes.analysis import Attribution
 from tndpq.observational.causes.results import PARTS, Causes
-from tndpq.observational.study import request as asked
 from tndpq.observational.study.opening import open_study
-from tndpq.report.cover import About
+from tndpq.observational.study.request import CausesRequest
 from tndpq.report.html import causes_page
 from tndpq.report.text.blocks import Block
 from tndpq.report.text.causes import causes_blocks
@@ -47,50 +47,22 @@ class CausesResult(BlockResult):
         return causes_blocks(self._result)
 
 
-@lists_table_options
-def causes(
-    data: Any,
-    *,
-    target: str,
-    protected: Texts,
-    graph: Any,
-    baseline: Any = None,
-    favourable: object = None,
-    report: str | os.PathLike[str] | None = None,
-    title: str | None = None,
-    about: About = None,
-    **table: Unpack[TableKeywords],
-) -> CausesResult:
+CAUSES = Command("causes", CausesRequest, TableOptions, Outputs, without=["certificate"])
+
+
+@CAUSES.lists_keywords
+def causes(data: Any, **keywords: Any) -> CausesResult:
     """Split each group's gap into direct, indirect and spurious parts, under a causal graph.
 
-    The keywords are the flags of `tndpq causes`, and `table` takes those that say how to read the data,
-    as in `verify`. Bad input raises `TndpqError`.
+    The keywords are the flags of `tndpq causes`. Bad input raises `TndpqError`.
     """
-    options = TableOptions(**table)
-    apart = set(options.distinct_columns())
-    role = asked.read_role(target, "target", apart)
-    request = asked.MetricsRequest(
-        target=role,
-        protected=name_list(protected),
-        favourable=None if favourable is None else asked.read_value(favourable, role.variable in apart),
-        baseline=asked.read_baseline(baseline, apart),
-    )
-    level, outputs = (
-        options.level(),
-        Outputs(None, report, data, *graph_files(graph), title=title, about=about),
-    )
-    loaded = load_graph(graph, lets=False)
+    call = Call(CAUSES, keywords)
+    options = call.read(TableOptions)
+    request, level = call.read(CausesRequest, options.distinct_columns()), options.level()
+    outputs = call.read(Outputs, sources=[data, *graph_files(call.given["graph"])])
+    attribution = Attribution(open_study(data, request.of_rates(), options), request.graph, level)
 
-    attribution = Attribution(open_study(data, request, options), loaded, level)
-
-    asked_for = flag_words(
-        target=role,
-        protected=request.protected,
-        graph=graph,
-        baseline=request.baseline,
-        favourable=request.favourable,
-    )
-    flags = asked_for + options.flags() if isinstance(graph, str | os.PathLike) else None
+    flags = call.flags(CausesRequest, TableOptions)
     result = attribution.result(basis(attribution.auditor, "causes", flags, None))
     outputs.write(lambda: causes_page(result, outputs.cover))
     return CausesResult(result)

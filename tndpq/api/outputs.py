@@ -1,9 +1,12 @@
 """The files that an audit writes on request: a certificate and a report."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+from tndpq.auditing.flags import TEXT, Flag, Form
 from tndpq.errors import TndpqError
 from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.progress import working
@@ -13,25 +16,39 @@ from tndpq.report.html import require_extra
 Files = dict[Path, str | bytes]
 
 
+_PATH = Form(str | os.PathLike[str] | None, lambda argument: as_path(argument.given, f"`{argument.keyword}`"))
+_ABOUT = Form(About, lambda argument: argument.given, repeats="listed")
+
+
+def certificate_flag(contents: str) -> Flag:
+    return Flag(_PATH, "OUT.tndpq", f"Write {contents} as a proof file.", "Output")
+
+
+@dataclass(kw_only=True)
 class Outputs:
     """Refuses at once what could not be written, since the audit itself can be long."""
 
-    def __init__(
-        self, certificate: object, report: object, *inputs: object, title: object = None, about: About = None
-    ) -> None:
-        self.cover = read_cover(title, about)
-        if self.cover and report is None:
+    certificate: Annotated[Path | None, certificate_flag("the verdicts")] = None
+    report: Annotated[Path | None, Flag(_PATH, "OUT.html", "Write a page to hand over.", "Output")] = None
+    title: Annotated[str | None, Flag(TEXT, "TEXT", "The page's heading.")] = None
+    about: Annotated[
+        About, Flag(_ABOUT, "'KEY: TEXT'", "A line under that heading: 'Auditor: …', 'Tool: …', 'Date: …'.")
+    ] = None
+    sources: Sequence[object] = ()
+    """What the audit reads. Those that are files are never overwritten."""
+
+    def __post_init__(self) -> None:
+        self.cover = read_cover(self.title, self.about)
+        if self.cover and self.report is None:
             raise TndpqError("usage", "--title and --about head a report", "add --report OUT.html")
-        self.certificate = None if certificate is None else as_path(certificate, "`certificate`")
-        self.report = None if report is None else as_path(report, "`report`")
-        self._read = [Path(source) for source in inputs if isinstance(source, str | os.PathLike)]
+        self._read = [Path(source) for source in self.sources if isinstance(source, str | os.PathLike)]
         refuse_overwrite(filter(None, (self.certificate, self.report)), self._read)
         if self.report:
             require_extra()
 
     @working("Writing")
     def write(self, page: Callable[[], str], proof: Callable[[Path], Files] | None = None) -> list[Path]:
-        """Returns the files that were written."""
+        """Write the files that were asked for, and return their paths."""
         files: Files = {self.report: page()} if self.report else {}
         if self.certificate and proof:
             proved = proof(self.certificate)

@@ -1,45 +1,32 @@
-import os
-from dataclasses import asdict, dataclass, field, fields, replace
-from fractions import Fraction
-from functools import partial
-from typing import Any, Unpack
+"""`verify`, and its result."""
 
-from tndpq import limits
-from tndpq.api.keywords import TableKeywords, lists_table_options
+from copy import deepcopy
+from dataclasses import fields, replace
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+from tndpq.api.commands import Call, Command
 from tndpq.api.outputs import Outputs
 from tndpq.api.proofs import require_models
 from tndpq.api.shown import AuditResult
 from tndpq.auditing import results
-from tndpq.auditing.adjusted.adjusting import with_codes
 from tndpq.auditing.basis import basis
 from tndpq.auditing.certificate import certificate_files
-from tndpq.auditing.options import (
-    Quantity,
-    TableOptions,
-    Texts,
-    flag_words,
-    least_ratio,
-    name_list,
-    one_name,
-    share,
-)
+from tndpq.auditing.flags import share
+from tndpq.auditing.options import TableOptions
 from tndpq.auditing.pictures import pictures
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import GroupComparison, Verification
 from tndpq.auditing.verify import Audit, audit_table
-from tndpq.checker.graph_sources import graph_files, load_graph
+from tndpq.checker.graph_sources import graph_files
 from tndpq.errors import TndpqError
-from tndpq.kernel.values import Value
-from tndpq.messages.reservations import waivers
 from tndpq.prover.decider import Verdict
-from tndpq.report.cover import About
 from tndpq.report.html import verify_page
 from tndpq.report.models import model_sentences
 from tndpq.report.text.verify import verify_lines, verify_snippet
 from tndpq.serialisation import IF_SET, as_json
-from tndpq.syntax import printer
 from tndpq.syntax.statements import Waive
-from tndpq.table_spec import TableSpec
 from tndpq.tables import open_table
 from tndpq.text import printable
 
@@ -49,51 +36,25 @@ _COLUMNS = (
     *("protected", "given", "verdict", "rule", "p_value", "coverage"),
     *("gap", "low", "high", "summary", "assumed"),
 )
+_OPTIONAL = [field.name for field in fields(results.Finding) if field.metadata == IF_SET]
 
 
-@dataclass(frozen=True)
-class Finding:
-    """The verdict on one set of protected variables. docs/api.md describes each field."""
+class Finding(SimpleNamespace):
+    """The verdict on one set of protected variables. Its attributes are the JSON keys in docs/api.md.
 
-    protected: list[str]
-    given: list[str]
-    verdict: Verdict
-    rule: str | None
-    p_value: float | None
-    coverage: float
-    witness: dict[str, Any] | None
-    cells: list[dict[str, Any]]
-    effect: dict[str, Any] | None
-    gerrymandered: bool
-    summary: str
-    advice: list[str]
-    judgment: str | None
-    rests_on: list[str]
-    individuals: dict[str, Any] | None = None
-    """With a model: the shares whose answer has `changed` and whose label has `flipped`."""
-    assumed: bool = False
-    assumption: dict[str, Any] | None = None
-    rates: dict[str, Any] | None = None
-    only_unknown: list[str] = field(default_factory=list)
-    binned: list[str] = field(default_factory=list)
-    caveats: list[str] = field(default_factory=list)
-    reservations: list[dict[str, Any]] = field(default_factory=list)
-    counterfactual: dict[str, Any] | None = None
-    cutoff: dict[str, Any] | None = None
-    average: dict[str, Any] | None = None
-    ratio: dict[str, Any] | None = None
-    search: dict[str, Any] | None = None
-    everywhere: dict[str, Any] | None = None
-    """With a model: the widest gap between twins that was found, `low`, and the proved bound, `high`."""
-    worst: dict[str, Any] | None = None
-    where: list[dict[str, Any]] | None = None
-    groups: list[dict[str, Any]] | None = None
-    adjusted: dict[str, Any] | None = None
+    A key that `--json` leaves out is None here.
+    """
+
+    def __init__(self, **keys: Any) -> None:
+        super().__init__(**keys, **{key: None for key in _OPTIONAL if key not in keys})
 
     def to_dict(self) -> dict[str, Any]:
-        """As in `--json`, which leaves some keys out while they are None."""
-        optional = {each.name for each in fields(results.Finding) if each.metadata == IF_SET}
-        return {key: value for key, value in asdict(self).items() if value is not None or key not in optional}
+        """Return it as `--json` gives it."""
+        return {
+            key: deepcopy(value)
+            for key, value in vars(self).items()
+            if value is not None or key not in _OPTIONAL
+        }
 
 
 class VerifyResult(AuditResult):
@@ -170,119 +131,64 @@ class GroupsResult(VerifyResult):
         return self.passed
 
 
-@lists_table_options
-def verify(
-    data: Any = None,
-    *,
-    target: str,
-    protected: Texts,
-    given: Texts = None,
-    by: str | None = None,
-    adjust: Texts = None,
-    counterfactual: bool = False,
-    graph: Any = None,
-    inputs: Texts = None,
-    model: Any = None,
-    twins_only: bool = False,
-    trust: Texts = None,
-    allow_untested: bool = False,
-    everywhere: bool = False,
-    effort: int | str | None = None,
-    tolerance: Quantity = None,
-    on_average: bool = False,
-    ratio: Quantity = None,
-    favourable: object = None,
-    search: Texts = None,
-    codes: Texts = None,
-    every_subset: bool = False,
-    certificate: str | os.PathLike[str] | None = None,
-    report: str | os.PathLike[str] | None = None,
-    title: str | None = None,
-    about: About = None,
-    **table: Unpack[TableKeywords],
-) -> VerifyResult:
+VERIFY = Command("verify", Request, TableOptions, Outputs)
+
+
+@VERIFY.lists_keywords
+def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     """Decide fairness for each non-empty subset of the protected variables.
 
     `data` is a path, or a pandas, Polars, Arrow or Spark frame. The keywords are the flags of
-    `tndpq verify`, and `table` takes those that say how to read the data. `graph` may also be a networkx
-    graph, and `model` a fitted estimator or a function of a frame. A model that can be read needs no
-    `data`. With both, twins are compared, and unless `twins_only`, whole groups under the model's decisions.
-    Bad input raises `TndpqError`.
+    `tndpq verify`. `graph` may also be a networkx graph, and `model` a fitted estimator or a function of a
+    frame. A model that can be read needs no `data`. With both, twins are compared, and unless `twins_only`,
+    whole groups under the model's decisions. Bad input raises `TndpqError`.
     """
-    options = TableOptions(**table)
-    _require_source(data, model, everywhere, effort)
-    if twins_only and (model is None or counterfactual):
-        message = "--twins-only is about a model's twins, and this run compares none"
-        raise TndpqError("usage", message, "leave it out")
-    both = not (data is None or model is None or counterfactual or twins_only)
-    request = Request(
-        target=one_name(target),
-        protected=name_list(protected),
-        given=name_list(given),
-        adjust=name_list(adjust),
-        inputs=None if inputs is None else name_list(inputs),
-        graph=None if graph is None else load_graph(graph, lets=False),
-        tolerance=_tolerance(tolerance, everywhere or data is None),
-        everywhere=bool(everywhere),
-        effort=_effort(effort),
-        alpha=options.level(),
-        every_subset=bool(every_subset),
-        trust=name_list(trust),
-        waived=waivers(allow_untested, twins_only=twins_only),
-        twins_and_groups=both,
-        counterfactual=bool(counterfactual),
-        on_average=bool(on_average),
-        ratio=least_ratio(ratio),
-        favourable=None if favourable is None else Value(one_name(favourable)),
-        search=name_list(search),
-        codes=name_list(codes),
-        by=None if by is None else one_name(by),
+    call = Call(VERIFY, keywords)
+    options, given = call.read(TableOptions), call.given
+    _require_source(data, given)
+    both = (
+        data is not None and "model" in given and not (given.get("counterfactual") or given.get("twins_only"))
     )
+    request = call.read(Request, alpha=options.level(), twins_and_groups=both)
     if request.adjust:
         codes = [name for name in request.codes if not (both and name in request.protected)]
-        options = with_codes(options, codes, [*request.adjust, *request.given, request.target])
-    outputs = Outputs(certificate, report, data, *graph_files(graph), model, title=title, about=about)
+        options = options.with_codes(codes, [*request.adjust, *request.given, request.target])
+    outputs = call.read(Outputs, sources=[data, *graph_files(given.get("graph")), request.model])
 
-    flags = _flags(request, options, graph, model, tolerance)
-    if model is not None and not request.counterfactual:
-        return VerifyResult(_verify_model(data, model, options, request, flags, outputs))
-    audit, remarks = _audit_rows(data, model, options, request)
+    flags = call.flags(Request, TableOptions)
+    if request.model is not None and not request.counterfactual:
+        return VerifyResult(_verify_model(data, options, request, flags, outputs))
+    audit, remarks = _audit_rows(data, options, request)
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
     proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
     outputs.write(lambda: verify_page(result, pictures(audit), outputs.cover), proof)
     return VerifyResult(result)
 
 
-def _spec(options: TableOptions, request: Request, target: str | None) -> TableSpec:
-    spec = options.spec(target, Waive(tuple(request.waived)))
-    return replace(spec, controls=(*request.adjust, *request.search))
-
-
-def _audit_rows(data: Any, model: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:
-    """The audit of recorded decisions, or of a model's for the same rows; and remarks for its certificate."""
-    if model is None:
-        return audit_table(open_table(data, _spec(options, request, request.target)), request), []
+def _audit_rows(data: Any, options: TableOptions, request: Request) -> tuple[Audit, list[str]]:
+    """Return the audit of recorded decisions, or of a model's; and remarks for its certificate."""
+    spec = options.spec(request.target if request.model is None else None, Waive(tuple(request.waived)))
+    spec = replace(spec, controls=(*request.adjust, *request.search))
+    if request.model is None:
+        return audit_table(open_table(data, spec), request), []
     require_models()
     from tndpq.models.counterfactual import audit_counterfactually
 
-    return audit_counterfactually(data, model, _spec(options, request, None), request)
+    return audit_counterfactually(data, request.model, spec, request)
 
 
 def _verify_model(
-    data: Any,
-    model: Any,
-    options: TableOptions,
-    request: Request,
-    flags: list[str] | None,
-    outputs: Outputs,
+    data: Any, options: TableOptions, request: Request, flags: list[str] | None, outputs: Outputs
 ) -> Verification:
-    """Twins, and with a table whole groups too."""
+    """Compare twins, and with a table whole groups too."""
     if not request.twins_and_groups:
         _require_no_group_flag(options, request)
     require_models()
     from tndpq.models.verify import audit_model
 
-    audit = audit_model(data, model, options.spec(None), request, alpha_given=options.alpha is not None)
+    audit = audit_model(
+        data, request.model, options.spec(None), request, alpha_given=options.alpha is not None
+    )
     result = audit.result(flags, outputs.certificate)
     written = outputs.write(
         lambda: verify_page(result, audit.pictures(), outputs.cover),
@@ -301,59 +207,21 @@ def _require_no_group_flag(options: TableOptions, request: Request) -> None:
         "--looks": options.looks is not None,
     }
     for flag in (*request.measures, *filter(given.get, given)):
-        way = "leave out --twins-only" if "groups" in request.waived else "give a table"
+        way = "leave out --twins-only" if request.twins_only else "give a table"
         message = f"{flag} is about whole groups, and this run compares only twins"
         raise TndpqError("usage", message, f"leave it out, or {way}")
 
 
-def _require_source(data: Any, model: Any, everywhere: bool, effort: object) -> None:
-    if data is None and model is None:
-        raise TndpqError("usage", "there is no table to audit", "give one, or a model with --model")
-    if model is None and (everywhere or effort is not None):
-        advice = "add --model; a table shows only its own rows"
-        raise TndpqError("usage", "--everywhere and --effort are about the search of a model", advice)
-
-
-def _effort(given: int | str | None) -> int:
-    text = str(limits.EFFORT if given is None else given).replace(",", "").replace("_", "")
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= limits.SPLITS):
-        raise TndpqError("usage", f"--effort takes a whole number from 0 to {limits.SPLITS:,}, not `{given}`")
-    return int(text)
-
-
-def _tolerance(given: Quantity, any_size: bool) -> Fraction:
-    """Over all inputs a regression's gap can be bounded too, and that may be of any size."""
-    number = Value(str(given)).number if any_size else None
-    return Fraction(number) if number and 1 < number < 10**100 else share(given or 0, "tolerance")
-
-
-def _flags(
-    request: Request, options: TableOptions, graph: Any, model: Any, tolerance: Quantity
-) -> list[str] | None:
-    """The flags that repeat this run. None can name a graph or a model that is not a file."""
-    if not all(each is None or isinstance(each, str | os.PathLike) for each in (graph, model)):
-        return None
-    asked = flag_words(
-        target=request.target,
-        protected=request.protected,
-        given=request.given,
-        by=None if request.by is None else printer.name(request.by),
-        adjust=request.adjust,
-        counterfactual=request.counterfactual,
-        inputs=request.inputs,
-        graph=graph,
-        model=model,
-        twins_only="groups" in request.waived,
-        trust=",".join(request.trust) or None,
-        allow_untested="untested" in request.waived,
-        tolerance=tolerance,
-        on_average=request.on_average,
-        ratio=request.ratio,
-        favourable=request.favourable,
-        search=request.search,
-        codes=request.codes,
-        everywhere=request.everywhere,
-        effort=None if request.effort == limits.EFFORT else request.effort,
-        every_subset=request.every_subset,
-    )
-    return asked + options.flags()
+def _require_source(data: Any, given: dict[str, Any]) -> None:
+    """Refuse the flags that need a model or a table which is not there."""
+    if "model" not in given:
+        if data is None:
+            raise TndpqError("usage", "there is no table to audit", "give one, or a model with --model")
+        if given.get("everywhere") or "effort" in given:
+            advice = "add --model; a table shows only its own rows"
+            raise TndpqError("usage", "--everywhere and --effort are about the search of a model", advice)
+    if given.get("twins_only") and ("model" not in given or given.get("counterfactual")):
+        message = "--twins-only is about a model's twins, and this run compares none"
+        raise TndpqError("usage", message, "leave it out")
+    if data is not None and not given.get("everywhere"):  # On rows, a gap is one of probabilities.
+        share(given.get("tolerance") or 0, "tolerance")

@@ -1,68 +1,171 @@
-"""What `verify` is asked, and what it is told to assume."""
+"""What an audit is asked, and what it is told to assume: the shared flags, and those of `verify`."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import combinations
+from typing import Annotated, Any
 
 from tndpq import limits
-from tndpq.auditing.slices.slicing import require_own_column
-from tndpq.auditing.subsets import require_few_subsets, require_protected, subsets
+from tndpq.auditing.flags import (
+    GRAPH,
+    NAME,
+    NAMES,
+    RATIO,
+    SOURCE,
+    TOLERANCE,
+    VALUE,
+    Argument,
+    Flag,
+    Form,
+    share,
+    switch,
+)
+from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel import judgments as j
+from tndpq.kernel.context import Names
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
+from tndpq.messages.reservations import waivers
 from tndpq.text import listing
 
+Trust = Annotated[
+    Names, Flag(replace(NAMES, spell=",".join), "TYPE,…", "Further types that a skops file may hold.")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupRequest:
+    """Whose outputs are compared. A subclass declares the `target`, which then keeps its place in front."""
+
+    target: Any
+    protected: Annotated[Names, Flag(NAMES, "A,B", "The protected variables.")]
+    given: Annotated[Names, Flag(NAMES, "X,Y", "Compare only people who are alike in these.")] = ()
+
+    def _require_roles(self, roles: Mapping[str, Sequence[str]], every_subset: bool = False) -> None:
+        """Refuse a column in two roles, and too many questions. `roles` has the other flags' columns."""
+        if not self.protected:
+            raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
+        roles = {"protected": self.protected, "given": self.given, **roles}
+        for first, second in combinations(roles, 2):
+            if both := set(roles[first]) & set(roles[second]):
+                message = f"`{min(both)}` has two roles: it is in both --{first} and --{second}"
+                raise TndpqError(
+                    "usage", message, _ONE_ROLE.get((first, second), "give each column one role")
+                )
+        givens = 2 ** len(self.given) if every_subset else 1
+        if (2 ** len(self.protected) - 1) * givens > limits.FINDINGS:
+            message = f"these variables have more than the limit of {limits.FINDINGS:,} subsets"
+            raise TndpqError("limit", message, "name fewer in --protected or --given")
+
+
+_ONE_ROLE = {
+    ("protected", "given"): "to hold one fixed, give it in a run that does not list it under --protected",
+    ("given", "by"): "each slice holds it fixed already",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControlledRequest(GroupRequest):
+    """The further ways in which `verify` and `metrics` hold variables fixed."""
+
+    adjust: Annotated[
+        Names, Flag(NAMES, "X,Y", "Allow for these by a fit: many or continuous controls.")
+    ] = ()
+    by: Annotated[
+        str | None, Flag(NAME, "COLUMN", "Also give each job, site or month a verdict of its own.")
+    ] = None
+
+    def _require_roles(self, roles: Mapping[str, Sequence[str]], every_subset: bool = False) -> None:
+        super()._require_roles({**roles, "by": [] if self.by is None else [self.by]}, every_subset)
+
+
+def _effort(argument: Argument) -> int:
+    text = str(argument.given).replace(",", "").replace("_", "")
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text) <= limits.SPLITS):
+        message = f"--effort takes a whole number from 0 to {limits.SPLITS:,}, not `{argument.given}`"
+        raise TndpqError("usage", message)
+    return int(text)
+
+
+def _gap(argument: Argument) -> Fraction:
+    """Over all inputs a regression's gap can be bounded too, and that may be of any size."""
+    number = Value(str(argument.given)).number
+    return Fraction(number) if number and 1 < number < 10**100 else share(argument.given or 0, "tolerance")
+
+
+_EFFORT, _GAP = Form(int | str | None, _effort), replace(TOLERANCE, read=_gap)
 _OF_GROUPS = ("adjust", "by", "codes", "every_subset", "favourable", "on_average", "ratio", "search")
 
 
-@dataclass(frozen=True)
-class Request:
-    target: str
-    protected: tuple[str, ...]
-    given: tuple[str, ...] = ()
-    inputs: tuple[str, ...] | None = None
-    graph: Graph | None = None
-    tolerance: Fraction = Fraction(0)
+@dataclass(frozen=True, kw_only=True)
+class Request(ControlledRequest):
+    """What `verify` is asked."""
+
+    target: Annotated[str, Flag(NAME, "T", "The classifier's output.", "Who is compared")]
+    every_subset: Annotated[bool, switch("Decide fairness given each subset of --given.")] = False
+    search: Annotated[Names, Flag(NAMES, "X,Y", "Name the subgroups of these where the gap is widest.")] = ()
+
+    tolerance: Annotated[
+        Fraction, Flag(_GAP, "E", "Let probabilities differ by this much.", "What counts as fair")
+    ] = Fraction(0)
+    counterfactual: Annotated[
+        bool, switch("Would anyone fare otherwise in another group? Needs --graph.")
+    ] = False
+    on_average: Annotated[bool, switch("Hold only the mean gap over the strata to the tolerance.")] = False
+    ratio: Annotated[
+        Fraction | None,
+        Flag(RATIO, "R", "The least ratio of two groups' rates: 0.8 is the four-fifths rule."),
+    ] = None
+    favourable: Annotated[
+        Value | None, Flag(VALUE, "VALUE", "The target value that people want, for --ratio.")
+    ] = None
+    codes: Annotated[Names, Flag(NAMES, "T,X", "These numbers are mere codes, with no order.")] = ()
+
+    graph: Annotated[
+        Graph | None,
+        Flag(
+            GRAPH,
+            "FILE",
+            "The causal graph: DOT, dagitty, GML, GraphML or `graph` lines.",
+            "What is known of the classifier",
+        ),
+    ] = None
+    inputs: Annotated[Names | None, Flag(NAMES, "X,Y", "The columns that the classifier reads.")] = None
+    allow_untested: Annotated[bool, switch("Pass a `fair` whose assumption the rows could not test.")] = False
+    model: Annotated[
+        Any, Flag(SOURCE, "FILE", "Audit the model itself: skops, ONNX, XGBoost, LightGBM or plain.")
+    ] = None
+    twins_only: Annotated[bool, switch("Compare the model's twins, and not its whole groups too.")] = False
+    trust: Trust = ()
+    everywhere: Annotated[bool, switch("Hold the model to --tolerance for every input, not on rows.")] = False
+    effort: Annotated[
+        int, Flag(_EFFORT, "N", f"How many boxes its search may split.  [default: {limits.EFFORT}]")
+    ] = limits.EFFORT
+
+    # The rest are no flags: they come from the table's options, or are learnt as the audit goes.
     alpha: Fraction = Fraction(1, 20)
-    every_subset: bool = False
-    trust: tuple[str, ...] = ()
-    on_average: bool = False
-    ratio: Fraction | None = None
-    favourable: Value | None = None
-    search: tuple[str, ...] = ()
-    codes: tuple[str, ...] = ()
     ordered: frozenset[str] = frozenset()
     by_probability: bool = False
     """These two come from the table: the columns read in order, and whether it holds probabilities."""
-    by: str | None = None
-    counterfactual: bool = False
     asked_model: bool = False
     """The target's column was filled in by a model, so its inputs are known and not assumed."""
-    everywhere: bool = False
-    effort: int = limits.EFFORT
     scope: str = "on the rows tried"
     """What a model's `fair` covers, once that is known."""
-    adjust: tuple[str, ...] = ()
-    waived: frozenset[Waiver] = frozenset()
     twins_and_groups: bool = False
     """It is two questions about a model, `of_twins` and `of_groups`."""
     audits: int = 1
     """How many audits like this one share α."""
 
     def __post_init__(self) -> None:
-        require_protected(self.protected)
+        self._require_roles({"target": [self.target]}, self.every_subset)
         if self.inputs == ():
             advice = "list every column that the classifier reads"
             raise TndpqError("usage", "--inputs names no column", advice)
-        if self.target in (*self.protected, *self.given, *(self.inputs or ())):
+        if self.target in (self.inputs or ()):
             raise TndpqError("usage", f"`{self.target}` is the target, and can have no other role")
-        if both := [f"`{name}`" for name in self.protected if name in self.given]:
-            advice = "to hold one fixed, give it in a run that does not list it under --protected"
-            raise TndpqError("usage", f"{listing(both)} cannot be both protected and given", advice)
-        if self.by is not None:
-            roles = {"target": [self.target], "protected": self.protected, "given": self.given}
-            require_own_column(self.by, roles)
         if self.twins_and_groups:
             self.of_groups()  # It refuses the flags that do not go together.
             return
@@ -73,14 +176,17 @@ class Request:
         self._require_one_measure()
         if self.counterfactual:
             self._require_counterfactual_alone()
-        require_few_subsets(self.protected, self.given, self.every_subset)
+
+    @property
+    def waived(self) -> frozenset[Waiver]:
+        return waivers(self.allow_untested, twins_only=self.twins_only)
 
     def of_twins(self) -> "Request":
-        plain = Request(self.target, self.protected)
-        return replace(self, twins_and_groups=False, **{name: getattr(plain, name) for name in _OF_GROUPS})
+        """Return it with the flags about whole groups at their defaults."""
+        return replace(self, twins_and_groups=False, **{name: getattr(Request, name) for name in _OF_GROUPS})
 
     def of_groups(self) -> "Request":
-        """With no inputs and no graph: either would pass a blind model, whatever its groups get.
+        """Return it with no inputs and no graph: either would pass a blind model, whatever its groups get.
 
         Beside a ratio, the tolerance is for twins alone.
         """

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from tndpq.api.commands import Call, Command, F
 from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import load_graph
-from tndpq.cli.options import table_options
+from tndpq.cli.audits import parameters
 from tndpq.cli.output import json_option, show_answer, show_notes
-from tndpq.cli.sections import F
 from tndpq.files import write_whole
 from tndpq.graph_tools.queries import ask, find_paths, find_separators, nodes_listed
 from tndpq.report.text.graph import closure_lines, independences_lines, paths_lines, separators_lines
@@ -73,10 +73,12 @@ def closure(file: Path, as_json: bool) -> None:
     show_answer(answer, closure_lines(graph, answer), as_json)
 
 
-@command.command()
+_TABLE = Command("independences", TableOptions, without=["looks"])
+_DATA = click.Option(["--data"], metavar="TABLE", help="Test them against this table; - is standard input.")
+
+
+@command.command(params=[_DATA, *parameters(_TABLE)])
 @_file
-@click.option("--data", metavar="TABLE", help="Test them against this table; - is standard input.")
-@table_options
 @_limit(1000, "independences")
 @json_option
 def independences(file: Path, data: str | None, limit: int, as_json: bool, **flags: Any) -> int:
@@ -86,7 +88,7 @@ def independences(file: Path, data: str | None, limit: int, as_json: bool, **fla
     """
     from tndpq.graph_tools.evidence import examine_file
 
-    answer = examine_file(file, data, TableOptions(**flags), limit)
+    answer = examine_file(file, data, Call(_TABLE, flags).read(TableOptions), limit)
     show_notes(answer.trial.notes if answer.trial else ())
     show_answer(answer, independences_lines(answer), as_json)
     return 1 if answer.trial and answer.trial.refuted else 0

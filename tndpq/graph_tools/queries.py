@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 
 from tndpq import limits
-from tndpq.auditing.options import name_list
+from tndpq.auditing.flags import name_list
 from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Blockers, MarkedPath, Trail, list_paths
 from tndpq.graphs.separators import smallest_separators, unblockable_path

@@ -8,7 +8,7 @@ from typing import Any
 
 import sympy
 
-from tndpq.auditing.options import share
+from tndpq.auditing.flags import share
 from tndpq.errors import TndpqError
 from tndpq.observational.impossibilities import Impossibility, impossibilities
 from tndpq.text import listing

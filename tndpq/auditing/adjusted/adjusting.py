@@ -1,7 +1,6 @@
 """The kernel's adjusted test as a reader needs it: gaps with names, pairs to read, and caveats."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from tndpq.auditing.adjusted.results import (
@@ -13,7 +12,6 @@ from tndpq.auditing.adjusted.results import (
 )
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.effects import labelled
-from tndpq.auditing.options import TableOptions
 from tndpq.auditing.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import (
@@ -35,9 +33,8 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.messages.caveats import fit_assumption
 from tndpq.numerals import significant, whole_percent
 from tndpq.prover.decision import Decision
-from tndpq.syntax import printer
 from tndpq.table_spec import share_a_column
-from tndpq.text import group_words, listing, suggest
+from tndpq.text import group_words, listing
 
 if TYPE_CHECKING:
     from tndpq.stats.adjusting.pairs import MatchedRow
@@ -53,19 +50,6 @@ def require_adjustable(controls: Sequence[str], others: Sequence[str], exact: bo
         raise TndpqError("usage", message, "leave out --exact, or give the controls with --given")
     if both := [name for name in controls if name in others]:
         raise TndpqError("usage", f"`{both[0]}` is in --adjust, and has another role too", "give it one")
-
-
-def with_codes(options: TableOptions, codes: Sequence[str], adjusted: Sequence[str]) -> TableOptions:
-    """The options that make categories of `codes`. The adjusted test reads a `distinct` column as one.
-
-    `adjusted` are the controls, the given variables and the target.
-    """
-    if stray := [name for name in codes if name not in adjusted]:
-        message = f"--codes names `{stray[0]}`, which is neither a control nor the target"
-        raise TndpqError("usage", message, suggest(stray[0], adjusted, "columns that may be"))
-    if not set(codes).difference(apart := options.distinct_columns()):
-        return options
-    return replace(options, distinct=",".join(map(printer.name, dict.fromkeys([*apart, *codes]))))
 
 
 def require_good_controls(auditor: Auditor, decision: Decision) -> None:

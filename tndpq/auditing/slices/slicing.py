@@ -29,13 +29,6 @@ _BADNESS = {"unfair": 0, "fails": 0, "undecided": 1, "fair": 2, "holds": 2}
 S = TypeVar("S", bound=SliceVerdict)
 
 
-def require_own_column(by: str, roles: Mapping[str, Sequence[str]]) -> None:
-    for flag, names in roles.items():
-        if by in names:
-            advice = "each slice holds it fixed already" if flag == "given" else "give each column one role"
-            raise TndpqError("usage", f"`{by}` is in both --by and --{flag}", advice)
-
-
 def within(question: Q, among: Context) -> Q:
     return replace(question, among=question.among.join(among))
 

@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import Annotated
 
+from tndpq.auditing.flags import NAMES, TOLERANCE, Flag
 from tndpq.auditing.order import ordered_among
-from tndpq.auditing.subsets import require_few_subsets, require_protected, subsets
+from tndpq.auditing.request import GroupRequest
+from tndpq.auditing.subsets import subsets
 from tndpq.auditing.two_values import require_one_other_value
 from tndpq.errors import TndpqError
-from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.judgments import Change
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.observational.compare.results import Measure
 from tndpq.observational.study import sides
-from tndpq.observational.study.request import Role
+from tndpq.observational.study.request import ROLE, TARGET_VALUE, Role
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.matches import require_matches
@@ -28,26 +31,33 @@ class ShiftQuestion:
     shown: Value | None
 
 
-@dataclass(frozen=True)
-class CompareRequest:
-    targets: tuple[str, ...]
-    protected: tuple[str, ...]
-    given: tuple[str, ...]
-    outcome: Role | None
-    tolerance: Fraction
-    favourable: Value | None
-    codes: tuple[str, ...] = ()
+@dataclass(frozen=True, kw_only=True)
+class CompareRequest(GroupRequest):
+    """What `compare` is asked."""
+
+    target: Annotated[Names, Flag(NAMES, "OLD,NEW", "The two columns of decisions.", "What is compared")] = ()
+    outcome: Annotated[Role | None, Flag(ROLE, "Y", "What then happened. Adds the gaps in error rates.")] = (
+        None
+    )
+    tolerance: Annotated[Fraction, Flag(TOLERANCE, "E", "Let a gap widen by this much.")] = Fraction(0)
+    favourable: Annotated[
+        Value | None, Flag(TARGET_VALUE, "VALUE", "The decision whose rates are shown.")
+    ] = None
+    codes: Annotated[Names, Flag(NAMES, "OLD,NEW", "Their numbers are mere codes, with no order.")] = ()
 
     def __post_init__(self) -> None:
-        if len(self.targets) != 2:
+        if len(self.target) != 2:
             advice = "write --target OLD,NEW"
             raise TndpqError("usage", "--target must name two columns of decisions", advice)
-        require_protected(self.protected)
         if self.outcome and len(self.outcome.variables) > 1:
             raise TndpqError("usage", "--outcome must be of one column", "define one with --let")
-        if twice := [name for name in self.variables if self.variables.count(name) > 1]:
-            raise TndpqError("usage", f"`{twice[0]}` has two roles", "give each column one role")
-        require_few_subsets(self.protected, self.given, False)
+        self._require_roles(
+            {"target": self.target, "outcome": self.outcome.variables if self.outcome else ()}
+        )
+
+    @property
+    def targets(self) -> Names:
+        return self.target
 
     @property
     def variables(self) -> list[str]:

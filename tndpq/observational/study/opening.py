@@ -16,7 +16,7 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import MOST_SCORE_STRATA, CountedColumns, ExtendedTable
-from tndpq.observational.study.request import MetricsRequest, Role, require_sensible, with_colon_note
+from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
 from tndpq.observational.study.scale import Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
@@ -81,7 +81,6 @@ class Study:
 @working("Reading the table")
 def open_study(data: object, request: MetricsRequest, options: TableOptions) -> Study:
     """Count the table once, over every column that the request names."""
-    require_sensible(request)
     roles = (request.target, request.outcome)
     taken = [*request.protected, *request.given, *(name for role in roles if role for name in role.variables)]
     require_adjustable(request.adjust, [*taken, request.score or "", request.by or ""], options.exact)

@@ -1,16 +1,31 @@
-"""What `metrics` is asked, and the reading of its flags."""
+"""What `metrics` and `causes` are asked, and the reading of their flags."""
 
 import re
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from itertools import combinations
+from typing import Annotated, Any
 
-from tndpq.auditing.options import one_name, share
-from tndpq.auditing.slices.slicing import require_own_column
-from tndpq.auditing.subsets import require_few_subsets
+from tndpq.auditing.flags import (
+    GRAPH,
+    NAME,
+    NAMES,
+    RATIO,
+    TEXT,
+    TOLERANCE,
+    VALUE,
+    Argument,
+    Flag,
+    Form,
+    name_list,
+    one_name,
+    share,
+    switch,
+)
+from tndpq.auditing.request import ControlledRequest
 from tndpq.errors import TndpqError
-from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.context import EVERYONE, Context, Names
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.numerals import significant
 from tndpq.syntax import printer
@@ -37,72 +52,13 @@ class Role:
         return printer.event(self.event) if self.event else printer.name(self.variable)
 
 
-@dataclass(frozen=True)
-class MetricsRequest:
-    target: Role
-    protected: tuple[str, ...]
-    outcome: Role | None = None
-    score: str | None = None
-    given: tuple[str, ...] = ()
-    tolerance: Fraction = Fraction(0)
-    favourable: Value | None = None
-    baseline: Mapping[str, Value] = field(default_factory=dict)
-    reference: Mapping[Value, Fraction] | None = None
-    every_subset: bool = False
-    adjust: tuple[str, ...] = ()
-    ratio: Fraction | None = None
-    codes: tuple[str, ...] = ()
-    by: str | None = None
-    required: tuple[str, ...] = ()
-    risk: str | None = None
-
-    @property
-    def score_alone(self) -> bool:
-        """Whether the tool gives no decision. Its score is then the target."""
-        return self.target.flag == "score"
-
-
-def require_sensible(request: MetricsRequest) -> None:
-    if not request.protected:
-        raise TndpqError("usage", "--protected names no column", "give one or more, such as race,sex")
-    roles: dict[str, Sequence[str]] = {"protected": request.protected, "given": request.given}
-    roles["target"] = () if request.score_alone else request.target.variables
-    roles["outcome"] = request.outcome.variables if request.outcome else ()
-    roles["score"] = () if request.score is None else (request.score,)
-    for (first, names), (second, more) in combinations(roles.items(), 2):
-        if (both := set(names) & set(more)) and (first, second) != ("target", "score"):
-            message = f"`{min(both)}` is in both --{first} and --{second}"
-            raise TndpqError("usage", message, "give each column one role")
-    if request.by is not None:
-        require_own_column(request.by, roles)
-    if request.score_alone and request.reference is not None:
-        raise TndpqError("usage", "--reference is a distribution of the target", "add --target T")
-    if stray := request.baseline.keys() - set(request.protected):
-        message = f"--baseline names `{min(stray)}`, which is not in --protected"
-        raise TndpqError("usage", message, f"write --baseline '{request.protected[0]}: VALUE'")
-    if request.ratio is not None and request.score_alone:
-        advice = f"name the cutoff: --let 'selected = {request.score} >= CUTOFF' --target selected"
-        raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
-    if request.ratio is not None and request.favourable is None:
-        raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
-    if request.adjust and request.ratio:
-        message = "--adjust and --ratio ask different questions"
-        raise TndpqError("usage", message, "give each a run of its own")
-    if request.every_subset and not request.given:
-        raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
-    if request.risk not in (None, "group", "individual"):
-        advice = "group weighs the whole table most, and individual its finest cells"
-        raise TndpqError("usage", f"--risk is group or individual, not `{request.risk}`", advice)
-    require_few_subsets(request.protected, request.given, request.every_subset or bool(request.risk))
-
-
-def read_role(given: object, flag: str, distinct: Set[str] = frozenset()) -> Role:
+def _role(argument: Argument) -> Role:
     """Text with a colon is an event, unless it is all in quotes."""
-    text = str(given).strip()
+    text, flag = str(argument.given).strip(), argument.keyword
     if ":" not in text or re.fullmatch(STRING, text):
         return Role(flag, one_name(text))
     try:
-        event = Context(parse(Passage(f"--{flag}", 1, text), "event", distinct))
+        event = Context(parse(Passage(f"--{flag}", 1, text), "event", argument.distinct))
     except TndpqError as problem:
         raise with_colon_note(problem) from None
     if len(dict(event)) < len(event):
@@ -119,35 +75,39 @@ def with_colon_note(problem: TndpqError) -> TndpqError:
     return TndpqError.of(replace(problem.diagnostic, notes=(*problem.diagnostic.notes, note)))
 
 
-def read_value(given: object, distinct: bool = False) -> Value:
+def _value(given: object, distinct: bool) -> Value:
     return (Verbatim if distinct else Value)(one_name(given))
 
 
-def _pairs(given: object, flag: str, example: str) -> list[tuple[str, str]]:
-    if isinstance(given, Mapping):
-        return [(str(key), str(each)) for key, each in given.items()]
-    text = str(given)
+def _target_value(given: object, argument: Argument) -> Value:
+    """Return a value of the target: of one role, or of the columns that `compare` takes."""
+    target = argument.target or ()
+    columns = [target.variable] if isinstance(target, Role) else target
+    return _value(given, not argument.distinct.isdisjoint(columns))
+
+
+def _pairs(argument: Argument, example: str) -> list[tuple[str, str]]:
+    """Return the pairs of a dict, or of a text like the `example`."""
+    if isinstance(argument.given, Mapping):
+        return [(str(key), str(value)) for key, value in argument.given.items()]
+    text, flag = str(argument.given), argument.keyword
     if not re.fullmatch(f"(?:{_PAIR.pattern})+", text):
         advice = f"write --{flag} '{example}', with \"quotes\" round a name that holds , : or ="
         raise TndpqError("usage", f"cannot read --{flag} `{text}`", advice)
     return _PAIR.findall(text)
 
 
-def read_baseline(given: object, distinct: Set[str] = frozenset()) -> dict[str, Value]:
-    """`race: white, sex: male`, or a dict."""
-    pairs = [] if given is None else _pairs(given, "baseline", "race: white, sex: male")
-    baseline = {one_name(name): read_value(value, one_name(name) in distinct) for name, value in pairs}
+def _baseline(argument: Argument) -> dict[str, Value]:
+    pairs = [(one_name(name), value) for name, value in _pairs(argument, "race: white, sex: male")]
+    baseline = {name: _value(value, name in argument.distinct) for name, value in pairs}
     if len(baseline) < len(pairs):
         raise TndpqError("usage", "--baseline names a variable twice", "give each one value")
     return baseline
 
 
-def read_reference(given: object, distinct: bool = False) -> dict[Value, Fraction] | None:
-    """`low: 0.7, high: 0.3`, or a dict."""
-    if given is None:
-        return None
-    pairs = _pairs(given, "reference", "low: 0.7, high: 0.3")
-    shares = {read_value(value, distinct): share(number, "reference") for value, number in pairs}
+def _reference(argument: Argument) -> dict[Value, Fraction]:
+    pairs = _pairs(argument, "low: 0.7, high: 0.3")
+    shares = {_target_value(value, argument): share(number, "reference") for value, number in pairs}
     if len(shares) < len(pairs):
         raise TndpqError("usage", "--reference names a value twice", "give each one share")
     total = sum(shares.values(), Fraction(0))
@@ -155,3 +115,140 @@ def read_reference(given: object, distinct: bool = False) -> dict[Value, Fractio
         advice = "they must add up to 1; a third may be written 1/3"
         raise TndpqError("usage", f"the shares of --reference add up to {significant(total, 6)}", advice)
     return {value: part / total for value, part in shares.items()}
+
+
+def _criteria(argument: Argument) -> Names:
+    """Return the names as `criteria[].name` spells them. `Equal FPR` and `equal-fpr` will do."""
+    if not (names := name_list(argument.given)):
+        raise TndpqError("usage", "--require names no criterion", "give one or more, such as independence")
+    return tuple(dict.fromkeys(re.sub(r"[\s-]+", "_", name.casefold()) for name in names))
+
+
+ROLE = Form(str | None, _role)
+TARGET_VALUE = replace(VALUE, read=lambda argument: _target_value(argument.given, argument))
+_CRITERIA = replace(NAMES, read=_criteria, spell=",".join)
+_BASELINE = Form(
+    Any,
+    _baseline,
+    lambda group: ", ".join(f"{printer.name(name)}: {printer.value(value)}" for name, value in group.items()),
+)
+_REFERENCE = Form(
+    Any,
+    _reference,
+    lambda shares: ", ".join(f"{printer.value(value)}: {part}" for value, part in shares.items()),
+)
+_Baseline = Annotated[
+    Mapping[str, Value], Flag(_BASELINE, "'A: VALUE'", "The group to compare with.  [default: the largest]")
+]
+_THE_SCORE = Role("score", "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricsRequest(ControlledRequest):
+    """What `metrics` is asked. If no `target` is given, the score stands in for it."""
+
+    target: Annotated[
+        Role,
+        Flag(
+            ROLE,
+            "T",
+            "The flag: a column in which 1, true or yes is positive, "
+            "or an event such as 'risk: High + Medium'.",
+            "Who is compared",
+        ),
+    ] = _THE_SCORE
+    baseline: _Baseline = field(default_factory=dict)
+
+    tolerance: Annotated[
+        Fraction, Flag(TOLERANCE, "E", "Let rates differ by this much.", "What counts as fair")
+    ] = Fraction(0)
+    favourable: Annotated[
+        Value | None,
+        Flag(
+            TARGET_VALUE,
+            "VALUE",
+            "The target value that people want, or for a score alone high or low. Adds impact ratios.",
+        ),
+    ] = None
+    required: Annotated[
+        Names,
+        Flag(_CRITERIA, "NAME,…", "Exit 0 only if these criteria hold: independence, …", keyword="require"),
+    ] = ()
+    ratio: Annotated[
+        Fraction | None, Flag(RATIO, "R", "Decide impact_ratio: 0.8 is the four-fifths rule.")
+    ] = None
+    codes: Annotated[
+        Names, Flag(NAMES, "T,X", "The numbers of the target, or of these controls, are mere codes.")
+    ] = ()
+
+    outcome: Annotated[
+        Role | None,
+        Flag(ROLE, "Y", "What then happened, written like the target. Adds error rates.", "More measures"),
+    ] = None
+    score: Annotated[
+        str | None, Flag(NAME, "S", "A score, beside the flag or alone. Adds calibration and cutoffs.")
+    ] = None
+    reference: Annotated[
+        Mapping[Value, Fraction] | None,
+        Flag(_REFERENCE, "'V: SHARE, …'", "A distribution of the target. Adds KL divergence."),
+    ] = None
+    every_subset: Annotated[bool, switch("Give distances in each cell of each subset of --given.")] = False
+    risk: Annotated[
+        str | None, Flag(TEXT, "group|individual", "Add BRIO's hazard and risk: an index, no verdict.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.score_alone:
+            if self.score is None:
+                advice = "give --target for its decision, --score for its score, or both"
+                raise TndpqError("usage", "the classifier's output is not named", advice)
+            object.__setattr__(self, "target", Role("score", self.score))
+        roles: dict[str, Sequence[str]] = {
+            "target": () if self.score_alone else self.target.variables,
+            "outcome": self.outcome.variables if self.outcome else (),
+        }
+        if self.score is not None and self.score not in roles["target"]:  # The flag may be an event of it.
+            roles["score"] = [self.score]
+        self._require_roles(roles, self.every_subset or bool(self.risk))
+        if self.score_alone and self.reference is not None:
+            raise TndpqError("usage", "--reference is a distribution of the target", "add --target T")
+        if stray := self.baseline.keys() - set(self.protected):
+            message = f"--baseline names `{min(stray)}`, which is not in --protected"
+            raise TndpqError("usage", message, f"write --baseline '{self.protected[0]}: VALUE'")
+        if self.ratio is not None and self.score_alone:
+            advice = f"name the cutoff: --let 'selected = {self.score} >= CUTOFF' --target selected"
+            raise TndpqError("usage", "impact_ratio needs a decision, and a score alone is none", advice)
+        if self.ratio is not None and self.favourable is None:
+            raise TndpqError("usage", "--ratio needs --favourable", "name the target value that people want")
+        if self.adjust and self.ratio:
+            message = "--adjust and --ratio ask different questions"
+            raise TndpqError("usage", message, "give each a run of its own")
+        if self.every_subset and not self.given:
+            raise TndpqError("usage", "--every-subset takes subsets of --given", "add --given X,Y")
+        if self.risk not in (None, "group", "individual"):
+            advice = "group weighs the whole table most, and individual its finest cells"
+            raise TndpqError("usage", f"--risk is group or individual, not `{self.risk}`", advice)
+
+    @property
+    def score_alone(self) -> bool:
+        """Whether the tool gives no decision. Its score is then the target."""
+        return self.target.flag == "score"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CausesRequest:
+    """What `causes` is asked."""
+
+    target: Annotated[Role, Flag(ROLE, "T", "A column or an event, as for metrics.", "Whose gap is split")]
+    protected: Annotated[Names, Flag(NAMES, "A,B", "Each is taken alone.")]
+    graph: Annotated[Graph, Flag(GRAPH, "FILE", "The causal graph, as for verify.")]
+    baseline: _Baseline = field(default_factory=dict)
+    favourable: Annotated[Value | None, Flag(TARGET_VALUE, "VALUE", "The target value that people want.")] = (
+        None
+    )
+
+    def of_rates(self) -> MetricsRequest:
+        """Return the request for the rates whose gaps are split."""
+        return MetricsRequest(
+            target=self.target, protected=self.protected, baseline=self.baseline, favourable=self.favourable
+        )

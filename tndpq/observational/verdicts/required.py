@@ -1,6 +1,5 @@
 """`--require`: the criteria that a build must meet, and their verdict in words."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -32,13 +31,6 @@ class Requirement:
     summary: str
     reservations: list[str] = field(metadata=HIDDEN)
     """The sentences about them that `summary` has."""
-
-
-def criterion_names(names: Sequence[str]) -> tuple[str, ...]:
-    """As `criteria[].name` spells them. `Equal FPR` and `equal-fpr` will do."""
-    if not names:
-        raise TndpqError("usage", "--require names no criterion", "give one or more, such as independence")
-    return tuple(dict.fromkeys(re.sub(r"[\s-]+", "_", name.casefold()) for name in names))
 
 
 def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
