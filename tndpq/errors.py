@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from tndpq.prose import Suggestion
+
 
 @dataclass(frozen=True)
 class Place:
@@ -23,6 +25,11 @@ class Diagnostic:
     help: str = ""
     notes: tuple[str, ...] = ()
     place: Place | None = None
+
+    @property
+    def meant(self) -> str | None:
+        """The name, value or file that `help` suggests in place of a misspelt one."""
+        return self.help.meant if isinstance(self.help, Suggestion) else None
 
 
 class TndpqError(Exception):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.errors import Place, TndpqError
+from tndpq.prose import Suggestion
 from tndpq.text import nearest
 
 TEMPORARY: set[Path] = set()
@@ -59,7 +60,8 @@ def require_file(path: Path) -> None:
         regular = stat.S_ISREG(path.stat().st_mode)
     except FileNotFoundError:
         close = nearest(path.name, os.listdir(path.parent)) if os.access(path.parent, os.R_OK) else None
-        advice = f"did you mean `{path.with_name(close)}`?" if close and close != path.name else ""
+        meant = str(path.with_name(close)) if close and close != path.name else ""
+        advice = meant and Suggestion.of(meant, f"did you mean `{meant}`?")
         raise TndpqError("file", f"there is no file `{path}`", advice) from None
     except (OSError, ValueError) as problem:
         raise TndpqError("file", f"cannot read `{path}`: {_reason(problem)}") from None

@@ -30,6 +30,23 @@ class Caveat(Prose):
         return caveat
 
 
+class Suggestion(Prose):
+    """Advice that names what was probably `meant`, which an editor offers as a quick fix."""
+
+    meant: str
+
+    @classmethod
+    def of(cls, meant: str, text: str) -> Self:
+        suggestion = cls(text)
+        suggestion.meant = meant
+        return suggestion
+
+
+def reworded(advice: str, text: str) -> str:
+    """Return `text`, with the suggestion that `advice` makes, if it makes one."""
+    return Suggestion.of(advice.meant, text) if isinstance(advice, Suggestion) else text
+
+
 def in_lay_words(text: str) -> str:
     """Return the wording for a report. An ordinary string, such as a user's own, has only one."""
     return text.lay if isinstance(text, Prose) else text

@@ -8,6 +8,7 @@ from fractions import Fraction
 from tndpq.dates import span_of
 from tndpq.kernel.values import Value
 from tndpq.numerals import amount
+from tndpq.prose import Prose, Suggestion, joined, prose, quoted
 
 _BARE = ("true", "false", "yes", "no")
 # Unicode's default-ignorable letters and marks, and the symbols that are drawn as a blank.
@@ -28,9 +29,9 @@ def nearest(word: str, candidates: Iterable[str]) -> str | None:
 
 
 def did_you_mean(word: str, candidates: Iterable[str]) -> str:
-    """Empty if no candidate is near. An editor reads its quick fix from these words."""
+    """Return a `Suggestion` of the nearest candidate, or "" if none is near."""
     close = nearest(word, candidates)
-    return "" if close is None else f"did you mean `{close}`?"
+    return "" if close is None else Suggestion.of(close, prose("did you mean ", quoted(close), "?"))
 
 
 def suggest(word: str, candidates: Iterable[str], kind: str) -> str:
@@ -46,16 +47,16 @@ def shortened(text: str, most: int) -> str:
 
 
 def listing(items: Sequence[str], most: int = 12, last: str = "and") -> str:
-    """`a, b and c`, cut short after `most`."""
-    shown = [str(item) for item in items[:most]]
+    """Return `a, b and c`, cut short after `most`. Items that are `Prose` keep their lay wording."""
+    shown = [item if isinstance(item, Prose) else str(item) for item in items[:most]]
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
-    return f" {last} ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+    return joined([joined(shown[:-1], ", "), *shown[-1:]], f" {last} ")
 
 
 def name_listing(names: Iterable[object], most: int = 12) -> str:
-    """A `listing` of names or values, each in backticks."""
-    return listing([f"`{name}`" for name in names], most)
+    """Return a `listing` of names or values, each in backticks, or for a report in quotation marks."""
+    return listing([quoted(name) for name in names], most)
 
 
 def name_words(name: str) -> str:
