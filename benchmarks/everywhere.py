@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.splits import replay
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, splits_text

@@ -63,6 +63,13 @@ def prose(*parts: str) -> Prose:
     return joined(parts, "")
 
 
+def filled(template: str, **facts: object) -> Prose:
+    """Return a template with its braces filled. Its own backticks are markup; those of a fact are not."""
+    lay = "".join(f"“{part}”" if at % 2 else part for at, part in enumerate(template.split("`")))
+    lay_facts = {name: fact.lay if isinstance(fact, Prose) else fact for name, fact in facts.items()}
+    return Prose(template.format_map(facts), lay.format_map(lay_facts))
+
+
 def quoted(name: object) -> Prose:
     """Return a name or a value in backticks, or for a report in quotation marks."""
     return Prose(f"`{name}`", f"“{name}”")

@@ -9,9 +9,9 @@ from tndpq.graph_tools.closure import Derivation, find_closure
 from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.report.text.graph import closure_lines

@@ -3,7 +3,22 @@
 The failure is on the last line.
 """
 
+from importlib import import_module
+from pkgutil import walk_packages
+
+import tndpq.kernel
 from tests.kernel import adjusted_refusal_cases, causal_refusal_cases, model_refusal_cases
+from tndpq.kernel.refusal import Refusal
+
+
+def kernel_refusals():
+    for module in walk_packages(tndpq.kernel.__path__, "tndpq.kernel."):
+        import_module(module.name)
+    kinds = [Refusal]
+    for kind in kinds:
+        kinds += kind.__subclasses__()
+    return [kind for kind in kinds[1:] if kind.__module__.startswith("tndpq.kernel")]
+
 
 TABLES = {
     **causal_refusal_cases.TABLES,

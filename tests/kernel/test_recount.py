@@ -20,8 +20,8 @@ import pytest
 
 from tests.kernel.recount import LETS, WHERES, Claim, World, widest_gap
 from tndpq.cli import run
-from tndpq.kernel import reasons
 from tndpq.kernel.table import source as data
+from tndpq.kernel.table.reasons import HiddenValues
 
 COLUMNS = ("g", "h", "x", "y", "t", "p", "n")
 MOST_BLANKS = 3
@@ -203,7 +203,7 @@ def test_the_recount_catches_a_range_that_hides_values(tmp_path, monkeypatch):
     require = data.require
 
     def lenient(condition, refusal):
-        require(condition or isinstance(refusal, reasons.HiddenValues), refusal)
+        require(condition or isinstance(refusal, HiddenValues), refusal)
 
     monkeypatch.setattr(data, "require", lenient)
     with pytest.raises(FalseVerdictError, match="latent"):

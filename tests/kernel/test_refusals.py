@@ -5,15 +5,13 @@ from pathlib import Path
 import pytest
 
 from tests.kernel.forking import fork
-from tests.kernel.refusal_cases import CASES, TABLES
+from tests.kernel.refusal_cases import CASES, TABLES, kernel_refusals
 from tndpq.api.proofs import check_text
 from tndpq.checker.setting import Setting
-from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.proof import Proof
-from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.proof import ForeignPremise, Proof
+from tndpq.kernel.theory import NoEvent
 from tndpq.kernel.values import Value, Values
-from tndpq.messages.wording import WORDS
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
 NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent", "NoFit"}
@@ -52,9 +50,8 @@ def test_one_edit_turns_a_proof_into_this_refusal(reason, case, tables, reasons)
 
 
 def test_every_reason_has_words_and_a_case():
-    kinds = {*Refusal.__subclasses__(), *no.WideGap.__subclasses__()}
-    raised = {kind for kind in kinds if kind.__module__.startswith("tndpq.kernel")}
-    assert raised == set(WORDS)
+    raised = kernel_refusals()
+    assert all(kind.message for kind in raised)
     assert {kind.__name__ for kind in raised} == {
         reason for reason, _ in CASES
     } | NOT_FROM_A_FILE | IN_CONFORMANCE
@@ -66,10 +63,10 @@ def test_a_theorem_counts_only_in_the_proof_that_accepted_it():
     supposed = trial.accept("1", Sequent((), YES, Fraction(1, 3)), "assume")
     opposite = Sequent((), (("Loan", ~YES[0][1]),), None)
     assert trial.accept("2", opposite, "negation", [supposed]).judgment.p == Fraction(2, 3)
-    with pytest.raises(no.ForeignPremise):
+    with pytest.raises(ForeignPremise):
         proof.accept("2", opposite, "negation", [supposed])
 
 
 def test_a_sequent_needs_an_event():
-    with pytest.raises(no.NoEvent):
+    with pytest.raises(NoEvent):
         Proof(Setting([], Path()).theory).accept("1", Sequent(YES, (), Fraction(1)), "assume")

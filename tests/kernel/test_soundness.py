@@ -21,9 +21,9 @@ from tests.kernel.worlds import (
 from tndpq import stats
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Fairness, Frequency, Sequent
+from tndpq.kernel.listed.reasons import AgainstLines
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.proof import Proof
-from tndpq.kernel.reasons import AgainstLines
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.table.source import Data
 
 NAMES = "abct"

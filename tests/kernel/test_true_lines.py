@@ -8,7 +8,7 @@ from tndpq import stats
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency, Sequent
-from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.values import Value, Values
 
 RANGES = {name: tuple(map(Value, values)) for name, values in {"a": "xy", "b": "xyz", "t": "xyz"}.items()}

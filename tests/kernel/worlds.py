@@ -10,9 +10,9 @@ from math import prod
 from tndpq import stats
 from tndpq.kernel.context import Context
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled

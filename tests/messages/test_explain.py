@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import tndpq
+from tests.kernel.refusal_cases import kernel_refusals
 from tndpq.api.proofs import check_text
 from tndpq.files import bundled
 from tndpq.kernel.rules import RULES
@@ -12,7 +13,6 @@ from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.entries import explain_lines
 from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
-from tndpq.messages.wording import WORDS
 from tndpq.syntax.parser import parse_text
 from tndpq.syntax.statements import StepLine
 from tndpq.syntax.versions import lowest_version
@@ -43,9 +43,9 @@ def codes_in_source():
 
 
 def test_every_code_in_the_package_is_explained_and_no_other():
-    assert (codes_in_source() - ({*RULES, *TOPICS} - set(CODES))) | {reason.code for reason in WORDS} == set(
-        CODES
-    )
+    assert (codes_in_source() - ({*RULES, *TOPICS} - set(CODES))) | {
+        reason.code for reason in kernel_refusals()
+    } == set(CODES)
 
 
 @pytest.mark.parametrize("rule", [*RULES, "auto"])

@@ -12,8 +12,7 @@ import pytest
 
 from tndpq.checker.setting import Setting
 from tndpq.kernel.judgments import Cause, Mediate, Path, Sequent
-from tndpq.kernel.proof import Proof
-from tndpq.kernel.reasons import OtherConclusion
+from tndpq.kernel.proof import OtherConclusion, Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.values import Value, Values
 from tndpq.syntax import printer

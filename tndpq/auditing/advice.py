@@ -16,6 +16,14 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import RareValues
 from tndpq.kernel.reserving import seldom_repeats
 from tndpq.kernel.table.bounds import widest
+from tndpq.kernel.table.reasons import (
+    LowRatio,
+    NeverExactlyEqual,
+    SpellingsDiffer,
+    TooManyPairs,
+    WideBound,
+    WideMean,
+)
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Weight
@@ -67,16 +75,16 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
         return [*found, "Rows from a second known group would decide it; check --where."]
     found += thin
     exhaustion = decision.shortfall
-    if isinstance(exhaustion, no.WideMean | no.LowRatio):
+    if isinstance(exhaustion, WideMean | LowRatio):
         return [*found, _measured(auditor, exhaustion)]
-    if isinstance(exhaustion, no.NeverExactlyEqual | no.WideBound):
+    if isinstance(exhaustion, NeverExactlyEqual | WideBound):
         found.append(_tolerance(auditor, question))
     elif exhaustion:
         why = auditor.explain(exhaustion, question, "exhaustion")
         way_on = "Rows for that group, or fewer variables, would decide it."
         if isinstance(exhaustion, no.WideGap):
             way_on = "That gap involves a missing value; leave such rows out with --where."
-        elif isinstance(exhaustion, no.TooManyPairs):
+        elif isinstance(exhaustion, TooManyPairs):
             way_on = "Fewer groups, strata or values of the target would decide it."
         found.append(f"Fairness is not shown: {'; '.join([why.message, *why.notes])}. {way_on}")
     if isinstance(question, ByRatio | OnAverage):
@@ -89,10 +97,10 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     return found
 
 
-def _measured(auditor: Auditor, refusal: no.WideMean | no.LowRatio) -> str:
+def _measured(auditor: Auditor, refusal: WideMean | LowRatio) -> str:
     if auditor.data.exact:
         return "Rows with no counterpart, or of an unknown group, leave it open; --where can leave them out."
-    if isinstance(refusal, no.WideMean) and refusal.bound <= Fraction(1, 2):
+    if isinstance(refusal, WideMean) and refusal.bound <= Fraction(1, 2):
         enough = printer.number(Fraction(ceil(refusal.bound * 100), 100))
         return (
             f"These rows can show fairness on average within --tolerance {enough}; more rows would narrow it."
@@ -115,7 +123,7 @@ def _cutoff(auditor: Auditor, decision: Decision, target: str) -> list[str]:
 
 
 def _way_round(auditor: Auditor, question: FairnessClaim, refusal: Refusal) -> str:
-    if isinstance(refusal, no.SpellingsDiffer):
+    if isinstance(refusal, SpellingsDiffer):
         flag = f"--distinct {shlex.quote(refusal.variable)}"
         return f"Keep the spellings apart with {flag}, or merge them on purpose with --let."
     why = auditor.explain(refusal, question, "exhaustion")

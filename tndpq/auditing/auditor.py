@@ -23,6 +23,7 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.reasons import TooManyPairs, Unsearchable
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
@@ -154,10 +155,10 @@ class Auditor:
         decider = Decider(self.proof, known, frugal=True)
         decisions = decider.decide([normal[question] for question in questions])
         for miss in decider.misses:
-            too_large = miss.refusal.code == "limit" and not isinstance(miss.refusal, no.TooManyPairs)
+            too_large = miss.refusal.code == "limit" and not isinstance(miss.refusal, TooManyPairs)
             # A model that is too large for a proof is merely undecided.
             if self.setting.table is not None and (
-                too_large or isinstance(miss.refusal, no.Unsearchable | no.UnseenValue)
+                too_large or isinstance(miss.refusal, Unsearchable | no.UnseenValue)
             ):
                 raise self.error(miss.refusal, miss.claim, miss.rule)
         headlines = {}

@@ -19,6 +19,7 @@ from tndpq.kernel.judgments import AtCutoffs, Fairness, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.reserving import seldom_repeats
+from tndpq.kernel.table.reasons import BlankCell, BlankDoubt, BlankGap, SpellingsDiffer, UnevenBlanks
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import assumption_text, scrutiny_text
@@ -91,7 +92,7 @@ def _against_fair(found: Finding, auditor: Auditor, request: Request, decision: 
         yield "This is about mean probabilities: a cutoff can part groups whose means are alike."
         if found.cutoff:
             yield f"The widest gap at any cutoff is {cutoff_words(found.cutoff, target)}."
-    if isinstance(refusal := obstacle(auditor, decision), no.SpellingsDiffer):
+    if isinstance(refusal := obstacle(auditor, decision), SpellingsDiffer):
         yield f"Spellings of {refusal.variable} that count as one value differ far beyond chance."
     elif refusal:
         yield f"The rows without a target, {amount(table.rows.without_target)} in all, could hide a gap."
@@ -159,9 +160,9 @@ def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
     try:  # A rule may have stopped before it came to the spellings.
         if isinstance(question, Fairness | AtCutoffs):
             auditor.data.require_unmerged(theory.scope(question), question.tolerance, theory.alpha)
-    except no.SpellingsDiffer as refusal:
+    except SpellingsDiffer as refusal:
         return refusal
-    kinds = no.SpellingsDiffer | no.BlankGap | no.BlankCell | no.BlankDoubt | no.UnevenBlanks
+    kinds = SpellingsDiffer | BlankGap | BlankCell | BlankDoubt | UnevenBlanks
     return next((each for each in decision.refusals.values() if isinstance(each, kinds)), None)
 
 

@@ -11,8 +11,8 @@ from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
 from tndpq.kernel.gate import SHIFTS, Answer, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.guards.screening import Screening
 from tndpq.kernel.theory import Theory

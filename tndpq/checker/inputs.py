@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tndpq import stats
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.values import Ranges
 from tndpq.table_spec import TableSpec
 

@@ -14,18 +14,20 @@ from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.checker.model_sources import model_source
 from tndpq.checker.origins import require_sealed
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment, counted_variables
+from tndpq.kernel.listed.reasons import AgainstObserved, WrongSum
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.model.plain import PlainModel
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.reasons import HiddenValues
 from tndpq.kernel.table.source import Data
-from tndpq.kernel.theory import Theory
+from tndpq.kernel.theory import OtherGraph, Theory, UndeclaredValue
 from tndpq.kernel.values import MISSING
 from tndpq.messages.evidence import supports
+from tndpq.prose import reworded
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
 from tndpq.table_spec import Let, Where, columns_read
@@ -174,19 +176,19 @@ class Setting:
                 raise at_later(problem, line, self._clashing(refusal, line)) from None
         if clash := listed.observed.clash:
             earlier, later = sorted(clash, key=list(said).index)
-            raise TndpqError.of(self.diagnose(no.AgainstObserved(earlier), said[later]))
+            raise TndpqError.of(self.diagnose(AgainstObserved(earlier), said[later]))
 
     def _clashing(self, refusal: Refusal, line: Line) -> Line | None:
         """The first declaration below a listed line that makes it invalid."""
-        variable = refusal.variable if isinstance(refusal, no.UndeclaredValue) else None
-        if isinstance(refusal, no.WrongSum) and refusal.total < 1:
+        variable = refusal.variable if isinstance(refusal, UndeclaredValue) else None
+        if isinstance(refusal, WrongSum) and refusal.total < 1:
             (variable,) = refusal.sequents[0].event.variables
         lines = self.declarations.lines
         for below in lines[lines.index(line) + 1 :]:
             said = below.statement
             if isinstance(said, s.Range) and said.variable == variable:
                 return below
-            if isinstance(said, s.GraphLine | s.GraphFrom) and isinstance(refusal, no.OtherGraph):
+            if isinstance(said, s.GraphLine | s.GraphFrom) and isinstance(refusal, OtherGraph):
                 return below
         return None
 
@@ -199,7 +201,8 @@ class Setting:
         except TndpqError as problem:
             if problem.code == "file" and not os.path.lexists(path):
                 ways = problem.diagnostic.help, "if the table lies elsewhere, name it with --data PATH"
-                problem = TndpqError.of(replace(problem.diagnostic, help=" ".join(filter(None, ways))))
+                advice = reworded(ways[0], " ".join(filter(None, ways)))
+                problem = TndpqError.of(replace(problem.diagnostic, help=advice))
             raise self.blamed(problem) from None
         nodes: dict[int, list[str]] = {}
         for node, line in self._origins.items():
@@ -221,7 +224,7 @@ class Setting:
             return Data(table, spec.exact, stats, self.declarations.ranges, self.declarations.ordered)
         except TndpqError as problem:
             raise self.blamed(problem) from None
-        except no.HiddenValues as refusal:
+        except HiddenValues as refusal:
             ranges = {line.statement.variable: line for line in lines if isinstance(line.statement, s.Range)}
             raise TndpqError.of(self.diagnose(refusal, ranges[refusal.variable])) from None
 
@@ -238,8 +241,9 @@ class Setting:
                     self.table.bind([name])
             except TndpqError as problem:
                 if advice and self.table and not self.table.has(name):
+                    help = problem.diagnostic.help
                     message = f"the graph's node `{name}` is not a column of {self.table.name}"
-                    problem = invalid(None, message, f"{problem.diagnostic.help.rstrip('.')} ({advice})")
+                    problem = invalid(None, message, reworded(help, f"{help} ({advice})"))
                 raise placed(problem, line, name) from None
 
     def blamed(self, problem: TndpqError) -> TndpqError:

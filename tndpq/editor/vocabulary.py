@@ -7,7 +7,7 @@ from functools import cached_property
 from tndpq.checker.setting import Setting
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import unlabelled
-from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.syntax import statements as s
 from tndpq.text import value_order

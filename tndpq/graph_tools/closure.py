@@ -9,8 +9,8 @@ from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Judgment, Mediate, Path
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.proof import Proof
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.progress import working

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.refusal import FIX_GRAPH, MORE_ROWS, Refusal
 from tndpq.kernel.values import Key, Value
 
 Array = Any
@@ -81,51 +81,75 @@ class Adjustment(NamedTuple):
     passed_over: tuple[Key, ...]
 
 
-class NotASample(Refusal, code="no-evidence"): ...
+class NotASample(Refusal, code="no-evidence"):
+    message = "only a sample's rows can be adjusted"
+    help = "give the controls with `given`, or leave out `exact`"
 
 
 class FewToAdjust(Refusal, code="no-evidence"):
+    message = "fewer than two groups have {fewest} rows, too few to adjust"
+    help = "use more rows"
     fewest: int
 
 
 class SmallAdjusted(Refusal, code="no-evidence"):
+    message = "no adjusted gap is shown to exceed {tolerance}"
+    note = "the highest lower bound is {bound}"
+    help = MORE_ROWS
     bound: Fraction
     tolerance: Fraction
 
 
-class ConstantControl(Refusal, code="control"):
+class ConstantControl(Refusal, code="control", at="variable"):
+    message = "the control `{variable}` has one value in all the rows compared"
+    help = "leave it out of the controls"
     variable: str
 
 
-class FixedGroup(Refusal, code="control"):
+class FixedGroup(Refusal, code="control", at="variable"):
+    message = "the control `{variable}` fixes the group, so no two people alike in it can be compared"
+    help = "leave it out of the controls"
     variable: str
 
 
-class GroupsApart(Refusal, code="control"):
+class GroupsApart(Refusal, code="control", at="variable"):
+    message = "the controls together fix the group, `{variable}` most of all, so nobody has a counterpart"
+    help = "use fewer controls, or more rows"
     variable: str
 
 
-class NoFit(Refusal, code="control"):
+class NoFit(Refusal, code="control", at="variable"):
+    message = "the fit to the controls does not converge, least of all for `{variable}`"
+    help = "leave it out of the controls, or cut it into bins with `let`"
     variable: str
 
 
-class ManyLevels(Refusal, code="control"):
+class ManyLevels(Refusal, code="control", at="variable"):
+    message = "the control `{variable}` is a category of {levels} values, more than the limit of {most}"
+    help = "merge its rare values with `let`, or leave it out of the controls"
     variable: str
     levels: int
     most: int
 
 
-class TextInNumbers(Refusal, code="control"):
+class TextInNumbers(Refusal, code="control", at="variable"):
+    message = "the control `{variable}` is a column of numbers, but holds the text `{text}`"
+    help = "correct it, or declare it `missing` (--missing); if the numbers are codes, say so with `distinct`"
     variable: str
     text: str
 
 
 class ManyToAdjust(Refusal, code="limit"):
+    message = "an adjusted test has a limit of {most} {what}"
+    help = "use fewer; for a score, audit a cutoff of it with `let`"
     what: str
     most: int
 
 
 class DependentAdjusted(Refusal, code="refuted"):
+    message = "the sample contradicts the graph: adjusted for {given}, {about} still differs with {groups}"
+    note = "exact strata are too thin to tell, and the adjusted test gives {p_value}"
+    help = FIX_GRAPH
     groups: Names
     about: Names
     given: Names

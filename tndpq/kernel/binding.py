@@ -7,8 +7,14 @@ from itertools import combinations, product
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.graph import CycleError, Graph, reachable
-from tndpq.kernel.refusal import require
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.spelling import folded
+
+
+class AgainstDefinition(Refusal, code="wrong-graph"):
+    message = "the graph and the `let` lines together make a cycle through {cycle}"
+    help = "a `let` is an effect of the columns that it reads; turn the edge that says otherwise"
+    cycle: Names
 
 
 def bound(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Names]) -> Graph:
@@ -22,7 +28,7 @@ def bound(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Nam
     try:
         return _with_shared_causes(graph, graph.with_edges(edges, unnamed), defined)
     except CycleError as found:
-        raise no.AgainstDefinition(tuple(found.cycle[1:])) from None
+        raise AgainstDefinition(tuple(found.cycle[1:])) from None
 
 
 def _with_shared_causes(declared: Graph, whole: Graph, defined: Mapping[str, Names]) -> Graph:

@@ -15,14 +15,23 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from tndpq.kernel import judgments as j
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import reachable
+from tndpq.kernel.judgments import Judgment
+from tndpq.kernel.listed.lines import Distribution
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.conditions import first_proof
-from tndpq.kernel.sources.lines import Distribution
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
+
+
+class AgainstStep(Refusal, code="refuted"):
+    message = "this contradicts step {name}"
+    note = "that step proves {earlier}"
+    help = "one of the two rests on a wrong graph or an unlucky test"
+    name: str
+    earlier: Judgment
 
 
 class _Variation(NamedTuple):
@@ -152,7 +161,7 @@ class Established:
 
     def refute(self, theorem: Theorem) -> None:
         for earlier in self._against(theorem):
-            raise no.AgainstStep(earlier.name, earlier.judgment)
+            raise AgainstStep(earlier.name, earlier.judgment)
 
     def _against(self, theorem: Theorem) -> Iterator[Theorem]:
         said, causal = theorem.judgment, self._causal.items()

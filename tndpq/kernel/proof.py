@@ -24,14 +24,36 @@ from tndpq.kernel.judgments import (
     exact,
     plainly,
 )
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.model.splits import Splits
-from tndpq.kernel.refusal import bounded, require
+from tndpq.kernel.refusal import Refusal, bounded, require
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules import RULES, UNDER_DO, derive
-from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.source import Source
+from tndpq.kernel.source import Source
 from tndpq.kernel.step import Step, Support, Theorem
 from tndpq.kernel.theory import Theory, require_observed
+
+
+class UnknownRule(Refusal, code="unknown-rule", at="rule"):
+    message = "there is no rule `{rule}`"
+    rule: str
+
+
+class OtherConclusion(Refusal, code="mismatch"):
+    message = "this is not what `{rule}` concludes"
+    note = "it concludes: {derived}"
+    help = "correct the claim, or cite other premises"
+    derived: Judgment
+
+
+class ForeignPremise(Refusal, code="premise", at="premises"):
+    message = "a premise was not accepted in this proof"
+
+
+class NotCertain(Refusal, code="refuted", at="number"):
+    message = "these estimates add up to {p} for an event that every row has"
+    help = "they come from different rows; take them all from one context"
+    p: Fraction
 
 
 def _promises(said: Judgment, theory: Theory) -> Iterator[Promise]:
@@ -73,13 +95,13 @@ class Proof:
 
         A `trial` is held to the earlier steps like any other, but no later step is held to it.
         """
-        require(rule in RULES, no.UnknownRule(rule))
-        require(self._accepted.issuperset(premises), no.ForeignPremise())
+        require(rule in RULES, UnknownRule(rule))
+        require(self._accepted.issuperset(premises), ForeignPremise())
         step = Step(name, self.theory.normal(claim), tuple(premises), splits=splits)
         if rule not in UNDER_DO:
             require_observed(step.imposed)
         derived = derive(rule, step, self.theory)
-        require(agrees(step.claim, derived), no.OtherConclusion(derived))
+        require(agrees(step.claim, derived), OtherConclusion(derived))
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
         if isinstance(derived, FairnessClaim):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
@@ -106,7 +128,7 @@ class Proof:
 
     def recall(self, theorem: Theorem) -> None:
         """Hold later steps to a theorem from before the proof was rewound."""
-        require(theorem in self._accepted, no.ForeignPremise())
+        require(theorem in self._accepted, ForeignPremise())
         self._remember(theorem)
 
     def _source(self, context: Context) -> Source:
@@ -151,7 +173,7 @@ class Proof:
         certain = all(
             name in known and all(each in values for each in known[name]) for name, values in sequent.event
         )
-        require(sequent.p == 1 or not certain, no.NotCertain(sequent.p))
+        require(sequent.p == 1 or not certain, NotCertain(sequent.p))
         self._source(sequent.context).refute_estimate(sequent, self.theory.alpha)
 
     def _refute(self, theorem: Theorem) -> None:

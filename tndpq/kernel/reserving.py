@@ -21,10 +21,10 @@ from tndpq.kernel.judgments import (
     OnAverage,
     ValueFairness,
 )
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.interventions import given_parents, promised
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.guards.omitted import CLEAR_GAP, incomplete_rows, undrawn_rows
 from tndpq.kernel.table.pairs import GapAt, Paired

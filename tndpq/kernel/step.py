@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeVar, cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
-from tndpq.kernel.judgments import CausalClaim, FairnessClaim, Judgment
+from tndpq.kernel.judgments import BaseJudgment, CausalClaim, FairnessClaim, Judgment
 from tndpq.kernel.model.splits import Splits
-from tndpq.kernel.refusal import require
+from tndpq.kernel.refusal import SEE_RULE, Refusal, require
 from tndpq.kernel.reservations import Reservation
 
 J = TypeVar("J", bound=Judgment)
@@ -36,6 +35,28 @@ AssumptionKind = Literal[
 
 `possible` and `positivity` both take a context to be possible. With the first, no line even speaks of it.
 """
+
+
+class OtherKind(Refusal, code="mismatch", at="rule"):
+    message = "this rule concludes {kind}"
+    help = SEE_RULE
+    kind: type[BaseJudgment]
+
+
+class PremiseCount(Refusal, code="premise", at="premises"):
+    message = "`{rule}` takes {wanted}, and this cites {cited}"
+    help = SEE_RULE
+    wanted: int
+    cited: int
+
+
+class PremiseKind(Refusal, code="premise", at="premise"):
+    message = "this premise must be {kind}"
+    note = "it is {found}"
+    help = SEE_RULE
+    index: int
+    kind: type[BaseJudgment]
+    found: Judgment
 
 
 class Support(NamedTuple):
@@ -128,17 +149,17 @@ class Step:
 
     def claim_of(self, kind: type[J]) -> J:
         if not isinstance(self.claim, kind):
-            raise no.OtherKind(kind)
+            raise OtherKind(kind)
         return self.claim
 
     def premise(self, index: int, kind: type[J]) -> J:
         judgment = self.premises[index].judgment
         if not isinstance(judgment, kind):
-            raise no.PremiseKind(index, kind, judgment)
+            raise PremiseKind(index, kind, judgment)
         return judgment
 
     def takes(self, count: int) -> None:
-        require(len(self.premises) == count, no.PremiseCount(count, len(self.premises)))
+        require(len(self.premises) == count, PremiseCount(count, len(self.premises)))
 
     def premises_of(self, kind: type[J], count: int) -> list[J]:
         self.takes(count)

@@ -1,6 +1,6 @@
 """The declarations that hold for a whole file, and the normal form of a judgment under them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
@@ -35,23 +35,64 @@ from tndpq.kernel.judgments import (
     ValueFairness,
     Versus,
 )
-from tndpq.kernel.model.reasons import NoDistribution
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.names import Internal
-from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.model import ModelSource
-from tndpq.kernel.sources.source import Source
+from tndpq.kernel.reasons import NoDistribution
+from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.source import Source
 from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.surgery import operated
 from tndpq.kernel.table.incomplete import Incomplete
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Statistics
-from tndpq.kernel.values import MISSING, Imposed, Ranges, Values
+from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
+
+
+class NoValue(Refusal, code="ill-formed", at="variable"):
+    message = "no value of `{variable}` fits this"
+    help = "leave it at least one value"
+    variable: str
+
+
+class NoEvent(Refusal, code="ill-formed"):
+    message = "this judgment has nothing on its right"
+
+
+class Unprotected(Refusal, code="ill-formed", at="variable"):
+    message = "`{variable}` is not declared protected"
+    help = "add `protected {variable}`"
+    variable: str
+
+
+class UndeclaredValue(Refusal, code="unknown-value", at="variable"):
+    message = "`{value}` is not among the declared values of `{variable}`"
+    variable: str
+    value: Value
+
+
+class OtherGraph(Refusal, code="wrong-graph"):
+    message = "the causal relations on the left are not the declared graph"
+    help = "write all of its edges, or none"
+    edges: Set[Edge]
+    confounded: Set[Edge]
+
+
+class NotObserved(Refusal, code="not-ground", at="variable"):
+    message = "this needs `{variable}` to be observed, and here it is set by `do`"
+    help = "no row, count or independence speaks of that world; reach it by `exchange`, `action` or `by auto`"
+    variable: str
+
+
+class CompoundSetting(Refusal, code="ill-formed", at="variable"):
+    message = "`do` sets `{variable}` to one known value"
+    help = "write a step for each value"
+    variable: str
 
 
 def require_observed(imposed: Names) -> None:
     """Refuse the first of these variables under `do`, if there is one."""
     if imposed:
-        raise no.NotObserved(imposed[0])
+        raise NotObserved(imposed[0])
 
 
 @dataclass(frozen=True)
@@ -162,13 +203,13 @@ class Theory:
         values = self.source.spelt(variable, values)
         if (declared := self.ranges.get(variable)) is not None:
             for value in values.named or values.members:
-                require(value in declared, no.UndeclaredValue(variable, value))
+                require(value in declared, UndeclaredValue(variable, value))
             if values.negated:
                 values = values.within(declared)
         elif (known := self.source.known_values(variable)) is not None:
             for value in values.named or values.members:
                 require(value in known, no.UnseenValue(variable, value, known))
-        require(values, no.NoValue(variable))
+        require(values, NoValue(variable))
         return values
 
     def context(self, written: Context) -> Context:
@@ -178,7 +219,7 @@ class Theory:
         values = self.values(variable, written)
         if not isinstance(written, Imposed):
             return values
-        require(values.blocks, no.CompoundSetting(variable))
+        require(values.blocks, CompoundSetting(variable))
         return Imposed(values.members, False, values.named)
 
     def normal(self, claim: Claim) -> Judgment:
@@ -187,7 +228,7 @@ class Theory:
             require_observed(claim.imposed)
         match claim:
             case Independence(left, right, given):
-                require(left and right, no.NoEvent())
+                require(left and right, NoEvent())
                 require_distinct(claim.variables)
                 return Independence(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
             case Labelled():
@@ -217,7 +258,7 @@ class Theory:
             chosen = claim.at_least and self.values(claim.new, Values.of(*claim.at_least)).members
             return replace(claim, at_least=tuple(sorted(chosen)))
         for variable in claim.protected:
-            require(variable in self.protected, no.Unprotected(variable))
+            require(variable in self.protected, Unprotected(variable))
         return replace(claim, protected=tuple(sorted(claim.protected)))
 
     def _unlabelled(self, claim: Labelled) -> Judgment:
@@ -225,7 +266,7 @@ class Theory:
             raise no.NoGraph()
         edges = set(claim.edges) ^ (self.graph.edges - self.implied_edges)
         confounded = {(min(pair), max(pair)) for pair in claim.confounded} ^ self.graph.confounded
-        require(not edges and not confounded, no.OtherGraph(edges, confounded))
+        require(not edges and not confounded, OtherGraph(edges, confounded))
         return self.normal(claim.sequent)
 
     def _verdict(self, claim: R) -> R:
@@ -234,7 +275,7 @@ class Theory:
         require(claim.protected and claim.tolerance >= 0 and bounded, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
         for variable in claim.protected:
-            require(variable in self.protected, no.Unprotected(variable))
+            require(variable in self.protected, Unprotected(variable))
         roles = (*among.without(claim.given).variables, *claim.protected, *claim.given, self.about(claim))
         require_distinct(roles)
         if isinstance(claim, ByRatio):
@@ -251,7 +292,7 @@ class Theory:
     def _query(self, claim: Query) -> Query:
         contexts: dict[str, Any] = {name: self.context(each) for name, each in claim.contexts.items()}
         claim = replace(claim, **contexts)
-        require(claim.event, no.NoEvent())
+        require(claim.event, NoEvent())
         require_observed(claim.event.imposed.variables)
         if isinstance(claim, Conditional):
             require_observed(claim.condition.imposed.variables)

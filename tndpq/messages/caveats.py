@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.evidence import Scope, Scrutiny
 from tndpq.kernel.judgments import CausalClaim, FairnessClaim, Independence
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import RepeatedId
 from tndpq.kernel.rules.conditions import first_proof
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.kernel.table.guards.omitted import widest_gap

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence
-from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.step import AssumptionKind, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tndpq.kernel.judgments import BaseJudgment, FairnessClaim
-from tndpq.kernel.sources.model import ModelSource, Narrowing
+from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.values import MISSING, Value
 from tndpq.syntax import printer
 from tndpq.text import listing

@@ -16,9 +16,9 @@ from tndpq.kernel.judgments import (
     OnAverage,
     ValueFairness,
 )
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.interventions import promised
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.table.cutoffs import numeric, stray_text
 from tndpq.kernel.table.source import Data

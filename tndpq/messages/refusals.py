@@ -9,20 +9,25 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Gap, Scope
-from tndpq.kernel.graph import Graph
+from tndpq.kernel.listed.reasons import DependentLines
 from tndpq.kernel.model import reasons as model
+from tndpq.kernel.proof import OtherConclusion, UnknownRule
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
-from tndpq.kernel.sources.source import Source
-from tndpq.kernel.step import Theorem
-from tndpq.kernel.theory import Theory
+from tndpq.kernel.rules.causal_fairness import CarriesEffect, Descends
+from tndpq.kernel.rules.interventions import OpenUnderDo, Unsettable
+from tndpq.kernel.rules.labels import NoNode
+from tndpq.kernel.rules.structural import Connected
+from tndpq.kernel.source import Source
+from tndpq.kernel.step import PremiseCount, PremiseKind, Theorem
+from tndpq.kernel.table.reasons import DependentSample, DependentTable
+from tndpq.kernel.theory import OtherGraph, Theory, UndeclaredValue, Unprotected
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Values
 from tndpq.messages.evidence import evidence_text, figure, tally
-from tndpq.messages.interventions import open_under_do, shared_causes, trail_under_do
-from tndpq.messages.paths import MOST_NOTES, open_trail, why_open
-from tndpq.messages.wording import WORDS, Words
+from tndpq.messages.paths import ADVISED_NODES, LONGEST, connecting, open_under_do, shared_causes
 from tndpq.numerals import amount, p_value, significant
+from tndpq.prose import Prose, Suggestion, filled, prose, quoted
 from tndpq.syntax import printer
 from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, StepLine
@@ -52,9 +57,6 @@ _KINDS: dict[type, str] = {
     j.Versus: "a comparison, `σ1 vs σ2 |- e`",
     j.Posterior: "a posterior",
 }
-_DEPENDENT = (no.DependentLines, no.DependentTable, no.DependentSample)
-_ADVISED_NODES = 3_000
-_LONGEST = 600
 
 
 def diagnose(
@@ -66,64 +68,52 @@ def diagnose(
     premises: Sequence[Theorem] = (),
     flags: bool = False,
 ) -> Diagnostic:
-    """With `flags`, advice is for someone who wrote a command, not a proof."""
-    words, step = WORDS[type(refusal)], line.statement if isinstance(line.statement, StepLine) else None
-    facts: dict[str, object] = {"alpha": theory.alpha, "rule": step and step.rule, **vars(refusal)}
-    advice, notes = _advice(refusal, theory, columns), list[str]()
+    """Return the refusal's words, filled with its facts. With `flags`, advice is for a command's user."""
+    step = line.statement if isinstance(line.statement, StepLine) else None
+    facts: dict[str, object] = {"alpha": theory.alpha, "rule": step and step.rule, **refusal.facts}
+    if isinstance(scope := facts.pop("scope", None), Scope):
+        facts |= scope._asdict()
+        if isinstance(gap := facts.get("gap"), Gap):
+            facts["gap"] = _gap(gap, scope, theory.source)
+    message, at, notes = refusal.message, refusal.at, list[str]()
+    advice = _advice(refusal, step, theory, columns)
     match refusal:
-        case no.Connected():
-            refusal = no.Connected(
-                refusal.added, refusal.right, refusal.atomic, (*refusal.compound, *theory.selected)
-            )
-            (facts["variable"], facts["other"]), notes = _open_path(theory.bound_graph, refusal)
-            notes += shared_causes(open_trail(theory.bound_graph, refusal).nodes, theory)
-            how = "adding to --given" if flags else "a single known value for"
-            advice = _blocking(theory.bound_graph, refusal, how)
-        case no.OpenUnderDo():
-            facts["variable"], facts["fault"], notes, advice = open_under_do(refusal)
-            notes += shared_causes(trail_under_do(refusal).nodes, theory)
-        case no.CarriesEffect(path=path) | no.Descends(path=path) | no.Unsettable(path=path):
-            facts["path"] = printer.chain(path)
-            notes += shared_causes(path, theory)
-        case no.OtherGraph(edges=edges, confounded=confounded):
+        case Connected():
+            facts["variable"], facts["fault"], notes, advice = connecting(refusal, theory, flags)
+        case OpenUnderDo():
+            facts["variable"], facts["fault"], notes, advice = open_under_do(refusal, theory)
+        case CarriesEffect(path=path) | Descends(path=path) | Unsettable(path=path):
+            facts["path"], notes = printer.chain(path), shared_causes(path, theory)
+        case OtherGraph(edges=edges, confounded=confounded):
             notes.append(f"they differ in {listing(printer.relations(sorted(edges), sorted(confounded)))}")
-        case no.OtherConclusion(derived=j.Interval(level=0) | j.Prediction()):
-            words = words._replace(help="state it rounded, as `~0.73`, or leave it to the kernel with `?`")
-        case no.OtherConclusion(derived=derived) if step:
-            if said := _wrong_number(theory.normal(step.claim), derived):
-                words = Words("number", said, "write that, or `?` to leave it to the kernel", words.note)
-        case no.WideGap(scope=scope, gap=gap) | no.DependentTable(scope=scope, gap=gap):
-            facts |= scope._asdict() | {"gap": _gap(gap, scope, theory.source)}
-            if not theory.source.tabular:
-                words = words._replace(help="prove `unfair` by `witness`")
-        case no.DependentSample(scope=scope):
-            facts |= scope._asdict()
-        case no.PremiseCount(wanted=wanted):
+        case OtherConclusion(derived=derived) if step:
+            if wrong_number := _wrong_number(theory.normal(step.claim), derived):
+                message, at = wrong_number, "number"
+                advice = "write that, or `?` to leave it to the kernel"
+        case PremiseCount(wanted=wanted):
             facts["wanted"] = counted(wanted, "premise")
-    if step and step.rule == "assume" and isinstance(refusal, _DEPENDENT):
-        advice = "correct the hypothesis, or give more variables"
-    shown = {key: _shown(fact) for key, fact in facts.items() if key not in ("known", "scope")}
-    if words.note:
-        notes.append(words.note.format_map(shown))
-    if refusal.code == "premise" and not isinstance(refusal, no.PremiseKind):
+    shown = {name: _shown(fact) for name, fact in facts.items() if name != "known"}
+    if refusal.note:
+        notes.append(filled(refusal.note, **shown))
+    if refusal.code == "premise" and not isinstance(refusal, PremiseKind):
         notes += [f"step {premise.name} is {_shown(premise.judgment)}" for premise in premises[:4]]
     code = refusal.code
     if step and code == "unknown-value" and step.rule in ("ground", "observation"):
         code = "not-ground"
     elif not step and code == "refuted":
         code = "incoherent"
-    detail = facts.get("index" if words.part == "premise" else "variable")
-    place = locate(line.source, words.part, detail) if line.source else None
-    advice = advice or words.help.format_map(shown)
-    return Diagnostic(code, words.message.format_map(shown), advice, tuple(notes), place)
+    detail = facts.get("index" if at == "premise" else "variable")
+    place = locate(line.source, at, detail) if line.source else None
+    advice = advice or filled(refusal.help, **shown)
+    return Diagnostic(code, filled(message, **shown), advice, tuple(notes), place)
 
 
 def _cut(text: str) -> str:
-    return shortened(text, _LONGEST)
+    return shortened(text, LONGEST)
 
 
 def _wrong_number(claim: j.Judgment, derived: j.Judgment) -> str | None:
-    """The message for a claim that is right in all but its number."""
+    """Return the message for a claim that is right in all but its number."""
     numbered = (j.Sequent, j.Conditional, j.Posterior)
     if not (isinstance(claim, numbered) and isinstance(derived, numbered)):
         return None
@@ -136,6 +126,8 @@ def _shown(fact: object) -> str:
     match fact:
         case None:
             return "no rows"
+        case Prose():
+            return fact
         case type():
             return _KINDS[fact]
         case float():
@@ -158,7 +150,7 @@ def _shown(fact: object) -> str:
 
 
 def _gap(gap: Gap, scope: Scope, source: Source) -> object:
-    """The two cells behind a gap."""
+    """Return the two cells behind a gap."""
     cells = list(zip((gap.higher, gap.lower), gap.tallies, strict=True))
     if not source.tabular:
         event = Context.of(scope.about, [gap.value])
@@ -172,49 +164,35 @@ def _gap(gap: Gap, scope: Scope, source: Source) -> object:
         size = (
             f"with {amount(gap.blanks[0])} and {amount(gap.blanks[1])} more rows that have no target, {size}"
         )
-    return f"{among}`{scope.about[0]}: {gap.value}` has {one} and {other}: {size}"
+    return prose(among, quoted(f"{scope.about[0]}: {gap.value}"), f" has {one} and {other}: {size}")
 
 
-def _advice(refusal: Refusal, theory: Theory, columns: Sequence[str]) -> str:
+def _advice(refusal: Refusal, step: StepLine | None, theory: Theory, columns: Sequence[str]) -> str:
+    """Return advice that depends on more than the refusal's own facts, if there is some."""
     match refusal:
-        case no.UnknownRule(rule=rule):
+        case DependentLines() | DependentTable() | DependentSample() if step and step.rule == "assume":
+            return "correct the hypothesis, or give more variables"
+        case no.WideGap() if not theory.source.tabular:
+            return "prove `unfair` by `witness`"
+        case OtherConclusion(derived=j.Interval(level=0) | j.Prediction()):
+            return "state it rounded, as `~0.73`, or leave it to the kernel with `?`"
+        case UnknownRule(rule=rule):
             return suggest(rule, [*RULES, "auto"], "rules")
-        case no.UndeclaredValue(variable=variable, value=value):
+        case UndeclaredValue(variable=variable, value=value):
             return suggest(str(value), theory.ranges[variable], "values")
         case no.UnseenValue(value=value, known=known):
             return suggest(str(value), sorted(known, key=value_order)[:5_000], "values")
         case model.NoInput(variable=variable, inputs=inputs):
             unread = f"for a variable that it does not read, declare `values {printer.name(variable)} = …`"
-            return suggest(variable, inputs, "inputs") + ("" if nearest(variable, inputs) else f"; {unread}")
+            return did_you_mean(variable, inputs) or f"{suggest(variable, inputs, 'inputs')}; {unread}"
         case model.NoSuchEntry(spelling=spelling, known=known) if known:
             return suggest(spelling, known[:5_000], "values")
         case no.NoColumn(variable=variable):
             return suggest(variable, columns, "columns")
-        case no.Unprotected(variable=variable) if close := nearest(variable, sorted(theory.protected)):
-            return f"add `protected {printer.name(variable)}`, unless you meant `{close}`"
-        case no.NoNode(variable=variable) if theory.graph:
-            close = did_you_mean(variable, list(theory.graph.nodes)[:_ADVISED_NODES])
+        case Unprotected(variable=variable) if close := nearest(variable, sorted(theory.protected)):
+            advice = f"add `protected {printer.name(variable)}`, unless you meant `{close}`"
+            return Suggestion.of(close, advice)
+        case NoNode(variable=variable) if theory.graph:
+            close = did_you_mean(variable, list(theory.graph.nodes)[:ADVISED_NODES])
             return close or "add it with all its edges, or alone if it has none"
     return ""
-
-
-def _open_path(graph: Graph, open_: no.Connected) -> tuple[tuple[str, str], list[str]]:
-    """The ends of an open path, and notes on why it is open."""
-    trail, known = open_trail(graph, open_), _cut(printer.nodes({*open_.atomic, *open_.compound}))
-    notes = [
-        f"the path {_cut(trail.text(printer.name))} is open given {known}",
-        *why_open(trail, open_.compound),
-    ]
-    return (trail.nodes[0], trail.nodes[-1]), notes[:MOST_NOTES]
-
-
-def _blocking(graph: Graph, open_: no.Connected, how: str) -> str:
-    from tndpq.graphs.separators import smallest_separators
-
-    if len(graph.nodes) > _ADVISED_NODES:
-        return "`tndpq graph separators` looks for variables that would block it"
-    known = set(open_.atomic), set(open_.compound)
-    found = smallest_separators(graph, set(open_.added), set(open_.right), *known, limit=1)
-    if not found.sets:
-        return "no more observed variables would block every path"
-    return f"{how} {name_listing(found.sets[0])} would block every path"

@@ -8,6 +8,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
 from tndpq.kernel.refusal import require
+from tndpq.kernel.rules.labels import NoNode
 from tndpq.prover.search import NotFound, Proposal, Search
 
 Chain = tuple[str, ...]
@@ -29,7 +30,7 @@ def label(search: Search, claim: Mediate | Path) -> Proposal:
         below = sorted(node for collider, rest in claim.colliders for node in (collider, *rest))
         nodes = [*claim.ends, *sorted(claim.via), *below]
     for node in nodes:
-        require(node in graph.nodes, no.NoNode(node))
+        require(node in graph.nodes, NoNode(node))
     if isinstance(claim, Path):
         return _path(search, graph, claim)
     require({claim.cause, claim.effect} <= claim.via, NotFound("ends"))

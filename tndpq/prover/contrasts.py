@@ -9,7 +9,7 @@ from statistics import NormalDist
 from typing import cast
 
 from tndpq.kernel.evidence import Gap
-from tndpq.kernel.sources.source import Source
+from tndpq.kernel.source import Source
 from tndpq.kernel.table.strata import Strata, widest_pair
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value

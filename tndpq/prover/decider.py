@@ -18,12 +18,13 @@ from tndpq.kernel.judgments import (
     ValueFairness,
     recast,
 )
+from tndpq.kernel.listed.source import Listed
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import FINE
+from tndpq.kernel.table.reasons import TooManyPairs
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
@@ -157,7 +158,7 @@ class Decider(Attempts):
             pooled, decision.theorem = decision.theorem, None  # Two cells are easier to read.
             self._seek_witness(decision, pooled=False)
             decision.theorem = decision.theorem or pooled
-        elif isinstance(decision.refusals["average"], no.TooManyPairs):
+        elif isinstance(decision.refusals["average"], TooManyPairs):
             self._seek_witness(decision, pooled=False)
 
     def _seek_witness(self, decision: Decision, pooled: bool = True) -> None:

@@ -18,8 +18,8 @@ from tndpq.kernel.judgments import (
     Sequent,
     exact,
 )
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 

@@ -7,10 +7,10 @@ from typing import Literal, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import Counterfactual, Fairness, FairnessClaim, Intervened, Judgment, recast
+from tndpq.kernel.listed.source import Listed
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
-from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.prover.decider import Decider, Decision, passes_on
 from tndpq.prover.facts import Shelf, scope

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from tndpq.kernel import judgments as j
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.model.source import ModelSource
+from tndpq.kernel.proof import OtherConclusion
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, classifier_comparison, fairness, queries
@@ -41,7 +41,7 @@ class Prover:
                 if j.agrees(claim, found.judgment):
                     yield _restated(search, found)
                 else:
-                    wrong = no.OtherConclusion(found.judgment)
+                    wrong = OtherConclusion(found.judgment)
                     search.misses.append(Miss(wrong, claim, found.rule))
         if isinstance(claim, j.Sequent) and claim.probability is None and not (search.data or claim.imposed):
             # Where only counts are known, the answer to a query is an interval.

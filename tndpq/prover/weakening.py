@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from fractions import Fraction
 from itertools import chain, combinations, islice
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Number, Sequent
+from tndpq.kernel.listed.reasons import AgainstLines
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.reasons import AgainstRows, AgainstTable
 from tndpq.prover.facts import Fact, Share, Shelf
 from tndpq.prover.search import Miss, Search, fits
 
@@ -17,7 +18,7 @@ _COMPARED = 32
 """Of many facts that would serve, the nearest of so many is tried first."""
 _SHAPES = 64
 """Sets of further columns in which a sample is searched for a claimed estimate."""
-_OF_THE_CONTEXT = (no.AgainstLines, no.AgainstTable, no.AgainstRows)
+_OF_THE_CONTEXT = (AgainstLines, AgainstTable, AgainstRows)
 """Refusals that no other route to the same context would escape."""
 
 

@@ -10,7 +10,7 @@ from tndpq.checker.file_summary import FileSummary, open_questions, standing
 from tndpq.checker.files import checked_groups
 from tndpq.checker.results import CheckedStep
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.model.source import ModelSource
 from tndpq.messages.models import inputs_text
 from tndpq.messages.reservations import reports
 from tndpq.numerals import amount

@@ -13,7 +13,7 @@ import pytest
 
 from tests.models.translations import zoo
 from tndpq.kernel.model.plain import NumberSplit
-from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.model.source import ModelSource
 from tndpq.models.loading.structure import library_of, stages
 from tndpq.prover.everywhere.search import widest_gap
 

@@ -8,8 +8,8 @@ import pytest
 from tests.prover.everywhere.random_models import enumerated, random_model
 from tndpq.kernel.model import plain
 from tndpq.kernel.model.reasons import BadSplit, WideBox
+from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.splits import replay
-from tndpq.kernel.sources.model import ModelSource, Narrowing
 from tndpq.kernel.values import Value
 from tndpq.prover.everywhere.search import widest_gap
 

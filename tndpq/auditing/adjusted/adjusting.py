@@ -26,7 +26,7 @@ from tndpq.kernel.adjustment import (
     TextInNumbers,
 )
 from tndpq.kernel.judgments import Adjusted, FairnessClaim
-from tndpq.kernel.reasons import NotRejected
+from tndpq.kernel.table.reasons import NotRejected
 from tndpq.kernel.table.rules.adjusted import adjustment_of, where_thin
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value

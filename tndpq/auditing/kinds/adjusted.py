@@ -13,7 +13,7 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import AverageGap, Finding
 from tndpq.kernel.adjustment import SmallAdjusted
 from tndpq.kernel.judgments import Adjusted, FairnessClaim
-from tndpq.kernel.reasons import NotRejected
+from tndpq.kernel.table.reasons import NotRejected
 from tndpq.prover.decision import Decision, Verdict
 from tndpq.syntax import printer
 from tndpq.text import listing

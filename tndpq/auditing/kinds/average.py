@@ -16,6 +16,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.bounds import mean_bound
+from tndpq.kernel.table.reasons import WideMean
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
 from tndpq.numerals import in_points, percentage_points, significant
@@ -93,6 +94,6 @@ def _average(
     if theorem:
         at_least, at_most = theorem.evidence.bound, theorem.evidence.mean
     else:
-        at_least, at_most = None, short.bound if isinstance(short, no.WideMean) else None
+        at_least, at_most = None, short.bound if isinstance(short, WideMean) else None
     pair = [labelled(strata.scope.groups, group, asked.protected) for group in seen.pair]
     return MeanAbsoluteGap(str(seen.value), pair, seen.size, at_least, at_most)

@@ -15,7 +15,9 @@ from tndpq.auditing.results import CausalRoute, Finding, GraphAssumption
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.causal_fairness import AgainstGraph, CarriesEffect
 from tndpq.kernel.surgery import directed_path
+from tndpq.kernel.table.reasons import NoDifference, NotRejected, WeakWitness
 from tndpq.messages.caveats import assumption_text
 from tndpq.messages.reach import explains_away
 from tndpq.prover.decision import Decision, Verdict
@@ -23,7 +25,7 @@ from tndpq.prover.search import NotFound
 from tndpq.syntax import printer
 from tndpq.text import listing
 
-_TOLD = (NotFound, no.CarriesEffect, no.NotRejected, no.NoDifference, no.WeakWitness, no.SmallGap)
+_TOLD = (NotFound, CarriesEffect, NotRejected, NoDifference, WeakWitness, no.SmallGap)
 """Refusals that a finding's first sentence accounts for."""
 
 
@@ -134,7 +136,7 @@ def _claim(found: Finding, request: Request, decision: Decision, route: CausalRo
 def _faults(decision: Decision) -> dict[str, Refusal]:
     """With no directed path, that `unfair` is against the graph is no news."""
     refusals = decision.refusals.items()
-    told = (*_TOLD, no.AgainstGraph) if decision.basis is None else _TOLD
+    told = (*_TOLD, AgainstGraph) if decision.basis is None else _TOLD
     return {rule: refusal for rule, refusal in refusals if not isinstance(refusal, told)}
 
 

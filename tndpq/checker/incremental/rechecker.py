@@ -14,7 +14,7 @@ from tndpq.checker.session import ProverFactory
 from tndpq.checker.setting import Setting, sliced_variables
 from tndpq.files import file_state
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.values import Ranges
 from tndpq.syntax import printer
 from tndpq.syntax.parser import Broken, distinct_in, parse, parse_each, respelt

@@ -12,9 +12,9 @@ from typing import Any, cast
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.listed.lines import LONGEST, Distribution, Lines, Room
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.lines import LONGEST, Distribution, Lines, Room
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Ranges, Values
 

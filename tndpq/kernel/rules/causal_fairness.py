@@ -6,11 +6,12 @@ from itertools import product
 from math import prod
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, recast
-from tndpq.kernel.refusal import require
+from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, Judgment, recast
+from tndpq.kernel.listed.source import Listed
+from tndpq.kernel.refusal import FILL_CELLS, FIX_GRAPH, Refusal, require
 from tndpq.kernel.rules.conditions import first_proof, require_assumable, require_unrefuted_in_parts
 from tndpq.kernel.rules.fairness import pay_for_picking
 from tndpq.kernel.rules.independence import may_differ
@@ -23,14 +24,53 @@ from tndpq.kernel.rules.interventions import (
 )
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_nodes
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.table.blanks import blank_variables, keeps_gap, keeps_within
 from tndpq.kernel.table.nesting import variables_of
+from tndpq.kernel.table.reasons import AbsentGroup
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING
+
+
+class CarriesEffect(Refusal, code="condition-2", at="variable"):
+    message = "the graph lets `{variable}` affect the target"
+    note = "the path {path} is directed"
+    help = "`exchange` shows what setting it does to the shares; no table shows that it moves nobody"
+    variable: str
+    path: Names
+
+
+class Descends(Refusal, code="condition-2", at="variable"):
+    message = "`{variable}` descends from a variable that is set, so it cannot single out the people compared"
+    note = "the path {path} is directed"
+    help = "give, and select by, only what the protected variables do not cause"
+    variable: str
+    path: Names
+
+
+class SharesHidePeople(Refusal, code="premise", at="premises"):
+    message = "`fair do` does not give `counterfactually fair`"
+    help = "shares can stay put while every person's result changes; only `action` shows that none does"
+
+
+class BlanksMayMakeGap(Refusal, code="no-evidence"):
+    message = "the empty cells of {variables} could account for the gap"
+    help = FILL_CELLS
+    variables: Names
+
+
+class BlanksMayHideGap(Refusal, code="no-evidence"):
+    message = "the empty cells of {variables} could hide a wider gap"
+    help = FILL_CELLS
+    variables: Names
+
+
+class AgainstGraph(Refusal, code="refuted"):
+    message = "the graph leaves no way for `{verdict}` to hold"
+    help = FIX_GRAPH
+    verdict: Judgment
 
 
 def require_meaningful(step: Step, theory: Theory, verdict: CausalClaim) -> None:
@@ -45,7 +85,7 @@ def require_meaningful(step: Step, theory: Theory, verdict: CausalClaim) -> None
         cells = {*protected, *theory.known(theory.scope(verdict))[0]}
         selections = [name for name, reads in theory.selected.items() if not _fixed_by(theory, reads, cells)]
         path = directed_path(theory.bound_graph, protected, (*known, *selections))
-        require(not path, no.Descends(path[-1] if path else "", path))
+        require(not path, Descends(path[-1] if path else "", path))
 
 
 def _fixed_by(theory: Theory, variables: tuple[str, ...], known: set[str]) -> bool:
@@ -85,7 +125,7 @@ def exchange(step: Step, theory: Theory) -> Intervened:
         _require_overlap(step, theory, scope)
         _require_within_despite_blanks(theory, scope, verdict.tolerance)
     if not verdict.fair:
-        require(not independent, no.AgainstGraph(premise))
+        require(not independent, AgainstGraph(premise))
         origin = first_proof(step.premises[0])
         require_gap_despite_blanks(theory, scope, verdict.tolerance, origin.rule == "ranks")
         if origin.rule == "witness" and not source.tabular:
@@ -111,19 +151,19 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
     for key in strata.keys:
         for group in product(*known):
             if group not in strata.groups(key):
-                raise no.AbsentGroup(scope.stratum(key), Context.of(scope.groups, group))
+                raise AbsentGroup(scope.stratum(key), Context.of(scope.groups, group))
 
 
 def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
     """The plain verdict has allowed for the rows without a target, but took `missing` for a value."""
     data, names = theory.source, variables_of(scope)
     if isinstance(data, Listed):
-        require(not (gappy := data.blank_variables(names)), no.BlanksMayHideGap(gappy))
+        require(not (gappy := data.blank_variables(names)), BlanksMayHideGap(gappy))
     if isinstance(data, Data) and (
         any(data.tells(name) and data.hides(name) for name in names) or data.table.unsettled(()).dropped
     ):
         within = keeps_within(data, scope, tolerance, theory.level, theory.alpha)
-        require(within, no.BlanksMayHideGap(blank_variables(data, scope)))
+        require(within, BlanksMayHideGap(blank_variables(data, scope)))
 
 
 def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction, in_order: bool) -> None:
@@ -131,9 +171,9 @@ def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction
     data = theory.source
     data.require_even_blanks(scope, theory.alpha)
     if isinstance(data, Listed):
-        require(not (gappy := data.blank_variables(variables_of(scope))), no.BlanksMayMakeGap(gappy))
+        require(not (gappy := data.blank_variables(variables_of(scope))), BlanksMayMakeGap(gappy))
     if isinstance(data, Data) and (gappy := blank_variables(data, scope)):
-        require(keeps_gap(data, scope, tolerance, theory.level, in_order), no.BlanksMayMakeGap(gappy))
+        require(keeps_gap(data, scope, tolerance, theory.level, in_order), BlanksMayMakeGap(gappy))
 
 
 def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
@@ -149,7 +189,7 @@ def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
     require(claim.fair, no.OtherVerdict("fair"))
     require_meaningful(step, theory, claim)
     path = directed_path(theory.bound_graph, claim.protected, [theory.about(claim)])
-    require(not path, no.CarriesEffect(path[0] if path else "", path))
+    require(not path, CarriesEffect(path[0] if path else "", path))
     if theory.source.tabular:
         theory.source.require_groups(theory.scope(claim))
     _hold_to_classifier(step, theory, claim)
@@ -208,7 +248,7 @@ def counterfactual(step: Step, theory: Theory) -> Counterfactual:
     It drops `among`, so a sample's test must then pass at α divided by the number of ways to pick those rows.
     """
     (premise,) = step.premises_of(Intervened, 1)
-    require(not premise.fair, no.SharesHidePeople())
+    require(not premise.fair, SharesHidePeople())
     require_meaningful(step, theory, premise)
     if premise.among and (exchanged := step.premises[0]).rule == "exchange":
         origin = first_proof(exchanged.premises[0])
@@ -227,7 +267,7 @@ def assume(step: Step, theory: Theory) -> Intervened | Counterfactual:
     claim = _claim(step)
     require_meaningful(step, theory, claim)
     path = directed_path(theory.bound_graph, claim.protected, [theory.about(claim)])
-    require(claim.fair or path, no.AgainstGraph(claim))
+    require(claim.fair or path, AgainstGraph(claim))
     step.rest_on("assume", step.name)
     scope, source = theory.scope(claim), theory.source
     # A selection that descends from the groups makes gaps where there is no effect.

@@ -12,6 +12,7 @@ from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.structural import record_scrutiny, require_unrefuted
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.table.bounds import widest
+from tndpq.kernel.table.reasons import AgainstTolerance, BlankGap, NeverExactlyEqual, WideBound
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
@@ -89,7 +90,7 @@ def _require_no_wider(theory: Theory, scope: Scope, tolerance: Fraction) -> None
             wider = strata.stark(values, tolerance, theory.alpha)
         else:
             wider = any(gap.size > tolerance for gap in strata.gaps(values, theory.alpha))
-        require(not wider, no.AgainstTolerance(tolerance))
+        require(not wider, AgainstTolerance(tolerance))
     source.require_unmerged(scope, tolerance, theory.alpha)
     source.require_even_blanks(scope, theory.alpha)
 
@@ -123,11 +124,11 @@ def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction
     """The conditions of `exhaustion`."""
     source, most = theory.source, Fraction(0)
     source.require_groups(scope)
-    require(tolerance > 0 or not source.sampled, no.NeverExactlyEqual())
+    require(tolerance > 0 or not source.sampled, NeverExactlyEqual())
     # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
     for gap in source.gaps(scope, theory.level):
         if gap.size > tolerance:
-            refusal = no.BlankGap if any(gap.blanks) else no.WideBound if source.sampled else no.WideGap
+            refusal = BlankGap if any(gap.blanks) else WideBound if source.sampled else no.WideGap
             raise refusal(scope, gap, tolerance)
         most = max(most, gap.size)
     source.require_unmerged(scope, tolerance, theory.alpha)
@@ -143,11 +144,11 @@ def require_margin(
     """The conditions of `margin`, on the gaps in these events."""
     data, scope, most = rows_of(theory), theory.scope(claim), Fraction(0)
     data.require_groups(scope)
-    require(claim.tolerance > 0 or data.exact, no.NeverExactlyEqual())
+    require(claim.tolerance > 0 or data.exact, NeverExactlyEqual())
     data.require_every_group(scope)
     for blanks in data.fillings(scope):
         gap = max((widest(*view, blanks, theory.level) for view in views), key=lambda gap: gap.size)
-        refusal = no.BlankGap if blanks else no.WideBound if data.sampled else no.WideGap
+        refusal = BlankGap if blanks else WideBound if data.sampled else no.WideGap
         require(gap.size <= claim.tolerance, refusal(scope, gap, claim.tolerance))
         most = max(most, gap.size)
     data.require_unmerged(scope, claim.tolerance, theory.alpha)

@@ -7,6 +7,9 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, OnAverage, Sequent
+from tndpq.kernel.listed.source import Listed
+from tndpq.kernel.model.rules import model_witness
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import (
     compares,
@@ -19,12 +22,19 @@ from tndpq.kernel.rules.conditions import (
     require_within,
     rows_of,
 )
-from tndpq.kernel.rules.model import model_witness
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_separated
-from tndpq.kernel.sources.listed import Listed
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.table.reasons import (
+    NoDifference,
+    NoShift,
+    NotRejected,
+    NotShown,
+    PickedStratum,
+    SmallAverage,
+    TooManyPairs,
+    WeakWitness,
+)
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS
 from tndpq.kernel.theory import Theory
@@ -133,7 +143,7 @@ def witness(step: Step, theory: Theory) -> Judgment:
             for premise in step.premises
         }
         bound = limits[high][0] - limits[low][1]
-        require(bound > claim.tolerance, no.WeakWitness(gap, bound, choices, claim.tolerance))
+        require(bound > claim.tolerance, WeakWitness(gap, bound, choices, claim.tolerance))
     compares(step, theory)
     step.evidence = Evidence(gap=gap, bound=bound)
     return claim
@@ -146,7 +156,7 @@ def test(step: Step, theory: Theory) -> Fairness:
     p_value, sampled = theory.source.dependence(scope, theory.level), theory.source.sampled
     require(
         rejects(p_value, theory.level),
-        no.NotRejected(p_value, theory.level) if sampled else no.NoDifference(),
+        NotRejected(p_value, theory.level) if sampled else NoDifference(),
     )
     compares(step, theory)
     step.evidence = Evidence(p_value=p_value if sampled else None)
@@ -163,10 +173,10 @@ def ranks(step: Step, theory: Theory) -> Fairness:
     (claim, scope), data = _claim(step, theory, fair=False), rows_of(theory)
     strata = data.cumulative(scope)
     if data.exact:
-        require(any(gap.size for gap in strata.gaps(strata.cutoffs, theory.level)), no.NoDifference())
+        require(any(gap.size for gap in strata.gaps(strata.cutoffs, theory.level)), NoDifference())
     else:
         p_value = strata.p_value(theory.level)
-        require(rejects(p_value, theory.level), no.NoShift(p_value, theory.level))
+        require(rejects(p_value, theory.level), NoShift(p_value, theory.level))
         step.evidence = Evidence(p_value=p_value)
     compares(step, theory)
     return replace(claim, tolerance=Fraction(0))
@@ -182,10 +192,10 @@ def average(step: Step, theory: Theory) -> Fairness:
     claim, scope = _claim(step, theory, fair=False)
     strata, values = theory.source.strata(scope), theory.source.values(*scope.about)
     values = values[:1] if len(values) == 2 else values  # The second value's gap mirrors the first's.
-    require(strata.pairs * len(values) <= PAIRS, no.TooManyPairs())
+    require(strata.pairs * len(values) <= PAIRS, TooManyPairs())
     level = theory.level / max(1, len(strata.paired()) * len(values))
     best = max([Fraction(0), *(max(low, -high) for _, low, high in strata.averages(values, level))])
-    require(best > claim.tolerance, no.SmallAverage(best, claim.tolerance))
+    require(best > claim.tolerance, SmallAverage(best, claim.tolerance))
     compares(step, theory)
     step.evidence = Evidence(bound=best)
     return claim
@@ -260,10 +270,10 @@ def pay_for_picking(step: Step, theory: Theory, first: Theorem, kept: Context) -
         return theory
     stricter = replace(theory, family=max(theory.family, choices))
     try:
-        require(choices < 2**_MOST_VALUES - 2, no.NotShown())
+        require(choices < 2**_MOST_VALUES - 2, NotShown())
         _again(first, verdict, stricter)
     except Refusal:
-        raise no.PickedStratum(freed.variables, choices) from None
+        raise PickedStratum(freed.variables, choices) from None
     step.rest_on("picked", choices)
     step.tests = choices - 1
     return stricter

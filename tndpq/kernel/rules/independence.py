@@ -7,8 +7,10 @@ from fractions import Fraction
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.judgments import Fairness, Independence, Sequent
-from tndpq.kernel.refusal import require
+from tndpq.kernel.judgments import Fairness, Independence, Judgment, Sequent
+from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
+from tndpq.kernel.listed.source import Listed
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import (
     require_assumable,
     require_inheritable,
@@ -18,9 +20,28 @@ from tndpq.kernel.rules.conditions import (
 from tndpq.kernel.rules.leaves import require_known
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import carried_over, moved, require_separated, require_unrefuted
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory, require_observed
+
+
+class OtherLemma(Refusal, code="premise", at="premises"):
+    message = "this step needs `{needed}`"
+    help = "derive that by `subset`, `union` and `symmetry`, or `by auto`"
+    needed: Judgment
+
+
+class CompoundStratum(Refusal, code="premise", at="variable"):
+    message = (
+        "an independence speaks of single known values of `{variable}`, and may fail in a mixture of them"
+    )
+    help = "take a step for each value"
+    variable: str
+
+
+class NotAnIndependence(Refusal, code="premise", at="premises"):
+    message = "`{verdict}` is not an independence"
+    help = "`{rule}` needs `fair` with no tolerance; `definition`, no `among`"
+    verdict: Judgment
 
 
 def _said(left: Names, right: Names, given: Names) -> Independence:
@@ -88,7 +109,7 @@ def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
     try:
         source.require_groups(scope)
         return any(gap.size > tolerance for gap in source.gaps(scope, theory.alpha))
-    except (no.NoRange, no.OneGroup, no.UnlistedGroup):
+    except (NoRange, no.OneGroup, UnlistedGroup):
         return True
 
 
@@ -126,7 +147,7 @@ def subset(step: Step, theory: Theory) -> Independence:
 
 
 def _of_verdict(theory: Theory, verdict: Fairness) -> Independence:
-    require(verdict.fair and not verdict.tolerance, no.NotAnIndependence(verdict))
+    require(verdict.fair and not verdict.tolerance, NotAnIndependence(verdict))
     return Independence((theory.about(verdict),), verdict.protected, verdict.given)
 
 
@@ -181,7 +202,7 @@ def definition(step: Step, theory: Theory) -> Independence | Fairness:
     """
     if isinstance(step.claim, Independence):
         (verdict,) = step.premises_of(Fairness, 1)
-        require(not verdict.among, no.NotAnIndependence(verdict))
+        require(not verdict.among, NotAnIndependence(verdict))
         return _of_verdict(theory, verdict)
     claim, (premise,) = step.claim_of(Fairness), step.premises_of(Independence, 1)
     fits = premise.left == (theory.about(claim),) and theory.protected.issuperset(premise.right)
@@ -197,9 +218,9 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
     variable, context, larger = moved(premise, conclusion, adding)
     require_observed(larger.imposed.variables)
     needed = _said(premise.event.variables, (variable,), context.variables)
-    require(lemma == needed, no.OtherLemma(needed))
+    require(lemma == needed, OtherLemma(needed))
     for name, values in context:
-        require(values.blocks, no.CompoundStratum(name))
+        require(values.blocks, CompoundStratum(name))
     _require_occurring(step, theory, larger, adding)
     theory.source.refute_estimate(conclusion, theory.alpha)
     return conclusion

@@ -4,24 +4,25 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Literal, cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
-from tndpq.kernel.graph import reachable
+from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.refusal import require
+from tndpq.kernel.listed.source import Listed
+from tndpq.kernel.refusal import SEE_RULE, Refusal, require
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.rules.structural import (
+    Connected,
     carried_over,
     moved,
     record_scrutiny,
     require_nodes,
     require_unrefuted,
 )
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.table.blanks import require_settled
+from tndpq.kernel.table.reasons import BlankShare
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
@@ -29,12 +30,35 @@ from tndpq.kernel.values import Values
 Move = Literal["weakening", "exchange", "action"]
 
 
+class OpenUnderDo(Refusal, code="condition-2", at="variable"):
+    message = "{fault}"
+    move: Literal["weakening", "exchange", "action"]
+    moved: Names
+    graph: Graph
+    """With the surgery done. For `exchange` and `action`, the path starts from a switch."""
+    open: Connected
+
+
+class Unsettable(Refusal, code="wrong-graph", at="variable"):
+    message = "`{variable}` cannot be set apart from the columns that its `let` reads"
+    note = "the graph has {path}, which passes `{variable}` by"
+    help = "set the column itself, or draw its effects and write each `where` from `{variable}`"
+    variable: str
+    path: Names
+
+
+class OtherMove(Refusal, code="premise"):
+    message = "`{rule}` must move {what}"
+    help = SEE_RULE
+    what: str
+
+
 def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
     """To set a `let` is to change what it reads, so that may have no way of its own to the `others`."""
     for variable in filter(theory.defined.__contains__, imposed):
         read = [name for name in reachable(theory.defined, [variable]) if name not in imposed]
         path = directed_path(theory.bound_graph, read, others, set(imposed))
-        require(not path, no.Unsettable(variable, path))
+        require(not path, Unsettable(variable, path))
 
 
 def require_same_selection(
@@ -57,7 +81,7 @@ def require_recorded(theory: Theory, theorem: Theorem) -> None:
     source, said = theory.source, cast(Sequent, theorem.judgment)
     if isinstance(source, Listed):
         gappy = source.blank_variables(said.variables)
-        require(not gappy, no.BlankShare(gappy, Fraction(0), Fraction(1)))
+        require(not gappy, BlankShare(gappy, Fraction(0), Fraction(1)))
     if not isinstance(source, Data):
         return
     require_settled(source, said.context, said.event, theory.alpha)
@@ -80,7 +104,7 @@ def _shares_behind(theorem: Theorem) -> Iterator[Sequent]:
 
 def obstacle(
     theory: Theory, move: Move, moving: Names, right: Names, imposed: Names, atomic: Names, compound: Names
-) -> no.OpenUnderDo | None:
+) -> OpenUnderDo | None:
     """Why the graph does not admit this move, among variables that are set, and known in either way."""
     switched = () if move == "weakening" else moving
     graph = theory.world(frozenset(imposed), switched)
@@ -89,8 +113,8 @@ def obstacle(
     opening = {*compound, *theory.selected}
     if graph.separated(sources, set(right), blocking, opening):
         return None
-    known = no.Connected(tuple(sorted(sources)), right, tuple(sorted(blocking)), tuple(sorted(opening)))
-    return no.OpenUnderDo(move, moving, graph, known)
+    known = Connected(tuple(sorted(sources)), right, tuple(sorted(blocking)), tuple(sorted(opening)))
+    return OpenUnderDo(move, moving, graph, known)
 
 
 def promised(theory: Theory, scope: Scope) -> bool:
@@ -145,7 +169,7 @@ def move_under_do(step: Step, theory: Theory, adding: bool) -> Sequent:
     variable, smaller, larger = moved(premise, conclusion, adding)
     require(
         variable not in larger.imposed.variables,
-        no.OtherMove("a variable that is observed; `action` moves one under `do`"),
+        OtherMove("a variable that is observed; `action` moves one under `do`"),
     )
     _admit(step, theory, "weakening", variable, smaller, premise)
     return conclusion
@@ -163,7 +187,7 @@ def exchange(step: Step, theory: Theory) -> Sequent:
     conclusion = carried_over(step, premise)
     seen, set_ = sorted((premise.context, conclusion.context), key=lambda each: len(each.imposed))
     changed = set_.less(seen)
-    other = no.OtherMove("one value, from observed to `do` or back, and change nothing else")
+    other = OtherMove("one value, from observed to `do` or back, and change nothing else")
     require(len(changed.imposed) == len(changed) == 1, other)
     (variable, values), rest = changed[0], set_.less(changed)
     require(seen == rest.join(Context.one(variable, Values(values.members))), other)
@@ -185,7 +209,7 @@ def action(step: Step, theory: Theory) -> Sequent:
     variable, smaller, larger = moved(premise, conclusion, adding)
     require(
         variable in larger.imposed.variables,
-        no.OtherMove("a variable under `do`; `weakening` moves one that is observed"),
+        OtherMove("a variable under `do`; `weakening` moves one that is observed"),
     )
     _admit(step, theory, "action", variable, smaller, premise)
     if not conclusion.context.imposed:

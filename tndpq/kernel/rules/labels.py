@@ -3,11 +3,31 @@
 from itertools import pairwise
 
 from tndpq.kernel import reasons as no
+from tndpq.kernel.context import Names
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
-from tndpq.kernel.refusal import require
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
+
+
+class NoOverlap(Refusal, code="premise", at="premises"):
+    message = "these paths do not join into a longer one"
+    note = "one runs through {first}; the other through {second}"
+    help = "they must overlap, end to start, in at least one edge, and share no other node"
+    first: Names
+    second: Names
+
+
+class NoNode(Refusal, code="wrong-graph", at="variable"):
+    message = "`{variable}` is not a node of the graph"
+    variable: str
+
+
+class NoEdge(Refusal, code="wrong-graph"):
+    message = "the graph has no edge {edge}"
+    help = "`edge` is for immediate causes, in their direction"
+    edge: Cause
 
 
 def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
@@ -15,7 +35,7 @@ def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
     if theory.graph is None:
         raise no.NoGraph()
     for node in nodes:
-        require(node in theory.graph.nodes, no.NoNode(node))
+        require(node in theory.graph.nodes, NoNode(node))
     step.rest_on("graph")
     return theory.graph
 
@@ -31,7 +51,7 @@ def edge(step: Step, theory: Theory) -> Cause:
     step.takes(0)
     claim = step.claim_of(Cause)
     graph = graph_of(step, theory, claim.cause, claim.effect)
-    require((claim.cause, claim.effect) in graph.edges, no.NoEdge(claim))
+    require((claim.cause, claim.effect) in graph.edges, NoEdge(claim))
     return claim
 
 
@@ -105,4 +125,4 @@ def transitivity(step: Step, theory: Theory) -> Path:
             for right in (second.nodes, second.nodes[::-1]):
                 if left[-shared:] == right[:shared]:
                     return _path(left + right[shared:], colliders)
-    raise no.NoOverlap(first.nodes, second.nodes)
+    raise NoOverlap(first.nodes, second.nodes)

@@ -15,9 +15,9 @@ from tndpq.kernel.judgments import (
     Trust,
     exact,
 )
+from tndpq.kernel.model.rules import model_ground
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.model import model_ground
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 

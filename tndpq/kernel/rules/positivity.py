@@ -3,7 +3,7 @@
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 

@@ -1,17 +1,74 @@
 """TPTND's judgments about observed frequencies: pooling, trust, intervals and posteriors."""
 
 from dataclasses import replace
+from fractions import Fraction
 from math import lcm
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Expectation, Frequency, Interval, Posterior, Sequent, Trust, Versus, exact
-from tndpq.kernel.refusal import BITS, RUNS, TooManyDigits, bounded, require, total
+from tndpq.kernel.refusal import BITS, MORE_ROWS, RUNS, Refusal, TooManyDigits, bounded, require, total
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally, rejects
 from tndpq.kernel.values import Values
+
+
+class ImproperPrior(Refusal, code="probability"):
+    message = "this prior is not a distribution over rates that includes the one asked about"
+    help = "list each rate once, from 0 to 1, with weights that sum to 1"
+
+
+class ImpossibleCount(Refusal, code="probability"):
+    message = "no rate of this prior could give this count"
+    help = "widen the prior"
+
+
+class NotExclusive(Refusal, code="premise", at="premises"):
+    message = "the contexts of these counts do not keep their runs apart as `{rule}` needs"
+    help = "they must give one variable values that do not overlap and, for `update`, agree on the rest"
+
+
+class OtherProcess(Refusal, code="premise", at="premises"):
+    message = "the model is about another process than the count"
+    help = "everything left of the model's `|~` must also stand left of the count's `|-`"
+
+
+class ModelRejected(Refusal, code="no-evidence"):
+    message = "the count rejects the model: {p} lies outside its interval"
+    note = "{evidence}"
+    help = "try `untrust`"
+    p: Fraction
+    evidence: Evidence
+
+
+class ModelNotRejected(Refusal, code="no-evidence"):
+    message = "the count does not reject the model: {p} lies inside its interval"
+    note = "{evidence}"
+    help = "try `trust`"
+    p: Fraction
+    evidence: Evidence
+
+
+class RatesDiffer(Refusal, code="no-evidence"):
+    message = "Fisher's test finds that the rates differ"
+    note = "{evidence}"
+    help = "try `untrust`"
+    evidence: Evidence
+
+
+class RatesAlike(Refusal, code="no-evidence"):
+    message = "Fisher's test does not show this difference"
+    note = "{evidence}"
+    help = MORE_ROWS
+    evidence: Evidence
+
+
+class LevelSpent(Refusal, code="no-evidence", at="premises"):
+    message = "the levels add up to {level}, so this says nothing"
+    help = "intersect fewer"
+    level: Fraction
 
 
 def _tally(frequency: Frequency) -> Tally:
@@ -37,7 +94,7 @@ def update(step: Step, theory: Theory) -> Frequency:
     require(all(premise.event == first.event for premise in premises), no.PremiseShape("about one event"))
     differing = {name for premise in premises for name, _ in set(premise.context) ^ set(first.context)}
     same_variables = all(premise.context.variables == first.context.variables for premise in premises)
-    require(same_variables and len(differing) == 1, no.NotExclusive())
+    require(same_variables and len(differing) == 1, NotExclusive())
     (variable,) = differing
     pooled = _disjoint_union(variable, [dict(premise.context)[variable] for premise in premises])
     context = first.context.without([variable]).join(Context.one(variable, pooled))
@@ -56,13 +113,13 @@ def _against_model(step: Step, theory: Theory, trusted: bool) -> Trust:
     step.takes(2)
     model, frequency = step.premise(0, Sequent), step.premise(1, Frequency)
     require(model.event == frequency.event, no.PremiseShape("about one event"))
-    require(set(model.context) <= set(frequency.context), no.OtherProcess())
+    require(set(model.context) <= set(frequency.context), OtherProcess())
     tally, level = _tally(frequency), theory.alpha if trusted else theory.level
     low, high = theory.statistics.interval(tally, level)
     p_value = theory.statistics.binomial(tally, model.p)
     step.evidence = Evidence((tally,), ((low, high),), p_value=p_value, level=level)
     step.tested(level, shared=not trusted)
-    refusal = no.ModelRejected if trusted else no.ModelNotRejected
+    refusal = ModelRejected if trusted else ModelNotRejected
     require((low <= model.p <= high) == trusted, refusal(model.p, step.evidence))
     return Trust(trusted, frequency.context, frequency.event, model.p)
 
@@ -76,13 +133,13 @@ def _between_groups(step: Step, theory: Theory, verdict: str) -> Versus:
     require(first.event == second.event, no.PremiseShape("about one event"))
     other = dict(second.context)
     exclusive = any(name in other and not values & other[name] for name, values in first.context)
-    require(exclusive, no.NotExclusive())
+    require(exclusive, NotExclusive())
     tallies, level = (_tally(first), _tally(second)), theory.alpha if verdict == "trust" else theory.level
     p_value = theory.statistics.fisher(tallies[0], tallies[1], verdict == "excess")
     intervals = tuple(theory.statistics.interval(tally, level) for tally in tallies)
     step.evidence = Evidence(tallies, intervals, p_value=p_value, level=level)
     step.tested(level, shared=verdict != "trust")
-    refusal = no.RatesDiffer if verdict == "trust" else no.RatesAlike
+    refusal = RatesDiffer if verdict == "trust" else RatesAlike
     require(rejects(p_value, level) != (verdict == "trust"), refusal(step.evidence))
     return Versus(claim.verdict, first.context, second.context, first.event)
 
@@ -138,7 +195,7 @@ def contraction(step: Step, theory: Theory) -> Interval:
     low, high = max(exact(first.low), exact(second.low)), min(exact(first.high), exact(second.high))
     require(low <= high, no.EmptyInterval())
     level = total(premise.level for premise in (first, second) if premise.level)  # A hypothesis has none.
-    require(level < 1, no.LevelSpent(level))
+    require(level < 1, LevelSpent(level))
     if level:
         step.evidence = Evidence(level=level)
         step.rest_on("test", level)
@@ -152,7 +209,7 @@ def posterior(step: Step, theory: Theory) -> Posterior:
     claim = step.claim_of(Posterior)
     (hits, runs), prior = frequency.counts, dict(claim.prior)
     proper = all(0 <= number <= 1 for pair in claim.prior for number in pair) and total(prior.values()) == 1
-    require(proper and len(prior) == len(claim.prior) and claim.hypothesis in prior, no.ImproperPrior())
+    require(proper and len(prior) == len(claim.prior) and claim.hypothesis in prior, ImproperPrior())
     scale = 1
     for rate in prior:
         scale = lcm(scale, rate.denominator)
@@ -161,7 +218,7 @@ def posterior(step: Step, theory: Theory) -> Posterior:
         rate: int(rate * scale) ** hits * int((1 - rate) * scale) ** (runs - hits) for rate in prior
     }
     evidence = total(weight * likelihoods[rate] for rate, weight in prior.items())
-    require(evidence, no.ImpossibleCount())
+    require(evidence, ImpossibleCount())
     step.evidence = Evidence((Tally(runs, hits),))
     step.rest_on("prior", step.name)
     probability = prior[claim.hypothesis] * likelihoods[claim.hypothesis] / evidence

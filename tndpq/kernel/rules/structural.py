@@ -1,12 +1,12 @@
 """Weakening, and the conditions under which it is admissible."""
 
 from dataclasses import replace
+from typing import Literal
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Cause, Sequent
-from tndpq.kernel.refusal import Twice, require
+from tndpq.kernel.refusal import Refusal, Twice, require
 from tndpq.kernel.rules.labels import graph_of
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.step import Step
@@ -14,12 +14,41 @@ from tndpq.kernel.table.rules.adjusted import require_unrefuted_where_thin
 from tndpq.kernel.theory import Theory
 
 
+class NotOneVariable(Refusal, code="premise"):
+    message = "`{rule}` must {verb} one variable and change no other"
+    help = "take a step for each, or write `by auto`"
+    verb: Literal["add", "remove"]
+
+
+class LatentNode(Refusal, code="wrong-graph", at="variable"):
+    message = "`{variable}` is latent, so no row says its value"
+    help = "use observed variables"
+    variable: str
+
+
+class Adjacent(Refusal, code="condition-1", at="variable"):
+    message = "`{variable}` and `{other}` are directly linked"
+    note = "the graph has {edge}"
+    help = "no context blocks an edge; only the classifier's own answers can show fairness, by `exhaustion`"
+    variable: str
+    other: str
+    edge: Cause
+
+
+class Connected(Refusal, code="condition-2", at="variable"):
+    message = "{fault}"
+    added: Names
+    right: Names
+    atomic: Names
+    compound: Names
+
+
 def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
     """Each is a node of the graph, and one that a table can speak of."""
     graph_of(step, theory, *variables)
     if theory.source.tabular:
         for variable in variables:
-            require(variable not in theory.bound_graph.latent, no.LatentNode(variable))
+            require(variable not in theory.bound_graph.latent, LatentNode(variable))
 
 
 def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names) -> None:
@@ -31,8 +60,8 @@ def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names)
     for variable in added:
         for other in right:
             for edge in ((variable, other), (other, variable)):
-                require(edge not in graph.edges, no.Adjacent(variable, other, Cause(*edge)))
-    require(theory.separated(added, right, atomic, compound), no.Connected(added, right, atomic, compound))
+                require(edge not in graph.edges, Adjacent(variable, other, Cause(*edge)))
+    require(theory.separated(added, right, atomic, compound), Connected(added, right, atomic, compound))
 
 
 def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) -> None:
@@ -73,7 +102,7 @@ def moved(premise: Sequent, conclusion: Sequent, adding: bool) -> tuple[str, Con
     smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
     added = larger.context.less(smaller.context).variables
     by_one = len(added) == 1 and len(larger.context) == len(smaller.context) + 1
-    require(by_one, no.NotOneVariable("add" if adding else "remove"))
+    require(by_one, NotOneVariable("add" if adding else "remove"))
     require(added[0] not in smaller.event.variables, Twice(added[0]))
     return added[0], smaller.context, larger.context
 

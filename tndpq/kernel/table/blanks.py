@@ -10,11 +10,11 @@ from itertools import chain, combinations, compress
 from math import ceil
 from typing import Any, NamedTuple, cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
 from tndpq.kernel.table.cutoffs import FINE
+from tndpq.kernel.table.reasons import BlankShare, TooManyPairs
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.table.strata import PAIRS, Strata, widest_pair
 from tndpq.kernel.trusted import Tally, Weight, rejects
@@ -130,7 +130,7 @@ def keeps_gap(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, in
     if (in_order or scope.about[0] in data.ordered) and not tolerance:
         ranked = data.cumulative(fillings.rows.scope)
         events = [(ranked, cutoff) for cutoff in ranked.tried] + (events if len(values) <= FINE else [])
-    require(len(events) * len(fillings.rows) <= PAIRS, no.TooManyPairs())
+    require(len(events) * len(fillings.rows) <= PAIRS, TooManyPairs())
     return any(
         gap > tolerance
         for event in events
@@ -201,4 +201,4 @@ def require_settled(data: Data, context: Context, event: Context, level: Fractio
     cell = fillings.cells({key: rows.share(key, (), hit) for key in rows.keys}, blank).get(())
     low, high = (cell.low.mean, cell.high.mean) if cell else (Fraction(0), Fraction(1))
     least, most = data.limits(recorded, level)
-    require(least <= low and high <= most, no.BlankShare(gappy, low, high))
+    require(least <= low and high <= most, BlankShare(gappy, low, high))

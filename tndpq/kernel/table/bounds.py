@@ -12,6 +12,7 @@ from typing import NamedTuple
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Gap
 from tndpq.kernel.refusal import require
+from tndpq.kernel.table.reasons import TooManyPairs
 from tndpq.kernel.table.strata import PAIRS, Blanks, Pair, Strata
 from tndpq.kernel.trusted import Extreme, Shares, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
@@ -63,7 +64,7 @@ def _extreme(
     if strata.exact:
         size, event, one, other = max(_exact_extreme(cells, factor), key=lambda each: each.size)
     else:
-        require(len(groups) ** 2 * len(values) <= 10 * _BOUNDED, no.TooManyPairs())
+        require(len(groups) ** 2 * len(values) <= 10 * _BOUNDED, TooManyPairs())
         size, event, one, other = strata.statistics.extreme_gap(cells, factor, level, surely)
     first, second = (strata.tally(key, groups[at], values[event]) for at in (one, other))
     unknown = cells[one].blank, cells[other].blank
@@ -149,7 +150,7 @@ def mean_bound(
     having been picked.
     """
     pairs, found = list(combinations(sorted(groups), 2)), list[MeanBound]()
-    require(len(pairs) * len(strata) * len(values) <= _BOUNDED and len(pairs) <= PAIRS, no.TooManyPairs())
+    require(len(pairs) * len(strata) * len(values) <= _BOUNDED and len(pairs) <= PAIRS, TooManyPairs())
     if not values:
         return None
     sides = (0, 1) if strata.scope.given else (0,)  # With nothing given, both groups have the same gap.

@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.refusal import require
+from tndpq.kernel.table.reasons import NotNumbers
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Table, Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
@@ -39,7 +39,7 @@ def stray_text(table: Table, variable: str) -> Value | None:
 def in_order(variable: str, counts: Counter[Value]) -> list[Value]:
     """The known values, which must be numbers, the lowest first."""
     known = [value for value in counts if value != MISSING]
-    require(all(value.number is not None for value in known), no.NotNumbers(variable))
+    require(all(value.number is not None for value in known), NotNumbers(variable))
     return sorted(known, key=lambda value: (value.number, value))
 
 
@@ -56,7 +56,7 @@ class Cumulative(Strata):
 
     @staticmethod
     def of(strata: Strata) -> "Cumulative":
-        require(not strata.by_probability, no.NotNumbers(strata.scope.about[0]))
+        require(not strata.by_probability, NotNumbers(strata.scope.about[0]))
         return Cumulative(**{each.name: getattr(strata, each.name) for each in fields(strata)})
 
     @cached_property

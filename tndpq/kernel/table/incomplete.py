@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
+from tndpq.kernel.table.reasons import BlankCell
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Blanks, Strata
 from tndpq.kernel.trusted import CellWeights, Table, Weight
@@ -146,7 +146,7 @@ class Incomplete(Data):
             cells = [(key, each) for key in keys.of(stratum) for each in groups.of(group)]
             # A cell of nothing but such rows could hold any share.
             alone = not cells or any(each not in strata.groups(key) for key, each in cells)
-            require(not alone, no.BlankCell(scope.cell(stratum, group)))
+            require(not alone, BlankCell(scope.cell(stratum, group)))
             for key, each in cells:
                 blanks.setdefault(key, Counter())[each] += cast(int, weight)
         return blanks

@@ -12,6 +12,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
 from tndpq.kernel.table.cutoffs import in_order
+from tndpq.kernel.table.reasons import NoCounts, OtherValues, TooManyPairs
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS
 from tndpq.kernel.trusted import Swing, Weight
@@ -59,15 +60,15 @@ class Paired:
     """The scope is about the old classifier and then the new. With `cutoffs`, both give numbers."""
 
     def __init__(self, data: Data, scope: Scope, cutoffs: bool = False) -> None:
-        require(data.table.probability_variable not in scope.about, no.NoCounts())
+        require(data.table.probability_variable not in scope.about, NoCounts())
         self.data, self.scope, self.strata, self.cutoffs = data, scope, data.strata(scope), cutoffs
         require(self.strata, no.NoRows(scope.among))
         old, new = (set(data.values(name)) - {MISSING} for name in scope.about)
-        require(old and new, no.OtherValues(*scope.about))
+        require(old and new, OtherValues(*scope.about))
         self.values = sorted(old | new)
         alike = not cutoffs and (old <= new or new <= old)
         scores = cutoffs or data.ordered >= set(scope.about)
-        require(alike or (scores and self._share_a_scale()), no.OtherValues(*scope.about))
+        require(alike or (scores and self._share_a_scale()), OtherValues(*scope.about))
         self._blanks = data.blank_rows(self.strata)
         self._crossings: dict[tuple[Key, Key, bool], Mapping[Value, Crossing]] = {}
 
@@ -135,7 +136,7 @@ class Paired:
         values = self.values[:1] if len(self.values) == 2 else self.values  # The second mirrors the first.
         events = [(value, True) for value, rank in self._ranks.items() if rank] if self.cutoffs else []
         events += [(value, False) for value in values]
-        require(self.strata.pairs * len(events) <= PAIRS, no.TooManyPairs())
+        require(self.strata.pairs * len(events) <= PAIRS, TooManyPairs())
         return [GapAt(*pair, *event) for pair in self.group_pairs() for event in events]
 
     def _groups(self, stratum: Key) -> list[Key]:

@@ -12,10 +12,25 @@ from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.sources.source import Source
+from tndpq.kernel.source import Source
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
 from tndpq.kernel.table.filing import Filing
 from tndpq.kernel.table.nesting import variables_of
+from tndpq.kernel.table.reasons import (
+    AbsentGroup,
+    AbsentValue,
+    AgainstRecount,
+    AgainstRows,
+    AgainstTable,
+    BlankCell,
+    DependentSample,
+    DependentTable,
+    HiddenValues,
+    NoCounts,
+    OnlyProbabilities,
+    SpellingsDiffer,
+    UnevenBlanks,
+)
 from tndpq.kernel.table.strata import PAIRS, Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
@@ -64,13 +79,13 @@ class Data(Source):
         self.adjustment = lru_cache(maxsize=None)(self._adjusted)
         for variable in filter(table.has, ranges):  # `not` and the gaps go by the range, so it must be whole.
             outside = set(self.values(variable)).difference(ranges[variable])
-            require(not outside, no.HiddenValues(variable, outside))
+            require(not outside, HiddenValues(variable, outside))
 
     def _counted(self, scope: Scope) -> Strata:
         left, chance = (*scope.given, *scope.groups, *scope.among.variables), self.table.probability_variable
         for name in (*left, *scope.about):
             require(self.table.has(name), no.NoColumn(name))
-        require(chance not in left, no.OnlyProbabilities(str(chance)))
+        require(chance not in left, OnlyProbabilities(str(chance)))
         table = self._filing.to(scope.among, variables_of(scope))
         strata = Strata.counted(scope, self.exact, table, self.statistics)
         require(self.exact or sum(self.table.count(()).values()) <= RUNS, no.TooManyRuns())
@@ -90,7 +105,7 @@ class Data(Source):
         chance = self.table.probability_variable
         for name in controls:
             require(self.table.has(name), no.NoColumn(name))
-            require(name != chance, no.OnlyProbabilities(name))
+            require(name != chance, OnlyProbabilities(name))
         sample = self.table.sample((*among.variables, *given, *groups, *about), (*given, *controls))
         start, split = len(among), len(among) + len(given)
         roles = [
@@ -193,17 +208,17 @@ class Data(Source):
 
     def count(self, context: Context, event: Context) -> Frequency:
         tally = self._matched(context, event)
-        require(tally.squares is None and tally.n % 1 == 0 == tally.total % 1, no.NoCounts())
+        require(tally.squares is None and tally.n % 1 == 0 == tally.total % 1, NoCounts())
         return Frequency(context, event, int(tally.total), int(tally.n))
 
     def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
         if self.exact and self.answers(context, event) and (tally := self.tally(context, event)):
-            require(low <= tally.mean <= high, no.AgainstTable(tally))
+            require(low <= tally.mean <= high, AgainstTable(tally))
 
     def refute_count(self, frequency: Frequency) -> None:
         if self.answers(frequency.context, frequency.event):
             tally = self.tally(frequency.context, frequency.event)
-            require(tally and (tally.total, tally.n) == frequency.counts, no.AgainstRecount(tally))
+            require(tally and (tally.total, tally.n) == frequency.counts, AgainstRecount(tally))
 
     def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         """Every rule that gives `fair` has compared the rows already."""
@@ -219,7 +234,7 @@ class Data(Source):
             else:
                 p_value, gap = self._dependence(each, hidden, level)
             if rejects(p_value, level):
-                raise no.DependentTable(each, gap) if gap else no.DependentSample(each, p_value)
+                raise DependentTable(each, gap) if gap else DependentSample(each, p_value)
             least = min(least, p_value)
         return least if self.sampled else None
 
@@ -262,7 +277,7 @@ class Data(Source):
         asked = self.sampled and self.answers(sequent.context, sequent.event)
         if asked and (tally := self.tally(sequent.context, sequent.event)):
             low, high = self.statistics.interval(tally, level / 100)
-            require(low <= sequent.p <= high, no.AgainstRows(sequent.p, tally, low, high))
+            require(low <= sequent.p <= high, AgainstRows(sequent.p, tally, low, high))
 
     def require_possible(self, context: Context) -> None:
         """A ground sequent has rows, and whatever follows from a hypothesis is recounted."""
@@ -283,13 +298,13 @@ class Data(Source):
         for variable, apart in self.respelt(scope):
             strata = self.strata(apart)
             for view, values in self._views(strata, ordered=scope.about[0] in self.ordered):
-                require(not view.stark(values, tolerance, level / FAR), no.SpellingsDiffer(variable))
+                require(not view.stark(values, tolerance, level / FAR), SpellingsDiffer(variable))
 
     def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
         whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))
         if blanks := self._blanks(whole):
             p_value = self.strata(whole).blanks_p_value(blanks, level / FAR)
-            require(not rejects(p_value, level / FAR), no.UnevenBlanks(scope.groups))
+            require(not rejects(p_value, level / FAR), UnevenBlanks(scope.groups))
 
     def groups(self, scope: Scope) -> Set[Key]:
         """Also those that `among` leaves out."""
@@ -303,13 +318,13 @@ class Data(Source):
         require(sum(MISSING not in group for group in groups) > 1, no.OneGroup(scope.groups))
         for index, variable in enumerate(scope.groups):
             absent = set(self.ranges.get(variable, ())) - {group[index] for group in groups}
-            require(not absent, no.AbsentValue(variable, absent))
+            require(not absent, AbsentValue(variable, absent))
 
     def require_every_group(self, scope: Scope) -> None:
         strata, groups = self.strata(scope), self.groups(scope)
         if (key := strata.lacking(len(groups))) is not None:
             absent = Context.of(scope.groups, min(groups - strata.groups(key)))
-            raise no.AbsentGroup(scope.stratum(key), absent)
+            raise AbsentGroup(scope.stratum(key), absent)
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
         self.require_every_group(scope)
@@ -353,5 +368,5 @@ class Data(Source):
             found = int(key in strata.keys) if occurring is None else occurring[key]
             for group in stratum:
                 cell = Context.of((*compress(scope.given, kept), *scope.groups), key + group)
-                require(found == fillings and group in groups, no.BlankCell(cell))
+                require(found == fillings and group in groups, BlankCell(cell))
         return {key: blanks[part] for key in strata.keys if (part := tuple(compress(key, kept))) in blanks}

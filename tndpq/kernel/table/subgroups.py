@@ -11,6 +11,7 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.judgments import Trait
 from tndpq.kernel.refusal import require
 from tndpq.kernel.table.cutoffs import in_order, quantiles
+from tndpq.kernel.table.reasons import NoCandidate, OnlyProbabilities, Unsearchable
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.values import MISSING, Value, Values
 
@@ -25,14 +26,14 @@ _SHARES = (1, 1, 5, 3)
 def _traits(data: Data, variable: str) -> dict[Trait, Values]:
     """A category is one value. A number may also lie below a cut or from it: of many values, a quartile."""
     require(data.table.has(variable), no.NoColumn(variable))
-    require(variable != data.table.probability_variable, no.OnlyProbabilities(variable))
+    require(variable != data.table.probability_variable, OnlyProbabilities(variable))
     counts = Counter({cast(Value, value): n for (value,), n in data.table.count([variable]).items()})
     alone, cuts, known = sorted(counts), list[Value](), list[Value]()
     if variable in data.ordered:
         known = in_order(variable, counts)
         cuts = known[2:-1] if len(known) <= _FEW else quantiles(known, counts, _PARTS)
         alone = alone if len(known) <= _FEW else [value for value in alone if value == MISSING]
-    require(len(counts) > 1 and len(alone) <= CATEGORIES, no.Unsearchable(variable, len(counts), CATEGORIES))
+    require(len(counts) > 1 and len(alone) <= CATEGORIES, Unsearchable(variable, len(counts), CATEGORIES))
     traits = {Trait(variable, "=", value): Values.of(value) for value in alone}
     for cut in cuts:
         at = known.index(cut)
@@ -66,7 +67,7 @@ class Candidates:
         return Fraction(_SHARES[depth], sum(_SHARES[: len(counts)]) * counts[depth])
 
     def context(self, subgroup: Sequence[Trait]) -> Context:
-        require(len(subgroup) <= DEPTH, no.NoCandidate(subgroup[-1].variable if subgroup else ""))
+        require(len(subgroup) <= DEPTH, NoCandidate(subgroup[-1].variable if subgroup else ""))
         for trait in subgroup:
-            require(trait in self.traits.get(trait.variable, ()), no.NoCandidate(trait.variable))
+            require(trait in self.traits.get(trait.variable, ()), NoCandidate(trait.variable))
         return Context((each.variable, self.traits[each.variable][each]) for each in subgroup).join()

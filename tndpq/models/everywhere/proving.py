@@ -13,9 +13,9 @@ from tndpq.auditing.certificate import certificate_text
 from tndpq.checker.model_sources import stating
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel, Point
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Theorem
 from tndpq.models.provenance.lines import Binding
 from tndpq.plain.writing import model_bytes

@@ -8,7 +8,7 @@ from tndpq.checker.file_summary import FileSummary
 from tndpq.checker.results import CheckedFile
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import only_line_ends
-from tndpq.kernel.sources.model import ModelSource
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import Model
 from tndpq.models.everywhere.reading import PlainReading, read_model

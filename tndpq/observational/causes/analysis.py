@@ -17,11 +17,11 @@ from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.names import Internal
-from tndpq.kernel.reasons import BlanksMayMakeGap, UnevenBlanks, Unsettable
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.causal_fairness import require_gap_despite_blanks
-from tndpq.kernel.rules.interventions import require_same_selection, require_settable
+from tndpq.kernel.rules.causal_fairness import BlanksMayMakeGap, require_gap_despite_blanks
+from tndpq.kernel.rules.interventions import Unsettable, require_same_selection, require_settable
 from tndpq.kernel.table.blanks import blank_variables
+from tndpq.kernel.table.reasons import UnevenBlanks
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally, rejects
 from tndpq.kernel.values import MISSING, Key, Value, Values

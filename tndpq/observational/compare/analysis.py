@@ -15,13 +15,13 @@ from tndpq.auditing.notes import invisible, order_note
 from tndpq.auditing.order import require_no_stray_text
 from tndpq.auditing.phrases import unknown_alone
 from tndpq.errors import TndpqError
-from tndpq.kernel import reasons as no
 from tndpq.kernel.gate import SHIFTS, gate
 from tndpq.kernel.judgments import AtCutoffs, Change, Claim, Copy, Fairness, FairnessClaim
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.pairs import GapAt, Paired
+from tndpq.kernel.table.reasons import MayHaveWidened
 from tndpq.kernel.table.rules.classifier_comparison import drifts, paired
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.messages.caveats import all_rows_notes
@@ -181,7 +181,7 @@ class Comparer:
         return gap if gap.new_gap else None
 
     def _advice(self, refusal: Refusal, claim: Change, gaps: list[GapShift]) -> Iterator[str]:
-        if isinstance(refusal, no.MayHaveWidened):
+        if isinstance(refusal, MayHaveWidened):
             gappy = any(map(self.auditor.data.hides, self.request.targets))
             yield words.way_on(gaps[0], self.auditor.data.exact, gappy)
         else:

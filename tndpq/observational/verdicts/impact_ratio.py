@@ -7,8 +7,8 @@ from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.headlines import alike_in
 from tndpq.auditing.labels import stratum_words
 from tndpq.auditing.ratios import ratio_bounds, ratio_cells
-from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import ByRatio
+from tndpq.kernel.table.reasons import AbsentGroup, AbsentValue
 from tndpq.numerals import proportions_apart, significant
 from tndpq.observational.study.opening import Study
 from tndpq.observational.verdicts.cited import cited_cells
@@ -35,7 +35,7 @@ def by_ratio(study: Study, auditor: Auditor, criterion: Criterion, found: Decide
             "fails": f"a ratio is below {least}",
             "undecided": f"a ratio below {least} is neither shown nor ruled out",
         }[criterion.verdict]
-        if isinstance(decision.shortfall, no.AbsentGroup | no.AbsentValue):
+        if isinstance(decision.shortfall, AbsentGroup | AbsentValue):
             reason += ", since some group lacks the rows to be compared"
     said = [f"{stated(found.title, criterion)}: {reason}.", *found.caveats]
     said += [rates_sentence(cited, with_ratio=True)] if cited else []

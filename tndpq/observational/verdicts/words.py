@@ -14,11 +14,18 @@ from tndpq.auditing.labels import stratum_words
 from tndpq.auditing.order import require_no_lost_order
 from tndpq.auditing.phrases import bins_caveat
 from tndpq.auditing.slices.slicing import says
-from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, Judgment
 from tndpq.kernel.reservations import JointGap, RareValues
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.reasons import (
+    AbsentGroup,
+    AbsentValue,
+    BlankCell,
+    BlankDoubt,
+    BlankGap,
+    SpellingsDiffer,
+)
 from tndpq.kernel.trusted import rejects
 from tndpq.messages.reservations import blocked_by, reports
 from tndpq.numerals import amount, p_value, percents_apart, proportion, significant
@@ -163,11 +170,11 @@ def _hindrance(study: Study, criterion: Criterion) -> str:
     """What in the table itself keeps the criterion from holding, and the flag that would settle that."""
     question = criterion.question
     refusal = criterion.decision.shortfall if criterion.decision else None
-    if isinstance(refusal, no.SpellingsDiffer):
+    if isinstance(refusal, SpellingsDiffer):
         columns = ",".join(map(printer.name, source_columns(study.table.spec, refusal.variable)))
         said = f"spellings of {refusal.variable} that count as one value fare far apart"
         return f"{said}; --distinct {shlex.quote(columns)} keeps them apart"
-    if isinstance(refusal, no.BlankGap | no.BlankCell | no.BlankDoubt):
+    if isinstance(refusal, BlankGap | BlankCell | BlankDoubt):
         empty = study.request.target.variable
         gap = f"a gap beyond {significant(question.tolerance, 6)}" if question.tolerance else "a gap"
         where = shlex.quote(f"{printer.name(empty)} != missing")
@@ -227,7 +234,7 @@ def _reason(auditor: Auditor, criterion: Criterion) -> str:
     if not strata.pairs:
         return "no two groups have rows that can be compared"
     refusal = decision.shortfall
-    if isinstance(refusal, no.AbsentGroup | no.AbsentValue) and (auditor.data.exact or tolerance):
+    if isinstance(refusal, AbsentGroup | AbsentValue) and (auditor.data.exact or tolerance):
         return "some group lacks the rows to be compared"
     if tolerance:
         return f"the gaps are shown neither to exceed {limit} nor to lie within it"

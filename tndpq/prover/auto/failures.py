@@ -9,9 +9,11 @@ from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
+from tndpq.kernel.consistency import AgainstStep
 from tndpq.kernel.context import EVERYONE, Context
+from tndpq.kernel.listed.reasons import NoRange
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.messages.evidence import figure
 from tndpq.prover.effects.steps import blame
 from tndpq.prover.facts import OutOfEffort, Share
@@ -151,7 +153,7 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
     if not isinstance(refusal, NotFound):
         return setting.diagnose(refusal, Line(StepLine("", miss.claim, miss.rule), line.source))
     code, message, advice = _WORDS[refusal.lack]
-    shown = vars(refusal) | {"needed": refusal.needed and printer.judgment(refusal.needed)}
+    shown = refusal.facts | {"needed": refusal.needed and printer.judgment(refusal.needed)}
     if refusal.low is not None:
         shown |= {
             "low": figure(refusal.low),
@@ -166,7 +168,7 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     """The main reason first. For a verdict, one reason follows for each other rule."""
     if isinstance(claim, j.FairnessClaim):
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
-        clashes = [miss for miss in search.misses if isinstance(miss.refusal, no.AgainstStep)]
+        clashes = [miss for miss in search.misses if isinstance(miss.refusal, AgainstStep)]
         return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
     if isinstance(claim, j.Independence):
         found = {miss.rule: miss for miss in search.misses}.values()
@@ -187,7 +189,7 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
 
 
 def _lacks_footing(refusal: Refusal) -> bool:
-    return isinstance(refusal, no.NoGraph | no.NoRange)
+    return isinstance(refusal, no.NoGraph | NoRange)
 
 
 def _lack(search: Search, query: Share) -> Miss:

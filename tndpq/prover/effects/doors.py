@@ -10,7 +10,7 @@ from tndpq.kernel.graph import reachable
 from tndpq.kernel.rules.interventions import obstacle
 from tndpq.kernel.surgery import switch
 from tndpq.kernel.theory import Theory
-from tndpq.messages.interventions import trail_under_do
+from tndpq.messages.paths import trail_under_do
 
 _SMALLEST, _OTHERS = 6, 64
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.interventions import Unsettable
 from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
@@ -146,7 +146,7 @@ def blame(search: Search, query: Sequent) -> Miss:
     if refusal := _unanswerable(search, query):
         return Miss(refusal, query, "auto")
     for miss in search.misses:
-        if isinstance(miss.refusal, no.Unsettable):
+        if isinstance(miss.refusal, Unsettable):
             return miss
     if search.lacking_parts:
         lack = NotFound("rows" if search.data else "line", search.lacking_parts[0])

@@ -7,8 +7,8 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Fairness, FairnessClaim, Prediction, Sequent, ValueFairness
 from tndpq.kernel.model.plain import Point
 from tndpq.kernel.model.reasons import ModelTooLarge, NotAllInputs
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.values import Exact
 from tndpq.prover.decision import Attempts, Decision
 from tndpq.prover.everywhere.entries import value_of

@@ -11,10 +11,10 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.cells import Box
 from tndpq.kernel.model.reasons import ModelTooLarge
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.model.splits import DEPTH, Division
 from tndpq.kernel.model.twins import TwinSpace
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.progress import Task, working
 from tndpq.prover.everywhere.branching import Brancher, Halving, approximate
 from tndpq.prover.everywhere.climbing import Climber

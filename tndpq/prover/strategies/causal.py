@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, recast
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.rules.causal_fairness import require_closed_doors, require_meaningful
-from tndpq.kernel.sources.listed import Listed
+from tndpq.kernel.rules.causal_fairness import AgainstGraph, require_closed_doors, require_meaningful
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
@@ -63,7 +62,7 @@ class OfPeople(Strategy[Counterfactual]):
         try:
             require_meaningful(Step("", question, ()), theory, question)
             path = directed_path(theory.bound_graph, question.protected, [theory.about(question)])
-            require(path, no.AgainstGraph(denial))
+            require(path, AgainstGraph(denial))
             if not (sets := list(_adjustments(theory, question))):
                 raise _unblocked(theory, question)
         except Refusal as refusal:

@@ -10,7 +10,6 @@ from fractions import Fraction
 from itertools import combinations
 from typing import cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import NOTHING_MEASURED
 from tndpq.kernel.judgments import Adjusted, FairnessClaim, Judgment
@@ -19,6 +18,7 @@ from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import numeric
+from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.table.rules.adjusted import adjustment_of
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
@@ -78,7 +78,7 @@ def _shows_gap(question: FairnessClaim, data: Data, theory: Theory) -> bool:
             return rejects(data.dependence(scope, level), level)
         return any(rejects(view.p_value(level), level) for view, _ in data.views(scope))
     except Refusal as refusal:  # Where no test can be made, no gap can be bounded either.
-        return isinstance(refusal, no.SpellingsDiffer)
+        return isinstance(refusal, SpellingsDiffer)
 
 
 def _room(question: FairnessClaim, data: Data, theory: Theory) -> Fraction:

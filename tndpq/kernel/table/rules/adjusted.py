@@ -9,6 +9,7 @@ from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Adjusted
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.reasons import NotRejected
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
@@ -50,7 +51,7 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
         return replace(part, protected=claim.protected)
     gaps = adjustment_of(claim, theory).gaps
     shown = [gap for gap in gaps if rejects(gap.p_value, theory.level)]
-    require(shown, no.NotRejected(gaps[0].p_value, theory.level))
+    require(shown, NotRejected(gaps[0].p_value, theory.level))
     best = max(shown, key=lambda gap: gap.least) if claim.tolerance else shown[0]
     bound = Fraction(best.least)
     require(bound > claim.tolerance or not claim.tolerance, a.SmallAdjusted(bound, claim.tolerance))

@@ -9,11 +9,13 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
+from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
+from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
-from tndpq.kernel.sources.listed import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.pairs import Paired
+from tndpq.kernel.table.reasons import MayHaveWidened, NotWidened, SpellingsDiffer, Unmatched
 from tndpq.kernel.table.source import FAR
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Key, Value
@@ -46,7 +48,7 @@ def widening(step: Step, theory: Theory) -> Change:
     """
     claim, pairs = _change(step, theory, worse=True)
     least = _surest(pairs, theory.level)
-    require(least > claim.tolerance, no.NotWidened(claim.tolerance))
+    require(least > claim.tolerance, NotWidened(claim.tolerance))
     step.evidence = Evidence(least_change=least)
     return claim
 
@@ -65,14 +67,14 @@ def containment(step: Step, theory: Theory) -> Change:
     # The claim is false only if some one change exceeds ε, so the bounds need not share the level.
     most, place = max((pairs.most_change(place, theory.level), place) for place in pairs.places())
     one, other = (scope.cell(place.stratum, group) for group in (place.one, place.other))
-    require(most <= claim.tolerance, no.MayHaveWidened(one, other, most, claim.tolerance))
+    require(most <= claim.tolerance, MayHaveWidened(one, other, most, claim.tolerance))
     for variable, apart in data.respelt(scope, with_outputs=False):
         hidden = _surest(Paired(data, apart, claim.cutoffs), theory.alpha / FAR)
-        require(hidden <= claim.tolerance, no.SpellingsDiffer(variable))
+        require(hidden <= claim.tolerance, SpellingsDiffer(variable))
     if written := data.table.as_written(claim.new):  # Its spellings may be decisions that differ.
         alike = data.strata(scope._replace(about=(written,), given=(*scope.given, claim.new)))
         merged = alike.stark(data.values(written), claim.tolerance, theory.alpha / FAR)
-        require(not merged, no.SpellingsDiffer(claim.new))
+        require(not merged, SpellingsDiffer(claim.new))
     step.rest_on("strata")
     step.evidence = Evidence(most_change=most)
     return claim
@@ -87,12 +89,12 @@ def drifts(theory: Theory, claim: Copy) -> Iterator[tuple[Fraction, Key, Value]]
             yield pairs.drift(key, value, sign, theory.level), key, value
         return
     for variable in claim.given:
-        require(variable in theory.ranges, no.NoRange(variable))
+        require(variable in theory.ranges, NoRange(variable))
     for key in product(*(theory.ranges[variable] for variable in claim.given)):
         context = Context.of(claim.given, key)
         known = (listed.lines.distribution(context, name) for name in (claim.old, claim.new))
         old, new = ((each and each.whole()) or {} for each in known)
-        require(old and new, no.UnlistedGroup(context))
+        require(old and new, UnlistedGroup(context))
         for value, sign in product(claim.at_least or sorted({*old, *new}), signs):
             yield sign * (new.get(value, Fraction(0)) - old.get(value, Fraction(0))), key, value
 
@@ -107,7 +109,7 @@ def matching(step: Step, theory: Theory) -> Copy:
     claim = step.claim_of(Copy)
     most, key, value = max(drifts(theory, claim))
     stratum = Context.of(claim.given, key).join(claim.among)
-    require(most <= claim.tolerance, no.Unmatched(stratum, value, most, claim.tolerance))
+    require(most <= claim.tolerance, Unmatched(stratum, value, most, claim.tolerance))
     compares(step, theory)
     if theory.source.tabular:
         step.rest_on("strata")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import require
@@ -12,6 +11,14 @@ from tndpq.kernel.rules.conditions import compares, favoured, require_margin, ro
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
+from tndpq.kernel.table.reasons import (
+    BlankDoubt,
+    LowRatio,
+    NeverExactlyEqual,
+    NotShown,
+    SpellingsDiffer,
+    WideMean,
+)
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
@@ -26,14 +33,14 @@ def _require_unmerged(
         strata = data.strata(apart)
         require(
             not shows(replace(strata, exact=not strata.whole), theory.alpha / FAR),
-            no.SpellingsDiffer(variable),
+            SpellingsDiffer(variable),
         )
 
 
 def _shown(
     step: Step, theory: Theory, claim: FairnessClaim, bound: Fraction, cells: Gap | None = None
 ) -> None:
-    require(bound > claim.tolerance, no.NotShown())
+    require(bound > claim.tolerance, NotShown())
     compares(step, theory)
     step.evidence = Evidence(bound=bound, cells=cells)
 
@@ -105,15 +112,15 @@ def mean(step: Step, theory: Theory) -> OnAverage:
         _shown(step, theory, claim, _least_mean(claim, data, strata, theory.level))
         return claim
     data.require_groups(scope)
-    require(claim.tolerance > 0 or data.exact, no.NeverExactlyEqual())
+    require(claim.tolerance > 0 or data.exact, NeverExactlyEqual())
     groups, most = [*data.groups(scope)], Fraction(0)
     for blanks in data.fillings(scope):
         # A blank that could fall in several strata would add to the weight of each.
-        require(not blanks or data.table.outputs.isdisjoint(scope.given), no.BlankDoubt())
+        require(not blanks or data.table.outputs.isdisjoint(scope.given), BlankDoubt())
         for view, values in _events(claim, data, strata):
             if found := mean_bound(view, groups, values, blanks, theory.level, surely=False):
                 most = max(most, found.size)
-        require(most <= claim.tolerance, no.BlankDoubt() if blanks else no.WideMean(most, claim.tolerance))
+        require(most <= claim.tolerance, BlankDoubt() if blanks else WideMean(most, claim.tolerance))
     denial = replace(claim, fair=False)
     _require_unmerged(
         data, scope, theory, lambda apart, level: _least_mean(denial, data, apart, level) > claim.tolerance
@@ -145,11 +152,11 @@ def ratio(step: Step, theory: Theory) -> ByRatio:
         return claim
     data.require_groups(scope)
     data.require_every_group(scope)
-    require(claim.ratio < ONE or data.exact, no.NeverExactlyEqual())
+    require(claim.ratio < ONE or data.exact, NeverExactlyEqual())
     for blanks in data.fillings(scope):
         gap = widest(strata, [value], blanks, theory.level, claim.ratio)
         higher, lower = (scope.cell(gap.stratum, group) for group in (gap.higher, gap.lower))
-        doubt = no.BlankDoubt() if blanks else no.LowRatio(claim.ratio, higher, lower, *gap.tallies)
+        doubt = BlankDoubt() if blanks else LowRatio(claim.ratio, higher, lower, *gap.tallies)
         require(gap.size <= 0, doubt)
 
     def shows(apart: Strata, level: Fraction) -> bool:

@@ -9,6 +9,7 @@ from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import surest
+from tndpq.kernel.table.reasons import NotShown, WeakSubgroup
 from tndpq.kernel.table.subgroups import Candidates
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
@@ -37,7 +38,7 @@ def search(step: Step, theory: Theory) -> Searched:
     views = data.views(scope)
     if data.sampled and not claim.tolerance:
         p_value = min(1.0, len(views) * min(view.p_value(level) for view, _ in views))
-        require(rejects(p_value, level), no.WeakSubgroup(count, level))
+        require(rejects(p_value, level), WeakSubgroup(count, level))
         step.evidence = Evidence(p_value=p_value)
     else:
         # Of two values, one mirrors the other.
@@ -45,7 +46,7 @@ def search(step: Step, theory: Theory) -> Searched:
             (view, values[:1] if len(values) == 2 and len(views) == 1 else values) for view, values in views
         ]
         bound = max(surest(view, values, level / len(views))[0] for view, values in views)
-        require(bound > claim.tolerance, no.WeakSubgroup(count, level) if data.sampled else no.NotShown())
+        require(bound > claim.tolerance, WeakSubgroup(count, level) if data.sampled else NotShown())
         step.evidence = Evidence(bound=bound)
     compares(step, theory)
     if data.sampled:

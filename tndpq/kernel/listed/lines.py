@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Sequent
+from tndpq.kernel.listed.reasons import CompoundLine, TwoAnswers, WrongSum
 from tndpq.kernel.refusal import bounded, require, total
 from tndpq.kernel.values import Key, Ranges, Value, Values
 
@@ -43,13 +44,13 @@ class Distribution:
         if (value := values.single) is None:
             self.compound[values] = sequent
         elif value in self.listed:
-            require(self.listed[value].p == sequent.p, no.TwoAnswers([self.listed[value], sequent]))
+            require(self.listed[value].p == sequent.p, TwoAnswers([self.listed[value], sequent]))
         else:
             self.listed[value] = sequent
             self.sum = bounded(self.sum + sequent.p)
             complete = self.declared is not None and len(self.listed) == len(self.declared)
             if self.sum > 1 or (complete and self.sum < 1):
-                raise no.WrongSum(self.sequents, self.sum)
+                raise WrongSum(self.sequents, self.sum)
 
     def bounds(self, values: Values) -> tuple[Fraction, Fraction]:
         """The least and the most that the probability of these values can be."""
@@ -114,7 +115,7 @@ class Lines:
     def add(self, sequent: Sequent) -> None:
         """A line of the file."""
         variable, values = sequent.event[0]
-        require(len(sequent.event) == 1 and values.single is not None, no.CompoundLine())
+        require(len(sequent.event) == 1 and values.single is not None, CompoundLine())
         require(0 <= sequent.p <= 1, no.NotAProbability(sequent.p))
         known = self.distribution(sequent.context, variable) or Distribution(self.ranges.get(variable))
         known.add(sequent)

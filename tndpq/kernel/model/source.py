@@ -14,8 +14,9 @@ from tndpq.kernel.model.link import Bounds, output
 from tndpq.kernel.model.plain import Entry, Leaf, PlainModel, PlainTree
 from tndpq.kernel.model.space import Relation, Restriction, Space, pieces_in
 from tndpq.kernel.model.twins import TwinSpace
+from tndpq.kernel.reasons import NoDistribution
 from tndpq.kernel.refusal import DIGITS, Inexact, TooManyDigits, bounded, require
-from tndpq.kernel.sources.source import Source
+from tndpq.kernel.source import Source
 from tndpq.kernel.spelling import folded
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Exact, Ranges, Value, Values
@@ -262,19 +263,19 @@ class ModelSource(Source):
         return ()
 
     def count(self, context: Context, event: Context) -> Frequency:
-        raise no.NoDistribution()
+        raise NoDistribution()
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> None:
-        raise no.NoDistribution()
+        raise NoDistribution()
 
     def scrutiny(self, scope: Scope, level: Fraction) -> Scrutiny:
-        raise no.NoDistribution()
+        raise NoDistribution()
 
     def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        raise no.NoDistribution()
+        raise NoDistribution()
 
     def strata(self, scope: Scope) -> Strata:
-        raise no.NoDistribution()
+        raise NoDistribution()
 
     def dependence(self, scope: Scope, level: Fraction) -> float:
-        raise no.NoDistribution()
+        raise NoDistribution()

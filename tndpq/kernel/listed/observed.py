@@ -9,8 +9,9 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Frequency
+from tndpq.kernel.listed.lines import EFFORT, LONGEST, is_within
+from tndpq.kernel.listed.reasons import AgainstObserved, ObservedGap
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.sources.lines import EFFORT, LONGEST, is_within
 from tndpq.kernel.table.strata import widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import Ranges, Values
@@ -37,7 +38,7 @@ class Observed:
         self._added.clear()
         for runs_of, size in self._sets(frequency):
             known, earlier = self._sizes.setdefault(runs_of, (size, frequency))
-            require(known == size, no.AgainstObserved(earlier))
+            require(known == size, AgainstObserved(earlier))
             if earlier is frequency:
                 single = runs_of.single
                 for pair in single:
@@ -66,9 +67,9 @@ class Observed:
     def refute(self, frequency: Frequency) -> None:
         for part, size in self._sets(frequency):
             known, line = self._sizes.get(part, (size, frequency))
-            require(known == size, no.AgainstObserved(line))
+            require(known == size, AgainstObserved(line))
             for whole in self._around(part):
-                require(size <= self._sizes[whole][0], no.AgainstObserved(self._sizes[whole][1]))
+                require(size <= self._sizes[whole][0], AgainstObserved(self._sizes[whole][1]))
 
     def shapes(self, variables: Names) -> Iterator[frozenset[str]]:
         """The variables of each context in which one of these is counted."""
@@ -92,7 +93,7 @@ class Observed:
         for lines in compared:
             limits = {line: self.statistics.interval(Tally(*line.counts[::-1]), level) for line in lines}
             gap, higher, lower = widest_pair(limits, surely=True)
-            require(gap <= tolerance, no.ObservedGap(higher, lower))
+            require(gap <= tolerance, ObservedGap(higher, lower))
 
     def _counts(self, scope: Scope) -> Iterator[Frequency]:
         """What the lines say of groups within the scope's strata, outright or by adding up finer ones."""

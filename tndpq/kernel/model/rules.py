@@ -7,9 +7,9 @@ from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Fairness, Interval, Judgment, Prediction, Sequent, ValueFairness, exact
 from tndpq.kernel.model import reasons as no
 from tndpq.kernel.model.link import Bounds
+from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.splits import UNSPLIT, replay
 from tndpq.kernel.refusal import require
-from tndpq.kernel.sources.model import ModelSource
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 

@@ -12,10 +12,25 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Conditional, Frequency, Judgment, Sequent
+from tndpq.kernel.listed.lines import EFFORT, LONGEST, Distribution, Lines, is_within
+from tndpq.kernel.listed.observed import Observed
+from tndpq.kernel.listed.reasons import (
+    AgainstLines,
+    AgainstObserved,
+    AgainstPresumed,
+    CompoundLine,
+    DependentLines,
+    ImpossibleContext,
+    ImpossibleGroup,
+    NoRange,
+    TwoAnswers,
+    Unlisted,
+    UnlistedGroup,
+    Unobserved,
+    WrongSum,
+)
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.sources.lines import EFFORT, LONGEST, Distribution, Lines, is_within
-from tndpq.kernel.sources.observed import Observed
-from tndpq.kernel.sources.source import Source
+from tndpq.kernel.source import Source
 from tndpq.kernel.table.strata import Strata, widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import MISSING, Ranges, Value, Values
@@ -54,7 +69,7 @@ class Listed(Source):
             self._hidden.update(name for name, held in line.context if MISSING in held.members)
             self._unrefuted.clear()
         else:
-            raise no.CompoundLine()
+            raise CompoundLine()
 
     def for_proof(self) -> Source:
         own = copy(self)
@@ -85,14 +100,14 @@ class Listed(Source):
         variable, values = event[0]
         known = self.lines.distribution(context, variable)
         if known is None or len(event) > 1 or values.single not in known.listed:
-            raise no.Unlisted()
+            raise Unlisted()
         room = self.lines.room(context, variable, values)
         return known.listed[values.single].p, Evidence(disputed=room.low > room.high)
 
     def count(self, context: Context, event: Context) -> Frequency:
-        require((context, event) in self.observed.frequencies, no.Unobserved())
+        require((context, event) in self.observed.frequencies, Unobserved())
         if clash := self.observed.clash:
-            raise no.AgainstObserved(clash[1])
+            raise AgainstObserved(clash[1])
         return self.observed.frequencies[context, event]
 
     def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
@@ -102,9 +117,9 @@ class Listed(Source):
             listed = own and len(event) == 1 and values.single in own.listed
             room = (self._known.own if listed else self._known.room)(context, variable, values)
             if low > room.high or (len(event) == 1 and high < room.low) or room.low > room.high:
-                raise no.AgainstLines(room.sequents)
+                raise AgainstLines(room.sequents)
         if earlier := self._products.get((context, event)):
-            require(low <= earlier.p <= high, no.AgainstLines([earlier]))
+            require(low <= earlier.p <= high, AgainstLines([earlier]))
 
     def remember(self, judgment: Judgment | Promise) -> None:
         if isinstance(judgment, Promise):
@@ -137,7 +152,7 @@ class Listed(Source):
             self._refute_presumed(judgment, whole=after.sum == 1)
         except Refusal as clash:
             self._known.put(context, variable, before)
-            raise no.AgainstLines(clash.sequents) if isinstance(clash, no.WrongSum) else clash from None
+            raise AgainstLines(clash.sequents) if isinstance(clash, WrongSum) else clash from None
 
     def _refute_around(self, new: Sequent) -> None:
         """A new part may contradict its whole, or an earlier `fair`."""
@@ -148,7 +163,7 @@ class Listed(Source):
             low, high = known.bounds(values)
             if not low <= new.p <= high and self._known.divisible(context, new.context):
                 room = self._known.room(context, variable, values)
-                require(room.low <= room.high, no.AgainstLines(room.sequents))
+                require(room.low <= room.high, AgainstLines(room.sequents))
         for scope, tolerance in self._verdicts:
             if scope.about == (variable,) and not set(scope.groups).isdisjoint(new.context.variables):
                 self._refute_gaps(scope, tolerance, new.context)
@@ -165,10 +180,10 @@ class Listed(Source):
                     self.require_overlap(needed)
                 elif not set(new.event.variables).isdisjoint(needed.variables):
                     self.require_possible(needed)
-            except no.ImpossibleGroup as found:
-                raise no.AgainstPresumed(name, found.context) from None
-            except no.ImpossibleContext:
-                raise no.AgainstPresumed(name, cast(Context, needed)) from None
+            except ImpossibleGroup as found:
+                raise AgainstPresumed(name, found.context) from None
+            except ImpossibleContext:
+                raise AgainstPresumed(name, cast(Context, needed)) from None
 
     def refute_count(self, frequency: Frequency) -> None:
         self.observed.refute(frequency)
@@ -201,7 +216,7 @@ class Listed(Source):
             for value in self.possible(target) if len(cells) > 1 else ():
                 rooms = {cell: self._known.room(cell, target, Values.of(value)) for cell in cells}
                 size, high, low = widest_pair({cell: room[:2] for cell, room in rooms.items()}, surely=True)
-                require(size <= tolerance, no.AgainstLines([*rooms[high].sequents, *rooms[low].sequents]))
+                require(size <= tolerance, AgainstLines([*rooms[high].sequents, *rooms[low].sequents]))
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> None:
         """Lines whose contexts differ only in the groups would be of one distribution."""
@@ -215,12 +230,12 @@ class Listed(Source):
                 try:
                     for sequent in known.sequents:
                         pool.add(sequent)
-                except (no.TwoAnswers, no.WrongSum) as clash:
-                    raise no.DependentLines(scope.groups, variable, clash.sequents) from None
+                except (TwoAnswers, WrongSum) as clash:
+                    raise DependentLines(scope.groups, variable, clash.sequents) from None
             try:
                 self._refute_gaps(scope._replace(about=(variable,)), Fraction(0), hidden=hidden)
-            except no.AgainstLines as clash:
-                raise no.DependentLines(scope.groups, variable, clash.sequents) from None
+            except AgainstLines as clash:
+                raise DependentLines(scope.groups, variable, clash.sequents) from None
         self._unrefuted.add((scope, hidden))
 
     def _comparable(
@@ -254,13 +269,13 @@ class Listed(Source):
             if variable in self._known.index:
                 for wider in self._known.wider(context.without([variable]), variable):
                     room = self._known.room(wider, variable, values)
-                    require(room.high, no.ImpossibleContext(variable, room.sequents))
+                    require(room.high, ImpossibleContext(variable, room.sequents))
         held = dict(context)
         for (wider, event), joint in self._products.items():
             if joint.p in (0, 1) and is_within(context, dict(wider)):
                 outside = any(name in held and not held[name] & values for name, values in event)
                 excluded = outside if joint.p else is_within(context, dict(event))
-                require(not excluded, no.ImpossibleContext(event[0][0], [joint]))
+                require(not excluded, ImpossibleContext(event[0][0], [joint]))
 
     def require_overlap(self, scope: Scope) -> None:
         """No group is impossible in a stratum that is not."""
@@ -272,12 +287,12 @@ class Listed(Source):
             if (lacking := self._impossible(scope.cell(key, group))) and not self._impossible(
                 scope.stratum(key)
             ):
-                raise no.ImpossibleGroup(scope.cell(key, group), lacking.sequents)
+                raise ImpossibleGroup(scope.cell(key, group), lacking.sequents)
 
-    def _impossible(self, context: Context) -> no.ImpossibleContext | None:
+    def _impossible(self, context: Context) -> ImpossibleContext | None:
         try:
             self.require_possible(context)
-        except no.ImpossibleContext as found:
+        except ImpossibleContext as found:
             return found
         return None
 
@@ -316,7 +331,7 @@ class Listed(Source):
 
     def require_groups(self, scope: Scope) -> None:
         for variable in scope.groups + scope.given:
-            require(variable in self.ranges, no.NoRange(variable))
+            require(variable in self.ranges, NoRange(variable))
         known = prod(len(set(self.ranges[variable]) - {MISSING}) for variable in scope.groups)
         require(known > 1, no.OneGroup(scope.groups))
 
@@ -327,7 +342,7 @@ class Listed(Source):
                 context = scope.cell(key, group)
                 known = self.lines.distribution(context, scope.about[0])
                 answers[group] = (known and known.whole()) or {}
-                require(answers[group], no.UnlistedGroup(context))
+                require(answers[group], UnlistedGroup(context))
             for value in sorted({value for answer in answers.values() for value in answer}):
                 shares = {group: answer.get(value, Fraction(0)) for group, answer in answers.items()}
                 size, high, low = widest_pair({group: (p, p) for group, p in shares.items()}, surely=True)

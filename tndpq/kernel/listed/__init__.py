@@ -1,0 +1,1 @@
+"""A classifier known by its `ground` and `observed` lines. Start reading at `source.py`."""
