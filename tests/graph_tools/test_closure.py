@@ -11,7 +11,7 @@ from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules import RULES
+from tndpq.kernel.rules import RULES, load
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.report.text.graph import closure_lines
@@ -35,7 +35,7 @@ def saturate(graph):
         for rule, kinds in PREMISES.items():
             for premises in product(*([t for t in before if isinstance(t.judgment, kind)] for kind in kinds)):
                 try:
-                    known.add(RULES[rule](Step("", None, premises), theory))
+                    known.add(load(RULES[rule])(Step("", None, premises), theory))
                 except Refusal:
                     continue
         if len(known) == len(before):

@@ -12,7 +12,7 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules import RULES
+from tndpq.kernel.rules import RULES, load
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled
@@ -37,7 +37,7 @@ def attempt(proof, claim, rule, premises=(), splits=None):
 def conclude(proof, rule, premises, hint=None):
     """Whatever the rule makes of these premises, claimed and accepted; or None."""
     try:
-        derived = RULES[rule](Step("s", hint, tuple(premises)), proof.theory)
+        derived = load(RULES[rule])(Step("s", hint, tuple(premises)), proof.theory)
     except Refusal:
         return None
     return attempt(proof, derived, rule, premises)

@@ -11,7 +11,6 @@ from tndpq.auditing.order import require_no_lost_order
 from tndpq.auditing.phrases import bins_caveat, cell_words, cutoff_words, unknown_alone
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import Finding, GraphAssumption
-from tndpq.kernel import reasons as no
 from tndpq.kernel.adjustment import DependentAdjusted
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Scrutiny

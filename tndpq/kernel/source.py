@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from fractions import Fraction
-from typing import Protocol
+from typing import ClassVar, Literal, Protocol
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
@@ -13,6 +13,8 @@ from tndpq.kernel.values import Value, Values
 
 class Source(Protocol):
     """A method raises a `Refusal` where the source has no answer, or contradicts the claim."""
+
+    kind: ClassVar[Literal["table", "listed", "model"]]
 
     tabular: bool
     """It is known by rows, which have no latent variable and speak only of the strata that occur."""

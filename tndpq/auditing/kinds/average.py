@@ -12,7 +12,6 @@ from tndpq.auditing.kinds.measure import MeasureKind
 from tndpq.auditing.phrases import cell_words
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import Finding, MeanAbsoluteGap
-from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.bounds import mean_bound

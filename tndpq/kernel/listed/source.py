@@ -47,6 +47,7 @@ def _readings(promise: Promise) -> Iterator[Promise]:
 
 
 class Listed(Source):
+    kind = "listed"
     tabular = sampled = False
 
     def __init__(self, ranges: Ranges, statistics: Statistics) -> None:

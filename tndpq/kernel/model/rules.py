@@ -30,8 +30,11 @@ def _verdict(step: Step, theory: Theory, fair: bool) -> Fairness | ValueFairness
     return claim
 
 
-def model_ground(step: Step, theory: Theory) -> Judgment:
-    """An irrational probability stands between two bounds, as an interval that is never wrong."""
+def ground(step: Step, theory: Theory) -> Judgment:
+    """A `model` answers wherever σ fixes the inputs that matter. A logistic probability is irrational, so
+    state it rounded, as `~0.73`, or leave it as `?`. A regression gives a value: σ |~ t = v.
+    """
+    step.takes(0)
     model, claim = _model(theory), step.claim
     step.rest_on("ground")
     if isinstance(claim, Prediction):
@@ -43,11 +46,13 @@ def model_ground(step: Step, theory: Theory) -> Judgment:
     low, high = model.chance(query.context, query.event)
     if low == high:
         return Sequent(query.context, query.event, low)
-    return Interval(query.context, query.event, low, high, Fraction(0))
+    return Interval(query.context, query.event, low, high, Fraction(0))  # An interval that is never wrong.
 
 
-def model_witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
-    """To a model `missing` is a value like any other. The gap is the least that the bounds allow."""
+def witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
+    """For a `model`, `missing` is a value too, and the gap is the least that the two answers' bounds
+    allow.
+    """
     step.takes(2)
     claim = _verdict(step, theory, fair=False)
     answers: list[tuple[Bounds, Sequent | Interval | Prediction]] = []

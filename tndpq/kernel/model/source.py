@@ -36,6 +36,7 @@ class ModelSource(Source):
     A variable that is no input has a place only if it has a range. `name` and `sha256` are for the reader.
     """
 
+    kind = "model"
     tabular = sampled = False
 
     def __init__(

@@ -1,97 +1,103 @@
-"""Every rule, under its name. A rule's docstring is its entry in `tndpq explain`."""
+"""Where each rule is, as `module:function`. A rule's docstring is its entry in `tndpq explain`.
+
+Rules load on first use, so that a proof trusts only those that it cites.
+"""
 
 from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import cast
 
-from tndpq.kernel.judgments import Counterfactual, Excess, Fairness, Independence, Intervened, Judgment
-from tndpq.kernel.rules import (
-    causal_fairness,
-    compound,
-    fairness,
-    independence,
-    interventions,
-    labels,
-    leaves,
-    model,
-    moves,
-    statistical,
+from tndpq.kernel.judgments import (
+    Counterfactual,
+    Excess,
+    Fairness,
+    Independence,
+    Intervened,
+    Judgment,
+    Prediction,
 )
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.rules import adjusted, classifier_comparison, measures, search
 from tndpq.kernel.theory import Theory
 
-RULES: dict[str, Callable[[Step, Theory], Judgment]] = {
-    "ground": leaves.ground,
-    "observation": leaves.observation,
-    "assume": leaves.assume,
-    "sorry": leaves.sorry,
-    "edge": labels.edge,
-    "reflexive": labels.reflexive,
-    "transitive": labels.transitive,
-    "descent": labels.descent,
-    "chain": labels.chain,
-    "fork": labels.fork,
-    "collider": labels.collider,
-    "transitivity": labels.transitivity,
-    "weakening": moves.weakening,
-    "strengthening": moves.strengthening,
-    "separation": fairness.separation,
-    "exhaustion": fairness.exhaustion,
-    "margin": fairness.margin,
-    "witness": fairness.witness,
-    "test": fairness.test,
-    "ranks": fairness.ranks,
-    "average": fairness.average,
-    "subset": fairness.subset,
-    "widening": classifier_comparison.widening,
-    "containment": classifier_comparison.containment,
-    "matching": classifier_comparison.matching,
-    "transfer": classifier_comparison.transfer,
-    "splits": model.splits,
-    "adjusted": adjusted.adjusted,
-    "cutoffs": measures.cutoffs,
-    "mean": measures.mean,
-    "ratio": measures.ratio,
-    "search": search.search,
-    "negation": compound.negation,
-    "sum": compound.sum_,
-    "difference": compound.difference,
-    "product": compound.product,
-    "quotient": compound.quotient,
-    "abstraction": compound.abstraction,
-    "application": compound.application,
-    "total": compound.total_,
-    "symmetry": independence.symmetry,
-    "union": independence.union,
-    "definition": independence.definition,
-    "exchange": interventions.exchange,
-    "action": interventions.action,
-    "counterfactual": causal_fairness.counterfactual,
-    "update": statistical.update,
-    "expectation": statistical.expectation,
-    "trust": statistical.trust,
-    "untrust": statistical.untrust,
-    "excess": statistical.excess,
-    "interval": statistical.interval,
-    "contraction": statistical.contraction,
-    "posterior": statistical.posterior,
+Rule = Callable[[Step, Theory], Judgment]
+
+RULES: dict[str, str] = {
+    "ground": "rules.leaves:ground",
+    "observation": "rules.leaves:observation",
+    "assume": "rules.leaves:assume",
+    "sorry": "rules.leaves:sorry",
+    "edge": "rules.labels:edge",
+    "reflexive": "rules.labels:reflexive",
+    "transitive": "rules.labels:transitive",
+    "descent": "rules.labels:descent",
+    "chain": "rules.labels:chain",
+    "fork": "rules.labels:fork",
+    "collider": "rules.labels:collider",
+    "transitivity": "rules.labels:transitivity",
+    "weakening": "rules.moves:weakening",
+    "strengthening": "rules.moves:strengthening",
+    "separation": "rules.fairness:separation",
+    "exhaustion": "rules.fairness:exhaustion",
+    "margin": "rules.fairness:margin",
+    "witness": "rules.fairness:witness",
+    "test": "rules.fairness:test",
+    "ranks": "rules.fairness:ranks",
+    "average": "rules.fairness:average",
+    "subset": "rules.fairness:subset",
+    "widening": "table.rules.classifier_comparison:widening",
+    "containment": "table.rules.classifier_comparison:containment",
+    "matching": "table.rules.classifier_comparison:matching",
+    "transfer": "table.rules.classifier_comparison:transfer",
+    "splits": "model.rules:splits",
+    "adjusted": "table.rules.adjusted:adjusted",
+    "cutoffs": "table.rules.measures:cutoffs",
+    "mean": "table.rules.measures:mean",
+    "ratio": "table.rules.measures:ratio",
+    "search": "table.rules.search:search",
+    "negation": "rules.compound:negation",
+    "sum": "rules.compound:sum_",
+    "difference": "rules.compound:difference",
+    "product": "rules.compound:product",
+    "quotient": "rules.compound:quotient",
+    "abstraction": "rules.compound:abstraction",
+    "application": "rules.compound:application",
+    "total": "rules.compound:total_",
+    "symmetry": "rules.independence:symmetry",
+    "union": "rules.independence:union",
+    "definition": "rules.independence:definition",
+    "exchange": "rules.interventions:exchange",
+    "action": "rules.interventions:action",
+    "counterfactual": "rules.causal_fairness:counterfactual",
+    "update": "rules.statistical:update",
+    "expectation": "rules.statistical:expectation",
+    "trust": "rules.statistical:trust",
+    "untrust": "rules.statistical:untrust",
+    "excess": "rules.statistical:excess",
+    "interval": "rules.statistical:interval",
+    "contraction": "rules.statistical:contraction",
+    "posterior": "rules.statistical:posterior",
 }
 
-VARIANTS: dict[tuple[str, type], Callable[[Step, Theory], Judgment]] = {
-    ("assume", Independence): independence.assume,
-    ("assume", Fairness): independence.assume_verdict,
-    ("assume", Intervened): causal_fairness.assume,
-    ("assume", Counterfactual): causal_fairness.assume,
-    ("separation", Independence): independence.separation,
-    ("exhaustion", Independence): independence.exhaustion,
-    ("subset", Independence): independence.subset,
-    ("contraction", Independence): independence.contraction,
-    ("contraction", Fairness): independence.contraction,
-    ("excess", Excess): compound.excess,
-    ("exchange", Intervened): causal_fairness.exchange,
-    ("action", Intervened): causal_fairness.action,
-    ("action", Counterfactual): causal_fairness.action,
+VARIANTS: dict[tuple[str, type | str], str] = {
+    ("ground", "model"): "model.rules:ground",
+    ("ground", Prediction): "model.rules:ground",
+    ("witness", "model"): "model.rules:witness",
+    ("assume", Independence): "rules.independence:assume",
+    ("assume", Fairness): "rules.independence:assume_verdict",
+    ("assume", Intervened): "rules.causal_fairness:assume",
+    ("assume", Counterfactual): "rules.causal_fairness:assume",
+    ("separation", Independence): "rules.independence:separation",
+    ("exhaustion", Independence): "rules.independence:exhaustion",
+    ("subset", Independence): "rules.independence:subset",
+    ("contraction", Independence): "rules.independence:contraction",
+    ("contraction", Fairness): "rules.independence:contraction",
+    ("excess", Excess): "rules.compound:excess",
+    ("exchange", Intervened): "rules.causal_fairness:exchange",
+    ("action", Intervened): "rules.causal_fairness:action",
+    ("action", Counterfactual): "rules.causal_fairness:action",
 }
-"""What a rule's name stands for when the claim is of this class. Each docstring adds to the rule's entry."""
+"""A rule's form for this class of claim, or this kind of source. Its docstring adds to the rule's entry."""
 
 UNDER_DO = frozenset(
     (
@@ -102,6 +108,13 @@ UNDER_DO = frozenset(
 """The rules that know `do`. No other is shown one, so none can take it for an observation."""
 
 
+@cache
+def load(address: str) -> Rule:
+    module, _, function = address.partition(":")
+    return cast(Rule, getattr(import_module(f"tndpq.kernel.{module}"), function))
+
+
 def derive(rule: str, step: Step, theory: Theory) -> Judgment:
-    """What the rule concludes, in its form for the step's class of claim. It raises if it refuses."""
-    return VARIANTS.get((rule, type(step.claim)), RULES[rule])(step, theory)
+    """Return what the rule concludes, in its form for this claim and source. Raises `Refusal`."""
+    variant = VARIANTS.get((rule, type(step.claim))) or VARIANTS.get((rule, theory.source.kind))
+    return load(variant or RULES[rule])(step, theory)

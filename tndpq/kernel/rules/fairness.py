@@ -8,8 +8,6 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, Judgment, OnAverage, Sequent
 from tndpq.kernel.listed.source import Listed
-from tndpq.kernel.model.rules import model_witness
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import (
     compares,
@@ -110,11 +108,7 @@ def witness(step: Step, theory: Theory) -> Judgment:
     They must be about one atomic target value, with atomic values for exactly A and X. A sequent
     that follows from listed lines alone will do too. In a sample the gap's lower confidence bound must
     exceed ε, at α divided by the number of pairs and target values that could have been picked.
-
-    For a `model`, `missing` is a value too, and the gap is the least that the two answers' bounds allow.
     """
-    if isinstance(theory.source, ModelSource):
-        return model_witness(step, theory)
     low, high = sorted(step.premises_of(Sequent, 2), key=lambda sequent: sequent.p)
     claim, scope = _claim(step, theory, fair=False)
     for index, premise in enumerate(step.premises):

@@ -15,22 +15,14 @@ from tndpq.kernel.judgments import (
     Trust,
     exact,
 )
-from tndpq.kernel.model.rules import model_ground
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import require
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
 
 def ground(step: Step, theory: Theory) -> Judgment:
-    """σ |~ e @ p, as a `ground` line lists it, or as the share of the rows matching σ that have e.
-
-    A `model` answers wherever σ fixes the inputs that matter. A logistic probability is irrational, so
-    state it rounded, as `~0.73`, or leave it as `?`. A regression gives a value: σ |~ t = v.
-    """
+    """σ |~ e @ p, as a `ground` line lists it, or as the share of the rows matching σ that have e."""
     step.takes(0)
-    if isinstance(theory.source, ModelSource) or isinstance(step.claim, Prediction):
-        return model_ground(step, theory)
     claim = step.claim_of(Sequent)
     probability, step.evidence = theory.source.answer(claim.context, claim.event)
     step.rest_on("ground")

@@ -59,6 +59,7 @@ def _joins_sizeable_groups(compared: Iterable[Iterable[Key]], strata: Strata) ->
 
 
 class Data(Source):
+    kind = "table"
     tabular = True
 
     def __init__(

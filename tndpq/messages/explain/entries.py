@@ -2,10 +2,9 @@
 
 import inspect
 import textwrap
-from itertools import groupby
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.rules import RULES, VARIANTS
+from tndpq.kernel.rules import RULES, VARIANTS, load
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
@@ -13,22 +12,23 @@ from tndpq.text import did_you_mean
 
 ENTRIES = (*RULES, "auto", *CODES, *TOPICS)
 _WIDTH = 92
-_FAMILIES = {
-    "leaves": "Without premises",
-    "labels": "Causal labels",
-    "moves": "Weakening",
-    "fairness": "Fairness",
-    "versions": "Two classifiers",
-    "model": "Models",
+_HEADINGS = {
+    "ground": "Without premises",
+    "edge": "Causal labels",
+    "weakening": "Weakening",
+    "separation": "Fairness",
+    "widening": "Two classifiers",
+    "splits": "Models",
     "adjusted": "Many controls",
-    "measures": "Other measures",
+    "cutoffs": "Other measures",
     "search": "Subgroups",
-    "compound": "Compound queries",
-    "independence": "Independence",
-    "interventions": "Interventions",
-    "causal_fairness": "Causal fairness",
-    "statistical": "Counts and trust",
+    "negation": "Compound queries",
+    "symmetry": "Independence",
+    "exchange": "Interventions",
+    "counterfactual": "Causal fairness",
+    "update": "Counts and trust",
 }
+"""Of each family of rules, under the name of its first."""
 _AUTO = """Not a rule: it asks the prover for steps, which the kernel then checks like any others.
 
 It finds causal labels, chains of `weakening` and `strengthening`, `negation`, and fairness
@@ -57,7 +57,7 @@ def explain_lines(name: str | None = None) -> list[str]:
 
 def _described(rule: str) -> str:
     forms = dict.fromkeys([RULES[rule], *(form for (name, _), form in VARIANTS.items() if name == rule)])
-    return "\n\n".join(inspect.getdoc(form) or "" for form in forms)
+    return "\n\n".join(inspect.getdoc(load(form)) or "" for form in forms)
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
@@ -70,7 +70,12 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
 
 def _index() -> list[str]:
     lines = ["Rules"]
-    for family, names in groupby(RULES, lambda name: RULES[name].__module__.rpartition(".")[2]):
-        lines += _wrapped(f"  {_FAMILIES[family]:18}{', '.join(names)}", " " * 20)
+    families: dict[str, list[str]] = {}
+    for name in RULES:
+        if name in _HEADINGS:
+            families[_HEADINGS[name]] = family = []
+        family.append(name)
+    for heading, names in families.items():
+        lines += _wrapped(f"  {heading:18}{', '.join(names)}", " " * 20)
     lines += [f"  {'Search':18}auto", "", "Error codes", *_wrapped("  " + ", ".join(sorted(CODES)), "  ")]
     return [*lines, "", "Results", "  " + ", ".join(TOPICS), "", "`tndpq explain NAME` explains one."]
