@@ -1,13 +1,12 @@
 """Reading text as editors save it, and writing files whole or not at all."""
 
-import codecs
 import hashlib
-import math
+import json
 import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -119,29 +118,15 @@ def read_text(path: Path) -> str:
 
 
 def decode(raw: bytes, name: str) -> str:
+    """Return the text of a file in UTF-8, UTF-16 or UTF-32, with line feeds for line ends."""
     if len(raw) > limits.TEXT_BYTES:
         raise TndpqError("limit", f"`{name}` is larger than the limit of {limits.TEXT_BYTES >> 20} MiB")
     try:
-        text = raw.decode(encoding_of(raw)).removeprefix("\ufeff")
+        text = raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError as problem:
         place = Place(name, raw.count(b"\n", 0, problem.start) + 1)
         raise TndpqError("file", f"`{name}` is not UTF-8 text", "save it as UTF-8", place=place) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def encoding_of(raw: bytes, among: Sequence[str] = ("utf_8", "utf_16")) -> str:
-    """The one place that tells an encoding. Where none fits it is UTF-8, whose reader names the bad line."""
-    if raw.isascii() and b"\0" not in raw:
-        return "utf-8"  # Spares most runs the import.
-    from charset_normalizer import from_bytes
-
-    # The library's own ranking is for prose: it takes `g,y ½,1` in UTF-8 for Windows-1252. Of the readings
-    # that it finds, a wrong one has no separators, or spreads them among more characters.
-    shares = {
-        match.encoding: sum(map(str(match).count, "\n\r\t ,;|")) / max(len(str(match)), 1) or match.bom
-        for match in from_bytes(raw, cp_isolation=list(among), threshold=math.inf, preemptive_behaviour=False)
-    }
-    return codecs.lookup(max(filter(shares.get, shares), key=shares.__getitem__, default="utf-8")).name
 
 
 def only_line_ends(path: Path, expected: str) -> bool:

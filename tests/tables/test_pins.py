@@ -48,7 +48,7 @@ LOADED = """
 import sys, tndpq
 for path in sys.argv[1:]:
     assert tndpq.check(path).ok, path
-untrusted = ("tndpq.tables.guess", "charset_normalizer", "tndpq.prover", "tndpq.auditing")
+untrusted = ("tndpq.tables.guess", "chardet", "tndpq.prover", "tndpq.auditing")
 print([name for name in sys.modules if name.startswith(untrusted)])
 """
 

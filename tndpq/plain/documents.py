@@ -11,7 +11,7 @@ from typing import NoReturn, TypeVar
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import encoding_of, other_hash, read_bytes
+from tndpq.files import other_hash, read_bytes
 
 T = TypeVar("T")
 _DIGITS = f"[0-9]{{1,{limits.MODEL_DIGITS}}}"
@@ -117,7 +117,7 @@ def document(raw: bytes, name: str, kind: str) -> JsonPart:
 
     _require_small(raw, name)
     try:
-        text = raw.decode(encoding_of(raw)).removeprefix("\ufeff")
+        text = raw.decode(json.detect_encoding(raw))
         value = json.loads(
             text, object_pairs_hook=unique, parse_float=Numeral, parse_int=Numeral, parse_constant=Numeral
         )

@@ -1,12 +1,12 @@
 """The REPL on a pipe: no prompts, and an exit code that follows `check`."""
 
 import io
+import json
 from collections.abc import Iterator
 from typing import TextIO
 
 from tndpq import limits
 from tndpq.errors import Diagnostic, Place, TndpqError
-from tndpq.files import encoding_of
 from tndpq.repl.commands import Commands
 from tndpq.repl.entries import chunks
 
@@ -30,7 +30,7 @@ def follow(commands: Commands, stream: TextIO | None) -> int:
 def _lines(stream: TextIO) -> Iterator[str]:
     """Lines as they arrive, from text as editors save it."""
     if isinstance(stream, io.TextIOWrapper) and isinstance(stream.buffer, io.BufferedReader):
-        encoding = encoding_of(stream.buffer.peek(2)[:2])  # No more may have arrived.
+        encoding = json.detect_encoding(stream.buffer.peek(2)[:2])  # No more may have arrived.
         errors = "surrogateescape" if encoding == "utf-8" else "replace"
         stream.reconfigure(encoding=encoding, errors=errors, newline=None)
     left = limits.TEXT_BYTES

@@ -66,7 +66,7 @@ def _hints(opened: RawTable) -> Iterator[str]:
     if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
         yield f"if the columns are split wrongly, give {both_forms('separator', ';')}"
     doubtful = len(opened.header) == 1 or not all(opened.header[1:]) or any(map(readings, opened.header))
-    below = (cells[0] for cells in opened.sample if not all_numbers(cells) and all_numbers(cells[1:]))
+    below = (cells[0] for cells in opened.sample if not all_numbers(cells[:1]) and all_numbers(cells[1:]))
     titled = any(isinstance(note, SkippedTitles) for note in opened.notes)
     if opened.sample and (doubtful or any(below) or titled):
         yield f"if the column names are on another line, give its number: {both_forms('header', '2')}"

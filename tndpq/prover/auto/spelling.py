@@ -1,5 +1,6 @@
 """A proof file with each `auto` spelled out, and every other byte as it was."""
 
+import json
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -10,7 +11,7 @@ from pathlib import Path
 from tndpq.checker.files import check_text
 from tndpq.checker.model_sources import stating
 from tndpq.checker.results import CheckedFile, CheckedStep
-from tndpq.files import decode, encoding_of, read_bytes
+from tndpq.files import decode, read_bytes
 from tndpq.prover.auto.replay import Auto
 from tndpq.syntax import printer
 from tndpq.syntax.parser import parse_text
@@ -60,8 +61,9 @@ def spell_out(path: Path, data: Path | None = None, output: Path | None = None) 
         notes = [f"step {each.name} stays `by auto`: {why}" for each in later]
         result, changes = replace(result, notes=result.notes + notes), {}
         found = [each for each in found if not outgrown(lines, each)]
-    # These keep the mark and the byte order.
-    text = raw.decode(encoding := encoding_of(raw, ("utf_8", "utf_16_le", "utf_16_be")))
+    # A codec that is chosen without the byte-order mark keeps that mark, and the order.
+    encoding = json.detect_encoding(re.sub(b"^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)", b"", raw))
+    text = raw.decode(encoding)
     line_end = first[0] if (first := _LINE_END.search(text)) else "\n"
     beside: dict[Path, bytes] = {}
     for checked in found:

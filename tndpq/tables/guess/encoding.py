@@ -1,26 +1,37 @@
-"""Which part of a text file, of any size, shows its encoding."""
+"""The encoding of a text table."""
 
+import codecs
 from collections.abc import Iterator
 
-from tndpq.files import encoding_of
+from tndpq.errors import TndpqError
+from tndpq.tables.read.delimited import NAME_ENCODING
 from tndpq.tables.read.stored import CHUNK, Stored
 
-_ENCODINGS = ("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 def guess_encoding(stored: Stored) -> str:
-    telling = next((piece for piece in _pieces(stored) if not piece.isascii()), None)
-    encoding = encoding_of(telling or stored.start(CHUNK), _ENCODINGS)
-    if encoding == "cp1252" and not all(piece.decode(errors="ignore").isascii() for piece in _pieces(stored)):
-        return "utf-8"  # Partly UTF-8, so one name would become two values. Reading names the bad line.
+    """Return the codec of the first chunk that is not ASCII. Reading names any line that it does not fit."""
+    sample = next((chunk for chunk in _chunks(stored) if b"\0" in chunk or not chunk.isascii()), None)
+    if sample is None:
+        return "utf-8"
+    import chardet
+
+    detected = chardet.detect(
+        sample, include_encodings=_ENCODINGS, max_bytes=2 * CHUNK, no_match_encoding="utf-8"
+    )
+    encoding = codecs.lookup(detected["encoding"] or "utf-8").name.removesuffix("-sig")
+    # Windows-1252 accepts nearly any byte, so in a joined file one name would silently become two values.
+    if encoding == "cp1252" and any(not chunk.decode(errors="ignore").isascii() for chunk in _chunks(stored)):
+        raise TndpqError("encoding", f"only a part of {stored.label} is UTF-8 text", NAME_ENCODING)
     return encoding
 
 
-def _pieces(stored: Stored) -> Iterator[bytes]:
-    """The file, cut where no encoding has half a character."""
+def _chunks(stored: Stored) -> Iterator[bytes]:
+    """Yield the file's bytes, cut where no encoding has half a character."""
     with stored.content.open("rb") as file:
-        while piece := file.read(CHUNK):
-            rest = [piece]
-            while not rest[-1][-2:].isascii() and len(rest) < 1000:
-                rest.append(file.read(4))
-            yield b"".join(rest)
+        while chunk := file.read(CHUNK):
+            parts = [chunk]
+            while not parts[-1][-2:].isascii() and len(parts) < 1000:
+                parts.append(file.read(4))
+            yield b"".join(parts)

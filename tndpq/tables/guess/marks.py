@@ -1,5 +1,6 @@
 """The decimal mark of each column, by its own numbers or else by the first rows of the table."""
 
+import re
 from collections.abc import Iterable, Sequence, Set
 
 from tndpq.errors import TndpqError
@@ -12,9 +13,8 @@ class GuessedMarks(DecimalMarks):
     """Empty text stands for a mark in doubt, which is no fault until a number can be read two ways."""
 
     def __init__(self, sample: Sequence[Sequence[str]], separator: str) -> None:
-        self._sample = dict(enumerate(map(set, sample)))
-        numeric = filter(all_numbers, self._sample.values())
-        self._shown = _marks_shown(text for cells in numeric for text in cells)
+        self._sample = dict(enumerate(sample))
+        self._shown = {mark for mark in ".," if any(_column_shows(cells, mark) for cells in sample)}
         self._semicolons = separator == ";"
         self._chosen: dict[int, str] = {}
 
@@ -54,6 +54,14 @@ class GuessedMarks(DecimalMarks):
         if len(shown) == 1:
             return min(shown)
         return "" if shown or self._semicolons else "."
+
+
+def _column_shows(cells: Sequence[str], mark: str) -> bool:
+    """Return whether these cells are all numbers, and some cannot be read without this decimal mark."""
+    text, other = "\n".join(cells), "," if mark == "." else "."
+    # Such a cell has the mark, or the other between thousands. Most columns of a wide table stop here.
+    possible = mark in text or re.search(f"[{other}][0-9]{{3}}[^0-9\n]", text)
+    return bool(possible) and all_numbers(cells) and mark in _marks_shown(cells)
 
 
 def _marks_shown(texts: Iterable[str]) -> set[str]:

@@ -51,6 +51,8 @@ def _score(text: str, separator: str) -> tuple[float, ...] | None:
     width = usual_width(rows)
     even = sum(len(cells) == width for cells in body) / max(len(body), 1) if width > 1 else 0
     named = not any(readings(cell) for cell in header.cells)
-    decimals = separator == "," and not any(re.search("[^0-9],|,[^0-9]", ",".join(cells)) for cells in body)
+    decimals = separator == "," and not any(
+        re.search(",(?:[^0-9]|(?<=[^0-9],))", ",".join(cells)) for cells in body
+    )
     covered = len(body) + 1 >= sum(1 for _, cells in rows if filled(cells))
     return even > 0.5, clean or len(rows) > 20, covered and even == 1, named, even, not decimals, width

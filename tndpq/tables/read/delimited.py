@@ -11,7 +11,7 @@ from tndpq.tables.options import both_forms
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.stored import Stored
 
-_NAME_ENCODING = f"save it as UTF-8, or name its encoding: {both_forms('encoding', 'windows-1250')}"
+NAME_ENCODING = f"save it as UTF-8, or name its encoding: {both_forms('encoding', 'windows-1250')}"
 
 
 def lines(stored: Stored, encoding: str, longest: int | None = None) -> Iterator[str]:
@@ -23,7 +23,7 @@ def lines(stored: Stored, encoding: str, longest: int | None = None) -> Iterator
                 line = file.readline(longest + 1)
             except UnicodeError:
                 message = f"{stored.label} is not {encoding} text"
-                raise TndpqError("encoding", message, _NAME_ENCODING) from None
+                raise TndpqError("encoding", message, NAME_ENCODING) from None
             if not line:
                 return
             if len(line) > longest:
@@ -32,7 +32,7 @@ def lines(stored: Stored, encoding: str, longest: int | None = None) -> Iterator
                 raise TndpqError("limit", message)
             if "\0" in line or (not line.isascii() and re.search("[\udc80-\udcff]", line)):
                 fault = "holds a NUL byte, as no text does" if "\0" in line else f"is not {encoding} text"
-                raise TndpqError("encoding", f"line {number} of {stored.label} {fault}", _NAME_ENCODING)
+                raise TndpqError("encoding", f"line {number} of {stored.label} {fault}", NAME_ENCODING)
             yield line.removeprefix("\ufeff") if number == 1 else line
 
 

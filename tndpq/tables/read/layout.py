@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import islice, repeat
-from operator import eq
+from operator import countOf, eq
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +24,8 @@ class Record(NamedTuple):
 
 
 def filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip(BLANK))
+    """Return how many of the cells are not blank."""
+    return len(cells) - countOf(map(str.strip, cells, repeat(BLANK)), "")
 
 
 def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
