@@ -29,13 +29,13 @@ def discard(path: Path) -> None:
 
 
 def bundled(folder: str) -> Path:
-    """`grammar`, `proofs` or `examples`: inside an installed package, beside it in a checkout."""
+    """Return the folder `grammar`, `proofs` or `examples`: in the package, or beside it in a checkout."""
     package = Path(__file__).parent
     return package / folder if (package / folder).is_dir() else package.parent / folder
 
 
 def private_folder(variable: str, default: str) -> Path | None:
-    """Our folder under this XDG variable, or under `default` at home, if only this user can open it."""
+    """Return our folder under this XDG variable, or `default` at home, if only this user can open it."""
     try:
         base = Path(os.environ.get(variable, ""))
         folder = (base if base.is_absolute() else Path.home() / default) / "tndpq"
@@ -69,12 +69,15 @@ def require_file(path: Path) -> None:
 
 
 def in_a_table(name: str) -> bool:
-    """As in Spark and Arrow, a name that starts with `.` or `_` is no part, unless it is a partition's."""
+    """Return whether a name in a folder is part of its table.
+
+    As in Spark and Arrow, one that starts with `.` or `_` is not, unless it is a partition's.
+    """
     return not name.startswith(".") and (not name.startswith("_") or "=" in name)
 
 
 def _with_parts(path: Path) -> list[Path]:
-    """A path and, if it is a folder, the folders and files in it that a table would be read from."""
+    """Return a path and, if it is a folder, the folders and files that a table would be read from."""
 
     def walk() -> Iterator[Path]:
         for root, folders, files in os.walk(path, followlinks=True):
@@ -92,18 +95,18 @@ def _status(path: Path) -> os.stat_result | None:
 
 
 def file_state(path: Path) -> tuple[int, ...] | None:
-    """Something that differs once the file, or a part of the folder, has been written to or replaced."""
+    """Return a stamp that changes when the file, or a part of the folder, is written to or replaced."""
     marks = [
         mark
-        for each in _with_parts(path)
-        if (status := _status(each)) and not stat.S_ISDIR(status.st_mode)
-        for mark in (hash(each), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        for part in _with_parts(path)
+        if (status := _status(part)) and not stat.S_ISDIR(status.st_mode)
+        for mark in (hash(part), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     ]
     return tuple(marks) or None
 
 
 def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:
-    """Up to one byte more than `most`, so that the caller can tell that the file is too large."""
+    """Return up to one byte more than `most`, so that the caller can tell that the file is too large."""
     require_file(path)
     try:
         with path.open("rb") as file:
@@ -113,7 +116,7 @@ def read_bytes(path: Path, most: int = limits.TEXT_BYTES) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A proof or graph file, without its byte-order mark and with plain line ends."""
+    """Return the text of a proof or graph file."""
     return decode(read_bytes(path), str(path))
 
 
@@ -129,8 +132,11 @@ def decode(raw: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+encoding_of = json.detect_encoding
+
+
 def only_line_ends(path: Path, expected: str) -> bool:
-    """Whether the file would have this SHA-256 with other line ends."""
+    """Return whether the file would have this SHA-256 with other line ends."""
     unix, windows = hashlib.sha256(), hashlib.sha256()
     with suppress(OSError), path.open("rb") as file:
         while chunk := file.read(2**20) + file.readline(2**20):
@@ -139,13 +145,13 @@ def only_line_ends(path: Path, expected: str) -> bool:
     return expected.lower() in (unix.hexdigest(), windows.hexdigest())
 
 
-def other_hash(path: Path, expected: str, found: str, message: str, advice: str) -> TndpqError:
-    """The error for a file that fails its pin."""
+def other_hash(path: Path, expected: str, actual: str, message: str, advice: str) -> TndpqError:
+    """Return the error for a file whose SHA-256 is not the expected one."""
     message += ": its SHA-256 differs"
     if only_line_ends(path, expected):
         message += ", but only because its line ends were changed, as git may do"
         advice = "restore them; with git, mark the file `-text` in .gitattributes and check it out again"
-    return TndpqError("sha256", message, advice, notes=(f"expected {expected}", f"found    {found}"))
+    return TndpqError("sha256", message, advice, notes=(f"expected {expected}", f"found    {actual}"))
 
 
 def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

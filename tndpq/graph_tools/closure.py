@@ -43,7 +43,7 @@ def find_closure(graph: Graph) -> Closure:
 
 
 class Derivation:
-    """`theorems` holds each derivable label once, after its premises."""
+    """The closure of a graph: `theorems` holds each derivable label once, after its premises."""
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
@@ -69,14 +69,14 @@ class Derivation:
 
     def _descents(self, node: str) -> list[tuple[Mediate, Theorem]]:
         start = Mediate(node, node, frozenset([node]))
-        found = [(start, self._derive(start, "reflexive"))]
-        for descent, theorem in found:
+        descents = [(start, self._derive(start, "reflexive"))]
+        for descent, theorem in descents:
             for child in self.graph.children[descent.effect]:
                 self._spend(len(descent.via))
                 longer = Mediate(node, child, descent.via | {child})
                 edge = self._edges[descent.effect, child]
-                found.append((longer, self._derive(longer, "transitive", theorem, edge)))
-        return found
+                descents.append((longer, self._derive(longer, "transitive", theorem, edge)))
+        return descents
 
     def _add(
         self, paths: _Paths, nodes: _Nodes, colliders: _Colliders, rule: str, *premises: Theorem

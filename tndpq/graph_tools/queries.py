@@ -59,7 +59,7 @@ class SeparatorsAnswer:
 
 
 def nodes_named(graph: Graph, names: Iterable[str]) -> list[str]:
-    """These names as the graph has them. One that it lacks would be independent of everything."""
+    """Return these names as the graph has them. One that it lacks would be independent of everything."""
     nodes = [unicodedata.normalize("NFC", name) for name in names]
     for node in nodes:
         if node not in graph.nodes:
@@ -69,7 +69,7 @@ def nodes_named(graph: Graph, names: Iterable[str]) -> list[str]:
 
 
 def nodes_listed(graph: Graph, flags: Iterable[str]) -> list[str]:
-    """The nodes in flags such as `X,Y`. A name with a comma in it is quoted, or takes a flag of its own."""
+    """Return the nodes in flags such as `X,Y`. A name with a comma is quoted, or has its own flag."""
     names: list[str] = []
     for text in flags:
         whole = unicodedata.normalize("NFC", text) in graph.nodes
@@ -101,14 +101,14 @@ def find_paths(graph: Graph, question: Question, limit: int = 20) -> PathsAnswer
 @working("Finding separators")
 def find_separators(graph: Graph, question: Question, limit: int = 10) -> SeparatorsAnswer:
     source, target, given = question.source, question.target, set(question.given)
-    found = smallest_separators(graph, {source}, {target}, given, limit=limit)
+    smallest = smallest_separators(graph, {source}, {target}, given, limit=limit)
     return SeparatorsAnswer(
         question,
-        exists=bool(found.sets),
-        size=len(found.sets[0]) if found.sets else None,
-        separators=found.sets,
-        capped=found.capped,
-        obstacle=None if found.sets else unblockable_path(graph, source, target, given),
+        exists=bool(smallest.sets),
+        size=len(smallest.sets[0]) if smallest.sets else None,
+        separators=smallest.sets,
+        capped=smallest.capped,
+        obstacle=None if smallest.sets else unblockable_path(graph, source, target, given),
     )
 
 
@@ -120,7 +120,7 @@ class _Labeller:
         self.towards_known = reachable(graph.parents, sorted(known))
 
     def descent(self, collider: str) -> list[str]:
-        """Down to the nearest given variable, or else a few steps."""
+        """Return the path down to the nearest given variable, or else its first few steps."""
         line = [collider]
         if collider in self.towards_known:
             while (child := self.towards_known[line[-1]]) is not None:

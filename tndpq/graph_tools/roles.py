@@ -29,10 +29,12 @@ def marked_graph(
 ) -> MarkedGraph:
     graph, proof = load_graph(path), proof_in(path)
     declared = [line.statement for line in proof.lines]
-    stated = [name for said in declared if isinstance(said, s.Protected) for name in said.variables]
+    stated = [
+        name for statement in declared if isinstance(statement, s.Protected) for name in statement.variables
+    ]
     sources = nodes_listed(graph, protected) or stated
     if target is None:
-        target = next((said.variable for said in declared if isinstance(said, s.Target)), None)
+        target = next((statement.variable for statement in declared if isinstance(statement, s.Target)), None)
     sources, known, trails = nodes_named(graph, sources), nodes_listed(graph, given), []
     if target is not None:
         (target,) = nodes_named(graph, [target])
@@ -44,5 +46,5 @@ def marked_graph(
 
 
 def proof_in(path: Path) -> Development:
-    """The statements of a file whose graph has loaded: none, if it is a graph file."""
+    """Return the statements of a file whose graph has loaded: none, if it is a graph file."""
     return Development([]) if is_graph_file(path) else read_development(path)

@@ -32,23 +32,23 @@ _SUFFIXES = dict.fromkeys((".dot", ".gv", ".dagitty", ".dag"), "dot") | {".gml":
 
 
 def is_graph_file(path: Path) -> bool:
-    """Whether this is a graph in another program's format, as opposed to tndpq's own `graph` lines."""
+    """Return whether this is a graph in another program's format, and not tndpq's own `graph` lines."""
     return _format(path, read_text(path)) is not None
 
 
 @working("Reading the graph")
 def read_graph(path: Path) -> Graph:
     draft = Draft(str(path), read_text(path))
-    if (found := _format(path, draft.text)) is None:
+    if (kind := _format(path, draft.text)) is None:
         advice = "a graph file reads: digraph { a -> b }"
         raise draft.error(
             0, f"`{path}` is not DOT, dagitty, GML, GraphML, or a list from Tetrad or bnlearn", advice
         )
-    return _READERS[found](draft)
+    return _READERS[kind](draft)
 
 
 def from_networkx(graph: Any) -> Graph:
-    """A directed networkx graph. Nodes may have `latent=True`, and edges `dir="both"`."""
+    """Return the graph of a networkx DiGraph. Nodes may have `latent=True`, and edges `dir="both"`."""
     draft = Draft()
     if not all(hasattr(graph, part) for part in ("is_directed", "nodes", "edges", "graph")):
         message = f"a {type(graph).__name__} is not a graph"
@@ -66,8 +66,10 @@ def from_networkx(graph: Any) -> Graph:
         try:
             arrow = draft.arrow(_as_text(data), None)
         except TndpqError as problem:
-            found = problem.diagnostic
-            raise draft.error(None, f"from `{tail}` to `{head}`: {found.message}", found.help) from None
+            diagnostic = problem.diagnostic
+            raise draft.error(
+                None, f"from `{tail}` to `{head}`: {diagnostic.message}", diagnostic.help
+            ) from None
         draft.edge(names[tail], arrow, names[head], None)
     return draft.finish(None)
 
@@ -77,7 +79,7 @@ def _as_text(data: dict[object, object]) -> dict[str, str]:
 
 
 def _format(path: Path, text: str) -> str | None:
-    """What the content looks like. The suffix only chooses which reader explains a damaged file."""
+    """Return the format that the text looks like. The suffix only picks the reader of a damaged file."""
     for name, opening in _OPENINGS.items():
         if re.match(BLANK + opening, text):
             return name

@@ -11,7 +11,7 @@ from tndpq.kernel.graph import Graph
 
 @dataclass(frozen=True)
 class Testable:
-    """`variable` is independent `of` these others, taken together, once `given` is known."""
+    """An independence: `variable` is independent `of` these others together, once `given` is known."""
 
     variable: str
     of: tuple[str, ...]
@@ -26,24 +26,24 @@ class Implied:
 
 
 def implied_independences(graph: Graph, limit: int = 1000) -> Implied:
-    """For each pair that can be separated, one smallest separator; and then the joint statements.
+    """Return one smallest separator for each pair that has one, and then the joint statements.
 
-    Pairs alone miss an effect that shows only in an intersection. So each variable is also stated to
-    be independent of all the earlier ones together, given those of them that cannot be left out.
+    Pairs alone miss an effect that shows only in an intersection. So each variable is also stated to be
+    independent of all the earlier ones together, given those of them that cannot be left out.
     """
-    found: list[Testable] = []
+    independences: list[Testable] = []
     size, steps = len(graph.nodes) + len(graph.edges) + len(graph.confounded), 0
     for independence in _attempts(graph):
         steps += size
-        if (independence and len(found) >= limit) or (steps > limits.GRAPH_STEPS and steps > size):
-            return Implied(tuple(found), capped=True)
+        if (independence and len(independences) >= limit) or (steps > limits.GRAPH_STEPS and steps > size):
+            return Implied(tuple(independences), capped=True)
         if independence:
-            found.append(independence)
-    return Implied(tuple(found), capped=False)
+            independences.append(independence)
+    return Implied(tuple(independences), capped=False)
 
 
 def _attempts(graph: Graph) -> Iterator[Testable | None]:
-    """One item for each search of the graph, so that the caller can bound the work."""
+    """Yield one item for each search of the graph, so that the caller can bound the work."""
     order = [node for node in TopologicalSorter(graph.parents).static_order() if node not in graph.latent]
 
     def apart(index: int) -> list[str]:

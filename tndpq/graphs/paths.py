@@ -31,7 +31,7 @@ class Trail:
         return name(self.nodes[0]) + "".join(steps)
 
     def inner(self) -> Iterator[tuple[str, bool]]:
-        """Each node between the ends, and whether it is a collider."""
+        """Yield each node between the ends, and whether it is a collider."""
         for before, node, after in zip(self.arrows, self.nodes[1:], self.arrows[1:], strict=False):
             yield node, before != "<-" and after != "->"
 
@@ -71,7 +71,10 @@ class _OutOfSteps(Exception):
 def open_path(
     graph: Graph, source: str, target: str, atomic: Set[str], compound: Set[str] = frozenset()
 ) -> Trail | None:
-    """A shortest open path, in linear time. Only an `atomic` value blocks; either kind opens a collider."""
+    """Return a shortest open path, in linear time.
+
+    Only an `atomic` value blocks, and either kind opens a collider.
+    """
     if source == target:
         return Trail((source,), ())
     steps, _ = _shortest(graph, _opening(graph, atomic, compound), (source, False), target, {source})
@@ -79,20 +82,20 @@ def open_path(
 
 
 def list_paths(graph: Graph, source: str, target: str, atomic: Set[str], limit: int = 20) -> PathListing:
-    """At most `limit` paths. If any path is open, the first is."""
+    """Return at most `limit` paths. If any path is open, the first is."""
     passes = _opening(graph, atomic, set())
-    found: dict[Trail, MarkedPath] = {}
+    paths: dict[Trail, MarkedPath] = {}
     try:
         for rule in (passes, lambda node, collider: True):
             for trail in _all_paths(graph, rule, source, target):
-                if trail not in found and len(found) >= limit:
-                    return PathListing(tuple(found.values()), capped=True)
+                if trail not in paths and len(paths) >= limit:
+                    return PathListing(tuple(paths.values()), capped=True)
                 given = (node for node, collider in trail.inner() if not collider and not passes(node, False))
                 closed = (node for node, collider in trail.inner() if collider and not passes(node, True))
-                found[trail] = MarkedPath(trail, Blockers(tuple(given), tuple(closed)))
+                paths[trail] = MarkedPath(trail, Blockers(tuple(given), tuple(closed)))
     except _OutOfSteps:
-        return PathListing(tuple(found.values()), capped=True, gave_up=True)
-    return PathListing(tuple(found.values()), capped=False)
+        return PathListing(tuple(paths.values()), capped=True, gave_up=True)
+    return PathListing(tuple(paths.values()), capped=False)
 
 
 def _opening(graph: Graph, atomic: Set[str], compound: Set[str]) -> _Passes:
@@ -133,10 +136,10 @@ def _spread(
 def _shortest(
     graph: Graph, passes: _Passes, start: _State, target: str, avoided: Set[str], origin: str | None = None
 ) -> tuple[list[_Step] | None, int]:
-    """The steps of a shortest walk, and the states visited in finding it.
+    """Return the steps of a shortest walk, and how many states were visited in finding it.
 
-    It repeats no node: cutting a loop out of an open walk leaves it open, because a node that the
-    cut turns into a collider is an ancestor of a collider in the loop.
+    It repeats no node: cutting a loop out of an open walk leaves it open, because a node that the cut turns
+    into a collider is an ancestor of a collider in the loop.
     """
     tree = _spread(graph, passes, start, target, avoided, start[0] if origin is None else origin)
     state = next(reversed(tree))
@@ -163,7 +166,7 @@ def _all_paths(graph: Graph, passes: _Passes, source: str, target: str) -> Itera
         return min(ways, key=lambda way: home[way][0], default=None)
 
     def finish(steps: list[_Step]) -> tuple[list[_Step] | None, int]:
-        """The shortest path that begins with these steps, and the effort spent."""
+        """Return the shortest path that begins with these steps, and the effort spent."""
         used = {source, *(node for _, node in steps)}
         state, rest = way_home(*steps[-1]), []
         while state and state[0] != target:

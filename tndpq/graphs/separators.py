@@ -20,7 +20,7 @@ _UNBOUNDED = 1 << 60
 
 @dataclass(frozen=True)
 class Separators:
-    """`sets` is `()` when no set separates, and `((),)` when the empty set does."""
+    """The smallest separating `sets`: `()` when no set separates, and `((),)` when the empty set does."""
 
     sets: tuple[tuple[str, ...], ...]
     capped: bool = False
@@ -37,10 +37,10 @@ def smallest_separators(
     allowed: Set[str] | None = None,
     limit: int = 10,
 ) -> Separators:
-    """Up to `limit` of the smallest sets to add to `atomic`, the one nearest the targets first.
+    """Return up to `limit` of the smallest sets to add to `atomic`, the nearest to the targets first.
 
-    Members are observed, and in `allowed` if that is given. A `compound` variable may be one: that
-    means giving it a single value.
+    Members are observed, and in `allowed` if that is given. A `compound` variable may be one: that means
+    giving it a single value.
     """
     ancestors = reachable(graph.parents, sorted({*sources, *targets, *atomic, *compound}))
     taken = sources | targets | atomic
@@ -63,7 +63,7 @@ def smallest_separators(
 
 
 def unblockable_path(graph: Graph, source: str, target: str, given: Set[str] = frozenset()) -> Trail | None:
-    """Why no set separates: a path that stays open when every ancestor that could be given is."""
+    """Return a path that stays open when every ancestor that could be given is, so no set separates."""
     ancestors = reachable(graph.parents, {source, target, *given}).keys() - graph.latent - {source, target}
     return open_path(graph, source, target, given | ancestors)
 
@@ -152,19 +152,19 @@ class _Network:
                 seen.add(point)
 
     def _beyond(self, point: int, known: Set[int], backwards: bool = False) -> set[int]:
-        """The points outside `known` that more flow could reach from this one, or come from."""
-        found, queue = {point}, [point]
+        """Return the points outside `known` that more flow could reach from this one, or come from."""
+        reached, queue = {point}, [point]
         for current in queue:
             self._spend(len(self.arcs[current]))
             for arc in self.arcs[current]:
                 other = self.head[arc]
-                if self.room[arc ^ backwards] and other not in found and other not in known:
-                    found.add(other)
+                if self.room[arc ^ backwards] and other not in reached and other not in known:
+                    reached.add(other)
                     queue.append(other)
-        return found
+        return reached
 
     def minimum_cuts(self) -> Iterator[tuple[str, ...]]:
-        """Each once. The cuts after one are split by the first of its members that they leave out."""
+        """Yield each minimum cut once. Later ones are split by the first of its members that they lack."""
         while self._push_flow():
             pass
         # Each entry: the points on the near side of a cut, and those that must stay on the far side.

@@ -33,7 +33,7 @@ def impossibilities(
     errs = Assumption("imperfect", "no cutoff of the score predicts the outcome perfectly", imperfect)
 
     def result(name: str, conclusion: str, source: str, *hypotheses: Assumption) -> Impossibility:
-        met = {each.met for each in hypotheses}
+        met = {hypothesis.met for hypothesis in hypotheses}
         applies = False if False in met else None if None in met else True
         return Impossibility(name, conclusion, source, applies, hypotheses)
 

@@ -54,7 +54,7 @@ class Tradeoff:
 
 
 def _term(text: str, flag: str) -> Any:
-    """A number or a name. The text is never evaluated."""
+    """Return a number or a symbol for SymPy. The text is never evaluated."""
     if re.fullmatch(r"[^\W\d]\w{0,40}", text := text.strip()) and text.lower() not in ("nan", "inf"):
         return sympy.Symbol(text)
     number = share(text, flag)
@@ -71,10 +71,10 @@ def _shown(term: Any) -> Expression:
 
 
 def _solve(unknown: str, known: Mapping[str, Any]) -> tuple[Any, str]:
-    """The value of the unknown, or else the reason why it has none."""
+    """Return the value of the unknown, or else the reason why it has none."""
     x, name = sympy.Dummy(), NAMES[unknown]
-    terms = {SYMBOLS[each]: term for each, term in known.items()} | {SYMBOLS[unknown]: x}
-    equation, flagged = (sympy.expand(each.xreplace(terms)) for each in (_CLEARED, _FLAGGED))
+    terms = {SYMBOLS[quantity]: term for quantity, term in known.items()} | {SYMBOLS[unknown]: x}
+    equation, flagged = (sympy.expand(formula.xreplace(terms)) for formula in (_CLEARED, _FLAGGED))
     solutions = sympy.solve(equation, x) if equation.has(x) else []
     if flagged == 0 or (solutions and sympy.simplify(flagged.xreplace({x: solutions[0]})) == 0):
         return None, "nobody would be flagged, so PPV is undefined"
@@ -87,7 +87,7 @@ def _solve(unknown: str, known: Mapping[str, Any]) -> tuple[Any, str]:
 
 
 def _readable(unknown: str, known: Mapping[str, Any]) -> Any:
-    """The solution again, with each 1 − x kept whole, where SymPy would multiply it out."""
+    """Return the solution with each 1 − x kept whole, where SymPy would multiply it out."""
     terms, rests = {**SYMBOLS, **known, unknown: (x := sympy.Dummy())}, {unknown: 1 - x}
     for name in terms.keys() - {unknown}:
         term = terms[name]
@@ -100,7 +100,7 @@ def _readable(unknown: str, known: Mapping[str, Any]) -> Any:
 def tradeoff(
     prevalences: Sequence[str], rates: Mapping[str, str | None], solve: str | None = None
 ) -> Tradeoff:
-    """`rates` are those shared by all the prevalences: `fpr`, `fnr` or `tpr`, and `ppv`."""
+    """Solve the identity. All the prevalences share the `rates`: `fpr`, `fnr` or `tpr`, and `ppv`."""
     shared = {name: _term(text, name) for name, text in rates.items() if text is not None}
     if "tpr" in shared:
         if "fnr" in shared:
@@ -119,13 +119,13 @@ def tradeoff(
     if all(value is None for *_, value, _ in solved):
         raise TndpqError("no-solution", solved[0][3], "change one of the rates")
     completed = [known | {unknown: value} for unknown, known, value, _ in solved]
-    found = completed if len(unknowns) == 1 else groups
+    quantities = completed if len(unknowns) == 1 else groups
     solutions = []
     for unknown, known, value, reason in solved:
         given = {name: _shown(known[name]) for name in NAMES if name in known}
         solutions.append(Solution(given, unknown, None if value is None else _shown(value), reason or None))
-    two = _two_base_rates(found, shared) if len(bases) == 2 else None
-    return Tradeoff(IDENTITY_TEXT, solutions, two, _impossibilities(found))
+    two = _two_base_rates(quantities, shared) if len(bases) == 2 else None
+    return Tradeoff(IDENTITY_TEXT, solutions, two, _impossibilities(quantities))
 
 
 def _two_base_rates(groups: Sequence[Mapping[str, Any]], shared: Mapping[str, Any]) -> TwoBaseRates:
@@ -148,7 +148,7 @@ def _two_base_rates(groups: Sequence[Mapping[str, Any]], shared: Mapping[str, An
 
 
 def _impossibilities(groups: Sequence[Mapping[str, Any]]) -> list[Impossibility]:
-    """With the hypotheses that the numbers settle."""
+    """Return the impossibility results, with the hypotheses that the numbers settle."""
 
     def numbers(name: str) -> list[Any]:
         terms = [group.get(name) for group in groups]

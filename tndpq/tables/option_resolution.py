@@ -17,7 +17,10 @@ from tndpq.tables.read.stored import Stored
 
 
 def open_file(stored: Stored, options: Options, given: Mapping[str, str], pinned: bool) -> RawTable:
-    """A file that is `pinned` by its hash was looked over when the proof was made."""
+    """Open a file, guessing the options that are not given.
+
+    One that is `pinned` by its hash was looked over when the proof was made.
+    """
     pins: dict[str, str] = {}
     with stored.guarded():
         stored.unpack()
@@ -42,7 +45,7 @@ def decimal_marks(opened: RawTable, options: Options) -> DecimalMarks:
 
 
 def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
-    """Each guess is added to `pins`."""
+    """Open a file of a known format, and add each guess to `pins`."""
     if options.format == "parquet":
         return ParquetFile(stored)
     if options.format in TYPED:
@@ -76,8 +79,8 @@ def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: 
     pins["sheet"], records = sheet.name, sheet.records
     first = first_records(records, options)
     header, notes = _header(first, options, stored.label, pins, pinned)
-    merges = [each for each in sheet.merges if each.line > max(header.line, options.headings)]
-    tall = [each for each in merges if each.last > each.line] if options.fill_merged else []
+    merges = [merge for merge in sheet.merges if merge.line > max(header.line, options.headings)]
+    tall = [merge for merge in merges if merge.last > merge.line] if options.fill_merged else []
     if tall:
         pins["merged"], records = "filled", filled_down(chain(first, records), tall)
         first = list(islice(records, len(first)))
@@ -87,7 +90,7 @@ def _open_sheet(stored: Stored, options: Options, pins: dict[str, str], pinned: 
     converted = ConvertedFile(stored, options, first, header, records)
     converted.notes[:0] = [*sheet.notes, *notes]
     converted.uncalculated = {
-        each.column: each.cell for each in sheet.uncalculated if each.line > header.line
+        formula.column: formula.cell for formula in sheet.uncalculated if formula.line > header.line
     }
     return converted
 
@@ -120,7 +123,7 @@ def _separator(stored: Stored, encoding: str, header: int | None, pins: dict[str
 def _header(
     first: Sequence[Record], options: Options, label: str, pins: dict[str, str], pinned: bool
 ) -> tuple[Record, list[Note]]:
-    """The row of names. One that is only guessed must be beyond doubt."""
+    """Return the row of names, and notes on it. One that is only guessed must be beyond doubt."""
     if options.header == 0:
         header = numbered_header(first, options.headings, label)
         return header, [Remark(f"the columns are named `column1` to `{header.cells[-1]}`")]
@@ -129,10 +132,10 @@ def _header(
     from tndpq.tables.guess.header import guess_header
     from tndpq.tables.guess.headings import further_headings, reads_as_data
 
-    found = header_at(first, options.header, label) if options.header else guess_header(first)
-    if found is None:
+    record = header_at(first, options.header, label) if options.header else guess_header(first)
+    if record is None:
         raise TndpqError("data", f"{label} is empty", "a table needs a line of column names, and then rows")
-    header, guessed = header_at(first, found.line, label), options.header is None
+    header, guessed = header_at(first, record.line, label), options.header is None
     if guessed:
         pins["header"] = str(header.line)
     as_it_is = both_forms("header", str(header.line))

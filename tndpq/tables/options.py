@@ -55,7 +55,7 @@ def both_forms(option: str, value: str) -> str:
 
 
 def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> Options:
-    """An escaped file is one that we wrote, so nothing about it is guessed."""
+    """Return the options checked. An escaped file is one that we wrote, so nothing is left to guess."""
     for option in given:
         if option not in DATA_OPTIONS:
             message = f"there is no option `{option}`"
@@ -120,13 +120,13 @@ def parse_options(given: Mapping[str, str], before_version_3: bool = False) -> O
 
 
 def date_style(given: Mapping[str, str], column: int) -> str | None:
-    """What the option `dates` says of a column, from 0. In `dmy 3=mdy`, the third has an order of its own."""
+    """Return what the option `dates` says of a column, from 0. In `dmy 3=mdy`, the third has its own."""
     styles = dict(word.rpartition("=")[::2] for word in given.get("dates", "").split())
     return styles.get(str(column + 1), styles.get(""))
 
 
 def dates_option(given: Mapping[str, str], orders: Mapping[int, str]) -> dict[str, str]:
-    """The option that also says what these columns' own cells showed."""
+    """Return the option `dates`, with the orders that these columns' own cells showed."""
     words = given.get("dates", "").split()
     if not words and len(set(orders.values())) == 1:
         return {"dates": min(orders.values())}
@@ -145,12 +145,12 @@ def require_applicable(given: Mapping[str, str], kind: str, name: str) -> None:
 def _encoding(name: str) -> str:
     try:
         "a".encode(name)
-        found = codecs.lookup(name).name
+        codec = codecs.lookup(name).name
     except (LookupError, ValueError):
-        found = None
-    if found in (None, "idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7"):
+        codec = None
+    if codec in (None, "idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7"):
         raise _bad("encoding", name, "the name of a text encoding", "windows-1252")
-    return str(found)
+    return str(codec)
 
 
 def _bad(option: str, value: str, expected: str, example: str) -> TndpqError:

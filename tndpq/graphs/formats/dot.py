@@ -40,7 +40,7 @@ def read_dot(draft: Draft) -> Graph:
 
 
 def read_dagitty_body(draft: Draft) -> Graph:
-    """What stands between the braces of `dag { }`, which dagitty takes on its own too."""
+    """Read what stands between the braces of `dag { }`, which dagitty takes on its own too."""
     reader = _Reader(draft)
     reader.dagitty = True
     while reader.next.kind != "end":
@@ -73,8 +73,8 @@ class _Reader:
             raise self.unexpected(f"`{kind}`")
 
     def unexpected(self, wanted: str, advice: str = "") -> TndpqError:
-        found = "the end of the file" if self.next.kind == "end" else f"`{self.next.text[:60]}`"
-        return self.draft.error(self.next.at, f"expected {wanted}, but found {found}", advice)
+        actual = "the end of the file" if self.next.kind == "end" else f"`{self.next.text[:60]}`"
+        return self.draft.error(self.next.at, f"expected {wanted}, but found {actual}", advice)
 
     def word(self) -> str:
         return self.next.text.lower() if self.next.kind == "word" else ""
@@ -119,7 +119,7 @@ class _Reader:
         return self.labelled(graph, start) if all(map(str.isdecimal, graph.nodes)) else graph
 
     def labelled(self, graph: Graph, at: int) -> Graph:
-        """Programs that number their nodes put the names in the labels."""
+        """Return the graph with its nodes named by their labels, as programs that number nodes write them."""
         names = Draft(self.draft.file, self.draft.text)
         return graph.renamed(
             {node: names.new_node(self.labels.get(node, node), {}, at) for node in graph.nodes}
@@ -165,7 +165,7 @@ class _Reader:
                 raise self.draft.error(at, f"`{key}` has no effect on a graph or subgraph", advice)
 
     def chain(self, first: list[str] | _Scope, at: int) -> None:
-        """Nodes or subgraphs, perhaps joined by arrows, and then their attributes."""
+        """Read nodes or subgraphs, perhaps joined by arrows, and then their attributes."""
         ends, arrows = [first], []
         while self.next.kind == "arrow":
             arrows.append(self.take())
@@ -238,8 +238,8 @@ class _Reader:
         return scope
 
     def attributes(self) -> dict[str, str]:
-        """Those that bear on the graph's meaning. Colours and positions are passed over."""
-        found = {}
+        """Read attributes, and return those that bear on the graph's meaning: no colour or position."""
+        attributes = {}
         while self.skip("["):
             while not self.skip("]"):
                 at, key = self.next.at, self.text("an attribute or `]`")
@@ -251,6 +251,6 @@ class _Reader:
                 else:
                     raise self.draft.error(at, f"`{key}` is not a known mark", suggest(key, _FLAGS, "marks"))
                 if key.lower() in MEANINGFUL_KEYS or key in ("label", "name"):
-                    found[key] = value
+                    attributes[key] = value
                 self.skip(",", ";")
-        return found
+        return attributes

@@ -39,14 +39,14 @@ class Element:
         return [child for child in self.children if child.tag == tag]
 
     def within(self, tag: str) -> list["Element"]:
-        found = list(self.children)
-        for element in found:
-            found.extend(element.children)
-        return [element for element in found if element.tag == tag]
+        descendants = list(self.children)
+        for element in descendants:
+            descendants.extend(element.children)
+        return [element for element in descendants if element.tag == tag]
 
 
 class Draft:
-    """`at` is an offset into `text`, or None where there is no file."""
+    """A graph under construction. Each `at` is an offset into `text`, or None where there is no file."""
 
     def __init__(self, file: str = "", text: str = "") -> None:
         self.file, self.text = file, text
@@ -95,7 +95,7 @@ class Draft:
         return name
 
     def new_node(self, name: str, attributes: Attributes, at: int | None) -> str:
-        """For formats that declare each node once: two with one name would merge their edges."""
+        """Add a node in a format that declares each once, since two with one name would merge their edges."""
         if unicodedata.normalize("NFC", name) in self._latent:
             raise self.error(at, f"two nodes are named `{name}`", "give each node its own name")
         return self.node(name, at, attributes)
@@ -112,22 +112,22 @@ class Draft:
         return [self._by_id[identity] for identity in identities]
 
     def describe(self, name: str, attributes: Attributes, at: int | None) -> None:
-        said = set()
+        latent = set()
         for key, value in attributes.items():
             if value and key.lower() in LATENT_KEYS:
-                said.add(self.truth(key, value, at) != (key.lower() == "observed"))
+                latent.add(self.truth(key, value, at) != (key.lower() == "observed"))
             elif value and key.lower() == "selected" and self.truth(key, value, at):
                 advice = "draw the graph of the rows used, with `<->` wherever selection ties two variables"
                 raise self.error(at, f"`{name}` is marked as selected, and selection can open paths", advice)
             elif key.lower() == "latent":
-                said.add(False)
-        if len(said) > 1:
+                latent.add(False)
+        if len(latent) > 1:
             raise self.error(at, f"`{name}` is marked as both latent and observed", "keep one of the marks")
-        if said:
-            self._latent[name] = said.pop()
+        if latent:
+            self._latent[name] = latent.pop()
 
     def arrow(self, attributes: Attributes, at: int | None) -> str:
-        """`->`, `<-` or `<->`: the edge as Graphviz would draw it."""
+        """Return `->`, `<-` or `<->`: the edge as Graphviz would draw it."""
         for key, value in attributes.items():
             if value and key not in DIRECTION_KEYS and key.lower() in DIRECTION_KEYS:
                 raise self.error(at, f"Graphviz ignores `{key}`", f"write `{key.lower()}`")

@@ -47,7 +47,7 @@ def _required(draft: Draft, block: Element, key: str) -> str:
 
 
 def _drawn(edge: Element) -> dict[str, str]:
-    """An editor's arrowheads, as Graphviz's attributes."""
+    """Return an editor's arrowheads as Graphviz's attributes."""
     style = {key: value for block in edge.each("graphics") for key, value in block.attributes.items()}
     if "sourceArrow" in style or "targetArrow" in style:
         tail, head = style.get("sourceArrow", "none"), style.get("targetArrow", "none")

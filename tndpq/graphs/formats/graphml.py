@@ -62,14 +62,14 @@ class _Keys:
                         defaults.update((name, default.text) for default in key.each("default"))
 
     def data(self, element: Element) -> dict[str, str]:
-        found: dict[str, str] = {}
+        attributes: dict[str, str] = {}
         for data in element.each("data"):
             key = _required(self.draft, data, "key")
             name = self.names.get((element.tag, key), key)
-            if found.setdefault(name, data.text) != data.text:
+            if attributes.setdefault(name, data.text) != data.text:
                 message = f"this {element.tag} has a second `{name}`"
                 raise self.draft.error(data.at, message, "keep one of them")
-        return self.defaults[element.tag] | found
+        return self.defaults[element.tag] | attributes
 
 
 def _required(draft: Draft, element: Element, name: str) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import os
 import pickletools
 import re
@@ -14,7 +13,7 @@ from typing import Any, Literal
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import read_bytes
+from tndpq.files import encoding_of, read_bytes
 from tndpq.models.asking.answers import Model, Reply
 from tndpq.models.loading.boosters import Boosting, load_booster
 from tndpq.models.loading.lightgbm import is_lightgbm
@@ -68,8 +67,8 @@ def _from_file(path: Path, trust: Sequence[str]) -> Model:
 
 def _booster(path: Path, content: bytes) -> Model:
     if not is_xgboost(content) and not is_lightgbm(content):  # It may be text as an editor saves it.
-        text = content.decode(json.detect_encoding(content), "replace")
-        content = text.lstrip().encode()
+        text = content.decode(encoding_of(content[:4096]), "replace")
+        content = text.removeprefix("\ufeff").lstrip().encode()
     if not is_xgboost(content) and not is_lightgbm(content):
         if (start := _BOOSTER.search(content)) and start.start():
             message = f"`{path}` has other text before the model, such as a comment or a code fence"

@@ -1,7 +1,6 @@
 """A plain model's own file as a `Model`, which needs no library."""
 
 import hashlib
-import json
 import os
 import re
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.files import read_bytes
+from tndpq.files import encoding_of, read_bytes
 from tndpq.kernel.model.plain import CategoryInput, PlainModel
 from tndpq.models.asking.answers import Model, Reply
 from tndpq.models.loading.load import load_model
@@ -29,7 +28,7 @@ def any_model(given: GivenModel, trust: Sequence[str] = ()) -> Model:
     """What `load_model` takes, or the path of a plain model."""
     if isinstance(given, str | os.PathLike):
         raw = read_bytes(Path(given), limits.MODEL_BYTES)
-        text = raw.decode(json.detect_encoding(raw), "replace") if b"{" in raw[:200] else ""
+        text = raw.decode(encoding_of(raw), "replace") if b"{" in raw[:200] else ""
         if re.search(rf'"format"\s*:\s*"{FORMAT}"', text):
             return _asked(parse_model(raw, str(given)), str(given), hashlib.sha256(raw).hexdigest())
     return load_model(given, trust)

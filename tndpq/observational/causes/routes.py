@@ -11,10 +11,10 @@ from tndpq.text import listing
 
 @dataclass(frozen=True)
 class Routes:
-    """From one protected variable to the target. `obstacle` says why the parts are not `identified`.
+    """The paths from one protected variable to the target. `obstacle` says why it is not `identified`.
 
-    `absent` names the parts for which the graph has no path. `unrecorded` mediators lie on a path that is
-    all latent, so the direct part takes in their effect.
+    `absent` names the parts for which the graph has no path. `unrecorded` mediators lie on a path that is all
+    latent, so the direct part takes in their effect.
     """
 
     protected: str
@@ -27,7 +27,10 @@ class Routes:
 
 
 def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies: Set[str]) -> Routes:
-    """`selected` are the nodes that stand for filters, and `copies` the `let`s of the protected variable."""
+    """Return the confounders and mediators between a protected variable and the target.
+
+    `selected` are the nodes that stand for filters, and `copies` the `let`s of the protected variable.
+    """
     own = {protected, *copies}
     effects = reachable(graph.children, [protected])
     causes = reachable(graph.parents, [target])
@@ -51,7 +54,7 @@ def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies
 
     # The fewer the confounders, the more rows have a counterpart.
     choices = [[node for node in recorded if node in nearest], recorded]
-    confounders = next((each for each in choices if not hidden_cause(each)), choices[0])
+    confounders = next((choice for choice in choices if not hidden_cause(choice)), choices[0])
     obstacle = hidden_cause(confounders)
     if filtered := [
         read for node in selected for read in graph.parents[node] if read in effects.keys() - own
@@ -72,13 +75,13 @@ def routes(graph: Graph, protected: str, target: str, selected: Set[str], copies
 
 
 def _nearest(graph: Graph, nodes: Iterable[str]) -> set[str]:
-    """The direct causes of these nodes, looking through latent ones."""
-    found = list(dict.fromkeys(parent for node in nodes for parent in graph.parents[node]))
+    """Return the direct causes of these nodes, looking through latent ones."""
+    parents = list(dict.fromkeys(parent for node in nodes for parent in graph.parents[node]))
     through = {node: graph.parents[node] if node in graph.latent else [] for node in graph.nodes}
-    return set(reachable(through, found))
+    return set(reachable(through, parents))
 
 
 def _cut(graph: Graph, causes: Set[str], spared: Set[str]) -> Graph:
-    """Without the effects of these nodes, so that only their back doors remain."""
+    """Return the graph without the effects of these nodes, so that only their back doors remain."""
     edges = [(cause, effect) for cause, effect in graph.edges if cause not in causes or effect in spared]
     return Graph(edges, graph.confounded, graph.nodes, graph.latent)

@@ -337,9 +337,11 @@ class DelimitedFile(_TextFile):
         """Whether DuckDB may have passed a repeated header, a padded quote or binary data as values."""
         distinct = [dict.fromkeys(cells) for cells in texts]
         named = zip((self.header[n].casefold() for n in columns), distinct, strict=True)
-        if all(name in map(layout.plain_name, cells) for name, cells in named):
+        if all(name in map(layout.folded_name, cells) for name, cells in named):
             return not self._options.escape
-        held = set(map(layout.plain_name, self.header)).intersection(map(layout.plain_name, chain(*distinct)))
+        held = set(map(layout.folded_name, self.header)).intersection(
+            map(layout.folded_name, chain(*distinct))
+        )
         if held and not self._options.escape and not held.isdisjoint(self._names):
             return True
         marked = (text for cells in distinct for text in cells if '"' in text or "\0" in text)

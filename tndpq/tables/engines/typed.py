@@ -33,7 +33,7 @@ _TIMES = re.compile(r"%-?t[cC].*|(DT(MONYY|WKDATX|YEAR|YYQC)|MDYAMPM|NLDATM|[BE]
 
 
 class TypedFile(Frame):
-    """It is read whole, so its bytes are those that were hashed from then on."""
+    """A file that is read whole into a frame, so that later changes to it do not matter."""
 
     def __init__(self, stored: Stored, frame: Any, notes: Sequence[Note] = ()) -> None:
         stored.require_unchanged()
@@ -119,7 +119,7 @@ def _stata_period(unit: str, count: int) -> str:
 
 
 def _untruncated(number: float, width: int, hexadecimal: bool) -> float:
-    """The shortest decimal that SAS would cut to this number, to store it in fewer than 8 bytes."""
+    """Return the shortest decimal that SAS would cut to this number, to store it in under 8 bytes."""
     if not math.isfinite(number) or number == int(number):
         return number
     power = math.frexp(number)[1]
@@ -132,7 +132,10 @@ def _untruncated(number: float, width: int, hexadecimal: bool) -> float:
 
 
 def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int], Any]) -> Frame:
-    """For columns whose types DuckDB does not keep. `usual` gives None for those, and any other's cells."""
+    """Return a Parquet file as an Arrow frame, for columns whose types DuckDB does not keep.
+
+    `usual` gives None for those columns, and the cells of any other.
+    """
     what = "a type that DuckDB does not keep, such as zoned times or 16-bit floats"
     held: dict[int, Any] = {}
 
@@ -149,7 +152,7 @@ def parquet_as_arrow(stored: Stored, header: Sequence[str], usual: Callable[[int
 
 
 def parquet_categories(stored: Stored, name: str) -> Mapping[Value, Decimal] | None:
-    """The places of the categories of a column that is known to be ordered."""
+    """Return the place of each category of a column that is known to be ordered."""
     with _reading(stored, "ordered categories", "pyarrow"):
         places = places_of(arrow_categories(_parquet_column(stored, name)))
     stored.require_unchanged()
@@ -157,7 +160,7 @@ def parquet_categories(stored: Stored, name: str) -> Mapping[Value, Decimal] | N
 
 
 def _teach_arrow() -> None:
-    """pandas teaches Arrow its periods and intervals when it first converts one."""
+    """Register pandas's periods and intervals with Arrow, as pandas does when it first converts one."""
     if find_spec("pandas"):
         import_module("pyarrow").array(import_module("pandas").array([], dtype="period[D]"))
 
@@ -171,7 +174,7 @@ def _feather(stored: Stored) -> Any:
 
 
 def _parquet_column(stored: Stored, name: str) -> Any:
-    """One column of all the parts. As in DuckDB, its name may differ in case from part to part."""
+    """Return one column of all the parts. As in DuckDB, its name may differ in case between them."""
     import pyarrow
     from pyarrow import parquet
 
@@ -181,7 +184,7 @@ def _parquet_column(stored: Stored, name: str) -> Any:
         with parquet.ParquetFile(path) as file:
             _require_small(stored, rows := rows + file.metadata.num_rows)
             names = file.schema_arrow.names
-            own = [name] if name in names else [each for each in names if each.lower() == name.lower()][:1]
+            own = [name] if name in names else [other for other in names if other.lower() == name.lower()][:1]
             pieces.append(
                 file.read(own)[0] if own else pyarrow.chunked_array([pyarrow.nulls(file.metadata.num_rows)])
             )
@@ -191,9 +194,9 @@ def _parquet_column(stored: Stored, name: str) -> Any:
         raise TndpqError("data", message, "save them all with one type")
     (kind,) = kinds.values()
     chunks = (
-        each if each.type == kind else pyarrow.nulls(len(each), kind)
+        chunk if chunk.type == kind else pyarrow.nulls(len(chunk), kind)
         for piece in pieces
-        for each in piece.chunks
+        for chunk in piece.chunks
     )
     cells = pyarrow.chunked_array(list(chunks), kind)
     cells.validate(full=True)

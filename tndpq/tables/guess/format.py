@@ -51,14 +51,14 @@ def guess_format(stored: Stored) -> str:
         return "xlsx"
     if what := _other_format(start):
         raise TndpqError("data", f"{stored.label} is {what}", "save it as CSV, Parquet, JSON or xlsx")
-    if re.match(rb'\s*(```|//|/\*).*\s*(\[\s*)?\{\s*"', _plain(start)):
+    if re.match(rb'\s*(```|//|/\*).*\s*(\[\s*)?\{\s*"', _ascii(start)):
         message = f"{stored.label} is JSON after a comment or a code fence, which JSON does not allow"
         raise TndpqError("data", message, "remove the lines that are not JSON")
-    return _json_format(stored) if re.match(rb'\s*(\[\s*)?\{\s*["}]', _plain(start)) else "csv"
+    return _json_format(stored) if re.match(rb'\s*(\[\s*)?\{\s*["}]', _ascii(start)) else "csv"
 
 
-def _plain(start: bytes) -> bytes:
-    """Enough of a decoding to see JSON's punctuation."""
+def _ascii(start: bytes) -> bytes:
+    """Return the bytes without a byte-order mark or NULs, which is enough to see JSON's punctuation."""
     return start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
 
 
@@ -71,17 +71,17 @@ def _other_format(start: bytes) -> str | None:
     import puremagic
 
     with suppress(puremagic.PureError):
-        for found in puremagic.magic_string(start):
+        for signature in puremagic.magic_string(start):
             # A short signature could be the start of a header, and zeros are a damaged file's.
-            if len(found.byte_match.replace(b"\0", b"")) >= 3 and not _TEXT.match(start):
-                return f"a binary file: {found.name}"
+            if len(signature.byte_match.replace(b"\0", b"")) >= 3 and not _TEXT.match(start):
+                return f"a binary file: {signature.name}"
     return None
 
 
 def _json_format(stored: Stored) -> str:
-    """One object whose values are all columns is a whole table, and not a line of JSON Lines."""
+    """Return `json` or `jsonl`. One object whose values are all columns is a whole table."""
     start = stored.start(2 * limits.ROW_BYTES)
-    text = _plain(start).strip()
+    text = _ascii(start).strip()
     if text.startswith(b"["):
         return "json"
     if re.search(rb"\}[ \t]*[\r\n]\s*\{", text):
@@ -91,4 +91,4 @@ def _json_format(stored: Stored) -> str:
     except (ValueError, RecursionError):
         one_line = len(start) < 2 * limits.ROW_BYTES and text.partition(b"\n")[0].rstrip().endswith(b"}")
         return "jsonl" if one_line else "json"
-    return "json" if whole and all(isinstance(each, dict | list) for each in whole.values()) else "jsonl"
+    return "json" if whole and all(isinstance(column, dict | list) for column in whole.values()) else "jsonl"

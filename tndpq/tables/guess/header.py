@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tndpq.tables.read.cells import all_numbers, readings
-from tndpq.tables.read.layout import Record, filled, is_repeat, plain_name
+from tndpq.tables.read.layout import Record, filled, folded_name, is_repeat
 
 _MOST_TITLES = 20
 
@@ -15,7 +15,7 @@ def usual_width(records: Sequence[Record]) -> int:
 
 
 def guess_header(records: Sequence[Record]) -> Record | None:
-    """The first row that is neither empty nor a title."""
+    """Return the first row that is neither empty nor a title."""
     rows = [record for record in records if filled(record.cells)]
     if not rows:
         return None
@@ -44,12 +44,12 @@ def guess_header(records: Sequence[Record]) -> Record | None:
 
 
 def _marked(cells: Sequence[str]) -> bool:
-    """A comment, or a label such as `Exported:`."""
+    """Return whether the row starts with a comment, or with a label such as `Exported:`."""
     return cells[0].lstrip().startswith("#") or cells[0].rstrip().endswith(":")
 
 
 def _first_full(rows: Sequence[Record], width: int, starts: set[int]) -> int:
-    """The place of the first row that has enough cells to be the header."""
+    """Return the index of the first row that has enough cells to be the header."""
     body = [cells for _, cells in rows if len(cells) == width]
     in_use = sum(1 for column in zip(*body, strict=True) if 2 * filled(column) > len(body))
     for place, (line, cells) in enumerate(rows[:-1]):
@@ -64,13 +64,15 @@ def _first_full(rows: Sequence[Record], width: int, starts: set[int]) -> int:
 
 
 def _names_columns(rows: Sequence[Record], place: int, width: int) -> bool:
-    """Whether this row holds words that occur nowhere below it, over columns of numbers or of few values."""
+    """Return whether a row has words that occur nowhere below it, over numbers or few values."""
     if place + 1 >= len(rows) or len(cells := rows[place].cells) != width:
         return False
     below = [row.cells for row in rows[place + 1 :] if len(row.cells) == width]
     telling = 0
-    above = {plain_name(cell) for row in rows[:place] if filled(row.cells) >= width - 1 for cell in row.cells}
-    if above >= set(map(plain_name, cells)):
+    above = {
+        folded_name(cell) for row in rows[:place] if filled(row.cells) >= width - 1 for cell in row.cells
+    }
+    if above >= set(map(folded_name, cells)):
         return False
     for cell, column in zip(cells, zip(*below, strict=True), strict=False):
         if name := cell.strip().casefold():

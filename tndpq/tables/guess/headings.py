@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tndpq.kernel.values import Value
 from tndpq.tables.read.cells import NO_NUMBER, readings
-from tndpq.tables.read.layout import Record, filled, is_repeat, most_of, plain_name
+from tndpq.tables.read.layout import Record, filled, folded_name, is_repeat, most_of
 
 _MOST_HEADINGS = 3
 _FEWEST_CELLS = 4
@@ -31,11 +31,11 @@ class _Fit(Enum):
 
 
 def reads_as_data(records: Sequence[Record], header: Record) -> bool:
-    """Whether this row is more like the rows below it than like their names."""
+    """Return whether this row is more like the rows below it than like their names."""
     header = Record(header.line, header.cells[:_MOST_COLUMNS])
     below = [record.cells[:_MOST_COLUMNS] for record in _below(records, header)]
-    names = set(map(plain_name, header.cells))
-    unlike = [cells for cells in below if not most_of(names.intersection(map(plain_name, cells)), header)]
+    names = set(map(folded_name, header.cells))
+    unlike = [cells for cells in below if not most_of(names.intersection(map(folded_name, cells)), header)]
     others = [cells for cells in below if not is_repeat(cells, header.cells)]
     fits = _fits(header.cells, unlike if len(unlike) > 0.9 * len(others) else others)
     if fits[_Fit.WORD]:
@@ -47,7 +47,7 @@ def reads_as_data(records: Sequence[Record], header: Record) -> bool:
 
 
 def further_headings(records: Sequence[Record], header: Record) -> list[Record]:
-    """The rows right under the header that hold units or labels, and not values."""
+    """Return the rows right under the header that hold units or labels, and not values."""
     below = _below(records, header)
     if len(below) <= _FEWEST_CELLS or any(
         readings(a) and readings(b) for a, b in zip(below[0].cells, below[-1].cells, strict=False)
@@ -74,14 +74,14 @@ def _below(records: Sequence[Record], header: Record) -> list[Record]:
 
 
 def _fits(row: Sequence[str], below: Rows) -> Counter[_Fit]:
-    found = (
-        _fit(plain_name(cell), column) for cell, column in zip(row, zip(*below, strict=False), strict=False)
+    fits = (
+        _fit(folded_name(cell), column) for cell, column in zip(row, zip(*below, strict=False), strict=False)
     )
-    return Counter(filter(None, found))
+    return Counter(filter(None, fits))
 
 
 def _fit(cell: str, column: Sequence[str]) -> _Fit | None:
-    counts = Counter(map(plain_name, column))
+    counts = Counter(map(folded_name, column))
     texts = counts.keys() - NO_NUMBER - {""}
     if not cell or cell in NO_NUMBER or not texts:
         return None
@@ -103,7 +103,7 @@ def _shape(text: str) -> str:
 
 
 def _numbered(row: Sequence[str], below: Rows, beside_names: bool) -> bool:
-    """Whether the row's numbers run as names do: years, ages, cutoffs, or pandas's 0, 1, 2."""
+    """Return whether the row's numbers run as names do: years, ages, cutoffs, or pandas's 0, 1, 2."""
     places = [place for place, cell in enumerate(row) if Value(cell).number is not None]
     numbers = [Value(row[place]).number or 0 for place in places]
     steps = {after - before for before, after in pairwise(numbers)}

@@ -10,7 +10,7 @@ from tndpq.tables.read.cells import DecimalMarks, all_numbers, readings, tidy
 
 
 class GuessedMarks(DecimalMarks):
-    """Empty text stands for a mark in doubt, which is no fault until a number can be read two ways."""
+    """The marks that the numbers show. An undecided one is "", an error only for an ambiguous number."""
 
     def __init__(self, sample: Sequence[Sequence[str]], separator: str) -> None:
         self._sample = dict(enumerate(sample))
@@ -31,12 +31,12 @@ class GuessedMarks(DecimalMarks):
         own, mark = _marks_shown(self._sample.get(column, ())), self._mark(set())
         if written or mark != "." or "," in own:
             ways = {text: readings(text) for text in (*plain, *written) if "." in text or "," in text}
-            own |= {mark for found in ways.values() if len(found) == 1 for mark in found}
+            own |= {mark for numbers in ways.values() if len(numbers) == 1 for mark in numbers}
             mark = self._mark(own)
-            for text, found in sorted(ways.items()):
+            for text, numbers in sorted(ways.items()):
                 settled = mark and (mark in text or (mark == "." and (own or self._shown)))
-                if len(set(found.values())) > 1 and not settled:
-                    raise _two_ways(text, name, found)
+                if len(set(numbers.values())) > 1 and not settled:
+                    raise _two_ways(text, name, numbers)
         mark = "," if "," in own else mark
         if mark:
             self._chosen[column] = mark
@@ -65,13 +65,13 @@ def _column_shows(cells: Sequence[str], mark: str) -> bool:
 
 
 def _marks_shown(texts: Iterable[str]) -> set[str]:
-    """The decimal marks that some of these texts cannot be read without."""
+    """Return the decimal marks that some of these texts cannot be read without."""
     ways = (readings(text) for text in texts if "." in text or "," in text)
-    return {mark for found in ways if len(found) == 1 for mark in found}
+    return {mark for numbers in ways if len(numbers) == 1 for mark in numbers}
 
 
-def _two_ways(text: str, name: str, found: dict[str, str]) -> TndpqError:
-    point, comma = (tidy(Value(found[mark])) for mark in ".,")
+def _two_ways(text: str, name: str, numbers: dict[str, str]) -> TndpqError:
+    point, comma = (tidy(Value(numbers[mark])) for mark in ".,")
     return TndpqError(
         "ambiguous-number",
         f"`{text.strip()}` in `{name}` can be read two ways: "

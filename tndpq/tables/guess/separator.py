@@ -15,7 +15,7 @@ from tndpq.tables.read.stored import Stored
 
 
 def guess_separator(stored: Stored, encoding: str, header: int | None) -> str:
-    """The one that splits the first rows most like a table. Excel's `sep=;` line settles it."""
+    """Return the character that splits the first rows most like a table, or Excel's `sep=`."""
     start = io.StringIO(newline="")
     for line in islice(lines(stored, encoding), (header or 1) - 1, (header or 1) + SAMPLE_ROWS):
         if start.write(line) and start.tell() > 2 * limits.ROW_BYTES:
@@ -36,6 +36,7 @@ def guess_separator(stored: Stored, encoding: str, header: int | None) -> str:
 
 
 def _score(text: str, separator: str) -> tuple[float, ...] | None:
+    """Return how like a table the text is at this separator, most important sign first, or None."""
     rows: list[Record] = []
     try:
         rows.extend(records(io.StringIO(text, newline=""), separator, ""))

@@ -10,7 +10,7 @@ from tndpq.text import name_listing
 
 
 def guess_sheet(book: Any, sheets: list[Any], label: str) -> str:
-    visible = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+    visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names: list[str] = [name for name in visible if len(visible) == 1 or book.get_sheet_by_name(name).end]
     if not names:
         raise TndpqError("data", f"{label} has no sheet with cells in it")

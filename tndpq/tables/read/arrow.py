@@ -11,7 +11,7 @@ _DOUBTFUL = (b"timedelta64", b"pandas.period", b"pandas.interval")
 
 
 def disguised(encoded: bytes) -> list[str]:
-    """The columns of durations, periods and intervals. Other readers take them for plain numbers."""
+    """Return the columns of durations, periods and intervals, which other readers take for numbers."""
     raw = _decoded(encoded)
     # pandas names its types in text, which spares most files the import.
     named = any(kind in raw for kind in _DOUBTFUL)
@@ -33,7 +33,7 @@ def disguised(encoded: bytes) -> list[str]:
 
 
 def zoned(encoded: bytes) -> list[str]:
-    """The columns that hold times in a zone other than UTC. Parquet itself keeps only the instants."""
+    """Return the columns of times in a zone other than UTC. Parquet itself keeps only the instants."""
     raw = _decoded(encoded)
     if find_spec("pyarrow"):
         return [field.name for field in _fields(raw) if re.search(r"tz=(?!UTC\]|\+00:00\])", str(field.type))]
@@ -43,7 +43,7 @@ def zoned(encoded: bytes) -> list[str]:
 
 
 def ordered(encoded: bytes) -> list[str]:
-    """The columns of ordered categories."""
+    """Return the columns of ordered categories."""
     raw = _decoded(encoded)
     named = b'"ordered": true' in raw or b"_PL_ENUM" in raw
     if b"pandas_version" in raw and not named:

@@ -39,11 +39,11 @@ class DecimalMarks:
         self._decimal, self._commas = decimal, commas
 
     def plain(self, column: int) -> str:
-        """The mark of the numbers that an engine may compare by itself."""
+        """Return the mark of the numbers that an engine may compare by itself."""
         return "," if column in self._commas else self._decimal
 
     def in_doubt(self, mark: str, texts: Iterable[str]) -> bool:
-        """Whether these texts put in doubt the numbers that an engine took for plain."""
+        """Return whether these texts show that an engine may have read numbers with the wrong mark."""
         return False
 
     def of(self, column: int, name: str, plain: Sequence[str], written: Sequence[str]) -> str:
@@ -51,7 +51,7 @@ class DecimalMarks:
         return self.plain(column)
 
     def pins(self) -> dict[str, str]:
-        """The options to add, so that the columns read so far are read in the same way again."""
+        """Return the options under which the columns read so far are read in the same way again."""
         return {}
 
 
@@ -68,7 +68,7 @@ class Numbered(Value):
 
 
 def as_number(value: Value) -> Value:
-    """A value's number, spelt as one."""
+    """Return a value's number, spelt as one."""
     return tidy(Value(str(value.number))) if isinstance(value, Numbered) else value
 
 
@@ -82,7 +82,7 @@ class Reading(NamedTuple):
 def read_escaped(
     name: str, texts: Collection[str], missing: Set[Value], distinct: bool, numbered: bool
 ) -> Reading:
-    """Here spaces that were escaped make another spelling of a value.
+    """Read a column of a table that we wrote, in which escaped spaces make another spelling.
 
     In a `numbered` column, a semicolon and the number that puts a value in order follow its text.
     """
@@ -109,7 +109,7 @@ def read_distinct(
     missing: Iterable[Value],
     mark_of: Callable[[list[str], list[str]], str],
 ) -> Reading:
-    """A value for each spelling. What is empty, and what number a text stands for, is as in any column."""
+    """Read a column with a value for each spelling. Empty cells and numbers are told as usual."""
     empty = {value.spelling for value in missing}
     usual = read_column(name, [text for text in texts if text.strip() not in empty], set(), mark_of)
     values = dict.fromkeys(texts, MISSING)
@@ -134,7 +134,7 @@ def reading_of(name: str, values: dict[str, Value], spellings: dict[str, str], n
 def read_column(
     name: str, texts: Collection[str], missing: Set[Value], mark_of: Callable[[list[str], list[str]], str]
 ) -> Reading:
-    """The value of each distinct text. What one means can depend on the others."""
+    """Return the value of each distinct text. What one means can depend on the others."""
     values = {text: Value(text) for text in texts}
     words = {t: v for t, v in values.items() if v.number is None and v and v not in missing}
     absent = {text for text, value in words.items() if value in NO_NUMBER}
@@ -153,7 +153,7 @@ def read_column(
         absent = {text for text in absent if text.strip() in _NAN}
         if kept := {v.spelling for t, v in words.items() if v in _EMPTY_WORDS and t not in absent}:
             remarks.append(f"{_quoted(kept)} is kept as a value; {how_to_drop(min(kept))}")
-        remarks += _doubts(set(words.values()), set(values.values()))
+        remarks += _warnings(set(words.values()), set(values.values()))
     if absent:
         remarks.append(f"{_quoted({text.strip() for text in absent})} is read as missing")
     values.update(dict.fromkeys(absent, MISSING))
@@ -167,8 +167,8 @@ def read_column(
     )
 
 
-def _doubts(words: Set[Value], values: Set[Value]) -> Iterator[str]:
-    """Values that are read as they stand, though they may not be what was meant."""
+def _warnings(words: Set[Value], values: Set[Value]) -> Iterator[str]:
+    """Yield a remark on each value that is read as it stands, though it may not be what was meant."""
     if sums := {word.spelling for word in words & _SUMS}:
         yield f"{_quoted(sums)} is kept as a value; if such rows are sums, leave them out with `where`"
     for word, number in (("true", "1"), ("false", "0")):
@@ -190,7 +190,7 @@ def how_to_drop(text: str) -> str:
 
 
 def _shown(values: dict[str, Value], missing: Set[Value]) -> dict[Value, Value]:
-    """One spelling for each value, whatever the order of the rows."""
+    """Return one spelling for each value, whatever the order of the rows."""
     shown = {value: tidy(value) for value in values.values()}
     if len(shown) < len(values):
         spellings: dict[Value, set[str]] = {v: set() for v, n in Counter(values.values()).items() if n > 1}
@@ -224,19 +224,19 @@ def _quoted(texts: Iterable[str]) -> str:
 
 
 def readings(text: str) -> dict[str, str]:
-    """The number that a text stands for, under each decimal mark that makes it one."""
-    found = {}
+    """Return the number that a text stands for, under each decimal mark that makes it one."""
+    numbers = {}
     for mark, pattern in _WRITTEN.items():
         if match := pattern.fullmatch(text.strip()):
             sign, whole, part, power, percent = match.groups("")
             whole = re.sub("[^0-9]", "", whole)
-            found[mark] = f"{sign.replace('−', '-')}{whole}.{part}e{int(power or 0) - 2 * len(percent)}"
-    return found
+            numbers[mark] = f"{sign.replace('−', '-')}{whole}.{part}e{int(power or 0) - 2 * len(percent)}"
+    return numbers
 
 
 def _number(text: str, mark: str) -> Value:
-    found = readings(text)
-    return Value(found.get(mark) or next(iter(found.values()), text))
+    numbers = readings(text)
+    return Value(numbers.get(mark) or next(iter(numbers.values()), text))
 
 
 def all_numbers(texts: Iterable[str]) -> bool:
@@ -244,7 +244,7 @@ def all_numbers(texts: Iterable[str]) -> bool:
 
 
 def first_text(values: Iterable[Value]) -> Value | None:
-    """The value most to blame for a column not being one of numbers."""
+    """Return the value that best shows why a column is not one of numbers."""
     words = (value for value in values if value and value.number is None)
     return min(words, key=lambda v: (bool(readings(v.spelling)), v in NO_NUMBER, v), default=None)
 

@@ -15,7 +15,7 @@ NAME_ENCODING = f"save it as UTF-8, or name its encoding: {both_forms('encoding'
 
 
 def lines(stored: Stored, encoding: str, longest: int | None = None) -> Iterator[str]:
-    """The file's lines, with their ends, whichever those are."""
+    """Yield the file's lines, with their ends, whichever those are."""
     longest = longest or limits.ROW_BYTES
     with stored.content.open(encoding=encoding, errors="surrogateescape", newline="") as file:
         for number in count(1):
@@ -37,7 +37,7 @@ def lines(stored: Stored, encoding: str, longest: int | None = None) -> Iterator
 
 
 def records(text: Iterator[str], separator: str, label: str) -> Iterator[Record]:
-    """Strict CSV, but for spaces around a quoted field."""
+    """Yield the records of strict CSV, allowing only spaces around a quoted field."""
     csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES))
     mark, start = re.escape(separator), 1
     padded = re.compile(rf'((?:^|{mark}) *+"(?:[^"]|"")*+") *(?={mark}|[\r\n]|$)')
@@ -63,7 +63,7 @@ def records(text: Iterator[str], separator: str, label: str) -> Iterator[Record]
 
 
 def file_records(stored: Stored, encoding: str, separator: str, header: int | None) -> Iterator[Record]:
-    """Every record but Excel's `sep=;`."""
+    """Yield every record of a file but Excel's `sep=;`."""
     text = lines(stored, encoding)
     if header:  # A title need not be well-formed CSV.
         text = chain((line.replace('"', "") for line in islice(text, header - 1)), text)

@@ -22,7 +22,7 @@ class Formula(NamedTuple):
 
 
 def uncalculated(path: str, sheet: str, notes: list[str]) -> list[Formula]:
-    """The last formula of each column in which none has a result other than 0."""
+    """Return the last formula of each column in which none has a result other than 0."""
     last, calculated = dict[int, Formula](), set[int]()
     with ZipFile(path) as archive:
         part = _marked_part(archive, sheet)
@@ -37,31 +37,31 @@ def uncalculated(path: str, sheet: str, notes: list[str]) -> list[Formula]:
 
 
 def _marked_part(archive: ZipFile, sheet: str) -> str | None:
-    """The sheet's file, if the workbook asks to be calculated on opening."""
+    """Return the name of the sheet's file, if the workbook asks to be calculated on opening."""
     parts = {name.lower(): name for name in archive.namelist()}
     folder, file = posixpath.split(min((name for name in parts if name.endswith("workbook.xml")), key=len))
     book = ElementTree.fromstring(archive.read(parts[posixpath.join(folder, file)]))
-    if not any(each.get("fullCalcOnLoad") in ("1", "true") for each in book.iterfind("{*}calcPr")):
+    if not any(element.get("fullCalcOnLoad") in ("1", "true") for element in book.iterfind("{*}calcPr")):
         return None
-    entry = next(each for each in book.iterfind("{*}sheets/{*}sheet") if each.get("name") == sheet)
+    entry = next(element for element in book.iterfind("{*}sheets/{*}sheet") if element.get("name") == sheet)
     link = next(value for key, value in entry.items() if key.endswith("}id"))
     links = ElementTree.fromstring(archive.read(parts[posixpath.join(folder, "_rels", f"{file}.rels")]))
-    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    target = next(element.attrib["Target"] for element in links if element.get("Id") == link)
     return parts[posixpath.normpath(posixpath.join(folder, target)).lstrip("/").lower()]
 
 
 def found_in(archive: ZipFile, part: str, patterns: Collection[bytes]) -> set[bytes]:
-    """Those of these short patterns that a part holds. It is much quicker than parsing a sheet."""
-    found, tail = set[bytes](), b""
+    """Return those of these short patterns that a part holds. It is much quicker than parsing a sheet."""
+    present, tail = set[bytes](), b""
     with archive.open(part) as content:
-        while len(found) < len(patterns) and (chunk := content.read(CHUNK)):
-            found.update(pattern for pattern in patterns if re.search(pattern, tail + chunk))
+        while len(present) < len(patterns) and (chunk := content.read(CHUNK)):
+            present.update(pattern for pattern in patterns if re.search(pattern, tail + chunk))
             tail = chunk[-20:]
-    return found
+    return present
 
 
 def _formulas(archive: ZipFile, part: str) -> Iterator[tuple[Formula, str]]:
-    """Each with its saved result. A row or a cell that gives no address follows the one before."""
+    """Yield each formula with its saved result. A row or cell with no address follows the one before."""
     line = 0
     with archive.open(part) as content:
         for _, row in ElementTree.iterparse(content):

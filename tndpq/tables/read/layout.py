@@ -29,10 +29,10 @@ def filled(cells: Sequence[str]) -> int:
 
 
 def is_repeat(cells: Sequence[str], header: Sequence[str]) -> bool:
-    return len(cells) == len(header) and all(map(eq, map(plain_name, cells), map(plain_name, header)))
+    return len(cells) == len(header) and all(map(eq, map(folded_name, cells), map(folded_name, header)))
 
 
-def plain_name(name: str) -> str:
+def folded_name(name: str) -> str:
     return name.lstrip("\ufeff").strip().casefold()
 
 
@@ -56,7 +56,7 @@ def header_at(records: Sequence[Record], line: int, label: str) -> Record:
 
 
 def numbered_header(records: Sequence[Record], above: int, label: str) -> Record:
-    """Names for a file that has none, as if they stood on line 0. Its rows start after the line `above`."""
+    """Return names for a file that has none, as if on line 0. Its rows start after the line `above`."""
     row = next((cells for line, cells in records if line > above and filled(cells)), None)
     if row is None:
         raise TndpqError("data", f"{label} is empty")
@@ -89,14 +89,14 @@ def sample_columns(records: Sequence[Record], header: Record, headings: int) -> 
 
 
 def telling_names(header: Record, sample: Sequence[Sequence[str]]) -> set[str]:
-    """The names by which a header is known further down: those that no ordinary row of the sample holds."""
-    names = {name for name in map(plain_name, header.cells) if name and not readings(name)}
-    held = (names.intersection(map(plain_name, cells)) for cells in zip(*sample, strict=True))
-    return names.difference(*(each for each in held if not most_of(each, header)))
+    """Return the names that give away a repeated header: those that no ordinary row holds."""
+    names = {name for name in map(folded_name, header.cells) if name and not readings(name)}
+    held = (names.intersection(map(folded_name, cells)) for cells in zip(*sample, strict=True))
+    return names.difference(*(in_row for in_row in held if not most_of(in_row, header)))
 
 
 def most_of(names: Set[str], header: Record) -> bool:
-    """Whether these are most of the header's names, and more than one."""
+    """Return whether these are most of the header's names, and more than one."""
     return len(names) > max(1, filled(header.cells) / 2)
 
 
@@ -114,7 +114,7 @@ def write_clean(
     In a `literal` file no row is a repeated header or totals. A row of most of the `names` is an error.
     """
     width, repeats, tidying = len(header.cells), 0, not literal and len(header.cells) > 1
-    second = plain_name(header.cells[1]) if tidying else None
+    second = folded_name(header.cells[1]) if tidying else None
     needed = max((place + 1 for place, name in enumerate(header.cells) if name.strip(BLANK)), default=0)
     last, blanks, extra, notes = Record(0, []), 0, 0, list[Note]()
     last_row, above, headings = options.totals, max(header.line, options.headings), list[list[str]]()
@@ -138,8 +138,8 @@ def write_clean(
                 repeats += 1
             elif (
                 tidying
-                and (plain_name(cells[1]) in names or plain_name(cells[-1]) in names)
-                and most_of(names.intersection(map(plain_name, cells)), header)
+                and (folded_name(cells[1]) in names or folded_name(cells[-1]) in names)
+                and most_of(names.intersection(map(folded_name, cells)), header)
             ):
                 raise _other_header(record, label)
             elif not cells[0].strip(BLANK) and not filled(cells):

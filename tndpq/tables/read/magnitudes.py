@@ -23,7 +23,7 @@ _INTERVAL = re.compile(r"[(\[]([^,]+), ?([^,]+)[)\]]")
 
 
 def _amount(text: str) -> tuple[str, str] | None:
-    """The currency and the number, as they are written. Brackets mean a negative amount."""
+    """Return the currency and the number, as they are written. Brackets mean a negative amount."""
     if not (match := _AMOUNT.fullmatch(text)):
         return None
     outer, minus, before, inner, after, digits, sign = match.groups("")
@@ -34,24 +34,24 @@ def _amount(text: str) -> tuple[str, str] | None:
 
 
 def amounts(values: Collection[Value], mark_of: Callable[[list[str], list[str]], str]) -> Numbers | None:
-    """If all are amounts of one currency, or bare numbers beside those. Raises if a mark is in doubt."""
-    found = dict[Value, tuple[str, str]]()
+    """Return the numbers, if all are amounts of one currency or bare. An ambiguous mark is an error."""
+    parsed = dict[Value, tuple[str, str]]()
     for value in values:
         if not (parts := ("", value.spelling) if readings(value.spelling) else _amount(value.spelling)):
             return None
-        found[value] = parts
-    if len(currencies := {currency for currency, _ in found.values()} - {""}) != 1:
+        parsed[value] = parts
+    if len(currencies := {currency for currency, _ in parsed.values()} - {""}) != 1:
         return None
-    ways = {number: readings(number) for _, number in found.values()}
+    ways = {number: readings(number) for _, number in parsed.values()}
     written = list(ways)
-    if all(len(each) > 1 for each in ways.values()):
+    if all(len(by_mark) > 1 for by_mark in ways.values()):
         # No cell shows the mark. Money has no three decimals, so `€1.200` must not pass for 1.2.
         points = any("." in number for number in ways)
         written += ["0.5", "0,5"] if points else ["0.5"] if currencies <= _WITH_POINTS else []
     mark = mark_of([], written) or "."
-    if not all(mark in each for each in ways.values()):
+    if not all(mark in by_mark for by_mark in ways.values()):
         return None
-    return {value: Decimal(ways[number][mark]) for value, (_, number) in found.items()}
+    return {value: Decimal(ways[number][mark]) for value, (_, number) in parsed.items()}
 
 
 def may_be_dates(values: Collection[Value]) -> bool:
@@ -75,13 +75,13 @@ def days(dates: Mapping[Value, Value]) -> Numbers:
 
 def seconds(values: Collection[Value]) -> Numbers | None:
     """If all are durations or times of day."""
-    found = Numbers()
+    durations = Numbers()
     for value in values:
         if not (match := _DURATION.fullmatch(value)):
             return None
         whole_days, hours, minutes, rest = map(Decimal, match.groups("0"))
-        found[value] = ((whole_days * 24 + hours) * 60 + minutes) * 60 + rest
-    return found
+        durations[value] = ((whole_days * 24 + hours) * 60 + minutes) * 60 + rest
+    return durations
 
 
 def lower_ends(values: Collection[Value]) -> Numbers | None:

@@ -12,7 +12,7 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 class Merge(NamedTuple):
-    """Its first and last lines, from 1, and its first column, from 0."""
+    """A merged cell's first and last lines, from 1, and its first column, from 0."""
 
     line: int
     last: int
@@ -20,7 +20,7 @@ class Merge(NamedTuple):
 
 
 def merges_in_ods(path: str, sheet: str) -> Iterator[Merge]:
-    """calamine does not read these."""
+    """Yield the merged cells of an OpenDocument sheet, which calamine does not read."""
     with ZipFile(path) as archive:
         if not found_in(archive, "content.xml", [b"-spanned="]):
             return
@@ -44,7 +44,7 @@ def _count(element: ElementTree.Element, what: str) -> int:
 
 
 def filled_down(records: Iterable[Record], merges: Sequence[Merge]) -> Iterator[Record]:
-    """Each row has the values of the cells that reach down into it. One with none of its own stays empty."""
+    """Yield each row with the values of the cells that reach down into it. An empty row stays empty."""
     starting: dict[int, list[Merge]] = {}
     for merge in merges:
         starting.setdefault(merge.line, []).append(merge)
@@ -56,6 +56,6 @@ def filled_down(records: Iterable[Record], merges: Sequence[Merge]) -> Iterator[
             for merge, text in reaching:
                 cells[merge.column] = text
         reaching += [
-            (each, cells[each.column]) for each in starting.get(line, ()) if 0 <= each.column < len(cells)
+            (merge, cells[merge.column]) for merge in starting.get(line, ()) if 0 <= merge.column < len(cells)
         ]
         yield Record(line, cells)

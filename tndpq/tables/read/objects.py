@@ -16,7 +16,7 @@ _Numbered = Iterable[tuple[int, dict[str, object]]]
 
 
 def json_records(stored: Stored, encoding: str, whole: bool) -> Iterator[Record]:
-    """First the header, which is every key that any row has. A `whole` file is one JSON value."""
+    """Yield a header of every key that any row has, and then the rows. A `whole` file is one value."""
     rows: Callable[[], _Numbered] = partial(_objects, stored, encoding)
     if whole:
         rows = partial(enumerate, _table(stored, encoding), 1)
@@ -65,7 +65,7 @@ def _table(stored: Stored, encoding: str) -> list[dict[str, object]]:
 
 
 def _rows(table: Any) -> list[Any]:
-    """A list of objects, an object of lists, or any of pandas's layouts that name the columns."""
+    """Return the rows of a list of objects, an object of lists, or any pandas layout that names columns."""
     match table:
         case list():
             return table

@@ -19,7 +19,7 @@ _OF_A_WORKBOOK = ("[Content_Types].xml", "content.xml", "xl/workbook.xml")
 
 @contextmanager
 def unpacked(file: Path, start: bytes, label: str) -> Iterator[IO[bytes] | BufferedIOBase | None]:
-    """What the file packs, or None if it is a table itself."""
+    """Open what the file packs, or give None if it is a table itself."""
     if start.startswith(b"\x1f\x8b"):
         import gzip
 
@@ -63,7 +63,7 @@ def partition_keys(part: str) -> list[str]:
 
 
 def parquet_parts(folder: Path) -> list[str]:
-    """The paths of a folder's parts within it, sorted."""
+    """Return the paths of a folder's parts within it, sorted."""
 
     def refuse(problem: OSError) -> None:
         raise problem

@@ -56,7 +56,7 @@ class Stored:
 
     @cached_property
     def folder(self) -> Path:
-        """A private folder for copies, which goes when the table does."""
+        """A private folder for copies, which is removed with the table."""
         TEMPORARY.add(folder := Path(tempfile.mkdtemp(prefix="tndpq-")))
         weakref.finalize(self, discard, folder)
         return folder
@@ -93,7 +93,10 @@ class Stored:
                     out.write(chunk)
 
     def require_unchanged(self) -> None:
-        """Time stamps are coarse, so a file small enough to be read within one tick is hashed again."""
+        """Refuse a file that changed while it was read.
+
+        Time stamps are coarse, so a file small enough to be read within one tick is hashed again.
+        """
         digest = self.sha256
         try:
             small = self._stamp[0] <= _HASH_AGAIN_BYTES
@@ -106,16 +109,18 @@ class Stored:
 
     def _stat(self) -> tuple[int, ...]:
         files = [self._file / part for part in parquet_parts(self._file)] if self.parts else [self._file]
-        found = list(map(os.stat, files))
-        marks = (mark for each in found for mark in (each.st_mtime_ns, each.st_ctime_ns, each.st_ino))
-        return sum(each.st_size for each in found), *marks
+        statuses = list(map(os.stat, files))
+        marks = (
+            mark for status in statuses for mark in (status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        )
+        return sum(status.st_size for status in statuses), *marks
 
     def _hash(self) -> None:
         with suppress(OSError):  # `sha256` tries again, and reports.
             self._digest = self._hash_now()
 
     def _hash_now(self) -> str:
-        """A folder's is that of the lines that `sha256sum` prints for its parts, in order."""
+        """Return the SHA-256. A folder's is that of the lines that `sha256sum` prints for its parts."""
         if not self.parts:
             return _digest(self._file)
         listed = "".join(f"{_digest(self._file / part)}  {part}\n" for part in self.parts)

@@ -9,7 +9,7 @@ _TWO_WAYS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 
 
 def number_text(text: str) -> str:
-    """A typed number's digits, with a zero added if its point might pass for a thousands separator."""
+    """Return a typed number's digits, with a zero added if its point might mark thousands."""
     return text + "0" if _TWO_WAYS.fullmatch(text) else text
 
 

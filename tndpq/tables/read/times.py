@@ -39,7 +39,10 @@ class Dates(NamedTuple):
 def read_dates(
     name: str, texts: Collection[str], missing: Set[Value], style: str | None, keep_zones: bool
 ) -> Dates:
-    """`style` is what the option `dates` says of this column. Without `keep_zones`, times go to UTC."""
+    """Return each text's date or time. Without `keep_zones`, times go to UTC.
+
+    `style` is what the option `dates` says of this column.
+    """
     values = {text: Value(text) for text in texts}
     absent = {text for text, value in values.items() if value in NO_NUMBER or value == "nat"}
     filled = sorted(t for t, value in values.items() if value and value not in missing and t not in absent)
@@ -57,15 +60,15 @@ def read_dates(
         if number is not None and style in EPOCH_UNITS:
             iso = _since_1970(number, style)
         else:
-            iso = (found := _day(day, style or shown)) and found + clock + zone
+            iso = (iso_day := _day(day, style or shown)) and iso_day + clock + zone
         span = span_of(iso or text.strip())
         if span is None:
             raise _no_date(name, values[text], day, style)
         span = span if keep_zones else span._replace(offset=None)
         local |= bool(span.offset)
         if not any(
-            each and each.start <= span.beside(each).start and span.beside(each).end <= each.end
-            for each in dropped
+            period and period.start <= span.beside(period).start and span.beside(period).end <= period.end
+            for period in dropped
         ):
             read[text] = Value(text.strip().upper() if span.is_period else time_text(span.start, span.offset))
             spellings[text] = read[text].spelling
@@ -83,7 +86,7 @@ def read_dates(
         remarks.append(kept if local else f"times with a zone are read in UTC{others}")
     if shown:
         remarks.append(f"dates are read with the {'day' if shown == 'dmy' else 'month'} first")
-    if short := {found: days[day] for day in days if (found := _of_short_year(day, style))}:
+    if short := {iso_day: days[day] for day in days if (iso_day := _of_short_year(day, style))}:
         _require_century(name, short)
         remarks.append("years of two digits are read as 1969 to 2068")
     if absent:
@@ -93,19 +96,19 @@ def read_dates(
 
 
 def holds_days(texts: Iterable[str]) -> bool:
-    """Whether any of these is a day or a time, in some order."""
+    """Return whether any of these is a day or a time, in some order."""
     days = {_split(text)[0] for text in texts}
     return any(_day(day, "dmy") or _day(day, "mdy") for day in days if re.search("[0-9]{4}", day))
 
 
 def holds_no_dates(texts: Collection[str]) -> bool:
-    """Whether `2011-12` is mere text here: among its like, such as seasons, or among words."""
+    """Return whether `2011-12` is mere text here: among its like, such as seasons, or among words."""
     alike = any(re.fullmatch("[0-9]{4}-[0-9]{2}", text.strip()) for text in texts)
     return not holds_days(texts) and (alike or not any(re.search("[0-9]", text) for text in texts))
 
 
 def _split(text: str) -> tuple[str, str, str]:
-    """A cell's day as it is written, and its time and zone as ISO 8601 writes them."""
+    """Return a cell's day as it is written, and its time and zone as ISO 8601 writes them."""
     text = text.strip().upper()
     if len(text) > 80:
         return "", "", ""
@@ -136,7 +139,7 @@ def _day(text: str, order: str | None) -> str | None:
 
 
 def _order_shown(name: str, days: dict[str, str]) -> str | None:
-    """The one order in which all the days can be read, if any day needs an order. Each comes with a cell."""
+    """Return the one order in which all the days can be read, if any needs one. `days` gives cells."""
     ways = {
         cell: (_day(day, "dmy"), _day(day, "mdy"))
         for day, cell in days.items()
@@ -160,7 +163,7 @@ def _order_shown(name: str, days: dict[str, str]) -> str | None:
 
 
 def _half_converted(name: str, days: dict[str, str], order: str | None) -> str | None:
-    """A spreadsheet of the other order swaps the day and month where it can, and leaves the rest as text."""
+    """Return a warning if a spreadsheet seems to have swapped day and month wherever it could."""
     typed = [day for day in days if re.fullmatch("[0-9]{4}-[0-9]{2}-[0-9]{2}", day)]
     left = [day for day in days if _day(day, order) and not _day(day, None)]
     swapped = [day for day in typed if day[5:7] != day[8:]]
@@ -179,14 +182,14 @@ def _of_short_year(day: str, style: str | None) -> str | None:
 
 
 def _require_century(name: str, cells: dict[str, str]) -> None:
-    """Dates of birth run across 1969, and the oldest people would be read as the youngest."""
+    """Refuse short years on both sides of 1969, where the oldest people would be the youngest."""
     if (first := min(cells)) < "2000" and (last := max(cells)) >= "2050":
         message = f"in `{name}`, `{cells[first]}` would be in {first[:4]}, but `{cells[last]}` in {last[:4]}"
         raise TndpqError("ambiguous-date", message, "write years with four digits", about=("variable", name))
 
 
 def _require_unit(name: str, cells: Iterable[Value], unit: str) -> None:
-    """Under too small a unit, any count lands beside the start of 1970."""
+    """Refuse a unit so small that every count lands beside the start of 1970."""
     counts = [abs(cell.number) for cell in cells if cell.number]
     if counts and max(counts) < 365 * 86_400 * EPOCH_UNITS[unit]:
         message = f"under `dates {unit}`, all the numbers in `{name}` would be within a year of 1970-01-01"

@@ -14,13 +14,13 @@ _FILLER = ("", "-", "–", "—")
 
 
 def label(cells: Sequence[str]) -> str | None:
-    """The word that makes this row look like totals, if its other cells are numbers or empty."""
+    """Return the word that makes this row look like totals, if its other cells are numbers or empty."""
     words = {cell.strip().rstrip(":") for cell in cells if cell.strip() not in _FILLER and not readings(cell)}
     return word if len(words) == 1 and LABEL.fullmatch(word := words.pop()) else None
 
 
 def adds_up(last: Sequence[str], rows: Iterable[Sequence[str]]) -> bool:
-    """Whether some cell is its column's sum, or the count of rows, and is too large to be one more value."""
+    """Return whether a cell is its column's sum, or the count of rows, and too large to be a value."""
     claims = {(place, mark): n for place, cell in enumerate(last) for mark, n in _numbers(cell).items()}
     sums, largest, count = dict.fromkeys(claims, Decimal(0)), dict.fromkeys(claims, Decimal(0)), 0
     labels = {place: cell for place, cell in enumerate(last) if LABEL.match(cell.strip())}
@@ -45,5 +45,5 @@ def _rounding(number: Decimal) -> Decimal:
 
 
 def _numbers(cell: str) -> dict[str, Decimal]:
-    found = {mark: Decimal(text) for mark, text in readings(cell).items()}
-    return {mark: number for mark, number in found.items() if abs(number.adjusted()) < 1000}
+    numbers = {mark: Decimal(text) for mark, text in readings(cell).items()}
+    return {mark: number for mark, number in numbers.items() if abs(number.adjusted()) < 1000}

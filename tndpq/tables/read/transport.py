@@ -11,10 +11,10 @@ _HEADER = re.compile(rb"HEADER RECORD\*{7}(MEMBER|MEMBV8|OBS|OBSV8) +HEADER RECO
 
 
 def require_one_whole_member(stored: Stored, row_bytes: int) -> None:
-    """A further data set would be read as rows of the first, and a cut would lose rows without a word."""
+    """Refuse a second data set, which would be read as rows of the first, and a cut file."""
     with stored.content.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
         headers = [
-            (each[1], each.start()) for each in _HEADER.finditer(content) if each.start() % _RECORD == 0
+            (match[1], match.start()) for match in _HEADER.finditer(content) if match.start() % _RECORD == 0
         ]
         if (members := sum(kind.startswith(b"MEMB") for kind, _ in headers)) > 1:
             message = f"{stored.label} is a SAS library of {members} data sets, and only one can be read"

@@ -45,7 +45,7 @@ class Sheet(NamedTuple):
 
 
 def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
-    """`chooser` names the function that the reader asks if no `sheet` is given."""
+    """Read a sheet in a process of its own. If none is given, it asks the function named `chooser`."""
     copy = stored.folder / "sheet"
     task = [list(map(str, sys.path)), str(stored.content), stored.label, sheet, chooser, str(copy)]
     command = [sys.executable, "-I", "-c", _READER]
@@ -59,8 +59,8 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
     outcome = json.loads(ran.stdout)
     if "error" in outcome:
         raise TndpqError(*outcome["error"])
-    formulas = [Formula(*each) for each in outcome["formulas"]]
-    merges = [Merge(*each) for each in outcome["merges"]]
+    formulas = [Formula(*fields) for fields in outcome["formulas"]]
+    merges = [Merge(*fields) for fields in outcome["merges"]]
     return Sheet(outcome["name"], list(map(Remark, outcome["notes"])), _records(copy), formulas, merges)
 
 
@@ -78,27 +78,29 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
         resource.setrlimit(resource.RLIMIT_AS, (limits.WORKBOOK_MEMORY, limits.WORKBOOK_MEMORY))
     notes: list[str] = []
     try:
-        found = _read_sheet(path, label, sheet, chooser, notes)
+        worksheet = _read_sheet(path, label, sheet, chooser, notes)
     except TndpqError as error:
         print(json.dumps({"error": error.args}))
         return
     with open(copy, "w") as out:
-        for line, cells in enumerate(found.to_python(skip_empty_area=True), (found.start or [0])[0] + 1):
+        for line, cells in enumerate(
+            worksheet.to_python(skip_empty_area=True), (worksheet.start or [0])[0] + 1
+        ):
             print(json.dumps([line, list(map(_text, cells))]), file=out)
-    first = found.start[1] if found.start else 0
-    unsaved = uncalculated(path, found.name, notes) if _is_xlsx(path) else []
-    formulas = [each._replace(column=each.column - first) for each in unsaved]
-    merges = [each._replace(column=each.column - first) for each in _merges(path, found)]
-    print(json.dumps({"name": found.name, "notes": notes, "formulas": formulas, "merges": merges}))
+    first = worksheet.start[1] if worksheet.start else 0
+    unsaved = uncalculated(path, worksheet.name, notes) if _is_xlsx(path) else []
+    formulas = [formula._replace(column=formula.column - first) for formula in unsaved]
+    merges = [merge._replace(column=merge.column - first) for merge in _merges(path, worksheet)]
+    print(json.dumps({"name": worksheet.name, "notes": notes, "formulas": formulas, "merges": merges}))
 
 
 def _text(cell: object) -> str:
-    """A workbook has no whole numbers, only floats."""
+    """Return a cell as text. A workbook has only floats, so a whole one loses its point."""
     return text_of(int(cell) if type(cell) is float and cell.is_integer() and abs(cell) < 1e15 else cell)
 
 
 def _parts(path: str) -> list[zipfile.ZipInfo]:
-    """An xls file is no zip archive, and has none."""
+    """Return the files in a workbook's archive. An xls file is no zip archive, and has none."""
     with open(path, "rb") as file:
         if file.read(2) != b"PK":
             return []
@@ -127,20 +129,20 @@ def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: l
         raise _too_large(f"{label} unpacks to more", f"{limits.WORKBOOK_BYTES >> 20} MiB")
     with open(path, "rb") as file:
         book = CalamineWorkbook.from_filelike(file)
-    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    sheets = [metadata for metadata in book.sheets_metadata if metadata.typ == SheetTypeEnum.WorkSheet]
     if sheet is None:
         sheet = str(resolve_name(chooser)(book, sheets, label))
         if len(sheets) > 1:
             notes.append(f"the sheet `{sheet}` is read; the others are empty or hidden")
-    name = _named(sheet, [each.name for each in sheets], label)
+    name = _named(sheet, [metadata.name for metadata in sheets], label)
     try:
-        found = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
+        worksheet = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
     except TypeError:  # Older versions always load them, and have no such keyword.
-        found = book.get_sheet_by_name(name)
-    if found.height * found.width > limits.SHEET_CELLS:
-        raise _too_large(f"the sheet `{found.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
+        worksheet = book.get_sheet_by_name(name)
+    if worksheet.height * worksheet.width > limits.SHEET_CELLS:
+        raise _too_large(f"the sheet `{worksheet.name}` spans more cells", f"{limits.SHEET_CELLS:,}")
     notes += _unread_cells(path) if _is_xlsx(path) else []
-    return found
+    return worksheet
 
 
 def _merges(path: str, sheet: Any) -> list[Merge]:
@@ -150,11 +152,11 @@ def _merges(path: str, sheet: Any) -> list[Merge]:
 
 
 def _unread_cells(path: str) -> list[str]:
-    """The reader gives these as empty, without a word."""
+    """Return notes on the kinds of cell that the reader silently gives as empty."""
     with zipfile.ZipFile(path) as archive:
         sheets = [name for name in archive.namelist() if re.search(r"worksheets/[^/]*\.xml$", name)]
-        found = {_UNREAD[pattern] for name in sheets for pattern in found_in(archive, name, _UNREAD)}
-    return [f"the workbook has {what}; such cells are read as empty" for what in sorted(found)]
+        kinds = {_UNREAD[pattern] for name in sheets for pattern in found_in(archive, name, _UNREAD)}
+    return [f"the workbook has {what}; such cells are read as empty" for what in sorted(kinds)]
 
 
 def _too_large(what: str, limit: str) -> TndpqError:
