@@ -52,6 +52,7 @@ pins: .venv-uv/ready
 
 bench: .venv-bench/ready .venv-peers/ready compiled
 	.venv-bench/bin/python -m benchmarks.speed --peers .venv-peers/bin/python $(ONLY)
+	$(if $(ONLY),,.venv-bench/bin/python -m benchmarks.scaling)
 	$(if $(ONLY),,$(MAKE) bench-models)
 
 bench-models: .venv-models/ready compiled

@@ -40,7 +40,7 @@ def process(*command: object) -> Run:
         child = subprocess.Popen([str(word) for word in command], stdout=out)
         _, status, usage = os.wait4(child.pid, 0)
         seconds, child.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        if child.returncode not in ((0, 1, 3) if "verify" in command else (0,)):
+        if child.returncode not in ((0, 1, 3) if {"verify", "compare"} & {*command} else (0,)):
             sys.exit(f"{command} exited {child.returncode}")
         out.seek(0)
         return Run(out.read(), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
@@ -117,7 +117,7 @@ def show(rows: Iterator[Row]) -> None:
 def check(_: str) -> Iterator[Row]:
     small = [TNDPQ, "check", HERE.parent / "proofs" / "loan.tndpq"]
     ours, lark = in_turn(21, small, [sys.executable, "-c", "import lark"])
-    yield slower("`check`, a small proof", ours, "`import lark`", lark, 3)
+    yield slower("`check`, a small proof", ours, "`import lark`", lark, 2.5)
     long, short = made("steps.tndpq", 100_000), made("steps.tndpq", 10_000)
     parse = [sys.executable, HERE / "sides.py", "parse", long]
     ours, parsed, tenth = in_turn(3, [TNDPQ, "check", long], parse, [TNDPQ, "check", short])
