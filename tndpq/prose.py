@@ -78,3 +78,8 @@ def quoted(name: object) -> Prose:
 def aside(flags: str) -> Prose:
     """Return ` (--flag)`, which a report leaves out."""
     return Prose(f" ({flags})", "")
+
+
+def option(flag: str) -> Prose:
+    """Return a flag, which a report calls by its name."""
+    return Prose(flag, f"the “{flag.lstrip('-').replace('-', ' ')}” option")
