@@ -44,6 +44,7 @@ def fitted(name: str) -> Path:
     from sklearn.preprocessing import OrdinalEncoder
     from xgboost import XGBClassifier
 
+    from tndpq.models.loading.load import load_model
     from tndpq.models.translations import Opaque, translate
 
     rows = pd.read_csv(Path(os.environ["TNDPQ_DATA"]) / "adult.csv", skipinitialspace=True)
@@ -56,7 +57,9 @@ def fitted(name: str) -> Path:
     }[name]
     texts = list(rows.select_dtypes(exclude="number"))
     coder = make_column_transformer((OrdinalEncoder(), texts), remainder="passthrough")
-    translation = translate(make_pipeline(coder, model).fit(rows, rich), rows=rows)
+    translation = translate(load_model(make_pipeline(coder, model).fit(rows, rich)))
+    if not isinstance(translation, Opaque):
+        translation = translation.compare(rows) or translation
     if isinstance(translation, Opaque):
         sys.exit(f"{name} is opaque because {translation.reason}")
     INPUTS.mkdir(parents=True, exist_ok=True)

@@ -82,10 +82,10 @@ def confirmer(model: Any, trust: Sequence[str] = ()) -> Callable[[CheckedFile], 
             raise TndpqError("usage", "--trust is about a model's file", "add --model, or leave it out")
         return lambda checked: checked
     require_models()
-    from tndpq.models.loading.plain import any_model
+    from tndpq.models.loading.load import load_model
     from tndpq.models.provenance.confirming import confirmed
 
-    return partial(confirmed, model=any_model(model, trust))
+    return partial(confirmed, model=load_model(model, trust))
 
 
 def require_models() -> None:

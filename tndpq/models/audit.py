@@ -16,8 +16,8 @@ from tndpq.auditing.verify import Audit
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import Claim
 from tndpq.kernel.reservations import Reservation
-from tndpq.models.asking.answers import Answers, Model
-from tndpq.models.asking.queries import answers_of, replies
+from tndpq.models.asking.answers import Answers
+from tndpq.models.asking.queries import ask_twins, row_answers
 from tndpq.models.asking.synthetic_inputs import tried_ranges
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Cases
@@ -27,8 +27,8 @@ from tndpq.models.everywhere.findings import by_answers, gated, proved_finding, 
 from tndpq.models.everywhere.global_verification import GlobalVerification, survey_alone, survey_with_table
 from tndpq.models.findings import Judge, worded
 from tndpq.models.further import strangers_to, tried_further
-from tndpq.models.loading.classes import with_class_names
-from tndpq.models.loading.plain import any_model
+from tndpq.models.loading.load import load_model
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs, require_no_probabilities
@@ -70,24 +70,19 @@ class ModelAudit:
 def audit_model(data: Any, given: Any, spec: TableSpec, request: Request) -> ModelAudit:
     """`spec` has no target, since the model supplies it."""
     _require_meaningful(spec, request, data is not None)
-    model, ranges = any_model(given, request.trust), dict(spec.ranges)
+    model, ranges = load_model(given, request.trust), dict(spec.ranges)
     if (names := ranges.pop(request.target, ())) and not model.unnamed_classes:
         raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
-    model, spec = with_class_names(model, names), replace(spec, ranges=ranges)
+    model, spec = model.with_class_names(names), replace(spec, ranges=ranges)
     if data is None:
         return _without_table(model, spec, replace(request, everywhere=True))
     casting = ColumnRoles(request.target, request.protected, request.given, request.inputs)
     prepared = prepare_inputs(data, model, spec, casting)
     twins, label = prepared.twins, unused(f"{request.target}_label", prepared.source.has)
-    reply = replies(model, twins)
-    answers = answers_of(twins, reply)
-    actual = prepared, answers
-    if not twins.as_given.all():  # Some rows' own codes are no twin's, so the model is asked about those too.
-        held = prepare_inputs(data, model, spec, replace(casting, given=(*request.given, *twins.roles.coded)))
-        actual = held, answers_of(held.twins, replies(model, held.twins))
-    cases = Cases(twins, answers, request, label, (actual[0].twins, actual[1]))
+    answers = ask_twins(model, twins)
+    cases = Cases(twins, answers, request, label, row_answers(model, twins, answers))
     use = ClassUse(favourable=request.favourable)
-    require_named_classes(prepared, request.target, reply, cases.answers, use)
+    require_named_classes(prepared, request.target, cases.answers, use)
     _require_tolerable(request, cases.answers.kind == "numbers")
     survey = survey_with_table(model, cases, spec)
     if isinstance(survey, GlobalVerification) and _is_settled(survey, cases):
@@ -96,10 +91,10 @@ def audit_model(data: Any, given: Any, spec: TableSpec, request: Request) -> Mod
     else:
         _require_bounded_numbers(cases)
         cases, met = tried_further(
-            prepared, cases, reply, survey if isinstance(survey, GlobalVerification) else None
+            prepared, cases, survey if isinstance(survey, GlobalVerification) else None
         )
         audited = _on_rows(prepared, cases, met, survey, spec)
-    return replace(audited, answered=(replace(actual[0], reservations=of_decisions(twins, met)), actual[1]))
+    return replace(audited, answered=(replace(prepared, reservations=of_decisions(twins, met)), cases.actual))
 
 
 def _is_settled(survey: GlobalVerification, cases: Cases) -> bool:
@@ -254,7 +249,7 @@ def _asked(prepared: PreparedInputs, cases: Cases, met: KnownCategories) -> Aske
             for name, by in twins.roles.coded.items()
             if name in twins.roles.inputs and name not in twins.roles.dropped
         },
-        unknown={each.input: [*map(str, each.cells)] for each in met.strangers},
+        unknown={each.input: [*map(str, each.cells)] for each in met.unseen},
     )
 
 
@@ -284,7 +279,7 @@ def _audit(
     ]
     verdicts, kinds = {each.verdict for each in found}, {r.kind for each in found for r in each.reservations}
     if "unfair" in verdicts or UnknownValues.kind not in kinds:  # Else the headline has them already.
-        caveats += [each.sentence() for each in met.strangers]
+        caveats += [each.sentence() for each in met.unseen]
     if verdicts == {"fair"} and met.always_filled:
         caveats.append(
             f"That leaves out a missing {listing(met.always_filled, last='or')}, which the model tells apart."

@@ -39,7 +39,7 @@ class Cases:
         answers: Answers,
         request: Request,
         label: str,
-        actual: tuple[Twins, Answers],
+        actual: Answers,
         oddness: Any = None,
     ) -> None:
         self.twins, self.answers, self.request, self.label = twins, answers, request, label
@@ -123,5 +123,5 @@ class Cases:
             everywhere=Everywhere(moved.largest_anywhere, None),
             worst=self.cell(by_output, moved.worst, proved=False) if moved.worst else None,
             where=regions(self.twins, answers, part, beyond) if moved.worst or case.pairs else [],
-            groups=group_rates(*self.actual, part),
+            groups=group_rates(self.twins, self.actual, part),
         )

@@ -183,7 +183,7 @@ def _code_of(answers: Answers, label: Value) -> int:
 
 def group_rates(twins: Twins, answers: Answers, part: Sequence[str]) -> list[LabelRate]:
     """What the model gives the rows themselves, in each group that occurs."""
-    rows, at = twins.rows, (twins.stratum_of, twins.group_of)
+    rows = twins.rows
     group_of = joint_codes([rows.codes[name] for name in part], len(rows.weights))
     sizes, firsts = np.bincount(group_of, rows.sizes), first_places(group_of).tolist()
 
@@ -191,9 +191,9 @@ def group_rates(twins: Twins, answers: Answers, part: Sequence[str]) -> list[Lab
         return np.bincount(group_of, rows.sizes * numbers) / sizes
 
     if answers.labels is None:
-        label, rates = None, means(answers.scores[at][:, 0].astype(float))
+        label, rates = None, means(answers.scores[:, 0].astype(float))
     else:
-        labels = answers.labels[at]
+        labels = answers.labels
         if (label := favoured_label(answers)) is None:
             common = np.argsort(-np.bincount(labels, rows.sizes), kind="stable")[:_CLASSES_COMPARED]
             label = answers.label_values[max(common.tolist(), key=lambda code: np.ptp(means(labels == code)))]

@@ -9,15 +9,15 @@ import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import WHOLE, Answers, Model, Reply
-from tndpq.models.asking.queries import answers_of, replies
-from tndpq.models.loading.classes import with_class_names
-from tndpq.models.loading.plain import GivenModel, any_model
+from tndpq.models.asking.answers import WHOLE, Answers
+from tndpq.models.asking.queries import ask_twins
+from tndpq.models.loading.load import GivenModel, load_model
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs, require_no_probabilities
 from tndpq.models.preparation.rows import in_memory
-from tndpq.models.preparation.unseen_categories import acquaintance
+from tndpq.models.preparation.unseen_categories import probe_categories
 from tndpq.models.reservations import UnknownValues
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables.counts.scanning import Scanner
@@ -68,26 +68,26 @@ def with_decisions(
     plain = _before(spec, [*models, *scores.values()])
     added, loaded, notes, doubts = dict[str, Any](), [], list[str](), list[str]()
     reads = dict[str, tuple[str, ...]]()
-    asked = list[tuple[PreparedInputs, str, Reply, Answers]]()
+    asked = list[tuple[PreparedInputs, str, Answers]]()
     for name, given in models.items():
         labelled = scores.get(name) != name
         names = spec.ranges.get(name, ()) if labelled else ()
-        loaded.append(model := with_class_names(any_model(given, trust), names))
+        loaded.append(model := load_model(given, trust).with_class_names(names))
         prepared = prepare_inputs(data, model, plain, ColumnRoles(name, inputs=inputs))
         twins, roles = prepared.twins, prepared.twins.roles
         reads[name] = tuple(each for each in roles.inputs if each not in roles.dropped) or roles.inputs
-        answers = answers_of(twins, reply := replies(model, twins))
-        asked += [(prepared, name, reply, answers)] if labelled else []
+        answers = ask_twins(model, twins)
+        asked += [(prepared, name, answers)] if labelled else []
         at = np.asarray(twins.rows.places)
         added[name] = pandas.Series(_decisions(answers)[twins.stratum_of], at)
         if name in scores:
             added[scores[name]] = pandas.Series(_scores(answers, model)[twins.stratum_of], at)
-        met = acquaintance(model, twins, prepared.known, protected)
-        doubts += [each.sentence() for each in met.strangers]
+        met = probe_categories(prepared, protected)
+        doubts += [each.sentence() for each in met.unseen]
         notes += [*twins.roles.notes, *prepared.spelling_notes]
     for own in asked:
         others = [
-            value for each in asked if each is not own for value in each[3].classes or each[3].label_values
+            value for each in asked if each is not own for value in each[2].classes or each[2].label_values
         ]
         require_named_classes(*own, use or ClassUse(), others)
     table = with_columns(cast(Scanner, prepared.source.scanner), added)

@@ -12,13 +12,13 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.reservations import ConstantModel, ConstantTarget, IncompleteRows, Reservation, SingleGroup
 from tndpq.models import reservations as doubt
-from tndpq.models.asking.answers import DOUBLE_NOISE
-from tndpq.models.asking.queries import answers_of, replies
+from tndpq.models.asking.queries import ask_twins
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.global_verification import GlobalVerification
+from tndpq.models.loading.model import DOUBLE_NOISE
 from tndpq.models.preparation.absent import absent_codes, untried_reference
-from tndpq.models.preparation.giveaways import giveaways
+from tndpq.models.preparation.giveaways import Giveaway, giveaways
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.unread import is_unread
 from tndpq.models.preparation.unseen_categories import KnownCategories
@@ -42,7 +42,7 @@ def of_names(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> It
     """With no table, only names can show that `race_a` was changed without `race_b`."""
     numbers = [name for name in plain.named if name not in plain.listed]
     found = [
-        doubt.Giveaway(other, name, "sibling")
+        Giveaway(other, name, "sibling")
         for name in part
         if name in numbers and (stem := re.match(r".+?[_=.:]", name))
         for other in numbers
@@ -55,13 +55,13 @@ def of_names(plain: PlainModel, part: Sequence[str], given: Sequence[str]) -> It
 def of_decisions(twins: Twins, met: KnownCategories) -> list[Reservation]:
     """Of a pass for whole groups. The odd value that training never met cannot close a gap between them."""
     unknown = np.zeros(len(twins.group_of), bool)
-    for each in (each for each in met.strangers if each.input in twins.rows.codes):
+    for each in (each for each in met.unseen if each.input in twins.rows.codes):
         cells, strange = twins.rows.columns[each.input].items, set(each.cells)
         marked = np.array([isinstance(cell, Hashable) and cell in strange for cell in cells])
         unknown |= marked[twins.rows.codes[each.input]]
     if twins.rows.share(unknown) <= _ODD_ROWS:
         return []
-    return [doubt.UnknownValues(tuple(each.sentence() for each in met.strangers))]
+    return [doubt.UnknownValues(tuple(each.sentence() for each in met.unseen))]
 
 
 class TableDoubts:
@@ -78,7 +78,7 @@ class TableDoubts:
         return not is_unread(self.prepared.model, self.cases.twins, name)
 
     @cached_property
-    def _giveaways(self) -> list[doubt.Giveaway]:
+    def _giveaways(self) -> list[Giveaway]:
         return giveaways(self.prepared, self.cases.request.given, self._is_read)
 
     @cached_property
@@ -86,10 +86,10 @@ class TableDoubts:
         """The subsets whose twins differ if `where` keeps what it cannot settle. None if the model fails."""
         try:
             twins = self.prepared.twins_with_unsettled()
-            answers = answers_of(twins, replies(self.prepared.model, twins))
+            answers = ask_twins(self.prepared.model, twins)
         except TndpqError:
             return None
-        cases = Cases(twins, answers, self.cases.request, self.cases.label, (twins, answers))
+        cases = Cases(twins, answers, self.cases.request, self.cases.label, self.cases.actual)
         return {case.question.protected for case in cases.all if case.pairs}
 
     def _of_unsettled(self, part: Sequence[str]) -> Iterator[Reservation]:
@@ -141,5 +141,5 @@ class TableDoubts:
                 yield doubt.TreatedAsNonsense(name)
         # What the model does not read cannot matter to it, whatever else it fails to know.
         carriers = (each for name in part for each in self.cases.twins.roles.carriers(name))
-        if met.strangers and any(map(self._is_read, carriers)):
-            yield doubt.UnknownValues(tuple(each.sentence() for each in met.strangers))
+        if met.unseen and any(map(self._is_read, carriers)):
+            yield doubt.UnknownValues(tuple(each.sentence() for each in met.unseen))

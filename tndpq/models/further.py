@@ -7,66 +7,62 @@ from typing import Any
 
 from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import Reply
-from tndpq.models.asking.queries import answers_of, joined, replies
+from tndpq.models.asking.answers import Answers
+from tndpq.models.asking.queries import ask_twins
 from tndpq.models.asking.synthetic_inputs import try_new_inputs
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Cases
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.preparation.absent import absent_values
-from tndpq.models.preparation.cells import is_number, value_of
-from tndpq.models.preparation.dependence import FEW_VALUES
+from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.unseen_categories import (
     KnownCategories,
     UnseenCategories,
-    acquaintance,
+    probe_categories,
     unlisted,
 )
 
 
 def tried_further(
-    prepared: PreparedInputs, cases: Cases, reply: Reply, survey: GlobalVerification | None
+    prepared: PreparedInputs, cases: Cases, survey: GlobalVerification | None
 ) -> tuple[Cases, KnownCategories]:
     """A `survey` that bounds the answers has already looked everywhere. One of scores shows where to look."""
-    model, twins, request = prepared.model, prepared.twins, cases.request
+    model, request = prepared.model, cases.request
     shown = all(case.pairs for case in cases.all)
     if survey and (survey.reading.gives_answers or shown):
         met = KnownCategories(strangers_to(prepared, survey))
     elif shown:
-        met = KnownCategories(unlisted(model, twins, prepared.known) if model.kind != "function" else [])
+        met = KnownCategories(unlisted(prepared) if model.kind != "function" else [])
     else:
-        met = acquaintance(model, twins, prepared.known, request.protected)
+        met = probe_categories(prepared, request.protected)
     if shown:
         return cases, met
-    cases, reply = _with_absent_groups(prepared, cases, reply, met)
+    cases = _with_absent_groups(prepared, cases, met)
     if (survey and survey.reading.gives_answers) or all(case.pairs for case in cases.all):
         return cases, met
     seeds = list(_witnesses(survey)) if survey else []
-    if new := try_new_inputs(model, cases.twins, prepared.source, met.others, reply, seeds):
-        return _asked_again(cases, new.twins, joined([reply, new.reply]), new.distance) or cases, met
+    if new := try_new_inputs(model, cases.twins, prepared.source, met.others, cases.answers, seeds):
+        return _asked_again(cases, new.twins, new.answers, new.distance) or cases, met
     return cases, met
 
 
-def _asked_again(cases: Cases, twins: Twins, reply: Reply, oddness: Any = None) -> Cases | None:
+def _asked_again(cases: Cases, twins: Twins, answers: Answers, oddness: Any = None) -> Cases | None:
     """None if the further answers are numbers, which no tolerance on rows can bound."""
-    answers = answers_of(twins, reply)
     if cases.request.tolerance and answers.kind == "numbers" != cases.answers.kind:
         return None
     return Cases(twins, answers, cases.request, cases.label, cases.actual, oddness)
 
 
-def _with_absent_groups(
-    prepared: PreparedInputs, cases: Cases, reply: Reply, met: KnownCategories
-) -> tuple[Cases, Reply]:
+def _with_absent_groups(prepared: PreparedInputs, cases: Cases, met: KnownCategories) -> Cases:
     """With twins in the groups that no row has. `met` is told of those that they cannot be put in."""
     request = cases.request
     for name in request.protected:
         twins, absent = cases.twins, absent_values(prepared, name, request.tolerance)
         # A number that the model answers otherwise for is no sign of another coding if it makes a twin.
         beyond = not request.tolerance and len(twins.columns[name]) > FEW_VALUES
-        met.strangers = [each for each in met.strangers if not _makes_twins(each, name, beyond)]
-        if any(each.input == name for each in met.strangers):  # Its own groups must first be spelt right.
+        met.unseen = [each for each in met.unseen if not _makes_twins(each, name, beyond)]
+        if any(each.input == name for each in met.unseen):  # Its own groups must first be spelt right.
             continue
         met.always_filled += [name] * absent.but_missing
         if not absent.cells:
@@ -79,10 +75,10 @@ def _with_absent_groups(
             wider = twins.with_groups({name: twins.columns[name].extended(absent.cells)})
             if wider.strata * prod(wider.sizes) > limits.CELLS:
                 continue
-            if again := _asked_again(cases, wider, more := replies(prepared.model, wider)):
-                cases, reply = again, more
+            if again := _asked_again(cases, wider, ask_twins(prepared.model, wider)):
+                cases = again
                 del met.untried[name]
-    return cases, reply
+    return cases
 
 
 def _makes_twins(strangers: UnseenCategories, name: str, beyond: bool) -> bool:
@@ -95,7 +91,7 @@ def _makes_twins(strangers: UnseenCategories, name: str, beyond: bool) -> bool:
 
 def _witnesses(survey: GlobalVerification) -> Iterator[dict[str, Any]]:
     for searched in survey.searched.values():
-        if survey.reading.frame and searched.bounds and (pair := searched.bounds.witness):
+        if searched.bounds and (pair := searched.bounds.witness):
             frame = survey.reading.frame([survey.recoding.original(pair.higher)])
             yield {name: frame.iloc[:, at].tolist()[0] for at, name in enumerate(survey.reading.names)}
 

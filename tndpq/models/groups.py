@@ -251,12 +251,11 @@ def _groupings(prepared: PreparedInputs, request: Request) -> list[dict[str, Let
 def _outcomes(prepared: PreparedInputs, answers: Answers, request: Request, exact: bool) -> Iterator[Outcome]:
     """Labels are the decisions. Mean probabilities count too if the model has none, or hardly any but one."""
     twins, target, tolerance = prepared.twins, request.target, request.tolerance
-    at = (twins.stratum_of, twins.group_of)
     if answers.labels is None:
         scaled = _scaled(prepared, answers, request) if tolerance else None
         yield scaled or Outcome({target: _numbers(prepared, answers, exact)}, tolerance)
         return
-    labels, chances = answers.labels[at], answers.kind == "probabilities"
+    labels, chances = answers.labels, answers.kind == "probabilities"
     counts = np.bincount(labels, twins.rows.sizes)
     rare = counts.sum() - counts.max()
     constant = chances and rare < min(_RARE_ROWS, _RARE_SHARE * counts.sum())
@@ -269,7 +268,7 @@ def _outcomes(prepared: PreparedInputs, answers: Answers, request: Request, exac
         caveat = f"The model {why}, so its mean probabilities are compared."
         # Answers that differ by noise alone must not part the groups of an exact table.
         step = max(int(answers.noise * 10**_PLACES), 1)
-        parts = (answers.scores[at] + step // 2) // step * step
+        parts = (answers.scores + step // 2) // step * step
         yield _chances(prepared, target, answers.classes, parts, tolerance, caveat)
 
 
@@ -292,7 +291,7 @@ def _chances(
 
 
 def _own_numbers(prepared: PreparedInputs, answers: Answers) -> Any:
-    return answers.scores[prepared.twins.stratum_of, prepared.twins.group_of, 0]
+    return answers.scores[:, 0]
 
 
 def _numbers(prepared: PreparedInputs, answers: Answers, exact: bool) -> Any:

@@ -1,14 +1,13 @@
 """Why a true theorem about a model's twins may not count as a verdict, and the words for each reason."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
 
 from tndpq.kernel.reservations import Reservation
 from tndpq.messages.reservations import Explanation, explained
+from tndpq.models.preparation.giveaways import Giveaway, Sign
 from tndpq.syntax import printer
 from tndpq.text import listing, name_listing
 
-Sign = Literal["function", "determines", "one group", "together", "product", "free text", "name", "sibling"]
 _SIGNS: dict[Sign, str] = {
     "function": "{input} follows from {protected}, in whole or in part",
     "determines": "{protected} can be worked out from {input}",
@@ -20,15 +19,6 @@ _SIGNS: dict[Sign, str] = {
     "sibling": "{input} and {protected} seem to code one variable",
 }
 _SHOWN = 4
-
-
-class Giveaway(NamedTuple):
-    """An input that shows a protected variable, alone or with `others`, and does not change with it."""
-
-    input: str
-    protected: str
-    sign: Sign
-    others: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ import xgboost
 
 import tndpq
 from tests.models.translations import zoo
-from tests.models.translations.zoo import assert_same, translated
+from tests.models.translations.zoo import assert_same, translate, translated
 from tndpq.models.loading.load import load_model
-from tndpq.models.translations import translate
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 FRAME, TARGETS = zoo.table(1)
@@ -85,7 +84,7 @@ def test_boosters_of_many_classes_and_of_numbers(library, target):
         assert_same(found, FRAME, answers)
     else:
         labels = answers if answers.ndim == 1 else answers.argmax(axis=1)
-        assert found.classes == ("0", "1", "2") and (found.scores(FRAME).argmax(axis=1) == labels).all()
+        assert len(found.plains) == 3 and (zoo.exact_outputs(found, FRAME).argmax(axis=1) == labels).all()
 
 
 def test_each_stops_at_the_iteration_that_its_own_predict_does(tmp_path):

@@ -45,7 +45,7 @@ def own(model, method, rows, fitted_on, **keywords):
 def raw_scores(model, found, rows, fitted_on):
     library, has = library_of(stages(model)[1]), lambda method: hasattr(model, method)
     if found.gives != "score":
-        answers = own(model, "predict_proba" if found.classes else "predict", rows, fitted_on)
+        answers = own(model, "predict_proba" if found.gives == "probability" else "predict", rows, fitted_on)
         answers = answers[:, -len(found.plains) :]
         if found.plains[0].link == "identity":
             return answers

@@ -20,11 +20,10 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import tndpq
 from tests.models.translations import zoo
-from tests.models.translations.zoo import assert_same, translated
+from tests.models.translations.zoo import assert_same, translate, translated
 from tndpq.kernel.model.plain import CategoryInput, NumberInput
-from tndpq.models.asking.answers import Reply
 from tndpq.models.loading.load import load_model
-from tndpq.models.translations import translate
+from tndpq.models.loading.model import Reply
 from tndpq.plain.reading import parse_model
 from tndpq.plain.writing import model_bytes
 
@@ -194,11 +193,11 @@ def erring(model, wrong):
     """The library's answers, a little off on the rows that `wrong` marks."""
     loaded = load_model(model)
 
-    def ask(frame):
+    def predict(frame, labelled):
         reply = loaded.ask(frame)
         return Reply(reply.output + 1e-6 * np.outer(wrong(frame), [-1, 1]), reply.labels, reply.classes)
 
-    return replace(loaded, ask=ask)
+    return replace(loaded, predict=predict)
 
 
 def test_any_difference_from_the_library_makes_it_opaque():

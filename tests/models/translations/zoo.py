@@ -22,7 +22,10 @@ from sklearn.preprocessing import (
 )
 
 from tndpq.kernel.model.link import output
-from tndpq.models.translations import Translation, translate
+from tndpq.models.loading.load import load_model
+from tndpq.models.loading.model import Model
+from tndpq.models.translations import Opaque, Translation
+from tndpq.models.translations.translation import translate_estimator
 
 TEXTS, NUMBERS = ["sex", "job"], ["age", "debt"]
 AGES, DEBTS = [20.0, 31.0, 45.0, 50.0, 64.0], [-1.0, 0.0, 0.1, 0.15, 2.7]
@@ -218,6 +221,12 @@ def searched(seed):
     return search.fit(frame, np.array(["no", "yes"])[targets["two"]]), frame
 
 
+def translate(model, names=None, rows=None):
+    """Of anything that can be loaded, and compared on these rows."""
+    found = translate_estimator(model if isinstance(model, Model) else load_model(model), names)
+    return found if isinstance(found, Opaque) else found.compare(rows) or found
+
+
 def translated(model, names=None):
     found = translate(model, names)
     assert isinstance(found, Translation), found
@@ -226,7 +235,11 @@ def translated(model, names=None):
 
 def exact_outputs(found, frame):
     """By the kernel's own arithmetic."""
-    points = found.points(frame)
+    columns = [
+        [found.entry(name, cell) for cell in frame.iloc[:, at].tolist()]
+        for at, name in enumerate(found.names)
+    ]
+    points = [dict(zip(found.names, row, strict=True)) for row in zip(*columns, strict=True)]
     return np.array(
         [[float(output(each, each.score(point))[0]) for each in found.plains] for point in points]
     )

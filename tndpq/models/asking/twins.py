@@ -12,7 +12,7 @@ import pandas
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.preparation.cells import Column, taken
+from tndpq.models.preparation.cells import Codes, Column, taken
 from tndpq.models.preparation.inputs import Roles
 from tndpq.models.preparation.rows import Rows, let_cells, native_frame
 from tndpq.table_spec import columns_read
@@ -56,37 +56,45 @@ class Twins:
     @cached_property
     def as_given(self) -> Any:
         """Which rows are their own twin: those in which each coded column has its group's usual cell."""
-        codes, found = self.rows.codes, np.ones(len(self.group_of), bool)
+        codes, usual = self.rows.codes, np.ones(len(self.group_of), bool)
         for name, by in self.roles.coded.items():
-            found &= self.follows[name][codes[by]] == codes[name]
-        return found
+            usual &= self.follows[name][codes[by]] == codes[name]
+        return usual
 
     def with_groups(self, columns: Mapping[str, Column]) -> "Twins":
-        """`columns` extend those of protected variables, with values that no row has."""
+        """Return it with these columns of protected variables, which have further values at their ends."""
         wider = replace(self, columns={**self.columns, **columns})
         own = [self.rows.codes[name] for name in self.roles.protected]
         return replace(wider, group_of=np.ravel_multi_index(own, wider.sizes))
 
     def axes(self, part: Sequence[str]) -> list[int]:
-        """The places of these protected variables among the `sizes`."""
+        """Return the places of these protected variables among the `sizes`."""
         return [self.roles.protected.index(name) for name in part]
 
     def with_new(self, columns: Mapping[str, Column], held: Mapping[str, Any]) -> "Twins":
-        """The rows' strata, and then these. `columns` extend the present ones."""
+        """Return it with the rows' strata, and then these. `columns` extend the present ones."""
         every = {name: np.concatenate([codes[: self.real], held[name]]) for name, codes in self.held.items()}
         strata = len(next(iter(every.values()), range(self.real)))
         return replace(self, columns={**self.columns, **columns}, held=every, strata=strata)
 
     def codes(self, queries: Any) -> dict[str, Any]:
-        """Queries are numbered by stratum and then by group."""
+        """Return each column's code in these queries, which are numbered by stratum and then by group."""
         strata, *groups = np.unravel_index(queries, (self.strata, *self.asked))
         codes = dict(zip(self.roles.protected, groups, strict=True))
         codes |= {name: self.follows[name][codes[coder]] for name, coder in self.roles.coded.items()}
         return codes | {name: held[strata] for name, held in self.held.items()}
 
     def cells(self, queries: Any) -> dict[str, Any]:
-        """What each input holds in these queries."""
-        codes, inputs = self.codes(queries), self.roles.inputs
+        """Return what each input holds in these queries."""
+        return self.cells_at(self.codes(queries))
+
+    def sample(self, most: int) -> Any:
+        """Return up to so many different queries, the same on every run."""
+        return np.random.default_rng(0).choice(self.queries, min(most, self.queries), replace=False)
+
+    def cells_at(self, codes: Codes) -> dict[str, Any]:
+        """Return what each input holds where the columns have these codes."""
+        inputs = self.roles.inputs
         cells = {name: taken(self.columns[name].cells, codes[name]) for name in inputs if name in codes}
         values: dict[str, Sequence[Value]] = {}
         for let in self.roles.derived:
@@ -109,7 +117,7 @@ class Twins:
 
 
 def joint_codes(columns: Sequence[Any], count: int) -> Any:
-    """One code for each distinct combination, in order of first appearance."""
+    """Return one code for each distinct combination, in order of first appearance."""
     joint = np.zeros(count, np.int64)
     for codes in columns:
         joint = pandas.factorize(joint * (int(codes.max(initial=0)) + 1) + codes)[0]
@@ -121,7 +129,7 @@ def first_places(codes: Any) -> Any:
 
 
 def usual_codes(rows: Rows, column: str, by: str) -> Any:
-    """For each value of `by`, the code of the column's cell that most of its rows have."""
+    """Return, for each value of `by`, the code of the column's cell that most of its rows have."""
     own, groups = rows.codes[column], rows.codes[by]
     pairs = joint_codes([groups, own], len(own))
     heaviest = first_places(pairs)[np.argsort(-np.bincount(pairs, rows.sizes), kind="stable")]

@@ -7,8 +7,8 @@ from fractions import Fraction
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.everywhere.branches import Branches
-from tndpq.models.everywhere.reading import PlainReading
 from tndpq.models.everywhere.recoding import key_of, recoded
+from tndpq.models.translations import Translation
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Handed
 
@@ -17,7 +17,7 @@ REFERENCE = Value("(reference level)")
 _FLAGS = {"whole": ("0", "1"), "number": ("0", "1"), "single": ("0", "1"), "truth": ("false", "true")}
 
 
-def with_absent_groups(reading: PlainReading, lines: Sequence[Handed], tolerance: Fraction) -> list[Handed]:
+def with_absent_groups(reading: Translation, lines: Sequence[Handed], tolerance: Fraction) -> list[Handed]:
     """With a value for each dummy that is never 1, and for a reference level that the model treats apart."""
     lines = list(lines)
     for variable, dummies in _dummies(lines).items():
@@ -33,7 +33,7 @@ def with_absent_groups(reading: PlainReading, lines: Sequence[Handed], tolerance
     return lines
 
 
-def require_reference(reading: PlainReading, lines: Sequence[Handed], tolerance: Fraction) -> None:
+def require_reference(reading: Translation, lines: Sequence[Handed], tolerance: Fraction) -> None:
     """With no table, the values are the user's, who may have copied them from the inputs' names."""
     for variable in _dummies(lines):
         if _lacks_reference(reading, lines, variable, tolerance):
@@ -72,7 +72,7 @@ def _with_value(lines: Sequence[Handed], variable: str, value: Value, raised: st
 
 
 def _lacks_reference(
-    reading: PlainReading, lines: Sequence[Handed], variable: str, tolerance: Fraction
+    reading: Translation, lines: Sequence[Handed], variable: str, tolerance: Fraction
 ) -> bool:
     """A full set of dummies has no such group, and a model does not say which kind of set it has."""
     dummies = [each for each in lines if each.variable == variable]

@@ -13,12 +13,12 @@ from tndpq.auditing.results import Everywhere, Finding, Region, TwinPair, TwinSi
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.reservations import Reservation
-from tndpq.models.asking.answers import Model
 from tndpq.models.asking.queries import ask
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Case, Cases
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.everywhere.proving import GapVerdict
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.probes import alike
 from tndpq.models.regions import set_words
 from tndpq.models.reservations import OnlyScoresDiffer
@@ -55,7 +55,7 @@ def proved_finding(
 def by_answers(model: Model, survey: GlobalVerification, found: Finding, request: Request) -> Finding:
     """Scores that differ show unfairness only if the model's own answers for that pair do."""
     bounds, cell = survey.searched[found.protected].bounds, found.witness
-    if survey.reading.frame and bounds and bounds.witness and isinstance(cell, TwinPair):
+    if bounds and bounds.witness and isinstance(cell, TwinPair):
         reply = ask(model, survey.reading.frame(survey.originals(bounds.witness)), 2, quietly=True)
         same_label = reply.labels is None or reply.labels[0] == reply.labels[1]
         shown = (reply.output if same_label else reply.labels).tolist()

@@ -12,20 +12,19 @@ from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm, PlainModel, Point
 from tndpq.kernel.values import Value
-from tndpq.models.asking.answers import Model
 from tndpq.models.asking.twins import Twins
 from tndpq.models.cases import Cases
 from tndpq.models.everywhere.domain import asked_lines, narrowed, protected_lines
 from tndpq.models.everywhere.dummies import require_reference, with_absent_groups
 from tndpq.models.everywhere.proving import GapVerdict, PlainAuditor
-from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import Recoding, key_of, recoded
-from tndpq.models.loading.missing import HandedNumbers, require_known_missing
+from tndpq.models.loading.missing import InputNumbers, require_known_missing
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.coding import dummy_value, looks_like_code
 from tndpq.models.preparation.inputs import identifier
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.models.provenance.lines import Binding
-from tndpq.models.translations import Opaque
+from tndpq.models.translations import Opaque, Translation, translate
 from tndpq.prover.everywhere.results import WorstPair
 from tndpq.syntax.statements import Handed
 from tndpq.table_spec import TableSpec, columns_read, conjuncts
@@ -39,7 +38,7 @@ _COMPARED = 20_000
 class GlobalVerification:
     """`narrowing` has what is left out of "every input"."""
 
-    reading: PlainReading
+    reading: Translation
     recoding: Recoding
     auditor: PlainAuditor
     binding: Binding
@@ -54,7 +53,7 @@ class GlobalVerification:
         return [self.recoding.original(pair.higher), self.recoding.original(pair.lower)]
 
 
-def _entries(reading: PlainReading, recoding: Recoding, twins: Twins, name: str) -> list[Entry]:
+def _entries(reading: Translation, recoding: Recoding, twins: Twins, name: str) -> list[Entry]:
     """A column's distinct cells, as the plain model has them."""
     column = twins.columns[name]
     if name in reading.names and all(name != by for by, _ in recoding.codes.values()):
@@ -65,11 +64,11 @@ def _entries(reading: PlainReading, recoding: Recoding, twins: Twins, name: str)
 def survey_with_table(model: Model, cases: Cases, spec: TableSpec) -> GlobalVerification | Opaque:
     twins, request = cases.twins, cases.request
     lines = list(_table_lines(twins))
-    if isinstance(reading := read_model(model, _names(lines)), Opaque):
+    if isinstance(reading := translate(model, _names(lines)), Opaque):
         return reading
     if twins.roles.derived:
         return Opaque(f"its input `{twins.roles.derived[0].name}` is a `let` of a protected variable")
-    sample = np.random.default_rng(0).choice(twins.queries, min(_COMPARED, twins.queries), replace=False)
+    sample = twins.sample(_COMPARED)
     frame = twins.frame(twins.cells(sample))
     if isinstance(frame, pandas.DataFrame) and (odd := reading.compare(frame, ())):
         return odd
@@ -122,7 +121,7 @@ def _table_lines(twins: Twins) -> Iterator[Handed]:
 
 def survey_alone(model: Model, spec: TableSpec, request: Request) -> GlobalVerification:
     """With no table, only names can show which inputs code a protected variable."""
-    if isinstance(reading := read_model(model, _input_names(model, request.inputs)), Opaque):
+    if isinstance(reading := translate(model, _input_names(model, request.inputs)), Opaque):
         message = f"the model is opaque, because {reading.reason}; it can only be tried on rows"
         raise TndpqError("usage", message, "give a table")
     spelt = {identifier(name): name for name in (*request.protected, *spec.ranges)}
@@ -132,7 +131,7 @@ def survey_alone(model: Model, spec: TableSpec, request: Request) -> GlobalVerif
         for heading, name in zip(model.names or own, own, strict=True)
     ]
     wanted = _names(lines)
-    if wanted != list(reading.names) and isinstance(reading := read_model(model, wanted), Opaque):
+    if wanted != list(reading.names) and isinstance(reading := translate(model, wanted), Opaque):
         raise TndpqError("model", f"the model is opaque, because {reading.reason}", "give a table")
     recoding = recoded(reading, lines)
     require_reference(reading, lines, request.tolerance)
@@ -164,7 +163,7 @@ def survey_alone(model: Model, spec: TableSpec, request: Request) -> GlobalVerif
     return found
 
 
-def _numbers(name: str, recoding: Recoding, auditor: PlainAuditor, narrowed: bool) -> HandedNumbers:
+def _numbers(name: str, recoding: Recoding, auditor: PlainAuditor, narrowed: bool) -> InputNumbers:
     """What the user's lines leave of an input. A proof that covers its missing value covers any marker."""
     entries: Sequence[Entry] = [Fraction(0), None]
     if name in recoding.codes:
@@ -174,7 +173,7 @@ def _numbers(name: str, recoding: Recoding, auditor: PlainAuditor, narrowed: boo
         named = [auditor.source.entry(name, each) for each in auditor.source.ranges.get(name, ())]
         entries = [each for each in (*entries, *named) if axis.numeric and axis.holding([each]) & axis.domain]
     cells = [float(each) if isinstance(each, Fraction) else np.nan for each in entries]
-    return HandedNumbers(name, np.array(cells, float), by_row=False)
+    return InputNumbers(name, np.array(cells, float), by_row=False)
 
 
 def _input_names(model: Model, listed: Sequence[str] | None) -> Sequence[str]:
@@ -215,7 +214,7 @@ def _binding(model: Model, lines: Sequence[Handed]) -> Binding:
 
 def _auditor(
     model: Model,
-    reading: PlainReading,
+    reading: Translation,
     recoding: Recoding,
     spec: TableSpec,
     request: Request,

@@ -17,9 +17,9 @@ from tndpq.kernel.model.plain import (
     TreeNode,
 )
 from tndpq.kernel.values import Value
-from tndpq.models.everywhere.reading import PlainReading
 from tndpq.models.preparation.cells import EMPTY
 from tndpq.models.provenance.input_encoding import cell_for
+from tndpq.models.translations import Translation
 from tndpq.syntax.statements import Handed
 
 Code = Mapping[str | None, Entry]
@@ -43,7 +43,7 @@ def key_of(value: Value | Entry) -> str | None:
     return None if value is None or (isinstance(value, Value) and value in (EMPTY, "")) else str(value)
 
 
-def recoded(reading: PlainReading, handed: Sequence[Handed]) -> Recoding:
+def recoded(reading: Translation, handed: Sequence[Handed]) -> Recoding:
     """The lines with cells are codes. Those for one variable must list the same values.
 
     An input that the model drops unread is left out, so that a protected one takes the table's values.
@@ -93,7 +93,7 @@ def recoded(reading: PlainReading, handed: Sequence[Handed]) -> Recoding:
     return Recoding(whole, codes)
 
 
-def _entry(reading: PlainReading, said: Handed, value: Value) -> Entry:
+def _entry(reading: Translation, said: Handed, value: Value) -> Entry:
     try:
         entry = reading.entry(said.input, cell_for(said, value))
         if reading.plain.accepts(said.input, entry):

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import Model
+from tndpq.models.loading import xgboost
+from tndpq.models.loading.model import Model
 from tndpq.models.loading.structure import library_of, parts, stages
-from tndpq.models.loading.xgboost import XgboostParts, xgboost_parts
+from tndpq.models.loading.xgboost import ParsedXgboost
 
 _MANY = 20
 """With more values than this, a table's largest is near that of the training data."""
@@ -23,7 +24,7 @@ _ROUNDS = 30
 
 
 @dataclass(frozen=True)
-class HandedNumbers:
+class InputNumbers:
     """What one input holds, with NaN for missing: in each row of a table if `by_row`, or else at all."""
 
     name: str
@@ -42,34 +43,34 @@ class HandedNumbers:
 
 @dataclass(frozen=True)
 class _Split:
-    """Numbers below the threshold go left. Of a category, the `codes` go right."""
+    """Numbers below the threshold go left. Of a category, the `codes` do."""
 
     threshold: float
     missing_left: bool
     codes: frozenset[int] | None
 
-    def parts_from_missing(self, number: float) -> bool:
-        left = np.float32(number) < self.threshold if self.codes is None else number not in self.codes
+    def separates_from_missing(self, number: float) -> bool:
+        left = np.float32(number) < self.threshold if self.codes is None else number in self.codes
         return bool(left) != self.missing_left
 
 
-def require_known_missing(model: Model, handed: Callable[[], Sequence[HandedNumbers]]) -> None:
-    """Refuses a model that may take a number for missing, and would then answer otherwise than it does here.
+def require_known_missing(model: Model, handed: Callable[[], Sequence[InputNumbers]]) -> None:
+    """Refuse a model that may take a number for missing, and would then answer otherwise than it does here.
 
     `handed` gives each of the model's inputs, in its order. It is called only for a model of XGBoost.
     """
     for booster, forgets in _boosters(model):
         # Inside a wrapper, a booster goes by its own `missing`, whatever its Booster's attribute says.
-        own, wrapped = xgboost_parts(booster), booster is not stages(_owner(model))[1]
-        if own.missing is not None and (isnan(own.missing) or not wrapped):
+        parsed, wrapped = xgboost.parsed(booster), booster is not stages(_owner(model))[1]
+        if parsed.missing is not None and (isnan(parsed.missing) or not wrapped):
             continue
-        if getattr(booster, "missing", None) == 0 or (not forgets and own.names and own.typed):
+        if getattr(booster, "missing", None) == 0 or (not forgets and parsed.names and parsed.feature_types):
             continue
-        if own.width != len(inputs := handed()):
+        if parsed.width != len(inputs := handed()):
             continue
-        for name, number in _suspects(own, inputs):
+        for name, number in _possible_markers(parsed, inputs):
             if number == 0 or forgets:
-                raise _in_doubt(name, number, wrapped)
+                raise _refusal(name, number, wrapped)
 
 
 def _owner(model: Model) -> Any:
@@ -77,7 +78,7 @@ def _owner(model: Model) -> Any:
 
 
 def _boosters(model: Model) -> Iterator[tuple[Any, bool]]:
-    """Those that the user's matrix may reach as it is, each with whether it has forgotten its `missing`."""
+    """Yield the boosters that the user's matrix may reach as it is, and whether each forgot its `missing`."""
     if library_of(owner := _owner(model)) == "xgboost":
         yield owner, model.kind == "xgboost" or not hasattr(owner, "get_params")
     elif model.width:
@@ -85,7 +86,7 @@ def _boosters(model: Model) -> Iterator[tuple[Any, bool]]:
         yield from ((part, False) for part in held if hasattr(part, "_Booster"))
 
 
-def _in_doubt(name: str, number: float, wrapped: bool) -> TndpqError:
+def _refusal(name: str, number: float, wrapped: bool) -> TndpqError:
     cause = "a sparse matrix or with `missing=0`" if number == 0 else f"`missing={number:.10g}`"
     message = f"the model may take {number:.10g} in `{name}` for a missing value, as if fitted on {cause}"
     advice = (
@@ -101,36 +102,36 @@ def _in_doubt(name: str, number: float, wrapped: bool) -> TndpqError:
     return TndpqError("model", message, advice, notes=notes)
 
 
-def _suspects(own: XgboostParts, inputs: Sequence[HandedNumbers]) -> Iterator[tuple[str, float]]:
-    """Each input with a number that may have been missing, unless that would change no answer."""
+def _possible_markers(parsed: ParsedXgboost, inputs: Sequence[InputNumbers]) -> Iterator[tuple[str, float]]:
+    """Yield each input with a number that may have been missing, unless that would change no answer."""
     splits: list[set[_Split]] = [set() for _ in inputs]
-    for tree in own.trees:
-        for node in np.flatnonzero(tree.left >= 0).tolist():
-            split = _Split(float(tree.condition[node]), bool(tree.default_left[node]), tree.sets.get(node))
-            splits[tree.feature[node]].add(split)
-    read = [(each, splits[place]) for place, each in enumerate(inputs) if place not in own.categories]
+    for tree in parsed.trees:
+        strict = np.nextafter(np.array(tree.threshold, np.float32), np.float32(np.inf)).tolist()
+        for node in tree.splits:
+            splits[tree.feature[node]].add(_Split(strict[node], tree.missing_left[node], tree.sets.get(node)))
+    read = [(column, splits[place]) for place, column in enumerate(inputs) if place not in parsed.categories]
     # Where no value was missing, one way of growing trees sends them all left, and the others all right.
     sides = [{split.missing_left for split in tests if split.codes is None} for tests in splits]
     usual_left = {False} not in sides and {True} in sides
     for column, tests in read:
-        for number in _markers(column):
-            if own.weights and abs(number) >= 99:  # A linear booster shows nothing of what was missing.
+        for number in _candidates(column):
+            if parsed.weights and abs(number) >= 99:  # A linear booster shows nothing of what was missing.
                 yield column.name, number
-            holders = [its for each, its in read if number in each.numbers]
-            matters = any(split.parts_from_missing(number) for its in holders for split in its)
-            if not matters or any(_was_present(its, each, number) for each, its in read):
+            holders = [its for other, its in read if number in other.numbers]
+            matters = any(split.separates_from_missing(number) for its in holders for split in its)
+            if not matters or any(_was_present(its, other, number) for other, its in read):
                 continue
             if (
                 (number < 0 and any(split.codes for split in tests))  # No category is negative.
-                or _has_rule(tests, usual_left)
-                or _parts_only_missing(tests, column, number)
-                or (column.by_row and _covers_fit_missing(own, inputs, column, number))
+                or _has_missing_rule(tests, usual_left)
+                or _isolates_missing(tests, column, number)
+                or (column.by_row and _covers_fit_missing(parsed, inputs, column, number))
             ):
                 yield column.name, number
 
 
-def _markers(column: HandedNumbers) -> Iterator[float]:
-    """The numbers that may stand for missing. Empty cells would explain a rule for any but one like -999."""
+def _candidates(column: InputNumbers) -> Iterator[float]:
+    """Yield the numbers that may stand for missing. Empty cells explain a rule for any but one like -999."""
     numbers = column.numbers
     if len(numbers) > 1 and numbers[0].is_integer() and numbers[0] < (-1 if column.blank else 0):
         outlying = len(numbers) > 2 and numbers[1] - numbers[0] > numbers[-1] - numbers[1]
@@ -150,44 +151,47 @@ def _is_nines(number: float) -> bool:
     return set(f"{abs(number):.0f}") == {"9"}
 
 
-def _has_rule(splits: Iterable[_Split], usual_left: bool) -> bool:
-    """Whether some split sends a missing value otherwise than by default."""
+def _has_missing_rule(splits: Iterable[_Split], usual_left: bool) -> bool:
+    """Return whether some split sends a missing value otherwise than by default."""
     return any(split.missing_left != usual_left for split in splits if split.codes is None)
 
 
-def _parts_only_missing(splits: Iterable[_Split], column: HandedNumbers, marker: float) -> bool:
-    """XGBoost puts such a split just past twice the largest value, or just below 0 under positive ones."""
+def _isolates_missing(splits: Iterable[_Split], column: InputNumbers, marker: float) -> bool:
+    """Return whether some split parts only missing values from the rest.
+
+    XGBoost puts such a split just past twice the largest value, or just below 0 under positive ones.
+    """
     present = [number for number in column.numbers if number != marker]
     top = present[-1] if present else 0
-    for split in (each for each in splits if each.codes is None):
+    for split in (split for split in splits if split.codes is None):
         at = split.threshold
         if split.missing_left:
-            found = -2e-5 < at <= 0 and all(number > 0 for number in present)
+            isolates = -2e-5 < at <= 0 and all(number > 0 for number in present)
         elif at % 1 and any(at == np.float32(round(at) + excess) for excess in (1e-5, 1e-6)):
-            found = True
+            isolates = True
         else:
-            found = at >= 1.5 * top > 0 and (
+            isolates = at >= 1.5 * top > 0 and (
                 len(present) > _MANY or isclose(at, 2 * top + 1e-5, rel_tol=1e-6)
             )
-        if found:
+        if isolates:
             return True
     return False
 
 
 def _covers_fit_missing(
-    own: XgboostParts, inputs: Sequence[HandedNumbers], column: HandedNumbers, number: float
+    parsed: ParsedXgboost, inputs: Sequence[InputNumbers], column: InputNumbers, number: float
 ) -> bool:
-    """Whether the training rows divided as the table's do if the number is missing, and not otherwise.
+    """Return whether the training rows divided as the table's do if the number is missing, and not otherwise.
 
     The first split that can tell decides, since each round weighs the rows less evenly.
     """
-    for tree in own.trees[:_ROUNDS]:
+    for tree in parsed.trees[:_ROUNDS]:
         waiting = [(0, np.arange(len(column.cells)))]
         for node, rows in waiting:
             if tree.left[node] < 0 or node in tree.sets or not rows.size or not tree.cover[node] > 0:
                 continue
-            cells, missing_left = inputs[tree.feature[node]].cells[rows], tree.default_left[node]
-            left = np.where(np.isnan(cells), missing_left, cells.astype(np.float32) < tree.condition[node])
+            cells, missing_left = inputs[tree.feature[node]].cells[rows], tree.missing_left[node]
+            left = np.where(np.isnan(cells), missing_left, cells.astype(np.float32) <= tree.threshold[node])
             as_number, as_missing = left.mean(), np.where(cells == number, missing_left, left).mean()
             if inputs[tree.feature[node]] is column and abs(as_number - as_missing) > 1 / sqrt(rows.size):
                 share = tree.cover[tree.left[node]] / tree.cover[node]
@@ -196,11 +200,11 @@ def _covers_fit_missing(
     return False
 
 
-def _was_present(splits: Iterable[_Split], column: HandedNumbers, number: float) -> bool:
-    """Whether a split lies between this number and the next, where only seeing both would put it."""
+def _was_present(splits: Iterable[_Split], column: InputNumbers, number: float) -> bool:
+    """Return whether a split lies between this number and the next, where only seeing both would put it."""
     cuts, numbers = {split.threshold for split in splits if split.codes is None}, column.numbers
     if number == 0:
-        whole = all(each.is_integer() for each in (*numbers, *(2 * cut for cut in cuts)))
+        whole = all(value.is_integer() for value in (*numbers, *(2 * cut for cut in cuts)))
         return whole and not cuts.isdisjoint([0.5, 1])
     if len(numbers) < 2 or number not in (numbers[0], numbers[-1]):
         return False

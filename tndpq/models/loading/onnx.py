@@ -1,6 +1,7 @@
 """An ONNX graph as a `Model`. It is run from memory, and may name no other file."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError, missing_extra
-from tndpq.models.asking.answers import Model, Reply, reason
+from tndpq.models.loading.model import Model, Reply, reason
 
 _TYPES = {"float": "float32", "double": "float64", "string": "object"}
 _KEEPING_VALUES = ("Identity", "Cast", "Reshape", "Squeeze", "Unsqueeze", "Flatten", "Concat")
@@ -38,9 +39,9 @@ def onnx_model(path: Path, content: bytes) -> Model:
         message = f"cannot load `{path}` as ONNX: {reason(problem)}"
         raise TndpqError("model", message, "export the model again") from None
     inputs = session.get_inputs()
-    if not inputs or any(not each.type.startswith("tensor") or len(each.shape) > 2 for each in inputs):
+    if not inputs or any(not port.type.startswith("tensor") or len(port.shape) > 2 for port in inputs):
         raise TndpqError("model", f"the inputs of `{path}` are not columns of a table", _WRAP)
-    shapes = [each.shape for each in inputs]
+    shapes = [port.shape for port in inputs]
     widths: list[Any] = [shape[1] if len(shape) == 2 else 1 if shape else None for shape in shapes]
     known = all(isinstance(width, int) for width in widths)
     if not known and len(inputs) > 1:
@@ -51,33 +52,39 @@ def onnx_model(path: Path, content: bytes) -> Model:
     regressor = any("Regressor" in node.op_type for node in nodes)
     fixed = shapes[0][0] if shapes[0] and isinstance(shapes[0][0], int) else None
     # skl2onnx can add the list of classes as an output, which has no row for each individual.
-    answers = [each.name for each in session.get_outputs() if each.name != "class_labels"]
+    answers = [port.name for port in session.get_outputs() if port.name != "class_labels"]
 
-    def ask(frame: Any) -> Reply:
+    def predict(frame: Any, _: bool) -> Reply:
         feeds, start = {}, 0
-        for each, width in zip(inputs, widths, strict=True):
+        for port, width in zip(inputs, widths, strict=True):
             end = start + width if known else frame.shape[1]
             cells = np.column_stack(
-                [_typed(frame.iloc[:, n], each.type, known_words) for n in range(start, end)]
+                [_typed(frame.iloc[:, n], port.type, known_words) for n in range(start, end)]
             )
-            feeds[each.name], start = cells[:, 0] if len(each.shape) == 1 else cells, end
+            feeds[port.name], start = cells[:, 0] if len(port.shape) == 1 else cells, end
         return _reply(_run(session, answers, feeds, len(frame), fixed), classes, regressor)
 
-    names = tuple(each.name for each in inputs) if set(widths) == {1} else None
-    words = [text for each in attributes if "classlabels" not in each.name for text in _texts(each.strings)]
+    names = tuple(port.name for port in inputs) if set(widths) == {1} else None
+    words = [
+        text
+        for attribute in attributes
+        if "classlabels" not in attribute.name
+        for text in _texts(attribute.strings)
+    ]
     words += [text for tensor in tensors for text in _texts(tensor.string_data)]
     known_words = frozenset(words)
-    read = {name for node in nodes for name in node.input} | {each.name for each in session.get_outputs()}
+    read = {name for node in nodes for name in node.input} | {port.name for port in session.get_outputs()}
     dropped = frozenset(names or ()) - read
-    encoded = frozenset(each.name for each in inputs if words and each.type == "tensor(string)") - dropped
+    encoded = frozenset(port.name for port in inputs if words and port.type == "tensor(string)") - dropped
     width = sum(widths) if known else 0
-    keys = (each for each in attributes if each.name.startswith(("cats_", "keys_")))
-    lists = [_texts(each.strings) or [*each.ints, *each.floats] for each in keys]
-    return Model(str(path), "onnx", ask, names, width, dropped, encoded, known_words, category_lists=lists)
+    keys = (attribute for attribute in attributes if attribute.name.startswith(("cats_", "keys_")))
+    lists = [_texts(attribute.strings) or [*attribute.ints, *attribute.floats] for attribute in keys]
+    model = Model(str(path), "onnx", predict, names, width, dropped=dropped, encoded=encoded)
+    return replace(model, categories=known_words, category_lists=lists)
 
 
 def _messages(message: Any) -> Iterator[Any]:
-    """Every part of a protocol buffer, so that no subgraph or function is overlooked."""
+    """Yield every part of a protocol buffer, so that no subgraph or function is overlooked."""
     yield message
     for field, value in message.ListFields():
         if field.message_type is not None:
@@ -90,17 +97,19 @@ def _texts(strings: Any) -> list[str]:
 
 
 def _classes(onnx: Any, graph: Any) -> list[Any] | None:
-    """The list from which the graph picks its label. Inner models, as in a vote, have lists of their own."""
+    """Return the list from which the graph picks its label. Inner models, as in a vote, have their own."""
     makers = {name: node for node in graph.node for name in node.output}
-    constants = {each.name: each for each in graph.initializer}
+    constants = {tensor.name: tensor for tensor in graph.initializer}
     for output in graph.output:
         node = makers.get(output.name)
         for _ in graph.node:
             if node is None or node.op_type not in _KEEPING_VALUES:
                 break
             node = makers.get(node.input[0])
-        for each in node.attribute if node else ():
-            if "classlabels" in each.name and (listed := _texts(each.strings) or list(each.ints)):
+        for attribute in node.attribute if node else ():
+            if "classlabels" in attribute.name and (
+                listed := _texts(attribute.strings) or list(attribute.ints)
+            ):
                 return listed
         picks = node and node.op_type in ("ArrayFeatureExtractor", "Gather") and node.input[0] in constants
         kind = output.type.tensor_type.elem_type
@@ -110,7 +119,7 @@ def _classes(onnx: Any, graph: Any) -> list[Any] | None:
 
 
 def _text(cell: Any, words: frozenset[str]) -> str:
-    """As ONNX Runtime writes a cell, unless the model knows it only in its other spelling."""
+    """Return a cell as ONNX Runtime writes it, unless the model knows it only in its other spelling."""
     if isinstance(cell, str) or str(cell) in words:
         return str(cell)
     if pandas.isna(cell):
@@ -140,7 +149,7 @@ def _typed(column: Any, tensor: str, words: frozenset[str]) -> Any:
 
 
 def _run(session: Any, outputs: list[str], feeds: dict[str, Any], rows: int, fixed: int | None) -> list[Any]:
-    """A graph made for a fixed number of rows is run many times, the last filled up with repeats."""
+    """Return the outputs. A graph for a fixed number of rows is run in batches, the last one padded."""
     if not fixed:
         return list(session.run(outputs, feeds))
     runs = [
@@ -155,7 +164,7 @@ def _reply(outputs: list[Any], classes: Any, regressor: bool) -> Reply:
     for output in map(np.asarray, outputs):
         if output.size and isinstance(output.flat[0], dict):  # ZipMap: a map from class to float, per row.
             classes = list(output[0])
-            scores.append(np.array([[row[each] for each in classes] for row in output], np.float32))
+            scores.append(np.array([[row[label] for label in classes] for row in output], np.float32))
         else:
             (scores if output.dtype.kind == "f" else labels).append(output)
     if len(scores) > 1 or len(labels) > 1:

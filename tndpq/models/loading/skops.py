@@ -4,17 +4,20 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tndpq.errors import TndpqError, missing_extra
-from tndpq.models.asking.answers import reason
-from tndpq.models.loading.shapes import DamagedModel, require, require_tree
-from tndpq.models.loading.structure import is_plain, parts
-from tndpq.models.loading.xgboost import is_xgboost, require_no_newer
+from tndpq.models.loading import xgboost
+from tndpq.models.loading.estimators import estimator_model, is_estimator
+from tndpq.models.loading.model import Model, reason
+from tndpq.models.loading.structure import is_sklearn, parts
+from tndpq.models.loading.trees import DamagedModel, require, require_tree
 from tndpq.text import name_listing
 
 _PARTIAL = "functools.partial"
@@ -43,8 +46,8 @@ _FROM_FITTING = re.compile(
 )
 
 
-def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
-    """`trust` names further types that the user vouches for."""
+def skops_model(path: Path, content: bytes, trust: Sequence[str]) -> Model:
+    """Return the estimator in the file. `trust` names further types that the user vouches for."""
     try:
         import skops.io
     except ImportError:
@@ -52,8 +55,8 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         for name in archive.namelist():
-            if name.endswith(".bin") and is_xgboost(member := archive.read(name)):
-                require_no_newer(path, member)
+            if name.endswith(".bin") and xgboost.recognises(member := archive.read(name)):
+                xgboost.require_no_newer(path, member)
         unusual = skops.io.get_untrusted_types(data=content)
         untrusted = [name for name in unusual if name not in (*_ALSO_TRUSTED, *trust)]
         untrusted = [name for name in untrusted if not _FROM_FITTING.fullmatch(name)]
@@ -74,26 +77,29 @@ def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
         message = f"`{path}` holds types that skops does not trust: {name_listing(untrusted)}"
         advice = "export the model to ONNX; or, if you trust the file's author, add --trust "
         raise TndpqError("model", message, advice + ",".join(untrusted))
-    return loaded
+    if isinstance(loaded, type) or not is_estimator(loaded):
+        message = f"`{path}` holds a `{type(loaded).__name__}`, which cannot predict"
+        raise TndpqError("model", message, "save the fitted estimator or pipeline itself")
+    return replace(estimator_model(loaded), name=str(path), kind="skops")
 
 
 def _checks_an_array(call: partial[Any]) -> bool:
-    """The histogram booster keeps one such."""
+    """Return whether this only calls `check_array`, as one in the histogram booster does."""
     from sklearn.utils import check_array
 
     return call.func is check_array and not call.args
 
 
 def _require_sound(part: Any) -> None:
-    """A tree is held to the width that its owner checks rows against."""
+    """Check any trees in this part, against the width that their owner demands of a row."""
     own = getattr(part, "__dict__", {}) if type(part).__module__.startswith("sklearn.") else {}
-    if is_plain(part, "Tree"):
+    if is_sklearn(part, "Tree"):
         _require_sound_tree(part, part.n_features)
-    elif is_plain(part, "TreePredictor"):
+    elif is_sklearn(part, "TreePredictor"):
         _require_sound_predictor(part, np.inf, None)
-    elif is_plain(own.get("tree_"), "Tree"):
+    elif is_sklearn(own.get("tree_"), "Tree"):
         _require_sound_tree(part.tree_, part.n_features_in_)
-    elif is_plain(part, "GradientBoostingClassifier", "GradientBoostingRegressor") and "estimators_" in own:
+    elif is_sklearn(part, "GradientBoostingClassifier", "GradientBoostingRegressor") and "estimators_" in own:
         require(part.estimators_.shape[1] == part.n_trees_per_iteration_, "a class that lacks its trees")
         for member in part.estimators_.flat:
             _require_sound_tree(member.tree_, part.estimators_[0, 0].n_features_in_)
@@ -101,7 +107,7 @@ def _require_sound(part: Any) -> None:
         width, encoder = part.n_features_in_, part._preprocessor
         if encoder is not None:
             width = min(width, sum(map(len, encoder._transformer_to_input_indices.values())))
-        for predictor in (each for iteration in part._predictors for each in iteration):
+        for predictor in chain.from_iterable(part._predictors):
             _require_sound_predictor(predictor, width, part._bin_mapper.is_categorical_)
 
 

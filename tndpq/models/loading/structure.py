@@ -1,29 +1,30 @@
 """What a fitted object is made of."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal, get_args
 
+Library = Literal["xgboost", "lightgbm"]
 _SEARCHES = ("GridSearchCV", "RandomizedSearchCV", "HalvingGridSearchCV", "HalvingRandomSearchCV")
 
 
-def is_plain(estimator: Any, *kinds: str) -> bool:
-    """Whether this is scikit-learn's own class. A subclass might do anything."""
+def is_sklearn(estimator: Any, *kinds: str) -> bool:
+    """Return whether this is one of these classes of scikit-learn's own. A subclass might do anything."""
     return type(estimator).__name__ in kinds and type(estimator).__module__.startswith("sklearn.")
 
 
-def library_of(estimator: Any) -> str | None:
-    """The booster's library that its class, or an ancestor, is from."""
+def library_of(estimator: Any) -> Library | None:
+    """Return the booster's library that its class, or an ancestor, is from."""
     homes = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
-    return next((home for home in homes if home in ("xgboost", "lightgbm")), None)
+    return next((library for home in homes for library in get_args(Library) if home == library), None)
 
 
 def stages(estimator: Any) -> tuple[list[Any], Any]:
-    """The transformers that a row passes through, and the estimator that then answers."""
+    """Return the transformers that a row passes through, and the estimator that then answers."""
     transformers: list[Any] = []
     while not {"predict", "predict_proba"} & set(getattr(estimator, "__dict__", ())):
-        if is_plain(estimator, *_SEARCHES) and hasattr(estimator, "best_estimator_"):
+        if is_sklearn(estimator, *_SEARCHES) and hasattr(estimator, "best_estimator_"):
             estimator = estimator.best_estimator_
-        elif is_plain(estimator, "Pipeline") and estimator.steps:
+        elif is_sklearn(estimator, "Pipeline") and estimator.steps:
             *before, estimator = (step for _, step in estimator.steps)
             transformers += [step for step in before if step is not None and step != "passthrough"]
         else:
@@ -32,7 +33,7 @@ def stages(estimator: Any) -> tuple[list[Any], Any]:
 
 
 def parts(estimator: Any) -> Iterator[Any]:
-    """The estimator, and every object that it holds."""
+    """Yield the estimator, and every object that it holds."""
     seen, waiting = dict[int, Any](), [estimator]
     while waiting:
         if id(part := waiting.pop()) in seen or isinstance(part, type):

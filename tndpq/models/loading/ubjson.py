@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from tndpq.models.loading.shapes import DamagedModel
+from tndpq.models.loading.trees import DamagedModel
 
 _NUMBERS = {b"i": ">b", b"U": ">B", b"I": ">h", b"l": ">i", b"L": ">q", b"d": ">f", b"D": ">d"}
 _CONSTANTS = {b"Z": None, b"T": True, b"F": False}
 
 
 def read_ubjson(content: bytes) -> Any:
-    """Raises `ValueError` for damage. A typed list is an array."""
+    """Return the document, with a typed list as an array. Raise `ValueError` for damage."""
     return _Cursor(content).value()
 
 
@@ -27,9 +27,9 @@ class _Cursor:
         return self._content[self._at - size : self._at]
 
     def _skips(self, mark: bytes) -> bool:
-        found = self._content.startswith(mark, self._at)
-        self._at += found
-        return found
+        present = self._content.startswith(mark, self._at)
+        self._at += present
+        return present
 
     def _number(self, mark: bytes) -> Any:
         if mark not in _NUMBERS:

@@ -2,88 +2,84 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from math import isnan, nan
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.loading.shapes import require, require_tree
+from tndpq.models.loading.parsed_booster import ParsedBooster, category_places
+from tndpq.models.loading.trees import Tree, require, require_tree
 from tndpq.models.loading.ubjson import read_ubjson
 
-LOGISTIC_OBJECTIVES = ("binary:logistic", "reg:logistic")
+_ESTIMATORS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor", "ranker": "XGBRanker"}
+_PRUNED = 0x7FFFFFFF
 
 
 @dataclass(frozen=True)
-class XgboostTree:
-    """Arrays by node. A leaf has -1 on its `left`, and its value as its `condition`.
-
-    `cover` is the weight of the training rows that reached each node.
-    """
-
-    left: Any
-    right: Any
-    feature: Any
-    condition: Any
-    default_left: Any
-    sets: Mapping[int, frozenset[int]]
-    group: int
-    weight: float
-    cover: Any
-
-
-@dataclass(frozen=True)
-class XgboostParts:
-    """`iterations` has the place of each one's first tree. `lost` says why `categories` are not all known.
-
-    `wrapper` is the kind of scikit-learn estimator that saved it, if one did. `missing` is the number that
-    its attributes say is missing, if they say. It is `typed` if it knows its columns' types, as from a frame.
-    """
-
-    names: tuple[str, ...] | None
-    width: int
-    objective: str
+class ParsedXgboost(ParsedBooster):
     base: Sequence[float]
-    groups: int
-    targets: int
-    vector_leaves: bool
-    trees: Sequence[XgboostTree]
+    group_of_tree: Sequence[int]
     iterations: Sequence[int]
+    """The place of each one's first tree."""
     best_iteration: int | None
     weights: Sequence[float]
-    categories: Mapping[int, Sequence[Any]]
-    listed: Sequence[int]
-    lost: str | None
-    wrapper: str | None
+    """Those of a linear booster."""
+    feature_types: Sequence[str]
+    """Empty unless it knows its columns' types, as from a frame. A category's is `c`."""
+    estimator_type: str | None
+    """The kind of scikit-learn estimator that saved it, if one did."""
     missing: float | None
-    typed: bool
+    """The number that its attributes say is missing, if they say."""
 
-    @property
-    def classes(self) -> list[int]:
-        """Those of a bare Booster."""
-        if self.objective.startswith("multi:"):
-            return list(range(self.groups))
-        return [0, 1] if self.objective == "binary:logistic" and self.targets == 1 else []
+    def missing_marker(self, estimator: Any) -> float:
+        """Return the number that is missing to it beside NaN, or else NaN."""
+        stated = (getattr(estimator, "missing", None), self.missing)
+        return float(next((number for number in stated if number is not None and not isnan(number)), nan))
+
+    def typed(self, frame: Any) -> Any:
+        needed = {place for place, kind in enumerate(self.feature_types) if kind == "c"}
+        return frame if self.lost and needed.issubset(category_places(frame)) else super().typed(frame)
+
+    def predict(self, booster: Any, rows: Any) -> Any:
+        import xgboost
+        from scipy.special import softmax
+
+        kinds = None if isinstance(rows, pandas.DataFrame) else booster.feature_types
+        missing = self.missing_marker(booster)
+        matrix = xgboost.DMatrix(rows, missing=missing, feature_types=kinds, enable_categorical=True)
+        if self.objective == "multi:softmax":
+            return softmax(booster.predict(matrix, output_margin=True), axis=1)
+        return booster.predict(matrix)
 
 
-def is_xgboost(content: bytes) -> bool:
+def recognises(content: bytes) -> bool:
     return content.startswith(b"{") and b"learner" in content[:4096] and b"gradient_booster" in content
 
 
-def xgboost_parts(estimator: Any) -> XgboostParts:
+def checked(path: Path, content: bytes) -> Callable[[Any], Any]:
+    """Check a file, and return a function of the module `xgboost` that loads it."""
+    require_no_newer(path, content)
+    # An estimator stops at its best iteration, and a Booster does not, so each is loaded as it was saved.
+    kind = _ESTIMATORS.get(_parse(content).estimator_type or "", "Booster")
+
+    def load(module: Any) -> Any:
+        loaded = getattr(module, kind)()
+        loaded.load_model(bytearray(content))
+        return loaded
+
+    return load
+
+
+def parsed(estimator: Any) -> ParsedXgboost:
     booster = estimator.get_booster() if hasattr(estimator, "get_booster") else estimator
-    return parse_xgboost(bytes(booster.save_raw("ubj")))
-
-
-def missing_marker(estimator: Any, parts: XgboostParts) -> float:
-    """The number that is missing to it, beside NaN."""
-    own = getattr(estimator, "missing", None)
-    stated = (each for each in (own, parts.missing) if each is not None and not isnan(each))
-    return float(next(stated, nan))
+    return _parse(bytes(booster.save_raw("ubj")))
 
 
 def _document(content: bytes) -> Any:
@@ -91,7 +87,7 @@ def _document(content: bytes) -> Any:
 
 
 def require_no_newer(path: Path, content: bytes) -> None:
-    """An older XGBoost loads a newer file without complaint, and may misread it: 3.0 its `base_score`."""
+    """Refuse a newer XGBoost's file. An older one loads it and may misread it, as 3.0 does `base_score`."""
     try:
         import xgboost
 
@@ -105,7 +101,8 @@ def require_no_newer(path: Path, content: bytes) -> None:
         raise TndpqError("model", message, f"pip install 'xgboost-cpu>={version}' (or xgboost)")
 
 
-def parse_xgboost(content: bytes) -> XgboostParts:
+@lru_cache(maxsize=1)  # Loading, checking and translating all need it.
+def _parse(content: bytes) -> ParsedXgboost:
     learner = _document(content)["learner"]
     sizes, booster = learner["learner_model_param"], learner["gradient_booster"]
     width, targets = int(sizes["num_feature"]), int(sizes.get("num_target", 1))
@@ -124,67 +121,78 @@ def parse_xgboost(content: bytes) -> XgboostParts:
     require("weights" not in model or len(weights) == (width + 1) * groups, "too many or too few weights")
     names, attributes = tuple(learner.get("feature_names", ())), learner.get("attributes", {})
     require(len(set(names)) == len(names) in (0, width), "names that do not match its columns")
-    listed = [place for place, kind in enumerate(learner.get("feature_types", ())) if kind == "c"]
-    categories, lost = _categories(model.get("cats", {}).get("enc", []), listed, names)
+    kinds, objective = list(learner.get("feature_types", ())), learner["objective"]["name"]
+    categories, lost = _categories(model.get("cats", {}).get("enc", []), kinds, names)
     saver = json.loads(attributes.get("scikit_learn", "{}"))  # Before 2.0, it held the estimator's settings.
     missing = attributes.get("missing", saver.get("missing"))
-    return XgboostParts(
+    binary = [0, 1] if objective == "binary:logistic" and targets == 1 else []
+    several = "it predicts several targets at once, or has leaves with several values"
+    return ParsedXgboost(
         names=names or None,
         width=width,
-        objective=learner["objective"]["name"],
-        base=np.array(sizes["base_score"].strip("[]").split(","), np.float32).tolist(),
+        objective=objective,
         groups=groups,
-        targets=targets,
-        vector_leaves=vector,
-        trees=[_tree(*each, width, vector) for each in zip(trees, owners, drops, strict=True)],
+        classes=list(range(groups)) if objective.startswith("multi:") else binary,
+        trees=[_tree(tree, drop, width, vector) for tree, drop in zip(trees, drops, strict=True)],
+        categories=categories,
+        lost=lost,
+        unreadable=several if targets > 1 or vector else None,
+        rivals=(),
+        base=np.array(sizes["base_score"].strip("[]").split(","), np.float32).tolist(),
+        group_of_tree=list(map(int, owners)),
         iterations=iterations,
         best_iteration=int(attributes["best_iteration"]) if "best_iteration" in attributes else None,
         weights=weights,
-        categories=categories,
-        listed=listed,
-        lost=lost,
-        wrapper=saver.get("_estimator_type"),
+        feature_types=kinds,
+        estimator_type=saver.get("_estimator_type"),
         missing=None if missing is None else float(missing),
-        typed=bool(learner.get("feature_types")),
     )
 
 
-def _tree(tree: Any, group: int, weight: float, width: int, vector: bool) -> XgboostTree:
+def _tree(tree: Any, weight: float, width: int, vector: bool) -> Tree:
+    """Return a checked tree. XGBoost tests `<` in single precision, and sends a listed category right."""
     keys = ("left_children", "right_children", "split_indices", "default_left")
     left, right, feature, default_left = (np.array(tree[key], np.int64) for key in keys)
     condition, size = np.array(tree["split_conditions"], np.float32), int(tree["tree_param"]["num_nodes"])
-    lengths = {len(each) for each in (left, right, feature, default_left, condition)}
+    lengths = {len(array) for array in (left, right, feature, default_left, condition)}
     require(lengths == {size}, "a tree whose lists differ in length")
-    parents = np.array(tree["parents"][1:], np.int64) & 0x7FFFFFFF
-    require(
-        vector or ((parents < size) | (parents == 0x7FFFFFFF)).all(), "a tree whose nodes point outside it"
-    )
-    inner = (left != -1) & (feature != 0x7FFFFFFF)  # The mark of a node that was pruned.
+    parents = np.array(tree["parents"][1:], np.int64) & _PRUNED
+    require(vector or ((parents < size) | (parents == _PRUNED)).all(), "a tree whose nodes point outside it")
+    inner = (left != -1) & (feature != _PRUNED)
     inner[:1] = left[:1] != -1
     children = np.stack([left[inner], right[inner]])
     require_tree(children, feature[inner], size, width)
     require((inner[children] | (left[children] == -1)).all(), "a tree that leads to a pruned node")
     codes, sets = np.array(tree.get("categories", []), np.int64).tolist(), {}
     spans = (tree.get(f"categories_{key}", []) for key in ("nodes", "segments", "sizes"))
-    for node, start, length in zip(*(map(int, each) for each in spans), strict=True):
+    for node, start, length in zip(*(map(int, span) for span in spans), strict=True):
         require(0 <= node < size and 0 <= start <= start + length <= len(codes), "a split with no categories")
         if inner[node]:
             sets[node] = frozenset(codes[start : start + length])
     require(all(0 <= code < 2**24 for code in codes), "a category that is out of range")
-    listed = np.flatnonzero(inner & np.array(tree.get("split_type", 0), bool)).tolist()
-    require(set(listed) == set(sets), "a split with no categories")
-    left = np.where(inner, left, -1)
-    drop = float(np.float32(weight))
-    cover = np.resize(np.array(tree.get("sum_hessian", [0]), float), size)
-    sides = default_left.astype(bool)
-    return XgboostTree(left, right, feature, condition, sides, sets, int(group), drop, cover)
+    listed = inner & np.array(tree.get("split_type", 0), bool)
+    require(set(np.flatnonzero(listed).tolist()) == set(sets), "a split with no categories")
+    with np.errstate(all="ignore"):  # A damaged file may hold any number.
+        threshold = np.nextafter(condition, np.float32(-np.inf))
+        value = condition.astype(float) * float(np.float32(weight))
+    return Tree(
+        np.where(listed, right, np.where(inner, left, -1)).tolist(),
+        np.where(listed, left, right).tolist(),
+        feature.tolist(),
+        threshold.tolist(),
+        (default_left.astype(bool) ^ listed).tolist(),
+        value.tolist(),
+        sets,
+        np.resize(np.array(tree.get("sum_hessian", [0]), float), size).tolist(),
+    )
 
 
 def _categories(
-    stored: Sequence[Any], listed: Sequence[int], names: Sequence[str]
+    stored: Sequence[Any], kinds: Sequence[str], names: Sequence[str]
 ) -> tuple[dict[int, Sequence[Any]], str | None]:
-    found, lost = dict[int, Sequence[Any]](), None
-    for place in listed:
+    """Return the categories of each column that has them, and why some are lost, if any are."""
+    categories, lost = dict[int, Sequence[Any]](), None
+    for place in (place for place, kind in enumerate(kinds) if kind == "c"):
         name = f"`{names[place]}`" if names else f"column {place + 1}"
         values = np.array(stored[place]["values"] if stored else [], np.int64)
         if not values.size:
@@ -192,9 +200,11 @@ def _categories(
             if names:
                 lost = f"it does not record the categories of {name}, as XGBoost does from version 3.1"
         elif "offsets" not in stored[place]:
-            found[place] = values.tolist()
+            categories[place] = values.tolist()
         elif (text := values.astype(np.uint8).tobytes()).isascii():
-            found[place] = [text[start:end].decode() for start, end in pairwise(stored[place]["offsets"])]
+            categories[place] = [
+                text[start:end].decode() for start, end in pairwise(stored[place]["offsets"])
+            ]
         else:  # XGBoost counts characters, and keeps that many bytes.
             lost = f"XGBoost has cut short the categories of {name}, as it does with those that are not ASCII"
-    return found, lost
+    return categories, lost

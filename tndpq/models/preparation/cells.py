@@ -15,18 +15,20 @@ from tndpq.tables.read.texts import text_of
 
 Codes = Mapping[str, NDArray[np.int64]]
 """For some columns, a place among the distinct cells of each."""
+FEW_VALUES = 12
+"""A column of numbers with no more values than this may hold codes, and one with more holds amounts."""
 EMPTY = Value("(empty)")
 """To a model an empty cell is one more definite input, whereas `missing` would hide a value."""
 
 
 def listed(column: Any) -> list[Any]:
-    """The cells of a pandas, Polars, Arrow or NumPy column."""
+    """Return the cells of a pandas, Polars, Arrow or NumPy column."""
     method = next(name for name in ("to_pylist", "to_list", "tolist") if hasattr(column, name))
     return list(getattr(column, method)())
 
 
 def distinct(column: Any) -> tuple[Any, Any]:
-    """A code for each cell, and the first place of each code. `1`, `1.0` and `True` all differ."""
+    """Return a code for each cell, and the first place of each code. `1`, `1.0` and `True` all differ."""
     if hasattr(column, "gather"):  # Python's times are coarser than those of Polars.
         column = column.to_physical() if column.dtype.is_temporal() else column
     kind = getattr(column, "dtype", None)
@@ -36,6 +38,10 @@ def distinct(column: Any) -> tuple[Any, Any]:
         coded = pandas.factorize(numbers.view(f"u{kind.itemsize}"))[0]  # By their bits: -0.0 is not 0.0.
     elif isinstance(kind, pandas.CategoricalDtype):
         coded = pandas.factorize(column.cat.codes)[0]
+    elif (
+        isinstance(kind, pandas.StringDtype) and kind.storage != "python"
+    ):  # Python's storage is hashed up to a NUL.
+        coded = pandas.factorize(column, use_na_sentinel=False)[0]
     else:
         codes: dict[object, int] = {}
         keys = (_key(cell, place) for place, cell in enumerate(listed(column)))
@@ -47,9 +53,9 @@ def _key(cell: Any, place: int) -> object:
     if type(cell) in (str, int):
         return cell
     # The text of an array or of an arbitrary object may leave something out, so each is one of a kind.
-    plain = type(cell).__module__.partition(".")[0] in ("builtins", "datetime", "decimal", "numpy", "pandas")
+    simple = type(cell).__module__.partition(".")[0] in ("builtins", "datetime", "decimal", "numpy", "pandas")
     whole = isinstance(cell, str | bytes) or not hasattr(cell, "__len__")
-    return (type(cell), repr(cell)) if plain and whole else (place,)
+    return (type(cell), repr(cell)) if simple and whole else (place,)
 
 
 def value_of(cell: Any) -> Value:
@@ -58,12 +64,25 @@ def value_of(cell: Any) -> Value:
     return Value(text_of(cell))
 
 
+def spelling(cell: Any) -> str:
+    """Return a category as a simple model writes it. Unlike `value_of`, it keeps spaces, None and NaN."""
+    if isinstance(cell, bool | np.bool_):
+        return str(bool(cell)).lower()
+    if isinstance(cell, float | np.floating):
+        return repr(float(cell)).removesuffix(".0")
+    return "None" if cell is None else text_of(cell)
+
+
+def is_nan(cell: Any) -> bool:
+    return cell is pandas.NA or (isinstance(cell, float) and cell != cell)
+
+
 def is_number(cell: Any) -> bool:
     return isinstance(cell, int | float) and not isinstance(cell, bool) and bool(np.isfinite(float(cell)))
 
 
 def named(cells: Sequence[Any], values: Sequence[Value] | None = None) -> list[Value]:
-    """A value of its own for each distinct cell: the usual one, or if that is taken, a numbered one."""
+    """Return a value for each distinct cell: the usual one, or if that is taken, a numbered one."""
     usual = [value or EMPTY for value in (map(value_of, cells) if values is None else values)]
     taken, names, copies = set(usual), [], dict[Value, int]()
     for cell, value in zip(cells, usual, strict=True):
@@ -85,7 +104,7 @@ def taken(column: Any, places: Any) -> Any:
 
 
 def series_like(column: Any, cells: Sequence[Any]) -> Any:
-    """These cells in the library of that column, and in its type if they are of its kind."""
+    """Return these cells in the library of that column, and in its type if they are of its kind."""
     own = next((cell for cell in listed(column[:50]) if value_of(cell)), None)
     alike = all(type(cell) is type(own) or not value_of(cell) for cell in cells)
     if not isinstance(column, pandas.Series):
@@ -115,17 +134,21 @@ class Column:
     def names(self) -> list[Value]:
         return named(self.items, self.merged)
 
+    @cached_property
+    def texts(self) -> list[str]:
+        return [cell for cell in self.items if isinstance(cell, str)]
+
     def __len__(self) -> int:
         return len(self.merged)
 
     def extended(self, more: Sequence[Any]) -> "Column":
-        """With further cells at its end. The others keep their codes and their names."""
+        """Return it with further cells at its end. The others keep their codes and their names."""
         if not more:
             return self
         return Column(series_like(self.cells, [*self.items, *more]), [*self.merged, *map(value_of, more)])
 
 
 def coded_column(cells: Any, values: Sequence[Value]) -> tuple[Column, Any]:
-    """The distinct cells, and each row's code."""
+    """Return the distinct cells, and each row's code."""
     codes, firsts = distinct(cells)
     return Column(taken(cells, firsts), [values[row] for row in firsts.tolist()]), codes

@@ -9,7 +9,7 @@ import numpy as np
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import Value
-from tndpq.models.asking.answers import Answers, Reply
+from tndpq.models.asking.answers import Answers
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.syntax import printer
 from tndpq.table_spec import source_columns
@@ -33,15 +33,15 @@ class ClassUse:
 def require_named_classes(
     prepared: PreparedInputs,
     target: str,
-    reply: Reply,
     answers: Answers,
     use: ClassUse,
     others: Sequence[Value] = (),
 ) -> None:
-    """Refuses a model that only numbers its classes, where a number could be taken for the wrong value.
+    """Refuse a model that only numbers its classes, where a number could be taken for the wrong value.
 
     `others` are the classes of a model that it is compared with.
     """
+    reply = answers.reply
     unnamed = reply.classes is None and reply.labels is None and reply.output.ndim == 2
     if not (count := prepared.model.unnamed_classes or len(answers.classes) * unnamed):
         return
@@ -61,14 +61,14 @@ class _NumberedClasses:
     count: int
 
     def require_unlike(self, variable: str) -> None:
-        """Refuses a column such as one of 1 and 2, whose 1 would be the model's 0."""
+        """Refuse a column such as one of 1 and 2, whose 1 would be the model's 0."""
         table = self.prepared.source
         for column in source_columns(table.spec, variable) if table.has(variable) else ():
             if self._shifted(values := self._values(column)):
                 self._refuse(f"`{column}` holds", values)
 
     def require_second(self, positive: Context) -> None:
-        """A booster's 1 is either the outcome's positive value or the last in order, so those must agree."""
+        """Refuse a positive value that is the first of two: a booster's 1 may be it or the last in order."""
         if self.prepared.model.unnamed_classes != 2 or len(positive) != 1:
             return
         ((name, chosen),) = positive
@@ -81,7 +81,7 @@ class _NumberedClasses:
             self._refuse("the other model answers", others)
 
     def require_none_predicted(self, answers: Answers) -> None:
-        """With no outcome named, any column that its decisions predict may be what it was fitted on."""
+        """Refuse a shifted column that its decisions predict, which may be what it was fitted on."""
         table, twins = self.prepared.source, self.prepared.twins
         scanner = cast(Scanner, table.scanner)
         used = {place for name in twins.columns for place in scanner.names.columns(name)}
@@ -100,11 +100,11 @@ class _NumberedClasses:
             }
             ranks = np.array([rank_of[texts[at]] for at in twins.rows.places])
             pairs = ranks[~np.isnan(ranks)], decided[~np.isnan(ranks)]
-            if all(len(set(each)) > 1 for each in pairs) and np.corrcoef(*pairs)[0, 1] > _PREDICTED:
+            if all(len(set(side)) > 1 for side in pairs) and np.corrcoef(*pairs)[0, 1] > _PREDICTED:
                 self._refuse(f"it predicts `{scanner.names.header[place]}`, which holds", values)
 
     def _values(self, column: str) -> list[Value]:
-        """Of every row, in the order in which scikit-learn numbers them."""
+        """Return those of every row, in the order in which scikit-learn numbers them."""
         values = {value for value in scan_rows(self.prepared.source, [column])[1].values[column] if value}
         numeric = all(value.number is not None for value in values)
         return sorted(values, key=value_order if numeric else lambda value: value.spelling)
@@ -125,7 +125,7 @@ class _NumberedClasses:
         )
         advice = "in Python, pass a function that returns a frame with a column named for each class"
         if model.unnamed_classes:
-            names, own = (", ".join(map(printer.value, each)) for each in (values, numbers))
+            names, own = (", ".join(map(printer.value, some)) for some in (values, numbers))
             advice = (
                 f"name them in the model's order, as in --values '{target} = {names}'; "
                 f"or if it was fitted on those numbers, say so with --values '{target} = {own}'"

@@ -19,23 +19,23 @@ _BINARY = {Value(text) for text in ("0", "1", "true", "false", "")}
 
 
 def coded_columns(rows: Rows, roles: Roles, given: Sequence[str]) -> dict[str, str]:
-    """Each held column that has one usual cell for each value of a protected variable, with that variable."""
-    found: dict[str, str] = {}
+    """Return, for each held column that has one usual cell in each group, the variable that it codes."""
+    coded: dict[str, str] = {}
     held = [name for name in roles.held if name not in given]
     for column in held:
-        for name in sorted(roles.protected, key=lambda each: not _mentions(column, each)):
-            if _codes(rows, column, name):
-                found.setdefault(column, name)
+        for name in sorted(roles.protected, key=lambda other: not _mentions(column, other)):
+            if _is_code(rows, column, name):
+                coded.setdefault(column, name)
     # Beside its fellows, a dummy that is never 1 stands for a group that the table lacks.
-    for name in {by for column, by in found.items() if is_named_as_dummy(rows, column, by)}:
-        for column in (each for each in held if len(rows.columns[each]) == 1 and name not in roles.inputs):
+    for name in {by for column, by in coded.items() if is_named_as_dummy(rows, column, by)}:
+        for column in (other for other in held if len(rows.columns[other]) == 1 and name not in roles.inputs):
             if is_named_as_dummy(rows, column, name) and not raised_flags(rows, column).any():
-                found.setdefault(column, name)
-    return found
+                coded.setdefault(column, name)
+    return coded
 
 
-def _codes(rows: Rows, column: str, name: str) -> bool:
-    """Rows in which either is blank neither show a code nor contradict it."""
+def _is_code(rows: Rows, column: str, name: str) -> bool:
+    """Return whether the column codes the variable. Rows in which either is blank say nothing."""
     own, groups, values = rows.codes[column], rows.codes[name], rows.columns[name].merged
     if len(rows.columns[column]) > len(values) + 1 + _SLIPS * len(own):
         return False
@@ -71,14 +71,14 @@ def _mentions(column: str, name: str) -> bool:
 
 
 def looks_like_code(column: str, name: str, values: Iterable[Value]) -> bool:
-    """Whether a column is named after the variable, or after one of its values."""
+    """Return whether a column is named after the variable, or after one of its values."""
     return _mentions(column, name) or any(
         _mentions(column, value) for value in values if value.number is None
     )
 
 
 def raised_flags(rows: Rows, column: str) -> Any:
-    """Which rows have a flag at 1, or None if the column is no flag."""
+    """Return which rows have a flag at 1, or None if the column is no flag."""
     values = rows.columns[column].merged
     if not _BINARY.issuperset(values):
         return None
@@ -86,7 +86,7 @@ def raised_flags(rows: Rows, column: str) -> Any:
 
 
 def is_named_as_dummy(rows: Rows, column: str, name: str) -> bool:
-    """Whether it is named after one of the variable's values, or is an unused flag that bears its name."""
+    """Return whether it is named after a value of the variable, or is an unused flag with its name."""
     if dummy_value(column, name, rows.columns[name].merged) is not None:
         return True
     flags = raised_flags(rows, column)
@@ -94,7 +94,7 @@ def is_named_as_dummy(rows: Rows, column: str, name: str) -> bool:
 
 
 def dummy_value(column: str, name: str, values: Iterable[Value]) -> Value | None:
-    """The value of the variable that a column is named after, as by `pandas.get_dummies`."""
+    """Return the value of the variable that a column is named after, as by `pandas.get_dummies`."""
     if not identifier(column).startswith(f"{identifier(name)}_"):
         return None
     exact = [value for value in values if value and column[len(name) + 1 :] == value.spelling]

@@ -13,9 +13,9 @@ import numpy as np
 import pandas
 
 from tndpq.kernel.values import Value
+from tndpq.models.preparation.cells import FEW_VALUES
 
-FEW_VALUES = 12
-_LEFT = 0.15
+_UNEXPLAINED = 0.15
 """The share of a column's variation that may be left in one that counts as settled."""
 _SLIPS = 0.025
 _SURPRISE = 12
@@ -35,7 +35,7 @@ class Variate:
 
     @classmethod
     def of(cls, values: Sequence[Value], codes: Any) -> "Variate":
-        """Each row has a code into `values`."""
+        """Return the column in which each row has this code into `values`."""
         used, codes = np.unique(codes, return_inverse=True)
         numbers = _numbers(values := [values[code] for code in used.tolist()])
         keys = np.array([value or None for value in values], object) if numbers is None else numbers
@@ -46,7 +46,7 @@ class Variate:
 
     @cached_property
     def counts(self) -> Any:
-        """Of each value that is not blank."""
+        """The rows of each value that is not blank."""
         return np.bincount(self.codes[self.codes >= 0], minlength=1)
 
     @property
@@ -61,16 +61,16 @@ class Variate:
         return np.argsort(-self.counts, kind="stable")[: min(most, np.count_nonzero(self.counts))]
 
     def features(self) -> Any:
-        """Its numbers on a standard scale with a blank at 0, or else a flag for each common value."""
+        """Return its numbers on a standard scale with a blank at 0, or else a flag for each common value."""
         if self.numbers is None:
-            return _standard(self.codes[:, None] == self.commonest(FEW_VALUES))
-        return np.nan_to_num(_standard(self.numbers[:, None]))
+            return _standardised(self.codes[:, None] == self.commonest(FEW_VALUES))
+        return np.nan_to_num(_standardised(self.numbers[:, None]))
 
     def basis(self) -> Any:
-        """Columns that span its smooth functions, or for groups all its functions, but for a constant."""
+        """Return columns that span its smooth functions, or all those of groups, less a constant."""
         if self.is_amount:
-            return _standard(self.features() ** np.arange(1, 4))
-        return _standard(self.codes[:, None] == self.commonest(FEW_VALUES)[1:])
+            return _standardised(self.features() ** np.arange(1, 4))
+        return _standardised(self.codes[:, None] == self.commonest(FEW_VALUES)[1:])
 
 
 def _numbers(values: Sequence[Value]) -> Any:
@@ -82,44 +82,46 @@ def _numbers(values: Sequence[Value]) -> Any:
         return None
     with warnings.catch_warnings(action="ignore"):
         days = pandas.to_datetime(
-            [each.spelling for each in values], errors="coerce", format="mixed", utc=True
+            [value.spelling for value in values], errors="coerce", format="mixed", utc=True
         )
     return None if days.isna().all() else (days - days.min()).days.to_numpy(float, na_value=np.nan)
 
 
-def _standard(columns: Any) -> Any:
+def _standardised(columns: Any) -> Any:
     with warnings.catch_warnings(action="ignore"):  # A column may be blank in every row that is left.
         centred = columns - np.nanmean(columns, axis=0)
         return centred / np.fmax(np.nanstd(centred, axis=0), 1e-300)
 
 
 def settles(by: Sequence[Variate], what: Variate, tied: bool = False) -> bool:
-    """Whether rows that are neighbours in the order of `by` have nearly the same `what`, or one value of it.
+    """Return whether neighbours in the order of `by` have nearly the same `what`, or one value of it.
 
     For ranks this is Chatterjee's coefficient. With `tied`, only neighbours with the same `by` count.
     """
-    order = np.lexsort([each.codes for each in sorted(by, key=lambda each: -len(each.counts))])
+    order = np.lexsort([variate.codes for variate in sorted(by, key=lambda variate: -len(variate.counts))])
     first, second, rows = order[:-1], order[1:], len(order)
     if tied:
-        same = np.logical_and.reduce([each.codes[first] == each.codes[second] for each in by])
+        same = np.logical_and.reduce([variate.codes[first] == variate.codes[second] for variate in by])
         first, second = first[same], second[same]
     if len(first) < max(rows / 3, 15):
         return False
     codes = what.codes + 1
     shares, parted = np.bincount(codes) / rows, codes[first] != codes[second]
     seen = np.bincount(np.concatenate([codes[first[parted]], codes[second[parted]]]), minlength=len(shares))
-    by_probability = 2 * len(first) * shares * (1 - shares)
+    by_chance = 2 * len(first) * shares * (1 - shares)
     # An amount may well be 0 for just the youngest, as years at work are.
     common = shares >= (5 * _COMMON if what.is_amount else _COMMON)
-    if (common & (seen <= _LEFT * by_probability) & (by_probability >= 10)).any():
+    if (common & (seen <= _UNEXPLAINED * by_chance) & (by_chance >= 10)).any():
         return True
     if what.numbers is None or rows - what.counts.max() < 10:
         return False
-    return bool(abs(what.ranks[first] - what.ranks[second]).mean() < _LEFT * abs(np.diff(what.ranks)).mean())
+    return bool(
+        abs(what.ranks[first] - what.ranks[second]).mean() < _UNEXPLAINED * abs(np.diff(what.ranks)).mean()
+    )
 
 
 def marks_a_group(column: Variate, groups: Variate, weights: Any) -> bool:
-    """Whether only one group has some common value, or one group has only one value and others have more."""
+    """Return whether a common value is in one group only, or a value fills one group and not the others."""
     if groups.is_amount:
         return False
     codes, whole = column.codes + 1, weights.sum()
@@ -148,49 +150,49 @@ def marks_a_group(column: Variate, groups: Variate, weights: Any) -> bool:
 
 
 def _divergence(share: Any, expected: float) -> Any:
-    """Kullback and Leibler's, between two shares. Times the rows, it bounds the log of a binomial tail."""
+    """Return the KL divergence of two shares. Times the rows, it bounds the log of a binomial tail."""
     share = np.clip(share, 1e-12, 1 - 1e-12)
     return share * np.log(share / expected) + (1 - share) * np.log((1 - share) / (1 - expected))
 
 
 def association(column: Variate, protected: Variate) -> float:
-    """The correlation of a column's ranks with its best fit on the protected variable, less chance."""
-    ranks, basis = _standard(column.ranks[:, None]), protected.basis()
+    """Return the correlation of a column's ranks with its best fit on the protected variable, less chance."""
+    ranks, basis = _standardised(column.ranks[:, None]), protected.basis()
     if not ranks.any():
         return 0.0
-    return float(np.sqrt(max(_explained(basis, ranks)[0] - (basis.shape[1] + 9) / len(ranks), 0)))
+    return float(np.sqrt(max(_r_squared(basis, ranks)[0] - (basis.shape[1] + 9) / len(ranks), 0)))
 
 
-def _explained(features: Any, targets: Any) -> Any:
-    """R² for each of some standardised columns."""
-    return (features @ _solved(features.T @ features, features.T @ targets)).var(axis=0)
+def _r_squared(features: Any, targets: Any) -> Any:
+    """Return R² for each of some standardised columns."""
+    return (features @ _ridge(features.T @ features, features.T @ targets)).var(axis=0)
 
 
-def _solved(gram: Any, moments: Any) -> Any:
+def _ridge(gram: Any, moments: Any) -> Any:
     return np.linalg.solve(gram + 1e-9 * (1 + gram.trace()) * np.eye(len(gram)), moments)
 
 
 def settling_together(columns: Mapping[str, Variate], protected: Variate) -> list[str]:
-    """Columns that together settle the protected variable, the most telling first, or none."""
-    gappy = [each.codes < 0 for each in columns.values() if each.numbers is not None]
+    """Return columns that together settle the protected variable, the most telling first, or none."""
+    gappy = [variate.codes < 0 for variate in columns.values() if variate.numbers is not None]
     complete = ~np.logical_or.reduce([np.zeros(len(protected.codes), bool), *gappy])
     rows = np.flatnonzero(complete if complete.mean() >= 0.3 else np.ones_like(complete))[:_FITTED_ROWS]
     if len(rows) < 30 or len(columns) < 2:
         return []
-    protected, columns = protected[rows], {name: each[rows] for name, each in columns.items()}
-    strength = {name: association(each, protected) for name, each in columns.items()}
+    protected, columns = protected[rows], {name: variate[rows] for name, variate in columns.items()}
+    strength = {name: association(variate, protected) for name, variate in columns.items()}
     blocks = {name: columns[name].features() for name in sorted(columns, key=lambda name: -strength[name])}
     owners = np.array([name for name, block in blocks.items() for _ in block.T][:_MOST_COLUMNS], object)
     features = np.column_stack(list(blocks.values()))[:, : len(owners)]
-    found = owners[_related(features, owners, protected.basis())]
-    if not len(found) and not protected.is_amount:
-        found = owners[_classifying(features, protected)]
-    return list(dict.fromkeys(found)) or _looked_up({name: columns[name] for name in blocks}, protected)
+    settling = owners[_by_regression(features, owners, protected.basis())]
+    if not len(settling) and not protected.is_amount:
+        settling = owners[_by_classifier(features, protected)]
+    return list(dict.fromkeys(settling)) or _by_lookup({name: columns[name] for name in blocks}, protected)
 
 
-def _looked_up(columns: Mapping[str, Variate], protected: Variate) -> list[str]:
-    """Two or three columns whose combinations each have one protected value, in whatever pattern."""
-    sizes = {name: int(np.count_nonzero(each.counts)) for name, each in columns.items()}
+def _by_lookup(columns: Mapping[str, Variate], protected: Variate) -> list[str]:
+    """Return two or three columns whose combinations each have one protected value, in any pattern."""
+    sizes = {name: int(np.count_nonzero(variate.counts)) for name, variate in columns.items()}
     few = [name for name, size in sizes.items() if 1 < size <= len(protected.codes) / 10]
     for count in (2, 3):
         for names in islice(combinations(few, count), _COMBINATIONS):
@@ -200,8 +202,8 @@ def _looked_up(columns: Mapping[str, Variate], protected: Variate) -> list[str]:
     return []
 
 
-def _related(features: Any, owners: Any, basis: Any) -> list[int]:
-    """The features that are linear in the others at each protected value, and not without knowing that.
+def _by_regression(features: Any, owners: Any, basis: Any) -> list[int]:
+    """Return the features that are linear in the others at each protected value, and not overall.
 
     This finds sums, differences, products and ratios, however they are scaled.
     """
@@ -213,15 +215,15 @@ def _related(features: Any, owners: Any, basis: Any) -> list[int]:
         np.column_stack([np.ones(rows), features[:, :width]]),
         np.array([None, *owners[:width]]),
     )
-    design = np.column_stack([features, *(features * each[:, None] for each in basis.T)])
+    design = np.column_stack([features, *(features * term[:, None] for term in basis.T)])
     every, fitted, held_out = np.tile(owners, terms + 1), design[rows // 3 :], design[: rows // 3]
     gram = fitted.T @ fitted
 
     def fit(place: int, used: Any) -> tuple[float, Any]:
-        """The size of the residuals on other rows, and the coefficients."""
+        """Return the size of the residuals on other rows, and the coefficients."""
         weights = np.zeros(len(used))
-        weights[used] = _solved(gram[np.ix_(used, used)], gram[used, place])
-        return _size(held_out[:, place] - held_out @ weights), weights
+        weights[used] = _ridge(gram[np.ix_(used, used)], gram[used, place])
+        return _trimmed_rms(held_out[:, place] - held_out @ weights), weights
 
     for place in range(1, width + 1):
         # The rows that make a column other than constant must not pass for slips.
@@ -229,14 +231,17 @@ def _related(features: Any, owners: Any, basis: Any) -> list[int]:
             continue
         others = every != owners[place]
         after, weights = fit(place, others)
-        if after < _LEFT and after + 0.01 < _LEFT * fit(place, others & (np.arange(len(every)) <= width))[0]:
+        if (
+            after < _UNEXPLAINED
+            and after + 0.01 < _UNEXPLAINED * fit(place, others & (np.arange(len(every)) <= width))[0]
+        ):
             sizes = abs(weights).reshape(terms + 1, -1).max(axis=0)[1:]
             return sorted({place - 1, *np.flatnonzero(sizes > 0.2 * sizes.max()).tolist()})
     return []
 
 
 def is_product(column: Variate, factor: Variate, protected: Variate) -> bool:
-    """Whether the column is the factor times a function of the protected variable, on any scale."""
+    """Return whether the column is the factor times a function of the protected variable, on any scale."""
     rows = np.flatnonzero((column.codes >= 0) & (factor.codes >= 0))[:_FITTED_ROWS]
     if len(rows) < 30 or not column[rows].is_amount:
         return False
@@ -244,23 +249,23 @@ def is_product(column: Variate, factor: Variate, protected: Variate) -> bool:
     added = np.column_stack([np.ones(len(rows)), other, basis])
 
     def left(design: Any) -> float:
-        return _size(target - design @ _solved(design.T @ design, design.T @ target))
+        return _trimmed_rms(target - design @ _ridge(design.T @ design, design.T @ target))
 
-    return left(np.column_stack([added, basis * other])) + 0.001 < min(_LEFT * left(added), 0.05)
+    return left(np.column_stack([added, basis * other])) + 0.001 < min(_UNEXPLAINED * left(added), 0.05)
 
 
-def _size(residuals: Any) -> float:
-    """Their root mean square, but for the few largest, which may be slips."""
+def _trimmed_rms(residuals: Any) -> float:
+    """Return their root mean square, but for the few largest, which may be slips."""
     squares = np.sort(residuals.ravel() ** 2)
     return float(np.sqrt(squares[: int(len(squares) * (1 - _SLIPS))].mean()))
 
 
-def _classifying(features: Any, groups: Variate) -> list[int]:
-    """The features by which a tree or a line tells one group from the rest, on rows that it has not seen."""
+def _by_classifier(features: Any, groups: Variate) -> list[int]:
+    """Return the features by which a tree or a line tells one group from the rest, on held-out rows."""
     flags = [groups.codes == group for group in groups.commonest(FEW_VALUES)]
     for flag in flags[: 1 if len(flags) == 2 else None]:
         fewer = min(flag.sum(), (~flag).sum())
-        if fewer < 20 or _explained(features, _standard(flag[:, None]))[0] < 0.2:
+        if fewer < 20 or _r_squared(features, _standardised(flag[:, None]))[0] < 0.2:
             continue
         from sklearn.linear_model import LogisticRegression
         from sklearn.model_selection import cross_val_predict
@@ -270,9 +275,8 @@ def _classifying(features: Any, groups: Variate) -> list[int]:
             DecisionTreeClassifier(min_samples_leaf=3, random_state=0),
             LogisticRegression(C=100),
         ):
-            with warnings.catch_warnings(
-                action="ignore"
-            ):  # Groups that a line parts keep it from converging.
+            # Groups that a line parts keep it from converging.
+            with warnings.catch_warnings(action="ignore"):
                 if (cross_val_predict(learner, features, flag, cv=3) != flag).sum() > 2 * _SLIPS * fewer:
                     continue
                 learner.fit(features, flag)

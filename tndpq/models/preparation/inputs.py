@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import Model
+from tndpq.models.loading.model import Model
 from tndpq.table_spec import Let, columns_read, source_columns
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.names import Names
@@ -39,12 +39,17 @@ class Roles:
     notes: tuple[str, ...]
     coded: Mapping[str, str]
 
+    @property
+    def read(self) -> list[str]:
+        """The inputs, less those that the model is seen to drop."""
+        return [name for name in self.inputs if name not in self.dropped]
+
     def carriers(self, name: str) -> list[str]:
-        """The inputs that move when this variable does."""
+        """Return the inputs that move when this variable does."""
         moving = [name, *(column for column, coder in self.coded.items() if coder == name)]
         for let in self.derived:
             moving += [let.name] if set(moving) & set(columns_read(let.definition)) else []
-        return [each for each in self.inputs if each in moving]
+        return [other for other in self.inputs if other in moving]
 
     def reaches_model(self, name: str) -> bool:
         return bool(self.carriers(name))
@@ -112,24 +117,24 @@ def assign_roles(
 def _named_inputs(
     model: Model, table: CountedTable, names: Names, stated: tuple[str, ...] | None
 ) -> tuple[str, ...]:
-    """The variable for each of the model's own names, in its order."""
+    """Return the variable for each of the model's own names, in its order."""
 
     def variable(name: str) -> str | None:
         if table.has(name):
             place = names.columns(name)
-            same = [each for each in stated or () if place and names.columns(each) == place]
+            same = [other for other in stated or () if place and names.columns(other) == place]
             return same[0] if same else name if name in names.header else name.strip()
-        free = [each for each in table.variables if each not in own]
+        free = [other for other in table.variables if other not in own]
         for spell in (identifier, _ascii_identifier):
-            if spell(name) and (alike := [each for each in free if spell(each) == spell(name)]):
+            if spell(name) and (alike := [other for other in free if spell(other) == spell(name)]):
                 return alike[0] if len(alike) == 1 else None
         return None
 
     own = model.names or ()
-    found = [variable(name) for name in own]
-    inputs = tuple(name for name in found if name is not None)
+    matched = [variable(name) for name in own]
+    inputs = tuple(name for name in matched if name is not None)
     if stated is None and len(inputs) < len(own):
-        absent = [name for name, each in zip(own, found, strict=True) if each is None]
+        absent = [name for name, other in zip(own, matched, strict=True) if other is None]
         advice = "add it with --let, or list with --inputs the columns to hand over, in the model's order"
         message = f"the model reads {name_listing(absent)}, which {table.name} does not have"
         guess = suggest(absent[0], table.variables, "columns").removesuffix("?")
@@ -138,14 +143,14 @@ def _named_inputs(
         return inputs
     # Only a name that the table lacks may have another column stand in for it.
     others = [name for name in stated if name not in inputs]
-    if len(stated) == len(own) and len(others) == found.count(None):
-        return tuple(others.pop(0) if name is None else name for name in found)
+    if len(stated) == len(own) and len(others) == matched.count(None):
+        return tuple(others.pop(0) if name is None else name for name in matched)
     message = f"--inputs names {name_listing(stated)}, but the model says that it takes {name_listing(own)}"
     raise TndpqError("model", message, "leave out --inputs, or list all of those")
 
 
 def identifier(name: str) -> str:
-    """What survives an exporter, which may write `Age (in years)` as `Age__in_years_` or `age_in_years`."""
+    """Return what survives an exporter, which may write `Age (years)` as `Age__years_` or `age_years`."""
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
 
 
@@ -154,11 +159,11 @@ def _ascii_identifier(name: str) -> str:
 
 
 def _require_twins(table: CountedTable, protected: Sequence[str], held: Sequence[str]) -> None:
-    """No one can differ in a variable and yet agree on the column that it comes from."""
+    """Refuse to vary a variable while holding another that comes from the same column."""
     for place, name in enumerate(protected):
         sources = source_columns(table.spec, name)
         for other in (*protected[:place], *held):
-            if shared := [each for each in source_columns(table.spec, other) if each in sources]:
+            if shared := [column for column in source_columns(table.spec, other) if column in sources]:
                 advice = f"protect the column itself, with --protected {shared[0]}"
                 if sources == [name] and other in held:
                     advice = f"leave `{other}` out of --given"

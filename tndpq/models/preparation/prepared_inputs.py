@@ -6,14 +6,14 @@ from typing import Any, cast
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.reservations import Reservation
-from tndpq.models.asking.answers import Model
 from tndpq.models.asking.twins import Twins, twins_of
-from tndpq.models.loading.categories import spelling
+from tndpq.models.loading.model import Model
+from tndpq.models.preparation.cells import spelling
 from tndpq.models.preparation.coding import coded_columns
 from tndpq.models.preparation.inputs import ColumnRoles, assign_roles
 from tndpq.models.preparation.rows import Rows, in_memory, read_rows
 from tndpq.models.preparation.spellings import as_the_model_reads, spelling_notes
-from tndpq.models.preparation.vocabulary import ModelWords, vocabulary
+from tndpq.models.preparation.vocabulary import Vocabulary, vocabulary_of
 from tndpq.table_spec import TableSpec
 from tndpq.tables import CountedTable, open_table
 from tndpq.tables.counts.scanning import Scanner
@@ -25,16 +25,16 @@ class PreparedInputs:
     model: Model
     source: CountedTable
     twins: Twins
-    known: ModelWords
+    vocabulary: Vocabulary
     data: Any = field(repr=False)
     reservations: Sequence[Reservation] = ()
     """Why no pass may rest on the model's decisions for these rows."""
 
     def twins_with_unsettled(self) -> Twins:
-        """Also those of the rows that `where` drops only for an empty cell or a merged spelling."""
+        """Return also the twins of rows that `where` drops only for an empty cell or a merged spelling."""
         roles = self.twins.roles
         rows = read_rows(self.data, self.source, roles, self.model, with_unsettled=True)
-        return twins_of(as_the_model_reads(self.model, rows, roles, self.known), roles)
+        return twins_of(as_the_model_reads(self.model, rows, roles, self.vocabulary), roles)
 
     @property
     def notes(self) -> list[str]:
@@ -52,28 +52,27 @@ def require_no_probabilities(spec: TableSpec) -> None:
         raise TndpqError("usage", "--probability does not go with --model, which gives its own", "drop it")
 
 
-def prepare_inputs(data: Any, model: Model, spec: TableSpec, casting: ColumnRoles) -> PreparedInputs:
-    """`spec` has no target, since the model supplies it."""
+def prepare_inputs(data: Any, model: Model, spec: TableSpec, request: ColumnRoles) -> PreparedInputs:
+    """Return the table's twins as the model takes them. `spec` has no target, since the model supplies it."""
     data = in_memory(data)
     source = open_table(data, replace(spec, exact=True))
     names = cast(Scanner, source.scanner).names
-    roles = assign_roles(model, source, names, casting)
+    roles = assign_roles(model, source, names, request)
     if spec.ranges:
         source.use(())  # Holds the rows to their declared values.
     rows = read_rows(data, source, roles, model)
-    if coded := coded_columns(rows, roles, casting.given):
-        roles = assign_roles(model, source, names, casting, coded)
+    if coded := coded_columns(rows, roles, request.given):
+        roles = assign_roles(model, source, names, request, coded)
         if not rows.columns.keys() >= set(roles.held):
             rows = read_rows(data, source, roles, model)
     _require_placed(model, rows, roles.inputs)
-    known = vocabulary(model, roles, rows.headings)
-    return PreparedInputs(
-        model, source, twins_of(as_the_model_reads(model, rows, roles, known), roles), known, data
-    )
+    vocabulary = vocabulary_of(model, roles, rows.headings)
+    twins = twins_of(as_the_model_reads(model, rows, roles, vocabulary), roles)
+    return PreparedInputs(model, source, twins, vocabulary, data)
 
 
 def _require_placed(model: Model, rows: Rows, inputs: Sequence[str]) -> None:
-    """A guess at which column has a list of categories stands only if the table rules out the others."""
+    """Refuse a guess at which column has a list of categories, unless the table rules out the others."""
 
     def holds_only(name: str, cells: Sequence[Any]) -> bool:
         column = rows.columns[name]
@@ -81,7 +80,7 @@ def _require_placed(model: Model, rows: Rows, inputs: Sequence[str]) -> None:
         return held <= set(map(spelling, cells))
 
     if not model.guessed or any(
-        getattr(each.cells, "dtype", "") == "category" for each in rows.columns.values()
+        getattr(column.cells, "dtype", "") == "category" for column in rows.columns.values()
     ):
         return
     for place, other, known in model.guessed:

@@ -1,79 +1,89 @@
 """Trying single cells on a model, to see which of them it tells apart."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import Model, noise_of
+from tndpq.models.asking.answers import noise_of
 from tndpq.models.asking.queries import ask
 from tndpq.models.asking.twins import Twins
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import listed, series_like, taken
 
-PROBES = 100
 NONSENSE, FAR = "qzx7-no-such-value", 987_654
 """A text and a code that no model knows."""
+MOST_CELLS, MOST_WORDS = 40, 120
+"""How many of a column's own cells are tried, and how many that no row has."""
+_ROWS = 100
 _ONE_BY_ONE = 60
 """How many cells are tried singly when the model refuses them together."""
 
-Echo = Any
-"""The model's outputs for one cell in each of the probing rows, or None if it refuses the cell."""
+Output: TypeAlias = Any
+"""The model's outputs on the probe's rows, or None if it refuses them."""
 
 
-class Prober:
-    """A sample of the queries, into which cells are put. `plain` is the model's echo of them as they are."""
+class Probe:
+    """A sample of the queries, in which one input at a time is replaced. `baseline` is their own output."""
 
     def __init__(self, model: Model, twins: Twins) -> None:
         self.model, self.twins = model, twins
-        queries = np.random.default_rng(0).choice(twins.queries, min(PROBES, twins.queries), replace=False)
-        self.rows, self.count = twins.cells(queries), len(queries)
-        self.plain = self._echo(self.rows, self.count)
+        self._rows, self._count = twins.cells(queries := twins.sample(_ROWS)), len(queries)
+        self.baseline = self._output(self._rows, self._count)
 
-    def widen(self, respellings: Sequence[Mapping[str, Mapping[Any, Any]]]) -> None:
-        """Adds copies of the rows in other spellings, since one unknown value can mask another."""
-        first, count = {name: listed(cells) for name, cells in self.rows.items()}, self.count
+    def add_spellings(self, respellings: Sequence[Mapping[str, Mapping[Any, Any]]]) -> None:
+        """Add copies of the rows in the spellings that matter, since one unknown value can mask another."""
+        first, count = {name: listed(cells) for name, cells in self._rows.items()}, self._count
         for respelt in filter(None, respellings):
-            longer = {}
-            for name, cells in self.rows.items():
+            longer, again = {}, np.concatenate([np.arange(self._count), np.arange(count)])
+            for name, cells in self._rows.items():
                 spelt = respelt.get(name, {})
                 more = [spelt.get(cell, cell) if isinstance(cell, str) else cell for cell in first[name]]
-                again = np.concatenate([np.arange(self.count), np.arange(count)])
                 longer[name] = series_like(cells, [*listed(cells), *more]) if spelt else taken(cells, again)
-            echo = self._echo(longer, self.count + count)
-            if echo is not None and not alike(echo[:count], echo[self.count :]):
-                self.rows, self.count, self.plain = longer, self.count + count, echo
+            output = self._output(longer, len(again))
+            if output is not None and not alike(output[:count], output[self._count :]):
+                self._rows, self._count, self.baseline = longer, len(again), output
 
-    def echoes(self, name: str, cells: Sequence[Any]) -> list[Echo]:
-        """For each cell in turn in the place of this input."""
-        found: dict[int, Echo] = {}
+    def outputs(self, name: str, cells: Sequence[Any]) -> list[Output]:
+        """Return the output with each cell in turn in the place of this input."""
+        outputs: dict[int, Output] = {}
         for kind in dict.fromkeys(map(type, cells)):  # A column has one type.
             places = [place for place, cell in enumerate(cells) if type(cell) is kind]
-            together = self._echoes(name, [cells[place] for place in places])
+            together = self._in_one_call(name, [cells[place] for place in places])
             if together is None and len(places) > 1:
-                singly = (self._echoes(name, [cells[place]]) for place in places[:_ONE_BY_ONE])
-                together = [each and each[0] for each in singly]
-            found |= dict(zip(places, together or (), strict=False))
-        return [found.get(place) for place in range(len(cells))]
+                singly = (self._in_one_call(name, [cells[place]]) for place in places[:_ONE_BY_ONE])
+                together = [alone and alone[0] for alone in singly]
+            outputs |= dict(zip(places, together or (), strict=False))
+        return [outputs.get(place) for place in range(len(cells))]
+
+    def differing(self, name: str, cells: Sequence[Any], *references: Output) -> list[Any]:
+        """Return the cells that the model takes, and answers unlike each of the references."""
+        return [
+            cell
+            for cell, output in zip(cells, self.outputs(name, cells), strict=True)
+            if output is not None and not any(alike(reference, output) for reference in references)
+        ]
 
     def variety(self, name: str, most: int) -> int:
-        """How many different echoes the first few of an input's own cells have."""
-        kinds: list[Echo] = []
-        for echo in self.echoes(name, self.twins.columns[name].items[:most]):
-            kinds += [] if echo is None or any(alike(echo, each) for each in kinds) else [echo]
+        """Return how many different outputs the first few of an input's own cells give."""
+        kinds: list[Output] = []
+        for output in self.outputs(name, self.twins.columns[name].items[:most]):
+            kinds += [] if output is None or any(alike(output, kind) for kind in kinds) else [output]
         return len(kinds)
 
-    def _echoes(self, name: str, cells: Sequence[Any]) -> list[Echo] | None:
-        which, again = np.divmod(np.arange(len(cells) * self.count), self.count)
-        rows = {each: taken(column, again) for each, column in self.rows.items()}
+    def _in_one_call(self, name: str, cells: Sequence[Any]) -> list[Output] | None:
+        which, again = np.divmod(np.arange(len(cells) * self._count), self._count)
+        rows = {other: taken(column, again) for other, column in self._rows.items()}
         try:
-            rows[name] = taken(series_like(self.rows[name], cells), which)
+            rows[name] = taken(series_like(self._rows[name], cells), which)
         except Exception:  # Each library has its own error for a cell that a type cannot hold.
             return None
-        echo = self._echo(rows, len(again))
-        return None if echo is None else list(np.split(echo, len(cells)))
+        output = self._output(rows, len(again))
+        return None if output is None else list(np.split(output, len(cells)))
 
-    def _echo(self, rows: Mapping[str, Any], count: int) -> Echo:
+    def _output(self, rows: Mapping[str, Any], count: int) -> Output:
+        """Return the model's numbers, with a last column for its labels if it gives both."""
         try:
             reply = ask(self.model, self.twins.frame(rows), count, quietly=True)
         except TndpqError:
@@ -88,10 +98,15 @@ class Prober:
         return np.column_stack([output, np.array(places, output.dtype)])
 
 
-def alike(one: Echo, other: Echo) -> bool:
-    if one is None or other is None or one.shape != other.shape:
-        return False
-    if one.dtype.kind == other.dtype.kind == "f":
-        noise = float(max(noise_of(one), noise_of(other)))
-        return bool(np.allclose(one, other, rtol=noise, atol=noise))
-    return bool((one == other).all())
+def alike(one: Output, *others: Output) -> bool:
+    """Return whether each of the others equals the first, within noise. A refusal is like nothing."""
+
+    def same(other: Output) -> bool:
+        if one is None or other is None or one.shape != other.shape:
+            return False
+        if one.dtype.kind == other.dtype.kind == "f":
+            noise = float(max(noise_of(one), noise_of(other)))
+            return bool(np.allclose(one, other, rtol=noise, atol=noise))
+        return bool((one == other).all())
+
+    return all(map(same, others))

@@ -1,6 +1,6 @@
 """The individuals of a table, as the cells that a model is handed."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -14,8 +14,8 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.models.asking.answers import Model
-from tndpq.models.loading.missing import HandedNumbers, require_known_missing
+from tndpq.models.loading.missing import InputNumbers, require_known_missing
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import Codes, Column, coded_column
 from tndpq.models.preparation.inputs import Roles
 from tndpq.table_spec import Bins, Let, Period
@@ -69,6 +69,13 @@ class Rows:
 
     def share(self, marked: Any) -> float:
         return 1.0 if marked.all() else float(self.sizes[marked].sum() / self.sizes.sum())
+
+    def commonest(self, name: str) -> list[Any]:
+        """Return a column's distinct cells that are not empty, the commonest first."""
+        column, order = self.columns[name], np.argsort(-np.bincount(self.codes[name]), kind="stable").tolist()
+        return [
+            column.items[at] for at in order if column.merged[at] and isinstance(column.items[at], Hashable)
+        ]
 
     def written(self, name: str, padded: bool) -> "Rows":
         """With this column as text."""
@@ -134,13 +141,13 @@ def read_rows(
     )
 
 
-def _numbers(name: str, values: Sequence[Value]) -> HandedNumbers:
+def _numbers(name: str, values: Sequence[Value]) -> InputNumbers:
     """Of every row, since those that `where` leaves out also tell how the column is coded."""
     truths = {Value("false"): 0.0, Value("true"): 1.0}
     numbers = {
         each: truths.get(each, np.nan) if each.number is None else float(each.number) for each in set(values)
     }
-    return HandedNumbers(name, np.array([numbers[each] for each in values]), by_row=True)
+    return InputNumbers(name, np.array([numbers[each] for each in values]), by_row=True)
 
 
 def let_kind(let: Let) -> str:

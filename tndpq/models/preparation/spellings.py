@@ -1,45 +1,49 @@
-"""Whether a model is handed a column typed or as text. A file does not say which it was fitted on.
+"""Whether a model is handed a column typed or as text, and how its empty cells. A file does not say.
 
 To a model that ignores what it does not know, the wrong choice looks fair.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from tndpq.models.asking.answers import Model
+import pandas
+
+from tndpq.errors import TndpqError
 from tndpq.models.asking.twins import twins_of
-from tndpq.models.preparation.blanks import with_blanks
+from tndpq.models.loading.model import Model
+from tndpq.models.preparation.cells import Column, is_nan, value_of
 from tndpq.models.preparation.inputs import Roles
-from tndpq.models.preparation.probes import Prober
+from tndpq.models.preparation.probes import Probe
 from tndpq.models.preparation.rows import Rows
-from tndpq.models.preparation.vocabulary import ModelWords
-from tndpq.text import name_listing
+from tndpq.models.preparation.vocabulary import Vocabulary
+from tndpq.text import listing, name_listing
 
 _FEW = 30
 
 
-def as_the_model_reads(model: Model, rows: Rows, roles: Roles, known: ModelWords) -> Rows:
-    """An encoder's categories decide. Else the reading in which the model tells more cells apart."""
-    names = [name for name in roles.inputs if name in rows.texts and name not in roles.dropped]
-    for name in filter(known.own.__contains__, names):
-        rows = _by_categories(rows, name, known.own[name])
+def as_the_model_reads(model: Model, rows: Rows, roles: Roles, vocabulary: Vocabulary) -> Rows:
+    """Return each column in the form of its encoder's categories, or in which more cells are told apart."""
+    names = [name for name in roles.read if name in rows.texts]
+    for name in filter(vocabulary.by_input.__contains__, names):
+        rows = _by_categories(rows, name, vocabulary.by_input[name])
     for name in names:
-        rows = with_blanks(rows, name, known.blanks[name])
-    if rows.typed or not (names := [name for name in names if name not in known.own]):
+        rows = _with_blanks(rows, name, vocabulary.blanks[name])
+    if rows.typed or not (names := [name for name in names if name not in vocabulary.by_input]):
         return rows
-    prober = Prober(model, twins_of(rows, roles))
-    if prober.plain is None:
+    probe = Probe(model, twins_of(rows, roles))
+    if probe.baseline is None:
         return _answerable(model, rows, roles, names)
     for name in names:
         padded = _is_padded(rows, name)
-        if not padded and (len(rows.columns[name]) > _FEW or _is_text(rows, name)):
+        if not padded and (len(rows.columns[name]) > _FEW or _is_all_text(rows, name)):
             continue
-        best = prober.variety(name, _FEW), _known(rows, name, known.words)
-        for other in _readings(rows, name) if padded or best[0] < 2 or _is_worded(rows, name) else ():
-            rival = Prober(model, twins_of(other, roles))
-            merit = rival.variety(name, _FEW), _known(other, name, known.words)
-            if rival.plain is not None and merit > best:
-                rows, prober, best = other, rival, merit
+        best = probe.variety(name, _FEW), _known_cells(rows, name, vocabulary.words)
+        for other in _text_forms(rows, name) if padded or best[0] < 2 or rows.columns[name].texts else ():
+            rival = Probe(model, twins_of(other, roles))
+            merit = rival.variety(name, _FEW), _known_cells(other, name, vocabulary.words)
+            if rival.baseline is not None and merit > best:
+                rows, probe, best = other, rival, merit
     return rows
 
 
@@ -48,52 +52,69 @@ def _has_spaces(rows: Rows, name: str) -> bool:
 
 
 def _is_padded(rows: Rows, name: str) -> bool:
-    return _is_worded(rows, name) and _has_spaces(rows, name)
+    return bool(rows.columns[name].texts) and _has_spaces(rows, name)
 
 
-def _is_worded(rows: Rows, name: str) -> bool:
-    return any(isinstance(cell, str) for cell in rows.columns[name].items)
+def _is_all_text(rows: Rows, name: str) -> bool:
+    """Return whether the model is already handed each cell's text."""
+    return {text.strip() for text in set(rows.texts[name])} - {""} <= set(rows.columns[name].texts)
 
 
-def _is_text(rows: Rows, name: str) -> bool:
-    """Whether the model is already handed each cell's text."""
-    handed = {item for item in rows.columns[name].items if isinstance(item, str)}
-    return {text.strip() for text in set(rows.texts[name])} - {""} <= handed
-
-
-def _readings(rows: Rows, name: str) -> Iterator[Rows]:
-    if not _is_text(rows, name) and not (rows.typed and _is_worded(rows, name)):
+def _text_forms(rows: Rows, name: str) -> Iterator[Rows]:
+    if not _is_all_text(rows, name) and not (rows.typed and rows.columns[name].texts):
         yield rows.written(name, False)
     if not rows.typed and _has_spaces(rows, name):
         yield rows.written(name, True)
 
 
-def _known(rows: Rows, name: str, categories: Sequence[Any]) -> int:
+def _known_cells(rows: Rows, name: str, categories: Sequence[Any]) -> int:
     return len({cell for cell in rows.columns[name].items if isinstance(cell, Hashable)} & set(categories))
 
 
 def _by_categories(rows: Rows, name: str, categories: Sequence[Any]) -> Rows:
-    worded = [each for each in categories if isinstance(each, str)]
+    worded = [category for category in categories if isinstance(category, str)]
     if not worded or not all(isinstance(cell, Hashable) for cell in rows.columns[name].items):
         return rows
 
     def merit(reading: Rows) -> tuple[int, bool]:
-        return _known(reading, name, categories), len(worded) == len(categories) and _is_worded(reading, name)
+        return _known_cells(reading, name, categories), len(worded) == len(categories) and bool(
+            reading.columns[name].texts
+        )
 
-    return max([rows, *_readings(rows, name)], key=merit)
+    return max([rows, *_text_forms(rows, name)], key=merit)
+
+
+def _with_blanks(rows: Rows, name: str, known: Sequence[Any]) -> Rows:
+    """Return the rows with a text column's empty cells as the model knows them. pandas has its own."""
+    column = rows.columns[name]
+    gaps = [cell is None or is_nan(cell) for cell in column.items]
+    if name in rows.own_types:  # It tells null from the empty text, though not None from NaN.
+        known = [blank for blank in known if not isinstance(blank, str) or value_of(blank)]
+    known = [blank for blank in known if not (isinstance(blank, str) and blank in column.texts)]
+    if rows.from_pandas or not (known and column.texts and any(gaps)):
+        return rows
+    if len(known) > 1:
+        blanks = listing([*map(repr, known)], 4, "or")
+        advice = "in Python, pass a pandas frame with the cells that the model gets in use"
+        raise TndpqError("model", f"`{name}` has empty cells, which the model may know as {blanks}", advice)
+    if is_nan(known[0]):
+        return rows
+    cells = [known[0] if gap else cell for cell, gap in zip(column.items, gaps, strict=True)]
+    filled = Column(pandas.Series(cells, dtype=object), column.merged)
+    return replace(rows, columns={**rows.columns, name: filled}, blanks={**rows.blanks, name: known[0]})
 
 
 def _answerable(model: Model, rows: Rows, roles: Roles, names: Sequence[str]) -> Rows:
-    """A reading that the model answers for, and does not just ignore. Else the one that it fails on."""
+    """Return the rows in a form that the model takes and does not just ignore, or else as they are."""
     padded = [name for name in names if _is_padded(rows, name)]
-    typed = [name for name in names if not _is_text(rows, name)]
+    typed = [name for name in names if not _is_all_text(rows, name)]
     few = [name for name in typed if len(rows.columns[name]) <= _FEW]
     for chosen in dict.fromkeys(map(tuple, filter(None, [padded, *([name] for name in typed), few, typed]))):
         other = rows
         for name in chosen:
             other = other.written(name, name in padded)
-        prober = Prober(model, twins_of(other, roles))
-        if prober.plain is not None and any(prober.variety(name, _FEW) > 1 for name in chosen):
+        probe = Probe(model, twins_of(other, roles))
+        if probe.baseline is not None and any(probe.variety(name, _FEW) > 1 for name in chosen):
             return other
     return rows
 

@@ -6,13 +6,12 @@ To leave the column out would not show it, since `get_dummies` and `reindex` fil
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import numpy as np
 import pandas
 
 from tndpq.errors import TndpqError
-from tndpq.models.asking.answers import Model
 from tndpq.models.asking.queries import BATCH, ask
 from tndpq.models.asking.twins import Twins
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.probes import alike
 
 _ARITHMETIC = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "and", "or", "xor")
@@ -20,7 +19,7 @@ _USES = (
     *("getattribute", "eq", "ne", "lt", "le", "gt", "ge", "hash", "bool", "str", "repr", "format"),
     *("len", "iter", "contains", "getitem", "int", "float", "index", "round", "abs", "neg", "invert"),
     *_ARITHMETIC,
-    *(f"r{each}" for each in _ARITHMETIC),
+    *(f"r{operator}" for operator in _ARITHMETIC),
 )
 _BY_NAME = ("select", "drop", "column", "get_column")
 """The methods of Polars and Arrow that take columns by name."""
@@ -29,33 +28,33 @@ Alarm = Callable[..., NoReturn]
 
 
 def is_unread(model: Model, twins: Twins, name: str) -> bool:
-    """Whether the model never looks at this input, on the rows and new inputs that it was asked about."""
+    """Return whether the model never looks at this input, on the rows and new inputs tried."""
     if name in twins.roles.dropped:
         return True
     if model.kind not in ("function", "estimator", "skops"):
         return False
-    queries = np.random.default_rng(0).choice(twins.queries, min(BATCH, twins.queries), replace=False)
+    queries = twins.sample(BATCH)
     heading, looks = twins.rows.headings[twins.roles.inputs.index(name)], list[bool]()
 
     def alarm(*_: Any) -> NoReturn:
         looks.append(True)  # The model may catch the error.
         raise TypeError(f"`{name}` was read")
 
-    plain, frame = (twins.frame(twins.cells(queries)) for _ in range(2))
+    unguarded, frame = (twins.frame(twins.cells(queries)) for _ in range(2))
     guarded = (
         _with_guarded_cells(frame, heading, alarm)
         if isinstance(frame, pandas.DataFrame)
         else _NamedColumns(frame, heading, alarm)
     )
     try:
-        got, usual = (ask(model, each, len(queries), quietly=True) for each in (guarded, plain))
+        got, usual = (ask(model, rows, len(queries), quietly=True) for rows in (guarded, unguarded))
     except TndpqError:
         return False
     return not looks and alike(got.output, usual.output)
 
 
 def _with_guarded_cells(frame: pandas.DataFrame, heading: Any, alarm: Alarm) -> pandas.DataFrame:
-    """Any use of a cell of that column raises the alarm, as does taking the column or asking its type."""
+    """Return the frame, made to raise the alarm if that column is taken, its type asked or a cell used."""
     empty, guard = frame.head(0), type("Guard", (), {})
 
     class GuardedFrame(pandas.DataFrame):  # type: ignore[misc,unused-ignore]

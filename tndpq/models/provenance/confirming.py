@@ -10,15 +10,13 @@ from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import only_line_ends
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.values import Value
-from tndpq.models.asking.answers import Model
-from tndpq.models.everywhere.reading import PlainReading, read_model
 from tndpq.models.everywhere.recoding import recoded
-from tndpq.models.loading.categories import spelling
-from tndpq.models.loading.classes import with_class_names
+from tndpq.models.loading.model import Model
+from tndpq.models.preparation.cells import spelling
 from tndpq.models.preparation.inputs import identifier
 from tndpq.models.provenance.input_encoding import cells_for
 from tndpq.models.provenance.replay import Disagreement, replayed, require_inputs
-from tndpq.models.translations import Opaque
+from tndpq.models.translations import Opaque, Translation, translate
 
 
 def confirmed(checked: CheckedFile, model: Model) -> CheckedFile:
@@ -66,17 +64,17 @@ def _confirmation(standing: FileSummary, model: Model) -> str:
 def _with_recorded_classes(model: Model, recorded: str | None) -> Model:
     """`recorded` is a list in JSON, of the names that the audit was given for numbered classes."""
     try:
-        return with_class_names(model, [Value(name) for name in json.loads(recorded or "[]")])
+        return model.with_class_names([Value(name) for name in json.loads(recorded or "[]")])
     except (TndpqError, ValueError, TypeError, AttributeError, RecursionError):
         raise Disagreement("the certificate does not give one name to each of its classes") from None
 
 
-def _require_translation(source: ModelSource, standing: FileSummary, model: Model) -> PlainReading:
+def _require_translation(source: ModelSource, standing: FileSummary, model: Model) -> Translation:
     handed = standing.provenance.handed
     if handed:
         require_inputs(model, handed)
     names = [each.input if each.cells else each.variable for each in handed]
-    reading = read_model(model, names or model.names or list(source.plain.named))
+    reading = translate(model, names or model.names or list(source.plain.named))
     if isinstance(reading, Opaque):
         raise Disagreement(f"it cannot be translated, because {reading.reason}")
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import cast
 
 from tndpq.checker.origins import seal
-from tndpq.models.asking.answers import Model
+from tndpq.models.loading.model import Model
 from tndpq.syntax.statements import Declaration, GroupsLine, Handed, OpenLine, Origin, Waive
 
 AboutGroups = GroupsLine | Waive | OpenLine | None

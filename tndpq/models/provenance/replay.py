@@ -13,9 +13,9 @@ from tndpq.checker.origins import Provenance
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.asking import answers
-from tndpq.models.asking.answers import Model, Reply
 from tndpq.models.asking.queries import BATCH, ask, joined
 from tndpq.models.asking.twins import first_places, joint_codes
+from tndpq.models.loading.model import Model, Reply
 from tndpq.models.preparation.cells import EMPTY, distinct, taken, value_of
 from tndpq.models.preparation.rows import native_frame
 from tndpq.models.provenance.input_encoding import column_for
@@ -54,8 +54,8 @@ def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable
         values = {each: list(map(_unnamed, cells[each].cells())) for each in read}
         cells[name] = Coded.listed(conditions.derive(derived[name], values))
     chances, noise = table.probability_variable == target, _noise(origin)
-    if chances and not label and model.ask_probabilities:
-        model = replace(model, ask=model.ask_probabilities)
+    if chances and not label:
+        model = replace(model, wants_labels=False)
     reply = _asked(model, said, origin, cells)
     if chances:
         wrong = _other_chances(reply, cells[target], table.probability_values, noise)

@@ -14,31 +14,35 @@ import numpy as np
 import pandas
 
 from tndpq import limits
-from tndpq.kernel.model.plain import Entry
-from tndpq.models.loading.categories import spelling
-from tndpq.models.translations.transforms import FeatureTransform, TransformStep, Untranslatable
+from tndpq.kernel.model.plain import CategoryInput, Entry, PlainModel, Point
+from tndpq.models.loading.model import Model
+from tndpq.models.preparation.cells import distinct, spelling
+from tndpq.models.translations.transforms import Feature, Step, Untranslatable
 
 LARGEST = sys.float_info.max
 
 
 def decimal(number: float) -> Fraction:
-    """The shortest decimal that reads back as this float. These keep the order of the floats."""
+    """Return the shortest decimal that reads back as this float. These keep the order of the floats."""
     return Fraction(repr(float(number)))
 
 
 @dataclass(frozen=True)
 class Coding:
-    """A number has no `levels`.
+    """One input's *cells*, as the library takes them, and *entries*, as the plain model does, as *codes*.
 
-    A column of *marks* is floats for a number, with NaN for missing. For a category it is places among
-    the levels, where the next place is any other value and the one after it is missing.
+    A number is its own code, with NaN for missing. A category's code is its place among the `levels`,
+    where the next place is any other value and the one after it is missing.
     """
 
     name: str
     levels: tuple[Any, ...] | None = None
+    """None for a number."""
     by_text: bool = False
+    """Whether a cell stands for a level that is spelt like it."""
     none_is_missing: bool = True
     partial: bool = False
+    """Whether it was fitted on further levels, which no split names."""
 
     @cached_property
     def texts(self) -> tuple[str, ...]:
@@ -62,7 +66,7 @@ class Coding:
 
     @cached_property
     def cells(self) -> Any:
-        """The cell for each of a category's marks."""
+        """The cell for each of a category's codes."""
         levels = self.levels or ()
         numbers = all(isinstance(level, Real) for level in levels)
         fresh = (float(number) if numbers else f"other {number}" for number in count(len(levels)))
@@ -72,17 +76,17 @@ class Coding:
         return cells.astype(float) if floats else cells
 
     @cached_property
-    def _encoded(self) -> dict[FeatureTransform, Any]:
+    def _encoded(self) -> dict[Feature, Any]:
         return {}
 
-    def through(self, lane: FeatureTransform) -> Any:
-        """A lane's value at each of a category's marks. The lanes of one encoder share its look-up."""
-        head = FeatureTransform(lane.source, _opening(lane))
+    def through(self, feature: Feature) -> Any:
+        """Return a feature's value at each of a category's codes. An encoder's features share its look-up."""
+        head = Feature(feature.source, _raw_steps(feature))
         if head not in self._encoded:
             self._encoded[head] = head(self.cells)
-        return FeatureTransform(lane.source, lane.steps[len(head.steps) :])(self._encoded[head])
+        return Feature(feature.source, feature.steps[len(head.steps) :])(self._encoded[head])
 
-    def mark_of_cell(self, cell: Any) -> int:
+    def code_of(self, cell: Any) -> int:
         if cell is not None and pandas.isna(cell) is True:
             return self.other + 1
         with suppress(KeyError, TypeError):
@@ -91,26 +95,27 @@ class Coding:
             return self.other + 1
         return self._by_text.get(spelling(cell), self.other) if self.by_text else self.other
 
-    def marks(self, column: Any) -> Any:
+    def encode(self, column: Any) -> Any:
         if self.levels is None:
             return column.to_numpy(dtype=float, na_value=np.nan).clip(-LARGEST, LARGEST)
-        return np.array([self.mark_of_cell(cell) for cell in column.tolist()], float)
+        places, firsts = distinct(column)
+        return np.array([self.code_of(cell) for cell in column.take(firsts).tolist()], float)[places]
 
-    def column(self, marks: Any) -> Any:
-        cells = marks if self.levels is None else self.cells[marks.astype(int)]
+    def decode(self, codes: Any) -> Any:
+        cells = codes if self.levels is None else self.cells[codes.astype(int)]
         return pandas.Series(cells, dtype=cells.dtype)
 
     def entry(self, cell: Any) -> Entry:
         if self.levels is None:
             return None if pandas.isna(cell) else decimal(min(max(float(cell), -LARGEST), LARGEST))
-        if (mark := self.mark_of_cell(cell)) != self.other:
-            return self.texts[mark] if mark < self.other else None
+        if (code := self.code_of(cell)) != self.other:
+            return self.texts[code] if code < self.other else None
         text = spelling(cell)
         while text in self._by_text:  # The number 1 is not the text "1".
             text += f" ({type(cell).__name__})"
         return text
 
-    def mark(self, entry: Entry) -> float:
+    def code_of_entry(self, entry: Entry) -> float:
         if entry is None:
             return self.missing
         if self.levels is None:
@@ -118,31 +123,39 @@ class Coding:
         return self._by_text.get(str(entry), self.other)
 
 
-def codings(names: Sequence[str], lanes: Sequence[FeatureTransform]) -> list[Coding]:
-    own: list[list[FeatureTransform]] = [[] for _ in names]
-    for lane in lanes:
-        own[lane.source].append(lane)
-    return [_coding(name, each) for name, each in zip(names, own, strict=True)]
+def plain_codings(plain: PlainModel) -> list[Coding]:
+    return [
+        Coding(known.name, known.values if isinstance(known, CategoryInput) else None, by_text=True)
+        for known in plain.inputs
+    ]
 
 
-def _opening(lane: FeatureTransform) -> tuple[TransformStep, ...]:
-    """The steps that see the raw cell."""
-    replacing = len(list(takewhile(lambda step: step.role == "replace", lane.steps)))
-    return lane.steps[: replacing + 1]
+def feature_codings(names: Sequence[str], features: Sequence[Feature]) -> list[Coding]:
+    """Return the coding of each named input, from the features that are made of it."""
+    by_input: list[list[Feature]] = [[] for _ in names]
+    for feature in features:
+        by_input[feature.source].append(feature)
+    return list(map(_coding, names, by_input))
 
 
-def _coding(name: str, lanes: Sequence[FeatureTransform]) -> Coding:
-    """An input that is never read takes anything, as a category with no listed value does."""
-    openings = list(dict.fromkeys(map(_opening, lanes)))
-    roles = {steps[-1].role if steps else "compute" for steps in openings}
+def _raw_steps(feature: Feature) -> tuple[Step, ...]:
+    """Return the steps that see the raw cell."""
+    replacing = len(list(takewhile(lambda step: step.role == "replace", feature.steps)))
+    return feature.steps[: replacing + 1]
+
+
+def _coding(name: str, features: Sequence[Feature]) -> Coding:
+    """Return a category if only encoders and flags read the input. One that is never read takes anything."""
+    heads = list(dict.fromkeys(map(_raw_steps, features)))
+    roles = {steps[-1].role if steps else "compute" for steps in heads}
     if roles - {"encode", "flag"}:
         return Coding(name)
-    steps = [step for steps in openings for step in steps]
+    steps = [step for steps in heads for step in steps]
     levels = tuple(dict.fromkeys(key for step in steps for key in step.keys))
     if len(levels) > limits.MODEL_CATEGORIES:
         raise Untranslatable(f"`{name}` has more than the limit of {limits.MODEL_CATEGORIES:,} categories")
     # To scikit-learn, None among text is not NaN: an imputer passes it on.
-    blanks = (FeatureTransform(0, steps)(np.array([None, np.nan], object)) for steps in openings)
+    blanks = (Feature(0, steps)(np.array([None, np.nan], object)) for steps in heads)
     alike = all(np.array_equal(pair[:1], pair[1:], equal_nan=True) for pair in blanks)
     coding = Coding(
         name, levels, any(step.by_text for step in steps), alike, any(step.partial for step in steps)
@@ -152,6 +165,22 @@ def _coding(name: str, lanes: Sequence[FeatureTransform]) -> Coding:
     return coding
 
 
-def frame_of(inputs: Sequence[Coding], marks: Any, headings: Sequence[Any]) -> Any:
-    columns = (coding.column(marks[:, place]) for place, coding in enumerate(inputs))
-    return pandas.DataFrame(dict(zip(headings, columns, strict=True)))
+def encoded_rows(codings: Sequence[Coding], frame: Any) -> Any:
+    """Return a frame's codes, by row and input."""
+    return np.column_stack([coding.encode(frame.iloc[:, place]) for place, coding in enumerate(codings)])
+
+
+def encoded_points(codings: Sequence[Coding], points: Sequence[Point]) -> Any:
+    """Return the points' codes, with 0 for an input that one lacks."""
+    rows = [[c.code_of_entry(point[c.name]) if c.name in point else 0 for c in codings] for point in points]
+    return np.array(rows, float).reshape(len(points), len(codings))
+
+
+def decoded_frame(model: Model, codings: Sequence[Coding], codes: Any) -> Any:
+    """Return the frame that has these codes, as the model takes it."""
+    columns = (coding.decode(codes[:, place]) for place, coding in enumerate(codings))
+    return pandas.DataFrame(dict(zip(headings(model, codings), columns, strict=True)))
+
+
+def headings(model: Model, codings: Sequence[Coding]) -> Sequence[str]:
+    return model.names or [coding.name for coding in codings]

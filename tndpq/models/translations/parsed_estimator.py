@@ -1,74 +1,57 @@
-"""What a reader makes of the last estimator: trees and weights over lanes, and what becomes of their sum."""
+"""What a reader makes of the last estimator: trees and weights over features, and the link of their sum."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from scipy.special import expit, softmax
 
-from tndpq.models.translations.transforms import FeatureTransform
+from tndpq.models.loading.trees import Tree
+from tndpq.models.translations.transforms import Feature
 
 
 @dataclass(frozen=True)
-class FeatureTree:
-    """Lists by node, the root first. A leaf has -1 on its `left`.
-
-    A row goes left if its lane is at most the threshold or, at a node that has one of the `sets`, in that.
-    """
-
-    left: Sequence[int]
-    right: Sequence[int]
-    lane: Sequence[int]
-    threshold: Sequence[float]
-    missing_left: Sequence[bool]
-    value: Sequence[float]
-    sets: Mapping[int, frozenset[int]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class FeatureSum:
-    """One score. `weights` has one for each lane, if it has any."""
+class Score:
+    """The base, the trees and a weight for each feature (if it has any), added up and divided."""
 
     base: float = 0.0
-    trees: Sequence[FeatureTree] = ()
+    trees: Sequence[Tree] = ()
     weights: Sequence[float] = ()
     divisor: int = 1
 
 
 @dataclass(frozen=True)
-class OutputLink:
-    """`answer` takes a column for each score to the library's output, unless that is only a label.
-
-    `gives` is what the plain model's output is, through its `link`.
-    """
+class Link:
+    """From scores to answers. `gives` is what a plain model's output is, through the link `plain`."""
 
     gives: Literal["probability", "value", "score"]
-    link: Literal["identity", "logistic"]
+    plain: Literal["identity", "logistic"]
     answer: Callable[[Any], Any] | None
+    """Takes a column for each score to the library's output. None if that is only a label."""
 
 
 def both_classes(second: Any) -> Any:
     return np.hstack([1 - second, second]) if second.shape[1] == 1 else second
 
 
-VALUE = OutputLink("value", "identity", lambda scores: scores)
-SHARE = OutputLink("value", "logistic", expit)
-EXPONENTIAL = OutputLink("score", "identity", np.exp)
-VOTES = OutputLink("probability", "identity", both_classes)
-LOGISTIC = OutputLink("probability", "logistic", lambda scores: both_classes(expit(scores)))
-SOFTMAX = OutputLink("score", "identity", lambda scores: softmax(scores, axis=1))
-MARGIN = OutputLink("score", "identity", None)
+VALUE = Link("value", "identity", lambda scores: scores)
+SHARE = Link("value", "logistic", expit)
+EXPONENTIAL = Link("score", "identity", np.exp)
+VOTES = Link("probability", "identity", both_classes)
+LOGISTIC = Link("probability", "logistic", lambda scores: both_classes(expit(scores)))
+SOFTMAX = Link("score", "identity", lambda scores: softmax(scores, axis=1))
+MARGIN = Link("score", "identity", None)
 
 
 @dataclass(frozen=True)
 class ParsedEstimator:
-    """`margin` times the scores is the model's `decision_function`. `single` is the precision of its sums."""
-
-    lanes: Sequence[FeatureTransform]
-    sums: Sequence[FeatureSum]
-    ending: OutputLink
+    features: Sequence[Feature]
+    scores: Sequence[Score]
+    link: Link
     classes: Sequence[Any] = ()
     margin: float | None = None
+    """This times the scores is the model's `decision_function`."""
     single: bool = False
+    """Whether it adds in single precision."""
     refuses_nan: bool = False

@@ -13,14 +13,14 @@ from tndpq.models.translations.coding import Coding, decimal
 
 
 def last_left(threshold: Fraction, strict: bool) -> float:
-    """The largest float whose decimal passes the test."""
+    """Return the largest float whose decimal passes the test."""
     near = float(threshold)
     passes = decimal(near) < threshold if strict else decimal(near) <= threshold
     return near if passes else nextafter(near, -inf)
 
 
-class TreeArrays:
-    """By node. A split on a category has its sides, one for each mark, from `start` on in `sides`."""
+class _TreeArrays:
+    """A tree as arrays by node. A category split has a side for each code, from `start` on in `sides`."""
 
     def __init__(self, tree: PlainTree, scorer: "Scorer") -> None:
         rows: list[tuple[Any, ...]] = []
@@ -41,34 +41,36 @@ class TreeArrays:
         self.left, self.right, self.source, self.start = columns[:4]
         self.missing_left, self.number, self.low, self.high = columns[4:]
         self.sides = np.concatenate(sides)
-        self.islands = bool((self.low <= self.high).any())
+        self.has_missing_range = bool((self.low <= self.high).any())
 
-    def leaves(self, marks: Any) -> Any:
-        found = np.zeros(len(marks), int)
-        rows = np.arange(len(marks) if self.left[0] >= 0 else 0)
-        nodes, flat = found[rows], marks.ravel()
+    def leaves(self, codes: Any) -> Any:
+        reached = np.zeros(len(codes), int)
+        rows = np.arange(len(codes) if self.left[0] >= 0 else 0)
+        nodes, flat = reached[rows], codes.ravel()
         while rows.size:
-            cells = flat[rows * marks.shape[1] + self.source[nodes]]
+            cells = flat[rows * codes.shape[1] + self.source[nodes]]
             left, blank = cells <= self.number[nodes], np.isnan(cells)
-            if self.islands:
+            if self.has_missing_range:
                 blank |= (self.low[nodes] <= cells) & (cells <= self.high[nodes])
             left[blank] = self.missing_left[nodes[blank]]
             if self.sides.size:
                 (listed,) = np.nonzero(self.start[nodes] >= 0)
                 left[listed] = self.sides[self.start[nodes[listed]] + cells[listed].astype(int)]
-            found[rows] = nodes = np.where(left, self.left[nodes], self.right[nodes])
+            reached[rows] = nodes = np.where(left, self.left[nodes], self.right[nodes])
             inner = self.left[nodes] >= 0
             rows, nodes = rows[inner], nodes[inner]
-        return self.number[found]
+        return self.number[reached]
 
 
 class Scorer:
+    """Scores rows of codes, and says where each split sends a code."""
+
     def __init__(self, plain: PlainModel, codings: Sequence[Coding]) -> None:
         self.plain, self.codings = plain, codings
         self.places = {coding.name: place for place, coding in enumerate(codings)}
         self._cut = cache(lambda ratio, strict: last_left(Fraction(*ratio), strict))
-        self._sides = cache(self._by_mark)
-        self.trees = [TreeArrays(tree, self) for tree in plain.trees]
+        self._sides = cache(self._sides_by_code)
+        self.trees = [_TreeArrays(tree, self) for tree in plain.trees]
 
     def cut(self, split: NumberSplit) -> float:
         return self._cut(split.threshold.as_integer_ratio(), split.strict)
@@ -76,19 +78,19 @@ class Scorer:
     def sides(self, split: CategorySplit) -> Any:
         return self._sides(split.input, split.values, split.other_left, split.missing_left)
 
-    def _by_mark(self, name: str, values: frozenset[str], other: bool, missing: bool) -> Any:
+    def _sides_by_code(self, name: str, values: frozenset[str], other: bool, missing: bool) -> Any:
         return np.array([*(text in values for text in self.codings[self.places[name]].texts), other, missing])
 
-    def scores(self, marks: Any) -> tuple[Any, Any]:
-        """Each row's score, and the summed sizes of its parts, which rounding is in proportion to."""
-        marks, plain = np.ascontiguousarray(marks), self.plain
-        total = np.full(len(marks), float(plain.base))
+    def scores(self, codes: Any) -> tuple[Any, Any]:
+        """Return each row's score, and the summed sizes of its parts, which rounding is in proportion to."""
+        codes, plain = np.ascontiguousarray(codes), self.plain
+        total = np.full(len(codes), float(plain.base))
         size = abs(total)
         for tree in self.trees:
-            part = tree.leaves(marks)
+            part = tree.leaves(codes)
             total, size = total + part, size + abs(part)
         for term in plain.terms:
-            cells = marks[:, self.places[term.input]]
+            cells = codes[:, self.places[term.input]]
             if isinstance(term, NumberTerm):
                 part = np.where(np.isnan(cells), float(term.missing), cells * float(term.coefficient))
             else:

@@ -1,4 +1,4 @@
-"""A lane is one column that the last estimator sees, as a function of one raw input."""
+"""Features as functions of the raw inputs, and the steps that they are made of."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Untranslatable(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class TransformStep:
+class Step:
     """A function of an array, in the library's own arithmetic.
 
     It never falls between two of its `keys`, the cells that it singles out. Wherever it is not constant
@@ -35,12 +35,14 @@ class TransformStep:
 
 
 @dataclass(frozen=True)
-class FeatureTransform:
-    source: int
-    steps: tuple[TransformStep, ...] = ()
+class Feature:
+    """One column that the last estimator sees: these steps, applied to the input at the place `source`."""
 
-    def then(self, *steps: TransformStep) -> "FeatureTransform":
-        return FeatureTransform(self.source, self.steps + steps)
+    source: int
+    steps: tuple[Step, ...] = ()
+
+    def then(self, *steps: Step) -> "Feature":
+        return Feature(self.source, self.steps + steps)
 
     def __call__(self, cells: Any) -> Any:
         with np.errstate(all="ignore"):
@@ -53,16 +55,16 @@ def is_nan(cell: object) -> bool:
     return isinstance(cell, Real) and cell != cell
 
 
-def plus(number: float) -> TransformStep:
-    return TransformStep("compute", lambda cells: cells + number, line=(Fraction(1), Fraction(number)))
+def plus(number: float) -> Step:
+    return Step("compute", lambda cells: cells + number, line=(Fraction(1), Fraction(number)))
 
 
-def times(number: float) -> TransformStep:
-    return TransformStep("compute", lambda cells: cells * number, line=(_positive(number), Fraction(0)))
+def times(number: float) -> Step:
+    return Step("compute", lambda cells: cells * number, line=(_positive(number), Fraction(0)))
 
 
-def over(number: float) -> TransformStep:
-    return TransformStep("compute", lambda cells: cells / number, line=(1 / _positive(number), Fraction(0)))
+def over(number: float) -> Step:
+    return Step("compute", lambda cells: cells / number, line=(1 / _positive(number), Fraction(0)))
 
 
 def _positive(number: float) -> Fraction:
@@ -71,13 +73,13 @@ def _positive(number: float) -> Fraction:
     return Fraction(number)
 
 
-def clip(low: float, high: float) -> TransformStep:
-    return TransformStep("compute", lambda cells: np.clip(cells, low, high), line=None)
+def clip(low: float, high: float) -> Step:
+    return Step("compute", lambda cells: np.clip(cells, low, high), line=None)
 
 
-SINGLE = TransformStep("compute", lambda cells: cells.astype(np.float32).astype(float))
-STORED = TransformStep("compute", lambda cells: cells)
-"""Marks where a lane enters a sparse matrix, which leaves out its zeros."""
+SINGLE = Step("compute", lambda cells: cells.astype(np.float32).astype(float))
+STORED = Step("compute", lambda cells: cells)
+"""Marks where a feature enters a sparse matrix, which leaves out its zeros."""
 
 
 def _matches(cells: Any, marker: Any) -> Any:
@@ -90,31 +92,31 @@ def _keys(cells: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(cell for cell in cells if cell is not pandas.NA and not is_nan(cell))
 
 
-def replace(marker: Any, fill: Any) -> TransformStep:
+def replace(marker: Any, fill: Any) -> Step:
     def apply(cells: Any) -> Any:
         filled = cells.astype(cells.dtype if isinstance(fill, Real) else object)
         filled[_matches(cells, marker)] = fill
         return filled
 
-    return TransformStep("replace", apply, _keys([marker]))
+    return Step("replace", apply, _keys([marker]))
 
 
-def flag(marker: Any) -> TransformStep:
-    return TransformStep("flag", lambda cells: _matches(cells, marker).astype(float), _keys([marker]), _FLAT)
+def flag(marker: Any) -> Step:
+    return Step("flag", lambda cells: _matches(cells, marker).astype(float), _keys([marker]), _FLAT)
 
 
-def encode(known: Sequence[Any], other: float, by_text: bool = False) -> TransformStep:
-    """A cell's place among the known ones. `by_text` lets a cell stand for one that is spelt like it."""
+def encode(known: Sequence[Any], other: float, by_text: bool = False) -> Step:
+    """Return the step to a cell's place among the known. With `by_text`, one spelt like it will do."""
     places = {_NAN if is_nan(cell) else cell: place for place, cell in enumerate(known)}
 
     def apply(cells: Any) -> Any:
         return np.array([places.get(_NAN if is_nan(cell) else cell, other) for cell in cells], float)
 
-    return TransformStep("encode", apply, _keys(known), _FLAT, by_text)
+    return Step("encode", apply, _keys(known), _FLAT, by_text)
 
 
-def whole_codes(known: Iterable[int], lowest: float, partial: bool = False) -> TransformStep:
-    """A booster's own reading of a category: the whole part of a number from `lowest` up, or else -1."""
+def whole_codes(known: Iterable[int], lowest: float, partial: bool = False) -> Step:
+    """Return a booster's reading of a category: the whole part of a number from `lowest` up, or else -1."""
     codes = sorted(set(known))
 
     def apply(cells: Any) -> Any:
@@ -122,14 +124,14 @@ def whole_codes(known: Iterable[int], lowest: float, partial: bool = False) -> T
         whole = np.where((numbers >= lowest) & np.isin(np.trunc(numbers), codes), np.trunc(numbers), -1)
         return np.where(np.isnan(numbers), np.nan, whole)
 
-    return TransformStep("encode", apply, tuple(codes), _FLAT, partial=partial)
+    return Step("encode", apply, tuple(codes), _FLAT, partial=partial)
 
 
-def pick(table: Any) -> TransformStep:
-    """Follows `encode`: the entry at each place."""
-    return TransformStep("compute", lambda places: table[places.astype(int)], line=_FLAT)
+def pick(table: Any) -> Step:
+    """Return the step, after `encode`, to the table's entry at each place."""
+    return Step("compute", lambda places: table[places.astype(int)], line=_FLAT)
 
 
-def among(hot: Any) -> TransformStep:
-    """Follows `encode`: 1 at these places, and 0 elsewhere."""
-    return TransformStep("compute", lambda places: np.isin(places, hot).astype(float), line=_FLAT)
+def among(hot: Any) -> Step:
+    """Return the step, after `encode`, to 1 at these places and 0 elsewhere."""
+    return Step("compute", lambda places: np.isin(places, hot).astype(float), line=_FLAT)

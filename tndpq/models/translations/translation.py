@@ -1,26 +1,38 @@
 """`translate`: read a model, fold it onto its raw inputs, and compare the result with the model itself."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal, TypeVar
+from warnings import catch_warnings
 
 import numpy as np
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.model.plain import Entry, MalformedModel, ModelInput, PlainModel, Point
-from tndpq.models.asking.answers import Model, reason
-from tndpq.models.loading.load import load_model
+from tndpq.kernel.model.plain import (
+    CategoryInput,
+    CategorySplit,
+    Entry,
+    Leaf,
+    MalformedModel,
+    ModelInput,
+    PlainModel,
+    PlainTree,
+    Point,
+)
+from tndpq.models.loading.model import DOUBLE_NOISE, Model, reason
 from tndpq.models.preparation.cells import named
-from tndpq.models.translations.coding import Coding, decimal, frame_of
-from tndpq.models.translations.comparing import AnswerCheck, accepted, headings, quietly
+from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
+from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
 from tndpq.models.translations.folding.terms import fold_weights
 from tndpq.models.translations.folding.trees import TreeFolder
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.probes import probes
-from tndpq.models.translations.readers.models import read
+from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
+from tndpq.text import unused
 
 T = TypeVar("T")
 
@@ -34,7 +46,7 @@ class Opaque:
 
 @dataclass(frozen=True)
 class Translation:
-    """`plains` has one plain model for a regression or two classes, and else one for each of `classes`.
+    """A model as plain models: one for a regression or two classes, and else one for each class.
 
     `gives` says what their output is. A `probability` or a `value` is the model's own answer, within
     `noise`. A `score` only settles the answer (a margin, a softmax's input, a logarithm): twins with equal
@@ -44,90 +56,77 @@ class Translation:
     A frame has the model's inputs as its columns, in the model's order, as `Model.ask` takes them.
     """
 
+    model: Model = field(repr=False)
     plains: tuple[PlainModel, ...]
-    classes: tuple[str, ...]
+    codings: Sequence[Coding] = field(repr=False)
     gives: Literal["probability", "value", "score"]
-    noise: Fraction
-    _comparer: AnswerCheck = field(repr=False, compare=False)
+    noise: Fraction = DOUBLE_NOISE
+    check: AnswerCheck | None = field(default=None, repr=False)
+    """None for a plain model's own file."""
+
+    @cached_property
+    def plain(self) -> PlainModel:
+        """The one plain model that a proof is about."""
+        return self.plains[0] if len(self.plains) == 1 else _side_by_side(self.plains)
 
     @property
-    def plain(self) -> PlainModel:
-        """The one plain model, where there are not more than two classes."""
-        (only,) = self.plains
-        return only
+    def gives_answers(self) -> bool:
+        """Whether the output of `plain` is the model's answer, and not only a score behind it."""
+        return len(self.plains) == 1 and self.gives != "score"
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [coding.name for coding in self.codings]
 
     @property
     def partial(self) -> frozenset[str]:
         """The inputs whose listed values are only those that some split names."""
-        return frozenset(each.name for each in self._comparer.codings if each.partial)
+        return frozenset(coding.name for coding in self.codings if coding.partial)
 
     def entry(self, name: str, cell: Any) -> Entry:
-        """A cell as the plain model writes it. One that the model does not know is never a listed value."""
-        return self._comparer.codings[self._comparer.scorers[0].places[name]].entry(cell)
-
-    def points(self, frame: Any) -> list[Point]:
-        inputs = self._comparer.codings
-        columns = (map(each.entry, frame.iloc[:, place].tolist()) for place, each in enumerate(inputs))
-        return [dict(zip(self.plains[0].named, row, strict=True)) for row in zip(*columns, strict=True)]
+        """Return a cell as the plain model writes it. One that the model does not know is no listed value."""
+        return self.codings[self.names.index(name)].entry(cell)
 
     def frame(self, points: Sequence[Point]) -> Any:
-        """Rows that the model can be asked about. An input that a point leaves out gets its first value."""
-        inputs = self._comparer.codings
-        return frame_of(inputs, self._marks(points), headings(self._comparer.model, inputs))
-
-    def scores(self, frame: Any) -> Any:
-        """By row and plain model, before the link, in floating point."""
-        marks = self._frame_marks(frame)
-        return np.column_stack([scorer.scores(marks)[0] for scorer in self._comparer.scorers])
+        """Return rows that the model can be asked about. An input that a point lacks gets its first value."""
+        return decoded_frame(self.model, self.codings, encoded_points(self.codings, points))
 
     def compare(self, rows: Any = None, witnesses: Sequence[Point] = ()) -> Opaque | None:
-        """None if the model gives the translation's answers on this frame and at these points."""
-        return _or_opaque(lambda: self._compare(rows, witnesses))
+        """Return None if the model gives the translation's answers on this frame and at these points."""
 
-    def _compare(self, rows: Any, witnesses: Sequence[Point]) -> None:
-        comparer = self._comparer
-        if rows is not None and len(rows):
-            frame = rows.set_axis(headings(comparer.model, comparer.codings), axis=1)
-            comparer.on_frame(frame, self._frame_marks(frame))
-        if not witnesses:
-            return
-        marks = self._marks(witnesses)
-        comparer.on_marks(marks)
-        # The kernel reads a witness exactly, and the library reads the nearest floats.
-        for scorer in comparer.scorers:
-            for point, near, score, size in zip(
-                witnesses, self.points(self.frame(witnesses)), *scorer.scores(marks), strict=True
-            ):
-                if abs(float(scorer.plain.score({**near, **point})) - score) > 1e-9 * size:
-                    raise Untranslatable(
-                        "a pair found in its translation lies between the numbers that it takes"
-                    )
+        def run(check: AnswerCheck) -> None:
+            if rows is not None and len(rows):
+                check.on_rows(rows)
+            if witnesses:
+                check.on_points(witnesses)
 
-    def _marks(self, points: Sequence[Point]) -> Any:
-        inputs = self._comparer.codings
-        rows = [[each.mark(p[each.name]) if each.name in p else 0 for each in inputs] for p in points]
-        return np.array(rows, float).reshape(len(points), len(inputs))
-
-    def _frame_marks(self, frame: Any) -> Any:
-        inputs = self._comparer.codings
-        return np.column_stack([each.marks(frame.iloc[:, place]) for place, each in enumerate(inputs)])
+        return _or_opaque(run, self.check) if self.check else None
 
 
-def translate(model: Any, names: Sequence[str] | None = None, rows: Any = None) -> Translation | Opaque:
-    """`model` is a `Model`, or what `load_model` takes.
+def translate(model: Model, names: Sequence[str] | None = None) -> Translation | Opaque:
+    """Return the translation that a proof can be about, or why there is none.
 
     `names` are for its inputs, in its order. Without them they are its own, or else x0, x1, and so on.
-    The frame `rows` is only compared on: the plain models depend on the model and the names alone.
     """
-    loaded = model if isinstance(model, Model) else load_model(model)
-    found = _or_opaque(lambda: _translation(loaded, names))
-    return found if isinstance(found, Opaque) else found.compare(rows) or found
+    if isinstance(model.fitted, PlainModel):
+        return _renamed(model, model.fitted, names or list(model.fitted.named))
+    translation = translate_estimator(model, names)
+    by_class = translation.plains if isinstance(translation, Translation) else ()
+    if len(by_class) > 1 and any(plain.terms for plain in by_class):
+        return Opaque("it is linear with more than two classes")
+    return translation
 
 
-def _or_opaque(work: Callable[[], T]) -> T | Opaque:
+def translate_estimator(model: Model, names: Sequence[str] | None = None) -> Translation | Opaque:
+    """Return a library's model as plain models, even if they cannot be joined into one."""
+    return _or_opaque(_translation, model, names)
+
+
+def _or_opaque(work: Callable[..., T], *arguments: Any) -> T | Opaque:
     try:
-        with quietly():
-            return work()
+        # The libraries warn of the unknown values and far numbers that are tried on purpose.
+        with catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return work(*arguments)
     except Untranslatable as problem:
         return Opaque(str(problem))
     except TndpqError as problem:
@@ -139,31 +138,64 @@ def _or_opaque(work: Callable[[], T]) -> T | Opaque:
 
 
 def _translation(model: Model, names: Sequence[str] | None) -> Translation:
-    anatomy, inputs = read(model, names)
-    classes = tuple(value.spelling for value in named(anatomy.classes))
-    plains = tuple(_plains(anatomy, inputs, accepted(model, anatomy, inputs), classes))
-    scorers = [Scorer(plain, inputs) for plain in plains]
-    comparer = AnswerCheck(model, anatomy, scorers)
-    comparer.on_marks(probes(scorers))
-    return Translation(plains, classes, anatomy.ending.gives, comparer.noise, comparer)
+    parsed, codings = read(model, names)
+    plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
+    check = AnswerCheck(model, parsed, [Scorer(plain, codings) for plain in plains])
+    check.on_codes(probes(check.scorers))
+    return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
 
 
-def _plains(
-    anatomy: ParsedEstimator,
-    inputs: Sequence[Coding],
-    domain: tuple[ModelInput, ...],
-    classes: tuple[str, ...],
+def _folded(
+    parsed: ParsedEstimator, codings: Sequence[Coding], inputs: tuple[ModelInput, ...]
 ) -> Iterator[PlainModel]:
-    folder = TreeFolder(anatomy.lanes, [tree for each in anatomy.sums for tree in each.trees], inputs, domain)
-    two = len(anatomy.sums) == 1 and anatomy.ending.gives == "probability"
-    for each in anatomy.sums:
-        constant, terms, stumps = fold_weights(anatomy.lanes, each.weights, inputs)
+    """Yield a plain model for each of the estimator's scores."""
+    trees = [tree for score in parsed.scores for tree in score.trees]
+    folder = TreeFolder(parsed.features, trees, codings, inputs)
+    classes = [value.spelling for value in named(parsed.classes)]
+    binary = len(parsed.scores) == 1 and parsed.link.gives == "probability"
+    for score in parsed.scores:
+        constant, terms, stumps = fold_weights(parsed.features, score.weights, codings)
         yield PlainModel(
-            domain,
-            (*map(folder.fold, each.trees), *stumps),
+            inputs,
+            (*map(folder.fold, score.trees), *stumps),
             tuple(terms),
-            decimal(float(Fraction(each.base) + constant)),
-            each.divisor,
-            anatomy.ending.link,
-            (classes[0], classes[1]) if two else None,
+            decimal(float(Fraction(score.base) + constant)),
+            score.divisor,
+            parsed.link.plain,
+            (classes[0], classes[1]) if binary else None,
         )
+
+
+def _renamed(model: Model, plain: PlainModel, names: Sequence[str]) -> Translation | Opaque:
+    """Return a plain model as its own translation, with these names for its inputs."""
+    if len(names) != len(plain.inputs):
+        return Opaque("it takes another number of inputs")
+    if list(names) != list(plain.named):
+        new = dict(zip(plain.named, names, strict=True))
+        trees = (
+            tuple(node if isinstance(node, Leaf) else replace(node, input=new[node.input]) for node in tree)
+            for tree in plain.trees
+        )
+        inputs = tuple(replace(known, name=new[known.name]) for known in plain.inputs)
+        terms = tuple(replace(term, input=new[term.input]) for term in plain.terms)
+        plain = replace(plain, inputs=inputs, terms=terms, trees=tuple(trees))
+    return Translation(model, (plain,), plain_codings(plain), "probability" if plain.classes else "value")
+
+
+def _side_by_side(plains: Sequence[PlainModel]) -> PlainModel:
+    """Return one model whose further input picks a class's score. So no gap in it is none in any class."""
+    first = plains[0]
+    selector = unused("class", first.named.__contains__)
+    texts = tuple(map(str, range(len(plains))))
+
+    def only_for(text: str, tree: PlainTree) -> PlainTree:
+        moved = (n if isinstance(n, Leaf) else replace(n, left=n.left + 2, right=n.right + 2) for n in tree)
+        return CategorySplit(selector, frozenset([text]), False, False, 2, 1), Leaf(Fraction(0)), *moved
+
+    trees = (
+        only_for(text, tree)
+        for text, plain in zip(texts, plains, strict=True)
+        for tree in (*plain.trees, (Leaf(plain.base),))
+    )
+    inputs = (*first.inputs, CategoryInput(selector, texts, other=False, missing=False))
+    return PlainModel(inputs, tuple(trees), divisor=first.divisor)

@@ -1,4 +1,4 @@
-"""The exact floats at which a lane crosses a threshold, found by bisection in its own arithmetic."""
+"""The exact floats at which a feature crosses a threshold, spans by bisection in its own arithmetic."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.models.translations.coding import LARGEST, decimal
-from tndpq.models.translations.transforms import FeatureTransform
+from tndpq.models.translations.transforms import Feature
 
 Piece = tuple[float, float]
 """The floats from one to another, both included."""
@@ -25,15 +25,15 @@ class NumberTest:
     missing: bool
 
     @property
-    def island(self) -> int | None:
-        """The cut that opens the narrower inner stretch, as around a zero that counts as missing."""
+    def missing_range(self) -> int | None:
+        """The place of the cut that opens the narrower inner stretch, as around a zero that is missing."""
         if len(self.cuts) != 3:
             return None
         return int(self.cuts[2] - self.cuts[1] < self.cuts[1] - self.cuts[0])
 
 
 def _ranks(numbers: Any) -> Any:
-    """Whole numbers in the order of the floats, with no gap."""
+    """Return whole numbers in the order of the floats, with no gap."""
     sizes = np.abs(numbers).view(np.int64)
     return np.where(numbers < 0, -sizes, sizes)
 
@@ -43,7 +43,7 @@ def _floats(ranks: Any) -> Any:
 
 
 def _last(holds: Callable[[Any], Any], piece: Piece, size: int) -> Any:
-    """For each of so many conditions, true at the piece's start and false at its end, its last float."""
+    """Return the last float for which each condition holds. All do at the piece's start, none at its end."""
     low, high = (_ranks(np.full(size, end)) for end in piece)
     while (low + 1 < high).any():
         middle = (low >> 1) + (high >> 1) + (low & high & 1)
@@ -52,28 +52,28 @@ def _last(holds: Callable[[Any], Any], piece: Piece, size: int) -> Any:
     return _floats(low)
 
 
-def _crossings(lane: FeatureTransform, piece: Piece, thresholds: Any) -> tuple[Any, Any]:
-    """Which thresholds the lane passes within the piece, and the last float at or below each of those."""
-    start, end = lane(np.array(piece))
+def _crossings(feature: Feature, piece: Piece, thresholds: Any) -> tuple[Any, Any]:
+    """Return which thresholds the feature passes within the piece, and the last float at or below each."""
+    start, end = feature(np.array(piece))
     passed = (start <= thresholds) & (thresholds < end)
     inner = thresholds[passed]
-    return passed, _last(lambda numbers: lane(numbers) <= inner, piece, len(inner))
+    return passed, _last(lambda numbers: feature(numbers) <= inner, piece, len(inner))
 
 
-def pieces(lane: FeatureTransform) -> list[Piece]:
-    """All finite floats, in stretches on each of which the lane never falls, or is NaN throughout."""
-    found = [(-LARGEST, LARGEST)]
-    for place, step in enumerate(lane.steps):
+def pieces(feature: Feature) -> list[Piece]:
+    """Return all finite floats, in stretches on each of which the feature never falls or is all NaN."""
+    spans = [(-LARGEST, LARGEST)]
+    for place, step in enumerate(feature.steps):
         keys = np.array([key for key in step.keys if isinstance(key, Real)], float)
         if keys.size:
             if step.role == "encode":  # A whole code also stands for its fractions.
                 keys = np.concatenate([keys - 1, keys, keys + 1])
-            before = FeatureTransform(lane.source, lane.steps[:place])
+            before = Feature(feature.source, feature.steps[:place])
             edges = np.concatenate([keys, np.nextafter(keys, -inf)])
-            cuts = {cut for piece in found for cut in _crossings(before, piece, edges)[1].tolist()}
-            ends = sorted(cuts | {end for _, end in found})
-            found = list(zip([-LARGEST, *(nextafter(end, inf) for end in ends[:-1])], ends, strict=True))
-    return found
+            cuts = {cut for piece in spans for cut in _crossings(before, piece, edges)[1].tolist()}
+            ends = sorted(cuts | {end for _, end in spans})
+            spans = list(zip([-LARGEST, *(nextafter(end, inf) for end in ends[:-1])], ends, strict=True))
+    return spans
 
 
 Condition = tuple[float | frozenset[int], bool]
@@ -86,26 +86,26 @@ def goes_left(values: Any, condition: Condition) -> Any:
     return np.where(np.isnan(values), missing_left, inside)
 
 
-def number_tests(lane: FeatureTransform, conditions: Sequence[Condition]) -> list[NumberTest]:
-    """Each condition on the lane, as one on the raw number. Sets only follow a step that encodes."""
-    stretches = pieces(lane)
-    values = lane(np.array([*(start for start, _ in stretches), np.nan]))
+def number_tests(feature: Feature, conditions: Sequence[Condition]) -> list[NumberTest]:
+    """Return each condition on the feature as one on the raw number. Sets only follow an encoding step."""
+    stretches = pieces(feature)
+    values = feature(np.array([*(start for start, _ in stretches), np.nan]))
     thresholds = np.array([np.nan if isinstance(bound, frozenset) else bound for bound, _ in conditions])
     inner = np.full((len(conditions), len(stretches)), np.nan)
     for place, piece in enumerate(stretches):
-        passed, cuts = _crossings(lane, piece, thresholds)
+        passed, cuts = _crossings(feature, piece, thresholds)
         inner[passed, place] = cuts
     tests = []
     for condition, crossings in zip(conditions, inner.tolist(), strict=True):
         *starts, missing = goes_left(values, condition).tolist()
-        found, side = [], starts[0]
+        changes, side = [], starts[0]
         for place, (start, crossing) in enumerate(zip(starts, crossings, strict=True)):
             if start != side:
-                found.append(stretches[place - 1][1])
+                changes.append(stretches[place - 1][1])
             side = start and isnan(crossing)
             if side != start:
-                found.append(crossing)
-        tests.append(NumberTest(tuple(found), starts[0], missing))
+                changes.append(crossing)
+        tests.append(NumberTest(tuple(changes), starts[0], missing))
     return tests
 
 
@@ -126,6 +126,6 @@ class Thresholds:
         return self._written[cut]
 
     def closed(self, before: float, last: float) -> tuple[Fraction, Fraction] | None:
-        """The ends of the stretch between two cuts, if they can be written so as to include both."""
+        """Return the ends of the stretch between two cuts, if they can be written so as to include both."""
         (low, strict), (high, open_ended) = self.of(before, True), self.of(last, False)
         return (low, high) if strict and not open_ended else None

@@ -1,4 +1,4 @@
-"""Trees over lanes as trees over the raw inputs. Branches that no input reaches are left out."""
+"""Trees over features as trees over the raw inputs. Branches that no input reaches are left out."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -11,6 +11,7 @@ import numpy as np
 
 from tndpq import limits
 from tndpq.kernel.model.plain import CategoryInput, CategorySplit, Leaf, ModelInput, NumberSplit, PlainTree
+from tndpq.models.loading.trees import Tree
 from tndpq.models.translations.coding import Coding, decimal
 from tndpq.models.translations.folding.boundaries import (
     Condition,
@@ -19,8 +20,7 @@ from tndpq.models.translations.folding.boundaries import (
     goes_left,
     number_tests,
 )
-from tndpq.models.translations.parsed_estimator import FeatureTree
-from tndpq.models.translations.transforms import FeatureTransform, Untranslatable
+from tndpq.models.translations.transforms import Feature, Untranslatable
 
 _Span = tuple[float, float, bool]
 """The numbers above one cut and up to another, and whether the input may be missing."""
@@ -30,17 +30,17 @@ _Fork = tuple[Callable[..., NumberSplit | CategorySplit], _Way, _Way]
 
 
 class TreeFolder:
-    """What a category can hold is a whole number, with a bit for each of its marks."""
+    """Rewrites trees, tracking what way input can hold at a node: a span, or a bit for way of its codes."""
 
     def __init__(
         self,
-        lanes: Sequence[FeatureTransform],
-        trees: Sequence[FeatureTree],
+        features: Sequence[Feature],
+        trees: Sequence[Tree],
         codings: Sequence[Coding],
         inputs: Sequence[ModelInput],
     ) -> None:
-        self._lanes, self._codings = lanes, codings
-        self._whole = [_everything(each) for each in inputs]
+        self._lanes, self._codings = features, codings
+        self._whole = list(map(_everything, inputs))
         self._thresholds = [Thresholds() for _ in inputs]
         self._tests: dict[tuple[int, Condition], Any] = {}
         self._pivots: dict[int, float] = {}
@@ -51,28 +51,29 @@ class TreeFolder:
             raise _too_large()
         conditions: dict[int, dict[Condition, None]] = defaultdict(dict)
         for tree in trees:
-            for node, left in enumerate(tree.left):
-                if left >= 0:
-                    conditions[tree.lane[node]][_condition(tree, node)] = None
-        for lane, own in conditions.items():
-            tests = self._on_input(lanes[lane], list(own))
-            self._tests.update(((lane, each), test) for each, test in zip(own, tests, strict=True))
+            for node in tree.splits:
+                conditions[tree.feature[node]][_condition(tree, node)] = None
+        for feature, own in conditions.items():
+            tests = self._on_input(features[feature], list(own))
+            self._tests.update(((feature, key), test) for key, test in zip(own, tests, strict=True))
 
-    def _on_input(self, lane: FeatureTransform, conditions: list[Condition]) -> Sequence[NumberTest | int]:
-        coding = self._codings[lane.source]
+    def _on_input(self, feature: Feature, conditions: list[Condition]) -> Sequence[NumberTest | int]:
+        coding = self._codings[feature.source]
         if coding.levels is not None:
-            values = coding.through(lane)
-            packed = (np.packbits(goes_left(values, each), bitorder="little") for each in conditions)
-            return [int.from_bytes(each.tobytes(), "little") for each in packed]
-        tests = number_tests(lane, conditions)
+            values = coding.through(feature)
+            packed = (
+                np.packbits(goes_left(values, condition), bitorder="little") for condition in conditions
+            )
+            return [int.from_bytes(bits.tobytes(), "little") for bits in packed]
+        tests = number_tests(feature, conditions)
         for test in tests:
-            if (at := test.island) is not None:
-                self._thresholds[lane.source].closed(*test.cuts[at : at + 2])
+            if (at := test.missing_range) is not None:
+                self._thresholds[feature.source].closed(*test.cuts[at : at + 2])
             if test.cuts and abs(test.cuts[0]) < 1e30:
-                self._pivots.setdefault(lane.source, test.cuts[0])
+                self._pivots.setdefault(feature.source, test.cuts[0])
         return tests
 
-    def fold(self, tree: FeatureTree) -> PlainTree:
+    def fold(self, tree: Tree) -> PlainTree:
         nodes: list[Any] = [None]
         waiting: list[tuple[int, int, dict[int, Any]]] = [(0, 0, {})]
         while waiting:
@@ -80,8 +81,8 @@ class TreeFolder:
             if tree.left[node] < 0:
                 nodes[place] = self._leaf(tree.value[node])
                 continue
-            source = self._lanes[tree.lane[node]].source
-            test = self._tests[tree.lane[node], _condition(tree, node)]
+            source = self._lanes[tree.feature[node]].source
+            test = self._tests[tree.feature[node], _condition(tree, node)]
             held = box.get(source, self._whole[source])
             fork = (self._category if isinstance(test, int) else self._number)(source, test, held)
             onward = {True: tree.left[node], False: tree.right[node], None: node}
@@ -98,18 +99,18 @@ class TreeFolder:
         self._room -= len(nodes)
         return tuple(nodes)
 
-    def _texts(self, source: int, marks: int) -> frozenset[str]:
-        return frozenset(text for mark, text in enumerate(self._codings[source].texts) if marks >> mark & 1)
+    def _texts(self, source: int, codes: int) -> frozenset[str]:
+        return frozenset(text for code, text in enumerate(self._codings[source].texts) if codes >> code & 1)
 
     def _category(self, source: int, left: int, held: int) -> _Fork | bool:
         if not held & left or not held & ~left:
             return bool(held & left)
         coding, whole = self._codings[source], self._whole[source]
         side = (whole & left).bit_count() <= (whole & ~left).bit_count()  # The shorter list is written.
-        marks = whole & (left if side else ~left)
-        other, missing = (bool(marks >> (coding.other + extra) & 1) for extra in (0, 1))
-        split = partial(CategorySplit, coding.name, self._listed(source, marks), other, missing)
-        return split, (side, held & marks), (not side, held & ~marks)
+        codes = whole & (left if side else ~left)
+        other, missing = (bool(codes >> (coding.other + extra) & 1) for extra in (0, 1))
+        split = partial(CategorySplit, coding.name, self._listed(source, codes), other, missing)
+        return split, (side, held & codes), (not side, held & ~codes)
 
     def _number(self, source: int, test: NumberTest, held: _Span) -> _Fork | bool:
         low, high, missing = held
@@ -134,17 +135,17 @@ class TreeFolder:
             if high < inf or low > -inf:
                 return at(high, first, not first) if high < inf else at(low, not first, first)
             return at(self._pivots.get(source, 0.0), None, None)
-        if len(cuts) == 3 and (island := test.island) is not None:
-            side, ends = first == bool(island), thresholds.closed(*cuts[island : island + 2])
+        if len(cuts) == 3 and (inner := test.missing_range) is not None:
+            side, ends = first == bool(inner), thresholds.closed(*cuts[inner : inner + 2])
             if ends and (not missing or side == test.missing):
-                cut = thresholds.of(cuts[0 if island else 2])
+                cut = thresholds.of(cuts[0 if inner else 2])
                 split = partial(NumberSplit, name, *cut, side == first, as_missing=ends)
-                below, above = ((low, high, missing and side == each) for each in (first, not first))
+                below, above = ((low, high, missing and side == way) for way in (first, not first))
                 return split, (first, below), (not first, above)
         return at(cuts[len(cuts) // 2], None, None)
 
 
-def _condition(tree: FeatureTree, node: int) -> Condition:
+def _condition(tree: Tree, node: int) -> Condition:
     return tree.sets.get(node, tree.threshold[node]), bool(tree.missing_left[node])
 
 

@@ -15,7 +15,7 @@ def _is_own(kind: type) -> bool:
 
 
 def class_of(part: Any) -> str:
-    """The name of a library's own class."""
+    """Return the name of the part's class, or raise `Untranslatable` if that is not a library's own."""
     kind = type(part)
     if _is_own(kind):
         return kind.__name__

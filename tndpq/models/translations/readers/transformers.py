@@ -1,4 +1,4 @@
-"""scikit-learn's transformers, as steps on lanes."""
+"""scikit-learn's transformers, as steps on features."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,35 +10,38 @@ from scipy import sparse
 
 from tndpq.models.translations import transforms as steps
 from tndpq.models.translations.readers.classes import class_of, unknown
-from tndpq.models.translations.transforms import FeatureTransform, TransformStep, Untranslatable
+from tndpq.models.translations.transforms import Feature, Step, Untranslatable
 
 
 @dataclass(frozen=True)
 class Block:
     """The columns between two steps. It matters whether they are `sparse`: XGBoost then misses zeros.
 
-    `dropped` lanes came this far and no further. They still say what their inputs must hold.
+    `dropped` features came this far and no further. They still say what their inputs must hold.
     """
 
-    lanes: Sequence[FeatureTransform]
+    features: Sequence[Feature]
     sparse: bool = False
-    dropped: Sequence[FeatureTransform] = ()
+    dropped: Sequence[Feature] = ()
 
 
 def transformed(transformer: Any, block: Block) -> Block:
+    """Return the columns that a transformer makes of these."""
     if transformer is None or transformer == "passthrough":
         return block
-    after = _through(transformer, Block(block.lanes, block.sparse))
-    kept = {lane.source for lane in after.lanes}
-    dropped = [lane for lane in block.lanes if lane.steps and lane.source not in kept]
-    return Block(after.lanes, after.sparse, [*block.dropped, *after.dropped, *dropped])
+    after = _through(transformer, Block(block.features, block.sparse))
+    kept = {feature.source for feature in after.features}
+    dropped = [feature for feature in block.features if feature.steps and feature.source not in kept]
+    return Block(after.features, after.sparse, [*block.dropped, *after.dropped, *dropped])
 
 
 def _through(transformer: Any, block: Block) -> Block:
     name = class_of(transformer)
     if name in _SCALERS:
-        each = (_SCALERS[name](transformer, place, block.sparse) for place in range(len(block.lanes)))
-        return Block([lane.then(*own) for lane, own in zip(block.lanes, each, strict=True)], block.sparse)
+        scaling = (_SCALERS[name](transformer, place, block.sparse) for place in range(len(block.features)))
+        return Block(
+            [feature.then(*own) for feature, own in zip(block.features, scaling, strict=True)], block.sparse
+        )
     if name not in _READERS:
         raise unknown(transformer)
     return _READERS[name](transformer, block)
@@ -51,19 +54,19 @@ def _pipeline(pipeline: Any, block: Block) -> Block:
 
 
 def _stacked(union: Any, blocks: Mapping[str, Block], is_sparse: bool) -> Block:
-    lanes = []
+    features = []
     for name, block in blocks.items():
         weight = (union.transformer_weights or {}).get(name)
         last = [] if weight is None else [steps.times(float(weight))]
         last += [steps.STORED] if is_sparse and not block.sparse else []
-        lanes += [lane.then(*last) for lane in block.lanes]
-    return Block(lanes, is_sparse, [lane for block in blocks.values() for lane in block.dropped])
+        features += [feature.then(*last) for feature in block.features]
+    return Block(features, is_sparse, [feature for block in blocks.values() for feature in block.dropped])
 
 
 def _columns(union: Any, block: Block) -> Block:
     blocks = {}
     for name, step, _ in union.transformers_:
-        taken = [block.lanes[place] for place in union._transformer_to_input_indices[name]]
+        taken = [block.features[place] for place in union._transformer_to_input_indices[name]]
         if step != "drop" and taken:
             blocks[name] = transformed(step, Block(taken, block.sparse))
     return _stacked(union, blocks, bool(union.sparse_output_))
@@ -71,7 +74,7 @@ def _columns(union: Any, block: Block) -> Block:
 
 def _union(union: Any, block: Block) -> Block:
     blocks = {name: transformed(step, block) for name, step in union.transformer_list if step != "drop"}
-    return _stacked(union, blocks, any(each.sparse for each in blocks.values()))
+    return _stacked(union, blocks, any(part.sparse for part in blocks.values()))
 
 
 def _function(transformer: Any, block: Block) -> Block:
@@ -86,61 +89,63 @@ def _function(transformer: Any, block: Block) -> Block:
 
 
 def _selector(selector: Any, block: Block) -> Block:
-    return Block([block.lanes[place] for place in selector.get_support(indices=True)], block.sparse)
+    return Block([block.features[place] for place in selector.get_support(indices=True)], block.sparse)
 
 
-def _standard(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
+def _standard(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
     if scaler.with_mean:
         yield steps.plus(-float(scaler.mean_[place]))
     if scaler.with_std:
         yield _divided(scaler.scale_[place], is_sparse)
 
 
-def _robust(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
+def _robust(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
     if scaler.with_centering and not is_sparse:
         yield steps.plus(-float(scaler.center_[place]))
     if scaler.with_scaling:
         yield _divided(scaler.scale_[place], is_sparse)
 
 
-def _max_abs(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
+def _max_abs(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
     yield _divided(scaler.scale_[place], is_sparse)
     if getattr(scaler, "clip", False):
         yield steps.clip(-1.0, 1.0)
 
 
-def _min_max(scaler: Any, place: int, is_sparse: bool) -> Iterator[TransformStep]:
+def _min_max(scaler: Any, place: int, is_sparse: bool) -> Iterator[Step]:
     yield steps.times(float(scaler.scale_[place]))
     yield steps.plus(float(scaler.min_[place]))
     if scaler.clip:
         yield steps.clip(*scaler.feature_range)
 
 
-def _divided(scale: Any, is_sparse: bool) -> TransformStep:
-    """A sparse matrix is multiplied by the inverse, which rounds otherwise."""
+def _divided(scale: Any, is_sparse: bool) -> Step:
+    """Return the step that divides. A sparse matrix is multiplied by the inverse, which rounds otherwise."""
     return steps.times(float(1 / scale)) if is_sparse else steps.over(float(scale))
 
 
 def _imputer(imputer: Any, block: Block) -> Block:
-    lanes = []
+    features = []
     kind = getattr(imputer, "_fill_dtype", imputer.statistics_.dtype)
-    for place, lane in enumerate(block.lanes):
+    for place, feature in enumerate(block.features):
         fill = imputer.statistics_[place : place + 1]
         if imputer.keep_empty_features or not steps.is_nan(fill[0]):  # An empty column is dropped.
-            lanes.append(lane.then(steps.replace(imputer.missing_values, fill.astype(kind).tolist()[0])))
+            features.append(
+                feature.then(steps.replace(imputer.missing_values, fill.astype(kind).tolist()[0]))
+            )
     if imputer.add_indicator:
-        lanes += transformed(imputer.indicator_, block).lanes
-    return Block(lanes, block.sparse)
+        features += transformed(imputer.indicator_, block).features
+    return Block(features, block.sparse)
 
 
 def _indicator(indicator: Any, block: Block) -> Block:
     flag = steps.flag(indicator.missing_values)
     is_sparse = block.sparse if indicator.sparse == "auto" else indicator.sparse
-    return Block([block.lanes[place].then(flag) for place in indicator.features_], is_sparse)
+    return Block([block.features[place].then(flag) for place in indicator.features_], is_sparse)
 
 
 def _encoded(encoder: Any) -> Any:
-    """The encoder's own output: a row for each place among the categories, then one for an unknown value.
+    """Return the encoder's output: a row for each place among the categories, then one for an unknown value.
 
     So what it drops, groups as infrequent or ignores is never worked out a second time.
     """
@@ -150,33 +155,33 @@ def _encoded(encoder: Any) -> Any:
         cells[:, place] = known[0]
         cells[: len(known), place] = known
         if encoder.handle_unknown != "error":
-            cells[len(known), place] = "?" * (1 + max(len(str(each)) for each in known))
+            cells[len(known), place] = "?" * (1 + max(len(str(cell)) for cell in known))
     output = encoder.transform(cells)
     return output if sparse.issparse(output) else np.asarray(output)
 
 
-def _looked_up(encoder: Any, block: Block) -> Iterator[tuple[FeatureTransform, int]]:
-    for lane, known in zip(block.lanes, encoder.categories_, strict=True):
-        yield lane.then(steps.encode(known.tolist(), len(known))), len(known) + 1
+def _looked_up(encoder: Any, block: Block) -> Iterator[tuple[Feature, int]]:
+    for feature, known in zip(block.features, encoder.categories_, strict=True):
+        yield feature.then(steps.encode(known.tolist(), len(known))), len(known) + 1
 
 
 def _ordinal(encoder: Any, block: Block) -> Block:
     columns = zip(_looked_up(encoder, block), _encoded(encoder).astype(float).T, strict=True)
-    return Block([lane.then(steps.pick(column[:size])) for (lane, size), column in columns])
+    return Block([feature.then(steps.pick(column[:size])) for (feature, size), column in columns])
 
 
 def _one_hot(encoder: Any, block: Block) -> Block:
-    output, lanes = sparse.csc_array(_encoded(encoder).astype(float)), list[FeatureTransform]()
+    output, features = sparse.csc_array(_encoded(encoder).astype(float)), list[Feature]()
     dropped = []
-    for (lane, size), width in zip(_looked_up(encoder, block), encoder._n_features_outs, strict=True):
-        dropped += [] if width else [lane]
-        for column in range(len(lanes), len(lanes) + width):
+    for (feature, size), width in zip(_looked_up(encoder, block), encoder._n_features_outs, strict=True):
+        dropped += [] if width else [feature]
+        for column in range(len(features), len(features) + width):
             hot = output.indices[output.indptr[column] : output.indptr[column + 1]]
-            lanes.append(lane.then(steps.among(hot[hot < size])))
-    return Block(lanes, encoder.sparse_output, dropped)
+            features.append(feature.then(steps.among(hot[hot < size])))
+    return Block(features, encoder.sparse_output, dropped)
 
 
-_SCALERS: dict[str, Callable[[Any, int, bool], Iterator[TransformStep]]] = {
+_SCALERS: dict[str, Callable[[Any, int, bool], Iterator[Step]]] = {
     "StandardScaler": _standard,
     "RobustScaler": _robust,
     "MaxAbsScaler": _max_abs,

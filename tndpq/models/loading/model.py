@@ -1,0 +1,95 @@
+"""A loaded model of any kind, and its reply to one call."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from tndpq.errors import TndpqError
+from tndpq.kernel.values import Value
+from tndpq.text import counted
+
+DOUBLE_NOISE, SINGLE_NOISE = Fraction(1, 10**9), Fraction(1, 10**6)
+"""How far rounding may move an answer that was computed in each precision."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One call's output, with the `labels` that came beside it. `numbers` are never probabilities."""
+
+    output: Any
+    labels: Any = None
+    classes: Any = None
+    numbers: bool = False
+    noise: Fraction | None = None
+    """As measured, where that has been done."""
+
+    def __getitem__(self, rows: Any) -> Self:
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, output=self.output[rows], labels=labels)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model that can be asked about a frame, with what is known of its inputs and classes."""
+
+    name: str
+    kind: Literal["skops", "onnx", "xgboost", "lightgbm", "plain", "estimator", "function"]
+    predict: Callable[[Any, bool], Reply]
+    """Takes a frame, and whether labels are wanted even if they take a call of their own."""
+    names: tuple[str, ...] | None = None
+    """Its own names for its inputs."""
+    width: int | None = None
+    """If it takes an array, how many columns, or 0 if any number will do."""
+    fitted: Any = None
+    """The estimator, function or plain model itself."""
+    sha256: str | None = None
+    dropped: frozenset[str] = frozenset()
+    """The inputs that it is seen never to read."""
+    encoded: frozenset[str] = frozenset()
+    """The inputs that it is seen to look up among its `categories`."""
+    categories: frozenset[object] = frozenset()
+    listed: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The categories that a booster or a plain model keeps for each input."""
+    category_lists: Sequence[Sequence[Any]] = ()
+    """Those of each encoder in an ONNX graph, which does not say whose they are."""
+    guessed: Sequence[tuple[int, int, Sequence[Any]]] = ()
+    """The place of an input that is taken to have these categories, and of another that may instead."""
+    unnamed_classes: int = 0
+    """How many classes it has, if they are 0, 1, … only because it has not kept their names."""
+    class_names: tuple[str, ...] = ()
+    """The names that the user gave to such classes."""
+    wants_labels: bool = True
+
+    def ask(self, frame: Any) -> Reply:
+        """Return the reply for a frame of its inputs. Nothing is checked, and it may raise anything."""
+        reply = self.predict(frame, self.wants_labels)
+        if not self.class_names:
+            return reply
+        names = np.array(self.class_names, object)
+        labels = None if reply.labels is None else names[np.asarray(reply.labels, int)]
+        return replace(reply, labels=labels, classes=self.class_names)
+
+    def with_class_names(self, values: Sequence[Value]) -> Self:
+        """Return it with these names for its numbered classes. The numbers, in any order, confirm those."""
+        if not values or not (count := self.unnamed_classes):
+            return self
+        if len(values) != count or not all(values):
+            message = f"{self.name} has {count} classes, and is given {counted(len(values), 'name')}"
+            raise TndpqError("usage", message, "list one for each, in the order of its classes")
+        if set(values) == {Value(str(number)) for number in range(count)}:
+            return replace(self, unnamed_classes=0)
+        return replace(self, unnamed_classes=0, class_names=tuple(value.spelling for value in values))
+
+
+def reason(problem: BaseException) -> str:
+    """Return a library's exception as one short line."""
+    return " ".join(f"{type(problem).__name__}: {problem}".split())[:300].removesuffix(":")
+
+
+def require_fitted(problem: Exception) -> None:
+    """Raise the user's error if this is any library's complaint that a model is not fitted."""
+    if any(kind.__name__ == "NotFittedError" for kind in type(problem).__mro__):
+        raise TndpqError("model", "the model is not fitted", "call its `fit` first") from problem

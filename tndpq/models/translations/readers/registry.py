@@ -1,0 +1,68 @@
+"""Takes a model apart into its transformers and its last estimator, and hands each to its reader."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from tndpq import limits
+from tndpq.models.loading.model import Model
+from tndpq.models.loading.structure import stages
+from tndpq.models.translations.coding import Coding, feature_codings
+from tndpq.models.translations.parsed_estimator import ParsedEstimator
+from tndpq.models.translations.readers import boosters, scikit
+from tndpq.models.translations.readers.classes import class_of, require_unpatched, unknown
+from tndpq.models.translations.readers.transformers import Block, transformed
+from tndpq.models.translations.transforms import Feature, Untranslatable
+
+Reader = Callable[[Any, Block], ParsedEstimator]
+
+READERS: dict[str, Reader | None] = {
+    **dict.fromkeys((*scikit.TREES, *scikit.FORESTS), scikit.read_forest),
+    "GradientBoostingClassifier": scikit.read_boosting,
+    "GradientBoostingRegressor": scikit.read_boosting,
+    "HistGradientBoostingClassifier": scikit.read_histogram_boosting,
+    "HistGradientBoostingRegressor": scikit.read_histogram_boosting,
+    "LinearSVC": scikit.read_linear,
+    "LinearSVR": scikit.read_linear,
+    "RANSACRegressor": None,
+    "SGDOneClassSVM": None,
+    "sklearn.linear_model": scikit.read_linear,
+    "xgboost": boosters.read_xgboost,
+    "lightgbm": boosters.read_lightgbm,
+}
+"""By the name of a library's own class, or else of a package that holds it. None rules a class out."""
+
+
+def read(model: Model, names: Sequence[str] | None) -> tuple[ParsedEstimator, list[Coding]]:
+    """Return what the model computes, and the coding of each of its inputs."""
+    if model.kind == "onnx":
+        raise Untranslatable("tndpq does not read inside an ONNX graph")
+    if model.kind == "function":
+        raise Untranslatable("it is a function, which can only be asked")
+    require_unpatched(model.fitted)
+    transformers, last = stages(model.fitted)
+    class_of(last)
+    width = len(model.names) if model.names else model.width
+    if not width:
+        raise Untranslatable("it is not fitted, or does not say how many inputs it takes")
+    if width > limits.COLUMNS:
+        raise Untranslatable(f"it has more than the limit of {limits.COLUMNS:,} inputs")
+    names = names or model.names or [f"x{place}" for place in range(width)]
+    if len(names) != width:
+        raise Untranslatable(f"it takes {width} inputs, and {len(names)} are named")
+    block = Block([Feature(source) for source in range(width)])
+    for transformer in transformers:
+        block = transformed(transformer, block)
+    parsed = _reader_of(last)(last, block)
+    parsed = replace(parsed, classes=model.class_names or parsed.classes)
+    return parsed, feature_codings(names, [*parsed.features, *block.dropped])
+
+
+def _reader_of(estimator: Any) -> Reader:
+    path = type(estimator).__module__.split(".")
+    keys = class_of(estimator), ".".join(path[:2]), path[0]
+    if not (reader := next((READERS[key] for key in keys if key in READERS), None)):
+        raise unknown(estimator)
+    if getattr(estimator, "n_outputs_", 1) != 1:
+        raise Untranslatable(scikit.SEVERAL_TARGETS)
+    return reader
