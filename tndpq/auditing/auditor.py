@@ -18,11 +18,10 @@ from tndpq.kernel.gate import blocking
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel
-from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, SeenBeyond, Untested
-from tndpq.kernel.step import Theorem
+from tndpq.kernel.step import Splits, Theorem
 from tndpq.kernel.table.reasons import TooManyPairs, Unsearchable
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata

@@ -10,7 +10,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.space import Relation
-from tndpq.kernel.model.splits import Splits
+from tndpq.kernel.step import Splits
 from tndpq.plain.documents import pinned_bytes
 from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text

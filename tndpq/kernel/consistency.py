@@ -18,9 +18,7 @@ from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import Judgment
-from tndpq.kernel.listed.lines import Distribution
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.rules.conditions import first_proof
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
@@ -50,7 +48,7 @@ def _independence(theorem: Theorem, theory: Theory) -> _Variation | None:
         case j.Independence(left, right, given):
             return _Variation(frozenset(right), frozenset(left), frozenset(given))
         case j.FairnessClaim(fair=True):
-            if first_proof(theorem).rule == "separation":  # It leaves no gap, however that is measured.
+            if theorem.origin.basis.no_gap:
                 tolerance = Fraction(0)
             elif j.plainly(said):
                 tolerance = said.tolerance
@@ -202,6 +200,8 @@ class Established:
 
     def _shows_effect(self, verdict: j.CausalClaim, sequent: j.Sequent) -> bool:
         """Whether this and an earlier sequent set the groups otherwise, and differ by more than a `fair`."""
+        from tndpq.kernel.listed.lines import Distribution
+
         ((variable, values),), context = sequent.event, sequent.context
         if not (verdict.fair and variable == self._theory.about(verdict) and self._binds(verdict, context)):
             return False

@@ -24,13 +24,11 @@ from tndpq.kernel.judgments import (
     exact,
     plainly,
 )
-from tndpq.kernel.listed.source import Listed
-from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.refusal import Refusal, bounded, require
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules import RULES, UNDER_DO, derive
 from tndpq.kernel.source import Source
-from tndpq.kernel.step import Step, Support, Theorem
+from tndpq.kernel.step import Splits, Step, Support, Theorem
 from tndpq.kernel.theory import Theory, require_observed
 
 
@@ -80,7 +78,7 @@ class Proof:
         """The steps that later ones are held to."""
         self._paid: set[Judgment] = set()
         self._established = Established(self.theory)
-        self._worlds: dict[Context, Source] = {}
+        self._worlds: dict[Context, Theory] = {}
 
     def accept(
         self,
@@ -105,9 +103,11 @@ class Proof:
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
         if isinstance(derived, FairnessClaim):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
-        hole = rule == "sorry" or any(premise.hole for premise in premises)
+        hole = step.rests("sorry")
         tests = 0 if _risked(derived) in self._paid else step.tests
-        theorem = Theorem(name, derived, rule, step.premises, rests_on, step.evidence, hole, tests, splits)
+        theorem = Theorem(
+            name, derived, rule, step.premises, rests_on, step.evidence, hole, tests, splits, basis=step.basis
+        )
         self._refute(theorem)
         supposed = theorem.supposed
         if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
@@ -131,22 +131,27 @@ class Proof:
         require(theorem in self._accepted, ForeignPremise())
         self._remember(theorem)
 
-    def _source(self, context: Context) -> Source:
+    def _world(self, context: Context) -> Theory:
         """The classifier speaks of no world with `do`. There, steps are held only against one another."""
         if not (imposed := context.imposed):
-            return self.theory.source
+            return self.theory
         if imposed not in self._worlds:
-            self._worlds[imposed] = Listed(self.theory.ranges, self.theory.statistics).for_proof()
+            from tndpq.kernel.listed.source import Listed
+
+            ranges, statistics = self.theory.ranges, self.theory.statistics
+            self._worlds[imposed] = Theory(Listed(ranges, statistics).for_proof(), statistics, ranges)
         return self._worlds[imposed]
+
+    def _source(self, context: Context) -> Source:
+        return self._world(context).source
 
     def _remember(self, theorem: Theorem) -> None:
         if not theorem.supposed:
             self._establish(theorem)
         # A step that rests on a hypothesis still says nothing if its context turns out to be impossible.
         for needed in theorem.presumes:
-            source = self._source(needed if isinstance(needed, Context) else EVERYONE)
-            if isinstance(source, Listed):
-                source.presume(theorem.name, needed)
+            if lines := self._world(needed if isinstance(needed, Context) else EVERYONE).lines:
+                lines.presume(theorem.name, needed)
 
     def _establish(self, theorem: Theorem) -> None:
         said = theorem.judgment
@@ -163,8 +168,8 @@ class Proof:
         for needed in theorem.presumes:
             if isinstance(needed, Context):
                 self._source(needed).require_possible(needed)
-            elif isinstance(source := self.theory.source, Listed):
-                source.require_overlap(needed)
+            elif self.theory.lines:
+                self.theory.lines.require_overlap(needed)
 
     def _refute_estimate(self, sequent: Sequent) -> None:
         """Estimates from different rows need not fit together, but may not add up to the impossible."""

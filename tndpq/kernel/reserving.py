@@ -21,7 +21,6 @@ from tndpq.kernel.judgments import (
     OnAverage,
     ValueFairness,
 )
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.rules.interventions import given_parents, promised
@@ -40,9 +39,7 @@ _FEW_VALUES, _FEWEST_ROWS = 10, 10
 
 def reservations_of(theorem: Theorem, theory: Theory) -> Iterable[Reservation]:
     """Of a `FairnessClaim` or a `Change` that holds outright."""
-    # `exchange` only reads its premise causally, and `by auto` may keep that premise out of the file.
-    inherited = theorem.premises[0].reservations if theorem.rule == "exchange" else ()
-    return dict.fromkeys((*inherited, *_own(theorem, theory)))
+    return dict.fromkeys((*theorem.basis.reservations, *_own(theorem, theory)))
 
 
 def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
@@ -56,7 +53,7 @@ def _own(theorem: Theorem, theory: Theory) -> Iterator[Reservation]:
     if theorem.rests("untested"):
         seen = theorem.evidence.scrutiny
         yield doubt.Untested(seen.coverage, seen.missed) if seen and seen.untested else doubt.Untested()
-    if isinstance(source, ModelSource) and not source.plain.read:
+    if theory.model and not theory.model.plain.read:
         yield doubt.ConstantModel()
     if not isinstance(source, Data):
         return

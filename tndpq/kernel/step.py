@@ -1,17 +1,22 @@
 """What a rule is given, and what an accepted step becomes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeVar, cast
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
-from tndpq.kernel.judgments import BaseJudgment, CausalClaim, FairnessClaim, Judgment
-from tndpq.kernel.model.splits import Splits
+from tndpq.kernel.judgments import BaseJudgment, CausalClaim, Fairness, FairnessClaim, Judgment
 from tndpq.kernel.refusal import SEE_RULE, Refusal, require
 from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.theory import Theory
 
 J = TypeVar("J", bound=Judgment)
+Division = tuple[int, bool, tuple[tuple[int, int], ...]]
+"""An input's place, whether it is the second twin's, and the runs of its pieces that form the first half."""
+Splits = tuple[Division | None, ...]
+"""A division is followed by the tree of its first half, and then of the rest. None is a box left whole."""
 AssumptionKind = Literal[
     "sorry",
     "disputed",
@@ -66,6 +71,27 @@ class Support(NamedTuple):
     detail: str | Fraction | int | Context | Scope | None = None
 
 
+class Basis(NamedTuple):
+    """What a rule leaves with its conclusion for the steps that cite it. None asks which rule that was."""
+
+    answered: bool = False
+    """It is the source's own answer."""
+    no_gap: bool = False
+    """This `fair` leaves no gap, however that is measured."""
+    every_cell: bool = False
+    """This `fair` compared the answers for every group in every stratum."""
+    in_order: bool = False
+    """This `unfair` read the target in order."""
+    witnesses: tuple[Context, ...] = ()
+    """The two sets of people that show this `unfair`."""
+    for_subset: Callable[["Step", Theory, Fairness], object] | None = None
+    """What this `fair` requires of a subset of its variables, if not that its rule applies once more."""
+    passed_on: "Theorem | None" = None
+    """The step that first gave this verdict, for other protected variables."""
+    reservations: tuple[Reservation, ...] = ()
+    """Those of a premise that it only reads in another way."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Theorem:
     """An accepted step. It counts as a premise only in the `Proof` that accepted it."""
@@ -82,6 +108,17 @@ class Theorem:
     splits: Splits | None = field(default=None, repr=False)
     reservations: tuple[Reservation, ...] = ()
     """Why it may not count as a verdict, although it is valid."""
+    basis: Basis = field(default=Basis(), repr=False)
+
+    @property
+    def origin(self) -> "Theorem":
+        """The step that gave its verdict, before `subset` passed that on."""
+        return self.basis.passed_on or self
+
+    @property
+    def stated(self) -> bool:
+        """Whether it is itself a hypothesis or a hole."""
+        return not self.premises and (self.hole or self.rests("assume"))
 
     def rests(self, kind: AssumptionKind) -> bool:
         return any(support.kind == kind for support in self.rests_on)
@@ -126,6 +163,7 @@ class Step:
     tests: int = 0
     splits: Splits | None = None
     """Where to cut, for the one rule that needs telling."""
+    basis: Basis = field(default=Basis())
 
     def rest_on(
         self, kind: AssumptionKind, detail: str | Fraction | int | Context | Scope | None = None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.binding import bound
@@ -35,17 +35,19 @@ from tndpq.kernel.judgments import (
     ValueFairness,
     Versus,
 )
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.names import Internal
-from tndpq.kernel.reasons import NoDistribution
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.source import Source
+from tndpq.kernel.source import Population, Source
 from tndpq.kernel.spelling import is_slip
 from tndpq.kernel.surgery import operated
-from tndpq.kernel.table.incomplete import Incomplete
-from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
+
+if TYPE_CHECKING:  # A proof loads only its own source.
+    from tndpq.kernel.listed.source import Listed
+    from tndpq.kernel.model.source import ModelSource
+    from tndpq.kernel.table.incomplete import Incomplete
+    from tndpq.kernel.table.source import Data
 
 
 class NoValue(Refusal, code="ill-formed", at="variable"):
@@ -119,9 +121,31 @@ class Theory:
     def __post_init__(self) -> None:
         require(0 < self.alpha < 1 and min(self.family, self.looks) >= 1, no.NotAProbability(self.alpha))
         # A model could refute no graph, so a wishful one would prove anything.
-        require(self.graph is None or not isinstance(self.source, ModelSource), NoDistribution())
+        require(self.graph is None or not self.model, no.NoDistribution())
         # So that no variable can stand in for a selection, whatever it is called.
         object.__setattr__(self, "selected", {Internal(name): reads for name, reads in self.selected.items()})
+
+    @property
+    def rows(self) -> "Data | None":
+        """The source, if it is a table."""
+        return cast("Data", self.source) if self.source.kind == "table" else None
+
+    @property
+    def lines(self) -> "Listed | None":
+        """The source, if it is known by listed lines."""
+        return cast("Listed", self.source) if self.source.kind == "listed" else None
+
+    @property
+    def model(self) -> "ModelSource | None":
+        """The source, if it is a model."""
+        return cast("ModelSource", self.source) if self.source.kind == "model" else None
+
+    @property
+    def population(self) -> Population:
+        """The source, for a rule that needs to know how people are distributed. Refuses a model."""
+        if not isinstance(self.source, Population):
+            raise no.NoDistribution()
+        return self.source
 
     @cached_property
     def bound_graph(self) -> Graph:
@@ -131,13 +155,17 @@ class Theory:
         return bound(self.graph, self.defined, self.selected)
 
     @cached_property
-    def incomplete(self) -> Incomplete:
+    def incomplete(self) -> "Incomplete":
         """A table's rows, with those that a question cannot place as rows without a target."""
-        return Incomplete(cast(Data, self.source), self.sliced)
+        from tndpq.kernel.table.incomplete import Incomplete
+
+        return Incomplete(cast("Data", self.source), self.sliced)
 
     @cached_property
-    def undrawn(self) -> Data | None:
+    def undrawn(self) -> "Data | None":
         """Under `unit`, a table with all of each person's rows."""
+        from tndpq.kernel.table.source import Data
+
         data = cast(Data, self.source)
         every = data.table.undrawn
         return None if every is None else Data(every, data.exact, data.statistics, {}, data.ordered)

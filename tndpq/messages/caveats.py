@@ -9,7 +9,6 @@ from tndpq.kernel.evidence import Scope, Scrutiny
 from tndpq.kernel.judgments import CausalClaim, FairnessClaim, Independence
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import RepeatedId
-from tndpq.kernel.rules.conditions import first_proof
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.kernel.table.guards.omitted import widest_gap
@@ -68,7 +67,7 @@ def assumption_text(verdict: FairnessClaim, theory: Theory) -> str:
 
 def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
     """The same for a step. What a copy's `fair` assumes is about its original."""
-    while (first := first_proof(theorem)).rule == "transfer":
+    while (first := theorem.origin).rule == "transfer":
         theorem = first.premises[0]
     return assumption_text(cast(FairnessClaim, theorem.judgment), theory)
 

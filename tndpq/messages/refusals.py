@@ -16,8 +16,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules import RULES
 from tndpq.kernel.rules.causal_fairness import CarriesEffect, Descends
 from tndpq.kernel.rules.interventions import OpenUnderDo, Unsettable
-from tndpq.kernel.rules.labels import NoNode
-from tndpq.kernel.rules.structural import Connected
+from tndpq.kernel.rules.structural import Connected, NoNode
 from tndpq.kernel.source import Source
 from tndpq.kernel.step import PremiseCount, PremiseKind, Theorem
 from tndpq.kernel.table.reasons import DependentSample, DependentTable

@@ -8,7 +8,7 @@ from pathlib import Path
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import decode
-from tndpq.kernel.model.splits import Division, Splits
+from tndpq.kernel.step import Division, Splits
 from tndpq.plain.documents import pinned_bytes
 
 _DIVISION = re.compile(r"([0-9]{1,9})('?):([0-9,-]+)")

@@ -8,7 +8,7 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.labels import NoNode
+from tndpq.kernel.rules.structural import NoNode
 from tndpq.prover.search import NotFound, Proposal, Search
 
 Chain = tuple[str, ...]

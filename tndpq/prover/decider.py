@@ -112,7 +112,7 @@ class Decider(Attempts):
         if decision.theorem is None:
             self.attempt(decision, True, "exhaustion")
         wide = isinstance(decision.shortfall, no.WideGap) and self.source.sampled and not decision.theorem
-        if wide and not self.source.strata(self.theory.scope(decision.question)).by_probability:
+        if wide and not cast(Data, self.source).strata(self.theory.scope(decision.question)).by_probability:
             self.attempt(decision, True, "margin")
 
     def seek_unfair(self, decision: Decision) -> None:
@@ -180,7 +180,10 @@ class Decider(Attempts):
 
     def _candidates(self, question: FairnessClaim) -> list[Contrast]:
         """Pairs of cells, ranked by the bound that `witness` would give them."""
-        strata, target = self.source.strata(self.theory.scope(question)), self.theory.about(question)
+        strata, target = (
+            cast(Data, self.source).strata(self.theory.scope(question)),
+            self.theory.about(question),
+        )
         values = telling_values(self.source, target)
         level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
         if self.source.sampled:

@@ -8,11 +8,10 @@ from tndpq import limits
 from tndpq.kernel.gate import Verdict as Verdict
 from tndpq.kernel.gate import gate
 from tndpq.kernel.judgments import FairnessClaim, Judgment
-from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, Waiver
-from tndpq.kernel.step import Theorem
+from tndpq.kernel.step import Splits, Theorem
 from tndpq.kernel.trusted import Table
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.everywhere.results import GapBounds

@@ -8,10 +8,9 @@ from typing import Literal
 from tndpq import limits
 from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Conditional, FairnessClaim, Judgment, Number, Rounded, Sequent
-from tndpq.kernel.model.splits import Splits
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.step import Theorem
+from tndpq.kernel.step import Splits, Theorem
 from tndpq.kernel.table.source import Data
 from tndpq.prover.facts import Cores, Fact, OutOfEffort, Share, Shelf
 

@@ -6,7 +6,7 @@ from copy import copy
 from fractions import Fraction
 from itertools import islice, product
 from math import prod
-from typing import cast
+from typing import Self, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
@@ -30,8 +30,8 @@ from tndpq.kernel.listed.reasons import (
     WrongSum,
 )
 from tndpq.kernel.refusal import Refusal, require
-from tndpq.kernel.source import Source
-from tndpq.kernel.table.strata import Strata, widest_pair
+from tndpq.kernel.source import Population
+from tndpq.kernel.table.strata import widest_pair
 from tndpq.kernel.trusted import Statistics, Tally
 from tndpq.kernel.values import MISSING, Ranges, Value, Values
 
@@ -46,9 +46,8 @@ def _readings(promise: Promise) -> Iterator[Promise]:
             yield Promise(Scope(about, (variable,), known, among), tolerance)
 
 
-class Listed(Source):
+class Listed(Population):
     kind = "listed"
-    tabular = sampled = False
 
     def __init__(self, ranges: Ranges, statistics: Statistics) -> None:
         self.ranges, self.lines, self.observed = ranges, Lines(ranges), Observed(ranges, statistics)
@@ -72,7 +71,7 @@ class Listed(Source):
         else:
             raise CompoundLine()
 
-    def for_proof(self) -> Source:
+    def for_proof(self) -> Self:
         own = copy(self)
         own._known, own._products, own._verdicts, own._presumed = self.lines, {}, {}, {}
         own._unrefuted = set()  # It was found against one proof's derived sequents.
@@ -86,9 +85,6 @@ class Listed(Source):
 
     def hides(self, variable: str) -> bool:
         return variable in self._hidden
-
-    def known_values(self, variable: str) -> None:
-        return None
 
     def values(self, variable: str) -> Sequence[Value]:
         shapes = self.lines.index.get(variable, {}).values()
@@ -262,9 +258,6 @@ class Listed(Source):
         strata = Counter(stratum for stratum, _ in self._comparable(scope, scope.about[0], hidden=True))
         return Scrutiny(untested=max(strata.values(), default=0) < 2)
 
-    def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
-        """Lines are exact."""
-
     def require_possible(self, context: Context) -> None:
         for variable, values in context:
             if variable in self._known.index:
@@ -324,12 +317,6 @@ class Listed(Source):
             shown = shown.join(Context([pair]))
         return True
 
-    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        """Two spellings of a value in one query cannot be given two numbers."""
-
-    def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
-        """There are no rows."""
-
     def require_groups(self, scope: Scope) -> None:
         for variable in scope.groups + scope.given:
             require(variable in self.ranges, NoRange(variable))
@@ -348,9 +335,3 @@ class Listed(Source):
                 shares = {group: answer.get(value, Fraction(0)) for group, answer in answers.items()}
                 size, high, low = widest_pair({group: (p, p) for group, p in shares.items()}, surely=True)
                 yield Gap(size, key, high, low, value, (Tally(1, shares[high]), Tally(1, shares[low])))
-
-    def strata(self, scope: Scope) -> Strata:
-        raise no.NoTable()
-
-    def dependence(self, scope: Scope, level: Fraction) -> float:
-        raise no.NoTable()

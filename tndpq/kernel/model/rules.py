@@ -10,14 +10,14 @@ from tndpq.kernel.model.link import Bounds
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.splits import UNSPLIT, replay
 from tndpq.kernel.refusal import require
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.theory import Theory
 
 
 def _model(theory: Theory) -> ModelSource:
-    if not isinstance(theory.source, ModelSource):
+    if theory.model is None:
         raise no.NoModel()
-    return theory.source
+    return theory.model
 
 
 def _verdict(step: Step, theory: Theory, fair: bool) -> Fairness | ValueFairness:
@@ -37,6 +37,7 @@ def ground(step: Step, theory: Theory) -> Judgment:
     step.takes(0)
     model, claim = _model(theory), step.claim
     step.rest_on("ground")
+    step.basis = Basis(answered=True)
     if isinstance(claim, Prediction):
         require(model.target is not None, reasons.NoTarget())
         require(claim.variable == model.target, no.NotTheOutput())
@@ -58,7 +59,7 @@ def witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
     answers: list[tuple[Bounds, Sequent | Interval | Prediction]] = []
     require(theory.about(claim) == _model(theory).target, no.NotTheOutput())
     for index, premise in enumerate(step.premises):
-        require(premise.rule == "ground", reasons.DerivedWitness(index))
+        require(premise.basis.answered, reasons.DerivedWitness(index))
         if isinstance(said := premise.judgment, Prediction):
             answers.append(((exact(said.value), exact(said.value)), said))
         elif isinstance(said, Interval):

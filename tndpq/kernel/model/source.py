@@ -1,24 +1,21 @@
 """A classifier, or a regression, known by its plain model."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
 from tndpq.kernel import reasons
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Gap, Promise, Scope, Scrutiny
-from tndpq.kernel.judgments import Frequency, Judgment, Sequent
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.model import reasons as no
 from tndpq.kernel.model.link import Bounds, output
 from tndpq.kernel.model.plain import Entry, Leaf, PlainModel, PlainTree
 from tndpq.kernel.model.space import Relation, Restriction, Space, pieces_in
 from tndpq.kernel.model.twins import TwinSpace
-from tndpq.kernel.reasons import NoDistribution
-from tndpq.kernel.refusal import DIGITS, Inexact, TooManyDigits, bounded, require
+from tndpq.kernel.refusal import DIGITS, TooManyDigits, bounded, require
 from tndpq.kernel.source import Source
 from tndpq.kernel.spelling import folded
-from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Exact, Ranges, Value, Values
 
 
@@ -37,7 +34,6 @@ class ModelSource(Source):
     """
 
     kind = "model"
-    tabular = sampled = False
 
     def __init__(
         self,
@@ -209,12 +205,6 @@ class ModelSource(Source):
         others = bool(axis.domain & axis.unlisted) and axis.listed.bit_count() < 2
         return (axis.domain & axis.listed).bit_count() + others > 1
 
-    def for_proof(self) -> Source:
-        return self
-
-    def remember(self, judgment: Judgment | Promise) -> None:
-        """Every theorem is true of the one model."""
-
     def lacks(self, variable: str) -> bool:
         return variable not in self.plain.named and variable not in self.ranges and variable != self.target
 
@@ -222,19 +212,8 @@ class ModelSource(Source):
         axis = self.space.axes[self.space.place[variable]] if variable in self.space.place else None
         return bool(axis.domain & axis.missing) if axis else MISSING in self.ranges.get(variable, ())
 
-    def known_values(self, variable: str) -> None:
-        return None
-
     def values(self, variable: str) -> Sequence[Value]:
         return self.ranges.get(variable) or [*map(Exact, sorted(self.plain.listed.get(variable, ())))]
-
-    def possible(self, variable: str) -> Sequence[Value]:
-        return self.values(variable)
-
-    def answer(self, context: Context, event: Context) -> tuple[Fraction, Evidence]:
-        low, high = self.chance(context, event)
-        require(low == high, Inexact())
-        return low, NOTHING_MEASURED
 
     def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
         with suppress(no.OpenInput, no.NotTheOutput, no.OtherOutput, no.NoInput, reasons.NoTarget):
@@ -247,36 +226,3 @@ class ModelSource(Source):
     def require_possible(self, context: Context) -> None:
         with suppress(no.OpenInput):
             self.score(context)
-
-    def refute_count(self, frequency: Frequency) -> None:
-        """It has no runs."""
-
-    def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
-        """Its answers are exact."""
-
-    def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        """It merges no spellings."""
-
-    def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
-        """It answers for every input."""
-
-    def other_strata(self, scope: Scope) -> Iterable[Names]:
-        return ()
-
-    def count(self, context: Context, event: Context) -> Frequency:
-        raise NoDistribution()
-
-    def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> None:
-        raise NoDistribution()
-
-    def scrutiny(self, scope: Scope, level: Fraction) -> Scrutiny:
-        raise NoDistribution()
-
-    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        raise NoDistribution()
-
-    def strata(self, scope: Scope) -> Strata:
-        raise NoDistribution()
-
-    def dependence(self, scope: Scope, level: Fraction) -> float:
-        raise NoDistribution()

@@ -6,13 +6,10 @@ from tndpq.kernel.model import reasons as no
 from tndpq.kernel.model.cells import Box
 from tndpq.kernel.model.twins import TwinSpace
 from tndpq.kernel.refusal import require
+from tndpq.kernel.step import Division, Splits
 
 DEPTH = 2_000
 
-Division = tuple[int, bool, tuple[tuple[int, int], ...]]
-"""An input's place, whether it is the second twin's, and the runs of its pieces that form the first half."""
-Splits = tuple[Division | None, ...]
-"""A division is followed by the tree of its first half, and then of the rest. None is a box left whole."""
 UNSPLIT: Splits = (None,)
 
 

@@ -17,7 +17,7 @@ from tndpq.kernel.judgments import (
     Judgment,
     Prediction,
 )
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 
 Rule = Callable[[Step, Theory], Judgment]
@@ -39,11 +39,11 @@ RULES: dict[str, str] = {
     "strengthening": "rules.moves:strengthening",
     "separation": "rules.fairness:separation",
     "exhaustion": "rules.fairness:exhaustion",
-    "margin": "rules.fairness:margin",
-    "witness": "rules.fairness:witness",
-    "test": "rules.fairness:test",
-    "ranks": "rules.fairness:ranks",
-    "average": "rules.fairness:average",
+    "margin": "table.rules.fairness:margin",
+    "witness": "rules.witness:witness",
+    "test": "table.rules.fairness:test",
+    "ranks": "table.rules.fairness:ranks",
+    "average": "table.rules.fairness:average",
     "subset": "rules.fairness:subset",
     "widening": "table.rules.classifier_comparison:widening",
     "containment": "table.rules.classifier_comparison:containment",
@@ -118,3 +118,10 @@ def derive(rule: str, step: Step, theory: Theory) -> Judgment:
     """Return what the rule concludes, in its form for this claim and source. Raises `Refusal`."""
     variant = VARIANTS.get((rule, type(step.claim))) or VARIANTS.get((rule, theory.source.kind))
     return load(variant or RULES[rule])(step, theory)
+
+
+def reapplied(theorem: Theorem, claim: Judgment, theory: Theory) -> Step:
+    """Return the step that applies a theorem's rule once more, to another claim or at another level."""
+    step = Step(theorem.name, claim, theorem.premises, splits=theorem.splits)
+    derive(theorem.rule, step, theory)
+    return step

@@ -10,9 +10,8 @@ from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Scope, Scrutiny
 from tndpq.kernel.graph import reachable
 from tndpq.kernel.judgments import CausalClaim, Counterfactual, Fairness, Intervened, Judgment, recast
-from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import FILL_CELLS, FIX_GRAPH, Refusal, require
-from tndpq.kernel.rules.conditions import first_proof, require_assumable, require_unrefuted_in_parts
+from tndpq.kernel.rules.conditions import require_assumable, require_unrefuted_in_parts
 from tndpq.kernel.rules.fairness import pay_for_picking
 from tndpq.kernel.rules.independence import may_differ
 from tndpq.kernel.rules.interventions import (
@@ -24,7 +23,7 @@ from tndpq.kernel.rules.interventions import (
 )
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import require_nodes
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.table.blanks import blank_variables, keeps_gap, keeps_within
 from tndpq.kernel.table.nesting import variables_of
@@ -126,24 +125,23 @@ def exchange(step: Step, theory: Theory) -> Intervened:
         _require_within_despite_blanks(theory, scope, verdict.tolerance)
     if not verdict.fair:
         require(not independent, AgainstGraph(premise))
-        origin = first_proof(step.premises[0])
-        require_gap_despite_blanks(theory, scope, verdict.tolerance, origin.rule == "ranks")
-        if origin.rule == "witness" and not source.tabular:
-            for cell in origin.premises:
-                # A model answers for inputs that nobody has.
-                if not source.occurs(context := cell.judgment.contexts["context"]):
-                    step.rest_on("possible", context)
-                else:
-                    require_possible(step, theory, context)
+        basis = step.premises[0].origin.basis
+        require_gap_despite_blanks(theory, scope, verdict.tolerance, basis.in_order)
+        for context in () if source.tabular else basis.witnesses:
+            if source.occurs(context):
+                require_possible(step, theory, context)
+            else:  # A classifier answers for inputs that nobody has.
+                step.rest_on("possible", context)
+    # `by auto` may keep the premise out of the file, and its reservations with it.
+    step.basis = Basis(reservations=step.premises[0].reservations)
     step.evidence = step.premises[0].evidence
     return verdict
 
 
 def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
     """What is observed says nothing of setting A to values that nobody in the stratum has."""
-    source = theory.source
-    if not source.tabular:
-        listed = first_proof(step.premises[0]).rule == "exhaustion"
+    if (source := theory.rows) is None:
+        listed = step.premises[0].origin.basis.every_cell
         step.rest_on("positivity" if listed else "possible", scope)
         return
     strata = source.strata(scope)
@@ -156,10 +154,10 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
 
 def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
     """The plain verdict has allowed for the rows without a target, but took `missing` for a value."""
-    data, names = theory.source, variables_of(scope)
-    if isinstance(data, Listed):
-        require(not (gappy := data.blank_variables(names)), BlanksMayHideGap(gappy))
-    if isinstance(data, Data) and (
+    data, names = theory.rows, variables_of(scope)
+    if theory.lines:
+        require(not (gappy := theory.lines.blank_variables(names)), BlanksMayHideGap(gappy))
+    if data and (
         any(data.tells(name) and data.hides(name) for name in names) or data.table.unsettled(()).dropped
     ):
         within = keeps_within(data, scope, tolerance, theory.level, theory.alpha)
@@ -168,12 +166,12 @@ def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Frac
 
 def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction, in_order: bool) -> None:
     """Nothing can be set to `missing`, and who lacks a value may depend on anything."""
-    data = theory.source
-    data.require_even_blanks(scope, theory.alpha)
-    if isinstance(data, Listed):
-        require(not (gappy := data.blank_variables(variables_of(scope))), BlanksMayMakeGap(gappy))
-    if isinstance(data, Data) and (gappy := blank_variables(data, scope)):
-        require(keeps_gap(data, scope, tolerance, theory.level, in_order), BlanksMayMakeGap(gappy))
+    if theory.lines:
+        require(not (gappy := theory.lines.blank_variables(variables_of(scope))), BlanksMayMakeGap(gappy))
+    if data := theory.rows:
+        data.require_even_blanks(scope, theory.alpha)
+        if gappy := blank_variables(data, scope):
+            require(keeps_gap(data, scope, tolerance, theory.level, in_order), BlanksMayMakeGap(gappy))
 
 
 def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
@@ -213,12 +211,13 @@ def _hold_to_classifier(step: Step, theory: Theory, claim: CausalClaim) -> None:
         claim.protected, own.about, tuple(sorted({*causes, *members[0].given} - {*claim.protected}))
     )
     if promised(theory, beside):
-        theory.source.refute_independence(beside, True, theory.alpha / FAR)
+        theory.population.refute_independence(beside, True, theory.alpha / FAR)
     for scope in (given_ancestors(theory, each) for each in members if each not in found):
         if scope not in found and promised(theory, scope):
             require_unrefuted_in_parts(replace(step, rests_on=[]), theory, scope)
     if not found.keys() >= set(members):
-        theory.source.require_even_blanks(own, theory.alpha)
+        if data := theory.rows:
+            data.require_even_blanks(own, theory.alpha)
         step.rest_on("untested")
         nothing = (Fraction(0), Fraction(1)) if theory.source.tabular else ()
         step.evidence = Evidence(scrutiny=Scrutiny(True, *nothing))
@@ -250,10 +249,10 @@ def counterfactual(step: Step, theory: Theory) -> Counterfactual:
     (premise,) = step.premises_of(Intervened, 1)
     require(not premise.fair, SharesHidePeople())
     require_meaningful(step, theory, premise)
-    if premise.among and (exchanged := step.premises[0]).rule == "exchange":
-        origin = first_proof(exchanged.premises[0])
+    if premise.among and not (exchanged := step.premises[0]).stated:
+        origin = exchanged.premises[0].origin
         stricter = pay_for_picking(step, theory, origin, EVERYONE)
-        require_gap_despite_blanks(stricter, theory.scope(premise), premise.tolerance, origin.rule == "ranks")
+        require_gap_despite_blanks(stricter, theory.scope(premise), premise.tolerance, origin.basis.in_order)
     step.evidence = step.premises[0].evidence
     return Counterfactual(False, premise.protected, on=premise.on)
 
@@ -281,7 +280,7 @@ def assume(step: Step, theory: Theory) -> Intervened | Counterfactual:
         source.refute_fairness(scope, claim.tolerance, theory.alpha)
     elif not claim.fair and closed and askable and isinstance(claim, Intervened):
         # With a group absent from a stratum, or with blanks, the rows leave the effect open.
-        whole = not isinstance(source, Data) or _speaks_for_all(source, scope)
+        whole = not theory.rows or _speaks_for_all(theory.rows, scope)
         require(not whole or may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
     return claim
 

@@ -11,7 +11,6 @@ from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.blanks import require_settled
-from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
@@ -163,9 +162,9 @@ def total_(step: Step, theory: Theory) -> Sequent:
     _require_disjoint([weight.event for weight in weights])
     covered = total(weight.p for weight in weights)
     require(covered == 1, NotExhaustive(covered))
-    if context.imposed and isinstance(theory.source, Data) and step.rests("estimate"):
+    if context.imposed and theory.rows and step.rests("estimate"):
         # Empty cells that are lost in the noise of each part add up, and the noise does not.
-        require_settled(theory.source, context.as_observed, event, theory.alpha)
+        require_settled(theory.rows, context.as_observed, event, theory.alpha)
     return Sequent(
         context, event, total(weight.p * part.p for weight, part in zip(weights, parts, strict=True))
     )

@@ -9,7 +9,6 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import Fairness, Independence, Judgment, Sequent
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
-from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import (
     require_assumable,
@@ -20,7 +19,7 @@ from tndpq.kernel.rules.conditions import (
 from tndpq.kernel.rules.leaves import require_known
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.rules.structural import carried_over, moved, require_separated, require_unrefuted
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.theory import Theory, require_observed
 
 
@@ -93,6 +92,7 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
     scope = theory.scope(claim)
     if claim.fair:
         require_assumable(step, theory, scope, claim.tolerance)
+        step.basis = Basis(for_subset=require_inheritable)
     else:
         require(may_differ(theory, scope, claim.tolerance), no.AgainstHypothesis(claim))
     return claim
@@ -100,11 +100,10 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
 
 def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
     """False if exact rows, or lines for every cell, have no gap beyond the tolerance."""
-    source = theory.source
-    if source.tabular and not source.sampled:
-        gaps = source.strata(scope).gaps(source.values(*scope.about), theory.alpha)
+    if (data := theory.rows) and data.exact:
+        gaps = data.strata(scope).gaps(data.values(*scope.about), theory.alpha)
         return any(gap.size > tolerance for gap in gaps)
-    if not isinstance(source, Listed):
+    if (source := theory.lines) is None:
         return True
     try:
         source.require_groups(scope)
@@ -229,7 +228,7 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
 def _require_occurring(step: Step, theory: Theory, context: Context, adding: bool) -> None:
     """Two independences can each be true and give a context that nobody has two different chances."""
     cited = step.premises[0]
-    asserted = cited.rule == "assume" and cited.judgment.contexts["context"] == context
+    asserted = cited.stated and not cited.hole and cited.judgment.contexts["context"] == context
     if not (theory.source.occurs(context) or asserted):
         step.rest_on("possible", context)
         return

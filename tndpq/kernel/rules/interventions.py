@@ -8,7 +8,6 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import SEE_RULE, Refusal, require
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.rules.structural import (
@@ -23,7 +22,6 @@ from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.table.blanks import require_settled
 from tndpq.kernel.table.reasons import BlankShare
-from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
@@ -78,25 +76,23 @@ def require_same_selection(
 
 def require_recorded(theory: Theory, theorem: Theorem) -> None:
     """An observed share is read as a cause's effect only if empty cells could not move it."""
-    source, said = theory.source, cast(Sequent, theorem.judgment)
-    if isinstance(source, Listed):
-        gappy = source.blank_variables(said.variables)
-        require(not gappy, BlankShare(gappy, Fraction(0), Fraction(1)))
-    if not isinstance(source, Data):
+    sequent = cast(Sequent, theorem.judgment)
+    if theory.lines and (gappy := theory.lines.blank_variables(sequent.variables)):
+        raise BlankShare(gappy, Fraction(0), Fraction(1))
+    if (data := theory.rows) is None:
         return
-    require_settled(source, said.context, said.event, theory.alpha)
-    if not (
-        source.exact and source.answers(said.context, said.event) and source.tally(said.context, said.event)
-    ):
+    context, event = sequent.context, sequent.event
+    require_settled(data, context, event, theory.alpha)
+    if not (data.exact and data.answers(context, event) and data.tally(context, event)):
         # These rows did not give the number, so those that did must be asked.
         for share in _shares_behind(theorem):
-            require_settled(source, share.context, share.event, theory.alpha)
+            require_settled(data, share.context, share.event, theory.alpha)
 
 
 def _shares_behind(theorem: Theorem) -> Iterator[Sequent]:
     steps, seen = list(theorem.premises), set(theorem.premises)
     for step in steps:
-        if step.rule == "ground" and isinstance(step.judgment, Sequent):
+        if step.basis.answered and isinstance(step.judgment, Sequent):
             yield step.judgment
         steps += (premise for premise in dict.fromkeys(step.premises) if premise not in seen)
         seen.update(step.premises)

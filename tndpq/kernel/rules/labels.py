@@ -4,9 +4,9 @@ from itertools import pairwise
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
-from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Mediate, Path
 from tndpq.kernel.refusal import Refusal, require
+from tndpq.kernel.rules.structural import graph_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
@@ -19,25 +19,10 @@ class NoOverlap(Refusal, code="premise", at="premises"):
     second: Names
 
 
-class NoNode(Refusal, code="wrong-graph", at="variable"):
-    message = "`{variable}` is not a node of the graph"
-    variable: str
-
-
 class NoEdge(Refusal, code="wrong-graph"):
     message = "the graph has no edge {edge}"
     help = "`edge` is for immediate causes, in their direction"
     edge: Cause
-
-
-def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
-    """The graph, which must have these nodes: a misspelt name would be independent of everything."""
-    if theory.graph is None:
-        raise no.NoGraph()
-    for node in nodes:
-        require(node in theory.graph.nodes, NoNode(node))
-    step.rest_on("graph")
-    return theory.graph
 
 
 def _path(nodes: tuple[str, ...], colliders: dict[str, frozenset[str]]) -> Path:

@@ -16,7 +16,7 @@ from tndpq.kernel.judgments import (
     exact,
 )
 from tndpq.kernel.refusal import require
-from tndpq.kernel.step import Step
+from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.theory import Theory
 
 
@@ -24,8 +24,9 @@ def ground(step: Step, theory: Theory) -> Judgment:
     """σ |~ e @ p, as a `ground` line lists it, or as the share of the rows matching σ that have e."""
     step.takes(0)
     claim = step.claim_of(Sequent)
-    probability, step.evidence = theory.source.answer(claim.context, claim.event)
+    probability, step.evidence = theory.population.answer(claim.context, claim.event)
     step.rest_on("ground")
+    step.basis = Basis(answered=True)
     if step.evidence.disputed:
         step.rest_on("disputed")
     if theory.source.sampled:
@@ -38,7 +39,7 @@ def observation(step: Step, theory: Theory) -> Frequency:
     step.takes(0)
     claim = step.claim_of(Frequency)
     step.rest_on("ground" if theory.source.tabular else "observed")
-    return theory.source.count(claim.context, claim.event)
+    return theory.population.count(claim.context, claim.event)
 
 
 def assume(step: Step, theory: Theory) -> Judgment:

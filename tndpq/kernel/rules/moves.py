@@ -1,8 +1,6 @@
 """`weakening` and `strengthening`, by what licenses them: an independence, or the graph."""
 
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.rules.independence import move_by_lemma
-from tndpq.kernel.rules.interventions import move_under_do
 from tndpq.kernel.rules.structural import move_by_graph
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
@@ -10,8 +8,14 @@ from tndpq.kernel.theory import Theory
 
 def _move(step: Step, theory: Theory, adding: bool) -> Sequent:
     if len(step.premises) > 1:
+        from tndpq.kernel.rules.independence import move_by_lemma
+
         return move_by_lemma(step, theory, adding)
-    return (move_under_do if step.imposed else move_by_graph)(step, theory, adding)
+    if step.imposed:
+        from tndpq.kernel.rules.interventions import move_under_do
+
+        return move_under_do(step, theory, adding)
+    return move_by_graph(step, theory, adding)
 
 
 def weakening(step: Step, theory: Theory) -> Sequent:

@@ -3,7 +3,6 @@
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.graph import reachable
-from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
@@ -25,15 +24,15 @@ def require_possible(step: Step, theory: Theory, context: Context) -> None:
             require_possible(step, theory, context.without(effects))
     elif source.tabular and not source.sampled:
         source.occurs(context)
-    if source.tabular or isinstance(source, Listed):
+    if not theory.model:
         step.rest_on("positivity", context)
 
 
 def _is_shown(theory: Theory, context: Context) -> bool:
-    if isinstance(source := theory.source, Listed):
-        return source.shows(context)
+    if theory.lines:
+        return theory.lines.shows(context)
     try:
-        return source.occurs(context)
+        return theory.source.occurs(context)
     except no.NoRows:
         return False
 

@@ -3,14 +3,14 @@
 from dataclasses import replace
 from typing import Literal
 
+from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Scope
+from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Sequent
 from tndpq.kernel.refusal import Refusal, Twice, require
-from tndpq.kernel.rules.labels import graph_of
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.rules.adjusted import require_unrefuted_where_thin
 from tndpq.kernel.theory import Theory
 
 
@@ -18,6 +18,11 @@ class NotOneVariable(Refusal, code="premise"):
     message = "`{rule}` must {verb} one variable and change no other"
     help = "take a step for each, or write `by auto`"
     verb: Literal["add", "remove"]
+
+
+class NoNode(Refusal, code="wrong-graph", at="variable"):
+    message = "`{variable}` is not a node of the graph"
+    variable: str
 
 
 class LatentNode(Refusal, code="wrong-graph", at="variable"):
@@ -43,6 +48,16 @@ class Connected(Refusal, code="condition-2", at="variable"):
     compound: Names
 
 
+def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
+    """The graph, which must have these nodes: a misspelt name would be independent of everything."""
+    if theory.graph is None:
+        raise no.NoGraph()
+    for node in nodes:
+        require(node in theory.graph.nodes, NoNode(node))
+    step.rest_on("graph")
+    return theory.graph
+
+
 def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
     """Each is a node of the graph, and one that a table can speak of."""
     graph_of(step, theory, *variables)
@@ -66,9 +81,12 @@ def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names)
 
 def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) -> None:
     """The classifier does not contradict the independence."""
-    source, nodes = theory.source, theory.bound_graph.nodes if step.rests("graph") else frozenset[str]()
+    source = theory.population
+    nodes = theory.bound_graph.nodes if step.rests("graph") else frozenset[str]()
     p_value = source.refute_independence(scope, hidden, theory.alpha)
-    if hidden:
+    if hidden and source.sampled:
+        from tndpq.kernel.table.rules.adjusted import require_unrefuted_where_thin
+
         require_unrefuted_where_thin(scope, theory)
     for given in source.other_strata(scope):  # There the graph may promise as much, and be caught out.
         drawn = nodes >= {*given, *scope.groups, *scope.about}
@@ -84,7 +102,7 @@ def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) ->
 
 def record_scrutiny(step: Step, theory: Theory, scope: Scope) -> None:
     """Not being refuted says little where little was compared."""
-    scrutiny = theory.source.scrutiny(scope, theory.alpha)
+    scrutiny = theory.population.scrutiny(scope, theory.alpha)
     step.evidence = replace(step.evidence, scrutiny=scrutiny)
     if scrutiny.untested:
         step.rest_on("untested")

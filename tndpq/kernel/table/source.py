@@ -9,10 +9,10 @@ from itertools import compress
 from tndpq.kernel import reasons as no
 from tndpq.kernel.adjustment import Adjustment, CellRole, PosedSample
 from tndpq.kernel.context import EVERYONE, Context, Names
-from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
-from tndpq.kernel.judgments import Frequency, Judgment, Sequent
+from tndpq.kernel.evidence import Evidence, Gap, Scope, Scrutiny
+from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.source import Source
+from tndpq.kernel.source import Population
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
 from tndpq.kernel.table.filing import Filing
 from tndpq.kernel.table.nesting import variables_of
@@ -58,9 +58,10 @@ def _joins_sizeable_groups(compared: Iterable[Iterable[Key]], strata: Strata) ->
     return not sizeable or sizeable <= parts[min(sizeable)]
 
 
-class Data(Source):
+class Data(Population):
+    """It remembers no step and guards no `fair`: each rule that gives one has compared the rows."""
+
     kind = "table"
-    tabular = True
 
     def __init__(
         self,
@@ -176,12 +177,6 @@ class Data(Source):
             raise no.NoRows(context)
         return tally
 
-    def for_proof(self) -> Source:
-        return self
-
-    def remember(self, judgment: Judgment | Promise) -> None:
-        """Exact rows are recounted for every step, and a sample's estimates may differ."""
-
     def lacks(self, variable: str) -> bool:
         return not self.table.has(variable)
 
@@ -221,9 +216,6 @@ class Data(Source):
             tally = self.tally(frequency.context, frequency.event)
             require(tally and (tally.total, tally.n) == frequency.counts, AgainstRecount(tally))
 
-    def refute_fairness(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        """Every rule that gives `fair` has compared the rows already."""
-
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
         tested = [scope._replace(about=(variable,)) for variable in scope.about]
         if len(tested) > 1 and self.sampled and self.table.probability_variable not in scope.about:
@@ -244,9 +236,6 @@ class Data(Source):
         views = [view for view, _ in self.views(scope)]
         views = views if hidden else [view.compared_where(lambda key: MISSING not in key) for view in views]
         return min(1.0, len(views) * min(view.p_value(level) for view in views))
-
-    def other_strata(self, scope: Scope) -> Iterable[Names]:
-        return ()
 
     def scrutiny(self, scope: Scope, level: Fraction) -> Scrutiny:
         return self._scrutiny(scope, level)
@@ -279,9 +268,6 @@ class Data(Source):
         if asked and (tally := self.tally(sequent.context, sequent.event)):
             low, high = self.statistics.interval(tally, level / 100)
             require(low <= sequent.p <= high, AgainstRows(sequent.p, tally, low, high))
-
-    def require_possible(self, context: Context) -> None:
-        """A ground sequent has rows, and whatever follows from a hypothesis is recounted."""
 
     def respelt(self, scope: Scope, with_outputs: bool = True) -> Iterator[tuple[str, Scope]]:
         """The scope with a variable's merged spellings kept apart, for each variable that has some."""

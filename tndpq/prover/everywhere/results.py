@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from tndpq.kernel.model.plain import Entry, Point
 from tndpq.kernel.model.space import Axis
-from tndpq.kernel.model.splits import Splits
+from tndpq.kernel.step import Splits
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,9 @@ from tndpq.kernel.model.cells import Box
 from tndpq.kernel.model.reasons import ModelTooLarge
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.space import pieces_in
-from tndpq.kernel.model.splits import DEPTH, Division
+from tndpq.kernel.model.splits import DEPTH
 from tndpq.kernel.model.twins import TwinSpace
+from tndpq.kernel.step import Division
 from tndpq.progress import Task, working
 from tndpq.prover.everywhere.branching import Brancher, Halving, approximate
 from tndpq.prover.everywhere.climbing import Climber

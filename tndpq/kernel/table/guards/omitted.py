@@ -58,7 +58,7 @@ def _columns(variable: str, theory: Theory) -> Iterator[str]:
 def _survives(theorem: Theorem, theory: Theory) -> bool:
     said = theorem.judgment
     step = _applied(theorem.rule, said, theorem, theory)
-    if step is None and theorem.rule == "exhaustion" and isinstance(said, Fairness):
+    if step is None and theorem.basis.every_cell and isinstance(said, Fairness):
         step = _applied("margin", said, theorem, theory)  # Its bounds are tighter.
     if step is None or (step.rests("untested") and not theorem.rests("untested")):
         return False

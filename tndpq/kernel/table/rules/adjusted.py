@@ -46,8 +46,8 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
     if step.premises:
         (part,) = step.premises_of(Adjusted, 1)
         require(set(part.protected) <= set(claim.protected), no.WrongDirection())
-        if theory.source.tabular:
-            theory.source.strata(theory.scope(claim))  # It refuses what the table cannot be asked.
+        if data := theory.rows:
+            data.strata(theory.scope(claim))  # It refuses what the table cannot be asked.
         return replace(part, protected=claim.protected)
     gaps = adjustment_of(claim, theory).gaps
     shown = [gap for gap in gaps if rejects(gap.p_value, theory.level)]

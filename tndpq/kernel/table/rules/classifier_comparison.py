@@ -10,7 +10,6 @@ from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Change, Copy, Fairness
 from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
-from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
 from tndpq.kernel.step import Step
@@ -83,7 +82,7 @@ def containment(step: Step, theory: Theory) -> Change:
 def drifts(theory: Theory, claim: Copy) -> Iterator[tuple[Fraction, Key, Value]]:
     """How far each share of the new classifier may lie from the old one's, in the ways that are claimed."""
     signs = (-1,) if claim.at_least else (1, -1)
-    if not isinstance(listed := theory.source, Listed):
+    if (listed := theory.lines) is None:
         pairs = paired(theory, claim)
         for key, value, sign in product(pairs.strata.keys, claim.at_least or pairs.values, signs):
             yield pairs.drift(key, value, sign, theory.level), key, value

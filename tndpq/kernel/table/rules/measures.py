@@ -7,7 +7,7 @@ from fractions import Fraction
 from tndpq.kernel.evidence import Evidence, Gap, Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import compares, favoured, require_margin, rows_of
+from tndpq.kernel.rules.conditions import compares, favoured, rows_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import ONE, mean_bound, surest, widest
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
@@ -19,6 +19,7 @@ from tndpq.kernel.table.reasons import (
     SpellingsDiffer,
     WideMean,
 )
+from tndpq.kernel.table.rules.fairness import require_margin
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
