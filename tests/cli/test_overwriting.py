@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 from tndpq.checker.files import examined
-from tndpq.checker.incremental.rechecker import Rechecker
+from tndpq.editor.caching import CachingChecker
 from tndpq.files import bundled
-from tndpq.prover.auto.spelling import Auto
 
 ROWS = pd.DataFrame({"g": ["f", "m"] * 20, "t": [0, 1] * 20, "u": [0, 0, 1, 1] * 10})
 VERIFY = "verify --target t --protected g"
@@ -78,7 +77,7 @@ def test_a_name_that_is_no_part_may_be_written_in_the_folder(cli):
 
 @pytest.mark.parametrize("part", ["parts/deep/b.parquet", "parts/deep/new.parquet", "far.parquet"])
 def test_the_editor_and_the_repl_see_a_changed_part(part, tmp_path):
-    checker, text = Rechecker(Auto), (tmp_path / "p.tndpq").read_text()
+    checker, text = CachingChecker(), (tmp_path / "p.tndpq").read_text()
     assert not examined(text, "p.tndpq", tmp_path, None, checker).errors
     ROWS.assign(t=1).to_parquet(part)
     assert examined(text, "p.tndpq", tmp_path, None, checker).errors

@@ -25,7 +25,7 @@ _MOST_DROPPED = 10
 
 
 class Checker:
-    """Does everything afresh. `Rechecker` remembers what it can."""
+    """Does everything afresh. An editor's subclass remembers what it has parsed and read."""
 
     def __init__(self, summon: ProverFactory) -> None:
         self.summon = summon

@@ -1,12 +1,9 @@
-"""Where a theory gets its table, its graph files and its listed lines."""
+"""Where a theory gets its table and its graph files."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tndpq import stats
 from tndpq.kernel.graph import Graph
-from tndpq.kernel.listed.source import Listed
-from tndpq.kernel.values import Ranges
 from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:
@@ -25,9 +22,6 @@ class Supplier:
         from tndpq.graphs.files import read_graph
 
         return read_graph(path)
-
-    def listed(self, ranges: Ranges) -> Listed:
-        return Listed(ranges, stats)
 
 
 AFRESH = Supplier()

@@ -9,7 +9,6 @@ from tndpq.checker.model_sources import stated_splits
 from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Support, Theorem
@@ -28,11 +27,6 @@ class Assistant(Protocol):
     """What `by auto` calls. It can only propose steps to the session's proof."""
 
     def learn(self, theorem: Theorem) -> None: ...
-
-    def might_have_used(self, line: Sequent) -> bool:
-        """Whether a search so far would have met this `ground` line."""
-
-    def learn_line(self, line: Sequent) -> None: ...
 
     def prove(
         self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]

@@ -80,7 +80,7 @@ class Setting:
         require_sealed(declared)
         graph, self._origins = declared_graph(declared.lines, folder, supplier)
         whole = graph and with_lets(graph, declared.of(Let))
-        listed = supplier.listed(declared.ranges)
+        listed = Listed(declared.ranges, stats)
         self.theory = Theory(
             source=listed,
             statistics=stats,

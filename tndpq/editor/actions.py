@@ -1,6 +1,5 @@
 """Edits that an editor can offer: a spelling, the steps of `auto`, a number, and a proof for a hole."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +16,6 @@ from tndpq.syntax.statements import Line, Passage
 from tndpq.syntax.words import quoted
 from tndpq.text import nearest
 
-_SUGGESTED = re.compile(r"(?:did you mean|unless you meant) `(.+?)`(?:\?|$)", re.MULTILINE)
 _MOST_TRIES = 5
 """Holes in one selection that `auto` is tried on."""
 
@@ -66,9 +64,9 @@ def _expansion(lines: Sequence[Line], checked: CheckedStep, source: Passage) -> 
 def _respelling(document: Document, problem: Problem) -> Iterator[Action]:
     """The suggestion takes the place of the word most like it, within the underlined part if one is."""
     source = document.passage_at(problem.span.start.line)
-    if problem.elsewhere or not source or not (suggested := _SUGGESTED.search(problem.text)):
+    if problem.elsewhere or not source or (meant := problem.meant) is None:
         return
-    meant, roles = suggested[1], {mark.start: mark for mark in marks(source.text)}
+    roles = {mark.start: mark for mark in marks(source.text)}
     words: dict[Stretch, tuple[str, str]] = {}
     for token in tokens(source.text):
         span, mark = Stretch.of(source, *token.span()), roles.get(token.start())

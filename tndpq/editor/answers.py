@@ -41,6 +41,8 @@ class Problem(NamedTuple):
     code: str
     text: str
     elsewhere: Place | None = None
+    meant: str | None = None
+    """The word that its help suggests."""
 
 
 class Hint(NamedTuple):
@@ -115,7 +117,7 @@ class Checkup:
         place = found.place or Place(self.document.file, 1)
         text = "\n".join(filter(None, (found.message, *found.notes, found.help and f"help: {found.help}")))
         if place.file == self.document.file:
-            return Problem(severity, Stretch.at(place), found.code, text)
+            return Problem(severity, Stretch.at(place), found.code, text, meant=found.meant)
         return Problem(
             severity, self._way_to(place.file), found.code, f"{place.file}:{place.line}: {text}", place
         )

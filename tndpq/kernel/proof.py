@@ -120,17 +120,6 @@ class Proof:
         self._accepted.add(theorem)
         return theorem
 
-    def rewound(self) -> "Proof":
-        """A proof under the same theory, which may cite this one's theorems and is held to none so far."""
-        proof = Proof(self.theory)
-        proof._accepted = self._accepted
-        return proof
-
-    def recall(self, theorem: Theorem) -> None:
-        """Hold later steps to a theorem from before the proof was rewound."""
-        require(theorem in self._accepted, ForeignPremise())
-        self._remember(theorem)
-
     def _world(self, context: Context) -> Theory:
         """The classifier speaks of no world with `do`. There, steps are held only against one another."""
         if not (imposed := context.imposed):

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from tndpq.api.proofs import summon
-from tndpq.checker.incremental.rechecker import Rechecker
 from tndpq.editor.answers import Checkup, Problem
+from tndpq.editor.caching import CachingChecker
 from tndpq.editor.document import Document
 from tndpq.editor.vocabulary import Lexicon, Reading
 from tndpq.files import file_state
@@ -28,7 +27,7 @@ class Buffer:
         self.answers: Checkup | None = None
         """From the last check that finished, which may be of an earlier text."""
         self.checking: asyncio.Task[None] | None = None
-        self.checker = Rechecker(summon, self._poll)
+        self.checker = CachingChecker(self._poll)
         self._thread = ThreadPoolExecutor(1)
         self._working_on: Document | None = None
         self._closed = False

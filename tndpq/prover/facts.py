@@ -85,9 +85,8 @@ class Shelf:
     def __init__(self, cores: Cores, theorems: Iterable[Theorem] = ()) -> None:
         self._cores = cores
         self.theorems: dict[Judgment, Theorem] = {}
-        self._facts: dict[tuple[type, Names], list[Fact]] = {}
-        self._asked: set[object] = set()
-        """The places that were looked at, and None once all were."""
+        self.facts: dict[tuple[type, Names], list[Fact]] = {}
+        """By their kind and the variables on their right."""
         self.mentioned: dict[tuple[type, Names], set[str]] = {}
         """The variables on either side of those facts."""
         self.others: dict[object, list[Theorem]] = {}
@@ -98,22 +97,7 @@ class Shelf:
             self.add(theorem)
 
     def __bool__(self) -> bool:
-        return bool(self.theorems or self._facts)
-
-    @property
-    def facts(self) -> dict[tuple[type, Names], list[Fact]]:
-        """By their kind and the variables on their right."""
-        self._asked.add(None)
-        return self._facts
-
-    def was_asked_about(self, share: Share) -> bool:
-        """Whether a search so far would have met this fact."""
-        try:
-            return not self._asked.isdisjoint(
-                [None, (type(share), share.event.variables), self._place(share)]
-            )
-        except OutOfEffort:
-            return True
+        return bool(self.theorems or self.facts)
 
     def _place(self, share: Share) -> object:
         kind, right = key = type(share), share.event.variables
@@ -146,20 +130,19 @@ class Shelf:
 
     def keep(self, fact: Fact) -> None:
         key = type(fact.share), fact.share.event.variables
-        self._facts.setdefault(key, []).append(fact)
+        self.facts.setdefault(key, []).append(fact)
         self.mentioned.setdefault(key, set()).update(fact.share.variables)
 
     def near(self, query: Share) -> dict[Context, Alike]:
         """The facts about the query's variables that the graph lets move to its context, by event."""
         key = type(query), query.event.variables
-        facts = self._facts.get(key, [])
+        facts = self.facts.get(key, [])
         for index in range(self._sorted.get(key, 0), len(facts)):
             share = facts[index].share
             alike = self._alike.setdefault(self._place(share), {}).setdefault(share.event, {})
             alike.setdefault(number_of(share), {}).setdefault(share.context, facts[index])
             self._sorted[key] = index + 1
-        self._asked.add(place := self._place(query) if facts else key)
-        return self._alike.get(place, {})
+        return self._alike.get(self._place(query), {}) if facts else {}
 
 
 def scope(verdict: FairnessClaim) -> tuple[object, ...]:

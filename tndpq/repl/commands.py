@@ -1,12 +1,13 @@
 """The `:commands`."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 from tndpq.checker.results import CheckedStep
-from tndpq.errors import Diagnostic, TndpqError
+from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
 from tndpq.graph_tools.queries import ask, find_paths
 from tndpq.kernel.graph import Graph
@@ -14,9 +15,11 @@ from tndpq.messages.explain.entries import explain_lines
 from tndpq.repl.entries import Entry, chunks, is_command, is_remark
 from tndpq.repl.saving import Files, file_lines, set_aside
 from tndpq.repl.shell import Shell, brief, outcome_lines
+from tndpq.repl.tabulating import wildcards
 from tndpq.report.text.graph import graph_lines, paths_lines
 from tndpq.report.text.terminal import diagnostic, table
 from tndpq.report.text.tree import tree_lines
+from tndpq.syntax.grammar import STEP_KEYWORDS, statement_keywords
 from tndpq.syntax.parser import parse, parse_text
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Passage
@@ -36,6 +39,8 @@ HELP = {
     "save": ("[FILE]", "write a file that checks; :save! overwrites another file"),
     "quit": ("", "leave; so does Ctrl-D"),
 }
+_READ_AHEAD_FROM = 32
+"""Steps. Fewer are checked again in next to no time."""
 _ALIASES = {"q": "quit", "exit": "quit", "h": "help", "?": "help"}
 _INTRODUCTION = (
     "Type any statement of a proof file. A step may leave out its name, and `by auto`:",
@@ -56,8 +61,32 @@ class Commands:
         self.files = Files(shell.work)
         self.finished = False
 
+    def take_all(self, sources: Iterable[Passage]) -> None:
+        """Take what is piped or pasted, up to a `:quit`.
+
+        Each declaration has every step checked again, which would take quadratic time where `ground` lines
+        and steps alternate. So in long work such a run is read ahead, and its lines are declared at once.
+        """
+        for alternating, run in groupby(sources, _is_step_or_ground):
+            for source in run:
+                if alternating and self.work.step_count >= _READ_AHEAD_FROM and _keyword(source) == "ground":
+                    rest = [source, *run]  # noqa: B031
+                    with self.shell.foreseeing(later for later in rest if _keyword(later) == "ground"):
+                        for later in rest:
+                            self.take(later)
+                else:
+                    self.take(source)
+                if self.finished:
+                    return
+
     def take(self, source: Passage) -> None:
-        """A command, a statement or a remark."""
+        """Take a command, a statement or a remark."""
+        if not source.text.isascii() and any("\ud800" <= char <= "\udfff" for char in source.text):
+            self.shell.settle()
+            self.shell.complain(
+                Diagnostic("file", "this is not UTF-8 text", place=Place(source.file, source.line))
+            )
+            return
         self.shell.follow_files()
         if not is_command(source.text):
             self.shell.take(source)
@@ -235,6 +264,17 @@ class Commands:
         if (graph := self.work.session.setting.theory.graph) is None:
             raise TndpqError("usage", "no graph is declared", "add a line such as `graph a -> b -> c`")
         return graph
+
+
+def _keyword(source: Passage) -> str:
+    """Return the word with which a declaration starts, and otherwise the empty string."""
+    first, second, *_ = *(token[0] for token in tokens(source.text)), "", ""
+    return first if first in statement_keywords() and first not in STEP_KEYWORDS and second != ":" else ""
+
+
+def _is_step_or_ground(source: Passage) -> bool:
+    """A remark counts too. A table of queries does not, since its rows depend on the lines so far."""
+    return _keyword(source) in ("", "ground") and not (is_command(source.text) or wildcards(source.text))
 
 
 def _usage(name: str) -> TndpqError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from tndpq import limits
-from tndpq.errors import Diagnostic, Place, TndpqError
+from tndpq.errors import TndpqError
 from tndpq.repl.commands import Commands
 from tndpq.repl.entries import chunks
 
@@ -14,17 +14,9 @@ NAME = "<stdin>"
 
 
 def follow(commands: Commands, stream: TextIO | None) -> int:
-    shell = commands.shell
-    for source in chunks(_lines(stream) if stream else (), NAME):
-        if any("\ud800" <= char <= "\udfff" for char in source.text if not char.isascii()):
-            shell.settle()
-            shell.complain(Diagnostic("file", "this is not UTF-8 text", place=Place(NAME, source.line)))
-        else:
-            commands.take(source)
-        if commands.finished:
-            break
-    shell.settle()
-    return shell.exit_code
+    commands.take_all(chunks(_lines(stream) if stream else (), NAME))
+    commands.shell.settle()
+    return commands.shell.exit_code
 
 
 def _lines(stream: TextIO) -> Iterator[str]:

@@ -100,13 +100,15 @@ class Typist:
                 used = whole.text.count("\n") - last.text.count("\n")
                 lines, first = lines[used:], first + used
         sources = list(chunks(dedent("\n".join(lines)).split("\n"), NAME, first)) if lines else []
-        for source in sources:
+        if sources:
+            *earlier, final = sources
             self._last = None
-            if source is sources[-1] and not is_command(source.text) and not is_remark(source.text):
+            self._commands.take_all(earlier)
+            if not is_command(final.text) and not is_remark(final.text):
                 self._commands.shell.settle()
-                self._last = source, self._now(), len(self._work.marks)
+                self._last = final, self._now(), len(self._work.marks)
             if not self._commands.finished:
-                self._commands.take(source)
+                self._commands.take(final)
         self._commands.shell.settle()
 
     def _redo(self, whole: Passage, before: Mark, marks: int) -> None:

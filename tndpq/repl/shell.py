@@ -23,7 +23,7 @@ from tndpq.report.text.terminal import diagnostic
 from tndpq.syntax.invisible import invisible_notes
 from tndpq.syntax.printer import judgment
 from tndpq.syntax.spans import place
-from tndpq.syntax.statements import Import, OpenLine, Passage, StepLine
+from tndpq.syntax.statements import Ground, Import, OpenLine, Passage, StepLine
 from tndpq.text import counted, listing, shortened
 
 Show = Callable[[Iterable[str]], None]
@@ -92,9 +92,9 @@ class Shell:
                 self.show(f"  {each.remark()}" for each in reports(checked.theorem.reservations, waived))
 
     def settle(self) -> None:
-        waiting_lines, self._batch = self._batch, []
-        batch = self.work.extend(waiting_lines)
-        if not any(entry.declares for entry in batch):
+        """Take the declarations that have gathered, and say what they changed."""
+        batch, self._batch = self._batch, []
+        if not self.work.needs_check(batch):
             self.work.declare(batch)
             return
         with self.watching():
@@ -111,6 +111,23 @@ class Shell:
             self.show(f"left open: {judgment(said.claim)}" for said in asked if isinstance(said, OpenLine))
             if waiting := self.work.waiting().intersection(batch):
                 self.show([f"kept until there is a `data` line: {counted(len(waiting), 'declaration')}"])
+
+    @contextmanager
+    def foreseeing(self, lines: Iterable[Passage]) -> Iterator[None]:
+        """Have these `ground` lines in force already, while the statements around them are taken."""
+        self.settle()
+        entries = []
+        for source in lines:
+            with suppress(TndpqError):
+                entries.append(understood(source, ""))
+        try:
+            with self.watching():
+                self.work.foresee(entry for entry in entries if isinstance(entry.statement, Ground))
+                self.retry()
+            yield
+            self.settle()
+        finally:
+            self.work.forget_foreseen()
 
     def _show_imported(self) -> None:
         steps = self.work.session.steps.values()

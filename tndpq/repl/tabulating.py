@@ -36,7 +36,7 @@ def wildcards(text: str) -> list[tuple[str, int]]:
 
 
 def tabulated(work: Work, source: Passage) -> list[Row]:
-    asked, session = wildcards(source.text), work.session.again()
+    asked, session = wildcards(source.text), work.scratch_session()
     name, blank = unused("row", session.steps.__contains__), source.text
     for _, at in asked:  # Of the same width, so that an error keeps its column.
         blank = f"{blank[:at]}_{blank[at + 1 :]}"

@@ -8,10 +8,9 @@ from typing import NamedTuple, cast
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import ABOUT_A_TABLE, version_fault
 from tndpq.checker.imports import Development, developed
-from tndpq.checker.incremental.rechecker import Rechecker
-from tndpq.checker.incremental.session import Resumed
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
+from tndpq.editor.caching import CachingChecker
 from tndpq.editor.vocabulary import Lexicon
 from tndpq.errors import TndpqError
 from tndpq.files import file_state
@@ -33,7 +32,7 @@ class Mark(NamedTuple):
 class _Opened(NamedTuple):
     """A session that has taken no step yet, and the statements that its setting was made from."""
 
-    session: Resumed
+    session: Session
     whole: Development
 
 
@@ -46,14 +45,16 @@ class Work:
         self.marks: list[Mark] = []
         self.whole = Development([])
         """The statements at the last whole check, with all that they import."""
-        self._checker = Rechecker(summon)
-        self._session: Resumed | None = None
+        self._checker = CachingChecker()
+        self._session: Session | None = None
         self._named: dict[str, Entry] = {}
+        self._foreseen: dict[s.Passage, Entry] = {}
+        """`ground` lines that are still to be taken, and that the session has already."""
         self._number = 0
         self._states: dict[Path, object] = {}
 
     @property
-    def session(self) -> Resumed:
+    def session(self) -> Session:
         """Checked again after an undo or an interruption. Raises if the table has gone since."""
         if self._session is None:
             self._adopt(self.entries, self._opened(self.entries))
@@ -129,27 +130,35 @@ class Work:
             self.refused[entry] = None
         return checked
 
-    def extend(self, batch: Sequence[Entry]) -> Sequence[Entry]:
-        """Add `ground` lines and remarks for as long as they can change no step. Returns the rest."""
-        session = self._session
-        if session is None or any(entry.declares for entry in self.refused):
-            return batch
-        for index, entry in enumerate(batch):
-            self._session = None  # Until the line is both heard and recorded.
-            heard = all(map(session.hear, entry.lines()))
-            if heard:
-                if entry.declares:
-                    self._mark(entry)
-                self.entries.append(entry)
-            self._session = session
-            if not heard:
-                return batch[index:]
-        return ()
+    @property
+    def step_count(self) -> int:
+        return len(self._named)
+
+    def foresee(self, coming: Iterable[Entry]) -> None:
+        """Check the steps once under `ground` lines that are still to come, and not again at each of them.
+
+        A line that is invalid is left to be refused in its turn.
+        """
+        self._foreseen = {entry.source: entry for entry in coming}
+        while self._foreseen:
+            try:
+                self._adopt(self.entries, self._opened(self.entries))
+                return
+            except TndpqError as problem:
+                place = problem.diagnostic.place
+                blamed = [source for source in self._foreseen if place and place.line in source.lines]
+                for source in blamed or list(self._foreseen):
+                    del self._foreseen[source]
+
+    def forget_foreseen(self) -> None:
+        """Leave out the lines that never came, as after an interruption."""
+        if self._foreseen:
+            self._session, self._foreseen = None, {}
 
     def declare(self, batch: Sequence[Entry]) -> list[TndpqError]:
         """Add declarations and remarks, in one go if they allow it. Those that are invalid are refused."""
-        if not any(entry.declares for entry in batch):
-            self.entries += batch
+        if not self.needs_check(batch):
+            self._append(batch)
             return []
         try:
             opened = self._opened([*self.entries, *batch])
@@ -160,12 +169,25 @@ class Work:
             self.entries += batch
             return [problem]
         self._session = None
+        self._append(batch)
+        self._adopt(self.entries, opened)
+        return []
+
+    def needs_check(self, batch: Sequence[Entry]) -> bool:
+        """Return whether these entries declare something that the session lacks."""
+        return any(entry.declares and entry.source not in self._foreseen for entry in batch)
+
+    def _append(self, batch: Sequence[Entry]) -> None:
         for entry in batch:
             if entry.declares:
                 self._mark(entry)
             self.entries.append(entry)
-        self._adopt(self.entries, opened)
-        return []
+            self._foreseen.pop(entry.source, None)
+
+    def scratch_session(self) -> Session:
+        """Return a session with the same steps, whose further steps the work never sees."""
+        session = Session(self.session.setting, summon)
+        return _replayed(self.entries, _Opened(session, self.whole))
 
     def retry(self) -> list[Entry]:
         """The refused declarations that later ones have made valid. They are now part of the work."""
@@ -205,6 +227,8 @@ class Work:
     def _opened(self, entries: Sequence[Entry], admitted: Iterable[Entry] = ()) -> _Opened:
         refused = self.refused.keys() - set(admitted)
         kept = [entry for entry in entries if entry not in refused]
+        present = {entry.source for entry in entries}
+        kept += (entry for entry in self._foreseen.values() if entry.source not in present)
         waiting = self.waiting(kept)
         lines = [line for entry in kept if entry not in waiting for line in entry.lines()]
         whole = developed(under_distinct(lines), "", Path(), self._checker.parse)
@@ -230,7 +254,7 @@ class Work:
         self._session = session
 
 
-def _replayed(entries: Sequence[Entry], opened: _Opened) -> Resumed:
+def _replayed(entries: Sequence[Entry], opened: _Opened) -> Session:
     session, whole = opened
     imported = (line for line in whole.lines if line.source and line.source.file in whole.texts)
     first = [Entry(line.source, line.statement) for line in imported if line.source]

@@ -12,7 +12,7 @@ from tndpq.progress import working
 from tndpq.syntax.builder import NAMING, Naming
 from tndpq.syntax.grammar import STEP_KEYWORDS, statement_keywords, statement_parser
 from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, StepLine
+from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, Statement, StepLine
 from tndpq.syntax.words import Slip
 from tndpq.table_spec import Let, ProbabilityColumn, Where
 from tndpq.text import nearest
@@ -110,18 +110,15 @@ def parse_text(text: str, file: str) -> tuple[list[Line], list[Diagnostic]]:
     return lines, [each.error for each in broken]
 
 
-def parse_all(text: str, file: str) -> tuple[list[Line], list[Broken]]:
-    lines, broken = parse_each(text, file, lambda source: Line(parse(source), source))
-    return under_distinct(lines), broken
-
-
-def parse_each(text: str, file: str, read: Callable[[Passage], Line]) -> tuple[list[Line], list[Broken]]:
+def parse_all(
+    text: str, file: str, read: Callable[[Passage], Statement] = parse
+) -> tuple[list[Line], list[Broken]]:
     lines, broken = list[Line](), list[Broken]()
     with working("Reading the proof", text.count("\n")) as task:
         for source in split(text, file):
             task.done = source.line
             try:
-                lines.append(read(source))
+                lines.append(Line(read(source), source))
             except TndpqError as problem:
                 if problem.code == "version":  # The rest is in a language that we do not know.
                     return [], [Broken(problem.diagnostic, last=True)]
@@ -129,7 +126,7 @@ def parse_each(text: str, file: str, read: Callable[[Passage], Line]) -> tuple[l
                 if len(broken) == MOST_ERRORS:
                     broken[-1] = replace(broken[-1], last=True)
                     break
-    return lines, broken
+    return under_distinct(lines), broken
 
 
 def parse_flag(keyword: str, text: str, distinct: Set[str] = frozenset()) -> Any:

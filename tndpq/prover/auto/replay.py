@@ -12,7 +12,7 @@ from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.progress import working
 from tndpq.prover.auto.failures import failure
-from tndpq.prover.facts import Fact, OutOfEffort
+from tndpq.prover.facts import OutOfEffort
 from tndpq.prover.prover import Prover
 from tndpq.prover.search import Derivation, Miss, Proposal, Search
 from tndpq.syntax import printer
@@ -28,12 +28,6 @@ class Auto:
     def learn(self, theorem: Theorem) -> None:
         self._citable.add(theorem)
         self._prover.learn(theorem)
-
-    def might_have_used(self, line: j.Sequent) -> bool:
-        return self._prover.listed.was_asked_about(line)
-
-    def learn_line(self, line: j.Sequent) -> None:
-        self._prover.listed.keep(Fact(line))
 
     @working("Searching for steps")
     def prove(self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]) -> Found | Diagnostic:

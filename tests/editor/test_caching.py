@@ -1,4 +1,4 @@
-"""A fresh check is the oracle: after any edit, the incremental one says exactly the same."""
+"""A fresh check is the oracle: after any edit, the one that caches says exactly the same."""
 
 import random
 from pathlib import Path
@@ -7,8 +7,8 @@ import pytest
 
 from tndpq.api.proofs import summon
 from tndpq.checker.files import Checker, examined
-from tndpq.checker.incremental.rechecker import Rechecker
-from tndpq.checker.incremental.session import Resumed
+from tndpq.checker.session import Session
+from tndpq.editor.caching import CachingChecker
 from tndpq.repl.commands import Commands
 from tndpq.repl.shell import Shell
 from tndpq.report.text.tree import tree_lines
@@ -64,7 +64,7 @@ def step(draw, name, earlier):
 
 @pytest.mark.parametrize("seed", range(7))
 def test_edits_give_what_a_fresh_check_gives(seed, tmp_path):
-    draw, rechecker, tabular = random.Random(seed), Rechecker(summon), seed % 7 == 6
+    draw, checker, tabular = random.Random(seed), CachingChecker(), seed % 7 == 6
     (tmp_path / "t.csv").write_text(TABLE)
     sources = dict(ground(draw).split(" @") for _ in range(5))
     listed = [f"{left} @{number}" for left, number in sources.items() if left.endswith("t: y")]
@@ -74,7 +74,7 @@ def test_edits_give_what_a_fresh_check_gives(seed, tmp_path):
         lines.append(step(draw, name, lines))
     for turn in range(12, 30):
         text = "\n".join(lines)
-        again, fresh = (examined(text, "f", tmp_path, None, each) for each in (rechecker, Checker(summon)))
+        again, fresh = (examined(text, "f", tmp_path, None, each) for each in (checker, Checker(summon)))
         assert (outcome(again.steps), again.errors) == (outcome(fresh.steps), fresh.errors), text
         versions.append(lines)
         lines, at = list(lines), draw.randrange(start, len(lines))
@@ -104,7 +104,7 @@ def test_the_repl_agrees_with_a_fresh_check_after_each_line(seed):
         lines.append(HEAD[number] if number < len(HEAD) else later)
         commands.take(Passage("f", number + 1, lines[-1]))
         commands.shell.settle()
-        if work.refused and seed % 2:  # A refused step mostly reads everything, and so spares no work.
+        if work.refused and seed % 2:
             commands.take(Passage("f", 0, f":drop {number}" if lines[-1][0] != "g" else ":show"))
         taken = {
             entry.source.line: entry for entry in work.entries if entry.step or entry not in work.refused
@@ -114,51 +114,58 @@ def test_the_repl_agrees_with_a_fresh_check_after_each_line(seed):
         assert outcome(work.session.steps.values()) == outcome(fresh.steps), text
 
 
-def chain(length):
-    lines = ["graph a -> t, b", "ground a: 1 |~ t: y @ 0.6", "0. a: 1 |~ t: y @ 0.6 by ground"]
-    for at in range(1, length):
-        added, rule = (f", b: {at}", "weakening") if at % 2 else ("", "strengthening")
-        lines.append(f"{at}. a: 1{added} |~ t: y @ 0.6 by {rule} {at - 1}")
-    return "\n".join(lines)
+def alternating(asked, count):
+    lines = ["graph a -> t, a -> b"]
+    for at in range(count):
+        lines += [f"ground a: {at} |~ t: y @ {at}/{count}", asked.format(at)]
+    return lines
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "runs"),
-    [
-        ("b: 21 |~ t: y @ 0.6", "b: 21 |~ t: y @ ?", 1),
-        ("b: 21 |~ t: y @ 0.6", "b: 21 |~ t: y @ 0.5", 1),
-        ("\n21.", "\nx. a: 1, b: x |~ t: y @ ? by weakening 0\n21.", 1),
-        ("\n21.", "\nx. a: 1, b\n21.", 0),
-        ("graph", "# a remark\ngraph", 0),
-    ],
-)
-def test_an_edit_and_its_undoing_check_only_the_edited_step(old, new, runs):
-    rechecker = Rechecker(summon)
-    texts = chain(50), chain(50).replace(old, new), chain(50)
-    *_, last = (examined(text, "f", Path(), None, rechecker) for text in texts)
-    assert (last.session.memo.runs, last.errors) == (50 + runs, [])
+def piped(lines):
+    shown = []
+    commands = Commands(Shell(shown.extend, list))
+    commands.take_all(Passage("f", number, text) for number, text in enumerate(lines, 1))
+    commands.shell.settle()
+    return commands, shown
 
 
 @pytest.mark.parametrize(
     "asked",
     ["a: {0} |~ t: y @ ? by ground", "a: {0} |~ t: not y @ ?", "a: {0}, b: 1 |~ t: y @ ?"],
 )
-def test_ground_lines_between_steps_recheck_no_step(asked, monkeypatch):
-    commands, runs, run = Commands(Shell(list, list)), [], Resumed._run
-    monkeypatch.setattr(Resumed, "_run", lambda self, *step: runs.append(step) or run(self, *step))
-    commands.take(Passage("f", 1, "graph a -> t, a -> b"))
-    for at in range(20):
-        for text in (f"ground a: {at} |~ t: y @ {at}/20", asked.format(at)):
-            commands.take(Passage("f", 1, text))
-    assert (commands.shell.exit_code, len(runs)) == (0, 20)
+def test_ground_lines_between_piped_steps_recheck_no_step_in_long_work(asked, monkeypatch):
+    checks, add = [], Session.add
+    monkeypatch.setattr(Session, "add", lambda self, *step: checks.append(step) or add(self, *step))
+    costs = []
+    for count in (50, 150):
+        checks.clear()
+        assert piped(alternating(asked, count))[0].shell.exit_code == 0
+        costs.append(len(checks))
+    assert costs[1] - costs[0] == 100
+
+
+def test_reading_ahead_refuses_the_same_lines_and_keeps_the_same_steps(monkeypatch):
+    lines = alternating("a: {0} |~ t: not y @ ?", 40)
+    lines[75:75] = ["ground a: 36 |~ t: y @ 1", "ground a: |~", "# A remark.", "a: 99 |~ t: y @ ?"]
+    lines += ["ground a: 39 |~ t: n @ 1", ":undo", ":show"]
+    ahead, shown = piped(lines)
+    monkeypatch.setattr("tndpq.repl.commands._READ_AHEAD_FROM", 1_000)
+    one_by_one, expected = piped(lines)
+    assert shown == expected and ahead.shell.exit_code == one_by_one.shell.exit_code == 2
+
+
+def test_a_line_that_is_read_ahead_changes_an_earlier_step():
+    lines = alternating("a: {0}, b: 1 |~ t: y @ ?", 40)
+    commands, shown = piped([*lines, "ground a: 1, b: 1 |~ t: y @ 1", "ground a: 1, b: 2 |~ t: y @ 0"])
+    assert any(line.startswith("changed: step 2:") for line in shown) and commands.shell.exit_code == 1
 
 
 def test_a_table_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
-    rechecker, counts, count = Rechecker(summon), [], counting.count
+    checker, counts, count = CachingChecker(), [], counting.count
     monkeypatch.setattr(counting, "count", lambda *given: counts.append(given) or count(*given))
 
     def answer(text):
-        found = examined(f'data "t.csv"\n{text} |~ t: y @ ? by ground', "f", tmp_path, None, rechecker)
+        found = examined(f'data "t.csv"\n{text} |~ t: y @ ? by ground', "f", tmp_path, None, checker)
         return found.steps[-1].probability
 
     (tmp_path / "t.csv").write_text("a,t\n1,y\n1,n\n2,y\n")
@@ -172,18 +179,9 @@ def test_a_table_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
 def test_a_table_is_counted_again_for_another_version(tmp_path):
     (tmp_path / "t.csv").write_text("d,t\n2024-06-01,y\n2024-06-01T09:30,n\n")
     text = 'tndpq {}\ndata "t.csv" exact\nwhere d = "2024-06-01"\n1. |~ t: y @ ? by ground'
-    rechecker = Rechecker(summon)
-    found = (examined(text.format(version), "f", tmp_path, None, rechecker) for version in (1, 2, 1))
+    checker = CachingChecker()
+    found = (examined(text.format(version), "f", tmp_path, None, checker) for version in (1, 2, 1))
     assert [each.steps[0].probability for each in found] == ["1", "1/2", "1"]
-
-
-def test_a_verdict_that_was_taken_over_has_paid_for_its_test(tmp_path):
-    (tmp_path / "t.csv").write_text("g,t,n\nf,y,10\nf,n,90\nm,y,90\nm,n,10\n")
-    text = 'data "t.csv"\nweight n\nprotected g\ntarget t\n1. unfair g by test\n'
-    rechecker = Rechecker(summon)
-    examined(text, "f", tmp_path, None, rechecker)
-    found = examined(text + "2. unfair g by average", "f", tmp_path, None, rechecker)
-    assert not found.errors and found.standing().tests.made == 1
 
 
 def test_the_repl_follows_files_that_change(tmp_path, monkeypatch):
