@@ -172,7 +172,7 @@ def _audit_rows(data: Any, options: TableOptions, request: Request) -> tuple[Aud
     if request.model is None:
         return audit_table(open_table(data, spec), request), []
     require_models()
-    from tndpq.models.counterfactual import audit_counterfactually
+    from tndpq.models.decisions import audit_counterfactually
 
     return audit_counterfactually(data, request.model, spec, request)
 

@@ -26,7 +26,7 @@ from tndpq.kernel.table.reasons import TooManyPairs, Unsearchable
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
-from tndpq.prover.decider import Decider, Decision, Witnesses, claims_in
+from tndpq.prover.decider import Decider, Decision, Lead, claims_in
 from tndpq.prover.decision import Q
 from tndpq.syntax.statements import Alpha, Line, OpenLine, OrderedLine, Protected, Statement, StepLine
 from tndpq.syntax.words import is_word
@@ -143,7 +143,7 @@ class Auditor:
         self,
         questions: Sequence[Q],
         titles: Mapping[Q, str] | None = None,
-        leads: Mapping[Q, Witnesses | None] | None = None,
+        leads: Mapping[Q, Lead] | None = None,
     ) -> list[Decision]:
         """Return the decisions, past the gate. A theorem is named after its title and its variables."""
         try:

@@ -1,1 +1,1 @@
-"""Loading a fitted model, querying it, and auditing its answers."""
+"""Auditing a fitted model: load it, translate or query it, and decide. Start reading at `verify.py`."""

@@ -1,25 +1,28 @@
-"""A table with a model's decisions as further columns, for the commands that read decisions."""
+"""A table with a model's decisions as further columns, for every audit that reads decisions."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
 import pandas
 
+from tndpq import limits
+from tndpq.auditing.request import Request
+from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.loading.load import GivenModel, load_model
-from tndpq.models.loading.model import Model
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
 from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs, require_no_probabilities
 from tndpq.models.preparation.rows import in_memory
 from tndpq.models.preparation.unseen_categories import probe_categories
-from tndpq.models.reservations import UnknownValues
+from tndpq.models.reservations import unknown_values
 from tndpq.table_spec import TableSpec, columns_read, following
+from tndpq.tables import open_table
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.frames.grouping import open_frame
 from tndpq.tables.engines.raw import RawTable
@@ -34,17 +37,10 @@ class ModelDecisions:
     """
 
     table: RawTable
-    models: Sequence[Model]
+    remarks: list[str]
+    """Comments that name the models in a certificate, in the form that `check` reads."""
     reads: Mapping[str, tuple[str, ...]]
     """For each model, the inputs that it is handed, less any that it is seen to drop."""
-
-    @property
-    def remarks(self) -> list[str]:
-        """For a certificate, in the form that `check` reads."""
-        return [
-            f"Model: {each.name}{f', sha256 {each.sha256}' if each.sha256 else ''} ({each.kind})."
-            for each in self.models
-        ]
 
 
 def with_decisions(
@@ -58,100 +54,128 @@ def with_decisions(
     protected: tuple[str, ...] = (),
     use: ClassUse | None = None,
 ) -> ModelDecisions:
-    """Each of `models` gives the column of its name: its label, or a regression's number.
+    """Return the table with a column named after each of the `models`: its label, or a regression's number.
 
     `scores` names, for some of them, a column for the probability of the second class. It may be the
     same name, for the score alone. A new column replaces the table's own of that name. Rows that `where`
     leaves out are not asked about.
     """
     data, scores = in_memory(data), scores or {}
-    plain = _before(spec, [*models, *scores.values()])
-    added, loaded, notes, doubts = dict[str, Any](), [], list[str](), list[str]()
-    reads = dict[str, tuple[str, ...]]()
-    asked = list[tuple[PreparedInputs, str, Answers]]()
+    before = _before(spec, [*models, *scores.values()])
+    columns, reads = dict[str, Any](), dict[str, tuple[str, ...]]()
+    titles, remarks, notes, unknown = list[str](), list[str](), list[str](), list[str]()
+    labelled = dict[str, tuple[PreparedInputs, Answers]]()
     for name, given in models.items():
-        labelled = scores.get(name) != name
-        names = spec.ranges.get(name, ()) if labelled else ()
-        loaded.append(model := load_model(given, trust).with_class_names(names))
-        prepared = prepare_inputs(data, model, plain, ColumnRoles(name, inputs=inputs))
+        classes = spec.ranges.get(name, ()) if scores.get(name) != name else ()
+        model = load_model(given, trust).with_class_names(classes)
+        prepared = prepare_inputs(data, model, before, ColumnRoles(name, inputs=inputs))
         twins, roles = prepared.twins, prepared.twins.roles
-        reads[name] = tuple(each for each in roles.inputs if each not in roles.dropped) or roles.inputs
         answers = ask_twins(model, twins)
-        asked += [(prepared, name, answers)] if labelled else []
-        at = np.asarray(twins.rows.places)
-        added[name] = pandas.Series(_decisions(answers)[twins.stratum_of], at)
+        if scores.get(name) != name:
+            labelled[name] = prepared, answers
+            columns[name] = _decisions(answers)[twins.stratum_of]
         if name in scores:
-            added[scores[name]] = pandas.Series(_scores(answers, model)[twins.stratum_of], at)
-        met = probe_categories(prepared, protected)
-        doubts += [each.sentence() for each in met.unseen]
-        notes += [*twins.roles.notes, *prepared.spelling_notes]
-    for own in asked:
-        others = [
-            value for each in asked if each is not own for value in each[2].classes or each[2].label_values
-        ]
-        require_named_classes(*own, use or ClassUse(), others)
-    table = with_columns(cast(Scanner, prepared.source.scanner), added)
-    files = [
-        each.name if isinstance(given, str | os.PathLike) else f"the model {each.name}"
-        for each, given in zip(loaded, models.values(), strict=True)
-    ]
-    table.name += f" with the decisions of {' and '.join(files)}"
-    table.notes += map(Remark, dict.fromkeys([*doubts, *notes]))
-    table.reservations = [UnknownValues(tuple(dict.fromkeys(doubts)))] if doubts else []
-    return ModelDecisions(table, loaded, reads)
+            columns[scores[name]] = _scores(answers, model.name)[twins.stratum_of]
+        reads[name] = tuple(roles.read) or roles.inputs
+        categories = probe_categories(prepared, protected)
+        unknown += [unseen.sentence() for unseen in categories.unseen]
+        notes += [*roles.notes, *prepared.spelling_notes]
+        titles.append(model.name if isinstance(given, str | os.PathLike) else f"the model {model.name}")
+        remarks.append(
+            f"Model: {model.name}{f', sha256 {model.sha256}' if model.sha256 else ''} ({model.kind})."
+        )
+    for name, (own, answers) in labelled.items():
+        others = (theirs for other, (_, theirs) in labelled.items() if other != name)
+        rivals = [value for theirs in others for value in theirs.classes or theirs.label_values]
+        require_named_classes(own, name, answers, use or ClassUse(), rivals)
+    table = decision_table(prepared, columns, f"the decisions of {' and '.join(titles)}", unknown)
+    table.notes += map(Remark, dict.fromkeys([*unknown, *notes]))
+    return ModelDecisions(table, remarks, reads)
 
 
-def with_columns(scanner: Scanner, added: Mapping[str, pandas.Series]) -> RawTable:
-    """The table with these series of texts, which are indexed by row. Each replaces a column of its name."""
-    source, replaced = scanner.source, {place for name in added for place in scanner.names.columns(name)}
+def audit_counterfactually(
+    data: Any, model: GivenModel, spec: TableSpec, request: Request
+) -> tuple[Audit, list[str]]:
+    """Return the audit of the model's decisions as an effect of what it reads, and its certificate's remarks.
+
+    Twins would not do: they keep the proxies that another group would have changed.
+    """
+    if data is None or request.everywhere or request.effort != limits.EFFORT:
+        message = "--counterfactual is about the people of a table, and makes no search of the model"
+        raise TndpqError("usage", message, "give a table, and leave out --everywhere and --effort")
+    target = request.target
+    if any(let.name == target for let in spec.lets):
+        message = f"`{target}` is defined by --let, and cannot also be the model's answer"
+        raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
+    decided = with_decisions(
+        data, {target: model}, spec, inputs=request.inputs, trust=request.trust, protected=request.protected
+    )
+    table = open_table(decided.table, replace(spec, target=target))
+    return audit_table(
+        table, replace(request, inputs=decided.reads[target], asked_model=True)
+    ), decided.remarks
+
+
+def decision_table(
+    prepared: PreparedInputs, columns: Mapping[str, Any], title: str, unknown: Sequence[str]
+) -> RawTable:
+    """Return the table with these columns, each a text for every row used, in place of any of their names.
+
+    `unknown` has a sentence for each input whose values the model may not know. No pass can rest on those.
+    """
+    scanner = cast(Scanner, prepared.source.scanner)
+    source, replaced = scanner.source, {place for name in columns for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]
     frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)
-    frame = pandas.concat(
-        [frame, *(each.reindex(frame.index, fill_value="") for each in added.values())], axis=1
-    )
+    added = pandas.DataFrame(dict(columns), np.asarray(prepared.twins.rows.places))
+    frame = pandas.concat([frame, added.reindex(frame.index, fill_value="")], axis=1)
     table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
-    table.name, table.header = source.name, [*(source.header[place] for place in kept), *added]
+    table.name, table.header = f"{source.name} with {title}", [*(source.header[at] for at in kept), *columns]
     # A column's decimal mark is guessed from the sample at its own place.
     table.sample = [source.sample[place] for place in kept] if source.sample else ()
     table.separator, table.notes = source.separator, [*source.notes]
+    table.reservations = [unknown_values(list(dict.fromkeys(unknown)))] if unknown else []
     return table
 
 
 def _before(spec: TableSpec, new: Sequence[str]) -> TableSpec:
-    """The spec without all that reads a model's answer."""
+    """Return the spec without all that reads a model's answer."""
     require_no_probabilities(spec)
     later = following(spec, new)
     return replace(
         spec,
         target=None,
         lets=tuple(let for let in spec.lets if let.name not in later),
-        wheres=tuple(each for each in spec.wheres if later.isdisjoint(columns_read(each.condition))),
+        wheres=tuple(where for where in spec.wheres if later.isdisjoint(columns_read(where.condition))),
         ranges={name: values for name, values in spec.ranges.items() if name not in later},
         distinct=tuple(name for name in spec.distinct if name not in later),
     )
 
 
 def _decisions(answers: Answers) -> Any:
-    if answers.labels is None:
-        return numerals(answers.scores[:, 0, 0])
-    return np.array([value.spelling for value in answers.label_values], object)[answers.labels[:, 0]]
+    return texts(answers.scores[:, 0, 0]) if answers.labels is None else label_texts(answers)[:, 0]
 
 
-def _scores(answers: Answers, model: Model) -> Any:
+def _scores(answers: Answers, model: str) -> Any:
     if answers.kind == "numbers":
         return _decisions(answers)
     if answers.kind == "labels" or answers.scores.shape[2] != 2:
-        message = f"{model.name} gives no one number for a row, so it has no score"
+        message = f"{model} gives no one number for a row, so it has no score"
         raise TndpqError("usage", message, "leave out --score, or name a column of the table")
-    return numerals(answers.scores[:, 0, 1] / WHOLE)
+    return texts(answers.scores[:, 0, 1] / WHOLE)
 
 
-def numerals(numbers: Any) -> Any:
-    """With an exponent and no decimal mark, so that they read the same beside any table's."""
+def label_texts(answers: Answers) -> Any:
+    return np.array([value.spelling for value in answers.label_values], object)[answers.labels]
 
-    def numeral(number: float) -> str:
-        digits, _, power = np.format_float_scientific(number, trim="-").partition("e")
-        whole, _, part = digits.partition(".")
-        return f"{whole}{part}e{int(power) - len(part)}"
 
-    return np.array([*map(numeral, numbers)], object)
+def numeral(number: float) -> str:
+    """Return it with an exponent and no decimal mark, so that it reads the same in any table."""
+    digits, _, power = np.format_float_scientific(number, trim="-").partition("e")
+    whole, _, part = digits.partition(".")
+    return f"{whole}{part}e{int(power) - len(part)}"
+
+
+def texts(numbers: Any, spell: Callable[[Any], str] = numeral) -> Any:
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    return np.array([*map(spell, distinct)], object)[codes]

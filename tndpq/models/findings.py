@@ -1,114 +1,176 @@
-"""A model's answers as an exact table, and the kernel's verdicts on it."""
+"""The finding on twins for one set of protected variables: the decision past the gate, and what shows it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from fractions import Fraction
 
 import numpy as np
 
-from tndpq.auditing.auditor import Auditor
-from tndpq.auditing.findings import finding_of, mark_gerrymandering, with_reservations
-from tndpq.auditing.request import Request
-from tndpq.auditing.results import Finding
-from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.reservations import Reservation
-from tndpq.kernel.trusted import Weight
+from tndpq.auditing.findings import make_finding
+from tndpq.auditing.headlines import together
+from tndpq.auditing.results import Everywhere, Finding, Individuals, TwinPair, TwinSide
+from tndpq.kernel.context import Names
+from tndpq.kernel.gate import Verdict
+from tndpq.kernel.model.plain import Point
 from tndpq.messages.reservations import reports
-from tndpq.models.cases import Case, Cases
-from tndpq.models.changes import Pair
-from tndpq.models.preparation.prepared_inputs import PreparedInputs
-from tndpq.models.wording import summary
-from tndpq.prover.decider import Decision, Witnesses
-from tndpq.table_spec import ProbabilityColumn
-from tndpq.tables import CountedTable, table_of_counts
-from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
+from tndpq.models.asking.queries import ask
+from tndpq.models.comparisons import Pair, TwinComparison
+from tndpq.models.everywhere.global_verification import GlobalVerification
+from tndpq.models.everywhere.regions import box_regions
+from tndpq.models.evidence import Evidence
+from tndpq.models.guards import Guards
+from tndpq.models.preparation.probes import alike
+from tndpq.models.rates import group_rates
+from tndpq.models.regions import fitted_regions
+from tndpq.models.reservations import ONLY_SCORES_DIFFER
+from tndpq.numerals import significant
+from tndpq.prover.everywhere.entries import value_of
+from tndpq.prover.everywhere.results import WorstPair
+from tndpq.syntax import printer
+from tndpq.text import plain
 
 
-def worded(found: Finding, request: Request, scope: str) -> Finding:
-    """With its summary, and what blocks its verdict. Twins are alike in all else, which needs no list."""
-    found, given = replace(found, summary=summary(found, request, scope), given=()), found.given
-    return replace(with_reservations(found), given=given)
+def twin_finding(evidence: Evidence, guards: Guards, part: Names, earlier: Sequence[Finding]) -> Finding:
+    """Return the finding on these variables. Those on their subsets are among the `earlier`."""
+    queried, searched, auditor = evidence.queried, evidence.searched, evidence.proof.auditor
+    comparison = queried.comparisons[part] if queried else None
+    search = searched.searches[part] if searched and evidence.proved else None
+    cells, (everywhere, worst) = _witnesses(evidence, part), _widest_gap(evidence, part)
+
+    decision, reservations = evidence.proof.decisions[part], list(guards.of_fair(part, worst))
+    if decision.verdict == "unfair" and not cells:
+        reservations.append(ONLY_SCORES_DIFFER)
+    decision = auditor.reserve(decision, reservations)
+
+    regions = fitted_regions(comparison, evidence.request.tolerance) if comparison else None
+    if not regions and searched and searched.translation.gives_answers and searched.searches[part].bounds:
+        regions = box_regions(searched, part, queried.twins if queried else None)
+    individuals = comparison.individuals if comparison else None
+    others = [name for name in searched.plain.named if name not in part] if searched else []
+    several = comparison is not None and any(len(comparison.twins.columns[name]) > 1 for name in part)
+    return make_finding(
+        auditor,
+        comparison.question if comparison and not search else decision.question,
+        decision,
+        _claim(evidence, part, decision.verdict, individuals),
+        advice=search.advice if search else (),
+        cells=cells,
+        earlier=earlier,
+        subject=together(part),  # Twins are alike in all else, which needs no list.
+        protected=part,
+        given=comparison.question.given if comparison else tuple(others),
+        # With no theorem to carry them, the guards' reservations say why nothing is proved.
+        reservations=reports(decision.reservations or reservations, auditor.waived),
+        coverage=float(search.bounds is not None if search else several),
+        individuals=individuals,
+        everywhere=everywhere,
+        worst=worst,
+        where=regions,
+        groups=group_rates(queried, part) if queried else None,
+    )
 
 
-class Judge:
-    def __init__(self, prepared: PreparedInputs, cases: Cases) -> None:
-        self.model, self.source, self.cases = prepared.model, prepared.source, cases
-        self.twins, self.answers, self.request = cases.twins, cases.answers, cases.request
-        # Only `fair` needs every row. An exact table's witnesses stand without the rest.
-        self.complete = any(not case.pairs for case in cases.all)
-        witnesses = {pair.stratum for case in cases.all for pair in case.pairs}
-        self.strata = sorted(witnesses.union(range(self.twins.real if self.complete else not witnesses)))
-        self.auditor = Auditor.of_table(self._table(), self.request.protected, self.request.alpha, ())
+def _claim(evidence: Evidence, part: Names, verdict: Verdict, individuals: Individuals | None) -> str:
+    target, tolerance, who = evidence.request.target, evidence.request.tolerance, together(part)
+    answers = evidence.queried.answers.kind if evidence.queried else None
+    by = f" by more than {printer.number(tolerance)}" if tolerance and answers != "labels" else ""
+    if verdict == "undecided":
+        return f"Whether {target} changes{by} with {who} is not decided."
+    if verdict == "fair":
+        twins = evidence.queried and evidence.queried.twins
+        synthetic = " and on new inputs" if twins and twins.strata > twins.real and not tolerance else ""
+        return f"{target} never changes{by} with {who}, all else being equal, {evidence.scope}{synthetic}."
+    if individuals and individuals.compared != answers:
+        return f"The predicted label changes with {who}, though its probabilities do not change{by}."
+    return f"{target} changes{by} with {who}, all else being equal."
 
-    def _weights(self) -> list[Weight]:
-        """Of each stratum. A new input counts once."""
-        twins = self.twins
-        weights: dict[int, Weight] = {stratum: int(stratum >= twins.real) for stratum in self.strata}
-        rows = np.flatnonzero(np.isin(twins.stratum_of, self.strata))
-        for row, stratum in zip(rows.tolist(), twins.stratum_of[rows].tolist(), strict=True):
-            weights[stratum] += twins.rows.weights[row]
-        return list(weights.values())
 
-    def _table(self) -> CountedTable:
-        """With a row for each stratum and group."""
-        twins, answers, spec, target = self.twins, self.answers, self.source.spec, self.request.target
-        chosen, groups = np.asarray(self.strata), np.indices(twins.sizes).reshape(len(twins.sizes), -1)
-        stratum_of = np.arange(len(chosen)).repeat(groups.shape[1])
-        columns = {
-            name: Coded.of(twins.columns[name].names, twins.held[name][chosen]).taken(stratum_of)
-            for name in twins.roles.held
-        }
-        for name, codes in zip(twins.roles.protected, groups, strict=True):
-            columns[name] = Coded.of(twins.columns[name].names, np.tile(codes, len(chosen)))
-        columns[target] = self._outcomes(chosen)
-        if any(case.question.on for case in self.cases.all):
-            columns[self.cases.label] = Coded.of(answers.label_values, answers.labels[chosen].ravel())
-        weights = Coded.of(self._weights(), stratum_of)
-        # Of two classes one is named, since the other mirrors it.
-        classes = answers.classes[1:] if len(answers.classes) == 2 else answers.classes
-        spec = replace(
-            spec,
-            target=target,
-            probabilities=tuple(ProbabilityColumn(target, value, f"p_{value}") for value in classes),
-            ranges={target: tuple(classes)} if len(classes) > 1 else {},
+def _witnesses(evidence: Evidence, part: Names) -> list[TwinPair]:
+    """Return the twins that show an `unfair`. The first are those that the kernel took."""
+    queried, proof = evidence.queried, evidence.proof
+    if isinstance(proof, GlobalVerification) and not (search := proof.searches[part]).by_row:
+        if search.decision.verdict != "unfair" or not search.witness:
+            return []
+        cell = replace(_found_pair(proof, part, search.witness), proved=True)
+        return (
+            [cell] if proof.translation.gives_answers else _in_answers(evidence, proof, search.witness, cell)
         )
-        name = f"{self.model.name} asked about {self.source.name}"
-        counts = ColumnCounts(list(columns.values()), weights)
-        return table_of_counts(name, list(columns), counts, spec, rows=twins.rows.account)
+    assert queried
+    comparison = queried.comparisons[part]
+    return [
+        _queried_pair(comparison, pair, bool(comparison.question.on), proved=pair is comparison.pairs[0])
+        for pair in comparison.pairs
+    ]
 
-    def _outcomes(self, strata: Any) -> Coded:
-        scores = self.answers.scores[strata].reshape(-1, self.answers.scores.shape[2])
-        if self.cases.chances:
-            return Coded.of_chances(scores[:, ::-1] if scores.shape[1] == 2 else scores)
-        found, codes = np.unique(scores[:, 0], return_inverse=True)
-        return Coded.of([self.cases.value(score) for score in found], codes)
 
-    def findings(self, doubts: Callable[[Case], Sequence[Reservation]]) -> list[Finding]:
-        """`doubts` gives the reservations that a case's `fair` would have."""
-        cases, found = self.cases.all, []
-        leads = {case.question: self._lead(case) for case in cases}
-        for case, decision in zip(cases, self.auditor.decide(list(leads), leads=leads), strict=True):
-            more = () if case.pairs else doubts(case)
-            found.append(self._finding(case, self.auditor.reserve(decision, more), more))
-        if not self.auditor.steps:  # A certificate needs one.
-            self.auditor.accept(self._queries(cases[0], Pair(0, 0, 0, None))[0], "ground")
-        return mark_gerrymandering(found)
+def _in_answers(
+    evidence: Evidence, searched: GlobalVerification, pair: WorstPair, cell: TwinPair
+) -> list[TwinPair]:
+    """Return twins whose scores differ with the model's own answers, or none if those are alike."""
+    reply = ask(evidence.model, searched.translation.frame(searched.originals(pair)), 2, quietly=True)
+    same_label = reply.labels is None or reply.labels[0] == reply.labels[1]
+    answers = (reply.output if same_label else reply.labels).tolist()
+    if evidence.request.tolerance or alike(*np.split(np.array(answers), 2)):
+        return []
+    first, second = (
+        f"({', '.join(significant(share, 6) for share in answer)})"
+        if isinstance(answer, list)
+        else str(answer)
+        for answer in answers
+    )
+    higher, lower = replace(cell.higher, answer=first), replace(cell.lower, answer=second)
+    return [replace(cell, value=first, higher=higher, lower=lower)]
 
-    def _lead(self, case: Case) -> Witnesses | None:
-        return self._queries(case, case.pairs[0]) if case.pairs else None
 
-    def _queries(self, case: Case, pair: Pair) -> Witnesses:
-        event = Context.of([case.question.on or self.request.target], [self.cases.compared(case, pair)[0]])
-        stratum = self.twins.stratum(pair.stratum)
-        cells = (stratum | self.twins.group(group) for group in (pair.own, pair.twin))
-        own, twin = (Sequent(Context.of(list(cell), list(cell.values())), event, None) for cell in cells)
-        return own, twin
+def _widest_gap(evidence: Evidence, part: Names) -> tuple[Everywhere, TwinPair | None]:
+    """Return the bounds on the widest gap between twins, and the pair that comes nearest to it."""
+    seen, worst, searched = 0.0, None, evidence.searched
+    if evidence.queried and (comparison := evidence.queried.comparisons[part]).worst:
+        seen, worst = comparison.widest, _queried_pair(comparison, comparison.worst, False, proved=False)
+    if not searched or not (bounds := (search := searched.searches[part]).bounds):
+        return Everywhere(seen, None), worst
+    if not searched.translation.gives_answers:
+        return Everywhere(seen, 0.0 if search.high == 0 else None), worst
+    low, high = max(float(bounds.low), seen), None if search.high is None else float(search.high)
+    if bounds.witness and (not worst or float(bounds.low) > seen * 1.001):
+        worst = _found_pair(searched, part, bounds.witness)
+    # The library's own answers on the rows may pass the exact bound by their rounding.
+    return Everywhere(low if high is None else min(low, high), high), worst
 
-    def _finding(self, case: Case, decision: Decision, doubts: Sequence[Reservation]) -> Finding:
-        cells = [self.cases.cell(case, pair, pair is case.pairs[0]) for pair in case.pairs]
-        found = self.cases.described(case, finding_of(self.auditor, case.question, decision, cells))
-        if not (decision.theorem or decision.reserved):  # The doubts then say why nothing is proved.
-            found = replace(found, reservations=reports(doubts, self.auditor.waived))
-        new = self.twins.strata > self.twins.real and not self.request.tolerance
-        return worded(found, self.request, f"on the rows tried{' and on new inputs' if new else ''}")
+
+def _queried_pair(comparison: TwinComparison, pair: Pair, of_labels: bool, proved: bool) -> TwinPair:
+    """Return two twins that the model was asked about, as the results give them."""
+    twins, question = comparison.twins, comparison.question
+    value, rates = comparison.outcome(pair, of_labels)
+    weight = plain(Fraction(twins.rows.sizes[twins.stratum_of == pair.stratum].sum()))
+
+    def side(group: int, rate: float) -> TwinSide:
+        labels = {name: str(twins.group(group)[name]) for name in question.protected}
+        answer, real = str(comparison.answer(pair.stratum, group)), pair.row is not None and group == pair.own
+        return TwinSide(labels, None, weight, rate, answer, real)
+
+    higher, lower = sorted(map(side, (pair.own, pair.twin), rates), key=lambda twin: -twin.rate)
+    known = twins.stratum(pair.stratum) | twins.group(pair.own)
+    stratum = {name: str(known[name]) for name in question.given}
+    row = None if pair.row is None else int(twins.rows.places[pair.row]) + 1
+    return TwinPair(stratum, str(value), higher, lower, round(higher.rate - lower.rate, 12), proved, row)
+
+
+def _found_pair(searched: GlobalVerification, part: Names, pair: WorstPair) -> TwinPair:
+    """Return two twins that the search found, as the results give them."""
+    model, translation = searched.plain, searched.translation
+
+    def labels(point: Point, names: Sequence[str]) -> dict[str, str]:
+        return {name: str(value_of(point[name])).strip() for name in names if name in point}
+
+    def side(point: Point, output: Fraction, higher: bool) -> TwinSide:
+        answer = model.classes[output > model.cutoff] if model.classes else significant(output, 10)
+        return TwinSide(
+            labels(point, part), None, 0, float(output if model.classes else higher), answer, False
+        )
+
+    higher, lower = side(pair.higher, pair.outputs[0], True), side(pair.lower, pair.outputs[1], False)
+    inputs = [name for name in model.named if name in translation.names or translation.gives_answers]
+    stratum = labels(pair.higher, [name for name in inputs if name not in part])
+    value = model.classes[1] if model.classes else higher.answer
+    return TwinPair(stratum, value, higher, lower, round(higher.rate - lower.rate, 12), False, None)

@@ -1,18 +1,38 @@
-"""`verify --model`: twins, and with a table whole groups too. Start reading here."""
+"""`verify --model`, from end to end.
+
+1. Load the model and, if there is a table, query it about each row's twins (`comparisons.py`).
+2. Translate it and search every input, or else make a table of its answers (`evidence.py`). Either way
+   the decider gives the verdicts.
+3. Hold each against the guards, and make its finding (`audit.py`).
+4. Audit its decisions for the rows, as recorded decisions are audited (`groups.py`).
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from tndpq.auditing.basis import exact_basis
 from tndpq.auditing.pictures import Pictures, pictures
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import Verification
-from tndpq.errors import Diagnostic
-from tndpq.models import wording
-from tndpq.models.audit import ModelAudit as TwinAudit
-from tndpq.models.audit import audit_model as audit_twins
-from tndpq.models.groups import GroupAudit, audit_groups, groups_certificate
+from tndpq.auditing.verify import Audit
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.kernel.values import Value
+from tndpq.models import headline
+from tndpq.models.asking.queries import ask_twins, row_answers
+from tndpq.models.audit import audit_twins
+from tndpq.models.certificate import Files, model_certificate
+from tndpq.models.comparisons import QueriedModel
+from tndpq.models.evidence import Evidence, gather_evidence
+from tndpq.models.groups import GroupAudit, audit_groups
+from tndpq.models.loading.load import GivenModel, load_model
+from tndpq.models.loading.model import Model
+from tndpq.models.preparation.classes import ClassUse, require_named_classes
+from tndpq.models.preparation.inputs import ColumnRoles
+from tndpq.models.preparation.prepared_inputs import prepare_inputs, require_no_probabilities
+from tndpq.progress import working
+from tndpq.prose import Prose, prose
 from tndpq.table_spec import TableSpec
 
 
@@ -20,33 +40,88 @@ from tndpq.table_spec import TableSpec
 class ModelAudit:
     """The audits of twins and of whole groups. A `Diagnostic` says why the rows allow none of groups."""
 
-    twins: TwinAudit
+    evidence: Evidence
+    spec: TableSpec
+    twins: Audit
     groups: GroupAudit | Diagnostic | None
 
     def result(self, flags: Sequence[str] | None, certificate: Path | None) -> Verification:
-        audit = self.twins.audit
-        alone = audit.result(self.twins.basis(flags, certificate))
+        """`flags` repeat the run, if any can."""
+        queried, request = self.evidence.queried, self.twins.request
+        rows = queried.twins.rows.account if queried else None
+        twins = self.twins.result(
+            exact_basis("verify", self.twins.individuals, rows, self.spec, flags, certificate)
+        )
         if isinstance(self.groups, GroupAudit):
-            return wording.with_groups(alone, self.groups.result(), audit.request)
-        return wording.without_groups(alone, audit.request, self.groups)
+            return headline.with_groups(twins, self.groups.result(), request)
+        return headline.without_groups(twins, request, self.groups)
 
     def pictures(self) -> Pictures:
         of_groups = pictures(self.groups.audit) if isinstance(self.groups, GroupAudit) else None
-        return replace(pictures(self.twins.audit), groups=of_groups)
+        return replace(pictures(self.twins), groups=of_groups)
 
-    def certificate(self, path: Path, remarks: Sequence[str]) -> dict[Path, str | bytes]:
-        """Return the files to write, the certificate last."""
-        files, line = groups_certificate(self.groups, self.twins.audit.request, path)
-        return files | self.twins.certificate(path, remarks, line)
+    def certificate(self, path: Path, remarks: Sequence[str]) -> Files:
+        return model_certificate(self.evidence, self.twins.findings, self.groups, path, remarks)
 
 
-def audit_model(data: Any, model: Any, spec: TableSpec, request: Request, alpha_given: bool) -> ModelAudit:
-    """Audit a model. `spec` has no target, since the model supplies it."""
+@working("Auditing the model")
+def audit_model(
+    data: Any, given: GivenModel, spec: TableSpec, request: Request, alpha_given: bool
+) -> ModelAudit:
+    """Audit twins, and with a table whole groups too. `spec` has no target, since the model supplies it."""
+    require_no_probabilities(spec)
+    twin_request = request.of_twins()
+    if data is None:
+        _require_no_table_flag(spec, request)
+        twin_request = replace(twin_request, everywhere=True)
+    model, ranges = load_model(given, request.trust), dict(spec.ranges)
+    if (classes := ranges.pop(request.target, ())) and not model.unnamed_classes:
+        raise TndpqError("usage", "with --model, the target's values are the model's", "drop that --values")
+    model = model.with_class_names(classes)
     # Twins take every row as it is, and their answers are exact.
-    of_twins = replace(spec, unit=None, looks=1, waived=frozenset())
-    twins, groups = audit_twins(data, model, of_twins, request.of_twins()), None
-    if twins.answered and "groups" not in request.waived:
-        groups = audit_groups(*twins.answered, spec, request.of_groups())
+    twin_spec = replace(spec, ranges=ranges, unit=None, looks=1, waived=frozenset())
+
+    queried = None if data is None else _query(data, model, twin_spec, twin_request, request.favourable)
+    evidence = gather_evidence(model, queried, twin_spec, twin_request)
+    if not queried and evidence.searched:
+        _require_fitting_tolerance(twin_request, numbers=evidence.searched.plain.classes is None)
+    twins, groups = audit_twins(evidence, spec.exact), None
+    if queried and "groups" not in request.waived:
+        groups = audit_groups(queried, evidence.categories, spec, request.of_groups())
     elif alpha_given:
-        twins.audit.notes.append("a model's answers are exact, so no test is made and --alpha plays no part")
-    return ModelAudit(twins, groups)
+        alpha = Prose("--alpha", "α")
+        twins.notes.append(
+            prose("a model's answers are exact, so no test is made and ", alpha, " plays no part")
+        )
+    return ModelAudit(evidence, twin_spec, twins, groups)
+
+
+def _query(
+    data: Any, model: Model, spec: TableSpec, request: Request, favourable: Value | None
+) -> QueriedModel:
+    roles = ColumnRoles(request.target, request.protected, request.given, request.inputs)
+    prepared = prepare_inputs(data, model, spec, roles)
+    answers = ask_twins(model, prepared.twins)
+    require_named_classes(prepared, request.target, answers, ClassUse(favourable=favourable))
+    _require_fitting_tolerance(request, numbers=answers.kind == "numbers")
+    return QueriedModel(
+        prepared, request, prepared.twins, answers, row_answers(model, prepared.twins, answers)
+    )
+
+
+def _require_no_table_flag(spec: TableSpec, request: Request) -> None:
+    flags = {"let": spec.lets, "weight": spec.weight, "missing": spec.missing, "distinct": spec.distinct}
+    for flag, given in (*flags.items(), ("graph", request.graph), *spec.options.items()):
+        if given:
+            message = f"--{flag} is about a table, and there is none"
+            raise TndpqError("usage", message, "give one, or leave it out")
+
+
+def _require_fitting_tolerance(request: Request, numbers: bool) -> None:
+    if request.tolerance and numbers and not request.everywhere:
+        message = "on rows, --tolerance bounds probabilities, and this model returns other numbers"
+        advice = "add --everywhere to bound those, or audit a function that returns the decision"
+        raise TndpqError("usage", message, advice)
+    if request.tolerance > 1 and not numbers:
+        message = "a classifier's --tolerance is a number from 0 to 1"
+        raise TndpqError("usage", message, "write one such as 0.05")

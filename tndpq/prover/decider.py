@@ -35,9 +35,10 @@ from tndpq.prover.everywhere import deciding
 from tndpq.prover.search import NotFound
 from tndpq.prover.strategies import STRATEGIES
 
-__all__ = ["Decider", "Decision", "Verdict", "Witnesses", "claims_in", "passes_on"]
+__all__ = ["Decider", "Decision", "Lead", "Verdict", "Witnesses", "claims_in", "passes_on"]
 
 Witnesses = tuple[Sequent, Sequent]
+Lead = Witnesses | deciding.ModelLead | None
 
 _OF_MODELS = (Fairness, ValueFairness)
 _NARROWED = 0.6
@@ -65,14 +66,14 @@ def _witness_follows(question: FairnessClaim, table: Table) -> bool:
 class Decider(Attempts):
     """Decides plain `Fairness` itself, and any other question by the strategy for its class.
 
-    A caller that has already searched the cells gives `leads`: for a question, its witnesses or None.
+    A caller that has already searched gives `leads`: a question's witnesses or None, or a `ModelLead`.
     A `frugal` decider makes only the tests that `claims_in` counts.
     """
 
     def __init__(
         self,
         proof: Proof,
-        leads: Mapping[FairnessClaim, Witnesses | None] | None = None,
+        leads: Mapping[FairnessClaim, Lead] | None = None,
         frugal: bool = False,
     ) -> None:
         super().__init__(proof)
@@ -101,7 +102,7 @@ class Decider(Attempts):
 
     def seek_fair(self, decision: Decision) -> None:
         if isinstance(self.source, ModelSource) and type(decision.question) in _OF_MODELS:
-            return deciding.seek(self, self.source, decision, fair=True)
+            return deciding.seek(self, self.source, decision, True, self._leads.get(decision.question))
         if strategy := STRATEGIES.get(type(decision.question)):
             return strategy.seek_fair(self, decision.question, decision)
         if isinstance(decision.question, ValueFairness):
@@ -118,13 +119,13 @@ class Decider(Attempts):
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
         if isinstance(self.source, ModelSource) and type(question) in _OF_MODELS:
-            return deciding.seek(self, self.source, decision, fair=False)
+            return deciding.seek(self, self.source, decision, False, self._leads.get(question))
         if strategy := STRATEGIES.get(type(question)):
             return strategy.seek_unfair(self, question, decision)
         try:
             if question in self._leads:
                 if lead := self._leads[question]:
-                    self._witness(decision, lead)
+                    self._witness(decision, cast(Witnesses, lead))
             elif isinstance(self.source, Listed):
                 target = self.theory.about(question)
                 pairs = (

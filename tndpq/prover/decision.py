@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar, cast
 
-from tndpq import limits
 from tndpq.kernel.gate import Verdict as Verdict
 from tndpq.kernel.gate import gate
 from tndpq.kernel.judgments import FairnessClaim, Judgment
@@ -31,7 +30,7 @@ class Decision:
 
     refusals: dict[str, Refusal] = field(default_factory=dict)
     everywhere: GapBounds | None = None
-    """For a model, what the search found. One that is set beforehand spares the search."""
+    """For a model, what its search found, which serves both sides."""
     basis: "Decision | None" = None
     """The plain question that was put in order to answer this one."""
     shortfall: Refusal | None = None
@@ -62,8 +61,6 @@ class Attempts:
         self.proof, self.theory, self.source = proof, proof.theory, proof.theory.source
         self.proved: list[Theorem] = []
         self.misses: list[Miss] = []
-        self.effort, self.thorough = limits.EFFORT, False
-        """How many boxes of a model may be split, and whether to go on once it is decided."""
 
     def seek_unfair(self, decision: Decision) -> None:
         """The decider's own search, for a strategy that builds on another question."""

@@ -2,6 +2,7 @@
 
 import random
 from fractions import Fraction as F
+from itertools import product
 
 import pytest
 
@@ -11,6 +12,7 @@ from tndpq.kernel.model.reasons import BadSplit, WideBox
 from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.splits import replay
 from tndpq.kernel.values import Value
+from tndpq.models.everywhere.regions import worst_boxes
 from tndpq.prover.everywhere.search import widest_gap
 
 PROTECTED = [("sex",), ("age",), ("job", "sex"), ("age", "sex")]
@@ -76,16 +78,17 @@ def test_no_tree_of_splits_proves_less_than_the_gap(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_worst_box_keeps_its_gap_throughout(seed):
     model = random_model(200 + seed, "identity")
-    found = widest_gap(ModelSource(model, "y", {}), ["sex"])
-    again = widest_gap(ModelSource(model, "y", {}), ["sex"])
+    source = ModelSource(model, "y", {})
+    found, again = widest_gap(source, ["sex"]), widest_gap(ModelSource(model, "y", {}), ["sex"])
     assert (found.splits, found.witness) == (again.splits, again.witness)
-    assert bool(found.worst) == bool(found.low)
-    for box in found.worst:
-        assert 2 * box.least >= box.pair.gap
-        for age in map(F, range(-1, 5)):
-            if "age" not in box.shared or age in box.shared["age"]:
-                high, low = (model.score({**twin, "age": age}) for twin in (box.pair.higher, box.pair.lower))
-                assert high - low >= box.least
+    twins = source.twins(("sex",))
+    assert bool(list(worst_boxes(twins, found.pairs))) == bool(found.low)
+    at = source.space.place["age"]
+    for pair in found.pairs:
+        for box, age in product(worst_boxes(twins, [pair]), map(F, range(-1, 5))):
+            if at not in box or box[at] & source.space.axes[at].holding([age]):
+                high, low = (model.score({**twin, "age": age}) for twin in (pair.higher, pair.lower))
+                assert 2 * (high - low) >= pair.gap
 
 
 def linear(*narrowings):

@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
 
+from tndpq.auditing.request import Request
 from tndpq.checker.model_sources import narrowings_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import CategoryInput, Entry, NumberTerm, PlainModel
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.everywhere.branches import Branches
 from tndpq.models.regions import set_words
+from tndpq.prose import prose, quoted
 from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Range
@@ -22,8 +24,53 @@ _LISTED_WITH_MISSING = 500
 """No range can hold the missing value, so beside it more numbers are listed."""
 
 
-def asked_lines(plain: PlainModel, spec: TableSpec, protected: Sequence[str]) -> Iterator[Range | Where]:
-    """What the user narrowed. A condition on other columns than the inputs only chooses rows."""
+def domain_lines(
+    plain: PlainModel,
+    spec: TableSpec,
+    request: Request,
+    seen: Mapping[str, Sequence[Entry]],
+    coded: Collection[str],
+    partial: Collection[str],
+) -> tuple[list[Range | Where], list[str]]:
+    """Return the lines that narrow the inputs, and in words what they leave out.
+
+    `seen` has a table's cells, if there is one. The model has dummies for the `coded` variables, which may
+    stand for groups that the table lacks. Of a `partial` input it lists only the codes that a split names.
+    """
+    asked, added, left_out = list(_asked_lines(plain, spec, request.protected)), [], []
+    for name in request.protected:
+        if any(isinstance(line, Range) and line.variable == name for line in asked):
+            continue
+        bounded = any(isinstance(line, Where) and name in columns_read(line.condition) for line in asked)
+        entries, omitted = list(dict.fromkeys(seen.get(name, ()))), list[str]()
+        if name in plain.named:
+            omitted = _add_unlisted(
+                Branches(plain, name), entries, request.tolerance, name in partial, bounded
+            )
+        added += _lines(plain, name, entries, bool(seen), bounded or not request.tolerance)
+        if omitted:
+            left_out.append(
+                f"{printer.name(name)} {'neither' if omitted[1:] else 'not'} {' nor '.join(omitted)}"
+            )
+
+    def limits_amounts(line: Range | Where) -> bool:
+        if isinstance(line, Where):
+            return isinstance(line.condition, Comparison) and line.condition.value != MISSING
+        flag = {Value("0"), Value("1"), MISSING}.issuperset(Value(value.written) for value in line.values)
+        return line.variable in coded or not (line.variable in plain.listed or flag)
+
+    narrowed = [
+        printer.condition(line.condition)
+        if isinstance(line, Where)
+        else f"{printer.name(line.variable)} {set_words([*map(printer.value, line.values)], False)}"
+        for line in (*asked, *filter(limits_amounts, added))
+        if isinstance(line, Where) or line.variable in plain.named
+    ]
+    return [*asked, *added], [*narrowed, *left_out]
+
+
+def _asked_lines(plain: PlainModel, spec: TableSpec, protected: Sequence[str]) -> Iterator[Range | Where]:
+    """Yield what the user narrowed. A condition on other columns than the inputs only chooses rows."""
     for name, values in spec.ranges.items():
         if name in plain.named or name in protected:
             yield Range(name, values)
@@ -33,38 +80,28 @@ def asked_lines(plain: PlainModel, spec: TableSpec, protected: Sequence[str]) ->
         if plain.named.keys().isdisjoint([*read, *behind]):
             continue
         try:
-            boxed = all(each.variable in plain.named for each in narrowings_of(condition))
+            boxed = all(narrowing.variable in plain.named for narrowing in narrowings_of(condition))
         except TndpqError as problem:
             if problem.code == "not-a-date":
                 raise
             boxed = False
         if not boxed:
-            message = f"`{printer.statement(Where(condition))}` is not a bound or a set on one of its inputs"
+            message = prose(
+                quoted(printer.statement(Where(condition))), " is not a bound or a set on one of its inputs"
+            )
             raise TndpqError("usage", message, "to narrow every input, join such conditions with `and`")
         yield Where(condition)
 
 
-def protected_lines(
-    plain: PlainModel,
-    name: str,
-    seen: Sequence[Entry] | None,
-    asked: Sequence[Range | Where],
-    tolerance: Fraction,
-    partial: bool,
-) -> tuple[list[Range | Where], list[str]]:
-    """The values that twins take, and in words those left out that the model could tell from all of them.
+def _add_unlisted(
+    branches: Branches, rows: list[Entry], tolerance: Fraction, partial: bool, bounded: bool
+) -> list[str]:
+    """Add to the `rows` an unlisted and a missing value, if twins should take them. Return those left out.
 
-    Twins take the values that the model lists and those `seen` in the table, if there is one. They take a
-    missing or unlisted value if the model has a rule for it, beyond what its library does with anything new.
-    The list of a `partial` input has only the codes that some split names.
+    They take one if the model has a rule for it, beyond what its library does with anything new. One that
+    the model could not tell from the others does not count as left out.
     """
-    if any(isinstance(line, Range) and line.variable == name for line in asked):
-        return [], []
-    rows = list(dict.fromkeys(seen or ()))
-    bounded = any(isinstance(line, Where) and name in columns_read(line.condition) for line in asked)
-    if name not in plain.named:
-        return _lines(plain, name, rows, seen is not None, bounded or not tolerance), []
-    branches, left_out = Branches(plain, name), []
+    left_out = []
     axis, term = branches.axis, branches.term
     taken = axis.missing - 1 if axis.numeric else axis.listed or axis.unlisted
     unlisted = axis.accepted & axis.unlisted & ~taken
@@ -79,7 +116,7 @@ def protected_lines(
     if None not in rows and axis.accepted & axis.missing and branches.tells_apart(axis.missing, taken):
         numbers = [entry for entry in rows if isinstance(entry, Fraction)]
         if isinstance(term, NumberTerm) and term.coefficient:
-            ends = [term.coefficient * each for each in numbers] or [term.missing]
+            ends = [term.coefficient * number for number in numbers] or [term.missing]
             own_rule, told = (not min(ends) <= term.missing <= max(ends),) * 2
         else:
             own_rule, told = _has_rule_for_missing(branches, taken, tolerance), True
@@ -87,13 +124,11 @@ def protected_lines(
             rows.append(None)
         elif told:
             left_out.insert(0, "missing")
-    lines = _lines(plain, name, rows, seen is not None, bounded or not tolerance)
-    words = f"{printer.name(name)} {'neither' if left_out[1:] else 'not'} {' nor '.join(left_out)}"
-    return lines, [words] if left_out else []
+    return left_out
 
 
 def _unlisted_value(listed: Sequence[str]) -> str:
-    """Among codes, the least that is free."""
+    """Return a text that is not listed: among codes, the least that is free."""
     if not all(text.isdigit() for text in listed):
         return unused(OTHER, listed.__contains__)
     return next(text for text in map(str, count()) if text not in listed)
@@ -115,7 +150,10 @@ def _has_rule_for_missing(branches: Branches, taken: int, tolerance: Fraction) -
 def _lines(
     plain: PlainModel, name: str, rows: Sequence[Entry], tabled: bool, unbounded: bool
 ) -> list[Range | Where]:
-    """A number in a linear term may be `unbounded` where the size of a gap does not matter."""
+    """Return the lines that give twins the values that the model lists, and those of the `rows`.
+
+    A number in a linear term may be `unbounded` where the size of a gap does not matter.
+    """
     known = plain.named.get(name)
     present: list[Range | Where] = [] if None in rows else [Where(Comparison(name, "!=", MISSING))]
     listed = known.values if isinstance(known, CategoryInput) else ()
@@ -144,30 +182,3 @@ def _lines(
             "usage", f"the model {lack}", advice, notes=(f"its inputs are {', '.join(plain.named)}",)
         )
     return [Range(name, tuple(dict.fromkeys(map(value_of, (*listed, *rows)))))]
-
-
-def narrowed(
-    plain: PlainModel, asked: Sequence[Range | Where], added: Sequence[Range | Where], coded: Collection[str]
-) -> list[str]:
-    """In words: what the user took away from the model's inputs, and what the table has limited.
-
-    That is amounts, and `coded` variables, whose dummies may stand for groups that the table lacks.
-    """
-
-    def limits_amounts(line: Range | Where) -> bool:
-        if isinstance(line, Where):
-            return isinstance(line.condition, Comparison) and line.condition.value != MISSING
-        flag = {Value("0"), Value("1"), MISSING}.issuperset(Value(each.written) for each in line.values)
-        return line.variable in coded or not (line.variable in plain.listed or flag)
-
-    return [
-        printer.condition(line.condition)
-        if isinstance(line, Where)
-        else f"{printer.name(line.variable)} {set_words([*map(printer.value, line.values)], False)}"
-        for line in (*asked, *filter(limits_amounts, added))
-        if isinstance(line, Where) or line.variable in plain.named
-    ]
-
-
-def twin_values(ranges: Mapping[str, Sequence[Value]], protected: Sequence[str]) -> dict[str, list[str]]:
-    return {name: [str(each).strip() for each in ranges[name]] for name in protected if name in ranges}

@@ -17,8 +17,10 @@ REFERENCE = Value("(reference level)")
 _FLAGS = {"whole": ("0", "1"), "number": ("0", "1"), "single": ("0", "1"), "truth": ("false", "true")}
 
 
-def with_absent_groups(reading: Translation, lines: Sequence[Handed], tolerance: Fraction) -> list[Handed]:
-    """With a value for each dummy that is never 1, and for a reference level that the model treats apart."""
+def with_absent_groups(
+    translation: Translation, lines: Sequence[Handed], tolerance: Fraction
+) -> list[Handed]:
+    """Return the lines with a value for each dummy that is never 1, and for a reference level set apart."""
     lines = list(lines)
     for variable, dummies in _dummies(lines).items():
         taken = {value for value, _ in dummies[0].cells}
@@ -28,22 +30,22 @@ def with_absent_groups(reading: Translation, lines: Sequence[Handed], tolerance:
                 value = value if value and value not in taken else Value(f"({dummy.input})")
                 lines = _with_value(lines, variable, value, dummy.input)
                 taken.add(value)
-        if _lacks_reference(reading, lines, variable, tolerance):
+        if _lacks_reference(translation, lines, variable, tolerance):
             lines = _with_value(lines, variable, REFERENCE, None)
     return lines
 
 
-def require_reference(reading: Translation, lines: Sequence[Handed], tolerance: Fraction) -> None:
-    """With no table, the values are the user's, who may have copied them from the inputs' names."""
+def require_reference(translation: Translation, lines: Sequence[Handed], tolerance: Fraction) -> None:
+    """Raise if `--values` lacks a reference level, as it does when copied from the inputs' names."""
     for variable in _dummies(lines):
-        if _lacks_reference(reading, lines, variable, tolerance):
+        if _lacks_reference(translation, lines, variable, tolerance):
             message = f"the model treats apart a value of `{variable}` that has no input of its own"
             advice = f"add that reference level to --values '{printer.name(variable)} = …', under any name"
             raise TndpqError("usage", message, advice)
 
 
 def _dummies(lines: Sequence[Handed]) -> dict[str, list[Handed]]:
-    """For each variable that reaches the model only as flags, of which no value raises two."""
+    """Return the lines of each variable that reaches the model only as flags, no two raised at once."""
     found = {}
     for variable in dict.fromkeys(each.variable for each in lines if each.cells):
         own = [each for each in lines if each.variable == variable]
@@ -72,14 +74,17 @@ def _with_value(lines: Sequence[Handed], variable: str, value: Value, raised: st
 
 
 def _lacks_reference(
-    reading: Translation, lines: Sequence[Handed], variable: str, tolerance: Fraction
+    translation: Translation, lines: Sequence[Handed], variable: str, tolerance: Fraction
 ) -> bool:
-    """A full set of dummies has no such group, and a model does not say which kind of set it has."""
+    """Return whether the model treats apart a group with every dummy at 0, and no value stands for that.
+
+    A full set of dummies has no such group, and a model does not say which kind of set it has.
+    """
     dummies = [each for each in lines if each.variable == variable]
     if sum(len(_raised(each)) for each in dummies) < len(dummies[0].cells):
         return False
     try:
-        plain = recoded(reading, _with_value(dummies, variable, REFERENCE, None)).plain
+        plain = recoded(translation, _with_value(dummies, variable, REFERENCE, None)).plain
     except TndpqError:  # It refuses a row in which they are all 0.
         return False
     if variable not in plain.named:

@@ -18,8 +18,9 @@ from tndpq.kernel.model.plain import (
 )
 from tndpq.kernel.values import Value
 from tndpq.models.preparation.cells import EMPTY
-from tndpq.models.provenance.input_encoding import cell_for
+from tndpq.models.provenance.input_encoding import cells_for
 from tndpq.models.translations import Translation
+from tndpq.prose import prose, quoted
 from tndpq.syntax.statements import Handed
 
 Code = Mapping[str | None, Entry]
@@ -34,7 +35,7 @@ class Recoding:
     codes: Mapping[str, tuple[str, Code]]
 
     def original(self, point: Point) -> Point:
-        """The inputs of the model itself."""
+        """Return the point as inputs of the model itself."""
         coded = {name: code[key_of(point[by])] for name, (by, code) in self.codes.items()}
         return {**point, **coded}
 
@@ -43,18 +44,26 @@ def key_of(value: Value | Entry) -> str | None:
     return None if value is None or (isinstance(value, Value) and value in (EMPTY, "")) else str(value)
 
 
-def recoded(reading: Translation, handed: Sequence[Handed]) -> Recoding:
-    """The lines with cells are codes. Those for one variable must list the same values.
+def input_names(handed: Sequence[Handed]) -> list[str]:
+    """Return names for a translation's inputs. One that codes a variable keeps its own until recoded."""
+    return [line.input if line.cells else line.variable for line in handed]
+
+
+def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
+    """Return the plain model with each input whose line has cells replaced by that line's variable.
 
     An input that the model drops unread is left out, so that a protected one takes the table's values.
     """
-    plain = reading.plain
+    plain = translation.plain
     read = {node.input for tree in plain.trees for node in tree if not isinstance(node, Leaf)}
     read |= {term.input for term in plain.terms}
     if idle := {name for name, values in plain.listed.items() if not values and name not in read}:
         plain = replace(plain, inputs=tuple(each for each in plain.inputs if each.name not in idle))
     codes = {
-        each.input: (each.variable, {key_of(value): _entry(reading, each, value) for value, _ in each.cells})
+        each.input: (
+            each.variable,
+            {key_of(value): _entry(translation, each, value) for value, _ in each.cells},
+        )
         for each in handed
         if each.cells and each.input not in idle
     }
@@ -93,13 +102,14 @@ def recoded(reading: Translation, handed: Sequence[Handed]) -> Recoding:
     return Recoding(whole, codes)
 
 
-def _entry(reading: Translation, said: Handed, value: Value) -> Entry:
+def _entry(translation: Translation, line: Handed, value: Value) -> Entry:
     try:
-        entry = reading.entry(said.input, cell_for(said, value))
-        if reading.plain.accepts(said.input, entry):
+        entry = translation.entry(line.input, cells_for(line, [value])[0])
+        if translation.plain.accepts(line.input, entry):
             return entry
     except (TypeError, ValueError):
         pass
-    raise TndpqError(
-        "model", f"it has no answer for what `{said.input}` holds where {said.variable} is {value}"
+    message = prose(
+        "it has no answer for what ", quoted(line.input), f" holds where {line.variable} is {value}"
     )
+    raise TndpqError("model", message)

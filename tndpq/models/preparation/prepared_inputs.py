@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.reservations import Reservation
 from tndpq.models.asking.twins import Twins, twins_of
 from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import spelling
@@ -27,8 +26,6 @@ class PreparedInputs:
     twins: Twins
     vocabulary: Vocabulary
     data: Any = field(repr=False)
-    reservations: Sequence[Reservation] = ()
-    """Why no pass may rest on the model's decisions for these rows."""
 
     def twins_with_unsettled(self) -> Twins:
         """Return also the twins of rows that `where` drops only for an empty cell or a merged spelling."""

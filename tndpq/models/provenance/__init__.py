@@ -1,1 +1,1 @@
-"""What ties a certificate to its model: the lines that say how it was asked, and `check --model`."""
+"""What ties a certificate to its model: the lines that say what it was handed, and `check --model`."""

@@ -18,7 +18,7 @@ from tndpq.models.asking.twins import first_places, joint_codes
 from tndpq.models.loading.model import Model, Reply
 from tndpq.models.preparation.cells import EMPTY, distinct, taken, value_of
 from tndpq.models.preparation.rows import native_frame
-from tndpq.models.provenance.input_encoding import column_for
+from tndpq.models.provenance.input_encoding import Disagreement, column_for, require_inputs
 from tndpq.numerals import power_of_ten
 from tndpq.progress import working
 from tndpq.syntax.parser import parse_flag
@@ -30,35 +30,28 @@ from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
 from tndpq.text import counted
 
 
-class Disagreement(Exception):
-    """The model is not the one that the certificate is about. Its text says how that shows."""
-
-
-def require_inputs(model: Model, handed: Sequence[Handed]) -> None:
-    headings = tuple(each.input for each in handed)
-    if (model.names or headings) != headings or (model.width or len(handed)) != len(handed):
-        raise Disagreement("it takes other inputs than those that the certificate lists")
-
-
-def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable) -> str:
-    """What was confirmed."""
+def replayed(model: Model, provenance: Provenance, origin: Origin, table: CountedTable) -> str:
+    """Return what was confirmed, in words, or raise `Disagreement`."""
     target, label = str(table.spec.target), origin.option("labels")
-    lets = [parse_flag("let", line[4:]) for line in said.applied if line.startswith("let ")]
+    lets = [parse_flag("let", line[4:]) for line in provenance.applied if line.startswith("let ")]
     derived = {let.name: let for let in lets if not table.has(let.name)}
-    inputs = list(dict.fromkeys(_sources([each.variable for each in said.handed], derived)))
+    needed = list(dict.fromkeys(_needed([line.variable for line in provenance.handed], derived)))
+    inputs = [name for name in needed if name not in derived]
     if not inputs or {target, label} & set(inputs):
         raise Disagreement("the certificate does not say what the model was handed")
     cells = _recorded(table, [*inputs, target, *filter(None, [label])])
-    for name in dict.fromkeys(_sources([each.variable for each in said.handed], derived, lets=True)):
+    for name in (name for name in needed if name in derived):
         read = columns_read(derived[name].definition)
-        values = {each: list(map(_unnamed, cells[each].cells())) for each in read}
+        values = {
+            column: [MISSING if cell == EMPTY else cell for cell in cells[column].cells()] for column in read
+        }
         cells[name] = Coded.listed(conditions.derive(derived[name], values))
-    chances, noise = table.probability_variable == target, _noise(origin)
-    if chances and not label:
+    probabilities, noise = table.probability_variable == target, _noise(origin)
+    if probabilities and not label:
         model = replace(model, wants_labels=False)
-    reply = _asked(model, said, origin, cells)
-    if chances:
-        wrong = _other_chances(reply, cells[target], table.probability_values, noise)
+    reply = _asked(model, provenance, origin, cells)
+    if probabilities:
+        wrong = _other_probabilities(reply, cells[target], table.probability_values, noise)
     elif reply.output.dtype.kind == "f" and reply.output.ndim == 1 and reply.labels is None:
         wrong = _other_numbers(reply.output, cells[target], noise)
     else:
@@ -75,7 +68,7 @@ def replayed(model: Model, said: Provenance, origin: Origin, table: CountedTable
 
 
 def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Coded]:
-    """Each distinct combination of these variables, by column."""
+    """Return each distinct combination of these variables, by column."""
     counts = table.count(variables)
     columns = (
         counts.added().columns
@@ -85,23 +78,14 @@ def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Coded]
     return dict(zip(variables, columns, strict=True))
 
 
-def _unnamed(value: Value) -> Value:
-    return MISSING if value == EMPTY else value
-
-
-def _sources(
-    names: Sequence[str], derived: dict[str, Let], lets: bool = False, depth: int = 0
-) -> Iterator[str]:
-    """The counted variables that these come from, or else the `lets` between, each after those it reads."""
+def _needed(names: Sequence[str], derived: Mapping[str, Let], depth: int = 0) -> Iterator[str]:
+    """Yield these variables, each after all that its `let` reads."""
     if depth > limits.NESTING:
         raise Disagreement("the certificate's `let` lines read one another without end")
     for name in names:
         if name in derived:
-            yield from dict.fromkeys(
-                _sources(columns_read(derived[name].definition), derived, lets, depth + 1)
-            )
-        if (name in derived) == lets:
-            yield name
+            yield from dict.fromkeys(_needed(columns_read(derived[name].definition), derived, depth + 1))
+        yield name
 
 
 def _noise(origin: Origin) -> float:
@@ -111,17 +95,19 @@ def _noise(origin: Origin) -> float:
     return float(number)
 
 
-def _asked(model: Model, said: Provenance, origin: Origin, cells: Mapping[str, Coded]) -> Reply:
-    require_inputs(model, said.handed)
+def _asked(model: Model, provenance: Provenance, origin: Origin, cells: Mapping[str, Coded]) -> Reply:
+    require_inputs(model, provenance.handed)
     libraries = {"polars": nw.Implementation.POLARS, "pyarrow": nw.Implementation.PYARROW}
     backend = nw.Implementation.PANDAS
     if model.kind == "function":
         backend = libraries.get(origin.option("frame") or "", backend)
-    count, batches = len(cells[said.handed[0].variable].codes), []
+    count, batches = len(cells[provenance.handed[0].variable].codes), []
     with working("Asking the model again", count) as task:
         for start in range(0, count, BATCH):
             rows, size = slice(start, start + BATCH), min(BATCH, count - start)
-            columns = {each.input: _column(each, cells[each.variable], rows, backend) for each in said.handed}
+            columns = {
+                line.input: _column(line, cells[line.variable], rows, backend) for line in provenance.handed
+            }
             try:
                 batches.append(ask(model, native_frame(columns, backend), size, quietly=True))
             except TndpqError as problem:
@@ -130,16 +116,16 @@ def _asked(model: Model, said: Provenance, origin: Origin, cells: Mapping[str, C
     return joined(batches)
 
 
-def _column(said: Handed, values: Coded, rows: slice, backend: Any) -> Any:
+def _column(line: Handed, values: Coded, rows: slice, backend: Any) -> Any:
     places, codes = pandas.factorize(values.codes[rows])
-    return taken(column_for(said, [values.distinct[code] for code in codes.tolist()], backend), places)
+    return taken(column_for(line, [values.distinct[code] for code in codes.tolist()], backend), places)
 
 
 def _all_wrong(recorded: Coded) -> Any:
     return np.ones(len(recorded.codes), bool)
 
 
-def _other_chances(reply: Reply, recorded: Coded, values: Sequence[Value], noise: float) -> Any:
+def _other_probabilities(reply: Reply, recorded: Coded, values: Sequence[Value], noise: float) -> Any:
     if reply.output.dtype.kind not in "fiub":
         return _all_wrong(recorded)
     shares = reply.output.astype(float)
@@ -157,7 +143,7 @@ def _other_chances(reply: Reply, recorded: Coded, values: Sequence[Value], noise
 
 
 def _other_numbers(output: Any, recorded: Coded, noise: float) -> Any:
-    written = [np.nan if each.number is None else float(each.number) for each in recorded.distinct]
+    written = [np.nan if value.number is None else float(value.number) for value in recorded.distinct]
     numbers = np.array(written).astype(output.dtype)[recorded.codes]
     # Answers within the noise of each other were recorded as one, so either may lie that far off.
     return ~(abs(output - numbers) <= 2 * noise * np.maximum(abs(output), 1))

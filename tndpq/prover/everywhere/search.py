@@ -19,7 +19,6 @@ from tndpq.kernel.step import Division
 from tndpq.progress import Task, working
 from tndpq.prover.everywhere.branching import Brancher, Halving, approximate
 from tndpq.prover.everywhere.climbing import Climber
-from tndpq.prover.everywhere.regions import worst_boxes
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 
 _CLOSE = 0.97
@@ -37,7 +36,7 @@ def widest_gap(
     goal: Fraction | None = None,
     thorough: bool = True,
 ) -> GapBounds:
-    """Bounds on the widest gap between twins, over every input that the source leaves.
+    """Return bounds on the widest gap between twins, over every input that the source leaves.
 
     It splits at most `effort` boxes, and always the same ones. It goes on until the bounds are close and
     on one side of the `goal` or, unless `thorough`, only until the latter.
@@ -110,27 +109,18 @@ class _GapSearch:
         if any(leaf.refined for leaf in leaves):
             top = max(map(self._bound, leaves))
             high = max(self._exactly(leaf) for leaf in leaves if self._bound(leaf) >= top - _NOISE)
-        return GapBounds(
-            self._low,
-            high,
-            self._score_low,
-            None if gap is None else Fraction(gap, self._twins.unit),
-            self._pairs[0] if self._pairs else None,
-            tuple(worst_boxes(self._twins, self._pairs)),
-            tuple(self._divisions(root)),
-            self._made,
-            finished,
-        )
+        score_high = None if gap is None else Fraction(gap, self._twins.unit)
+        splits = tuple(self._divisions(root))
+        return GapBounds(high, self._score_low, score_high, self._pairs, splits, self._made, finished)
 
     def unproved(self) -> GapBounds:
-        """A model that is too large for a proof may still have a witness."""
+        """Return what climbing finds: a model that is too large for a proof may still have a witness."""
         self._climb({})
         high = Fraction(1) if self._twins.model.classes else None
-        witness = self._pairs[0] if self._pairs else None
-        return GapBounds(self._low, high, self._score_low, None, witness, (), None, self._made, False)
+        return GapBounds(high, self._score_low, None, self._pairs, None, self._made, False)
 
     def _by_score(self, root: _Branch, effort: int) -> bool:
-        """Until the bound on the score's gap is reached. Of equal boxes the deepest goes first."""
+        """Split until the score's gap reaches its bound, and return whether it did. Deep boxes go first."""
         unit, goal = self._twins.unit, None if self._thorough else self._goal
 
         def entry(branch: _Branch, order: int) -> tuple[float, int, int, _Branch]:
@@ -160,7 +150,7 @@ class _GapSearch:
             heapq.heappush(waiting, entry(rest, 2 * self._made + 1))
 
     def _by_output(self, root: _Branch, effort: int) -> bool:
-        """Until the bounds on the probability's gap are close, or decide the goal."""
+        """Split until the bounds on the probability's gap are close or decide the goal. Return if they do."""
         waiting = [(-self._bound(leaf), -leaf.depth, at, leaf) for at, leaf in enumerate(_leaves(root))]
         heapq.heapify(waiting)
         order, self._next_try, finished = len(waiting), self._made, True
@@ -190,14 +180,14 @@ class _GapSearch:
         return finished
 
     def _aim(self) -> float | None:
-        """The bound below which a box needs no more work. None if no box does."""
+        """Return the bound below which a box needs no more work, or None if no box needs any."""
         aims = [float(self._low) / _CLOSE] if self._thorough else []
         if self._goal is not None and self._low <= self._goal:
             aims.append(float(self._goal))
         return min(aims, default=None)
 
     def _is_settled(self, branch: _Branch, aim: float) -> bool:
-        """Where floats cannot tell."""
+        """Return whether the exact bound meets the aim, where floats cannot tell."""
         return self._exactly(branch) <= (self._goal if self._goal and aim == float(self._goal) else aim)
 
     def _exactly(self, branch: _Branch) -> Fraction:
@@ -213,7 +203,7 @@ class _GapSearch:
         return branch.bound
 
     def _refined(self, branch: _Branch) -> float:
-        """`TwinSpace.widest_in`, in floats."""
+        """Return `TwinSpace.widest_in`, in floats."""
         gap, (first, second) = self._score_gap(branch), self._scores
         top, bottom = self._base + first.roughly(branch.box), self._base - second.roughly(branch.box)
         if top < gap / 2:
@@ -225,7 +215,7 @@ class _GapSearch:
         return max(_sigmoid(top) - _sigmoid(bottom), 0.0)
 
     def _output_halving(self, box: Box) -> Halving | None:
-        """A box is done with once its gap is small or its scores far from the middle: whichever is nearer."""
+        """Return a cut towards a small gap, or towards scores far from the middle: whichever is nearer."""
         aim, gap = min(max(self._aim() or 0, 1e-300), 1 - 1e-9), max(self._gap.roughly(box), 1e-12)
         shortfall = max(gap - 4 * math.atanh(aim), 1e-12)
         own = self._gap.halving(box, shortfall)
@@ -260,10 +250,10 @@ class _GapSearch:
         self._climb(self._gap.peak(box))
 
     def _climb(self, box: Box) -> None:
-        found = self._climber.pairs(box, (False, True) if self._logistic else (False,))
-        found = [pair for pair in found if pair.scores[0] > pair.scores[1]]
-        self._score_low = max([self._score_low, *(pair.scores[0] - pair.scores[1] for pair in found)])
-        self._pairs = sorted([*self._pairs, *reversed(found)], key=lambda pair: -pair.gap)[:_PAIRS]
+        pairs = self._climber.pairs(box, (False, True) if self._logistic else (False,))
+        pairs = [pair for pair in pairs if pair.scores[0] > pair.scores[1]]
+        self._score_low = max([self._score_low, *(pair.scores[0] - pair.scores[1] for pair in pairs)])
+        self._pairs = sorted([*self._pairs, *reversed(pairs)], key=lambda pair: -pair.gap)[:_PAIRS]
         self._low = self._pairs[0].gap if self._pairs else self._low
 
     def _divisions(self, root: _Branch) -> Iterator[Division | None]:

@@ -1,0 +1,175 @@
+"""What the verdicts on twins rest on: a translation if that settles them, and else the model's answers."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+from tndpq import limits
+from tndpq.auditing.request import Request
+from tndpq.errors import TndpqError
+from tndpq.models.answer_table import AnswerTable
+from tndpq.models.asking.queries import ask_twins
+from tndpq.models.asking.synthetic_inputs import try_new_inputs
+from tndpq.models.comparisons import QueriedModel
+from tndpq.models.everywhere.global_verification import GlobalVerification, verify_globally
+from tndpq.models.loading.model import Model
+from tndpq.models.preparation.absent import absent_values
+from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
+from tndpq.models.preparation.unseen_categories import (
+    KnownCategories,
+    UnseenCategories,
+    probe_categories,
+    unlisted,
+)
+from tndpq.models.translations import Opaque
+from tndpq.table_spec import TableSpec
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A model is `queried` if there is a table, and `searched` unless it is `opaque`.
+
+    The `proof` has the decisions: those of the search, or those on the table of answers.
+    """
+
+    model: Model
+    request: Request
+    queried: QueriedModel | None
+    searched: GlobalVerification | None
+    proof: GlobalVerification | AnswerTable
+    categories: KnownCategories
+    opaque: str | None = None
+
+    @property
+    def proved(self) -> bool:
+        """Whether the verdicts are about every input."""
+        return self.proof is self.searched
+
+    @property
+    def scope(self) -> str:
+        """What a `fair` covers, in words."""
+        if not isinstance(self.proof, GlobalVerification):
+            return "on the rows tried"
+        narrowing = " and ".join(self.proof.narrowing)
+        return f"for every input with {narrowing}" if narrowing else "for every input"
+
+
+def gather_evidence(
+    model: Model, queried: QueriedModel | None, spec: TableSpec, request: Request
+) -> Evidence:
+    """Translate and search the model. Where that settles too little, query it further."""
+    outcome = verify_globally(model, queried, spec, request)
+    searched, opaque = (None, outcome.reason) if isinstance(outcome, Opaque) else (outcome, None)
+    if searched and (not queried or _settles(searched, queried)):
+        categories = KnownCategories(list(_unseen_by(searched, queried)) if queried else [])
+        return Evidence(model, request, queried, searched, searched, categories)
+    if not queried:
+        message = f"the model is opaque, because {opaque}; it can only be tried on rows"
+        raise TndpqError("usage", message, "give a table")
+    if request.tolerance and queried.answers.kind == "numbers":
+        message = (
+            "--tolerance can bound this model's numbers only if they can be read from it, and they cannot"
+        )
+        raise TndpqError("usage", message, "leave it out, or audit a function that returns the decision")
+    categories = _categories(queried, searched)
+    if not queried.all_differ:
+        queried = _with_absent_groups(queried, categories)
+    # A search that bounds the answers has already looked everywhere. One of scores shows where to look.
+    if not (queried.all_differ or (searched and searched.translation.gives_answers)):
+        queried = _with_synthetic_inputs(queried, categories, searched)
+    return Evidence(model, request, queried, searched, AnswerTable(queried), categories, opaque)
+
+
+def _settles(searched: GlobalVerification, queried: QueriedModel) -> bool:
+    """Return whether the search answers the question that was asked, so that no counts are needed."""
+    request = queried.request
+    differing = (part for part, comparison in queried.comparisons.items() if comparison.pairs)
+    if not request.tolerance and any(searched.decisions[part].verdict == "undecided" for part in differing):
+        return False  # A row shows a gap that no step on the plain model can state, as at the empty text.
+    if searched.translation.gives_answers and (request.everywhere or not request.tolerance):
+        return True
+    return all(search.by_row or search.bounded for search in searched.searches.values())
+
+
+def _categories(queried: QueriedModel, searched: GlobalVerification | None) -> KnownCategories:
+    """Return which cells the model knows. It is probed only if some `fair` could depend on that."""
+    prepared = queried.prepared
+    if searched and (searched.translation.gives_answers or queried.all_differ):
+        return KnownCategories(list(_unseen_by(searched, queried)))
+    if queried.all_differ:
+        return KnownCategories(unlisted(prepared) if prepared.model.kind != "function" else [])
+    return probe_categories(prepared, queried.request.protected)
+
+
+def _unseen_by(searched: GlobalVerification, queried: QueriedModel) -> Iterator[UnseenCategories]:
+    """Yield the table's cells that a translation takes for "any other"."""
+    translation, columns = searched.translation, queried.twins.columns
+    for name, listed in translation.plain.listed.items():
+        if listed and name in columns and name not in translation.partial:
+            entries = {translation.entry(name, cell): cell for cell in columns[name].items}
+            if cells := [
+                cell for entry, cell in entries.items() if entry is not None and entry not in listed
+            ]:
+                yield UnseenCategories(name, cells, sorted(listed, key=lambda text: (text in entries, text)))
+
+
+def _with_absent_groups(queried: QueriedModel, categories: KnownCategories) -> QueriedModel:
+    """Add twins in the groups that no row has. `categories` is told of those that they cannot be put in."""
+    prepared, tolerance = queried.prepared, queried.request.tolerance
+    for name in queried.request.protected:
+        twins, absent = queried.twins, absent_values(prepared, name, tolerance)
+        # A number that the model answers otherwise for is no sign of another coding if it makes a twin.
+        beyond = not tolerance and len(twins.columns[name]) > FEW_VALUES
+        categories.unseen = [unseen for unseen in categories.unseen if not _makes_twins(unseen, name, beyond)]
+        if any(unseen.input == name for unseen in categories.unseen):
+            continue  # Its own groups must first be spelt right.
+        categories.always_filled += [name] * absent.but_missing
+        if not absent.cells:
+            continue
+        categories.untried[name] = tuple(str(value_of(cell)) for cell in absent.cells)
+        if name in twins.roles.coded.values():  # No row says what its codes would hold.
+            continue
+        # Each library has its own error for a cell that a type cannot hold.
+        with suppress(TndpqError, TypeError, ValueError, OverflowError):
+            twins = twins.with_groups({name: twins.columns[name].extended(absent.cells)})
+            if twins.strata * prod(twins.sizes) > limits.CELLS:
+                continue
+            wider = replace(queried, twins=twins, answers=ask_twins(prepared.model, twins))
+            if _is_comparable(wider):
+                queried = wider
+                del categories.untried[name]
+    return queried
+
+
+def _makes_twins(unseen: UnseenCategories, name: str, beyond: bool) -> bool:
+    """Return whether the model only sets apart numbers among the rows' own, or `beyond` if those count."""
+    cells, instead = unseen.cells, unseen.instead
+    if unseen.input != name or unseen.certain or not all(map(is_number, (*cells, *instead))):
+        return False
+    return beyond or any(min(cells) < number < max(cells) for number in instead)
+
+
+def _with_synthetic_inputs(
+    queried: QueriedModel, categories: KnownCategories, searched: GlobalVerification | None
+) -> QueriedModel:
+    prepared, seeds = queried.prepared, list(_worst_inputs(searched)) if searched else []
+    new = try_new_inputs(
+        prepared.model, queried.twins, prepared.source, categories.others, queried.answers, seeds
+    )
+    wider = replace(queried, twins=new.twins, answers=new.answers, distance=new.distance) if new else queried
+    return wider if _is_comparable(wider) else queried
+
+
+def _is_comparable(queried: QueriedModel) -> bool:
+    """Further answers may turn labels into numbers, which no tolerance on rows can bound."""
+    return not queried.request.tolerance or queried.answers.kind != "numbers"
+
+
+def _worst_inputs(searched: GlobalVerification) -> Iterator[dict[str, Any]]:
+    """Yield the model's own cells for each input at which the search found the widest gap."""
+    for search in searched.searches.values():
+        if search.witness:
+            frame = searched.translation.frame(searched.originals(search.witness))
+            yield {name: frame.iloc[:, at].tolist()[0] for at, name in enumerate(searched.translation.names)}

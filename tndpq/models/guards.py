@@ -1,0 +1,142 @@
+"""Finds the reservations of a `fair` between twins: each way in which it could be true and yet hollow."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from tndpq.auditing.results import TwinPair
+from tndpq.errors import TndpqError
+from tndpq.kernel.context import Names
+from tndpq.kernel.reservations import ConstantModel, IncompleteRows, Reservation, SingleGroup
+from tndpq.models import reservations
+from tndpq.models.asking.queries import ask_twins
+from tndpq.models.comparisons import QueriedModel
+from tndpq.models.everywhere.global_verification import GlobalVerification
+from tndpq.models.evidence import Evidence
+from tndpq.models.loading.model import DOUBLE_NOISE
+from tndpq.models.preparation.absent import absent_codes, untried_reference
+from tndpq.models.preparation.giveaways import Giveaway, giveaways
+from tndpq.models.preparation.unread import is_unread
+
+
+class Guards:
+    """Nothing is worked out until some `fair` needs it, since several guards query the model again."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence, self._request, self._searched = evidence, evidence.request, evidence.searched
+
+    def of_fair(self, part: Names, worst: TwinPair | None) -> Iterator[Reservation]:
+        """Yield those of a `fair` for these variables, if one is in prospect. `worst` differ most."""
+        proof, queried = self._evidence.proof, self._evidence.queried
+        if isinstance(proof, GlobalVerification):
+            if proof.searches[part].bounded:
+                yield from self._of_inputs(queried, part) if queried else self._of_names(proof, part)
+                yield from self._of_bound(proof, part, worst)
+        elif queried and not queried.comparisons[part].pairs:
+            yield from self._of_answers(queried, part)
+
+    def _of_bound(
+        self, searched: GlobalVerification, part: Names, worst: TwinPair | None
+    ) -> Iterator[Reservation]:
+        """Yield those of a bound over every input."""
+        queried, translation = self._evidence.queried, searched.translation
+        flips = searched.plain.classes and worst and worst.higher.answer != worst.lower.answer
+        if not self._request.tolerance and (
+            flips or (queried and queried.comparisons[part].individuals.flipped)
+        ):
+            yield reservations.LABEL_AT_TIE
+        # Several classes' scores make one plain model, which reads a further input that picks the class.
+        if translation.plain.read.isdisjoint(translation.names):
+            yield ConstantModel()
+
+    def _of_answers(self, queried: QueriedModel, part: Names) -> Iterator[Reservation]:
+        """Yield those of a verdict that rests on the answers for the rows' twins."""
+        request, search = self._request, self._searched and self._searched.searches[part]
+        if all(len(set(filter(None, queried.twins.columns[name].merged))) < 2 for name in part):
+            yield SingleGroup(part[0])
+            return
+        if queried.comparisons[part].at_ties:
+            yield reservations.LABEL_AT_TIE
+        yield from self._of_inputs(queried, part)
+        # A bound over every input covers the values that the model does not know, and those that it does.
+        if search and search.bounded:
+            return
+        yield from self._of_values(queried, part)
+        if not search and request.everywhere:
+            yield reservations.NOT_EVERY_INPUT
+        elif search and (request.everywhere or not request.tolerance):
+            slight = search.high is not None and search.high <= DOUBLE_NOISE
+            yield reservations.scores_may_differ(float(search.high or 0) if slight else None)
+
+    def _of_inputs(self, queried: QueriedModel, part: Names) -> Iterator[Reservation]:
+        """Yield those for rows that `where` cannot place, and for inputs that give the group away."""
+        table = queried.prepared.source
+        if table.spec.wheres and (rows := table.unsettled(())).dropped and self._reads_any(queried, part):
+            # A row that is dropped for an empty cell has twins too, and the model can be asked about them.
+            wider = self._with_unsettled_rows
+            if wider is None or wider.comparisons[part].pairs:
+                yield IncompleteRows(rows.empty, rows.merged)
+        if signs := [giveaway for giveaway in self._giveaways if giveaway.protected in part]:
+            yield reservations.group_given_away(signs)
+
+    def _of_names(self, searched: GlobalVerification, part: Names) -> Iterator[Reservation]:
+        """With no table, only names can show that `race_a` was changed without `race_b`."""
+        plain, named = searched.plain, (*part, *self._request.given)
+        numbers = [name for name in plain.named if name not in plain.listed]
+        siblings = [
+            Giveaway(other, name, "sibling")
+            for name in part
+            if name in numbers and (stem := re.match(r".+?[_=.:]", name))
+            for other in numbers
+            if other.startswith(stem[0]) and other in plain.read and other not in named
+        ]
+        if siblings:
+            yield reservations.group_given_away(siblings)
+
+    def _of_values(self, queried: QueriedModel, part: Names) -> Iterator[Reservation]:
+        """Yield those for groups that no twin was put in, and for cells that the model may not know."""
+        categories, prepared = self._evidence.categories, queried.prepared
+        for name in part:
+            if untried := categories.untried.get(name) or tuple(absent_codes(prepared, name)):
+                yield reservations.untried_values(name, untried)
+            if dummies := untried_reference(prepared, name, queried.allowed):
+                yield reservations.untried_reference(name, dummies)
+            if (
+                name in categories.inert
+                and not queried.comparisons[name,].worst
+                and self._reads(queried, name)
+            ):
+                yield reservations.treated_as_nonsense(name)
+        # What the model does not read cannot matter to it, whatever else it fails to know.
+        if categories.unseen and self._reads_any(queried, part):
+            yield reservations.unknown_values([unseen.sentence() for unseen in categories.unseen])
+
+    def _reads(self, queried: QueriedModel, name: str) -> bool:
+        if name not in queried.twins.roles.inputs:  # A `let` reads it.
+            return True
+        if self._searched:
+            return name in self._searched.translation.plain.read
+        return not is_unread(self._evidence.model, queried.twins, name)
+
+    def _reads_any(self, queried: QueriedModel, part: Names) -> bool:
+        """Return whether the model reads some input that changes with these variables."""
+        carriers = (carrier for name in part for carrier in queried.twins.roles.carriers(name))
+        return any(self._reads(queried, carrier) for carrier in carriers)
+
+    @cached_property
+    def _giveaways(self) -> list[Giveaway]:
+        queried = self._evidence.queried
+        assert queried
+        return giveaways(queried.prepared, self._request.given, lambda name: self._reads(queried, name))
+
+    @cached_property
+    def _with_unsettled_rows(self) -> QueriedModel | None:
+        """The answers if `where` keeps the rows that it cannot settle. None if the model fails on them."""
+        queried = self._evidence.queried
+        assert queried
+        try:
+            twins = queried.prepared.twins_with_unsettled()
+            return replace(queried, twins=twins, answers=ask_twins(self._evidence.model, twins))
+        except TndpqError:
+            return None
