@@ -107,8 +107,9 @@ def crossed(names: Iterable[str]) -> str:
 
 
 def capitalised(text: str) -> str:
-    """Unlike `str.capitalize`, it leaves the rest as it is."""
-    return text[:1].upper() + text[1:]
+    """Return the text with a capital first, in both its wordings, and the rest as it is."""
+    typed = text[:1].upper() + text[1:]
+    return Prose(typed, capitalised(text.lay)) if isinstance(text, Prose) else typed
 
 
 def group_label(names: Sequence[str], key: Sequence[Value], shared: Container[Value] = ()) -> str:

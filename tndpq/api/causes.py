@@ -1,11 +1,11 @@
 """`causes`, and its result."""
 
-from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from tndpq.api.commands import Call, Command
 from tndpq.api.outputs import Outputs
-from tndpq.api.shown import BlockResult
+from tndpq.api.shown import AuditResult
 from tndpq.auditing.basis import basis
 from tndpq.auditing.options import TableOptions
 from tndpq.checker.graph_sources import graph_files
@@ -13,15 +13,14 @@ from tndpq.observational.causes.analysis import Attribution
 from tndpq.observational.causes.results import PARTS, Causes
 from tndpq.observational.study.opening import open_study
 from tndpq.observational.study.request import CausesRequest
-from tndpq.report.html import causes_page
-from tndpq.report.text.blocks import Block
-from tndpq.report.text.causes import causes_blocks
+from tndpq.report.causes import causes_document
+from tndpq.report.document import Detail, Document
 from tndpq.serialisation import as_json
 
 __all__ = ["CausesResult", "causes"]
 
 
-class CausesResult(BlockResult):
+class CausesResult(AuditResult):
     """Each group's gap from the baseline, in parts. They are estimates under the graph, not theorems.
 
     Its frame has a row for each group.
@@ -43,8 +42,8 @@ class CausesResult(BlockResult):
                 columns[column] = [each[name] and each[name][key] for each in self.parts]
         return columns
 
-    def _blocks(self) -> Iterable[Block]:
-        return causes_blocks(self._result)
+    def _document(self, detail: Detail) -> Document:
+        return causes_document(self._result, detail)
 
 
 CAUSES = Command("causes", CausesRequest, TableOptions, Outputs, without=["certificate"])
@@ -64,5 +63,5 @@ def causes(data: Any, **keywords: Any) -> CausesResult:
 
     flags = call.flags(CausesRequest, TableOptions)
     result = attribution.result(basis(attribution.auditor, "causes", flags, None))
-    outputs.write(lambda: causes_page(result, outputs.cover))
+    outputs.write(partial(causes_document, result))
     return CausesResult(result)

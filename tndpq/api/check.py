@@ -10,7 +10,6 @@ from tndpq.errors import TndpqError
 from tndpq.files import as_path
 from tndpq.kernel.gate import Verdict
 from tndpq.messages.reservations import waivers
-from tndpq.report.notebook import snippet, tag
 from tndpq.report.text.check import check_lines
 from tndpq.text import counted, printable
 
@@ -51,8 +50,9 @@ class CheckResult:
         return self.ok
 
     def _repr_html_(self) -> str:
-        lines = check_lines(self._checked, str(self._path))
-        return snippet([tag("pre", *lines, style="white-space:pre-wrap")])
+        from tndpq.report.notebook import preformatted
+
+        return preformatted(check_lines(self._checked, str(self._path)))
 
     def __repr__(self) -> str:
         return "\n".join(map(printable, check_lines(self._checked, str(self._path))))

@@ -1,6 +1,5 @@
 """`compare`, and its result."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,16 +7,15 @@ from typing import Any
 from tndpq.api.commands import Call, Command
 from tndpq.api.model_columns import TwoModels
 from tndpq.api.outputs import Outputs
-from tndpq.api.shown import BlockResult
+from tndpq.api.shown import AuditResult
 from tndpq.auditing.basis import basis
 from tndpq.auditing.certificate import certificate_files
 from tndpq.auditing.options import TableOptions
 from tndpq.observational.compare.analysis import Comparer
 from tndpq.observational.compare.request import CompareRequest
 from tndpq.observational.compare.results import Contrasted, Shift
-from tndpq.report.html import compare_page
-from tndpq.report.text.blocks import Block
-from tndpq.report.text.compare import compare_blocks
+from tndpq.report.compare import compare_document
+from tndpq.report.document import Detail, Document
 from tndpq.serialisation import as_json
 from tndpq.tables import open_table
 from tndpq.text import group_words
@@ -25,7 +23,7 @@ from tndpq.text import group_words
 __all__ = ["CompareResult", "compare"]
 
 
-class CompareResult(BlockResult):
+class CompareResult(AuditResult):
     """The findings of `compare`. Its `verdict` is the worst of theirs. Its frame has a row for each gap."""
 
     _result: Contrasted
@@ -53,8 +51,8 @@ class CompareResult(BlockResult):
         """Only `not-worse` is true, so `assert compare(…)` cannot pass by accident."""
         return self.verdict == "not-worse"
 
-    def _blocks(self) -> Iterable[Block]:
-        return compare_blocks(self._result)
+    def _document(self, detail: Detail) -> Document:
+        return compare_document(self._result, detail)
 
 
 COMPARE = Command("compare", CompareRequest, TwoModels, TableOptions, Outputs)
@@ -83,5 +81,5 @@ def compare(data: Any, **keywords: Any) -> CompareResult:
     flags = call.flags(CompareRequest, TwoModels, TableOptions)
     result = comparer.result(basis(comparer.auditor, "compare", flags, outputs.certificate))
     proof = partial(certificate_files, comparer.auditor, remarks=remarks, undecided=comparer.undecided)
-    outputs.write(lambda: compare_page(result, outputs.cover), proof)
+    outputs.write(partial(compare_document, result), proof)
     return CompareResult(result)

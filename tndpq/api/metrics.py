@@ -1,8 +1,7 @@
 """`metrics`, and its result."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ from tndpq.api.commands import Call, Command
 from tndpq.api.group_frame import group_columns
 from tndpq.api.model_columns import OneModel
 from tndpq.api.outputs import Outputs, certificate_flag
-from tndpq.api.shown import BlockResult
+from tndpq.api.shown import AuditResult
 from tndpq.auditing.basis import basis
 from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
@@ -20,16 +19,15 @@ from tndpq.observational.measures.selection import FOUR_FIFTHS
 from tndpq.observational.results import Metrics
 from tndpq.observational.study.opening import open_study
 from tndpq.observational.study.request import MetricsRequest
-from tndpq.report.html import metrics_page
-from tndpq.report.text.blocks import Block
-from tndpq.report.text.metrics.summary import metrics_blocks
+from tndpq.report.document import Detail, Document
+from tndpq.report.metrics.document import metrics_document
 from tndpq.serialisation import as_json
 from tndpq.table_spec import TableSpec
 
 __all__ = ["MetricsResult", "metrics"]
 
 
-class MetricsResult(BlockResult):
+class MetricsResult(AuditResult):
     """The rates and criteria of `metrics`. With `require`, `verdict` is the worst of those criteria's.
 
     Its frame has a row for each group.
@@ -54,8 +52,8 @@ class MetricsResult(BlockResult):
     def _columns(self) -> dict[str, list[Any]]:
         return group_columns(self._result)
 
-    def _blocks(self) -> Iterable[Block]:
-        return metrics_blocks(self._result)
+    def _document(self, detail: Detail) -> Document:
+        return metrics_document(self._result, detail)
 
 
 @dataclass(kw_only=True)
@@ -94,7 +92,7 @@ def metrics(data: Any, **keywords: Any) -> MetricsResult:
     flags = call.flags(MetricsRequest, OneModel, TableOptions)
     result = analysis.result(basis(analysis.auditor, "metrics", flags, outputs.certificate))
     outputs.write(
-        lambda: metrics_page(result, outputs.cover), lambda path: metrics_certificate(analysis, path, remarks)
+        partial(metrics_document, result), lambda path: metrics_certificate(analysis, path, remarks)
     )
     return MetricsResult(result)
 

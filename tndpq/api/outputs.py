@@ -11,7 +11,8 @@ from tndpq.errors import TndpqError
 from tndpq.files import as_path, refuse_overwrite, write_whole
 from tndpq.progress import working
 from tndpq.report.cover import About, read_cover
-from tndpq.report.html import require_extra
+from tndpq.report.document import Detail, Document
+from tndpq.report.html import render_page, require_extra
 
 Files = dict[Path, str | bytes]
 
@@ -47,9 +48,11 @@ class Outputs:
             require_extra()
 
     @working("Writing")
-    def write(self, page: Callable[[], str], proof: Callable[[Path], Files] | None = None) -> list[Path]:
+    def write(
+        self, document: Callable[[Detail], Document], proof: Callable[[Path], Files] | None = None
+    ) -> list[Path]:
         """Write the files that were asked for, and return their paths."""
-        files: Files = {self.report: page()} if self.report else {}
+        files: Files = {self.report: render_page(document(Detail.FULL), self.cover)} if self.report else {}
         if self.certificate and proof:
             proved = proof(self.certificate)
             refuse_overwrite(proved, files)

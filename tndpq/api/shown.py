@@ -1,14 +1,16 @@
 """What the results of `verify`, `metrics`, `compare` and `causes` have in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import Any
 
 from tndpq.errors import TndpqError
-from tndpq.report.text.blocks import Block, lines, snippet
+from tndpq.report.document import Detail, Document
+from tndpq.report.notebook import snippet
+from tndpq.report.text.layout import lines
 from tndpq.serialisation import as_json
-from tndpq.text import listing, printable
+from tndpq.text import listing
 
 _BACKENDS = ("pandas", "polars", "pyarrow")
 
@@ -35,15 +37,11 @@ class AuditResult(ABC):
     @abstractmethod
     def _columns(self) -> Mapping[str, list[Any]]: ...
 
-
-class BlockResult(AuditResult):
-    """One that a terminal and a notebook show as the same sentences and tables."""
-
     @abstractmethod
-    def _blocks(self) -> Iterable[Block]: ...
+    def _document(self, detail: Detail) -> Document: ...
 
     def __repr__(self) -> str:
-        return "\n".join(map(printable, lines(self._blocks())))
+        return "\n".join(lines(self._document(Detail.BRIEF)))
 
     def _repr_html_(self) -> str:
-        return snippet(self._blocks())
+        return snippet(self._document(Detail.BRIEF))

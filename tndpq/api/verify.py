@@ -22,13 +22,12 @@ from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.graph_sources import graph_files
 from tndpq.errors import TndpqError
 from tndpq.prover.decider import Verdict
-from tndpq.report.html import verify_page
-from tndpq.report.models import model_sentences
-from tndpq.report.text.verify import verify_lines, verify_snippet
+from tndpq.report.document import Detail, Document
+from tndpq.report.verify.document import verify_document
+from tndpq.report.verify.twins import model_sentences
 from tndpq.serialisation import IF_SET, as_json
 from tndpq.syntax.statements import Waive
 from tndpq.tables import open_table
-from tndpq.text import printable
 
 __all__ = ["Finding", "GroupsResult", "VerifyResult", "verify"]
 
@@ -105,11 +104,8 @@ class VerifyResult(AuditResult):
         """Only `fair` is true, so `assert verify(…)` cannot pass by accident."""
         return self.verdict == "fair"
 
-    def __repr__(self) -> str:
-        return "\n".join(map(printable, verify_lines(self._result)))
-
-    def _repr_html_(self) -> str:
-        return verify_snippet(self._result)
+    def _document(self, detail: Detail) -> Document:
+        return verify_document(self._result, detail)
 
 
 class GroupsResult(VerifyResult):
@@ -161,7 +157,7 @@ def verify(data: Any = None, **keywords: Any) -> VerifyResult:
     audit, remarks = _audit_rows(data, options, request)
     result = audit.result(basis(audit.auditor, "verify", flags, outputs.certificate))
     proof = partial(certificate_files, audit.auditor, remarks=remarks, undecided=audit.open_questions())
-    outputs.write(lambda: verify_page(result, pictures(audit), outputs.cover), proof)
+    outputs.write(lambda detail: verify_document(result, detail, pictures(audit)), proof)
     return VerifyResult(result)
 
 
@@ -191,7 +187,7 @@ def _verify_model(
     )
     result = audit.result(flags, outputs.certificate)
     written = outputs.write(
-        lambda: verify_page(result, audit.pictures(), outputs.cover),
+        lambda detail: verify_document(result, detail, audit.pictures()),
         lambda path: audit.certificate(path, model_sentences(result)),
     )
     return replace(result, written=written or None)

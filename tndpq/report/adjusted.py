@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tndpq.auditing.adjusted.results import AfterControls, GapAfterControls, MatchedPair
 from tndpq.numerals import in_points, whole_percent
+from tndpq.prose import Prose, prose
 from tndpq.text import counted, group_words, listing
 
 _GAPS_SHOWN, _DIFFERENCES = 3, 5
@@ -16,28 +17,28 @@ def gap_sentence(gap: GapAfterControls, about: str) -> str:
     return f"Adjusted, the {what} is {size} higher for {higher} than for {lower}."
 
 
-def adjusted_sentences(found: AfterControls, pairs: int = 3) -> Iterator[str]:
-    first, *others = found.gaps
+def adjusted_sentences(adjusted: AfterControls, pairs: int = 3) -> Iterator[str]:
+    first, *others = adjusted.gaps
     more = [gap for gap in others if gap.shown]
-    yield from (gap_sentence(gap, found.about) for gap in [first, *more][:_GAPS_SHOWN])
+    yield from (gap_sentence(gap, adjusted.about) for gap in [first, *more][:_GAPS_SHOWN])
     if hidden := more[_GAPS_SHOWN - 1 :]:
-        yield f"--json has {counted(len(hidden), 'more gap')}."
+        yield prose(Prose("--json", "The audit's JSON output"), f" has {counted(len(hidden), 'more gap')}.")
     yield (
         f"Overlap: {whole_percent(first.higher_overlap)} of the rows with {group_words(first.higher)}, and "
         f"{whole_percent(first.lower_overlap)} of those with {group_words(first.lower)}, have a counterpart "
         "in the other group. The gap is about them."
     )
-    if found.passed_over:
-        groups = listing([group_words(group) for group in found.passed_over], 4)
+    if adjusted.passed_over:
+        groups = listing([group_words(group) for group in adjusted.passed_over], 4)
         yield f"Not compared, for too few rows or no overlap: {groups}."
-    yield f"It assumes {found.assumption}."
-    if pairs and (matches := found.matches) and matches.pairs:
+    yield f"It assumes {adjusted.assumption}."
+    if pairs and (matches := adjusted.matches) and matches.pairs:
         yield (
-            f"Of the {counted(matches.pairs, 'pair')} most alike, {found.about} differs that way in "
+            f"Of the {counted(matches.pairs, 'pair')} most alike, {adjusted.about} differs that way in "
             f"{matches.along} and the other way in {matches.against}. "
             "Pairs illustrate the gap, and prove nothing."
         )
-        yield from (_pair_sentence(pair, first, found.about) for pair in matches.closest[:pairs])
+        yield from (_pair_sentence(pair, first, adjusted.about) for pair in matches.closest[:pairs])
 
 
 def _pair_sentence(pair: MatchedPair, gap: GapAfterControls, about: str) -> str:

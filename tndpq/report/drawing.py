@@ -50,7 +50,7 @@ def draw(
     open_path: Trail | None = None,
 ) -> str:
     """One <svg> element with a legend, fit for a file or for a page. It has no ids, links or scripts."""
-    size = _layout_size(graph)
+    size = layout_size(graph)
     if size > limits.DRAWING:
         raise TndpqError(
             "limit",
@@ -65,8 +65,8 @@ def draw(
         for pairs, arrow, style in ((graph.edges, "->", {}), (graph.confounded, "<->", _HIDDEN_CAUSE))
         for one, other in pairs
     ]
-    picture = _render([_node(*each) for each in roles.items()], edges, quick=size > _QUICK_LAYOUT_FROM)
-    used = [role for role in _ROLES if any(role in found for found in roles.values())]
+    picture = _render([_node(*entry) for entry in roles.items()], edges, quick=size > _QUICK_LAYOUT_FROM)
+    used = [role for role in _ROLES if any(role in own for own in roles.values())]
     summary = f"Causal graph of {counted(len(graph.nodes), 'variable')}"
     if open_path:
         summary += f", with the open path {open_path.text(printable)}"
@@ -89,7 +89,7 @@ def layers(graph: Graph) -> dict[str, int]:
     return layer
 
 
-def _layout_size(graph: Graph) -> int:
+def layout_size(graph: Graph) -> int:
     """Nodes, and the points at which edges cross a layer. Graphviz's time depends on these."""
     layer = layers(graph)
     spans = (max(1, abs(layer[one] - layer[other])) for one, other in (*graph.edges, *graph.confounded))
@@ -97,13 +97,13 @@ def _layout_size(graph: Graph) -> int:
 
 
 def _edges_of(trail: Trail) -> set[tuple[str, str, str]]:
-    found = set()
+    edges = set()
     for (left, right), arrow in zip(pairwise(trail.nodes), trail.arrows, strict=True):
         if arrow != "<-":
-            found.add((left, arrow, right))
+            edges.add((left, arrow, right))
         if arrow != "->":
-            found.add((right, "->" if arrow == "<-" else arrow, left))
-    return found
+            edges.add((right, "->" if arrow == "<-" else arrow, left))
+    return edges
 
 
 def _node(name: str, roles: list[str]) -> _Node:

@@ -49,5 +49,6 @@ def test_the_worst_slice_leads_and_the_trend_keeps_the_months_in_order(report, c
     assert [each.text for each in page.all("section")[0].all("span")] == ["30.0%", "15.0%", "0.500"]
     figure = page.figure("How often ok is 1, by sex, for each month")
     drawn = [each.text for each in figure.all("text")]
-    assert [text for text in drawn if "2025" in text] == sorted(figure.rows) * 2 and "0.8" in drawn
-    assert next(iter(figure.rows)) == "2025-12"
+    months = [row.children[1].text for row in figure.all("tbody")[0].all("tr")]
+    assert [text for text in drawn if "2025" in text] == sorted(months) * 2 and "0.8" in drawn
+    assert months[0] == "2025-12"

@@ -29,9 +29,9 @@ def dots(figure):
 def test_verdicts_come_first_then_pictures_then_their_basis(compas):
     ids = [section.attributes["id"] for section in compas.all("section")]
     assert ids[:3] == ["summary", "verdicts", "part-1"] and ids[-2:] == ["meaning", "basis"]
-    overview = list(compas.all("section")[1].rows.values())
+    overview = compas.all("section")[1].rows.values()
     criteria = compas.result["criteria"]
-    shown = [row[column].split()[-1].lower() for column in range(3) for row in overview]
+    shown = [cell.split()[-1].lower() for row in overview for cell in row]
     assert shown == [each["verdict"] for each in criteria]
     assert all(each["sentence"] in compas.text for each in criteria)
     assert "Undecided is not fair" in compas.text and "may be a proxy" in compas.text
@@ -54,7 +54,7 @@ def test_the_tables_hold_the_published_figures(compas):
     assert compas.figure("ROC curves").rows["Caucasian"][3] == "64.0% 35.0%"
     assert compas.figure("Calibration").rows["Caucasian"][9].startswith("70.3% 45/64")
     assert compas.figure("Mean decile_score").rows["Caucasian"][2:] == ["3.032", "4.818"]
-    assert "1.91× that of Caucasian: 1.63×" in compas.figure("Which criteria").text
+    assert "African-American over Caucasian: 1.912 = 1.631 (base odds)" in compas.text
     cutoffs = {text.text for text in compas.figure("ROC curves").all("text")}
     assert cutoffs >= set("23456789")
 
@@ -136,9 +136,9 @@ def test_a_target_of_many_classes(report):
         *([g, h, t] for g, classes in (("a", "PQ"), ("b", "RS")) for t in classes for h in "xy"),
     ]
     page = report("metrics", rows, target="t", protected="g,h", reference="P: 0.5, Q: 0.5, R: 0, S: 0")
-    assert page.figure("Shares of t").rows["a"] == ["50.0% 2 of 4"] * 2 + ["0.0% 0 of 4"] * 2
-    assert page.figure("Distances between").rows["a"] == ["b", "All rows", "1.000", "1.000"]
-    assert page.figure("Distance from the reference").rows == {"a": ["0"], "b": ["infinite"]}
+    assert page.figure("Shares of t").rows["a"][1:-1] == ["50.0% 2 of 4"] * 2 + ["0.0% 0 of 4"] * 2
+    assert page.figure("Distances between").rows["a vs b"] == ["all rows", "4", "1.000000", "1.000000"]
+    assert [row[-1] for row in page.figure("Shares of t").rows.values()] == ["0.000000", "infinite"]
 
 
 def test_forty_groups_are_all_shown_from_the_highest_down(report):

@@ -1,93 +1,93 @@
-"""A page's content as HTML."""
+"""Fills the template of a page. Every string is shown in lay words, escaped, and cut to a length."""
 
 import base64
 import hashlib
-import re
-from collections.abc import Iterator
-from copy import deepcopy
 from importlib.resources import files
 from itertools import count
-from xml.etree import ElementTree as xml
+from math import ceil
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup, escape
 
 from tndpq.prose import in_lay_words
 from tndpq.report.cover import Cover
-from tndpq.report.html.content import Page
-from tndpq.report.html.plain import in_plain_words, looks_typed
+from tndpq.report.document import Cell, Document, Table
+from tndpq.report.html.charts import canvas, svg
+from tndpq.report.html.plain import in_plain_words
 from tndpq.text import printable
 
-_LONGEST_SENTENCE = 1_500
-_LONGEST_CELL = 160
-_AS_TYPED = ("Data", "Filters", "Definitions")
+_LONGEST_SENTENCE, _LONGEST_CELL = 1_500, 160
+_CHARACTERS_ACROSS = 96
+_NEVER_SPLIT = 6
 # A verdict's sign says what its colour does.
 _TONES = {"fair": "good", "holds": "good", "unfair": "bad", "fails": "bad", "undecided": "open"}
 _TONES |= {"not-worse": "good", "worse": "bad", "estimate": "rough"}
 _SIGNS = {"rough": "≈", "good": "✓", "bad": "✕", "open": "?"}
 
 
-def render(page: Page, cover: Cover) -> str:
-    folder, numbers, own = files(__package__), count(1), set(filter(looks_typed, _users_words(page)))
-
-    def shown(value: object) -> str:
-        """Every expression in the template passes through here, before it is escaped."""
-        if isinstance(value, Markup):
-            return value
-        return printable(
-            _shortened(
-                in_plain_words(in_lay_words(value) if isinstance(value, str) else str(value), own),
-                _LONGEST_SENTENCE,
-            )
-        )
-
+def render(document: Document, cover: Cover) -> str:
+    folder, numbers = files(__package__), count(1)
     style = (folder / "page.css").read_text(encoding="utf-8")
     environment = Environment(
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=shown,
+        finalize=_shown,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "cell": lambda text: escape(
-            printable(_shortened(in_plain_words(in_lay_words(text), own), _LONGEST_CELL))
-        ),
+        "cell": lambda text: escape(_shown(text, _LONGEST_CELL)),
         "whole": lambda text: escape(printable(text)),
-        "inline": lambda picture: _inline(picture, next(numbers)),
+        "kind": lambda node: type(node).__name__,
+        "lines": _lines,
+        "parts": _parts,
+        "for_paper": _for_paper,
+        "svg": lambda chart, title, width=canvas.WIDTH: Markup(svg(chart, title, width, next(numbers))),
     }
     return environment.from_string((folder / "page.html").read_text(encoding="utf-8")).render(
-        page=page,
+        guide=document.guide(),
+        sections=[section for section in document.sections if any(section.blocks)],
         cover=cover,
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
         tones=_TONES,
         signs=_SIGNS,
+        narrow=canvas.NARROW,
     )
 
 
-def _users_words(page: Page) -> Iterator[str]:
-    """The names of variables and groups, and the lines that the user typed."""
-    yield page.subtitle
-    yield from (fact for term, facts in page.basis if term in _AS_TYPED for fact in facts)
-    for figure in (figure for section in page.sections for figure in section.figures):
-        yield from figure.table.columns
-        yield from (row[0] for row in figure.table.rows if isinstance(row[0], str))
+def _shown(value: object, most: int = _LONGEST_SENTENCE) -> str:
+    """Return what the page shows of a value. Every expression in the template passes through here."""
+    if isinstance(value, Markup):
+        return value
+    text = in_plain_words(in_lay_words(value)) if isinstance(value, str) else str(value)
+    return printable(text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}")
 
 
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
+def _lines(cell: Cell) -> list[str]:
+    """Return a cell's figure, and then the lines of its small print."""
+    figure, *small_print = (cell,) if isinstance(cell, str) else cell
+    return [figure, *filter(in_lay_words, small_print)]
 
 
-def _inline(picture: xml.Element, number: int) -> Markup:
-    """Ids are shared by the whole page, so each picture's get its number."""
-    picture, ids = deepcopy(picture), dict[str, str]()
-    for element in picture.iter():
-        element.tag = element.tag.rpartition("}")[2]
-        for name, prefix in (("id", ""), ("href", "#")):
-            if old := element.get(name):
-                element.set(name, prefix + ids.setdefault(old.removeprefix("#"), f"f{number}-{len(ids)}"))
-        if path := element.get("d"):
-            element.set("d", re.sub(r"(\.\d\d)\d+", r"\1", " ".join(path.split())))
-    return Markup(xml.tostring(picture, encoding="unicode"))
+def _parts(table: Table, most: int) -> list[Table]:
+    """Return the table in parts, each with its labels and at most so many other columns."""
+    at = table.labels
+    return [
+        Table(
+            [*table.columns[:at], *table.columns[start : start + most]],
+            [[*row[:at], *row[start : start + most]] for row in table.rows],
+            at,
+        )
+        for start in range(at, max(len(table.columns), at + 1), most)
+    ]
+
+
+def _for_paper(table: Table) -> list[Table]:
+    """Return the table in as few equal parts as fit across a sheet of paper."""
+    columns = list(zip(*table.rows, strict=True))[table.labels :]
+    widths = [1 + max(len(_shown(line)) for cell in column for line in _lines(cell)) for column in columns]
+    if len(widths) <= _NEVER_SPLIT:
+        return [table]
+    return _parts(table, ceil(len(widths) / ceil(sum(widths) / _CHARACTERS_ACROSS)))

@@ -117,11 +117,14 @@ def independences_lines(answer: "IndependencesAnswer") -> list[str]:
         lines = ["Nothing testable: the graph implies no independence among its observed variables."]
     elif answer.trial is None:
         lines = [f"The graph implies {counted(len(listed), 'independence')} among its observed variables:"]
-        lines += [f"  {_statement(each.independence)}" for each in listed]
+        lines += [f"  {_statement(entry.independence)}" for entry in listed]
     else:
-        results = [(each.result, each.independence) for each in listed if each.result]
+        results = [(entry.result, entry.independence) for entry in listed if entry.result]
         results.sort(key=lambda pair: (_ORDER.index(pair[0].status), pair[0].p_value or 0))
-        rows = [(f"  {result.status}", _statement(said), _detail(result)) for result, said in results]
+        rows = [
+            (f"  {result.status}", _statement(independence), _detail(result))
+            for result, independence in results
+        ]
         lines = [_summary(answer.trial), *table(rows, left=3)]
     if answer.capped:
         lines.append(f"The list is capped at {amount(len(listed))}: the graph may imply more.")
@@ -142,9 +145,11 @@ def _summary(trial: "TableTrial") -> str:
     return f"The data do not refute the graph, which does not prove it: {count} fails."
 
 
-def _statement(said: Testable) -> str:
-    others = name(said.of[0]) if len(said.of) == 1 else nodes(said.of)
-    return f"{name(said.variable)} _||_ {others}" + (f" given {names(said.given)}" if said.given else "")
+def _statement(independence: Testable) -> str:
+    others = name(independence.of[0]) if len(independence.of) == 1 else nodes(independence.of)
+    return f"{name(independence.variable)} _||_ {others}" + (
+        f" given {names(independence.given)}" if independence.given else ""
+    )
 
 
 def _detail(result: "IndependenceTest") -> str:

@@ -42,10 +42,10 @@ def table(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
     return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]
 
 
-def diagnostic(found: Diagnostic) -> list[str]:
+def diagnostic(problem: Diagnostic) -> list[str]:
     """An error with its source underlined."""
-    lines, margin = [f"error[{found.code}]: {found.message}"], "  "
-    if place := found.place:
+    lines, margin = [f"error[{problem.code}]: {problem.message}"], "  "
+    if place := problem.place:
         margin = " " * (len(str(place.line)) + 2)
         lines.append(f"{margin[1:]}--> {place.file}:{place.line}:{place.column}")
         if place.source:
@@ -59,7 +59,7 @@ def diagnostic(found: Diagnostic) -> list[str]:
                 f" {place.line} | {before}{source[start:end]}{'…' if len(source) > end else ''}",
                 f"{margin}| {' ' * width(printable(before))}{'^' * max(1, width(printable(marked)))}",
             ]
-    lines += [f"{margin}= note: {note}" for note in found.notes]
-    if found.help:
-        lines.append(f"{margin}= help: {found.help}")
+    lines += [f"{margin}= note: {note}" for note in problem.notes]
+    if problem.help:
+        lines.append(f"{margin}= help: {problem.help}")
     return [printable(line) for line in lines]

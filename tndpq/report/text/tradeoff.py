@@ -24,15 +24,15 @@ def tradeoff_lines(result: Tradeoff) -> Iterator[str]:
     for solution in result.solutions:
         given = ", ".join(f"{NAMES[name]} = {_given(term)}" for name, term in solution.given.items())
         answer = solution.result
-        found = f"{NAMES[solution.unknown]} = {_term(answer)}" if answer else solution.reason
-        yield f"With {given}: {found}" if given else str(found)
+        solved = f"{NAMES[solution.unknown]} = {_term(answer)}" if answer else solution.reason
+        yield f"With {given}: {solved}" if given else str(solved)
     if two := result.two_base_rates:
         yield from ("", two.sentence)
         if two.must_differ:
             yield f"Were FNR and PPV equal, the second FPR would be {_term(two.odds_ratio)} times the first."
     yield from ("", f"Chouldechova's identity: {result.identity}")
     if two or not result.solutions[0].given:
-        for each in result.impossibilities:
-            yield from ("", f"{_APPLIES[each.applies]}: {each.conclusion.lower()}")
-            for at, hypothesis in enumerate(each.hypotheses):
+        for theorem in result.impossibilities:
+            yield from ("", f"{_APPLIES[theorem.applies]}: {theorem.conclusion.lower()}")
+            for at, hypothesis in enumerate(theorem.hypotheses):
                 yield f"  {'and' if at else 'if'} {hypothesis.statement}{_MET[hypothesis.met]}"

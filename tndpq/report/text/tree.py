@@ -65,5 +65,5 @@ def _line(theorem: Theorem, theory: Theory | None) -> str:
         how += f" ({measured})"
     if theorem.hole and theorem.premises:
         how += ", NOT PROVED: it rests on a hole"
-    said = printer.judgment(theorem.judgment) + bracketed(qualifiers(theorem, theory))
-    return f"{theorem.name}. {said}   {how}"
+    judgment = printer.judgment(theorem.judgment) + bracketed(qualifiers(theorem, theory))
+    return f"{theorem.name}. {judgment}   {how}"

@@ -6,12 +6,10 @@ So no label is read as mathematics, dropped for its underscore, or looked up in 
 import io
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from typing import Any
 from xml.etree import ElementTree as xml
 
-import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -24,8 +22,9 @@ FONT_SIZE = 11
 LINE = 13
 INK, QUIET, RULE, WASH = "#1c2128", "#535b66", "#d5d9de", "#f4f6f8"
 BLUE, ORANGE = "#0072b2", "#b84e00"
+FOUR_FIFTHS = 0.8
 
-_STYLE = {
+STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "tndpq",
     "font.size": FONT_SIZE,
@@ -45,12 +44,13 @@ _LONGEST_READ = 400
 
 
 class Canvas:
-    """Places are in points from the top left corner."""
+    """A figure whose places are in points from the top left corner."""
 
-    def __init__(self, height: float, width: float) -> None:
+    def __init__(self, height: float, width: float = WIDTH) -> None:
         self.height, self.width = height, width
         self.figure = Figure(figsize=(width / 72, height / 72), dpi=72)
         self._texts: list[str] = []
+        self._ids: dict[str, int] = {}
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         bottom = self.height - top - height
@@ -62,55 +62,68 @@ class Canvas:
         return f"@{len(self._texts) - 1}@"
 
     def write(self, x: float, y: float, lines: list[str], align: str = "left", **style: Any) -> None:
-        """Lines of text, centred on the height `y`."""
+        """Write lines of text, centred on the height `y`."""
         for index, line in enumerate(lines):
             baseline = y + (index - (len(lines) - 1) / 2) * LINE + FONT_SIZE / 3
             place = x / self.width, 1 - baseline / self.height
             self.figure.text(*place, self.stand_in(line), ha=align, **style)
 
-    def svg(self, description: str) -> xml.Element:
+    def legend(self, axes: Axes, x: float, y: float, style: dict[str, Any]) -> None:
+        """Draw a sample of a line, which ends just left of `x`."""
+        ends, heights = [(x + step) / self.width for step in (-34, -20, -6)], [1 - y / self.height] * 3
+        axes.plot(ends, heights, markevery=[1], transform=self.figure.transFigure, **style)
+
+    def svg(self, description: str, number: int) -> str:
+        """Return the markup. Ids are shared by a whole page, so each picture's have its `number`."""
         written = io.BytesIO()
         self.figure.savefig(written, format="svg", transparent=True)
         drawn = xml.fromstring(written.getvalue())
         picture = xml.Element("svg", {"class": "chart", "role": "img", "viewBox": drawn.attrib["viewBox"]})
         picture.set("stroke-linejoin", "round")
         xml.SubElement(picture, "title").text = printable(description[:_LONGEST_READ])
-        picture.extend(self._tidied(drawn.findall("{*}g")))
-        return picture
+        picture.extend(self._tidied(drawn.findall("{*}g"), number))
+        return xml.tostring(picture, encoding="unicode")
 
-    def _tidied(self, elements: list[xml.Element]) -> Iterator[xml.Element]:
-        """Without the groups that only name things, or the `style` that the page's policy forbids."""
+    def _tidied(self, elements: list[xml.Element], number: int) -> Iterator[xml.Element]:
+        """Yield them without groups that only name things, or the `style` that the page's policy forbids."""
         for element in elements:
             tag = element.tag.rpartition("}")[2]
             attributes = {name.rpartition("}")[2]: value for name, value in element.items()}
             attributes.pop("clip-path", None)  # A mark at 0% or 100% is drawn whole.
             attributes |= _presentation(attributes.pop("style", ""))
             if tag == "g" and set(attributes) <= {"id"}:
-                yield from self._tidied(list(element))
+                yield from self._tidied(list(element), number)
                 continue
+            for name, sign in (("id", ""), ("href", "#")):
+                if old := attributes.get(name):
+                    new = self._ids.setdefault(old.removeprefix("#"), len(self._ids))
+                    attributes[name] = f"{sign}f{number}-{new}"
+            if path := attributes.get("d"):
+                attributes["d"] = re.sub(r"(\.\d\d)\d+", r"\1", " ".join(path.split()))
             tidy = xml.Element(tag, attributes)
-            tidy.extend(self._tidied(list(element)))
+            tidy.extend(self._tidied(list(element), number))
             if tag == "text":
-                tidy.text = _STAND_IN.sub(lambda found: self._texts[int(found[1])], element.text or "")
+                tidy.text = _STAND_IN.sub(lambda match: self._texts[int(match[1])], element.text or "")
             yield tidy
 
 
-@contextmanager
-def canvas(height: float, width: float = WIDTH) -> Iterator[Canvas]:
-    """The user's own Matplotlib settings neither reach the picture nor change."""
-    with matplotlib.style.context(["default", _STYLE]):
-        yield Canvas(height, width)
+def marks(
+    axes: Axes, points: Sequence[tuple[float, float]], marker: str, size: float, colour: str = BLUE
+) -> None:
+    if points:
+        axes.plot(*zip(*points, strict=True), linestyle="", marker=marker, markersize=size, color=colour)
 
 
 def _presentation(style: str) -> dict[str, str]:
-    found = dict(re.findall(r"([\w-]+): *([^;]+)", style))
-    if font := re.match(r"(?:(\d+) )?([\d.]+px)", found.pop("font", "")):  # Before Matplotlib 3.10.
-        found |= {"font-weight": font[1] or "400", "font-size": font[2]}
-    return {name: value for name, value in found.items() if name not in ("font-family", "white-space")}
+    """Return the attributes that do what a `style` does."""
+    properties = dict(re.findall(r"([\w-]+): *([^;]+)", style))
+    if font := re.match(r"(?:(\d+) )?([\d.]+px)", properties.pop("font", "")):  # Before Matplotlib 3.10.
+        properties |= {"font-weight": font[1] or "400", "font-size": font[2]}
+    return {name: value for name, value in properties.items() if name not in ("font-family", "white-space")}
 
 
 def text_width(text: str) -> float:
-    """A generous guess, since the reader's browser picks the font."""
+    """Return a generous guess at the width in points, since the reader's browser picks the font."""
 
     def ems(char: str) -> float:
         if unicodedata.combining(char):
@@ -123,7 +136,7 @@ def text_width(text: str) -> float:
 
 
 def fitted(text: str, room: float, most: int = 2) -> list[str]:
-    """At most so many lines. What does not fit is cut from the last line's middle, so that the end shows."""
+    """Return at most so many lines. What does not fit is cut from the middle of the last."""
     if len(text) > _LONGEST_READ:
         text = text[: _LONGEST_READ // 2] + text[-_LONGEST_READ // 2 :]
     rest, lines = printable(text), list[str]()

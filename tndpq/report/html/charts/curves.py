@@ -1,16 +1,14 @@
 """A small panel for each group, with its curve beside the reference group's. Two curves never tangle."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from math import ceil, dist
 from typing import Any
-from xml.etree.ElementTree import Element
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from tndpq.numerals import significant
-from tndpq.report.html.charts.canvas import BLUE, LINE, ORANGE, QUIET, WIDTH, Canvas, canvas, fitted
+from tndpq.report.charts import Curve, CurveChart
+from tndpq.report.html.charts.canvas import BLUE, LINE, ORANGE, QUIET, WIDTH, Canvas, fitted
 
 # Blue and vermilion from Okabe and Ito's palette; line and mark differ too.
 _OWN: dict[str, Any] = {"color": BLUE, "marker": "o", "linewidth": 1.6, "markersize": 4.5}
@@ -20,60 +18,34 @@ _MARGIN = 0.05
 _PERCENTS = [0, 0.25, 0.5, 0.75, 1], ["0%", "25%", "50%", "75%", "100%"]
 
 
-@dataclass(frozen=True)
-class Point:
-    x: float
-    y: float
-    interval: tuple[float, float] | None = None
-    marked: bool = True
-    name: str = ""
-
-
-@dataclass(frozen=True)
-class Curve:
-    label: str
-    points: Sequence[Point]
-
-
-@dataclass(frozen=True)
-class Plane:
-    """The vertical axis is always a rate. With no `span`, so is the horizontal."""
-
-    across: str
-    up: str
-    span: tuple[float, float] | None = None
-    diagonal: bool = False
-
-
-def curve_chart(curves: Sequence[Curve], reference: Curve | None, plane: Plane, description: str) -> Element:
+def curve_chart(chart: CurveChart) -> Canvas:
+    curves, reference = chart.curves, chart.reference
     columns = min(len(curves), 2 if len(curves) == 4 else 3)
     wide = min(WIDTH / columns, 440)
     above = LINE * (2 if reference else 1) + 16
     size = wide - _LEFT - _RIGHT, min(wide - _LEFT - _RIGHT - 20, 270)
     high = above + size[1] + _BELOW
-    with canvas(high * ceil(len(curves) / columns)) as sheet:
-        for index, curve in enumerate(curves):
-            left = (WIDTH - wide * columns) / 2 + wide * (index % columns)
-            top = high * (index // columns)
-            axes = sheet.axes(left + _LEFT, top + above, *size)
-            _frame(sheet, axes, plane)
-            shown = [(curve, _OWN, 1), *([(reference, _REFERENCE, -1)] if reference else [])]
-            for line, (each, style, side) in enumerate(shown):
-                _draw(sheet, axes, each, style, side, size)
-                middle = top + 8 + (LINE + 1) * line
-                ends = [(left + _LEFT + x) / WIDTH for x in (-34, -20, -6)]
-                heights = [1 - middle / sheet.height] * 3
-                axes.plot(ends, heights, markevery=[1], transform=sheet.figure.transFigure, **style)
-                label = fitted(each.label, size[0] / (1.08 if side > 0 else 1) + _RIGHT, 1)
-                sheet.write(left + _LEFT, middle, label, weight="bold" if side > 0 else "normal")
-        return sheet.svg(description)
+    sheet = Canvas(high * ceil(len(curves) / columns))
+    for index, curve in enumerate(curves):
+        left = (WIDTH - wide * columns) / 2 + wide * (index % columns)
+        top = high * (index // columns)
+        axes = sheet.axes(left + _LEFT, top + above, *size)
+        _frame(sheet, axes, chart)
+        shown = [(curve, _OWN, 1), *([(reference, _REFERENCE, -1)] if reference else [])]
+        for line, (drawn, style, side) in enumerate(shown):
+            _draw(sheet, axes, drawn, style, side, size)
+            middle = top + 8 + (LINE + 1) * line
+            sheet.legend(axes, left + _LEFT, middle, style)
+            label = fitted(drawn.label, size[0] / (1.08 if side > 0 else 1) + _RIGHT, 1)
+            sheet.write(left + _LEFT, middle, label, weight="bold" if side > 0 else "normal")
+    return sheet
 
 
-def _frame(sheet: Canvas, axes: Axes, plane: Plane) -> None:
+def _frame(sheet: Canvas, axes: Axes, chart: CurveChart) -> None:
     axes.set_yticks(*_PERCENTS)
     axes.set_ylim(0, 1)
-    if plane.span:
-        low, high = plane.span
+    if chart.span:
+        low, high = chart.span
         margin = (high - low) * 0.04 or abs(low) * 0.04 or 1
         axes.set_xlim(low - margin, high + margin)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
@@ -82,20 +54,20 @@ def _frame(sheet: Canvas, axes: Axes, plane: Plane) -> None:
         axes.set_xticks(*_PERCENTS)
         axes.set_xlim(-_MARGIN, 1)
     axes.grid()
-    axes.set_xlabel(sheet.stand_in(fitted(plane.across, 190, 1)[0]), size=10)
-    axes.set_ylabel(plane.up, size=10, labelpad=2)
-    if plane.diagonal:
-        ends = plane.span or (0, 1)
+    axes.set_xlabel(sheet.stand_in(fitted(chart.across, 190, 1)[0]), size=10)
+    axes.set_ylabel(chart.up, size=10, labelpad=2)
+    if chart.diagonal:
+        ends = chart.span or (0, 1)
         axes.plot(ends, ends, color=QUIET, linewidth=0.8, linestyle=":")
 
 
 def _draw(
     sheet: Canvas, axes: Axes, curve: Curve, style: dict[str, Any], side: int, size: tuple[float, float]
 ) -> None:
-    """One curve's names go above it and the other's below. A name that would cover another is left out."""
+    """Draw a curve, with its points' names on one `side`. A name that would cover another is left out."""
     points, layer = curve.points, 3 + side / 2
     marked = [index for index, point in enumerate(points) if point.marked]
-    across, up = [each.x for each in points], [each.y for each in points]
+    across, up = [point.x for point in points], [point.y for point in points]
     axes.plot(across, up, markevery=marked, zorder=layer, **style)
     named: list[tuple[float, float]] = []
     for point in points:

@@ -1,30 +1,19 @@
 """A heat map of one rate over two variables. Each cell states its rate, so nothing rests on the shade."""
 
-from collections.abc import Sequence
-from xml.etree.ElementTree import Element
-
 from matplotlib import colormaps
 from matplotlib.patches import Rectangle
 
-from tndpq.auditing.estimates import RateEstimate
 from tndpq.numerals import UNDEFINED, amount, percent
-from tndpq.report.html.charts.canvas import INK, LINE, QUIET, RULE, WIDTH, canvas, fitted, text_width
+from tndpq.report.charts import HeatMap
+from tndpq.report.html.charts.canvas import INK, LINE, QUIET, RULE, WIDTH, Canvas, fitted, text_width
 
-FEW_ROWS = 30
-"""In a sample, a smaller cell is not shaded: chance alone would make it the darkest or the palest."""
 _LABEL_ROOM = 170
 _WIDEST_CELL = 170
 _KEY_STEPS = 5
 
 
-def heat_map(
-    down: Sequence[str],
-    across: Sequence[str],
-    cells: Sequence[Sequence[RateEstimate]],
-    fewest: int,
-    description: str,
-) -> Element:
-    """A cell of under `fewest` rows is left white."""
+def heat_map(chart: HeatMap) -> Canvas:
+    down, across, cells, fewest = chart.down, chart.across, chart.cells, chart.fewest
     labels = [fitted(label, _LABEL_ROOM) for label in down]
     left = max(text_width(line) for label in labels for line in label) + 14
     wide, high = min(_WIDEST_CELL, (WIDTH - left - 2) / len(across)), 2 * LINE + 6
@@ -37,34 +26,34 @@ def heat_map(
     spread = max(most - least, most / 2) or 1
     least = most - spread if most else 0
 
-    with canvas(bottom + 40) as sheet:
-        axes = sheet.axes(0, 0, WIDTH, sheet.height)
-        axes.set(xlim=(0, WIDTH), ylim=(sheet.height, 0))
-        axes.set_axis_off()
+    sheet = Canvas(bottom + 40)
+    axes = sheet.axes(0, 0, WIDTH, sheet.height)
+    axes.set(xlim=(0, WIDTH), ylim=(sheet.height, 0))
+    axes.set_axis_off()
 
-        def box(x: float, y: float, size: tuple[float, float], lines: list[str], value: float | None) -> None:
-            if value is None:
-                patch = Rectangle((x + 1, y + 1), size[0] - 2, size[1] - 2, fill=False, color=RULE, ls="--")
-                ink = QUIET
-            else:
-                depth = 0.08 + 0.85 * (value - least) / spread
-                patch = Rectangle((x, y), *size, facecolor=colormaps["Blues"](depth), edgecolor="white")
-                ink = "white" if depth > 0.68 else INK
-            axes.add_patch(patch)
-            sheet.write(x + size[0] / 2, y + size[1] / 2, lines, "center", color=ink, size=10)
+    def box(x: float, y: float, size: tuple[float, float], lines: list[str], value: float | None) -> None:
+        if value is None:
+            patch = Rectangle((x + 1, y + 1), size[0] - 2, size[1] - 2, fill=False, color=RULE, ls="--")
+            ink = QUIET
+        else:
+            depth = 0.08 + 0.85 * (value - least) / spread
+            patch = Rectangle((x, y), *size, facecolor=colormaps["Blues"](depth), edgecolor="white")
+            ink = "white" if depth > 0.68 else INK
+        axes.add_patch(patch)
+        sheet.write(x + size[0] / 2, y + size[1] / 2, lines, "center", color=ink, size=10)
 
-        for column, heading in enumerate(headings):
-            middle = top - 4 - LINE * len(heading) / 2
-            sheet.write(left + wide * (column + 0.5), middle, heading, "center", weight="bold")
-        for row, label in enumerate(labels):
-            sheet.write(4, top + high * (row + 0.5), label)
-            for column, rate in enumerate(cells[row]):
-                lines = [UNDEFINED] if rate.value is None else [percent(rate.value), f"of {amount(rate.n)}"]
-                lines = [fitted(line, wide + 6, 1)[0] for line in lines]
-                value = rate.value if rate.n >= fewest else None
-                box(left + wide * column, top + high * row, (wide, high), lines, value)
-        steps = [least + spread * step / (_KEY_STEPS - 1) for step in range(_KEY_STEPS)] if most else []
-        sheet.write(left - 10, bottom + 23, ["Key"] if steps else [], "right", color=QUIET, size=10)
-        for index, value in enumerate(steps):
-            box(left + 52 * index, bottom + 14, (52, 18), [percent(value)], value)
-        return sheet.svg(description)
+    for column, heading in enumerate(headings):
+        middle = top - 4 - LINE * len(heading) / 2
+        sheet.write(left + wide * (column + 0.5), middle, heading, "center", weight="bold")
+    for row, label in enumerate(labels):
+        sheet.write(4, top + high * (row + 0.5), label)
+        for column, rate in enumerate(cells[row]):
+            lines = [UNDEFINED] if rate.value is None else [percent(rate.value), f"of {amount(rate.n)}"]
+            lines = [fitted(line, wide + 6, 1)[0] for line in lines]
+            value = rate.value if rate.n >= fewest else None
+            box(left + wide * column, top + high * row, (wide, high), lines, value)
+    steps = [least + spread * step / (_KEY_STEPS - 1) for step in range(_KEY_STEPS)] if most else []
+    sheet.write(left - 10, bottom + 23, ["Key"] if steps else [], "right", color=QUIET, size=10)
+    for index, value in enumerate(steps):
+        box(left + 52 * index, bottom + 14, (52, 18), [percent(value)], value)
+    return sheet

@@ -14,13 +14,15 @@ from tndpq.auditing.results import (
     Verification,
 )
 from tndpq.numerals import amount, at_most, fixed, percent, power_of_ten, significant
+from tndpq.prose import prose, quoted
 from tndpq.text import counted, group_words, listing
 
 _RANGES, _VALUES = 20, 3
+SHARED_PROXIES = "Twins share their proxies, so whole groups may fare differently where no individual does."
 
 
 def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -> str:
-    """An individual and a twin."""
+    """Return the answers for an individual and a twin."""
     own, twin = sorted((cell.higher, cell.lower), key=lambda side: not side.real)
     digits = next((n for n in range(3, 12) if cell.gap >= 2 * 10**-n), 12)
     labels = compared != "probabilities" and cell.gap == 1
@@ -43,13 +45,13 @@ def _twin_sentence(cell: TwinPair, target: str, compared: str, lead: str = "") -
     return f"{who} {first} With {second}{flip}{same}"
 
 
-def _change_sentence(found: Individuals) -> str:
-    said = f"The output changes for {percent(found.changed)} of the individuals"
-    if found.largest is not None and found.changed:
-        said += f" (largest gap between twins: {significant(found.largest)})"
-    if found.largest is not None and found.flipped is not None:
-        said += f", and the label flips for {percent(found.flipped)}"
-    return f"{said}."
+def _change_sentence(individuals: Individuals) -> str:
+    sentence = f"The output changes for {percent(individuals.changed)} of the individuals"
+    if individuals.largest is not None and individuals.changed:
+        sentence += f" (largest gap between twins: {significant(individuals.largest)})"
+    if individuals.largest is not None and individuals.flipped is not None:
+        sentence += f", and the label flips for {percent(individuals.flipped)}"
+    return f"{sentence}."
 
 
 def _region_sentence(region: Region) -> str:
@@ -68,17 +70,19 @@ def _bounds_sentence(bounds: Everywhere) -> str:
 
 
 def twin_sentences(finding: Finding, target: str) -> Iterator[str]:
-    found, worst, bounds = finding.individuals, finding.worst, finding.everywhere
-    compared = found.compared if found else "numbers" if worst and worst.gap == 1 else "probabilities"
-    if found and (found.changed or found.flipped):
-        yield _change_sentence(found)
+    individuals, worst, bounds = finding.individuals, finding.worst, finding.everywhere
+    compared = (
+        individuals.compared if individuals else "numbers" if worst and worst.gap == 1 else "probabilities"
+    )
+    if individuals and (individuals.changed or individuals.flipped):
+        yield _change_sentence(individuals)
     if bounds and bounds.high is not None:
         yield _bounds_sentence(bounds)
     yield from map(_region_sentence, finding.where or ())
     pairs = [cell for cell in finding.cells if isinstance(cell, TwinPair)]
     apart = worst is not None and all(worst.stratum != pair.stratum for pair in pairs)
     apart = apart and not (pairs and compared == "labels" and pairs[0].gap == 1)
-    lead = "" if found else "Between two twins"
+    lead = "" if individuals else "Between two twins"
     yield from (
         _twin_sentence(cell, target, compared, lead)
         for cell in pairs[: 1 if apart or finding.where else None]
@@ -116,21 +120,24 @@ def _proof_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
 
 
 def model_sentences(result: Verification) -> list[str]:
-    """What was asked of the model, and how noise is allowed for."""
+    """Return what was asked of the model, and how noise is allowed for."""
     if not (model := result.model):
         return []
-    if model.proved:
-        return list(_proof_sentences(model, result))
+    return list(_proof_sentences(model, result) if model.proved else _query_sentences(model, result))
+
+
+def _query_sentences(model: AskedModel, result: Verification) -> Iterator[str]:
     new = f" and {counted(model.new_inputs, 'new input')}" if model.new_inputs else ""
-    said = [
+    yield (
         f"Each individual is compared with twins that differ in nothing but {listing(result.protected)}: "
         f"{counted(model.distinct_rows, 'distinct row')}{new} in "
         f"{counted(model.combinations, 'combination')} of their values."
-    ]
+    )
     if model.opaque:
-        said.append(f"The model is opaque, because {model.opaque}.")
+        yield prose("The model is opaque, because ", model.opaque, ".")
     covered = "the rows tried and the new inputs" if new and not result.tolerance else "the rows tried"
-    said.append(f"`fair` covers {covered}, and no others. {_noise_sentence(model, result.tolerance)}")
-    if model.tried and any(each.verdict == "fair" for each in result.findings):
-        said.append(f"Tried: {listing([*map(_range_words, model.tried)], _RANGES)}.")
-    return said
+    yield prose(
+        quoted("fair"), f" covers {covered}, and no others. ", _noise_sentence(model, result.tolerance)
+    )
+    if model.tried and any(finding.verdict == "fair" for finding in result.findings):
+        yield f"Tried: {listing([*map(_range_words, model.tried)], _RANGES)}."

@@ -1,0 +1,148 @@
+"""The document of `compare`."""
+
+from collections.abc import Iterator
+
+from tndpq.auditing.estimates import Estimate
+from tndpq.numerals import in_points, percent, signed_points
+from tndpq.observational.compare.results import MEASURES, Contrasted, GapShift, ShiftFinding
+from tndpq.observational.compare.words import between, most_widened
+from tndpq.prose import Prose
+from tndpq.report import guide
+from tndpq.report.charts import DotChart
+from tndpq.report.document import (
+    Block,
+    Card,
+    Detail,
+    Document,
+    Figure,
+    Guide,
+    KeyFigures,
+    Section,
+    Table,
+    Tile,
+    headings,
+    more,
+)
+from tndpq.report.figures import span_text
+from tndpq.text import capitalised, crossed, group_words, listing
+
+_CHARTED = 12
+_STEPS = {
+    "worse": [
+        "Hold back the new version, or record why the wider gap is acceptable.",
+        "Look at the people whose decision changed in the groups named above.",
+        "Compare again after the next change.",
+    ],
+    "undecided": [
+        "Do not read this as a pass: a gap may have widened unseen.",
+        "Decide how much widening is acceptable, and compare again with that tolerance, or on more rows.",
+    ],
+    "not-worse": [
+        "Keep this report, and its certificate if there is one, with the new version.",
+        "Audit the new version on its own: a gap that has not widened may still be too wide.",
+    ],
+}
+
+
+def compare_document(result: Contrasted, detail: Detail) -> Document:
+    return Document(
+        detail=detail,
+        opening=[f"From {result.old} to {result.new}: {result.basis.rows_in_words}."],
+        sections=[Section("Findings", [_copy_sentence(result), *_findings(result, detail)])],
+        closing=[*guide.note_lines(result.notes), *guide.check_command(result.basis)],
+        conclusion=result.headline,
+        guide=lambda: _guide(result),
+    )
+
+
+def _copy_sentence(result: Contrasted) -> str:
+    alike = f"The two decide alike in {percent(result.copy.same)} of the rows."
+    if result.copy.within >= 0.5:  # Some group is too small for a bound that says anything.
+        return alike
+    cell = listing([*result.protected, *result.given])
+    return f"{alike} For each {cell}, their rates are within {in_points(result.copy.within)} points."
+
+
+def _findings(result: Contrasted, detail: Detail) -> Iterator[Block]:
+    """Yield a few findings with their gaps, those that give the verdict first, and then name the rest."""
+    ranked = sorted(result.findings, key=lambda finding: finding.verdict != result.verdict)
+    shown = ranked[: 21 if detail.full else 3]
+    for finding in shown:
+        yield ""
+        yield Card(finding.verdict, _title(finding), finding.summary if detail.full else "")
+        if finding.gaps:
+            yield _figure(finding, detail)
+        yield from finding.advice if detail.full else _remarks(finding, result)
+    yield ""
+    yield from (Card(finding.verdict, _title(finding)) for finding in result.findings if finding not in shown)
+
+
+def _remarks(finding: ShiftFinding, result: Contrasted) -> list[str]:
+    reasons = [each.reason for each in finding.reservations if not each.waived]
+    return [each for each in (*finding.caveats, *reasons, *finding.advice) if each not in result.headline]
+
+
+def _title(finding: ShiftFinding) -> str:
+    title = f"{MEASURES[finding.measure]} by {crossed(finding.protected)}"
+    return Prose(title, capitalised(title))
+
+
+def _figure(finding: ShiftFinding, detail: Detail) -> Figure:
+    gaps = finding.gaps[: None if detail.full else 3]
+    several = len({gap.value for gap in gaps}) > 1
+    rows, changes = [], []
+    for gap in gaps:
+        who = between(gap) + (f", for {gap.value}" if several else "")
+        old, new = (gap.higher.old, gap.lower.old), (gap.higher.new, gap.lower.new)
+        rates = (", ".join(map(percent, pair)) for pair in (old, new))
+        rows.append([who, *rates, signed_points(gap.change.value), span_text(gap.change)])
+        changes.append((who, [Estimate(gap.change.value, (gap.change.low, gap.change.high))]))
+    chart, note = (
+        DotChart("points", changes[:_CHARTED], ["In points"]),
+        more(len(finding.gaps) - len(gaps), "other gap"),
+    )
+    if detail.full and finding.all_gaps > len(chart.rows):
+        note = f"Of {finding.all_gaps:,} gaps, {len(chart.rows)} are charted."
+    caption = "Right of zero, the gap has widened. The lines are the bounds that the verdict uses."
+    table = Table(headings("groups", "old rates", "new rates", "change", "bounds"), rows)
+    return Figure(f"Changes in the gaps in {_title(finding)}", caption, table, [chart], note)
+
+
+def _guide(result: Contrasted) -> Guide:
+    leading = min(result.findings, key=lambda finding: finding.verdict != result.verdict)
+    leading = most_widened(result.findings) if result.verdict == "worse" else leading
+    by = guide.beyond(result.tolerance)
+    question = f"has a gap by {listing(result.protected)} widened{by}{guide.given(result.given)}?"
+    facts = guide.facts(result.basis, result.notes)
+    return Guide(
+        title=f"Comparison: {result.old} and {result.new}",
+        basis=result.basis,
+        verdict=result.verdict,
+        headline=result.headline,
+        key_figures=_key_figures(result, leading, leading.gaps[0]) if leading.gaps else None,
+        steps=_STEPS[result.verdict],
+        meanings={
+            "worse": f"The gap between two groups has widened{by}, and chance does not explain it.",
+            "undecided": "The evidence settles it neither way.",
+            "not-worse": f"No gap has widened{by}. That does not say that either version is fair.",
+        },
+        cautions=["A gap is the distance between two groups' rates, whichever is higher.", guide.NO_OPINION],
+        facts={"Question": [f"From {result.old} to {result.new}, {question}"], **facts},
+        recheck=guide.recheck(result.basis),
+    )
+
+
+def _key_figures(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> KeyFigures:
+    higher, lower = sides = gap.higher, gap.lower
+    tiles = [
+        Tile(
+            in_points(abs(gap.old_gap)),
+            "points before",
+            f"{percent(higher.old)} against {percent(lower.old)}",
+        ),
+        Tile(in_points(gap.new_gap), "points after", f"{percent(higher.new)} against {percent(lower.new)}"),
+        Tile(signed_points(gap.change.value), "change", span_text(gap.change)),
+    ]
+    rows = [(f"{result.old}: {group_words(side.group)}", [Estimate(side.old)]) for side in sides]
+    rows += [(f"{result.new}: {group_words(side.group)}", [Estimate(side.new)]) for side in sides]
+    return KeyFigures(_title(finding), tiles, DotChart("rates", rows), group_words(gap.stratum))

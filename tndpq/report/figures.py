@@ -1,0 +1,182 @@
+"""The figures that several commands have, each with its table, and cut to a size that can be read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from math import ceil, floor
+
+from tndpq import limits
+from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
+from tndpq.numerals import UNDEFINED, amount, percent, proportions_apart, signed_points, significant, times
+from tndpq.report.charts import DotChart, GraphChart, HeatMap
+from tndpq.report.document import Cell, Figure, Table
+from tndpq.report.drawing import layout_size, roles_of
+from tndpq.stats.mediation import Span
+from tndpq.text import listing
+
+CHARTED = 50
+_BY_NAME = 15
+_HEAT_ROWS, _HEAT_COLUMNS = 40, 10
+_FEW_ROWS = 30
+"""In a sample, a smaller cell is not shaded: chance alone would make it the darkest or the palest."""
+_DRAWN_NODES, _DRAWN_EDGES = 60, 200
+
+
+def ratio_text(ratio: float | None) -> str:
+    """Return the ratio with digits enough to tell it from 0.8 and from 1."""
+    return "-" if ratio is None else proportions_apart(ratio, 0.8, 1)[0]
+
+
+def rows_text(rate: RateEstimate, of: str = " of ") -> str:
+    return f"mean of {amount(rate.n)}" if rate.k is None else f"{amount(rate.k)}{of}{amount(rate.n)}"
+
+
+def span_text(span: Span) -> str:
+    """Return the limits in points, or nothing for an exact figure."""
+    return f"{signed_points(span.low)} to {signed_points(span.high)}" if span.low < span.high else ""
+
+
+def interval_words(alpha: float) -> str:
+    if alpha < 1e-9:
+        return f"interval at α = {significant(alpha, 6)}"
+    return f"{significant(100 * (1 - alpha), 10)}% interval"
+
+
+def estimate_cell(estimate: Estimate, narrow: bool = False) -> tuple[str, ...]:
+    """Return the figure, a rate's rows, and the interval, which a `narrow` cell rounds outwards."""
+    interval = estimate.interval
+    if not isinstance(estimate, RateEstimate):
+        return times(estimate.value), *([" to ".join(map(times, interval))] if interval else [])
+    if estimate.value is None:
+        return UNDEFINED, "no rows"
+    rows = rows_text(estimate, "/" if narrow else " of ")
+    if not interval:
+        return percent(estimate.value), rows
+    low, high = interval
+    span = f"{floor(100 * low)}–{ceil(100 * high)}%" if narrow else f"{percent(low)} to {percent(high)}"
+    return percent(estimate.value), rows, span
+
+
+def left_out(total: int, charted: int = CHARTED, tabulated: int = TABULATED) -> str:
+    """Return the note on the groups that a chart and its table have no room for."""
+    shown = {"the chart": charted, "the table": tabulated}
+    cut = [f"{where} shows the {most:,} largest" for where, most in shown.items() if total > most]
+    return f"Of {total:,} groups, {' and '.join(cut)}. The verdicts use them all." if cut else ""
+
+
+def strata_caption(given: Sequence[str], shown: int, strata: int) -> str:
+    which = f", in {shown} of the {strata:,} strata" if shown < strata else ""
+    return f"“All rows” compares whole groups. The rest compare people alike in {listing(given)}{which}."
+
+
+def _shown(groups: Sequence[ChartRow], most: int) -> list[ChartRow]:
+    """Return the largest groups. Many are easier to read from the highest down than by name."""
+    kept = largest(groups, most, lambda group: group.rows)
+    if len(kept) <= _BY_NAME:
+        return kept
+    return sorted(kept, key=lambda row: (row.estimates[0].value is None, -(row.estimates[0].value or 0)))
+
+
+def rates_figure(
+    title: str, caption: str, by: str, panels: Sequence[str], groups: Sequence[ChartRow], alpha: float
+) -> Figure:
+    tabulated = _shown(groups, TABULATED)
+    rates = [rate for group in tabulated for rate in group.estimates]
+    small_print = ["Rows"]
+    if any(rate.interval for rate in rates):
+        caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
+        small_print.append(interval_words(alpha))
+    if any(rate.value is None for rate in rates):
+        caption += " A rate with no rows to count is undefined, not 0."
+    roomy = len(panels) <= 2  # The small print then has columns of its own.
+
+    def cells(rate: Estimate) -> Sequence[Cell]:
+        return [*estimate_cell(rate), "–"][: 1 + len(small_print)] if roomy else [estimate_cell(rate)]
+
+    columns = [column for panel in panels for column in (panel, *(small_print if roomy else ()))]
+    rows = [[group.label, *(cell for rate in group.estimates for cell in cells(rate))] for group in tabulated]
+    chart = DotChart("rates", [(group.label, group.estimates) for group in _shown(groups, CHARTED)], panels)
+    return Figure(title, caption.strip(), Table([by, *columns], rows), [chart], left_out(len(groups)))
+
+
+def ratios_figure(
+    title: str, by: str, panels: Sequence[str], groups: Sequence[ChartRow], reference: ChartRow, alpha: float
+) -> Figure:
+    def label(group: ChartRow) -> str:
+        return f"{group.label} (reference)" if group is reference else group.label
+
+    tabulated = _shown(groups, TABULATED)
+    ratios = [ratio for group in tabulated for ratio in group.estimates]
+    caption = (
+        f"Each known group's rate divided by that of {reference.label}. 1× is the same rate; on this log"
+        " scale, half and double lie equally far from it. The dashed line marks 0.8, the rule of thumb for a"
+        " favourable result."
+    )
+    if any(ratio.interval for ratio in ratios):
+        caption += f" A line is a {interval_words(alpha)}; an arrowhead means that it runs off the scale."
+    if any(ratio.value == 0 for ratio in ratios):
+        caption += " A log scale has no 0, so a ratio of 0 is a cross to the left of it."
+    if any(ratio.value is None for ratio in ratios):
+        caption += " A ratio is undefined where either rate is, or where the reference's rate is 0."
+    table = Table([by, *panels], [[label(row), *map(estimate_cell, row.estimates)] for row in tabulated])
+    chart = DotChart("ratios", [(label(group), group.estimates) for group in _shown(groups, CHARTED)], panels)
+    return Figure(title, caption, table, [chart], left_out(len(groups)))
+
+
+def heat_figure(
+    title: str,
+    names: Sequence[str],
+    labels: Sequence[Mapping[Item, str]],
+    sizes: Mapping[tuple[Item, Item], float],
+    rate_of: Callable[[tuple[Item, Item]], RateEstimate | None],
+    sampled: bool,
+) -> Figure:
+    """Return a heat map. `labels` name each variable's values, and the one with more runs down the page."""
+    if len(labels[0]) < len(labels[1]):
+        swapped = {key[::-1]: size for key, size in sizes.items()}
+        return heat_figure(title, names[::-1], labels[::-1], swapped, lambda key: rate_of(key[::-1]), sampled)
+    in_row, in_column = defaultdict[Item, float](float), defaultdict[Item, float](float)
+    for (row, column), size in sizes.items():
+        in_row[row] += size
+        in_column[column] += size
+    down = largest([*labels[0]], _HEAT_ROWS, in_row.__getitem__)
+    across = largest([*labels[1]], _HEAT_COLUMNS, in_column.__getitem__)
+    grid = [[rate_of((row, column)) or RateEstimate(None) for column in across] for row in down]
+    fewest = _FEW_ROWS if sampled else 0
+    caption = f"Rows are {names[0]} and columns are {names[1]}. Darker is higher."
+    if any(0 < rate.n < fewest for line in grid for rate in line):
+        caption += f" A rate from fewer than {fewest} rows is not shaded, since chance moves it so far."
+    cut = [
+        f"Only the {len(kept)} largest of the {len(every):,} values of {name} are shown."
+        for name, kept, every in zip(names, (down, across), labels, strict=True)
+        if len(kept) < len(every)
+    ]
+    rows, columns = [labels[0][value] for value in down], [labels[1][value] for value in across]
+    cells = [[estimate_cell(rate, narrow=len(across) > 5) for rate in line] for line in grid]
+    table = Table([names[0], *columns], [[label, *line] for label, line in zip(rows, cells, strict=True)])
+    return Figure(title, caption, table, [HeatMap(rows, columns, grid, fewest)], " ".join(cut))
+
+
+def graph_figure(chart: GraphChart) -> Figure:
+    """Return the causal graph as a table, and as a drawing if that could be read."""
+    graph, path = chart.graph, chart.open_path
+    small = len(graph.nodes) <= _DRAWN_NODES and len(graph.edges) + len(graph.confounded) <= _DRAWN_EDGES
+    charts = [chart] if small and layout_size(graph) <= limits.DRAWING else []
+    caption = (
+        f"The thick line is the open path from {path.nodes[0]}." if path else "An arrow is a direct cause."
+    )
+    if not charts:
+        caption = "It is too large to read on a page; tndpq graph draw makes a file of it."
+    roles = roles_of(graph, chart.protected, chart.target, chart.given)
+    columns = [
+        "Variable",
+        "Role",
+        "Direct causes",
+        *(["Shares a hidden cause with"] if graph.confounded else []),
+    ]
+    rows = []
+    for node in list(graph.nodes)[:TABULATED]:
+        cells = ", ".join(roles[node]), listing(graph.parents[node]), listing(graph.spouses[node])
+        rows.append([node, *(cell or "–" for cell in cells)][: len(columns)])
+    cut = f"The table lists {len(rows)} of the {amount(len(graph.nodes))} variables."
+    table = Table(columns, rows, len(columns))
+    return Figure("The causal graph", caption, table, charts, cut if len(rows) < len(graph.nodes) else "")

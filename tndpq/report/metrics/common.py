@@ -1,0 +1,48 @@
+"""What the sections of `metrics` share: which subsets and groups they show, and a few words."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+from tndpq.auditing.estimates import largest
+from tndpq.messages.caveats import blanks_text
+from tndpq.observational.measures.distances import Spread
+from tndpq.observational.measures.rates import Group, RateName
+from tndpq.observational.measures.scores import Scored
+from tndpq.observational.results import Metrics, Part
+from tndpq.prose import prose
+from tndpq.report.document import Detail
+from tndpq.text import capitalised
+
+SHORT_NAMES: dict[RateName, str] = {
+    "base": "base",
+    "selection": "selected",
+    "fpr": "FPR",
+    "fnr": "FNR",
+    "ppv": "PPV",
+    "npv": "NPV",
+}
+_NOUNS = {"target": "a target", "outcome": "an outcome", "score": "a score"}
+G = TypeVar("G", Group, Scored, Spread)
+
+
+def shown_parts(result: Metrics, detail: Detail) -> list[Part]:
+    """Return every subset, or in full, where tables are long, each variable and then all together."""
+    parts = result.parts.values()
+    return [part for part in parts if not detail.full or len(part.protected) in (1, len(result.protected))]
+
+
+def fitting(groups: Sequence[G], most: int, named: Container[str] = ()) -> list[G]:
+    """Return the largest groups, but a `missing` group and those `named` before the others."""
+    return largest(groups, most, lambda g: (g.who.missing and len(g.who.key) == 1, g.who.label in named, g.n))
+
+
+def place(stratum: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}: {value}" for name, value in stratum.items())
+
+
+def lacking_sentences(result: Metrics) -> Iterator[str]:
+    """Yield how many rows of each group have no target, outcome or score."""
+    for (what, name), groups in groupby(result.lacking_by_group, lambda gap: (gap.what, *gap.who.group)):
+        counts = [(group.who.key[0], group.rows, group.of) for group in groups]
+        yield prose(capitalised(blanks_text(_NOUNS[what], name, counts)), ".")

@@ -1,0 +1,69 @@
+"""The document of `metrics`: the verdicts first, then the figures."""
+
+from collections.abc import Iterator
+
+from tndpq.numerals import significant
+from tndpq.observational.results import Metrics
+from tndpq.report.document import Block, Command, Detail, Document, Remark, Section
+from tndpq.report.guide import check_command
+from tndpq.report.metrics import criteria, distances, impact, rates, scores
+from tndpq.report.metrics.common import lacking_sentences
+from tndpq.report.metrics.guide import metrics_guide
+from tndpq.report.slices import slice_blocks
+from tndpq.text import counted
+
+
+def metrics_document(result: Metrics, detail: Detail) -> Document:
+    return Document(
+        detail=detail,
+        opening=[*_opening(result), ""],
+        sections=list(_sections(result, detail)),
+        closing=list(_closing(result)),
+        guide=lambda: metrics_guide(result),
+    )
+
+
+def _opening(result: Metrics) -> Iterator[str]:
+    against = f" against {result.outcome}" if result.outcome else ""
+    given = f", given {', '.join(result.given)}" if result.given else ""
+    given += f", adjusting for {', '.join(result.adjust)}" if result.adjust else ""
+    role = "Scores in" if result.score and result.score.alone else "Target"
+    lead = f"{role} {result.positive or result.target}{against}, by {', '.join(result.protected)}{given}"
+    yield f"{lead}. {result.basis.rows_in_words}."
+    if result.basis.where:
+        yield f"Filters: {'; '.join(result.basis.where)}."
+    yield from lacking_sentences(result)
+    yield from (f"note: {note}" for note in result.notes)
+
+
+def _sections(result: Metrics, detail: Detail) -> Iterator[Section]:
+    yield from criteria.sections(result, detail)
+    if result.by and result.slices and result.slices_summary:
+        blocks = slice_blocks(result.by, result.slices, result.controls, result.basis.alpha, detail)
+        yield Section(f"By {result.by}", [*blocks, result.slices_summary])
+    for topic in (rates, scores, impact, distances):
+        yield from topic.sections(result, detail)
+    if detail.full:
+        yield from impact.sheets(result)
+
+
+def _closing(result: Metrics) -> Iterator[Block]:
+    basis = result.basis
+    if result.outcome_note:
+        yield result.outcome_note
+    within = f"Gaps up to {significant(result.tolerance, 6)} are allowed. " if result.tolerance else ""
+    if basis.exact:
+        yield f"{within}The table is taken as the whole classifier, so there are no tests."
+    else:
+        level = f"α = {significant(basis.alpha, 6)}"
+        if basis.tests > 1 or basis.looks:
+            level += f" shared by {counted(basis.tests, 'test')}: {significant(result.level, 2)} each"
+        level += f", for one of {basis.looks} looks" if basis.looks else ""
+        yield f"{within}The rows are taken as a sample, with {level}."
+    if any(criterion.verdict == "undecided" for criterion in result.criteria):
+        advice = ": only --tolerance or --exact can show that a criterion holds"
+        yield f"Undecided is not a pass{'' if basis.exact or within or result.adjust else advice}."
+    yield from (Command("Check the certificate with:", check.command) for check in check_command(basis))
+    if result.required:
+        yield ""
+        yield Remark(result.required.summary, result.required.verdict)

@@ -1,0 +1,98 @@
+"""A document as lines for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from tndpq.report.document import (
+    Block,
+    Card,
+    Cell,
+    Command,
+    Detail,
+    Document,
+    Figure,
+    Mark,
+    Paragraph,
+    Remark,
+    Table,
+)
+from tndpq.report.text.terminal import WIDTH, table, width, wrapped
+from tndpq.text import printable
+
+_MARGIN = len("UNDECIDED  ")
+_NARROWEST_TEXT = 16
+
+
+def lines(document: Document) -> Iterator[str]:
+    """Yield the document's lines, never two blank ones together."""
+    blocks = [*document.opening]
+    for section in document.sections:
+        title = ["", section.title] if document.detail.full else []
+        blocks += [*title, *section.blocks, ""] if section.blocks else []
+    blocks += [*document.closing, *filter(None, [document.conclusion])]
+    every = (printable(line) for block in blocks for line in _block_lines(block, document.detail))
+    for filled, run in groupby(every, bool):
+        yield from run if filled else [""]
+
+
+def _block_lines(block: Block, detail: Detail) -> Iterator[str]:
+    match block:
+        case str():
+            yield from wrapped(block, rest="  ")
+        case Paragraph():
+            yield from wrapped(block.text, " " * block.first, " " * block.rest)
+        case Remark():
+            yield from wrapped(f"{block.verdict.upper():{_MARGIN}}{block.text}", rest=" " * _MARGIN)
+        case Command():
+            yield f"{block.lead} {block.command}"
+        case Card():
+            yield from [""] if block.summary else []
+            yield f"{block.verdict.upper():<9} {block.title}" if block.verdict else block.title
+            yield from wrapped(block.summary, "  ", "  ") if block.summary else []
+            yield from (line for sentence in block.details for line in wrapped(sentence, "  - ", "    "))
+        case Table():
+            yield from _fitted(*text_rows(block, detail))
+        case Figure():
+            for part in figure_blocks(block, detail):
+                yield from _block_lines(part, detail)
+
+
+def figure_blocks(figure: Figure, detail: Detail) -> list[Block]:
+    """Return what a medium without charts shows of a figure."""
+    above = ["", f"{figure.title}. {figure.caption}"] if detail.full else []
+    return [*above, figure.table, *filter(None, [figure.note])]
+
+
+def text_rows(shown: Table, detail: Detail) -> tuple[list[list[str]], int]:
+    """Return the heading, if any, and the rows as strings, and how many columns are flush left."""
+    rows = [shown.columns, *shown.rows] if shown.columns else shown.rows
+    columns = [list(_text_columns(cells, detail)) for cells in zip(*rows, strict=True)]
+    flat = [column for split in columns for column in split]
+    return [list(row) for row in zip(*flat, strict=True)], sum(map(len, columns[: shown.labels]))
+
+
+def _text_columns(cells: Sequence[Cell], detail: Detail) -> Iterator[list[str]]:
+    """Yield a column's figures, and then its marks if it has any."""
+    figures, marks = [], []
+    for cell in cells:
+        figure, *rest = (cell,) if isinstance(cell, str) else cell
+        small_print = [line for line in rest if detail.full and not isinstance(line, Mark)]
+        figures.append(f"{figure} ({'; '.join(small_print)})" if small_print else figure)
+        marks.append([line for line in rest if isinstance(line, Mark)])
+    yield figures
+    if any(marks):
+        yield [" ".join(mark) for mark in marks]
+
+
+def _fitted(rows: list[list[str]], left: int) -> list[str]:
+    """Return a table's lines. Where it is too wide, its widest column of text runs on in further lines."""
+    whole = table(rows, left)
+    if (excess := max(map(width, whole)) - WIDTH) <= 0:
+        return whole
+    widest, at = max((width(printable(cell)), at) for row in rows for at, cell in enumerate(row[:left]))
+    longer: list[list[str]] = []
+    for row in rows:
+        first, *rest = wrapped(row[at], rest="  ", room=max(widest - excess, _NARROWEST_TEXT))
+        longer.append([*row[:at], first, *row[at + 1 :]])
+        longer += ([part if column == at else "" for column in range(len(row))] for part in rest)
+    return table(longer, left)

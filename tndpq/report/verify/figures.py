@@ -1,0 +1,97 @@
+"""The sections of `verify` that picture rates and paths."""
+
+from collections.abc import Iterator
+
+from tndpq.auditing.pictures import GroupRates, Pictures, RateChart, RateGrid
+from tndpq.auditing.results import Verification
+from tndpq.graphs.paths import Trail
+from tndpq.numerals import amount
+from tndpq.report import figures
+from tndpq.report.charts import GraphChart
+from tndpq.report.document import Figure, Section
+from tndpq.report.guide import PICTURES
+from tndpq.report.verify.model_figures import model_sections
+from tndpq.text import crossed, group_words, listing
+
+_SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
+
+
+def picture_sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
+    if result.model:
+        yield from model_sections(result, result.model)
+    if pictures.rates:
+        yield from _rates(result, pictures.rates)
+    if pictures.graph:
+        paths, singles = pictures.paths, (finding for finding in result.findings if not finding.protected[1:])
+        unfair = [finding.protected[0] for finding in singles if finding.verdict == "unfair"]
+        path = next(filter(None, map(paths.get, (*unfair, *paths))), None)
+        given = (*result.given, *pictures.selected)
+        graph = figures.graph_figure(GraphChart(pictures.graph, result.protected, result.target, given, path))
+        sentences = _chains(result) if result.counterfactual else _open_paths(result, pictures)
+        yield Section("Causal paths", [*sentences, graph])
+
+
+def _rates(result: Verification, rates: GroupRates) -> Iterator[Section]:
+    def charts(*names: str) -> list[Figure]:
+        return [figure for chart in rates.charts if chart.names == names for figure in _charts(result, chart)]
+
+    intro = [PICTURES]
+    if rates.all_values > (charted := rates.charted_values):
+        intro.append(f"Of the {amount(rates.all_values)} values of {result.target}, {charted} are charted.")
+    for name in result.protected:
+        yield Section(f"Rates by {name}", [*(intro if name == result.protected[0] else []), *charts(name)])
+    if maps := [_heat_map(result, grid) for grid in rates.grids]:
+        intro = ["Groups that look alike on each variable alone may still differ in combination."]
+        intro += [f"The first {len(maps)} pairs of variables are mapped."] if rates.more_grids else []
+        yield Section("Intersections", [*intro, *maps, *charts(*result.protected)])
+
+
+def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
+    by, alpha = crossed(chart.names), result.basis.alpha
+    title = f"often {result.target} is {chart.value}, by {by}"
+    caption, panels = "", []
+    if chart.strata:
+        caption = figures.strata_caption(result.given, len(chart.strata), chart.all_strata)
+        panels = ["All rows", *map(group_words, chart.strata)]
+    yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], chart.rates, alpha)
+    if chart.base:
+        title, headings = f"Ratios of how {title}", [f"Ratio: {panel}" for panel in panels]
+        yield figures.ratios_figure(title, by, headings or ["Ratio"], chart.ratios, chart.base, alpha)
+
+
+def _heat_map(result: Verification, grid: RateGrid) -> Figure:
+    where = f"in each combination of {listing(grid.names)}, over all rows"
+    title = f"How often {result.target} is {grid.value} {where}"
+    return figures.heat_figure(title, grid.names, grid.labels, grid.sizes, grid.rate, not result.basis.exact)
+
+
+def _open_paths(result: Verification, pictures: Pictures) -> Iterator[str]:
+    given = f" given {listing(result.given)}" if result.given else ""
+    yield (
+        "An arrow says that one variable may affect another. Along an open path, a protected variable can"
+        " be related to the target; an open path alone does not show that it is."
+    )
+    if pictures.selected:
+        yield f"The choice of rows ({listing(pictures.selected)}) can open a path."
+    for name in result.protected:
+        if name not in pictures.paths:
+            yield f"The graph says nothing of {name} and {result.target}: it lacks one of them."
+        elif trail := pictures.paths[name]:
+            arrows = Trail(trail.nodes, tuple(_SIGNS[arrow] for arrow in trail.arrows))
+            yield f"From {name}, a path is open{given}: {arrows.text()}."
+        else:
+            yield f"From {name}, every path is blocked{given}."
+
+
+def _chains(result: Verification) -> Iterator[str]:
+    yield "An arrow says that one variable may affect another. Only a chain of arrows can carry an effect."
+    for finding in result.findings:
+        if len(finding.protected) > 1 or not (route := finding.counterfactual):
+            continue
+        (name,) = finding.protected
+        if route.path:
+            yield f"From {name}, a chain leads to {result.target}: {' → '.join(route.nodes)}."
+        else:
+            yield f"From {name}, the graph has no chain to {result.target}."
+        if route.back_door:
+            yield f"Nothing that is measured closes the back door {route.back_door}."

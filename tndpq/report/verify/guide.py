@@ -1,0 +1,172 @@
+"""The guide to a page of `verify`: its first screen, what its verdicts mean, and what they rest on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from tndpq.auditing.estimates import Estimate
+from tndpq.auditing.headlines import leading
+from tndpq.auditing.key_rates import SHOWN
+from tndpq.auditing.pictures import Pictures
+from tndpq.auditing.results import Verification
+from tndpq.numerals import at_most, percent, significant
+from tndpq.report import guide
+from tndpq.report.charts import DotChart
+from tndpq.report.document import Guide, KeyFigures, Tile
+from tndpq.report.slices import first_step
+from tndpq.text import crossed, listing
+
+WORST_FIRST = ("unfair", "undecided", "fair")
+_NOT_WHY = "That does not say why, that it was intended, or that it is unlawful."
+_OF_ANSWERS = {
+    "unfair": f"Changing only protected variables changes the model's answer for some row. {_NOT_WHY}",
+    "undecided": "The model's answers settle it neither way. Undecided is not fair.",
+    "fair": "On every row tried, changing only those variables leaves the answer as it was, within any"
+    " tolerance. Other rows are not covered.",
+}
+_OF_PROOFS = {
+    "unfair": f"Changing only protected variables changes the model's answer for some input. {_NOT_WHY}",
+    "undecided": "No pair of twins shows it, and no bound rules it out. Undecided is not fair.",
+    "fair": "It is proved that, whatever the other inputs, changing only those variables leaves the answer as"
+    " it was, within any tolerance.",
+}
+_OF_COUNTERFACTUALS = {
+    "unfair": "If the graph is right, some people would have had other chances in another group. That does"
+    " not say who, that it was intended, or that it is unlawful.",
+    "undecided": "The graph and the table settle it neither way. Undecided is not fair.",
+    "fair": "If the graph is right, nobody would have had other chances in another group. Whole groups may"
+    " still fare differently, through a common cause.",
+}
+_AFTER_TWINS = (
+    "Read the example under Twins: two people who differ in nothing else get different answers.",
+    "Decide, with whoever answers for the model, whether it may use what sets them apart.",
+    "If it may not, train it without that, and audit it again.",
+)
+_AFTER_COUNTERFACTUALS = (
+    "Have someone who knows the field check the graph, above all for a common cause that it leaves out.",
+    "Decide, with whoever answers for the tool, whether the path that carries the effect is justified.",
+    "If not, let the tool read only what the protected variables do not cause, and audit it again.",
+)
+_CONFIRM = " Checked with the model's file as well, it confirms that the certificate is about that model."
+
+
+def verify_guide(result: Verification, pictures: Pictures | None) -> Guide:
+    key_figures, groups = _key_figures(result, pictures), result.groups
+    if groups and result.groups_lead and not groups.in_units:
+        key_figures = _key_figures(groups.compared, pictures and pictures.groups)
+    return Guide(
+        title=f"{'Counterfactual fairness' if result.counterfactual else 'Fairness'} report: {result.target}",
+        basis=result.basis,
+        verdict=result.verdict,
+        headline=result.headline,
+        key_figures=key_figures,
+        steps=[*first_step(result.by, result.slices), *_steps(result)],
+        meanings=_meanings(result),
+        cautions=[*_cautions(result), guide.NO_OPINION],
+        facts=_facts(result),
+        recheck=guide.recheck(result.basis) + (_CONFIRM if result.model and result.basis.certificate else ""),
+    )
+
+
+def all_notes(result: Verification) -> list[str]:
+    """Return the result's own notes, and then those that the comparison of whole groups adds."""
+    return list(dict.fromkeys([*result.notes, *(result.groups.compared.notes if result.groups else ())]))
+
+
+def _key_figures(result: Verification, pictures: Pictures | None) -> KeyFigures | None:
+    finding = leading(result.findings)
+    if pictures and pictures.key_rates:
+        controls = (*finding.given, *(result.adjust or ()))
+        return guide.key_figures(pictures.key_rates, result.basis.alpha, controls)
+    changed, bounds, worst = f"when only {listing(finding.protected)} is changed", finding.everywhere, []
+    if bounds and bounds.high is not None:
+        worst = [Tile(significant(bounds.low), "Widest gap", f"proved to be at most {at_most(bounds.high)}")]
+    if not (twins := finding.individuals):
+        return KeyFigures(f"What can happen {changed}", worst)
+    tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]
+    if twins.flipped is not None:
+        tiles.append(Tile(percent(twins.flipped), "Label flips", "of the individuals"))
+    rows = [
+        (crossed(other.protected), [Estimate(other.individuals.changed)])
+        for other in result.findings[:SHOWN]
+        if other.individuals
+    ]
+    note = "The chart has the share whose output changes with each variable."
+    return KeyFigures(f"What happens {changed}", [*tiles, *worst], DotChart("rates", rows), note)
+
+
+def _steps(result: Verification) -> Sequence[str]:
+    if (groups := result.groups) and result.groups_lead:
+        if result.verdict == "unfair":
+            return [*first_step(groups.compared.by, groups.compared.slices), *_steps(groups.compared)]
+        advice = (reservation.advice for reservation in groups.reservations if not reservation.waived)
+        return guide.after_no_answer([*dict.fromkeys(advice)])
+    if result.verdict == "fair":
+        steps = guide.after_no_gap(result.tolerance, result.assuming)
+        decisions = "Audit the model's decisions too: whole groups may still fare differently."
+        return [decisions, *steps] if result.model and not groups else steps
+    if result.verdict == "undecided":
+        more_rows = "Gather rows of every group, and audit again."
+        return guide.after_no_answer(leading(result.every_finding).advice or [more_rows])
+    if result.counterfactual or result.model:
+        return _AFTER_COUNTERFACTUALS if result.counterfactual else _AFTER_TWINS
+    controls = (*leading(result.findings).given, *(result.adjust or ()))
+    return guide.after_a_gap(controls, not result.basis.exact)
+
+
+def _meanings(result: Verification) -> Mapping[str, str]:
+    if result.counterfactual:
+        return _OF_COUNTERFACTUALS
+    if not result.model:
+        return guide.meanings(result.basis, result.tolerance, WORST_FIRST, result.measure)
+    twins = _OF_PROOFS if result.model.proved else _OF_ANSWERS
+    if not result.groups:
+        return twins | {"fair": f"{twins['fair']} That says nothing of how whole groups fare."}
+    groups = _meanings(result.groups.compared)
+    return {verdict: f"Of twins: {twins[verdict]} Of whole groups: {groups[verdict]}" for verdict in twins}
+
+
+def _cautions(result: Verification) -> Iterator[str]:
+    if result.model:
+        yield "A model learns from recorded outcomes, which may be only a proxy for what matters."
+        return
+    yield (
+        f"The target, {result.target}, is taken as it was recorded. A recorded outcome may be only a proxy"
+        " for what matters, as an arrest is for an offence."
+    )
+    if any(finding.p_value is not None for finding in result.findings):
+        yield "p is how often chance alone would give so large a gap; 3e-06 is 3 in a million."
+    if result.given:
+        yield f"A stratum is a set of people with the same {listing(result.given)}."
+
+
+def _question(result: Verification) -> str:
+    if result.counterfactual:
+        groups = " or ".join(result.protected)
+        return f"Would anyone's {result.target} have been different with another {groups}?"
+    adjusting = f", adjusting for {listing(result.adjust, 100)}" if result.adjust else ""
+    differ = f"show a {result.measure}" if result.measure else f"differ{guide.beyond(result.tolerance)}"
+    controls = guide.given(result.given) + adjusting
+    return f"Does {result.target} {differ} with {listing(result.protected)}{controls}?"
+
+
+def _facts(result: Verification) -> dict[str, Sequence[str]]:
+    facts: dict[str, Sequence[str]] = {"Question": [_question(result)]}
+    if model := result.model:
+        facts["Model"] = [
+            f"{model.name} ({model.kind})",
+            *([f"SHA-256 {model.sha256}"] if model.sha256 else []),
+        ]
+    if result.review:
+        reads = "is taken to read" if result.declared_inputs or model else "reads"
+        facts["Inputs"] = [f"The classifier {reads} only {listing(result.review.inputs, 100)}."]
+    facts |= guide.facts(result.basis, all_notes(result), model=bool(model))
+    if result.groups:
+        compared = result.groups.compared
+        theirs = guide.facts(compared.basis, ())
+        level, *looks = theirs["Level α"]
+        facts["Question"] = [
+            f"Between twins: {_question(result)}",
+            f"Between whole groups: {_question(compared)}",
+        ]
+        facts["Level α"] = [f"For whole groups: {level}", *looks]
+        facts |= {term: theirs[term] for term in ("Rows", "Definitions") if term in theirs}
+    return facts
