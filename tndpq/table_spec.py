@@ -8,45 +8,40 @@ from typing import Literal
 
 from tndpq.dates import Times, span_of
 from tndpq.kernel.graph import reachable
+from tndpq.kernel.record import Record
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value, Verbatim
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">="]
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Record):
     column: str
     operator: Operator
     value: Value
 
 
-@dataclass(frozen=True)
-class Membership:
+class Membership(Record):
     column: str
     values: tuple[Value, ...]
 
 
-@dataclass(frozen=True)
-class Not:
+class Not(Record):
     part: "Condition"
 
 
-@dataclass(frozen=True)
-class And:
+class And(Record):
     parts: tuple["Condition", ...]
 
 
-@dataclass(frozen=True)
-class Or:
+class Or(Record):
     parts: tuple["Condition", ...]
 
 
 Condition = Comparison | Membership | Not | And | Or
 
 
-@dataclass(frozen=True)
-class Bins:
+class Bins(Record):
     """`bins age at 25, 45`. The cuts are numbers or dates, in rising order."""
 
     column: str
@@ -59,8 +54,7 @@ class Bins:
         return 0 < len(places) == len(self.cuts) and all(low < high for low, high in pairwise(places))
 
 
-@dataclass(frozen=True)
-class Period:
+class Period(Record):
     """`month of d`. The unit is one of `dates.UNITS`."""
 
     column: str
@@ -71,19 +65,16 @@ Atom = Comparison | Membership | Bins | Period
 Definition = Condition | Bins | Period
 
 
-@dataclass(frozen=True)
-class Let:
+class Let(Record):
     name: str
     definition: Definition
 
 
-@dataclass(frozen=True)
-class Where:
+class Where(Record):
     condition: Condition
 
 
-@dataclass(frozen=True)
-class ProbabilityColumn:
+class ProbabilityColumn(Record):
     """`probability variable: value = column`."""
 
     variable: str

@@ -1,18 +1,18 @@
 """What a step can claim. In a claim a number may be rounded, or `None` to leave it to the kernel."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from fractions import Fraction
 from functools import cache
 from math import floor
 from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel.context import EVERYONE, Context, Names
+from tndpq.kernel.record import Record
 from tndpq.kernel.refusal import Inexact
 from tndpq.kernel.values import MISSING, Imposed, Value
 
 
-@dataclass(frozen=True, slots=True)
-class Rounded:
+class Rounded(Record):
     """`~0.448`: any number that rounds to this, half up."""
 
     value: Fraction
@@ -38,10 +38,8 @@ def _context_fields(kind: type) -> Names:
     return tuple(each.name for each in fields(kind) if each.type is Context)
 
 
-class BaseJudgment:
+class BaseJudgment(Record):
     """A claim finds its own contexts and events, so that a new field escapes no check."""
-
-    __slots__ = ()
 
     @property
     def contexts(self) -> dict[str, Context]:
@@ -60,7 +58,6 @@ class BaseJudgment:
         return tuple(variable for variable, values in pairs if isinstance(values, Imposed))
 
 
-@dataclass(frozen=True, slots=True)
 class Sequent(BaseJudgment):
     """σ |~ e @ p"""
 
@@ -73,7 +70,6 @@ class Sequent(BaseJudgment):
         return exact(self.probability)
 
 
-@dataclass(frozen=True, slots=True)
 class Conditional(BaseJudgment):
     """σ |~ e1 => e2 @ p"""
 
@@ -83,7 +79,6 @@ class Conditional(BaseJudgment):
     probability: Number
 
 
-@dataclass(frozen=True, slots=True)
 class Interval(BaseJudgment):
     """σ |~ e @ [low, high], wrong with chance at most `level`."""
 
@@ -94,7 +89,6 @@ class Interval(BaseJudgment):
     level: Fraction | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class Cause(BaseJudgment):
     """i -> j"""
 
@@ -102,7 +96,6 @@ class Cause(BaseJudgment):
     effect: str
 
 
-@dataclass(frozen=True, slots=True)
 class Labelled(BaseJudgment):
     """A sequent with the causal relations written on its left."""
 
@@ -119,7 +112,6 @@ class Labelled(BaseJudgment):
         return self.sequent.imposed
 
 
-@dataclass(frozen=True, slots=True)
 class Mediate(BaseJudgment):
     """i ->* k via M"""
 
@@ -128,7 +120,6 @@ class Mediate(BaseJudgment):
     via: frozenset[str]
 
 
-@dataclass(frozen=True, slots=True)
 class Path(BaseJudgment):
     """x <> y via M colliders N. The kernel keeps the `nodes` of a derived path in order."""
 
@@ -138,7 +129,6 @@ class Path(BaseJudgment):
     nodes: Names | None = None
 
 
-@dataclass(frozen=True, slots=True)
 class FairnessClaim(BaseJudgment):
     """Any kind of `fair` or `unfair`. Each meaning is a subclass, so that no rule vouches for another's.
 
@@ -158,7 +148,6 @@ class FairnessClaim(BaseJudgment):
         return (*self.protected, *self.given, *about, *self.among.variables)
 
 
-@dataclass(frozen=True, slots=True)
 class Fairness(FairnessClaim):
     """fair A given X within ε, or unfair A given X beyond ε"""
 
@@ -168,7 +157,6 @@ class Fairness(FairnessClaim):
         return replace(self, given=tuple(sorted({*self.given, *freed})), among=self.among.without(freed))
 
 
-@dataclass(frozen=True, slots=True)
 class Change(BaseJudgment):
     """worse A on new given X than old beyond ε, or no worse A on new given X than old within ε
 
@@ -189,7 +177,6 @@ class Change(BaseJudgment):
         return (*self.protected, *self.given, self.old, self.new, *self.among.variables)
 
 
-@dataclass(frozen=True, slots=True)
 class Copy(BaseJudgment):
     """copy new of old given X within δ, in all values or `at_least` as high in some"""
 
@@ -205,22 +192,18 @@ class Copy(BaseJudgment):
         return (*self.given, self.old, self.new, *self.among.variables)
 
 
-@dataclass(frozen=True, slots=True)
 class CausalClaim(FairnessClaim):
     """A verdict on what would happen if the protected variables were set. Either kind rests on the graph."""
 
 
-@dataclass(frozen=True, slots=True)
 class Intervened(CausalClaim):
     """fair do A given W within ε, or unfair do A given W beyond ε"""
 
 
-@dataclass(frozen=True, slots=True)
 class Counterfactual(CausalClaim):
     """counterfactually fair A, or unfair. It has no `given`, `among` or tolerance."""
 
 
-@dataclass(frozen=True, slots=True)
 class Independence(BaseJudgment):
     """independent T of A given X"""
 
@@ -233,7 +216,6 @@ class Independence(BaseJudgment):
         return (*self.left, *self.right, *self.given)
 
 
-@dataclass(frozen=True, slots=True)
 class Excess(BaseJudgment):
     """excess σ1 vs σ2 |~ e"""
 
@@ -242,12 +224,10 @@ class Excess(BaseJudgment):
     event: Context
 
 
-@dataclass(frozen=True, slots=True)
 class ValueFairness(FairnessClaim):
     """fair A given X within ε in value: a regression's predictions, in the target's own units"""
 
 
-@dataclass(frozen=True, slots=True)
 class Prediction(BaseJudgment):
     """σ |~ t = v"""
 
@@ -260,7 +240,6 @@ class Prediction(BaseJudgment):
         return (*self.context.variables, self.variable)
 
 
-@dataclass(frozen=True, slots=True)
 class Adjusted(FairnessClaim):
     """unfair A given X adjusting Z beyond ε: among people alike in X, and as far as a fit can tell in Z."""
 
@@ -268,27 +247,23 @@ class Adjusted(FairnessClaim):
 
     @property
     def variables(self) -> Names:
-        return (*super(Adjusted, self).variables, *self.adjusting)  # With slots, a bare super() fails.
+        return (*super().variables, *self.adjusting)
 
 
-@dataclass(frozen=True, slots=True)
 class Measure(FairnessClaim):
     """A gap that is measured another way. Where the groups do not differ at all, it is `fair`."""
 
 
-@dataclass(frozen=True, slots=True)
 class AtCutoffs(Measure):
     """fair A given X within ε at every cutoff, or unfair A given X beyond ε at some cutoff"""
 
 
-@dataclass(frozen=True, slots=True)
 class OnAverage(Measure):
     """fair A given X within ε on average, and with `cutoffs`, at every cutoff"""
 
     cutoffs: bool = False
 
 
-@dataclass(frozen=True, slots=True)
 class ByRatio(Measure):
     """fair A given X ratio r for v"""
 
@@ -304,7 +279,6 @@ class Trait(NamedTuple):
     value: Value
 
 
-@dataclass(frozen=True, slots=True)
 class Searched(FairnessClaim):
     """unfair A given X beyond ε searching Z where C. Without C, in some subgroup that Z allows."""
 
@@ -313,7 +287,7 @@ class Searched(FairnessClaim):
 
     @property
     def variables(self) -> Names:
-        return (*super(Searched, self).variables, *self.searching)
+        return (*super().variables, *self.searching)
 
 
 R = TypeVar("R", bound=FairnessClaim)
@@ -334,7 +308,6 @@ def plainly(verdict: FairnessClaim) -> Fairness | None:
     return plain if verdict.fair else replace(plain, tolerance=Fraction(0))
 
 
-@dataclass(frozen=True, slots=True)
 class Frequency(BaseJudgment):
     """σ |- e @ k of n"""
 
@@ -350,7 +323,6 @@ class Frequency(BaseJudgment):
         return self.hits, self.runs
 
 
-@dataclass(frozen=True, slots=True)
 class Expectation(BaseJudgment):
     """expect σ |- e @ a·n of n"""
 
@@ -360,7 +332,6 @@ class Expectation(BaseJudgment):
     runs: int
 
 
-@dataclass(frozen=True, slots=True)
 class Trust(BaseJudgment):
     """trust σ |- e against a, or untrust"""
 
@@ -370,7 +341,6 @@ class Trust(BaseJudgment):
     probability: Number
 
 
-@dataclass(frozen=True, slots=True)
 class Versus(BaseJudgment):
     """trust σ1 vs σ2 |- e, or untrust, or excess"""
 
@@ -380,7 +350,6 @@ class Versus(BaseJudgment):
     event: Context
 
 
-@dataclass(frozen=True, slots=True)
 class Posterior(BaseJudgment):
     """posterior σ |- e at a prior {a: weight, …} @ p"""
 
@@ -432,7 +401,7 @@ def agrees(claim: Judgment, derived: Judgment) -> bool:
         return False
     if isinstance(claim, FairnessClaim):  # Here an unsaid variable is the target, not left open.
         return claim == derived
-    for name in claim.__slots__:
+    for name in claim.__match_args__:
         said, found = getattr(claim, name), getattr(derived, name)
         if isinstance(said, Rounded):
             found = Rounded.of(found, said.places)

@@ -4,26 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.consistency import Established
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.evidence import Promise, Scope
-from tndpq.kernel.judgments import (
-    Change,
-    Claim,
-    Conditional,
-    Expectation,
-    FairnessClaim,
-    Frequency,
-    Independence,
-    Interval,
-    Judgment,
-    Searched,
-    Sequent,
-    agrees,
-    exact,
-    plainly,
-)
 from tndpq.kernel.refusal import Refusal, bounded, require
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules import RULES, UNDER_DO, derive
@@ -41,7 +26,7 @@ class OtherConclusion(Refusal, code="mismatch"):
     message = "this is not what `{rule}` concludes"
     note = "it concludes: {derived}"
     help = "correct the claim, or cite other premises"
-    derived: Judgment
+    derived: j.Judgment
 
 
 class ForeignPremise(Refusal, code="premise", at="premises"):
@@ -54,18 +39,18 @@ class NotCertain(Refusal, code="refuted", at="number"):
     p: Fraction
 
 
-def _promises(said: Judgment, theory: Theory) -> Iterator[Promise]:
+def _promises(said: j.Judgment, theory: Theory) -> Iterator[Promise]:
     """What a `fair` or an `independent` says of the classifier, one variable at a time."""
-    if isinstance(said, FairnessClaim) and said.fair and (verdict := plainly(said)):
+    if isinstance(said, j.FairnessClaim) and said.fair and (verdict := j.plainly(said)):
         yield Promise(theory.scope(verdict), verdict.tolerance)
-    if isinstance(said, Independence):
+    if isinstance(said, j.Independence):
         for one, other in ((said.left, said.right), (said.right, said.left)):
             yield from (Promise(Scope(other, (name,), said.given), Fraction(0)) for name in one)
 
 
-def _risked(said: Judgment) -> Judgment:
+def _risked(said: j.Judgment) -> j.Judgment:
     """An `unfair` that is proved again, or another subgroup of one search, adds no chance of error."""
-    return replace(said, subgroup=()) if isinstance(said, Searched) else said
+    return replace(said, subgroup=()) if isinstance(said, j.Searched) else said
 
 
 class Proof:
@@ -76,14 +61,14 @@ class Proof:
         self._accepted: set[Theorem] = set()
         self.remembered: list[Theorem] = []
         """The steps that later ones are held to."""
-        self._paid: set[Judgment] = set()
+        self._paid: set[j.Judgment] = set()
         self._established = Established(self.theory)
         self._worlds: dict[Context, Theory] = {}
 
     def accept(
         self,
         name: str,
-        claim: Claim,
+        claim: j.Claim,
         rule: str,
         premises: Sequence[Theorem] = (),
         trial: bool = False,
@@ -99,9 +84,11 @@ class Proof:
         if rule not in UNDER_DO:
             require_observed(step.imposed)
         derived = derive(rule, step, self.theory)
-        require(agrees(step.claim, derived), OtherConclusion(derived))
+        require(j.agrees(step.claim, derived), OtherConclusion(derived))
         rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
-        if isinstance(derived, FairnessClaim):  # A verdict has no number, and its test allows for the sample.
+        if isinstance(
+            derived, j.FairnessClaim
+        ):  # A verdict has no number, and its test allows for the sample.
             rests_on -= {Support("estimate")}
         hole = step.rests("sorry")
         tests = 0 if _risked(derived) in self._paid else step.tests
@@ -110,9 +97,9 @@ class Proof:
         )
         self._refute(theorem)
         supposed = theorem.supposed
-        if isinstance(derived, Sequent) and theorem.estimated and premises and not supposed:
+        if isinstance(derived, j.Sequent) and theorem.estimated and premises and not supposed:
             self._refute_estimate(derived)
-        if not supposed and isinstance(derived, FairnessClaim | Change):
+        if not supposed and isinstance(derived, j.FairnessClaim | j.Change):
             theorem = replace(theorem, reservations=tuple(reservations_of(theorem, self.theory)))
         if not (trial or hole) and (not supposed or theorem.presumes):
             self._remember(theorem)
@@ -149,7 +136,7 @@ class Proof:
             source.remember(said)
         for promise in _promises(said, self.theory):
             source.remember(promise)
-        if isinstance(said, FairnessClaim) and not said.fair:
+        if isinstance(said, j.FairnessClaim) and not said.fair:
             self._paid.add(_risked(said))
         self._established.add(theorem)
 
@@ -160,7 +147,7 @@ class Proof:
             elif self.theory.lines:
                 self.theory.lines.require_overlap(needed)
 
-    def _refute_estimate(self, sequent: Sequent) -> None:
+    def _refute_estimate(self, sequent: j.Sequent) -> None:
         """Estimates from different rows need not fit together, but may not add up to the impossible."""
         source = self.theory.source
         known = {name: source.possible(name) for name in sequent.event.variables if not source.lacks(name)}
@@ -174,19 +161,19 @@ class Proof:
         """Whatever the rule: no number out of range, nothing against the classifier or an earlier step."""
         derived = theorem.judgment
         if hasattr(derived, "probability"):
-            p = bounded(exact(derived.probability))
+            p = bounded(j.exact(derived.probability))
             require(0 <= p.numerator <= p.denominator, no.NotAProbability(p))
         source = self._source(getattr(derived, "context", EVERYONE))
         match derived:
-            case Sequent(context, event):
+            case j.Sequent(context, event):
                 source.refute_share(context, event, p, p)
-            case Conditional(context, condition, event):
+            case j.Conditional(context, condition, event):
                 source.refute_share(context.join(condition), event, p, p)
-            case Interval(context, event, low, high):
-                source.refute_share(context, event, exact(low), exact(high))
-            case Expectation(runs=runs):
-                require(runs > 0 and 0 <= exact(derived.expected) <= runs, no.NotACount())
-            case Frequency(counts=(hits, runs)):
+            case j.Interval(context, event, low, high):
+                source.refute_share(context, event, j.exact(low), j.exact(high))
+            case j.Expectation(runs=runs):
+                require(runs > 0 and 0 <= j.exact(derived.expected) <= runs, no.NotACount())
+            case j.Frequency(counts=(hits, runs)):
                 require(runs > 0 and 0 <= hits <= runs, no.NotACount())
                 source.refute_count(derived)
         self._refute_presumed(theorem)

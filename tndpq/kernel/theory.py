@@ -6,35 +6,12 @@ from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any, cast
 
+from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
 from tndpq.kernel.binding import bound
 from tndpq.kernel.context import Context, Names, require_distinct
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Edge, Graph
-from tndpq.kernel.judgments import (
-    Adjusted,
-    ByRatio,
-    Cause,
-    Change,
-    Claim,
-    Conditional,
-    Copy,
-    Excess,
-    FairnessClaim,
-    Independence,
-    Judgment,
-    Labelled,
-    Mediate,
-    Path,
-    Posterior,
-    Prediction,
-    Query,
-    R,
-    Searched,
-    Sequent,
-    ValueFairness,
-    Versus,
-)
 from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population, Source
@@ -190,7 +167,7 @@ class Theory:
             return held is not None and held.blocks
         return not self.source.hides(variable) or (held is not None and MISSING not in held)
 
-    def require_spelt(self, claim: Judgment) -> None:
+    def require_spelt(self, claim: j.Judgment) -> None:
         """Under a slip for a node's name, a line would escape the refutation of the graph."""
         if self.graph:
             for variable in claim.variables:
@@ -209,21 +186,21 @@ class Theory:
         """The level of a test that establishes a claim. One that may refute a claim keeps all of α."""
         return self.alpha / (self.family * self.looks)
 
-    def line(self, claim: Claim) -> Judgment:
+    def line(self, claim: j.Claim) -> j.Judgment:
         """A `ground` or `observed` line in normal form."""
         line = self.normal(claim)
         require_observed(line.imposed)
         self.require_spelt(line)
         return line
 
-    def about(self, claim: FairnessClaim) -> str:
+    def about(self, claim: j.FairnessClaim) -> str:
         """The variable whose distribution a fairness judgment compares."""
         variable = self.target if claim.on is None else claim.on
         if variable is None:
             raise no.NoTarget()
         return variable
 
-    def scope(self, claim: FairnessClaim) -> Scope:
+    def scope(self, claim: j.FairnessClaim) -> Scope:
         return Scope(claim.protected, (self.about(claim),), claim.given, claim.among)
 
     def values(self, variable: str, values: Values) -> Values:
@@ -250,46 +227,46 @@ class Theory:
         require(values.blocks, CompoundSetting(variable))
         return Imposed(values.members, False, values.named)
 
-    def normal(self, claim: Claim) -> Judgment:
+    def normal(self, claim: j.Claim) -> j.Judgment:
         """The one form in which equal judgments are equal. Refuses what means nothing."""
-        if not isinstance(claim, Sequent | Conditional | Excess | Labelled):
+        if not isinstance(claim, j.Sequent | j.Conditional | j.Excess | j.Labelled):
             require_observed(claim.imposed)
         match claim:
-            case Independence(left, right, given):
+            case j.Independence(left, right, given):
                 require(left and right, NoEvent())
                 require_distinct(claim.variables)
-                return Independence(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
-            case Labelled():
+                return j.Independence(tuple(sorted(left)), tuple(sorted(right)), tuple(sorted(given)))
+            case j.Labelled():
                 return self._unlabelled(claim)
-            case Cause() | Mediate():
+            case j.Cause() | j.Mediate():
                 return claim
-            case Prediction():
+            case j.Prediction():
                 return replace(claim, context=self.context(claim.context))
-            case Path(ends):
+            case j.Path(ends):
                 return replace(claim, ends=(min(ends), max(ends)))
-            case Adjusted(adjusting=controls):
+            case j.Adjusted(adjusting=controls):
                 self._verdict(replace(claim, given=claim.given + controls))  # Each variable has one role.
                 return replace(self._verdict(claim), adjusting=tuple(sorted(controls)))
-            case FairnessClaim():
+            case j.FairnessClaim():
                 return self._verdict(claim)
-            case Change() | Copy():
+            case j.Change() | j.Copy():
                 return self._versions(claim)
         return self._query(claim)
 
-    def _versions(self, claim: Change | Copy) -> Change | Copy:
+    def _versions(self, claim: j.Change | j.Copy) -> j.Change | j.Copy:
         among = self.context(claim.among)
         require(0 <= claim.tolerance <= 1, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
         claim = replace(claim, given=tuple(sorted(claim.given)), among=among)
         require_distinct(claim.variables)
-        if isinstance(claim, Copy):
+        if isinstance(claim, j.Copy):
             chosen = claim.at_least and self.values(claim.new, Values.of(*claim.at_least)).members
             return replace(claim, at_least=tuple(sorted(chosen)))
         for variable in claim.protected:
             require(variable in self.protected, Unprotected(variable))
         return replace(claim, protected=tuple(sorted(claim.protected)))
 
-    def _unlabelled(self, claim: Labelled) -> Judgment:
+    def _unlabelled(self, claim: j.Labelled) -> j.Judgment:
         if self.graph is None:
             raise no.NoGraph()
         edges = set(claim.edges) ^ (self.graph.edges - self.implied_edges)
@@ -297,18 +274,18 @@ class Theory:
         require(not edges and not confounded, OtherGraph(edges, confounded))
         return self.normal(claim.sequent)
 
-    def _verdict(self, claim: R) -> R:
+    def _verdict(self, claim: j.R) -> j.R:
         among = self.context(claim.among)
-        bounded = claim.tolerance <= 1 or isinstance(claim, ValueFairness)
+        bounded = claim.tolerance <= 1 or isinstance(claim, j.ValueFairness)
         require(claim.protected and claim.tolerance >= 0 and bounded, no.NotAProbability(claim.tolerance))
         require(not among or self.source.tabular, no.NoTable())
         for variable in claim.protected:
             require(variable in self.protected, Unprotected(variable))
         roles = (*among.without(claim.given).variables, *claim.protected, *claim.given, self.about(claim))
         require_distinct(roles)
-        if isinstance(claim, ByRatio):
+        if isinstance(claim, j.ByRatio):
             require(0 < claim.ratio <= 1 and not claim.tolerance, no.NotAProbability(claim.ratio))
-        if isinstance(claim, Searched):
+        if isinstance(claim, j.Searched):
             require_distinct(replace(claim, on=self.about(claim), among=among).variables)
             claim = replace(
                 claim, searching=tuple(sorted(claim.searching)), subgroup=tuple(sorted(claim.subgroup))
@@ -317,16 +294,16 @@ class Theory:
         on = None if claim.on == self.target else claim.on
         return replace(claim, protected=protected, given=given, on=on, among=among)
 
-    def _query(self, claim: Query) -> Query:
+    def _query(self, claim: j.Query) -> j.Query:
         contexts: dict[str, Any] = {name: self.context(each) for name, each in claim.contexts.items()}
         claim = replace(claim, **contexts)
         require(claim.event, NoEvent())
         require_observed(claim.event.imposed.variables)
-        if isinstance(claim, Conditional):
+        if isinstance(claim, j.Conditional):
             require_observed(claim.condition.imposed.variables)
-        if isinstance(claim, Versus | Excess):  # Its two sides differ in some variable that they share.
+        if isinstance(claim, j.Versus | j.Excess):  # Its two sides differ in some variable that they share.
             claim.context.join(claim.event)
             claim.other.join(claim.event)
         else:
             Context.join(*contexts.values())
-        return replace(claim, prior=tuple(sorted(claim.prior))) if isinstance(claim, Posterior) else claim
+        return replace(claim, prior=tuple(sorted(claim.prior))) if isinstance(claim, j.Posterior) else claim

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast, get_args
 from lark import Token, Transformer
 
 from tndpq import limits
-from tndpq import table_spec as r
+from tndpq import table_spec as spec
 from tndpq.dates import UNITS, BareDate, span_of
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
@@ -54,7 +54,7 @@ class _BySplits(NamedTuple):
 
 
 class _Nested(NamedTuple):
-    condition: r.Definition
+    condition: spec.Definition
     depth: int = 0
 
 
@@ -96,7 +96,7 @@ def _labelled(left: Parts | None, kind: Any, *rest: object) -> j.Claim:
     return j.Labelled(*_relations(left), sequent) if left and len(left) > len(context) else sequent
 
 
-def _deeper(condition: r.Condition, parts: list[_Nested]) -> _Nested:
+def _deeper(condition: spec.Condition, parts: list[_Nested]) -> _Nested:
     depth = 1 + max(part.depth for part in parts)
     if depth > limits.NESTING:
         raise Slip("", f"this condition passes the limit of {limits.NESTING} levels of nesting", code="limit")
@@ -128,7 +128,7 @@ class Builder(Transformer[Token, Any]):
     ground = _made_by(s.Ground)
     observed = _made_by(s.ObservedLine)
     weight = _made_by(s.WeightLine)
-    probability = _made_by(r.ProbabilityColumn)
+    probability = _made_by(spec.ProbabilityColumn)
     missing = _made_by(s.MissingLine)
     question = _made_by(s.OpenLine)
     distinct = _made_by(s.DistinctLine)
@@ -161,7 +161,7 @@ class Builder(Transformer[Token, Any]):
     def data(self, parts: Parts) -> s.DataLine:
         options: dict[str, str] = {}
         for option, *setting in parts[1:]:
-            known = ("exact", "sha256", *r.DATA_OPTIONS)
+            known = ("exact", "sha256", *spec.DATA_OPTIONS)
             if option not in known:
                 raise Slip(option, f"`data` has no option `{option}`", suggest(option, known, "options"))
             if option in options:
@@ -206,11 +206,11 @@ class Builder(Transformer[Token, Any]):
     def prediction(self, parts: Parts) -> j.Prediction:
         return j.Prediction(_context(parts[0]), parts[1], parts[3])
 
-    def let(self, parts: Parts) -> r.Let:
-        return r.Let(parts[0], parts[1].condition)
+    def let(self, parts: Parts) -> spec.Let:
+        return spec.Let(parts[0], parts[1].condition)
 
-    def where(self, parts: Parts) -> r.Where:
-        return r.Where(parts[0].condition)
+    def where(self, parts: Parts) -> spec.Where:
+        return spec.Where(parts[0].condition)
 
     def alpha(self, parts: Parts) -> s.Alpha:
         return s.Alpha(parts[0], 1 if parts[1] is None else whole(parts[1]))
@@ -227,7 +227,7 @@ class Builder(Transformer[Token, Any]):
 
     def bins(self, parts: Parts) -> _Nested:
         keyword, column, cuts = parts
-        if not (bins := r.Bins(column, cuts)).rises:
+        if not (bins := spec.Bins(column, cuts)).rises:
             message = "bins are cut at numbers, in rising order, or else at dates"
             raise Slip(keyword, message, "write `bins age at 25, 45` or `bins d at 2024-01-01, 2024-07-01`")
         return _Nested(bins)
@@ -236,25 +236,25 @@ class Builder(Transformer[Token, Any]):
         unit, column = parts
         if unit not in UNITS:
             raise Slip(unit, f"a date has no `{unit}`", suggest(unit, UNITS, "periods"))
-        return _Nested(r.Period(column, unit))
+        return _Nested(spec.Period(column, unit))
 
     def either(self, parts: Parts) -> _Nested:
-        return _deeper(r.Or(tuple(part.condition for part in parts)), parts)
+        return _deeper(spec.Or(tuple(part.condition for part in parts)), parts)
 
     def both(self, parts: Parts) -> _Nested:
-        return _deeper(r.And(tuple(part.condition for part in parts)), parts)
+        return _deeper(spec.And(tuple(part.condition for part in parts)), parts)
 
     def opposite(self, parts: Parts) -> _Nested:
-        return _deeper(r.Not(parts[0].condition), parts)
+        return _deeper(spec.Not(parts[0].condition), parts)
 
     def comparison(self, parts: Parts) -> _Nested:
-        return _Nested(r.Comparison(parts[0], _OPERATORS.get(parts[1], str(parts[1])), parts[2]))
+        return _Nested(spec.Comparison(parts[0], _OPERATORS.get(parts[1], str(parts[1])), parts[2]))
 
     def membership(self, parts: Parts) -> _Nested:
-        return _Nested(r.Membership(*parts))
+        return _Nested(spec.Membership(*parts))
 
     def exclusion(self, parts: Parts) -> _Nested:
-        return _Nested(r.Not(r.Membership(*parts)), 1)
+        return _Nested(spec.Not(spec.Membership(*parts)), 1)
 
     def step(self, parts: Parts) -> s.StepLine:
         theorem, label, (claim, justification) = parts

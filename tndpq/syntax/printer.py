@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from tndpq import table_spec as spec
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
 from tndpq.kernel.names import Internal
@@ -11,20 +12,6 @@ from tndpq.kernel.refusal import DIGITS
 from tndpq.kernel.values import MISSING, Complement, Imposed, Value, Values
 from tndpq.syntax import statements as s
 from tndpq.syntax.words import NUMBER, is_word, quoted
-from tndpq.table_spec import (
-    And,
-    Bins,
-    Comparison,
-    Condition,
-    Definition,
-    Let,
-    Membership,
-    Not,
-    Or,
-    Period,
-    ProbabilityColumn,
-    Where,
-)
 from tndpq.text import listing, value_order
 
 _CLASHES = ("not", "missing")
@@ -253,25 +240,25 @@ def judgment(claim: j.Claim) -> str:
             return f"posterior {asked} prior {{{', '.join(beliefs)}}} @ {number(claim.probability)}"
 
 
-def condition(tested: Definition) -> str:
-    def inside(part: Condition, loosest: tuple[type, ...]) -> str:
+def condition(tested: spec.Definition) -> str:
+    def inside(part: spec.Condition, loosest: tuple[type, ...]) -> str:
         return f"({condition(part)})" if isinstance(part, loosest) else condition(part)
 
     match tested:
-        case Comparison(column, operator, atom):
+        case spec.Comparison(column, operator, atom):
             return f"{name(column)} {operator} {value(atom)}"
-        case Membership(column, atoms):
+        case spec.Membership(column, atoms):
             return f"{name(column)} in ({_atoms(atoms)})"
-        case Bins(column, cuts):
+        case spec.Bins(column, cuts):
             return f"bins {name(column)} at {_atoms(cuts)}"
-        case Period(column, unit):
+        case spec.Period(column, unit):
             return f"{unit} of {name(column)}"
-        case Not(part):
-            return "not " + inside(part, (And, Or))
-        case And(parts):
-            return " and ".join(inside(part, (And, Or)) for part in parts)
-        case Or(parts):
-            return " or ".join(inside(part, (Or,)) for part in parts)
+        case spec.Not(part):
+            return "not " + inside(part, (spec.And, spec.Or))
+        case spec.And(parts):
+            return " and ".join(inside(part, (spec.And, spec.Or)) for part in parts)
+        case spec.Or(parts):
+            return " or ".join(inside(part, (spec.Or,)) for part in parts)
 
 
 def _file(path: str, sha256: str | None) -> str:
@@ -334,7 +321,7 @@ def statement(said: s.Statement) -> str:
             return f"weight {name(variable)}, {name(in_slices)} by {name(by)}"
         case s.WeightLine(variable):
             return f"weight {name(variable)}"
-        case ProbabilityColumn(variable, atom, column):
+        case spec.ProbabilityColumn(variable, atom, column):
             return f"probability {name(variable)}: {value(atom)} = {name(column)}"
         case s.DistinctLine(columns):
             return f"distinct {names(columns)}"
@@ -348,9 +335,9 @@ def statement(said: s.Statement) -> str:
             return f"ordered {names(variables)}"
         case s.MissingLine(spellings):
             return f"missing {_atoms(spellings)}"
-        case Let(variable, definition):
+        case spec.Let(variable, definition):
             return f"let {name(variable)} = {condition(definition)}"
-        case Where(tested):
+        case spec.Where(tested):
             return f"where {condition(tested)}"
         case s.Alpha(alpha, family):
             return f"alpha {number(alpha)}" + (f" over {family}" if family != 1 else "")

@@ -5,75 +5,58 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
-from tndpq.kernel.judgments import (
-    Claim,
-    Frequency,
-)
+from tndpq.kernel.judgments import Claim, Frequency
+from tndpq.kernel.record import Record
 from tndpq.kernel.reservations import Waiver
 from tndpq.kernel.values import Value
-from tndpq.table_spec import (
-    Let,
-    ProbabilityColumn,
-    Where,
-)
+from tndpq.table_spec import Let, ProbabilityColumn, Where
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Record):
     number: int
 
 
-@dataclass(frozen=True)
-class Import:
+class Import(Record):
     path: str
     sha256: str | None = None
 
 
-@dataclass(frozen=True)
-class Protected:
+class Protected(Record):
     variables: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Record):
     variable: str
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(Record):
     variable: str
     values: tuple[Value, ...]
 
 
-@dataclass(frozen=True)
-class GraphLine:
+class GraphLine(Record):
     edges: tuple[tuple[str, str], ...] = ()
     confounded: tuple[tuple[str, str], ...] = ()
     nodes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class GraphFrom:
+class GraphFrom(Record):
     path: str
 
 
-@dataclass(frozen=True)
-class Latent:
+class Latent(Record):
     variables: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Ground:
+class Ground(Record):
     sequent: Claim
 
 
-@dataclass(frozen=True)
-class ObservedLine:
+class ObservedLine(Record):
     frequency: Frequency
 
 
-@dataclass(frozen=True)
-class DataLine:
+class DataLine(Record):
     path: str
     exact: bool = False
     sha256: str | None = None
@@ -82,8 +65,7 @@ class DataLine:
     """Set on import, since a table is read by the version of the file that names it."""
 
 
-@dataclass(frozen=True)
-class ModelLine:
+class ModelLine(Record):
     path: str
     sha256: str | None = None
 
@@ -91,8 +73,7 @@ class ModelLine:
 ORIGIN_OPTIONS = ("sha256", "seal", "noise", "labels", "frame", "classes")
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Record):
     """The model that the counts or the plain model are said to come from."""
 
     name: str
@@ -102,8 +83,7 @@ class Origin:
         return dict(self.options).get(name)
 
 
-@dataclass(frozen=True)
-class Handed:
+class Handed(Record):
     """That model's input gets the variable's values as this `kind`, and for some of them these `cells`."""
 
     input: str
@@ -112,8 +92,7 @@ class Handed:
     cells: tuple[tuple[Value, str], ...] = ()
 
 
-@dataclass(frozen=True)
-class GroupsLine:
+class GroupsLine(Record):
     """The proof about whole groups under that model's decisions.
 
     With `within`, its open questions are said to show no gap, and to leave room for none wider than that.
@@ -124,19 +103,16 @@ class GroupsLine:
     within: Fraction | None = None
 
 
-@dataclass(frozen=True)
-class SplitsText:
+class SplitsText(Record):
     text: str
 
 
-@dataclass(frozen=True)
-class SplitsFile:
+class SplitsFile(Record):
     path: str
     sha256: str | None = None
 
 
-@dataclass(frozen=True)
-class WeightLine:
+class WeightLine(Record):
     """In a table of counts, whatever is counted `by` a variable may have weights of its own."""
 
     variable: str
@@ -144,55 +120,47 @@ class WeightLine:
     by: str | None = None
 
 
-@dataclass(frozen=True)
-class MissingLine:
+class MissingLine(Record):
     spellings: tuple[Value, ...]
 
 
-@dataclass(frozen=True)
-class DistinctLine:
+class DistinctLine(Record):
     columns: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class UnitLine:
+class UnitLine(Record):
     """The column that says whose each row is, and the variable in each of whose values a row is drawn."""
 
     column: str
     by: str | None = None
 
 
-@dataclass(frozen=True)
-class Looks:
+class Looks(Record):
     """How many times the data are tested as they grow. Each time has its share of α."""
 
     times: int
 
 
-@dataclass(frozen=True)
-class OrderedLine:
+class OrderedLine(Record):
     """These columns hold numbers whose order has a meaning."""
 
     variables: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Alpha:
+class Alpha(Record):
     """`alpha 0.05 over 7` shares the level among seven claims."""
 
     alpha: Fraction
     family: int = 1
 
 
-@dataclass(frozen=True)
-class Waive:
+class Waive(Record):
     """Reservations under these names do not block a verdict."""
 
     waivers: tuple[Waiver, ...]
 
 
-@dataclass(frozen=True)
-class OpenLine:
+class OpenLine(Record):
     """A question that was asked and not decided. It claims nothing."""
 
     claim: Claim

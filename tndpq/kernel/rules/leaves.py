@@ -2,28 +2,17 @@
 
 from collections.abc import Iterable
 
+from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import (
-    Conditional,
-    Expectation,
-    Frequency,
-    Interval,
-    Judgment,
-    Posterior,
-    Prediction,
-    Sequent,
-    Trust,
-    exact,
-)
 from tndpq.kernel.refusal import require
 from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.theory import Theory
 
 
-def ground(step: Step, theory: Theory) -> Judgment:
+def ground(step: Step, theory: Theory) -> j.Judgment:
     """σ |~ e @ p, as a `ground` line lists it, or as the share of the rows matching σ that have e."""
     step.takes(0)
-    claim = step.claim_of(Sequent)
+    claim = step.claim_of(j.Sequent)
     probability, step.evidence = theory.population.answer(claim.context, claim.event)
     step.rest_on("ground")
     step.basis = Basis(answered=True)
@@ -31,47 +20,47 @@ def ground(step: Step, theory: Theory) -> Judgment:
         step.rest_on("disputed")
     if theory.source.sampled:
         step.rest_on("estimate")
-    return Sequent(claim.context, claim.event, probability)
+    return j.Sequent(claim.context, claim.event, probability)
 
 
-def observation(step: Step, theory: Theory) -> Frequency:
+def observation(step: Step, theory: Theory) -> j.Frequency:
     """σ |- e @ k of n, as an `observed` line lists it, or as counted in the data."""
     step.takes(0)
-    claim = step.claim_of(Frequency)
+    claim = step.claim_of(j.Frequency)
     step.rest_on("ground" if theory.source.tabular else "observed")
     return theory.population.count(claim.context, claim.event)
 
 
-def assume(step: Step, theory: Theory) -> Judgment:
+def assume(step: Step, theory: Theory) -> j.Judgment:
     """A sequent taken as a hypothesis, written `assume NAME. SEQUENT`. What cites it rests on it."""
-    if not isinstance(step.claim, Conditional | Interval):
-        step.claim_of(Sequent)
+    if not isinstance(step.claim, j.Conditional | j.Interval):
+        step.claim_of(j.Sequent)
     step.rest_on("assume", step.name)
     return _supposed(step, theory)
 
 
-def sorry(step: Step, theory: Theory) -> Judgment:
+def sorry(step: Step, theory: Theory) -> j.Judgment:
     """Any judgment, unproved. It leaves a hole, and so does every step that cites it."""
     step.rest_on("sorry", step.name)
     return _supposed(step, theory)
 
 
-def _supposed(step: Step, theory: Theory) -> Judgment:
+def _supposed(step: Step, theory: Theory) -> j.Judgment:
     step.takes(0)
     match claim := step.claim:
-        case Sequent() | Conditional() | Trust() | Posterior():
-            exact(claim.probability)
-        case Interval():
-            require(0 <= exact(claim.low) <= exact(claim.high) <= 1, no.EmptyInterval())
-        case Prediction():
-            exact(claim.value)
-        case Expectation():
-            exact(claim.expected)
+        case j.Sequent() | j.Conditional() | j.Trust() | j.Posterior():
+            j.exact(claim.probability)
+        case j.Interval():
+            require(0 <= j.exact(claim.low) <= j.exact(claim.high) <= 1, no.EmptyInterval())
+        case j.Prediction():
+            j.exact(claim.value)
+        case j.Expectation():
+            j.exact(claim.expected)
     require_known(theory, claim, [name for each in claim.contexts.values() for name in each.variables])
     return claim
 
 
-def require_known(theory: Theory, claim: Judgment, variables: Iterable[str] | None = None) -> None:
+def require_known(theory: Theory, claim: j.Judgment, variables: Iterable[str] | None = None) -> None:
     """Under a misspelt name, a hypothesis would escape refutation by the data."""
     for variable in claim.variables if variables is None else variables:
         is_node = theory.graph and variable in theory.graph.nodes
