@@ -115,7 +115,7 @@ def test_cells_that_the_model_tells_apart_stay_apart():
     model, frame = zoo.piped("logistic", "constant", 0)
     found = translated(model)
     rows = frame[:6].assign(job=pd.Series(["7", 7, None, np.nan, "none", "COOK"], dtype=object))
-    assert [point["job"] for point in found.points(rows)] == ["7", "7 (int)", "None", None, "none", "COOK"]
+    assert [found.entry("job", cell) for cell in rows["job"]] == ["7", "7 (int)", "None", None, "none", "COOK"]
     assert found.compare(rows) is None
     assert_same(found, rows, model.predict_proba(rows)[:, 1])
 
