@@ -115,7 +115,14 @@ def test_cells_that_the_model_tells_apart_stay_apart():
     model, frame = zoo.piped("logistic", "constant", 0)
     found = translated(model)
     rows = frame[:6].assign(job=pd.Series(["7", 7, None, np.nan, "none", "COOK"], dtype=object))
-    assert [found.entry("job", cell) for cell in rows["job"]] == ["7", "7 (int)", "None", None, "none", "COOK"]
+    assert [found.entry("job", cell) for cell in rows["job"]] == [
+        "7",
+        "7 (int)",
+        "None",
+        None,
+        "none",
+        "COOK",
+    ]
     assert found.compare(rows) is None
     assert_same(found, rows, model.predict_proba(rows)[:, 1])
 
@@ -181,6 +188,7 @@ def patched(model, part, method):
         ),
         (lambda: LinearRegression().fit(AGE, np.c_[TWO, TWO]), "several targets"),
         (lambda: DecisionTreeClassifier().fit(AGE, 0 * TWO), "one class"),
+        (lambda: LogisticRegression().fit(AGE, np.arange(len(TWO)) % 3), "more than two classes"),
         (lambda: LogisticRegression(), "not fitted"),
         (lambda: LogisticRegression().fit(AGE, TWO).predict, "function"),
     ],

@@ -22,10 +22,10 @@ from sklearn.preprocessing import (
 )
 
 from tndpq.kernel.model.link import output
+from tndpq.models import translations
 from tndpq.models.loading.load import load_model
 from tndpq.models.loading.model import Model
 from tndpq.models.translations import Opaque, Translation
-from tndpq.models.translations.translation import translate_estimator
 
 TEXTS, NUMBERS = ["sex", "job"], ["age", "debt"]
 AGES, DEBTS = [20.0, 31.0, 45.0, 50.0, 64.0], [-1.0, 0.0, 0.1, 0.15, 2.7]
@@ -131,12 +131,11 @@ LAST = {
     "huber": (ensemble.GradientBoostingRegressor(**FEW, loss="huber"), "number", FULL),
     "histogram": (ensemble.HistGradientBoostingClassifier(**HIST), "two", DENSE),
     "logistic": (linear_model.LogisticRegression(), "two", FULL),
-    "logistic of three": (linear_model.LogisticRegression(), "three", FULL),
     "ridge": (linear_model.Ridge(), "number", FULL),
     "lasso": (linear_model.Lasso(0.01), "number", FULL),
     "poisson": (linear_model.PoissonRegressor(), "number", FULL),
     "margin": (svm.LinearSVC(random_state=0), "two", FULL),
-    "ridge of three": (linear_model.RidgeClassifier(), "three", FULL),
+    "ridge of two": (linear_model.RidgeClassifier(), "two", FULL),
     "descent": (linear_model.SGDClassifier(loss="modified_huber", random_state=0), "two", FULL),
     "xgboost": (xgboost.XGBClassifier(**XGB), "two", ANY | SPARSE_GAPPY),
     "xgboost marker": (xgboost.XGBRegressor(**XGB, missing=-1.0), "number", FULL),
@@ -223,7 +222,7 @@ def searched(seed):
 
 def translate(model, names=None, rows=None):
     """Of anything that can be loaded, and compared on these rows."""
-    found = translate_estimator(model if isinstance(model, Model) else load_model(model), names)
+    found = translations.translate(model if isinstance(model, Model) else load_model(model), names)
     return found if isinstance(found, Opaque) else found.compare(rows) or found
 
 

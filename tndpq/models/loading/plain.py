@@ -22,7 +22,7 @@ def plain_model(content: bytes, name: str) -> Model:
     plain = parse_model(content, name)
     codings = plain_codings(plain)
     try:
-        scorer = Scorer(plain, codings)
+        scorer = Scorer([plain], codings)
         scorer.scores(np.zeros((0, len(codings))))
     except OverflowError:
         message = f"`{name}` holds a number too large for floating point"
@@ -34,7 +34,7 @@ def plain_model(content: bytes, name: str) -> Model:
                 if not plain.accepts(coding.name, coding.entry(cell)):
                     message = f"the model has no answer where `{coding.name}` is {cell!r}"
                     raise TndpqError("model", message, "leave those rows out with --where")
-        scores = scorer.scores(encoded_rows(codings, frame))[0]
+        scores = scorer.scores(encoded_rows(codings, frame))[0][:, 0]
         output = (1 + np.tanh(scores / 2)) / 2 if plain.link == "logistic" else scores
         if plain.classes is None:
             return Reply(output, numbers=True)

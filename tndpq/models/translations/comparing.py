@@ -62,9 +62,8 @@ def accepted_inputs(
 class AnswerCheck:
     """Compares plain models with their library. Its methods raise `Untranslatable` at a gap beyond noise."""
 
-    def __init__(self, model: Model, parsed: ParsedEstimator, scorers: Sequence[Scorer]) -> None:
-        self.model, self.parsed, self.scorers = model, parsed, scorers
-        self.codings = scorers[0].codings
+    def __init__(self, model: Model, parsed: ParsedEstimator, scorer: Scorer) -> None:
+        self.model, self.parsed, self.scorer, self.codings = model, parsed, scorer, scorer.codings
         self.noise = SINGLE_NOISE if parsed.single else DOUBLE_NOISE
 
     def on_codes(self, codes: Any) -> None:
@@ -80,13 +79,11 @@ class AnswerCheck:
         """The kernel reads a point exactly and the library reads the nearest floats, so both must agree."""
         codes = encoded_points(self.codings, points)
         self._compare(frame := decoded_frame(self.model, self.codings, codes), codes)
-        for row, point in enumerate(points):
+        for row, (scores, sizes) in enumerate(zip(*self.scorer.scores(codes), strict=True)):
             nearest = {c.name: c.entry(frame.iloc[:, at].tolist()[row]) for at, c in enumerate(self.codings)}
-            for scorer in self.scorers:
-                (score,), (size,) = scorer.scores(codes[row : row + 1])
-                if abs(float(scorer.plain.score({**nearest, **point})) - score) > 1e-9 * size:
-                    message = "a pair found in its translation lies between the numbers that it takes"
-                    raise Untranslatable(message)
+            exact = [float(plain.score({**nearest, **points[row]})) for plain in self.scorer.plains]
+            if (abs(exact - scores) > 1e-9 * sizes).any():
+                raise Untranslatable("a pair found in its translation lies between the numbers that it takes")
 
     def _compare(self, frame: Any, codes: Any) -> None:
         parsed = self.parsed
@@ -99,10 +96,9 @@ class AnswerCheck:
                 f"it failed on rows that its translation takes: {reason(problem)}"
             ) from problem
         self._require_accepted(frame, codes)
-        pairs = [scorer.scores(codes) for scorer in self.scorers]
-        scores, sizes = map(np.column_stack, zip(*pairs, strict=True))
+        scores, sizes = self.scorer.scores(codes)
         noise = float(SINGLE_NOISE if _is_single_precision(frame) else self.noise)
-        trees = len(self.scorers[0].plain.trees)
+        trees = len(self.scorer.plains[0].trees)
         slack = noise * max(1, sqrt(trees) / 4) * sizes.max(axis=1, keepdims=True) + 1e-30
         if parsed.margin is not None:
             _require_close(frame, "score", margins, scores * parsed.margin, slack)
@@ -115,7 +111,7 @@ class AnswerCheck:
             self._require_labels(frame, np.asarray(labels), scores, slack[:, 0] + noise)
 
     def _require_accepted(self, frame: Any, codes: Any) -> None:
-        for known, coding, column in zip(self.scorers[0].plain.inputs, self.codings, codes.T, strict=True):
+        for known, coding, column in zip(self.scorer.plains[0].inputs, self.codings, codes.T, strict=True):
             refused = (np.isnan(column) | (column == coding.missing)) & (not known.missing)
             if isinstance(known, CategoryInput) and not known.other:
                 refused |= column == coding.other

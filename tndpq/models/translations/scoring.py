@@ -3,16 +3,25 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from math import inf, nextafter
 from typing import Any
 
 import numpy as np
 
-from tndpq.kernel.model.plain import CategorySplit, Leaf, NumberSplit, NumberTerm, PlainModel, PlainTree
+from tndpq.kernel.model.plain import (
+    CategorySplit,
+    Leaf,
+    LinearTerm,
+    NumberSplit,
+    NumberTerm,
+    PlainModel,
+    PlainTree,
+)
 from tndpq.models.translations.coding import Coding, decimal
 
 
-def last_left(threshold: Fraction, strict: bool) -> float:
+def _last_left(threshold: Fraction, strict: bool) -> float:
     """Return the largest float whose decimal passes the test."""
     near = float(threshold)
     passes = decimal(near) < threshold if strict else decimal(near) <= threshold
@@ -63,14 +72,14 @@ class _TreeArrays:
 
 
 class Scorer:
-    """Scores rows of codes, and says where each split sends a code."""
+    """Scores rows of codes by plain models of the same inputs, and says where each split sends a code."""
 
-    def __init__(self, plain: PlainModel, codings: Sequence[Coding]) -> None:
-        self.plain, self.codings = plain, codings
+    def __init__(self, plains: Sequence[PlainModel], codings: Sequence[Coding]) -> None:
+        self.plains, self.codings = plains, codings
         self.places = {coding.name: place for place, coding in enumerate(codings)}
-        self._cut = cache(lambda ratio, strict: last_left(Fraction(*ratio), strict))
+        self._cut = cache(lambda ratio, strict: _last_left(Fraction(*ratio), strict))
         self._sides = cache(self._sides_by_code)
-        self.trees = [_TreeArrays(tree, self) for tree in plain.trees]
+        self._trees = [[_TreeArrays(tree, self) for tree in plain.trees] for plain in plains]
 
     def cut(self, split: NumberSplit) -> float:
         return self._cut(split.threshold.as_integer_ratio(), split.strict)
@@ -82,19 +91,23 @@ class Scorer:
         return np.array([*(text in values for text in self.codings[self.places[name]].texts), other, missing])
 
     def scores(self, codes: Any) -> tuple[Any, Any]:
-        """Return each row's score, and the summed sizes of its parts, which rounding is in proportion to."""
-        codes, plain = np.ascontiguousarray(codes), self.plain
-        total = np.full(len(codes), float(plain.base))
-        size = abs(total)
-        for tree in self.trees:
-            part = tree.leaves(codes)
-            total, size = total + part, size + abs(part)
-        for term in plain.terms:
-            cells = codes[:, self.places[term.input]]
-            if isinstance(term, NumberTerm):
-                part = np.where(np.isnan(cells), float(term.missing), cells * float(term.coefficient))
-            else:
-                listed = (term.table.get(text, 0) for text in self.codings[self.places[term.input]].texts)
-                part = np.array([*listed, term.other, term.missing], float)[cells.astype(int)]
-            total, size = total + part, size + abs(part)
-        return total / plain.divisor, size / plain.divisor
+        """Return by row and model the scores, and the summed sizes of their parts, which scale rounding."""
+        codes = np.ascontiguousarray(codes)
+        totals, sizes = np.zeros((2, len(self.plains), len(codes)))
+        for plain, trees, total, size in zip(self.plains, self._trees, totals, sizes, strict=True):
+            leaves, terms = (
+                (tree.leaves(codes) for tree in trees),
+                (self._added(t, codes) for t in plain.terms),
+            )
+            for part in chain([float(plain.base)], leaves, terms):
+                total += part
+                size += abs(part)
+        divisors = np.array([plain.divisor for plain in self.plains], float)
+        return totals.T / divisors, sizes.T / divisors
+
+    def _added(self, term: LinearTerm, codes: Any) -> Any:
+        cells = codes[:, self.places[term.input]]
+        if isinstance(term, NumberTerm):
+            return np.where(np.isnan(cells), float(term.missing), cells * float(term.coefficient))
+        listed = (term.table.get(text, 0) for text in self.codings[self.places[term.input]].texts)
+        return np.array([*listed, term.other, term.missing], float)[cells.astype(int)]

@@ -25,8 +25,7 @@ from tndpq.models.loading.model import DOUBLE_NOISE, Model, reason
 from tndpq.models.preparation.cells import named
 from tndpq.models.translations.coding import Coding, decimal, decoded_frame, encoded_points, plain_codings
 from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
-from tndpq.models.translations.folding.terms import fold_weights
-from tndpq.models.translations.folding.trees import TreeFolder
+from tndpq.models.translations.folding import TreeFolder, fold_weights
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
 from tndpq.models.translations.probes import probes
 from tndpq.models.translations.readers.registry import read
@@ -110,15 +109,6 @@ def translate(model: Model, names: Sequence[str] | None = None) -> Translation |
     """
     if isinstance(model.fitted, PlainModel):
         return _renamed(model, model.fitted, names or list(model.fitted.named))
-    translation = translate_estimator(model, names)
-    by_class = translation.plains if isinstance(translation, Translation) else ()
-    if len(by_class) > 1 and any(plain.terms for plain in by_class):
-        return Opaque("it is linear with more than two classes")
-    return translation
-
-
-def translate_estimator(model: Model, names: Sequence[str] | None = None) -> Translation | Opaque:
-    """Return a library's model as plain models, even if they cannot be joined into one."""
     return _or_opaque(_translation, model, names)
 
 
@@ -139,9 +129,11 @@ def _or_opaque(work: Callable[..., T], *arguments: Any) -> T | Opaque:
 
 def _translation(model: Model, names: Sequence[str] | None) -> Translation:
     parsed, codings = read(model, names)
+    if len(parsed.scores) > 1 and any(score.weights for score in parsed.scores):
+        raise Untranslatable("it is linear with more than two classes")
     plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
-    check = AnswerCheck(model, parsed, [Scorer(plain, codings) for plain in plains])
-    check.on_codes(probes(check.scorers))
+    check = AnswerCheck(model, parsed, Scorer(plains, codings))
+    check.on_codes(probes(check.scorer))
     return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tndpq.models.loading.trees import Tree, bitset_members
 from tndpq.models.translations import parsed_estimator as links
@@ -117,25 +116,13 @@ def read_linear(estimator: Any, block: Block) -> ParsedEstimator:
         loss = getattr(estimator, "_base_loss", None)
         link = links.VALUE if loss is None else _LINKS[_link_name(loss)]
         return ParsedEstimator(block.features, scores, link, refuses_nan=True)
-    link = _linear_link(estimator, len(classes) == 2)
+    link = _binary_link(estimator)
     return ParsedEstimator(block.features, scores, link, classes, margin=1.0, refuses_nan=True)
 
 
-def _linear_link(estimator: Any, two: bool) -> Link:
+def _binary_link(estimator: Any) -> Link:
     if not hasattr(estimator, "predict_proba"):
         return links.MARGIN
     if getattr(estimator, "loss", None) == "modified_huber":
-        return Link("score", "identity", lambda scores: _shares((np.clip(scores, -1, 1) + 1) / 2))
-    if two:
-        return links.LOGISTIC
-    kind = getattr(estimator, "multi_class", "auto")
-    against_rest = class_of(estimator) == "SGDClassifier" or kind == "ovr" or estimator.solver == "liblinear"
-    return Link("score", "identity", lambda scores: _shares(expit(scores))) if against_rest else links.SOFTMAX
-
-
-def _shares(against_rest: Any) -> Any:
-    """Return each class against the rest, scaled to add up to 1."""
-    if against_rest.shape[1] == 1:
-        return links.both_classes(against_rest)
-    against_rest = np.where(against_rest.sum(axis=1, keepdims=True) == 0, 1, against_rest)
-    return against_rest / against_rest.sum(axis=1, keepdims=True)
+        return Link("score", "identity", lambda scores: links.both_classes((np.clip(scores, -1, 1) + 1) / 2))
+    return links.LOGISTIC
