@@ -17,6 +17,7 @@ from tndpq.errors import TndpqError
 from tndpq.models.loading.parsed_booster import ParsedBooster, category_places
 from tndpq.models.loading.trees import Tree, require, require_tree
 from tndpq.models.loading.ubjson import read_ubjson
+from tndpq.prose import prose, quoted
 
 _ESTIMATORS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor", "ranker": "XGBRanker"}
 _PRUNED = 0x7FFFFFFF
@@ -193,12 +194,14 @@ def _categories(
     """Return the categories of each column that has them, and why some are lost, if any are."""
     categories, lost = dict[int, Sequence[Any]](), None
     for place in (place for place, kind in enumerate(kinds) if kind == "c"):
-        name = f"`{names[place]}`" if names else f"column {place + 1}"
+        name = quoted(names[place]) if names else f"column {place + 1}"
         values = np.array(stored[place]["values"] if stored else [], np.int64)
         if not values.size:
             # One that was fitted on an array takes codes. With names, the codes may have had any meaning.
             if names:
-                lost = f"it does not record the categories of {name}, as XGBoost does from version 3.1"
+                lost = prose(
+                    "it does not record the categories of ", name, ", as XGBoost does from version 3.1"
+                )
         elif "offsets" not in stored[place]:
             categories[place] = values.tolist()
         elif (text := values.astype(np.uint8).tobytes()).isascii():
@@ -206,5 +209,6 @@ def _categories(
                 text[start:end].decode() for start, end in pairwise(stored[place]["offsets"])
             ]
         else:  # XGBoost counts characters, and keeps that many bytes.
-            lost = f"XGBoost has cut short the categories of {name}, as it does with those that are not ASCII"
+            why = ", as it does with those that are not ASCII"
+            lost = prose("XGBoost has cut short the categories of ", name, why)
     return categories, lost

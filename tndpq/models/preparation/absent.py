@@ -145,9 +145,8 @@ def _allowed(spec: TableSpec, name: str, cells: list[Any]) -> list[Any]:
     """Return the cells that pass each condition on this variable alone."""
     for condition in conjuncts(spec.wheres):
         read = set(columns_read(condition))
-        if {column for variable in read for column in source_columns(spec, variable)} == {name} or read == {
-            name
-        }:
+        sources = {column for variable in read for column in source_columns(spec, variable)}
+        if {name} in (sources, read):
             values: dict[str, Sequence[Value]] = {name: [*map(value_of, cells)]}
             with suppress(TndpqError):  # A text that cannot be compared with a bound is not kept out by it.
                 for let in spec.lets:

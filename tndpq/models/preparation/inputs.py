@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
 from tndpq.models.loading.model import Model
+from tndpq.prose import Prose, Suggestion, filled, prose
 from tndpq.table_spec import Let, columns_read, source_columns
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.names import Names
@@ -35,7 +36,6 @@ class Roles:
     held: tuple[str, ...]
     derived: tuple[Let, ...]
     dropped: frozenset[str]
-    encoded: frozenset[str]
     notes: tuple[str, ...]
     coded: Mapping[str, str]
 
@@ -54,9 +54,6 @@ class Roles:
     def reaches_model(self, name: str) -> bool:
         return bool(self.carriers(name))
 
-    def is_read(self, name: str) -> bool:
-        return not self.dropped.issuperset(self.carriers(name))
-
 
 def assign_roles(
     model: Model,
@@ -65,7 +62,7 @@ def assign_roles(
     request: ColumnRoles,
     coded: Mapping[str, str] | None = None,
 ) -> Roles:
-    protected, notes, coded = request.protected, [], coded or {}
+    protected, notes, coded = request.protected, list[str](), coded or {}
     table.bind([*protected, *request.given, *(request.inputs or ())])
     label = names.columns(request.target)
     if model.names is not None:
@@ -75,7 +72,8 @@ def assign_roles(
     elif model.width is None:
         columns = (name for place, name in enumerate(names.header) if name and place not in label)
         inputs = tuple(dict.fromkeys(columns))
-        notes.append("the model is handed every column but the target; to narrow that, give --inputs")
+        flag = Prose("--inputs", "a list of inputs")
+        notes.append(prose("the model is handed every column but the target; to narrow that, give ", flag))
     else:
         how_many = counted(model.width, "column") if model.width else "columns"
         advice = "list them with --inputs, in the order that it was trained on"
@@ -92,7 +90,8 @@ def assign_roles(
             message = f"`{name}` is the target, but the model is handed it or it has another role"
             raise TndpqError("usage", message, "give the model's answer a new name: --target prediction")
     if label or request.target in names.lets:
-        notes.append(f"`{request.target}` stands for the model's answer, not for the column of that name")
+        note = "`{target}` stands for the model's answer, not for the column of that name"
+        notes.append(filled(note, target=request.target))
 
     derived: dict[str, Let] = {}
     for let in names.needed(inputs)[1]:
@@ -104,14 +103,13 @@ def assign_roles(
     held = list(dict.fromkeys([*held, *request.given]))
     _require_twins(table, protected, held)
     if derived:
-        notes.append(f"for each twin, {name_listing(list(derived))} is worked out anew")
+        notes.append(prose("for each twin, ", name_listing(derived), " is worked out anew"))
     if request.given:
-        notes.append("with a model every other input is held fixed, as well as what --given names")
-    own = dict(zip(inputs, model.names or inputs, strict=True))
-    dropped = frozenset(name for name in inputs if own[name] in model.dropped)
-    encoded = frozenset(name for name in inputs if own[name] in model.encoded)
-    lets = tuple(derived.values())
-    return Roles(inputs, protected, tuple(held), lets, dropped, encoded, tuple(notes), coded)
+        given = Prose("what --given names", "the variables held equal")
+        notes.append(prose("with a model every other input is held fixed, as well as ", given))
+    own_names = zip(inputs, model.names or inputs, strict=True)
+    dropped = frozenset(name for name, own in own_names if own in model.dropped)
+    return Roles(inputs, protected, tuple(held), tuple(derived.values()), dropped, tuple(notes), coded)
 
 
 def _named_inputs(
@@ -137,7 +135,8 @@ def _named_inputs(
         absent = [name for name, other in zip(own, matched, strict=True) if other is None]
         advice = "add it with --let, or list with --inputs the columns to hand over, in the model's order"
         message = f"the model reads {name_listing(absent)}, which {table.name} does not have"
-        guess = suggest(absent[0], table.variables, "columns").removesuffix("?")
+        guess = suggest(absent[0], table.variables, "columns")
+        guess = f"did you mean `{guess.meant}`" if isinstance(guess, Suggestion) else guess
         raise TndpqError("unknown-column", message, f"{guess}; {advice}")
     if stated is None or (len(inputs) == len(own) and set(stated) == set(inputs)):
         return inputs

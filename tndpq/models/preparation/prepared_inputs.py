@@ -63,7 +63,7 @@ def prepare_inputs(data: Any, model: Model, spec: TableSpec, request: ColumnRole
         if not rows.columns.keys() >= set(roles.held):
             rows = read_rows(data, source, roles, model)
     _require_placed(model, rows, roles.inputs)
-    vocabulary = vocabulary_of(model, roles, rows.headings)
+    vocabulary = vocabulary_of(model, roles.inputs, rows.headings)
     twins = twins_of(as_the_model_reads(model, rows, roles, vocabulary), roles)
     return PreparedInputs(model, source, twins, vocabulary, data)
 

@@ -17,9 +17,14 @@ from tndpq.models.preparation.inputs import Roles
 from tndpq.models.preparation.probes import Probe
 from tndpq.models.preparation.rows import Rows
 from tndpq.models.preparation.vocabulary import Vocabulary
+from tndpq.prose import filled
 from tndpq.text import listing, name_listing
 
 _FEW = 30
+_AS_TEXT = "the model is handed the cells of {names} as text, which is how it knows them"
+_PADDED = "the model is handed the text of {names} with the spaces around it"
+_TRIMMED = "the model is handed the text of {names} without the spaces around it"
+_KEPT_APART = "in `{name}`, cells that differ only in spelling or type are kept apart, and numbered"
 
 
 def as_the_model_reads(model: Model, rows: Rows, roles: Roles, vocabulary: Vocabulary) -> Rows:
@@ -76,10 +81,9 @@ def _by_categories(rows: Rows, name: str, categories: Sequence[Any]) -> Rows:
     if not worded or not all(isinstance(cell, Hashable) for cell in rows.columns[name].items):
         return rows
 
-    def merit(reading: Rows) -> tuple[int, bool]:
-        return _known_cells(reading, name, categories), len(worded) == len(categories) and bool(
-            reading.columns[name].texts
-        )
+    def merit(form: Rows) -> tuple[int, bool]:
+        all_worded = len(worded) == len(categories) and bool(form.columns[name].texts)
+        return _known_cells(form, name, categories), all_worded
 
     return max([rows, *_text_forms(rows, name)], key=merit)
 
@@ -100,8 +104,8 @@ def _with_blanks(rows: Rows, name: str, known: Sequence[Any]) -> Rows:
     if is_nan(known[0]):
         return rows
     cells = [known[0] if gap else cell for cell, gap in zip(column.items, gaps, strict=True)]
-    filled = Column(pandas.Series(cells, dtype=object), column.merged)
-    return replace(rows, columns={**rows.columns, name: filled}, blanks={**rows.blanks, name: known[0]})
+    column = Column(pandas.Series(cells, dtype=object), column.merged)
+    return replace(rows, columns={**rows.columns, name: column}, blanks={**rows.blanks, name: known[0]})
 
 
 def _answerable(model: Model, rows: Rows, roles: Roles, names: Sequence[str]) -> Rows:
@@ -120,13 +124,14 @@ def _answerable(model: Model, rows: Rows, roles: Roles, names: Sequence[str]) ->
 
 
 def spelling_notes(rows: Rows) -> Iterator[str]:
-    if texts := [name for name, padded in rows.as_text.items() if not padded]:
-        yield f"the model is handed the cells of {name_listing(texts)} as text, which is how it knows them"
-    if padded := [name for name, padded in rows.as_text.items() if padded]:
-        yield f"the model is handed the text of {name_listing(padded)} with the spaces around it"
     untouched = [name for name in rows.texts if name not in rows.as_text and not rows.typed]
-    if trimmed := [name for name in untouched if _is_padded(rows, name)]:
-        yield f"the model is handed the text of {name_listing(trimmed)} without the spaces around it"
+    for names, note in (
+        ([name for name, padded in rows.as_text.items() if not padded], _AS_TEXT),
+        ([name for name, padded in rows.as_text.items() if padded], _PADDED),
+        ([name for name in untouched if _is_padded(rows, name)], _TRIMMED),
+    ):
+        if names:
+            yield filled(note, names=name_listing(names))
     for name, column in rows.columns.items():
         if len(set(column.merged)) < len(column):
-            yield f"in `{name}`, cells that differ only in spelling or type are kept apart, and numbered"
+            yield filled(_KEPT_APART, name=name)

@@ -15,7 +15,6 @@ from tndpq.models.loading import xgboost
 from tndpq.models.loading.model import Model
 from tndpq.models.loading.trees import DamagedModel
 from tndpq.models.preparation.cells import is_nan, value_of
-from tndpq.models.preparation.inputs import Roles
 
 _PARTS = 50_000
 _LONGEST = 80
@@ -40,7 +39,7 @@ class Vocabulary:
     """The whole numbers in its author's code."""
 
 
-def vocabulary_of(model: Model, roles: Roles, headings: Sequence[Any]) -> Vocabulary:
+def vocabulary_of(model: Model, inputs: Sequence[str], headings: Sequence[Any]) -> Vocabulary:
     by_heading = {heading: dict.fromkeys(known) for heading, known in model.listed.items()}
     # The cells that are singled out in each column of text. An encoder that names no column speaks for all.
     singled_out: dict[Any, list[Any]] = {heading: list(known) for heading, known in model.listed.items()}
@@ -64,8 +63,8 @@ def vocabulary_of(model: Model, roles: Roles, headings: Sequence[Any]) -> Vocabu
                 by_heading.setdefault(heading, {}).update(dict.fromkeys(_filled(column)))
                 singled_out.setdefault(heading, []).extend(cells)
     by_input, pooled, blanks = {}, set[str](), {}
-    for name, heading in zip(roles.inputs, headings, strict=True):
-        if known := by_heading.get(heading) or (categories if name in roles.encoded else None):
+    for name, heading in zip(inputs, headings, strict=True):
+        if known := by_heading.get(heading) or (categories if heading in model.encoded else None):
             by_input[name] = list(known)
             pooled |= set() if by_heading.get(heading) else {name}
         blanks[name] = _blanks(singled_out.get(heading, singled_out[None]), model)

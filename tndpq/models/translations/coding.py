@@ -152,8 +152,8 @@ def _coding(name: str, features: Sequence[Feature]) -> Coding:
         return Coding(name)
     steps = [step for steps in heads for step in steps]
     levels = tuple(dict.fromkeys(key for step in steps for key in step.keys))
-    if len(levels) > limits.MODEL_CATEGORIES:
-        raise Untranslatable(f"`{name}` has more than the limit of {limits.MODEL_CATEGORIES:,} categories")
+    if len(levels) > (most := limits.MODEL_CATEGORIES):
+        raise Untranslatable("`{name}` has more than the limit of {most:,} categories", name=name, most=most)
     # To scikit-learn, None among text is not NaN: an imputer passes it on.
     blanks = (Feature(0, steps)(np.array([None, np.nan], object)) for steps in heads)
     alike = all(np.array_equal(pair[:1], pair[1:], equal_nan=True) for pair in blanks)
@@ -161,7 +161,7 @@ def _coding(name: str, features: Sequence[Feature]) -> Coding:
         name, levels, any(step.by_text for step in steps), alike, any(step.partial for step in steps)
     )
     if len(set(coding.texts)) < len(levels):
-        raise Untranslatable(f"it tells apart two values of `{name}` that are spelt alike")
+        raise Untranslatable("it tells apart two values of `{name}` that are spelt alike", name=name)
     return coding
 
 

@@ -92,9 +92,8 @@ class AnswerCheck:
             rows = frame.to_numpy(copy=True) if self.model.width else frame.copy()
             margins = None if parsed.margin is None else self.model.fitted.decision_function(rows)
         except Exception as problem:
-            raise Untranslatable(
-                f"it failed on rows that its translation takes: {reason(problem)}"
-            ) from problem
+            why = reason(problem)
+            raise Untranslatable("it failed on rows that its translation takes: {why}", why=why) from problem
         self._require_accepted(frame, codes)
         scores, sizes = self.scorer.scores(codes)
         noise = float(SINGLE_NOISE if _is_single_precision(frame) else self.noise)
@@ -151,7 +150,9 @@ def _differs(frame: Any, row: int, what: str, theirs: str, ours: str) -> Untrans
         if _is_single_precision(frame)
         else ""
     )
-    return Untranslatable(f"its translation differs from it: {difference}, for {listing(cells, 8)}{hint}")
+    return Untranslatable(
+        "its translation differs from it: {how}", how=f"{difference}, for {listing(cells, 8)}{hint}"
+    )
 
 
 def _is_single_precision(frame: Any) -> bool:

@@ -214,7 +214,7 @@ def _line(feature: Feature, name: str) -> tuple[Fraction, Fraction]:
     for step in feature.steps:
         if step.line is None and slope:
             raise Untranslatable(
-                f"it clips `{name}` before a linear model, which is then linear only in part"
+                "it clips `{x}` before a linear model, which is then linear only in part", x=name
             )
         factor, shift = step.line or (1, 0)
         slope, intercept = slope * factor, intercept * factor + shift

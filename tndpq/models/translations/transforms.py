@@ -9,12 +9,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas
 
+from tndpq.prose import filled
+
 _NAN = object()
 _FLAT = (Fraction(0), Fraction(0))
 
 
 class Untranslatable(Exception):
-    """Why a model has no translation, in words that follow "because"."""
+    """Why a model has no translation, in words that follow "because". The `facts` fill its braces."""
+
+    def __init__(self, template: str, **facts: object) -> None:
+        self.reason = filled(template, **facts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +74,7 @@ def over(number: float) -> Step:
 
 def _positive(number: float) -> Fraction:
     if not 0 < number < np.inf:
-        raise Untranslatable(f"it scales an input by {number}, which is not a positive number")
+        raise Untranslatable("it scales an input by {number}, which is not a positive number", number=number)
     return Fraction(number)
 
 
@@ -94,9 +99,9 @@ def _keys(cells: Iterable[Any]) -> tuple[Any, ...]:
 
 def replace(marker: Any, fill: Any) -> Step:
     def apply(cells: Any) -> Any:
-        filled = cells.astype(cells.dtype if isinstance(fill, Real) else object)
-        filled[_matches(cells, marker)] = fill
-        return filled
+        replaced = cells.astype(cells.dtype if isinstance(fill, Real) else object)
+        replaced[_matches(cells, marker)] = fill
+        return replaced
 
     return Step("replace", apply, _keys([marker]))
 

@@ -118,7 +118,7 @@ def _or_opaque(work: Callable[..., T], *arguments: Any) -> T | Opaque:
         with catch_warnings(action="ignore"), np.errstate(all="ignore"):
             return work(*arguments)
     except Untranslatable as problem:
-        return Opaque(str(problem))
+        return Opaque(problem.reason)
     except TndpqError as problem:
         return Opaque(problem.diagnostic.message)
     except MalformedModel as problem:

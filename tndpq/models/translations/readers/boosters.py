@@ -26,6 +26,7 @@ _LIGHTGBM_IDENTITY = (
     *("regression", "regression_l1", "huber", "fair", "quantile", "mape"),
     *("lambdarank", "rank_xendcg", "custom"),
 )
+_OBJECTIVE = "tndpq cannot read {library}'s objective `{name}` in this kind of model"
 _TINY = float(np.float32(1e-35))
 _FLUSH = Step("compute", lambda cells: np.where(abs(cells) <= _TINY, 0.0, cells))
 
@@ -33,7 +34,7 @@ _FLUSH = Step("compute", lambda cells: np.where(abs(cells) <= _TINY, 0.0, cells)
 def _classes(estimator: Any, parsed: ParsedBooster) -> list[Any]:
     """Return its classes, or raise `Untranslatable` if its trees cannot be read."""
     if why := parsed.unreadable or parsed.lost:
-        raise Untranslatable(why)
+        raise Untranslatable("{why}", why=why)
     bare = class_of(estimator) == "Booster"
     return list(parsed.classes if bare else np.asarray(getattr(estimator, "classes_", [])).tolist())
 
@@ -66,7 +67,7 @@ def _xgboost_link(parsed: xgboost.ParsedXgboost, classifies: bool) -> tuple[Link
         return links.EXPONENTIAL, list(map(_log, bases))
     if parsed.objective in _XGBOOST_IDENTITY and not classifies:
         return links.VALUE, bases
-    raise Untranslatable(f"tndpq cannot read XGBoost's objective `{parsed.objective}` in this kind of model")
+    raise Untranslatable(_OBJECTIVE, library="XGBoost", name=parsed.objective)
 
 
 def _log(number: float) -> float:
@@ -129,7 +130,7 @@ def _lightgbm_link(parsed: lightgbm.ParsedLightgbm, classifies: bool) -> tuple[L
             return Link("score", "identity", lambda scores: scores * abs(scores)), 1.0
         if name in _LIGHTGBM_IDENTITY:
             return links.VALUE, 1.0
-    raise Untranslatable(f"tndpq cannot read LightGBM's objective `{name}` in this kind of model")
+    raise Untranslatable(_OBJECTIVE, library="LightGBM", name=name)
 
 
 def _lightgbm_features(parsed: lightgbm.ParsedLightgbm, block: Block) -> Iterator[Feature]:

@@ -22,18 +22,19 @@ def class_of(part: Any) -> str:
     for parent in kind.__mro__:
         abstract = parent.__name__.startswith(("_", "Base")) or "Mixin" in parent.__name__
         if _is_own(parent) and not abstract:
-            raise Untranslatable(
-                f"`{kind.__name__}` is a subclass of `{parent.__name__}`, and may answer otherwise"
-            )
+            template = "`{kind}` is a subclass of `{parent}`, and may answer otherwise"
+            raise Untranslatable(template, kind=kind.__name__, parent=parent.__name__)
     raise unknown(part)
 
 
 def unknown(part: Any) -> Untranslatable:
-    return Untranslatable(f"it uses `{type(part).__name__}`, which tndpq cannot read")
+    return Untranslatable("it uses `{kind}`, which tndpq cannot read", kind=type(part).__name__)
 
 
 def require_unpatched(estimator: Any) -> None:
     for part in parts(estimator):
         for name in getattr(part, "__dict__", ()) if _is_own(type(part)) else ():
             if callable(getattr(type(part), name, None)):
-                raise Untranslatable(f"this `{type(part).__name__}` has had its `{name}` replaced")
+                raise Untranslatable(
+                    "this `{kind}` has had its `{name}` replaced", kind=type(part).__name__, name=name
+                )

@@ -64,7 +64,8 @@ def read_boosting(estimator: Any, block: Block) -> ParsedEstimator:
         class_of(start) not in ("DummyClassifier", "DummyRegressor")
         or start.strategy in ("stratified", "uniform")
     ):
-        raise Untranslatable(f"its boosting starts from a `{type(start).__name__}`, and not from a constant")
+        kind = type(start).__name__
+        raise Untranslatable("its boosting starts from a `{kind}`, and not from a constant", kind=kind)
     factor = 2.0 if link == "HalfLogitLink" else 1.0
     bases = estimator._raw_predict_init(np.zeros((1, len(block.features)), np.float32))[0].tolist()
     scores = [

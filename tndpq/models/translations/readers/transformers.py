@@ -84,7 +84,7 @@ def _function(transformer: Any, block: Block) -> Block:
     checks = type(function) is partial and function.func is check_array  # As inside the histogram booster.
     if function is not None and not (checks and function.keywords.get("dtype") == [np.float64]):
         called = getattr(function, "__name__", type(function).__name__)
-        raise Untranslatable(f"a `FunctionTransformer` in it calls `{called}`, which tndpq cannot read")
+        raise Untranslatable("a `FunctionTransformer` in it calls `{f}`, which tndpq cannot read", f=called)
     return block
 
 
