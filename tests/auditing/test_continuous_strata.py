@@ -9,12 +9,12 @@ import polars as pl
 import pytest
 
 import tndpq
+from tests.tables.helpers import take_as_continuous
 from tndpq.auditing.options import TableOptions
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.tables import open_table
-from tndpq.tables.counts.piles import choice, given
-from tndpq.tables.counts.piles.pile import value_of
+from tndpq.tables.counts.dictionaries import ValueDictionary, value_of
 
 ROUNDS = 1
 """More of them try more tables."""
@@ -25,11 +25,10 @@ def both(monkeypatch):
     """Holds what a function gives one way against the other, and gives it with whether arrays were used."""
 
     def run(function):
-        count, used, seen = given.count_given, [], []
+        seen = []
         with monkeypatch.context() as patch:
-            patch.setattr(given, "count_given", lambda *asked: used.append(count(*asked)) or used[-1])
-            for fewest in (10**9, 8):
-                patch.setattr(choice, "GIVEN_VALUES", {1_000: fewest})
+            for fewest in (10**9, 12):
+                used = take_as_continuous(patch, fewest)
                 try:
                     seen.append(function())
                 except TndpqError as problem:
@@ -67,7 +66,7 @@ def test_numbers_are_ranked_as_their_values_sort():
     few = draw.choice([1, 19, 199, 2, 10, 91, 99, 9], 300) * 10.0 ** draw.integers(-25, 12, 300)
     numbers = np.r_[0, 5e-324, few, draw.normal(size=300), draw.random(300).round(3), 2.0 ** np.arange(-9, 9)]
     numbers = np.unique(np.r_[numbers, -numbers]) + 0.0
-    ranked = numbers[given.ranks_as_values(numbers).argsort()]
+    ranked = numbers[ValueDictionary([], numbers).ranks(np.arange(len(numbers))).argsort()]
     assert [*map(value_of, ranked.tolist())] == sorted(map(value_of, numbers.tolist()))
 
 
@@ -77,14 +76,12 @@ def test_every_count_has_the_same_cells_in_the_same_order(both, seed):
 
     def counts():
         table = open_table(rows, TableOptions(weight="n", where="h = 1").spec("gappy" if seed % 2 else "t"))
-        table.expect_strata(["x"])
         table.use(names)
         asked = [MISSING, Value("u"), Value("0.10000000000000000001"), *map(value_of, rows.x.dropna())]
         seen = [[(table.count(["x"]).get((each,)), each in table.found("x")) for each in asked]]
         for kept in (kept for size in range(4) for kept in permutations(names, size)):
             count = table.count(kept)
-            some = count.heaviest(3) if isinstance(count, given.GivenCounts) else count
-            seen += [sorted(some, key=lambda cell, count=count: (-count[cell], cell))[:3]]
+            assert count.heaviest(3) == sorted(count, key=lambda cell, count=count: (-count[cell], cell))[:3]
             seen += [len(count), repr([*count.items()]), repr([*table.unanswered(kept).items()])]
         return seen, table.rows, table.notes, set(table.found("x"))
 
@@ -132,7 +129,7 @@ def test_an_audit_and_its_certificate_are_the_same(both, tmp_path, seed):
         )
 
     seen, used = both(audit)
-    assert len(seen) == 4 and (used or "missing" in asked)  # That may be a second spelling of a blank.
+    assert len(seen) == 4 and used
 
 
 @pytest.mark.parametrize(("lone", "exact"), [(None, ""), (-7.0, " exact"), (0.5, ""), (99.0, " exact")])

@@ -14,6 +14,7 @@ from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value
+from tndpq.tables.counts.strata import stratified
 
 VALUES = [Value(str(number)) for number in range(3)]
 
@@ -105,11 +106,7 @@ class Mechanisms:
     def found(self, variable):
         return set(VALUES[: self.width[variable]])
 
-    def sifted(self, given, groups, among, about):
-        return None
-
-    def grid(self, given, groups, about):
-        return None
+    stratified = staticmethod(stratified)
 
     def unanswered(self, variables):
         return {}

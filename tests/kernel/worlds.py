@@ -17,6 +17,7 @@ from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Unsettled
 from tndpq.kernel.values import Value, Values
+from tndpq.tables.counts.strata import stratified
 
 RANGE = tuple(map(Value, "xyz"))
 
@@ -73,11 +74,7 @@ class World:
     def has(self, variable):
         return variable in self.names
 
-    def sifted(self, given, groups, among, about):
-        return None
-
-    def grid(self, given, groups, about):
-        return None
+    stratified = staticmethod(stratified)
 
     def unanswered(self, variables):
         return {}

@@ -8,7 +8,6 @@ import pytest
 
 import tndpq
 from tndpq.checker.origins import seal
-from tndpq.tables.counts import table
 
 ROWS = pd.DataFrame({"sex": ["f", "m"] * 4, "age": range(30, 38)})
 MODELS = {
@@ -36,9 +35,8 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize(("kind", "fewest_bytes"), [("chances", 0), ("labels", 0), ("numbers", 10**9)])
-def test_a_changed_answer_is_caught(tmp_path, monkeypatch, kind, fewest_bytes):
-    monkeypatch.setattr(table, "FEWEST_BYTES_IN_COLUMNS", fewest_bytes)
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_changed_answer_is_caught(tmp_path, kind):
     proof, counts, model = tmp_path / "a.tndpq", tmp_path / "a.counts.csv", MODELS[kind]
     asked = {"target": "t", "protected": "sex", "twins_only": True}
     assert tndpq.verify(ROWS, model=model, certificate=proof, **asked).verdict == "fair"

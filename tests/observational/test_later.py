@@ -8,10 +8,10 @@ import pandas
 import pytest
 
 import tndpq
+from tests.tables.helpers import take_as_continuous
 from tndpq import limits
 from tndpq.kernel.table import filing
 from tndpq.observational.measures import comparisons, distances
-from tndpq.tables.counts.piles import choice
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,6 @@ def test_slices_leave_summed_probabilities_summed(monkeypatch, tmp_path):
     rng = numpy.random.default_rng(0)
     rows = pandas.DataFrame({"a": rng.integers(2, size=200), "x": rng.integers(10, size=200)})
     rows.assign(p=rng.random(200)).to_csv(path := tmp_path / "rows.csv", index=False)
-    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
+    take_as_continuous(monkeypatch, 50)
     monkeypatch.setattr(limits, "CELLS", 100)
     assert len(tndpq.verify(path, target="t", probability="t: 1 = p", protected="a", by="x").slices) == 10

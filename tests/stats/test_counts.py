@@ -17,7 +17,7 @@ NAMES = [None, "f", 3, (1, "x"), Fraction(1, 2), True]
 
 def p_value(*tables):
     strata = [{g: dict(enumerate(map(int, row))) for g, row in enumerate(table)} for table in tables]
-    return stats.independence(strata, False, Fraction(1, 20))
+    return stats.independence(strata, Fraction(1, 20))
 
 
 def two_by_two(k, total, row, column):
@@ -62,7 +62,7 @@ def test_names_and_order_do_not_matter(data, groups, outcomes, random):
         }
         for table in shuffled(tables)
     ]
-    assert stats.independence(renamed, False, Fraction(1, 20)) == p_value(*tables)
+    assert stats.independence(renamed, Fraction(1, 20)) == p_value(*tables)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_a_target_that_never_repeats_shows_nothing():
 @pytest.mark.parametrize("stratum", [{g: {g: 1} for g in range(3000)}, {0: {0: 10**30}, 1: {1: 1}}])
 def test_too_much_is_refused(stratum):
     with pytest.raises(TndpqError) as caught:
-        stats.independence([stratum], False, Fraction(1, 20))
+        stats.independence([stratum], Fraction(1, 20))
     assert caught.value.code == "limit"
 
 
@@ -144,4 +144,4 @@ def test_compas(public_data):
     strata = {}
     for (*x, race, flag), n in counts.items():
         strata.setdefault(tuple(x), {}).setdefault(race, {})[flag] = n
-    assert 0 < stats.independence(list(strata.values()), False, Fraction(1, 20)) < 1e-8
+    assert 0 < stats.independence(list(strata.values()), Fraction(1, 20)) < 1e-8

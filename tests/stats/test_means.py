@@ -8,10 +8,22 @@ from hypothesis import strategies as st
 from scipy import stats as oracle
 
 from tndpq import stats
-from tndpq.kernel.trusted import Tally
+from tndpq.kernel.trusted import Moments, Tally
 
 ALPHA = Fraction(1, 20)
 tallies = st.integers(0, 40).flatmap(lambda n: st.builds(Tally, st.just(n), st.integers(0, n), st.none()))
+
+
+def mean_test(strata):
+    """The p-value, from the weight of each row of probabilities in each group of each stratum."""
+    some = next(row for stratum in strata for cell in stratum.values() for row in cell)
+    places = range(1 if len(some) == 2 else len(some))
+
+    def moments(cell, at):
+        return Moments(*(sum(n * row[at] ** power for row, n in cell.items()) for power in range(3)))
+
+    sums = [{g: [moments(cell, at) for at in places] for g, cell in stratum.items()} for stratum in strata]
+    return stats.mean_test(sums, sum(some), ALPHA)
 
 
 def p_value(*strata):
@@ -19,7 +31,7 @@ def p_value(*strata):
     tables = [
         {g: Counter((int(k), 100 - int(k)) for k in row) for g, row in enumerate(rows)} for rows in strata
     ]
-    return stats.independence(tables, True, ALPHA)
+    return mean_test(tables)
 
 
 def test_the_average_gap_has_mantel_and_haenszels_weights():
@@ -79,7 +91,7 @@ def test_equal_means_are_not_told_apart_by_shape_or_by_rounding():
     unit, third = 10**400, 10**400 // 3
     constant = {(third, unit - third): 10**14}
     around = {(third + step, unit - third - step): 10**13 for step in (-1, 1)}
-    assert stats.independence([{"f": constant, "m": around}] * 5, True, ALPHA) == 1
+    assert mean_test([{"f": constant, "m": around}] * 5) == 1
 
 
 @pytest.mark.parametrize(("strata", "few"), [(1, 5), (1, 30), (30, 1), (30, 2), (30, 10)])
@@ -99,7 +111,7 @@ def test_shifts_are_found_whether_common_cancelling_or_in_one_stratum():
 
 def test_every_target_value_is_compared():
     strata = [{"f": {(2, 3, 5): 200}, "m": {(2, 5, 3): 200}}]
-    assert stats.independence(strata, True, ALPHA) < 1e-9
+    assert mean_test(strata) < 1e-9
 
 
 @given(st.lists(st.lists(st.lists(st.integers(0, 100), max_size=4), min_size=3, max_size=3), max_size=4))

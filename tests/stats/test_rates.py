@@ -33,7 +33,7 @@ def test_importing_loads_no_heavy_library_and_the_stratified_test_needs_no_scipy
 import sys
 from tndpq import stats
 print("numpy" in sys.modules)
-stats.independence([{0: {0: 5, 1: 2}, 1: {0: 1, 1: 9}}] * 2, False, 0.05)
+stats.independence([{0: {0: 5, 1: 2}, 1: {0: 1, 1: 9}}] * 2, 0.05)
 print("scipy" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False"] * 2

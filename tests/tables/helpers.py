@@ -1,12 +1,13 @@
-from itertools import compress
-
 import pytest
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.models.preparation.rows import typed_frame
 from tndpq.table_spec import Bins, Comparison, Let, Membership, TableSpec, Where
-from tndpq.tables import open_table, scan_rows
-from tndpq.tables.counts.rows import typed_frame
+from tndpq.tables import Column, open_table, scan_rows
+from tndpq.tables.counts import reading, scanning
+
+_BESIDE_NUMBERS = Column.beside_numbers
 
 
 def values(*texts):
@@ -51,9 +52,23 @@ def refusal(source, *variables, **spec):
 def raw_rows(table, columns):
     """The rows that a model would be handed, and their weights."""
     scanner, scan = scan_rows(table, columns)
-    return typed_frame(scanner, scan, columns)[0], list(compress(scan.weights, scan.kept))
+    return typed_frame(scanner, scan, columns)[0], scan.weights.tolist(scan.kept)
 
 
 def row_values(table, variables):
     _, scan = scan_rows(table, variables)
-    return {name: list(compress(scan.values[name], scan.kept)) for name in variables}
+    return {name: scan.values[name].cells(scan.kept) for name in variables}
+
+
+def take_as_continuous(monkeypatch, fewest):
+    """Keep the numbers of a column with so many values in arrays. Return a list that notes each time."""
+    used = []
+
+    def noted(self, numbers, is_number):
+        used.append(len(numbers))
+        return _BESIDE_NUMBERS(self, numbers, is_number)
+
+    monkeypatch.setattr(scanning, "CONTINUOUS", {1_000: fewest})
+    monkeypatch.setattr(reading, "_NUMBERS_A_TEXT", 0)
+    monkeypatch.setattr(Column, "beside_numbers", noted)
+    return used

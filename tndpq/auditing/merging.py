@@ -166,7 +166,6 @@ class MergedControls:
         """The same question of people who are exactly alike in the columns."""
         if isinstance(claim, Adjusted):
             return False
-        self._table.whole.expect_strata(columns)
         theory = replace(self._theory, source=self._data, graph=None, family=2 * self._theory.family)
         question = replace(claim, fair=True, given=(*claim.given, *columns))
         if isinstance(question, Searched):

@@ -1,19 +1,21 @@
 """Numbers that are read in order: which columns, and the cutoff at which groups differ most."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from operator import attrgetter, itemgetter
-from typing import Any
+from operator import attrgetter
+from typing import Any, cast
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.judgments import ByRatio, FairnessClaim
 from tndpq.kernel.table.cutoffs import numeric, stray_text
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.trusted import SummedProbabilities, Tally, Weight
+from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.numerals import significant
 from tndpq.prover.contrasts import ENOUGH_ROWS, Contrast, telling_values
 from tndpq.tables import CountedTable
+from tndpq.tables.counts.cutoffs import widest_probability_cutoff
+from tndpq.tables.counts.strata import ArrayStrata
 from tndpq.tables.read.magnitudes import lost_order
 from tndpq.text import suggest
 
@@ -83,14 +85,14 @@ def _scales(data: Data, strata: Strata) -> Iterator[tuple[int | None, Callable[[
 def _in_stratum(
     strata: Strata, key: Key, groups: list[Key], at: int | None, words: Callable[[Any], str]
 ) -> Contrast:
-    cells: list[Any] = [strata.outcomes(key, group) for group in groups]
     found: tuple[Any, list[Tally]] | None
-    if at is not None and isinstance(cells[0], SummedProbabilities):
-        from tndpq.tables.counts.piles.cutoffs import widest_of_piles
-
-        found = widest_of_piles(cells, at)
+    if at is None:
+        cells = [strata.outcomes(key, group) for group in groups]
+        found = _widest(cells, [strata.rows(key, group) for group in groups])
     else:
-        found = _widest(cells, [strata.rows(key, group) for group in groups], at)
+        found = widest_probability_cutoff(
+            [cast(ArrayStrata, strata.counts).cell_rows(key, g) for g in groups], at
+        )
     if found is None:
         return Contrast(key, MISSING, groups[0], groups[1], (Tally(1, 0), Tally(1, 0)), 0)
     tallies = dict(zip(groups, found[1], strict=True))
@@ -98,13 +100,13 @@ def _in_stratum(
     return Contrast(key, Value(words(found[0])), higher, lower, (tallies[higher], tallies[lower]), 0)
 
 
-def _widest(cells: list[Any], sizes: list[Weight], at: int | None) -> tuple[Any, list[Tally]] | None:
+def _widest(cells: list[Any], sizes: list[Weight]) -> tuple[Any, list[Tally]] | None:
     """The outcome from which on the cells' shares differ most, and those shares."""
     import numpy as np
 
-    number: Callable[[Any], Any] = attrgetter("number") if at is None else itemgetter(at)
+    number: Callable[[Any], Any] = attrgetter("number")
     known = [[outcome for outcome in cell if outcome != MISSING] for cell in cells]
-    # They are ranked exactly: floats would merge close numbers, and hold no numerator beside 1e-320.
+    # They are ranked exactly: floats would merge close numbers.
     outcome_of = {number(outcome): outcome for each in known[::-1] for outcome in each[::-1]}
     if not (cutoffs := sorted(outcome_of)):
         return None

@@ -4,7 +4,6 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from math import inf
-from typing import cast
 
 from tndpq.auditing.effects import labelled
 from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, RateEstimate, largest
@@ -26,7 +25,6 @@ from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.contrasts import ENOUGH_ROWS, telling_values
 from tndpq.stats.rates import ratio_interval
-from tndpq.tables.counts.counting import Folded
 from tndpq.text import group_label, key_order, value_order
 
 _VALUES = 3
@@ -203,8 +201,8 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
     whole, strata = _strata(audit, names), _strata(audit, names, given)
     named = [cell.stratum for each in audit.findings if each.protected == names for cell in each.cells]
     keys: Iterable[Key] = strata.keys
-    if isinstance(counts := audit.auditor.table.count(given), Folded) and counts.continuous:
-        keys = {*strata.compared, *cast(Iterable[Key], counts.heaviest(_STRATA))}  # Those named are compared.
+    if any(map(audit.auditor.table.is_continuous, given)):  # The strata that are named are compared.
+        keys = {*strata.compared, *audit.auditor.table.count(given).heaviest(_STRATA)}
     ranked = sorted(keys, key=lambda key: (labelled(given, key) not in named, -strata.rows(key), key))
     shown = sorted(ranked[:_STRATA], key=key_order) if given else []
     panels = [(whole, ()), *((strata, key) for key in shown)]

@@ -17,7 +17,6 @@ from tndpq.kernel.values import MISSING, Value
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec, share_a_column, source_columns
 from tndpq.tables import CountedTable
-from tndpq.tables.counts.counting import Folded, summed_over
 from tndpq.text import suggest, unused
 
 _BANDS, _UNBANDED, _MOST_CODES = 10, 20, 100_000
@@ -131,9 +130,9 @@ def association(table: CountedTable, first: str, second: str) -> float:
     """
     counts = every = table.count([first, second])
     values = len(table.count([second]))
-    if isinstance(counts, Folded) and table.is_continuous(second) and values > _UNBANDED:
-        counts = counts.banded(_BANDS)
-    one, other = (_banded(summed_over([place], counts)) for place in (0, 1))
+    if table.is_continuous(second) and values > _UNBANDED:
+        counts = counts.banded(second, _BANDS)
+    one, other = (_banded(counts.over([name])) for name in (first, second))
     banded = _cramers_v((((one[a], other[b]), n) for (a, b), n in counts.items()), not table.spec.exact)
     if not _UNBANDED < values <= min(_MOST_CODES, table.rows.used / 2):
         return banded

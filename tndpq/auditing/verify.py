@@ -107,7 +107,6 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     require_adjustable(request.adjust, request.variables, table.spec.exact)
     table = drawn_in_slices(table, request.by)
     table.bind([*(request.inputs or ()), *request.adjust])
-    table.expect_strata(request.given)
     table.use([*request.protected, *request.given, *request.search, *filter(None, [request.by])])
     require_matches(table, [request.target])
     by_value = [*request.codes, *([request.target] if request.ratio else [])]

@@ -216,7 +216,6 @@ class Setting:
                 self._bind([name for name in line.statement.variables if name not in latent], line)
             elif isinstance(line.statement, s.StepLine):
                 claim = line.statement.claim
-                table.expect_strata(claim.given if isinstance(claim, FairnessClaim) else ())
                 fresh = self.bind_columns([name for name in claim.variables if name not in used], line)
                 used |= dict.fromkeys(name for name in fresh if name in counted_variables(claim))
         try:

@@ -17,6 +17,11 @@ class Scope(NamedTuple):
     given: Names = ()
     among: Context = EVERYONE
 
+    @property
+    def variables(self) -> Names:
+        """All of them, in the order in which they are counted."""
+        return (*self.given, *self.groups, *self.among.variables, *self.about)
+
     def cell(self, stratum: Key, group: Key) -> Context:
         return self.stratum(stratum).join(Context.of(self.groups, group))
 

@@ -1,9 +1,9 @@
 """What the kernel takes on trust from outside: counting and statistics."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence, Set
+from collections.abc import Hashable, Mapping, Sequence, Set
 from fractions import Fraction
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
 from tndpq.kernel.context import Context, Names
@@ -17,44 +17,77 @@ Cell = Value | Probabilities
 CellWeights = Mapping[tuple[Cell, ...], Weight]
 
 
-class SummedProbabilities(Mapping[Probabilities, Weight]):
-    """One cell's many `Probabilities`, of two values and in whole weights, summed by whoever counted them."""
+class Moments(NamedTuple):
+    """n draws, their sum, and the sum of their squares."""
 
-    rows: int
-    unit: int
-    """What each row's numerators add up to."""
+    n: Weight
+    total: Weight
+    squares: Weight
+
+
+class StratifiedCounts(Mapping[Key, Mapping[Key, Weight]]):
+    """For each stratum that has a row, the rows of each of its groups. Both are in rising order.
+
+    Given a continuous variable, it is dear to go through all the strata, but not to ask for some.
+    """
+
+    @property
+    @abstractmethod
+    def compared(self) -> list[Key]:
+        """The strata with at least two groups."""
+
+    @property
+    @abstractmethod
+    def compared_rows(self) -> Weight:
+        """The rows in those."""
+
+    @property
+    @abstractmethod
+    def group_rows(self) -> Mapping[Key, Weight]:
+        """Each group's rows in all the strata."""
+
+    @property
+    @abstractmethod
+    def pooled(self) -> Mapping[Any, Weight]:
+        """Each outcome's rows in all the strata."""
+
+    @property
+    @abstractmethod
+    def whole(self) -> bool:
+        """Whether every outcome of every cell has a whole weight."""
+
+    @property
+    @abstractmethod
+    def unit(self) -> int:
+        """If the outcomes are `Probabilities`, what each one's numerators add up to."""
 
     @abstractmethod
-    def sums(self, inside: Sequence[bool]) -> tuple[int, int]:
-        """Over the rows, the sum of the numerator of the values that are `inside`, and of its square."""
+    def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
+        """Return, over a cell's `Probabilities`, the moments of the sum of the numerators `inside`."""
 
     @abstractmethod
-    def joined(self, others: Sequence["SummedProbabilities"]) -> "SummedProbabilities":
-        """With the rows of other cells of the same table."""
-
-
-class Sifted(NamedTuple):
-    """A count that has so many `strata`, most of which hold one group and so compare nothing."""
-
-    strata: int
-    listed: CellWeights
-    """In the count's order, all cells of each stratum with several groups, and of the first other one."""
-    cells_of: Callable[[Key], CellWeights]
-    """Every cell of any one stratum."""
-
-
-class Grid(Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]):
-    """Counts by stratum and group, as of twins: all `groups` in each stratum, with one outcome each."""
-
-    groups: Set[Key]
+    def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
+        """Return the weight of each outcome in a cell. Of several variables, an outcome is a tuple."""
 
     @abstractmethod
-    def readings(self, place: int) -> Sequence[Sequence[int]]:
-        """For each group, its outcome in each stratum: the probability at this place, or a value code."""
+    def alike(self, key: Key) -> bool:
+        """Return whether all the groups of a stratum have the very same outcomes and weights."""
 
     @abstractmethod
-    def at(self, places: Sequence[int]) -> Mapping[Key, Mapping[Key, Mapping[Cell, Weight]]]:
-        """The strata at these places in its order."""
+    def pattern(self, key: Key) -> Hashable:
+        """Return something that two strata share only if all their counts are the same."""
+
+    @abstractmethod
+    def lacking(self, groups: int) -> Key | None:
+        """Return the first stratum that holds fewer groups than this."""
+
+    @abstractmethod
+    def only(self, keys: Sequence[Key]) -> "StratifiedCounts":
+        """Return just these strata."""
+
+    @abstractmethod
+    def widening(self) -> "StratifiedCounts":
+        """Return at least each stratum with a wider gap in some value's share than all before it."""
 
 
 class Unsettled(NamedTuple):
@@ -108,14 +141,10 @@ class Table(Protocol):
     def count(self, variables: Sequence[str]) -> CellWeights:
         """The positive weight of each combination of these variables among the rows used."""
 
-    def summed(self, variables: Sequence[str]) -> Mapping[Key, SummedProbabilities] | None:
-        """The count of these and the chance variable, by these alone, if the table holds it so."""
-
-    def sifted(self, given: Names, groups: Names, among: Context, about: Names) -> Sifted | None:
-        """The count of all these in the rows that `among` admits, if a given one is held in arrays."""
-
-    def grid(self, given: Names, groups: Names, about: str) -> Grid | None:
-        """The count of all these, if it has that shape and the table holds it in arrays."""
+    def stratified(
+        self, cells: CellWeights, given: Names, groups: Names, among: Context, about: Names
+    ) -> StratifiedCounts:
+        """Arrange the cells that `among` admits, of a count of all these variables in this order."""
 
     def unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
         """The count among the rows that pass `where` and have no target."""
@@ -195,11 +224,13 @@ class Statistics(Protocol):
     def fisher(self, first: Tally, second: Tally, one_sided: bool) -> float:
         """Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
 
-    def independence(self, strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
-        """The stratified test's p-value, fine enough to compare with `level`.
+    def independence(self, strata: Sequence[Stratum], level: Fraction) -> float:
+        """The stratified test's p-value, fine enough to compare with `level`."""
 
-        With `chances`, outcomes are `Probabilities` and their means are compared.
-        """
+    def mean_test(
+        self, strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int, level: Fraction
+    ) -> float:
+        """The same for probabilities in multiples of 1/unit, from each group's moments of each value."""
 
     def adjusted(self, compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:
         """The adjusted test. Unless `by_value`, many numbers are compared by rank. It may refuse."""

@@ -12,8 +12,7 @@ from tndpq.kernel.trusted import Weight
 from tndpq.models.comparisons import Pair, QueriedModel, TwinComparison, number_value
 from tndpq.prover.decider import Witnesses
 from tndpq.table_spec import ProbabilityColumn
-from tndpq.tables import CountedTable, table_of_counts
-from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
+from tndpq.tables import Column, CountedTable, Counts, Weights, table_of_counts
 
 
 class AnswerTable:
@@ -51,14 +50,14 @@ class AnswerTable:
         chosen, groups = np.asarray(self.strata), np.indices(twins.sizes).reshape(len(twins.sizes), -1)
         stratum_of = np.arange(len(chosen)).repeat(groups.shape[1])
         columns = {
-            name: Coded.of(twins.columns[name].names, twins.held[name][chosen]).taken(stratum_of)
+            name: Column.of(twins.columns[name].names, twins.held[name][chosen]).take(stratum_of)
             for name in twins.roles.held
         }
         for name, codes in zip(twins.roles.protected, groups, strict=True):
-            columns[name] = Coded.of(twins.columns[name].names, np.tile(codes, len(chosen)))
+            columns[name] = Column.of(twins.columns[name].names, np.tile(codes, len(chosen)))
         columns[target] = self._outcomes(answers.scores[chosen].reshape(-1, answers.scores.shape[2]))
         if self.has_labels:
-            columns[queried.label] = Coded.of(answers.label_values, answers.labels[chosen].ravel())
+            columns[queried.label] = Column.of(answers.label_values, answers.labels[chosen].ravel())
         # Of two classes one is named, since the other mirrors it.
         classes = answers.classes[1:] if len(answers.classes) == 2 else answers.classes
         spec = replace(
@@ -68,7 +67,7 @@ class AnswerTable:
             ranges={target: tuple(classes)} if len(classes) > 1 else {},
         )
         name = f"{queried.prepared.model.name} asked about {source.name}"
-        counts = ColumnCounts(list(columns.values()), Coded.of(self._weights(), stratum_of))
+        counts = Counts(columns, columns.values(), Weights.of(self._weights(), stratum_of))
         return table_of_counts(name, list(columns), counts, spec, rows=twins.rows.account)
 
     def _weights(self) -> list[Weight]:
@@ -80,11 +79,11 @@ class AnswerTable:
             weights[stratum] += twins.rows.weights[row]
         return list(weights.values())
 
-    def _outcomes(self, scores: Any) -> Coded:
+    def _outcomes(self, scores: Any) -> Column:
         answers = self._queried.answers
         if answers.kind == "probabilities":
-            return Coded.of_chances(scores[:, ::-1] if scores.shape[1] == 2 else scores)
+            return Column.of_probabilities(scores[:, ::-1] if scores.shape[1] == 2 else scores)
         if answers.kind == "labels":
-            return Coded.of(answers.label_values, scores[:, 0])
+            return Column.of(answers.label_values, scores[:, 0])
         numbers, codes = np.unique(scores[:, 0], return_inverse=True)
-        return Coded.of([*map(number_value, numbers)], codes)
+        return Column.of([*map(number_value, numbers)], codes)

@@ -3,11 +3,12 @@
 NumPy and SciPy are loaded by the functions that need them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from tndpq.kernel.adjustment import Adjustment, PosedSample
-from tndpq.kernel.trusted import Extreme, Shares, Stratum
+from tndpq.kernel.trusted import Extreme, Moments, Shares, Stratum
+from tndpq.kernel.values import Key
 from tndpq.stats.means import average_gap, equal_means
 from tndpq.stats.paired import swing_floor
 from tndpq.stats.rates import binomial, fisher, interval, require_level
@@ -22,21 +23,27 @@ __all__ = [
     "independence",
     "interval",
     "mean_gap",
+    "mean_test",
     "ranks",
     "swing_floor",
 ]
 
 
-def independence(strata: Sequence[Stratum], chances: bool, level: Fraction) -> float:
+def independence(strata: Sequence[Stratum], level: Fraction) -> float:
     """The stratified test's p-value. Nothing is drawn at random, so one value serves every `level`."""
-    require_level(level)
-    if chances:
-        p = equal_means(strata)
-    else:
-        from tndpq.stats.counts import equal_distributions
+    from tndpq.stats.counts import equal_distributions
 
-        p = equal_distributions(strata)
-    # The last digits depend on the order of sums, and must not settle a tie with the level.
+    require_level(level)
+    return _rounded(equal_distributions(strata))
+
+
+def mean_test(strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int, level: Fraction) -> float:
+    require_level(level)
+    return _rounded(equal_means(strata, unit))
+
+
+def _rounded(p: float) -> float:
+    """The last digits depend on the order of sums, and must not settle a tie with the level."""
     return float(f"{p:.8g}")
 
 
@@ -49,7 +56,7 @@ def adjusted(compared: PosedSample, level: Fraction, by_value: bool) -> Adjustme
 def ranks(strata: Sequence[Stratum]) -> float:
     from tndpq.stats.rank_test import equal_ranks
 
-    return float(f"{equal_ranks(strata):.8g}")
+    return _rounded(equal_ranks(strata))
 
 
 def extreme_gap(cells: Sequence[Shares], factor: Fraction, level: Fraction, surely: bool) -> Extreme:

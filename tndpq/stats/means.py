@@ -8,9 +8,10 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from tndpq.kernel.trusted import Probabilities, Stratum, SummedProbabilities, Tally, Weight
+from tndpq.kernel.trusted import Moments, Tally, Weight
+from tndpq.kernel.values import Key
 from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_tail, spread_or_stark
 
@@ -70,24 +71,21 @@ def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[
     return Fraction(estimate), Fraction(max(-1.0, estimate - down)), Fraction(min(1.0, estimate + up))
 
 
-def equal_means(strata: Sequence[Stratum]) -> float:
-    """The stratified test on `Probabilities`: each group against the rest, for each target value."""
+def equal_means(strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int) -> float:
+    """The stratified test on probabilities: each group against the rest, for each value that has moments."""
     compared: defaultdict[tuple[Hashable, int], list[MeanGap]] = defaultdict(list)
-    for stratum in cast(Sequence[Mapping[Hashable, Mapping[Probabilities, Weight]]], strata):
-        rows = {group: row for group, row in stratum.items() if _has_rows(row)}
+    for stratum in strata:
+        rows = {group: moments for group, moments in stratum.items() if moments[0].n}
         if len(rows) < 2:
             continue
-        first = next(iter(rows.values()))
-        some = (first.unit, 0) if isinstance(first, SummedProbabilities) else next(iter(first))
-        values = range(1 if len(some) == 2 else len(some))  # The second of two mirrors the first.
-        by_value = [{group: _score_sums(row, value) for group, row in rows.items()} for value in values]
+        by_value = [dict(zip(rows, sums, strict=True)) for sums in zip(*rows.values(), strict=True)]
         pooled = [tuple(map(sum, zip(*sums.values(), strict=True))) for sums in by_value]
         if all(n * squares == total**2 for n, total, squares in pooled):  # Every row has the same chances.
             continue
-        for value, sums, (n, total, squares) in zip(values, by_value, pooled, strict=True):
+        for value, (sums, (n, total, squares)) in enumerate(zip(by_value, pooled, strict=True)):
             for group, own in sums.items():
                 rest = n - own[0], total - own[1], squares - own[2]
-                compared[group, value].append(_gap(own, rest, sum(some)))
+                compared[group, value].append(_gap(own, rest, unit))
     if not compared:
         return 1.0
     mirrors = 2 if len({group for group, _ in compared}) == 2 else 1
@@ -143,17 +141,3 @@ def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
 
 def _sums(tally: Tally) -> Sums:
     return tally.n, tally.total, tally.total if tally.squares is None else tally.squares
-
-
-def _has_rows(row: Mapping[Probabilities, Weight]) -> bool:
-    return isinstance(row, SummedProbabilities) or any(row.values())
-
-
-def _score_sums(row: Mapping[Probabilities, Weight], value: int) -> Sums:
-    if isinstance(row, SummedProbabilities):
-        return row.rows, *row.sums([value == 0, value == 1])
-    n = total = squares = 0
-    for chances, weight in row.items():
-        part = int(weight) * chances[value]
-        n, total, squares = n + int(weight), total + part, squares + part * chances[value]
-    return n, total, squares

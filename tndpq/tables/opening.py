@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
 
 from tndpq import limits
@@ -14,7 +13,8 @@ from tndpq.files import STANDARD_INPUT, other_hash
 from tndpq.kernel.trusted import Cell, Weight
 from tndpq.table_spec import Let, TableSpec, Where
 from tndpq.tables.counts import conditions, counting
-from tndpq.tables.counts.counting import Counted, Folded, RowAccount, plainly
+from tndpq.tables.counts.counting import Counted, RowAccount
+from tndpq.tables.counts.counts import Counts, too_many_cells
 from tndpq.tables.counts.names import Names
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.counts.table import CountedTable
@@ -39,7 +39,7 @@ def open_table(source: object, spec: TableSpec) -> CountedTable:
 def table_over(
     opened: RawTable, spec: TableSpec, marks: DecimalMarks, hints: Sequence[str] = ()
 ) -> CountedTable:
-    """A source that is already open, under this spec."""
+    """Return the table of a source that is already open."""
     names = Names(opened.header, spec, f"`{opened.name}`" if opened.path else opened.name, hints)
     if spec.unit is None:
         scanner = Scanner(opened, names, spec, marks)
@@ -54,7 +54,7 @@ def table_over(
 
 
 def drawn_in_slices(table: CountedTable, by: str | None) -> CountedTable:
-    """Under `unit`, the same table with a draw in each value of this variable. Call it before counting."""
+    """Under `unit`, return the table with a draw in each value of this variable. Call it before counting."""
     if by is None or table.spec.unit is None or (scanner := table.scanner) is None:
         return table
     table.bind([by])
@@ -62,7 +62,7 @@ def drawn_in_slices(table: CountedTable, by: str | None) -> CountedTable:
 
 
 def _hints(opened: RawTable) -> Iterator[str]:
-    """The options to try if a column is not found."""
+    """Yield the options to try if a column is not found."""
     if opened.separator and (len(opened.header) == 1 or re.search("[,;\t|]", "".join(opened.header))):
         yield f"if the columns are split wrongly, give {both_forms('separator', ';')}"
     doubtful = len(opened.header) == 1 or not all(opened.header[1:]) or any(map(readings, opened.header))
@@ -107,32 +107,29 @@ def table_of_counts(
     *,
     rows: RowAccount | None = None,
 ) -> CountedTable:
-    """Counts that are already in memory. `rows` accounts for the rows that they were made from.
+    """Return a table of counts that are in memory, as `Counts` or any mapping.
+
+    `rows` accounts for the rows that they were made from.
 
     The spec's `let`, `where`, `weight` and `missing` are taken as applied, and its probability
     columns need not exist. Probabilities follow the order of `probability_values` and sum to a power of ten.
-    `Folded` counts are taken as they are: each has a target, and only values that are declared.
     """
-    if (cells.size if isinstance(cells, Folded) else len(cells)) > limits.CELLS:
-        raise counting.too_many_cells(variables)
+    counts = Counts.of(variables, cells)
+    if counts.size > limits.CELLS:
+        raise too_many_cells(variables)
     roles = TableSpec(target=spec.target, ranges=spec.ranges)
     names = Names(list(variables), roles, name)
     names.chance = spec.probabilities[0].variable if spec.probabilities else None
     table = CountedTable(name, replace(spec, sha256=None, options={}), names, None)
-    if isinstance(cells, Folded):
-        table.hold(Counted(tuple(variables), cells, rows or RowAccount(cells.marginal(())[()])))
-        return table
-    counts = dict(cells) if all(cells.values()) else {cell: n for cell, n in cells.items() if n}
-    blanks: counting.Counts = {}
-    if spec.target in variables and spec.target != names.chance:
-        place = variables.index(spec.target)
-        blanks = {cell: counts.pop(cell) for cell in list(counts) if not cell[place]}
+    blanks = Counts.none(variables)
+    if (
+        spec.target in variables
+        and spec.target != names.chance
+        and (blank := counts.column(str(spec.target)).blank).any()
+    ):
+        counts, blanks = counts.take(~blank), counts.take(blank)
     if not counts:
         raise TndpqError("no-rows", f"{name} has no rows with a target")
-    for variable, declared in spec.ranges.items():
-        if variable != names.chance:
-            found = set(map(itemgetter(variables.index(variable)), counts))
-            counting.require_range(variable, found, declared)
-    account = RowAccount(plainly(sum(counts.values())), 0, plainly(sum(blanks.values())))
-    table.hold(Counted(tuple(variables), counts, rows or account, blanks))
+    counting.require_ranges(spec, counts)
+    table.hold(Counted(counts, blanks, rows or RowAccount(counts.weights.total(), 0, blanks.weights.total())))
     return table

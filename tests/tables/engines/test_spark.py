@@ -12,12 +12,11 @@ import pytest
 
 import tndpq
 from tests.tables.dated import SPECS, expected, random_times
-from tests.tables.helpers import among, bins, let, spelt, values, where
+from tests.tables.helpers import among, bins, let, spelt, take_as_continuous, values, where
 from tndpq import limits
 from tndpq.kernel.values import Value
 from tndpq.table_spec import ProbabilityColumn, TableSpec, Where
 from tndpq.tables import open_table
-from tndpq.tables.counts.piles import choice
 
 pytestmark = pytest.mark.spark
 
@@ -139,8 +138,8 @@ def test_metrics(both):
 
 @pytest.mark.parametrize("kind", ["double", "float"])
 def test_distinct_probabilities_give_what_their_parquet_gives(spark, kind, tmp_path, monkeypatch):
-    """The file's column is piled, and the cluster's is not."""
-    monkeypatch.setattr(choice, "FEWEST_VALUES", 100)
+    """The file's column stays in arrays, and the cluster's does not."""
+    take_as_continuous(monkeypatch, 100)
     rng = random.Random(2)
     rows = [(sex, rng.choice("xy"), rng.random() ** power) for sex, power in [("f", 1.3), ("m", 1.0)] * 1000]
     frame = spark.createDataFrame([*rows, ("f", "x", None)], f"sex string, job string, p {kind}")

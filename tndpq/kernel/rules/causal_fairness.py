@@ -26,7 +26,6 @@ from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Basis, Step
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.table.blanks import blank_variables, keeps_gap, keeps_within
-from tndpq.kernel.table.nesting import variables_of
 from tndpq.kernel.table.reasons import AbsentGroup
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.theory import Theory
@@ -154,7 +153,7 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
 
 def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
     """The plain verdict has allowed for the rows without a target, but took `missing` for a value."""
-    data, names = theory.rows, variables_of(scope)
+    data, names = theory.rows, scope.variables
     if theory.lines:
         require(not (gappy := theory.lines.blank_variables(names)), BlanksMayHideGap(gappy))
     if data and (
@@ -167,7 +166,7 @@ def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Frac
 def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction, in_order: bool) -> None:
     """Nothing can be set to `missing`, and who lacks a value may depend on anything."""
     if theory.lines:
-        require(not (gappy := theory.lines.blank_variables(variables_of(scope))), BlanksMayMakeGap(gappy))
+        require(not (gappy := theory.lines.blank_variables(scope.variables)), BlanksMayMakeGap(gappy))
     if data := theory.rows:
         data.require_even_blanks(scope, theory.alpha)
         if gappy := blank_variables(data, scope):

@@ -163,7 +163,7 @@ def _is_evenly_blank(data: Data, scope: Scope, variable: str, alpha: Fraction) -
     rows = data.strata(Scope((*scope.groups, *scope.about), (variable,)))
     blanks = {cell: rows.tally((), cell, MISSING) for cell in rows.groups(())}
     counts = {cell: {True: ceil(n - total), False: ceil(total)} for cell, (n, total, _) in blanks.items()}
-    return not rejects(data.statistics.independence(list[Any]([counts]), False, alpha / FAR), alpha / FAR)
+    return not rejects(data.statistics.independence(list[Any]([counts]), alpha / FAR), alpha / FAR)
 
 
 def keeps_within(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, alpha: Fraction) -> bool:

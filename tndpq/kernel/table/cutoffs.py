@@ -61,10 +61,7 @@ class Cumulative(Strata):
 
     @cached_property
     def _pooled(self) -> Counter[Value]:
-        pooled = Counter[Value]()
-        for _, outcomes in self._parts():
-            pooled.update(outcomes)
-        return pooled
+        return Counter(self.counts.pooled)
 
     @cached_property
     def cutoffs(self) -> list[Value]:

@@ -37,10 +37,8 @@ class _WithoutMerged:
         counts = ((cell, n - merged.get(cell, 0)) for cell, n in self._table.count(variables).items())
         return {cell: n for cell, n in counts if n}
 
-    def _none(self, *_: object) -> None:
-        """Arrays and spellings are of all the rows used."""
-
-    summed = sifted = grid = as_written = _none
+    def as_written(self, variable: str) -> None:
+        """Spellings are of all the rows used."""
 
     def __getattr__(self, name: str) -> object:
         return getattr(object.__getattribute__(self, "_table"), name)

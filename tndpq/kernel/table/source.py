@@ -14,8 +14,6 @@ from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.source import Population
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
-from tndpq.kernel.table.filing import Filing
-from tndpq.kernel.table.nesting import variables_of
 from tndpq.kernel.table.reasons import (
     AbsentGroup,
     AbsentValue,
@@ -74,7 +72,6 @@ class Data(Population):
         self.table, self.exact, self.statistics, self.ranges = table, exact, statistics, ranges
         self.sampled, self.ordered = not exact, ordered
         self._cumulative = lru_cache(maxsize=16)(Cumulative.of)
-        self._filing = Filing(table)
         self._strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
         self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
@@ -88,8 +85,7 @@ class Data(Population):
         for name in (*left, *scope.about):
             require(self.table.has(name), no.NoColumn(name))
         require(chance not in left, OnlyProbabilities(str(chance)))
-        table = self._filing.to(scope.among, variables_of(scope))
-        strata = Strata.counted(scope, self.exact, table, self.statistics)
+        strata = Strata.counted(scope, self.exact, self.table, self.statistics)
         require(self.exact or sum(self.table.count(()).values()) <= RUNS, no.TooManyRuns())
         return strata
 
@@ -295,8 +291,6 @@ class Data(Population):
 
     def groups(self, scope: Scope) -> Set[Key]:
         """Also those that `among` leaves out."""
-        if grid := self.strata(scope).grid:
-            return grid.groups
         return self.strata(Scope((), scope.about, scope.groups)).keys
 
     def require_groups(self, scope: Scope) -> None:

@@ -1,18 +1,17 @@
-"""A table's counts by stratum and group. Only this file and `nesting` know how they are held."""
+"""A table's counts by stratum and group."""
 
-from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import chain, combinations, compress, product, repeat
+from itertools import combinations, compress, product, repeat
 from math import ceil, comb
-from operator import mul, sub
-from typing import Any, TypeVar, cast
+from operator import mul
+from typing import Any, TypeVar
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.table.nesting import Cells, SparseStrata, nested
-from tndpq.kernel.trusted import Grid, Statistics, SummedProbabilities, Table, Tally, Weight, rejects
+from tndpq.kernel.trusted import Statistics, StratifiedCounts, Table, Tally, Weight, rejects
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
@@ -23,13 +22,6 @@ Blanks = Mapping[Key, Mapping[Key, Weight]]
 
 PAIRS = 2_000_000
 """The most comparisons of two cells that are averaged."""
-_FEW_OUTCOMES = 8
-"""A cell of more outcomes keeps its sum."""
-
-
-def _size(outcomes: Mapping[Any, Weight]) -> Weight:
-    # Most cells are dicts, and to ask whether one is of an abstract class is slow.
-    return sum(outcomes.values()) if isinstance(outcomes, dict) else cast(SummedProbabilities, outcomes).rows
 
 
 def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
@@ -54,52 +46,38 @@ class Strata:
     exact: bool
     _table: Table
     statistics: Statistics
-    _counts: Mapping[Key, Cells]
+    counts: StratifiedCounts
 
     @staticmethod
     def counted(scope: Scope, exact: bool, table: Table, statistics: Statistics) -> "Strata":
-        return Strata(scope, exact, table, statistics, nested(scope, table))
+        groups, about, given, among = scope
+        counts = table.stratified(table.count(scope.variables), given, groups, among, about)
+        return Strata(scope, exact, table, statistics, counts)
 
     def __len__(self) -> int:
-        return len(self._counts)
+        return len(self.counts)
 
     @property
     def keys(self) -> KeysView[Key]:
-        return self._counts.keys()
+        return self.counts.keys()
 
     @cached_property
     def by_probability(self) -> bool:
         return self.scope.about == (self._table.probability_variable,)
 
-    @cached_property
+    @property
     def compared(self) -> list[Key]:
         """The strata with at least two groups."""
-        return [key for key, stratum in self._at_hand.items() if len(stratum) > 1]
-
-    @property
-    def _at_hand(self) -> Mapping[Key, Cells]:
-        """Some strata, among them all that are `compared`."""
-        return self._counts.listed if isinstance(self._counts, SparseStrata) else self._counts
-
-    def _parts(self) -> Iterator[tuple[Key, Mapping[Any, Weight]]]:
-        """Groups and their outcomes, in parts that hold every row once, whatever its stratum."""
-        strata = [self._counts.merged] if isinstance(self._counts, SparseStrata) else self._counts.values()
-        return (cell for stratum in strata for cell in stratum.items())
+        return self.counts.compared
 
     def lacking(self, groups: int) -> Key | None:
         """The first stratum that holds fewer groups than this."""
-        if self.grid and len(self.grid.groups) >= groups:
-            return None
-        keys = chain(self._at_hand, self.keys) if isinstance(self._counts, SparseStrata) else self.keys
-        return next((key for key in keys if len(self._counts[key]) < groups), None)
+        return self.counts.lacking(groups)
 
-    @cached_property
+    @property
     def group_rows(self) -> Mapping[Key, Weight]:
         """Each group's rows in all the strata."""
-        rows: dict[Key, Weight] = {}
-        for group, outcomes in self._parts():
-            rows[group] = rows.get(group, 0) + _size(outcomes)
-        return rows
+        return self.counts.group_rows
 
     @property
     def all_rows(self) -> Weight:
@@ -108,39 +86,27 @@ class Strata:
     @cached_property
     def pairs(self) -> int:
         """How many pairs of cells share a stratum."""
-        return sum(comb(len(self._counts[key]), 2) for key in self.compared)
+        return sum(comb(len(self.counts[key]), 2) for key in self.compared)
 
     @cached_property
     def coverage(self) -> Fraction:
         """The share of the rows that lie in strata with at least two groups."""
-        return Fraction(sum(self.each(self.compared, self.rows)), self.all_rows or 1)
+        return Fraction(self.counts.compared_rows, self.all_rows or 1)
 
     def groups(self, key: Key) -> KeysView[Key]:
-        return self._counts[key].keys()
+        return self.counts[key].keys()
 
     def rows(self, key: Key, group: Key | None = None) -> Weight:
         """Of one cell, or of the whole stratum."""
-        if group is None:
-            return sum(map(_size, self._counts[key].values()))
-        outcomes = self._counts[key][group]
-        if not isinstance(outcomes, dict) or len(outcomes) <= _FEW_OUTCOMES:
-            return _size(outcomes)
-        if (key, group) not in self._sizes:
-            self._sizes[key, group] = _size(outcomes)
-        return self._sizes[key, group]
-
-    @cached_property
-    def _sizes(self) -> dict[Pair, Weight]:
-        return {}
+        return sum(self.counts[key].values()) if group is None else self.counts[key][group]
 
     @property
     def whole(self) -> bool:
         """Whether the weights could be counts of rows."""
-        plain = (outcomes for _, outcomes in self._parts() if isinstance(outcomes, dict))
-        return not any(weight % 1 for outcomes in plain for weight in outcomes.values())
+        return self.counts.whole
 
     def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
-        return self._counts[key][group]
+        return self.counts.outcomes(key, group)
 
     def events(self, key: Key) -> list[Value]:
         """All that could differ between the groups of a stratum."""
@@ -149,7 +115,7 @@ class Strata:
     def hits(self, key: Key, group: Key, values: list[Value]) -> list[Weight]:
         if self.by_probability:
             return [self.tally(key, group, value).total for value in values]
-        return list(map(self._counts[key][group].get, values, repeat(0)))
+        return list(map(self.outcomes(key, group).get, values, repeat(0)))
 
     def label(self, value: Value) -> Value:
         """The event that a value stands for."""
@@ -159,52 +125,37 @@ class Strata:
         """The values that occur in a stratum."""
         if self.by_probability:
             return list(self._table.probability_values)
-        return sorted({value for outcomes in self._counts[key].values() for value in outcomes})
+        return sorted({value for group in self.groups(key) for value in self.outcomes(key, group)})
 
     def alike(self, key: Key) -> bool:
         """Whether all the groups of a stratum have the very same counts."""
-        first, *others = self._counts[key].values()
-        return all(outcomes == first for outcomes in others)
+        return self.counts.alike(key)
 
     def compared_where(self, keep: Callable[[Key], object]) -> "Strata":
         """Some of the `compared` strata. That suits a test or a gap, but no condition on every stratum."""
-        return replace(self, _counts={key: self._counts[key] for key in self.compared if keep(key)})
-
-    @property
-    def grid(self) -> Grid | None:
-        return self._counts if isinstance(self._counts, Grid) else None
+        return replace(self, counts=self.counts.only(list(filter(keep, self.compared))))
 
     def widening(self) -> "Strata":
         """At least the strata that have a wider gap than all before them, in their order.
 
         So the widest gap of all is among theirs, and so is the first that exceeds any bound.
         """
-        if not (self.exact and (grid := self.grid) and len(grid.groups) > 1):
-            return self
-        # Any two values are as far apart as can be. Of two chances, the second mirrors the first.
-        width, kept = len(self._table.probability_values) if self.by_probability else 1, set[int]()
-        for columns in map(grid.readings, range(width if width > 2 else 1)):
-            widest = 0
-            for place, gap in enumerate(map(sub, map(max, *columns), map(min, *columns))):
-                if gap > widest:
-                    widest = gap
-                    kept.add(place)
-        return replace(self, _counts=grid.at(sorted(kept)))
+        return replace(self, counts=self.counts.widening()) if self.exact else self
 
     def tally(self, key: Key, group: Key, value: Value) -> Tally:
         """One value's share of a cell."""
         if self.by_probability:
             return self.share(key, group, Context.of(self.scope.about, [value]))
-        outcomes = self._counts[key][group]
-        return Tally(self.rows(key, group), outcomes.get(value, 0))
+        return Tally(self.rows(key, group), self.outcomes(key, group).get(value, 0))
 
     def share(self, key: Key, group: Key, event: Context) -> Tally:
         """An event's share of a cell. Its variables are those that the scope is about."""
-        outcomes = self._counts[key][group]
-        if isinstance(outcomes, SummedProbabilities):
-            ((_, values),), unit = event, outcomes.unit
-            total, squares = outcomes.sums([value in values for value in self._table.probability_values])
-            return Tally(outcomes.rows, Fraction(total, unit), Fraction(squares, unit**2))
+        if self.by_probability:
+            ((_, values),), unit = event, self.counts.unit
+            marks = tuple(value in values for value in self._table.probability_values)
+            n, total, squares = self.counts.moments(key, group, marks)
+            return Tally(n, Fraction(total, unit), Fraction(squares, unit**2))
+        outcomes = self.outcomes(key, group)
         scale, parts = 0, [1] * len(outcomes)
         for at, (name, values) in enumerate(event):
             cells = outcomes if len(event) == 1 else [outcome[at] for outcome in outcomes]
@@ -230,7 +181,7 @@ class Strata:
         With `blanks`, only where there are some, and however they might be filled.
         """
         for key in self.compared if blanks is None else blanks:
-            stratum, blank = self._counts[key], blanks[key] if blanks else {}
+            stratum, blank = self.counts[key], blanks[key] if blanks else {}
             if len(stratum) < 2 or (self.exact and not blank and self.alike(key)):
                 continue
             for value in values:
@@ -269,12 +220,12 @@ class Strata:
         """The stratified test of whether a row has a target at all. Part of a row counts as one."""
         strata: list[Any] = []
         for key, blank in blanks.items():
-            rows = {group: self.rows(key, group) for group in self._counts.get(key, ())}
+            rows = {group: self.rows(key, group) for group in self.counts.get(key, ())}
             groups = {**rows, **blank}
             strata.append(
                 {each: {True: ceil(rows.get(each, 0)), False: ceil(blank.get(each, 0))} for each in groups}
             )
-        return self.statistics.independence(strata, False, level)
+        return self.statistics.independence(strata, level)
 
     def averages(self, values: Sequence[Value], level: Fraction) -> Iterator[tuple[Pair, Fraction, Fraction]]:
         """Limits for each two groups' gap in each value, averaged over the strata that hold both."""
@@ -288,8 +239,19 @@ class Strata:
 
     def p_value(self, level: Fraction) -> float:
         """The stratified test's."""
-        strata: list[Any] = [self._counts[key] for key in self.compared]
-        return self.statistics.independence(strata, self.by_probability, level)
+        if not self.by_probability:
+            strata = self.each(
+                self.compared, lambda key: {g: self.outcomes(key, g) for g in self.groups(key)}
+            )
+            return self.statistics.independence(list[Any](strata), level)
+        places = range(len(self._table.probability_values))
+        marks = [tuple(place == at for place in places) for at in places]
+        marks = marks[:1] if len(marks) == 2 else marks  # The second of two mirrors the first.
+        moments = [
+            {group: [self.counts.moments(key, group, own) for own in marks] for group in self.groups(key)}
+            for key in self.compared
+        ]
+        return self.statistics.mean_test(moments, self.counts.unit, level)
 
     def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
         """For each two groups, the strata that hold both."""
@@ -305,12 +267,11 @@ class Strata:
         return self.each(keys, lambda key: (self.tally(key, pair[0], value), self.tally(key, pair[1], value)))
 
     def each(self, keys: Iterable[Key], of_counts: Callable[[Key], T]) -> list[T]:
-        """A function that reads only a stratum's counts. Strata that share theirs take one call."""
-        known: dict[int, tuple[T, Cells]] = {}
-        found = []
+        """A function that reads only a stratum's counts. Strata with the same take one call."""
+        known: dict[Hashable, T] = {}
+        results = []
         for key in keys:
-            if id(cells := self._counts[key]) not in known:
-                # A grid makes its strata when asked. One that was let go could pass its id to the next.
-                known[id(cells)] = of_counts(key), cells
-            found.append(known[id(cells)][0])
-        return found
+            if (pattern := self.counts.pattern(key)) not in known:
+                known[pattern] = of_counts(key)
+            results.append(known[pattern])
+        return results

@@ -105,7 +105,9 @@ class _NumberedClasses:
 
     def _values(self, column: str) -> list[Value]:
         """Return those of every row, in the order in which scikit-learn numbers them."""
-        values = {value for value in scan_rows(self.prepared.source, [column])[1].values[column] if value}
+        values = set(
+            filter(None, scan_rows(self.prepared.source, [column])[1].values[column].factorized()[0])
+        )
         numeric = all(value.number is not None for value in values)
         return sorted(values, key=value_order if numeric else lambda value: value.spelling)
 

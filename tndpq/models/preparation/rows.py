@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress
 from typing import Any
 
 import narwhals as nw
@@ -20,8 +19,7 @@ from tndpq.models.preparation.cells import Codes, Column, coded_column
 from tndpq.models.preparation.inputs import Roles
 from tndpq.table_spec import Bins, Let, Period
 from tndpq.tables import CountedTable, RowAccount, scan_rows
-from tndpq.tables.counts.counting import plainly
-from tndpq.tables.counts.rows import kept_places, typed_frame
+from tndpq.tables.counts.scanning import Scan, Scanner
 from tndpq.tables.engines.raw import Key
 
 
@@ -99,12 +97,12 @@ def read_rows(
 ) -> Rows:
     own = [*roles.protected, *roles.held, *roles.coded]
     scanner, scan = scan_rows(table, [*own, *roles.inputs], with_unsettled)
-    require_known_missing(model, lambda: [_numbers(name, scan.values[name]) for name in roles.inputs])
-    places = kept_places(scan)
-    weights = list(compress(scan.weights, scan.kept))
-    used = sum(weights)
-    account = RowAccount(plainly(used), plainly(sum(scan.weights) - used), 0, scan.empty, scan.weightless)
-    values = {name: list(compress(column, scan.kept)) for name, column in scan.values.items()}
+    require_known_missing(model, lambda: [_numbers(name, scan.values[name].cells()) for name in roles.inputs])
+    places, weights = _places(scan), scan.weights.tolist(scan.kept)
+    account = RowAccount(
+        scan.weights.total(scan.kept), scan.weights.total(~scan.kept), 0, scan.empty, scan.weightless
+    )
+    values = {name: column.cells(scan.kept) for name, column in scan.values.items()}
     at = {name: scanner.names.columns(name)[0] for name in own if name not in scanner.names.lets}
 
     frame: Any = nw.from_native(data, pass_through=True, eager_only=True)
@@ -118,7 +116,7 @@ def read_rows(
     else:
         typed, own_types = typed_frame(scanner, scan, own)
         backend, cells = nw.Implementation.PANDAS, dict(typed.items())
-        texts = {name: list(compress(scan.texts[Key(place)], scan.kept)) for name, place in at.items()}
+        texts = {name: _texts(scan, place) for name, place in at.items()}
     coded = {name: coded_column(cells[name], values[name]) for name in own}
 
     header = frame.columns if is_frame else []
@@ -139,6 +137,56 @@ def read_rows(
         from_pandas=is_frame and frame.implementation.is_pandas(),
         own_types=own_types,
     )
+
+
+def _places(scan: Scan) -> list[int]:
+    """Return where in the source the rows that `where` keeps stand."""
+    return list(scan.occurs.nonzero()[0][scan.kept].tolist())
+
+
+def _texts(scan: Scan, column: int) -> list[str]:
+    texts, codes, _ = scan.raw[Key(column)]
+    return [texts[code] for code in codes[scan.kept].tolist()]
+
+
+def typed_frame(scanner: Scanner, scan: Scan, columns: Sequence[str]) -> tuple[Any, frozenset[str]]:
+    """The rows that `where` keeps, as a pandas frame, and the columns that came with types of their own.
+
+    Frames and Parquet keep their types. From text, numbers are numbers, and text is only trimmed.
+    """
+    places = _places(scan)
+    series, own_types = {}, set()
+    for name in columns:
+        values = scan.values[name].cells(scan.kept)
+        if name in scanner.names.lets:
+            series[name] = _typed(values, [value.spelling for value in values])
+            continue
+        column = scanner.names.columns(name)[0]
+        if (native := scanner.source.native(column)) is not None:
+            series[name] = native.iloc[places].reset_index(drop=True)
+            own_types.add(name)
+        else:
+            series[name] = _typed(values, _texts(scan, column))
+    return pandas.DataFrame(series, index=range(len(places))), frozenset(own_types)
+
+
+def _typed(values: list[Value], texts: list[str]) -> Any:
+    present = {value for value in set(values) if value}
+    numbers = {value: value.number for value in present if value.number is not None}
+    typed: dict[Value, object]
+    if len(numbers) == len(present):
+        whole = all(n.adjusted() < 18 and n == n.to_integral_value() for n in numbers.values())
+        # To a model that makes text of its numbers, 1.0 is not 1. So they are floats where pandas has floats.
+        whole = whole and not any(
+            text.rstrip().rstrip("0").endswith(".") for text in set(texts) if text != "."
+        )
+        typed = {value: int(n) if whole else float(n) for value, n in numbers.items()}
+    elif {Value(value.spelling) for value in present} <= {"true", "false"}:
+        typed = {value: Value(value.spelling) == "true" for value in present}
+    else:
+        pairs = zip(values, texts, strict=True)
+        return pandas.Series([text.strip() if value else float("nan") for value, text in pairs])
+    return pandas.Series([typed.get(value, float("nan")) for value in values])
 
 
 def _numbers(name: str, values: Sequence[Value]) -> InputNumbers:

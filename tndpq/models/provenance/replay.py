@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
-import pandas
 
 from tndpq import limits
 from tndpq.checker.origins import Provenance
@@ -24,9 +23,9 @@ from tndpq.progress import working
 from tndpq.syntax.parser import parse_flag
 from tndpq.syntax.statements import Handed, Origin
 from tndpq.table_spec import Let, columns_read
-from tndpq.tables import CountedTable
+from tndpq.tables import Column, CountedTable
 from tndpq.tables.counts import conditions
-from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
+from tndpq.tables.counts.dictionaries import ProbabilityDictionary
 from tndpq.text import counted
 
 
@@ -45,7 +44,7 @@ def replayed(model: Model, provenance: Provenance, origin: Origin, table: Counte
         values = {
             column: [MISSING if cell == EMPTY else cell for cell in cells[column].cells()] for column in read
         }
-        cells[name] = Coded.listed(conditions.derive(derived[name], values))
+        cells[name] = Column.of(conditions.derive(derived[name], values))
     probabilities, noise = table.probability_variable == target, _noise(origin)
     if probabilities and not label:
         model = replace(model, wants_labels=False)
@@ -59,7 +58,7 @@ def replayed(model: Model, provenance: Provenance, origin: Origin, table: Counte
     if label:
         wrong |= True if reply.labels is None else _other_labels(reply.labels, cells[label])
     if wrong.any():
-        first = ", ".join(f"{name} {cells[name].cells([wrong.argmax()])[0]}" for name in inputs)
+        first = ", ".join(f"{name} {cells[name].cells(wrong.nonzero()[0][:1])[0]}" for name in inputs)
         raise Disagreement(
             f"it answers otherwise for {wrong.sum():,} of the {len(wrong):,} recorded inputs, such as {first}"
         )
@@ -67,15 +66,9 @@ def replayed(model: Model, provenance: Provenance, origin: Origin, table: Counte
     return f"{model.name} gives the {counted(len(wrong), 'recorded answer')}{within}"
 
 
-def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Coded]:
+def _recorded(table: CountedTable, variables: Sequence[str]) -> dict[str, Column]:
     """Return each distinct combination of these variables, by column."""
-    counts = table.count(variables)
-    columns = (
-        counts.added().columns
-        if isinstance(counts, ColumnCounts)
-        else map(Coded.listed, zip(*counts, strict=True))
-    )
-    return dict(zip(variables, columns, strict=True))
+    return dict(zip(variables, table.count(variables).added().columns, strict=True))
 
 
 def _needed(names: Sequence[str], derived: Mapping[str, Let], depth: int = 0) -> Iterator[str]:
@@ -95,13 +88,13 @@ def _noise(origin: Origin) -> float:
     return float(number)
 
 
-def _asked(model: Model, provenance: Provenance, origin: Origin, cells: Mapping[str, Coded]) -> Reply:
+def _asked(model: Model, provenance: Provenance, origin: Origin, cells: Mapping[str, Column]) -> Reply:
     require_inputs(model, provenance.handed)
     libraries = {"polars": nw.Implementation.POLARS, "pyarrow": nw.Implementation.PYARROW}
     backend = nw.Implementation.PANDAS
     if model.kind == "function":
         backend = libraries.get(origin.option("frame") or "", backend)
-    count, batches = len(cells[provenance.handed[0].variable].codes), []
+    count, batches = len(cells[provenance.handed[0].variable]), []
     with working("Asking the model again", count) as task:
         for start in range(0, count, BATCH):
             rows, size = slice(start, start + BATCH), min(BATCH, count - start)
@@ -116,16 +109,16 @@ def _asked(model: Model, provenance: Provenance, origin: Origin, cells: Mapping[
     return joined(batches)
 
 
-def _column(line: Handed, values: Coded, rows: slice, backend: Any) -> Any:
-    places, codes = pandas.factorize(values.codes[rows])
-    return taken(column_for(line, [values.distinct[code] for code in codes.tolist()], backend), places)
+def _column(line: Handed, values: Column, rows: slice, backend: Any) -> Any:
+    cells, places = values.take(rows).factorized()
+    return taken(column_for(line, cells, backend), places.astype(np.intp))
 
 
-def _all_wrong(recorded: Coded) -> Any:
-    return np.ones(len(recorded.codes), bool)
+def _all_wrong(recorded: Column) -> Any:
+    return np.ones(len(recorded), bool)
 
 
-def _other_probabilities(reply: Reply, recorded: Coded, values: Sequence[Value], noise: float) -> Any:
+def _other_probabilities(reply: Reply, recorded: Column, values: Sequence[Value], noise: float) -> Any:
     if reply.output.dtype.kind not in "fiub":
         return _all_wrong(recorded)
     shares = reply.output.astype(float)
@@ -136,25 +129,26 @@ def _other_probabilities(reply: Reply, recorded: Coded, values: Sequence[Value],
     # Of two classes, one may go unnamed.
     if len(classes) not in (len(listed), 2) or not listed.keys() <= set(classes):
         return _all_wrong(recorded)
-    parts = np.array(recorded.distinct, float)
-    written = (parts / parts.sum(axis=1, keepdims=True))[:, list(listed.values())][recorded.codes]
+    dictionary = cast(ProbabilityDictionary, recorded.dictionary)
+    written = np.column_stack(
+        [dictionary.part(recorded.entries, at) / dictionary.unit for at in listed.values()]
+    )
     given, slack = shares[:, list(map(classes.index, listed))], noise + len(classes) / answers.WHOLE
     return ~(abs(given - written) <= slack).all(axis=1)
 
 
-def _other_numbers(output: Any, recorded: Coded, noise: float) -> Any:
-    written = [np.nan if value.number is None else float(value.number) for value in recorded.distinct]
-    numbers = np.array(written).astype(output.dtype)[recorded.codes]
+def _other_numbers(output: Any, recorded: Column, noise: float) -> Any:
+    numbers = recorded.floats().astype(output.dtype)
     # Answers within the noise of each other were recorded as one, so either may lie that far off.
     return ~(abs(output - numbers) <= 2 * noise * np.maximum(abs(output), 1))
 
 
-def _other_labels(labels: Any, recorded: Coded) -> Any:
+def _other_labels(labels: Any, recorded: Column) -> Any:
     """Labels that are spelt alike were numbered, so the two must also part the rows in the same way."""
     if labels.ndim > 1:
         return _all_wrong(recorded)
     codes = distinct(labels)[0]
-    pair_of = joint_codes([codes, recorded.codes], len(codes))
+    pair_of = joint_codes([codes, recorded.codes.astype(np.intp)], len(codes))
     firsts, wrong = first_places(pair_of), []
     code_of, value_for = dict[Value, int](), dict[int, Value]()
     for code, label, value in zip(

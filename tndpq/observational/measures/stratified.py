@@ -98,7 +98,7 @@ def _p_value(shared: list[tuple[Tally, Tally]], estimator: IntervalEstimator) ->
         {at: {True: tally.total, False: tally.n - tally.total} for at, tally in enumerate(pair)}
         for pair in shared
     ]
-    return stats.independence(strata, False, estimator.alpha)
+    return stats.independence(strata, estimator.alpha)
 
 
 def _ratio(ratio: Fraction, p: float | None, choices: int, estimator: IntervalEstimator) -> ImpactRatio:

@@ -1,104 +1,57 @@
 """A counted table with further `let`s, which are chosen only once its values are known."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel.adjustment import Sample
 from tndpq.kernel.reservations import DependentRows, Reservation
-from tndpq.kernel.trusted import Unsettled, Weight
-from tndpq.kernel.values import Key, Value
+from tndpq.kernel.trusted import CellWeights, Unsettled
+from tndpq.kernel.values import Value
 from tndpq.table_spec import Bins, Condition, Let, TableSpec, columns_read, following
-from tndpq.tables import CountedTable
-from tndpq.tables.counts import conditions, counting
+from tndpq.tables import CountedTable, Counts
+from tndpq.tables.counts.conditions import derived_column
+from tndpq.tables.counts.counting import Counted
 from tndpq.tables.counts.names import Names, folded
 from tndpq.tables.counts.spellings import plain_name, written_columns
 from tndpq.tables.opening import table_over
 from tndpq.text import unused
 
-if TYPE_CHECKING:
-    from tndpq.tables.counts.piles.pile import PiledCounts
 
-MOST_SCORE_STRATA = 1_000
-"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
-STEP_PARTS = 100
-"""A score of many values has its steps at the quantiles of so many parts."""
-
-
-def _derived(variables: list[str], counts: Mapping[Any, Weight], lets: list[Let]) -> dict[str, list[Value]]:
-    columns: dict[str, list[Value]] = dict(zip(variables, map(list, zip(*counts, strict=True)), strict=True))
+def _with_lets(counts: Counts, lets: Sequence[Let]) -> Counts:
+    columns = dict(zip(counts.variables, counts.columns, strict=True))
     for let in lets:
-        columns[let.name] = conditions.derive(let, columns)
-    return columns
+        columns[let.name] = derived_column(let, columns)
+    return Counts(columns, columns.values(), counts.weights)
 
 
 class CountedColumns:
-    """The counts of some variables, by column. A `let` is worked out on them as `check` would on rows."""
+    """The counts of some variables. A `let` is worked out on them as `check` would on rows."""
 
-    def __init__(self, table: CountedTable, variables: list[str], score: str | None = None) -> None:
-        """A `score` of many values may be thinned. It must then be merged into its bands.
-
-        Nothing here looks at a probability, so a whole pile of them may stand in one cell.
-        """
-        self.table = table
+    def __init__(self, table: CountedTable, variables: list[str]) -> None:
+        self.table, self.counts = table, table.count(variables)
         self.lets: list[Let] = []
-        self._piled: PiledCounts | None = None
-        table.use(variables, score)
-        counts, thin = table.count(variables), None
-        if isinstance(counts, counting.Folded):
-            from tndpq.tables.counts.piles import pile, thinning
-
-            if isinstance(counts, pile.PiledCounts) and counts.at is not None:
-                self._piled, counts = counts, counts.by_pile()
-            elif score is not None:
-                thin = thinning.thinned(counts, variables.index(score), STEP_PARTS, MOST_SCORE_STRATA)
-        self._hold(variables, *(thin or (counts, None)))
-
-    def _hold(self, variables: list[str], counts: Mapping[Any, Weight], totals: list[Weight] | None) -> None:
-        self.totals = totals
-        """If the score was thinned, each cell's sum of its true scores."""
-        self.columns = _derived(variables, counts, [])
-        self.weights: list[Weight] = list(counts.values())
 
     def let(self, name: str, definition: Condition | Bins) -> str:
-        """Define a variable under this name, or under a longer one if that is taken."""
-        taken = set(map(folded, (*self.table.variables, *self.columns)))
-        name = unused(name, lambda free: folded(free) in taken)
-        self.lets.append(Let(name, definition))
-        self.columns[name] = conditions.derive(self.lets[-1], self.columns)
-        return name
-
-    def merge(self, variable: str, stand_ins: dict[Value, Value]) -> None:
-        """Replace a variable's values by fewer. From now on only `let`s may read it."""
-        self.columns[variable] = [stand_ins.get(value, value) for value in self.columns[variable]]
-        self._hold(list(self.columns), self._added(list(self.columns)), None)
-
-    def counts(self, variables: list[str]) -> counting.Counts | counting.Folded:
-        """The variables include the chance variable, if there is one."""
-        if self._piled is None:
-            return self._added(variables)
-        return self._piled.from_piles(
-            self._added(variables), variables.index(str(self.table.probability_variable))
-        )
-
-    def _added(self, variables: list[str]) -> counting.Counts:
-        return counting.add_up(zip(*(self.columns[name] for name in variables), strict=True), self.weights)
+        """Define a variable under this name, or under a longer one if that is taken, and return the name."""
+        taken = set(map(folded, (*self.table.variables, *self.counts.variables)))
+        self.lets.append(Let(unused(name, lambda free: folded(free) in taken), definition))
+        self.counts = _with_lets(self.counts, self.lets[-1:])
+        return self.lets[-1].name
 
 
 class ExtendedTable(CountedTable):
     """Stands for the same rows as the table of `cells`. Its spec has the new `let`s and `target`."""
 
-    def __init__(self, cells: CountedColumns, target: str, without: str | None = None) -> None:
+    def __init__(self, cells: CountedColumns, target: str) -> None:
         self.base = base = cells.table
-        variables = [name for name in cells.columns if name != without]
-        names = Names(variables, TableSpec(), base.name)
+        names = Names(cells.counts.variables, TableSpec(), base.name)
         names.chance = base.probability_variable
         spec = replace(base.spec, target=target, lets=(*base.spec.lets, *cells.lets))
         super().__init__(base.name, spec, names, None)
         self.path = base.path
         self._lets = cells.lets
-        self.hold(counting.Counted(tuple(variables), cells.counts(variables), base.rows), base.notes)
+        self.hold(Counted(cells.counts, Counts.none(cells.counts.variables), base.rows), base.notes)
 
     @cached_property
     def whole(self) -> CountedTable:
@@ -141,47 +94,45 @@ class ExtendedTable(CountedTable):
         """Only the base has seen the rows that were left out."""
         return self.base.found(variable) if self.base.has(variable) else super().found(variable)
 
-    def _own_unanswered(self, variables: Sequence[str]) -> Mapping[Key, Weight]:
-        blanks = self.base._own_unanswered(self._behind(variables)[0])
-        return cast(dict[Key, Weight], self._extended(variables, blanks))
+    def own_unanswered(self, variables: Sequence[str]) -> Counts:
+        return self._extended(variables, self.base.own_unanswered(self._behind(variables)[0]))
 
-    def _own_unsettled(self, variables: Sequence[str]) -> Unsettled:
-        found = self.base._own_unsettled(self._behind(variables)[0])
-        dropped, kept = (self._extended(variables, counts) for counts in (found.dropped, found.kept))
-        return found._replace(dropped=dropped, kept=kept)
+    def own_unsettled(self, variables: Sequence[str]) -> Unsettled:
+        unsettled = self.base.own_unsettled(self._behind(variables)[0])
+        dropped, kept = (self._extended(variables, cells) for cells in unsettled[:2])
+        return unsettled._replace(dropped=dropped, kept=kept)
 
-    def _extended(self, variables: Sequence[str], counts: Mapping[Any, Weight]) -> counting.Counts:
-        """From counts over what these variables come from."""
-        if not counts:
-            return {}
+    def _extended(self, variables: Sequence[str], cells: CellWeights) -> Counts:
+        """Return the counts of these variables, from those of what they come from."""
+        if not cells:
+            return Counts.none(variables)
         sources, lets = self._behind(variables)
-        columns = _derived(sources, counts, lets)
-        return counting.add_columns([columns[name] for name in variables], list(counts.values()))
+        counts = Counts.of(sources, cells)
+        return _with_lets(Counts(sources, counts.columns, counts.weights), lets).over(variables)
 
     def as_written(self, variable: str) -> str | None:
         if any(map(self.base.as_written, self._behind([variable])[0])):
             self._count_written([variable])
         return super().as_written(variable)
 
-    def _count(self, names: Sequence[str], continuous: str | None) -> None:
+    def _count(self, names: Sequence[str]) -> None:
         if self._hidden.isdisjoint(names):
-            super()._count(names, continuous)
+            super()._count(names)
         else:
             self._count_written(list(dict.fromkeys(map(plain_name, names))))
 
     def _count_written(self, variables: list[str]) -> None:
         sources, lets = self._behind(variables)
         hidden = {name: written for name in sources if (written := self.base.as_written(name))}
-        counts = self.base.count(counted := [*sources, *hidden.values()])
-        columns = _derived(counted, counts, lets)
+        counts = _with_lets(self.base.count([*sources, *hidden.values()]), lets)
+        columns = dict(zip(counts.variables, counts.columns, strict=True))
         spellings = {name: columns[written] for name, written in hidden.items()}
-        written_ones = written_columns(variables, columns, spellings, lets, every_value=True)
-        order, columns = (*variables, *written_ones), columns | written_ones
-        cells = counting.add_columns([columns[name] for name in order], list(counts.values()))
-        self.hold(counting.Counted(order, cells, self.rows))
+        kept = {name: columns[name] for name in variables}
+        kept |= written_columns(variables, columns, spellings, lets, every_value=True)
+        self.hold(Counted(Counts(kept, kept.values(), counts.weights), Counts.none(list(kept)), self.rows))
 
     def _behind(self, variables: Sequence[str]) -> tuple[list[str], list[Let]]:
-        """The base's variables that these come from, and the new `let`s between, in order."""
+        """Return the base's variables that these come from, and the new `let`s between, in order."""
         names, lets = dict.fromkeys(variables), list[Let]()
         for let in reversed(self._lets):
             if let.name in names:

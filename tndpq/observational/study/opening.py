@@ -15,9 +15,9 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.study import sides
-from tndpq.observational.study.extended import MOST_SCORE_STRATA, CountedColumns, ExtendedTable
+from tndpq.observational.study.extended import CountedColumns, ExtendedTable
 from tndpq.observational.study.request import MetricsRequest, Role, with_colon_note
-from tndpq.observational.study.scale import Scale, read_scale
+from tndpq.observational.study.scale import MOST_SCORE_STRATA, Scale, read_scale
 from tndpq.observational.study.sides import TRUE, Sides
 from tndpq.progress import working
 from tndpq.table_spec import And, Bins, Comparison, Where
@@ -111,7 +111,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     read = (*(() if request.score_alone else target.variables), *table.spec.ranges)
     shared = request.score is not None and (others.count(request.score) > 1 or request.score in read)
     variables = list(dict.fromkeys([*others, *target.variables, *table.spec.ranges]))
-    cells = CountedColumns(table, variables, None if shared else request.score)
+    cells = CountedColumns(table, variables)
     require_matches(table, [*target.variables, *(role.variables if role else ())])
     for variable, value in request.baseline.items():
         sides.require_value(table, variable, value, "baseline")
@@ -125,13 +125,12 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     if role and not outcome:
         raise sides.no_positive(table, role)
     known = _known(cells, outcome.variable) if outcome else EVERYONE
-    score, merged = None, None
+    score = None
     if request.score is not None:
         scale = read_scale(cells, request.score, request.protected, outcome, flag)
         half = _better_half(cells, scale, favours_positive) if request.score_alone and request.by else None
-        if len(scale.values) > MOST_SCORE_STRATA and not shared:
-            cells.merge(merged := request.score, scale.band_floors())
-        score = replace(_score(cells, scale, merged is not None, outcome is not None), better_half=half)
+        merged = len(scale.values) > MOST_SCORE_STRATA and not shared
+        score = replace(_score(cells, scale, merged, outcome is not None), better_half=half)
         if not request.score_alone and (table.rows.without_target or complete):
             score = replace(score, of_all=_all_scores(table, request, options) or scale)
     if flag:
@@ -141,7 +140,7 @@ def _study(data: object, request: MetricsRequest, options: TableOptions) -> Stud
     name = flag.variable if flag else target.variable
     if score and request.score_alone:
         name = score.compared
-    whole = ExtendedTable(cells, name, without=merged) if cells.lets else table
+    whole = ExtendedTable(cells, name) if cells.lets else table
     conditions = [where.condition for where in options.spec(target.variable).wheres]
     chosen = [part for each in conditions for part in (each.parts if isinstance(each, And) else [each])]
     unplaced = tuple(
@@ -162,7 +161,7 @@ def _all_scores(table: CountedTable, request: MetricsRequest, options: TableOpti
     spec = replace(table.spec, target=request.score, probabilities=(), ranges=ranges)
     spec = replace(spec, wheres=options.spec(None).wheres)  # Only the user's own.
     scored = table_over(table.scanner.source, spec, table.scanner.marks)
-    cells = CountedColumns(scored, [*request.protected, request.score], request.score)
+    cells = CountedColumns(scored, [*request.protected, request.score])
     return read_scale(cells, request.score, request.protected, None, None)
 
 
@@ -189,13 +188,13 @@ def _flag(cells: CountedColumns, request: MetricsRequest) -> Sides | None:
 
 def _known(cells: CountedColumns, variable: str) -> Context:
     """The context that leaves out a variable's empty cells, so that they never form a stratum."""
-    if all(cells.columns[variable]):
+    if not cells.counts.column(variable).blank.any():
         return EVERYONE
     return Context.of([cells.let(f"has_{variable}", Comparison(variable, "!=", MISSING))], [TRUE])
 
 
 def _better_half(cells: CountedColumns, scale: Scale, higher: bool) -> Context:
-    """It is made before the scores are merged into bands, which would move the median."""
+    """Return the context of the scores on the favourable side of the median."""
     up_to_median = bisect_right(scale.values, scale.median, key=lambda each: Fraction(each.number or 0))
     lower = as_number(scale.values[up_to_median - 1])
     upper = as_number(scale.steps[scale.first_from_median])

@@ -1,26 +1,33 @@
 """A score, gathered into steps, so that all later work follows the steps and not its distinct values."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import accumulate, pairwise, repeat
+from itertools import pairwise
+
+import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Key, Value
 from tndpq.numerals import significant
-from tndpq.observational.study.extended import STEP_PARTS, CountedColumns
+from tndpq.observational.study.extended import CountedColumns
 from tndpq.observational.study.sides import Sides
-from tndpq.tables.read.cells import as_number, first_text
+from tndpq.tables import Column, Counts
+from tndpq.tables.counts.arrays import Array, combinations, sums
+from tndpq.tables.read.cells import first_text
 from tndpq.text import plain
 
 MOST_BANDS = 20
 """A score with more values is put into bands at its deciles."""
-MOST_STEPS = STEP_PARTS + 1
+MOST_SCORE_STRATA = 1_000
+"""Sufficiency compares people of equal score, or of equal band if the score has more values than this."""
+_PERCENTILES = 100
+MOST_STEPS = _PERCENTILES + 1
 """A score with more values has its cutoffs at its percentiles."""
 _LARGEST_POWER = 300
+_TRUTHS = (None, False, True)
 
 
 def number(value: Value) -> float:
@@ -43,7 +50,7 @@ class Slice:
 class Scale:
     """`steps` are the lowest scores of the steps, and `bands` the steps at which a band starts.
 
-    Of very many `values`, some between the steps may be left out.
+    Of more `values` than `MOST_SCORE_STRATA`, most that lie between the steps are left out.
     """
 
     variable: str
@@ -71,14 +78,6 @@ class Scale:
         *floors, top = (significant(edge, 6) for edge in (*self.floors, number(self.values[-1])))
         return [*(f"[{low}, {high})" for low, high in pairwise(floors)), f"[{floors[-1]}, {top}]"]
 
-    def band_floors(self) -> dict[Value, Value]:
-        """For each value, the lowest of its band."""
-        starts, floors = {self.steps[step] for step in self.bands}, {}
-        floor = self.values[0]
-        for value in self.values:
-            floors[value] = floor = value if value in starts else floor
-        return floors
-
 
 def read_scale(
     cells: CountedColumns,
@@ -87,72 +86,78 @@ def read_scale(
     outcome: Sides | None,
     flag: Sides | None,
 ) -> Scale:
-    column, weights = cells.columns[variable], dict[Value, Weight]()
-    for value, weight in zip(column, cells.weights, strict=True):
-        if value:
-            weights[value] = weights.get(value, 0) + weight
-    if (text := first_text(weights)) is not None:
+    counts = cells.counts.take(~cells.counts.column(variable).blank)
+    if not counts:
+        raise TndpqError("no-rows", f"`{variable}` is empty in every row used", "drop --score")
+    column = counts.column(variable).compact()
+    units, unit = _in_units(variable, column)
+    some, place = column.by_number()
+    running = counts.weights.by(place, len(some)).numerators.cumsum()
+    rows, distinct = int(running[-1]), len(some)
+
+    def quantiles(parts: int) -> set[int]:
+        return set(running.searchsorted([rows * part // parts for part in range(parts)], "right").tolist())
+
+    lower, upper = int(running.searchsorted((rows + 1) // 2)), int(running.searchsorted(rows // 2, "right"))
+    everything = set(range(min(distinct, MOST_STEPS)))
+    bands = everything if distinct <= MOST_BANDS else quantiles(10)
+    starts = sorted(
+        (everything if distinct <= MOST_STEPS else quantiles(_PERCENTILES) | {lower + 1}) - {distinct}
+    )
+    shown = sorted({*range(min(distinct, MOST_SCORE_STRATA + 1)), *starts, lower, upper, distinct - 1})
+
+    outcomes, flags = (_truths(cells, counts, sides) for sides in (outcome, flag))
+    step = np.searchsorted(starts, place, "right") - 1
+    groups = counts.over(protected)
+    first, part = combinations(
+        [*(group.codes for group in groups.columns), outcomes, flags, step], counts.size
+    )
+    totals = sums(part, len(first), counts.weights.numerators, units).tolist()
+    slices = map(
+        Slice,
+        groups.cells(first),
+        map(_TRUTHS.__getitem__, outcomes[first].tolist()),
+        map(_TRUTHS.__getitem__, flags[first].tolist()),
+        step[first].tolist(),
+        counts.weights.by(part, len(first)).tolist(),
+        (Fraction(total, unit * counts.weights.denominator) for total in totals),
+    )
+    with_it, without = (place[outcomes == _TRUTHS.index(truth)] for truth in (True, False))
+    overlap = len(with_it) and len(without)
+    if overlap:
+        (low, high), (other_low, other_high) = (
+            units[some[[own.min(), own.max()]]] for own in (with_it, without)
+        )
+        overlap = low <= other_high and other_low <= high
+    return Scale(
+        variable,
+        column.cells(some[shown]),
+        steps=column.cells(some[starts]),
+        bands=[step for step, at in enumerate(starts) if at in bands],
+        median=Fraction(sum(units[some[[lower, upper]]].tolist()), 2 * unit),
+        first_above_median=bisect_right(starts, lower),
+        first_from_median=bisect_left(starts, upper),
+        separates=not overlap,
+        slices=list(slices),
+    )
+
+
+def _in_units(variable: str, column: Column) -> tuple[Array, int]:
+    """Return each row's score as a whole number of 1/unit, and that unit, so that sums stay exact."""
+    if (text := first_text(listed := column.values.listed)) is not None:
         message = f"the score `{variable}` holds the text `{text.spelling[:80]}`"
         kinds = "a number, an amount in one currency, a date or an ordered label"
         advice = f"a score is {kinds}; if that means an empty cell, list it under --missing"
         raise TndpqError("not-a-number", message, advice)
-    if not weights:
-        raise TndpqError("no-rows", f"`{variable}` is empty in every row used", "drop --score")
-    units, unit = _in_units(variable, weights)
-    values = sorted(units, key=units.__getitem__)
-    running = list(accumulate(map(weights.__getitem__, values)))
-
-    def quantiles(parts: int) -> set[int]:
-        return {bisect_right(running, Fraction(running[-1] * part, parts)) for part in range(parts)}
-
-    half = Fraction(running[-1], 2)
-    lower, upper = bisect_left(running, half), bisect_right(running, half)
-    everything = set(range(min(len(values), MOST_STEPS)))
-    bands = everything if len(values) <= MOST_BANDS else quantiles(10)
-    steps = everything if len(values) <= MOST_STEPS else quantiles(STEP_PARTS) | {lower + 1}
-    starts = sorted(steps - {len(values)})
-    places = {value: (bisect_right(starts, at) - 1, units[value]) for at, value in enumerate(values)}
-
-    sums: dict[tuple[Key, bool | None, bool | None, int], list[Weight]] = {}
-    groups = zip(*(cells.columns[name] for name in protected), strict=True)
-    outcomes, flags = _truths(cells, outcome), _truths(cells, flag)
-    scored: dict[bool | None, list[int]] = {True: [], False: [], None: []}
-    totals = cells.totals or repeat(None, len(column))
-    rows = zip(groups, outcomes, flags, column, cells.weights, totals, strict=True)
-    for group, truth, flagged, value, weight, true in rows:
-        if value:
-            step, score = places[value]
-            both = sums.setdefault((group, truth, flagged, step), [0, 0])
-            both[0] += weight
-            both[1] += weight * score if true is None else true * unit
-            scored[truth].append(score)
-    with_it, without = scored[True], scored[False]
-    overlap = with_it and without and min(with_it) <= max(without) and min(without) <= max(with_it)
-    return Scale(
-        variable,
-        values,
-        steps=[values[at] for at in starts],
-        bands=[step for step, at in enumerate(starts) if at in bands],
-        median=Fraction(units[values[lower]] + units[values[upper]], 2 * unit),
-        first_above_median=bisect_right(starts, lower),
-        first_from_median=bisect_left(starts, upper),
-        separates=not overlap,
-        slices=[Slice(*key, weight, Fraction(total, unit)) for key, (weight, total) in sums.items()],
-    )
-
-
-def _in_units(variable: str, values: Iterable[Value]) -> tuple[dict[Value, int], int]:
-    """Each score as a whole number of 1/unit, and that unit: sums stay exact, and quick."""
-    parts = {value: as_number(value).partition("e") for value in values}  # A key is digits and a power.
-    powers = {value: int(power or 0) for value, (_, _, power) in parts.items()}
-    places = max(0, -min(powers.values()))
-    digits = max(value.number.adjusted() for value in parts if value.number is not None)
-    if places > limits.CELL_DIGITS or digits > _LARGEST_POWER:
+    places = column.values.places()
+    if places > limits.CELL_DIGITS or any(value.number.adjusted() > _LARGEST_POWER for value in listed):
         raise TndpqError("limit", f"a score in `{variable}` has too many digits", "round or rescale it")
-    return {value: int(parts[value][0]) * 10 ** (powers[value] + places) for value in parts}, 10**places
+    return column.values.in_units(places)[column.entries], 10**places
 
 
-def _truths(cells: CountedColumns, sides: Sides | None) -> list[bool | None]:
+def _truths(cells: CountedColumns, counts: Counts, sides: Sides | None) -> Array:
+    """Return each row's side, as a place in `_TRUTHS`."""
     if sides is None or sides.variable == cells.table.probability_variable:
-        return list(repeat(None, len(cells.weights)))
-    return list(map({sides.positive: True, sides.negative: False}.get, cells.columns[sides.variable]))
+        return np.zeros(counts.size, np.int8)
+    column = counts.column(sides.variable)
+    return column.isin([sides.negative]) + 2 * column.isin([sides.positive])

@@ -1,1 +1,5 @@
-"""From grouped cells and a spec to weighted counts."""
+"""What a spec makes of a table's cells, and their counts.
+
+`scanning` reads what an engine fetches as the `columns` of a scan, `counting` makes `counts` of the rows
+used, `strata` arranges those for the kernel, and `table` keeps them.
+"""

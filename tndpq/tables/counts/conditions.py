@@ -2,13 +2,14 @@
 
 import operator
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 from itertools import pairwise
 
 from tndpq.dates import span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
+from tndpq.prose import Suggestion
 from tndpq.table_spec import (
     And,
     Bins,
@@ -25,6 +26,8 @@ from tndpq.table_spec import (
     orders,
 )
 from tndpq.tables.counts import dated
+from tndpq.tables.counts.arrays import Array
+from tndpq.tables.counts.columns import Column, distinct_rows
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import Numbered, first_text, how_to_drop, readings
 from tndpq.tables.read.magnitudes import lost_order
@@ -45,7 +48,7 @@ Columns = Mapping[str, Sequence[Value]]
 
 
 def require_sensible(statement: Let | Where) -> None:
-    """What can be seen to be wrong without the rows."""
+    """Refuse what can be seen to be wrong without the rows."""
     for atom in filter(orders, atoms(statement)):
         if text := [cut for cut in named(atom) if cut.number is None and not span_of(cut.spelling)]:
             message = f"only numbers and dates can be put in order, and `{text[0]}` is neither"
@@ -56,7 +59,26 @@ def require_sensible(statement: Let | Where) -> None:
             raise TndpqError("let", message, "write: bins age at 25, 45", about=statement)
 
 
+def values_named(statements: Iterable[Let | Where]) -> set[Value]:
+    return {value for statement in statements for atom in atoms(statement) for value in named(atom)}
+
+
+def distinct_inputs(
+    statement: Let | Where, columns: Mapping[str, Column]
+) -> tuple[dict[str, list[Value]], Array]:
+    """Return the rows that a statement can tell apart, by column, and each row's place among them."""
+    cuts = values_named([statement])
+    read = dict.fromkeys(atom.column for atom in atoms(statement))
+    return distinct_rows({name: columns[name].coarsened(cuts) for name in read})
+
+
+def derived_column(let: Let, columns: Mapping[str, Column], dates_as_text: bool = False) -> Column:
+    distinct, places = distinct_inputs(let, columns)
+    return Column.of(derive(let, distinct, dates_as_text), places)
+
+
 def derive(let: Let, columns: Columns, dates_as_text: bool = False) -> list[Value]:
+    """Return the value of a `let` in each row."""
     defined = let.definition
     if isinstance(defined, Period):
         return dated.periods(defined, columns[defined.column], let)
@@ -157,7 +179,9 @@ def absent_values(
             if readings(value.spelling) and not others:
                 advice = "write it as a plain number, such as 0.5 for 50% or 0,5"
             elif close := _near_miss(value.spelling, others):
-                advice = f"did you mean `{close}`? If not, declare it with `values {column} = …`"
+                advice = Suggestion.of(
+                    close, f"did you mean `{close}`? If not, declare it with `values {column} = …`"
+                )
             else:
                 continue
             message = f"`{value}` never occurs in `{column}`"

@@ -12,10 +12,12 @@ from itertools import compress, pairwise
 from math import sqrt
 from typing import Literal, TypeVar
 
+from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.reservations import DependentRows, RepeatedId, SurveyWeights
 from tndpq.kernel.values import Value
 from tndpq.table_spec import source_columns
+from tndpq.tables.counts.counts import Counts
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import SampledRows, TooManyCells
 from tndpq.tables.read.times import holds_days
@@ -62,7 +64,7 @@ class Dependence:
     def doubts(self, groups: Sequence[str], about: Sequence[str], held: Sequence[str]) -> list[DependentRows]:
         """At most one id, and the weights. Behind these variables, only a person's id is taken for one."""
         spec = self._spec
-        if spec.exact or ("escape" in spec.options and _OWN_WEIGHT.fullmatch(spec.weight or "")):
+        if "escape" in spec.options and _OWN_WEIGHT.fullmatch(spec.weight or ""):
             return []
         results = [*(line.column for line in spec.probabilities), *filter(None, [spec.target]), *about]
         asked = [*groups, *results, *held, *filter(None, [spec.weight, spec.unit])]
@@ -144,12 +146,14 @@ class Dependence:
         """The rows that `where` keeps, and `unit` draws, and that have all of these variables."""
         scanner = copy(self._scanner)
         scanner.notes = {}  # How an unused column is read concerns nobody.
-        scan, counts = scanner.scan(names), Counter[tuple[Value, ...]]()
-        cells = zip(*(scan.values[name] for name in names), strict=True)
-        for cell, weight in compress(zip(cells, scan.weights, strict=True), scan.kept):
-            if all(cell):
-                counts[cell] += int(weight)
-        return counts
+        scan = scanner.scan(names)
+        rows = scan.kept
+        for name in names:
+            rows = rows & ~scan.values[name].blank
+        counts = Counts(names, [scan.values[name] for name in names], scan.weights).take(rows).added()
+        if len(counts) > limits.CELLS:
+            raise TooManyCells
+        return Counter(dict(zip(counts.cells(), map(int, counts.weights.tolist()), strict=True)))
 
     def _repeated_id(self, place: int, group: str | None, results: Sequence[str]) -> RepeatedId | None:
         """Without a `group`, the column is named like a person's id, and need only repeat."""

@@ -3,7 +3,6 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import compress
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
@@ -44,7 +43,9 @@ def _require_no_stray(
     tested = {value for test in tests for value in named(test)}
     if (error := stray_value(spec, column, tested, cells, let)) and spec.wheres:
         scan = scanner.scan([column])
-        error = stray_value(spec, column, tested, compress(scan.values[column], scan.kept), let)
+        error = stray_value(
+            spec, column, tested, scan.values[column].take(scan.kept).compact().values.listed, let
+        )
     if error:
         raise error
 

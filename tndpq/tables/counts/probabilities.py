@@ -1,14 +1,17 @@
 """Probability columns, as whole numerators over one power of ten."""
 
-from collections.abc import Collection, Sequence
-from decimal import Context, Decimal
+from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
-from itertools import compress
+
+import numpy as np
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.trusted import Probabilities
 from tndpq.kernel.values import Complement, Value
 from tndpq.table_spec import ProbabilityColumn, TableSpec
+from tndpq.tables.counts.arrays import combinations, index_type
+from tndpq.tables.counts.columns import Column
+from tndpq.tables.counts.dictionaries import FloatProbabilities, value_of
 from tndpq.tables.notes import Remark
 from tndpq.tables.read.cells import first_text, require_digits
 from tndpq.text import listing, suggest
@@ -18,7 +21,7 @@ ROUNDING = Fraction(1, 200)
 
 
 def probability_values(spec: TableSpec) -> tuple[Value, ...]:
-    """The values that the probabilities are of, having checked the `probability` lines."""
+    """Return the values that the probabilities are of, having checked the `probability` lines."""
     if not spec.probabilities:
         return ()
     first, listed = spec.probabilities[0], dict[Value, None]()
@@ -44,50 +47,58 @@ def probability_values(spec: TableSpec) -> tuple[Value, ...]:
 
 
 def read_probabilities(
-    lines: Sequence[ProbabilityColumn],
-    values: Sequence[Value],
-    columns: Sequence[Sequence[Value]],
-    as_written: bool,
-) -> tuple[list[Probabilities], list[Remark]]:
-    """Each row's chances, and a note if rounding was made up for. `as_written` keeps trailing zeros."""
-    distinct = [dict.fromkeys(cells) for cells in columns]
-    places = max(_places(line, cells, as_written) for line, cells in zip(lines, distinct, strict=True))
-    whole, scale = 10**places, Context(prec=places + 1).scaleb
-    by_value: dict[Value, list[int]] = {}
-    for line, cells, found in zip(lines, columns, distinct, strict=True):
-        numerators = {value: int(scale(value.number or 0, places)) for value in found}
-        by_value[line.value] = list(map(numerators.__getitem__, cells))
-    slacks = [whole - total for total in map(sum, zip(*by_value.values(), strict=True))]
-    if rest := [value for value in values if value not in by_value]:
-        by_value[rest[0]] = [max(slack, 0) for slack in slacks]
-        slacks = [min(slack, 0) for slack in slacks]
-    chances: list[Probabilities] = list(zip(*(by_value[value] for value in values), strict=True))
-    allowed = int(ROUNDING * len(lines) * whole)
-    worst, wrong = max(map(abs, slacks)), []
-    for row, slack in compress(enumerate(slacks), slacks):
-        parts = list(chances[row])
-        if abs(slack) > allowed or max(parts) + slack < 0:
-            wrong.append((tuple(cells[row] for cells in columns), Fraction(whole - slack, whole)))
-        parts[parts.index(max(parts))] += slack
-        chances[row] = tuple(parts)
-    if wrong:
-        raise _not_one(lines, *min(wrong))
+    spec: TableSpec, columns: Sequence[Column], padded: int
+) -> tuple[Column, list[Remark]]:
+    """Return each row's probabilities, and a note if rounding was made up for.
+
+    The columns are compact. A table of counts keeps trailing zeros, which its numbers are `padded` with.
+    """
+    lines, values, as_written = spec.probabilities, probability_values(spec), "escape" in spec.options
+    places = max(_places(line, column, as_written) for line, column in zip(lines, columns, strict=True))
+    places = max(places, padded) if as_written else places
+    whole, first = 10**places, columns[0]
+    kind = index_type(whole * len(values))
+    too_long = kind == np.dtype(object) and (len(lines), len(values)) == (1, 2)
+    if too_long and all(value_of(float(value.number)) == value for value in first.values.listed):
+        floats = FloatProbabilities(first.values.floats(), values.index(lines[0].value), places)
+        return Column(floats, first.entries), []
+    numerators, slacks = np.zeros((len(first), len(values)), kind, "F"), np.full(len(first), whole, kind)
+    for line, column in zip(lines, columns, strict=True):
+        numerators[:, values.index(line.value)] = part = column.values.in_units(places).astype(kind)[
+            column.entries
+        ]
+        slacks -= part
+    if rest := set(values).difference(line.value for line in lines):
+        numerators[:, values.index(rest.pop())] = np.maximum(slacks, 0)
+        slacks = np.minimum(slacks, 0)
+    (rows,) = slacks.nonzero()
+    if not len(rows):
+        return Column.of_probabilities(numerators), []
+    slacks, largest = slacks[rows], numerators[rows].argmax(axis=1)
+    numerators[rows, largest] += slacks
+    wrong = (abs(slacks) > int(ROUNDING * len(lines) * whole)) | (numerators[rows, largest] < 0)
+    if wrong.any():
+        at = combinations((column.codes[rows[wrong]] for column in columns), int(wrong.sum()))[0][:1]
+        cells = [column.cells(rows[wrong][at])[0] for column in columns]
+        raise _not_one(lines, cells, 1 - Fraction(int(slacks[wrong][at][0]), whole))
     note = (
-        f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to {worst / whole:.2g}; "
-        "in each such row the largest makes up the difference"
+        f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to "
+        f"{int(abs(slacks).max()) / whole:.2g}; in each such row the largest makes up the difference"
     )
-    return chances, [Remark(note)] if worst else []
+    return Column.of_probabilities(numerators), [Remark(note)]
 
 
-def _places(line: ProbabilityColumn, values: Collection[Value], as_written: bool) -> int:
-    """The decimal places that a column needs, having checked that it holds probabilities."""
-    outside = (value for value in values if value.number is not None and not 0 <= value.number <= 1)
-    if (bad := first_text(values) or min(outside, default=None)) is not None:
+def _places(line: ProbabilityColumn, column: Column, as_written: bool) -> int:
+    """Return the decimal places that a column needs, having checked that it holds probabilities."""
+    listed, numbers = column.values.listed, column.values.numbers
+    ends = [value_of(float(end)) for end in (numbers.min(initial=0), numbers.max(initial=0))]
+    outside = (value for value in (*listed, *ends) if value.number is not None and not 0 <= value.number <= 1)
+    if (bad := first_text(listed) or min(outside, default=None)) is not None:
         message = f"`{line.column}` holds `{bad.spelling[:80]}`, which is not a probability"
         advice = "write a number from 0 to 1, or a percentage with its %"
         raise TndpqError("probability", message, advice, about=line)
-    numbers = (Decimal(value.spelling) if as_written else value.number or Decimal(0) for value in values)
-    places = max(0, -min(int(number.as_tuple().exponent) for number in numbers))
+    written = (-int(Decimal(value.spelling).as_tuple().exponent) for value in listed if as_written)
+    places = max([column.values.places(), *written])
     require_digits(places, line.column, line)
     return places
 

@@ -1,78 +1,95 @@
-"""One pass over a source: have it group the columns behind some names, then give the cells meaning."""
+"""One pass over a source: have it fetch the columns behind some names, then give the cells meaning."""
 
-import functools
-import re
-from collections.abc import Callable, Iterable, Sequence, Set
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from fractions import Fraction
-from itertools import chain, compress
-from typing import Any, TypeVar
+from itertools import chain
+
+import numpy as np
 
 from tndpq import limits
-from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Weight
 from tndpq.kernel.values import Value
-from tndpq.table_spec import Let, TableSpec, Where, atoms, columns_read, named, needs_dates
+from tndpq.table_spec import Let, TableSpec, Where, atoms, columns_read, named
 from tndpq.tables.counts import conditions, dated
+from tndpq.tables.counts.arrays import Array, Mask, integers, product
+from tndpq.tables.counts.columns import Column
+from tndpq.tables.counts.counts import Weights
 from tndpq.tables.counts.names import Names
-from tndpq.tables.counts.ordering import Ordering, by_number
-from tndpq.tables.engines.clocks import Clock
-from tndpq.tables.engines.raw import Box, Grouped, Key, Query, RawTable, TooManyCells
+from tndpq.tables.counts.reading import ColumnReader
+from tndpq.tables.engines.raw import (
+    Box,
+    Key,
+    Query,
+    RawColumn,
+    RawTable,
+    TooManyCells,
+    TooManyRows,
+    too_many_rows,
+    too_many_to_hold,
+)
 from tndpq.tables.notes import Note
-from tndpq.tables.options import date_style
-from tndpq.tables.read import cells, times
-from tndpq.tables.read.labels import require_labels
-
-T = TypeVar("T")
+from tndpq.tables.read import cells
 
 _MOST_CUTS = 200
+CONTINUOUS = {20_000: 4_000, 200_000: 15_000}
+"""A column is continuous if it has so many values in so many first rows. That changes no result."""
 
-
-class Unusual(Exception):
-    """A shortcut might not give just what the plain count gives."""
+_Fetched = dict[Key, RawColumn]
 
 
 @dataclass(frozen=True)
 class Scan:
-    """Cells of positive weight, by column. `occurs` says which of the source's cells these are.
+    """The rows of positive weight, by column. One may stand for several that the engine has grouped.
 
+    `occurs` says which of the rows fetched these are, and `kept` which of these pass `where`.
     `spellings` has only the columns in which reading merged some.
     """
 
-    values: dict[str, list[Value]]
-    spellings: dict[str, list[str]]
-    weights: list[Weight]
-    kept: list[bool]
-    texts: dict[Key, list[str]]
-    occurs: list[bool]
+    values: dict[str, Column]
+    spellings: dict[str, Column]
+    weights: Weights
+    kept: Mask
+    raw: _Fetched
+    occurs: Mask
     empty: int
     weightless: int
-    numbers: Sequence[Any] = ()
-    """If a column was listed, the array behind each cell's stand-in, or None."""
     repeated: Weight = 0
-    """The rows that `unit` did not draw. They are in no cell's weight."""
-    if_kept: Callable[[], list[Weight]] | None = None
-    """Under `unit`, the cells' weights if the rows that `where` cannot settle took part in the draw."""
+    """The rows that `unit` did not draw. They are in no weight."""
+    if_kept: Callable[[], Weights] | None = None
+    """Under `unit`, the weights if the rows that `where` cannot settle took part in the draw."""
 
 
 class Scanner:
+    """Reads a source under a spec. The values of the names `wanted` are exact; others may be stand-ins."""
+
     def __init__(self, source: RawTable, names: Names, spec: TableSpec, marks: cells.DecimalMarks) -> None:
         self.source, self.names, self.spec, self.marks = source, names, spec, marks
         self.notes: dict[Note, None] = {}
         self.filters = [name for where in spec.wheres for name in columns_read(where.condition)]
         self.tested: dict[str, dict[str, list[Value]]] = {}
         """For each `let` that has been worked out on all rows, the different cells of what it reads."""
+        self._reader = ColumnReader(source, names, spec, marks)
+        self._continuous: dict[int, bool] = {}
         self._empty_rows: int | None = None
-        self._escaped = "escape" in spec.options
-        self._ordering = Ordering(source, spec, marks)
 
-    def scan(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
-        """The values of `wanted` are exact. Other columns may hold stand-ins."""
-        wheres = self.spec.wheres if filtered else ()
-        columns, lets = self.names.needed([*wanted, *(self.filters if filtered else ())])
-        keys = self.keys(columns, wanted, [*lets, *wheres])
+    def scan(self, wanted: Sequence[str], filtered: bool = True, rounded: Sequence[str] = ()) -> Scan:
+        """Have the engine group the rows, unless few are alike. The `rounded` names' numbers may be so."""
+        if rounded:
+            return self.by_row(wanted, filtered, rounded)
+        weight = [] if self.spec.weight is None else [self.spec.weight]
+        counted = weight and "escape" in self.spec.options  # A table of counts has been grouped already.
+        exact = [*wanted, *(() if self.source.adds_fractions else weight)]
+        if counted or any(map(self._is_continuous, exact)):
+            try:
+                return self._by_row(wanted, filtered, (), in_place=False)
+            except TooManyRows:
+                pass
+        return self.grouped(wanted, filtered)
+
+    def grouped(self, wanted: Sequence[str], filtered: bool = True, within: tuple[Box, ...] = ()) -> Scan:
+        """Scan with a row for each combination of texts. Those outside `within` may be left out."""
+        keys = self._keys(wanted, filtered)
         weights = [] if self.spec.weight is None else self.names.columns(self.spec.weight)
         summed = None
         if len(weights) == 1 and weights[0] not in keys:
@@ -81,81 +98,96 @@ class Scanner:
             keys.update({place: Key(place) for place in weights})
         while True:
             query = Query(tuple(keys.values()), summed, self.spec.exact, within)
-            grouped = self.source.group(query)
-            if not (mixed := self._in_doubt(query, grouped)):
-                return self.interpret(query.asked, grouped, columns, lets, wheres, partial=bool(within))
+            texts, amounts = self.source.group(query)
+            fetched = dict(zip(query.asked, map(RawColumn.of, texts), strict=True))
+            # A second decimal mark puts in doubt the numbers that the engine took for plain.
+            parsed = (key for key in fetched if key.cuts or key is summed)
+            if not (mixed := [key for key in parsed if self.marks.in_doubt(key.mark, fetched[key].texts)]):
+                return self._interpret(fetched, integers(amounts), wanted, filtered, partial=bool(within))
             keys.update({key.column: Key(key.column) for key in mixed})
             summed = None if summed in mixed else summed
 
-    def scan_listing(self, wanted: Sequence[str], name: str) -> Scan:
-        """A shortcut, in which the numbers of this one column share stand-ins, and are listed behind them."""
-        columns, lets = self.names.needed([*wanted, name, *self.filters])
-        statements: list[Let | Where] = [*lets, *self.spec.wheres]
-        tested = [each for statement in statements for each in atoms(statement) if each.column == name]
-        # With a cut at 0, a zero keeps its sign and a probability's stand-in is one too.
-        cuts = self._cuts([Value("0"), *(value for atom in tested for value in named(atom))])
-        if not cuts or dated.dated_atoms(self.spec, name):
-            raise Unusual
+    def by_row(
+        self, wanted: Sequence[str], filtered: bool = True, rounded: Sequence[str] = (), as_text: bool = False
+    ) -> Scan:
+        """Scan with a row for each of the source's, in its order. `as_text` fetches no cell as a number."""
+        try:
+            return self._by_row(wanted, filtered, rounded, in_place=True, as_text=as_text)
+        except TooManyRows:
+            raise (too_many_rows if as_text else too_many_to_hold)(self.source) from None
+
+    def _by_row(
+        self,
+        wanted: Sequence[str],
+        filtered: bool,
+        rounded: Sequence[str],
+        in_place: bool,
+        as_text: bool = False,
+    ) -> Scan:
+        keys = self._keys(wanted, filtered, rounded)
+        keys = {place: replace(key, numbers="rounded") if key.cuts else key for place, key in keys.items()}
+        for name in (*wanted, *filter(None, [self.spec.weight])):
+            for place in self.names.columns(name):
+                exact = not as_text and self._is_continuous(name)
+                keys[place] = Key(place, numbers="exact", padded=self._padded(place)) if exact else Key(place)
+        asked = list(keys.values()) or [Key(0)]
+        while True:
+            fetched = dict(zip(asked, self.source.arrays(asked), strict=True))
+            if not (mixed := [key for key in asked if not self._reader.takes_numbers(key, fetched[key])]):
+                break
+            asked = [Key(key.column) if key in mixed else key for key in asked]
+        fetched = {key: column.shortened(key.clock) for key, column in fetched.items()}
+        rows = len(fetched[asked[0]].codes)
+        if as_text and rows > limits.ROWS_IN_MEMORY:
+            raise TooManyRows
+        if not as_text and any(len(column.texts) > limits.CELLS for column in fetched.values()):
+            raise TooManyCells
+        amounts = np.broadcast_to(np.int64(1), rows)
+        return self._interpret(fetched, amounts, [*wanted, *rounded], filtered, in_place=in_place)
+
+    def _is_continuous(self, name: str) -> bool:
+        if name in self.names.lets or name in self.spec.ranges or not self._may_be_numbers(name):
+            return False
         (place,) = self.names.columns(name)
-        keys = self.keys(columns, wanted, statements)
-        keys[place] = Key(place, cuts, listed=True, padded=self._padded(place))
-        if self.spec.weight is not None:
-            keys |= {place: Key(place) for place in self.names.columns(self.spec.weight)}
-        grouped = self.source.group(query := Query(tuple(keys.values())))
-        if self._in_doubt(query, grouped):
-            raise Unusual
-        scan = self.interpret(query.asked, grouped, columns, lets, self.spec.wheres)
-        if place in self.source.numbered:
-            raise Unusual
-        return scan
+        if place not in self._continuous:
+            sample = self.source.sample[place] if self.source.sample else ()
+            likely = self.marks.plain(place) == "." and 5 * len(set(sample)) >= len(sample)
+            self._continuous[place] = likely and all(
+                self.source.first_variety(place, rows) >= values for rows, values in CONTINUOUS.items()
+            )
+        return self._continuous[place]
+
+    def _may_be_numbers(self, name: str) -> bool:
+        """Return whether an engine may read the column's plain numbers by itself."""
+        place, *copies = self.names.columns(name)
+        as_text = name in self.spec.distinct or place in self.source.numbered
+        return not (copies or as_text or dated.dated_atoms(self.spec, name))
 
     def _padded(self, column: int) -> int:
-        """To how many places a column's first numbers are filled with zeros."""
+        """Return to how many places a column's first numbers are filled with zeros."""
         texts = self.source.sample[column] if self.source.sample else ()
         parts = {text.partition(".")[2] for text in texts} - {""}
         if len(set(map(len, parts))) == 1 and any(part.endswith("0") for part in parts):
             return min(len(parts.pop()), limits.CELL_DIGITS)
         return 1 if "0" in parts else 0
 
-    def _in_doubt(self, query: Query, grouped: Grouped) -> list[Key]:
-        """A second decimal mark puts in doubt the numbers that the engine took for plain."""
-        return [
-            key
-            for key, texts in zip(query.asked, grouped.texts, strict=True)
-            if (key.cuts or key is query.weight) and self.marks.in_doubt(key.mark, texts)
-        ]
-
-    def keys(
-        self, columns: list[str], wanted: Sequence[str], statements: list[Let | Where]
-    ) -> dict[int, Key]:
-        compared: dict[str, set[Value]] = {name: set() for name in columns if name not in wanted}
-        for statement in statements:
-            for atom in atoms(statement):
-                compared.get(atom.column, set()).update(named(atom))
+    def _keys(self, wanted: Sequence[str], filtered: bool, rounded: Sequence[str] = ()) -> dict[int, Key]:
+        """Return how to fetch each column. One that only conditions read needs few of its digits."""
+        columns, lets = self.names.needed([*wanted, *rounded, *(self.filters if filtered else ())])
+        statements = chain[Let | Where](lets, self.spec.wheres if filtered else ())
+        tests = [atom for statement in statements for atom in atoms(statement)]
         keys = {}
         for name in columns:
-            copies = self.names.columns(name)
+            place, *_ = copies = self.names.columns(name)
             keys.update({place: Key(place) for place in copies})
-            values = compared.get(name)
-            if copies[0] in self.source.numbered:
+            if name in wanted:
                 continue
-            if dated.dated_atoms(self.spec, name):
-                keys[copies[0]] = Key(copies[0], clock=None if name in wanted else self.clock(name))
-                continue
-            if values is None or len(copies) > 1 or all(value and value.number is None for value in values):
-                continue
-            if name not in self.spec.distinct and (cuts := self._cuts(values)):
-                keys[copies[0]] = Key(copies[0], cuts, self.marks.plain(copies[0]))
+            values = {value for atom in tests if atom.column == name for value in named(atom)}
+            if not self._may_be_numbers(name):
+                keys[place] = Key(place, clock=None if name in rounded else self._reader.clock(name))
+            elif name in rounded or any(not value or value.number is not None for value in values):
+                keys[place] = Key(place, self._cuts(values), self.marks.plain(place))
         return keys
-
-    def clock(self, name: str) -> Clock | None:
-        """How the times of a column may be shortened, if only conditions and periods read it."""
-        tests = dated.dated_atoms(self.spec, name)
-        if not tests or name in self.spec.distinct or self._escaped or len(self.names.columns(name)) > 1:
-            return None
-        if self._ordering.applies(name, self.names.columns(name)[0]):
-            return None
-        return dated.clock_for(tests, self.spec.missing)
 
     def _cuts(self, values: Iterable[Value]) -> tuple[Decimal, ...]:
         tested = [*values, *self.spec.missing]
@@ -166,183 +198,94 @@ class Scanner:
             return ()
         return tuple(cuts) or (Decimal(0),)
 
-    def interpret(
+    def rounded_key(self, column: int) -> Key:
+        """Return a key under which all of a column's plain numbers come as floats."""
+        return Key(column, mark=self.marks.plain(column), numbers="rounded" if self._cuts(()) else None)
+
+    def _interpret(
         self,
-        keys: Sequence[Key],
-        grouped: Grouped,
-        columns: Sequence[str],
-        lets: Sequence[Let],
-        wheres: Sequence[Where],
+        fetched: _Fetched,
+        amounts: Array,
+        wanted: Sequence[str],
+        filtered: bool,
         partial: bool = False,
-        empty: int | None = None,
+        in_place: bool = False,
     ) -> Scan:
-        """`partial` cells are of some rows only, so how a column is read takes a look at the others.
-
-        A caller that has taken out the empty rows says how many were `empty`.
-        """
-        amounts, empty = self._without_empty_rows(grouped) if empty is None else (grouped.amounts, empty)
-        texts = {key.column: column for key, column in zip(keys, grouped.texts, strict=True)}
-        weights = self.weights_of(texts, amounts)
-        occurs = [weight > 0 for weight in weights]
-        weightless = sum(amounts) - sum(compress(amounts, occurs))
-        if not all(occurs):
-            texts = {place: list(compress(column, occurs)) for place, column in texts.items()}
-            weights = list(compress(weights, occurs))
-        missing = set(self.spec.missing)
-        read = {name: self._column(name, texts, missing, partial) for name in columns}
-        values = {name: column for name, (column, _) in read.items()}
-        spellings = {name: spelt for name, (_, spelt) in read.items() if spelt}
-        as_text = self.spec.dates_as_text
-        for let in lets:
-            values[let.name] = conditions.derive(let, values, as_text)
-        truths = [conditions.truth(where.condition, values, where, as_text) for where in wheres]
-        kept = [min(each) == conditions.TRUE for each in zip(*truths, strict=True)] or [True] * len(weights)
-        if weights and not partial:
-            for let in (let for let in lets if let.name not in self.tested):
-                self.tested[let.name] = {name: [*set(values[name])] for name in columns_read(let.definition)}
-            declared = {name: set(values) for name, values in self.spec.ranges.items()}
-            for statement in chain[Let | Where](lets, wheres):
-                self.note(conditions.absent_values(statement, values, declared, as_text))
-        by_key = {key: texts[key.column] for key in keys}
-        numbers = list(compress(grouped.numbers, occurs))
-        return Scan(values, spellings, weights, kept, by_key, occurs, empty, weightless, numbers)
-
-    def number_key(self, column: int) -> Key:
-        """A key under which an engine may read the column's plain numbers by itself."""
-        return Key(column, self._cuts(()), self.marks.plain(column))
-
-    def values_of(self, name: str, texts: dict[int, list[str]]) -> list[Value]:
-        """What the texts of a whole column mean."""
-        return self._column(name, texts, set(self.spec.missing), partial=False)[0]
-
-    def attempt(self, shortcut: Callable[[], T | None]) -> T | None:
-        """If it gives None or fails, it leaves no note. The plain count can then name the cell at fault."""
-        notes, found = dict(self.notes), None
-        with suppress(Unusual, TooManyCells, TndpqError):
-            found = shortcut()
-        if found is None:
-            self.notes = notes
-        return found
+        """Give meaning to rows that each stand for an amount. `partial` ones are not all of the table's."""
+        amounts, empty = self._without_empty_rows(fetched, amounts, in_place)
+        occurs = amounts > 0
+        weights = Weights(_only(amounts, occurs))
+        if self.spec.weight is not None:
+            own = self.names.columns(self.spec.weight)
+            raw = {key: column.take(occurs) for key, column in fetched.items() if key.column in own}
+            units = self._reader.weights(self.spec.weight, raw, self.note)
+            numerators = product(units.numerators, weights.numerators)
+            occurs[occurs] = numerators > 0
+            weights = Weights(numerators[numerators > 0], units.denominator)
+        if not occurs.all():
+            fetched = {key: column.take(occurs) for key, column in fetched.items()}
+        wheres, as_text = self.spec.wheres if filtered else (), self.spec.dates_as_text
+        columns, lets = self.names.needed([*wanted, *(self.filters if filtered else ())])
+        values, spellings = dict[str, Column](), dict[str, Column]()
+        for name in columns:
+            elsewhere = self._elsewhere(name) if partial else {}
+            values[name], spelt = self._reader.column(name, fetched, self.note, elsewhere)
+            spellings |= {} if spelt is None else {name: spelt}
+        kept, read = np.ones(len(weights), bool), []
+        for statement in chain[Let | Where](lets, wheres):
+            distinct, places = conditions.distinct_inputs(statement, values)
+            read.append((statement, distinct))
+            if isinstance(statement, Let):
+                values[statement.name] = Column.of(conditions.derive(statement, distinct, as_text), places)
+            else:
+                truths = conditions.truth(statement.condition, distinct, statement, as_text)
+                kept &= (np.array(truths) == conditions.TRUE)[places]
+        declared = {name: set(listed) for name, listed in self.spec.ranges.items()}
+        for statement, distinct in read if len(weights) and not partial else ():
+            if isinstance(statement, Let):
+                self.tested.setdefault(statement.name, {name: [*{*own}] for name, own in distinct.items()})
+            self.note(conditions.absent_values(statement, distinct, declared, as_text))
+        return Scan(values, spellings, weights, kept, fetched, occurs, empty, int(amounts[~occurs].sum()))
 
     def note(self, notes: Iterable[Note]) -> None:
         self.notes.update(dict.fromkeys(notes))
 
-    def _without_empty_rows(self, grouped: Grouped) -> tuple[list[int], int]:
-        """Only a cell that is blank in every key can hold empty rows, so only then are all columns read."""
-        blank: Sequence[int] = range(len(grouped.amounts))
-        for column in grouped.texts:
-            blank = [cell for cell in blank if not column[cell].strip(cells.BLANK)]
-            if not blank:
-                break
-        if not blank:
-            return grouped.amounts, 0
+    def _without_empty_rows(self, fetched: _Fetched, amounts: Array, in_place: bool) -> tuple[Array, int]:
+        """Return the amounts less the empty rows, and how many those are.
+
+        Only a row that is blank in every column fetched can be empty, so only then are the others read.
+        Such rows are all alike, so which of them go matters only if the rest must stay `in_place`.
+        """
+        blank = np.ones(len(amounts), bool)
+        for column in fetched.values():
+            blank &= column.blank()
+        if not blank.any():
+            return amounts, 0
         if self._empty_rows is None:
             self._empty_rows = self.source.empty_rows()
-        amounts, left = list(grouped.amounts), self._empty_rows
-        for cell in blank:
-            taken = min(left, amounts[cell])
-            amounts[cell], left = amounts[cell] - taken, left - taken
+        if in_place and 0 < self._empty_rows < blank.sum():
+            for place in range(len(self.source.header)):
+                blank &= self.source.arrays([self.rounded_key(place)])[0].blank()
+        amounts = amounts.copy()
+        amounts[blank] = np.clip(amounts[blank].cumsum() - self._empty_rows, 0, amounts[blank])
         return amounts, self._empty_rows
 
-    def _column(
-        self, name: str, texts: dict[int, list[str]], missing: Set[Value], partial: bool
-    ) -> tuple[list[Value], list[str]]:
-        """Each cell's value, and its spelling if any were merged."""
-        copies, spellings = [], list[str]()
+    def _elsewhere(self, name: str) -> dict[int, set[str]]:
+        """Return enough of a whole column's texts to tell whether it holds numbers, or its dates' order."""
+        texts = {}
         for place in self.names.columns(name):
-            if cell := self.source.uncalculated.get(place):
-                raise TndpqError(
-                    "data",
-                    f"the formulas in `{name}`, such as the one in {cell}, were never calculated: "
-                    f"{self.source.name} holds no results for them",
-                    "open it in a spreadsheet program, recalculate it and save it, or write values instead",
-                    about=("variable", name),
+            if dated.dated_atoms(self.spec, name):
+                texts[place] = set(
+                    self.source.group(Query((Key(place, clock=self._reader.clock(name)),))).texts[0]
                 )
-            if labels := self.source.labels.get(place):
-                require_labels(name, labels, self.spec)
-            tests = dated.dated_atoms(self.spec, name)
-            distinct = dict.fromkeys(chain(texts[place], self._elsewhere(place, name) if partial else ()))
-            mark_of = functools.partial(self.marks.of, place, name)
-            numbered = place in self.source.numbered
-            if self._escaped:
-                reading = cells.read_escaped(name, distinct, missing, name in self.spec.distinct, numbered)
-            elif name in self.spec.distinct:
-                reading = cells.read_distinct(name, distinct, self.spec.missing, mark_of)
-            elif tests and (any(map(needs_dates, tests)) or not times.holds_no_dates(distinct)):
-                dated.require_dates_only([each for each in tests if not (numbered and by_number(each))])
-                style = date_style(self.spec.options, place)
-                reading, order, local = times.read_dates(
-                    name, distinct, missing, style, self.source.keeps_zone(place)
-                )
-                if local:
-                    self.source.pins["zones"] = "own"
-                if order:
-                    self.source.date_orders[place] = order
-            else:
-                reading = cells.read_column(name, distinct, missing, mark_of)
-            if self._escaped or name in self.spec.distinct:
-                dated.settle_zones(self.source, place, name, reading.values.values() if tests else ())
-            elif self._ordering.applies(name, place):
-                reading = self._ordering.numbered(name, place, reading, missing)
-            self.note(reading.notes)
-            copies.append(list(map(reading.values.__getitem__, texts[place])))
-            if reading.spellings and not spellings:
-                spellings = list(map(reading.spellings.__getitem__, texts[place]))
-        for other in copies[1:]:
-            if other != copies[0]:
-                one, two = min(pair for pair in zip(copies[0], other, strict=True) if pair[0] != pair[1])
-                raise TndpqError(
-                    "repeated-column",
-                    f"there are {len(copies)} columns named `{name}`, and they disagree: "
-                    f"a row has `{one}` and `{two}`",
-                    "rename or remove one of them",
-                    about=("variable", name),
-                )
-        return copies[0], spellings
+                continue
+            try:
+                key = Key(place, self._cuts(()), self.marks.plain(place))
+                texts[place] = set(self.source.group(Query((key,))).texts[0])
+            except TooManyCells:
+                texts[place] = {"some text"}
+        return texts
 
-    def _elsewhere(self, column: int, name: str) -> set[str]:
-        """Enough of a whole column's texts to tell whether it is one of numbers, or its dates' order."""
-        if dated.dated_atoms(self.spec, name):
-            return set(self.source.group(Query((Key(column, clock=self.clock(name)),))).texts[0])
-        try:
-            return set(self.source.group(Query((self.number_key(column),))).texts[0])
-        except TooManyCells:
-            return {"some text"}
 
-    def weights_of(self, texts: dict[int, list[str]], amounts: list[int]) -> list[Weight]:
-        """What each cell weighs, from the texts of the weight column and how many rows it has."""
-        name = self.spec.weight
-        if name is None:
-            return list(amounts)
-        occurs = [amount > 0 for amount in amounts]
-        present = {place: list(compress(texts[place], occurs)) for place in self.names.columns(name)}
-        values, _ = self._column(name, present, set(), partial=False)
-        distinct = set(values)
-        order = filter(None, [None if self._escaped else cells.first_text(distinct)])
-        units = {value: self._unit(name, value) for value in (*order, *sorted(distinct))}
-        each = map(units.__getitem__, values)
-        return [amount * next(each) if amount else 0 for amount in amounts]
-
-    def _unit(self, name: str, value: Value) -> Weight:
-        about = ("weight", name)
-        if self._escaped and re.fullmatch("[0-9]{1,2000}/[1-9][0-9]{0,2000}", value):
-            unit = Fraction(value.spelling)
-        elif value.number is None or value.number < 0:
-            held = f"holds `{value.spelling[:80]}`" if value else "has an empty cell"
-            advice = "a weight counts rows: it is a number, at least 0"
-            raise TndpqError("weight", f"the weight column `{name}` {held}", advice, about=about)
-        else:
-            digits = max(value.number.adjusted(), -int(value.number.as_tuple().exponent))
-            cells.require_digits(digits, name, about)
-            unit = Fraction(value.number)
-        if unit.denominator == 1:
-            return unit.numerator
-        if not self.spec.exact:
-            raise TndpqError(
-                "weight",
-                f"the weight column `{name}` holds {value}, but a sample's weights are whole numbers",
-                "survey weights are not supported; if the table is the classifier itself, "
-                "add --exact, or `exact` on the data line",
-                about=about,
-            )
-        return unit
+def _only(array: Array, rows: Mask) -> Array:
+    return array if rows.all() else array[rows]

@@ -7,6 +7,7 @@ from tndpq.kernel.names import Internal
 from tndpq.kernel.values import MISSING, Value, Verbatim
 from tndpq.table_spec import Let, atoms, named, orders
 from tndpq.tables.counts import conditions
+from tndpq.tables.counts.columns import Column, distinct_rows
 
 _SUFFIX = "\0as written"
 
@@ -38,17 +39,23 @@ def texts_apart(pairs: Iterable[tuple[Value, Value]]) -> dict[tuple[Value, Value
 
 def written_columns(
     variables: Iterable[str],
-    values: conditions.Columns,
-    spellings: Mapping[str, Sequence[str]],
-    lets: Iterable[Let],
+    columns: Mapping[str, Column],
+    spellings: Mapping[str, Column],
+    lets: Sequence[Let],
     every_value: bool = False,
-) -> dict[str, list[Value]]:
-    """The hidden column of each of these variables in which some value is spelt in several ways.
+) -> dict[str, Column]:
+    """Return the hidden column of each of these variables in which some value is spelt in several ways.
 
     A `let` takes over the spellings of the values that it names, or with `every_value` of all that it
     tests for equality. To one that puts numbers in order, their form means nothing.
     """
-    marks = {name: found for name, texts in spellings.items() if (found := _telling(values[name], texts))}
+    cuts, names = conditions.values_named(lets), [*spellings, *(let.name for let in lets)]
+    distinct, places = distinct_rows(
+        {("value", name): columns[name].coarsened(cuts) for name in names}
+        | {("spelling", name): column.coarsened(cuts) for name, column in spellings.items()}
+    )
+    values = {name: distinct["value", name] for name in names}
+    marks = {name: own for name in spellings if (own := _telling(values[name], distinct["spelling", name]))}
     derived = set[str]()
     for let in lets:
         parts = []
@@ -61,12 +68,15 @@ def written_columns(
         if parts and (found := _telling(values[let.name], list(map(repr, zip(*parts, strict=True))))):
             marks[let.name] = found
         derived.add(let.name)
-    columns: dict[str, list[Value]] = {}
+    written = {}
     for name in (name for name in variables if name in marks):
         pairs = list(zip(values[name], marks[name], strict=True))
         numbered = {pair: Verbatim(f"{place}{pair[1]}") for place, pair in enumerate(sorted(set(pairs)))}
-        columns[hidden_name(name)] = list(map(numbered.__getitem__, pairs))
-    return columns
+        # A number that is not listed has one spelling, and so is its own hidden value.
+        is_number = columns[name].entries >= len(columns[name].values.listed)
+        hidden = Column.of([numbered[pair] for pair in pairs], places[~is_number])
+        written[hidden_name(name)] = hidden.beside_numbers(columns[name].take(is_number).floats(), is_number)
+    return written
 
 
 def _telling(values: Sequence[Value], texts: Sequence[str]) -> list[str]:

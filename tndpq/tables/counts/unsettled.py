@@ -1,9 +1,11 @@
-"""The cells that `where` keeps or drops only through an empty cell, or a spelling that it does not name."""
+"""The rows that `where` keeps or drops only through an empty cell, or a spelling that it does not name."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain, compress
 from typing import NamedTuple
+
+import numpy as np
 
 from tndpq.kernel.values import MISSING, Value
 from tndpq.table_spec import (
@@ -21,43 +23,53 @@ from tndpq.table_spec import (
     orders,
 )
 from tndpq.tables.counts import conditions
+from tndpq.tables.counts.arrays import Mask
+from tndpq.tables.counts.columns import distinct_rows
 from tndpq.tables.counts.conditions import FALSE, TRUE, UNKNOWN
 from tndpq.tables.counts.scanning import Scan, Scanner
 
 _AS_VALUE = {FALSE: Value("false"), UNKNOWN: MISSING, TRUE: Value("true")}
 
 
-class UnsettledCells(NamedTuple):
-    """Which cells of a scan are so `dropped` and so `kept`. The columns to blame are `empty` or `merged`."""
+class UnsettledRows(NamedTuple):
+    """Which rows of a scan are so `dropped` and so `kept`. The columns to blame are `empty` or `merged`."""
 
-    dropped: list[bool]
-    kept: list[bool]
+    dropped: Mask
+    kept: Mask
     empty: tuple[str, ...]
     merged: tuple[str, ...]
 
 
-def unsettled_cells(scanner: Scanner, scan: Scan) -> UnsettledCells | None:
-    """None if there are none."""
+def unsettled_rows(scanner: Scanner, scan: Scan) -> UnsettledRows | None:
+    """Return None if there are none."""
     columns, lets = scanner.names.needed(scanner.filters)
-    gappy = [name for name in columns if MISSING in scan.values[name]]
-    if not gappy and scan.spellings.keys().isdisjoint(columns):
+    gappy = [name for name in columns if scan.values[name].blank.any()]
+    spelt = [name for name in columns if name in scan.spellings]
+    if not gappy and not spelt:
         return None
-    plain = _Reading(scanner, scan.values, {})
-    strict = _Reading(scanner, scan.values, {n: scan.spellings[n] for n in columns if n in scan.spellings})
+    cuts = conditions.values_named([*lets, *scanner.spec.wheres])
+    names = [*columns, *(let.name for let in lets)]
+    distinct, places = distinct_rows(
+        {("value", name): scan.values[name].coarsened(cuts) for name in names}
+        | {("spelling", name): scan.spellings[name] for name in spelt}
+    )
+    values = {name: distinct["value", name] for name in names}
+    plain = _Reading(scanner, values, {})
+    strict = _Reading(scanner, values, {name: distinct["spelling", name] for name in spelt})
     truths = doubted = plain.of_filters()
     if strict.spellings:
         for let in lets:
             if not isinstance(let.definition, Bins | Period):
                 strict.values[let.name] = [_AS_VALUE[each] for each in strict.truth(let.definition, let)]
         doubted = strict.of_filters()
-    unsure = [one == UNKNOWN or one != other for one, other in zip(truths, doubted, strict=True)]
-    if not any(unsure):
-        return None
-    kept = [each and truth == TRUE for each, truth in zip(unsure, truths, strict=True)]
-    dropped = [each and truth != TRUE for each, truth in zip(unsure, truths, strict=True)]
     unknown = [truth == UNKNOWN for truth in truths]
-    empty = tuple(name for name in gappy if MISSING in compress(scan.values[name], unknown))
-    return UnsettledCells(dropped, kept, empty, tuple(strict.merged) if truths != doubted else ())
+    unsure = (np.array(truths) != doubted) | unknown
+    if not unsure.any():
+        return None
+    true = np.array(truths) == TRUE
+    empty = tuple(name for name in gappy if MISSING in compress(values[name], unknown))
+    merged = tuple(strict.merged) if truths != doubted else ()
+    return UnsettledRows((unsure & ~true)[places], (unsure & true)[places], empty, merged)
 
 
 class _Reading:

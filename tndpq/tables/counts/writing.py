@@ -3,21 +3,24 @@
 import hashlib
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, compress
 from math import isnan
-from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from tndpq import limits
 from tndpq.errors import TndpqError
-from tndpq.kernel.adjustment import Control, Sample
-from tndpq.kernel.trusted import Cell, Unsettled, Weight
-from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.kernel.adjustment import Control
+from tndpq.kernel.trusted import Weight
+from tndpq.kernel.values import Value
 from tndpq.table_spec import Comparison, ProbabilityColumn, TableSpec, Where
-from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
+from tndpq.tables.counts.columns import Column, distinct_rows
+from tndpq.tables.counts.counts import Counts, too_many_cells
+from tndpq.tables.counts.dictionaries import ValueDictionary
 from tndpq.tables.counts.names import folded
 from tndpq.tables.counts.spellings import hidden_name, texts_apart
+from tndpq.tables.counts.table import CountedTable
 from tndpq.tables.read.cells import Numbered, as_number
 from tndpq.text import unused
 
@@ -26,44 +29,35 @@ _UNSAFE = re.compile(r'[%";]|^[\s=+@＝＋－＠-]|\s\Z|(?<=,)[\s=+@-]')
 _AT_ONCE = 50_000
 _KEPT = "yes"
 _Writer = Callable[..., str]
-
-
-class CountsToWrite(NamedTuple):
-    """`counts` are over the variables and then the `hidden` ones, which keep merged spellings apart.
-
-    The `blanks`, which have no target, and the `unsettled` rows bear on what may be called fair.
-    A `sample` of the same variables adds its controls to each row that has a target.
-    """
-
-    hidden: Sequence[str]
-    counts: Mapping[tuple[Cell, ...], Weight]
-    blanks: Mapping[Key, Weight]
-    unsettled: Unsettled
-    sample: Sample | None
+_Lines = Iterator[tuple[str, Weight]]
+"""Each line's cells, with a comma after each, and its weight."""
 
 
 def write_counts(
-    variables: Sequence[str],
-    whole: CountsToWrite,
-    sliced: CountsToWrite | None,
-    spec: TableSpec,
-    values: Sequence[Value],
+    table: CountedTable, variables: Sequence[str], controls: Sequence[str]
 ) -> tuple[bytes, TableSpec]:
-    """The rows that `unit` drew within slices have a weight column of their own.
+    """Return the file and its spec. The rows that `unit` drew in slices have a weight column of their own.
 
-    Unsettled rows stay so under a new `where`: its column is empty in those dropped, and spelt another way
-    in those kept.
+    Rows without a target are written too, and unsettled rows stay so under a new `where`: its column is
+    empty in those dropped, and spelt another way in those kept.
     """
-    chance = spec.probabilities[0].variable if spec.probabilities else None
-    controls = list(whole.sample.controls if whole.sample else ())
+    table.use(variables)
+    controls = [name for name in controls if name not in variables]
+    if controls and any(map(table.as_written, variables)):  # Only counts keep spellings apart.
+        return write_counts(table, [*variables, *controls], ())
+    spec, chance, values = table.spec, table.probability_variable, table.probability_values
+    controls = sorted(controls)
     taken = [*variables, *controls]
     lines = tuple(
         ProbabilityColumn(chance, value, _new_column(f"p_{value.spelling}", taken))
         for value in values
         if chance is not None and value
     )
-    draws = [whole, sliced] if sliced else [whole]
-    marked = [_new_column("kept", taken)] if any(any(each.unsettled[:2]) for each in draws) else []
+    draws = list(dict.fromkeys([table, table.draw_for(variables)]))
+    sliced = len(draws) > 1
+    marked = (
+        [_new_column("kept", taken)] if any(any(draw.own_unsettled(variables)[:2]) for draw in draws) else []
+    )
     weights = [_new_column(name, taken) for name in ("n", "n_in_slice")[: len(draws)]]
     shares = [line.column for line in lines]
     header = [heading for name in variables for heading in (shares if name == chance else [name])]
@@ -80,20 +74,15 @@ def write_counts(
 
     writers: dict[str, _Writer] = {name: partial(spelling, name) for name in variables}
     if chance in writers:
-        writers[chance] = partial(_chances, values=values)
-    parts: Iterable[Sequence[str]]
-    if isinstance(whole.counts, ColumnCounts) and not (
-        whole.hidden or whole.blanks or controls or marked or sliced
-    ):
-        parts = _rows_of_columns(whole.counts, [*writers.values()])
-    else:
-        parts = [_rows(writers, each, bool(marked)) for each in draws]
-        if sliced:
-            cut = (row.rpartition(",") for row in parts[1])
-            parts = [[f"{row},0" for row in parts[0]], [f"{cells},0,{n}" for cells, _, n in cut]]
+        writers[chance] = partial(_probability_cells, values=values)
     file = io.BytesIO()
-    for rows in chain([[",".join(map(_escape, [*header, *controls, *marked, *weights]))]], parts):
-        file.write("\n".join([*rows, ""]).encode())
+    file.write((",".join(map(_escape, [*header, *controls, *marked, *weights])) + "\n").encode())
+    for draw, weight in zip(draws, ("{},0", "0,{}") if sliced else ("{}",), strict=True):
+        for mark, parts in _parts(draw, writers, controls):
+            ending = (f"{mark}," if marked else "") + weight + "\n"
+            # With its comma no cell's text begins another's, so these sort as the whole lines would.
+            for cells, n in sorted(chain(*parts)):
+                file.write((cells + ending.format(n)).encode())
     content, order = file.getvalue(), " ".join(map(str, sorted(numbered)))
     return content, TableSpec(
         exact=spec.exact,
@@ -112,74 +101,63 @@ def write_counts(
     )
 
 
-def _rows(writers: Mapping[str, _Writer], draw: CountsToWrite, marked: bool) -> list[str]:
-    hidden, counts, blanks, (dropped, kept, *_), sample = draw
-    if not marked:
-        return _rows_of_cells(writers, hidden, counts, blanks, sample)
-
-    def rows(mark: str, *others: Any) -> Iterator[str]:
-        cut = (row.rpartition(",") for row in _rows_of_cells(writers, *others))
-        return (f"{cells},{mark},{n}" for cells, _, n in cut)
-
-    controls = "," * len(sample.controls if sample else ())
-    found = [*rows(controls, (), {}, dropped, None)] if dropped else []
-    if kept and not (hidden or sample):  # Those say nothing of which rows these are.
-        counts = {cell: rest for cell, n in counts.items() if (rest := n - kept.get(cell, 0))}
-        found += rows(_KEPT.upper(), (), kept, {}, None)
-    return [*(rows(_KEPT, hidden, counts, blanks, sample) if counts or blanks else ()), *found]
-
-
-def _rows_of_cells(
-    writers: Mapping[str, _Writer],
-    hidden: Sequence[str],
-    counts: Mapping[tuple[Cell, ...], Weight],
-    blanks: Mapping[Key, Weight],
-    sample: Sample | None,
-) -> list[str]:
-    padded = (cell + (MISSING,) * len(hidden) for cell in blanks)
-    by_column: Iterable[Sequence[Any]] = zip(*(sample.cells if sample else counts), *padded, strict=True)
-    held, columns = dict(zip([*writers, *hidden], by_column, strict=True)), []
-    for name, writer in writers.items():
-        cells = held[name]
-        if hidden_name(name) in held:
-            cells = list(zip(cells, held[hidden_name(name)], strict=True))
-            written = {pair: writer(pair[0], text) for pair, text in texts_apart(set(cells)).items()}
-        else:
-            written = {cell: writer(cell) for cell in set(cells)}
-        columns.append(map(written.__getitem__, cells))
-    if sample:
-        return sorted(_with_controls([*map(",".join, zip(*columns, strict=True))], sample, blanks))
-    weights = map(str, [*counts.values(), *blanks.values()])
-    return sorted(map(",".join, zip(*columns, weights, strict=True)))
+def _parts(
+    draw: CountedTable, writers: Mapping[str, _Writer], controls: Sequence[str]
+) -> Iterator[tuple[str, list[_Lines]]]:
+    """Yield each mark of the `kept` column with its lines."""
+    variables, no_controls = list(writers), "," * len(controls)
+    hidden = [written for name in variables if (written := draw.as_written(name))]
+    counts = draw.own_count([*variables, *hidden])
+    dropped, kept = (Counts.of(variables, cells) for cells in draw.own_unsettled(variables)[:2])
+    if hidden or controls:  # Those say nothing of which rows these are.
+        kept = Counts.none(variables)
+    elif kept:
+        counts = Counts.of(variables, {cell: n - kept.get(cell, 0) for cell, n in counts.items()})
+    used = _sample_lines(draw, writers, controls) if controls else _lines(counts, writers)
+    yield _KEPT, [used, _lines(draw.own_unanswered(variables), writers, no_controls)]
+    yield "", [_lines(dropped, writers, no_controls)]
+    yield _KEPT.upper(), [_lines(kept, writers)]
 
 
-def _rows_of_columns(counts: ColumnCounts, writers: Sequence[_Writer]) -> Iterator[list[str]]:
-    """The same, a part at a time. With its comma no text begins another, so rows sort as their cells do."""
+def _lines(counts: Counts, writers: Mapping[str, _Writer], after: str = "") -> _Lines:
     counts = counts.added()
-    texts = [_written(column, writer) for column, writer in zip(counts.columns, writers, strict=True)]
-    order, _ = counts.combinations(texts)
-    weights = Coded([*map(str, counts.weights.distinct)], counts.weights.codes)
-    for start in range(0, len(order), _AT_ONCE):
-        cells = (each.cells(order[start : start + _AT_ONCE]) for each in (*texts, weights))
-        yield list(map("".join, zip(*cells, strict=True)))
+    if counts.size > limits.CELLS:
+        raise too_many_cells(counts.variables)
+    texts = [_texts(counts, name, writer) for name, writer in writers.items()]
+    for start in range(0, counts.size, _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        weights = counts.weights.tolist(part)
+        cells = map(
+            "".join, zip(*(column.cells(part) for column in texts), [after] * len(weights), strict=True)
+        )
+        yield from zip(cells, weights, strict=True)
 
 
-def _written(column: Coded, writer: _Writer) -> Coded:
-    texts = [f"{writer(cell)}," for cell in column.each()]
-    # Probabilities are all of one length, so their texts rise as they do.
-    return Coded(texts, column.codes) if column.has_probabilities else Coded.of(texts, column.codes)
+def _texts(counts: Counts, name: str, writer: _Writer) -> Column:
+    """Return a variable's column as it is written, with a comma after each cell."""
+    if hidden_name(name) in counts.variables:
+        distinct, places = distinct_rows({own: counts.column(own) for own in (name, hidden_name(name))})
+        pairs = list(zip(*distinct.values(), strict=True))
+        apart = texts_apart(pairs)
+        texts = [writer(pair[0], apart[pair]) for pair in pairs]
+    else:
+        cells, places = counts.column(name).factorized()
+        texts = list(map(writer, cells))
+    return Column(ValueDictionary([f"{text}," for text in texts]), places)
 
 
-def _with_controls(cells: list[str], sample: Sample, blanks: Mapping[Key, Weight]) -> Iterator[str]:
-    """`cells` are the sample's and then the blanks', as they are written."""
+def _sample_lines(draw: CountedTable, writers: Mapping[str, _Writer], controls: Sequence[str]) -> _Lines:
+    sample = draw.own_sample(list(writers), controls)
+    cells = [
+        ",".join(write(own) for write, own in zip(writers.values(), cell, strict=True))
+        for cell in sample.cells
+    ]
     for start in range(0, len(sample.cell), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         own = map(cells.__getitem__, sample.cell[part].tolist())
-        controls = (_control_cells(each, sample.profile[part]) for each in sample.controls.values())
-        weights = (str(int(weight)) for weight in sample.weights[part].tolist())
-        yield from map(",".join, zip(own, *controls, weights, strict=True))
-    for cell, weight in zip(cells[len(sample.cells) :], blanks.values(), strict=True):
-        yield f"{cell}{',' * len(sample.controls)},{weight}"
+        numbers = (_control_cells(control, sample.profile[part]) for control in sample.controls.values())
+        weights = map(int, sample.weights[part].tolist())
+        yield from zip((",".join(row) + "," for row in zip(own, *numbers, strict=True)), weights, strict=True)
 
 
 def _control_cells(control: Control, profiles: Sequence[int]) -> list[str]:
@@ -207,7 +185,7 @@ def _escape(text: str) -> str:
     return f'"{text}"' if "," in text else text
 
 
-def _chances(chances: Sequence[int], values: Sequence[Value]) -> str:
+def _probability_cells(chances: Sequence[int], values: Sequence[Value]) -> str:
     if not chances:
         return "," * (sum(map(bool, values)) - 1)
     whole = sum(chances)

@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, TypeVar
+
+import numpy as np
 
 from tndpq import limits
 from tndpq.tables.engines.raw import (
@@ -14,13 +16,12 @@ from tndpq.tables.engines.raw import (
     Grouped,
     Key,
     Query,
-    RowColumn,
+    RawColumn,
     SampledRows,
     TooManyCells,
-    too_many_rows,
-    too_many_to_hold,
+    TooManyRows,
 )
-from tndpq.tables.engines.sql import Grouping, as_text, by_row, grouping, listing, literal, needs_text
+from tndpq.tables.engines.sql import Grouping, as_text, grouping, literal, needs_text, row_number
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.stored import Stored
 
@@ -29,8 +30,7 @@ T = TypeVar("T")
 _MOST_THREADS = 16
 _MIB_A_THREAD = 320
 """Ample for the cells of any usual count; one that needs more is looked at before it gets more."""
-_LISTED_AT_ONCE = 2**22
-_KEPT_WHEN_FREED = "allocator_bulk_deallocation_flush_threshold"
+_HASH_TYPES = {16: "USMALLINT", 32: "UINTEGER", 64: "UBIGINT"}
 
 
 class Unreadable(Exception):
@@ -47,8 +47,6 @@ class Duck:
         self._stored, self.file = stored, f"[{', '.join(literal(str(path)) for path in paths)}]"
         self.relation = ""
         self.types: list[str] = []
-        self.numbered = False
-        """Whether the relation has `file_row_number`, as Parquet does."""
         self._connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
@@ -91,8 +89,6 @@ class Duck:
                     wait([work], 0.05)
 
     def group(self, query: Query, repetitive: bool) -> Grouped:
-        if query.listed:
-            return self._group_listing(query)
         try:
             sql = self._make_cells(query, repetitive)
         except MemoryError:
@@ -101,42 +97,12 @@ class Duck:
             if self.run("SELECT count(*) FROM cells")[0][0] > limits.CELLS:
                 raise TooManyCells
             shown = [*sql.texts, "amount"]
-            # In order, a million cells are several times quicker to sort and to walk through later.
+            # No result may depend on the order in which threads finish.
             ordered = f"SELECT {', '.join(shown)} FROM cells WHERE amount > 0 ORDER BY ALL"
             *texts, amounts = self._columns(ordered, len(shown))
         finally:
             self.run("DROP TABLE cells")
         return Grouped(texts, amounts)
-
-    def _group_listing(self, query: Query) -> Grouped:
-        """The cells go straight to NumPy, since a table of them would be one more copy of the numbers."""
-        texts: list[list[str]] = [[] for _ in query.asked]
-        amounts, lists = list[int](), list[Any]()
-        self.run(f"SET preserve_insertion_order = false; SET {_KEPT_WHEN_FREED} = '8MiB'")
-        try:
-            for rows in self._slices():
-                self._allow(400)
-                *keys, sizes, replaced, arrays = self._numpy(listing(query, rows, self.types))
-                for column, found in zip(texts, keys, strict=True):
-                    column += found.tolist()
-                amounts += sizes.tolist()
-                lists += (array if has else None for array, has in zip(arrays, replaced, strict=True))
-                if len(amounts) > limits.CELLS or sum(amounts) > limits.ARRAY_ROWS:
-                    raise TooManyCells
-        except MemoryError:
-            raise TooManyCells from None
-        finally:
-            self.run(f"RESET preserve_insertion_order; RESET {_KEPT_WHEN_FREED}")
-            self._allow(0)
-        return Grouped(texts, amounts, lists)
-
-    def _slices(self) -> list[str]:
-        """All the rows, in parts if they can be read so. DuckDB holds four copies of what it is listing."""
-        if not self.numbered:
-            return [self.relation]
-        starts = range(0, self.run(f"SELECT count(*) FROM {self.relation}")[0][0], _LISTED_AT_ONCE)
-        ranges = (f"BETWEEN {start} AND {start + _LISTED_AT_ONCE - 1}" for start in starts)
-        return [f"(FROM {self.relation} WHERE file_row_number {each})" for each in ranges]
 
     def _allow(self, mebibytes: int, spilling: bool = False) -> None:
         """So much memory beyond the usual. Setting it also hands what was freed back to the system."""
@@ -169,43 +135,66 @@ class Duck:
         blank = f"regexp_full_match(concat({cells}), {literal(f'[{BLANK}]*')})"
         return int(self.run(f"SELECT count(*) FROM {self.relation} WHERE {blank}")[0][0])
 
-    def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        if self.run(f"SELECT count(*) FROM {self.relation}")[0][0] > limits.ROWS_IN_MEMORY:
-            raise too_many_rows(self._stored.label)
-        cells = ", ".join(as_text(f"c{n}", self.types[n]) for n in columns)
-        return self._columns(f"SELECT {cells} FROM {self.relation}", len(columns))
-
-    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
-        """One pass makes a table of these columns, from which each is then fetched."""
-        cells = [by_row(key, self.types[key.column]) for key in keys]
-        numbers = (f"{number or 'NULL::DOUBLE'} AS x{n}" for n, (_, number) in enumerate(cells))
-        either = (
-            f"CASE WHEN {needs_text(keys[n], f'x{n}')} THEN {text} END AS t{n}, x{n}"
-            for n, (text, _) in enumerate(cells)
-        )
+    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
         self._allow(400, spilling=True)
-        rows = f"SELECT {', '.join(either)} FROM (SELECT *, {', '.join(numbers)} FROM {self.relation})"
-        self.run(f"CREATE OR REPLACE TEMP TABLE held AS {rows} LIMIT {limits.ARRAY_ROWS + 1}")
         try:
-            if (size := self.run("SELECT count(*) FROM held")[0][0]) > limits.ARRAY_ROWS:
-                raise too_many_to_hold(self._stored.label)
-            return [self._held(n, size, number is not None) for n, (_, number) in enumerate(cells)]
+            if set(self.types) == {"VARCHAR"}:  # A text file is parsed once.
+                rows = self._listing(dict(enumerate(keys)))
+                self.run(f"CREATE TEMP TABLE held AS FROM {rows} LIMIT {limits.ARRAY_ROWS + 1}")
+                sources = ["held"] * len(keys)
+            else:
+                sources = [self._listing({n: key}) for n, key in enumerate(keys)]
+            if self.run(f"SELECT count(*) FROM {sources[0]}")[0][0] > limits.ARRAY_ROWS:
+                raise TooManyRows
+            return [self._encoded(sources[n], n, key) for n, key in enumerate(keys)]
         finally:
-            self.run("DROP TABLE held; DROP TABLE IF EXISTS words")
+            self.run("DROP TABLE IF EXISTS held")
+            self._allow(0)
 
-    def _held(self, column: int, size: int, with_numbers: bool) -> RowColumn:
-        import numpy
+    def _listing(self, keys: Mapping[int, Key]) -> str:
+        """Return the relation with each key's cell as t0, t1, …, or else its number as x0, x1, …"""
+        parsed, columns = ["*"], []
+        for n, key in keys.items():
+            if number := row_number(key, self.types[key.column]):
+                parsed.append(f"{number} AS number{n}")
+                text = needs_text(key, f"number{n}")
+                columns.append(f"CASE WHEN {text} THEN 'nan'::DOUBLE ELSE number{n} END AS x{n}")
+            columns.append(
+                f"CASE WHEN {text} THEN c{key.column} END AS t{n}" if number else f"c{key.column} AS t{n}"
+            )
+        return f"(SELECT {', '.join(columns)} FROM (SELECT {', '.join(parsed)} FROM {self.relation}))"
 
-        words = f"SELECT DISTINCT t{column} AS word FROM held WHERE t{column} IS NOT NULL"
-        self.run(f"CREATE OR REPLACE TEMP TABLE words AS {words}")
-        codes = numpy.full(size, AS_NUMBER, numpy.int32)
-        rows, places = self._numpy(
-            f"SELECT held.rowid AS a, words.rowid FROM held JOIN words ON t{column} = word"
+    def _encoded(self, rows: str, column: int, key: Key) -> RawColumn:
+        """Fetch the distinct texts, and for each row as much of its cell's hash as tells them apart.
+
+        That is several times quicker than a join, and as exact.
+        """
+        cell, kind, numbers = f"t{column}", self.types[key.column], None
+        if row_number(key, kind):
+            (numbers,) = self._numpy(f"SELECT x{column} FROM {rows}")
+            if not (is_text := np.isnan(numbers)).any():
+                return RawColumn([], np.full(len(numbers), AS_NUMBER, np.int8), numbers)
+            rows = f"(FROM {rows} WHERE isnan(x{column}))"
+        texts, hashes = self._numpy(
+            f"SELECT {as_text(cell, kind)}, hash({cell}) FROM (SELECT DISTINCT {cell} FROM {rows})"
         )
-        codes[rows] = places
-        (texts,) = self._numpy("SELECT word FROM words ORDER BY rowid")
-        numbers = self._numpy(f"SELECT coalesce(x{column}, 0) FROM held")[0] if with_numbers else None
-        return RowColumn(texts.tolist(), codes, numbers)
+        for bits, short in _HASH_TYPES.items():
+            if len(known := np.unique(tails := hashes.astype(f"uint{bits}"))) == len(hashes):
+                (own,) = self._numpy(f"SELECT (hash({cell}) & {2**bits - 1}::UBIGINT)::{short} FROM {rows}")
+                break
+        else:
+            raise Unreadable("two different cells have one hash")
+        # Equal cells have equal texts, but different ones may too, as a null and an empty text do.
+        distinct, places, _ = RawColumn.of(texts[tails.argsort()].tolist())
+        which = known.searchsorted(own)
+        if (known.take(which, mode="clip") != own).any():
+            raise Unreadable("its cells changed between two readings")
+        codes = places[which]
+        if numbers is None:
+            return RawColumn(distinct, codes)
+        every = np.full(len(numbers), AS_NUMBER, codes.dtype)
+        every[is_text] = codes
+        return RawColumn(distinct, every, numbers)
 
     def variety(self, column: int) -> tuple[int, int]:
         cell = f"nullif(trim({as_text(f'c{column}', self.types[column])}), '')"

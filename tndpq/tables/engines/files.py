@@ -16,7 +16,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.progress import working
 from tndpq.tables.engines.duck import Duck, Unreadable
-from tndpq.tables.engines.raw import Grouped, Key, Query, RawTable, RowColumn, SampledRows
+from tndpq.tables.engines.raw import Grouped, Key, Query, RawColumn, RawTable, SampledRows
 from tndpq.tables.engines.sql import literal
 from tndpq.tables.options import Options
 from tndpq.tables.read import delimited, layout, totals
@@ -62,10 +62,7 @@ class _File(RawTable):
     def empty_rows(self) -> int:
         return self._ask(Duck.empty_rows)
 
-    def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        return self._ask(lambda duck: duck.texts(columns))
-
-    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
         return self._ask(lambda duck: duck.arrays(keys))
 
     def variety(self, column: int) -> tuple[int, int]:
@@ -131,7 +128,6 @@ class ParquetFile(_File):
         layout.require_width(len(duck.types), self._stored.label)
         duck.relation = f"{scan} AS t({', '.join(f'c{n}' for n in range(len(duck.types)))})"
         self.header = [name for name, *_ in described] if self._stored.parts else self._names(duck)
-        duck.numbered = "file_row_number" not in map(str.casefold, self.header)
         return duck
 
     @staticmethod
@@ -245,10 +241,7 @@ class ParquetFile(_File):
         columns = [key.column for key in query.asked]
         return self._arrow.group(query) if self._needs_arrow(columns) else super().group(query)
 
-    def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        return self._arrow.texts(columns) if self._needs_arrow(columns) else super().texts(columns)
-
-    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
         arrow = self._needs_arrow(key.column for key in keys)
         return self._arrow.arrays(keys) if arrow else super().arrays(keys)
 
@@ -316,10 +309,7 @@ class DelimitedFile(_TextFile):
         columns = [key.column for key in query.asked]
         return self._regularly(partial(super().group, query), columns, lambda grouped: grouped.texts)
 
-    def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        return self._regularly(partial(super().texts, columns), columns, lambda texts: texts)
-
-    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
         read, columns = partial(super().arrays, keys), [key.column for key in keys]
         return self._regularly(read, columns, lambda found: [each.texts for each in found])
 

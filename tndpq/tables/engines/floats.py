@@ -1,6 +1,6 @@
 """Arrays of floats as the shortest decimals that read back as them: what `repr` writes, without the text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -20,25 +20,69 @@ _EXPONENT = 0x7FF << 52
 _DOUBT = 1e-6
 
 
-def rounded(numbers: Numbers, places: int) -> tuple[Wholes, Powers] | None:
-    """As `decimals`, if so many places write them all. No two decimals of 15 digits read as one float."""
-    if places < len(_SCALES) and max(numbers.max(), -numbers.min()) * _SCALES[places] < 1e15:
+def _parts(size: int) -> Iterator[slice]:
+    return (slice(start, start + AT_ONCE) for start in range(0, size, AT_ONCE))
+
+
+def _short(numbers: Numbers, places: int) -> Wholes | None:
+    """Return the numbers in units of 10^-places, if all have 15 digits. No two such are one float."""
+    if places < len(_SCALES) and np.abs(numbers).max() * _SCALES[places] < 1e15:
         digits = np.rint(numbers * _SCALES[places])
         if (digits / _SCALES[places] == numbers).all():
-            return digits.astype(np.int64), np.full(len(numbers), places, np.int16)
+            return np.asarray(digits, np.int64)
     return None
 
 
+def places_of(numbers: Numbers) -> int:
+    """Return the fewest decimal places that write all the numbers."""
+    places = 0
+    for part in map(numbers.__getitem__, _parts(len(numbers))):
+        if _short(part, places) is None:
+            small = part[np.abs(part) < 10.0 ** (17 - places)]  # No other has a digit beyond those places.
+            places = max(places, -int(significands(small)[1].min(initial=0)))
+    return places
+
+
+def in_units(numbers: Numbers, places: int) -> NDArray[Any]:
+    """Return numbers of no more than these places as multiples of 10^-places: Python integers, if long."""
+    units: NDArray[Any] = np.empty(len(numbers), np.int64)
+    for part in _parts(len(numbers)):
+        if (short := _short(numbers[part], places)) is not None:
+            units[part] = short
+            continue
+        digits, exponents = significands(numbers[part])
+        distinct, which = np.unique(exponents, return_inverse=True)
+        scales = np.array([10 ** (places + exponent) for exponent in distinct.tolist()], object)
+        units = units.astype(object, copy=False)
+        units[part] = digits.astype(object) * scales[which]
+    return units
+
+
+def significands(numbers: Numbers) -> tuple[Wholes, Wholes]:
+    """Return each number as digits × 10^exponent, where the digits end in no zero. Zero is 0 × 10^0."""
+    digits, powers = decimals(numbers)
+    exponents = np.where(digits, -powers, 0).astype(np.int64)
+    for step in (16, 8, 4, 2, 1):
+        shorter = digits // 10**step
+        ends = (shorter * 10**step == digits) & (digits != 0)
+        np.copyto(digits, shorter, where=ends)
+        exponents += step * ends
+    return digits, exponents
+
+
 def decimals(numbers: Numbers) -> tuple[Wholes, Powers]:
-    """Each number as 17 digits × 10^-power. Where arithmetic leaves any doubt, `repr` is asked."""
-    size, power, reach, doubt = _scaled(np.abs(numbers), digits=17, bits=53)
-    high, low = _product(size, _SCALES[power])
-    whole = high.astype(np.int64)
-    hundreds = whole // 100 * 100
-    rest, close_call = _shortest(whole - hundreds + low, reach, (100, 10, 1))
-    digits, powers = hundreds + rest.astype(np.int64), np.full(len(numbers), power, np.int16)
+    """Return each number as 17 digits × 10^-power. Where arithmetic leaves any doubt, `repr` is asked."""
+    digits, powers = np.empty(len(numbers), np.int64), np.empty(len(numbers), np.int16)
+    doubt = np.empty(len(numbers), bool)
+    for part in _parts(len(numbers)):
+        size, powers[part], reach, outside = _scaled(np.abs(numbers[part]), digits=17, bits=53)
+        high, low = _product(size, _SCALES[powers[part]])
+        whole = high.astype(np.int64)
+        hundreds = whole // 100 * 100
+        rest, close_call = _shortest(whole - hundreds + low, reach, (100, 10, 1))
+        digits[part], doubt[part] = hundreds + rest.astype(np.int64), outside | close_call
     np.negative(digits, out=digits, where=numbers < 0)
-    if (doubt := doubt | close_call).any():
+    if doubt.any():
         distinct, which = np.unique(numbers[doubt], return_inverse=True)
         digits[doubt], powers[doubt] = np.array([*map(_written, distinct.tolist())], np.int64)[which].T
     return digits, powers
@@ -49,8 +93,8 @@ def as_doubles(numbers: NDArray[Any]) -> Numbers:
     if numbers.dtype != np.float32:
         return numbers.astype(np.float64, copy=False)
     doubles = np.empty(len(numbers))
-    for start in range(0, len(numbers), AT_ONCE):
-        singles, part = numbers[start : start + AT_ONCE], doubles[start : start + AT_ONCE]
+    for rows in _parts(len(numbers)):
+        singles, part = numbers[rows], doubles[rows]
         size = np.fmin(np.abs(singles, dtype=np.float64), 1e99)  # What is not a number is out of range.
         size, power, reach, doubt = _scaled(size, digits=9, bits=24)
         scale = _SCALES[power]
@@ -97,13 +141,6 @@ def _written(number: float) -> tuple[int, int]:
     sign, digits, exponent = written.as_tuple()
     power = 16 - written.adjusted()
     return int(Decimal((sign, digits, int(exponent) + power))), power
-
-
-def in_units(numbers: Numbers, places: int) -> list[int]:
-    """Numbers of no more than these places, in units of 10^-places."""
-    digits, powers = (each.tolist() for each in decimals(numbers))
-    unit, scales = 10**places, {power: 10**power for power in set(powers)}
-    return [each * unit // scales[power] for each, power in zip(digits, powers, strict=True)]
 
 
 def _product(one: Numbers, other: Numbers) -> tuple[Numbers, Numbers]:

@@ -1,13 +1,17 @@
-"""What an engine is asked to do: group rows by the text of some columns, and count. It gives no meaning."""
+"""What an engine is asked to do: count rows by the texts of some columns, or list them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
@@ -15,34 +19,39 @@ from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.values import Value
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.notes import Note
+from tndpq.tables.read.cells import BLANK
 
 AS_IT_IS = -1
 """An engine gives a plain number the slot of its stand-in, and any other cell this one."""
 AS_NUMBER = -1
 """The code of a row whose cell is given as a number."""
+LARGEST_EXACT = 10**15
+"""Floats hold every whole number up to here."""
 
 
 @dataclass(frozen=True)
 class Key:
-    """A column to group by.
+    """A column to fetch. `mark` is the decimal mark of a plain number; with none, only whole ones are plain.
 
-    With `cuts`, a plain number that is clear of them all may be replaced by a stand-in from the same
-    interval. `mark` is the decimal mark of a plain number; with none, only whole numbers are plain.
-
-    The numbers that a `listed` key replaces come back as floats. So it may replace only a number that is the
-    shortest decimal of its float, and only one spelling of each.
+    In a grouping, a plain number that is clear of all the `cuts` may be replaced by a stand-in from the same
+    interval. Row by row, such a number may come as a float if `numbers` allows it. A float is `exact` if it
+    stands for just one text: its `spelling`.
     """
 
     column: int
     cuts: tuple[Decimal, ...] = ()
     mark: str = "."
-    listed: bool = False
+    numbers: Literal["rounded", "exact"] | None = None
     padded: int = 0
-    """In a column of text, that spelling is filled with zeros to so many places: `5`, `5.0` or `5.00`."""
+    """In a column of text, to how many places exact numbers are filled with zeros: `5`, `5.0` or `5.00`."""
     clock: Clock | None = None
     """In a column of dates, how times may be shortened."""
-    text_at_cuts: bool = False
-    """Row by row, a number that lies in one of the `bands` comes as text."""
+
+    def spelling(self, number: float) -> str:
+        """Return the text of an exact number: the shortest decimal that reads back as it, padded."""
+        if self.padded > 1:
+            return f"{Decimal(repr(number)):.{self.padded}f}"
+        return repr(number) if self.padded else repr(number).removesuffix(".0")
 
     @property
     def plain(self) -> str:
@@ -86,30 +95,49 @@ class Query:
     def asked(self) -> list[Key]:
         return [*self.keys, *([self.weight] if self.weight else [])]
 
-    @property
-    def listed(self) -> Key | None:
-        """At most one key is."""
-        return next((key for key in self.keys if key.listed), None)
-
 
 class Grouped(NamedTuple):
-    """Cells, as one list of texts for each key. A cell weighs its amount times its weight key's number.
-
-    With a listed key, a cell may come more than once.
-    """
+    """Cells, as one list of texts for each key. A cell weighs its amount times its weight key's number."""
 
     texts: list[list[str]]
     amounts: list[int]
-    numbers: Sequence[Any] = ()
-    """With a listed key, the NumPy array of doubles behind each cell's stand-in, or None if it has none."""
 
 
-class RowColumn(NamedTuple):
-    """A column row by row, in NumPy arrays: each row's place in `texts`, or else its number."""
+class RawColumn(NamedTuple):
+    """A column in NumPy arrays: each row's place in `texts`, or else `AS_NUMBER` and its number."""
 
     texts: list[str]
     codes: Any
     numbers: Any = None
+
+    @staticmethod
+    def of(cells: Sequence[Any]) -> "RawColumn":
+        places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
+        kind = np.min_scalar_type(-len(places) - 1)
+        return RawColumn(list(places), np.fromiter(map(places.__getitem__, cells), kind, len(cells)))
+
+    def take(self, rows: Any) -> "RawColumn":
+        return RawColumn(self.texts, self.codes[rows], None if self.numbers is None else self.numbers[rows])
+
+    def compact(self) -> "RawColumn":
+        """Return it with only the texts that occur, and with no `numbers` if none does."""
+        used = np.zeros(len(self.texts) + 1, bool)
+        used[self.codes] = True
+        numbers = self.numbers if used[AS_NUMBER] else None
+        if used[:AS_NUMBER].all():
+            return self._replace(numbers=numbers)
+        places = np.append(used[:AS_NUMBER].cumsum() - 1, AS_NUMBER).astype(self.codes.dtype)
+        return RawColumn(list(compress(self.texts, used)), places[self.codes], numbers)
+
+    def shortened(self, clock: Clock | None) -> "RawColumn":
+        if clock is None:
+            return self
+        texts, places, _ = RawColumn.of([clock.shortened(text) for text in self.texts])
+        return RawColumn(texts, places[self.codes])
+
+    def blank(self) -> Any:
+        """Return which rows hold nothing but spaces."""
+        return np.array([*(not text.strip(BLANK) for text in self.texts), False])[self.codes]
 
 
 class SampledRows(NamedTuple):
@@ -123,13 +151,19 @@ class TooManyCells(Exception):
     """The grouping has more than `limits.CELLS` cells."""
 
 
-def too_many_rows(label: str) -> TndpqError:
-    message = f"{label} has more rows than the limit of {limits.ROWS_IN_MEMORY:,} for querying a model"
+class TooManyRows(TooManyCells):
+    """The table has more than `limits.ARRAY_ROWS` rows to list."""
+
+
+def too_many_rows(table: "RawTable") -> TndpqError:
+    message = f"{table.label} has more rows than the limit of {limits.ROWS_IN_MEMORY:,} for querying a model"
     return TndpqError("limit", message, "use a sample of its rows")
 
 
-def too_many_to_hold(label: str) -> TndpqError:
-    message = f"{label} has more rows than the limit of {limits.ARRAY_ROWS:,} for adjusting or for `unit`"
+def too_many_to_hold(table: "RawTable") -> TndpqError:
+    message = (
+        f"{table.label} has more rows than the limit of {limits.ARRAY_ROWS:,} for adjusting or for `unit`"
+    )
     return TndpqError("limit", message, "use a sample of its people")
 
 
@@ -149,8 +183,15 @@ class RawTable(ABC):
     """The columns whose formulas were never calculated, each with one such cell."""
     labels: Mapping[int, Mapping[str, Sequence[str]]] = MappingProxyType({})
     """By column, the codes and shared labels that no cell spells, and what is read in their place."""
+    adds_fractions = True
+    """Whether a grouping can add up weights that are not whole."""
     reservations: Sequence[Reservation] = ()
     """Why no pass may rest on columns that were added to it."""
+
+    @property
+    def label(self) -> str:
+        """Its name in a sentence."""
+        return f"`{self.name}`" if self.path else self.name
 
     @property
     def sha256(self) -> str | None:
@@ -186,13 +227,17 @@ class RawTable(ABC):
     def empty_rows(self) -> int:
         """How many rows are blank in every column."""
 
-    @abstractmethod
     def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        """These columns, row by row."""
+        """Return these columns as lists, for a model."""
+        with suppress(TooManyRows):
+            fetched = self.arrays([Key(column) for column in columns]) if columns else []
+            if all(len(column.codes) <= limits.ROWS_IN_MEMORY for column in fetched):
+                return [[column.texts[code] for code in column.codes.tolist()] for column in fetched]
+        raise too_many_rows(self)
 
     @abstractmethod
-    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
-        """These columns of the same rows. Where a key has cuts, its plain numbers may come as numbers."""
+    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
+        """Return these columns, row by row."""
 
     @abstractmethod
     def variety(self, column: int) -> tuple[int, int]:

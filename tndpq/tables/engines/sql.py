@@ -4,9 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from tndpq import limits
 from tndpq.tables.engines.clocks import Clock, Rule
-from tndpq.tables.engines.raw import AS_IT_IS, Box, Key, Query
+from tndpq.tables.engines.raw import AS_IT_IS, LARGEST_EXACT, Box, Key, Query
 
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([0-9, ]*\)")
 
@@ -18,8 +17,6 @@ class Grouping(NamedTuple):
     amount: str
     rows: str
     texts: list[str]
-    listed: list[str]
-    """For a listed key, whether a cell has a stand-in, and the aggregate of the numbers behind it."""
 
 
 def literal(text: str) -> str:
@@ -39,7 +36,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
     rows = f"SELECT {', '.join([*columns, times])} AS times FROM {relation}"
     if repetitive:
         rows += " GROUP BY ALL"
-    numbers, slots, keys, texts, listed = ["*"], ["*"], [], [], []
+    numbers, slots, keys, texts = ["*"], ["*"], [], []
     amount = "sum(times)" if repetitive else "count(*)"
     for key, cell in zip(asked, columns, strict=True):
         kind, slot = types[key.column], f"slot{key.column}"
@@ -47,11 +44,8 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
             case, stand_ins, share = _summed(key, kind, query.fractions)
             amount = f"sum({share}{' * times::HUGEINT' * repetitive})"
         elif _reducible(key, kind):
-            number = _listed_number(key, kind) if key.listed else _plain_number(key, kind)
-            numbers.append(f"{number} AS number{key.column}")
+            numbers.append(f"{_plain_number(key, kind)} AS number{key.column}")
             case, stand_ins = _reduced(key, kind), key.stand_ins(kind == "FLOAT")
-            if key.listed:
-                listed = [f"{slot} != {AS_IT_IS}", f"list(coalesce(number{key.column}, 0))"]
         else:
             keys.append(cell)
             texts.append(as_text(cell, kind))
@@ -60,16 +54,7 @@ def grouping(query: Query, relation: str, types: Sequence[str], repetitive: bool
         keys += [slot, f"CASE WHEN {slot} = {AS_IT_IS} THEN {cell} END AS {cell}"]
         texts.append(_text_or_stand_in(as_text(cell, kind), slot, stand_ins))
     rows = f"FROM (SELECT {', '.join(slots)} FROM (SELECT {', '.join(numbers)} FROM ({rows})))"
-    return Grouping(keys, amount, rows, texts, listed)
-
-
-def listing(query: Query, relation: str, types: Sequence[str]) -> str:
-    """Each cell's texts, its amount, whether its listed key has a stand-in, and the numbers behind that."""
-    sql = grouping(query, f"(FROM {relation} LIMIT {limits.ARRAY_ROWS + 1})", types, repetitive=False)
-    replaced, numbers = sql.listed or ("false", "NULL")
-    cells = f"SELECT {', '.join(sql.keys)}, {sql.amount} AS amount, {numbers} AS numbers {sql.rows}"
-    shown = ", ".join([*sql.texts, "amount", replaced, "numbers"])
-    return f"SELECT {shown} FROM ({cells} GROUP BY ALL) LIMIT {limits.CELLS + 1}"
+    return Grouping(keys, amount, rows, texts)
 
 
 def _shortened(relation: str, clocks: Mapping[int, Clock], types: Sequence[str]) -> str:
@@ -105,16 +90,19 @@ def _filtered(relation: str, boxes: Sequence[Box], types: Sequence[str]) -> str:
     return f"(FROM (SELECT {', '.join(numbers)} FROM {relation}) WHERE {' OR '.join(tests)})"
 
 
-def by_row(key: Key, kind: str) -> tuple[str, str | None]:
-    """A cell's text unless it is given as a number, and that number if it may be."""
-    return as_text(f"c{key.column}", kind), _number_as_written(key, kind) if _reducible(key, kind) else None
+def row_number(key: Key, kind: str) -> str | None:
+    """Return the SQL of a cell's float, which is null where its text is needed. None if it always is."""
+    if key.numbers is None or not (kind == "VARCHAR" or _NUMERIC.fullmatch(kind)):
+        return None
+    return _exact_number(key, kind) if key.numbers == "exact" else _number_as_written(key, kind)
 
 
 def needs_text(key: Key, number: str) -> str:
-    """The condition under which a row's number does not stand for its cell."""
-    bands = key.bands() if key.text_at_cuts else []
-    near = (f"{number} BETWEEN '{low!r}'::DOUBLE AND '{high!r}'::DOUBLE" for low, high in bands)
-    return " OR ".join([f"{number} IS NULL", *near])
+    """Return the condition under which a row's number does not stand for its cell."""
+    tests = [f"{number} BETWEEN '{low!r}'::DOUBLE AND '{high!r}'::DOUBLE" for low, high in key.bands()]
+    if key.numbers == "exact":  # A zero may have a sign.
+        tests += [f"{number} = 0", f"abs({number}) >= {LARGEST_EXACT}"]
+    return " OR ".join([f"{number} IS NULL", *tests])
 
 
 def _reducible(key: Key, kind: str) -> bool:
@@ -143,8 +131,8 @@ def _number_as_written(key: Key, kind: str) -> str:
     return number.replace(f"CAST({cell} AS", f"CAST(CAST({cell} AS VARCHAR) AS")
 
 
-def _listed_number(key: Key, kind: str) -> str:
-    """The cell as a float if `Key.listed` allows it, and else null. A float holds any 15 digits."""
+def _exact_number(key: Key, kind: str) -> str:
+    """Return the cell as a float if that is exact, and else null. A float holds any 15 digits."""
     if kind in ("FLOAT", "DOUBLE"):
         return _number_as_written(key, kind)
     text = f"CAST(c{key.column} AS VARCHAR)"

@@ -6,28 +6,29 @@ from contextlib import contextmanager
 from datetime import UTC
 from decimal import Decimal
 from functools import reduce
-from itertools import accumulate, pairwise
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.progress import working
+from tndpq.tables.engines.floats import as_doubles
 from tndpq.tables.engines.frames.kinds import Columns, columns_of
 from tndpq.tables.engines.raw import (
     AS_IT_IS,
     AS_NUMBER,
+    LARGEST_EXACT,
     Grouped,
     Key,
     Query,
+    RawColumn,
     RawTable,
-    RowColumn,
     SampledRows,
     TooManyCells,
-    too_many_rows,
-    too_many_to_hold,
+    TooManyRows,
 )
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.labels import places_of
@@ -54,6 +55,8 @@ def _engine(name: str) -> Iterator[None]:
 
 
 class Frame(RawTable):
+    adds_fractions = False
+
     def __init__(self, columns: Columns) -> None:
         self._columns, self.name, self.header, self.notes = columns, columns.name, columns.header, []
         self._seen: dict[Key, tuple[list[str], list[int], list[Any]]] = {}
@@ -67,7 +70,7 @@ class Frame(RawTable):
         return not self.in_utc and self._columns.has_own_zone(column)
 
     def group(self, query: Query) -> Grouped:
-        asked, listed = query.asked, query.listed
+        asked = query.asked
         with _engine(self.name):
             clocks = {key.column: key.clock for key in asked if key.clock}
             frame = self._columns.shortened([key.column for key in asked] or [0], clocks)
@@ -81,34 +84,15 @@ class Frame(RawTable):
             if query.within:
                 boxes = ([self._among(key, box[key], types) for key in box] for box in query.within)
                 frame = frame.filter(reduce(operator.or_, (reduce(operator.and_, box) for box in boxes)))
-            if listed:
-                derived["number"] = nw.col(f"c{listed.column}").fill_null(0)
             frame = frame.with_columns(**derived) if derived else frame
             amount = (nw.col("share").sum() if "share" in derived else nw.len()).alias("amount")
             keys = [f"c{key.column}" for key in asked] + [name for name in derived if name.startswith("slot")]
-            if listed:
-                return self._group_listing(asked, frame, keys, types)
             totals = frame.group_by(keys).agg(amount) if keys else frame.select(amount)
             cells = _collected(totals, limits.CELLS)
             if len(cells) > limits.CELLS:
                 raise TooManyCells
-            if keys and all(kind.is_numeric() or kind == nw.String for kind in cells.schema.dtypes()):
-                cells = cells.sort(keys)  # Many cells are quicker to work through in order.
             texts = [self._texts(key, cells, types) for key in asked]
             return Grouped(texts, list(map(int, cells["amount"].to_list())))
-
-    def _group_listing(self, asked: list[Key], frame: Any, keys: list[str], types: Any) -> Grouped:
-        from tndpq.tables.engines.floats import as_doubles
-
-        if len(rows := _collected(frame, limits.ARRAY_ROWS)) > limits.ARRAY_ROWS:
-            raise TooManyCells
-        cells, amounts, numbers = self._columns.gathered(rows.to_native(), keys, "number")
-        if len(cells := nw.from_native(cells)) > limits.CELLS:
-            raise TooManyCells
-        (slots,) = (cells[f"slot{key.column}"].to_list() for key in asked if key.listed)
-        numbers, runs = as_doubles(numbers), zip(slots, pairwise([0, *accumulate(amounts)]), strict=True)
-        lists = [None if slot == AS_IT_IS else numbers[start:end] for slot, (start, end) in runs]
-        return Grouped([self._texts(key, cells, types) for key in asked], amounts, lists)
 
     def _texts(self, key: Key, cells: Any, types: Any) -> list[str]:
         kind, slot = types[f"c{key.column}"], f"slot{key.column}"
@@ -159,15 +143,7 @@ class Frame(RawTable):
         with _engine(self.name):
             return self._columns.empty_rows(_blank)
 
-    def texts(self, columns: Sequence[int]) -> list[list[str]]:
-        with _engine(self.name):
-            frame = self._columns.select(columns)
-            types, rows = frame.collect_schema(), _collected(frame, limits.ROWS_IN_MEMORY)
-            if len(rows) > limits.ROWS_IN_MEMORY:
-                raise too_many_rows(self.name)
-            return [self._spelt(n, rows[f"c{n}"].to_list(), types[f"c{n}"]) for n in columns]
-
-    def arrays(self, keys: Sequence[Key]) -> list[RowColumn]:
+    def arrays(self, keys: Sequence[Key]) -> list[RawColumn]:
         with _engine(self.name):
             types, rows = self._held or self._rows(list(dict.fromkeys(key.column for key in keys)))
             return [self._by_row(key, rows[f"c{key.column}"], types[f"c{key.column}"]) for key in keys]
@@ -179,26 +155,28 @@ class Frame(RawTable):
     def _rows(self, columns: Sequence[int]) -> tuple[Any, Any]:
         frame = self._columns.select(columns)
         if len(rows := _collected(frame, limits.ARRAY_ROWS)) > limits.ARRAY_ROWS:
-            raise too_many_to_hold(self.name)
+            raise TooManyRows
         return frame.collect_schema(), rows
 
-    def _by_row(self, key: Key, cells: Any, kind: Any) -> RowColumn:
-        import numpy
+    def _by_row(self, key: Key, cells: Any, kind: Any) -> RawColumn:
+        if key.numbers is None or not self._of_numbers(key.column, kind):
+            return self._as_texts(key.column, cells, kind)
+        numbers = as_doubles(cells.fill_null(0).to_numpy()) + 0.0  # No zero is negative.
+        largest = LARGEST_EXACT if key.numbers == "exact" else np.inf
+        is_text = cells.is_null().to_numpy() | ~(np.abs(numbers) < largest)
+        for low, high in key.bands():
+            is_text |= (low <= numbers) & (numbers <= high)
+        texts, places, _ = self._as_texts(key.column, cells[is_text.nonzero()[0]], kind)
+        codes = np.full(len(cells), AS_NUMBER, places.dtype)
+        codes[is_text] = places
+        return RawColumn(texts, codes, numbers)
 
-        from tndpq.tables.engines.floats import as_doubles
-
-        codes, numbers, others = numpy.full(len(cells), AS_NUMBER, numpy.int32), None, slice(None)
-        if key.cuts and self._of_numbers(key.column, kind):
-            numbers = as_doubles(cells.fill_null(0).to_numpy())
-            as_text = cells.is_null().to_numpy() | ~numpy.isfinite(numbers)
-            for low, high in key.bands() if key.text_at_cuts else ():
-                as_text |= (low <= numbers) & (numbers <= high)
-            others = as_text.nonzero()[0]
-            cells = cells[others]
-        texts = self._spelt(key.column, cells.to_list(), kind)
-        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        codes[others] = numpy.fromiter(map(places.__getitem__, texts), numpy.int32, len(texts))
-        return RowColumn(list(places), codes, numbers)
+    def _as_texts(self, column: int, cells: Any, kind: Any) -> RawColumn:
+        if not (kind == nw.String or kind.is_integer()):
+            return RawColumn.of(self._spelt(column, cells.to_list(), kind))
+        natives, codes, _ = RawColumn.of(cells.to_list())  # Only the distinct ones need spelling.
+        texts, places, _ = RawColumn.of(self._spelt(column, natives, kind))
+        return RawColumn(texts, places[codes])
 
     def _of_numbers(self, column: int, kind: Any) -> bool:
         return column not in self._columns.labels and (kind.is_float() or kind.is_integer())
@@ -235,9 +213,7 @@ def _collected(frame: Any, most: int) -> Any:
 
 
 def _single(number: object) -> str:
-    import numpy
-
-    return text_of(number) and text_of(numpy.float32(number))  # type: ignore[arg-type]
+    return text_of(number) and text_of(np.float32(number))  # type: ignore[arg-type]
 
 
 def _blank(cell: nw.Expr, kind: Any) -> nw.Expr:

@@ -9,6 +9,7 @@ from random import Random
 from typing import Any
 
 import narwhals as nw
+import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.tables.engines.clocks import Clock, Rule
@@ -16,8 +17,6 @@ from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.texts import text_of
 
 Blank = Callable[[nw.Expr, Any], nw.Expr]
-Gathered = tuple[Any, list[int], Any]
-"""A frame of cells, the rows in each, and a NumPy array of their numbers, cell after cell."""
 
 
 def columns_of(frame: Any) -> "Columns":
@@ -54,10 +53,8 @@ def arrow_categories(cells: Any) -> list[object]:
 
 def _float_texts(numbers: Any) -> list[str]:
     """A NumPy array of floats that Python has no type for, each as its shortest decimal."""
-    import numpy
-
-    distinct, places = numpy.unique(numbers, return_inverse=True)
-    return list(numpy.array([*map(text_of, distinct)], object)[places])
+    distinct, places = np.unique(numbers, return_inverse=True)
+    return list(np.array([*map(text_of, distinct)], object)[places])
 
 
 def _may_be_id(kind: Any) -> bool:
@@ -114,10 +111,6 @@ class Columns:
         """The engine's own frame, with this column in ISO 8601."""
         raise NotImplementedError
 
-    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
-        """The engine's own frame, grouped by `keys`, with the numbers of one more column kept."""
-        raise NotImplementedError
-
     def sampled(self, most: int) -> tuple[list[list[Any]], int]:
         """The cells of some rows by column, with None for a null, and how many rows they were taken from."""
         frame = nw.from_native(self._frame)
@@ -169,10 +162,6 @@ class PolarsColumns(Columns):
         import polars as pl
 
         return frame.with_columns(pl.col(name).dt.to_string("%F %T%.f" + "%:z" * zoned))
-
-    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
-        cells = frame.group_by(keys).agg(name)
-        return cells, cells[name].list.len().to_list(), cells[name].explode().to_numpy()
 
     def __init__(self, frame: Any) -> None:
         import polars as pl
@@ -256,11 +245,6 @@ class ArrowColumns(Columns):
 
         return frame.set_column(frame.column_names.index(name), name, frame[name].cast(pa.large_string()))
 
-    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
-        cells = frame.group_by(keys).aggregate([(name, "list")])
-        lists = cells[f"{name}_list"].combine_chunks()
-        return cells, lists.value_lengths().to_pylist(), lists.flatten().to_numpy()
-
 
 class PandasColumns(Columns):
     """Named levels of the index are columns too."""
@@ -298,16 +282,13 @@ class PandasColumns(Columns):
         return nw.from_native(pandas.DataFrame(cells, copy=False))
 
     def sampled(self, most: int) -> tuple[list[list[Any]], int]:
-        import numpy
-
-        places = numpy.array(_some_of(len(self._frame), most), numpy.intp)
+        places = np.array(_some_of(len(self._frame), most), np.intp)
         columns = (self.series(column).iloc[places] for column in range(len(self.header)))
         return [cells.astype(object).where(cells.notna(), None).tolist() for cells in columns], len(
             self._frame
         )
 
     def _short(self, column: int, clock: Clock) -> Any:
-        import numpy
         import pandas
 
         cells = self.series(column)
@@ -330,18 +311,9 @@ class PandasColumns(Columns):
                 )
         codes, distinct = pandas.factorize(cells)
         short = [*(clock.shortened(text_of(cell)) for cell in distinct), ""]
-        places, labels = pandas.factorize(numpy.array(short, object))
+        places, labels = pandas.factorize(np.array(short, object))
         self.labels[column] = list(labels)
         return places[codes]
-
-    def gathered(self, frame: Any, keys: list[str], name: str) -> Gathered:
-        import numpy
-
-        cell = frame.groupby(keys, dropna=False, sort=False).ngroup().to_numpy()
-        amounts = numpy.bincount(cell)
-        order = cell.astype(numpy.min_scalar_type(len(amounts))).argsort(kind="stable")  # A radix sort.
-        numbers = nw.from_native(frame)[name].to_numpy()
-        return frame.iloc[order[amounts.cumsum() - amounts]], amounts.tolist(), numbers[order]
 
     def _groupable(self, column: int, cells: Any) -> Any:
         import pandas
@@ -375,10 +347,8 @@ class PandasColumns(Columns):
         return codes
 
     def empty_rows(self, blank: Blank) -> int:
-        import numpy
-
         columns = map(self.series, range(len(self.header)))
-        rows = numpy.arange(len(self._frame))
+        rows = np.arange(len(self._frame))
         for column in sorted(columns, key=lambda cells: cells.dtype.kind not in "biuf"):
             cells = column.iloc[rows]
             empty = cells.isna().to_numpy(bool, copy=True)

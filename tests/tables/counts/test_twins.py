@@ -1,4 +1,4 @@
-"""A table of counts that is held in columns gives just what the plain count gives."""
+"""A table of counts that has one answer for each twin fares the same if only the widening gaps are read."""
 
 import random
 from itertools import cycle, product
@@ -6,11 +6,7 @@ from itertools import cycle, product
 import pytest
 
 import tndpq
-from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.values import Value
-from tndpq.tables.counts import table
-from tndpq.tables.counts.columns import reading
-from tndpq.tables.counts.columns.counts import Coded, ColumnCounts
+from tndpq.tables.counts.strata import ArrayStrata
 
 STEPS = [
     "fair a given b, x within {} by exhaustion",
@@ -51,7 +47,7 @@ KINDS = ["two", "label", "three"]
 @pytest.mark.parametrize(
     ("kind", "fault"), [*zip(cycle(KINDS), FAULTS), ("label", "none"), ("three", "none")]
 )
-def test_every_step_fares_as_on_the_plain_count(tmp_path, monkeypatch, kind, fault):
+def test_every_step_fares_as_on_all_strata(tmp_path, monkeypatch, kind, fault):
     rng, rows = random.Random(kind + fault), []
     for x in ("10", "9", "-1.5", "%3Dtext", '"u,v"'):
         each, weight = answers(rng, kind), rng.choice(["1", "3", "1/3"])
@@ -74,22 +70,12 @@ def test_every_step_fares_as_on_the_plain_count(tmp_path, monkeypatch, kind, fau
             return str(problem)
         return repr(checked), checked.to_dict()
 
-    plain, counted, grids = outcome(), [], []
-    count, widening = reading.count_in_columns, Strata.widening
-    monkeypatch.setattr(table, "FEWEST_BYTES_IN_COLUMNS", 0)
+    narrowed, widening = [], ArrayStrata.widening
+    monkeypatch.setattr(ArrayStrata, "widening", lambda strata: strata)
+    plain = outcome()
     monkeypatch.setattr(
-        reading, "count_in_columns", lambda *asked: counted.append(count(*asked)) or counted[-1]
+        ArrayStrata, "widening", lambda own: narrowed.append(widening(own) is not own) or widening(own)
     )
-    monkeypatch.setattr("tndpq.tables.counts.columns.counts._FEW", 3)
-    monkeypatch.setattr(Strata, "widening", lambda strata: grids.append(strata.grid) or widening(strata))
     assert outcome() == plain
     if fault == "none":
-        assert all(counted) and any(grids) and "by exhaustion: every gap at most" in plain[0]
-
-
-def test_strata_that_a_grid_makes_are_not_taken_for_one_another():
-    cells = [(str(x), group, str(x)) for x in range(200) for group in "ab"]
-    columns = [Coded.listed([*map(Value, column)]) for column in zip(*cells, strict=True)]
-    grid = ColumnCounts(columns, Coded.listed([1] * len(cells))).grid(1)
-    strata, keys = Strata(None, True, None, None, grid), [(Value(str(x)),) for x in range(200)]
-    assert strata.each(keys, lambda key: tuple(strata.outcomes(key, (Value("a"),)))) == keys
+        assert any(narrowed) and "by exhaustion: every gap at most" in plain[0]

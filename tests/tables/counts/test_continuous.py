@@ -1,4 +1,4 @@
-"""Counting a column in piles gives just what the plain count gives."""
+"""A column whose numbers stay in arrays gives just what it gives when each is read from its text."""
 
 import random
 from decimal import Decimal
@@ -11,9 +11,11 @@ import pyarrow as pa
 import pytest
 
 import tndpq
+from tests.tables.helpers import take_as_continuous
 from tndpq.errors import TndpqError
-from tndpq.observational.study import extended, opening
-from tndpq.tables.counts.piles import choice, cutoffs, pile, piling, sums
+from tndpq.observational.study import opening, scale
+from tndpq.tables.counts import cutoffs, dictionaries
+from tndpq.tables.counts.arrays import sums
 from tndpq.tables.engines import floats as written
 
 ROWS = 300
@@ -49,26 +51,34 @@ def test_a_single_is_what_numpy_writes():
         assert written.as_doubles(numbers).tobytes() == numbers.astype(str).astype(float).tobytes()
 
 
-@pytest.mark.parametrize("heaviest", [None, 3, 2**28])
-def test_sums_are_exact(monkeypatch, heaviest):
-    monkeypatch.setattr(sums, "AT_ONCE", 100)
-    numbers = np.sort(floats(60))
-    weights = heaviest and np.random.default_rng(0).integers(1, heaviest, len(numbers))
-    starts = [0, 7, 100, 101, 350]
-    totals, squares, places = sums.exact_sums(numbers, weights, np.array(starts))
-    each = [1] * len(numbers) if weights is None else weights.tolist()
-    rows = [(Fraction(repr(x)) * 10**places, n) for x, n in zip(numbers.tolist(), each, strict=True)]
-    runs = [rows[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
-    assert places == 324
-    assert totals == [sum(x * n for x, n in run) for run in runs]
-    assert squares == [sum(x * x * n for x, n in run) for run in runs]
+@pytest.mark.parametrize("heaviest", [2, 2**28, 2**52])
+@pytest.mark.parametrize("inside", [(True, False), (False, True), (True, True)])
+def test_sums_of_probabilities_are_exact(heaviest, inside):
+    numbers, draw = np.unique(floats(60).clip(0, 1)), np.random.default_rng(0)
+    weights, group = draw.integers(1, heaviest, len(numbers)), draw.integers(0, 5, len(numbers))
+    assert written.places_of(numbers) == 324
+    chances = dictionaries.FloatProbabilities(numbers, 0, 324)
+    totals, squares = chances.moments(np.arange(len(numbers)), weights, group, 5, inside)
+    exact = (Fraction(repr(x)) for x in numbers.tolist())
+    parts = [(inside[0] * p + inside[1] * (1 - p)) * 10**324 for p in exact]
+    rows = list(zip(group.tolist(), weights.tolist(), parts, strict=True))
+    assert totals.tolist() == [sum(n * x for own, n, x in rows if own == at) for at in range(5)]
+    assert squares.tolist() == [sum(n * x * x for own, n, x in rows if own == at) for at in range(5)]
 
 
-def test_sums_of_rounded_numbers_find_their_places(monkeypatch):
-    monkeypatch.setattr(sums, "AT_ONCE", 2)
+@pytest.mark.parametrize("bits", [3, 20, 31, 45, 62])
+def test_no_sum_of_products_overflows(bits):
+    one, two, three = np.random.default_rng(bits).integers(-(2**bits), 2**bits, (3, 50))
+    group = np.arange(50) % 2
+    terms = [a * b * c for a, b, c in zip(one.tolist(), two.tolist(), three.tolist(), strict=True)]
+    assert sums(group, 2, one, two, three).tolist() == [sum(terms[::2]), sum(terms[1::2])]
+
+
+def test_numbers_find_their_places(monkeypatch):
+    monkeypatch.setattr(written, "AT_ONCE", 2)
     numbers = np.array([0, 0, -3, 1e14, 0.5, -0.2, 0.1, 0.7, 1e14, 0.3, 0.25, 0.1, 0.75, -8.01])
-    units = [int(Fraction(repr(x)) * 100) for x in numbers.tolist()]
-    assert sums.exact_sums(numbers, None, np.array([0])) == ([sum(units)], [sum(x * x for x in units)], 2)
+    assert written.places_of(numbers) == 2
+    assert written.in_units(numbers, 2).tolist() == [Fraction(repr(x)) * 100 for x in numbers.tolist()]
 
 
 def people(seed=0):
@@ -90,15 +100,13 @@ def held(rows, kind, folder):
 
 @pytest.fixture
 def both(monkeypatch, tmp_path):
-    """Runs an audit both ways, holds each against the other, and says whether piles were used."""
+    """Runs an audit both ways, holds each against the other, and says whether numbers stayed in arrays."""
 
     def run(audit, data, **options):
-        monkeypatch.setattr(cutoffs, "_STRIDES", (9, 3))
-        monkeypatch.setattr("tndpq.tables.engines.duck._LISTED_AT_ONCE", 299)
-        count, used, seen = piling.count_in_piles, [], []
-        monkeypatch.setattr(piling, "count_in_piles", lambda *given: used.append(count(*given)) or used[-1])
-        for fewest in (10**9, 1):
-            monkeypatch.setattr(choice, "FEWEST_VALUES", fewest)
+        seen = []
+        for fewest, stride in ((10**9, 1), (15, 9)):
+            monkeypatch.setattr(cutoffs, "_STRIDE", stride)
+            used = take_as_continuous(monkeypatch, fewest)
             try:
                 result = audit(data, certificate=tmp_path / "proof.tndpq", **options)
                 files = {path.name: path.read_bytes() for path in tmp_path.glob("proof.*")}
@@ -149,11 +157,11 @@ def test_random_audits(both, tmp_path, seed):
     assert both(tndpq.verify, held(rows, kind, tmp_path), **CHANCE | options)
 
 
-@pytest.mark.parametrize(("odd", "piled"), [("0.777", True), ("0.5", False), ("0.12340", False)])
-def test_numbers_filled_with_zeros(both, tmp_path, odd, piled):
+@pytest.mark.parametrize("odd", ["0.777", "0.5", "0.12340"])
+def test_numbers_filled_with_zeros(both, tmp_path, odd):
     rows = people().dropna().assign(p=lambda rows: [odd, "0.1234", *map("{:.4f}".format, rows["p"][2:])])
     rows = pd.concat([rows[1:]] * 6 + [rows])  # The odd one lies beyond those that show the form.
-    assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
+    assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"})
 
 
 @pytest.mark.parametrize("higher", ["0.10000000000000002", "0.10000000000000000001"])
@@ -176,19 +184,14 @@ def test_single_precision(both, tmp_path, kind):
 
 
 @pytest.mark.parametrize(
-    ("cell", "piled"),
-    [
-        *((cell, True) for cell in ("0.1230", "NA", " .777")),
-        *(
-            (cell, False)
-            for cell in ("0.50", "45%", "0,4", "1.5", "-0.0", "high", "0.1234567890123456789012")
-        ),
-    ],
+    "cell", ["0.1230", "NA", " .777", "0.50", "45%", "0,4", "1.5", "-0.0", "high", "0.1234567890123456789012"]
 )
-def test_an_odd_cell(both, tmp_path, cell, piled):
+def test_an_odd_cell(both, tmp_path, cell):
     rows = people().astype({"p": object})
     rows.loc[9, "p"] = cell
-    assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == piled
+    assert both(tndpq.verify, held(rows, "csv", tmp_path), **CHANCE | {"protected": "h"}) == (
+        cell not in ("0,4", "1.5", "high")
+    )
 
 
 @pytest.mark.parametrize(("name", "parts"), [("File_Row_Number", None), ("z", ["h"])])
@@ -197,16 +200,18 @@ def test_parquet_is_listed_whole_whatever_its_columns(both, tmp_path, name, part
     assert both(tndpq.verify, path, **CHANCE | {"protected": "h"})
 
 
-def test_piles_are_not_unfolded_past_the_limit(monkeypatch, tmp_path):
-    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
+def test_cells_are_not_made_past_the_limit(monkeypatch, tmp_path):
+    take_as_continuous(monkeypatch, 15)
     monkeypatch.setattr("tndpq.limits.CELLS", 100)
     assert tndpq.verify(people(), **CHANCE).verdict == "unfair"
     with pytest.raises(TndpqError, match="more than the limit of 100"):
         tndpq.verify(people(), **CHANCE, certificate=tmp_path / "proof.tndpq")
 
 
-def test_parts_of_a_row_are_counted_plainly(both):
-    assert not both(tndpq.verify, people().assign(n=0.5), **CHANCE, weight="n", exact=True)
+@pytest.mark.parametrize("kind", ["csv", "pandas"])
+def test_parts_of_a_row(both, tmp_path, kind):
+    rows = people().assign(n=np.random.default_rng(0).random(ROWS) * 3)
+    assert both(tndpq.verify, held(rows, kind, tmp_path), **CHANCE, weight="n", exact=True)
 
 
 def test_groups_with_the_same_numbers_are_fair(both):
@@ -215,10 +220,15 @@ def test_groups_with_the_same_numbers_are_fair(both):
     assert both(tndpq.verify, rows, **CHANCE | {"protected": "g"}, exact=True)
 
 
-def test_a_file_is_audited_without_an_object_for_each_number(monkeypatch, tmp_path):
-    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
-    monkeypatch.delattr(pile.PiledCounts, "_unfolded")
-    monkeypatch.delattr(pile.PiledChances, "_unfolded")
+@pytest.fixture
+def few_cells(monkeypatch):
+    """No count may make as many cells as the table has numbers."""
+    take_as_continuous(monkeypatch, 15)
+    monkeypatch.setattr("tndpq.limits.CELLS", 150)
+
+
+@pytest.mark.usefixtures("few_cells")
+def test_a_file_is_audited_without_an_object_for_each_number(tmp_path):
     path, proof = held(people(), "csv", tmp_path), tmp_path / "proof.tndpq"
     assert tndpq.verify(path, **CHANCE, given="x", certificate=proof).verdict == "unfair"
     assert tndpq.verify(path, **CHANCE, by="x", tolerance=0.9).verdict != "unfair"
@@ -226,20 +236,19 @@ def test_a_file_is_audited_without_an_object_for_each_number(monkeypatch, tmp_pa
 
 
 @pytest.mark.parametrize("places", [4, 30])
-def test_a_frames_certificate_is_checked_in_piles(monkeypatch, tmp_path, places):
+def test_a_frames_certificate_is_checked_in_arrays(monkeypatch, tmp_path, places):
     proof, rows = tmp_path / "proof.tndpq", people().round(places)
     tndpq.verify(rows, **CHANCE, weight="n", given="x", certificate=proof)
     plainly = tndpq.check(proof)
-    monkeypatch.setattr(choice, "FEWEST_VALUES", 1)
-    monkeypatch.delattr("tndpq.tables.counts.counting.count")
-    monkeypatch.delattr(pile.PiledCounts, "_unfolded")
+    used = take_as_continuous(monkeypatch, 15)
     assert plainly
     assert tndpq.check(proof).to_dict() == plainly.to_dict()
+    assert any(used)
 
 
 @pytest.fixture
 def few_strata(monkeypatch):
-    for module in (extended, opening):
+    for module in (scale, opening):
         monkeypatch.setattr(module, "MOST_SCORE_STRATA", 102)
 
 
@@ -277,18 +286,30 @@ def test_scores_that_are_no_floats(both, tmp_path, kind, number):
 @pytest.mark.parametrize("odd", ["7.0", "7e0"])
 def test_a_whole_score_spelt_twice(both, tmp_path, odd):
     rows = pd.concat([people()] * 2).assign(p=[*map(str, range(2 * ROWS - 1)), odd])
-    assert not both(tndpq.metrics, held(rows, "csv", tmp_path), score="p", protected="h")
+    assert both(tndpq.metrics, held(rows, "csv", tmp_path), score="p", protected="h")
 
 
 @pytest.mark.usefixtures("few_strata")
-def test_scores_are_studied_without_an_object_for_each(both, monkeypatch):
-    monkeypatch.delattr(pile.PiledCounts, "_unfolded")
+@pytest.mark.usefixtures("few_cells")
+def test_scores_are_studied_without_an_object_for_each(monkeypatch):
+    monkeypatch.setattr("tndpq.limits.CELLS", 280)
+    rows = people().assign(y=lambda rows: rows["p"] > 0.4321)
+    assert tndpq.metrics(rows, score="p", outcome="y", protected="h").to_dict()
+
+
+@pytest.mark.usefixtures("few_strata")
+def test_a_score_that_separates(both):
     rows = people().assign(y=lambda rows: rows["p"] > 0.4321)
     assert both(tndpq.metrics, rows, score="p", outcome="y", protected="g")
 
 
 def test_few_scores(both):
-    assert both(tndpq.metrics, people().round(1), score="p", protected="h")
+    assert both(
+        tndpq.metrics,
+        people().round(1).assign(p=lambda rows: rows["p"] + rows["h"] / 2),
+        score="p",
+        protected="h",
+    )
 
 
 @pytest.mark.usefixtures("few_strata")
@@ -298,7 +319,7 @@ def test_a_decision_that_is_cut_from_the_score(both, tmp_path):
 
 
 @pytest.mark.usefixtures("few_strata")
-def test_probabilities_beside_a_score_that_is_not_piled(both):
+def test_probabilities_beside_a_score_that_is_a_category(both):
     rows = people().assign(s=pd.Categorical(np.arange(ROWS) % 150))
     assert both(tndpq.metrics, rows, **CHANCE | {"protected": "h"}, score="s", outcome="y")
 
@@ -311,8 +332,5 @@ def test_probabilities_beside_a_score_that_is_not_piled(both):
         ("csv", {"outcome": "x: u", "by": "y", "ratio": 0.8, "favourable": "yes", "values": "t = no, yes"}),
     ],
 )
-def test_metrics_of_probabilities(both, monkeypatch, tmp_path, kind, options):
-    if kind != "pandas":  # A frame's certificate lists every number.
-        monkeypatch.delattr(pile.PiledCounts, "_unfolded")
-        monkeypatch.delattr(pile.PiledChances, "_unfolded")
+def test_metrics_of_probabilities(both, tmp_path, kind, options):
     assert both(tndpq.metrics, held(people(), kind, tmp_path), **CHANCE | {"protected": "h"} | options)

@@ -1,0 +1,232 @@
+"""Counts by stratum and group. Given a continuous column, few strata are ever made into objects."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, cast
+
+import numpy as np
+
+from tndpq.kernel.context import Context, Names
+from tndpq.kernel.trusted import CellWeights, Moments, StratifiedCounts, Weight
+from tndpq.kernel.values import Key
+from tndpq.tables.counts.arrays import Array, Mask, combinations, dense_ranks, run_starts
+from tndpq.tables.counts.counts import Counts
+from tndpq.tables.counts.dictionaries import ProbabilityDictionary
+
+_AT_ONCE = 2**20
+"""So many probabilities are summed at a time, to bound the memory that takes."""
+
+
+def stratified(
+    cells: CellWeights, given: Names, groups: Names, among: Context, about: Names
+) -> "ArrayStrata":
+    """Arrange the cells that `among` admits, of a count of all these variables in this order."""
+    counts = Counts.of((*given, *groups, *among.variables, *about), cells)
+    for name, values in among:
+        counts = counts.take(counts.column(name).isin(values.members) != values.negated)
+    return ArrayStrata(counts, given, groups, about)
+
+
+class ArrayStrata(StratifiedCounts):
+    """Strata, their cells and each cell's outcomes are numbered in rising order, so each holds a run."""
+
+    def __init__(self, counts: Counts, given: Names, groups: Names, about: Names) -> None:
+        self._counts, self._roles, self._rows = counts, (given, groups, about), counts.over(about)
+        self._cells, self._cell_of = counts.over((*given, *groups)).grouped()
+        self._strata, self._stratum_of = self._cells.over(given).grouped()
+        self._groups, self._group_of = self._cells.over(groups).grouped()
+        self._edges = _edges(self._stratum_of)
+        self._widths = np.diff(self._edges)
+        self._numbers: dict[Key, int] = {}
+        self._sizes: dict[Key, dict[Key, Weight]] = {}
+        self._places: dict[Key, dict[Key, int]] = {}
+        self._outcome_dicts: dict[int, dict[Any, Weight]] = {}
+        self._moments: dict[tuple[tuple[bool, ...], bool], dict[int, Moments]] = {}
+
+    def __len__(self) -> int:
+        return self._strata.size
+
+    def __iter__(self) -> Iterator[Key]:
+        self._numbers = self._strata.places
+        return iter(self._numbers)
+
+    def __getitem__(self, key: Key) -> Mapping[Key, Weight]:
+        if (sizes := self._sizes.get(key)) is None:
+            stratum = self._number(key)
+            cells = slice(*self._edges[stratum : stratum + 2].tolist())
+            groups = map(self._group_keys.__getitem__, self._group_of[cells].tolist())
+            sizes = self._sizes[key] = dict(zip(groups, self._cells.weights.tolist(cells), strict=True))
+        return sizes
+
+    def _number(self, key: Key) -> int:
+        if (stratum := self._numbers.get(key)) is None:
+            if (stratum := self._strata.find(key)) is None:
+                raise KeyError(key)
+            self._numbers[key] = stratum
+        return stratum
+
+    def _keys(self, strata: Array) -> list[Key]:
+        keys = self._strata.cells(strata)
+        self._numbers.update(zip(keys, strata.tolist(), strict=True))
+        return keys
+
+    def _cell(self, key: Key, group: Key) -> int:
+        if (places := self._places.get(key)) is None:
+            first = int(self._edges[self._number(key)])
+            places = self._places[key] = {own: cell for cell, own in enumerate(self[key], first)}
+        return places[group]
+
+    @cached_property
+    def _group_keys(self) -> list[Key]:
+        return self._groups.cells()
+
+    @cached_property
+    def compared(self) -> list[Key]:
+        return self._keys(np.flatnonzero(self._widths > 1))
+
+    @cached_property
+    def compared_rows(self) -> Weight:
+        return self._strata.weights.total(self._widths > 1)
+
+    @cached_property
+    def group_rows(self) -> Mapping[Key, Weight]:
+        return dict(zip(self._group_keys, self._groups.weights.tolist(), strict=True))
+
+    def lacking(self, groups: int) -> Key | None:
+        return next(iter(self._keys(np.flatnonzero(self._widths < groups)[:1])), None)
+
+    def only(self, keys: Sequence[Key]) -> "ArrayStrata":
+        kept = np.zeros(len(self), bool)
+        kept[list(map(self._number, keys))] = True
+        if kept.all():
+            return self
+        return ArrayStrata(self._counts.take(kept[self._stratum_of][self._cell_of]), *self._roles)
+
+    @cached_property
+    def _outcomes(self) -> tuple[Counts, Array]:
+        """Each cell's distinct outcomes, and where each cell's begin."""
+        rows = self._rows
+        some, outcome = combinations([self._cell_of, *(column.codes for column in rows.columns)], rows.size)
+        columns = (column.take(some) for column in rows.columns)
+        return Counts(rows.variables, columns, rows.weights.by(outcome, len(some))), _edges(
+            self._cell_of[some]
+        )
+
+    def outcomes(self, key: Key, group: Key) -> Mapping[Any, Weight]:
+        if (known := self._outcome_dicts.get(cell := self._cell(key, group))) is None:
+            outcomes, edges = self._outcomes
+            known = self._outcome_dicts[cell] = _by_outcome(outcomes, slice(*edges[cell : cell + 2].tolist()))
+        return known
+
+    @cached_property
+    def pooled(self) -> Mapping[Any, Weight]:
+        return _by_outcome(self._rows.added(), slice(None))
+
+    @cached_property
+    def whole(self) -> bool:
+        if (denominator := self._rows.weights.denominator) == 1:
+            return True
+        return not (self._outcomes[0].weights.numerators.astype(object) % denominator).any()
+
+    @cached_property
+    def _signatures(self) -> Array:
+        """For each outcome of each cell, a number for it with its weight."""
+        outcomes = self._outcomes[0]
+        kinds = [*(column.codes for column in outcomes.columns), dense_ranks(outcomes.weights.numerators)]
+        return combinations(kinds, outcomes.size)[1]
+
+    @cached_property
+    def _alike(self) -> Mask:
+        edges = self._outcomes[1]
+        lengths, first = np.diff(edges), self._edges[self._stratum_of]
+        cell = np.repeat(np.arange(len(lengths)), lengths)
+        # Each outcome is held against the one at the same place in its stratum's first cell.
+        twin = np.arange(len(cell)) - (edges[:-1] - edges[first])[cell]
+        differs = lengths != lengths[first]
+        differs[cell[self._signatures != self._signatures[twin]]] = True
+        return np.asarray(np.bincount(self._stratum_of[differs], minlength=len(self)) == 0)
+
+    def alike(self, key: Key) -> bool:
+        # Unequal sizes settle it without putting the outcomes in order.
+        return len(set(self[key].values())) == 1 and bool(self._alike[self._number(key)])
+
+    @cached_property
+    def _patterns(self) -> tuple[Array, list[int]]:
+        edges = self._outcomes[1]
+        groups = np.repeat(self._group_of, np.diff(edges))
+        return combinations([groups, self._signatures], len(groups))[1], edges[self._edges].tolist()
+
+    def pattern(self, key: Key) -> Hashable:
+        if any(column.continuous for column in self._rows.columns):  # Such strata are seldom the same.
+            return key
+        (kinds, edges), stratum = self._patterns, self._number(key)
+        return kinds[edges[stratum] : edges[stratum + 1]].tobytes()
+
+    def widening(self) -> "ArrayStrata":
+        if self._rows.size != self._cells.size or len(self._rows.columns) != 1 or not len(self):
+            return self
+        column, kept = self._rows.columns[0].take(self._cell_of.argsort()), np.zeros(len(self), bool)
+        if isinstance(chances := column.dictionary, ProbabilityDictionary):
+            readings = [chances.part(column.entries, at) for at in range(chances.width)]
+        else:  # Any two values are as far apart as can be, so the first stratum with two is among these.
+            readings = [column.codes]
+        for numbers in readings:
+            gaps = np.maximum.reduceat(numbers, self._edges[:-1]) - np.minimum.reduceat(
+                numbers, self._edges[:-1]
+            )
+            kept |= gaps > np.maximum.accumulate(np.append(0, gaps[:-1]))
+        return self.only(self._keys(np.flatnonzero(kept)))
+
+    # The rest is for a scope that is about the probability variable alone.
+
+    @property
+    def _probabilities(self) -> ProbabilityDictionary:
+        return cast(ProbabilityDictionary, self._rows.columns[0].dictionary)
+
+    @property
+    def unit(self) -> int:
+        return self._probabilities.unit if self._rows else 1
+
+    def moments(self, key: Key, group: Key, inside: tuple[bool, ...]) -> Moments:
+        # The cells of the strata that are compared are summed together, and the others only if need be.
+        batch = inside, len(self[key]) > 1
+        if batch not in self._moments:
+            self._moments[batch] = self._summed(inside, (self._widths > 1)[self._stratum_of] == batch[1])
+        return self._moments[batch][self._cell(key, group)]
+
+    def _summed(self, inside: Sequence[bool], cells: Mask) -> dict[int, Moments]:
+        rows, cell_of, count = self._rows, self._cell_of, int(cells.sum())
+        if not cells.all():
+            rows, cell_of = rows.take(cells[cell_of]), (cells.cumsum() - 1)[cell_of[cells[cell_of]]]
+        sums = np.zeros((2, count), object)
+        for start in range(0, rows.size, _AT_ONCE):
+            part = slice(start, start + _AT_ONCE)
+            entries, weights = rows.columns[0].entries[part], rows.weights.numerators[part]
+            sums += np.array(
+                self._probabilities.moments(entries, weights, cell_of[part], count, inside), object
+            )
+        totals, squares = (map(rows.weights.weight, own) for own in sums.tolist())
+        moments = map(Moments, self._cells.weights.tolist(cells), totals, squares)
+        return dict(zip(np.flatnonzero(cells).tolist(), moments, strict=True))
+
+    @cached_property
+    def _by_cell(self) -> tuple[Array, Array]:
+        edges = np.append(0, np.bincount(self._cell_of).cumsum())
+        return self._cell_of.argsort(kind="stable"), edges
+
+    def cell_rows(self, key: Key, group: Key) -> Counts:
+        """Return the rows of one cell, over the variables that the scope is about."""
+        (order, edges), cell = self._by_cell, self._cell(key, group)
+        return self._rows.take(order[edges[cell] : edges[cell + 1]])
+
+
+def _edges(runs: Array) -> Array:
+    """Return where each run of equal numbers begins, and where the last ends."""
+    return np.append(np.flatnonzero(run_starts(runs)), len(runs))
+
+
+def _by_outcome(counts: Counts, rows: slice) -> dict[Any, Weight]:
+    """Return distinct rows by their cells, which are bare if there is one variable."""
+    cells = counts.cells(rows)
+    outcomes = [cell[0] for cell in cells] if len(counts.columns) == 1 else cells
+    return dict(zip(outcomes, counts.weights.tolist(rows), strict=True))
