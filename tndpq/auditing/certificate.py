@@ -8,6 +8,7 @@ from pathlib import Path
 from tndpq.auditing.auditor import Auditor
 from tndpq.checker.declarations import spec_statements
 from tndpq.checker.graph_sources import graph_statements
+from tndpq.checker.origins import COUNTED_AFTER
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, counted_variables
 from tndpq.kernel.names import Internal
@@ -102,7 +103,7 @@ def certificate_files(
         applied += (
             [] if table.spec.unit is None else [printer.statement(UnitLine(table.spec.unit, table.spec.by))]
         )
-        after = " They were taken after these lines:" if applied else ""
+        after = f" {COUNTED_AFTER}" if applied else ""
         about.append(f"Its counts stand in for its rows.{after}")
         about += [f"  {line}" for line in applied]
         if whole := theory.graph:  # The counts have no column for a node that no step mentions.

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from tndpq import stats
 from tndpq.errors import Place, TndpqError
+from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.theory import Theory
 from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, Passage
 
@@ -29,9 +32,9 @@ def placed(problem: TndpqError, line: Line | None, variable: str | None = None) 
     return problem
 
 
-def at_later(problem: TndpqError, line: Line, later: Line | None) -> TndpqError:
-    """Of two statements that clash, the later is at fault."""
-    if line.source and later and (place := place_of(later)):
-        found, note = problem.diagnostic, f"this line clashes with {line_words(line.source, later.source)}"
-        problem.diagnostic = replace(found, place=place, notes=(note, *found.notes))
-    return problem
+def refused(refusal: Refusal, line: Line, theory: Theory | None = None) -> TndpqError:
+    """Return the error for a declaration that the kernel refuses, even before there is a theory."""
+    from tndpq.kernel.listed.source import Listed
+    from tndpq.messages.refusals import diagnose
+
+    return TndpqError.of(diagnose(refusal, line, theory or Theory(Listed({}, stats), stats, {})))

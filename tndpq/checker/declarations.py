@@ -5,14 +5,14 @@ from fractions import Fraction
 from typing import TypeVar, cast
 
 from tndpq import limits
-from tndpq.checker.blame import invalid, line_words, place_of
+from tndpq.checker.blame import invalid, line_words, place_of, placed
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
 from tndpq.kernel.names import Internal
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.syntax.statements import Line
-from tndpq.syntax.versions import FORMAT_VERSION, lowest_version, reads_in
+from tndpq.syntax.versions import FORMAT_VERSION, lowest_version
 from tndpq.table_spec import Let, ProbabilityColumn, TableSpec, Where, columns_read, conjuncts
 
 T = TypeVar("T")
@@ -73,8 +73,11 @@ def version_fault(lines: Sequence[Line]) -> TndpqError | None:
             return _repeated("format version", stated[0], line)
     number = cast(s.Version, stated[0].statement).number if stated else FORMAT_VERSION
     for line in lines if number < FORMAT_VERSION else ():
-        if not reads_in(number, line.statement):
-            needed = lowest_version([line.statement])
+        if (needed := lowest_version([line.statement])) > number:
+            from tndpq.checker.migrations import reads_as_text
+
+            if number == 1 and reads_as_text(line.statement):
+                continue
             own, other = line.source, stated[0].source
             file = other.file if own and other and own.file != other.file else "the file"
             message = f"this line needs format version {needed}, but {file} says `tndpq {number}`"
@@ -89,16 +92,20 @@ class Declarations:
         for line in lines:
             if (what := _only_once(line.statement)) and (first := seen.setdefault(what, line)) is not line:
                 raise _repeated(what, first, line)
-        self.data = next(iter(self.of(s.DataLine)), None)
-        self.model = next(iter(self.of(s.ModelLine)), None)
-        self.groups = next(iter(self.of(s.GroupsLine)), None)
+        self._by_kind: dict[type, list[s.Statement]] = {}
+        for line in self.lines:
+            self._by_kind.setdefault(type(line.statement), []).append(line.statement)
+        self.data = self.one(s.DataLine)
+        self.model = self.one(s.ModelLine)
+        self.groups = self.one(s.GroupsLine)
         self.target = next((said.variable for said in self.of(s.Target)), None)
         self.weight = next((said.variable for said in self.of(s.WeightLine)), None)
         self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
         self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
         self.ordered = frozenset(name for said in self.of(s.OrderedLine) for name in said.variables)
+        self.latent = frozenset(name for said in self.of(s.Latent) for name in said.variables)
         self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
-        self.alpha = next(iter(self.of(s.Alpha)), s.Alpha(Fraction(1, 20)))
+        self.alpha = self.one(s.Alpha) or s.Alpha(Fraction(1, 20))
         self.looks = next((said.times for said in self.of(s.Looks)), 1)
         self.waived = frozenset(name for said in self.of(s.Waive) for name in said.waivers)
         self.version = next((said.number for said in self.of(s.Version)), None)
@@ -107,10 +114,29 @@ class Declarations:
             raise fault
 
     def of(self, kind: type[T]) -> list[T]:
-        return [line.statement for line in self.lines if isinstance(line.statement, kind)]
+        return cast(list[T], self._by_kind.get(kind, []))
+
+    def one(self, kind: type[T]) -> T | None:
+        return next(iter(self.of(kind)), None)
 
     def line_of(self, statement: object) -> Line | None:
         return next((line for line in self.lines if line.statement == statement), None)
+
+    def blamed(self, problem: TndpqError) -> TndpqError:
+        """Return an error from the table, at the declaration that it is about."""
+        about = problem.about
+        match about:
+            case ("unit", _):
+                about = self.one(s.UnitLine)
+            case ("target", _):
+                about = self.one(s.Target)
+            case ("weight", _):
+                about = self.one(s.WeightLine)
+            case ("distinct", name):
+                about = next((line for line in self.of(s.DistinctLine) if name in line.columns), None)
+            case ("values", name):
+                about = next((line for line in self.of(s.Range) if line.variable == name), None)
+        return placed(problem, self.line_of(about) or self.line_of(self.data))
 
     def _refuse_clashes(self) -> None:
         counted = listed = modelled = False
@@ -168,9 +194,6 @@ class Declarations:
             if line.column != line.variable:
                 defined[line.variable] = (*defined.get(line.variable, ()), line.column)
         return defined
-
-    def selections(self) -> dict[str, Names]:
-        return selections(self.of(Where), self.weight)
 
     def spec(self, latent: frozenset[str] = frozenset()) -> TableSpec:
         data = self.data or s.DataLine("")

@@ -1,7 +1,6 @@
 """What a whole file amounts to: its verdicts, the questions that it leaves open, and its tests."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import cast
@@ -11,7 +10,6 @@ from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
 from tndpq.kernel.gate import SHIFTS, Answer, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.guards.screening import Screening
@@ -20,9 +18,6 @@ from tndpq.messages.models import model_text
 from tndpq.serialisation import HIDDEN, IF_SET
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, OpenLine
-
-# How a certificate of version 1 records an open question.
-_UNDECIDED = re.compile(r"#\s*Undecided(?::|, so not claimed:)(.*)")
 
 
 @dataclass(frozen=True)
@@ -74,7 +69,7 @@ class FileSummary:
     @property
     def of_twins(self) -> bool:
         """Whether its verdicts compare a model's answers for twins."""
-        return isinstance(self.theory.source, ModelSource) or bool(self.provenance.handed)
+        return bool(self.theory.model or self.provenance.handed)
 
     def waiving(self, more: frozenset[Waiver]) -> "FileSummary":
         waived = self.waived | more
@@ -132,9 +127,10 @@ def open_questions(lines: Iterable[Line], texts: Mapping[str, str]) -> list[Open
         if isinstance(said := line.statement, OpenLine) and line.source
     ]
     for file, text in texts.items():
-        for number, row in enumerate(text.split("\n") if "Undecided" in text else (), 1):
-            if comment := _UNDECIDED.match(row.strip()):
-                found.append(OpenQuestion(file, number, comment[1].strip()))
+        if "Undecided" in text:
+            from tndpq.checker.migrations import commented_questions
+
+            found += (OpenQuestion(file, *question) for question in commented_questions(text))
     order = {file: index for index, file in enumerate(texts)}
     return sorted(found, key=lambda each: (order.get(each.file, 0), each.line))
 
@@ -145,7 +141,7 @@ def standing(
     setting: Setting,
     questions: Sequence[OpenQuestion],
     invisible: Sequence[int | str] = (),
-    texts: Iterable[str] = (),
+    texts: Collection[str] = (),
 ) -> FileSummary:
     theory = setting.theory
     fair, unfair, supposed = list[Theorem](), list[Theorem](), list[Theorem]()
@@ -185,7 +181,7 @@ def standing(
 
 
 def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
-    if isinstance(source := setting.theory.source, ModelSource):
+    if source := setting.theory.model:
         yield f"of {model_text(source)}"
         return
     if (table := setting.table) is None:

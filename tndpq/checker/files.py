@@ -7,8 +7,7 @@ from pathlib import Path
 from tndpq.checker.blame import placed
 from tndpq.checker.declarations import repeated_steps
 from tndpq.checker.file_summary import FileSummary, open_questions, standing
-from tndpq.checker.groups import covering, pinned_text, screened
-from tndpq.checker.imports import Development, developed
+from tndpq.checker.inputs import Development
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.salvage import despite
 from tndpq.checker.session import ProverFactory, Session
@@ -18,7 +17,7 @@ from tndpq.files import read_text
 from tndpq.progress import working
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
 from tndpq.syntax.parser import Broken, parse_all
-from tndpq.syntax.statements import DataLine, GroupsLine, Line, StepLine
+from tndpq.syntax.statements import DataLine, GroupsLine, Import, Line, StepLine
 
 _MOST_DROPPED = 10
 """Invalid declarations. Each costs another attempt at the theory."""
@@ -105,6 +104,8 @@ def checked_groups(setting: Setting, summon: ProverFactory) -> CheckedFile:
     """The file that a `groups` line names, under its own declarations. Empty if there is no such line."""
     if (said := setting.declarations.groups) is None:
         return CheckedFile()
+    from tndpq.checker.groups import covering, pinned_text, screened
+
     path = setting.folder / said.path
     try:
         found = examined(pinned_text(said, path), str(path), path.parent, None, Checker(summon))
@@ -132,7 +133,11 @@ def _outcome(found: Inspected, folder: Path) -> CheckedFile:
 
 def examined(text: str, file: str, folder: Path, data: Path | None, checker: Checker) -> Inspected:
     lines, broken = checker.parse(text, file)
-    whole = developed(lines, file, folder, checker.parse)
+    whole = Development(lines)
+    if any(type(line.statement) is Import for line in lines):
+        from tndpq.checker.imports import developed
+
+        whole = developed(lines, file, folder, checker.parse)
     broken, lines = [*whole.broken, *broken], whole.lines
     found = Inspected(text, file, whole, [each.error for each in broken])
     if any(each.last for each in broken):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from tndpq import limits
 from tndpq.checker.blame import invalid, placed
-from tndpq.checker.imports import read_development
 from tndpq.checker.inputs import AFRESH, Supplier
 from tndpq.errors import TndpqError
 from tndpq.kernel.graph import CycleError, Edge, Graph
@@ -94,6 +93,7 @@ def graph_statements(graph: Graph) -> list[Declaration]:
 
 def load_graph(source: object, lets: bool = True) -> Graph:
     """The graph of a path or of a networkx graph. With `lets`, a proof file's `let`s join it."""
+    from tndpq.checker.imports import read_development
     from tndpq.graphs.files import from_networkx, is_graph_file, read_graph
 
     if isinstance(source, Graph):
@@ -113,6 +113,7 @@ def load_graph(source: object, lets: bool = True) -> Graph:
 
 def graph_files(source: object) -> list[Path]:
     """The file of a graph and, if that is a proof file, all that it imports or names."""
+    from tndpq.checker.imports import read_development
     from tndpq.graphs.files import is_graph_file
 
     if not isinstance(source, str | os.PathLike):

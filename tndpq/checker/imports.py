@@ -13,34 +13,15 @@ from pathlib import Path
 from tndpq import limits
 from tndpq.checker.blame import invalid, placed
 from tndpq.checker.declarations import version_fault
+from tndpq.checker.inputs import Development
+from tndpq.checker.migrations import bound_to_version_1
 from tndpq.errors import TndpqError
 from tndpq.files import decode, other_hash, read_bytes, read_text
 from tndpq.syntax import statements as s
 from tndpq.syntax.parser import Broken, distinct_in, parse_all, respelt
 from tndpq.syntax.statements import Line
-from tndpq.syntax.versions import lowest_version
 
 Parse = Callable[[str, str], tuple[list[Line], list[Broken]]]
-
-
-@dataclass
-class Development:
-    """The statements of all the files, each file after those that it imports.
-
-    Every path starts from the first file's folder. An imported step that is no `theorem` is private:
-    it is named `FILE:NAME`, which nothing can cite.
-    """
-
-    lines: list[Line]
-    broken: list[Broken] = field(default_factory=list)
-    texts: dict[str, str] = field(default_factory=dict)
-    """The imported files, under the names that errors give them."""
-    paths: list[Path] = field(default_factory=list)
-    """Every file that an `import` names, even if it could not be read."""
-
-    def inputs(self, folder: Path) -> list[Path]:
-        """All the files that the first one, in this folder, imports or names."""
-        return [*self.paths, *(folder / name for name in s.files_named(self.lines))]
 
 
 @dataclass
@@ -154,7 +135,7 @@ class _Walk:
         self._require_pinned(said, real, name)
         self.whole.texts[name] = text = decode(raw, name)
         lines, broken = self._parse(text, name)
-        if fault := version_fault(lines) or _bound_to_version_1(lines):
+        if fault := version_fault(lines) or bound_to_version_1(lines):
             broken = [*broken, Broken(fault.diagnostic, keyword="tndpq")]
         theorems, shares = self.follow(lines, route.parent, above | {real: name})
         steps = (line.statement for line in lines if isinstance(line.statement, s.StepLine))
@@ -168,16 +149,6 @@ class _Walk:
             message = f"`{name}` is not the file that this line pins"
             advice = "get the original file, or read the new one and pin that"
             raise other_hash(Path(real), said.sha256, self._digests[real], message, advice)
-
-
-def _bound_to_version_1(lines: Sequence[Line]) -> TndpqError | None:
-    """At a line that would mean something else in the importing file, which is of a later version."""
-    if any(line.statement == s.Version(1) for line in lines):
-        for line in lines:
-            if lowest_version([line.statement]) > 1:
-                message = "this file cannot be imported: in `tndpq 1`, a quoted date matches only that text"
-                return invalid(line, message, "write `tndpq 2`, under which a day matches all its times")
-    return None
 
 
 def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) -> Iterator[Line]:

@@ -4,18 +4,19 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from tndpq.checker.blame import invalid, placed
+from tndpq.checker.blame import invalid, placed, refused
 from tndpq.checker.declarations import Declarations
 from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import PlainModel
 from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.space import Relation
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Splits
 from tndpq.plain.documents import pinned_bytes
 from tndpq.plain.reading import parse_model
 from tndpq.plain.splits import parse_splits, read_splits, splits_bytes, splits_text
 from tndpq.syntax import statements as s
-from tndpq.table_spec import And, Comparison, Condition, Membership, Not, Or, Where, needs_dates
+from tndpq.table_spec import And, Comparison, Condition, Membership, Not, Or, Where, columns_read, needs_dates
 
 _RELATIONS: dict[str, tuple[Relation, Relation]] = {
     "<": ("<", ">="),
@@ -32,7 +33,7 @@ _INLINE = 400
 def model_source(
     declared: Declarations, said: s.ModelLine, folder: Path, plain: PlainModel | None = None
 ) -> ModelSource:
-    """`plain` is the line's model, if it is already at hand. Raises the kernel's `Refusal` too."""
+    """Return the source. `plain` is the line's model, if it is already at hand."""
     sha256 = said.sha256 or ""
     if plain is None:
         try:
@@ -49,7 +50,17 @@ def model_source(
             raise invalid(declared.line_of(where), found.message, found.help) from None
     # As they were written: two spellings of one value may be two values to the model.
     ranges = {each.variable: each.values for each in declared.of(s.Range)}
-    return ModelSource(plain, declared.target, ranges, narrowings, said.path, sha256)
+    try:
+        return ModelSource(plain, declared.target, ranges, narrowings, said.path, sha256)
+    except Refusal as refusal:
+        variable, blamed = refusal.facts.get("variable"), declared.line_of(said) or s.Line(said)
+        for line in declared.lines:
+            match line.statement:
+                case s.Range(name) if name == variable:
+                    blamed = line
+                case Where(condition) if variable in columns_read(condition):
+                    blamed = line
+        raise refused(refusal, blamed) from None
 
 
 def narrowings_of(condition: Condition, denied: bool = False) -> Iterator[Narrowing]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,9 +15,9 @@ from tndpq.syntax.statements import GroupsLine, Handed, Origin
 if TYPE_CHECKING:
     from tndpq.tables import CountedTable
 
-# These stand in comments, which version 1 has too.
-_APPLIED = re.compile(r"^#.*They were taken after these lines:\r?\n((?:#   .*\n)+)", re.MULTILINE)
-_MODEL = re.compile(r"^# Model: (.+?)(?:, sha256 ([0-9a-f]{64}))? \(\w+\)\.\r?$", re.MULTILINE)
+COUNTED_AFTER = "They were taken after these lines:"
+"""A part of the format: it ends the comment under which a certificate lists what its counts were made by."""
+_APPLIED = re.compile(rf"^#.*{COUNTED_AFTER}\r?\n((?:#   .*\n)+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,12 @@ def require_sealed(declared: Declarations) -> None:
         raise invalid(declared.line_of(lines[0]), "this line describes a model, and no `origin` names one")
 
 
-def provenance(declared: Declarations, table: "CountedTable | None", texts: Iterable[str]) -> Provenance:
-    origin, applied = next(iter(declared.of(Origin)), None), list[str]()
-    if table:
-        for text in texts:
-            applied += [row[1:].strip() for found in _APPLIED.findall(text) for row in found.splitlines()]
-            if origin is None and (named := _MODEL.search(text)):
-                origin = Origin(named[1], (("sha256", named[2]),) if named[2] else ())
+def provenance(declared: Declarations, table: "CountedTable | None", texts: Collection[str]) -> Provenance:
+    origin, texts = declared.one(Origin), texts if table else ()
+    blocks = (block for text in texts for block in _APPLIED.findall(text))
+    applied = [row[1:].strip() for block in blocks for row in block.splitlines()]
+    if origin is None and any("# Model:" in text for text in texts):
+        from tndpq.checker.migrations import commented_origin
+
+        origin = commented_origin(texts)
     return Provenance(origin, declared.of(Handed), applied, table)

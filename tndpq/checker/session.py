@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Protocol
 
 from tndpq.checker.blame import place_of, placed
-from tndpq.checker.model_sources import stated_splits
 from tndpq.checker.results import CheckedStep, Status
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
@@ -62,7 +61,9 @@ class Session:
             checked = self._check(step, source)
         except TndpqError as problem:
             line = Line(step, source)
-            raise (self.setting.blamed(problem) if problem.about else placed(problem, line)) from None
+            raise (
+                self.setting.declarations.blamed(problem) if problem.about else placed(problem, line)
+            ) from None
         self.steps[step.name] = checked
         return checked
 
@@ -96,7 +97,11 @@ class Session:
 
     def _accept(self, step: StepLine, source: Passage | None, premises: list[Theorem]) -> Found | Diagnostic:
         if step.rule != "auto":
-            splits = stated_splits(step.splits, self.setting.folder) if step.splits else None
+            splits = None
+            if step.splits:
+                from tndpq.checker.model_sources import stated_splits
+
+                splits = stated_splits(step.splits, self.setting.folder)
             return self.proof.accept(step.name, step.claim, step.rule, premises, splits=splits), ()
         if self._auto is None:
             self._auto = self._summon(self)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tndpq.checker.graph_sources import load_graph
-from tndpq.checker.imports import Development, read_development
+from tndpq.checker.imports import read_development
+from tndpq.checker.inputs import Development
 from tndpq.graph_tools.queries import ask, nodes_listed, nodes_named
 from tndpq.graphs.files import is_graph_file
 from tndpq.graphs.paths import Trail, open_path

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, get_args
 
 from tndpq.kernel.context import Context
 from tndpq.kernel.evidence import Evidence
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.step import AssumptionKind, Support
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import Tally
@@ -97,9 +96,9 @@ def _support(
         return [f"a hole: step {detail} is `by sorry`: {supposed[str(detail)]}"]
     if kind == "possible":
         return [f"its being possible to have {_people(detail)}"]
-    if kind == "ground" and isinstance(theory.source, ModelSource):
-        narrowed = theory.source.declared or theory.source.narrowings
-        return [model_text(theory.source) + (f", {domain_text(theory.source)}" if narrowed else "")]
+    if kind == "ground" and (model := theory.model):
+        narrowed = model.declared or model.narrowings
+        return [model_text(model) + (f", {domain_text(model)}" if narrowed else "")]
     if kind == "ground" and table:
         spec = table.spec
         role = "exact: the table is the classifier" if spec.exact else "a sample"

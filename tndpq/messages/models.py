@@ -1,35 +1,37 @@
 """What a reader must know beside a result about a model."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from tndpq.kernel.judgments import BaseJudgment, FairnessClaim
-from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.values import MISSING, Value
 from tndpq.syntax import printer
 from tndpq.text import listing
 
+if TYPE_CHECKING:
+    from tndpq.kernel.model.source import ModelSource
+
 _MOST = 12
 
 
-def model_text(source: ModelSource) -> str:
+def model_text(source: "ModelSource") -> str:
     return f"the model {source.name}" + (f" (sha256 {source.sha256[:12]}…)" if source.sha256 else "")
 
 
-def inputs_text(source: ModelSource) -> str:
+def inputs_text(source: "ModelSource") -> str:
     plain = source.plain
     gives = f"the probability of {printer.listed(plain.classes)}" if plain.classes else "a value"
     return f"{source.name}: reads {printer.listed(plain.named, 20) or 'nothing'}; gives {gives}"
 
 
-def domain_text(source: ModelSource) -> str:
+def domain_text(source: "ModelSource") -> str:
     """Which inputs a `fair` is about."""
-    declared = [Narrowing(name, "in", source.ranges[name]) for name in source.declared]
-    said = [_condition(each) for each in (*declared, *source.narrowings)]
+    declared = [(name, "in", source.ranges[name]) for name in source.declared]
+    said = [_condition(*each) for each in (*declared, *source.narrowings)]
     return "only for inputs with " + " and ".join(said) if said else "for every input"
 
 
-def _condition(narrowing: Narrowing) -> str:
-    variable, relation, values = narrowing
+def _condition(variable: str, relation: str, values: tuple[Value, ...]) -> str:
     shown = [printer.name(value.written) if value else "missing" for value in values]
     if relation.endswith("in"):
         more = f", and {len(shown) - _MOST:,} more" if len(shown) > _MOST else ""
@@ -37,7 +39,7 @@ def _condition(narrowing: Narrowing) -> str:
     return f"{printer.name(variable)} {relation} {shown[0]}"
 
 
-def model_caveats(judgment: BaseJudgment, source: ModelSource) -> Iterator[str]:
+def model_caveats(judgment: BaseJudgment, source: "ModelSource") -> Iterator[str]:
     named = [
         (name, value) for name, values in judgment.contexts.get("context", ()) for value in values.members
     ]
@@ -57,5 +59,5 @@ def model_caveats(judgment: BaseJudgment, source: ModelSource) -> Iterator[str]:
         yield f"the model does not list {listing(unlisted, 6)}, and answers as for any other value"
 
 
-def _unlisted(source: ModelSource, name: str, value: Value) -> bool:
+def _unlisted(source: "ModelSource", name: str, value: Value) -> bool:
     return name in source.plain.listed and value != MISSING and value.written not in source.plain.listed[name]

@@ -7,7 +7,8 @@ from typing import NamedTuple, cast
 
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import ABOUT_A_TABLE, version_fault
-from tndpq.checker.imports import Development, developed
+from tndpq.checker.imports import developed
+from tndpq.checker.inputs import Development
 from tndpq.checker.results import CheckedStep
 from tndpq.checker.session import Session
 from tndpq.editor.caching import CachingChecker
@@ -277,7 +278,10 @@ def taken(session: Session, entry: Entry, step: s.StepLine) -> CheckedStep:
         version = session.setting.declarations.version
         if version and (fault := version_fault([s.Line(s.Version(version)), line])):
             raise fault
-        session.setting.bind_columns(step.claim.variables, line)
+        if table := session.setting.table:
+            from tndpq.checker.table_sources import bind_columns
+
+            bind_columns(table, step.claim.variables, line)
         return session.add(step, entry.source)
     except TndpqError as problem:
         session.steps[step.name] = Stopped(step, entry.source, "rejected", error=problem.diagnostic)

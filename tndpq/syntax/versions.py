@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from tndpq import table_spec as spec
-from tndpq.dates import BareDate
 from tndpq.kernel import judgments as j
 from tndpq.syntax import statements as s
 
@@ -62,13 +61,3 @@ def _came_second(statement: s.Statement) -> bool:
         case spec.Let() | spec.Where():
             return any(spec.needs_dates(each) or spec.dates_named(each) for each in spec.atoms(statement))
     return isinstance(statement, _LATER_LINES)
-
-
-def reads_in(version: int, statement: s.Statement) -> bool:
-    """Version 1 can test for a quoted date, though it means only that text."""
-    if version > 1 or not isinstance(statement, spec.Let | spec.Where):
-        return lowest_version([statement]) <= version
-    bare = any(isinstance(value, BareDate) for atom in spec.atoms(statement) for value in spec.named(atom))
-    return not bare and not any(
-        spec.orders(atom) and spec.needs_dates(atom) for atom in spec.atoms(statement)
-    )
