@@ -117,7 +117,7 @@ AUDIT = ["t.csv", "--target", "t", "--protected", "a", "--given", "x"]
         ("limits.SAMPLE_ROWS = 3", ["verify", *AUDIT]),
         ("limits.LEAST_LEVEL = 0.5", ["verify", *AUDIT]),
         ("limits.GROUPS = 3", ["metrics", *AUDIT]),
-        ("import tndpq.kernel.table.rules.fairness as rules; rules.PAIRS = 1", ["check", "average"]),
+        ("import tndpq.kernel.table.bounds as rules; rules.PAIRS = 1", ["check", "average"]),
         ("limits.MODEL_BYTES = 9", ["verify", *AUDIT, "--model", "model"]),
         ("limits.MODEL_SCORES = 3", ["verify", *AUDIT, "--model", "model"]),
     ],

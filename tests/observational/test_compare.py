@@ -11,7 +11,7 @@ import pytest
 import tndpq
 from tndpq.api.proofs import check_text
 from tndpq.kernel.trusted import Swing
-from tndpq.stats import swing_floor
+from tndpq.stats import swing_margin
 
 HEAD = 'tndpq 2\ndata "t.csv" exact\nweight n\nprotected g\n'
 
@@ -69,7 +69,8 @@ def test_the_rules_hold_to_the_last_fraction(seed, tmp_path):
 @pytest.mark.parametrize(("up", "down", "n"), [(0.05, 0.05, 30), (0.3, 0.01, 12), (0.002, 0.0, 400)])
 def test_a_floor_is_seldom_above_the_mean(up, down, n):
     draws = np.random.default_rng(n).multinomial(n, [up, down, 1 - up - down], 1500)
-    floors = [swing_floor((Swing(n, int(a), int(b)),), Fraction(1, 10)) for a, b, _ in draws]
+    swings = [Swing(n, int(a), int(b)) for a, b, _ in draws]
+    floors = [swing.mean - swing_margin(swing, Fraction(1, 10)) for swing in swings]
     assert np.mean([floor > up - down for floor in floors]) <= 0.05
 
 

@@ -62,7 +62,9 @@ def test_the_mean_gap_lies_within_its_bounds_though_gaps_cancel(strata, rows, ra
     random, level, wrong = np.random.default_rng(strata), Fraction(1, 20), np.zeros(2)
     rates = rate + gap * ((np.arange(strata)[:, None] + (0, 1)) % 2)
     for _ in range(200):
-        pairs = [tuple(Shares(rows, [k]) for k in each) for each in random.binomial(rows, rates).tolist()]
-        low, high = (stats.mean_gap(pairs, Fraction(0), level, surely)[0] for surely in (True, False))
+        drawn = random.binomial(rows, rates).T.tolist()
+        groups = [{key: Shares(rows, [k]) for key, k in enumerate(hits)} for hits in drawn]
+        totals = [strata * rows] * 2
+        low, high = (stats.mean_gap(groups, totals, False, level, surely).size for surely in (True, False))
         wrong += low > gap, high < gap
     assert wrong.max() <= 16

@@ -14,8 +14,8 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import ByRatio, FairnessClaim, OnAverage
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import RareValues
-from tndpq.kernel.reserving import seldom_repeats
-from tndpq.kernel.table.bounds import widest
+from tndpq.kernel.table.bounds import Bound
+from tndpq.kernel.table.guards.shares import rare_values
 from tndpq.kernel.table.reasons import (
     LowRatio,
     NeverExactlyEqual,
@@ -62,7 +62,7 @@ def advise(auditor: Auditor, decision: Decision, covered: float) -> list[str]:
     thin = [_thin(auditor, question)] if several and question.given and covered < LOW_COVERAGE else []
     target, found = auditor.theory.about(question), []
     by_value = target not in auditor.ordered and not isinstance(question, ByRatio)
-    if decision.verdict != "unfair" and by_value and seldom_repeats(auditor.data, target):
+    if decision.verdict != "unfair" and by_value and rare_values(auditor.data, target):
         found += _cutoff(auditor, decision, target)
     if decision.verdict != "undecided" or decision.reserved:
         return found + thin
@@ -159,11 +159,13 @@ def _widest_bound(data: Data, strata: Strata, level: Fraction) -> Fraction:
     """What the kernel would make of the widest gap, with the blanks at their worst."""
     *_, blanks = data.fillings(scope := strata.scope)
     if scope.about[0] in data.ordered:
-        return max(widest(view, None, blanks, level).size for view in (strata, data.cumulative(scope)))
+        return Bound([(strata, None), (data.cumulative(scope), None)]).upper(level, blanks).size
     loosest, values = strata if blanks else loosest_strata(data, strata, level), data.possible(*scope.about)
-    if strata.by_probability:
-        return max(gap.size for each in (None, blanks) for gap in loosest.gaps(values, level, each))
-    return widest(loosest, values, blanks, level).size
+    return (
+        Bound([(loosest, values)], interval="exact" if strata.by_probability else "score")
+        .upper(level, blanks)
+        .size
+    )
 
 
 def _thin(auditor: Auditor, question: FairnessClaim) -> str:

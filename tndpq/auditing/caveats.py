@@ -17,7 +17,7 @@ from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import AtCutoffs, Fairness, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import JointGap, RareValues
-from tndpq.kernel.reserving import seldom_repeats
+from tndpq.kernel.table.guards.shares import rare_values
 from tndpq.kernel.table.reasons import BlankCell, BlankDoubt, BlankGap, SpellingsDiffer, UnevenBlanks
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
@@ -95,7 +95,7 @@ def _against_fair(found: Finding, auditor: Auditor, request: Request, decision: 
         yield f"Spellings of {refusal.variable} that count as one value differ far beyond chance."
     elif refusal:
         yield f"The rows without a target, {amount(table.rows.without_target)} in all, could hide a gap."
-    if not (target in auditor.ordered or request.ratio) and seldom_repeats(auditor.data, target):
+    if not (target in auditor.ordered or request.ratio) and rare_values(auditor.data, target):
         yield (
             f"The {len(table.count([target])):,} values of {target} seldom repeat, and each is compared "
             "alone, so even a wide gap would neither refute a graph nor exceed a tolerance."

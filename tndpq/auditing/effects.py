@@ -6,6 +6,7 @@ from heapq import nlargest
 from math import inf, sqrt
 
 from tndpq.auditing.results import AverageGap, Labels
+from tndpq.kernel.table.bounds import paired_tallies
 from tndpq.kernel.table.cutoffs import Cumulative
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
@@ -91,22 +92,20 @@ def effect(
     """The clearest average gap. Its limits allow for its having been picked."""
     sizes = strata.group_rows
     largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
-    pairs = strata.paired(largest.__contains__)
     values, best, clearest = values or telling(data, strata)[:COMPARED], None, -1.0
-    for pair, keys in sorted(pairs.items()):
-        for value in values:
-            tallies = strata.tallies(pair, keys, value)
-            weights = [float(one.n * other.n / (one.n + other.n)) for one, other in tallies]
-            gaps = (float(one.total / one.n) - float(other.total / other.n) for one, other in tallies)
-            gap = sum(weight * each for weight, each in zip(weights, gaps, strict=True)) / sum(weights)
-            if (clarity := round(abs(gap) * (1 if data.exact else sqrt(sum(weights))), 9)) > clearest:
-                best, clearest = (value, pair, tallies, Fraction(round(gap, 12))), clarity
+    averaged = sorted(paired_tallies(strata, values, largest), key=lambda compared: compared[0])
+    for pair, value, tallies in averaged:
+        weights = [float(one.n * other.n / (one.n + other.n)) for one, other in tallies]
+        gaps = (float(one.total / one.n) - float(other.total / other.n) for one, other in tallies)
+        gap = sum(weight * each for weight, each in zip(weights, gaps, strict=True)) / sum(weights)
+        if (clarity := round(abs(gap) * (1 if data.exact else sqrt(sum(weights))), 9)) > clearest:
+            best, clearest = (value, pair, tallies, Fraction(round(gap, 12))), clarity
     if best is None:
         return None
     value, (first, second), tallies, size = best
     low = high = size
     if not data.exact:
-        size, low, high = data.statistics.average_gap(tallies, level / (len(pairs) * len(values)))
+        size, low, high = data.statistics.average_gap(tallies, level / len(averaged))
     if size < 0:
         first, second, size, low, high = second, first, -size, -high, -low
     higher, lower = (labelled(strata.scope.groups, group, order) for group in (first, second))

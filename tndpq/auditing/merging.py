@@ -151,6 +151,10 @@ class MergedControls:
         sample = posed.sample._replace(controls={**posed.sample.controls, **ordered})
         if self._data.exact and self._table.spec.weight:  # Such weights need not count people.
             sample = sample._replace(weights=(sample.weights > 0).astype(float))
+        from tndpq.stats.adjusting.binning import finely_binned
+
+        if len(controls) == 1:
+            sample = finely_binned(sample, *controls)
         return posed._replace(sample=sample)
 
     def _over_all(self, claim: FairnessClaim, columns: Names) -> bool:

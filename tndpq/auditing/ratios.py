@@ -10,7 +10,7 @@ from tndpq.auditing.results import RatioBounds
 from tndpq.kernel.judgments import ByRatio
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.conditions import favoured
-from tndpq.kernel.table.bounds import surest, widest
+from tndpq.kernel.table.bounds import Bound
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.decision import Decision
 
@@ -28,10 +28,14 @@ def ratio_bounds(auditor: Auditor, decision: Decision) -> RatioBounds:
         data.require_every_group(strata.scope)
         data.require_groups(strata.scope)
         *_, blanks = data.fillings(strata.scope)
-        held = bisect_left(steps, True, key=lambda r: widest(strata, values, blanks, level, r).size > 0)
+        held = bisect_left(
+            steps, True, key=lambda r: Bound([(strata, values)], r).upper(level, blanks).size > 0
+        )
     except Refusal:
         held = 0
-    failed = bisect_left(steps, True, key=lambda r: surest(strata, values, level, r)[0] > 0)
+    failed = bisect_left(
+        steps, True, key=lambda r: Bound([(strata, values)], r).between_known().lower(level).size > 0
+    )
     at_least, below = steps[held - 1] if held else None, steps[failed] if failed < len(steps) else None
     return RatioBounds(question.ratio, str(values[0]), at_least, below)
 

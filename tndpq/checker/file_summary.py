@@ -8,11 +8,10 @@ from typing import cast
 from tndpq.checker.origins import Provenance, provenance
 from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
-from tndpq.kernel.gate import SHIFTS, Answer, Shift, Verdict, gate, is_proved
+from tndpq.kernel.gate import SHIFTS, Answer, Screening, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
 from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table.guards.screening import Screening
 from tndpq.kernel.theory import Theory
 from tndpq.messages.models import model_text
 from tndpq.serialisation import HIDDEN, IF_SET

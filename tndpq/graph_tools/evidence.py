@@ -17,6 +17,7 @@ from tndpq.graph_tools.roles import proof_in
 from tndpq.graphs.independences import Testable, implied_independences
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph
+from tndpq.kernel.table.bounds import gap_beyond
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key
@@ -191,9 +192,8 @@ def _test(
         thin = few and data.scrutiny(every.scope, level).untested
         remark = "too little was compared to tell" if thin else None
         return replace(found, p_value=strata.p_value(level), remark=remark)
-    for gap in strata.gaps(data.values(variable), level):
-        if gap.size:
-            where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))
-            remark = f"the share of {variable}: {gap.value} differs by {significant(gap.size)}"
-            return replace(found, status="refuted", remark=f"{remark} at {where}" if where else remark)
+    if gap := gap_beyond(strata, data.values(variable)):
+        where = ", ".join(f"{name}: {value}" for name, value in zip(given, gap.stratum, strict=True))
+        remark = f"the share of {variable}: {gap.value} differs by {significant(gap.size)}"
+        return replace(found, status="refuted", remark=f"{remark} at {where}" if where else remark)
     return replace(found, status="holds")

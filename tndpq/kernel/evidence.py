@@ -1,12 +1,38 @@
 """What is compared, and what a rule measured."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tndpq.kernel.context import EVERYONE, Context, Names
-from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import Key, Value
+
+T = TypeVar("T")
+N = TypeVar("N", float, Fraction)
+Weight = int | Fraction
+
+
+class Tally(NamedTuple):
+    """n draws between 0 and 1 that add up to `total`. Without `squares`, each is 0 or 1."""
+
+    n: Weight
+    total: Weight
+    squares: Weight | None = None
+
+    @property
+    def mean(self) -> Fraction:
+        return Fraction(self.total, self.n)
+
+    @property
+    def sum_of_squares(self) -> Weight:
+        return self.total if self.squares is None else self.squares
+
+    def joined(self, other: "Tally") -> "Tally":
+        """Return the tally of the draws of both."""
+        counts = self.squares is None and other.squares is None
+        squares = None if counts else self.sum_of_squares + other.sum_of_squares
+        return Tally(self.n + other.n, self.total + other.total, squares)
 
 
 class Scope(NamedTuple):
@@ -48,6 +74,20 @@ class Gap(NamedTuple):
     tallies: tuple[Tally, Tally]
     blanks: tuple[Weight, Weight] = (0, 0)
     """The two groups' rows without a target, if the size allows for their worst filling."""
+
+
+def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
+    """Return how far apart two groups' shares may lie, or `surely` do, with the higher group and the lower.
+
+    There must be two groups or more. Of equals, the first is taken.
+    """
+    top, bottom = (0, 1) if surely else (1, 0)
+    # A group is never compared with itself, so the runners-up count too.
+    highest = sorted(limits, key=lambda group: -limits[group][top])[:2]
+    lowest = sorted(limits, key=lambda group: limits[group][bottom])[:2]
+    pairs = ((one, other) for one in highest for other in lowest if one != other)
+    higher, lower = max(pairs, key=lambda pair: limits[pair[0]][top] - limits[pair[1]][bottom])
+    return limits[higher][top] - limits[lower][bottom], higher, lower
 
 
 @dataclass(frozen=True, slots=True)

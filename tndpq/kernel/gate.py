@@ -1,12 +1,25 @@
 """The one way from theorems to a verdict. Every command that can pass asks it."""
 
 from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal
 
 from tndpq.kernel.judgments import Change, FairnessClaim
-from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.reservation import Reservation
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table.guards.screening import Screening
+
+
+@dataclass(frozen=True)
+class Screening:
+    """What became of some undecided questions about whole groups. It is no theorem.
+
+    `room` is the widest gap that the rows allow between the sizeable groups of any one variable.
+    """
+
+    room: Fraction
+    reservations: tuple[Reservation, ...]
+
 
 Verdict = Literal["unfair", "undecided", "fair"]
 """The worst first. Of two classifiers, `worse` counts as unfair and `no worse` as fair."""
@@ -23,7 +36,7 @@ def is_proved(theorem: Theorem) -> bool:
 
 def blocking(reservations: Iterable[Reservation], waived: Set[str]) -> list[Reservation]:
     """Those that the user has not waived."""
-    return [each for each in reservations if each.waiver not in waived]
+    return [reservation for reservation in reservations if reservation.waiver not in waived]
 
 
 def gate(answers: Iterable[Answer], waived: Set[str], of_whole: Iterable[Reservation] = ()) -> Verdict:

@@ -4,7 +4,7 @@ from dataclasses import fields, replace
 from fractions import Fraction
 from functools import cache
 from math import floor
-from typing import Literal, NamedTuple, TypeVar
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.record import Record
@@ -133,7 +133,11 @@ class FairnessClaim(BaseJudgment):
     """Any kind of `fair` or `unfair`. Each meaning is a subclass, so that no rule vouches for another's.
 
     It is about the target unless it is `on` another variable, and about the rows `among` a context.
+    `fair_by` and `unfair_by` name the rules without premises that a prover tries. They grant nothing.
     """
+
+    fair_by: ClassVar[Names] = ()
+    unfair_by: ClassVar[Names] = ()
 
     fair: bool
     protected: Names
@@ -150,6 +154,8 @@ class FairnessClaim(BaseJudgment):
 
 class Fairness(FairnessClaim):
     """fair A given X within ε, or unfair A given X beyond ε"""
+
+    fair_by = ("separation", "exhaustion")
 
     def widened(self, given: Names) -> "Fairness":
         """The same, given those of these variables that `among` holds at one value. Sound for `unfair`."""
@@ -195,6 +201,8 @@ class Copy(BaseJudgment):
 class CausalClaim(FairnessClaim):
     """A verdict on what would happen if the protected variables were set. Either kind rests on the graph."""
 
+    fair_by = ("action",)
+
 
 class Intervened(CausalClaim):
     """fair do A given W within ε, or unfair do A given W beyond ε"""
@@ -227,6 +235,8 @@ class Excess(BaseJudgment):
 class ValueFairness(FairnessClaim):
     """fair A given X within ε in value: a regression's predictions, in the target's own units"""
 
+    fair_by = ("splits",)
+
 
 class Prediction(BaseJudgment):
     """σ |~ t = v"""
@@ -243,6 +253,8 @@ class Prediction(BaseJudgment):
 class Adjusted(FairnessClaim):
     """unfair A given X adjusting Z beyond ε: among people alike in X, and as far as a fit can tell in Z."""
 
+    unfair_by = ("adjusted",)
+
     adjusting: Names = ()
 
     @property
@@ -257,15 +269,21 @@ class Measure(FairnessClaim):
 class AtCutoffs(Measure):
     """fair A given X within ε at every cutoff, or unfair A given X beyond ε at some cutoff"""
 
+    fair_by, unfair_by = ("separation", "cutoffs"), ("cutoffs",)
+
 
 class OnAverage(Measure):
     """fair A given X within ε on average, and with `cutoffs`, at every cutoff"""
+
+    fair_by, unfair_by = ("separation", "mean"), ("mean",)
 
     cutoffs: bool = False
 
 
 class ByRatio(Measure):
     """fair A given X ratio r for v"""
+
+    fair_by, unfair_by = ("separation", "ratio"), ("ratio",)
 
     ratio: Fraction = Fraction(4, 5)
     favourable: Value = MISSING

@@ -2,21 +2,11 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar, Literal
 
 from tndpq.kernel.context import Context
+from tndpq.kernel.reservation import Reservation as Reservation
+from tndpq.kernel.reservation import Waiver as Waiver
 from tndpq.kernel.values import Value
-
-Waiver = Literal["untested", "dependence", "groups"]
-"""The names in a `waive` line."""
-
-
-@dataclass(frozen=True)
-class Reservation:
-    """It leaves its theorem valid. Only one that has a `waiver` can be waived, and only by that name."""
-
-    kind: ClassVar[str]
-    waiver: ClassVar[Waiver | None] = None
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,12 @@
 """What the kernel may ask of a classifier, however it is known: by a table, by listed lines or as a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from fractions import Fraction
 from typing import ClassVar, Literal, Self
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny
+from tndpq.kernel.evidence import Evidence, Promise, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Judgment, Sequent
 from tndpq.kernel.values import Value, Values
 
@@ -101,13 +101,6 @@ class Population(Source):
 
     @abstractmethod
     def count(self, context: Context, event: Context) -> Frequency: ...
-
-    @abstractmethod
-    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        """Yield bounds on every gap, which need every group in every stratum. Blanks count at their worst.
-
-        One that is no wider than an earlier one may be left out.
-        """
 
     @abstractmethod
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:

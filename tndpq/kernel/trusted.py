@@ -3,14 +3,18 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence, Set
 from fractions import Fraction
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.reservations import DependentRows, Reservation
+from tndpq.kernel.evidence import Tally as Tally
+from tndpq.kernel.evidence import Weight as Weight
+from tndpq.kernel.reservation import Reservation
 from tndpq.kernel.values import Key, Value
 
-Weight = int | Fraction
+if TYPE_CHECKING:
+    from tndpq.kernel.adjustment import Adjustment, PosedSample, Sample
+    from tndpq.kernel.reservations import DependentRows
+
 Probabilities = tuple[int, ...]
 """One row's probabilities, one per target value, as numerators over their sum."""
 Cell = Value | Probabilities
@@ -129,7 +133,7 @@ class Table(Protocol):
     def reservations(self) -> Sequence[Reservation]:
         """Why no pass may rest on it, as when its decisions are a model's on values that it does not know."""
 
-    def doubts(self, groups: Names, about: Names, held: Names) -> Sequence[DependentRows]:
+    def doubts(self, groups: Names, about: Names, held: Names) -> Sequence["DependentRows"]:
         """Signs that the rows are not independent draws, for a question about these variables."""
 
     def has(self, variable: str) -> bool:
@@ -152,23 +156,11 @@ class Table(Protocol):
     def unsettled(self, variables: Sequence[str]) -> Unsettled:
         """Those that are kept are among the rows used."""
 
-    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> Sample:
+    def sample(self, variables: Sequence[str], controls: Sequence[str]) -> "Sample":
         """The rows that `count` counts, with the values of controls that may be continuous."""
 
     def as_written(self, variable: str) -> str | None:
         """If reading merged some of its spellings, a name under which `count` keeps them apart."""
-
-
-class Tally(NamedTuple):
-    """n draws between 0 and 1 that add up to `total`. Without `squares`, each is 0 or 1."""
-
-    n: Weight
-    total: Weight
-    squares: Weight | None = None
-
-    @property
-    def mean(self) -> Fraction:
-        return Fraction(self.total, self.n)
 
 
 class Swing(NamedTuple):
@@ -215,8 +207,11 @@ class Statistics(Protocol):
     def interval(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
         """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
 
-    def swing_floor(self, swings: tuple[Swing, ...], level: Fraction) -> Fraction:
-        """A lower limit for the sum of independent groups' means, at level/2."""
+    def swing_margin(self, swing: Swing, level: Fraction) -> Fraction:
+        """How far below the mean its lower limit lies, at level/2."""
+
+    def joint_margin(self, one: Fraction, other: Fraction) -> Fraction:
+        """The margin of a sum of two independent means. It ignores signs, and grows with both margins."""
 
     def binomial(self, tally: Tally, chance: Fraction) -> float:
         """Twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""
@@ -232,7 +227,7 @@ class Statistics(Protocol):
     ) -> float:
         """The same for probabilities in multiples of 1/unit, from each group's moments of each value."""
 
-    def adjusted(self, compared: PosedSample, level: Fraction, by_value: bool) -> Adjustment:
+    def adjusted(self, compared: "PosedSample", level: Fraction, by_value: bool) -> "Adjustment":
         """The adjusted test. Unless `by_value`, many numbers are compared by rank. It may refuse."""
 
     def ranks(self, strata: Sequence[Stratum]) -> float:
@@ -247,12 +242,22 @@ class Statistics(Protocol):
         """
 
     def mean_gap(
-        self, pairs: Sequence[tuple[Shares, Shares]], alone: Fraction, level: Fraction, surely: bool
-    ) -> tuple[Fraction, int]:
-        """The same for the absolute gap, averaged over the first cells' rows, and the event that has it.
+        self,
+        groups: Sequence[Mapping[Key, Shares]],
+        rows: Sequence[Weight],
+        both_ways: bool,
+        level: Fraction,
+        surely: bool,
+    ) -> Extreme:
+        """The same for the absolute gap, averaged over one group's `rows`, from the groups' cells by stratum.
 
-        That group's rows that are `alone` count against the bound.
+        Rows without a counterpart count against the bound. Unless `both_ways`, that group is the earlier one.
         """
+
+    def clearest_pair(
+        self, strata: Sequence[Mapping[Key, Tally]], factor: Fraction, level: Fraction
+    ) -> tuple[Key, Key]:
+        """The two groups whose `average_gap` should have the highest lower limit. Any choice is sound."""
 
     def average_gap(
         self, pairs: Sequence[tuple[Tally, Tally]], level: Fraction

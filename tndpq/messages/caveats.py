@@ -11,7 +11,6 @@ from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.reservations import RepeatedId
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import numeric
-from tndpq.kernel.table.guards.omitted import widest_gap
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value
@@ -148,6 +147,7 @@ def all_rows_notes(table: "CountedTable", protected: Sequence[str], targets: Seq
     if not (table.rows.repeated and (every := table.undrawn)):
         return
     from tndpq import stats
+    from tndpq.kernel.table.guards.undrawn import widest_gap
 
     names = [name for name in protected if every.has(name) and name != every.probability_variable]
     every.use([*names, *targets])

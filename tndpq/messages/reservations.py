@@ -7,9 +7,8 @@ from itertools import chain, compress
 from typing import NamedTuple
 
 from tndpq.errors import TndpqError
-from tndpq.kernel import reservations as doubt
 from tndpq.kernel.gate import blocking
-from tndpq.kernel.reservations import Reservation, Waiver
+from tndpq.kernel.reservation import Reservation, Waiver
 from tndpq.prose import Prose, joined, option, prose
 
 WAIVING_FLAGS: dict[Waiver, str] = {
@@ -86,7 +85,7 @@ def reservation_caveats(of_findings: Iterable[Iterable[ReservationReport]]) -> l
     return [report.sentence() for report in first.values()]
 
 
-def require_independent(doubts: Iterable[doubt.DependentRows], waived: Set[str]) -> None:
+def require_independent(doubts: Iterable[Reservation], waived: Set[str]) -> None:
     """Refuse dependent rows, for a command that has estimates or tests to give and no `undecided`."""
     for reservation in blocking(doubts, waived):
         reason, advice = (sentence.rstrip(".") for sentence in explained(reservation))

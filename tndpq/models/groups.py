@@ -21,10 +21,10 @@ from tndpq.auditing.results import Finding, GroupComparison
 from tndpq.auditing.verify import Audit, audit_table
 from tndpq.checker.groups import BANDS
 from tndpq.errors import Diagnostic, TndpqError
-from tndpq.kernel.gate import gate
+from tndpq.kernel.gate import Screening, gate
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.reservations import GapShown, GroupsLeftOpen
-from tndpq.kernel.table.guards.screening import WIDE, Screening, screen
+from tndpq.kernel.table.guards.screening import WIDE, screen
 from tndpq.kernel.values import Value
 from tndpq.messages.reservations import reports
 from tndpq.models.asking.answers import WHOLE

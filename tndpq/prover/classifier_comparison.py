@@ -25,9 +25,9 @@ def transfers(search: Search, claim: Fairness) -> Iterator[Derivation]:
             continue
         if copy.among != claim.among or set(copy.given) != {*claim.protected, *claim.given}:
             continue
-        for earlier in (each for shelf in shelves for each in shelf.theorems.values()):
-            said = earlier.judgment
-            if isinstance(said, Fairness) and search.theory.about(said) == copy.old:
-                alike = replace(said, on=claim.on, tolerance=claim.tolerance) == claim
-                if alike and carried(said, copy).tolerance <= claim.tolerance:
+        for earlier in (theorem for shelf in shelves for theorem in shelf.theorems.values()):
+            verdict = earlier.judgment
+            if isinstance(verdict, Fairness) and search.theory.about(verdict) == copy.old:
+                alike = replace(verdict, on=claim.on, tolerance=claim.tolerance) == claim
+                if alike and carried(verdict, copy).tolerance <= claim.tolerance:
                     yield Proposal(claim, "transfer", (earlier, step))

@@ -8,9 +8,9 @@ from math import sqrt
 from statistics import NormalDist
 from typing import cast
 
-from tndpq.kernel.evidence import Gap
+from tndpq.kernel.evidence import Gap, widest_pair
 from tndpq.kernel.source import Source
-from tndpq.kernel.table.strata import Strata, widest_pair
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.text import value_order
@@ -46,7 +46,7 @@ class Contrast:
         return Contrast(gap.stratum, gap.value, gap.higher, gap.lower, gap.tallies, float(gap.size))
 
     def at(self, stratum: Key) -> "Contrast":
-        """The same in another stratum, which has the same counts."""
+        """Return the same in another stratum, which has the same counts."""
         return Contrast(stratum, self.value, self.higher, self.lower, self.tallies, self.score)
 
     @property
@@ -63,7 +63,7 @@ class Contrast:
 
 
 def telling_values(source: Source, target: str) -> Sequence[Value]:
-    """The values worth comparing: of two, one mirrors the other."""
+    """Return the values worth comparing: of two, one mirrors the other."""
     values = source.values(target)
     if len(values) != 2:
         return values
@@ -75,7 +75,7 @@ def kernel_limits(strata: Strata, level: Fraction) -> Limits:
 
 
 def rough_limits(level: Fraction, narrowed: float = 1) -> Limits:
-    """Wilson's, or for a mean normal ones: far quicker than the kernel's."""
+    """Return Wilson's limits, or for a mean normal ones: far quicker than the kernel's."""
     return partial(_rough, z=-narrowed * NormalDist().inv_cdf(float(level) / 2))
 
 
@@ -89,10 +89,21 @@ def _rough(tally: Tally, z: float) -> tuple[float, float]:
 
 
 def ranked(strata: Strata, values: Sequence[Value], limits: Limits, fewest: int = 0) -> list[Contrast]:
-    """The most telling pair of cells in each stratum, the strongest first."""
+    """Return the most telling pair of cells in each stratum, the strongest first."""
     pairs = strata.each(strata.compared, lambda key: [*_in_stratum(strata, key, values, limits, fewest)])
-    found = [each.at(key) for key, own in zip(strata.compared, pairs, strict=True) for each in own]
-    return sorted(found, key=lambda each: (-each.score, -each.rows, each.stratum, each.value, each.higher))
+    contrasts = [
+        contrast.at(key) for key, own in zip(strata.compared, pairs, strict=True) for contrast in own
+    ]
+    return sorted(
+        contrasts,
+        key=lambda contrast: (
+            -contrast.score,
+            -contrast.rows,
+            contrast.stratum,
+            contrast.value,
+            contrast.higher,
+        ),
+    )
 
 
 def _in_stratum(
@@ -104,7 +115,7 @@ def _in_stratum(
     # Only known groups can be a witness, so a missing one must not crowd them out.
     known = [group for group in every if MISSING not in group]
     for groups in [known] if known == every else [known, every]:
-        found = []
+        contrasts = []
         for value in (strata.values(key) if len(values) > 2 else values) if len(groups) > 1 else ():
             tallies = {group: strata.tally(key, group, value) for group in groups}
             ends = {group: limits(tally) for group, tally in tallies.items()}
@@ -112,7 +123,9 @@ def _in_stratum(
             if tallies[higher].mean < tallies[lower].mean:
                 higher, lower = lower, higher
             score = float(ends[higher][0] - ends[lower][1])
-            found.append(Contrast(key, value, higher, lower, (tallies[higher], tallies[lower]), score))
-        found = [each for each in found if each.gap and (groups is known or not each.known)]
-        if found:
-            yield max(found, key=lambda each: each.score)
+            contrasts.append(Contrast(key, value, higher, lower, (tallies[higher], tallies[lower]), score))
+        contrasts = [
+            contrast for contrast in contrasts if contrast.gap and (groups is known or not contrast.known)
+        ]
+        if contrasts:
+            yield max(contrasts, key=lambda contrast: contrast.score)

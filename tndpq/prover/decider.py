@@ -9,11 +9,16 @@ from typing import cast
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import (
+    Adjusted,
     AtCutoffs,
     ByRatio,
+    CausalClaim,
+    Counterfactual,
     Fairness,
     FairnessClaim,
+    Intervened,
     Judgment,
+    Searched,
     Sequent,
     ValueFairness,
     recast,
@@ -22,10 +27,12 @@ from tndpq.kernel.listed.source import Listed
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
+from tndpq.kernel.rules.conditions import rows_of
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import FINE
 from tndpq.kernel.table.reasons import TooManyPairs
 from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Table
 from tndpq.kernel.values import MISSING
 from tndpq.progress import working
@@ -33,38 +40,37 @@ from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked,
 from tndpq.prover.decision import Attempts, Decision, Verdict
 from tndpq.prover.everywhere import deciding
 from tndpq.prover.search import NotFound
-from tndpq.prover.strategies import STRATEGIES
+from tndpq.prover.strategies import causal
 
 __all__ = ["Decider", "Decision", "Lead", "Verdict", "Witnesses", "claims_in", "passes_on"]
 
 Witnesses = tuple[Sequent, Sequent]
 Lead = Witnesses | deciding.ModelLead | None
 
-_OF_MODELS = (Fairness, ValueFairness)
 _NARROWED = 0.6
 """Rough limits so much narrower lie within the kernel's, so a pair that fails them is no witness."""
 
 
 def claims_in(question: FairnessClaim, table: Table, ordered: str | None = None) -> int:
-    """How many tests may reach a verdict on this question about a sample, and so must share α.
+    """Return how many tests may reach a verdict on this question about a sample, and so must share α.
 
     `ordered` names what the question is about, if that has an order: `ranks` or `cutoffs` then takes a
     share. `witness` takes none where it only follows a pooled test. `fair` is free, since it can only be
     wrong where `unfair` cannot.
     """
-    if type(question) in STRATEGIES and not isinstance(question, AtCutoffs):
-        return STRATEGIES[type(question)].claims(question, table)
+    if not isinstance(question, Fairness | ValueFairness | AtCutoffs):
+        return 2 if isinstance(question, CausalClaim) else 1
     of_values = 1 if _witness_follows(question, table) else 2
     return of_values if ordered is None else 1 + of_values * (len(table.count([ordered])) <= FINE)
 
 
 def _witness_follows(question: FairnessClaim, table: Table) -> bool:
-    """With a tolerance, gaps in several strata can cancel in `average`, so `witness` must stand alone."""
+    """Return whether `witness` only follows a pooled test. It cannot where strata cancel in `average`."""
     return not question.tolerance or len(table.count(question.given)) == 1
 
 
 class Decider(Attempts):
-    """Decides plain `Fairness` itself, and any other question by the strategy for its class.
+    """Chooses the steps for a question: the rules that its class names, and the searches that some need.
 
     A caller that has already searched gives `leads`: a question's witnesses or None, or a `ModelLead`.
     A `frugal` decider makes only the tests that `claims_in` counts.
@@ -80,10 +86,10 @@ class Decider(Attempts):
         self._leads, self._frugal = leads or {}, frugal
 
     def decide(self, questions: Sequence[FairnessClaim]) -> list[Decision]:
-        """A verdict for each claim `fair A given X`, in normal form. Unfairness is sought first, and wins."""
+        """Decide each claim `fair A given X`, in normal form. Unfairness is sought first, and wins."""
         decisions = [Decision(question) for question in questions]
         related: dict[FairnessClaim, list[Decision]] = {}
-        for decision in sorted(decisions, key=lambda each: len(each.question.protected)):
+        for decision in sorted(decisions, key=lambda decision: len(decision.question.protected)):
             related.setdefault(replace(decision.question, protected=()), []).append(decision)
         ordered = [decision for alike in related.values() for decision in alike]
         with working("Deciding", 2 * len(ordered)) as task:
@@ -101,27 +107,53 @@ class Decider(Attempts):
         return decisions
 
     def seek_fair(self, decision: Decision) -> None:
-        if isinstance(self.source, ModelSource) and type(decision.question) in _OF_MODELS:
-            return deciding.seek(self, self.source, decision, True, self._leads.get(decision.question))
-        if strategy := STRATEGIES.get(type(decision.question)):
-            return strategy.seek_fair(self, decision.question, decision)
-        if isinstance(decision.question, ValueFairness):
-            self.attempt(decision, True, "splits")
+        question = decision.question
+        if isinstance(self.source, ModelSource) and isinstance(question, Fairness | ValueFairness):
+            return deciding.seek(self, self.source, decision, True, self._leads.get(question))
+        rules = (rule for rule in question.fair_by if self.theory.graph or rule != "separation")
+        if any(self.attempt(decision, True, rule) for rule in rules):
             return
-        if self.theory.graph:
-            self.attempt(decision, True, "separation")
-        if decision.theorem is None:
-            self.attempt(decision, True, "exhaustion")
-        wide = isinstance(decision.shortfall, no.WideGap) and self.source.sampled and not decision.theorem
-        if wide and not cast(Data, self.source).strata(self.theory.scope(decision.question)).by_probability:
+        if isinstance(question, Intervened):
+            decision.theorem = causal.by_exchange(self, self.seek_fair, question, decision)
+        elif isinstance(question, Fairness) and self._score_bound_may_do(decision):
             self.attempt(decision, True, "margin")
+
+    def _score_bound_may_do(self, decision: Decision) -> bool:
+        wide = isinstance(decision.shortfall, no.WideGap) and self.source.sampled
+        return wide and not self._strata(decision.question).by_probability
+
+    def _strata(self, question: FairnessClaim) -> Strata:
+        return rows_of(self.theory).strata(self.theory.scope(question))
 
     def seek_unfair(self, decision: Decision) -> None:
         question = decision.question
-        if isinstance(self.source, ModelSource) and type(question) in _OF_MODELS:
-            return deciding.seek(self, self.source, decision, False, self._leads.get(question))
-        if strategy := STRATEGIES.get(type(question)):
-            return strategy.seek_unfair(self, question, decision)
+        if any(self.attempt(decision, False, rule) for rule in question.unfair_by):
+            return
+        match question:
+            case Fairness() | ValueFairness() if isinstance(self.source, ModelSource):
+                deciding.seek(self, self.source, decision, False, self._leads.get(question))
+            case Fairness() | ValueFairness():
+                self._seek_gap(decision)
+            case AtCutoffs() if isinstance(self.source, Data):  # A gap in one value settles it too.
+                if len(self.source.values(self.theory.about(question))) <= FINE:
+                    self._seek_gap(of_values := Decision(recast(question, Fairness)))
+                    decision.theorem, decision.witness = of_values.theorem, of_values.witness
+            case Adjusted():
+                parts = (theorem for theorem in self.proved if _adjusts_part(theorem.judgment, question))
+                if part := next(parts, None):
+                    self.attempt(decision, False, "adjusted", [part])
+            case Intervened():
+                denial = replace(question, fair=False)
+                decision.theorem = causal.by_exchange(self, self.seek_unfair, denial, decision)
+            case Counterfactual():
+                causal.seek_counterexample(self, self.seek_unfair, question, decision)
+            case Searched():
+                from tndpq.prover.strategies import subgroups
+
+                subgroups.seek_unfair(self, question, decision)
+
+    def _seek_gap(self, decision: Decision) -> None:
+        question = decision.question
         try:
             if question in self._leads:
                 if lead := self._leads[question]:
@@ -163,10 +195,10 @@ class Decider(Attempts):
             self._seek_witness(decision, pooled=False)
 
     def _seek_witness(self, decision: Decision, pooled: bool = True) -> None:
-        """If there is none, and it is `pooled`, the strata are tried together."""
+        """Try the most telling two cells. If they fail, and it is `pooled`, try the strata together."""
         question, sampled = decision.question, self.source.sampled
-        found = self._candidates(question)
-        best = next((each for each in found if each.known), None)
+        candidates = self._candidates(question)
+        best = next((contrast for contrast in candidates if contrast.known), None)
         named = best is not None and (not sampled or best.rows >= FEWEST_ROWS)
         cells = self._cells(question, best) if best else None
         if (named or not decision.theorem) and self._witness(decision, cells):
@@ -174,23 +206,26 @@ class Decider(Attempts):
         if decision.theorem or not pooled:
             return
         # In exact data, what no witness shows can only lie in cells with a missing value.
-        if question.tolerance and (sampled or any(each.gap > question.tolerance for each in found)):
+        if question.tolerance and (
+            sampled or any(contrast.gap > question.tolerance for contrast in candidates)
+        ):
             self.attempt(decision, False, "average")
         elif not question.tolerance and not sampled:
             self.attempt(decision, False, "test")
 
     def _candidates(self, question: FairnessClaim) -> list[Contrast]:
-        """Pairs of cells, ranked by the bound that `witness` would give them."""
-        strata, target = (
-            cast(Data, self.source).strata(self.theory.scope(question)),
-            self.theory.about(question),
-        )
+        """Return pairs of cells, ranked by the bound that `witness` would give them."""
+        strata, target = self._strata(question), self.theory.about(question)
         values = telling_values(self.source, target)
         level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
         if self.source.sampled:
-            rough = [each for each in ranked(strata, values, rough_limits(level, _NARROWED)) if each.known]
-            promising = [*rough[:3], *(each for each in rough if each.score > question.tolerance)]
-            keys = {each.stratum for each in promising}
+            rough = [
+                contrast
+                for contrast in ranked(strata, values, rough_limits(level, _NARROWED))
+                if contrast.known
+            ]
+            promising = [*rough[:3], *(contrast for contrast in rough if contrast.score > question.tolerance)]
+            keys = {contrast.stratum for contrast in promising}
             strata = strata.compared_where(keys.__contains__)
         return ranked(strata, values, kernel_limits(strata, level))
 
@@ -208,7 +243,7 @@ class Decider(Attempts):
         return self.attempt(decision, False, "witness", premises)
 
     def _answer(self, cell: Sequent) -> Theorem:
-        """By `ground`, or as what the lines for all the other values leave."""
+        """Return the cell's theorem: by `ground`, or as what the lines for all the other values leave."""
         ((target, values),), accept = cell.event, partial(self.proof.accept, "", trial=True)
         known = (
             self.source.lines.distribution(cell.context, target) if isinstance(self.source, Listed) else None
@@ -234,8 +269,15 @@ class Decider(Attempts):
                 self.propose(decision, claim, "subset", [part.theorem])
 
 
+def _adjusts_part(verdict: Judgment, claim: Adjusted) -> bool:
+    """Return whether the verdict is the claim's `unfair` for only some of its protected variables."""
+    if not (isinstance(verdict, Adjusted) and set(verdict.protected) < set(claim.protected)):
+        return False
+    return replace(verdict, fair=claim.fair, protected=claim.protected) == claim
+
+
 def passes_on(verdict: Judgment, claim: FairnessClaim) -> bool:
-    """Whether `subset` leads from the verdict to the claim."""
+    """Return whether `subset` leads from the verdict to the claim."""
     if isinstance(verdict, AtCutoffs | ByRatio) and not verdict.fair:
         return (
             set(verdict.protected) <= set(claim.protected)
@@ -251,7 +293,7 @@ def passes_on(verdict: Judgment, claim: FairnessClaim) -> bool:
 
 
 def _listed_pairs(listed: Listed, question: FairnessClaim, target: str, implied: bool) -> Iterator[Witnesses]:
-    """For each stratum and target value, the highest line and the lowest."""
+    """Yield the highest line and the lowest, for each stratum and target value."""
     comparable: dict[object, list[Sequent]] = {}
     for context, known in listed.lines.contexts(target, question.protected + question.given).items():
         shares = {value: line.p for value, line in known.listed.items()}

@@ -1,8 +1,8 @@
-"""A question's fate, and what each kind of question needs in order to be decided."""
+"""What became of a question, and the record of the steps that were tried for it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar, cast
+from typing import TypeVar, cast
 
 from tndpq.kernel.gate import Verdict as Verdict
 from tndpq.kernel.gate import gate
@@ -11,7 +11,6 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.reservations import Reservation, Waiver
 from tndpq.kernel.step import Splits, Theorem
-from tndpq.kernel.trusted import Table
 from tndpq.prover.contrasts import Contrast
 from tndpq.prover.everywhere.results import GapBounds
 from tndpq.prover.search import Miss
@@ -45,7 +44,7 @@ class Decision:
 
     @property
     def reservations(self) -> tuple[Reservation, ...]:
-        """Waived or not."""
+        """Those of its theorem, waived or not."""
         theorem = self.theorem or self.reserved
         return theorem.reservations if theorem else ()
 
@@ -55,22 +54,15 @@ class Decision:
 
 
 class Attempts:
-    """`proved` has each verdict that the kernel accepted, in order, and `misses` each refused step."""
+    """The steps put to one proof: `proved` has each accepted verdict, in order, and `misses` the rest."""
 
     def __init__(self, proof: Proof) -> None:
         self.proof, self.theory, self.source = proof, proof.theory, proof.theory.source
         self.proved: list[Theorem] = []
         self.misses: list[Miss] = []
 
-    def seek_unfair(self, decision: Decision) -> None:
-        """The decider's own search, for a strategy that builds on another question."""
-        raise NotImplementedError
-
-    def seek_fair(self, decision: Decision) -> None:
-        raise NotImplementedError
-
     def attempt(self, decision: Decision, fair: bool, rule: str, premises: Sequence[Theorem] = ()) -> bool:
-        """Propose the question, or its denial."""
+        """Propose the question or its denial, and return whether the kernel accepts it."""
         return self.propose(decision, replace(decision.question, fair=fair), rule, premises)
 
     def propose(
@@ -81,7 +73,7 @@ class Attempts:
         premises: Sequence[Theorem] = (),
         splits: Splits | None = None,
     ) -> bool:
-        """The first claim that the kernel accepts is the decision's theorem."""
+        """Return whether the kernel accepts the claim. The first accepted is the decision's theorem."""
         try:
             self.proved.append(self.proof.accept("", cast(Judgment, claim), rule, premises, splits=splits))
         except Refusal as refusal:
@@ -102,17 +94,3 @@ class Attempts:
         if claim.fair and rule != "separation":
             decision.shortfall = refusal
         self.misses.append(Miss(refusal, cast(Judgment, claim), rule, tuple(cited)))
-
-
-class Strategy(Generic[Q]):
-    """How one class of question is decided. A side that it has no rule for is left alone."""
-
-    def claims(self, question: Q, table: Table) -> int:
-        """How many tests may reach a verdict on this question about a sample, and so must share α."""
-        return 1
-
-    def seek_unfair(self, attempts: Attempts, question: Q, decision: Decision) -> None:
-        pass
-
-    def seek_fair(self, attempts: Attempts, question: Q, decision: Decision) -> None:
-        pass

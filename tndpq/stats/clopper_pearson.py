@@ -12,7 +12,7 @@ from tndpq.stats.tails import deviance, normal_quantile
 
 
 def limits(k: int, n: int, tail: float) -> tuple[float, float]:
-    """The rates at which k or more of n, and k or fewer, have the chance `tail`, which is at most 1/2."""
+    """Return the rates at which k or more of n, and k or fewer, have the chance `tail`, at most 1/2."""
     low = _rate(_lower_odds(k, n, tail)) if k else 0.0
     return low, _rate(-_lower_odds(n - k, n, tail)) if k < n else 1.0
 
@@ -22,7 +22,7 @@ def _rate(log_odds: float) -> float:
 
 
 def _lower_odds(k: int, n: int, tail: float) -> float:
-    """The log of the tail is concave in the log odds, so after one step Newton's rise to the root."""
+    """Return the lower limit's log odds. The log tail is concave in it, so Newton's steps rise to it."""
     log_tail = math.log(tail)
     if k == n:
         return log_tail / n - math.log(-math.expm1(log_tail / n))
@@ -44,7 +44,7 @@ def _lower_odds(k: int, n: int, tail: float) -> float:
 
 
 def _stirling(n: int) -> float:
-    """What Stirling's formula leaves out of log n!."""
+    """Return what Stirling's formula leaves out of log n!."""
     if n < 30:
         return math.lgamma(n + 1) - (n + 0.5) * math.log(n) + n - math.log(2 * math.pi) / 2
     return (1 / 12 - (1 / 360 - (1 / 1260 - 1 / (1680 * n * n)) / (n * n)) / (n * n)) / n

@@ -9,6 +9,7 @@ Up to three tests share the level equally:
 
 import math
 from collections.abc import Hashable, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.trusted import Stratum
 from tndpq.limits import TEST_CELLS
 from tndpq.stats.exact import Floats, hypergeometric, sum_law
-from tndpq.stats.rates import require_size
-from tndpq.stats.tails import chi_square_tail, count_tail, normal_tail, spread_or_stark
+from tndpq.stats.rates import require_level, require_size
+from tndpq.stats.tails import chi_square_tail, count_tail, normal_tail, settled, spread_or_stark
 
 Integers = NDArray[np.int64]
 
@@ -50,8 +51,14 @@ class Deviations(NamedTuple):
     scale: Floats
 
 
+def independence(strata: Sequence[Stratum], level: Fraction) -> float:
+    """Return the stratified test's p-value. Nothing is drawn at random, so one value serves every `level`."""
+    require_level(level)
+    return settled(equal_distributions(strata))
+
+
 def equal_distributions(strata: Sequence[Stratum]) -> float:
-    """The p-value of the three tests together."""
+    """Return the p-value of the three tests together."""
     cells, informative = _cells(strata)
     if not informative:
         return 1.0
@@ -78,7 +85,7 @@ def equal_distributions(strata: Sequence[Stratum]) -> float:
 
 
 def _starkest_tail(cells: StackedCells, within: Deviations) -> float:
-    """The least one-sided tail of the cells furthest from their means."""
+    """Return the least one-sided tail of the cells furthest from their means."""
     sizes = within.excess**2 / within.variance
     (starkest,) = ((sizes >= max(sizes.max() * (1 - 1e-9), 9)) & (within.variance < 10**7)).nonzero()
     least = 1.0
@@ -90,7 +97,7 @@ def _starkest_tail(cells: StackedCells, within: Deviations) -> float:
 
 
 def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
-    """The cells of the strata that hold two groups and two outcomes, and how many strata those are."""
+    """Return the cells of the strata that hold two groups and two outcomes, and how many strata those are."""
     groups: dict[Hashable, int] = {}
     outcomes: dict[Hashable, int] = {}
     group: list[int] = []
@@ -132,7 +139,7 @@ def _cells(strata: Sequence[Stratum]) -> tuple[StackedCells, int]:
 
 
 def _deviations(cells: StackedCells) -> Deviations:
-    """Differences are taken in integers, so a small group beside a huge one keeps its precision."""
+    """Return each cell's deviation, from integer differences, so that a small group keeps its precision."""
     _, _, count, total, row, column = cells
     n = total.astype(np.float64)
     excess = count / n * (total - row - column + count) - (row - count) / n * (column - count)
@@ -143,7 +150,7 @@ def _deviations(cells: StackedCells) -> Deviations:
 def _least_shift(
     cells: StackedCells, pair: NDArray[np.intp], pooled: Deviations, shifts: NDArray[np.intp]
 ) -> float:
-    """The least two-sided p-value of a group's count of an outcome: Cochran–Mantel–Haenszel, made exact."""
+    """Return the least two-sided p-value of any group and outcome, by an exact Cochran–Mantel–Haenszel."""
     excess, variance = np.abs(pooled.excess[shifts]), pooled.variance[shifts]
     evidence = _deviances(excess, variance)
     least = min(1.0, 2 * math.exp(-evidence.max() / 2))  # Bennett's inequality.
@@ -164,10 +171,10 @@ def _least_shift(
 
 
 def _pearson(cells: Deviations) -> float:
-    """Pearson's statistic, changed so that a χ² with its exact mean is safe however sparse the cells.
+    """Return the p-value of Pearson's statistic, changed so that a χ² is safe however sparse the cells.
 
-    Damping bounds its variance, capping each term at the deviance bounds its far tail, and one more
-    degree of freedom allows for its steps.
+    Damping bounds its variance, capping each term at the deviance bounds its far tail, and one more degree of
+    freedom than its exact mean allows for its steps.
     """
     excess, variance, scale = cells
     terms = excess**2 / (scale + DAMPING)
@@ -177,7 +184,7 @@ def _pearson(cells: Deviations) -> float:
 
 
 def _deviances(excess: Floats, mean: Floats) -> Floats:
-    """`tails.deviance` for arrays, where no excess is negative."""
+    """Return `tails.deviance` for arrays, where no excess is negative."""
     ratio = excess / mean
     closed = 2 * ((mean + excess) * np.log1p(ratio) - excess)
     return np.where(ratio < 1e-4, excess * ratio * (1 - ratio / 3 + ratio**2 / 6), closed)

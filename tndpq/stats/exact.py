@@ -24,7 +24,7 @@ class Law(NamedTuple):
         return self._share(self.chances[max(0, count - self.start) :])
 
     def as_rare_as(self, count: int) -> float:
-        """The two-sided p-value: the chance of a count that is no likelier than this one."""
+        """Return the two-sided p-value: the chance of a count that is no likelier than this one."""
         if not 0 <= count - self.start < len(self.chances):
             return 0.0
         tied = self.chances[count - self.start] * (1 + 1e-10)
@@ -35,7 +35,7 @@ class Law(NamedTuple):
 
 
 def hypergeometric(total: int, row: int, column: int) -> Law:
-    """Built outwards from the mode by ratios, which keep their precision where factorials do not."""
+    """Return the law, built outwards from the mode by ratios, which are more precise than factorials."""
     mode = (row + 1) * (column + 1) // (total + 2)
     a, b, c, d = mode, row - mode, column - mode, total - row - column + mode
     spread = math.sqrt(row * (total - row) * column * (total - column) / total**3)
@@ -54,7 +54,7 @@ def hypergeometric(total: int, row: int, column: int) -> Law:
 
 
 def sum_law(margins: Iterable[tuple[int, int, int]]) -> Law:
-    """The law of a sum of independent counts, each given by its (total, row, column)."""
+    """Return the law of a sum of independent counts, each given by its (total, row, column)."""
     law = Law(0, np.ones(1))
     for margin, copies in sorted(Counter(margins).items()):
         term = _trim(hypergeometric(*margin))

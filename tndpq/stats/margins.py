@@ -3,16 +3,20 @@
 Means of draws in [0, 1] vary less than counts with the same mean, so the bounds hold for them too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from math import inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
 
-from tndpq.kernel.trusted import Extreme, Shares
+from tndpq.kernel.trusted import Extreme, Shares, Weight
+from tndpq.kernel.values import Key
 from tndpq.stats.exact import Floats
 from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import normal_quantile
+
+_ROUNDING = 1e-9
 
 
 class Reach(NamedTuple):
@@ -30,7 +34,7 @@ def _quantile(level: Fraction) -> float:
 
 
 def _lower(k: Floats, n: Floats, z: float) -> Floats:
-    """Wilson's limit with a continuity correction. For a few hits it is too high, and Byar's takes over."""
+    """Return Wilson's limit with a continuity correction, or Byar's for a few hits, where that is lower."""
     early = np.maximum(k - 0.5, 0)
     wilson = early**2 / n / (early + z * z / 2 + z * np.sqrt(early * (1 - early / n) + z * z / 4))
     some = np.maximum(k, 1e-9)
@@ -39,7 +43,7 @@ def _lower(k: Floats, n: Floats, z: float) -> Floats:
 
 
 def reach(cells: Sequence[Shares], z: float) -> Reach:
-    """A row for each cell, and a column for each event."""
+    """Return the reach of each share, with a row for each cell and a column for each event."""
     require_size(max(cell.n + cell.blank for cell in cells))
     hits = np.array([cell.hits for cell in cells], dtype=np.float64)
     blank = np.array([[cell.blank] for cell in cells], dtype=np.float64)
@@ -49,7 +53,7 @@ def reach(cells: Sequence[Shares], z: float) -> Reach:
 
 
 def together(up: Reach, down: Reach, factor: float = 1) -> Floats:
-    """How far chance may raise factor × one share, less another.
+    """Return how far chance may raise factor × one share, less another.
 
     Two reaches add in squares. But as they use up the room to 0 or 1, that falls short, and they add in full.
     """
@@ -60,51 +64,83 @@ def together(up: Reach, down: Reach, factor: float = 1) -> Floats:
 
 
 def opposite(shares: Reach) -> Reach:
-    """Of the rows outside each event."""
+    """Return the reach of the shares outside each event."""
     return Reach(1 - shares.most, 1 - shares.least, shares.above, shares.below)
 
 
 def extreme_gap(cells: Sequence[Shares], factor: Fraction, level: Fraction, surely: bool) -> Extreme:
-    """Over events and ordered pairs of cells, the highest bound on factor × one share less the other."""
-    every, found, scale = reach(cells, _quantile(level)), [], float(factor)
-    for one in range(len(cells)):
+    """Return the highest bound on factor × one share less another, over events and ordered pairs of cells."""
+    every, scale = reach(cells, _quantile(level)), float(factor)
+    # Two reaches together are at most their sum, and at least that over √2. So each cell has a ceiling.
+    if surely:
+        highs, lows = every.least - every.below / sqrt(2), every.most + every.above / sqrt(2)
+    else:
+        highs, lows = every.most + every.above, every.least - every.below
+    ceilings = (scale * highs - lows.min(axis=0)).max(axis=1) + _ROUNDING
+    best = (-inf, 0, 0, 0)
+    for one in (-ceilings).argsort().tolist():
+        if ceilings[one] < best[0]:
+            break
         own = Reach(*(part[one] for part in every))
         if surely:
             bounds = scale * own.least - every.most - together(opposite(own), opposite(every), scale)
         else:
             bounds = scale * own.most - every.least + together(own, every, scale)
-        bounds[one] = -np.inf
+        bounds[one] = -inf
         other, event = divmod(int(bounds.argmax()), bounds.shape[1])
-        found.append(Extreme(Fraction(min(1.0, float(bounds[other, event]))), event, one, other))
-    return max(found, key=lambda each: each.size)
+        best = max(best, (min(1.0, float(bounds[other, event])), -one, other, event))
+    size, negated, other, event = best
+    return Extreme(Fraction(size), event, -negated, other)
 
 
 def mean_gap(
-    pairs: Sequence[tuple[Shares, Shares]], alone: Fraction, level: Fraction, surely: bool
-) -> tuple[Fraction, int]:
-    """Over events, the highest bound on the mean absolute gap, and that event.
-
-    A stratum weighs by the rows of its first cell.
-    """
+    groups: Sequence[Mapping[Key, Shares]],
+    rows: Sequence[Weight],
+    both_ways: bool,
+    level: Fraction,
+    surely: bool,
+) -> Extreme:
+    """Return the highest bound on one group's mean absolute gap to another, over pairs and events."""
+    if not (cells := [cell for strata in groups for cell in strata.values()]):
+        return Extreme(Fraction(not surely), 0, 0, 1)
     z = _quantile(level / 3 if surely else level)  # A lower bound is the best of three.
-    one, other = (reach(cells, z) for cells in zip(*pairs, strict=True))
-    rows = np.array([own.n + own.blank for own, _ in pairs], dtype=np.float64)
-    total = rows.sum() + float(alone)
-    weights, lone = rows / total, float(alone) / total
-    rise, fall = together(one, other), together(other, one)
+    places: dict[Key, int] = {}
+    index = (
+        [group for group, strata in enumerate(groups) for _ in strata],
+        [places.setdefault(key, len(places)) for strata in groups for key in strata],
+    )
+    # By group, stratum and event. A cell without rows weighs nothing.
+    sizes = np.zeros((len(groups), len(places)))
+    shares = np.zeros((len(Reach._fields), *sizes.shape, len(cells[0].hits)))
+    sizes[index], shares[:, *index] = [cell.n + cell.blank for cell in cells], reach(cells, z)
+    extremes = []
+    for one in range(len(groups) if both_ways else len(groups) - 1):
+        others = np.r_[: one if both_ways else 0, one + 1 : len(groups)]
+        matched = sizes[one] * (sizes[others] > 0)
+        own, other = Reach(*shares[:, one]), Reach(*shares[:, others])
+        bounds = _mean_bounds(own, other, matched, float(rows[one]) or 1, z, surely)
+        place, event = divmod(int(bounds.argmax()), bounds.shape[1])
+        extremes.append(Extreme(Fraction(float(bounds.max().clip(0, 1))), event, one, int(others[place])))
+    return max(extremes, key=lambda extreme: extreme.size)
+
+
+def _mean_bounds(own: Reach, others: Reach, matched: Floats, rows: float, z: float, surely: bool) -> Floats:
+    """Return a bound for each other group and event. `matched` has the rows that meet it, by stratum."""
+    weights, lone = matched[:, None] / rows, (rows - matched.sum(axis=1))[:, None, None] / rows
+    rise, fall = together(own, others), together(others, own)
     either = np.maximum(rise, fall)
 
     def bound(gaps: Floats, lone_gap: float, noise: Floats, sign: int) -> Floats:
-        """The strata's weights are estimates too."""
         mean = weights @ gaps + lone * lone_gap
-        spread = weights @ (gaps - mean) ** 2 + lone * (lone_gap - mean) ** 2
-        return np.asarray(mean + sign * (np.sqrt(weights**2 @ noise**2 + z * z * spread / total) + z / total))
+        spread = (
+            weights @ (gaps - mean) ** 2 + lone * (lone_gap - mean) ** 2
+        )  # The weights are estimates too.
+        margin = np.sqrt(weights**2 @ noise**2 + z * z * spread / rows) + z / rows
+        return np.asarray(mean + sign * margin)[:, 0]
 
-    if surely:
-        # A gap seen is on average too wide, but by less than its standard error.
-        gaps = one.least - other.least
-        ways = [(gaps, fall), (-gaps, rise), (np.abs(gaps) - either / z, either)]
-        bounds = np.max([bound(each, 0, noise, -1) for each, noise in ways], axis=0)
-    else:
-        bounds = bound(np.maximum(one.most - other.least, other.most - one.least), 1, either, 1)
-    return Fraction(float(bounds.max().clip(0, 1))), int(bounds.argmax())
+    if not surely:
+        return bound(np.maximum(own.most - others.least, others.most - own.least), 1, either, 1)
+    # A gap seen is on average too wide, but by less than its standard error.
+    gaps = own.least - others.least
+    ways = [(gaps, fall), (-gaps, rise), (np.abs(gaps) - either / z, either)]
+    return np.asarray(np.max([bound(signed, 0, noise, -1) for signed, noise in ways], axis=0))

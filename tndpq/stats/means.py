@@ -8,12 +8,13 @@ import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from tndpq.kernel.trusted import Moments, Tally, Weight
 from tndpq.kernel.values import Key
 from tndpq.stats.rates import require_level, require_size
-from tndpq.stats.tails import boundary, normal_tail, spread_or_stark
+from tndpq.stats.tails import boundary, normal_tail, settled, spread_or_stark
 
 Sums = tuple[Weight, Weight, Weight]
 """How many draws, their sum, and the sum of their squares."""
@@ -51,7 +52,7 @@ class Noise(NamedTuple):
         return normal_tail(boundary(lambda z: self.margin(z) <= excess, 0.0, FAR))
 
     def bound(self, excess: float) -> float:
-        """At least `tail`, in closed form: the x with excess = √(2·variance·x) + pull·x gives e⁻ˣ."""
+        """Return at least `tail`, in closed form: the x with excess = √(2·variance·x) + pull·x gives e⁻ˣ."""
         if excess <= 0:
             return 1.0
         half = self.variance / 2
@@ -59,20 +60,27 @@ class Noise(NamedTuple):
 
 
 def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[Fraction, Fraction, Fraction]:
-    """The Mantel–Haenszel mean over strata of first minus second, and its limits, each at level/2."""
+    """Return the Mantel–Haenszel mean over strata of first minus second, and its limits, each at level/2."""
     require_level(level)
     gaps = [_gap(_sums(first), _sums(second), 1) for first, second in pairs if first.n and second.n]
     if not gaps:
         return Fraction(0), Fraction(-1), Fraction(1)
     weight = math.fsum(gap.weight for gap in gaps)
     estimate = math.fsum(gap.weight * gap.size for gap in gaps) / weight
-    z = boundary(lambda z: normal_tail(z) <= float(level / 2), FAR, 0.0)
+    z = _quantile(float(level) / 2)
     down, up = (noise.margin(z) / weight for noise in _noise(gaps, estimate))
     return Fraction(estimate), Fraction(max(-1.0, estimate - down)), Fraction(min(1.0, estimate + up))
 
 
-def equal_means(strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int) -> float:
-    """The stratified test on probabilities: each group against the rest, for each value that has moments."""
+@lru_cache(maxsize=64)
+def _quantile(tail: float) -> float:
+    """Return the least z whose upper tail is within this one."""
+    return boundary(lambda z: normal_tail(z) <= tail, FAR, 0.0)
+
+
+def mean_test(strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int, level: Fraction) -> float:
+    """Return the stratified test's p-value on probabilities: each group against the rest, for each value."""
+    require_level(level)
     compared: defaultdict[tuple[Hashable, int], list[MeanGap]] = defaultdict(list)
     for stratum in strata:
         rows = {group: moments for group, moments in stratum.items() if moments[0].n}
@@ -89,11 +97,11 @@ def equal_means(strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int) ->
     if not compared:
         return 1.0
     mirrors = 2 if len({group for group, _ in compared}) == 2 else 1
-    return min(1.0, len(compared) / mirrors * min(map(_no_gaps, compared.values())))
+    return settled(len(compared) / mirrors * min(map(_no_gaps, compared.values())))
 
 
 def _no_gaps(gaps: Sequence[MeanGap]) -> float:
-    """The p-value of "every gap is 0", against a common shift and against gaps that cancel."""
+    """Return the p-value of "every gap is 0", against a common shift and against gaps that cancel."""
     shift = math.fsum(gap.weight * gap.size for gap in gaps)
     down, up = _noise(gaps, 0.0)
     tests = [2 * (down if shift > 0 else up).tail(abs(shift))]
@@ -112,7 +120,7 @@ def _no_gaps(gaps: Sequence[MeanGap]) -> float:
 
 
 def _noise(gaps: Sequence[MeanGap], centre: float) -> tuple[Noise, Noise]:
-    """The noise in Σ weight × size, downwards and upwards.
+    """Return the noise in Σ weight × size, downwards and upwards.
 
     Where a group has one row, the gap's squared distance from `centre` stands in for its variance.
     """
@@ -123,7 +131,7 @@ def _noise(gaps: Sequence[MeanGap], centre: float) -> tuple[Noise, Noise]:
 
 
 def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
-    """Draws are in multiples of 1/unit. Every difference is taken exactly, before it becomes a float."""
+    """Return the gap of draws in multiples of 1/unit. Differences are taken before they become floats."""
     (n, total, _), (m, other, _) = first, second
     require_size(n + m)
     measured = (sums for sums in (first, second) if sums[0] >= 2)
@@ -140,4 +148,4 @@ def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
 
 
 def _sums(tally: Tally) -> Sums:
-    return tally.n, tally.total, tally.total if tally.squares is None else tally.squares
+    return tally.n, tally.total, tally.sum_of_squares

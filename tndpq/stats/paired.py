@@ -9,20 +9,20 @@ from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_quantile
 
 
-def swing_floor(swings: tuple[Swing, ...], level: Fraction) -> Fraction:
-    """A lower limit for the sum of independent groups' means, wrong with chance about level/2.
-
-    Each group's distance to its own limit is squared and added, as in Newcombe's method.
-    """
+def swing_margin(swing: Swing, level: Fraction) -> Fraction:
+    """Return how far the true mean may lie below the one seen. It lies further with chance about level/2."""
     require_level(level)
-    z = normal_quantile(level / 2)
-    margin = math.hypot(*(float(each.mean) - _lowest(each, z) for each in swings))
-    return sum((each.mean for each in swings), Fraction(0)) - Fraction(margin)
+    return Fraction(abs(float(swing.mean) - _lowest(swing, normal_quantile(level / 2))))
+
+
+def joint_margin(one: Fraction, other: Fraction) -> Fraction:
+    """Return the margin of a sum of two independent means: they add in squares, as in Newcombe's method."""
+    return Fraction(math.hypot(one, other))
 
 
 @lru_cache(maxsize=2**14)
 def _lowest(swing: Swing, z: float) -> float:
-    """Tango's score limit for paired proportions, with half a row's correction for continuity."""
+    """Return Tango's score limit for paired proportions, with half a row's correction for continuity."""
     require_size(swing.n)
     n, up, down = map(float, swing)
 

@@ -18,7 +18,7 @@ from tndpq.kernel.trusted import Stratum
 from tndpq.stats.counts import Integers, equal_distributions
 from tndpq.stats.exact import Floats
 from tndpq.stats.rates import require_size
-from tndpq.stats.tails import normal_tail
+from tndpq.stats.tails import normal_tail, settled
 
 SHIFT_SHARE = 0.8
 _PARTS = 5
@@ -35,14 +35,14 @@ class _Ranked(NamedTuple):
     """The places of each group's values, and their counts."""
 
 
-def equal_ranks(strata: Sequence[Stratum]) -> float:
-    """Outcomes are places in one order, as whole numbers."""
-    ranked = [each for each in map(_ranked, strata) if each]
+def ranks(strata: Sequence[Stratum]) -> float:
+    """Return the p-value of both tests. Outcomes are places in one order, as whole numbers."""
+    ranked = [stratum for stratum in map(_ranked, strata) if stratum]
     if not ranked:
         return 1.0
-    require_size(int(sum(each.counts.sum() for each in ranked)))
-    shape = equal_distributions([_in_parts(each) for each in ranked])
-    return min(1.0, _shift(ranked) / SHIFT_SHARE, shape / (1 - SHIFT_SHARE))
+    require_size(int(sum(stratum.counts.sum() for stratum in ranked)))
+    shape = equal_distributions([_in_parts(stratum) for stratum in ranked])
+    return settled(min(_shift(ranked) / SHIFT_SHARE, shape / (1 - SHIFT_SHARE)))
 
 
 def _ranked(stratum: Stratum) -> _Ranked | None:
@@ -86,16 +86,20 @@ def _shift(strata: Sequence[_Ranked]) -> float:
 
 
 def _tail(strata: Sequence[_Ranked], group: Hashable, seen: float) -> float:
-    """The saddlepoint tail of a group's sum of scores, were each row to join it independently.
+    """Return the saddlepoint tail of a group's sum of scores, were each row to join it independently.
 
     Unlike the normal tail, it is true to the skew of a small group among many ties.
     """
-    own = [(each, each.counts.sum()) for each in strata if group in each.groups]
+    own = [(stratum, stratum.counts.sum()) for stratum in strata if group in stratum.groups]
     # Stretched so that the variance is that of shuffling.
-    scores = np.concatenate([each.scores * math.copysign(math.sqrt(n / (n - 1)), seen) for each, n in own])
-    counts = np.concatenate([each.counts for each, _ in own])
-    share = np.concatenate([np.full(len(each.counts), each.groups[group][1].sum() / n) for each, n in own])
-    excess = abs(seen) - max(np.diff(each.scores).max() for each, _ in own) / 2  # Half a step early.
+    scores = np.concatenate(
+        [stratum.scores * math.copysign(math.sqrt(n / (n - 1)), seen) for stratum, n in own]
+    )
+    counts = np.concatenate([stratum.counts for stratum, _ in own])
+    share = np.concatenate(
+        [np.full(len(stratum.counts), stratum.groups[group][1].sum() / n) for stratum, n in own]
+    )
+    excess = abs(seen) - max(np.diff(stratum.scores).max() for stratum, _ in own) / 2  # Half a step early.
     if excess <= 0:
         return 1.0
     odds = np.log(share) - np.log1p(-share)

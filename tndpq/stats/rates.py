@@ -29,14 +29,14 @@ def require_level(level: Fraction) -> None:
 
 
 def complement(tally: Tally) -> Tally:
-    """The tally of one minus each draw."""
+    """Return the tally of one minus each draw."""
     n, total, squares = tally
     return Tally(n, n - total, None if squares is None else n - 2 * total + squares)
 
 
 @lru_cache(maxsize=2**14)
 def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
-    """Limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
+    """Return limits for the mean, each wrong with chance at most level/2: Clopper–Pearson for counts."""
     n, total, squares = tally
     require_size(n)
     require_level(level)
@@ -53,7 +53,7 @@ def interval(tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
 
 
 def binomial(tally: Tally, chance: Fraction) -> float:
-    """Twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""
+    """Return twice the smaller binomial tail, the p-value that goes with Clopper–Pearson."""
     k, n = _counts(tally)
     if 2 * chance > 1:
         k, chance = n - k, 1 - chance
@@ -63,7 +63,7 @@ def binomial(tally: Tally, chance: Fraction) -> float:
 
 
 def fisher(first: Tally, second: Tally, one_sided: bool) -> float:
-    """Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
+    """Return Fisher's exact p-value. One-sided, the alternative is that the first rate is higher."""
     from tndpq.stats.exact import hypergeometric
 
     groups = [_counts(first), _counts(second)]
@@ -117,14 +117,14 @@ def _at_most(k: int, n: int, p: float) -> float:
 
 
 def _signed_root(mean: float, n: float, p: float) -> float:
-    """±√(2n·KL(mean, p)). One step early, its normal tail bounds the binomial's (Zubkov and Serov)."""
+    """Return ±√(2n·KL(mean, p)). One step early, its normal tail bounds the binomial's (Zubkov and Serov)."""
     if p in (0, 1):
         return math.copysign(math.inf, mean - p)
     return math.copysign(math.sqrt(n * (deviance(mean - p, p) + deviance(p - mean, 1 - p))), mean - p)
 
 
 def _bounded_mean(tally: Tally, scatter: float, tail: float) -> tuple[float, float]:
-    """The tighter of Hoeffding's KL bound and Maurer and Pontil's empirical Bernstein, each at tail/2."""
+    """Return the tighter of Hoeffding's KL and Maurer and Pontil's Bernstein limits, each at tail/2."""
     n, mean = float(tally.n), float(tally.mean)
 
     def excluded(p: float) -> bool:
@@ -139,7 +139,7 @@ def _bounded_mean(tally: Tally, scatter: float, tail: float) -> tuple[float, flo
 
 
 def ratio_interval(first: Sequence[float], second: Sequence[float]) -> tuple[float, float | None]:
-    """Limits for first / second, from each one's rate, low and high (Donner and Zou's MOVER).
+    """Return limits for first / second, from each one's rate, low and high (Donner and Zou's MOVER).
 
     The second rate must not be 0.
     """

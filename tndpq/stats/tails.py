@@ -11,12 +11,12 @@ def normal_tail(z: float) -> float:
 
 
 def normal_quantile(tail: float | Fraction) -> float:
-    """The z that has this upper tail."""
+    """Return the z that has this upper tail."""
     return -NormalDist().inv_cdf(float(tail))
 
 
 def deviance(excess: float, mean: float) -> float:
-    """The Poisson deviance of `mean + excess`: about excess² / mean, but true to the skew."""
+    """Return the Poisson deviance of `mean + excess`: about excess² / mean, but true to the skew."""
     ratio = excess / mean
     if abs(ratio) < 1e-4:  # The closed form cancels here.
         return excess * ratio * (1 - ratio / 3 + ratio**2 / 6)
@@ -26,7 +26,7 @@ def deviance(excess: float, mean: float) -> float:
 
 
 def count_tail(excess: float, variance: float) -> float:
-    """The chance that a count of large variance passes its mean by `excess` or more.
+    """Return the chance that a count of large variance passes its mean by `excess` or more.
 
     A sum of hypergeometric counts is a sum of independent coins, which is at its most skewed when it
     is Poisson. So this is the Poisson tail, taken a whole step early.
@@ -37,7 +37,10 @@ def count_tail(excess: float, variance: float) -> float:
 
 
 def chi_square_tail(x: float, degrees: float) -> float:
-    """The saddlepoint form of the χ² tail, for any real degrees from 1. Up to about the mean it is 1."""
+    """Return the saddlepoint form of the χ² tail, for any real degrees from 1.
+
+    Up to about the mean it is 1.
+    """
     standardised = (x - degrees) / math.sqrt(2 * degrees)
     if standardised < 0.01:
         return 1.0
@@ -50,8 +53,13 @@ def spread_or_stark(spread: float, stark: float) -> float:
     return min(spread / 0.95, stark / 0.05)
 
 
+def settled(p_value: float) -> float:
+    """Return a p-value of at most 1, less the digits that the order of sums could sway against a level."""
+    return float(f"{min(1.0, p_value):.8g}")
+
+
 def boundary(holds: Callable[[float], bool], inside: float, outside: float) -> float:
-    """The float nearest to `outside` at which `holds` is still true, by bisection."""
+    """Return the float nearest to `outside` at which `holds` is still true, by bisection."""
     while (middle := (inside + outside) / 2) not in (inside, outside):
         if holds(middle):
             inside = middle

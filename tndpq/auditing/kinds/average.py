@@ -14,7 +14,7 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import Finding, MeanAbsoluteGap
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.table.bounds import mean_bound
+from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.reasons import WideMean
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
@@ -85,10 +85,12 @@ def _average(
     if decision.verdict == "unfair":  # Only known groups count towards it.
         groups = [group for group in groups if MISSING not in group]
     try:
-        seen = mean_bound(replace(strata, exact=True), groups, values, {}, Fraction(1), surely=True)
+        seen = Bound([(replace(strata, exact=True), values)], aggregate="mean", groups=groups).lower(
+            Fraction(1)
+        )
     except Refusal:
         return None
-    if seen is None or not strata.pairs:
+    if seen.pair is None or not strata.pairs:
         return None
     if theorem:
         at_least, at_most = theorem.evidence.bound, theorem.evidence.mean

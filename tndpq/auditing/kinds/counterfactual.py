@@ -16,8 +16,9 @@ from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.causal_fairness import AgainstGraph, CarriesEffect
+from tndpq.kernel.rules.witness import WeakWitness
 from tndpq.kernel.surgery import directed_path
-from tndpq.kernel.table.reasons import NoDifference, NotRejected, WeakWitness
+from tndpq.kernel.table.reasons import NoDifference, NotRejected
 from tndpq.messages.caveats import assumption_text
 from tndpq.messages.reach import explains_away
 from tndpq.prover.decision import Decision, Verdict

@@ -13,9 +13,8 @@ from tndpq.auditing.slices.order import in_sequence
 from tndpq.auditing.slices.results import SliceRate, SliceRates, SliceVerdict
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import Scope
+from tndpq.kernel.evidence import Scope, widest_pair
 from tndpq.kernel.reservations import AbsentGroups
-from tndpq.kernel.table.strata import widest_pair
 from tndpq.kernel.values import MISSING, Key, Value
 from tndpq.prover.decision import Decision, Q
 from tndpq.stats.rates import ratio_interval

@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Names
-from tndpq.kernel.evidence import Evidence, Scope
+from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import ByRatio, Fairness
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.structural import record_scrutiny, require_unrefuted
 from tndpq.kernel.step import Basis, Step
-from tndpq.kernel.table.reasons import AgainstTolerance, BlankGap, NeverExactlyEqual, WideBound
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Value, Verbatim
 
@@ -48,6 +47,12 @@ def rows_of(theory: Theory) -> "Data":
     return theory.rows
 
 
+def population_rows(theory: Theory) -> "Data":
+    """Return the same, for a rule that tells a model why it cannot serve."""
+    require(not theory.model, no.NoDistribution())
+    return rows_of(theory)
+
+
 def favoured(claim: ByRatio, data: "Data", variable: str) -> Value:
     """The favourable value as the table has it. Only a `distinct` column tells its spellings apart."""
     known, spelling = data.possible(variable), claim.favourable.spelling
@@ -67,7 +72,8 @@ def require_unrefuted_in_parts(step: Step, theory: Theory, scope: Scope) -> None
 def require_assumable(step: Step, theory: Theory, scope: Scope, tolerance: Fraction = Fraction(0)) -> None:
     """What the classifier must allow of a `fair` that it does not itself show."""
     if tolerance:
-        _require_no_wider(theory, scope, tolerance)
+        if data := theory.rows:  # Lines are held against every `fair`, by whatever rule.
+            data.require_no_wider(scope, tolerance, theory.alpha)
         return
     require_unrefuted_in_parts(step, theory, scope)
     if data := theory.rows:
@@ -82,19 +88,6 @@ def _least_tested(theory: Theory, scope: Scope) -> Scope:
     members = (scope._replace(groups=(name,)) for name in scope.groups) if theory.source.tabular else ()
     scopes = (scope, *members) if scope.groups[1:] else ()
     return next((each for each in scopes if theory.population.scrutiny(each, theory.alpha).untested), scope)
-
-
-def _require_no_wider(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
-    if (data := theory.rows) is None:  # Lines are held against every `fair`, by whatever rule.
-        return
-    strata, values = data.strata(scope), data.values(*scope.about)
-    if data.sampled:
-        wider = strata.stark(values, tolerance, theory.alpha)
-    else:
-        wider = any(gap.size > tolerance for gap in strata.gaps(values, theory.alpha))
-    require(not wider, AgainstTolerance(tolerance))
-    data.require_unmerged(scope, tolerance, theory.alpha)
-    data.require_even_blanks(scope, theory.alpha)
 
 
 def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairness:
@@ -120,24 +113,20 @@ def require_carried(step: Step, theory: Theory, verdict: Fairness) -> None:
     theory.source.require_groups(scope)
     if data := theory.rows:
         data.require_unmerged(scope, verdict.tolerance, theory.alpha)
-    if step.rests("graph") or step.rests("assume"):
-        _require_no_wider(theory, scope, verdict.tolerance)
+        if step.rests("graph") or step.rests("assume"):
+            data.require_no_wider(scope, verdict.tolerance, theory.alpha)
     step.basis = Basis(for_subset=require_carried)
 
 
 def require_within(step: Step, theory: Theory, scope: Scope, tolerance: Fraction) -> None:
-    """The conditions of `exhaustion`."""
-    source, most = theory.source, Fraction(0)
-    source.require_groups(scope)
-    require(tolerance > 0 or not source.sampled, NeverExactlyEqual())
-    # The claim is false only if some one gap exceeds ε, so the bounds need not share the level.
-    for gap in theory.population.gaps(scope, theory.level):
-        if gap.size > tolerance:
-            refusal = BlankGap if any(gap.blanks) else WideBound if source.sampled else no.WideGap
-            raise refusal(scope, gap, tolerance)
-        most = max(most, gap.size)
+    """Refuse unless the answers meet the conditions of `exhaustion`."""
+    if theory.rows:
+        from tndpq.kernel.table.rules.bounding import require_exhausted
+
+        return require_exhausted(step, theory, scope, tolerance)
+    theory.source.require_groups(scope)
+    if theory.lines is None:
+        raise no.NoDistribution()
+    for gap in theory.lines.gaps(scope, theory.level):
+        require(gap.size <= tolerance, no.WideGap(scope, gap, tolerance))
     compares(step, theory)
-    if data := theory.rows:
-        data.require_unmerged(scope, tolerance, theory.alpha)
-        step.evidence = Evidence(widest=most)
-        step.rest_on("strata")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, OnAverage
 from tndpq.kernel.refusal import Refusal, require
@@ -17,14 +17,19 @@ from tndpq.kernel.rules.conditions import (
 )
 from tndpq.kernel.rules.structural import require_separated
 from tndpq.kernel.step import Basis, Step, Theorem
-from tndpq.kernel.table.reasons import (
-    NotShown,
-    PickedStratum,
-)
 from tndpq.kernel.theory import Theory
 
 _MOST_VALUES = 200
 """The subsets of more values than this are too many for any test to resolve its share of α."""
+
+
+class PickedStratum(Refusal, code="no-evidence", at="premises"):
+    message = (
+        "this stratum of {variables} is one of {choices}, and its test does not survive having been picked"
+    )
+    help = "prove it directly, without `among`, `by test` or `by witness`"
+    variables: Names
+    choices: int
 
 
 def separation(step: Step, theory: Theory) -> Fairness | AtCutoffs | OnAverage | ByRatio:
@@ -135,8 +140,8 @@ def pay_for_picking(step: Step, theory: Theory, first: Theorem, kept: Context) -
     if choices <= 1:
         return theory
     stricter = replace(theory, family=max(theory.family, choices))
+    require(choices < 2**_MOST_VALUES - 2, PickedStratum(freed.variables, choices))
     try:
-        require(choices < 2**_MOST_VALUES - 2, NotShown())
         reapplied(first, verdict, stricter)
     except Refusal:
         raise PickedStratum(freed.variables, choices) from None

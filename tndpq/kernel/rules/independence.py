@@ -101,8 +101,9 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
 def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
     """False if exact rows, or lines for every cell, have no gap beyond the tolerance."""
     if (data := theory.rows) and data.exact:
-        gaps = data.strata(scope).gaps(data.values(*scope.about), theory.alpha)
-        return any(gap.size > tolerance for gap in gaps)
+        from tndpq.kernel.table.bounds import gap_beyond
+
+        return gap_beyond(data.strata(scope), data.values(*scope.about), tolerance) is not None
     if (source := theory.lines) is None:
         return True
     try:

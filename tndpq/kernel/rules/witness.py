@@ -1,21 +1,33 @@
 """The rule that shows `unfair` by two answers."""
 
+from fractions import Fraction
+
 from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Judgment, Sequent
-from tndpq.kernel.refusal import require
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.conditions import (
     compares,
     verdict_of,
 )
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Basis, Step
-from tndpq.kernel.table.reasons import (
-    WeakWitness,
-)
 from tndpq.kernel.theory import Theory
 
 _LISTED = ("ground", "disputed")
+
+
+class WeakWitness(Refusal, code="no-evidence", at="premises"):
+    message = "this sample does not show that the true gap exceeds {tolerance}"
+    note = (
+        "the gap seen is {size}, and its lower bound {bound}, allowing for the {choices} comparisons that "
+        "could have been picked"
+    )
+    help = "`test` and `average` pool the strata, and need fewer rows"
+    size: Fraction
+    bound: Fraction
+    choices: int
+    tolerance: Fraction
 
 
 def witness(step: Step, theory: Theory) -> Judgment:

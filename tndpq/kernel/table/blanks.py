@@ -4,30 +4,24 @@ Who lacks a value may depend on anything, and no graph says on what. So a number
 must hold however the empty cells are filled.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import chain, combinations, compress
-from math import ceil
-from typing import Any, NamedTuple, cast
+from itertools import chain, combinations
+from typing import cast
 
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import Scope
+from tndpq.kernel.evidence import Scope, widest_pair
 from tndpq.kernel.refusal import require
 from tndpq.kernel.table.cutoffs import FINE
+from tndpq.kernel.table.fillings import Completions, Filled, Pattern
 from tndpq.kernel.table.reasons import BlankShare, TooManyPairs
-from tndpq.kernel.table.source import FAR, Data
-from tndpq.kernel.table.strata import PAIRS, Strata, widest_pair
-from tndpq.kernel.trusted import Tally, Weight, rejects
+from tndpq.kernel.table.source import Data
+from tndpq.kernel.table.strata import PAIRS, Strata
+from tndpq.kernel.trusted import Tally, Weight
 from tndpq.kernel.values import MISSING, Key, Value, Values
 
 _BLANK = Values.of(MISSING)
-
-
-class Extremes(NamedTuple):
-    """A cell's tally under the filling that makes its share lowest, and under that which makes it highest."""
-
-    low: Tally
-    high: Tally
 
 
 def blank_variables(data: Data, scope: Scope) -> Names:
@@ -59,53 +53,44 @@ class _Fillings:
                 cell = tuple(row.values())
                 self._unanswered[cell] = self._unanswered.get(cell, 0) + weight
 
-    def of_value(self, view: Strata, value: Value) -> dict[Key, Extremes]:
+    def of_value(self, view: Strata, value: Value) -> dict[Key, Filled]:
         """`view` is `rows`, perhaps read in order."""
         blank = (
             {} if view.by_probability else {key: view.outcomes(key, ()).get(MISSING, 0) for key in view.keys}
         )
         return self.cells({key: view.tally(key, (), value) for key in view.keys}, blank)
 
-    def cells(self, tallies: Mapping[Key, Tally], blank: Mapping[Key, Weight]) -> dict[Key, Extremes]:
+    def cells(self, tallies: Mapping[Key, Tally], blank: Mapping[Key, Weight]) -> dict[Key, Filled]:
         """For each cell with a row that surely is in it. `blank` counts the rows with an unknown outcome."""
-        sure: dict[Key, Extremes] = {}
-        # By which of a cell's values they record, and by those: the rows that could miss, and could hit.
-        doubtful: dict[tuple[bool, ...], dict[Key, tuple[Weight, Weight]]] = {}
+        sure: dict[Key, Filled] = {}
+        misses, hits = defaultdict[Pattern, Weight](int), defaultdict[Pattern, Weight](int)
 
-        def doubt(key: Key, misses: Weight, hits: Weight) -> None:
-            recorded = tuple(value != MISSING for value in key[: self._width])
-            rows, part = doubtful.setdefault(recorded, {}), tuple(compress(key, recorded))
-            before = rows.get(part, (0, 0))
-            rows[part] = before[0] + misses, before[1] + hits
+        def doubt(key: Key, could_miss: Weight, could_hit: Weight) -> None:
+            pattern = tuple(None if value == MISSING else value for value in key[: self._width])
+            misses[pattern] += could_miss
+            hits[pattern] += could_hit
 
         for key, weight in self._unanswered.items():
             doubt(key, weight, weight)
         for key, tally in tallies.items():
             unknown, cell = blank.get(key, 0), key[: self._width]
             if MISSING not in key:
-                own = Extremes(tally, _added(tally, Tally(0, unknown)))
-                sure[cell] = Extremes(*map(_added, own, sure[cell])) if cell in sure else own
+                own = Filled(tally, tally.joined(Tally(0, unknown)))
+                sure[cell] = own.joined(sure[cell]) if cell in sure else own
             elif tally.squares is None:
                 doubt(key, tally.n - tally.total, tally.total + unknown)
             else:  # Any of these chances may lie above the cell's mean, or below it.
                 doubt(key, tally.n, tally.n)
-        for cell, (low, high) in sure.items():
-            found = [rows.get(tuple(compress(cell, recorded)), (0, 0)) for recorded, rows in doubtful.items()]
-            misses, hits = sum(each[0] for each in found), sum(each[1] for each in found)
-            sure[cell] = Extremes(_added(low, Tally(misses, 0)), _added(high, Tally(hits, hits)))
+        completions = Completions(sure)
+        for pattern in misses:
+            for cell in completions.of(pattern):
+                sure[cell] = sure[cell].widened(misses[pattern], hits[pattern])
         return sure
 
 
-def _added(one: Tally, other: Tally) -> Tally:
-    if one.squares is None and other.squares is None:
-        return Tally(one.n + other.n, one.total + other.total)
-    squares = (each.total if each.squares is None else each.squares for each in (one, other))
-    return Tally(one.n + other.n, one.total + other.total, sum(squares))
-
-
-def _compared(cells: Mapping[Key, Extremes], scope: Scope) -> list[dict[Key, Extremes]]:
+def _compared(cells: Mapping[Key, Filled], scope: Scope) -> list[dict[Key, Filled]]:
     """The strata that hold two known groups."""
-    strata: dict[Key, dict[Key, Extremes]] = {}
+    strata: dict[Key, dict[Key, Filled]] = {}
     for key in sorted(cells):
         strata.setdefault(key[: len(scope.given)], {})[key[len(scope.given) :]] = cells[key]
     return [groups for groups in strata.values() if len(groups) > 1]
@@ -138,13 +123,13 @@ def keeps_gap(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, in
     )
 
 
-def _least_gaps(data: Data, strata: Sequence[Mapping[Key, Extremes]], level: Fraction) -> Iterator[Fraction]:
+def _least_gaps(data: Data, strata: Sequence[Mapping[Key, Filled]], level: Fraction) -> Iterator[Fraction]:
     if data.exact:
         for groups in strata:
             limits = {group: (low.mean, high.mean) for group, (low, high) in groups.items()}
             yield widest_pair(limits, surely=True)[0]
         return
-    pairs: dict[tuple[Key, Key], list[tuple[Extremes, Extremes]]] = {}
+    pairs: dict[tuple[Key, Key], list[tuple[Filled, Filled]]] = {}
     for groups in strata:
         for one, other in combinations(groups, 2):
             pairs.setdefault((one, other), []).append((groups[one], groups[other]))
@@ -162,8 +147,7 @@ def _is_evenly_blank(data: Data, scope: Scope, variable: str, alpha: Fraction) -
         return False
     rows = data.strata(Scope((*scope.groups, *scope.about), (variable,)))
     blanks = {cell: rows.tally((), cell, MISSING) for cell in rows.groups(())}
-    counts = {cell: {True: ceil(n - total), False: ceil(total)} for cell, (n, total, _) in blanks.items()}
-    return not rejects(data.statistics.independence(list[Any]([counts]), alpha / FAR), alpha / FAR)
+    return data.is_evenly_blank([{cell: (n - blank, blank) for cell, (n, blank, _) in blanks.items()}], alpha)
 
 
 def keeps_within(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, alpha: Fraction) -> bool:
@@ -177,10 +161,7 @@ def keeps_within(data: Data, scope: Scope, tolerance: Fraction, level: Fraction,
     )
     for value in _outcomes(data, *scope.about):
         for groups in _compared(fillings.of_value(fillings.rows, value), scope):
-            limits = {
-                group: (data.limits(low, level)[0], data.limits(high, level)[1])
-                for group, (low, high) in groups.items()
-            }
+            limits = {group: cell.limits(fillings.rows, level) for group, cell in groups.items()}
             if widest_pair(limits, surely=False)[0] > tolerance:
                 return False
     return True

@@ -56,6 +56,8 @@ class Cumulative(Strata):
 
     @staticmethod
     def of(strata: Strata) -> "Cumulative":
+        if isinstance(strata, Cumulative):
+            return strata
         require(not strata.by_probability, NotNumbers(strata.scope.about[0]))
         return Cumulative(**{each.name: getattr(strata, each.name) for each in fields(strata)})
 
@@ -73,6 +75,15 @@ class Cumulative(Strata):
         """Spread evenly over all the rows, whatever their groups."""
         few = len(self.cutoffs) <= TRIED + 1
         return self.cutoffs[1:] if few else quantiles(self.cutoffs, self._pooled, TRIED + 1)
+
+    @property
+    def tested(self) -> list[Value]:
+        """Where a gap is looked for: every cutoff of exact counts, and those that are `tried` in a sample."""
+        return self.cutoffs if self.exact else self.tried
+
+    def widening(self) -> Strata:
+        """Any stratum may have the widest gap at a cutoff, whatever its gaps in single values."""
+        return self
 
     @cached_property
     def _places(self) -> dict[Value, int]:

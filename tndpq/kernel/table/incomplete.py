@@ -1,13 +1,15 @@
 """A table in which rows that a question leaves out for an empty cell count as rows without a target."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple, cast
 
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.refusal import require
+from tndpq.kernel.table.fillings import Completions, Unplaced
 from tndpq.kernel.table.reasons import BlankCell
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Blanks, Strata
@@ -124,7 +126,7 @@ class Incomplete(Data):
             rows = {cell: n for cell, n in counts.items() if self._admitted(scope, names, cell)}
             yield from self._by_cell(scope, names, rows).items()
 
-    def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
+    def _blanks(self, scope: Scope) -> Unplaced:
         """For an assumed verdict, which asks whether groups have such rows equally often."""
         blanks, strata = super()._blanks(scope), self.strata(scope)
         for (stratum, group), weight in self._further(scope):
@@ -134,34 +136,28 @@ class Incomplete(Data):
         return blanks
 
     def blank_rows(self, strata: Strata) -> Blanks:
-        scope = strata.scope
-        plain = self._placed_blanks(strata, super()._blanks(scope))
-        blanks = {key: Counter(groups) for key, groups in plain.items()}
+        scope, placed = strata.scope, super().blank_rows(strata)
         if not (further := list(self._further(scope))):
-            return plain
-        keys, groups = _Completions(strata.keys), _Completions(self.groups(scope))
+            return placed
+        blanks = {key: Counter(groups) for key, groups in placed.items()}
+        keys, groups = _completer(strata.keys), _completer(self.groups(scope))
         for (stratum, group), weight in further:
-            cells = [(key, each) for key in keys.of(stratum) for each in groups.of(group)]
+            cells = list(product(keys(stratum), groups(group)))
             # A cell of nothing but such rows could hold any share.
-            alone = not cells or any(each not in strata.groups(key) for key, each in cells)
-            require(not alone, BlankCell(scope.cell(stratum, group)))
-            for key, each in cells:
-                blanks.setdefault(key, Counter())[each] += cast(int, weight)
+            occurring = cells and all(member in strata.groups(key) for key, member in cells)
+            require(occurring, BlankCell(scope.cell(stratum, group)))
+            for key, member in cells:
+                blanks.setdefault(key, Counter())[member] += cast(int, weight)
         return blanks
 
 
-class _Completions:
-    """The keys that one with empty cells may stand for. Where some key has `missing`, that is a value."""
+def _completer(keys: Set[Key]) -> Callable[[Key], list[Key]]:
+    """Return what finds the keys that one with empty cells may stand for.
 
-    def __init__(self, keys: Set[Key]) -> None:
-        self._keys = keys
-        self._kept_empty = {at for key in keys for at, value in enumerate(key) if value == MISSING}
-        self._filed: dict[tuple[int, ...], dict[Key, list[Key]]] = {}
-
-    def of(self, key: Key) -> list[Key]:
-        known = tuple(at for at, value in enumerate(key) if value != MISSING or at in self._kept_empty)
-        if known not in self._filed:
-            filed = self._filed[known] = {}
-            for each in self._keys:
-                filed.setdefault(tuple(each[at] for at in known), []).append(each)
-        return self._filed[known].get(tuple(key[at] for at in known), [])
+    Where some key has `missing`, that is a value.
+    """
+    completions = Completions(keys)
+    kept = {at for key in keys for at, value in enumerate(key) if value == MISSING}
+    return lambda key: completions.of(
+        tuple(None if value == MISSING and at not in kept else value for at, value in enumerate(key))
+    )

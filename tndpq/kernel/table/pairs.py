@@ -1,23 +1,28 @@
 """Two classifiers' decisions on the same rows. A decision that is blank counts at its worst."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from functools import cached_property
-from itertools import accumulate, combinations
+from functools import cache, cached_property, partial
+from itertools import accumulate, product, takewhile
 from typing import NamedTuple
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.evidence import Scope
+from tndpq.kernel.reasons import NoRows
 from tndpq.kernel.refusal import require
+from tndpq.kernel.table import reasons as no
 from tndpq.kernel.table.cutoffs import in_order
-from tndpq.kernel.table.reasons import NoCounts, OtherValues, TooManyPairs
+from tndpq.kernel.table.ranking import Point, Points, ranked_pairs
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import PAIRS
 from tndpq.kernel.trusted import Swing, Weight
 from tndpq.kernel.values import MISSING, Key, Value
 
+_Sides = tuple[Point, Point]
+"""A group's point as the first of a pair, and as the second."""
+
+_ZERO = Fraction(0)
 _MOST_BEYOND = Fraction(1, 4)
 """Two scores are on one scale if less than this share of each lies beyond the other's range."""
 
@@ -36,12 +41,12 @@ class Crossing(NamedTuple):
         return self.n - self.both - self.new - self.old - self.neither
 
     def swing(self, new_sign: int, old_sign: int) -> Swing:
-        """The least that ±new ± old can be in each row, moved to lie between -1 and 1."""
+        """Return the least that ±new ± old can be in each row, moved to lie between -1 and 1."""
         up, down = (self.new, self.old) if new_sign != old_sign else (self.both, self.neither)
         return Swing(self.n, up, down + self.blank) if new_sign > 0 else Swing(self.n, down, up + self.blank)
 
     def shares(self) -> tuple[Fraction, Fraction]:
-        """The old share and the new, among the rows that have both decisions."""
+        """Return the old share and the new, among the rows that have both decisions."""
         rows = (self.n - self.blank) or 1
         return Fraction(self.both + self.old, rows), Fraction(self.both + self.new, rows)
 
@@ -57,18 +62,21 @@ class GapAt(NamedTuple):
 
 
 class Paired:
-    """The scope is about the old classifier and then the new. With `cutoffs`, both give numbers."""
+    """The gaps under two classifiers.
+
+    The scope is about the old classifier and then the new. With `cutoffs`, both give numbers.
+    """
 
     def __init__(self, data: Data, scope: Scope, cutoffs: bool = False) -> None:
-        require(data.table.probability_variable not in scope.about, NoCounts())
+        require(data.table.probability_variable not in scope.about, no.NoCounts())
         self.data, self.scope, self.strata, self.cutoffs = data, scope, data.strata(scope), cutoffs
-        require(self.strata, no.NoRows(scope.among))
+        require(self.strata, NoRows(scope.among))
         old, new = (set(data.values(name)) - {MISSING} for name in scope.about)
-        require(old and new, OtherValues(*scope.about))
+        require(old and new, no.OtherValues(*scope.about))
         self.values = sorted(old | new)
         alike = not cutoffs and (old <= new or new <= old)
         scores = cutoffs or data.ordered >= set(scope.about)
-        require(alike or (scores and self._share_a_scale()), OtherValues(*scope.about))
+        require(alike or (scores and self._share_a_scale()), no.OtherValues(*scope.about))
         self._blanks = data.blank_rows(self.strata)
         self._crossings: dict[tuple[Key, Key, bool], Mapping[Value, Crossing]] = {}
 
@@ -103,7 +111,7 @@ class Paired:
         return self._crossings[key][value]
 
     def _counted(self, stratum: Key, group: Key, or_more: bool) -> dict[Value, Crossing]:
-        """A cell's crossing for every value, in one pass over its counts."""
+        """Return a cell's crossing for every value, in one pass over its counts."""
         at = self._ranks if or_more else {value: place for place, value in enumerate(self.values)}
         both, new, old = (list[Weight]([0] * len(at)) for _ in range(3))
         for pair, weight in self.strata.outcomes(stratum, group).items():
@@ -114,7 +122,7 @@ class Paired:
                 both[min(before, after)] += weight if or_more or before == after else 0
         known = sum(old)
         if or_more:
-            both, new, old = (list(accumulate(reversed(each)))[::-1] for each in (both, new, old))
+            both, new, old = (list(accumulate(reversed(rows)))[::-1] for rows in (both, new, old))
         rows = self.strata.rows(stratum, group) + self._blanks.get(stratum, {}).get(group, 0)
         return {
             value: Crossing(
@@ -128,51 +136,96 @@ class Paired:
         event = place.value, place.or_more
         return self.crossing(stratum, one, *event), self.crossing(stratum, other, *event)
 
-    def group_pairs(self) -> Iterator[tuple[Key, Key, Key]]:
-        """Each stratum, with each two of its groups."""
-        return ((key, *pair) for key in self.strata.keys for pair in combinations(self._groups(key), 2))
-
-    def places(self) -> list[GapAt]:
+    @cached_property
+    def _events(self) -> list[tuple[Value, bool]]:
         values = self.values[:1] if len(self.values) == 2 else self.values  # The second mirrors the first.
         events = [(value, True) for value, rank in self._ranks.items() if rank] if self.cutoffs else []
         events += [(value, False) for value in values]
-        require(self.strata.pairs * len(events) <= PAIRS, TooManyPairs())
-        return [GapAt(*pair, *event) for pair in self.group_pairs() for event in events]
+        require(self.strata.pairs * len(events) <= PAIRS, no.TooManyPairs())
+        return events
 
-    def _groups(self, stratum: Key) -> list[Key]:
-        return sorted(self.strata.groups(stratum))
+    @property
+    def count(self) -> int:
+        """How many gaps there are."""
+        return self.strata.pairs * len(self._events)
 
-    def _floor(self, level: Fraction, *swings: Swing) -> Fraction:
-        if self.data.exact:
-            return sum((each.mean for each in swings), Fraction(0))
-        return self.data.statistics.swing_floor(swings, level)
+    def _ranked(
+        self, points: Callable[[Crossing], _Sides], score: Callable[[Point, Point], Fraction], known: bool
+    ) -> Iterator[tuple[Fraction, GapAt]]:
+        """Yield each gap once, with the higher score of its groups' two orders, the highest first."""
+        points = cache(points)
 
-    def _floors(self, place: GapAt, level: Fraction) -> Iterator[tuple[Fraction, Fraction]]:
-        """For either sign of the new gap, lower limits for it minus the old gap and plus the old gap."""
-        one, other = self.sides(place)
-        for sign in (1, -1):
-            less, more = (
-                self._floor(level, one.swing(sign, old), other.swing(-sign, -old)) for old in (-1, 1)
-            )
-            yield less, more
+        def searches() -> Iterator[tuple[tuple[Key, Value, bool], Points, Points]]:
+            for key, event in product(self.strata.compared, self._events):
+                groups = (group for group in self.strata.groups(key) if not (known and MISSING in group))
+                sides = {group: points(self.crossing(key, group, *event)) for group in groups}
+                firsts, seconds = ({group: both[at] for group, both in sides.items()} for at in (0, 1))
+                yield (key, *event), firsts, seconds
+
+        seen: set[GapAt] = set()
+        for size, (key, value, or_more), one, other in ranked_pairs(searches(), score):
+            if (place := GapAt(key, min(one, other), max(one, other), value, or_more)) not in seen:
+                seen.add(place)
+                yield size, place
+
+    def _estimate(self, swing: Swing, level: Fraction, sign: int = 1) -> Point:
+        """Return a mean and its margin of error. Both raise a lower limit or, with sign -1, lower it."""
+        margin = _ZERO if self.data.exact else self.data.statistics.swing_margin(swing, level)
+        return sign * swing.mean, -sign * margin
+
+    def _floor(self, one: Point, other: Point, sign: int = 1) -> Fraction:
+        """Return the sign × a lower limit for the sum of two estimates."""
+        margin = _ZERO if self.data.exact else self.data.statistics.joint_margin(one[1], other[1])
+        return one[0] + other[0] - sign * margin
+
+    def _change_points(self, crossing: Crossing, level: Fraction, sign: int) -> _Sides:
+        """Return a group's part in (new gap - old gap) and (new gap + old gap), as either end of a gap."""
+        first, second = (
+            self._estimate(crossing.swing(new, -new), level, sign)
+            + self._estimate(crossing.swing(new, new), level, sign)
+            for new in (1, -1)
+        )
+        return first, second
+
+    def _change(self, one: Point, other: Point, sign: int) -> Fraction:
+        """|new gap| - |old gap| is the smaller of those two, for the order of groups that makes it larger."""
+        return min(self._floor(one[:2], other[:2], sign), self._floor(one[2:], other[2:], sign))
+
+    def _limit(self, place: GapAt, level: Fraction, sign: int) -> Fraction:
+        one, other = (self._change_points(side, level, sign) for side in self.sides(place))
+        return max(self._change(one[0], other[1], sign), self._change(other[0], one[1], sign))
 
     def least_change(self, place: GapAt, level: Fraction) -> Fraction:
-        """A lower limit for |new gap| - |old gap|, which is the larger over ± of the smaller over ±."""
-        return max(map(min, self._floors(place, level)))
+        """Return a lower limit for |new gap| - |old gap|."""
+        return self._limit(place, level, 1)
 
     def most_change(self, place: GapAt, level: Fraction) -> Fraction:
-        return -min(map(max, self._floors(place, level)))
+        """Return an upper limit for |new gap| - |old gap|."""
+        return self._limit(place, level, -1)
 
-    def reversal(self, place: GapAt, tolerance: Fraction, level: Fraction) -> Fraction | None:
-        """The new gap, if it exceeds the tolerance, and chance, in favour of the group that was behind."""
-        ahead, behind = sorted(self.sides(place), key=lambda each: -each.shares()[0])
-        if ahead.shares()[0] == behind.shares()[0]:
-            return None
-        risen = Swing(behind.n, behind.both + behind.new + behind.blank, 0)
-        fallen = Swing(ahead.n, 0, ahead.both + ahead.new)
-        gap = risen.mean + fallen.mean
-        return gap if gap > tolerance and self._floor(level, risen, fallen) > 0 else None
+    def ranked(self, level: Fraction, surely: bool, known: bool = False) -> Iterator[tuple[Fraction, GapAt]]:
+        """Yield each gap's `least_change` if `surely`, or else its `most_change`, the highest first.
+
+        With `known`, groups that have a `missing` value are left out.
+        """
+        sign = 1 if surely else -1
+        points = partial(self._change_points, level=level, sign=sign)
+        return self._ranked(points, partial(self._change, sign=sign), known)
+
+    def reversals(self, tolerance: Fraction, level: Fraction) -> Iterator[tuple[Fraction, GapAt]]:
+        """Yield the new gaps that exceed the tolerance, and chance, in favour of the group once behind."""
+
+        def points(side: Crossing) -> _Sides:
+            was, gets = side.shares()[0], side.both + side.new
+            risen, fallen = Swing(side.n, gets + side.blank, 0), Swing(side.n, 0, gets)
+            return (*self._estimate(risen, level), -was), (*self._estimate(fallen, level), was)
+
+        def new_gap(behind: Point, ahead: Point) -> Fraction:
+            turned = behind[2] + ahead[2] > 0 and self._floor(behind, ahead) > 0
+            return behind[0] + ahead[0] if turned else _ZERO
+
+        return takewhile(lambda turned: turned[0] > tolerance, self._ranked(points, new_gap, False))
 
     def drift(self, stratum: Key, value: Value, sign: int, level: Fraction) -> Fraction:
-        """An upper limit for how far the new share lies above the old one or, with sign -1, below it."""
-        return -self._floor(level, self.crossing(stratum, (), value).swing(-sign, sign))
+        """Return an upper limit for how far the new share lies above the old or, with sign -1, below it."""
+        return -sum(self._estimate(self.crossing(stratum, (), value).swing(-sign, sign), level), _ZERO)

@@ -138,28 +138,6 @@ class SpellingsDiffer(Refusal, code="no-evidence", at="variable"):
     variable: str
 
 
-class PickedStratum(Refusal, code="no-evidence", at="premises"):
-    message = (
-        "this stratum of {variables} is one of {choices}, and its test does not survive having been picked"
-    )
-    help = "prove it directly, without `among`, `by test` or `by witness`"
-    variables: Names
-    choices: int
-
-
-class WeakWitness(Refusal, code="no-evidence", at="premises"):
-    message = "this sample does not show that the true gap exceeds {tolerance}"
-    note = (
-        "the gap seen is {size}, and its lower bound {bound}, allowing for the {choices} comparisons that "
-        "could have been picked"
-    )
-    help = "`test` and `average` pool the strata, and need fewer rows"
-    size: Fraction
-    bound: Fraction
-    choices: int
-    tolerance: Fraction
-
-
 class NoDifference(Refusal, code="no-evidence"):
     message = "in this table, groups that agree on the given variables never differ"
     help = "try `fair` by `exhaustion`"

@@ -1,25 +1,26 @@
 """A classifier known by a table of counts: either all of it (`exact`), or a sample."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import lru_cache
-from itertools import compress
+from math import ceil
+from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.adjustment import Adjustment, CellRole, PosedSample
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Sequent
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.source import Population
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
+from tndpq.kernel.table.fillings import Completions, Unplaced
 from tndpq.kernel.table.reasons import (
     AbsentGroup,
     AbsentValue,
     AgainstRecount,
     AgainstRows,
     AgainstTable,
+    AgainstTolerance,
     BlankCell,
     DependentSample,
     DependentTable,
@@ -29,31 +30,15 @@ from tndpq.kernel.table.reasons import (
     SpellingsDiffer,
     UnevenBlanks,
 )
-from tndpq.kernel.table.strata import PAIRS, Blanks, Strata
+from tndpq.kernel.table.strata import Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
 
+if TYPE_CHECKING:
+    from tndpq.kernel.adjustment import Adjustment, PosedSample
+
 FAR = 50
 """What is far beyond chance shows at α over this."""
-
-_FEWEST_COMPARED, _WIDEST_MISSED = Fraction(1, 20), Fraction(1, 2)
-_SIZEABLE, _MANY_ROWS = Fraction(1, 10), 100
-"""A group with this share of the rows, or with so many, may not go without a comparison."""
-
-
-def _joins_sizeable_groups(compared: Iterable[Iterable[Key]], strata: Strata) -> bool:
-    """Whether a chain of these comparisons leads from each sizeable known group to each other one."""
-    least = min(Fraction(_MANY_ROWS), _SIZEABLE * strata.all_rows)
-    sizeable = {group for group, rows in strata.group_rows.items() if rows >= least and MISSING not in group}
-    parts = {group: {group} for group in strata.group_rows}
-    for first, *others in compared:
-        for other in others:
-            if other not in parts[first]:
-                parts[first] |= (joined := parts[other])
-                parts.update(dict.fromkeys(joined, parts[first]))
-    if len(sizeable) == 1:
-        return len(parts[min(sizeable)]) > 1
-    return not sizeable or sizeable <= parts[min(sizeable)]
 
 
 class Data(Population):
@@ -93,11 +78,15 @@ class Data(Population):
         strata = self.strata(scope).compared_where(lambda key: hidden or MISSING not in key)
         if self.sampled:
             return strata.p_value(level), None
-        gap = next((gap for gap in strata.gaps(self.values(scope.about[0]), level) if gap.size), None)
+        from tndpq.kernel.table.bounds import gap_beyond
+
+        gap = gap_beyond(strata, self.values(scope.about[0]))
         return float(gap is None), gap
 
-    def compared(self, scope: Scope, controls: Names) -> PosedSample:
+    def compared(self, scope: Scope, controls: Names) -> "PosedSample":
         """The rows of a question about one variable. What is given is a control too."""
+        from tndpq.kernel.adjustment import CellRole, PosedSample
+
         groups, about, given, among = scope
         self.strata(scope)  # It refuses what the table cannot be asked.
         chance = self.table.probability_variable
@@ -113,7 +102,7 @@ class Data(Population):
         require(any(roles), no.NoRows(among))
         return PosedSample(sample, roles, self.table.probability_values if about == (chance,) else ())
 
-    def _adjusted(self, scope: Scope, controls: Names, level: Fraction, by_value: bool) -> Adjustment:
+    def _adjusted(self, scope: Scope, controls: Names, level: Fraction, by_value: bool) -> "Adjustment":
         return self.statistics.adjusted(self.compared(scope, controls), level, by_value)
 
     def strata(self, scope: Scope) -> Strata:
@@ -137,7 +126,7 @@ class Data(Population):
         if not ordered:
             return [(strata, values)]
         cumulative = self._cumulative(strata)
-        at_cutoffs = cumulative, cumulative.cutoffs if self.exact else cumulative.tried
+        at_cutoffs = cumulative, cumulative.tested
         return [at_cutoffs, (strata, values)] if len(values) <= FINE else [at_cutoffs]
 
     def dependence(self, scope: Scope, level: Fraction) -> float:
@@ -237,27 +226,12 @@ class Data(Population):
         return self._scrutiny(scope, level)
 
     def _scrutinised(self, scope: Scope, level: Fraction) -> Scrutiny:
-        strata, values = self.strata(scope), self.values(*scope.about)
-        if self.sampled and scope.about[0] in self.ordered:
-            strata, values = self.views(scope)[0]
-        compared: Iterable[Iterable[Key]] = ()
-        if self.exact or not 0 < strata.pairs * len(values) <= PAIRS:
-            gaps = [Fraction(0 if self.exact and strata.pairs else 1)]
-            if self.exact:
-                compared = {frozenset(strata.groups(key)) for key in strata.compared}
-        else:
-            widest: dict[tuple[Key, Key], Fraction] = {}
-            for pair, low, high in strata.averages(values, level):
-                widest[pair] = max(widest.get(pair, high), high, -low)
-            gaps = list(widest.values())
-            compared = (pair for pair, gap in widest.items() if gap < _WIDEST_MISSED)
-        # A row without a target tests nothing, and could hold any gap.
+        from tndpq.kernel.table.guards.scrutiny import scrutinise
+
+        in_order = self.sampled and scope.about[0] in self.ordered
+        strata, values = self._views(self.strata(scope), in_order)[0]
         blank = sum(n for groups in self._blanks(scope).values() for n in groups.values())
-        seen = 1 - Fraction(blank, blank + strata.all_rows) if blank else 1
-        coverage, missed = seen * strata.coverage, [seen * gap + 1 - seen for gap in gaps]
-        if min(missed) < _WIDEST_MISSED and not _joins_sizeable_groups(compared, strata):
-            return Scrutiny(True, coverage, Fraction(1))
-        return Scrutiny(coverage < _FEWEST_COMPARED or min(missed) >= _WIDEST_MISSED, coverage, max(missed))
+        return scrutinise(strata, values, blank, level)
 
     def refute_estimate(self, sequent: Sequent, level: Fraction) -> None:
         asked = self.sampled and self.answers(sequent.context, sequent.event)
@@ -278,16 +252,49 @@ class Data(Population):
             yield split[0], Scope(groups, about, given, scope.among)
 
     def require_unmerged(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        """Refuse if a gap far beyond chance lies hidden among spellings that count as one value."""
+        from tndpq.kernel.table.bounds import is_stark
+
         for variable, apart in self.respelt(scope):
-            strata = self.strata(apart)
-            for view, values in self._views(strata, ordered=scope.about[0] in self.ordered):
-                require(not view.stark(values, tolerance, level / FAR), SpellingsDiffer(variable))
+            for view, values in self._views(self.strata(apart), ordered=scope.about[0] in self.ordered):
+                require(not is_stark(view, values, tolerance, level / FAR), SpellingsDiffer(variable))
+
+    def require_no_wider(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
+        """Refuse if the rows show a gap beyond a tolerance that is taken on trust."""
+        from tndpq.kernel.table.bounds import gap_beyond, is_stark
+
+        strata, values = self.strata(scope), self.values(*scope.about)
+        wider = (
+            is_stark(strata, values, tolerance, level)
+            if self.sampled
+            else gap_beyond(strata, values, tolerance)
+        )
+        require(not wider, AgainstTolerance(tolerance))
+        self.require_unmerged(scope, tolerance, level)
+        self.require_even_blanks(scope, level)
 
     def require_even_blanks(self, scope: Scope, level: Fraction) -> None:
+        """Refuse unless groups lack a target about equally often."""
         whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))
-        if blanks := self._blanks(whole):
-            p_value = self.strata(whole).blanks_p_value(blanks, level / FAR)
-            require(not rejects(p_value, level / FAR), UnevenBlanks(scope.groups))
+        cells = []
+        for pattern, blank in self._blanks(whole).items():
+            strata, key = self.strata(whole), cast(Key, pattern)
+            rows = (
+                {group: strata.rows(key, group) for group in strata.groups(key)} if key in strata.keys else {}
+            )
+            cells.append({group: (rows.get(group, 0), blank.get(group, 0)) for group in {**rows, **blank}})
+        require(not cells or self.is_evenly_blank(cells, level), UnevenBlanks(scope.groups))
+
+    def is_evenly_blank(self, strata: Iterable[Mapping[Key, tuple[Weight, Weight]]], level: Fraction) -> bool:
+        """Return whether groups' rows with a value and without it agree as far as chance allows.
+
+        Part of a row counts as one.
+        """
+        counts: list[Any] = [
+            {group: {True: ceil(known), False: ceil(blank)} for group, (known, blank) in groups.items()}
+            for groups in strata
+        ]
+        return not rejects(self.statistics.independence(counts, level / FAR), level / FAR)
 
     def groups(self, scope: Scope) -> Set[Key]:
         """Also those that `among` leaves out."""
@@ -307,47 +314,41 @@ class Data(Population):
             absent = Context.of(scope.groups, min(groups - strata.groups(key)))
             raise AbsentGroup(scope.stratum(key), absent)
 
-    def gaps(self, scope: Scope, level: Fraction) -> Iterator[Gap]:
-        self.require_every_group(scope)
-        for blanks in self.fillings(scope):
-            strata = self.strata(scope) if blanks else self.strata(scope).widening()
-            yield from strata.gaps(self.possible(*scope.about), level, blanks or None)
-
     def fillings(self, scope: Scope) -> Iterator[Blanks]:
         """What a `fair` must survive: no blanks, and then those that could fall in each stratum."""
         yield {}
         if blanks := self.blank_rows(self.strata(scope)):
             yield blanks
 
-    def _blanks(self, scope: Scope) -> dict[Key, dict[Key, Weight]]:
-        """The rows without a target, by stratum and group. They may have any value of the target."""
-        outputs, blanks = self.table.outputs, dict[Key, dict[Key, Weight]]()
+    def _unanswered(self, scope: Scope) -> Unplaced:
+        """Return the rows without a target. They may have any value of it, also where that is given."""
+        outputs, rows = self.table.outputs, Unplaced()
         given, among = [name for name in scope.given if name not in outputs], scope.among.without(outputs)
         group_at, among_at = len(given), len(given) + len(scope.groups)
         for cell, weight in self.table.unanswered((*given, *scope.groups, *among.variables)).items():
-            stratum, group = cell[:group_at], cell[group_at:among_at]
             if among.admits(cell[among_at:]):
-                groups = blanks.setdefault(stratum, {})
+                recorded, group = dict(zip(given, cell, strict=False)), cell[group_at:among_at]
+                groups = rows.setdefault(tuple(map(recorded.get, scope.given)), {})
                 groups[group] = groups.get(group, 0) + weight
-        return blanks
+        return rows
+
+    def _blanks(self, scope: Scope) -> Unplaced:
+        """Return the rows that could not test an assumed verdict."""
+        return self._unanswered(scope)
 
     def blank_rows(self, strata: Strata) -> Blanks:
-        """The blanks that could fall in each stratum. A cell of nothing else could hold any share."""
-        return self._placed_blanks(strata, self._blanks(strata.scope))
-
-    def _placed_blanks(self, strata: Strata, blanks: Blanks) -> Blanks:
-        if not blanks:
+        """Return the blanks that could fall in each stratum. A cell of nothing else could hold any share."""
+        if not (unanswered := self._unanswered(scope := strata.scope)):
             return {}
-        scope = strata.scope
-        kept = [name not in self.table.outputs for name in scope.given]
-        groups = self.groups(scope)
+        groups, keys, placed = self.groups(scope), Completions(strata.keys), dict[Key, Mapping[Key, Weight]]()
         # A blank lies in a stratum for each value of the outputs that are given, and all must occur.
-        occurring = None if all(kept) else Counter(tuple(compress(key, kept)) for key in strata.keys)
         answers = tuple(name for name in scope.given if name in self.table.outputs)
         fillings = len(self.strata(Scope((), scope.about, answers, scope.among.only(self.table.outputs))))
-        for key, stratum in blanks.items():
-            found = int(key in strata.keys) if occurring is None else occurring[key]
-            for group in stratum:
-                cell = Context.of((*compress(scope.given, kept), *scope.groups), key + group)
-                require(found == fillings and group in groups, BlankCell(cell))
-        return {key: blanks[part] for key in strata.keys if (part := tuple(compress(key, kept))) in blanks}
+        for pattern, rows in unanswered.items():
+            for group in rows:
+                if len(keys.of(pattern)) != fillings or group not in groups:
+                    cell = zip((*scope.given, *scope.groups), pattern + group, strict=True)
+                    recorded = {name: value for name, value in cell if value is not None}
+                    raise BlankCell(Context.of([*recorded], [*recorded.values()]))
+            placed.update(dict.fromkeys(keys.of(pattern), rows))
+        return placed

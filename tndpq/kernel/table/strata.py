@@ -1,41 +1,26 @@
 """A table's counts by stratum and group."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, KeysView, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import combinations, compress, product, repeat
-from math import ceil, comb
+from itertools import compress, repeat
+from math import comb
 from operator import mul
 from typing import Any, TypeVar
 
 from tndpq.kernel.context import Context
-from tndpq.kernel.evidence import Gap, Scope
-from tndpq.kernel.trusted import Statistics, StratifiedCounts, Table, Tally, Weight, rejects
+from tndpq.kernel.evidence import Scope
+from tndpq.kernel.trusted import Statistics, StratifiedCounts, Table, Tally, Weight
 from tndpq.kernel.values import Key, Value
 
 T = TypeVar("T")
-N = TypeVar("N", float, Fraction)
 Pair = tuple[Key, Key]
 Blanks = Mapping[Key, Mapping[Key, Weight]]
 """Rows without a target, by stratum and group."""
 
 PAIRS = 2_000_000
 """The most comparisons of two cells that are averaged."""
-
-
-def widest_pair(limits: Mapping[T, tuple[N, N]], surely: bool) -> tuple[N, T, T]:
-    """Of two or more groups with limits, those that may lie furthest apart, or that `surely` do.
-
-    It gives that distance, the higher group and the lower. Of equals, the first is taken.
-    """
-    top, bottom = (0, 1) if surely else (1, 0)
-    # A group is never compared with itself, so the runners-up count too.
-    highest = sorted(limits, key=lambda group: -limits[group][top])[:2]
-    lowest = sorted(limits, key=lambda group: limits[group][bottom])[:2]
-    pairs = ((one, other) for one in highest for other in lowest if one != other)
-    higher, lower = max(pairs, key=lambda pair: limits[pair[0]][top] - limits[pair[1]][bottom])
-    return limits[higher][top] - limits[lower][bottom], higher, lower
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,68 +160,6 @@ class Strata:
     def limits(self, tally: Tally, level: Fraction) -> tuple[Fraction, Fraction]:
         return (tally.mean, tally.mean) if self.exact else self.statistics.interval(tally, level)
 
-    def gaps(self, values: Sequence[Value], level: Fraction, blanks: Blanks | None = None) -> Iterator[Gap]:
-        """The widest gap for each stratum and value; in a sample, its upper confidence bound.
-
-        With `blanks`, only where there are some, and however they might be filled.
-        """
-        for key in self.compared if blanks is None else blanks:
-            stratum, blank = self.counts[key], blanks[key] if blanks else {}
-            if len(stratum) < 2 or (self.exact and not blank and self.alike(key)):
-                continue
-            for value in values:
-                tallies = {group: self.tally(key, group, value) for group in sorted(stratum, reverse=True)}
-                limits = {
-                    group: self._filled(each, blank.get(group, 0), level) for group, each in tallies.items()
-                }
-                size, high, low = widest_pair(limits, surely=False)
-                unknown = blank.get(high, 0), blank.get(low, 0)
-                yield Gap(size, key, high, low, value, (tallies[high], tallies[low]), unknown)
-
-    def _filled(self, tally: Tally, blank: Weight, level: Fraction) -> tuple[Fraction, Fraction]:
-        if not blank:
-            return self.limits(tally, level)
-        n, total, squares = tally
-        most = Tally(n + blank, total + blank, None if squares is None else squares + blank)
-        return self.limits(Tally(n + blank, total, squares), level)[0], self.limits(most, level)[1]
-
-    def stark(self, values: Sequence[Value], tolerance: Fraction, level: Fraction) -> bool:
-        """Whether a gap exceeds the tolerance by more than chance would explain if the rows were a sample."""
-        if not self.whole:
-            return any(gap.size > tolerance for gap in self.gaps(values, level))
-        if not tolerance:
-            return rejects(self.p_value(level), level)
-        level /= max(1, self.pairs * len(values))
-        for key, value in product(self.compared, values):
-            limits = {
-                each: self.statistics.interval(self.tally(key, each, value), level)
-                for each in self.groups(key)
-            }
-            if widest_pair(limits, surely=True)[0] > tolerance:
-                return True
-        return False
-
-    def blanks_p_value(self, blanks: Blanks, level: Fraction) -> float:
-        """The stratified test of whether a row has a target at all. Part of a row counts as one."""
-        strata: list[Any] = []
-        for key, blank in blanks.items():
-            rows = {group: self.rows(key, group) for group in self.counts.get(key, ())}
-            groups = {**rows, **blank}
-            strata.append(
-                {each: {True: ceil(rows.get(each, 0)), False: ceil(blank.get(each, 0))} for each in groups}
-            )
-        return self.statistics.independence(strata, level)
-
-    def averages(self, values: Sequence[Value], level: Fraction) -> Iterator[tuple[Pair, Fraction, Fraction]]:
-        """Limits for each two groups' gap in each value, averaged over the strata that hold both."""
-        for (pair, keys), value in product(self.paired().items(), values):
-            tallies = self.tallies(pair, keys, value)
-            if self.exact:
-                mean = sum((one.mean - other.mean for one, other in tallies), Fraction(0)) / len(tallies)
-                yield pair, mean, mean
-            else:
-                yield pair, *self.statistics.average_gap(tallies, level)[1:]
-
     def p_value(self, level: Fraction) -> float:
         """The stratified test's."""
         if not self.by_probability:
@@ -252,19 +175,6 @@ class Strata:
             for key in self.compared
         ]
         return self.statistics.mean_test(moments, self.counts.unit, level)
-
-    def paired(self, among: Callable[[Key], object] | None = None) -> dict[Pair, list[Key]]:
-        """For each two groups, the strata that hold both."""
-        pairs: dict[Pair, list[Key]] = {}
-        for key in self.compared:
-            for pair in combinations(
-                sorted(filter(among, self.groups(key)) if among else self.groups(key)), 2
-            ):
-                pairs.setdefault(pair, []).append(key)
-        return pairs
-
-    def tallies(self, pair: Pair, keys: Iterable[Key], value: Value) -> list[tuple[Tally, Tally]]:
-        return self.each(keys, lambda key: (self.tally(key, pair[0], value), self.tally(key, pair[1], value)))
 
     def each(self, keys: Iterable[Key], of_counts: Callable[[Key], T]) -> list[T]:
         """A function that reads only a stratum's counts. Strata with the same take one call."""

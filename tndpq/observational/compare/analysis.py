@@ -1,8 +1,9 @@
 """A verdict on each gap's change, from the kernel, with the figures behind it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice, takewhile
 from math import ceil
 from typing import cast
 
@@ -23,7 +24,7 @@ from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.pairs import GapAt, Paired
 from tndpq.kernel.table.reasons import MayHaveWidened
 from tndpq.kernel.table.rules.classifier_comparison import drifts, paired
-from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.kernel.values import Key, Value
 from tndpq.messages.caveats import all_rows_notes
 from tndpq.messages.reservations import reports, reservation_caveats
 from tndpq.observational.compare import words
@@ -42,7 +43,7 @@ from tndpq.prover.decider import Decider, Decision
 from tndpq.stats.mediation import Span
 from tndpq.syntax import printer
 from tndpq.tables import CountedTable
-from tndpq.text import group_label, plain
+from tndpq.text import group_label, plain, value_order
 
 _KEPT_GAPS = 200
 
@@ -117,27 +118,30 @@ class Comparer:
                 require_no_stray_text(self.table, name)
         if theorem := None if verdict == "undecided" else theorem:
             self.auditor.name_of(theorem, "_".join((question.measure, *claim.protected)))
-        places, level = pairs.places(), self.theory.level
-        limits = {
-            place: (pairs.least_change(place, level / len(places)), pairs.most_change(place, level))
-            for place in places
-        }
-        shown = (
-            [place for place in places if limits[place][0] > claim.tolerance] if verdict == "worse" else []
+        level, worse = self.theory.level, verdict == "worse"
+        picked = level / max(1, pairs.count)
+        # What bears most on the verdict leads: a gap that has changed sides, or one between known groups.
+        leading: Iterable[tuple[Fraction, GapAt]] = ()
+        if worse:
+            leading = takewhile(lambda gap: gap[0] > claim.tolerance, pairs.ranked(picked, True, known=True))
+        elif verdict == "undecided" and isinstance(outcome, Theorem):
+            leading = pairs.reversals(claim.tolerance, self.theory.alpha)
+        first, rest = (
+            [place for _, place in sorted(islice(ranked, _KEPT_GAPS), key=_widest_first)]
+            for ranked in (leading, pairs.ranked(picked if worse else level, worse))
         )
-        known = {place for place in shown if MISSING not in (*place.one, *place.other)}
-        unknown = [name for name in claim.protected if self.auditor.data.hides(name) and shown and not known]
-
-        blocked = verdict == "undecided" and isinstance(outcome, Theorem)
-
-        def bearing(place: GapAt) -> tuple[bool, Fraction]:
-            """What bears most on the verdict: a gap that has changed sides, or one between known groups."""
-            if blocked and (turned := pairs.reversal(place, claim.tolerance, self.theory.alpha)):
-                return True, turned
-            return place in known, limits[place][verdict != "worse"]
-
-        ranked = sorted(places, key=bearing, reverse=True)[:_KEPT_GAPS]
-        gaps = [_gap(pairs, place, question.shown, self.shared, *limits[place]) for place in ranked]
+        unknown = [name for name in claim.protected if worse and not first and self.auditor.data.hides(name)]
+        gaps = [
+            _gap(
+                pairs,
+                at,
+                question.shown,
+                self.shared,
+                pairs.least_change(at, picked),
+                pairs.most_change(at, level),
+            )
+            for at in [*dict.fromkeys(first + rest)][:_KEPT_GAPS]
+        ]
         lowest = self._lowest_ratio(pairs, question) if verdict == "not-worse" else None
         caveats = [unknown_alone(unknown)] if unknown else []
         if verdict == "worse":
@@ -154,7 +158,7 @@ class Comparer:
             advice=list(self._advice(outcome, claim, gaps)) if isinstance(outcome, Refusal) else advice,
             reservations=reserved,
             gaps=gaps,
-            all_gaps=len(places),
+            all_gaps=pairs.count,
             lowest_ratio=lowest,
             caveats=caveats,
             only_unknown=unknown,
@@ -244,6 +248,11 @@ class Comparer:
             notes=list(self._notes()),
             basis=basis,
         )
+
+
+def _widest_first(gap: tuple[Fraction, GapAt]) -> tuple[object, ...]:
+    size, place = gap
+    return -size, place.stratum, place.one, place.other, not place.or_more, value_order(place.value)
 
 
 def _of_new(change: Change) -> FairnessClaim:

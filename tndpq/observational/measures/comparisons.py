@@ -7,7 +7,7 @@ from math import comb
 
 from tndpq import stats
 from tndpq.auditing.effects import labelled
-from tndpq.kernel.table.strata import widest_pair
+from tndpq.kernel.evidence import widest_pair
 from tndpq.kernel.values import Key
 from tndpq.observational.measures import rates
 from tndpq.observational.measures.rates import Group, GroupRate, GroupsByStratum, Named, Rate, RateName

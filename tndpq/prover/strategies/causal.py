@@ -1,6 +1,6 @@
 """`fair do` and `counterfactually fair`: a plain verdict behind closed back doors, or no path at all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tndpq.kernel.context import Names
@@ -12,16 +12,18 @@ from tndpq.kernel.rules.causal_fairness import AgainstGraph, require_closed_door
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.trusted import Table
-from tndpq.prover.decision import Attempts, Decision, Strategy
+from tndpq.prover.decision import Attempts, Decision
 from tndpq.prover.effects.doors import closes, controls, open_door, smallest_sets
 from tndpq.prover.effects.identification import is_fixed
 from tndpq.prover.search import NotFound
 from tndpq.syntax import printer
 
+Seek = Callable[[Decision], None]
+"""The decider's search for one side of a plain question."""
 
-def _exchanged(attempts: Attempts, claim: Intervened, decision: Decision) -> Theorem | None:
-    """The claim, from the plain verdict. What stands in its way is held against the decision's question."""
+
+def by_exchange(attempts: Attempts, seek: Seek, claim: Intervened, decision: Decision) -> Theorem | None:
+    """Return the claim's theorem, from the plain verdict. What stands in its way is noted in the decision."""
     asked, theory = replace(decision.question, fair=claim.fair), attempts.theory
     try:
         require_meaningful(Step("", claim, ()), theory, claim)
@@ -31,7 +33,7 @@ def _exchanged(attempts: Attempts, claim: Intervened, decision: Decision) -> The
         return None
     plain = Decision(recast(replace(claim, fair=True), Fairness))
     before, moved = len(attempts.proved), Decision(claim)
-    (attempts.seek_fair if claim.fair else attempts.seek_unfair)(plain)
+    seek(plain)
     decision.basis = plain
     for premise in attempts.proved[before:]:
         if attempts.propose(moved, claim, "exchange", [premise]):
@@ -41,48 +43,30 @@ def _exchanged(attempts: Attempts, claim: Intervened, decision: Decision) -> The
     return None
 
 
-class OfShares(Strategy[Intervened]):
-    def claims(self, question: Intervened, table: Table) -> int:
-        return 2
-
-    def seek_unfair(self, attempts: Attempts, question: Intervened, decision: Decision) -> None:
-        decision.theorem = _exchanged(attempts, replace(question, fair=False), decision)
-
-    def seek_fair(self, attempts: Attempts, question: Intervened, decision: Decision) -> None:
-        if not attempts.attempt(decision, True, "action"):
-            decision.theorem = _exchanged(attempts, question, decision)
-
-
-class OfPeople(Strategy[Counterfactual]):
-    def claims(self, question: Counterfactual, table: Table) -> int:
-        return 2
-
-    def seek_unfair(self, attempts: Attempts, question: Counterfactual, decision: Decision) -> None:
-        theory, denial = attempts.theory, replace(question, fair=False)
-        try:
-            require_meaningful(Step("", question, ()), theory, question)
-            path = directed_path(theory.bound_graph, question.protected, [theory.about(question)])
-            require(path, AgainstGraph(denial))
-            if not (sets := list(_adjustments(theory, question))):
-                raise _unblocked(theory, question)
-        except Refusal as refusal:
-            attempts.missed(decision, denial, "exchange", refusal)
+def seek_counterexample(attempts: Attempts, seek: Seek, question: Counterfactual, decision: Decision) -> None:
+    """Prove `counterfactually unfair` from an `unfair do`, given some set that closes the back doors."""
+    theory, denial = attempts.theory, replace(question, fair=False)
+    try:
+        require_meaningful(Step("", question, ()), theory, question)
+        path = directed_path(theory.bound_graph, question.protected, [theory.about(question)])
+        require(path, AgainstGraph(denial))
+        if not (sets := list(_adjustments(theory, question))):
+            raise _unblocked(theory, question)
+    except Refusal as refusal:
+        attempts.missed(decision, denial, "exchange", refusal)
+        return
+    first = None
+    for given in sets:
+        claim = Intervened(False, question.protected, given, on=question.on)
+        if premise := by_exchange(attempts, seek, claim, decision):
+            attempts.attempt(decision, False, "counterfactual", [premise])
             return
-        first = None
-        for given in sets:
-            claim = Intervened(False, question.protected, given, on=question.on)
-            if premise := _exchanged(attempts, claim, decision):
-                attempts.attempt(decision, False, "counterfactual", [premise])
-                return
-            first = first or decision.basis
-        decision.basis = first
-
-    def seek_fair(self, attempts: Attempts, question: Counterfactual, decision: Decision) -> None:
-        attempts.attempt(decision, True, "action")
+        first = first or decision.basis
+    decision.basis = first
 
 
 def _adjustments(theory: Theory, question: CausalClaim) -> Iterator[Names]:
-    """A sample gets one set, which the graph picks, so there is no choice to pay for."""
+    """Yield the sets to try. A sample gets one, which the graph picks, so there is no choice to pay for."""
     causes, right = question.protected, (theory.about(question),)
     sets = list(smallest_sets(theory, causes, right))
     if theory.source.sampled or not sets:

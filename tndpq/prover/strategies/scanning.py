@@ -27,14 +27,14 @@ _EXACT_ROWS = 10**6
 
 
 def _coded(cells: Sequence[Any]) -> tuple[list[Any], Integers]:
-    """The distinct cells in order, and each one's place among them."""
+    """Return the distinct cells in order, and each one's place among them."""
     distinct = sorted(set(cells))
     places = {cell: place for place, cell in enumerate(distinct)}
     return distinct, np.fromiter(map(places.__getitem__, cells), np.int64, len(cells))
 
 
 def _features(data: Data, about: str, cells: Sequence[Any], weights: Floats, tolerant: bool) -> Floats:
-    """For each row, the numbers from 0 to 1 whose means are compared."""
+    """Return, for each row, the numbers from 0 to 1 whose means are compared."""
     if about == data.table.probability_variable:
         chances = np.array([[part / sum(cell) for part in cell] for cell in cells])
         return chances[:, : 1 if chances.shape[1] == 2 else _OUTCOMES]
@@ -69,13 +69,15 @@ class SubgroupScan:
         self._holds: dict[str, Floats] = {}
         for name, traits in candidates.traits.items():
             values, codes = _coded([row[at[name]] for row in rows])
-            held = np.array([[value in each for value in values] for each in traits.values()], np.float64)
+            held = np.array(
+                [[value in admitted for value in values] for admitted in traits.values()], np.float64
+            )
             self._holds[name], bins = np.unique(held, axis=1, return_inverse=True)
             self._bins[name] = bins.reshape(-1)[codes]
         self._require_small()
 
     def _require_small(self) -> None:
-        sizes, cells = [len(each) + 1 for each in self._holds.values()], prod(self._shape) * len(self._sums)
+        sizes, cells = [len(holds) + 1 for holds in self._holds.values()], prod(self._shape) * len(self._sums)
         count, most = sum(self._candidates.counts), limits.SEARCHED_COLUMNS
         # The subgroups of three columns are held at once, in several arrays.
         if len(sizes) > most or max(count, 20 * prod(nlargest(DEPTH, sizes))) * cells > limits.SCANNED:
@@ -91,26 +93,26 @@ class SubgroupScan:
         self._sums = self._sums * (1 - inside)
 
     def promising(self) -> list[Subgroup]:
-        """Those whose gaps are most surely wide come first, and of equals the simplest."""
+        """Return the subgroups whose gaps are most surely wide, and of equals the simplest first."""
         names = list(self._bins)
         parts = (part for depth in range(DEPTH + 1) for part in combinations(names, depth))
-        scored = (each for part in parts for each in self._scored(part)) if self._sums.any() else ()
-        return [subgroup for _, subgroup in nlargest(_PROPOSED, scored, key=lambda each: each[0])]
+        scored = (candidate for part in parts for candidate in self._scored(part)) if self._sums.any() else ()
+        return [subgroup for _, subgroup in nlargest(_PROPOSED, scored, key=lambda candidate: candidate[0])]
 
     def _totals(self, names: Sequence[str]) -> Floats:
-        """The rows, sums and squares of each subgroup of these columns, by stratum and group."""
+        """Return the rows, sums and squares of each subgroup of these columns, by stratum and group."""
         sizes = [self._holds[name].shape[1] for name in names]
         index = np.ravel_multi_index(
             [*map(self._bins.__getitem__, names), self._cell], (*sizes, prod(self._shape))
         )
-        sums = [np.bincount(index, each, prod(sizes) * prod(self._shape)) for each in self._sums]
+        sums = [np.bincount(index, column, prod(sizes) * prod(self._shape)) for column in self._sums]
         totals = np.array(sums, np.float64).reshape(len(sums), *sizes, *self._shape)
         for axis, name in enumerate(names, 1):
             totals = np.moveaxis(np.tensordot(self._holds[name], totals, (1, axis)), 0, axis)
         return totals.reshape(len(sums), -1, *self._shape)
 
     def _scored(self, names: Sequence[str]) -> Iterator[tuple[float, Subgroup]]:
-        """Each group against the rest, pooled over the strata as Mantel and Haenszel do."""
+        """Yield scored subgroups: each group against the rest, pooled as by Mantel and Haenszel."""
         totals = self._totals(names)
         n, (sums, squares) = totals[0], np.split(totals[1:], 2)
         rows = np.maximum(n.sum(-1, keepdims=True), 1e-9)
@@ -128,8 +130,8 @@ class SubgroupScan:
         traits = [list(self._candidates.traits[name]) for name in names]
         for index in np.argsort(-scores, kind="stable")[:_PROPOSED]:
             if scores[index] > (-needed if self._exact else -_NEAR):
-                places = np.unravel_index(index, [len(each) for each in traits]) if names else ()
+                places = np.unravel_index(index, [len(options) for options in traits]) if names else ()
                 yield (
                     float(scores[index]),
-                    tuple(each[place] for each, place in zip(traits, places, strict=True)),
+                    tuple(options[place] for options, place in zip(traits, places, strict=True)),
                 )

@@ -18,7 +18,7 @@ CLUSTERED = 3.0
 
 
 def read_as_codes(controls: Mapping[str, Control], rows: float) -> dict[str, Control]:
-    """As categories, the controls of whole numbers that repeat often: as many as one fit has room for."""
+    """Return the controls of whole numbers that repeat often, as categories: as many as one fit can hold."""
     room, whole = limits.CONTROL_LEVELS, {}
     for name, (numbers, labels) in controls.items():
         if labels is None and (numbers % 1 > 0).any():
@@ -30,16 +30,16 @@ def read_as_codes(controls: Mapping[str, Control], rows: float) -> dict[str, Con
         else:
             room -= len(values)
     room, codes = min(room, int(rows) // REPEATS), {}
-    for name, values in sorted(whole.items(), key=lambda each: (len(each[1]), each[0])):
+    for name, values in sorted(whole.items(), key=lambda control: (len(control[1]), control[0])):
         if (room := room - len(values)) < 0:
             break
-        labels = tuple(MISSING if np.isnan(each) else Value(f"{each:.0f}") for each in values)
+        labels = tuple(MISSING if np.isnan(number) else Value(f"{number:.0f}") for number in values)
         codes[name] = Control(np.searchsorted(values, controls[name].numbers).astype(np.float64), labels)
     return codes
 
 
 def within_values(numbers: Floats, member: Floats, outcome: Floats, weights: Floats) -> Tested | None:
-    """The test of two residuals among rows that share a number, if the group's cluster by that number.
+    """Return the test of two residuals among rows that share a number, if the group's cluster by that number.
 
     It serves codes that are too many for a fit, or are not whole.
     """
@@ -51,14 +51,14 @@ def within_values(numbers: Floats, member: Floats, outcome: Floats, weights: Flo
     if (rows > 1).sum() <= max(FEW_VALUES, len(values) / 4) or not _clustered(codes, member, weights):
         return None
     member, outcome = (
-        each - (np.bincount(codes, weights * each) / rows)[codes] for each in (member, outcome)
+        residuals - (np.bincount(codes, weights * residuals) / rows)[codes] for residuals in (member, outcome)
     )
     # Each value's mean uses up one of its rows.
     return of_residuals(member, outcome, weights * ((rows - 1) / rows)[codes])
 
 
 def _clustered(codes: Places, residuals: Floats, weights: Floats) -> bool:
-    """Whether the products of every two residuals that share a code add up to more than chance gives."""
+    """Return whether the products of residuals that share a code add up to more than chance gives."""
     sums, squares, fourths = (np.bincount(codes, weights * residuals**power) for power in (1, 2, 4))
     variance = 2 * (squares**2 - fourths).sum()
     return bool(variance > 1e-9 and (sums**2 - squares).sum() > CLUSTERED * np.sqrt(variance))

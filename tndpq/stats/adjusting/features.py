@@ -67,7 +67,7 @@ class Features:
             yield part, np.asarray(self.main[:, part], kind), np.asarray(self.factors[:, part], kind)
 
     def times(self, coefficients: Floats, step: bool = False) -> Floats:
-        """Each profile's score, or what a `step` adds to it."""
+        """Return each profile's score, or what a `step` adds to it."""
         kind = self._precision if step else np.float64
         own, paired, levels = np.split(coefficients, np.cumsum([len(self.main), len(self.pairs[0])]))
         form = np.zeros((len(self.factors),) * 2)
@@ -79,7 +79,7 @@ class Features:
         return scores
 
     def sums(self, weights: Floats) -> Floats:
-        """Each feature's weighted sum."""
+        """Return each feature's weighted sum."""
         own, form = np.zeros(len(self.main)), np.zeros((len(self.factors),) * 2)
         cast: Floats = weights.astype(self._precision)
         for part, main, factors in self._chunks(self._precision):
@@ -88,7 +88,7 @@ class Features:
         return np.concatenate([own, form[self.pairs], self.indicators.T @ weights])
 
     def gram(self, weights: Floats) -> Floats:
-        """The weighted sum of each two features' product."""
+        """Return the weighted sum of each two features' product."""
         width, levels, roots = len(self.main) + len(self.pairs[0]), self.indicators.shape[1], np.sqrt(weights)
         scaled = sparse.csr_array(self.indicators.multiply(roots[:, None]))
         dense, mixed = np.zeros((width, width)), np.zeros((levels, width))
@@ -102,12 +102,12 @@ class Features:
 
 
 def midranks(sizes: Floats) -> Floats:
-    """From 0 to 1, for values in rising order with these weights."""
+    """Return ranks from 0 to 1, for values in rising order with these weights."""
     return (np.cumsum(sizes) - sizes / 2) / float(sizes.sum())
 
 
 def features_of(controls: Mapping[str, Control], weights: Floats) -> Features:
-    """`weights` are the rows of each profile. A constant control has no features."""
+    """Return the features of the controls that vary. `weights` are the rows of each profile."""
     if len(controls) > limits.CONTROLS:
         raise ManyToAdjust("controls", limits.CONTROLS)
     # Pages of these that are never written take no memory.
@@ -148,7 +148,7 @@ def features_of(controls: Mapping[str, Control], weights: Floats) -> Features:
         common += [(shares[level], name, codes, level) for level in unranked if shares[level] >= COMMON]
     if len(indicated) > limits.CONTROL_LEVELS:
         raise ManyToAdjust("levels of its controls together", limits.CONTROL_LEVELS)
-    common.sort(key=lambda each: -each[0])
+    common.sort(key=lambda candidate: -candidate[0])
     for share, name, codes, level in common[: max(0, FACTORS - len(factored))]:
         factors[len(factored)] = ((codes == level) - share) / np.sqrt(share * (1 - share))
         factored.append(name)
@@ -162,21 +162,21 @@ def features_of(controls: Mapping[str, Control], weights: Floats) -> Features:
 
 
 def features_of_scores(scores: list[Floats]) -> Features:
-    """For a fit that weighs other fits' log-odds against each other."""
+    """Return the features for a fit that weighs other fits' log-odds against each other."""
     main, none = np.array([np.ones(len(scores[0])), *scores], np.float32), np.zeros(0, np.intp)
     indicators = sparse.csr_array((main.shape[1], 0))
     return Features(main, main[:0], (none, none), indicators, [""] * len(main), ())
 
 
 def _require_no_stray_text(name: str, labels: Key) -> None:
-    """One such cell would make a category of a number, which is then hardly adjusted for."""
+    """Refuse a text among numbers. It would make a category, which is then hardly adjusted for."""
     words = [label for label in labels if label and label.number is None]
     if words and len(labels) > FEW_VALUES * len(words) and not isinstance(words[0], Verbatim):
         raise TextInNumbers(name, words[0].spelling[:80])
 
 
 def _spline(values: Floats, sizes: Floats) -> Iterator[Floats]:
-    """A linear spline, as one ramp between each two knots."""
+    """Yield a linear spline, as one ramp between each two knots."""
     reached = np.cumsum(sizes)
     knots = np.unique(values[[0, *np.searchsorted(reached, np.multiply(KNOTS, reached[-1])), -1]])
     for low, high in pairwise(knots):  # Halves, so that no difference overflows.
@@ -184,7 +184,7 @@ def _spline(values: Floats, sizes: Floats) -> Iterator[Floats]:
 
 
 def _standard(feature: Floats, sizes: Floats) -> Singles:
-    """With mean 0 and variance 1. The empty cell, which is last in `sizes` if there is one, gets 0."""
+    """Return the feature with mean 0 and variance 1. An empty cell, which is last in `sizes`, gets 0."""
     known = sizes[: len(feature)]
     centred = feature - feature @ known / (total := known.sum())
     standard = np.zeros(len(sizes), np.float32)

@@ -28,7 +28,8 @@ MATCHED = 0.8
 """If so many of each group's rows have an exact counterpart, exact strata are tested too."""
 
 
-def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a.Adjustment:
+def adjusted(compared: a.PosedSample, level: Fraction, by_value: bool) -> a.Adjustment:
+    """Return each group's gap to the largest. Unless `by_value`, many numbers are compared by rank."""
     require_level(level)
     rows = rows_of(compared)
     outcomes = measures(rows, compared.probability_values, by_value)
@@ -37,34 +38,37 @@ def adjusted_gaps(compared: a.PosedSample, level: Fraction, by_value: bool) -> a
     @cache
     def as_codes() -> dict[tuple[Key, Value | None], a.AdjustedGap]:
         try:
-            found = _adjustment(rows._replace(controls=rows.controls | codes()), outcomes, level)
+            adjustment = _adjustment(rows._replace(controls=rows.controls | codes()), outcomes, level)
         except (a.FixedGroup, a.GroupsApart, a.NoFit):
             return {}
-        return {(gap.group, gap.value): gap for gap in found.gaps}
+        return {(gap.group, gap.value): gap for gap in adjustment.gaps}
 
     def left_to_codes(group: Key, value: Value | None, plain: Tested) -> bool:
-        """Where codes explain part of a gap, trees on the numbers would take that for more bias to come."""
+        """Return whether codes explain part of a gap, which trees would take for more bias to come."""
         if not codes():
             return False
         if not ((coded := as_codes().get((group, value))) and rejects(coded.p_value, level)):
             return True
         return abs(plain.gap) - abs(coded.size) > max(plain.error, abs(plain.gap) / 10)
 
-    found = _adjustment(rows, outcomes, level, left_to_codes)
+    adjustment = _adjustment(rows, outcomes, level, left_to_codes)
     gaps = [
         _with_codes(gap, as_codes().get((gap.group, gap.value)), tuple(codes()), level)
         if rejects(gap.p_value, level) and codes()
         else gap
-        for gap in found.gaps
+        for gap in adjustment.gaps
     ]
     gaps.sort(key=lambda gap: (gap.p_value, -gap.least, -abs(gap.size) / (gap.high - gap.low or 1)))
-    return found._replace(gaps=tuple(gaps))
+    return adjustment._replace(gaps=tuple(gaps))
 
 
 def _with_codes(
     gap: a.AdjustedGap, coded: a.AdjustedGap | None, codes: Names, level: Fraction
 ) -> a.AdjustedGap:
-    """The weaker of two readings of a gap. There is no `coded` one if the codes leave nobody to compare."""
+    """Return the weaker of two readings of a gap.
+
+    There is no `coded` one if the codes leave nobody to compare.
+    """
     coded = coded or gap._replace(size=0.0, low=-1.0, high=1.0)
     p_value = max(gap.p_value, coded.p_value) if gap.size * coded.size > 0 else 1.0
     low, high, size = min(gap.low, coded.low), max(gap.high, coded.high), min(gap.size, coded.size, key=abs)
@@ -82,7 +86,7 @@ def _adjustment(
     level: Fraction,
     settled: Callable[[Key, Value | None, Tested], bool] = lambda *_: False,
 ) -> a.Adjustment:
-    """A gap that the regressions show gets the further tests, unless it is `settled` elsewhere."""
+    """Return the gaps. One that the regressions show gets the further tests, unless `settled` elsewhere."""
     sizes = np.bincount(rows.group, rows.weights)
     large = [group for group in range(len(sizes)) if sizes[group] >= FEWEST]
     if len(large) < 2:
@@ -95,8 +99,8 @@ def _adjustment(
     controls = {name: rows.controls[name] for name in features.varying}
     every = np.arange(len(totals))
     expected = {}
-    for value, each in outcomes.items():
-        hits = _sums(rows.profile, rows.weights * each[rows.outcome])
+    for value, measure in outcomes.items():
+        hits = _sums(rows.profile, rows.weights * measure[rows.outcome])
         expected[value] = Fit(controls, every, totals, hits, fitted_scores(features, totals, hits))
     tries = (len(large) - 1) * len(outcomes)
     z = -float(ndtri(float(level) / tries / 2))
@@ -118,11 +122,11 @@ def _adjustment(
         # Where nearly everyone has an exact counterpart, no fit may overrule what those show.
         matched = min(_overlap(profiles, member, weights)) >= MATCHED
         exact = [np.unique(profiles, return_inverse=True)[1]] if matched else []
-        for value, each in outcomes.items():
-            outcome, fit = each[rows.outcome[own]], expected[value]
+        for value, measure in outcomes.items():
+            outcome, fit = measure[rows.outcome[own]], expected[value]
             tests = [
                 of_residuals(unexplained, outcome - expit(fit.logistic(profiles)), weights),
-                *(within_strata(each, member, outcome, weights) for each in (strata, *exact)),
+                *(within_strata(cut, member, outcome, weights) for cut in (strata, *exact)),
             ]
             size, by_trees, by_codes = tests[0].gap, False, Names()
             shown = rejects(p_value_of(tests), level)
@@ -158,7 +162,7 @@ def _sums(places: Places, weights: Floats) -> Floats:
 
 
 def _overlap(strata: Places, member: Floats, weights: Floats) -> tuple[float, float]:
-    """The share of the members, and of the others, in strata that hold both."""
+    """Return the share of the members, and of the others, in strata that hold both."""
     ours, theirs = _sums(strata, weights * member), _sums(strata, weights * (1 - member))
     return float(ours[theirs > 0].sum() / ours.sum()), float(theirs[ours > 0].sum() / theirs.sum())
 
@@ -166,7 +170,10 @@ def _overlap(strata: Places, member: Floats, weights: Floats) -> tuple[float, fl
 def _group_fit(
     features: Features, controls: Mapping[str, a.Control], of_rows: Places, member: Floats, weights: Floats
 ) -> Fit:
-    """The fit of being a member, to rows with these profiles. It refuses groups that do not overlap."""
+    """Return the fit of being a member, to rows with these profiles.
+
+    It refuses groups that do not overlap.
+    """
     profiles, profile = np.unique(of_rows, return_inverse=True)
     totals, hits = _sums(profile, weights), _sums(profile, weights * member)
     inside, outside = hits > 0, hits < totals
@@ -175,14 +182,14 @@ def _group_fit(
             raise a.FixedGroup(name)
     scores = fitted_scores(features.of(profiles), totals, hits)
     if scores[inside].min() > scores[outside].max() + 1e-6:
-        parted = {name: _parting(each.numbers[profiles], inside) for name, each in controls.items()}
+        parted = {name: _parting(control.numbers[profiles], inside) for name, control in controls.items()}
         raise a.GroupsApart(max(parted, key=parted.__getitem__))
     return Fit(controls, profiles, totals, hits, scores)
 
 
 def _fixes(ours: Floats, theirs: Floats, category: bool) -> bool:
-    """Whether a control alone tells two groups apart: by its levels, or by a cutoff."""
-    ours, theirs = (np.where(np.isnan(each), np.inf, each) for each in (ours, theirs))
+    """Return whether a control alone tells two groups apart: by its levels, or by a cutoff."""
+    ours, theirs = (np.where(np.isnan(numbers), np.inf, numbers) for numbers in (ours, theirs))
     if ours.max() < theirs.min() or theirs.max() < ours.min():
         return True
     coded = category or len(np.union1d(ours[:1000], theirs[:1000])) <= FEW_VALUES
@@ -190,6 +197,6 @@ def _fixes(ours: Floats, theirs: Floats, category: bool) -> bool:
 
 
 def _parting(numbers: Floats, inside: np.typing.NDArray[np.bool_]) -> float:
-    """The Kolmogorov–Smirnov distance between the two groups."""
+    """Return the Kolmogorov–Smirnov distance between the two groups."""
     steps = np.where(inside, 1 / inside.sum(), -1 / (~inside).sum())
     return float(np.abs(np.cumsum(_sums(np.unique(numbers, return_inverse=True)[1], steps))).max())

@@ -20,7 +20,7 @@ _FINEST = 1e9
 
 
 def fitted_scores(features: Features, rows: Floats, hits: Floats) -> Floats:
-    """Each profile's log-odds, from its rows and the sum of their outcomes between 0 and 1."""
+    """Return each profile's log-odds, from its rows and the sum of their outcomes between 0 and 1."""
     scale = max(1.0, rows.sum() / _FINEST)
     settled = SETTLED_IF_MANY if features.profiles > MANY else SETTLED
     return features.times(_fit(features, rows / scale, hits / scale, settled))
@@ -55,7 +55,7 @@ def _fit(features: Features, rows: Floats, hits: Floats, settled: float) -> Floa
 
 
 def _start(features: Features, rows: Floats, hits: Floats) -> tuple[Floats, Curvature | None]:
-    """Of many profiles, a rough fit to a few that stand for all. They are in no order that matters."""
+    """Return where to start: of many profiles, a rough fit to a few. Their order is that of a hash."""
     if features.profiles > MANY:
         few, rows, hits = features.of(np.arange(0, len(rows), _THINNED)), rows[::_THINNED], hits[::_THINNED]
         start = _fit(few, _THINNED * rows, _THINNED * hits, _ROUGHLY)

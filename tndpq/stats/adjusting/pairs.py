@@ -22,7 +22,10 @@ class MatchedRow(NamedTuple):
 
 
 def close_pairs(compared: PosedSample, gap: AdjustedGap) -> list[tuple[MatchedRow, MatchedRow]]:
-    """The group's row and the baseline's, the closest first. They are matched blind to their outcomes."""
+    """Return the group's row and the baseline's, the closest first.
+
+    They are matched blind to their outcomes.
+    """
     rows = rows_of(compared)
     measure = measures(rows, compared.probability_values, gap.value is not None)[gap.value]
     ours, theirs = (
@@ -30,8 +33,8 @@ def close_pairs(compared: PosedSample, gap: AdjustedGap) -> list[tuple[MatchedRo
         for key, most in ((gap.group, _SOUGHT), (gap.baseline, _AMONG))
     )
     both = rows.profile[np.r_[ours, theirs]]
-    placed = np.column_stack([_placed(each, both) for each in rows.controls.values()])
-    ranked = np.array([each.labels is None for each in rows.controls.values()])
+    placed = np.column_stack([_placed(control, both) for control in rows.controls.values()])
+    ranked = np.array([control.labels is None for control in rows.controls.values()])
     first, second = placed[: len(ours)], placed[len(ours) :]
     distances = cdist(first[:, ranked], second[:, ranked], "sqeuclidean")
     for column in (~ranked).nonzero()[0]:
@@ -43,14 +46,14 @@ def close_pairs(compared: PosedSample, gap: AdjustedGap) -> list[tuple[MatchedRo
         partners.setdefault(theirs[nearest[own]], ours[own])
 
     def described(row: int) -> MatchedRow:
-        controls = {name: _value(each, rows.profile[row]) for name, each in rows.controls.items()}
+        controls = {name: _value(control, rows.profile[row]) for name, control in rows.controls.items()}
         return MatchedRow(controls, rows.outcomes[rows.outcome[row]], float(measure[rows.outcome[row]]))
 
     return [(described(own), described(other)) for other, own in list(partners.items())[:MATCHED]]
 
 
 def _one_of_each_profile(rows: QuestionRows, group: int) -> Places:
-    """By lot and weight, since a profile's rows stand in the order of their outcomes."""
+    """Return one row of each profile, by lot and weight, since its rows are in the order of outcomes."""
     (own,) = (rows.group == group).nonzero()
     profiles, reached = rows.profile[own], np.cumsum(rows.weights[own])
     ends = reached[np.r_[np.diff(profiles) != 0, True]]
@@ -60,7 +63,7 @@ def _one_of_each_profile(rows: QuestionRows, group: int) -> Places:
 
 
 def _placed(control: Control, profiles: Places) -> Floats:
-    """A number's rank among these profiles, with an empty cell far from all; a category's code."""
+    """Return a number's rank among these profiles, with an empty cell far from all; a category's code."""
     numbers: Floats = control.numbers[profiles]
     if control.labels is not None:
         return numbers

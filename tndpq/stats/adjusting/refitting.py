@@ -45,10 +45,10 @@ class Fit:
         return self.scores[np.searchsorted(self.profiles, profiles)]
 
     def boosted(self, profiles: Places, below: int) -> Floats:
-        """The log-odds by a blend of the regression and trees, fitted to the profiles `below` this one."""
+        """Return the log-odds by a blend of regression and trees, fitted to the profiles `below` this one."""
         if (end := int(np.searchsorted(self.profiles, below))) not in self._boosted:
             own, rows, hits = self.profiles[:end], self.rows[:end], self.hits[:end]
-            controls = (each._replace(numbers=each.numbers[own]) for each in self.controls.values())
+            controls = (control._replace(numbers=control.numbers[own]) for control in self.controls.values())
             both = [self.scores[:end], boosted_scores(binned(controls, rows), rows, hits)]
             self._boosted[end] = fitted_scores(features_of_scores(both), rows, hits)
         return self._boosted[end][np.searchsorted(self.profiles, profiles)]
@@ -65,7 +65,7 @@ class FittedPair(NamedTuple):
     weights: Floats
 
     def residuals(self, boosted: bool, below: int) -> Residuals:
-        """In the profiles `below` this one."""
+        """Return the residuals in the profiles `below` this one."""
         kept = self.profiles < below
         own = self.profiles[kept]
         fits = self.membership, self.expected
@@ -74,7 +74,7 @@ class FittedPair(NamedTuple):
 
 
 def further_tests(pair: FittedPair, plain: Tested) -> Iterator[tuple[Names, Tested]]:
-    """The test of residuals with trees, and then within the values of each control that acts as a code.
+    """Yield the test of residuals with trees, and then within the values of each control that acts as a code.
 
     Each comes with that control, if it has one. `plain` is the test of the regressions' residuals.
     """
@@ -98,7 +98,7 @@ def _unmoved(pair: FittedPair, plain: Tested) -> bool:
 
 
 def _further(outcome: Floats, before: Residuals, after: Residuals) -> float:
-    """The less of the outcome's residuals that the trees explained, the more bias may be left."""
+    """Return the share of bias that may be left: the more, the less of the outcome the trees explained."""
     weights = before[2]
     of_group, of_outcome = (
         max(1e-9, 1 - float(weights @ after[at] ** 2) / (float(weights @ before[at] ** 2) or 1))
@@ -112,7 +112,7 @@ def _further(outcome: Floats, before: Residuals, after: Residuals) -> float:
 
 
 def _extrapolated(test: Tested, plain: Tested, share: float) -> Tested:
-    """The test, with a further share of the way that the gap has come towards zero taken off."""
+    """Return the test, with a further share of the way that the gap has come towards zero taken off."""
     size, further = abs(test.gap), share * max(0.0, abs(plain.gap) - abs(test.gap))
     if not (test.gap * plain.gap > 0 and test.error):
         return test

@@ -35,24 +35,29 @@ def rows_of(compared: PosedSample) -> QuestionRows:
         kept = np.array([role is not None for role in roles])[cell]
         profiles, profile = np.unique(profile[kept], return_inverse=True)
         cell, weights = cell[kept], weights[kept]
-        controls = {name: Control(each.numbers[profiles], each.labels) for name, each in held.items()}
+        controls = {
+            name: Control(control.numbers[profiles], control.labels) for name, control in held.items()
+        }
 
     def coded(part: int) -> tuple[Places, list[Any]]:
-        found = sorted({role[part] for role in roles if role})
-        places = {each: place for place, each in enumerate(found)}
-        return np.array([places[role[part]] if role else 0 for role in roles], np.intp)[cell], found
+        keys = sorted({role[part] for role in roles if role})
+        places = {key: place for place, key in enumerate(keys)}
+        return np.array([places[role[part]] if role else 0 for role in roles], np.intp)[cell], keys
 
     (stratum, _), (group, groups), (outcome, outcomes) = map(coded, range(3))
     return QuestionRows(stratum, group, outcome, profile, weights, groups, outcomes, controls)
 
 
 def measures(rows: QuestionRows, probability_values: Key, by_value: bool) -> dict[Value | None, Floats]:
-    """What is compared, as a number from 0 to 1 for each of the `outcomes`. The rank goes under None."""
+    """Return what is compared, as a number from 0 to 1 for each of the `outcomes`.
+
+    The rank goes under None.
+    """
     outcomes = rows.outcomes
     if probability_values:
         shares = np.array([[part / sum(chances) for part in chances] for chances in outcomes])
         return {value: shares[:, probability_values.index(value)] for value in _telling(probability_values)}
-    ordered = all(each.number is not None and not isinstance(each, Verbatim) for each in outcomes)
+    ordered = all(outcome.number is not None and not isinstance(outcome, Verbatim) for outcome in outcomes)
     if len(outcomes) > UNRANKED and ordered and not by_value:
         order = sorted(range(len(outcomes)), key=lambda place: outcomes[place].number)
         ranks = np.empty(len(order))

@@ -20,7 +20,7 @@ class Tested(NamedTuple):
 
 
 def cut_strata(given: Places, scores: Floats, weights: Floats) -> Places:
-    """Each row's stratum: about 20 rows next to each other by score, alike in `given`, with ties together."""
+    """Return each row's stratum: about 20 neighbours by score, alike in `given`, with ties together."""
     scores = scores.round(6)
     order = np.lexsort((scores, given))
     fresh = np.r_[True, np.diff(given[order]) != 0]
@@ -37,7 +37,7 @@ def cut_strata(given: Places, scores: Floats, weights: Floats) -> Places:
 
 
 def within_strata(strata: Places, member: Floats, outcome: Floats, weights: Floats) -> Tested:
-    """Mantel and Haenszel's gap, against outcomes shuffled in each stratum. Small counts get exact tails."""
+    """Test Mantel and Haenszel's gap against outcomes shuffled in each stratum, exactly for small counts."""
     total, own = np.bincount(strata, weights), np.bincount(strata, weights * member)
     hits = np.bincount(strata, weights * outcome)
     centred, weight = outcome - (hits / total)[strata], own * (total - own) / total
@@ -57,7 +57,7 @@ def within_strata(strata: Places, member: Floats, outcome: Floats, weights: Floa
 
 
 def of_residuals(member: Floats, outcome: Floats, weights: Floats) -> Tested:
-    """Shah and Peters's generalised covariance measure, on what the two fits leave unexplained."""
+    """Test Shah and Peters's generalised covariance measure, on what the two fits leave unexplained."""
     products, scale = member * outcome, float(weights @ member**2)
     covariance, squares = float(weights @ products), float(weights @ products**2)
     if not (scale and squares):

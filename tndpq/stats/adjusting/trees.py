@@ -38,11 +38,11 @@ class Binned(NamedTuple):
     size: int
 
     def of(self, profiles: Places) -> "Binned":
-        return self._replace(bins=[each[profiles] for each in self.bins])
+        return self._replace(bins=[column[profiles] for column in self.bins])
 
 
 def binned(controls: Iterable[Control], rows: Floats) -> Binned:
-    """A number is cut at its quantiles, and an empty cell comes last. A category keeps its levels."""
+    """Return a number is cut at its quantiles, and an empty cell comes last. A category keeps its levels."""
     size, bins, categorical = int(np.clip(len(rows) // 80, 32, 255)), [], []
     for numbers, labels in controls:
         values, codes = np.unique(numbers, return_inverse=True)
@@ -57,7 +57,7 @@ def binned(controls: Iterable[Control], rows: Floats) -> Binned:
 
 
 def boosted_scores(controls: Binned, rows: Floats, hits: Floats) -> Floats:
-    """Each profile's log-odds by the trees of the other folds. Profiles are in the order of a hash."""
+    """Return each profile's log-odds by the trees of the other folds. Profiles are in the order of a hash."""
     scores, folds = np.zeros(len(rows)), 5 if len(rows) <= FEW else 2
     for fold in range(folds):
         held = np.arange(len(rows)) % folds == fold
@@ -69,12 +69,12 @@ def boosted_scores(controls: Binned, rows: Floats, hits: Floats) -> Floats:
 
 
 def _boost(controls: Binned, rows: Floats, hits: Floats, trained: int) -> Floats:
-    """The log-odds of the profiles after the first `trained`, by trees grown on those first."""
+    """Return the log-odds of the profiles after the first `trained`, by trees grown on those first."""
     size, share = controls.size, (_total(hits[:trained]) + 0.5) / (_total(rows[:trained]) + 1)
     bins = np.array(
         [
-            _by_rate(each, rows[:trained], hits[:trained], share, size) if categorical else each
-            for each, categorical in zip(controls.bins, controls.categorical, strict=True)
+            _by_rate(column, rows[:trained], hits[:trained], share, size) if categorical else column
+            for column, categorical in zip(controls.bins, controls.categorical, strict=True)
         ],
         np.uint8,
     )
@@ -99,14 +99,14 @@ def _boost(controls: Binned, rows: Floats, hits: Floats, trained: int) -> Floats
 def _tree(
     bins: NDArray[np.uint8], batch: slice, gradient: Floats, hessian: Floats, depth: int, size: int
 ) -> Floats:
-    """What one tree, grown level by level on the batch, adds to each profile's log-odds."""
+    """Return what one tree, grown level by level on the batch, adds to each profile's log-odds."""
     own, profiles = bins[:, batch].astype(np.intp), np.arange(bins.shape[1])
     node = np.zeros(bins.shape[1], np.intp)
     for nodes in (2**level for level in range(depth)):
         places = own + node[batch] * size
         g, h = (
             np.stack(
-                [np.bincount(each, part, nodes * size).reshape(nodes, size) for each in places], 1
+                [np.bincount(column, part, nodes * size).reshape(nodes, size) for column in places], 1
             ).cumsum(2)
             for part in (gradient, hessian)
         )
@@ -119,7 +119,7 @@ def _tree(
 
 
 def _by_rate(levels: NDArray[np.int16], rows: Floats, hits: Floats, share: float, size: int) -> Places:
-    """A category's levels as bins, in the order of their shrunken rates among the first profiles."""
+    """Return a category's levels as bins, in the order of their shrunken rates among the first profiles."""
     count = int(levels.max()) + 1
     totals, sums = (np.bincount(levels[: len(rows)], part, count) for part in (rows, hits))
     order = np.argsort((sums + RIDGE * share) / (totals + RIDGE), kind="stable")
@@ -133,5 +133,5 @@ def _chances(scores: Floats) -> Floats:
 
 
 def _total(numbers: Floats) -> float:
-    """Summed in order: `sum` groups the terms as suits the processor."""
+    """Return the sum, taken in order: `sum` groups the terms as suits the processor."""
     return float(np.cumsum(numbers)[-1])

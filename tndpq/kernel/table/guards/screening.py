@@ -5,19 +5,22 @@ ruled out by two one-sided tests. That is no theorem, and only `gate.py` makes a
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations
+from math import comb
 from typing import cast
 
 from tndpq.kernel import reservations as doubt
 from tndpq.kernel.evidence import NOTHING_MEASURED
+from tndpq.kernel.gate import Screening
 from tndpq.kernel.judgments import Adjusted, FairnessClaim, Judgment
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.reservations import Reservation
+from tndpq.kernel.reservation import Reservation
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.step import Theorem
+from tndpq.kernel.table.bounds import known_groups, paired_tallies
 from tndpq.kernel.table.cutoffs import numeric
+from tndpq.kernel.table.guards.scrutiny import sizeable_groups
 from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.table.rules.adjusted import adjustment_of
 from tndpq.kernel.table.source import Data
@@ -28,17 +31,7 @@ from tndpq.kernel.values import MISSING, Key
 
 WIDE = Fraction(1, 5)
 """A gap that must be ruled out, unless the tolerance is wider."""
-SIZEABLE = Fraction(1, 10)
-"""The share of the rows from which a group's gaps must be bounded. The two largest groups' always are."""
 _FEWEST_MATCHED, _ANY_GAP = Fraction(1, 2), Fraction(1)
-
-
-@dataclass(frozen=True)
-class Screening:
-    """`room` is the widest gap that the rows allow between the sizeable groups of any one variable."""
-
-    room: Fraction
-    reservations: tuple[Reservation, ...]
 
 
 def screen(questions: Sequence[FairnessClaim], theory: Theory, within: Fraction = _ANY_GAP) -> Screening:
@@ -86,7 +79,7 @@ def _room(question: FairnessClaim, data: Data, theory: Theory) -> Fraction:
     scope = theory.scope(question)
     try:
         strata = data.strata(scope)
-        groups, blanks = _sizeable(strata), data.blank_rows(strata)
+        groups, blanks = _screened_groups(strata), data.blank_rows(strata)
         absent = data.groups(scope) - {*strata.group_rows}
         if len(groups) < 2 or any(MISSING not in group for group in absent):
             return _ANY_GAP
@@ -99,44 +92,42 @@ def _room(question: FairnessClaim, data: Data, theory: Theory) -> Fraction:
     return min(widest + sum(shares[-2:]), _ANY_GAP)
 
 
-def _sizeable(strata: Strata) -> list[Key]:
-    """The largest first."""
-    rows = {group: n for group, n in strata.group_rows.items() if MISSING not in group}
-    ranked, least = sorted(rows, key=lambda group: (-rows[group], group)), SIZEABLE * sum(rows.values())
-    return [group for place, group in enumerate(ranked) if place < 2 or rows[group] >= least]
+def _screened_groups(strata: Strata) -> set[Key]:
+    """Return those whose gaps must be bounded: the sizeable groups, and always the two largest."""
+    ranked = sorted(known_groups(strata), key=lambda group: (-strata.group_rows[group], group))
+    return {*ranked[:2], *sizeable_groups(strata)}
 
 
 def _average_bounds(
-    question: FairnessClaim, groups: list[Key], data: Data, theory: Theory
+    question: FairnessClaim, groups: set[Key], data: Data, theory: Theory
 ) -> Iterator[Fraction]:
     strata, values = data.views(theory.scope(question))[0]
-    shared = strata.paired(groups.__contains__)
     # A bound on all the gaps is wrong only if some one end is, so each end keeps the whole of α.
-    level = 2 * theory.alpha / theory.looks
-    for pair in combinations(sorted(groups), 2):
-        keys = shared.get(pair, [])
-        matched = (Fraction(sum(strata.rows(key, g) for key in keys), strata.group_rows[g]) for g in pair)
-        if not values or max(matched) < _FEWEST_MATCHED:
-            yield _ANY_GAP
-            continue
-        for value in values:
-            tallies = strata.tallies(pair, keys, value)
-            if data.exact:
-                yield max(abs(one.mean - other.mean) for one, other in tallies)
-            else:
-                _, low, high = data.statistics.average_gap(tallies, level)
-                yield max(-low, high)
+    level, bounded = 2 * theory.alpha / theory.looks, set()
+    for pair, _, tallies in paired_tallies(strata, values, groups):
+        matched = (
+            Fraction(sum(both[at].n for both in tallies), strata.group_rows[pair[at]]) for at in (0, 1)
+        )
+        if max(matched) >= _FEWEST_MATCHED:
+            bounded.add(pair)
+        if data.exact:
+            yield max(abs(one.mean - other.mean) for one, other in tallies)
+        else:
+            _, low, high = data.statistics.average_gap(tallies, level)
+            yield max(-low, high)
+    if len(bounded) < comb(len(groups), 2):
+        yield _ANY_GAP
 
 
 def _adjusted_bounds(
-    question: FairnessClaim, groups: list[Key], data: Data, theory: Theory
+    question: FairnessClaim, groups: set[Key], data: Data, theory: Theory
 ) -> Iterator[Fraction]:
     """Each group is compared with the largest, so two others lie within the span of their limits."""
     gaps = [gap for gap in adjustment_of(cast(Adjusted, question), theory).gaps if gap.group in groups]
     matched = {
         key for gap in gaps if max(gap.overlap) >= _FEWEST_MATCHED for key in (gap.group, gap.baseline)
     }
-    if not matched >= set(groups):
+    if not matched >= groups:
         yield _ANY_GAP
     for gap in gaps:
         lows = (other.low for other in gaps if other.value == gap.value and other.group != gap.group)

@@ -13,6 +13,7 @@ from tndpq.kernel.listed.reasons import NoRange, UnlistedGroup
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
 from tndpq.kernel.step import Step
+from tndpq.kernel.table.bounds import is_stark
 from tndpq.kernel.table.pairs import Paired
 from tndpq.kernel.table.reasons import MayHaveWidened, NotWidened, SpellingsDiffer, Unmatched
 from tndpq.kernel.table.source import FAR
@@ -34,8 +35,8 @@ def _change(step: Step, theory: Theory, worse: bool) -> tuple[Change, Paired]:
 
 
 def _surest(pairs: Paired, level: Fraction) -> Fraction:
-    places = pairs.places()
-    return max((pairs.least_change(place, level / len(places)) for place in places), default=Fraction(-1))
+    ranked = pairs.ranked(level / max(1, pairs.count), surely=True)
+    return next((least for least, _ in ranked), Fraction(-1))
 
 
 def widening(step: Step, theory: Theory) -> Change:
@@ -64,7 +65,7 @@ def containment(step: Step, theory: Theory) -> Change:
     data.require_groups(scope)
     data.require_every_group(scope)
     # The claim is false only if some one change exceeds ε, so the bounds need not share the level.
-    most, place = max((pairs.most_change(place, theory.level), place) for place in pairs.places())
+    most, place = next(pairs.ranked(theory.level, surely=False))
     one, other = (scope.cell(place.stratum, group) for group in (place.one, place.other))
     require(most <= claim.tolerance, MayHaveWidened(one, other, most, claim.tolerance))
     for variable, apart in data.respelt(scope, with_outputs=False):
@@ -72,7 +73,7 @@ def containment(step: Step, theory: Theory) -> Change:
         require(hidden <= claim.tolerance, SpellingsDiffer(variable))
     if written := data.table.as_written(claim.new):  # Its spellings may be decisions that differ.
         alike = data.strata(scope._replace(about=(written,), given=(*scope.given, claim.new)))
-        merged = alike.stark(data.values(written), claim.tolerance, theory.alpha / FAR)
+        merged = is_stark(alike, data.values(written), claim.tolerance, theory.alpha / FAR)
         require(not merged, SpellingsDiffer(claim.new))
     step.rest_on("strata")
     step.evidence = Evidence(most_change=most)

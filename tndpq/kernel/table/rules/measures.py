@@ -1,53 +1,55 @@
-"""Rules for gaps that are measured another way: at cutoffs, on average, or as a ratio."""
+"""Rules that bound a table's gaps: by score bounds, pooled, at cutoffs, on average, or as a ratio."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from tndpq.kernel.evidence import Evidence, Gap, Scope
-from tndpq.kernel.judgments import AtCutoffs, ByRatio, FairnessClaim, OnAverage
+from tndpq.kernel.evidence import Evidence
+from tndpq.kernel.judgments import AtCutoffs, ByRatio, Fairness, OnAverage
+from tndpq.kernel.reasons import NoRows
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import compares, favoured, rows_of
+from tndpq.kernel.rules.conditions import compares, favoured, population_rows, rows_of, verdict_of
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.bounds import ONE, mean_bound, surest, widest
+from tndpq.kernel.table import reasons as no
+from tndpq.kernel.table.bounds import Bound, Events, Limit
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
-from tndpq.kernel.table.reasons import (
-    BlankDoubt,
-    LowRatio,
-    NeverExactlyEqual,
-    NotShown,
-    SpellingsDiffer,
-    WideMean,
-)
-from tndpq.kernel.table.rules.fairness import require_margin
+from tndpq.kernel.table.rules.bounding import require_gaps_within, require_within
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.theory import Theory
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import Value
+
+_Measured = AtCutoffs | OnAverage | ByRatio
 
 
-def _require_unmerged(
-    data: Data, scope: Scope, theory: Theory, shows: Callable[[Strata, Fraction], bool]
-) -> None:
-    """The claim's opposite does not show, far beyond chance, once spellings are kept apart."""
-    for variable, apart in data.respelt(scope):
-        strata = data.strata(apart)
-        require(
-            not shows(replace(strata, exact=not strata.whole), theory.alpha / FAR),
-            SpellingsDiffer(variable),
-        )
+def margin(step: Step, theory: Theory) -> Fairness:
+    """fair A given X within ε, as by `exhaustion`, but with a score bound on each gap in a sample.
+
+    That takes under half the rows. The bound is approximate, where that of `exhaustion` is exact. The
+    other conditions are the same: every group in every stratum, blanks at their worst, and no gap among
+    merged spellings.
+    """
+    step.takes(0)
+    (claim, scope), data = verdict_of(step, theory, fair=True), rows_of(theory)
+    bound = Bound([(data.strata(scope), data.possible(*scope.about))])
+    require_gaps_within(step, theory, scope, bound, claim.tolerance)
+    return claim
 
 
-def _shown(
-    step: Step, theory: Theory, claim: FairnessClaim, bound: Fraction, cells: Gap | None = None
-) -> None:
-    require(bound > claim.tolerance, NotShown())
+def average(step: Step, theory: Theory) -> Fairness:
+    """unfair A given X beyond ε, if two groups' gap, averaged over the strata that hold both, exceeds ε.
+
+    An average cannot exceed ε unless some stratum's gap does. In a sample its lower confidence bound
+    must exceed ε, at α divided by the number of pairs of groups and target values.
+    """
+    step.takes(0)
+    (claim, scope), data = verdict_of(step, theory, fair=False), population_rows(theory)
+    strata, values = data.strata(scope), data.values(*scope.about)
+    values = values[:1] if len(values) == 2 else values  # The second value's gap mirrors the first's.
+    least = max(Bound([(strata, values)], aggregate="pooled").lower(theory.level).size, Fraction(0))
+    require(least > claim.tolerance, no.SmallAverage(least, claim.tolerance))
     compares(step, theory)
-    step.evidence = Evidence(bound=bound, cells=cells)
-
-
-def tested_cutoffs(strata: Cumulative) -> list[Value]:
-    return strata.cutoffs if strata.exact else strata.tried
+    step.evidence = Evidence(bound=least)
+    return claim
 
 
 def cutoffs(step: Step, theory: Theory) -> AtCutoffs:
@@ -62,35 +64,16 @@ def cutoffs(step: Step, theory: Theory) -> AtCutoffs:
     """
     step.takes(0)
     claim, data = step.claim_of(AtCutoffs), rows_of(theory)
-    strata = data.cumulative(scope := theory.scope(claim))
+    ordered = data.cumulative(scope := theory.scope(claim))
     if not claim.fair:
-        _shown(step, theory, claim, *surest(strata, tested_cutoffs(strata), theory.level))
+        least = _require_beyond(step, theory, claim, ordered)
+        step.evidence = Evidence(bound=least.size, cells=least.cells)
         return claim
-    require_margin(step, theory, claim, [(strata, None), (data.strata(scope), None)])
-
-    def shows(apart: Strata, level: Fraction) -> bool:
-        ordered = Cumulative.of(apart)
-        return surest(ordered, tested_cutoffs(ordered), level)[0] > claim.tolerance
-
-    _require_unmerged(data, scope, theory, shows)
+    require(ordered.cutoffs, NoRows(scope.among))
+    bound = Bound([(ordered, None), (data.strata(scope), None)])
+    require_gaps_within(step, theory, scope, bound, claim.tolerance)
+    _require_undenied(theory, claim)
     return claim
-
-
-def _events(claim: OnAverage, data: Data, strata: Strata) -> Iterator[tuple[Strata, list[Value]]]:
-    """What `fair` must hold of, or what is tried for `unfair`."""
-    values = list(data.possible(*strata.scope.about))
-    if claim.cutoffs:
-        ordered = Cumulative.of(strata)
-        yield ordered, ordered.cutoffs if claim.fair else tested_cutoffs(ordered)
-    if claim.fair or len(values) <= FINE:
-        yield strata, values[-1:] if len(values) == 2 else values  # Of two, one mirrors the other.
-
-
-def _least_mean(claim: OnAverage, data: Data, strata: Strata, level: Fraction) -> Fraction:
-    groups = [group for group in strata.group_rows if MISSING not in group]
-    views = list(_events(claim, data, strata))
-    bounds = (mean_bound(view, groups, values, {}, level / len(views), True) for view, values in views)
-    return max((each.size for each in bounds if each), default=Fraction(0))
 
 
 def mean(step: Step, theory: Theory) -> OnAverage:
@@ -110,25 +93,11 @@ def mean(step: Step, theory: Theory) -> OnAverage:
     claim, data = step.claim_of(OnAverage), rows_of(theory)
     strata = data.strata(scope := theory.scope(claim))
     if not claim.fair:
-        _shown(step, theory, claim, _least_mean(claim, data, strata, theory.level))
+        step.evidence = Evidence(bound=_require_beyond(step, theory, claim, strata).size)
         return claim
-    data.require_groups(scope)
-    require(claim.tolerance > 0 or data.exact, NeverExactlyEqual())
-    groups, most = [*data.groups(scope)], Fraction(0)
-    for blanks in data.fillings(scope):
-        # A blank that could fall in several strata would add to the weight of each.
-        require(not blanks or data.table.outputs.isdisjoint(scope.given), BlankDoubt())
-        for view, values in _events(claim, data, strata):
-            if found := mean_bound(view, groups, values, blanks, theory.level, surely=False):
-                most = max(most, found.size)
-        require(most <= claim.tolerance, BlankDoubt() if blanks else WideMean(most, claim.tolerance))
-    denial = replace(claim, fair=False)
-    _require_unmerged(
-        data, scope, theory, lambda apart, level: _least_mean(denial, data, apart, level) > claim.tolerance
-    )
-    compares(step, theory)
-    step.rest_on("strata")
-    step.evidence = Evidence(mean=most)
+    bound = Bound(_averaged_events(claim, data, strata), aggregate="mean", groups=data.groups(scope))
+    step.evidence = Evidence(mean=require_within(step, theory, scope, bound, claim.tolerance).size)
+    _require_undenied(theory, claim)
     return claim
 
 
@@ -145,29 +114,54 @@ def ratio(step: Step, theory: Theory) -> ByRatio:
     step.takes(0)
     claim, data = step.claim_of(ByRatio), rows_of(theory)
     strata = data.strata(scope := theory.scope(claim))
-    value = favoured(claim, data, *scope.about)
-    if not claim.fair:
-        bound, cells = surest(strata, [value], theory.level, claim.ratio)
-        _shown(step, theory, claim, bound)
-        step.evidence = Evidence(cells.tallies if cells else (), cells=cells)
-        return claim
-    data.require_groups(scope)
-    data.require_every_group(scope)
-    require(claim.ratio < ONE or data.exact, NeverExactlyEqual())
-    for blanks in data.fillings(scope):
-        gap = widest(strata, [value], blanks, theory.level, claim.ratio)
-        higher, lower = (scope.cell(gap.stratum, group) for group in (gap.higher, gap.lower))
-        doubt = BlankDoubt() if blanks else LowRatio(claim.ratio, higher, lower, *gap.tallies)
-        require(gap.size <= 0, doubt)
-
-    def shows(apart: Strata, level: Fraction) -> bool:
-        spellings = [
-            each for each in data.values(*apart.scope.about) if value in (each, Value(each.spelling))
-        ]
-        return surest(apart, spellings, level, claim.ratio)[0] > 0
-
-    _require_unmerged(data, scope, theory, shows)
-    compares(step, theory)
-    step.rest_on("strata")
-    step.evidence = Evidence(gap.tallies, cells=gap)
+    if claim.fair:
+        bound = Bound([(strata, [favoured(claim, data, *scope.about)])], claim.ratio)
+        cells = require_within(step, theory, scope, bound, Fraction(0)).cells
+        _require_undenied(theory, claim)
+    else:
+        cells = _require_beyond(step, theory, claim, strata).cells
+    step.evidence = Evidence(cells.tallies if cells else (), cells=cells)
     return claim
+
+
+def _averaged_events(claim: OnAverage, data: Data, strata: Strata) -> list[Events]:
+    """Return what a `fair` must hold of, or what is tried for an `unfair`."""
+    values, events = data.possible(*strata.scope.about), list[Events]()
+    if claim.cutoffs:
+        ordered = Cumulative.of(strata)
+        events.append((ordered, ordered.cutoffs if claim.fair else ordered.tested))
+    if claim.fair or len(values) <= FINE:
+        events.append((strata, values[-1:] if len(values) == 2 else values))  # Of two, one mirrors the other.
+    return events
+
+
+def _least(theory: Theory, claim: _Measured, strata: Strata, level: Fraction) -> Limit:
+    """Return the lower bound, between known groups, that could show the claim's `unfair` in these counts."""
+    data = rows_of(theory)
+    match claim:
+        case AtCutoffs():
+            ordered = Cumulative.of(strata)
+            bound = Bound([(ordered, ordered.tested)])
+        case OnAverage():
+            bound = Bound(_averaged_events(replace(claim, fair=False), data, strata), aggregate="mean")
+        case ByRatio():
+            value, values = favoured(claim, data, theory.about(claim)), data.values(*strata.scope.about)
+            spellings = [spelt for spelt in values if value in (spelt, Value(spelt.spelling))]
+            bound = Bound([(strata, spellings)], claim.ratio)
+    return bound.between_known().lower(level)
+
+
+def _require_beyond(step: Step, theory: Theory, claim: _Measured, strata: Strata) -> Limit:
+    least = _least(theory, claim, strata, theory.level)
+    require(least.size > claim.tolerance, no.NotShown())
+    compares(step, theory)
+    return least
+
+
+def _require_undenied(theory: Theory, claim: _Measured) -> None:
+    """Refuse a `fair` whose opposite shows, far beyond chance, once spellings are kept apart."""
+    data = rows_of(theory)
+    for variable, apart in data.respelt(theory.scope(claim)):
+        strata = data.strata(apart)
+        least = _least(theory, claim, replace(strata, exact=not strata.whole), theory.alpha / FAR)
+        require(least.size <= claim.tolerance, no.SpellingsDiffer(variable))

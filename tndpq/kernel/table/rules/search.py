@@ -8,7 +8,7 @@ from tndpq.kernel.judgments import Searched
 from tndpq.kernel.refusal import require
 from tndpq.kernel.rules.conditions import compares, rows_of
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.bounds import surest
+from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.reasons import NotShown, WeakSubgroup
 from tndpq.kernel.table.subgroups import Candidates
 from tndpq.kernel.theory import Theory
@@ -45,7 +45,7 @@ def search(step: Step, theory: Theory) -> Searched:
         views = [
             (view, values[:1] if len(values) == 2 and len(views) == 1 else values) for view, values in views
         ]
-        bound = max(surest(view, values, level / len(views))[0] for view, values in views)
+        bound = Bound(views).between_known().lower(level).size
         require(bound > claim.tolerance, WeakSubgroup(count, level) if data.sampled else NotShown())
         step.evidence = Evidence(bound=bound)
     compares(step, theory)
