@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.kinds import questions_of
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.request import Request
 from tndpq.kernel.values import Value
@@ -115,9 +116,9 @@ def ends_in(case: Case, run: int) -> bool:
     )
     request = replace(request, ordered=ordered_among(table, ["t", *request.search], request.codes))
     auditor = Auditor.of_table(
-        table, request.protected, request.alpha, request.questions(), ordered=request.ordered
+        table, request.protected, request.alpha, questions_of(request), ordered=request.ordered
     )
-    (decision,) = auditor.decide(request.questions())
+    (decision,) = auditor.decide(questions_of(request))
     if case.verdict != "named":
         return decision.verdict == case.verdict
     first = "".join(printer.judgment(each.judgment) for each in decision.named[:1])

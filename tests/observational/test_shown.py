@@ -132,7 +132,7 @@ def test_a_failure_of_the_unknown_group_alone_says_so(shown, flags, women, only)
     rows = cells(("M", 300, 1000), ("F", women, 1000), ("", 10, 200))
     text, result, headline, _ = shown("g", rows, *flags)
     assert (result["criteria"][0]["verdict"], bool(result["criteria"][0]["only_unknown"])) == ("fails", only)
-    assert [("Only the group of unknown g" in each) for each in (text, headline)] == [only, only]
+    assert ["known groups of g are not" in text, "Only the group of unknown g" in headline] == [only, only]
     assert ("Results differ by g" in headline) != only
 
 

@@ -14,7 +14,7 @@ from tndpq.checker.graph_sources import graph_statements
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel import reasons as no
-from tndpq.kernel.gate import blocking
+from tndpq.kernel.gate import blocking, gate
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Claim, FairnessClaim, Judgment
 from tndpq.kernel.model.plain import PlainModel
@@ -47,6 +47,8 @@ class Terms:
     inputs: Sequence[str] = ()
     """What the classifier is said to read."""
     declared_graph: bool = False
+    reservations: Sequence[Reservation] = ()
+    """Those that stand against every `fair`, and that only the command can see."""
 
     @property
     def controls(self) -> Set[str]:
@@ -166,15 +168,17 @@ class Auditor:
             headlines[decision.theorem] = "_".join(filter(None, words))
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
-        weighed = [
-            self.reserve(each, self.merged.reservations(each, decisions) if self.terms.controls else ())
-            for each in decisions
-        ]
+        weighed = [self.reserve(each, self._reservations(each, decisions)) for each in decisions]
         # A claim may have a second proof, or be cited by another that was withdrawn after it.
         void = {each.reserved.judgment for each in weighed if each.reserved and not self.keeps(each.reserved)}
         if void:
             self.withdraw([theorem for theorem in decider.proved if theorem.judgment in void])
         return weighed
+
+    def _reservations(self, decision: Decision, others: Sequence[Decision]) -> Iterable[Reservation]:
+        if gate([decision.theorem], self.waived) == "fair":
+            return self.terms.reservations
+        return self.merged.reservations(decision, others) if self.terms.controls else ()
 
     def reserve(self, decision: Decision, more: Iterable[Reservation] = ()) -> Decision:
         """Return the decision as the gate leaves it. `more` are reservations that only the audit can see."""

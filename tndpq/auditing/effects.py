@@ -12,7 +12,6 @@ from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import Key, Value
 from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked, rough_limits, telling_values
-from tndpq.prover.decider import Decision
 
 COMPARED = 30
 """Of more groups, or values, the rest are left out."""
@@ -31,9 +30,9 @@ def telling(data: Data, strata: Strata) -> Sequence[Value]:
     return strata.tried if isinstance(strata, Cumulative) else telling_values(data, *strata.scope.about)
 
 
-def telling_cells(data: Data, strata: Strata, decision: Decision, level: Fraction) -> list[Contrast]:
+def telling_cells(data: Data, strata: Strata, witness: Contrast | None, level: Fraction) -> list[Contrast]:
     """The clearest pair of cells in each stratum, the strongest first. The witness stands for its own."""
-    values, witness = telling(data, strata), decision.witness
+    values = telling(data, strata)
     if data.exact:
         found = ranked(strata, values, kernel_limits(strata, level))
     else:

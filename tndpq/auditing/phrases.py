@@ -1,20 +1,61 @@
-"""Sentences that the findings of `verify` and `metrics`, and their reports, share."""
+"""Phrases that the findings of every command, and their reports, share."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterable
 
 from tndpq.auditing.results import CellPair, Side
 from tndpq.numerals import amount, in_points, percents_apart, proportions_apart
-from tndpq.text import group_words, listing
+from tndpq.prose import Prose, filled
+from tndpq.syntax import printer
+from tndpq.text import group_words
+
+_LAY_FLAGS = {
+    "--given": "the variables held equal",
+    "--where": "a filter",
+    "--let": "a definition",
+    "--tolerance": "a tolerance",
+    "--on-average": "on average",
+    "--graph": "a causal graph",
+    "--inputs": "a list of inputs",
+    "--probability": "a column of probabilities",
+    "--codes": "the “codes” option",
+    "--search": "the “search” option",
+}
+_FLAGS = {flag: Prose(flag, lay) for flag, lay in _LAY_FLAGS.items()}
+
+
+def with_flags(template: str, **facts: object) -> Prose:
+    """Return a filled template, in which a field such as `{--where}` is a flag, with lay words for it."""
+    return filled(template, **_FLAGS, **facts)
+
+
+def argument(names: Iterable[str]) -> str:
+    """Return these names as a flag's argument, ready to paste into a shell."""
+    return shlex.quote(",".join(map(printer.name, names)))
+
+
+def where_present(name: str) -> Prose:
+    """Return the filter that leaves out a variable's empty cells."""
+    condition = f"{printer.name(name)} != missing"
+    return Prose(f"--where {shlex.quote(condition)}", f"the filter “{condition}”")
+
+
+def new_target(name: str, condition: str) -> Prose:
+    """Return the flags that define a variable and audit it."""
+    let = f"{name} = {condition}"
+    return Prose(
+        f"--let {shlex.quote(let)} --target {name}", f"the definition “{let}”, with “{name}” as the target"
+    )
 
 
 def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
-    """Both rates, with digits enough to tell them apart, and the lower over the higher."""
+    """Return both rates, with digits enough to tell them apart, and the lower over the higher."""
 
-    def side(found: Side, rate: str) -> str:
-        hits = "mean over" if found.k is None else f"{amount(found.k)} of"
-        return f"{rate} ({hits} {amount(found.n)}) for {group_words(found.group)}"
+    def words(side: Side, rate: str) -> str:
+        hits = "mean over" if side.k is None else f"{amount(side.k)} of"
+        return f"{rate} ({hits} {amount(side.n)}) for {group_words(side.group)}"
 
-    higher, lower = map(side, (cell.higher, cell.lower), percents_apart(cell.higher.rate, cell.lower.rate))
+    higher, lower = map(words, (cell.higher, cell.lower), percents_apart(cell.higher.rate, cell.lower.rate))
     among = f"{lead} {group_words(cell.stratum)}: " if cell.stratum else ""
     ratio = proportions_apart(cell.ratio, 1)[0]
     return f"{among}{target} is {cell.value} in {higher}, against {lower}, a ratio of {ratio}"
@@ -22,11 +63,3 @@ def cell_words(cell: CellPair, target: str, lead: str = "With") -> str:
 
 def cutoff_words(cell: CellPair, target: str) -> str:
     return f"{in_points(cell.gap)} points{',' if cell.stratum else ':'} {cell_words(cell, target, 'with')}"
-
-
-def unknown_alone(names: Sequence[str]) -> str:
-    return f"The known groups of {listing(names)} are not shown to differ, only the unknown one."
-
-
-def bins_caveat(names: Sequence[str]) -> str:
-    return f"The bins of {listing(names)} may be the cause: people who share a bin can still differ."

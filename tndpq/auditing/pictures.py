@@ -167,7 +167,7 @@ def _strata(
 def _values(audit: Audit, strata: Strata, cited: Container[str] = ()) -> list[Value]:
     """Those worth a picture, of which the first is the default."""
     data, (target,) = audit.auditor.data, strata.scope.about
-    if isinstance(question := audit.request.question((), ()), ByRatio):
+    if isinstance(question := audit.findings[0].question, ByRatio):
         return [favoured(question, data, target)]
     if not isinstance(strata, Cumulative):
         return list(telling_values(data, target))

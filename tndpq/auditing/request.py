@@ -21,9 +21,7 @@ from tndpq.auditing.flags import (
     share,
     switch,
 )
-from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Names
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.reservations import Waiver
@@ -152,8 +150,6 @@ class Request(ControlledRequest):
     """These two come from the table: the columns read in order, and whether it holds probabilities."""
     asked_model: bool = False
     """The target's column was filled in by a model, so its inputs are known and not assumed."""
-    scope: str = "on the rows tried"
-    """What a model's `fair` covers, once that is known."""
     twins_and_groups: bool = False
     """It is two questions about a model, `of_twins` and `of_groups`."""
     audits: int = 1
@@ -232,26 +228,6 @@ class Request(ControlledRequest):
             raise TndpqError("usage", message, "give each a run of its own")
         for name in set(self.search).intersection(self.variables):
             raise TndpqError("usage", f"`{name}` cannot be searched, since it has another role")
-
-    def questions(self) -> list[j.FairnessClaim]:
-        givens = subsets(self.given) if self.every_subset else [self.given]
-        parts = [part for part in subsets(self.protected) if part]
-        return [self.question(part, given) for given in givens for part in parts]
-
-    def question(self, protected: tuple[str, ...], given: tuple[str, ...]) -> j.FairnessClaim:
-        """The flags choose the class of the question."""
-        if self.counterfactual:
-            return j.Counterfactual(True, protected)
-        if self.adjust:
-            return j.Adjusted(True, protected, given, self.tolerance, adjusting=self.adjust)
-        asked, ordered = (True, protected, given, self.tolerance), self.target in self.ordered
-        if self.search:
-            return j.Searched(*asked, searching=self.search)
-        if self.ratio is not None and self.favourable is not None:
-            return j.ByRatio(*asked, ratio=self.ratio, favourable=self.favourable)
-        if self.on_average:
-            return j.OnAverage(*asked, cutoffs=ordered)
-        return j.AtCutoffs(*asked) if ordered and self.tolerance else j.Fairness(*asked)
 
     @property
     def variables(self) -> tuple[str, ...]:

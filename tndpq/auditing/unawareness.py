@@ -6,6 +6,7 @@ from math import sqrt
 from typing import Any
 
 from tndpq.auditing.advice import quantile_cuts
+from tndpq.auditing.phrases import with_flags
 from tndpq.auditing.results import Awareness, InputReview, Proxy
 from tndpq.checker.graph_sources import with_lets
 from tndpq.errors import TndpqError
@@ -42,8 +43,10 @@ def classifier_graph(
     if target in nodes:
         # The graph's own node may be the true outcome. It stays, hidden, so that no path is lost.
         old = unused(f"true_{target}", lambda name: table.has(name) or name in nodes)
-        kept = f"the graph's `{target}` is kept as the latent `{old}`"
-        notes.append(f"{kept}; the target is a new node fed by --inputs")
+        kept = (
+            "the graph's `{target}` is kept as the latent `{old}`; the target is a new node fed by {--inputs}"
+        )
+        notes.append(with_flags(kept, target=target, old=old))
         world = world.renamed({target: old})
         world = Graph(world.edges, world.confounded, world.nodes, world.latent | {old})
     world = with_lets(world, lets)

@@ -2,21 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from itertools import chain
+from typing import Any
 
 from tndpq import limits
 from tndpq.auditing.adjusted.adjusting import require_adjustable
 from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.basis import Basis
-from tndpq.auditing.findings import mark_gerrymandering, with_reservations
+from tndpq.auditing.findings import open_questions
 from tndpq.auditing.headlines import assumed_by, leading, overall_caveats
-from tndpq.auditing.kinds import kind_of
+from tndpq.auditing.kinds import assess, kind_of, questions_of
 from tndpq.auditing.notes import table_notes
 from tndpq.auditing.order import ordered_among
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import AskedModel, Finding, InputReview, SlicedFindings, Verification
 from tndpq.auditing.slices.findings import slice_caveats, sliced_findings
-from tndpq.auditing.slices.slicing import Slicing, within
+from tndpq.auditing.slices.slicing import Slicing
 from tndpq.checker.graph_sources import respelt
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import EVERYONE, Context
@@ -26,6 +27,7 @@ from tndpq.kernel.values import MISSING
 from tndpq.messages.caveats import all_rows_notes, doubt_notes
 from tndpq.messages.reservations import reservation_caveats
 from tndpq.progress import working
+from tndpq.prose import joined
 from tndpq.prover.contrasts import telling_values
 from tndpq.tables import CountedTable
 from tndpq.tables.counts.matches import require_matches
@@ -48,24 +50,18 @@ class Audit:
     asides: Sequence[str] = ()
     """What the headline adds to the findings' caveats."""
 
+    @property
+    def every_finding(self) -> list[Finding]:
+        return [*self.findings, *(finding for part in self.slices or () for finding in part.findings)]
+
     def open_questions(self) -> list[tuple[Claim, str]]:
-        """What a certificate must not pass over: each finding that no theorem settles."""
-        request, parts = self.request, [(EVERYONE, self.findings)]
-        parts += [(Context.of([str(request.by)], [each.value]), each.findings) for each in self.slices or ()]
-        return [
-            (cast(Claim, within(request.question(each.protected, each.given), among)), each.summary)
-            for among, findings in parts
-            for each in findings
-            if each.judgment is None
-        ]
+        return open_questions(self.every_finding)
 
     def result(self, basis: Basis) -> Verification:
         request, whole = self.request, leading(self.findings).verdict
-        every = [*self.findings, *(found for each in self.slices or () for found in each.findings)]
-        verdict = leading(every).verdict
-        alike = [each for each in every if each.verdict == verdict]
-        kind, assuming = kind_of(self.auditor, request), assumed_by(alike)
-        lead = kind.overall(verdict, alike)
+        verdict = leading(self.every_finding).verdict
+        alike = [finding for finding in self.every_finding if finding.verdict == verdict]
+        kind, assuming = kind_of(request), assumed_by(alike)
         caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
@@ -74,14 +70,14 @@ class Audit:
             verdict=verdict,
             assumed=assuming is not None,
             assuming=assuming,
-            headline=" ".join([lead, *caveats]),
+            headline=joined([kind.headline(request, verdict, alike), *caveats]),
             caveats=caveats,
             rows=plain(basis.rows.used),
             target=request.target,
             protected=request.protected,
             given=request.given,
             tolerance=float(request.tolerance),
-            measure=kind.gap(),
+            measure=kind.measure(request),
             every_subset=request.every_subset,
             findings=self.findings,
             review=self.review,
@@ -121,42 +117,48 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
 
         others = (*request.protected, *request.given, *filter(None, [request.by]))
         graph, notes = unawareness.classifier_graph(graph, table, request.inputs, others)
-    questions = request.questions()
+    questions = questions_of(request)
     slicing = None if request.by is None else Slicing(table, request.by, request.protected, len(questions))
-    auditor = start(table, request, [*questions, *(slicing.asked(questions) if slicing else ())], graph)
-    found: list[Finding] = []
-    for asked, decision in zip(questions, auditor.decide(questions), strict=True):
-        found.append(with_reservations(kind_of(auditor, request).finding(asked, decision, found)))
+    sliced = (
+        {value: [slicing.within(each, value) for each in questions] for value in slicing.values}
+        if slicing
+        else {}
+    )
+    every = [*questions, *chain.from_iterable(sliced.values())]
+    auditor = _start(table, request, list(filter(slicing.is_decidable, every)) if slicing else every, graph)
+    assessments = assess(auditor, every, slicing)
+    findings = [assessments[question].finding for question in questions]
     if request.inputs is not None and (whole := auditor.bound_graph):
         selected = set(auditor.theory.selected) & whole.nodes
         review = unawareness.review(whole, table, request.protected, request.inputs, request.given, selected)
         if request.counterfactual:  # To hold a proxy fixed does not undo its effect.
             review = replace(review, add_to_given=[])
     notes = [*table_notes(auditor, request), *notes]
-    if not any(each.reservations for each in found):
+    undrawn, asides = list(all_rows_notes(table, request.protected, [request.target])), list[str]()
+    if all(finding.verdict == "fair" for finding in findings):  # Under `unit`, that is said of people.
+        undrawn, asides = [], [f"{capitalised(note)}." for note in undrawn]
+    notes = [*undrawn, *notes]
+    if not any(finding.reservations for finding in findings):
         notes = [*doubt_notes(table, request.protected, [*request.given, *request.adjust]), *notes]
-    slices = sliced_findings(auditor, request, slicing) if slicing else None
-    asides = []
-    if all(each.verdict == "fair" for each in found):  # Under `unit`, that is said of people.
-        undrawn = list(all_rows_notes(table, request.protected, [request.target]))
-        asides, notes = [f"{capitalised(each)}." for each in undrawn], [n for n in notes if n not in undrawn]
-    return Audit(request, auditor, mark_gerrymandering(found), notes, review, slices=slices, asides=asides)
+    in_slices = {value: [assessments[question].finding for question in own] for value, own in sliced.items()}
+    slices = sliced_findings(auditor, request, slicing, in_slices) if slicing else None
+    return Audit(request, auditor, findings, notes, review, slices=slices, asides=asides)
 
 
-def start(
+def _start(
     table: CountedTable, request: Request, questions: Sequence[FairnessClaim], graph: Graph | None
 ) -> Auditor:
-    """An auditor whose first step is the target's overall rate, so that any certificate has a step."""
-    held = {*request.given, *request.adjust, *filter(None, [request.by])}
+    """Return an auditor whose first step is the target's overall rate, so that any certificate has a step."""
+    terms = Terms(
+        held={*request.given, *request.adjust, *filter(None, [request.by])},
+        compared=[request.target],
+        codes=request.codes,
+        inputs=() if request.asked_model else request.inputs or (),
+        declared_graph=request.graph is not None,
+    )
+    protected, alpha, ordered = request.protected, request.alpha, request.ordered
     auditor = Auditor.of_table(
-        table,
-        request.protected,
-        request.alpha,
-        questions,
-        graph=graph,
-        ordered=request.ordered,
-        audits=request.audits,
-        terms=Terms(held),
+        table, protected, alpha, questions, graph=graph, ordered=ordered, audits=request.audits, terms=terms
     )
     value = next(value for value in telling_values(auditor.data, request.target) if value != MISSING)
     auditor.accept(Sequent(EVERYONE, Context.of([request.target], [value]), None), "ground")

@@ -18,6 +18,7 @@ from tndpq.messages.interventions import causal_assumption
 from tndpq.messages.models import model_caveats
 from tndpq.messages.reach import blind_spots
 from tndpq.numerals import amount, in_points, whole_percent
+from tndpq.prose import prose, quoted
 from tndpq.syntax import printer
 from tndpq.text import listing, value_order
 
@@ -30,9 +31,9 @@ Rows = Fraction | float
 
 
 def assumption_text(verdict: FairnessClaim, theory: Theory) -> str:
-    """What a `fair` from the graph takes on trust: "that the only cause of hired is job"."""
+    """Return what a `fair` from the graph takes on trust: "the only cause of hired is job"."""
     graph, about = theory.graph, theory.about(verdict)
-    whole = "that the causal graph lacks no edge"
+    whole = "the causal graph lacks no edge"
     if graph is None or about not in graph.nodes:
         return whole
     if isinstance(verdict, CausalClaim):
@@ -61,14 +62,14 @@ def assumption_text(verdict: FairnessClaim, theory: Theory) -> str:
     fixed = all(name in held or held.issuperset(theory.defined.get(name, [name])) for name in causes)
     # Unless its causes are all held fixed, the verdict also needs the paths to them to be closed.
     enough = fixed and not hidden and not effects
-    return f"that {named}" if enough else f"that {named}, and that the graph lacks no other edge"
+    return named if enough else f"{named}, and that the graph lacks no other edge"
 
 
 def theorem_assumption(theorem: Theorem, theory: Theory) -> str:
     """The same for a step. What a copy's `fair` assumes is about its original."""
     while (first := theorem.origin).rule == "transfer":
         theorem = first.premises[0]
-    return assumption_text(cast(FairnessClaim, theorem.judgment), theory)
+    return f"that {assumption_text(cast(FairnessClaim, theorem.judgment), theory)}"
 
 
 def fit_assumption(controls: str) -> str:
@@ -167,4 +168,6 @@ def doubt_notes(table: "CountedTable", protected: Sequence[str], held: Sequence[
     if "dependence" not in table.spec.waived:
         for doubt in table.doubts([name for name in protected if table.has(name)], (), held):
             kind = "a repeated id" if isinstance(doubt, RepeatedId) else "survey weights"
-            yield f"`{doubt.column}` looks like {kind}, so tests and intervals may overstate the evidence"
+            yield prose(
+                quoted(doubt.column), f" looks like {kind}, so tests and intervals may overstate the evidence"
+            )

@@ -1,19 +1,22 @@
 """The whole of `metrics`: from a study to everything that is reported about it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache
 
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.effects import labelled
 from tndpq.auditing.notes import invisible
-from tndpq.auditing.slices.slicing import Slicing, slices_sentence
+from tndpq.auditing.slices.slicing import Slicing, slices_sentence, worst_slices_first
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.gate import gate
-from tndpq.kernel.values import Key
+from tndpq.kernel.values import Key, Value
 from tndpq.messages.caveats import all_rows_notes
 from tndpq.messages.reservations import reports
 from tndpq.observational import results
 from tndpq.observational.measures import scores
-from tndpq.observational.measures.comparisons import against_baseline, clearest_gap
+from tndpq.observational.measures.comparisons import RateGap, against_baseline, clearest_gap
 from tndpq.observational.measures.conflicts import conflicts
 from tndpq.observational.measures.distances import distances, target_values
 from tndpq.observational.measures.rates import (
@@ -28,10 +31,8 @@ from tndpq.observational.measures.risk import risk
 from tndpq.observational.measures.selection import Impact, disparity, favoured, impact_ratios
 from tndpq.observational.measures.stratified import impact_given
 from tndpq.observational.results import Metrics, OfSubset, Part, T
-from tndpq.observational.slices import SliceAnalysis
 from tndpq.observational.study.opening import Score, Study
 from tndpq.observational.study.scale import number
-from tndpq.observational.verdicts.adjusted import decided_after_controls
 from tndpq.observational.verdicts.cited import cited_rates
 from tndpq.observational.verdicts.criteria import (
     RATES_OF,
@@ -42,11 +43,11 @@ from tndpq.observational.verdicts.criteria import (
     sliced_criteria,
     whole_criteria,
 )
-from tndpq.observational.verdicts.impact_ratio import by_ratio
 from tndpq.observational.verdicts.required import require_computed, requirement
 from tndpq.observational.verdicts.results import Decided, worst_of
-from tndpq.observational.verdicts.words import decided, ruling, with_reservations
+from tndpq.observational.verdicts.words import decided, ruling
 from tndpq.progress import working
+from tndpq.prover.contrasts import telling_values
 from tndpq.serialisation import LazyList
 from tndpq.syntax import printer
 from tndpq.text import key_order, plain
@@ -65,7 +66,9 @@ class Analysis:
             slicing = Slicing(study.table, request.by, request.protected, len(judged))
             criteria += sliced_criteria(study, slicing, judged)
         self.auditor, self.every_criterion = decide_criteria(study, alpha, criteria, slicing)
-        self.criteria = [each for each in self.every_criterion if each.slice is None]
+        self._asked = defaultdict[tuple[Value | None, Names], list[Criterion]](list)
+        for criterion in self.every_criterion:
+            self._asked[criterion.slice, criterion.protected].append(criterion)
         self.estimator = IntervalEstimator(self.auditor.data, alpha)
         counted = {}
         with working("Working out the rates", len(study.subsets)) as task:
@@ -76,13 +79,8 @@ class Analysis:
                 task.done += 1
         with working("Comparing the groups"):
             self.parts = [self._part(protected, *counts) for protected, counts in counted.items()]
-        self.slices = None
-        if slicing:
-            with working("Comparing the groups in each slice"):
-                sliced = SliceAnalysis(
-                    study, self.auditor, self.estimator, slicing, self._decided, self._impact
-                )
-                self.slices = sliced.slices(self.every_criterion)
+        with working("Comparing the groups in each slice"):
+            self.slices = worst_slices_first(self._slices(slicing)) if slicing else None
 
     @property
     def judged(self) -> list[Criterion]:
@@ -93,21 +91,17 @@ class Analysis:
         return [each for each in whole if public_name(self.study, each) in required]
 
     def verdict(self) -> str:
-        answers = (each.decision.theorem if each.decision else None for each in self.judged)
+        answers = (each.assessment.theorem if each.assessment else None for each in self.judged)
         return VERDICTS[gate(answers, self.auditor.waived)]
 
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
-        study, request, estimator, given = (
-            self.study,
-            self.study.request,
-            self.estimator,
-            self.study.request.given,
-        )
+        study, estimator = self.study, self.estimator
+        request, given = study.request, study.request.given
         flag, scale, base = study.flag, study.score.scale if study.score else None, baseline_of(study, groups)
         scored = list(scores.scored(study, scale, protected, estimator)) if scale else []
         above = scores.scoring_rates(study, study.score.of_all, protected) if study.score else []
         rated = scale and (request.favourable is not None or request.score_alone)
-        own = [each for each in self.criteria if each.protected == protected and each.cutoff is None]
+        own = [criterion for criterion in self._asked[None, protected] if criterion.cutoff is None]
         comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
         within = [self._stratum(key, each, base) for key, each in strata.items() if given]
         audits = {each.key: each.impact for each in within if each.impact}
@@ -125,34 +119,67 @@ class Analysis:
             scored=scored,
             halves=above,
             cutoffs=[
-                results.CutoffVerdict(
-                    number(each.cutoff),
-                    ruling(self.auditor, each),
-                    cited_rates(study, self.auditor, each, []),
-                )
-                for each in self.criteria
-                if each.protected == protected and each.cutoff is not None
+                results.CutoffVerdict(number(each.cutoff), ruling(each), cited_rates(study, each))
+                for each in self._asked[None, protected]
+                if each.cutoff is not None
             ],
             nearest=scores.nearest_cutoffs(scored),
             score_impact=impact_ratios(above, estimator) if rated else None,
         )
 
-    def _decided(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
-        found = zip(own, self._worded(own, strata), strict=True)
-        return [with_reservations(self.auditor, *pair) for pair in found]
+    def _decided(self, criteria: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
+        """Return the entries for one subset's criteria. Raw gaps would only mislead beside adjusted ones."""
+        request, failed = self.study.request, {each.name for each in criteria if each.verdict == "fails"}
+        clearest = cache(lambda rate: clearest_gap(strata, rate, request.given))
 
-    def _worded(self, own: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
-        if self.study.request.adjust:
-            return [decided_after_controls(self.study, self.auditor, each) for each in own]
-        failed = {each.name for each in own if each.verdict == "fails"}
-        rates = {rate for each in own for rate in RATES_OF.get(each.name, ())}
-        gaps = {rate: clearest_gap(strata, rate, self.study.request.given) for rate in rates}
-        shown = [[gap for rate in RATES_OF.get(each.name, ()) if (gap := gaps[rate])] for each in own]
-        found = [decided(self.study, self.auditor, *pair, failed) for pair in zip(own, shown, strict=True)]
-        return [
-            by_ratio(self.study, self.auditor, asked, each) if asked.name == "impact_ratio" else each
-            for asked, each in zip(own, found, strict=True)
-        ]
+        def gaps(name: str) -> list[RateGap]:
+            rates = () if request.adjust or name == "impact_ratio" else RATES_OF.get(name, ())
+            return list(filter(None, map(clearest, rates)))
+
+        return [decided(self.study, criterion, gaps(criterion.name), failed) for criterion in criteria]
+
+    def _slices(self, slicing: Slicing) -> Iterator[results.SlicedCriteria]:
+        study, event = self.study, self._counted_event()
+        whole = {names: self._in_slices(slicing, names, ()) for names in study.subsets}
+        strata = whole
+        if given := study.request.given:
+            strata = {names: self._in_slices(slicing, names, given) for names in study.subsets}
+        for value in slicing.values:
+            groups = {names: whole[names][value].get((), []) for names in study.subsets}
+            criteria = [
+                entry
+                for names in study.subsets
+                for entry in self._decided(self._asked[value, names], strata[names][value])
+            ]
+            worst = worst_of(criteria)
+            yield results.SlicedCriteria(
+                **slicing.fields(self.auditor, value, event, worst.protected),
+                verdict=worst.verdict,
+                summary=worst.sentence,
+                criteria=criteria,
+                groups=[group for own in groups.values() for group in own],
+                impact=[
+                    OfSubset(names, impact)
+                    for names, own in groups.items()
+                    if own and (impact := self._impact(own))
+                ],
+            )
+
+    def _in_slices(self, slicing: Slicing, protected: Names, given: Names) -> dict[Value, GroupsByStratum]:
+        split: dict[Value, GroupsByStratum] = {value: {} for value in slicing.values}
+        for key, groups in count_groups(self.study, self.estimator, protected, (slicing.by, *given)).items():
+            split[key[0]][key[1:]] = groups
+        return split
+
+    def _counted_event(self) -> tuple[Context, str]:
+        """Return what the slices' rates are of: the favourable result, a score's better half, or a class."""
+        study, side = self.study, self.study.favours_positive
+        if study.flag:
+            return study.flag.event(side), study.flag.label(side).replace(": ", " is ")
+        if study.score and (half := study.score.better_half):
+            return half, f"{study.request.score} is {'above' if side else 'below'} its median"
+        value = telling_values(self.auditor.data, study.target)[0]
+        return Context.of([study.target], [value]), f"{study.target} is {value}"
 
     def _impact(self, groups: list[Group]) -> Impact | None:
         if self.study.request.favourable is None or not self.study.flag:

@@ -64,7 +64,7 @@ def metrics_certificate(analysis: Analysis, path: Path, about: Sequence[str] = (
     """With `--require` its verdicts are the required ones, so that `check` comes to the same verdict."""
     auditor, required, remarks = analysis.auditor, analysis.study.request.required, list(about)
     if required:
-        answers = (each.decision.theorem for each in analysis.judged if each.decision)
+        answers = (each.assessment.theorem for each in analysis.judged if each.assessment)
         kept = {each.judgment for each in answers if each}
         verdicts = (each for each in auditor.proof.remembered if isinstance(each.judgment, FairnessClaim))
         auditor.withdraw([each for each in verdicts if each.judgment not in kept])

@@ -79,7 +79,7 @@ def _findings(result: Contrasted, detail: Detail) -> Iterator[Block]:
 
 def _remarks(finding: ShiftFinding, result: Contrasted) -> list[str]:
     reasons = [each.reason for each in finding.reservations if not each.waived]
-    return [each for each in (*finding.caveats, *reasons, *finding.advice) if each not in result.headline]
+    return [each for each in (*finding.caveats, *reasons, *finding.advice) if each not in result.caveats]
 
 
 def _title(finding: ShiftFinding) -> str:

@@ -1,7 +1,7 @@
-"""The kernel's adjusted test as a reader needs it: gaps with names, pairs to read, and caveats."""
+"""The kernel's adjusted test as a reader needs it: gaps with names, and pairs to read."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from tndpq.auditing.adjusted.results import (
     AfterControls,
@@ -12,7 +12,6 @@ from tndpq.auditing.adjusted.results import (
 )
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.effects import labelled
-from tndpq.auditing.phrases import unknown_alone
 from tndpq.errors import TndpqError
 from tndpq.kernel.adjustment import (
     AdjustedGap,
@@ -22,25 +21,22 @@ from tndpq.kernel.adjustment import (
     ManyToAdjust,
     NoFit,
     PosedSample,
-    SmallAdjusted,
     TextInNumbers,
 )
 from tndpq.kernel.judgments import Adjusted, FairnessClaim
-from tndpq.kernel.table.reasons import NotRejected
 from tndpq.kernel.table.rules.adjusted import adjustment_of, where_thin
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value
 from tndpq.messages.caveats import fit_assumption
-from tndpq.numerals import significant, whole_percent
+from tndpq.numerals import significant
+from tndpq.prose import Caveat, prose
 from tndpq.prover.decision import Decision
-from tndpq.table_spec import share_a_column
-from tndpq.text import group_words, listing
+from tndpq.text import listing
 
 if TYPE_CHECKING:
     from tndpq.stats.adjusting.pairs import MatchedRow
 
 _PAIRS_SHOWN, _NAMED = 3, 6
-_POOR_OVERLAP = 0.5
 
 
 def require_adjustable(controls: Sequence[str], others: Sequence[str], exact: bool) -> None:
@@ -52,23 +48,13 @@ def require_adjustable(controls: Sequence[str], others: Sequence[str], exact: bo
         raise TndpqError("usage", f"`{both[0]}` is in --adjust, and has another role too", "give it one")
 
 
-def require_good_controls(auditor: Auditor, decision: Decision) -> None:
-    """A control that cannot be adjusted for is bad input, and gets no verdict."""
-    refusal = decision.refusals.get("adjusted")
-    if refusal and refusal.code in ("control", "unknown-column", "ill-formed"):
-        raise TndpqError.of(auditor.explain(refusal, decision.question, "adjusted"))
-
-
 def controls_in_words(controls: Sequence[str]) -> str:
     return listing(controls) if len(controls) <= _NAMED else f"the {len(controls)} controls"
 
 
-def after_controls(auditor: Auditor, asked: Adjusted, decision: Decision) -> AfterControls | None:
-    """None if the test could not be made. `asked` has the variables in the user's order."""
-    question, theory = cast(Adjusted, decision.question), auditor.theory
-    refusal = decision.refusals.get("adjusted")
-    if refusal and not isinstance(refusal, NotRejected | SmallAdjusted):
-        return None
+def after_controls(auditor: Auditor, asked: Adjusted, question: Adjusted) -> AfterControls:
+    """Return the result of a test that could be made. `asked` has the variables in the user's order."""
+    theory = auditor.theory
     found = adjustment_of(question, theory)
 
     def shown(gap: AdjustedGap) -> bool:
@@ -84,7 +70,7 @@ def after_controls(auditor: Auditor, asked: Adjusted, decision: Decision) -> Aft
 
 
 def graph_check(auditor: Auditor, asked: FairnessClaim, decision: Decision) -> AfterControls | None:
-    """The adjusted test that `separation` made because the strata were thin, if it got so far."""
+    """Return the adjusted test that `separation` made because the strata were thin, if it got so far."""
     question, theory, theorem = decision.question, auditor.theory, decision.theorem
     refusal = decision.refusals.get("separation")
     refuted = isinstance(refusal, DependentAdjusted) and refusal.groups == question.protected
@@ -96,12 +82,13 @@ def graph_check(auditor: Auditor, asked: FairnessClaim, decision: Decision) -> A
     return _described(auditor, found, question, asked, asked.given, gaps, None)
 
 
-def skipped_graph_check(auditor: Auditor, question: FairnessClaim) -> Iterator[str]:
+def skipped_graph_check(auditor: Auditor, question: FairnessClaim) -> Iterator[Caveat]:
     """Groups with no overlap can test nothing. Any other obstacle may have spared a wrong graph."""
     refusal = where_thin(auditor.theory.scope(question), auditor.theory)
     if isinstance(refusal, TextInNumbers | ManyLevels | ManyToAdjust | NoFit):
         why = auditor.explain(refusal, question, "adjusted")
-        yield f"The adjusted test could have contradicted it, but was not made: {why.message}; {why.help}."
+        lead = "The adjusted test could have contradicted it, but was not made: "
+        yield Caveat.of("assumption", prose(lead, why.message, "; ", why.help, "."))
 
 
 def _described(
@@ -144,48 +131,3 @@ def _matches(compared: PosedSample, gap: AdjustedGap, controls: Sequence[str]) -
     return Matches(
         len(pairs), len(along), against, [MatchedPair(*map(person, p)) for p in along[:_PAIRS_SHOWN]]
     )
-
-
-def only_unknown_after(found: AfterControls | None) -> list[str]:
-    """The protected variables with empty cells, if no gap between known groups is shown."""
-    if not (found and (gap := found.gaps[0]).shown):
-        return []
-    return [name for name in gap.higher if str(MISSING) in (gap.higher[name], gap.lower[name])]
-
-
-def _cleared(gaps: Sequence[GapAfterControls]) -> Iterator[str]:
-    if any(gap.cleared_by_trees for gap in gaps):
-        yield (
-            "Smooth curves in the controls leave a gap, but boosted trees of them explain too much of it. "
-            "If a control's numbers are mere codes, name it in --codes."
-        )
-    if codes := list(dict.fromkeys(name for gap in gaps for name in gap.cleared_by_codes)):
-        yield (
-            f"The gap that shows if the numbers of {listing(codes)} are amounts does not if they are codes. "
-            "If they are codes, name them in --codes; if amounts, more rows would show it either way."
-        )
-
-
-def adjusted_caveats(
-    auditor: Auditor, asked: Adjusted, found: AfterControls | None, unfair: bool
-) -> Iterator[str]:
-    """What would change the mind of someone who read only the verdict."""
-    spec = auditor.table.spec
-    if unfair:
-        yield "It rests on a fit to the controls, and what they leave out could explain the gap."
-        if unknown := only_unknown_after(found):
-            yield unknown_alone(unknown)
-    elif found:
-        yield from _cleared(found.gaps)
-    if found:
-        gap = found.gaps[0]
-        share, group = min(
-            (gap.higher_overlap, gap.higher), (gap.lower_overlap, gap.lower), key=lambda p: p[0]
-        )
-        if max(gap.higher_overlap, gap.lower_overlap) < _POOR_OVERLAP:
-            rows = f"{whole_percent(share)} of the rows with {group_words(group)}"
-            yield f"The groups overlap poorly: only {rows} have a counterpart."
-    for name in () if unfair else asked.adjusting:
-        for other in (auditor.theory.about(asked), *asked.protected):
-            if share_a_column(spec, name, other):
-                yield f"{name} is a control but shares a column with {other}, so it may hide a gap."

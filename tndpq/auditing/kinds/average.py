@@ -1,100 +1,115 @@
-"""The words for `--on-average`."""
+"""`--on-average`: a verdict on the mean size of a gap over the strata."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
-from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.effects import COMPARED, labelled, telling, telling_cells
-from tndpq.auditing.findings import cell_pair
 from tndpq.auditing.headlines import alike_in, assuming, named, together
-from tndpq.auditing.kinds.measure import MeasureKind
-from tndpq.auditing.phrases import cell_words
+from tndpq.auditing.kinds.gap import CELLS_SHOWN, MeasureAssessment
 from tndpq.auditing.request import Request
-from tndpq.auditing.results import Finding, MeanAbsoluteGap
-from tndpq.kernel.judgments import FairnessClaim
+from tndpq.auditing.results import CellPair, Finding, MeanAbsoluteGap
+from tndpq.kernel.judgments import OnAverage
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.bounds import Bound
 from tndpq.kernel.table.reasons import WideMean
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.values import MISSING
 from tndpq.numerals import in_points, percentage_points, significant
-from tndpq.prover.decision import Decision, Verdict
+from tndpq.prose import Caveat, prose
+from tndpq.prover.decision import Verdict
 from tndpq.text import group_words, listing
 
 
-class AverageKind(MeasureKind):
-    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
-        auditor, request = self.auditor, self.request
-        question, data, verdict = decision.question, auditor.data, decision.verdict
-        strata, _ = data.views(auditor.theory.scope(question))[0]
-        contrasts = telling_cells(data, strata, decision, auditor.theory.level)
-        pairs = [cell_pair(asked, question, each, strata=strata) for each in contrasts[:3]]
-        found = self._qualified(asked, decision, pairs if verdict == "unfair" else [], earlier)
-        average = _average(auditor, asked, decision, strata)
-        found = replace(found, average=average, rates=pairs[0] if pairs and verdict == "fair" else None)
-        most, who = significant(question.tolerance, 6), together(asked.protected)
-        over = f"over the strata of {listing(asked.given)}" if asked.given else "over all rows"
-        gap = f"the gap in {request.target} with {who}{_at_cutoffs(request, verdict)}"
-        whose = " for some group's own rows" if asked.given else ""
-        within = f"{gap} is at most {most}" + (" for each group's own rows" if asked.given else "")
-        said = {
-            "unfair": f"On average {over}, {gap} is more than {most}{whose}.",
-            "fair": f"On average {over}, {within}.",
-            "undecided": f"That on average {over}, {within} is neither shown nor ruled out.",
-        }[verdict]
-        caveats = []
-        if verdict == "fair" and not found.assumption and len(strata) > 1:
-            caveats.append("It is fair only on average: in one stratum the gap may be far wider.")
-            caveats += [
-                f"Where it is clearest, {cell_words(each, request.target, 'with')}." for each in pairs[:1]
-            ]
-        elif verdict == "unfair" and average and asked.given and not found.assumption:
-            own, other = map(group_words, average.groups)
-            said += f" Over those of {own} it is {in_points(average.gap)} points, against {other}."
-        return self._worded(found, decision, said, caveats)
+class AverageAssessment(MeasureAssessment):
+    question: OnAverage
 
-    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
-        request = self.request
-        by = f"by more than {percentage_points(request.tolerance)}{_at_cutoffs(request, 'unfair')}"
+    @classmethod
+    def ask(cls, request: Request, protected: tuple[str, ...], given: tuple[str, ...]) -> OnAverage | None:
+        ordered = request.target in request.ordered
+        return (
+            OnAverage(True, protected, given, request.tolerance, cutoffs=ordered)
+            if request.on_average
+            else None
+        )
+
+    @classmethod
+    def headline(cls, request: Request, verdict: Verdict, findings: Sequence[Finding]) -> str:
+        most = percentage_points(request.tolerance) + _at_cutoffs(request.target in request.ordered, verdict)
         if verdict == "unfair":
-            return f"Unfair on average: {request.target} differs with {named(found)} {by}."
+            return f"Unfair on average: {request.target} differs with {named(findings)} by more than {most}."
         if verdict == "undecided":
-            return (
-                f"Undecided: the evidence shows neither fairness nor unfairness on average by {named(found)}."
-            )
-        most = f"at most {percentage_points(request.tolerance)}{_at_cutoffs(request, 'fair')}"
-        gap = f"the mean gap in {request.target} with {listing(request.protected)}"
-        return f"Fair on average{assuming(found)}: {gap} is {most}{alike_in(request.given, ',')}."
+            who = named(findings)
+            return f"Undecided: the evidence shows neither fairness nor unfairness on average by {who}."
+        gap = f"the mean gap in {request.target} with {listing(request.protected)} is at most {most}"
+        return prose("Fair on average", assuming(findings), f": {gap}{alike_in(request.given, ',')}.")
 
-    def gap(self) -> str:
-        return f"mean gap, over the strata, of more than {percentage_points(self.request.tolerance)}"
+    @classmethod
+    def measure(cls, request: Request) -> str:
+        return f"mean gap, over the strata, of more than {percentage_points(request.tolerance)}"
+
+    @property
+    def view(self) -> Strata:
+        return self.data.views(self.strata.scope)[0][0]
+
+    @cached_property
+    def _clearest(self) -> list[CellPair]:
+        contrasts = telling_cells(self.data, self.view, None, self.theory.level)
+        return [self.cell_pair(each, view=self.view) for each in contrasts[:CELLS_SHOWN]]
+
+    @cached_property
+    def average(self) -> MeanAbsoluteGap | None:
+        view, short = self.view, self.decision.shortfall
+        groups, values = sorted(self.data.groups(view.scope)), [*telling(self.data, view)[:COMPARED]]
+        if self.verdict == "unfair":  # Only known groups count towards it.
+            groups = [group for group in groups if MISSING not in group]
+        try:
+            bound = Bound([(replace(view, exact=True), values)], aggregate="mean", groups=groups)
+            seen = bound.lower(Fraction(1))
+        except Refusal:
+            return None
+        if seen.pair is None or not view.pairs:
+            return None
+        if self.theorem:
+            at_least, at_most = self.theorem.evidence.bound, self.theorem.evidence.mean
+        else:
+            at_least, at_most = None, short.bound if isinstance(short, WideMean) else None
+        pair = [labelled(view.scope.groups, group, self.asked.protected) for group in seen.pair]
+        return MeanAbsoluteGap(str(seen.value), pair, seen.size, at_least, at_most)
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | {
+            "average": self.average,
+            "cells": self._clearest if self.verdict == "unfair" else [],
+            "rates": self._clearest[0] if self._clearest and self.verdict == "fair" else None,
+        }
+
+    def remarks(self) -> Iterator[Caveat]:
+        if self.verdict == "fair" and not self.assumption and len(self.strata) > 1:
+            yield Caveat.of("average", "It is fair only on average: in one stratum the gap may be far wider.")
+            yield from (self.rates_caveat("Where it is clearest", cells) for cells in self._clearest[:1])
+        yield from super().remarks()
+
+    def measured_claim(self) -> str:
+        given, most = self.asked.given, significant(self.asked.tolerance, 6)
+        gap = f"the gap in {self.target} with {together(self.asked.protected)}"
+        gap = f"over the strata of {listing(given)}, {gap}" if given else f"over all rows, {gap}"
+        gap += _at_cutoffs(self.question.cutoffs, self.verdict)
+        if self.verdict != "unfair":
+            within = f"{gap} is at most {most}" + (" for each group's own rows" if given else "")
+            if self.verdict == "fair":
+                return f"On average {within}."
+            return f"That on average {within} is neither shown nor ruled out."
+        claim = f"On average {gap} is more than {most}" + (" for some group's own rows." if given else ".")
+        if self.average and given:
+            own, other = map(group_words, self.average.groups)
+            claim += f" Over those of {own} it is {in_points(self.average.gap)} points, against {other}."
+        return claim
 
 
-def _at_cutoffs(request: Request, verdict: Verdict) -> str:
-    if request.target not in request.ordered:
+def _at_cutoffs(ordered: bool, verdict: Verdict) -> str:
+    if not ordered:
         return ""
     return " in some value or at some cutoff" if verdict == "unfair" else " at every cutoff"
-
-
-def _average(
-    auditor: Auditor, asked: FairnessClaim, decision: Decision, strata: Strata
-) -> MeanAbsoluteGap | None:
-    data, theorem, short = auditor.data, decision.theorem, decision.shortfall
-    groups, values = sorted(data.groups(strata.scope)), [*telling(data, strata)[:COMPARED]]
-    if decision.verdict == "unfair":  # Only known groups count towards it.
-        groups = [group for group in groups if MISSING not in group]
-    try:
-        seen = Bound([(replace(strata, exact=True), values)], aggregate="mean", groups=groups).lower(
-            Fraction(1)
-        )
-    except Refusal:
-        return None
-    if seen.pair is None or not strata.pairs:
-        return None
-    if theorem:
-        at_least, at_most = theorem.evidence.bound, theorem.evidence.mean
-    else:
-        at_least, at_most = None, short.bound if isinstance(short, WideMean) else None
-    pair = [labelled(strata.scope.groups, group, asked.protected) for group in seen.pair]
-    return MeanAbsoluteGap(str(seen.value), pair, seen.size, at_least, at_most)

@@ -1,19 +1,19 @@
-"""The words for `--counterfactual`."""
+"""`--counterfactual`: whether anyone would fare otherwise in another group, as the graph has it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from functools import cached_property
+from typing import Any, cast
 
-from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.caveats import narrowings, scrutinised
-from tndpq.auditing.findings import finding_of, table_finding
-from tndpq.auditing.headlines import alike_in, assumed_by, p_aside, together
-from tndpq.auditing.kinds.plain import Kind
+from tndpq.auditing.headlines import alike_in, assumed_by, together
+from tndpq.auditing.kinds.gap import GapAssessment
 from tndpq.auditing.labels import subset_listing
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import CausalRoute, Finding, GraphAssumption
 from tndpq.kernel import reasons as no
-from tndpq.kernel.judgments import FairnessClaim
+from tndpq.kernel.judgments import Counterfactual, FairnessClaim
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.causal_fairness import AgainstGraph, CarriesEffect
 from tndpq.kernel.rules.witness import WeakWitness
@@ -21,7 +21,8 @@ from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.table.reasons import NoDifference, NotRejected
 from tndpq.messages.caveats import assumption_text
 from tndpq.messages.reach import explains_away
-from tndpq.prover.decision import Decision, Verdict
+from tndpq.prose import Caveat, aside, joined, prose, quoted
+from tndpq.prover.decision import Verdict
 from tndpq.prover.search import NotFound
 from tndpq.syntax import printer
 from tndpq.text import listing
@@ -30,127 +31,142 @@ _TOLD = (NotFound, CarriesEffect, NotRejected, NoDifference, WeakWitness, no.Sma
 """Refusals that a finding's first sentence accounts for."""
 
 
-class CounterfactualKind(Kind):
-    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
-        """The figures are those of the plain comparison that stands in for setting the variables."""
-        auditor, request = self.auditor, self.request
-        found, route = finding_of(auditor, asked, decision, []), _route(auditor, decision)
-        found = replace(found, given=tuple(route.adjustment or ()), counterfactual=route)
-        if plain := decision.basis:
-            question = replace(plain.question, protected=asked.protected)
-            found = replace(
-                found,
-                p_value=auditor.p_value(question, plain.theorem),
-                coverage=float(auditor.strata(question).coverage),
-            )
-        if plain and found.verdict == "unfair":
-            seen = table_finding(auditor, request, question, plain, [])
-            found = replace(found, witness=seen.witness, cells=seen.cells, effect=seen.effect)
-            found = replace(found, cutoff=seen.cutoff, binned=seen.binned, caveats=seen.caveats)
-        if found.verdict == "undecided" and not decision.reserved:
-            found = replace(found, advice=list(_advice(auditor, request, decision, route)))
-        else:
-            found = replace(found, assumption=_assumption(auditor, request, decision))
-        if found.verdict == "fair":
-            found = replace(found, caveats=list(_against_fair(auditor, request, found, asked)))
-        return replace(found, summary=" ".join([_claim(found, request, decision, route), *found.caveats]))
+class _Comparison(GapAssessment):
+    """The comparison that stands in for setting the variables. The graph chose its controls."""
 
-    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
-        request = self.request
-        who = subset_listing(each.protected for each in found)
+    @property
+    def controls(self) -> list[str]:
+        return list(self.asked.given)
+
+
+class CounterfactualAssessment(Assessment):
+    @classmethod
+    def ask(
+        cls, request: Request, protected: tuple[str, ...], given: tuple[str, ...]
+    ) -> FairnessClaim | None:
+        return Counterfactual(True, protected) if request.counterfactual else None
+
+    @classmethod
+    def headline(cls, request: Request, verdict: Verdict, findings: Sequence[Finding]) -> str:
+        who = subset_listing(each.protected for each in findings)
         if verdict == "undecided":
             return f"Undecided: neither counterfactual fairness nor unfairness by {who} is shown."
-        lead = f"Counterfactually {verdict}, assuming that {assumed_by(found)}"
+        change = f"some people's chances of {request.target} would change with {who}"
         if verdict == "fair":
-            return f"{lead}: nobody's {request.target} would change with {listing(request.protected)}."
-        return f"{lead}: some people's chances of {request.target} would change with {who}."
+            change = f"nobody's {request.target} would change with {listing(request.protected)}"
+        return prose(
+            f"Counterfactually {verdict}, assuming that ", assumed_by(findings) or "", f": {change}."
+        )
 
+    @cached_property
+    def comparison(self) -> _Comparison | None:
+        if (basis := self.decision.basis) is None:
+            return None
+        return _Comparison(self.auditor, replace(basis.question, protected=self.asked.protected), basis)
 
-def _unblocked(decision: Decision) -> NotFound | None:
-    found = (each for each in decision.refusals.values() if isinstance(each, NotFound))
-    return next((each for each in found if each.lack in ("unfixed", "door")), None)
+    @cached_property
+    def _open_door(self) -> NotFound | None:
+        lacks = (each for each in self.decision.refusals.values() if isinstance(each, NotFound))
+        return next((each for each in lacks if each.lack in ("unfixed", "door")), None)
 
+    @cached_property
+    def _faults(self) -> dict[str, Refusal]:
+        """The refusals that are news. With no directed path, that `unfair` is against the graph is none."""
+        told = _TOLD if self.comparison else (*_TOLD, AgainstGraph)
+        return {rule: each for rule, each in self.decision.refusals.items() if not isinstance(each, told)}
 
-def _route(auditor: Auditor, decision: Decision) -> CausalRoute:
-    question, graph, door = decision.question, auditor.bound_graph, _unblocked(decision)
-    target = auditor.theory.about(question)
-    named = graph is not None and graph.nodes >= {*question.protected, target}
-    nodes = directed_path(graph, question.protected, [target]) if graph and named else ()
-    return CausalRoute(
-        path=printer.chain(nodes) or None,
-        nodes=nodes,
-        adjustment=list(decision.basis.question.given) if decision.basis else None,
-        back_door=door.path if door else None,
-    )
+    @cached_property
+    def route(self) -> CausalRoute:
+        protected, graph = self.question.protected, self.auditor.bound_graph
+        in_graph = graph is not None and graph.nodes >= {*protected, self.target}
+        nodes = directed_path(graph, protected, [self.target]) if graph and in_graph else ()
+        return CausalRoute(
+            path=printer.chain(nodes) or None,
+            nodes=nodes,
+            adjustment=list(self.comparison.asked.given) if self.comparison else None,
+            back_door=self._open_door.path if self._open_door else None,
+        )
 
-
-def _assumption(auditor: Auditor, request: Request, decision: Decision) -> GraphAssumption | None:
-    if (theorem := decision.theorem or decision.reserved) is None:
-        return None
-    fair = cast(FairnessClaim, theorem.judgment).fair
-    on = assumption_text(replace(decision.question, fair=fair), auditor.theory).removeprefix("that ")
-    if not fair:  # The findings share it, whatever their variables.
-        on = f"the graph shows every common cause of {listing([*request.protected, request.target])}"
-    on += " (--graph)"
-    if request.inputs and not request.asked_model:
-        on += f", and that the classifier reads only {listing(request.inputs)} (--inputs)"
-    if not (fair and (scrutiny := theorem.evidence.scrutiny)):
+    @cached_property
+    def assumption(self) -> GraphAssumption | None:
+        if (theorem := self.theorem or self.decision.reserved) is None:
+            return None
+        fair, inputs = cast(FairnessClaim, theorem.judgment).fair, self.auditor.terms.inputs
+        # Unfair findings share one assumption, whatever their variables.
+        shared = f"the graph shows every common cause of {listing([*self.auditor.protected, self.target])}"
+        on = prose(assumption_text(self.question, self.theory) if fair else shared, aside("--graph"))
+        if inputs:
+            on = prose(on, f", and that the classifier reads only {listing(inputs)}", aside("--inputs"))
+        if fair and (scrutiny := theorem.evidence.scrutiny):
+            return scrutinised(on, scrutiny)
         return GraphAssumption(on, True, 0.0, 1.0, "untested: no table can show a hidden common cause")
-    return scrutinised(on, scrutiny)
 
+    def figures(self) -> dict[str, Any]:
+        figures: dict[str, Any] = {"counterfactual": self.route, "assumption": self.assumption}
+        if seen := self.comparison:
+            figures |= {"given": seen.asked.given, "p_value": seen.p_value, "coverage": seen.coverage}
+        if seen and self.verdict == "unfair":
+            figures |= {
+                "cells": seen.cells,
+                "effect": seen.effect,
+                "cutoff": seen.cutoff,
+                "binned": seen.binned,
+            }
+        return figures
 
-def _against_fair(auditor: Auditor, request: Request, found: Finding, asked: FairnessClaim) -> Iterator[str]:
-    if assumed := found.assumption:
-        yield assumed.sentence()
-    if explains_away(asked, auditor.theory):
-        who = together(found.protected)
-        yield f"{request.target} does differ with {who} here; the graph puts that down to other causes."
-    yield from narrowings(auditor.table, [request.target], found.protected, ())
+    def remarks(self) -> Iterator[Caveat]:
+        if self.verdict == "fair" and self.assumption:
+            yield Caveat.of("assumption", self.assumption.sentence())
+        if self.verdict == "fair" and explains_away(self.asked, self.theory):
+            differs = f"{self.target} does differ with {together(self.asked.protected)} here"
+            yield Caveat.of("other-causes", f"{differs}; the graph puts that down to other causes.")
 
+    def _against_unfair(self) -> Iterator[Caveat]:
+        yield from self.comparison.warnings if self.comparison else ()
 
-def _claim(found: Finding, request: Request, decision: Decision, route: CausalRoute) -> str:
-    target, who = request.target, together(found.protected)
-    test = p_aside(found)
-    alike = alike_in(found.given)
-    if found.verdict == "fair":
-        return f"Counterfactually fair: the graph has no chain of causes from {who} to {target}."
-    if found.verdict == "unfair":
-        closed = "that closes every back door" if found.given else "the graph has no back door"
-        return (
-            f"Counterfactually unfair: {target} differs with {who}{alike}{test}, and {closed}, so setting "
-            f"{who} would change it. A path that can carry the effect: {route.path}."
-        )
-    if route.back_door:
-        return (
-            f"{target} may depend on {who} by {route.path}, but nothing that is measured closes the back "
-            f"door {route.back_door}, so a gap would not show an effect."
-        )
-    if decision.basis and not _faults(decision):
-        seen = "is shown" if found.p_value is not None else "appears"
-        return (
-            f"No effect of {who} on the shares of {target} {seen}{alike}{test}. "
-            f"But by {route.path} it could move some people up and others down."
-        )
-    return f"Neither counterfactual fairness nor unfairness of {target} by {who} is shown."
+    def _against_fair(self) -> Iterator[Caveat]:
+        if self.verdict == "fair":
+            yield from narrowings(self.auditor.table, [self.target], self.asked.protected, ())
 
+    def claim(self) -> str:
+        target, who, route, seen = self.target, together(self.asked.protected), self.route, self.comparison
+        among = alike_in(seen.asked.given) + seen.p_aside if seen else ""
+        if self.verdict == "fair":
+            return f"Counterfactually fair: the graph has no chain of causes from {who} to {target}."
+        if self.verdict == "unfair":
+            closed = "that closes every back door" if route.adjustment else "the graph has no back door"
+            return (
+                f"Counterfactually unfair: {target} differs with {who}{among}, and {closed}, so setting "
+                f"{who} would change it. A path that can carry the effect: {route.path}."
+            )
+        if route.back_door:
+            return (
+                f"{target} may depend on {who} by {route.path}, but nothing that is measured closes the back "
+                f"door {route.back_door}, so a gap would not show an effect."
+            )
+        if seen and not self._faults:
+            shown = "appears" if seen.p_value is None else "is shown"
+            return (
+                f"No effect of {who} on the shares of {target} {shown}{among}. "
+                f"But by {route.path} it could move some people up and others down."
+            )
+        return f"Neither counterfactual fairness nor unfairness of {target} by {who} is shown."
 
-def _faults(decision: Decision) -> dict[str, Refusal]:
-    """With no directed path, that `unfair` is against the graph is no news."""
-    refusals = decision.refusals.items()
-    told = (*_TOLD, AgainstGraph) if decision.basis is None else _TOLD
-    return {rule: refusal for rule, refusal in refusals if not isinstance(refusal, told)}
-
-
-def _advice(auditor: Auditor, request: Request, decision: Decision, route: CausalRoute) -> Iterator[str]:
-    reasons = (
-        auditor.explain(refusal, decision.question, rule) for rule, refusal in _faults(decision).items()
-    )
-    said = ("; ".join(filter(None, [why.message, *why.notes[:2], why.help])) for why in reasons)
-    yield from (f"It is not settled, since {text}." for text in dict.fromkeys(said))
-    if (door := _unblocked(decision)) and door.lack == "unfixed":
-        yield "The graph does not fix the effect, so no table of these variables could settle it."
-    elif door:
-        yield "Measure a variable on that path, with no empty cells. `do … by auto` may find a front door."
-    elif decision.basis and not _faults(decision):
-        more = ", unless more rows show an effect" if auditor.data.sampled else ""
-        yield f"No table could settle it{more}: only a graph with no such path shows that nobody is affected."
+    def advice(self) -> list[str]:
+        if self.verdict != "undecided" or self.decision.reserved:
+            return []
+        faults = (self.auditor.explain(each, self.question, rule) for rule, each in self._faults.items())
+        reasons = dict.fromkeys(joined([why.message, *why.notes[:2], why.help], "; ") for why in faults)
+        advice: list[str] = [prose("It is not settled, since ", reason, ".") for reason in reasons]
+        if self._open_door and self._open_door.lack == "unfixed":
+            advice.append(
+                "The graph does not fix the effect, so no table of these variables could settle it."
+            )
+        elif self._open_door:
+            measure = "Measure a variable on that path, with no empty cells. "
+            advice.append(prose(measure, quoted("do … by auto"), " may find a front door."))
+        elif self.comparison and not self._faults:
+            more = ", unless more rows show an effect" if self.data.sampled else ""
+            only = "only a graph with no such path shows that nobody is affected"
+            advice.append(f"No table could settle it{more}: {only}.")
+        return advice

@@ -1,65 +1,111 @@
-"""The words for `--ratio`."""
+"""`--ratio`: a verdict on the lowest ratio of two groups' rates of the favourable result."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import cast
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
 
-from tndpq.auditing.effects import effect
-from tndpq.auditing.findings import cell_pair
+from tndpq.auditing.effects import effect, lowest_ratio
 from tndpq.auditing.headlines import alike_in, assuming, named, together
-from tndpq.auditing.kinds.measure import MeasureKind
-from tndpq.auditing.phrases import cell_words
-from tndpq.auditing.ratios import ratio_bounds, ratio_cells
-from tndpq.auditing.results import Finding
+from tndpq.auditing.kinds.gap import MeasureAssessment
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import Finding, RatioBounds
 from tndpq.auditing.two_values import require_one_other_value
-from tndpq.kernel.judgments import ByRatio, FairnessClaim
+from tndpq.kernel.judgments import ByRatio
+from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.rules.conditions import favoured
+from tndpq.kernel.table.bounds import Bound
+from tndpq.kernel.values import Value
 from tndpq.numerals import significant
-from tndpq.prover.decision import Decision, Verdict
+from tndpq.prose import Caveat, prose
+from tndpq.prover.contrasts import Contrast
+from tndpq.prover.decision import Verdict
 from tndpq.text import listing
 
+_STEPS = [Fraction(step, 100) for step in range(1, 101)]
 
-class RatioKind(MeasureKind):
-    def finding(self, asked: FairnessClaim, decision: Decision, earlier: Sequence[Finding]) -> Finding:
-        auditor, request = self.auditor, self.request
-        question, data, theorem = cast(ByRatio, decision.question), auditor.data, decision.theorem
-        strata, lowest = auditor.strata(question), ratio_cells(auditor, decision)
-        unfair = decision.verdict == "unfair"
-        proved = bool(unfair and theorem and theorem.evidence.cells)
-        pair = cell_pair(asked, question, lowest, proved) if lowest else None
-        found = self._qualified(asked, decision, [pair] if pair and unfair else [], earlier)
-        value = favoured(question, data, request.target)
-        require_one_other_value(auditor.table, [request.target], [value], "favourable")
-        gap = (
-            effect(data, strata, auditor.theory.level, asked.protected, [value]) if len(strata) > 1 else None
-        )
-        found = replace(
-            found, rates=None if unfair else pair, effect=gap, ratio=ratio_bounds(auditor, decision)
-        )
-        often = f"{significant(question.ratio, 6)} times as often as"
-        who, among = together(asked.protected), alike_in(asked.given)
-        said = {
-            "unfair": f"Some group of {who} gets {request.target} {value} less than {often} another{among}.",
-            "fair": f"Each group of {who} gets {request.target} {value} at least {often} any other{among}.",
-            "undecided": f"That each group of {who} gets {request.target} {value} at least {often} any other"
-            f"{among} is neither shown nor ruled out.",
-        }[decision.verdict]
-        caveats = [f"Where the ratio is lowest, {cell_words(pair, request.target, 'with')}."] if pair else []
-        # An assumed `fair` does not rest on the rates, but must not pass over those that miss the ratio.
-        beside = found.assumption and pair and pair.ratio >= question.ratio
-        return self._worded(found, decision, said, [] if unfair or beside else caveats)
 
-    def overall(self, verdict: Verdict, found: Sequence[Finding]) -> str:
-        request = self.request
+class RatioAssessment(MeasureAssessment):
+    question: ByRatio
+
+    @classmethod
+    def ask(cls, request: Request, protected: tuple[str, ...], given: tuple[str, ...]) -> ByRatio | None:
+        if request.ratio is None or request.favourable is None:
+            return None
+        return ByRatio(True, protected, given, ratio=request.ratio, favourable=request.favourable)
+
+    @classmethod
+    def headline(cls, request: Request, verdict: Verdict, findings: Sequence[Finding]) -> str:
         least, what = significant(request.ratio or 0, 6), f"“{request.target}: {request.favourable}”"
         rule, often = f"the ratio {least}", f"{least} times as often as"
         if verdict == "unfair":
-            return f"Unfair by {rule}: a group of {named(found)} gets {what} less than {often} another."
+            return f"Unfair by {rule}: a group of {named(findings)} gets {what} less than {often} another."
         if verdict == "undecided":
-            return f"Undecided: {rule} is shown neither to be met by {named(found)}, nor to be missed."
-        each, among = f"each group of {listing(request.protected)}", alike_in(request.given, ",")
-        return f"Fair by {rule}{assuming(found)}: {each} gets {what} at least {often} any other{among}."
+            return f"Undecided: {rule} is shown neither to be met by {named(findings)}, nor to be missed."
+        met = f"each group of {listing(request.protected)} gets {what} at least {often} any other"
+        return prose(f"Fair by {rule}", assuming(findings), f": {met}{alike_in(request.given, ',')}.")
 
-    def gap(self) -> str:
-        rate = f"how often {self.request.target} is {self.request.favourable}"
-        return f"ratio below {significant(self.request.ratio or 0, 6)} in {rate}"
+    @classmethod
+    def measure(cls, request: Request) -> str:
+        rate = f"how often {request.target} is {request.favourable}"
+        return f"ratio below {significant(request.ratio or 0, 6)} in {rate}"
+
+    @cached_property
+    def favourable(self) -> Value:
+        return favoured(self.question, self.data, self.target)
+
+    @cached_property
+    def lowest(self) -> Contrast | None:
+        """The cells that prove `unfair`, or else those whose ratio is most surely low."""
+        if self.theorem and self.verdict == "unfair" and (cells := self.theorem.evidence.cells):
+            return Contrast.of(cells)
+        return lowest_ratio(self.data, self.strata, self.theory.level, [self.favourable])
+
+    def bounds(self) -> RatioBounds:
+        """Return the ratios, in hundredths, that the rule would show to be met and to be missed."""
+        strata, level, ratio = self.strata, self.theory.level, self.question.ratio
+        if self.data.exact:
+            return RatioBounds(ratio, str(self.favourable), None, None)
+        steps, events = sorted({*_STEPS, ratio}), [(strata, [self.favourable])]
+        try:
+            self.data.require_every_group(strata.scope)
+            self.data.require_groups(strata.scope)
+            *_, blanks = self.data.fillings(strata.scope)
+            held = bisect_left(steps, True, key=lambda r: Bound(events, r).upper(level, blanks).size > 0)
+        except Refusal:
+            held = 0
+        failed = bisect_left(
+            steps, True, key=lambda r: Bound(events, r).between_known().lower(level).size > 0
+        )
+        at_least, below = steps[held - 1] if held else None, steps[failed] if failed < len(steps) else None
+        return RatioBounds(ratio, str(self.favourable), at_least, below)
+
+    def figures(self) -> dict[str, Any]:
+        require_one_other_value(self.auditor.table, [self.target], [self.favourable], "favourable")
+        figures = super().figures() | {"ratio": self.bounds()}
+        if len(self.strata) > 1:
+            level, order = self.theory.level, self.asked.protected
+            figures["effect"] = effect(self.data, self.strata, level, order, [self.favourable])
+        if self.lowest and self.theorem and self.verdict == "unfair":
+            figures["cells"] = [self.cell_pair(self.lowest, proved=bool(self.theorem.evidence.cells))]
+        elif self.lowest:
+            figures["rates"] = self.cell_pair(self.lowest)
+        return figures
+
+    def remarks(self) -> Iterator[Caveat]:
+        cells = self.cell_pair(self.lowest) if self.lowest else None
+        # An assumed `fair` does not rest on the rates, but must not pass over those that miss the ratio.
+        if cells and not (self.assumption and cells.ratio >= self.question.ratio):
+            yield self.rates_caveat("Where the ratio is lowest", cells)
+        yield from super().remarks()
+
+    def measured_claim(self) -> str:
+        gets = f"group of {together(self.asked.protected)} gets {self.target} {self.favourable}"
+        often, among = f"{significant(self.question.ratio, 6)} times as often as", alike_in(self.asked.given)
+        if self.verdict == "unfair":
+            return f"Some {gets} less than {often} another{among}."
+        met = f"{gets} at least {often} any other{among}"
+        if self.verdict == "fair":
+            return f"Each {met}."
+        return f"That each {met} is neither shown nor ruled out."

@@ -1,9 +1,9 @@
 """A table's slices: each one's questions, the groups that it lacks, and its rates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from math import inf
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
@@ -11,11 +11,14 @@ from tndpq.auditing.effects import labelled
 from tndpq.auditing.labels import shared_values
 from tndpq.auditing.slices.order import in_sequence
 from tndpq.auditing.slices.results import SliceRate, SliceRates, SliceVerdict
+from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
-from tndpq.kernel.context import Context
+from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope, widest_pair
+from tndpq.kernel.judgments import FairnessClaim
 from tndpq.kernel.reservations import AbsentGroups
 from tndpq.kernel.values import MISSING, Key, Value
+from tndpq.progress import working
 from tndpq.prover.decision import Decision, Q
 from tndpq.stats.rates import ratio_interval
 from tndpq.tables import CountedTable
@@ -26,10 +29,6 @@ _BADNESS = {"unfair": 0, "fails": 0, "undecided": 1, "fair": 2, "holds": 2}
 
 
 S = TypeVar("S", bound=SliceVerdict)
-
-
-def within(question: Q, among: Context) -> Q:
-    return replace(question, among=question.among.join(among))
 
 
 class Slicing:
@@ -43,22 +42,22 @@ class Slicing:
             each = "" if most == limits.SLICES else f" with {counted(questions, 'question')} each"
             message = f"`{by}` has {len(values):,} values, more than the limit of {most:,} slices{each}"
             raise TndpqError("limit", message, "merge them with --let, or keep some with --where")
+        self._subsets = subsets(protected)[1:]
         sequence = in_sequence(values)
         self._places = {value: place for place, value in enumerate(sequence or (), 1)}
         self.values = [*sequence, *(value for value in values if not value)] if sequence else values
         self._present: dict[tuple[str, ...], dict[Value, set[Key]]] = {}
 
     def within(self, question: Q, value: Value) -> Q:
-        return within(question, Context.of([self.by], [value]))
+        return replace(question, among=question.among.join(Context.of([self.by], [value])))
 
-    def asked(self, questions: Sequence[Q], only: Value | None = None) -> list[Q]:
-        """In every slice, or `only` one. A question with no two groups to compare takes none of α."""
-        return [
-            self.within(each, value)
-            for value in (self.values if only is None else [only])
-            for each in questions
-            if self.compares(each.protected, value)
-        ]
+    def slice_of(self, question: FairnessClaim) -> Value | None:
+        """Return the slice that a question is about, or None for all rows."""
+        return next((values.single for name, values in question.among if name == self.by), None)
+
+    def is_decidable(self, question: FairnessClaim) -> bool:
+        """Return whether it is of all rows, or of a slice with two groups. Any other takes none of α."""
+        return (value := self.slice_of(question)) is None or self.compares(question.protected, value)
 
     def _groups(self, protected: tuple[str, ...]) -> dict[Value, set[Key]]:
         if protected not in self._present:
@@ -72,23 +71,36 @@ class Slicing:
         return len(self._groups(protected)[value]) > 1
 
     def lacks(self, protected: tuple[str, ...], value: Value) -> list[str]:
-        """The groups that have rows in other slices, and none with a target in this one."""
+        """Return the groups that have rows in other slices, and none with a target in this one."""
         groups = self._groups(protected)
         absent = set[Key]().union(*groups.values()) - groups[value]
         return [group_label(protected, key, self._shared) for key in sorted(absent, key=key_order)]
 
     def decide(
-        self, auditor: Auditor, value: Value, questions: Sequence[Q], titles: Mapping[Q, str] | None = None
-    ) -> list[Decision]:
-        """Whatever a rule would allow, a slice that lacks a group is not called fair."""
-        words = {each: ((titles or {}).get(each), self.by, str(value)) for each in questions}
-        decisions = auditor.decide(questions, {q: "_".join(filter(None, w)) for q, w in words.items()})
-        for place, (asked, decision) in enumerate(zip(questions, decisions, strict=True)):
-            if decision.verdict != "unfair" and (lacks := self.lacks(asked.protected, value)):
-                decisions[place] = auditor.reserve(decision, [AbsentGroups(tuple(lacks))])
+        self, auditor: Auditor, questions: Sequence[FairnessClaim], titles: Mapping[FairnessClaim, str]
+    ) -> dict[FairnessClaim, Decision]:
+        """Return the decisions, slice by slice. One that lacks a group is never called fair."""
+        decisions = {question: Decision(question) for question in questions}
+        batches: dict[Value | None, list[FairnessClaim]] = {value: [] for value in self.values}
+        for question in filter(self.is_decidable, questions):
+            batches[self.slice_of(question)].append(question)
+        with working("Auditing the slices", len(self.values)) as task:
+            for value in self.values:
+                batch = batches[value]
+                named = {
+                    each: "_".join(filter(None, (titles.get(each), self.by, str(value)))) for each in batch
+                }
+                for question, decision in zip(batch, auditor.decide(batch, named), strict=True):
+                    lacks = (
+                        () if decision.verdict == "unfair" else tuple(self.lacks(question.protected, value))
+                    )
+                    decisions[question] = (
+                        auditor.reserve(decision, [AbsentGroups(lacks)]) if lacks else decision
+                    )
+                task.done += 1
         return decisions
 
-    def rates(
+    def _rates(
         self, auditor: Auditor, protected: tuple[str, ...], event: Context, of: str, value: Value
     ) -> SliceRates:
         strata, key = auditor.data.strata(Scope(protected, event.variables, (self.by,))), (value,)
@@ -117,25 +129,24 @@ class Slicing:
             interval = least, inf if most is None else most
         return SliceRates(protected, of, [*found.values()], ratio, interval, (higher, lower))
 
-    def verdict(
-        self, value: Value, verdict: str, summary: str, rates: list[SliceRates], speaking: tuple[str, ...]
-    ) -> SliceVerdict:
-        own = next(each for each in rates if each.protected == speaking)
-        return SliceVerdict(
-            slice=str(value),
-            verdict=verdict,
-            missing=not value,
-            place=self._places.get(value),
-            rows=plain(self._rows.get(value, 0)),
-            summary=summary,
-            lacks=[label for each in rates for label in self.lacks(each.protected, value)],
-            ratio=own.ratio,
-            rates=rates,
-            speaking=own,
-        )
+    def fields(
+        self, auditor: Auditor, value: Value, event: tuple[Context, str], speaking: Names
+    ) -> dict[str, Any]:
+        """Return the fields of a `SliceVerdict` but its verdict and summary. The rates are of `event`."""
+        rates = {protected: self._rates(auditor, protected, *event, value) for protected in self._subsets}
+        return {
+            "slice": str(value),
+            "missing": not value,
+            "place": self._places.get(value),
+            "rows": plain(self._rows.get(value, 0)),
+            "lacks": [label for protected in self._subsets for label in self.lacks(protected, value)],
+            "ratio": rates[speaking].ratio,
+            "rates": [*rates.values()],
+            "speaking": rates[speaking],
+        }
 
     def lack_words(self, protected: tuple[str, ...], value: Value) -> str:
-        """Why the slice cannot be fair, if it cannot."""
+        """Return why the slice cannot be fair, if it cannot."""
         if value not in self._rows:
             return "no row of this slice has a target"
         if lacks := self.lacks(protected, value):
@@ -143,8 +154,8 @@ class Slicing:
         return "" if self.compares(protected, value) else "there is only one group"
 
 
-def worst_slices_first(slices: Sequence[S]) -> list[S]:
-    """By verdict, and then by the clearest gap, so that a tiny slice does not lead by noise."""
+def worst_slices_first(slices: Iterable[S]) -> list[S]:
+    """Return them by verdict, and then by the clearest gap, so that a tiny slice does not lead by noise."""
 
     def clearest(each: S) -> float:
         if not (ends := each.speaking.ends):
@@ -165,12 +176,12 @@ def where_words(by: str, slices: Sequence[SliceVerdict]) -> str:
 
 
 def says(verdict: str) -> str:
-    """As a verb: `fails`, `is fair`."""
+    """Return it as a verb: `fails`, `is fair`."""
     return verdict if verdict in ("fails", "holds") else f"is {verdict}"
 
 
 def slices_sentence(by: str, slices: Sequence[SliceVerdict], whole: str) -> str:
-    """It names only the slices with the worst verdict. `whole` is the verdict on all rows together."""
+    """Return the sentence that names the worst slices. `whole` is the verdict on all rows together."""
     worst = slices[0].verdict
     alike = [each for each in slices if each.verdict == worst]
 

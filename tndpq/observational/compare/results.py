@@ -1,5 +1,6 @@
 """What `compare` finds. The fields are the keys of `--json`, which docs/api.md describes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -62,13 +63,13 @@ class ShiftFinding:
     rule: str | None
     judgment: str | None
     summary: str
-    advice: list[str]
-    reservations: list[ReservationReport]
+    advice: Sequence[str]
+    reservations: Sequence[ReservationReport]
     gaps: list[GapShift]
     all_gaps: int
     lowest_ratio: GapShift | None
-    caveats: list[str]
-    only_unknown: list[str]
+    caveats: Sequence[str]
+    only_unknown: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -96,3 +97,5 @@ class Contrasted:
     copy: Likeness
     notes: list[str]
     basis: Basis
+    caveats: list[str] = field(metadata=HIDDEN)
+    """The findings' caveats, reasons and advice that the headline holds already."""

@@ -1,13 +1,14 @@
 """The two rates that are shown beside a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from tndpq.auditing.auditor import Auditor
+from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.effects import labelled
+from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import FairnessClaim, Sequent
+from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.comparisons import RateGap
@@ -15,7 +16,6 @@ from tndpq.observational.measures.rates import GroupRate, IntervalEstimator, Rat
 from tndpq.observational.study.opening import Study
 from tndpq.observational.study.sides import FALSE, TRUE
 from tndpq.observational.verdicts.criteria import RATES_OF, Criterion
-from tndpq.prover.contrasts import Contrast
 from tndpq.serialisation import HIDDEN
 from tndpq.syntax import printer
 from tndpq.text import key_order
@@ -49,40 +49,30 @@ def starkness(cited: CitedRates) -> tuple[float, Fraction]:
     return min(cited.ceiling, 1), Fraction(1) if cited.ratio is None else cited.ratio
 
 
-def cited_rates(
-    study: Study, auditor: Auditor, criterion: Criterion, gaps: list[RateGap]
-) -> CitedRates | None:
-    """The kernel's witnesses; the lowest ratio, where gaps lie within a tolerance; or the clearest gap."""
-    decision = criterion.decision
-    theorem = decision.theorem if decision else None
-    if decision and theorem:
-        cells = _Cells(study, auditor, criterion, decision.question)
-        if theorem.rule == "witness":
-            return cells.witnessed(theorem)
-        if criterion.verdict == "holds" and criterion.question.tolerance:
-            return min(cells.extremes(), key=starkness, default=None)
+def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()) -> CitedRates | None:
+    """Return the kernel's witnesses, the lowest ratio beside a ratio or a tolerance, or the clearest gap."""
+    assessment = criterion.assessment
+    if isinstance(assessment, RatioAssessment) and (lowest := assessment.lowest):
+        return _Cells(study, criterion, assessment).between(
+            lowest.stratum, [lowest.higher, lowest.lower], lowest.value
+        )
+    if assessment and assessment.theorem and assessment.theorem.rule == "witness":
+        return _Cells(study, criterion, assessment).witnessed(assessment.theorem)
+    if assessment and assessment.verdict == "fair" and criterion.question.tolerance:
+        return min(_Cells(study, criterion, assessment).extremes(), key=starkness, default=None)
     gap = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
     return _pair(gap.rate, None, gap.stratum, gap.higher, gap.lower) if gap else None
-
-
-def cited_cells(
-    study: Study, auditor: Auditor, criterion: Criterion, question: FairnessClaim, cells: Contrast
-) -> CitedRates:
-    return _Cells(study, auditor, criterion, question).between(
-        cells.stratum, [cells.higher, cells.lower], cells.value
-    )
 
 
 class _Cells:
     """The cells that the kernel compared, in the terms of the report."""
 
-    def __init__(self, study: Study, auditor: Auditor, criterion: Criterion, question: FairnessClaim) -> None:
-        self.study, self.criterion = study, criterion
-        self.strata, self.estimator = (
-            auditor.strata(question),
-            IntervalEstimator(auditor.data, auditor.theory.alpha),
+    def __init__(self, study: Study, criterion: Criterion, assessment: Assessment) -> None:
+        self.study, self.criterion, self.strata = study, criterion, assessment.strata
+        self.estimator, self.scope = (
+            IntervalEstimator(assessment.data, assessment.theory.alpha),
+            self.strata.scope,
         )
-        self.scope = self.strata.scope
 
     def witnessed(self, theorem: Theorem) -> CitedRates:
         cells = [premise.judgment for premise in theorem.premises if isinstance(premise.judgment, Sequent)]

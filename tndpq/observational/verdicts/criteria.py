@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
+from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.auditor import Auditor, Terms
+from tndpq.auditing.kinds import assess
 from tndpq.auditing.slices.slicing import Slicing
 from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.judgments import Adjusted, AtCutoffs, ByRatio, Fairness, FairnessClaim
@@ -13,7 +15,6 @@ from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import MISSING, Value
 from tndpq.observational.measures.rates import RateName
 from tndpq.observational.study.opening import Study
-from tndpq.prover.decider import Decision
 
 RATES_OF: dict[str, tuple[RateName, ...]] = {
     "independence": ("selection",),
@@ -38,10 +39,8 @@ class Criterion:
     question: FairnessClaim
     cutoff: Value | None = None
     obstacle: str = ""
-    decision: Decision | None = None
     slice: Value | None = None
-    lack: str = ""
-    """What its slice lacks, and so cannot be fair."""
+    assessment: Assessment | None = None
 
     @property
     def protected(self) -> tuple[str, ...]:
@@ -49,11 +48,11 @@ class Criterion:
 
     @property
     def verdict(self) -> str:
-        return VERDICTS[self.decision.verdict] if self.decision else "undecided"
+        return VERDICTS[self.assessment.verdict] if self.assessment else "undecided"
 
 
 def is_banded(study: Study, criterion: Criterion) -> bool:
-    """A verdict on a score's bands is not one on the score, so it goes by another name."""
+    """Return whether it is about a score's bands. That says less, so it goes by another name."""
     score, question = study.score, criterion.question
     if criterion.name in RATES_OF or not (score and score.scale.banded):
         return False
@@ -73,51 +72,42 @@ def sliced_criteria(study: Study, slicing: Slicing, criteria: Sequence[Criterion
     crowded = [_crowded(study, each.question, (slicing.by,)) for each in criteria]
     for value in slicing.values:
         for each, several in zip(criteria, crowded, strict=True):
-            question, lack = slicing.within(each.question, value), slicing.lack_words(each.protected, value)
-            sliced = replace(each, question=question, slice=value, lack=lack)
+            sliced = replace(each, question=slicing.within(each.question, value), slice=value)
             yield (
                 _screened(study, sliced, (value,) in several)
                 if slicing.compares(each.protected, value)
-                else replace(sliced, obstacle=lack)
+                else replace(sliced, obstacle=slicing.lack_words(each.protected, value))
             )
 
 
 def decide_criteria(
     study: Study, alpha: Fraction, criteria: Sequence[Criterion], slicing: Slicing | None = None
 ) -> tuple[Auditor, list[Criterion]]:
-    """All the verdicts share α. A question that the table cannot answer takes none of it."""
+    """Return the criteria with their assessments. They share α, but one with an obstacle takes none of it."""
     asked = [criterion for criterion in criteria if not criterion.obstacle]
     questions = list(dict.fromkeys(criterion.question for criterion in asked))
     titles = {
         each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
     }
-    # A criterion is about the flag and the outcome as they are defined, so their cuts are no fault.
-    request, score = study.request, study.score.held if study.score else None
-    held = {*request.given, *request.adjust, *filter(None, [request.by, score])}
-    auditor = Auditor.of_table(
-        study.table, study.request.protected, alpha, questions, ordered=study.ordered, terms=Terms(held)
+    request, score = study.request, study.score
+    terms = Terms(
+        held={*request.given, *request.adjust, *filter(None, [request.by])},
+        score=score.held if score else None,
+        compared=[*request.target.variables, *(request.outcome.variables if request.outcome else ())],
+        codes=[*request.codes, *([score.compared] if score else ())],
+        reservations=list(_reservations(study)),
     )
-    batches: dict[Value | None, list[FairnessClaim]] = {}
-    for question, value in {each.question: each.slice for each in asked}.items():
-        batches.setdefault(value, []).append(question)
-    decisions: dict[FairnessClaim, Decision] = {}
-    for value, batch in batches.items():
-        if slicing and value is not None:
-            decisions |= dict(zip(batch, slicing.decide(auditor, value, batch, titles), strict=True))
-        else:
-            decisions |= dict(zip(batch, auditor.decide(batch, titles), strict=True))
-    if reservations := list(_reservations(study)):
-        for question in (each for each in questions if decisions[each].verdict == "fair"):
-            decisions[question] = auditor.reserve(decisions[question], reservations)
-
-    def settled(criterion: Criterion) -> Criterion:
-        return replace(criterion, decision=decisions[criterion.question])
-
-    return auditor, [each if each.obstacle else settled(each) for each in criteria]
+    auditor = Auditor.of_table(
+        study.table, request.protected, alpha, questions, ordered=study.ordered, terms=terms
+    )
+    assessments = assess(auditor, questions, slicing, titles)
+    return auditor, [
+        each if each.obstacle else replace(each, assessment=assessments[each.question]) for each in criteria
+    ]
 
 
 def _reservations(study: Study) -> Iterator[Reservation]:
-    """Those that stand against every criterion that holds.
+    """Yield those that stand against every criterion that holds.
 
     Sufficiency is about the outcome, so the kernel cannot tell that the classifier never varies. It may
     well be constant in the rows that `where` keeps, as where only the accepted have an outcome.
@@ -169,7 +159,7 @@ def _criteria(study: Study, protected: tuple[str, ...]) -> Iterator[Criterion]:
 
 
 def _crowded(study: Study, question: FairnessClaim, by: tuple[str, ...]) -> set[tuple[Cell, ...]]:
-    """The values of `by` at which several groups have the rows that the question compares."""
+    """Return the values of `by` at which several groups have the rows that the question compares."""
     among, start, end = dict(question.among), len(by), len(by) + len(question.protected)
     groups: dict[tuple[Cell, ...], set[tuple[Cell, ...]]] = {}
     if not _needs_flags(study, question):

@@ -9,6 +9,7 @@ from tndpq.messages.reservations import reservation_caveats
 from tndpq.observational.verdicts.cited import starkness
 from tndpq.observational.verdicts.results import Decided, worst_of
 from tndpq.observational.verdicts.words import rates_sentence
+from tndpq.prose import joined
 from tndpq.serialisation import HIDDEN
 from tndpq.text import listing, nearest
 
@@ -66,4 +67,4 @@ def requirement(
             said.append(rates_sentence(min(ratios, key=starkness), True))
     waived = [[found for found in each.reservations if found.waived] for each in criteria]
     reserved = reservation_caveats([*(each.reservations for each in alike), *waived])
-    return Requirement(required, verdict, " ".join(dict.fromkeys([*said, *reserved])), reserved)
+    return Requirement(required, verdict, joined(dict.fromkeys([*said, *reserved])), reserved)

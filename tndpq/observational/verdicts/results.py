@@ -9,6 +9,7 @@ from tndpq.auditing.results import RatioBounds
 from tndpq.messages.reservations import ReservationReport
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.verdicts.cited import CitedRates
+from tndpq.prose import Caveat
 from tndpq.serialisation import HIDDEN, IF_SET, INLINE
 
 WORST_FIRST = ("fails", "undecided", "holds")
@@ -40,6 +41,8 @@ class Decided:
     banded: bool
     title: str
     meaning: str
+    question: str = field(metadata=HIDDEN)
+    """The `meaning` as a question, which cannot be taken for the finding."""
     reason: str
     failed_parts: list[str]
     sentence: str
@@ -50,13 +53,15 @@ class Decided:
     only_unknown: list[str]
     """The protected variables with empty cells, if only their unknown groups are shown to differ."""
     binned: list[str]
-    caveats: list[str]
+    caveats: Sequence[Caveat]
     measured: bool = field(metadata=HIDDEN)
     """Whether `cited` and `evidence` explain the verdict better than `reason`."""
     hindered: bool = field(metadata=HIDDEN)
     """Whether `reason` names blanks or merged spellings, and the flag that would settle them."""
     tolerated: bool = field(metadata=HIDDEN)
     """Whether it holds, but only within a tolerance."""
+    of_one_pair: bool = field(metadata=HIDDEN)
+    """Whether the `evidence` is the p-value of the only two cells that there are."""
     reservations: Sequence[ReservationReport] = ()
     adjusted: AfterControls | None = field(default=None, metadata=IF_SET)
     ratio: RatioBounds | None = field(default=None, metadata=IF_SET)
@@ -71,5 +76,5 @@ class Decided:
 
 
 def worst_of(criteria: Sequence[Decided]) -> Decided:
-    """The firmest of those with the worst verdict."""
+    """Return the firmest of those with the worst verdict."""
     return min(criteria, key=lambda each: (WORST_FIRST.index(each.verdict), bool(each.only_unknown)))

@@ -62,16 +62,10 @@ def _intro(result: Metrics) -> Iterator[str]:
         yield "Whole groups are compared, so a gap may come from other differences between them."
 
 
-def _question(criterion: Decided) -> str:
-    """Return its meaning as a question, since a statement could be taken for the finding."""
-    meaning = criterion.meaning.removesuffix(".")
-    return f"Is it true that {meaning[:1].lower()}{meaning[1:]}?"
-
-
 def _card(criterion: Decided) -> Card:
     summary = prose(capitalised(criterion.reason), ".") if criterion.blocked else criterion.sentence
     details = list(adjusted_sentences(criterion.adjusted)) if criterion.adjusted else []
-    return Card(criterion.verdict, _question(criterion), summary, details)
+    return Card(criterion.verdict, criterion.question, summary, details)
 
 
 def _grids(criteria: Sequence[Decided], detail: Detail) -> Iterator[Block]:
@@ -82,7 +76,7 @@ def _grids(criteria: Sequence[Decided], detail: Detail) -> Iterator[Block]:
         for criterion in (criterion for criterion in criteria if criterion.of == about):
             subsets.setdefault(crossed(criterion.protected), []).append(criterion)
         rows = list(subsets.values())
-        titles = [(Prose(first.title, capitalised(first.title)), _question(first)) for first in rows[0]]
+        titles = [(Prose(first.title, capitalised(first.title)), first.question) for first in rows[0]]
         cells = [[name, *map(_grid_cell, row)] for name, row in subsets.items()]
         yield Table(["", *titles], cells[:most], labels=len(titles) + 1)
         if note := more(len(rows) - most, "more row"):
@@ -170,7 +164,7 @@ def _evidence(criterion: Decided) -> str:
         return evidence or criterion.reason
     if not evidence:
         return _rates(cited)
-    return f"{_rates(cited)}{',' if evidence.startswith('p ') else ';'} {evidence}"
+    return f"{_rates(cited)}{',' if criterion.of_one_pair else ';'} {evidence}"
 
 
 def _with_ratio(cited: CitedRates) -> str:

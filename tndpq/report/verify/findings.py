@@ -6,7 +6,7 @@ from tndpq.auditing import results
 from tndpq.auditing.phrases import cell_words, cutoff_words
 from tndpq.auditing.results import Finding, Verification
 from tndpq.numerals import amount, fixed, in_points, p_value, percent
-from tndpq.prose import Prose, prose
+from tndpq.prose import Caveat, Prose, prose
 from tndpq.report.adjusted import adjusted_sentences, gap_sentence
 from tndpq.report.document import Paragraph
 from tndpq.report.verify.twins import SHARED_PROXIES, twin_sentences
@@ -52,7 +52,7 @@ def _rate_sentences(finding: Finding, target: str) -> Iterator[str]:
         yield _effect_sentence(effect, target)
     widest = cell_words(cutoff, target) if cutoff else None
     yield from (f"{words}." for cell in cells if (words := cell_words(cell, target)) != widest)
-    if cutoff and not any(cutoff_words(cutoff, target) in caveat for caveat in finding.caveats):
+    if cutoff and not any(isinstance(c, Caveat) and c.kind == "cutoff" for c in finding.caveats):
         yield f"The widest gap at any cutoff is {cutoff_words(cutoff, target)}."
     if finding.ratio and (bounds := finding.ratio.words()) and not finding.assumed:
         yield f"Allowing for chance, {bounds}."
