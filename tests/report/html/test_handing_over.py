@@ -7,7 +7,7 @@ import pytest
 
 import tndpq
 
-DRIFT = Path(__file__).parents[2] / "audit" / "slices" / "drift.csv"
+DRIFT = Path(__file__).parents[2] / "auditing" / "slices" / "drift.csv"
 CELLS = [("f", "x", 30, 100), ("m", "x", 100, 200), ("f", "y", 60, 150), ("m", "z", 4, 4), ("", "y", 1, 6)]
 ROWS = [(sex, race, t, n) for sex, race, k, of in CELLS for t, n in ((1, k), (0, of - k))]
 ROWS = [("sex", "race", "t", "n"), *ROWS, ("f", "x", "", 3)]
