@@ -13,6 +13,7 @@ from tndpq.kernel.trusted import Tally
 from tndpq.messages.caveats import doubt_notes, fit_assumption, reading_caveats, scrutiny_text
 from tndpq.messages.models import domain_text, model_text
 from tndpq.numerals import amount, at_least, at_most, p_value, significant
+from tndpq.prose import Caveat, filled
 from tndpq.syntax import printer
 from tndpq.syntax import statements as s
 from tndpq.text import counted
@@ -91,9 +92,9 @@ def _support(
 ) -> list[str]:
     kind, detail = support
     if kind == "assume":
-        return [f"the hypothesis `assume {detail}`: {supposed[str(detail)]}"]
+        return [Caveat.of("supposed", f"the hypothesis `assume {detail}`: {supposed[str(detail)]}")]
     if kind == "sorry":
-        return [f"a hole: step {detail} is `by sorry`: {supposed[str(detail)]}"]
+        return [Caveat.of("supposed", f"a hole: step {detail} is `by sorry`: {supposed[str(detail)]}")]
     if kind == "possible":
         return [f"its being possible to have {_people(detail)}"]
     if kind == "ground" and (model := theory.model):
@@ -129,7 +130,7 @@ def _support(
         "picked": f"a stratum picked from {detail}, which its test allows for",
         "searched": f"a search of {detail} subgroups, which its test allows for",
         "ground": "the listed ground sequents",
-        "observed": "the listed `observed` counts",
+        "observed": filled("the listed `observed` counts"),
         "strata": "the strata that occur in the data; it says nothing of others",
         "unrefuted": f"a test at level α = {level} that did not refute the {trusted}",
         "test": f"a test at level α = {level}{looks}",

@@ -47,7 +47,7 @@ def causes_document(result: Causes, detail: Detail) -> Document:
         detail=detail,
         opening=[f"Rates of {result.event}: {result.basis.rows_in_words}."],
         sections=sections,
-        closing=guide.note_lines(result.notes),
+        closing=guide.closing(result.basis, result.notes),
         conclusion=result.headline,
         guide=lambda: _guide(result),
     )

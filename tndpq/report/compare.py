@@ -49,7 +49,7 @@ def compare_document(result: Contrasted, detail: Detail) -> Document:
         detail=detail,
         opening=[f"From {result.old} to {result.new}: {result.basis.rows_in_words}."],
         sections=[Section("Findings", [_copy_sentence(result), *_findings(result, detail)])],
-        closing=[*guide.note_lines(result.notes), *guide.check_command(result.basis)],
+        closing=guide.closing(result.basis, result.notes),
         conclusion=result.headline,
         guide=lambda: _guide(result),
     )

@@ -1,4 +1,4 @@
-"""The parts of a `Guide` that commands share: key figures, next steps, and what the verdicts rest on."""
+"""The parts of a document's frame that commands share: key figures, next steps, and what it rests on."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,9 +6,9 @@ from tndpq.auditing.basis import AssumedGraph, Basis
 from tndpq.auditing.key_rates import KeyRates
 from tndpq.auditing.labels import stratum_words
 from tndpq.numerals import percentage_points, percents_apart, significant
-from tndpq.prose import Prose, prose
+from tndpq.prose import prose
 from tndpq.report.charts import DotChart
-from tndpq.report.document import Command, KeyFigures, Tile
+from tndpq.report.document import Block, Command, KeyFigures, Tile
 from tndpq.report.figures import interval_words, ratio_text, rows_text
 from tndpq.text import counted, listing, printable
 
@@ -27,13 +27,10 @@ def given(names: Sequence[str]) -> str:
     return f", given {listing(names, 100)}" if names else ""
 
 
-def note_lines(notes: Iterable[str]) -> list[Prose]:
-    return [prose("Note: ", note) for note in notes]
-
-
-def check_command(basis: Basis) -> list[Command]:
-    """Return the command that checks the certificate, if one was written."""
-    return [Command("To re-check the certificate:", str(basis.recheck))] if basis.certificate else []
+def closing(basis: Basis, notes: Iterable[str], *rests_on: Block) -> list[Block]:
+    """Return a document's closing: the notes, what the result rests on, and how to check its certificate."""
+    check = [Command("To re-check the certificate:", str(basis.recheck))] if basis.certificate else []
+    return [*(prose("Note: ", note) for note in notes), *rests_on, *check]
 
 
 def key_figures(rates: KeyRates, alpha: float, controls: Sequence[str]) -> KeyFigures | None:

@@ -1,6 +1,6 @@
 """Statements and judgments as text that parses back to the same thing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
@@ -133,19 +133,13 @@ def _query(claim: j.Query, turnstile: str) -> str:
     return f"{context(claim.context)} {turnstile} {event(claim.event)}".lstrip()
 
 
-def version_clauses(
-    claim: j.Change | j.Copy,
-    names: Callable[[Sequence[str]], str],
-    context: Callable[[Context], str],
-    atoms: Callable[[Sequence[Value]], str],
-    number: Callable[[Fraction], str],
-) -> dict[str, str]:
-    """Each keyword and what follows it, in the caller's notation. Empty ones are left out."""
+def _version_clauses(claim: j.Change | j.Copy) -> dict[str, str]:
+    """Return each keyword and what follows it, which may be nothing."""
     rows = {"given": names(claim.given), "among": context(claim.among)}
-    old, new = names([claim.old]), names([claim.new])
+    old, new = name(claim.old), name(claim.new)
     allowed = number(claim.tolerance) if claim.tolerance else ""
     if isinstance(claim, j.Copy):
-        return {"copy": new, "of": old, **rows, "at least for": atoms(claim.at_least), "within": allowed}
+        return {"copy": new, "of": old, **rows, "at least for": _atoms(claim.at_least), "within": allowed}
     verdict, bound = ("worse", "beyond") if claim.worse else ("no worse", "within")
     clauses = {verdict: names(claim.protected), "on": new, **rows, "than": old, bound: allowed}
     return clauses | {f"at {'some' if claim.worse else 'every'}": "cutoff" * claim.cutoffs}
@@ -216,7 +210,7 @@ def judgment(claim: j.Claim) -> str:
         case j.FairnessClaim():
             return _verdict(claim)
         case j.Change() | j.Copy():
-            clauses = version_clauses(claim, names, context, _atoms, number)
+            clauses = _version_clauses(claim)
             return " ".join(f"{word} {text}" for word, text in clauses.items() if text)
         case j.Frequency():
             return f"{_query(claim, '|-')} @ {number(claim.hits)} of {number(claim.runs)}"

@@ -1,7 +1,8 @@
-"""What reading has skipped, merged or assumed. `str` gives a note's words."""
+"""What reading has skipped, merged or assumed. `str` gives a note's words, as `Prose` where they quote."""
 
 from dataclasses import dataclass
 
+from tndpq.prose import joined, prose, quoted
 from tndpq.text import counted, listing
 
 
@@ -33,7 +34,7 @@ class CountedTotals:
 
     def __str__(self) -> str:
         why = ", though it is the sum" if self.adds_up else ": it is no sum"
-        return f"line {self.line} says `{self.word}`, but is counted{why} of the rows above"
+        return prose(f"line {self.line} says ", quoted(self.word), f", but is counted{why} of the rows above")
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,8 @@ class MergedSpellings:
     groups: tuple[tuple[str, ...], ...]
 
     def __str__(self) -> str:
-        groups = ["/".join(f"`{spelling}`" for spelling in group[:4]) for group in self.groups]
-        return f"in `{self.column}`, these spellings count as one value: {listing(groups, 5)}"
+        groups = [joined(map(quoted, group[:4]), "/") for group in self.groups]
+        return prose("in ", quoted(self.column), ", these spellings count as one value: ", listing(groups, 5))
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Remark:
     column: str | None = None
 
     def __str__(self) -> str:
-        return self.words if self.column is None else f"in `{self.column}`, {self.words}"
+        return self.words if self.column is None else prose("in ", quoted(self.column), ", ", self.words)
 
 
 Note = SkippedTitles | SkippedTotals | CountedTotals | MergedSpellings | Remark

@@ -11,6 +11,7 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import STANDARD_INPUT, other_hash
 from tndpq.kernel.trusted import Cell, Weight
+from tndpq.prose import prose, quoted
 from tndpq.table_spec import Let, TableSpec, Where
 from tndpq.tables.counts import conditions, counting
 from tndpq.tables.counts.counting import Counted, RowAccount
@@ -48,7 +49,7 @@ def table_over(
 
         scanner = UnitScanner(opened, names, spec, marks)
     if names.chance is not None and names.columns(names.chance):
-        remark = f"`{names.chance}` stands for its probabilities, not for the column of that name"
+        remark = prose(quoted(names.chance), " stands for its probabilities, not for the column of that name")
         scanner.note([Remark(remark)])
     return CountedTable(opened.name, spec, names, scanner)
 

@@ -6,6 +6,7 @@ from itertools import chain, islice
 
 from tndpq.errors import TndpqError
 from tndpq.progress import working
+from tndpq.prose import Prose, filled, prose
 from tndpq.tables.engines.files import ConvertedFile, DelimitedFile, ParquetFile
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Note, Remark
@@ -31,8 +32,8 @@ def open_file(stored: Stored, options: Options, given: Mapping[str, str], pinned
         opened = _open(stored, replace(options, format=kind), pins, pinned)
     opened.pins, opened.in_utc = pins, options.in_utc
     if opened.pins.get("encoding") == "cp1252":
-        advice = both_forms("encoding", "windows-1250")
-        opened.notes.append(Remark(f"the text is read as Windows-1252; for another encoding, give {advice}"))
+        advice = Prose(f"; for another encoding, give {both_forms('encoding', 'windows-1250')}", "")
+        opened.notes.append(Remark(prose("the text is read as Windows-1252", advice)))
     return opened
 
 
@@ -126,7 +127,7 @@ def _header(
     """Return the row of names, and notes on it. One that is only guessed must be beyond doubt."""
     if options.header == 0:
         header = numbered_header(first, options.headings, label)
-        return header, [Remark(f"the columns are named `column1` to `{header.cells[-1]}`")]
+        return header, [Remark(filled("the columns are named `column1` to `{last}`", last=header.cells[-1]))]
     if options.header and (pinned or options.escape or options.headings):
         return header_at(first, options.header, label), []
     from tndpq.tables.guess.header import guess_header
@@ -151,4 +152,5 @@ def _header(
     if guessed and options.strict:
         advice += f". To count it as a row, give {as_it_is}"
         raise TndpqError("ambiguous-header", message, advice, notes=(fields_of(more[0]),))
-    return header, [Remark(f"{message}, but is counted; {advice}")]
+    lay = f"line {more[0].line} reads like a second row of headings, but is counted"
+    return header, [Remark(Prose(f"{message}, but is counted; {advice}", lay))]

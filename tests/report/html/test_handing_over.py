@@ -17,10 +17,17 @@ ROLES = {"target": "t", "protected": "sex,race", "weight": "n", "favourable": 1}
 def test_the_page_to_publish_has_counts_rates_ratios_unknowns_exclusions_and_shortfalls(report):
     page = report("metrics", ROWS, about={"Date": "2025-03-01"}, **ROLES)
     (sheet,) = (each for each in page.all("section") if each.attributes.get("class") == "sheet")
-    assert sheet.figure("By sex").rows["f"] == ["250", "90", "36.0%", "▼ 0.706", "37.5"]
+    assert sheet.figure("By sex").rows["f"] == ["250", "90", "36.0%", "▼ 0.706 significant", "37.5"]
     crossed = sheet.figure("By sex × race")
-    assert crossed.rows["f, y"] == ["150", "60", "40.0%", "▼ 0.400", "0.800", "15.0"]
-    assert crossed.rows["m, z"] == ["4", "4", "100.0%", "1.000", "excluded", "0.0"]
+    assert crossed.rows["f, y"] == [
+        "150",
+        "60",
+        "40.0%",
+        "▼ 0.400 not significant",
+        "0.800 not significant",
+        "15.0",
+    ]
+    assert crossed.rows["m, z"] == ["4", "4", "100.0%", "1.000", "left out", "0.0"]
     assert "in no ratio: 6 of 460" in crossed.text and set(sheet.figure("By race").rows) == set("xyz")
     assert "Date: 2025-03-01" in sheet.text and "3 without a target" in sheet.text
 
@@ -28,7 +35,7 @@ def test_the_page_to_publish_has_counts_rates_ratios_unknowns_exclusions_and_sho
 def test_a_score_alone_has_a_page_of_scoring_rates(report):
     rows = [("g", "s"), *(("a", s) for s in (1, 2, 3, 7)), *(("b", s) for s in (4, 5, 6, 8))]
     page = report("metrics", rows, score="s", protected="g", risk="group")
-    assert page.figure("By g").rows["a"] == ["4", "1", "25.0%", "▼ 0.333", "2.0"]
+    assert page.figure("By g").rows["a"] == ["4", "1", "25.0%", "▼ 0.333 not significant", "2.0"]
     assert [each.text for each in page.all("section")[0].all("span")] == ["75.0%", "25.0%", "0.333"]
     assert "BRIO's index, and no verdict" in page.text
 

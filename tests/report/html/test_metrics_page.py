@@ -52,8 +52,8 @@ def test_the_tables_hold_the_published_figures(compas):
     assert errors["African-American"][:4] == ["44.8%", "805 of 1,795", f"{low:.1%} to {high:.1%}", "28.0%"]
     assert compas.figure("Ratios against").rows["Caucasian"][1].startswith("0.52×")
     assert compas.figure("ROC curves").rows["Caucasian"][3] == "64.0% 35.0%"
-    assert compas.figure("Calibration").rows["Caucasian"][9].startswith("70.3% 45/64")
-    assert compas.figure("Mean decile_score").rows["Caucasian"][2:] == ["3.032", "4.818"]
+    assert compas.figure("Calibration").rows["Caucasian"][11].startswith("70.3% 45/64")
+    assert compas.figure("Calibration").rows["Caucasian"][:2] == ["3.032", "4.818"]
     assert "African-American over Caucasian: 1.912 = 1.631 (base odds)" in compas.text
     cutoffs = {text.text for text in compas.figure("ROC curves").all("text")}
     assert cutoffs >= set("23456789")
@@ -124,8 +124,7 @@ def test_strata_impact_ratios_and_rows_left_out(report):
         "20.0%",
         "80.0%",
     ]
-    whole = page.figure("Impact ratios for t: 1, by g, ignoring d")
-    assert whole.rows["f"][-1] == "0.394 below four fifths, significant"
+    assert page.figure("By g").rows["f"][-2] == "▼ 0.394 significant" and "ratios, ignoring d" in page.text
     assert page.figure("Impact ratios for t: 1 among people alike").rows["f"][-2] == "1.000"
     assert "5 filtered out; 3 without a target" in page.facts["Rows"] and "d != z" in page.facts["Filters"]
 

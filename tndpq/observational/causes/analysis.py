@@ -33,6 +33,7 @@ from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import ExtendedTable
 from tndpq.observational.study.opening import Study
+from tndpq.prose import Prose, joined, prose, quoted
 from tndpq.stats.mediation import Counterparts, decompose
 from tndpq.stats.rates import NO_ROWS, complement
 from tndpq.syntax import printer
@@ -100,7 +101,10 @@ class Attribution:
         if found.identified and (gappy := self._blanks_behind_gap(name, found.confounders)):
             why = f"the empty cells of {listing(gappy)} could account for it; fill them in"
             if inputs := [each for each in gappy if each not in self.table.outputs]:
-                why += f", or leave them out with --where '{printer.name(inputs[0])} != missing'"
+                known = f"{printer.name(inputs[0])} != missing"
+                why = prose(
+                    why, ", or leave them out with ", Prose(f"--where '{known}'", f"the filter “{known}”")
+                )
             found = replace(found, identified=False, obstacle=why)
         return replace(found, protected=name)
 
@@ -129,16 +133,15 @@ class Attribution:
         notes = reading_caveats(self.table, request.protected)
         if self.outcome != self.target:
             edge = f"{printer.name(self.outcome)} -> {printer.name(request.target.variable)}"
-            notes.append(
-                f"the target stands for `{self.outcome}`; to make that a mediator, add the edge {edge}"
-            )
+            advice = f"; to make that a mediator, add the edge {edge}"
+            notes.append(prose("the target stands for ", quoted(self.outcome), advice))
         return Causes(
             target=request.target.variable,
             event=self.flag.label(self.study.favours_positive),
             protected=request.protected,
             rows=plain(basis.rows.used),
             identified=all(route.identified for route in found),
-            headline=" ".join(self._headline(found, widest)),
+            headline=joined(self._headline(found, widest)),
             routes=found,
             parts=parts,
             notes=notes,
@@ -150,7 +153,7 @@ class Attribution:
     def _headline(self, found: list[Routes], widest: GapParts | None) -> Iterator[str]:
         for route in found:
             if route.obstacle:
-                yield f"No table can split the gap by {route.protected}: {route.obstacle}."
+                yield prose(f"No table can split the gap by {route.protected}: ", route.obstacle, ".")
         if widest:
             yield _sentence(widest, self.flag.label(self.study.favours_positive), self.study.shared)
             yield from widest.caveats

@@ -9,7 +9,7 @@ from tndpq.kernel.step import Support, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.caveats import ESTIMATE, qualifiers
 from tndpq.messages.evidence import evidence_text
-from tndpq.report.latex.notation import escaped, formula, prose, width
+from tndpq.report.latex.notation import breakable, escaped, formula, paragraphs, width
 from tndpq.syntax import printer
 from tndpq.text import capitalised
 
@@ -45,7 +45,7 @@ class _Tree(NamedTuple):
 
 
 def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str] = ()) -> Iterator[str]:
-    """A whole document. Each step is derived once, before any tree that cites it.
+    """Yield a whole document. Each step is derived once, before any tree that cites it.
 
     The `remarks` are about the file as a whole, and stand under the title.
     """
@@ -54,8 +54,8 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
     order = premises_first(list(results))
     citations = Counter(premise for theorem in order for premise in theorem.premises)
     yield _PREAMBLE
-    yield rf"\section*{{{prose(title)}}}"
-    yield from (_paragraphs(f"{capitalised(remark)}.") for remark in remarks)
+    yield rf"\section*{{{breakable(title)}}}"
+    yield from (_small_print(f"{capitalised(remark)}.") for remark in remarks)
     unplaced: dict[Theorem, _Tree] = {}
     for theorem in order:
         for premise in _too_large(theorem, unplaced):
@@ -64,7 +64,7 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
         tree = _infer(theorem, above, theory)
         if step := results.get(theorem):
             yield from _section("Theorem" if step.step.theorem else "Step", theorem, tree)
-            yield _paragraphs(f"Rests on {'; '.join(step.rests_on)}.")
+            yield _small_print(f"Rests on {'; '.join(step.rests_on)}.")
         elif citations[theorem] > 1 and (theorem.premises or tree.notes):
             yield from _section("Lemma", theorem, tree)
         else:
@@ -73,6 +73,7 @@ def latex_lines(steps: Sequence[CheckedStep], title: str, remarks: Sequence[str]
 
 
 def premises_first(roots: list[Theorem], but: Container[Theorem] = ()) -> list[Theorem]:
+    """Return the roots and all that they rest on, each after its premises."""
     done: dict[Theorem, None] = {}
     stack = [(root, False) for root in reversed(roots)]
     while stack:
@@ -85,7 +86,7 @@ def premises_first(roots: list[Theorem], but: Container[Theorem] = ()) -> list[T
 
 
 def _too_large(theorem: Theorem, unplaced: dict[Theorem, _Tree]) -> list[Theorem]:
-    """The premises that must become lemmas for this step's tree to fit."""
+    """Return the premises that must become lemmas for this step's tree to fit."""
     inline = [premise for premise in dict.fromkeys(theorem.premises) if premise in unplaced]
     if len(theorem.premises) >= len(_INFERENCES):
         return inline
@@ -104,7 +105,7 @@ def _label(theorem: Theorem) -> str:
 def _cited(premises: Sequence[Theorem]) -> _Tree:
     text = ", ".join(f"({_label(premise)})" for premise in premises)
     if width(text) > _LINE:
-        return _Tree((r"\AxiomC{(the premises below)}",), 20, 1, (_paragraphs(f"Premises: {text}."),))
+        return _Tree((r"\AxiomC{(the premises below)}",), 20, 1, (_small_print(f"Premises: {text}."),))
     return _Tree((rf"\AxiomC{{{escaped(text)}}}",), width(text), 1)
 
 
@@ -117,14 +118,14 @@ def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree
     conclusion = f"${formula(theorem.judgment, Support('graph') in theorem.rests_on)}$"
     if size > _LONGEST_FORMULA or max(map(len, text.split())) > _LONGEST_NUMBER:
         conclusion, size = f"(the judgment of {escaped(name)}, below)", 30 + width(name)
-        notes.append(_paragraphs(f"Step {name} concludes: {text}"))
+        notes.append(_small_print(f"Step {name} concludes: {text}"))
     elif size > _LINE:
         conclusion = rf"\wrapped{{{conclusion}}}"
     # An estimate is marked in the tree itself, since nearly every step of a derivation may be one.
-    if said := [each for each in qualifiers(theorem, theory) if each != ESTIMATE]:
-        notes.append(_paragraphs(f"Step {name}: {'; '.join(said)}."))
+    if remarks := [remark for remark in qualifiers(theorem, theory) if remark != ESTIMATE]:
+        notes.append(_small_print(f"Step {name}: {'; '.join(remarks)}."))
     if measured := evidence_text(theorem.evidence):
-        notes.append(_paragraphs(f"Step {name} measured: {measured}."))
+        notes.append(_small_print(f"Step {name} measured: {measured}."))
     marks = {"assume": rf"\textbf{{assumed}} {escaped(name)}", "sorry": rf"\textbf{{HOLE}} {escaped(name)}"}
     commands = [command for tree in above for command in tree.commands] or [r"\AxiomC{}"]
     if theorem.hole or theorem.rule == "assume":
@@ -141,10 +142,8 @@ def _infer(theorem: Theorem, above: list[_Tree], theory: Theory | None) -> _Tree
     return _Tree(tuple(commands), wide, high, tuple(notes))
 
 
-def _paragraphs(text: str) -> str:
-    """Small print. TeX holds a whole paragraph in memory, so a vast one is split."""
-    parts = (prose(text[start : start + 2000]) for start in range(0, len(text), 2000))
-    return "\n".join(rf"{{\small {part}\par}}" for part in parts)
+def _small_print(text: str) -> str:
+    return "\n".join(rf"{{\small {breakable(part)}\par}}" for part in paragraphs(text))
 
 
 def heading(kind: str, theorem: Theorem) -> str:
@@ -161,7 +160,7 @@ def heading(kind: str, theorem: Theorem) -> str:
 
 
 def _section(kind: str, theorem: Theorem, tree: _Tree) -> Iterator[str]:
-    yield rf"\par\bigbreak\textbf{{{prose(heading(kind, theorem))}}}"
+    yield rf"\par\bigbreak\textbf{{{breakable(heading(kind, theorem))}}}"
     yield r"\begin{derivation}"
     yield from tree.commands
     yield r"\end{derivation}"

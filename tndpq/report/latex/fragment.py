@@ -1,6 +1,5 @@
 """Derivations as LaTeX to put in a paper: the graph, the target, and a line for each inference."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from tndpq import limits
@@ -9,14 +8,15 @@ from tndpq.kernel.step import Support, Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.caveats import qualifiers
 from tndpq.messages.evidence import evidence_text
+from tndpq.prose import Caveat, in_lay_words
 from tndpq.report.drawing import roles_of
 from tndpq.report.latex.document import heading, premises_first
-from tndpq.report.latex.notation import escaped, formula, prose
+from tndpq.report.latex.notation import breakable, escaped, formula, paragraphs
 from tndpq.report.latex.picture import STYLES, picture_lines
 from tndpq.syntax import printer
 from tndpq.text import capitalised, counted, listing
 
-_LONGEST_FORMULA, _LONGEST_WORD, _PARAGRAPH = 1_000, 30, 2_000
+_LONGEST_FORMULA, _LONGEST_WORD = 1_000, 30
 _MARKS = {"assume": (r"\textbf{assumed}", "hypothesis"), "sorry": (r"\textbf{HOLE}", "hole")}
 
 # Inside a group, so that no command of the paper's own is lost, and two fragments can stand in one.
@@ -38,7 +38,7 @@ _OPENING = r"""% Needs \usepackage{amsmath,amssymb,tikz}. Paste it, or \input it
 
 
 def fragment_lines(steps: Sequence[CheckedStep], remarks: Sequence[str] = ()) -> Iterator[str]:
-    """Lines are numbered through, and each stands once. The `remarks` are about the file as a whole."""
+    """Yield a numbered line for each step, once. The `remarks` are about the file as a whole."""
     yield _OPENING
     if theory := next((step.theory for step in steps), None):
         yield from _setting(theory)
@@ -49,66 +49,63 @@ def fragment_lines(steps: Sequence[CheckedStep], remarks: Sequence[str] = ()) ->
             yield from ("", rf"\result{{{_text(heading(kind, theorem))}}}")
             if theorem in numbers:
                 yield from _remarks(f"This is line ({numbers[theorem]}).")
-            for each in premises_first([theorem], numbers):
-                numbers[each] = len(numbers) + 1
-                yield from _inference(each, numbers, theory)
-            yield from _remarks(f"Rests on {'; '.join(_footing(step, numbers))}.")
+            for line in premises_first([theorem], numbers):
+                numbers[line] = len(numbers) + 1
+                yield from _inference(line, numbers, theory)
+            yield from _remarks(f"Rests on {'; '.join(_rests_on(step, theorem, numbers))}.")
     for remark in remarks:
         yield from ("", rf"\par\smallskip\noindent {_text(capitalised(remark))}.")
     yield r"\par\endgroup"
 
 
-def _footing(step: CheckedStep, numbers: dict[Theorem, int]) -> list[str]:
-    """What it rests on, with a line's number in place of each hypothesis and hole."""
-    names = {support.detail for support in step.theorem.rests_on} if step.theorem else set()
-    cited = (each for each in numbers if each.rule in _MARKS and each.name in names)
-    supposed = {each: f": {printer.judgment(each.judgment)}" for each in cited}
-    said = []
+def _rests_on(step: CheckedStep, theorem: Theorem, numbers: dict[Theorem, int]) -> Iterator[str]:
+    """Yield what a step rests on, with a line's number in place of each hypothesis and hole."""
+    for line, number in numbers.items():
+        if line.rule in _MARKS and (line.rule, line.name) in theorem.rests_on:
+            yield f"the {_MARKS[line.rule][1]} of line ({number})"
     for support in step.rests_on:
-        meant = (each for each, text in supposed.items() if support.endswith(text) and _names(support, each))
-        line = next(meant, None)
-        said.append(f"the {_MARKS[line.rule][1]} of line ({numbers[line]})" if line else support)
-    return said
-
-
-def _names(support: str, supposed: Theorem) -> bool:
-    return f"`assume {supposed.name}`" in support or f"step {supposed.name} is" in support
+        if not (isinstance(support, Caveat) and support.kind == "supposed"):
+            yield in_lay_words(support)
 
 
 def _setting(theory: Theory) -> Iterator[str]:
-    said = [] if theory.target is None else [f"The target is {_italic(theory.target)}."]
+    sentences = [] if theory.target is None else [f"The target is {_italic(theory.target)}."]
     if theory.protected:
         verb = "variables are" if len(theory.protected) > 1 else "variable is"
-        said.append(f"The protected {verb} {listing([_italic(name) for name in sorted(theory.protected)])}.")
+        sentences.append(
+            f"The protected {verb} {listing([_italic(name) for name in sorted(theory.protected)])}."
+        )
     if graph := theory.graph:
         edges = len(graph.edges) + len(graph.confounded)
         if len(graph.nodes) > limits.FRAGMENT_NODES or edges > limits.FRAGMENT_EDGES:
             size = f"{counted(len(graph.nodes), 'node')} and {counted(edges, 'edge')}"
-            said.append(f"The causal graph, of {size}, is too large to draw here.")
+            sentences.append(f"The causal graph, of {size}, is too large to draw here.")
         elif graph.nodes:
             roles = roles_of(graph, theory.protected, theory.target, ())
             yield from (r"\fitted{%", "\n".join(picture_lines(graph, roles)) + "}")
-            used = [role for role in STYLES if any(role in each for each in roles.values())]
+            used = [role for role in STYLES if any(role in own for own in roles.values())]
             keys = [f"{STYLES[role][1]}: {role}" for role in used]
             keys += ["dashed arrow: a hidden common cause"] if graph.confounded else []
             legend = f" ({'; '.join(keys)})" if keys else ""
-            said.insert(0, rf"The causal graph $\triangleright_{{\hat f}}${legend}.")
-    if said:
-        yield from (r"\par\noindent", *said)
+            sentences.insert(0, rf"The causal graph $\triangleright_{{\hat f}}${legend}.")
+    if sentences:
+        yield from (r"\par\noindent", *sentences)
 
 
 def _inference(theorem: Theorem, numbers: dict[Theorem, int], theory: Theory | None) -> Iterator[str]:
     text = printer.judgment(theorem.judgment)
     vast = len(text) > _LONGEST_FORMULA or max(map(len, text.split())) > 2 * _LONGEST_WORD
-    said = formula(theorem.judgment, Support("graph") in theorem.rests_on)
-    said = said.replace(r",\ \allowbreak ", r" \sep ").replace(r"\,{:}\,", r" \is ").strip()
+    typeset = formula(theorem.judgment, Support("graph") in theorem.rests_on)
+    typeset = typeset.replace(r",\ \allowbreak ", r" \sep ").replace(r"\,{:}\,", r" \is ").strip()
     how = _MARKS[theorem.rule][0] if theorem.rule in _MARKS else _text(theorem.rule)
     if cited := [str(numbers[premise]) for premise in theorem.premises]:
         how += "~" + (",~" if len(cited) < 5 else ", ").join(cited)
-    yield rf"\step{{{numbers[theorem]}}}{{{'the judgment below' if vast else f'${said}$'}}}{{{how}}}"
-    measured = evidence_text(theorem.evidence)
-    remarks = (each for each in qualifiers(theorem, theory) if not measured.startswith(each))
-    notes = [text if vast else "", *remarks, measured]
+    yield rf"\step{{{numbers[theorem]}}}{{{'the judgment below' if vast else f'${typeset}$'}}}{{{how}}}"
+    # What was measured says in full how far an assumption was tested.
+    remarks = (
+        words for words in qualifiers(theorem, theory) if words != "untested" or not theorem.evidence.scrutiny
+    )
+    notes = [text if vast else "", *map(in_lay_words, remarks), evidence_text(theorem.evidence)]
     yield from _remarks("; ".join(filter(None, notes)))
 
 
@@ -117,12 +114,10 @@ def _italic(name: str) -> str:
 
 
 def _text(text: str) -> str:
-    """Only a long word is given places to break, since those make the source hard to read."""
-    words = (prose(word) if len(word) > _LONGEST_WORD else escaped(word) for word in text.split(" "))
+    """Return escaped text. Only a long word gets places to break, which make the source hard to read."""
+    words = (breakable(word) if len(word) > _LONGEST_WORD else escaped(word) for word in text.split(" "))
     return " ".join(words).replace("'{}s", "'s")
 
 
 def _remarks(text: str) -> Iterator[str]:
-    """TeX holds a whole paragraph in memory, so a vast one is split."""
-    text = re.sub(r"`([\w -]+)`", r"\1", text)  # A terminal's marks for a keyword.
-    return (rf"\remark{{{_text(text[at : at + _PARAGRAPH])}}}" for at in range(0, len(text), _PARAGRAPH))
+    return (rf"\remark{{{_text(part)}}}" for part in paragraphs(text))

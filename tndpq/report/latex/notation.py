@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import groupby
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import Context
@@ -19,13 +20,15 @@ _SPELT = (
     | {char: rf"\texttt{{\char{ord(char)}}}" for char in '"`{}^~'}
     | {"\\": r"\textbackslash{}", "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"-": "-{}", "'": "'{}", " ": "\\ ", "…": r"\ldots{}", "–": "--{}", "—": "---{}", "’": "'{}"}
+    | {"“": "``", "”": "''"}
     | {"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}", "ø": r"\o{}", "Ø": r"\O{}"}
     | {"ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}", "£": r"\textit{\char36}"}
     | {chr(ord("α") + place): rf"\ensuremath{{\{name}}}" for place, name in enumerate(_GREEK.split())}
 )
 _COMBINING = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327"
 _ACCENTS = dict(zip(_COMBINING, "`'^~=u.\"rHvc", strict=True))
-_UNBROKEN = 24
+_UNBROKEN, _PARAGRAPH = 24, 2_000
+_TOKENS = re.compile(r'"(?:\\.|[^"\\])*"|[^\s",:]+|[,:]')
 _COMMA = r",\ \allowbreak "
 
 
@@ -42,19 +45,24 @@ def _char(char: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """Text that TeX only prints. A character that its fonts lack is shown as a code point."""
+    """Return text that TeX only prints. A character that its fonts lack is shown as a code point."""
     return "".join(map(_char, unicodedata.normalize("NFC", text)))
 
 
-def prose(text: str) -> str:
-    """Escaped text that can be broken into lines, even inside a long word."""
+def breakable(text: str) -> str:
+    """Return escaped text that can be broken into lines, even inside a long word."""
     pieces = re.findall(rf"[!-~]{{1,{_UNBROKEN}}}|[ \n]+|.", unicodedata.normalize("NFC", text))
     text = "".join("\n" if piece[0] in " \n" else escaped(piece) + r"\allowbreak{}" for piece in pieces)
     return text.replace("\\allowbreak{}\n", "\n")
 
 
+def paragraphs(text: str) -> list[str]:
+    """Return a remark in parts of a size that TeX, which holds a whole paragraph in memory, can take."""
+    return [text[start : start + _PARAGRAPH] for start in range(0, len(text), _PARAGRAPH)]
+
+
 def width(text: str) -> int:
-    """Roughly how many letters wide `text` is in print."""
+    """Return roughly how many letters wide `text` is in print."""
     return len(text) if text.isascii() else sum(4 if "codepoint" in _char(char) else 1 for char in text)
 
 
@@ -106,7 +114,7 @@ def _number(number: j.Number | int) -> str:
 
 
 def _query(claim: j.Query, index: str = "", labelled: bool = False) -> str:
-    """σ, a turnstile, and the event with its probability or count as a subscript."""
+    """Return σ, a turnstile, and the event with its probability or count as a subscript."""
     left = [r"{\triangleright_{\hat f}}"] if labelled else []
     if claim.context:
         left.append(_context(claim.context))
@@ -122,32 +130,26 @@ def _query(claim: j.Query, index: str = "", labelled: bool = False) -> str:
     return f"{_COMMA.join(left)} {turnstile} {right}" + (rf"{{}}_{{\,{index}}}" if index else "")
 
 
-def _measured(claim: j.Measured) -> str:
-    cutoffs = f"at {'every' if claim.fair else 'some'} cutoff"
-    match claim:
-        case j.AtCutoffs():
-            return rf"\keyword{{{cutoffs}}}"
-        case j.OnAverage():
-            return rf"\keyword{{on average{f' {cutoffs}' if claim.cutoffs else ''}}}"
-        case j.ByRatio():
-            return rf"\keyword{{ratio}} {_number(claim.ratio)} \keyword{{for}} {_value(claim.favourable)}"
-    signs = {">=": r"\geq", "<=": r"\leq", "!=": r"\neq"}
-    traits = (
-        f"{_name(name)} {signs.get(sign, sign)} {_value(value)}" for name, sign, value in claim.subgroup
-    )
-    where = r" \keyword{where} " + r" \keyword{and} ".join(traits) if claim.subgroup else ""
-    return rf"\keyword{{searching}} {_names(claim.searching)}{where}"
+def _spelt(claim: j.Judgment) -> str:
+    """Return a verdict, which has no notation of its own, as a file spells it, with variables in italics."""
+    variables, parts = {printer.name(name): name for name in claim.variables}, list[str]()
+    for named, words in groupby(_TOKENS.findall(printer.judgment(claim)), variables.__contains__):
+        if named:
+            parts += (_name(variables[word]) for word in words)
+        elif (text := " ".join(map(escaped, words))) == ",":
+            parts[-1] += _COMMA.rstrip()
+        else:
+            parts.append(rf"\keyword{{{text}}}")
+    return " ".join(parts)
 
 
 def formula(claim: j.Judgment, labelled: bool = False) -> str:
-    """A judgment in math mode. A `labelled` sequent has the graph's relations on its left."""
+    """Return a judgment in math mode. A `labelled` sequent has the graph's relations on its left."""
     match claim:
         case j.Sequent() | j.Conditional():
             return _query(claim, _number(claim.probability), labelled)
         case j.Prediction():
             return rf"{_context(claim.context)} \nmvdash {_name(claim.variable)} = {_number(claim.value)}"
-        case j.ValueFairness():
-            return formula(j.recast(claim, j.Fairness)) + r" \keyword{in value}"
         case j.Interval() if sequent := printer.irrational(claim):
             return formula(sequent, labelled)
         case j.Interval(low=low, high=high):
@@ -159,31 +161,9 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
         case j.Mediate(cause, effect, via):
             return rf"{_name(cause)} \blacktriangleright^{{{_set(via)}}} {_name(effect)}"
         case j.Path((start, end), via, colliders):
-            each = ",".join(f"{_name(node)},{_set(found)}" for node, found in sorted(colliders))
-            labels = (f"^{{{_set(via)}}}" if via else "") + (rf"_{{\{{{each}\}}}}" if each else "")
+            opened = ",".join(f"{_name(node)},{_set(below)}" for node, below in sorted(colliders))
+            labels = (f"^{{{_set(via)}}}" if via else "") + (rf"_{{\{{{opened}\}}}}" if opened else "")
             return rf"{_name(start)} \mathrel{{\Diamond{labels}}} {_name(end)}"
-        case j.Fairness(fair, protected, given, tolerance, on, among):
-            clauses = {
-                "fair" if fair else "unfair": _names(protected),
-                "on": "" if on is None else _name(on),
-                "given": _names(given),
-                "among": _context(among),
-                "within" if fair else "beyond": _number(tolerance) if tolerance else "",
-            }
-            return " ".join(rf"\keyword{{{word}}} {text}" for word, text in clauses.items() if text)
-        case j.Change() | j.Copy():
-            said = printer.version_clauses(
-                claim, _names, _context, lambda atoms: _COMMA.join(map(_value, atoms)), _number
-            )
-            return " ".join(rf"\keyword{{{word}}} {text}" for word, text in said.items() if text)
-        case j.Adjusted(fair, protected, given, tolerance, on, among, controls):
-            text = formula(j.Fairness(fair, protected, given, on=on, among=among))
-            limit = (
-                rf" \keyword{{{'within' if fair else 'beyond'}}} {_number(tolerance)}" if tolerance else ""
-            )
-            return rf"{text} \keyword{{adjusting}} {_names(controls)}{limit}"
-        case j.AtCutoffs() | j.OnAverage() | j.ByRatio() | j.Searched():
-            return f"{formula(j.recast(claim, j.Fairness))} {_measured(claim)}"
         case j.Frequency():
             return _query(claim, rf"{_number(claim.hits)}\textrm{{ of }}{_number(claim.runs)}")
         case j.Expectation():
@@ -199,12 +179,8 @@ def formula(claim: j.Judgment, labelled: bool = False) -> str:
         case j.Independence(left, right, given):
             condition = rf" \mid {_names(given)}" if given else ""
             return rf"{_names(left)} \mathrel{{\perp\!\!\!\perp}} {_names(right)}{condition}"
-        case j.Intervened():
-            plain = formula(j.recast(claim, j.Fairness))
-            return plain.replace("fair}", "fair do}", 1)
-        case j.Counterfactual(fair, protected, on=on):
-            return formula(j.Fairness(fair, protected, on=on)).replace("{", "{counterfactually ", 1)
         case j.Posterior():
             prior = _COMMA.join(f"{_number(rate)}{{:}}{_number(weight)}" for rate, weight in claim.prior)
             asked = rf"{_query(claim)} \keyword{{at}} {_number(claim.hypothesis)} \keyword{{prior}}"
             return rf"\keyword{{posterior}} {asked} \{{{prior}\}} = {_number(claim.probability)}"
+    return _spelt(claim)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tndpq.numerals import significant
 from tndpq.observational.results import Metrics
-from tndpq.report.document import Block, Command, Detail, Document, Remark, Section
-from tndpq.report.guide import check_command
+from tndpq.report.document import Block, Detail, Document, Remark, Section
+from tndpq.report.guide import closing
 from tndpq.report.metrics import criteria, distances, impact, rates, scores
 from tndpq.report.metrics.common import lacking_sentences
 from tndpq.report.metrics.guide import metrics_guide
@@ -14,11 +14,14 @@ from tndpq.text import counted
 
 
 def metrics_document(result: Metrics, detail: Detail) -> Document:
+    required: list[Block] = (
+        ["", Remark(result.required.summary, result.required.verdict)] if result.required else []
+    )
     return Document(
         detail=detail,
         opening=[*_opening(result), ""],
         sections=list(_sections(result, detail)),
-        closing=list(_closing(result)),
+        closing=[*closing(result.basis, result.notes, *_rests_on(result)), *required],
         guide=lambda: metrics_guide(result),
     )
 
@@ -33,7 +36,6 @@ def _opening(result: Metrics) -> Iterator[str]:
     if result.basis.where:
         yield f"Filters: {'; '.join(result.basis.where)}."
     yield from lacking_sentences(result)
-    yield from (f"note: {note}" for note in result.notes)
 
 
 def _sections(result: Metrics, detail: Detail) -> Iterator[Section]:
@@ -43,11 +45,9 @@ def _sections(result: Metrics, detail: Detail) -> Iterator[Section]:
         yield Section(f"By {result.by}", [*blocks, result.slices_summary])
     for topic in (rates, scores, impact, distances):
         yield from topic.sections(result, detail)
-    if detail.full:
-        yield from impact.sheets(result)
 
 
-def _closing(result: Metrics) -> Iterator[Block]:
+def _rests_on(result: Metrics) -> Iterator[str]:
     basis = result.basis
     if result.outcome_note:
         yield result.outcome_note
@@ -63,7 +63,3 @@ def _closing(result: Metrics) -> Iterator[Block]:
     if any(criterion.verdict == "undecided" for criterion in result.criteria):
         advice = ": only --tolerance or --exact can show that a criterion holds"
         yield f"Undecided is not a pass{'' if basis.exact or within or result.adjust else advice}."
-    yield from (Command("Check the certificate with:", check.command) for check in check_command(basis))
-    if result.required:
-        yield ""
-        yield Remark(result.required.summary, result.required.verdict)

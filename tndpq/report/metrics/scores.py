@@ -1,58 +1,96 @@
 """A score's calibration, ROC curves, balance and cutoffs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from tndpq.auditing.estimates import largest
-from tndpq.numerals import amount, decimal, fixed, percent, proportion, significant
+from tndpq.numerals import fixed, percent, proportion, significant
 from tndpq.observational.key_rates import rate_of
-from tndpq.observational.measures.scores import NearestCutoffs, Scored
+from tndpq.observational.measures.rates import Rate
+from tndpq.observational.measures.scores import Scored
 from tndpq.observational.results import Metrics, Part, ScoreMetrics
 from tndpq.prose import Prose
 from tndpq.report.charts import Curve, CurveChart, Point
-from tndpq.report.document import Block, Cell, Detail, Figure, Section, Table, more
+from tndpq.report.document import Block, Cell, Detail, Figure, Section, Table, headings, more
 from tndpq.report.figures import CHARTED, estimate_cell, interval_words, left_out
 from tndpq.report.metrics.common import fitting, shown_parts
 from tndpq.text import listing
 
 _PANELS = 12
 _BALANCE = "A score is balanced if people with the same outcome score alike, on average, in every group."
+_SEPARATE_CUTOFFS = (
+    "A separate cutoff for each group can narrow the gaps in false positive (FPR) and false negative (FNR)"
+    " rates, at the price of treating equal scores differently. That is no recommendation."
+)
 
 
 def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
-    if not (score := result.score):
-        return
-    bands = f", in {len(score.bands)} bands" if score.banded else ""
-    blocks: list[Block] = [f"Scores in {score.name}{bands}:"]
-    for part in shown_parts(result, detail) if detail.full else result.singles:
-        if not result.outcome:
-            blocks.append(_means(result, score, part, detail))
-        elif detail.full:
-            blocks += [
-                _calibration(result, score, part),
-                _roc(score, part),
-                _means(result, score, part, detail),
-            ]
-        else:
-            blocks += _summary(score, part)
-        blocks += _nearest(part.nearest, part.by, detail) if part.nearest else ()
-    yield Section("Scores", blocks)
+    if score := result.score:
+        parts = shown_parts(result, detail) if detail.full else result.singles
+        bands = f", in {len(score.bands)} bands" if score.banded else ""
+        blocks = (block for part in parts for block in _blocks(result, score, part, detail))
+        yield Section("Scores", [f"Scores in {score.name}{bands}:", *blocks])
 
 
-def _summary(score: ScoreMetrics, part: Part) -> Iterator[Block]:
-    """Yield balance and calibration in one table that fits a screen."""
-    step, groups = 2 if len(score.bands) > 11 else 1, fitting(part.scored, Detail.BRIEF.rows)
+def _blocks(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) -> Iterator[Block]:
+    groups = fitting(part.scored, CHARTED if detail.full else detail.rows)
+    note = more(len(part.scored) - len(groups), "smaller group")
+    if not result.outcome:
+        means = Table(
+            [part.by, *headings("mean")], [[group.who.label, fixed(group.mean)] for group in groups]
+        )
+        yield Figure(
+            f"Mean {score.name}, by {part.by}", "Rows without a score are left out.", means, note=note
+        )
+    elif detail.full:
+        note, calibration = (
+            left_out(len(part.scored), _PANELS + 1, CHARTED),
+            _table(score, part, groups, detail),
+        )
+        title, chart = f"Calibration and balance of {score.name}, by {part.by}", _calibration(score, part)
+        yield Figure(title, _caption(result, score, chart), calibration, [chart], note)
+        yield _roc(score, part, groups, note)
+    else:
+        where = "in each band, from its lowest score" if score.banded else "at each score"
+        yield f"Mean by outcome Y (balance), and rate of Y {where} (calibration)."
+        yield Figure("Scores", "", _table(score, part, groups, detail), note=note)
+    if nearest := part.nearest:
+        cutoffs = [f"{significant(group.at.cutoff, 6)} for {group.label}" for group in nearest.groups]
+        shown = listing(cutoffs, CHARTED if detail.full else 6)
+        gaps = f"FPR {proportion(nearest.fpr_gap)} and FNR {proportion(nearest.fnr_gap)} apart"
+        yield f"Cutoffs nearest to equal error rates: {shown} ({gaps})."
+        yield from [_SEPARATE_CUTOFFS] if detail.full else []
+
+
+def _table(score: ScoreMetrics, part: Part, groups: Sequence[Scored], detail: Detail) -> Table:
+    """Return each group's mean score by outcome, and its rate of the outcome in each band."""
+    step = 2 if len(score.bands) > 11 and not detail.full else 1
     columns = bands = score.bands[::step]
-    if score.banded:
+    if score.banded and not detail.full:
         columns = [significant(floor).removeprefix("0") or "0" for floor in score.floors[::step]]
+
+    def cell(rate: Rate | None) -> Cell:
+        share, *small_print = estimate_cell(rate_of(rate), narrow=True) if detail.full else ("",)
+        return Prose(fixed(rate.value, 2) if rate else "-", share), *small_print
+
     rows = []
     for group in groups:
-        rates = {point.band: fixed(point.rate.value, 2) for point in group.calibration if point.rate}
+        rates = {point.band: point.rate for point in group.calibration}
         means = fixed(group.mean_negative), fixed(group.mean_positive)
-        rows.append([group.who.label, *means, *(rates.get(band, "-") for band in bands)])
-    where = "in each band, from its lowest score" if score.banded else "at each score"
-    yield f"Mean by outcome Y (balance), and rate of Y {where} (calibration)."
-    note = more(len(part.scored) - len(groups), "smaller group")
-    yield Figure("Scores", "", Table([part.by, "mean Y=0", "Y=1", *columns], rows), note=note)
+        rows.append([group.who.label, *means, *(cell(rates.get(band)) for band in bands)])
+    by_outcome = Prose("mean Y=0", "Mean score without the outcome"), Prose("Y=1", "Mean score with it")
+    return Table([part.by, *by_outcome, *columns], rows)
+
+
+def _caption(result: Metrics, score: ScoreMetrics, chart: CurveChart) -> str:
+    caption = (
+        f"For each {'band of ' if score.banded else ''}{score.name}, the share of people who had the outcome."
+        " Where two curves agree, a score means the same in both groups."
+    )
+    if not result.basis.exact:
+        caption += f" Upright lines are each a {interval_words(result.basis.alpha)}."
+    if chart.diagonal:
+        caption += " A score that is a true probability follows the dotted line."
+    return f"{caption} {_BALANCE} The table has those means, then each {'band' if score.banded else 'score'}."
 
 
 def _curves(part: Part, points: Callable[[Scored], list[Point]]) -> tuple[list[Curve], Curve | None]:
@@ -67,43 +105,18 @@ def _curves(part: Part, points: Callable[[Scored], list[Point]]) -> tuple[list[C
     return [curve(group) for group in others or groups], curve(reference, " (reference)") if others else None
 
 
-def _curve_figure(
-    title: str,
-    caption: str,
-    part: Part,
-    chart: CurveChart,
-    columns: list[str],
-    cells: Callable[[Scored], list[Cell]],
-) -> Figure:
-    rows = [[group.who.label, *cells(group)] for group in fitting(part.scored, CHARTED)]
-    note = left_out(len(part.scored), _PANELS + 1, CHARTED)
-    return Figure(f"{title}, by {part.by}", caption, Table([part.by, *columns], rows), [chart], note)
-
-
-def _calibration(result: Metrics, score: ScoreMetrics, part: Part) -> Figure:
+def _calibration(score: ScoreMetrics, part: Part) -> CurveChart:
     def points(group: Scored) -> list[Point]:
         rated = [(float(point.score or 0), rate_of(point.rate)) for point in group.calibration]
         return [Point(x, rate.value, rate.interval) for x, rate in rated if rate.value is not None]
 
-    def cells(group: Scored) -> list[Cell]:
-        rates = {point.band: point.rate for point in group.calibration}
-        return [estimate_cell(rate_of(rates.get(band)), narrow=True) for band in score.bands]
-
-    caption = (
-        f"For each {'band of ' if score.banded else ''}{score.name}, the share of people who had the outcome."
-        " Where two curves agree, a score means the same in both groups."
+    low, high = score.lowest, score.highest
+    return CurveChart(
+        *_curves(part, points), score.name, "Had the outcome", (low, high), 0 <= low < high <= 1
     )
-    if not result.basis.exact:
-        caption += f" Upright lines are each a {interval_words(result.basis.alpha)}."
-    if probabilities := 0 <= score.lowest < score.highest <= 1:
-        caption += " A score that is a true probability follows the dotted line."
-    caption += f" The table has a column for each {'band' if score.banded else 'score'}."
-    span = score.lowest, score.highest
-    chart = CurveChart(*_curves(part, points), score.name, "Had the outcome", span, diagonal=probabilities)
-    return _curve_figure(f"Calibration of {score.name}", caption, part, chart, score.bands, cells)
 
 
-def _roc(score: ScoreMetrics, part: Part) -> Figure:
+def _roc(score: ScoreMetrics, part: Part, groups: Sequence[Scored], note: str) -> Figure:
     cutoffs = [point.cutoff for point in part.scored[0].roc]
     tested = {cutoffs[0], *(verdict.cutoff for verdict in part.cutoffs)}
     marked = {at: significant(cutoff, 6) for at, cutoff in enumerate(cutoffs) if cutoff in tested}
@@ -116,9 +129,6 @@ def _roc(score: ScoreMetrics, part: Part) -> Figure:
         ]
         return defined and [*defined, Point(0, 0, marked=False)]
 
-    def cells(group: Scored) -> list[Cell]:
-        return [(percent(group.roc[at].tpr), percent(group.roc[at].fpr)) for at in marked]
-
     caption = (
         "What would happen if everyone from a given score upwards were selected. The numbers on a curve are"
         " such cutoffs, above the solid line and below the dashed. Where one number lies in two places, that"
@@ -128,42 +138,8 @@ def _roc(score: ScoreMetrics, part: Part) -> Figure:
         caption += f" {len(marked)} of {len(cutoffs)} cutoffs are marked."
     caption += " In the table, the upper figure is the true positive rate and the lower the false."
     chart = CurveChart(*_curves(part, points), "False positive rate", "True positive rate", diagonal=True)
-    columns = [f"From {cutoff}" for cutoff in marked.values()]
-    return _curve_figure(f"ROC curves of {score.name}", caption, part, chart, columns, cells)
-
-
-def _means(result: Metrics, score: ScoreMetrics, part: Part, detail: Detail) -> Figure:
-    columns, caption = (
-        [part.by, Prose("n", "Rows"), Prose("mean", "Mean score")],
-        "Rows without a score are left out.",
-    )
-    if result.outcome:
-        columns += ["Among those without the outcome", "Among those with it"]
-        caption = _BALANCE
-    rows = []
-    for group in fitting(part.scored, detail.rows):
-        means = [group.mean, group.mean_negative, group.mean_positive] if result.outcome else [group.mean]
-        rows.append([group.who.label, amount(group.n), *map(decimal, means)])
-    note = more(len(part.scored) - len(rows), "smaller group")
-    return Figure(f"Mean {score.name}, by {part.by}", caption, Table(columns, rows), note=note)
-
-
-def _nearest(nearest: NearestCutoffs, by: str, detail: Detail) -> Iterator[Block]:
-    if not detail.full:
-        cutoffs = [f"{significant(group.at.cutoff, 6)} for {group.label}" for group in nearest.groups]
-        gaps = f"FPR {proportion(nearest.fpr_gap)} and FNR {proportion(nearest.fnr_gap)} apart"
-        yield f"Cutoffs nearest to equal error rates: {listing(cutoffs, 6)} ({gaps})."
-        return
-    rows = [
-        [g.label, significant(g.at.cutoff, 6), *map(percent, (g.at.fpr, g.at.fnr, g.at.ppv))]
-        for g in largest(nearest.groups, detail.rows, lambda group: group.n)
+    rows: list[list[Cell]] = [
+        [g.who.label, *((percent(g.roc[at].tpr), percent(g.roc[at].fpr)) for at in marked)] for g in groups
     ]
-    yield Figure(
-        f"The cutoffs that come nearest to equal errors, by {by}",
-        "A separate cutoff for each group can narrow the gaps in errors, at the price of treating equal"
-        " scores differently. This shows the trade; it is not a recommendation.",
-        Table(
-            [by, "Cutoff", "False positive rate", "False negative rate", "Right when selected (PPV)"], rows
-        ),
-        note=more(len(nearest.groups) - len(rows), "smaller group"),
-    )
+    table = Table([part.by, *(f"From {cutoff}" for cutoff in marked.values())], rows)
+    return Figure(f"ROC curves of {score.name}, by {part.by}", caption, table, [chart], note)

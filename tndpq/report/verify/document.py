@@ -8,7 +8,7 @@ from tndpq.auditing.results import Finding, GroupComparison, Verification
 from tndpq.numerals import amount, significant
 from tndpq.prose import Prose, joined, prose
 from tndpq.report.document import Block, Card, Detail, Document, Figure, Paragraph, Section, Table, more
-from tndpq.report.guide import check_command, note_lines
+from tndpq.report.guide import closing
 from tndpq.report.slices import slice_blocks
 from tndpq.report.verify.figures import picture_sections
 from tndpq.report.verify.findings import finding_sentences, input_paragraphs, marks
@@ -48,7 +48,7 @@ def verify_document(result: Verification, detail: Detail, pictures: Pictures | N
         detail=detail,
         opening=[Paragraph(f"Target {result.target}: {result.basis.rows_in_words}.")],
         sections=[*sections, Section("What the classifier reads", [*input_paragraphs(result)]), *figures],
-        closing=[*note_lines(all_notes(result)), rests_on, *written, *check_command(result.basis)],
+        closing=closing(result.basis, all_notes(result), rests_on, *written),
         conclusion=_conclusion(result),
         guide=lambda: verify_guide(result, pictures),
     )

@@ -7,6 +7,7 @@ from itertools import chain
 from tndpq.dates import DAY, Times, period_text, span_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
+from tndpq.prose import filled
 from tndpq.table_spec import Atom, Let, Period, TableSpec, Where, atoms, dates_named, named, needs_dates
 from tndpq.tables.engines.clocks import Clock
 from tndpq.tables.engines.raw import RawTable
@@ -125,7 +126,12 @@ def times_left_out(atom: Atom, cells: Sequence[Value], as_text: bool, about: obj
     for day in (value for value in named(atom) if type(value) is Value and holds_days([value.spelling])):
         later = (cell for cell in set(cells) if cell.startswith((day + " ", day + "t")) and ":" in cell)
         if time := min(later, default=None):
-            message = f"`{day}` is tested for as text, so it does not match `{time}`"
+            message = filled(
+                "`{day}` is tested for as text, so it does not match `{time}`", day=day, time=time
+            )
             if not as_text:
                 raise TndpqError("not-a-date", message, HOW_TO_WRITE, about=about)
-            yield Remark(f"{message}; from `tndpq 2` on, a day matches all its times", atom.column)
+            yield Remark(
+                filled("{message}; from `tndpq 2` on, a day matches all its times", message=message),
+                atom.column,
+            )

@@ -7,6 +7,7 @@ from itertools import chain
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
+from tndpq.prose import prose, quoted
 from tndpq.table_spec import Atom, Let, TableSpec, Where, atoms, named, orders
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Remark
@@ -63,7 +64,7 @@ class Ordering:
         if absent:
             mark_of = partial(self._marks.of, column, name)
             reading = read_column(name, reading.values, {*missing, *absent}, mark_of)
-            remarks.append(f"`{min(absent)}` is read as missing")
+            remarks.append(prose(quoted(min(absent)), " is read as missing"))
         given = {value: Numbered.of(value.spelling, number) for value, number in numbers.items()}
         read = {text: given.get(value, value) for text, value in reading.values.items()}
         return Reading(read, [*reading.notes, *(Remark(each, name) for each in remarks)], reading.spellings)

@@ -8,6 +8,7 @@ import numpy as np
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Complement, Value
+from tndpq.prose import prose, quoted
 from tndpq.table_spec import ProbabilityColumn, TableSpec
 from tndpq.tables.counts.arrays import combinations, index_type
 from tndpq.tables.counts.columns import Column
@@ -81,9 +82,11 @@ def read_probabilities(
         at = combinations((column.codes[rows[wrong]] for column in columns), int(wrong.sum()))[0][:1]
         cells = [column.cells(rows[wrong][at])[0] for column in columns]
         raise _not_one(lines, cells, 1 - Fraction(int(slacks[wrong][at][0]), whole))
-    note = (
-        f"the probabilities of `{lines[0].variable}` miss a sum of 1 by up to "
-        f"{int(abs(slacks).max()) / whole:.2g}; in each such row the largest makes up the difference"
+    note = prose(
+        "the probabilities of ",
+        quoted(lines[0].variable),
+        " miss a sum of 1 by up to "
+        f"{int(abs(slacks).max()) / whole:.2g}; in each such row the largest makes up the difference",
     )
     return Column.of_probabilities(numerators), [Remark(note)]
 

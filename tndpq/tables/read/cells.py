@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value, Verbatim
+from tndpq.prose import Prose, filled, joined, prose, quoted
 from tndpq.tables.notes import MergedSpellings, Note, Remark
 
 BLANK = " \t\r\n\u00a0"
@@ -140,22 +141,22 @@ def read_column(
     absent = {text for text, value in words.items() if value in NO_NUMBER}
     written = [text for text in words if text not in absent]
     plain = [text for text, value in values.items() if value.number is not None]
-    remarks = []
+    remarks: list[str] = []
     numeric = bool(plain or written) and all(map(readings, written))
     mark = mark_of(plain, written) if numeric else ""
     if numeric and (mark != "." or all("." in readings(text) for text in written)):
         if written or mark != ".":
             numbers = {text: _number(text, mark) for text in (*plain, *written)}
             if text := min((text for text, value in numbers.items() if value != values[text]), default=""):
-                remarks.append(f"`{text.strip()}` is read as {tidy(numbers[text])}, and so on")
+                remarks.append(prose(quoted(text.strip()), f" is read as {tidy(numbers[text])}, and so on"))
             values.update(numbers)
     else:
         absent = {text for text in absent if text.strip() in _NAN}
         if kept := {v.spelling for t, v in words.items() if v in _EMPTY_WORDS and t not in absent}:
-            remarks.append(f"{_quoted(kept)} is kept as a value; {how_to_drop(min(kept))}")
+            remarks.append(prose(_quoted(kept), " is kept as a value; ", how_to_drop(min(kept))))
         remarks += _warnings(set(words.values()), set(values.values()))
     if absent:
-        remarks.append(f"{_quoted({text.strip() for text in absent})} is read as missing")
+        remarks.append(prose(_quoted({text.strip() for text in absent}), " is read as missing"))
     values.update(dict.fromkeys(absent, MISSING))
     shown = _shown(values, missing)
     notes: list[Note] = [Remark(remark, name) for remark in remarks]
@@ -170,10 +171,12 @@ def read_column(
 def _warnings(words: Set[Value], values: Set[Value]) -> Iterator[str]:
     """Yield a remark on each value that is read as it stands, though it may not be what was meant."""
     if sums := {word.spelling for word in words & _SUMS}:
-        yield f"{_quoted(sums)} is kept as a value; if such rows are sums, leave them out with `where`"
+        advice = prose("if such rows are sums, leave them out with ", Prose("`where`", "a filter"))
+        yield prose(_quoted(sums), " is kept as a value; ", advice)
     for word, number in (("true", "1"), ("false", "0")):
         if word in words and Value(number) in values:
-            yield f"`{word}` and `{number}` are two values; if they mean the same, join them with `let`"
+            both = filled("`{word}` and `{number}` are two values", word=word, number=number)
+            yield prose(both, "; if they mean the same, join them with ", Prose("`let`", "a definition"))
     odd = sorted(word for word in words if not word.isprintable() or "  " in word)
     if broken := next((word for word in odd if "\n" in word and re.search("[,;\t|]", word)), None):
         yield f"the value {broken.spelling[:60]!r} spans lines; a stray quote can join rows in this way"
@@ -185,8 +188,11 @@ def _warnings(words: Set[Value], values: Set[Value]) -> Iterator[str]:
 
 
 def how_to_drop(text: str) -> str:
-    quoted = json.dumps(text[:80], ensure_ascii=False)
-    return f"if it means an empty cell, add --missing {shlex.quote(quoted)}, or the line `missing {quoted}`"
+    value = json.dumps(text[:80], ensure_ascii=False)
+    how = Prose(
+        f"add --missing {shlex.quote(value)}, or the line `missing {value}`", "have it read as missing"
+    )
+    return prose("if it means an empty cell, ", how)
 
 
 def _shown(values: dict[str, Value], missing: Set[Value]) -> dict[Value, Value]:
@@ -220,7 +226,7 @@ def tidy(value: Value) -> Value:
 
 
 def _quoted(texts: Iterable[str]) -> str:
-    return " or ".join(f"`{text}`" for text in sorted(texts)[:5])
+    return joined(map(quoted, sorted(texts)[:5]), " or ")
 
 
 def readings(text: str) -> dict[str, str]:

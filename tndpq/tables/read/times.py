@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tndpq.dates import DAY, EPOCH, SECOND, span_of, time_text
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
+from tndpq.prose import filled, prose, quoted
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.options import EPOCH_UNITS, both_forms
 from tndpq.tables.read.cells import NO_NUMBER, Reading, how_to_drop, reading_of
@@ -45,8 +46,8 @@ def read_dates(
     """
     values = {text: Value(text) for text in texts}
     absent = {text for text, value in values.items() if value in NO_NUMBER or value == "nat"}
-    filled = sorted(t for t, value in values.items() if value and value not in missing and t not in absent)
-    parts = {text: part for text in filled if not (part := _split(text))[0] or Value(part[0]) not in missing}
+    cells = sorted(t for t, value in values.items() if value and value not in missing and t not in absent)
+    parts = {text: part for text in cells if not (part := _split(text))[0] or Value(part[0]) not in missing}
     days = {day: text for text, (day, _, _) in reversed(parts.items())}
     shown = None if style else _order_shown(name, days)
     spellings = {text: text.strip() for text in texts}
@@ -90,7 +91,7 @@ def read_dates(
         _require_century(name, short)
         remarks.append("years of two digits are read as 1969 to 2068")
     if absent:
-        remarks.append(f"`{min(absent).strip()}` is read as missing")
+        remarks.append(prose(quoted(min(absent).strip()), " is read as missing"))
     notes: list[Note] = [Remark(remark, name) for remark in remarks]
     return Dates(reading_of(name, read, spellings, notes), shown, local)
 
@@ -171,9 +172,12 @@ def _half_converted(name: str, days: dict[str, str], order: str | None) -> str |
         return None
     if any(_day(day, "dmy") and _day(day, "mdy") for day in left):
         return None
-    return (
-        f"a spreadsheet may have swapped days and months in `{name}`: every day up to the 12th is "
-        f"written like `{min(swapped)}`, and every later one like `{min(left)}`"
+    return filled(
+        "a spreadsheet may have swapped days and months in `{name}`: every day up to the 12th is "
+        "written like `{early}`, and every later one like `{late}`",
+        name=name,
+        early=min(swapped),
+        late=min(left),
     )
 
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from tndpq import limits
 from tndpq.errors import TndpqError
+from tndpq.prose import Prose, in_lay_words, prose, quoted
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.formulas import Formula, found_in, uncalculated
 from tndpq.tables.read.layout import Record
@@ -61,7 +62,8 @@ def open_sheet(stored: Stored, sheet: str | None, chooser: str) -> Sheet:
         raise TndpqError(*outcome["error"])
     formulas = [Formula(*fields) for fields in outcome["formulas"]]
     merges = [Merge(*fields) for fields in outcome["merges"]]
-    return Sheet(outcome["name"], list(map(Remark, outcome["notes"])), _records(copy), formulas, merges)
+    notes: list[Note] = [Remark(Prose(*wordings)) for wordings in outcome["notes"]]
+    return Sheet(outcome["name"], notes, _records(copy), formulas, merges)
 
 
 def _records(copy: Path) -> Iterator[Record]:
@@ -91,7 +93,8 @@ def write_sheet(path: str, label: str, sheet: str | None, chooser: str, copy: st
     unsaved = uncalculated(path, worksheet.name, notes) if _is_xlsx(path) else []
     formulas = [formula._replace(column=formula.column - first) for formula in unsaved]
     merges = [merge._replace(column=merge.column - first) for merge in _merges(path, worksheet)]
-    print(json.dumps({"name": worksheet.name, "notes": notes, "formulas": formulas, "merges": merges}))
+    wordings = [(note, in_lay_words(note)) for note in notes]
+    print(json.dumps({"name": worksheet.name, "notes": wordings, "formulas": formulas, "merges": merges}))
 
 
 def _text(cell: object) -> str:
@@ -133,7 +136,7 @@ def _read_sheet(path: str, label: str, sheet: str | None, chooser: str, notes: l
     if sheet is None:
         sheet = str(resolve_name(chooser)(book, sheets, label))
         if len(sheets) > 1:
-            notes.append(f"the sheet `{sheet}` is read; the others are empty or hidden")
+            notes.append(prose("the sheet ", quoted(sheet), " is read; the others are empty or hidden"))
     name = _named(sheet, [metadata.name for metadata in sheets], label)
     try:
         worksheet = book.get_sheet_by_name(name, load_merged_cells=not _is_ods(path))
