@@ -12,7 +12,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from tndpq.api.proofs import check_text, checked_json
+from tndpq.api.check_json import checked_json
+from tndpq.api.proofs import check_text
 from tndpq.checker.graph_sources import load_graph
 from tndpq.errors import TndpqError
 from tndpq.report.text.check import check_lines

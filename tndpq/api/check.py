@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-from tndpq.api.proofs import check_file, checked_json, confirmer
+from tndpq.api.check_json import checked_json
+from tndpq.api.proofs import check_file, confirmer
 from tndpq.checker import results
 from tndpq.errors import TndpqError
 from tndpq.files import as_path

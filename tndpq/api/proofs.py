@@ -1,21 +1,13 @@
-"""The checker with a prover at hand, and what it finds as JSON."""
+"""The checker, with a prover and a model's confirmation at hand. Each loads on use."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from tndpq.checker import files
-from tndpq.checker.file_summary import FileSummary
-from tndpq.checker.origins import Provenance
-from tndpq.checker.results import CheckedFile, CheckedStep
+from tndpq.checker.results import CheckedFile
 from tndpq.checker.session import Assistant, Session
-from tndpq.errors import Diagnostic, TndpqError, missing_extra
-from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence
-from tndpq.messages.reservations import reports
-from tndpq.report.text.file_summary import cautions, reach
-from tndpq.serialisation import as_json
-from tndpq.syntax import printer
-from tndpq.text import plain
+from tndpq.errors import TndpqError, missing_extra
 
 
 def summon(session: Session) -> Assistant:
@@ -26,53 +18,6 @@ def summon(session: Session) -> Assistant:
 
 check_file = partial(files.check_file, summon=summon)
 check_text = partial(files.check_text, summon=summon)
-
-
-def checked_json(checked: CheckedFile) -> dict[str, Any]:
-    return {
-        "ok": checked.ok,
-        "verdict": checked.verdict,
-        "open": [as_json(question) for standing in checked.standings for question in standing.open],
-        "files": [_standing_json(standing) for standing in checked.standings],
-        "steps": [_step_json(step) for step in checked.steps],
-        "errors": [error_json(error) for error in checked.errors],
-        "notes": [str(note) for note in checked.notes],
-    }
-
-
-def _standing_json(standing: FileSummary) -> dict[str, Any]:
-    return {
-        "file": standing.file,
-        "target": standing.theory.target,
-        "fair": [theorem.name for theorem in standing.fair],
-        "unfair": [theorem.name for theorem in standing.unfair],
-        "assumed": any(theorem.assumed for theorem in standing.fair),
-        "change": standing.change,
-        "without_verdict": list(standing.without_verdict),
-        "tests": as_json(standing.tests),
-        "cautions": cautions(standing),
-        "reservations": as_json(reports(standing.reservations, standing.waived)),
-        "reach": reach(standing),
-        "counted_after": list(standing.provenance.applied),
-        "model": _model_json(standing.provenance),
-        "groups": standing.groups and _groups_json(standing.groups),
-    }
-
-
-def _groups_json(groups: FileSummary) -> dict[str, Any]:
-    room = groups.screening and float(groups.screening.room)
-    return _standing_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
-
-
-def _model_json(said: Provenance) -> dict[str, Any] | None:
-    if not (said.origin or said.confirmed):
-        return None
-    origin = said.origin
-    return {
-        "name": origin and origin.name,
-        "sha256": origin and origin.option("sha256"),
-        "confirmed": bool(said.confirmed),
-    }
 
 
 def confirmer(model: Any, trust: Sequence[str] = ()) -> Callable[[CheckedFile], CheckedFile]:
@@ -93,37 +38,3 @@ def require_models() -> None:
         import pandas  # noqa: F401
     except ImportError:
         raise missing_extra("models", "querying a model") from None
-
-
-def error_json(error: Diagnostic) -> dict[str, Any]:
-    place = {key: getattr(error.place, key, None) for key in ("file", "line", "column")}
-    return place | {key: as_json(getattr(error, key)) for key in ("code", "message", "notes", "help")}
-
-
-def _step_json(checked: CheckedStep) -> dict[str, Any]:
-    source, theorem = checked.source, checked.theorem
-    return {
-        "file": source and source.file,
-        "name": checked.name,
-        "line": source and source.line,
-        "status": checked.status,
-        "probability": checked.probability,
-        "rests_on": list(checked.rests_on),
-        "judgment": printer.judgment(theorem.judgment if theorem else checked.step.claim),
-        "rule": checked.step.rule,
-        "theorem": checked.step.theorem,
-        "assumed": bool(theorem and theorem.assumed),
-        "estimated": bool(theorem and theorem.estimated),
-        "qualifiers": checked.qualifiers,
-        "evidence": _evidence_json(theorem.evidence if theorem else NOTHING_MEASURED),
-    }
-
-
-def _evidence_json(evidence: Evidence) -> dict[str, Any]:
-    found = as_json(evidence)
-    tallies, intervals = found.pop("tallies"), found.pop("intervals")
-    counts = tallies and [{"k": plain(each.total), "n": plain(each.n)} for each in evidence.tallies]
-    found |= {"counts": counts, "intervals": intervals}
-    return {
-        key: value for key, value in found.items() if value is not None and value is not False and value != []
-    }

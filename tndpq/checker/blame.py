@@ -6,11 +6,12 @@ from tndpq import stats
 from tndpq.errors import Place, TndpqError
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.theory import Theory
-from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, Passage
 
 
 def place_of(line: Line | None, part: str = "", detail: object = None) -> Place | None:
+    from tndpq.syntax.spans import locate
+
     return locate(line.source, part, detail) if line and line.source else None
 
 

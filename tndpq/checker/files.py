@@ -1,7 +1,8 @@
 """Checks a whole proof file. A broken statement makes it invalid, but does not silence the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from tndpq.checker.blame import placed
@@ -9,18 +10,14 @@ from tndpq.checker.declarations import repeated_steps
 from tndpq.checker.file_summary import FileSummary, open_questions, standing
 from tndpq.checker.inputs import Development
 from tndpq.checker.results import CheckedFile, CheckedStep
-from tndpq.checker.salvage import despite
 from tndpq.checker.session import ProverFactory, Session
 from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, Place, TndpqError
 from tndpq.files import read_text
 from tndpq.progress import working
 from tndpq.syntax.invisible import invisible_lines, invisible_notes
-from tndpq.syntax.parser import Broken, parse_all
-from tndpq.syntax.statements import DataLine, GroupsLine, Import, Line, StepLine
-
-_MOST_DROPPED = 10
-"""Invalid declarations. Each costs another attempt at the theory."""
+from tndpq.syntax.parser import parse_all
+from tndpq.syntax.statements import Broken, GroupsLine, Import, Line, StepLine
 
 
 class Checker:
@@ -145,30 +142,25 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
     if repeated := repeated_steps(lines):
         found.faults += (problem.diagnostic for problem in repeated.values())
         lines = [line for index, line in enumerate(lines) if index not in repeated]
-    lost = [each for each in broken if each.step is None]
-    lost += (Broken(each.error, each.swallowed) for each in broken if each.swallowed)
-    tabular = any(type(line.statement) is DataLine for line in lines)
-    for _ in range(_MOST_DROPPED):
-        try:
-            found.session = checker.session(lines, folder, data)
-            break
-        except TndpqError as problem:
-            found.faults += filter(None, [despite(lost, problem.diagnostic, tabular)])
-            if not (culprit := _blamed(lines, problem.diagnostic.place)) or not culprit.source:
-                break
-            lines = [line for line in lines if line is not culprit]
-            dropped = Broken.of(culprit.source, problem.diagnostic)
-            if isinstance(culprit.statement, StepLine):
-                broken.append(replace(dropped, step=culprit.statement.name))
-            else:
-                lost.append(dropped)
+    start = partial(checker.session, folder=folder, data=data)
+    try:
+        found.session, fault = start(lines), None
+    except TndpqError as problem:
+        fault = problem.diagnostic
+    salvage = None
+    if broken or fault:
+        from tndpq.checker.salvage import Salvage
+
+        salvage = Salvage(lines, broken)
+        found.session = salvage.session(start, fault) if fault else found.session
+        found.faults, lines, broken = found.faults + salvage.faults, salvage.lines, salvage.broken
     if found.session:
-        found.session.broken = frozenset(each.step for each in broken if each.step)
+        found.session.broken = frozenset(statement.step for statement in broken if statement.step)
         found.session.imported = whole.texts.keys()
         _take_steps(found, found.session, lines)
-        if lost:
-            found.steps = list(_unvouched(found.steps, lost, tabular))
-            found.stopped = found.stopped and despite(lost, found.stopped, tabular)
+        if salvage and salvage.lost:
+            found.steps = list(map(salvage.unvouched, found.steps))
+            found.stopped = found.stopped and salvage.despite(found.stopped)
     if not (found.faults or found.steps or found.stopped):
         advice = "add one, such as `1. Age: 27 |~ Loan: yes @ ? by ground`"
         found.faults.append(Diagnostic("declaration", "this file has no step, so it proves nothing", advice))
@@ -185,17 +177,3 @@ def _take_steps(found: Inspected, session: Session, lines: Sequence[Line]) -> No
                 task.done += 1
         except TndpqError as problem:
             found.stopped = problem.diagnostic
-
-
-def _blamed(lines: Sequence[Line], place: Place | None) -> Line | None:
-    for line in lines:
-        if place and line.source and line.source.file == place.file and place.line in line.source.lines:
-            return line
-    return None
-
-
-def _unvouched(steps: Sequence[CheckedStep], lost: Sequence[Broken], tabular: bool) -> Iterator[CheckedStep]:
-    """What holds without a declaration need not hold with it, so no step keeps its theorem."""
-    for each in steps:
-        error = each.error and despite(lost, each.error, tabular)
-        yield CheckedStep(each.step, each.source, "rejected" if error else "blocked", error=error)

@@ -18,8 +18,8 @@ from tndpq.checker.migrations import bound_to_version_1
 from tndpq.errors import TndpqError
 from tndpq.files import decode, other_hash, read_bytes, read_text
 from tndpq.syntax import statements as s
-from tndpq.syntax.parser import Broken, distinct_in, parse_all, respelt
-from tndpq.syntax.statements import Line
+from tndpq.syntax.parser import distinct_in, parse_all, respelt
+from tndpq.syntax.statements import Broken, Line
 
 Parse = Callable[[str, str], tuple[list[Line], list[Broken]]]
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import statements as s
-from tndpq.syntax.parser import Broken
-from tndpq.syntax.statements import Line
+from tndpq.syntax.statements import Broken, Line
 from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:

@@ -71,7 +71,7 @@ def run(arguments: list[str]) -> int:
     except MemoryError:
         found = Diagnostic("limit", "there is not enough memory for this input")
     if "--json" in arguments:
-        from tndpq.api.proofs import error_json
+        from tndpq.api.check_json import error_json
 
         show_json({"ok": False, "errors": [error_json(found)]})
     else:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tndpq.api.proofs import check_file, checked_json, confirmer
+from tndpq.api.proofs import check_file, confirmer
 from tndpq.checker.results import CheckedFile
 from tndpq.cli.options import allow_untested_option, data_option, independent_option, trust_option
 from tndpq.cli.output import json_option, show, show_json, show_notes
@@ -40,10 +40,9 @@ def command(
     With --expect fair: 0 if it is met, 1 if a file proves `unfair` or has a bad step, and else 3.
     """
     together, confirmed = CheckedFile(), confirmer(model, trust.split(",") if trust else ())
+    waived = waivers(allow_untested, independent)
     for index, path in enumerate(files):
-        result = confirmed(check_file(path, data)).expecting(
-            bool(expect), waivers(allow_untested, independent)
-        )
+        result = confirmed(check_file(path, data)).expecting(bool(expect), waived)
         together += result
         show_notes(result.notes)
         if not as_json:
@@ -51,5 +50,7 @@ def command(
                 show([""])
             show(check_lines(result, str(path)))
     if as_json:
+        from tndpq.api.check_json import checked_json
+
         show_json(checked_json(together))
     return together.exit_code

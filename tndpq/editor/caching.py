@@ -15,8 +15,8 @@ from tndpq.checker.setting import Setting
 from tndpq.files import file_state
 from tndpq.kernel.graph import Graph
 from tndpq.syntax import printer
-from tndpq.syntax.parser import Broken, parse, parse_all
-from tndpq.syntax.statements import Line, Passage, Statement, StepLine
+from tndpq.syntax.parser import parse, parse_all
+from tndpq.syntax.statements import Broken, Line, Passage, Statement, StepLine
 from tndpq.table_spec import TableSpec
 
 if TYPE_CHECKING:

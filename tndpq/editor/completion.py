@@ -12,7 +12,8 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from tndpq.editor.vocabulary import Lexicon
 from tndpq.kernel.rules import RULES
 from tndpq.syntax import printer
-from tndpq.syntax.grammar import STEP_KEYWORDS, next_keywords, readings, tree_parser
+from tndpq.syntax.grammar import tree_parser
+from tndpq.syntax.keywords import STEP_KEYWORDS, next_keywords, readings
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, is_letter, unquoted
 from tndpq.table_spec import DATA_OPTIONS

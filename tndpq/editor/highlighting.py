@@ -11,7 +11,7 @@ from typing import ClassVar
 from pygments import token
 from pygments.lexer import RegexLexer, bygroups
 
-from tndpq.syntax.grammar import keywords, statement_keywords
+from tndpq.syntax.keywords import keywords, statement_keywords
 
 # Python and Oniguruma read these alike. A letter is whatever the grammar does not take for a symbol.
 _LETTER = r"[^\s!-/:-@\[-^`{-~¬×→↔⇒∣∼≈≠≤≥⊢⊥▶▷◁◇♢]"

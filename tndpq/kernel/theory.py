@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel import reasons as no
-from tndpq.kernel.binding import bound
 from tndpq.kernel.context import Context, Names, require_distinct
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Edge, Graph
@@ -16,8 +15,6 @@ from tndpq.kernel.names import Internal
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population, Source
 from tndpq.kernel.spelling import is_slip
-from tndpq.kernel.surgery import operated
-from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Imposed, Ranges, Value, Values
 
 if TYPE_CHECKING:  # A proof loads only its own source.
@@ -25,6 +22,7 @@ if TYPE_CHECKING:  # A proof loads only its own source.
     from tndpq.kernel.model.source import ModelSource
     from tndpq.kernel.table.incomplete import Incomplete
     from tndpq.kernel.table.source import Data
+    from tndpq.kernel.trusted import Statistics
 
 
 class NoValue(Refusal, code="ill-formed", at="variable"):
@@ -77,7 +75,7 @@ def require_observed(imposed: Names) -> None:
 @dataclass(frozen=True)
 class Theory:
     source: Source
-    statistics: Statistics
+    statistics: "Statistics"
     ranges: Ranges
     graph: Graph | None = None
     implied_edges: frozenset[Edge] = frozenset()
@@ -127,6 +125,8 @@ class Theory:
     @cached_property
     def bound_graph(self) -> Graph:
         """The graph, with what the file itself says. Each selection is a known child of what it reads."""
+        from tndpq.kernel.binding import bound
+
         if self.graph is None:
             raise no.NoGraph()
         return bound(self.graph, self.defined, self.selected)
@@ -153,6 +153,8 @@ class Theory:
     @cached_property
     def world(self) -> Callable[[frozenset[str], Names], Graph]:
         """The bound graph where the first variables are set, with a switch for each of the second."""
+        from tndpq.kernel.surgery import operated
+
         return lru_cache(maxsize=64)(partial(operated, self.bound_graph))
 
     def known(self, scope: Scope) -> tuple[Names, Names]:

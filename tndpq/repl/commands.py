@@ -19,7 +19,7 @@ from tndpq.repl.tabulating import wildcards
 from tndpq.report.text.graph import graph_lines, paths_lines
 from tndpq.report.text.terminal import diagnostic, table
 from tndpq.report.text.tree import tree_lines
-from tndpq.syntax.grammar import STEP_KEYWORDS, statement_keywords
+from tndpq.syntax.keywords import STEP_KEYWORDS, statement_keywords
 from tndpq.syntax.parser import parse, parse_text
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Passage

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tndpq.errors import TndpqError
-from tndpq.syntax.grammar import STEP_KEYWORDS, judgment_keywords, statement_keywords
+from tndpq.syntax.keywords import STEP_KEYWORDS, judgment_keywords, statement_keywords
 from tndpq.syntax.parser import parse
 from tndpq.syntax.spans import tokens
 from tndpq.syntax.statements import Line, Passage, Statement, StepLine, file_named, relocated

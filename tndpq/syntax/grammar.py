@@ -1,4 +1,4 @@
-"""The parsers that Lark makes of `grammar/tndpq.lark`, and the keywords that it has."""
+"""The parsers that Lark makes of `grammar/tndpq.lark`."""
 
 import sys
 from collections.abc import Iterator
@@ -7,14 +7,9 @@ from typing import Any
 
 from lark import Lark, Token
 from lark.lark import PostLex
-from lark.parsers.lalr_analysis import Shift
-from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from tndpq.files import bundled, private_folder
 from tndpq.syntax.builder import Builder
-
-STEP_KEYWORDS = ("theorem", "assume")
-"""What may stand before a step's name."""
 
 
 class _WholeWords(PostLex):
@@ -53,42 +48,3 @@ def statement_parser() -> Lark:
 def tree_parser() -> Lark:
     """It builds trees that keep every token, and so every position."""
     return _cached("trees", transformer=None, keep_all_tokens=True)
-
-
-@cache
-def keywords() -> dict[str, str]:
-    """Every keyword, under the name of its terminal."""
-    spelt = {
-        each.name: each.pattern.value for each in statement_parser().terminals if each.pattern.type == "str"
-    }
-    return {name: word for name, word in sorted(spelt.items()) if word.isascii() and word[0].isalpha()}
-
-
-def readings(parser: InteractiveParser, terminal: str) -> set[str]:
-    """What this terminal would be if it came next: the rules that end in it, and "" if one goes on."""
-    after = parser.copy(deepcopy_values=False)
-    after.parser_state.parse_conf = conf = type(parser.parser_state.parse_conf)(
-        parser.parser_state.parse_conf.parse_table, {}, parser.parser_state.parse_conf.start
-    )
-    after.feed_token(Token(terminal, ""))
-    actions = conf.states[after.parser_state.position].values()
-    return {"" if action is Shift else str(rule.origin.name) for action, rule in actions}
-
-
-def next_keywords(parser: InteractiveParser) -> list[str]:
-    """Those that could come next as keywords, and not merely as names."""
-    accepted = parser.accepts()
-    named = (name for name in keywords() if name in accepted and readings(parser, name) != {"name"})
-    return [keywords()[name] for name in named]
-
-
-@cache
-def statement_keywords() -> tuple[str, ...]:
-    """Those that start a statement."""
-    return tuple(next_keywords(statement_parser().parse_interactive("", "statement")))
-
-
-@cache
-def judgment_keywords() -> tuple[str, ...]:
-    """Those that start a judgment."""
-    return tuple(next_keywords(statement_parser().parse_interactive("", "inference")))

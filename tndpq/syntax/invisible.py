@@ -3,7 +3,6 @@
 import unicodedata
 from contextlib import suppress
 
-from tndpq.syntax.spans import tokens
 from tndpq.syntax.words import Slip, unquoted
 from tndpq.text import is_visible, listing, printable, shortened
 
@@ -19,6 +18,8 @@ def invisible_lines(text: str, first: int = 1) -> dict[int, str]:
 
 
 def _invisible(line: str) -> str:
+    from tndpq.syntax.spans import tokens
+
     # An odd space only parts words, unless it stands in a string.
     chars = [char for char in line if char != "\t" and unicodedata.category(char) != "Zs"]
     for token in tokens(line):

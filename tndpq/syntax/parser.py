@@ -1,8 +1,7 @@
 """Splits text into statements and parses each with the grammar in `grammar/`."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from lark import UnexpectedInput
@@ -10,47 +9,13 @@ from lark import UnexpectedInput
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.progress import working
 from tndpq.syntax.builder import NAMING, Naming
-from tndpq.syntax.grammar import STEP_KEYWORDS, statement_keywords, statement_parser
-from tndpq.syntax.spans import tokens
-from tndpq.syntax.statements import DistinctLine, Line, Passage, Range, Statement, StepLine
+from tndpq.syntax.grammar import statement_parser
+from tndpq.syntax.statements import Broken, DistinctLine, Line, Passage, Range, Statement, StepLine
 from tndpq.syntax.words import Slip
 from tndpq.table_spec import Let, ProbabilityColumn, Where
-from tndpq.text import nearest
 
 MOST_ERRORS = 100
 _WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn)
-
-
-@dataclass(frozen=True)
-class Broken:
-    """A statement that cannot be used, and what it seems to have been meant as.
-
-    `step` is a step's name, "" if it has none, and None for anything else. Nothing is read after the `last`.
-    """
-
-    error: Diagnostic
-    keyword: str | None = None
-    step: str | None = None
-    last: bool = False
-    swallowed: str | None = None
-    """The keyword of a declaration that was indented, and so became a part of it."""
-
-    @staticmethod
-    def of(source: Passage, error: Diagnostic) -> "Broken":
-        starts = (row.split()[0] for row in source.text.split("\n")[1:] if row.strip())
-        inner = (word for word in starts if word in statement_keywords() and word not in STEP_KEYWORDS)
-        return replace(Broken._by_its_start(source, error), swallowed=next(inner, None))
-
-    @staticmethod
-    def _by_its_start(source: Passage, error: Diagnostic) -> "Broken":
-        words = [*(unicodedata.normalize("NFC", token[0]) for token in tokens(source.text)), "", "", ""]
-        keyword = words[0] if words[0] in statement_keywords() else nearest(words[0], statement_keywords())
-        if words[1] == ".":
-            return Broken(error, None, words[0])
-        if keyword in STEP_KEYWORDS:
-            return Broken(error, keyword, words[1])
-        unnamed = words[0] not in statement_keywords() and (words[0].isdigit() or "by" in words[1:])
-        return Broken(error, None, "") if unnamed else Broken(error, keyword)
 
 
 def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozenset()) -> Any:
@@ -122,7 +87,9 @@ def parse_all(
             except TndpqError as problem:
                 if problem.code == "version":  # The rest is in a language that we do not know.
                     return [], [Broken(problem.diagnostic, last=True)]
-                broken.append(Broken.of(source, problem.diagnostic))
+                from tndpq.syntax.slips import broken_statement
+
+                broken.append(broken_statement(source, problem.diagnostic))
                 if len(broken) == MOST_ERRORS:
                     broken[-1] = replace(broken[-1], last=True)
                     break

@@ -91,6 +91,11 @@ def _places(exact: Fraction, places: int) -> str:
     return f"{Decimal((sign, digits, -places)):f}"
 
 
+def is_ratio(exact: Fraction) -> bool:
+    """Return whether it prints as `1/3`, since no short decimal equals it."""
+    return bool(_SHORT_DECIMAL % exact.denominator)
+
+
 def number(claimed: j.Number | int) -> str:
     if claimed is None:
         return "?"

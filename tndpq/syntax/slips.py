@@ -5,12 +5,12 @@ import unicodedata
 
 from lark import UnexpectedInput
 
-from tndpq.errors import TndpqError
-from tndpq.syntax.grammar import keywords, next_keywords, statement_keywords
+from tndpq.errors import Diagnostic, TndpqError
+from tndpq.syntax.keywords import STEP_KEYWORDS, keywords, next_keywords, statement_keywords
 from tndpq.syntax.spans import place, tokens
-from tndpq.syntax.statements import Passage
+from tndpq.syntax.statements import Broken, Passage
 from tndpq.syntax.words import Slip, is_word
-from tndpq.text import did_you_mean, listing
+from tndpq.text import did_you_mean, listing, nearest
 
 _SHOWN = {
     **{"WORD": "a name, value or number", "STRING": 'a "string"', "LABEL": "a step's name and a full stop"},
@@ -48,6 +48,22 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
         message = f"expected {choices}, but " + (f"found `{found[:40]}`" if found else "the statement ends")
     advice = _advice(text, start, before, after, expected, links)
     return TndpqError("syntax", message, advice, place=place(source, start, start + len(found)))
+
+
+def broken_statement(source: Passage, error: Diagnostic) -> Broken:
+    """Return what a statement that cannot be used seems to have been meant as, by its first words."""
+    known = statement_keywords()
+    starts = (row.split()[0] for row in source.text.split("\n")[1:] if row.strip())
+    swallowed = next((word for word in starts if word in known and word not in STEP_KEYWORDS), None)
+    words = [*(unicodedata.normalize("NFC", token[0]) for token in tokens(source.text)), "", ""]
+    keyword, step = words[0] if words[0] in known else nearest(words[0], known), None
+    if words[1] == ".":
+        keyword, step = None, words[0]
+    elif keyword in STEP_KEYWORDS:
+        step = words[1]
+    elif words[0] not in known and (words[0].isdigit() or "by" in words[1:]):
+        keyword, step = None, ""
+    return Broken(error, keyword, step, swallowed=swallowed)
 
 
 def _expected(problem: UnexpectedInput) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
+from tndpq.errors import Diagnostic
 from tndpq.kernel.judgments import Claim, Frequency
 from tndpq.kernel.record import Record
 from tndpq.kernel.reservation import Waiver
@@ -220,6 +221,20 @@ class Line:
 
     statement: Statement
     source: Passage | None = None
+
+
+class Broken(Record):
+    """A statement that cannot be used, and what it seems to have been meant as.
+
+    `step` is a step's name, "" if it has none, and None for anything else. Nothing is read after the `last`.
+    """
+
+    error: Diagnostic
+    keyword: str | None = None
+    step: str | None = None
+    last: bool = False
+    swallowed: str | None = None
+    """The keyword of a declaration that was indented, and so became a part of it."""
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.kernel import judgments as j
 from tndpq.messages.evidence import evidence_text
-from tndpq.report.text.file_summary import cautions, expectation_lines, open_lines, tests_text
+from tndpq.report.text.file_summary import cautions, open_lines, tests_text
 from tndpq.report.text.terminal import bracketed, diagnostic
 from tndpq.syntax import printer
 from tndpq.text import counted
@@ -23,10 +23,15 @@ def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
         return
     judgment = checked.theorem.judgment
     text = printer.judgment(judgment)
-    if isinstance(judgment, j.Sequent | j.Conditional | j.Posterior) and "/" in text.rpartition("@")[2]:
-        text += f"  ({printer.number(printer.rounded(j.exact(judgment.probability)))})"
-    if isinstance(judgment, j.Prediction) and "/" in text.rpartition("=")[2]:
-        text += f"  ({printer.number(printer.rounded(j.exact(judgment.value)))})"
+    match judgment:
+        case (
+            j.Sequent(probability=n)
+            | j.Conditional(probability=n)
+            | j.Posterior(probability=n)
+            | j.Prediction(value=n)
+        ):
+            if printer.is_ratio(j.exact(n)):
+                text += f"  ({printer.number(printer.rounded(j.exact(n)))})"
     text += bracketed(checked.qualifiers)
     yield f"{label}{' is NOT PROVED (a hole)' if checked.theorem.hole else ''}: {text}"
     measured = evidence_text(checked.theorem.evidence)
@@ -100,4 +105,6 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     state = {0: "valid", 1: "rejected", 3: "incomplete"}[result.validity]
     yield "; ".join([f"{file}: {state}, {', '.join(parts)}", *cautions(standing)])
     if result.expects_fair and not result.errors:
+        from tndpq.report.text.expectation import expectation_lines
+
         yield from expectation_lines(standing)

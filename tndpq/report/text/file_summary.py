@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from tndpq.checker.file_summary import FileSummary, TestCount, verdicts_of
+from tndpq.checker.file_summary import FileSummary, TestCount
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, FairnessClaim
 from tndpq.kernel.reservations import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text, theorem_assumption
 from tndpq.messages.origins import origin_text, recodings, typings
-from tndpq.messages.reach import narrowings
 from tndpq.messages.reservations import reports
 from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
@@ -19,7 +18,7 @@ from tndpq.text import counted, listing
 _MOST = 6
 
 
-def _names(names: tuple[str, ...]) -> str:
+def names_text(names: tuple[str, ...]) -> str:
     return listing([printer.name(name) for name in names], _MOST)
 
 
@@ -49,7 +48,7 @@ def cautions(standing: FileSummary) -> list[str]:
     """All that keeps "valid" from meaning "fair", for the headline."""
     bad = [*standing.unfair, *standing.worse]
     bad = sorted(bad, key=lambda each: not isinstance(each.judgment, Counterfactual))
-    unfair = [f"proves {_verdicts(bad, 2)}"] if bad else []
+    unfair = [f"proves {verdicts_text(bad, 2)}"] if bad else []
     return [*unfair, *_gaps(standing), *_assumptions(standing)]
 
 
@@ -58,7 +57,7 @@ def _gaps(standing: FileSummary) -> list[str]:
     if standing.open:
         said.append(f"undecided: {counted(len(standing.open), 'question')} left open")
     if standing.without_verdict:
-        said.append(f"no verdict on {_names(standing.without_verdict)}")
+        said.append(f"no verdict on {names_text(standing.without_verdict)}")
     if standing.supposed:
         said.append(f"{counted(len(standing.supposed), 'verdict')} supposed, not proved")
     if standing.tests.made > standing.tests.over:
@@ -78,21 +77,21 @@ def _reservations(standing: FileSummary) -> Iterator[str]:
     )
     yield from (each.remark() for each in reports(fresh, standing.waived))
     if groups := standing.groups:
-        yield f"whole groups ({groups.file}): {_of_groups(groups)}"
+        yield f"whole groups ({groups.file}): {groups_text(groups)}"
     elif "groups" in standing.waived:
         yield "waived (--twins-only): whole groups are not compared"
     elif standing.of_twins and standing.fair:
         yield "twins only: whole groups are not compared"
 
 
-def _of_groups(groups: FileSummary) -> str:
+def groups_text(groups: FileSummary) -> str:
     if groups.outcome == "unfair":
-        return f"proves {_verdicts(groups.unfair, 2)}"
+        return f"proves {verdicts_text(groups.unfair, 2)}"
     if groups.outcome != "fair":
         asked = {name for each in groups.open if each.claim for name in each.claim.variables}
         unasked = tuple(name for name in groups.without_verdict if name not in asked)
-        return f"undecided, and not asked about {_names(unasked)}" if unasked else "undecided"
-    said = [f"proves {_verdicts(groups.fair, 2)}"] if groups.fair else []
+        return f"undecided, and not asked about {names_text(unasked)}" if unasked else "undecided"
+    said = [f"proves {verdicts_text(groups.fair, 2)}"] if groups.fair else []
     if groups.screening:
         said.append(f"no gap is shown, with room for one of {in_points(groups.screening.room)} points")
     waived = [each.waiver for each in reports(groups.reservations, groups.waived) if each.waiver]
@@ -130,63 +129,5 @@ def _assumptions(standing: FileSummary) -> Iterator[str]:
         yield "the causal `unfair` holds only if the graph is right"
 
 
-def reach(standing: FileSummary) -> list[str]:
-    """How the questions behind the proved `fair`s were narrowed. Each phrase follows the word "fair"."""
-    said = [phrase for theorem in standing.fair for phrase in narrowings(theorem.judgment, standing.theory)]
-    sets = {frozenset(verdict.protected) for verdict in verdicts_of(standing.fair)}
-    if sets and (every := frozenset[str]().union(*sets)) not in sets:
-        said.append(f"not shown for {_names(tuple(sorted(every)))} together")
-    counted_after = (f"after `{line}`" for line in standing.provenance.applied)
-    handed = (f"if {each}" for each in recodings(standing.provenance.handed))
-    framing = [*standing.framing, *counted_after, *handed] if standing.fair else []
-    return list(dict.fromkeys([*said, *framing]))
-
-
-def _groups_reach(groups: FileSummary) -> list[str]:
-    """How the questions about whole groups were narrowed, be they proved or only tested."""
-    asked = [each.claim for each in groups.open if isinstance(each.claim, FairnessClaim)]
-    said = [phrase for claim in asked for phrase in narrowings(claim, groups.theory)]
-    said += [f"after `{line}`" for line in groups.provenance.applied]
-    return list(dict.fromkeys([*reach(groups), *said, "of counts that the model is not asked for again"]))
-
-
-def _verdicts(theorems: Sequence[Theorem], most: int = _MOST) -> str:
+def verdicts_text(theorems: Sequence[Theorem], most: int = _MOST) -> str:
     return listing([*dict.fromkeys(f"`{printer.judgment(each.judgment)}`" for each in theorems)], most)
-
-
-def expectation_lines(standing: FileSummary) -> Iterator[str]:
-    """The answer to `--expect fair`, for a file whose steps were all accepted."""
-    groups = standing.groups
-    if groups and groups.outcome == "unfair":
-        yield f"UNFAIR: expected fair, but of whole groups {groups.file} proves {_verdicts(groups.unfair)}"
-    elif standing.outcome == "unfair":
-        yield f"UNFAIR: expected fair, but the file proves {_verdicts(standing.unfair)}"
-    elif standing.outcome == "fair":
-        how = ", between twins" if standing.of_twins else ""
-        how += ", on an assumption" if any(theorem.assumed for theorem in standing.fair) else ""
-        if waived := [each.waiver for each in reports(standing.reservations, standing.waived)]:
-            how += f", with a waiver ({', '.join(map(str, dict.fromkeys(waived)))})"
-        subjects = dict.fromkeys(standing.theory.about(each) for each in verdicts_of(standing.fair))
-        about = f" ({'target' if [*subjects] == [standing.theory.target] else 'on'} {_names((*subjects,))})"
-        yield f"FAIR as expected{how}: the file proves {_verdicts(standing.fair)}{about}, and no more"
-        yield from (f"  {phrase}" for phrase in reach(standing))
-        if groups:
-            yield f"  whole groups: {_of_groups(groups)}"
-            yield from (f"    {phrase}" for phrase in _groups_reach(groups))
-        elif standing.of_twins:
-            yield "  whole groups are not compared"
-    else:
-        reserved = [*standing.reservations, *(groups.reservations if groups else ())]
-        blocked = [each for each in reports(reserved, (groups or standing).waived) if not each.waived]
-        lacks = {
-            "proves no `fair`": not standing.fair,
-            f"has {counted(len(blocked), 'reservation')}": blocked,
-            f"leaves {counted(len(standing.open), 'question')} open": standing.open,
-            f"has no verdict on {_names(standing.without_verdict)}": standing.without_verdict,
-            "proves that a gap has widened": standing.worse,
-            "does not pass whole groups": groups and groups.outcome != "fair",
-            "has a hole": standing.holes,
-            "supposes a verdict that it does not prove": standing.supposed,
-        }
-        yield f"UNDECIDED: expected fair, but the file {listing([why for why in lacks if lacks[why]])}"
-        yield from (f"  {each.sentence()}" for each in blocked)
