@@ -4,6 +4,7 @@ import pytest
 
 from tests.planted.cases import is_wrong
 from tests.planted.fitted import ENCODINGS, LIBRARIES, fitted
+from tests.planted.masked import MASKS, masked
 from tests.planted.recorded import HIDINGS, TARGETS, recorded
 from tests.planted.search import tried
 
@@ -14,6 +15,7 @@ FIXED = [
     (recorded, {"target": "grades", "hiding": "repeats"}),
     *((fitted, {"encoding": encoding}) for encoding in ENCODINGS),
     *((fitted, {"library": library}) for library in LIBRARIES),
+    *((masked, {"mask": mask, "model": model}) for mask in MASKS for model in ("tree", "function")),
 ]
 """Each way of writing is met at least once, and the rest is drawn."""
 
