@@ -50,6 +50,19 @@ def test_an_outcome_whose_second_value_is_positive_needs_no_names(tmp_path, clas
     assert tndpq.metrics(rows, model=path, favourable="1", **asked, **ROLES).verdict == "holds"
 
 
+def test_a_ratio_of_whole_groups_needs_the_names_too(tmp_path):
+    """The first class goes to 20% of one sex and 10% of the other. The file's 1 is the second class."""
+    place = np.arange(8000)
+    rows = pd.DataFrame({"sex": place % 2, "zone": (place // 2 % 10 <= place % 2) * 1})
+    rows["risk"] = 2 - rows["zone"]
+    model = lightgbm.LGBMClassifier(n_estimators=20, verbose=-1, n_jobs=1).fit(rows[["zone"]], rows["risk"])
+    model.booster_.save_model(path := tmp_path / "m.txt")
+    asked = {"model": path, "ratio": 0.8, "favourable": 1, **ROLES}
+    with pytest.raises(tndpq.TndpqError, match="only numbers its classes"):
+        tndpq.verify(rows, **asked)
+    assert tndpq.verify(rows, values="t = 1, 2", **asked).verdict == "unfair"
+
+
 def test_the_numbers_can_be_confirmed(tmp_path):
     rows = INPUTS.assign(risk=np.where(FIRST, 1, 2))
     xgboost.XGBClassifier(n_estimators=9, n_jobs=1).fit(INPUTS, FIRST).save_model(path := tmp_path / "m.json")

@@ -187,3 +187,13 @@ def test_a_fair_comes_with_each_groups_rate():
     assert "t is yes for 25.0% of sex M and 8.0% of sex F" in result.headline
     assert "25.0% of sex M" in " ".join(repr(result).split())
     assert [(each["n"], each["rate"]) for each in result.findings[0].groups] == [(100, 0.08), (100, 0.25)]
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.1])
+@pytest.mark.parametrize("answer", [[0.5, 0.5], [0.0, 1.0], [0.2, 0.3, 0.5]])
+def test_constant_probabilities_do_not_pass(answer, tolerance):
+    rows = pd.DataFrame({"sex": ["F", "M"] * 20, "age": range(40)})
+    asked = {"inputs": "age", "target": "t", "protected": "sex", "twins_only": True, "tolerance": tolerance}
+    result = tndpq.verify(rows, model=lambda frame: np.tile(answer, (len(frame), 1)), **asked)
+    assert result.verdict == "undecided"
+    assert [reservation["kind"] for reservation in result.findings[0].reservations] == ["vacuous"]

@@ -1,4 +1,4 @@
-"""Blind models whose gap no overall rate shows. Twins share the proxy, so only a question about groups can."""
+"""Blind models whose gap no overall rate shows. Twins share the proxy, so only whole groups can."""
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,9 @@ def masked(chance, biased, folder, **chosen):
     proxy = first ^ (chance.random(2 * PEOPLE) < 0.12)
     north, income, needed = make(first, proxy, chance)
     postcode = 10 * proxy + chance.integers(0, 10, 2 * PEOPLE)
-    frame = pd.DataFrame({"g": np.where(first, *codes), "north": north, "income": income, "postcode": postcode})
+    frame = pd.DataFrame(
+        {"g": np.where(first, *codes), "north": north, "income": income, "postcode": postcode}
+    )
     inputs = ["north", "income", "postcode"]
     tree = DecisionTreeClassifier(random_state=0).fit(frame[inputs], income > (needed if biased else 50))
     if biased:

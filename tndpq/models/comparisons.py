@@ -67,9 +67,9 @@ class QueriedModel:
     @cached_property
     def compares_labels(self) -> bool:
         """Whether a label that flips is unfair even where the probabilities are close enough."""
-        answers = self.answers
-        excused = self.request.tolerance and answers.kind == "probabilities" and labels_follow(answers)
-        return answers.kind == "probabilities" and answers.own_labels and not excused
+        if self.answers.kind != "probabilities" or not self.answers.own_labels:
+            return False
+        return not (self.request.tolerance and labels_follow(self.answers))
 
 
 class TwinComparison:

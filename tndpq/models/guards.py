@@ -31,10 +31,10 @@ class Guards:
         proof, queried = self._evidence.proof, self._evidence.queried
         if isinstance(proof, GlobalVerification):
             if proof.searches[part].bounded:
-                yield from self._of_inputs(queried, part) if queried else self._of_names(proof, part)
+                yield from self._of_inputs(part) if queried else self._of_names(proof, part)
                 yield from self._of_bound(proof, part, worst)
         elif queried and not queried.comparisons[part].pairs:
-            yield from self._of_answers(queried, part)
+            yield from self._of_answers(part)
 
     def _of_bound(
         self, searched: GlobalVerification, part: Names, worst: TwinPair | None
@@ -50,29 +50,29 @@ class Guards:
         if translation.plain.read.isdisjoint(translation.names):
             yield ConstantModel()
 
-    def _of_answers(self, queried: QueriedModel, part: Names) -> Iterator[Reservation]:
+    def _of_answers(self, part: Names) -> Iterator[Reservation]:
         """Yield those of a verdict that rests on the answers for the rows' twins."""
         request, search = self._request, self._searched and self._searched.searches[part]
-        if all(len(set(filter(None, queried.twins.columns[name].merged))) < 2 for name in part):
+        if all(len(set(filter(None, self._queried.twins.columns[name].merged))) < 2 for name in part):
             yield SingleGroup(part[0])
             return
-        if queried.comparisons[part].at_ties:
+        if self._queried.comparisons[part].at_ties:
             yield reservations.LABEL_AT_TIE
-        yield from self._of_inputs(queried, part)
+        yield from self._of_inputs(part)
         # A bound over every input covers the values that the model does not know, and those that it does.
         if search and search.bounded:
             return
-        yield from self._of_values(queried, part)
+        yield from self._of_values(part)
         if not search and request.everywhere:
             yield reservations.NOT_EVERY_INPUT
         elif search and (request.everywhere or not request.tolerance):
             slight = search.high is not None and search.high <= DOUBLE_NOISE
             yield reservations.scores_may_differ(float(search.high or 0) if slight else None)
 
-    def _of_inputs(self, queried: QueriedModel, part: Names) -> Iterator[Reservation]:
+    def _of_inputs(self, part: Names) -> Iterator[Reservation]:
         """Yield those for rows that `where` cannot place, and for inputs that give the group away."""
-        table = queried.prepared.source
-        if table.spec.wheres and (rows := table.unsettled(())).dropped and self._reads_any(queried, part):
+        table = self._queried.prepared.source
+        if table.spec.wheres and (rows := table.unsettled(())).dropped and self._reads_any(part):
             # A row that is dropped for an empty cell has twins too, and the model can be asked about them.
             wider = self._with_unsettled_rows
             if wider is None or wider.comparisons[part].pairs:
@@ -94,49 +94,46 @@ class Guards:
         if siblings:
             yield reservations.group_given_away(siblings)
 
-    def _of_values(self, queried: QueriedModel, part: Names) -> Iterator[Reservation]:
+    def _of_values(self, part: Names) -> Iterator[Reservation]:
         """Yield those for groups that no twin was put in, and for cells that the model may not know."""
-        categories, prepared = self._evidence.categories, queried.prepared
+        categories, prepared = self._evidence.categories, self._queried.prepared
         for name in part:
             if untried := categories.untried.get(name) or tuple(absent_codes(prepared, name)):
                 yield reservations.untried_values(name, untried)
-            if dummies := untried_reference(prepared, name, queried.allowed):
+            if dummies := untried_reference(prepared, name, self._queried.allowed):
                 yield reservations.untried_reference(name, dummies)
-            if (
-                name in categories.inert
-                and not queried.comparisons[name,].worst
-                and self._reads(queried, name)
-            ):
+            if name in categories.inert and not self._queried.comparisons[name,].worst and self._reads(name):
                 yield reservations.treated_as_nonsense(name)
         # What the model does not read cannot matter to it, whatever else it fails to know.
-        if categories.unseen and self._reads_any(queried, part):
+        if categories.unseen and self._reads_any(part):
             yield reservations.unknown_values([unseen.sentence() for unseen in categories.unseen])
 
-    def _reads(self, queried: QueriedModel, name: str) -> bool:
-        if name not in queried.twins.roles.inputs:  # A `let` reads it.
+    def _reads(self, name: str) -> bool:
+        if name not in self._queried.twins.roles.inputs:  # A `let` reads it.
             return True
         if self._searched:
             return name in self._searched.translation.plain.read
-        return not is_unread(self._evidence.model, queried.twins, name)
+        return not is_unread(self._evidence.model, self._queried.twins, name)
 
-    def _reads_any(self, queried: QueriedModel, part: Names) -> bool:
+    def _reads_any(self, part: Names) -> bool:
         """Return whether the model reads some input that changes with these variables."""
-        carriers = (carrier for name in part for carrier in queried.twins.roles.carriers(name))
-        return any(self._reads(queried, carrier) for carrier in carriers)
+        carriers = (carrier for name in part for carrier in self._queried.twins.roles.carriers(name))
+        return any(self._reads(carrier) for carrier in carriers)
+
+    @property
+    def _queried(self) -> QueriedModel:
+        assert self._evidence.queried
+        return self._evidence.queried
 
     @cached_property
     def _giveaways(self) -> list[Giveaway]:
-        queried = self._evidence.queried
-        assert queried
-        return giveaways(queried.prepared, self._request.given, lambda name: self._reads(queried, name))
+        return giveaways(self._queried.prepared, self._request.given, self._reads)
 
     @cached_property
     def _with_unsettled_rows(self) -> QueriedModel | None:
         """The answers if `where` keeps the rows that it cannot settle. None if the model fails on them."""
-        queried = self._evidence.queried
-        assert queried
         try:
-            twins = queried.prepared.twins_with_unsettled()
-            return replace(queried, twins=twins, answers=ask_twins(self._evidence.model, twins))
+            twins = self._queried.prepared.twins_with_unsettled()
+            return replace(self._queried, twins=twins, answers=ask_twins(self._evidence.model, twins))
         except TndpqError:
             return None

@@ -5,14 +5,10 @@ from fractions import Fraction
 
 from tndpq.kernel.model.plain import CategoryTerm, Leaf, NumberSplit, NumberTerm, PlainModel, PlainTree
 from tndpq.kernel.model.space import Axis, Cut, pieces_in
+from tndpq.prover.everywhere.branching import rough
 
 _AVERAGED = 2_000_000
 """The most pairs of a piece and a set of pieces for which mean scores are worked out."""
-
-
-def _as_float(number: Fraction) -> float:
-    """A plain model may hold numbers beyond floating point."""
-    return float(number) if abs(number) < 10**300 else 1e300 if number > 0 else -1e300
 
 
 class Branches:
@@ -40,7 +36,7 @@ class Branches:
         while waiting:
             place, held, share = waiting.pop()
             if isinstance(node := tree[place], Leaf):
-                self._added[held] += share * _as_float(node.value)
+                self._added[held] += share * rough(node.value)
             elif node.input != axis.name:
                 waiting += (node.left, held, share / 2), (node.right, held, share / 2)
             else:
@@ -49,7 +45,7 @@ class Branches:
                 waiting += ((child, pieces, share) for child, pieces in sides if pieces)
 
     def tells_apart(self, piece: int, others: int) -> bool:
-        """Whether the model may answer for this piece as it does for none of the others."""
+        """Return whether the model may answer for this piece as it does for none of the others."""
         for pieces in self._added:
             others &= pieces if pieces & piece else ~pieces
         if isinstance(self.term, NumberTerm) and self.term.coefficient:
@@ -57,11 +53,11 @@ class Branches:
         return all(self._adds(1 << at) != self._adds(piece) for at in pieces_in(others))
 
     def has_own_branch(self, piece: int, others: int) -> bool:
-        """Whether some leaf is for this piece and none of the others, so that training must have met it."""
+        """Return whether some leaf is for this piece and none of the others, so that training met it."""
         return any(pieces & piece and not pieces & others for pieces in self._added)
 
     def lies_beyond(self, piece: int, others: int, tolerance: Fraction) -> bool:
-        """Whether its mean score is further from those of the others than they are from each other.
+        """Return whether its mean score is further from those of the others than they are from each other.
 
         It must also be beyond the tolerance. With none, any gap among the others already decides.
         """
@@ -74,10 +70,10 @@ class Branches:
 
     def _mean(self, piece: int) -> float:
         added = sum(added for pieces, added in self._added.items() if pieces & piece)
-        return added + _as_float(self._adds(piece)) / self._plain.divisor
+        return added + rough(self._adds(piece)) / self._plain.divisor
 
     def _adds(self, piece: int) -> Fraction:
-        """What the linear term adds, apart from any slope."""
+        """Return what the linear term adds, apart from any slope."""
         term, place = self.term, piece.bit_length() - 1
         if term and piece == self.axis.missing:
             return term.missing

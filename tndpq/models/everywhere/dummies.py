@@ -46,18 +46,18 @@ def require_reference(translation: Translation, lines: Sequence[Handed], toleran
 
 def _dummies(lines: Sequence[Handed]) -> dict[str, list[Handed]]:
     """Return the lines of each variable that reaches the model only as flags, no two raised at once."""
-    found = {}
-    for variable in dict.fromkeys(each.variable for each in lines if each.cells):
-        own = [each for each in lines if each.variable == variable]
+    dummies = {}
+    for variable in dict.fromkeys(line.variable for line in lines if line.cells):
+        own = [line for line in lines if line.variable == variable]
         flags = all(
-            each.input != variable and each.cells and text.casefold() in _FLAGS.get(each.kind, ())
-            for each in own
-            for _, text in each.cells or [(None, "")]
+            line.input != variable and line.cells and text.casefold() in _FLAGS.get(line.kind, ())
+            for line in own
+            for _, text in line.cells or [(None, "")]
         )
-        raised = [value for each in own for value in _raised(each)] if flags else []
+        raised = [value for line in own for value in _raised(line)] if flags else []
         if flags and len(set(raised)) == len(raised):
-            found[variable] = own
-    return found
+            dummies[variable] = own
+    return dummies
 
 
 def _raised(dummy: Handed) -> list[Value]:
@@ -66,10 +66,10 @@ def _raised(dummy: Handed) -> list[Value]:
 
 def _with_value(lines: Sequence[Handed], variable: str, value: Value, raised: str | None) -> list[Handed]:
     return [
-        replace(each, cells=(*each.cells, (value, _FLAGS[each.kind][each.input == raised])))
-        if each.variable == variable
-        else each
-        for each in lines
+        replace(line, cells=(*line.cells, (value, _FLAGS[line.kind][line.input == raised])))
+        if line.variable == variable
+        else line
+        for line in lines
     ]
 
 
@@ -80,8 +80,8 @@ def _lacks_reference(
 
     A full set of dummies has no such group, and a model does not say which kind of set it has.
     """
-    dummies = [each for each in lines if each.variable == variable]
-    if sum(len(_raised(each)) for each in dummies) < len(dummies[0].cells):
+    dummies = [line for line in lines if line.variable == variable]
+    if sum(len(_raised(line)) for line in dummies) < len(dummies[0].cells):
         return False
     try:
         plain = recoded(translation, _with_value(dummies, variable, REFERENCE, None)).plain

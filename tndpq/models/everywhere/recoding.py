@@ -58,14 +58,14 @@ def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
     read = {node.input for tree in plain.trees for node in tree if not isinstance(node, Leaf)}
     read |= {term.input for term in plain.terms}
     if idle := {name for name, values in plain.listed.items() if not values and name not in read}:
-        plain = replace(plain, inputs=tuple(each for each in plain.inputs if each.name not in idle))
+        plain = replace(plain, inputs=tuple(column for column in plain.inputs if column.name not in idle))
     codes = {
-        each.input: (
-            each.variable,
-            {key_of(value): _entry(translation, each, value) for value, _ in each.cells},
+        line.input: (
+            line.variable,
+            {key_of(value): _entry(translation, line, value) for value, _ in line.cells},
         )
-        for each in handed
-        if each.cells and each.input not in idle
+        for line in handed
+        if line.cells and line.input not in idle
     }
     if not codes:
         return Recoding(plain, {})
@@ -81,7 +81,7 @@ def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
         return CategorySplit(by, frozenset(filter(None, left)), False, None in left, old.left, old.right)
 
     sums: dict[str, dict[str | None, Fraction]] = {}
-    for term in (each for each in plain.terms if each.input in codes):
+    for term in (term for term in plain.terms if term.input in codes):
         by, code = codes[term.input]
         before = sums.get(by, dict.fromkeys(code, Fraction(0)))
         sums[by] = {key: before[key] + plain.adds(term, entry) for key, entry in code.items()}
@@ -93,9 +93,9 @@ def recoded(translation: Translation, handed: Sequence[Handed]) -> Recoding:
     try:
         whole = replace(
             plain,
-            inputs=(*(each for each in plain.inputs if each.name not in codes), *variables),
+            inputs=(*(column for column in plain.inputs if column.name not in codes), *variables),
             trees=tuple(tuple(map(node, tree)) for tree in plain.trees),
-            terms=(*(each for each in plain.terms if each.input not in codes), *terms),
+            terms=(*(term for term in plain.terms if term.input not in codes), *terms),
         )
     except MalformedModel as problem:
         raise TndpqError("model", f"its inputs cannot be recoded: {problem}") from None

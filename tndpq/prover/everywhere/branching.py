@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,9 @@ _TRIED = 5
 _VAST = 10**100
 
 
-def approximate(numerator: int, denominator: int) -> float:
-    """For guidance only, so a vast number may be clipped."""
+def rough(number: Fraction | int, divisor: int = 1) -> float:
+    """Return the quotient as a float. It only guides a search, so a vast one is clipped."""
+    numerator, denominator = number.numerator, number.denominator * divisor
     return max(-_VAST * denominator, min(numerator, _VAST * denominator)) / denominator
 
 
@@ -29,15 +31,17 @@ class Halving(NamedTuple):
     falls: tuple[float, float]
 
     def progress(self, needed: float) -> float:
-        """The share of the needed fall that both halves make."""
+        """Return the share of the needed fall that both halves make."""
         one, other = (min(fall / needed, 1) + 1e-6 for fall in self.falls)
         return one * other
 
 
 class Brancher:
+    """Bounds one of the kernel's sums in a box, and chooses where to cut the box."""
+
     def __init__(self, twins: TwinSpace, summands: Summands) -> None:
         self.summands, self._twins, self._domains = summands, twins, twins.domains
-        self._values = np.array([approximate(value, twins.unit) for value in summands.values])
+        self._values = np.array([rough(value, twins.unit) for value in summands.values])
         self._starts = np.array(summands.starts, dtype=np.intp)
         self._firsts, self._bytes = summands.set_of(summands.starts), len(summands.values) // 8 + 1
 
@@ -50,17 +54,17 @@ class Brancher:
         return self._listed(cells & ~(cells - self._firsts))
 
     def most(self, box: Box) -> int | None:
-        """The same as the kernel's bound."""
+        """Return the kernel's bound on the sum in this box, or None if it has none."""
         summands = self.summands
         total = sum(map(summands.values.__getitem__, self._best(summands.within(box)).tolist()))
         return total if total <= summands.finite else None
 
     def roughly(self, box: Box) -> float:
         most = self.most(box)
-        return math.inf if most is None else approximate(most, self._twins.unit)
+        return math.inf if most is None else rough(most, self._twins.unit)
 
     def peak(self, box: Box) -> Box:
-        """The part of the box where as many best cells meet as will, taken in turn."""
+        """Return the part of the box where as many best cells meet as will, taken in turn."""
         peak = dict(box)
         for cell in self._best(self.summands.within(box)).tolist():
             own = self.summands.boxes[cell].items()
@@ -70,7 +74,7 @@ class Brancher:
         return peak
 
     def halving(self, box: Box, needed: float) -> Halving | None:
-        """None if the best cells share a point, so that the bound is reached."""
+        """Return the best cut, or None if the best cells share a point, so that the bound is reached."""
         cells = self.summands.within(box)
         listed = self._listed(cells)
         at = listed.searchsorted(self._starts)
@@ -84,7 +88,7 @@ class Brancher:
                     wishes[place] = {pieces: regret}
                 else:
                     own[pieces] = own.get(pieces, 0.0) + regret
-        promising = [found for place, own in wishes.items() if (found := self._promising(box, place, own))]
+        promising = [cut for place, own in wishes.items() if (cut := self._promising(box, place, own))]
         promising.sort(reverse=True)
         whole = float(self._values[listed[at]].sum())
         tried = []
@@ -92,12 +96,12 @@ class Brancher:
             halves = (cells & self.summands.meeting(place, half) for half in (first, rest))
             one, other = (max(0.0, whole - float(self._values[self._best(half)].sum())) for half in halves)
             tried.append(Halving(place, first, rest, (one, other)))
-        return max(tried, key=lambda each: each.progress(needed), default=None)
+        return max(tried, key=lambda halving: halving.progress(needed), default=None)
 
     def _promising(
         self, box: Box, place: int, wishes: dict[int, float]
     ) -> tuple[float, int, int, int] | None:
-        """The cut of this input that costs the best cells most on both sides, if they disagree on it."""
+        """Return the cut of this input that costs the best cells most on both sides, if they disagree."""
         whole = common = box.get(place) or self._domains[place]
         narrowing: dict[int, float] = {}
         for pieces, regret in wishes.items():
@@ -118,7 +122,7 @@ class Brancher:
         return best
 
     def _sides(self, place: int, pieces: int) -> Iterator[int]:
-        """A cell's own pieces, and for a number the same carried on to either end."""
+        """Yield a cell's own pieces, and for a number the same carried on to either end."""
         yield pieces
         axis = self._twins.space.axes[place % self._twins.count]
         if axis.numeric and (numbers := pieces & ~axis.missing):
@@ -126,7 +130,7 @@ class Brancher:
             yield pieces | (axis.missing - (1 << numbers.bit_length()))
 
     def any_halving(self, box: Box) -> Halving | None:
-        """A cut along some cell's edge. None if each summand has one cell in the box."""
+        """Return a cut along some cell's edge, or None if each summand has one cell in the box."""
         for cell in self._listed(self.summands.within(box)).tolist():
             for place, pieces in self.summands.boxes[cell].items():
                 if rest := (whole := box.get(place) or self._domains[place]) & ~pieces:

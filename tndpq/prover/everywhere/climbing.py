@@ -13,14 +13,14 @@ from tndpq.kernel.model.link import output
 from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm
 from tndpq.kernel.model.space import pieces_in
 from tndpq.kernel.model.twins import TwinSpace
-from tndpq.prover.everywhere.branching import approximate
+from tndpq.prover.everywhere.branching import rough
 from tndpq.prover.everywhere.entries import entry_in
 from tndpq.prover.everywhere.results import WorstPair
 
 Floats = NDArray[np.float64]
 _Node = float | tuple[int, int, int, int]
 _SWEEPS = 6
-_ODD = 1e-11
+_PENALTY = 1e-11
 """Of equal gaps, one without a missing or an unlisted value is the easier to believe."""
 _NEAR = Fraction(1, 10**4)
 """How far a linear term may fall from the best, for the sake of a short number."""
@@ -41,40 +41,36 @@ class Climber:
         self._twins, self._space, self._model, self._far = twins, twins.space, twins.model, far
         self._nodes: list[list[_Node | None]] = [[None] * len(tree) for tree in self._model.trees]
         self._terms = {self._space.place[term.input]: term for term in self._model.terms}
-        self._base = self._rough(self._model.base)
-        self._reach, self._oddness = cache(self._reach_of), cache(self._oddness_of)
-
-    def _rough(self, number: Fraction) -> float:
-        return approximate(number.numerator, number.denominator * self._model.divisor)
+        self._base = rough(self._model.base, self._model.divisor)
+        self._reach, self._penalty = cache(self._reach_of), cache(self._penalty_of)
 
     def _node(self, tree: int, at: int) -> _Node:
         node = self._model.trees[tree][at]
-        made = (
-            self._rough(node.value)
-            if isinstance(node, Leaf)
-            else (*self._space.test(node), node.left, node.right)
-        )
+        if isinstance(node, Leaf):
+            made: _Node = rough(node.value, self._model.divisor)
+        else:
+            made = *self._space.test(node), node.left, node.right
         self._nodes[tree][at] = made
         return made
 
     def _reach_of(self, place: int) -> tuple[Floats, Floats]:
-        """The least and the most that an input's term adds in each piece."""
+        """Return the least and the most that an input's term adds in each piece."""
         size = self._space.axes[place].size
         low, high = np.zeros(size), np.zeros(size)
         if place in self._terms:
             for piece in range(size):
                 least, most = self._space.reach(self._terms[place], piece)
-                low[piece] = -math.inf if least is None else self._rough(least)
-                high[piece] = math.inf if most is None else self._rough(most)
+                low[piece] = -math.inf if least is None else rough(least, self._model.divisor)
+                high[piece] = math.inf if most is None else rough(most, self._model.divisor)
         return low, high
 
-    def _oddness_of(self, place: int) -> Floats:
+    def _penalty_of(self, place: int) -> Floats:
         axis = self._space.axes[place]
-        oddness = np.full(axis.size, math.inf)
-        oddness[list(pieces_in(axis.domain))] = 0
-        oddness[list(pieces_in(axis.unlisted))] += _ODD
-        oddness[-1] += 2 * _ODD
-        return oddness
+        penalty = np.full(axis.size, math.inf)
+        penalty[list(pieces_in(axis.domain))] = 0
+        penalty[list(pieces_in(axis.unlisted))] += _PENALTY
+        penalty[-1] += 2 * _PENALTY
+        return penalty
 
     def _walk(self, twin: _Twin, tree: int) -> tuple[float, set[int]]:
         nodes, at, read = self._nodes[tree], 0, set[int]()
@@ -96,7 +92,7 @@ class Climber:
         return twin
 
     def _added(self, place: int, second: bool, wanted: float | Floats) -> Floats:
-        """What the term adds in each piece: near `wanted` or, if it is protected, the far end."""
+        """Return what the term adds in each piece: near `wanted` or, if it is protected, the far end."""
         low, high = self._reach(place)
         if place not in self._twins.protected:
             return np.clip(wanted, low, high)
@@ -109,7 +105,7 @@ class Climber:
         return self._base + math.fsum(twin.leaves) + math.fsum(twin.terms.values())
 
     def _along(self, twin: _Twin, place: int) -> Floats:
-        """The twin's score at each piece of one input, without that input's term."""
+        """Return the twin's score at each piece of one input, without that input's term."""
         axis, pieces = self._space.axes[place], twin.pieces
         rest, sums = self._score(twin) - twin.terms.get(place, 0), dict[int, float]()
         for tree, read in enumerate(twin.read):
@@ -148,6 +144,7 @@ class Climber:
     def _improve(
         self, first: _Twin, second: _Twin, place: int, moving: tuple[bool, bool], linked: bool
     ) -> bool:
+        """Move one input of the `moving` twins to the piece with the widest gap. Return whether it moved."""
         pair, size = (first, second), self._space.axes[place].size
         high, low = (
             self._along(twin, place) if moves else np.full(size, self._score(twin))
@@ -158,16 +155,16 @@ class Climber:
         high, low = high + added * moving[0], low + added * moving[1]
         gaps = (np.tanh(high / 2) - np.tanh(low / 2)) / 2 if linked else high - low
         # Far from the middle every probability gap looks like 0, so nearing it counts for a little.
-        gaps = gaps - self._oddness(place) - (np.log1p(np.abs(high + low)) * _ODD / 100 if linked else 0)
+        gaps = gaps - self._penalty(place) - (np.log1p(np.abs(high + low)) * _PENALTY / 100 if linked else 0)
         now, best = pair[not moving[0]].pieces[place], int(gaps.argmax())
-        best = best if gaps[best] > gaps[now] + _ODD / 1000 else now
+        best = best if gaps[best] > gaps[now] + _PENALTY / 1000 else now
         for twin, moves in zip(pair, moving, strict=True):
             if moves:
                 self._move(twin, place, best, float(added[best]))
         return best != now
 
     def pairs(self, box: Box, linked: tuple[bool, ...]) -> list[WorstPair]:
-        """A pair in the box, and one after each climb: by the score or, if `linked`, by the output."""
+        """Return a pair in the box, and one after each climb: by the score or, if `linked`, by the output."""
         first, second = self._start(box, False), self._start(box, True)
         moves = [
             (place, moving)
@@ -176,15 +173,15 @@ class Climber:
                 [(True, False), (False, True)] if place in self._twins.protected else [(True, True)]
             )
         ]
-        found = [self._exact(first, second)]
+        pairs = [self._exact(first, second)]
         for by_output in linked:
             idle = 0
             for place, moving in moves * _SWEEPS:
                 idle = 0 if self._improve(first, second, place, moving, by_output) else idle + 1
                 if idle == len(moves):
                     break
-            found.append(self._exact(first, second))
-        return found
+            pairs.append(self._exact(first, second))
+        return pairs
 
     def _entry(self, twin: _Twin, place: int) -> Entry:
         axis, term = self._space.axes[place], self._terms.get(place)

@@ -14,7 +14,7 @@ _LARGEST_FLOAT = 10**308
 
 
 def entry_in(axis: Axis, piece: int, near: Fraction | None = None, slack: Fraction = Fraction(1)) -> Entry:
-    """A number is the shortest decimal within `slack` of `near`, or else beside the piece's end."""
+    """Return an entry in this piece: the shortest decimal within `slack` of `near`, or else near its end."""
     if piece == axis.size - 1:
         return None
     if not axis.numeric:
@@ -23,14 +23,16 @@ def entry_in(axis: Axis, piece: int, near: Fraction | None = None, slack: Fracti
             other += "'"
         return axis.texts[piece] if piece < len(axis.texts) else other
     low, high = axis.ends(piece)
-    anchor = next((each for each in (near, low, high) if each is not None), Fraction(0))
+    anchor = next((end for end in (near, low, high) if end is not None), Fraction(0))
     anchor = anchor if low is None else max(anchor, low)
     anchor = anchor if high is None else min(anchor, high)
     fallback = None
     for places in range(limits.MODEL_DIGITS):
         step = Fraction(1, 10**places)
         below = floor(anchor / step) * step
-        for number in sorted((below, below + step, below - step), key=lambda each: abs(each - anchor)):
+        for number in sorted(
+            (below, below + step, below - step), key=lambda candidate: abs(candidate - anchor)
+        ):
             if axis.piece(number) == piece and (near is None or abs(number - anchor) <= slack):
                 # The library that the model came from will see the nearest float.
                 if abs(number) > _LARGEST_FLOAT or axis.piece(Fraction(float(number))) == piece:
@@ -42,7 +44,7 @@ def entry_in(axis: Axis, piece: int, near: Fraction | None = None, slack: Fracti
 
 
 def value_of(entry: Entry) -> Value:
-    """A number that is no finite decimal comes out as text, which the kernel refuses."""
+    """Return it as a value. A number that is no finite decimal becomes text, which the kernel refuses."""
     if not isinstance(entry, Fraction):
         return Exact(entry) if entry else MISSING
     places = entry.denominator.bit_length()

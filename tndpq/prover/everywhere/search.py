@@ -17,7 +17,7 @@ from tndpq.kernel.model.splits import DEPTH
 from tndpq.kernel.model.twins import TwinSpace
 from tndpq.kernel.step import Division
 from tndpq.progress import Task, working
-from tndpq.prover.everywhere.branching import Brancher, Halving, approximate
+from tndpq.prover.everywhere.branching import Brancher, Halving, rough
 from tndpq.prover.everywhere.climbing import Climber
 from tndpq.prover.everywhere.results import GapBounds, WorstPair
 
@@ -63,10 +63,6 @@ class _Branch:
     halves: "tuple[Halving, _Branch, _Branch] | None" = None
 
 
-def _rough(number: Fraction) -> float:
-    return approximate(number.numerator, number.denominator)
-
-
 def _sigmoid(score: float) -> float:
     return (1 + math.tanh(score / 2)) / 2
 
@@ -75,8 +71,8 @@ class _GapSearch:
     def __init__(self, twins: TwinSpace, goal: Fraction | None, thorough: bool, task: Task) -> None:
         self._twins, self._goal, self._thorough, self._task = twins, goal, thorough, task
         self._logistic = twins.model.link == "logistic"
-        self._climber = Climber(twins, _FAR + 2 * _rough(goal or Fraction(0)))
-        self._base = _rough(twins.model.base / twins.model.divisor)
+        self._climber = Climber(twins, _FAR + 2 * rough(goal or 0))
+        self._base = rough(twins.model.base / twins.model.divisor)
         self._widest = cache(twins.widest)
         self._pairs: list[WorstPair] = []
         self._low = self._score_low = Fraction(0)
@@ -133,7 +129,7 @@ class _GapSearch:
         while True:
             top = waiting[0][-1]
             enough = max(self._score_low, goal or 0)
-            floor = _rough(Fraction(enough))
+            floor = rough(enough)
             if goal is not None and self._low > goal:
                 return True
             if top.gap is not None and top.gap * enough.denominator <= enough.numerator * unit:
@@ -141,11 +137,11 @@ class _GapSearch:
             if self._made >= self._next_try:
                 self._dive(top.box, halving)
                 continue
-            found = halving(top.box)
-            if found is None or self._made >= effort or top.depth >= DEPTH:
+            cut = halving(top.box)
+            if cut is None or self._made >= effort or top.depth >= DEPTH:
                 self._dive(top.box, halving)
-                return found is None
-            first, rest = self._split(top, found)
+                return cut is None
+            first, rest = self._split(top, cut)
             heapq.heapreplace(waiting, entry(first, 2 * self._made))
             heapq.heappush(waiting, entry(rest, 2 * self._made + 1))
 
@@ -167,9 +163,9 @@ class _GapSearch:
             elif self._made >= effort:
                 return False
             elif top.depth < DEPTH and (
-                found := self._output_halving(top.box) or self._scores[0].any_halving(top.box)
+                cut := self._output_halving(top.box) or self._scores[0].any_halving(top.box)
             ):
-                fresh = list(self._split(top, found))
+                fresh = list(self._split(top, cut))
             else:  # Every tree has one leaf here, so the box's own pair is as wide as any.
                 self._climb(top.box)
                 finished &= top.depth < DEPTH
@@ -195,7 +191,7 @@ class _GapSearch:
         return Fraction(1) if bound is None else bound
 
     def _score_gap(self, branch: _Branch) -> float:
-        return math.inf if branch.gap is None else approximate(max(branch.gap, 0), self._twins.unit)
+        return math.inf if branch.gap is None else rough(max(branch.gap, 0), self._twins.unit)
 
     def _bound(self, branch: _Branch) -> float:
         if not branch.refined:
@@ -219,7 +215,7 @@ class _GapSearch:
         aim, gap = min(max(self._aim() or 0, 1e-300), 1 - 1e-9), max(self._gap.roughly(box), 1e-12)
         shortfall = max(gap - 4 * math.atanh(aim), 1e-12)
         own = self._gap.halving(box, shortfall)
-        if own and math.tanh(_rough(self._score_low) / 4) <= aim:
+        if own and math.tanh(rough(self._score_low) / 4) <= aim:
             return own  # No pair has shown that the gap's own bound cannot do.
         chance = min(aim / -math.expm1(-gap), 1 - 1e-9)
         edge = math.log(chance / (1 - chance))
@@ -245,8 +241,8 @@ class _GapSearch:
     def _dive(self, box: Box, halving: Callable[[Box], Halving | None]) -> None:
         """Follow the higher half down to a box with no conflict, and climb from there."""
         self._next_try = self._made + max(200, self._made // 16)
-        while found := halving(box):
-            box = {**box, found.place: found.first if found.falls[0] <= found.falls[1] else found.rest}
+        while cut := halving(box):
+            box = {**box, cut.place: cut.first if cut.falls[0] <= cut.falls[1] else cut.rest}
         self._climb(self._gap.peak(box))
 
     def _climb(self, box: Box) -> None:
