@@ -1,8 +1,11 @@
+import pandas
 import pytest
 
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.preparation.rows import typed_frame
+from tndpq.models.loading.load import load_model
+from tndpq.models.preparation.inputs import Roles
+from tndpq.models.preparation.rows import read_rows
 from tndpq.table_spec import Bins, Comparison, Let, Membership, TableSpec, Where
 from tndpq.tables import Column, open_table, scan_rows
 from tndpq.tables.counts import reading, scanning
@@ -51,8 +54,10 @@ def refusal(source, *variables, **spec):
 
 def raw_rows(table, columns):
     """The rows that a model would be handed, and their weights."""
-    scanner, scan = scan_rows(table, columns)
-    return typed_frame(scanner, scan, columns)[0], scan.weights.tolist(scan.kept)
+    roles = Roles(tuple(columns), (), tuple(columns), (), frozenset(), (), {})
+    rows = read_rows(None, table, roles, load_model(len))
+    cells = {name: rows.columns[name].cells.to_numpy()[rows.codes[name]] for name in columns}
+    return pandas.DataFrame(cells), rows.weights.tolist()
 
 
 def row_values(table, variables):

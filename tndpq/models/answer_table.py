@@ -8,11 +8,11 @@ import numpy as np
 from tndpq.auditing.auditor import Auditor
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.trusted import Weight
 from tndpq.models.comparisons import Pair, QueriedModel, TwinComparison, number_value
 from tndpq.prover.decider import Witnesses
 from tndpq.table_spec import ProbabilityColumn
 from tndpq.tables import Column, CountedTable, Counts, Weights, table_of_counts
+from tndpq.tables.counts.arrays import integers
 
 
 class AnswerTable:
@@ -67,17 +67,15 @@ class AnswerTable:
             ranges={target: tuple(classes)} if len(classes) > 1 else {},
         )
         name = f"{queried.prepared.model.name} asked about {source.name}"
-        counts = Counts(columns, columns.values(), Weights.of(self._weights(), stratum_of))
+        counts = Counts(columns, columns.values(), self._weights(chosen[stratum_of]))
         return table_of_counts(name, list(columns), counts, spec, rows=twins.rows.account)
 
-    def _weights(self) -> list[Weight]:
-        """Return the weight of each stratum. A synthetic input counts once."""
+    def _weights(self, strata: Any) -> Weights:
+        """Return the weights of these strata. A synthetic input counts once."""
         twins = self._queried.twins
-        weights: dict[int, Weight] = {stratum: int(stratum >= twins.real) for stratum in self.strata}
-        rows = np.flatnonzero(np.isin(twins.stratum_of, self.strata))
-        for row, stratum in zip(rows.tolist(), twins.stratum_of[rows].tolist(), strict=True):
-            weights[stratum] += twins.rows.weights[row]
-        return list(weights.values())
+        summed = twins.rows.weights.by(twins.stratum_of, twins.real)
+        once = integers([summed.denominator] * (twins.strata - twins.real))
+        return Weights(integers(np.concatenate([summed.numerators, once])[strata]), summed.denominator)
 
     def _outcomes(self, scores: Any) -> Column:
         answers = self._queried.answers

@@ -127,7 +127,7 @@ def decision_table(
     source, replaced = scanner.source, {place for name in columns for place in scanner.names.columns(name)}
     kept = [place for place in range(len(source.header)) if place not in replaced]
     frame = pandas.DataFrame(dict(enumerate(source.texts(kept))), dtype=object)
-    added = pandas.DataFrame(dict(columns), np.asarray(prepared.twins.rows.places))
+    added = pandas.DataFrame(dict(columns), prepared.twins.rows.places)
     frame = pandas.concat([frame, added.reindex(frame.index, fill_value="")], axis=1)
     table = open_frame(frame.set_axis(list(map(str, range(frame.shape[1]))), axis=1))
     table.name, table.header = f"{source.name} with {title}", [*(source.header[at] for at in kept), *columns]

@@ -38,7 +38,7 @@ from tndpq.progress import working
 from tndpq.prose import Prose, prose
 from tndpq.syntax.statements import GroupsLine
 from tndpq.table_spec import Bins, Let, ProbabilityColumn, TableSpec, columns_read
-from tndpq.tables import Column, Counts, Weights, open_table
+from tndpq.tables import Counts, open_table
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.text import group_words, unused
 
@@ -244,7 +244,7 @@ def _groupings(prepared: PreparedInputs, request: Request) -> list[dict[str, Let
     total = rows.account.used
     parts = min(max(int(total) // _ROWS_TO_A_BAND, _FEWEST_BANDS), _MOST_BANDS)
     for name in (name for name in request.protected if name not in request.codes):
-        counts = Counts([name], [Column.of(rows.values[name])], Weights.of(rows.weights))
+        counts = Counts([name], [rows.values[name]], rows.weights)
         if len(counts) > _FEW_GROUPS and (cuts := quantile_cuts(counts, parts)):
             bands[name] = Let(unused(name + BANDS, prepared.source.has), Bins(name, cuts))
             repeat &= len(counts) <= min(_MOST_GROUPS, total / _ROWS_TO_A_GROUP)

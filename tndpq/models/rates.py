@@ -8,8 +8,8 @@ import numpy as np
 from tndpq.auditing.results import LabelRate
 from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import Answers
-from tndpq.models.asking.twins import first_places, joint_codes
 from tndpq.models.comparisons import QueriedModel
+from tndpq.models.preparation.cells import first_places, joint_codes
 from tndpq.text import key_order, value_order
 
 _CLASSES_COMPARED = 20

@@ -11,7 +11,7 @@ from tndpq.kernel.values import Value
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.prose import prose, quoted
 from tndpq.table_spec import TableSpec
-from tndpq.tables import Column, Counts, Weights, table_of_counts
+from tndpq.tables import Column, Counts, table_of_counts
 
 _GIVES_AWAY = 0.95
 
@@ -22,10 +22,10 @@ def input_review(
     """Return the review and its notes. It reads the individuals themselves, and not their twins."""
     source, rows, roles = prepared.source, prepared.twins.rows, prepared.twins.roles
     variables = list(dict.fromkeys([*roles.protected, *roles.inputs]))
-    columns = [Column.of(rows.values[name]) for name in variables]
+    columns = [rows.values[name] for name in variables]
     answered = Column.of([Value("answered")], np.zeros(len(rows.weights), np.intp))
-    cells = Counts([*variables, request.target], [*columns, answered], Weights.of(rows.weights))
-    exact = exact or any(weight.denominator > 1 for weight in rows.weights)
+    cells = Counts([*variables, request.target], [*columns, answered], rows.weights)
+    exact = exact or bool((rows.weights.numerators % rows.weights.denominator).any())
     spec = TableSpec(exact=exact, target=request.target, lets=source.spec.lets)
     people = table_of_counts(source.name, [*variables, request.target], cells, spec)
     read = roles.read

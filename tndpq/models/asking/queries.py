@@ -152,7 +152,7 @@ def _ask_about(model: Model, twins: Twins, codes: Codes, count: int) -> Reply:
     except TndpqError as problem:
         if problem.about != "failed":
             raise
-        gappy = [f"`{name}`" for name in twins.roles.inputs if not all(twins.rows.values[name])]
+        gappy = [f"`{name}`" for name in twins.roles.inputs if twins.rows.values[name].blank.any()]
         gaps = f"; {', '.join(gappy)} has empty cells, which --where can leave out" if gappy else ""
         notes = (f"it was handed {', '.join(twins.roles.inputs)}",)
         advice = f"check that it takes these columns, with these types{gaps}"

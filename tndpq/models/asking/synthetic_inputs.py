@@ -12,9 +12,9 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import Answers
 from tndpq.models.asking.queries import answers_of, ask_new_strata, joined
-from tndpq.models.asking.twins import Twins, first_places, joint_codes
+from tndpq.models.asking.twins import Twins
 from tndpq.models.loading.model import Model, Reply
-from tndpq.models.preparation.cells import Column, is_number, series_like, value_of
+from tndpq.models.preparation.cells import Column, first_places, is_number, joint_codes, series_like, value_of
 from tndpq.table_spec import columns_read
 from tndpq.tables import CountedTable
 from tndpq.tables.counts import conditions
@@ -183,12 +183,12 @@ def _valid(
     names, kept = scanner.names, np.ones(len(base), bool)
     lets = names.needed([*scanner.filters, *held])[1]
     read = {*scanner.filters, *(name for let in lets for name in columns_read(let.definition))}
-    values: dict[str, Sequence[Value]] = {}
-    for name in read - names.lets.keys():
-        source, at = (
-            (columns[name].column.merged, held[name]) if name in held else (twins.rows.values[name], base)
-        )
-        values[name] = list(map(source.__getitem__, at.tolist()))
+    values: dict[str, Sequence[Value]] = {
+        name: [columns[name].column.merged[code] for code in held[name].tolist()]
+        if name in held
+        else twins.rows.values[name].cells(base)
+        for name in read - names.lets.keys()
+    }
     for let in lets:
         values[let.name] = conditions.derive(let, values)
         if let.name in held:

@@ -7,12 +7,11 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import pandas
 
-from tndpq import limits
+from tndpq import limits, tables
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
-from tndpq.models.preparation.cells import Codes, Column, taken
+from tndpq.models.preparation.cells import Codes, Column, first_places, joint_codes, taken
 from tndpq.models.preparation.inputs import Roles
 from tndpq.models.preparation.rows import Rows, let_cells, native_frame
 from tndpq.table_spec import columns_read
@@ -96,11 +95,11 @@ class Twins:
         """Return what each input holds where the columns have these codes."""
         inputs = self.roles.inputs
         cells = {name: taken(self.columns[name].cells, codes[name]) for name in inputs if name in codes}
-        values: dict[str, Sequence[Value]] = {}
+        values: dict[str, tables.Column] = {}
         for let in self.roles.derived:
             for name in set(columns_read(let.definition)) - values.keys():
-                values[name] = list(map(self.columns[name].merged.__getitem__, codes[name].tolist()))
-            values[let.name] = conditions.derive(let, values)
+                values[name] = tables.Column.of(self.columns[name].merged, codes[name])
+            values[let.name] = conditions.derived_column(let, values)
             cells[let.name] = let_cells(let, values[let.name], self.rows.backend)
         return cells
 
@@ -114,26 +113,6 @@ class Twins:
     def group(self, index: int) -> dict[str, Value]:
         codes = zip(self.roles.protected, np.unravel_index(index, self.sizes or (1,)), strict=False)
         return {name: self.columns[name].names[code] for name, code in codes}
-
-
-def joint_codes(columns: Sequence[Any], count: int) -> Any:
-    """Return one code for each distinct combination, in order of first appearance."""
-    joint = np.zeros(count, np.int64)
-    for codes in columns:
-        joint = pandas.factorize(joint * (int(codes.max(initial=0)) + 1) + codes)[0]
-    return joint
-
-
-def first_places(codes: Any) -> Any:
-    return np.unique(codes, return_index=True)[1]
-
-
-def usual_codes(rows: Rows, column: str, by: str) -> Any:
-    """Return, for each value of `by`, the code of the column's cell that most of its rows have."""
-    own, groups = rows.codes[column], rows.codes[by]
-    pairs = joint_codes([groups, own], len(own))
-    heaviest = first_places(pairs)[np.argsort(-np.bincount(pairs, rows.sizes), kind="stable")]
-    return own[heaviest[first_places(groups[heaviest])]]
 
 
 def twins_of(rows: Rows, roles: Roles) -> Twins:
@@ -158,5 +137,5 @@ def twins_of(rows: Rows, roles: Roles) -> Twins:
     for name, size in zip(roles.protected, sizes, strict=True):
         group_of = group_of * size + rows.codes[name] % size
     held = {name: rows.codes[name][firsts] for name in roles.held}
-    follows = {name: usual_codes(rows, name, by) for name, by in roles.coded.items()}
+    follows = {name: rows.usual_codes(name, by) for name, by in roles.coded.items()}
     return Twins(rows, roles, columns, held, follows, len(firsts), len(firsts), stratum_of, group_of)

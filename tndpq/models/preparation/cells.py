@@ -46,7 +46,7 @@ def distinct(column: Any) -> tuple[Any, Any]:
         codes: dict[object, int] = {}
         keys = (_key(cell, place) for place, cell in enumerate(listed(column)))
         coded = np.array([codes.setdefault(key, len(codes)) for key in keys], np.int64)
-    return coded, np.unique(coded, return_index=True)[1]
+    return coded, first_places(coded)
 
 
 def _key(cell: Any, place: int) -> object:
@@ -99,8 +99,10 @@ def named(cells: Sequence[Any], values: Sequence[Value] | None = None) -> list[V
 
 
 def taken(column: Any, places: Any) -> Any:
-    cells = column.gather(places) if hasattr(column, "gather") else column.take(places)
-    return cells.reset_index(drop=True) if isinstance(cells, pandas.Series) else cells
+    """Return these cells of a pandas, Polars, Arrow or NumPy column."""
+    if isinstance(column, pandas.Series):
+        return column.take(places).reset_index(drop=True)
+    return column.gather(places) if hasattr(column, "gather") else column.take(places)
 
 
 def series_like(column: Any, cells: Sequence[Any]) -> Any:
@@ -148,7 +150,14 @@ class Column:
         return Column(series_like(self.cells, [*self.items, *more]), [*self.merged, *map(value_of, more)])
 
 
-def coded_column(cells: Any, values: Sequence[Value]) -> tuple[Column, Any]:
-    """Return the distinct cells, and each row's code."""
-    codes, firsts = distinct(cells)
-    return Column(taken(cells, firsts), [values[row] for row in firsts.tolist()]), codes
+def joint_codes(columns: Sequence[Any], count: int) -> Any:
+    """Return one code for each distinct combination, in order of first appearance."""
+    joint = np.zeros(count, np.int64)
+    for codes in columns:
+        joint = pandas.factorize(joint * (int(codes.max(initial=0)) + 1) + codes)[0]
+    return joint
+
+
+def first_places(codes: Any) -> Any:
+    """Return the first row of each code, in the order of the codes."""
+    return np.unique(codes, return_index=True)[1]

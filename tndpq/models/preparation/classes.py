@@ -15,6 +15,7 @@ from tndpq.syntax import printer
 from tndpq.table_spec import source_columns
 from tndpq.tables import scan_rows
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.engines.raw import Key
 from tndpq.text import listing, value_order
 
 _PREDICTED = 0.3
@@ -90,24 +91,21 @@ class _NumberedClasses:
             return
         labels = answers.labels[twins.stratum_of, twins.group_of]
         decided = np.array([float(value.number or 0) for value in answers.label_values])[labels]
-        for place, texts in zip(places, scanner.source.texts(places), strict=True):
-            read = {text: Value(text) for text in set(texts)} if len(set(texts)) < 4 * self.count else {}
-            values = sorted({value for value in read.values() if value.number is not None}, key=value_order)
+        for place, raw in zip(places, scanner.source.arrays([Key(at) for at in places]), strict=True):
+            texts, codes, _ = raw.compact()
+            read = list(map(Value, texts)) if len(texts) < 4 * self.count else []
+            values = sorted({value for value in read if value.number is not None}, key=value_order)
             if not self._shifted(values):
                 continue
-            rank_of = {
-                text: values.index(value) if value in values else np.nan for text, value in read.items()
-            }
-            ranks = np.array([rank_of[texts[at]] for at in twins.rows.places])
-            pairs = ranks[~np.isnan(ranks)], decided[~np.isnan(ranks)]
+            ranks = np.array([values.index(v) if v in values else -1 for v in read])[codes[twins.rows.places]]
+            pairs = ranks[ranks >= 0], decided[ranks >= 0]
             if all(len(set(side)) > 1 for side in pairs) and np.corrcoef(*pairs)[0, 1] > _PREDICTED:
                 self._refuse(f"it predicts `{scanner.names.header[place]}`, which holds", values)
 
     def _values(self, column: str) -> list[Value]:
         """Return those of every row, in the order in which scikit-learn numbers them."""
-        values = set(
-            filter(None, scan_rows(self.prepared.source, [column])[1].values[column].factorized()[0])
-        )
+        _, scan = scan_rows(self.prepared.source, [column])
+        values = list(filter(None, scan.values[column].factorized()[0]))
         numeric = all(value.number is not None for value in values)
         return sorted(values, key=value_order if numeric else lambda value: value.spelling)
 

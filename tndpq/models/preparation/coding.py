@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from tndpq.kernel.values import Value
-from tndpq.models.asking.twins import usual_codes
 from tndpq.models.preparation.inputs import Roles, identifier
 from tndpq.models.preparation.rows import Rows
 
@@ -39,7 +38,7 @@ def _is_code(rows: Rows, column: str, name: str) -> bool:
     own, groups, values = rows.codes[column], rows.codes[name], rows.columns[name].merged
     if len(rows.columns[column]) > len(values) + 1 + _SLIPS * len(own):
         return False
-    agrees = usual_codes(rows, column, name)[groups] == own
+    agrees = rows.usual_codes(column, name)[groups] == own
     counted = agrees.all() | (_filled(rows, name) & (agrees | _filled(rows, column)))
     slips, kept = counted & ~agrees, counted & agrees
     cells, sizes = np.bincount(own[kept], minlength=1), np.bincount(groups[kept])

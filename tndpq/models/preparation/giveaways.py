@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 import pandas
 
-from tndpq.models.asking.twins import first_places, joint_codes
+from tndpq.models.preparation.cells import first_places, joint_codes
 from tndpq.models.preparation.coding import is_named_as_dummy, looks_like_code, raised_flags
 from tndpq.models.preparation.dependence import (
     Variate,
@@ -22,6 +22,7 @@ from tndpq.models.preparation.dependence import (
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.rows import Rows
 from tndpq.tables.counts.scanning import Scanner
+from tndpq.tables.engines.raw import Key
 
 _ROWS, _MANY_TEXTS, _FACTORS = 20_000, 50, 100
 _NAMED_ASSOCIATION = 0.3
@@ -177,10 +178,10 @@ def _closeness(column: Variate, own: Variate) -> float:
 def _numeric_columns(prepared: PreparedInputs, sample: np.ndarray) -> dict[str, Variate]:
     """Return the table's columns of plain numbers, in these of the rows used."""
     source, columns = cast(Scanner, prepared.source.scanner).source, {}
-    places = np.asarray(prepared.twins.rows.places)[sample].tolist()
-    names = source.header[:_FACTORS]
-    for name, texts in zip(names, source.texts(list(range(len(names)))), strict=True):
-        numbers = np.array(pandas.to_numeric([texts[place] for place in places], errors="coerce"), float)
+    places, names = prepared.twins.rows.places[sample], source.header[:_FACTORS]
+    for name, every in zip(names, source.arrays([Key(at) for at in range(len(names))]), strict=True):
+        raw = every.take(places).compact()
+        numbers = np.array(pandas.to_numeric(raw.texts, errors="coerce"), float)[raw.codes]
         numbers[~(abs(numbers) < 1e100)] = np.nan
         if np.isnan(numbers).mean() < 0.5:
             columns[name] = Variate(pandas.factorize(numbers, sort=True)[0], numbers)

@@ -34,7 +34,7 @@ def as_the_model_reads(model: Model, rows: Rows, roles: Roles, vocabulary: Vocab
         rows = _by_categories(rows, name, vocabulary.by_input[name])
     for name in names:
         rows = _with_blanks(rows, name, vocabulary.blanks[name])
-    if rows.typed or not (names := [name for name in names if name not in vocabulary.by_input]):
+    if rows.passed or not (names := [name for name in names if name not in vocabulary.by_input]):
         return rows
     probe = Probe(model, twins_of(rows, roles))
     if probe.baseline is None:
@@ -53,7 +53,7 @@ def as_the_model_reads(model: Model, rows: Rows, roles: Roles, vocabulary: Vocab
 
 
 def _has_spaces(rows: Rows, name: str) -> bool:
-    return any(text != text.strip() != "" for text in set(rows.texts[name]))
+    return any(text != text.strip() != "" for text in rows.texts[name].texts)
 
 
 def _is_padded(rows: Rows, name: str) -> bool:
@@ -62,13 +62,13 @@ def _is_padded(rows: Rows, name: str) -> bool:
 
 def _is_all_text(rows: Rows, name: str) -> bool:
     """Return whether the model is already handed each cell's text."""
-    return {text.strip() for text in set(rows.texts[name])} - {""} <= set(rows.columns[name].texts)
+    return {text.strip() for text in rows.texts[name].texts} - {""} <= set(rows.columns[name].texts)
 
 
 def _text_forms(rows: Rows, name: str) -> Iterator[Rows]:
-    if not _is_all_text(rows, name) and not (rows.typed and rows.columns[name].texts):
+    if not _is_all_text(rows, name) and not (rows.passed and rows.columns[name].texts):
         yield rows.written(name, False)
-    if not rows.typed and _has_spaces(rows, name):
+    if not rows.passed and _has_spaces(rows, name):
         yield rows.written(name, True)
 
 
@@ -95,7 +95,7 @@ def _with_blanks(rows: Rows, name: str, known: Sequence[Any]) -> Rows:
     if name in rows.own_types:  # It tells null from the empty text, though not None from NaN.
         known = [blank for blank in known if not isinstance(blank, str) or value_of(blank)]
     known = [blank for blank in known if not (isinstance(blank, str) and blank in column.texts)]
-    if rows.from_pandas or not (known and column.texts and any(gaps)):
+    if (rows.passed and rows.passed.is_pandas()) or not (known and column.texts and any(gaps)):
         return rows
     if len(known) > 1:
         blanks = listing([*map(repr, known)], 4, "or")
@@ -124,7 +124,7 @@ def _answerable(model: Model, rows: Rows, roles: Roles, names: Sequence[str]) ->
 
 
 def spelling_notes(rows: Rows) -> Iterator[str]:
-    untouched = [name for name in rows.texts if name not in rows.as_text and not rows.typed]
+    untouched = [name for name in rows.texts if name not in rows.as_text and not rows.passed]
     for names, note in (
         ([name for name, padded in rows.as_text.items() if not padded], _AS_TEXT),
         ([name for name, padded in rows.as_text.items() if padded], _PADDED),

@@ -13,9 +13,8 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.asking import answers
 from tndpq.models.asking.queries import BATCH, ask, joined
-from tndpq.models.asking.twins import first_places, joint_codes
 from tndpq.models.loading.model import Model, Reply
-from tndpq.models.preparation.cells import EMPTY, distinct, taken, value_of
+from tndpq.models.preparation.cells import EMPTY, distinct, first_places, joint_codes, taken, value_of
 from tndpq.models.preparation.rows import native_frame
 from tndpq.models.provenance.input_encoding import Disagreement, column_for, require_inputs
 from tndpq.numerals import power_of_ten
