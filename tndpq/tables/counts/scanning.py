@@ -150,7 +150,7 @@ class Scanner:
             return False
         (place,) = self.names.columns(name)
         if place not in self._continuous:
-            sample = self.source.sample[place] if self.source.sample else ()
+            sample = self.source.sample[place] if place < len(self.source.sample) else ()
             likely = self.marks.plain(place) == "." and 5 * len(set(sample)) >= len(sample)
             self._continuous[place] = likely and all(
                 self.source.first_variety(place, rows) >= values for rows, values in CONTINUOUS.items()
@@ -165,7 +165,7 @@ class Scanner:
 
     def _padded(self, column: int) -> int:
         """Return to how many places a column's first numbers are filled with zeros."""
-        texts = self.source.sample[column] if self.source.sample else ()
+        texts = self.source.sample[column] if column < len(self.source.sample) else ()
         parts = {text.partition(".")[2] for text in texts} - {""}
         if len(set(map(len, parts))) == 1 and any(part.endswith("0") for part in parts):
             return min(len(parts.pop()), limits.CELL_DIGITS)
