@@ -132,9 +132,6 @@ def decode(raw: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-encoding_of = json.detect_encoding
-
-
 def only_line_ends(path: Path, expected: str) -> bool:
     """Return whether the file would have this SHA-256 with other line ends."""
     unix, windows = hashlib.sha256(), hashlib.sha256()

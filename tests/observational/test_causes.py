@@ -11,8 +11,7 @@ import pandas as pd
 import pytest
 
 import tndpq
-from tndpq.kernel.trusted import Tally
-from tndpq.stats.mediation import Counterparts, decompose
+from tndpq.stats.mediation import Sums, decompose
 
 ORDER = ("z", "x", "a", "v", "w", "t")
 PARTS = ("total", "direct", "indirect", "spurious")
@@ -88,11 +87,8 @@ def test_intervals_cover(rows, levels):
     for _ in range(200):
         sizes = random.multinomial(rows, shares.ravel() / 2).reshape(shares.shape)
         hits = random.binomial(sizes, rates)
-        cells = [
-            Counterparts(z, *(Tally(int(sizes[a, z, w]), int(hits[a, z, w])) for a in (0, 1)))
-            for z, w in np.ndindex(3, levels)
-        ]
-        found = decompose(cells, Fraction(1, 20))
+        baseline, group = (Sums(sizes[a].ravel(), hits[a].ravel(), hits[a].ravel()) for a in (0, 1))
+        found = decompose(np.repeat(range(3), levels), baseline, group, Fraction(1, 20))
         for name, truth in zip(PARTS, (a3 - a0, a1 - a0, a2 - a1, a3 - a2), strict=True):
             covered[name] += getattr(found, name).low <= truth <= getattr(found, name).high
     assert min(covered.values()) >= 182

@@ -1,21 +1,16 @@
 """A gap between two rates in direct, indirect and spurious parts. docs/statistics.md has the formulas."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from tndpq.kernel.trusted import Tally
+import numpy as np
+from numpy.typing import NDArray
+
 from tndpq.stats.tails import normal_quantile
 
-
-class Counterparts(NamedTuple):
-    """The two groups' rows that are alike in confounders and mediators. `stratum` is the confounders'."""
-
-    stratum: Hashable
-    baseline: Tally
-    group: Tally
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -26,9 +21,10 @@ class Span:
 
 
 class Decomposition(NamedTuple):
-    """`rates` are A0 to A3, each with the range that cells without the group's rows leave it.
+    """The parts of a gap.
 
-    `overlap` is the share of the baseline's rows that have a counterpart.
+    `rates` are A0 to A3, each with the range that cells without the group's rows leave it. `overlap` is the
+    share of the baseline's rows that have a counterpart.
     """
 
     total: Span
@@ -39,99 +35,97 @@ class Decomposition(NamedTuple):
     overlap: float
 
 
-class _Moments(NamedTuple):
-    n: float
-    mean: float
-    scatter: float
+class Sums(NamedTuple):
+    """One group's rows in each cell: their weight, and the sums of their outcomes and of the squares."""
 
-    @staticmethod
-    def of(tallies: Iterable[Tally]) -> "_Moments":
-        sums = [(n, total, total if squares is None else squares) for n, total, squares in tallies]
-        n, total, squares = map(sum, zip(*sums, strict=True))
-        if not n:
-            return _Moments(0, 0, 0)
-        return _Moments(float(n), float(Fraction(total, n)), float(squares - Fraction(total * total, n)))
+    n: Floats
+    total: Floats
+    squares: Floats
 
-    @property
-    def spread(self) -> float:
-        """At least the scatter. A 0 and a 1 are added, so that a few equal rows do not look certain."""
-        total, squares = self.n * self.mean + 1, self.scatter + self.n * self.mean**2 + 1
-        return max(self.scatter, self.n * (squares / (self.n + 2) - (total / (self.n + 2)) ** 2))
+    def take(self, cells: NDArray[np.bool_]) -> "Sums":
+        return Sums(*(column[cells] for column in self))
+
+    def pooled(self, codes: NDArray[np.intp]) -> "Sums":
+        """Return the sums over the cells that share a code."""
+        return Sums(*(np.bincount(codes, column).astype(float) for column in self))
 
 
-class _Level(NamedTuple):
-    """The two groups' rows in one cell, in its stratum, or in the whole table."""
+class _Level:
+    """The two groups' moments in each cell, in each stratum, or in the whole table."""
 
-    baseline: _Moments
-    group: _Moments
-
-    @staticmethod
-    def of(cells: Sequence[Counterparts]) -> "_Level":
-        return _Level(_Moments.of(each.baseline for each in cells), _Moments.of(each.group for each in cells))
-
-
-_CELL, _STRATUM, _WHOLE = range(3)
-_Nested = tuple[_Level, _Level, _Level]
+    def __init__(self, baseline: Sums, group: Sums) -> None:
+        self.baseline_n, self.group_n = baseline.n, group.n
+        self.baseline_mean, self.group_mean = (_quotient(sums.total, sums.n) for sums in (baseline, group))
+        self.baseline_scatter = baseline.squares - baseline.total * self.baseline_mean
+        # A 0 and a 1 are added to the group's rows, so that a few equal ones do not look certain.
+        padded = (group.squares + 1) / (group.n + 2) - ((group.total + 1) / (group.n + 2)) ** 2
+        self.group_scatter = np.maximum(group.squares - group.total * self.group_mean, group.n * padded)
 
 
-def decompose(cells: Sequence[Counterparts], level: Fraction | None) -> Decomposition:
-    """Each interval misses with chance about `level`. Without one the table is exact."""
+class _Rates(NamedTuple):
+    """The group's rate at one level, as seen from each cell, and a row's weight in the standardised rate."""
+
+    known: NDArray[np.bool_]
+    mean: Floats
+    weight: Floats
+
+
+def _quotient(top: Floats, bottom: Floats) -> Floats:
+    return np.divide(top, bottom, out=np.zeros(len(top)), where=bottom > 0)
+
+
+def decompose(strata: NDArray[np.intp], baseline: Sums, group: Sums, level: Fraction | None) -> Decomposition:
+    """Return the parts of the group's rate minus the baseline's.
+
+    A cell holds the rows that are alike in confounders and mediators, and `strata` has a code for its
+    confounders. Each interval misses with chance about `level`. Without one the table is exact.
+    """
     z = 0.0 if level is None else normal_quantile(level / 2)
-    strata: dict[Hashable, list[Counterparts]] = {}
-    for cell in cells:
-        strata.setdefault(cell.stratum, []).append(cell)
-    whole = _Level.of(cells)
-    middle = {key: _Level.of(members) for key, members in strata.items()}
-    fine = [(_Level.of([cell]), middle[cell.stratum], whole) for cell in cells]
-    coarse = [(each, each, whole) for each in middle.values()]
-    single = [(whole, whole, whole)]
+    cells = _Level(baseline, group)
+    by_stratum = _Level(baseline.pooled(strata), group.pooled(strata))
+    whole = _Level(baseline.pooled(np.zeros_like(strata)), group.pooled(np.zeros_like(strata)))
+    rows = float(whole.baseline_n[0])
 
-    def part(nested: Sequence[_Nested], later: int, earlier: int | None, z: float) -> Span:
-        (low, down), (high, up) = (_difference(nested, later, earlier, fill) for fill in (0, 1))
+    def rates(at: _Level, codes: NDArray[np.intp] | slice = slice(None)) -> _Rates:
+        weight = _quotient(at.baseline_n / rows, at.group_n)
+        return _Rates(at.group_n[codes] > 0, at.group_mean[codes], weight[codes])
+
+    def part(units: _Level, later: _Rates, earlier: _Rates | None, z: float) -> Span:
+        (low, down), (high, up) = (_difference(units, rows, later, earlier, fill) for fill in (0, 1))
         return Span((low + high) / 2, max(-1.0, low - z * down), min(1.0, high + z * up))
 
-    first = whole.baseline.mean
-    rises = [Span(0, 0, 0), *(part(fine, depth, None, 0) for depth in (_CELL, _STRATUM, _WHOLE))]
-    a0, a1, a2, a3 = (Span(first + each.value, first + each.low, first + each.high) for each in rises)
-    nothing = Span(0.0, 0.0, 0.0)
+    in_cell, in_stratum, overall = rates(cells), rates(by_stratum, strata), rates(whole)
+    first, nothing = float(whole.baseline_mean[0]), Span(0.0, 0.0, 0.0)
+    rises = [nothing, *(part(cells, later, None, 0) for later in (in_cell, in_stratum, overall))]
+    a0, a1, a2, a3 = (Span(first + rise.value, first + rise.low, first + rise.high) for rise in rises)
+    occupied = np.count_nonzero(by_stratum.baseline_n + by_stratum.group_n)
     return Decomposition(
-        total=part(single, _WHOLE, None, z),
-        direct=part(fine, _CELL, None, z),
-        indirect=part(fine, _STRATUM, _CELL, z) if len(fine) > len(coarse) else nothing,
-        spurious=part(coarse, _WHOLE, _STRATUM, z) if len(coarse) > 1 else nothing,
+        total=part(whole, overall, None, z),
+        direct=part(cells, in_cell, None, z),
+        indirect=part(cells, in_stratum, in_cell, z) if len(strata) > occupied else nothing,
+        spurious=part(by_stratum, overall, rates(by_stratum), z) if occupied > 1 else nothing,
         rates=(a0, a1, a2, a3),
-        overlap=math.fsum(cell.baseline.n for cell, _, _ in fine if cell.group.n) / whole.baseline.n,
+        overlap=min(1.0, float(cells.baseline_n[in_cell.known].sum()) / rows),
     )
 
 
-def _difference(nested: Sequence[_Nested], later: int, earlier: int | None, fill: int) -> tuple[float, float]:
-    """One standardised rate minus another, or minus the baseline's own, and its standard error.
+def _difference(
+    units: _Level, rows: float, later: _Rates, earlier: _Rates | None, fill: int
+) -> tuple[float, float]:
+    """Return one standardised rate minus another, or minus the baseline's own, and its standard error.
 
     Where the group has no rows, its later rate is `fill` and its earlier one the opposite. The error adds
     up the square of each row's influence on the result.
     """
-    rows = nested[0][_WHOLE].baseline.n
-
-    def rate(at: _Level, otherwise: int) -> float:
-        return at.group.mean if at.group.n else otherwise
-
-    def pull(at: _Level) -> float:
-        return at.baseline.n / rows / at.group.n
-
-    def rise(levels: _Nested) -> float:
-        before = levels[_CELL].baseline.mean if earlier is None else rate(levels[earlier], 1 - fill)
-        return rate(levels[later], fill) - before
-
-    estimate = math.fsum(levels[_CELL].baseline.n * rise(levels) for levels in nested) / rows
-    of_baseline = 2.0  # Two rows at the extremes, for the same reason as in `spread`.
-    of_group = 0.0
-    for levels in nested:
-        baseline, group = levels[_CELL]
-        of_baseline += baseline.n * (rise(levels) - estimate) ** 2
-        of_baseline += baseline.scatter if earlier is None else 0
-        if group.n:
-            signed = [(1, levels[later]), *([] if earlier is None else [(-1, levels[earlier])])]
-            slope = sum(sign * pull(at) for sign, at in signed)
-            offset = sum(sign * pull(at) * (group.mean - at.group.mean) for sign, at in signed)
-            of_group += slope**2 * group.spread + group.n * offset**2
-    return estimate, math.sqrt(of_baseline / rows**2 + of_group)
+    before = units.baseline_mean if earlier is None else np.where(earlier.known, earlier.mean, 1 - fill)
+    rise = np.where(later.known, later.mean, fill) - before
+    estimate = float(np.sum(units.baseline_n * rise)) / rows
+    of_baseline = 2 + np.sum(units.baseline_n * (rise - estimate) ** 2)  # With two rows at the extremes.
+    slope, offset = later.weight, later.weight * (units.group_mean - later.mean)
+    if earlier is None:
+        of_baseline += units.baseline_scatter.sum()
+    else:
+        slope, offset = slope - earlier.weight, offset - earlier.weight * (units.group_mean - earlier.mean)
+    of_group = np.sum(slope**2 * units.group_scatter + units.group_n * offset**2)
+    # The last bit of a float must not show as a gap where there is none.
+    return estimate if abs(estimate) > 1e-13 else 0.0, math.sqrt(of_baseline / rows**2 + of_group)

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from tndpq.errors import TndpqError
 from tndpq.progress import working
 from tndpq.prose import Prose, filled, prose
-from tndpq.tables.engines.files import ConvertedFile, DelimitedFile, ParquetFile
+from tndpq.tables.engines.files import ConvertedFile, DelimitedFile
 from tndpq.tables.engines.raw import RawTable
 from tndpq.tables.notes import Note, Remark
 from tndpq.tables.options import TYPED, WORKBOOKS, Options, both_forms, require_applicable
@@ -48,6 +48,8 @@ def decimal_marks(opened: RawTable, options: Options) -> DecimalMarks:
 def _open(stored: Stored, options: Options, pins: dict[str, str], pinned: bool) -> RawTable:
     """Open a file of a known format, and add each guess to `pins`."""
     if options.format == "parquet":
+        from tndpq.tables.engines.parquet import ParquetFile
+
         return ParquetFile(stored)
     if options.format in TYPED:
         from tndpq.tables.engines.typed import open_typed

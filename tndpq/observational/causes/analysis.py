@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Set
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from typing import cast
+
+import numpy as np
 
 from tndpq import limits
 from tndpq.auditing.auditor import Auditor
@@ -22,9 +23,8 @@ from tndpq.kernel.rules.causal_fairness import BlanksMayMakeGap, require_gap_des
 from tndpq.kernel.rules.interventions import Unsettable, require_same_selection, require_settable
 from tndpq.kernel.table.blanks import blank_variables
 from tndpq.kernel.table.reasons import UnevenBlanks
-from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.trusted import Tally, rejects
-from tndpq.kernel.values import MISSING, Key, Value, Values
+from tndpq.kernel.trusted import rejects
+from tndpq.kernel.values import MISSING, Value, Values
 from tndpq.messages.caveats import reading_caveats
 from tndpq.messages.reservations import require_independent
 from tndpq.numerals import amount, signed_points, whole_percent
@@ -33,17 +33,21 @@ from tndpq.observational.causes.routes import Routes, routes
 from tndpq.observational.study import sides
 from tndpq.observational.study.extended import ExtendedTable
 from tndpq.observational.study.opening import Study
+from tndpq.progress import working
 from tndpq.prose import Prose, joined, prose, quoted
-from tndpq.stats.mediation import Counterparts, decompose
-from tndpq.stats.rates import NO_ROWS, complement
+from tndpq.stats.mediation import Floats, Sums, decompose
 from tndpq.syntax import printer
 from tndpq.table_spec import Comparison, Where, source_columns
+from tndpq.tables.counts.columns import Column
+from tndpq.tables.counts.dictionaries import ProbabilityDictionary
 from tndpq.text import counted, group_label, listing, plain, suggest, value_order
 
 _ESTIMATES = "These are estimates under the causal graph, not theorems: another graph gives other parts."
 
 
 class Attribution:
+    """The split of each group's gap into direct, indirect and spurious parts, under one graph."""
+
     def __init__(self, study: Study, graph: Graph, alpha: Fraction) -> None:
         request = study.request
         table = study.table.base if isinstance(study.table, ExtendedTable) else study.table
@@ -71,7 +75,7 @@ class Attribution:
                 raise TndpqError("wrong-graph", f"`{name}` is not an observed node of the graph", advice)
 
     def _node(self, name: str, declared: Graph, taken: Set[str] = frozenset()) -> str:
-        """A `let` of one column stands for that column, unless the graph gives it a node of its own."""
+        """Return a variable's node. A `let` of one column stands for it, unless it has a node of its own."""
         defined = self.auditor.theory.defined
         while name not in declared.nodes and len(reads := set(defined.get(name, ()))) == 1:
             if reads <= taken:
@@ -82,7 +86,7 @@ class Attribution:
     def _routes(self, name: str) -> Routes:
         theory, spec = self.auditor.theory, self.table.spec
         # Leaving out empty cells picks no value of a variable.
-        filters = {each for each in theory.selected if each in self.graph.nodes}
+        filters = {column for column in theory.selected if column in self.graph.nodes}
         filters -= {
             Internal(printer.statement(Where(Comparison(read, "!=", MISSING))))
             for reads in theory.selected.values()
@@ -90,26 +94,26 @@ class Attribution:
         }
         node = self.nodes[name]
         copies = {let.name for let in spec.lets if source_columns(spec, let.name) == [node]}
-        found = routes(self.graph, node, self.outcome, filters, copies - {self.outcome})
+        route = routes(self.graph, node, self.outcome, filters, copies - {self.outcome})
         try:
             require_settable(theory, (node,), (self.outcome,))
-            picked = replace(theory, selected={each: theory.selected[each] for each in filters})
-            require_same_selection(picked, (node,), (self.outcome,), tuple(found.confounders))
+            picked = replace(theory, selected={column: theory.selected[column] for column in filters})
+            require_same_selection(picked, (node,), (self.outcome,), tuple(route.confounders))
         except Unsettable as refusal:
             why = f"it is worked out from {refusal.path[0]}, which also acts by {printer.chain(refusal.path)}"
-            found = replace(found, identified=False, obstacle=why)
-        if found.identified and (gappy := self._blanks_behind_gap(name, found.confounders)):
+            route = replace(route, identified=False, obstacle=why)
+        if route.identified and (gappy := self._blanks_behind_gap(name, route.confounders)):
             why = f"the empty cells of {listing(gappy)} could account for it; fill them in"
-            if inputs := [each for each in gappy if each not in self.table.outputs]:
+            if inputs := [column for column in gappy if column not in self.table.outputs]:
                 known = f"{printer.name(inputs[0])} != missing"
                 why = prose(
                     why, ", or leave them out with ", Prose(f"--where '{known}'", f"the filter “{known}”")
                 )
-            found = replace(found, identified=False, obstacle=why)
-        return replace(found, protected=name)
+            route = replace(route, identified=False, obstacle=why)
+        return replace(route, protected=name)
 
     def _blanks_behind_gap(self, name: str, confounders: list[str]) -> Names:
-        """The variables whose empty cells keep the kernel from reading a gap in the rows as an effect."""
+        """Return the variables whose empty cells keep the kernel from reading a gap as an effect."""
         data, theory = self.auditor.data, self.auditor.theory
         scope = Scope((name,), (self.target,), tuple(filter(data.hides, confounders)))
         if not (gappy := blank_variables(data, scope)):
@@ -123,13 +127,14 @@ class Attribution:
             return gappy
         return ()
 
+    @working("Splitting the gaps")
     def result(self, basis: Basis) -> Causes:
         request = self.study.request
-        found = [self._routes(name) for name in request.protected]
-        parts = [each for route in found for each in self._parts(route)]
+        all_routes = [self._routes(name) for name in request.protected]
+        parts = [gap for route in all_routes for gap in self._parts(route)]
         # By what the interval assures, so that a tiny group does not lead by chance.
-        known = [each for each in parts if each.parts]
-        widest = max(known, key=lambda each: max(each.total.low, -each.total.high), default=None)
+        known = [gap for gap in parts if gap.parts]
+        widest = max(known, key=lambda gap: max(gap.total.low, -gap.total.high), default=None)
         notes = reading_caveats(self.table, request.protected)
         if self.outcome != self.target:
             edge = f"{printer.name(self.outcome)} -> {printer.name(request.target.variable)}"
@@ -140,9 +145,9 @@ class Attribution:
             event=self.flag.label(self.study.favours_positive),
             protected=request.protected,
             rows=plain(basis.rows.used),
-            identified=all(route.identified for route in found),
-            headline=joined(self._headline(found, widest)),
-            routes=found,
+            identified=all(route.identified for route in all_routes),
+            headline=joined(self._headline(all_routes, widest)),
+            routes=all_routes,
             parts=parts,
             notes=notes,
             basis=basis,
@@ -150,8 +155,8 @@ class Attribution:
             leading=widest,
         )
 
-    def _headline(self, found: list[Routes], widest: GapParts | None) -> Iterator[str]:
-        for route in found:
+    def _headline(self, all_routes: list[Routes], widest: GapParts | None) -> Iterator[str]:
+        for route in all_routes:
             if route.obstacle:
                 yield prose(f"No table can split the gap by {route.protected}: ", route.obstacle, ".")
         if widest:
@@ -177,39 +182,49 @@ class Attribution:
             raise TndpqError("no-rows", f"no row used has the baseline `{asked}`", "choose another")
         baseline = max(groups, key=lambda group: (group == asked, sizes[group]))
         held = (*route.confounders, *route.mediators) if route.identified else ()
-        strata = self.auditor.data.strata(Scope((name,), (self.target,), held))
-        tally = partial(self._tally, strata)
-        level = None if self.auditor.data.exact else self.auditor.theory.alpha
+        counts = self.table.count([*held, name, self.target])
+        cells, cell_of = counts.over(held).grouped()
+        strata = cells.over(held[: len(route.confounders)]).grouped()[1].astype(np.intp)
+        weights, shares = counts.weights.floats(), self._shares(counts.column(self.target))
+
+        def sums(group: Value) -> Sums:
+            own = np.where(counts.column(name).isin([group]), weights, 0)
+            return Sums(own, own * shares, own * shares**2).pooled(cell_of)
+
+        of_baseline, level = sums(baseline), None if self.auditor.data.exact else self.auditor.theory.alpha
         for group in (group for group in groups if group != baseline):
-            cells = [
-                Counterparts(key[: len(route.confounders)], tally(key, baseline), tally(key, group))
-                for key in strata.keys
-            ]
-            split = decompose([cell for cell in cells if cell.baseline.n or cell.group.n], level)
+            of_group = sums(group)
+            used = of_baseline.n + of_group.n > 0
+            split = decompose(strata[used], of_baseline.take(used), of_group.take(used), level)
             first, *_, last = (rate.value for rate in split.rates)
             rows = plain(sizes[group]), plain(sizes[baseline])
-            found = GapParts(name, str(group), str(baseline), *rows, last, first, split.total)
+            gap = GapParts(name, str(group), str(baseline), *rows, last, first, split.total)
             if route.identified:
                 rates = {f"A{index}": rate for index, rate in enumerate(split.rates)}
-                found = replace(found, direct=split.direct, indirect=split.indirect, spurious=split.spurious)
-                found = replace(found, rates=rates, overlap=split.overlap)
-                found = replace(found, caveats=list(self._caveats(found, route, held)))
-            yield found
+                gap = replace(gap, direct=split.direct, indirect=split.indirect, spurious=split.spurious)
+                gap = replace(gap, rates=rates, overlap=split.overlap)
+                gap = replace(gap, caveats=list(self._caveats(gap, route, held)))
+            yield gap
 
-    def _tally(self, strata: Strata, key: Key, group: Value) -> Tally:
-        if (group,) not in strata.groups(key):
-            return NO_ROWS
-        positive = strata.share(key, (group,), self.flag.written)
-        return positive if self.study.favours_positive else complement(positive)
+    def _shares(self, target: Column) -> Floats:
+        """Return each row's probability of the favourable side, which for a decision is 0 or 1."""
+        ((_, values),) = self.flag.written
+        if isinstance(numerators := target.dictionary, ProbabilityDictionary):
+            inside = [at for at, value in enumerate(self.table.probability_values) if value in values]
+            positive = sum(numerators.part(target.entries, at) for at in inside) / numerators.unit
+        else:
+            positive = target.isin(values.members) != values.negated
+        shares = np.asarray(positive, float)
+        return shares if self.study.favours_positive else 1 - shares
 
-    def _caveats(self, found: GapParts, route: Routes, held: tuple[str, ...]) -> Iterator[str]:
-        if found.overlap is not None and found.overlap < ENOUGH_OVERLAP:
+    def _caveats(self, gap: GapParts, route: Routes, held: tuple[str, ...]) -> Iterator[str]:
+        if gap.overlap is not None and gap.overlap < ENOUGH_OVERLAP:
             yield (
-                f"Only {whole_percent(found.overlap)} of the baseline's rows have a counterpart"
+                f"Only {whole_percent(gap.overlap)} of the baseline's rows have a counterpart"
                 " in this group, so the parts are known only as ranges."
             )
         for part in route.absent:
-            if not found.parts[part].low - 1e-9 <= 0 <= found.parts[part].high + 1e-9:
+            if not gap.parts[part].low - 1e-9 <= 0 <= gap.parts[part].high + 1e-9:
                 yield f"The graph has no {part} path, yet the rows show such a part, so it may lack an edge."
         if gappy := [name for name in held if self.auditor.data.hides(name)]:
             yield f"People with an empty cell in {listing(gappy)} count as alike, though they may differ."
@@ -219,16 +234,14 @@ class Attribution:
             yield f"The direct part includes what passes through the latent {listing(route.unrecorded)}."
 
 
-def _sentence(found: GapParts, event: str, shared: Set[Value]) -> str:
+def _sentence(gap: GapParts, event: str, shared: Set[Value]) -> str:
     def points(name: str) -> str:
-        span = found.parts[name]
+        span = gap.parts[name]
         ends = f"{signed_points(span.low)} to {signed_points(span.high)}"
-        if not found.sharp(name):
+        if not gap.sharp(name):
             return f"from {ends} is {name}"
         return f"{signed_points(span.value)} is {name}" + (f" ({ends})" if span.low < span.high else "")
 
-    base, own = (
-        group_label([found.protected], [Value(each)], shared) for each in (found.baseline, found.group)
-    )
-    gap = f"From {base} to {own}, the rate of {event} changes by {signed_points(found.total.value)} points."
-    return f"{gap} Of that, {listing([*map(points, found.parts)])}."
+    base, own = (group_label([gap.protected], [Value(group)], shared) for group in (gap.baseline, gap.group))
+    total = f"From {base} to {own}, the rate of {event} changes by {signed_points(gap.total.value)} points."
+    return f"{total} Of that, {listing([*map(points, gap.parts)])}."

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
@@ -10,6 +11,7 @@ from tndpq.errors import missing_extra
 _DOUBTFUL = (b"timedelta64", b"pandas.period", b"pandas.interval")
 
 
+@lru_cache(maxsize=8)
 def disguised(encoded: bytes) -> list[str]:
     """Return the columns of durations, periods and intervals, which other readers take for numbers."""
     raw = _decoded(encoded)
@@ -32,6 +34,7 @@ def disguised(encoded: bytes) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=8)
 def zoned(encoded: bytes) -> list[str]:
     """Return the columns of times in a zone other than UTC. Parquet itself keeps only the instants."""
     raw = _decoded(encoded)
@@ -42,6 +45,7 @@ def zoned(encoded: bytes) -> list[str]:
     return []
 
 
+@lru_cache(maxsize=8)
 def ordered(encoded: bytes) -> list[str]:
     """Return the columns of ordered categories."""
     raw = _decoded(encoded)

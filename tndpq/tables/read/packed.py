@@ -19,7 +19,7 @@ _OF_A_WORKBOOK = ("[Content_Types].xml", "content.xml", "xl/workbook.xml")
 
 @contextmanager
 def unpacked(file: Path, start: bytes, label: str) -> Iterator[IO[bytes] | BufferedIOBase | None]:
-    """Open what the file packs, or give None if it is a table itself."""
+    """Open the table in a gzip file or a zip archive, or give None if the archive is a workbook."""
     if start.startswith(b"\x1f\x8b"):
         import gzip
 
@@ -28,7 +28,7 @@ def unpacked(file: Path, start: bytes, label: str) -> Iterator[IO[bytes] | Buffe
                 yield packed
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise TndpqError("data", f"{label} is a damaged or cut-off gzip file", "copy it again") from None
-    elif start == b"PK\x03\x04":
+    else:
         import lzma
         import zipfile
 
@@ -42,8 +42,6 @@ def unpacked(file: Path, start: bytes, label: str) -> Iterator[IO[bytes] | Buffe
         except RuntimeError as problem:  # A password, or a method that Python lacks.
             why = "it has a password" if "password" in str(problem) else problem
             raise TndpqError("data", f"cannot unpack {label}: {why}", "unpack it first") from None
-    else:
-        yield None
 
 
 def _only_member(names: list[str], label: str) -> str | None:

@@ -15,7 +15,6 @@ from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import TEMPORARY, discard, require_file
 from tndpq.progress import working
-from tndpq.tables.read.packed import parquet_parts, unpacked
 
 CHUNK = 2**20
 _HASH_AGAIN_BYTES = 16 * 2**20
@@ -24,6 +23,12 @@ _HASH_AGAIN_BYTES = 16 * 2**20
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _parts(folder: Path) -> list[str]:
+    from tndpq.tables.read.packed import parquet_parts
+
+    return parquet_parts(folder)
 
 
 class Stored:
@@ -36,7 +41,7 @@ class Stored:
         self.path, self.name = path, name
         self.label = f"`{name}`" if path else name
         with self.guarded():
-            self.parts = parquet_parts(path) if path and os.path.isdir(path) else []
+            self.parts = _parts(path) if path and os.path.isdir(path) else []
             if path and not self.parts:
                 require_file(path)
             self._file = self.content = path.absolute() if path else self._spool()
@@ -80,8 +85,12 @@ class Stored:
             return file.read()
 
     def unpack(self) -> None:
+        if self.parts or not (start := self.start(4)).startswith((b"\x1f\x8b", b"PK\x03\x04")):
+            return
+        from tndpq.tables.read.packed import unpacked
+
         most = max(limits.UNPACKED_BYTES, limits.UNPACKED_RATIO * self._stamp[0])
-        with unpacked(self._file, b"" if self.parts else self.start(4), self.label) as packed:
+        with unpacked(self._file, start, self.label) as packed:
             if packed is None:
                 return
             self.content = self.folder / "unpacked"
@@ -108,7 +117,7 @@ class Stored:
             raise TndpqError("data-changed", message, "run again when nothing is writing to it")
 
     def _stat(self) -> tuple[int, ...]:
-        files = [self._file / part for part in parquet_parts(self._file)] if self.parts else [self._file]
+        files = [self._file / part for part in _parts(self._file)] if self.parts else [self._file]
         statuses = list(map(os.stat, files))
         marks = (
             mark for status in statuses for mark in (status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
