@@ -15,11 +15,16 @@ from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.loading.load import GivenModel, load_model
+from tndpq.models.preparation.categories import probe_categories
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
 from tndpq.models.preparation.inputs import ColumnRoles
-from tndpq.models.preparation.prepared_inputs import PreparedInputs, prepare_inputs, require_no_probabilities
+from tndpq.models.preparation.prepared_inputs import (
+    PreparedInputs,
+    prepare_inputs,
+    require_no_probabilities,
+    spelling_notes,
+)
 from tndpq.models.preparation.rows import in_memory
-from tndpq.models.preparation.unseen_categories import probe_categories
 from tndpq.models.reservations import unknown_values
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table
@@ -79,7 +84,7 @@ def with_decisions(
         reads[name] = tuple(roles.read) or roles.inputs
         categories = probe_categories(prepared, protected)
         unknown += [unseen.sentence() for unseen in categories.unseen]
-        notes += [*roles.notes, *prepared.spelling_notes]
+        notes += [*roles.notes, *spelling_notes(prepared.twins.rows)]
         titles.append(model.name if isinstance(given, str | os.PathLike) else f"the model {model.name}")
         remarks.append(
             f"Model: {model.name}{f', sha256 {model.sha256}' if model.sha256 else ''} ({model.kind})."

@@ -15,14 +15,14 @@ from tndpq.models.asking.synthetic_inputs import try_new_inputs
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.global_verification import GlobalVerification, verify_globally
 from tndpq.models.loading.model import Model
-from tndpq.models.preparation.absent import absent_values
-from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
-from tndpq.models.preparation.unseen_categories import (
+from tndpq.models.preparation.categories import (
     KnownCategories,
     UnseenCategories,
+    absent_values,
     probe_categories,
     unlisted,
 )
+from tndpq.models.preparation.cells import FEW_VALUES, is_number, value_of
 from tndpq.models.translations import Opaque
 from tndpq.table_spec import TableSpec
 
@@ -119,21 +119,21 @@ def _with_absent_groups(queried: QueriedModel, categories: KnownCategories) -> Q
     """Add twins in the groups that no row has. `categories` is told of those that they cannot be put in."""
     prepared, tolerance = queried.prepared, queried.request.tolerance
     for name in queried.request.protected:
-        twins, absent = queried.twins, absent_values(prepared, name, tolerance)
+        twins, (absent, but_missing) = queried.twins, absent_values(prepared, name, tolerance)
         # A number that the model answers otherwise for is no sign of another coding if it makes a twin.
         beyond = not tolerance and len(twins.columns[name]) > FEW_VALUES
         categories.unseen = [unseen for unseen in categories.unseen if not _makes_twins(unseen, name, beyond)]
         if any(unseen.input == name for unseen in categories.unseen):
             continue  # Its own groups must first be spelt right.
-        categories.always_filled += [name] * absent.but_missing
-        if not absent.cells:
+        categories.always_filled += [name] * but_missing
+        if not absent:
             continue
-        categories.untried[name] = tuple(str(value_of(cell)) for cell in absent.cells)
+        categories.untried[name] = tuple(str(value_of(cell)) for cell in absent)
         if name in twins.roles.coded.values():  # No row says what its codes would hold.
             continue
         # Each library has its own error for a cell that a type cannot hold.
         with suppress(TndpqError, TypeError, ValueError, OverflowError):
-            twins = twins.with_groups({name: twins.columns[name].extended(absent.cells)})
+            twins = twins.with_groups({name: twins.columns[name].extended(absent)})
             if twins.strata * prod(twins.sizes) > limits.CELLS:
                 continue
             wider = replace(queried, twins=twins, answers=ask_twins(prepared.model, twins))
@@ -158,7 +158,8 @@ def _with_synthetic_inputs(
     new = try_new_inputs(
         prepared.model, queried.twins, prepared.source, categories.others, queried.answers, seeds
     )
-    wider = replace(queried, twins=new.twins, answers=new.answers, distance=new.distance) if new else queried
+    twins, answers, distance = new or (queried.twins, queried.answers, queried.distance)
+    wider = replace(queried, twins=twins, answers=answers, distance=distance)
     return wider if _is_comparable(wider) else queried
 
 

@@ -30,9 +30,9 @@ from tndpq.messages.reservations import reports
 from tndpq.models.asking.answers import WHOLE
 from tndpq.models.comparisons import QueriedModel, number_value
 from tndpq.models.decisions import decision_table, label_texts, numeral, texts
+from tndpq.models.preparation.categories import KnownCategories
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.rows import Rows
-from tndpq.models.preparation.unseen_categories import KnownCategories
 from tndpq.numerals import significant
 from tndpq.progress import working
 from tndpq.prose import Prose, prose

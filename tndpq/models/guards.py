@@ -15,9 +15,9 @@ from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
 from tndpq.models.loading.model import DOUBLE_NOISE
-from tndpq.models.preparation.absent import absent_codes, untried_reference
+from tndpq.models.preparation.categories import absent_codes, untried_reference
 from tndpq.models.preparation.giveaways import Giveaway, giveaways
-from tndpq.models.preparation.unread import is_unread
+from tndpq.models.preparation.probes import is_unread
 
 
 class Guards:

@@ -13,7 +13,7 @@ from tndpq.kernel.values import Value
 from tndpq.models.asking.answers import Answers
 from tndpq.models.asking.queries import answers_of, ask_new_strata, joined
 from tndpq.models.asking.twins import Twins
-from tndpq.models.loading.model import Model, Reply
+from tndpq.models.loading.model import Model
 from tndpq.models.preparation.cells import Column, first_places, is_number, joint_codes, series_like, value_of
 from tndpq.table_spec import columns_read
 from tndpq.tables import CountedTable
@@ -35,15 +35,6 @@ class _Extended:
     new: Mapping[Any, float]
 
 
-@dataclass(frozen=True)
-class SyntheticInputs:
-    """`twins` has the new strata after the rows' own, in order of their `distance` from the rows' range."""
-
-    twins: Twins
-    answers: Answers
-    distance: Any
-
-
 def try_new_inputs(
     model: Model,
     twins: Twins,
@@ -51,14 +42,15 @@ def try_new_inputs(
     others: Mapping[str, Sequence[Any]],
     before: Answers,
     seeds: Sequence[Mapping[str, Hashable]] = (),
-) -> SyntheticInputs | None:
-    """Return the twins and answers with new inputs added, less those that the model fails or drifts on.
+) -> tuple[Twins, Answers, Any] | None:
+    """Return the twins and answers with new inputs added, and how far out each of those lies.
 
     `others` are further cells that the model knows, and `seeds` whole inputs that are worth trying.
+    The nearest come first. What the model fails or drifts on is left out.
     """
     roles, extended = twins.roles, {}
     for name in roles.held:
-        fixed = name not in roles.inputs or name in roles.dropped or name in table.spec.ranges
+        fixed = name not in roles.read or name in table.spec.ranges
         fixed |= any(let.name == name for let in table.spec.lets)
         more = {} if fixed else _new_cells(twins.columns[name], others.get(name))
         more |= {
@@ -68,30 +60,28 @@ def try_new_inputs(
         }
         extended[name] = _extended(twins.columns[name], more)
 
-    def attempt(chosen: Mapping[str, _Extended], count: int) -> tuple[Twins, Reply, Any] | None:
+    def attempt(chosen: Mapping[str, _Extended], count: int) -> tuple[Twins, Answers, Any] | None:
         try:
             held, distance = _drawn(twins, table, chosen, count, seeds)
             columns = {name: own.column for name, own in chosen.items()}
             reply, kept = ask_new_strata(model, twins.with_new(columns, held), before.reply)
         except TndpqError:
             return None
+        if not kept.any():
+            return None
         whole = twins.with_new(columns, {name: codes[kept] for name, codes in held.items()})
-        return (whole, reply, distance[kept]) if kept.any() else None
+        return (whole, answers_of(whole, joined([before.reply, reply])), distance[kept])
 
     count = max(min(_INPUTS, _QUERIES // prod(twins.asked)), _FEWEST)
-    tried = attempt(extended, count) if extended else None
-    if extended and not tried:  # The model refuses something. Each column keeps as many new cells as it can.
-        safe = {name: _extended(twins.columns[name], {}) for name in extended}
-        for name in extended:
-            for milder in _milder_cells(twins.columns[name], extended[name].new):
-                if attempt(wider := safe | {name: _extended(twins.columns[name], milder)}, _FEWEST):
-                    safe = wider
-                    break
-        tried = attempt(safe, count)
-    if not tried:
-        return None
-    whole, reply, distance = tried
-    return SyntheticInputs(whole, answers_of(whole, joined([before.reply, reply])), distance)
+    if not extended or (tried := attempt(extended, count)):
+        return tried if extended else None
+    # The model refuses something. Each column keeps as many of its new cells as it can.
+    safe = {name: _extended(twins.columns[name], {}) for name in extended}
+    for name, own in extended.items():
+        milder = _milder_cells(column := twins.columns[name], own.new)
+        wider = (safe | {name: _extended(column, cells)} for cells in milder)
+        safe = next((chosen for chosen in wider if attempt(chosen, _FEWEST)), safe)
+    return attempt(safe, count)
 
 
 def _milder_cells(column: Column, new: Mapping[Any, float]) -> Iterator[Mapping[Any, float]]:
@@ -107,7 +97,7 @@ def _new_cells(column: Column, known: Sequence[Any] | None) -> dict[Any, float]:
     if known is not None:
         return dict.fromkeys(known, 0.0)
     cells = [cell for cell, value in zip(column.items, column.merged, strict=True) if value]
-    if not cells or not all(map(is_number, cells)) or str(getattr(column.cells, "dtype", "")) == "category":
+    if not cells or not all(map(is_number, cells)) or column.is_categorical:
         return {}
     had, low, high = set(cells), min(cells), max(cells)
     if had <= {0, 1}:

@@ -1,13 +1,11 @@
 """XGBoost and LightGBM: loading their files, and calling a model that ends in one of them."""
 
 import importlib
-import json
 import re
-from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas
@@ -18,24 +16,10 @@ from tndpq.models.loading.model import Model, Reply, reason, require_fitted
 from tndpq.models.loading.parsed_booster import ParsedBooster, with_categories
 from tndpq.models.loading.structure import Library, library_of, stages
 from tndpq.models.loading.trees import DamagedModel
-from tndpq.text import name_listing
+from tndpq.text import name_listing, shortened
 
-
-class _Format(NamedTuple):
-    title: str
-    package: str
-    recognises: Callable[[bytes], bool]
-    checked: Callable[[Path, bytes], Callable[[Any], Any]]
-    """Checks a file's content as data, and returns a function of the library's module that loads it."""
-    parsed: Callable[[Any], ParsedBooster]
-
-
-_FORMATS: dict[Library, _Format] = {
-    "xgboost": _Format(
-        "XGBoost", "xgboost-cpu (or xgboost)", xgboost.recognises, xgboost.checked, xgboost.parsed
-    ),
-    "lightgbm": _Format("LightGBM", "lightgbm", lightgbm.recognises, lightgbm.checked, lightgbm.parsed),
-}
+_FORMATS: dict[Library, Any] = {"xgboost": xgboost, "lightgbm": lightgbm}
+"""Each module has a `TITLE` and a `PACKAGE`, and can recognise, check and load a file, and parse a model."""
 _SOURCE_PLACE = re.compile(r"^\[[0-9:]+\] \S+: | at \S+, line [0-9]+ \.$")
 """The time, and the place in their own source, that the libraries put in a complaint."""
 
@@ -45,39 +29,27 @@ def load_booster(path: Path, content: bytes) -> tuple[Library, Any] | None:
     library = next((name for name, known in _FORMATS.items() if known.recognises(content)), None)
     if library is None:
         return None
-    title, package, _, checked, _ = _FORMATS[library]
+    reader, title = _FORMATS[library], _FORMATS[library].TITLE
     try:
         module = importlib.import_module(library)
     except ImportError:
         message = f"`{path}` is a model of {title}, which is not installed"
-        raise TndpqError("missing-extra", message, f"pip install {package}") from None
+        raise TndpqError("missing-extra", message, f"pip install {reader.PACKAGE}") from None
     try:
-        load = checked(path, content)
+        checked = reader.checked(path, content)
     except TndpqError:
         raise
     except Exception as problem:
+        fault = problem if isinstance(problem, DamagedModel) else f"a part that cannot be read ({problem})"
         advice = "the file is damaged; save it again with `save_model`"
-        raise TndpqError("model", f"`{path}` {_damage(problem)}", advice) from None
+        raise TndpqError("model", shortened(f"`{path}` holds {fault}", 500), advice) from None
     try:
-        return library, load(module)
+        return library, reader.load(module, checked)
     except Exception as problem:
         complaint = _SOURCE_PLACE.sub("", str(problem).partition("\n")[0][:300])
         message = f"`{path}` is damaged, or is of a version that this {title} cannot load"
         notes = (f"{title} says: {complaint.strip(' :')}",)
         raise TndpqError("model", message, "save it again with `save_model`", notes=notes) from None
-
-
-def _damage(problem: Exception) -> str:
-    match problem:
-        case DamagedModel():
-            return f"holds {problem}"
-        case json.JSONDecodeError(lineno=line, colno=column):
-            return f"holds broken JSON, or other text after it: see line {line}, column {column}"
-        case UnicodeDecodeError():
-            return "holds text that is not UTF-8"
-        case KeyError():
-            return f"lacks `{problem.args[0]}`"
-    return "holds a number or another value that cannot be read"
 
 
 class BoosterPipeline:
@@ -89,12 +61,13 @@ class BoosterPipeline:
         library = library_of(self._booster)
         assert library is not None
         try:
-            self._parsed = parsed = _FORMATS[library].parsed(self._booster)
+            parsed: ParsedBooster = _FORMATS[library].parsed(self._booster)
         except DamagedModel as problem:
             raise TndpqError("model", f"the model holds {problem}", "it is damaged; fit it again") from None
         except Exception as problem:
             require_fitted(problem)
             raise TndpqError("model", f"the model cannot be read: {reason(problem)}") from problem
+        self._parsed = parsed
         if isinstance(parsed, xgboost.ParsedXgboost) and parsed.missing is not None and not self.bare:
             self._booster = copy(self._booster)
             self._booster.missing = parsed.missing_marker(self._booster)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -14,6 +14,7 @@ import numpy as np
 from tndpq.models.loading.parsed_booster import ParsedBooster, category_places, with_categories
 from tndpq.models.loading.trees import Tree, bitset_members, require, require_tree
 
+TITLE, PACKAGE = "LightGBM", "lightgbm"
 VARIANTS, CATEGORY = 4, 3
 """A split takes nothing (0), zero (1) or NaN (2) as missing, or is on a category (3).
 
@@ -45,13 +46,16 @@ def recognises(content: bytes) -> bool:
     return re.match(rb"tree\s+version=", content) is not None
 
 
-def checked(_: Path, content: bytes) -> Callable[[Any], Any]:
-    """Check a file, and return a function of the module `lightgbm` that loads it."""
+def checked(_: Path, content: bytes) -> str:
     lines = (line.strip() for line in content.replace(b"\r\r\n", b"\n").splitlines())
     # Given the sizes of its trees, LightGBM reads them in threads, where any complaint ends the process.
     text = b"".join(line + b"\n" for line in lines if not line.startswith(b"tree_sizes=")).decode()
     _parse(text)
-    return lambda module: module.Booster(model_str=text)
+    return text
+
+
+def load(module: Any, text: str) -> Any:
+    return module.Booster(model_str=text)
 
 
 def parsed(estimator: Any) -> ParsedLightgbm:

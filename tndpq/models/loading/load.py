@@ -12,20 +12,24 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+import pandas
+
 from tndpq import limits
 from tndpq.errors import TndpqError
 from tndpq.files import read_bytes
-from tndpq.models.loading.boosters import load_booster
-from tndpq.models.loading.estimators import estimator_model, function_model, is_estimator
-from tndpq.models.loading.model import Model
-from tndpq.models.loading.plain import is_plain_file, plain_model
+from tndpq.models.loading.boosters import BoosterPipeline, load_booster
+from tndpq.models.loading.model import Model, Reply
+from tndpq.models.loading.structure import is_sklearn, library_of, parts, stages
+from tndpq.models.translations.coding import encoded_rows, plain_codings
+from tndpq.models.translations.scoring import Scorer
+from tndpq.plain.reading import FORMAT, parse_model
 
 GivenModel: TypeAlias = Any
 """A path, an estimator of any library, or a function."""
 
 # Pickle's own marks, then those of the formats that joblib compresses one with.
 _PICKLES = (b"\x80", b"ZF", b"\x78", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x5d\x00\x00", b"\x04\x22\x4d\x18")
-_BOOSTER = re.compile(rb'\{\s*"learner"|\btree\s+version=')
 _CONVERT = (
     "if you trust it, load it yourself in Python and save it with `skops.io.dump(model, 'model.skops')`, "
     "or export it to ONNX with skl2onnx"
@@ -37,14 +41,16 @@ def load_model(given: GivenModel, trust: Sequence[str] = ()) -> Model:
     if isinstance(given, str | os.PathLike):
         path = Path(given)
         content = read_bytes(path, limits.MODEL_BYTES)
-        model = plain_model(content, str(given)) if is_plain_file(content) else _foreign(path, content, trust)
+        model = (
+            _plain_model(content, str(given)) if _is_plain_file(content) else _foreign(path, content, trust)
+        )
         return replace(model, sha256=hashlib.sha256(content).hexdigest())
     if isinstance(given, type):
         raise TndpqError("model", f"`{given.__name__}` is a class, not a model", "give a fitted instance")
-    if is_estimator(given):
-        return estimator_model(given)
+    if _is_estimator(given):
+        return _estimator_model(given)
     if callable(given):
-        return function_model(given)
+        return _function_model(given)
     advice = "give a fitted estimator, a function of a frame, or the path of a model's file"
     raise TndpqError("model", f"an object of type `{type(given).__name__}` is not a model", advice)
 
@@ -58,9 +64,12 @@ def _foreign(path: Path, content: bytes, trust: Sequence[str]) -> Model:
         raise TndpqError("model", message, _CONVERT)
     _require_small(path, sum(members.values()))
     if "schema.json" in members:
-        from tndpq.models.loading.skops import skops_model
+        from tndpq.models.loading.skops import load_skops
 
-        return skops_model(path, content, trust)
+        if isinstance(loaded := load_skops(path, content, trust), type) or not _is_estimator(loaded):
+            message = f"`{path}` holds a `{type(loaded).__name__}`, which cannot predict"
+            raise TndpqError("model", message, "save the fitted estimator or pipeline itself")
+        return replace(_estimator_model(loaded), name=str(path), kind="skops")
     if content.startswith(b"\x08"):  # An ONNX file opens with its version, the first field.
         from tndpq.models.loading.onnx import onnx_model
 
@@ -74,16 +83,13 @@ def _booster_model(path: Path, content: bytes) -> Model:
         loaded = load_booster(path, content := text.lstrip().encode())
     if loaded:
         library, booster = loaded
-        model = estimator_model(booster)
+        model = _estimator_model(booster)
         numbered = model.unnamed_classes or getattr(booster, "n_classes_", 0)
         return replace(model, name=str(path), kind=library, unnamed_classes=numbered)
-    if (start := _BOOSTER.search(content)) and start.start():
-        message = f"`{path}` has other text before the model, such as a comment or a code fence"
-        raise TndpqError("model", message, "leave only the model in the file")
     message = f"`{path}` is neither a skops nor an ONNX file, nor one that XGBoost or LightGBM loads"
     advice = (
         "save the model with `skops.io.dump`, export it to ONNX, or use a booster's `save_model` "
-        "(for XGBoost, with a name that ends in .json or .ubj); `dump_model` leaves too much out"
+        "(for XGBoost, as .json or .ubj), not `dump_model`, and leave no text before the model"
     )
     raise TndpqError("model", message, advice)
 
@@ -112,3 +118,123 @@ def _is_pickle(content: bytes) -> bool:
         return not content.startswith(b"PK") and sum(1 for _ in pickletools.genops(content)) > 1
     except ValueError:
         return content.startswith((b"ccopy_reg\n", b"ccopyreg\n"))  # joblib puts raw arrays among them.
+
+
+def _is_estimator(given: Any) -> bool:
+    return hasattr(given, "predict") or hasattr(given, "predict_proba")
+
+
+def _estimator_model(estimator: Any) -> Model:
+    names = _input_names(estimator)
+    width = None if names else getattr(estimator, "n_features_in_", None)
+    regressor = any(kind.__name__ == "RegressorMixin" for kind in type(_end_step(estimator, -1)).__mro__)
+    booster = BoosterPipeline(estimator) if library_of(stages(estimator)[1]) else None
+    takes_array = width and (not booster or booster.transformers)
+
+    def call(method: str, frame: Any) -> Any:
+        rows = frame.to_numpy(copy=True) if takes_array else frame.copy()  # A step may change them in place.
+        return booster.call(method, rows) if booster else getattr(estimator, method)(rows)
+
+    def predict(frame: Any, labelled: bool) -> Reply:
+        if booster and booster.bare:
+            return booster.reply(call("predict", frame))
+        if not hasattr(estimator, "predict_proba"):
+            return Reply(call("predict", frame), numbers=regressor)
+        labels = call("predict", frame) if labelled and hasattr(estimator, "predict") else None
+        return Reply(call("predict_proba", frame), labels, getattr(estimator, "classes_", None))
+
+    dropped, encoded = _routes(estimator, names or ())
+    model = Model(type(estimator).__name__, "estimator", predict, names, width, estimator)
+    model = replace(model, dropped=dropped, encoded=encoded, categories=_categories(estimator))
+    return booster.described(model) if booster else model
+
+
+def _function_model(function: Any) -> Model:
+    """Return a function as a model. A method, as in `model=pipeline.predict`, is known by its owner."""
+    owner = getattr(function, "__self__", None)
+    name = getattr(function, "__name__", type(function).__name__)
+    classes = getattr(owner, "classes_", None) if name == "predict_proba" else None
+    boosts = name in ("predict", "predict_proba") and library_of(owner)
+    booster = BoosterPipeline(owner) if boosts and getattr(owner, name, None) == function else None
+
+    def predict(frame: Any, _: bool) -> Reply:
+        return Reply(booster.call(name, frame) if booster else function(frame), None, classes)
+
+    model = Model(name, "function", predict, _input_names(owner), fitted=function)
+    if booster:
+        return booster.described(model)
+    if model.names and name in ("predict", "predict_proba", "decision_function"):
+        return replace(model, encoded=_routes(owner, model.names)[1], categories=_categories(owner))
+    return model
+
+
+def _input_names(estimator: Any) -> tuple[str, ...] | None:
+    names = getattr(estimator, "feature_names_in_", None)
+    return None if names is None else tuple(map(str, names))
+
+
+def _end_step(estimator: Any, place: int) -> Any:
+    """Return a pipeline's first or last step."""
+    while is_sklearn(estimator, "Pipeline") and estimator.steps:
+        estimator = estimator.steps[place][1]
+    return estimator
+
+
+def _routes(estimator: Any, names: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the columns that a pipeline's first step passes to no later one, and those that it encodes."""
+    first = _end_step(estimator, 0)
+    if not is_sklearn(first, "ColumnTransformer") or not names:
+        return frozenset(), frozenset(names if hasattr(first, "categories_") else ())
+    from sklearn.utils import _safe_indexing  # Documented, for all its underscore.
+
+    header, dropped, encoded = pandas.DataFrame([names], columns=names), set(names), set[str]()
+    for _, step, columns in first.transformers_:
+        if step != "drop":
+            taken = set(_safe_indexing(header, columns, axis=1).to_numpy().ravel())
+            dropped -= taken
+            encoded |= taken if _categories(step) else set()
+    return frozenset(dropped), frozenset(encoded)
+
+
+def _categories(estimator: Any) -> frozenset[object]:
+    """Return every category that some encoder within the estimator was fitted on."""
+    encoders = (
+        part for part in parts(estimator) if type(part).__module__.startswith("sklearn.preprocessing")
+    )
+    columns = (column for part in encoders for column in getattr(part, "categories_", ()))
+    return frozenset(value for column in columns for value in column)
+
+
+def _is_plain_file(content: bytes) -> bool:
+    text = content.decode(json.detect_encoding(content), "replace") if b"{" in content[:200] else ""
+    return re.search(rf'"format"\s*:\s*"{FORMAT}"', text) is not None
+
+
+def _plain_model(content: bytes, name: str) -> Model:
+    plain = parse_model(content, name)
+    codings = plain_codings(plain)
+    try:
+        scorer = Scorer([plain], codings)
+        scorer.scores(np.zeros((0, len(codings))))
+    except OverflowError:
+        message = f"`{name}` holds a number too large for floating point"
+        raise TndpqError("model", message, "only a proof file can use it, with a `model` line") from None
+
+    def predict(frame: Any, _: bool) -> Reply:
+        for place, coding in enumerate(codings):
+            for cell in frame.iloc[:, place].drop_duplicates().tolist():
+                if not plain.accepts(coding.name, coding.entry(cell)):
+                    message = f"the model has no answer where `{coding.name}` is {cell!r}"
+                    raise TndpqError("model", message, "leave those rows out with --where")
+        scores = scorer.scores(encoded_rows(codings, frame))[0][:, 0]
+        output = (1 + np.tanh(scores / 2)) / 2 if plain.link == "logistic" else scores
+        if plain.classes is None:
+            return Reply(output, numbers=True)
+        labels = np.array(plain.classes, object)[(output > float(plain.cutoff)).astype(int)]
+        return Reply(np.column_stack([1 - output, output]), labels, plain.classes)
+
+    listed = {coding.name: coding.levels for coding in codings if coding.levels is not None}
+    categories = frozenset(value for values in listed.values() for value in values)
+    return Model(
+        name, "plain", predict, tuple(plain.named), fitted=plain, categories=categories, listed=listed
+    )

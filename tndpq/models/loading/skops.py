@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -14,8 +13,7 @@ import numpy as np
 
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.models.loading import xgboost
-from tndpq.models.loading.estimators import estimator_model, is_estimator
-from tndpq.models.loading.model import Model, reason
+from tndpq.models.loading.model import reason
 from tndpq.models.loading.structure import is_sklearn, parts
 from tndpq.models.loading.trees import DamagedModel, require, require_tree
 from tndpq.text import name_listing
@@ -46,8 +44,8 @@ _FROM_FITTING = re.compile(
 )
 
 
-def skops_model(path: Path, content: bytes, trust: Sequence[str]) -> Model:
-    """Return the estimator in the file. `trust` names further types that the user vouches for."""
+def load_skops(path: Path, content: bytes, trust: Sequence[str]) -> Any:
+    """Return the object in the file. `trust` names further types that the user vouches for."""
     try:
         import skops.io
     except ImportError:
@@ -77,10 +75,7 @@ def skops_model(path: Path, content: bytes, trust: Sequence[str]) -> Model:
         message = f"`{path}` holds types that skops does not trust: {name_listing(untrusted)}"
         advice = "export the model to ONNX; or, if you trust the file's author, add --trust "
         raise TndpqError("model", message, advice + ",".join(untrusted))
-    if isinstance(loaded, type) or not is_estimator(loaded):
-        message = f"`{path}` holds a `{type(loaded).__name__}`, which cannot predict"
-        raise TndpqError("model", message, "save the fitted estimator or pipeline itself")
-    return replace(estimator_model(loaded), name=str(path), kind="skops")
+    return loaded
 
 
 def _checks_an_array(call: partial[Any]) -> bool:

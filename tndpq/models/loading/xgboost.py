@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -19,6 +19,7 @@ from tndpq.models.loading.trees import Tree, require, require_tree
 from tndpq.models.loading.ubjson import read_ubjson
 from tndpq.prose import prose, quoted
 
+TITLE, PACKAGE = "XGBoost", "xgboost-cpu (or xgboost)"
 _ESTIMATORS = {"classifier": "XGBClassifier", "regressor": "XGBRegressor", "ranker": "XGBRanker"}
 _PRUNED = 0x7FFFFFFF
 
@@ -64,18 +65,17 @@ def recognises(content: bytes) -> bool:
     return content.startswith(b"{") and b"learner" in content[:4096] and b"gradient_booster" in content
 
 
-def checked(path: Path, content: bytes) -> Callable[[Any], Any]:
-    """Check a file, and return a function of the module `xgboost` that loads it."""
+def checked(path: Path, content: bytes) -> bytes:
     require_no_newer(path, content)
-    # An estimator stops at its best iteration, and a Booster does not, so each is loaded as it was saved.
-    kind = _ESTIMATORS.get(_parse(content).estimator_type or "", "Booster")
+    _parse(content)
+    return content
 
-    def load(module: Any) -> Any:
-        loaded = getattr(module, kind)()
-        loaded.load_model(bytearray(content))
-        return loaded
 
-    return load
+def load(module: Any, content: bytes) -> Any:
+    """Return it as it was saved, since an estimator stops at its best iteration and a Booster does not."""
+    loaded = getattr(module, _ESTIMATORS.get(_parse(content).estimator_type or "", "Booster"))()
+    loaded.load_model(bytearray(content))
+    return loaded
 
 
 def parsed(estimator: Any) -> ParsedXgboost:

@@ -140,6 +140,10 @@ class Column:
     def texts(self) -> list[str]:
         return [cell for cell in self.items if isinstance(cell, str)]
 
+    @property
+    def is_categorical(self) -> bool:
+        return str(getattr(self.cells, "dtype", "")) == "category"
+
     def __len__(self) -> int:
         return len(self.merged)
 

@@ -1,8 +1,8 @@
 """Whether a model's numbered classes may be taken for the wrong values of a table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NoReturn, cast
+from typing import cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from tndpq.models.asking.answers import Answers
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.syntax import printer
 from tndpq.table_spec import source_columns
-from tndpq.tables import scan_rows
+from tndpq.tables import CountedTable, scan_rows
 from tndpq.tables.counts.scanning import Scanner
 from tndpq.tables.engines.raw import Key
 from tndpq.text import listing, value_order
@@ -32,94 +32,34 @@ class ClassUse:
 
 
 def require_named_classes(
-    prepared: PreparedInputs,
-    target: str,
-    answers: Answers,
-    use: ClassUse,
-    others: Sequence[Value] = (),
+    prepared: PreparedInputs, target: str, answers: Answers, use: ClassUse, others: Sequence[Value] = ()
 ) -> None:
     """Refuse a model that only numbers its classes, where a number could be taken for the wrong value.
 
     `others` are the classes of a model that it is compared with.
     """
-    reply = answers.reply
+    model, reply, table = prepared.model, answers.reply, prepared.source
     unnamed = reply.classes is None and reply.labels is None and reply.output.ndim == 2
-    if not (count := prepared.model.unnamed_classes or len(answers.classes) * unnamed):
-        return
-    classes = _NumberedClasses(prepared, target, count)
-    for variable in filter(None, (target, use.outcome)):
-        classes.require_unlike(variable)
-    classes.require_second(use.positive)
-    classes.require_among(others)
-    if use.favourable is not None and use.outcome is None:
-        classes.require_none_predicted(answers)
+    numbers = [
+        Value(str(number)) for number in range(model.unnamed_classes or len(answers.classes) * unnamed)
+    ]
 
+    def clashes() -> Iterator[tuple[str, Sequence[Value]]]:
+        for variable in filter(table.has, filter(None, (target, use.outcome))):
+            for column in source_columns(table.spec, variable):
+                if _is_shifted(values := _sorted_values(table, column), numbers):
+                    yield f"`{column}` holds", values
+        # A booster's 1 may be the outcome's positive value or the last in order, so those must agree.
+        for name, chosen in use.positive if model.unnamed_classes == 2 and len(use.positive) == 1 else ():
+            values = _sorted_values(table, name) if table.has(name) else []
+            if len(values) == 2 and values[0] in chosen and values != numbers:
+                yield f"the positive value of `{name}` is the first of", values
+        if not set(others) <= set(numbers):
+            yield "the other model answers", others
+        if use.favourable is not None and use.outcome is None and answers.labels is not None:
+            yield from _predicted_columns(prepared, answers, numbers)
 
-@dataclass(frozen=True)
-class _NumberedClasses:
-    prepared: PreparedInputs
-    target: str
-    count: int
-
-    def require_unlike(self, variable: str) -> None:
-        """Refuse a column such as one of 1 and 2, whose 1 would be the model's 0."""
-        table = self.prepared.source
-        for column in source_columns(table.spec, variable) if table.has(variable) else ():
-            if self._shifted(values := self._values(column)):
-                self._refuse(f"`{column}` holds", values)
-
-    def require_second(self, positive: Context) -> None:
-        """Refuse a positive value that is the first of two: a booster's 1 may be it or the last in order."""
-        if self.prepared.model.unnamed_classes != 2 or len(positive) != 1:
-            return
-        ((name, chosen),) = positive
-        values = self._values(name) if self.prepared.source.has(name) else []
-        if len(values) == 2 and values[0] in chosen and values != self._numbers():
-            self._refuse(f"the positive value of `{name}` is the first of", values)
-
-    def require_among(self, others: Sequence[Value]) -> None:
-        if not set(others) <= set(self._numbers()):
-            self._refuse("the other model answers", others)
-
-    def require_none_predicted(self, answers: Answers) -> None:
-        """Refuse a shifted column that its decisions predict, which may be what it was fitted on."""
-        table, twins = self.prepared.source, self.prepared.twins
-        scanner = cast(Scanner, table.scanner)
-        used = {place for name in twins.columns for place in scanner.names.columns(name)}
-        places = [place for place, name in enumerate(scanner.names.header) if name and place not in used]
-        if answers.labels is None or not places:
-            return
-        labels = answers.labels[twins.stratum_of, twins.group_of]
-        decided = np.array([float(value.number or 0) for value in answers.label_values])[labels]
-        for place, raw in zip(places, scanner.source.arrays([Key(at) for at in places]), strict=True):
-            texts, codes, _ = raw.compact()
-            read = list(map(Value, texts)) if len(texts) < 4 * self.count else []
-            values = sorted({value for value in read if value.number is not None}, key=value_order)
-            if not self._shifted(values):
-                continue
-            ranks = np.array([values.index(v) if v in values else -1 for v in read])[codes[twins.rows.places]]
-            pairs = ranks[ranks >= 0], decided[ranks >= 0]
-            if all(len(set(side)) > 1 for side in pairs) and np.corrcoef(*pairs)[0, 1] > _PREDICTED:
-                self._refuse(f"it predicts `{scanner.names.header[place]}`, which holds", values)
-
-    def _values(self, column: str) -> list[Value]:
-        """Return those of every row, in the order in which scikit-learn numbers them."""
-        _, scan = scan_rows(self.prepared.source, [column])
-        values = list(filter(None, scan.values[column].factorized()[0]))
-        numeric = all(value.number is not None for value in values)
-        return sorted(values, key=value_order if numeric else lambda value: value.spelling)
-
-    def _numbers(self) -> list[Value]:
-        return [Value(str(number)) for number in range(self.count)]
-
-    def _shifted(self, values: Sequence[Value]) -> bool:
-        numbers = self._numbers()
-        return len(values) == self.count and any(
-            value in numbers and value != number for value, number in zip(values, numbers, strict=True)
-        )
-
-    def _refuse(self, clash: str, values: Sequence[Value]) -> NoReturn:
-        model, target, numbers = self.prepared.model, printer.name(self.target), self._numbers()
+    for clash, values in clashes() if numbers else ():
         message = (
             f"{model.name} only numbers its classes, {listing(numbers)}, while {clash} {listing(values)}"
         )
@@ -127,7 +67,40 @@ class _NumberedClasses:
         if model.unnamed_classes:
             names, own = (", ".join(map(printer.value, some)) for some in (values, numbers))
             advice = (
-                f"name them in the model's order, as in --values '{target} = {names}'; "
-                f"or if it was fitted on those numbers, say so with --values '{target} = {own}'"
+                f"name them in the model's order, as in --values '{printer.name(target)} = {names}'; "
+                f"or if it was fitted on those numbers, say so with --values '{printer.name(target)} = {own}'"
             )
         raise TndpqError("model", message, advice)
+
+
+def _is_shifted(values: Sequence[Value], numbers: Sequence[Value]) -> bool:
+    """Return whether these are such as 1 and 2, whose 1 would be the model's 0."""
+    pairs = zip(values, numbers, strict=True)
+    return len(values) == len(numbers) and any(value in numbers and value != own for value, own in pairs)
+
+
+def _sorted_values(table: CountedTable, column: str) -> list[Value]:
+    """Return those of every row, in the order in which scikit-learn numbers them."""
+    values = list(filter(None, scan_rows(table, [column])[1].values[column].factorized()[0]))
+    numeric = all(value.number is not None for value in values)
+    return sorted(values, key=value_order if numeric else lambda value: value.spelling)
+
+
+def _predicted_columns(
+    prepared: PreparedInputs, answers: Answers, numbers: Sequence[Value]
+) -> Iterator[tuple[str, Sequence[Value]]]:
+    """Yield each shifted column that the decisions predict, which may be what the model was fitted on."""
+    scanner, twins = cast(Scanner, prepared.source.scanner), prepared.twins
+    used = {place for name in twins.columns for place in scanner.names.columns(name)}
+    keys = [Key(place) for place, name in enumerate(scanner.names.header) if name and place not in used]
+    labels = answers.labels[twins.stratum_of, twins.group_of]
+    decided = np.array([float(value.number or 0) for value in answers.label_values])[labels]
+    for key, raw in zip(keys, scanner.source.arrays(keys) if keys else (), strict=True):
+        texts, codes, _ = raw.compact()
+        read = list(map(Value, texts)) if len(texts) < 4 * len(numbers) else []
+        values = sorted({value for value in read if value.number is not None}, key=value_order)
+        if _is_shifted(values, numbers):
+            ranks = np.array([values.index(v) if v in values else -1 for v in read])[codes[twins.rows.places]]
+            pairs = ranks[ranks >= 0], decided[ranks >= 0]
+            if all(len(set(side)) > 1 for side in pairs) and np.corrcoef(*pairs)[0, 1] > _PREDICTED:
+                yield f"it predicts `{scanner.names.header[key.column]}`, which holds", values

@@ -27,7 +27,6 @@ from tndpq.models.translations.coding import Coding, decimal, decoded_frame, enc
 from tndpq.models.translations.comparing import AnswerCheck, accepted_inputs
 from tndpq.models.translations.folding import TreeFolder, fold_weights
 from tndpq.models.translations.parsed_estimator import ParsedEstimator
-from tndpq.models.translations.probes import probes
 from tndpq.models.translations.readers.registry import read
 from tndpq.models.translations.scoring import Scorer
 from tndpq.models.translations.transforms import Untranslatable
@@ -133,7 +132,7 @@ def _translation(model: Model, names: Sequence[str] | None) -> Translation:
         raise Untranslatable("it is linear with more than two classes")
     plains = tuple(_folded(parsed, codings, accepted_inputs(model, parsed, codings)))
     check = AnswerCheck(model, parsed, Scorer(plains, codings))
-    check.on_codes(probes(check.scorer))
+    check.on_probes()
     return Translation(model, plains, codings, parsed.link.gives, check.noise, check)
 
 
