@@ -1,6 +1,7 @@
 """Mediate causes and paths. Whatever the rules derive is found here, unless the effort runs out."""
 
 from collections.abc import Iterator, Mapping, Set
+from graphlib import TopologicalSorter
 from itertools import pairwise
 from math import comb
 
@@ -20,7 +21,7 @@ _PER_NODE = 10
 
 
 def label(search: Search, claim: Mediate | Path) -> Proposal:
-    """Raises `Refusal`, in the kernel's words where a node or the graph is lacking."""
+    """Return a derivation of the claim. Raises `Refusal` if the graph has none."""
     graph = search.theory.graph
     if graph is None:
         raise no.NoGraph()
@@ -41,16 +42,9 @@ def label(search: Search, claim: Mediate | Path) -> Proposal:
 
 
 def _sorted(graph: Graph, nodes: Set[str]) -> Chain:
-    """These nodes with causes before effects."""
-    waiting = {node: sum(parent in nodes for parent in graph.parents[node]) for node in sorted(nodes)}
-    ready = [node for node, count in waiting.items() if not count]
-    for node in ready:
-        for child in graph.children[node]:
-            if child in waiting:
-                waiting[child] -= 1
-                if not waiting[child]:
-                    ready.append(child)
-    return tuple(ready)
+    """Return these nodes with causes before effects."""
+    parents = {node: [parent for parent in graph.parents[node] if parent in nodes] for node in sorted(nodes)}
+    return tuple(TopologicalSorter(parents).static_order())
 
 
 def _edge(cause: str, effect: str) -> Proposal:
@@ -89,16 +83,16 @@ def _path(search: Search, graph: Graph, claim: Path) -> Proposal:
 
 
 def _room(place: int, length: int) -> int:
-    """How many chains a collider at this place in a path can gather.
+    """Return how many chains a collider at this place in a path can gather.
 
-    Two sets are united only where the collider lies inside both paths that `transitivity` joins,
-    and each of those lacks one end. That is Pascal's rule.
+    Two sets are united only where the collider lies inside both paths that `transitivity` joins, and each of
+    those lacks one end. That is Pascal's rule.
     """
     return comb(length - 3, place - 1)
 
 
 def _orders(search: Search, graph: Graph, claim: Path) -> Iterator[Chain]:
-    """Each path between the ends that has exactly these non-colliders and colliders."""
+    """Yield each path between the ends that has exactly these non-colliders and colliders."""
     (start, end), colliders = claim.ends, dict(claim.colliders)
     inner = claim.via | colliders.keys()
 
@@ -121,7 +115,7 @@ def _orders(search: Search, graph: Graph, claim: Path) -> Iterator[Chain]:
 
 
 def _descents(search: Search, graph: Graph, collider: str, nodes: Set[str]) -> tuple[Chain, ...]:
-    """The fewest chains from the collider that cover these nodes and stay among them."""
+    """Return the fewest chains from the collider that cover these nodes and stay among them."""
     order = _sorted(graph, nodes)
     require(collider in nodes, NotFound("self", variable=collider))
     for node in order:
@@ -149,7 +143,7 @@ def _descents(search: Search, graph: Graph, collider: str, nodes: Set[str]) -> t
 
 
 def _matching(order: Chain, below: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
-    """For as many nodes as can be, a descendant of its own. That leaves the fewest chains (Dilworth)."""
+    """Match as many nodes as can be with distinct descendants. That leaves the fewest chains (Dilworth)."""
     import networkx
 
     place = {node: at for at, node in enumerate(order)}  # Numbers hash alike in every run.
@@ -159,6 +153,7 @@ def _matching(order: Chain, below: Mapping[str, Mapping[str, str]]) -> dict[str,
 
 
 def _joined(search: Search, graph: Graph, nodes: Chain, descents: Descents) -> Proposal:
+    """Return the derivation of a path, by `transitivity` from two overlapping halves."""
     search.spend(1 + len(nodes) // 5)
     descents = {node: descents[node] for node in nodes[1:-1] if node in descents}
     colliders = frozenset((node, frozenset().union(*chains)) for node, chains in descents.items())

@@ -42,17 +42,18 @@ Alike = dict[object, dict[Context, Fact]]
 
 
 def number_of(share: Judgment) -> Fraction | tuple[int, int] | None:
+    """Return a sequent's probability, or a frequency's counts."""
     if isinstance(share, Frequency):
         return share.counts
     return share.p if isinstance(share, Sequent) else None
 
 
 class Cores:
-    """The core of a context is the part that Weakening can neither add nor remove.
+    """Finds the core of a context: the part that Weakening can neither add nor remove.
 
-    d-separation is a graphoid with intersection, and a compound value acts as an observed child.
-    So the core is unique, no Weakening changes it, and the rest can be removed in any order: the
-    graph admits a chain between two contexts exactly when they have the same core.
+    d-separation is a graphoid with intersection, and a compound value acts as an observed child. So the core
+    is unique, no Weakening changes it, and the rest can be removed in any order: the graph admits a chain
+    between two contexts exactly when they have the same core.
     """
 
     def __init__(self, theory: Theory) -> None:
@@ -79,8 +80,8 @@ class Cores:
         return context.only(self._needed[key])
 
 
-class Shelf:
-    """Steps and listed lines that are equally welcome as premises."""
+class Tier:
+    """Steps and listed lines that are equally preferred as premises, indexed for search."""
 
     def __init__(self, cores: Cores, theorems: Iterable[Theorem] = ()) -> None:
         self._cores = cores
@@ -113,7 +114,7 @@ class Shelf:
             case Conditional(context, condition, event, p):
                 self.keep(Fact(Sequent(context.join(condition), event, exact(p)), theorem))
             case FairnessClaim():
-                self.others.setdefault(scope(judgment), []).append(theorem)
+                self.others.setdefault(verdict_key(judgment), []).append(theorem)
                 if (
                     isinstance(judgment, Fairness)
                     and judgment.fair
@@ -134,7 +135,7 @@ class Shelf:
         self.mentioned.setdefault(key, set()).update(fact.share.variables)
 
     def near(self, query: Share) -> dict[Context, Alike]:
-        """The facts about the query's variables that the graph lets move to its context, by event."""
+        """Return, by event, the facts about the query's variables that can be moved to its context."""
         key = type(query), query.event.variables
         facts = self.facts.get(key, [])
         for index in range(self._sorted.get(key, 0), len(facts)):
@@ -145,6 +146,6 @@ class Shelf:
         return self._alike.get(self._place(query), {}) if facts else {}
 
 
-def scope(verdict: FairnessClaim) -> tuple[object, ...]:
-    """All that `subset` leaves as it is."""
+def verdict_key(verdict: FairnessClaim) -> tuple[object, ...]:
+    """Return the parts of a verdict that `subset` leaves unchanged."""
     return verdict.fair, frozenset((*verdict.given, *verdict.among.variables)), verdict.on, verdict.tolerance

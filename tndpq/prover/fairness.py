@@ -13,52 +13,65 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.rules.conditions import parts_of
 from tndpq.kernel.table.cutoffs import numeric
 from tndpq.prover.decider import Decider, Decision, passes_on
-from tndpq.prover.facts import Shelf, scope
+from tndpq.prover.facts import Tier, verdict_key
 from tndpq.prover.independences import fair_by_lemma
 from tndpq.prover.search import Derivation, Miss, NotFound, Proposal, Search
 
 
-def verdicts(search: Search, claim: FairnessClaim, shelf: Shelf, afresh: bool) -> Iterator[Derivation]:
-    """From the steps on a shelf and, if `afresh`, from the classifier."""
+def verdicts(search: Search, claim: FairnessClaim, tier: Tier, from_classifier: bool) -> Iterator[Derivation]:
+    """Yield derivations from the steps of a tier, and `from_classifier` also by the decider."""
     if not isinstance(claim, Fairness) or isinstance(search.theory.source, ModelSource):
-        yield from _by_strategy(search, claim) if afresh else ()
-        yield from _from_plain(search, claim, shelf) if isinstance(claim, Intervened | Counterfactual) else ()
-    elif afresh:
-        yield from _decided(search, claim)
-    elif not search.leaves and not claim.fair:
-        for pair in combinations((step for step in shelf.theorems.values() if step.rule == "ground"), 2):
+        yield from _by_decider(search, claim) if from_classifier else ()
+        yield from (
+            _causal_from_earlier(search, claim, tier)
+            if isinstance(claim, Intervened | Counterfactual)
+            else ()
+        )
+    elif from_classifier:
+        yield from _observational_by_decider(search, claim)
+    elif not search.reads_classifier and not claim.fair:
+        for pair in combinations((step for step in tier.theorems.values() if step.rule == "ground"), 2):
             search.spend(50)
             yield Proposal(claim, "witness", pair)
-    for earlier in shelf.others.get(scope(claim), ()):
+    for earlier in tier.others.get(verdict_key(claim), ()):
         if passes_on(earlier.judgment, claim):
             yield Proposal(cast(Judgment, claim), "subset", (earlier,))
     if isinstance(claim, Fairness) and not isinstance(search.theory.source, ModelSource):
         yield from fair_by_lemma(search, claim)
 
 
-def _from_plain(search: Search, claim: Intervened | Counterfactual, shelf: Shelf) -> Iterator[Proposal]:
-    """A causal verdict from the verdicts and independences of earlier steps."""
+def _causal_from_earlier(
+    search: Search, claim: Intervened | Counterfactual, tier: Tier
+) -> Iterator[Proposal]:
+    """Yield derivations of a causal verdict from the verdicts and independences of earlier steps."""
     if isinstance(claim, Intervened):
-        plain = recast(claim, Fairness)
-        earlier: list[Derivation] = [*filter(None, [shelf.theorems.get(plain)])]
-        for premise in (*earlier, *verdicts(search, plain, shelf, afresh=False)):
+        observational = recast(claim, Fairness)
+        earlier: list[Derivation] = [*filter(None, [tier.theorems.get(observational)])]
+        for premise in (*earlier, *verdicts(search, observational, tier, from_classifier=False)):
             yield Proposal(claim, "exchange", (premise,))
         return
-    for said, theorem in shelf.theorems.items() if not claim.fair else ():
-        if not isinstance(said, Fairness | Intervened) or said.fair or said.on != claim.on:
+    for verdict, theorem in tier.theorems.items() if not claim.fair else ():
+        if not isinstance(verdict, Fairness | Intervened) or verdict.fair or verdict.on != claim.on:
             continue
-        shown = Intervened(False, claim.protected, said.given, said.tolerance, said.on, said.among)
-        if said == shown:
+        shown = Intervened(
+            False, claim.protected, verdict.given, verdict.tolerance, verdict.on, verdict.among
+        )
+        if verdict == shown:
             yield Proposal(claim, "counterfactual", (theorem,))
-        elif isinstance(said, Fairness) and set(said.protected) <= set(claim.protected) - set(said.given):
-            alone = said.protected == claim.protected
+        elif isinstance(verdict, Fairness) and set(verdict.protected) <= set(claim.protected) - set(
+            verdict.given
+        ):
+            alone = verdict.protected == claim.protected
             whole = (
-                theorem if alone else Proposal(replace(said, protected=claim.protected), "subset", (theorem,))
+                theorem
+                if alone
+                else Proposal(replace(verdict, protected=claim.protected), "subset", (theorem,))
             )
             yield Proposal(claim, "counterfactual", (Proposal(shown, "exchange", (whole,)),))
 
 
-def _by_strategy(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:
+def _by_decider(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:
+    """Yield the decider's theorem for a claim that has a strategy of its own, or is about a model."""
     decider, own = Decider(Proof(search.theory)), Decision(replace(claim, fair=True))
     decider.seek_unfair(own)
     if claim.fair and own.theorem:
@@ -71,13 +84,16 @@ def _by_strategy(search: Search, claim: FairnessClaim) -> Iterator[Derivation]:
         decider.seek_fair(own)
     search.misses += decider.misses
     if own.theorem:  # A search proves its subgroups first, and then that there is one.
-        yield next((each for each in decider.proved if each.judgment == claim), own.theorem)
+        yield next((theorem for theorem in decider.proved if theorem.judgment == claim), own.theorem)
     elif not any(miss.claim == claim for miss in search.misses):
         search.misses.append(Miss(NotFound("rule"), cast(Judgment, claim), "auto"))
 
 
-def _decided(search: Search, claim: Fairness) -> Iterator[Derivation]:
-    """The decider works in a proof of its own, so that its tries do not count against later steps."""
+def _observational_by_decider(search: Search, claim: Fairness) -> Iterator[Derivation]:
+    """Yield the decider's theorem for `fair` or `unfair`, which a part of the variables may settle.
+
+    The decider works in a proof of its own, so that its tries do not count against later steps.
+    """
     theory, decider = search.theory, Decider(Proof(search.theory))
     own = Decision(replace(claim, fair=True))
     if not claim.fair:
@@ -102,7 +118,7 @@ def _decided(search: Search, claim: Fairness) -> Iterator[Derivation]:
 
 
 def _has_order(search: Search, claim: Fairness) -> bool:
-    """Whether it is about numbers that the decider has not read in order, since no line says so."""
+    """Return whether the claim is about numbers that no line says to read in order."""
     data, about = search.data, search.theory.about(claim)
     return (
         data is not None
@@ -113,7 +129,7 @@ def _has_order(search: Search, claim: Fairness) -> bool:
 
 
 def _from_larger_sets(search: Search, claim: Fairness, listed: Listed) -> Iterator[Proposal]:
-    """Lines about finer groups are no ground sequents of the claim's own."""
+    """Yield derivations by `subset` from a `fair` for the finer groups that the lines list."""
     for shape in listed.lines.index.get(search.theory.about(claim), ()):
         larger = shape - set(claim.given)
         if set(claim.protected) < larger <= search.theory.protected and shape >= set(claim.given):

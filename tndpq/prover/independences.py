@@ -17,46 +17,46 @@ from tndpq.prover.totals import Solve
 _Pair = tuple[str, str, frozenset[str]]
 
 
-def _said(left: Set[str], right: Set[str], given: Set[str]) -> Independence:
+def _independence(left: Set[str], right: Set[str], given: Set[str]) -> Independence:
     return Independence(*(tuple(sorted(names)) for names in (left, right, given)))
 
 
-def _sets(said: object) -> tuple[set[str], set[str], set[str]]:
-    claim = cast(Independence, said)
+def _sets(judgment: object) -> tuple[set[str], set[str], set[str]]:
+    claim = cast(Independence, judgment)
     return set(claim.left), set(claim.right), set(claim.given)
 
 
-def _turned(known: Derivation) -> Derivation:
+def _symmetric(known: Derivation) -> Derivation:
     if known.rule == "symmetry":
         return known.premises[0]
     left, right, given = _sets(known.judgment)
-    return Proposal(_said(right, left, given), "symmetry", (known,))
+    return Proposal(_independence(right, left, given), "symmetry", (known,))
 
 
 def _trimmed(known: Derivation, kept: Set[str], wanted: Set[str]) -> Derivation:
-    """With only `kept` on the right, and what is `wanted` of the rest given."""
+    """Derive it with only `kept` on the right, and with those of the rest that are `wanted` given."""
     left, right, given = _sets(known.judgment)
     moved = right & wanted
     if kept | moved != right:
-        known = Proposal(_said(left, kept | moved, given), "subset", (known,))
-    return Proposal(_said(left, kept, given | moved), "union", (known,)) if moved else known
+        known = Proposal(_independence(left, kept | moved, given), "subset", (known,))
+    return Proposal(_independence(left, kept, given | moved), "union", (known,)) if moved else known
 
 
 def _narrowed(known: Derivation, claim: Independence) -> Derivation | None:
-    """The claim by `symmetry`, `subset` and `union` alone."""
+    """Derive the claim by `symmetry`, `subset` and `union` alone, if they suffice."""
     left, right, given = _sets(claim)
-    for turned in (known, _turned(known)):
+    for turned in (known, _symmetric(known)):
         ours, theirs, held = _sets(turned.judgment)
         if left <= ours and right <= theirs and held <= given <= held | ours | theirs:
             if ours != left:
-                turned = _turned(_trimmed(_turned(turned), left, given))
+                turned = _symmetric(_trimmed(_symmetric(turned), left, given))
             return _trimmed(turned, right, given)
     return None
 
 
 def _contracted(first: Derivation, second: Derivation) -> Proposal:
     (left, one, given), (_, other, _) = _sets(first.judgment), _sets(second.judgment)
-    return Proposal(_said(left, one | other, given), "contraction", (first, second))
+    return Proposal(_independence(left, one | other, given), "contraction", (first, second))
 
 
 class Lemmas:
@@ -65,10 +65,10 @@ class Lemmas:
     def __init__(self, search: Search) -> None:
         self._search, self._known = search, list[Derivation]()
         self._pairs: dict[_Pair, Derivation] = {}
-        for theorem in (step for shelf in search.shelves for step in shelf.others.get(Independence, ())):
-            said = theorem.judgment
-            if isinstance(said, Fairness):
-                lemma = Independence((search.theory.about(said),), said.protected, said.given)
+        for theorem in (step for tier in search.tiers for step in tier.others.get(Independence, ())):
+            judgment = theorem.judgment
+            if isinstance(judgment, Fairness):
+                lemma = Independence((search.theory.about(judgment),), judgment.protected, judgment.given)
                 self._known.append(Proposal(lemma, "definition", (theorem,)))
             else:
                 self._known.append(theorem)
@@ -84,25 +84,25 @@ class Lemmas:
 
     def _assembled(self, claim: Independence) -> Derivation | None:
         self._search.spend(1 + len(self._known))
-        if found := next(filter(None, (_narrowed(known, claim) for known in self._known)), None):
-            return found
+        if derivation := next(filter(None, (_narrowed(known, claim) for known in self._known)), None):
+            return derivation
         left, right, given = _sets(claim)
         if len(left) == len(right) == 1:
             source = self._closure().get((claim.left[0], claim.right[0], frozenset(given)))
             return _narrowed(source, claim) if source else self._from_graph(claim)
         if len(right) == 1:
-            turned = self._assembled(_said(right, left, given))
-            return turned and _turned(turned)
+            turned = self._assembled(_independence(right, left, given))
+            return turned and _symmetric(turned)
         for name in sorted(right):
-            first = self._assembled(_said(left, {name}, given))
-            if first and (second := self._assembled(_said(left, right - {name}, given | {name}))):
+            first = self._assembled(_independence(left, {name}, given))
+            if first and (second := self._assembled(_independence(left, right - {name}, given | {name}))):
                 return _contracted(first, second)
             if not self._search.theory.graph:  # Without one, any order serves as well as another.
                 break
         return None
 
     def _from_graph(self, claim: Independence) -> Theorem | None:
-        outcome = self._search.outcome(claim, "separation") if self._search.leaves else None
+        outcome = self._search.outcome(claim, "separation") if self._search.reads_classifier else None
         return outcome if isinstance(outcome, Theorem) else None
 
     def _closure(self) -> dict[_Pair, Derivation]:
@@ -121,10 +121,10 @@ class Lemmas:
         return self._pairs
 
     def _pair(self, pair: _Pair) -> Derivation:
-        return cast(Derivation, _narrowed(self._pairs[pair], _said({pair[0]}, {pair[1]}, pair[2])))
+        return cast(Derivation, _narrowed(self._pairs[pair], _independence({pair[0]}, {pair[1]}, pair[2])))
 
     def _add(self, known: Derivation) -> list[_Pair]:
-        """Its pairs that are new, either way round."""
+        """Record the pairwise independences that follow from it, and return the new ones."""
         (left, right, given), fresh = _sets(known.judgment), list[_Pair]()
         for one, other in product(sorted(left), sorted(right)):
             rest = sorted((left | right) - {one, other})
@@ -137,14 +137,14 @@ class Lemmas:
         return fresh
 
 
-def independences(search: Search, claim: Independence, afresh: bool) -> Iterator[Derivation]:
-    """From the classifier or the graph if `afresh`, and from earlier steps."""
-    for rule in ("separation", "exhaustion") if afresh else ():
+def independences(search: Search, claim: Independence, from_classifier: bool) -> Iterator[Derivation]:
+    """Yield derivations from earlier steps, and `from_classifier` also from its answers or the graph."""
+    for rule in ("separation", "exhaustion") if from_classifier else ():
         yield from filter(None, [search.attempt(claim, rule)])
-    if (lemmas := Lemmas(search)) and (found := lemmas.derive(claim)):
-        if isinstance(found, Theorem):  # No rule merely repeats a hypothesis.
-            found = Proposal(claim, "subset", (found,))
-        yield found
+    if (lemmas := Lemmas(search)) and (derivation := lemmas.derive(claim)):
+        if isinstance(derivation, Theorem):  # No rule merely repeats a hypothesis.
+            derivation = Proposal(claim, "subset", (derivation,))
+        yield derivation
     elif lemmas:
         search.misses.append(Miss(NotFound("lemma", claim), claim, "auto"))
 
@@ -152,27 +152,31 @@ def independences(search: Search, claim: Independence, afresh: bool) -> Iterator
 def fair_by_lemma(search: Search, claim: Fairness) -> Iterator[Proposal]:
     if claim.fair and not claim.tolerance and not claim.among and (lemmas := Lemmas(search)):
         needed = Independence((search.theory.about(claim),), claim.protected, claim.given)
-        if found := lemmas.derive(needed):
-            yield _as_verdict(found, claim) or Proposal(claim, "definition", (found,))
+        if derivation := lemmas.derive(needed):
+            yield _as_verdict(derivation, claim) or Proposal(claim, "definition", (derivation,))
 
 
-def _as_verdict(found: Derivation, claim: Fairness) -> Proposal | None:
-    """The last step on `fair`s themselves, if it starts from them."""
-    direct = found.rule in ("subset", "union", "contraction") and isinstance(found, Proposal)
-    if direct and all(each.rule == "definition" and isinstance(each, Proposal) for each in found.premises):
-        return Proposal(claim, found.rule, tuple(each.premises[0] for each in found.premises))
+def _as_verdict(derivation: Derivation, claim: Fairness) -> Proposal | None:
+    """Return the last step as one on `fair`s themselves, if its premises come from them."""
+    direct = derivation.rule in ("subset", "union", "contraction") and isinstance(derivation, Proposal)
+    if direct and all(
+        premise.rule == "definition" and isinstance(premise, Proposal) for premise in derivation.premises
+    ):
+        return Proposal(claim, derivation.rule, tuple(premise.premises[0] for premise in derivation.premises))
     return None
 
 
 def moved_by_lemma(search: Search, query: Sequent, solve: Solve) -> Iterator[Theorem]:
-    """From a context with one variable less, or from a known one with more."""
-    if query.imposed or not any(Independence in shelf.others for shelf in search.shelves):
+    """Yield theorems by an independence, from a context with one variable less or a known one with more."""
+    if query.imposed or not any(Independence in tier.others for tier in search.tiers):
         return
     lemmas, context, right = Lemmas(search), query.context, set(query.event.variables)
 
     def licence(name: str, rest: Context) -> Theorem | None:
-        found = lemmas.derive(_said(right, {name}, set(rest.variables))) if rest.atomic == rest else None
-        return _accepted(search, found) if found else None
+        derivation = (
+            lemmas.derive(_independence(right, {name}, set(rest.variables))) if rest.atomic == rest else None
+        )
+        return _accepted(search, derivation) if derivation else None
 
     moves = [("weakening", name, context.without([name])) for name in context.variables]
     for fact in search.facts_about(Sequent, query.event.variables):
@@ -186,12 +190,13 @@ def moved_by_lemma(search: Search, query: Sequent, solve: Solve) -> Iterator[The
             )
 
 
-def _accepted(search: Search, found: Derivation) -> Theorem | None:
-    if isinstance(found, Theorem):
-        return found
-    premises = list(filter(None, (_accepted(search, premise) for premise in found.premises)))
+def _accepted(search: Search, derivation: Derivation) -> Theorem | None:
+    """Have the kernel try a derivation, and return its theorem."""
+    if isinstance(derivation, Theorem):
+        return derivation
+    premises = list(filter(None, (_accepted(search, premise) for premise in derivation.premises)))
     return (
-        search.attempt(found.judgment, found.rule, *premises)
-        if len(premises) == len(found.premises)
+        search.attempt(derivation.judgment, derivation.rule, *premises)
+        if len(premises) == len(derivation.premises)
         else None
     )

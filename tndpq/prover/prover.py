@@ -6,24 +6,23 @@ from dataclasses import replace
 
 from tndpq.kernel import judgments as j
 from tndpq.kernel.context import EVERYONE, Context
-from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.proof import OtherConclusion
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.prover import causal, classifier_comparison, fairness, queries
-from tndpq.prover.facts import Cores, Shelf
+from tndpq.prover.facts import Cores, Tier
 from tndpq.prover.independences import independences
 from tndpq.prover.search import Derivation, Miss, Proposal, Search
-from tndpq.prover.shares import asking
+from tndpq.prover.shares import open_query
 
 
 class Prover:
     def __init__(self, theory: Theory) -> None:
         self.cores = Cores(theory)
-        self.listed = Shelf(self.cores)
+        self.listed = Tier(self.cores)
         self.listed.add_listed(theory)
-        self._proved, self._assumed, self._holes = (Shelf(self.cores) for _ in range(3))
+        self._proved, self._assumed, self._holes = (Tier(self.cores) for _ in range(3))
 
     def learn(self, theorem: Theorem) -> None:
         """Let later derivations cite this step."""
@@ -31,81 +30,89 @@ class Prover:
         (self._holes if theorem.hole else self._assumed if assumed else self._proved).add(theorem)
 
     def proved(self, judgment: j.Judgment) -> Theorem | None:
-        """An earlier step that says just this, and rests on no hole and no assumption."""
+        """Return an earlier step that says just this, and rests on no hole and no assumption."""
         return self._proved.theorems.get(judgment)
 
     def proposals(self, search: Search, claim: j.Judgment, cited: Sequence[Theorem]) -> Iterator[Proposal]:
-        """Derivations of a claim in normal form. Raises `OutOfEffort`; `search` keeps what was refused."""
-        for shelf in self._widening(search, cited):
-            for found in self._candidates(search, claim, shelf):
-                if j.agrees(claim, found.judgment):
-                    yield _restated(search, found)
+        """Yield derivations of a claim in normal form. Raises `OutOfEffort`; `search` keeps the refusals."""
+        for tier in self._tiers(search, cited):
+            for derivation in self._candidates(search, claim, tier):
+                if j.agrees(claim, derivation.judgment):
+                    yield _restated(search, derivation)
                 else:
-                    wrong = OtherConclusion(found.judgment)
-                    search.misses.append(Miss(wrong, claim, found.rule))
+                    wrong = OtherConclusion(derivation.judgment)
+                    search.misses.append(Miss(wrong, claim, derivation.rule))
         if isinstance(claim, j.Sequent) and claim.probability is None and not (search.data or claim.imposed):
             # Where only counts are known, the answer to a query is an interval.
             lacking = list(search.lacking)
-            for found in queries.answers(search, j.Interval(claim.context, claim.event, None, None)):
-                yield _restated(search, found)
+            for derivation in queries.answers(search, j.Interval(claim.context, claim.event, None, None)):
+                yield _restated(search, derivation)
             search.lacking = lacking
 
-    def _widening(self, search: Search, cited: Sequence[Theorem]) -> Iterator[Shelf]:
-        """Lets the search use more and more. Each round yields the steps that it adds."""
-        first = Shelf(self.cores, cited)
-        search.shelves, search.leaves = [first], False
+    def _tiers(self, search: Search, cited: Sequence[Theorem]) -> Iterator[Tier]:
+        """Open the tiers to the search one by one, the best founded first, and yield each as it is added."""
+        first = Tier(self.cores, cited)
+        search.tiers, search.reads_classifier = [first], False
         if cited:
             yield first
-        search.shelves, search.leaves = [first, self.listed], True
-        for shelf in (self._proved, self._assumed, self._holes):
-            if shelf or shelf is self._proved:
-                search.shelves, search.hopeless = [*search.shelves, shelf], set()
+        search.tiers, search.reads_classifier = [first, self.listed], True
+        for tier in (self._proved, self._assumed, self._holes):
+            if tier or tier is self._proved:
+                search.tiers, search.underivable = [*search.tiers, tier], set()
                 search.lacking, search.lacking_parts = [], []
-                search.supposing = shelf is not self._proved
-                yield shelf
+                search.supposing = tier is not self._proved
+                yield tier
 
-    def _candidates(self, search: Search, claim: j.Judgment, shelf: Shelf) -> Iterator[Derivation]:
-        if isinstance(claim, j.Change | j.Copy):
-            yield from classifier_comparison.direct(search, claim) if shelf is self._proved else ()
-            return
-        if isinstance(claim, j.Fairness):
-            yield from classifier_comparison.transfers(search, claim)
-        if isinstance(claim, j.Independence):
-            yield from independences(search, claim, afresh=shelf is self._proved)
-            return
-        if isinstance(claim, j.FairnessClaim):
-            yield from fairness.verdicts(search, claim, shelf, afresh=shelf is self._proved)
-            return
-        if isinstance(claim, j.Prediction):
-            yield from filter(None, [search.leaves and search.attempt(replace(claim, value=None), "ground")])
-            return
-        if isinstance(claim, j.Sequent) and search.leaves and isinstance(search.theory.source, ModelSource):
-            yield from filter(None, [search.attempt(replace(claim, probability=None), "ground")])
-        if isinstance(claim, j.Query):
-            yield from queries.answers(search, claim)
-        elif shelf is self._proved and isinstance(claim, j.Cause):
-            yield Proposal(claim, "edge")
-        elif shelf is self._proved and not isinstance(claim, j.Cause):
-            try:
-                yield causal.label(search, claim)
-            except Refusal as refusal:
-                search.misses.append(Miss(refusal, claim, "auto"))
-        if shelf is not self._proved:
-            yield from (step for step in shelf.others.get(type(claim), ()) if j.agrees(claim, step.judgment))
+    def _candidates(self, search: Search, claim: j.Judgment, tier: Tier) -> Iterator[Derivation]:
+        """Yield the derivations that this tier adds. The classifier comes with the proved tier."""
+        from_classifier = tier is self._proved
+        match claim:
+            case j.Change() | j.Copy():
+                yield from classifier_comparison.direct(search, claim) if from_classifier else ()
+                return
+            case j.Independence():
+                yield from independences(search, claim, from_classifier)
+                return
+            case j.FairnessClaim():
+                if isinstance(claim, j.Fairness):
+                    yield from classifier_comparison.transfers(search, claim)
+                yield from fairness.verdicts(search, claim, tier, from_classifier)
+                return
+            case j.Prediction():
+                yield from filter(
+                    None, [search.reads_classifier and search.attempt(replace(claim, value=None), "ground")]
+                )
+                return
+            case j.Cause():
+                yield from [Proposal(claim, "edge")] if from_classifier else ()
+            case j.Mediate() | j.Path():
+                try:
+                    yield from [causal.label(search, claim)] if from_classifier else ()
+                except Refusal as refusal:
+                    search.misses.append(Miss(refusal, claim, "auto"))
+            case _:
+                if isinstance(claim, j.Sequent) and search.reads_classifier and search.theory.model:
+                    yield from filter(None, [search.attempt(replace(claim, probability=None), "ground")])
+                yield from queries.answers(search, claim)
+        if not from_classifier:
+            yield from (step for step in tier.others.get(type(claim), ()) if j.agrees(claim, step.judgment))
 
 
-def _restated(search: Search, found: Derivation) -> Proposal:
-    """The last step once more, since no rule merely repeats a step. A hypothesis needs a detour."""
-    said = found.judgment
-    if isinstance(found, Theorem) and found.rule in ("assume", "sorry"):
+def _restated(search: Search, derivation: Derivation) -> Proposal:
+    """Return the last step as a new proposal.
+
+    No rule merely repeats a step, so a hypothesis needs a detour.
+    """
+    judgment = derivation.judgment
+    if isinstance(derivation, Theorem) and derivation.rule in ("assume", "sorry"):
         with suppress(Refusal):
-            if isinstance(said, j.Sequent | j.Frequency) and len(said.event) == 1:
-                ((variable, values),) = said.event
+            if isinstance(judgment, j.Sequent | j.Frequency) and len(judgment.event) == 1:
+                ((variable, values),) = judgment.event
                 rest = search.theory.values(variable, ~values)
-                opposite = asking(said, said.context, Context.one(variable, rest))
-                if detour := search.attempt(opposite, "negation", found):
-                    return Proposal(said, "negation", (detour,))
-        if isinstance(said, j.Sequent) and said.context:
-            implication = j.Conditional(EVERYONE, said.context, said.event, said.p)
-            return Proposal(said, "application", (Proposal(implication, "abstraction", (found,)),))
-    return Proposal(said, found.rule, found.premises, found.splits)
+                opposite = open_query(judgment, judgment.context, Context.one(variable, rest))
+                if detour := search.attempt(opposite, "negation", derivation):
+                    return Proposal(judgment, "negation", (detour,))
+        if isinstance(judgment, j.Sequent) and judgment.context:
+            implication = j.Conditional(EVERYONE, judgment.context, judgment.event, judgment.p)
+            return Proposal(judgment, "application", (Proposal(implication, "abstraction", (derivation,)),))
+    return Proposal(judgment, derivation.rule, derivation.premises, derivation.splits)

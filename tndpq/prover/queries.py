@@ -14,7 +14,7 @@ from tndpq.prover.shares import shares
 
 
 def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
-    """Theorems about the claim's query. Their numbers may not be the claimed ones."""
+    """Yield theorems about the claim's query. Their numbers may not be the claimed ones."""
     if isinstance(claim, j.Sequent | j.Frequency):
         yield from _needed(search, claim)
         return
@@ -24,16 +24,19 @@ def answers(search: Search, claim: j.Query) -> Iterator[Theorem]:
 
 
 def _needed(search: Search, query: Share) -> Iterator[Theorem]:
-    found = False
+    """Yield the theorems for a premise, or note that it is lacking."""
+    derived = False
     causal = effects(search, query) if isinstance(query, j.Sequent) else ()
     for theorem in chain(shares(search, query), causal):
-        found = True
+        derived = True
         yield theorem
-    if not found:
+    if not derived:
         search.lacking.append(query)
 
 
 def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[Theorem, ...]]]:
+    """Yield each rule that could conclude the claim, with its premises."""
+
     def counts(context: Context) -> Iterator[Theorem]:
         return _needed(search, j.Frequency(context, claim.event, None, None))
 
@@ -63,7 +66,7 @@ def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[The
                     yield "trust" if trusted else "untrust", (model, count)
         case j.Interval(context, event):
             query = j.Interval(context, event, None, None)
-            earlier = (step for shelf in search.shelves for step in shelf.others.get(j.Interval, ()))
+            earlier = (step for tier in search.tiers for step in tier.others.get(j.Interval, ()))
             known = [step for step in earlier if j.agrees(query, step.judgment)]
             for count in counts(context):
                 yield "interval", (count,)
@@ -73,17 +76,17 @@ def _last_steps(search: Search, claim: j.Query) -> Iterator[tuple[str, tuple[The
 
 
 def _models(search: Search, claim: j.Trust) -> Iterator[Theorem]:
-    """Sequents that give the claimed probability, each about a part of the count's context."""
+    """Yield sequents that give the claimed probability, each about a part of the count's context."""
     stated = (fact.share.context for fact in search.facts_about(j.Sequent, claim.event.variables))
     parts = [Context(pair for pair in context if pair in claim.context) for context in stated]
-    leaves = search.leaves
+    reads_classifier = search.reads_classifier
     for context in sorted(dict.fromkeys((*parts, claim.context, EVERYONE)), key=len, reverse=True):
         # Left to choose, `against ?` would hold a table's count against that same count.
-        search.leaves = leaves and claim.probability is not None
+        search.reads_classifier = reads_classifier and claim.probability is not None
         try:
             models = list(_first_fitting(search, j.Sequent(context, claim.event, claim.probability)))
         finally:
-            search.leaves = leaves
+            search.reads_classifier = reads_classifier
         yield from models
 
 

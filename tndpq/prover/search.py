@@ -12,7 +12,7 @@ from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Splits, Theorem
 from tndpq.kernel.table.source import Data
-from tndpq.prover.facts import Cores, Fact, OutOfEffort, Share, Shelf
+from tndpq.prover.facts import Cores, Fact, OutOfEffort, Share, Tier
 
 # Effort is counted in states. A try is dearer than a state, and a statistical test dearer still.
 _TRY, _COUNT, _TEST = 10, 50, 1_000
@@ -62,21 +62,25 @@ class Miss:
     stray: bool = False
 
 
-def fits(wanted: Number, found: Fraction) -> bool:
+def fits(wanted: Number, number: Fraction) -> bool:
+    """Return whether a number is the one wanted, which may be rounded or left open."""
     if isinstance(wanted, Rounded):
-        return Rounded.of(found, wanted.places) == wanted
-    return wanted is None or wanted == found
+        return Rounded.of(number, wanted.places) == wanted
+    return wanted is None or wanted == number
 
 
 class Search:
-    """`shelves` hold the steps that may be cited. Without `leaves`, no rule may read the classifier."""
+    """One search for one claim.
+
+    `tiers` hold the steps that may be cited. Unless it `reads_classifier`, no rule may consult the source.
+    """
 
     def __init__(self, proof: Proof, cores: Cores) -> None:
         self.proof, self.theory, self.core = proof, proof.theory, cores.of
-        self.shelves: Sequence[Shelf] = ()
-        self.leaves = True
+        self.tiers: Sequence[Tier] = ()
+        self.reads_classifier = True
         self.supposing = False
-        """Whether hypotheses or holes are among the shelves."""
+        """Whether hypotheses or holes are among the tiers."""
         self.misses: list[Miss] = []
         self.lacking: list[Share] = []
         """The premises that the claim needs and for which nothing was found."""
@@ -84,8 +88,8 @@ class Search:
         """The same for a route that the graph gives to a sequent with `do`."""
         self.pending: set[tuple[object, ...]] = set()
         """Queries that are being reduced to others, which must not lead back to them."""
-        self.hopeless: set[object] = set()
-        """Queries without a derivation from these shelves."""
+        self.underivable: set[object] = set()
+        """Queries without a derivation from these tiers."""
         self._effort = limits.SEARCH
         self._tried: dict[object, Theorem | Refusal] = {}
 
@@ -97,7 +101,7 @@ class Search:
         return states <= self._effort
 
     def allow(self, states: int) -> None:
-        """More effort, for work that the mere length of the claim calls for."""
+        """Add effort, for work that the mere length of the claim calls for."""
         self._effort += states
 
     def spend(self, states: int = 1) -> None:
@@ -106,7 +110,10 @@ class Search:
             raise OutOfEffort
 
     def outcome(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | Refusal:
-        """What the kernel says to a step. The proof remembers only verdicts, so none is tried in it."""
+        """Return the kernel's theorem or refusal for a trial step.
+
+        A verdict is never tried, since the proof would remember it.
+        """
         if isinstance(claim, FairnessClaim):
             raise TypeError("a verdict is the decider's, since a try would count against later steps")
         key = (claim, rule, premises)
@@ -119,6 +126,7 @@ class Search:
         return self._tried[key]
 
     def attempt(self, claim: Judgment, rule: str, *premises: Theorem) -> Theorem | None:
+        """Return the theorem of a trial step, or note its refusal among the misses."""
         outcome = self.outcome(claim, rule, *premises)
         if isinstance(outcome, Theorem):
             return outcome
@@ -126,6 +134,7 @@ class Search:
         return None
 
     def proved(self, fact: Fact) -> Theorem | None:
+        """Return a fact's theorem, which for a line of the classifier takes a step."""
         if fact.theorem is None:
             return self.attempt(fact.share, "ground" if isinstance(fact.share, Sequent) else "observation")
         if isinstance(fact.theorem.judgment, Conditional):
@@ -133,8 +142,8 @@ class Search:
         return fact.theorem
 
     def facts_about(self, kind: type, right: Names) -> Iterator[Fact]:
-        for shelf in self.shelves:
-            yield from shelf.facts.get((kind, right), ())
+        for tier in self.tiers:
+            yield from tier.facts.get((kind, right), ())
 
     def _cost(self, rule: str) -> int:
         if rule not in _TESTING:

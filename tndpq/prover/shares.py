@@ -14,7 +14,7 @@ from tndpq.prover.facts import Fact, OutOfEffort, Share, number_of
 from tndpq.prover.independences import moved_by_lemma
 from tndpq.prover.search import Search, fits
 from tndpq.prover.totals import cases_of, summed
-from tndpq.prover.weakening import carried, starts, table_starts
+from tndpq.prover.weakening import moved_to, starts, table_starts
 
 QUOTIENTS = 2
 """How many times `quotient` may stand on one branch."""
@@ -24,40 +24,40 @@ _REORDERED = 4
 """A product of more variables is multiplied out in the first order that works, and in no other."""
 
 
-def asking(like: Share, context: Context, event: Context) -> Share:
-    """A query of the same kind, with its number left open."""
+def open_query(like: Share, context: Context, event: Context) -> Share:
+    """Return a query of the same kind, with its number left open."""
     if isinstance(like, Sequent):
         return Sequent(context, event, None)
     return Frequency(context, event, None, None)
 
 
 def shares(search: Search, query: Share, quotients: int = QUOTIENTS) -> Iterator[Theorem]:
-    """A theorem for each number that the query can be given, the plainest derivation first.
+    """Yield a theorem for each number that the query can be given, the simplest derivation first.
 
     A sample's estimates differ from context to context, and hypotheses may differ from anything.
     """
     search.spend(1 + len(query.context))
-    if (key := (query, quotients, len(search.pending))) in search.hopeless:
+    if (key := (query, quotients, len(search.pending))) in search.underivable:
         return
     numbers = set()
-    found = chain(
+    theorems = chain(
         _direct(search, query),
         _by_values(search, query),
         _composed(search, query, quotients),
         _by_other_contexts(search, query, quotients),
     )
-    for theorem in found:
+    for theorem in theorems:
         if (number := number_of(theorem.judgment)) not in numbers:
             numbers.add(number)
             yield theorem
             if _settled(search, query):
                 return
     if not numbers:
-        search.hopeless.add(key)
+        search.underivable.add(key)
 
 
 def _settled(search: Search, query: Share) -> bool:
-    """Whether the table refutes every number but one."""
+    """Return whether the table refutes every number but one."""
     data = search.data
     if data is None or query.imposed or not (data.exact or isinstance(query, Frequency)):
         return False
@@ -65,14 +65,14 @@ def _settled(search: Search, query: Share) -> bool:
 
 
 def _direct(search: Search, query: Share) -> Iterator[Theorem]:
-    """The same event, as it stands or carried from another context."""
-    leaves = search.leaves and not query.imposed
-    if leaves and search.data:
-        leaf = Fact(asking(query, query.context, query.event))
+    """Yield theorems about the same event, in the query's context or moved from another."""
+    reads_classifier = search.reads_classifier and not query.imposed
+    if reads_classifier and search.data:
+        leaf = Fact(open_query(query, query.context, query.event))
         yield from filter(None, [search.proved(leaf)])
-    cited, *others = (starts(shelf, query) for shelf in search.shelves)
+    cited, *others = (starts(tier, query) for tier in search.tiers)
     # The table's broadest estimate comes before earlier steps, which may hold narrow ones.
-    table = table_starts(search, query) if leaves and isinstance(query, Sequent) else iter(())
+    table = table_starts(search, query) if reads_classifier and isinstance(query, Sequent) else iter(())
     groups = [*cited, islice(table, 1), *chain.from_iterable(others), table]
     wanted = query.probability if isinstance(query, Sequent) else None
     numbers, strays = set(), 0
@@ -84,20 +84,20 @@ def _direct(search: Search, query: Share) -> Iterator[Theorem]:
             # One derivation of a wrong number is enough to say what the right one is.
             if number_of(fact.share) in numbers or (stray and strays > 1):
                 continue
-            if (start := search.proved(fact)) and (found := carried(search, start, query.context, wanted)):
+            if (start := search.proved(fact)) and (moved := moved_to(search, start, query.context, wanted)):
                 numbers.add(number_of(fact.share))
-                yield found
+                yield moved
 
 
 def _by_values(search: Search, query: Share) -> Iterator[Theorem]:
-    """From other values of the same variable, by `negation`, `sum` and `difference`."""
+    """Yield theorems from other values of the same variable, by `negation`, `sum` and `difference`."""
     if len(query.event) > 1:
         return
     ((variable, goal),) = query.event
     declared = search.theory.ranges.get(variable)
 
     def about(values: Values) -> Share:
-        return asking(query, query.context, Context.one(variable, values))
+        return open_query(query, query.context, Context.one(variable, values))
 
     def follow(steps: value_sets.Plan, proved: dict[Values, Theorem]) -> Iterator[Theorem]:
         for values, (rule, parts) in steps.items():
@@ -106,12 +106,12 @@ def _by_values(search: Search, query: Share) -> Iterator[Theorem]:
             proved[values] = theorem
         yield proved[goal]
 
-    events = (event for shelf in search.shelves for event in shelf.near(query) if event != query.event)
+    events = (event for tier in search.tiers for event in tier.near(query) if event != query.event)
     given = [event[0][1] for event in dict.fromkeys(events)]
     while given and (steps := value_sets.plan(goal, given, declared, search.spend)):
         needed = [part for _, parts in steps.values() for part in parts if part not in steps]
         choices = {part: _direct(search, about(part)) for part in needed}
-        first = {part: found for part in choices if (found := next(choices[part], None))}
+        first = {part: first_choice for part in choices if (first_choice := next(choices[part], None))}
         if len(first) == len(choices):
             yield from follow(steps, dict(first))
             for part, others in choices.items():
@@ -122,19 +122,20 @@ def _by_values(search: Search, query: Share) -> Iterator[Theorem]:
 
 
 def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
+    """Yield theorems by `update`, `product` and `quotient`."""
     context, event = query.context, query.event
     if isinstance(query, Frequency):
         yield from _pooled(search, query, quotients)
-    if not _has_facts(search, query) and not (search.leaves and search.data and not query.imposed):
+    if not _has_facts(search, query) and not (search.reads_classifier and search.data and not query.imposed):
         return
     if len(event) > limits.NESTING:
         raise OutOfEffort
     for first in _first_factors(search, query):
-        factors, found = ((context, first), (context.join(first), event.less(first))), False
+        factors, multiplied = ((context, first), (context.join(first), event.less(first))), False
         for theorem in _from_two(search, query, "product", factors, quotients):
-            found = True
+            multiplied = True
             yield theorem
-        if found and len(event) > _REORDERED:
+        if multiplied and len(event) > _REORDERED:
             return
     if not quotients:
         return
@@ -142,16 +143,18 @@ def _composed(search: Search, query: Share, quotients: int) -> Iterator[Theorem]
     if len(event) == 1:
         ((variable, values),) = event
         if rest := value_sets.complement(values, search.theory.ranges.get(variable)):
-            negated = asking(query, context, Context.one(variable, rest))
+            negated = open_query(query, context, Context.one(variable, rest))
             for opposite in _divided(search, negated, quotients - 1):
-                yield from filter(None, [search.attempt(asking(query, context, event), "negation", opposite)])
+                yield from filter(
+                    None, [search.attempt(open_query(query, context, event), "negation", opposite)]
+                )
     if isinstance(query, Sequent) and (core := search.core(context, event.variables)) != context:
-        for theorem in _divided(search, asking(query, core, event), quotients - 1):
-            yield from filter(None, [carried(search, theorem, context)])
+        for theorem in _divided(search, open_query(query, core, event), quotients - 1):
+            yield from filter(None, [moved_to(search, theorem, context)])
 
 
 def _by_other_contexts(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
-    """By an independence, or by `total` over a variable in whose light the event is known."""
+    """Yield theorems by an independence, or by `total` over a variable that the event is conditioned on."""
     key = query.context, query.event
     if not isinstance(query, Sequent) or key in search.pending or len(search.pending) >= _NESTED:
         return
@@ -165,13 +168,13 @@ def _by_other_contexts(search: Search, query: Share, quotients: int) -> Iterator
 
     yield from moved_by_lemma(search, query, solve)
     # A sum of the table's own shares says nothing that it does not.
-    by_rows = search.data and search.leaves
+    by_rows = search.data and search.reads_classifier
     if by_rows and not (
         search.supposing and (query.imposed or any(map(search.theory.source.lacks, query.variables)))
     ):
         return
     known = set[str]().union(
-        *(each.mentioned.get((Sequent, query.event.variables), ()) for each in search.shelves)
+        *(tier.mentioned.get((Sequent, query.event.variables), ()) for tier in search.tiers)
     )
     for name in sorted(known.difference(query.variables)):
         weighed = _has_facts(search, Sequent(EVERYONE, Context.one(name, Values.of()), None))
@@ -180,9 +183,9 @@ def _by_other_contexts(search: Search, query: Share, quotients: int) -> Iterator
 
 
 def _first_factors(search: Search, query: Share) -> list[Context]:
-    """By the chain rule one variable at a time will do, except where a product is known whole."""
+    """Return the events to split off a product: each variable, and parts whose joint is known."""
     firsts = [Context.one(*pair) for pair in query.event]
-    for kind, right in (key for shelf in search.shelves for key in shelf.facts):
+    for kind, right in (key for tier in search.tiers for key in tier.facts):
         if kind is type(query) and len(right) > 1:
             part = query.event.only(right)
             firsts += [part, query.event.less(part)]
@@ -190,30 +193,31 @@ def _first_factors(search: Search, query: Share) -> list[Context]:
 
 
 def _has_facts(search: Search, query: Share) -> bool:
-    """Whether each variable of the event stands on the right of some fact."""
-    rights = [right for shelf in search.shelves for kind, right in shelf.facts if kind is type(query)]
+    """Return whether each variable of the event stands on the right of some fact."""
+    rights = [right for tier in search.tiers for kind, right in tier.facts if kind is type(query)]
     return all(any(name in right for right in rights) for name, _ in query.event)
 
 
 def _from_two(
     search: Search, query: Share, rule: str, premises: Sequence[tuple[Context, Context]], quotients: int
 ) -> Iterator[Theorem]:
-    claim = asking(query, query.context, query.event)
-    one, other = (asking(query, *premise) for premise in premises)
+    """Yield theorems by a rule with two premises, each given as a context and an event."""
+    claim = open_query(query, query.context, query.event)
+    one, other = (open_query(query, *premise) for premise in premises)
     for first in shares(search, one, quotients):
         for second in shares(search, other, quotients):
             yield from filter(None, [search.attempt(claim, rule, first, second)])
 
 
 def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
-    """By `quotient`: from a product that is known, or by Bayes's rule from one that can be made."""
+    """Yield theorems by `quotient`: from a known joint, or by Bayes's rule from one that can be made."""
     context, event = query.context, query.event
     if not _has_facts(search, query):
         return
     joints = (
         fact.share.event
-        for shelf in search.shelves
-        for (kind, right), facts in shelf.facts.items()
+        for tier in search.tiers
+        for (kind, right), facts in tier.facts.items()
         if kind is type(query) and set(right) > dict(event).keys()
         for fact in facts
     )
@@ -221,8 +225,8 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
     # Bayes's rule turns round only what is known in the light of the event.
     turned = {
         name
-        for shelf in search.shelves
-        for (kind, right), mentioned in shelf.mentioned.items()
+        for tier in search.tiers
+        for (kind, right), mentioned in tier.mentioned.items()
         if kind is type(query) and not mentioned.isdisjoint(dict(event))
         for name in right
     }
@@ -239,7 +243,7 @@ def _divided(search: Search, query: Share, quotients: int) -> Iterator[Theorem]:
 
 
 def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theorem]:
-    """By `update`, from counts whose contexts split one variable's values."""
+    """Yield theorems by `update`, from counts whose contexts split one variable's values."""
     for variable, whole in query.context:
         if whole.single is not None:
             continue
@@ -253,7 +257,7 @@ def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theore
         parts: dict[Values, Theorem] = {}
         for values in sorted(dict.fromkeys(held), key=lambda values: len(values.members)):
             context = query.context.without([variable]).join(Context.one(variable, values))
-            for theorem in islice(shares(search, asking(query, context, query.event), quotients), 1):
+            for theorem in islice(shares(search, open_query(query, context, query.event), quotients), 1):
                 parts[values] = theorem
         if cover := _cover(search, whole, list(parts)):
             claim = replace(query, hits=None, runs=None)
@@ -261,7 +265,7 @@ def _pooled(search: Search, query: Frequency, quotients: int) -> Iterator[Theore
 
 
 def _cover(search: Search, whole: Values, parts: Sequence[Values]) -> list[Values] | None:
-    """Disjoint parts that make up the whole."""
+    """Return disjoint parts that make up the whole, if there are such."""
     left: list[tuple[Values, list[Values]]] = [(whole, [])]
     while left:
         rest, chosen = left.pop()

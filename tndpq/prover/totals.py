@@ -16,7 +16,7 @@ Solve = Callable[[Context, Context], Theorem | None]
 
 
 def cases_of(search: Search, names: Names) -> Iterator[Context]:
-    """Values for these variables: those that rows have, or else that lines and steps name."""
+    """Yield values for these variables: those that rows have, or else that lines and steps name."""
     if search.data and all(map(search.data.tells, names)):
         keys = sorted(cast(Iterable[Key], search.data.table.count(names)))
         return (Context.of(names, key) for key in keys)
@@ -26,8 +26,8 @@ def cases_of(search: Search, names: Names) -> Iterator[Context]:
 
 
 def _held(search: Search, name: str) -> list[Values]:
-    """What is said in the light of some values comes first, since a case needs that."""
-    shares = [fact.share for shelf in search.shelves for facts in shelf.facts.values() for fact in facts]
+    """Return a variable's known values. Those in some context come first, since a case needs such a fact."""
+    shares = [fact.share for tier in search.tiers for facts in tier.facts.values() for fact in facts]
     search.spend(len(shares) // 10)
     pairs = [pair for share in shares for pair in share.context.observed]
     pairs += [pair for share in shares for pair in share.event]
@@ -36,7 +36,7 @@ def _held(search: Search, name: str) -> list[Values]:
 
 
 def summed(search: Search, query: Sequent, cases: Iterable[Context], solve: Solve) -> Theorem | None:
-    """By `total`, over the first cases that do not overlap and have all the probability between them."""
+    """Derive the query by `total`, over the first disjoint cases that have all the probability."""
     premises, taken, covered = list[Theorem](), list[Context](), Fraction(0)
     for case in cases:
         search.spend()

@@ -19,6 +19,7 @@ def complement(values: Values, declared: Sequence[Value] | None) -> Values:
 def plan(
     goal: Values, given: Sequence[Values], declared: Sequence[Value] | None, spend: Callable[[int], None]
 ) -> Plan | None:
+    """Return the steps that make the goal from the given sets, if any do."""
     spend(len(given))
     rest = complement(goal, declared)
     if rest in given:
@@ -29,17 +30,18 @@ def plan(
         return steps | {goal: ("negation", (rest,))}
     if rest and all(values.single is not None for values in given):
         return None  # From single values nothing else can be made.
-    found: Plan = {}
+    reached: Plan = {}
     for values, how in islice(_combinations(list(given), declared), _COMBINATIONS):
         spend(1)
         if values and values not in given:
-            found.setdefault(values, how)
+            reached.setdefault(values, how)
         if values == goal:
-            return _needed(goal, found)
+            return _needed(goal, reached)
     return None
 
 
 def _summed(goal: Values, given: Sequence[Values]) -> Plan | None:
+    """Return the steps that make the goal as a disjoint union, if the largest parts do."""
     steps: Plan = {}
     total = Values.of()
     for part in sorted(given, key=lambda values: (not values.negated, -len(values.members))):
@@ -51,7 +53,10 @@ def _summed(goal: Values, given: Sequence[Values]) -> Plan | None:
 
 
 def _combinations(known: list[Values], declared: Sequence[Value] | None) -> Iterator[tuple[Values, _How]]:
-    """Breadth first. Two sets that make nothing give the empty set, so that every look is counted."""
+    """Yield, breadth first, each set that the known ones make.
+
+    Two sets that make nothing give the empty set, so that every look is counted.
+    """
     seen = set(known)
     for index, one in enumerate(known):
         made = [(complement(one, declared), ("negation", (one,)))]
@@ -70,9 +75,10 @@ def _combined(one: Values, other: Values) -> tuple[Values, _How]:
     return whole & ~part if shared == part else Values.of(), ("difference", (whole, part))
 
 
-def _needed(goal: Values, found: Plan) -> Plan:
+def _needed(goal: Values, reached: Plan) -> Plan:
+    """Return the steps that the goal depends on."""
     needed = {goal}
-    for values in reversed(found):
+    for values in reversed(reached):
         if values in needed:
-            needed.update(found[values][1])
-    return {values: how for values, how in found.items() if values in needed}
+            needed.update(reached[values][1])
+    return {values: how for values, how in reached.items() if values in needed}

@@ -1,4 +1,4 @@
-"""Chains of Weakening and strengthening."""
+"""Chains that move a sequent to another context: Weakening, strengthening, and their kin under `do`."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -11,7 +11,8 @@ from tndpq.kernel.listed.reasons import AgainstLines
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.reasons import AgainstRows, AgainstTable
-from tndpq.prover.facts import Fact, Share, Shelf
+from tndpq.kernel.values import Imposed
+from tndpq.prover.facts import Fact, Share, Tier
 from tndpq.prover.search import Miss, Search, fits
 
 _COMPARED = 32
@@ -26,11 +27,11 @@ def distance(one: Context, other: Context) -> int:
     return len(set(one) ^ set(other))
 
 
-def carried(search: Search, start: Theorem, goal: Context, wanted: Number = None) -> Theorem | None:
-    """The sequent `start` in the context `goal`, which has the same core.
+def moved_to(search: Search, start: Theorem, goal: Context, wanted: Number = None) -> Theorem | None:
+    """Return the sequent `start` in the context `goal`, if a chain of steps leads there.
 
-    The graph admits any order, but the classifier may refute a step in one context and not in
-    another. So this backtracks through every order of the additions and removals.
+    The graph admits any order, but the classifier may refute a step in one context and not in another. So
+    this backtracks through every order of the additions and removals.
     """
     sequent = start.judgment
     if not isinstance(sequent, Sequent) or sequent.context == goal:
@@ -61,24 +62,26 @@ def carried(search: Search, start: Theorem, goal: Context, wanted: Number = None
 
 
 def _moves(context: Context, goal: Context) -> Iterator[tuple[str, Context]]:
-    held, wanted = dict(context), set(goal)
-    for pair in context:
-        if pair not in wanted:
-            yield "strengthening", context.without(pair[:1])
-    for pair in goal:
-        if pair[0] not in held:
-            yield "weakening", context.join(Context([pair]))
+    """Yield each rule that brings the context one variable nearer to the goal, with the context it gives."""
+    wanted = dict(goal)
+    for name, values in context.less(goal):
+        if name in wanted and values.blocks and wanted[name].single == values.single:
+            yield "exchange", context.without([name]).join(goal.only([name]))
+        else:
+            yield "action" if isinstance(values, Imposed) else "strengthening", context.without([name])
+    for name, values in goal.without(context.variables):
+        yield "action" if isinstance(values, Imposed) else "weakening", context.join(goal.only([name]))
 
 
-def starts(shelf: Shelf, query: Share) -> list[Iterator[Fact]]:
-    """The facts about the query's event, by their number. A number that its own context has comes first."""
-    groups = shelf.near(query).get(query.event, {}).values()
+def starts(tier: Tier, query: Share) -> list[Iterator[Fact]]:
+    """Return the facts about the query's event, by number. One that its own context has comes first."""
+    groups = tier.near(query).get(query.event, {}).values()
     ordered = sorted(groups, key=lambda alike: query.context not in alike)
     return [_nearest(alike, query.context) for alike in ordered]
 
 
 def _nearest(alike: dict[Context, Fact], goal: Context) -> Iterator[Fact]:
-    """Facts that differ only in their context, the nearer ones first."""
+    """Yield facts that differ only in their context, those nearer to the goal first."""
     if goal in alike:
         yield alike[goal]
     facts = iter(alike.values())
@@ -87,7 +90,7 @@ def _nearest(alike: dict[Context, Fact], goal: Context) -> Iterator[Fact]:
 
 
 def table_starts(search: Search, query: Sequent) -> Iterator[Fact]:
-    """The table's sequents in other contexts with the query's core, those with the most rows first."""
+    """Yield the table's sequents in other contexts with the query's core, those with the most rows first."""
     data, right = search.data, query.event.variables
     core = search.core(query.context, right)
     if data is None or not data.answers(core, query.event) or not data.tally(core, query.event):
@@ -105,7 +108,7 @@ def table_starts(search: Search, query: Sequent) -> Iterator[Fact]:
 
 
 def _other_estimates(search: Search, query: Sequent, core: Context) -> Iterator[Fact]:
-    """In a sample each context gives its own estimate. These give exactly the one that is claimed."""
+    """Yield the sequents of a sample, in other contexts, whose estimate is exactly the claimed one."""
     data, graph, right = search.data, search.theory.graph, query.event.variables
     if data is None or graph is None or not all(name in graph.nodes for name in (*right, *dict(core))):
         return
@@ -126,7 +129,7 @@ def _other_estimates(search: Search, query: Sequent, core: Context) -> Iterator[
 
 
 def obstacle(search: Search, query: Sequent) -> Miss | None:
-    """Why the likeliest starting point does not reach the query's context: the kernel's own refusal."""
+    """Return the kernel's refusal on the way from the likeliest starting point to the query's context."""
     goal, right = query.context, query.event.variables
     held = dict(goal)
 
@@ -149,7 +152,7 @@ def obstacle(search: Search, query: Sequent) -> Miss | None:
     # Unless it gives the very number claimed, a lacking line may be the better explanation.
     if query.probability is None or remoteness(nearest)[0]:
         other_number = query.probability is not None and nearest.share.event == query.event
-        if other_number or search.theory.graph is None or any(shelf.near(query) for shelf in search.shelves):
+        if other_number or search.theory.graph is None or any(tier.near(query) for tier in search.tiers):
             return None
     reached = search.proved(nearest)
     while reached and isinstance(sequent := reached.judgment, Sequent):

@@ -15,10 +15,10 @@ from tndpq.kernel.listed.reasons import NoRange
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.refusal import Refusal
 from tndpq.messages.evidence import figure
-from tndpq.prover.effects.steps import blame
+from tndpq.prover.effects.steps import why_underived
 from tndpq.prover.facts import OutOfEffort, Share
 from tndpq.prover.search import Miss, NotFound, Search
-from tndpq.prover.shares import asking, shares
+from tndpq.prover.shares import open_query, shares
 from tndpq.prover.weakening import obstacle
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, StepLine
@@ -115,29 +115,29 @@ _CERTAIN = ("refuted", "mismatch")
 
 
 def failure(search: Search, claim: j.Judgment, line: Line, setting: Setting, exhausted: bool) -> Diagnostic:
-    """The diagnostic has the code `limit` if the search ran out with nothing better to say."""
+    """Return the error for a failed search: `limit`, if that ran out with nothing better to say."""
     stopped = f"the search passed its limit of {limits.SEARCH:,} states"
     if exhausted and isinstance(claim, j.Sequent) and claim.imposed:
-        verdict = blame(search, claim)  # The graph may show that more effort would not have helped.
+        verdict = why_underived(search, claim)  # The graph may show that more effort would not have helped.
         if isinstance(verdict.refusal, NotFound) and verdict.refusal.lack == "unfixed":
             return _worded(verdict, line, setting)
     if exhausted and not any(miss.refusal.code in _CERTAIN for miss in search.misses):
         advice = "prove a step on the way first, and cite it: `by auto NAME`"
         return Diagnostic("limit", stopped, advice, (), place_of(line, "claim"))
     first, *others = _explanation(search, claim)
-    found = _worded(first, line, setting)
-    notes = [*_route(first), *found.notes]
+    diagnostic = _worded(first, line, setting)
+    notes = [*_route(first), *diagnostic.notes]
     for miss in others:
         other = _worded(miss, line, setting)
         if isinstance(miss.refusal, no.NoGraph):
             notes.append("`separation` could show it from a causal graph, and none is declared")
-        elif other.message != found.message:
+        elif other.message != diagnostic.message:
             notes.append(f"`{miss.rule}` fails too: " + "; ".join((other.message, *other.notes[:1])))
-    return replace(found, notes=(*notes, stopped) if exhausted else tuple(notes))
+    return replace(diagnostic, notes=(*notes, stopped) if exhausted else tuple(notes))
 
 
 def _route(miss: Miss) -> list[str]:
-    """Which step of the search was refused, where that is not the claim itself."""
+    """Return notes on which step of the search was refused, where that is not the claim itself."""
     if miss.rule in ("weakening", "strengthening") and miss.premises:
         start = miss.premises[0]
         while start.rule in ("weakening", "strengthening") and not start.name:
@@ -165,14 +165,16 @@ def _worded(miss: Miss, line: Line, setting: Setting) -> Diagnostic:
 
 
 def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
-    """The main reason first. For a verdict, one reason follows for each other rule."""
+    """Return the main reason, and for a verdict one more for each other rule."""
     if isinstance(claim, j.FairnessClaim):
         own = {miss.rule: miss for miss in search.misses if miss.claim == claim}
         clashes = [miss for miss in search.misses if isinstance(miss.refusal, AgainstStep)]
         return clashes[:1] or sorted(own.values(), key=lambda miss: isinstance(miss.refusal, no.NoGraph))
     if isinstance(claim, j.Independence):
-        found = {miss.rule: miss for miss in search.misses}.values()
-        return sorted(found, key=lambda miss: (miss.refusal.code != "refuted", _lacks_footing(miss.refusal)))
+        latest = {miss.rule: miss for miss in search.misses}.values()
+        return sorted(
+            latest, key=lambda miss: (miss.refusal.code != "refuted", _lacks_declaration(miss.refusal))
+        )
     if not isinstance(claim, j.Query) or (search.misses and isinstance(search.theory.source, ModelSource)):
         return search.misses[:1]
     telling = [miss for miss in search.misses if miss.refusal.code in _ORDER]
@@ -188,24 +190,24 @@ def _explanation(search: Search, claim: j.Judgment) -> list[Miss]:
     return search.misses[:1] or [_lack(search, j.Sequent(claim.context, claim.event, None))]
 
 
-def _lacks_footing(refusal: Refusal) -> bool:
+def _lacks_declaration(refusal: Refusal) -> bool:
     return isinstance(refusal, no.NoGraph | NoRange)
 
 
 def _lack(search: Search, query: Share) -> Miss:
-    """Why a sequent or a count has no derivation."""
+    """Return why a sequent or a count has no derivation."""
     if isinstance(query, j.Sequent) and query.imposed:
-        return blame(search, query)
+        return why_underived(search, query)
     if search.data and search.misses:
         return search.misses[0]
     with suppress(OutOfEffort):
         if len(query.event) > 1:
             for at in range(len(query.event)):
                 context = query.context.join(Context(query.event[:at]))
-                factor = asking(query, context, Context.one(*query.event[at]))
+                factor = open_query(query, context, Context.one(*query.event[at]))
                 if not any(shares(search, factor)):
                     return _lack(search, factor)
         if isinstance(query, j.Sequent) and (miss := obstacle(search, query)):
             return miss
-    needed = asking(query, query.context, query.event)
+    needed = open_query(query, query.context, query.event)
     return Miss(NotFound("line" if isinstance(query, j.Sequent) else "count", needed), query, "auto")

@@ -20,6 +20,8 @@ from tndpq.syntax.statements import Line, Passage, StepLine
 
 
 class Auto:
+    """The prover as a session calls it."""
+
     def __init__(self, session: Session) -> None:
         self._session, self._proof, self._prover = session, session.proof, Prover(session.proof.theory)
         self._citable: set[Theorem] = set()
@@ -31,7 +33,7 @@ class Auto:
 
     @working("Searching for steps")
     def prove(self, step: StepLine, source: Passage | None, cited: Sequence[Theorem]) -> Found | Diagnostic:
-        """The theorem and the explicit steps, the last of which is `step`; or why there are none."""
+        """Return the theorem and the explicit steps, the last of which is `step`; or why there are none."""
         claim = self._proof.theory.normal(step.claim)
         search, exhausted = Search(self._proof, self._prover.cores), False
         try:
@@ -48,7 +50,7 @@ class Auto:
         return failure(search, claim, Line(step, source), self._session.setting, exhausted)
 
     def _replay(self, last: Proposal, step: StepLine, claim: j.Judgment, search: Search) -> list[Theorem]:
-        """The new steps, premises first, or none if the kernel refuses one."""
+        """Return the new steps, premises first, or none if the kernel refuses one."""
         names = self._fresh_names(step.name)
         done: dict[Derivation, Theorem] = {}
         made: dict[object, Theorem] = {}
@@ -62,11 +64,13 @@ class Auto:
             else:
                 premises = tuple(done[premise] for premise in node.premises)
                 if (key := (node.judgment, node.rule, premises)) not in made:
-                    name, said = (step.name, claim) if node is last else (next(names), node.judgment)
+                    name, judgment = (step.name, claim) if node is last else (next(names), node.judgment)
                     try:
-                        made[key] = self._proof.accept(name, said, node.rule, premises, splits=node.splits)
+                        made[key] = self._proof.accept(
+                            name, judgment, node.rule, premises, splits=node.splits
+                        )
                     except Refusal as refusal:
-                        search.misses.append(Miss(refusal, said, node.rule, premises))
+                        search.misses.append(Miss(refusal, judgment, node.rule, premises))
                         return []
                 done[node] = made[key]
         return list(made.values())
@@ -84,7 +88,7 @@ class Auto:
     def _fresh_names(self, stem: str) -> Iterator[str]:
         names = (f"{stem}_{number}" for number in count(1))
         taken = (self._helpers, self._session.names, self._session.steps)
-        return (name for name in names if not any(name in each for each in taken))
+        return (name for name in names if not any(name in used for used in taken))
 
 
 def _line(theorem: Theorem, claim: j.Claim) -> StepLine:
@@ -94,7 +98,7 @@ def _line(theorem: Theorem, claim: j.Claim) -> StepLine:
 
 
 def _claimed(judgment: j.Judgment) -> j.Judgment:
-    """A derived judgment as a file can state it."""
+    """Return a derived judgment as a file can state it."""
     match judgment:
         case j.Path():
             return replace(judgment, nodes=None)

@@ -25,8 +25,8 @@ _Changes = dict[Passage, Callable[[str], str]]
 
 
 @dataclass(frozen=True)
-class Spelled:
-    """Where the result is `invalid`, or an `auto` failed, that text is unchanged."""
+class ExplicitProof:
+    """A proof with explicit steps. Where the result is `invalid`, or an `auto` failed, it is unchanged."""
 
     content: bytes
     result: CheckedFile
@@ -40,42 +40,42 @@ class Spelled:
         return [self.path, *self.result.inputs]
 
     def lost_from(self, output: Path) -> list[str]:
-        """The names that would mean another file in a copy written there."""
+        """Return the names that would mean another file in a copy written there."""
         real = os.path.realpath
         return [name for name in self.named if real(output.parent / name) != real(self.path.parent / name)]
 
 
-def spell_out(path: Path, data: Path | None = None, output: Path | None = None) -> Spelled:
-    """With an `output`, a long tree of splits goes in a file beside it."""
+def spell_out(path: Path, data: Path | None = None, output: Path | None = None) -> ExplicitProof:
+    """Return the proof with explicit steps. With an `output`, a long tree of splits goes beside it."""
     raw, file = read_bytes(path), str(path)
-    plain = decode(raw, file)
-    result = check_text(plain, file, path.parent, data, summon=Auto)
+    decoded = decode(raw, file)
+    result = check_text(decoded, file, path.parent, data, summon=Auto)
     if result.invalid:
-        return Spelled(raw, result, path, ())
-    lines = parse_text(plain, file)[0]
-    found = [each for each in result.steps if each.expansion and each.source and each.source.file == file]
-    later = [each for each in found if outgrown(lines, each)]
-    changes: _Changes = {source: raised for each in later for source in outgrown(lines, each)}
+        return ExplicitProof(raw, result, path, ())
+    lines = parse_text(decoded, file)[0]
+    expanded = [step for step in result.steps if step.expansion and step.source and step.source.file == file]
+    later = [step for step in expanded if outgrown(lines, step)]
+    changes: _Changes = {source: raised for step in later for source in outgrown(lines, step)}
     if later and needs_version_1(lines):
         why = "its steps need `tndpq 2`, under which this file would not say the same"
-        notes = [f"step {each.name} stays `by auto`: {why}" for each in later]
+        notes = [f"step {step.name} stays `by auto`: {why}" for step in later]
         result, changes = replace(result, notes=result.notes + notes), {}
-        found = [each for each in found if not outgrown(lines, each)]
+        expanded = [step for step in expanded if not outgrown(lines, step)]
     # A codec that is chosen without the byte-order mark keeps that mark, and the order.
     encoding = json.detect_encoding(re.sub(b"^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)", b"", raw))
     text = raw.decode(encoding)
     line_end = first[0] if (first := _LINE_END.search(text)) else "\n"
     beside: dict[Path, bytes] = {}
-    for checked in found:
+    for checked in expanded:
         if output and checked.theorem and checked.theorem.splits:
             name = f"{output.stem}.{len(beside) + 1}.splits"
-            said, files = stating(checked.theorem.splits, output.with_name(name))
+            stated, files = stating(checked.theorem.splits, output.with_name(name))
             *helpers, own = checked.expansion
-            checked = replace(checked, expansion=(*helpers, replace(own, splits=said)))
+            checked = replace(checked, expansion=(*helpers, replace(own, splits=stated)))
             beside |= files
         if checked.source:
             changes[checked.source] = partial(explicit, checked, line_end=line_end)
-    return Spelled(_rewritten(text, changes).encode(encoding), result, path, files_named(lines), beside)
+    return ExplicitProof(_rewritten(text, changes).encode(encoding), result, path, files_named(lines), beside)
 
 
 def _rewritten(text: str, changes: _Changes) -> str:
@@ -91,7 +91,7 @@ def _rewritten(text: str, changes: _Changes) -> str:
 
 
 def outgrown(lines: Iterable[Line], checked: CheckedStep) -> list[Passage]:
-    """The `tndpq` lines that are too low for the steps that were found."""
+    """Return the `tndpq` lines that are too low for the steps that were found."""
     if (needed := lowest_version(checked.expansion)) == 1:
         return []
     return [
@@ -102,12 +102,12 @@ def outgrown(lines: Iterable[Line], checked: CheckedStep) -> list[Passage]:
 
 
 def needs_version_1(lines: Iterable[Line]) -> bool:
-    """Whether a file of version 1 tests for a quoted date, which would match other rows in version 2."""
+    """Return whether a file of version 1 tests for a quoted date, which matches other rows in version 2."""
     return lowest_version(line.statement for line in lines) > 1
 
 
 def raised(version_line: str) -> str:
-    """With version 2, which holds every step."""
+    """Return a `tndpq` line with version 2, which allows every step."""
     number = _words(version_line)[-1]
     return f"{version_line[: number.start()]}2{version_line[number.end() :]}"
 
@@ -118,7 +118,7 @@ def _words(statement: str) -> list[re.Match[str]]:
 
 
 def explicit(checked: CheckedStep, statement: str, line_end: str) -> str:
-    """The helper steps, then the statement with its rule and premises in place of `auto` and its hints."""
+    """Return the helper steps, then the statement with its rule and premises in place of `auto`."""
     *helpers, last = checked.expansion
     auto, *hints = _words(statement)[-max(1, 2 * len(checked.step.premises)) :]
     pieces = [statement[: auto.start()], printer.justification(last)]

@@ -16,13 +16,13 @@ _SMALLEST, _OTHERS = 6, 64
 
 
 def measured(theory: Theory, variable: str) -> bool:
-    """Whether the classifier can be asked about each value of a node."""
+    """Return whether the classifier can be asked about each value of a node."""
     latent = theory.source.tabular and variable in theory.bound_graph.latent
     return not latent and variable not in theory.selected and theory.source.tells(variable)
 
 
 def controls(theory: Theory, causes: Names, right: Names) -> list[str]:
-    """What may close a door: measured, never `missing`, and no effect of the causes or their columns."""
+    """Return the possible controls: measured, never `missing`, and no effect of the causes' columns."""
     graph = theory.bound_graph
     effects = reachable(graph.children, reachable(theory.defined, causes))
     unmoved = (node for node in graph.nodes if node not in effects and node not in right)
@@ -30,6 +30,7 @@ def controls(theory: Theory, causes: Names, right: Names) -> list[str]:
 
 
 def closes(theory: Theory, causes: Names, right: Names, atomic: Names, compound: Names = ()) -> bool:
+    """Return whether these known variables close every back door."""
     return obstacle(theory, "exchange", causes, right, (), atomic, compound) is None
 
 
@@ -40,17 +41,17 @@ def smallest_sets(
     atomic: Set[str] = frozenset(),
     compound: Set[str] = frozenset(),
 ) -> tuple[Names, ...]:
-    """The smallest sets that close every back door, beside what is known. The graph alone picks them."""
+    """Return the smallest adjustment sets, beside what is known. The graph alone picks them."""
     graph, allowed = theory.world(frozenset(), causes), set(controls(theory, causes, right)) - compound
     ends, known = (set(map(switch, causes)), set(right)), ({*atomic, *causes}, {*compound, *theory.selected})
-    found = smallest_separators(graph, *ends, *known, allowed=allowed, limit=_SMALLEST)
-    return tuple(tuple(sorted(names)) for names in found.sets)
+    separators = smallest_separators(graph, *ends, *known, allowed=allowed, limit=_SMALLEST)
+    return tuple(tuple(sorted(names)) for names in separators.sets)
 
 
 def closing_sets(
     theory: Theory, causes: Names, right: Names, atomic: Names, compound: Names
 ) -> Iterator[Names]:
-    """The smallest first. A larger one may serve where rows or lines are lacking for those."""
+    """Yield adjustment sets, the smallest first. A larger one may serve where rows or lines are lacking."""
     yield from (smallest := smallest_sets(theory, causes, right, set(atomic), set(compound)))
     pool = sorted({*controls(theory, causes, right)}.difference(atomic, compound)) if smallest else []
     subsets = chain.from_iterable(combinations(pool, size + 1) for size in range(len(pool)))
@@ -62,8 +63,8 @@ def closing_sets(
 def open_door(
     theory: Theory, causes: Names, right: Names, atomic: Names = (), compound: Names = ()
 ) -> Trail | None:
-    """A back door that stays open when every ancestor that could close one is given."""
+    """Return a back door that stays open when every ancestor that could close one is given."""
     ancestors = reachable(theory.bound_graph.parents, (*causes, *right, *atomic, *compound, *theory.selected))
     given = [name for name in controls(theory, causes, right) if name in ancestors and name not in compound]
-    found = obstacle(theory, "exchange", causes, right, (), (*atomic, *given), compound)
-    return trail_under_do(found) if found else None
+    path = obstacle(theory, "exchange", causes, right, (), (*atomic, *given), compound)
+    return trail_under_do(path) if path else None

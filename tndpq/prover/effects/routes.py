@@ -50,7 +50,7 @@ class Route(NamedTuple):
 
 
 class Planner:
-    """Only routes whose premises have routes too, down to queries without `do`."""
+    """Finds routes whose premises have routes too, down to queries without `do`."""
 
     def __init__(self, search: Search) -> None:
         self._search, self._theory, self._graph = search, search.theory, search.theory.bound_graph
@@ -112,7 +112,7 @@ class Planner:
                 yield Route("detour", (name,), depth), [shape.setting({name})]
 
     def _cases(self, shape: Shape) -> Iterator[Names]:
-        """Sets to sum over: those that close the back doors, possible front doors, and each cause."""
+        """Yield sets to sum over: those that close the back doors, possible front doors, and each cause."""
         right, imposed, atomic, compound = map(_sorted, shape)
         yield from filter(None, closing_sets(self._theory, imposed, right, atomic, compound))
         graph, used = self._graph, _NONE.union(*shape)

@@ -11,11 +11,12 @@ from tndpq.kernel.rules.structural import require_nodes
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.values import Imposed, Values
 from tndpq.prover.effects.doors import open_door
-from tndpq.prover.effects.identification import is_fixed
+from tndpq.prover.effects.identification import is_identifiable
 from tndpq.prover.effects.routes import Planner, Route, Shape
 from tndpq.prover.search import Miss, NotFound, Search
 from tndpq.prover.shares import shares
 from tndpq.prover.totals import cases_of, summed
+from tndpq.prover.weakening import moved_to
 from tndpq.syntax import printer
 
 DEPTH = 4
@@ -25,7 +26,7 @@ _ESTIMATES = 8
 
 
 def _as(kind: type[Values], context: Context, name: str) -> Context:
-    """The context with this variable observed, or set."""
+    """Return the context with this variable observed, or set."""
     held = dict(context)[name]
     return context.without([name]).join(Context.one(name, kind(held.members, held.negated, held.named)))
 
@@ -39,17 +40,17 @@ def _unanswerable(search: Search, query: Sequent) -> Refusal | None:
 
 
 def effects(search: Search, query: Sequent) -> Iterator[Theorem]:
-    """Theorems about the query that need `exchange` or `action`, the plainest first."""
+    """Yield theorems about the query that need `exchange` or `action`, the simplest first."""
     if _unanswerable(search, query):
         return
     solver = _Solver(search)
-    yield from solver.carried(query)
+    yield from solver.from_earlier(query)
     for depth in range(DEPTH + 1) if query.imposed else ():
-        found = list(islice(solver.along_routes(query, depth), 1))
-        yield from found
-        if found and search.theory.source.sampled:
+        first = list(islice(solver.along_routes(query, depth), 1))
+        yield from first
+        if first and search.theory.source.sampled:
             yield from islice(solver.along_routes(query, depth), 1, _ESTIMATES)
-        if found:
+        if first:
             return
 
 
@@ -61,12 +62,12 @@ class _Solver:
     def _solve(self, context: Context, event: Context, depth: int) -> Theorem | None:
         if (key := (context, event, depth)) not in self._solved:
             query = Sequent(context, event, None)
-            found = next(shares(self._search, query), None) or next(self.carried(query), None)
-            if not found and context.imposed:
-                found = next(self.along_routes(query, depth), None)
-            elif not found:
+            theorem = next(shares(self._search, query), None) or next(self.from_earlier(query), None)
+            if not theorem and context.imposed:
+                theorem = next(self.along_routes(query, depth), None)
+            elif not theorem:
                 self._search.lacking_parts.append(query)
-            self._solved[key] = found
+            self._solved[key] = theorem
         return self._solved[key]
 
     def along_routes(self, query: Sequent, depth: int) -> Iterator[Theorem]:
@@ -99,7 +100,7 @@ class _Solver:
         if kind == "detour":
             settings = (_as(Imposed, case, names[0]) for case in cases_of(search, names) if case.atomic)
             return next(
-                filter(None, (conclude("action", solve(context.join(each))) for each in settings)), None
+                filter(None, (conclude("action", solve(context.join(setting))) for setting in settings)), None
             )
         contexts = [context]
         for name in names[1:]:
@@ -109,40 +110,20 @@ class _Solver:
             reached = conclude("exchange", reached, left=contexts.pop())
         return reached
 
-    def carried(self, query: Sequent) -> Iterator[Theorem]:
-        """From earlier steps about the same event, where they or the query have `do`."""
+    def from_earlier(self, query: Sequent) -> Iterator[Theorem]:
+        """Yield theorems from earlier steps about the same event, where those have `do`."""
         for fact in self._search.facts_about(Sequent, query.event.variables):
             self._search.spend()
             worlds = fact.share.imposed and fact.share.context != query.context
             if worlds and fact.share.event == query.event and (start := self._search.proved(fact)):
-                yield from filter(None, [self._carry(start, fact.share.context, query, set())])
-
-    def _carry(self, start: Theorem, context: Context, goal: Sequent, seen: set[Context]) -> Theorem | None:
-        if context == goal.context:
-            return start
-        for rule, moved in _moves(context, goal.context):
-            if moved not in seen:
-                outcome = self._search.outcome(Sequent(moved, goal.event, None), rule, start)
-                if isinstance(outcome, Theorem):
-                    seen.add(moved)
-                    if found := self._carry(outcome, moved, goal, seen):
-                        return found
-        return None
+                misses = len(self._search.misses)
+                moved = moved_to(self._search, start, query.context)
+                del self._search.misses[misses:]  # The graph explains a failure better than these.
+                yield from filter(None, [moved])
 
 
-def _moves(context: Context, goal: Context) -> Iterator[tuple[str, Context]]:
-    held, wanted = dict(context), dict(goal)
-    for name, values in context.less(goal):
-        if name in wanted and values.blocks and wanted[name].single == values.single:
-            yield "exchange", context.without([name]).join(goal.only([name]))
-        else:
-            yield "action" if isinstance(values, Imposed) else "strengthening", context.without([name])
-    for name, values in goal.without(held):
-        yield "action" if isinstance(values, Imposed) else "weakening", context.join(goal.only([name]))
-
-
-def blame(search: Search, query: Sequent) -> Miss:
-    """Why a sequent with `do` was not derived: the graph, the classifier, or the search."""
+def why_underived(search: Search, query: Sequent) -> Miss:
+    """Return why a sequent with `do` was not derived: the graph, the classifier, or the search."""
     if refusal := _unanswerable(search, query):
         return Miss(refusal, query, "auto")
     for miss in search.misses:
@@ -155,7 +136,7 @@ def blame(search: Search, query: Sequent) -> Miss:
     right, imposed, atomic, compound = (tuple(sorted(names)) for names in Shape.of(query))
     door = open_door(theory, imposed, right, atomic, compound)
     path = door.text(printer.name) if door else ""
-    fixed = None if compound else is_fixed(theory, imposed, right, atomic)
+    fixed = None if compound else is_identifiable(theory, imposed, right, atomic)
     if fixed is None:
         return Miss(NotFound("unproved", path=path), query, "auto")
     return Miss(NotFound("overlooked" if fixed else "unfixed", path=path), query, "auto")

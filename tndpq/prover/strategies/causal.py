@@ -14,7 +14,7 @@ from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.theory import Theory
 from tndpq.prover.decision import Attempts, Decision
 from tndpq.prover.effects.doors import closes, controls, open_door, smallest_sets
-from tndpq.prover.effects.identification import is_fixed
+from tndpq.prover.effects.identification import is_identifiable
 from tndpq.prover.search import NotFound
 from tndpq.syntax import printer
 
@@ -85,4 +85,4 @@ def _unblocked(theory: Theory, question: CausalClaim) -> NotFound:
     causes, right = question.protected, (theory.about(question),)
     door = open_door(theory, causes, right)
     path = door.text(printer.name) if door else ""
-    return NotFound("unfixed" if is_fixed(theory, causes, right) is False else "door", path=path)
+    return NotFound("unfixed" if is_identifiable(theory, causes, right) is False else "door", path=path)
