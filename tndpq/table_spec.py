@@ -135,12 +135,12 @@ def atoms(whole: Let | Where | Definition) -> Iterator[Atom]:
 
 
 def conjuncts(wheres: Iterable[Where]) -> list[Condition]:
-    """The conditions that `and` joins. They select apart, and so open no path between their columns."""
+    """Return the conditions that `and` joins. They select apart, so open no path between columns."""
     conditions = [where.condition for where in wheres]
     for condition in conditions:
         if isinstance(condition, And):
             conditions += condition.parts
-    return [each for each in conditions if not isinstance(each, And)]
+    return [part for part in conditions if not isinstance(part, And)]
 
 
 def named(atom: Atom) -> tuple[Value, ...]:
@@ -157,18 +157,18 @@ def orders(atom: Atom) -> bool:
 
 
 def dates_named(atom: Atom) -> list[Times]:
-    """A value of a `distinct` column is a spelling, unless it is put in order."""
+    """Return the dates that it names. A `distinct` column's value is a spelling, unless put in order."""
     values = (value for value in named(atom) if orders(atom) or not isinstance(value, Verbatim))
     return [span for value in values if (span := span_of(value.spelling))]
 
 
 def needs_dates(atom: Atom) -> bool:
-    """Whether its column must hold dates. A test for `2011-12` does not say so: that may be a season."""
+    """Return whether its column must hold dates. A test for `2011-12` does not: that may be a season."""
     return isinstance(atom, Period) or any(orders(atom) or not span.is_period for span in dates_named(atom))
 
 
 def columns_read(definition: Definition) -> list[str]:
-    """The variables that a condition or a `let` reads, each once."""
+    """Return the variables that a condition or a `let` reads, each once."""
     return list(dict.fromkeys(atom.column for atom in atoms(definition)))
 
 
@@ -177,13 +177,13 @@ def share_a_column(spec: TableSpec, one: str, other: str) -> bool:
 
 
 def source_columns(spec: TableSpec, name: str) -> list[str]:
-    """The columns that a variable is, or is derived from."""
+    """Return the columns that a variable is, or is derived from."""
     reads = {let.name: columns_read(let.definition) for let in spec.lets}
-    return [each for each in reachable(reads, [name]) if each not in reads]
+    return [column for column in reachable(reads, [name]) if column not in reads]
 
 
 def following(spec: TableSpec, names: Iterable[str]) -> frozenset[str]:
-    """These variables, and every `let` that reads one of them, however indirectly."""
+    """Return these variables, and every `let` that reads one of them, however indirectly."""
     readers: dict[str, list[str]] = {}
     for let in spec.lets:
         for column in columns_read(let.definition):

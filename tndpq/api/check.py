@@ -44,7 +44,7 @@ class CheckResult:
         return list(self.to_dict()["errors"])
 
     def to_dict(self) -> dict[str, Any]:
-        """What `tndpq check --json` prints."""
+        """Return what `tndpq check --json` prints."""
         return checked_json(self._checked)
 
     def __bool__(self) -> bool:

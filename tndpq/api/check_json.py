@@ -51,14 +51,14 @@ def _groups_json(groups: FileSummary) -> dict[str, Any]:
     return _standing_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
 
 
-def _model_json(said: Provenance) -> dict[str, Any] | None:
-    if not (said.origin or said.confirmed):
+def _model_json(provenance: Provenance) -> dict[str, Any] | None:
+    if not (provenance.origin or provenance.confirmed):
         return None
-    origin = said.origin
+    origin = provenance.origin
     return {
         "name": origin and origin.name,
         "sha256": origin and origin.option("sha256"),
-        "confirmed": bool(said.confirmed),
+        "confirmed": bool(provenance.confirmed),
     }
 
 
@@ -87,10 +87,12 @@ def _step_json(checked: CheckedStep) -> dict[str, Any]:
 
 
 def _evidence_json(evidence: Evidence) -> dict[str, Any]:
-    found = as_json(evidence)
-    tallies, intervals = found.pop("tallies"), found.pop("intervals")
-    counts = tallies and [{"k": plain(each.total), "n": plain(each.n)} for each in evidence.tallies]
-    found |= {"counts": counts, "intervals": intervals}
+    fields = as_json(evidence)
+    tallies, intervals = fields.pop("tallies"), fields.pop("intervals")
+    counts = tallies and [{"k": plain(tally.total), "n": plain(tally.n)} for tally in evidence.tallies]
+    fields |= {"counts": counts, "intervals": intervals}
     return {
-        key: value for key, value in found.items() if value is not None and value is not False and value != []
+        key: value
+        for key, value in fields.items()
+        if value is not None and value is not False and value != []
     }

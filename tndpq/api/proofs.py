@@ -21,7 +21,7 @@ check_text = partial(files.check_text, summon=summon)
 
 
 def confirmer(model: Any, trust: Sequence[str] = ()) -> Callable[[CheckedFile], CheckedFile]:
-    """Holds checked files against this model, if there is one. Only then is any library loaded."""
+    """Return what holds checked files against this model, if any. Only then is a library loaded."""
     if model is None:
         if trust:
             raise TndpqError("usage", "--trust is about a model's file", "add --model, or leave it out")

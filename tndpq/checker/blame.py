@@ -16,7 +16,7 @@ def place_of(line: Line | None, part: str = "", detail: object = None) -> Place 
 
 
 def line_words(source: Passage, beside: Passage | None) -> str:
-    """`line 3`, with its file if that is not the one being spoken of."""
+    """Return `line 3`, with its file if that is not the one being spoken of."""
     return f"line {source.line}" + (f" of {source.file}" if beside and beside.file != source.file else "")
 
 
@@ -25,11 +25,11 @@ def invalid(line: Line | None, message: str, help: str = "", code: str = "declar
 
 
 def placed(problem: TndpqError, line: Line | None, variable: str | None = None) -> TndpqError:
-    """The error, at this statement. A place in another file, a table's or a graph's, becomes a note."""
-    found, place = problem.diagnostic, place_of(line, "variable" if variable else "", variable)
-    if place and not (found.place and found.place.file == place.file):
-        inner = (f"at line {found.place.line} of {found.place.file}",) if found.place else ()
-        problem.diagnostic = replace(found, place=place, notes=(*inner, *found.notes))
+    """Return the error, at this statement. A place in a table's or a graph's file becomes a note."""
+    error, place = problem.diagnostic, place_of(line, "variable" if variable else "", variable)
+    if place and not (error.place and error.place.file == place.file):
+        inner = (f"at line {error.place.line} of {error.place.file}",) if error.place else ()
+        problem.diagnostic = replace(error, place=place, notes=(*inner, *error.notes))
     return problem
 
 

@@ -57,7 +57,7 @@ def _repeated(what: str, first: Line, line: Line) -> RepeatedLine:
 
 
 def repeated_steps(lines: Sequence[Line]) -> dict[int, RepeatedLine]:
-    """The places among these lines of the steps whose names were taken."""
+    """Return the places among these lines of the steps whose names were taken."""
     seen, repeated = dict[str, Line](), dict[int, RepeatedLine]()
     for index, line in enumerate(lines):
         if isinstance(step := line.statement, s.StepLine) and seen.setdefault(step.name, line) is not line:
@@ -66,7 +66,7 @@ def repeated_steps(lines: Sequence[Line]) -> dict[int, RepeatedLine]:
 
 
 def version_fault(lines: Sequence[Line]) -> TndpqError | None:
-    """At one file's first line that its `tndpq` line is too low for, or that gives another version."""
+    """Return an error at the first line that needs a later version, or that gives another."""
     stated = [line for line in lines if isinstance(line.statement, s.Version)]
     for line in stated:
         if line.statement != stated[0].statement:
@@ -98,17 +98,21 @@ class Declarations:
         self.data = self.one(s.DataLine)
         self.model = self.one(s.ModelLine)
         self.groups = self.one(s.GroupsLine)
-        self.target = next((said.variable for said in self.of(s.Target)), None)
-        self.weight = next((said.variable for said in self.of(s.WeightLine)), None)
-        self.protected = frozenset(name for said in self.of(s.Protected) for name in said.variables)
-        self.distinct = tuple({name: None for said in self.of(s.DistinctLine) for name in said.columns})
-        self.ordered = frozenset(name for said in self.of(s.OrderedLine) for name in said.variables)
-        self.latent = frozenset(name for said in self.of(s.Latent) for name in said.variables)
-        self.ranges = {said.variable: tuple(dict.fromkeys(said.values)) for said in self.of(s.Range)}
+        self.target = next((declared.variable for declared in self.of(s.Target)), None)
+        self.weight = next((declared.variable for declared in self.of(s.WeightLine)), None)
+        self.protected = frozenset(name for declared in self.of(s.Protected) for name in declared.variables)
+        self.distinct = tuple(
+            {name: None for declared in self.of(s.DistinctLine) for name in declared.columns}
+        )
+        self.ordered = frozenset(name for declared in self.of(s.OrderedLine) for name in declared.variables)
+        self.latent = frozenset(name for declared in self.of(s.Latent) for name in declared.variables)
+        self.ranges = {
+            declared.variable: tuple(dict.fromkeys(declared.values)) for declared in self.of(s.Range)
+        }
         self.alpha = self.one(s.Alpha) or s.Alpha(Fraction(1, 20))
-        self.looks = next((said.times for said in self.of(s.Looks)), 1)
-        self.waived = frozenset(name for said in self.of(s.Waive) for name in said.waivers)
-        self.version = next((said.number for said in self.of(s.Version)), None)
+        self.looks = next((declared.times for declared in self.of(s.Looks)), 1)
+        self.waived = frozenset(name for declared in self.of(s.Waive) for name in declared.waivers)
+        self.version = next((declared.number for declared in self.of(s.Version)), None)
         self._refuse_clashes()
         if fault := version_fault(lines):
             raise fault
@@ -142,14 +146,14 @@ class Declarations:
         counted = listed = modelled = False
         roles: dict[str, type] = {}
         for line in self.lines:
-            said = line.statement
-            counted |= isinstance(said, s.DataLine)
-            listed |= isinstance(said, s.Ground | s.ObservedLine)
-            modelled |= isinstance(said, s.ModelLine)
+            statement = line.statement
+            counted |= isinstance(statement, s.DataLine)
+            listed |= isinstance(statement, s.Ground | s.ObservedLine)
+            modelled |= isinstance(statement, s.ModelLine)
             if modelled and (counted or listed):
                 message = "a file with a `model` has no `data`, `ground` or `observed` line"
                 raise invalid(line, message, "ask the model with a step `by ground`")
-            if self.model is not None and isinstance(said, s.GraphLine | s.GraphFrom):
+            if self.model is not None and isinstance(statement, s.GraphLine | s.GraphFrom):
                 message = (
                     "a `model` says nothing of how its inputs arise, so it cannot be held against a graph"
                 )
@@ -157,35 +161,39 @@ class Declarations:
             if counted and listed:
                 message = "a file has `data` or listed `ground` and `observed` lines, not both"
                 raise invalid(line, message, "state a hypothesis about the data with `assume`")
-            narrows = self.model is not None and isinstance(said, Where)
-            if isinstance(said, ABOUT_A_TABLE) and self.data is None and not narrows:
+            narrows = self.model is not None and isinstance(statement, Where)
+            if isinstance(statement, ABOUT_A_TABLE) and self.data is None and not narrows:
                 message = "this line describes a table, and there is none"
                 raise invalid(line, message, 'add `data "table.csv"`')
-            if isinstance(said, s.Protected | s.Target):
-                for name in said.variables if isinstance(said, s.Protected) else [said.variable]:
-                    if roles.setdefault(name, type(said)) is not type(said):
+            if isinstance(statement, s.Protected | s.Target):
+                for name in (
+                    statement.variables if isinstance(statement, s.Protected) else [statement.variable]
+                ):
+                    if roles.setdefault(name, type(statement)) is not type(statement):
                         raise invalid(line, f"`{name}` cannot be both protected and the target")
-            if isinstance(said, s.WeightLine) and said.variable == self.target:
-                raise invalid(line, f"`{said.variable}` cannot be both the weight and the target")
-            if isinstance(said, s.WeightLine) and said.by and self.of(s.UnitLine):
+            if isinstance(statement, s.WeightLine) and statement.variable == self.target:
+                raise invalid(line, f"`{statement.variable}` cannot be both the weight and the target")
+            if isinstance(statement, s.WeightLine) and statement.by and self.of(s.UnitLine):
                 raise invalid(line, "weights by slices stand for a draw, so they do not go with `unit`")
-            if isinstance(said, s.UnitLine | s.Looks):
-                self._refuse_sampling(line, said)
-            if isinstance(said, s.Alpha):
-                if not LOWEST_ALPHA <= said.alpha <= HIGHEST_ALPHA:
-                    raise invalid(line, f"alpha must be from 0.001 to 0.2, not {printer.number(said.alpha)}")
-                if not 1 <= said.family <= LARGEST_FAMILY:
+            if isinstance(statement, s.UnitLine | s.Looks):
+                self._refuse_sampling(line, statement)
+            if isinstance(statement, s.Alpha):
+                if not LOWEST_ALPHA <= statement.alpha <= HIGHEST_ALPHA:
+                    raise invalid(
+                        line, f"alpha must be from 0.001 to 0.2, not {printer.number(statement.alpha)}"
+                    )
+                if not 1 <= statement.family <= LARGEST_FAMILY:
                     raise invalid(line, f"alpha is shared over 1 to {LARGEST_FAMILY:,} claims")
 
-    def _refuse_sampling(self, line: Line, said: s.UnitLine | s.Looks) -> None:
+    def _refuse_sampling(self, line: Line, statement: s.UnitLine | s.Looks) -> None:
         if self.data and self.data.exact:
-            message = f"`{printer.statement(said)}` is for a sample, and an `exact` table is none"
+            message = f"`{printer.statement(statement)}` is for a sample, and an `exact` table is none"
             raise invalid(line, message, "leave out one of the two")
-        if isinstance(said, s.Looks):
-            if not 1 <= said.times <= limits.LOOKS:
+        if isinstance(statement, s.Looks):
+            if not 1 <= statement.times <= limits.LOOKS:
                 raise invalid(line, f"the number of looks must be from 1 to {limits.LOOKS:,}")
-        elif said.column in (self.target, self.weight, *self.protected):
-            message = f"`{said.column}` is the unit, so it cannot be the target, protected or the weight"
+        elif statement.column in (self.target, self.weight, *self.protected):
+            message = f"`{statement.column}` is the unit, so it cannot be the target, protected or the weight"
             raise invalid(line, message, "the unit is the column that says whose each row is")
 
     def definitions(self) -> dict[str, Names]:
@@ -197,7 +205,7 @@ class Declarations:
 
     def spec(self, latent: frozenset[str] = frozenset()) -> TableSpec:
         data = self.data or s.DataLine("")
-        sliced = [said.by for said in self.of(s.UnitLine)] + [said.by for said in self.of(s.WeightLine)]
+        sliced = [line.by for line in self.of(s.UnitLine)] + [line.by for line in self.of(s.WeightLine)]
         return TableSpec(
             exact=data.exact,
             sha256=data.sha256,
@@ -211,11 +219,11 @@ class Declarations:
             else data.before_version_3,
             wheres=tuple(self.of(Where)),
             probabilities=tuple(self.of(ProbabilityColumn)),
-            missing=tuple(spelling for said in self.of(s.MissingLine) for spelling in said.spellings),
+            missing=tuple(spelling for line in self.of(s.MissingLine) for spelling in line.spellings),
             distinct=self.distinct,
-            unit=next((said.column for said in self.of(s.UnitLine)), None),
+            unit=next((line.column for line in self.of(s.UnitLine)), None),
             by=next(filter(None, sliced), None),
-            slice_weight=next((said.in_slices for said in self.of(s.WeightLine)), None),
+            slice_weight=next((line.in_slices for line in self.of(s.WeightLine)), None),
             looks=self.looks,
             waived=self.waived,
             ranges={name: values for name, values in self.ranges.items() if name not in latent},
@@ -223,15 +231,17 @@ class Declarations:
 
 
 def selections(wheres: Sequence[Where], weight: str | None) -> dict[str, Names]:
-    """What each condition reads, and the weight too: a row of weight 0 does not occur."""
-    selected = {printer.statement(Where(each)): tuple(columns_read(each)) for each in conjuncts(wheres)}
+    """Return what each condition reads, and the weight too: a row of weight 0 does not occur."""
+    selected = {
+        printer.statement(Where(condition)): tuple(columns_read(condition)) for condition in conjuncts(wheres)
+    }
     if weight is not None:
         selected[printer.statement(s.WeightLine(weight))] = (weight,)
     return {Internal(name): reads for name, reads in selected.items()}
 
 
 def spec_statements(path: str, spec: TableSpec) -> list[s.Declaration]:
-    """The lines that declare this spec for the table at `path`."""
+    """Return the lines that declare this spec for the table at `path`."""
     in_slices = () if spec.slice_weight is None else (spec.slice_weight, spec.by)
     lines: list[s.Declaration | None] = [
         s.DataLine(path, spec.exact, spec.sha256, tuple(spec.options.items())),

@@ -88,17 +88,21 @@ class FileSummary:
         """Those of its verdicts, and of the file as a whole."""
         theorems = (*self.unfair, *self.worse, *self.fair, *self.no_worse)
         screened = self.screening.reservations if self.screening else ()
-        return [*(each for theorem in theorems for each in theorem.reservations), *self._of_file, *screened]
+        return [
+            *(reservation for theorem in theorems for reservation in theorem.reservations),
+            *self._of_file,
+            *screened,
+        ]
 
     @property
     def outcome(self) -> Verdict | None:
         """None if the file neither asks nor answers a question of fairness."""
         if not (self.fair or self.unfair or self.supposed or self.open):
             return gate([None, self.groups.outcome], self.waived) if self.groups else None
-        doubted = any(not each.fair for each in verdicts_of(self.supposed))
+        doubted = any(not item.fair for item in verdicts_of(self.supposed))
         unasked = set(self.without_verdict)
-        for each in self.open if self.screening else ():
-            unasked -= set(cast(FairnessClaim, each.claim).protected)
+        for item in self.open if self.screening else ():
+            unasked -= set(cast(FairnessClaim, item.claim).protected)
         unsettled = unasked or self.holes or self.worse or doubted
         answers: list[Answer] = [*self.unfair, *self.fair, *([None] if unsettled else [])]
         answers += [self.screening] if self.open else []
@@ -108,7 +112,7 @@ class FileSummary:
     @property
     def change(self) -> Shift | None:
         """The verdict on two classifiers, as `compare` gives it. None if the file compares none."""
-        left_open = [None for each in self.open if isinstance(each.claim, Change)]
+        left_open = [None for question in self.open if isinstance(question.claim, Change)]
         if not (answers := [*self.worse, *self.no_worse, *left_open]):
             return None
         return SHIFTS[gate(answers, self.waived, self._overspent)]
@@ -119,19 +123,19 @@ def verdicts_of(theorems: Iterable[Theorem]) -> list[FairnessClaim]:
 
 
 def open_questions(lines: Iterable[Line], texts: Mapping[str, str]) -> list[OpenQuestion]:
-    """The `open` lines, and the comments that stand for them in the texts of these files."""
-    found = [
-        OpenQuestion(line.source.file, line.source.line, printer.judgment(said.claim), said.claim)
+    """Return the `open` lines, and the comments that stand for them in the texts of these files."""
+    questions = [
+        OpenQuestion(line.source.file, line.source.line, printer.judgment(statement.claim), statement.claim)
         for line in lines
-        if isinstance(said := line.statement, OpenLine) and line.source
+        if isinstance(statement := line.statement, OpenLine) and line.source
     ]
     for file, text in texts.items():
         if "Undecided" in text:
             from tndpq.checker.migrations import commented_questions
 
-            found += (OpenQuestion(file, *question) for question in commented_questions(text))
+            questions += (OpenQuestion(file, *question) for question in commented_questions(text))
     order = {file: index for index, file in enumerate(texts)}
-    return sorted(found, key=lambda each: (order.get(each.file, 0), each.line))
+    return sorted(questions, key=lambda asked: (order.get(asked.file, 0), asked.line))
 
 
 def standing(
@@ -149,22 +153,22 @@ def standing(
             proved = fair if verdict.fair else unfair
             (proved if is_proved(theorem) else supposed).append(theorem)
     # `fair a, b` gives `fair a`, but `unfair a, b` says nothing of either alone.
-    judged = {name for each in verdicts_of(fair) for name in each.protected}
-    judged |= {each.protected[0] for each in verdicts_of(unfair) if len(each.protected) == 1}
+    judged = {name for step in verdicts_of(fair) for name in step.protected}
+    judged |= {step.protected[0] for step in verdicts_of(unfair) if len(step.protected) == 1}
     changes = [
-        (each, each.judgment) for each in theorems if isinstance(each.judgment, Change) and is_proved(each)
+        (step, step.judgment) for step in theorems if isinstance(step.judgment, Change) and is_proved(step)
     ]
     if not (fair or unfair):  # The file only compares two classifiers.
         judged |= {name for _, change in changes for name in change.protected}
     # A test that is written twice is made once.
-    tests = {(each.judgment, each.rule): each.tests for each in _with_premises(theorems) if each.tests}
+    tests = {(step.judgment, step.rule): step.tests for step in _with_premises(theorems) if step.tests}
     return FileSummary(
         file=file,
         theory=theory,
         fair=fair,
         unfair=unfair,
-        worse=[each for each, change in changes if change.worse],
-        no_worse=[each for each, change in changes if not change.worse],
+        worse=[step for step, change in changes if change.worse],
+        no_worse=[step for step, change in changes if not change.worse],
         supposed=supposed,
         open=questions,
         without_verdict=tuple(sorted(theory.protected - judged)),
@@ -190,7 +194,7 @@ def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
         yield f"only {' and '.join(map(printer.statement, wheres))} ({table.rows.sentence()})"
     elif table.rows.without_target:
         yield f"only of the rows that have a target ({table.rows.sentence()})"
-    named = {setting.theory.target, *(name for each in verdicts for name in each.judgment.variables)}
+    named = {setting.theory.target, *(name for verdict in verdicts for name in verdict.judgment.variables)}
     yield from (f"after `{printer.statement(let)}`" for let in table.spec.lets if let.name in named)
     if table.spec.unit is not None:
         yield f"of one row drawn for each {printer.name(table.spec.unit)} ({table.rows.sentence()})"
@@ -199,7 +203,7 @@ def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
 
 
 def _with_premises(theorems: Sequence[Theorem]) -> Iterator[Theorem]:
-    """The steps that `auto` found are among the premises only."""
+    """Yield them and all that they cite, which includes the steps that `auto` found."""
     seen, waiting = set(theorems), list(theorems)
     while waiting:
         yield (theorem := waiting.pop())

@@ -30,7 +30,7 @@ class Checker:
         return parse_all(text, file)
 
     def session(self, lines: Sequence[Line], folder: Path, data: Path | None = None) -> Session:
-        """One that has taken no step yet. Raises `TndpqError` if the declarations are invalid."""
+        """Return one that has taken no step yet. Raises `TndpqError` if the declarations are invalid."""
         return Session(Setting(lines, folder, data), self.summon)
 
 
@@ -76,55 +76,55 @@ class Inspected:
 
 
 def check_file(path: Path, data: Path | None = None, *, summon: ProverFactory) -> CheckedFile:
-    """Bad input does not raise: the result is then `invalid`."""
+    """Return what became of the file. Bad input does not raise: the result is then `invalid`."""
     try:
         text = read_text(path)
     except TndpqError as problem:
-        found = replace(problem.diagnostic, place=problem.diagnostic.place or Place(str(path), 1))
-        return CheckedFile(errors=[found], fault=found)
+        error = replace(problem.diagnostic, place=problem.diagnostic.place or Place(str(path), 1))
+        return CheckedFile(errors=[error], fault=error)
     return check_text(text, str(path), path.parent, data, summon=summon)
 
 
 def check_text(
     text: str, file: str = "<text>", folder: Path = Path(), data: Path | None = None, *, summon: ProverFactory
 ) -> CheckedFile:
-    found = examined(text, file, folder, data, Checker(summon))
-    checked = _outcome(found, folder)
-    if not (found.session and checked.standings and found.session.setting.declarations.groups):
+    inspected = examined(text, file, folder, data, Checker(summon))
+    checked = _outcome(inspected, folder)
+    if not (inspected.session and checked.standings and inspected.session.setting.declarations.groups):
         return checked
-    groups = checked_groups(found.session.setting, summon)
-    standings = [replace(checked.standings[0], groups=each) for each in groups.standings]
+    groups = checked_groups(inspected.session.setting, summon)
+    standings = [replace(checked.standings[0], groups=summary) for summary in groups.standings]
     return replace(checked + groups, steps=checked.steps, standings=standings)
 
 
 def checked_groups(setting: Setting, summon: ProverFactory) -> CheckedFile:
-    """The file that a `groups` line names, under its own declarations. Empty if there is no such line."""
-    if (said := setting.declarations.groups) is None:
+    """Return the file that a `groups` line names, checked by itself. Empty if there is no such line."""
+    if (named := setting.declarations.groups) is None:
         return CheckedFile()
     from tndpq.checker.groups import covering, pinned_text, screened
 
-    path = setting.folder / said.path
+    path = setting.folder / named.path
     try:
-        found = examined(pinned_text(said, path), str(path), path.parent, None, Checker(summon))
-        if any(isinstance(line.statement, GroupsLine) for line in found.whole.lines):
+        inspected = examined(pinned_text(named, path), str(path), path.parent, None, Checker(summon))
+        if any(isinstance(line.statement, GroupsLine) for line in inspected.whole.lines):
             raise TndpqError("declaration", f"`{path}` has a `groups` line of its own", "run the audit again")
-        checked = _outcome(found, path.parent)
-        asked = (covering(each, setting.theory.protected) for each in checked.standings)
-        return replace(checked, standings=[screened(each, said) for each in asked])
+        checked = _outcome(inspected, path.parent)
+        asked = (covering(summary, setting.theory.protected) for summary in checked.standings)
+        return replace(checked, standings=[screened(summary, named) for summary in asked])
     except TndpqError as problem:
-        fault = placed(problem, setting.declarations.line_of(said)).diagnostic
+        fault = placed(problem, setting.declarations.line_of(named)).diagnostic
         return CheckedFile(errors=[fault], fault=fault)
 
 
-def _outcome(found: Inspected, folder: Path) -> CheckedFile:
-    errors, whole = found.errors, found.standing()
+def _outcome(inspected: Inspected, folder: Path) -> CheckedFile:
+    errors, whole = inspected.errors, inspected.standing()
     return CheckedFile(
-        found.steps,
+        inspected.steps,
         errors,
-        found.notes,
-        fault=None if whole else errors[0 if found.faults else -1],
+        inspected.notes,
+        fault=None if whole else errors[0 if inspected.faults else -1],
         standings=[whole] if whole else [],
-        inputs=found.whole.inputs(folder),
+        inputs=inspected.whole.inputs(folder),
     )
 
 
@@ -136,15 +136,15 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
 
         whole = developed(lines, file, folder, checker.parse)
     broken, lines = [*whole.broken, *broken], whole.lines
-    found = Inspected(text, file, whole, [each.error for each in broken])
-    if any(each.last for each in broken):
-        return found
+    inspected = Inspected(text, file, whole, [statement.error for statement in broken])
+    if any(statement.last for statement in broken):
+        return inspected
     if repeated := repeated_steps(lines):
-        found.faults += (problem.diagnostic for problem in repeated.values())
+        inspected.faults += (problem.diagnostic for problem in repeated.values())
         lines = [line for index, line in enumerate(lines) if index not in repeated]
     start = partial(checker.session, folder=folder, data=data)
     try:
-        found.session, fault = start(lines), None
+        inspected.session, fault = start(lines), None
     except TndpqError as problem:
         fault = problem.diagnostic
     salvage = None
@@ -152,28 +152,30 @@ def examined(text: str, file: str, folder: Path, data: Path | None, checker: Che
         from tndpq.checker.salvage import Salvage
 
         salvage = Salvage(lines, broken)
-        found.session = salvage.session(start, fault) if fault else found.session
-        found.faults, lines, broken = found.faults + salvage.faults, salvage.lines, salvage.broken
-    if found.session:
-        found.session.broken = frozenset(statement.step for statement in broken if statement.step)
-        found.session.imported = whole.texts.keys()
-        _take_steps(found, found.session, lines)
+        inspected.session = salvage.session(start, fault) if fault else inspected.session
+        inspected.faults, lines, broken = inspected.faults + salvage.faults, salvage.lines, salvage.broken
+    if inspected.session:
+        inspected.session.broken = frozenset(statement.step for statement in broken if statement.step)
+        inspected.session.imported = whole.texts.keys()
+        _take_steps(inspected, inspected.session, lines)
         if salvage and salvage.lost:
-            found.steps = list(map(salvage.unvouched, found.steps))
-            found.stopped = found.stopped and salvage.despite(found.stopped)
-    if not (found.faults or found.steps or found.stopped):
+            inspected.steps = list(map(salvage.unvouched, inspected.steps))
+            inspected.stopped = inspected.stopped and salvage.despite(inspected.stopped)
+    if not (inspected.faults or inspected.steps or inspected.stopped):
         advice = "add one, such as `1. Age: 27 |~ Loan: yes @ ? by ground`"
-        found.faults.append(Diagnostic("declaration", "this file has no step, so it proves nothing", advice))
-    return found
+        inspected.faults.append(
+            Diagnostic("declaration", "this file has no step, so it proves nothing", advice)
+        )
+    return inspected
 
 
-def _take_steps(found: Inspected, session: Session, lines: Sequence[Line]) -> None:
+def _take_steps(inspected: Inspected, session: Session, lines: Sequence[Line]) -> None:
     steps = [(line.statement, line.source) for line in lines if isinstance(line.statement, StepLine)]
     session.names = frozenset([step.name for step, _ in steps])
     with working("Checking steps", len(steps)) as task:
         try:
             for step, source in steps:
-                found.steps.append(session.add(step, source))
+                inspected.steps.append(session.add(step, source))
                 task.done += 1
         except TndpqError as problem:
-            found.stopped = problem.diagnostic
+            inspected.stopped = problem.diagnostic

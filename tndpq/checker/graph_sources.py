@@ -21,7 +21,7 @@ from tndpq.table_spec import Let, columns_read
 def declared_graph(
     lines: Sequence[Line], folder: Path, supplier: Supplier = AFRESH
 ) -> tuple[Graph | None, dict[str, Line]]:
-    """The graph that these statements declare, and the statement that first names each node."""
+    """Return the graph that these statements declare, and the statement that first names each node."""
     parts, latent = list[tuple[GraphLine, Line]](), list[str]()
     for line in lines:
         match line.statement:
@@ -37,8 +37,12 @@ def declared_graph(
                 parts.append((GraphLine(tuple(read.edges), tuple(read.confounded), tuple(read.nodes)), line))
                 latent += read.latent
     for line in lines:
-        if not parts and isinstance(said := line.statement, Ground) and isinstance(said.sequent, Labelled):
-            parts.append((GraphLine(said.sequent.edges, said.sequent.confounded), line))
+        if (
+            not parts
+            and isinstance(ground := line.statement, Ground)
+            and isinstance(ground.sequent, Labelled)
+        ):
+            parts.append((GraphLine(ground.sequent.edges, ground.sequent.confounded), line))
     if not parts:
         return None, {}
     origins, edges, confounded = dict[str, Line](), dict[Edge, Line](), list[Edge]()
@@ -64,7 +68,7 @@ def declared_graph(
 
 
 def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
-    """A `let` that the graph does not name is a child of the columns it reads, if those are all nodes."""
+    """Return the graph with each `let` that it lacks, if all the columns that this reads are nodes."""
     waiting = {let.name: columns_read(let.definition) for let in lets if let.name not in graph.nodes}
     nodes, edges = set(graph.nodes), list[Edge]()
     while ready := [name for name, columns in waiting.items() if nodes.issuperset(columns)]:
@@ -74,13 +78,13 @@ def with_lets(graph: Graph, lets: Iterable[Let]) -> Graph:
 
 
 def respelt(graph: Graph, spelling: Callable[[str], str]) -> Graph:
-    """A graph file's `Sex` and a flag's `sex` are one variable if they name one column."""
+    """Return the graph with its nodes spelt as the columns are, unless two would then be one."""
     names = {node: spelling(node) for node in graph.nodes if node not in graph.latent}
     return graph.renamed(names) if len({*names.values(), *graph.latent}) == len(graph.nodes) else graph
 
 
 def graph_statements(graph: Graph) -> list[Declaration]:
-    """Lines that declare this graph: one for each cause, so that they can be read."""
+    """Return lines that declare this graph: one for each cause, so that they can be read."""
     lines: list[Declaration] = [Latent(tuple(sorted(graph.latent)))] if graph.latent else []
     for cause, effects in graph.children.items():
         if effects:
@@ -92,7 +96,7 @@ def graph_statements(graph: Graph) -> list[Declaration]:
 
 
 def load_graph(source: object, lets: bool = True) -> Graph:
-    """The graph of a path or of a networkx graph. With `lets`, a proof file's `let`s join it."""
+    """Return the graph of a path or of a networkx graph. With `lets`, a proof file's `let`s join it."""
     from tndpq.checker.imports import read_development
     from tndpq.graphs.files import from_networkx, is_graph_file, read_graph
 
@@ -112,7 +116,7 @@ def load_graph(source: object, lets: bool = True) -> Graph:
 
 
 def graph_files(source: object) -> list[Path]:
-    """The file of a graph and, if that is a proof file, all that it imports or names."""
+    """Return the file of a graph and, if that is a proof file, all that it imports or names."""
     from tndpq.checker.imports import read_development
     from tndpq.graphs.files import is_graph_file
 

@@ -18,35 +18,37 @@ BANDS = "_band"
 """Ends the name of a protected number whose groups are compared in bands."""
 
 
-def pinned_text(said: GroupsLine, path: Path) -> str:
-    """Raises `TndpqError` if the file is missing, or is not the one that the line pins."""
+def pinned_text(line: GroupsLine, path: Path) -> str:
+    """Return the file's text. Raises `TndpqError` if it is not the one that the line pins."""
     raw = read_bytes(path)
-    if (found := hashlib.sha256(raw).hexdigest()) != said.sha256.lower():
+    if (sha256 := hashlib.sha256(raw).hexdigest()) != line.sha256.lower():
         message = f"`{path}` is not the proof about whole groups that this line pins"
-        raise other_hash(path, said.sha256, found, message, "get the original file, or run the audit again")
+        raise other_hash(path, line.sha256, sha256, message, "get the original file, or run the audit again")
     return decode(raw, str(path))
 
 
 def covering(groups: FileSummary, protected: Set[str]) -> FileSummary:
-    """With no verdict on those of these variables that it does not protect, as they are or in bands."""
+    """Return the summary, with no verdict on those of these variables that it does not protect."""
     own = groups.theory.protected
     unasked = protected - own - {name.rstrip("_").removesuffix(BANDS) for name in own}
     return replace(groups, without_verdict=(*groups.without_verdict, *sorted(unasked)))
 
 
-def screened(groups: FileSummary, said: GroupsLine) -> FileSummary:
-    """With its open questions tested again. They stay open unless the line says that they passed."""
+def screened(groups: FileSummary, line: GroupsLine) -> FileSummary:
+    """Return the summary with its open questions tested again. They pass only if the line says so."""
     claims, theory = (
-        [each.claim for each in groups.open if isinstance(each.claim, FairnessClaim)],
+        [item.claim for item in groups.open if isinstance(item.claim, FairnessClaim)],
         groups.theory,
     )
-    if groups.unfair or not 0 < sum(each.fair for each in claims) == len(groups.open):
+    if groups.unfair or not 0 < sum(item.fair for item in claims) == len(groups.open):
         return groups
     try:
-        questions = [cast(FairnessClaim, theory.normal(cast(Claim, each))) for each in claims]
-        found = screen(questions, theory) if said.within is None else screen(questions, theory, said.within)
+        questions = [cast(FairnessClaim, theory.normal(cast(Claim, item))) for item in claims]
+        screening = (
+            screen(questions, theory) if line.within is None else screen(questions, theory, line.within)
+        )
     except Refusal:
         return groups
-    if said.within is None and not any(each.waiver == "groups" for each in found.reservations):
-        found = replace(found, reservations=(*found.reservations, GroupsLeftOpen()))
-    return replace(groups, screening=found)
+    if line.within is None and not any(item.waiver == "groups" for item in screening.reservations):
+        screening = replace(screening, reservations=(*screening.reservations, GroupsLeftOpen()))
+    return replace(groups, screening=screening)

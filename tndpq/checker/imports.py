@@ -55,7 +55,7 @@ class _Shares:
         self.within |= imported.within
 
     def state(self, file: str, lines: Sequence[Line]) -> None:
-        """After the imports have joined."""
+        """Record this file's N, once its imports have joined."""
         own = max((line.statement.family for line in lines if isinstance(line.statement, s.Alpha)), default=1)
         if own >= max(self.total, 2):
             self.within |= self.stated.keys()
@@ -63,23 +63,23 @@ class _Shares:
 
 
 def developed(lines: list[Line], file: str, folder: Path, parse: Parse = parse_all) -> Development:
-    """These statements of `file`, after all that they import."""
+    """Return these statements of `file`, after all that they import."""
     if not any(type(line.statement) is s.Import for line in lines):
         return Development(lines)
     walk = _Walk(folder, parse)
     _, shares = walk.follow(lines, Path(), {os.path.realpath(folder / Path(file).name): file})
     files = list(walk.done.values())
-    distinct = distinct_in([*(line for each in files for line in each.lines), *lines])
+    distinct = distinct_in([*(line for imported in files for line in imported.lines), *lines])
     whole = walk.whole
-    for each in files:
-        whole.lines += _carried(each, distinct, whole.broken)
+    for imported in files:
+        whole.lines += _carried(imported, distinct, whole.broken)
     whole.lines += (respelt(line, distinct) for line in lines)
     whole.lines = _merged(whole.lines, folder, whole.texts, shares.total)
     return whole
 
 
 def read_development(path: Path) -> Development:
-    """For those who need only the declarations. Raises the first fault."""
+    """Return a file's statements and those that it imports. Raises the first fault."""
     lines, broken = parse_all(read_text(path), str(path))
     whole = developed(lines, str(path), path.parent)
     if faults := broken + whole.broken:
@@ -98,9 +98,9 @@ class _Walk:
         """Read what these lines import. Returns the theorems that they can cite, and their shares of α."""
         theorems, shares = set[str](), _Shares()
         for line in lines:
-            if isinstance(said := line.statement, s.Import):
+            if isinstance(statement := line.statement, s.Import):
                 try:
-                    imported = self._read(said, route / said.path, above)
+                    imported = self._read(statement, route / statement.path, above)
                 except TndpqError as problem:
                     self.whole.broken.append(Broken(placed(problem, line).diagnostic, keyword="import"))
                 else:
@@ -109,8 +109,8 @@ class _Walk:
         shares.state(next(reversed(above)), lines)
         return theorems, shares
 
-    def _read(self, said: s.Import, route: Path, above: dict[str, str]) -> _Imported:
-        if "\0" in said.path:
+    def _read(self, statement: s.Import, route: Path, above: dict[str, str]) -> _Imported:
+        if "\0" in statement.path:
             raise TndpqError("file", "a file's name cannot hold a null character")
         path = self._folder / route
         real, name = os.path.realpath(path), os.path.normpath(path)
@@ -121,7 +121,7 @@ class _Walk:
             advice = "move what they share into a file of its own"
             raise invalid(None, f"the imports form a cycle: {cycle}", advice, "import")
         if real in self.done:
-            self._require_pinned(said, real, name)
+            self._require_pinned(statement, real, name)
             return self.done[real]
         if len(above) > limits.NESTING or len(self._digests) >= limits.IMPORTS:
             most = f"{limits.IMPORTS:,} files, or {limits.NESTING} inside one another"
@@ -132,7 +132,7 @@ class _Walk:
         if self._bytes > limits.TEXT_BYTES:
             raise TndpqError("limit", f"the imports pass the limit of {limits.TEXT_BYTES >> 20} MiB in all")
         self._digests[real] = hashlib.sha256(raw).hexdigest()
-        self._require_pinned(said, real, name)
+        self._require_pinned(statement, real, name)
         self.whole.texts[name] = text = decode(raw, name)
         lines, broken = self._parse(text, name)
         if fault := version_fault(lines) or bound_to_version_1(lines):
@@ -140,53 +140,53 @@ class _Walk:
         theorems, shares = self.follow(lines, route.parent, above | {real: name})
         steps = (line.statement for line in lines if isinstance(line.statement, s.StepLine))
         theorems |= {step.name for step in steps if step.theorem}
-        theorems |= {each.step for each in broken if each.step and each.keyword == "theorem"}
+        theorems |= {unread.step for unread in broken if unread.step and unread.keyword == "theorem"}
         self.done[real] = _Imported(route, lines, broken, theorems, shares)
         return self.done[real]
 
-    def _require_pinned(self, said: s.Import, real: str, name: str) -> None:
-        if said.sha256 is not None and said.sha256.lower() != self._digests[real]:
+    def _require_pinned(self, statement: s.Import, real: str, name: str) -> None:
+        if statement.sha256 is not None and statement.sha256.lower() != self._digests[real]:
             message = f"`{name}` is not the file that this line pins"
             advice = "get the original file, or read the new one and pin that"
-            raise other_hash(Path(real), said.sha256, self._digests[real], message, advice)
+            raise other_hash(Path(real), statement.sha256, self._digests[real], message, advice)
 
 
 def _carried(file: _Imported, distinct: frozenset[str], broken: list[Broken]) -> Iterator[Line]:
-    """A file's statements as the development holds them. Its faults join `broken`."""
+    """Yield a file's statements as the development holds them. Its faults join `broken`."""
     prefix = Path(os.path.normpath(file.route)).as_posix()
     own = {line.statement.name for line in file.lines if isinstance(line.statement, s.StepLine)}
-    own |= {each.step for each in file.broken if each.step}
+    own |= {item.step for item in file.broken if item.step}
 
     def named(name: str) -> str:
         return f"{prefix}:{name}" if name in own and name not in file.theorems else name
 
-    broken += (replace(each, step=each.step and named(each.step)) for each in file.broken)
+    broken += (replace(item, step=item.step and named(item.step)) for item in file.broken)
     for line in file.lines:
-        match said := respelt(line, distinct).statement:
+        match statement := respelt(line, distinct).statement:
             case s.Version() | s.Import():
                 continue
             case s.DataLine():
-                older = any(each.statement in (s.Version(1), s.Version(2)) for each in file.lines)
-                said = replace(said, before_version_3=older)
+                older = any(item.statement in (s.Version(1), s.Version(2)) for item in file.lines)
+                statement = replace(statement, before_version_3=older)
             case s.StepLine(name=name, premises=premises):
-                said = replace(said, name=named(name), premises=tuple(map(named, premises)))
-        yield Line(s.relocated(said, file.route.parent), line.source)
+                statement = replace(statement, name=named(name), premises=tuple(map(named, premises)))
+        yield Line(s.relocated(statement, file.route.parent), line.source)
 
 
 def _merged(lines: list[Line], folder: Path, imported: dict[str, str], tests: int) -> list[Line]:
-    """What two files both declare is declared once, and α is shared over the `tests` of them all."""
+    """Return the lines with no declaration repeated across files, and α shared over all `tests`."""
     kept: list[Line] = []
     homes: dict[object, str] = {}
     for line in lines:
-        said = line.statement
-        if isinstance(said, s.Alpha) and tests:
-            said = replace(said, family=tests)
-            line = Line(said, line.source)
-        if not isinstance(said, s.StepLine):
-            if isinstance(said, s.NAMES_A_FILE) and "\0" not in said.path:
-                said = replace(said, path=os.path.realpath(folder / said.path))
+        statement = line.statement
+        if isinstance(statement, s.Alpha) and tests:
+            statement = replace(statement, family=tests)
+            line = Line(statement, line.source)
+        if not isinstance(statement, s.StepLine):
+            if isinstance(statement, s.NAMES_A_FILE) and "\0" not in statement.path:
+                statement = replace(statement, path=os.path.realpath(folder / statement.path))
             home = line.source.file if line.source and line.source.file in imported else ""
-            if homes.setdefault(said, home) != home:
+            if homes.setdefault(statement, home) != home:
                 continue
         kept.append(line)
     return kept

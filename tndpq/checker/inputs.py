@@ -29,7 +29,7 @@ class Development:
     """Every file that an `import` names, even if it could not be read."""
 
     def inputs(self, folder: Path) -> list[Path]:
-        """All the files that the first one, in this folder, imports or names."""
+        """Return all the files that the first one, in this folder, imports or names."""
         return [*self.paths, *(folder / name for name in s.files_named(self.lines))]
 
 

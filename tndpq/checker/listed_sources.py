@@ -44,6 +44,6 @@ def _causes(declaration: s.Statement, refusal: Refusal) -> bool:
 def _at_later(problem: TndpqError, line: Line, later: Line | None) -> TndpqError:
     """Return the error, at the later of two statements that clash."""
     if line.source and later and (place := place_of(later)):
-        found, note = problem.diagnostic, f"this line clashes with {line_words(line.source, later.source)}"
-        problem.diagnostic = replace(found, place=place, notes=(note, *found.notes))
+        error, note = problem.diagnostic, f"this line clashes with {line_words(line.source, later.source)}"
+        problem.diagnostic = replace(error, place=place, notes=(note, *error.notes))
     return problem

@@ -31,29 +31,29 @@ _INLINE = 400
 
 
 def model_source(
-    declared: Declarations, said: s.ModelLine, folder: Path, plain: PlainModel | None = None
+    declared: Declarations, named: s.ModelLine, folder: Path, plain: PlainModel | None = None
 ) -> ModelSource:
     """Return the source. `plain` is the line's model, if it is already at hand."""
-    sha256 = said.sha256 or ""
+    sha256 = named.sha256 or ""
     if plain is None:
         try:
-            raw = pinned_bytes(folder / said.path, said.sha256)
-            plain, sha256 = parse_model(raw, str(folder / said.path)), hashlib.sha256(raw).hexdigest()
+            raw = pinned_bytes(folder / named.path, named.sha256)
+            plain, sha256 = parse_model(raw, str(folder / named.path)), hashlib.sha256(raw).hexdigest()
         except TndpqError as problem:
-            raise placed(problem, declared.line_of(said)) from None
+            raise placed(problem, declared.line_of(named)) from None
     narrowings: list[Narrowing] = []
     for where in declared.of(Where):
         try:
             narrowings += narrowings_of(where.condition)
         except TndpqError as problem:
-            found = problem.diagnostic
-            raise invalid(declared.line_of(where), found.message, found.help) from None
+            error = problem.diagnostic
+            raise invalid(declared.line_of(where), error.message, error.help) from None
     # As they were written: two spellings of one value may be two values to the model.
-    ranges = {each.variable: each.values for each in declared.of(s.Range)}
+    ranges = {listed.variable: listed.values for listed in declared.of(s.Range)}
     try:
-        return ModelSource(plain, declared.target, ranges, narrowings, said.path, sha256)
+        return ModelSource(plain, declared.target, ranges, narrowings, named.path, sha256)
     except Refusal as refusal:
-        variable, blamed = refusal.facts.get("variable"), declared.line_of(said) or s.Line(said)
+        variable, blamed = refusal.facts.get("variable"), declared.line_of(named) or s.Line(named)
         for line in declared.lines:
             match line.statement:
                 case s.Range(name) if name == variable:
@@ -64,7 +64,7 @@ def model_source(
 
 
 def narrowings_of(condition: Condition, denied: bool = False) -> Iterator[Narrowing]:
-    """Raises `TndpqError` if the inputs that meet the condition do not form a box."""
+    """Yield the condition's parts. Raises `TndpqError` if the inputs that meet it form no box."""
     match condition:
         case Comparison() | Membership() if needs_dates(condition):
             message = f"a plain model knows no dates, so `where` cannot narrow `{condition.column}` by one"
@@ -76,27 +76,31 @@ def narrowings_of(condition: Condition, denied: bool = False) -> Iterator[Narrow
         case Membership(column, values):
             yield Narrowing(column, "not in" if denied else "in", values)
         case And(parts) | Or(parts):
-            found = [list(narrowings_of(part, denied)) for part in parts]
-            every = [each for part in found for each in part]
+            by_part = [list(narrowings_of(part, denied)) for part in parts]
+            every = [narrowing for part in by_part for narrowing in part]
             if isinstance(condition, Or) == denied:
                 yield from every
-            elif len(every) == len(found) and {each[:2] for each in every} == {(every[0].variable, "in")}:
-                yield every[0]._replace(values=tuple(value for each in every for value in each.values))
+            elif len(every) == len(by_part) and {narrowing[:2] for narrowing in every} == {
+                (every[0].variable, "in")
+            }:
+                yield every[0]._replace(
+                    values=tuple(value for narrowing in every for value in narrowing.values)
+                )
             else:
                 message = "with a model, `where` takes only bounds and sets on inputs, joined by `and`"
                 raise TndpqError("declaration", message, "prove each alternative in a file of its own")
 
 
-def stated_splits(said: s.SplitsText | s.SplitsFile, folder: Path) -> Splits:
-    if isinstance(said, s.SplitsText):
-        return parse_splits(said.text)
-    return read_splits(folder / said.path, said.sha256)
+def stated_splits(splits: s.SplitsText | s.SplitsFile, folder: Path) -> Splits:
+    if isinstance(splits, s.SplitsText):
+        return parse_splits(splits.text)
+    return read_splits(folder / splits.path, splits.sha256)
 
 
 def stating(
     splits: Splits, beside: Path | None = None
 ) -> tuple[s.SplitsText | s.SplitsFile, dict[Path, bytes]]:
-    """How a step gives these splits, and the file to write at `beside` if they are too long for its line."""
+    """Return how a step gives these splits, and the file to write at `beside` if they are long."""
     text = splits_text(splits)
     if beside is None or len(text) <= _INLINE:
         return s.SplitsText(text), {}

@@ -34,19 +34,19 @@ class Provenance:
     confirmed: str | None = None
 
     def telling_types(self, protected: Set[str]) -> Iterator[Handed]:
-        """The inputs whose type could hide a gap in recorded answers: a model that knows 1 may ignore "1".
+        """Yield the inputs whose type could hide a gap: a model that knows 1 may ignore "1".
 
         They are any text that passes for numbers or truth values, and what is protected and not text.
         """
-        for each in self.handed:
-            if self.table is None or not self.table.has(each.variable):
+        for handed in self.handed:
+            if self.table is None or not self.table.has(handed.variable):
                 continue
-            if each.kind in ("text", "category"):
-                cells = self.table.count([self.table.spelling(each.variable)])
+            if handed.kind in ("text", "category"):
+                cells = self.table.count([self.table.spelling(handed.variable)])
                 if all(_passes_for_typed(cell) for (cell,) in cells):
-                    yield each
-            elif each.variable in protected:
-                yield each
+                    yield handed
+            elif handed.variable in protected:
+                yield handed
 
 
 def _passes_for_typed(cell: Cell) -> bool:
@@ -54,18 +54,18 @@ def _passes_for_typed(cell: Cell) -> bool:
 
 
 def seal(model: str | None, source: str | None, groups: GroupsLine | None = None) -> str:
-    """Ties a model's hash to its counts or translation, and its groups, so that none is changed by itself."""
+    """Return a hash of a model's hash, its source's and its groups', so that none changes by itself."""
     more = f" {groups.sha256} {groups.within}" if groups else ""
     return hashlib.sha256(f"{model or ''} {source or ''}{more}".lower().encode()).hexdigest()
 
 
 def require_sealed(declared: Declarations) -> None:
     source = declared.data or declared.model
-    for said in declared.of(Origin):
-        line = declared.line_of(said)
+    for origin in declared.of(Origin):
+        line = declared.line_of(origin)
         if source is None:
             raise invalid(line, "this line says where `data` or a `model` came from, and there is neither")
-        if said.option("seal") != seal(said.option("sha256"), source.sha256, declared.groups):
+        if origin.option("seal") != seal(origin.option("sha256"), source.sha256, declared.groups):
             message = f"the seal does not fit: `{source.path}` was not made from the model with this hash"
             message += ", or a `groups` line was changed or removed"
             raise invalid(line, message, "get the original certificate, or run the audit again")

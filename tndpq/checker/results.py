@@ -107,9 +107,9 @@ class CheckedFile:
         return self.exit_code == 0
 
     def expecting(self, fair: bool, waived: Iterable[Waiver]) -> "CheckedFile":
-        """With what its reader asks of it, and the reservations that the reader waives."""
+        """Return it with what its reader expects, and with the reservations that the reader waives."""
         more = frozenset(waived)
-        standings = [each.waiving(more) for each in self.standings]
+        standings = [summary.waiving(more) for summary in self.standings]
         return replace(self, standings=standings, expects_fair=fair)
 
     def __bool__(self) -> bool:

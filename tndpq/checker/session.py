@@ -114,11 +114,11 @@ class Session:
         if self._auto is None or earlier.theorem is None:
             return
         if self._scope_of(earlier.source) == self._scope:
-            found = {earlier.name: earlier.theorem}
+            by_name = {earlier.name: earlier.theorem}
             for line in reversed(earlier.expansion):
-                found |= {each.name: each for each in found[line.name].premises}
+                by_name |= {premise.name: premise for premise in by_name[line.name].premises}
             for line in earlier.expansion[:-1]:
-                self._auto.learn(found[line.name])
+                self._auto.learn(by_name[line.name])
         elif not earlier.step.theorem:
             return
         self._auto.learn(earlier.theorem)
@@ -148,8 +148,8 @@ class Session:
             message = f"step {name} does not come before this one"
             return Diagnostic("premise", message, "cite an earlier step", (), place)
         recent = list(islice(reversed(self.steps), _MOST_SUGGESTIONS))
-        citable = (each for each in recent if ":" not in each)
+        citable = (earlier for earlier in recent if ":" not in earlier)
         advice = did_you_mean(name, citable) or "cite an earlier step by its name"
-        if private := next((each for each in recent if each.endswith(f":{name}")), None):
+        if private := next((earlier for earlier in recent if earlier.endswith(f":{name}")), None):
             advice = f"only theorems are imported; write `theorem {name}.` in {private.rpartition(':')[0]}"
         return Diagnostic("premise", f"there is no step `{name}`", advice, (), place)

@@ -28,15 +28,15 @@ if TYPE_CHECKING:
 
 
 def sliced_variables(lines: Iterable[Line]) -> frozenset[tuple[str, str]]:
-    """Those whose empty cells a step or an open question is about, each with a variable that it protects.
+    """Return each variable whose empty cells a question is about, with each variable that it protects.
 
     A hypothesis asks nothing of them.
     """
     claims = (
-        said.claim
+        statement.claim
         for line in lines
-        if isinstance(said := line.statement, s.OpenLine)
-        or (isinstance(said, s.StepLine) and said.rule != "assume")
+        if isinstance(statement := line.statement, s.OpenLine)
+        or (isinstance(statement, s.StepLine) and statement.rule != "assume")
     )
     return frozenset(
         (name, group)
@@ -117,14 +117,16 @@ class Setting:
                 self._require_named(line.statement.claim, line, lines)
 
     def _require_named(self, claim: Claim, line: Line, lines: Sequence[Line]) -> None:
-        """A question about nothing would pass for the record of one that was asked."""
+        """Refuse an open question about no variable, which would pass for one that was really asked."""
         theory, declared = self.theory, self.declarations
         known = {*theory.protected, theory.target, *theory.ranges, *declared.latent}
         known.update(theory.graph.nodes if theory.graph else ())
-        known.update(name for said in declared.of(s.Ground) for name in said.sequent.variables)
-        known.update(name for said in declared.of(s.ObservedLine) for name in said.frequency.variables)
+        known.update(name for listed_line in declared.of(s.Ground) for name in listed_line.sequent.variables)
+        known.update(
+            name for listed_line in declared.of(s.ObservedLine) for name in listed_line.frequency.variables
+        )
         if listed := theory.lines:
-            steps = (each.statement for each in lines if isinstance(each.statement, s.StepLine))
+            steps = (other.statement for other in lines if isinstance(other.statement, s.StepLine))
             known.update(name for step in steps for name in step.claim.variables)
         for name in claim.variables:
             if name not in known and (listed or theory.source.lacks(name)):

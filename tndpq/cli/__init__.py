@@ -65,17 +65,17 @@ def run(arguments: list[str]) -> int:
     except click.ClickException as problem:
         context_at_fault = getattr(problem, "ctx", None)
         name = context_at_fault.command_path if context_at_fault else "tndpq"
-        found = Diagnostic("usage", problem.format_message(), f"see `{name} --help`")
+        error = Diagnostic("usage", problem.format_message(), f"see `{name} --help`")
     except TndpqError as problem:
-        found = problem.diagnostic
+        error = problem.diagnostic
     except MemoryError:
-        found = Diagnostic("limit", "there is not enough memory for this input")
+        error = Diagnostic("limit", "there is not enough memory for this input")
     if "--json" in arguments:
         from tndpq.api.check_json import error_json
 
-        show_json({"ok": False, "errors": [error_json(found)]})
+        show_json({"ok": False, "errors": [error_json(error)]})
     else:
-        show(diagnostic(found), err=True)
+        show(diagnostic(error), err=True)
     return 2
 
 

@@ -18,12 +18,12 @@ class AgainstDefinition(Refusal, code="wrong-graph"):
 
 
 def bound(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Names]) -> Graph:
-    """Each definition and selection is a child of what it reads. What is no node joins as a latent one."""
-    said = {**defined, **selected}
-    edges = [(read, name) for name, reads in said.items() for read in reads]
+    """Return the graph with each definition and selection as a child of what it reads."""
+    reading = {**defined, **selected}
+    edges = [(read, name) for name, reads in reading.items() for read in reads]
     unnamed = {node for edge in edges for node in edge} - graph.nodes
     nodes = {folded(node): node for node in graph.nodes}
-    for name in unnamed.difference(said):  # A column answers to both names, and a latent node to neither.
+    for name in unnamed.difference(reading):  # A column answers to both names, and a latent node to neither.
         require(folded(name) not in nodes, no.Misspelt(name, nodes.get(folded(name), name)))
     try:
         return _with_shared_causes(graph, graph.with_edges(edges, unnamed), defined)
@@ -32,7 +32,7 @@ def bound(graph: Graph, defined: Mapping[str, Names], selected: Mapping[str, Nam
 
 
 def _with_shared_causes(declared: Graph, whole: Graph, defined: Mapping[str, Names]) -> Graph:
-    """A definition's causes can act on it only through the columns that it reads, so those may share them."""
+    """Return the graph in which the columns that a definition reads may share its causes."""
     edges, confounded = list[tuple[str, str]](), list[tuple[str, str]]()
     for columns, causes, spouses in _carriers(declared, whole, defined):
         for column in columns:
@@ -48,26 +48,26 @@ def _with_shared_causes(declared: Graph, whole: Graph, defined: Mapping[str, Nam
 def _carriers(
     declared: Graph, whole: Graph, defined: Mapping[str, Names]
 ) -> Iterator[tuple[list[str], list[str], list[str]]]:
-    """For each definition that is a node, the columns by which its causes and hidden causes may reach it."""
+    """Yield for each defined node the columns by which its causes and hidden causes may reach it."""
     through = {name: whole.parents[name] for name in defined if name not in declared.nodes}
     behind = {
-        name: [each for each in reachable(through, whole.parents[name]) if each not in declared.nodes]
+        name: [column for column in reachable(through, whole.parents[name]) if column not in declared.nodes]
         for name in whole.nodes
         if name in declared.nodes or not (name in defined or whole.children[name])
     }
-    readers = Counter(each for unnamed in behind.values() for each in unnamed)
+    readers = Counter(column for unnamed in behind.values() for column in unnamed)
     for name in filter(declared.nodes.__contains__, defined):
         causes, spouses = declared.parents[name], declared.spouses[name]
-        if columns := [each for each in behind[name] if each not in defined]:
+        if columns := [column for column in behind[name] if column not in defined]:
             # A column that nothing else reads lies on no path but those through this node.
-            yield [each for each in columns if readers[each] > 1], causes, spouses
+            yield [column for column in columns if readers[column] > 1], causes, spouses
         elif spouses or not set(causes) <= set(defined[name]):
             # Every column is a node. Only an edge that the graph gives no way to act says something new.
             reads = reachable(defined, defined[name])
             earlier, later = reachable(whole.parents, reads), reachable(whole.children, reads)
             joined = {*later, *(other for read in reads for other in whole.spouses[read])}
             yield (
-                [each for each in reads if each not in defined],
+                [column for column in reads if column not in defined],
                 [cause for cause in causes if cause not in earlier],
                 [spouse for spouse in spouses if spouse not in joined],
             )

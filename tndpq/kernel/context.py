@@ -15,7 +15,7 @@ class Context(tuple[tuple[str, Values], ...]):
 
     @staticmethod
     def of(variables: Sequence[str], key: Sequence[Value]) -> "Context":
-        """One value for each variable."""
+        """Return the context with one value for each variable."""
         return Context(sorted((name, Values.of(value)) for name, value in zip(variables, key, strict=True)))
 
     @staticmethod
@@ -51,7 +51,7 @@ class Context(tuple[tuple[str, Values], ...]):
         return Context((name, Values(values.members, values.negated)) for name, values in self)
 
     def join(self, *others: "Context") -> "Context":
-        """One sorted context from several, which may not share a variable."""
+        """Return one sorted context from several, which may not share a variable."""
         joined: dict[str, Values] = {}
         for part in (self, *others):
             for variable, values in part:
@@ -61,7 +61,7 @@ class Context(tuple[tuple[str, Values], ...]):
         return Context(sorted(joined.items()))
 
     def admits(self, cell: Sequence[object]) -> bool:
-        """Whether it holds of a cell that begins with a value for each of its variables."""
+        """Return whether it holds of a cell that begins with a value for each of its variables."""
         return all(cell[at] in values for at, (_, values) in enumerate(self))
 
     def only(self, variables: Container[str]) -> "Context":
@@ -71,7 +71,7 @@ class Context(tuple[tuple[str, Values], ...]):
         return Context(pair for pair in self if pair[0] not in variables)
 
     def less(self, other: "Context") -> "Context":
-        """The pairs that the other does not have."""
+        """Return the pairs that the other does not have."""
         held = set(other)
         return Context(pair for pair in self if pair not in held)
 

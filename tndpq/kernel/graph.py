@@ -6,7 +6,7 @@ Edge = tuple[str, str]
 
 
 def reachable(links: Mapping[str, Iterable[str]], starts: Iterable[str]) -> dict[str, str | None]:
-    """These nodes and all that the links lead to, nearest first, each with the node that led to it."""
+    """Return these nodes and all that the links lead to, nearest first, each with the node that led to it."""
     before: dict[str, str | None] = dict.fromkeys(starts)
     queue = list(before)
     for node in queue:
@@ -62,7 +62,7 @@ class Graph:
         return Graph([*self.edges, *edges], self.confounded, self.nodes, self.latent.union(latent))
 
     def _refuse_cycles(self) -> None:
-        """`graphlib` takes five times as long, and each world under `do` is a graph of its own."""
+        """Raise `CycleError`. `graphlib` takes five times as long, and each world has its own graph."""
         waiting = {node: len(parents) for node, parents in self.parents.items()}
         ready = [node for node, count in waiting.items() if not count]
         for node in ready:
@@ -80,7 +80,7 @@ class Graph:
             raise CycleError([node, *reversed(list(walk)[walk[node] :])])
 
     def separated(self, sources: Set[str], targets: Set[str], atomic: Set[str], compound: Set[str]) -> bool:
-        """Whether every path from a source to a target is blocked, in linear time.
+        """Return whether every path from a source to a target is blocked, in linear time.
 
         A ball runs along the edges and bounces back up from whatever is known, which is how a known
         descendant opens a collider. Only an `atomic` value stops it from passing through.

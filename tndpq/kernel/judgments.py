@@ -35,7 +35,7 @@ def exact(number: Number) -> Fraction:
 
 @cache
 def _context_fields(kind: type) -> Names:
-    return tuple(each.name for each in fields(kind) if each.type is Context)
+    return tuple(field.name for field in fields(kind) if field.type is Context)
 
 
 class BaseJudgment(Record):
@@ -158,7 +158,7 @@ class Fairness(FairnessClaim):
     fair_by = ("separation", "exhaustion")
 
     def widened(self, given: Names) -> "Fairness":
-        """The same, given those of these variables that `among` holds at one value. Sound for `unfair`."""
+        """Return it given those of these variables that `among` holds at one value. Sound for `unfair`."""
         freed = {name for name, values in self.among if name in given and values.single is not None}
         return replace(self, given=tuple(sorted({*self.given, *freed})), among=self.among.without(freed))
 
@@ -312,12 +312,12 @@ R = TypeVar("R", bound=FairnessClaim)
 
 
 def recast(verdict: FairnessClaim, kind: type[R]) -> R:
-    """The same words as a verdict of another kind. That does not follow from it, unless a rule says so."""
+    """Return the same words as a verdict of another kind, which follows only if a rule says so."""
     return kind(verdict.fair, verdict.protected, verdict.given, verdict.tolerance, verdict.on, verdict.among)
 
 
 def plainly(verdict: FairnessClaim) -> Fairness | None:
-    """The plain verdict that follows from this one, if any does."""
+    """Return the verdict with no special measure that follows from this one, if any does."""
     if isinstance(verdict, Fairness):
         return verdict
     if not isinstance(verdict, AtCutoffs if verdict.fair else Measure):
@@ -404,12 +404,12 @@ def unlabelled(claim: Claim) -> Judgment:
 
 
 def counted_variables(claim: Claim) -> Names:
-    """All but its controls, which may have a value for every row."""
+    """Return its variables but for its controls, which may have a value for every row."""
     return (replace(claim, adjusting=()) if isinstance(claim, Adjusted) else claim).variables
 
 
 def agrees(claim: Judgment, derived: Judgment) -> bool:
-    """Whether a claim says what was derived, in every field that it does not leave open."""
+    """Return whether a claim says what was derived, in every field that it does not leave open."""
     if isinstance(claim, Sequent) and isinstance(derived, Interval):
         # Bounds that are never wrong show what an irrational probability rounds to.
         rounds = derived.level == 0 and isinstance(claim.probability, Rounded)
@@ -420,9 +420,9 @@ def agrees(claim: Judgment, derived: Judgment) -> bool:
     if isinstance(claim, FairnessClaim):  # Here an unsaid variable is the target, not left open.
         return claim == derived
     for name in claim.__match_args__:
-        said, found = getattr(claim, name), getattr(derived, name)
-        if isinstance(said, Rounded):
-            found = Rounded.of(found, said.places)
-        if said is not None and said != found:
+        claimed, actual = getattr(claim, name), getattr(derived, name)
+        if isinstance(claimed, Rounded):
+            actual = Rounded.of(actual, claimed.places)
+        if claimed is not None and claimed != actual:
             return False
     return True

@@ -39,18 +39,18 @@ class NotCertain(Refusal, code="refuted", at="number"):
     p: Fraction
 
 
-def _promises(said: j.Judgment, theory: Theory) -> Iterator[Promise]:
-    """What a `fair` or an `independent` says of the classifier, one variable at a time."""
-    if isinstance(said, j.FairnessClaim) and said.fair and (verdict := j.plainly(said)):
+def _promises(judgment: j.Judgment, theory: Theory) -> Iterator[Promise]:
+    """Yield what a `fair` or an `independent` says of the classifier, one variable at a time."""
+    if isinstance(judgment, j.FairnessClaim) and judgment.fair and (verdict := j.plainly(judgment)):
         yield Promise(theory.scope(verdict), verdict.tolerance)
-    if isinstance(said, j.Independence):
-        for one, other in ((said.left, said.right), (said.right, said.left)):
-            yield from (Promise(Scope(other, (name,), said.given), Fraction(0)) for name in one)
+    if isinstance(judgment, j.Independence):
+        for one, other in ((judgment.left, judgment.right), (judgment.right, judgment.left)):
+            yield from (Promise(Scope(other, (name,), judgment.given), Fraction(0)) for name in one)
 
 
-def _risked(said: j.Judgment) -> j.Judgment:
-    """An `unfair` that is proved again, or another subgroup of one search, adds no chance of error."""
-    return replace(said, subgroup=()) if isinstance(said, j.Searched) else said
+def _risked(judgment: j.Judgment) -> j.Judgment:
+    """Return the error that it risks. All the subgroups of one search risk the same one."""
+    return replace(judgment, subgroup=()) if isinstance(judgment, j.Searched) else judgment
 
 
 class Proof:
@@ -108,7 +108,7 @@ class Proof:
         return theorem
 
     def _world(self, context: Context) -> Theory:
-        """The classifier speaks of no world with `do`. There, steps are held only against one another."""
+        """Return the theory of this context's world. Under `do`, steps are held only against one another."""
         if not (imposed := context.imposed):
             return self.theory
         if imposed not in self._worlds:
@@ -130,14 +130,14 @@ class Proof:
                 lines.presume(theorem.name, needed)
 
     def _establish(self, theorem: Theorem) -> None:
-        said = theorem.judgment
-        source = self._source(getattr(said, "context", EVERYONE))
-        if not (said.imposed and theorem.estimated):
-            source.remember(said)
-        for promise in _promises(said, self.theory):
+        judgment = theorem.judgment
+        source = self._source(getattr(judgment, "context", EVERYONE))
+        if not (judgment.imposed and theorem.estimated):
+            source.remember(judgment)
+        for promise in _promises(judgment, self.theory):
             source.remember(promise)
-        if isinstance(said, j.FairnessClaim) and not said.fair:
-            self._paid.add(_risked(said))
+        if isinstance(judgment, j.FairnessClaim) and not judgment.fair:
+            self._paid.add(_risked(judgment))
         self._established.add(theorem)
 
     def _refute_presumed(self, theorem: Theorem) -> None:
@@ -148,17 +148,17 @@ class Proof:
                 self.theory.lines.require_overlap(needed)
 
     def _refute_estimate(self, sequent: j.Sequent) -> None:
-        """Estimates from different rows need not fit together, but may not add up to the impossible."""
+        """Refuse estimates that add up to the impossible. Those from different rows need not fit together."""
         source = self.theory.source
         known = {name: source.possible(name) for name in sequent.event.variables if not source.lacks(name)}
         certain = all(
-            name in known and all(each in values for each in known[name]) for name, values in sequent.event
+            name in known and all(value in values for value in known[name]) for name, values in sequent.event
         )
         require(sequent.p == 1 or not certain, NotCertain(sequent.p))
         self._source(sequent.context).refute_estimate(sequent, self.theory.alpha)
 
     def _refute(self, theorem: Theorem) -> None:
-        """Whatever the rule: no number out of range, nothing against the classifier or an earlier step."""
+        """Refuse, whatever the rule, a number out of range or a clash with the source or an earlier step."""
         derived = theorem.judgment
         if hasattr(derived, "probability"):
             p = bounded(j.exact(derived.probability))

@@ -79,7 +79,7 @@ def bounded(number: Fraction) -> Fraction:
 
 
 def total(numbers: Iterable[Fraction]) -> Fraction:
-    """A sum that stops as soon as it grows too long."""
+    """Return a sum that stops as soon as it grows too long."""
     result = Fraction(0)
     for number in numbers:
         result = bounded(result + number)

@@ -10,12 +10,12 @@ def _shared(one: str, other: str) -> int:
 
 
 def folded(name: str) -> str:
-    """Without letter case, spaces or Unicode form, as a name finds its column."""
+    """Return the name without letter case, spaces or Unicode form, as it finds its column."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def is_slip(one: str, other: str) -> bool:
-    """The same but for case and punctuation, or for one letter. Digits tell names apart: x1 is not x2."""
+    """Return whether they differ only in case, punctuation or one letter. Digits count: x1 is not x2."""
     one, other = (re.sub(r"[\W_]", "", name.casefold()) for name in (one, other))
     if one == other:
         return True

@@ -131,9 +131,9 @@ class Theorem:
     @property
     def presumes(self) -> list[Context | Scope]:
         """What the step itself takes to be possible: a context, or each group in each stratum of a scope."""
-        needs = {each for each in self.rests_on if isinstance(each.detail, Context | Scope)}
+        needs = {support for support in self.rests_on if isinstance(support.detail, Context | Scope)}
         own = needs.difference(*(premise.rests_on for premise in self.premises)) if needs else ()
-        return sorted((cast(Context | Scope, each.detail) for each in own), key=str)
+        return sorted((cast(Context | Scope, support.detail) for support in own), key=str)
 
     @property
     def estimated(self) -> bool:
@@ -143,10 +143,10 @@ class Theorem:
     @property
     def assumed(self) -> bool:
         """Whether it is a verdict that takes the graph on trust: a `fair`, or a causal one of either kind."""
-        said = self.judgment
+        verdict = self.judgment
         return (
-            isinstance(said, FairnessClaim)
-            and (said.fair or isinstance(said, CausalClaim))
+            isinstance(verdict, FairnessClaim)
+            and (verdict.fair or isinstance(verdict, CausalClaim))
             and self.rests("graph")
         )
 
@@ -171,15 +171,15 @@ class Step:
         self.rests_on.append(Support(kind, detail))
 
     def rests(self, kind: AssumptionKind) -> bool:
-        """So far, or through a premise."""
+        """Return whether it rests on such a thing, so far or through a premise."""
         own = any(support.kind == kind for support in self.rests_on)
         return own or any(premise.rests(kind) for premise in self.premises)
 
     @property
     def imposed(self) -> Names:
         """The variables under `do`, in the claim or in a premise."""
-        said = (self.claim, *(premise.judgment for premise in self.premises))
-        return tuple(name for judgment in said for name in judgment.imposed)
+        judgments = (self.claim, *(premise.judgment for premise in self.premises))
+        return tuple(name for judgment in judgments for name in judgment.imposed)
 
     def tested(self, level: Fraction, shared: bool = True) -> None:
         self.rest_on("test", level)

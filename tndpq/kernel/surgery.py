@@ -8,12 +8,12 @@ from tndpq.kernel.names import Internal
 
 
 def switch(variable: str) -> Internal:
-    """The new parent that stands for setting a variable."""
+    """Return the new parent that stands for setting a variable."""
     return Internal(f"do {variable}")
 
 
 def operated(graph: Graph, imposed: Set[str], switched: Iterable[str] = ()) -> Graph:
-    """Without the edges and hidden causes that enter the `imposed`, and with a switch for each `switched`."""
+    """Return the graph with nothing entering the `imposed`, and a switch for each of the `switched`."""
     edges = [edge for edge in graph.edges if edge[1] not in imposed]
     confounded = (pair for pair in graph.confounded if imposed.isdisjoint(pair))
     return Graph(
@@ -24,7 +24,7 @@ def operated(graph: Graph, imposed: Set[str], switched: Iterable[str] = ()) -> G
 def directed_path(
     graph: Graph, causes: Iterable[str], effects: Iterable[str], avoided: Set[str] = frozenset()
 ) -> Names:
-    """A chain of `->` edges from a cause to an effect, through no `avoided` node. Empty if there is none."""
+    """Return a chain of `->` edges from a cause to an effect through no `avoided` node, or ()."""
     before = reachable({node: graph.children[node] for node in graph.nodes - avoided}, causes)
     path, node = list[str](), next((effect for effect in effects if effect in before), None)
     while node is not None:

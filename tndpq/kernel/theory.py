@@ -158,7 +158,7 @@ class Theory:
         return lru_cache(maxsize=64)(partial(operated, self.bound_graph))
 
     def known(self, scope: Scope) -> tuple[Names, Names]:
-        """Of the variables that are given or `among`, those that block a path, and the others."""
+        """Return the given and `among` variables that block a path, and the others."""
         names = dict.fromkeys((*scope.given, *scope.among.variables))
         atomic = tuple(name for name in names if self._blocks(name, scope))
         return atomic, tuple(name for name in names if name not in atomic)
@@ -170,7 +170,7 @@ class Theory:
         return not self.source.hides(variable) or (held is not None and MISSING not in held)
 
     def require_spelt(self, claim: j.Judgment) -> None:
-        """Under a slip for a node's name, a line would escape the refutation of the graph."""
+        """Refuse a slip for a node's name, under which a line would escape the refutation of the graph."""
         if self.graph:
             for variable in claim.variables:
                 if (node := self._meant(variable)) is not None and node not in claim.variables:
@@ -189,14 +189,14 @@ class Theory:
         return self.alpha / (self.family * self.looks)
 
     def line(self, claim: j.Claim) -> j.Judgment:
-        """A `ground` or `observed` line in normal form."""
+        """Return a `ground` or `observed` line in normal form."""
         line = self.normal(claim)
         require_observed(line.imposed)
         self.require_spelt(line)
         return line
 
     def about(self, claim: j.FairnessClaim) -> str:
-        """The variable whose distribution a fairness judgment compares."""
+        """Return the variable whose distribution a fairness judgment compares."""
         variable = self.target if claim.on is None else claim.on
         if variable is None:
             raise no.NoTarget()
@@ -206,7 +206,7 @@ class Theory:
         return Scope(claim.protected, (self.about(claim),), claim.given, claim.among)
 
     def values(self, variable: str, values: Values) -> Values:
-        """A set of known values, within the variable's declared range."""
+        """Return a set of known values, within the variable's declared range."""
         values = self.source.spelt(variable, values)
         if (declared := self.ranges.get(variable)) is not None:
             for value in values.named or values.members:
@@ -230,7 +230,7 @@ class Theory:
         return Imposed(values.members, False, values.named)
 
     def normal(self, claim: j.Claim) -> j.Judgment:
-        """The one form in which equal judgments are equal. Refuses what means nothing."""
+        """Return the one form in which equal judgments are equal. Refuses what means nothing."""
         if not isinstance(claim, j.Sequent | j.Conditional | j.Excess | j.Labelled):
             require_observed(claim.imposed)
         match claim:
@@ -297,7 +297,7 @@ class Theory:
         return replace(claim, protected=protected, given=given, on=on, among=among)
 
     def _query(self, claim: j.Query) -> j.Query:
-        contexts: dict[str, Any] = {name: self.context(each) for name, each in claim.contexts.items()}
+        contexts: dict[str, Any] = {name: self.context(context) for name, context in claim.contexts.items()}
         claim = replace(claim, **contexts)
         require(claim.event, NoEvent())
         require_observed(claim.event.imposed.variables)

@@ -127,7 +127,7 @@ class Values:
         return ~(~self & ~other)
 
     def within(self, declared: Iterable[Value]) -> "Values":
-        """The same set, with `not` taken within a declared range."""
+        """Return the same set, with `not` taken within a declared range."""
         return Values.of(*(value for value in declared if value in self))
 
     @property

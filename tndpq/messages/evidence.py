@@ -25,7 +25,7 @@ _MOST_CONTEXTS = 4
 
 
 def figure(number: Fraction) -> str:
-    """A number as it is if that is short, and else rounded."""
+    """Return a number as it is if that is short, and else rounded."""
     text = printer.number(number)
     if len(text) <= 8 or abs(number) > 1:
         return text if len(text) < 60 else text[:57] + "…"
@@ -39,7 +39,7 @@ def tally(counts: Tally) -> str:
 
 
 def evidence_text(evidence: Evidence) -> str:
-    """What a rule measured: counts, intervals, p-value and level."""
+    """Return what a rule measured: counts, intervals, p-value and level."""
     shown = [tally(counts) for counts in evidence.tallies]
     for index, (low, high) in enumerate(evidence.intervals):
         shown[index] += f", interval [{significant(low)}, {significant(high)}]"
@@ -70,7 +70,7 @@ def evidence_text(evidence: Evidence) -> str:
 def supports(
     rests_on: frozenset[Support], theory: Theory, table: "CountedTable | None", supposed: Mapping[str, str]
 ) -> list[str]:
-    """What a result rests on, the shakiest first. `supposed` has the text of each hypothesis and hole."""
+    """Return what a result rests on, the shakiest first."""
     ordered = sorted(rests_on, key=lambda each: (get_args(AssumptionKind).index(each.kind), str(each.detail)))
     texts = list[str]()
     for kind, alike in groupby(ordered, key=lambda each: each.kind):

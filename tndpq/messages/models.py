@@ -25,10 +25,10 @@ def inputs_text(source: "ModelSource") -> str:
 
 
 def domain_text(source: "ModelSource") -> str:
-    """Which inputs a `fair` is about."""
+    """Return which inputs a `fair` is about."""
     declared = [(name, "in", source.ranges[name]) for name in source.declared]
-    said = [_condition(*each) for each in (*declared, *source.narrowings)]
-    return "only for inputs with " + " and ".join(said) if said else "for every input"
+    conditions = [_condition(*narrowing) for narrowing in (*declared, *source.narrowings)]
+    return "only for inputs with " + " and ".join(conditions) if conditions else "for every input"
 
 
 def _condition(variable: str, relation: str, values: tuple[Value, ...]) -> str:
@@ -50,7 +50,9 @@ def model_caveats(judgment: BaseJudgment, source: "ModelSource") -> Iterator[str
         if unread := [printer.name(name) for name in judgment.protected if name not in source.plain.named]:
             yield f"the model has no input {listing(unread)}, though others may stand in for it"
         named = [(name, value) for name in source.declared for value in source.ranges[name]]
-        named += [(each.variable, value) for each in source.narrowings for value in each.values]
+        named += [
+            (narrowing.variable, value) for narrowing in source.narrowings for value in narrowing.values
+        ]
     if unlisted := [
         f"{printer.name(name)} {printer.value(value)}"
         for name, value in named

@@ -26,19 +26,19 @@ def origin_text(origin: Origin) -> str:
 
 
 def recodings(handed: Sequence[Handed]) -> Iterator[str]:
-    """Each input that is not just the variable of its name, since a wrong one could hide a gap."""
-    for each in handed:
+    """Yield each input that is not just the variable of its name, since a wrong one could hide a gap."""
+    for line in handed:
         cells = [
-            f"{printer.value(value)} as {cell!r}" for value, cell in each.cells if cell.strip() != str(value)
+            f"{printer.value(value)} as {cell!r}" for value, cell in line.cells if cell.strip() != str(value)
         ]
-        renamed = each.variable != each.input and not is_slip(each.variable, each.input)
+        renamed = line.variable != line.input and not is_slip(line.variable, line.input)
         if cells or renamed:
             how = f": {listing(cells, _MOST)}" if cells else ""
-            yield f"the model's input {printer.name(each.input)} is handed {printer.name(each.variable)}{how}"
+            yield f"the model's input {printer.name(line.input)} is handed {printer.name(line.variable)}{how}"
     padded = [
-        printer.name(each.input)
-        for each in handed
-        if any(cell != str(value) == cell.strip() for value, cell in each.cells)
+        printer.name(line.input)
+        for line in handed
+        if any(cell != str(value) == cell.strip() for value, cell in line.cells)
     ]
     if padded:
         yield f"the model is handed {listing(padded, _MOST)} with spaces around the values"
@@ -46,5 +46,5 @@ def recodings(handed: Sequence[Handed]) -> Iterator[str]:
 
 def typings(handed: Sequence[Handed]) -> Iterator[str]:
     for kind, words in _TYPES.items():
-        if names := [printer.name(each.input) for each in handed if each.kind == kind]:
+        if names := [printer.name(line.input) for line in handed if line.kind == kind]:
             yield f"the model is handed {listing(names, len(names))} as {words}"

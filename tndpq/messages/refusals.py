@@ -116,9 +116,9 @@ def _wrong_number(claim: j.Judgment, derived: j.Judgment) -> str | None:
     numbered = (j.Sequent, j.Conditional, j.Posterior)
     if not (isinstance(claim, numbered) and isinstance(derived, numbered)):
         return None
-    found, said = figure(j.exact(derived.probability)), _cut(printer.number(claim.probability))
+    actual, claimed = figure(j.exact(derived.probability)), _cut(printer.number(claim.probability))
     otherwise_right = j.agrees(replace(claim, probability=None), derived)
-    return f"the probability is {found}, not {said}" if otherwise_right else None
+    return f"the probability is {actual}, not {claimed}" if otherwise_right else None
 
 
 def _shown(fact: object) -> str:

@@ -47,15 +47,15 @@ class JsonPart:
         return self.value
 
     def fields(self, needed: Collection[str], optional: Collection[str] = ()) -> dict[str, "JsonPart"]:
-        """An unknown key is refused: it may be a slip for one that would change the meaning."""
-        found = self.entries()
+        """Return its entries. An unknown key is refused: it may be a slip for one that would matter."""
+        entries = self.entries()
         for key in needed:
-            if key not in found:
+            if key not in entries:
                 self.fail(f"lacks `{key}`")
-        for key in found:
+        for key in entries:
             if key not in needed and key not in optional:
                 self.fail(f"has the unknown key `{key[:40]}`")
-        return found
+        return entries
 
     def entries(self) -> dict[str, "JsonPart"]:
         return {key: JsonPart(value, key, self) for key, value in self.of(dict).items()}
@@ -72,14 +72,14 @@ class JsonPart:
         return first, second
 
     def whole(self) -> int:
-        """Some tools write 1 as 1.0."""
-        found = _WHOLE.fullmatch(self.value) if type(self.value) is Numeral else None
-        if not found:
+        """Return a whole number, which some tools write as 1.0."""
+        digits = _WHOLE.fullmatch(self.value) if type(self.value) is Numeral else None
+        if not digits:
             self.fail("must be a whole number, not negative and of at most 18 digits")
-        return int(found[1])
+        return int(digits[1])
 
     def number(self) -> Fraction:
-        """A JSON number, read as the decimal that it spells, or text such as "1/3"."""
+        """Return a JSON number, read as the decimal that it spells, or text such as "1/3"."""
         if not isinstance(self.value, str) or not re.match("-?[0-9]", self.value):
             self.fail("must be a finite number")
         if not _NUMBER.fullmatch(self.value):
@@ -93,9 +93,9 @@ class JsonPart:
 def pinned_bytes(path: Path, sha256: str | None) -> bytes:
     raw = read_bytes(path, limits.PLAIN_BYTES)
     _require_small(raw, str(path))
-    if sha256 is not None and (found := hashlib.sha256(raw).hexdigest()) != sha256.lower():
+    if sha256 is not None and (actual := hashlib.sha256(raw).hexdigest()) != sha256.lower():
         message = f"`{path}` is not the file that the proof is about"
-        raise other_hash(path, sha256, found, message, "find the original")
+        raise other_hash(path, sha256, actual, message, "find the original")
     return raw
 
 
@@ -105,15 +105,15 @@ def _require_small(raw: bytes, name: str) -> None:
 
 
 def document(raw: bytes, name: str, kind: str) -> JsonPart:
-    """The whole of a file whose `format` is this kind, in the one version that there is."""
+    """Return the whole of a file whose `format` is this kind, in the one version that there is."""
 
     def unique(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        found: dict[str, object] = {}
+        entries: dict[str, object] = {}
         for key, value in pairs:
-            if key in found:
+            if key in entries:
                 raise TndpqError("model", f"`{name}` gives the key `{key[:40]}` twice in one object")
-            found[key] = value
-        return found
+            entries[key] = value
+        return entries
 
     _require_small(raw, name)
     try:
@@ -139,7 +139,7 @@ def document(raw: bytes, name: str, kind: str) -> JsonPart:
 
 
 def written(number: Fraction) -> int | float | str:
-    """A JSON number where one spells it exactly, and else text."""
+    """Return a JSON number where one spells it exactly, and else text."""
     if abs(number) < 2**53:
         if number.denominator == 1:
             return number.numerator

@@ -61,11 +61,11 @@ def _left(part: JsonPart) -> bool:
 
 def _input(part: JsonPart) -> ModelInput:
     if "values" not in part.of(dict):
-        said = part.fields(("name", "missing"))
-        return NumberInput(said["name"].of(str), said["missing"].of(bool))
-    said = part.fields(("name", "values", "other", "missing"))
-    values = tuple(value.of(str) for value in said["values"].items(limits.MODEL_CATEGORIES))
-    return CategoryInput(said["name"].of(str), values, said["other"].of(bool), said["missing"].of(bool))
+        fields = part.fields(("name", "missing"))
+        return NumberInput(fields["name"].of(str), fields["missing"].of(bool))
+    fields = part.fields(("name", "values", "other", "missing"))
+    values = tuple(value.of(str) for value in fields["values"].items(limits.MODEL_CATEGORIES))
+    return CategoryInput(fields["name"].of(str), values, fields["other"].of(bool), fields["missing"].of(bool))
 
 
 def _node(part: JsonPart) -> TreeNode:
@@ -73,25 +73,25 @@ def _node(part: JsonPart) -> TreeNode:
         return Leaf(part.number())
     common = ("input", "missing", "left", "right")
     test = next((key for key in ("in", "<") if key in part.value), "<=")
-    said = (
+    fields = (
         part.fields((*common, "in", "other"))
         if test == "in"
         else part.fields((*common, test), ["as missing"])
     )
-    name, missing = said["input"].of(str), _left(said["missing"])
-    left, right = said["left"].whole(), said["right"].whole()
+    name, missing = fields["input"].of(str), _left(fields["missing"])
+    left, right = fields["left"].whole(), fields["right"].whole()
     if test == "in":
-        values = frozenset(value.of(str) for value in said["in"].items())
-        return CategorySplit(name, values, _left(said["other"]), missing, left, right)
-    ends = said["as missing"].pair() if "as missing" in said else None
+        values = frozenset(value.of(str) for value in fields["in"].items())
+        return CategorySplit(name, values, _left(fields["other"]), missing, left, right)
+    ends = fields["as missing"].pair() if "as missing" in fields else None
     as_missing = (ends[0].number(), ends[1].number()) if ends else None
-    return NumberSplit(name, said[test].number(), test == "<", missing, left, right, as_missing)
+    return NumberSplit(name, fields[test].number(), test == "<", missing, left, right, as_missing)
 
 
 def _term(part: JsonPart) -> LinearTerm:
     if "table" not in part.of(dict):
-        said = part.fields(("input", "coefficient"), ["missing"])
-        return NumberTerm(said["input"].of(str), said["coefficient"].number(), _number(said, "missing"))
-    said = part.fields(("input", "table"), ("other", "missing"))
-    table = {value: entry.number() for value, entry in said["table"].entries().items()}
-    return CategoryTerm(said["input"].of(str), table, _number(said, "other"), _number(said, "missing"))
+        fields = part.fields(("input", "coefficient"), ["missing"])
+        return NumberTerm(fields["input"].of(str), fields["coefficient"].number(), _number(fields, "missing"))
+    fields = part.fields(("input", "table"), ("other", "missing"))
+    table = {value: entry.number() for value, entry in fields["table"].entries().items()}
+    return CategoryTerm(fields["input"].of(str), table, _number(fields, "other"), _number(fields, "missing"))

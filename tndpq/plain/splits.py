@@ -26,7 +26,7 @@ def _word(division: Division) -> str:
 
 
 def splits_bytes(splits: Splits) -> tuple[bytes, str]:
-    """A file of splits, and its SHA-256."""
+    """Return a file of splits, and its SHA-256."""
     raw = (splits_text(splits, "\n") + "\n").encode()
     return raw, hashlib.sha256(raw).hexdigest()
 
@@ -47,11 +47,11 @@ def parse_splits(text: str, name: str = "the text") -> Splits:
 
 
 def _division(word: str) -> Division | None:
-    if not (found := _DIVISION.fullmatch(word)):
+    if not (match := _DIVISION.fullmatch(word)):
         return None
-    parts = found[3].split(",", limits.MODEL_CATEGORIES)
+    parts = match[3].split(",", limits.MODEL_CATEGORIES)
     runs = [(int(run[1]), int(run[2] or run[1])) for part in parts if (run := _RUN.fullmatch(part))]
-    return (int(found[1]), bool(found[2]), tuple(runs)) if len(runs) == len(parts) else None
+    return (int(match[1]), bool(match[2]), tuple(runs)) if len(runs) == len(parts) else None
 
 
 def read_splits(path: Path, sha256: str | None = None) -> Splits:

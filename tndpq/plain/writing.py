@@ -18,7 +18,7 @@ from tndpq.plain.reading import FORMAT
 
 
 def model_bytes(model: PlainModel) -> bytes:
-    """One line for each input, term and tree."""
+    """Return the file, with one line for each input, term and tree."""
     head: dict[str, object] = {"format": FORMAT, "version": 1, "link": model.link}
     if model.classes:
         head |= {"classes": model.classes, "cutoff": written(model.cutoff)}

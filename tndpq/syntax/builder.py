@@ -116,7 +116,7 @@ def _by_splits(rule: Token, splits: s.SplitsText | s.SplitsFile) -> _BySplits:
 
 
 def _made_by(make: Callable[..., object]) -> Callable[[object, Parts], object]:
-    """The method for a rule whose parts are just `make`'s arguments."""
+    """Return the method for a rule whose parts are just `make`'s arguments."""
     return lambda _, parts: make(*parts)
 
 
@@ -194,10 +194,10 @@ class Builder(Transformer[Token, Any]):
 
     def splits_file(self, parts: Parts) -> _BySplits:
         rule, word, path, *pin = parts
-        found = _by_splits(rule, s.SplitsFile(unquoted(path), _pin(*pin)))
+        splits = _by_splits(rule, s.SplitsFile(unquoted(path), _pin(*pin)))
         if word != "from":
             raise Slip(word, "a file of splits follows `from`", 'write `by splits from "FILE"`')
-        return found
+        return splits
 
     def value_fairness(self, parts: Parts) -> j.ValueFairness | j.Fairness:
         kind = j.ValueFairness if parts[2] else j.Fairness

@@ -29,7 +29,7 @@ def build(**options: Any) -> Lark:
 
 
 def _cached(name: str, **options: Any) -> Lark:
-    """Lark's cache is a pickle, so it may only lie where nobody else can write."""
+    """Return a parser. Lark's cache is a pickle, so it may only lie where nobody else can write."""
     folder = private_folder("XDG_CACHE_HOME", ".cache")
     place = str(folder / f"{name}-{sys.implementation.cache_tag}.pickle") if folder else False
     try:
@@ -40,11 +40,11 @@ def _cached(name: str, **options: Any) -> Lark:
 
 @cache
 def statement_parser() -> Lark:
-    """It builds statements, and keeps no positions."""
+    """Return the parser that builds statements, and keeps no positions."""
     return _cached("grammar")
 
 
 @cache
 def tree_parser() -> Lark:
-    """It builds trees that keep every token, and so every position."""
+    """Return the parser whose trees keep every token, and so every position."""
     return _cached("trees", transformer=None, keep_all_tokens=True)

@@ -10,11 +10,11 @@ _MOST_NOTES, _LONGEST = 10, 120
 
 
 def invisible_lines(text: str, first: int = 1) -> dict[int, str]:
-    """For each line that has any, its invisible and direction-changing characters."""
+    """Return for each line that has any, its invisible and direction-changing characters."""
     if text.isascii() and "\\u" not in text and text.replace("\n", "").replace("\t", "").isprintable():
         return {}
-    found = {number: _invisible(line) for number, line in enumerate(text.split("\n"), first)}
-    return {number: chars for number, chars in found.items() if chars}
+    by_line = {number: _invisible(line) for number, line in enumerate(text.split("\n"), first)}
+    return {number: chars for number, chars in by_line.items() if chars}
 
 
 def _invisible(line: str) -> str:
@@ -30,15 +30,15 @@ def _invisible(line: str) -> str:
 
 
 def invisible_notes(text: str, file: str, first: int = 1) -> list[str]:
-    """Each names the characters, and shows the line with them escaped."""
-    found = invisible_lines(text, first)
-    lines, notes = text.split("\n") if found else [], []
-    for number, chars in list(found.items())[:_MOST_NOTES]:
+    """Return notes that name the characters, and show each line with them escaped."""
+    by_line = invisible_lines(text, first)
+    lines, notes = text.split("\n") if by_line else [], []
+    for number, chars in list(by_line.items())[:_MOST_NOTES]:
         names = [f"U+{ord(char):04X} ({unicodedata.name(char, 'unnamed').lower()})" for char in chars]
         shown = shortened(printable(lines[number - first].strip()), _LONGEST)
         notes.append(
             f"{file}:{number} holds the invisible or direction-changing {listing(names, 3)}: {shown}"
         )
-    if len(found) > _MOST_NOTES:
-        notes.append(f"{file} has such characters on {len(found):,} lines in all")
+    if len(by_line) > _MOST_NOTES:
+        notes.append(f"{file} has such characters on {len(by_line):,} lines in all")
     return notes

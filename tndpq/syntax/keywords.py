@@ -14,15 +14,17 @@ STEP_KEYWORDS = ("theorem", "assume")
 
 @cache
 def keywords() -> dict[str, str]:
-    """Every keyword, under the name of its terminal."""
+    """Return every keyword, under the name of its terminal."""
     spelt = {
-        each.name: each.pattern.value for each in statement_parser().terminals if each.pattern.type == "str"
+        terminal.name: terminal.pattern.value
+        for terminal in statement_parser().terminals
+        if terminal.pattern.type == "str"
     }
     return {name: word for name, word in sorted(spelt.items()) if word.isascii() and word[0].isalpha()}
 
 
 def readings(parser: InteractiveParser, terminal: str) -> set[str]:
-    """What this terminal would be if it came next: the rules that end in it, and "" if one goes on."""
+    """Return what this terminal would be if it came next: the rules that end in it, and "" if one goes on."""
     after = parser.copy(deepcopy_values=False)
     after.parser_state.parse_conf = conf = type(parser.parser_state.parse_conf)(
         parser.parser_state.parse_conf.parse_table, {}, parser.parser_state.parse_conf.start
@@ -33,7 +35,7 @@ def readings(parser: InteractiveParser, terminal: str) -> set[str]:
 
 
 def next_keywords(parser: InteractiveParser) -> list[str]:
-    """Those that could come next as keywords, and not merely as names."""
+    """Return the words that could come next as keywords, and not merely as names."""
     accepted = parser.accepts()
     named = (name for name in keywords() if name in accepted and readings(parser, name) != {"name"})
     return [keywords()[name] for name in named]
@@ -41,11 +43,11 @@ def next_keywords(parser: InteractiveParser) -> list[str]:
 
 @cache
 def statement_keywords() -> tuple[str, ...]:
-    """Those that start a statement."""
+    """Return the keywords that start a statement."""
     return tuple(next_keywords(statement_parser().parse_interactive("", "statement")))
 
 
 @cache
 def judgment_keywords() -> tuple[str, ...]:
-    """Those that start a judgment."""
+    """Return the keywords that start a judgment."""
     return tuple(next_keywords(statement_parser().parse_interactive("", "inference")))

@@ -19,7 +19,7 @@ _WITH_VALUES = (StepLine, Range, Let, Where, ProbabilityColumn)
 
 
 def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozenset()) -> Any:
-    """One `statement`, or an `event`, or an `inference`: a claim, and its rule and premises or None.
+    """Return one `statement`, or an `event`, or an `inference`: a claim, and its rule and premises or None.
 
     The values of the `distinct` variables keep their spellings apart.
     """
@@ -35,25 +35,25 @@ def parse(source: Passage, start: str = "statement", distinct: Set[str] = frozen
 
 
 def respelt(line: Line, distinct: Set[str]) -> Line:
-    """The line as it reads once these variables are known to be `distinct`."""
+    """Return the line as it reads once these variables are known to be `distinct`."""
     if distinct and line.source and isinstance(line.statement, _WITH_VALUES):
         return Line(parse(line.source, distinct=distinct), line.source)
     return line
 
 
 def under_distinct(lines: Sequence[Line]) -> list[Line]:
-    """A `distinct` line bears on all the others, wherever it stands."""
+    """Return the lines as they read under every `distinct` line among them, wherever it stands."""
     distinct = distinct_in(lines)
     return [respelt(line, distinct) for line in lines]
 
 
 def distinct_in(lines: Sequence[Line]) -> frozenset[str]:
-    said = [line.statement for line in lines if isinstance(line.statement, DistinctLine)]
-    return frozenset(column for each in said for column in each.columns)
+    statements = [line.statement for line in lines if isinstance(line.statement, DistinctLine)]
+    return frozenset(column for statement in statements for column in statement.columns)
 
 
 def split(text: str, file: str) -> Iterator[Passage]:
-    """Each statement's lines, without the comments and blank lines after its last."""
+    """Yield each statement's lines, without the comments and blank lines after its last."""
     lines = text.split("\n")
     first = last = -1
     for number, line in enumerate(lines):
@@ -70,9 +70,9 @@ def split(text: str, file: str) -> Iterator[Passage]:
 
 
 def parse_text(text: str, file: str) -> tuple[list[Line], list[Diagnostic]]:
-    """The statements that parse, and an error for each that does not."""
+    """Return the statements that parse, and an error for each that does not."""
     lines, broken = parse_all(text, file)
-    return lines, [each.error for each in broken]
+    return lines, [statement.error for statement in broken]
 
 
 def parse_all(
@@ -97,5 +97,5 @@ def parse_all(
 
 
 def parse_flag(keyword: str, text: str, distinct: Set[str] = frozenset()) -> Any:
-    """The declaration that a flag such as `--where` stands for."""
+    """Return the declaration that a flag such as `--where` stands for."""
     return parse(Passage(f"--{keyword}", 1, f"{keyword} {text}"), distinct=distinct)

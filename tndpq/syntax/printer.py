@@ -34,12 +34,12 @@ def names(texts: Iterable[str]) -> str:
 
 
 def listed(texts: Iterable[str], most: int = 12) -> str:
-    """Names for a sentence: `a, b and c`."""
+    """Return names for a sentence: `a, b and c`."""
     return listing([name(text) for text in texts], most)
 
 
 def chain(path: Sequence[str]) -> str:
-    """For a message, and so cut short."""
+    """Return a directed path for a message, and so cut short."""
     return " -> ".join(map(name, path[:_LONGEST_CHAIN])) + (" -> …" if path[_LONGEST_CHAIN:] else "")
 
 
@@ -54,7 +54,7 @@ def _atoms(atoms: Iterable[Value]) -> str:
 
 
 def members(held: Values) -> list[Value]:
-    """The members as they were written, or else in their natural order."""
+    """Return the members as they were written, or else in their natural order."""
     ordered = dict.fromkeys((*held.named, *sorted(held.members, key=value_order)))
     return [atom for atom in ordered if atom in held.members]
 
@@ -81,7 +81,7 @@ def event(assignments: Context) -> str:
 
 
 def ratio(exact: Fraction | int) -> str:
-    """`3/5`. Unlike `str`, a Decimal prints any number of digits."""
+    """Return `3/5`. Unlike `str`, a Decimal prints any number of digits."""
     numerator = str(Decimal(exact.numerator))
     return numerator if exact.denominator == 1 else f"{numerator}/{Decimal(exact.denominator)}"
 
@@ -107,7 +107,7 @@ def number(claimed: j.Number | int) -> str:
 
 
 def rounded(exact: Fraction) -> j.Number:
-    """Three significant digits or more, for a number whose exact form would say nothing."""
+    """Return three significant digits or more, for a number whose exact form would say nothing."""
     places = 3
     while 0 < min(exact, 1 - exact) * 10**places < 100 and places < 15:
         places += 1
@@ -115,7 +115,7 @@ def rounded(exact: Fraction) -> j.Number:
 
 
 def irrational(interval: j.Interval) -> j.Sequent | None:
-    """A model's probability that lies between two bounds, as the sequent that rounds it."""
+    """Return a model's probability that lies between two bounds, as the sequent that rounds it."""
     if interval.level != 0:
         return None
     low, high = j.exact(interval.low), j.exact(interval.high)
@@ -265,7 +265,7 @@ def _file(path: str, sha256: str | None) -> str:
 
 
 def justification(step: s.StepLine) -> str:
-    """What follows `by`."""
+    """Return what follows `by`."""
     if isinstance(step.splits, s.SplitsFile):
         return f"{step.rule} from {_file(step.splits.path, step.splits.sha256)}"
     return f"{step.rule} {quoted(step.splits.text) if step.splits else ', '.join(step.premises)}".rstrip()

@@ -35,19 +35,21 @@ def explain(problem: UnexpectedInput | Slip, source: Passage) -> TndpqError:
     start = (words[-1].end() if words else 0) if ended else problem.pos_in_stream or 0
     before = [word[0] for word in words if word.start() < start]
     after = [word[0] for word in tokens(text[start:])]
-    found = after[0] if after else ""
+    current = after[0] if after else ""
     expected = _expected(problem)
     links = _links(problem, expected)
     hidden = {"STRING", "DATE"} if "WORD" in expected else set()
     shown = [_SHOWN[name] for name in _SHOWN if name in expected - hidden]
     shown += [f"`{word}`" for word in links]
     if not before and "LABEL" in expected:
-        message = f"a statement cannot start with `{found[:40]}`"
+        message = f"a statement cannot start with `{current[:40]}`"
     else:
         choices = listing(shown, len(shown), last="or")
-        message = f"expected {choices}, but " + (f"found `{found[:40]}`" if found else "the statement ends")
+        message = f"expected {choices}, but " + (
+            f"found `{current[:40]}`" if current else "the statement ends"
+        )
     advice = _advice(text, start, before, after, expected, links)
-    return TndpqError("syntax", message, advice, place=place(source, start, start + len(found)))
+    return TndpqError("syntax", message, advice, place=place(source, start, start + len(current)))
 
 
 def broken_statement(source: Passage, error: Diagnostic) -> Broken:
@@ -67,7 +69,7 @@ def broken_statement(source: Passage, error: Diagnostic) -> Broken:
 
 
 def _expected(problem: UnexpectedInput) -> set[str]:
-    """The terminals that could really come next; the parser's own table lists more."""
+    """Return the terminals that could really come next; the parser's own table lists more."""
     try:
         return set(problem.interactive_parser.accepts())
     except (AttributeError, Slip, RecursionError):
@@ -75,7 +77,7 @@ def _expected(problem: UnexpectedInput) -> set[str]:
 
 
 def _links(problem: UnexpectedInput, expected: set[str]) -> list[str]:
-    """The keywords that could come next. Where a name or a value could, they would only crowd it."""
+    """Return the keywords that could come next, but none where a name or a value could."""
     if "WORD" in expected:
         return []
     try:
@@ -86,40 +88,40 @@ def _links(problem: UnexpectedInput, expected: set[str]) -> list[str]:
 
 
 def _borrowed(before: list[str], after: list[str], expected: set[str]) -> str:
-    """Advice for notation from logic, arithmetic or programming that this language writes otherwise."""
-    found, last = after[0] if after else "", before[-1] if before else ""
+    """Return advice for notation from logic, arithmetic or programming that is written otherwise here."""
+    current, last = after[0] if after else "", before[-1] if before else ""
     in_condition = before[:1] in (["where"], ["let"])
-    if found[:1] in ("∀", "∃") or (last in _QUANTIFIERS and before[-2:-1] != [":"] and found != "-"):
+    if current[:1] in ("∀", "∃") or (last in _QUANTIFIERS and before[-2:-1] != [":"] and current != "-"):
         return "there are no quantifiers: `fair a given x` speaks of every value of `a` and of `x`"
-    if found == "(" and last == "do":
+    if current == "(" and last == "do":
         return "`do` takes no brackets, and `:` gives the value, as in `do a: 1 |~ t: yes @ ?`"
-    if found == "(" and last in ("P", "p", "Pr"):
+    if current == "(" and last in ("P", "p", "Pr"):
         return "write P(t = yes | a = 1) as the sequent `a: 1 |~ t: yes @ ?`"
-    if found == "(" and is_word(last) and not in_condition and "COLON" not in expected:
+    if current == "(" and is_word(last) and not in_condition and "COLON" not in expected:
         return f"leave out the brackets after `{last}`"
-    if found in _COMPARISONS and not in_condition:
+    if current in _COMPARISONS and not in_condition:
         if "@" in before or last in ("within", "beyond", "against"):
             return "a step states a number, not a bound: write `@ ?`, `@ ~0.6` or `@ [0.5, 0.7]`"
-        if found == "!" and after[1:2] != ["="]:
+        if current == "!" and after[1:2] != ["="]:
             return "write `not` before a value, as in `a: not x`"
-        if after[1:2] == ["="] and found == "!":
+        if after[1:2] == ["="] and current == "!":
             return "write `a: not x` for every value but one"
         if before[:1] == ["graph"] or before[-1:] == ["-"]:
             return "write an edge as `cause -> effect`"
         return "a context holds no comparison; define `let older = age > 30`, and write `older: true`"
-    if found in ("*", "×") and last in (":", "given", "protected", "=", ","):
+    if current in ("*", "×") and last in (":", "given", "protected", "=", ","):
         return "there is no wildcard: list the values or variables, or ask the REPL with `a: ?`"
-    if found in ("*", "×", "+", "/", "^") and ("@" in before or in_condition):
+    if current in ("*", "×", "+", "/", "^") and ("@" in before or in_condition):
         return "there is no arithmetic: write the result, as in 0.3 or 3/10, or `?` in a step"
-    if found in ("*", "×", "&", "∧", "and") and "COMMA" in expected:
+    if current in ("*", "×", "&", "∧", "and") and "COMMA" in expected:
         return "put `,` between the parts of a context or a list; `*` joins events, after `|~`"
-    if found in ("&", "∧", "and", ",") and "_TIMES" in expected:
+    if current in ("&", "∧", "and", ",") and "_TIMES" in expected:
         return "join events with `*`, as in `a: x * b: y`"
-    if found in ("|", "∨", "or") and "PLUS" in expected and not in_condition:
+    if current in ("|", "∨", "or") and "PLUS" in expected and not in_condition:
         return "join values with `+`, as in `a: x + y`; the turnstile is `|~`"
-    if found == "?" and last == ":":
+    if current == "?" and last == ":":
         return "`a: ?` asks the REPL for a table; a file needs a step for each value"
-    if found == ";":
+    if current == ";":
         return "put each statement on a line of its own, with no `;`"
     return ""
 
@@ -127,55 +129,57 @@ def _borrowed(before: list[str], after: list[str], expected: set[str]) -> str:
 def _advice(
     text: str, start: int, before: list[str], after: list[str], expected: set[str], links: list[str]
 ) -> str:
-    found, last = after[0] if after else "", before[-1] if before else ""
+    current, last = after[0] if after else "", before[-1] if before else ""
     rest, line_so_far = text[start:], text[:start].rpartition("\n")[2]
     in_condition = before[:1] in (["where"], ["let"])
-    if found[:1] in tuple("“”„‘’'"):
+    if current[:1] in tuple("“”„‘’'"):
         return 'write straight double quotes, as in "African-American"'
-    if found == '"':
+    if current == '"':
         return 'close this string with `"` on the same line'
-    if found and not found.isprintable():
-        return f"remove the invisible character, {unicodedata.name(found[0], 'a control character').lower()}"
-    if before and not line_so_far.strip() and (found in statement_keywords() or after[1:2] == ["."]):
+    if current and not current.isprintable():
+        return (
+            f"remove the invisible character, {unicodedata.name(current[0], 'a control character').lower()}"
+        )
+    if before and not line_so_far.strip() and (current in statement_keywords() or after[1:2] == ["."]):
         return "an indented line continues the one before; start a new statement in the first column"
     if "LABEL" in expected:
-        if found == "by" or found in ("|~", "|-", "@", "vs"):
+        if current == "by" or current in ("|~", "|-", "@", "vs"):
             return "indent this line, so that it continues the statement before"
-        if not before and after[1:2] != [":"] and (advice := did_you_mean(found, statement_keywords())):
+        if not before and after[1:2] != [":"] and (advice := did_you_mean(current, statement_keywords())):
             return advice
         return "a step starts with its name and a full stop, as in `1. Age: 27 |~ Loan: yes @ ? by ground`"
-    probability = (found == "|-" and "_SEQUENT" in expected) or ("|-" in before and found in ("~", "["))
+    probability = (current == "|-" and "_SEQUENT" in expected) or ("|-" in before and current in ("~", "["))
     if "OF" in expected or probability:
         return "`|-` is for counts, `@ 12 of 60`; for a probability write `|~`"
-    if found == "of" or (found == "|~" and "_RUNS" in expected):
+    if current == "of" or (current == "|~" and "_RUNS" in expected):
         return "`|~` is for probabilities; for a count write `|-`"
-    if found == "=" and "COLON" in expected:
+    if current == "=" and "COLON" in expected:
         return f"write `:` between a variable and its value, as in `{last}: {''.join(after[1:2])}`"
-    if found == ":" and ("EQUAL" in expected or "EQUALS" in expected):
+    if current == ":" and ("EQUAL" in expected or "EQUALS" in expected):
         return "write `=` here"
-    if found == "=" and last == "=":
+    if current == "=" and last == "=":
         return "write a single `=`"
-    if in_condition and found in ("&", "|", "!", "AND", "OR", "NOT", "IN", "[", "<>"):
+    if in_condition and current in ("&", "|", "!", "AND", "OR", "NOT", "IN", "[", "<>"):
         return "a condition is written like `race in (a, b) and not age < 18 or sex != f`"
     if rest.startswith("<-") and not rest.startswith("<->"):
         return "write the cause first: `cause -> effect`"
-    if rest.startswith("--") or found[:1] in tuple("–—−"):
+    if rest.startswith("--") or current[:1] in tuple("–—−"):
         return "write an edge as `->`, and a minus sign as `-`"
     if in_condition and re.search(r"[0-9]+[/.-][0-9]+[/.-][0-9]+", text[max(0, start - 10) : start + 10]):
         return "write a date as 2024-06-01, and quote any other text"
     if advice := _borrowed(before, after, expected):
         return advice
-    if found in ("=>", "⇒") and {"=>", "⇒"} & set(before):
+    if current in ("=>", "⇒") and {"=>", "⇒"} & set(before):
         return "`=>` does not nest; move the first event into the context"
-    if last in ("not", "missing") and ("WORD" in expected or found == ":"):
+    if last in ("not", "missing") and ("WORD" in expected or current == ":"):
         return f'if `{last}` is a name or a value here, quote it: "{last}"'
-    if found == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
+    if current == "," and re.fullmatch(r"[0-9],[0-9]", text[start - 1 : start + 2]):
         return "write a decimal point, as in 0.6"
-    if "BY" in expected and is_word(found) and not text[start - 1 : start].strip():
-        return did_you_mean(found, links) or f"write `by` before the rule: `by {found}`"
+    if "BY" in expected and is_word(current) and not text[start - 1 : start].strip():
+        return did_you_mean(current, links) or f"write `by` before the rule: `by {current}`"
     if "by" in before[-4:] and "COMMA" in expected:
         return "put commas between the premises"
-    if last == "," and not found:
+    if last == "," and not current:
         return "remove the comma, or indent the next line to continue this statement"
     if before[:1] in (["data"], ["import"]) or before[:2] == ["graph", "from"]:
         return 'quote the name of the file: "loans.csv"'
@@ -183,7 +187,7 @@ def _advice(
         turnstile = "put `|~` before the conclusion, and `,` between the values of a context"
         return turnstile if "_SEQUENT" in expected else "put a comma here"
     # Only what could be the inside of one name: a space between words, or punctuation that touches them.
-    touching = found in tuple("-./&$%") and text[start + 1 : start + 2].strip()
-    if (is_word(last) and (is_word(found) or touching)) or ("WORD" in expected and touching):
+    touching = current in tuple("-./&$%") and text[start + 1 : start + 2].strip()
+    if (is_word(last) and (is_word(current) or touching)) or ("WORD" in expected and touching):
         return 'quote a name or value that holds spaces or punctuation: "African-American"'
     return "compare it with a statement in `tndpq explain RULE`, or in the language's manual"

@@ -19,7 +19,7 @@ def tokens(text: str) -> list[re.Match[str]]:
 
 
 def place(source: Passage, start: int, end: int) -> Place:
-    """The place of `source.text[start:end]`, cut at the end of its first line."""
+    """Return the place of `source.text[start:end]`, cut at the end of its first line."""
     line_start = source.text.rfind("\n", 0, start) + 1
     line = source.text[line_start:].partition("\n")[0]
     column = start - line_start
@@ -28,9 +28,9 @@ def place(source: Passage, start: int, end: int) -> Place:
 
 
 def locate(source: Passage, part: str = "", detail: object = None) -> Place:
-    """Where a `variable`, `number`, `rule`, `premise`, `premises` or `claim` is; else the whole statement."""
-    found = tokens(source.text)
-    words = [unicodedata.normalize("NFC", token[0]) for token in found]
+    """Return where this part of a statement is, or else the whole statement."""
+    matches = tokens(source.text)
+    words = [unicodedata.normalize("NFC", token[0]) for token in matches]
     label = words.index(".") + 1 if "." in words[:3] else 1
     by = next((at for at in reversed(range(label, len(words) - 1)) if words[at] == "by"), len(words))
     first, last = (label, by - 1) if part else (0, len(words) - 1)
@@ -50,6 +50,6 @@ def locate(source: Passage, part: str = "", detail: object = None) -> Place:
             last = len(words) - 1
         elif part == "premise" and isinstance(detail, int):
             first = last = min(by + 2 + 2 * detail, len(words) - 1)
-    if not 0 <= first <= last < len(found):
+    if not 0 <= first <= last < len(matches):
         return place(source, 0, len(source.text))
-    return place(source, found[first].start(), found[last].end())
+    return place(source, matches[first].start(), matches[last].end())

@@ -238,19 +238,19 @@ class Broken(Record):
 
 
 def files_named(lines: Iterable[Line]) -> tuple[str, ...]:
-    """The files that these statements read, as they name them."""
+    """Return the files that these statements read, as they name them."""
     return tuple(path for line in lines if (path := file_named(line.statement)) is not None)
 
 
 def file_named(statement: Statement | None) -> str | None:
-    said = statement.splits if isinstance(statement, StepLine) else statement
-    return said.path if isinstance(said, NAMES_A_FILE) else None
+    part = statement.splits if isinstance(statement, StepLine) else statement
+    return part.path if isinstance(part, NAMES_A_FILE) else None
 
 
 def relocated(statement: Statement, folder: Path) -> Statement:
-    """The statement of a file in that folder, as one outside it would say it."""
-    if isinstance(statement, StepLine) and isinstance(said := statement.splits, SplitsFile):
-        return replace(statement, splits=replace(said, path=str(folder / said.path)))
+    """Return the statement of a file in that folder, as one outside it would say it."""
+    if isinstance(statement, StepLine) and isinstance(part := statement.splits, SplitsFile):
+        return replace(statement, splits=replace(part, path=str(folder / part.path)))
     if isinstance(statement, NAMES_A_FILE):
         return replace(statement, path=str(folder / statement.path))
     return statement

@@ -28,8 +28,8 @@ _LATER_RULES = ("descent", "margin", "ranks", "splits", "total", "union")
 
 
 def lowest_version(statements: Iterable[s.Statement]) -> int:
-    """The first format version that holds all of these."""
-    return max((3 if _came_third(each) else 2 if _came_second(each) else 1 for each in statements), default=1)
+    """Return the first format version that holds all of these."""
+    return max((3 if _came_third(line) else 2 if _came_second(line) else 1 for line in statements), default=1)
 
 
 def _came_third(statement: s.Statement) -> bool:
@@ -59,5 +59,5 @@ def _came_second(statement: s.Statement) -> bool:
         case s.DataLine(options=options):
             return any(name in (*spec.PIN_OPTIONS, "dates") for name, _ in options)
         case spec.Let() | spec.Where():
-            return any(spec.needs_dates(each) or spec.dates_named(each) for each in spec.atoms(statement))
+            return any(spec.needs_dates(atom) or spec.dates_named(atom) for atom in spec.atoms(statement))
     return isinstance(statement, _LATER_LINES)

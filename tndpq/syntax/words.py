@@ -27,14 +27,14 @@ def is_letter(char: str) -> bool:
 
 
 def is_word(text: str) -> bool:
-    """Whether this can be written without quotes."""
+    """Return whether this can be written without quotes."""
     if text.isascii():
         return bool(_PLAIN.fullmatch(text) or NUMBER.fullmatch(text))
     return is_visible(text) and all(map(is_letter, text))
 
 
 def unquoted(token: str) -> str:
-    """The text of a word or a string."""
+    """Return the text of a word or a string."""
     if token.startswith('"'):
         try:
             return str(json.loads(token, strict=False))
@@ -50,7 +50,7 @@ def unquoted(token: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A string that stays on one line and hides nothing."""
+    """Return a string that stays on one line and hides nothing."""
     string = json.dumps(text, ensure_ascii=False)
     return "".join(char if is_visible(char) else json.dumps(char)[1:-1] for char in string)
 

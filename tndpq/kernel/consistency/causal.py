@@ -13,7 +13,7 @@ from tndpq.kernel.theory import Theory
 
 
 def _covers(fair: j.CausalClaim, given: tuple[str, ...], among: Context) -> bool:
-    """Whether these people are made up of the verdict's strata. The share of a mixture moves no further."""
+    """Return whether these people are a mixture of the verdict's strata, whose share moves no further."""
     strata = Variation(frozenset(), frozenset(), frozenset(fair.given), among=fair.among)
     return {*given, *among.variables} <= {*fair.given, *fair.among.variables} and inside(among, strata)
 
@@ -28,12 +28,17 @@ def _excludes(fair: j.CausalClaim, unfair: j.CausalClaim) -> bool:
 
 
 def _set_sequent(theorem: Theorem) -> j.Sequent | None:
-    """What it says exactly of one variable in a world with `do`."""
-    said = theorem.judgment
-    if isinstance(said, j.Conditional):
-        said = j.Sequent(said.context.join(said.condition), said.event, said.probability)
-    if isinstance(said, j.Sequent) and said.imposed and len(said.event) == 1 and not theorem.estimated:
-        return said
+    """Return what it says exactly of one variable in a world with `do`."""
+    judgment = theorem.judgment
+    if isinstance(judgment, j.Conditional):
+        judgment = j.Sequent(judgment.context.join(judgment.condition), judgment.event, judgment.probability)
+    if (
+        isinstance(judgment, j.Sequent)
+        and judgment.imposed
+        and len(judgment.event) == 1
+        and not theorem.estimated
+    ):
+        return judgment
     return None
 
 
@@ -70,7 +75,7 @@ class CausalSteps:
         return not directed_path(self._theory.bound_graph, verdict.protected, [self._theory.about(verdict)])
 
     def _denies(self, verdict: j.CausalClaim, gap: Variation) -> bool:
-        """Whether a `fair` rests on a graph that has no room for this gap."""
+        """Return whether a `fair` rests on a graph that has no room for this gap."""
         theory = self._theory
         if not (verdict.fair and gap.groups <= {*verdict.protected} and gap.about == {theory.about(verdict)}):
             return False
@@ -82,7 +87,7 @@ class CausalSteps:
         return theory.separated(tuple(gap.groups), tuple(gap.about), tuple(atomic), tuple(compound))
 
     def _shows_effect(self, verdict: j.CausalClaim, sequent: j.Sequent) -> bool:
-        """Whether this and an earlier sequent set the groups otherwise, and differ by more than a `fair`."""
+        """Return whether this and an earlier sequent set the groups otherwise, and differ beyond a `fair`."""
         ((variable, values),), context = sequent.event, sequent.context
         if not (verdict.fair and variable == self._theory.about(verdict) and self._binds(verdict, context)):
             return False
@@ -98,7 +103,7 @@ class CausalSteps:
         return any(max(low - sequent.p, sequent.p - high) > verdict.tolerance for low, high in bounds)
 
     def _binds(self, verdict: j.CausalClaim, context: Context) -> bool:
-        """Whether a `fair` speaks of these people, in this world."""
+        """Return whether a `fair` speaks of these people, in this world."""
         theory, seen = self._theory, context.observed
         effects = reachable(theory.bound_graph.children, verdict.protected)
         if not effects.keys().isdisjoint(seen.variables):

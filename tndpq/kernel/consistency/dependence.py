@@ -21,37 +21,41 @@ class Variation(NamedTuple):
 
 
 def independence_of(theorem: Theorem, theory: Theory) -> Variation | None:
-    match said := theorem.judgment:
+    match judgment := theorem.judgment:
         case j.Independence(left, right, given):
             return Variation(frozenset(right), frozenset(left), frozenset(given))
         case j.FairnessClaim(fair=True):
             if theorem.origin.basis.no_gap:
                 tolerance = Fraction(0)
-            elif j.plainly(said):
-                tolerance = said.tolerance
+            elif j.plainly(judgment):
+                tolerance = judgment.tolerance
             else:
                 return None
-            groups, about, fixed = map(frozenset, theory.scope(said)[:3])
-            return Variation(groups, about, fixed, among=said.among, tolerance=tolerance)
+            groups, about, fixed = map(frozenset, theory.scope(judgment)[:3])
+            return Variation(groups, about, fixed, among=judgment.among, tolerance=tolerance)
     return None
 
 
-def dependence_of(said: j.Judgment, theory: Theory) -> Variation | None:
-    match said:
+def dependence_of(judgment: j.Judgment, theory: Theory) -> Variation | None:
+    match judgment:
         case j.CausalClaim():
             return None
         case j.FairnessClaim(fair=False):
-            groups, about, among = frozenset(said.protected), frozenset([theory.about(said)]), said.among
-            fixed, ranged = {*said.given}, set[str]()
-            if isinstance(said, j.Adjusted):
-                fixed.update(said.adjusting)
-            if isinstance(said, j.Searched):
-                fixed.update(trait.variable for trait in said.subgroup if trait.operator == "=")
-                ranged.update([trait.variable for trait in said.subgroup] or said.searching)
-            tolerance = said.tolerance if isinstance(said, j.Fairness) else Fraction(0)
-        case j.Versus(verdict="untrust" | "excess") | j.Excess() if not said.imposed:
-            groups = frozenset(name for name, _ in set(said.context) ^ set(said.other))
-            about, among = frozenset(said.event.variables), said.context.without(groups)
+            groups, about, among = (
+                frozenset(judgment.protected),
+                frozenset([theory.about(judgment)]),
+                judgment.among,
+            )
+            fixed, ranged = {*judgment.given}, set[str]()
+            if isinstance(judgment, j.Adjusted):
+                fixed.update(judgment.adjusting)
+            if isinstance(judgment, j.Searched):
+                fixed.update(trait.variable for trait in judgment.subgroup if trait.operator == "=")
+                ranged.update([trait.variable for trait in judgment.subgroup] or judgment.searching)
+            tolerance = judgment.tolerance if isinstance(judgment, j.Fairness) else Fraction(0)
+        case j.Versus(verdict="untrust" | "excess") | j.Excess() if not judgment.imposed:
+            groups = frozenset(name for name, _ in set(judgment.context) ^ set(judgment.other))
+            about, among = frozenset(judgment.event.variables), judgment.context.without(groups)
             fixed, ranged, tolerance = set(), set(), Fraction(0)
         case _:
             return None
@@ -61,7 +65,7 @@ def dependence_of(said: j.Judgment, theory: Theory) -> Variation | None:
 
 
 def rules_out(even: Variation, gap: Variation) -> bool:
-    """By weak union, it holds too wherever something is known of its own variables."""
+    """Return whether an independence rules out the gap. By weak union, its own variables may be known."""
     direct = gap.groups <= even.groups and gap.about <= even.about
     turned = gap.groups <= even.about and gap.about <= even.groups
     if not (direct or (turned and not even.tolerance)) or gap.tolerance < even.tolerance:
@@ -71,7 +75,7 @@ def rules_out(even: Variation, gap: Variation) -> bool:
 
 
 def inside(rows: Context, even: Variation) -> bool:
-    """Whether these rows are the relation's own, or some of its strata."""
+    """Return whether these rows are the relation's own, or some of its strata."""
     held = dict(rows)
     return all(
         name in held and (not held[name] & ~values if name in even.fixed else held[name] == values)

@@ -53,7 +53,7 @@ class Distribution:
                 raise WrongSum(self.sequents, self.sum)
 
     def bounds(self, values: Values) -> tuple[Fraction, Fraction]:
-        """The least and the most that the probability of these values can be."""
+        """Return the least and the most that the probability of these values can be."""
         low = total(sequent.p for value, sequent in self.listed.items() if value in values)
         high = low + 1 - self.sum
         rest = ~values if self.declared is None else (~values).within(self.declared)
@@ -67,7 +67,7 @@ class Distribution:
         return low, high
 
     def whole(self) -> dict[Value, Fraction] | None:
-        """Every value's probability, if each is listed or implied by the rest."""
+        """Return every value's probability, if each is listed or implied by the rest."""
         known = {value: sequent.p for value, sequent in self.listed.items()}
         unlisted = [value for value in self.declared or () if value not in known]
         if len(unlisted) == 1:
@@ -113,7 +113,7 @@ class Lines:
         return twin
 
     def add(self, sequent: Sequent) -> None:
-        """A line of the file."""
+        """Add a line of the file."""
         variable, values = sequent.event[0]
         require(len(sequent.event) == 1 and values.single is not None, CompoundLine())
         require(0 <= sequent.p <= 1, no.NotAProbability(sequent.p))
@@ -139,18 +139,18 @@ class Lines:
         return self.contexts(variable, context.variables).get(context)
 
     def coarser(self, context: Context, variable: str) -> Iterator[tuple[Context, Distribution]]:
-        """What is known of the variable in contexts that are a part of this one, itself included."""
+        """Yield what is known of the variable in contexts that are a part of this one, itself included."""
         names = set(context.variables)
         for shape, contexts in self.index.get(variable, {}).items():
             if shape <= names and (known := contexts.get(part := context.only(shape))):
                 yield part, known
 
     def wider(self, context: Context, variable: str) -> Iterator[Context]:
-        """Contexts that hold everyone in this one, and in which the variable may have bounds."""
+        """Yield contexts that hold everyone in this one, and in which the variable may have bounds."""
         shapes = self.index.get(variable, {})
         yield from dict.fromkeys((context, *map(context.only, shapes), EVERYONE))
         for contexts in shapes.values() if variable in self.ranged else ():
-            yield from (each for each in contexts if is_within(context, dict(each)))
+            yield from (other for other in contexts if is_within(context, dict(other)))
 
     def divisible(self, context: Context, finer: Context) -> bool:
         return self._divisible.issuperset(finer.less(context).variables)
@@ -160,32 +160,32 @@ class Lines:
         return Room(*known.bounds(values), known.sequents) if known else Room()
 
     def room(self, context: Context, variable: str, values: Values) -> Room:
-        """By total probability, a context's chance is a mixture of those of its parts."""
+        """Return where the probability must lie: a context's chance is a mixture of those of its parts."""
         names, shapes = set(context.variables), self.index.get(variable, {})
         whole = (
             context.single == context
             and len(shapes) < EFFORT // 100
-            and not any(names < each for each in shapes)
+            and not any(names < other for other in shapes)
         )
         if whole or len(context) > LONGEST:
             return self.own(context, variable, values)
         keys: list[object] = [*context.single] or [None]
         near = min((self._holding.get((variable, key), []) for key in keys), key=len)[:EFFORT]
-        self._effort, finer = EFFORT, [each for each in near if self.divisible(context, each)]
+        self._effort, finer = EFFORT, [other for other in near if self.divisible(context, other)]
         return self._room(context, variable, values, finer)
 
     def _room(self, context: Context, variable: str, values: Values, near: list[Context]) -> Room:
         room, held = self.own(context, variable, values), dict(context)
         self._effort -= len(near) + 1
-        near = [each for each in near if each != context and is_within(each, held)]
+        near = [other for other in near if other != context and is_within(other, held)]
         cuts: dict[str, dict[Values, list[Context]]] = {}
-        for each in near:
-            for name, part in each.less(context):
-                cuts.setdefault(name, {}).setdefault(part, []).append(each)
+        for other in near:
+            for name, part in other.less(context):
+                cuts.setdefault(name, {}).setdefault(part, []).append(other)
         for name, parts in cuts.items():
             if self._effort < 0:
                 break
-            others = [each for each in near if name not in each.variables]
+            others = [other for other in near if name not in other.variables]
             whole = held.get(name) or ~Values.of()
             left = whole.within(self.ranges[name]) if name in self.ranges else whole
             rooms = []
@@ -204,13 +204,13 @@ class Lines:
 
 
 def is_within(context: Context, held: Mapping[str, Values]) -> bool:
-    """Whether a context could be reached by dividing the one that is held, and so lies inside it."""
+    """Return whether a context could be reached by dividing the one that is held, and so lies inside it."""
     own = dict(context)
     return all(name in own and not own[name] & ~values for name, values in held.items())
 
 
 def _mixture(parts: Sequence[tuple[Fraction, Room]], covered: bool) -> Room:
-    """Each part has at least its weight. The rest of the weight may go to any, or outside them all."""
+    """Return bounds on a mixture. Each part has at least its weight, and the rest may go anywhere."""
     rooms = [room for _, room in parts] + ([] if covered else [Room()])
     spare = max(1 - total(weight for weight, _ in parts), NONE)
     low = total(weight * room.low for weight, room in parts) + spare * min(room.low for room in rooms)

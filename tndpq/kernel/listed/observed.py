@@ -71,12 +71,12 @@ class Observed:
                 require(size <= self._sizes[whole][0], AgainstObserved(self._sizes[whole][1]))
 
     def shapes(self, variables: Names) -> Iterator[frozenset[str]]:
-        """The variables of each context in which one of these is counted."""
+        """Yield the variables of each context in which one of these is counted."""
         lines = (context for context, event in self.frequencies if event.only(variables))
         return (frozenset(context.variables) for context in lines)
 
     def refute_gaps(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
-        """Runs that differ only in their groups do not lie further apart than chance allows."""
+        """Refuse runs that differ only in their groups, and lie further apart than chance allows."""
         strata: dict[tuple[Context, Context], dict[Context, Frequency]] = {}
         for line in self._counts(scope):
             ((name, values),), stratum = line.event, line.context.without(scope.groups)
@@ -95,7 +95,7 @@ class Observed:
             require(gap <= tolerance, ObservedGap(higher, lower))
 
     def _counts(self, scope: Scope) -> Iterator[Frequency]:
-        """What the lines say of groups within the scope's strata, outright or by adding up finer ones."""
+        """Yield what the lines say of groups within the scope's strata, outright or by adding up parts."""
         known = (*scope.given, *scope.among.variables)
         asked: dict[tuple[Context, Context], None] = {}
         for part in self._sizes:
@@ -110,7 +110,7 @@ class Observed:
                 yield Frequency(cell, event, hits, runs)
 
     def _size(self, context: Context) -> int | None:
-        """How many runs have this context, if a line says so or sets that cover it do."""
+        """Return how many runs have this context, if a line says so or sets that cover it do."""
         if context in self._sizes:
             return self._sizes[context][0]
         if context not in self._added:
@@ -124,13 +124,13 @@ class Observed:
             return self._sizes[context][0]
         self._effort -= len(near) + 1
         held, cuts = dict(context), dict[str, dict[Values, list[Context]]]()
-        inside = [each for each in near if is_within(each, held)]
-        for each in inside:
-            for name, part in each.less(context):
-                cuts.setdefault(name, {}).setdefault(part, []).append(each)
+        inside = [other for other in near if is_within(other, held)]
+        for other in inside:
+            for name, part in other.less(context):
+                cuts.setdefault(name, {}).setdefault(part, []).append(other)
         for name, parts in cuts.items() if len(context) <= LONGEST else ():
             left, total = held.get(name) or self._rest(name, Values.of()), 0
-            others = [each for each in inside if name not in each.variables]
+            others = [other for other in inside if name not in other.variables]
             for part, finer in parts.items():
                 if not part & ~left and self._effort >= 0:  # Only parts that do not overlap.
                     narrower = context.without([name]).join(Context.one(name, part))
@@ -155,7 +155,7 @@ class Observed:
                 yield context.join(Context.one(name, rest)), runs - hits
 
     def _around(self, part: Context) -> Iterator[Context]:
-        """The other sets that hold all of these runs."""
+        """Yield the other sets that hold all of these runs."""
         held = dict(part)
         for names, sets in self._index.items():
             for whole in sets.get(part.only(names), ()):
@@ -164,6 +164,6 @@ class Observed:
                     yield whole
 
     def _width(self, whole: Context, name: str) -> int:
-        """How many values the variable can have in these runs; 0 if that is not known."""
+        """Return how many values the variable can have in these runs; 0 if that is not known."""
         values = dict(whole).get(name) or Values.of(*self.ranges.get(name, ()))
         return 0 if values.negated else len(values.members)

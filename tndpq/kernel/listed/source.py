@@ -36,7 +36,7 @@ from tndpq.kernel.values import MISSING, Ranges, Value, Values
 
 
 def _readings(promise: Promise) -> Iterator[Promise]:
-    """Independence is symmetric, and lines may give a group's chance for each outcome."""
+    """Yield it and its converses, since lines may give a group's chance for each outcome."""
     yield promise
     (groups, about, given, among), tolerance = promise
     for variable in () if tolerance else groups:
@@ -60,7 +60,7 @@ class Listed(Population):
         """What steps have taken to be possible, with the name of the first that did."""
 
     def add(self, line: Judgment) -> None:
-        """A `ground` or `observed` line, in normal form."""
+        """Add a `ground` or `observed` line, in normal form."""
         if isinstance(line, Frequency):
             self.observed.add(line)
         elif isinstance(line, Sequent):
@@ -151,7 +151,7 @@ class Listed(Population):
             raise AgainstLines(clash.sequents) if isinstance(clash, WrongSum) else clash from None
 
     def _refute_around(self, new: Sequent) -> None:
-        """A new part may contradict its whole, or an earlier `fair`."""
+        """Refuse a new part that contradicts its whole, or an earlier `fair`."""
         ((variable, values),) = new.event
         for context, known in (
             self._known.coarser(new.context, variable) if len(new.context) <= LONGEST else ()
@@ -165,11 +165,11 @@ class Listed(Population):
                 self._refute_gaps(scope, tolerance, new.context)
 
     def presume(self, name: str, needed: Context | Scope) -> None:
-        """No later step may show that nobody has this context, or that a stratum lacks a group."""
+        """Hold later steps to someone's having this context, or to each stratum's having each group."""
         self._presumed.setdefault(needed, name)
 
     def _refute_presumed(self, new: Sequent, whole: bool = False) -> None:
-        """Only a certainty, or chances that sum to 1, can leave no room for a value."""
+        """Refuse what makes a presumed context impossible, as only a certainty or a sum of 1 can."""
         for needed, name in self._presumed.items() if whole or new.p in (0, 1) else ():
             try:
                 if isinstance(needed, Scope):
@@ -190,7 +190,7 @@ class Listed(Population):
             self.observed.refute_gaps(reading, tolerance, level)
 
     def _cells(self, scope: Scope) -> dict[Context, list[Context]]:
-        """In each stratum, the groups that are known or that finer contexts may bound, and their union."""
+        """Return each stratum's groups that are known or that finer contexts may bound, and itself."""
         known, given = scope.given + scope.among.variables, set(scope.given)
         strata: dict[Context, dict[Context, None]] = {}
         for shape, contexts in self._known.index.get(scope.about[0], {}).items():
@@ -204,7 +204,7 @@ class Listed(Population):
     def _refute_gaps(
         self, scope: Scope, tolerance: Fraction, near: Context | None = None, hidden: bool = True
     ) -> None:
-        """Any two sets of people in one stratum that differ only in their groups lie within the tolerance."""
+        """Refuse two sets of people in a stratum that differ only in their groups, beyond the tolerance."""
         (target,) = scope.about
         for stratum, cells in self._cells(scope).items():
             if (near and stratum.less(near)) or not (hidden or stratum.less(stratum.atomic) == scope.among):
@@ -215,7 +215,7 @@ class Listed(Population):
                 require(size <= tolerance, AgainstLines([*rooms[high].sequents, *rooms[low].sequents]))
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> None:
-        """Lines whose contexts differ only in the groups would be of one distribution."""
+        """Refuse lines whose contexts differ only in the groups, and that fit no one distribution."""
         if (scope, hidden) in self._unrefuted:
             return
         self.observed.refute_gaps(scope, Fraction(0), level)
@@ -271,10 +271,10 @@ class Listed(Population):
                 require(not excluded, ImpossibleContext(event[0][0], [joint]))
 
     def require_overlap(self, scope: Scope) -> None:
-        """No group is impossible in a stratum that is not."""
+        """Refuse a group that is impossible in a stratum that is not."""
         if self._known.index.keys().isdisjoint((*scope.given, *scope.groups)):
             return
-        groups = [[each for each in self._named(name) if each != MISSING] for name in scope.groups]
+        groups = [[value for value in self._named(name) if value != MISSING] for name in scope.groups]
         for cell in islice(product(*map(self._named, scope.given), *groups), EFFORT):
             key, group = cell[: len(scope.given)], cell[len(scope.given) :]
             if (lacking := self._impossible(scope.cell(key, group))) and not self._impossible(
@@ -290,24 +290,24 @@ class Listed(Population):
         return None
 
     def _named(self, variable: str) -> Sequence[Value]:
-        """Its declared values, or else those that some line names, or else one that stands for them all."""
+        """Return its declared values, or those that some line names, or else one that stands for all."""
         if variable in self.ranges:
             return self.ranges[variable]
         pairs = (pair for line in self.lines.listing for pair in (*line.context, *line.event))
-        named = sorted({each for name, values in pairs if name == variable for each in values.members})
+        named = sorted({value for name, values in pairs if name == variable for value in values.members})
         return named or [Value("any value")]
 
     def blank_variables(self, variables: Names) -> Names:
-        """Those that may be `missing`. Lines do not say who lacks a value, so it could hide anything."""
+        """Return those that may be `missing`. Lines do not say for whom, so that could hide anything."""
         hiding = filter(self.hides, dict.fromkeys(variables))
         return tuple(name for name in hiding if not self._impossible(Context.of([name], [MISSING])))
 
     def weighs(self, context: Context) -> bool:
-        """Whether some line gives a chance of one of these variables."""
+        """Return whether some line gives a chance of one of these variables."""
         return not self._known.index.keys().isdisjoint(context.variables)
 
     def shows(self, context: Context) -> bool:
-        """Whether the lines give this context a chance above 0, one variable after another."""
+        """Return whether the lines give this context a chance above 0, one variable after another."""
         shown = EVERYONE
         while rest := context.less(shown):
             listed = (pair for pair in rest if pair[0] in self.lines.index)

@@ -52,7 +52,7 @@ class Summands:
         return int.from_bytes(bits, "little")
 
     def _cover(self, place: int) -> tuple[int, list[int]]:
-        """The cells that leave this input whole, and for each piece those of the others that hold it."""
+        """Return the cells that leave this input whole, and for each piece the others that hold it."""
         alike = self.alike.get(place, {})
         size = max(alike, default=0).bit_length() + 1
         self._bits += size * len(self.values)
@@ -69,7 +69,7 @@ class Summands:
         return reduce(or_, (holding[piece] for piece in pieces_in(pieces) if piece < len(holding)), whole)
 
     def within(self, box: Box) -> int:
-        """The cells that meet the box. Each summand has one at least."""
+        """Return the cells that meet the box. Each summand has one at least."""
         cells = self.every
         for place, pieces in box.items():
             cells &= self.meeting(place, pieces)

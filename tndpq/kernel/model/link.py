@@ -14,7 +14,7 @@ Bounds = tuple[Fraction, Fraction]
 
 
 def logistic(score: Fraction) -> Bounds:
-    """Bounds on 1 / (1 + exp(-score)), close to 35 digits or so of the nearer of it and its complement."""
+    """Return bounds on 1 / (1 + exp(-score)), to about 35 digits of the nearer of it and 1 minus it."""
     if score == 0:
         return Fraction(1, 2), Fraction(1, 2)
     if score > 0:
@@ -29,5 +29,5 @@ def logistic(score: Fraction) -> Bounds:
 
 
 def output(model: PlainModel, score: Fraction) -> Bounds:
-    """Bounds on what the model gives at this score. Under the identity they are equal."""
+    """Return bounds on what the model gives at this score. Under the identity they are equal."""
     return logistic(score) if model.link == "logistic" else (score, score)

@@ -132,11 +132,13 @@ class PlainModel:
 
     def __post_init__(self) -> None:
         _need(len(self.named) == len(self.inputs), "two inputs have one name")
-        for each in self.inputs:
-            _need(each.name, "an input has no name")
-            if isinstance(each, CategoryInput):
-                _need(len(self.listed[each.name]) == len(each.values), f"`{each.name}` lists a value twice")
-                _need(each.values or each.other or each.missing, f"`{each.name}` can hold nothing")
+        for known in self.inputs:
+            _need(known.name, "an input has no name")
+            if isinstance(known, CategoryInput):
+                _need(
+                    len(self.listed[known.name]) == len(known.values), f"`{known.name}` lists a value twice"
+                )
+                _need(known.values or known.other or known.missing, f"`{known.name}` can hold nothing")
         _need(self.divisor > 0, "the divisor is not positive")
         _need(self.link in ("identity", "logistic"), "the link is neither `identity` nor `logistic`")
         _need(self.classes is None or len(set(self.classes)) == 2, "it needs two different classes")
@@ -171,20 +173,22 @@ class PlainModel:
 
     @cached_property
     def named(self) -> dict[str, ModelInput]:
-        return {each.name: each for each in self.inputs}
+        return {known.name: known for known in self.inputs}
 
     @cached_property
     def listed(self) -> dict[str, frozenset[str]]:
         """The values of each category."""
-        return {each.name: frozenset(each.values) for each in self.inputs if isinstance(each, CategoryInput)}
+        return {
+            known.name: frozenset(known.values) for known in self.inputs if isinstance(known, CategoryInput)
+        }
 
     @cached_property
     def read(self) -> frozenset[str]:
         """The inputs that may move the score. A tree with equal leaves, or a level term, reads none."""
-        found = set[str]()
+        names = set[str]()
         for tree in self.trees:
             if len({node.value for node in tree if isinstance(node, Leaf)}) > 1:
-                found.update(node.input for node in tree if not isinstance(node, Leaf))
+                names.update(node.input for node in tree if not isinstance(node, Leaf))
         for term in self.terms:
             known = self.named[term.input]
             if isinstance(term, NumberTerm):
@@ -193,8 +197,8 @@ class PlainModel:
                 adds = {self.adds(term, value) for value in self.listed[term.input]}
                 adds |= {term.other} if isinstance(known, CategoryInput) and known.other else set()
             if len(adds | ({term.missing} if known.missing else set())) > 1:
-                found.add(term.input)
-        return frozenset(found)
+                names.add(term.input)
+        return frozenset(names)
 
     @cached_property
     def denominator(self) -> int:
@@ -207,7 +211,7 @@ class PlainModel:
         return _common(leaves, LEAF_BITS) if _common(numbers, TERM_BITS) else 0
 
     def accepts(self, name: str, entry: Entry) -> bool:
-        """Whether the model answers when this input holds this."""
+        """Return whether the model answers when this input holds this."""
         known = self.named[name]
         if entry is None:
             return known.missing
@@ -230,7 +234,7 @@ class PlainModel:
         return term.table.get(str(entry), Fraction(0)) if entry in self.listed[term.input] else term.other
 
     def score(self, point: Point) -> Fraction:
-        """Raises `KeyError` for an input that is read and not given, and `ValueError` for a bad entry."""
+        """Return the score. Raises `KeyError` for an absent input, and `ValueError` for a bad entry."""
         for name, entry in point.items():
             if name in self.named and not self.accepts(name, entry):
                 raise ValueError(f"the model has no answer where `{name}` is {entry!r}")

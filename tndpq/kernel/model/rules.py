@@ -21,7 +21,7 @@ def _model(theory: Theory) -> ModelSource:
 
 
 def _verdict(step: Step, theory: Theory, fair: bool) -> Fairness | ValueFairness:
-    """A gap is in probability for a classifier, and in value for a regression. No gap is none in either."""
+    """Return the claim: in probability for a classifier, in value for a regression, or of no gap."""
     claim = step.claim if isinstance(step.claim, ValueFairness) else step.claim_of(Fairness)
     require(claim.fair == fair, reasons.OtherVerdict("fair" if fair else "unfair"))
     regression = _model(theory).plain.classes is None
@@ -60,16 +60,16 @@ def witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
     require(theory.about(claim) == _model(theory).target, no.NotTheOutput())
     for index, premise in enumerate(step.premises):
         require(premise.basis.answered, reasons.DerivedWitness(index))
-        if isinstance(said := premise.judgment, Prediction):
-            answers.append(((exact(said.value), exact(said.value)), said))
-        elif isinstance(said, Interval):
-            answers.append(((exact(said.low), exact(said.high)), said))
+        if isinstance(sequent := premise.judgment, Prediction):
+            answers.append(((exact(sequent.value), exact(sequent.value)), sequent))
+        elif isinstance(sequent, Interval):
+            answers.append(((exact(sequent.low), exact(sequent.high)), sequent))
         else:
-            said = step.premise(index, Sequent)
-            answers.append(((said.p, said.p), said))
-        named = said.context.single.variables == said.context.variables
-        whole = said.context.variables == tuple(sorted(claim.protected + claim.given))
-        require(named and whole, reasons.WitnessContext(said))
+            sequent = step.premise(index, Sequent)
+            answers.append(((sequent.p, sequent.p), sequent))
+        named = sequent.context.single.variables == sequent.context.variables
+        whole = sequent.context.variables == tuple(sorted(claim.protected + claim.given))
+        require(named and whole, reasons.WitnessContext(sequent))
     ((_, low), one), ((high, _), other) = sorted(answers, key=lambda answer: answer[0])
     same = one.contexts.get("event") == other.contexts.get("event")
     require(same, reasons.PremiseShape("about one value of the target"))

@@ -75,10 +75,10 @@ class ModelSource(Source):
         self._twins: tuple[Names, TwinSpace] | None = None
 
     def _spelt(self, variable: str, value: Value) -> Value:
-        """A category's value letter for letter, so that no rule takes two for one."""
+        """Return a category's value letter for letter, so that no rule takes two for one."""
         plain = self.plain
         if variable == self.target and plain.classes:
-            alike = [each for each in plain.classes if Value(each) == Value(value.written)]
+            alike = [label for label in plain.classes if Value(label) == Value(value.written)]
             alike = [value.written] if value.written in plain.classes else alike
             require(len(alike) == 1, no.NoSuchEntry(variable, value.written, plain.classes))
             return Exact(alike[0])
@@ -98,10 +98,12 @@ class ModelSource(Source):
     def spelt(self, variable: str, values: Values) -> Values:
         named = dict.fromkeys(self._spelt(variable, value) for value in (*values.named, *values.members))
         members = (value for value in (*values.named, *values.members) if value in values.members)
-        return Values(frozenset(self._spelt(variable, each) for each in members), values.negated, (*named,))
+        return Values(
+            frozenset(self._spelt(variable, member) for member in members), values.negated, (*named,)
+        )
 
     def entry(self, variable: str, value: Value) -> Entry:
-        """What the model is given for this value of an input."""
+        """Return what the model is given for this value of an input."""
         if value == MISSING:
             return None
         if variable in self.plain.listed or value.number is None:
@@ -110,7 +112,7 @@ class ModelSource(Source):
         return Fraction(value.number)
 
     def score(self, context: Context) -> Fraction:
-        """The score, if it is the same at every input that fits the context."""
+        """Return the score, if it is the same at every input that fits the context."""
         space, numbers, box = self.space, dict[str, Entry](), dict[int, int]()
         self.require_named(context.variables)
         for variable, values in context:
@@ -138,16 +140,16 @@ class ModelSource(Source):
         if not negated:
             return axis.holding(entries)
         # Only a value that has a piece to itself takes that piece away.
-        alone = (each for each in entries if each is None or axis.is_alone(each))
+        alone = (entry for entry in entries if entry is None or axis.is_alone(entry))
         return axis.domain & ~axis.holding(alone)
 
     def _leaf(self, tree: PlainTree, box: Mapping[int, int]) -> Fraction:
-        found, waiting, undecided = set[Fraction](), [(0, box)], ""
+        values, waiting, undecided = set[Fraction](), [(0, box)], ""
         while waiting:
             at, box = waiting.pop()
             if isinstance(node := tree[at], Leaf):
-                found.add(node.value)
-                require(len(found) == 1, no.OpenInput(undecided))
+                values.add(node.value)
+                require(len(values) == 1, no.OpenInput(undecided))
                 continue
             place, left = self.space.test(node)
             pieces = box.get(place, self.space.axes[place].domain)
@@ -159,17 +161,17 @@ class ModelSource(Source):
                 )
             else:
                 waiting.append((node.left if pieces & left else node.right, box))
-        return found.pop()
+        return values.pop()
 
     def chance(self, context: Context, event: Context) -> Bounds:
-        """Bounds on the probability of a class. They are equal unless it is irrational."""
+        """Return bounds on the probability of a class. They are equal unless it is irrational."""
         require(self.target is not None, reasons.NoTarget())
         require(event.variables == (self.target,), no.NotTheOutput())
         if self.plain.classes is None:
             raise no.OtherOutput()
         low, high = output(self.plain, self.score(context))
         require(low >= 0 and high <= 1, reasons.NotAProbability(low))
-        first, second = (Exact(each) in event[0][1] for each in self.plain.classes)
+        first, second = (Exact(label) in event[0][1] for label in self.plain.classes)
         if first == second:
             return Fraction(first), Fraction(first)
         return (low, high) if second else (1 - high, 1 - low)
@@ -185,7 +187,7 @@ class ModelSource(Source):
                 raise no.NoInput(variable, tuple(self.plain.named))
 
     def require_groups(self, scope: Scope) -> None:
-        """Every input is held fixed or protected, and each protected one is left two known values."""
+        """Refuse unless every input is given or protected, and each protected one has two known values."""
         require(scope.about == (self.target,) and not scope.among, no.NotTheOutput())
         named = {*scope.groups, *scope.given}
         self.require_named(scope.groups + scope.given)

@@ -54,7 +54,7 @@ class Axis:
 
     def __init__(self, known: ModelInput, cuts: set[Cut], restrictions: Sequence[Restriction]) -> None:
         self.name, self.numeric = known.name, not isinstance(known, CategoryInput)
-        named = [entry for each in restrictions for entry in each.entries]
+        named = [entry for item in restrictions for entry in item.entries]
         ends = {(entry, above) for entry in named if isinstance(entry, Fraction) for above in (False, True)}
         self.cuts = sorted(cuts | ends)
         listed = known.values if isinstance(known, CategoryInput) else ()
@@ -68,15 +68,15 @@ class Axis:
         refuses = isinstance(known, CategoryInput) and not known.other
         self.accepted = (self.listed if refuses else self.missing - 1) | self.missing * known.missing
         self.domain = self.accepted
-        for each in restrictions:
-            self.domain &= self._meeting(each)
+        for item in restrictions:
+            self.domain &= self._meeting(item)
         require(self.domain, no.NoInputLeft(self.name))
 
     def below(self, cut: Cut) -> int:
         return (2 << self._places[cut]) - 1
 
     def piece(self, entry: Entry) -> int:
-        """The place of the piece that holds this."""
+        """Return the place of the piece that holds this."""
         if entry is None:
             return self.size - 1
         if isinstance(entry, str):
@@ -89,7 +89,7 @@ class Axis:
         return low, high
 
     def is_alone(self, entry: Fraction | str) -> bool:
-        """Whether its piece holds nothing else."""
+        """Return whether its piece holds nothing else."""
         if isinstance(entry, str):
             return entry in self._places
         return self.ends(self.piece(entry)) == (entry, entry)
@@ -130,14 +130,14 @@ class Space:
             if node.as_missing:
                 cuts[node.input] |= {(node.as_missing[0], False), (node.as_missing[1], True)}
         own: dict[str, list[Restriction]] = {}
-        for each in restrictions:
-            own.setdefault(each.input, []).append(each)
-        self.axes = [Axis(each, cuts[each.name], own.get(each.name, ())) for each in model.inputs]
+        for item in restrictions:
+            own.setdefault(item.input, []).append(item)
+        self.axes = [Axis(item, cuts[item.name], own.get(item.name, ())) for item in model.inputs]
         self.place = {axis.name: place for place, axis in enumerate(self.axes)}
         self._tests: dict[int, tuple[int, int]] = {}
 
     def test(self, split: NumberSplit | CategorySplit) -> tuple[int, int]:
-        """The place of a split's input, and the pieces that go left."""
+        """Return the place of a split's input, and the pieces that go left."""
         if (known := self._tests.get(id(split))) is None:
             place = self.place[split.input]
             known = place, self.axes[place].left_of(split)
@@ -146,7 +146,7 @@ class Space:
         return known
 
     def reach(self, term: LinearTerm, piece: int) -> Reach:
-        """What a term can add within one piece of its input."""
+        """Return what a term can add within one piece of its input."""
         axis = self.axes[self.place[term.input]]
         if piece == axis.size - 1:
             return term.missing, term.missing

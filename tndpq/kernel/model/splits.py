@@ -14,7 +14,7 @@ UNSPLIT: Splits = (None,)
 
 
 def replay(twins: TwinSpace, splits: Splits, tolerance: Fraction) -> Fraction:
-    """A bound on every gap between twins' outputs. Refuses a tree that leaves it above the tolerance."""
+    """Return a bound on every gap between twins' outputs. Refuses one above the tolerance."""
     waiting: list[tuple[Box, int]] = [({}, 0)]
     widest, passed = Fraction(0), 0
     for number, division in enumerate(splits, 1):

@@ -72,7 +72,7 @@ class TwinSpace:
             raise no.ModelTooLarge()
 
     def _term(self, term: LinearTerm, sign: int) -> Iterator[BoxValue]:
-        """The first twin's term, or minus the second's."""
+        """Yield the first twin's term, or minus the second's."""
         place = self.space.place[term.input]
         require(self.space.axes[place].size ** 2 >> 8 <= WORK, no.ModelTooLarge())
         for piece in pieces_in(self.domains[place]):
@@ -82,7 +82,7 @@ class TwinSpace:
             yield None if end is None else ceil(sign * end * self._scale), box
 
     def _halves(self, box: Box, place: int, left: int) -> list[tuple[bool, Box]]:
-        """Each side of a split that the box reaches, and the part of the box that goes there."""
+        """Return each side of a split that the box reaches, and the part of the box that goes there."""
         pieces = box.get(place) or self.domains[place]
         self._spend(box, pieces.bit_length())
         left &= pieces
@@ -103,7 +103,7 @@ class TwinSpace:
                 waiting.append((node.left if goes_left else node.right, half))
 
     def _differences(self, tree: PlainTree) -> Iterator[BoxValue]:
-        """Walk both twins down the tree at once."""
+        """Yield the cells of the twins' difference, by walking both down the tree at once."""
         parting = self._parting(tree)
         waiting: list[tuple[int, Box]] = [(0, {})]
         while waiting:
@@ -123,26 +123,30 @@ class TwinSpace:
                             yield high - low, cell
 
     def _parting(self, tree: PlainTree) -> set[int]:
-        """The nodes at or below which a protected input is read."""
-        order, found = [0], set[int]()
+        """Return the nodes at or below which a protected input is read."""
+        order, parting = [0], set[int]()
         for at in order:
             if not isinstance(node := tree[at], Leaf):
                 order += (node.left, node.right)
         for at in reversed(order):
             if isinstance(node := tree[at], Leaf):
                 continue
-            if node.left in found or node.right in found or self.space.place[node.input] in self.protected:
-                found.add(at)
-        return found
+            if (
+                node.left in parting
+                or node.right in parting
+                or self.space.place[node.input] in self.protected
+            ):
+                parting.add(at)
+        return parting
 
     def widest(self, gap: int | None) -> Fraction | None:
-        """The most that this gap in the score can move the output: tanh(d/4) under the logistic."""
+        """Return the most that this gap in the score can move the output: tanh(d/4) under the logistic."""
         if self.model.link == "identity":
             return None if gap is None else Fraction(max(gap, 0), self.unit)
         return Fraction(1) if gap is None else 2 * logistic(Fraction(max(gap, 0), 2 * self.unit))[1] - 1
 
     def widest_in(self, box: Box, gap: int | None) -> Fraction | None:
-        """The same, but less where the box keeps the scores from straddling the logistic's middle."""
+        """Return `widest`, or less where the box keeps the scores from straddling the logistic's middle."""
         if self.model.link == "identity" or (gap is not None and gap <= 0):
             return self.widest(gap)
         most, least = self.first_score.most(box), self.second_score.most(box)

@@ -72,7 +72,7 @@ class AgainstGraph(Refusal, code="refuted"):
 
 
 def require_meaningful(step: Step, theory: Theory, verdict: CausalClaim) -> None:
-    """The variables can be set, and what singles out the people compared is fixed before that."""
+    """Refuse unless the variables can be set, and what singles out the people compared is fixed before."""
     protected, known = verdict.protected, (*verdict.given, *verdict.among.variables)
     about = theory.about(verdict)
     require_nodes(step, theory, (*protected, *known, about))
@@ -92,8 +92,8 @@ def _fixed_by(theory: Theory, variables: tuple[str, ...], known: set[str]) -> bo
 
 
 def require_closed_doors(theory: Theory, scope: Scope) -> None:
-    if found := obstacle(theory, "exchange", scope.groups, scope.about, (), *theory.known(scope)):
-        raise found
+    if refusal := obstacle(theory, "exchange", scope.groups, scope.about, (), *theory.known(scope)):
+        raise refusal
 
 
 def _claim(step: Step) -> Intervened | Counterfactual:
@@ -138,7 +138,7 @@ def exchange(step: Step, theory: Theory) -> Intervened:
 
 
 def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
-    """What is observed says nothing of setting A to values that nobody in the stratum has."""
+    """Refuse a stratum that lacks a group: what is observed says nothing of setting A to it there."""
     if (source := theory.rows) is None:
         listed = step.premises[0].origin.basis.every_cell
         step.rest_on("positivity" if listed else "possible", scope)
@@ -152,7 +152,7 @@ def _require_overlap(step: Step, theory: Theory, scope: Scope) -> None:
 
 
 def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction) -> None:
-    """The plain verdict has allowed for the rows without a target, but took `missing` for a value."""
+    """Refuse a `fair` that blanks could undo. Its premise took `missing` for a value, but in the target."""
     data, names = theory.rows, scope.variables
     if theory.lines:
         require(not (gappy := theory.lines.blank_variables(names)), BlanksMayHideGap(gappy))
@@ -164,7 +164,7 @@ def _require_within_despite_blanks(theory: Theory, scope: Scope, tolerance: Frac
 
 
 def require_gap_despite_blanks(theory: Theory, scope: Scope, tolerance: Fraction, in_order: bool) -> None:
-    """Nothing can be set to `missing`, and who lacks a value may depend on anything."""
+    """Refuse a gap that blanks could make: nothing can be set to `missing`, and anyone may lack a value."""
     if theory.lines:
         require(not (gappy := theory.lines.blank_variables(scope.variables)), BlanksMayMakeGap(gappy))
     if data := theory.rows:
@@ -194,16 +194,16 @@ def action(step: Step, theory: Theory) -> Intervened | Counterfactual:
 
 
 def _hold_to_classifier(step: Step, theory: Theory, claim: CausalClaim) -> None:
-    """Its evidence is that of the member which could be tested least."""
+    """Refuse a `fair` that the classifier refutes. Its evidence is that of the member tested least."""
     own = theory.scope(claim)
     members = [given_parents(theory, (name,), own.about) for name in claim.protected]
-    found: dict[Scope, Evidence] = {}
+    evidence: dict[Scope, Evidence] = {}
     for scope in dict.fromkeys((*members, given_parents(theory, claim.protected, own.about), own)):
         if promised(theory, scope):
             # Only a member's own test says how far the claim was tested.
             apart = step if scope in members else replace(step, rests_on=[])
             require_assumable(apart, theory, scope)
-            found[scope] = apart.evidence
+            evidence[scope] = apart.evidence
     # Effects in opposite directions cancel out, and show only beside the target's own causes.
     causes = given_parents(theory, own.about, claim.protected).given
     beside = Scope(
@@ -211,21 +211,21 @@ def _hold_to_classifier(step: Step, theory: Theory, claim: CausalClaim) -> None:
     )
     if promised(theory, beside):
         theory.population.refute_independence(beside, True, theory.alpha / FAR)
-    for scope in (given_ancestors(theory, each) for each in members if each not in found):
-        if scope not in found and promised(theory, scope):
+    for scope in (given_ancestors(theory, member) for member in members if member not in evidence):
+        if scope not in evidence and promised(theory, scope):
             require_unrefuted_in_parts(replace(step, rests_on=[]), theory, scope)
-    if not found.keys() >= set(members):
+    if not evidence.keys() >= set(members):
         if data := theory.rows:
             data.require_even_blanks(own, theory.alpha)
         step.rest_on("untested")
         nothing = (Fraction(0), Fraction(1)) if theory.source.tabular else ()
         step.evidence = Evidence(scrutiny=Scrutiny(True, *nothing))
         return
-    step.evidence = max((found[scope] for scope in members), key=_weakness)
+    step.evidence = max((evidence[scope] for scope in members), key=_weakness)
 
 
 def given_ancestors(theory: Theory, scope: Scope) -> Scope:
-    """If any recorded variables make the two sides independent, their ancestors do."""
+    """Return the scope given both sides' ancestors, which part them if any recorded variables do."""
     graph, source, ends = theory.bound_graph, theory.source, (*scope.groups, *scope.about)
     earlier = reachable(graph.parents, (*ends, *theory.selected)).keys() - {*ends, *graph.latent}
     given = (name for name in earlier if source.tells(name) and not source.hides(name))

@@ -59,7 +59,7 @@ def _p(share: Share) -> Fraction:
 
 
 def _beside(premise: Share, event: Context, p: Fraction) -> Share:
-    """Another event's share of the premise's context."""
+    """Return another event's share of the premise's context."""
     require(0 <= p <= 1, no.NotAProbability(p))
     if isinstance(premise, Sequent):
         return Sequent(premise.context, event, p)

@@ -48,7 +48,7 @@ def _said(left: Names, right: Names, given: Names) -> Independence:
 
 
 def _scopes(theory: Theory, claim: Independence) -> Iterator[Scope]:
-    """The claim as comparisons of one variable each, by the chain rule.
+    """Yield the claim as comparisons of one variable each, by the chain rule.
 
     A variable that rows give only by its chances cannot divide them, so it is compared, and last.
     """
@@ -60,7 +60,7 @@ def _scopes(theory: Theory, claim: Independence) -> Iterator[Scope]:
 
 
 def _unrefuted(step: Step, theory: Theory, claim: Independence) -> Independence:
-    """The classifier does not contradict as much of the claim as it can speak of."""
+    """Return the claim, unless the classifier contradicts as much of it as it can speak of."""
     source = theory.source
     left, right = (
         tuple(name for name in side if not source.lacks(name)) for side in (claim.left, claim.right)
@@ -99,7 +99,7 @@ def assume_verdict(step: Step, theory: Theory) -> Fairness:
 
 
 def may_differ(theory: Theory, scope: Scope, tolerance: Fraction) -> bool:
-    """False if exact rows, or lines for every cell, have no gap beyond the tolerance."""
+    """Return False only if exact rows, or lines for every cell, have no gap beyond the tolerance."""
     if (data := theory.rows) and data.exact:
         from tndpq.kernel.table.bounds import gap_beyond
 
@@ -152,7 +152,7 @@ def _of_verdict(theory: Theory, verdict: Fairness) -> Independence:
 
 
 def _premises(step: Step, theory: Theory, count: int) -> list[Independence]:
-    """A rule that concludes `fair` takes `fair`s, all about the same rows."""
+    """Return the premises as independences. For a `fair`, they are `fair`s about the same rows."""
     if isinstance(step.claim, Independence):
         return step.premises_of(Independence, count)
     verdicts = step.premises_of(Fairness, count)
@@ -211,7 +211,7 @@ def definition(step: Step, theory: Theory) -> Independence | Fairness:
 
 
 def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
-    """Weakening or strengthening that an independence licenses."""
+    """Return the weakening or strengthening that an independence licenses."""
     step.takes(2)
     premise, lemma = step.premise(0, Sequent), step.premise(1, Independence)
     conclusion = carried_over(step, premise)
@@ -227,7 +227,7 @@ def move_by_lemma(step: Step, theory: Theory, adding: bool) -> Sequent:
 
 
 def _require_occurring(step: Step, theory: Theory, context: Context, adding: bool) -> None:
-    """Two independences can each be true and give a context that nobody has two different chances."""
+    """Rest on the context's occurring: two true independences can give an empty one two chances."""
     cited = step.premises[0]
     asserted = cited.stated and not cited.hole and cited.judgment.contexts["context"] == context
     if not (theory.source.occurs(context) or asserted):

@@ -52,7 +52,7 @@ class OtherMove(Refusal, code="premise"):
 
 
 def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
-    """To set a `let` is to change what it reads, so that may have no way of its own to the `others`."""
+    """Refuse to set a `let` if what it reads, which must change too, has its own way to the `others`."""
     for variable in filter(theory.defined.__contains__, imposed):
         read = [name for name in reachable(theory.defined, [variable]) if name not in imposed]
         path = directed_path(theory.bound_graph, read, others, set(imposed))
@@ -62,7 +62,7 @@ def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
 def require_same_selection(
     theory: Theory, imposed: Names, right: Names, atomic: Names = (), compound: Names = ()
 ) -> None:
-    """Nor may what a `let` reads reach a selection, unless being selected tells nothing of the `right`."""
+    """Refuse to set a `let` if what it reads reaches a selection that tells something of the `right`."""
     if theory.defined.keys().isdisjoint(imposed):
         return
     world = theory.world(frozenset(imposed), ())
@@ -75,7 +75,7 @@ def require_same_selection(
 
 
 def require_recorded(theory: Theory, theorem: Theorem) -> None:
-    """An observed share is read as a cause's effect only if empty cells could not move it."""
+    """Refuse an observed share that empty cells could move, before it is read as a cause's effect."""
     sequent = cast(Sequent, theorem.judgment)
     if theory.lines and (gappy := theory.lines.blank_variables(sequent.variables)):
         raise BlankShare(gappy, Fraction(0), Fraction(1))
@@ -101,7 +101,7 @@ def _shares_behind(theorem: Theorem) -> Iterator[Sequent]:
 def obstacle(
     theory: Theory, move: Move, moving: Names, right: Names, imposed: Names, atomic: Names, compound: Names
 ) -> OpenUnderDo | None:
-    """Why the graph does not admit this move, among variables that are set, and known in either way."""
+    """Return why the graph does not admit this move, among variables that are set or known."""
     switched = () if move == "weakening" else moving
     graph = theory.world(frozenset(imposed), switched)
     sources = set[str](map(switch, switched)) or set(moving)
@@ -114,14 +114,14 @@ def obstacle(
 
 
 def promised(theory: Theory, scope: Scope) -> bool:
-    """Whether the graph says that this independence holds of what is observed, and it can be tested."""
+    """Return whether the graph gives this independence of what is observed, and it can be tested."""
     source, known = theory.source, (*scope.given, *scope.among.variables)
     askable = not any(map(source.lacks, scope.about)) and all(map(source.tells, (*scope.groups, *known)))
     return askable and theory.separated(scope.groups, scope.about, *theory.known(scope))
 
 
 def given_parents(theory: Theory, variables: Names, about: Names) -> Scope:
-    """Whatever a variable does not cause is independent of it here, unless they share a hidden cause."""
+    """Return the scope given the variables' parents, which part them from all that they do not cause."""
     graph = theory.bound_graph
     parents = {parent for name in variables for parent in graph.parents[name]} - {*variables, *about}
     seen = (name for name in parents if not (theory.source.tabular and name in graph.latent))
@@ -129,7 +129,7 @@ def given_parents(theory: Theory, variables: Names, about: Names) -> Scope:
 
 
 def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context, premise: Sequent) -> None:
-    """`rest` is the context without the variable that moves."""
+    """Refuse a move that the graph or the source forbids. `rest` is the context without the variable."""
     right, seen = premise.event.variables, rest.observed
     require_nodes(step, theory, (variable, *rest.variables, *right))
     imposed = rest.imposed.variables
@@ -137,9 +137,9 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
     require_settable(theory, settings, (*right, *seen.variables))
     compound = seen.less(seen.atomic)
     require_same_selection(theory, settings, right, seen.atomic.variables, compound.variables)
-    found = obstacle(theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables)
-    if found:
-        raise found
+    refusal = obstacle(theory, move, (variable,), right, imposed, seen.atomic.variables, compound.variables)
+    if refusal:
+        raise refusal
     # Who could be seen with more values could be seen without them, and with any of them set.
     claimed = step.claim_of(Sequent).context
     if not set(premise.context.observed) <= set(claimed.observed) or move == "action":
@@ -159,7 +159,7 @@ def _admit(step: Step, theory: Theory, move: Move, variable: str, rest: Context,
 
 
 def move_under_do(step: Step, theory: Theory, adding: bool) -> Sequent:
-    """Weakening or strengthening, where some variable is set."""
+    """Return the weakening or strengthening, where some variable is set."""
     (premise,) = step.premises_of(Sequent, 1)
     conclusion = carried_over(step, premise)
     variable, smaller, larger = moved(premise, conclusion, adding)
@@ -181,7 +181,7 @@ def exchange(step: Step, theory: Theory) -> Sequent:
     """
     (premise,) = step.premises_of(Sequent, 1)
     conclusion = carried_over(step, premise)
-    seen, set_ = sorted((premise.context, conclusion.context), key=lambda each: len(each.imposed))
+    seen, set_ = sorted((premise.context, conclusion.context), key=lambda context: len(context.imposed))
     changed = set_.less(seen)
     other = OtherMove("one value, from observed to `do` or back, and change nothing else")
     require(len(changed.imposed) == len(changed) == 1, other)

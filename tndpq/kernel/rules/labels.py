@@ -64,7 +64,7 @@ def descent(step: Step, theory: Theory) -> Mediate:
     edges = step.premises_of(Cause, max(1, len(step.premises)))
     joined = all(one.effect == other.cause for one, other in pairwise(edges))
     require(joined, no.PremiseShape("i -> j, then j -> k, and so on"))
-    via = frozenset([edges[0].cause, *(each.effect for each in edges)])
+    via = frozenset([edges[0].cause, *(link.effect for link in edges)])
     return Mediate(edges[0].cause, edges[-1].effect, via)
 
 

@@ -56,12 +56,12 @@ def _supposed(step: Step, theory: Theory) -> j.Judgment:
             j.exact(claim.value)
         case j.Expectation():
             j.exact(claim.expected)
-    require_known(theory, claim, [name for each in claim.contexts.values() for name in each.variables])
+    require_known(theory, claim, [name for context in claim.contexts.values() for name in context.variables])
     return claim
 
 
 def require_known(theory: Theory, claim: j.Judgment, variables: Iterable[str] | None = None) -> None:
-    """Under a misspelt name, a hypothesis would escape refutation by the data."""
+    """Refuse a misspelt name, under which a hypothesis would escape refutation by the data."""
     for variable in claim.variables if variables is None else variables:
         is_node = theory.graph and variable in theory.graph.nodes
         require(is_node or not theory.source.lacks(variable), no.NoColumn(variable))

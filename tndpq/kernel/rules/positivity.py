@@ -8,7 +8,7 @@ from tndpq.kernel.theory import Theory
 
 
 def require_possible(step: Step, theory: Theory, context: Context) -> None:
-    """The source shows that someone has this context, or else the step rests on that.
+    """Rest on someone's having this context, unless the source shows that someone does.
 
     `Proof` holds what a step rests on to the lines, and to the steps before it and after.
     """
@@ -38,7 +38,7 @@ def _is_shown(theory: Theory, context: Context) -> bool:
 
 
 def require_telling(step: Step, theory: Theory) -> None:
-    """The first premise of a move by the graph is about people who exist.
+    """Require that the first premise of a move by the graph is about people who exist.
 
     Such moves are sound through contexts that nobody has, if they start from one that somebody has. A number
     from rows always does, and one with `do` has been asked already unless a hypothesis gave it.

@@ -78,7 +78,7 @@ def _tally(frequency: Frequency) -> Tally:
 
 
 def _disjoint_union(variable: str, sets: list[Values]) -> Values:
-    """By halves, so that thousands of runs pool quickly."""
+    """Return the union of disjoint sets, by halves so that thousands of runs pool quickly."""
     if not (half := len(sets) // 2):
         return sets[0]
     one, other = _disjoint_union(variable, sets[:half]), _disjoint_union(variable, sets[half:])

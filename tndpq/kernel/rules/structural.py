@@ -49,7 +49,7 @@ class Connected(Refusal, code="condition-2", at="variable"):
 
 
 def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
-    """The graph, which must have these nodes: a misspelt name would be independent of everything."""
+    """Return the graph, which must have these nodes: a misspelt one would be independent of all."""
     if theory.graph is None:
         raise no.NoGraph()
     for node in nodes:
@@ -59,7 +59,7 @@ def graph_of(step: Step, theory: Theory, *nodes: str) -> Graph:
 
 
 def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
-    """Each is a node of the graph, and one that a table can speak of."""
+    """Refuse a variable that is no node of the graph, or that is latent where there is a table."""
     graph_of(step, theory, *variables)
     if theory.source.tabular:
         for variable in variables:
@@ -67,7 +67,7 @@ def require_nodes(step: Step, theory: Theory, variables: Names) -> None:
 
 
 def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names) -> None:
-    """The graph is whole, and Conditions 1 and 2 hold. Of the known variables, `compound` block nothing."""
+    """Refuse unless Conditions 1 and 2 hold. Of the known variables, the `compound` block nothing."""
     added, right = scope.groups, scope.about
     atomic = tuple(name for name in scope.given + scope.among.variables if name not in compound)
     require_nodes(step, theory, (*added, *right, *atomic, *compound))
@@ -80,7 +80,7 @@ def require_separated(step: Step, theory: Theory, scope: Scope, compound: Names)
 
 
 def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) -> None:
-    """The classifier does not contradict the independence."""
+    """Refuse an independence that the classifier contradicts."""
     source = theory.population
     nodes = theory.bound_graph.nodes if step.rests("graph") else frozenset[str]()
     p_value = source.refute_independence(scope, hidden, theory.alpha)
@@ -101,7 +101,7 @@ def require_unrefuted(step: Step, theory: Theory, scope: Scope, hidden: bool) ->
 
 
 def record_scrutiny(step: Step, theory: Theory, scope: Scope) -> None:
-    """Not being refuted says little where little was compared."""
+    """Record how hard it was tested: not being refuted says little where little was compared."""
     scrutiny = theory.population.scrutiny(scope, theory.alpha)
     step.evidence = replace(step.evidence, scrutiny=scrutiny)
     if scrutiny.untested:
@@ -111,12 +111,12 @@ def record_scrutiny(step: Step, theory: Theory, scope: Scope) -> None:
 
 
 def carried_over(step: Step, premise: Sequent) -> Sequent:
-    """The premise's event and number, in the context that is claimed."""
+    """Return the premise's event and number, in the context that is claimed."""
     return Sequent(step.claim_of(Sequent).context, premise.event, premise.p)
 
 
 def moved(premise: Sequent, conclusion: Sequent, adding: bool) -> tuple[str, Context, Context]:
-    """The one variable by which the two contexts differ, the context without it, and the one with it."""
+    """Return the one variable by which the two contexts differ, and the context without it and with it."""
     smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
     added = larger.context.less(smaller.context).variables
     by_one = len(added) == 1 and len(larger.context) == len(smaller.context) + 1

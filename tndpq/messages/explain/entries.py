@@ -39,7 +39,7 @@ Its search for other compound queries is bounded. Where it fails, it says why.
 
 
 def explain_lines(name: str | None = None) -> list[str]:
-    """The entry for `name`, or without one the list of entries. An unknown name raises `TndpqError`."""
+    """Return the entry for `name`, or the list of entries. An unknown name raises `TndpqError`."""
     if not name:
         return _index()
     key = name.strip().lower().removeprefix("error[").removesuffix("]")

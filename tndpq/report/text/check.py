@@ -15,7 +15,7 @@ _STATISTICAL = (j.Trust, j.Versus, j.Excess, j.Interval, j.Posterior)
 
 
 def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
-    """A step's conclusion, what was measured for it, and what it rests on."""
+    """Yield a step's conclusion, what was measured for it, and what it rests on."""
     label = f"{'theorem' if checked.step.theorem else 'step'} {checked.name}"
     if checked.theorem is None:
         why = "rejected" if checked.status == "rejected" else "it cites a rejected step"
@@ -43,7 +43,7 @@ def step_lines(checked: CheckedStep, supports: bool = True) -> Iterator[str]:
 
 
 def _unreported_verdicts(steps: list[CheckedStep], reported: list[CheckedStep]) -> Iterator[CheckedStep]:
-    """A verdict is shown even if it is no `theorem`, unless another step states or cites it."""
+    """Yield the verdicts that are no `theorem`, and that no other step states or cites."""
     stated = {step.theorem.judgment for step in reported if step.theorem}
     cited = {premise for step in steps if step.theorem for premise in step.theorem.premises}
     for step in steps:
@@ -59,7 +59,7 @@ def _unreported_verdicts(steps: list[CheckedStep], reported: list[CheckedStep]) 
 
 
 def _reported(checked: CheckedStep) -> bool:
-    """Theorems, and the accepted steps whose result the file does not itself show."""
+    """Return whether it is a theorem, or an accepted step whose result the file does not show."""
     if checked.step.theorem or checked.theorem is None:
         return checked.step.theorem
     claim = j.unlabelled(checked.step.claim)
@@ -98,13 +98,13 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     parts += [f"{count:,} {words[status]}" for status, count in statuses.items() if status in words]
     if reported:
         yield ""
-    (standing,) = result.standings
-    yield from open_lines(standing)
-    if 0 < standing.tests.made <= standing.tests.over:
-        yield tests_text(standing.tests)
+    (summary,) = result.standings
+    yield from open_lines(summary)
+    if 0 < summary.tests.made <= summary.tests.over:
+        yield tests_text(summary.tests)
     state = {0: "valid", 1: "rejected", 3: "incomplete"}[result.validity]
-    yield "; ".join([f"{file}: {state}, {', '.join(parts)}", *cautions(standing)])
+    yield "; ".join([f"{file}: {state}, {', '.join(parts)}", *cautions(summary)])
     if result.expects_fair and not result.errors:
         from tndpq.report.text.expectation import expectation_lines
 
-        yield from expectation_lines(standing)
+        yield from expectation_lines(summary)

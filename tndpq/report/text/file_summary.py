@@ -32,55 +32,57 @@ def tests_text(tests: TestCount) -> str:
     return f"{made} but {shared}, so the risk of a false result is up to {risk}"
 
 
-def open_lines(standing: FileSummary) -> Iterator[str]:
-    for each in standing.open:
-        where = f"line {each.line}" + ("" if each.file == standing.file else f" of {each.file}")
-        yield f"open question ({where}), undecided: {each.question}"
+def open_lines(summary: FileSummary) -> Iterator[str]:
+    for question in summary.open:
+        where = f"line {question.line}" + ("" if question.file == summary.file else f" of {question.file}")
+        yield f"open question ({where}), undecided: {question.question}"
 
 
-def file_remarks(standing: FileSummary) -> list[str]:
-    """What stands beside derivations that are shown apart from their file. Each marks its own assumption."""
-    within = 0 < standing.tests.made <= standing.tests.over
-    return [*open_lines(standing), *([tests_text(standing.tests)] if within else []), *_gaps(standing)]
+def file_remarks(summary: FileSummary) -> list[str]:
+    """Return what stands beside derivations that are shown apart from their file."""
+    within = 0 < summary.tests.made <= summary.tests.over
+    return [*open_lines(summary), *([tests_text(summary.tests)] if within else []), *_gaps(summary)]
 
 
-def cautions(standing: FileSummary) -> list[str]:
-    """All that keeps "valid" from meaning "fair", for the headline."""
-    bad = [*standing.unfair, *standing.worse]
-    bad = sorted(bad, key=lambda each: not isinstance(each.judgment, Counterfactual))
+def cautions(summary: FileSummary) -> list[str]:
+    """Return all that keeps "valid" from meaning "fair", for the headline."""
+    bad = [*summary.unfair, *summary.worse]
+    bad = sorted(bad, key=lambda theorem: not isinstance(theorem.judgment, Counterfactual))
     unfair = [f"proves {verdicts_text(bad, 2)}"] if bad else []
-    return [*unfair, *_gaps(standing), *_assumptions(standing)]
+    return [*unfair, *_gaps(summary), *_assumptions(summary)]
 
 
-def _gaps(standing: FileSummary) -> list[str]:
-    said = []
-    if standing.open:
-        said.append(f"undecided: {counted(len(standing.open), 'question')} left open")
-    if standing.without_verdict:
-        said.append(f"no verdict on {names_text(standing.without_verdict)}")
-    if standing.supposed:
-        said.append(f"{counted(len(standing.supposed), 'verdict')} supposed, not proved")
-    if standing.tests.made > standing.tests.over:
-        said.append(tests_text(standing.tests))
-    said += _reservations(standing)
-    said += _provenance(standing)
-    if lines := standing.invisible:
+def _gaps(summary: FileSummary) -> list[str]:
+    remarks = []
+    if summary.open:
+        remarks.append(f"undecided: {counted(len(summary.open), 'question')} left open")
+    if summary.without_verdict:
+        remarks.append(f"no verdict on {names_text(summary.without_verdict)}")
+    if summary.supposed:
+        remarks.append(f"{counted(len(summary.supposed), 'verdict')} supposed, not proved")
+    if summary.tests.made > summary.tests.over:
+        remarks.append(tests_text(summary.tests))
+    remarks += _reservations(summary)
+    remarks += _provenance(summary)
+    if lines := summary.invisible:
         numbers = listing([str(line) for line in lines], _MOST)
-        said.append(f"invisible characters on line{'s' if lines[1:] else ''} {numbers}")
-    return said
+        remarks.append(f"invisible characters on line{'s' if lines[1:] else ''} {numbers}")
+    return remarks
 
 
-def _reservations(standing: FileSummary) -> Iterator[str]:
+def _reservations(summary: FileSummary) -> Iterator[str]:
     told = AlphaOverspent | Untested  # The count of tests and the assumptions have their own words.
     fresh = (
-        each for each in standing.reservations if each.waiver in standing.waived or not isinstance(each, told)
+        reservation
+        for reservation in summary.reservations
+        if reservation.waiver in summary.waived or not isinstance(reservation, told)
     )
-    yield from (each.remark() for each in reports(fresh, standing.waived))
-    if groups := standing.groups:
+    yield from (reservation.remark() for reservation in reports(fresh, summary.waived))
+    if groups := summary.groups:
         yield f"whole groups ({groups.file}): {groups_text(groups)}"
-    elif "groups" in standing.waived:
+    elif "groups" in summary.waived:
         yield "waived (--twins-only): whole groups are not compared"
-    elif standing.of_twins and standing.fair:
+    elif summary.of_twins and summary.fair:
         yield "twins only: whole groups are not compared"
 
 
@@ -88,46 +90,50 @@ def groups_text(groups: FileSummary) -> str:
     if groups.outcome == "unfair":
         return f"proves {verdicts_text(groups.unfair, 2)}"
     if groups.outcome != "fair":
-        asked = {name for each in groups.open if each.claim for name in each.claim.variables}
+        asked = {name for item in groups.open if item.claim for name in item.claim.variables}
         unasked = tuple(name for name in groups.without_verdict if name not in asked)
         return f"undecided, and not asked about {names_text(unasked)}" if unasked else "undecided"
-    said = [f"proves {verdicts_text(groups.fair, 2)}"] if groups.fair else []
+    parts = [f"proves {verdicts_text(groups.fair, 2)}"] if groups.fair else []
     if groups.screening:
-        said.append(f"no gap is shown, with room for one of {in_points(groups.screening.room)} points")
-    waived = [each.waiver for each in reports(groups.reservations, groups.waived) if each.waiver]
-    return ", and otherwise ".join(said) + (
+        parts.append(f"no gap is shown, with room for one of {in_points(groups.screening.room)} points")
+    waived = [item.waiver for item in reports(groups.reservations, groups.waived) if item.waiver]
+    return ", and otherwise ".join(parts) + (
         f", waived ({', '.join(dict.fromkeys(waived))})" if waived else ""
     )
 
 
-def _provenance(standing: FileSummary) -> Iterator[str]:
-    said = standing.provenance
-    if said.applied:
-        yield f"counted after {listing([f'`{line}`' for line in said.applied], len(said.applied))}"
-    if said.confirmed:
-        yield f"confirmed: {said.confirmed}"
-    elif said.origin:
-        model = origin_text(said.origin)
-        claim = f"{model} gave these answers" if said.table else f"the plain model is that of {model}"
-        yield f"NOT confirmed: that {claim}" + (" (give --model)" if said.handed or not said.table else "")
-    yield from recodings(said.handed)
-    if standing.fair:
-        yield from typings(list(said.telling_types(standing.theory.protected)))
+def _provenance(summary: FileSummary) -> Iterator[str]:
+    provenance = summary.provenance
+    if provenance.applied:
+        yield f"counted after {listing([f'`{line}`' for line in provenance.applied], len(provenance.applied))}"
+    if provenance.confirmed:
+        yield f"confirmed: {provenance.confirmed}"
+    elif provenance.origin:
+        model = origin_text(provenance.origin)
+        claim = f"{model} gave these answers" if provenance.table else f"the plain model is that of {model}"
+        yield f"NOT confirmed: that {claim}" + (
+            " (give --model)" if provenance.handed or not provenance.table else ""
+        )
+    yield from recodings(provenance.handed)
+    if summary.fair:
+        yield from typings(list(provenance.telling_types(summary.theory.protected)))
 
 
-def _assumptions(standing: FileSummary) -> Iterator[str]:
-    """Each assumption once, with the weakest test of it."""
+def _assumptions(summary: FileSummary) -> Iterator[str]:
+    """Yield each assumption once, with the weakest test of it."""
     tested: dict[str, list[Scrutiny]] = {}
-    for theorem in standing.fair:
+    for theorem in summary.fair:
         if theorem.assumed and isinstance(theorem.judgment, FairnessClaim):
-            found = tested.setdefault(theorem_assumption(theorem, standing.theory), [])
-            found += filter(None, [theorem.evidence.scrutiny])
-    for assumption, found in tested.items():
-        weakest = max(found, key=lambda each: (each.untested, each.missed or 0), default=None)
+            scrutinies = tested.setdefault(theorem_assumption(theorem, summary.theory), [])
+            scrutinies += filter(None, [theorem.evidence.scrutiny])
+    for assumption, scrutinies in tested.items():
+        weakest = max(
+            scrutinies, key=lambda scrutiny: (scrutiny.untested, scrutiny.missed or 0), default=None
+        )
         yield f"fair only if it is assumed {assumption}" + (f" ({scrutiny_text(weakest)})" if weakest else "")
-    if any(theorem.assumed for theorem in standing.unfair):
+    if any(theorem.assumed for theorem in summary.unfair):
         yield "the causal `unfair` holds only if the graph is right"
 
 
 def verdicts_text(theorems: Sequence[Theorem], most: int = _MOST) -> str:
-    return listing([*dict.fromkeys(f"`{printer.judgment(each.judgment)}`" for each in theorems)], most)
+    return listing([*dict.fromkeys(f"`{printer.judgment(theorem.judgment)}`" for theorem in theorems)], most)
