@@ -39,18 +39,18 @@ CASES = [
         "2. Job: a⟨¦ + b⟩, Gen: f |~ Loan: yes @ 0.6 by weakening 1, h",
     ),
     (
-        "NotAnIndependence",
+        "PremiseShape",
         ROLES + "assume 1. fair Gen⟨¦ within 0.1⟩\n2. independent Loan of Gen by definition 1",
     ),
-    ("NotExhaustive", HALVES + SEEN + "2. |~ Loan: yes @ ? by total z, 1"),
+    ("PremiseShape", HALVES + SEEN + "2. |~ Loan: yes @ ? by total z, 1"),
     (
-        "OnlyEstimated",
+        "PremiseShape",
         table("biased", "⟨ exact¦⟩") + "1. Gen: m |~ Loan: yes @ ? by ground\n"
         "2. Gen: f |~ Loan: yes @ ? by ground\n3. excess Gen: m vs Gen: f |~ Loan: yes by excess 1, 2",
     ),
-    ("NotHigher", TWO + "3. excess Job: ⟨a vs Job: b¦b vs Job: a⟩ |~ Loan: yes by excess ⟨1, 2¦2, 1⟩"),
+    ("PremiseShape", TWO + "3. excess Job: ⟨a vs Job: b¦b vs Job: a⟩ |~ Loan: yes by excess ⟨1, 2¦2, 1⟩"),
     (
-        "SharesHidePeople",
+        "PremiseShape",
         ROLES + "graph Gen -> Loan\nassume 1. ⟨un¦⟩fair do Gen\n"
         "2. counterfactually ⟨un¦⟩fair Gen by counterfactual 1",
     ),

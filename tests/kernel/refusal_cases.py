@@ -212,28 +212,28 @@ CASES = [
         "5. day: ⟨1¦2⟩ |- face: six * won: yes @ ? by product ⟨1¦2⟩, 4",
     ),
     (
-        "NoOverlap",
+        "PremiseShape",
         EDGES + "1. a <> c via {b} by chain ab, bc\n2. b <> d via {c} by chain bc, cd\n"
         "3. a <> d via {b, c} by transitivity 1, ⟨2¦1⟩",
     ),
-    ("NotOneVariable", "graph Age, Gen, Etn, Loan\n" + AGE + WEAKEN.replace("f |", "f⟨¦, Etn: a⟩ |")),
+    ("OtherMove", "graph Age, Gen, Etn, Loan\n" + AGE + WEAKEN.replace("f |", "f⟨¦, Etn: a⟩ |")),
     (
-        "DerivedWitness",
+        "PremiseShape",
         PAIR + "assume h. Gen: m, Job: x |~ Loan: yes @ 0.6\n1. unfair Gen given Job by witness f, ⟨m¦h⟩",
     ),
-    ("WitnessContext", PAIR + "1. unfair Gen⟨ given Job¦⟩ by witness f, m"),
-    ("TwoStrata", PAIR + "1. unfair Gen given Job by witness f, ⟨m¦y⟩"),
+    ("PremiseShape", PAIR + "1. unfair Gen⟨ given Job¦⟩ by witness f, m"),
+    ("PremiseShape", PAIR + "1. unfair Gen given Job by witness f, ⟨m¦y⟩"),
     ("WrongDirection", EVEN_EXACT + "1. fair Gen⟨, Etn¦⟩ by exhaustion\n2. fair Etn by subset 1"),
     ("NotDisjoint", RISKS + "1. |~ R: a + b @ ? by sum a, ⟨b¦ab⟩"),
     ("NotDisjoint", DAYS + "4. day: 1 + 2 + 3 |- face: six @ ? by update 1, 2, 3⟨¦, 1⟩"),
-    ("NotASubset", RISKS + "1. |~ R: b @ ? by difference ⟨ab, a¦a, ab⟩"),
+    ("PremiseShape", RISKS + "1. |~ R: b @ ? by difference ⟨ab, a¦a, ab⟩"),
     (
-        "ZeroDivisor",
+        "PremiseShape",
         "assume 1. |~ R: a * S: y @ 0\nassume 2. |~ R: a @ ⟨1/2¦0⟩\n3. R: a |~ S: y @ ? by quotient 1, 2",
     ),
-    ("NotExclusive", DAYS + "4. trust day: 1 vs ⟨day: 2¦die: red⟩ |- face: six by trust 1, ⟨2¦red⟩"),
+    ("PremiseShape", DAYS + "4. trust day: 1 vs ⟨day: 2¦die: red⟩ |- face: six by trust 1, ⟨2¦red⟩"),
     (
-        "OtherProcess",
+        "PremiseShape",
         DAYS
         + "assume h. day: ⟨1¦2⟩ |~ face: six @ 1/6\n4. trust day: 1 |- face: six against 1/6 by trust h, 1",
     ),
@@ -355,10 +355,10 @@ CASES = [
     ("Unsearchable", NUMBERS + "1. unfair Gen searching Job⟨¦, Site⟩ by search"),
     ("NoCandidate", NUMBERS + "1. unfair Gen searching Job where Job ⟨=¦>=⟩ a by search"),
     ("WeakSubgroup", NUMBERS + "1. unfair Gen searching Job where Job = ⟨a¦b⟩ by search"),
-    ("ModelRejected", DAYS + "4. trust day: ⟨1¦3⟩ |- face: six against 1/6 by trust even, ⟨1¦3⟩"),
-    ("ModelNotRejected", DAYS + "4. untrust day: ⟨3¦1⟩ |- face: six against 1/6 by untrust even, ⟨3¦1⟩"),
-    ("RatesDiffer", DAYS + "4. trust day: 1 vs day: ⟨2¦3⟩ |- face: six by trust 1, ⟨2¦3⟩"),
-    ("RatesAlike", DAYS + "4. excess day: ⟨3¦2⟩ vs day: 1 |- face: six by excess ⟨3¦2⟩, 1"),
+    ("Rejected", DAYS + "4. trust day: ⟨1¦3⟩ |- face: six against 1/6 by trust even, ⟨1¦3⟩"),
+    ("Unrejected", DAYS + "4. untrust day: ⟨3¦1⟩ |- face: six against 1/6 by untrust even, ⟨3¦1⟩"),
+    ("Rejected", DAYS + "4. trust day: 1 vs day: ⟨2¦3⟩ |- face: six by trust 1, ⟨2¦3⟩"),
+    ("Unrejected", DAYS + "4. excess day: ⟨3¦2⟩ vs day: 1 |- face: six by excess ⟨3¦2⟩, 1"),
     (
         "LevelSpent",
         f"{DAYS}i0. day: 1 |~ face: six @ ? by interval 1\n"

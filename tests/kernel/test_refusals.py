@@ -12,6 +12,7 @@ from tndpq.kernel.judgments import Sequent
 from tndpq.kernel.proof import ForeignPremise, Proof
 from tndpq.kernel.theory import NoEvent
 from tndpq.kernel.values import Value, Values
+from tndpq.messages import refusals
 
 EDIT = re.compile("⟨(.*?)¦(.*?)⟩")
 NOT_FROM_A_FILE = {"ForeignPremise", "NoEvent", "NoFit"}
@@ -30,13 +31,13 @@ def tables(tmp_path_factory):
 @pytest.fixture
 def reasons(monkeypatch):
     """The reasons that the kernel gives, in order."""
-    given, diagnose = [], Setting.diagnose
+    given, diagnose = [], refusals.diagnose
 
-    def recording(self, refusal, *arguments):
+    def recording(refusal, *arguments, **options):
         given.append(refusal)
-        return diagnose(self, refusal, *arguments)
+        return diagnose(refusal, *arguments, **options)
 
-    monkeypatch.setattr(Setting, "diagnose", recording)
+    monkeypatch.setattr(refusals, "diagnose", recording)
     return given
 
 

@@ -167,7 +167,7 @@ def test_auto_proves_it_and_its_steps_check(head, claim):
         (LINES, "do A: 1 |~ T: 1 @ ?", "needs a causal graph"),
         (LINES + "graph Z -> A -> T, Z -> T\n", "do A: 1 |~ T: 1 @ 0.4", "the probability is 0.5"),
         (LINES + "graph Z -> A -> T, Z -> T\n", "do A: 0 |~ T: 1 @ ?", "A: 0"),
-        (LINES, "excess Z: a, A: 1 vs Z: b, A: 1 |~ T: 1", "is not higher"),
+        (LINES, "excess Z: a, A: 1 vs Z: b, A: 1 |~ T: 1", "a higher probability"),
         (ROLES + "graph A -> T, A <-> T\n", "counterfactually unfair A", "the graph does not fix this"),
         (ROLES + "graph A -> M -> T, A <-> T\n", "counterfactually unfair A", "I did not find a proof"),
         (ROLES + "graph A -> T\n", "counterfactually fair A", "lets `A` affect"),

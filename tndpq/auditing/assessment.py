@@ -34,7 +34,7 @@ from tndpq.kernel.table.reasons import SpellingsDiffer
 from tndpq.kernel.table.strata import Strata
 from tndpq.kernel.trusted import Tally
 from tndpq.kernel.values import Key
-from tndpq.messages.caveats import assumption_text
+from tndpq.messages.assumptions import assumption_text
 from tndpq.numerals import amount, in_points, p_value, percentage_points
 from tndpq.prose import Caveat, aside, prose
 from tndpq.prover.contrasts import Contrast

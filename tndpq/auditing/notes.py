@@ -6,7 +6,7 @@ from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.phrases import argument, new_target, with_flags
 from tndpq.auditing.request import Request
 from tndpq.kernel.values import MISSING
-from tndpq.messages.caveats import blanks_by_group
+from tndpq.messages.table_notes import blanks_by_group
 from tndpq.prose import Prose, filled, prose, quoted
 from tndpq.syntax import printer
 from tndpq.table_spec import columns_read

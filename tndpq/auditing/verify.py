@@ -24,8 +24,8 @@ from tndpq.kernel.context import EVERYONE, Context
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Claim, FairnessClaim, Sequent
 from tndpq.kernel.values import MISSING
-from tndpq.messages.caveats import all_rows_notes, doubt_notes
 from tndpq.messages.reservations import reservation_caveats
+from tndpq.messages.table_notes import all_rows_notes, doubt_notes
 from tndpq.progress import working
 from tndpq.prose import joined
 from tndpq.prover.contrasts import telling_values

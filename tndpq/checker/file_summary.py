@@ -10,8 +10,8 @@ from tndpq.checker.setting import Setting
 from tndpq.kernel.context import Names
 from tndpq.kernel.gate import SHIFTS, Answer, Screening, Shift, Verdict, gate, is_proved
 from tndpq.kernel.judgments import Change, Claim, FairnessClaim
-from tndpq.kernel.reservations import AlphaOverspent, Reservation, Waiver
-from tndpq.kernel.step import Theorem
+from tndpq.kernel.reservation import AlphaOverspent, Reservation, Waiver
+from tndpq.kernel.step import Theorem, lineage
 from tndpq.kernel.theory import Theory
 from tndpq.messages.models import model_text
 from tndpq.serialisation import HIDDEN, IF_SET
@@ -160,8 +160,8 @@ def standing(
     ]
     if not (fair or unfair):  # The file only compares two classifiers.
         judged |= {name for _, change in changes for name in change.protected}
-    # A test that is written twice is made once.
-    tests = {(step.judgment, step.rule): step.tests for step in _with_premises(theorems) if step.tests}
+    # A test that is written twice is made once. The steps that `auto` found are only among the premises.
+    tests = {(step.judgment, step.rule): step.tests for step in lineage(theorems) if step.tests}
     return FileSummary(
         file=file,
         theory=theory,
@@ -200,12 +200,3 @@ def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
         yield f"of one row drawn for each {printer.name(table.spec.unit)} ({table.rows.sentence()})"
     if table.spec.exact:
         yield "of a table that is taken to be the whole classifier"
-
-
-def _with_premises(theorems: Sequence[Theorem]) -> Iterator[Theorem]:
-    """Yield them and all that they cite, which includes the steps that `auto` found."""
-    seen, waiting = set(theorems), list(theorems)
-    while waiting:
-        yield (theorem := waiting.pop())
-        waiting += (fresh := set(theorem.premises) - seen)
-        seen |= fresh

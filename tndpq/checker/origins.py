@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from tndpq.checker.blame import invalid
 from tndpq.checker.declarations import Declarations
-from tndpq.kernel.trusted import Cell
 from tndpq.kernel.values import Value
 from tndpq.syntax.statements import GroupsLine, Handed, Origin
 
@@ -49,7 +48,7 @@ class Provenance:
                 yield handed
 
 
-def _passes_for_typed(cell: Cell) -> bool:
+def _passes_for_typed(cell: object) -> bool:
     return isinstance(cell, Value) and (cell.number is not None or cell in ("true", "false", "(empty)"))
 
 

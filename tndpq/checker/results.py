@@ -1,6 +1,6 @@
 """What checking gives back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
@@ -14,6 +14,7 @@ from tndpq.kernel.reservation import Waiver
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 from tndpq.messages.caveats import qualifiers
+from tndpq.messages.evidence import supports
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Passage, StepLine
 
@@ -28,10 +29,14 @@ class CheckedStep:
     source: Passage | None
     status: Status
     theorem: Theorem | None = None
-    rests_on: tuple[str, ...] = ()
+    source_words: Sequence[str] = ()
     error: Diagnostic | None = None
     expansion: tuple[StepLine, ...] = ()
     theory: Theory | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def rests_on(self) -> list[str]:
+        return supports(self.theorem, self.theory, self.source_words) if self.theorem and self.theory else []
 
     @property
     def qualifiers(self) -> list[str]:

@@ -10,8 +10,7 @@ from tndpq.checker.setting import Setting
 from tndpq.errors import Diagnostic, TndpqError
 from tndpq.kernel.proof import Proof
 from tndpq.kernel.refusal import Refusal
-from tndpq.kernel.step import Support, Theorem
-from tndpq.syntax import printer
+from tndpq.kernel.step import Theorem
 from tndpq.syntax.statements import Line, Passage, StepLine
 from tndpq.text import did_you_mean
 
@@ -51,8 +50,7 @@ class Session:
         self._scope = ""
         self.proof = Proof(setting.theory)
         self.steps: dict[str, CheckedStep] = {}
-        self._worded: dict[frozenset[Support], tuple[str, ...]] = {}
-        self._supposed: dict[str, str] = {}
+        self._source_words: Sequence[str] = ()
         self._auto: Assistant | None = None
 
     def add(self, step: StepLine, source: Passage | None = None) -> CheckedStep:
@@ -91,9 +89,10 @@ class Session:
         if self._auto:
             self._auto.learn(theorem)
         status: Status = "hole" if theorem.hole else "ok"
-        self._suppose(theorem, expansion)
-        rests_on = self._rests_on(theorem)
-        return CheckedStep(step, source, status, theorem, rests_on, None, expansion, self.setting.theory)
+        if theorem.rests("ground") and not self._source_words:  # It may read the table, so it cannot wait.
+            self._source_words = self.setting.source_words()
+        theory = self.setting.theory
+        return CheckedStep(step, source, status, theorem, self._source_words, None, expansion, theory)
 
     def _accept(self, step: StepLine, source: Passage | None, premises: list[Theorem]) -> Found | Diagnostic:
         if step.rule != "auto":
@@ -129,18 +128,6 @@ class Session:
 
     def _scope_of(self, source: Passage | None) -> str:
         return source.file if source and source.file in self.imported else ""
-
-    def _suppose(self, theorem: Theorem, expansion: Sequence[StepLine]) -> None:
-        if theorem.rule in ("assume", "sorry"):
-            self._supposed[theorem.name] = printer.judgment(theorem.judgment)
-        for helper in expansion:  # `auto` repeats a hypothesis or a hole that it may not cite.
-            if helper.rule in ("assume", "sorry"):
-                self._supposed[helper.name] = printer.judgment(helper.claim)
-
-    def _rests_on(self, theorem: Theorem) -> tuple[str, ...]:
-        if theorem.rests_on not in self._worded:
-            self._worded[theorem.rests_on] = tuple(self.setting.supports(theorem, self._supposed))
-        return self._worded[theorem.rests_on]
 
     def _uncited(self, line: Line, name: str, index: int) -> Diagnostic:
         place = place_of(line, "premise", index)

@@ -1,6 +1,6 @@
 """From declarations to the kernel's theory: its graph, and its source."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -148,5 +148,18 @@ class Setting:
         columns = self.table.variables if self.table else ()
         return diagnose(refusal, line, self.theory, columns=columns, premises=premises, flags=flags)
 
-    def supports(self, theorem: Theorem, supposed: Mapping[str, str] | None = None) -> list[str]:
-        return supports(theorem.rests_on, self.theory, self.table, supposed or {})
+    def source_words(self) -> list[str]:
+        """Return what an answer of the source rests on."""
+        if self.table:
+            from tndpq.messages.table_notes import table_words
+
+            return table_words(self.table, sorted(self.theory.protected))
+        if model := self.theory.model:
+            from tndpq.messages.models import domain_text, model_text
+
+            narrowed = model.declared or model.narrowings
+            return [model_text(model) + (f", {domain_text(model)}" if narrowed else "")]
+        return ["the listed ground sequents"]
+
+    def supports(self, theorem: Theorem) -> list[str]:
+        return supports(theorem, self.theory, self.source_words() if theorem.rests("ground") else ())

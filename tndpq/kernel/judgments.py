@@ -1,4 +1,7 @@
-"""What a step can claim. In a claim a number may be rounded, or `None` to leave it to the kernel."""
+"""What a step can claim. In a claim a number may be rounded, or `None` to leave it to the kernel.
+
+The first line of a judgment's docstring is its notation, which messages show.
+"""
 
 from dataclasses import fields, replace
 from fractions import Fraction
@@ -80,7 +83,10 @@ class Conditional(BaseJudgment):
 
 
 class Interval(BaseJudgment):
-    """σ |~ e @ [low, high], wrong with chance at most `level`."""
+    """σ |~ e @ [low, high]
+
+    It is wrong with chance at most `level`.
+    """
 
     context: Context
     event: Context
@@ -121,7 +127,10 @@ class Mediate(BaseJudgment):
 
 
 class Path(BaseJudgment):
-    """x <> y via M colliders N. The kernel keeps the `nodes` of a derived path in order."""
+    """x <> y via M colliders N
+
+    The kernel keeps the `nodes` of a derived path in order.
+    """
 
     ends: tuple[str, str]
     via: frozenset[str]
@@ -184,7 +193,10 @@ class Change(BaseJudgment):
 
 
 class Copy(BaseJudgment):
-    """copy new of old given X within δ, in all values or `at_least` as high in some"""
+    """copy new of old given X within δ
+
+    That is in all values, or `at_least` as high in some.
+    """
 
     old: str
     new: str
@@ -209,7 +221,10 @@ class Intervened(CausalClaim):
 
 
 class Counterfactual(CausalClaim):
-    """counterfactually fair A, or unfair. It has no `given`, `among` or tolerance."""
+    """counterfactually fair A, or counterfactually unfair A
+
+    It has no `given`, `among` or tolerance.
+    """
 
 
 class Independence(BaseJudgment):
@@ -251,7 +266,10 @@ class Prediction(BaseJudgment):
 
 
 class Adjusted(FairnessClaim):
-    """unfair A given X adjusting Z beyond ε: among people alike in X, and as far as a fit can tell in Z."""
+    """unfair A given X adjusting Z beyond ε
+
+    It compares people alike in X, and as far as a fit can tell in Z.
+    """
 
     unfair_by = ("adjusted",)
 
@@ -273,7 +291,7 @@ class AtCutoffs(Measure):
 
 
 class OnAverage(Measure):
-    """fair A given X within ε on average, and with `cutoffs`, at every cutoff"""
+    """fair A given X within ε on average, or unfair A given X beyond ε on average"""
 
     fair_by, unfair_by = ("separation", "mean"), ("mean",)
 
@@ -298,7 +316,10 @@ class Trait(NamedTuple):
 
 
 class Searched(FairnessClaim):
-    """unfair A given X beyond ε searching Z where C. Without C, in some subgroup that Z allows."""
+    """unfair A given X beyond ε searching Z where C
+
+    Without C, it is so in some subgroup that Z allows.
+    """
 
     searching: Names = ()
     subgroup: tuple[Trait, ...] = ()

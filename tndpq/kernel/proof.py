@@ -13,7 +13,7 @@ from tndpq.kernel.refusal import Refusal, bounded, require
 from tndpq.kernel.reserving import reservations_of
 from tndpq.kernel.rules import RULES, UNDER_DO, derive
 from tndpq.kernel.source import Source
-from tndpq.kernel.step import Splits, Step, Support, Theorem
+from tndpq.kernel.step import Splits, Step, Theorem
 from tndpq.kernel.theory import Theory, require_observed
 
 
@@ -85,15 +85,13 @@ class Proof:
             require_observed(step.imposed)
         derived = derive(rule, step, self.theory)
         require(j.agrees(step.claim, derived), OtherConclusion(derived))
-        rests_on = frozenset(step.rests_on).union(*(premise.rests_on for premise in premises))
-        if isinstance(
-            derived, j.FairnessClaim
-        ):  # A verdict has no number, and its test allows for the sample.
-            rests_on -= {Support("estimate")}
-        hole = step.rests("sorry")
+        kinds = frozenset(support.kind for support in step.rests_on).union(*(one.kinds for one in premises))
+        if isinstance(derived, j.FairnessClaim):  # It has no number, and its test allows for the sample.
+            kinds -= {"estimate"}
+        own, hole = frozenset(step.rests_on), "sorry" in kinds
         tests = 0 if _risked(derived) in self._paid else step.tests
         theorem = Theorem(
-            name, derived, rule, step.premises, rests_on, step.evidence, hole, tests, splits, basis=step.basis
+            name, derived, rule, step.premises, own, step.evidence, hole, tests, splits, (), step.basis, kinds
         )
         self._refute(theorem)
         supposed = theorem.supposed

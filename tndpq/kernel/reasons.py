@@ -76,25 +76,6 @@ class PremiseShape(Refusal, code="premise", at="premises"):
     shape: str
 
 
-class DerivedWitness(Refusal, code="premise", at="premise"):
-    message = "a witness must be proved `by ground`"
-    help = "cite a step that is `by ground`, or that follows from `ground` lines alone"
-    index: int
-
-
-class WitnessContext(Refusal, code="premise", at="premises"):
-    message = "a witness gives one known value to each protected and given variable, and to no other"
-    note = "that is not so of {sequent}"
-    help = "cite other sequents, or use `test`"
-    sequent: Judgment
-
-
-class TwoStrata(Refusal, code="premise", at="premises"):
-    message = "the witnesses differ in `{variable}`, which is given"
-    help = "cite two sequents with the same `{variable}`"
-    variable: str
-
-
 class WrongDirection(Refusal, code="premise"):
     message = "fairness passes only to a subset, and unfairness only to a superset"
     help = "prove it directly: parts that are each fair can be unfair together"

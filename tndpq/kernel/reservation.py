@@ -1,6 +1,7 @@
-"""What keeps a true theorem from counting as a verdict. Each kind is in `reservations`."""
+"""What keeps a true theorem from counting as a verdict. Those that need a table are in `reservations`."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import ClassVar, Literal
 
 Waiver = Literal["untested", "dependence", "groups"]
@@ -13,3 +14,38 @@ class Reservation:
 
     kind: ClassVar[str]
     waiver: ClassVar[Waiver | None] = None
+
+
+@dataclass(frozen=True)
+class Untested(Reservation):
+    """The classifier's answers could hardly have refuted the graph that a `fair` assumes.
+
+    Of a table, it has the share of rows that were compared and the widest gap that they leave open.
+    """
+
+    kind, waiver = "untested", "untested"
+    coverage: Fraction | None = None
+    missed: Fraction | None = None
+
+
+@dataclass(frozen=True)
+class VacuousTolerance(Reservation):
+    """No two shares can differ by more than the tolerance."""
+
+    kind = "vacuous"
+
+
+@dataclass(frozen=True)
+class ConstantModel(Reservation):
+    """A plain model reads none of its inputs."""
+
+    kind = "vacuous"
+
+
+@dataclass(frozen=True)
+class AlphaOverspent(Reservation):
+    """A file makes more tests than it shares α over."""
+
+    kind = "alpha"
+    made: int
+    over: int

@@ -4,21 +4,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from tndpq.kernel.context import Context
+from tndpq.kernel.reservation import AlphaOverspent as AlphaOverspent
+from tndpq.kernel.reservation import ConstantModel as ConstantModel
 from tndpq.kernel.reservation import Reservation as Reservation
+from tndpq.kernel.reservation import Untested as Untested
+from tndpq.kernel.reservation import VacuousTolerance as VacuousTolerance
 from tndpq.kernel.reservation import Waiver as Waiver
 from tndpq.kernel.values import Value
-
-
-@dataclass(frozen=True)
-class Untested(Reservation):
-    """The classifier's answers could hardly have refuted the graph that a `fair` assumes.
-
-    Of a table, it has the share of rows that were compared and the widest gap that they leave open.
-    """
-
-    kind, waiver = "untested", "untested"
-    coverage: Fraction | None = None
-    missed: Fraction | None = None
 
 
 @dataclass(frozen=True)
@@ -31,25 +23,11 @@ class SeenBeyond(Reservation):
 
 
 @dataclass(frozen=True)
-class VacuousTolerance(Reservation):
-    """No two shares can differ by more than the tolerance."""
-
-    kind = "vacuous"
-
-
-@dataclass(frozen=True)
 class ConstantTarget(Reservation):
     """Every row used has the same result."""
 
     kind = "vacuous"
     variable: str
-
-
-@dataclass(frozen=True)
-class ConstantModel(Reservation):
-    """A plain model reads none of its inputs."""
-
-    kind = "vacuous"
 
 
 @dataclass(frozen=True)
@@ -158,15 +136,6 @@ class AcrossSlices(Reservation):
 
     kind = "across-slices"
     variable: str
-
-
-@dataclass(frozen=True)
-class AlphaOverspent(Reservation):
-    """A file makes more tests than it shares α over."""
-
-    kind = "alpha"
-    made: int
-    over: int
 
 
 @dataclass(frozen=True)

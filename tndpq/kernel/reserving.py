@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from tndpq.kernel.judgments import Change, FairnessClaim, ValueFairness
-from tndpq.kernel.reservation import Reservation
+from tndpq.kernel.reservation import ConstantModel, Reservation, Untested, VacuousTolerance
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.theory import Theory
 
@@ -35,8 +35,6 @@ def _of_draws(verdict: FairnessClaim | Change, table: "Table", theory: Theory) -
 
 
 def _of_pass(theorem: Theorem, verdict: FairnessClaim | Change, theory: Theory) -> Iterator[Reservation]:
-    from tndpq.kernel.reservations import ConstantModel, Untested, VacuousTolerance
-
     if verdict.tolerance >= 1 and not isinstance(verdict, ValueFairness):
         yield VacuousTolerance()
     if theorem.rests("untested"):

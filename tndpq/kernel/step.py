@@ -1,9 +1,10 @@
 """What a rule is given, and what an accepted step becomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeVar, cast
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeVar
 
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import NOTHING_MEASURED, Evidence, Scope
@@ -69,6 +70,8 @@ class Support(NamedTuple):
 
     kind: AssumptionKind
     detail: str | Fraction | int | Context | Scope | None = None
+    claim: Judgment | None = None
+    """What a hypothesis or a hole says."""
 
 
 class Basis(NamedTuple):
@@ -92,7 +95,7 @@ class Basis(NamedTuple):
     """Those of a premise that it only reads in another way."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Theorem:
     """An accepted step. It counts as a premise only in the `Proof` that accepted it."""
 
@@ -100,7 +103,8 @@ class Theorem:
     judgment: Judgment
     rule: str
     premises: tuple["Theorem", ...] = field(repr=False)
-    rests_on: frozenset[Support]
+    own: frozenset[Support]
+    """What the step itself rests on."""
     evidence: Evidence
     hole: bool
     tests: int
@@ -109,6 +113,15 @@ class Theorem:
     reservations: tuple[Reservation, ...] = ()
     """Why it may not count as a verdict, although it is valid."""
     basis: Basis = field(default=Basis(), repr=False)
+    kinds: frozenset[AssumptionKind] = frozenset()
+    """The kinds of all that it rests on, through its premises too."""
+
+    @cached_property
+    def rests_on(self) -> frozenset[Support]:
+        """All that it rests on. It is gathered when asked for: in a long chain it can grow at each step."""
+        steps = lineage([self], until=lambda step: "rests_on" in vars(step))
+        supports = (support for step in steps for support in vars(step).get("rests_on", step.own))
+        return frozenset(support for support in supports if support.kind in self.kinds)
 
     @property
     def origin(self) -> "Theorem":
@@ -121,7 +134,7 @@ class Theorem:
         return not self.premises and (self.hole or self.rests("assume"))
 
     def rests(self, kind: AssumptionKind) -> bool:
-        return any(support.kind == kind for support in self.rests_on)
+        return kind in self.kinds
 
     @property
     def supposed(self) -> bool:
@@ -131,9 +144,7 @@ class Theorem:
     @property
     def presumes(self) -> list[Context | Scope]:
         """What the step itself takes to be possible: a context, or each group in each stratum of a scope."""
-        needs = {support for support in self.rests_on if isinstance(support.detail, Context | Scope)}
-        own = needs.difference(*(premise.rests_on for premise in self.premises)) if needs else ()
-        return sorted((cast(Context | Scope, support.detail) for support in own), key=str)
+        return sorted((one.detail for one in self.own if isinstance(one.detail, Context | Scope)), key=str)
 
     @property
     def estimated(self) -> bool:
@@ -149,6 +160,18 @@ class Theorem:
             and (verdict.fair or isinstance(verdict, CausalClaim))
             and self.rests("graph")
         )
+
+
+def lineage(theorems: Iterable[Theorem], until: Callable[[Theorem], bool] = lambda _: False) -> list[Theorem]:
+    """Return these theorems and all that they cite, however indirectly, but nothing behind an `until`."""
+    steps = list(dict.fromkeys(theorems))
+    seen = set(steps)
+    for step in steps:
+        for premise in () if until(step) else step.premises:
+            if premise not in seen:
+                seen.add(premise)
+                steps.append(premise)
+    return steps
 
 
 @dataclass(slots=True)
@@ -168,7 +191,7 @@ class Step:
     def rest_on(
         self, kind: AssumptionKind, detail: str | Fraction | int | Context | Scope | None = None
     ) -> None:
-        self.rests_on.append(Support(kind, detail))
+        self.rests_on.append(Support(kind, detail, self.claim if kind in ("assume", "sorry") else None))
 
     def rests(self, kind: AssumptionKind) -> bool:
         """Return whether it rests on such a thing, so far or through a premise."""

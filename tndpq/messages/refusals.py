@@ -32,31 +32,6 @@ from tndpq.syntax.spans import locate
 from tndpq.syntax.statements import Line, StepLine
 from tndpq.text import counted, did_you_mean, listing, name_listing, nearest, shortened, suggest, value_order
 
-_KINDS: dict[type, str] = {
-    j.Sequent: "a sequent, `σ |~ e @ p`",
-    j.Conditional: "a sequent with `=>`",
-    j.Interval: "an interval, `σ |~ e @ [low, high]`",
-    j.Cause: "an edge, `i -> j`",
-    j.Mediate: "a mediate cause, `i ->* j via {…}`",
-    j.Path: "a path, `i <> j`",
-    j.Fairness: "a plain `fair` or `unfair`",
-    j.Change: "`worse` or `no worse`",
-    j.Copy: "`copy new of old`",
-    j.Independence: "an independence, `independent T of A given X`",
-    j.Intervened: "`fair do` or `unfair do`",
-    j.Counterfactual: "`counterfactually fair` or `counterfactually unfair`",
-    j.Excess: "a comparison, `excess σ1 vs σ2 |~ e`",
-    j.Adjusted: "`unfair … adjusting …`",
-    j.AtCutoffs: "`fair … at every cutoff` or `unfair … at some cutoff`",
-    j.OnAverage: "`fair` or `unfair … on average`",
-    j.ByRatio: "`fair` or `unfair … ratio r for v`",
-    j.Searched: "`unfair … searching Z`",
-    j.Frequency: "a frequency, `σ |- e @ k of n`",
-    j.Expectation: "an expectation, `expect σ |- e @ m of n`",
-    j.Versus: "a comparison, `σ1 vs σ2 |- e`",
-    j.Posterior: "a posterior",
-}
-
 
 def diagnose(
     refusal: Refusal,
@@ -128,7 +103,7 @@ def _shown(fact: object) -> str:
         case Prose():
             return fact
         case type():
-            return _KINDS[fact]
+            return quoted(str(fact.__doc__).partition("\n")[0])
         case float():
             return p_value(fact)
         case Fraction():

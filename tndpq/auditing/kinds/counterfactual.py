@@ -19,8 +19,8 @@ from tndpq.kernel.rules.causal_fairness import AgainstGraph, CarriesEffect
 from tndpq.kernel.rules.witness import WeakWitness
 from tndpq.kernel.surgery import directed_path
 from tndpq.kernel.table.reasons import NoDifference, NotRejected
-from tndpq.messages.caveats import assumption_text
-from tndpq.messages.reach import explains_away
+from tndpq.messages.assumptions import assumption_text
+from tndpq.messages.table_blind_spots import explains_away
 from tndpq.prose import Caveat, aside, joined, prose, quoted
 from tndpq.prover.decision import Verdict
 from tndpq.prover.search import NotFound

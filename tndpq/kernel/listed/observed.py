@@ -7,12 +7,12 @@ from math import prod
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
-from tndpq.kernel.evidence import Scope, widest_pair
+from tndpq.kernel.evidence import Scope, Tally, widest_pair
 from tndpq.kernel.judgments import Frequency
 from tndpq.kernel.listed.lines import EFFORT, LONGEST, is_within
 from tndpq.kernel.listed.reasons import AgainstObserved, ObservedGap
 from tndpq.kernel.refusal import RUNS, require
-from tndpq.kernel.trusted import Statistics, Tally
+from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import Ranges, Values
 
 

@@ -10,7 +10,7 @@ from typing import Self, cast
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
-from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny, widest_pair
+from tndpq.kernel.evidence import Evidence, Gap, Promise, Scope, Scrutiny, Tally, widest_pair
 from tndpq.kernel.judgments import Conditional, Frequency, Judgment, Sequent
 from tndpq.kernel.listed.lines import EFFORT, LONGEST, Distribution, Lines, is_within
 from tndpq.kernel.listed.observed import Observed
@@ -31,7 +31,7 @@ from tndpq.kernel.listed.reasons import (
 )
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.source import Population
-from tndpq.kernel.trusted import Statistics, Tally
+from tndpq.kernel.trusted import Statistics
 from tndpq.kernel.values import MISSING, Ranges, Value, Values
 
 

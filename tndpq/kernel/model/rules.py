@@ -59,7 +59,7 @@ def witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
     answers: list[tuple[Bounds, Sequent | Interval | Prediction]] = []
     require(theory.about(claim) == _model(theory).target, no.NotTheOutput())
     for index, premise in enumerate(step.premises):
-        require(premise.basis.answered, reasons.DerivedWitness(index))
+        require(premise.basis.answered, reasons.PremiseShape("the classifier's own answers, `by ground`"))
         if isinstance(sequent := premise.judgment, Prediction):
             answers.append(((exact(sequent.value), exact(sequent.value)), sequent))
         elif isinstance(sequent, Interval):
@@ -69,12 +69,15 @@ def witness(step: Step, theory: Theory) -> Fairness | ValueFairness:
             answers.append(((sequent.p, sequent.p), sequent))
         named = sequent.context.single.variables == sequent.context.variables
         whole = sequent.context.variables == tuple(sorted(claim.protected + claim.given))
-        require(named and whole, reasons.WitnessContext(sequent))
+        require(
+            named and whole,
+            reasons.PremiseShape("about one value of each protected and given variable alone"),
+        )
     ((_, low), one), ((high, _), other) = sorted(answers, key=lambda answer: answer[0])
     same = one.contexts.get("event") == other.contexts.get("event")
     require(same, reasons.PremiseShape("about one value of the target"))
-    for variable in claim.given:
-        require(one.context.only([variable]) == other.context.only([variable]), reasons.TwoStrata(variable))
+    alike = one.context.only(claim.given) == other.context.only(claim.given)
+    require(alike, reasons.PremiseShape("alike in what is given"))
     gap = max(high - low, Fraction(0))
     require(gap > claim.tolerance, reasons.SmallGap(gap, claim.tolerance))
     step.evidence = Evidence(gap=gap, bound=gap)

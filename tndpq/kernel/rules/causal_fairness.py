@@ -48,11 +48,6 @@ class Descends(Refusal, code="condition-2", at="variable"):
     path: Names
 
 
-class SharesHidePeople(Refusal, code="premise", at="premises"):
-    message = "`fair do` does not give `counterfactually fair`"
-    help = "shares can stay put while every person's result changes; only `action` shows that none does"
-
-
 class BlanksMayMakeGap(Refusal, code="no-evidence"):
     message = "the empty cells of {variables} could account for the gap"
     help = FILL_CELLS
@@ -246,7 +241,7 @@ def counterfactual(step: Step, theory: Theory) -> Counterfactual:
     It drops `among`, so a sample's test must then pass at α divided by the number of ways to pick those rows.
     """
     (premise,) = step.premises_of(Intervened, 1)
-    require(not premise.fair, SharesHidePeople())
+    require(not premise.fair, no.PremiseShape("`unfair do`; shares can stay put while results change"))
     require_meaningful(step, theory, premise)
     if premise.among and not (exchanged := step.premises[0]).stated:
         origin = exchanged.premises[0].origin

@@ -6,7 +6,7 @@ from itertools import combinations
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context
 from tndpq.kernel.judgments import Conditional, Excess, Frequency, Sequent
-from tndpq.kernel.refusal import Refusal, require, total
+from tndpq.kernel.refusal import require, total
 from tndpq.kernel.rules.interventions import require_recorded
 from tndpq.kernel.rules.positivity import require_possible
 from tndpq.kernel.step import Step
@@ -15,37 +15,6 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Values
 
 Share = Sequent | Frequency
-
-
-class NotASubset(Refusal, code="premise", at="premises"):
-    message = "`{part}` is not a proper subset of `{whole}`"
-    help = "cite the larger set first"
-    whole: Values
-    part: Values
-
-
-class ZeroDivisor(Refusal, code="premise", at="premises"):
-    message = "the second premise is 0, and cannot be divided by"
-    help = "these premises leave the conclusion open; cite others"
-
-
-class NotExhaustive(Refusal, code="premise", at="premises"):
-    message = "the cases have probability {total} in all, not 1"
-    help = "add a pair for each other case"
-    total: Fraction
-
-
-class OnlyEstimated(Refusal, code="premise", at="premise"):
-    message = "this is a sample's estimate, so it may be the higher by chance"
-    help = "compare counts, with `excess σ1 vs σ2 |- e`; or add `exact`, if the table is the whole classifier"
-    index: int
-
-
-class NotHigher(Refusal, code="premise", at="premises"):
-    message = "{first} is not higher than {second}"
-    help = "cite the higher sequent first"
-    first: Fraction
-    second: Fraction
 
 
 def _shares(step: Step, count: int) -> list[Share]:
@@ -96,7 +65,7 @@ def difference(step: Step, theory: Theory) -> Share:
     """From σ |~ t: γ @ r and σ |~ t: β @ p, with β a proper subset of γ, conclude γ less β @ r − p."""
     first, second = premises = _shares(step, 2)
     variable, (whole, part) = _one_variable(premises)
-    require(not part & ~whole and whole != part, NotASubset(whole, part))
+    require(not part & ~whole and whole != part, no.PremiseShape("a set, then a proper subset of it"))
     return _beside(first, Context.one(variable, whole & ~part), _p(first) - _p(second))
 
 
@@ -120,7 +89,7 @@ def quotient(step: Step, theory: Theory) -> Share:
     fits = rest and set(factor.event) < set(joint.event)
     shape = "σ |~ e1 * e2, then σ |~ e1 or σ, e1 |~ e2"
     require(fits and (first_factor or factor.context == joint.context.join(rest)), no.PremiseShape(shape))
-    require(_p(factor), ZeroDivisor())
+    require(_p(factor), no.PremiseShape("a product, then a factor that is not 0"))
     context = joint.context.join(factor.event) if first_factor else joint.context
     if isinstance(joint, Frequency) and isinstance(factor, Frequency):
         if first_factor:
@@ -160,8 +129,8 @@ def total_(step: Step, theory: Theory) -> Sequent:
         fits = alike and part.context == context.join(weight.event)
         require(fits, no.PremiseShape("pairs σ |~ z: v and σ, z: v |~ e, with one σ, z and e"))
     _require_disjoint([weight.event for weight in weights])
-    covered = total(weight.p for weight in weights)
-    require(covered == 1, NotExhaustive(covered))
+    exhaustive = total(weight.p for weight in weights) == 1
+    require(exhaustive, no.PremiseShape("cases whose probabilities sum to 1"))
     if context.imposed and theory.rows and step.rests("estimate"):
         # Empty cells that are lost in the noise of each part add up, and the noise does not.
         require_settled(theory.rows, context.as_observed, event, theory.alpha)
@@ -188,9 +157,12 @@ def excess(step: Step, theory: Theory) -> Excess:
     require(first.event == second.event, no.PremiseShape("about one event"))
     require(first.context != second.context, no.PremiseShape("about two contexts"))
     for index, sequent in enumerate((first, second)):
-        require(not step.premises[index].estimated, OnlyEstimated(index))
+        require(
+            not step.premises[index].estimated,
+            no.PremiseShape("exact; in a sample compare counts, with `|-`"),
+        )
         require_possible(step, theory, sequent.context)
         if step.imposed and not sequent.imposed:
             require_recorded(theory, step.premises[index])
-    require(first.p > second.p, NotHigher(first.p, second.p))
+    require(first.p > second.p, no.PremiseShape("a higher probability, then a lower"))
     return Excess(first.context, second.context, first.event)

@@ -37,12 +37,6 @@ class CompoundStratum(Refusal, code="premise", at="variable"):
     variable: str
 
 
-class NotAnIndependence(Refusal, code="premise", at="premises"):
-    message = "`{verdict}` is not an independence"
-    help = "`{rule}` needs `fair` with no tolerance; `definition`, no `among`"
-    verdict: Judgment
-
-
 def _said(left: Names, right: Names, given: Names) -> Independence:
     return Independence(*(tuple(sorted(names)) for names in (left, right, given)))
 
@@ -147,7 +141,7 @@ def subset(step: Step, theory: Theory) -> Independence:
 
 
 def _of_verdict(theory: Theory, verdict: Fairness) -> Independence:
-    require(verdict.fair and not verdict.tolerance, NotAnIndependence(verdict))
+    require(verdict.fair and not verdict.tolerance, no.PremiseShape("`fair` with no tolerance"))
     return Independence((theory.about(verdict),), verdict.protected, verdict.given)
 
 
@@ -202,7 +196,7 @@ def definition(step: Step, theory: Theory) -> Independence | Fairness:
     """
     if isinstance(step.claim, Independence):
         (verdict,) = step.premises_of(Fairness, 1)
-        require(not verdict.among, NotAnIndependence(verdict))
+        require(not verdict.among, no.PremiseShape("`fair` with no `among`"))
         return _of_verdict(theory, verdict)
     claim, (premise,) = step.claim_of(Fairness), step.premises_of(Independence, 1)
     fits = premise.left == (theory.about(claim),) and theory.protected.issuperset(premise.right)

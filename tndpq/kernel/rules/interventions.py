@@ -1,6 +1,5 @@
 """Sequents with `do`: Pearl's three rules, each decided by the graph's reachability."""
 
-from collections.abc import Iterator
 from fractions import Fraction
 from typing import Literal, cast
 
@@ -8,17 +7,18 @@ from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Scope
 from tndpq.kernel.graph import Graph, reachable
 from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.refusal import SEE_RULE, Refusal, require
+from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.rules.structural import (
     Connected,
+    OtherMove,
     carried_over,
     moved,
     record_scrutiny,
     require_nodes,
     require_unrefuted,
 )
-from tndpq.kernel.step import Step, Theorem
+from tndpq.kernel.step import Step, Theorem, lineage
 from tndpq.kernel.surgery import directed_path, switch
 from tndpq.kernel.table.blanks import require_settled
 from tndpq.kernel.table.reasons import BlankShare
@@ -43,12 +43,6 @@ class Unsettable(Refusal, code="wrong-graph", at="variable"):
     help = "set the column itself, or draw its effects and write each `where` from `{variable}`"
     variable: str
     path: Names
-
-
-class OtherMove(Refusal, code="premise"):
-    message = "`{rule}` must move {what}"
-    help = SEE_RULE
-    what: str
 
 
 def require_settable(theory: Theory, imposed: Names, others: Names) -> None:
@@ -85,17 +79,9 @@ def require_recorded(theory: Theory, theorem: Theorem) -> None:
     require_settled(data, context, event, theory.alpha)
     if not (data.exact and data.answers(context, event) and data.tally(context, event)):
         # These rows did not give the number, so those that did must be asked.
-        for share in _shares_behind(theorem):
-            require_settled(data, share.context, share.event, theory.alpha)
-
-
-def _shares_behind(theorem: Theorem) -> Iterator[Sequent]:
-    steps, seen = list(theorem.premises), set(theorem.premises)
-    for step in steps:
-        if step.basis.answered and isinstance(step.judgment, Sequent):
-            yield step.judgment
-        steps += (premise for premise in dict.fromkeys(step.premises) if premise not in seen)
-        seen.update(step.premises)
+        for cited in lineage(theorem.premises):
+            if cited.basis.answered and isinstance(share := cited.judgment, Sequent):
+                require_settled(data, share.context, share.event, theory.alpha)
 
 
 def obstacle(

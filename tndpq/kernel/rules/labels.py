@@ -3,20 +3,11 @@
 from itertools import pairwise
 
 from tndpq.kernel import reasons as no
-from tndpq.kernel.context import Names
 from tndpq.kernel.judgments import Cause, Mediate, Path
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.rules.structural import graph_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
-
-
-class NoOverlap(Refusal, code="premise", at="premises"):
-    message = "these paths do not join into a longer one"
-    note = "one runs through {first}; the other through {second}"
-    help = "they must overlap, end to start, in at least one edge, and share no other node"
-    first: Names
-    second: Names
 
 
 class NoEdge(Refusal, code="wrong-graph"):
@@ -110,4 +101,4 @@ def transitivity(step: Step, theory: Theory) -> Path:
             for right in (second.nodes, second.nodes[::-1]):
                 if left[-shared:] == right[:shared]:
                     return _path(left + right[shared:], colliders)
-    raise NoOverlap(first.nodes, second.nodes)
+    raise no.PremiseShape("paths that overlap, end to start, in at least one edge and in no other node")

@@ -25,41 +25,15 @@ class ImpossibleCount(Refusal, code="probability"):
     help = "widen the prior"
 
 
-class NotExclusive(Refusal, code="premise", at="premises"):
-    message = "the contexts of these counts do not keep their runs apart as `{rule}` needs"
-    help = "they must give one variable values that do not overlap and, for `update`, agree on the rest"
-
-
-class OtherProcess(Refusal, code="premise", at="premises"):
-    message = "the model is about another process than the count"
-    help = "everything left of the model's `|~` must also stand left of the count's `|-`"
-
-
-class ModelRejected(Refusal, code="no-evidence"):
-    message = "the count rejects the model: {p} lies outside its interval"
-    note = "{evidence}"
-    help = "try `untrust`"
-    p: Fraction
-    evidence: Evidence
-
-
-class ModelNotRejected(Refusal, code="no-evidence"):
-    message = "the count does not reject the model: {p} lies inside its interval"
-    note = "{evidence}"
-    help = "try `trust`"
-    p: Fraction
-    evidence: Evidence
-
-
-class RatesDiffer(Refusal, code="no-evidence"):
-    message = "Fisher's test finds that the rates differ"
+class Rejected(Refusal, code="no-evidence"):
+    message = "the test rejects that these rates are equal"
     note = "{evidence}"
     help = "try `untrust`"
     evidence: Evidence
 
 
-class RatesAlike(Refusal, code="no-evidence"):
-    message = "Fisher's test does not show this difference"
+class Unrejected(Refusal, code="no-evidence"):
+    message = "the test does not show this difference"
     note = "{evidence}"
     help = MORE_ROWS
     evidence: Evidence
@@ -94,7 +68,10 @@ def update(step: Step, theory: Theory) -> Frequency:
     require(all(premise.event == first.event for premise in premises), no.PremiseShape("about one event"))
     differing = {name for premise in premises for name, _ in set(premise.context) ^ set(first.context)}
     same_variables = all(premise.context.variables == first.context.variables for premise in premises)
-    require(same_variables and len(differing) == 1, NotExclusive())
+    require(
+        same_variables and len(differing) == 1,
+        no.PremiseShape("counts whose contexts differ in one variable"),
+    )
     (variable,) = differing
     pooled = _disjoint_union(variable, [dict(premise.context)[variable] for premise in premises])
     context = first.context.without([variable]).join(Context.one(variable, pooled))
@@ -113,14 +90,16 @@ def _against_model(step: Step, theory: Theory, trusted: bool) -> Trust:
     step.takes(2)
     model, frequency = step.premise(0, Sequent), step.premise(1, Frequency)
     require(model.event == frequency.event, no.PremiseShape("about one event"))
-    require(set(model.context) <= set(frequency.context), OtherProcess())
+    require(
+        set(model.context) <= set(frequency.context), no.PremiseShape("a model, then a count in its context")
+    )
     tally, level = _tally(frequency), theory.alpha if trusted else theory.level
     low, high = theory.statistics.interval(tally, level)
     p_value = theory.statistics.binomial(tally, model.p)
     step.evidence = Evidence((tally,), ((low, high),), p_value=p_value, level=level)
     step.tested(level, shared=not trusted)
-    refusal = ModelRejected if trusted else ModelNotRejected
-    require((low <= model.p <= high) == trusted, refusal(model.p, step.evidence))
+    refusal = Rejected if trusted else Unrejected
+    require((low <= model.p <= high) == trusted, refusal(step.evidence))
     return Trust(trusted, frequency.context, frequency.event, model.p)
 
 
@@ -133,13 +112,13 @@ def _between_groups(step: Step, theory: Theory, verdict: str) -> Versus:
     require(first.event == second.event, no.PremiseShape("about one event"))
     other = dict(second.context)
     exclusive = any(name in other and not values & other[name] for name, values in first.context)
-    require(exclusive, NotExclusive())
+    require(exclusive, no.PremiseShape("counts whose contexts share no run"))
     tallies, level = (_tally(first), _tally(second)), theory.alpha if verdict == "trust" else theory.level
     p_value = theory.statistics.fisher(tallies[0], tallies[1], verdict == "excess")
     intervals = tuple(theory.statistics.interval(tally, level) for tally in tallies)
     step.evidence = Evidence(tallies, intervals, p_value=p_value, level=level)
     step.tested(level, shared=verdict != "trust")
-    refusal = RatesDiffer if verdict == "trust" else RatesAlike
+    refusal = Rejected if verdict == "trust" else Unrejected
     require(rejects(p_value, level) != (verdict == "trust"), refusal(step.evidence))
     return Versus(claim.verdict, first.context, second.context, first.event)
 

@@ -1,23 +1,22 @@
 """Weakening, and the conditions under which it is admissible."""
 
 from dataclasses import replace
-from typing import Literal
 
 from tndpq.kernel import reasons as no
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.graph import Graph
 from tndpq.kernel.judgments import Cause, Sequent
-from tndpq.kernel.refusal import Refusal, Twice, require
+from tndpq.kernel.refusal import SEE_RULE, Refusal, Twice, require
 from tndpq.kernel.rules.positivity import require_telling
 from tndpq.kernel.step import Step
 from tndpq.kernel.theory import Theory
 
 
-class NotOneVariable(Refusal, code="premise"):
-    message = "`{rule}` must {verb} one variable and change no other"
-    help = "take a step for each, or write `by auto`"
-    verb: Literal["add", "remove"]
+class OtherMove(Refusal, code="premise"):
+    message = "`{rule}` must move {what}"
+    help = SEE_RULE
+    what: str
 
 
 class NoNode(Refusal, code="wrong-graph", at="variable"):
@@ -120,7 +119,7 @@ def moved(premise: Sequent, conclusion: Sequent, adding: bool) -> tuple[str, Con
     smaller, larger = (premise, conclusion) if adding else (conclusion, premise)
     added = larger.context.less(smaller.context).variables
     by_one = len(added) == 1 and len(larger.context) == len(smaller.context) + 1
-    require(by_one, NotOneVariable("add" if adding else "remove"))
+    require(by_one, OtherMove(f"one variable {'into' if adding else 'out of'} the context, and no other"))
     require(added[0] not in smaller.event.variables, Twice(added[0]))
     return added[0], smaller.context, larger.context
 

@@ -39,9 +39,11 @@ def witness(step: Step, theory: Theory) -> Judgment:
     """
     low, high = sorted(step.premises_of(Sequent, 2), key=lambda sequent: sequent.p)
     claim, scope = verdict_of(step, theory, fair=False)
-    for index, premise in enumerate(step.premises):
-        implied = not theory.source.tabular and all(each.kind in _LISTED for each in premise.rests_on)
-        require(premise.basis.answered or implied, no.DerivedWitness(index))
+    for premise in step.premises:
+        implied = not theory.source.tabular and premise.kinds.issubset(_LISTED)
+        require(
+            premise.basis.answered or implied, no.PremiseShape("the classifier's own answers, `by ground`")
+        )
     one_value = low.event == high.event == low.event.atomic and low.event.variables == scope.about
     require(one_value, no.PremiseShape("about one value of the target"))
     for sequent in (low, high):
@@ -49,12 +51,15 @@ def witness(step: Step, theory: Theory) -> Judgment:
         whole = len(cell) == len(claim.protected + claim.given)
         inside = all(not values & ~dict(claim.among).get(name, values) for name, values in cell)
         rest = sequent.context.less(cell) == claim.among.without(claim.given)
-        require(whole and inside and rest, no.WitnessContext(sequent))
+        require(
+            whole and inside and rest,
+            no.PremiseShape("about one value of each protected and given variable alone"),
+        )
         # Lines that say nothing of who exists are a classifier's answers, which it gives for any input.
         if theory.lines and theory.lines.weighs(sequent.context):
             require_possible(step, theory, sequent.context)
-    for variable in claim.given:
-        require(low.context.only([variable]) == high.context.only([variable]), no.TwoStrata(variable))
+    alike = low.context.only(claim.given) == high.context.only(claim.given)
+    require(alike, no.PremiseShape("alike in what is given"))
     gap = bound = high.p - low.p
     require(gap > claim.tolerance, no.SmallGap(gap, claim.tolerance))
     if (data := theory.rows) and data.sampled:

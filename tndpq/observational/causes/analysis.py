@@ -25,8 +25,8 @@ from tndpq.kernel.table.blanks import blank_variables
 from tndpq.kernel.table.reasons import UnevenBlanks
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Value, Values
-from tndpq.messages.caveats import reading_caveats
 from tndpq.messages.reservations import require_independent
+from tndpq.messages.table_notes import reading_caveats
 from tndpq.numerals import amount, signed_points, whole_percent
 from tndpq.observational.causes.results import ENOUGH_OVERLAP, Causes, GapParts
 from tndpq.observational.causes.routes import Routes, routes

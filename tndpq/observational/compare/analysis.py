@@ -15,8 +15,8 @@ from tndpq.kernel.judgments import Copy
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.table.rules.classifier_comparison import drifts
 from tndpq.kernel.trusted import Weight
-from tndpq.messages.caveats import all_rows_notes
 from tndpq.messages.reservations import reports, reservation_caveats
+from tndpq.messages.table_notes import all_rows_notes
 from tndpq.numerals import amount
 from tndpq.observational.compare import words
 from tndpq.observational.compare.assessment import ShiftAssessment

@@ -61,7 +61,7 @@ def fragment_lines(steps: Sequence[CheckedStep], remarks: Sequence[str] = ()) ->
 def _rests_on(step: CheckedStep, theorem: Theorem, numbers: dict[Theorem, int]) -> Iterator[str]:
     """Yield what a step rests on, with a line's number in place of each hypothesis and hole."""
     for line, number in numbers.items():
-        if line.rule in _MARKS and (line.rule, line.name) in theorem.rests_on:
+        if line.rule in _MARKS and line.own & theorem.rests_on:
             yield f"the {_MARKS[line.rule][1]} of line ({number})"
     for support in step.rests_on:
         if not (isinstance(support, Caveat) and support.kind == "supposed"):

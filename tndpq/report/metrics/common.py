@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from tndpq.auditing.estimates import largest
-from tndpq.messages.caveats import blanks_text
+from tndpq.messages.table_notes import blanks_text
 from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.rates import Group, RateName
 from tndpq.observational.measures.scores import Scored

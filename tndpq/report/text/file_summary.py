@@ -6,14 +6,14 @@ from fractions import Fraction
 from tndpq.checker.file_summary import FileSummary, TestCount
 from tndpq.kernel.evidence import Scrutiny
 from tndpq.kernel.judgments import Counterfactual, FairnessClaim
-from tndpq.kernel.reservations import AlphaOverspent, Untested
+from tndpq.kernel.reservation import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
-from tndpq.messages.caveats import scrutiny_text, theorem_assumption
+from tndpq.messages.caveats import scrutiny_text
 from tndpq.messages.origins import origin_text, recodings, typings
 from tndpq.messages.reservations import reports
 from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
-from tndpq.text import counted, listing
+from tndpq.text import counted, listing, name_listing
 
 _MOST = 6
 
@@ -105,7 +105,7 @@ def groups_text(groups: FileSummary) -> str:
 def _provenance(summary: FileSummary) -> Iterator[str]:
     provenance = summary.provenance
     if provenance.applied:
-        yield f"counted after {listing([f'`{line}`' for line in provenance.applied], len(provenance.applied))}"
+        yield f"counted after {name_listing(provenance.applied, len(provenance.applied))}"
     if provenance.confirmed:
         yield f"confirmed: {provenance.confirmed}"
     elif provenance.origin:
@@ -124,6 +124,8 @@ def _assumptions(summary: FileSummary) -> Iterator[str]:
     tested: dict[str, list[Scrutiny]] = {}
     for theorem in summary.fair:
         if theorem.assumed and isinstance(theorem.judgment, FairnessClaim):
+            from tndpq.messages.assumptions import theorem_assumption
+
             scrutinies = tested.setdefault(theorem_assumption(theorem, summary.theory), [])
             scrutinies += filter(None, [theorem.evidence.scrutiny])
     for assumption, scrutinies in tested.items():
