@@ -133,7 +133,7 @@ def test_scores_that_are_no_probabilities(proof):
     assert tndpq.verify(YOUNG, model=margin, **ROLES).verdict == "unfair"
     margin.coef_[0, 0] = 1e-16  # As when two leaves that should be equal were rounded otherwise.
     result = tndpq.verify(YOUNG, model=margin, **ROLES)
-    assert result.verdict == "undecided" and "They differ by at most 1e-16" in flat(result)
+    assert result.verdict == "undecided" and "by at most 1e-16" in flat(result)
 
 
 def test_an_opaque_model_says_why_and_is_never_fair_everywhere():

@@ -4,21 +4,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from tndpq.auditing import unawareness
 from tndpq.auditing.notes import invisible
-from tndpq.auditing.results import AskedModel, Finding
+from tndpq.auditing.request import Request
+from tndpq.auditing.results import AskedModel, Finding, InputReview, ModelAwareness
 from tndpq.auditing.verify import Audit
+from tndpq.kernel.values import Value
 from tndpq.models.asking.synthetic_inputs import tried_ranges
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.evidence import Evidence
 from tndpq.models.findings import twin_finding
-from tndpq.models.guards import Guards
+from tndpq.models.guards import UNKNOWN_VALUES, Guards
 from tndpq.models.headline import gap_caveats
-from tndpq.models.reservations import UNKNOWN_VALUES
-from tndpq.models.review import input_review, near_codes
-from tndpq.prose import Caveat, Prose, prose
+from tndpq.models.preparation.prepared_inputs import PreparedInputs
+from tndpq.prose import Caveat, filled, option, prose
+from tndpq.table_spec import TableSpec
+from tndpq.tables import Column, Counts, table_of_counts
 from tndpq.text import counted, listing, name_listing
 
-_TOLERANCE = Prose("--tolerance", "a tolerance")
+_GIVES_AWAY = 0.95
 
 
 def audit_twins(evidence: Evidence, exact: bool) -> Audit:
@@ -38,7 +44,7 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
         request = replace(request, given=tuple(name for name in inputs if name not in request.protected))
         return Audit(request, proof.auditor, findings, notes, model=model, asides=caveats)
     prepared, roles = queried.prepared, queried.twins.roles
-    review, graph_notes = input_review(prepared, request, findings, exact)
+    review, graph_notes = _review(prepared, request, findings, exact)
     texts = (
         str(name)
         for column in prepared.twins.columns.values()
@@ -52,8 +58,46 @@ def audit_twins(evidence: Evidence, exact: bool) -> Audit:
         *invisible([*request.variables, *roles.inputs, *texts]),
     ]
     request = replace(request, given=roles.held, inputs=roles.inputs or None)
-    caveats += near_codes(review, findings)
+    passed = {finding.protected for finding in findings if finding.verdict == "fair"}
+    caveats += [
+        filled(
+            "`{input}` all but gives `{protected}` away, and is held fixed; if it codes it, protect it.",
+            **vars(proxy),
+        )
+        for proxy in review.proxies
+        if proxy.association >= _GIVES_AWAY and (proxy.protected,) in passed
+    ]
     return Audit(request, proof.auditor, findings, notes, review, model, prepared.source, asides=caveats)
+
+
+def _review(
+    prepared: PreparedInputs, request: Request, findings: list[Finding], exact: bool
+) -> tuple[InputReview, list[str]]:
+    """Return the review and its notes. It reads the individuals themselves, and not their twins."""
+    source, rows, roles = prepared.source, prepared.twins.rows, prepared.twins.roles
+    variables = list(dict.fromkeys([*roles.protected, *roles.inputs]))
+    columns = [rows.values[name] for name in variables]
+    answered = Column.of([Value("answered")], np.zeros(len(rows.weights), np.intp))
+    cells = Counts([*variables, request.target], [*columns, answered], rows.weights)
+    exact = exact or bool((rows.weights.numerators % rows.weights.denominator).any())
+    spec = TableSpec(exact=exact, target=request.target, lets=source.spec.lets)
+    people = table_of_counts(source.name, [*variables, request.target], cells, spec)
+    read = roles.read
+    graph, notes = unawareness.classifier_graph(request.graph, people, read, roles.protected)
+    aware, single = [], {finding.protected: finding for finding in findings}
+    for awareness in unawareness.unawareness(spec, roles.protected, read):
+        name, finding = awareness.protected, single[awareness.protected,]
+        flips = finding.individuals and finding.individuals.flipped
+        moved = finding.verdict == "unfair" or bool(finding.worst or flips)
+        through = [column for column in read if column in (*awareness.through, *roles.carriers(name))]
+        affects = None if finding.verdict == "undecided" else moved
+        aware.append(ModelAwareness(name, not through, through, name in roles.dropped, affects))
+    if request.graph is not None:
+        notes.append("with a model, the graph only serves to find proxies; no verdict rests on it")
+    proxies = unawareness.proxies(
+        graph, people, roles.protected, [name for name in read if name not in roles.coded], ()
+    )
+    return InputReview(roles.inputs, aware, proxies, add_to_given=[]), notes
 
 
 def _summary(evidence: Evidence) -> AskedModel:
@@ -96,9 +140,13 @@ def _input_caveats(evidence: Evidence, model: AskedModel, findings: Sequence[Fin
     """Yield what the headline says of inputs that move with a group, or that twins could not be given."""
     for name in dict.fromkeys(model.coded.values()):
         columns = [column for column, by in model.coded.items() if by == name]
-        verbs = f"codes {name} and moves" if len(columns) == 1 else f"code {name} and move"
-        remedy = Prose("--given would", "a further audit could")
-        yield prose(name_listing(columns, 4), f" {verbs} with it; ", remedy, " hold one fixed.")
+        verb, flag = "code" if columns[1:] else "codes", option("--given")
+        yield prose(
+            name_listing(columns, 4),
+            f" {verb} {name}, so twins differ in that too, unless ",
+            flag,
+            " lists it.",
+        )
     inputs = evidence.searched.plain.named if evidence.searched else ()
     if not evidence.queried and (
         unread := [name for name in evidence.request.protected if name not in inputs]
@@ -114,15 +162,13 @@ def _input_caveats(evidence: Evidence, model: AskedModel, findings: Sequence[Fin
 
 
 def _notes(queried: QueriedModel) -> Iterator[str]:
-    twins, tolerance = queried.twins, queried.request.tolerance
+    twins = queried.twins
     if slips := int((~twins.as_given).sum()):
         yield f"in {counted(slips, 'row')} a coded input lacks its group's usual cell, which all twins get"
     for name in twins.roles.protected:
         if (few := len(twins.columns[name])) < (many := len(twins.rows.columns[name])):
             yield f"the model is not handed {name}, so twins with {few} of its {many:,} values stand for all"
     if queried.answers.kind == "labels":
-        unneeded = prose(", so ", _TOLERANCE, " has nothing to allow") if tolerance else ""
-        yield prose("the model gives no probabilities: only its labels are compared", unneeded)
-    if queried.compares_labels and tolerance:
-        cause = "the model's labels do not follow from its probabilities, so "
-        yield prose(cause, _TOLERANCE, " does not excuse a flip")
+        yield "the model gives no probabilities: only its labels are compared, and no flip is tolerated"
+    if queried.compares_labels and queried.request.tolerance:
+        yield "the model's labels do not follow from its probabilities, so no flip is tolerated"

@@ -14,6 +14,7 @@ from tndpq.auditing.verify import Audit, audit_table
 from tndpq.errors import TndpqError
 from tndpq.models.asking.answers import WHOLE, Answers
 from tndpq.models.asking.queries import ask_twins
+from tndpq.models.guards import UNKNOWN_VALUES, reservation
 from tndpq.models.loading.load import GivenModel, load_model
 from tndpq.models.preparation.categories import probe_categories
 from tndpq.models.preparation.classes import ClassUse, require_named_classes
@@ -25,7 +26,7 @@ from tndpq.models.preparation.prepared_inputs import (
     spelling_notes,
 )
 from tndpq.models.preparation.rows import in_memory
-from tndpq.models.reservations import unknown_values
+from tndpq.prose import joined
 from tndpq.table_spec import TableSpec, columns_read, following
 from tndpq.tables import open_table
 from tndpq.tables.counts.scanning import Scanner
@@ -139,7 +140,9 @@ def decision_table(
     # A column's decimal mark is guessed from the sample at its own place.
     table.sample = [source.sample[place] for place in kept] if source.sample else ()
     table.separator, table.notes = source.separator, [*source.notes]
-    table.reservations = [unknown_values(list(dict.fromkeys(unknown)))] if unknown else []
+    table.reservations = (
+        [reservation(UNKNOWN_VALUES, sentences=joined(dict.fromkeys(unknown)))] if unknown else []
+    )
     return table
 
 

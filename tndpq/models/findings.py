@@ -14,15 +14,12 @@ from tndpq.kernel.gate import Verdict
 from tndpq.kernel.model.plain import Point
 from tndpq.messages.reservations import reports
 from tndpq.models.asking.queries import ask
-from tndpq.models.comparisons import Pair, TwinComparison
+from tndpq.models.comparisons import Pair, TwinComparison, group_rates
 from tndpq.models.everywhere.global_verification import GlobalVerification
-from tndpq.models.everywhere.regions import box_regions
 from tndpq.models.evidence import Evidence
-from tndpq.models.guards import Guards
+from tndpq.models.guards import ONLY_SCORES, Guards, reservation
 from tndpq.models.preparation.probes import alike
-from tndpq.models.rates import group_rates
-from tndpq.models.regions import fitted_regions
-from tndpq.models.reservations import ONLY_SCORES_DIFFER
+from tndpq.models.regions import fitted_regions, regions_around
 from tndpq.numerals import significant
 from tndpq.prover.everywhere.entries import value_of
 from tndpq.prover.everywhere.results import WorstPair
@@ -39,12 +36,12 @@ def twin_finding(evidence: Evidence, guards: Guards, part: Names, earlier: Seque
 
     decision, reservations = evidence.proof.decisions[part], list(guards.of_fair(part, worst))
     if decision.verdict == "unfair" and not cells:
-        reservations.append(ONLY_SCORES_DIFFER)
+        reservations.append(reservation(ONLY_SCORES))
     decision = auditor.reserve(decision, reservations)
 
-    regions = fitted_regions(comparison, evidence.request.tolerance) if comparison else None
-    if not regions and searched and searched.translation.gives_answers and searched.searches[part].bounds:
-        regions = box_regions(searched, part, queried.twins if queried else None)
+    regions = fitted_regions(comparison, evidence.request.tolerance) if comparison else []
+    if not regions and searched and searched.translation.gives_answers:
+        regions = regions_around(searched, part, queried.twins.rows if queried else None)
     individuals = comparison.individuals if comparison else None
     others = [name for name in searched.plain.named if name not in part] if searched else []
     several = comparison is not None and any(len(comparison.twins.columns[name]) > 1 for name in part)

@@ -73,19 +73,12 @@ class GroupAudit:
     screening: Screening | None = None
 
     @property
-    def findings(self) -> list[Finding]:
-        return [
-            *self.audit.findings,
-            *(finding for part in self.audit.slices or () for finding in part.findings),
-        ]
-
-    @property
     def unfair(self) -> bool:
-        return leading(self.findings).verdict == "unfair"
+        return leading(self.audit.every_finding).verdict == "unfair"
 
     @property
     def passed(self) -> bool:
-        answers = [f.verdict for f in self.findings if f.verdict != "undecided" or f.reservations]
+        answers = [f.verdict for f in self.audit.every_finding if f.verdict != "undecided" or f.reservations]
         return gate([*answers, *filter(None, [self.screening])], self.audit.auditor.waived) == "fair"
 
     def result(self) -> GroupComparison:
@@ -93,12 +86,12 @@ class GroupAudit:
         compared = audit.result(basis(audit.auditor, "verify", None, None))
         if self.scale:
             most = significant(request.tolerance * self.scale, 12)
-            headline = prose(f"{compared.verdict.capitalize()}: ", leading(self.findings).summary)
+            headline = prose(f"{compared.verdict.capitalize()}: ", leading(self.audit.every_finding).summary)
             measure = f"gap in the mean of more than {most}"
             compared = replace(compared, headline=headline, measure=measure, tolerance=float(most))
         caveats, reservations = (
             compared.caveats,
-            [r for finding in self.findings for r in finding.reservations],
+            [r for finding in self.audit.every_finding for r in finding.reservations],
         )
         if screening and self.passed:  # An undecided audit's caveats would read as if it had not passed.
             narrowed = narrowings(audit.auditor.table, [request.target], request.protected, request.given)

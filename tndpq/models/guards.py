@@ -1,23 +1,97 @@
 """Finds the reservations of a `fair` between twins: each way in which it could be true and yet hollow."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tndpq.auditing.results import TwinPair
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
 from tndpq.kernel.reservations import ConstantModel, IncompleteRows, Reservation, SingleGroup
-from tndpq.models import reservations
+from tndpq.messages.reservations import Explanation, explained
 from tndpq.models.asking.queries import ask_twins
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere.global_verification import GlobalVerification
 from tndpq.models.evidence import Evidence
 from tndpq.models.loading.model import DOUBLE_NOISE
 from tndpq.models.preparation.categories import absent_codes, untried_reference
-from tndpq.models.preparation.giveaways import Giveaway, giveaways
+from tndpq.models.preparation.giveaways import Giveaway, Sign, giveaways
 from tndpq.models.preparation.probes import is_unread
+from tndpq.prose import filled, joined, option
+from tndpq.text import listing, name_listing
+
+UNKNOWN_VALUES, ONLY_SCORES = "unknown-values", "only-scores"
+_WORDS = {
+    "tie": (
+        "Twins differ by no more than noise, but at a tie that is enough to flip the label.",
+        "Leave such inputs out with {where}, or allow for them with {tolerance}.",
+    ),
+    "not-every-input": (
+        "No input tried shows a gap, but nothing is proved: {why}.",
+        "With {tolerance} and without {everywhere}, the rows decide.",
+    ),
+    ONLY_SCORES: (
+        "The scores behind the model's answers differ between twins.",
+        "Give a table, to see how far its answers do.",
+    ),
+    "gives-group-away": (
+        "Twins share what gives their group away: {signs}.",
+        "Protect {names} too, or audit a function that works that out for each twin. To hold it fixed all "
+        "the same, list it in {given}.",
+    ),
+    UNKNOWN_VALUES: (
+        "{sentences} Values that a model does not know can hide how it treats real ones.",
+        "Spell and code each column as it was in training, or leave those rows out with {where}.",
+    ),
+    "treated-as-nonsense": (
+        "The model is handed {name}, and treats its values as it treats nonsense: it ignores {name}, or "
+        "knows none of them.",
+        "If it ignores {name}, leave that out of {inputs}. Otherwise spell the values as in training, and "
+        "have the model raise an error for any other.",
+    ),
+    "untried-values": (
+        "No row used has {name} {untried}, and no twin could be given that.",
+        "Add such rows, or list the groups to compare in {values}.",
+    ),
+}
+"""The reason and the advice for each kind of reservation that only the audit of a model can see."""
+_FLAGS = {
+    name: option(f"--{name}") for name in ("where", "tolerance", "everywhere", "given", "inputs", "values")
+}
+_SIGNS: dict[Sign, str] = {
+    "function": "`{input}` follows from {protected}, in whole or in part",
+    "determines": "{protected} can be worked out from `{input}`",
+    "one group": "`{input}` has common values that give {protected} away",
+    "together": "{protected} can be worked out from `{input}` with {others}",
+    "product": "`{input}` is a product of {protected} and {others}",
+    "free text": "`{input}` is free text, which may give {protected} away",
+    "name": "`{input}` is named like a code of {protected}, which the rows do not confirm",
+    "sibling": "`{input}` and {protected} seem to code one variable",
+}
+_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class _ModelReservation(Reservation):
+    kind: str  # type: ignore[misc]
+    words: Explanation
+
+
+explained.register(_ModelReservation, lambda reservation: reservation.words)
+
+
+def reservation(kind: str, **facts: object) -> Reservation:
+    return _ModelReservation(kind, Explanation(*(filled(text, **_FLAGS, **facts) for text in _WORDS[kind])))
+
+
+def _given_away(signs: Sequence[Giveaway]) -> Reservation:
+    shown = (
+        filled(_SIGNS[sign], input=name, protected=protected, others=name_listing(others, _SHOWN))
+        for name, protected, sign, others in signs[:_SHOWN]
+    )
+    names = dict.fromkeys(sign.input for sign in signs)
+    return reservation("gives-group-away", signs=joined(shown, "; "), names=name_listing(names, len(names)))
 
 
 class Guards:
@@ -45,7 +119,7 @@ class Guards:
         if not self._request.tolerance and (
             flips or (queried and queried.comparisons[part].individuals.flipped)
         ):
-            yield reservations.LABEL_AT_TIE
+            yield reservation("tie")
         # Several classes' scores make one plain model, which reads a further input that picks the class.
         if translation.plain.read.isdisjoint(translation.names):
             yield ConstantModel()
@@ -57,17 +131,19 @@ class Guards:
             yield SingleGroup(part[0])
             return
         if self._queried.comparisons[part].at_ties:
-            yield reservations.LABEL_AT_TIE
+            yield reservation("tie")
         yield from self._of_inputs(part)
         # A bound over every input covers the values that the model does not know, and those that it does.
         if search and search.bounded:
             return
         yield from self._of_values(part)
-        if not search and request.everywhere:
-            yield reservations.NOT_EVERY_INPUT
-        elif search and (request.everywhere or not request.tolerance):
-            slight = search.high is not None and search.high <= DOUBLE_NOISE
-            yield reservations.scores_may_differ(float(search.high or 0) if slight else None)
+        if request.everywhere or (search and not request.tolerance):
+            why = (
+                "the scores behind its answers may differ between twins" if search else "the model is opaque"
+            )
+            if search and search.high is not None and search.high <= DOUBLE_NOISE:
+                why += f", though by at most {float(search.high):.2g}, perhaps by rounding in training"
+            yield reservation("not-every-input", why=why)
 
     def _of_inputs(self, part: Names) -> Iterator[Reservation]:
         """Yield those for rows that `where` cannot place, and for inputs that give the group away."""
@@ -78,7 +154,7 @@ class Guards:
             if wider is None or wider.comparisons[part].pairs:
                 yield IncompleteRows(rows.empty, rows.merged)
         if signs := [giveaway for giveaway in self._giveaways if giveaway.protected in part]:
-            yield reservations.group_given_away(signs)
+            yield _given_away(signs)
 
     def _of_names(self, searched: GlobalVerification, part: Names) -> Iterator[Reservation]:
         """With no table, only names can show that `race_a` was changed without `race_b`."""
@@ -92,21 +168,24 @@ class Guards:
             if other.startswith(stem[0]) and other in plain.read and other not in named
         ]
         if siblings:
-            yield reservations.group_given_away(siblings)
+            yield _given_away(siblings)
 
     def _of_values(self, part: Names) -> Iterator[Reservation]:
         """Yield those for groups that no twin was put in, and for cells that the model may not know."""
         categories, prepared = self._evidence.categories, self._queried.prepared
         for name in part:
-            if untried := categories.untried.get(name) or tuple(absent_codes(prepared, name)):
-                yield reservations.untried_values(name, untried)
+            untried = [*(categories.untried.get(name) or absent_codes(prepared, name))]
             if dummies := untried_reference(prepared, name, self._queried.allowed):
-                yield reservations.untried_reference(name, dummies)
+                untried.append(f"coded as 0 in all of {listing(dummies, _SHOWN)}")
+            if untried:
+                yield reservation("untried-values", name=name, untried=listing(untried, 6))
             if name in categories.inert and not self._queried.comparisons[name,].worst and self._reads(name):
-                yield reservations.treated_as_nonsense(name)
+                yield reservation("treated-as-nonsense", name=name)
         # What the model does not read cannot matter to it, whatever else it fails to know.
         if categories.unseen and self._reads_any(part):
-            yield reservations.unknown_values([unseen.sentence() for unseen in categories.unseen])
+            yield reservation(
+                UNKNOWN_VALUES, sentences=joined(unseen.sentence() for unseen in categories.unseen)
+            )
 
     def _reads(self, name: str) -> bool:
         if name not in self._queried.twins.roles.inputs:  # A `let` reads it.

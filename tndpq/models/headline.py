@@ -12,7 +12,7 @@ from tndpq.auditing.results import AskedModel, Finding, GroupComparison, LabelRa
 from tndpq.errors import Diagnostic
 from tndpq.kernel.gate import gate
 from tndpq.messages.reservations import reservation_caveats
-from tndpq.models.reservations import UNKNOWN_VALUES
+from tndpq.models.guards import UNKNOWN_VALUES
 from tndpq.numerals import at_most, in_points, percent, percentage_points, percents_apart, significant
 from tndpq.prose import Caveat, Prose, joined, option, prose
 from tndpq.syntax import printer
@@ -20,39 +20,33 @@ from tndpq.text import group_words, listing
 
 _GROUPS, _FINDINGS = 4, 3
 _GROUPS_UNDECIDED = "Undecided: whole groups are not shown to fare alike under the model's decisions."
-_GROUPS_WAIVED = prose("Waived by ", option("--twins-only"), ": whole groups were not compared.")
-_OBSTACLES = {"weight": "the weights do not count people", "limit": "the table is too large for that"}
 
 
 def gap_caveats(findings: Sequence[Finding], request: Request, model: AskedModel) -> Iterator[str]:
     """Yield what no headline about a model goes without: how many labels flip, and the worst case."""
     verdict = leading(findings).verdict
     alike = [finding for finding in findings if finding.verdict == verdict]
-    speaker = max(
-        alike, key=lambda f: (f.individuals.flipped or 0, f.individuals.changed) if f.individuals else ()
-    )
-    if moved := speaker.individuals:
-        who = f" with {together(speaker.protected)}" if len(findings) > 1 else ""
-        if verdict == "unfair" and not (moved.changed or moved.flipped):
-            yield "The label flips for none of the rows: only other inputs show it."
-        elif moved.flipped is not None and (moved.changed or moved.flipped):
-            yield f"The label flips{who} for {percent(moved.flipped)} of the rows."
+    flips = {
+        f.protected: f.individuals.flipped
+        for f in alike
+        if f.individuals and f.individuals.flipped is not None
+    }
+    if flips and (flips[part := max(flips, key=flips.__getitem__)] or verdict == "unfair"):
+        who = f" with {together(part)}" if len(findings) > 1 else ""
+        yield f"The label flips{who} for {percent(flips[part])} of the rows."
     bounds = max(alike, key=lambda f: (f.everywhere.low if f.everywhere else 0, -len(f.protected))).everywhere
     if not bounds or not (bounds.low or bounds.high):
         return
     gap = significant(bounds.low)
     if bounds.high is not None and gap != significant(bounds.high):
         gap = f"between {gap} and {at_most(bounds.high)}"
-    if model.answers == "labels":
-        if bounds.low and verdict == "fair":
-            yield "That does not hold beyond the rows, where some twins get different labels."
-    elif verdict == "fair" and bounds.low > request.tolerance and not model.proved:
+    if verdict == "fair" and bounds.low > request.tolerance and not model.proved:
         least = "at least " if bounds.high is None else ""
         yield f"That does not hold beyond the rows, where the widest gap is {least}{gap}."
     elif bounds.high is not None:
         narrowed = f" with {' and '.join(model.narrowing)}" if model.narrowing else ""
         yield f"Over all inputs{narrowed}, the widest gap between twins is {gap}."
-    elif not moved or bounds.low > (moved.largest or 0):
+    elif model.answers != "labels":
         yield f"On the inputs tried, the widest gap between twins is {gap}."
 
 
@@ -60,17 +54,14 @@ def without_groups(twins: Verification, request: Request, obstacle: Diagnostic |
     """Return the result of a run that compared twins alone. An `obstacle` kept it from comparing groups."""
     verdict = gate([twins.verdict, *([None] if obstacle else [])], request.waived)
     result, rates = replace(twins, verdict=verdict, twins=twins.verdict), _rates(twins.findings, twins)
-    why = (
-        _GROUPS_WAIVED
-        if "groups" in request.waived
-        else "Whole groups were not compared: that takes a table."
-    )
+    why, flag = "Whole groups were not compared: that takes a table.", option("--twins-only")
     if obstacle:
-        why = Prose(
-            f"Whole groups were not compared: {obstacle.message}; {obstacle.help}. "
-            "--twins-only asks about twins alone.",
-            f"Whole groups were not compared: {_OBSTACLES[obstacle.code]}.",
+        cause = Prose(
+            f"{obstacle.message}; {obstacle.help}", f"the table does not allow it ({obstacle.code})"
         )
+        why = prose("Whole groups were not compared: ", cause, ". Use ", flag, " to ask about twins alone.")
+    elif "groups" in request.waived:
+        why = prose("Waived by ", flag, ": whole groups were not compared.")
     if verdict == twins.verdict:
         return _headed(result, _twins_lead(twins, request), [*twins.caveats, why, *rates])
     return _headed(result, _GROUPS_UNDECIDED, [why, _twins_sentence(twins, request), *twins.caveats, *rates])

@@ -1,4 +1,4 @@
-"""Who gets less than a twin, in a few short rules. They are fitted to the answers, and prove nothing."""
+"""Who gets less than a twin, in a few short rules. They are fitted to the inputs tried, and prove nothing."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
@@ -7,14 +7,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tndpq.auditing.results import Region
-from tndpq.models.comparisons import TwinComparison
-from tndpq.models.preparation.cells import Codes, Column, is_number
-from tndpq.models.rates import favoured_label, has_label
+from tndpq.kernel.context import Names
+from tndpq.kernel.model.space import pieces_in
+from tndpq.models.comparisons import TwinComparison, favoured_label, has_label
+from tndpq.models.everywhere.domain import LISTED, set_words
+from tndpq.models.everywhere.global_verification import GlobalVerification
+from tndpq.models.preparation.cells import Codes, is_number
+from tndpq.models.preparation.rows import Rows
+from tndpq.models.translations.coding import plain_codings
+from tndpq.models.translations.scoring import Scorer
+from tndpq.prover.everywhere.entries import entry_in, value_of
 
-RULES, _CONDITIONS, _LISTED = 3, 4, 3
+_RULES, _INPUTS = 3, 4
 _GAIN, _PART = 1.05, 0.1
 """A condition must improve its rule by this factor, and a rule must cover this part of the whole effect."""
-_POINTS = 50_000
+_POINTS, _POINTS_AROUND, _PIECES = 50_000, 4_000, 60
+
+
+class _Feature(NamedTuple):
+    """The distinct cells of an input: their names, and if they are amounts their numbers, NaN where empty."""
+
+    names: Sequence[object]
+    numbers: Any
 
 
 class _Condition(NamedTuple):
@@ -43,19 +57,70 @@ def fitted_regions(comparison: TwinComparison, tolerance: Fraction) -> list[Regi
             at, weights = (at[0][sample], at[1][sample]), weights[sample]
     codes = dict(zip(twins.roles.protected, np.unravel_index(at[1], twins.sizes), strict=True))
     codes |= {name: held[at[0]] for name, held in twins.held.items() if name in twins.roles.inputs}
+    features = {}
+    for name in codes:
+        column = twins.columns[name]
+        cells = [cell if value else np.nan for cell, value in zip(column.items, column.merged, strict=True)]
+        amounts = len(cells) > 2 and all(is_number(cell) or cell is np.nan for cell in cells)
+        features[name] = _Feature(column.names, np.array(cells, float) if amounts else None)
     effect = (losses * wide)[at] if losses is not None and (losses * wide)[at].any() else (gaps * wide)[at]
+    # Rules seek those who lose, but flips are counted either way, as in the headline.
+    measures = [None if labels_only else gaps[at], None if losses is None else comparison.flips[at]]
+    return _regions(features, codes, effect, weights, measures, twins.rows, on_rows)
 
-    def region(rule: Sequence[_Condition]) -> Region:
+
+def regions_around(searched: GlobalVerification, part: Names, rows: Rows | None) -> list[Region]:
+    """Return rules for gaps that no answer shows, from the plain model's inputs around its worst pairs."""
+    bounds, plain, random = searched.searches[part].bounds, searched.plain, np.random.default_rng(0)
+    if not (bounds and bounds.pairs):
+        return []
+    codings, start = plain_codings(plain), random.integers(len(bounds.pairs), size=_POINTS_AROUND)
+    distance, features, codes, lower, higher = np.sqrt(random.random(len(start))), {}, {}, [], []
+    for axis, coding in zip(searched.source.space.axes, codings, strict=True):
+        # The table's cells come first, so that its rows' codes hold, and then those of each pair.
+        seen = searched.entries.get(axis.name, ())
+        entries = [*seen, *(point[axis.name] for pair in bounds.pairs for point in pair.points)]
+        pieces, first = random.permutation([*pieces_in(axis.domain)])[:_PIECES].tolist(), len(entries)
+        entries += [entry_in(axis, piece) for piece in pieces]
+        if axis.numeric:  # Both ends of a piece are tried, so that a rule can span it.
+            entries += [
+                entry_in(axis, piece, axis.ends(piece)[1]) for piece in pieces if piece < len(axis.cuts)
+            ]
+        drawn = random.integers(first, len(entries), len(start))
+        own = np.where(random.random(len(start)) < distance, drawn, len(seen) + 2 * start + 1)
+        cells = np.array([coding.code_of_entry(entry) for entry in entries], float)
+        lower.append(cells[own])
+        higher.append(cells[len(seen) + 2 * start] if axis.name in part else cells[own])
+        _, firsts, alike = np.unique(cells, return_index=True, return_inverse=True)
+        amounts = axis.numeric and not {0, 1, None}.issuperset(entries)
+        features[axis.name] = _Feature([*map(value_of, entries)], cells if amounts else None)
+        codes[axis.name] = firsts[alike][own]
+    scorer = Scorer([plain], codings)
+    low, high = (scorer.scores(np.column_stack(twin))[0][:, 0] for twin in (lower, higher))
+    if plain.link == "logistic":
+        low, high = (1 + np.tanh(low / 2)) / 2, (1 + np.tanh(high / 2)) / 2
+    gaps = np.maximum(high - low, 0)
+    return _regions(features, codes, gaps, np.ones(len(start)), [gaps, None], rows, on_rows=False)
+
+
+def _regions(
+    features: Mapping[str, _Feature],
+    codes: Codes,
+    effect: Any,
+    weights: Any,
+    measures: Sequence[Any],
+    rows: Rows | None,
+    on_rows: bool,
+) -> list[Region]:
+    """Fit rules to the `effect` at some points. `measures` are their gaps and their flips, or None."""
+    regions = []
+    for rule in _rules(features, codes, effect, weights):
         inside = weights * _covered(rule, codes, len(weights))
-        # Rules seek those who lose, but flips are counted either way, as in the headline.
-        gap, flipped = (
-            None if numbers is None else round(float(np.average(numbers[at], weights=inside)), 12)
-            for numbers in (None if labels_only else gaps, comparison.flips)
-        )
-        share = twins.rows.share(_covered(rule, twins.rows.codes, len(twins.group_of)))
-        return Region(_rule_words(rule, list(codes)), share, gap, flipped, on_rows)
-
-    return [*map(region, _rules(twins.columns, codes, effect, weights))]
+        gap, flipped = (m if m is None else round(float(np.average(m, weights=inside)), 12) for m in measures)
+        known = rows and all(condition.name in rows.codes for condition in rule)
+        share = rows.share(_covered(rule, rows.codes, len(rows.sizes))) if rows and known else None
+        regions.append(Region(_rule_words(rule, list(codes)), share, gap, flipped, on_rows))
+    return regions
 
 
 def _losses(comparison: TwinComparison) -> tuple[Any, Any]:
@@ -80,24 +145,16 @@ def _losses(comparison: TwinComparison) -> tuple[Any, Any]:
     return gaps, losses if answers.own_labels else losses & (gaps > 0)
 
 
-def set_words(values: Sequence[str], negated: bool) -> str:
-    shown = [*values[: _LISTED + 1], *(["…"] if values[_LISTED + 1 :] else [])]
-    return "not " * negated + (values[0] if len(values) == 1 else f"in ({', '.join(shown)})")
-
-
-def range_words(name: str, bounds: Mapping[str, str]) -> list[str]:
-    """Return a condition on a number, unless it has no `bounds`. Those are by sign, the lower first."""
-    if len(bounds) == 2:
-        return [f"{name} {' to '.join(dict.fromkeys(bounds.values()))}"]
-    return [f"{name} {sign} {bound}" for sign, bound in bounds.items()]
-
-
 def _rule_words(rule: Sequence[_Condition], order: Sequence[str]) -> str:
     words = []
     for name in order:
         own = [condition for condition in rule if condition.name == name]
         words += [f"{name} {condition.words}" for condition in own if not condition.sign]
-        words += range_words(name, {sign: c.words for sign in "≥≤" for c in own if c.sign == sign})
+        bounds = {sign: condition.words for sign in "≥≤" for condition in own if condition.sign == sign}
+        if len(bounds) == 2:
+            words.append(f"{name} {' to '.join(dict.fromkeys(bounds.values()))}")
+        else:
+            words += [f"{name} {sign} {bound}" for sign, bound in bounds.items()]
     return " and ".join(words) or "everyone"
 
 
@@ -106,10 +163,9 @@ def _covered(rule: Sequence[_Condition], codes: Codes, count: int) -> Any:
 
 
 def _rules(
-    columns: Mapping[str, Column], codes: Codes, effect: Any, weights: Any
+    features: Mapping[str, _Feature], codes: Codes, effect: Any, weights: Any
 ) -> Iterator[list[_Condition]]:
     """Yield rules, each for what the earlier ones left. A rule's merit is its mean effect times its total."""
-    numbers = {name: _amounts(columns[name]) for name in codes}
     left, whole = weights.astype(float), (weights * effect).sum()
 
     def inside(rule: Sequence[_Condition]) -> Any:
@@ -119,11 +175,14 @@ def _rules(
         held = inside(rule)
         return float((held * effect).sum() ** 2 / held.sum()) if held.any() else 0.0
 
-    for _ in range(RULES if whole else 0):
+    for _ in range(_RULES):
+        if (left * effect).sum() < _PART * whole or not whole:
+            return
         rule: list[_Condition] = []
-        while len(rule) < _CONDITIONS:
-            held = inside(rule)
-            options = (_best(name, columns[name], numbers[name], codes[name], effect, held) for name in codes)
+        while True:
+            held, named = inside(rule), dict.fromkeys(condition.name for condition in rule)
+            names = codes if len(named) < _INPUTS else named
+            options = (_best(name, features[name], codes[name], effect, held) for name in names)
             gain, condition = max(options, key=lambda option: option[0])
             if gain <= _GAIN * merit(rule):
                 break
@@ -137,42 +196,27 @@ def _rules(
         left = left - inside(rule)
 
 
-def _amounts(column: Column) -> Any:
-    """Return the cells as numbers, with NaN for the empty ones, or None if they are not amounts."""
-    cells = [cell if value else np.nan for cell, value in zip(column.items, column.merged, strict=True)]
-    amounts = len(column) > 2 and all(is_number(cell) or cell is np.nan for cell in cells)
-    return np.array(cells, float) if amounts else None
-
-
-def _best(
-    name: str, column: Column, numbers: Any, codes: Any, effect: Any, weights: Any
-) -> tuple[float, _Condition]:
-    """Return the condition on one column that has the most merit, after that merit."""
-    sizes, totals = (np.bincount(codes, summed, len(column)) for summed in (weights, weights * effect))
+def _best(name: str, feature: _Feature, codes: Any, effect: Any, weights: Any) -> tuple[float, _Condition]:
+    """Return the condition on one input that has the most merit, after that merit."""
+    names, numbers = feature
+    sizes, totals = (np.bincount(codes, summed, len(names)) for summed in (weights, weights * effect))
     present = np.flatnonzero(sizes)
     orders = {"": present[np.argsort(-totals[present] / sizes[present], kind="stable")]}
     if numbers is not None:
         empty = np.isnan(numbers[present])
         rising = present[~empty][np.argsort(numbers[present[~empty]])]
         orders = {"≤": rising, "≥": rising[::-1], "": present[empty]}
-    best = 0.0, _Condition(name, np.ones(len(column), bool), "", "")
-    for sign, order in orders.items():
-        merits = np.cumsum(totals[order]) ** 2 / np.cumsum(sizes[order])
-        if not sign:  # A set lists a few values, or all but a few.
-            merits[_LISTED : max(len(order) - _LISTED - 1, _LISTED)] = 0
-        if len(order) and merits[end := int(merits.argmax())] > best[0]:
-            best = float(merits[end]), _condition(name, column, numbers, sign, order, end)
-    return best
-
-
-def _condition(name: str, column: Column, numbers: Any, sign: str, order: Any, end: int) -> _Condition:
-    """Return the condition that the cells up to `end` in this order pass."""
+    merits = {
+        sign: np.cumsum(totals[at]) ** 2 / np.cumsum(sizes[at]) for sign, at in orders.items() if len(at)
+    }
+    if "" in merits:  # A set lists a few values, or all but a few.
+        merits[""][LISTED : max(len(merits[""]) - LISTED - 1, LISTED)] = 0
+    sign = max(merits, key=lambda sign: merits[sign].max())
+    order, end = orders[sign], int(merits[sign].argmax())
     if sign:
-        edge = numbers[order[end]]
-        return _Condition(
-            name, numbers <= edge if sign == "≤" else numbers >= edge, sign, str(column.names[order[end]])
-        )
-    negated = end >= _LISTED
+        passes = numbers <= numbers[order[end]] if sign == "≤" else numbers >= numbers[order[end]]
+        return merits[sign][end], _Condition(name, passes, sign, str(names[order[end]]))
+    negated = end >= LISTED
     listed = order[end + 1 :] if negated else order[: end + 1]
-    words = set_words(sorted(str(column.names[code]) for code in listed), negated)
-    return _Condition(name, np.isin(np.arange(len(column)), listed) != negated, "", words)
+    words = set_words(sorted(str(names[code]).strip() for code in listed), negated)
+    return merits[sign][end], _Condition(name, np.isin(np.arange(len(names)), listed) != negated, "", words)

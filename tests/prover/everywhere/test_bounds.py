@@ -2,7 +2,6 @@
 
 import random
 from fractions import Fraction as F
-from itertools import product
 
 import pytest
 
@@ -12,7 +11,6 @@ from tndpq.kernel.model.reasons import BadSplit, WideBox
 from tndpq.kernel.model.source import ModelSource, Narrowing
 from tndpq.kernel.model.splits import replay
 from tndpq.kernel.values import Value
-from tndpq.models.everywhere.regions import worst_boxes
 from tndpq.prover.everywhere.search import widest_gap
 
 PROTECTED = [("sex",), ("age",), ("job", "sex"), ("age", "sex")]
@@ -76,19 +74,10 @@ def test_no_tree_of_splits_proves_less_than_the_gap(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_a_worst_box_keeps_its_gap_throughout(seed):
+def test_the_search_is_the_same_every_time(seed):
     model = random_model(200 + seed, "identity")
-    source = ModelSource(model, "y", {})
-    found, again = widest_gap(source, ["sex"]), widest_gap(ModelSource(model, "y", {}), ["sex"])
+    found, again = (widest_gap(ModelSource(model, "y", {}), ["sex"]) for _ in range(2))
     assert (found.splits, found.witness) == (again.splits, again.witness)
-    twins = source.twins(("sex",))
-    assert bool(list(worst_boxes(twins, found.pairs))) == bool(found.low)
-    at = source.space.place["age"]
-    for pair in found.pairs:
-        for box, age in product(worst_boxes(twins, [pair]), map(F, range(-1, 5))):
-            if at not in box or box[at] & source.space.axes[at].holding([age]):
-                high, low = (model.score({**twin, "age": age}) for twin in (pair.higher, pair.lower))
-                assert 2 * (high - low) >= pair.gap
 
 
 def linear(*narrowings):

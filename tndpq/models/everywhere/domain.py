@@ -10,7 +10,6 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.model.plain import CategoryInput, Entry, NumberTerm, PlainModel
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.everywhere.branches import Branches
-from tndpq.models.regions import set_words
 from tndpq.prose import prose, quoted
 from tndpq.prover.everywhere.entries import OTHER, value_of
 from tndpq.syntax import printer
@@ -18,10 +17,17 @@ from tndpq.syntax.statements import Range
 from tndpq.table_spec import Comparison, TableSpec, Where, columns_read, conjuncts, source_columns
 from tndpq.text import unused
 
-_LISTED = 50
+LISTED = 3
+"""A set in words names so many values, and one more."""
+_TAKEN = 50
 """Beyond so many numbers, a protected variable ranges from its least to its greatest."""
-_LISTED_WITH_MISSING = 500
+_TAKEN_WITH_MISSING = 500
 """No range can hold the missing value, so beside it more numbers are listed."""
+
+
+def set_words(values: Sequence[str], negated: bool) -> str:
+    shown = [*values[: LISTED + 1], *(["…"] if values[LISTED + 1 :] else [])]
+    return "not " * negated + (values[0] if len(values) == 1 else f"in ({', '.join(shown)})")
 
 
 def domain_lines(
@@ -120,7 +126,7 @@ def _add_unlisted(
             own_rule, told = (not min(ends) <= term.missing <= max(ends),) * 2
         else:
             own_rule, told = _has_rule_for_missing(branches, taken, tolerance), True
-        if own_rule and len(numbers) <= _LISTED_WITH_MISSING and not bounded:
+        if own_rule and len(numbers) <= _TAKEN_WITH_MISSING and not bounded:
             rows.append(None)
         elif told:
             left_out.insert(0, "missing")
@@ -170,7 +176,7 @@ def _lines(
         numbers = sorted(entry for entry in rows if isinstance(entry, Fraction))
         if not sloped or (len(numbers) < 2 and unbounded):
             return present
-        if len(numbers) > (_LISTED_WITH_MISSING if None in rows else _LISTED):
+        if len(numbers) > (_TAKEN_WITH_MISSING if None in rows else _TAKEN):
             return [
                 Where(Comparison(name, ">=", value_of(numbers[0]))),
                 Where(Comparison(name, "<=", value_of(numbers[-1]))),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, Context
 from fractions import Fraction
 from typing import cast
 
@@ -13,30 +14,57 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.subsets import subsets
 from tndpq.errors import TndpqError
 from tndpq.kernel.context import Names
-from tndpq.kernel.judgments import Judgment
+from tndpq.kernel.judgments import FairnessClaim, Judgment
 from tndpq.kernel.model.plain import Entry, Leaf, NumberTerm, PlainModel, Point
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.model.space import pieces_in
+from tndpq.kernel.refusal import Refusal
 from tndpq.models.asking.twins import Twins
 from tndpq.models.comparisons import QueriedModel
 from tndpq.models.everywhere import without_table
 from tndpq.models.everywhere.domain import domain_lines
 from tndpq.models.everywhere.dummies import require_reference, with_absent_groups
-from tndpq.models.everywhere.proving import GapSearch, search_gap
 from tndpq.models.everywhere.recoding import Recoding, input_names, key_of, recoded
 from tndpq.models.loading.model import Model
 from tndpq.models.provenance.input_encoding import handed
 from tndpq.models.translations import Opaque, Translation, translate
-from tndpq.prose import prose, quoted
+from tndpq.prose import Prose, option, prose, quoted
 from tndpq.prover.decision import Decision
-from tndpq.prover.everywhere import deciding
+from tndpq.prover.everywhere.deciding import ModelLead, query_at, question_for
 from tndpq.prover.everywhere.entries import entry_in
-from tndpq.prover.everywhere.results import WorstPair
+from tndpq.prover.everywhere.results import GapBounds, WorstPair
+from tndpq.prover.everywhere.search import widest_gap
 from tndpq.syntax.statements import Declaration, Handed, ModelLine, Protected, Target
 from tndpq.table_spec import TableSpec
+from tndpq.text import capitalised
 
+_ROUNDED_UP = Context(4, ROUND_CEILING)
 _COMPARED = 20_000
 """Rows and twins on which a translation is held against the model."""
+
+
+@dataclass(frozen=True)
+class GapSearch:
+    """The search for one set of protected variables. It has no `bounds` if there are no groups to compare."""
+
+    decision: Decision
+    bounds: GapBounds | None = None
+    high: Fraction | None = None
+    """The upper bound, if the kernel accepted it."""
+    by_row: bool = False
+    """Whether a row of the table and its twin show an `unfair`."""
+    advice: Sequence[str] = ()
+    """What might give a theorem, if there is none."""
+
+    @property
+    def bounded(self) -> bool:
+        """Whether it is proved that no gap passes the tolerance. The gate has the last word."""
+        theorem = self.decision.theorem or self.decision.reserved
+        return theorem is not None and cast(FairnessClaim, theorem.judgment).fair
+
+    @property
+    def witness(self) -> WorstPair | None:
+        return self.bounds.witness if self.bounds else None
 
 
 @dataclass(frozen=True)
@@ -83,7 +111,7 @@ class GlobalVerification:
             axis.name: next((e for at in pieces_in(axis.domain) if (e := entry_in(axis, at)) != ""), None)
             for axis in self.source.space.axes
         }
-        return deciding.query_at(self.source, deciding.question_for(self.source, (), Fraction(0)), point)
+        return query_at(self.source, question_for(self.source, (), Fraction(0)), point)
 
 
 def verify_globally(
@@ -106,7 +134,7 @@ def verify_globally(
     noise = translation.noise * _size(translation.plain) if translation.gives_answers else Fraction(0)
     for part in filter(None, subsets(request.protected)):
         row = _row_witness(proof, queried, part) if queried and translation.gives_answers else None
-        search = proof.searches[part] = search_gap(proof.auditor, part, tolerance, noise, request.effort, row)
+        search = proof.searches[part] = _search(proof, part, tolerance, noise, request.effort, row)
         if row and search.bounded:
             return Opaque("the table has rows beyond the inputs that its translation covers")
         if search.witness and (opaque := translation.compare(None, proof.originals(search.witness))):
@@ -175,6 +203,64 @@ def _row_witness(proof: GlobalVerification, queried: QueriedModel, part: Names) 
         return {name: entries[int(codes[name])] for name, entries in proof.entries.items()}
 
     return (point(pairs[0].own), point(pairs[0].twin)) if pairs else None
+
+
+def _search(
+    proof: GlobalVerification,
+    part: Names,
+    tolerance: Fraction,
+    noise: Fraction,
+    effort: int,
+    row: tuple[Point, Point] | None,
+) -> GapSearch:
+    """Search and decide. A `row` and its twin make a better witness than any other pair, so they go first."""
+    auditor, source = proof.auditor, proof.source
+    question = question_for(source, part, tolerance)
+    try:
+        source.require_groups(auditor.theory.scope(question))
+    except Refusal as refusal:
+        return GapSearch(
+            Decision(question),
+            advice=[prose(capitalised(auditor.explain(refusal, question, "splits").message), ".")],
+        )
+    bounds = widest_gap(source, part, effort, tolerance)
+    if not (row or bounds.within(tolerance)) and bounds.low <= tolerance + noise:
+        # The library itself could not show so small an excess.
+        question = question_for(source, part, tolerance + noise)
+
+    def decide(lead: ModelLead) -> Decision:
+        return auditor.decide([question], leads={question: lead})[0]
+
+    decision = decide(ModelLead(row, None))
+    if not (by_row := decision.verdict == "unfair"):
+        twins = bounds.witness.points if bounds.witness and bounds.low > question.tolerance else None
+        decision = decide(ModelLead(twins, bounds.splits if bounds.within(question.tolerance) else None))
+    high = bounds.high if GapSearch(decision).bounded or _state_bound(auditor, source, part, bounds) else None
+    advice = [] if decision.theorem or decision.reserved else [_advice(bounds, effort)]
+    return GapSearch(decision, bounds, high, by_row, advice)
+
+
+def _state_bound(auditor: Auditor, source: ModelSource, part: Names, bounds: GapBounds) -> bool:
+    """Add a step that says how large the gap can be, and return whether that bound holds."""
+    if bounds.high is None or (source.plain.classes and bounds.high >= 1):
+        return bounds.high is not None
+    most = Fraction(_ROUNDED_UP.divide(bounds.high.numerator, bounds.high.denominator))
+    try:
+        auditor.accept(cast(Judgment, question_for(source, part, most)), "splits", splits=bounds.splits)
+    except TndpqError:
+        return False
+    return True
+
+
+def _advice(bounds: GapBounds, effort: int) -> str:
+    if bounds.splits is None:
+        return "The model is too large for a proof, and no pair of twins that would decide it was found."
+    if bounds.finished:
+        return "The tolerance lies between the widest gap found and the bound. Choose one outside them."
+    stopped = Prose(f"--effort {effort}", f"{effort:,} splits")
+    return prose(
+        "The search stopped at ", stopped, ". More may decide it, or narrow it with ", option("--where"), "."
+    )
 
 
 def _size(plain: PlainModel) -> Fraction:
