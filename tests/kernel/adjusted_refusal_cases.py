@@ -24,7 +24,7 @@ MANY = "".join(f", c{n}" for n in range(61))
 CASES = [
     ("NotASample", ASKED.replace('csv"', 'csv"⟨¦ exact⟩') + " by adjusted"),
     ("FewToAdjust", f"where Pay < ⟨1¦0.005⟩\n{ASKED} by adjusted"),
-    ("SmallAdjusted", ASKED + " beyond ⟨0.1¦0.4⟩ by adjusted"),
+    ("SmallBound", ASKED + " beyond ⟨0.1¦0.4⟩ by adjusted"),
     ("ConstantControl", ASKED + "⟨¦, Same⟩ by adjusted"),
     ("FixedGroup", ASKED + "⟨¦, Title⟩ by adjusted"),
     ("GroupsApart", ASKED + ", Up⟨¦, Down⟩ by adjusted"),

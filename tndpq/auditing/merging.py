@@ -21,9 +21,9 @@ from tndpq.kernel.reservations import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.cutoffs import Cumulative
+from tndpq.kernel.table.rules.search import Candidates
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Strata
-from tndpq.kernel.table.subgroups import Candidates
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Key, Value
@@ -151,7 +151,7 @@ class MergedControls:
         sample = posed.sample._replace(controls={**posed.sample.controls, **ordered})
         if self._data.exact and self._table.spec.weight:  # Such weights need not count people.
             sample = sample._replace(weights=(sample.weights > 0).astype(float))
-        from tndpq.stats.adjusting.binning import finely_binned
+        from tndpq.stats.adjusting.rows import finely_binned
 
         if len(controls) == 1:
             sample = finely_binned(sample, *controls)

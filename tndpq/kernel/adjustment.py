@@ -1,11 +1,10 @@
 """What the adjusted test is handed, what it finds, and why it may find nothing."""
 
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from tndpq.kernel.context import Names
-from tndpq.kernel.refusal import FIX_GRAPH, MORE_ROWS, Refusal
+from tndpq.kernel.refusal import FIX_GRAPH, Refusal
 from tndpq.kernel.values import Key, Value
 
 Array = Any
@@ -90,14 +89,6 @@ class FewToAdjust(Refusal, code="no-evidence"):
     message = "fewer than two groups have {fewest} rows, too few to adjust"
     help = "use more rows"
     fewest: int
-
-
-class SmallAdjusted(Refusal, code="no-evidence"):
-    message = "no adjusted gap is shown to exceed {tolerance}"
-    note = "the highest lower bound is {bound}"
-    help = MORE_ROWS
-    bound: Fraction
-    tolerance: Fraction
 
 
 class ConstantControl(Refusal, code="control", at="variable"):

@@ -52,7 +52,7 @@ class Scope(NamedTuple):
         return self.stratum(stratum).join(Context.of(self.groups, group))
 
     def stratum(self, key: Key) -> Context:
-        """A variable that is both given and `among` has the stratum's value."""
+        """Return a stratum's context. A variable that is both given and `among` has the stratum's value."""
         return Context.of(self.given, key).join(self.among.without(self.given))
 
 

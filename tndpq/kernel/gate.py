@@ -30,17 +30,17 @@ Answer = Theorem | Screening | Verdict | None
 
 
 def is_proved(theorem: Theorem) -> bool:
-    """Whether it holds outright, with no hole or hypothesis."""
+    """Return whether it holds outright, with no hole or hypothesis."""
     return not (theorem.supposed or theorem.rests("disputed"))
 
 
 def blocking(reservations: Iterable[Reservation], waived: Set[str]) -> list[Reservation]:
-    """Those that the user has not waived."""
+    """Return those that the user has not waived."""
     return [reservation for reservation in reservations if reservation.waiver not in waived]
 
 
 def gate(answers: Iterable[Answer], waived: Set[str], of_whole: Iterable[Reservation] = ()) -> Verdict:
-    """The verdict on some questions, from each one's theorem, or None where it has none.
+    """Return the verdict on some questions, from each one's theorem, or None where it has none.
 
     It is `fair` only if every answer is a proved `fair` or a screening, and nothing blocks it or the whole.
     """

@@ -206,9 +206,7 @@ class Decider(Attempts):
         if decision.theorem or not pooled:
             return
         # In exact data, what no witness shows can only lie in cells with a missing value.
-        if question.tolerance and (
-            sampled or any(contrast.gap > question.tolerance for contrast in candidates)
-        ):
+        if question.tolerance and (sampled or any(pair.gap > question.tolerance for pair in candidates)):
             self.attempt(decision, False, "average")
         elif not question.tolerance and not sampled:
             self.attempt(decision, False, "test")
@@ -219,13 +217,9 @@ class Decider(Attempts):
         values = telling_values(self.source, target)
         level = self.theory.level / max(1, strata.pairs * len(self.source.possible(target)))
         if self.source.sampled:
-            rough = [
-                contrast
-                for contrast in ranked(strata, values, rough_limits(level, _NARROWED))
-                if contrast.known
-            ]
-            promising = [*rough[:3], *(contrast for contrast in rough if contrast.score > question.tolerance)]
-            keys = {contrast.stratum for contrast in promising}
+            rough = [pair for pair in ranked(strata, values, rough_limits(level, _NARROWED)) if pair.known]
+            promising = [*rough[:3], *(pair for pair in rough if pair.score > question.tolerance)]
+            keys = {pair.stratum for pair in promising}
             strata = strata.compared_where(keys.__contains__)
         return ranked(strata, values, kernel_limits(strata, level))
 

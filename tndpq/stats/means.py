@@ -11,13 +11,11 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
-from tndpq.kernel.trusted import Moments, Tally, Weight
+from tndpq.kernel.trusted import Moments, Tally
 from tndpq.kernel.values import Key
 from tndpq.stats.rates import require_level, require_size
 from tndpq.stats.tails import boundary, normal_tail, settled, spread_or_stark
 
-Sums = tuple[Weight, Weight, Weight]
-"""How many draws, their sum, and the sum of their squares."""
 FAR = 37.0
 """Normal tails underflow soon after this many standard deviations."""
 
@@ -62,7 +60,8 @@ class Noise(NamedTuple):
 def average_gap(pairs: Sequence[tuple[Tally, Tally]], level: Fraction) -> tuple[Fraction, Fraction, Fraction]:
     """Return the Mantel–Haenszel mean over strata of first minus second, and its limits, each at level/2."""
     require_level(level)
-    gaps = [_gap(_sums(first), _sums(second), 1) for first, second in pairs if first.n and second.n]
+    moments = ([Moments(tally.n, tally.total, tally.sum_of_squares) for tally in pair] for pair in pairs)
+    gaps = [_gap(first, second, 1) for first, second in moments if first.n and second.n]
     if not gaps:
         return Fraction(0), Fraction(-1), Fraction(1)
     weight = math.fsum(gap.weight for gap in gaps)
@@ -92,7 +91,7 @@ def mean_test(strata: Sequence[Mapping[Key, Sequence[Moments]]], unit: int, leve
             continue
         for value, (sums, (n, total, squares)) in enumerate(zip(by_value, pooled, strict=True)):
             for group, own in sums.items():
-                rest = n - own[0], total - own[1], squares - own[2]
+                rest = Moments(n - own.n, total - own.total, squares - own.squares)
                 compared[group, value].append(_gap(own, rest, unit))
     if not compared:
         return 1.0
@@ -130,7 +129,7 @@ def _noise(gaps: Sequence[MeanGap], centre: float) -> tuple[Noise, Noise]:
     return Noise(variance, max(gap.fall for gap in gaps)), Noise(variance, max(gap.rise for gap in gaps))
 
 
-def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
+def _gap(first: Moments, second: Moments, unit: int) -> MeanGap:
     """Return the gap of draws in multiples of 1/unit. Differences are taken before they become floats."""
     (n, total, _), (m, other, _) = first, second
     require_size(n + m)
@@ -145,7 +144,3 @@ def _gap(first: Sums, second: Sums, unit: int) -> MeanGap:
         fall=float(max(m * m * total, n * n * (m * unit - other)) / scale),
         rise=float(max(m * m * (n * unit - total), n * n * other) / scale),
     )
-
-
-def _sums(tally: Tally) -> Sums:
-    return tally.n, tally.total, tally.sum_of_squares

@@ -13,9 +13,8 @@ from tndpq.auditing.phrases import with_flags
 from tndpq.auditing.request import Request
 from tndpq.auditing.results import AverageGap, Finding
 from tndpq.errors import Diagnostic
-from tndpq.kernel.adjustment import SmallAdjusted
 from tndpq.kernel.judgments import Adjusted
-from tndpq.kernel.table.reasons import NotRejected
+from tndpq.kernel.table.reasons import NotRejected, SmallBound
 from tndpq.kernel.values import MISSING
 from tndpq.numerals import whole_percent
 from tndpq.prose import Caveat, Prose, aside, prose
@@ -47,7 +46,7 @@ class AdjustedAssessment(Assessment):
     def why_untested(self) -> Diagnostic | None:
         """Why no test could be made. A control that cannot be adjusted for is bad input, and an error."""
         refusal, asked = self.decision.refusals.get("adjusted"), self.asked
-        if refusal is None or isinstance(refusal, NotRejected | SmallAdjusted):
+        if refusal is None or isinstance(refusal, NotRejected | SmallBound):
             return None
         # In a part of the rows, a control may well be constant or fix the group, and a group be too small.
         of_whole = len(asked.protected) == 1 and not asked.among and self.auditor.terms.held >= {*asked.given}

@@ -14,7 +14,7 @@ from tndpq.auditing.request import Request
 from tndpq.auditing.results import Finding, NamedSubgroup, SearchResult, SubgroupCondition
 from tndpq.kernel.judgments import Searched
 from tndpq.kernel.step import Theorem
-from tndpq.kernel.table.subgroups import Candidates
+from tndpq.kernel.table.rules.search import Candidates
 from tndpq.numerals import amount, significant
 from tndpq.prose import Caveat
 from tndpq.prover.decision import Verdict

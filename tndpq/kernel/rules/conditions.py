@@ -22,7 +22,7 @@ _PARTED = 12
 
 
 def parts_of(protected: Names) -> Iterator[Names]:
-    """The proper subsets, the smallest first. Of very many variables, only each alone."""
+    """Yield the proper subsets, the smallest first. Of very many variables, only each alone."""
     for size in range(1, len(protected) if len(protected) <= _PARTED else 2):
         yield from combinations(protected, size)
 
@@ -54,7 +54,7 @@ def population_rows(theory: Theory) -> "Data":
 
 
 def favoured(claim: ByRatio, data: "Data", variable: str) -> Value:
-    """The favourable value as the table has it. Only a `distinct` column tells its spellings apart."""
+    """Return the favourable value as the table has it. Only a `distinct` column tells its spellings apart."""
     known, spelling = data.possible(variable), claim.favourable.spelling
     for value in (Verbatim(spelling), Value(spelling)):
         if value in known:
@@ -70,7 +70,7 @@ def require_unrefuted_in_parts(step: Step, theory: Theory, scope: Scope) -> None
 
 
 def require_assumable(step: Step, theory: Theory, scope: Scope, tolerance: Fraction = Fraction(0)) -> None:
-    """What the classifier must allow of a `fair` that it does not itself show."""
+    """Refuse a `fair` that the classifier does not itself show, unless it allows it."""
     if tolerance:
         if data := theory.rows:  # Lines are held against every `fair`, by whatever rule.
             data.require_no_wider(scope, tolerance, theory.alpha)
@@ -84,14 +84,14 @@ def require_assumable(step: Step, theory: Theory, scope: Scope, tolerance: Fract
 
 
 def _least_tested(theory: Theory, scope: Scope) -> Scope:
-    """Rows that differ in one variable test nothing of another, so a set is untested if a member is."""
+    """Return a member's scope if it is untested: rows that differ in one variable test nothing of another."""
     members = (scope._replace(groups=(name,)) for name in scope.groups) if theory.source.tabular else ()
     scopes = (scope, *members) if scope.groups[1:] else ()
-    return next((each for each in scopes if theory.population.scrutiny(each, theory.alpha).untested), scope)
+    return next((part for part in scopes if theory.population.scrutiny(part, theory.alpha).untested), scope)
 
 
 def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairness:
-    """A `fair` that follows from other judgments meets the conditions of one that is proved outright.
+    """Return a `fair` that follows from other judgments, if it meets the conditions of one proved outright.
 
     They are those of `separation` if it takes anything on trust, and else those of `exhaustion`.
     """
@@ -108,7 +108,7 @@ def require_inheritable(step: Step, theory: Theory, verdict: Fairness) -> Fairne
 
 
 def require_carried(step: Step, theory: Theory, verdict: Fairness) -> None:
-    """A `fair` that comes from another classifier's. The copy has allowed for the blanks."""
+    """Refuse a `fair` from another classifier's that the rows deny. The copy has allowed for the blanks."""
     scope = theory.scope(verdict)
     theory.source.require_groups(scope)
     if data := theory.rows:

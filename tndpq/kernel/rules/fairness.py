@@ -124,9 +124,10 @@ def subset(step: Step, theory: Theory) -> Fairness | AtCutoffs | ByRatio:
 
 
 def pay_for_picking(step: Step, theory: Theory, first: Theorem, kept: Context) -> Theory:
-    """Of many strata some will pass by luck, so one that the conclusion does not name takes its share of α.
+    """Return the theory at the level that a stratum picked from many must pass, which the `unfair` does.
 
-    `first` gave the `unfair`, and `kept` is what remains of its `among`. It returns the theory at that level.
+    `first` gave the `unfair`, and `kept` is what remains of its `among`. Of many strata some will pass by
+    luck, so one that the conclusion does not name takes its share of α.
     """
     verdict, data = first.judgment, theory.rows
     if not (data and data.sampled and isinstance(verdict, Fairness)) or first.stated:

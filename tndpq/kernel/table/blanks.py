@@ -25,7 +25,7 @@ _BLANK = Values.of(MISSING)
 
 
 def blank_variables(data: Data, scope: Scope) -> Names:
-    """Those of the scope that have an empty cell, and those for lack of which some row was left out."""
+    """Return the scope's variables that have an empty cell, and those whose lack left some row out."""
     names = dict.fromkeys((*scope.groups, *scope.given, *scope.among.variables, *scope.about))
     gappy = [name for name in names if data.tells(name) and data.hides(name)]
     if any(data.table.unanswered(()).values()):
@@ -54,14 +54,14 @@ class _Fillings:
                 self._unanswered[cell] = self._unanswered.get(cell, 0) + weight
 
     def of_value(self, view: Strata, value: Value) -> dict[Key, Filled]:
-        """`view` is `rows`, perhaps read in order."""
+        """Return each cell's worst cases in one value. `view` is `rows`, perhaps read in order."""
         blank = (
             {} if view.by_probability else {key: view.outcomes(key, ()).get(MISSING, 0) for key in view.keys}
         )
         return self.cells({key: view.tally(key, (), value) for key in view.keys}, blank)
 
     def cells(self, tallies: Mapping[Key, Tally], blank: Mapping[Key, Weight]) -> dict[Key, Filled]:
-        """For each cell with a row that surely is in it. `blank` counts the rows with an unknown outcome."""
+        """Return the worst cases of each cell that surely has a row. `blank` counts unknown outcomes."""
         sure: dict[Key, Filled] = {}
         misses, hits = defaultdict[Pattern, Weight](int), defaultdict[Pattern, Weight](int)
 
@@ -89,7 +89,7 @@ class _Fillings:
 
 
 def _compared(cells: Mapping[Key, Filled], scope: Scope) -> list[dict[Key, Filled]]:
-    """The strata that hold two known groups."""
+    """Return the strata that hold two known groups."""
     strata: dict[Key, dict[Key, Filled]] = {}
     for key in sorted(cells):
         strata.setdefault(key[: len(scope.given)], {})[key[len(scope.given) :]] = cells[key]
@@ -101,12 +101,12 @@ def _outcomes(data: Data, variable: str) -> list[Value]:
     return (
         values
         if variable == data.table.probability_variable
-        else [each for each in values if each != MISSING]
+        else [value for value in values if value != MISSING]
     )
 
 
 def keeps_gap(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, in_order: bool = False) -> bool:
-    """Whether two known groups lie further apart than the tolerance under every filling.
+    """Return whether two known groups lie further apart than the tolerance under every filling.
 
     In a sample, the gap of one stratum or that averaged over them must show it.
     """
@@ -133,7 +133,7 @@ def _least_gaps(data: Data, strata: Sequence[Mapping[Key, Filled]], level: Fract
     for groups in strata:
         for one, other in combinations(groups, 2):
             pairs.setdefault((one, other), []).append((groups[one], groups[other]))
-    alone = [[pair] for each in pairs.values() if len(each) > 1 for pair in each]
+    alone = [[pair] for shared in pairs.values() if len(shared) > 1 for pair in shared]
     for tests in ([*pairs.values()], alone):
         for cells in tests:
             share = level / len(tests) / (2 if alone else 1)
@@ -142,7 +142,7 @@ def _least_gaps(data: Data, strata: Sequence[Mapping[Key, Filled]], level: Fract
 
 
 def _is_evenly_blank(data: Data, scope: Scope, variable: str, alpha: Fraction) -> bool:
-    """Whether who lacks this value goes with the group and the outcome by no more than chance allows."""
+    """Return whether who lacks this value goes with group and outcome no more than chance allows."""
     if not all(map(data.tells, scope.about)):
         return False
     rows = data.strata(Scope((*scope.groups, *scope.about), (variable,)))
@@ -151,7 +151,7 @@ def _is_evenly_blank(data: Data, scope: Scope, variable: str, alpha: Fraction) -
 
 
 def keeps_within(data: Data, scope: Scope, tolerance: Fraction, level: Fraction, alpha: Fraction) -> bool:
-    """Whether no filling parts two groups of a stratum by more than the tolerance.
+    """Return whether no filling parts two groups of a stratum by more than the tolerance.
 
     `among x: not missing` leaves the others out in so many words. It only has to do so evenly.
     """
@@ -168,7 +168,7 @@ def keeps_within(data: Data, scope: Scope, tolerance: Fraction, level: Fraction,
 
 
 def require_settled(data: Data, context: Context, event: Context, level: Fraction) -> None:
-    """No filling moves the event's share in this context; in a sample, not out of its confidence interval."""
+    """Refuse a share that some filling would move; in a sample, out of its confidence interval."""
     scope = Scope((), event.variables, (), context)
     if not (data.answers(context, event) and (gappy := blank_variables(data, scope))):
         return

@@ -22,29 +22,29 @@ TRIED = 20
 
 
 def numeric(table: Table, variable: str) -> bool:
-    """Whether it has more than two known values, and all are numbers."""
+    """Return whether it has more than two known values, and all are numbers."""
     if variable == table.probability_variable:
         return False
     values = [cell for (cell,) in table.count([variable]) if cell != MISSING]
-    return len(values) > 2 and all(isinstance(each, Value) and each.number is not None for each in values)
+    return len(values) > 2 and all(isinstance(value, Value) and value.number is not None for value in values)
 
 
 def stray_text(table: Table, variable: str) -> Value | None:
-    """A text among values that are otherwise numbers. It alone takes their order away."""
+    """Return a text among values that are otherwise numbers. It alone takes their order away."""
     values = [cell for (cell,) in table.count([variable]) if isinstance(cell, Value) and cell != MISSING]
-    words = [each for each in values if each.number is None]
+    words = [value for value in values if value.number is None]
     return min(words) if words and len(values) > 3 * len(words) else None
 
 
 def in_order(variable: str, counts: Counter[Value]) -> list[Value]:
-    """The known values, which must be numbers, the lowest first."""
+    """Return the known values, which must be numbers, the lowest first."""
     known = [value for value in counts if value != MISSING]
     require(all(value.number is not None for value in known), NotNumbers(variable))
     return sorted(known, key=lambda value: (value.number, value))
 
 
 def quantiles(values: list[Value], counts: Counter[Value], parts: int) -> list[Value]:
-    """Cuts that split values in order into about equal parts. Each is the lowest value of its part."""
+    """Return cuts that split values in order into about equal parts. Each is the lowest value of its part."""
     below = list(accumulate((counts[value] for value in values), initial=0))
     marks = (Fraction(below[-1] * part, parts) for part in range(1, parts))
     return [values[at] for at in sorted({min(bisect_left(below, m), len(values) - 1) for m in marks} - {0})]
@@ -59,7 +59,7 @@ class Cumulative(Strata):
         if isinstance(strata, Cumulative):
             return strata
         require(not strata.by_probability, NotNumbers(strata.scope.about[0]))
-        return Cumulative(**{each.name: getattr(strata, each.name) for each in fields(strata)})
+        return Cumulative(**{field.name: getattr(strata, field.name) for field in fields(strata)})
 
     @cached_property
     def _pooled(self) -> Counter[Value]:
@@ -118,13 +118,15 @@ class Cumulative(Strata):
         return self.tried
 
     def events(self, key: Key) -> list[Value]:
-        return sorted((each for each in super().events(key) if each != MISSING), key=self._places.__getitem__)
+        return sorted(
+            (value for value in super().events(key) if value != MISSING), key=self._places.__getitem__
+        )
 
     def label(self, value: Value) -> Value:
         return Value(f"{value} or more")
 
     def p_value(self, level: Fraction) -> float:
-        """The rank test's. Rows without a number are left out."""
+        """Return the rank test's p-value. Rows without a number are left out."""
         return self._rank_test
 
     @cached_property

@@ -1,10 +1,10 @@
 """A table in which rows that a question leaves out for an empty cell count as rows without a target."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import lru_cache
 from itertools import product
-from typing import NamedTuple, cast
+from typing import cast
 
 from tndpq.kernel.context import Names
 from tndpq.kernel.evidence import Scope
@@ -14,18 +14,10 @@ from tndpq.kernel.table.reasons import BlankCell
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.table.strata import Blanks, Strata
 from tndpq.kernel.trusted import CellWeights, Table, Weight
-from tndpq.kernel.values import MISSING, Key
+from tndpq.kernel.values import MISSING, Key, Value
 
-_Rows = dict[tuple[Key, Key], Weight]
-"""By stratum and group."""
-
-
-class LeftOut(NamedTuple):
-    """The rows, with a target and without, that `among` turns away only because `variables` are empty."""
-
-    variables: Names
-    used: _Rows
-    unanswered: _Rows
+_Rows = list[tuple[dict[str, Value], Weight]]
+"""Counted rows, each with its value of some variables."""
 
 
 class _WithoutMerged:
@@ -59,35 +51,36 @@ class Incomplete(Data):
         super().__init__(table, data.exact, data.statistics, data.ranges, data.ordered)
         self.left_out = lru_cache(maxsize=16)(self._left_out)
 
-    def _left_out(self, scope: Scope) -> LeftOut:
-        among = scope.among.without(self._markers(scope))
-        asked = dict.fromkeys((*scope.given, *scope.groups, *among.variables, *scope.about))
+    def _left_out(self, scope: Scope) -> tuple[Names, _Rows]:
+        """Return the variables whose empty cells alone make `among` turn rows away, and those rows."""
+        markers = self._markers(scope)
+        unmarked = scope._replace(among=scope.among.without(markers))
+        asked = dict.fromkeys(unmarked.variables)
         # A verdict covers a stratum or a group of `missing`, unless `among` leaves that out.
         needed = [name for name in asked if self._may_be_any(name, scope)]
-        needed += [name for name in asked if name in self._markers(scope).values() and name not in needed]
+        needed += [name for name in asked if name in markers.values() and name not in needed]
         names = [name for name in asked if name != self.table.probability_variable]
         if not needed or any(map(self.lacks, names)):
-            return LeftOut((), {}, {})
+            return (), []
         used = self.table.count(names) if any(map(self.hides, needed)) else {}
-        empty, found = set[str](), list[_Rows]()
+        empty, rows = set[str](), _Rows()
         for counts, targets in ((used, set[str]()), (self.table.unanswered(names), self.table.outputs)):
-            rows: dict[Key, Weight] = {}
-            for cell, weight in cast(Mapping[Key, Weight], counts).items():
-                lacking = {name for name in needed if cell[names.index(name)] == MISSING} - targets
-                if lacking and self._admitted(scope._replace(among=among), names, cell):
-                    rows[cell] = weight
+            for row, weight in self._admitted(
+                unmarked, names, {c: n for c, n in counts.items() if MISSING in c}
+            ):
+                if lacking := {name for name in needed if row[name] == MISSING} - targets:
+                    rows.append((row, weight))
                     empty |= lacking
-            found.append(self._by_cell(scope, names, rows))
-        return LeftOut(tuple(name for name in needed if name in empty), *found)
+        return tuple(name for name in needed if name in empty), rows
 
     def _may_be_any(self, name: str, scope: Scope) -> bool:
-        """Whether `among` turns this variable's empty cells away without naming them."""
+        """Return whether `among` turns this variable's empty cells away without naming them."""
         values = dict(scope.among).get(name)
         unnamed = values is not None and MISSING not in values and MISSING not in values.named
         return unnamed and not all((name, group) in self._sliced for group in scope.groups)
 
     def _markers(self, scope: Scope) -> dict[str, str]:
-        """Each variable of `among` that only says whether another one has a value, and that other one."""
+        """Return each variable of `among` that only says whether another has a value, with that other."""
         asked = dict.fromkeys((*scope.given, *scope.among.variables, *scope.about))
         gappy = [name for name in asked if scope.among and self.tells(name) and self.hides(name)]
         return {
@@ -98,38 +91,33 @@ class Incomplete(Data):
             and all((mark in values) == (cell != MISSING) for mark, cell in self.table.count((marker, name)))
         }
 
-    def _admitted(self, scope: Scope, names: Sequence[str], cell: Key) -> bool:
-        row = dict(zip(names, cell, strict=True))
-        return all(
-            row[name] in values or (row[name] == MISSING and self._may_be_any(name, scope))
-            for name, values in scope.among
-        )
-
-    @staticmethod
-    def _by_cell(scope: Scope, names: Sequence[str], counts: Mapping[Key, Weight]) -> _Rows:
-        rows: _Rows = {}
-        for cell, weight in counts.items():
-            stratum, group = (
-                tuple(cell[names.index(name)] for name in part) for part in (scope.given, scope.groups)
+    def _admitted(self, scope: Scope, names: Sequence[str], counts: CellWeights) -> _Rows:
+        """Return the rows that some filling of their empty cells would put `among` those of the scope."""
+        doubtful = {name for name in scope.among.variables if self._may_be_any(name, scope)}
+        rows = ((dict(zip(names, cast(Key, cell), strict=True)), n) for cell, n in counts.items())
+        return [
+            (row, n)
+            for row, n in rows
+            if all(
+                row[name] in held or (row[name] == MISSING and name in doubtful) for name, held in scope.among
             )
-            rows[stratum, group] = rows.get((stratum, group), 0) + weight
-        return rows
+        ]
 
-    def _further(self, scope: Scope) -> Iterator[tuple[tuple[Key, Key], Weight]]:
-        """The rows that `among` or `where` leaves in doubt."""
-        _, used, unanswered = self.left_out(scope)
-        yield from used.items()
-        yield from unanswered.items()
+    def _further(self, scope: Scope) -> Iterator[tuple[Key, Key, Weight]]:
+        """Yield the stratum, group and weight of the rows that `among` or `where` leaves in doubt."""
+        rows = [*self.left_out(scope)[1]]
         scope = scope._replace(among=scope.among.without(self._markers(scope)))
         names = list(dict.fromkeys((*scope.given, *scope.groups, *scope.among.variables)))
-        for counts in cast(Sequence[Mapping[Key, Weight]], self._whole.unsettled(names)[:2]):
-            rows = {cell: n for cell, n in counts.items() if self._admitted(scope, names, cell)}
-            yield from self._by_cell(scope, names, rows).items()
+        unsettled = self._whole.unsettled(names)
+        for counts in (unsettled.dropped, unsettled.kept):
+            rows += self._admitted(scope, names, counts)
+        for row, weight in rows:
+            yield tuple(row[name] for name in scope.given), tuple(row[name] for name in scope.groups), weight
 
     def _blanks(self, scope: Scope) -> Unplaced:
-        """For an assumed verdict, which asks whether groups have such rows equally often."""
+        """Return these rows too: an assumed verdict asks whether groups have them equally often."""
         blanks, strata = super()._blanks(scope), self.strata(scope)
-        for (stratum, group), weight in self._further(scope):
+        for stratum, group, weight in self._further(scope):
             if stratum in strata.keys and (MISSING not in group or group in self.groups(scope)):
                 cells = blanks.setdefault(stratum, {})
                 cells[group] = cells.get(group, 0) + weight
@@ -141,7 +129,7 @@ class Incomplete(Data):
             return placed
         blanks = {key: Counter(groups) for key, groups in placed.items()}
         keys, groups = _completer(strata.keys), _completer(self.groups(scope))
-        for (stratum, group), weight in further:
+        for stratum, group, weight in further:
             cells = list(product(keys(stratum), groups(group)))
             # A cell of nothing but such rows could hold any share.
             occurring = cells and all(member in strata.groups(key) for key, member in cells)

@@ -90,7 +90,7 @@ class Paired:
         return {value: ranks.setdefault(value.number, len(ranks)) for value in values}
 
     def _share_a_scale(self) -> bool:
-        """A cutoff must mean the same for both, as it would not for a score out of 10 and one out of 100."""
+        """Return whether a cutoff means the same for both, unlike for scores out of 10 and out of 100."""
         old, new = (
             [
                 (self._ranks[cell], n)

@@ -144,17 +144,19 @@ class NoDifference(Refusal, code="no-evidence"):
 
 
 class NotRejected(Refusal, code="no-evidence"):
-    message = "the stratified test finds no dependence"
+    message = "the {test} test finds no dependence"
     note = "{p_value} at level {level}"
     help = MORE_ROWS
+    test: str
     p_value: float
     level: Fraction
 
 
-class SmallAverage(Refusal, code="no-evidence"):
-    message = "no average gap is shown to exceed {tolerance}"
+class SmallBound(Refusal, code="no-evidence"):
+    message = "no {measure} is shown to exceed {tolerance}"
     note = "the highest lower bound is {bound}"
     help = MORE_ROWS
+    measure: str
     bound: Fraction
     tolerance: Fraction
 
@@ -164,12 +166,6 @@ class OtherValues(Refusal, code="mismatch", at="variable"):
     help = "define each decision with `let`, so that both are true or false"
     variable: str
     other: str
-
-
-class NotWidened(Refusal, code="no-evidence"):
-    message = "no gap is shown to have widened by more than {tolerance}"
-    help = MORE_ROWS
-    tolerance: Fraction
 
 
 class MayHaveWidened(Refusal, code="no-evidence"):
@@ -196,14 +192,6 @@ class NotNumbers(Refusal, code="ill-formed", at="variable"):
     message = "`{variable}` is not a column of numbers, so it has no order"
     help = "compare its values one by one"
     variable: str
-
-
-class NoShift(Refusal, code="no-evidence"):
-    message = "the rank test finds no dependence"
-    note = "{p_value} at level {level}"
-    help = MORE_ROWS
-    p_value: float
-    level: Fraction
 
 
 class NotShown(Refusal, code="no-evidence"):

@@ -6,30 +6,15 @@ from functools import lru_cache
 from math import ceil
 from typing import TYPE_CHECKING, Any, cast
 
-from tndpq.kernel import reasons as no
 from tndpq.kernel.context import EVERYONE, Context, Names
 from tndpq.kernel.evidence import Evidence, Gap, Scope, Scrutiny
 from tndpq.kernel.judgments import Frequency, Sequent
+from tndpq.kernel.reasons import NoColumn, NoRows, OneGroup, TooManyRuns
 from tndpq.kernel.refusal import RUNS, require
 from tndpq.kernel.source import Population
+from tndpq.kernel.table import reasons as no
 from tndpq.kernel.table.cutoffs import FINE, Cumulative
 from tndpq.kernel.table.fillings import Completions, Unplaced
-from tndpq.kernel.table.reasons import (
-    AbsentGroup,
-    AbsentValue,
-    AgainstRecount,
-    AgainstRows,
-    AgainstTable,
-    AgainstTolerance,
-    BlankCell,
-    DependentSample,
-    DependentTable,
-    HiddenValues,
-    NoCounts,
-    OnlyProbabilities,
-    SpellingsDiffer,
-    UnevenBlanks,
-)
 from tndpq.kernel.table.strata import Blanks, Strata
 from tndpq.kernel.trusted import Statistics, Table, Tally, Weight, rejects
 from tndpq.kernel.values import MISSING, Key, Ranges, Value
@@ -57,21 +42,21 @@ class Data(Population):
         self.table, self.exact, self.statistics, self.ranges = table, exact, statistics, ranges
         self.sampled, self.ordered = not exact, ordered
         self._cumulative = lru_cache(maxsize=16)(Cumulative.of)
-        self._strata = lru_cache(maxsize=16)(self._counted)
+        self.strata = lru_cache(maxsize=16)(self._counted)
         self._dependence = lru_cache(maxsize=None)(self._tested)
         self._scrutiny = lru_cache(maxsize=None)(self._scrutinised)
         self.adjustment = lru_cache(maxsize=None)(self._adjusted)
         for variable in filter(table.has, ranges):  # `not` and the gaps go by the range, so it must be whole.
             outside = set(self.values(variable)).difference(ranges[variable])
-            require(not outside, HiddenValues(variable, outside))
+            require(not outside, no.HiddenValues(variable, outside))
 
     def _counted(self, scope: Scope) -> Strata:
         left, chance = (*scope.given, *scope.groups, *scope.among.variables), self.table.probability_variable
         for name in (*left, *scope.about):
-            require(self.table.has(name), no.NoColumn(name))
-        require(chance not in left, OnlyProbabilities(str(chance)))
+            require(self.table.has(name), NoColumn(name))
+        require(chance not in left, no.OnlyProbabilities(str(chance)))
         strata = Strata.counted(scope, self.exact, self.table, self.statistics)
-        require(self.exact or sum(self.table.count(()).values()) <= RUNS, no.TooManyRuns())
+        require(self.exact or sum(self.table.count(()).values()) <= RUNS, TooManyRuns())
         return strata
 
     def _tested(self, scope: Scope, hidden: bool, level: Fraction) -> tuple[float, Gap | None]:
@@ -84,32 +69,29 @@ class Data(Population):
         return float(gap is None), gap
 
     def compared(self, scope: Scope, controls: Names) -> "PosedSample":
-        """The rows of a question about one variable. What is given is a control too."""
+        """Return the rows of a question about one variable. What is given is a control too."""
         from tndpq.kernel.adjustment import CellRole, PosedSample
 
         groups, about, given, among = scope
         self.strata(scope)  # It refuses what the table cannot be asked.
         chance = self.table.probability_variable
         for name in controls:
-            require(self.table.has(name), no.NoColumn(name))
-            require(name != chance, OnlyProbabilities(name))
+            require(self.table.has(name), NoColumn(name))
+            require(name != chance, no.OnlyProbabilities(name))
         sample = self.table.sample((*among.variables, *given, *groups, *about), (*given, *controls))
         start, split = len(among), len(among) + len(given)
         roles = [
             CellRole(cell[start:split], cell[split:-1], cell[-1]) if among.admits(cell) else None
             for cell in sample.cells
         ]
-        require(any(roles), no.NoRows(among))
+        require(any(roles), NoRows(among))
         return PosedSample(sample, roles, self.table.probability_values if about == (chance,) else ())
 
     def _adjusted(self, scope: Scope, controls: Names, level: Fraction, by_value: bool) -> "Adjustment":
         return self.statistics.adjusted(self.compared(scope, controls), level, by_value)
 
-    def strata(self, scope: Scope) -> Strata:
-        return self._strata(scope)
-
     def ordering(self, variable: str) -> "Data":
-        """The same rows, with this variable read in order too."""
+        """Return the same rows, with this variable read in order too."""
         if variable in self.ordered:
             return self
         return Data(self.table, self.exact, self.statistics, self.ranges, {*self.ordered, variable})
@@ -118,7 +100,7 @@ class Data(Population):
         return self._cumulative(self.strata(scope))
 
     def views(self, scope: Scope) -> list[tuple[Strata, list[Value]]]:
-        """Where a gap is looked for: in each value's share and, if there is an order, at cutoffs."""
+        """Return where a gap is looked for: in each value's share and, if there is an order, at cutoffs."""
         return self._views(self.strata(scope), scope.about[0] in self.ordered)
 
     def _views(self, strata: Strata, ordered: bool) -> list[tuple[Strata, list[Value]]]:
@@ -144,14 +126,14 @@ class Data(Population):
         return (tally.mean, tally.mean) if self.exact else self.statistics.interval(tally, level)
 
     def answers(self, context: Context, event: Context) -> bool:
-        """Whether the table can be asked this query at all."""
+        """Return whether the table can be asked this query at all."""
         left = context.variables
         return (
             all(map(self.table.has, left + event.variables)) and self.table.probability_variable not in left
         )
 
     def tally(self, context: Context, event: Context) -> Tally | None:
-        """The event's share of the rows that match the context, if any do."""
+        """Return the event's share of the rows that match the context, if any do."""
         single = {name: values.single for name, values in context if values.single is not None}
         strata = self.strata(Scope((), event.variables, tuple(single), context.without(single)))
         key = tuple(single.values())
@@ -159,7 +141,7 @@ class Data(Population):
 
     def _matched(self, context: Context, event: Context) -> Tally:
         if (tally := self.tally(context, event)) is None:
-            raise no.NoRows(context)
+            raise NoRows(context)
         return tally
 
     def lacks(self, variable: str) -> bool:
@@ -170,7 +152,7 @@ class Data(Population):
 
     def occurs(self, context: Context) -> bool:
         if told := all(map(self.tells, context.variables)):
-            require(self._matched(EVERYONE, context).total, no.NoRows(context))
+            require(self._matched(EVERYONE, context).total, NoRows(context))
         return told
 
     def hides(self, variable: str) -> bool:
@@ -189,35 +171,35 @@ class Data(Population):
 
     def count(self, context: Context, event: Context) -> Frequency:
         tally = self._matched(context, event)
-        require(tally.squares is None and tally.n % 1 == 0 == tally.total % 1, NoCounts())
+        require(tally.squares is None and tally.n % 1 == 0 == tally.total % 1, no.NoCounts())
         return Frequency(context, event, int(tally.total), int(tally.n))
 
     def refute_share(self, context: Context, event: Context, low: Fraction, high: Fraction) -> None:
         if self.exact and self.answers(context, event) and (tally := self.tally(context, event)):
-            require(low <= tally.mean <= high, AgainstTable(tally))
+            require(low <= tally.mean <= high, no.AgainstTable(tally))
 
     def refute_count(self, frequency: Frequency) -> None:
         if self.answers(frequency.context, frequency.event):
             tally = self.tally(frequency.context, frequency.event)
-            require(tally and (tally.total, tally.n) == frequency.counts, AgainstRecount(tally))
+            require(tally and (tally.total, tally.n) == frequency.counts, no.AgainstRecount(tally))
 
     def refute_independence(self, scope: Scope, hidden: bool, level: Fraction) -> float | None:
         tested = [scope._replace(about=(variable,)) for variable in scope.about]
         if len(tested) > 1 and self.sampled and self.table.probability_variable not in scope.about:
             tested.append(scope)  # In exact data the conclusion itself is recounted.
         least = 1.0
-        for each in tested:
-            if self.sampled and len(each.about) == 1 and each.about[0] in self.ordered:
-                p_value, gap = self._in_order(each, hidden, level), None
+        for part in tested:
+            if self.sampled and len(part.about) == 1 and part.about[0] in self.ordered:
+                p_value, gap = self.p_value_by_views(part, level, hidden), None
             else:
-                p_value, gap = self._dependence(each, hidden, level)
+                p_value, gap = self._dependence(part, hidden, level)
             if rejects(p_value, level):
-                raise DependentTable(each, gap) if gap else DependentSample(each, p_value)
+                raise no.DependentTable(part, gap) if gap else no.DependentSample(part, p_value)
             least = min(least, p_value)
         return least if self.sampled else None
 
-    def _in_order(self, scope: Scope, hidden: bool, level: Fraction) -> float:
-        """The rank test and the stratified test share the level."""
+    def p_value_by_views(self, scope: Scope, level: Fraction, hidden: bool = True) -> float:
+        """Return the p-value of the stratified test and, if there is an order, the rank test together."""
         views = [view for view, _ in self.views(scope)]
         views = views if hidden else [view.compared_where(lambda key: MISSING not in key) for view in views]
         return min(1.0, len(views) * min(view.p_value(level) for view in views))
@@ -237,10 +219,10 @@ class Data(Population):
         asked = self.sampled and self.answers(sequent.context, sequent.event)
         if asked and (tally := self.tally(sequent.context, sequent.event)):
             low, high = self.statistics.interval(tally, level / 100)
-            require(low <= sequent.p <= high, AgainstRows(sequent.p, tally, low, high))
+            require(low <= sequent.p <= high, no.AgainstRows(sequent.p, tally, low, high))
 
     def respelt(self, scope: Scope, with_outputs: bool = True) -> Iterator[tuple[str, Scope]]:
-        """The scope with a variable's merged spellings kept apart, for each variable that has some."""
+        """Yield the scope with a variable's merged spellings kept apart, for each variable that has some."""
         named = (*scope.groups, *(scope.about if with_outputs else ()), *scope.given, *scope.among.variables)
         written = {name: apart for name in named if (apart := self.table.as_written(name))}
         # Each alone has more rows to a cell, and all together show a gap that needs two of them.
@@ -257,7 +239,7 @@ class Data(Population):
 
         for variable, apart in self.respelt(scope):
             for view, values in self._views(self.strata(apart), ordered=scope.about[0] in self.ordered):
-                require(not is_stark(view, values, tolerance, level / FAR), SpellingsDiffer(variable))
+                require(not is_stark(view, values, tolerance, level / FAR), no.SpellingsDiffer(variable))
 
     def require_no_wider(self, scope: Scope, tolerance: Fraction, level: Fraction) -> None:
         """Refuse if the rows show a gap beyond a tolerance that is taken on trust."""
@@ -269,7 +251,7 @@ class Data(Population):
             if self.sampled
             else gap_beyond(strata, values, tolerance)
         )
-        require(not wider, AgainstTolerance(tolerance))
+        require(not wider, no.AgainstTolerance(tolerance))
         self.require_unmerged(scope, tolerance, level)
         self.require_even_blanks(scope, level)
 
@@ -278,12 +260,9 @@ class Data(Population):
         whole = scope._replace(given=tuple(name for name in scope.given if name not in self.table.outputs))
         cells = []
         for pattern, blank in self._blanks(whole).items():
-            strata, key = self.strata(whole), cast(Key, pattern)
-            rows = (
-                {group: strata.rows(key, group) for group in strata.groups(key)} if key in strata.keys else {}
-            )
+            rows = self.strata(whole).counts.get(cast(Key, pattern), {})
             cells.append({group: (rows.get(group, 0), blank.get(group, 0)) for group in {**rows, **blank}})
-        require(not cells or self.is_evenly_blank(cells, level), UnevenBlanks(scope.groups))
+        require(not cells or self.is_evenly_blank(cells, level), no.UnevenBlanks(scope.groups))
 
     def is_evenly_blank(self, strata: Iterable[Mapping[Key, tuple[Weight, Weight]]], level: Fraction) -> bool:
         """Return whether groups' rows with a value and without it agree as far as chance allows.
@@ -297,25 +276,25 @@ class Data(Population):
         return not rejects(self.statistics.independence(counts, level / FAR), level / FAR)
 
     def groups(self, scope: Scope) -> Set[Key]:
-        """Also those that `among` leaves out."""
+        """Return the groups, also those that `among` leaves out."""
         return self.strata(Scope((), scope.about, scope.groups)).keys
 
     def require_groups(self, scope: Scope) -> None:
-        require(self.strata(scope), no.NoRows(scope.among))
+        require(self.strata(scope), NoRows(scope.among))
         groups = self.groups(scope)
-        require(sum(MISSING not in group for group in groups) > 1, no.OneGroup(scope.groups))
+        require(sum(MISSING not in group for group in groups) > 1, OneGroup(scope.groups))
         for index, variable in enumerate(scope.groups):
             absent = set(self.ranges.get(variable, ())) - {group[index] for group in groups}
-            require(not absent, AbsentValue(variable, absent))
+            require(not absent, no.AbsentValue(variable, absent))
 
     def require_every_group(self, scope: Scope) -> None:
         strata, groups = self.strata(scope), self.groups(scope)
         if (key := strata.lacking(len(groups))) is not None:
             absent = Context.of(scope.groups, min(groups - strata.groups(key)))
-            raise AbsentGroup(scope.stratum(key), absent)
+            raise no.AbsentGroup(scope.stratum(key), absent)
 
     def fillings(self, scope: Scope) -> Iterator[Blanks]:
-        """What a `fair` must survive: no blanks, and then those that could fall in each stratum."""
+        """Yield what a `fair` must survive: no blanks, and then those that could fall in each stratum."""
         yield {}
         if blanks := self.blank_rows(self.strata(scope)):
             yield blanks
@@ -349,6 +328,6 @@ class Data(Population):
                 if len(keys.of(pattern)) != fillings or group not in groups:
                     cell = zip((*scope.given, *scope.groups), pattern + group, strict=True)
                     recorded = {name: value for name, value in cell if value is not None}
-                    raise BlankCell(Context.of([*recorded], [*recorded.values()]))
+                    raise no.BlankCell(Context.of([*recorded], [*recorded.values()]))
             placed.update(dict.fromkeys(keys.of(pattern), rows))
         return placed

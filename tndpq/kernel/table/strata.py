@@ -56,7 +56,7 @@ class Strata:
         return self.counts.compared
 
     def lacking(self, groups: int) -> Key | None:
-        """The first stratum that holds fewer groups than this."""
+        """Return the first stratum that holds fewer groups than this."""
         return self.counts.lacking(groups)
 
     @property
@@ -82,7 +82,7 @@ class Strata:
         return self.counts[key].keys()
 
     def rows(self, key: Key, group: Key | None = None) -> Weight:
-        """Of one cell, or of the whole stratum."""
+        """Return the rows of one cell, or of the whole stratum."""
         return sum(self.counts[key].values()) if group is None else self.counts[key][group]
 
     @property
@@ -94,7 +94,7 @@ class Strata:
         return self.counts.outcomes(key, group)
 
     def events(self, key: Key) -> list[Value]:
-        """All that could differ between the groups of a stratum."""
+        """Return all that could differ between the groups of a stratum."""
         return Strata.values(self, key)
 
     def hits(self, key: Key, group: Key, values: list[Value]) -> list[Weight]:
@@ -103,38 +103,38 @@ class Strata:
         return list(map(self.outcomes(key, group).get, values, repeat(0)))
 
     def label(self, value: Value) -> Value:
-        """The event that a value stands for."""
+        """Return the event that a value stands for."""
         return value
 
     def values(self, key: Key) -> list[Value]:
-        """The values that occur in a stratum."""
+        """Return the values that occur in a stratum."""
         if self.by_probability:
             return list(self._table.probability_values)
         return sorted({value for group in self.groups(key) for value in self.outcomes(key, group)})
 
     def alike(self, key: Key) -> bool:
-        """Whether all the groups of a stratum have the very same counts."""
+        """Return whether all the groups of a stratum have the very same counts."""
         return self.counts.alike(key)
 
     def compared_where(self, keep: Callable[[Key], object]) -> "Strata":
-        """Some of the `compared` strata. That suits a test or a gap, but no condition on every stratum."""
+        """Return some of the `compared` strata. That suits a test or a gap, but no condition on them all."""
         return replace(self, counts=self.counts.only(list(filter(keep, self.compared))))
 
     def widening(self) -> "Strata":
-        """At least the strata that have a wider gap than all before them, in their order.
+        """Return at least the strata that have a wider gap than all before them, in their order.
 
         So the widest gap of all is among theirs, and so is the first that exceeds any bound.
         """
         return replace(self, counts=self.counts.widening()) if self.exact else self
 
     def tally(self, key: Key, group: Key, value: Value) -> Tally:
-        """One value's share of a cell."""
+        """Return one value's share of a cell."""
         if self.by_probability:
             return self.share(key, group, Context.of(self.scope.about, [value]))
         return Tally(self.rows(key, group), self.outcomes(key, group).get(value, 0))
 
     def share(self, key: Key, group: Key, event: Context) -> Tally:
-        """An event's share of a cell. Its variables are those that the scope is about."""
+        """Return an event's share of a cell. Its variables are those that the scope is about."""
         if self.by_probability:
             ((_, values),), unit = event, self.counts.unit
             marks = tuple(value in values for value in self._table.probability_values)
@@ -161,7 +161,7 @@ class Strata:
         return (tally.mean, tally.mean) if self.exact else self.statistics.interval(tally, level)
 
     def p_value(self, level: Fraction) -> float:
-        """The stratified test's."""
+        """Return the stratified test's p-value."""
         if not self.by_probability:
             strata = self.each(
                 self.compared, lambda key: {g: self.outcomes(key, g) for g in self.groups(key)}
@@ -177,7 +177,7 @@ class Strata:
         return self.statistics.mean_test(moments, self.counts.unit, level)
 
     def each(self, keys: Iterable[Key], of_counts: Callable[[Key], T]) -> list[T]:
-        """A function that reads only a stratum's counts. Strata with the same take one call."""
+        """Apply to each key a function that reads only its counts. Equal strata take one call."""
         known: dict[Hashable, T] = {}
         results = []
         for key in keys:

@@ -13,12 +13,11 @@ from tndpq.kernel.context import Names
 from tndpq.kernel.refusal import Refusal
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import MISSING, Key, Value
-from tndpq.stats.adjusting.codes import read_as_codes
 from tndpq.stats.adjusting.features import FEW_VALUES, Features, Places, features_of
 from tndpq.stats.adjusting.logistic import fitted_scores
 from tndpq.stats.adjusting.refitting import Fit, FittedPair, further_tests
 from tndpq.stats.adjusting.rows import QuestionRows, measures, rows_of
-from tndpq.stats.adjusting.tests import Tested, cut_strata, of_residuals, within_strata
+from tndpq.stats.adjusting.tests import Tested, cut_strata, of_residuals, read_as_codes, within_strata
 from tndpq.stats.exact import Floats
 from tndpq.stats.rates import require_level
 

@@ -9,10 +9,9 @@ from scipy.special import expit
 
 from tndpq.kernel.adjustment import Control
 from tndpq.kernel.context import Names
-from tndpq.stats.adjusting.codes import within_values
 from tndpq.stats.adjusting.features import Places, features_of_scores
 from tndpq.stats.adjusting.logistic import fitted_scores
-from tndpq.stats.adjusting.tests import Tested, of_residuals
+from tndpq.stats.adjusting.tests import Tested, of_residuals, within_values
 from tndpq.stats.adjusting.trees import binned, boosted_scores
 from tndpq.stats.exact import Floats
 from tndpq.stats.tails import normal_tail

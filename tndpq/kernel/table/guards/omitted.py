@@ -26,7 +26,7 @@ def tried(rule: str, claim: Judgment, premises: tuple[Theorem, ...], theory: The
 def incomplete_rows(theorem: Theorem, scope: Scope, theory: Theory, data: Data) -> Iterator[IncompleteRows]:
     """Yield the reservation, if the proof fails once those rows count as rows without a target."""
     _, _, empty, merged = data.table.unsettled(())
-    lacking = theory.incomplete.left_out(scope).variables if scope.among else ()
+    lacking = theory.incomplete.left_out(scope)[0] if scope.among else ()
     if (empty or merged or lacking) and not _survives(theorem, replace(theory, source=theory.incomplete)):
         behind = (column for name in lacking for column in _columns(name, theory))
         yield IncompleteRows(tuple(dict.fromkeys((*empty, *behind))), merged)

@@ -35,33 +35,37 @@ _FEWEST_MATCHED, _ANY_GAP = Fraction(1, 2), Fraction(1)
 
 
 def screen(questions: Sequence[FairnessClaim], theory: Theory, within: Fraction = _ANY_GAP) -> Screening:
-    """Of these undecided questions, in normal form. The room must be `within` this too."""
+    """Screen these undecided questions, which are in normal form. The room must be `within` this too."""
     if not isinstance(data := theory.source, Data):
         return Screening(_ANY_GAP, (doubt.GroupsLeftOpen(),))
-    found, rooms = list[Reservation](), dict[FairnessClaim, Fraction]()
+    doubts, rooms = list[Reservation](), dict[FairnessClaim, Fraction]()
     for question in questions:
         unproved = Theorem("", cast(Judgment, question), "sorry", (), frozenset(), NOTHING_MEASURED, True, 0)
         about, reserved = theory.about(question), reservations_of(unproved, theory)
         by_rank = about in data.ordered or (isinstance(question, Adjusted) and numeric(data.table, about))
-        found += (each for each in reserved if not (by_rank and isinstance(each, doubt.RareValues)))
+        doubts += (
+            reservation
+            for reservation in reserved
+            if not (by_rank and isinstance(reservation, doubt.RareValues))
+        )
         if _shows_gap(question, data, theory):
-            found.append(doubt.GapShown(question.protected))
+            doubts.append(doubt.GapShown(question.protected))
         for name in question.protected:
             if (single := replace(question, protected=(name,))) not in rooms:
                 rooms[single] = _room(single, data, theory)
     _, _, empty, merged = data.table.unsettled(())
-    for single, room in sorted(rooms.items(), key=lambda each: -each[1]):
+    for single, room in sorted(rooms.items(), key=lambda entry: -entry[1]):
         if room > (most := min(within, max(WIDE, single.tolerance))) or room >= _ANY_GAP:
-            found.append(doubt.WideGapPossible(single.protected[0], room, most))
+            doubts.append(doubt.WideGapPossible(single.protected[0], room, most))
         elif empty or merged:
             rooms[single] = max(room, _room(single, theory.incomplete, theory))
             if rooms[single] > most or rooms[single] >= _ANY_GAP:
-                found.append(doubt.IncompleteRows(empty, merged))
-    return Screening(max(rooms.values(), default=Fraction(0)), tuple(dict.fromkeys(found)))
+                doubts.append(doubt.IncompleteRows(empty, merged))
+    return Screening(max(rooms.values(), default=Fraction(0)), tuple(dict.fromkeys(doubts)))
 
 
 def _shows_gap(question: FairnessClaim, data: Data, theory: Theory) -> bool:
-    """Of any size, whatever the question tolerates."""
+    """Return whether a gap of any size shows, whatever the question tolerates."""
     scope, level = theory.scope(question), theory.level
     try:
         data.require_unmerged(scope, question.tolerance, theory.alpha)
@@ -75,7 +79,7 @@ def _shows_gap(question: FairnessClaim, data: Data, theory: Theory) -> bool:
 
 
 def _room(question: FairnessClaim, data: Data, theory: Theory) -> Fraction:
-    """Over the strata, it is of the average gap. Rows without a target count at their worst."""
+    """Return the widest average gap that the rows allow. Rows without a target count at their worst."""
     scope = theory.scope(question)
     try:
         strata = data.strata(scope)
@@ -87,7 +91,7 @@ def _room(question: FairnessClaim, data: Data, theory: Theory) -> Fraction:
         widest = max(bounds(question, groups, data, theory))
     except Refusal:
         return _ANY_GAP
-    unseen = {group: sum(each.get(group, 0) for each in blanks.values()) for group in groups}
+    unseen = {group: sum(blank.get(group, 0) for blank in blanks.values()) for group in groups}
     shares = sorted(Fraction(n, n + strata.group_rows[group]) for group, n in unseen.items())
     return min(widest + sum(shares[-2:]), _ANY_GAP)
 
@@ -122,7 +126,7 @@ def _average_bounds(
 def _adjusted_bounds(
     question: FairnessClaim, groups: set[Key], data: Data, theory: Theory
 ) -> Iterator[Fraction]:
-    """Each group is compared with the largest, so two others lie within the span of their limits."""
+    """Yield bounds from each group's gap to the largest: two others lie within the span of their limits."""
     gaps = [gap for gap in adjustment_of(cast(Adjusted, question), theory).gaps if gap.group in groups]
     matched = {
         key for gap in gaps if max(gap.overlap) >= _FEWEST_MATCHED for key in (gap.group, gap.baseline)

@@ -9,7 +9,7 @@ from tndpq.kernel.evidence import Evidence, Scope
 from tndpq.kernel.judgments import Adjusted
 from tndpq.kernel.refusal import Refusal, require
 from tndpq.kernel.step import Step
-from tndpq.kernel.table.reasons import NotRejected
+from tndpq.kernel.table.reasons import NotRejected, SmallBound
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
@@ -22,10 +22,10 @@ def adjustment_of(claim: Adjusted, theory: Theory) -> a.Adjustment:
     source = theory.source
     if not (isinstance(source, Data) and source.sampled):
         raise a.NotASample()
-    found = source.adjustment(theory.scope(claim), claim.adjusting, theory.level, bool(claim.tolerance))
+    adjustment = source.adjustment(theory.scope(claim), claim.adjusting, theory.level, bool(claim.tolerance))
     for control in claim.adjusting:
-        require(control in found.controls, a.ConstantControl(control))
-    return found
+        require(control in adjustment.controls, a.ConstantControl(control))
+    return adjustment
 
 
 def adjusted(step: Step, theory: Theory) -> Adjusted:
@@ -51,10 +51,12 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
         return replace(part, protected=claim.protected)
     gaps = adjustment_of(claim, theory).gaps
     shown = [gap for gap in gaps if rejects(gap.p_value, theory.level)]
-    require(shown, NotRejected(gaps[0].p_value, theory.level))
+    require(shown, NotRejected("stratified", gaps[0].p_value, theory.level))
     best = max(shown, key=lambda gap: gap.least) if claim.tolerance else shown[0]
     bound = Fraction(best.least)
-    require(bound > claim.tolerance or not claim.tolerance, a.SmallAdjusted(bound, claim.tolerance))
+    require(
+        bound > claim.tolerance or not claim.tolerance, SmallBound("adjusted gap", bound, claim.tolerance)
+    )
     step.rest_on("ground")
     step.rest_on("fitted", ", ".join(claim.adjusting))
     step.tested(theory.level)
@@ -63,7 +65,7 @@ def adjusted(step: Step, theory: Theory) -> Adjusted:
 
 
 def where_thin(scope: Scope, theory: Theory) -> a.Adjustment | Refusal | None:
-    """If strata are thin: the adjusted test with the given variables as controls, or why there is none."""
+    """Return, if strata are thin, the adjusted test with the given variables as controls, or its refusal."""
     source = theory.source
     if not (isinstance(source, Data) and source.sampled and scope.given and len(scope.about) == 1):
         return None
@@ -76,6 +78,6 @@ def where_thin(scope: Scope, theory: Theory) -> a.Adjustment | Refusal | None:
 
 
 def require_unrefuted_where_thin(scope: Scope, theory: Theory) -> None:
-    if isinstance(found := where_thin(scope, theory), a.Adjustment):
-        p_value = found.gaps[0].p_value
+    if isinstance(adjustment := where_thin(scope, theory), a.Adjustment):
+        p_value = adjustment.gaps[0].p_value
         require(not rejects(p_value, theory.alpha), a.DependentAdjusted(*scope[:3], p_value))

@@ -15,7 +15,7 @@ from tndpq.kernel.rules.conditions import compares, require_carried, rows_of
 from tndpq.kernel.step import Step
 from tndpq.kernel.table.bounds import is_stark
 from tndpq.kernel.table.pairs import Paired
-from tndpq.kernel.table.reasons import MayHaveWidened, NotWidened, SpellingsDiffer, Unmatched
+from tndpq.kernel.table.reasons import MayHaveWidened, SmallBound, SpellingsDiffer, Unmatched
 from tndpq.kernel.table.source import FAR
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import Key, Value
@@ -48,7 +48,7 @@ def widening(step: Step, theory: Theory) -> Change:
     """
     claim, pairs = _change(step, theory, worse=True)
     least = _surest(pairs, theory.level)
-    require(least > claim.tolerance, NotWidened(claim.tolerance))
+    require(least > claim.tolerance, SmallBound("widening of a gap", least, claim.tolerance))
     step.evidence = Evidence(least_change=least)
     return claim
 
@@ -81,7 +81,7 @@ def containment(step: Step, theory: Theory) -> Change:
 
 
 def drifts(theory: Theory, claim: Copy) -> Iterator[tuple[Fraction, Key, Value]]:
-    """How far each share of the new classifier may lie from the old one's, in the ways that are claimed."""
+    """Yield how far each share of the new classifier may lie from the old one's, in the ways claimed."""
     signs = (-1,) if claim.at_least else (1, -1)
     if (listed := theory.lines) is None:
         pairs = paired(theory, claim)
@@ -93,7 +93,7 @@ def drifts(theory: Theory, claim: Copy) -> Iterator[tuple[Fraction, Key, Value]]
     for key in product(*(theory.ranges[variable] for variable in claim.given)):
         context = Context.of(claim.given, key)
         known = (listed.lines.distribution(context, name) for name in (claim.old, claim.new))
-        old, new = ((each and each.whole()) or {} for each in known)
+        old, new = ((lines and lines.whole()) or {} for lines in known)
         require(old and new, UnlistedGroup(context))
         for value, sign in product(claim.at_least or sorted({*old, *new}), signs):
             yield sign * (new.get(value, Fraction(0)) - old.get(value, Fraction(0))), key, value

@@ -6,18 +6,9 @@ from fractions import Fraction
 from tndpq.kernel.evidence import Evidence
 from tndpq.kernel.judgments import Fairness
 from tndpq.kernel.refusal import require
-from tndpq.kernel.rules.conditions import (
-    compares,
-    population_rows,
-    rows_of,
-    verdict_of,
-)
+from tndpq.kernel.rules.conditions import compares, population_rows, rows_of, verdict_of
 from tndpq.kernel.step import Basis, Step
-from tndpq.kernel.table.reasons import (
-    NoDifference,
-    NoShift,
-    NotRejected,
-)
+from tndpq.kernel.table.reasons import NoDifference, NotRejected
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 
@@ -27,13 +18,11 @@ def test(step: Step, theory: Theory) -> Fairness:
     step.takes(0)
     claim, scope = verdict_of(step, theory, fair=False)
     data = population_rows(theory)
-    p_value, sampled = data.dependence(scope, theory.level), data.sampled
-    require(
-        rejects(p_value, theory.level),
-        NotRejected(p_value, theory.level) if sampled else NoDifference(),
-    )
+    p_value = data.dependence(scope, theory.level)
+    refusal = NotRejected("stratified", p_value, theory.level) if data.sampled else NoDifference()
+    require(rejects(p_value, theory.level), refusal)
     compares(step, theory)
-    step.evidence = Evidence(p_value=p_value if sampled else None)
+    step.evidence = Evidence(p_value=p_value if data.sampled else None)
     return replace(claim, tolerance=Fraction(0))
 
 
@@ -52,7 +41,7 @@ def ranks(step: Step, theory: Theory) -> Fairness:
         require(gap_beyond(strata, strata.cutoffs), NoDifference())
     else:
         p_value = strata.p_value(theory.level)
-        require(rejects(p_value, theory.level), NoShift(p_value, theory.level))
+        require(rejects(p_value, theory.level), NotRejected("rank", p_value, theory.level))
         step.evidence = Evidence(p_value=p_value)
     compares(step, theory)
     step.basis = Basis(in_order=True)

@@ -46,7 +46,7 @@ def average(step: Step, theory: Theory) -> Fairness:
     strata, values = data.strata(scope), data.values(*scope.about)
     values = values[:1] if len(values) == 2 else values  # The second value's gap mirrors the first's.
     least = max(Bound([(strata, values)], aggregate="pooled").lower(theory.level).size, Fraction(0))
-    require(least > claim.tolerance, no.SmallAverage(least, claim.tolerance))
+    require(least > claim.tolerance, no.SmallBound("average gap", least, claim.tolerance))
     compares(step, theory)
     step.evidence = Evidence(bound=least)
     return claim
