@@ -11,7 +11,7 @@ from tndpq.kernel.reservation import Reservation
 from tndpq.kernel.rules.conditions import favoured
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.guards.omitted import incomplete_rows
-from tndpq.kernel.table.guards.shares import joint_gap, rare_values, seen_beyond
+from tndpq.kernel.table.guards.shares import rare_values, seen_beyond
 from tndpq.kernel.table.source import Data
 from tndpq.kernel.theory import Theory
 from tndpq.kernel.values import MISSING, Value
@@ -41,7 +41,7 @@ def reservations_of_pass(
     elif isinstance(verdict, FairnessClaim):
         yield from _of_shares(theorem, verdict, data, scope, theory)
     else:
-        from tndpq.kernel.table.guards.changes import reservations_of_change
+        from tndpq.kernel.table.guards.joint import reservations_of_change
 
         yield from reservations_of_change(verdict, data, theory.alpha)
 
@@ -98,7 +98,9 @@ def _of_shares(
         yield from seen_beyond(verdict, data, scope)
     bounded = by_value or not theorem.assumed
     if bounded and verdict.tolerance and not in_order and isinstance(verdict, Fairness | OnAverage):
-        widest = theorem.evidence.widest
+        widest, values = theorem.evidence.widest, len(data.values(about))
         # Half of the values, or fewer, make up the widest gap in any set of them.
-        if widest is None or widest * (len(data.values(about)) // 2) > verdict.tolerance:
+        if values > 3 and (widest is None or widest * (values // 2) > verdict.tolerance):
+            from tndpq.kernel.table.guards.joint import joint_gap
+
             yield from joint_gap(verdict, data, scope, theory.alpha)

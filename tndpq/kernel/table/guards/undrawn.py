@@ -19,10 +19,11 @@ from tndpq.kernel.judgments import (
 )
 from tndpq.kernel.reservation import Reservation
 from tndpq.kernel.rules.conditions import rows_of
+from tndpq.kernel.rules.interventions import given_parents, promised
 from tndpq.kernel.step import Theorem
 from tndpq.kernel.table.bounds import Bound
+from tndpq.kernel.table.guards.joint import joint_gap, reservations_of_change
 from tndpq.kernel.table.guards.omitted import tried
-from tndpq.kernel.table.guards.shares import joint_gap
 from tndpq.kernel.table.source import FAR, Data
 from tndpq.kernel.theory import Theory
 
@@ -53,8 +54,6 @@ def _observable(
     """Return what rows can be held to: the claim itself, or the independences that a causal one promises."""
     if not isinstance(verdict, CausalClaim):
         return [(verdict, scope)] if isinstance(verdict, _Observable) else []
-    from tndpq.kernel.rules.interventions import given_parents, promised
-
     parts = (verdict.protected, *((name,) for name in verdict.protected))
     scopes = dict.fromkeys((scope, *(given_parents(theory, part, scope.about) for part in parts)))
     return [
@@ -87,8 +86,6 @@ def _joint_gaps(claim: _Observable, scope: Scope, every: Data, level: Fraction) 
     """Yield a gap that all the rows show only in several values together, or by changing sides."""
     reservations: Iterable[Reservation] = ()
     if isinstance(claim, Change):
-        from tndpq.kernel.table.guards.changes import reservations_of_change
-
         reservations = reservations_of_change(claim, every, level)
     elif isinstance(claim, Fairness | OnAverage) and scope.about[0] not in every.ordered:
         reservations = joint_gap(claim, every, scope, level)
