@@ -19,7 +19,7 @@ from tndpq.models.findings import twin_finding
 from tndpq.models.guards import UNKNOWN_VALUES, Guards
 from tndpq.models.headline import gap_caveats
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
-from tndpq.prose import Caveat, filled, option, prose
+from tndpq.prose import Caveat, filled, option
 from tndpq.table_spec import TableSpec
 from tndpq.tables import Column, Counts, table_of_counts
 from tndpq.text import counted, listing, name_listing
@@ -140,13 +140,9 @@ def _input_caveats(evidence: Evidence, model: AskedModel, findings: Sequence[Fin
     """Yield what the headline says of inputs that move with a group, or that twins could not be given."""
     for name in dict.fromkeys(model.coded.values()):
         columns = [column for column, by in model.coded.items() if by == name]
-        verb, flag = "code" if columns[1:] else "codes", option("--given")
-        yield prose(
-            name_listing(columns, 4),
-            f" {verb} {name}, so twins differ in that too, unless ",
-            flag,
-            " lists it.",
-        )
+        template = "{columns} {verb} {name}, so twins differ in that too, unless {flag} lists it."
+        verb = "code" if columns[1:] else "codes"
+        yield filled(template, columns=name_listing(columns, 4), verb=verb, name=name, flag=option("--given"))
     inputs = evidence.searched.plain.named if evidence.searched else ()
     if not evidence.queried and (
         unread := [name for name in evidence.request.protected if name not in inputs]

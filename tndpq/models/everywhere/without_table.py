@@ -13,8 +13,8 @@ from tndpq.kernel.values import Value
 from tndpq.models.everywhere.recoding import Recoding
 from tndpq.models.loading.missing import InputNumbers, require_known_missing
 from tndpq.models.loading.model import Model
+from tndpq.models.preparation.cells import identifier
 from tndpq.models.preparation.coding import dummy_value, looks_like_code
-from tndpq.models.preparation.inputs import identifier
 from tndpq.syntax.statements import Handed
 from tndpq.table_spec import TableSpec, columns_read
 from tndpq.text import name_listing, suggest

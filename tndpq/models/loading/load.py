@@ -21,8 +21,6 @@ from tndpq.files import read_bytes
 from tndpq.models.loading.boosters import BoosterPipeline, load_booster
 from tndpq.models.loading.model import Model, Reply
 from tndpq.models.loading.structure import is_sklearn, library_of, parts, stages
-from tndpq.models.translations.coding import encoded_rows, plain_codings
-from tndpq.models.translations.scoring import Scorer
 from tndpq.plain.reading import FORMAT, parse_model
 
 GivenModel: TypeAlias = Any
@@ -211,6 +209,9 @@ def _is_plain_file(content: bytes) -> bool:
 
 
 def _plain_model(content: bytes, name: str) -> Model:
+    from tndpq.models.translations.coding import encoded_rows, plain_codings
+    from tndpq.models.translations.scoring import Scorer
+
     plain = parse_model(content, name)
     codings = plain_codings(plain)
     try:

@@ -16,8 +16,7 @@ from tndpq.errors import TndpqError
 from tndpq.kernel.values import MISSING, Value
 from tndpq.models.asking.answers import noise_of
 from tndpq.models.asking.queries import ask
-from tndpq.models.preparation.cells import FEW_VALUES, is_number, taken, value_of
-from tndpq.models.preparation.inputs import identifier
+from tndpq.models.preparation.cells import FEW_VALUES, identifier, is_number, taken, value_of
 from tndpq.models.preparation.prepared_inputs import PreparedInputs
 from tndpq.models.preparation.probes import FAR, MOST_CELLS, MOST_WORDS, NONSENSE, Output, Probe, alike
 from tndpq.models.preparation.vocabulary import Vocabulary

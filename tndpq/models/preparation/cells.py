@@ -1,5 +1,7 @@
 """Cells as a model sees them. It may tell apart what tndpq merges, so here nothing is merged."""
 
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +12,8 @@ import numpy as np
 import pandas
 from numpy.typing import NDArray
 
+from tndpq.cell_text import text_of
 from tndpq.kernel.values import Value
-from tndpq.tables.read.texts import text_of
 
 Codes = Mapping[str, NDArray[np.int64]]
 """For some columns, a place among the distinct cells of each."""
@@ -62,6 +64,11 @@ def value_of(cell: Any) -> Value:
     if isinstance(cell, float) and cell == cell:
         return Value(repr(float(cell)).removesuffix(".0"))
     return Value(text_of(cell))
+
+
+def identifier(name: str) -> str:
+    """Return what survives an exporter, which may write `Age (years)` as `Age__years_` or `age_years`."""
+    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
 
 
 def spelling(cell: Any) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tndpq.kernel.values import Value
-from tndpq.models.preparation.inputs import Roles, identifier
+from tndpq.models.preparation.cells import identifier
+from tndpq.models.preparation.inputs import Roles
 from tndpq.models.preparation.rows import Rows
 
 _COINCIDENCE = 1e-4

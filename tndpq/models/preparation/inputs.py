@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from tndpq.errors import TndpqError
 from tndpq.models.loading.model import Model
+from tndpq.models.preparation.cells import identifier
 from tndpq.prose import Prose, Suggestion, filled, prose
 from tndpq.table_spec import Let, columns_read, source_columns
 from tndpq.tables import CountedTable
@@ -146,11 +147,6 @@ def _named_inputs(
         return tuple(others.pop(0) if name is None else name for name in matched)
     message = f"--inputs names {name_listing(stated)}, but the model says that it takes {name_listing(own)}"
     raise TndpqError("model", message, "leave out --inputs, or list all of those")
-
-
-def identifier(name: str) -> str:
-    """Return what survives an exporter, which may write `Age (years)` as `Age__years_` or `age_years`."""
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
 
 
 def _ascii_identifier(name: str) -> str:

@@ -14,8 +14,7 @@ from tndpq.files import only_line_ends
 from tndpq.kernel.model.source import ModelSource
 from tndpq.kernel.values import Value
 from tndpq.models.loading.model import Model
-from tndpq.models.preparation.cells import spelling
-from tndpq.models.preparation.inputs import identifier
+from tndpq.models.preparation.cells import identifier, spelling
 from tndpq.models.provenance.input_encoding import Disagreement, cells_for, require_inputs
 
 

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from tndpq import limits
+from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError, missing_extra
 from tndpq.kernel.values import Value
 from tndpq.progress import working
@@ -19,7 +20,6 @@ from tndpq.tables.notes import Note, Remark
 from tndpq.tables.read.labels import labelled, places_of
 from tndpq.tables.read.layout import require_width
 from tndpq.tables.read.stored import Stored
-from tndpq.tables.read.texts import text_of
 from tndpq.tables.read.transport import require_one_whole_member
 
 _NAMES = {"feather": "Feather", "stata": "Stata", "spss": "SPSS", "sas": "SAS", "xport": "SAS transport"}

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain
 
+from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.table_spec import Let, TableSpec, Where, atoms, named, orders
 from tndpq.tables.read.cells import tidy
-from tndpq.tables.read.texts import text_of
 from tndpq.text import name_listing
 
 

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from tndpq import limits
+from tndpq.cell_text import number_text, text_of
 from tndpq.errors import TndpqError
 from tndpq.tables.read.delimited import lines
 from tndpq.tables.read.layout import Record, require_width
 from tndpq.tables.read.stored import Stored
-from tndpq.tables.read.texts import number_text, text_of
 
 _Numbered = Iterable[tuple[int, dict[str, object]]]
 

@@ -16,6 +16,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from tndpq import limits
+from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
 from tndpq.prose import Prose, in_lay_words, prose, quoted
 from tndpq.tables.notes import Note, Remark
@@ -23,7 +24,6 @@ from tndpq.tables.read.formulas import Formula, found_in, uncalculated
 from tndpq.tables.read.layout import Record
 from tndpq.tables.read.merged import Merge, merges_in_ods
 from tndpq.tables.read.stored import Stored
-from tndpq.tables.read.texts import text_of
 from tndpq.text import suggest
 
 _SAVE_AS_CSV = "save the sheet as CSV"

@@ -12,6 +12,7 @@ import narwhals as nw
 import numpy as np
 
 from tndpq import limits
+from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
 from tndpq.kernel.values import Value
 from tndpq.progress import working
@@ -32,7 +33,6 @@ from tndpq.tables.engines.raw import (
 )
 from tndpq.tables.read.cells import BLANK
 from tndpq.tables.read.labels import places_of
-from tndpq.tables.read.texts import text_of
 
 
 def open_frame(frame: object) -> RawTable:

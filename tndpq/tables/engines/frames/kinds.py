@@ -11,10 +11,10 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
+from tndpq.cell_text import text_of
 from tndpq.errors import TndpqError
 from tndpq.tables.engines.clocks import Clock, Rule
 from tndpq.tables.read.cells import BLANK
-from tndpq.tables.read.texts import text_of
 
 Blank = Callable[[nw.Expr, Any], nw.Expr]
 
