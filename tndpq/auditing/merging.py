@@ -28,6 +28,7 @@ from tndpq.kernel.theory import Theory
 from tndpq.kernel.trusted import rejects
 from tndpq.kernel.values import Key, Value
 from tndpq.messages.reservations import Explanation, explained
+from tndpq.prose import Prose, prose
 from tndpq.prover.contrasts import Contrast, ranked, rough_limits
 from tndpq.prover.decider import Decider, Decision, passes_on
 from tndpq.syntax import printer
@@ -53,12 +54,16 @@ class MergedValues(Reservation):
 @explained.register
 def _merged_values(found: MergedValues) -> Explanation:
     names, columns = listing(found.variables), listing(found.columns)
-    argument = shlex.quote(",".join(map(printer.name, found.columns)))
-    flags = f"--given {argument}" + ("" if found.exact else f" or --adjust {argument}")
+    raw = shlex.quote(",".join(map(printer.name, found.columns)))
+    flags = f"--given {raw}" + ("" if found.exact else f" or --adjust {raw}")
+    ask = Prose(
+        f"Ask with {flags} instead.",
+        f"Hold {columns} equal instead.",
+    )
     return Explanation(
         f"Groups differ among people alike in {names}, but those still differ in {columns}, and the gap is "
         "not shown once that is adjusted for.",
-        f"Ask with {flags} instead. If only {names} may count, audit a table that has no {columns}.",
+        prose(ask, f" If only {names} may count, audit a table that has no {columns}."),
     )
 
 
