@@ -8,7 +8,6 @@ from typing import Any
 
 from tndpq.auditing.auditor import Auditor
 from tndpq.auditing.caveats import has_rare_values
-from tndpq.auditing.effects import loosest_strata
 from tndpq.auditing.phrases import argument, new_target, where_present, with_flags
 from tndpq.kernel import reasons as no
 from tndpq.kernel.judgments import ByRatio, FairnessClaim, OnAverage
@@ -170,8 +169,9 @@ def _widest_bound(data: Data, strata: Strata, level: Fraction) -> Fraction:
     *_, blanks = data.fillings(scope := strata.scope)
     if scope.about[0] in data.ordered:
         return Bound([(strata, None), (data.cumulative(scope), None)]).upper(level, blanks).size
-    loosest, values = strata if blanks else loosest_strata(data, strata, level), data.possible(*scope.about)
-    bound = Bound([(loosest, values)], interval="exact" if strata.by_probability else "score")
+    bound = Bound(
+        [(strata, data.possible(*scope.about))], interval="exact" if strata.by_probability else "score"
+    )
     return bound.upper(level, blanks).size
 
 

@@ -232,7 +232,9 @@ class Assessment:
             self.target,
             self.verdict == "fair",
         )
-        if fair or any(isinstance(each, JointGap | RareValues) for each in self.decision.reservations):
+        if fair or any(
+            isinstance(reservation, JointGap | RareValues) for reservation in self.decision.reservations
+        ):
             require_no_lost_order(table, self.question, target, terms.codes)
         if fair and target == table.probability_variable:
             means = "This is about mean probabilities: a cutoff can part groups whose means are alike."

@@ -66,10 +66,10 @@ class Auditor:
         table: CountedTable | None = None,
         model: PlainModel | None = None,
     ) -> None:
-        self.setting = Setting([Line(each) for each in statements], Path(), table=table, model=model)
+        self.setting = Setting([*map(Line, statements)], Path(), table=table, model=model)
         self.theory, self.waived = self.setting.theory, self.setting.declarations.waived
         self.proof, self.terms = Proof(self.theory), Terms()
-        self.protected = next(each.variables for each in statements if isinstance(each, Protected))
+        self.protected = next(line.variables for line in statements if isinstance(line, Protected))
         self.graph: Graph | None = None
         self.steps: dict[str, StepLine] = {}
         self.theorems: dict[str, Theorem] = {}
@@ -130,7 +130,8 @@ class Auditor:
 
     def name_of(self, theorem: Theorem, title: str = "") -> str:
         """Return the name of its step, which is kept if it is new. With a title the step is a theorem."""
-        key = theorem.judgment if theorem.rule == "ground" else theorem  # Findings share a cell's step.
+        # Findings share the step that counts a cell.
+        key = theorem.judgment if theorem.rule in ("ground", "observation") else theorem
         if key not in self._names:
             cited = tuple(map(self.name_of, theorem.premises))
             word = "".join(char if is_word(char) else "_" for char in title[:60])
@@ -168,9 +169,9 @@ class Auditor:
             headlines[decision.theorem] = "_".join(filter(None, words))
         for theorem in decider.proved:
             self.name_of(theorem, headlines.get(theorem, ""))
-        weighed = [self.reserve(each, self._reservations(each, decisions)) for each in decisions]
+        weighed = [self.reserve(decision, self._reservations(decision, decisions)) for decision in decisions]
         # A claim may have a second proof, or be cited by another that was withdrawn after it.
-        void = {each.reserved.judgment for each in weighed if each.reserved and not self.keeps(each.reserved)}
+        void = {held.judgment for held in (d.reserved for d in weighed) if held and not self.keeps(held)}
         if void:
             self.withdraw([theorem for theorem in decider.proved if theorem.judgment in void])
         return weighed
@@ -197,7 +198,7 @@ class Auditor:
     def keeps(self, theorem: Theorem | None) -> bool:
         """Return whether a certificate states it. `check` finds an untested one out, and may waive that."""
         blocks = blocking(theorem.reservations, self.waived) if theorem else ()
-        return theorem is not None and all(isinstance(each, Untested | SeenBeyond) for each in blocks)
+        return theorem is not None and all(isinstance(block, Untested | SeenBeyond) for block in blocks)
 
     def withdraw(self, theorems: Sequence[Theorem]) -> None:
         """Drop theorems that are true, but that a certificate would pass off as answers to the question."""

@@ -45,7 +45,7 @@ class Basis:
 
 
 def basis(auditor: Auditor, command: str, flags: Sequence[str] | None, certificate: Path | None) -> Basis:
-    """`flags` repeat the run of `command`, if any can, for an audit that has no certificate to check."""
+    """Return a table audit's basis. `flags` repeat the run of `command`, if any can."""
     table, theory = auditor.table, auditor.theory
     return replace(
         exact_basis(command, table, table.rows, table.spec, flags, certificate),
@@ -65,7 +65,7 @@ def exact_basis(
     flags: Sequence[str] | None,
     certificate: Path | None,
 ) -> Basis:
-    """With no test and no graph, as for a model: on these `rows` of `source`, or without a table."""
+    """Return a basis with no test and no graph, as for a model: on these `rows`, or without a table."""
     recheck = None
     if certificate:
         recheck = shlex.join(["tndpq", "check", _argument(certificate)])

@@ -80,7 +80,7 @@ def narrowings(
                 )
     for name in protected if spec.wheres else ():
         if gone := table.found(name) - {MISSING, *(value for (value,) in table.count([name]))}:
-            groups = listing([printer.value(each) for each in sorted(gone, key=value_order)], _MOST_GROUPS)
+            groups = listing([printer.value(value) for value in sorted(gone, key=value_order)], _MOST_GROUPS)
             yield Caveat.of("narrowed", f"No row of {name} {groups} is left to compare.")
 
 
@@ -109,7 +109,7 @@ def obstacle(auditor: Auditor, decision: Decision) -> Refusal | None:
     except SpellingsDiffer as refusal:
         return refusal
     kinds = SpellingsDiffer | BlankGap | BlankCell | BlankDoubt | UnevenBlanks
-    return next((each for each in decision.refusals.values() if isinstance(each, kinds)), None)
+    return next((why for why in decision.refusals.values() if isinstance(why, kinds)), None)
 
 
 def only_unknown(auditor: Auditor, question: FairnessClaim) -> list[str]:
@@ -128,7 +128,7 @@ def only_unknown(auditor: Auditor, question: FairnessClaim) -> list[str]:
         return unknown
     for key in strata.compared:
         for value in strata.values(key):
-            rates = [strata.tally(key, each, value).mean for each in strata.groups(key)]
+            rates = [strata.tally(key, group, value).mean for group in strata.groups(key)]
             if max(rates) - min(rates) > question.tolerance:
                 return []
     return unknown
@@ -152,8 +152,8 @@ def binned(table: CountedTable, given: Sequence[str]) -> list[str]:
         values = [cast(Value, value) for (value,) in table.count([name]) if value != MISSING]
         if not all(value.number is None and any(map(str.isdigit, value)) for value in values):
             return False
-        found = [ends for value in values if len(ends := _RANGE.findall(value[:100])) == 1]
-        return bool(found) and all(float(low) < float(high) for ((low, high),) in found)
+        spans = [ends for value in values if len(ends := _RANGE.findall(value[:100])) == 1]
+        return bool(spans) and all(float(low) < float(high) for ((low, high),) in spans)
 
     return [
         name

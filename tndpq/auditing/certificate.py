@@ -30,12 +30,12 @@ from tndpq.text import printable
 
 
 def counts_path(certificate: Path) -> Path:
-    """Where the counts go when the table is not a file that could be read again."""
+    """Return where the counts go when the table is not a file that could be read again."""
     return certificate.with_name(certificate.stem + ".counts.csv")
 
 
 def _seen_from(folder: Path, file: Path) -> Path:
-    """Relative where the two share a folder, and so may be moved together."""
+    """Return the file's path, relative if the two share a folder and so may be moved together."""
     folder, file = folder.resolve(), file.parent.resolve() / file.name
     return Path(os.path.relpath(file, folder)) if folder.parts[:2] == file.parts[:2] else file
 
@@ -45,7 +45,7 @@ def _comments(lines: Sequence[str]) -> list[str]:
 
 
 def _tested_beside(auditor: Auditor) -> Iterator[str]:
-    """`action` tests the graph given parents that its claim does not name."""
+    """Yield the parents that `action` tests the graph on, though its claim does not name them."""
     for step in auditor.steps.values():
         if step.rule == "action" and isinstance(claim := step.claim, FairnessClaim):
             for name in (*claim.protected, auditor.theory.about(claim)):
@@ -57,12 +57,12 @@ def _tested_beside(auditor: Auditor) -> Iterator[str]:
 
 
 def _without_definitions(bound: Graph, declared: Graph, uncounted: Set[str]) -> Graph:
-    """What `let` lines imply, drawn outright. A column that is no node stays, as latent, if it links two."""
+    """Return the graph with what `let` lines imply. A column that links two nodes stays, as latent."""
     unnamed = [node for node in bound.nodes if node not in declared.nodes and not isinstance(node, Internal)]
     linking = {
         node
         for node in unnamed
-        if sum(not isinstance(each, Internal) for each in bound.children[node] + bound.parents[node]) > 1
+        if sum(not isinstance(other, Internal) for other in bound.children[node] + bound.parents[node]) > 1
     }
     kept = {*declared.nodes, *linking}
     edges, confounded = (
@@ -78,7 +78,7 @@ def certificate_files(
     undecided: Sequence[tuple[Claim, str]] = (),
     origin: Callable[[str | None], Sequence[Declaration]] | None = None,
 ) -> dict[Path, str | bytes]:
-    """The files to write, the certificate last. The auditor must have accepted at least one step.
+    """Return the files to write, the certificate last. The auditor must have accepted at least one step.
 
     `undecided` has each question that is left open, with a comment on it. `origin` gives the lines that
     name a model, from the hash of its answers.
@@ -90,14 +90,14 @@ def certificate_files(
     ordered = auditor.ordered
     if table.path:
         spec = replace(table.spec, sha256=table.sha256, options=table.pins)
-        said = spec_statements(_seen_from(path.parent, table.path).as_posix(), spec)
+        source = spec_statements(_seen_from(path.parent, table.path).as_posix(), spec)
     else:
         claims = [*(step.claim for step in auditor.steps.values()), *(claim for claim, _ in undecided)]
         stepped = (variable for claim in claims for variable in counted_variables(claim))
         variables = list(dict.fromkeys([*auditor.protected, *stepped, *_tested_beside(auditor)]))
         controls = {name: None for claim in claims for name in claim.variables if name not in variables}
         files[counts_path(path)], spec = table.counts_file(variables, list(controls))
-        said = spec_statements(counts_path(path).name, spec)
+        source = spec_statements(counts_path(path).name, spec)
         ordered &= {*variables, theory.target}
         applied = [*map(printer.statement, table.spec.lets), *map(printer.statement, table.spec.wheres)]
         applied += (
@@ -110,7 +110,7 @@ def certificate_files(
             uncounted = whole.nodes - {*variables, theory.target, *spec.ranges}
             graph = _without_definitions(auditor.bound_graph or whole, whole, uncounted)
     declarations: list[Declaration] = [
-        *said,
+        *source,
         *(origin(spec.sha256) if origin else ()),
         Protected(auditor.protected),
     ]
@@ -132,6 +132,10 @@ def certificate_text(
     version = Version(lowest_version([*declarations, *taken, *questions]))
     declared = [printer.statement(line) for line in (version, *declarations)]
     steps = [printer.statement(step) for step in taken]
-    left = [line for said, why in questions.items() for line in (*_comments([why]), printer.statement(said))]
+    left = [
+        line
+        for question, why in questions.items()
+        for line in (*_comments([why]), printer.statement(question))
+    ]
     parts = [_comments(about), declared, steps, left, _comments(remarks)]
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from heapq import nlargest
 from math import inf, sqrt
 
 from tndpq.auditing.results import AverageGap, Labels
@@ -16,37 +15,36 @@ from tndpq.prover.contrasts import FEWEST_ROWS, Contrast, kernel_limits, ranked,
 COMPARED = 30
 """Of more groups, or values, the rest are left out."""
 
-_LOOSEST = 4
 _FOUR_FIFTHS = 0.8
 
 
 def labelled(variables: Sequence[str], key: Key, order: Sequence[str] = ()) -> Labels:
-    """The kernel sorts variables; `order` is the user's."""
+    """Return a key's values by name. The kernel sorts variables; `order` is the user's."""
     return {name: str(key[variables.index(name)]) for name in order or variables}
 
 
 def telling(data: Data, strata: Strata) -> Sequence[Value]:
-    """The values worth comparing, or of numbers in order, the cutoffs."""
+    """Return the values worth comparing, or of numbers in order, the cutoffs."""
     return strata.tried if isinstance(strata, Cumulative) else telling_values(data, *strata.scope.about)
 
 
 def telling_cells(data: Data, strata: Strata, witness: Contrast | None, level: Fraction) -> list[Contrast]:
-    """The clearest pair of cells in each stratum, the strongest first. The witness stands for its own."""
+    """Return the clearest pair of cells in each stratum, the strongest first. A witness is its own's."""
     values = telling(data, strata)
     if data.exact:
-        found = ranked(strata, values, kernel_limits(strata, level))
+        cells = ranked(strata, values, kernel_limits(strata, level))
     else:
         limits = rough_limits(level / max(1, strata.pairs * len(values)))
-        found = ranked(strata, values, limits, FEWEST_ROWS)
-    return [witness if witness and each.known and each.stratum == witness.stratum else each for each in found]
+        cells = ranked(strata, values, limits, FEWEST_ROWS)
+    return [witness if witness and pair.known and pair.stratum == witness.stratum else pair for pair in cells]
 
 
 def lowest_ratio(
     data: Data, strata: Strata, level: Fraction, values: Sequence[Value] = ()
 ) -> Contrast | None:
-    """The two cells whose ratio is most surely low: a small gap between rare outcomes can be a large one."""
+    """Return the two cells whose ratio is most surely low, as it may be for a small gap."""
     limits = kernel_limits(strata, level) if data.exact else rough_limits(level)
-    usual, found = telling(data, strata), []
+    usual, pairs = telling(data, strata), []
     if not values and len(usual) == 1 and not isinstance(strata, Cumulative):
         values = data.possible(*strata.scope.about)
     for key in (key for key in strata.compared if not strata.alike(key)):
@@ -57,38 +55,26 @@ def lowest_ratio(
             if below := [group for group in ends if tallies[group].mean < tallies[higher].mean]:
                 lower = min(below, key=lambda group: ends[group][1])
                 most = float(ends[lower][1] / ends[higher][0]) if ends[higher][0] > 0 else inf
-                found.append(Contrast(key, value, higher, lower, (tallies[higher], tallies[lower]), most))
+                pairs.append(Contrast(key, value, higher, lower, (tallies[higher], tallies[lower]), most))
     # Of two values the usual one is named, unless the other shows more.
     return min(
-        found,
-        key=lambda each: (
-            min(each.score, _FOUR_FIFTHS),
-            each.value not in usual,
-            each.score,
-            -each.gap,
-            each.stratum,
-            each.value,
+        pairs,
+        key=lambda pair: (
+            min(pair.score, _FOUR_FIFTHS),
+            pair.value not in usual,
+            pair.score,
+            -pair.gap,
+            pair.stratum,
+            pair.value,
         ),
         default=None,
     )
 
 
-def loosest_strata(data: Data, strata: Strata, level: Fraction) -> Strata:
-    """The few strata of a sample in which the widest gap is least ruled out."""
-    rough, values = rough_limits(level), telling_values(data, *strata.scope.about)[:COMPARED]
-
-    def reach(key: Key) -> float:
-        groups = strata.groups(key)
-        limits = [[rough(strata.tally(key, group, value)) for group in groups] for value in values]
-        return max(max(high for _, high in each) - min(low for low, _ in each) for each in limits)
-
-    return strata.compared_where(set(nlargest(_LOOSEST, strata.compared, key=reach)).__contains__)
-
-
 def effect(
     data: Data, strata: Strata, level: Fraction, order: Sequence[str], values: Sequence[Value] = ()
 ) -> AverageGap | None:
-    """The clearest average gap. Its limits allow for its having been picked."""
+    """Return the clearest average gap. Its limits allow for its having been picked."""
     sizes = strata.group_rows
     largest = set(sorted(sizes, key=lambda group: (-sizes[group], group))[:COMPARED])
     values, best, clearest = values or telling(data, strata)[:COMPARED], None, -1.0
@@ -96,7 +82,7 @@ def effect(
     for pair, value, tallies in averaged:
         weights = [float(one.n * other.n / (one.n + other.n)) for one, other in tallies]
         gaps = (float(one.total / one.n) - float(other.total / other.n) for one, other in tallies)
-        gap = sum(weight * each for weight, each in zip(weights, gaps, strict=True)) / sum(weights)
+        gap = sum(weight * part for weight, part in zip(weights, gaps, strict=True)) / sum(weights)
         if (clarity := round(abs(gap) * (1 if data.exact else sqrt(sum(weights))), 9)) > clearest:
             best, clearest = (value, pair, tallies, Fraction(round(gap, 12))), clarity
     if best is None:

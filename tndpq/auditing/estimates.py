@@ -37,6 +37,6 @@ class ChartRow:
 def largest(
     items: Sequence[Item], most: int, size: Callable[[Item], float | tuple[float, ...]]
 ) -> list[Item]:
-    """The `most` largest, in the order that they came in."""
+    """Return the `most` largest, in the order that they came in."""
     kept = sorted(range(len(items)), key=lambda index: size(items[index]), reverse=True)[:most]
     return [items[index] for index in sorted(kept)]

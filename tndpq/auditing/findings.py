@@ -46,23 +46,27 @@ def make_finding(
         "judgment": printer.judgment(stated.judgment) if stated else None,
         "rests_on": auditor.setting.supports(theorem) if theorem else [],
     } | figures
-    if blocks := [each for each in fields["reservations"] if not each.waived]:
+    if blocks := [report for report in fields["reservations"] if not report.waived]:
         subject = subject or together(asked.protected) + alike_in(asked.given)
-        sentences = [f"There is no verdict on {subject}.", *(each.reason for each in blocks)]
-        caveats, advice = [], [*advice, *(each.advice for each in blocks)]
+        sentences = [f"There is no verdict on {subject}.", *(report.reason for report in blocks)]
+        caveats, advice = [], [*advice, *(report.advice for report in blocks)]
     else:
-        sentences = [claim, *caveats, *(each.sentence() for each in fields["reservations"])]
+        sentences = [claim, *caveats, *(report.sentence() for report in fields["reservations"])]
     return Finding(summary=joined(sentences), caveats=[*caveats], advice=[*advice], cells=cells, **fields)
 
 
 def _is_gerrymandered(asked: FairnessClaim | Change, earlier: Iterable[Finding]) -> bool:
     """Return whether it is of an intersection, of which no part is shown to be unfair."""
     whole = set(asked.protected)
-    parts = (each.question for each in earlier if each.verdict == "unfair" and set(each.protected) < whole)
+    parts = (
+        other.question for other in earlier if other.verdict == "unfair" and set(other.protected) < whole
+    )
     # A model's findings are given the other protected variables, which must not set them apart.
     return len(whole) > 1 and not any(set(part.given) - whole == set(asked.given) for part in parts)
 
 
 def open_questions(findings: Iterable[Finding]) -> list[tuple[Claim, str]]:
     """Return what a certificate must not pass over: each question that no theorem settles, and why."""
-    return [(cast(Claim, each.question), each.summary) for each in findings if each.judgment is None]
+    return [
+        (cast(Claim, finding.question), finding.summary) for finding in findings if finding.judgment is None
+    ]

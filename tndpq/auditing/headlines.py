@@ -21,7 +21,7 @@ def alike_in(given: Sequence[str], lead: str = "") -> str:
 
 def named(findings: Sequence[Finding]) -> str:
     """Return the variables of those findings in which known groups differ."""
-    return subset_listing(each.protected for each in findings if not each.only_unknown)
+    return subset_listing(finding.protected for finding in findings if not finding.only_unknown)
 
 
 def unknown_group(names: Iterable[str]) -> str:
@@ -30,7 +30,7 @@ def unknown_group(names: Iterable[str]) -> str:
 
 def assumed_by(findings: Sequence[Finding]) -> str | None:
     """Return all that these findings assume. They share one graph, so the longest text holds the rest."""
-    assumed = (each.assumption.on for each in findings if each.assumption and each.assumed)
+    assumed = (finding.assumption.on for finding in findings if finding.assumption and finding.assumed)
     return max(assumed, key=len, default=None)
 
 
@@ -62,38 +62,38 @@ def _with_protected(request: Request) -> str:
 
 def overall_caveats(verdict: Verdict, findings: Sequence[Finding]) -> list[str]:
     """Return those of the findings' caveats that bear on the verdict of the whole audit."""
-    alike = [each for each in findings if each.verdict == verdict]
+    alike = [finding for finding in findings if finding.verdict == verdict]
     if verdict == "unfair":  # One finding is enough for this verdict, so the firmest speaks.
-        speakers = [min(alike, key=lambda each: (bool(each.only_unknown), len(each.caveats)))]
+        speakers = [min(alike, key=lambda finding: (bool(finding.only_unknown), len(finding.caveats)))]
     else:
         speakers = list(_weakest(alike))
-        speakers.append(max([*speakers, *alike], key=lambda each: len(each.caveats)))
-    said: dict[str, str] = {}
-    for found in speakers:
+        speakers.append(max([*speakers, *alike], key=lambda finding: len(finding.caveats)))
+    worded: dict[str, str] = {}
+    for speaker in speakers:
         given = ""
-        if any(each.given != found.given for each in findings):
-            given = f" given {listing(found.given) or 'nothing'}"
-        for caveat in found.caveats:
-            shared = all(caveat in each.caveats for each in findings)
-            said.setdefault(
-                caveat, caveat if shared else prose(f"For {together(found.protected)}{given}: ", caveat)
+        if any(finding.given != speaker.given for finding in findings):
+            given = f" given {listing(speaker.given) or 'nothing'}"
+        for caveat in speaker.caveats:
+            shared = all(caveat in finding.caveats for finding in findings)
+            worded.setdefault(
+                caveat, caveat if shared else prose(f"For {together(speaker.protected)}{given}: ", caveat)
             )
-    return list(said.values())
+    return list(worded.values())
 
 
 def _weakest(findings: Sequence[Finding]) -> Iterator[Finding]:
     """Yield the least tested of the assumed findings, and of those within a tolerance the lowest ratio."""
-    if assumed := [(each.assumption, each) for each in findings if each.assumption]:
+    if assumed := [(finding.assumption, finding) for finding in findings if finding.assumption]:
         yield max(assumed, key=lambda pair: (pair[0].untested, pair[0].missed, -pair[0].coverage))[1]
-    if within := [(each.rates.ratio, each) for each in findings if each.rates]:
+    if within := [(finding.rates.ratio, finding) for finding in findings if finding.rates]:
         yield min(within, key=lambda pair: pair[0])[1]
-    if at_cutoffs := [(each.cutoff.gap, each) for each in findings if each.cutoff]:
+    if at_cutoffs := [(finding.cutoff.gap, finding) for finding in findings if finding.cutoff]:
         yield max(at_cutoffs, key=lambda pair: pair[0])[1]
 
 
 def leading(findings: Sequence[Finding]) -> Finding:
     """Return the finding that speaks for all: the firmest of the worst, or the lowest ratio of the fair."""
     for verdict in ("unfair", "undecided"):
-        if alike := [each for each in findings if each.verdict == verdict]:
-            return min(alike, key=lambda each: bool(each.only_unknown))
-    return min(findings, key=lambda each: each.rates.ratio if each.rates else 1)
+        if alike := [finding for finding in findings if finding.verdict == verdict]:
+            return min(alike, key=lambda finding: bool(finding.only_unknown))
+    return min(findings, key=lambda finding: finding.rates.ratio if finding.rates else 1)

@@ -33,7 +33,7 @@ class KeyRates:
 def key_rates(
     what: str, stratum: Mapping[str, str], groups: Sequence[KeyRate], cited: Sequence[str] = ()
 ) -> KeyRates:
-    """The ends are the two groups that a verdict `cited`, or else the furthest apart of the largest."""
+    """Return the rates to show. The ends are the `cited` groups, or the furthest apart of the largest."""
     rated = [group for group in groups if group.rate.value is not None]
     shown = largest(rated, SHOWN, lambda group: (group.label in cited, group.rate.n))
     shown.sort(key=lambda group: -(group.rate.value or 0))

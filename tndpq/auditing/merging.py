@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, cast
 
 from tndpq.errors import TndpqError
@@ -38,6 +38,7 @@ from tndpq.tables.counts.bands import raw_column
 from tndpq.text import listing
 
 _CLEAREST = 3
+_MANY, _DISTINCT = 100_000, Fraction(99, 100)
 _NO, _YES = Value("0"), Value("1")
 
 
@@ -52,10 +53,10 @@ class MergedValues(Reservation):
 
 
 @explained.register
-def _merged_values(found: MergedValues) -> Explanation:
-    names, columns = listing(found.variables), listing(found.columns)
-    raw = shlex.quote(",".join(map(printer.name, found.columns)))
-    flags = f"--given {raw}" + ("" if found.exact else f" or --adjust {raw}")
+def _merged_values(merged: MergedValues) -> Explanation:
+    names, columns = listing(merged.variables), listing(merged.columns)
+    raw = shlex.quote(",".join(map(printer.name, merged.columns)))
+    flags = f"--given {raw}" + ("" if merged.exact else f" or --adjust {raw}")
     ask = Prose(
         f"Ask with {flags} instead.",
         f"Hold {columns} equal instead.",
@@ -74,15 +75,16 @@ class MergedControls:
         self._table, self._theory, self._held = table, theory, held
         self._lets = {let.name: let for let in table.spec.lets if let.name in held}
         self._raw_column = cache(self._find_raw_column)
+        self._sample = lru_cache(maxsize=2)(self._sampled)
         self._survived: dict[FairnessClaim, bool] = {}
 
     def columns(self, question: FairnessClaim) -> dict[str, list[str]]:
-        """For each such variable of the question, the columns to adjust for: none if it merges nothing.
+        """Return the columns to adjust for behind each merged variable: none if it merges nothing.
 
         It is left out if they are not in the table, or are what the question compares. So is a slice by
         period, which says when a gap was seen and not who is alike.
         """
-        spec, found = self._table.spec, {}
+        spec, raw = self._table.spec, {}
         fixed = (*question.given, *(question.adjusting if isinstance(question, Adjusted) else ()))
         for name in filter(self._held.__contains__, (*fixed, *question.among.variables)):
             let = self._lets.get(name)
@@ -92,17 +94,17 @@ class MergedControls:
                 continue
             loose = [column for column in sources if column not in fixed]
             compared = any(
-                share_a_column(spec, column, each) or column in self._raw_column(each)
+                share_a_column(spec, column, group) or column in self._raw_column(group)
                 for column in loose
-                for each in question.protected
+                for group in question.protected
             )
             if compared or self._theory.about(question) in loose or not all(map(self._table.has, loose)):
                 continue
-            found[name] = loose if loose and (not let or self._merges(name, loose)) else []
-        return found
+            raw[name] = loose if loose and (not let or self._merges(name, loose)) else []
+        return raw
 
     def _find_raw_column(self, name: str) -> Sequence[str]:
-        """That of bands which came with the table, if it has one."""
+        """Return the column behind bands that came with the table, if it has one."""
         whole = self._table.whole
         is_column = all(let.name != name for let in whole.spec.lets) and whole.has(name)
         return list(filter(None, [raw_column(whole, name)])) if is_column else []
@@ -113,14 +115,16 @@ class MergedControls:
         return len(self._table.whole.count(columns)) > len(self._table.count([name]))
 
     def reservations(self, decision: Decision, others: Sequence[Decision]) -> Iterator[MergedValues]:
-        """A gap also stands if it follows from one of the `others` that does."""
+        """Yield the reservation on an `unfair`, unless it or one of the `others` behind it survives."""
         if not (self._held and decision.verdict == "unfair" and decision.theorem):
             return
         merged = {name: columns for name, columns in self.columns(decision.question).items() if columns}
         claim = replace(decision.question, fair=False)
-        parts = (each.theorem for each in others if each.theorem and _implies(each.theorem.judgment, claim))
+        parts = (
+            other.theorem for other in others if other.theorem and _implies(other.theorem.judgment, claim)
+        )
         if merged and not any(map(self._survives, (*parts, decision.theorem, *decision.named))):
-            columns = dict.fromkeys(column for each in merged.values() for column in each)
+            columns = dict.fromkeys(column for own in merged.values() for column in own)
             yield MergedValues(tuple(merged), tuple(columns), self._data.exact)
 
     @cached_property
@@ -133,13 +137,13 @@ class MergedControls:
             theorem = theorem.premises[0]
         claim = cast(FairnessClaim, theorem.judgment)
         if claim not in self._survived:
-            columns = tuple(sorted({column for each in self.columns(claim).values() for column in each}))
+            columns = tuple(sorted({column for own in self.columns(claim).values() for column in own}))
             tests = (self._over_all, self._in_exact_strata, self._where_clearest)
             self._survived[claim] = not columns or any(_shows(test, claim, columns) for test in tests)
         return self._survived[claim]
 
     def _scope(self, claim: FairnessClaim) -> tuple[Scope, Fraction]:
-        """The rows that the claim is about, and the level of its test."""
+        """Return the rows that the claim is about, and the level of its test."""
         scope, level = self._theory.scope(claim), self._theory.level
         if not isinstance(claim, Searched):
             return scope, level
@@ -148,7 +152,21 @@ class MergedControls:
         return scope._replace(among=among), level * candidates.share(len(claim.subgroup))
 
     def _rows(self, scope: Scope, controls: Names) -> PosedSample:
-        """Dates go by their order, where the adjusted test would take them for categories."""
+        """Return a question's rows. One sample serves every subset of the protected variables."""
+        if self._data.exact:
+            return self._sample(scope, controls)
+        every = tuple(sorted(self._theory.protected))
+        posed, places = (
+            self._sample(scope._replace(groups=every), controls),
+            [*map(every.index, scope.groups)],
+        )
+        roles = [role and role._replace(group=tuple(role.group[at] for at in places)) for role in posed.roles]
+        return posed._replace(roles=roles)
+
+    def _sampled(self, scope: Scope, controls: Names) -> PosedSample:
+        """Return the rows, with dates in order, not as categories, and a continuous control in fine bins."""
+        from tndpq.stats.adjusting.rows import finely_binned
+
         posed = self._data.compared(scope, controls)
         every = (atom for let in self._table.spec.lets for atom in atoms(let))
         dates = {atom.column for atom in every if needs_dates(atom)}.intersection(controls)
@@ -156,14 +174,12 @@ class MergedControls:
         sample = posed.sample._replace(controls={**posed.sample.controls, **ordered})
         if self._data.exact and self._table.spec.weight:  # Such weights need not count people.
             sample = sample._replace(weights=(sample.weights > 0).astype(float))
-        from tndpq.stats.adjusting.rows import finely_binned
-
         if len(controls) == 1:
             sample = finely_binned(sample, *controls)
         return posed._replace(sample=sample)
 
     def _over_all(self, claim: FairnessClaim, columns: Names) -> bool:
-        """The test of `--adjust`. The other two find gaps that cancel in it, and get less of the level."""
+        """Return whether the test of `--adjust` shows it. The other two find gaps that cancel in it."""
         if isinstance(claim, ByRatio):
             return False
         scope, level = self._scope(claim)
@@ -172,8 +188,8 @@ class MergedControls:
         return any(_exceeds(gap, claim.tolerance, level) for gap in gaps)
 
     def _in_exact_strata(self, claim: FairnessClaim, columns: Names) -> bool:
-        """The same question of people who are exactly alike in the columns."""
-        if isinstance(claim, Adjusted):
+        """Return whether it shows among people who are exactly alike in the columns."""
+        if isinstance(claim, Adjusted) or self._hardly_repeat(columns):
             return False
         theory = replace(self._theory, source=self._data, graph=None, family=2 * self._theory.family)
         question = replace(claim, fair=True, given=(*claim.given, *columns))
@@ -183,8 +199,15 @@ class MergedControls:
         Decider(Proof(theory), frugal=True).seek_unfair(decision)
         return decision.theorem is not None
 
+    def _hardly_repeat(self, columns: Names) -> bool:
+        """Return whether a large sample has too few rows exactly alike to show what a fit does not."""
+        rows = self._table.rows.used
+        return (
+            self._data.sampled and rows > _MANY and len(self._table.whole.count(columns)) > _DISTINCT * rows
+        )
+
     def _where_clearest(self, claim: FairnessClaim, columns: Names) -> bool:
-        """The adjusted test of two groups and one event: in the clearest strata, and then in all."""
+        """Return whether it shows for two groups and one event: in the clearest strata, or in all."""
         if isinstance(claim, Adjusted):
             return False
         scope, level = self._scope(claim)
@@ -194,10 +217,10 @@ class MergedControls:
         for view, values in views:
             values = values[-1:] if len(values) == 2 and not isinstance(view, Cumulative) else values
             own = level / (4 * len(views) * max(1, len(values) * view.pairs))
-            clearest = [each for each in ranked(view, values, rough_limits(own)) if each.known][:_CLEAREST]
-            tries = [(each, [each.stratum]) for each in clearest]
-            tries += [(each, list(view.compared)) for each in clearest[:1] if len(view.compared) > 1]
-            if any(self._between(claim, rows, view, *each, own) for each in tries):
+            clearest = [cells for cells in ranked(view, values, rough_limits(own)) if cells.known][:_CLEAREST]
+            tries = [(cells, [cells.stratum]) for cells in clearest]
+            tries += [(cells, list(view.compared)) for cells in clearest[:1] if len(view.compared) > 1]
+            if any(self._between(claim, rows, view, *cells, own) for cells in tries):
                 return True
         return False
 
@@ -210,7 +233,7 @@ class MergedControls:
         keys: list[Key],
         level: Fraction,
     ) -> bool:
-        """Whether the two groups of these cells differ in their event, in the strata of these keys."""
+        """Return whether the two groups of these cells differ in their event, in the strata of these keys."""
         groups, least = (cells.higher, cells.lower), claim.tolerance
         if isinstance(claim, ByRatio):  # A ratio is below r if the gap is over 1 − r of the higher rate.
             least = (1 - claim.ratio) * max(_rate(view, keys, group, cells.value) for group in groups)
@@ -223,7 +246,7 @@ class MergedControls:
 
 
 def _shows(test: Callable[[FairnessClaim, Names], bool], claim: FairnessClaim, columns: Names) -> bool:
-    """A test that cannot be made shows nothing."""
+    """Return whether the test shows the gap. One that cannot be made shows nothing."""
     try:
         return test(claim, columns)
     except Refusal:
@@ -246,13 +269,13 @@ def _exceeds(gap: AdjustedGap, least: Fraction, level: Fraction) -> bool:
 
 def _rate(strata: Strata, keys: Sequence[Key], group: Key, value: Value) -> Fraction:
     tallies = [strata.tally(key, group, value) for key in keys if group in strata.groups(key)]
-    return Fraction(sum(each.total for each in tallies), sum(each.n for each in tallies))
+    return Fraction(sum(tally.total for tally in tallies), sum(tally.n for tally in tallies))
 
 
 def _narrowed(
     rows: PosedSample, keys: Set[Key], groups: Sequence[Key], value: Value, upwards: bool
 ) -> PosedSample:
-    """These strata and groups, with one outcome: having the value, or if `upwards`, that number or more."""
+    """Return these strata and groups with one outcome: the value, or if `upwards`, that number or more."""
 
     def outcome(seen: Any) -> Value | tuple[int, int]:
         if rows.probability_values:

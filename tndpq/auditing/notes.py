@@ -28,10 +28,8 @@ def table_notes(auditor: Auditor, request: Request) -> Iterator[str]:
     if ordered := sorted(request.ordered):
         yield order_note(ordered)
     yield from _unanswered(table, request)
-    worded = (name for name in request.variables if not table.is_continuous(name))
-    values = (str(value) for name in worded for value in auditor.data.values(name))
-    yield from invisible(
-        [*request.variables, *(request.inputs or ()), *values, *(graph.nodes if graph else ())]
+    yield from invisible_in(
+        auditor, request.variables, [*(request.inputs or ()), *(graph.nodes if graph else ())]
     )
 
 
@@ -40,8 +38,16 @@ def order_note(names: Sequence[str]) -> str:
     return prose("the numbers of ", name_listing(names), " are read in order; if they are mere codes, ", way)
 
 
+def invisible_in(auditor: Auditor, variables: Sequence[str], names: Iterable[str] = ()) -> Iterator[str]:
+    """Yield the note on invisible characters in these variables, their values, and further names."""
+    worded = (name for name in variables if not auditor.table.is_continuous(name))
+    return invisible(
+        [*variables, *names, *(str(value) for name in worded for value in auditor.data.values(name))]
+    )
+
+
 def invisible(names: Iterable[str]) -> Iterator[str]:
-    """Two names that differ only in such characters would pass for one."""
+    """Yield a note on invisible characters, since two names that differ only in them would pass for one."""
     if odd := [printable(name) for name in dict.fromkeys(names) if not is_visible(name)]:
         yield prose(
             "invisible or direction-changing characters are shown as escapes in ", name_listing(odd, 5)
@@ -49,7 +55,7 @@ def invisible(names: Iterable[str]) -> Iterator[str]:
 
 
 def _unanswered(table: CountedTable, request: Request) -> Iterator[str]:
-    """Rows without a target can take a whole group, or a whole answer, out of the comparison."""
+    """Yield notes on rows without a target, which can take away a whole group or a whole answer."""
     if not table.rows.without_target:
         return
     if request.target != table.probability_variable and len(table.count([request.target])) == 1:

@@ -23,7 +23,7 @@ _CHANCES = 10
 
 
 def ordered_among(table: CountedTable, names: Iterable[str], codes: Sequence[str]) -> frozenset[str]:
-    """Those of these columns that hold more than two numbers, and are not said to be mere `codes`."""
+    """Return those of these columns that hold more than two numbers, and are not mere `codes`."""
     names = list(names)
     for name in codes:
         if name not in names:
@@ -35,7 +35,7 @@ def ordered_among(table: CountedTable, names: Iterable[str], codes: Sequence[str
 def require_no_lost_order(
     table: CountedTable, fair: FairnessClaim, target: str, codes: Sequence[str]
 ) -> None:
-    """A stray text must not turn a `fair` at every cutoff into one of each value alone."""
+    """Refuse a stray text that would turn a `fair` at every cutoff into one of each value alone."""
     if isinstance(fair, ByRatio) or target in (*codes, table.probability_variable):
         return
     if fair.tolerance or not table.spec.exact:
@@ -59,7 +59,7 @@ def require_no_stray_text(table: CountedTable, target: str) -> None:
 
 
 def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:
-    """The widest gap at any cutoff of a number or a probability. It skips a sample's tiny cells."""
+    """Return the widest gap at any cutoff of a number or a probability. It skips a sample's tiny cells."""
     fewest, found = 0 if data.exact else ENOUGH_ROWS, list[Contrast]()
     for key in sorted(strata.compared):
         groups = sorted(group for group in strata.groups(key) if strata.rows(key, group) >= fewest)
@@ -69,7 +69,7 @@ def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:
 
 
 def _scales(data: Data, strata: Strata) -> Iterator[tuple[int | None, Callable[[Any], str]]]:
-    """The places of the chances to put in order, if any, and words for "this outcome or a higher one"."""
+    """Return the places of the probabilities to order, if any, and words for "this outcome or more"."""
     if not strata.by_probability:
         yield None, lambda value: f"{value} or more"
         return
@@ -101,7 +101,7 @@ def _in_stratum(
 
 
 def _widest(cells: list[Any], sizes: list[Weight]) -> tuple[Any, list[Tally]] | None:
-    """The outcome from which on the cells' shares differ most, and those shares."""
+    """Return the outcome from which on the cells' shares differ most, and those shares."""
     import numpy as np
 
     number: Callable[[Any], Any] = attrgetter("number")

@@ -89,7 +89,7 @@ def pictures(audit: Audit) -> Pictures:
         sources = [name for name in request.protected if name in graph.nodes]
         paths = {name: open_path(graph, name, request.target, atomic, gappy) for name in sources}
         paths = dict.fromkeys(paths) if request.counterfactual else paths
-    for route in (each.counterfactual for each in audit.findings if len(each.protected) == 1):
+    for route in (finding.counterfactual for finding in audit.findings if len(finding.protected) == 1):
         if route and route.nodes:
             paths[route.nodes[0]] = Trail(route.nodes, ("->",) * (len(route.nodes) - 1))
     # A model's table holds its answers about people who do not exist, so it gives no rates.
@@ -99,18 +99,18 @@ def pictures(audit: Audit) -> Pictures:
 
 
 def _key_rates(audit: Audit) -> KeyRates:
-    """In the cell that the leading finding names, or else in its largest stratum if that is large."""
-    found, target, among = leading(audit.findings), audit.request.target, EVERYONE
-    worst = leading([found, *(leading(each.findings) for each in audit.slices or ())]).verdict
+    """Return the rates in the cell that the leading finding names, or else in a large stratum."""
+    finding, target, among = leading(audit.findings), audit.request.target, EVERYONE
+    worst = leading([finding, *(leading(part.findings) for part in audit.slices or ())]).verdict
     speaker = speaking_slice(worst, audit.slices or ())
-    if speaker and (worst == "unfair" or worst != found.verdict) and speaker.rows:
-        found, among = leading(speaker.findings), Context.of([str(audit.request.by)], [speaker.value])
-    subgroup = next(iter(found.search.subgroups), None) if found.search else None
-    names, cell = found.protected, subgroup.cell if subgroup else found.witness or found.rates
-    cell = found.cutoff or cell if target in audit.request.ordered else cell
+    if speaker and (worst == "unfair" or worst != finding.verdict) and speaker.rows:
+        finding, among = leading(speaker.findings), Context.of([str(audit.request.by)], [speaker.value])
+    subgroup = next(iter(finding.search.subgroups), None) if finding.search else None
+    names, cell = finding.protected, subgroup.cell if subgroup else finding.witness or finding.rates
+    cell = finding.cutoff or cell if target in audit.request.ordered else cell
     rows = subgroup.among if subgroup else among
-    strata, about = _strata(audit, names, found.given, rows), cell or found.effect
-    named = [key for key in strata.compared if cell and labelled(found.given, key) == cell.stratum]
+    strata, about = _strata(audit, names, finding.given, rows), cell or finding.effect
+    named = [key for key in strata.compared if cell and labelled(finding.given, key) == cell.stratum]
     compared = sorted(strata.compared)
     large = [key for key in compared if strata.exact or strata.rows(key) >= 2 * ENOUGH_ROWS]
     if (key := max(named or large, key=strata.rows, default=None)) is None:
@@ -118,7 +118,7 @@ def _key_rates(audit: Audit) -> KeyRates:
     values = _values(audit, strata, [about.value] if about else []) + (
         [] if isinstance(strata, Cumulative) else [*audit.auditor.data.possible(target)]
     )
-    value = next((each for each in values if about and str(strata.label(each)) == about.value), values[0])
+    value = next((value for value in values if about and str(strata.label(value)) == about.value), values[0])
     ends = [cell.higher.group, cell.lower.group] if cell else []
     cited = [group for group in strata.groups(key) if labelled(names, group) in ends]
     every = sorted(strata.groups(key), key=key_order)
@@ -138,7 +138,9 @@ def _key_rates(audit: Audit) -> KeyRates:
 
 def _group_rates(audit: Audit) -> GroupRates:
     protected = audit.request.protected
-    cited = (about for each in audit.findings for about in (*each.cells, each.effect, each.cutoff))
+    cited = (
+        about for finding in audit.findings for about in (*finding.cells, finding.effect, finding.cutoff)
+    )
     named, whole = {about.value for about in cited if about}, _strata(audit, ())
     every = _values(audit, whole, named)
     every = every if isinstance(whole, Cumulative) else sorted(every, key=value_order)
@@ -159,13 +161,13 @@ def _group_rates(audit: Audit) -> GroupRates:
 def _strata(
     audit: Audit, names: tuple[str, ...], given: tuple[str, ...] = (), among: Context = EVERYONE
 ) -> Strata:
-    """Numbers in order are pictured at cutoffs."""
+    """Return the strata to picture: at cutoffs, for numbers in order."""
     data, scope = audit.auditor.data, Scope(names, (audit.request.target,), given, among)
     return data.cumulative(scope) if audit.request.target in data.ordered else data.strata(scope)
 
 
 def _values(audit: Audit, strata: Strata, cited: Container[str] = ()) -> list[Value]:
-    """Those worth a picture, of which the first is the default."""
+    """Return the values worth a picture, of which the first is the default."""
     data, (target,) = audit.auditor.data, strata.scope.about
     if isinstance(question := audit.findings[0].question, ByRatio):
         return [favoured(question, data, target)]
@@ -196,10 +198,12 @@ def _ratio(own: RateEstimate, base: RateEstimate) -> Estimate:
 
 
 def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
-    """It shows the strata that a finding names, and then the largest."""
+    """Return a chart with the strata that a finding names, and then the largest."""
     given = audit.request.given
     whole, strata = _strata(audit, names), _strata(audit, names, given)
-    named = [cell.stratum for each in audit.findings if each.protected == names for cell in each.cells]
+    named = [
+        cell.stratum for finding in audit.findings if finding.protected == names for cell in finding.cells
+    ]
     keys: Iterable[Key] = strata.keys
     if any(map(audit.auditor.table.is_continuous, given)):  # The strata that are named are compared.
         keys = {*strata.compared, *audit.auditor.table.count(given).heaviest(_STRATA)}
@@ -225,7 +229,7 @@ def _chart(audit: Audit, names: tuple[str, ...], value: Value) -> RateChart:
 
 def _grid(audit: Audit, pair: tuple[str, ...], value: Value) -> RateGrid:
     axes = {name: sorted(audit.auditor.data.values(name), key=value_order) for name in pair}
-    labels = [{each: group_label([name], [each]) for each in values} for name, values in axes.items()]
+    labels = [{cell: group_label([name], [cell]) for cell in values} for name, values in axes.items()]
     whole = _strata(audit, pair)
     sizes = {(row, column): float(whole.rows((), (row, column))) for row, column in whole.groups(())}
     return RateGrid(

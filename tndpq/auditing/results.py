@@ -96,9 +96,9 @@ class RatioBounds:
     below: Fraction | None
 
     def words(self) -> str:
-        said = [f"at least {significant(self.at_least, 6)}"] if self.at_least else []
-        said += [f"below {significant(self.below, 6)}"] if self.below else []
-        return f"the lowest ratio is {' and '.join(said)}" if said else ""
+        bounds = [f"at least {significant(self.at_least, 6)}"] if self.at_least else []
+        bounds += [f"below {significant(self.below, 6)}"] if self.below else []
+        return f"the lowest ratio is {' and '.join(bounds)}" if bounds else ""
 
 
 @dataclass(frozen=True)
@@ -372,7 +372,7 @@ class Verification:
     @property
     def every_finding(self) -> list[Finding]:
         """Of all rows, and then of each slice."""
-        return [*self.findings, *(found for each in self.slices or () for found in each.findings)]
+        return [*self.findings, *(finding for part in self.slices or () for finding in part.findings)]
 
     @property
     def controls(self) -> tuple[str, ...]:

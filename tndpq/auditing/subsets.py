@@ -5,5 +5,5 @@ from itertools import combinations
 
 
 def subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
-    """All of them, the smallest first."""
+    """Return every subset, the smallest first."""
     return [subset for size in range(len(names) + 1) for subset in combinations(names, size)]

@@ -1,11 +1,8 @@
 """What follows from knowing the classifier's inputs: its graph, unawareness, and proxies."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from math import sqrt
-from typing import Any
 
-from tndpq.auditing.advice import quantile_cuts
 from tndpq.auditing.phrases import with_flags
 from tndpq.auditing.results import Awareness, InputReview, Proxy
 from tndpq.checker.graph_sources import with_lets
@@ -13,11 +10,10 @@ from tndpq.errors import TndpqError
 from tndpq.graphs.paths import Trail, open_path
 from tndpq.graphs.separators import smallest_separators
 from tndpq.kernel.graph import Graph, reachable
-from tndpq.kernel.trusted import Weight
-from tndpq.kernel.values import MISSING, Value
+from tndpq.kernel.values import MISSING
 from tndpq.syntax import printer
 from tndpq.table_spec import TableSpec, share_a_column, source_columns
-from tndpq.tables import CountedTable
+from tndpq.tables import CountedTable, Counts
 from tndpq.text import suggest, unused
 
 _BANDS, _UNBANDED, _MOST_CODES = 10, 20, 100_000
@@ -26,7 +22,7 @@ _BANDS, _UNBANDED, _MOST_CODES = 10, 20, 100_000
 def classifier_graph(
     world: Graph | None, table: CountedTable, inputs: Sequence[str], others: Sequence[str]
 ) -> tuple[Graph, list[str]]:
-    """The target as a new node whose parents are the inputs, and notes on what that changed.
+    """Return the target as a new node whose parents are the inputs, and notes on what that changed.
 
     With no graph of the `world`, the inputs and `others` share a hidden cause, so nothing is assumed of them.
     """
@@ -61,12 +57,12 @@ def classifier_graph(
 
 
 def unawareness(spec: TableSpec, protected: Sequence[str], inputs: Sequence[str]) -> list[Awareness]:
-    """Definition 2.2: whether an input is a protected variable, or is derived from the same column."""
-    found = []
+    """Return whether any input is derived from each protected variable's column (Definition 2.2)."""
+    awareness = []
     for name in protected:
-        through = [each for each in inputs if share_a_column(spec, name, each)]
-        found.append(Awareness(name, unaware=not through, through=through))
-    return found
+        through = [column for column in inputs if share_a_column(spec, name, column)]
+        awareness.append(Awareness(name, unaware=not through, through=through))
+    return awareness
 
 
 def proxies(
@@ -77,8 +73,8 @@ def proxies(
     given: Sequence[str],
     selected: Collection[str] = (),
 ) -> list[Proxy]:
-    """Each input by which a protected variable can reach the target, the most strongly associated first."""
-    target, found = str(table.spec.target), []
+    """Return the inputs by which a protected variable can reach the target, the strongest first."""
+    target, candidates = str(table.spec.target), []
     atomic, compound = blocking(table, given, selected)
     for name in protected:
         for column in inputs:
@@ -91,14 +87,14 @@ def proxies(
             trail: Trail | None = still_open or open_path(alone, name, target, set(), set())
             if trail:
                 path, strength = trail.text(printer.name), association(table, name, column)
-                found.append(Proxy(name, column, path, open=bool(still_open), association=strength))
-    return sorted(found, key=lambda proxy: (protected.index(proxy.protected), -proxy.association))
+                candidates.append(Proxy(name, column, path, open=bool(still_open), association=strength))
+    return sorted(candidates, key=lambda proxy: (protected.index(proxy.protected), -proxy.association))
 
 
 def blocking(
     table: CountedTable, given: Sequence[str], selected: Collection[str] = ()
 ) -> tuple[set[str], set[str]]:
-    """The known nodes that block a path, and those that do not: with empty cells, or `selected`."""
+    """Return the known nodes that block a path, and those that do not: with empty cells, or `selected`."""
     compound = {name for name in given if (MISSING,) in table.count([name])}
     return set(given) - compound, compound.union(selected)
 
@@ -110,66 +106,49 @@ def closing(
     given: Sequence[str],
     selected: Collection[str],
 ) -> list[str] | None:
-    """The fewest variables to add to --given that block every path, if any would."""
+    """Return the fewest variables to add to --given that block every path, if any would."""
     if not graph.nodes >= {*protected, *given}:
         return None
     atomic, compound = blocking(table, given, selected)
     allowed = graph.nodes - compound - graph.latent
     ends = set(protected), {str(table.spec.target)}
     while True:
-        found = smallest_separators(graph, *ends, atomic, compound, allowed=allowed, limit=1)
-        if not found.sets:
+        separators = smallest_separators(graph, *ends, atomic, compound, allowed=allowed, limit=1)
+        if not separators.sets:
             return None
-        if not (gappy := blocking(table, found.sets[0])[1]):
-            return list(found.sets[0])
+        if not (gappy := blocking(table, separators.sets[0])[1]):
+            return list(separators.sets[0])
         allowed -= gappy
 
 
 def association(table: CountedTable, first: str, second: str) -> float:
-    """Cramér's V with Bergsma's correction for bias: 0 for none, 1 where one gives the other away.
+    """Return Cramér's V, with Bergsma's correction: 0 for none, 1 where one gives the other away.
 
     Many numbers are read in tenths. If those of `second` repeat they may be codes, which tenths would blur,
     so they are also read one by one, and the stronger reading counts.
     """
-    counts = every = table.count([first, second])
-    values = len(table.count([second]))
-    if table.is_continuous(second) and values > _UNBANDED:
-        counts = counts.banded(second, _BANDS)
-    one, other = (_banded(counts.over([name])) for name in (first, second))
-    banded = _cramers_v((((one[a], other[b]), n) for (a, b), n in counts.items()), not table.spec.exact)
+    counts, values = table.count([first, second]), len(table.count([second]))
+    if len(table.count([first])) > _UNBANDED:
+        counts = counts.banded(first, _BANDS)
+    banded = _cramers_v(counts.banded(second, _BANDS) if values > _UNBANDED else counts, not table.spec.exact)
     if not _UNBANDED < values <= min(_MOST_CODES, table.rows.used / 2):
         return banded
-    if table.spec.weight and len(every) < 1.25 * values:  # A weight may make one person look like many.
-        return banded
-    return max(banded, _cramers_v((((one[a], b), n) for (a, b), n in every.items()), True, errors=2))
+    if table.spec.weight and len(table.count([first, second])) < 1.25 * values:
+        return banded  # A weight may make one person look like many.
+    return max(banded, _cramers_v(counts, True, errors=2))
 
 
-def _cramers_v(counts: Iterable[tuple[tuple[Any, Any], Weight]], corrected: bool, errors: int = 0) -> float:
-    """Where it is `corrected`, so many standard `errors` of chance are taken off besides."""
-    cells, rows, columns = (defaultdict[Any, float](float) for _ in range(3))
-    for (a, b), weight in counts:
-        for counter, key in ((cells, (a, b)), (rows, a), (columns, b)):
-            counter[key] += float(weight)
-    n = sum(rows.values())
-    phi = sum(count * count / (rows[a] * columns[b]) for (a, b), count in cells.items()) - 1
+def _cramers_v(counts: Counts, corrected: bool, errors: int = 0) -> float:
+    """Return V for two variables. If it is `corrected`, so many standard `errors` are taken off besides."""
+    rows, columns = (dict(counts.over([name]).items()) for name in counts.variables)
+    n = float(counts.weights.total())
+    phi = sum(float(count) ** 2 / float(rows[a,] * columns[b,]) for (a, b), count in counts.items()) - 1
     free = [len(rows) - 1.0, len(columns) - 1.0]
     if corrected and n > 1:
         chance = free[0] * free[1]
         phi -= (chance + errors * sqrt(2 * chance)) / (n - 1)
-        free = [each - each * each / (n - 1) for each in free]
+        free = [degrees - degrees * degrees / (n - 1) for degrees in free]
     return round(sqrt(phi / min(free)), 6) if min(free) > 0 and phi > 0 else 0.0
-
-
-def _banded(counts: Mapping[Any, Any]) -> Mapping[Any, object]:
-    """Each value's band: a column of many numbers is read in tenths, any other as it is."""
-    cuts = [cut.number for cut in quantile_cuts(counts, _BANDS)] if len(counts) > _UNBANDED else []
-
-    def band(value: Value) -> object:
-        if not cuts or value.number is None:
-            return value
-        return sum(value.number >= cut for cut in cuts if cut is not None)
-
-    return {value: band(value) for (value,) in counts}
 
 
 def review(
@@ -186,8 +165,8 @@ def review(
         if problem.code != "limit":
             raise
     aware = unawareness(table.spec, protected, inputs)
-    unread = [each.protected for each in aware if each.unaware]
-    found = proxies(graph, table, protected, inputs, given, selected)
+    unread = [awareness.protected for awareness in aware if awareness.unaware]
+    candidates = proxies(graph, table, protected, inputs, given, selected)
     return InputReview(
-        inputs, aware, found, closing(graph, table, unread, given, selected) if unread else None
+        inputs, aware, candidates, closing(graph, table, unread, given, selected) if unread else None
     )

@@ -65,7 +65,7 @@ class Audit:
         caveats = overall_caveats(verdict, self.findings) if verdict == whole else []
         if self.slices:
             caveats = slice_caveats(self.auditor, request, self.slices, (whole, caveats), verdict)
-        caveats = [*reservation_caveats(each.reservations for each in alike), *caveats, *self.asides]
+        caveats = [*reservation_caveats(finding.reservations for finding in alike), *caveats, *self.asides]
         return Verification(
             verdict=verdict,
             assumed=assuming is not None,
@@ -120,7 +120,7 @@ def audit_table(table: CountedTable, request: Request) -> Audit:
     questions = questions_of(request)
     slicing = None if request.by is None else Slicing(table, request.by, request.protected, len(questions))
     sliced = (
-        {value: [slicing.within(each, value) for each in questions] for value in slicing.values}
+        {value: [slicing.within(question, value) for question in questions] for value in slicing.values}
         if slicing
         else {}
     )
@@ -166,7 +166,7 @@ def _start(
 
 
 def _require_categories(table: CountedTable, target: str) -> None:
-    """Scores read as labels would make every row a class of its own, and hide any difference."""
+    """Refuse scores read as labels: every row would be a class of its own, and hide any gap."""
     if target == table.probability_variable:
         return
     values: list[Any] = [value for (value,) in table.count([target])]

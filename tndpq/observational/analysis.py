@@ -7,7 +7,7 @@ from functools import cache
 
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.effects import labelled
-from tndpq.auditing.notes import invisible
+from tndpq.auditing.notes import invisible_in
 from tndpq.auditing.slices.slicing import Slicing, slices_sentence, worst_slices_first
 from tndpq.kernel.context import Context, Names
 from tndpq.kernel.gate import gate
@@ -59,10 +59,10 @@ class Analysis:
     def __init__(self, study: Study, alpha: Fraction) -> None:
         self.study, given = study, study.request.given
         criteria, request, slicing = whole_criteria(study), study.request, None
-        names = {each: public_name(study, each) for each in criteria if each.cutoff is None}
+        names = {asked: public_name(study, asked) for asked in criteria if asked.cutoff is None}
         require_computed(request.required, list(dict.fromkeys(names.values())))
         if request.by is not None:
-            judged = [each for each, name in names.items() if name in (request.required or [name])]
+            judged = [asked for asked, name in names.items() if name in (request.required or [name])]
             slicing = Slicing(study.table, request.by, request.protected, len(judged))
             criteria += sliced_criteria(study, slicing, judged)
         self.auditor, self.every_criterion = decide_criteria(study, alpha, criteria, slicing)
@@ -87,11 +87,13 @@ class Analysis:
         """The required criteria, of all rows and of each slice. If none is required, every one."""
         if not (required := self.study.request.required):
             return self.every_criterion
-        whole = (each for each in self.every_criterion if each.cutoff is None)
-        return [each for each in whole if public_name(self.study, each) in required]
+        whole = (criterion for criterion in self.every_criterion if criterion.cutoff is None)
+        return [criterion for criterion in whole if public_name(self.study, criterion) in required]
 
     def verdict(self) -> str:
-        answers = (each.assessment.theorem if each.assessment else None for each in self.judged)
+        answers = (
+            criterion.assessment.theorem if criterion.assessment else None for criterion in self.judged
+        )
         return VERDICTS[gate(answers, self.auditor.waived)]
 
     def _part(self, protected: tuple[str, ...], groups: list[Group], strata: GroupsByStratum) -> Part:
@@ -103,8 +105,8 @@ class Analysis:
         rated = scale and (request.favourable is not None or request.score_alone)
         own = [criterion for criterion in self._asked[None, protected] if criterion.cutoff is None]
         comparisons = results.Comparisons(base.who, against_baseline(groups, base)) if flag and base else None
-        within = [self._stratum(key, each, base) for key, each in strata.items() if given]
-        audits = {each.key: each.impact for each in within if each.impact}
+        within = [self._stratum(key, members, base) for key, members in strata.items() if given]
+        audits = {stratum.key: stratum.impact for stratum in within if stratum.impact}
         return Part(
             protected,
             criteria=self._decided(own, strata),
@@ -119,9 +121,11 @@ class Analysis:
             scored=scored,
             halves=above,
             cutoffs=[
-                results.CutoffVerdict(number(each.cutoff), ruling(each), cited_rates(study, each))
-                for each in self._asked[None, protected]
-                if each.cutoff is not None
+                results.CutoffVerdict(
+                    number(criterion.cutoff), ruling(criterion), cited_rates(study, criterion)
+                )
+                for criterion in self._asked[None, protected]
+                if criterion.cutoff is not None
             ],
             nearest=scores.nearest_cutoffs(scored),
             score_impact=impact_ratios(above, estimator) if rated else None,
@@ -129,7 +133,10 @@ class Analysis:
 
     def _decided(self, criteria: Sequence[Criterion], strata: GroupsByStratum) -> list[Decided]:
         """Return the entries for one subset's criteria. Raw gaps would only mislead beside adjusted ones."""
-        request, failed = self.study.request, {each.name for each in criteria if each.verdict == "fails"}
+        request, failed = (
+            self.study.request,
+            {criterion.name for criterion in criteria if criterion.verdict == "fails"},
+        )
         clearest = cache(lambda rate: clearest_gap(strata, rate, request.given))
 
         def gaps(name: str) -> list[RateGap]:
@@ -188,19 +195,19 @@ class Analysis:
         return impact_ratios(tallies, self.estimator)
 
     def _stratum(self, key: Key, groups: list[Group], overall: Group | None) -> results.InStratum:
-        baseline = next((each for each in groups if overall and each.who.key == overall.who.key), None)
+        baseline = next((group for group in groups if overall and group.who.key == overall.who.key), None)
         compared = against_baseline(groups, baseline) if baseline and self.study.flag else []
         stratum, rows = labelled(self.study.request.given, key), plain(sum(group.weight for group in groups))
         return results.InStratum(stratum, rows, groups, compared, self._impact(groups), key)
 
     def _lacking(self, part: Part) -> Iterator[results.Lacking]:
-        """If any group lacks something, every group is listed, so that they can be compared."""
+        """Yield every group's rows that lack something, if any group has such rows."""
         used = {group.who.key: group.weight for group in part.groups}
         blank = dict(self.study.table.unanswered(part.protected))
         unscored = dict(used) if self.study.score else {}
         at = self.study.request.protected.index(part.protected[0])
-        for each in self.study.score.scale.slices if self.study.score else ():
-            unscored[each.group[at],] -= each.weight
+        for scored in self.study.score.scale.slices if self.study.score else ():
+            unscored[scored.group[at],] -= scored.weight
         counts = {
             "target": blank,
             "outcome": {group.who.key: group.flagged[None].n for group in part.groups if self.study.outcome},
@@ -216,19 +223,8 @@ class Analysis:
                         thing, named(self.study, part.protected, key), plain(rows), plain(whole)
                     )
 
-    def _invisible(self, singles: list[Part]) -> Iterator[str]:
-        """Two names that differ only in such characters would pass for one."""
-        request = self.study.request
-        names = [*request.target.variables, *request.protected, *request.given, request.score or ""]
-        names += [request.by or "", *(each.slice for each in self.slices or ())]
-        names += request.outcome.variables if request.outcome else ()
-        for part in singles:
-            names += (name for group in part.groups for name in group.who.group.values())
-        names += (name for each in singles[0].strata for name in each.stratum.values())
-        yield from invisible(names)
-
     def _listed(self, pick: Callable[[Part], Iterable[T | None]]) -> list[OfSubset[T]]:
-        return [OfSubset(part.protected, found) for part in self.parts for found in pick(part) if found]
+        return [OfSubset(part.protected, entry) for part in self.parts for entry in pick(part) if entry]
 
     def result(self, basis: Basis) -> Metrics:
         study, request, parts = self.study, self.study.request, self.parts
@@ -237,12 +233,16 @@ class Analysis:
         singles = [part for part in parts if len(part.protected) == 1]
         added = set(score.cutoffs.values() if score else ())
         judged = [
-            each for part in parts for each in part.criteria if each.name in (request.required or [each.name])
+            entry
+            for part in parts
+            for entry in part.criteria
+            if entry.name in (request.required or [entry.name])
         ]
         sliced = None
         if request.by and self.slices:
             sliced = slices_sentence(request.by, self.slices, worst_of(judged).verdict)
-            judged += [each for found in self.slices for each in found.criteria]
+            judged += [entry for own in self.slices for entry in own.criteria]
+        grouping = [*request.protected, *request.given, *filter(None, [request.by])]
         doubts = study.table.doubts(request.protected, [study.target], [*request.given, *request.adjust])
         return Metrics(
             rows=plain(study.table.rows.used),
@@ -252,13 +252,15 @@ class Analysis:
             favourable=wanted.label(study.favours_positive) if wanted else None,
             outcome=outcome.label() if outcome else None,
             outcome_note=PROXY if outcome else None,
-            without_outcome=plain(sum(each.flagged[None].n for each in parts[0].groups)) if outcome else None,
+            without_outcome=plain(sum(group.flagged[None].n for group in parts[0].groups))
+            if outcome
+            else None,
             protected=request.protected,
             given=request.given,
             tolerance=float(request.tolerance),
             every_subset=request.every_subset,
             reference=request.reference,
-            criteria=[each for part in parts for each in part.criteria],
+            criteria=[entry for part in parts for entry in part.criteria],
             groups=[group for part in parts for group in part.groups],
             comparisons=self._listed(lambda part: [part.comparisons]),
             conflicts=self._listed(lambda part: [part.conflicts]),
@@ -268,16 +270,16 @@ class Analysis:
             strata=self._listed(lambda part: part.strata),
             disparity=self._listed(lambda part: [part.disparity]),
             distances=LazyList(lambda: self._listed(lambda part: part.distances)),
-            lacking_by_group=[each for part in singles for each in self._lacking(part)],
+            lacking_by_group=[entry for part in singles for entry in self._lacking(part)],
             notes=[
                 *all_rows_notes(study.table, request.protected, [study.target]),
                 *map(str, study.table.notes),
-                *self._invisible(singles),
+                *invisible_in(self.auditor, grouping, [*self.auditor.terms.compared, request.score or ""]),
             ],
             basis=basis,
             parts={part.protected: part for part in parts},
             adjust=request.adjust or None,
-            cautions=[each.sentence() for each in reports(doubts, self.auditor.waived)] or None,
+            cautions=[report.sentence() for report in reports(doubts, self.auditor.waived)] or None,
             level=self.auditor.theory.level,
             definitions=[printer.statement(let) for let in study.table.spec.lets if let.name not in added],
             risk=risk(study, self.auditor.data),
@@ -294,7 +296,7 @@ class Analysis:
         told = request.score_alone and request.favourable is not None
         return results.ScoreMetrics(
             name=scale.variable,
-            without_score=plain(self.study.table.rows.used - sum(each.weight for each in scale.slices)),
+            without_score=plain(self.study.table.rows.used - sum(scored.weight for scored in scale.slices)),
             lowest=number(scale.values[0]),
             highest=number(scale.values[-1]),
             median=plain(score.of_all.median),

@@ -36,31 +36,33 @@ def _in_slice(group: SliceRate) -> KeyRate:
     return KeyRate(group.label, RateEstimate(group.rate, interval, group.k, group.n), not group.missing)
 
 
-def rates_in_slice(by: str, found: SlicedCriteria, given: Sequence[str]) -> KeyRates:
-    """The two cells that its worst verdict cites, unless the slice's own rates show the same."""
-    where, cited = {by: found.label}, worst_of(found.criteria).cited
+def rates_in_slice(by: str, part: SlicedCriteria, given: Sequence[str]) -> KeyRates:
+    """Return the two cells that its worst verdict cites, unless the slice's own rates show the same."""
+    where, cited = {by: part.label}, worst_of(part.criteria).cited
     if cited and (given or cited.rate != "selection"):
         what = _WHAT.get(cited.rate or "", f"Share with {cited.event}" if cited.event else "Share selected")
         ends = [_glanced(end.who, end.rate) for end in (cited.higher, cited.lower)]
         return key_rates(what, where | cited.stratum, ends, [end.label for end in ends])
-    groups = [_in_slice(group) for group in found.speaking.groups]
+    groups = [_in_slice(group) for group in part.speaking.groups]
     labels = [end.who.label for end in (cited.higher, cited.lower)] if cited else []
-    return key_rates(f"How often {found.speaking.of}", where, groups, labels)
+    return key_rates(f"How often {part.speaking.of}", where, groups, labels)
 
 
 def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     part, cited = result.parts[criterion.protected], criterion.cited
     ends = [cited.higher, cited.lower] if cited else []
     labels, stratum = [end.who.label for end in ends], cited.stratum if cited else {}
-    within = next((each for each in part.strata if each.stratum == stratum), None)
+    within = next((inner for inner in part.strata if inner.stratum == stratum), None)
     name: RateName = cited.rate if cited and cited.rate else "selection"
 
     def of_groups(groups: list[Group]) -> KeyRates:
         what = _WHAT.get(name, f"Share with {result.positive}")
-        return key_rates(what, stratum, [_glanced(each.who, each.rates[name]) for each in groups], labels)
+        return key_rates(what, stratum, [_glanced(group.who, group.rates[name]) for group in groups], labels)
 
     def of_impact(what: str, impact: Impact) -> KeyRates:
-        return key_rates(what, stratum, [_glanced(each.who, each.rate) for each in impact.categories], labels)
+        return key_rates(
+            what, stratum, [_glanced(group.who, group.rate) for group in impact.categories], labels
+        )
 
     impact = within.impact if within else part.impact
     wanted = criterion.of == "target" and name == "selection" and not any(end.who.missing for end in ends)
@@ -77,10 +79,10 @@ def rates_behind(result: Metrics, criterion: Decided) -> KeyRates:
     if result.positive:
         return of_groups(within.groups if within else part.groups)
     whole = part.distances[0]
-    spreads = [each for each in whole.groups if each.shares]
+    spreads = [group for group in whole.groups if group.shares]
 
     def spread_at(place: int) -> float:
-        shares = [each.shares[place] for each in spreads if each.shares]
+        shares = [group.shares[place] for group in spreads if group.shares]
         return max(shares) - min(shares)
 
     at = max(range(len(result.values)), key=spread_at)

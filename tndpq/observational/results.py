@@ -105,18 +105,18 @@ class Part:
     def scored_baseline(self) -> Scored:
         """The baseline if it has scores, or else the largest known group that has."""
         baseline = self.comparisons.baseline if self.comparisons else None
-        return max(self.scored, key=lambda each: (each.who == baseline, not each.who.missing, each.n))
+        return max(self.scored, key=lambda group: (group.who == baseline, not group.who.missing, group.n))
 
     def worst_strata(self, name: RateName) -> list[InStratum]:
-        """By the clearest gap in this rate, after any stratum that a failing verdict cites for it."""
-        strata = {each.key: each for each in self.strata}
+        """Return the strata by their clearest gap in this rate, after any that a failure cites for it."""
+        strata = {stratum.key: stratum for stratum in self.strata}
         ranked = [strata[key] for key in worst_first({key: strata[key].groups for key in strata}, name)]
-        failures = [each.cited for each in self.criteria if each.verdict == "fails"]
-        cited = [each.stratum for each in failures if each and each.rate == name]
-        return sorted(ranked, key=lambda each: each.stratum not in cited)
+        failures = [criterion.cited for criterion in self.criteria if criterion.verdict == "fails"]
+        cited = [rates.stratum for rates in failures if rates and rates.rate == name]
+        return sorted(ranked, key=lambda stratum: stratum.stratum not in cited)
 
     def cutoffs_where(self, verdict: str) -> list[float]:
-        return [each.cutoff for each in self.cutoffs if each.ruling.verdict == verdict]
+        return [tried.cutoff for tried in self.cutoffs if tried.ruling.verdict == verdict]
 
 
 @dataclass(frozen=True)
@@ -196,24 +196,28 @@ class Metrics:
     @property
     def every_criterion(self) -> list[Decided]:
         """Of all rows, and then of each slice."""
-        return [*self.criteria, *(each for found in self.slices or () for each in found.criteria)]
+        return [*self.criteria, *(criterion for part in self.slices or () for criterion in part.criteria)]
 
     @property
     def reservations(self) -> list[str]:
         """What blocks a verdict or was waived, each kind once, unless the summary of `required` says it."""
-        found = reservation_caveats(each.reservations for each in self.every_criterion)
-        said = self.required.reservations if self.required else []
-        return [each for each in dict.fromkeys([*found, *(self.cautions or ())]) if each not in said]
+        sentences = reservation_caveats(criterion.reservations for criterion in self.every_criterion)
+        told = self.required.reservations if self.required else []
+        return [
+            sentence
+            for sentence in dict.fromkeys([*sentences, *(self.cautions or ())])
+            if sentence not in told
+        ]
 
     @property
     def conflicting(self) -> bool:
         """Whether some impossibility result applies to these rows."""
-        return any(each.applies for part in self.conflicts for each in part.found.impossibilities)
+        return any(theorem.applies for part in self.conflicts for theorem in part.found.impossibilities)
 
     @property
     def judged(self) -> list[Decided]:
         """The criteria that the verdict on all rows rests on: the required ones, or else all."""
-        return [each for each in self.criteria if not self.required or each.name in self.required.criteria]
+        return [entry for entry in self.criteria if not self.required or entry.name in self.required.criteria]
 
     @property
     def singles(self) -> list[Part]:
@@ -222,26 +226,26 @@ class Metrics:
     @property
     def narrowings(self) -> list[str]:
         """The caveats of the criteria that hold, each once."""
-        held = (each for each in self.criteria if each.verdict == "holds")
-        return list(dict.fromkeys(caveat for each in held for caveat in each.caveats))
+        held = (criterion for criterion in self.criteria if criterion.verdict == "holds")
+        return list(dict.fromkeys(caveat for criterion in held for caveat in criterion.caveats))
 
     @property
     def tolerated(self) -> list[Decided]:
         """The criteria that hold within a tolerance, the lowest ratio first."""
-        held = [(each, each.cited) for each in self.criteria if each.tolerated and each.cited]
-        return [each for each, _ in sorted(held, key=lambda pair: starkness(pair[1]))]
+        held = [(entry, entry.cited) for entry in self.criteria if entry.tolerated and entry.cited]
+        return [entry for entry, _ in sorted(held, key=lambda pair: starkness(pair[1]))]
 
     def furthest(self, most: int) -> tuple[list[tuple[dict[str, str], Distance]], int]:
-        """The widest pair of some cells, all rows and fewest variables first; and how many cells have one."""
+        """Return the widest pair of some cells, the coarsest first; and how many cells have one."""
         tiers: dict[tuple[bool, int], list[Distances]] = {}
-        for each in self.distances:
-            if each.found.measurable:
-                tiers.setdefault((bool(each.found.stratum), len(each.protected)), []).append(each.found)
+        for entry in self.distances:
+            if entry.found.measurable:
+                tiers.setdefault((bool(entry.found.stratum), len(entry.protected)), []).append(entry.found)
         widest: list[tuple[dict[str, str], Distance]] = []
         for tier in sorted(tiers):
             if len(widest) < most:
                 pairs = [(cell.stratum, pair) for cell in tiers[tier] if (pair := cell.furthest)]
-                widest += sorted(pairs, key=lambda each: -(each[1].total_variation or 0))
+                widest += sorted(pairs, key=lambda entry: -(entry[1].total_variation or 0))
         return widest[:most], sum(map(len, tiers.values()))
 
     @property

@@ -40,7 +40,7 @@ _PAIRS_SHOWN, _NAMED = 3, 6
 
 
 def require_adjustable(controls: Sequence[str], others: Sequence[str], exact: bool) -> None:
-    """`others` are the variables that have another role."""
+    """Refuse controls of an exact table, or among the `others`, which have another role."""
     if controls and exact:
         message = "--adjust fits a sample, and a table that is --exact is none"
         raise TndpqError("usage", message, "leave out --exact, or give the controls with --given")
@@ -55,18 +55,18 @@ def controls_in_words(controls: Sequence[str]) -> str:
 def after_controls(auditor: Auditor, asked: Adjusted, question: Adjusted) -> AfterControls:
     """Return the result of a test that could be made. `asked` has the variables in the user's order."""
     theory = auditor.theory
-    found = adjustment_of(question, theory)
+    adjustment = adjustment_of(question, theory)
 
     def shown(gap: AdjustedGap) -> bool:
         return rejects(gap.p_value, theory.level) and (gap.least > asked.tolerance or not asked.tolerance)
 
-    gaps = sorted(found.gaps, key=lambda gap: (not shown(gap), MISSING in gap.group))
+    gaps = sorted(adjustment.gaps, key=lambda gap: (not shown(gap), MISSING in gap.group))
     matches = None
     if shown(gaps[0]):
         compared = auditor.data.compared(theory.scope(question), question.adjusting)
         matches = _matches(compared, gaps[0], (*asked.given, *asked.adjusting))
     named = [_named(gap, question, asked, shown(gap)) for gap in gaps]
-    return _described(auditor, found, question, asked, asked.adjusting, named, matches)
+    return _described(auditor, adjustment, question, asked, asked.adjusting, named, matches)
 
 
 def graph_check(auditor: Auditor, asked: FairnessClaim, decision: Decision) -> AfterControls | None:
@@ -76,14 +76,14 @@ def graph_check(auditor: Auditor, asked: FairnessClaim, decision: Decision) -> A
     refuted = isinstance(refusal, DependentAdjusted) and refusal.groups == question.protected
     if not (refuted or (theorem and theorem.assumed)):
         return None
-    if not isinstance(found := where_thin(theory.scope(question), theory), Adjustment):
+    if not isinstance(adjustment := where_thin(theory.scope(question), theory), Adjustment):
         return None
-    gaps = [_named(gap, question, asked, rejects(gap.p_value, theory.alpha)) for gap in found.gaps]
-    return _described(auditor, found, question, asked, asked.given, gaps, None)
+    gaps = [_named(gap, question, asked, rejects(gap.p_value, theory.alpha)) for gap in adjustment.gaps]
+    return _described(auditor, adjustment, question, asked, asked.given, gaps, None)
 
 
 def skipped_graph_check(auditor: Auditor, question: FairnessClaim) -> Iterator[Caveat]:
-    """Groups with no overlap can test nothing. Any other obstacle may have spared a wrong graph."""
+    """Yield a caveat if the adjusted test, had it been made, could have refuted the graph."""
     refusal = where_thin(auditor.theory.scope(question), auditor.theory)
     if isinstance(refusal, TextInNumbers | ManyLevels | ManyToAdjust | NoFit):
         why = auditor.explain(refusal, question, "adjusted")
@@ -93,14 +93,14 @@ def skipped_graph_check(auditor: Auditor, question: FairnessClaim) -> Iterator[C
 
 def _described(
     auditor: Auditor,
-    found: Adjustment,
+    adjustment: Adjustment,
     question: FairnessClaim,
     asked: FairnessClaim,
     controls: tuple[str, ...],
     gaps: list[GapAfterControls],
     matches: Matches | None,
 ) -> AfterControls:
-    passed = [labelled(question.protected, group, asked.protected) for group in found.passed_over]
+    passed = [labelled(question.protected, group, asked.protected) for group in adjustment.passed_over]
     assumption = fit_assumption(controls_in_words(controls))
     return AfterControls(controls, auditor.theory.about(question), assumption, gaps, passed, matches)
 
@@ -119,11 +119,11 @@ def _matches(compared: PosedSample, gap: AdjustedGap, controls: Sequence[str]) -
 
     def person(row: "MatchedRow") -> MatchedPerson:
         values = {name: row.controls[name] for name in controls}
-        said = {
-            name: str(each) if isinstance(each, Value) else f"{each:.6g}" for name, each in values.items()
+        texts = {
+            name: str(cell) if isinstance(cell, Value) else f"{cell:.6g}" for name, cell in values.items()
         }
         chance = f"{gap.value} with chance {significant(row.measure)}"
-        return MatchedPerson(said, chance if compared.probability_values else str(row.outcome))
+        return MatchedPerson(texts, chance if compared.probability_values else str(row.outcome))
 
     pairs = [pair if gap.size > 0 else (pair[1], pair[0]) for pair in close_pairs(compared, gap)]
     along = [pair for pair in pairs if pair[0].measure > pair[1].measure]

@@ -51,12 +51,14 @@ def assess(
     whole = [question for question in questions if not slicing or slicing.slice_of(question) is None]
     decisions: dict[j.FairnessClaim, Decision] = dict(zip(whole, auditor.decide(whole, titles), strict=True))
     if slicing:
-        decisions |= slicing.decide(auditor, [each for each in questions if each not in decisions], titles)
+        decisions |= slicing.decide(
+            auditor, [question for question in questions if question not in decisions], titles
+        )
     assessments: dict[j.FairnessClaim, Assessment] = {}
     related: dict[j.FairnessClaim, list[Assessment]] = {}
     for asked, decision in decisions.items():
         earlier, variables = related.setdefault(replace(asked, protected=()), []), set(asked.protected)
-        parts = [each for each in earlier if variables.issuperset(each.asked.protected)]
+        parts = [part for part in earlier if variables.issuperset(part.asked.protected)]
         value = slicing.slice_of(asked) if slicing else None
         lack = slicing.lack_words(asked.protected, value) if slicing and value is not None else ""
         assessments[asked] = KINDS[type(asked)](auditor, asked, decision, parts, lack)

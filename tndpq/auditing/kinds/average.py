@@ -57,7 +57,7 @@ class AverageAssessment(MeasureAssessment):
     @cached_property
     def _clearest(self) -> list[CellPair]:
         contrasts = telling_cells(self.data, self.view, None, self.theory.level)
-        return [self.cell_pair(each, view=self.view) for each in contrasts[:CELLS_SHOWN]]
+        return [self.cell_pair(contrast, view=self.view) for contrast in contrasts[:CELLS_SHOWN]]
 
     @cached_property
     def average(self) -> MeanAbsoluteGap | None:

@@ -48,7 +48,7 @@ class CounterfactualAssessment(Assessment):
 
     @classmethod
     def headline(cls, request: Request, verdict: Verdict, findings: Sequence[Finding]) -> str:
-        who = subset_listing(each.protected for each in findings)
+        who = subset_listing(finding.protected for finding in findings)
         if verdict == "undecided":
             return f"Undecided: neither counterfactual fairness nor unfairness by {who} is shown."
         change = f"some people's chances of {request.target} would change with {who}"
@@ -66,14 +66,14 @@ class CounterfactualAssessment(Assessment):
 
     @cached_property
     def _open_door(self) -> NotFound | None:
-        lacks = (each for each in self.decision.refusals.values() if isinstance(each, NotFound))
-        return next((each for each in lacks if each.lack in ("unfixed", "door")), None)
+        lacks = (why for why in self.decision.refusals.values() if isinstance(why, NotFound))
+        return next((why for why in lacks if why.lack in ("unfixed", "door")), None)
 
     @cached_property
     def _faults(self) -> dict[str, Refusal]:
         """The refusals that are news. With no directed path, that `unfair` is against the graph is none."""
         told = _TOLD if self.comparison else (*_TOLD, AgainstGraph)
-        return {rule: each for rule, each in self.decision.refusals.items() if not isinstance(each, told)}
+        return {rule: why for rule, why in self.decision.refusals.items() if not isinstance(why, told)}
 
     @cached_property
     def route(self) -> CausalRoute:
@@ -155,7 +155,7 @@ class CounterfactualAssessment(Assessment):
     def advice(self) -> list[str]:
         if self.verdict != "undecided" or self.decision.reserved:
             return []
-        faults = (self.auditor.explain(each, self.question, rule) for rule, each in self._faults.items())
+        faults = (self.auditor.explain(fault, self.question, rule) for rule, fault in self._faults.items())
         reasons = dict.fromkeys(joined([why.message, *why.notes[:2], why.help], "; ") for why in faults)
         advice: list[str] = [prose("It is not settled, since ", reason, ".") for reason in reasons]
         if self._open_door and self._open_door.lack == "unfixed":

@@ -50,14 +50,14 @@ class GapAssessment(Assessment):
         if not (self.theorem and self.verdict == "unfair"):
             return []
         witness = self.decision.witness
-        wide = [each for each in self._contrasts if each is not witness and each.gap > self.asked.tolerance]
-        large = [each for each in wide if each.rows >= ENOUGH_ROWS]
-        small = [each for each in wide if self.data.exact and each.rows < ENOUGH_ROWS]
+        wide = [pair for pair in self._contrasts if pair is not witness and pair.gap > self.asked.tolerance]
+        large = [pair for pair in wide if pair.rows >= ENOUGH_ROWS]
+        small = [pair for pair in wide if self.data.exact and pair.rows < ENOUGH_ROWS]
         shown = [*filter(None, [witness]), *large, *small][:CELLS_SHOWN]
-        cells = [self.cell_pair(each, each is witness, self.view) for each in shown]
+        cells = [self.cell_pair(pair, pair is witness, self.view) for pair in shown]
         if proved := self.theorem.evidence.cells:
             first = self.cell_pair(Contrast.of(proved), proved=True)
-            return [first, *(each for each in cells if each.stratum != first.stratum)][:CELLS_SHOWN]
+            return [first, *(pair for pair in cells if pair.stratum != first.stratum)][:CELLS_SHOWN]
         return cells
 
     @cached_property
@@ -101,7 +101,7 @@ class MeasureAssessment(Assessment):
         return super().figures() | {"cutoff": self.cutoff}
 
     def claim(self) -> str:
-        """Where the graph decides, or nothing can be compared, the usual words serve."""
+        """Return the measure's own words, unless the graph decides or nothing can be compared."""
         return super().claim() if self.assumption or not self.compares_groups else self.measured_claim()
 
     def measured_claim(self) -> str:

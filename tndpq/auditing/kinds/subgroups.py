@@ -35,7 +35,7 @@ class SearchAssessment(Assessment):
     def headline(cls, request: Request, verdict: Verdict, findings: Sequence[Finding]) -> str:
         if verdict != "unfair":
             return f"Undecided: no subgroup is found in which {request.target} differs by {named(findings)}."
-        if not (known := [each for each in findings if not each.only_unknown]):
+        if not (known := [finding for finding in findings if not finding.only_unknown]):
             return super().headline(request, verdict, findings)
         first = cast(SearchResult, known[0].search).subgroups[0]
         where = f"where {first.where}" if first.conditions else "in all the rows together"
@@ -75,14 +75,14 @@ class SearchAssessment(Assessment):
         # Only the test takes in the unknown group. A bound is between known ones.
         unknown = [
             []
-            if each.p_value is None
-            else only_unknown(self.auditor, replace(self.question, among=each.among))
-            for each in self.search.subgroups
+            if part.p_value is None
+            else only_unknown(self.auditor, replace(self.question, among=part.among))
+            for part in self.search.subgroups
         ]
         return unknown[0] if unknown and all(unknown) else []
 
     def figures(self) -> dict[str, Any]:
-        p_value = next((each.p_value for each in self.search.subgroups), None)
+        p_value = next((part.p_value for part in self.search.subgroups), None)
         return super().figures() | {"search": self.search, "p_value": p_value}
 
     def remarks(self) -> Iterator[Caveat]:

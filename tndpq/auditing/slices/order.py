@@ -22,32 +22,32 @@ def _text(value: Value) -> str:
 
 
 def _number(value: Value) -> Place | None:
-    """Also a bin, and a code such as 07."""
+    """Return the place of a number, a bin, or a code such as 07."""
     if (place := value_order(value))[0] == 0:
         return place
     return (0, Decimal(value.spelling), "") if re.fullmatch("[0-9]+", value.spelling) else None
 
 
 def _date(value: Value) -> Place | None:
-    found = _DATE.fullmatch(_text(value))
-    return (int(found[1]), int(found[2]), int(found[3] or 0), found[4] or "") if found else None
+    match = _DATE.fullmatch(_text(value))
+    return (int(match[1]), int(match[2]), int(match[3] or 0), match[4] or "") if match else None
 
 
 def _month(value: Value) -> Place | None:
-    if not (found := _MONTH.fullmatch(_text(value))):
+    if not (match := _MONTH.fullmatch(_text(value))):
         return None
-    months = [at for at, name in enumerate(_MONTHS) if found[2] in (name, name[:3], name[:4])]
-    return (int(found[1] or found[3] or 0), months[0]) if months else None
+    months = [at for at, name in enumerate(_MONTHS) if match[2] in (name, name[:3], name[:4])]
+    return (int(match[1] or match[3] or 0), months[0]) if months else None
 
 
 def _period(value: Value) -> Place | None:
-    """A quarter, a week or a half."""
-    found = _PERIOD.fullmatch(_text(value))
-    return (int(found[1] or found[4] or 0), found[2], int(found[3])) if found else None
+    """Return the place of a quarter, a week or a half."""
+    match = _PERIOD.fullmatch(_text(value))
+    return (int(match[1] or match[4] or 0), match[2], int(match[3])) if match else None
 
 
 def in_sequence(values: Sequence[Value]) -> list[Value] | None:
-    """The known values from first to last, if all are numbers, ISO dates, months or quarters."""
+    """Return the known values from first to last, if all are numbers, ISO dates, months or quarters."""
     known = [value for value in values if value]
     readers: tuple[Callable[[Value], Place | None], ...] = (_number, _date, _month, _period)
     for read in readers:

@@ -39,8 +39,8 @@ class Slicing:
         self._rows = {cell: rows for (cell,), rows in table.count([by]).items() if isinstance(cell, Value)}
         values = sorted({*self._rows, *(cell for (cell,) in table.unanswered([by]))}, key=value_order)
         if len(values) > (most := min(limits.SLICES, limits.SLICED_QUESTIONS // questions)):
-            each = "" if most == limits.SLICES else f" with {counted(questions, 'question')} each"
-            message = f"`{by}` has {len(values):,} values, more than the limit of {most:,} slices{each}"
+            apiece = "" if most == limits.SLICES else f" with {counted(questions, 'question')} each"
+            message = f"`{by}` has {len(values):,} values, more than the limit of {most:,} slices{apiece}"
             raise TndpqError("limit", message, "merge them with --let, or keep some with --where")
         self._subsets = subsets(protected)[1:]
         sequence = in_sequence(values)
@@ -61,10 +61,10 @@ class Slicing:
 
     def _groups(self, protected: tuple[str, ...]) -> dict[Value, set[Key]]:
         if protected not in self._present:
-            found = self._present[protected] = {value: set() for value in self.values}
+            present = self._present[protected] = {value: set() for value in self.values}
             for cell in self.table.count((self.by, *protected)):
-                value, *group = (each for each in cell if isinstance(each, Value))
-                found[value].add(tuple(group))
+                value, *group = (part for part in cell if isinstance(part, Value))
+                present[value].add(tuple(group))
         return self._present[protected]
 
     def compares(self, protected: tuple[str, ...], value: Value) -> bool:
@@ -88,7 +88,7 @@ class Slicing:
             for value in self.values:
                 batch = batches[value]
                 named = {
-                    each: "_".join(filter(None, (titles.get(each), self.by, str(value)))) for each in batch
+                    asked: "_".join(filter(None, (titles.get(asked), self.by, str(value)))) for asked in batch
                 }
                 for question, decision in zip(batch, auditor.decide(batch, named), strict=True):
                     lacks = (
@@ -108,26 +108,26 @@ class Slicing:
         tallies = {group: strata.share(key, group, event) for group in groups}
         known = [group for group in groups if MISSING not in group]
         top = max(tallies[group].mean for group in known) if known[1:] else 0
-        found = {}
+        rates = {}
         for group, tally in tallies.items():
             low, high = map(float, strata.limits(tally, auditor.theory.alpha))
             hits, unknown = None if strata.by_probability else plain(tally.total), MISSING in group
             ratio = float(tally.mean / top) if top and not unknown else None
             names = labelled(protected, group), group_label(protected, group, self._shared)
-            found[group] = SliceRate(
+            rates[group] = SliceRate(
                 *names, unknown, hits, plain(tally.n), float(tally.mean), low, high, ratio
             )
         if not known[1:]:
-            return SliceRates(protected, of, [*found.values()], None, None, None)
-        _, *pair = widest_pair({group: (found[group].low, found[group].high) for group in known}, surely=True)
-        if found[pair[0]].rate == found[pair[1]].rate:  # Two equal rates must not hide a third that differs.
+            return SliceRates(protected, of, [*rates.values()], None, None, None)
+        _, *pair = widest_pair({group: (rates[group].low, rates[group].high) for group in known}, surely=True)
+        if rates[pair[0]].rate == rates[pair[1]].rate:  # Two equal rates must not hide a third that differs.
             pair = known
-        higher, *_, lower = sorted((found[group] for group in pair), key=lambda each: -each.rate)
+        higher, *_, lower = sorted((rates[group] for group in pair), key=lambda end: -end.rate)
         ratio, interval = lower.rate / higher.rate if higher.rate else None, None
         if higher.rate and not strata.exact:
-            least, most = ratio_interval(*((each.rate, each.low, each.high) for each in (lower, higher)))
+            least, most = ratio_interval(*((end.rate, end.low, end.high) for end in (lower, higher)))
             interval = least, inf if most is None else most
-        return SliceRates(protected, of, [*found.values()], ratio, interval, (higher, lower))
+        return SliceRates(protected, of, [*rates.values()], ratio, interval, (higher, lower))
 
     def fields(
         self, auditor: Auditor, value: Value, event: tuple[Context, str], speaking: Names
@@ -157,13 +157,13 @@ class Slicing:
 def worst_slices_first(slices: Iterable[S]) -> list[S]:
     """Return them by verdict, and then by the clearest gap, so that a tiny slice does not lead by noise."""
 
-    def clearest(each: S) -> float:
-        if not (ends := each.speaking.ends):
+    def clearest(part: S) -> float:
+        if not (ends := part.speaking.ends):
             return -inf
         higher, lower = ends
-        return higher.rate - lower.rate if _BADNESS[each.verdict] == 2 else higher.low - lower.high
+        return higher.rate - lower.rate if _BADNESS[part.verdict] == 2 else higher.low - lower.high
 
-    return sorted(slices, key=lambda each: (_BADNESS[each.verdict], -clearest(each)))
+    return sorted(slices, key=lambda part: (_BADNESS[part.verdict], -clearest(part)))
 
 
 def worst_verdict(verdicts: Sequence[str]) -> str:
@@ -171,7 +171,7 @@ def worst_verdict(verdicts: Sequence[str]) -> str:
 
 
 def where_words(by: str, slices: Sequence[SliceVerdict]) -> str:
-    labels = ["empty" if each.missing else each.slice for each in slices]
+    labels = ["empty" if part.missing else part.slice for part in slices]
     return f"where {by} is {listing(labels, _NAMED)}"
 
 
@@ -183,13 +183,15 @@ def says(verdict: str) -> str:
 def slices_sentence(by: str, slices: Sequence[SliceVerdict], whole: str) -> str:
     """Return the sentence that names the worst slices. `whole` is the verdict on all rows together."""
     worst = slices[0].verdict
-    alike = [each for each in slices if each.verdict == worst]
+    alike = [part for part in slices if part.verdict == worst]
 
     if len(alike) == len(slices):
-        said = f"By {by}, it {says(worst)} in {'the one slice' if len(slices) == 1 else 'every slice'}"
+        sliced = f"By {by}, it {says(worst)} in {'the one slice' if len(slices) == 1 else 'every slice'}"
     else:
-        said = f"It {says(worst)} {where_words(by, alike)}: {len(alike):,} of {counted(len(slices), 'slice')}"
-        if worst != "undecided" and (unsettled := sum(each.verdict == "undecided" for each in slices)):
-            said += f", with {unsettled:,} more undecided"
+        sliced = (
+            f"It {says(worst)} {where_words(by, alike)}: {len(alike):,} of {counted(len(slices), 'slice')}"
+        )
+        if worst != "undecided" and (unsettled := sum(part.verdict == "undecided" for part in slices)):
+            sliced += f", with {unsettled:,} more undecided"
     together = f"Over all rows together it {says(whole)}{' too' * (whole == worst)}."
-    return f"{together} {said}." if _BADNESS[whole] < _BADNESS[worst] else f"{said}. {together}"
+    return f"{together} {sliced}." if _BADNESS[whole] < _BADNESS[worst] else f"{sliced}. {together}"

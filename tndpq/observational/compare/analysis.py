@@ -9,7 +9,7 @@ from tndpq.auditing.auditor import Auditor, Terms
 from tndpq.auditing.basis import Basis
 from tndpq.auditing.caveats import blanks_filtered
 from tndpq.auditing.findings import open_questions
-from tndpq.auditing.notes import invisible, order_note
+from tndpq.auditing.notes import invisible_in, order_note
 from tndpq.kernel.gate import SHIFTS, gate
 from tndpq.kernel.judgments import Copy
 from tndpq.kernel.refusal import Refusal
@@ -85,18 +85,20 @@ class Comparer:
         yield from map(str, self.table.notes)
         if self.cutoffs:
             yield order_note(request.targets)
-        values = (str(value) for name in request.variables for value in self.auditor.data.values(name))
-        yield from invisible([*request.variables, *values])
+        yield from invisible_in(self.auditor, request.variables)
 
     def result(self, basis: Basis) -> Contrasted:
         request, verdict, caveats = self.request, self.verdict, list(dict.fromkeys(self._caveats()))
         doubts = self.table.doubts(request.protected, request.targets[::-1], request.variables)
         reserved = [
-            each for finding in self.findings if finding.verdict == verdict for each in finding.reservations
+            report
+            for finding in self.findings
+            if finding.verdict == verdict
+            for report in finding.reservations
         ]
         reserved += reports(doubts, self.auditor.waived)
         sentences = reservation_caveats([reserved])
-        told = [each for each in reserved if each.sentence() in sentences]
+        told = [report for report in reserved if report.sentence() in sentences]
         return Contrasted(
             verdict=verdict,
             headline=joined([words.headline(verdict, self.findings, request), *caveats, *sentences]),
@@ -112,5 +114,5 @@ class Comparer:
             copy=self.copy,
             notes=list(self._notes()),
             basis=basis,
-            caveats=[*caveats, *(sentence for each in told for sentence in (each.reason, each.advice))],
+            caveats=[*caveats, *(sentence for report in told for sentence in (report.reason, report.advice))],
         )

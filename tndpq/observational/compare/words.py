@@ -36,8 +36,8 @@ def beyond(tolerance: Fraction) -> str:
 
 def most_widened(findings: Sequence[ShiftFinding]) -> ShiftFinding:
     """Return the `worse` finding that the headline names."""
-    worse = (each for each in findings if each.verdict == "worse")
-    return max(worse, key=lambda each: (not each.only_unknown, each.gaps[0].change.low))
+    worse = (finding for finding in findings if finding.verdict == "worse")
+    return max(worse, key=lambda finding: (not finding.only_unknown, finding.gaps[0].change.low))
 
 
 def ratio_sentence(gap: GapShift, measure: Measure, change: Change) -> str:
@@ -48,17 +48,17 @@ def ratio_sentence(gap: GapShift, measure: Measure, change: Change) -> str:
     rates = f"{lower} for {gap.lower.label} against {higher} for {gap.higher.label}"
     before = "" if old is None else f", from {proportion(old)} under {change.old}"
     ratio = proportions_apart(new or 0, 1)[0]
-    said = f"{change.new} is {gap.value} in {rates}"
-    return f"Where the ratio is lowest{among}, {said}: a ratio of {ratio}{before}."
+    result = f"{change.new} is {gap.value} in {rates}"
+    return f"Where the ratio is lowest{among}, {result}: a ratio of {ratio}{before}."
 
 
 def starkest_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
     """Return the one whose ratio has fallen furthest, or else is lowest."""
 
-    def starkness(found: ShiftFinding) -> tuple[float, float]:
-        if not found.lowest_ratio:
+    def starkness(finding: ShiftFinding) -> tuple[float, float]:
+        if not finding.lowest_ratio:
             return inf, inf
-        old, new = found.lowest_ratio.ratios
+        old, new = finding.lowest_ratio.ratios
         return min(0, (new or 0) - min(1, 1 if old is None else old)), new or 0
 
     return min(findings, key=starkness)
@@ -66,7 +66,7 @@ def starkest_ratio(findings: Sequence[ShiftFinding]) -> ShiftFinding:
 
 def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareRequest) -> str:
     old, new = request.targets
-    alike = [each for each in findings if each.verdict == verdict]
+    alike = [finding for finding in findings if finding.verdict == verdict]
     among, by = alike_in(request.given, ","), beyond(request.tolerance)
     if verdict == "worse":
         worst = most_widened(findings)
@@ -74,12 +74,12 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
         what = f"the gap in {MEASURES[worst.measure]} for {first_of(worst.gaps)}"
         return f"Worse: from {old} to {new}, {what} {course(gap)}."
     if verdict == "undecided":
-        who = subset_listing(each.protected for each in alike)
-        if all(any(not each.waived for each in found.reservations) for found in alike):
+        who = subset_listing(finding.protected for finding in alike)
+        if all(any(not report.waived for report in blocked.reservations) for blocked in alike):
             return f"Undecided: from {old} to {new}, there is no verdict on the gaps by {who}."
         return f"Undecided: from {old} to {new}, a gap by {who} may or may not have widened{by}."
-    measures = listing(list(dict.fromkeys(MEASURES[each.measure] for each in findings)))
-    widest = max(gap.new_gap for each in findings for gap in each.gaps)
+    measures = listing(list(dict.fromkeys(MEASURES[finding.measure] for finding in findings)))
+    widest = max(gap.new_gap for finding in findings for gap in finding.gaps)
     return (
         f"Not worse: from {old} to {new}, no gap in {measures} by {listing(request.protected)} has"
         f" widened{by}{among}. That does not make {new} fair: in these rows it has a gap of"
@@ -88,12 +88,12 @@ def headline(verdict: Shift, findings: Sequence[ShiftFinding], request: CompareR
 
 
 def _reversal(findings: Sequence[ShiftFinding], tolerance: Fraction) -> str:
-    """A gap that changes sides within the tolerance passes, though a group may have fallen far."""
-    gaps = [(min(-gap.old_gap, gap.new_gap), each, gap) for each in findings for gap in each.gaps]
-    size, found, gap = max(gaps, key=lambda each: each[0])
+    """Return a sentence on a gap that changed sides within the tolerance: a group may have fallen far."""
+    gaps = [(min(-gap.old_gap, gap.new_gap), finding, gap) for finding in findings for gap in finding.gaps]
+    size, widest, gap = max(gaps, key=lambda turn: turn[0])
     if size <= tolerance / 2:
         return ""
-    return f" The gap in {MEASURES[found.measure]} for {between(gap)} {course(gap)}."
+    return f" The gap in {MEASURES[widest.measure]} for {between(gap)} {course(gap)}."
 
 
 def way_on(gap: GapShift, exact: bool, gappy: bool) -> str:

@@ -8,8 +8,6 @@ from tndpq.auditing.assessment import Assessment
 from tndpq.auditing.effects import labelled
 from tndpq.auditing.kinds.ratio import RatioAssessment
 from tndpq.kernel.context import Context
-from tndpq.kernel.judgments import Sequent
-from tndpq.kernel.step import Theorem
 from tndpq.kernel.values import Key, Value
 from tndpq.observational.measures.comparisons import RateGap
 from tndpq.observational.measures.rates import GroupRate, IntervalEstimator, RateName, named
@@ -45,21 +43,19 @@ def _pair(
 
 
 def starkness(cited: CitedRates) -> tuple[float, Fraction]:
-    """A sort key: the ratio that is most surely low comes first."""
+    """Return a sort key by which the ratio that is most surely low comes first."""
     return min(cited.ceiling, 1), Fraction(1) if cited.ratio is None else cited.ratio
 
 
 def cited_rates(study: Study, criterion: Criterion, gaps: Sequence[RateGap] = ()) -> CitedRates | None:
     """Return the kernel's witnesses, the lowest ratio beside a ratio or a tolerance, or the clearest gap."""
-    assessment = criterion.assessment
-    if isinstance(assessment, RatioAssessment) and (lowest := assessment.lowest):
-        return _Cells(study, criterion, assessment).between(
-            lowest.stratum, [lowest.higher, lowest.lower], lowest.value
-        )
-    if assessment and assessment.theorem and assessment.theorem.rule == "witness":
-        return _Cells(study, criterion, assessment).witnessed(assessment.theorem)
-    if assessment and assessment.verdict == "fair" and criterion.question.tolerance:
-        return min(_Cells(study, criterion, assessment).extremes(), key=starkness, default=None)
+    if assessment := criterion.assessment:
+        pair = assessment.lowest if isinstance(assessment, RatioAssessment) else assessment.decision.witness
+        if pair:
+            groups = [pair.higher, pair.lower]
+            return _Cells(study, criterion, assessment).between(pair.stratum, groups, pair.value)
+        if assessment.verdict == "fair" and criterion.question.tolerance:
+            return min(_Cells(study, criterion, assessment).extremes(), key=starkness, default=None)
     gap = min(gaps, key=lambda gap: (gap.p_value or 0, -gap.difference), default=None)
     return _pair(gap.rate, None, gap.stratum, gap.higher, gap.lower) if gap else None
 
@@ -74,12 +70,6 @@ class _Cells:
             self.strata.scope,
         )
 
-    def witnessed(self, theorem: Theorem) -> CitedRates:
-        cells = [premise.judgment for premise in theorem.premises if isinstance(premise.judgment, Sequent)]
-        key = _values(cells[0].context, self.scope.given)
-        groups = [_values(cell.context, self.scope.groups) for cell in cells]
-        return self.between(key, groups, *_values(cells[0].event, self.scope.about))
-
     def extremes(self) -> Iterator[CitedRates]:
         of_flag = self.study.flag and self.criterion.name in RATES_OF
         for key in sorted(self.strata.keys, key=key_order):
@@ -89,26 +79,25 @@ class _Cells:
                     yield self.between(key, groups, value)
 
     def between(self, key: Key, groups: list[Key], value: Value) -> CitedRates:
-        """Of a flag's two values, the one that the criterion's rate counts stands in for `value`."""
+        """Return the clearest pair of these groups. Of a flag, it counts the criterion's own value."""
         held, protected = dict(zip(self.scope.given, key, strict=True)), self.criterion.protected
         name, event, counted, shown = self._rate(held, value)
+        places = [*map(self.scope.groups.index, protected)]
         rated = [
-            GroupRate(
-                named(self.study, protected, _values(Context.of(self.scope.groups, group), protected)), rate
-            )
+            GroupRate(named(self.study, protected, tuple(group[at] for at in places)), rate)
             for group in groups
             if (rate := self.estimator.rate(self.strata.tally(key, group, counted)))
         ]
         stratum = labelled(shown, tuple(held[variable] for variable in shown))
         top, bottom = max(rated, key=lambda g: g.rate.ends[0]), min(rated, key=lambda g: g.rate.ends[1])
         pair = [top, bottom] if top.rate.value > bottom.rate.value else rated
-        lower, *_, higher = sorted(pair, key=lambda each: each.rate.value)
+        lower, *_, higher = sorted(pair, key=lambda end: end.rate.value)
         return _pair(name, event, stratum, higher, lower)
 
     def _rate(
         self, held: dict[str, Value], value: Value
     ) -> tuple[RateName | None, str | None, Value, tuple[str, ...]]:
-        """The rate's name or else its event, the value that it counts, and the variables of its stratum."""
+        """Return the rate's name or else its event, the value that it counts, and its stratum's variables."""
         flag, outcome, given = self.study.flag, self.study.outcome, self.study.request.given
         names = RATES_OF.get(self.criterion.name, ()) if flag else ()
         if flag and names == ("selection",):
@@ -122,8 +111,3 @@ class _Cells:
         yes, no = (flag.positive, flag.negative) if self.criterion.cutoff is None else (TRUE, FALSE)
         counts = {"fpr": yes, "fnr": no, "ppv": outcome.positive, "npv": outcome.negative}
         return name, None, counts[name], given
-
-
-def _values(context: Context, variables: tuple[str, ...]) -> Key:
-    values = dict(context)
-    return tuple(value for variable in variables if (value := values[variable].single) is not None)

@@ -64,19 +64,19 @@ def public_name(study: Study, criterion: Criterion) -> str:
 
 
 def whole_criteria(study: Study) -> list[Criterion]:
-    asked = (each for subset in study.subsets for each in _criteria(study, subset))
-    return [_screened(study, each, () in _crowded(study, each.question, ())) for each in asked]
+    asked = (criterion for subset in study.subsets for criterion in _criteria(study, subset))
+    return [_screened(study, criterion, () in _crowded(study, criterion.question, ())) for criterion in asked]
 
 
 def sliced_criteria(study: Study, slicing: Slicing, criteria: Sequence[Criterion]) -> Iterator[Criterion]:
-    crowded = [_crowded(study, each.question, (slicing.by,)) for each in criteria]
+    crowded = [_crowded(study, whole.question, (slicing.by,)) for whole in criteria]
     for value in slicing.values:
-        for each, several in zip(criteria, crowded, strict=True):
-            sliced = replace(each, question=slicing.within(each.question, value), slice=value)
+        for whole, several in zip(criteria, crowded, strict=True):
+            sliced = replace(whole, question=slicing.within(whole.question, value), slice=value)
             yield (
                 _screened(study, sliced, (value,) in several)
-                if slicing.compares(each.protected, value)
-                else replace(sliced, obstacle=slicing.lack_words(each.protected, value))
+                if slicing.compares(whole.protected, value)
+                else replace(sliced, obstacle=slicing.lack_words(whole.protected, value))
             )
 
 
@@ -87,7 +87,8 @@ def decide_criteria(
     asked = [criterion for criterion in criteria if not criterion.obstacle]
     questions = list(dict.fromkeys(criterion.question for criterion in asked))
     titles = {
-        each.question: each.name + (f"_from_{each.cutoff}" if each.cutoff else "") for each in asked[::-1]
+        entry.question: entry.name + (f"_from_{entry.cutoff}" if entry.cutoff else "")
+        for entry in asked[::-1]
     }
     request, score = study.request, study.score
     terms = Terms(
@@ -102,7 +103,8 @@ def decide_criteria(
     )
     assessments = assess(auditor, questions, slicing, titles)
     return auditor, [
-        each if each.obstacle else replace(each, assessment=assessments[each.question]) for each in criteria
+        entry if entry.obstacle else replace(entry, assessment=assessments[entry.question])
+        for entry in criteria
     ]
 
 
@@ -166,7 +168,7 @@ def _crowded(study: Study, question: FairnessClaim, by: tuple[str, ...]) -> set[
         for cell in study.table.count((*by, *question.protected, *among)):
             if all(value in values for value, values in zip(cell[end:], among.values(), strict=True)):
                 groups.setdefault(cell[:start], set()).add(cell[start:end])
-    return {key for key, found in groups.items() if len(found) > 1}
+    return {key for key, present in groups.items() if len(present) > 1}
 
 
 def _needs_flags(study: Study, question: FairnessClaim) -> bool:

@@ -35,7 +35,7 @@ class Requirement:
 
 
 def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
-    """A criterion that was never asked must not pass."""
+    """Refuse a required criterion that was never asked, which must not pass."""
     for name in (name for name in required if name not in computed):
         advice = f"this run decides {listing(computed, 20)}"
         if f"banded_{name}" in computed:
@@ -50,21 +50,21 @@ def require_computed(required: Sequence[str], computed: Sequence[str]) -> None:
 def requirement(
     required: tuple[str, ...], verdict: str, criteria: Sequence[Decided], of_slices: str | None
 ) -> Requirement:
-    """`criteria` are the required ones, of all rows and of each slice."""
-    alike = [each for each in criteria if each.verdict == verdict]
-    titles = list(dict.fromkeys(each.title for each in alike))
-    whom = subset_listing(each.protected for each in alike)
+    """Return the verdict in words. `criteria` are the required ones, of all rows and of each slice."""
+    alike = [entry for entry in criteria if entry.verdict == verdict]
+    titles = list(dict.fromkeys(entry.title for entry in alike))
+    whom = subset_listing(entry.protected for entry in alike)
     verbs = {"fails": ("fails", "fail"), "undecided": ("is undecided", "are undecided")}
     verb = verbs.get(verdict, ("holds", "hold"))[len(titles) > 1]
-    said = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
+    sentences = [f"Required: {listing(titles)} {verb} for {whom}.", *filter(None, [of_slices])]
     if verdict == "fails":  # One failure is enough, so the firmest speaks.
-        said += worst_of(alike).caveats
+        sentences += worst_of(alike).caveats
     elif verdict == "holds":
-        said += [caveat for each in alike for caveat in each.caveats]
-        if within := [each.cited for each in alike if each.tolerated and each.cited]:
-            said += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
-        elif ratios := [each.cited for each in alike if each.ratio and each.cited]:
-            said.append(rates_sentence(min(ratios, key=starkness), True))
-    waived = [[found for found in each.reservations if found.waived] for each in criteria]
-    reserved = reservation_caveats([*(each.reservations for each in alike), *waived])
-    return Requirement(required, verdict, joined(dict.fromkeys([*said, *reserved])), reserved)
+        sentences += [caveat for entry in alike for caveat in entry.caveats]
+        if within := [entry.cited for entry in alike if entry.tolerated and entry.cited]:
+            sentences += ["That is within the tolerance.", rates_sentence(min(within, key=starkness), True)]
+        elif ratios := [entry.cited for entry in alike if entry.ratio and entry.cited]:
+            sentences.append(rates_sentence(min(ratios, key=starkness), True))
+    waived = [[report for report in entry.reservations if report.waived] for entry in criteria]
+    reserved = reservation_caveats([*(entry.reservations for entry in alike), *waived])
+    return Requirement(required, verdict, joined(dict.fromkeys([*sentences, *reserved])), reserved)

@@ -72,9 +72,9 @@ class Decided:
 
     @property
     def blocked(self) -> bool:
-        return any(not each.waived for each in self.reservations)
+        return any(not report.waived for report in self.reservations)
 
 
 def worst_of(criteria: Sequence[Decided]) -> Decided:
     """Return the firmest of those with the worst verdict."""
-    return min(criteria, key=lambda each: (WORST_FIRST.index(each.verdict), bool(each.only_unknown)))
+    return min(criteria, key=lambda entry: (WORST_FIRST.index(entry.verdict), bool(entry.only_unknown)))
