@@ -1,6 +1,6 @@
 """Numbers that are read in order: which columns, and the cutoff at which groups differ most."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, cast
 
@@ -19,7 +19,7 @@ from tndpq.tables.counts.strata import ArrayStrata
 from tndpq.tables.read.magnitudes import lost_order
 from tndpq.text import suggest
 
-_CHANCES = 10
+_PROBABILITIES = 10
 
 
 def ordered_among(table: CountedTable, names: Iterable[str], codes: Sequence[str]) -> frozenset[str]:
@@ -60,65 +60,47 @@ def require_no_stray_text(table: CountedTable, target: str) -> None:
 
 def widest_cutoff(data: Data, strata: Strata) -> Contrast | None:
     """Return the widest gap at any cutoff of a number or a probability. It skips a sample's tiny cells."""
-    fewest, found = 0 if data.exact else ENOUGH_ROWS, list[Contrast]()
+    fewest, gaps = 0 if data.exact else ENOUGH_ROWS, list[Contrast]()
     for key in sorted(strata.compared):
         groups = sorted(group for group in strata.groups(key) if strata.rows(key, group) >= fewest)
-        if len(groups) > 1:
-            found += (_in_stratum(strata, key, groups, *scale) for scale in _scales(data, strata))
-    return max((each for each in found if each.gap > 0), key=lambda each: each.gap, default=None)
+        for event, tallies in _cutoffs(data, strata, key, groups) if len(groups) > 1 else ():
+            (lower, low), *_, (higher, high) = sorted(
+                zip(groups, tallies, strict=True), key=lambda cell: cell[1].mean
+            )
+            gaps.append(Contrast(key, Value(event), higher, lower, (high, low), 0))
+    return max((cells for cells in gaps if cells.gap > 0), key=lambda cells: cells.gap, default=None)
 
 
-def _scales(data: Data, strata: Strata) -> Iterator[tuple[int | None, Callable[[Any], str]]]:
-    """Return the places of the probabilities to order, if any, and words for "this outcome or more"."""
+def _cutoffs(data: Data, strata: Strata, key: Key, groups: list[Key]) -> Iterator[tuple[str, list[Tally]]]:
+    """Yield the event in which these cells differ most, with their tallies: one for each probability."""
     if not strata.by_probability:
-        yield None, lambda value: f"{value} or more"
+        yield from _of_numbers([strata.outcomes(key, group) for group in groups])
         return
-    for value in telling_values(data, *strata.scope.about)[:_CHANCES]:
+    cells = [cast(ArrayStrata, strata.counts).cell_rows(key, group) for group in groups]
+    for value in telling_values(data, *strata.scope.about)[:_PROBABILITIES]:
         at = data.table.probability_values.index(value)
-
-        def words(chances: Any, value: Value = value, at: int = at) -> str:
-            return f"{value} with probability {significant(chances[at] / sum(chances), 6)} or more"
-
-        yield at, words
+        parts, tallies = widest_probability_cutoff(cells, at)
+        yield f"{value} with probability {significant(parts[at] / sum(parts), 6)} or more", tallies
 
 
-def _in_stratum(
-    strata: Strata, key: Key, groups: list[Key], at: int | None, words: Callable[[Any], str]
-) -> Contrast:
-    found: tuple[Any, list[Tally]] | None
-    if at is None:
-        cells = [strata.outcomes(key, group) for group in groups]
-        found = _widest(cells, [strata.rows(key, group) for group in groups])
-    else:
-        found = widest_probability_cutoff(
-            [cast(ArrayStrata, strata.counts).cell_rows(key, g) for g in groups], at
-        )
-    if found is None:
-        return Contrast(key, MISSING, groups[0], groups[1], (Tally(1, 0), Tally(1, 0)), 0)
-    tallies = dict(zip(groups, found[1], strict=True))
-    lower, *_, higher = sorted(groups, key=lambda group: tallies[group].mean)
-    return Contrast(key, Value(words(found[0])), higher, lower, (tallies[higher], tallies[lower]), 0)
-
-
-def _widest(cells: list[Any], sizes: list[Weight]) -> tuple[Any, list[Tally]] | None:
-    """Return the outcome from which on the cells' shares differ most, and those shares."""
+def _of_numbers(cells: Sequence[Mapping[Any, Weight]]) -> Iterator[tuple[str, list[Tally]]]:
     import numpy as np
 
-    number: Callable[[Any], Any] = attrgetter("number")
-    known = [[outcome for outcome in cell if outcome != MISSING] for cell in cells]
+    known = [{value: rows for value, rows in cell.items() if value != MISSING} for cell in cells]
     # They are ranked exactly: floats would merge close numbers.
-    outcome_of = {number(outcome): outcome for each in known[::-1] for outcome in each[::-1]}
-    if not (cutoffs := sorted(outcome_of)):
-        return None
-    places = {cutoff: place for place, cutoff in enumerate(cutoffs)}
+    if not (cutoffs := sorted({value for cell in known for value in cell}, key=attrgetter("number"))):
+        return
+    places, sizes = (
+        {value: place for place, value in enumerate(cutoffs)},
+        [sum(cell.values()) for cell in cells],
+    )
     highest, lowest = np.zeros(len(cutoffs)), np.ones(len(cutoffs))
-    for size, cell, outcomes in zip(sizes, cells, known, strict=True):
-        own = np.array([places[number(each)] for each in outcomes], int)
-        counts = np.bincount(own, [float(cell[each]) for each in outcomes], len(cutoffs))
+    for size, cell in zip(sizes, known, strict=True):
+        counts = np.bincount(
+            np.array([*map(places.get, cell)], int), [*map(float, cell.values())], len(cutoffs)
+        )
         shares = counts[::-1].cumsum()[::-1] / float(size)
         highest, lowest = np.maximum(highest, shares), np.minimum(lowest, shares)
-    cutoff = cutoffs[(highest - lowest).round(12).argmax()]
-    return outcome_of[cutoff], [
-        Tally(size, sum(cell[one] for one in each if number(one) >= cutoff))
-        for size, cell, each in zip(sizes, cells, known, strict=True)
-    ]
+    widest = (highest - lowest).round(12).argmax()
+    above = (sum(rows for value, rows in cell.items() if places[value] >= widest) for cell in known)
+    yield f"{cutoffs[widest]} or more", list(map(Tally, sizes, above))

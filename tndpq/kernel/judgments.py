@@ -147,6 +147,8 @@ class FairnessClaim(BaseJudgment):
 
     fair_by: ClassVar[Names] = ()
     unfair_by: ClassVar[Names] = ()
+    narrowing: ClassVar[str] = ""
+    """How this kind of `fair` says less than the usual one, in words that may name its fields in braces."""
 
     fair: bool
     protected: Names
@@ -218,6 +220,8 @@ class CausalClaim(FairnessClaim):
 
 class Intervened(CausalClaim):
     """fair do A given W within ε, or unfair do A given W beyond ε"""
+
+    narrowing = "only in the shares that setting it would give, while each person's result may still change"
 
 
 class Counterfactual(CausalClaim):
@@ -294,6 +298,7 @@ class OnAverage(Measure):
     """fair A given X within ε on average, or unfair A given X beyond ε on average"""
 
     fair_by, unfair_by = ("separation", "mean"), ("mean",)
+    narrowing = "only on average over the strata, so that one stratum's gap may be far wider"
 
     cutoffs: bool = False
 
@@ -302,6 +307,7 @@ class ByRatio(Measure):
     """fair A given X ratio r for v"""
 
     fair_by, unfair_by = ("separation", "ratio"), ("ratio",)
+    narrowing = "only by the ratio {ratio}, and only in the rate of {favourable}"
 
     ratio: Fraction = Fraction(4, 5)
     favourable: Value = MISSING

@@ -1,18 +1,17 @@
 """How little a true `fair` may say: the ways in which its author could have narrowed the question."""
 
 from collections.abc import Iterator
+from dataclasses import fields
 from fractions import Fraction
 
 from tndpq.kernel.context import EVERYONE
 from tndpq.kernel.judgments import (
-    ByRatio,
     FairnessClaim,
-    Intervened,
     Judgment,
-    OnAverage,
     ValueFairness,
 )
 from tndpq.kernel.theory import Theory
+from tndpq.kernel.values import Value
 from tndpq.messages.blind_spots import blind_spots
 from tndpq.numerals import in_points, percent
 from tndpq.syntax import printer
@@ -26,8 +25,6 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     if verdict.on is not None:
         target = "" if theory.target is None else f", not on the target {printer.name(theory.target)}"
         yield f"on {printer.name(about)}{target}"
-    if isinstance(verdict, Intervened):
-        yield "only in the shares that setting it would give, while each person's result may still change"
     if verdict.among:
         tally = theory.rows and theory.rows.tally(EVERYONE, verdict.among)
         share = f" ({percent(Fraction(tally.mean))} of the rows)" if tally else ""
@@ -35,11 +32,11 @@ def narrowings(verdict: Judgment, theory: Theory) -> Iterator[str]:
     if verdict.given:
         yield f"only between people alike in {printer.listed(verdict.given, 6)}"
     yield from blind_spots(verdict, theory)
-    if isinstance(verdict, ByRatio):
-        favourable = printer.value(verdict.favourable)
-        yield f"only by the ratio {printer.number(verdict.ratio)}, and only in the rate of {favourable}"
-    if isinstance(verdict, OnAverage):
-        yield "only on average over the strata, so that one stratum's gap may be far wider"
+    if verdict.narrowing:
+        parts = {part.name: getattr(verdict, part.name) for part in fields(verdict)}
+        numbers = {name: printer.number(part) for name, part in parts.items() if isinstance(part, Fraction)}
+        values = {name: printer.value(part) for name, part in parts.items() if isinstance(part, Value)}
+        yield verdict.narrowing.format_map(numbers | values)
     if isinstance(verdict, ValueFairness):
         yield f"with gaps of up to {printer.number(verdict.tolerance)} in {printer.name(about)} allowed"
     elif verdict.tolerance >= 1:
