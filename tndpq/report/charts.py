@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tndpq.auditing.estimates import Estimate, RateEstimate
+from tndpq.auditing.estimates import Estimate
 from tndpq.graphs.paths import Trail
 from tndpq.kernel.graph import Graph
 
@@ -19,16 +19,6 @@ class DotChart:
     scale: Literal["rates", "points", "ratios"]
     rows: Sequence[tuple[str, Sequence[Estimate]]]
     panels: Sequence[str] = ("",)
-
-
-@dataclass(frozen=True)
-class HeatMap:
-    """One rate over two variables. A cell of under `fewest` rows is not shaded."""
-
-    down: Sequence[str]
-    across: Sequence[str]
-    cells: Sequence[Sequence[RateEstimate]]
-    fewest: int
 
 
 @dataclass(frozen=True)
@@ -79,4 +69,4 @@ class GraphChart:
     open_path: Trail | None = None
 
 
-Chart = DotChart | HeatMap | CurveChart | TrendChart | GraphChart
+Chart = DotChart | CurveChart | TrendChart | GraphChart

@@ -40,6 +40,12 @@ class Mark(Prose):
     """Small print that is shown at every level of detail. A terminal gives it a column of its own."""
 
 
+class Shaded(str):
+    """A figure in a heat map, whose cell a page shades to a `depth` from 0 to 9."""
+
+    depth: int
+
+
 Cell = str | tuple[str, ...]
 """A figure, or a figure and its small print, which is shown only in full detail."""
 

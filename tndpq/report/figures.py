@@ -7,8 +7,8 @@ from math import ceil, floor
 from tndpq import limits
 from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
 from tndpq.numerals import UNDEFINED, amount, percent, proportions_apart, signed_points, significant, times
-from tndpq.report.charts import DotChart, GraphChart, HeatMap
-from tndpq.report.document import Cell, Figure, Table
+from tndpq.report.charts import DotChart, GraphChart
+from tndpq.report.document import Cell, Figure, Shaded, Table
 from tndpq.report.drawing import layout_size, roles_of
 from tndpq.stats.mediation import Span
 from tndpq.text import listing
@@ -150,10 +150,20 @@ def heat_figure(
         for name, kept, every in zip(names, (down, across), labels, strict=True)
         if len(kept) < len(every)
     ]
-    rows, columns = [labels[0][value] for value in down], [labels[1][value] for value in across]
-    cells = [[estimate_cell(rate, narrow=len(across) > 5) for rate in line] for line in grid]
-    table = Table([names[0], *columns], [[label, *line] for label, line in zip(rows, cells, strict=True)])
-    return Figure(title, caption, table, [HeatMap(rows, columns, grid, fewest)], " ".join(cut))
+    shaded = [rate.value for line in grid for rate in line if rate.value is not None and rate.n >= fewest]
+    most = max(shaded, default=0)
+    spread = max(most - min(shaded, default=0), most / 2)  # A narrow spread must not look like a wide one.
+
+    def cell(rate: RateEstimate) -> Cell:
+        figure, *small_print = estimate_cell(rate, narrow=len(across) > 5)
+        if rate.value is not None and rate.n >= fewest:
+            figure = Shaded(figure)
+            figure.depth = round(9 - 9 * (most - rate.value) / spread) if spread else 0
+        return figure, *small_print
+
+    rows = [[labels[0][value], *map(cell, line)] for value, line in zip(down, grid, strict=True)]
+    table = Table([names[0], *(labels[1][value] for value in across)], rows)
+    return Figure(title, caption, table, note=" ".join(cut))
 
 
 def graph_figure(chart: GraphChart) -> Figure:

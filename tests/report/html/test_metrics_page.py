@@ -61,11 +61,12 @@ def test_the_tables_hold_the_published_figures(compas):
 
 def test_a_heat_map_shows_each_intersection(compas):
     figure = compas.figure("Selection rate in each combination")
-    drawn = [text.text for text in figure.all("text")]
     for group in (each for each in compas.result["groups"] if len(each["protected"]) == 2):
         rate, (race, sex) = group["rates"]["selection"], group["group"].values()
         assert figure.rows[race][sex == "Male"].startswith(f"{rate['value']:.1%} {rate['k']:,} of")
-        assert drawn[drawn.index(f"of {rate['n']:,}") - 1] == f"{rate['value']:.1%}"
+    cells = sorted(figure.all("td"), key=lambda cell: float(cell.text.partition("%")[0]))
+    shades = [cell.attributes["class"] for cell in cells]
+    assert shades == sorted(shades) and shades[0] < shades[-1] == "shade-9"
 
 
 def test_rates_lie_on_a_straight_scale_and_ratios_on_a_log_scale(report):

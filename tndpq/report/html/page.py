@@ -41,7 +41,6 @@ def render(document: Document, cover: Cover) -> str:
         "whole": lambda text: escape(printable(text)),
         "kind": lambda node: type(node).__name__,
         "lines": _lines,
-        "parts": _parts,
         "for_paper": _for_paper,
         "svg": lambda chart, title, width=canvas.WIDTH: Markup(svg(chart, title, width, next(numbers))),
     }
@@ -71,23 +70,16 @@ def _lines(cell: Cell) -> list[str]:
     return [figure, *filter(in_lay_words, small_print)]
 
 
-def _parts(table: Table, most: int) -> list[Table]:
-    """Return the table in parts, each with its labels and at most so many other columns."""
-    at = table.labels
-    return [
-        Table(
-            [*table.columns[:at], *table.columns[start : start + most]],
-            [[*row[:at], *row[start : start + most]] for row in table.rows],
-            at,
-        )
-        for start in range(at, max(len(table.columns), at + 1), most)
-    ]
-
-
 def _for_paper(table: Table) -> list[Table]:
-    """Return the table in as few equal parts as fit across a sheet of paper."""
-    columns = list(zip(*table.rows, strict=True))[table.labels :]
+    """Return the table in as few equal parts as fit across a sheet of paper, each with its labels."""
+    at = table.labels
+    columns = list(zip(*table.rows, strict=True))[at:]
     widths = [1 + max(len(_shown(line)) for cell in column for line in _lines(cell)) for column in columns]
     if len(widths) <= _NEVER_SPLIT:
         return [table]
-    return _parts(table, ceil(len(widths) / ceil(sum(widths) / _CHARACTERS_ACROSS)))
+    most = ceil(len(widths) / ceil(sum(widths) / _CHARACTERS_ACROSS))
+    parts = (
+        [[*row[:at], *row[start : start + most]] for row in (table.columns, *table.rows)]
+        for start in range(at, len(table.columns), most)
+    )
+    return [Table(heading, rows, at) for heading, *rows in parts]

@@ -2,9 +2,9 @@
 
 import matplotlib.style
 
-from tndpq.report.charts import Chart, CurveChart, DotChart, GraphChart, HeatMap, TrendChart
+from tndpq.report.charts import Chart, CurveChart, DotChart, GraphChart, TrendChart
 from tndpq.report.drawing import draw
-from tndpq.report.html.charts import canvas, curves, dots, heat, trend
+from tndpq.report.html.charts import canvas, curves, dots, trend
 
 
 def svg(chart: Chart, title: str, width: float, number: int) -> str:
@@ -16,8 +16,6 @@ def svg(chart: Chart, title: str, width: float, number: int) -> str:
                 return draw(graph, protected=protected, target=target, given=given, open_path=path)
             case DotChart():
                 sheet = dots.dot_chart(chart, width)
-            case HeatMap():
-                sheet = heat.heat_map(chart)
             case CurveChart():
                 sheet = curves.curve_chart(chart)
             case TrendChart():
