@@ -11,8 +11,8 @@ from tndpq.report.drawing import draw
 from tndpq.text import printable
 
 
-def groups(svg, part, kind):
-    return ElementTree.fromstring(svg).findall(f"{{*}}g[@class='{part}']//{{*}}g[@class='{kind}']")
+def groups(svg, kind):
+    return ElementTree.fromstring(svg).findall(f".//{{*}}g[@class='{kind}']")
 
 
 def words(group):
@@ -27,19 +27,17 @@ def outline(group):
     )
 
 
-def test_each_role_has_its_own_outline_and_a_legend_entry():
+def test_each_role_has_its_own_outline_and_is_named():
     graph = Graph([("p", "g"), ("u", "g"), ("u", "t"), ("x", "t")], [("p", "x")], latent="u")
     svg = draw(
         graph, protected=["p"], target="t", given=["g", "x"], open_path=open_path(graph, "p", "t", {"g", "x"})
     )
-    drawn = {words(node)[0]: outline(node) for node in groups(svg, "causal-graph", "node")}
-    legend = {words(node)[0]: outline(node) for node in groups(svg, "legend", "node") if words(node)}
+    drawn = {words(node)[0]: outline(node) for node in groups(svg, "node")}
+    roles = dict(map(words, groups(svg, "node")))
     assert len({drawn[name] for name in "ptgu"}) == 4
-    assert [drawn[name] for name in "ptgu"] == [
-        legend[role] for role in ("protected", "target", "given", "latent")
-    ]
-    assert {"causes", "hidden common cause", "open path"} <= set(legend)
-    edges = groups(svg, "causal-graph", "edge")
+    assert [roles[name] for name in "ptgu"] == ["(protected)", "(target)", "(given)", "(latent)"]
+    assert all(kind in svg for kind in ("direct cause", "hidden common cause", "is an open path"))
+    edges = groups(svg, "edge")
     assert (len(edges), sum(edge[0].get("stroke-width") == "3.2" for edge in edges)) == (5, 3)
     assert "p -&gt; g &lt;- u -&gt; t" in svg
 
@@ -47,13 +45,13 @@ def test_each_role_has_its_own_outline_and_a_legend_entry():
 def test_of_two_edges_between_a_pair_only_the_open_one_is_marked():
     graph = Graph([("a", "m"), ("m", "t")], [("t", "m")])
     svg = draw(graph, open_path=open_path(graph, "a", "t", {"m"}))
-    lines = [edge[0] for edge in groups(svg, "causal-graph", "edge")]
+    lines = [edge[0] for edge in groups(svg, "edge")]
     marks = sorted(("stroke-dasharray" in line.attrib, "stroke-width" in line.attrib) for line in lines)
     assert marks == [(False, False), (False, True), (True, True)]
 
 
 def test_a_node_with_two_roles_names_them():
-    (node,) = groups(draw(Graph(nodes="a"), protected="a", given="a"), "causal-graph", "node")
+    (node,) = groups(draw(Graph(nodes="a"), protected="a", given="a"), "node")
     assert words(node) == ["a", "(protected, given)"]
 
 
@@ -72,9 +70,7 @@ def test_names_stay_text():
     ]
     graph = Graph((name, "t") for name in names)
     svg = draw(graph, open_path=open_path(graph, names[3], names[6], {"t"}))
-    assert sorted(words(node)[0] for node in groups(svg, "causal-graph", "node")) == sorted(
-        map(printable, [*names, "t"])
-    )
+    assert sorted(words(node)[0] for node in groups(svg, "node")) == sorted(map(printable, [*names, "t"]))
     assert svg.startswith("<svg ") and "<script" not in svg and " id=" not in svg
 
 

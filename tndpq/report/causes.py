@@ -7,13 +7,14 @@ from tndpq.numerals import amount, percent, percents_apart, signed_points
 from tndpq.observational.causes.results import Causes, GapParts
 from tndpq.observational.causes.routes import Routes
 from tndpq.report import guide
-from tndpq.report.charts import DotChart, GraphChart
 from tndpq.report.document import (
     Block,
     Card,
     Detail,
     Document,
+    DotChart,
     Figure,
+    GraphChart,
     Guide,
     KeyFigures,
     Section,

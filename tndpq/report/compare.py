@@ -8,12 +8,12 @@ from tndpq.observational.compare.results import MEASURES, Contrasted, GapShift, 
 from tndpq.observational.compare.words import between, most_widened
 from tndpq.prose import Prose
 from tndpq.report import guide
-from tndpq.report.charts import DotChart
 from tndpq.report.document import (
     Block,
     Card,
     Detail,
     Document,
+    DotChart,
     Figure,
     Guide,
     KeyFigures,
@@ -26,22 +26,7 @@ from tndpq.report.document import (
 from tndpq.report.figures import span_text
 from tndpq.text import capitalised, crossed, group_words, listing
 
-_CHARTED = 12
-_STEPS = {
-    "worse": [
-        "Hold back the new version, or record why the wider gap is acceptable.",
-        "Look at the people whose decision changed in the groups named above.",
-        "Compare again after the next change.",
-    ],
-    "undecided": [
-        "Do not read this as a pass: a gap may have widened unseen.",
-        "Decide how much widening is acceptable, and compare again with that tolerance, or on more rows.",
-    ],
-    "not-worse": [
-        "Keep this report, and its certificate if there is one, with the new version.",
-        "Audit the new version on its own: a gap that has not widened may still be too wide.",
-    ],
-}
+_NOT_FAIRNESS = "Audit the new version on its own: a gap that has not widened may still be too wide."
 
 
 def compare_document(result: Contrasted, detail: Detail) -> Document:
@@ -88,7 +73,7 @@ def _title(finding: ShiftFinding) -> str:
 
 
 def _figure(finding: ShiftFinding, detail: Detail) -> Figure:
-    gaps = finding.gaps[: None if detail.full else 3]
+    gaps = finding.gaps[: 12 if detail.full else 3]
     several = len({gap.value for gap in gaps}) > 1
     rows, changes = [], []
     for gap in gaps:
@@ -97,12 +82,10 @@ def _figure(finding: ShiftFinding, detail: Detail) -> Figure:
         rates = (", ".join(map(percent, pair)) for pair in (old, new))
         rows.append([who, *rates, signed_points(gap.change.value), span_text(gap.change)])
         changes.append((who, [Estimate(gap.change.value, (gap.change.low, gap.change.high))]))
-    chart, note = (
-        DotChart("points", changes[:_CHARTED], ["In points"]),
-        more(len(finding.gaps) - len(gaps), "other gap"),
-    )
-    if detail.full and finding.all_gaps > len(chart.rows):
-        note = f"Of {finding.all_gaps:,} gaps, {len(chart.rows)} are charted."
+    chart = DotChart("points", changes, ["In points"])
+    note = more(len(finding.gaps) - len(gaps), "other gap")
+    if detail.full and finding.all_gaps > len(gaps):
+        note = f"Of {finding.all_gaps:,} gaps, these bear most on the verdict."
     caption = "Right of zero, the gap has widened. The lines are the bounds that the verdict uses."
     table = Table(headings("groups", "old rates", "new rates", "change", "bounds"), rows)
     return Figure(f"Changes in the gaps in {_title(finding)}", caption, table, [chart], note)
@@ -120,7 +103,7 @@ def _guide(result: Contrasted) -> Guide:
         verdict=result.verdict,
         headline=result.headline,
         key_figures=_key_figures(result, leading, leading.gaps[0]) if leading.gaps else None,
-        steps=_STEPS[result.verdict],
+        steps=[*guide.steps(result.verdict, result.tolerance), _NOT_FAIRNESS],
         meanings={
             "worse": f"The gap between two groups has widened{by}, and chance does not explain it.",
             "undecided": "The evidence settles it neither way.",
@@ -133,16 +116,9 @@ def _guide(result: Contrasted) -> Guide:
 
 
 def _key_figures(result: Contrasted, finding: ShiftFinding, gap: GapShift) -> KeyFigures:
-    higher, lower = sides = gap.higher, gap.lower
-    tiles = [
-        Tile(
-            in_points(abs(gap.old_gap)),
-            "points before",
-            f"{percent(higher.old)} against {percent(lower.old)}",
-        ),
-        Tile(in_points(gap.new_gap), "points after", f"{percent(higher.new)} against {percent(lower.new)}"),
-        Tile(signed_points(gap.change.value), "change", span_text(gap.change)),
-    ]
+    sides = gap.higher, gap.lower
+    tiles = [Tile(in_points(abs(gap.old_gap)), "points before"), Tile(in_points(gap.new_gap), "points after")]
+    tiles.append(Tile(signed_points(gap.change.value), "change", span_text(gap.change)))
     rows = [(f"{result.old}: {group_words(side.group)}", [Estimate(side.old)]) for side in sides]
     rows += [(f"{result.new}: {group_words(side.group)}", [Estimate(side.new)]) for side in sides]
     return KeyFigures(_title(finding), tiles, DotChart("rates", rows), group_words(gap.stratum))

@@ -8,12 +8,17 @@ shows the lay wording.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import Literal
 
 from tndpq.auditing.basis import Basis
-from tndpq.auditing.estimates import TABULATED
+from tndpq.auditing.estimates import TABULATED, Estimate
+from tndpq.graphs.paths import Trail
+from tndpq.kernel.graph import Graph
 from tndpq.prose import Prose
-from tndpq.report.charts import Chart
 from tndpq.text import capitalised, counted
+
+LINES = 6
+"""The most lines that a chart can tell apart."""
 
 
 class Detail(Enum):
@@ -57,6 +62,39 @@ class Table:
     columns: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     labels: int = 1
+
+
+@dataclass(frozen=True)
+class DotChart:
+    """A row for each label, with an estimate in each panel. `points` are differences between rates."""
+
+    scale: Literal["rates", "points", "ratios"]
+    rows: Sequence[tuple[str, Sequence[Estimate]]]
+    panels: Sequence[str] = ("",)
+
+
+@dataclass(frozen=True)
+class LineChart:
+    """Each name's rates, or ratios, at places along an axis. Places may be those of `slices`, some bad."""
+
+    lines: Mapping[str, Sequence[tuple[float, Estimate]]]
+    across: str
+    up: str
+    slices: Sequence[tuple[str, bool]] = ()
+    diagonal: bool = False
+    of_ratios: bool = False
+
+
+@dataclass(frozen=True)
+class GraphChart:
+    graph: Graph
+    protected: Sequence[str]
+    target: str
+    given: Sequence[str] = ()
+    open_path: Trail | None = None
+
+
+Chart = DotChart | LineChart | GraphChart
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from math import ceil, floor
 from tndpq import limits
 from tndpq.auditing.estimates import TABULATED, ChartRow, Estimate, Item, RateEstimate, largest
 from tndpq.numerals import UNDEFINED, amount, percent, proportions_apart, signed_points, significant, times
-from tndpq.report.charts import DotChart, GraphChart
-from tndpq.report.document import Cell, Figure, Shaded, Table
+from tndpq.report.document import Cell, DotChart, Figure, GraphChart, Shaded, Table
 from tndpq.report.drawing import layout_size, roles_of
 from tndpq.stats.mediation import Span
 from tndpq.text import listing
@@ -19,6 +18,10 @@ _HEAT_ROWS, _HEAT_COLUMNS = 40, 10
 _FEW_ROWS = 30
 """In a sample, a smaller cell is not shaded: chance alone would make it the darkest or the palest."""
 _DRAWN_NODES, _DRAWN_EDGES = 60, 200
+_LOG_SCALE = (
+    "1× is the same rate, and half and double lie equally far from it. The dashed line marks 0.8, the rule of"
+    " thumb for a favourable result. An arrowhead runs off the scale, and a ratio of 0 is a cross left of it."
+)
 
 
 def ratio_text(ratio: float | None) -> str:
@@ -56,9 +59,9 @@ def estimate_cell(estimate: Estimate, narrow: bool = False) -> tuple[str, ...]:
     return percent(estimate.value), rows, span
 
 
-def left_out(total: int, charted: int = CHARTED, tabulated: int = TABULATED) -> str:
+def left_out(total: int, charted: int = CHARTED) -> str:
     """Return the note on the groups that a chart and its table have no room for."""
-    shown = {"the chart": charted, "the table": tabulated}
+    shown = {"the chart": charted, "the table": TABULATED}
     cut = [f"{where} shows the {most:,} largest" for where, most in shown.items() if total > most]
     return f"Of {total:,} groups, {' and '.join(cut)}. The verdicts use them all." if cut else ""
 
@@ -76,50 +79,32 @@ def _shown(groups: Sequence[ChartRow], most: int) -> list[ChartRow]:
     return sorted(kept, key=lambda row: (row.estimates[0].value is None, -(row.estimates[0].value or 0)))
 
 
-def rates_figure(
-    title: str, caption: str, by: str, panels: Sequence[str], groups: Sequence[ChartRow], alpha: float
+def dots_figure(
+    title: str,
+    caption: str,
+    by: str,
+    panels: Sequence[str],
+    groups: Sequence[ChartRow],
+    alpha: float,
+    reference: ChartRow | None = None,
 ) -> Figure:
-    tabulated = _shown(groups, TABULATED)
-    rates = [rate for group in tabulated for rate in group.estimates]
-    small_print = ["Rows"]
-    if any(rate.interval for rate in rates):
-        caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
-        small_print.append(interval_words(alpha))
-    if any(rate.value is None for rate in rates):
-        caption += " A rate with no rows to count is undefined, not 0."
-    roomy = len(panels) <= 2  # The small print then has columns of its own.
+    """Return each group's rates, or with a `reference` the ratios to its rates."""
 
-    def cells(rate: Estimate) -> Sequence[Cell]:
-        return [*estimate_cell(rate), "–"][: 1 + len(small_print)] if roomy else [estimate_cell(rate)]
-
-    columns = [column for panel in panels for column in (panel, *(small_print if roomy else ()))]
-    rows = [[group.label, *(cell for rate in group.estimates for cell in cells(rate))] for group in tabulated]
-    chart = DotChart("rates", [(group.label, group.estimates) for group in _shown(groups, CHARTED)], panels)
-    return Figure(title, caption.strip(), Table([by, *columns], rows), [chart], left_out(len(groups)))
-
-
-def ratios_figure(
-    title: str, by: str, panels: Sequence[str], groups: Sequence[ChartRow], reference: ChartRow, alpha: float
-) -> Figure:
     def label(group: ChartRow) -> str:
         return f"{group.label} (reference)" if group is reference else group.label
 
     tabulated = _shown(groups, TABULATED)
-    ratios = [ratio for group in tabulated for ratio in group.estimates]
-    caption = (
-        f"Each known group's rate divided by that of {reference.label}. 1× is the same rate; on this log"
-        " scale, half and double lie equally far from it. The dashed line marks 0.8, the rule of thumb for a"
-        " favourable result."
-    )
-    if any(ratio.interval for ratio in ratios):
-        caption += f" A line is a {interval_words(alpha)}; an arrowhead means that it runs off the scale."
-    if any(ratio.value == 0 for ratio in ratios):
-        caption += " A log scale has no 0, so a ratio of 0 is a cross to the left of it."
-    if any(ratio.value is None for ratio in ratios):
-        caption += " A ratio is undefined where either rate is, or where the reference's rate is 0."
+    estimates = [estimate for group in tabulated for estimate in group.estimates]
+    if reference:
+        caption += f"Each known group's rate divided by that of {reference.label}. {_LOG_SCALE}"
+    if any(estimate.interval for estimate in estimates):
+        caption += f" The line through a dot is its {interval_words(alpha)}: the longer, the less sure."
+    if any(estimate.value is None for estimate in estimates):
+        caption += " A rate of no rows, or a ratio to a rate of 0, is undefined, not 0."
     table = Table([by, *panels], [[label(row), *map(estimate_cell, row.estimates)] for row in tabulated])
-    chart = DotChart("ratios", [(label(group), group.estimates) for group in _shown(groups, CHARTED)], panels)
-    return Figure(title, caption, table, [chart], left_out(len(groups)))
+    rows = [(label(group), group.estimates) for group in _shown(groups, CHARTED)]
+    chart = DotChart("ratios" if reference else "rates", rows, panels)
+    return Figure(title, caption.strip(), table, [chart], left_out(len(groups)))
 
 
 def heat_figure(
@@ -168,14 +153,10 @@ def heat_figure(
 
 def graph_figure(chart: GraphChart) -> Figure:
     """Return the causal graph as a table, and as a drawing if that could be read."""
-    graph, path = chart.graph, chart.open_path
+    graph = chart.graph
     small = len(graph.nodes) <= _DRAWN_NODES and len(graph.edges) + len(graph.confounded) <= _DRAWN_EDGES
     charts = [chart] if small and layout_size(graph) <= limits.DRAWING else []
-    caption = (
-        f"The thick line is the open path from {path.nodes[0]}." if path else "An arrow is a direct cause."
-    )
-    if not charts:
-        caption = "It is too large to read on a page; tndpq graph draw makes a file of it."
+    caption = "" if charts else "It is too large to read on a page; tndpq graph draw makes a file of it."
     roles = roles_of(graph, chart.protected, chart.target, chart.given)
     columns = [
         "Variable",

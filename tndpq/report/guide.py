@@ -7,12 +7,12 @@ from tndpq.auditing.key_rates import KeyRates
 from tndpq.auditing.labels import stratum_words
 from tndpq.numerals import percentage_points, percents_apart, significant
 from tndpq.prose import prose
-from tndpq.report.charts import DotChart
-from tndpq.report.document import Block, Command, KeyFigures, Tile
+from tndpq.report.document import Block, Command, DotChart, KeyFigures, Tile
 from tndpq.report.figures import interval_words, ratio_text, rows_text
 from tndpq.text import counted, listing, printable
 
 NO_OPINION = "The verdicts are about these variables and these rows. They are not a legal opinion."
+PROXY = "A recorded outcome may be a proxy for what matters: an arrest is not the same as an offence."
 PICTURES = (
     "The pictures describe the data, and are not verdicts. A verdict allows for the number of comparisons"
     " made, which an interval in a picture does not."
@@ -56,26 +56,25 @@ def key_figures(rates: KeyRates, alpha: float, controls: Sequence[str]) -> KeyFi
     return KeyFigures(title, tiles, chart, " ".join(notes))
 
 
-def after_a_gap(controls: Sequence[str], sampled: bool) -> list[str]:
-    cause = "Find out what drives the gap: audit again among people who are alike in what may rightly count."
-    if controls:
-        cause = f"The gap remains among people alike in {listing(controls)}. Find out what else drives it."
-    return [
-        cause,
-        "Decide, with whoever answers for the tool, whether that cause is justified.",
-        f"If not, change the tool or its cutoff, and audit {'new decisions' if sampled else 'it again'}.",
-    ]
-
-
-def after_no_answer(advice: Sequence[str]) -> list[str]:
-    return ["Do not report this as a pass: a real gap may be there, unseen.", *advice[:2]]
-
-
-def after_no_gap(tolerance: float, assuming: str | None = None) -> list[str]:
-    steps: list[str] = [prose("Confirm that ", assuming, ": the verdict rests on it.")] if assuming else []
+def steps(
+    verdict: str, tolerance: float, advice: Sequence[str] = (), assuming: str | None = None
+) -> list[str]:
+    """Return what to do next. The `advice` is on how to settle a verdict that is undecided."""
+    if verdict in ("unfair", "fails", "worse"):
+        return [
+            "Find out what drives the gap, above all among people who are alike in what may rightly count.",
+            "Decide, with whoever answers for the tool, whether that cause is justified.",
+            "If not, change the tool or its cutoff, and audit it again.",
+        ]
+    if verdict == "undecided":
+        settle = advice[:2] or [
+            "Gather more rows of every group, agree on a gap that you accept, and audit again."
+        ]
+        return ["Do not report this as a pass: a real gap may be there, unseen.", *settle]
+    checks: list[str] = [prose("Confirm that ", assuming, ": the verdict rests on it.")] if assuming else []
     if tolerance:
-        steps.append("Check that you can accept the tolerance, and the ratio that it allows.")
-    return [*steps, "Keep this report, and audit again when the tool or the people that it sees change."]
+        checks.append("Check that you can accept the tolerance, and the ratio that it allows.")
+    return [*checks, "Keep this report, and audit again when the tool or the people that it sees change."]
 
 
 def meanings(

@@ -8,8 +8,19 @@ from tndpq.auditing.slices.results import SliceRates, SliceVerdict
 from tndpq.auditing.slices.slicing import where_words
 from tndpq.numerals import amount, percent, proportions_apart, rough_amount
 from tndpq.prose import Prose, prose
-from tndpq.report.charts import TREND_LINES, DotChart, TrendChart
-from tndpq.report.document import Block, Cell, Detail, Figure, Table, badge, headings, more
+from tndpq.report.document import (
+    LINES,
+    Block,
+    Cell,
+    Detail,
+    DotChart,
+    Figure,
+    LineChart,
+    Table,
+    badge,
+    headings,
+    more,
+)
 from tndpq.report.figures import CHARTED, interval_words, ratio_text
 from tndpq.text import crossed, listing
 
@@ -89,17 +100,16 @@ def _figure(by: str, slices: Sequence[tuple[SliceVerdict, SliceRates]], alpha: f
     for _, rates in slices:
         sizes.update({group.label: group.n for group in rates.groups})
     own = [{group.label: group.rate for group in rates.groups} for _, rates in sequence]
-    trend = TrendChart(
-        labels=[part.label for part, _ in sequence],
-        lines={name: [groups.get(name) for groups in own] for name, _ in sizes.most_common(TREND_LINES)},
-        ratios=[_ratio(rates) for _, rates in sequence],
-        bad=[part.bad for part, _ in sequence],
-    )
-    if any(trend.bad):
-        caption += " A shaded slice, with a cross, is shown to be unfair in some way."
-    if len(sizes) > TREND_LINES:
-        note = f"The {TREND_LINES} largest of {len(sizes):,} groups are drawn."
-    return Figure(title, caption, _table(by, slices), [trend], note)
+    lines = {
+        name: [*enumerate(Estimate(rates.get(name)) for rates in own)] for name, _ in sizes.most_common(LINES)
+    }
+    ratios = {"lower ÷ higher": [*enumerate(_ratio(rates) for _, rates in sequence)]}
+    names = [(part.label, part.bad) for part, _ in sequence]
+    charts = [LineChart(lines, by, "Rate", names), LineChart(ratios, by, "Ratio", names, of_ratios=True)]
+    if len(sizes) > LINES:
+        note = f"The {LINES} largest of {len(sizes):,} groups are drawn."
+    caption += " A slice is shaded if it is shown to be unfair in some way."
+    return Figure(title, caption, _table(by, slices), charts, note)
 
 
 def _ratio(rates: SliceRates) -> Estimate:

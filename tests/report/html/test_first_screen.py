@@ -1,6 +1,5 @@
 """What a reader who runs no command sees: the first screen, the cover, and no flag anywhere."""
 
-import ast
 import re
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import pandas
 import pytest
 
 import tndpq
-from tndpq.report.html.plain import in_plain_words
 
 ROOT = Path(__file__).parents[3]
 LOANS = ROOT / "examples" / "loans-synthetic.csv"
@@ -48,29 +46,6 @@ def test_ratios_are_headed_as_ratios_and_their_charts_mark_four_fifths(compas):
 def test_the_body_has_no_flag_backtick_or_doubled_word(report, compas, command, more):
     page = report(command, SMALL, target="t", protected="g", tolerance=0.1, **more)
     assert not TYPED.search(body(page) + body(compas)) and "score score" not in body(page).lower()
-
-
-def test_no_sentence_in_the_package_keeps_a_flag_or_backtick_on_a_page():
-    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in (ROOT / "tndpq").rglob("*.py"))
-    texts = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    typed = [text for text in texts if isinstance(text, str) and TYPED.search(text)]
-    assert len(typed) > 100 and [text for text in typed if TYPED.search(in_plain_words(text))] == []
-
-
-@pytest.mark.parametrize(
-    ("typed", "plain"),
-    [
-        ("A causal graph (--graph, --inputs) could.", "A causal graph could."),
-        ("Fair within --tolerance 0.07; more rows help.", "Fair within a tolerance of 0.07; more rows help."),
-        ("Leave them out with --where 't != missing'.", "Leave them out with the filter “t != missing”."),
-        (
-            "Try --brand-new 3 on `x`. --other helps.",
-            "Try the “brand new” option set to 3 on “x”. The “other” option helps.",
-        ),
-    ],
-)
-def test_advice_reads_as_a_sentence(typed, plain):
-    assert in_plain_words(typed) == plain
 
 
 def test_a_value_that_looks_like_a_flag_stays_as_it_is(report):

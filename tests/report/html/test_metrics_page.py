@@ -49,14 +49,14 @@ def test_the_basis_names_the_data_and_its_command_repeats_the_audit(compas, cli)
 def test_the_tables_hold_the_published_figures(compas):
     errors = compas.figure("The two kinds of error, by race").rows
     low, high = binomtest(805, 1795).proportion_ci()
-    assert errors["African-American"][:4] == ["44.8%", "805 of 1,795", f"{low:.1%} to {high:.1%}", "28.0%"]
+    assert errors["African-American"][0] == f"44.8% 805 of 1,795 {low:.1%} to {high:.1%}"
+    assert errors["African-American"][1].startswith("28.0%")
     assert compas.figure("Ratios against").rows["Caucasian"][1].startswith("0.52×")
-    assert compas.figure("ROC curves").rows["Caucasian"][3] == "64.0% 35.0%"
+    assert compas.figure("ROC curves").rows["Caucasian"][2] == "64.0% 35.0%"
     assert compas.figure("Calibration").rows["Caucasian"][11].startswith("70.3% 45/64")
     assert compas.figure("Calibration").rows["Caucasian"][:2] == ["3.032", "4.818"]
     assert "African-American over Caucasian: 1.912 = 1.631 (base odds)" in compas.text
-    cutoffs = {text.text for text in compas.figure("ROC curves").all("text")}
-    assert cutoffs >= set("23456789")
+    assert {"African-American", "Caucasian"} <= {text.text for text in compas.figure("ROC").all("text")}
 
 
 def test_a_heat_map_shows_each_intersection(compas):
@@ -86,7 +86,7 @@ def test_rates_lie_on_a_straight_scale_and_ratios_on_a_log_scale(report):
 def test_an_undefined_rate_is_neither_drawn_nor_written_as_zero(report):
     page = report("metrics", counts(a=(9, 0, 9, 20), b=(5, 0, 5, 0)), outcome="y", **ROLES)
     errors = page.figure("The two kinds")
-    assert errors.rows["b"][:2] == ["undefined", "no rows"] and errors.rows["a"][0] == "0.0%"
+    assert errors.rows["b"][0] == "undefined no rows" and errors.rows["a"][0].startswith("0.0% 0 of")
     assert len(dots(errors)) == 3 and "undefined" in errors.all("svg")[0].text
     assert [row[1] for row in page.figure("Ratios").rows.values()] == ["undefined"] * 2
 

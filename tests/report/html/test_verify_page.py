@@ -16,7 +16,7 @@ def loans(report):
 
 
 def lit_edges(page):
-    (graph,) = (each for each in page.all("g") if each.attributes.get("class") == "causal-graph")
+    (graph,) = (each for each in page.all("g") if each.attributes.get("class") == "graph")
     return sum(path.attributes.get("stroke") == OPEN for path in graph.all("path"))
 
 
@@ -77,7 +77,7 @@ def test_a_graph_too_large_to_read_keeps_its_table(report):
 def test_probabilities_are_means_and_exact_data_have_no_interval(report):
     rows = [["g", "p"], ["a", 0.2], ["a", 0.4], ["b", 0.9]]
     page = report("verify", rows, target="t", protected="g", probability="t: yes = p", exact=True)
-    assert page.figure("How often").rows == {"a": ["30.0%", "mean of 2"], "b": ["90.0%", "mean of 1"]}
+    assert page.figure("How often").rows == {"a": ["30.0% mean of 2"], "b": ["90.0% mean of 1"]}
 
 
 def test_a_certificate_is_what_re_checks(report, tmp_path):
@@ -93,7 +93,7 @@ def test_a_models_twins_are_not_charted_as_people(report):
 
     rows = [["g", "x"], ["a", 1], ["b", 2], ["b", 3], ["b", 0]]
     page = report("verify", rows, target="t", protected="g", model=model, twins_only=True)
-    *_, rates, figure = page.all("figure")
+    *_, figure, rates = page.all("figure")
     assert figure.rows["g"][0] == "25.0%" and "twin" in figure.text
     assert rates.rows["g b"] == ["3", "0.0%"]
     assert "Model" in page.facts and "model was asked" in page.facts["Data"]

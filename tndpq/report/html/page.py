@@ -13,7 +13,6 @@ from tndpq.prose import in_lay_words
 from tndpq.report.cover import Cover
 from tndpq.report.document import Cell, Document, Table
 from tndpq.report.html.charts import canvas, svg
-from tndpq.report.html.plain import in_plain_words
 from tndpq.text import printable
 
 _LONGEST_SENTENCE, _LONGEST_CELL = 1_500, 160
@@ -60,7 +59,7 @@ def _shown(value: object, most: int = _LONGEST_SENTENCE) -> str:
     """Return what the page shows of a value. Every expression in the template passes through here."""
     if isinstance(value, Markup):
         return value
-    text = in_plain_words(in_lay_words(value)) if isinstance(value, str) else str(value)
+    text = in_lay_words(value) if isinstance(value, str) else str(value)
     return printable(text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}")
 
 

@@ -8,8 +8,7 @@ from tndpq.observational.measures.distances import Spread
 from tndpq.observational.measures.risk import Risk
 from tndpq.observational.results import Metrics, Part
 from tndpq.prose import Prose, prose
-from tndpq.report.charts import DotChart
-from tndpq.report.document import Block, Cell, Detail, Figure, Section, Table, headings, more
+from tndpq.report.document import Block, Cell, Detail, DotChart, Figure, Section, Table, headings, more
 from tndpq.report.figures import CHARTED, rows_text
 from tndpq.report.metrics.common import fitting, place, shown_parts
 

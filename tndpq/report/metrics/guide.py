@@ -44,7 +44,7 @@ def metrics_guide(result: Metrics) -> Guide:
         headline=joined([*summary, *result.reservations]),
         lead=list(_lead(result, verdict)),
         key_figures=guide.key_figures(behind, result.basis.alpha, result.controls),
-        steps=[*first_step(result.by, result.slices), *_steps(result, verdict)],
+        steps=[*first_step(result.by, result.slices), *guide.steps(verdict, result.tolerance)],
         meanings=guide.meanings(result.basis, result.tolerance, WORST_FIRST),
         cautions=[*_cautions(result), guide.PICTURES, guide.NO_OPINION],
         facts={"Question": list(_question(result)), **facts},
@@ -92,25 +92,10 @@ def _lead(result: Metrics, verdict: str) -> Iterator[str]:
     yield from lacking_sentences(result)
 
 
-def _steps(result: Metrics, verdict: str) -> list[str]:
-    if verdict == "holds":
-        return guide.after_no_gap(result.tolerance)
-    if verdict == "fails":
-        steps = guide.after_a_gap(result.controls, not result.basis.exact)
-        choose = "Choose which checks matter most: here they cannot all hold exactly."
-        return [choose, *steps] if result.conflicting else steps
-    more = "Gather more rows, above all for the smallest groups, and audit again."
-    if result.basis.exact:
-        more = "Make sure that every group has rows to compare, and audit again."
-    agree = "Agree on the largest gap that you would accept. No sample can show that there is none at all."
-    return guide.after_no_answer([more] if result.tolerance or result.basis.exact else [agree, more])
-
-
 def _cautions(result: Metrics) -> Iterator[str]:
-    if result.outcome:
-        yield f"{result.outcome_note} An arrest, for one, is not the same as an offence."
-    else:
-        yield "No outcome was given, so nothing here says whether the results are right."
+    yield (
+        guide.PROXY if result.outcome else "No outcome was given, so nothing says whether results are right."
+    )
     if result.conflicting:
         yield (
             "Where the outcome is more common in one group than in another, as it is in these rows, the"

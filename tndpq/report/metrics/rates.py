@@ -14,7 +14,7 @@ from tndpq.observational.measures.rates import Group, Rate, RateName
 from tndpq.observational.results import Comparisons, Metrics, Part
 from tndpq.prose import Prose, prose
 from tndpq.report import figures
-from tndpq.report.document import Block, Detail, Figure, Section, Table, more
+from tndpq.report.document import Detail, Figure, Section, Table, more
 from tndpq.report.metrics.common import SHORT_NAMES, fitting, shown_parts
 from tndpq.report.metrics.distances import share_of
 from tndpq.text import group_words, listing
@@ -43,7 +43,6 @@ _PREDICTIONS = (
     "The positive predictive value (PPV) is the share of those selected who have the outcome. The negative"
     " one (NPV) is the share of the rest who do not."
 )
-_ANSWERS = {True: "yes", False: "no", None: "not known"}
 _GROUPS_WITH_INTERVALS, _ROWS_FOR_SEVERAL = 6, 8
 _STRATA, _HEAT_MAPS = 3, 6
 
@@ -57,7 +56,7 @@ def sections(result: Metrics, detail: Detail) -> Iterator[Section]:
             pairs = list(combinations(part.protected, 2))[:_HEAT_MAPS]
             maps = [figure for pair in pairs for figure in _heat_maps(result, pair)]
             yield Section(f"Rates by {part.by}", [*maps, *(_charts(result, part) if result.positive else ())])
-    conflicts = (_conflicts(part.conflicts, part.by, detail) for part in parts if part.conflicts)
+    conflicts = (_conflicts(part.conflicts, part.by) for part in parts if part.conflicts)
     yield Section("Conflicts between criteria", [block for blocks in conflicts for block in blocks])
 
 
@@ -110,7 +109,7 @@ def _charts(result: Metrics, part: Part) -> Iterator[Figure]:
     def chart(title: str, caption: str, *shown: RateName) -> Figure:
         rows = [ChartRow(g.who.label, g.n, [_rate(result, g, name) for name in shown]) for g in part.groups]
         title, panels = f"{title}, by {part.by}", [_NAMES[name] for name in shown]
-        return figures.rates_figure(title, caption, part.by, panels, rows, result.basis.alpha)
+        return figures.dots_figure(title, caption, part.by, panels, rows, result.basis.alpha)
 
     selected = f"The selection rate is the share with {result.positive}."
     if result.outcome:
@@ -148,7 +147,7 @@ def _ratios(result: Metrics, part: Part, comparisons: Comparisons) -> Figure:
         elif ratios := compared.get(group.who.key):
             rows.append(ChartRow(group.who.label, group.n, [_ratio(ratios[name], exact) for name in shown]))
     title, panels = f"Ratios against a reference group, by {part.by}", [_RATIOS[name] for name in shown]
-    return figures.ratios_figure(title, part.by, panels, rows, reference, result.basis.alpha)
+    return figures.dots_figure(title, "", part.by, panels, rows, result.basis.alpha, reference)
 
 
 def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
@@ -164,7 +163,7 @@ def _within_strata(result: Metrics, part: Part, name: RateName) -> Figure:
     caption = figures.strata_caption(result.given, len(strata), len(part.strata))
     caption += " The strata with the clearest gaps come first."
     headings = ["All rows", *(group_words(within.stratum) for within in strata)]
-    return figures.rates_figure(title, caption, part.by, headings, rows, result.basis.alpha)
+    return figures.dots_figure(title, caption, part.by, headings, rows, result.basis.alpha)
 
 
 def _heat_maps(result: Metrics, pair: tuple[str, str]) -> Iterator[Figure]:
@@ -188,7 +187,7 @@ def _heat_maps(result: Metrics, pair: tuple[str, str]) -> Iterator[Figure]:
         yield heat(title, [share_of(result, group, at) for group in whole.groups])
 
 
-def _conflicts(conflicts: Conflicts, by: str, detail: Detail) -> Iterator[Block]:
+def _conflicts(conflicts: Conflicts, by: str) -> Iterator[str]:
     applying = [theorem for theorem in conflicts.impossibilities if theorem.applies]
     ends = [theorem.conclusion.lower() for theorem in applying]
     if sum(theorem.name != OF_A_SCORE for theorem in applying) == 3:
@@ -206,16 +205,3 @@ def _conflicts(conflicts: Conflicts, by: str, detail: Detail) -> Iterator[Block]
             f"{fixed(factors.base_odds)} (base odds) × {fixed(factors.ppv_odds)} (PPV odds) × "
             f"{fixed(factors.tpr)} (TPR).",
         )
-    if detail.full:
-        rows = []
-        for theorem in conflicts.impossibilities:
-            met = (f"{premise.statement}: {_ANSWERS[premise.met]}" for premise in theorem.hypotheses)
-            rows.append(
-                [
-                    (theorem.conclusion, theorem.source),
-                    ("Applies" if theorem.applies else "Does not apply", *met),
-                ]
-            )
-        caption = "Each result applies if all its conditions are met in these rows."
-        title = f"Which criteria cannot hold exactly together, by {by}"
-        yield Figure(title, caption, Table(["Result", "Here"], rows, labels=2))

@@ -1,16 +1,16 @@
-"""The sections of `verify` that picture rates and paths."""
+"""The sections of `verify` that picture twins, rates and paths."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from tndpq.auditing.estimates import Estimate
 from tndpq.auditing.pictures import GroupRates, Pictures, RateChart, RateGrid
-from tndpq.auditing.results import Verification
+from tndpq.auditing.results import LabelRate, Verification
 from tndpq.graphs.paths import Trail
-from tndpq.numerals import amount
+from tndpq.numerals import amount, at_most, percent, significant
 from tndpq.report import figures
-from tndpq.report.charts import GraphChart
-from tndpq.report.document import Figure, Section
+from tndpq.report.document import DotChart, Figure, GraphChart, Section, Table, more
 from tndpq.report.guide import PICTURES
-from tndpq.report.verify.model_figures import model_sections
+from tndpq.report.verify.twins import SHARED_PROXIES
 from tndpq.text import crossed, group_words, listing
 
 _SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
@@ -18,7 +18,13 @@ _SIGNS = {"->": "→", "<-": "←", "<->": "↔"}
 
 def picture_sections(result: Verification, pictures: Pictures) -> Iterator[Section]:
     if result.model:
-        yield from model_sections(result, result.model)
+        yield Section(
+            "Individuals and their twins", [_twins(result, result.model.answers == "probabilities")]
+        )
+        if not result.groups or result.groups.in_units:  # Else whole groups have their own pictures.
+            singles = (finding for finding in result.findings if not finding.protected[1:])
+            means = [_means(one.protected[0], one.groups, result.target) for one in singles if one.groups]
+            yield Section("What each group gets", means and [SHARED_PROXIES, *means])
     if pictures.rates:
         yield from _rates(result, pictures.rates)
     if pictures.graph:
@@ -29,6 +35,41 @@ def picture_sections(result: Verification, pictures: Pictures) -> Iterator[Secti
         graph = figures.graph_figure(GraphChart(pictures.graph, result.protected, result.target, given, path))
         sentences = _chains(result) if result.counterfactual else _open_paths(result, pictures)
         yield Section("Causal paths", [*sentences, graph])
+
+
+def _twins(result: Verification, probabilities: bool) -> Figure:
+    """Return how many individuals differ from a twin, and by how much any twins can."""
+    cells, gaps = [], []
+    for finding in result.findings[: figures.CHARTED]:
+        by, twins, bounds = crossed(finding.protected), finding.individuals, finding.everywhere
+        changed, flipped = (twins.changed, twins.flipped) if twins else (None, None)
+        shares = ["–" if share is None else percent(share) for share in (changed, flipped)]
+        proved = at_most(bounds.high, 4) if bounds and bounds.high is not None else "–"
+        cells.append([by, *shares, significant(bounds.low, 4) if bounds else "–", proved])
+        if bounds and probabilities:
+            gaps.append(
+                (by, [Estimate(bounds.low, None if bounds.high is None else (bounds.low, bounds.high))])
+            )
+    caption = (
+        "Twins are two inputs that differ only in the named variables. The shares are of the individuals."
+        " The widest gap in the output lies between that of the worst pair found and any proved bound."
+    )
+    table = Table(["Changed", "Output changes", "Label flips", "Worst pair found", "Proved bound"], cells)
+    charts = [DotChart("rates", gaps, ["Widest gap in probability"])] if gaps else []
+    return Figure(
+        "How twins differ", caption, table, charts, more(len(result.findings) - len(cells), "more finding")
+    )
+
+
+def _means(by: str, every: Sequence[LabelRate], target: str) -> Figure:
+    groups, value = sorted(every, key=lambda group: -group.n)[: figures.CHARTED], every[0].value
+    title = f"The mean of {target}" if value is None else f"How often {target} is {value}"
+    rows = [
+        [group_words(g.group), amount(g.n), significant(g.rate, 4) if value is None else percent(g.rate)]
+        for g in groups
+    ]
+    table, note = Table(["Group", "Rows", title], rows), more(len(every) - len(rows), "smaller group")
+    return Figure(f"{title}, by {by}", "The model's answers for the rows as they are.", table, note=note)
 
 
 def _rates(result: Verification, rates: GroupRates) -> Iterator[Section]:
@@ -53,10 +94,10 @@ def _charts(result: Verification, chart: RateChart) -> Iterator[Figure]:
     if chart.strata:
         caption = figures.strata_caption(result.given, len(chart.strata), chart.all_strata)
         panels = ["All rows", *map(group_words, chart.strata)]
-    yield figures.rates_figure(f"How {title}", caption, by, panels or ["Rate"], chart.rates, alpha)
+    yield figures.dots_figure(f"How {title}", caption, by, panels or ["Rate"], chart.rates, alpha)
     if chart.base:
         title, headings = f"Ratios of how {title}", [f"Ratio: {panel}" for panel in panels]
-        yield figures.ratios_figure(title, by, headings or ["Ratio"], chart.ratios, chart.base, alpha)
+        yield figures.dots_figure(title, "", by, headings or ["Ratio"], chart.ratios, alpha, chart.base)
 
 
 def _heat_map(result: Verification, grid: RateGrid) -> Figure:

@@ -2,32 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tndpq.auditing.estimates import Estimate
 from tndpq.auditing.headlines import leading
-from tndpq.auditing.key_rates import SHOWN
 from tndpq.auditing.pictures import Pictures
 from tndpq.auditing.results import Verification
 from tndpq.numerals import at_most, percent, significant
 from tndpq.report import guide
-from tndpq.report.charts import DotChart
 from tndpq.report.document import Guide, KeyFigures, Tile
 from tndpq.report.slices import first_step
-from tndpq.text import crossed, listing
+from tndpq.text import listing
 
 WORST_FIRST = ("unfair", "undecided", "fair")
-_NOT_WHY = "That does not say why, that it was intended, or that it is unlawful."
-_OF_ANSWERS = {
-    "unfair": f"Changing only protected variables changes the model's answer for some row. {_NOT_WHY}",
-    "undecided": "The model's answers settle it neither way. Undecided is not fair.",
-    "fair": "On every row tried, changing only those variables leaves the answer as it was, within any"
-    " tolerance. Other rows are not covered.",
-}
-_OF_PROOFS = {
-    "unfair": f"Changing only protected variables changes the model's answer for some input. {_NOT_WHY}",
-    "undecided": "No pair of twins shows it, and no bound rules it out. Undecided is not fair.",
-    "fair": "It is proved that, whatever the other inputs, changing only those variables leaves the answer as"
-    " it was, within any tolerance.",
-}
 _OF_COUNTERFACTUALS = {
     "unfair": "If the graph is right, some people would have had other chances in another group. That does"
     " not say who, that it was intended, or that it is unlawful.",
@@ -35,16 +19,6 @@ _OF_COUNTERFACTUALS = {
     "fair": "If the graph is right, nobody would have had other chances in another group. Whole groups may"
     " still fare differently, through a common cause.",
 }
-_AFTER_TWINS = (
-    "Read the example under Twins: two people who differ in nothing else get different answers.",
-    "Decide, with whoever answers for the model, whether it may use what sets them apart.",
-    "If it may not, train it without that, and audit it again.",
-)
-_AFTER_COUNTERFACTUALS = (
-    "Have someone who knows the field check the graph, above all for a common cause that it leaves out.",
-    "Decide, with whoever answers for the tool, whether the path that carries the effect is justified.",
-    "If not, let the tool read only what the protected variables do not cause, and audit it again.",
-)
 _CONFIRM = " Checked with the model's file as well, it confirms that the certificate is about that model."
 
 
@@ -58,7 +32,7 @@ def verify_guide(result: Verification, pictures: Pictures | None) -> Guide:
         verdict=result.verdict,
         headline=result.headline,
         key_figures=key_figures,
-        steps=[*first_step(result.by, result.slices), *_steps(result)],
+        steps=list(_steps(result)),
         meanings=_meanings(result),
         cautions=[*_cautions(result), guide.NO_OPINION],
         facts=_facts(result),
@@ -76,40 +50,31 @@ def _key_figures(result: Verification, pictures: Pictures | None) -> KeyFigures 
     if pictures and pictures.key_rates:
         controls = (*finding.given, *(result.adjust or ()))
         return guide.key_figures(pictures.key_rates, result.basis.alpha, controls)
-    changed, bounds, worst = f"when only {listing(finding.protected)} is changed", finding.everywhere, []
+    twins, bounds, tiles = finding.individuals, finding.everywhere, []
+    if twins:
+        shares = {"Output changes": twins.changed, "Label flips": twins.flipped}
+        tiles = [
+            Tile(percent(share), what, "of the individuals")
+            for what, share in shares.items()
+            if share is not None
+        ]
     if bounds and bounds.high is not None:
-        worst = [Tile(significant(bounds.low), "Widest gap", f"proved to be at most {at_most(bounds.high)}")]
-    if not (twins := finding.individuals):
-        return KeyFigures(f"What can happen {changed}", worst)
-    tiles = [Tile(percent(twins.changed), "Output changes", "of the individuals")]
-    if twins.flipped is not None:
-        tiles.append(Tile(percent(twins.flipped), "Label flips", "of the individuals"))
-    rows = [
-        (crossed(other.protected), [Estimate(other.individuals.changed)])
-        for other in result.findings[:SHOWN]
-        if other.individuals
-    ]
-    note = "The chart has the share whose output changes with each variable."
-    return KeyFigures(f"What happens {changed}", [*tiles, *worst], DotChart("rates", rows), note)
+        tiles.append(
+            Tile(significant(bounds.low), "Widest gap", f"proved to be at most {at_most(bounds.high)}")
+        )
+    return KeyFigures(f"When only {listing(finding.protected)} is changed", tiles) if tiles else None
 
 
-def _steps(result: Verification) -> Sequence[str]:
-    if (groups := result.groups) and result.groups_lead:
-        if result.verdict == "unfair":
-            return [*first_step(groups.compared.by, groups.compared.slices), *_steps(groups.compared)]
-        advice = (reservation.advice for reservation in groups.reservations if not reservation.waived)
-        return guide.after_no_answer([*dict.fromkeys(advice)])
-    if result.verdict == "fair":
-        steps = guide.after_no_gap(result.tolerance, result.assuming)
-        decisions = "Audit the model's decisions too: whole groups may still fare differently."
-        return [decisions, *steps] if result.model and not groups else steps
-    if result.verdict == "undecided":
-        more_rows = "Gather rows of every group, and audit again."
-        return guide.after_no_answer(leading(result.every_finding).advice or [more_rows])
-    if result.counterfactual or result.model:
-        return _AFTER_COUNTERFACTUALS if result.counterfactual else _AFTER_TWINS
-    controls = (*leading(result.findings).given, *(result.adjust or ()))
-    return guide.after_a_gap(controls, not result.basis.exact)
+def _steps(result: Verification) -> Iterator[str]:
+    advice = leading(result.every_finding).advice
+    if result.groups and result.groups_lead:
+        advice = [*dict.fromkeys(block.advice for block in result.groups.reservations if not block.waived)]
+    yield from first_step(result.by, result.slices)
+    if result.counterfactual:
+        yield "Have someone who knows the field check the graph, above all for a common cause that it lacks."
+    if result.model and not result.groups:
+        yield "Audit the model's decisions too: whole groups may fare differently where no twins do."
+    yield from guide.steps(result.verdict, result.tolerance, advice, result.assuming)
 
 
 def _meanings(result: Verification) -> Mapping[str, str]:
@@ -117,7 +82,13 @@ def _meanings(result: Verification) -> Mapping[str, str]:
         return _OF_COUNTERFACTUALS
     if not result.model:
         return guide.meanings(result.basis, result.tolerance, WORST_FIRST, result.measure)
-    twins = _OF_PROOFS if result.model.proved else _OF_ANSWERS
+    twins = {
+        "unfair": "Changing only protected variables changes the model's answer for some input. That does not"
+        " say why, that it was intended, or that it is unlawful.",
+        "undecided": "No pair of twins shows it, and nothing rules it out. Undecided is not fair.",
+        "fair": "Changing only those variables leaves the answer as it was, within any tolerance,"
+        f" {result.model.scope}. Nothing else is covered.",
+    }
     if not result.groups:
         return twins | {"fair": f"{twins['fair']} That says nothing of how whole groups fare."}
     groups = _meanings(result.groups.compared)
@@ -125,16 +96,10 @@ def _meanings(result: Verification) -> Mapping[str, str]:
 
 
 def _cautions(result: Verification) -> Iterator[str]:
-    if result.model:
-        yield "A model learns from recorded outcomes, which may be only a proxy for what matters."
-        return
-    yield (
-        f"The target, {result.target}, is taken as it was recorded. A recorded outcome may be only a proxy"
-        " for what matters, as an arrest is for an offence."
-    )
+    yield guide.PROXY
     if any(finding.p_value is not None for finding in result.findings):
         yield "p is how often chance alone would give so large a gap; 3e-06 is 3 in a million."
-    if result.given:
+    if result.given and not result.model:
         yield f"A stratum is a set of people with the same {listing(result.given)}."
 
 

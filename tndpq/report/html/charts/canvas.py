@@ -5,8 +5,9 @@ So no label is read as mathematics, dropped for its underscore, or looked up in 
 
 import io
 import re
+import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 from xml.etree import ElementTree as xml
 
@@ -68,11 +69,6 @@ class Canvas:
             place = x / self.width, 1 - baseline / self.height
             self.figure.text(*place, self.stand_in(line), ha=align, **style)
 
-    def legend(self, axes: Axes, x: float, y: float, style: dict[str, Any]) -> None:
-        """Draw a sample of a line, which ends just left of `x`."""
-        ends, heights = [(x + step) / self.width for step in (-34, -20, -6)], [1 - y / self.height] * 3
-        axes.plot(ends, heights, markevery=[1], transform=self.figure.transFigure, **style)
-
     def svg(self, description: str, number: int) -> str:
         """Return the markup. Ids are shared by a whole page, so each picture's have its `number`."""
         written = io.BytesIO()
@@ -107,13 +103,6 @@ class Canvas:
             yield tidy
 
 
-def marks(
-    axes: Axes, points: Sequence[tuple[float, float]], marker: str, size: float, colour: str = BLUE
-) -> None:
-    if points:
-        axes.plot(*zip(*points, strict=True), linestyle="", marker=marker, markersize=size, color=colour)
-
-
 def _presentation(style: str) -> dict[str, str]:
     """Return the attributes that do what a `style` does."""
     properties = dict(re.findall(r"([\w-]+): *([^;]+)", style))
@@ -136,25 +125,11 @@ def text_width(text: str) -> float:
 
 
 def fitted(text: str, room: float, most: int = 2) -> list[str]:
-    """Return at most so many lines. What does not fit is cut from the middle of the last."""
-    if len(text) > _LONGEST_READ:
-        text = text[: _LONGEST_READ // 2] + text[-_LONGEST_READ // 2 :]
-    rest, lines = printable(text), list[str]()
-    while text_width(rest) > room and len(lines) < most - 1:
-        head = _start(rest, room)
-        cut = max(rest.rfind(" ", 0, len(head) + 1), *(head.rfind(mark) + 1 for mark in "-_"))
-        if cut < len(head) / 2:  # Half a line is too much to waste.
-            cut = len(head)
-        lines.append(rest[:cut])
-        rest = rest[cut:].lstrip()
-    if text_width(rest) > room:
-        half = (room - FONT_SIZE) / 2
-        rest = f"{_start(rest, half)}…{_start(rest[::-1], half)[::-1]}"
-    return [*lines, rest]
-
-
-def _start(text: str, room: float) -> str:
-    for index, char in enumerate(text):
-        if (room := room - text_width(char)) < 0:
-            return text[:index]
-    return text
+    """Return at most so many lines of about this width, with the middle cut from what does not fit."""
+    text = printable(text[:_LONGEST_READ])
+    letters = max(3, int(len(text) * room / max(text_width(text), 1)))
+    lines = textwrap.wrap(text, letters) or [""]
+    if len(lines) > most:
+        rest, half = " ".join(lines[most - 1 :]), (letters - 1) // 2
+        lines[most - 1 :] = [rest if len(rest) <= letters else f"{rest[:half]}…{rest[-half:]}"]
+    return lines

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 
 from tndpq.auditing.estimates import Estimate
 from tndpq.numerals import percent, signed_points, significant, times
-from tndpq.report.charts import DotChart
+from tndpq.report.document import DotChart
 from tndpq.report.html.charts import canvas
-from tndpq.report.html.charts.canvas import INK, LINE, ORANGE, WIDTH, Canvas, fitted, marks, text_width
+from tndpq.report.html.charts.canvas import INK, LINE, ORANGE, WIDTH, Canvas, fitted, text_width
 
 Placed = Sequence[tuple[float, Estimate]]
 """One panel's estimates, each with the height of its row."""
@@ -107,15 +107,20 @@ def _ratios(axes: Axes, placed: Placed, every: Sequence[Estimate], roomy: bool) 
     axes.text(log2(canvas.FOUR_FIFTHS), -2, "0.8", color=ORANGE, size=9, ha="right")
     _intervals(axes, placed, place)
     spans = [(y, *ratio.interval) for y, ratio in placed if ratio.interval]
-    marks(axes, [(-reach, y) for y, low, high in spans if low < 2**-reach < high], "<", 4.5)
-    marks(axes, [(reach, y) for y, _, high in spans if high > 2**reach], ">", 4.5)
-    marks(axes, [(place(ratio.value), y) for y, ratio in placed if ratio.value], "o", 6)
-    marks(axes, [(zero, y) for y, ratio in placed if ratio.value == 0], "X", 8)
+    _marks(axes, [(-reach, y) for y, low, high in spans if low < 2**-reach < high], "<", 4.5)
+    _marks(axes, [(reach, y) for y, _, high in spans if high > 2**reach], ">", 4.5)
+    _marks(axes, [(place(ratio.value), y) for y, ratio in placed if ratio.value], "o", 6)
+    _marks(axes, [(zero, y) for y, ratio in placed if ratio.value == 0], "X", 8)
 
 
 def _dots(axes: Axes, placed: Placed) -> None:
     _intervals(axes, placed, float)
-    marks(axes, [(estimate.value, y) for y, estimate in placed if estimate.value is not None], "o", 6)
+    _marks(axes, [(estimate.value, y) for y, estimate in placed if estimate.value is not None], "o", 6)
+
+
+def _marks(axes: Axes, points: Sequence[tuple[float, float]], marker: str, size: float) -> None:
+    if points:
+        axes.plot(*zip(*points, strict=True), linestyle="", marker=marker, markersize=size, color=canvas.BLUE)
 
 
 def _intervals(axes: Axes, placed: Placed, place: Callable[[float], float]) -> None:
