@@ -19,36 +19,36 @@ def checked_json(checked: CheckedFile) -> dict[str, Any]:
     return {
         "ok": checked.ok,
         "verdict": checked.verdict,
-        "open": [as_json(question) for standing in checked.standings for question in standing.open],
-        "files": [_standing_json(standing) for standing in checked.standings],
+        "open": [as_json(question) for summary in checked.summaries for question in summary.open],
+        "files": [_summary_json(summary) for summary in checked.summaries],
         "steps": [_step_json(step) for step in checked.steps],
         "errors": [error_json(error) for error in checked.errors],
         "notes": [str(note) for note in checked.notes],
     }
 
 
-def _standing_json(standing: FileSummary) -> dict[str, Any]:
+def _summary_json(summary: FileSummary) -> dict[str, Any]:
     return {
-        "file": standing.file,
-        "target": standing.theory.target,
-        "fair": [theorem.name for theorem in standing.fair],
-        "unfair": [theorem.name for theorem in standing.unfair],
-        "assumed": any(theorem.assumed for theorem in standing.fair),
-        "change": standing.change,
-        "without_verdict": list(standing.without_verdict),
-        "tests": as_json(standing.tests),
-        "cautions": cautions(standing),
-        "reservations": as_json(reports(standing.reservations, standing.waived)),
-        "reach": reach(standing),
-        "counted_after": list(standing.provenance.applied),
-        "model": _model_json(standing.provenance),
-        "groups": standing.groups and _groups_json(standing.groups),
+        "file": summary.file,
+        "target": summary.theory.target,
+        "fair": [theorem.name for theorem in summary.fair],
+        "unfair": [theorem.name for theorem in summary.unfair],
+        "assumed": any(theorem.assumed for theorem in summary.fair),
+        "change": summary.change,
+        "without_verdict": list(summary.without_verdict),
+        "tests": as_json(summary.tests),
+        "cautions": cautions(summary),
+        "reservations": as_json(reports(summary.reservations, summary.waived)),
+        "reach": reach(summary),
+        "counted_after": list(summary.provenance.applied),
+        "model": _model_json(summary.provenance),
+        "groups": summary.groups and _groups_json(summary.groups),
     }
 
 
 def _groups_json(groups: FileSummary) -> dict[str, Any]:
     room = groups.screening and float(groups.screening.room)
-    return _standing_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
+    return _summary_json(groups) | {"verdict": groups.outcome, "open": as_json(groups.open), "room": room}
 
 
 def _model_json(provenance: Provenance) -> dict[str, Any] | None:

@@ -13,7 +13,6 @@ from tndpq.kernel.judgments import Change, Claim, FairnessClaim
 from tndpq.kernel.reservation import AlphaOverspent, Reservation, Waiver
 from tndpq.kernel.step import Theorem, lineage
 from tndpq.kernel.theory import Theory
-from tndpq.messages.models import model_text
 from tndpq.serialisation import HIDDEN, IF_SET
 from tndpq.syntax import printer
 from tndpq.syntax.statements import Line, OpenLine
@@ -138,7 +137,7 @@ def open_questions(lines: Iterable[Line], texts: Mapping[str, str]) -> list[Open
     return sorted(questions, key=lambda asked: (order.get(asked.file, 0), asked.line))
 
 
-def standing(
+def summarise(
     file: str,
     theorems: Sequence[Theorem],
     setting: Setting,
@@ -184,8 +183,10 @@ def standing(
 
 
 def _framing(setting: Setting, verdicts: Sequence[Theorem]) -> Iterator[str]:
-    if source := setting.theory.model:
-        yield f"of {model_text(source)}"
+    if model := setting.theory.model:
+        from tndpq.messages.models import model_text
+
+        yield f"of {model_text(model)}"
         return
     if (table := setting.table) is None:
         yield "of the listed lines, which are taken on trust"

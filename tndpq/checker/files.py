@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tndpq.checker.blame import placed
 from tndpq.checker.declarations import repeated_steps
-from tndpq.checker.file_summary import FileSummary, open_questions, standing
+from tndpq.checker.file_summary import FileSummary, open_questions, summarise
 from tndpq.checker.inputs import Development
 from tndpq.checker.results import CheckedFile, CheckedStep
 from tndpq.checker.session import ProverFactory, Session
@@ -62,7 +62,7 @@ class Inspected:
         unseen = [note for file, text in self.texts.items() for note in invisible_notes(text, file)]
         return [*(self.session.setting.notes if self.session else ()), *unseen]
 
-    def standing(self) -> FileSummary | None:
+    def summary(self) -> FileSummary | None:
         if self.faults or self.stopped or self.session is None:
             return None
         invisible = [
@@ -72,7 +72,7 @@ class Inspected:
         ]
         theorems = [step.theorem for step in self.steps if step.theorem]
         questions = open_questions(self.whole.lines, self.texts)
-        return standing(self.file, theorems, self.session.setting, questions, invisible, self.texts.values())
+        return summarise(self.file, theorems, self.session.setting, questions, invisible, self.texts.values())
 
 
 def check_file(path: Path, data: Path | None = None, *, summon: ProverFactory) -> CheckedFile:
@@ -90,11 +90,11 @@ def check_text(
 ) -> CheckedFile:
     inspected = examined(text, file, folder, data, Checker(summon))
     checked = _outcome(inspected, folder)
-    if not (inspected.session and checked.standings and inspected.session.setting.declarations.groups):
+    if not (inspected.session and checked.summaries and inspected.session.setting.declarations.groups):
         return checked
     groups = checked_groups(inspected.session.setting, summon)
-    standings = [replace(checked.standings[0], groups=summary) for summary in groups.standings]
-    return replace(checked + groups, steps=checked.steps, standings=standings)
+    summaries = [replace(checked.summaries[0], groups=summary) for summary in groups.summaries]
+    return replace(checked + groups, steps=checked.steps, summaries=summaries)
 
 
 def checked_groups(setting: Setting, summon: ProverFactory) -> CheckedFile:
@@ -109,21 +109,21 @@ def checked_groups(setting: Setting, summon: ProverFactory) -> CheckedFile:
         if any(isinstance(line.statement, GroupsLine) for line in inspected.whole.lines):
             raise TndpqError("declaration", f"`{path}` has a `groups` line of its own", "run the audit again")
         checked = _outcome(inspected, path.parent)
-        asked = (covering(summary, setting.theory.protected) for summary in checked.standings)
-        return replace(checked, standings=[screened(summary, named) for summary in asked])
+        asked = (covering(summary, setting.theory.protected) for summary in checked.summaries)
+        return replace(checked, summaries=[screened(summary, named) for summary in asked])
     except TndpqError as problem:
         fault = placed(problem, setting.declarations.line_of(named)).diagnostic
         return CheckedFile(errors=[fault], fault=fault)
 
 
 def _outcome(inspected: Inspected, folder: Path) -> CheckedFile:
-    errors, whole = inspected.errors, inspected.standing()
+    errors, whole = inspected.errors, inspected.summary()
     return CheckedFile(
         inspected.steps,
         errors,
         inspected.notes,
         fault=None if whole else errors[0 if inspected.faults else -1],
-        standings=[whole] if whole else [],
+        summaries=[whole] if whole else [],
         inputs=inspected.whole.inputs(folder),
     )
 

@@ -67,7 +67,7 @@ class CheckedStep:
 class CheckedFile:
     """The outcome of checking. `ok` means that every step was accepted and none is a hole.
 
-    With `expects_fair` it also means that each file's outcome is `fair`. An invalid file has no standing.
+    With `expects_fair` it also means that each file's outcome is `fair`. An invalid file has no summary.
     """
 
     steps: list[CheckedStep] = field(default_factory=list)
@@ -75,7 +75,7 @@ class CheckedFile:
     notes: list[str] = field(default_factory=list)
     fault: Diagnostic | None = None
     """The first of the errors that make it invalid."""
-    standings: list[FileSummary] = field(default_factory=list)
+    summaries: list[FileSummary] = field(default_factory=list)
     expects_fair: bool = False
     inputs: list[Path] = field(default_factory=list)
     """The files that it names or imports."""
@@ -87,7 +87,7 @@ class CheckedFile:
     @property
     def verdict(self) -> Verdict | None:
         """The worst of the files'. None if one has an error, or if none is about fairness."""
-        outcomes = {standing.outcome for standing in self.standings}
+        outcomes = {summary.outcome for summary in self.summaries}
         if self.invalid or self.errors or outcomes <= {None}:
             return None
         return min((outcome or "undecided" for outcome in outcomes), key=get_args(Verdict).index)
@@ -114,8 +114,8 @@ class CheckedFile:
     def expecting(self, fair: bool, waived: Iterable[Waiver]) -> "CheckedFile":
         """Return it with what its reader expects, and with the reservations that the reader waives."""
         more = frozenset(waived)
-        standings = [summary.waiving(more) for summary in self.standings]
-        return replace(self, standings=standings, expects_fair=fair)
+        summaries = [summary.waiving(more) for summary in self.summaries]
+        return replace(self, summaries=summaries, expects_fair=fair)
 
     def __bool__(self) -> bool:
         return self.ok
@@ -126,7 +126,7 @@ class CheckedFile:
             self.errors + other.errors,
             self.notes + other.notes,
             self.fault or other.fault,
-            self.standings + other.standings,
+            self.summaries + other.summaries,
             self.expects_fair or other.expects_fair,
             self.inputs + other.inputs,
         )

@@ -52,7 +52,7 @@ def command(
         show([f"{file} does not check, so nothing was exported"], err=True)
         return result.exit_code
     chosen = _chosen_steps(result, steps)
-    remarks = file_remarks(*result.standings)
+    remarks = file_remarks(*result.summaries)
     if fragment:
         lines = list(fragment_lines(chosen, remarks))
     elif form == "latex" or (form is None and output is not None and output.suffix == ".tex"):

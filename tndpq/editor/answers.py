@@ -98,9 +98,9 @@ class Checkup:
                     yield "information" if each.waived else "warning", said
                 if checked.makes_test:
                     tests = locate(checked.source, "rule")
-        if tests and (standing := found.standing()) and standing.tests.made > standing.tests.over:
-            advice = f"share it with `alpha … over {standing.tests.made}`"
-            yield "warning", Diagnostic("alpha", tests_text(standing.tests), advice, place=tests)
+        if tests and (summary := found.summary()) and summary.tests.made > summary.tests.over:
+            advice = f"share it with `alpha … over {summary.tests.made}`"
+            yield "warning", Diagnostic("alpha", tests_text(summary.tests), advice, place=tests)
         for line in found.whole.lines:
             if type(line.statement) is OpenLine and line.source:
                 undecided = Diagnostic("open", "this question is undecided", place=locate(line.source))

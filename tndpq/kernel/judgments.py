@@ -81,6 +81,11 @@ class Conditional(BaseJudgment):
     event: Context
     probability: Number
 
+    @property
+    def applied(self) -> Sequent:
+        """σ, e1 |~ e2 @ p"""
+        return Sequent(self.context.join(self.condition), self.event, self.probability)
+
 
 class Interval(BaseJudgment):
     """σ |~ e @ [low, high]
@@ -343,7 +348,7 @@ def recast(verdict: FairnessClaim, kind: type[R]) -> R:
     return kind(verdict.fair, verdict.protected, verdict.given, verdict.tolerance, verdict.on, verdict.among)
 
 
-def plainly(verdict: FairnessClaim) -> Fairness | None:
+def implied_fairness(verdict: FairnessClaim) -> Fairness | None:
     """Return the verdict with no special measure that follows from this one, if any does."""
     if isinstance(verdict, Fairness):
         return verdict

@@ -41,7 +41,7 @@ class NotCertain(Refusal, code="refuted", at="number"):
 
 def _promises(judgment: j.Judgment, theory: Theory) -> Iterator[Promise]:
     """Yield what a `fair` or an `independent` says of the classifier, one variable at a time."""
-    if isinstance(judgment, j.FairnessClaim) and judgment.fair and (verdict := j.plainly(judgment)):
+    if isinstance(judgment, j.FairnessClaim) and judgment.fair and (verdict := j.implied_fairness(judgment)):
         yield Promise(theory.scope(verdict), verdict.tolerance)
     if isinstance(judgment, j.Independence):
         for one, other in ((judgment.left, judgment.right), (judgment.right, judgment.left)):

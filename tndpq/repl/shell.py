@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tndpq.api.proofs import summon
 from tndpq.checker.declarations import RepeatedLine
-from tndpq.checker.file_summary import FileSummary, open_questions, standing
+from tndpq.checker.file_summary import FileSummary, open_questions, summarise
 from tndpq.checker.files import checked_groups
 from tndpq.checker.results import CheckedStep
 from tndpq.errors import Diagnostic, TndpqError
@@ -85,7 +85,7 @@ class Shell:
             self._bad_input |= isinstance(checked, Stopped)
             self._notes()
             self.show(outcome_lines(checked, checked.step.theorem))
-            if checked.makes_test and (tests := self._standing().tests).made > tests.over:
+            if checked.makes_test and (tests := self._summary().tests).made > tests.over:
                 self.show([f"  {tests_text(tests)}"])
             if checked.theorem and checked.theorem.reservations:
                 waived = self.work.session.setting.declarations.waived
@@ -203,16 +203,16 @@ class Shell:
             parts.append(f"not holding: {listing(failing)}")
         groups = checked_groups(self.work.session.setting, summon)
         parts += (f"its proof about whole groups fails: {error.message}" for error in groups.errors[:1])
-        return [*parts, *cautions(replace(self._standing(), groups=next(iter(groups.standings), None)))]
+        return [*parts, *cautions(replace(self._summary(), groups=next(iter(groups.summaries), None)))]
 
-    def _standing(self) -> FileSummary:
+    def _summary(self) -> FileSummary:
         session, kept = self.work.session, self.work.kept
         whole = self.work.whole
         lines = [line for line in whole.lines if line.source and line.source.file in whole.texts]
         lines += (line for entry in kept for line in entry.lines())
         questions = open_questions(lines, {**whole.texts, "": "\n".join(entry.source.text for entry in kept)})
         theorems = [checked.theorem for checked in session.steps.values() if checked.theorem]
-        return standing("", theorems, session.setting, questions)
+        return summarise("", theorems, session.setting, questions)
 
     @property
     def exit_code(self) -> int:

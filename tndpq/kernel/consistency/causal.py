@@ -31,7 +31,7 @@ def _set_sequent(theorem: Theorem) -> j.Sequent | None:
     """Return what it says exactly of one variable in a world with `do`."""
     judgment = theorem.judgment
     if isinstance(judgment, j.Conditional):
-        judgment = j.Sequent(judgment.context.join(judgment.condition), judgment.event, judgment.probability)
+        judgment = judgment.applied
     if (
         isinstance(judgment, j.Sequent)
         and judgment.imposed

@@ -27,7 +27,7 @@ def independence_of(theorem: Theorem, theory: Theory) -> Variation | None:
         case j.FairnessClaim(fair=True):
             if theorem.origin.basis.no_gap:
                 tolerance = Fraction(0)
-            elif j.plainly(judgment):
+            elif j.implied_fairness(judgment):
                 tolerance = judgment.tolerance
             else:
                 return None

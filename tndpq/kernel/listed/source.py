@@ -121,9 +121,7 @@ class Listed(Population):
         if isinstance(judgment, Promise):
             self._verdicts.update(dict.fromkeys(_readings(judgment)))
         if isinstance(judgment, Conditional):
-            judgment = Sequent(
-                judgment.context.join(judgment.condition), judgment.event, judgment.probability
-            )
+            judgment = judgment.applied
         if not isinstance(judgment, Sequent):
             return
         context, (variable, values) = judgment.context, judgment.event[0]

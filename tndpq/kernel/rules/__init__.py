@@ -8,94 +8,54 @@ from functools import cache
 from importlib import import_module
 from typing import cast
 
-from tndpq.kernel.judgments import (
-    Counterfactual,
-    Excess,
-    Fairness,
-    Independence,
-    Intervened,
-    Judgment,
-    Prediction,
-)
+from tndpq.kernel import judgments as j
 from tndpq.kernel.step import Step, Theorem
 from tndpq.kernel.theory import Theory
 
-Rule = Callable[[Step, Theory], Judgment]
+Rule = Callable[[Step, Theory], j.Judgment]
 
-RULES: dict[str, str] = {
-    "ground": "rules.leaves:ground",
-    "observation": "rules.leaves:observation",
-    "assume": "rules.leaves:assume",
-    "sorry": "rules.leaves:sorry",
-    "edge": "rules.labels:edge",
-    "reflexive": "rules.labels:reflexive",
-    "transitive": "rules.labels:transitive",
-    "descent": "rules.labels:descent",
-    "chain": "rules.labels:chain",
-    "fork": "rules.labels:fork",
-    "collider": "rules.labels:collider",
-    "transitivity": "rules.labels:transitivity",
-    "weakening": "rules.moves:weakening",
-    "strengthening": "rules.moves:strengthening",
-    "separation": "rules.fairness:separation",
-    "exhaustion": "rules.fairness:exhaustion",
-    "margin": "table.rules.measures:margin",
-    "witness": "rules.witness:witness",
-    "test": "table.rules.dependence:test",
-    "ranks": "table.rules.dependence:ranks",
-    "average": "table.rules.measures:average",
-    "subset": "rules.fairness:subset",
-    "widening": "table.rules.classifier_comparison:widening",
-    "containment": "table.rules.classifier_comparison:containment",
-    "matching": "table.rules.classifier_comparison:matching",
-    "transfer": "table.rules.classifier_comparison:transfer",
-    "splits": "model.rules:splits",
-    "adjusted": "table.rules.adjusted:adjusted",
-    "cutoffs": "table.rules.measures:cutoffs",
-    "mean": "table.rules.measures:mean",
-    "ratio": "table.rules.measures:ratio",
-    "search": "table.rules.search:search",
-    "negation": "rules.compound:negation",
-    "sum": "rules.compound:sum_",
-    "difference": "rules.compound:difference",
-    "product": "rules.compound:product",
-    "quotient": "rules.compound:quotient",
-    "abstraction": "rules.compound:abstraction",
-    "application": "rules.compound:application",
-    "total": "rules.compound:total_",
-    "symmetry": "rules.independence:symmetry",
-    "union": "rules.independence:union",
-    "definition": "rules.independence:definition",
-    "exchange": "rules.interventions:exchange",
-    "action": "rules.interventions:action",
-    "counterfactual": "rules.causal_fairness:counterfactual",
-    "update": "rules.statistical:update",
-    "expectation": "rules.statistical:expectation",
-    "trust": "rules.statistical:trust",
-    "untrust": "rules.statistical:untrust",
-    "excess": "rules.statistical:excess",
-    "interval": "rules.statistical:interval",
-    "contraction": "rules.statistical:contraction",
-    "posterior": "rules.statistical:posterior",
-}
+FAMILIES = [
+    ("Without premises", "rules.leaves", ["ground", "observation", "assume", "sorry"]),
+    ("Causal labels", "rules.labels", ["edge", "reflexive", "transitive", "descent"]),
+    ("Causal labels", "rules.labels", ["chain", "fork", "collider", "transitivity"]),
+    ("Weakening", "rules.moves", ["weakening", "strengthening"]),
+    ("Fairness", "rules.fairness", ["separation", "exhaustion", "subset"]),
+    ("Fairness", "rules.witness", ["witness"]),
+    ("Fairness", "table.rules.dependence", ["test", "ranks"]),
+    ("Fairness", "table.rules.measures", ["margin", "average", "cutoffs", "mean", "ratio"]),
+    ("Two classifiers", "table.rules.classifier_comparison", ["widening", "containment"]),
+    ("Two classifiers", "table.rules.classifier_comparison", ["matching", "transfer"]),
+    ("Models", "model.rules", ["splits"]),
+    ("Many controls", "table.rules.adjusted", ["adjusted"]),
+    ("Subgroups", "table.rules.search", ["search"]),
+    ("Compound queries", "rules.compound", ["negation", "sum_", "difference", "product", "quotient"]),
+    ("Compound queries", "rules.compound", ["abstraction", "application", "total_"]),
+    ("Independence", "rules.independence", ["symmetry", "union", "definition"]),
+    ("Interventions", "rules.interventions", ["exchange", "action"]),
+    ("Causal fairness", "rules.causal_fairness", ["counterfactual"]),
+    ("Counts and trust", "rules.statistical", ["update", "expectation", "trust", "untrust", "excess"]),
+    ("Counts and trust", "rules.statistical", ["interval", "contraction", "posterior"]),
+]
+"""A heading, a module, and its rules' functions. An underscore after one is no part of the rule's name."""
+RULES = {name.rstrip("_"): f"{module}:{name}" for _, module, names in FAMILIES for name in names}
 
 VARIANTS: dict[tuple[str, type | str], str] = {
     ("ground", "model"): "model.rules:ground",
-    ("ground", Prediction): "model.rules:ground",
+    ("ground", j.Prediction): "model.rules:ground",
     ("witness", "model"): "model.rules:witness",
-    ("assume", Independence): "rules.independence:assume",
-    ("assume", Fairness): "rules.independence:assume_verdict",
-    ("assume", Intervened): "rules.causal_fairness:assume",
-    ("assume", Counterfactual): "rules.causal_fairness:assume",
-    ("separation", Independence): "rules.independence:separation",
-    ("exhaustion", Independence): "rules.independence:exhaustion",
-    ("subset", Independence): "rules.independence:subset",
-    ("contraction", Independence): "rules.independence:contraction",
-    ("contraction", Fairness): "rules.independence:contraction",
-    ("excess", Excess): "rules.compound:excess",
-    ("exchange", Intervened): "rules.causal_fairness:exchange",
-    ("action", Intervened): "rules.causal_fairness:action",
-    ("action", Counterfactual): "rules.causal_fairness:action",
+    ("assume", j.Independence): "rules.independence:assume",
+    ("assume", j.Fairness): "rules.independence:assume_verdict",
+    ("assume", j.Intervened): "rules.causal_fairness:assume",
+    ("assume", j.Counterfactual): "rules.causal_fairness:assume",
+    ("separation", j.Independence): "rules.independence:separation",
+    ("exhaustion", j.Independence): "rules.independence:exhaustion",
+    ("subset", j.Independence): "rules.independence:subset",
+    ("contraction", j.Independence): "rules.independence:contraction",
+    ("contraction", j.Fairness): "rules.independence:contraction",
+    ("excess", j.Excess): "rules.compound:excess",
+    ("exchange", j.Intervened): "rules.causal_fairness:exchange",
+    ("action", j.Intervened): "rules.causal_fairness:action",
+    ("action", j.Counterfactual): "rules.causal_fairness:action",
 }
 """A rule's form for this class of claim, or this kind of source. Its docstring adds to the rule's entry."""
 
@@ -114,13 +74,13 @@ def load(address: str) -> Rule:
     return cast(Rule, getattr(import_module(f"tndpq.kernel.{module}"), function))
 
 
-def derive(rule: str, step: Step, theory: Theory) -> Judgment:
+def derive(rule: str, step: Step, theory: Theory) -> j.Judgment:
     """Return what the rule concludes, in its form for this claim and source. Raises `Refusal`."""
     variant = VARIANTS.get((rule, type(step.claim))) or VARIANTS.get((rule, theory.source.kind))
     return load(variant or RULES[rule])(step, theory)
 
 
-def reapplied(theorem: Theorem, claim: Judgment, theory: Theory) -> Step:
+def reapplied(theorem: Theorem, claim: j.Judgment, theory: Theory) -> Step:
     """Return the step that applies a theorem's rule once more, to another claim or at another level."""
     step = Step(theorem.name, claim, theorem.premises, splits=theorem.splits)
     derive(theorem.rule, step, theory)

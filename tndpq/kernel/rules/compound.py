@@ -113,7 +113,7 @@ def abstraction(step: Step, theory: Theory) -> Conditional:
 def application(step: Step, theory: Theory) -> Sequent:
     """From σ |~ e1 => e2 @ p conclude σ, e1 |~ e2 @ p."""
     (premise,) = step.premises_of(Conditional, 1)
-    return Sequent(premise.context.join(premise.condition), premise.event, premise.probability)
+    return premise.applied
 
 
 def total_(step: Step, theory: Theory) -> Sequent:

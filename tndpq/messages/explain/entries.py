@@ -2,9 +2,10 @@
 
 import inspect
 import textwrap
+from itertools import groupby
 
 from tndpq.errors import TndpqError
-from tndpq.kernel.rules import RULES, VARIANTS, load
+from tndpq.kernel.rules import FAMILIES, RULES, VARIANTS, load
 from tndpq.messages.explain.codes import CODES
 from tndpq.messages.explain.examples import EXAMPLES
 from tndpq.messages.explain.topics import TOPICS
@@ -12,23 +13,6 @@ from tndpq.text import did_you_mean
 
 ENTRIES = (*RULES, "auto", *CODES, *TOPICS)
 _WIDTH = 92
-_HEADINGS = {
-    "ground": "Without premises",
-    "edge": "Causal labels",
-    "weakening": "Weakening",
-    "separation": "Fairness",
-    "widening": "Two classifiers",
-    "splits": "Models",
-    "adjusted": "Many controls",
-    "cutoffs": "Other measures",
-    "search": "Subgroups",
-    "negation": "Compound queries",
-    "symmetry": "Independence",
-    "exchange": "Interventions",
-    "counterfactual": "Causal fairness",
-    "update": "Counts and trust",
-}
-"""Of each family of rules, under the name of its first."""
 _AUTO = """Not a rule: it asks the prover for steps, which the kernel then checks like any others.
 
 It finds causal labels, chains of `weakening` and `strengthening`, `negation`, and fairness
@@ -70,12 +54,8 @@ def _wrapped(text: str, indent: str = "") -> list[str]:
 
 def _index() -> list[str]:
     lines = ["Rules"]
-    families: dict[str, list[str]] = {}
-    for name in RULES:
-        if name in _HEADINGS:
-            families[_HEADINGS[name]] = family = []
-        family.append(name)
-    for heading, names in families.items():
+    for heading, families in groupby(FAMILIES, key=lambda family: family[0]):
+        names = (name.rstrip("_") for *_, functions in families for name in functions)
         lines += _wrapped(f"  {heading:18}{', '.join(names)}", " " * 20)
     lines += [f"  {'Search':18}auto", "", "Error codes", *_wrapped("  " + ", ".join(sorted(CODES)), "  ")]
     return [*lines, "", "Results", "  " + ", ".join(TOPICS), "", "`tndpq explain NAME` explains one."]

@@ -22,33 +22,31 @@ def confirmed(checked: CheckedFile, model: Model) -> CheckedFile:
     """Return the file as confirmed, or else with an error, as if a step had been rejected."""
     if checked.invalid:
         return checked
-    (standing,) = checked.standings
+    (summary,) = checked.summaries
     try:
-        provenance = replace(standing.provenance, confirmed=_confirmation(standing, model))
+        provenance = replace(summary.provenance, confirmed=_confirmation(summary, model))
     except Disagreement as problem:
         message = f"this file is not about {model.name}: {problem}"
         advice = "give the model that was audited, or run the audit again on this one"
-        error = Diagnostic("model", message, advice, place=Place(standing.file, 1))
+        error = Diagnostic("model", message, advice, place=Place(summary.file, 1))
         return replace(checked, errors=[*checked.errors, error])
-    return replace(checked, standings=[replace(standing, provenance=provenance)])
+    return replace(checked, summaries=[replace(summary, provenance=provenance)])
 
 
-def _confirmation(standing: FileSummary, model: Model) -> str:
-    provenance, source = standing.provenance, standing.theory.source
+def _confirmation(summary: FileSummary, model: Model) -> str:
+    provenance, source = summary.provenance, summary.theory.source
     pinned = provenance.origin and provenance.origin.option("sha256")
     other_file = bool(pinned and model.sha256 and pinned.lower() != model.sha256)
     model = _with_recorded_classes(model, provenance.origin.option("classes") if provenance.origin else None)
-    if standing.fair:
-        _require_groups_handed(standing, model)
+    if summary.fair:
+        _require_groups_handed(summary, model)
     if isinstance(source, ModelSource):
-        answers = _require_translation(source, standing, model)
+        answers = _require_translation(source, summary, model)
         scores = "" if answers else ", which gives only the scores behind its answers"
         saved = ", though it is not the file that was audited" if other_file else ""
         return f"{model.name} translates to {source.name}{scores}{saved}"
     if not (provenance.origin and provenance.table and provenance.handed):
-        message = (
-            f"`{standing.file}` does not record how a model was asked, so --model has nothing to confirm"
-        )
+        message = f"`{summary.file}` does not record how a model was asked, so --model has nothing to confirm"
         raise TndpqError("usage", message, "leave it out, or write a certificate with `tndpq verify --model`")
     if pinned and other_file:
         why = (
@@ -70,12 +68,12 @@ def _with_recorded_classes(model: Model, recorded: str | None) -> Model:
         raise Disagreement("the certificate does not give one name to each of its classes") from None
 
 
-def _require_translation(source: ModelSource, standing: FileSummary, model: Model) -> bool:
+def _require_translation(source: ModelSource, summary: FileSummary, model: Model) -> bool:
     """Raise unless it translates to the source's plain model. Return whether that gives its very answers."""
     from tndpq.models.everywhere.recoding import input_names, recoded
     from tndpq.models.translations import Opaque, translate
 
-    if handed := standing.provenance.handed:
+    if handed := summary.provenance.handed:
         require_inputs(model, handed)
     translation = translate(model, input_names(handed) or model.names or list(source.plain.named))
     if isinstance(translation, Opaque):
@@ -89,15 +87,15 @@ def _require_translation(source: ModelSource, standing: FileSummary, model: Mode
     return translation.gives_answers
 
 
-def _require_groups_handed(standing: FileSummary, model: Model) -> None:
+def _require_groups_handed(summary: FileSummary, model: Model) -> None:
     """Any model is fair if its `handed` lines keep from it which group a twin is in."""
-    theory, handed = standing.theory, standing.provenance.handed
+    theory, handed = summary.theory, summary.provenance.handed
     for name in sorted(theory.protected):
         for line in handed:
             if identifier(line.input) == identifier(name) != identifier(line.variable):
                 raise Disagreement(f"its input `{line.input}` is handed `{line.variable}`, and not `{name}`")
         lines = [line for line in handed if line.variable == name and line.kind != "given"]
-        counted = standing.provenance.table and lines and not theory.source.lacks(name)
+        counted = summary.provenance.table and lines and not theory.source.lacks(name)
         listed = (value for line in lines for value, _ in line.cells)
         values = list(theory.source.values(name) if counted else dict.fromkeys(listed))
         if len(values) < 2:

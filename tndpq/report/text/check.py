@@ -86,7 +86,7 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     for checked in reported:
         repeated = before is not None and len(checked.rests_on) > 1 and checked.rests_on == before.rests_on
         yield from step_lines(checked, supports=not repeated)
-        if (source := checked.source) and source.file != result.standings[0].file:
+        if (source := checked.source) and source.file != result.summaries[0].file:
             yield f"  imported from line {source.line} of {source.file}, and checked again here"
         if repeated and before:
             yield f"  rests on the same as {before.name}"
@@ -98,7 +98,7 @@ def check_lines(result: CheckedFile, file: str) -> Iterator[str]:
     parts += [f"{count:,} {words[status]}" for status, count in statuses.items() if status in words]
     if reported:
         yield ""
-    (summary,) = result.standings
+    (summary,) = result.summaries
     yield from open_lines(summary)
     if 0 < summary.tests.made <= summary.tests.over:
         yield tests_text(summary.tests)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tndpq.checker.file_summary import FileSummary, verdicts_of
 from tndpq.kernel.judgments import FairnessClaim
-from tndpq.messages.origins import recodings
 from tndpq.messages.reach import narrowings
 from tndpq.messages.reservations import reports
 from tndpq.report.text.file_summary import groups_text, names_text, verdicts_text
+from tndpq.report.text.provenance import recodings
 from tndpq.text import counted, listing
 
 

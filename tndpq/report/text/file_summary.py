@@ -9,7 +9,6 @@ from tndpq.kernel.judgments import Counterfactual, FairnessClaim
 from tndpq.kernel.reservation import AlphaOverspent, Untested
 from tndpq.kernel.step import Theorem
 from tndpq.messages.caveats import scrutiny_text
-from tndpq.messages.origins import origin_text, recodings, typings
 from tndpq.messages.reservations import reports
 from tndpq.numerals import in_points, significant
 from tndpq.syntax import printer
@@ -63,7 +62,12 @@ def _gaps(summary: FileSummary) -> list[str]:
     if summary.tests.made > summary.tests.over:
         remarks.append(tests_text(summary.tests))
     remarks += _reservations(summary)
-    remarks += _provenance(summary)
+    if (provenance := summary.provenance).applied:
+        remarks.append(f"counted after {name_listing(provenance.applied, len(provenance.applied))}")
+    if provenance.origin or provenance.confirmed:
+        from tndpq.report.text.provenance import provenance_remarks
+
+        remarks += provenance_remarks(summary)
     if lines := summary.invisible:
         numbers = listing([str(line) for line in lines], _MOST)
         remarks.append(f"invisible characters on line{'s' if lines[1:] else ''} {numbers}")
@@ -100,23 +104,6 @@ def groups_text(groups: FileSummary) -> str:
     return ", and otherwise ".join(parts) + (
         f", waived ({', '.join(dict.fromkeys(waived))})" if waived else ""
     )
-
-
-def _provenance(summary: FileSummary) -> Iterator[str]:
-    provenance = summary.provenance
-    if provenance.applied:
-        yield f"counted after {name_listing(provenance.applied, len(provenance.applied))}"
-    if provenance.confirmed:
-        yield f"confirmed: {provenance.confirmed}"
-    elif provenance.origin:
-        model = origin_text(provenance.origin)
-        claim = f"{model} gave these answers" if provenance.table else f"the plain model is that of {model}"
-        yield f"NOT confirmed: that {claim}" + (
-            " (give --model)" if provenance.handed or not provenance.table else ""
-        )
-    yield from recodings(provenance.handed)
-    if summary.fair:
-        yield from typings(list(provenance.telling_types(summary.theory.protected)))
 
 
 def _assumptions(summary: FileSummary) -> Iterator[str]:

@@ -1,10 +1,11 @@
-"""What a reader must know of how a model was handed its inputs."""
+"""What a reader must know of a certificate's model, and of how that was handed its inputs."""
 
 from collections.abc import Iterator, Sequence
 
+from tndpq.checker.file_summary import FileSummary
 from tndpq.kernel.spelling import is_slip
 from tndpq.syntax import printer
-from tndpq.syntax.statements import Handed, Origin
+from tndpq.syntax.statements import Handed
 from tndpq.text import listing
 
 _MOST = 6
@@ -20,9 +21,21 @@ _TYPES = {
 }
 
 
-def origin_text(origin: Origin) -> str:
-    pinned = origin.option("sha256")
-    return origin.name + (f" (sha256 {pinned[:12]}…)" if pinned else "")
+def provenance_remarks(summary: FileSummary) -> Iterator[str]:
+    provenance = summary.provenance
+    if provenance.confirmed:
+        yield f"confirmed: {provenance.confirmed}"
+    elif origin := provenance.origin:
+        pinned = origin.option("sha256")
+        model = origin.name + (f" (sha256 {pinned[:12]}…)" if pinned else "")
+        claim = f"{model} gave these answers" if provenance.table else f"the plain model is that of {model}"
+        how = " (give --model)" if provenance.handed or not provenance.table else ""
+        yield f"NOT confirmed: that {claim}{how}"
+    yield from recodings(provenance.handed)
+    typed = list(provenance.telling_types(summary.theory.protected)) if summary.fair else []
+    for kind, words in _TYPES.items():
+        if names := [printer.name(line.input) for line in typed if line.kind == kind]:
+            yield f"the model is handed {listing(names, len(names))} as {words}"
 
 
 def recodings(handed: Sequence[Handed]) -> Iterator[str]:
@@ -42,9 +55,3 @@ def recodings(handed: Sequence[Handed]) -> Iterator[str]:
     ]
     if padded:
         yield f"the model is handed {listing(padded, _MOST)} with spaces around the values"
-
-
-def typings(handed: Sequence[Handed]) -> Iterator[str]:
-    for kind, words in _TYPES.items():
-        if names := [printer.name(line.input) for line in handed if line.kind == kind]:
-            yield f"the model is handed {listing(names, len(names))} as {words}"
