@@ -4,6 +4,7 @@ import math
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,12 +27,11 @@ _NEAR = Fraction(1, 10**4)
 """How far a linear term may fall from the best, for the sake of a short number."""
 
 
-class _Twin:
-    """A piece for each input, what each linear term adds, and for each tree its leaf and the inputs read."""
+class _Twin(NamedTuple):
+    """A piece for each input, and what each linear term adds."""
 
-    def __init__(self, pieces: list[int]) -> None:
-        self.pieces, self.terms = pieces, dict[int, float]()
-        self.leaves, self.read = list[float](), list[set[int]]()
+    pieces: list[int]
+    terms: dict[int, float]
 
 
 class Climber:
@@ -39,19 +39,19 @@ class Climber:
 
     def __init__(self, twins: TwinSpace, far: float) -> None:
         self._twins, self._space, self._model, self._far = twins, twins.space, twins.model, far
-        self._nodes: list[list[_Node | None]] = [[None] * len(tree) for tree in self._model.trees]
         self._terms = {self._space.place[term.input]: term for term in self._model.terms}
         self._base = rough(self._model.base, self._model.divisor)
         self._reach, self._penalty = cache(self._reach_of), cache(self._penalty_of)
+        # A node is prepared when it is first reached, since a vast model's would not all fit in memory.
+        self._trees: list[list[_Node | None]] = [[None] * len(tree) for tree in self._model.trees]
 
     def _node(self, tree: int, at: int) -> _Node:
-        node = self._model.trees[tree][at]
-        if isinstance(node, Leaf):
-            made: _Node = rough(node.value, self._model.divisor)
+        if isinstance(node := self._model.trees[tree][at], Leaf):
+            prepared: _Node = rough(node.value, self._model.divisor)
         else:
-            made = *self._space.test(node), node.left, node.right
-        self._nodes[tree][at] = made
-        return made
+            prepared = *self._space.test(node), node.left, node.right
+        self._trees[tree][at] = prepared
+        return prepared
 
     def _reach_of(self, place: int) -> tuple[Floats, Floats]:
         """Return the least and the most that an input's term adds in each piece."""
@@ -72,24 +72,11 @@ class Climber:
         penalty[-1] += 2 * _PENALTY
         return penalty
 
-    def _walk(self, twin: _Twin, tree: int) -> tuple[float, set[int]]:
-        nodes, at, read = self._nodes[tree], 0, set[int]()
-        while isinstance(node := nodes[at] or self._node(tree, at), tuple):
-            read.add(node[0])
-            at = node[2] if node[1] >> twin.pieces[node[0]] & 1 else node[3]
-        return node, read
-
     def _start(self, box: Box, second: bool) -> _Twin:
         places = [self._twins.second(place) if second else place for place in range(self._twins.count)]
         sets = (box.get(place) or self._twins.domains[place] for place in places)
-        twin = _Twin([(pieces & -pieces).bit_length() - 1 for pieces in sets])
-        for tree in range(len(self._nodes)):
-            leaf, read = self._walk(twin, tree)
-            twin.leaves.append(leaf)
-            twin.read.append(read)
-        for place in self._terms:
-            twin.terms[place] = float(self._added(place, second, 0.0)[twin.pieces[place]])
-        return twin
+        pieces = [(held & -held).bit_length() - 1 for held in sets]
+        return _Twin(pieces, {at: float(self._added(at, second, 0.0)[pieces[at]]) for at in self._terms})
 
     def _added(self, place: int, second: bool, wanted: float | Floats) -> Floats:
         """Return what the term adds in each piece: near `wanted` or, if it is protected, the far end."""
@@ -101,18 +88,15 @@ class Climber:
             np.isinf(end), np.clip(wanted, low, high) + (-self._far if second else self._far), end
         )
 
-    def _score(self, twin: _Twin) -> float:
-        return self._base + math.fsum(twin.leaves) + math.fsum(twin.terms.values())
-
     def _along(self, twin: _Twin, place: int) -> Floats:
         """Return the twin's score at each piece of one input, without that input's term."""
         axis, pieces = self._space.axes[place], twin.pieces
-        rest, sums = self._score(twin) - twin.terms.get(place, 0), dict[int, float]()
-        for tree, read in enumerate(twin.read):
-            if place not in read:
-                continue
-            rest -= twin.leaves[tree]
-            nodes, waiting = self._nodes[tree], [(0, axis.domain)]
+        rest, sums = (
+            self._base + math.fsum(twin.terms.values()) - twin.terms.get(place, 0),
+            dict[int, float](),
+        )
+        for tree, nodes in enumerate(self._trees):
+            waiting = [(0, axis.domain)]
             while waiting:
                 at, here = waiting.pop()
                 while isinstance(node := nodes[at] or self._node(tree, at), tuple):
@@ -132,23 +116,15 @@ class Climber:
                 changes[edge] += -total if number & 1 else total
         return np.array(list(accumulate(changes[:-1])))
 
-    def _move(self, twin: _Twin, place: int, piece: int, added: float) -> None:
-        if place in self._terms:
-            twin.terms[place] = added
-        if twin.pieces[place] != piece:
-            twin.pieces[place] = piece
-            for tree, read in enumerate(twin.read):
-                if place in read:
-                    twin.leaves[tree], twin.read[tree] = self._walk(twin, tree)
-
     def _improve(
         self, first: _Twin, second: _Twin, place: int, moving: tuple[bool, bool], linked: bool
     ) -> bool:
         """Move one input of the `moving` twins to the piece with the widest gap. Return whether it moved."""
-        pair, size = (first, second), self._space.axes[place].size
+        pair = first, second
+        high, low = (self._along(twin, place) for twin in pair)
         high, low = (
-            self._along(twin, place) if moves else np.full(size, self._score(twin))
-            for twin, moves in zip(pair, moving, strict=True)
+            scores if moves else scores[twin.pieces[place]] + twin.terms.get(place, 0)
+            for twin, scores, moves in zip(pair, (high, low), moving, strict=True)
         )
         rest = (high * moving[0] + low * moving[1]) / sum(moving)
         added = self._added(place, not moving[0], -rest if linked else 0.0)
@@ -160,7 +136,7 @@ class Climber:
         best = best if gaps[best] > gaps[now] + _PENALTY / 1000 else now
         for twin, moves in zip(pair, moving, strict=True):
             if moves:
-                self._move(twin, place, best, float(added[best]))
+                twin.pieces[place], twin.terms[place] = best, float(added[best])
         return best != now
 
     def pairs(self, box: Box, linked: tuple[bool, ...]) -> list[WorstPair]:
